@@ -1,0 +1,24 @@
+"""Exhaustive search: describe a problem, ask a question of it, get the exact answer."""
+
+from .errors import InputError, Stopped
+from .problem import Problem
+from .queens import Queens
+from .results import Event
+from .sliding import Sliding
+from .verbs import count, count_shortest, explore, first, shortest, solutions, trace
+
+__all__ = [
+    "Event",
+    "InputError",
+    "Problem",
+    "Queens",
+    "Sliding",
+    "Stopped",
+    "count",
+    "count_shortest",
+    "explore",
+    "first",
+    "shortest",
+    "solutions",
+    "trace",
+]

@@ -1,0 +1,55 @@
+"""The command line: each command parses, calls a verb, and prints."""
+
+import os
+import re
+import sys
+
+import click
+
+from ..errors import InputError, Stopped
+from .output import INTERRUPTED, Output
+from .queens import queens
+from .slide import slide
+
+
+@click.group(commands=[queens, slide], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="unmaze")
+def unmaze() -> None:
+    """Exhaustive search: backtracking and breadth-first search.
+
+    Exit status: 0 answered, 1 no solution, 2 bad input, 3 stopped at a limit, 130 interrupted.
+    """
+
+
+def main() -> None:
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit
+        status = 0
+    except KeyboardInterrupt:
+        Output().note("interrupted")
+        status = INTERRUPTED
+    sys.exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command, and return its exit status."""
+    output = Output(as_json="--json" in arguments)
+    try:
+        with unmaze.make_context("unmaze", arguments.copy()) as context:
+            return int(unmaze.invoke(context))
+    except click.exceptions.Exit as end:
+        return end.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.UsageError as error:
+        message = error.format_message()
+        if isinstance(error, click.NoSuchOption) and re.fullmatch(r"-\d", error.option_name):
+            negative = next(argument for argument in arguments if argument.startswith(error.option_name))
+            message = f"{negative} is negative: sizes must be at least 1, and tiles at least 0"
+        return output.failure(InputError(message))
+    except (InputError, Stopped) as error:
+        return output.failure(error)

@@ -1,0 +1,49 @@
+"""The flags that commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeAlias
+
+import click
+
+from ..runtime.options import CHECKS, ENGINES
+from .output import Output
+
+Command: TypeAlias = Callable[..., int]
+Flag: TypeAlias = Callable[[Command], Command]
+
+
+def together(*flags: Flag) -> Flag:
+    def add(command: Command) -> Command:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return add
+
+
+def gathered(command: Command) -> Command:
+    """Hand a command the verbs' options as `options`, and the way to print as `output`."""
+
+    @wraps(command)
+    def gather(as_json: bool, stats: bool, **given: Any) -> int:
+        options = {name: value for name in CHECKS if (value := given.pop(name, None)) is not None}
+        return command(output=Output(as_json, stats), options=options, **given)
+
+    return gather
+
+
+searching = together(
+    click.option(
+        "--engine", type=click.Choice(ENGINES), help="The interpreter or compiled code.  [default: auto]"
+    ),
+    click.option("--timeout", type=float, metavar="SECONDS", help="Stop after this long."),
+    click.option("--max-nodes", type=int, metavar="N", help="Stop after this many nodes."),
+    click.option("--max-depth", type=int, metavar="N", help="Cut deeper branches."),
+    click.option("--stats", is_flag=True, help="Add nodes, time and engine."),
+    click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each answer."),
+    gathered,
+)
+
+tracing = click.option("--trace", is_flag=True, help="Show every step of the search.")
+limiting = click.option("--limit", type=click.IntRange(min=0), metavar="K", help="Stop after K solutions.")

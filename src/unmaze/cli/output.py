@@ -1,0 +1,50 @@
+"""Answers go to stdout, as text or as JSON lines; notes go to stderr. Each ends in an exit status."""
+
+import json
+import sys
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from ..errors import InputError, Stopped
+from ..results import Event, Result
+from ..views.text import printable, statistics
+
+DONE, NONE, INVALID, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
+STATUS = {DONE: "done", NONE: "none", INVALID: "invalid", STOPPED: "stopped"}
+
+
+@dataclass(frozen=True)
+class Output:
+    as_json: bool = False
+    stats: bool = False
+
+    def text(self, text: str) -> None:
+        if not self.as_json:
+            print(text, flush=True)
+
+    def record(self, status: int, **values: Any) -> int:
+        if self.as_json:
+            print(json.dumps({"status": STATUS[status], **values}), flush=True)
+        return status
+
+    def note(self, text: str) -> None:
+        print(f"unmaze: {printable(text)}", file=sys.stderr)
+
+    def event(self, event: Event, text: str) -> None:
+        print(json.dumps(event._asdict()) if self.as_json else text, flush=True)
+
+    def result(self, status: int, result: Result, without: Collection[str] = (), **values: Any) -> int:
+        """Close an answer, whose text is already printed, with its statistics or its JSON."""
+        if self.stats:
+            self.text(statistics(result))
+        names = [field.name for field in fields(result) if field.name not in ("problem", *without)]
+        return self.record(status, **values, **{name: getattr(result, name) for name in names})
+
+    def failure(self, error: InputError | Stopped, line: int | None = None) -> int:
+        place = {} if line is None else {"line": line}
+        self.note(f"line {line}: {error}" if place else str(error))
+        if isinstance(error, InputError):
+            return self.record(INVALID, **place, error=str(error))
+        partial = {name: value for name, value in asdict(error.partial).items() if value is not None}
+        return self.record(STOPPED, **place, reason=error.reason, partial=partial)

@@ -1,0 +1,56 @@
+"""What unmaze raises, and the checks on input that every part shares."""
+
+from __future__ import annotations
+
+import operator
+import reprlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .results import Partial
+
+
+class InputError(ValueError):
+    """A problem, an option or a file makes no sense. The message names the cause."""
+
+
+class Stopped(Exception):
+    """A search met a limit: `reason` names the option, and `partial` says how far it came."""
+
+    def __init__(self, reason: str, partial: Partial, detail: str) -> None:
+        super().__init__(reason, partial, detail)
+        self.reason = reason
+        self.partial = partial
+
+    def __str__(self) -> str:
+        return f"stopped by {self.reason} after {self.partial.nodes:,} nodes: {self.args[2]}"
+
+
+class Limit(Exception):
+    """Raised inside a search. The loop adds the figures, and raises `Stopped`."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+
+class NotCompiled(Exception):
+    """This search has no native form. The message says why, and becomes a result's `fallback`."""
+
+
+def quoted(value: object) -> str:
+    """A user's value as a message shows it: short, and with no control characters."""
+    return reprlib.repr(value)
+
+
+def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
+    """`value` as an int, if it is one and lies in the range."""
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise InputError(f"{name} must be a whole number, not {quoted(value)}")
+    number = operator.index(value)
+    if number < least:
+        raise InputError(f"{name} must be at least {least:,}, not {quoted(number)}")
+    if most is not None and number > most:
+        raise InputError(f"{name} must be at most {most:,}, not {quoted(number)}")
+    return number

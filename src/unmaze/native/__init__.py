@@ -1,0 +1,1 @@
+"""What kernels share: the cache folder, the compile step, vector and hash primitives."""

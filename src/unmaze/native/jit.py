@@ -1,0 +1,80 @@
+"""`@kernel` compiles a function with Numba, and keeps the result in unmaze's cache folder."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+from numba.core.registry import cpu_target
+
+from .cache import cache_folder
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """An entry point from Python. It frees the GIL, and must return within tens of milliseconds."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    if not numba.config.DISABLE_JIT and not numba.config.BOUNDSCHECK:  # the cache ignores both
+        compiled._cache = Cache(function)
+    return cast(F, compiled)
+
+
+def inline(function: F) -> F:
+    """A step of a kernel. It allocates nothing, so it need not count references to its arrays."""
+    return cast(F, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+
+
+def cpu_has(feature: str) -> bool:
+    """Whether Numba compiles for a CPU with this feature. `NUMBA_CPU_FEATURES` overrides the host's."""
+    _, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return f"+{feature}" in features.split(",")
+
+
+@cache
+def source_digest(folder: Path) -> str:
+    """Numba's own stamp misses an edit to a callee in another file, so stamp every file in reach."""
+    files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+class Locator(caching._CacheLocator):  # type: ignore[misc]
+    def __init__(self, file: str) -> None:
+        self._py_file = file
+        self.folder = Path(file).parent
+
+    @classmethod
+    def from_function(cls, function: object, file: str) -> "Locator":
+        return cls(file)
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder() / "kernels" / f"{self.folder.name}-{self.get_source_stamp()[:16]}")
+
+    def get_source_stamp(self) -> str:
+        return source_digest(self.folder)
+
+    def get_disambiguator(self) -> str:
+        return "0"
+
+
+class Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A cache that is read-only, full or damaged only costs time."""
+
+    class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (Locator,)
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)

@@ -1,0 +1,117 @@
+"""A vector of 32-bit lanes for kernels, with `& | ^ ~ - << >>`, as wide as the CPU allows.
+
+All but `pack` is the same on every CPU. `pack` stores the chosen lanes side by side:
+
+    lanes   a b c d e f g h
+    chosen  1 0 0 1 1 0 1 0    ->    a d e g ? ? ? ?
+
+AVX-512 has an instruction for it. AVX2 permutes by a row from a table of all 256 choices, which is
+nine times faster than LLVM's general form. Other CPUs get one lane, which is always stored.
+"""
+
+import operator
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from .bits import address, call, intrinsic
+from .jit import cpu_has
+
+Lanes: TypeAlias = Any
+LANES = 16 if cpu_has("avx512f") else 8 if cpu_has("avx2") else 1
+
+I32 = ir.IntType(32)
+VECTOR = ir.VectorType(I32, LANES)
+CHOICE = ir.VectorType(ir.IntType(1), LANES)
+CHOICE_BITS = ir.IntType(LANES)
+ZERO = ir.Constant(VECTOR, [0] * LANES)
+
+PERMUTATIONS = [sorted(range(8), key=lambda lane: not chosen >> lane & 1) for chosen in range(256)]
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    pass
+
+
+lanes = LanesType("lanes")
+
+
+@register_model(LanesType)
+class LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, VECTOR)
+
+
+def define(operation: Any, arity: int, build: Any) -> None:
+    """Give lanes an operator. An integer on its right stands for that value in every lane."""
+
+    def result(*operands: Any) -> Any:
+        return lanes if operands[0] == lanes else None
+
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return build(builder, *(spread(builder, operand) for operand in operands))
+
+    type_callable(operation)(lambda _: (lambda a: result(a)) if arity == 1 else (lambda a, b: result(a, b)))
+    lower_builtin(operation, LanesType, *[types.Any] * (arity - 1))(lower)
+
+
+def spread(builder: Any, value: Any) -> Any:
+    if value.type == VECTOR:
+        return value
+    return builder.shuffle_vector(builder.insert_element(ZERO, builder.trunc(value, I32), I32(0)), ZERO, ZERO)
+
+
+define(operator.and_, 2, ir.IRBuilder.and_)
+define(operator.or_, 2, ir.IRBuilder.or_)
+define(operator.xor, 2, ir.IRBuilder.xor)
+define(operator.lshift, 2, ir.IRBuilder.shl)
+define(operator.rshift, 2, ir.IRBuilder.lshr)
+define(operator.invert, 1, ir.IRBuilder.not_)
+define(operator.neg, 1, lambda builder, value: builder.sub(ZERO, value))
+
+
+def vector_at(builder: Any, pointer: Any) -> Any:
+    return builder.bitcast(pointer, VECTOR.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The lanes that start at `array[index]`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(vector_at(builder, address(context, builder, array, *arguments)), align=4)
+
+    return lanes(array, types.int64), build
+
+
+@intrinsic
+def nonzero(_: Any, values: Any) -> Any:
+    """A choice of lanes, a bit for each: those that are not 0."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.icmp_unsigned("!=", arguments[0], ZERO)
+        return builder.zext(builder.bitcast(chosen, CHOICE_BITS), cgutils.intp_t)
+
+    return types.int64(lanes), build
+
+
+@intrinsic
+def pack(_: Any, array: Any, index: Any, values: Any, chosen: Any) -> Any:
+    """Store the chosen lanes from `array[index]` on. A whole vector is written, so leave room."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        target, start, vector, bits = arguments
+        if LANES == 16:
+            choice = builder.bitcast(builder.trunc(bits, CHOICE_BITS), CHOICE)
+            vector = call(builder, "llvm.experimental.vector.compress.v16i32", VECTOR, vector, choice, vector)
+        elif LANES == 8:
+            rows = ir.Constant.literal_array([ir.Constant(VECTOR, row) for row in PERMUTATIONS])
+            table = context.insert_unique_const(builder.module, "permutations", rows)
+            order = builder.load(builder.gep(table, [I32(0), bits]))
+            vector = call(builder, "llvm.x86.avx2.permd", VECTOR, vector, order)
+        builder.store(vector, vector_at(builder, address(context, builder, array, target, start)), align=4)
+
+    return types.none(array, types.int64, lanes, types.int64), build

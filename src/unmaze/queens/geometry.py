@@ -1,0 +1,51 @@
+"""The board's lines and symmetries."""
+
+from collections.abc import Iterable
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+Square: TypeAlias = tuple[int, int]
+Columns: TypeAlias = tuple[int, ...]
+"""The column of the queen in each row, from the top."""
+
+
+def lines_through(square: Square) -> list[tuple[str, int]]:
+    """The four lines along which a queen attacks. Falling diagonals are even and rising ones odd."""
+    row, col = square
+    return [("row", row), ("column", col), ("diagonal", 2 * (row - col)), ("diagonal", 2 * (row + col) + 1)]
+
+
+def attacked_in(row: int, queens: Iterable[Square]) -> int:
+    """A bit for each column of `row` that queens in other rows attack. Bits may lie past the edge."""
+    attacked = 0
+    for other, col in queens:
+        bit, distance = 1 << col, abs(row - other)
+        attacked |= bit | bit << distance | bit >> distance
+    return attacked
+
+
+class Symmetry(NamedTuple):
+    """One of the eight ways to lay a square on itself: three steps, each taken or not."""
+
+    transpose: bool
+    flip_rows: bool
+    flip_cols: bool
+
+    def apply(self, square: Square, n: int) -> Square:
+        row, col = square[::-1] if self.transpose else square
+        return n - 1 - row if self.flip_rows else row, n - 1 - col if self.flip_cols else col
+
+
+SYMMETRIES = [Symmetry(*steps) for steps in product((False, True), repeat=3)]
+MIRROR = Symmetry(False, False, True)
+HALF_TURN = Symmetry(False, True, True)
+QUARTER_TURN = Symmetry(True, False, True)
+
+
+def image(solution: Columns, symmetry: Symmetry) -> Columns:
+    """The solution, turned or reflected."""
+    last = len(solution) - 1
+    columns = sorted(range(last + 1), key=solution.__getitem__) if symmetry.transpose else list(solution)
+    if symmetry.flip_rows:
+        columns.reverse()
+    return tuple([last - col for col in columns] if symmetry.flip_cols else columns)

@@ -1,0 +1,117 @@
+"""The queens problem: a queen in each row, and no two on a column or a diagonal."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from ..errors import InputError, quoted, whole_number
+from ..runtime.options import Options
+from ..runtime.tree import Job, Want
+from ..search.breadth import Question
+from ..search.puzzle import Puzzle
+from .geometry import SYMMETRIES, Columns, Square, Symmetry, attacked_in, image, lines_through
+
+MAX_N = 1000
+WORD_N = 32
+"""The kernels keep a row in a 32-bit word."""
+
+
+class Queens(Puzzle):
+    """Put `n` queens on an n-by-n board so that no two attack each other.
+
+    Squares are `(row, col)`, from 0: `placed` must hold a queen, and `blocked` must not. A solution
+    is a tuple of each row's column. `unique` keeps one solution, the first, of those that a rotation
+    or reflection of the problem maps to each other.
+    """
+
+    def __init__(
+        self, n: int, *, placed: Iterable[Square] = (), blocked: Iterable[Square] = (), unique: bool = False
+    ) -> None:
+        self.n = whole_number("n", n, 1, MAX_N)
+        self.placed = squares_on(self.n, "placed", placed)
+        self.blocked = squares_on(self.n, "blocked", blocked)
+        self.unique = bool(unique)
+        require_peace(self.placed, self.blocked)
+        super().__init__((), self._moves, self._is_solution)
+
+    def __repr__(self) -> str:
+        given = {"placed": self.placed, "blocked": self.blocked, "unique": self.unique}
+        return f"Queens({self.n}{''.join(f', {k}={quoted(value)}' for k, value in given.items() if value)})"
+
+    def _moves(self, columns: Columns) -> Iterator[Columns]:
+        row = len(columns)
+        if row < self.n:
+            free = self._allowed[row] & ~attacked_in(row, enumerate(columns))
+            while free:
+                bit = free & -free
+                free ^= bit
+                yield (*columns, bit.bit_length() - 1)
+
+    def _is_solution(self, columns: Columns) -> bool:
+        return len(columns) == self.n and (not self.unique or self._is_first_of_its_kind(columns))
+
+    def _is_first_of_its_kind(self, solution: Columns) -> bool:
+        return all(solution <= image(solution, symmetry) for symmetry in self._symmetries)
+
+    @cached_property
+    def _allowed(self) -> list[int]:
+        """For each row, a bit for each column that the placed and blocked squares leave open."""
+        rows = [((1 << self.n) - 1) & ~attacked_in(row, self.placed) for row in range(self.n)]
+        for row, col in self.blocked:
+            rows[row] &= ~(1 << col)
+        for row, col in self.placed:
+            rows[row] = 1 << col
+        return rows
+
+    @cached_property
+    def _symmetries(self) -> list[Symmetry]:
+        """The rotations and reflections that map this problem to itself."""
+        return [
+            symmetry
+            for symmetry in SYMMETRIES
+            if all(
+                {symmetry.apply(square, self.n) for square in squares} == set(squares)
+                for squares in (self.placed, self.blocked)
+            )
+        ]
+
+    def _is_large(self, question: Want | Question) -> bool:
+        return question == "count" and not self.blocked and 11 <= self.n - len(self.placed) <= WORD_N
+
+    def _native_job(self, want: Want, options: Options) -> Job | None:
+        if self.n > WORD_N:
+            return None
+        from .jobs import native_job
+
+        return native_job(self, want, options)
+
+
+def squares_on(n: int, name: str, given: Any) -> tuple[Square, ...]:
+    """The squares, checked, in order and without repeats."""
+    if not isinstance(given, Iterable):
+        raise InputError(f"{name} must be a collection of (row, col) squares, not {quoted(given)}")
+    squares = set()
+    for square in given:
+        pair = tuple(square) if isinstance(square, Iterable) else ()
+        if len(pair) != 2 or not all(hasattr(part, "__index__") for part in pair):
+            raise InputError(f"{name} must hold (row, col) pairs of whole numbers, not {quoted(square)}")
+        row, col = map(int, pair)
+        if not (0 <= row < n and 0 <= col < n):
+            raise InputError(
+                f"the {name} square {quoted(row)},{quoted(col)} is off the board: "
+                f"rows and columns run from 0 to {n - 1}"
+            )
+        squares.add((row, col))
+    return tuple(sorted(squares))
+
+
+def require_peace(placed: Iterable[Square], blocked: Iterable[Square]) -> None:
+    for row, col in sorted(set(placed) & set(blocked)):
+        raise InputError(f"the square {row},{col} is both placed and blocked")
+    holders: dict[tuple[str, int], Square] = {}
+    for row, col in placed:
+        for line in lines_through((row, col)):
+            if line in holders:
+                other = "{},{}".format(*holders[line])
+                raise InputError(f"the queens at {other} and {row},{col} attack each other along a {line[0]}")
+            holders[line] = row, col

@@ -1,0 +1,88 @@
+"""What the verbs return."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from .errors import quoted
+from .problem import Problem, State
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result:
+    """What every answer carries."""
+
+    problem: Problem
+    nodes: int
+    """States visited, the start included."""
+    seconds: float
+    """The time of the search that gave the answer, without loading or compiling."""
+    engine: str
+    """`"native"` if compiled code took part, else `"python"`."""
+    fallback: str | None
+    """Why a long search stayed in the interpreter."""
+
+    def __repr__(self) -> str:
+        own = [field.name for field in fields(self)][len(fields(Result)) :]
+        shown = ", ".join(f"{name}={quoted(getattr(self, name))}" for name in [*own, "nodes", "engine"])
+        return f"{type(self).__name__}({shown})"
+
+
+NO_SEARCH: dict[str, Any] = {"nodes": 1, "seconds": 0.0, "engine": "python", "fallback": None}
+"""The common fields of an answer that a look at the start was enough for."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class First(Result):
+    solution: State | None
+    path: list[State] | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Count(Result):
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Shortest(Result):
+    length: int | None
+    path: list[State] | None
+    layers: list[int] | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ShortestCount(Result):
+    count: int
+    length: int | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Census(Result):
+    total: int
+    depth: int
+    layers: list[int]
+    farthest: list[State]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Partial:
+    """How far a search has come. It is never an answer."""
+
+    nodes: int
+    seconds: float
+    found: int | None = None
+    """Backtracking: the solutions met so far."""
+    layers: list[int] | None = None
+    """Breadth-first search: the sizes of the finished layers."""
+
+
+Kind: TypeAlias = Literal[
+    "step in", "dead end", "step back", "dequeue", "enqueue", "already seen", "solution"
+]
+
+
+class Event(NamedTuple):
+    """One step of a traced search."""
+
+    kind: Kind
+    state: State
+    depth: int

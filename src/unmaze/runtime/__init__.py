@@ -1,0 +1,1 @@
+"""The loop that drives every search. It knows no problem."""

@@ -1,0 +1,1 @@
+"""Backtracking and breadth-first search, for any problem."""

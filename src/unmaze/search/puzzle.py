@@ -1,0 +1,27 @@
+"""A built-in problem: a plain `Problem` that also offers tuned searches."""
+
+from ..problem import Problem
+from ..runtime.options import Options
+from ..runtime.tree import Job, Want
+from .breadth import Breadth, Question
+
+
+class Puzzle(Problem):
+    """Each hook may return `None`, and the puzzle is then searched like any user's problem."""
+
+    _has_cycles = False
+    """Backtracking would never end, so it is refused."""
+
+    def _is_large(self, question: Want | Question) -> bool:
+        """Whether the interpreter is not worth a try."""
+        return False
+
+    def _native_job(self, want: Want, options: Options) -> Job | None:
+        return None
+
+    def _native_breadth(self, question: Question, options: Options) -> Breadth | None:
+        return None
+
+    def _why_unreachable(self) -> str | None:
+        """The reason that no goal can be reached, if one is known without a search."""
+        return None

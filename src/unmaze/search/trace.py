@@ -1,0 +1,120 @@
+"""The two searches, told step by step."""
+
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ..errors import Limit
+from ..problem import Problem, State
+from ..results import Event
+from ..runtime.loop import Run
+from ..runtime.options import Options
+from ..runtime.search import Search
+from .backtrack import CYCLE_DEPTH, endless_path
+from .breadth import start_key
+
+EXHAUSTED = object()
+
+
+class Trace(Search):
+    """Advances by one event, so that nothing happens before the caller asks for it."""
+
+    def __init__(self, problem: Problem, max_depth: int | None) -> None:
+        self.problem, self.max_depth = problem, max_depth
+        self.event: Event | None = None
+        self.story = self.tell()
+
+    @abstractmethod
+    def tell(self) -> Iterator[Event]: ...
+
+    def advance(self, budget: int) -> None:
+        self.event = next(self.story, None)
+        self.done = self.event is None
+
+
+def events(story: Trace, options: Options) -> Iterator[Event]:
+    run = Run(replace(options, engine="python"), lambda native: story)
+    while not story.done:
+        run.step()
+        if story.event:
+            yield story.event
+
+
+class BacktrackTrace(Trace):
+    """Every node is stepped into, may prove a solution or a dead end, and is stepped back from."""
+
+    found = 0
+
+    def tell(self) -> Iterator[Event]:
+        moves, goal = self.problem.moves, self.problem.goal
+        assert goal is not None
+        path: list[State] = []
+        untried = [iter([self.problem.start])]
+        cut = False
+        while path or not self.nodes:
+            state = next(untried[-1], EXHAUSTED)
+            if state is EXHAUSTED:
+                untried.pop()
+                yield Event("step back", path.pop(), len(path))
+                continue
+            depth, children = len(path), []
+            self.nodes += 1
+            yield Event("step in", state, depth)
+            if goal(state):
+                self.found += 1
+                yield Event("solution", state, depth)
+            elif not (children := [*moves(state)]):
+                yield Event("dead end", state, depth)
+            elif depth == self.max_depth:
+                cut, children = True, []
+            elif self.max_depth is None and depth + 1 == CYCLE_DEPTH:
+                raise endless_path()
+            path.append(state)
+            untried.append(iter(children))
+        if cut:
+            raise Limit("max_depth", "deeper branches were cut, and may hold solutions")
+
+    def figures(self) -> dict[str, Any]:
+        return {"found": self.found}
+
+
+class BreadthTrace(Trace):
+    """Every state is queued, and taken in turn; the first goal taken ends the story."""
+
+    def __init__(self, problem: Problem, max_depth: int | None) -> None:
+        super().__init__(problem, max_depth)
+        self.seen = {start_key(problem)}
+        self.layers = [1]
+
+    def tell(self) -> Iterator[Event]:
+        moves, goal, key = self.problem.moves, self.problem.goal, self.problem.key
+        queue = deque([(self.problem.start, 0)])
+        cut = False
+        self.nodes = 1
+        yield Event("enqueue", self.problem.start, 0)
+        while queue:
+            if queue[0][1] == len(self.layers):
+                self.layers.append(len(queue))
+            state, depth = queue.popleft()
+            yield Event("dequeue", state, depth)
+            if goal and goal(state):
+                yield Event("solution", state, depth)
+                return
+            for child in moves(state):
+                name = key(child) if key else child
+                if name in self.seen:
+                    yield Event("already seen", child, depth + 1)
+                elif depth == self.max_depth:
+                    cut = True
+                else:
+                    self.seen.add(name)
+                    self.nodes += 1
+                    queue.append((child, depth + 1))
+                    yield Event("enqueue", child, depth + 1)
+        if cut:
+            raise Limit("max_depth", f"there are states deeper than {self.max_depth}")
+
+    def figures(self) -> dict[str, Any]:
+        return {"layers": self.layers.copy()}

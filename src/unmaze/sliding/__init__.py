@@ -1,0 +1,5 @@
+"""The sliding puzzle: the model, its text format, and its tuned searches."""
+
+from .model import Sliding
+
+__all__ = ["Sliding"]

@@ -1,0 +1,119 @@
+"""The questions that can be asked of a problem. `docs/reference.md` describes their options."""
+
+from collections.abc import Iterator
+from typing import Literal, Unpack
+
+from .errors import InputError, quoted
+from .problem import Problem, State
+from .results import NO_SEARCH, Census, Count, Event, First, Shortest, ShortestCount
+from .runtime.options import Keywords, Options
+from .search.engines import backtracking, breadth_first, stream
+from .search.puzzle import Puzzle
+from .search.trace import BacktrackTrace, BreadthTrace, Trace, events
+
+
+def first(problem: Problem, **options: Unpack[Keywords]) -> First:
+    """The first solution that backtracking meets; `None` when it is proved that there is none."""
+    _require_tree("first", problem)
+    run = backtracking(problem, "first", Options.of("first", options))
+    while not run.search.done and not run.search.solutions:
+        run.step()
+    sweep = run.search
+    solution = sweep.solutions[0] if sweep.solutions else None
+    path = None if isinstance(problem, Puzzle) else sweep.path
+    return First(solution=solution, path=path, problem=problem, **run.facts())
+
+
+def solutions(problem: Problem, **options: Unpack[Keywords]) -> Iterator[State]:
+    """Every solution, found by backtracking as the caller asks for them."""
+    _require_tree("solutions", problem)
+    return stream(backtracking(problem, "all", Options.of("solutions", options)))
+
+
+def count(problem: Problem, **options: Unpack[Keywords]) -> Count:
+    """The number of solutions, by backtracking."""
+    _require_tree("count", problem)
+    run = backtracking(problem, "count", Options.of("count", options))
+    return Count(count=run.finish().count, problem=problem, **run.facts())
+
+
+def shortest(problem: Problem, **options: Unpack[Keywords]) -> Shortest:
+    """A shortest path from the start to a goal; `None` when no goal can be reached."""
+    _require_goal("shortest", problem)
+    checked = Options.of("shortest", options)
+    if isinstance(problem, Puzzle) and problem._why_unreachable():
+        return Shortest(length=None, path=None, layers=None, problem=problem, **NO_SEARCH)
+    run = breadth_first(problem, "shortest", checked)
+    search = run.finish()
+    length, path = (search.depth, search.path()) if search.goals else (None, None)
+    return Shortest(length=length, path=path, layers=search.layers, problem=problem, **run.facts())
+
+
+def count_shortest(problem: Problem, **options: Unpack[Keywords]) -> ShortestCount:
+    """The number of shortest paths from the start to a goal, and their length."""
+    _require_goal("count_shortest", problem)
+    checked = Options.of("count_shortest", options)
+    if isinstance(problem, Puzzle) and problem._why_unreachable():
+        return ShortestCount(count=0, length=None, problem=problem, **NO_SEARCH)
+    run = breadth_first(problem, "count_shortest", checked)
+    search = run.finish()
+    paths, length = sum(map(search.ways, search.goals)), search.depth if search.goals else None
+    return ShortestCount(count=paths, length=length, problem=problem, **run.facts())
+
+
+def explore(problem: Problem, **options: Unpack[Keywords]) -> Census:
+    """Every state that can be reached, counted by its distance from the start. The goal is ignored."""
+    _require_problem("explore", problem)
+    run = breadth_first(problem, "explore", Options.of("explore", options))
+    search = run.finish()
+    return Census(
+        total=search.nodes,
+        depth=search.depth,
+        layers=search.layers,
+        farthest=search.farthest(),
+        problem=problem,
+        **run.facts(),
+    )
+
+
+def trace(
+    problem: Problem, search: Literal["backtrack", "bfs"] | None = None, **options: Unpack[Keywords]
+) -> Iterator[Event]:
+    """Each step of a search, as the caller asks for them. A trace runs in the interpreter."""
+    _require_problem("trace", problem)
+    checked = Options.of("trace", options)
+    if checked.engine == "native":
+        raise InputError("trace runs in the interpreter, and cannot honour engine='native'")
+    if search is None:
+        search = "bfs" if problem.goal is None or _is_graph(problem) else "backtrack"
+    story: Trace
+    if search == "backtrack":
+        _require_tree("a backtracking trace", problem)
+        story = BacktrackTrace(problem, checked.max_depth)
+    elif search == "bfs":
+        story = BreadthTrace(problem, checked.max_depth)
+    else:
+        raise InputError(f"search must be 'backtrack' or 'bfs', not {quoted(search)}")
+    return events(story, checked)
+
+
+def _is_graph(problem: Problem) -> bool:
+    return problem.key is not None or (isinstance(problem, Puzzle) and problem._has_cycles)
+
+
+def _require_problem(verb: str, problem: object) -> None:
+    if not isinstance(problem, Problem):
+        raise InputError(f"{verb} takes a Problem or a built-in puzzle, not {quoted(problem)}")
+
+
+def _require_goal(verb: str, problem: Problem) -> None:
+    _require_problem(verb, problem)
+    if problem.goal is None:
+        raise InputError(f"{verb} needs a goal; a problem without one can only be given to explore")
+
+
+def _require_tree(verb: str, problem: Problem) -> None:
+    _require_goal(verb, problem)
+    if _is_graph(problem):
+        why = "cannot use a key" if problem.key else f"would go round in circles on {type(problem).__name__}"
+        raise InputError(f"{verb} remembers no states, so it {why}: use shortest")
