@@ -1,0 +1,24 @@
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from .measure import cpu_name
+
+GROUPS = ["queens", "problems", "sliding"]
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("groups", nargs=-1, type=click.Choice(GROUPS))
+@click.option("--data", type=FOLDER, help="Public instances, laid out as docs/performance.md says.")
+@click.option("--problems", type=FOLDER, help="Problem files in the form that baselines/plain.py loads.")
+def main(groups, **folders):
+    """Time unmaze beside its baselines. Run it on an idle machine; it needs gcc."""
+    print(f"{cpu_name()}\n\n| Search | Seconds | Memory, MB | Baseline | Seconds | Times faster |")
+    print("|---|--:|--:|---|--:|--:|")
+    for group in groups or GROUPS:
+        import_module(f"benchmarks.{group}").run(**folders)
+
+
+main()

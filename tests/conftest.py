@@ -1,0 +1,30 @@
+import io
+import json
+import os
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from unmaze import cli
+
+os.environ["UNMAZE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "unmaze")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Run the command line in this process."""
+
+    def command(*arguments, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        status = cli.run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        records = [json.loads(line) for line in out.splitlines()] if "--json" in arguments else None
+        return SimpleNamespace(status=status, out=out, err=err, records=records)
+
+    return command

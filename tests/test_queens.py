@@ -1,0 +1,128 @@
+import platform
+import random
+
+import pytest
+from checkers import ALL_QUEENS, UNIQUE_QUEENS, at_peace, is_queens_solution, python, queens_by_brute_force
+
+import unmaze
+from unmaze import InputError, Queens, Stopped
+
+ENGINES = ["python", "native"]
+
+
+def random_queens(seed, largest):
+    """A board with some squares placed and blocked, often in a pattern that has a symmetry."""
+    rng = random.Random(seed)
+    n = rng.randint(1, largest)
+    moves = [lambda r, c: (r, n - 1 - c), lambda r, c: (c, n - 1 - r), lambda r, c: (c, r)]
+    move = rng.choice([*moves, lambda r, c: (n - 1 - r, n - 1 - c), lambda r, c: (r, c)])
+
+    def squares(most):
+        chosen = {(rng.randrange(n), rng.randrange(n)) for _ in range(rng.randint(0, most))}
+        for _ in range(3):
+            chosen |= {move(*square) for square in chosen}
+        return chosen
+
+    placed = squares(2)
+    placed = placed if at_peace(placed) else set()
+    return Queens(n, placed=placed, blocked=squares(n // 2) - placed, unique=rng.random() < 0.5)
+
+
+def compare_counts_with_the_interpreter():
+    for seed in range(120):
+        queens = random_queens(seed, 10)
+        assert unmaze.count(queens, engine="native").count == unmaze.count(queens, engine="python").count, (
+            queens
+        )
+    assert unmaze.count(Queens(13, blocked=[(12, 0)])).count == ALL_QUEENS[12] - count_at(13, 0, 0)
+
+
+def count_at(n, row, col, engine="native"):
+    return unmaze.count(Queens(n, placed=[(row, col)]), engine=engine).count
+
+
+@pytest.mark.parametrize("n", range(1, 17))
+def test_published_counts(n):
+    assert unmaze.count(Queens(n), engine="native").count == ALL_QUEENS[n - 1]
+    assert unmaze.count(Queens(n, unique=True), engine="native").count == UNIQUE_QUEENS[n - 1]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_random_boards_against_brute_force(engine):
+    for seed in range(150):
+        queens = random_queens(seed, 7)
+        expected = queens_by_brute_force(queens.n, queens.placed, queens.blocked, queens.unique)
+        assert list(unmaze.solutions(queens, engine=engine)) == expected, queens
+        assert unmaze.count(queens, engine=engine).count == len(expected), queens
+        assert unmaze.first(queens, engine=engine).solution == next(iter(expected), None), queens
+
+
+PATHS = {16: ("skylake-avx512", "avx512f"), 8: ("haswell", "avx2"), 1: ("generic", "")}
+
+
+@pytest.mark.parametrize("lanes", PATHS)
+def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
+    from unmaze.native.jit import cpu_has
+
+    cpu, feature = PATHS[lanes]
+    if feature and platform.machine() not in ("x86_64", "AMD64"):
+        pytest.skip("this LLVM need not know x86")
+    script = f"from unmaze.queens import kernels; assert kernels.LANES == {lanes}; "
+    if not feature or cpu_has(feature):
+        script += "import test_queens; test_queens.compare_counts_with_the_interpreter()"
+    else:
+        script += "kernels.complete.compile('(i8[::1], i8[:, ::1], i8, u4[::1])')"
+    done = python("-c", script, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=feature and f"+{feature}")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_any_square_can_be_the_start(engine):
+    counts = [[count_at(8, row, col, engine) for col in range(8)] for row in range(8)]
+    assert counts[0] == [4, 8, 16, 18, 18, 16, 8, 4]
+    assert all(sum(row) == 92 and min(row) > 0 for row in counts)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_nodes_to_the_first_solution(engine):
+    result = unmaze.first(Queens(8), engine=engine)
+    assert (result.solution, result.nodes, result.engine) == ((0, 4, 7, 5, 2, 6, 1, 3), 114, engine)
+
+
+def test_solutions_go_on_in_order_when_compiled_code_takes_over():
+    found = list(unmaze.solutions(Queens(12)))
+    assert found == sorted(set(found)) and len(found) == 14200
+
+
+@pytest.mark.parametrize("n", [31, 32])
+def test_the_widest_boards(n):
+    solution = unmaze.first(Queens(n)).solution
+    assert is_queens_solution(solution, n)
+    queens = Queens(n, placed=list(enumerate(solution))[1::2])
+    assert unmaze.count(queens, engine="native").count == unmaze.count(queens, engine="python").count > 0
+
+
+@pytest.mark.parametrize(("option", "value"), [("max_nodes", 100), ("timeout", 0.05), ("max_depth", 2)])
+def test_limits_stop_the_kernels(option, value):
+    with pytest.raises(Stopped, match=option):
+        unmaze.count(Queens(24), **{option: value})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"n": 0}, "at least 1"),
+        ({"n": 10**9}, "at most"),
+        ({"n": 8.0}, "whole number"),
+        ({"placed": [(8, 0)]}, "8,0 is off the board"),
+        ({"blocked": [(0, -1)]}, "0,-1 is off the board"),
+        ({"placed": (0, 1)}, "pairs"),
+        ({"placed": [(0, 0), (0, 5)]}, "0,0 and 0,5 attack each other along a row"),
+        ({"placed": [(4, 2), (1, 2)]}, "1,2 and 4,2 attack each other along a column"),
+        ({"placed": [(0, 3), (3, 0)]}, "0,3 and 3,0 attack each other along a diagonal"),
+        ({"placed": [(1, 1)], "blocked": [(1, 1)]}, "both placed and blocked"),
+    ],
+)
+def test_bad_boards(arguments, message):
+    with pytest.raises(InputError, match=message):
+        Queens(**{"n": 8, **arguments})
