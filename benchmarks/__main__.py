@@ -12,13 +12,19 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.command()
 @click.argument("groups", nargs=-1, type=click.Choice(GROUPS))
 @click.option("--data", type=FOLDER, help="Public instances, laid out as docs/performance.md says.")
-@click.option("--problems", type=FOLDER, help="Problem files in the form that baselines/plain.py loads.")
-def main(groups, **folders):
+@click.option(
+    "--problems",
+    type=FOLDER,
+    default=Path(__file__).parents[1] / "examples" / "problems",
+    help="Problem files in the form that baselines/plain.py loads.",
+)
+@click.option("--interpreted", is_flag=True, help="Time those problems in the interpreter too.")
+def main(groups, **settings):
     """Time unmaze beside its baselines. Run it on an idle machine; it needs gcc."""
     print(f"{cpu_name()}\n\n| Search | Seconds | Memory, MB | Baseline | Seconds | Times faster |")
     print("|---|--:|--:|---|--:|--:|")
     for group in groups or GROUPS:
-        import_module(f"benchmarks.{group}").run(**folders)
+        import_module(f"benchmarks.{group}").run(**settings)
 
 
 main()

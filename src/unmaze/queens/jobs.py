@@ -2,9 +2,11 @@
 
 from functools import partial
 
+from ..problem import Problem
 from ..runtime.options import Options
 from ..runtime.tree import Job, Task, Walk, Want
-from ..search.backtrack import Backtrack
+from ..search.backtrack import interpreted_job
+from ..search.compiled_backtrack import compiled_job
 from .geometry import HALF_TURN, MIRROR, QUARTER_TURN
 from .model import Queens
 from .turning import unmoved_by
@@ -22,15 +24,22 @@ def native_job(queens: Queens, want: Want, options: Options) -> Job | None:
         return Job(partial(VectorCount, queens), "native", tasks)
 
     # Burnside's lemma: see `turning`. Root 1 is the half turn, and root 2 both quarter turns.
-    turns = {1: HALF_TURN, 2: QUARTER_TURN}
-    tasks += [Task((root,), (root + 1,), root) for root, turn in turns.items() if turn in queens._symmetries]
+    rotations = {
+        root: rotation_job(unmoved_by(turn, queens._allowed), queens.n)
+        for root, turn in ((1, HALF_TURN), (2, QUARTER_TURN))
+        if turn in queens._symmetries
+    }
+    tasks += [Task((root,), (root + 1,), weight=root) for root in rotations]
 
     def open_task(task: Task) -> Walk:
-        if root := task.first[0]:
-            return Backtrack(unmoved_by(turns[root], queens._allowed), "count", None, task)
-        return VectorCount(queens, task)
+        return rotations[root].open(task) if (root := task.first[0]) else VectorCount(queens, task)
 
     return Job(open_task, "native", tasks, divisor=len(queens._symmetries))
+
+
+def rotation_job(problem: Problem, n: int) -> Job:
+    """Below 15 queens, the interpreter is done before the compiler would be."""
+    return interpreted_job(problem, "count", None) if n < 15 else compiled_job(problem, "count", Options())
 
 
 def mirrored_halves(queens: Queens) -> list[Task]:

@@ -52,7 +52,13 @@ class Run(Generic[S]):
             self.search.advance(budget)
         except Limit as limit:
             raise Stopped(limit.reason, self.partial(), limit.detail) from None
-        seconds = perf_counter() - began
+        except NotCompiled as why:
+            self.fallback = str(why)
+            self.start(self.make(False))
+            return
+        compiling, self.search.notes.compiling = self.search.notes.compiling, 0.0
+        seconds = perf_counter() - began - compiling
+        self.deadline += compiling
         self.seconds += seconds
         self.pace.took(seconds)
 
@@ -81,5 +87,5 @@ class Run(Generic[S]):
             "nodes": self.search.nodes,
             "seconds": self.seconds,
             "engine": self.search.engine,
-            "fallback": self.fallback,
+            "fallback": self.fallback or self.search.notes.fallback,
         }

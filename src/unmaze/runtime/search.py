@@ -1,15 +1,29 @@
 """A search is a value, not a call stack: it advances by a budget, and can be left at any point."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any
 
 STEP_SECONDS = 0.01
+
+
+@dataclass
+class Notes:
+    """What a compiled search has to tell the loop."""
+
+    compiling: float = 0.0
+    """Seconds of the last step that went to compiling."""
+    fallback: str | None = None
+    """Why much of the work was given back to the interpreter."""
 
 
 class Search(ABC):
     engine = "python"
     nodes = 0
     done = False
+
+    def __init__(self) -> None:
+        self.notes = Notes()
 
     @abstractmethod
     def advance(self, budget: int) -> None:

@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..errors import Limit
 from ..problem import State
-from .search import Search
+from .search import Notes, Search
 
 Path: TypeAlias = tuple[int, ...]
 Want: TypeAlias = Literal["count", "all", "first"]
@@ -61,13 +61,14 @@ class Job:
     tasks: list[Task] = field(default_factory=lambda: [Task()])
     divisor: int = 1
     """The count is the weighted sum of what the tasks find, divided by this."""
+    notes: Notes = field(default_factory=Notes)
 
 
 class Sweep(Search):
     """Does a job's tasks in order."""
 
     def __init__(self, job: Job) -> None:
-        self.job = job
+        self.job, self.notes = job, job.notes
         self.engine = job.engine
         self.waiting = job.tasks[::-1]
         self.walk: Walk | None = None

@@ -10,11 +10,12 @@ is a way to store the table.
 """
 
 from abc import abstractmethod
+from time import perf_counter
 from typing import Any, Literal, TypeAlias
 
 from ..errors import InputError, Limit, quoted
 from ..problem import Problem, State
-from ..runtime.search import Search
+from ..runtime.search import STEP_SECONDS, Pace, Search
 
 Question: TypeAlias = Literal["shortest", "count_shortest", "explore"]
 
@@ -26,7 +27,9 @@ class Breadth(Search):
     nodes = 1
 
     def __init__(self, question: Question, max_depth: int | None) -> None:
+        super().__init__()
         self.question, self.max_depth = question, max_depth
+        self.testing, self.expanding = Pace(STEP_SECONDS / 4), Pace(STEP_SECONDS / 4)
         self.layers: list[int] = []
         self.goals: list[int] = []
         self.enter(range(1))
@@ -59,11 +62,28 @@ class Breadth(Search):
         self.layers.append(len(layer))
 
     def advance(self, budget: int) -> None:
-        if self.untested:
-            self.untested = self.untested[self.test(self.untested[:budget]) :]
-            self.done = bool(self.goals) and (self.question == "shortest" or not self.untested)
-            return
-        self.unexpanded = self.unexpanded[self.expand(self.unexpanded[:budget], budget) :]
+        """A test and an expansion cost very different times, so each keeps its own pace."""
+        full, now = self.nodes + budget, perf_counter()
+        deadline = now + STEP_SECONDS / 2
+        while not self.done and self.nodes < full and now < deadline:
+            step, pace = (
+                (self.test_some, self.testing) if self.untested else (self.expand_some, self.expanding)
+            )
+            began = now
+            filled = step(pace.budget, full - self.nodes) == pace.budget
+            now = perf_counter()
+            if filled:
+                pace.took(now - began)
+
+    def test_some(self, most: int, room: int) -> int:
+        tested = self.test(self.untested[:most])
+        self.untested = self.untested[tested:]
+        self.done = bool(self.goals) and (self.question == "shortest" or not self.untested)
+        return tested
+
+    def expand_some(self, most: int, room: int) -> int:
+        expanded = self.expand(self.unexpanded[:most], 1 if self.depth == self.max_depth else room)
+        self.unexpanded = self.unexpanded[expanded:]
         following = range(self.layer.stop, self.nodes)
         if following and self.depth == self.max_depth:
             raise Limit("max_depth", f"there are states deeper than {self.depth}")
@@ -72,6 +92,7 @@ class Breadth(Search):
                 self.enter(following)
             else:
                 self.done = True
+        return expanded
 
     @property
     def depth(self) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ..errors import NotCompiled
 from ..problem import Problem, State
 from ..runtime.loop import Run
 from ..runtime.options import Options
@@ -18,7 +17,9 @@ def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
             return Sweep(interpreted_job(problem, want, options.max_depth))
         if isinstance(problem, Puzzle) and (job := problem._native_job(want, options)):
             return Sweep(job)
-        raise NotCompiled("only the built-in puzzles are compiled")
+        from .compiled_backtrack import compiled_job
+
+        return Sweep(compiled_job(problem, want, options))
 
     return Run(options, make, isinstance(problem, Puzzle) and problem._is_large(want))
 
@@ -29,7 +30,9 @@ def breadth_first(problem: Problem, question: Question, options: Options) -> Run
             return InterpretedBreadth(problem, question, options.max_depth)
         if isinstance(problem, Puzzle) and (search := problem._native_breadth(question, options)):
             return search
-        raise NotCompiled("only the built-in puzzles are compiled")
+        from .compiled_breadth import CompiledBreadth
+
+        return CompiledBreadth(problem, question, options)
 
     return Run(options, make, isinstance(problem, Puzzle) and problem._is_large(question))
 

@@ -22,6 +22,7 @@ class Trace(Search):
     """Advances by one event, so that nothing happens before the caller asks for it."""
 
     def __init__(self, problem: Problem, max_depth: int | None) -> None:
+        super().__init__()
         self.problem, self.max_depth = problem, max_depth
         self.event: Event | None = None
         self.story = self.tell()

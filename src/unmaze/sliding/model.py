@@ -17,7 +17,6 @@ from .reader import read_board
 
 BoardLike: TypeAlias = str | Iterable[Iterable[int]] | Iterable[int]
 
-PACKED_CELLS = 16
 TABLE_CELLS = 12
 
 
@@ -48,7 +47,7 @@ class Sliding(Puzzle):
         self._shape, start = read_board(board)
         self._target = target = goal_tiles(self._shape, goal)
         self.rows, self.cols = self._shape.rows, self._shape.cols
-        super().__init__(start, self._shape.neighbours, target.__eq__)
+        super().__init__(start, self._shape.neighbours, lambda tiles: tiles == target)
 
     def __repr__(self) -> str:
         usual = self._target == goal_tiles(self._shape, "last")
@@ -87,16 +86,12 @@ class Sliding(Puzzle):
         return question == "explore" and self._shape.cells > 8 and not self._shape.is_line
 
     def _native_breadth(self, question: Question, options: Options) -> Breadth | None:
-        if self._shape.is_line or question == "count_shortest":
-            return None
         bounded = options.max_depth is not None or options.max_nodes is not None
-        if self._shape.cells > (PACKED_CELLS if bounded else TABLE_CELLS):
+        if self._shape.cells > TABLE_CELLS and not self._shape.is_line and not bounded:
             raise InputError(
                 f"a {self._shape} board is too large for breadth-first search, which stores every state"
             )
-        from .packed import PackedBreadth
-
-        return PackedBreadth(self._shape, self.start, self._target, question, options.max_depth)
+        return None
 
 
 def goal_tiles(shape: Shape, goal: BoardLike) -> Tiles:

@@ -1,0 +1,1 @@
+"""The instructions for each operation on values, by their kinds."""

@@ -1,0 +1,179 @@
+"""Which uses of a name are one variable.
+
+In `board = list(board)` there are two variables, of different kinds. Assignments belong together only if
+some use can see more than one of them. A variable with a single assignment, which surely comes before
+its uses, needs no storage at all: it is just a name for that value.
+"""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeAlias
+
+from .source import Definition
+
+Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Reach: TypeAlias = dict[str, frozenset[ast.AST]]
+"""For each name, the assignments that it may hold. Empty where control cannot come."""
+
+UNSET = ast.Pass()
+"""Stands for "perhaps not assigned", and makes any variable that it joins a stored one."""
+
+EAGER = {"all", "any", "sum", "min", "max", "tuple", "list", "sorted", "set", "next", "join", "extend"}
+"""Calls that use up a generator expression on the spot."""
+
+
+@dataclass(eq=False)
+class Variable:
+    assignments: set[ast.AST]
+
+    @property
+    def is_stored(self) -> bool:
+        return len(self.assignments) > 1
+
+
+class Scope:
+    def __init__(self, function: Definition) -> None:
+        self.body = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
+        self.parameters = [node for node in ast.iter_child_nodes(function.args) if isinstance(node, ast.arg)]
+        nodes = [node for statement in self.body for node in own_nodes(statement)]
+        self.is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
+        assignments = {node: name for node in [*self.parameters, *nodes] if (name := assigned_name(node))}
+        self.names = set(assignments.values())
+        self.variables = {node: Variable({node}) for node in assignments}
+        self.uses: dict[ast.AST, ast.AST] = {}
+        self.captured = {node.target.id for node in nodes if isinstance(node, ast.NamedExpr)}
+        self.breaks: list[Reach] = []
+        self.continues: list[Reach] = []
+        reach = {name: frozenset[ast.AST]([UNSET]) for name in self.names}
+        self.flow(self.body, reach | {node.arg: frozenset([node]) for node in self.parameters})
+
+        # An inner function sees whichever assignment came last, so all of them are one variable.
+        outermost = {*self.parameters, *self.body}
+        outermost |= {
+            node for s in self.body if isinstance(s, ast.Assign) for t in s.targets for node in ast.walk(t)
+        }
+        self.shared = {}
+        for name in self.captured & self.names:
+            group = {node for node, assigned in assignments.items() if assigned == name}
+            self.shared[name] = self.unite(group if group <= outermost else group | {UNSET})
+
+    def variable(self, name: str, node: ast.AST) -> Variable | None:
+        """The variable that a use or an assignment means; None for a use that nothing can reach."""
+        return self.shared.get(name) or self.variables.get(self.uses.get(node, node))
+
+    def unite(self, assignments: Iterable[ast.AST]) -> Variable:
+        groups = (
+            self.variables[node].assignments if node in self.variables else {node} for node in assignments
+        )
+        united = Variable(set().union(*groups))
+        self.variables |= dict.fromkeys(united.assignments - {UNSET}, united)
+        return united
+
+    def flow(self, statements: Iterable[ast.AST], reach: Reach) -> Reach:
+        for statement in statements:
+            match statement:
+                case ast.If():
+                    self.read(statement.test, reach)
+                    reach = either(self.flow(statement.body, reach), self.flow(statement.orelse, reach))
+                case ast.For() | ast.While():
+                    reach = self.flow_round(statement, reach)
+                case ast.Break() | ast.Continue():
+                    (self.breaks if isinstance(statement, ast.Break) else self.continues).append(reach)
+                    reach = {}
+                case _:
+                    self.read(statement, reach)
+                    if isinstance(statement, ast.AugAssign):
+                        self.use(statement, getattr(statement.target, "id", ""), reach)
+                    if isinstance(statement, ast.Return | ast.Raise):
+                        reach = {}
+                    elif reach:
+                        reach = reach | {
+                            n: frozenset([a]) for a in own_nodes(statement) if (n := assigned_name(a))
+                        }
+                    for target in getattr(
+                        statement, "targets", [statement] * isinstance(statement, ast.expr)
+                    ):
+                        self.read(target, reach)  # as in `i, row[i] = ...`
+        return reach
+
+    def flow_round(self, loop: ast.For | ast.While, reach: Reach) -> Reach:
+        outer = self.breaks, self.continues
+        if isinstance(loop, ast.For):
+            self.read(loop.iter, reach)
+        before = None
+        while reach != before:
+            self.breaks, self.continues, before = [], [], reach
+            head = loop.target if isinstance(loop, ast.For) else loop.test
+            after = self.flow([head, *loop.body], reach)
+            reach = either(reach, after, *self.continues)
+        # A loop's body may be written out more than once, so what leaves it by a `break` must be stored.
+        broken = either(*self.breaks)
+        broken |= {name: nodes | {UNSET} for name, nodes in broken.items() if not nodes <= reach[name]}
+        self.breaks, self.continues = outer
+        return either(self.flow(loop.orelse, reach), broken)
+
+    def read(
+        self, node: ast.AST, reach: Reach, hidden: frozenset[str] = frozenset(), eager: bool = False
+    ) -> None:
+        """Note the uses in an expression or a simple statement. `hidden` names belong to a comprehension."""
+        children: Iterable[ast.AST] = ast.iter_child_nodes(node)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in hidden:
+            self.use(node, node.id, reach)
+        elif isinstance(node, Definition):
+            self.captured |= names_in(node) - scope_of(node).names - hidden
+            self.captured |= names_in(node.args)
+            return
+        elif isinstance(node, Comprehension):
+            self.read(node.generators[0].iter, reach, hidden)
+            hidden |= loop_names(node)
+            if isinstance(node, ast.GeneratorExp) and not eager:
+                self.captured |= names_in(node) - hidden
+        callee = getattr(node, "func", None)
+        is_eager = (
+            isinstance(node, ast.Starred) or getattr(callee, "id", getattr(callee, "attr", "")) in EAGER
+        )
+        for child in children:
+            self.read(child, reach, hidden, is_eager)
+
+    def use(self, node: ast.AST, name: str, reach: Reach) -> None:
+        seen = reach.get(name, frozenset())
+        for assignment in seen - {UNSET}:
+            self.unite({*seen, self.uses.setdefault(node, assignment)})
+
+
+scope_of = lru_cache(256)(Scope)
+
+
+def either(*ways: Reach) -> Reach:
+    return {name: frozenset().union(*(way[name] for way in ways if way)) for way in ways for name in way}
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """A node and those below it, but for inner functions' bodies and comprehensions' targets."""
+    yield node
+    if not isinstance(node, Definition):
+        for child in ast.iter_child_nodes(node):
+            if not (isinstance(node, ast.comprehension) and child is node.target):
+                yield from own_nodes(child)
+
+
+def assigned_name(node: ast.AST) -> str | None:
+    match node:
+        case ast.Name(ctx=ast.Store() | ast.Del()):
+            return node.id
+        case ast.FunctionDef():
+            return node.name
+        case ast.arg():
+            return node.arg
+    return None
+
+
+def names_in(node: ast.AST) -> frozenset[str]:
+    return frozenset(part.id for part in ast.walk(node) if isinstance(part, ast.Name))
+
+
+def loop_names(node: Comprehension) -> frozenset[str]:
+    stored = (part for clause in node.generators for part in ast.walk(clause.target))
+    return frozenset(name for part in stored if (name := assigned_name(part)))

@@ -1,0 +1,256 @@
+"""Breadth-first search on a user's compiled functions. `compiler.drivers.graph` draws the table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiler.context import Doubt
+from ..compiler.drivers import graph
+from ..compiler.drivers.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
+from ..compiler.drivers.pickling import Unpickler
+from ..compiler.program import Program
+from ..errors import Limit, NotCompiled
+from ..problem import Problem, State
+from ..runtime.options import Options
+from .breadth import Breadth, Question
+
+BATCH = 1 << 14
+"""Candidates at a time: enough to hide the cost of a call, and few enough to stay in the cache."""
+MOST_STATES = 1 << 31
+MOST_ROOM = 1 << 31
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How wide each field is, and whether it may be negative; and the words that a key and a state take."""
+
+    fields: tuple[tuple[int, bool], ...]
+    key_words: int
+    state_words: int
+
+    @property
+    def row_words(self) -> int:
+        return self.key_words + self.state_words
+
+    @cached_property
+    def widths(self) -> dict[int, NDArray[np.uint8]]:
+        """The table that compiled code reads, for each size of its words."""
+        numbers = [
+            n for bits, signed in self.fields for n in (-(1 << bits >> 1) * signed, (1 << bits) - 1, bits)
+        ]
+        return {
+            size: np.frombuffer(
+                b"".join((n % 2**size).to_bytes(size // 8, "little") for n in [*numbers, 0]), np.uint8
+            )
+            for size in (64, 128)
+        }
+
+    def fitting(self, status: int, registers: graph.Registers) -> "Layout":
+        """The layout that has room for what did not fit."""
+        if status == ROW_TOO_SHORT:
+            name = "key_words" if registers.misfit else "state_words"
+            return replace(self, **{name: getattr(self, name) * 9 // 8 + 1})
+        number = registers.misfit_high << 64 | registers.misfit_low % 2**64
+        bits, was_signed = self.fields[registers.misfit]
+        signed = was_signed or number < 0
+        field = max(bits - was_signed, max(number, ~number).bit_length()) + signed, signed
+        return replace(
+            self, fields=(*self.fields[: registers.misfit], field, *self.fields[registers.misfit + 1 :])
+        )
+
+
+class Bench:
+    """The memory that one thread needs to turn states into candidates."""
+
+    def __init__(self, layout: Layout, room: int, capacity: int) -> None:
+        self.registers = graph.Registers(
+            capacity=capacity, new_key_words=layout.key_words, new_row_words=layout.row_words
+        )
+        self.buffers = {name: np.empty(room, np.uint8) for name in ("arena", "children", "output")}
+        self.candidates = np.empty((capacity, layout.row_words), np.int64)
+        self.sources, self.hashes = np.empty(capacity, np.uint32), np.empty(capacity, np.int64)
+        for name, buffer in self.buffers.items():
+            setattr(self.registers, name, address(buffer))
+            setattr(self.registers, f"{name}_end", address(buffer) + room)
+        for name in "candidates", "sources", "hashes":
+            setattr(self.registers, name, address(getattr(self, name)))
+        self.output = self.registers.output
+
+
+class CompiledBreadth(Breadth):
+    engine = "native"
+
+    def __init__(self, problem: Problem, question: Question, options: Options) -> None:
+        self.paths = self.next_paths = np.ones(1, np.int64)
+        super().__init__(question, options.max_depth)
+        self.problem = problem
+        self.program = Program(problem, partial(graph.breadth_first, question != "explore"), graph.Registers)
+        self.notes = self.program.notes
+        facts = self.program.facts
+        self.layout = self.new_layout = Layout(((0, False),) * facts.fields, 1, int(facts.has_key))
+        self.room, self.capacity = 1 << 20, 2 * BATCH
+        self.nodes, self.places, self.counts = 0, 3 * BATCH, question == "count_shortest"
+        self.rows = np.zeros((1, 1), np.int64)
+        self.parents = np.zeros(0, np.uint32)
+        self.chores: Iterator[None] | None = self.rebuild(self.places)
+        while not self.nodes:
+            self.add_batch(graph.START, range(1), 1)
+
+    def equip(self) -> None:
+        """Make the bench again, after a change to anything that it points at."""
+        self.bench = Bench(self.new_layout, self.room, self.capacity)
+        self.point(self.bench.registers)
+
+    def point(self, registers: graph.Registers) -> None:
+        registers.rows, registers.parents = address(self.rows), address(self.parents)
+        registers.has_parents = self.question == "shortest"
+        registers.key_words, registers.row_words = self.layout.key_words, self.layout.row_words
+        registers.widths = address(self.layout.widths[self.program.bits])
+        registers.new_widths = address(self.new_layout.widths[self.program.bits])
+        registers.slots, registers.mask = address(self.slots), len(self.slots) - 1
+
+    def search(self, bench: Bench, mode: int, numbers: range, most: int) -> int:
+        registers = bench.registers
+        registers.mode, registers.number, registers.stop = mode, numbers.start, numbers.stop
+        registers.count, registers.most, registers.output = 0, min(most, self.capacity // 2), bench.output
+        return self.program.library.call("search", registers)
+
+    def on_table(self, step: str, registers: graph.Registers) -> int:
+        return self.program.library.call(f"{step}{8 * self.slots.itemsize}", registers)
+
+    def mend(self, status: int, registers: graph.Registers) -> None:
+        """Remove what kept the kernel from the state that it stopped at."""
+        program = self.program
+        if status in (FIELD_TOO_NARROW, ROW_TOO_SHORT):
+            self.new_layout = self.new_layout.fitting(status, registers)
+            self.chores = self.rebuild(self.places)
+        elif status == graph.FULL:
+            self.capacity *= 4
+        elif program.doubt(status) in program.hopes:
+            self.program = program.without(program.doubt(status))
+        elif program.doubt(status) is Doubt.ROOM and self.room < MOST_ROOM:
+            self.room *= 4
+        else:
+            self.redo(registers.mode, registers.number)
+            raise NotCompiled(program.reason(status))
+        self.equip()
+
+    def redo(self, mode: int, number: int) -> None:
+        """Let Python raise the exception, if that is what the kernel met, without starting again."""
+        problem = self.problem
+        if mode == graph.TEST and problem.goal:
+            bool(problem.goal(self.state(number)))
+        elif mode == graph.EXPAND:
+            for child in problem.moves(self.state(number)):
+                hash(problem.key(child) if problem.key else child)
+
+    def rebuild(self, capacity: int) -> Iterator[None]:
+        """Move the states to a larger table, or to a new layout, a piece at a time."""
+        if capacity > MOST_STATES:
+            raise Limit("memory", f"a compiled search holds at most {MOST_STATES:,} states")
+        self.places, self.slots = capacity, np.zeros(1, np.uint32)
+        self.equip()
+        rows = np.empty((capacity + 2, self.new_layout.row_words), np.int64)
+        parents = np.empty(1 + capacity * (self.question == "shortest"), np.uint32)
+        moved = 0
+        while moved < self.nodes:
+            end = min(moved + 16 * BATCH, self.nodes)
+            if self.new_layout is self.layout:
+                rows[moved:end] = self.rows[moved:end]
+            else:
+                bench = self.bench
+                status = self.search(bench, graph.COPY, range(moved, end), BATCH)
+                end = bench.registers.number
+                rows[moved:end] = bench.candidates[: end - moved]
+                if status != graph.PAUSED:
+                    self.mend(status, bench.registers)
+            parents[moved:end] = self.parents[moved:end]
+            moved = end
+            yield
+        self.rows, self.parents, self.layout = rows, parents, self.new_layout
+        self.slots = aligned_zeros(
+            capacity * 4 // 3, np.int64 if self.layout.key_words == 1 and not self.counts else np.uint32
+        )
+        self.equip()
+        registers = graph.Registers(hashes=address(self.bench.hashes), sources=address(self.bench.sources))
+        self.point(registers)
+        registers.parents, registers.has_parents = registers.sources, False
+        for registers.size in range(0, self.nodes, BATCH):
+            registers.candidates = address(rows[registers.size :])
+            registers.count = min(BATCH, self.nodes - registers.size)
+            self.on_table("insert", registers)
+            yield
+        self.chores = None
+
+    def test(self, numbers: range) -> int:
+        bench = self.bench
+        status = self.search(bench, graph.TEST, numbers, 1 if self.question == "shortest" else BATCH)
+        self.goals += bench.sources[: bench.registers.count].tolist()
+        if status != graph.PAUSED:
+            self.mend(status, bench.registers)
+        return int(bench.registers.number - numbers.start)
+
+    def expand(self, numbers: range, room: int) -> int:
+        return self.add_batch(graph.EXPAND, numbers, room)
+
+    def add_batch(self, mode: int, numbers: range, room: int) -> int:
+        if self.chores:
+            next(self.chores, None)
+            return 0
+        bench = self.bench
+        registers = bench.registers
+        status = self.search(bench, mode, numbers, room)
+        if registers.number == numbers.start:
+            self.mend(status, registers)
+            return 0
+        if self.counts:
+            registers.counted_from = self.layer.stop
+            registers.count = self.on_table("sift", registers)
+        if self.nodes + registers.count > self.places:
+            self.chores = self.rebuild(self.places * (2 if self.places > 500_000 else 4))
+            return 0
+        registers.size = self.nodes
+        self.nodes = self.on_table("insert", registers)
+        if self.counts and mode == graph.EXPAND and registers.count:
+            self.add_paths(bench.sources[: registers.count], bench.hashes[: registers.count])
+        return int(registers.number - numbers.start)
+
+    def enter(self, layer: range) -> None:
+        super().enter(layer)
+        self.paths, self.next_paths, self.most_paths = self.next_paths, np.zeros(0, self.next_paths.dtype), 0
+
+    def add_paths(self, sources: NDArray[np.uint32], targets: NDArray[np.int64]) -> None:
+        paths = self.paths[sources - self.layer.start]
+        self.most_paths += int(paths.max()) * len(paths)
+        kind: Any = np.int64 if self.most_paths < 2**63 and paths.dtype != object else object
+        if self.next_paths.dtype != kind or len(self.next_paths) < self.nodes - self.layer.stop:
+            grown = np.zeros(2 * (self.nodes - self.layer.stop), kind)
+            grown[: len(self.next_paths)] = self.next_paths[: len(grown)]
+            self.next_paths = grown
+        np.add.at(self.next_paths, targets - self.layer.stop, paths.astype(kind))
+
+    def state(self, number: int) -> State:
+        while (status := self.search(self.bench, graph.SHOW, range(number, number + 1), 1)) != graph.PAUSED:
+            self.mend(status, self.bench.registers)
+        written = self.bench.buffers["output"][: self.bench.registers.output - self.bench.output]
+        return Unpickler(written.tobytes(), self.program.facts.makers).load()[0]
+
+    def parent(self, number: int) -> int:
+        return int(self.parents[number])
+
+    def ways(self, number: int) -> int:
+        return int(self.paths[number - self.layer.start])
+
+
+def aligned_zeros(count: int, kind: Any) -> NDArray[Any]:
+    """An array that starts at the beginning of a cache line."""
+    zeros = np.zeros(count + 16, kind)
+    return zeros[-address(zeros) % 64 // zeros.itemsize :][:count]
+
+
+def address(array: NDArray[Any]) -> int:
+    return array.ctypes.data
