@@ -1,4 +1,4 @@
-"""Golomb rulers of length 48 with 9 marks, where no two pairs of marks are equally far apart. count: 0."""
+"""Golomb rulers of length 48 with 9 marks, where no two pairs of marks are equally far apart. count: 80."""
 
 MARKS, LENGTH = 9, 48
 start = ((0,), 0)  # the marks, and a bit for each distance between two of them

@@ -1,16 +1,16 @@
-"""Push every box ($) onto a spot (.), with a named tuple for a state. shortest: 0."""
+"""Push every box ($) onto a spot (.), with a named tuple for a state. shortest: 35."""
 
 from typing import NamedTuple
 
 ROOM = [
-    "##########",
-    "#   ##   #",
-    "# $    $ #",
-    "#  #..#  #",
-    "#  #..#  #",
-    "# $ @  $ #",
-    "#   ##   #",
-    "##########",
+    "#########",
+    "#   #   #",
+    "# $   $ #",
+    "#  ..#  #",
+    "#  ..   #",
+    "# $@  $ #",
+    "#   #   #",
+    "#########",
 ]
 WIDTH, PLAN = len(ROOM[0]), "".join(ROOM)
 

@@ -29,6 +29,11 @@ class Doubt(Enum):
     LENGTH = auto()
 
 
+class Use(Enum):
+    TESTED = auto()
+    LOOPED = auto()
+
+
 class Place(NamedTuple):
     """A point in the source, and the calls that were inlined on the way to it."""
 
@@ -73,8 +78,8 @@ class Context(Code):
         self.constants, self.knowledge = constants, knowledge
         self.place: Place | None = None
         self.doubts: list[tuple[Doubt, str]] = []
-        self.tested: set[Place | None] = set()
-        """Calls of whose result only the truth is needed."""
+        self.uses: dict[Place | None, Use | None] = {}
+        """Calls and choices whose result has one narrow use, and so may be of several kinds."""
         self.read: set[Hashable] = set()
         self.read_early: set[Hashable] = set()
         """Lists and variables that an iterator has read ahead of time, and that must now not change."""

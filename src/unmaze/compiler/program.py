@@ -14,7 +14,7 @@ from ..problem import Problem
 from ..runtime.search import Notes
 from . import kinds
 from .constants import Constants, TooWide
-from .context import Context, Doubt, Knowledge, Place
+from .context import Context, Doubt, Knowledge, Place, Use
 from .kinds import Unsupported
 from .lowering import calls
 from .machine import Library, Word
@@ -50,8 +50,9 @@ class Functions:
         place = line(source.co_firstlineno if source else 0), source.co_filename if source else repr(function)
         self.code.place = Place(*place, None)
 
-    def call(self, function: Any, state: Value) -> Value:
+    def call(self, function: Any, state: Value, use: Use | None = None) -> Value:
         self.enter(function)
+        self.code.uses[self.code.place] = use
         return calls.call(self.code, known(function), [state])
 
     def start(self) -> Value:
@@ -71,9 +72,7 @@ class Functions:
         return state
 
     def goal(self, state: Value) -> Word:
-        self.enter(self.problem.goal)
-        self.code.tested.add(self.code.place)
-        return as_word(self.code, truth(self.code, self.call(self.problem.goal, state)))
+        return as_word(self.code, truth(self.code, self.call(self.problem.goal, state, Use.TESTED)))
 
     def key(self, state: Value) -> Value:
         key = self.call(self.problem.key, state) if self.problem.key else state
@@ -84,7 +83,7 @@ class Functions:
             kind = self.code.knowledge.widen("state", kinds.frozen(kinds.general(child.kind)))
             consume(convert(self.code, child, kind))
 
-        each(self.code, self.call(self.problem.moves, state), take)
+        each(self.code, self.call(self.problem.moves, state, Use.LOOPED), take)
 
 
 @cache

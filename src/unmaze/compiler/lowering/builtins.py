@@ -110,14 +110,9 @@ def call_method(
     code: Context, receiver: Value, name: str, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
     whole = receiver.constant
-    if (
-        type(whole) in (int, str, tuple)
-        and hasattr(whole, name)
-        and not keywords
-        and operators.is_frozen(whole)
-    ):
-        if result := operators.folded(code, getattr(type(whole), name), receiver, *arguments):
-            return result
+    method = getattr(type(whole), name, None) if type(whole) in (int, str, tuple) and not keywords else None
+    if method and (result := operators.folded(code, method, receiver, *arguments)):
+        return result
     if not isinstance(whole, str):
         receiver = present(code, receiver)
     cls = kinds.python_type(receiver.kind)

@@ -9,7 +9,7 @@ from types import FunctionType, MethodDescriptorType, MethodType
 from typing import Any
 
 from .. import kinds, methods, prelude
-from ..context import Context, Place
+from ..context import Context, Place, Use
 from ..kinds import Record, Unsupported
 from ..operations.comparisons import is_data
 from ..operations.values import (
@@ -147,8 +147,8 @@ def inline(
 
     def run(consumer: Consumer | None = None) -> Value:
         frame = Frame(code, callee.function, file, entry, callee.parent, scope, consumer=consumer)
-        frame.only_tested = bool(file) and not consumer and entry.caller in code.tested
-        with frame.at(node), merging(code) as frame.returns:
+        frame.use = code.uses.get(entry.caller) if file and not consumer else None
+        with frame.at(node), merging(code, frame.use is Use.LOOPED) as frame.returns:
             for parameter in scope.parameters:
                 frame.bind(parameter.arg, parameter, values[parameter.arg])
             statements.run(frame, scope.body)

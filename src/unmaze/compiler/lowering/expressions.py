@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from .. import kinds, prelude
+from ..context import Use
 from ..kinds import Record, Unsupported
 from ..operations import sequences
 from ..operations.comparisons import Test, either, every, negated, truth
@@ -19,6 +20,7 @@ from ..operations.values import (
     fields,
     known,
     lazy,
+    merging,
     present,
     record,
 )
@@ -141,7 +143,7 @@ def condition(frame: Frame, node: ast.expr) -> Test:
             case ast.Compare():
                 return chain(frame, evaluate(frame, node.left), node.ops, node.comparators)
             case ast.Call():
-                frame.code.tested.add(frame.code.place)
+                frame.code.uses[frame.code.place] = Use.TESTED
         return truth(frame.code, lower(frame, node))
 
 
@@ -183,6 +185,22 @@ def read_only(frame: Frame, node: ast.expr) -> Value:
     return evaluate(frame, node)
 
 
+def looped(frame: Frame, node: ast.expr) -> Value:
+    """An expression that is only looped over, so that it may be now a list, now a tuple or a range."""
+    code = frame.code
+    with frame.at(node):
+        code.uses[code.place] = Use.LOOPED
+        if not isinstance(node, ast.IfExp):
+            return read_only(frame, node)
+        if isinstance(test := condition(frame, node.test), bool):
+            return looped(frame, node.body if test else node.orelse)
+        with merging(code, is_looped=True) as merge:
+            with code.when(test):
+                merge.arrive(looped(frame, node.body))
+            merge.arrive(looped(frame, node.orelse))
+        return merge.value
+
+
 def index(frame: Frame, node: ast.expr) -> Value | sequences.Slice:
     if not isinstance(node, ast.Slice):
         return evaluate(frame, node)
@@ -208,7 +226,7 @@ def display(frame: Frame, cls: type, elements: list[ast.expr]) -> Value:
 
 def comprehension(frame: Frame, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> Value:
     code = frame.code
-    outermost = calls.iterable(code, read_only(frame, node.generators[0].iter))
+    outermost = calls.iterable(code, looped(frame, node.generators[0].iter))
     inner = Frame(
         code, frame.function, frame.file, frame.caller, frame, targets=dict.fromkeys(loop_names(node))
     )
@@ -225,7 +243,7 @@ def comprehension(frame: Frame, node: ast.GeneratorExp | ast.ListComp | ast.SetC
                 if not isinstance(test, bool):
                     code.jump_if(~test, skipped)
                 if deeper:
-                    run(deeper, read_only(inner, deeper[0].iter), consume)
+                    run(deeper, looped(inner, deeper[0].iter), consume)
                 else:
                     consume(evaluate(inner, node.elt))
 

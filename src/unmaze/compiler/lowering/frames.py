@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from types import FunctionType
 
 from .. import kinds
-from ..context import Context, Place
+from ..context import Context, Place, Use
 from ..kinds import Unsupported
 from ..machine import Cell, Dead, Label
 from ..operations.values import Consumer, Merge, Value, convert, known
@@ -38,7 +38,7 @@ class Frame:
     stored: dict[Variable, Storage] = field(default_factory=dict)
     loops: list[tuple[Label, Label]] = field(default_factory=list)
     """Where `break` and `continue` lead."""
-    only_tested: bool = False
+    use: Use | None = None
     returns: Merge | None = None
     consumer: Consumer | None = None
 

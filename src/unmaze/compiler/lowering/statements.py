@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from .. import kinds
+from ..context import Use
 from ..kinds import Unsupported
 from ..operations import sequences
 from ..operations.comparisons import as_word
@@ -51,8 +52,10 @@ def execute(frame: Frame, node: ast.stmt) -> None:
             code.jump(frame.loops[-1][isinstance(node, ast.Continue)])
         case ast.Return():
             assert frame.returns is not None
-            if node.value and frame.only_tested:
+            if node.value and frame.use is Use.TESTED:
                 frame.returns.arrive(boolean(code, expressions.condition(frame, node.value)))
+            if node.value and frame.use is Use.LOOPED:
+                frame.returns.arrive(expressions.looped(frame, node.value))
             frame.returns.arrive(value(node.value) if node.value else known(None))
         case ast.FunctionDef(decorator_list=[]):
             frame.bind(node.name, node, calls.closure(frame, node))
@@ -83,7 +86,7 @@ def loop(frame: Frame, node: ast.For | ast.While) -> None:
                     frame.loops.pop()
 
         if isinstance(node, ast.For):
-            each(code, expressions.read_only(frame, node.iter), body)
+            each(code, expressions.looped(frame, node.iter), body)
         else:
             with code.loop() as ended:
                 code.burn()

@@ -227,8 +227,8 @@ def convert(code: Context, value: Value, kind: Kind) -> Value:
 class Merge:
     """Where several paths meet, each with a value. The kind is settled when all have arrived."""
 
-    def __init__(self, code: Context) -> None:
-        self.code = code
+    def __init__(self, code: Context, is_looped: bool) -> None:
+        self.code, self.is_looped = code, is_looped
         self.arrivals: list[tuple[Any, Value]] = []
         self.value = known(None)
 
@@ -248,6 +248,7 @@ class Merge:
 
         code = self.code
         has_iterators = len(self.arrivals) > 1 and any(isinstance(v.constant, Lazy) for _, v in self.arrivals)
+        has_iterators |= self.is_looped and len({kinds.python_type(v.kind) for _, v in self.arrivals}) > 1
         if has_iterators:
             self.each_arrival(lambda value: read_ahead(code, value))
         if len({value.kind for _, value in self.arrivals}) > 1:
@@ -269,8 +270,8 @@ class Merge:
 
 
 @contextmanager
-def merging(code: Context) -> Iterator[Merge]:
-    merge = Merge(code)
+def merging(code: Context, is_looped: bool = False) -> Iterator[Merge]:
+    merge = Merge(code, is_looped)
     with suppress(Dead):
         yield merge
     merge.close()
