@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from .measure import cpu_name
+from .measure import EXAMPLES, cpu_name
 
-GROUPS = ["queens", "problems", "sliding"]
+GROUPS = ["queens", "problems", "runtime", "sliding", "estimates"]
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -15,7 +15,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option(
     "--problems",
     type=FOLDER,
-    default=Path(__file__).parents[1] / "examples" / "problems",
+    default=EXAMPLES,
     help="Problem files in the form that baselines/plain.py loads.",
 )
 @click.option("--interpreted", is_flag=True, help="Time those problems in the interpreter too.")
@@ -27,4 +27,5 @@ def main(groups, **settings):
         import_module(f"benchmarks.{group}").run(**settings)
 
 
-main()
+if __name__ == "__main__":  # Dask's workers import this file too
+    main()

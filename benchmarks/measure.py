@@ -11,10 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 BASELINES = Path(__file__).parent / "baselines"
+EXAMPLES = Path(__file__).parents[1] / "examples" / "problems"
 
 CHILD = """
 import json, resource, sys, time, numba, unmaze
 from unmaze import *
+import functools
+for verb in "count first shortest count_shortest explore".split():
+    globals()[verb] = functools.partial(globals()[verb], workers=1)
 numba.njit(lambda: 0)()
 {setup}
 unit = 1 if sys.platform == "darwin" else 1024

@@ -22,6 +22,9 @@ SEEN = {1, 2, -3, 2**40}
 PAIRS = {(0, 1), (1, 1), (2, -1)}
 PRICE = {"a": 1, "b": -2, "ab": 7}
 NEXT = {0: (1, 2), 1: (), 2: (0,), -1: (3, 3, 3)}
+from functools import reduce
+from operator import xor
+RULES = {2: abs, 3: lambda v: v - 1}
 def clamp(v, low=-3, *, high=9):
     return low if v < low else high if v > high else v
 def evens(items):
@@ -48,7 +51,12 @@ FORMS = {
         ord(<s>[<k>]); <i>.bit_count(); <i>.bit_length(); divmod(<i>, <i>)[<k>]; len(set(<t>));
         len({<i:v> for v in <l>}); len(set(<s>) & set(<s>)); len(set(<n>)); clamp(<i>);
         clamp(<i>, high=<i>); (lambda w, z=<i>: <i:w> + z)(<i>); PRICE.get(<s>, <i>); PRICE[<s>];
-        maybe(<i>) or <i>; Point(<i>, y=<i>).y; gcd(<i>, <i>); isqrt(<i>); int(<b>); int(str(<i>));
+        maybe(<i>) or <i>; Point(<i>, y=<i>).y; gcd(<i>, <i>);
+        (<i> * <i> + <i>) & 0xFFFF; (<i> * 0x9E3779B97F4A7C15 - <b>) & 2**64 - 1; pow(<i>, <i>, <i>);
+        int(bin(<i>)[2:], 2); reduce(xor, <t>); reduce(lambda w, z: w * z, <l>, <i>);
+        len(set(<t>) ^ set(<l>));
+        sum(f(<i>) for f in (abs, clamp)); sum(f(<i>) * n for n, f in RULES.items());
+        isqrt(<i>); int(<b>); int(str(<i>));
         next((v for v in <t> if <b:v>), <i>); len(range(<k>, <k>, <k>)); range(<k>, 9, 2)[<k>];
         sum(u * v for u, v in zip(<t>, reversed(<l>))); sum(u * v for u, v in enumerate(<t>, <k>));
         sum(u - v for u, v in combinations(<t>, 2)); sum(PRICE.values()); sum(set(<t>) - {<i>})
@@ -61,7 +69,9 @@ FORMS = {
         any(<i:v> for v in <l>); all(<n>); <s>.isupper(); <s>.islower(); <s>.isdigit(); <s>.isalpha();
         <s>.isalnum(); <s>.isspace(); <s>.startswith(<s>); <s>.endswith(<s>); maybe(<i>) is None;
         maybe(<i>) == <i>; <i> is True; set(<t>) == set(<l>); set(<t>) <= SEEN; Point(<i>, <i>) == <t>;
-        isinstance(<i>, bool); <i> in evens(<t>)
+        isinstance(<i>, bool);
+        <i> < 2.5; <i> == 4 / 2; -1.5 >= <i>; <i> <= float("inf");
+        <i> in evens(<t>)
     """,
     "t": """
         (<i>,); (<i>, <i>); (<i>, <i>, <i>); (); <t> + <t>; <t> * <k>; <k> * <t>; (*<t>, <i>);
@@ -102,6 +112,7 @@ LEAVES = {
     "n": ["((1, 2), t)", "(t, (), t)", "()"],
 }
 STATEMENTS = """
+    seen = set(t)\nseen.discard(<i>)\nseen.add(<i>)\nm = sorted(seen);
     a = <i>; a += <i>; b ^= <i>; a, b = <i>, a; p = <b>; t = <t>; t += <t>; s = <s>; s += <s>; m = <l>;
     m.append(<i>); m[<k>] = <i>; m[<k>] += <i>; m[0], m[-1] = m[-1], m[0]; m.extend(<t>); m += <l>;
     a = m.pop(); m.insert(<k>, <i>); m.remove(<k>); m.pop(<k>); m.reverse(); m.sort(); del m[<k>];

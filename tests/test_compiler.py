@@ -146,6 +146,21 @@ def test_lists_as_states_of_a_tree():
     ]
 
 
+def test_a_copy_of_a_list_of_lists_may_be_changed_but_not_the_state_itself():
+    def moves(grid):
+        for at in range(2):
+            after = [row[:] for row in grid]
+            after[at][0] += 1
+            yield after
+
+    problem = Problem([[0], [0]], moves, lambda grid: grid[0][0] + grid[1][0] == 3)
+    assert list(unmaze.solutions(problem, engine="native")) == list(
+        unmaze.solutions(problem, engine="python")
+    )
+    with pytest.raises(InputError, match="side effect"):
+        unmaze.count(Problem([[0]], lambda grid: [grid[:][0].append(1)], bool), engine="native")
+
+
 def test_a_hundred_thousand_steps_deep():
     line = Problem(0, lambda n: [n + 1], lambda n: n == 100_000)
     for verb in unmaze.first, unmaze.shortest:

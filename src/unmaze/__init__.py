@@ -5,7 +5,7 @@ from .problem import Problem
 from .queens import Queens
 from .results import Event
 from .sliding import Sliding
-from .verbs import count, count_shortest, explore, first, shortest, solutions, trace
+from .verbs import count, count_shortest, estimate, explore, first, shortest, solutions, trace
 
 __all__ = [
     "Event",
@@ -16,6 +16,7 @@ __all__ = [
     "Stopped",
     "count",
     "count_shortest",
+    "estimate",
     "explore",
     "first",
     "shortest",

@@ -1,8 +1,11 @@
-"""Reading a user's file."""
+"""Reading and writing a user's files."""
 
 import os
 import sys
-from typing import TypeAlias
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
 
 from .errors import InputError
 
@@ -26,3 +29,23 @@ def read_text(path: FileName) -> str:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{name!r} is longer than the limit of {MAX_CHARACTERS:,} characters")
     return text
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file so that a crash leaves the old one or the whole new one. Hold its lock meanwhile."""
+    draft = path.with_name(f"{path.name}.new")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -42,6 +42,21 @@ class Count(Result):
     count: int
 
 
+class Range(NamedTuple):
+    """A best guess, and bounds that hold the truth 19 times in 20."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Estimate(Result):
+    count: Range
+    total_nodes: Range
+    total_seconds: Range
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Shortest(Result):
     length: int | None
@@ -73,6 +88,10 @@ class Partial:
     """Backtracking: the solutions met so far."""
     layers: list[int] | None = None
     """Breadth-first search: the sizes of the finished layers."""
+    share: float | None = None
+    """Backtracking: the part of the tree that is done, from 0 to 1, if siblings' subtrees are alike."""
+    memory: int = 0
+    """Bytes in use, roughly."""
 
 
 Kind: TypeAlias = Literal[

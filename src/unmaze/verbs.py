@@ -1,13 +1,14 @@
 """The questions that can be asked of a problem. `docs/reference.md` describes their options."""
 
 from collections.abc import Iterator
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
-from .errors import InputError, quoted
+from .errors import InputError, quoted, whole_number
 from .problem import Problem, State
-from .results import NO_SEARCH, Census, Count, Event, First, Shortest, ShortestCount
-from .runtime.options import Keywords, Options
-from .search.engines import backtracking, breadth_first, stream
+from .results import NO_SEARCH, Census, Count, Estimate, Event, First, Shortest, ShortestCount
+from .runtime.loop import Run
+from .runtime.options import COUNT_ONLY, CountKeywords, Keywords, Options
+from .search.engines import backtracking, breadth_first, counting, is_large, job_for, stream
 from .search.puzzle import Puzzle
 from .search.trace import BacktrackTrace, BreadthTrace, Trace, events
 
@@ -16,9 +17,7 @@ def first(problem: Problem, **options: Unpack[Keywords]) -> First:
     """The first solution that backtracking meets; `None` when it is proved that there is none."""
     _require_tree("first", problem)
     run = backtracking(problem, "first", Options.of("first", options))
-    while not run.search.done and not run.search.solutions:
-        run.step()
-    sweep = run.search
+    sweep = run.finish(lambda sweep: sweep.solutions)
     solution = sweep.solutions[0] if sweep.solutions else None
     path = None if isinstance(problem, Puzzle) else sweep.path
     return First(solution=solution, path=path, problem=problem, **run.facts())
@@ -30,11 +29,34 @@ def solutions(problem: Problem, **options: Unpack[Keywords]) -> Iterator[State]:
     return stream(backtracking(problem, "all", Options.of("solutions", options)))
 
 
-def count(problem: Problem, **options: Unpack[Keywords]) -> Count:
+def count(problem: Problem, **options: Unpack[CountKeywords]) -> Count:
     """The number of solutions, by backtracking."""
     _require_tree("count", problem)
-    run = backtracking(problem, "count", Options.of("count", options))
-    return Count(count=run.finish().count, problem=problem, **run.facts())
+    run = counting(
+        problem, Options.of("count", options, refused=["workers"] if options.get("client") else [])
+    )
+    return Count(count=run.search.count, problem=problem, **run.facts())
+
+
+def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywords]) -> Estimate:
+    """What `count` would find, visit and take, from a few seconds of random probes."""
+    from .runtime.estimate import Estimator
+
+    _require_tree("estimate", problem)
+    checked = Options.of("estimate", options)
+    seed = None if seed is None else whole_number("seed", seed, 0)
+
+    def make(native: bool) -> Estimator:
+        return Estimator(job_for(problem, "count", checked, native), checked.workers, seed)
+
+    run = Run(checked, make, is_large(problem, "count"))
+    found = run.finish()
+    ranges: dict[str, Any] = {
+        "count": found.count,
+        "total_nodes": found.total_nodes,
+        "total_seconds": found.total_seconds,
+    }
+    return Estimate(**ranges, problem=problem, **run.facts())
 
 
 def shortest(problem: Problem, **options: Unpack[Keywords]) -> Shortest:
@@ -81,7 +103,7 @@ def trace(
 ) -> Iterator[Event]:
     """Each step of a search, as the caller asks for them. A trace runs in the interpreter."""
     _require_problem("trace", problem)
-    checked = Options.of("trace", options)
+    checked = Options.of("trace", options, refused=[*COUNT_ONLY, "workers"])
     if checked.engine == "native":
         raise InputError("trace runs in the interpreter, and cannot honour engine='native'")
     if search is None:

@@ -13,7 +13,7 @@ from ..queens import Queens
 from ..queens.geometry import Square
 from ..views import queens as view
 from . import backtracking
-from .flags import Command, limiting, searching, together, tracing
+from .flags import Command, counting, for_trace, limiting, searching, together, tracing
 from .output import Output
 
 
@@ -77,12 +77,15 @@ def list_all(
 
 
 @queens.command()
+@counting
 @board_flags
-def count(problem: Queens, style: str, trace: bool, output: Output, options: dict[str, Any]) -> int:
+def count(
+    problem: Queens, style: str, trace: bool, output: Output, options: dict[str, Any], **how: Any
+) -> int:
     """Count the solutions."""
     if trace:
         show_trace(problem, style, None, output, options)
-    return backtracking.count(problem, output, options)
+    return backtracking.count(problem, output, options, **how)
 
 
 def drawing(problem: Queens, style: str) -> Callable[[Any], str]:
@@ -94,7 +97,7 @@ def show_trace(
 ) -> None:
     """Show each step, up to the solution numbered `limit`."""
     found = 0
-    for event in verbs.trace(problem, **options):
+    for event in verbs.trace(problem, **for_trace(options)):
         output.event(event, view.step(problem, event, style))
         found += event.kind == "solution"
         if found == limit:

@@ -14,7 +14,7 @@ from ..sliding.model import Slides, goal_tiles
 from ..sliding.reader import Board, in_rows, read_boards, read_shape
 from ..views import sliding as view
 from ..views.text import layer_table, plural
-from .flags import searching, tracing
+from .flags import for_trace, searching, tracing
 from .output import DONE, NONE, Output
 
 
@@ -86,7 +86,7 @@ def solve(
 
 def show_trace(problem: Sliding, output: Output, options: dict[str, Any]) -> None:
     waiting = 0
-    for event in verbs.trace(problem, **options):
+    for event in verbs.trace(problem, **for_trace(options)):
         waiting += (event.kind == "enqueue") - (event.kind == "dequeue")
         output.event(event, view.step(problem._shape, event, waiting))
 

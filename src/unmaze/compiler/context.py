@@ -43,7 +43,8 @@ class Place(NamedTuple):
     caller: "Place | None"
 
     def __str__(self) -> str:
-        return f"{self.file}, line {getattr(self.node, 'lineno', '?')}" if self.file else str(self.caller)
+        line = getattr(self.node, "lineno", 0)
+        return str(self.caller) if self.file is None else f"{self.file}, line {line}" if line else self.file
 
 
 @dataclass

@@ -186,7 +186,8 @@ def kind_of(value: Any, room: int = DEEPEST) -> Kind:
         return List(common_kind(value, room))
     if cls in (set, frozenset, *DICTS):
         return Table(common_kind(value, room), common_kind(value.values(), room) if cls in DICTS else None)
-    raise Unsupported(f"a value of type {cls.__name__}")
+    name = {"Closure": "function", "Lazy": "generator", "Bound": "method"}.get(cls.__name__, cls.__name__)
+    raise Unsupported(f"a value of type {name} that varies, or is kept in a state or a table")
 
 
 def common_kind(values: Collection[Any], room: int) -> Kind:
@@ -228,13 +229,13 @@ def join(a: Kind, b: Kind) -> Kind:
     raise Unsupported(f"a value that is sometimes {name(a)} and sometimes {name(b)}")
 
 
-def frozen(kind: Kind) -> Kind:
-    """The kind, with every list in it marked as not to be changed."""
+def frozen(kind: Kind, is_frozen: bool = True) -> Kind:
+    """The kind, with every list in it marked as not to be changed, or else as free to be."""
     if isinstance(kind, Record):
-        return replace(kind, items=tuple(map(frozen, kind.items)))
+        return replace(kind, items=tuple(frozen(item, is_frozen) for item in kind.items))
     if isinstance(kind, List):
-        return replace(kind, item=frozen(kind.item), frozen=True)
-    return replace(kind, item=frozen(kind.item)) if isinstance(kind, Maybe | Array) else kind
+        return replace(kind, item=frozen(kind.item, is_frozen), frozen=is_frozen)
+    return replace(kind, item=frozen(kind.item, is_frozen)) if isinstance(kind, Maybe | Array) else kind
 
 
 def layout(kind: Kind) -> Kind:

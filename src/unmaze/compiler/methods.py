@@ -13,6 +13,10 @@ def push(items: Any, item: Any) -> None:
     """A primitive: add an item at the end of a list, or of a set."""
 
 
+def drop(members: Any, at: int) -> None:
+    """A primitive: take the member at this place out of a set."""
+
+
 def from_characters(characters: Any) -> Any:
     """A primitive: `"".join`, where every piece is known to be one character; otherwise None."""
 
@@ -156,6 +160,15 @@ class Set:
         if item not in self:
             push(self, item)
 
+    def discard(self: Any, item: Any, /) -> None:
+        if item in self:
+            drop(self, unordered(self).index(item))
+
+    def remove(self: Any, item: Any, /) -> None:
+        if item not in self:
+            raise KeyError
+        self.discard(item)
+
     def update(self: Any, items: Any, /) -> None:
         for item in unordered(items):
             self.add(item)
@@ -175,6 +188,9 @@ class Set:
 
     def difference(self: Any, other: Any, /) -> Any:
         return {item for item in unordered(self) if item not in other}
+
+    def symmetric_difference(self: Any, other: Any, /) -> Any:
+        return (self - other) | (other - self)
 
 
 def set_of(items: Any) -> Any:

@@ -129,6 +129,31 @@ def power(base: int, exponent: int) -> int:
     return result
 
 
+def modular_power(base: int, exponent: int, modulus: int) -> int:
+    if exponent < 0:
+        raise NotImplementedError
+    result, base = 1 % modulus, base % modulus
+    for place in range(exponent.bit_length() - 1, -1, -1):
+        result = result * result % modulus * (base if exponent >> place & 1 else 1) % modulus
+    return result
+
+
+def reduce(function: Any, items: Any, initial: Any = MISSING, /) -> Any:
+    items = tuple(items)
+    result = items[0] if initial is MISSING else initial
+    for item in items[1:] if initial is MISSING else items:
+        result = function(result, item)
+    return result
+
+
+def add(a: Any, b: Any, /) -> Any:
+    return a + b
+
+
+def xor(a: Any, b: Any, /) -> Any:
+    return a ^ b
+
+
 def divmod_(a: int, b: int, /) -> tuple[int, int]:
     return a // b, a % b
 
@@ -148,14 +173,16 @@ def isqrt(number: int, /) -> int:
     return root
 
 
-def int_(value: Any, /) -> Any:
-    if not isinstance(value, str):
+def int_(value: Any, /, base: Any = MISSING) -> Any:
+    if not isinstance(value, str) and base is MISSING:
         return value | 0
-    digits, number = value[1:] if value[0] == "-" else value, 0
-    if not digits.isdigit():
-        raise ValueError
+    radix, digits, number = 10 if base is MISSING else base, value[1:] if value[0] == "-" else value, 0
+    if not digits or not 2 <= radix <= 10:
+        raise NotImplementedError
     for digit in digits:
-        number = 10 * number + ord(digit) - 48
+        if not 0 <= ord(digit) - 48 < radix:
+            raise ValueError
+        number = radix * number + ord(digit) - 48
     return -number if value[0] == "-" else number
 
 

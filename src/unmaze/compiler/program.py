@@ -47,7 +47,10 @@ class Functions:
     def enter(self, function: Any) -> None:
         """Faults that belong to no line of a function are put down to its first."""
         source = getattr(function, "__code__", None)
-        place = line(source.co_firstlineno if source else 0), source.co_filename if source else repr(function)
+        place = (
+            line(source.co_firstlineno if source else 0),
+            source.co_filename if source else f"the {type(function).__name__} given",
+        )
         self.code.place = Place(*place, None)
 
     def call(self, function: Any, state: Value, use: Use | None = None) -> Value:

@@ -4,7 +4,7 @@ from functools import partial
 
 from ..problem import Problem
 from ..runtime.options import Options
-from ..runtime.tree import Job, Task, Walk, Want
+from ..runtime.tree import CHILDREN, Job, Task, Walk, Want
 from ..search.backtrack import interpreted_job
 from ..search.compiled_backtrack import compiled_job
 from .geometry import HALF_TURN, MIRROR, QUARTER_TURN
@@ -12,16 +12,18 @@ from .model import Queens
 from .turning import unmoved_by
 from .walks import ScalarWalk, VectorCount, warm_up
 
+VECTOR_SPEED = 1e9
 
-def native_job(queens: Queens, want: Want, options: Options) -> Job | None:
+
+def native_job(queens: Queens, want: Want, options: Options, scheme: str | None) -> Job | None:
     if options.max_depth is not None and options.max_depth < queens.n:
         return None  # no solution lies that high, and the general search knows what was cut
     warm_up(want)
-    if want != "count" or queens.n < 4:
+    if want != "count" or queens.n < 4 or (queens.unique and scheme == CHILDREN):
         return Job(partial(ScalarWalk, queens, want), "native")
     tasks = mirrored_halves(queens) if MIRROR in queens._symmetries else [Task()]
     if not queens.unique:
-        return Job(partial(VectorCount, queens), "native", tasks)
+        return Job(partial(VectorCount, queens), "native", tasks, nodes_per_second=VECTOR_SPEED)
 
     # Burnside's lemma: see `turning`. Root 1 is the half turn, and root 2 both quarter turns.
     rotations = {
@@ -29,12 +31,14 @@ def native_job(queens: Queens, want: Want, options: Options) -> Job | None:
         for root, turn in ((1, HALF_TURN), (2, QUARTER_TURN))
         if turn in queens._symmetries
     }
-    tasks += [Task((root,), (root + 1,), weight=root) for root in rotations]
+    tasks += [Task((root,), (root + 1,), weight=root, share=0) for root in rotations]
 
     def open_task(task: Task) -> Walk:
         return rotations[root].open(task) if (root := task.first[0]) else VectorCount(queens, task)
 
-    return Job(open_task, "native", tasks, divisor=len(queens._symmetries))
+    return Job(
+        open_task, "native", tasks, len(queens._symmetries), scheme="rotations", nodes_per_second=VECTOR_SPEED
+    )
 
 
 def rotation_job(problem: Problem, n: int) -> Job:
@@ -44,6 +48,11 @@ def rotation_job(problem: Problem, n: int) -> Job:
 
 def mirrored_halves(queens: Queens) -> list[Task]:
     """The left half of the first row, counted twice, and its middle square if it has one."""
-    half, middle = divmod(queens._allowed[0].bit_count(), 2)
-    tasks = [Task((0, 0), (0, half), 2)] * bool(half) + [Task((0, half), (0, half + 1))] * middle
+    width = queens._allowed[0].bit_count()
+    half = width // 2
+    tasks = [
+        Task((0, a), (0, b), weight, (b - a) / width)
+        for a, b, weight in [(0, half, 2), (half, width - half, 1)]
+        if a < b
+    ]
     return tasks or [Task()]

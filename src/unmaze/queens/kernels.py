@@ -35,16 +35,18 @@ def walk(
     allowed: NDArray[np.int64],
     stack: NDArray[np.int64],
     row: int,
+    top: int,
     bottom: int,
     budget: int,
     leaves: NDArray[np.int64],
 ) -> tuple[int, int, int]:
     """Backtrack from `row`, and copy the columns of each board with `bottom` queens to `leaves`.
 
-    Returns the row to go on from (-1 at the end), the nodes visited and the number of leaves.
+    It ends when it steps back above `top`.
+    Returns the row to go on from, the nodes visited and the number of leaves.
     """
     nodes = found = 0
-    while row >= 0 and nodes < budget and found < len(leaves):
+    while row >= top and nodes < budget and found < len(leaves):
         bit = stack[row, UNTRIED] & -stack[row, UNTRIED]
         stack[row, UNTRIED] ^= bit
         stack[row, COLUMN] = lowest(bit)

@@ -75,15 +75,18 @@ class Queens(Puzzle):
             )
         ]
 
+    def _identity(self) -> str:
+        return f"queens {self.n} {self.placed} {self.blocked} {self.unique}"
+
     def _is_large(self, question: Want | Question) -> bool:
         return question == "count" and not self.blocked and 11 <= self.n - len(self.placed) <= WORD_N
 
-    def _native_job(self, want: Want, options: Options) -> Job | None:
+    def _native_job(self, want: Want, options: Options, scheme: str | None) -> Job | None:
         if self.n > WORD_N:
             return None
         from .jobs import native_job
 
-        return native_job(self, want, options)
+        return native_job(self, want, options, scheme)
 
 
 def squares_on(n: int, name: str, given: Any) -> tuple[Square, ...]:

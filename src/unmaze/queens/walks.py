@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.tree import Task, Walk, Want
+from ..runtime.tree import Position, Task, Walk, Want
 from . import kernels
 from .kernels import BLOCK, PILE, UNTRIED
 from .model import Queens
@@ -13,12 +13,11 @@ VECTOR_ROWS = 11
 
 
 class RowWalk(Walk):
-    """Walks the rows above `bottom`, and leaves it to a subclass what to do with the boards there."""
+    """Backtracks row by row, and leaves it to a subclass what to do with the boards that it finds."""
 
-    def __init__(self, queens: Queens, bottom: int, task: Task) -> None:
+    def __init__(self, queens: Queens, task: Task) -> None:
         super().__init__(task)
         self.allowed = np.array(queens._allowed, np.int64)
-        self.bottom = bottom
         self.leaves = np.zeros((BLOCK, queens.n), np.int64)
         self.stack = np.zeros((queens.n, 5), np.int64)
         self.nodes = int(len(task.first) == 1)  # the empty board
@@ -33,10 +32,20 @@ class RowWalk(Walk):
             self.stack[row] = taken, rising, falling, sum(squares[following:end]), bit.bit_length() - 1
             taken, rising, falling = taken | bit, (rising | bit) << 1 & 0xFFFFFFFF, (falling | bit) >> 1
         self.row = len(path) - 1 if self.stack[len(path) - 1, UNTRIED] else -1
+        self.done = self.row < 0
 
-    def walk(self, budget: int, most_leaves: int) -> NDArray[np.int64]:
+    def position(self) -> Position:
+        path, widths = [self.task.first[0]], [1]
+        for row, (taken, rising, falling, untried, column) in enumerate(self.stack[: self.row + 1].tolist()):
+            free = int(self.allowed[row]) & ~(taken | rising | falling)
+            bit = untried & -untried if row == self.row else 1 << column
+            path.append((free & bit - 1).bit_count())
+            widths.append(free.bit_count())
+        return Position(tuple(path), widths)
+
+    def walk(self, top: int, bottom: int, budget: int, most_leaves: int) -> NDArray[np.int64]:
         leaves = self.leaves[:most_leaves]
-        self.row, nodes, found = kernels.walk(self.allowed, self.stack, self.row, self.bottom, budget, leaves)
+        self.row, nodes, found = kernels.walk(self.allowed, self.stack, self.row, top, bottom, budget, leaves)
         self.nodes += nodes
         self.done = self.row < 0
         return leaves[:found]
@@ -46,11 +55,11 @@ class ScalarWalk(RowWalk):
     """Visits every board."""
 
     def __init__(self, queens: Queens, want: Want, task: Task) -> None:
-        super().__init__(queens, queens.n, task)
+        super().__init__(queens, task)
         self.queens, self.want = queens, want
 
     def advance(self, budget: int) -> None:
-        boards = self.walk(budget, 1 if self.want == "first" else BLOCK).tolist()
+        boards = self.walk(0, self.queens.n, budget, 1 if self.want == "first" else BLOCK).tolist()
         solutions = list(filter(self.queens._is_solution, map(tuple, boards)))
         self.found += len(solutions)
         if self.want != "count":
@@ -64,14 +73,18 @@ class VectorCount(RowWalk):
     """
 
     def __init__(self, queens: Queens, task: Task) -> None:
-        super().__init__(queens, max(queens.n - VECTOR_ROWS, (queens.n - 1) // 3, 1), task)
+        super().__init__(queens, task)
+        self.bottom = max(queens.n - VECTOR_ROWS, (queens.n - 1) // 3, 1)
         self.piles = np.zeros(queens.n * PILE, np.uint32)
         self.nodes_per_board = 1 << (queens.n - self.bottom)  # a guess, until it is measured
 
     def advance(self, budget: int) -> None:
         goal = self.nodes + budget
         while not self.done and (left := goal - self.nodes) > 0:
-            boards = self.walk(left, 1 + left // self.nodes_per_board)
+            if self.row >= self.bottom:  # the task began further down, as the interpreter's may
+                self.found += len(self.walk(self.bottom, len(self.allowed), left, BLOCK))
+                continue
+            boards = self.walk(0, self.bottom, left, 1 + left // self.nodes_per_board)
             found, nodes = kernels.complete(self.allowed, boards, self.bottom, self.piles)
             self.found += found
             self.nodes += nodes

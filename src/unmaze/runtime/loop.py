@@ -1,19 +1,29 @@
-"""The one loop: it gives every search its choice of engine, its limits and its clock."""
+"""The one loop: it gives every search its choice of engine, its limits, its clock and its watchers."""
 
 from collections.abc import Callable
 from math import inf
 from time import perf_counter
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from ..errors import InputError, Limit, NotCompiled, Stopped
 from ..results import Partial
+from .memory import out_of_memory
 from .options import Options
-from .search import Pace, Search
+from .progress import Progress
+from .search import UNLIMITED, Search
 
 S = TypeVar("S", bound=Search)
 
 TRIAL_SECONDS = 0.15
 """How long the interpreter tries before the search starts again in compiled code."""
+WEIGHING_SECONDS = 0.02
+SURELY_FITS = 1 << 24
+
+
+class Watcher(Protocol):
+    def stepped(self, run: "Run[Any]") -> None: ...
+
+    def close(self) -> None: ...
 
 
 class Run(Generic[S]):
@@ -23,14 +33,24 @@ class Run(Generic[S]):
 
     def __init__(self, options: Options, make: Callable[[bool], S], large: bool = False) -> None:
         self.options, self.make = options, make
+        self.progress = Progress(options.progress)
+        self.watchers: list[Watcher] = [self.progress]
         self.fallback: str | None = None
         self.deadline = inf if options.timeout is None else perf_counter() + options.timeout
         self.on_trial = options.engine == "auto" and not large
         if options.engine == "python" or self.on_trial or not self.go_native():
             self.start(make(False))
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for watcher in self.watchers:
+            watcher.close()
+        self.search.close()
+
     def start(self, search: S) -> None:
-        self.search, self.seconds, self.pace = search, 0.0, Pace()
+        self.search, self.seconds, self.weighed_at, self.memory = search, 0.0, 0.0, 0
 
     def go_native(self) -> bool:
         began = perf_counter()
@@ -47,9 +67,9 @@ class Run(Generic[S]):
     def step(self) -> None:
         """Advance the search by a moment's work. It may be another search afterwards."""
         try:
-            budget = self.budget()
+            room = self.room()
             began = perf_counter()
-            self.search.advance(budget)
+            self.search.advance(room)
         except Limit as limit:
             raise Stopped(limit.reason, self.partial(), limit.detail) from None
         except NotCompiled as why:
@@ -57,35 +77,44 @@ class Run(Generic[S]):
             self.start(self.make(False))
             return
         compiling, self.search.notes.compiling = self.search.notes.compiling, 0.0
-        seconds = perf_counter() - began - compiling
+        self.seconds += max(0.0, perf_counter() - began - compiling)
         self.deadline += compiling
-        self.seconds += seconds
-        self.pace.took(seconds)
+        for watcher in self.watchers:
+            watcher.stepped(self)
 
-    def finish(self) -> S:
-        while not self.search.done:
-            self.step()
+    def finish(self, enough: Callable[[S], object] = lambda search: False) -> S:
+        with self:
+            while not self.search.done and not enough(self.search):
+                self.step()
         return self.search
 
-    def budget(self) -> int:
-        """The size of the next step, if the limits allow one."""
+    def room(self) -> int:
+        """How many more nodes the limits allow, if they allow any."""
+        options = self.options
         if perf_counter() >= self.deadline:
-            raise Limit("timeout", f"no answer within {self.options.timeout:g} s")
-        most = self.options.max_nodes
-        if most is not None and self.search.nodes >= most:
-            raise Limit("max_nodes", f"no answer within {most:,} nodes")
+            raise Limit("timeout", f"no answer within {options.timeout:g} s")
+        if self.search.nodes >= (options.max_nodes or inf):
+            raise Limit("max_nodes", f"no answer within {options.max_nodes:,} nodes")
+        if self.seconds >= self.weighed_at + min(WEIGHING_SECONDS, self.weighed_at):
+            self.weighed_at, self.memory = self.seconds, self.search.memory()
+            if self.memory > (options.memory or SURELY_FITS) and self.memory > options.memory_limit:
+                raise out_of_memory(self.memory, options.memory_limit)
         if self.on_trial and self.seconds > TRIAL_SECONDS:
             self.go_native()
-        return self.pace.budget if most is None else min(self.pace.budget, most - self.search.nodes)
+        return options.max_nodes - self.search.nodes if options.max_nodes else UNLIMITED
+
+    def effort(self) -> dict[str, Any]:
+        """The nodes and seconds so far, with those of the runs that this one resumes."""
+        search = self.search
+        return {
+            "nodes": search.earlier_nodes + search.nodes,
+            "seconds": search.earlier_seconds + self.seconds,
+        }
 
     def partial(self) -> Partial:
-        return Partial(nodes=self.search.nodes, seconds=self.seconds, **self.search.figures())
+        return Partial(**self.effort(), memory=self.memory, **self.search.figures())
 
     def facts(self) -> dict[str, Any]:
         """The fields that every result has, but for the problem."""
-        return {
-            "nodes": self.search.nodes,
-            "seconds": self.seconds,
-            "engine": self.search.engine,
-            "fallback": self.fallback or self.search.notes.fallback,
-        }
+        fallback = self.fallback or self.search.notes.fallback
+        return {**self.effort(), "engine": self.search.engine, "fallback": fallback}

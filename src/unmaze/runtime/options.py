@@ -1,22 +1,40 @@
 """The options that mean the same on every verb."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import os
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
+from pathlib import Path
 from typing import Any, Literal, Self, TypedDict
 
 from ..errors import InputError, quoted, whole_number
+from ..results import Partial
+from .memory import available_memory
+from .threads import usable_cores
 
 ENGINES = ("auto", "python", "native")
+COUNT_ONLY = ("checkpoint", "checkpoint_every", "client")
+MOST_WORKERS = 1024
 
 
 class Keywords(TypedDict, total=False):
     """The options as a caller writes them."""
 
     engine: Literal["auto", "python", "native"]
+    workers: int | None
     timeout: float | None
     max_nodes: int | None
     max_depth: int | None
+    memory: int | str | None
+    progress: bool | Callable[[Partial], object] | None
+
+
+class CountKeywords(Keywords, total=False):
+    checkpoint: str | os.PathLike[str] | None
+    checkpoint_every: float | None
+    client: Any
 
 
 @dataclass(frozen=True)
@@ -24,12 +42,18 @@ class Options:
     """The options, checked."""
 
     engine: str = "auto"
+    workers: int = field(default_factory=usable_cores)
     timeout: float | None = None
     max_nodes: int | None = None
     max_depth: int | None = None
+    memory: int | None = None
+    progress: bool | Callable[[Partial], object] | None = None
+    checkpoint: Path | None = None
+    checkpoint_every: float = 60.0
+    client: Any = None
 
     @classmethod
-    def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = ()) -> Self:
+    def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = COUNT_ONLY) -> Self:
         checked = {}
         for name, value in keywords.items():
             if name not in CHECKS:
@@ -38,7 +62,13 @@ class Options:
                 if name in refused:
                     raise InputError(f"{verb} cannot honour the option {name}")
                 checked[name] = CHECKS[name](name, value)
+        if "checkpoint_every" in checked and "checkpoint" not in checked:
+            raise InputError("checkpoint_every needs a checkpoint to save to")
         return cls(**checked)
+
+    @cached_property
+    def memory_limit(self) -> int:
+        return self.memory or available_memory() // 2
 
 
 def engine_name(name: str, value: Any) -> str:
@@ -53,9 +83,38 @@ def seconds(name: str, value: Any) -> float:
     return float(value)
 
 
+def size(name: str, value: Any) -> int:
+    if isinstance(value, str):
+        if not (text := re.fullmatch(r"\s*(\d{1,20}(?:\.\d*)?)\s*(?:([kmgt])(i?))?b?\s*", value.lower())):
+            raise InputError(f"{name} must be a size such as 500MB or 2GB, not {quoted(value)}")
+        value = float(text[1]) * (1024 if text[3] else 1000) ** " kmgt".index(text[2] or " ")
+    return whole_number(name, int(value) if isinstance(value, float) and abs(value) < 1e40 else value, 1)
+
+
+def instance(kinds: Any, description: str, convert: Callable[[Any], Any] = lambda value: value) -> Any:
+    def check(name: str, value: Any) -> Any:
+        if not isinstance(value, kinds):
+            raise InputError(f"{name} must be {description}, not {quoted(value)}")
+        return convert(value)
+
+    return check
+
+
+def dask_client(name: str, value: Any) -> Any:
+    from .cluster import dask
+
+    return instance(dask().Client, "a Dask client")(name, value)
+
+
 CHECKS: dict[str, Any] = {
     "engine": engine_name,
+    "workers": lambda name, value: whole_number(name, value, 1, MOST_WORKERS),
     "timeout": seconds,
     "max_nodes": lambda name, value: whole_number(name, value, 1),
     "max_depth": lambda name, value: whole_number(name, value, 0),
+    "memory": size,
+    "progress": instance((bool, Callable), "True, False or a function"),
+    "checkpoint": instance((str, os.PathLike), "a path", Path),
+    "checkpoint_every": seconds,
+    "client": dask_client,
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 STEP_SECONDS = 0.01
+UNLIMITED = 1 << 62
 
 
 @dataclass
@@ -21,23 +22,32 @@ class Search(ABC):
     engine = "python"
     nodes = 0
     done = False
+    earlier_nodes, earlier_seconds = 0, 0.0
+    """What a checkpoint says was done before this run."""
 
     def __init__(self) -> None:
         self.notes = Notes()
 
     @abstractmethod
-    def advance(self, budget: int) -> None:
-        """Do about `budget` nodes' worth of work, and at least some."""
+    def advance(self, room: int) -> None:
+        """Do a moment's work: at least some, at most a tenth of a second, and about `room` nodes at most."""
+
+    def memory(self) -> int:
+        """The bytes that the search holds, roughly. A search that grows by leaps checks before it leaps."""
+        return 0
 
     def figures(self) -> dict[str, Any]:
-        """The fields of a `Partial` beyond nodes and seconds."""
+        """The fields of a `Partial` that are the search's own."""
         return {}
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of anything outside this process."""
 
 
 class Pace:
     """Finds the budget that takes a given time, be a node a nanosecond or a second."""
 
-    MOST = 1 << 24
+    MOST = 1 << 26
 
     def __init__(self, seconds: float = STEP_SECONDS) -> None:
         self.seconds = seconds

@@ -11,16 +11,20 @@ order in which backtracking visits their nodes, so any stretch of a search is a 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
 
-from ..errors import Limit
+from ..errors import InputError
 from ..problem import State
-from .search import Notes, Search
+from .search import Notes
 
 Path: TypeAlias = tuple[int, ...]
 Want: TypeAlias = Literal["count", "all", "first"]
+
+CHILDREN = "children"
+"""The scheme in which a path is indices into what `moves` gives, and every goal counts."""
 
 
 class Task(NamedTuple):
@@ -30,10 +34,59 @@ class Task(NamedTuple):
     stop: Path = (1,)
     weight: int = 1
     """How many solutions each one found here stands for, by symmetry."""
+    share: float = 1.0
+    """Its part of the whole tree, for progress."""
+    witness: str = ""
+    """Once it leaves the process: proof of what the indices in `first` pointed at."""
+
+
+class Position(NamedTuple):
+    """Where a walk is: the next node, and how many children the node above has at each depth."""
+
+    path: Path
+    widths: Sequence[int]
+
+    def pending(self, task: Task) -> Iterator[tuple[int, range, float]]:
+        """For each depth in the task: the siblings that are still to come, and the share of each."""
+        share = float(self.path[0] == 0)  # other roots are small extras
+        for depth, (index, width) in enumerate(zip(self.path, self.widths)):
+            share /= width
+            if depth >= len(task.stop) - 1:
+                end = task.stop[-1] if depth == len(task.stop) - 1 else width
+                yield (
+                    depth,
+                    range(index + (depth < len(self.path) - 1), min(end, width) if depth else end),
+                    share,
+                )
+
+    def rest(self, task: Task) -> Task:
+        """What is left of the task."""
+        return Task(
+            self.path, task.stop, task.weight, sum(len(left) * each for _, left, each in self.pending(task))
+        )
+
+    def split(self, task: Task, most: int) -> list[Task]:
+        """What is left, as at most `most` + 1 tasks in order. The cuts are as near the root as can be."""
+        given: list[Task] = []
+        for depth, left, each in self.pending(task):
+            later = range(self.path[depth] + 1, left.stop)
+            if parts := min(len(later), most - len(given)):
+                cuts = [
+                    later.start + len(later) * k // (parts + (parts < len(later))) for k in range(parts + 2)
+                ]
+                cuts = cuts[parts < len(later) :][:parts] + [later.stop]
+                above = self.path[:depth]
+                given[:0] = [
+                    Task((*above, a), (*above, b), task.weight, (b - a) * each) for a, b in pairwise(cuts)
+                ]
+        return [self.rest(task._replace(stop=given[0].first) if given else task), *given]
 
 
 class Walk(ABC):
     """Backtracking through one task."""
+
+    needs_caller = False
+    """Whether its next step may run a user's code or raise, which must happen in order and hear Ctrl-C."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -49,7 +102,23 @@ class Walk(ABC):
 
     @abstractmethod
     def advance(self, budget: int) -> None:
-        """Visit about `budget` nodes, and at least one."""
+        """Visit about `budget` nodes."""
+
+    @abstractmethod
+    def position(self) -> Position:
+        """Where a walk that is not done has come to."""
+
+    def memory(self) -> int:
+        return 0
+
+    def hand_over(self, collector: "Walk") -> None:
+        """Move what has been found to another walk."""
+        collector.nodes += self.nodes
+        collector.found += self.found
+        collector.cut |= self.cut
+        collector.solutions += self.solutions
+        collector.path = self.path
+        self.nodes, self.found, self.solutions = 0, 0, []
 
 
 @dataclass
@@ -62,42 +131,19 @@ class Job:
     divisor: int = 1
     """The count is the weighted sum of what the tasks find, divided by this."""
     notes: Notes = field(default_factory=Notes)
+    scheme: str = CHILDREN
+    """The name of the tree that the tasks' paths are in. A checkpoint is resumed under the same one."""
+    witness: Callable[[Path], str] = lambda path: ""
+    """A digest of the children along a path, if they might come in another order in another process."""
+    nodes_per_second: float = 3e7
+    """Very roughly; it sets the effort of an estimate."""
 
+    def stamped(self, task: Task) -> Task:
+        return task if task.witness else task._replace(witness=self.witness(task.first))
 
-class Sweep(Search):
-    """Does a job's tasks in order."""
-
-    def __init__(self, job: Job) -> None:
-        self.job, self.notes = job, job.notes
-        self.engine = job.engine
-        self.waiting = job.tasks[::-1]
-        self.walk: Walk | None = None
-        self.total = 0
-        self.cut = False
-        self.solutions: list[State] = []
-        self.path: list[State] | None = None
-
-    def advance(self, budget: int) -> None:
-        if self.walk is None and self.waiting:
-            self.walk = self.job.open(self.waiting.pop())
-        if (walk := self.walk) is None:
-            raise Limit("max_depth", "deeper branches were cut, and may hold solutions")
-        try:
-            walk.advance(budget)
-        finally:
-            self.nodes += walk.nodes
-        self.total += walk.found * walk.task.weight
-        self.cut |= walk.cut
-        self.solutions += walk.solutions
-        self.path = walk.path
-        walk.nodes, walk.found, walk.solutions = 0, 0, []
-        if walk.done:
-            self.walk = None
-            self.done = not self.waiting and not self.cut
-
-    @property
-    def count(self) -> int:
-        return self.total // self.job.divisor
-
-    def figures(self) -> dict[str, Any]:
-        return {"found": self.count}
+    def verify(self, task: Task) -> None:
+        if task.witness and task.witness != self.witness(task.first):
+            raise InputError(
+                "moves gives its children in another order than it did when this search was begun. "
+                "If it loops over a set of strings, sort that set, or fix PYTHONHASHSEED"
+            )

@@ -9,12 +9,15 @@ Each layer is first tested for a goal, and then expanded. `Breadth` is that plan
 is a way to store the table.
 """
 
+import sys
 from abc import abstractmethod
+from itertools import islice
 from time import perf_counter
 from typing import Any, Literal, TypeAlias
 
 from ..errors import InputError, Limit, quoted
 from ..problem import Problem, State
+from ..runtime.memory import mean_size
 from ..runtime.search import STEP_SECONDS, Pace, Search
 
 Question: TypeAlias = Literal["shortest", "count_shortest", "explore"]
@@ -29,7 +32,7 @@ class Breadth(Search):
     def __init__(self, question: Question, max_depth: int | None) -> None:
         super().__init__()
         self.question, self.max_depth = question, max_depth
-        self.testing, self.expanding = Pace(STEP_SECONDS / 4), Pace(STEP_SECONDS / 4)
+        self.testing, self.expanding = Pace(STEP_SECONDS / 2), Pace(STEP_SECONDS)
         self.layers: list[int] = []
         self.goals: list[int] = []
         self.enter(range(1))
@@ -61,10 +64,10 @@ class Breadth(Search):
         self.untested = range(0) if self.question == "explore" else layer
         self.layers.append(len(layer))
 
-    def advance(self, budget: int) -> None:
+    def advance(self, room: int) -> None:
         """A test and an expansion cost very different times, so each keeps its own pace."""
-        full, now = self.nodes + budget, perf_counter()
-        deadline = now + STEP_SECONDS / 2
+        full, now = self.nodes + room, perf_counter()
+        deadline = now + STEP_SECONDS
         while not self.done and self.nodes < full and now < deadline:
             step, pace = (
                 (self.test_some, self.testing) if self.untested else (self.expand_some, self.expanding)
@@ -178,6 +181,13 @@ class InterpretedBreadth(Breadth):
 
     def ways(self, number: int) -> int:
         return self.paths[number]
+
+    def memory(self) -> int:
+        names = self.numbers if self.question == "count_shortest" else self.seen
+        keys = mean_size([*islice(names, 8)]) if self.problem.key else 0
+        tables = self.states, self.parents, self.paths, self.seen, self.numbers
+        # A table is copied as it grows, so allow for two.
+        return len(self.states) * (mean_size(self.states[-8:]) + keys) + 2 * sum(map(sys.getsizeof, tables))
 
 
 def start_key(problem: Problem) -> Any:

@@ -10,14 +10,15 @@ from ..compiler.context import Doubt
 from ..compiler.drivers import tree
 from ..compiler.drivers.pickling import Unpickler
 from ..compiler.program import Program
+from ..errors import Limit
 from ..problem import Problem
+from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
 from ..runtime.search import Pace
-from ..runtime.tree import Job, Path, Task, Walk, Want
+from ..runtime.tree import Job, Path, Position, Task, Walk, Want
 from .backtrack import CYCLE_DEPTH, Backtrack, endless_path
 
 FIRST_ROOM = 1 << 19
-MOST_ROOM = 1 << 31
 BUFFERS = ("arena", "children", "levels", "output")
 
 
@@ -32,7 +33,7 @@ class Shared:
     def __init__(self, problem: Problem, want: Want, options: Options) -> None:
         self.program = Program(problem, partial(tree.backtrack, want), tree.Registers)
         self.interpret = partial(Backtrack, problem, want, options.max_depth)
-        self.max_depth = options.max_depth
+        self.max_depth, self.memory = options.max_depth, options.memory_limit
         self.room, self.lock = FIRST_ROOM, threading.Lock()
         self.native_nodes = self.python_nodes = self.replayed_nodes = 0
 
@@ -53,7 +54,8 @@ class CompiledBacktrack(Walk):
         """The interpreter, while it does a subtree that was given back."""
         self.helper_pace = Pace()
         self.reason: str | None = None
-        self.is_endless = False
+        self.limit: Limit | None = None
+        """One that the kernel has met, to be raised once all before it is done."""
         self.descend(task.first)
 
     def descend(self, first: Path) -> None:
@@ -91,8 +93,8 @@ class CompiledBacktrack(Walk):
         return self.program.library.call("search", self.registers)
 
     def advance(self, budget: int) -> None:
-        if self.is_endless:
-            raise endless_path()
+        if self.limit:
+            raise self.limit
         if self.helper:
             self.help(self.helper, budget)
         elif not self.done:
@@ -112,9 +114,24 @@ class CompiledBacktrack(Walk):
         indices = self.levels[: self.registers.depth + 1, tree.INDEX]
         return (self.task.first[0], *(indices[1:-1] - 1).tolist(), *indices[1:][-1:].tolist())
 
+    def position(self) -> Position:
+        if self.helper:
+            return self.helper.position()
+        widths = self.levels[: self.registers.depth + 1, tree.COUNT].tolist()
+        return Position(max(self.node(), self.first), widths + [1] * (len(self.first) - len(widths)))
+
+    def memory(self) -> int:
+        depth = self.registers.depth
+        held = self.levels[depth, tree.ARENA] - self.registers.arena + self.levels.strides[0] * depth
+        return int(held) + (self.helper.memory() if self.helper else 0)
+
+    @property
+    def needs_caller(self) -> bool:  # type: ignore[override]
+        return bool(self.helper or self.limit)
+
     def act_on(self, status: int) -> None:
         shared, program = self.shared, self.program
-        self.done, self.is_endless = status == tree.DONE, status == tree.ENDLESS
+        self.done, self.limit = status == tree.DONE, endless_path() if status == tree.ENDLESS else None
         if status in (tree.PAUSED, tree.DONE, tree.ENDLESS):
             return
         node = self.node()
@@ -125,16 +142,14 @@ class CompiledBacktrack(Walk):
                 if shared.program is program:
                     shared.program = program.without(doubt)
             self.descend(first)
-        elif doubt is Doubt.ROOM and self.room < MOST_ROOM:
-            shared.room = max(shared.room, 4 * self.room)
+        elif doubt is Doubt.ROOM and 4 * self.room > shared.memory:
+            self.limit = out_of_memory(4 * self.room, shared.memory)
+        elif doubt is Doubt.ROOM:
+            shared.room = max(shared.room, 4 * self.room if 16 * self.room < shared.memory else 2 * self.room)
             self.descend(first)
         else:
             shared.replayed_nodes += len(first) + 30
-            stop = (
-                (*node[:-1], node[-1] + 1)
-                if shared.is_worth_it and doubt is not Doubt.ROOM
-                else self.task.stop
-            )
+            stop = (*node[:-1], node[-1] + 1) if shared.is_worth_it else self.task.stop
             self.helper = shared.interpret(Task(first, min(stop, self.task.stop)))
             self.reason = doubt and program.reason(status)
 
@@ -145,13 +160,8 @@ class CompiledBacktrack(Walk):
         shared.python_nodes += helper.nodes
         if self.reason and 20 * shared.python_nodes > shared.native_nodes:
             self.program.notes.fallback = self.reason
-        self.nodes += helper.nodes
-        self.found += helper.found
-        self.cut |= helper.cut
-        self.solutions += helper.solutions
-        self.path = helper.path
-        helper.nodes, helper.found, helper.solutions = 0, 0, []
+        helper.hand_over(self)
         if helper.done:
             self.helper, self.done = None, helper.task.stop == self.task.stop
-            if not self.done and not self.path:
+            if not self.done:
                 self.descend(helper.task.stop)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from time import perf_counter
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +16,19 @@ from ..compiler.drivers.pickling import Unpickler
 from ..compiler.program import Program
 from ..errors import Limit, NotCompiled
 from ..problem import Problem, State
+from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
+from ..runtime.threads import in_parallel
 from .breadth import Breadth, Question
 
 BATCH = 1 << 14
 """Candidates at a time: enough to hide the cost of a call, and few enough to stay in the cache."""
 MOST_STATES = 1 << 31
-MOST_ROOM = 1 << 31
+SHARED_FROM = 2048
+"""Fewer states than this are not worth a thread."""
+
+Batch: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint32]]
+"""Candidates: their rows, and the states that they came from."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +94,7 @@ class CompiledBreadth(Breadth):
     def __init__(self, problem: Problem, question: Question, options: Options) -> None:
         self.paths = self.next_paths = np.ones(1, np.int64)
         super().__init__(question, options.max_depth)
-        self.problem = problem
+        self.problem, self.memory_limit, self.workers = problem, options.memory_limit, options.workers
         self.program = Program(problem, partial(graph.breadth_first, question != "explore"), graph.Registers)
         self.notes = self.program.notes
         facts = self.program.facts
@@ -104,6 +111,7 @@ class CompiledBreadth(Breadth):
         """Make the bench again, after a change to anything that it points at."""
         self.bench = Bench(self.new_layout, self.room, self.capacity)
         self.point(self.bench.registers)
+        self.benches = [self.bench]
 
     def point(self, registers: graph.Registers) -> None:
         registers.rows, registers.parents = address(self.rows), address(self.parents)
@@ -132,7 +140,7 @@ class CompiledBreadth(Breadth):
             self.capacity *= 4
         elif program.doubt(status) in program.hopes:
             self.program = program.without(program.doubt(status))
-        elif program.doubt(status) is Doubt.ROOM and self.room < MOST_ROOM:
+        elif program.doubt(status) is Doubt.ROOM and 12 * self.room * len(self.benches) < self.memory_limit:
             self.room *= 4
         else:
             self.redo(registers.mode, registers.number)
@@ -148,10 +156,29 @@ class CompiledBreadth(Breadth):
             for child in problem.moves(self.state(number)):
                 hash(problem.key(child) if problem.key else child)
 
+    def size_at(self, capacity: int) -> int:
+        """The bytes that a full table of this many states takes."""
+        slot = 8 if self.new_layout.key_words == 1 and not self.counts else 4
+        return (
+            capacity * (8 * self.new_layout.row_words + 4 * (self.question == "shortest"))
+            + capacity * 4 // 3 * slot
+        )
+
+    def memory(self) -> int:
+        in_use = self.nodes * (self.rows.strides[0] + 4 * (self.question == "shortest"))
+        return (
+            in_use
+            + self.slots.nbytes * (self.places > 3 * BATCH)
+            + self.paths.nbytes
+            + self.next_paths.nbytes
+        )
+
     def rebuild(self, capacity: int) -> Iterator[None]:
         """Move the states to a larger table, or to a new layout, a piece at a time."""
         if capacity > MOST_STATES:
             raise Limit("memory", f"a compiled search holds at most {MOST_STATES:,} states")
+        if self.nodes and (needed := self.size_at(capacity)) > self.memory_limit:
+            raise out_of_memory(needed, self.memory_limit)
         self.places, self.slots = capacity, np.zeros(1, np.uint32)
         self.equip()
         rows = np.empty((capacity + 2, self.new_layout.row_words), np.int64)
@@ -201,23 +228,63 @@ class CompiledBreadth(Breadth):
         if self.chores:
             next(self.chores, None)
             return 0
-        bench = self.bench
-        registers = bench.registers
+        if self.workers > 1 and len(numbers) >= SHARED_FROM and room > 1 << 20:
+            return self.add_shared(numbers)
+        bench, registers = self.bench, self.bench.registers
         status = self.search(bench, mode, numbers, room)
         if registers.number == numbers.start:
             self.mend(status, registers)
             return 0
-        if self.counts:
-            registers.counted_from = self.layer.stop
-            registers.count = self.on_table("sift", registers)
-        if self.nodes + registers.count > self.places:
-            self.chores = self.rebuild(self.places * (2 if self.places > 500_000 else 4))
+        count = self.sift(registers) if self.counts else registers.count
+        is_added = self.add([(bench.candidates[:count], bench.sources[:count])])
+        return (int(registers.number) - numbers.start) * is_added
+
+    def add_shared(self, numbers: range) -> int:
+        """Each thread expands a stretch of the states. What is new is then added in order, by this one."""
+        while len(self.benches) < self.workers:
+            self.benches.append(Bench(self.layout, self.room, self.capacity))
+            self.point(self.benches[-1].registers)
+        share = -(-len(numbers) // self.workers)
+        stretches = [numbers[worker * share :][:share] for worker in range(self.workers)]
+        found: list[list[Batch]] = [[] for _ in stretches]
+        statuses = [graph.PAUSED for _ in stretches]
+
+        def work(worker: int) -> None:
+            bench, deadline = self.benches[worker], perf_counter() + 0.05
+            while stretches[worker] and statuses[worker] == graph.PAUSED and perf_counter() < deadline:
+                statuses[worker] = self.search(bench, graph.EXPAND, stretches[worker], BATCH)
+                stretches[worker] = range(bench.registers.number, stretches[worker].stop)
+                count = self.sift(bench.registers)
+                found[worker].append((bench.candidates[:count].copy(), bench.sources[:count].copy()))
+
+        in_parallel(self.workers, work)
+        last = next((worker for worker, left in enumerate(stretches) if left), self.workers - 1)
+        reached = stretches[last].start if stretches[last] else numbers.stop
+        if reached == numbers.start:
+            self.mend(statuses[0], self.bench.registers)
             return 0
-        registers.size = self.nodes
-        self.nodes = self.on_table("insert", registers)
-        if self.counts and mode == graph.EXPAND and registers.count:
-            self.add_paths(bench.sources[: registers.count], bench.hashes[: registers.count])
-        return int(registers.number - numbers.start)
+        return (reached - numbers.start) * self.add(
+            [batch for batches in found[: last + 1] for batch in batches]
+        )
+
+    def sift(self, registers: graph.Registers) -> int:
+        registers.counted_from = self.layer.stop if self.counts else MOST_STATES
+        return self.on_table("sift", registers)
+
+    def add(self, batches: list[Batch]) -> bool:
+        """Insert candidates, or else begin to make room for them, after which they must be found again."""
+        if self.nodes + sum(len(sources) for _, sources in batches) > self.places:
+            leaps = self.places < 500_000 and self.size_at(4 * self.places) <= self.memory_limit
+            self.chores = self.rebuild(self.places * (4 if leaps else 2))
+            return False
+        registers = graph.Registers.from_buffer_copy(self.bench.registers)
+        for rows, sources in batches:
+            registers.candidates, registers.sources = address(rows), address(sources)
+            registers.count, registers.size = len(sources), self.nodes
+            self.nodes = self.on_table("insert", registers)
+            if self.counts and registers.size and len(sources):
+                self.add_paths(sources, self.bench.hashes[: len(sources)])
+        return True
 
     def enter(self, layer: range) -> None:
         super().enter(layer)

@@ -16,11 +16,15 @@ class Puzzle(Problem):
         """Whether the interpreter is not worth a try."""
         return False
 
-    def _native_job(self, want: Want, options: Options) -> Job | None:
+    def _native_job(self, want: Want, options: Options, scheme: str | None) -> Job | None:
         return None
 
     def _native_breadth(self, question: Question, options: Options) -> Breadth | None:
         return None
+
+    def _identity(self) -> str:
+        """All that tells this puzzle from another. Checkpoints depend on it, so it must never change."""
+        return repr(self)
 
     def _why_unreachable(self) -> str | None:
         """The reason that no goal can be reached, if one is known without a search."""

@@ -1,15 +1,18 @@
 """The two searches, told step by step."""
 
+import sys
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from ..errors import Limit
 from ..problem import Problem, State
 from ..results import Event
 from ..runtime.loop import Run
+from ..runtime.memory import mean_size
 from ..runtime.options import Options
 from ..runtime.search import Search
 from .backtrack import CYCLE_DEPTH, endless_path
@@ -30,15 +33,16 @@ class Trace(Search):
     @abstractmethod
     def tell(self) -> Iterator[Event]: ...
 
-    def advance(self, budget: int) -> None:
+    def advance(self, room: int) -> None:
         self.event = next(self.story, None)
         self.done = self.event is None
 
 
 def events(story: Trace, options: Options) -> Iterator[Event]:
-    run = Run(replace(options, engine="python"), lambda native: story)
+    run = Run(replace(options, engine="python", progress=options.progress or False), lambda native: story)
     while not story.done:
         run.step()
+        run.progress.close()
         if story.event:
             yield story.event
 
@@ -80,6 +84,9 @@ class BacktrackTrace(Trace):
     def figures(self) -> dict[str, Any]:
         return {"found": self.found}
 
+    def memory(self) -> int:
+        return self.event.depth * (200 + 2 * mean_size([self.event.state])) if self.event else 0
+
 
 class BreadthTrace(Trace):
     """Every state is queued, and taken in turn; the first goal taken ends the story."""
@@ -119,3 +126,6 @@ class BreadthTrace(Trace):
 
     def figures(self) -> dict[str, Any]:
         return {"layers": self.layers.copy()}
+
+    def memory(self) -> int:
+        return len(self.seen) * mean_size([*islice(self.seen, 8)]) + 2 * sys.getsizeof(self.seen)

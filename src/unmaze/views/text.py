@@ -1,8 +1,11 @@
 """Text that every puzzle's view shares."""
 
 from collections.abc import Sequence
+from decimal import Decimal
+from math import inf
 
-from ..results import Result
+from ..results import Estimate, Result
+from ..runtime.progress import duration
 
 
 def printable(text: str) -> str:
@@ -17,6 +20,28 @@ def plural(number: int, noun: str) -> str:
 def statistics(result: Result) -> str:
     lines = [f"nodes: {result.nodes:,}", f"time: {result.seconds:.3g} s", f"engine: {result.engine}"]
     return "\n".join(lines + ([f"fallback: {printable(result.fallback)}"] if result.fallback else []))
+
+
+def estimate_table(guess: Estimate) -> str:
+    def about(number: float) -> str:
+        return f"{number:,}" if number < 10**6 else f"{Decimal(number):.2e}"
+
+    lines = ["an estimate, with ranges that hold the truth about 19 times in 20"]
+    rows = (
+        ("solutions", guess.count, about),
+        ("nodes", guess.total_nodes, about),
+        ("time", guess.total_seconds, duration),
+    )
+    for name, (value, low, high), show in rows:
+        lines.append(
+            f"{name}: "
+            + (
+                f"exactly {value:,}"
+                if low == high != inf
+                else f"about {show(value)} ({show(low)} to {show(high)})"
+            )
+        )
+    return "\n".join(lines)
 
 
 def layer_table(layers: Sequence[int]) -> str:

@@ -1,8 +1,10 @@
 """Which built-in functions and methods compile, and to what."""
 
 import ast
+import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from inspect import signature
@@ -13,7 +15,7 @@ from ..context import Context
 from ..kinds import BOOL, CHAR, INT, MIXED, NOTHING, RANGE, Record, Table, Unsupported
 from ..operations import integers, sequences, tables
 from ..operations.comparisons import truth
-from ..operations.iteration import each, length, together
+from ..operations.iteration import each, is_written_out, length, together
 from ..operations.values import (
     Lazy,
     Value,
@@ -24,9 +26,12 @@ from ..operations.values import (
     integer,
     known,
     lazy,
+    load,
     number,
+    offset,
     present,
     record,
+    store,
     unwrapped,
     view,
 )
@@ -36,6 +41,7 @@ IN_PYTHON: dict[Any, Any] = {
     all: prelude.all_, any: prelude.any_, sum: prelude.sum_, sorted: prelude.sorted_, next: prelude.next_,
     enumerate: prelude.enumerate_, map: prelude.map_, filter: prelude.filter_, divmod: prelude.divmod_,
     int: prelude.int_, str: prelude.str_, bin: prelude.bin_,
+    functools.reduce: prelude.reduce, operator.add: prelude.add, operator.xor: prelude.xor,
     math.gcd: prelude.gcd, math.isqrt: prelude.isqrt, math.prod: prelude.prod,
     itertools.chain: prelude.chain, itertools.pairwise: prelude.pairwise, itertools.product: prelude.product,
     itertools.combinations: prelude.combinations, itertools.permutations: prelude.permutations,
@@ -62,7 +68,7 @@ PURE = {
     sum,
     tuple,
 }
-PURE |= {math.ceil, math.floor, math.gcd, math.isqrt, math.sqrt}
+PURE |= {math.ceil, math.floor, math.gcd, math.isqrt, math.sqrt, math.factorial, math.comb}
 """Done while compiling, if every argument is known."""
 ARRANGEMENTS = {itertools.product, itertools.combinations, itertools.permutations}
 ANY_ORDER = {all, any, sum, min, max, sorted}
@@ -85,6 +91,12 @@ def call(
         arguments = [sequences.as_sequence(code, tuple, arguments[0])]
         if (items := view(code, arguments[0])).item in (INT, CHAR):
             return sequences.sorted_integers(code, items)
+    if (
+        function is str
+        and arguments
+        and kinds.python_type(present(code, arguments[0]).kind) not in (int, str)
+    ):
+        raise Unsupported(f"str() of a {kinds.name(arguments[0].kind)}")
     if function is next and arguments and not isinstance(arguments[0].constant, Lazy):
         code.give_back()
     if function is enumerate and arguments:
@@ -102,7 +114,7 @@ def primitive(
     try:
         signature(write).bind(code, *arguments, **keywords)
     except TypeError as error:
-        raise Unsupported(f"a call with these arguments ({error})") from None
+        raise Unsupported(f"this form of a call ({error})") from None
     return write(code, *arguments, **keywords)
 
 
@@ -113,6 +125,8 @@ def call_method(
     method = getattr(type(whole), name, None) if type(whole) in (int, str, tuple) and not keywords else None
     if method and (result := operators.folded(code, method, receiver, *arguments)):
         return result
+    if type(whole) is dict and name in ("items", "values") and is_written_out(code, whole) and not arguments:
+        return lazy(code, lambda consume: [consume(known(item)) for item in getattr(whole, name)()])
     if not isinstance(whole, str):
         receiver = present(code, receiver)
     cls = kinds.python_type(receiver.kind)
@@ -127,7 +141,7 @@ def call_method(
             raise Unsupported("a side effect: this changes a global")
         raise Unsupported(f"the method {name} of {kinds.name(receiver.kind)}")
     if (
-        name in ("intersection", "difference")
+        name in ("intersection", "difference", "symmetric_difference")
         and arguments
         and kinds.python_type(arguments[0].kind) not in (set, frozenset)
     ):
@@ -240,8 +254,21 @@ def is_instance(code: Context, value: Value, classes: Value, /) -> Value:
     return known(issubclass(cls, wanted))
 
 
+def power(code: Context, base: Value, exp: Value, mod: Value | None = None) -> Value:
+    if mod is None:
+        return operators.binary(code, ast.Pow(), base, exp)
+    return calls.call(code, known(prelude.modular_power), [base, exp, mod])
+
+
 def push(code: Context, items: Value, item: Value, /) -> Value:
     sequences.append(code, items, item)
+    return known(None)
+
+
+def drop(code: Context, members: Value, at: Value, /) -> Value:
+    kind, address, size = sequences.changeable(code, members, NOTHING)
+    store(code, load(code, kind, address, size - 1), address, at.word)
+    offset(code, members.word, 1).store(size - 1)
     return known(None)
 
 
@@ -263,13 +290,14 @@ PRIMITIVES: dict[Any, Callable[..., Value]] = {
     max: partial(extreme, True),
     min: partial(extreme, False),
     ord: code_of,
-    pow: lambda code, base, exp: operators.binary(code, ast.Pow(), base, exp),
+    pow: power,
     range: new_range,
     reversed: backwards,
     set: new_set,
     tuple: lambda code, items, /: sequences.as_sequence(code, tuple, items),
     zip: in_step,
     methods.from_characters: from_characters,
+    methods.drop: drop,
     methods.push: push,
     methods.unordered: unordered,
     (int, "bit_count"): integers.bit_count,

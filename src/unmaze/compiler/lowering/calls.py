@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from inspect import Parameter, Signature
@@ -84,7 +85,7 @@ def bind(signature: Signature, arguments: Sequence[Value], keywords: Mapping[str
     try:
         bound = signature.bind(*arguments, **keywords)
     except TypeError as error:
-        raise Unsupported(f"a call with these arguments ({error})") from None
+        raise Unsupported(f"this form of a call ({error})") from None
     bound.apply_defaults()
     spread = {name for name, p in signature.parameters.items() if p.kind is Parameter.VAR_POSITIONAL}
     return {
@@ -102,7 +103,7 @@ def call(
     match function:
         case Closure():
             return inline(code, function, arguments, keywords)
-        case FunctionType():
+        case FunctionType() if (function.__module__ or "").partition(".")[0] not in sys.stdlib_module_names:
             return inline(
                 code, Closure(definition(function), signature_of(function), function), arguments, keywords
             )
@@ -125,6 +126,8 @@ def call(
         return record(bind(inspect.signature(function), arguments, keywords).values(), function)
     if function is UNKNOWN:
         raise Unsupported("a call to a function that is chosen while the search runs")
+    if isinstance(function, type) and issubclass(function, tuple):
+        raise Unsupported(f"{function.__name__}, a tuple with operators or a constructor of its own")
     name = getattr(function, "__name__", type(function).__name__)
     raise Unsupported("a side effect: a call to print" if function is print else f"a call to {name}")
 
@@ -162,7 +165,7 @@ def inline(
 
 def iterable(code: Context, value: Value) -> Value:
     """The value, after the check that Python makes when it asks for an iterator that it may never use."""
-    if isinstance(value.constant, Lazy | tuple):
+    if isinstance(value.constant, Lazy | tuple | list | dict):
         return value
     value = present(code, value)
     return code.give_back() if value.kind in kinds.NUMBERS else value

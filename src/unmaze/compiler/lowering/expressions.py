@@ -1,12 +1,13 @@
 """Expressions."""
 
 import ast
+import operator
 from collections.abc import Callable
 from functools import partial, reduce
 
 from .. import kinds, prelude
 from ..context import Use
-from ..kinds import Record, Unsupported
+from ..kinds import INT, Record, Unsupported
 from ..operations import sequences
 from ..operations.comparisons import Test, either, every, negated, truth
 from ..operations.iteration import each
@@ -18,15 +19,19 @@ from ..operations.values import (
     branch,
     concrete,
     fields,
+    integer,
     known,
     lazy,
     merging,
+    number,
     present,
     record,
 )
 from ..scopes import loop_names
 from . import calls, operators, statements
 from .frames import Frame
+
+WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 
 
 def evaluator(frame: Frame) -> Callable[[ast.expr], Value]:
@@ -55,6 +60,8 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return operators.subscript(code, value(node.value), index(frame, node.slice))
         case ast.BinOp(op=ast.Add(), left=ast.BinOp(op=ast.Add())):
             return add_up(frame, node)
+        case ast.BinOp(op=ast.BitAnd(), left=ast.BinOp(), right=ast.Name() | ast.Constant() | ast.BinOp()):
+            return masked(frame, node)
         case ast.BinOp():
             return operators.binary(code, node.op, value(node.left), value(node.right))
         case ast.Compare() | ast.UnaryOp(op=ast.Not()):
@@ -104,6 +111,27 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return known(None)
     raise Unsupported(
         "a dict that is made here" if isinstance(node, ast.Dict | ast.DictComp) else "this expression"
+    )
+
+
+def masked(frame: Frame, node: ast.BinOp) -> Value:
+    """`(a * b + c) & MASK` needs only the low bits of what is in the brackets, so they may wrap around."""
+    code = frame.code
+    if any(isinstance(part, ast.Call | ast.NamedExpr | ast.Yield) for part in ast.walk(node.right)):
+        return operators.binary(code, node.op, evaluate(frame, node.left), evaluate(frame, node.right))
+    mask = evaluate(frame, node.right)
+
+    def low_bits(part: ast.expr) -> Value:
+        if not (isinstance(part, ast.BinOp) and type(part.op) in WRAPPING):
+            return evaluate(frame, part)
+        left, right = low_bits(part.left), low_bits(part.right)
+        if INT not in (left.kind, right.kind):
+            return operators.binary(code, part.op, left, right)
+        return integer(WRAPPING[type(part.op)](number(code, left), number(code, right)))
+
+    is_mask = type(mask.constant) is int and mask.constant >= 0
+    return operators.binary(
+        code, node.op, low_bits(node.left) if is_mask else evaluate(frame, node.left), mask
     )
 
 

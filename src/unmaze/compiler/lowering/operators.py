@@ -1,6 +1,7 @@
 """Operators: done at once if their operands are known, and otherwise sent to the right operation."""
 
 import ast
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from .. import kinds, prelude
 from ..context import Context
 from ..kinds import CHAR, RANGE, Table, Unsupported
+from ..machine import Word
 from ..operations import integers, sequences, tables
 from ..operations.comparisons import Test, deciders, equal, every, identical, is_data, negated, truth
 from ..operations.iteration import length
@@ -20,9 +22,14 @@ FUNCTIONS: dict[type, Callable[..., Any]] = {
     ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.MatMult: operator.matmul,
     ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
     ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert,
-    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
+    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Eq: operator.eq,
 }  # fmt: skip
-SET_METHODS = {ast.BitOr: "union", ast.BitAnd: "intersection", ast.Sub: "difference"}
+SET_METHODS = {
+    ast.BitOr: "union",
+    ast.BitAnd: "intersection",
+    ast.Sub: "difference",
+    ast.BitXor: "symmetric_difference",
+}
 SMALL = 4096
 
 
@@ -39,7 +46,11 @@ def folded(code: Context, function: Callable[..., Any], *operands: Value) -> Val
     if not all(map(is_data, values)) or any(isinstance(v, range) and v[SMALL:] for v in values):
         return None
     numbers = [abs(value) for value in values if isinstance(value, int)]
-    grows = function in (operator.pow, pow, operator.lshift) and numbers and numbers[-1] > SMALL
+    grows = (
+        function in (operator.pow, pow, operator.lshift, math.factorial, math.comb)
+        and numbers
+        and numbers[-1] > SMALL
+    )
     if grows or (function is operator.mul and len(numbers) == 1 and numbers[0] > SMALL):
         return None
     try:
@@ -90,6 +101,8 @@ def compare(code: Context, relation: ast.cmpop, left: Value, right: Value) -> Te
         return contains(code, right, left)
     if all(kinds.python_type(side.kind) in (set, frozenset) for side in (left, right)):
         return compare_sets(code, relation, left, right)
+    if (type(left.constant) is float) != (type(right.constant) is float):
+        return compare_with_float(code, relation, left, right)
     if isinstance(relation, ast.Eq):
         return equal(code, left, right)
     function = FUNCTIONS[type(relation)]
@@ -97,6 +110,22 @@ def compare(code: Context, relation: ast.cmpop, left: Value, right: Value) -> Te
         return truth(code, result)
     test: Test = function(*deciders(code, left, right))
     return test
+
+
+def compare_with_float(code: Context, relation: ast.cmpop, left: Value, right: Value) -> Test:
+    """An integer and a known float, such as infinity: the answer is one of three, by the float's floor."""
+    function = FUNCTIONS[type(relation)]
+    is_left = type(left.constant) is float
+    limit, word = (left if is_left else right).constant, number(code, right if is_left else left)
+
+    def answer(whole: int) -> Word:
+        return code.word(function(limit, whole) if is_left else function(whole, limit), 1)
+
+    if not math.isfinite(limit):
+        return answer(0)
+    floor = math.floor(limit)
+    near = number(code, known(floor))
+    return word.equals(near).choose(answer(floor), (word < near).choose(answer(floor - 1), answer(floor + 1)))
 
 
 def compare_sets(code: Context, relation: ast.cmpop, left: Value, right: Value) -> Test:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from .. import kinds
 from ..context import Context
@@ -16,6 +17,7 @@ from .values import (
     convert,
     fields,
     integer,
+    known,
     lazy,
     load,
     offset,
@@ -24,6 +26,8 @@ from .values import (
     store,
     view,
 )
+
+MOST_WRITTEN_OUT = 32
 
 
 def length(code: Context, value: Value) -> Word:
@@ -72,12 +76,27 @@ def walkable(code: Context, value: Value) -> Value:
     return value
 
 
+def is_written_out(code: Context, items: Any) -> bool:
+    """A short global of functions or objects cannot be a table, so a loop over it is written out for each."""
+    if type(items) not in (tuple, list, dict) or len(items) > MOST_WRITTEN_OUT:
+        return False
+    try:
+        code.constants.kind_of(items)
+    except Unsupported:
+        return True
+    return False
+
+
 def each(code: Context, source: Value, consume: Consumer) -> None:
     if isinstance(iterator := source.constant, Lazy):
         if iterator.used or code.open_loops > iterator.open_loops:
             raise Unsupported("an iterator that is used more than once: make it a list or a tuple")
         iterator.used = True
         iterator.run(consume)
+        return
+    if is_written_out(code, source.constant):
+        for constant in source.constant:
+            consume(known(constant))
         return
     source = walkable(code, source)
     if isinstance(source.kind, Record) and (len(source.kind.items) < 2 or not is_uniform(source.kind)):

@@ -189,7 +189,8 @@ def share_kinds(code: Context, kind: Kind) -> None:
     for inner in kinds.within(kind):
         if isinstance(inner, List):
             for origin in inner.origins:
-                code.knowledge.widen(origin, inner.item)
+                # Nothing is stored through a frozen alias, so it does not freeze the list's own items.
+                code.knowledge.widen(origin, kinds.frozen(inner.item, False) if inner.frozen else inner.item)
 
 
 def convert(code: Context, value: Value, kind: Kind) -> Value:

@@ -1,0 +1,122 @@
+"""Saving a count, to resume it. `docs/long-runs.md` describes the file; every later release must read it."""
+
+import hashlib
+import json
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ..errors import InputError
+from ..files import replacing
+from .loop import Run
+from .sweep import Tally, TreeSearch
+from .tree import Job, Task
+
+FORMAT, VERSION = "unmaze checkpoint", 1
+LARGEST = 1 << 28
+
+
+class Checkpoint:
+    """Holds the file's lock from when it is made until it is closed."""
+
+    def __init__(self, path: Path, every: float, fingerprint: str) -> None:
+        self.name, self.path = repr(str(path)), path.resolve()
+        self.every, self.fingerprint = every, fingerprint
+        self.unsaved: tuple[Job, Tally] | None = None
+        self.due, self.next_look = perf_counter() + every, 0.0
+        if self.path.is_dir() or not self.path.parent.is_dir():
+            fault = "is a folder" if self.path.is_dir() else "is in a folder that does not exist"
+            raise InputError(f"the checkpoint {self.name} {fault}")
+        self.lock = FileLock(f"{self.path}.lock", blocking=False)
+        try:
+            self.lock.acquire()
+        except Timeout:
+            raise InputError(f"the checkpoint {self.name} is in use by another run") from None
+        except OSError as error:
+            raise InputError(f"cannot write beside the checkpoint {self.name}: {error.strerror}") from None
+
+    def load(self) -> Tally | None:
+        try:
+            with self.path.open("rb") as file:
+                data = file.read(LARGEST)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise InputError(f"cannot read the checkpoint {self.name}: {error.strerror}") from None
+        try:
+            record = json.loads(data)
+            if record["format"] != FORMAT:
+                raise ValueError
+            if record["version"] > VERSION:
+                raise InputError(f"the checkpoint {self.name} is from a newer unmaze: upgrade to resume it")
+            if record.pop("checksum") != checksum(record):
+                raise ValueError
+            if record["fingerprint"] != self.fingerprint:
+                raise InputError(
+                    f"the checkpoint {self.name} is for another problem, or for this one before a change to "
+                    "its code, its values or max_depth"
+                )
+            return tally_of(record)
+        except InputError:
+            raise
+        except (ValueError, TypeError, LookupError, RecursionError):
+            fault = (
+                "is a damaged checkpoint" if FORMAT.encode() in data[:100] else "is not an unmaze checkpoint"
+            )
+            raise InputError(f"{self.name} {fault}; it is left as it is") from None
+
+    def stepped(self, run: Run[TreeSearch]) -> None:
+        """Ctrl-C may come in the middle of a step, so what is saved is always from between two."""
+        search, began = run.search, perf_counter()
+        if began < self.next_look and not search.done:
+            return
+        self.unsaved = (
+            search.job,
+            Tally(search.job.scheme, search.remaining(), search.total, search.cut, **run.effort()),
+        )
+        cost = perf_counter() - began  # in proportion to the depth, which may be a million
+        self.next_look = began + 20 * cost * (cost > 0.005)
+        if perf_counter() >= self.due:
+            self.save()
+
+    def save(self) -> None:
+        if self.unsaved is None:
+            return
+        job, tally = self.unsaved
+        record = {"format": FORMAT, "version": VERSION, "fingerprint": self.fingerprint, **vars(tally)}
+        record["tasks"] = [job.stamped(task)._asdict() for task in tally.tasks]
+        try:
+            with replacing(self.path) as file:
+                file.write(json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n")
+        except OSError as error:
+            self.unsaved = None
+            raise InputError(f"cannot save the checkpoint {self.name}: {error.strerror}") from None
+        self.unsaved, self.due = None, perf_counter() + self.every
+
+    def close(self) -> None:
+        try:
+            self.save()
+        finally:
+            self.lock.release()
+
+
+def checksum(record: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
+
+
+def tally_of(record: dict[str, Any]) -> Tally:
+    tasks = []
+    for task in record["tasks"]:
+        first, stop = tuple(map(int, task["first"])), tuple(map(int, task["stop"]))
+        if (
+            min(first + stop) < 0
+            or first[: len(stop) - 1] != stop[:-1]
+            or not len(stop) <= len(first)
+            or first >= stop
+        ):
+            raise ValueError
+        tasks.append(Task(first, stop, int(task["weight"]), float(task["share"]), str(task["witness"])))
+    done = int(record["total"]), bool(record["cut"]), int(record["nodes"]), float(record["seconds"])
+    return Tally(str(record["scheme"]), tasks, *done)

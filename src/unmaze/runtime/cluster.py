@@ -1,0 +1,139 @@
+"""A count on a Dask cluster.
+
+A Dask task works on one of our tasks for a short time, and returns what it found with what is left. It
+changes nothing, so it may run twice, and a worker that dies loses only those seconds.
+"""
+
+import queue
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from functools import lru_cache
+from time import perf_counter
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from ..errors import InputError, Limit
+from .search import UNLIMITED
+from .sweep import Sweep, Tally, TreeSearch
+from .tree import Job, Path, Task
+
+SHORT_SECONDS, LONG_SECONDS = 0.25, 2.0
+"""How long a Dask task works while tasks are scarce, and while there are plenty."""
+POLL_SECONDS = 0.1
+
+
+def dask() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError('a cluster needs Dask: in a clone of unmaze, run pip install ".[cluster]"') from None
+    return distributed
+
+
+class Report(NamedTuple):
+    tally: Tally
+    fallback: str | None = None
+    failure: Exception | None = None
+
+
+@lru_cache(4)
+def job_from(recipe: bytes) -> Job:
+    """Each worker compiles once, for its own CPU."""
+    import cloudpickle
+
+    make: Callable[[], Job] = cloudpickle.loads(recipe)
+    return make()
+
+
+def work(recipe: bytes, task: Task, seconds: float, room: int, cuts: int) -> Report:
+    job = job_from(recipe)
+    try:
+        sweep, began = Sweep(job, "count", 1, Tally(job.scheme, [task])), perf_counter()
+        while sweep.pieces and sweep.nodes < room and (not sweep.nodes or perf_counter() < began + seconds):
+            sweep.work_round(room - sweep.nodes)
+        left = [part for piece in sweep.pieces for part in piece.split(cuts)]
+        return Report(
+            Tally(job.scheme, [*map(job.stamped, left)], sweep.total, sweep.cut, sweep.nodes),
+            job.notes.fallback,
+        )
+    except Exception as failure:
+        return Report(Tally(job.scheme, [task]), failure=failure)
+
+
+class Cluster(TreeSearch):
+    def __init__(self, job: Job, recipe: bytes, client: Any, saved: Tally | None) -> None:
+        super().__init__(job, saved)
+        self.client, self.recipe = client, recipe
+        self.shared_recipe: Any = None
+        self.waiting = list(self.begun.tasks)
+        self.running: dict[Any, Task] = {}
+        self.finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.failure: tuple[Path, Exception] | None = None
+        """The first exception in the order of the tree, of those met so far."""
+        self.slots, self.counted_at = 1, 0.0
+
+    def advance(self, room: int) -> None:
+        try:
+            self.hand_out(room)
+            if self.running:
+                self.take_in()
+        except (OSError, dask().client.ClosedClientError) as error:
+            raise self.lost(error) from None
+        if not self.running and self.failure and all(task.first >= self.failure[0] for task in self.waiting):
+            raise self.failure[1]
+        if not self.running and not self.waiting:
+            self.conclude()
+
+    def lost(self, cause: object) -> Limit:
+        return Limit("client", f"the Dask cluster was lost ({cause})")
+
+    def hand_out(self, room: int) -> None:
+        client = self.client
+        if client.status != "running":
+            raise self.lost("its scheduler does not answer")
+        if perf_counter() > self.counted_at + 2:  # workers come and go
+            threads = client.sync(client.scheduler.ncores, callback_timeout=10)
+            self.slots, self.counted_at = max(1, sum(threads.values())), perf_counter()
+        if self.shared_recipe is None:
+            self.shared_recipe = client.submit(bytes, self.recipe, pure=False)
+        self.waiting.sort(key=lambda task: (not self.failure or task.first < self.failure[0], task.share))
+        while self.waiting and len(self.running) < 2 * self.slots:
+            if self.failure and self.waiting[-1].first >= self.failure[0]:
+                break
+            is_scarce = len(self.waiting) <= 4 * self.slots
+            seconds = SHORT_SECONDS if is_scarce else LONG_SECONDS
+            if len(self.waiting) + len(self.running) < self.slots:
+                seconds = 0  # some worker has nothing, so only cut it up
+            limits = seconds, room if room == UNLIMITED else max(1, room // (2 * self.slots)), 16 * is_scarce
+            future = client.submit(
+                work, self.shared_recipe, self.waiting[-1], *limits, key=f"unmaze-{uuid4().hex}"
+            )
+            self.running[future] = self.waiting.pop()
+            future.add_done_callback(self.finished.put)
+
+    def take_in(self) -> None:
+        try:
+            future = self.finished.get(timeout=POLL_SECONDS)
+            tally, fallback, failure = future.result(timeout=2)
+        except queue.Empty:
+            return
+        except TimeoutError:  # its worker died with the result, and Dask is running it again
+            future.add_done_callback(self.finished.put)
+            return
+        except (dask().KilledWorker, CancelledError) as error:
+            raise self.lost(error) from None
+        task = self.running.pop(future)
+        self.waiting += tally.tasks
+        self.total += tally.total
+        self.nodes += tally.nodes
+        self.cut |= tally.cut
+        self.notes.fallback = self.notes.fallback or fallback
+        if failure and (not self.failure or task.first < self.failure[0]):
+            self.failure = task.first, failure
+
+    def remaining(self) -> list[Task]:
+        return sorted([*self.waiting, *self.running.values()])
+
+    def close(self) -> None:
+        for future in self.running:
+            future.release()

@@ -1,0 +1,137 @@
+"""How large a tree is, from random probes: Knuth's method (1975), stratified by depth as in Chen's (1992).
+
+A probe keeps a few nodes at each depth, each standing for many. It searches a fixed number of nodes below
+each one for real, which is cheap in compiled code, and passes the branches that it did not reach on to the
+depths where they lie. Every probe is unbiased, and the spread among probes gives the range.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from fractions import Fraction
+from random import Random
+from statistics import stdev
+from time import perf_counter
+from typing import NamedTuple
+
+from ..errors import Limit
+from ..results import Range
+from .search import Search
+from .sweep import Sweep
+from .tree import Job, Path, Task
+
+EFFORT_SECONDS = 1.5
+"""At the job's nominal speed. The effort is fixed in nodes, so that a seed gives the same figures again."""
+PATIENCE_SECONDS = 5.0
+KEPT = 6
+"""Nodes that a probe keeps at each depth."""
+VISITS = 6000
+"""About how many nodes the probes search below, in all."""
+FEWEST_PROBES = 3
+CLOCK_DOUBT = 1.5
+"""The speed of the first moments is taken for the whole, and may be out by this factor."""
+
+
+class Branches(NamedTuple):
+    """Sibling nodes, each of which stands for `weight` nodes."""
+
+    parent: Path
+    children: range
+    weight: Fraction
+    symmetry: int
+
+
+class Estimator(Search):
+    def __init__(self, job: Job, workers: int, seed: int | None) -> None:
+        self.job, self.workers, self.random = job, workers, Random(seed)
+        self.notes, self.engine = job.notes, job.engine
+        self.effort = int(job.nodes_per_second * EFFORT_SECONDS)
+        self.reach = max(2, self.effort // VISITS)
+        self.seconds, self.spent, self.room = 0.0, 0, 0
+        self.heaviest = Fraction(0)
+        self.story = self.estimate()
+
+    def advance(self, room: int) -> None:
+        self.room, began, before = room, perf_counter(), self.notes.compiling
+        next(self.story, None)
+        self.seconds += perf_counter() - began - (self.notes.compiling - before)
+
+    def estimate(self) -> Iterator[None]:
+        # A real start gives the speed, and for a small tree the very answer.
+        trial = Sweep(self.job, "count", self.workers)
+        while not trial.done and self.nodes < self.effort // 3 and self.seconds < PATIENCE_SECONDS / 4:
+            trial.advance(min(self.room, self.effort // 3 - self.nodes))
+            self.nodes = trial.nodes
+            yield
+        speed = max(trial.nodes, 1) / self.seconds
+        counts: list[Fraction] = []
+        sizes: list[Fraction] = []
+        while not trial.done and (
+            len(counts) < FEWEST_PROBES or (self.spent < self.effort and self.seconds < PATIENCE_SECONDS)
+        ):
+            count, size = yield from self.probe()
+            counts.append(count / self.job.divisor)
+            sizes.append(size)
+        if trial.done:
+            self.count, self.total_nodes = Range(*[trial.count] * 3), Range(*[trial.nodes] * 3)
+        else:
+            # To see no solution is not to know of none: the rule of three bounds what was missed.
+            missed = math.ceil(3 * self.heaviest / len(counts))
+            self.count = (
+                spread(counts, trial.count)
+                if any(counts)
+                else Range(trial.count, trial.count, trial.count + missed)
+            )
+            self.total_nodes = spread(sizes, trial.nodes)
+        value, low, high = (nodes / speed if nodes < 1e300 else math.inf for nodes in self.total_nodes)
+        self.total_seconds = Range(value, low / CLOCK_DOUBT, high * CLOCK_DOUBT)
+        self.done = True
+
+    def probe(self) -> Generator[None, None, tuple[Fraction, Fraction]]:
+        count = size = Fraction(0)
+        strata: defaultdict[int, list[Branches]] = defaultdict(list)
+        for task in self.job.tasks:
+            siblings = range(task.first[-1], task.stop[-1])
+            strata[len(task.first) - 1].append(Branches(task.first[:-1], siblings, Fraction(1), task.weight))
+        while strata:
+            for node, weight, symmetry in self.sample(strata.pop(min(strata))):
+                task = Task(node, (*node[:-1], node[-1] + 1), symmetry)
+                walk = self.job.open(task)
+                while not walk.done and walk.nodes < self.reach:
+                    before = walk.nodes
+                    walk.advance(self.reach - walk.nodes)
+                    self.nodes += walk.nodes - before
+                    yield
+                if walk.cut:
+                    raise Limit("max_depth", "deeper branches were cut, and may hold solutions")
+                self.spent += walk.nodes + self.reach // 2  # opening a task has its cost too
+                self.heaviest = max(self.heaviest, weight * symmetry)
+                count, size = count + weight * symmetry * walk.found, size + weight * walk.nodes
+                if not walk.done:
+                    position = walk.position()
+                    for depth, left, _ in position.pending(task):
+                        if left:
+                            strata[depth].append(Branches(position.path[:depth], left, weight, symmetry))
+        return count, size
+
+    def sample(self, stratum: list[Branches]) -> Iterator[tuple[Path, Fraction, int]]:
+        """All the nodes if they are few; else some at even steps through their weights."""
+        if sum(len(branches.children) for branches in stratum) <= KEPT:
+            yield from (((*b.parent, child), b.weight, b.symmetry) for b in stratum for child in b.children)
+            return
+        step = sum((b.weight * len(b.children) for b in stratum), Fraction(0)) / KEPT
+        at = step * Fraction(self.random.random())
+        for parent, children, weight, symmetry in stratum:
+            while at < weight * len(children):
+                yield (*parent, children[int(at / weight)]), step, symmetry
+                at += step
+            at -= weight * len(children)
+
+
+def spread(samples: list[Fraction], known: int) -> Range:
+    """The mean, with Student's interval on its logarithm. Probes are skewed, so the upper side is wider."""
+    mean = sum(samples) / Fraction(len(samples))
+    error = stdev(float(sample / mean) for sample in samples) / math.sqrt(len(samples))
+    margin = error * (2 + 5 / (len(samples) - 1))
+    bounds = mean, mean / Fraction(math.exp(margin)), mean * Fraction(math.exp(1.25 * margin))
+    return Range(*(max(known, round(bound)) for bound in bounds))

@@ -1,0 +1,55 @@
+"""How much memory there is, and how much Python's objects take."""
+
+import gc
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import FunctionType, ModuleType
+
+from ..errors import Limit
+
+CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_memory() -> int:
+    """What this process can still take: the least that the machine, its container and `ulimit` allow."""
+    import psutil
+
+    process = psutil.Process()
+    used, room = process.memory_info(), [psutil.virtual_memory().available]
+    for file in CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            room.append(int(Path(file).read_text()) - used.rss)
+    if sys.platform == "linux" and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) >= 0:
+        room.append(limit - used.vms)
+    return max(min(room), 2)
+
+
+def out_of_memory(needed: int, limit: int) -> Limit:
+    return Limit("memory", f"it needs {in_units(needed)} to go on, and may use {in_units(limit)}")
+
+
+def in_units(size: float) -> str:
+    for unit in "B", "kB", "MB", "GB", "TB", "PB":
+        if size < 999.5 or unit == "PB":
+            break
+        size /= 1000
+    return f"{size:.3g} {unit}"
+
+
+def mean_size(sample: Sequence[object]) -> int:
+    """The bytes that each of these keeps alive. What has several owners is shared out among them."""
+    total, waiting = 0.0, [(item, 1.0) for item in sample]
+    for _ in range(2000):
+        if not waiting:
+            break
+        item, share = waiting.pop(0)
+        total += share * (sys.getsizeof(item) + 8)  # the allocator rounds up
+        parts = gc.get_referents(item)
+        step = 1 + len(parts) // 16
+        for part in parts[::step]:
+            owners = sys.getrefcount(part) - 4  # less the two lists, the loop and the call
+            if owners < 50 and not isinstance(part, type | ModuleType | FunctionType):
+                waiting.append((part, share * step / max(owners, 1)))
+    return round(total / max(len(sample), 1))

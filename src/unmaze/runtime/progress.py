@@ -1,0 +1,115 @@
+"""Telling the caller how a search is going: by a callback, or by a bar on stderr or in a notebook."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from ..results import Partial
+from .memory import in_units
+
+if TYPE_CHECKING:
+    from .loop import Run
+
+QUIET_SECONDS = 1.0
+CALLBACK_SECONDS, BAR_SECONDS = 0.1, 0.25
+
+
+class Progress:
+    def __init__(self, setting: bool | Callable[[Partial], object] | None) -> None:
+        self.callback = setting if callable(setting) else None
+        self.has_bar = setting is True or (setting is None and (in_notebook() or is_terminal()))
+        self.quiet = QUIET_SECONDS * (setting is None)
+        self.due = perf_counter() + self.quiet
+        self.bar: Bar | None = None
+
+    def stepped(self, run: Run[Any]) -> None:
+        if self.callback and (perf_counter() >= self.due or run.search.done):
+            self.callback(run.partial())
+            self.due = perf_counter() + CALLBACK_SECONDS
+        elif self.has_bar and perf_counter() >= self.due and not run.search.done:
+            self.bar = self.bar or Bar()
+            self.bar.show(run.partial())
+            self.due = perf_counter() + BAR_SECONDS
+
+    def close(self) -> None:
+        """Take the bar down. If the search goes on, the bar comes back after a pause."""
+        if self.has_bar:
+            self.due = perf_counter() + max(self.quiet, BAR_SECONDS)
+        if self.bar:
+            self.bar.close()
+            self.bar = None
+
+
+def in_notebook() -> bool:
+    return "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
+def is_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+class Bar:
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.live import Live
+
+        self.live = self.cell = None
+        if in_notebook():
+            self.cell = sys.modules["IPython"].display.display({"text/plain": ""}, raw=True, display_id=True)
+        else:
+            console, redirect = Console(stderr=True), {"redirect_stdout": False, "redirect_stderr": False}
+            self.live = Live(console=console, auto_refresh=False, transient=True, **redirect)  # type: ignore[arg-type]
+            self.live.start()
+
+    def show(self, figures: Partial) -> None:
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+        from rich.text import Text
+
+        line = Table.grid(padding=(0, 1))
+        total = None if figures.share is None else 1
+        line.add_row(ProgressBar(total, figures.share or 0, width=16), Text(summary(figures), no_wrap=True))
+        if self.live:
+            self.live.update(line, refresh=True)
+        elif self.cell:
+            self.cell.update(line)
+
+    def close(self) -> None:
+        if self.live:
+            self.live.stop()
+        elif self.cell:
+            self.cell.update({"text/plain": ""}, raw=True)
+
+
+def summary(figures: Partial) -> str:
+    parts = [f"{rounded(figures.nodes / max(figures.seconds, 1e-9))} nodes/s"]
+    if figures.layers is not None:
+        parts = [
+            f"depth {len(figures.layers) - 1}",
+            f"{figures.nodes:,} states",
+            in_units(figures.memory),
+            *parts,
+        ]
+    if figures.found is not None:
+        parts.append(f"{figures.found:,} found")
+    if figures.share:
+        parts = [
+            f"{figures.share:.1%}",
+            *parts,
+            f"{duration(figures.seconds * (1 / figures.share - 1))} left",
+        ]
+    return ", ".join(parts)
+
+
+def rounded(number: float) -> str:
+    return in_units(number).removesuffix("B").replace(" ", "")
+
+
+def duration(seconds: float) -> str:
+    for unit, length in ("years", 31_557_600), ("days", 86_400), ("h", 3600), ("min", 60):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.3g} {unit}"
+    return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"

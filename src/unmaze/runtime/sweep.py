@@ -1,0 +1,213 @@
+"""A tree search on threads, with the answers of a search without them.
+
+The work is a row of *pieces*, in the order of the tree. Each worker advances the first piece that is free,
+and cuts its piece up whenever too few are waiting. Only the first piece of the row may hand over
+solutions, run a user's code or raise, and only on the caller's thread. So order is kept, and Ctrl-C heard.
+"""
+
+import threading
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+from ..errors import Limit
+from ..problem import State
+from .search import STEP_SECONDS, Pace, Search
+from .threads import in_parallel
+from .tree import Job, Task, Walk, Want
+
+ROUND_SECONDS = 0.1
+MOST_BUFFERED = 50_000
+"""Solutions that may wait for their turn."""
+PIECES_PER_WORKER = 64
+
+
+@dataclass(frozen=True)
+class Tally:
+    """All that a count needs to go on from."""
+
+    scheme: str
+    tasks: list[Task]
+    total: int = 0
+    cut: bool = False
+    nodes: int = 0
+    seconds: float = 0.0
+
+
+class TreeSearch(Search):
+    """Does a job's tasks, or those that are left of them."""
+
+    def __init__(self, job: Job, saved: Tally | None) -> None:
+        self.job, self.notes, self.engine = job, job.notes, job.engine
+        self.begun = saved or Tally(job.scheme, job.tasks)
+        self.total, self.cut = self.begun.total, self.begun.cut
+        self.earlier_nodes, self.earlier_seconds = self.begun.nodes, self.begun.seconds
+
+    @abstractmethod
+    def remaining(self) -> list[Task]: ...
+
+    def conclude(self) -> None:
+        """No task is left."""
+        if self.cut:
+            raise Limit("max_depth", "deeper branches were cut, and may hold solutions")
+        self.done = True
+
+    @property
+    def count(self) -> int:
+        return self.total // self.job.divisor
+
+    def figures(self) -> dict[str, Any]:
+        left = sum(task.share * task.weight for task in self.remaining())
+        return {"found": self.count, "share": min(max(1 - left, 0.0), 1.0)}
+
+
+@dataclass(eq=False)
+class Piece:
+    task: Task
+    walk: Walk | None = None
+    solutions: list[State] = field(default_factory=list)
+    busy: bool = False
+    debt: float = 0.0
+    """Seconds to work before it is worth cutting up: that takes time in proportion to its depth."""
+
+    @property
+    def done(self) -> bool:
+        return self.walk is not None and self.walk.done
+
+    def split(self, most: int) -> list[Task]:
+        return self.walk.position().split(self.task, most) if self.walk else [self.task]
+
+
+class Sweep(TreeSearch):
+    def __init__(self, job: Job, want: Want, workers: int, saved: Tally | None = None) -> None:
+        super().__init__(job, saved)
+        for task in self.begun.tasks:
+            job.verify(task)
+        self.want = want
+        self.workers = workers if job.engine == "native" else 1
+        self.pieces = [Piece(task) for task in self.begun.tasks]
+        self.paces = [Pace(STEP_SECONDS / 2) for _ in range(self.workers)]
+        self.solutions: list[State] = []
+        self.path: list[State] | None = None
+        self.turn = threading.Condition()
+        self.rounds = self.idle = 0
+        self.has_advanced = self.halted = False
+
+    def advance(self, room: int) -> None:
+        if self.pieces:
+            self.work_round(room)
+            if self.cut:
+                return  # so that the caller has the last solutions, and the checkpoint, before the stop
+        if not self.pieces:
+            self.conclude()
+
+    def work_round(self, room: int) -> None:
+        """The first rounds are short and alone, so that a small search starts no thread."""
+        self.crew = self.workers if self.rounds >= 3 and room > self.workers else 1
+        seconds = ROUND_SECONDS if self.crew > 1 else STEP_SECONDS * (2 if self.rounds >= 3 else 1 / 4)
+        self.deadline, self.full = perf_counter() + seconds, self.nodes + room
+        self.rounds, self.has_advanced, self.halted = self.rounds + 1, False, False
+        in_parallel(self.crew, self.work, self.halt)
+
+    def halt(self) -> None:
+        with self.turn:
+            self.halted = True
+            self.turn.notify_all()
+
+    def work(self, worker: int) -> None:
+        pace, piece = self.paces[worker], None
+        while piece := self.next_piece(worker, piece):
+            began = perf_counter()
+            if piece.walk is None:
+                piece.walk = self.job.open(piece.task)
+                piece.debt = 4 * (perf_counter() - began)
+                continue
+            # Look up sooner if others wait for a share, and end with the round.
+            part = (
+                min((self.deadline - began) / pace.seconds, 1 / 16 if self.idle else 1)
+                if self.crew > 1
+                else 1
+            )
+            budget = max(1, min(int(pace.budget * part), (self.full - self.nodes) // self.crew))
+            piece.walk.advance(budget)
+            seconds = perf_counter() - began
+            piece.debt, self.has_advanced = piece.debt - seconds, True
+            if seconds > pace.seconds or (budget == pace.budget and 2 * piece.walk.nodes >= budget):
+                pace.took(seconds)
+
+    def next_piece(self, worker: int, last: Piece | None) -> Piece | None:
+        with self.turn:
+            if last:
+                self.put_back(last)
+            while self.pieces and not self.halted and self.nodes < self.full:
+                left = self.deadline - perf_counter()
+                if (left <= 0 and self.has_advanced) or self.caller_is_served():
+                    break
+                if piece := self.first_free(worker):
+                    piece.busy = True
+                    return piece
+                self.idle += 1
+                self.turn.wait(max(left, STEP_SECONDS))
+                self.idle -= 1
+            return None
+
+    def caller_is_served(self) -> bool:
+        """Solutions go to the caller before any of the user's code runs again, since that might raise."""
+        if not self.solutions:
+            return False
+        walk = self.pieces[0].walk
+        is_enough = self.want == "first" or len(self.solutions) >= MOST_BUFFERED
+        return is_enough or (walk is not None and walk.needs_caller)
+
+    def first_free(self, worker: int) -> Piece | None:
+        may_run_ahead = sum(len(piece.solutions) for piece in self.pieces) < MOST_BUFFERED
+        for piece in self.pieces if may_run_ahead else self.pieces[:1]:
+            if piece.busy or piece.done:
+                continue
+            if piece.walk is None or not piece.walk.needs_caller:
+                return piece
+            if worker == 0 and piece is self.pieces[0] and not self.solutions:
+                return piece
+        return None
+
+    def put_back(self, piece: Piece) -> None:
+        walk, piece.busy = piece.walk, False
+        assert walk is not None
+        self.nodes += walk.nodes
+        self.total += walk.found * piece.task.weight
+        self.cut |= walk.cut
+        piece.solutions += walk.solutions
+        walk.nodes, walk.found, walk.solutions = 0, 0, []
+        if piece not in self.pieces:
+            return
+        at = self.pieces.index(piece)
+        if self.want == "first" and piece.solutions:
+            walk.done = True
+            del self.pieces[at + 1 :]
+        elif walk.done and not piece.solutions:
+            del self.pieces[at]
+        elif self.crew > 1 and not walk.done and piece.debt <= 0 and not walk.needs_caller:
+            self.share_out(piece, at)
+        while self.pieces and not (head := self.pieces[0]).busy:
+            self.solutions += head.solutions
+            head.solutions, self.path = [], head.walk.path if head.walk else None
+            if not head.done:
+                break
+            del self.pieces[0]
+        self.turn.notify_all()
+
+    def share_out(self, piece: Piece, at: int) -> None:
+        waiting = sum(other.walk is None for other in self.pieces)
+        if waiting < self.crew and len(self.pieces) < PIECES_PER_WORKER * self.crew:
+            began = perf_counter()
+            own, *given = piece.split(4 * self.crew)
+            piece.debt = 20 * (perf_counter() - began)
+            if given:
+                self.pieces[at : at + 1] = [Piece(own, solutions=piece.solutions), *map(Piece, given)]
+
+    def remaining(self) -> list[Task]:
+        return [piece.split(0)[0] for piece in self.pieces if not piece.done]
+
+    def memory(self) -> int:
+        return sum(piece.walk.memory() for piece in self.pieces if piece.walk)

@@ -1,0 +1,37 @@
+"""Threads live for one step of a search, so none is left running when a caller walks away."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def in_parallel(
+    workers: int, work: Callable[[int], object], halt: Callable[[], object] = lambda: None
+) -> None:
+    """Call `work(0)` on this thread, and `work(1)`, `work(2)`… on new ones. `halt` asks them to end soon."""
+    faults: list[BaseException] = []
+
+    def guarded(worker: int) -> None:
+        try:
+            work(worker)
+        except BaseException as fault:
+            faults.append(fault)
+            halt()
+
+    threads = [threading.Thread(target=guarded, args=[w], name="unmaze") for w in range(1, workers)]
+    try:
+        for thread in threads:
+            thread.start()
+        work(0)
+    finally:
+        halt()
+        for thread in threads:
+            if thread.ident:
+                thread.join()
+    if faults:
+        raise faults[0]

@@ -1,0 +1,209 @@
+import json
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import generated
+import pytest
+from checkers import ALL_QUEENS, UNIQUE_QUEENS, python
+
+import unmaze
+from unmaze import InputError, Problem, Queens, Stopped
+from unmaze.runtime.checkpoint import checksum
+
+STORED = Path(__file__).parent / "checkpoints"
+
+SOURCE = """
+from typing import NamedTuple
+class Walk(NamedTuple):
+    place: int
+    left: int
+STEPS, WALLS = [1, -1, 2], {"seven": 7, "minus": -3}
+def allowed(place, slack=0):
+    return place + slack not in WALLS.values()
+def moves(walk):
+    places = [walk.place + step for step in STEPS if walk.left]
+    return [Walk(place, walk.left - 1) for place in places if allowed(place)]
+def goal(walk):
+    return walk == (0, 0)
+"""
+
+
+def walks(length, source=SOURCE):
+    names = generated.load(source, f"<walks {hash(source)}>")
+    return Problem(names["Walk"](0, length), names["moves"], names["goal"])
+
+
+def count_in_bits(problem, file, options):
+    """Stop and resume until the count is done, with other options each time."""
+    for stops in range(5000):
+        try:
+            return unmaze.count(problem, checkpoint=file, **options(stops)).count, stops
+        except Stopped as stop:
+            assert stop.reason == "max_nodes"
+    raise AssertionError("the count makes no progress")
+
+
+@pytest.mark.parametrize(
+    ("problem", "engines", "nodes"),
+    [
+        (Queens(6), ["python"], 1),
+        (Queens(8), ["native"], 5),
+        (Queens(9), ["python", "native"], 50),
+        (Queens(9, unique=True), ["native", "auto"], 50),
+        (Queens(8, unique=True), ["python", "native"], 50),
+        (walks(5), ["auto"], 3),
+        (walks(8), ["python", "native"], 900),
+    ],
+    ids=str,
+)
+def test_a_stop_every_few_nodes_changes_nothing(tmp_path, problem, engines, nodes):
+    def options(stops):
+        return {"engine": engines[stops % len(engines)], "max_nodes": nodes, "workers": 1 + stops % 3}
+
+    count, stops = count_in_bits(problem, tmp_path / "count", options)
+    assert count == unmaze.count(problem, engine="python").count and stops > 3
+    assert unmaze.count(problem, checkpoint=tmp_path / "count", max_nodes=1).count == count
+
+
+def test_kill_9_at_random_moments(tmp_path):
+    file, rng = tmp_path / "count", random.Random(0)
+    command = [
+        sys.executable,
+        "-m",
+        "unmaze",
+        "queens",
+        "count",
+        "17",
+        "--block",
+        "0,0",
+        "--checkpoint",
+        file,
+    ]
+    saved = [None]
+    for ending in [signal.SIGKILL] * 4 + [signal.SIGINT]:
+        with subprocess.Popen(
+            [*command, "--checkpoint-every", "0", "--workers", str(rng.randint(1, 3))]
+        ) as process:
+            while process.poll() is None and (not file.exists() or file.read_text() == saved[-1]):
+                time.sleep(0.002)
+            time.sleep(rng.random() / 20)
+            process.send_signal(ending)
+        saved.append(file.read_text())
+    assert json.loads(saved[1])["tasks"]
+    expected = ALL_QUEENS[16] - unmaze.count(Queens(17, placed=[(0, 0)])).count
+    assert python(*command[1:]).stdout == f"{expected}\n"
+
+
+def test_ctrl_c_saves(tmp_path):
+    def interrupt(figures):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        unmaze.count(Queens(8), checkpoint=tmp_path / "count", progress=interrupt)
+    assert json.loads((tmp_path / "count").read_text())["nodes"] > 0
+    assert unmaze.count(Queens(8), checkpoint=tmp_path / "count").nodes == 2057
+
+
+@pytest.mark.parametrize(
+    ("name", "problem", "expected"),
+    [
+        ("queens", Queens(14), ALL_QUEENS[13]),
+        ("unique", Queens(13, unique=True), UNIQUE_QUEENS[12]),
+        ("walks", walks(12), None),
+    ],
+)
+def test_files_of_version_1_resume(tmp_path, name, problem, expected):
+    """These files must never be made again: every release has to read them as they are."""
+    file = shutil.copy(STORED / f"version-1-{name}.json", tmp_path)
+    before = json.loads(Path(file).read_text())
+    assert before["total"] and before["tasks"]
+    assert unmaze.count(problem, checkpoint=file).count == (expected or unmaze.count(problem).count)
+
+
+def begun(tmp_path, problem):
+    with pytest.raises(Stopped):
+        unmaze.count(problem, checkpoint=tmp_path / "count", max_nodes=20)
+    return tmp_path / "count"
+
+
+def assert_refused(problem, file, message, **options):
+    before = file.read_bytes()
+    with pytest.raises(InputError, match=message):
+        unmaze.count(problem, checkpoint=file, **options)
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("[1, -1, 2]", "[1, 2, -1]"),
+        (": 7", ": 6"),
+        ("slack=0", "slack=1"),
+        ("(0, 0)", "(1, 0)"),
+        ("+ slack", "- slack"),
+    ],
+)
+def test_a_change_to_code_or_values_is_noticed(tmp_path, old, new):
+    assert_refused(walks(6, SOURCE.replace(old, new)), begun(tmp_path, walks(6)), "another problem")
+
+
+def test_comments_and_unread_globals_may_change(tmp_path):
+    edited = walks(6, "# a note\nUNUSED = 1\n" + SOURCE.replace("(0, 0)", "(0,   0)  # home"))
+    assert unmaze.count(edited, checkpoint=begun(tmp_path, walks(6))).count == unmaze.count(edited).count
+
+
+def test_other_problems_are_refused(tmp_path):
+    file = begun(tmp_path, Queens(8))
+    for other in Queens(9), Queens(8, unique=True), Queens(8, blocked=[(1, 1)]), walks(3):
+        assert_refused(other, file, "another problem")
+    assert_refused(Queens(8), file, "another problem", max_depth=9)
+
+
+def test_children_in_another_order_are_noticed(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "import sys, unmaze\nLETTERS = set('abcdefgh')\n"
+        "moves = lambda word: [word + letter for letter in LETTERS if letter >= word[-1:]]\n"
+        "words = unmaze.Problem('', moves, lambda word: len(word) == 4)\n"
+        "unmaze.count(words, checkpoint=sys.argv[1], max_nodes=20)\n"
+    )
+    errors = [python(script, tmp_path / "count", PYTHONHASHSEED=seed).stderr for seed in "112"]
+    assert ["another order" in error for error in errors] == [False, False, True]
+
+
+def rewritten(record, **changes):
+    record = {name: value for name, value in record.items() if name != "checksum"} | changes
+    return json.dumps(record | {"checksum": checksum(record)})
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:-20], "damaged"),
+        (lambda text: text.replace('"total": 0', '"total": 1'), "damaged"),
+        (lambda text: rewritten(json.loads(text), tasks=[{"first": [0]}]), "damaged"),
+        (lambda text: rewritten(json.loads(text), version=2), "newer unmaze"),
+        (lambda text: rewritten(json.loads(text), scheme="future"), "newer unmaze"),
+        (lambda text: "", "not an unmaze checkpoint"),
+        (lambda text: "[" * 100_000, "not an unmaze checkpoint"),
+        (lambda text: '{"my": "thesis"}', "not an unmaze checkpoint"),
+    ],
+)
+def test_damaged_and_foreign_files_are_left_alone(tmp_path, damage, message):
+    file = begun(tmp_path, Queens(8))
+    file.write_text(damage(file.read_text()))
+    assert_refused(Queens(8), file, message)
+
+
+def test_a_file_in_use_is_refused(tmp_path, run):
+    def second_run(figures):
+        outcomes.append(run("queens", "count", 8, "--checkpoint", tmp_path / "count"))
+
+    outcomes = []
+    assert unmaze.count(Queens(8), checkpoint=tmp_path / "count", progress=second_run).count == 92
+    assert outcomes[0].status == 2 and "in use" in outcomes[0].err
+    assert "does not exist" in run("queens", "count", 8, "--checkpoint", tmp_path / "no" / "count").err

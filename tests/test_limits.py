@@ -1,0 +1,121 @@
+"""Memory, Ctrl-C, progress and estimates."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import unmaze
+from unmaze import InputError, Problem, Queens, Stopped
+from unmaze.runtime.options import Options
+
+ENDLESS = Problem((1, 0), lambda s: [(2 * s[0], s[1] + 1), (2 * s[0] + 1, s[1] + 1)], lambda s: False)
+GROWING = Problem((), lambda path: [(*path, 0), (*path, 1)], lambda path: False)
+
+
+@pytest.mark.parametrize("engine", ["python", "native"])
+@pytest.mark.parametrize(("verb", "problem"), [(unmaze.explore, ENDLESS), (unmaze.count, GROWING)])
+def test_memory_stops_a_search(engine, verb, problem):
+    with pytest.raises(Stopped, match="may use 20 MB") as stop:
+        verb(problem, engine=engine, memory="20MB", timeout=60)
+    assert stop.value.reason == "memory"
+    assert stop.value.partial.nodes > 300
+
+
+def test_shared_parts_of_states_are_counted_once():
+    chain = Problem((0, None), lambda s: [(s[0] + 1, s)], lambda s: s[0] == 30_000, key=lambda s: s[0])
+    assert unmaze.shortest(chain, engine="python", memory="30MB").length == 30_000
+
+
+@pytest.mark.parametrize(
+    ("text", "size"), [("2GB", 2 * 10**9), ("1.5 MiB", 3 << 19), ("64k", 64_000), (1e6, 10**6), ("12", 12)]
+)
+def test_sizes(text, size):
+    assert Options.of("count", {"memory": text}).memory == size
+
+
+@pytest.mark.parametrize(
+    ("verb", "options", "message"),
+    [
+        (unmaze.count, {"memory": "plenty"}, "such as 500MB"),
+        (unmaze.count, {"workers": 0}, "at least 1"),
+        (unmaze.count, {"progress": "yes"}, "True, False or a function"),
+        (unmaze.count, {"checkpoint_every": 5}, "needs a checkpoint"),
+        (unmaze.count, {"client": "tcp://127.0.0.1:1"}, "a Dask client"),
+        (unmaze.first, {"checkpoint": "file"}, "first cannot honour the option checkpoint"),
+        (unmaze.trace, {"workers": 2}, "cannot honour"),
+        (unmaze.estimate, {"seed": "x"}, "whole number"),
+    ],
+)
+def test_bad_options(verb, options, message):
+    with pytest.raises(InputError, match=message):
+        verb(Queens(4), **options)
+
+
+def test_a_callback_sees_the_figures_grow():
+    seen = []
+    result = unmaze.count(Queens(16), progress=seen.append, workers=1)
+    assert (seen[-1].found, seen[-1].nodes, seen[-1].share) == (result.count, result.nodes, 1)
+    assert seen[0].share < 0.9 and [figures.share for figures in seen] == sorted(
+        figures.share for figures in seen
+    )
+    result = unmaze.explore(Problem(0, lambda n: [(n + 1) % 5]), progress=seen.append)
+    assert seen[-1].layers == result.layers
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [("queens count 22", b" left"), ("slide solve 0,2,1,3/4,5,6,7/8,9,10,11 --method bfs", b" states")],
+)
+def test_a_terminal_gets_a_bar_and_ctrl_c_ends_the_search(command, shown):
+    ours, theirs = pty.openpty()
+    arguments, environment = (
+        [sys.executable, "-m", "unmaze", *command.split()],
+        os.environ | {"TERM": "xterm", "COLUMNS": "120"},
+    )
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=theirs, env=environment) as process:
+        os.close(theirs)
+        screen = b""
+        while shown not in screen:
+            screen += os.read(ours, 4096)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(timeout=10), process.stdout.read()) == (130, b"")
+    os.close(ours)
+
+
+def test_a_pipe_gets_no_bar(run):
+    assert run("queens", "count", 22, "--timeout", 1.2).err.count("\n") == 1
+
+
+def test_a_small_tree_is_estimated_exactly():
+    guess = unmaze.estimate(Queens(6), engine="python")
+    assert (guess.count, guess.total_nodes) == ((4, 4, 4), (153, 153, 153))
+
+
+def test_estimates_are_repeatable_and_their_ranges_hold(monkeypatch):
+    monkeypatch.setattr("unmaze.runtime.estimate.EFFORT_SECONDS", 0.02)
+    monkeypatch.setattr("unmaze.runtime.estimate.VISITS", 1500)
+    queens = Queens(15, blocked=[(0, 0)])
+    truth = unmaze.count(queens)
+    guesses = [unmaze.estimate(queens, seed, engine="native", workers=1) for seed in [*range(12), 0]]
+    assert guesses[0].count == guesses[-1].count != guesses[1].count
+    assert sum(guess.count.low <= truth.count <= guess.count.high for guess in guesses) >= 10
+    assert all(truth.nodes / 2 < guess.total_nodes.value < truth.nodes * 2 for guess in guesses)
+    assert all(guess.count.high < 4 * guess.count.low for guess in guesses)
+
+
+def test_an_estimate_that_meets_no_solution_does_not_claim_none(monkeypatch):
+    monkeypatch.setattr("unmaze.runtime.estimate.EFFORT_SECONDS", 0.05)
+    needle = Problem(1, lambda n: [2 * n, 2 * n + 1] * (n < 2**40), lambda n: n == 2**41 - 12345)
+    guess = unmaze.estimate(needle, 1, engine="native")
+    assert guess.count.value == 0 < guess.count.high
+    assert guess.total_nodes.value == pytest.approx(2**41, rel=0.01)
+
+
+def test_the_command_line_estimates(run):
+    [record] = run("queens", "count", 23, "--estimate", "--seed", 1, "--json").records
+    assert 24233937684440 / 2 < record["count"][0] < 24233937684440 * 2
+    assert "solutions: exactly 92\n" in run("queens", "count", 8, "--estimate").out
