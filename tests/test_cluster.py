@@ -22,7 +22,7 @@ def local_cluster():
 
 @pytest.fixture(scope="module")
 def client():
-    with local_cluster() as cluster, Client(cluster, set_as_default=False) as client:
+    with local_cluster() as cluster, Client(cluster, set_as_default=False, timeout=5) as client:
         yield client
 
 
@@ -64,7 +64,7 @@ def test_a_module_that_workers_cannot_import_is_sent(client, tmp_path):
 
 def test_a_killed_worker_and_a_lost_scheduler(tmp_path):
     expected = unmaze.count(HARD).count
-    with local_cluster() as cluster, Client(cluster, set_as_default=False) as client:
+    with local_cluster() as cluster, Client(cluster, set_as_default=False, timeout=5) as client:
         victims = list(client.run(os.getpid).values())[:1]
 
         def kill_a_worker(figures):
