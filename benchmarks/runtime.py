@@ -13,7 +13,7 @@ def lopsided_moves(state):
     return [(left - 1 - 3 * k, (seed * 48271 + k) % 2147483647) for k in range(2 + seed % 3) if left > 3 * k]
 
 
-LOPSIDED = unmaze.Problem((49, 1), lopsided_moves, lambda state: state[0] == 0)
+LOPSIDED = unmaze.Problem((52, 1), lopsided_moves, lambda state: state[0] == 0)
 SOKOBAN = unmaze.Problem(*plain.load(EXAMPLES / "sokoban.py")[1][:3])
 PANCAKES = unmaze.Problem(tuple(range(10)), lambda s: [s[:k][::-1] + s[k:] for k in range(2, 11)])
 SEARCHES = {

@@ -1,5 +1,6 @@
 """What the verbs return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -60,7 +61,7 @@ class Estimate(Result):
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Shortest(Result):
     length: int | None
-    path: list[State] | None
+    path: Sequence[State] | None
     layers: list[int] | None
 
 

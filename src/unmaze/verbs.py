@@ -8,7 +8,7 @@ from .problem import Problem, State
 from .results import NO_SEARCH, Census, Count, Estimate, Event, First, Shortest, ShortestCount
 from .runtime.loop import Run
 from .runtime.options import COUNT_ONLY, CountKeywords, Keywords, Options
-from .search.engines import backtracking, breadth_first, counting, is_large, job_for, stream
+from .search.engines import backtracking, breadth_first, census, counting, is_large, job_for, stream
 from .search.puzzle import Puzzle
 from .search.trace import BacktrackTrace, BreadthTrace, Trace, events
 
@@ -63,8 +63,8 @@ def shortest(problem: Problem, **options: Unpack[Keywords]) -> Shortest:
     """A shortest path from the start to a goal; `None` when no goal can be reached."""
     _require_goal("shortest", problem)
     checked = Options.of("shortest", options)
-    if isinstance(problem, Puzzle) and problem._why_unreachable():
-        return Shortest(length=None, path=None, layers=None, problem=problem, **NO_SEARCH)
+    if isinstance(problem, Puzzle) and (tuned := problem._shortest(checked)):
+        return tuned
     run = breadth_first(problem, "shortest", checked)
     search = run.finish()
     length, path = (search.depth, search.path()) if search.goals else (None, None)
@@ -86,7 +86,7 @@ def count_shortest(problem: Problem, **options: Unpack[Keywords]) -> ShortestCou
 def explore(problem: Problem, **options: Unpack[Keywords]) -> Census:
     """Every state that can be reached, counted by its distance from the start. The goal is ignored."""
     _require_problem("explore", problem)
-    run = breadth_first(problem, "explore", Options.of("explore", options))
+    run = census(problem, Options.of("explore", options))
     search = run.finish()
     return Census(
         total=search.nodes,

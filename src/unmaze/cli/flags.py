@@ -42,6 +42,10 @@ def for_trace(options: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each answer.")
+with_goal = click.option(
+    "--goal", default="last", metavar="last|first|BOARD", help="Where the blank ends, or a whole board."
+)
 searching = together(
     click.option(
         "--engine", type=click.Choice(ENGINES), help="The interpreter or compiled code.  [default: auto]"
@@ -53,7 +57,7 @@ searching = together(
     click.option("--memory", metavar="SIZE", help="Stop before using more, such as 2GB."),
     click.option("--progress/--no-progress", default=None, help="A bar, on a terminal."),
     click.option("--stats", is_flag=True, help="Add nodes, time and engine."),
-    click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each answer."),
+    json_flag,
     gathered,
 )
 

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable
+from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 import click
@@ -10,22 +12,20 @@ from .. import verbs
 from ..errors import InputError, Stopped
 from ..files import read_text
 from ..sliding import Sliding
-from ..sliding.model import Slides, goal_tiles
+from ..sliding.model import goal_tiles
 from ..sliding.reader import Board, in_rows, read_boards, read_shape
+from ..sliding.routes import LONGEST_SHOWN, Slides
+from ..sliding.solver import METHODS
 from ..views import sliding as view
 from ..views.text import layer_table, plural
-from .flags import for_trace, searching, tracing
+from .flags import for_trace, json_flag, searching, tracing, with_goal
 from .output import DONE, NONE, Output
+from .slide_tables import tables
 
 
-@click.group()
+@click.group(commands=[tables])
 def slide() -> None:
     """The sliding puzzle, on any rectangle. A board is written "1 2 3/4 0 5", with 0 the blank."""
-
-
-with_goal = click.option(
-    "--goal", default="last", metavar="last|first|BOARD", help="Where the blank ends, or a whole board."
-)
 
 
 def puzzle(board: Board, goal: str) -> Sliding:
@@ -47,7 +47,7 @@ def given_boards(
 @click.argument("board", required=False)
 @click.option("--file", metavar="FILE", help="Read boards from a file; - is standard input.")
 @click.option("--each-line", is_flag=True, help="Take every line as a board.")
-@click.option("--method", type=click.Choice(["auto", "bfs"]), default="auto")
+@click.option("--method", type=click.Choice(METHODS), default="auto")
 @click.option("--step", is_flag=True, help="Wait for Enter between boards.")
 @with_goal
 @tracing
@@ -63,7 +63,9 @@ def solve(
     output: Output,
     options: dict[str, Any],
 ) -> int:
-    """Find a shortest solution, and show the boards from start to goal."""
+    """Find a solution, a shortest one up to 16 cells, and show the boards from start to goal."""
+    if trace and method in ("ida", "quick"):
+        raise InputError(f"--trace shows breadth-first search, and cannot show --method {method}")
     statuses: list[int] = []
     for line, read in given_boards(board, file, each_line):
         try:
@@ -99,14 +101,16 @@ def show_solution(problem: Sliding, result: Slides, step: bool, output: Output) 
                 f"breadth-first search saw all {result.nodes:,} nodes, and the goal is not one of them"
             )
         return
-    output.text(
-        f"{plural(len(result.moves), 'move')}, the fewest possible: {result.moves}".removesuffix(": ")
-    )
+    output.text(view.headline(result))
+    if output.as_json or (len(result.moves) > LONGEST_SHOWN and not step):
+        return
     output.text(f"\nstart\n{view.board(problem._shape, problem.start)}")
-    for number, (tile, letter) in enumerate(zip(result.tiles, result.moves), 1):
-        if step and not output.as_json:
+    for number, (tile, letter, board) in enumerate(
+        zip(result.tiles, result.moves, islice(result.path, 1, None)), 1
+    ):
+        if step:
             sys.stdin.readline()
-        output.text(f"\n{view.move(number, tile, letter)}\n{view.board(problem._shape, result.path[number])}")
+        output.text(f"\n{view.move(number, tile, letter)}\n{view.board(problem._shape, board)}")
 
 
 @slide.command()
@@ -125,3 +129,36 @@ def explore(size: str, goal: str, output: Output, options: dict[str, Any]) -> in
     output.text(f"{plural(result.total, 'state')}, at most {plural(result.depth, 'move')} from the goal")
     output.text("\n".join(["farthest:", *map(shape.text, result.farthest)]))
     return output.result(DONE, result)
+
+
+@slide.command()
+@click.argument("size", metavar="RxC")
+@click.option("--length", type=int, metavar="L", help="The exact number of moves in the best solution.")
+@click.option("--count", type=int, default=1, metavar="K", help="How many boards.")
+@click.option("--seed", type=int, metavar="S", help="Make the choice repeatable.")
+@with_goal
+@searching
+def generate(size: str, output: Output, options: dict[str, Any], **wishes: Any) -> int:
+    """Print distinct random boards that can be solved, one to a line."""
+    shape = read_shape(size)
+    for problem in Sliding.generate(shape.rows, shape.cols, **wishes, **options):
+        output.text(shape.text(problem.start))
+        output.record(DONE, board=shape.text(problem.start))
+    return DONE
+
+
+@slide.command()
+@click.argument("board")
+@click.argument("moves")
+@with_goal
+@json_flag
+def check(board: str, moves: str, goal: str, as_json: bool) -> int:
+    """Replay MOVES: tile numbers, or the letters U, D, L, R for the way that each tile moves."""
+    if board == moves == "-":
+        raise InputError("the board and the moves cannot both come from standard input")
+    board, moves = (read_text(text) if text == "-" else text for text in (board, moves))
+    verdict, output = Sliding(board, goal=goal).check(moves), Output(as_json)
+    output.text(
+        f"solved, in {plural(verdict.length, 'move')}" if verdict else f"not solved: {verdict.reason}"
+    )
+    return output.record(DONE if verdict else NONE, **asdict(verdict))

@@ -1,6 +1,7 @@
 """How much memory there is, and how much Python's objects take."""
 
 import gc
+import math
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,6 +32,8 @@ def out_of_memory(needed: int, limit: int) -> Limit:
 
 
 def in_units(size: float) -> str:
+    if size >= 10**18:
+        return f"10^{math.log10(size):.0f} bytes"
     for unit in "B", "kB", "MB", "GB", "TB", "PB":
         if size < 999.5 or unit == "PB":
             break

@@ -26,14 +26,35 @@ FARTHEST = 100
 """How many states of the last layer `explore` returns."""
 
 
-class Breadth(Search):
-    nodes = 1
+class Layers(Search):
+    """Any search that goes a layer at a time."""
 
+    nodes = 1
+    layers: list[int]
+    last_layer: int | None = None
+    """The depth at which it is done, even if there are deeper states."""
+
+    @abstractmethod
+    def last(self, indices: list[int]) -> list[State]:
+        """Some states of the last layer, by their indices in it, which are in rising order."""
+
+    @property
+    def depth(self) -> int:
+        return len(self.layers) - 1
+
+    def farthest(self) -> list[State]:
+        return self.last([*range(min(self.layers[-1], FARTHEST))])
+
+    def figures(self) -> dict[str, Any]:
+        return {"layers": self.layers.copy()}
+
+
+class Breadth(Layers):
     def __init__(self, question: Question, max_depth: int | None) -> None:
         super().__init__()
         self.question, self.max_depth = question, max_depth
         self.testing, self.expanding = Pace(STEP_SECONDS / 2), Pace(STEP_SECONDS)
-        self.layers: list[int] = []
+        self.layers = []
         self.goals: list[int] = []
         self.enter(range(1))
 
@@ -85,6 +106,9 @@ class Breadth(Search):
         return tested
 
     def expand_some(self, most: int, room: int) -> int:
+        if self.depth == self.last_layer:
+            self.done = True
+            return 0
         expanded = self.expand(self.unexpanded[:most], 1 if self.depth == self.max_depth else room)
         self.unexpanded = self.unexpanded[expanded:]
         following = range(self.layer.stop, self.nodes)
@@ -97,10 +121,6 @@ class Breadth(Search):
                 self.done = True
         return expanded
 
-    @property
-    def depth(self) -> int:
-        return len(self.layers) - 1
-
     def path(self) -> list[State]:
         """The states from the start to the first goal."""
         numbers = self.goals[:1]
@@ -108,11 +128,8 @@ class Breadth(Search):
             numbers.append(self.parent(numbers[-1]))
         return [self.state(number) for number in reversed(numbers)]
 
-    def farthest(self) -> list[State]:
-        return [self.state(number) for number in self.layer[:FARTHEST]]
-
-    def figures(self) -> dict[str, Any]:
-        return {"layers": self.layers.copy()}
+    def last(self, indices: list[int]) -> list[State]:
+        return [self.state(self.layer[index]) for index in indices]
 
 
 class InterpretedBreadth(Breadth):

@@ -19,7 +19,7 @@ from ..problem import Problem, State
 from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
 from ..runtime.threads import in_parallel
-from .breadth import Breadth, Question
+from .breadth import Breadth, Question, start_key
 
 BATCH = 1 << 14
 """Candidates at a time: enough to hide the cost of a call, and few enough to stay in the cache."""
@@ -150,7 +150,9 @@ class CompiledBreadth(Breadth):
     def redo(self, mode: int, number: int) -> None:
         """Let Python raise the exception, if that is what the kernel met, without starting again."""
         problem = self.problem
-        if mode == graph.TEST and problem.goal:
+        if mode == graph.START:
+            start_key(problem)
+        elif mode == graph.TEST and problem.goal:
             bool(problem.goal(self.state(number)))
         elif mode == graph.EXPAND:
             for child in problem.moves(self.state(number)):

@@ -14,7 +14,7 @@ from ..runtime.options import Options
 from ..runtime.sweep import Sweep, Tally, TreeSearch
 from ..runtime.tree import CHILDREN, Job, Path, Want
 from .backtrack import interpreted_job
-from .breadth import Breadth, InterpretedBreadth, Question
+from .breadth import Breadth, InterpretedBreadth, Layers, Question
 from .puzzle import Puzzle
 
 
@@ -87,17 +87,24 @@ def fingerprint(problem: Problem, options: Options) -> str:
     return hashlib.sha256(f"{identity} {options.max_depth}".encode()).hexdigest()
 
 
+def breadth_for(problem: Problem, question: Question, options: Options, native: bool) -> Breadth:
+    if not native:
+        return InterpretedBreadth(problem, question, options.max_depth)
+    from .compiled_breadth import CompiledBreadth
+
+    return CompiledBreadth(problem, question, options)
+
+
 def breadth_first(problem: Problem, question: Question, options: Options) -> Run[Breadth]:
-    def make(native: bool) -> Breadth:
-        if not native:
-            return InterpretedBreadth(problem, question, options.max_depth)
-        if isinstance(problem, Puzzle) and (search := problem._native_breadth(question, options)):
-            return search
-        from .compiled_breadth import CompiledBreadth
+    return Run(options, partial(breadth_for, problem, question, options))
 
-        return CompiledBreadth(problem, question, options)
 
-    return Run(options, make, is_large(problem, question))
+def census(problem: Problem, options: Options) -> Run[Layers]:
+    def make(native: bool) -> Layers:
+        tuned = problem._native_census(options) if native and isinstance(problem, Puzzle) else None
+        return tuned or breadth_for(problem, "explore", options, native)
+
+    return Run(options, make, is_large(problem, "explore"))
 
 
 def stream(run: Run[Sweep]) -> Generator[State, None, None]:

@@ -1,9 +1,10 @@
 """A built-in problem: a plain `Problem` that also offers tuned searches."""
 
 from ..problem import Problem
+from ..results import Shortest
 from ..runtime.options import Options
 from ..runtime.tree import Job, Want
-from .breadth import Breadth, Question
+from .breadth import Layers, Question
 
 
 class Puzzle(Problem):
@@ -19,7 +20,10 @@ class Puzzle(Problem):
     def _native_job(self, want: Want, options: Options, scheme: str | None) -> Job | None:
         return None
 
-    def _native_breadth(self, question: Question, options: Options) -> Breadth | None:
+    def _native_census(self, options: Options) -> Layers | None:
+        return None
+
+    def _shortest(self, options: Options) -> Shortest | None:
         return None
 
     def _identity(self) -> str:

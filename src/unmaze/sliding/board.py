@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import factorial
 from typing import TypeAlias
 
 from ..errors import InputError, quoted
@@ -15,6 +16,7 @@ MAX_CELLS = 10_000
 
 DIRECTIONS = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
 """The way that a *tile* moves, in rows and columns. The blank goes the other way."""
+WAYS = {"U": "up", "D": "down", "L": "left", "R": "right"}
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,15 @@ class Shape:
 
     def distance(self, cell: int, other: int) -> int:
         return abs(cell // self.cols - other // self.cols) + abs(cell % self.cols - other % self.cols)
+
+    def manhattan(self, start: Tiles, goal: Tiles) -> int:
+        """The moves that the tiles would need if they could pass through each other: a lower bound."""
+        return sum(map(self.distance, places(start)[1:], places(goal)[1:]))
+
+    @property
+    def bitmap_bytes(self) -> int:
+        """What a census takes: two bits for each order of the cells."""
+        return factorial(self.cells) // 4
 
     def text(self, tiles: Tiles) -> str:
         """The board on one line, in a form that reads back as the same board."""

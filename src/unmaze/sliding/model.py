@@ -1,37 +1,25 @@
 """The sliding puzzle on any rectangle."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Literal, TypeAlias, Unpack
+from collections.abc import Iterable
+from dataclasses import fields
+from random import Random
+from typing import Literal, Self, TypeAlias, Unpack
 
-from ..errors import InputError, quoted
-from ..results import NO_SEARCH, Result
+from ..errors import InputError, quoted, whole_number
+from ..results import Shortest
+from ..runtime.memory import in_units
 from ..runtime.options import Keywords, Options
 from ..runtime.tree import Want
-from ..search.breadth import Breadth, Question
-from ..search.engines import breadth_first
+from ..search.breadth import Layers, Question
 from ..search.puzzle import Puzzle
+from . import checker, generator, solver
 from .board import Shape, Tiles
-from .reader import read_board
+from .reader import in_rows, read_board
+from .routes import Slides
 
 BoardLike: TypeAlias = str | Iterable[Iterable[int]] | Iterable[int]
 
-TABLE_CELLS = 12
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Slides(Result):
-    length: int | None
-    moves: str | None
-    """The way that each tile moves: `U`, `D`, `L` or `R`."""
-    tiles: list[int] | None
-    """The number on each tile that moves."""
-    optimal: bool
-    reason: str | None
-    """Why there is no solution."""
-    path: Sequence[Tiles] | None
-    layers: list[int] | None
+MOST_GENERATED = 1_000_000
 
 
 class Sliding(Puzzle):
@@ -54,30 +42,40 @@ class Sliding(Puzzle):
         goal = "" if usual else f", goal={self._shape.text(self._target)!r}"
         return f"Sliding({self._shape.text(self.start)!r}{goal})"
 
-    def solve(self, method: Literal["auto", "bfs"] = "auto", **options: Unpack[Keywords]) -> Slides:
-        """The moves that solve the board. `"bfs"` searches even a board that is known to have none."""
-        if method not in ("auto", "bfs"):
-            raise InputError(f"method must be 'auto' or 'bfs', not {quoted(method)}")
-        checked = Options.of("solve", options)
-        reason = self._why_unreachable()
-        facts, path, layers = NO_SEARCH, None, None
-        if method == "bfs" or not reason:
-            run = breadth_first(self, "shortest", checked)
-            search = run.finish()
-            facts, path, layers = run.facts(), search.path() if search.goals else None, search.layers
-        steps = [(before.index(0), after.index(0), before) for before, after in pairwise(path or [])]
-        letters = [{cell: letter for letter, cell in moves.items()} for moves in self._shape.sources]
-        return Slides(
-            length=len(steps) if path else None,
-            moves="".join(letters[blank][source] for blank, source, _ in steps) if path else None,
-            tiles=[before[source] for _, source, before in steps] if path else None,
-            optimal=bool(path),
-            reason=reason,
-            path=path,
-            layers=layers,
-            problem=self,
-            **facts,
-        )
+    def solve(
+        self, method: Literal["auto", "bfs", "ida", "quick"] = "auto", **options: Unpack[Keywords]
+    ) -> Slides:
+        """The moves that solve the board: by default the fewest up to 16 cells, and few above that."""
+        return solver.solve(self, method, Options.of("solve", options))
+
+    def check(self, moves: str | Iterable[str | int]) -> checker.Verdict:
+        """Whether the moves solve the board, and if not, why. They are letters or tile numbers."""
+        return checker.check(self._shape, self.start, self._target, moves)
+
+    @classmethod
+    def generate(
+        cls,
+        rows: int,
+        cols: int,
+        *,
+        length: int | None = None,
+        count: int = 1,
+        seed: int | None = None,
+        goal: BoardLike = "last",
+        **options: Unpack[Keywords],
+    ) -> list[Self]:
+        """Distinct, uniformly random solvable boards; with `length`, ones whose optimum is exactly that."""
+        shape = Shape(whole_number("rows", rows, 1), whole_number("cols", cols, 1))
+        target, count = goal_tiles(shape, goal), whole_number("count", count, 0, MOST_GENERATED)
+        length = None if length is None else whole_number("length", length, 0)
+        rng = Random(None if seed is None else whole_number("seed", seed, 0))
+        boards = generator.generate(shape, target, count, length, rng, Options.of("generate", options))
+        goal = goal if isinstance(goal, str) else in_rows([*target], cols)
+        return [cls(in_rows([*board], cols), goal=goal) for board in boards]
+
+    def _shortest(self, options: Options) -> Shortest:
+        found = solver.solve(self, "auto", options, must_be_optimal=True)
+        return Shortest(**{field.name: getattr(found, field.name) for field in fields(Shortest)})
 
     def _why_unreachable(self) -> str | None:
         return self._shape.why_unreachable(self.start, self._target)
@@ -85,13 +83,19 @@ class Sliding(Puzzle):
     def _is_large(self, question: Want | Question) -> bool:
         return question == "explore" and self._shape.cells > 8 and not self._shape.is_line
 
-    def _native_breadth(self, question: Question, options: Options) -> Breadth | None:
-        bounded = options.max_depth is not None or options.max_nodes is not None
-        if self._shape.cells > TABLE_CELLS and not self._shape.is_line and not bounded:
+    def _native_census(self, options: Options) -> Layers | None:
+        shape = self._shape
+        is_bounded = options.max_depth is not None or options.max_nodes is not None
+        if shape.is_line or (is_bounded and shape.cells > generator.CENSUS_CELLS) or options.max_nodes:
+            return None
+        if options.memory is None and shape.bitmap_bytes > options.memory_limit:
             raise InputError(
-                f"a {self._shape} board is too large for breadth-first search, which stores every state"
+                f"a census of {shape} is too large: it needs {in_units(shape.bitmap_bytes)}, and may use "
+                f"{in_units(options.memory_limit)}. With a max_depth, it gives the first layers"
             )
-        return None
+        from .census import BitmapCensus
+
+        return BitmapCensus(shape, self.start, options)
 
 
 def goal_tiles(shape: Shape, goal: BoardLike) -> Tiles:

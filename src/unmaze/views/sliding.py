@@ -1,15 +1,24 @@
 """Sliding boards as text."""
 
 from ..results import Event
-from ..sliding.board import Shape, Tiles
-
-WAYS = {"U": "up", "D": "down", "L": "left", "R": "right"}
+from ..sliding.board import WAYS, Shape, Tiles
+from ..sliding.routes import Slides
+from .text import plural
 
 
 def board(shape: Shape, tiles: Tiles) -> str:
     width = len(str(shape.cells - 1))
     cells = [f"{tile or '':>{width}}" for tile in tiles]
     return "\n".join(" ".join(cells[at : at + shape.cols]) for at in range(0, shape.cells, shape.cols))
+
+
+def headline(result: Slides) -> str:
+    quality = (
+        "the fewest possible"
+        if result.optimal
+        else f"not proved the fewest (at least {result.lower_bound:,} are needed)"
+    )
+    return f"{plural(result.length or 0, 'move')}, {quality}: {result.moves}".removesuffix(": ")
 
 
 def move(number: int, tile: int, letter: str) -> str:

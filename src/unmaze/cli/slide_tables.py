@@ -1,0 +1,84 @@
+"""`unmaze slide tables`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import InputError
+from ..native.cache import cache_folder
+from ..runtime.loop import Run
+from ..runtime.memory import in_units
+from ..runtime.options import Options
+from ..sliding.frame import Frame
+from ..sliding.model import goal_tiles
+from ..sliding.reader import read_shape
+from ..sliding.solver import OPTIMAL_CELLS, SMALL_CELLS
+from ..views.text import printable
+from .flags import json_flag, searching, together, with_goal
+from .output import DONE, Output
+
+
+@click.group()
+def tables() -> None:
+    """The pattern tables that make optimal solving quick. They are built when needed, or here."""
+
+
+@tables.command()
+@click.argument("size", metavar="[RxC]", default="4x4")
+@with_goal
+@searching
+def build(size: str, goal: str, output: Output, options: dict[str, Any]) -> int:
+    """Build the largest tables for a board, by default 4x4."""
+    shape = read_shape(size)
+    if shape.is_line or not SMALL_CELLS < shape.cells <= OPTIMAL_CELLS:
+        raise InputError(
+            f"tables are for boards of 9 to 16 cells in two or more rows and columns, not {shape}"
+        )
+    from ..sliding.tables import Building, Tables
+
+    frame, checked = Frame(shape, goal_tiles(shape, goal)), Options.of("tables build", options)
+    wanted = Tables(frame.shape, frame.home, is_large=True)
+    Run(checked, lambda native: Building(wanted, checked), large=True).finish()
+    return show(wanted.path, output)
+
+
+choosing = together(click.argument("size", metavar="[RxC]", required=False), with_goal, json_flag)
+
+
+def stored(size: str | None) -> list[Path]:
+    """The tables of a size, for every goal, with any that a crash left unfinished."""
+    shape = size and read_shape(size)
+    name = f"{min(shape.rows, shape.cols)}x{max(shape.rows, shape.cols)}" if shape else "*"
+    return sorted(
+        path for path in cache_folder().glob(f"tables/{name}-blank*.table*") if path.suffix != ".lock"
+    )
+
+
+def show(path: Path, output: Output) -> int:
+    output.text(f"{printable(str(path))}  {in_units(path.stat().st_size)}")
+    return output.record(DONE, file=str(path), bytes=path.stat().st_size)
+
+
+@tables.command("list")
+@choosing
+def list_all(size: str | None, goal: str, as_json: bool) -> int:
+    """Show the tables in the cache."""
+    for path in stored(size):
+        show(path, Output(as_json))
+    return DONE
+
+
+@tables.command()
+@choosing
+def clear(size: str | None, goal: str, as_json: bool) -> int:
+    """Delete the tables of one size, or all."""
+    output = Output(as_json)
+    for path in stored(size):
+        try:
+            path.unlink()
+        except OSError as error:
+            raise InputError(f"cannot delete {str(path)!r}: {error.strerror}") from None
+        output.text(f"deleted {printable(str(path))}")
+        output.record(DONE, file=str(path))
+    return DONE
