@@ -5,7 +5,7 @@ import click
 
 from .measure import EXAMPLES, cpu_name
 
-GROUPS = ["queens", "problems", "runtime", "sliding", "estimates"]
+GROUPS = ["queens", "problems", "runtime", "sliding", "cover", "estimates"]
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 

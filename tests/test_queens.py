@@ -95,11 +95,18 @@ def test_solutions_go_on_in_order_when_compiled_code_takes_over():
 
 
 @pytest.mark.parametrize("n", [31, 32])
-def test_the_widest_boards(n):
+def test_the_widest_boards(n, monkeypatch):
     solution = unmaze.first(Queens(n)).solution
     assert is_queens_solution(solution, n)
     queens = Queens(n, placed=list(enumerate(solution))[1::2])
-    assert unmaze.count(queens, engine="native").count == unmaze.count(queens, engine="python").count > 0
+    by_lines = unmaze.count(queens, engine="native").count
+    monkeypatch.setattr("unmaze.queens.jobs.is_better_by_lines", lambda queens, want: False)
+    assert (
+        unmaze.count(queens, engine="native").count
+        == unmaze.count(queens, engine="python").count
+        == by_lines
+        > 0
+    )
 
 
 @pytest.mark.parametrize(("option", "value"), [("max_nodes", 100), ("timeout", 0.05), ("max_depth", 2)])

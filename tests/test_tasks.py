@@ -34,6 +34,7 @@ def lopsided(depth, trap=None):
 TREES = {
     "interpreted": (lopsided(9), False),
     "compiled": (lopsided(9), True),
+    "cover": (unmaze.Cover([(a, b) for a in range(8) for b in range(a)]), True),
     "queens": (Queens(8, blocked=[(0, 0)]), True),
 }
 

@@ -16,7 +16,10 @@ from .search.trace import BacktrackTrace, BreadthTrace, Trace, events
 def first(problem: Problem, **options: Unpack[Keywords]) -> First:
     """The first solution that backtracking meets; `None` when it is proved that there is none."""
     _require_tree("first", problem)
-    run = backtracking(problem, "first", Options.of("first", options))
+    checked = Options.of("first", options)
+    if isinstance(problem, Puzzle) and (guessed := problem._first(checked)):
+        return guessed
+    run = backtracking(problem, "first", checked)
     sweep = run.finish(lambda sweep: sweep.solutions)
     solution = sweep.solutions[0] if sweep.solutions else None
     path = None if isinstance(problem, Puzzle) else sweep.path

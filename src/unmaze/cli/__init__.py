@@ -7,12 +7,13 @@ import sys
 import click
 
 from ..errors import InputError, Stopped
+from .cover import cover
 from .output import INTERRUPTED, Output
 from .queens import queens
 from .slide import slide
 
 
-@click.group(commands=[queens, slide], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[queens, slide, cover], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="unmaze")
 def unmaze() -> None:
     """Exhaustive search: backtracking and breadth-first search.

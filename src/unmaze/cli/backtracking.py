@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import nullcontext
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 from .. import verbs
 from ..errors import InputError
@@ -15,27 +15,39 @@ from ..search.engines import backtracking, stream
 from ..views.text import estimate_table, statistics
 from .output import DONE, NONE, Output
 
-Draw: TypeAlias = Callable[[State], str]
+
+class Style(NamedTuple):
+    """How a puzzle's solutions are printed: each as text, what comes between two, and any more for JSON."""
+
+    draw: Callable[[State], str]
+    gap: str
+    more: Callable[[State], dict[str, Any]] = lambda solution: {}
+
 
 NO_SOLUTION = "no solution"
 CONNECT_SECONDS = 10
 
 
-def solve(problem: Problem, draw: Draw, output: Output, options: dict[str, Any]) -> int:
+def solve(problem: Problem, style: Style, output: Output, options: dict[str, Any]) -> int:
     result = verbs.first(problem, **options)
-    output.text(NO_SOLUTION if result.solution is None else draw(result.solution))
-    return output.result(NONE if result.solution is None else DONE, result, without=["path"])
+    if result.solution is None:
+        output.text(NO_SOLUTION)
+        return output.result(NONE, result, without=["path"])
+    output.text("" if output.as_json else style.draw(result.solution))
+    return output.result(DONE, result, without=["path"], **style.more(result.solution))
 
 
-def list_all(problem: Problem, draw: Draw, limit: int | None, output: Output, options: dict[str, Any]) -> int:
+def list_all(
+    problem: Problem, style: Style, limit: int | None, output: Output, options: dict[str, Any]
+) -> int:
     run = backtracking(problem, "all", Options.of("list", options))
-    gap = None
-    for solution in islice(stream(run), limit):
-        text = "" if output.as_json else draw(solution)
-        output.text((gap or "") + text)
-        output.record(DONE, solution=solution)
-        gap = "\n" * ("\n" in text)
-    status = NONE if gap is None and limit != 0 else DONE
+    listed = 0
+    for listed, solution in enumerate(islice(stream(run), limit), 1):
+        if output.as_json:
+            output.record(DONE, solution=solution, **style.more(solution))
+        else:
+            output.text(style.gap * (listed > 1) + style.draw(solution))
+    status = DONE if listed or limit == 0 else NONE
     if status == NONE:
         output.text(NO_SOLUTION)
         output.record(NONE)

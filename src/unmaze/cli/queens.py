@@ -1,7 +1,6 @@
 """`unmaze queens`."""
 
 import re
-from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
@@ -9,8 +8,10 @@ import click
 
 from .. import verbs
 from ..errors import InputError, quoted
+from ..files import read_text
 from ..queens import Queens
 from ..queens.geometry import Square
+from ..queens.reader import read_instance
 from ..views import queens as view
 from . import backtracking
 from .flags import Command, counting, for_trace, limiting, searching, together, tracing
@@ -32,10 +33,29 @@ def with_problem(command: Command) -> Command:
     """Hand a command the `problem` that the flags describe, and follow its statistics with a yardstick."""
 
     @wraps(command)
-    def build(n: int, at: list[str], block: list[str], unique: bool, output: Output, **rest: Any) -> int:
-        placed, blocked = [square("--at", text) for text in at], [square("--block", text) for text in block]
-        problem = Queens(n, placed=placed, blocked=blocked, unique=unique)
-        status = command(problem=problem, output=output, **rest)
+    def build(
+        n: int | None,
+        file: str | None,
+        at: list[str],
+        block: list[str],
+        unique: bool,
+        style: str | None,
+        **rest: Any,
+    ) -> int:
+        size, placed, blocked = read_instance(read_text(file)) if file else (8 if n is None else n, [], [])
+        if n not in (None, size):
+            raise InputError(f"N is {n}, but the file's board has {size} rows")
+        placed, blocked = (
+            placed + [square("--at", t) for t in at],
+            blocked + [square("--block", t) for t in block],
+        )
+        problem, output = Queens(size, placed=placed, blocked=blocked, unique=unique), rest["output"]
+        if size > view.LARGEST_DRAWN and style in view.MARKS:
+            raise InputError(
+                f"a board is drawn with at most {view.LARGEST_DRAWN:,} rows: use --format columns"
+            )
+        style = style or ("board" if size <= view.LARGEST_BY_DEFAULT else "columns")
+        status = command(problem=problem, style=style, **rest)
         if output.stats:
             output.text(view.blind_search(problem.n))
         return status
@@ -44,11 +64,12 @@ def with_problem(command: Command) -> Command:
 
 
 board_flags = together(
-    click.argument("n", type=int, default=8),
+    click.argument("n", type=int, required=False),
+    click.option("--file", metavar="INSTANCE", help="A CSPLib .param file, or a board drawn in text."),
     click.option("--at", multiple=True, metavar="R,C", help="Put a queen on this square, counted from 0."),
     click.option("--block", multiple=True, metavar="R,C", help="Keep queens off this square."),
     click.option("--unique", is_flag=True, help="Take rotations and reflections of a solution as one."),
-    click.option("--format", "style", type=click.Choice(["board", "binary", "columns"]), default="board"),
+    click.option("--format", "style", type=click.Choice(["board", "binary", "columns"])),
     tracing,
     searching,
     with_problem,
@@ -88,8 +109,8 @@ def count(
     return backtracking.count(problem, output, options, **how)
 
 
-def drawing(problem: Queens, style: str) -> Callable[[Any], str]:
-    return partial(view.board, problem, style=style)
+def drawing(problem: Queens, style: str) -> backtracking.Style:
+    return backtracking.Style(partial(view.board, problem, style=style), "\n" * (style != "columns"))
 
 
 def show_trace(

@@ -1,4 +1,4 @@
-"""A vector of 32-bit lanes for kernels, with `& | ^ ~ - << >>`, as wide as the CPU allows.
+"""A vector of 32-bit lanes for kernels, with `+ & | ^ ~ - << >>`, as wide as the CPU allows.
 
 All but `pack` is the same on every CPU. `pack` stores the chosen lanes side by side:
 
@@ -64,6 +64,7 @@ def spread(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(builder.insert_element(ZERO, builder.trunc(value, I32), I32(0)), ZERO, ZERO)
 
 
+define(operator.add, 2, ir.IRBuilder.add)
 define(operator.and_, 2, ir.IRBuilder.and_)
 define(operator.or_, 2, ir.IRBuilder.or_)
 define(operator.xor, 2, ir.IRBuilder.xor)
@@ -85,6 +86,42 @@ def load(_: Any, array: Any, index: Any) -> Any:
         return builder.load(vector_at(builder, address(context, builder, array, *arguments)), align=4)
 
     return lanes(array, types.int64), build
+
+
+@intrinsic
+def counting_from(_: Any, first: Any) -> Any:
+    """`first`, `first + 1`, … across the lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.add(spread(builder, arguments[0]), ir.Constant(VECTOR, [*range(LANES)]))
+
+    return lanes(types.int64), build
+
+
+def from_llvm(name: str, returns: Any) -> Any:
+    """The code for one of LLVM's own operations on vectors."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return call(builder, f"llvm.{name}.v{LANES}i32", returns, *arguments)
+
+    return build
+
+
+@intrinsic
+def count_bits(_: Any, values: Any) -> Any:
+    return lanes(lanes), from_llvm("ctpop", VECTOR)
+
+
+@intrinsic
+def lesser(_: Any, these: Any, those: Any) -> Any:
+    """In each lane, the smaller of the two, without sign."""
+    return lanes(lanes, lanes), from_llvm("umin", VECTOR)
+
+
+@intrinsic
+def least(_: Any, values: Any) -> Any:
+    """The smallest of the lanes, without sign."""
+    return types.uint32(lanes), from_llvm("vector.reduce.umin", I32)
 
 
 @intrinsic

@@ -8,7 +8,7 @@ from ..runtime.tree import CHILDREN, Job, Task, Walk, Want
 from ..search.backtrack import interpreted_job
 from ..search.compiled_backtrack import compiled_job
 from .geometry import HALF_TURN, MIRROR, QUARTER_TURN
-from .model import Queens
+from .model import ORDERED_N, WORD_N, Queens
 from .turning import unmoved_by
 from .walks import ScalarWalk, VectorCount, warm_up
 
@@ -18,6 +18,12 @@ VECTOR_SPEED = 1e9
 def native_job(queens: Queens, want: Want, options: Options, scheme: str | None) -> Job | None:
     if options.max_depth is not None and options.max_depth < queens.n:
         return None  # no solution lies that high, and the general search knows what was cut
+    if scheme == "lines" or (scheme is None and is_better_by_lines(queens, want)):
+        from .lines import lines_job
+
+        return lines_job(queens, want, options)
+    if queens.n > WORD_N:
+        return None
     warm_up(want)
     if want != "count" or queens.n < 4 or (queens.unique and scheme == CHILDREN):
         return Job(partial(ScalarWalk, queens, want), "native")
@@ -39,6 +45,15 @@ def native_job(queens: Queens, want: Want, options: Options, scheme: str | None)
     return Job(
         open_task, "native", tasks, len(queens._symmetries), scheme="rotations", nodes_per_second=VECTOR_SPEED
     )
+
+
+def is_better_by_lines(queens: Queens, want: Want) -> bool:
+    """The vector count is far quicker for each node, and so wins on a board that is mostly open."""
+    if queens.n > WORD_N or (want != "count" and queens.n > ORDERED_N):
+        return True
+    free = queens.n - len(queens.placed)
+    open_squares = sum(row.bit_count() for row in queens._allowed) - len(queens.placed)
+    return want == "count" and queens.n > ORDERED_N and open_squares < 0.5 * free**2
 
 
 def rotation_job(problem: Problem, n: int) -> Job:

@@ -1,17 +1,29 @@
 """The queens problem: a queen in each row, and no two on a column or a diagonal."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from ..errors import InputError, quoted, whole_number
+from ..files import FileName, read_text
+from ..results import First
+from ..runtime.loop import Run
 from ..runtime.options import Options
 from ..runtime.tree import Job, Want
 from ..search.breadth import Question
 from ..search.puzzle import Puzzle
 from .geometry import SYMMETRIES, Columns, Square, Symmetry, attacked_in, image, lines_through
+from .guessing import Guessing
+from .reader import read_instance
 
-MAX_N = 1000
+MAX_N = 5_000_000
+INTERPRETED_N = 10_000
+"""`moves` keeps a bit for each square."""
+ORDERED_N = 20
+"""Up to here, solutions come in lexicographic order."""
+GUESSED_FROM = 40
+"""With so many rows to fill, one solution is sooner guessed than searched for."""
 WORD_N = 32
 """The kernels keep a row in a 32-bit word."""
 
@@ -34,6 +46,12 @@ class Queens(Puzzle):
         require_peace(self.placed, self.blocked)
         super().__init__((), self._moves, self._is_solution)
 
+    @classmethod
+    def read(cls, path: FileName) -> Self:
+        """The problem in a CSPLib `.param` file, or on a board drawn in text."""
+        n, placed, blocked = read_instance(read_text(path))
+        return cls(n, placed=placed, blocked=blocked)
+
     def __repr__(self) -> str:
         given = {"placed": self.placed, "blocked": self.blocked, "unique": self.unique}
         return f"Queens({self.n}{''.join(f', {k}={quoted(value)}' for k, value in given.items() if value)})"
@@ -48,14 +66,16 @@ class Queens(Puzzle):
                 yield (*columns, bit.bit_length() - 1)
 
     def _is_solution(self, columns: Columns) -> bool:
-        return len(columns) == self.n and (not self.unique or self._is_first_of_its_kind(columns))
+        return len(columns) == self.n and (not self.unique or columns == self._first_of_its_kind(columns))
 
-    def _is_first_of_its_kind(self, solution: Columns) -> bool:
-        return all(solution <= image(solution, symmetry) for symmetry in self._symmetries)
+    def _first_of_its_kind(self, solution: Columns) -> Columns:
+        return min(image(solution, symmetry) for symmetry in self._symmetries)
 
     @cached_property
     def _allowed(self) -> list[int]:
         """For each row, a bit for each column that the placed and blocked squares leave open."""
+        if self.n > INTERPRETED_N:
+            raise InputError(f"row-by-row search in the interpreter takes n up to {INTERPRETED_N:,}")
         rows = [((1 << self.n) - 1) & ~attacked_in(row, self.placed) for row in range(self.n)]
         for row, col in self.blocked:
             rows[row] &= ~(1 << col)
@@ -79,11 +99,24 @@ class Queens(Puzzle):
         return f"queens {self.n} {self.placed} {self.blocked} {self.unique}"
 
     def _is_large(self, question: Want | Question) -> bool:
-        return question == "count" and not self.blocked and 11 <= self.n - len(self.placed) <= WORD_N
+        if question == "count":
+            return self.n > ORDERED_N or (not self.blocked and self.n - len(self.placed) >= 11)
+        return self.n > ORDERED_N
+
+    def _first(self, options: Options) -> First | None:
+        free = self.n - len(self.placed)
+        is_roomy = free >= GUESSED_FROM and 2 * len(self.blocked) < free**2
+        if not is_roomy or options.engine == "python" or options.max_depth is not None:
+            return None
+        run = Run(
+            replace(options, engine="python"), lambda native: Guessing(self.n, self.placed, self.blocked)
+        )
+        if (solution := run.finish().solution) is None:
+            return None
+        solution = self._first_of_its_kind(solution) if self.unique else solution
+        return First(solution=solution, path=None, problem=self, **run.facts())
 
     def _native_job(self, want: Want, options: Options, scheme: str | None) -> Job | None:
-        if self.n > WORD_N:
-            return None
         from .jobs import native_job
 
         return native_job(self, want, options, scheme)

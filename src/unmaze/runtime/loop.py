@@ -56,6 +56,8 @@ class Run(Generic[S]):
         began = perf_counter()
         try:
             self.start(self.make(True))
+        except Limit as limit:
+            raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
         except NotCompiled as why:
             if self.options.engine == "native":
                 raise InputError(f"this problem does not compile: {why}") from None

@@ -16,6 +16,7 @@ from ..compiler.source import definition, essence
 from ..errors import InputError, NotCompiled
 from ..problem import Problem
 from ..runtime.tree import Path
+from .puzzle import Puzzle
 
 LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
 
@@ -149,7 +150,7 @@ def parcel(problem: Problem, make: Callable[[], Any]) -> bytes:
     """`make`, pickled with the user's functions and their source, for a machine that has neither."""
     import cloudpickle
 
-    inventory, _ = inventory_of(problem)
+    inventory = Inventory() if isinstance(problem, Puzzle) else inventory_of(problem)[0]
     homes = [(function, function.__code__.co_filename) for function in inventory.functions]
     sources = {file: linecache.getlines(file, function.__globals__) for function, file in homes}
     registered = cloudpickle.list_registry_pickle_by_value()

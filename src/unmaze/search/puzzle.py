@@ -1,7 +1,7 @@
 """A built-in problem: a plain `Problem` that also offers tuned searches."""
 
 from ..problem import Problem
-from ..results import Shortest
+from ..results import First, Shortest
 from ..runtime.options import Options
 from ..runtime.tree import Job, Want
 from .breadth import Layers, Question
@@ -21,6 +21,9 @@ class Puzzle(Problem):
         return None
 
     def _native_census(self, options: Options) -> Layers | None:
+        return None
+
+    def _first(self, options: Options) -> First | None:
         return None
 
     def _shortest(self, options: Options) -> Shortest | None:

@@ -6,6 +6,7 @@ from ..queens import Queens
 from ..queens.geometry import Columns
 from ..results import Event
 
+LARGEST_BY_DEFAULT, LARGEST_DRAWN = 100, 2000
 MARKS = {"board": ("Q", ".", "x"), "binary": ("1", "0", "0")}
 """A queen, an empty square and a blocked one."""
 

@@ -1,0 +1,145 @@
+"""Exact cover with secondary items and colours (Knuth, The Art of Computer Programming, 7.2.2.1)."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+from ..errors import InputError, quoted
+from ..files import FileName, read_text
+from ..runtime.options import Options
+from ..runtime.tree import Job, Want
+from ..search.breadth import Question
+from ..search.puzzle import Puzzle
+from .dlx import read_dlx
+
+Chosen: TypeAlias = tuple[int, ...]
+Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
+
+LARGE_ENTRIES = 100_000
+
+
+class Cover(Puzzle):
+    """Choose options so that each primary item is in exactly one, and each secondary item in at most one.
+
+    An option is a collection of items, or a dict from item to colour (`None` for no colour). Options that
+    give a secondary item the same colour may share it. `primary` defaults to every item that is named and
+    not `secondary`. A solution is a sorted tuple of the options' indices.
+    """
+
+    def __init__(
+        self,
+        options: Iterable[Option],
+        *,
+        primary: Iterable[Hashable] | None = None,
+        secondary: Iterable[Hashable] = (),
+    ) -> None:
+        self._options = [
+            read_option(index, option) for index, option in enumerate(listed("options", options))
+        ]
+        self._holders: dict[Hashable, list[int]] = {}
+        """The options that have each item."""
+        for index, option in enumerate(self._options):
+            for item in option:
+                self._holders.setdefault(item, []).append(index)
+        self._secondary = distinct("secondary", secondary)
+        named = [item for item in self._holders if item not in self._secondary]
+        self._primary = distinct("primary", named if primary is None else primary)
+        self._check_items()
+        if primary is None or isinstance(primary, Set):  # a set's order differs from process to process
+            self._primary = dict.fromkeys(sorted(self._primary, key=lambda item: self._holders.get(item, [])))
+        super().__init__((), self._moves, self._is_solution)
+
+    @classmethod
+    def read(cls, path: FileName) -> Self:
+        """The problem in one of Knuth's `.dlx` files."""
+        options, primary, secondary = read_dlx(read_text(path))
+        return cls(options, primary=primary, secondary=secondary)
+
+    def __repr__(self) -> str:
+        sizes = map(len, (self._options, self._primary, self._secondary))
+        return "<Cover of {:,} options, {:,} primary items, {:,} secondary>".format(*sizes)
+
+    def _check_items(self) -> None:
+        for item in self._primary.keys() & self._secondary.keys():
+            raise InputError(f"the item {quoted(item)} is both primary and secondary")
+        for item in self._holders.keys() - self._primary.keys() - self._secondary.keys():
+            raise InputError(f"option {self._holders[item][0]} has the unknown item {quoted(item)}")
+        for index, option in enumerate(self._options):
+            for item, colour in option.items():
+                if colour is not None and item in self._primary:
+                    raise InputError(
+                        f"option {index} colours {quoted(item)}, and only a secondary item has a colour"
+                    )
+
+    def _moves(self, chosen: Chosen) -> Iterator[Chosen]:
+        """Branch on the item that the fewest options can still cover; of several, on the first."""
+        used = {item: colour for index in chosen for item, colour in self._options[index].items()}
+        ruled_out: set[int] = set()
+        for item, colour in used.items():
+            holders = self._holders[item]
+            ruled_out.update(
+                holders if colour is None else (h for h in holders if self._options[h][item] != colour)
+            )
+        choices = (holders - ruled_out for item, holders in self._primary_holders if item not in used)
+        for index in sorted(min(choices, key=len, default=())):
+            yield tuple(sorted((*chosen, index)))
+
+    @cached_property
+    def _primary_holders(self) -> list[tuple[Hashable, set[int]]]:
+        return [(item, set(self._holders.get(item, ()))) for item in self._primary]
+
+    def _is_solution(self, chosen: Chosen) -> bool:
+        return sum(item in self._primary for index in chosen for item in self._options[index]) == len(
+            self._primary
+        )
+
+    def _columns(self) -> Iterator[tuple[list[int], list[int]]]:
+        """For each item, primary ones first: its options, and their colours from 1, or 0 for none."""
+        for item in self._primary:
+            yield (holders := self._holders.get(item, [])), [0] * len(holders)
+        for item in self._secondary:
+            holders, numbers = self._holders.get(item, []), {None: 0}
+            yield holders, [numbers.setdefault(self._options[index][item], len(numbers)) for index in holders]
+
+    def _identity(self) -> str:
+        columns = [*self._columns()]
+        shape = columns[: len(self._primary)], sorted(columns[len(self._primary) :])
+        return f"cover {hashlib.sha256(repr(shape).encode()).hexdigest()}"
+
+    def _is_large(self, question: Want | Question) -> bool:
+        return sum(map(len, self._options)) > LARGE_ENTRIES
+
+    def _native_job(self, want: Want, options: Options, scheme: str | None) -> Job:
+        from .matrix import Matrix
+        from .walks import cover_job
+
+        return cover_job(
+            Matrix.of_columns(self._columns(), len(self._options), len(self._primary)), want, options
+        )
+
+
+def listed(name: str, given: Any) -> list[Any]:
+    if not isinstance(given, Iterable):
+        raise InputError(f"{name} must be a collection, not {quoted(given)}")
+    return list(given)
+
+
+def distinct(name: str, given: Any) -> dict[Any, Any]:
+    items = listed(name, given)
+    try:
+        unique = dict.fromkeys(items)
+    except TypeError as error:
+        raise InputError(f"{name} has an item that is not hashable ({error})") from None
+    if len(unique) < len(items):
+        raise InputError(f"{name} repeats the item {quoted(Counter(items).most_common(1)[0][0])}")
+    return unique
+
+
+def read_option(index: int, option: Any) -> dict[Any, Any]:
+    if not isinstance(option, Mapping):
+        return distinct(f"option {index}", option)
+    if not all(isinstance(colour, Hashable) for colour in option.values()):
+        raise InputError(f"option {index} has a colour that is not hashable")
+    return dict(option)

@@ -1,0 +1,53 @@
+"""Queens as exact cover: each row and column needs a queen, and each diagonal may have one.
+
+Row-by-row search meets a hopeless row only when it gets there. This branches on whichever row or column has
+the fewest squares left, and of equals on the one nearest the middle, whose queen attacks most.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..cover.matrix import Matrix
+from ..cover.walks import cover_job
+from ..runtime.memory import out_of_memory
+from ..runtime.options import Options
+from ..runtime.tree import Job, Want
+from .geometry import Columns
+from .model import Queens
+
+BYTES_PER_SQUARE = 400
+
+
+def lines_job(queens: Queens, want: Want, options: Options) -> Job:
+    n, placed = queens.n, np.array(queens.placed, np.int64).reshape(-1, 2)
+    if (needed := BYTES_PER_SQUARE * (n - len(placed)) ** 2) > max(options.memory_limit, 1 << 22):
+        raise out_of_memory(needed, options.memory_limit)
+    middle_out = np.argsort(abs(2 * np.arange(n) - (n - 1)), kind="stable")
+    free_rows, free_cols = (middle_out[~np.isin(middle_out, placed[:, axis])] for axis in (0, 1))
+    row_item, col_item = np.indices((len(free_rows), len(free_cols))).reshape(2, -1)
+    rows, cols = free_rows[row_item], free_cols[col_item]
+    is_open = ~np.isin(rows + cols, placed.sum(axis=1)) & ~np.isin(rows - cols, placed[:, 0] - placed[:, 1])
+    is_open &= ~np.isin(rows * n + cols, [row * n + col for row, col in queens.blocked])
+    rows, cols, lines = rows[is_open], cols[is_open], 2 * len(free_rows)
+    items = np.concatenate(
+        [2 * row_item[is_open], 2 * col_item[is_open] + 1, lines + rows + cols, lines + 3 * n + rows - cols]
+    )
+    order = np.argsort(items, kind="stable")
+    squares, no_colours = np.tile(np.arange(len(rows), dtype=np.int32), 4), np.zeros(len(items), np.int32)
+    matrix = Matrix(items[order].astype(np.int32), squares[order], no_colours, len(rows), lines)
+
+    given, square_of = dict(queens.placed), [*zip(rows.tolist(), cols.tolist())]
+    is_filtered = queens.unique and len(queens._symmetries) > 1
+
+    def finish(chosen: list[int]) -> Columns | None:
+        column_of = given | dict(map(square_of.__getitem__, chosen))
+        solution = tuple(map(column_of.__getitem__, range(n)))
+        if is_filtered and want == "first":
+            return queens._first_of_its_kind(solution)
+        return solution if queens._is_solution(solution) else None
+
+    job = cover_job(
+        matrix, want, replace(options, max_depth=None), finish if want != "count" or is_filtered else None
+    )
+    return replace(job, scheme="lines")

@@ -1,0 +1,187 @@
+import random
+import runpy
+from itertools import combinations, permutations
+from pathlib import Path
+
+import pytest
+from checkers import ALL_QUEENS, python
+from test_checkpoints import count_in_bits
+
+import unmaze
+from unmaze import Cover, InputError, Stopped
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(params=["interpreted", "dense", "sparse"])
+def engine(request, monkeypatch):
+    monkeypatch.setattr("unmaze.cover.matrix.Matrix.is_best_dense", request.param == "dense")
+    return "python" if request.param == "interpreted" else "native"
+
+
+def random_options(rng, count, primary, secondary):
+    def option():
+        items = rng.sample(range(primary + secondary), rng.randint(0, min(4, primary + secondary)))
+        return {item: rng.choice([None, "red", "red", 0]) if item >= primary else None for item in items}
+
+    return [option() for _ in range(count)]
+
+
+def by_brute_force(options, primary):
+    useful = [index for index, option in enumerate(options) if any(item < primary for item in option)]
+
+    def is_cover(chosen):
+        pairs = combinations((options[index] for index in chosen), 2)
+        agree = all(a[item] == b[item] is not None for a, b in pairs for item in a.keys() & b.keys())
+        return agree and {item for index in chosen for item in options[index]} >= set(range(primary))
+
+    return sorted(
+        chosen for size in range(primary + 1) for chosen in combinations(useful, size) if is_cover(chosen)
+    )
+
+
+def compare_with_the_interpreter(engine="native"):
+    for seed in range(25):
+        rng = random.Random(seed)
+        primary = rng.randint(15, 22)
+        cover = Cover(
+            random_options(rng, 70, primary, 9), primary=range(primary), secondary=range(primary, primary + 9)
+        )
+        plain, other = unmaze.count(cover, engine="python"), unmaze.count(cover, engine=engine)
+        assert (plain.count, plain.nodes) == (other.count, other.nodes)
+
+
+def test_random_problems_against_brute_force(engine):
+    for seed in range(200):
+        rng = random.Random(seed)
+        primary, secondary = rng.randint(0, 5), rng.randint(0, 3)
+        options = random_options(rng, rng.randint(0, 12), primary, secondary)
+        cover = Cover(options, primary=range(primary), secondary=range(primary, primary + secondary))
+        expected, found = by_brute_force(options, primary), list(unmaze.solutions(cover, engine=engine))
+        assert sorted(found) == expected and unmaze.count(cover, engine=engine).count == len(expected)
+        assert found == list(unmaze.solutions(cover, engine="python"))
+        assert unmaze.first(cover, engine=engine).solution == next(iter(found), None)
+
+
+@pytest.mark.parametrize("engine", ["dense", "sparse"], indirect=True)
+def test_larger_problems_against_the_interpreter(engine):
+    compare_with_the_interpreter(engine)
+
+
+@pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2"), ("generic", "")])
+def test_narrower_vectors(cpu, features):
+    from unmaze.native.jit import cpu_has
+
+    if features and not cpu_has("avx2"):
+        pytest.skip("this CPU has no AVX2")
+    script = "import test_cover; test_cover.compare_with_the_interpreter()"
+    assert python("-c", script, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=features).stderr == ""
+
+
+def test_the_documented_edge_cases(engine):
+    def solutions(*options, **items):
+        return list(unmaze.solutions(Cover(options, **items), engine=engine))
+
+    assert solutions() == solutions([], ["x"], secondary="x") == [()]
+    assert solutions(["a"], primary="ab") == []
+    assert solutions(["a"], ["a"]) == [(0,), (1,)]
+    assert solutions(["x"], ["a"], secondary="x") == [(1,)]
+
+
+def queens(n):
+    options = [[("row", r), ("col", c), ("up", r + c), ("down", r - c)] for r in range(n) for c in range(n)]
+    return Cover(options, secondary={item for option in options for item in option[2:]})
+
+
+def test_limits_and_checkpoints(engine, tmp_path):
+    assert (
+        count_in_bits(queens(7), tmp_path / "count", lambda stops: {"engine": engine, "max_nodes": 9})[0]
+        == 40
+    )
+    with pytest.raises(Stopped, match="max_depth"):
+        unmaze.count(queens(6), max_depth=5, engine=engine)
+    assert unmaze.count(queens(6), max_depth=6, engine=engine).count == 4
+
+
+@pytest.mark.parametrize("engine", ["dense", "sparse"], indirect=True)
+def test_threads(engine):
+    assert unmaze.count(queens(12), engine=engine, workers=3).count == ALL_QUEENS[11]
+
+
+def test_a_hundred_thousand_items_deep():
+    dominoes = Cover([cell, cell + 1] for cell in range(199_999))
+    assert list(unmaze.solutions(dominoes)) == [tuple(range(0, 199_999, 2))]
+
+
+@pytest.mark.parametrize(
+    ("options", "items", "message"),
+    [
+        (5, {}, "options must be a collection"),
+        ([1], {}, "option 0 must be a collection"),
+        (["ab", "aa"], {}, "option 1 repeats the item 'a'"),
+        ([[["a"]]], {}, "not hashable"),
+        (["ab"], {"primary": "a"}, "option 0 has the unknown item 'b'"),
+        (["ab"], {"primary": "ab", "secondary": "b"}, "both primary and secondary"),
+        ([{"a": "red"}], {}, "only a secondary item"),
+    ],
+)
+def test_bad_problems(options, items, message):
+    with pytest.raises(InputError, match=message):
+        Cover(options, **items)
+
+
+DLX = "| words\n\nacross down | corner\nacross corner:c\n  | between\n"
+DLX += "down\tcorner:c\ndown corner:d\ncorner\ndown \x1b"
+
+
+def test_dlx_files(run, tmp_path):
+    (file := tmp_path / "words.dlx").write_bytes(
+        DLX.replace("| corner", "| corner \x1b").replace("\n", "\r\n").encode()
+    )
+    assert run("cover", "count", file).out == "2\n"
+    assert run("cover", "list", file).out == "across corner:c\ndown corner:c\n\nacross corner:c\ndown \\x1b\n"
+    [record] = run("cover", "solve", file, "--json").records
+    assert (record["solution"], record["options"]) == ([0, 1], ["across corner:c", "down corner:c"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("| only a comment\n", "names no items"),
+        (DLX, "line 9: the item '\\x1b' is unknown"),
+        ("a b a", "line 1: the item 'a' is repeated"),
+        ("a b\n\nb b", "line 3: the item 'b' is repeated"),
+        ("a 2:3|b", "'2:3|b' has a multiplicity"),
+        ("a | b | c", "more than one |"),
+        ("a | b\na:red", "line 2: 'a:red' colours a primary item"),
+        ("a | b\na b:", "no colour"),
+    ],
+)
+def test_bad_dlx_files(run, tmp_path, text, message):
+    (tmp_path / "bad.dlx").write_text(text)
+    result = run("cover", "count", tmp_path / "bad.dlx")
+    assert result.status == 2 and message in result.err
+
+
+def test_the_sudoku_example():
+    names = runpy.run_path(str(EXAMPLES / "sudoku.py"))
+    grid = names["only_solution"](puzzle := names["PUZZLE"])
+    boxes = [[grid[27 * (k // 3) + 3 * (k % 3) + 9 * (i // 3) + i % 3] for i in range(9)] for k in range(9)]
+    assert all(len(set(unit)) == 9 for k in range(9) for unit in (grid[9 * k :][:9], grid[k::9], boxes[k]))
+    assert all(clue in (".", digit) for clue, digit in zip(puzzle, grid))
+    for other, message in ("." + puzzle[1:], "several"), ("88" + puzzle[2:], "no solution"):
+        with pytest.raises(ValueError, match=message):
+            names["only_solution"](other)
+
+
+def test_the_tiling_example():
+    names = runpy.run_path(str(EXAMPLES / "tiling.py"))
+    assert len(set(names["tilings"](names["PENTOMINOES"], names["REGION"]))) == 2 * 4  # two, and their images
+
+
+def test_the_word_square_example():
+    names = runpy.run_path(str(EXAMPLES / "word_squares.py"))
+    words = names["WORDS"]
+    lines = ([*rows, *map("".join, zip(*rows))] for rows in permutations(words, 3))
+    expected = [six[:3] for six in lines if len(set(six) & set(words)) == 6]
+    assert sorted(names["squares"](words)) == sorted(expected) != []

@@ -1,0 +1,94 @@
+"""Hard, huge and saved queens problems."""
+
+import random
+
+import pytest
+from checkers import is_queens_solution, queens_by_brute_force
+from test_queens import random_queens
+
+import unmaze
+from unmaze import InputError, Queens
+from unmaze.queens.guessing import staircase
+
+
+def test_the_search_by_lines_against_brute_force(monkeypatch):
+    monkeypatch.setattr("unmaze.queens.jobs.is_better_by_lines", lambda queens, want: True)
+    for seed in range(150):
+        queens = random_queens(seed, 7)
+        expected = queens_by_brute_force(queens.n, queens.placed, queens.blocked, queens.unique)
+        assert sorted(unmaze.solutions(queens, engine="native")) == expected, queens
+        assert unmaze.count(queens, engine="native").count == len(expected), queens
+        assert unmaze.first(queens, engine="native").solution in (expected or [None]), queens
+
+
+def test_the_pattern_solves_every_size():
+    assert all(is_queens_solution(staircase(n), n) for n in range(4, 200))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_large_boards_are_completed(seed):
+    rng = random.Random(seed)
+    n = rng.choice([21, 45, 60, 150, 1000])
+    hidden = list(enumerate(staircase(n)))
+    placed = rng.sample(hidden, rng.choice([0, 2, n // 2, n - 15]))
+    blocked = {(rng.randrange(n), rng.randrange(n)) for _ in range(rng.choice([0, 5 * n]))} - set(hidden)
+    assert is_queens_solution(
+        unmaze.first(Queens(n, placed=placed, blocked=blocked)).solution, n, placed, blocked
+    )
+
+
+def test_only_a_complete_search_says_that_there_is_none():
+    crowded = Queens(50, blocked=[(row, col) for row in (47, 48, 49) for col in range(2, 50)])
+    result = unmaze.first(crowded)
+    assert (result.solution, result.engine) == (None, "native")
+
+
+def test_a_huge_board_is_printed_as_columns(run):
+    assert is_queens_solution([*map(int, run("queens", "solve", 100_002).out.split())], 100_002)
+    assert run("queens", "solve", 100_002, "--format", "board").status == 2
+    assert run("queens", "list", 100_002).status == 3
+
+
+def read(tmp_path, text):
+    (tmp_path / "queens").write_bytes(text.encode())
+    queens = Queens.read(tmp_path / "queens")
+    return queens.n, queens.placed, queens.blocked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "letting n = 4\nletting blocks = [[1,1],\n[4,4],\n]\nletting init = [[0,1]]",
+        "\ufefflanguage ESSENCE' 1.0\r\n$ a note\r\nletting init be [ [0, 1] ] $ one\r\n"
+        "letting blocks=[[1,1],[4,4]] letting n be 4",
+        "x Q . .\n. . . .\n. . . .\n. . . x\n",
+        "# my board\n\n#Q..\r\n....\r\n....\r\n...#",
+    ],
+)
+def test_every_form_gives_the_same_problem(tmp_path, text):
+    assert read(tmp_path, text) == (4, ((0, 1),), ((0, 0), (3, 3)))
+
+
+@pytest.mark.parametrize("style", ["board", "binary", "columns"])
+def test_the_commands_own_output_reads_back(run, tmp_path, style):
+    (file := tmp_path / "board").write_text(run("queens", "solve", 12, "--at", "5,5", "--format", style).out)
+    assert run("queens", "list", "--file", file, "--format", style).out == file.read_text()
+    assert "has 12 rows" in run("queens", "solve", 9, "--file", file).err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("Q . .\n. .\n. . .", "line 2 has 2 squares"),
+        ("Q .\n. K", "line 2: 'K' is not"),
+        ("Q .\n. Q", "attack each other"),
+        ("letting blocks = []", "must give the size"),
+        ("letting n = 4\nletting blocks = [[0,1]]", r"line 2: \[0, 1\] is off the board"),
+        ("letting n = 4\nletting blocks = [[1,1],[2", "line 2: blocks must be a list"),
+        ("letting n = 4\n\nletting diags = [[1,0]]", "line 3: expected n, blocks or init"),
+    ],
+)
+def test_faults_are_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
