@@ -12,11 +12,14 @@ PATHS = {
 }
 
 
-def run(**_):
+def run(largest, **_):
     for path, (feature, environment) in PATHS.items():
         if feature is None or cpu_has(feature):
-            ours = measure("count(Queens(16))", "result.count", **environment)
-            row(f"count 16 queens, {path}", ours, "textbook C", textbook(16))
+            ours = measure("count(Queens(16), memory='1MB')", "result.count", **environment)
+            row(f"count 16 by backtracking, {path}", ours, "textbook C", textbook(16))
+            for n in range(16, largest + 1 if feature else 17):
+                ours = measure(f"count(Queens({n}))", "result.count", **environment)
+                row(f"count {n}, {path}", ours, "textbook C", textbook(n))
     bare = process(sys.executable, "-c", "", repeats=5)._replace(answer=None)
     for n in 8, 28:
         ours = process(sys.executable, "-m", "unmaze", "queens", "solve", n, repeats=5)

@@ -27,7 +27,9 @@ SEARCHES = {
 def run(**_):
     setup = "from benchmarks.runtime import LOPSIDED, PANCAKES, SOKOBAN"
     for name, call in SEARCHES.items():
-        one, two = (measure(call % f"workers={workers}", setup=setup) for workers in (1, 2))
+        # In turns, so that a slow spell of the machine falls on both.
+        pairs = [[measure(call % f"workers={w}", setup=setup, repeats=1) for w in (1, 2)] for _ in range(5)]
+        one, two = map(min, zip(*pairs))
         row(f"{name}, two threads", two, "one thread", one)
     progress()
     cluster()
@@ -45,8 +47,8 @@ def timed(self, run):
     spent.append(time.perf_counter() - began)
 Progress.stepped = timed
 """
-    ours = measure("count(Queens(18), progress=True)", "sum(spent)", setup, repeats=1)
-    row("count 18 queens, with a bar", Timing(ours.seconds + ours.answer), "its search", Timing(ours.seconds))
+    ours = measure("count(Queens(19), progress=True)", "sum(spent)", setup, repeats=1)
+    row("count 19 queens, with a bar", Timing(ours.seconds + ours.answer), "its search", Timing(ours.seconds))
 
 
 def cluster():

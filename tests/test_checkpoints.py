@@ -15,6 +15,7 @@ import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
 from unmaze.runtime.checkpoint import checksum
 
+SPARSE_QUEENS = Queens(34, placed=[(row, 2 * row + 1) for row in range(14)])
 STORED = Path(__file__).parent / "checkpoints"
 
 SOURCE = """
@@ -115,6 +116,9 @@ def test_ctrl_c_saves(tmp_path):
         ("queens", Queens(14), ALL_QUEENS[13]),
         ("unique", Queens(13, unique=True), UNIQUE_QUEENS[12]),
         ("walks", walks(12), None),
+        ("halves", Queens(15, unique=True), UNIQUE_QUEENS[14]),
+        ("lines", SPARSE_QUEENS, None),
+        ("cover", unmaze.Cover([(a, b) for a in range(12) for b in range(a)]), 11 * 9 * 7 * 5 * 3),
     ],
 )
 def test_files_of_version_1_resume(tmp_path, name, problem, expected):

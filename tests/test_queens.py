@@ -69,9 +69,13 @@ def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
         pytest.skip("this LLVM need not know x86")
     script = f"from unmaze.queens import kernels; assert kernels.LANES == {lanes}; "
     if not feature or cpu_has(feature):
-        script += "import test_queens; test_queens.compare_counts_with_the_interpreter()"
+        script += "import test_queens; test_queens.compare_counts_with_the_interpreter(); "
+        script += "import test_queens_join; test_queens_join.compare_joins_with_published_counts()"
     else:
-        script += "kernels.complete.compile('(i8[::1], i8[:, ::1], i8, u4[::1])')"
+        script += "kernels.complete.compile('(i8[::1], i8[:, ::1], i8, u4[::1])'); "
+        script += "import numba; from unmaze.queens import join; "
+        script += "types = (8, join.units(8), 0, 0, 0, 0, join.new_bench(8, 9)); "
+        script += "join.join.compile(tuple(map(numba.typeof, types)))"
     done = python("-c", script, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=feature and f"+{feature}")
     assert done.returncode == 0, done.stderr
 

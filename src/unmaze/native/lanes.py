@@ -89,6 +89,16 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def store(_: Any, array: Any, index: Any, values: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(
+            arguments[2], vector_at(builder, address(context, builder, array, *arguments[:2])), align=4
+        )
+
+    return types.none(array, types.int64, lanes), build
+
+
+@intrinsic
 def counting_from(_: Any, first: Any) -> Any:
     """`first`, `first + 1`, … across the lanes."""
 
@@ -110,6 +120,23 @@ def from_llvm(name: str, returns: Any) -> Any:
 @intrinsic
 def count_bits(_: Any, values: Any) -> Any:
     return lanes(lanes), from_llvm("ctpop", VECTOR)
+
+
+@intrinsic
+def count_bits_in_all(_: Any, values: Any) -> Any:
+    """Lanes whose `total` is the number of bits. AVX2 counts pairs of lanes sooner than single ones."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = ir.VectorType(ir.IntType(64), LANES // 2)
+        counts = call(builder, f"llvm.ctpop.v{LANES // 2}i64", pairs, builder.bitcast(arguments[0], pairs))
+        return builder.bitcast(counts, VECTOR)
+
+    return lanes(lanes), build if LANES > 1 else from_llvm("ctpop", VECTOR)
+
+
+@intrinsic
+def total(_: Any, values: Any) -> Any:
+    return types.uint32(lanes), from_llvm("vector.reduce.add", I32)
 
 
 @intrinsic

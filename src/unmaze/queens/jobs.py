@@ -1,5 +1,6 @@
 """The tuned searches for queens, and the symmetry that spares them work."""
 
+from dataclasses import replace
 from functools import partial
 
 from ..problem import Problem
@@ -8,11 +9,12 @@ from ..runtime.tree import CHILDREN, Job, Task, Walk, Want
 from ..search.backtrack import interpreted_job
 from ..search.compiled_backtrack import compiled_job
 from .geometry import HALF_TURN, MIRROR, QUARTER_TURN
+from .join import SIZES, JoinWalk, join_memory, units
 from .model import ORDERED_N, WORD_N, Queens
 from .turning import unmoved_by
 from .walks import ScalarWalk, VectorCount, warm_up
 
-VECTOR_SPEED = 1e9
+VECTOR_SPEED, JOIN_SPEED = 1e9, 4e8
 
 
 def native_job(queens: Queens, want: Want, options: Options, scheme: str | None) -> Job | None:
@@ -24,27 +26,39 @@ def native_job(queens: Queens, want: Want, options: Options, scheme: str | None)
         return lines_job(queens, want, options)
     if queens.n > WORD_N:
         return None
-    warm_up(want)
     if want != "count" or queens.n < 4 or (queens.unique and scheme == CHILDREN):
+        warm_up("all")
         return Job(partial(ScalarWalk, queens, want), "native")
-    tasks = mirrored_halves(queens) if MIRROR in queens._symmetries else [Task()]
-    if not queens.unique:
-        return Job(partial(VectorCount, queens), "native", tasks, nodes_per_second=VECTOR_SPEED)
+    is_empty = not queens.placed and not queens.blocked
+    may_join = (
+        is_empty and queens.n in SIZES and join_memory(queens.n, options.workers) <= options.memory_limit
+    )
+    if scheme == "halves" or (scheme is None and may_join):
+        JoinWalk(8, units(8), Task()).advance(1)  # loads the kernel
+        speed = JOIN_SPEED * 1.5 ** max(0, queens.n - 20)  # larger units skip more of their blocks
+        walk = partial(JoinWalk, queens.n, units(queens.n))
+        job = Job(walk, "native", scheme="halves", nodes_per_second=speed)
+    else:
+        warm_up(want)
+        tasks = mirrored_tasks(queens) if MIRROR in queens._symmetries else [Task()]
+        job = Job(partial(VectorCount, queens), "native", tasks, nodes_per_second=VECTOR_SPEED)
+    return with_rotations(queens, job) if queens.unique else job
 
-    # Burnside's lemma: see `turning`. Root 1 is the half turn, and root 2 both quarter turns.
+
+def with_rotations(queens: Queens, whole: Job) -> Job:
+    """Burnside's lemma: see `turning`. Root 1 is the half turn, and root 2 both quarter turns."""
     rotations = {
         root: rotation_job(unmoved_by(turn, queens._allowed), queens.n)
         for root, turn in ((1, HALF_TURN), (2, QUARTER_TURN))
         if turn in queens._symmetries
     }
-    tasks += [Task((root,), (root + 1,), weight=root, share=0) for root in rotations]
+    tasks = whole.tasks + [Task((root,), (root + 1,), weight=root, share=0) for root in rotations]
 
     def open_task(task: Task) -> Walk:
-        return rotations[root].open(task) if (root := task.first[0]) else VectorCount(queens, task)
+        return rotations[root].open(task) if (root := task.first[0]) else whole.open(task)
 
-    return Job(
-        open_task, "native", tasks, len(queens._symmetries), scheme="rotations", nodes_per_second=VECTOR_SPEED
-    )
+    scheme = "rotations" if whole.scheme == CHILDREN else whole.scheme
+    return replace(whole, open=open_task, tasks=tasks, divisor=len(queens._symmetries), scheme=scheme)
 
 
 def is_better_by_lines(queens: Queens, want: Want) -> bool:
@@ -61,7 +75,7 @@ def rotation_job(problem: Problem, n: int) -> Job:
     return interpreted_job(problem, "count", None) if n < 15 else compiled_job(problem, "count", Options())
 
 
-def mirrored_halves(queens: Queens) -> list[Task]:
+def mirrored_tasks(queens: Queens) -> list[Task]:
     """The left half of the first row, counted twice, and its middle square if it has one."""
     width = queens._allowed[0].bit_count()
     half = width // 2

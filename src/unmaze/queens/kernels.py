@@ -75,11 +75,22 @@ def complete(
 
     At least three rows must be left, and there may be at most `BLOCK` boards.
     """
-    n = len(allowed)
-    sizes = np.zeros(n, np.int64)
+    sizes = np.zeros(len(allowed), np.int64)
     for board in boards:
         sizes[top] += pile_up(allowed, board, top, piles, top * PILE + sizes[top])
-    found = nodes = 0
+    return fill_rows(allowed, piles, sizes, top, piles[:0])
+
+
+@inline
+def fill_rows(
+    allowed: NDArray[np.int64],
+    piles: NDArray[np.uint32],
+    sizes: NDArray[np.int64],
+    top: int,
+    kept: NDArray[np.uint32],
+) -> tuple[int, int]:
+    """Finish the boards in the piles. If there is room in `kept`, their diagonals are left there."""
+    n, found, nodes = len(allowed), 0, 0
     row = top  # The piles above `top` are empty. Below it, a pile is left until it holds a full block.
     while top < n - 1:
         if sizes[row] < BLOCK and row > top:
@@ -89,7 +100,7 @@ def complete(
         else:
             nodes += min(sizes[row], BLOCK)
             if row == n - 2:
-                found += place_last_two(allowed, piles, sizes, row)
+                found = place_last_two(allowed, piles, sizes, kept, found)
             else:
                 place_queens(allowed, piles, sizes, row)
                 row += sizes[row + 1] >= BLOCK
@@ -133,17 +144,26 @@ def place_queens(
 
 @inline
 def place_last_two(
-    allowed: NDArray[np.int64], piles: NDArray[np.uint32], sizes: NDArray[np.int64], row: int
+    allowed: NDArray[np.int64],
+    piles: NDArray[np.uint32],
+    sizes: NDArray[np.int64],
+    kept: NDArray[np.uint32],
+    found: int,
 ) -> int:
     """Finish the top block of the last pile. With two columns left, a board has two squares to try."""
-    begin, end = top_block(piles, sizes, row)
-    found, last_row = 0, allowed[row + 1]
+    row, capacity = len(allowed) - 2, len(kept) // 2
+    (begin, end), last_row = top_block(piles, sizes, row), allowed[row + 1]
     for at in range(begin, end, LANES):
         taken, rising, falling, untried = read(piles, at)
         first = untried & -untried
         for bit in first, untried ^ first:
-            free = ~(taken | bit | (rising | bit) << 1 | (falling | bit) >> 1) & last_row
-            found += popcount(nonzero(bit) & nonzero(free))
+            right, left = (rising | bit) << 1, (falling | bit) >> 1
+            free = ~(taken | bit | right | left) & last_row
+            finished = nonzero(bit) & nonzero(free)
+            if found + LANES <= capacity:
+                pack(kept, found, (right | free) << 1, finished)
+                pack(kept, capacity + found, (left | free) >> 1, finished)
+            found += popcount(finished)
     sizes[row] = begin - row * PILE
     return found
 

@@ -58,12 +58,15 @@ class Estimator(Search):
 
     def estimate(self) -> Iterator[None]:
         # A real start gives the speed, and for a small tree the very answer.
-        trial = Sweep(self.job, "count", self.workers)
+        trial, marks = Sweep(self.job, "count", self.workers), [(0, 0.0)]
         while not trial.done and self.nodes < self.effort // 3 and self.seconds < PATIENCE_SECONDS / 4:
             trial.advance(min(self.room, self.effort // 3 - self.nodes))
             self.nodes = trial.nodes
             yield
-        speed = max(trial.nodes, 1) / self.seconds
+            marks.append((trial.nodes, self.seconds))
+        # The first moments go to setting up, which a long count does only once.
+        early_nodes, early_seconds = marks[0 if trial.done else (len(marks) - 1) // 2]
+        speed = max(trial.nodes - early_nodes, 1) / (self.seconds - early_seconds)
         counts: list[Fraction] = []
         sizes: list[Fraction] = []
         while not trial.done and (

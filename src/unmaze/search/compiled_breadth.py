@@ -15,6 +15,7 @@ from ..compiler.drivers.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
 from ..compiler.drivers.pickling import Unpickler
 from ..compiler.program import Program
 from ..errors import Limit, NotCompiled
+from ..native.arrays import address, aligned_zeros
 from ..problem import Problem, State
 from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
@@ -313,13 +314,3 @@ class CompiledBreadth(Breadth):
 
     def ways(self, number: int) -> int:
         return int(self.paths[number - self.layer.start])
-
-
-def aligned_zeros(count: int, kind: Any) -> NDArray[Any]:
-    """An array that starts at the beginning of a cache line."""
-    zeros = np.zeros(count + 16, kind)
-    return zeros[-address(zeros) % 64 // zeros.itemsize :][:count]
-
-
-def address(array: NDArray[Any]) -> int:
-    return array.ctypes.data
