@@ -1,6 +1,7 @@
 """Hard, huge and saved queens problems."""
 
 import random
+from itertools import islice
 
 import pytest
 from checkers import is_queens_solution, queens_by_brute_force
@@ -9,6 +10,17 @@ from test_queens import random_queens
 import unmaze
 from unmaze import InputError, Queens
 from unmaze.queens.guessing import staircase
+
+
+@pytest.mark.parametrize("n", [100, 200])
+def test_listing_a_large_board_takes_no_wrong_turn(n):
+    listed = set(islice(unmaze.solutions(Queens(n), max_nodes=10**7, workers=1), 5))
+    assert len(listed) == 5 and all(is_queens_solution(columns, n) for columns in listed)
+
+
+def test_a_cut_above_the_last_row_ends_the_search():
+    with pytest.raises(unmaze.Stopped, match="max_depth"):
+        unmaze.first(Queens(100), max_depth=5, max_nodes=10**6)
 
 
 def test_the_search_by_lines_against_brute_force(monkeypatch):

@@ -218,9 +218,20 @@ def test_generate_is_uniform_and_repeatable(run):
         ("1 5", 1, "move 2 (5) is illegal"),
         ("UL", 1, "leave 1 of the tiles"),
         ("DRR", 1, "moves of the blank"),
-        ("ULX", 2, "move 3, 'X'"),
+        ("ULX", 2, "'ULX' has 'X'"),
     ],
 )
 def test_check(run, moves, status, message):
     result = run("slide", "check", "0 2 3/1 4 5", moves)
     assert result.status == status and message in result.out + result.err
+
+
+def test_generating_any_boards_obeys_the_limits():
+    with pytest.raises(unmaze.Stopped, match="max_nodes"):
+        Sliding.generate(4, 4, count=1000, max_nodes=10)
+
+
+@pytest.mark.parametrize(("moves", "message"), [("left left", "'left' has 'e'"), ([4, 5.0], "'5.0' has '.'")])
+def test_a_word_that_is_no_move_is_named(moves, message):
+    with pytest.raises(InputError, match=message):
+        Sliding("1 2 3/0 4 5").check(moves)

@@ -23,7 +23,7 @@ class Stopped(Exception):
         self.partial = partial
 
     def __str__(self) -> str:
-        return f"stopped by {self.reason} after {self.partial.nodes:,} nodes: {self.args[2]}"
+        return f"stopped by {self.reason} after {plural(self.partial.nodes, 'node')}: {self.args[2]}"
 
 
 class Limit(Exception):
@@ -42,6 +42,10 @@ class NotCompiled(Exception):
 def quoted(value: object) -> str:
     """A user's value as a message shows it: short, and with no control characters."""
     return reprlib.repr(value)
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:

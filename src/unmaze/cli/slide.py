@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from .. import verbs
-from ..errors import InputError, Stopped
+from ..errors import InputError, Stopped, plural
 from ..files import read_text
 from ..sliding import Sliding
 from ..sliding.model import goal_tiles
@@ -17,7 +17,7 @@ from ..sliding.reader import Board, in_rows, read_boards, read_shape
 from ..sliding.routes import LONGEST_SHOWN, Slides
 from ..sliding.solver import METHODS
 from ..views import sliding as view
-from ..views.text import layer_table, plural
+from ..views.text import layer_table
 from .flags import for_trace, json_flag, searching, tracing, with_goal
 from .output import DONE, NONE, Output
 from .slide_tables import tables

@@ -10,13 +10,23 @@ import numpy as np
 
 from ..cover.matrix import Matrix
 from ..cover.walks import cover_job
+from ..runtime.loop import Run
 from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
 from ..runtime.tree import Job, Want
 from .geometry import Columns
+from .guessing import Guessing
 from .model import Queens
 
 BYTES_PER_SQUARE = 400
+
+
+def guessed(queens: Queens) -> Columns | None:
+    return (
+        Run(Options("python", progress=False), lambda _: Guessing(queens.n, queens.placed, queens.blocked))
+        .finish()
+        .solution
+    )
 
 
 def lines_job(queens: Queens, want: Want, options: Options) -> Job:
@@ -29,19 +39,23 @@ def lines_job(queens: Queens, want: Want, options: Options) -> Job:
     rows, cols = free_rows[row_item], free_cols[col_item]
     is_open = ~np.isin(rows + cols, placed.sum(axis=1)) & ~np.isin(rows - cols, placed[:, 0] - placed[:, 1])
     is_open &= ~np.isin(rows * n + cols, [row * n + col for row, col in queens.blocked])
-    rows, cols, lines = rows[is_open], cols[is_open], 2 * len(free_rows)
+    kept = np.flatnonzero(is_open)
+    if want == "all" and queens._is_roomy and (guess := guessed(queens)):
+        # An early wrong turn can cost ages. With a known solution's squares tried first, there is none.
+        kept = kept[np.argsort(np.array(guess)[rows[kept]] != cols[kept], kind="stable")]
+    rows, cols, lines = rows[kept], cols[kept], 2 * len(free_rows)
     items = np.concatenate(
-        [2 * row_item[is_open], 2 * col_item[is_open] + 1, lines + rows + cols, lines + 3 * n + rows - cols]
-    )
+        [2 * row_item[kept], 2 * col_item[kept] + 1, lines + rows + cols, lines + 3 * n + rows - cols]
+    ).astype(np.min_scalar_type(6 * n))  # NumPy sorts 16-bit numbers by radix
     order = np.argsort(items, kind="stable")
     squares, no_colours = np.tile(np.arange(len(rows), dtype=np.int32), 4), np.zeros(len(items), np.int32)
     matrix = Matrix(items[order].astype(np.int32), squares[order], no_colours, len(rows), lines)
 
-    given, square_of = dict(queens.placed), [*zip(rows.tolist(), cols.tolist())]
+    given = dict(queens.placed)
     is_filtered = queens.unique and len(queens._symmetries) > 1
 
     def finish(chosen: list[int]) -> Columns | None:
-        column_of = given | dict(map(square_of.__getitem__, chosen))
+        column_of = given | dict(zip(rows[chosen].tolist(), cols[chosen].tolist()))
         solution = tuple(map(column_of.__getitem__, range(n)))
         if is_filtered and want == "first":
             return queens._first_of_its_kind(solution)

@@ -39,7 +39,7 @@ class Queens(Puzzle):
     def __init__(
         self, n: int, *, placed: Iterable[Square] = (), blocked: Iterable[Square] = (), unique: bool = False
     ) -> None:
-        self.n = whole_number("n", n, 1, MAX_N)
+        self.n = self._least_depth = whole_number("n", n, 1, MAX_N)
         self.placed = squares_on(self.n, "placed", placed)
         self.blocked = squares_on(self.n, "blocked", blocked)
         self.unique = bool(unique)
@@ -103,10 +103,13 @@ class Queens(Puzzle):
             return self.n > ORDERED_N or (not self.blocked and self.n - len(self.placed) >= 11)
         return self.n > ORDERED_N
 
-    def _first(self, options: Options) -> First | None:
+    @property
+    def _is_roomy(self) -> bool:
         free = self.n - len(self.placed)
-        is_roomy = free >= GUESSED_FROM and 2 * len(self.blocked) < free**2
-        if not is_roomy or options.engine == "python" or options.max_depth is not None:
+        return free >= GUESSED_FROM and 2 * len(self.blocked) < free**2
+
+    def _first(self, options: Options) -> First | None:
+        if not self._is_roomy or options.engine == "python" or options.max_depth is not None:
             return None
         run = Run(
             replace(options, engine="python"), lambda native: Guessing(self.n, self.placed, self.blocked)

@@ -5,7 +5,7 @@ from math import inf
 from time import perf_counter
 from typing import Any, Generic, Protocol, Self, TypeVar
 
-from ..errors import InputError, Limit, NotCompiled, Stopped
+from ..errors import InputError, Limit, NotCompiled, Stopped, plural
 from ..results import Partial
 from .memory import out_of_memory
 from .options import Options
@@ -96,7 +96,7 @@ class Run(Generic[S]):
         if perf_counter() >= self.deadline:
             raise Limit("timeout", f"no answer within {options.timeout:g} s")
         if self.search.nodes >= (options.max_nodes or inf):
-            raise Limit("max_nodes", f"no answer within {options.max_nodes:,} nodes")
+            raise Limit("max_nodes", f"no answer within {plural(options.max_nodes or 0, 'node')}")
         if self.seconds >= self.weighed_at + min(WEIGHING_SECONDS, self.weighed_at):
             self.weighed_at, self.memory = self.seconds, self.search.memory()
             if self.memory > (options.memory or SURELY_FITS) and self.memory > options.memory_limit:

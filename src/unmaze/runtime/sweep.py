@@ -95,6 +95,8 @@ class Sweep(TreeSearch):
         self.has_advanced = self.halted = False
 
     def advance(self, room: int) -> None:
+        if self.cut and self.job.ends_at_cut:
+            self.conclude()
         if self.pieces:
             self.work_round(room)
             if self.cut:

@@ -135,6 +135,8 @@ class Job:
     """The name of the tree that the tasks' paths are in. A checkpoint is resumed under the same one."""
     witness: Callable[[Path], str] = lambda path: ""
     """A digest of the children along a path, if they might come in another order in another process."""
+    ends_at_cut: bool = False
+    """Every solution lies below `max_depth`, so the first cut settles it."""
     nodes_per_second: float = 3e7
     """Very roughly; it sets the effort of an estimate."""
 

@@ -29,7 +29,11 @@ def job_for(problem: Problem, want: Want, options: Options, native: bool, scheme
     if scheme not in (None, job.scheme):
         advice = "a newer unmaze" if native else "compiled code, which engine='python' rules out"
         raise InputError(f"the checkpoint was begun by the method {quoted(scheme)}, and needs {advice}")
-    return job if isinstance(problem, Puzzle) else replace(job, witness=partial(witness, problem))
+    if not isinstance(problem, Puzzle):
+        return replace(job, witness=partial(witness, problem))
+    return replace(
+        job, ends_at_cut=options.max_depth is not None and options.max_depth < problem._least_depth
+    )
 
 
 def witness(problem: Problem, path: Path) -> str:

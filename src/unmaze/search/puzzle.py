@@ -13,6 +13,9 @@ class Puzzle(Problem):
     _has_cycles = False
     """Backtracking would never end, so it is refused."""
 
+    _least_depth = 0
+    """No solution lies higher, so a search that is cut above it need not go on."""
+
     def _is_large(self, question: Want | Question) -> bool:
         """Whether the interpreter is not worth a try."""
         return False

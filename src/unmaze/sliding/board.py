@@ -7,7 +7,7 @@ from functools import cached_property
 from math import factorial
 from typing import TypeAlias
 
-from ..errors import InputError, quoted
+from ..errors import InputError, plural, quoted
 
 Tiles: TypeAlias = tuple[int, ...]
 """The number in each cell, row by row. 0 is the blank."""
@@ -112,7 +112,9 @@ def checked(rows: Sequence[Sequence[int]]) -> tuple[Shape, Tiles]:
     for number, row in enumerate(rows, 1):
         if len(row) != width:
             model = [*map(len, rows)].index(width) + 1
-            raise InputError(f"ragged rows: row {number} has {len(row)} cells, but row {model} has {width}")
+            raise InputError(
+                f"ragged rows: row {number} has {plural(len(row), 'cell')}, but row {model} has {width}"
+            )
     shape = Shape(len(rows), width)
     tiles = tuple(tile for row in rows for tile in row)
     seen: dict[int, str] = {}

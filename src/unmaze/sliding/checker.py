@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, quoted
-from .board import DIRECTIONS, WAYS, Shape, Tiles
+from .board import WAYS, Shape, Tiles
 
 OPPOSITE = dict(zip("UDLR", "DURL"))
 
@@ -41,12 +41,15 @@ def read_moves(given: Any, shape: Shape) -> list[str | int]:
     if not isinstance(given, Iterable):
         raise InputError(f"moves are letters such as 'ULDR', or tile numbers, not {quoted(given)}")
     text = given if isinstance(given, str) else " ".join(map(str, given))
-    number = "0*[0-9]" if shape.cells <= 10 and not re.search(r"[\s,;]", text.strip()) else "[0-9]{1,9}"
+    digits_run = isinstance(given, str) and shape.cells <= 10 and not re.search(r"[\s,;]", text.strip())
+    number = "0*[0-9]" if digits_run else "[0-9]{1,9}"
     moves: list[str | int] = []
-    for at, token in enumerate(re.findall(rf"{number}|[^\s,;\[\]()'\"]", text.upper()), 1):
-        if token not in DIRECTIONS and not re.fullmatch("[0-9]+", token):
-            raise InputError(f"move {at}, {quoted(token)}, is neither U, D, L or R nor a tile number")
-        moves.append(token if token in DIRECTIONS else int(token))
+    for word in re.findall(r"[^\s,;\[\]()'\"]+", text):
+        if stray := re.search("[^UDLRudlr0-9]", word):
+            raise InputError(
+                f"{quoted(word)} has {quoted(stray[0])}, which is neither U, D, L or R nor a digit"
+            )
+        moves += [int(move) if move.isdigit() else move for move in re.findall(f"{number}|.", word.upper())]
     return moves
 
 

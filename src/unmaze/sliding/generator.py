@@ -1,6 +1,6 @@
 """Distinct solvable boards, each as likely as any other; of a given optimal length, if one is asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from math import factorial
@@ -34,10 +34,8 @@ def generate(
             shape.cells if shape.is_line else factorial(min(shape.cells, 20)) // 2,
             f"solvable {shape} boards",
         )
-        boards: dict[Tiles, None] = {}
-        while len(boards) < count:
-            boards[random_board(shape, goal, rng)] = None
-        return list(boards)
+        run = Run(replace(options, engine="python"), lambda native: Drawing(shape, goal, count, rng))
+        return list(run.finish().boards)
     if shape.cells > OPTIMAL_CELLS:
         raise InputError(
             f"a length can be asked for on boards of up to {OPTIMAL_CELLS} cells, and {shape} has more"
@@ -48,7 +46,7 @@ def generate(
     corners = 0, shape.cols - 1, shape.cells - shape.cols, shape.cells - 1
     if length > LONGEST[size] + min(shape.distance(goal.index(0), corner) for corner in corners):
         require(count, 0, f"{shape} boards of length {length}")
-    run = Run(options, lambda native: Drawing(shape, goal, count, length, rng, options, native), large=True)
+    run = Run(options, lambda native: Sifting(shape, goal, count, length, rng, options, native), large=True)
     return list(run.finish().boards)
 
 
@@ -94,15 +92,39 @@ def from_layer(
 
 
 class Drawing(RouteSearch):
-    """Draws boards, solves them, and keeps those of the right length."""
+    """Draws boards until it has enough."""
+
+    def __init__(self, shape: Shape, goal: Tiles, count: int, rng: Random) -> None:
+        super().__init__()
+        self.shape, self.goal, self.count, self.rng = shape, goal, count, rng
+        self.boards: dict[Tiles, None] = {}
+
+    def tell(self) -> Iterator[None]:
+        while len(self.boards) < self.count:
+            self.nodes += 1
+            yield from self.consider(random_board(self.shape, self.goal, self.rng))
+            yield
+
+    def consider(self, board: Tiles) -> Iterable[None]:
+        self.boards[board] = None
+        return ()
+
+    def memory(self) -> int:
+        return len(self.boards) * (100 + 8 * self.shape.cells)
+
+    def figures(self) -> dict[str, Any]:
+        return {"found": len(self.boards), "share": len(self.boards) / max(self.count, 1)}
+
+
+class Sifting(Drawing):
+    """Solves each board that is drawn, and keeps those of the right length."""
 
     def __init__(
         self, shape: Shape, goal: Tiles, count: int, length: int, rng: Random, options: Options, native: bool
     ) -> None:
-        super().__init__()
-        self.shape, self.goal, self.count, self.length, self.rng = shape, goal, count, length, rng
-        self.options, self.engine = replace(options, max_depth=length), "native" if native else "python"
-        self.boards: dict[Tiles, None] = {}
+        super().__init__(shape, goal, count, rng)
+        self.length, self.options = length, replace(options, max_depth=length)
+        self.engine = "native" if native else "python"
 
     def solver(self, board: Tiles) -> RouteSearch:
         if self.engine == "python":
@@ -111,23 +133,17 @@ class Drawing(RouteSearch):
 
         return TableSearch(self.shape, board, self.goal, self.options, eager=True)
 
-    def tell(self) -> Iterator[None]:
-        while len(self.boards) < self.count:
-            board = random_board(self.shape, self.goal, self.rng)
-            self.nodes += 1
-            slack = self.length - self.shape.manhattan(board, self.goal)
-            if slack >= 0 and slack % 2 == 0:
-                search = self.solver(board)
-                search.notes = self.notes
-                with suppress(Limit):
-                    while not search.done:
-                        before = search.nodes
-                        search.advance(max(1, self.full - self.nodes))
-                        self.nodes += search.nodes - before
-                        yield
-                if search.route is not None and len(search.route) == self.length:
-                    self.boards[board] = None
-            yield
-
-    def figures(self) -> dict[str, Any]:
-        return {"found": len(self.boards), "share": len(self.boards) / self.count}
+    def consider(self, board: Tiles) -> Iterator[None]:
+        slack = self.length - self.shape.manhattan(board, self.goal)
+        if slack < 0 or slack % 2:
+            return
+        search = self.solver(board)
+        search.notes = self.notes
+        with suppress(Limit):
+            while not search.done:
+                before = search.nodes
+                search.advance(max(1, self.full - self.nodes))
+                self.nodes += search.nodes - before
+                yield
+        if search.route is not None and len(search.route) == self.length:
+            self.boards[board] = None

@@ -1,6 +1,7 @@
 """Boards as people type and save them.
 
-    text   = [title] [size] row...      rows end at a line's end, at "/" or at a closing bracket
+    text   = [title] [size] row...      rows end at a line's end, at "/" or at a closing bracket,
+                                        or at ";" if something else parts the cells
     size   = the side of a square board, or RxC
     row    = cell...                    apart by spaces, commas, semicolons or tabs; or all digits
     cell   = a number; the blank is 0, "_", "." or nothing between two separators
@@ -14,7 +15,7 @@ from collections.abc import Iterable, Iterator
 from math import isqrt
 from typing import Any, TypeAlias
 
-from ..errors import InputError, quoted
+from ..errors import InputError, plural, quoted
 from .board import MAX_CELLS, Shape, Tiles, checked
 
 Rows: TypeAlias = list[list[str]]
@@ -38,7 +39,8 @@ def read_board(board: Any) -> Board:
     for number, row in enumerate(rows, 1):
         for cell in row:
             if not hasattr(cell, "__index__") or is_list(cell):
-                raise InputError(f"{quoted(cell)} in row {number} is not a tile number")
+                kind = type(cell).__name__
+                raise InputError(f"{quoted(cell)} in row {number} is not a tile number: it is a {kind}")
     return checked([[int(cell) for cell in row] for row in rows])
 
 
@@ -50,7 +52,7 @@ def read_boards(text: str, each_line: bool) -> Iterator[tuple[int | None, Board 
         return
     for number, line in lines:
         try:
-            if not each_line and "/" not in line:
+            if not each_line and "/" not in line and not is_title(line):
                 raise InputError(
                     f"other lines hold '/' and are a board each, but this one has none; {ONE_A_LINE}"
                 )
@@ -90,7 +92,8 @@ def parse(lines: list[str]) -> Board:
         raise InputError(f"a board may have at most {MAX_CELLS:,} cells, and this text is far longer")
     shape = read_shape(lines[0]) if len(lines) > 1 and SIZE.fullmatch(lines[0].strip()) else None
     texts, is_flat = row_texts("\n".join(lines[bool(shape) :]))
-    rows = without_padding([cells(text) for text in texts])
+    rows = without_padding([cells(row) for text in texts for row in at_semicolons(text)])
+    is_flat &= len(rows) == 1
     if shape is None and gives_side(rows):
         side = int(rows.pop(0)[0])
         shape = Shape(side, side)
@@ -112,6 +115,11 @@ def row_texts(text: str) -> tuple[list[str], bool]:
         hint = f"; {ONE_A_LINE}" if len(re.findall(r"[\[(]r", outline)) > 1 else ""
         raise InputError(f"the brackets do not make one list of rows{hint}")
     return [" ".join(row.split()).removesuffix(",") for row in LIST.findall(text)], outline == "r"
+
+
+def at_semicolons(text: str) -> list[str]:
+    parts = [part for part in text.split(";") if part.strip()]
+    return parts if ";" in text and any(len(cells(part)) > 1 for part in parts) else [text]
 
 
 def cells(row: str) -> list[str]:
@@ -170,7 +178,6 @@ def in_rows(flat: list[Any], width: int) -> list[list[Any]]:
 def reshaped(rows: list[list[int]], shape: Shape) -> list[list[int]]:
     flat = [tile for row in rows for tile in row]
     if len(flat) != shape.cells or len(rows) not in (1, shape.rows, shape.cells):
-        raise InputError(
-            f"the first line gives the size {shape}, but {len(flat)} cells in {len(rows)} rows follow"
-        )
+        given = f"{plural(len(flat), 'cell')} in {plural(len(rows), 'row')}"
+        raise InputError(f"the first line gives the size {shape}, but after it come {given}")
     return rows if len(rows) == shape.rows else in_rows(flat, shape.cols)

@@ -1,9 +1,9 @@
 """Sliding boards as text."""
 
+from ..errors import plural
 from ..results import Event
 from ..sliding.board import WAYS, Shape, Tiles
 from ..sliding.routes import Slides
-from .text import plural
 
 
 def board(shape: Shape, tiles: Tiles) -> str:
