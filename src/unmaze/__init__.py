@@ -4,6 +4,7 @@ from .cover import Cover
 from .errors import InputError, Stopped
 from .problem import Problem
 from .queens import Queens
+from .replay import html
 from .results import Event
 from .sliding import Sliding
 from .verbs import count, count_shortest, estimate, explore, first, shortest, solutions, trace
@@ -21,6 +22,7 @@ __all__ = [
     "estimate",
     "explore",
     "first",
+    "html",
     "shortest",
     "solutions",
     "trace",

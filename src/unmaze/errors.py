@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import reprlib
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -39,9 +40,22 @@ class NotCompiled(Exception):
     """This search has no native form. The message says why, and becomes a result's `fallback`."""
 
 
+class Quoting(reprlib.Repr):
+    """A `repr` that is quick and short, however large the value. `most` is roughly its length."""
+
+    def __init__(self, most: int) -> None:
+        super().__init__()
+        self.maxstring = self.maxlong = self.maxother = most
+        self.maxtuple = self.maxlist = self.maxset = self.maxfrozenset = self.maxdict = most // 6
+
+    def repr_int(self, x: int, level: int) -> str:
+        # Python refuses to write out thousands of digits.
+        return f"{Decimal(x):.3e}" if abs(x) >= 10**self.maxlong else str(x)
+
+
 def quoted(value: object) -> str:
     """A user's value as a message shows it: short, and with no control characters."""
-    return reprlib.repr(value)
+    return Quoting(40).repr(value)
 
 
 def plural(number: int, noun: str) -> str:

@@ -31,6 +31,13 @@ def read_text(path: FileName) -> str:
     return text
 
 
+def write_text(path: FileName, text: str) -> None:
+    try:
+        Path(path).write_text(text, "utf-8")
+    except OSError as error:
+        raise InputError(f"cannot write {os.fspath(path)!r}: {error.strerror}") from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file so that a crash leaves the old one or the whole new one. Hold its lock meanwhile."""

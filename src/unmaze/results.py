@@ -1,7 +1,7 @@
 """What the verbs return."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .errors import quoted
@@ -23,9 +23,14 @@ class Result:
     """Why a long search stayed in the interpreter."""
 
     def __repr__(self) -> str:
-        own = [field.name for field in fields(self)][len(fields(Result)) :]
+        own = [field.name for field in fields(self) if field.repr][len(fields(Result)) :]
         shown = ", ".join(f"{name}={quoted(getattr(self, name))}" for name in [*own, "nodes", "engine"])
         return f"{type(self).__name__}({shown})"
+
+    def _repr_html_(self) -> str:
+        from .views.notebook import cell
+
+        return cell(self)
 
 
 NO_SEARCH: dict[str, Any] = {"nodes": 1, "seconds": 0.0, "engine": "python", "fallback": None}
@@ -35,7 +40,9 @@ NO_SEARCH: dict[str, Any] = {"nodes": 1, "seconds": 0.0, "engine": "python", "fa
 @dataclass(frozen=True, kw_only=True, repr=False)
 class First(Result):
     solution: State | None
-    path: list[State] | None
+    path: list[State] | None = field(repr=False)
+    _max_depth: int | None = field(default=None, repr=False)
+    """A replay needs it, to meet the same solution."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -61,8 +68,8 @@ class Estimate(Result):
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Shortest(Result):
     length: int | None
-    path: Sequence[State] | None
-    layers: list[int] | None
+    path: Sequence[State] | None = field(repr=False)
+    layers: list[int] | None = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -76,7 +83,7 @@ class Census(Result):
     total: int
     depth: int
     layers: list[int]
-    farthest: list[State]
+    farthest: list[State] = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,3 +113,21 @@ class Event(NamedTuple):
     kind: Kind
     state: State
     depth: int
+
+
+class Trace(Iterator[Event]):
+    """The steps of a search. Drawing them starts the search anew, and so uses none of them up."""
+
+    def __init__(self, problem: Problem, begin: Callable[[], Iterator[Event]]) -> None:
+        self.problem, self._again, self._events = problem, begin, begin()
+
+    def __next__(self) -> Event:
+        return next(self._events)
+
+    def __repr__(self) -> str:
+        return f"<trace of {self.problem!r}>"
+
+    def _repr_html_(self) -> str:
+        from .views.notebook import cell
+
+        return cell(self)

@@ -5,12 +5,12 @@ from typing import Any, Literal, Unpack
 
 from .errors import InputError, quoted, whole_number
 from .problem import Problem, State
-from .results import NO_SEARCH, Census, Count, Estimate, Event, First, Shortest, ShortestCount
+from .results import NO_SEARCH, Census, Count, Estimate, First, Shortest, ShortestCount, Trace
 from .runtime.loop import Run
 from .runtime.options import COUNT_ONLY, CountKeywords, Keywords, Options
 from .search.engines import backtracking, breadth_first, census, counting, is_large, job_for, stream
 from .search.puzzle import Puzzle
-from .search.trace import BacktrackTrace, BreadthTrace, Trace, events
+from .search.trace import BacktrackStory, BreadthStory, events
 
 
 def first(problem: Problem, **options: Unpack[Keywords]) -> First:
@@ -23,7 +23,7 @@ def first(problem: Problem, **options: Unpack[Keywords]) -> First:
     sweep = run.finish(lambda sweep: sweep.solutions)
     solution = sweep.solutions[0] if sweep.solutions else None
     path = None if isinstance(problem, Puzzle) else sweep.path
-    return First(solution=solution, path=path, problem=problem, **run.facts())
+    return First(solution=solution, path=path, _max_depth=checked.max_depth, problem=problem, **run.facts())
 
 
 def solutions(problem: Problem, **options: Unpack[Keywords]) -> Iterator[State]:
@@ -103,7 +103,7 @@ def explore(problem: Problem, **options: Unpack[Keywords]) -> Census:
 
 def trace(
     problem: Problem, search: Literal["backtrack", "bfs"] | None = None, **options: Unpack[Keywords]
-) -> Iterator[Event]:
+) -> Trace:
     """Each step of a search, as the caller asks for them. A trace runs in the interpreter."""
     _require_problem("trace", problem)
     checked = Options.of("trace", options, refused=[*COUNT_ONLY, "workers"])
@@ -111,15 +111,12 @@ def trace(
         raise InputError("trace runs in the interpreter, and cannot honour engine='native'")
     if search is None:
         search = "bfs" if problem.goal is None or _is_graph(problem) else "backtrack"
-    story: Trace
     if search == "backtrack":
         _require_tree("a backtracking trace", problem)
-        story = BacktrackTrace(problem, checked.max_depth)
-    elif search == "bfs":
-        story = BreadthTrace(problem, checked.max_depth)
-    else:
+    elif search != "bfs":
         raise InputError(f"search must be 'backtrack' or 'bfs', not {quoted(search)}")
-    return events(story, checked)
+    story = BreadthStory if search == "bfs" else BacktrackStory
+    return Trace(problem, lambda: events(story(problem, checked.max_depth), checked))
 
 
 def _is_graph(problem: Problem) -> bool:

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from .. import verbs
-from ..errors import InputError
+from ..errors import InputError, plural
 from ..problem import Problem, State
 from ..results import Result
 from ..runtime.options import Options
@@ -26,10 +26,13 @@ class Style(NamedTuple):
 
 NO_SOLUTION = "no solution"
 CONNECT_SECONDS = 10
+MOST_PICTURED = 24
 
 
 def solve(problem: Problem, style: Style, output: Output, options: dict[str, Any]) -> int:
-    result = verbs.first(problem, **options)
+    with output.page.even_if_stopped(problem, "backtrack", options):
+        result = verbs.first(problem, **options)
+    output.page.add_result(result)
     if result.solution is None:
         output.text(NO_SOLUTION)
         return output.result(NONE, result, without=["path"])
@@ -41,12 +44,18 @@ def list_all(
     problem: Problem, style: Style, limit: int | None, output: Output, options: dict[str, Any]
 ) -> int:
     run = backtracking(problem, "all", Options.of("list", options))
-    listed = 0
-    for listed, solution in enumerate(islice(stream(run), limit), 1):
-        if output.as_json:
-            output.record(DONE, solution=solution, **style.more(solution))
-        else:
-            output.text(style.gap * (listed > 1) + style.draw(solution))
+    listed, firsts = 0, []
+    with output.page.even_if_stopped(problem, "backtrack", options):
+        for listed, solution in enumerate(islice(stream(run), limit), 1):
+            if listed <= MOST_PICTURED and output.page.path:
+                firsts.append(solution)
+            if output.as_json:
+                output.record(DONE, solution=solution, **style.more(solution))
+            else:
+                output.text(style.gap * (listed > 1) + style.draw(solution))
+    headline = f"{plural(listed, 'solution')} listed"
+    which = f", the first {MOST_PICTURED} below" if listed > MOST_PICTURED else ""
+    output.page.add_states(problem, headline + which, firsts, searched_to=limit)
     status = DONE if listed or limit == 0 else NONE
     if status == NONE:
         output.text(NO_SOLUTION)
@@ -70,10 +79,15 @@ def count(
         options["client"] = scheduler
         guess = verbs.estimate(problem, seed, **options)
         output.text(estimate_table(guess))
+        output.page.add_result(guess)
         return output.result(DONE, guess)
-    with connection(scheduler) as client:
+    with (
+        connection(scheduler) as client,
+        output.page.even_if_stopped(problem, "backtrack", options),
+    ):
         result = verbs.count(problem, client=client, **options)
     output.text(str(result.count))
+    output.page.add_result(result)
     return output.result(DONE, result)
 
 

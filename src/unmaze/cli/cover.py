@@ -9,7 +9,7 @@ from ..cover import Cover
 from ..views import cover as view
 from . import backtracking
 from .backtracking import Style
-from .flags import counting, limiting, searching, together
+from .flags import counting, limiting, searching, together, with_page
 from .output import Output
 
 
@@ -18,7 +18,7 @@ def cover() -> None:
     """Exact cover, from one of Knuth's .dlx files; - is standard input."""
 
 
-with_file = together(click.argument("file"), searching)
+with_file = together(click.argument("file"), with_page, searching)
 
 
 def style(problem: Cover) -> Style:

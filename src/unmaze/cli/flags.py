@@ -6,8 +6,12 @@ from typing import Any, TypeAlias
 
 import click
 
+from ..errors import InputError
 from ..runtime.options import CHECKS, ENGINES
 from .output import Output
+from .page import Page
+
+DELAY, LONGEST_DELAY = 0.25, 60
 
 Command: TypeAlias = Callable[..., int]
 Flag: TypeAlias = Callable[[Command], Command]
@@ -26,11 +30,28 @@ def gathered(command: Command) -> Command:
     """Hand a command the verbs' options as `options`, and the way to print as `output`."""
 
     @wraps(command)
-    def gather(as_json: bool, stats: bool, **given: Any) -> int:
+    def gather(as_json: bool, stats: bool, html: str | None = None, **given: Any) -> int:
         options = {name: value for name in CHECKS if (value := given.pop(name, None)) is not None}
-        return command(output=Output(as_json, stats), options=options, **given)
+        page = Page(html)
+        page.require_writable([given.get("file"), options.get("checkpoint")])
+        try:
+            return command(output=Output(as_json, stats, page), options=options, **given)
+        finally:
+            page.save()
 
     return gather
+
+
+def timed(command: Command) -> Command:
+    """Hand a command the `delay` between frames, which is `None` unless it is to animate."""
+
+    @wraps(command)
+    def time(animate: bool, delay: float | None, **given: Any) -> int:
+        if delay is not None and not 0 <= delay <= LONGEST_DELAY:
+            raise InputError(f"--delay must be from 0 to {LONGEST_DELAY} seconds, not {delay:g}")
+        return command(delay=DELAY if animate and delay is None else delay, **given)
+
+    return time
 
 
 def for_trace(options: dict[str, Any]) -> dict[str, Any]:
@@ -68,5 +89,11 @@ counting = together(
     click.option("--checkpoint-every", type=float, metavar="SECONDS", help="[default: 60]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
 )
-tracing = click.option("--trace", is_flag=True, help="Show every step of the search.")
+with_page = click.option("--html", metavar="FILE", help="Also write a page that shows it, for a browser.")
+tracing = together(
+    click.option("--trace", is_flag=True, help="Show every step of the search."),
+    click.option("--animate", is_flag=True, help="On a terminal, draw each board in the place of the last."),
+    click.option("--delay", type=float, metavar="SECONDS", help=f"Animate at this pace.  [default: {DELAY}]"),
+    timed,
+)
 limiting = click.option("--limit", type=click.IntRange(min=0), metavar="K", help="Stop after K solutions.")

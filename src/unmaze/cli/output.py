@@ -3,12 +3,14 @@
 import json
 import sys
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from ..errors import InputError, Stopped
 from ..results import Event, Result
+from ..views.terminal import Film, has_colour
 from ..views.text import printable, statistics
+from .page import Page
 
 DONE, NONE, INVALID, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
 STATUS = {DONE: "done", NONE: "none", INVALID: "invalid", STOPPED: "stopped"}
@@ -18,6 +20,8 @@ STATUS = {DONE: "done", NONE: "none", INVALID: "invalid", STOPPED: "stopped"}
 class Output:
     as_json: bool = False
     stats: bool = False
+    page: Page = field(default_factory=Page)
+    colour: bool = field(default_factory=has_colour)
 
     def text(self, text: str) -> None:
         if not self.as_json:
@@ -31,14 +35,19 @@ class Output:
     def note(self, text: str) -> None:
         print(f"unmaze: {printable(text)}", file=sys.stderr)
 
-    def event(self, event: Event, text: str) -> None:
-        print(json.dumps(event._asdict()) if self.as_json else text, flush=True)
+    def event(self, event: Event, film: Film, frame: str) -> None:
+        if self.as_json:
+            print(json.dumps(event._asdict()), flush=True)
+        else:
+            film.show(frame)
 
     def result(self, status: int, result: Result, without: Collection[str] = (), **values: Any) -> int:
         """Close an answer, whose text is already printed, with its statistics or its JSON."""
         if self.stats:
             self.text(statistics(result))
-        names = [field.name for field in fields(result) if field.name not in ("problem", *without)]
+        names = [
+            field.name for field in fields(result) if field.name not in ("problem", "_max_depth", *without)
+        ]
         return self.record(status, **values, **{name: getattr(result, name) for name in names})
 
     def failure(self, error: InputError | Stopped, line: int | None = None) -> int:

@@ -12,9 +12,11 @@ from ..files import read_text
 from ..queens import Queens
 from ..queens.geometry import Square
 from ..queens.reader import read_instance
+from ..replay import up_to
 from ..views import queens as view
+from ..views.terminal import Film
 from . import backtracking
-from .flags import Command, counting, for_trace, limiting, searching, together, tracing
+from .flags import Command, counting, for_trace, limiting, searching, together, tracing, with_page
 from .output import Output
 
 
@@ -40,6 +42,8 @@ def with_problem(command: Command) -> Command:
         block: list[str],
         unique: bool,
         style: str | None,
+        trace: bool,
+        delay: float | None,
         **rest: Any,
     ) -> int:
         size, placed, blocked = read_instance(read_text(file)) if file else (8 if n is None else n, [], [])
@@ -55,7 +59,8 @@ def with_problem(command: Command) -> Command:
                 f"a board is drawn with at most {view.LARGEST_DRAWN:,} rows: use --format columns"
             )
         style = style or ("board" if size <= view.LARGEST_BY_DEFAULT else "columns")
-        status = command(problem=problem, style=style, **rest)
+        film = Film(delay) if trace or delay is not None else None
+        status = command(problem=problem, style=style, film=film, **rest)
         if output.stats:
             output.text(view.blind_search(problem.n))
         return status
@@ -71,6 +76,7 @@ board_flags = together(
     click.option("--unique", is_flag=True, help="Take rotations and reflections of a solution as one."),
     click.option("--format", "style", type=click.Choice(["board", "binary", "columns"])),
     tracing,
+    with_page,
     searching,
     with_problem,
 )
@@ -78,48 +84,46 @@ board_flags = together(
 
 @queens.command()
 @board_flags
-def solve(problem: Queens, style: str, trace: bool, output: Output, options: dict[str, Any]) -> int:
+def solve(problem: Queens, style: str, film: Film | None, output: Output, options: dict[str, Any]) -> int:
     """Draw the first solution. N is 8 unless given."""
-    if trace:
-        show_trace(problem, style, 1, output, options)
-    return backtracking.solve(problem, drawing(problem, style), output, options)
+    if film:
+        show_trace(problem, style, 1, film, output, options)
+    return backtracking.solve(problem, drawing(problem, style, output), output, options)
 
 
 @queens.command("list")
 @limiting
 @board_flags
 def list_all(
-    problem: Queens, style: str, trace: bool, limit: int | None, output: Output, options: dict[str, Any]
+    problem: Queens, style: str, film: Film | None, limit: int | None, output: Output, options: dict[str, Any]
 ) -> int:
     """Draw every solution, as it is found."""
-    if trace and limit != 0:
-        show_trace(problem, style, limit, output, options)
-    return backtracking.list_all(problem, drawing(problem, style), limit, output, options)
+    if film:
+        show_trace(problem, style, limit, film, output, options)
+    return backtracking.list_all(problem, drawing(problem, style, output), limit, output, options)
 
 
 @queens.command()
 @counting
 @board_flags
 def count(
-    problem: Queens, style: str, trace: bool, output: Output, options: dict[str, Any], **how: Any
+    problem: Queens, style: str, film: Film | None, output: Output, options: dict[str, Any], **how: Any
 ) -> int:
     """Count the solutions."""
-    if trace:
-        show_trace(problem, style, None, output, options)
+    if film:
+        show_trace(problem, style, None, film, output, options)
     return backtracking.count(problem, output, options, **how)
 
 
-def drawing(problem: Queens, style: str) -> backtracking.Style:
-    return backtracking.Style(partial(view.board, problem, style=style), "\n" * (style != "columns"))
+def drawing(problem: Queens, style: str, output: Output) -> backtracking.Style:
+    draw = partial(view.board, problem, style=style, colour=output.colour)
+    return backtracking.Style(draw, "\n" * (style != "columns"))
 
 
 def show_trace(
-    problem: Queens, style: str, limit: int | None, output: Output, options: dict[str, Any]
+    problem: Queens, style: str, limit: int | None, film: Film, output: Output, options: dict[str, Any]
 ) -> None:
     """Show each step, up to the solution numbered `limit`."""
-    found = 0
-    for event in verbs.trace(problem, **for_trace(options)):
-        output.event(event, view.step(problem, event, style))
-        found += event.kind == "solution"
-        if found == limit:
-            return
+    with output.page.even_if_stopped(problem, "backtrack", options):
+        for event in up_to(limit, verbs.trace(problem, **for_trace(options))):
+            output.event(event, film, view.step(problem, event, style, output.colour))

@@ -1,9 +1,8 @@
 """`unmaze slide`."""
 
-import sys
 from collections.abc import Iterable
 from dataclasses import asdict
-from itertools import islice
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -11,14 +10,16 @@ import click
 from .. import verbs
 from ..errors import InputError, Stopped, plural
 from ..files import read_text
+from ..results import Event
 from ..sliding import Sliding
 from ..sliding.model import goal_tiles
 from ..sliding.reader import Board, in_rows, read_boards, read_shape
 from ..sliding.routes import LONGEST_SHOWN, Slides
 from ..sliding.solver import METHODS
 from ..views import sliding as view
+from ..views.terminal import Film
 from ..views.text import layer_table
-from .flags import for_trace, json_flag, searching, tracing, with_goal
+from .flags import for_trace, json_flag, searching, tracing, with_goal, with_page
 from .output import DONE, NONE, Output
 from .slide_tables import tables
 
@@ -51,6 +52,7 @@ def given_boards(
 @click.option("--step", is_flag=True, help="Wait for Enter between boards.")
 @with_goal
 @tracing
+@with_page
 @searching
 def solve(
     board: str | None,
@@ -60,6 +62,7 @@ def solve(
     step: bool,
     goal: str,
     trace: bool,
+    delay: float | None,
     output: Output,
     options: dict[str, Any],
 ) -> int:
@@ -72,60 +75,70 @@ def solve(
             if isinstance(read, InputError):
                 raise read
             problem = puzzle(read, goal)
-            if trace and (method == "bfs" or not problem._why_unreachable()):
-                show_trace(problem, output, options)
-            result = problem.solve(method, **options)
+            is_traced = trace and (method == "bfs" or not problem._why_unreachable())
+            with_search = is_traced or method == "bfs"
+            with output.page.even_if_stopped(problem, "bfs" if with_search else None, options, line):
+                if is_traced:
+                    show_trace(problem, Film(delay), output, options)
+                result = problem.solve(method, **options)
         except (InputError, Stopped) as error:
             statuses.append(output.failure(error, line))
             continue
         if statuses:
             output.text("")
-        show_solution(problem, result, step, output)
+        output.page.add_result(result, with_search, line)
+        show_solution(problem, result, Film(delay, waits=step), output)
         place = {} if line is None else {"line": line}
         statuses.append(output.result(NONE if result.reason else DONE, result, ["path"], **place))
     return max(statuses)
 
 
-def show_trace(problem: Sliding, output: Output, options: dict[str, Any]) -> None:
-    waiting = 0
+def show_trace(problem: Sliding, film: Film, output: Output, options: dict[str, Any]) -> None:
+    waiting, latest = 0, list[Event]()
     for event in verbs.trace(problem, **for_trace(options)):
         waiting += (event.kind == "enqueue") - (event.kind == "dequeue")
-        output.event(event, view.step(problem._shape, event, waiting))
+        latest = [event] if event.kind in ("dequeue", "solution") else [*latest, event]
+        if film.is_animated:
+            output.event(event, film, view.expansion(problem, latest, waiting, output.colour))
+        else:
+            output.event(event, film, view.step(problem, event, waiting, output.colour))
 
 
-def show_solution(problem: Sliding, result: Slides, step: bool, output: Output) -> None:
-    if result.path is None or result.moves is None or result.tiles is None:
-        output.text(f"no solution ({result.reason})")
+def show_solution(problem: Sliding, result: Slides, film: Film, output: Output) -> None:
+    if result.path is None or result.moves is None:
+        output.text(view.headline(result))
         if result.layers:
             output.text(
                 f"breadth-first search saw all {result.nodes:,} nodes, and the goal is not one of them"
             )
         return
-    output.text(view.headline(result))
-    if output.as_json or (len(result.moves) > LONGEST_SHOWN and not step):
+    output.text(f"{view.headline(result)}: {result.moves}".removesuffix(": "))
+    if output.as_json or (len(result.moves) > LONGEST_SHOWN and not film.waits and not film.is_animated):
         return
-    output.text(f"\nstart\n{view.board(problem._shape, problem.start)}")
-    for number, (tile, letter, board) in enumerate(
-        zip(result.tiles, result.moves, islice(result.path, 1, None)), 1
-    ):
-        if step:
-            sys.stdin.readline()
-        output.text(f"\n{view.move(number, tile, letter)}\n{view.board(problem._shape, board)}")
+    film.show(f"\nstart\n{view.board(problem, problem.start, output.colour)}")
+    describe = view.SlidingView(problem).move
+    for number, (before, after) in enumerate(pairwise(result.path), 1):
+        drawn = view.board(problem, after, output.colour, moved=after[before.index(0)])
+        film.show(f"\nmove {number}: {describe(before, after)}\n{drawn}")
 
 
 @slide.command()
 @click.argument("size", metavar="RxC")
 @with_goal
+@with_page
 @searching
 def explore(size: str, goal: str, output: Output, options: dict[str, Any]) -> int:
     """Count the boards at each distance from the goal."""
     shape = read_shape(size)
+    problem = puzzle((shape, goal_tiles(shape, goal)), goal)
     try:
-        result = verbs.explore(puzzle((shape, goal_tiles(shape, goal)), goal), **options)
+        with output.page.even_if_stopped(problem, "explore", options):
+            result = verbs.explore(problem, **options)
     except Stopped as stop:
-        output.text(layer_table(stop.partial.layers or [1]))
+        output.text(layer_table(stop.partial.layers or [1], output.colour))
         raise
-    output.text(layer_table(result.layers))
+    output.page.add_result(result)
+    output.text(layer_table(result.layers, output.colour))
     output.text(f"{plural(result.total, 'state')}, at most {plural(result.depth, 'move')} from the goal")
     output.text("\n".join(["farthest:", *map(shape.text, result.farthest)]))
     return output.result(DONE, result)
@@ -137,11 +150,15 @@ def explore(size: str, goal: str, output: Output, options: dict[str, Any]) -> in
 @click.option("--count", type=int, default=1, metavar="K", help="How many boards.")
 @click.option("--seed", type=int, metavar="S", help="Make the choice repeatable.")
 @with_goal
+@with_page
 @searching
 def generate(size: str, output: Output, options: dict[str, Any], **wishes: Any) -> int:
     """Print distinct random boards that can be solved, one to a line."""
     shape = read_shape(size)
-    for problem in Sliding.generate(shape.rows, shape.cols, **wishes, **options):
+    problems = Sliding.generate(shape.rows, shape.cols, **wishes, **options)
+    if problems:
+        output.page.add_states(problems[0], plural(len(problems), "board"), [p.start for p in problems])
+    for problem in problems:
         output.text(shape.text(problem.start))
         output.record(DONE, board=shape.text(problem.start))
     return DONE

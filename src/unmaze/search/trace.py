@@ -21,24 +21,24 @@ from .breadth import start_key
 EXHAUSTED = object()
 
 
-class Trace(Search):
+class Story(Search):
     """Advances by one event, so that nothing happens before the caller asks for it."""
 
     def __init__(self, problem: Problem, max_depth: int | None) -> None:
         super().__init__()
         self.problem, self.max_depth = problem, max_depth
         self.event: Event | None = None
-        self.story = self.tell()
+        self.events = self.tell()
 
     @abstractmethod
     def tell(self) -> Iterator[Event]: ...
 
     def advance(self, room: int) -> None:
-        self.event = next(self.story, None)
+        self.event = next(self.events, None)
         self.done = self.event is None
 
 
-def events(story: Trace, options: Options) -> Iterator[Event]:
+def events(story: Story, options: Options) -> Iterator[Event]:
     run = Run(replace(options, engine="python", progress=options.progress or False), lambda native: story)
     while not story.done:
         run.step()
@@ -47,7 +47,7 @@ def events(story: Trace, options: Options) -> Iterator[Event]:
             yield story.event
 
 
-class BacktrackTrace(Trace):
+class BacktrackStory(Story):
     """Every node is stepped into, may prove a solution or a dead end, and is stepped back from."""
 
     found = 0
@@ -88,7 +88,7 @@ class BacktrackTrace(Trace):
         return self.event.depth * (200 + 2 * mean_size([self.event.state])) if self.event else 0
 
 
-class BreadthTrace(Trace):
+class BreadthStory(Story):
     """Every state is queued, and taken in turn; the first goal taken ends the story."""
 
     def __init__(self, problem: Problem, max_depth: int | None) -> None:

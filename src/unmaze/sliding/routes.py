@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -22,12 +22,12 @@ class Slides(Result):
     optimal: bool = False
     """Whether it is proved that no solution is shorter."""
     lower_bound: int | None = None
-    tiles: list[int] | None = None
+    tiles: list[int] | None = field(default=None, repr=False)
     """The number on each tile that moves."""
     reason: str | None = None
     """Why there is no solution."""
-    path: Sequence[Tiles] | None = None
-    layers: list[int] | None = None
+    path: Sequence[Tiles] | None = field(default=None, repr=False)
+    layers: list[int] | None = field(default=None, repr=False)
 
 
 class RouteSearch(Search):

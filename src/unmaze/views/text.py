@@ -1,11 +1,15 @@
 """Text that every puzzle's view shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from math import inf
 
-from ..results import Estimate, Result
+from ..results import Estimate, Range, Result
 from ..runtime.progress import duration
+from .terminal import bar
+
+ESTIMATE = "an estimate, with ranges that hold the truth about 19 times in 20"
+LONGEST_BAR = 40
 
 
 def printable(text: str) -> str:
@@ -13,34 +17,45 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def about(number: float) -> str:
+    return f"{number:,}" if number < 10**6 else f"{Decimal(number):.2e}"
+
+
+def in_full(number: int) -> str:
+    """An exact number, unless it would fill a line."""
+    return f"{number:,}" if number < 10**30 else f"about {about(number)}"
+
+
 def statistics(result: Result) -> str:
     lines = [f"nodes: {result.nodes:,}", f"time: {result.seconds:.3g} s", f"engine: {result.engine}"]
     return "\n".join(lines + ([f"fallback: {printable(result.fallback)}"] if result.fallback else []))
 
 
-def estimate_table(guess: Estimate) -> str:
-    def about(number: float) -> str:
-        return f"{number:,}" if number < 10**6 else f"{Decimal(number):.2e}"
-
-    lines = ["an estimate, with ranges that hold the truth about 19 times in 20"]
-    rows = (
+def estimate_rows(guess: Estimate) -> list[tuple[str, Range, Callable[[float], str]]]:
+    return [
         ("solutions", guess.count, about),
         ("nodes", guess.total_nodes, about),
         ("time", guess.total_seconds, duration),
-    )
-    for name, (value, low, high), show in rows:
-        lines.append(
-            f"{name}: "
-            + (
-                f"exactly {value:,}"
-                if low == high != inf
-                else f"about {show(value)} ({show(low)} to {show(high)})"
-            )
-        )
+    ]
+
+
+def estimate_table(guess: Estimate) -> str:
+    lines = [ESTIMATE]
+    for name, (value, low, high), show in estimate_rows(guess):
+        rough = f"about {show(value)} ({show(low)} to {show(high)})"
+        lines.append(f"{name}: exactly {value:,}" if low == high != inf else f"{name}: {rough}")
     return "\n".join(lines)
 
 
-def layer_table(layers: Sequence[int]) -> str:
-    width = max(len("states"), len(f"{max(layers):,}"))
-    rows = [f"{depth:>5}  {states:>{width},}" for depth, states in enumerate(layers)]
+def layer_table(layers: Sequence[int], colour: bool) -> str:
+    largest = max(layers)
+    width = max(len("states"), len(f"{largest:,}"))
+    rows = [
+        f"{depth:>5}  {states:>{width},}  {bar(LONGEST_BAR * states / largest, colour)}".rstrip()
+        for depth, states in enumerate(layers)
+    ]
     return "\n".join([f"depth  {'states':>{width}}", *rows])

@@ -1,0 +1,84 @@
+"""`--html`: what a command finds is gathered as chapters, and saved as one page when it ends."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, Stopped
+from ..files import write_text
+from ..problem import Problem, State
+from ..replay import Method, chapters, chapters_of, replay
+from ..results import Result
+from ..views.choice import view_of
+from ..views.page import PAGE, Chapter, page
+from ..views.pictures import gallery
+
+MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
+
+
+class Page:
+    """With no `path`, it gathers nothing."""
+
+    def __init__(self, path: str | None = None) -> None:
+        self.path = path
+        self.chapters: list[Chapter] = []
+        self.titles: dict[str, None] = {}
+        self.note: str | None = None
+
+    def require_writable(self, others: Iterable[str | None]) -> None:
+        """Find out before the search, which may be long."""
+        if self.path is None:
+            return
+        if self.path in ("", "-"):
+            raise InputError("--html takes the name of a file")
+        path = Path(os.path.realpath(self.path))
+        if any(other and os.path.realpath(other) == str(path) for other in others):
+            raise InputError(f"--html would write over {self.path!r}, which this command reads")
+        if os.path.isdir(path) or not os.path.isdir(path.parent):
+            why = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
+            raise InputError(f"cannot write {self.path!r}: {why}")
+        if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
+            raise InputError(f"cannot write {self.path!r}: permission denied")
+
+    def add_result(self, result: Result, with_search: bool = False, line: int | None = None) -> None:
+        if self.has_room():
+            self.add(result.problem, chapters_of(result, with_search), line)
+
+    def add_states(
+        self, problem: Problem, headline: str, states: Sequence[State], searched_to: int | None = 0
+    ) -> None:
+        """A gallery; and backtracking as far as so many solutions, unless that is 0."""
+        if self.has_room():
+            recordings = replay(problem, "backtrack", searched_to) if searched_to != 0 else []
+            self.add(problem, chapters(recordings, headline, gallery(view_of(problem), states)))
+
+    @contextmanager
+    def even_if_stopped(
+        self, problem: Problem, method: Method | None, options: dict[str, Any], line: int | None = None
+    ) -> Iterator[None]:
+        """A search that is too large to finish can still be watched."""
+        try:
+            yield
+        except Stopped as stop:
+            if self.has_room():
+                limits = {name: options.get(name) for name in ("max_depth", "max_nodes")}
+                recordings = replay(problem, method, **limits) if method else []
+                self.add(problem, chapters(recordings, f"no answer: {stop}"), line)
+            raise
+
+    def has_room(self) -> bool:
+        steps = sum(len(chapter.recording.steps) for chapter in self.chapters if chapter.recording)
+        if len(self.chapters) >= MOST_CHAPTERS or steps >= MOST_STEPS:
+            self.note = "The page is full, and leaves out the later boards."
+        return self.path is not None and self.note is None
+
+    def add(self, problem: Problem, parts: list[Chapter], line: int | None = None) -> None:
+        self.titles[view_of(problem).title] = None
+        place = "" if line is None else f"line {line}: "
+        self.chapters += [part._replace(title=place + part.title) for part in parts]
+
+    def save(self) -> None:
+        if self.path is not None and self.chapters:
+            write_text(self.path, page(self.chapters, ", ".join(self.titles), self.note))

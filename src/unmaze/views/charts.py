@@ -1,0 +1,73 @@
+"""Numbers as SVG."""
+
+from collections.abc import Callable, Mapping, Sequence
+from math import inf, log10
+
+from ..errors import plural
+from ..results import Range
+from .markup import Markup, svg, tag
+from .text import about
+
+BLUE = "#3d8be8"
+WIDTH, RANGE_WIDTH = 360, 480
+MOST_BARS = 240
+
+
+def text(words: str, x: float, y: float, anchor: str = "start") -> Markup:
+    return tag("text", words, x=x, y=y, text_anchor=anchor)
+
+
+def layer_chart(layers: Sequence[int]) -> Markup:
+    """A bar for each depth; for very many, a bar for the largest of each few."""
+    tallest, height, each = max(layers), 120, -(-len(layers) // MOST_BARS)
+    step = min(32, WIDTH * each / len(layers))
+    bars = []
+    for at, first in enumerate(range(0, len(layers), each)):
+        depth = max(range(first, min(first + each, len(layers))), key=layers.__getitem__)
+        tall, tip = (
+            max(1.0, height * layers[depth] / tallest),
+            f"depth {depth}: {plural(layers[depth], 'state')}",
+        )
+        bars.append(
+            tag("rect", tag("title", tip), x=at * step, y=22 + height - tall, width=step * 0.85, height=tall)
+        )
+    peak = f"States at each depth: at most {tallest:,}, at depth {layers.index(tallest):,}"
+    ends = {
+        0: text("0", 0, height + 38),
+        len(layers) - 1: text(f"{len(layers) - 1:,}", len(bars) * step - step * 0.15, height + 38, "end"),
+    }
+    return svg(WIDTH, height + 44, peak, text(peak, 0, 12), tag("g", bars, fill=BLUE), ends.values())
+
+
+def magnitudes(numbers: Mapping[str, int]) -> Markup:
+    """A bar for each number, as long as the number has digits."""
+    longest = max(log10(number + 1) for number in numbers.values()) or 1
+    rows = []
+    for row, (name, number) in enumerate(numbers.items()):
+        length = 170 * log10(number + 1) / longest
+        bar = tag("rect", x=110, y=row * 22 + 3, width=length, height=14, fill=BLUE)
+        rows.append(
+            [text(name, 102, row * 22 + 14, "end"), bar, text(about(number), 116 + length, row * 22 + 14)]
+        )
+    note = tag("text", "logarithmic scale", x=110, y=len(rows) * 22 + 10, font_size=10, opacity="0.7")
+    return svg(WIDTH, len(rows) * 22 + 16, ", ".join(numbers), rows, note)
+
+
+def range_chart(ranges: Sequence[tuple[str, Range, Callable[[float], str]]]) -> Markup:
+    """Each best guess as a dot on its range, with one logarithmic scale for all."""
+
+    def ratio(bound: float, value: float) -> float:
+        return (
+            max(-1.0, min(1.0, log10(bound) - log10(value)))
+            if 0 < bound < inf and 0 < value < inf
+            else (bound > value) - (bound < value)
+        )
+
+    rows = []
+    for row, (name, (value, low, high), show) in enumerate(ranges):
+        y, left, right = row * 44 + 28, 275 + 120 * ratio(low, value), 275 + 120 * ratio(high, value)
+        rows += [text(name, 0, y + 4), text(show(value), 275, y - 11, "middle")]
+        rows += [tag("path", d=f"M{left:.1f} {y - 5}v10m0-5H{right:.1f}m0-5v10", stroke=BLUE, stroke_width=2)]
+        rows += [tag("circle", cx=275, cy=y, r=3.5)]
+        rows += [text(show(low), left - 7, y + 4, "end"), text(show(high), right + 7, y + 4)] * (low != high)
+    return svg(RANGE_WIDTH, len(ranges) * 44, "best guesses and their ranges", rows)

@@ -1,0 +1,23 @@
+"""Which view draws a problem."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..cover import Cover
+from ..problem import Problem
+from ..queens import Queens
+from ..sliding import Sliding
+from .cover import CoverView
+from .queens import QueensView
+from .sliding import SlidingView
+from .view import View
+
+VIEWS: dict[type[Problem], Callable[[Any], View]] = {
+    Queens: QueensView,
+    Sliding: SlidingView,
+    Cover: CoverView,
+}
+
+
+def view_of(problem: Problem) -> View:
+    return next((view(problem) for kind, view in VIEWS.items() if isinstance(problem, kind)), View())

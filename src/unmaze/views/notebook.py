@@ -1,0 +1,25 @@
+"""What a notebook shows for a result or a trace: still SVG, which needs no script and no trust."""
+
+from ..results import Result, Trace
+from .answers import answer
+from .choice import view_of
+from .markup import Content, tag
+from .recording import Size, record_search
+from .tree import LEGENDS, tree
+
+TREE = Size(steps=600, seconds=2)
+
+
+def cell(shown: Result | Trace) -> str:
+    view = view_of(shown.problem)
+    if isinstance(shown, Result):
+        headline, figures = answer(shown, view)
+        return frame(tag("b", f"{view.title}: {headline}"), figures)
+    recording = record_search(view, shown._again(), TREE)
+    drawn = tag("div", tree(recording), style="max-height:32em;overflow:auto;margin:8px 0")
+    return frame(tag("b", view.title), tag("div", LEGENDS[recording.search]), drawn, recording.cut)
+
+
+def frame(*contents: Content) -> str:
+    """These classes keep Jupyter from reading a user's dollar signs as mathematics."""
+    return str(tag("div", contents, class_="tex2jax_ignore mathjax_ignore"))

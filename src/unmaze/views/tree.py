@@ -1,0 +1,78 @@
+"""A recorded search as a still picture: the start at the top left, and a line for each leaf."""
+
+from collections import defaultdict
+from itertools import accumulate
+
+from .charts import BLUE
+from .markup import Markup, svg, tag
+from .pictures import LETTER
+from .recording import Recording
+from .text import printable
+from .view import shortened
+
+ROW, GAP, LONGEST = 19, 22, 32
+SIGNS = {"dead end": " ✗", "solution": " ★"}
+LEGENDS = {
+    "backtrack": "Backtracking, from the top down. ✗ is a dead end, and ★ a solution.",
+    "bfs": "Breadth-first search, a layer to a column. A repeated state is struck out; ★ is the goal.",
+}
+
+
+def tree(recording: Recording) -> Markup:
+    nodes = recording.nodes
+    kinds: defaultdict[int, set[str]] = defaultdict(set)
+    for step in recording.steps:
+        kinds[step.node].add(step.kind)
+    words = [
+        shortened(printable(node.label.replace("\n", " / ")), LONGEST)
+        + "".join(SIGNS.get(kind, "") for kind in kinds[at])
+        for at, node in enumerate(nodes)
+    ]
+    depths, rows = layout(recording)
+    widths = [0] * (max(depths, default=0) + 1)
+    for depth, word in zip(depths, words):
+        widths[depth] = max(widths[depth], len(word))
+    lefts = [*accumulate((width * LETTER + GAP for width in widths), initial=4)]
+
+    lit = {at for at in kinds if "solution" in kinds[at]}
+    for at in reversed(range(len(nodes))):
+        if at in lit:
+            lit.add(nodes[at].parent)
+    edges, texts = {False: "", True: ""}, []
+    for at, node in enumerate(nodes):
+        x, y, is_seen = lefts[depths[at]], rows[at] * ROW + 10, "already seen" in kinds[at]
+        if (parent := node.parent) >= 0:
+            start = lefts[depths[parent]] + len(words[parent]) * LETTER + 3
+            edges[at in lit] += f"M{start:.0f} {rows[parent] * ROW + 10}H{x - 11:.0f}V{y}h8"
+        look = (
+            {"text_decoration": "line-through", "opacity": "0.6"}
+            if is_seen
+            else {"font_weight": "bold"}
+            if at in lit
+            else {}
+        )
+        texts.append(tag("text", tag("title", node.label), words[at], x=x, y=y + 4, **look))
+    return svg(
+        lefts[-1],
+        (max(rows, default=0) + 1) * ROW + 2,
+        "the search tree",
+        tag("path", d=edges[False], fill="none", stroke="currentColor", opacity="0.4"),
+        tag("path", d=edges[True], fill="none", stroke=BLUE, stroke_width=2.5),
+        texts,
+        font_family="monospace",
+        style="max-width:none;white-space:pre",
+    )
+
+
+def layout(recording: Recording) -> tuple[list[int], list[int]]:
+    """Each node's depth and line. A first child shares its parent's line. Parents are listed first."""
+    nodes = recording.nodes
+    leaves = [0] * len(nodes)
+    for at in reversed(range(1, len(nodes))):
+        leaves[nodes[at].parent] += leaves[at] or 1
+    depths, rows, next_rows = [0] * len(nodes), [0] * len(nodes), [0] * len(nodes)
+    for at, (parent, *_) in enumerate(nodes):
+        if at:
+            depths[at], rows[at], next_rows[at] = depths[parent] + 1, next_rows[parent], next_rows[parent]
+            next_rows[parent] += leaves[at] or 1
+    return depths, rows

@@ -1,0 +1,214 @@
+"""What notebooks and pages are given."""
+
+import json
+import re
+from html.parser import HTMLParser
+from itertools import islice
+from pathlib import Path
+from xml.etree import ElementTree
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import unmaze
+from unmaze import Cover, Event, InputError, Problem, Queens, Sliding
+from unmaze.views.page import PAGE
+
+NASTY = "</script><img src=x onerror=alert(1)><!--[bold]$x$\x1b[2J\"'&\ud800"
+SPELT_OUT = "</script><img src=x onerror=alert(1)><!--[bold]$x$\\x1b[2J"
+PUZZLE = Sliding("4 1 3/0 2 5")
+DOUBLING = Problem(1, lambda n: [n + 1, 2 * n] if n < 10 else [], lambda n: n == 10)
+NO_WAY = Problem(0, lambda n: [n + 1] * (n < 3), lambda n: False)
+
+
+class Parsed(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def recordings(page):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+
+
+def steps(recording):
+    return [(recording["captions"][caption][0], node) for caption, node in recording["steps"]]
+
+
+def pictures(shown):
+    return [ElementTree.fromstring(svg) for svg in re.findall(r"<svg.*?</svg>", shown._repr_html_(), re.S)]
+
+
+RESULTS = [
+    (lambda: unmaze.first(Queens(8, placed=[(3, 3)], blocked=[(0, 0)])), "8 queens: a solution"),
+    (lambda: unmaze.first(Queens(3)), "no solution"),
+    (lambda: unmaze.first(Queens(100_000)), "100,000 queens: a solution"),
+    (lambda: unmaze.first(DOUBLING), "9 moves from the start"),
+    (lambda: unmaze.first(Problem(None, lambda _: [], lambda _: True)), "0 moves from the start"),
+    (lambda: unmaze.first(Cover(["ab", "c"])), "a b"),
+    (lambda: unmaze.first(Cover([])), "nothing chosen"),
+    (lambda: unmaze.count(Queens(2)), "0 solutions"),
+    (lambda: unmaze.count(Queens(8)), "92 solutions"),
+    (lambda: unmaze.estimate(Queens(8), seed=0), "19 times in 20"),
+    (lambda: unmaze.estimate(NO_WAY, seed=0), "19 times in 20"),
+    (lambda: unmaze.shortest(PUZZLE), "4 moves, the fewest possible"),
+    (lambda: unmaze.shortest(Sliding("2 1/3 0")), "no goal can be reached"),
+    (lambda: unmaze.shortest(NO_WAY), "no goal can be reached"),
+    (lambda: unmaze.count_shortest(DOUBLING), "2 shortest paths, of 4 moves"),
+    (lambda: unmaze.count_shortest(NO_WAY), "no goal can be reached"),
+    (lambda: unmaze.explore(PUZZLE), "360 states, at most 21 moves away"),
+    (lambda: Sliding("1 0").solve(), "0 moves"),
+    (lambda: Sliding("2 1/3 0").solve(), "no solution (parity"),
+    (lambda: Sliding.generate(12, 12, seed=0)[0].solve(), "not proved the fewest"),
+]
+
+
+@pytest.mark.parametrize(("ask", "headline"), RESULTS)
+def test_every_result_has_a_short_repr_a_picture_and_a_page(ask, headline):
+    result = ask()
+    assert len(repr(result)) < 300
+    assert headline in Parsed(result._repr_html_()).text and pictures(result)
+    assert headline.split(": ")[-1] in Parsed(unmaze.html(result)).text
+
+
+def test_a_count_of_thousands_of_digits_is_shown():
+    result = unmaze.count_shortest(Problem(0, lambda n: [n + 1] * 10, lambda n: n == 5000), engine="python")
+    assert "count=1.000e+5000" in repr(result) and "about 1.00e+5000 shortest" in result._repr_html_()
+
+
+def test_queens_stand_where_the_solution_says():
+    result = unmaze.first(Queens(6))
+    [board] = pictures(result)
+    places = [group.get("transform") for group in board if group.get("transform")]
+    assert places == [f"translate({40 * col} {40 * row})" for row, col in enumerate(result.solution)]
+
+
+def test_the_chart_has_a_bar_for_each_layer():
+    result = unmaze.explore(PUZZLE)
+    heights = [float(bar.get("height")) for bar in pictures(result)[0].iterfind(".//{*}rect")]
+    assert heights == pytest.approx([120 * size / max(result.layers) for size in result.layers], abs=0.1)
+
+
+def test_a_trace_is_drawn_whole_and_not_used_up():
+    trace = unmaze.trace(Queens(4))
+    assert next(trace) == Event("step in", (), 0)
+    words = Parsed(trace._repr_html_().split("<svg")[1]).text
+    assert (words.count("✗"), words.count("★")) == (4, 2)
+    assert len(recordings(unmaze.html(trace))[0]["nodes"]) == 17
+    assert next(trace) == Event("step in", (0,), 1)
+
+
+@pytest.mark.parametrize("search", ["backtrack", "bfs"])
+def test_a_page_holds_the_trace_and_each_node_hangs_from_its_parent(search):
+    events = [*unmaze.trace(DOUBLING, search)]
+    [recording] = recordings(unmaze.html(events))
+    states = [int(label) for _, label in recording["nodes"]]
+    told = [(kind, states[node]) for kind, node in steps(recording)]
+    assert told[: len(events)] == [event[:2] for event in events]
+    assert told[len(events) :] == [("parent link", state) for state in (5, 4, 2, 1)] * (search == "bfs")
+    assert all(int(label) in DOUBLING.moves(states[parent]) for parent, label in recording["nodes"][1:])
+
+
+def test_a_replay_keeps_to_the_depth_that_found_the_answer():
+    problem = Problem("", lambda word: [word + "a", word + "b"], lambda word: word == "ba")
+    [recording] = recordings(unmaze.html(unmaze.first(problem, max_depth=2)))
+    kind, node = steps(recording)[-1]
+    assert (kind, recording["nodes"][node][1]) == ("solution", "'ba'")
+
+
+def test_a_long_trace_is_cut_and_says_so():
+    trace = unmaze.trace(Queens(12))
+    page = unmaze.html(trace)
+    assert len(recordings(page)[0]["steps"]) == PAGE.steps and "cut after its first 20,000 steps" in page
+    assert "cut after its first 600 steps" in trace._repr_html_()
+    assert "stopped by max_nodes" in unmaze.html(unmaze.trace(Queens(8), max_nodes=9))
+    assert "cut after" not in unmaze.html(unmaze.trace(Queens(8)))
+
+
+def test_only_a_result_or_a_whole_trace_makes_a_page(tmp_path):
+    events = [*unmaze.trace(Queens(4))]
+    for wrong in Queens(4), [1], events[1:], [event for event in events if event.kind != "step back"]:
+        with pytest.raises(InputError):
+            unmaze.html(wrong)
+    with pytest.raises(InputError, match="cannot write"):
+        unmaze.html(events, tmp_path)
+    page = unmaze.html(islice(events, 3), tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_text("utf-8") == page
+
+
+def test_a_users_text_stays_text():
+    class State:
+        def __repr__(self):
+            return NASTY
+
+    problems = [Problem(start, lambda _: [], lambda _: True) for start in (State(), NASTY + "\n")]
+    for problem in *problems, Cover([[NASTY]]):
+        for shown in unmaze.first(problem), unmaze.explore(problem), unmaze.trace(problem):
+            page, cell = unmaze.html(shown, title=NASTY), shown._repr_html_()
+            assert Parsed(page).tags.count("script") == 2 and pictures(shown)
+            for text in page, cell:
+                assert "img" not in Parsed(text).tags and b"\x1b" not in text.encode()
+                assert SPELT_OUT in Parsed(text).text
+            assert Parsed(page._repr_html_()).tags == ["iframe"]
+
+
+@pytest.mark.parametrize("verb", ["solve", "list", "count"])
+def test_the_page_for_eight_queens_is_small_and_needs_nothing_else(run, tmp_path, verb):
+    file = tmp_path / "page.html"
+    assert run("queens", verb, 8, "--html", file).out == run("queens", verb, 8).out
+    page = file.read_text("utf-8")
+    assert len(page.encode()) < 200_000
+    assert set(re.findall(r'\w+://[^"\\]*|src=|@import', page)) <= {"http://www.w3.org/2000/svg"}
+    assert len(recordings(page)[0]["nodes"]) == (114 if verb == "solve" else 2057)
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "searches", "words"),
+    [
+        ("queens count 9 --max-nodes 50", 3, ["backtrack"], "no answer: stopped by max_nodes"),
+        ("queens solve 9 --max-nodes 5 --trace", 3, ["backtrack"], "no answer: stopped by max_nodes"),
+        ("queens count 6 --estimate", 0, [None], "an estimate"),
+        ("queens list 3", 1, ["backtrack"], "0 solutions listed"),
+        ("slide solve 4,1,3/0,2,5", 0, ["path"], "4 moves"),
+        ("slide solve 4,1,3/0,2,5 --method bfs --json", 0, ["bfs", "path"], "4 moves"),
+        ("slide solve 2,1/3,0", 1, [None], "parity"),
+        ("slide explore 2x2", 0, ["bfs"], "12 states"),
+        ("slide generate 3x3 --count 4", 0, [None], "4 boards"),
+    ],
+)
+def test_commands_write_pages(run, tmp_path, command, status, searches, words):
+    assert run(*command.split(), "--html", tmp_path / "page.html").status == status
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert [recording and recording["search"] for recording in recordings(page)] == searches
+    assert words in page
+
+
+def test_a_file_of_boards_has_a_chapter_each_until_the_page_is_full(run, tmp_path):
+    (tmp_path / "boards").write_text("1 2/0 3\n" * 101)
+    run("slide", "solve", "--file", tmp_path / "boards", "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert len(recordings(page)) == 100 and "line 100: the solution" in page and "The page is full" in page
+
+
+def test_a_page_that_cannot_be_saved_is_refused_before_the_search(run, tmp_path):
+    (board := tmp_path / "board").write_text("1 2/0 3")
+    for page, why in (board, "write over"), (tmp_path, "a folder"), (board / "a", "not exist"), ("-", "name"):
+        result = run("slide", "solve", "--file", board, "--html", page)
+        assert (result.status, result.out) == (2, "") and why in result.err
+    assert board.read_text() == "1 2/0 3"
+
+
+def test_the_tutorial_runs_on_a_real_kernel(tmp_path):
+    notebook = nbformat.read(Path(__file__).parents[1] / "examples" / "tutorial.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    shown = [cell.outputs[-1].data for cell in notebook.cells if cell.cell_type == "code"]
+    assert all("svg" in data["text/html"] and len(data["text/plain"]) < 400 for data in shown)
+    assert "6 moves, the fewest possible" in shown[-2]["text/html"]
