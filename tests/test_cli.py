@@ -121,7 +121,9 @@ def test_a_closed_pipe_ends_quietly():
 
 def test_small_questions_import_nothing_heavy():
     script = "import sys; from unmaze.cli import run; run(['queens', 'solve', '8']); print(*sys.modules)"
-    assert not {"numpy", "numba", "llvmlite", "rich"} & set(python("-c", script).stdout.split())
+    assert not {"numpy", "numba", "llvmlite", "rich", "unmaze.replay"} & set(
+        python("-c", script).stdout.split()
+    )
 
 
 def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path):

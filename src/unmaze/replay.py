@@ -1,12 +1,13 @@
 """`html`: a page for a result or a trace. A result keeps no steps, so its search is traced again here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias
 
 from .errors import InputError, quoted
 from .files import FileName, write_text
 from .problem import Problem
 from .results import Census, Count, Event, First, Result, Shortest, ShortestCount, Trace
+from .search.trace import up_to
 from .sliding.routes import Slides
 from .verbs import trace
 from .views.answers import answer
@@ -76,10 +77,3 @@ def replay(problem: Problem, method: Method, solutions: int | None = None, **lim
     if method == "explore":
         problem, method = Problem(problem.start, problem.moves, key=problem.key), "bfs"
     return [record_search(view, up_to(solutions, trace(problem, method, **limits)), PAGE)]
-
-
-def up_to(solutions: int | None, events: Iterator[Event]) -> Iterator[Event]:
-    found = 0
-    while found != solutions and (event := next(events, None)):
-        found += event.kind == "solution"
-        yield event

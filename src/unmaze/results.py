@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
+from decimal import Decimal
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .errors import quoted
+from .errors import Quoting
 from .problem import Problem, State
 
 
@@ -24,7 +25,9 @@ class Result:
 
     def __repr__(self) -> str:
         own = [field.name for field in fields(self) if field.repr][len(fields(Result)) :]
-        shown = ", ".join(f"{name}={quoted(getattr(self, name))}" for name in [*own, "nodes", "engine"])
+        shown = ", ".join(
+            f"{name}={Quoting(100).repr(getattr(self, name))}" for name in [*own, "nodes", "engine"]
+        )
         return f"{type(self).__name__}({shown})"
 
     def _repr_html_(self) -> str:
@@ -63,6 +66,11 @@ class Estimate(Result):
     count: Range
     total_nodes: Range
     total_seconds: Range
+
+    def __repr__(self) -> str:
+        ranges = {"count": self.count, "total_seconds": self.total_seconds}
+        rough = {name: ", ".join(f"{Decimal(n):.3g}" for n in numbers) for name, numbers in ranges.items()}
+        return "Estimate(count=({count}), total_seconds=({total_seconds}))".format(**rough)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -3,17 +3,25 @@
 import os
 import re
 import sys
+from importlib import import_module
 
 import click
 
 from ..errors import InputError, Stopped
-from .cover import cover
 from .output import INTERRUPTED, Output
-from .queens import queens
-from .slide import slide
 
 
-@click.group(commands=[queens, slide, cover], context_settings={"help_option_names": ["-h", "--help"]})
+class Puzzles(click.Group):
+    """Each group is the file of its name, loaded only if it is used: small questions must start quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return ["queens", "slide", "cover"]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(import_module(f".{name}", __name__), name) if name in self.list_commands(ctx) else None
+
+
+@click.group(cls=Puzzles, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="unmaze")
 def unmaze() -> None:
     """Exhaustive search: backtracking and breadth-first search.

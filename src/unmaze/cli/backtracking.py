@@ -30,9 +30,8 @@ MOST_PICTURED = 24
 
 
 def solve(problem: Problem, style: Style, output: Output, options: dict[str, Any]) -> int:
-    with output.page.even_if_stopped(problem, "backtrack", options):
+    with output.watching(problem, "backtrack", options):
         result = verbs.first(problem, **options)
-    output.page.add_result(result)
     if result.solution is None:
         output.text(NO_SOLUTION)
         return output.result(NONE, result, without=["path"])
@@ -45,17 +44,17 @@ def list_all(
 ) -> int:
     run = backtracking(problem, "all", Options.of("list", options))
     listed, firsts = 0, []
-    with output.page.even_if_stopped(problem, "backtrack", options):
+    with output.watching(problem, "backtrack", options):
         for listed, solution in enumerate(islice(stream(run), limit), 1):
-            if listed <= MOST_PICTURED and output.page.path:
+            if listed <= MOST_PICTURED and output.page:
                 firsts.append(solution)
             if output.as_json:
                 output.record(DONE, solution=solution, **style.more(solution))
             else:
                 output.text(style.gap * (listed > 1) + style.draw(solution))
-    headline = f"{plural(listed, 'solution')} listed"
-    which = f", the first {MOST_PICTURED} below" if listed > MOST_PICTURED else ""
-    output.page.add_states(problem, headline + which, firsts, searched_to=limit)
+    if output.page:
+        which = f", the first {MOST_PICTURED} below" if listed > MOST_PICTURED else ""
+        output.page.add_states(problem, f"{plural(listed, 'solution')} listed{which}", firsts, limit)
     status = DONE if listed or limit == 0 else NONE
     if status == NONE:
         output.text(NO_SOLUTION)
@@ -79,15 +78,13 @@ def count(
         options["client"] = scheduler
         guess = verbs.estimate(problem, seed, **options)
         output.text(estimate_table(guess))
-        output.page.add_result(guess)
         return output.result(DONE, guess)
     with (
         connection(scheduler) as client,
-        output.page.even_if_stopped(problem, "backtrack", options),
+        output.watching(problem, "backtrack", options),
     ):
         result = verbs.count(problem, client=client, **options)
     output.text(str(result.count))
-    output.page.add_result(result)
     return output.result(DONE, result)
 
 

@@ -9,7 +9,6 @@ import click
 from ..errors import InputError
 from ..runtime.options import CHECKS, ENGINES
 from .output import Output
-from .page import Page
 
 DELAY, LONGEST_DELAY = 0.25, 60
 
@@ -32,8 +31,11 @@ def gathered(command: Command) -> Command:
     @wraps(command)
     def gather(as_json: bool, stats: bool, html: str | None = None, **given: Any) -> int:
         options = {name: value for name in CHECKS if (value := given.pop(name, None)) is not None}
-        page = Page(html)
-        page.require_writable([given.get("file"), options.get("checkpoint")])
+        if html is None:
+            return command(output=Output(as_json, stats), options=options, **given)
+        from .page import Page
+
+        page = Page(html, other_files=[given.get("file"), options.get("checkpoint")])
         try:
             return command(output=Output(as_json, stats, page), options=options, **given)
         finally:

@@ -1,16 +1,23 @@
 """Answers go to stdout, as text or as JSON lines; notes go to stderr. Each ends in an exit status."""
 
+from __future__ import annotations
+
 import json
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, Stopped
+from ..problem import Problem
 from ..results import Event, Result
 from ..views.terminal import Film, has_colour
 from ..views.text import printable, statistics
-from .page import Page
+
+if TYPE_CHECKING:
+    from ..replay import Method
+    from .page import Page
 
 DONE, NONE, INVALID, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
 STATUS = {DONE: "done", NONE: "none", INVALID: "invalid", STOPPED: "stopped"}
@@ -20,7 +27,7 @@ STATUS = {DONE: "done", NONE: "none", INVALID: "invalid", STOPPED: "stopped"}
 class Output:
     as_json: bool = False
     stats: bool = False
-    page: Page = field(default_factory=Page)
+    page: Page | None = None
     colour: bool = field(default_factory=has_colour)
 
     def text(self, text: str) -> None:
@@ -41,14 +48,35 @@ class Output:
         else:
             film.show(frame)
 
-    def result(self, status: int, result: Result, without: Collection[str] = (), **values: Any) -> int:
-        """Close an answer, whose text is already printed, with its statistics or its JSON."""
+    def result(
+        self,
+        status: int,
+        result: Result,
+        without: Collection[str] = (),
+        with_search: bool = False,
+        **values: Any,
+    ) -> int:
+        """Close an answer, whose text is already printed, with its statistics, its JSON and its page."""
+        if self.page:
+            self.page.add_result(result, with_search, values.get("line"))
         if self.stats:
             self.text(statistics(result))
         names = [
             field.name for field in fields(result) if field.name not in ("problem", "_max_depth", *without)
         ]
         return self.record(status, **values, **{name: getattr(result, name) for name in names})
+
+    @contextmanager
+    def watching(
+        self, problem: Problem, method: Method | None, options: dict[str, Any], line: int | None = None
+    ) -> Iterator[None]:
+        """A search that meets a limit still gets its page."""
+        try:
+            yield
+        except Stopped as stop:
+            if self.page:
+                self.page.add_stop(stop, problem, method, options, line)
+            raise
 
     def failure(self, error: InputError | Stopped, line: int | None = None) -> int:
         place = {} if line is None else {"line": line}

@@ -1,8 +1,7 @@
 """`--html`: what a command finds is gathered as chapters, and saved as one page when it ends."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,28 +18,12 @@ MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
 
 
 class Page:
-    """With no `path`, it gathers nothing."""
-
-    def __init__(self, path: str | None = None) -> None:
+    def __init__(self, path: str, other_files: Iterable[str | None]) -> None:
+        require_writable(path, other_files)
         self.path = path
         self.chapters: list[Chapter] = []
         self.titles: dict[str, None] = {}
         self.note: str | None = None
-
-    def require_writable(self, others: Iterable[str | None]) -> None:
-        """Find out before the search, which may be long."""
-        if self.path is None:
-            return
-        if self.path in ("", "-"):
-            raise InputError("--html takes the name of a file")
-        path = Path(os.path.realpath(self.path))
-        if any(other and os.path.realpath(other) == str(path) for other in others):
-            raise InputError(f"--html would write over {self.path!r}, which this command reads")
-        if os.path.isdir(path) or not os.path.isdir(path.parent):
-            why = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
-            raise InputError(f"cannot write {self.path!r}: {why}")
-        if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
-            raise InputError(f"cannot write {self.path!r}: permission denied")
 
     def add_result(self, result: Result, with_search: bool = False, line: int | None = None) -> None:
         if self.has_room():
@@ -54,25 +37,24 @@ class Page:
             recordings = replay(problem, "backtrack", searched_to) if searched_to != 0 else []
             self.add(problem, chapters(recordings, headline, gallery(view_of(problem), states)))
 
-    @contextmanager
-    def even_if_stopped(
-        self, problem: Problem, method: Method | None, options: dict[str, Any], line: int | None = None
-    ) -> Iterator[None]:
-        """A search that is too large to finish can still be watched."""
-        try:
-            yield
-        except Stopped as stop:
-            if self.has_room():
-                limits = {name: options.get(name) for name in ("max_depth", "max_nodes")}
-                recordings = replay(problem, method, **limits) if method else []
-                self.add(problem, chapters(recordings, f"no answer: {stop}"), line)
-            raise
+    def add_stop(
+        self,
+        stop: Stopped,
+        problem: Problem,
+        method: Method | None,
+        options: dict[str, Any],
+        line: int | None,
+    ) -> None:
+        if self.has_room():
+            limits = {name: options.get(name) for name in ("max_depth", "max_nodes")}
+            recordings = replay(problem, method, **limits) if method else []
+            self.add(problem, chapters(recordings, f"no answer: {stop}"), line)
 
     def has_room(self) -> bool:
         steps = sum(len(chapter.recording.steps) for chapter in self.chapters if chapter.recording)
         if len(self.chapters) >= MOST_CHAPTERS or steps >= MOST_STEPS:
             self.note = "The page is full, and leaves out the later boards."
-        return self.path is not None and self.note is None
+        return self.note is None
 
     def add(self, problem: Problem, parts: list[Chapter], line: int | None = None) -> None:
         self.titles[view_of(problem).title] = None
@@ -80,5 +62,19 @@ class Page:
         self.chapters += [part._replace(title=place + part.title) for part in parts]
 
     def save(self) -> None:
-        if self.path is not None and self.chapters:
+        if self.chapters:
             write_text(self.path, page(self.chapters, ", ".join(self.titles), self.note))
+
+
+def require_writable(name: str, other_files: Iterable[str | None]) -> None:
+    """Find out before the search, which may be long."""
+    if name in ("", "-"):
+        raise InputError("--html takes the name of a file")
+    path = Path(os.path.realpath(name))
+    if any(other and os.path.realpath(other) == str(path) for other in other_files):
+        raise InputError(f"--html would write over {name!r}, which this command reads")
+    if os.path.isdir(path) or not os.path.isdir(path.parent):
+        why = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
+        raise InputError(f"cannot write {name!r}: {why}")
+    if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
+        raise InputError(f"cannot write {name!r}: permission denied")

@@ -12,7 +12,7 @@ from ..files import read_text
 from ..queens import Queens
 from ..queens.geometry import Square
 from ..queens.reader import read_instance
-from ..replay import up_to
+from ..search.trace import up_to
 from ..views import queens as view
 from ..views.terminal import Film
 from . import backtracking
@@ -124,6 +124,6 @@ def show_trace(
     problem: Queens, style: str, limit: int | None, film: Film, output: Output, options: dict[str, Any]
 ) -> None:
     """Show each step, up to the solution numbered `limit`."""
-    with output.page.even_if_stopped(problem, "backtrack", options):
+    with output.watching(problem, "backtrack", options):
         for event in up_to(limit, verbs.trace(problem, **for_trace(options))):
             output.event(event, film, view.step(problem, event, style, output.colour))

@@ -77,7 +77,7 @@ def solve(
             problem = puzzle(read, goal)
             is_traced = trace and (method == "bfs" or not problem._why_unreachable())
             with_search = is_traced or method == "bfs"
-            with output.page.even_if_stopped(problem, "bfs" if with_search else None, options, line):
+            with output.watching(problem, "bfs" if with_search else None, options, line):
                 if is_traced:
                     show_trace(problem, Film(delay), output, options)
                 result = problem.solve(method, **options)
@@ -86,10 +86,11 @@ def solve(
             continue
         if statuses:
             output.text("")
-        output.page.add_result(result, with_search, line)
         show_solution(problem, result, Film(delay, waits=step), output)
         place = {} if line is None else {"line": line}
-        statuses.append(output.result(NONE if result.reason else DONE, result, ["path"], **place))
+        statuses.append(
+            output.result(NONE if result.reason else DONE, result, ["path"], with_search, **place)
+        )
     return max(statuses)
 
 
@@ -132,12 +133,11 @@ def explore(size: str, goal: str, output: Output, options: dict[str, Any]) -> in
     shape = read_shape(size)
     problem = puzzle((shape, goal_tiles(shape, goal)), goal)
     try:
-        with output.page.even_if_stopped(problem, "explore", options):
+        with output.watching(problem, "explore", options):
             result = verbs.explore(problem, **options)
     except Stopped as stop:
         output.text(layer_table(stop.partial.layers or [1], output.colour))
         raise
-    output.page.add_result(result)
     output.text(layer_table(result.layers, output.colour))
     output.text(f"{plural(result.total, 'state')}, at most {plural(result.depth, 'move')} from the goal")
     output.text("\n".join(["farthest:", *map(shape.text, result.farthest)]))
@@ -156,7 +156,7 @@ def generate(size: str, output: Output, options: dict[str, Any], **wishes: Any) 
     """Print distinct random boards that can be solved, one to a line."""
     shape = read_shape(size)
     problems = Sliding.generate(shape.rows, shape.cols, **wishes, **options)
-    if problems:
+    if output.page and problems:
         output.page.add_states(problems[0], plural(len(problems), "board"), [p.start for p in problems])
     for problem in problems:
         output.text(shape.text(problem.start))

@@ -47,6 +47,13 @@ def events(story: Story, options: Options) -> Iterator[Event]:
             yield story.event
 
 
+def up_to(solutions: int | None, steps: Iterator[Event]) -> Iterator[Event]:
+    found = 0
+    while found != solutions and (event := next(steps, None)):
+        found += event.kind == "solution"
+        yield event
+
+
 class BacktrackStory(Story):
     """Every node is stepped into, may prove a solution or a dead end, and is stepped back from."""
 

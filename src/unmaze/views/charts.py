@@ -66,7 +66,8 @@ def range_chart(ranges: Sequence[tuple[str, Range, Callable[[float], str]]]) -> 
     rows = []
     for row, (name, (value, low, high), show) in enumerate(ranges):
         y, left, right = row * 44 + 28, 275 + 120 * ratio(low, value), 275 + 120 * ratio(high, value)
-        rows += [text(name, 0, y + 4), text(show(value), 275, y - 11, "middle")]
+        guess = f"exactly {value:,}" if low == high != inf else show(value)
+        rows += [text(name, 0, y + 4), text(guess, 275, y - 11, "middle")]
         rows += [tag("path", d=f"M{left:.1f} {y - 5}v10m0-5H{right:.1f}m0-5v10", stroke=BLUE, stroke_width=2)]
         rows += [tag("circle", cx=275, cy=y, r=3.5)]
         rows += [text(show(low), left - 7, y + 4, "end"), text(show(high), right + 7, y + 4)] * (low != high)

@@ -32,7 +32,7 @@ class Document(str):
         return f"<a page of {len(self):,} characters>"
 
     def _repr_html_(self) -> str:
-        style = "width:100%;height:44rem;border:0"
+        style = "width:100%;height:46rem;border:0"
         return str(tag("iframe", srcdoc=self, sandbox="allow-scripts", title="unmaze player", style=style))
 
 
