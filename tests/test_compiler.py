@@ -276,6 +276,22 @@ def test_a_script_compiles_without_numba(tmp_path):
     assert python(script).stdout == f"{2**23} native False\n"
 
 
+def test_code_is_freed_safely_from_a_reference_cycle(tmp_path):
+    """An exception that is kept holds its frames, and so the search, in a cycle."""
+    (script := tmp_path / "script.py").write_text(
+        "import gc, unmaze\n"
+        "def fail():\n"
+        "    try:\n"
+        "        unmaze.count(unmaze.Problem(0, lambda n: [n + 1], bool), engine='native', max_nodes=1)\n"
+        "    except unmaze.Stopped as stop:\n"
+        "        kept = stop\n"
+        "for _ in range(3):\n"
+        "    fail()\n"
+        "    print(gc.collect() > 0)\n"
+    )
+    assert python(script, MALLOC_PERTURB_="85").stdout.split() == ["True"] * 3
+
+
 @pytest.mark.parametrize("body", ["while n >= 0: n ^= 1", "n = sum(v & 1 for v in range(10**15))"])
 @pytest.mark.parametrize("verb", ["count", "explore"])
 def test_an_endless_function_hears_ctrl_c(tmp_path, verb, body):

@@ -2,8 +2,9 @@
 
 import ctypes
 import threading
+import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
@@ -209,6 +210,10 @@ class Library:
     """A module's functions as machine code for this CPU. They free the GIL while they run."""
 
     def __init__(self, module: Any) -> None:
+        # LLVM's objects must go in the reverse of the order they came in, which the garbage collector
+        # would not keep to. At exit they stay, since a daemon thread may still be in their code.
+        owned = ExitStack()
+        weakref.finalize(self, owned.close).atexit = False
         with LLVM_LOCK:
             binding.initialize_native_target()
             binding.initialize_native_asmprinter()
@@ -216,18 +221,19 @@ class Library:
             machine = binding.Target.from_default_triple().create_target_machine(
                 cpu, features, opt=2, jit=True
             )
-            parsed = binding.parse_assembly(str(module), binding.create_context())
+            context = owned.enter_context(binding.create_context())
+            parsed = owned.enter_context(binding.parse_assembly(str(module), context))
             parsed.triple, parsed.data_layout = machine.triple, str(machine.target_data)
             parsed.verify()
             tuning = binding.create_pipeline_tuning_options(speed_level=2)
             tuning.loop_vectorization = False  # states are short
             passes = binding.create_pass_builder(machine, tuning)
             passes.getModulePassManager().run(parsed, passes)
-            self.engine = binding.create_mcjit_compiler(parsed, machine)
-            self.engine.finalize_object()
+            engine = owned.enter_context(binding.create_mcjit_compiler(parsed, machine))
+            engine.finalize_object()
             signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
             names = [function.name for function in module.functions if function.blocks]
-            self.functions = {name: signature(self.engine.get_function_address(name)) for name in names}
+            self.functions = {name: signature(engine.get_function_address(name)) for name in names}
 
     def call(self, name: str, registers: ctypes.Structure) -> int:
         return int(self.functions[name](ctypes.addressof(registers)))
