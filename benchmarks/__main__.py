@@ -21,7 +21,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--largest", default=17, help="The most queens to count. The baseline takes minutes for 18.")
 @click.option("--interpreted", is_flag=True, help="Time those problems in the interpreter too.")
 def main(groups, **settings):
-    """Time unmaze beside its baselines. Run it on an idle machine; it needs gcc."""
+    """Time unmaze beside its baselines. Run it on an idle machine; it needs Linux and gcc."""
     print(f"{cpu_name()}\n\n| Search | Seconds | Memory, MB | Baseline | Seconds | Times faster |")
     print("|---|--:|--:|---|--:|--:|")
     for group in groups or GROUPS:

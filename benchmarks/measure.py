@@ -14,15 +14,15 @@ BASELINES = Path(__file__).parent / "baselines"
 EXAMPLES = Path(__file__).parents[1] / "examples" / "problems"
 
 CHILD = """
-import json, resource, sys, time, numba, unmaze
+import json, re, time, numba, unmaze
 from unmaze import *
 import functools
 for verb in "count first shortest count_shortest explore".split():
     globals()[verb] = functools.partial(globals()[verb], workers=1)
 numba.njit(lambda: 0)()
 {setup}
-unit = 1 if sys.platform == "darwin" else 1024
-peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+# Not getrusage, whose peak starts at the parent's.
+peak = lambda: int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]) * 1024 / 1e6
 idle, began = peak(), time.perf_counter()
 result = {call}
 wall = time.perf_counter() - began

@@ -46,7 +46,7 @@ def run(data, **_):
                 f"solve_all({str(file)!r}, {goal!r})",
                 "result.lengths",
                 ALL,
-                1 + (name == "korf100"),
+                5 if name == "korf100" else 1,
                 UNMAZE_CACHE=cache,
             )
             lengths = file.with_suffix(".lengths")
