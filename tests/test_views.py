@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from html.parser import HTMLParser
 from itertools import islice
 from pathlib import Path
@@ -101,7 +103,7 @@ def test_a_trace_is_drawn_whole_and_not_used_up():
     trace = unmaze.trace(Queens(4))
     assert next(trace) == Event("step in", (), 0)
     words = Parsed(trace._repr_html_().split("<svg")[1]).text
-    assert (words.count("✗"), words.count("★")) == (4, 2)
+    assert (words.count("✗"), words.count("◆")) == (4, 2)
     assert len(recordings(unmaze.html(trace))[0]["nodes"]) == 17
     assert next(trace) == Event("step in", (0,), 1)
 
@@ -122,6 +124,24 @@ def test_a_replay_keeps_to_the_depth_that_found_the_answer():
     [recording] = recordings(unmaze.html(unmaze.first(problem, max_depth=2)))
     kind, node = steps(recording)[-1]
     assert (kind, recording["nodes"][node][1]) == ("solution", "'ba'")
+
+
+@pytest.mark.parametrize("verb", [unmaze.shortest, unmaze.count_shortest])
+def test_a_replay_expands_only_the_states_that_the_search_did(verb):
+    roads = {"A": "BC", "B": "D", "C": "E"}
+    result = verb(Problem("A", roads.__getitem__, lambda town: town == "E"))
+    recording = recordings(unmaze.html(result))[0]
+    assert len(recording["nodes"]) == result.nodes == 5 and ("solution", 4) in steps(recording)
+
+
+def test_a_drawn_state_is_shown_whole_and_named_by_what_changed():
+    maze = "\n".join(["." * 30] * 20 + ["@.G"])
+    problem = Problem(maze, lambda drawn: [drawn.replace("@.", ".@")], lambda drawn: "@G" in drawn)
+    assert recordings(unmaze.html(unmaze.first(problem)))[0]["nodes"][1][1] == maze.replace("@.", ".@")
+    assert "</title>.@G ◆" in unmaze.trace(problem)._repr_html_()
+
+    endless = unmaze.html(unmaze.trace(Problem(maze * 6, lambda drawn: [drawn], lambda _: False)))
+    assert len(endless) < 6_000_000 and "The search is cut" in endless
 
 
 def test_a_long_trace_is_cut_and_says_so():
@@ -173,13 +193,14 @@ def test_the_page_for_eight_queens_is_small_and_needs_nothing_else(run, tmp_path
 @pytest.mark.parametrize(
     ("command", "status", "searches", "words"),
     [
-        ("queens count 9 --max-nodes 50", 3, ["backtrack"], "no answer: stopped by max_nodes"),
-        ("queens solve 9 --max-nodes 5 --trace", 3, ["backtrack"], "no answer: stopped by max_nodes"),
+        ("queens count 9 --max-nodes 50", 3, ["backtrack"], "stopped by max_nodes after"),
+        ("queens solve 9 --max-nodes 5 --trace", 3, ["backtrack"], "stopped by max_nodes after"),
         ("queens count 6 --estimate", 0, [None], "an estimate"),
         ("queens list 3", 1, ["backtrack"], "0 solutions listed"),
         ("slide solve 4,1,3/0,2,5", 0, ["path"], "4 moves"),
         ("slide solve 4,1,3/0,2,5 --method bfs --json", 0, ["bfs", "path"], "4 moves"),
         ("slide solve 2,1/3,0", 1, [None], "parity"),
+        ("slide solve 8,6,7/2,5,4/3,0,1 --max-nodes 9", 3, [None], "8 6 7/2 5 4/3 0 1"),
         ("slide explore 2x2", 0, ["bfs"], "12 states"),
         ("slide generate 3x3 --count 4", 0, [None], "4 boards"),
     ],
@@ -198,12 +219,28 @@ def test_a_file_of_boards_has_a_chapter_each_until_the_page_is_full(run, tmp_pat
     assert len(recordings(page)) == 100 and "line 100: the solution" in page and "The page is full" in page
 
 
+def test_a_bad_board_of_a_file_is_named_on_the_page(run, tmp_path):
+    (tmp_path / "boards").write_text("1 2/0 3\n1 1/0 3\n")
+    run("slide", "solve", "--file", tmp_path / "boards", "--html", tmp_path / "page.html")
+    assert "line 2: invalid" in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_a_page_that_cannot_be_saved_is_refused_before_the_search(run, tmp_path):
     (board := tmp_path / "board").write_text("1 2/0 3")
     for page, why in (board, "write over"), (tmp_path, "a folder"), (board / "a", "not exist"), ("-", "name"):
         result = run("slide", "solve", "--file", board, "--html", page)
         assert (result.status, result.out) == (2, "") and why in result.err
+    command = [sys.executable, "-m", "unmaze", "slide", "solve", "-", "--html", board]
+    with board.open() as piped:
+        assert b"write over" in subprocess.run(command, stdin=piped, capture_output=True).stderr
     assert board.read_text() == "1 2/0 3"
+
+
+def test_a_page_that_a_closed_pipe_cuts_off_is_reported(tmp_path):
+    command = [sys.executable, "-m", "unmaze", "queens", "list", "14", "--html", tmp_path / "page.html"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert b"is not written" in process.stderr.read()
 
 
 def test_the_tutorial_runs_on_a_real_kernel(tmp_path):

@@ -7,7 +7,8 @@ from .errors import InputError, quoted
 from .files import FileName, write_text
 from .problem import Problem
 from .results import Census, Count, Event, First, Result, Shortest, ShortestCount, Trace
-from .search.trace import up_to
+from .runtime.options import Options
+from .search.trace import BreadthStory, events, up_to
 from .sliding.routes import Slides
 from .verbs import trace
 from .views.answers import answer
@@ -32,7 +33,7 @@ def html(
     elif isinstance(shown, Trace):
         view = view_of(shown.problem)
         parts = chapters([record_search(view, shown._again(), PAGE)])
-    elif isinstance(shown, Iterable):
+    elif isinstance(shown, Iterable) and not isinstance(shown, str):
         view = View()
         parts = chapters([record_search(view, shown, PAGE)])
     else:
@@ -55,10 +56,10 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
         case Census():
             recordings = replay(problem, "explore")
         case ShortestCount():
-            recordings = replay(problem, "bfs")
+            recordings = replay_layers(problem, result.length)
         case Shortest() | Slides():
             if result.layers if with_search is None else with_search:
-                recordings = replay(problem, "bfs")
+                recordings = replay_layers(problem, result.length)
             if result.path:
                 comes_first = view.board is not None and not with_search
                 recordings.insert(0 if comes_first else 1, record_path(view, result.path, PAGE))
@@ -77,3 +78,10 @@ def replay(problem: Problem, method: Method, solutions: int | None = None, **lim
     if method == "explore":
         problem, method = Problem(problem.start, problem.moves, key=problem.key), "bfs"
     return [record_search(view, up_to(solutions, trace(problem, method, **limits)), PAGE)]
+
+
+def replay_layers(problem: Problem, length: int | None) -> list[Recording]:
+    """The breadth-first search that found a goal so many moves away."""
+    if not (view := view_of(problem)).is_replayed:
+        return []
+    return [record_search(view, events(BreadthStory(problem, None, length), Options.of("trace", {})), PAGE)]

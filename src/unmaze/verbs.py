@@ -131,7 +131,9 @@ def _require_problem(verb: str, problem: object) -> None:
 def _require_goal(verb: str, problem: Problem) -> None:
     _require_problem(verb, problem)
     if problem.goal is None:
-        raise InputError(f"{verb} needs a goal; a problem without one can only be given to explore")
+        raise InputError(
+            f"{verb} needs a goal; a problem without one can only be explored, or traced breadth-first"
+        )
 
 
 def _require_tree(verb: str, problem: Problem) -> None:

@@ -35,9 +35,13 @@ def gathered(command: Command) -> Command:
             return command(output=Output(as_json, stats), options=options, **given)
         from .page import Page
 
-        page = Page(html, other_files=[given.get("file"), options.get("checkpoint")])
+        page = Page(html, other_files=[given.get("file"), options.get("checkpoint"), "/dev/stdin"])
         try:
             return command(output=Output(as_json, stats, page), options=options, **given)
+        except BrokenPipeError:
+            fate = "is cut short" if page.titles else "is not written"
+            Output().note(f"the output was closed before the end, so {html!r} {fate}")
+            raise
         finally:
             page.save()
 

@@ -82,6 +82,8 @@ class Output:
         place = {} if line is None else {"line": line}
         self.note(f"line {line}: {error}" if place else str(error))
         if isinstance(error, InputError):
+            if self.page and line is not None:
+                self.page.add_invalid(error, line)
             return self.record(INVALID, **place, error=str(error))
         partial = {name: value for name, value in asdict(error.partial).items() if value is not None}
         return self.record(STOPPED, **place, reason=error.reason, partial=partial)

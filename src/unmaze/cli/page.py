@@ -12,7 +12,7 @@ from ..replay import Method, chapters, chapters_of, replay
 from ..results import Result
 from ..views.choice import view_of
 from ..views.page import PAGE, Chapter, page
-from ..views.pictures import gallery
+from ..views.pictures import gallery, picture
 
 MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
 
@@ -48,7 +48,12 @@ class Page:
         if self.has_room():
             limits = {name: options.get(name) for name in ("max_depth", "max_nodes")}
             recordings = replay(problem, method, **limits) if method else []
-            self.add(problem, chapters(recordings, f"no answer: {stop}"), line)
+            start = None if recordings else picture(view_of(problem), problem.start)
+            self.add(problem, chapters(recordings, str(stop), start), line)
+
+    def add_invalid(self, error: InputError, line: int) -> None:
+        if self.has_room():
+            self.chapters.append(Chapter(f"line {line}: invalid", str(error)))
 
     def has_room(self) -> bool:
         steps = sum(len(chapter.recording.steps) for chapter in self.chapters if chapter.recording)
@@ -62,8 +67,9 @@ class Page:
         self.chapters += [part._replace(title=place + part.title) for part in parts]
 
     def save(self) -> None:
-        if self.chapters:
-            write_text(self.path, page(self.chapters, ", ".join(self.titles), self.note))
+        if self.titles:
+            title, *others = self.titles
+            write_text(self.path, page(self.chapters, title + " and others" * bool(others), self.note))
 
 
 def require_writable(name: str, other_files: Iterable[str | None]) -> None:

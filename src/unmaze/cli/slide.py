@@ -1,5 +1,6 @@
 """`unmaze slide`."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import pairwise
@@ -69,6 +70,8 @@ def solve(
     """Find a solution, a shortest one up to 16 cells, and show the boards from start to goal."""
     if trace and method in ("ida", "quick"):
         raise InputError(f"--trace shows breadth-first search, and cannot show --method {method}")
+    if step and sys.stdin.isatty():
+        output.note("press Enter for each move")
     statuses: list[int] = []
     for line, read in given_boards(board, file, each_line):
         try:
@@ -76,6 +79,8 @@ def solve(
                 raise read
             problem = puzzle(read, goal)
             is_traced = trace and (method == "bfs" or not problem._why_unreachable())
+            if trace and not is_traced:
+                output.note("this board needs no search; add --method bfs to trace one all the same")
             with_search = is_traced or method == "bfs"
             with output.watching(problem, "bfs" if with_search else None, options, line):
                 if is_traced:

@@ -96,10 +96,15 @@ class BacktrackStory(Story):
 
 
 class BreadthStory(Story):
-    """Every state is queued, and taken in turn; the first goal taken ends the story."""
+    """Every state is queued, and taken in turn; the first goal taken ends the story.
 
-    def __init__(self, problem: Problem, max_depth: int | None) -> None:
+    `shortest` tests a whole layer before it expands any of it. Given that search's `last_layer`, the
+    story does the same work, and so calls `moves` on no state that the search did not.
+    """
+
+    def __init__(self, problem: Problem, max_depth: int | None, last_layer: int | None = None) -> None:
         super().__init__(problem, max_depth)
+        self.last_layer = last_layer
         self.seen = {start_key(problem)}
         self.layers = [1]
 
@@ -117,7 +122,7 @@ class BreadthStory(Story):
             if goal and goal(state):
                 yield Event("solution", state, depth)
                 return
-            for child in moves(state):
+            for child in () if depth == self.last_layer else moves(state):
                 name = key(child) if key else child
                 if name in self.seen:
                     yield Event("already seen", child, depth + 1)

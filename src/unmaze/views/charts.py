@@ -31,7 +31,7 @@ def layer_chart(layers: Sequence[int]) -> Markup:
         bars.append(
             tag("rect", tag("title", tip), x=at * step, y=22 + height - tall, width=step * 0.85, height=tall)
         )
-    peak = f"States at each depth: at most {tallest:,}, at depth {layers.index(tallest):,}"
+    peak = f"States by depth. Depth {layers.index(tallest):,} has the most, {tallest:,}."
     ends = {
         0: text("0", 0, height + 38),
         len(layers) - 1: text(f"{len(layers) - 1:,}", len(bars) * step - step * 0.15, height + 38, "end"),

@@ -10,6 +10,9 @@ from ..problem import State
 from ..results import Event
 from .view import Places, View
 
+MOST_LETTERS = 5_000_000
+"""Of all the labels together, so that large states cannot make a page of any size."""
+
 
 class Node(NamedTuple):
     parent: int
@@ -42,6 +45,7 @@ class Recording:
     steps: list[Step] = field(default_factory=list)
     cut: str | None = None
     """Why it ends before the search does."""
+    letters: int = 0
 
     def add(self, state: State, parent: int = -1, before: State = None) -> int:
         view, board = self.view, self.view.board
@@ -51,7 +55,11 @@ class Recording:
             self.nodes.append(
                 Node(parent, view.label(before, state), board.moved(before, state) if board else {})
             )
+        self.letters += len(self.nodes[-1].label)
         return len(self.nodes) - 1
+
+    def is_full(self, size: Size) -> bool:
+        return len(self.steps) == size.steps or self.letters > MOST_LETTERS
 
 
 def record_path(view: View, path: Iterable[State], size: Size) -> Recording:
@@ -59,7 +67,7 @@ def record_path(view: View, path: Iterable[State], size: Size) -> Recording:
     before = next(states)
     recording.steps.append(Step("start", "no move is made yet", recording.add(before)))
     for parent, state in enumerate(states):
-        if parent + 1 == size.steps:
+        if recording.is_full(size):
             recording.cut = f"The path is cut after {plural(parent, 'move')}."
             break
         recording.steps.append(Step("move", view.move(before, state), recording.add(state, parent, before)))
@@ -72,14 +80,14 @@ def record_search(view: View, events: Iterable[Event], size: Size) -> Recording:
     growth = Growth(recording)
     try:
         for count, event in enumerate(events):
-            if count == size.steps or (count and perf_counter() > deadline):
-                slow = f", which took {size.seconds:g} s" * (count < size.steps)
+            if recording.is_full(size) or (count and perf_counter() > deadline):
+                slow = f", which took {size.seconds:g} s" * (not recording.is_full(size))
                 recording.cut = f"The search is cut after its first {plural(count, 'step')}{slow}."
                 break
             node = growth.node_of(event)
             recording.steps.append(Step(event.kind, view.caption(event), node))
     except Stopped as stop:
-        recording.cut = f"The search was {stop}."
+        recording.cut = f"Here the search is stopped by {stop.reason}."
     if recording.steps and recording.steps[0].kind == "enqueue":
         recording.search = "bfs"
         follow_parent_links(recording)
@@ -97,7 +105,9 @@ class Growth:
 
     def node_of(self, event: Event) -> int:
         if not isinstance(event, Event):
-            raise InputError(f"a trace is made of events, not of {quoted(event)}")
+            raise InputError(
+                f"html takes the result of a verb, or a trace, not items such as {quoted(event)}"
+            )
         is_new = event.kind in ("step in", "enqueue", "already seen")
         self.here += event.kind == "dequeue"
         if is_new and not self.recording.nodes and event.depth == 0:

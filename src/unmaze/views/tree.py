@@ -11,10 +11,10 @@ from .text import printable
 from .view import shortened
 
 ROW, GAP, LONGEST = 19, 22, 32
-SIGNS = {"dead end": " ✗", "solution": " ★"}
+SIGNS = {"dead end": " ✗", "solution": " ◆"}
 LEGENDS = {
-    "backtrack": "Backtracking, from the top down. ✗ is a dead end, and ★ a solution.",
-    "bfs": "Breadth-first search, a layer to a column. A repeated state is struck out; ★ is the goal.",
+    "backtrack": "Backtracking, from the top down. ✗ is a dead end, and ◆ a solution.",
+    "bfs": "Breadth-first search, a layer to a column. A repeated state is struck out; ◆ is the goal.",
 }
 
 
@@ -24,7 +24,7 @@ def tree(recording: Recording) -> Markup:
     for step in recording.steps:
         kinds[step.node].add(step.kind)
     words = [
-        shortened(printable(node.label.replace("\n", " / ")), LONGEST)
+        shortened(printable(changed_line(node.label, nodes[node.parent].label if at else "")), LONGEST)
         + "".join(SIGNS.get(kind, "") for kind in kinds[at])
         for at, node in enumerate(nodes)
     ]
@@ -62,6 +62,12 @@ def tree(recording: Recording) -> Markup:
         font_family="monospace",
         style="max-width:none;white-space:pre",
     )
+
+
+def changed_line(label: str, before: str) -> str:
+    """A state that is drawn in many lines is named by the first that its move changed."""
+    lines = label.split("\n")
+    return next((line for line, old in zip(lines, before.split("\n")) if line != old), lines[0])
 
 
 def layout(recording: Recording) -> tuple[list[int], list[int]]:

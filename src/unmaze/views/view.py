@@ -10,7 +10,7 @@ from .markup import Markup
 
 CELL = 40
 """The side of a cell, in a picture's units."""
-LONGEST_LABEL = 400
+LONGEST_LABEL, LONGEST_DRAWING = 400, 4000
 
 Places: TypeAlias = dict[int, int]
 """The cell of each piece that is on the board. Cells are numbered row by row."""
@@ -61,8 +61,9 @@ class View:
     """Whether a state is best shown as the labels along the path to it."""
 
     def text(self, state: State) -> str:
-        text = state if isinstance(state, str) and "\n" in state else Quoting(LONGEST_LABEL).repr(state)
-        return shortened(text, LONGEST_LABEL)
+        if isinstance(state, str) and "\n" in state:
+            return shortened(state, LONGEST_DRAWING)
+        return shortened(Quoting(LONGEST_LABEL).repr(state), LONGEST_LABEL)
 
     def label(self, before: State, after: State) -> str:
         """The name in the tree of a state that follows another."""

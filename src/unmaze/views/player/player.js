@@ -24,7 +24,8 @@ function openChapter() {
   [box, showState] = makeState(recording, false);
   byId("state").replaceChildren(box);
   byId("player").dataset.search = recording.search;
-  byId("legend").textContent = LEGENDS[recording.search] ?? "";
+  const onBoard = recording.board?.reach ? "● attacked square   " : "";
+  byId("legend").textContent = onBoard + (LEGENDS[recording.search] ?? "");
   slider.max = lastStep();
   goTo(0);
 }

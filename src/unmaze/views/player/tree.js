@@ -24,6 +24,12 @@ function spreadByLayers(layers) {
   return [columns, Math.max(...layers.map((layer) => layer.length))];
 }
 
+/** A state that is drawn in many lines is named by the first that its move changed. */
+function changedLine(node) {
+  const lines = node.label.split("\n"), before = node.parent?.label.split("\n") ?? [];
+  return lines.find((line, at) => line !== before[at]) ?? lines[0];
+}
+
 const SHAPES = {
   dot: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`,
   cross: (r) => `m${-r} ${-r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`,
@@ -74,7 +80,7 @@ function showTree(svg, recording, moment) {
     });
   } else {
     for (const node of row >= 16 ? trail : [here]) {
-      const line = node.label.replaceAll("\n", " / "), words = line.length > 24 ? `${line.slice(0, 23)}…` : line;
+      const line = changedLine(node), words = line.length > 24 ? `${line.slice(0, 23)}…` : line;
       // The tree grows to the right, so that side is empty, if the words fit there.
       const side = x(node) > middle && x(node) + 13 + words.length * LETTER > width ? -1 : 1;
       const place = { x: x(node) + 13 * side, y: y(node) + 4, "text-anchor": side < 0 ? "end" : "start" };
