@@ -1,5 +1,6 @@
 """The command line: each command parses, calls a verb, and prints."""
 
+import gc
 import os
 import re
 import sys
@@ -40,6 +41,7 @@ def main() -> None:
     except KeyboardInterrupt:
         Output().note("interrupted")
         status = INTERRUPTED
+    gc.freeze()  # or Python spends a fifth of a second on Numba's objects as it exits
     sys.exit(status)
 
 

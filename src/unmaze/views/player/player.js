@@ -5,7 +5,7 @@ const recordings = JSON.parse(byId("recordings").textContent);
 const [chooser, slider, speed] = ["chapter", "slider", "speed"].map(byId);
 
 const LEGENDS = {
-  backtrack: "✕ dead end   ◆ solution   ━ path.   Click a node to go back.",
+  backtrack: "✕ dead end   ◆ solution   ━ path   Click a node to revisit.",
   bfs: "Depth and size of each layer.   ○ in the queue   ◆ goal   ━ parent links",
 };
 
@@ -24,7 +24,7 @@ function openChapter() {
   [box, showState] = makeState(recording, false);
   byId("state").replaceChildren(box);
   byId("player").dataset.search = recording.search;
-  const onBoard = recording.board?.reach ? "● attacked   " : "";
+  const onBoard = recording.board?.reach ? "Dotted squares: attacked   " : "";
   byId("legend").textContent = onBoard + (LEGENDS[recording.search] ?? "");
   slider.max = lastStep();
   goTo(0);
