@@ -72,16 +72,19 @@ def chapters(recordings: list[Recording], headline: str = "", figures: Markup | 
 
 
 def replay(problem: Problem, method: Method, solutions: int | None = None, **limits: Any) -> list[Recording]:
-    """The plain search, up to so many solutions; or nothing, if it is not worth playing."""
-    if not (view := view_of(problem)).is_replayed:
-        return []
+    """The plain search, up to so many solutions."""
+    traced = problem
     if method == "explore":
-        problem, method = Problem(problem.start, problem.moves, key=problem.key), "bfs"
-    return [record_search(view, up_to(solutions, trace(problem, method, **limits)), PAGE)]
+        traced, method = Problem(problem.start, problem.moves, key=problem.key), "bfs"
+    return recorded(problem, up_to(solutions, trace(traced, method, **limits)))
 
 
 def replay_layers(problem: Problem, length: int | None) -> list[Recording]:
     """The breadth-first search that found a goal so many moves away."""
-    if not (view := view_of(problem)).is_replayed:
-        return []
-    return [record_search(view, events(BreadthStory(problem, None, length), Options.of("trace", {})), PAGE)]
+    return recorded(problem, events(BreadthStory(problem, None, length), Options.of("trace", {})))
+
+
+def recorded(problem: Problem, steps: Iterable[Event]) -> list[Recording]:
+    """The steps; or nothing, if this problem's search is not worth playing."""
+    view = view_of(problem)
+    return [record_search(view, steps, PAGE)] if view.is_replayed else []

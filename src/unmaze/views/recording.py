@@ -80,8 +80,9 @@ def record_search(view: View, events: Iterable[Event], size: Size) -> Recording:
     growth = Growth(recording)
     try:
         for count, event in enumerate(events):
-            if recording.is_full(size) or (count and perf_counter() > deadline):
-                slow = f", which took {size.seconds:g} s" * (not recording.is_full(size))
+            is_full = recording.is_full(size)
+            if is_full or (count and perf_counter() > deadline):
+                slow = "" if is_full else f", which took {size.seconds:g} s"
                 recording.cut = f"The search is cut after its first {plural(count, 'step')}{slow}."
                 break
             node = growth.node_of(event)
