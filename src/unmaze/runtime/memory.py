@@ -4,24 +4,19 @@ import gc
 import math
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from types import FunctionType, ModuleType
 
 from ..errors import Limit
-
-CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+from . import cgroups
 
 
 def available_memory() -> int:
-    """What this process can still take: the least that the machine, its container and `ulimit` allow."""
+    """What this process can still take: the least that the machine, its control groups and `ulimit` allow."""
     import psutil
 
     process = psutil.Process()
-    used, room = process.memory_info(), [psutil.virtual_memory().available]
-    for file in CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            room.append(int(Path(file).read_text()) - used.rss)
+    used = process.memory_info()
+    room = [psutil.virtual_memory().available, *cgroups.memory_left(used.rss)]
     if sys.platform == "linux" and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) >= 0:
         room.append(limit - used.vms)
     return max(min(room), 2)
@@ -43,16 +38,23 @@ def in_units(size: float) -> str:
 
 def mean_size(sample: Sequence[object]) -> int:
     """The bytes that each of these keeps alive. What has several owners is shared out among them."""
+    [(_, _, sole)] = some_parts([object()])  # what counting itself adds depends on the version of Python
     total, waiting = 0.0, [(item, 1.0) for item in sample]
+    counted: dict[int, int] = {}  # at first sight, before `waiting` is one more owner
     for _ in range(2000):
         if not waiting:
             break
         item, share = waiting.pop(0)
         total += share * (sys.getsizeof(item) + 8)  # the allocator rounds up
-        parts = gc.get_referents(item)
-        step = 1 + len(parts) // 16
-        for part in parts[::step]:
-            owners = sys.getrefcount(part) - 4  # less the two lists, the loop and the call
+        for part, step, references in some_parts(item):
+            owners = counted.setdefault(id(part), 1 + references - sole)
             if owners < 50 and not isinstance(part, type | ModuleType | FunctionType):
                 waiting.append((part, share * step / max(owners, 1)))
     return round(total / max(len(sample), 1))
+
+
+def some_parts(item: object) -> list[tuple[object, int, int]]:
+    """A sample of what an object refers to: each part, how many it stands for, and its reference count."""
+    parts = gc.get_referents(item)
+    step = 1 + len(parts) // 16
+    return [(part, step, sys.getrefcount(part)) for part in parts[::step]]

@@ -4,10 +4,19 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from functools import cache
+
+from . import cgroups
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(len(os.sched_getaffinity(0)), quota()) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@cache
+def quota() -> int:
+    """Every call of a verb asks, and reading the files takes longer than a small search."""
+    return min(cgroups.cpu_quotas(), default=sys.maxsize)
 
 
 def in_parallel(
