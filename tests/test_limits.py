@@ -5,8 +5,10 @@ import pty
 import signal
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
+from checkers import python
 
 import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
@@ -23,6 +25,40 @@ def test_memory_stops_a_search(engine, verb, problem):
         verb(problem, engine=engine, memory="20MB", timeout=60)
     assert stop.value.reason == "memory"
     assert stop.value.partial.nodes > 300
+
+
+@pytest.mark.parametrize("given", [{}, {"placed": [(0, 7)]}, {"blocked": [(0, 1)]}])
+def test_memory_stops_a_huge_board_before_it_is_built(given):
+    tracemalloc.start()
+    try:
+        with pytest.raises(Stopped, match="may use 100 MB"):
+            unmaze.first(Queens(5_000_000, **given), memory="100MB")
+        assert tracemalloc.get_traced_memory()[1] < 10**7
+    finally:
+        tracemalloc.stop()
+
+
+UNDER_ULIMIT = """
+import resource, unmaze
+resource.setrlimit(resource.RLIMIT_AS, (150 << 20, 150 << 20))
+try:
+    unmaze.{}(unmaze.Problem((), lambda s: [s + (0,) * 99, s + (1,)], lambda s: False), {})
+except unmaze.Stopped as stop:
+    print(stop.reason)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+@pytest.mark.parametrize("verb", ["explore", "count"])
+@pytest.mark.parametrize("options", ["", "memory='1TB'", "engine='native'"])
+def test_a_limit_on_the_address_space_stops_a_search(verb, options):
+    done = python("-c", UNDER_ULIMIT.format(verb, options))
+    assert (done.stdout, done.stderr) == ("memory\n", "")
+
+
+def test_a_memory_error_of_the_users_own_comes_through():
+    with pytest.raises(MemoryError):
+        unmaze.explore(Problem(0, lambda n: [bytes(1 << 60)]), engine="python")
 
 
 def test_shared_parts_of_states_are_counted_once():

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import operator
 import reprlib
+from collections.abc import Iterable
 from decimal import Decimal
+from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -72,3 +74,12 @@ def whole_number(name: str, value: Any, least: int, most: int | None = None) -> 
     if most is not None and number > most:
         raise InputError(f"{name} must be at most {most:,}, not {quoted(number)}")
     return number
+
+
+def listed(name: str, given: Any, description: str = "a collection") -> list[Any]:
+    """`given` as a list, if it is a collection, or a generator that is not yet used up."""
+    if not isinstance(given, Iterable):
+        raise InputError(f"{name} must be {description}, not {quoted(given)}")
+    if isinstance(given, GeneratorType) and given.gi_frame is None:
+        raise InputError(f"{name} is a generator that is already used up: give a list")
+    return list(given)

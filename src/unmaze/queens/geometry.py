@@ -8,6 +8,8 @@ Square: TypeAlias = tuple[int, int]
 Columns: TypeAlias = tuple[int, ...]
 """The column of the queen in each row, from the top."""
 
+MAX_N = 5_000_000
+
 
 def lines_through(square: Square) -> list[tuple[str, int]]:
     """The four lines along which a queen attacks. Falling diagonals are even and rising ones odd."""

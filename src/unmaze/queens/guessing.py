@@ -8,6 +8,8 @@ from ..runtime.search import Search
 from .geometry import Columns, Square
 
 STEP = 5000
+STAIRCASE_BYTES, SEARCH_BYTES = 64, 140
+"""The most that each method takes for a row. Turning a solution for `unique` takes as much as a search."""
 
 
 def staircase(n: int) -> Columns:
@@ -23,9 +25,12 @@ def staircase(n: int) -> Columns:
 class Guessing(Search):
     """Local search after Sosic and Gu (1994): a queen in each row and column, and swaps that attack less."""
 
-    def __init__(self, n: int, placed: tuple[Square, ...], blocked: tuple[Square, ...]) -> None:
+    def __init__(
+        self, n: int, placed: tuple[Square, ...], blocked: tuple[Square, ...], unique: bool = False
+    ) -> None:
         super().__init__()
         self.n, self.given, self.blocked = n, dict(placed), set(blocked)
+        self.row_bytes = SEARCH_BYTES if placed or blocked or unique else STAIRCASE_BYTES
         self.solution: Columns | None = None
         self.story = self.tell()
 
@@ -34,6 +39,10 @@ class Guessing(Search):
         while not self.done and self.nodes < goal:
             self.done = next(self.story, True) is True
             self.nodes += 1
+
+    def memory(self) -> int:
+        """It is known from the start, so a board that is too large is stopped before anything is built."""
+        return self.n * self.row_bytes
 
     def figures(self) -> dict[str, Any]:
         return {"found": 0}
@@ -44,6 +53,7 @@ class Guessing(Search):
         if steps and not any(steps[row] == col for row, col in blocked):
             self.solution = steps
             return
+        del steps
         rows, taken = [row for row in range(n) if row not in given], set(given.values())
         cols = [col for col in range(n) if col not in taken]
         rising, falling = [0] * 2 * n, [0] * 2 * n
@@ -73,8 +83,8 @@ class Guessing(Search):
             while suspects and attacks(rows[suspects[-1]], cols[suspects[-1]]) == 2:  # only itself
                 suspects.pop()
             if not suspects:
-                column_of = given | dict(zip(rows, cols))
-                self.solution = tuple(column_of[row] for row in range(n))
+                found = iter(cols)
+                self.solution = tuple(given[row] if row in given else next(found) for row in range(n))
                 return
             a, b = suspects[int(random() * len(suspects))], int(random() * len(rows))
             if a != b:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
-from ..errors import InputError, quoted, whole_number
+from ..errors import InputError, listed, quoted, whole_number
 from ..files import FileName, read_text
 from ..results import First
 from ..runtime.loop import Run
@@ -13,11 +13,10 @@ from ..runtime.options import Options
 from ..runtime.tree import Job, Want
 from ..search.breadth import Question
 from ..search.puzzle import Puzzle
-from .geometry import SYMMETRIES, Columns, Square, Symmetry, attacked_in, image, lines_through
+from .geometry import MAX_N, SYMMETRIES, Columns, Square, Symmetry, attacked_in, image, lines_through
 from .guessing import Guessing
 from .reader import read_instance
 
-MAX_N = 5_000_000
 INTERPRETED_N = 10_000
 """`moves` keeps a bit for each square."""
 ORDERED_N = 20
@@ -111,9 +110,8 @@ class Queens(Puzzle):
     def _first(self, options: Options) -> First | None:
         if not self._is_roomy or options.engine == "python" or options.max_depth is not None:
             return None
-        run = Run(
-            replace(options, engine="python"), lambda native: Guessing(self.n, self.placed, self.blocked)
-        )
+        guessing = Guessing(self.n, self.placed, self.blocked, self.unique)
+        run = Run(replace(options, engine="python"), lambda native: guessing)
         if (solution := run.finish().solution) is None:
             return None
         solution = self._first_of_its_kind(solution) if self.unique else solution
@@ -127,10 +125,8 @@ class Queens(Puzzle):
 
 def squares_on(n: int, name: str, given: Any) -> tuple[Square, ...]:
     """The squares, checked, in order and without repeats."""
-    if not isinstance(given, Iterable):
-        raise InputError(f"{name} must be a collection of (row, col) squares, not {quoted(given)}")
     squares = set()
-    for square in given:
+    for square in listed(name, given, "a collection of (row, col) squares"):
         pair = tuple(square) if isinstance(square, Iterable) else ()
         if len(pair) != 2 or not all(hasattr(part, "__index__") for part in pair):
             raise InputError(f"{name} must hold (row, col) pairs of whole numbers, not {quoted(square)}")

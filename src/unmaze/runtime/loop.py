@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 from ..errors import InputError, Limit, NotCompiled, Stopped, plural
 from ..results import Partial
+from .address_space import Watch, lack_of_room_to_compile
 from .memory import out_of_memory
 from .options import Options
 from .progress import Progress
@@ -37,6 +38,7 @@ class Run(Generic[S]):
         self.watchers: list[Watcher] = [self.progress]
         self.fallback: str | None = None
         self.deadline = inf if options.timeout is None else perf_counter() + options.timeout
+        self.watch = Watch()
         self.on_trial = options.engine == "auto" and not large
         if options.engine == "python" or self.on_trial or not self.go_native():
             self.start(make(False))
@@ -55,13 +57,17 @@ class Run(Generic[S]):
     def go_native(self) -> bool:
         began = perf_counter()
         try:
+            if lack := lack_of_room_to_compile():
+                raise NotCompiled(lack.detail) if self.on_trial else lack
             self.start(self.make(True))
-        except Limit as limit:
-            raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
         except NotCompiled as why:
             if self.options.engine == "native":
                 raise InputError(f"this problem does not compile: {why}") from None
             self.fallback = str(why)
+        except Exception as error:
+            if not (limit := self.watch.limit_behind(error)):
+                raise
+            raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
         self.on_trial = False
         self.deadline += perf_counter() - began  # compiling is not searching
         return self.fallback is None
@@ -72,12 +78,14 @@ class Run(Generic[S]):
             room = self.room()
             began = perf_counter()
             self.search.advance(room)
-        except Limit as limit:
-            raise Stopped(limit.reason, self.partial(), limit.detail) from None
         except NotCompiled as why:
             self.fallback = str(why)
             self.start(self.make(False))
             return
+        except Exception as error:
+            if not (limit := self.watch.limit_behind(error)):
+                raise
+            raise Stopped(limit.reason, self.partial(), limit.detail) from None
         compiling, self.search.notes.compiling = self.search.notes.compiling, 0.0
         self.seconds += max(0.0, perf_counter() - began - compiling)
         self.deadline += compiling

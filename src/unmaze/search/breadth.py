@@ -138,11 +138,14 @@ class InterpretedBreadth(Breadth):
     def __init__(self, problem: Problem, question: Question, max_depth: int | None) -> None:
         super().__init__(question, max_depth)
         self.problem = problem
+        # Python frees these in order. With the lists last, states and keys go in the order that they came,
+        # and not at random: Ctrl-C is then answered several times sooner.
+        self.seen = {start_key(problem)}
+        self.numbers = dict.fromkeys(self.seen, 0)
+        self.keys: list[Any] = []
         self.states = [problem.start]
         self.parents = [0]
         self.paths = [1]
-        self.seen = {start_key(problem)}
-        self.numbers = dict.fromkeys(self.seen, 0)
 
     def test(self, numbers: range) -> int:
         goal, states = self.problem.goal, self.states
@@ -166,6 +169,8 @@ class InterpretedBreadth(Breadth):
                 if name not in seen:
                     seen.add(name)
                     states.append(child)
+                    if key:
+                        self.keys.append(name)
                     if linking:
                         parents.append(number)
             if len(states) >= full:
@@ -202,7 +207,7 @@ class InterpretedBreadth(Breadth):
     def memory(self) -> int:
         names = self.numbers if self.question == "count_shortest" else self.seen
         keys = mean_size([*islice(names, 8)]) if self.problem.key else 0
-        tables = self.states, self.parents, self.paths, self.seen, self.numbers
+        tables = self.states, self.keys, self.parents, self.paths, self.seen, self.numbers
         # A table is copied as it grows, so allow for two.
         return len(self.states) * (mean_size(self.states[-8:]) + keys) + 2 * sum(map(sys.getsizeof, tables))
 

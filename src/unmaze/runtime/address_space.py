@@ -1,0 +1,71 @@
+"""When the system refuses memory, as under `ulimit -v`, before a search has met its own limit."""
+
+import os
+import re
+import sys
+import traceback
+from math import inf
+from pathlib import Path
+
+from ..errors import Limit
+from .memory import in_units
+from .threads import usable_cores
+
+MB = 1 << 20
+RESERVE = 4 * MB
+"""Held back, so that there is memory to report its lack with."""
+MARGIN = 48 * MB
+"""What compiling, or a thread's stack, may take."""
+NUMPY, BLAS_THREAD, NUMBA = 50 * MB, 41 * MB, 185 * MB
+"""What each maps as it loads."""
+LIBRARIES = {"unmaze", "numpy", "numba", "llvmlite", *sys.stdlib_module_names}
+
+
+def room(figure: str = "VmSize") -> float:
+    """The bytes of address space that are left; or, by `VmPeak`, the fewest that ever were."""
+    if sys.platform != "linux":
+        return inf
+    import resource
+
+    if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY:
+        return inf
+    used = re.search(rf"{figure}:\s*(\d+)", Path("/proc/self/status").read_text("latin-1"))
+    return limit - 1024 * int(used[1]) if used else inf
+
+
+def lack_of_room_to_compile() -> Limit | None:
+    """It must be known beforehand: OpenBLAS and LLVM end the process if they cannot allocate."""
+    threads = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS") or ""
+    blas = BLAS_THREAD * min(usable_cores(), int(threads) if threads.isdecimal() else 64)
+    needed = MARGIN + (NUMPY + blas) * ("numpy" not in sys.modules) + NUMBA * ("numba" not in sys.modules)
+    if (left := room()) >= needed:
+        return None
+    return Limit(
+        "memory", f"compiled code needs {in_units(needed)} of address space, and {in_units(left)} is left"
+    )
+
+
+class Watch:
+    """Tells a search that has used up the memory from a function of the user's that fails by itself."""
+
+    def __init__(self) -> None:
+        self.room = room()
+        self.reserve = bytes(RESERVE) if 2 * RESERVE < self.room < inf else None
+
+    def limit_behind(self, error: Exception) -> Limit | None:
+        """The limit that this error is, or is a sign of."""
+        self.reserve = None
+        if isinstance(error, Limit):
+            return error
+        if isinstance(error, MemoryError):
+            # States that double from one to the next are refused while much is still free.
+            is_used_up = room("VmPeak") < max(MARGIN, 0.75 * self.room)
+            modules = (
+                frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)
+            )
+            is_ours = is_used_up or all(module.partition(".")[0] in LIBRARIES for module in modules)
+        else:  # a thread that cannot start, or a library that cannot be mapped
+            is_ours = (
+                isinstance(error, ImportError | OSError | RuntimeError | SystemError) and room() < 4 * RESERVE
+            )
+        return Limit("memory", "the system refuses this process any more") if is_ours else None
