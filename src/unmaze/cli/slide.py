@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import click
@@ -41,8 +41,9 @@ def given_boards(
     if (board is None) == (file is None):
         raise InputError('give a board, such as "1 2 3/4 0 5", or --file, and not both')
     text = board if board not in (None, "-") else read_text(file or "-")
-    boards = list(read_boards(text or "", each_line))
-    return [(None, boards[0][1])] if text is board and len(boards) == 1 else boards
+    boards = read_boards(text or "", each_line)
+    head = [*islice(boards, 2)]
+    return [(None, head[0][1])] if text is board and len(head) == 1 else chain(head, boards)
 
 
 @slide.command()

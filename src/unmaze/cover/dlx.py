@@ -8,22 +8,24 @@ A B x:red        each later line is an option
 import re
 
 from ..errors import InputError, quoted
+from ..files import numbered_lines
 
 Option = dict[str, str | None]
 
 
 def read_dlx(text: str) -> tuple[list[Option], list[str], list[str]]:
     """The options, the primary items and the secondary ones."""
-    lines = ((number, line.split()) for number, line in enumerate(text.split("\n"), 1))
-    lines = ((number, words) for number, words in lines if words and not words[0].startswith("|"))
     is_primary: dict[str, bool] = {}
     options = []
-    for number, words in lines:
+    for number, line in numbered_lines(text, "\n"):
+        if line.lstrip().startswith("|"):
+            continue
         try:
             if is_primary:
-                options.append(read_option(words, is_primary))
+                # With more words than items, there is a fault among the first.
+                options.append(read_option(line.split(maxsplit=len(is_primary) + 1), is_primary))
             else:
-                is_primary = read_items(words)
+                is_primary = read_items(line)
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None
     if not is_primary:
@@ -32,21 +34,25 @@ def read_dlx(text: str) -> tuple[list[Option], list[str], list[str]]:
     return options, primary, [*is_primary][len(primary) :]
 
 
-def read_items(words: list[str]) -> dict[str, bool]:
-    if words.count("|") > 1:
-        raise InputError("the items have more than one | between them")
-    bar, is_primary = [*words, "|"].index("|"), {}
-    for at, item in enumerate(words):
-        if re.match(r"\d+(:\d+)?\|.", item):
+def read_items(line: str) -> dict[str, bool]:
+    """As in Knuth's programs, the bar needs a space before it, and none after it."""
+    is_primary: dict[str, bool] = {}
+    before_bar = True
+    for word in re.finditer(r"\||\S+", line):
+        if (item := word[0]) == "|":
+            if not before_bar:
+                raise InputError("the items have more than one | between them")
+            before_bar = False
+        elif re.match(r"\d+(:\d+)?\|.", item):
             raise InputError(
                 f"{quoted(item)} has a multiplicity, as in Knuth's DLX3, and those are not supported"
             )
-        if at != bar and re.search("[:|]", item):
+        elif re.search("[:|]", item):
             raise InputError(f"the name of an item cannot hold : or |, as {quoted(item)} does")
-        if item in is_primary:
+        elif item in is_primary:
             raise InputError(f"the item {quoted(item)} is repeated")
-        if at != bar:
-            is_primary[item] = at < bar
+        else:
+            is_primary[item] = before_bar
     return is_primary
 
 

@@ -12,16 +12,19 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from math import isqrt
 from typing import Any, TypeAlias
 
 from ..errors import InputError, plural, quoted
+from ..files import has_more_than, numbered_lines
 from .board import MAX_CELLS, Shape, Tiles, checked
 
 Rows: TypeAlias = list[list[str]]
 Board: TypeAlias = tuple[Shape, Tiles]
 
-MAX_CHARACTERS = 100 * MAX_CELLS
+MAX_CHARACTERS, MAX_LINES = 100 * MAX_CELLS, 4 * MAX_CELLS
+"""More than any way of writing a board takes."""
 BLANK = re.compile(r"0+|[_.]+")
 SIZE = re.compile(r"([0-9]{1,9}) *[x\N{MULTIPLICATION SIGN}] *([0-9]{1,9})", re.IGNORECASE)
 LIST = re.compile(r"[\[(]([^\[\]()]*)[\])]")
@@ -31,7 +34,7 @@ ONE_A_LINE = "to read a board from each line, use --each-line"
 def read_board(board: Any) -> Board:
     """A board given as text, as a list of rows, or as one flat list."""
     if isinstance(board, str):
-        return parse([line for _, line in content_lines(board)])
+        return parse([line for _, line in islice(content_lines(board), MAX_LINES + 1)])
     if not is_list(board):
         raise InputError(f"a board is text or a list of rows, not {quoted(board)}")
     items = list(board)
@@ -47,10 +50,11 @@ def read_board(board: Any) -> Board:
 def read_boards(text: str, each_line: bool) -> Iterator[tuple[int | None, Board | InputError]]:
     """Each board of a file, or what is wrong with it, with its line if it has one to itself."""
     lines = content_lines(text)
-    if not lines or not (each_line or any("/" in line for _, line in lines)):
-        yield None, parse([line for _, line in lines])
+    head = [*islice(lines, MAX_LINES + 1)]
+    if not head or not (each_line or any("/" in line for _, line in head)):
+        yield None, parse([line for _, line in head])
         return
-    for number, line in lines:
+    for number, line in chain(head, lines):
         try:
             if not each_line and "/" not in line and not is_title(line):
                 raise InputError(
@@ -71,16 +75,24 @@ def is_list(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
-def content_lines(text: str) -> list[tuple[int, str]]:
+def content_lines(text: str) -> Iterator[tuple[int, str]]:
     """The numbered lines, without comments, empty lines or a title."""
-    numbered = enumerate(unicodedata.normalize("NFKC", text).replace("\ufeff", "").splitlines(), 1)
-    bare = ((number, line.partition("#")[0].replace('"', "")) for number, line in numbered)
-    lines = [(number, line) for number, line in bare if re.search(r"[^\s,;]", line)]
-    return lines[1:] if len(lines) > 1 and is_title(lines[0][1]) else lines
+    bare = ((number, without_comment(line)) for number, line in numbered_lines(text))
+    lines = ((number, line) for number, line in bare if re.search(r"[^\s,;]", line))
+    head = [*islice(lines, 2)]
+    return chain(head[1:] if len(head) > 1 and is_title(head[0][1]) else head, lines)
+
+
+def without_comment(line: str) -> str:
+    if len(line := line.partition("#")[0]) > MAX_CHARACTERS:
+        return line  # to be refused
+    return unicodedata.normalize("NFKC", line).partition("#")[0].replace("\ufeff", "").replace('"', "")
 
 
 def is_title(line: str) -> bool:
     """A title is mostly words, which no row is after a slip or two of the fingers."""
+    if len(line) > MAX_CHARACTERS:
+        return False
     tokens = [token for token in re.split(r"[\s,;]+", line) if re.search(r"[^\W_]", token)]
     words = sum(bool(re.search(r"[^\W\d_]{2}", token)) for token in tokens)
     numbers = sum(bool(re.search(r"\d", token)) for token in tokens)
@@ -88,8 +100,10 @@ def is_title(line: str) -> bool:
 
 
 def parse(lines: list[str]) -> Board:
-    if sum(map(len, lines)) > MAX_CHARACTERS:
-        raise InputError(f"a board may have at most {MAX_CELLS:,} cells, and this text is far longer")
+    is_long = len(lines) > MAX_LINES or sum(map(len, lines)) > MAX_CHARACTERS
+    if is_long or has_more_than(MAX_CELLS + 2, "[0-9]+", " ".join(lines)):  # two may give the size
+        hint = f"; {ONE_A_LINE}" * (len(lines) > 1)
+        raise InputError(f"a board may have at most {MAX_CELLS:,} cells, and this text is longer{hint}")
     shape = read_shape(lines[0]) if len(lines) > 1 and SIZE.fullmatch(lines[0].strip()) else None
     texts, is_flat = row_texts("\n".join(lines[bool(shape) :]))
     rows = without_padding([cells(row) for text in texts for row in at_semicolons(text)])
