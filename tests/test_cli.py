@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -119,6 +120,39 @@ def test_a_closed_pipe_ends_quietly():
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no device that is always full")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "queens list 6 > /dev/full",
+        "queens solve 3 --json > /dev/full",
+        "queens solve 4 --trace > /dev/full",
+        "--help > /dev/full",
+        "queens solve 4 --html /dev/full",
+        "queens solve 4 >&-",
+    ],
+)
+def test_output_that_cannot_be_written_is_a_failure(command):
+    done = subprocess.run(["sh", "-c", f'"$0" -m unmaze {command}', sys.executable], capture_output=True)
+    assert (done.returncode, done.stderr.count(b"\n")) == (4, 1)
+
+
+@pytest.mark.parametrize("error", [KeyError("two\nlines"), OSError("two\nlines"), MemoryError()])
+def test_an_unforeseen_error_gets_one_line_and_its_own_status(run, monkeypatch, error):
+    def fail(*arguments, **options):
+        raise error
+
+    monkeypatch.setattr("unmaze.verbs.first", fail)
+    result = run("queens", "solve", 4, "--json")
+    assert (result.status, result.err.count("\n"), result.records[0]["status"]) == (4, 1, "failed")
+
+
+def test_a_character_that_the_output_cannot_hold_is_escaped(tmp_path):
+    (file := tmp_path / "greek.dlx").write_text("\u03c0\n\u03c0\n", "utf-8")
+    done = python("-m", "unmaze", "cover", "solve", file, PYTHONIOENCODING="cp1252")
+    assert (done.returncode, done.stdout) == (0, "\\u03c0\n")
+
+
 def test_small_questions_import_nothing_heavy():
     script = "import sys; from unmaze.cli import run; run(['queens', 'solve', '8']); print(*sys.modules)"
     assert not {"numpy", "numba", "llvmlite", "rich", "unmaze.replay"} & set(
@@ -127,14 +161,20 @@ def test_small_questions_import_nothing_heavy():
 
 
 def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path):
-    def solve(cache):
+    def solve(cache, **environment):
         arguments = ["-m", "unmaze", "queens", "solve", 4, "--engine", "native", "--format", "columns"]
-        done = python(*arguments, UNMAZE_CACHE=str(cache))
+        done = python(*arguments, UNMAZE_CACHE=str(cache), **environment)
         assert (done.stdout, done.stderr) == ("1 3 0 2\n", "")
+        return {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*.nbc")}
 
-    solve(tmp_path)
-    files = list(tmp_path.rglob("*.nb?"))
+    files = solve(tmp_path)
     for file in files:
-        file.write_bytes(file.read_bytes()[:100])
-    solve(tmp_path)
-    solve(files[0] / "below-a-file")
+        with file.open("r+b") as stream:
+            stream.seek(500)
+            stream.write(bytes(4000))
+    damaged = {file.read_bytes() for file in files}
+    rebuilt = solve(tmp_path)
+    assert not damaged & {file.read_bytes() for file in files}
+    assert solve(tmp_path) == rebuilt == solve(min(files) / "below-a-file")
+    both = solve(tmp_path, NUMBA_CPU_NAME="generic")
+    assert rebuilt.items() < both.items() and len({file.parent for file in both}) == 2

@@ -4,12 +4,14 @@ import gc
 import os
 import re
 import sys
+from contextlib import suppress
 from importlib import import_module
+from io import TextIOWrapper
 
 import click
 
 from ..errors import InputError, Stopped
-from .output import INTERRUPTED, Output
+from .output import DONE, INTERRUPTED, Output
 
 
 class Puzzles(click.Group):
@@ -27,27 +29,56 @@ class Puzzles(click.Group):
 def unmaze() -> None:
     """Exhaustive search: backtracking and breadth-first search.
 
-    Exit status: 0 answered, 1 no solution, 2 bad input, 3 stopped at a limit, 130 interrupted.
+    Exit status: 0 answered, 1 no solution, 2 bad input, 3 stopped at a limit, 4 failed,
+    130 interrupted.
     """
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr is: a file may be in cp1252
     try:
         status = run(sys.argv[1:])
-        sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit
-        status = 0
+        status = DONE
     except KeyboardInterrupt:
-        Output().note("interrupted")
-        status = INTERRUPTED
+        with suppress(OSError):
+            Output().note("interrupted")
+        flush()
+        os._exit(INTERRUPTED)  # or Python frees millions of states, one by one
+    flush()
     gc.freeze()  # or Python spends a fifth of a second on Numba's objects as it exits
     sys.exit(status)
 
 
+def flush() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # reported by now, but Python flushes again at exit, and would change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status."""
-    output = Output(as_json="--json" in arguments)
+    output = Output(as_json="--json" in arguments, colour=False)
+    try:
+        if sys.stdout is None:
+            raise OSError("standard output is closed")
+        status = answer(arguments, output)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return output.crash(f"failed: {error}")
+    except MemoryError:
+        return output.crash("failed: out of memory")
+    except Exception as error:
+        return output.crash(f"failed with an unforeseen error: {error!r}")
+
+
+def answer(arguments: list[str], output: Output) -> int:
     try:
         with unmaze.make_context("unmaze", arguments.copy()) as context:
             return int(unmaze.invoke(context))

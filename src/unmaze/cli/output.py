@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
     from ..replay import Method
     from .page import Page
 
-DONE, NONE, INVALID, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
-STATUS = {DONE: "done", NONE: "none", INVALID: "invalid", STOPPED: "stopped"}
+DONE, NONE, INVALID, STOPPED, FAILED, INTERRUPTED = 0, 1, 2, 3, 4, 130
+STATUS = {DONE: "done", NONE: "none", INVALID: "invalid", STOPPED: "stopped", FAILED: "failed"}
+DISK_FAULTS = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,17 @@ class Output:
                 self.page.add_stop(stop, problem, method, options, line)
             raise
 
+    def crash(self, message: str) -> int:
+        """Neither stream may be working, and the status must get out all the same."""
+        with suppress(OSError):
+            self.note(message)
+        with suppress(OSError):
+            self.record(FAILED, error=message)
+        return FAILED
+
     def failure(self, error: InputError | Stopped, line: int | None = None) -> int:
+        if isinstance(error.__context__, OSError) and error.__context__.errno in DISK_FAULTS:
+            return self.crash(f"failed: {error}")  # a file was not saved, through no fault of the input
         place = {} if line is None else {"line": line}
         self.note(f"line {line}: {error}" if place else str(error))
         if isinstance(error, InputError):
