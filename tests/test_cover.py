@@ -88,6 +88,41 @@ def test_the_documented_edge_cases(engine):
     assert solutions(["x"], ["a"], secondary="x") == [(1,)]
 
 
+def test_named_options(engine):
+    cover = Cover({"z": ["x"], "cd": ["y"], None: {"x", "y"}, 0: {"y": None, "s": "red"}}, secondary="s")
+    assert list(unmaze.solutions(cover, engine=engine)) == [("z", "cd"), ("z", 0), (None,)]
+    assert unmaze.first(cover, engine=engine).solution == ("z", "cd")
+    assert unmaze.count(cover, engine=engine).count == 3
+    assert unmaze.shortest(cover).path == [(), (None,)]
+
+
+@pytest.mark.parametrize(
+    ("options", "items", "expected"),
+    [
+        ({"ab": 3, "a": 1.5, "b": None}, {}, [(0,), (1, 2)]),
+        ({frozenset("ab"): "both"}, {}, [(0,)]),
+        ({"A": "xy", "B": "x"}, {}, [("A",)]),
+        (["a", "a"], {"primary": {"a": 1}}, [(0,), (1,)]),
+        (["a"], {"primary": dict.fromkeys("a")}, [(0,)]),
+        ([["x:red"]], {"primary": ["x:red"], "secondary": "x"}, [(0,)]),
+        ([["12:30", "x"]], {"secondary": "x"}, [(0,)]),
+        (filter(None, []), {}, [()]),
+    ],
+)
+def test_what_only_looks_like_a_mistake(options, items, expected):
+    assert list(unmaze.solutions(Cover(options, **items))) == expected
+
+
+def test_a_generator_that_is_used_up_is_refused():
+    options = ([item] for item in "ab")
+    with pytest.raises(InputError, match="used up"):
+        Cover(options, primary=(item for option in options for item in option))
+
+
+def test_very_many_options_for_one_item():
+    assert unmaze.count(Cover([["a"]] * 110_000)).count == 110_000
+
+
 def queens(n):
     options = [[("row", r), ("col", c), ("up", r + c), ("down", r - c)] for r in range(n) for c in range(n)]
     return Cover(options, secondary={item for option in options for item in option[2:]})
@@ -123,6 +158,23 @@ def test_a_hundred_thousand_items_deep():
         (["ab"], {"primary": "a"}, "option 0 has the unknown item 'b'"),
         (["ab"], {"primary": "ab", "secondary": "b"}, "both primary and secondary"),
         ([{"a": "red"}], {}, "only a secondary item"),
+        ([["a", "x:red"], ["b", "x:blue"]], {"secondary": ["x"]}, "a dict with {'x': 'red'}"),
+        ([["a", "x:red"], ["x"]], {"primary": "a", "secondary": "x"}, "a dict with {'x': 'red'}"),
+        ({"one": ["a", "7:red"]}, {"secondary": [7]}, "a dict with {7: 'red'}"),
+        ([["a", ("x", "red")]], {"secondary": ["x"]}, "a dict with {'x': 'red'}"),
+        ([{"a": None, "x": float("nan")}], {"secondary": "x"}, "NaN"),
+        ([["a"]] * 4, {"primary": {"a": 2}}, "times"),
+        ([["a"]], {"primary": {"a": (0, 1)}}, "times"),
+        ([["a", "x"]], {"secondary": {"x": "red"}}, "would be ignored"),
+        ([["a", "top"]], {"secondary": "top"}, r"such as \['top'\]"),
+        ([["a", (0, 1)]], {"secondary": (0, 1)}, r"write \[\(0, 1\)\]"),
+        (["a b"], {}, r"such as \['a', 'b'\]"),
+        ({"one": ["soup"], "two": "soup"}, {}, "option 'two' is text"),
+        ({"one": ["a"], "two": 2}, {}, "option 'two' must be a collection"),
+        ({"one": ["a"]}, {"primary": "b"}, "option 'one' has the unknown item"),
+        ({("a", "b"): "both"}, {}, "either the keys or the values"),
+        ({"one": "a"}.items(), {}, "the dict itself"),
+        ("words.dlx", {}, "Cover.read"),
     ],
 )
 def test_bad_problems(options, items, message):
@@ -144,6 +196,12 @@ def test_dlx_files(run, tmp_path):
     assert (record["solution"], record["options"]) == ([0, 1], ["across corner:c", "down corner:c"])
 
 
+@pytest.mark.parametrize("items", ["a b | c", "a b |c", "a b\t|c d"])
+def test_the_bar_needs_no_space_after_it(run, tmp_path, items):
+    (file := tmp_path / "bar.dlx").write_text(f"{items}\na c\nb c\na\nb")
+    assert run("cover", "count", file).out == "3\n"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -153,6 +211,8 @@ def test_dlx_files(run, tmp_path):
         ("a b\n\nb b", "line 3: the item 'b' is repeated"),
         ("a 2:3|b", "'2:3|b' has a multiplicity"),
         ("a | b | c", "more than one |"),
+        ("a |b |c", "more than one |"),
+        ("a b|c", "cannot hold : or |"),
         ("a | b\na:red", "line 2: 'a:red' colours a primary item"),
         ("a | b\na b:", "no colour"),
     ],

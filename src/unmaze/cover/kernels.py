@@ -1,7 +1,7 @@
 """Exact cover in machine code. Both forms of the matrix give the same tree as `Cover.moves`.
 
-Each can *choose* an option, and then list the *choices* for the item that has the fewest: their number, or
-`SOLVED`. The sparse form must also *take back* what it chose.
+Each can *choose* an option, and then list the *choices* for the item that has the fewest, and give their
+number. The sparse form must also *take back* what it chose.
 """
 
 import numpy as np
@@ -52,11 +52,17 @@ def search(
             count = dense_choices(dense, depth, choices, top)
             work += dense.sizes[depth, 0] * dense.holders.shape[1] // 16
         else:
-            sparse.marks[depth] = sparse.trail[0]
             if depth:
-                sparse_choose(sparse, option)
-            count = sparse_choices(sparse, choices, top)
-            work += 4 * (sparse.trail[0] - sparse.marks[depth]) + len(sparse.best)
+                sparse.uncovered[depth] = sparse.uncovered[depth - 1] - sparse.weights[option]
+            # A solution's last option is never chosen: it could rule out thousands in vain.
+            count = SOLVED
+            if sparse.uncovered[depth]:
+                sparse.marks[depth] = sparse.trail[0]
+                if depth:
+                    sparse_choose(sparse, option)
+                count = sparse_choices(sparse, choices, top)
+                work += 4 * (sparse.trail[0] - sparse.marks[depth]) + len(sparse.best)
+            work += 1
         if count == SOLVED:
             found += 1
             if len(solutions):
@@ -71,7 +77,7 @@ def search(
             levels[depth, COUNT], levels[depth, FIRST] = count, top
             continue
         while depth >= 0:
-            if not is_dense and depth:
+            if not is_dense and depth and sparse.uncovered[depth]:
                 sparse_take_back(sparse, depth, choices[levels[depth, FIRST] + levels[depth, INDEX] - 1])
             if levels[depth, INDEX] < min(levels[depth, COUNT], levels[depth, END]):
                 break
@@ -171,8 +177,6 @@ def sparse_choices(sparse: Sparse, choices: Indices, top: int) -> int:
                 own = min(own, NO_ITEM if items[item, SETTLED] else items[item, LIVE] << 32 | item)
             sparse.best[group] = own
         best = min(best, sparse.best[group])
-    if best == NO_ITEM:
-        return SOLVED
     count, start = best >> 32, items[best & 0xFFFFFFFF, START]
     for at in range(count):
         choices[top + at] = sparse.entries[sparse.cells[start + at], OPTION]

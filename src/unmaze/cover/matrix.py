@@ -55,6 +55,10 @@ class Sparse(NamedTuple):
     """For each level, how many were when it began."""
     best: NDArray[np.int64]
     """For each group of primary items: the least of (live options, item), or -1 if that is out of date."""
+    weights: Indices
+    """For each option, how many primary items it has."""
+    uncovered: Indices
+    """For each level, how many primary items its option leaves to cover."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,10 @@ class Matrix:
             and vectors < 6 * len(self.items) / depth + 30
         )
 
+    def weights(self) -> Indices:
+        primary = self.options[self.items < self.primary_count]
+        return np.bincount(primary, minlength=self.option_count).astype(np.int32)
+
     def dense(self) -> Dense:
         words = self.option_count // 32 + 1
 
@@ -123,8 +131,7 @@ class Matrix:
         levels[0, :words] = as_words([everything])[0]
         places, sizes = np.zeros(levels.shape, np.int32), np.zeros((len(levels), 2), np.int32)
         places[0], sizes[0] = range(words + 1), (words, self.primary_count)
-        weights = np.bincount(self.options[self.items < self.primary_count], minlength=self.option_count)
-        return Dense(columns.T.copy(), as_words(compatible), weights.astype(np.int32), levels, places, sizes)
+        return Dense(columns.T.copy(), as_words(compatible), self.weights(), levels, places, sizes)
 
     def sparse(self) -> Sparse:
         item_count = max(self.primary_count, int(self.items.max(initial=0)) + 1)
@@ -137,4 +144,7 @@ class Matrix:
         starts = np.searchsorted(entries[:, 1], np.arange(self.option_count + 1)).astype(np.int32)
         trail, marks = np.zeros(self.option_count + 1, np.int32), np.zeros(self.deepest + 2, np.int32)
         best = np.full((self.primary_count >> GROUP) + 1, -1, np.int64)
-        return Sparse(starts, entries, cells, items.astype(np.int32), trail, marks, best)
+        uncovered = np.full_like(marks, self.primary_count)
+        return Sparse(
+            starts, entries, cells, items.astype(np.int32), trail, marks, best, self.weights(), uncovered
+        )

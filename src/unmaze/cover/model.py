@@ -1,8 +1,8 @@
 """Exact cover with secondary items and colours (Knuth, The Art of Computer Programming, 7.2.2.1)."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from collections import ChainMap
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
@@ -12,9 +12,11 @@ from ..runtime.options import Options
 from ..runtime.tree import Job, Want
 from ..search.breadth import Question
 from ..search.puzzle import Puzzle
+from . import arguments
 from .dlx import read_dlx
 
-Chosen: TypeAlias = tuple[int, ...]
+Chosen: TypeAlias = tuple[Hashable, ...]
+"""Some options, in the order in which they were given: their names, or else their indices."""
 Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
 
 LARGE_ENTRIES = 100_000
@@ -25,27 +27,30 @@ class Cover(Puzzle):
 
     An option is a collection of items, or a dict from item to colour (`None` for no colour). Options that
     give a secondary item the same colour may share it. `primary` defaults to every item that is named and
-    not `secondary`. A solution is a sorted tuple of the options' indices.
+    not `secondary`. A solution is a sorted tuple of the options' indices; or, if `options` is a dict from
+    name to option, a tuple of their names in the dict's order.
     """
 
     def __init__(
         self,
-        options: Iterable[Option],
+        options: Iterable[Option] | Mapping[Any, Option],
         *,
         primary: Iterable[Hashable] | None = None,
         secondary: Iterable[Hashable] = (),
     ) -> None:
-        self._options = [
-            read_option(index, option) for index, option in enumerate(listed("options", options))
-        ]
+        # Items first: if they are drawn from a generator of the options, it is then seen to be used up.
+        self._secondary = arguments.read_items("secondary", secondary)
+        self._primary = arguments.read_items("primary", () if primary is None else primary)
+        self._names, written = arguments.read_options(options)
+        self._options = [arguments.read_option(self._title(at), option) for at, option in enumerate(written)]
         self._holders: dict[Hashable, list[int]] = {}
         """The options that have each item."""
         for index, option in enumerate(self._options):
             for item in option:
                 self._holders.setdefault(item, []).append(index)
-        self._secondary = distinct("secondary", secondary)
-        named = [item for item in self._holders if item not in self._secondary]
-        self._primary = distinct("primary", named if primary is None else primary)
+        self._check_spelling(written, primary, secondary)
+        if primary is None:
+            self._primary = dict.fromkeys(item for item in self._holders if item not in self._secondary)
         self._check_items()
         if primary is None or isinstance(primary, Set):  # a set's order differs from process to process
             self._primary = dict.fromkeys(sorted(self._primary, key=lambda item: self._holders.get(item, [])))
@@ -61,20 +66,49 @@ class Cover(Puzzle):
         sizes = map(len, (self._options, self._primary, self._secondary))
         return "<Cover of {:,} options, {:,} primary items, {:,} secondary>".format(*sizes)
 
+    def _title(self, index: int) -> str:
+        return f"option {index if self._names is None else quoted(self._names[index])}"
+
+    def _check_spelling(self, options: list[Any], primary: object, secondary: object) -> None:
+        arguments.require_several("primary", primary, self._holders)
+        arguments.require_several("secondary", secondary, self._holders)
+        declared = ChainMap(self._primary, self._secondary)
+        items = ChainMap[Any, Any](self._holders, declared)
+        for index, option in enumerate(options):
+            if isinstance(option, str):
+                arguments.require_letters(self._title(index), option, items, declared)
+        if self._secondary:
+            others = (
+                item for item in self._holders if item not in self._primary and item not in self._secondary
+            )
+            arguments.require_no_colours(others, self._secondary, self._holders)
+
     def _check_items(self) -> None:
         for item in self._primary.keys() & self._secondary.keys():
             raise InputError(f"the item {quoted(item)} is both primary and secondary")
         for item in self._holders.keys() - self._primary.keys() - self._secondary.keys():
-            raise InputError(f"option {self._holders[item][0]} has the unknown item {quoted(item)}")
+            raise InputError(f"{self._title(self._holders[item][0])} has the unknown item {quoted(item)}")
         for index, option in enumerate(self._options):
             for item, colour in option.items():
                 if colour is not None and item in self._primary:
                     raise InputError(
-                        f"option {index} colours {quoted(item)}, and only a secondary item has a colour"
+                        f"{self._title(index)} colours {quoted(item)}, and only a secondary item has a colour"
                     )
 
-    def _moves(self, chosen: Chosen) -> Iterator[Chosen]:
+    def _chosen(self, indices: Iterable[int]) -> Chosen:
+        ordered = sorted(indices)
+        return tuple(ordered if self._names is None else map(self._names.__getitem__, ordered))
+
+    def _indices(self, chosen: tuple[Any, ...]) -> Sequence[int]:
+        return chosen if self._names is None else [self._index_of[name] for name in chosen]
+
+    @cached_property
+    def _index_of(self) -> dict[Hashable, int]:
+        return {name: index for index, name in enumerate(self._names or ())}
+
+    def _moves(self, state: Chosen) -> Iterator[Chosen]:
         """Branch on the item that the fewest options can still cover; of several, on the first."""
+        chosen = self._indices(state)
         used = {item: colour for index in chosen for item, colour in self._options[index].items()}
         ruled_out: set[int] = set()
         for item, colour in used.items():
@@ -84,16 +118,17 @@ class Cover(Puzzle):
             )
         choices = (holders - ruled_out for item, holders in self._primary_holders if item not in used)
         for index in sorted(min(choices, key=len, default=())):
-            yield tuple(sorted((*chosen, index)))
+            yield self._chosen((*chosen, index))
 
     @cached_property
     def _primary_holders(self) -> list[tuple[Hashable, set[int]]]:
         return [(item, set(self._holders.get(item, ()))) for item in self._primary]
 
-    def _is_solution(self, chosen: Chosen) -> bool:
-        return sum(item in self._primary for index in chosen for item in self._options[index]) == len(
-            self._primary
+    def _is_solution(self, state: Chosen) -> bool:
+        covered = sum(
+            item in self._primary for index in self._indices(state) for item in self._options[index]
         )
+        return covered == len(self._primary)
 
     def _columns(self) -> Iterator[tuple[list[int], list[int]]]:
         """For each item, primary ones first: its options, and their colours from 1, or 0 for none."""
@@ -115,31 +150,5 @@ class Cover(Puzzle):
         from .matrix import Matrix
         from .walks import cover_job
 
-        return cover_job(
-            Matrix.of_columns(self._columns(), len(self._options), len(self._primary)), want, options
-        )
-
-
-def listed(name: str, given: Any) -> list[Any]:
-    if not isinstance(given, Iterable):
-        raise InputError(f"{name} must be a collection, not {quoted(given)}")
-    return list(given)
-
-
-def distinct(name: str, given: Any) -> dict[Any, Any]:
-    items = listed(name, given)
-    try:
-        unique = dict.fromkeys(items)
-    except TypeError as error:
-        raise InputError(f"{name} has an item that is not hashable ({error})") from None
-    if len(unique) < len(items):
-        raise InputError(f"{name} repeats the item {quoted(Counter(items).most_common(1)[0][0])}")
-    return unique
-
-
-def read_option(index: int, option: Any) -> dict[Any, Any]:
-    if not isinstance(option, Mapping):
-        return distinct(f"option {index}", option)
-    if not all(isinstance(colour, Hashable) for colour in option.values()):
-        raise InputError(f"option {index} has a colour that is not hashable")
-    return dict(option)
+        matrix = Matrix.of_columns(self._columns(), len(self._options), len(self._primary))
+        return cover_job(matrix, want, options, None if want == "count" else self._chosen)

@@ -16,23 +16,16 @@ NOTHING = Matrix.of_columns([], 0, 0)
 NO_END = 1 << 62
 
 Finish = Callable[[list[int]], State | None]
-"""Turns the chosen options into a solution, or into None if they are not to count."""
+"""Turns the chosen options into a solution, or into None if they are not to count. A count needs none."""
 
 
-def cover_job(matrix: Matrix, want: Want, options: Options, finish: Finish | None = None) -> Job:
+def cover_job(matrix: Matrix, want: Want, options: Options, finish: Finish | None) -> Job:
     is_dense = matrix.is_best_dense
     forms = (matrix if is_dense else NOTHING).dense(), (NOTHING if is_dense else matrix).sparse()
-    if finish is None and want != "count":
-        finish = in_order
-    CoverWalk(NOTHING, NOTHING.dense(), NOTHING.sparse(), True, want, None, None, Task()).advance(
-        1
-    )  # loads the kernel
+    # This loads the kernel.
+    CoverWalk(NOTHING, NOTHING.dense(), NOTHING.sparse(), True, want, None, None, Task()).advance(1)
     walk = partial(CoverWalk, matrix, *forms, is_dense, want, options.max_depth, finish)
     return Job(walk, "native", nodes_per_second=5e6 if is_dense else 1e6)
-
-
-def in_order(chosen: list[int]) -> tuple[int, ...]:
-    return tuple(sorted(chosen))
 
 
 class CoverWalk(Walk):

@@ -8,8 +8,10 @@ from .view import LONGEST_LABEL, View, shortened
 
 
 def names(cover: Cover, chosen: Chosen) -> list[str]:
-    """Each option as a `.dlx` file has it."""
-    options = (cover._options[index].items() for index in chosen)
+    """Each option's name; or, if it has none, the option as a `.dlx` file has it."""
+    if cover._names is not None:
+        return [*map(str, chosen)]
+    options = (cover._options[index].items() for index in cover._indices(chosen))
     return [
         " ".join(f"{item}" if colour is None else f"{item}:{colour}" for item, colour in option)
         for option in options
@@ -27,7 +29,7 @@ class CoverView(View):
         self.cover, self.title = cover, f"Exact cover with {plural(len(cover._options), 'option')}"
 
     def text(self, state: Chosen) -> str:
-        return solution(self.cover, state) or "nothing chosen"
+        return solution(self.cover, state) if state else "nothing chosen"
 
     def label(self, before: Chosen, after: Chosen) -> str:
         return shortened(solution(self.cover, tuple(set(after) - set(before))), LONGEST_LABEL)

@@ -1,0 +1,117 @@
+"""What `Cover` is given, checked. Whatever may well mean something else than it says is refused."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Container, Hashable, ItemsView, Iterable, Mapping, Set
+from numbers import Integral
+from typing import Any, TypeAlias
+
+from ..errors import InputError, listed, quoted
+
+Colours: TypeAlias = dict[Any, Any]
+"""An option: the colour of each of its items, or `None`."""
+
+SEPARATOR = r"[\s,:]"
+
+
+def read_options(given: Any) -> tuple[list[Hashable] | None, list[Any]]:
+    """The options' names, if they have any, and the options as they were written."""
+    if isinstance(given, Mapping) and has_names(given):
+        return [*given], [*given.values()]
+    if isinstance(given, str | bytes):
+        raise InputError(
+            f"options must be a collection, not the text {quoted(given)}: a file takes Cover.read"
+        )
+    if isinstance(given, ItemsView):
+        raise InputError("to name the options, give the dict itself, not its items()")
+    return None, listed("options", given)
+
+
+def has_names(options: Mapping[Any, Any]) -> bool:
+    """Whether the values are the options. If not, the keys are, and the values are weights or labels."""
+    others = [key for key, value in options.items() if not isinstance(value, Iterable)]
+    if len(others) == len(options):
+        return False
+    if others:
+        raise InputError(f"option {quoted(others[0])} must be a collection, not {quoted(options[others[0]])}")
+    if all(isinstance(value, str) for value in options.values()):
+        if all(isinstance(key, Set) for key in options):
+            return False
+        if all(isinstance(key, tuple) for key in options):
+            raise InputError(
+                "either the keys or the values of this dict could be the options: "
+                "give list(options) for the keys, or write each value as a list"
+            )
+    return True
+
+
+def read_option(name: str, option: Any) -> Colours:
+    if not isinstance(option, Mapping):
+        return distinct(name, option)
+    try:
+        colours = {*option.values()}
+    except TypeError:
+        raise InputError(f"{name} has a colour that is not hashable") from None
+    if any(colour != colour for colour in colours):
+        raise InputError(f"{name} has NaN for a colour: write None for no colour")
+    return dict(option)
+
+
+def read_items(name: str, given: Any) -> dict[Any, None]:
+    """The `primary` or the `secondary` items."""
+    for item, times in given.items() if isinstance(given, Mapping) else ():
+        if times is not None and not (isinstance(times, Integral) and int(times) == 1):
+            raise InputError(
+                f"{name} gives {quoted(item)} the value {quoted(times)}, which would be ignored: times, "
+                f"how often an item is held, is not supported. For the items alone, give list({name})"
+            )
+    return distinct(name, given)
+
+
+def distinct(name: str, given: Any) -> dict[Any, None]:
+    items = listed(name, given)
+    try:
+        unique = dict.fromkeys(items)
+    except TypeError as error:
+        raise InputError(f"{name} has an item that is not hashable ({error})") from None
+    if len(unique) < len(items):
+        repeated = quoted(Counter(items).most_common(1)[0][0])
+        hint = ": text is read a letter to an item, so write a list" * isinstance(given, str)
+        raise InputError(f"{name} repeats the item {repeated}{hint}")
+    return unique
+
+
+def require_letters(name: str, text: str, items: Container[Any], declared: Container[Any]) -> None:
+    """Text is read a letter to an item, so it must be neither the name of an item nor a list of names."""
+    is_list = any(mark not in declared for mark in re.findall(SEPARATOR, text))
+    words = [word for word in re.split(SEPARATOR, text) if word]
+    if len(text) > 1 and (is_list or any(len(word) > 1 and word in items for word in words)):
+        meant = quoted(re.findall(r"[^\s,]+", text))
+        raise InputError(f"{name} is text, which is read a letter to an item: write a list, such as {meant}")
+
+
+def require_several(name: str, given: Any, held: Container[Any]) -> None:
+    """One item, given in the place of a collection of them, would be taken apart."""
+    if isinstance(given, str):
+        require_letters(name, given, held, declared=held)
+    elif isinstance(given, tuple | frozenset) and given in held and not all(part in held for part in given):
+        raise InputError(f"{name} must be a collection of items, not one item: write [{quoted(given)}]")
+
+
+def require_no_colours(items: Iterable[Any], secondary: Collection[Any], held: Container[Any]) -> None:
+    """Of items that are not declared, `"x:red"` and `("x", "red")` are attempts to colour a secondary `x`."""
+    by_name = {str(item): item for item in secondary}
+    # Pairs of numbers are squares far more often than colours.
+    unused = {item for item in secondary if item not in held and not isinstance(item, Integral)}
+    for item in items:
+        if isinstance(item, str):
+            readings = item.partition(":"), item.rpartition(":")
+            meant = [{by_name[name]: colour} for name, colon, colour in readings if colon and name in by_name]
+        else:
+            is_pair = isinstance(item, tuple) and len(item) == 2
+            meant = [{item[0]: item[1]}] if is_pair and item[0] in unused else []
+        if meant:
+            raise InputError(
+                f"{quoted(item)} would be a primary item. If that is meant, list it in primary. To colour a "
+                f"secondary item, write the option as a dict with {quoted(meant[0])} and None for other items"
+            )
