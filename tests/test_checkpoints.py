@@ -129,6 +129,14 @@ def test_files_of_version_1_resume(tmp_path, name, problem, expected):
     assert unmaze.count(problem, checkpoint=file).count == (expected or unmaze.count(problem).count)
 
 
+@pytest.mark.parametrize(("name", "problem"), [("queens", Queens(10)), ("walks", walks(12))])
+def test_files_of_version_2_resume(tmp_path, name, problem):
+    """These too must never be made again."""
+    file = shutil.copy(STORED / f"version-2-{name}.json", tmp_path)
+    assert json.loads(Path(file).read_text())["total"]
+    assert unmaze.count(problem, checkpoint=file).count == unmaze.count(problem).count
+
+
 def begun(tmp_path, problem):
     with pytest.raises(Stopped):
         unmaze.count(problem, checkpoint=tmp_path / "count", max_nodes=20)
@@ -168,17 +176,6 @@ def test_other_problems_are_refused(tmp_path):
     assert_refused(Queens(8), file, "another problem", max_depth=9)
 
 
-def test_children_in_another_order_are_noticed(tmp_path):
-    (script := tmp_path / "script.py").write_text(
-        "import sys, unmaze\nLETTERS = set('abcdefgh')\n"
-        "moves = lambda word: [word + letter for letter in LETTERS if letter >= word[-1:]]\n"
-        "words = unmaze.Problem('', moves, lambda word: len(word) == 4)\n"
-        "unmaze.count(words, checkpoint=sys.argv[1], max_nodes=20)\n"
-    )
-    errors = [python(script, tmp_path / "count", PYTHONHASHSEED=seed).stderr for seed in "112"]
-    assert ["another order" in error for error in errors] == [False, False, True]
-
-
 def rewritten(record, **changes):
     record = {name: value for name, value in record.items() if name != "checksum"} | changes
     return json.dumps(record | {"checksum": checksum(record)})
@@ -190,7 +187,7 @@ def rewritten(record, **changes):
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace('"total": 0', '"total": 1'), "damaged"),
         (lambda text: rewritten(json.loads(text), tasks=[{"first": [0]}]), "damaged"),
-        (lambda text: rewritten(json.loads(text), version=2), "newer unmaze"),
+        (lambda text: rewritten(json.loads(text), version=3), "newer unmaze"),
         (lambda text: rewritten(json.loads(text), scheme="future"), "newer unmaze"),
         (lambda text: "", "not an unmaze checkpoint"),
         (lambda text: "[" * 100_000, "not an unmaze checkpoint"),

@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import copy
+import inspect
 import linecache
 import warnings
 from functools import lru_cache
@@ -14,18 +15,37 @@ from ..errors import NotCompiled
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 
+NAME_FIELDS: dict[type, str] = {
+    ast.Name: "id",
+    ast.Attribute: "attr",
+    ast.arg: "arg",
+    ast.MatchMapping: "rest",
+    **dict.fromkeys([ast.Global, ast.Nonlocal], "names"),
+    **dict.fromkeys([ast.FunctionDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar], "name"),
+}
+"""Where a class mangles a private name. It leaves the keywords of a call alone."""
+
 
 def definition(function: FunctionType) -> Definition:
+    """Private names come mangled, as Python runs them: `self.__x` in class `C` is `self._C__x`."""
     code = function.__code__
     place = f"{code.co_filename}, line {code.co_firstlineno}"
-    linecache.checkcache(code.co_filename)
-    if not (text := "".join(linecache.getlines(code.co_filename, function.__globals__))):
+    if not (text := "".join(lines_of(function))):
         raise NotCompiled(
             f"{place}: the source of {code.co_name} cannot be found: put it in a file or a cell"
         )
     if (found := find(text, code)) is None:
         raise NotCompiled(f"{place}: {code.co_name} is not what its source now says: load it again")
     return found
+
+
+def lines_of(function: FunctionType) -> list[str]:
+    """The file, cell or input that a function came from."""
+    code = function.__code__
+    linecache.checkcache(code.co_filename)
+    # From Python 3.13, the source of the REPL and of `python -c` is kept apart, where `inspect` also looks.
+    typed_in: list[str] = getattr(linecache, "_getlines_from_code", lambda code: [])(code)
+    return linecache.getlines(code.co_filename, function.__globals__) or typed_in
 
 
 @lru_cache(256)
@@ -47,7 +67,24 @@ def find(text: str, code: CodeType) -> Definition | None:
 
 @lru_cache(16)
 def parse(text: str) -> ast.Module:
-    return ast.parse(text)
+    tree = ast.parse(text)
+    waiting: list[tuple[ast.AST, str]] = [(tree, "")]
+    while waiting:
+        node, owner = waiting.pop()
+        if owner and (field := NAME_FIELDS.get(type(node))):
+            setattr(node, field, mangled(getattr(node, field), owner))
+        for child in ast.iter_child_nodes(node):
+            if isinstance(node, ast.ClassDef) and isinstance(child, ast.stmt):
+                waiting.append((child, node.name.lstrip("_")))
+            else:
+                waiting.append((child, owner))
+    return tree
+
+
+def mangled(name: str | list[str] | None, owner: str) -> object:
+    if isinstance(name, list):
+        return [mangled(each, owner) for each in name]
+    return f"_{owner}{name}" if name and name.startswith("__") and not name.endswith("__") else name
 
 
 def first_line(node: Definition) -> int:
@@ -72,7 +109,8 @@ def compile_alone(node: Definition, like: CodeType, imports: list[str]) -> CodeT
         outer.body = [ast.copy_location(ast.Return(node), node)]
     else:
         renamed = copy.copy(node)
-        renamed.name = "inner"  # so that a call to itself stays a global, or a free variable
+        renamed.name = "<inner>"  # so that a call to itself stays a global, or a free variable
+        vars(renamed)["type_params"] = []  # a scope of their own; those in use are among the free variables
         outer.body = [renamed]
     try:
         flags = like.co_flags & __future__.annotations.compiler_flag
@@ -88,7 +126,12 @@ def essence(code: object) -> object:
     """What a piece of code does, without where it stands."""
     if isinstance(code, CodeType):
         names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
-        return code.co_code, code.co_argcount, code.co_kwonlyargcount, names, essence(code.co_consts)
+        stars = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+        parameters = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, stars
+        constants = code.co_consts
+        if not code.co_flags & inspect.CO_OPTIMIZED:  # the body of a class holds its qualified name
+            constants = tuple(constant for constant in constants if constant != code.co_qualname)
+        return code.co_code, code.co_exceptiontable, parameters, names, essence(constants)
     if isinstance(code, tuple):
         return tuple(map(essence, code))
-    return type(code), code
+    return type(code), code if isinstance(code, int | frozenset) else repr(code)  # 0.0 is not -0.0

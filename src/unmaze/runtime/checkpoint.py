@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, Protocol
 
 from filelock import FileLock, Timeout
 
@@ -14,16 +15,34 @@ from .loop import Run
 from .sweep import Tally, TreeSearch
 from .tree import Job, Task
 
-FORMAT, VERSION = "unmaze checkpoint", 1
+FORMAT, VERSION = "unmaze checkpoint", 2
 LARGEST = 1 << 28
+IDENTITY = {"fingerprint": str, "places": dict, "scratch": list, "probes": int, "behaviour": str}
+
+
+class OtherProblem(Exception):
+    """A checkpoint is not this search's. The message says what differs."""
+
+
+class Subject(Protocol):
+    """What a checkpoint is for."""
+
+    def begin(self) -> None:
+        """There is no file yet, and the search has not begun."""
+
+    def resume(self, record: dict[str, Any], tasks: list[Task]) -> list[Task]:
+        """The tasks to go on with, unless the file is for an `OtherProblem`."""
+
+    def record(self) -> dict[str, Any]:
+        """The fields by which `resume` will know it."""
 
 
 class Checkpoint:
     """Holds the file's lock from when it is made until it is closed."""
 
-    def __init__(self, path: Path, every: float, fingerprint: str) -> None:
+    def __init__(self, path: Path, every: float, subject: Subject) -> None:
         self.name, self.path = repr(str(path)), path.resolve()
-        self.every, self.fingerprint = every, fingerprint
+        self.every, self.subject = every, subject
         self.unsaved: tuple[Job, Tally] | None = None
         self.due, self.next_look = perf_counter() + every, 0.0
         if self.path.is_dir() or not self.path.parent.is_dir():
@@ -42,6 +61,7 @@ class Checkpoint:
             with self.path.open("rb") as file:
                 data = file.read(LARGEST)
         except FileNotFoundError:
+            self.subject.begin()
             return None
         except OSError as error:
             raise InputError(f"cannot read the checkpoint {self.name}: {error.strerror}") from None
@@ -53,12 +73,10 @@ class Checkpoint:
                 raise InputError(f"the checkpoint {self.name} is from a newer unmaze: upgrade to resume it")
             if record.pop("checksum") != checksum(record):
                 raise ValueError
-            if record["fingerprint"] != self.fingerprint:
-                raise InputError(
-                    f"the checkpoint {self.name} is for another problem, or for this one before a change to "
-                    "its code, its values or max_depth"
-                )
-            return tally_of(record)
+            tally = tally_of(record)
+            for name, kind in IDENTITY.items() if record["version"] > 1 else [("fingerprint", str)]:
+                if not isinstance(record[name], kind):
+                    raise TypeError
         except InputError:
             raise
         except (ValueError, TypeError, LookupError, RecursionError):
@@ -66,6 +84,12 @@ class Checkpoint:
                 "is a damaged checkpoint" if FORMAT.encode() in data[:100] else "is not an unmaze checkpoint"
             )
             raise InputError(f"{self.name} {fault}; it is left as it is") from None
+        try:
+            return replace(tally, tasks=self.subject.resume(record, tally.tasks))
+        except OtherProblem as why:
+            raise InputError(
+                f"the checkpoint {self.name} is for another problem, or for this one before a change: {why}"
+            ) from None
 
     def stepped(self, run: Run[TreeSearch]) -> None:
         """Ctrl-C may come in the middle of a step, so what is saved is always from between two."""
@@ -85,7 +109,7 @@ class Checkpoint:
         if self.unsaved is None:
             return
         job, tally = self.unsaved
-        record = {"format": FORMAT, "version": VERSION, "fingerprint": self.fingerprint, **vars(tally)}
+        record = {"format": FORMAT, "version": VERSION, **self.subject.record(), **vars(tally)}
         record["tasks"] = [job.stamped(task)._asdict() for task in tally.tasks]
         try:
             with replacing(self.path) as file:

@@ -65,7 +65,7 @@ class Cluster(TreeSearch):
         super().__init__(job, saved)
         self.client, self.recipe = client, recipe
         self.shared_recipe: Any = None
-        self.waiting = list(self.begun.tasks)
+        self.waiting = [*map(job.stamped, job.localized(self.begun.tasks))]
         self.running: dict[Any, Task] = {}
         self.finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self.failure: tuple[Path, Exception] | None = None

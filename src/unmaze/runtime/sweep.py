@@ -82,11 +82,9 @@ class Piece:
 class Sweep(TreeSearch):
     def __init__(self, job: Job, want: Want, workers: int, saved: Tally | None = None) -> None:
         super().__init__(job, saved)
-        for task in self.begun.tasks:
-            job.verify(task)
         self.want = want
         self.workers = workers if job.engine == "native" else 1
-        self.pieces = [Piece(task) for task in self.begun.tasks]
+        self.pieces = [Piece(task) for task in job.localized(self.begun.tasks)]
         self.paces = [Pace(STEP_SECONDS / 2) for _ in range(self.workers)]
         self.solutions: list[State] = []
         self.path: list[State] | None = None

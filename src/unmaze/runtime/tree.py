@@ -16,7 +16,6 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
-from ..errors import InputError
 from ..problem import State
 from .search import Notes
 
@@ -134,7 +133,9 @@ class Job:
     scheme: str = CHILDREN
     """The name of the tree that the tasks' paths are in. A checkpoint is resumed under the same one."""
     witness: Callable[[Path], str] = lambda path: ""
-    """A digest of the children along a path, if they might come in another order in another process."""
+    """Proof of what a path's indices point at, if children might come in another order in another process."""
+    localize: Callable[[Task], list[Task]] = lambda task: [task]
+    """The nodes of a task that bears a witness, by the indices that they have in this process."""
     ends_at_cut: bool = False
     """Every solution lies below `max_depth`, so the first cut settles it."""
     nodes_per_second: float = 3e7
@@ -143,9 +144,7 @@ class Job:
     def stamped(self, task: Task) -> Task:
         return task if task.witness else task._replace(witness=self.witness(task.first))
 
-    def verify(self, task: Task) -> None:
-        if task.witness and task.witness != self.witness(task.first):
-            raise InputError(
-                "moves gives its children in another order than it did when this search was begun. "
-                "If it loops over a set of strings, sort that set, or fix PYTHONHASHSEED"
-            )
+    def localized(self, tasks: list[Task]) -> list[Task]:
+        if not any(task.witness for task in tasks):
+            return tasks
+        return sorted(part for task in tasks for part in (self.localize(task) if task.witness else [task]))

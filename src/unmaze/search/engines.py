@@ -1,6 +1,5 @@
 """Which search answers a question: a puzzle's own, or the general one; interpreted, or native."""
 
-import hashlib
 from collections.abc import Generator
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -12,7 +11,7 @@ from ..problem import Problem, State
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from ..runtime.sweep import Sweep, Tally, TreeSearch
-from ..runtime.tree import CHILDREN, Job, Path, Want
+from ..runtime.tree import CHILDREN, Job, Path, Task, Want
 from .backtrack import interpreted_job
 from .breadth import Breadth, InterpretedBreadth, Layers, Question
 from .puzzle import Puzzle
@@ -30,16 +29,22 @@ def job_for(problem: Problem, want: Want, options: Options, native: bool, scheme
         advice = "a newer unmaze" if native else "compiled code, which engine='python' rules out"
         raise InputError(f"the checkpoint was begun by the method {quoted(scheme)}, and needs {advice}")
     if not isinstance(problem, Puzzle):
-        return replace(job, witness=partial(witness, problem))
+        return replace(job, witness=partial(witness, problem), localize=partial(localize, problem))
     return replace(
         job, ends_at_cut=options.max_depth is not None and options.max_depth < problem._least_depth
     )
 
 
 def witness(problem: Problem, path: Path) -> str:
-    from . import identity
+    from .identity.behaviour import Behaviour
 
-    return identity.witness(problem, path)
+    return Behaviour(problem).witness(path)
+
+
+def localize(problem: Problem, task: Task) -> list[Task]:
+    from .identity.behaviour import Behaviour
+
+    return Behaviour(problem).localized(task)
 
 
 def is_large(problem: Problem, question: Want | Question) -> bool:
@@ -62,7 +67,7 @@ def counting(problem: Problem, options: Options) -> Run[TreeSearch]:
         if options.client is None:
             return Sweep(job, "count", options.workers, saved)
         from ..runtime.cluster import Cluster
-        from .identity import parcel
+        from .identity.parcel import parcel
 
         there = Options(workers=1, max_depth=options.max_depth, memory=options.memory)
         recipe = parcel(problem, partial(job_for, problem, "count", there, native, job.scheme))
@@ -72,8 +77,11 @@ def counting(problem: Problem, options: Options) -> Run[TreeSearch]:
         watchers: list[Any] = []
         if options.checkpoint:
             from ..runtime.checkpoint import Checkpoint
+            from .identity import Identity
 
-            file = Checkpoint(options.checkpoint, options.checkpoint_every, fingerprint(problem, options))
+            file = Checkpoint(
+                options.checkpoint, options.checkpoint_every, Identity(problem, options.max_depth)
+            )
             watchers.append(stack.enter_context(closing(file)))
             saved = file.load()
         skips_trial = options.client is not None or (saved is not None and saved.scheme != CHILDREN)
@@ -81,14 +89,6 @@ def counting(problem: Problem, options: Options) -> Run[TreeSearch]:
         run.watchers[:0] = watchers
         run.finish()
     return run
-
-
-def fingerprint(problem: Problem, options: Options) -> str:
-    """What makes two counts the same count. It is stored in checkpoints, so it must never change."""
-    from .identity import inventory_of
-
-    identity = problem._identity() if isinstance(problem, Puzzle) else inventory_of(problem)[1]
-    return hashlib.sha256(f"{identity} {options.max_depth}".encode()).hexdigest()
 
 
 def breadth_for(problem: Problem, question: Question, options: Options, native: bool) -> Breadth:

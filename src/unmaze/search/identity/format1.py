@@ -1,22 +1,24 @@
-"""What a user's problem is made of: for a checkpoint to know it again, and for a cluster to be sent it."""
+"""How checkpoints of format 1 knew their problem. Frozen, faults and all: any change would orphan them."""
+
+import __future__
 
 import ast
+import copy
 import dis
 import hashlib
 import linecache
 import sys
 import sysconfig
-from collections.abc import Callable
+import warnings
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ..compiler.source import definition, essence
-from ..errors import InputError, NotCompiled
-from ..problem import Problem
-from ..runtime.tree import Path
-from .puzzle import Puzzle
+from ...compiler.source import Definition, first_line, imported
+from ...errors import InputError
+from ...problem import Problem
+from ...runtime.tree import Path
 
 LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
 
@@ -25,9 +27,6 @@ class Inventory:
     """Describes values by what they are, never by where they lie, so that two processes agree."""
 
     def __init__(self) -> None:
-        self.functions: list[FunctionType] = []
-        self.modules: set[str] = set()
-        """The user's own modules that were met."""
         self.open: list[int] = []
         self.described: dict[int, tuple[Any, str]] = {}
 
@@ -78,9 +77,7 @@ class Inventory:
         is_ours = (
             package == "unmaze" or package in sys.stdlib_module_names or package.startswith("namedtuple_")
         )
-        if is_own := not is_ours and not file.startswith(LIBRARIES):
-            self.modules.add(module or "__main__")
-        return is_own
+        return not is_ours and not file.startswith(LIBRARIES)
 
     def is_written_by_user(self, name: str, member: Any) -> bool:
         """Python adds members of its own to a class, and not the same ones in every version."""
@@ -89,11 +86,8 @@ class Inventory:
         return name == "_fields" or not name.startswith(("__", "_abc_", "_make", "_field_"))
 
     def function_parts(self, function: FunctionType) -> list[str]:
-        self.functions.append(function)
-        try:
-            code = ast.unparse(definition(function))  # without comments or layout, and the same in any Python
-        except NotCompiled:
-            code = self.describe(essence(function.__code__))
+        tree = definition(function)
+        code = ast.unparse(tree) if tree else self.describe(essence(function.__code__))
         read, attributes = names_read(function.__code__)
         values = {name: function.__globals__[name] for name in read if name in function.__globals__}
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
@@ -126,10 +120,9 @@ def names_read(code: CodeType) -> tuple[set[str], set[str]]:
     return read, used
 
 
-def inventory_of(problem: Problem) -> tuple[Inventory, str]:
-    inventory = Inventory()
+def describe(problem: Problem) -> str:
     try:
-        return inventory, inventory.describe((problem.start, problem.moves, problem.goal))
+        return Inventory().describe((problem.start, problem.moves, problem.goal))
     except RecursionError:
         raise InputError("this problem's values nest too deeply to be saved or sent") from None
 
@@ -146,31 +139,52 @@ def witness(problem: Problem, path: Path) -> str:
     return seen.hexdigest()[:16]
 
 
-def parcel(problem: Problem, make: Callable[[], Any]) -> bytes:
-    """`make`, pickled with the user's functions and their source, for a machine that has neither."""
-    import cloudpickle
+def definition(function: FunctionType) -> Definition | None:
+    """Today's compiler finds more definitions, and those that it found then must be the only ones."""
+    code = function.__code__
+    linecache.checkcache(code.co_filename)
+    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError):
+        tree = parse("".join(linecache.getlines(code.co_filename, function.__globals__)))
+        for node in ast.walk(tree):
+            if isinstance(node, Definition) and first_line(node) == code.co_firstlineno:
+                for imports in imported(tree), []:
+                    if essence(compile_alone(node, code, imports)) == essence(code):
+                        return node
+    return None
 
-    inventory = Inventory() if isinstance(problem, Puzzle) else inventory_of(problem)[0]
-    homes = [(function, function.__code__.co_filename) for function in inventory.functions]
-    sources = {file: linecache.getlines(file, function.__globals__) for function, file in homes}
-    registered = cloudpickle.list_registry_pickle_by_value()
-    modules = [sys.modules[name] for name in inventory.modules - registered if name in sys.modules]
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
+
+@lru_cache(16)
+def parse(text: str) -> ast.Module:
+    return ast.parse(text)
+
+
+def compile_alone(node: Definition, like: CodeType, imports: list[str]) -> CodeType | None:
+    """The code of the definition, inside a function that supplies its free variables."""
+    header = "".join(f"import {name}\n" for name in imports)
+    module = ast.parse(f"{header}def outer({', '.join(like.co_freevars)}): pass")
+    outer = module.body[-1]
+    assert isinstance(outer, ast.FunctionDef)
+    if isinstance(node, ast.Lambda):
+        outer.body = [ast.copy_location(ast.Return(node), node)]
+    else:
+        renamed = copy.copy(node)
+        renamed.name = "inner"  # so that a call to itself stays a global, or a free variable
+        outer.body = [renamed]
     try:
-        return bytes(cloudpickle.dumps(partial(unwrap, homes, sources, make)))
-    except Exception as error:
-        raise InputError(f"this problem cannot be sent to a cluster: {error}") from None
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
+        flags = like.co_flags & __future__.annotations.compiler_flag
+        code: CodeType = compile(module, like.co_filename, "exec", flags, dont_inherit=True)
+    except SyntaxError:
+        return None
+    for _ in "outer", "inner":
+        code = [constant for constant in code.co_consts if isinstance(constant, CodeType)][-1]
+    return code
 
 
-def unwrap(
-    homes: list[tuple[FunctionType, str]], sources: dict[str, list[str]], make: Callable[[], Any]
-) -> Any:
-    for function, file in homes:  # cloudpickle forgets the file that a function came from
-        function.__code__ = function.__code__.replace(co_filename=file)
-    for file, lines in sources.items():
-        linecache.cache[file] = 0, None, lines, file
-    return make()
+def essence(code: object) -> object:
+    """What a piece of code does, without where it stands."""
+    if isinstance(code, CodeType):
+        names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
+        return code.co_code, code.co_argcount, code.co_kwonlyargcount, names, essence(code.co_consts)
+    if isinstance(code, tuple):
+        return tuple(map(essence, code))
+    return type(code), code

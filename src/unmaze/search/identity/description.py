@@ -1,0 +1,242 @@
+"""A value's digest: by what it is and never by where it lies, so that two processes agree."""
+
+import hashlib
+import os
+import re
+import sys
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, MappingView
+from contextlib import suppress
+from enum import Enum
+from functools import cached_property, partial
+from math import inf
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    MappingProxyType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any
+
+from .origins import is_library, is_standard, library_name
+from .syntax import syntax_of
+
+ATOMS = {bool, float, complex, str, bytes, range, type(None)}
+PICKLING = "__reduce__", "__reduce_ex__", "__getstate__", "__getnewargs__"
+DEEPEST = 40
+"""What nests deeper is put off, since Python's stack is short and a linked list may be long."""
+
+
+class TooLarge(Exception):
+    """A value has more items than there was room for."""
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:20]
+
+
+def plain(value: Any, room: int = 3) -> str | None:
+    """The text of an atom, or of a shallow tuple or short list of them: most states, keys and entries."""
+    kind = type(value)
+    if kind is int:
+        return hex(value)
+    if room and (kind is tuple or (kind is list and len(value) <= 16)):
+        texts: list[Any] = [hex(item) if type(item) is int else plain(item, room - 1) for item in value]
+        return None if None in texts else f"{kind.__name__}({','.join(texts)})"
+    return ascii(value) if kind in ATOMS else None
+
+
+def outline(thing: Any) -> object:
+    """A function, class or module, without what it reads."""
+    if is_library(thing):
+        return library_name(thing)
+    if isinstance(thing, FunctionType):
+        return syntax_of(thing).form, held_by(thing)
+    return thing.__name__
+
+
+class Description:
+    """`refer` gives what stands for a function, a class or a module. A sketch looks only `sight` deep.
+
+    The objects in `named` are not looked into.
+    """
+
+    def __init__(
+        self,
+        value: Any,
+        refer: Callable[[Any], object] = outline,
+        sight: float = inf,
+        most_items: float = inf,
+        named: Iterable[tuple[Any, str]] = (),
+    ) -> None:
+        self.refer, self.sight, self.most_items = refer, sight, most_items
+        self.items = 0
+        self.orders: list[str] = []
+        """The order of each dict, kept apart: one made from a set has a new order in each process."""
+        self.known = {id(thing): (thing, name) for thing, name in named}
+        self.mutables = self.individuals = 0
+        self.put_off = [value]
+        texts = []
+        for each in self.put_off:
+            self.known.pop(id(each), None)
+            texts.append(self.text(each, 0))
+        self.digest = digest(" ".join(texts))
+
+    def text(self, value: Any, depth: int) -> str:
+        if text := plain(value):
+            return text
+        if depth >= self.sight:
+            return "..."
+        if id(value) not in self.known:
+            if depth >= DEEPEST:
+                self.known[id(value)] = value, f"later {len(self.put_off)}"
+                self.put_off.append(value)
+            else:
+                self.mutables += not isinstance(value, tuple | frozenset)
+                self.known[id(value)] = value, f"cycle {self.mutables}"
+                self.known[id(value)] = value, digest(self.spell(value, depth + 1))
+        return self.known[id(value)][1]
+
+    def spell(self, value: Any, depth: int) -> str:
+        kind = type(value)
+        self.items += len(value) if kind in (dict, set, frozenset, tuple, list) else 5
+        if self.items > self.most_items:
+            raise TooLarge
+        if kind is dict:
+            keys, items = self.unordered([*value], depth), [*value.values()]
+            self.orders += [digest(",".join(keys[at] for at in range(len(keys))))] * (len(keys) > 1)
+            texts = sorted(f"{key}:{self.text(items[at], depth)}" for at, key in keys.items())
+        elif kind in (set, frozenset):
+            texts = sorted(self.unordered([*value], depth).values())
+        elif kind in (tuple, list):
+            texts = [self.text(item, depth) for item in value]
+        elif isinstance(value, FunctionType | type | ModuleType):
+            return self.text(self.refer(value), depth)
+        elif kind is BuiltinMethodType and isinstance(value.__self__, ModuleType | None):
+            return self.text(library_name(value), depth)
+        else:
+            # Two sentinels look alike, and are still two.
+            number = self.individuals = self.individuals + (is_individual := kind is object)
+            parts = [kind, contents(value), sorted(attributes(value).items()), number * is_individual]
+            return " ".join(self.text(part, depth) for part in parts)
+        return f"{kind.__name__}({','.join(texts)})"
+
+    def unordered(self, items: list[Any], depth: int) -> dict[int, str]:
+        """The text at each index. Cycles are numbered as they are met, so it goes in an order of its own."""
+        texts = [*map(plain, items)]
+        order: Iterable[int] = range(len(items))
+        if self.sight == inf:
+            order = sorted(order, key=lambda at: texts[at] or Description(items[at], sight=6).digest)
+        return {at: texts[at] or self.text(items[at], depth) for at in order}
+
+
+def contents(value: Any) -> object:
+    """What an object holds apart from its attributes."""
+    numpy = sys.modules.get("numpy")
+    match value:
+        case _ if numpy and isinstance(value, numpy.ndarray | numpy.generic):
+            data = value.tolist() if value.dtype.hasobject else hashlib.sha256(value.tobytes()).digest()
+            return str(value.dtype), value.shape, data
+        case Enum():
+            return value.name, value.value
+        case defaultdict():
+            # Merely reading one adds empty entries, which are as good as none.
+            make = value.default_factory
+            empty = make if make in (int, float, bool, str, tuple, list, set, dict) else None
+            return make, {key: item for key, item in value.items() if type(item) is not empty or item}
+        case OrderedDict() | MappingProxyType():
+            return dict(value.items())
+        case dict():
+            return dict(dict.items(value))
+        case set() | frozenset():
+            return set(value)
+        case deque():
+            return [*value], value.maxlen
+        case MethodType() | staticmethod() | classmethod():
+            return value.__func__
+        case BuiltinMethodType() | MethodWrapperType():
+            return value.__name__
+        case property():
+            return value.fget, value.fset
+        case cached_property():
+            return value.func
+        case re.Pattern():
+            return value.pattern, value.flags
+        case memoryview():
+            return value.tolist()
+        case os.PathLike():
+            return os.fspath(value)
+        case MappingView():
+            return [*value]  # type: ignore[misc]
+    base: Any
+    for base in tuple, list, int, float, complex, str, bytes:
+        if isinstance(value, base):  # past the methods of its own class
+            return [*base.__iter__(value)] if base in (tuple, list) else base.__getnewargs__(value)
+    if is_sealed(value) and not isinstance(value, Iterator | partial) and "wrapped" not in attributes(value):
+        with suppress(Exception):  # the parts that a copy would be made from; nothing is pickled
+            recipe = value.__reduce_ex__(2)
+            return (
+                recipe
+                if isinstance(recipe, str)
+                else [[*part] if isinstance(part, Iterator) else part for part in recipe]
+            )
+    return None
+
+
+def is_sealed(value: Any) -> bool:
+    """Whether a library says how to copy the object: its attributes are then that library's own business."""
+    bases = type(value).__mro__[:-1]
+    return any(name in vars(base) and is_library(base) for base in bases for name in PICKLING)
+
+
+def attributes(value: Any) -> dict[str, Any]:
+    """An object's named parts."""
+    match value:
+        case FunctionType() | type() | ModuleType():
+            return {}
+        case MethodType() | BuiltinMethodType() | MethodWrapperType():
+            return {"self": value.__self__}
+        case partial():
+            return {
+                "func": value.func,
+                **{f"args[{at}]": a for at, a in enumerate(value.args)},
+                **value.keywords,
+            }
+        case staticmethod() | classmethod() | property() | cached_property():
+            return {}
+    state: Any = object.__getstate__(value)  # a class's own might leave something out
+    found = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
+    if is_library(kind := type(value)) and kind is not SimpleNamespace:
+        if "__wrapped__" in found:  # by `cache`, say, or by Numba
+            return {"wrapped": found["__wrapped__"]}
+        if is_sealed(value) or isinstance(value, Iterator) or value is os.environ:
+            return {}
+    return {str(name): part for name, part in found.items() if is_own(kind, str(name))}
+
+
+def is_own(kind: type, attribute: str) -> bool:
+    """Whether an attribute was put there by the user, and not by Python."""
+    if issubclass(kind, Enum):
+        return not attribute.endswith("_")
+    return is_not_special(attribute) and not isinstance(getattr(kind, attribute, None), cached_property)
+
+
+def is_not_special(name: str) -> bool:
+    return name == "__wrapped__" or not (name.startswith("__") and name.endswith("__"))
+
+
+def held_by(function: FunctionType) -> dict[str, Any]:
+    """The values that a function carries with it: its defaults, its closure and its attributes."""
+    if is_standard(function):  # its insides vary with the version of Python
+        return {name: vars(function)[name] for name in ("__wrapped__", "registry") if name in vars(function)}
+    code = function.__code__
+    held = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1]))
+    held |= function.__kwdefaults__ or {}
+    for name, cell in zip(code.co_freevars, function.__closure__ or ()):
+        with suppress(ValueError):  # it is empty
+            held[name] = cell.cell_contents
+    held |= {f"{name} (attribute)": part for name, part in vars(function).items() if is_not_special(name)}
+    return dict(sorted(held.items()))
