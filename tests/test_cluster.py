@@ -1,6 +1,11 @@
+import asyncio
+import dataclasses
+import json
 import os
+import pickle
 import signal
 import sys
+import threading
 
 import generated
 import pytest
@@ -9,14 +14,19 @@ from distributed import Client, LocalCluster
 from test_checkpoints import walks
 
 import unmaze
-from unmaze import Problem, Queens, Stopped
+from unmaze import InputError, Problem, Queens, Stopped
+from unmaze.runtime.failures import packed
 
 HARD = Queens(17, blocked=[(0, 0)])
 
 
-def local_cluster():
+def local_cluster(n_workers=2):
     return LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
+        n_workers=n_workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        silence_logs=50,
     )
 
 
@@ -60,6 +70,98 @@ def test_a_module_that_workers_cannot_import_is_sent(client, tmp_path):
         "print(result.count, result.engine)\n"
     )
     assert python(tmp_path / "main.py", client.scheduler.address).stdout == "4096 native\n"
+
+
+class BadMove(Exception):
+    def __init__(self, state, why="none"):
+        super().__init__(f"{state}: {why}")
+        self.state = state
+
+
+class Missing(FileNotFoundError):
+    __slots__ = ("number",)
+
+    def __init__(self, number, name):
+        super().__init__(2, "gone", name)
+        self.number = number
+
+
+@dataclasses.dataclass(frozen=True)
+class Frozen(KeyError):
+    number: int
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        BadMove(1, "why"),
+        Missing(1, "file"),
+        Frozen(number=1),
+        OSError(2, "gone", "file"),
+        ImportError("no", name="module"),
+        UnicodeDecodeError("ascii", b"x", 0, 1, "why"),
+        json.JSONDecodeError("why", "text", 1),
+        ExceptionGroup("all", [BadMove(1, "why")]),
+    ],
+    ids=repr,
+)
+def test_an_exception_travels_as_itself(error):
+    def facts(error):
+        parts = [getattr(error, name, None) for name in ("number", "name", "filename")]
+        return type(error), repr(error), str(error), vars(error), parts
+
+    assert facts(pickle.loads(packed(error))) == facts(error)
+
+
+def test_an_exception_comes_back(client):
+    class Stuck(Exception):
+        def __init__(self, state, why):
+            super().__init__(f"{state} is {why}")
+            self.state, self.lock = state, threading.Lock()
+
+    def moves(n):
+        if n == 9:
+            raise Stuck(n, "stuck") from KeyError(n)
+        return [2 * n, 2 * n + 1]
+
+    with pytest.raises(Stuck, match=r"^9 is stuck$") as raised:
+        unmaze.count(Problem(1, moves, lambda n: n > 99), client=client)
+    assert (raised.value.state, repr(raised.value.__cause__)) == (9, "KeyError(9)")
+
+
+def test_workers_with_another_hash_seed_count_the_same(client):
+    def moves(word):
+        return [word + letter for letter in set("abcdefgh") if letter >= word[-1:] or len(word) < 3]
+
+    words = Problem("", moves, lambda word: len(word) == 12)
+    there, here = unmaze.count(words, client=client, engine="python"), unmaze.count(words, engine="python")
+    assert (there.count, there.nodes) == (here.count, here.nodes)
+
+
+def test_workers_with_another_version_are_refused(client, monkeypatch):
+    monkeypatch.setattr("unmaze.runtime.cluster.release", lambda: "99")
+    with pytest.raises(InputError, match=r"another version of unmaze: .*, and not 99"):
+        unmaze.count(Queens(6), client=client, engine="python")
+
+
+def test_an_asynchronous_client_is_refused(client):
+    async def ask():
+        async with Client(client.scheduler.address, asynchronous=True, set_as_default=False) as other:
+            unmaze.count(Queens(6), client=other)
+
+    with pytest.raises(InputError, match="asynchronous"):
+        asyncio.run(ask())
+
+
+def test_an_adaptive_cluster_grows():
+    def until_grown(figures):
+        if len(cluster.workers) > 1:
+            raise KeyboardInterrupt
+
+    with local_cluster(1) as cluster, Client(cluster, set_as_default=False) as client:
+        cluster.adapt(minimum=1, maximum=2, interval="100ms")
+        with pytest.raises(KeyboardInterrupt):
+            unmaze.count(Queens(20), client=client, engine="python", progress=until_grown, timeout=120)
 
 
 def test_a_killed_worker_and_a_lost_scheduler(tmp_path):

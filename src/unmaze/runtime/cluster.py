@@ -4,10 +4,15 @@ A Dask task works on one of our tasks for a short time, and returns what it foun
 changes nothing, so it may run twice, and a worker that dies loses only those seconds.
 """
 
+import hashlib
+import pathlib
+import pickle
 import queue
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from functools import lru_cache
+from contextlib import suppress
+from functools import cache, lru_cache
+from importlib import metadata
 from time import perf_counter
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -19,6 +24,11 @@ from .tree import Job, Path, Task
 
 SHORT_SECONDS, LONG_SECONDS = 0.25, 2.0
 """How long a Dask task works while tasks are scarce, and while there are plenty."""
+FEW_TASKS, MANY_TASKS, ENOUGH_TASKS = 2, 8, 12
+"""For each thread: how many Dask is given while tasks are scarce, and once there are enough.
+
+An adaptive cluster grows only while its queue holds over five seconds of work for each thread.
+"""
 POLL_SECONDS = 0.1
 
 
@@ -33,7 +43,31 @@ def dask() -> Any:
 class Report(NamedTuple):
     tally: Tally
     fallback: str | None = None
-    failure: Exception | None = None
+    failure: bytes | None = None
+
+
+@cache
+def release() -> str:
+    """Paths and witnesses mean the same only to the same code, and clones of one version may differ."""
+    source, version = hashlib.sha256(), "unknown"
+    for file in sorted(pathlib.Path(__file__).parents[1].rglob("*.py"), key=pathlib.Path.as_posix):
+        source.update(file.read_text("utf-8").encode())
+    with suppress(metadata.PackageNotFoundError):
+        version = metadata.version("unmaze")
+    return f"{version} (source {source.hexdigest()[:8]})"
+
+
+def checked_work() -> Callable[..., Report | str]:
+    """`work`, or else the worker's release. An inner function travels whole, so any release can run it."""
+    ours = release()
+
+    def work_if_alike(*arguments: Any) -> Any:
+        from unmaze.runtime import cluster
+
+        theirs = cluster.release() if hasattr(cluster, "release") else "an earlier one"
+        return cluster.work(*arguments) if theirs == ours else theirs
+
+    return work_if_alike
 
 
 @lru_cache(4)
@@ -57,18 +91,20 @@ def work(recipe: bytes, task: Task, seconds: float, room: int, cuts: int) -> Rep
             job.notes.fallback,
         )
     except Exception as failure:
-        return Report(Tally(job.scheme, [task]), failure=failure)
+        from .failures import packed
+
+        return Report(Tally(job.scheme, [task]), failure=packed(failure))
 
 
 class Cluster(TreeSearch):
     def __init__(self, job: Job, recipe: bytes, client: Any, saved: Tally | None) -> None:
         super().__init__(job, saved)
-        self.client, self.recipe = client, recipe
+        self.client, self.recipe, self.work = client, recipe, checked_work()
         self.shared_recipe: Any = None
         self.waiting = [*map(job.stamped, job.localized(self.begun.tasks))]
         self.running: dict[Any, Task] = {}
         self.finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self.failure: tuple[Path, Exception] | None = None
+        self.failure: tuple[Path, bytes] | None = None
         """The first exception in the order of the tree, of those met so far."""
         self.slots, self.counted_at = 1, 0.0
 
@@ -79,8 +115,8 @@ class Cluster(TreeSearch):
                 self.take_in()
         except (OSError, dask().client.ClosedClientError) as error:
             raise self.lost(error) from None
-        if not self.running and self.failure and all(task.first >= self.failure[0] for task in self.waiting):
-            raise self.failure[1]
+        if self.failure and self.remaining()[0].first >= self.failure[0]:
+            raise pickle.loads(self.failure[1])
         if not self.running and not self.waiting:
             self.conclude()
 
@@ -97,16 +133,17 @@ class Cluster(TreeSearch):
         if self.shared_recipe is None:
             self.shared_recipe = client.submit(bytes, self.recipe, pure=False)
         self.waiting.sort(key=lambda task: (not self.failure or task.first < self.failure[0], task.share))
-        while self.waiting and len(self.running) < 2 * self.slots:
+        is_scarce = len(self.waiting) + len(self.running) < ENOUGH_TASKS * self.slots
+        most = (FEW_TASKS if is_scarce else MANY_TASKS) * self.slots
+        while self.waiting and len(self.running) < most:
             if self.failure and self.waiting[-1].first >= self.failure[0]:
                 break
-            is_scarce = len(self.waiting) <= 4 * self.slots
             seconds = SHORT_SECONDS if is_scarce else LONG_SECONDS
             if len(self.waiting) + len(self.running) < self.slots:
                 seconds = 0  # some worker has nothing, so only cut it up
-            limits = seconds, room if room == UNLIMITED else max(1, room // (2 * self.slots)), 16 * is_scarce
+            limits = seconds, room if room == UNLIMITED else max(1, room // most), 16 * is_scarce
             future = client.submit(
-                work, self.shared_recipe, self.waiting[-1], *limits, key=f"unmaze-{uuid4().hex}"
+                self.work, self.shared_recipe, self.waiting[-1], *limits, key=f"unmaze-{uuid4().hex}"
             )
             self.running[future] = self.waiting.pop()
             future.add_done_callback(self.finished.put)
@@ -114,7 +151,7 @@ class Cluster(TreeSearch):
     def take_in(self) -> None:
         try:
             future = self.finished.get(timeout=POLL_SECONDS)
-            tally, fallback, failure = future.result(timeout=2)
+            report = future.result(timeout=2)
         except queue.Empty:
             return
         except TimeoutError:  # its worker died with the result, and Dask is running it again
@@ -122,7 +159,9 @@ class Cluster(TreeSearch):
             return
         except (dask().KilledWorker, CancelledError) as error:
             raise self.lost(error) from None
-        task = self.running.pop(future)
+        if isinstance(report, str):
+            raise InputError(f"a worker has another version of unmaze: {report}, and not {release()}")
+        task, (tally, fallback, failure) = self.running.pop(future), report
         self.waiting += tally.tasks
         self.total += tally.total
         self.nodes += tally.nodes

@@ -103,7 +103,10 @@ def instance(kinds: Any, description: str, convert: Callable[[Any], Any] = lambd
 def dask_client(name: str, value: Any) -> Any:
     from .cluster import dask
 
-    return instance(dask().Client, "a Dask client")(name, value)
+    client = instance(dask().Client, "a Dask client")(name, value)
+    if client.asynchronous:
+        raise InputError(f"{name} must not be asynchronous: a search would block the loop that it waits on")
+    return client
 
 
 CHECKS: dict[str, Any] = {

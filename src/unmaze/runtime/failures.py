@@ -1,0 +1,65 @@
+"""An exception, carried from a worker as itself.
+
+Pickle makes one again by calling its class with its `args`. That fails, or gives another message, for any
+class whose `__init__` does not take what it passes on.
+"""
+
+import io
+import pickle
+from contextlib import suppress
+from typing import Any
+
+import cloudpickle
+
+from ..errors import quoted
+
+
+def packed(error: BaseException) -> bytes:
+    """For `pickle.loads`. An argument or attribute that cannot be pickled, such as a lock, becomes text."""
+    with suppress(Exception):
+        return round_trip(error)
+    error.args = tuple(map(portable, error.args))
+    vars(error).update({name: portable(value) for name, value in vars(error).items()})
+    with suppress(Exception):
+        return round_trip(error)
+    return round_trip(RuntimeError(f"a worker raised {error!r}, which cannot be sent back"))
+
+
+def portable(value: object) -> object:
+    with suppress(Exception):
+        round_trip(value)
+        return value
+    return quoted(value)
+
+
+def round_trip(value: object) -> bytes:
+    Pickler(file := io.BytesIO()).dump(value)
+    pickle.loads(file.getvalue())
+    return file.getvalue()
+
+
+class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        if not isinstance(value, BaseException):
+            return super().reducer_override(value)
+        base: Any = next(
+            cls
+            for cls in type(value).__mro__
+            if cls.__module__ == "builtins" and issubclass(cls, BaseException)
+        )
+        _, args, *state = base.__reduce__(value)
+        own: Any = object.__getstate__(value)
+        slots = own[1] if isinstance(own, tuple) else {}
+        attributes = {**(state[0] or {} if state else {}), **slots, "__cause__": value.__cause__}
+        return rebuilt, (type(value), base, args), attributes, None, None, fill
+
+
+def rebuilt(cls: type, base: Any, args: tuple[Any, ...]) -> Any:
+    error = base.__new__(cls, *args)
+    base.__init__(error, *args)
+    return error
+
+
+def fill(error: BaseException, attributes: dict[str, Any]) -> None:
+    for name, value in attributes.items():
+        object.__setattr__(error, name, value)  # a dataclass may be frozen
