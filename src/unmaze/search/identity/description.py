@@ -115,7 +115,7 @@ class Description:
             texts = [self.text(item, depth) for item in value]
         elif isinstance(value, FunctionType | type | ModuleType):
             return self.text(self.refer(value), depth)
-        elif kind is BuiltinMethodType and isinstance(value.__self__, ModuleType | None):
+        elif is_free_function(value):
             return self.text(library_name(value), depth)
         else:
             # Two sentinels look alike, and are still two.
@@ -186,6 +186,11 @@ def contents(value: Any) -> object:
     return None
 
 
+def is_free_function(value: Any) -> bool:
+    """Whether it is written in C, and bound to no object."""
+    return type(value) is BuiltinMethodType and isinstance(value.__self__, ModuleType | None)
+
+
 def is_sealed(value: Any) -> bool:
     """Whether a library says how to copy the object: its attributes are then that library's own business."""
     bases = type(value).__mro__[:-1]
@@ -198,7 +203,7 @@ def attributes(value: Any) -> dict[str, Any]:
         case FunctionType() | type() | ModuleType():
             return {}
         case MethodType() | BuiltinMethodType() | MethodWrapperType():
-            return {"self": value.__self__}
+            return {} if is_free_function(value) else {"self": value.__self__}
         case partial():
             return {
                 "func": value.func,

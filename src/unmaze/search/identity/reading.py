@@ -17,6 +17,7 @@ from contextlib import suppress
 from enum import EnumType
 from functools import partial
 from itertools import islice
+from operator import attrgetter
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -29,6 +30,9 @@ MOST_ENTRIES = 32
 """The first entries of a table are places: those are a memo's base cases."""
 CODE, ORDER = "the code of ", "the order of "
 NO_SOURCE = " (known by its bytecode, for want of source, so in one version of Python only)"
+FIELD_PARTS = attrgetter("name", "compare", "init", "default", "default_factory")
+NO_DEFAULT = type("_MISSING_TYPE", (), {"__module__": "dataclasses"})()
+"""`dataclasses.MISSING` as it was before Python 3.15."""
 ADDED_BY_PYTHON = re.compile(r"_\w+_|_abc_impl|_is_(runtime_)?protocol")
 
 
@@ -192,7 +196,10 @@ def members(cls: type) -> dict[str, Any]:
         found |= cls.__members__
     if dataclasses.is_dataclass(cls):
         options = cls.__dataclass_params__  # type: ignore[attr-defined]
-        fields = [(f.name, f.compare, f.init, f.default, f.default_factory) for f in dataclasses.fields(cls)]
+        fields = [
+            tuple(NO_DEFAULT if part is dataclasses.MISSING else part for part in FIELD_PARTS(field))
+            for field in dataclasses.fields(cls)
+        ]
         found["dataclass fields"] = options.eq, options.order, options.frozen, fields
     return found
 
