@@ -198,7 +198,7 @@ def test_globals_are_read_afresh():
 def test_big_integers_are_given_back_and_explained():
     def moves(state):
         depth, number = state
-        return [(depth + 1, number * 1000 + k) for k in range(2) if depth < 16]
+        return [(depth + 1, number * 10**25 + k) for k in range(2) if depth < 16]
 
     problem = Problem((0, 1), moves, lambda state: state[0] == 16 and state[1] % 7 == 0)
     assert answers(problem, "native")[0] == answers(problem, "python")[0]
@@ -227,14 +227,9 @@ CALLS = [0]
         ("CALLS.append(n)", "side effect"),
         ("global N; N = n", "side effect"),
         ("print(end='')", "side effect"),
-        ("n = n / 2", "float"),
-        ("n = n + 10**50", "big integer"),
-        ("n = len(frozenset([n]))", "frozenset"),
-        ("n = {n: 1}[n]", "dict"),
+        ("n = n + 10**500", "big integer"),
         ("n = [v for v in {n, 3}][0]", "order"),
         ("n = sum(moves(n))", "recursion"),
-        ("g = (v for v in (n, 2)); n = sum(g) + sum(g)", "more than once"),
-        ("n = n if n else 'zero'", "sometimes int and sometimes str"),
         ("n = MISSING", "not defined"),
     ],
 )

@@ -4,11 +4,24 @@ from typing import TYPE_CHECKING
 
 from .cover import Cover
 from .errors import InputError, Stopped
-from .problem import Problem
+from .problem import Move, Problem
 from .queens import Queens
 from .results import Event
 from .sliding import Sliding
-from .verbs import count, count_shortest, estimate, explore, first, shortest, solutions, trace
+from .verbs import (
+    cheapest,
+    cheapest_paths,
+    count,
+    count_paths,
+    count_shortest,
+    distances,
+    estimate,
+    explore,
+    first,
+    shortest,
+    solutions,
+    trace,
+)
 
 if TYPE_CHECKING:
     from .replay import html
@@ -17,12 +30,17 @@ __all__ = [
     "Cover",
     "Event",
     "InputError",
+    "Move",
     "Problem",
     "Queens",
     "Sliding",
     "Stopped",
+    "cheapest",
+    "cheapest_paths",
     "count",
+    "count_paths",
     "count_shortest",
+    "distances",
     "estimate",
     "explore",
     "first",

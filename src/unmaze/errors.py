@@ -42,6 +42,10 @@ class NotCompiled(Exception):
     """This search has no native form. The message says why, and becomes a result's `fallback`."""
 
 
+class Outgrown(NotCompiled):
+    """The compiled code must be written anew, for wider integers or states of other lengths."""
+
+
 class Quoting(reprlib.Repr):
     """A `repr` that is quick and short, however large the value. `most` is roughly its length."""
 

@@ -1,36 +1,91 @@
 """A problem: where to start, what can follow a state, and when to stop."""
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from math import inf
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
-from .errors import InputError, quoted
+from .errors import InputError, listed, quoted
 
 State: TypeAlias = Any
+Cost: TypeAlias = int | float
+Moves: TypeAlias = Callable[[State], Iterable[State]]
+NOT_GIVEN: Any = object()
+
+
+class Move(NamedTuple):
+    """What `moves` may give in place of a bare state, which costs 1. No search depends on the label."""
+
+    state: State
+    cost: Cost = 1
+    label: Any = None
+
+
+def refuse_subclass(cls: type) -> NoReturn:
+    raise TypeError("Move cannot have subclasses: put what else a move has in its label")
+
+
+Move.__init_subclass__ = classmethod(refuse_subclass)  # type: ignore[method-assign, assignment]
 
 
 class Problem:
     """A search problem, in plain Python.
 
-    `moves(state)` yields or returns the next states, and `goal(state)` says whether a state is a
-    solution. `key(state)` names the states that breadth-first search treats as one. All three must
-    be pure: the same state gives the same result, and nothing else happens.
+    `moves(state)` yields or returns the next states, or a `Move` for each, and `goal(state)` says whether a
+    state is a solution. `key(state)` names the states that graph search treats as one. All three must
+    be pure: the same state gives the same result, and nothing else happens. `starts` are many in place of
+    one.
     """
+
+    _other_starts: tuple[State, ...] = ()
 
     def __init__(
         self,
-        start: State,
-        moves: Callable[[State], Iterable[State]],
+        start: State = NOT_GIVEN,
+        moves: Moves = NOT_GIVEN,
         goal: Callable[[State], object] | None = None,
         *,
         key: Callable[[State], Hashable] | None = None,
+        starts: Iterable[State] | None = None,
     ) -> None:
+        if moves is NOT_GIVEN:
+            raise TypeError("Problem() needs moves")
         for name, function in ("moves", moves), ("goal", goal), ("key", key):
             if not callable(function) and (function is not None or name == "moves"):
                 raise InputError(f"{name} must be a function of a state, not {quoted(function)}")
+        if (start is NOT_GIVEN) == (starts is None):
+            raise InputError("a Problem needs either a start or starts, and not both")
+        if starts is not None:
+            if isinstance(starts, str) or not (states := listed("starts", starts, "a collection of states")):
+                raise InputError(f"starts must be a collection of at least one state, not {quoted(starts)}")
+            start, self._other_starts = states[0], tuple(states[1:])
         self.start = start
         self.moves = moves
         self.goal = goal
         self.key = key
 
     def __repr__(self) -> str:
-        return f"Problem(start={quoted(self.start)}, moves={getattr(self.moves, '__name__', '...')})"
+        start = f"starts={quoted(starts_of(self))}" if self._other_starts else f"start={quoted(self.start)}"
+        return f"Problem({start}, moves={getattr(self.moves, '__name__', '...')})"
+
+
+def starts_of(problem: Problem) -> list[State]:
+    return [problem.start, *problem._other_starts]
+
+
+def state_of(child: Any) -> State:
+    return child.state if type(child) is Move else child
+
+
+def priced(moves: Moves, state: State) -> Iterator[tuple[State, Cost]]:
+    """Each child that can be reached, with the cost of its move. This compiles, with the user's code."""
+    for move in moves(state):
+        if type(move) is not Move:
+            yield move, 1
+        elif not (isinstance(move.cost, (int, float)) and move.cost >= 0):
+            raise InputError(
+                f"a cost must be an int or a float, 0 or more, but the move from {quoted(state)} "
+                f"to {quoted(move.state)}{'' if move.label is None else f' ({quoted(move.label)})'} "
+                f"costs {quoted(move.cost)}"
+            )
+        elif not (isinstance(move.cost, float) and move.cost == inf):
+            yield move.state, move.cost

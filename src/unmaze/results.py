@@ -1,12 +1,13 @@
 """What the verbs return."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .errors import Quoting
-from .problem import Problem, State
+from .problem import Cost, Problem, State
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,7 +42,20 @@ NO_SEARCH: dict[str, Any] = {"nodes": 1, "seconds": 0.0, "engine": "python", "fa
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class First(Result):
+class Route(Result):
+    """An answer with a `path`."""
+
+    _labels: list[Any] | None = field(default=None, repr=False)
+
+    @property
+    def labels(self) -> list[Any] | None:
+        """The label of each move along the path."""
+        path = self.path  # type: ignore[attr-defined]
+        return None if path is None else self._labels or [None] * (len(path) - 1)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class First(Route):
     solution: State | None
     path: list[State] | None = field(repr=False)
     _max_depth: int | None = field(default=None, repr=False)
@@ -74,7 +88,7 @@ class Estimate(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Shortest(Result):
+class Shortest(Route):
     length: int | None
     path: Sequence[State] | None = field(repr=False)
     layers: list[int] | None = field(repr=False)
@@ -94,6 +108,34 @@ class Census(Result):
     farthest: list[State] = field(repr=False)
 
 
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Cheapest(Route):
+    cost: Cost | None
+    length: int | None
+    path: list[State] | None = field(repr=False)
+    expanded: int
+    _heuristic: Any = field(default=None, repr=False, compare=False)
+    """A replay needs it."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CheapestPaths(Result):
+    """Iterating it gives each path, as a list of states."""
+
+    cost: Cost | None
+    count: int
+    _paths: Callable[[], Iterator[list[State]]] = field(repr=False, compare=False)
+    _states: Callable[[], Collection[State]] = field(repr=False, compare=False)
+
+    def __iter__(self) -> Iterator[list[State]]:
+        return self._paths()
+
+    @cached_property
+    def states(self) -> Collection[State]:
+        """Those on any of the paths: a frozenset, or a list if they are not hashable."""
+        return self._states()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Partial:
     """How far a search has come. It is never an answer."""
@@ -108,6 +150,8 @@ class Partial:
     """Backtracking: the part of the tree that is done, from 0 to 1, if siblings' subtrees are alike."""
     memory: int = 0
     """Bytes in use, roughly."""
+    cost: Cost | None = None
+    """A search by cost, or from both ends: no answer that is still to be found is cheaper than this."""
 
 
 Kind: TypeAlias = Literal[

@@ -1,14 +1,34 @@
 """The questions that can be asked of a problem. `docs/reference.md` describes their options."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any, Literal, Unpack
 
 from .errors import InputError, quoted, whole_number
-from .problem import Problem, State
-from .results import NO_SEARCH, Census, Count, Estimate, First, Shortest, ShortestCount, Trace
+from .graph.best_first import BestFirst
+from .graph.both_ends import BothEnds
+from .graph.dag import AllPaths
+from .graph.distances import Distances
+from .problem import NOT_GIVEN, Moves, Problem, State, starts_of
+from .results import (
+    NO_SEARCH,
+    Census,
+    Cheapest,
+    CheapestPaths,
+    Count,
+    Estimate,
+    First,
+    Shortest,
+    ShortestCount,
+    Trace,
+)
 from .runtime.loop import Run
 from .runtime.options import COUNT_ONLY, CountKeywords, Keywords, Options
-from .search.engines import backtracking, breadth_first, census, counting, is_large, job_for, stream
+from .runtime.search import Search
+from .search.engines import backtracking, breadth_first, census, counting, is_large, job_for, on_graph, stream
+from .search.heuristic import Heuristic, require_admissible
+from .search.labels import labels_down, real_path, route_along
 from .search.puzzle import Puzzle
 from .search.trace import BacktrackStory, BreadthStory, events
 
@@ -23,13 +43,21 @@ def first(problem: Problem, **options: Unpack[Keywords]) -> First:
     sweep = run.finish(lambda sweep: sweep.solutions)
     solution = sweep.solutions[0] if sweep.solutions else None
     path = None if isinstance(problem, Puzzle) else sweep.path
-    return First(solution=solution, path=path, _max_depth=checked.max_depth, problem=problem, **run.facts())
+    labels = labels_down(problem, path) if path and sweep.notes.has_labels else None
+    return First(
+        solution=solution,
+        path=path,
+        _labels=labels,
+        _max_depth=checked.max_depth,
+        problem=problem,
+        **run.facts(),
+    )
 
 
 def solutions(problem: Problem, **options: Unpack[Keywords]) -> Iterator[State]:
     """Every solution, found by backtracking as the caller asks for them."""
     _require_tree("solutions", problem)
-    return stream(backtracking(problem, "all", Options.of("solutions", options)))
+    return stream(backtracking(problem, "all", Options.of("solutions", options)), isinstance(problem, Puzzle))
 
 
 def count(problem: Problem, **options: Unpack[CountKeywords]) -> Count:
@@ -49,8 +77,8 @@ def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywor
     checked = Options.of("estimate", options)
     seed = None if seed is None else whole_number("seed", seed, 0)
 
-    def make(native: bool) -> Estimator:
-        return Estimator(job_for(problem, "count", checked, native), checked.workers, seed)
+    def make(native: bool, trial: Search | None) -> Estimator:
+        return Estimator(job_for(problem, "count", checked, native, trial=trial), checked.workers, seed)
 
     run = Run(checked, make, is_large(problem, "count"))
     found = run.finish()
@@ -62,16 +90,134 @@ def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywor
     return Estimate(**ranges, problem=problem, **run.facts())
 
 
-def shortest(problem: Problem, **options: Unpack[Keywords]) -> Shortest:
-    """A shortest path from the start to a goal; `None` when no goal can be reached."""
-    _require_goal("shortest", problem)
+def shortest(
+    problem: Problem, target: State = NOT_GIVEN, backward: Moves | None = None, **options: Unpack[Keywords]
+) -> Shortest:
+    """A shortest path from a start to a goal; `None` when no goal can be reached.
+
+    A `target` takes the goal's place. With `backward`, which gives the states that lead to a state, the
+    search goes from both ends.
+    """
+    _require_problem("shortest", problem)
     checked = Options.of("shortest", options)
-    if isinstance(problem, Puzzle) and (tuned := problem._shortest(checked)):
+    if backward is not None:
+        return _from_both_ends(problem, target, backward, checked)
+    asked = problem if target is NOT_GIVEN else _with_target(problem, target)
+    _require_goal("shortest", asked)
+    if isinstance(asked, Puzzle) and (tuned := asked._shortest(checked)):
         return tuned
-    run = breadth_first(problem, "shortest", checked)
+    run = breadth_first(asked, "shortest", checked)
     search = run.finish()
     length, path = (search.depth, search.path()) if search.goals else (None, None)
-    return Shortest(length=length, path=path, layers=search.layers, problem=problem, **run.facts())
+    labels = route_along(problem, path)[1] if path and search.notes.has_labels else None
+    return Shortest(
+        length=length, path=path, layers=search.layers, _labels=labels, problem=problem, **run.facts()
+    )
+
+
+def _with_target(problem: Problem, target: State) -> Problem:
+    key = problem.key
+    name = key(target) if key else target
+
+    def goal(state: State) -> Any:
+        return (state if key is None else key(state)) == name
+
+    return Problem(starts=starts_of(problem), moves=problem.moves, goal=goal, key=key)
+
+
+def _from_both_ends(problem: Problem, target: State, backward: Moves, options: Options) -> Shortest:
+    if target is NOT_GIVEN:
+        raise InputError("a search from both ends needs a target: the one state that backward starts from")
+    _require_function("backward", backward)
+    run = on_graph(problem, options, lambda space: BothEnds(space, target, backward, options.max_depth))
+    search = run.finish()
+    path, labels = (
+        route_along(problem, search.space.states(search.numbers)) if search.numbers else (None, None)
+    )
+    length = len(path) - 1 if path else None
+    return Shortest(length=length, path=path, layers=None, _labels=labels, problem=problem, **run.facts())
+
+
+def cheapest(
+    problem: Problem,
+    heuristic: Heuristic | None = None,
+    method: Literal["auto", "ida"] = "auto",
+    **options: Unpack[Keywords],
+) -> Cheapest:
+    """A path of least cost from a start to a goal, by Dijkstra's algorithm, or with a `heuristic` by A*."""
+    _require_goal("cheapest", problem)
+    checked = Options.of("cheapest", options)
+    _require_function("heuristic", heuristic)
+    if method not in ("auto", "ida"):
+        raise InputError(f"method must be 'auto' or 'ida', not {quoted(method)}")
+    found: dict[str, Any] = {"cost": None, "length": None, "path": None, "_heuristic": heuristic}
+    if isinstance(problem, Puzzle) and problem._why_unreachable():
+        return Cheapest(**found, expanded=0, problem=problem, **NO_SEARCH)
+    run = on_graph(
+        problem, checked, lambda space: BestFirst(space, problem.goal, checked.max_depth, heuristic)
+    )
+    search = run.finish()
+    if len(search.goals):
+        path, labels = search.path_to(search.goals[0]), None
+        if problem.key or search.notes.has_labels:
+            path, labels = route_along(problem, path, by_cost=True)
+        require_admissible(heuristic, path[-1])
+        found |= {
+            "cost": search.cost_of(search.goals[0]),
+            "length": len(path) - 1,
+            "path": path,
+            "_labels": labels,
+        }
+    return Cheapest(**found, expanded=search.expanded[0], problem=problem, **run.facts())
+
+
+def cheapest_paths(problem: Problem, **options: Unpack[Keywords]) -> CheapestPaths:
+    """All the paths of least cost from a start to a goal: their number, their states, and each in turn."""
+    _require_goal("cheapest_paths", problem)
+    checked = Options.of("cheapest_paths", options)
+    if isinstance(problem, Puzzle) and problem._why_unreachable():
+        return CheapestPaths(
+            cost=None, count=0, _paths=partial(iter, ()), _states=frozenset, problem=problem, **NO_SEARCH
+        )
+    run = on_graph(
+        problem, checked, lambda space: BestFirst(space, problem.goal, checked.max_depth, ties=True)
+    )
+    search = run.finish()
+    counter, space = search.counter, search.space
+    assert counter is not None
+
+    def paths() -> Iterator[list[State]]:
+        return (real_path(problem, space.states(numbers)) for numbers in counter.paths(search.goals))
+
+    def states() -> Collection[State]:
+        found = space.states([*islice(counter.order, counter.on_paths)])
+        try:
+            return frozenset(found)
+        except TypeError:
+            return found
+
+    cost = search.cost_of(search.goals[0]) if len(search.goals) else None
+    return CheapestPaths(
+        cost=cost, count=counter.total, _paths=paths, _states=states, problem=problem, **run.facts()
+    )
+
+
+def distances(problem: Problem, **options: Unpack[Keywords]) -> Distances:
+    """The least cost of reaching each state that can be reached. The goal is ignored."""
+    _require_problem("distances", problem)
+    checked = Options.of("distances", options)
+    run = on_graph(problem, checked, lambda space: BestFirst(space, None, checked.max_depth))
+    return Distances(_search=run.finish(), problem=problem, **run.facts())
+
+
+def count_paths(problem: Problem, **options: Unpack[Keywords]) -> Count:
+    """The number of paths from a start to a goal, with each state visited once."""
+    _require_goal("count_paths", problem)
+    checked = Options.of("count_paths", options)
+    if isinstance(problem, Puzzle) and problem._why_unreachable():
+        return Count(count=0, problem=problem, **NO_SEARCH)
+    run = on_graph(problem, checked, lambda space: AllPaths(space, checked.max_depth))
+    return Count(count=run.finish().counter.total, problem=problem, **run.facts())
 
 
 def count_shortest(problem: Problem, **options: Unpack[Keywords]) -> ShortestCount:
@@ -82,7 +228,10 @@ def count_shortest(problem: Problem, **options: Unpack[Keywords]) -> ShortestCou
         return ShortestCount(count=0, length=None, problem=problem, **NO_SEARCH)
     run = breadth_first(problem, "count_shortest", checked)
     search = run.finish()
-    paths, length = sum(map(search.ways, search.goals)), search.depth if search.goals else None
+    paths, length = (
+        search.ways.total(search.goals) if search.ways else 0,
+        search.depth if search.goals else None,
+    )
     return ShortestCount(count=paths, length=length, problem=problem, **run.facts())
 
 
@@ -126,6 +275,11 @@ def _is_graph(problem: Problem) -> bool:
 def _require_problem(verb: str, problem: object) -> None:
     if not isinstance(problem, Problem):
         raise InputError(f"{verb} takes a Problem or a built-in puzzle, not {quoted(problem)}")
+
+
+def _require_function(name: str, function: object) -> None:
+    if function is not None and not callable(function):
+        raise InputError(f"{name} must be a function of a state, not {quoted(function)}")
 
 
 def _require_goal(verb: str, problem: Problem) -> None:

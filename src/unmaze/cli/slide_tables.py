@@ -39,7 +39,7 @@ def build(size: str, goal: str, output: Output, options: dict[str, Any]) -> int:
 
     frame, checked = Frame(shape, goal_tiles(shape, goal)), Options.of("tables build", options)
     wanted = Tables(frame.shape, frame.home, is_large=True)
-    Run(checked, lambda native: Building(wanted, checked), large=True).finish()
+    Run(checked, lambda native, _: Building(wanted, checked), large=True).finish()
     return show(wanted.path, output)
 
 

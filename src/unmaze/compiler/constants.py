@@ -1,117 +1,127 @@
-"""Known values, laid out in memory for compiled code to read."""
+"""Python's values, laid out in memory for compiled code to read.
 
-from array import array
-from collections.abc import Collection
-from typing import Any
+Values are taken a *column* at a time: all the rows of a grid, then all of their items. So the work for
+each item is done by NumPy or a built-in, and a table of a million costs little.
+"""
 
-from .kinds import (
-    CHAR,
-    MIXED,
-    RANGE,
-    Array,
-    Kind,
-    Known,
-    List,
-    Maybe,
-    Record,
-    Table,
-    Unsupported,
-    kind_of,
-    size,
-)
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-MIXER = 0x9E3779B97F4A7C15
-"""2**64 over the golden ratio: multiplying by it carries every bit upwards."""
+import numpy as np
+from numpy.typing import NDArray
+
+from .kinds.base import DEEPEST, NOTHING, Kind, Unsupported, join_all
+
+if TYPE_CHECKING:
+    from .kinds.tables import Table
+
+Words: TypeAlias = NDArray[np.int64]
+Survey: TypeAlias = Callable[["Constants", list[Any], int], Kind]
+
 LONGEST = 20_000_000
+SURVEYS: dict[Any, Survey] = {}
+"""For each class, what finds the kind of a column of its instances, which may nest so much deeper."""
 
 
-class TooWide(Unsupported):
-    """An integer does not fit a word."""
+def surveys(*classes: Any) -> Callable[[Survey], Survey]:
+    """`object` stands for every class that has no entry of its own."""
+
+    def register(survey: Survey) -> Survey:
+        SURVEYS.update(dict.fromkeys(classes, survey))
+        return survey
+
+    return register
 
 
-class Constants:
-    def __init__(self, bits: int) -> None:
-        self.bits = bits
-        self.blocks: list[array[int]] = []
+class Pool:
+    """Values that compiled code knows by number."""
+
+    def __init__(self, name: Callable[[Any], Any] = id) -> None:
+        self.values: list[Any] = []
+        self.name, self.numbers = name, dict[Any, int]()
+
+    def number(self, value: Any) -> int:
+        number = self.numbers.setdefault(self.name(value), len(self.values))
+        if number == len(self.values):
+            self.values.append(value)
+        return number
+
+
+class Image:
+    """Blocks of words, which stay as long as this object does."""
+
+    def __init__(self, constants: "Constants") -> None:
+        self.constants = constants
+        self.blocks: dict[int, Words] = {}
+        self.unindexed: list[tuple[Table, Words]] = []
+        """Hash tables, by their headers, whose keys compiled code must hash before it uses them."""
+
+    def block(self, words: Words) -> int:
+        words = np.ascontiguousarray(words if words.size else np.zeros(1), np.int64)
+        self.blocks[words.ctypes.data] = words
+        return int(words.ctypes.data)
+
+    def rows(self, words: Words) -> Words:
+        """The address of each row."""
+        return self.block(words) + np.arange(len(words)) * int(8 * words.shape[1])
+
+    def encode(self, kind: Kind, values: list[Any]) -> Words:
+        """A row of words for each value."""
+        if not values or not kind.size:
+            return np.zeros((len(values), kind.size), np.int64)
+        return kind.encode(self, values).reshape(len(values), kind.size)
+
+    def spans(self, items: Words, collections: list[Any]) -> tuple[Words, Words]:
+        """The address and the length of each collection, given the items of all of them."""
+        lengths = np.fromiter(map(len, collections), np.int64, len(collections))
+        return self.block(items) + (lengths.cumsum() - lengths) * (8 * items.shape[1]), lengths
+
+
+class Constants(Image):
+    """What a program knows before it runs."""
+
+    def __init__(self) -> None:
+        super().__init__(self)
         self.kinds: dict[int, tuple[Any, Kind]] = {}
         self.laid_out: dict[tuple[int, Kind], tuple[Any, list[int]]] = {}
+        self.pools: dict[Any, Any] = {}
+        self.widest = 1
+        """The words of the largest integer."""
+        self.objects = Pool()
+        """What pickles refer to."""
 
     def kind_of(self, value: Any) -> Kind:
         if id(value) not in self.kinds:
-            self.kinds[id(value)] = value, kind_of(value)  # holding the value keeps its id its own
+            self.kinds[id(value)] = value, self.survey([value])  # holding the value keeps its id its own
         return self.kinds[id(value)][1]
+
+    def survey(self, values: list[Any], depth: int = DEEPEST) -> Kind:
+        """The narrowest kind that holds all these values."""
+        if not values:
+            return NOTHING
+        if depth < 0:
+            raise Unsupported(f"values that nest more than {DEEPEST} deep")
+        classes = dict.fromkeys(map(type, values))
+        columns = [values] if len(classes) == 1 else [[v for v in values if type(v) is c] for c in classes]
+        return join_all(
+            SURVEYS.get(cls, SURVEYS[object])(self, column, depth) for cls, column in zip(classes, columns)
+        )
 
     def words(self, value: Any, kind: Kind) -> list[int]:
         if (id(value), kind) not in self.laid_out:
-            self.laid_out[id(value), kind] = value, self.fitting(self.encode(value, kind))
+            self.laid_out[id(value), kind] = value, self.encode(kind, [value])[0].tolist()
         return self.laid_out[id(value), kind][1]
 
-    def encode(self, value: Any, kind: Kind) -> list[int]:
-        match kind:
-            case Known():
-                return []
-            case Maybe():
-                return [0] * size(kind) if value is None else [1, *self.encode(value, kind.item)]
-            case Record():
-                return [word for item, part in zip(value, kind.items) for word in self.encode(item, part)]
-            case Array():
-                return [self.items(value, kind.item), len(value)]
-            case List():
-                return [self.block([self.items(value, kind.item), len(value), len(value)])]
-            case Table():
-                values = 0 if kind.value is None else self.items(value.values(), kind.value)
-                slots = hash_slots(value)
-                return [
-                    self.block(
-                        [self.items(value, kind.item), len(value), values, self.block(slots), len(slots) - 1]
-                    )
-                ]
-        if kind is MIXED:
-            return [int(value), int(isinstance(value, bool))]
-        return (
-            [ord(value)]
-            if kind is CHAR
-            else [value.start, value.stop, value.step]
-            if kind is RANGE
-            else [int(value)]
-        )
 
-    def items(self, values: Collection[Any], kind: Kind) -> int:
-        if len(values) > LONGEST:
-            raise Unsupported(f"a global of more than {LONGEST:,} items")
-        return self.block([word for value in values for word in self.encode(value, kind)])
-
-    def block(self, words: list[int]) -> int:
-        """The address of these words, which stay as long as this object does."""
-        self.fitting(words)
-        if self.bits == 128:
-            words = [half for word in words for half in ((word + 2**63) % 2**64 - 2**63, word >> 64)]
-        self.blocks.append(array("q", words or [0]))
-        return self.blocks[-1].buffer_info()[0]
-
-    def fitting(self, words: list[int]) -> list[int]:
-        if words and max(max(words), ~min(words)).bit_length() >= self.bits:
-            raise TooWide(f"a big integer, of more than {self.bits - 1} bits")
-        return words
+def flattened(collections: Collection[Collection[Any]]) -> list[Any]:
+    if sum(map(len, collections)) > LONGEST:
+        raise Unsupported(f"a global of more than {LONGEST:,} items")
+    items: list[Any] = []
+    for collection in collections:
+        items += collection
+    return items
 
 
-def hash_slots(keys: Collection[Any]) -> list[int]:
-    """An open-addressed table, at most half full, of each key's number from 1."""
-    slots = [0] * (2 << len(keys).bit_length())
-    for number, key in enumerate(keys, 1):
-        slot = digest(key, 0) >> 32
-        while slots[slot % len(slots)]:
-            slot += 1
-        slots[slot % len(slots)] = number
-    return slots
-
-
-def digest(key: Any, seed: int) -> int:
-    """The same hash as `operations.tables.digest` writes."""
-    if isinstance(key, str | tuple):
-        for item in map(ord, key) if isinstance(key, str) else key:
-            seed = digest(item, seed)
-        key = len(key)
-    elif key is not None and not isinstance(key, int):
-        raise Unsupported(f"a key of type {type(key).__name__}")
-    return ((seed >> 29 ^ seed) + (key or 0)) * MIXER % 2**64
+def distinct(values: list[Any]) -> list[Any]:
+    """Each object once, so that things which refer to each other do not multiply at every level."""
+    return [*dict(zip(map(id, values), values)).values()]

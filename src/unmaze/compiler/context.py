@@ -1,57 +1,106 @@
-"""What compiled Python needs around it: guards, fuel, an arena, and the kinds learnt so far."""
+"""What compiled Python needs around it: guards, fuel, an arena, and what has been learnt so far."""
 
 import ast
 import ctypes
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum
 from typing import Any, NamedTuple, NoReturn
 
-from llvmlite import ir
-
-from .constants import Constants
-from .kinds import DEEPEST, Kind, Unsupported, depth, join
-from .machine import Code, Dead, Operand, Word
+from .constants import Constants, Pool
+from .kinds.base import DEEPEST, Kind, Unsupported, Value, join
+from .kinds.known import known
+from .machine import Code, Dead, Label, Module, Operand, Word
 
 NODE_FUEL = 1 << 25
 """The steps that one node may take: a few hundredths of a second. Past that, only Python can hear Ctrl-C."""
 MOST_BLOCKS = 30_000
+MOST_WORDS = 16
+"""Of an integer."""
 
 
-class Doubt(Enum):
+class Why(Enum):
     """Why a guard gives a node back."""
 
-    EXCEPTION = auto()
-    OVERFLOW = auto()
-    FUEL = auto()
-    ROOM = auto()
-    LENGTH = auto()
+    EXCEPTION = "a case that is left to Python"
+    OVERFLOW = "a big integer, of more than 1,023 bits"
+    FUEL = "a very long loop or sequence in one state"
+    ROOM = "too much memory in one path"
+    LENGTH = "a state of another length than the start"
+    EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 
-class Use(Enum):
-    TESTED = auto()
-    LOOPED = auto()
-
-
-class Place(NamedTuple):
-    """A point in the source, and the calls that were inlined on the way to it."""
+@dataclass(eq=False)
+class Place:
+    """A point in the source, and the calls that were inlined on the way to it. Each is made only once."""
 
     node: ast.AST
     file: str | None
-    """None within the prelude."""
+    """None within the library."""
     caller: "Place | None"
+    inner: dict[Hashable, "Place"] = field(default_factory=dict)
+
+    def within(self, node: ast.AST, file: str | None, variant: Hashable = None) -> "Place":
+        if (node, variant) not in self.inner:
+            self.inner[node, variant] = Place(node, file, self)
+        return self.inner[node, variant]
 
     def __str__(self) -> str:
         line = getattr(self.node, "lineno", 0)
         return str(self.caller) if self.file is None else f"{self.file}, line {line}" if line else self.file
 
 
+class Doubt(NamedTuple):
+    why: Why
+    place: Place
+    words: int = 0
+    """The width that an integer outgrew."""
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.why.value}"
+
+
+@dataclass
+class Hopes:
+    """Code is written in the hope that 64 bits are enough, and that states keep their lengths."""
+
+    root: Place = field(default_factory=lambda: Place(ast.Pass(), "the problem", None))
+    widths: dict[Hashable, int] = field(default_factory=dict)
+    """The words that integers have proved to need: at a place, for an operator, or under `None` anywhere."""
+    lengths_stay: bool = True
+    overflows: int = 0
+
+    def width(self, place: Place) -> int:
+        return max(self.widths.get(scope, 1) for scope in scopes_of(place))
+
+    def can_drop(self, doubt: Doubt) -> bool:
+        return doubt.why is Why.LENGTH or (doubt.why is Why.OVERFLOW and doubt.words < MOST_WORDS)
+
+    def drop(self, doubt: Doubt, widest: int) -> None:
+        """Compiling is slow, so the more often integers overflow, the more of them are made wider."""
+        if doubt.why is Why.LENGTH:
+            self.lengths_stay = False
+            return
+        scope = scopes_of(doubt.place)[(self.overflows >= 2) + (self.overflows >= 6)]
+        wider = widest if widest > doubt.words else min(2 * doubt.words, MOST_WORDS)
+        self.widths[scope] = max(wider, self.widths.get(scope, 0))
+        self.overflows += 1
+
+
+def scopes_of(place: Place) -> tuple[Any, ...]:
+    return place, type(getattr(place.node, "op", place.node)), None
+
+
 @dataclass
 class Knowledge:
-    """The kinds of stored things. They only widen, and code that was written for narrower ones is stale."""
+    """The kinds of stored things, and other facts. They only grow, and code that relied on less is stale."""
 
+    hopes: Hopes
+    constants: Constants = field(default_factory=Constants)
     kinds: dict[Hashable, Kind] = field(default_factory=dict)
+    facts: set[Hashable] = field(default_factory=set)
+    memo: dict[Hashable, Any] = field(default_factory=dict)
     relied_on: set[Hashable] = field(default_factory=set)
     stale: bool = False
 
@@ -60,78 +109,158 @@ class Knowledge:
         return self.kinds.get(thing)
 
     def widen(self, thing: Hashable, kind: Kind) -> Kind:
-        old = self.kinds.get(thing)
+        old, kind = self.kinds.get(thing), kind.general(self.constants).stored()
         self.kinds[thing] = new = join(old or kind, kind)
-        if depth(new) > DEEPEST + 1:
-            raise Unsupported("a value that nests deeper and deeper")
-        self.stale |= new != old and thing in self.relied_on
+        if new != old:
+            if new.depth > DEEPEST + 1:
+                raise Unsupported("a value that nests deeper and deeper")
+            self.stale |= thing in self.relied_on
         self.relied_on.add(thing)
         return new
 
+    def holds(self, fact: Hashable) -> bool:
+        self.relied_on.add(fact)
+        return fact in self.facts
+
+    def learn(self, fact: Hashable) -> None:
+        self.stale |= fact not in self.facts and fact in self.relied_on
+        self.facts.add(fact)
+
+    def once(self, name: Hashable, make: Callable[[], Any]) -> Any:
+        """Something that must be the same object in every draft, since facts refer to it."""
+        if name not in self.memo:
+            self.memo[name] = make()
+        return self.memo[name]
+
+
+@dataclass
+class Draft:
+    """One attempt at a program. A failed guard returns `~n`, for the nth of its `doubts`."""
+
+    knowledge: Knowledge
+    module: Module = field(default_factory=Module)
+    doubts: dict[Doubt, int] = field(default_factory=dict)
+    place: Place | None = None
+    tabulated: dict[Pool, int] = field(default_factory=dict)
+    """The pools for which tables were made, and their sizes then."""
+
+
+class Handler(NamedTuple):
+    """An `except` clause."""
+
+    catches: type[BaseException] | tuple[type[BaseException], ...]
+    label: Label | None
+    """None leaves it to Python."""
+
 
 class Context(Code):
-    """A function in which a user's code runs. A failed guard returns its number in `doubts`, below 0."""
+    """A function in which a user's code runs."""
 
-    def __init__(
-        self, module: Any, registers: type[ctypes.Structure], constants: Constants, knowledge: Knowledge
-    ) -> None:
-        super().__init__(module, "search", registers, constants.bits)
-        self.constants, self.knowledge = constants, knowledge
-        self.place: Place | None = None
-        self.doubts: list[tuple[Doubt, str]] = []
-        self.uses: dict[Place | None, Use | None] = {}
-        """Calls and choices whose result has one narrow use, and so may be of several kinds."""
-        self.read: set[Hashable] = set()
-        self.read_early: set[Hashable] = set()
-        """Lists and variables that an iterator has read ahead of time, and that must now not change."""
+    def __init__(self, draft: Draft, name: str, registers: type[ctypes.Structure]) -> None:
+        super().__init__(draft.module, name, registers)
+        self.draft, self.knowledge, self.constants = draft, draft.knowledge, draft.knowledge.constants
+        self.handlers: tuple[Handler, ...] = ()
+        """Those in force, innermost first."""
         self.top = self.cell(self.register("arena").load())
         self.arena_end = self.register("arena_end").load()
-        self.fuel = self.cell(self.word(NODE_FUEL, 64))
-        self.exit = self.label()
-        self.status = ir.IRBuilder(self.exit.block).phi(ir.IntType(64))
+        self.owner = self.cell(self.top.value)
+        """The arena's top when the user's function was called.
+
+        It marks what that call makes, and may change.
+        """
+        self.fuel = self.cell(NODE_FUEL)
+        self.exit, self.status = self.label(), self.cell()
+
+    @property
+    def place(self) -> Place:
+        return self.draft.place or self.knowledge.hopes.root
+
+    @contextmanager
+    def at(self, place: Place) -> Iterator[None]:
+        """Write code for this place. An error leaves the place as it is, for the message."""
+        before, self.draft.place = self.draft.place, place
+        try:
+            yield
+        except Dead:
+            self.draft.place = before
+            raise
+        self.draft.place = before
+
+    @contextmanager
+    def handling(self, handlers: tuple[Handler, ...]) -> Iterator[None]:
+        before, self.handlers = self.handlers, handlers
+        try:
+            yield
+        finally:
+            self.handlers = before
 
     @contextmanager
     def body(self) -> Iterator[None]:
         """The whole of the function, up to where it exits."""
         with suppress(Dead):
             yield
-        self.builder.position_at_end(self.exit.block)
+            self.stop(0)
+        self.here = self.exit
 
-    def stop_if(self, test: Word, status: int) -> None:
-        self.status.add_incoming(self.word(status, 64).ir, self.builder.block)
-        self.jump_if(test, self.exit)
+    def leave(self) -> None:
+        with suppress(Dead):
+            self.finish(self.status.value)
 
-    def stop(self, status: int) -> NoReturn:
-        self.status.add_incoming(self.word(status, 64).ir, self.builder.block)
+    def call(self, function: Any, /, *arguments: Value, **keywords: Value) -> Value:
+        callee = known(function)
+        return callee.kind.call(self, callee, arguments, keywords)
+
+    def constant(self, number: int) -> Word:
+        return self.address(number) if number in self.constants.blocks else self.word(number)
+
+    def read(self, header: Word, at: int) -> Word:
+        """A word of a container's header. That of a global is read at once, so its length is known."""
+        for address, name in self.module.symbols.items() if "@" in header.text else ():
+            if f"@{name} " in header.text:
+                return self.constant(int(self.constants.blocks[address].flat[at]))
+        return (header + 8 * at).load()
+
+    def stop_if(self, test: Word, status: Operand, is_rare: bool = False) -> None:
+        self.status.value = status
+        self.jump_if(test, self.exit, is_rare)
+
+    def stop(self, status: Operand) -> NoReturn:
+        self.status.value = status
         self.jump(self.exit)
 
-    def doubt(self, why: Doubt) -> int:
-        if len(self.function.blocks) > MOST_BLOCKS:
+    def doubt(self, why: Why, words: int = 0) -> int:
+        if len(self.blocks) > MOST_BLOCKS:
             raise Unsupported("too much code, once every call is inlined")
-        self.doubts.append((why, str(self.place)))
-        return ~(len(self.doubts) - 1)
+        return ~self.draft.doubts.setdefault(Doubt(why, self.place, words), len(self.draft.doubts))
 
-    def guard(self, test: Word, why: Doubt = Doubt.EXCEPTION) -> None:
-        branch = self.builder.block
-        self.stop_if(~test, self.doubt(why))
-        branch.terminator.set_weights([1, 10_000])
+    def guard(self, test: Word, why: Why = Why.EXCEPTION, words: int = 0) -> None:
+        """Give the node back unless the test holds."""
+        if not test.constant:
+            self.stop_if(~test, self.doubt(why, words), is_rare=True)
 
-    def give_back(self) -> NoReturn:
-        self.stop(self.doubt(Doubt.EXCEPTION))
+    def give_back(self, why: Why = Why.EXCEPTION) -> NoReturn:
+        self.stop(self.doubt(why))
+
+    def require(self, test: Word, error: type[BaseException]) -> None:
+        """Unless the test holds, Python is sure to raise just this."""
+        if label := next((label for catches, label in self.handlers if issubclass(error, catches)), None):
+            self.jump_if(~test, label)
+        else:
+            self.guard(test)
+
+    def throw(self, error: type[BaseException]) -> NoReturn:
+        self.require(self.test(False), error)
+        raise AssertionError("a test that cannot hold ends the block")
 
     def burn(self, steps: Operand = 1) -> None:
-        self.fuel.value = left = self.fuel.value - (steps.resized(64) if isinstance(steps, Word) else steps)
-        self.guard(left >= 0, Doubt.FUEL)
+        self.fuel.value = left = self.fuel.value - steps
+        self.guard(left >= 0, Why.FUEL)
 
     def allocate(self, count: Operand, words_each: int = 1) -> Word:
         """Room in the arena, which the driver takes back when the node is done with."""
-        words = self.word(0).like(count).resized(64) * words_each
+        words = self.word(count) * words_each
         self.fuel.value -= words
         address = self.top.value
-        self.top.value = top = address + words * (self.bits // 8)
-        self.guard(top <= self.arena_end, Doubt.ROOM)
-        return address.resized(self.bits)
-
-    def changes(self, things: frozenset[Hashable]) -> None:
-        if things & self.read_early:
-            raise Unsupported("a change to something that an unfinished generator reads")
+        self.top.value = top = address + words * 8
+        self.guard(top <= self.arena_end, Why.ROOM)
+        return address

@@ -1,92 +1,104 @@
-"""A problem and a driver, compiled."""
+"""A driver and the user's functions that it calls, compiled."""
 
 import ast
 import ctypes
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
-from time import perf_counter
 from typing import Any, TypeAlias
 
-from llvmlite import ir
+import numpy as np
 
 from ..errors import NotCompiled
-from ..problem import Problem
-from ..runtime.search import Notes
-from . import kinds
-from .constants import Constants, TooWide
-from .context import Context, Doubt, Knowledge, Place, Use
-from .kinds import Unsupported
-from .lowering import calls
-from .machine import Library, Word
-from .operations.comparisons import as_word, truth
-from .operations.iteration import each
-from .operations.values import Consumer, Value, convert, fields, known, record
+from ..problem import Move
+from . import library  # noqa: F401  (it fills the table of implementations)
+from .constants import Constants, Image, Words
+from .context import Context, Doubt, Draft, Hopes, Knowledge, Why
+from .jit import Library
+from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
+from .kinds.base import Consumer, Kind, Unsupported, Value, join, load, split
+from .kinds.known import concrete
+from .kinds.strings import Str
+from .kinds.tables import Table
+from .kinds.tuples import Array, Record, record
+from .kinds.unions import cases, convert
+from .lowering.labels import LABELS_ARE_READ
+from .machine import Word
+from .pickling import Pickler, Unpickler
 
-MOST_ROUNDS = 30
+MOST_DRAFTS = 60
 LONGEST_UNROLLED = 32
+FIRST_ROOM = 1 << 16
+GIVES_MOVES = "moves gives a Move"
 
-REASONS = {
-    Doubt.EXCEPTION: "a case that is left to Python",
-    Doubt.OVERFLOW: "a big integer, of more than 127 bits",
-    Doubt.FUEL: "a very long loop or sequence in one state",
-    Doubt.ROOM: "too much memory in one path",
-}
+Examples: TypeAlias = dict[str, list[Any]]
+"""Values that a program must be able to take from Python, by name. The first "state" is the start."""
 
 
 class Functions:
     """The user's functions as a driver sees them: each call writes one out."""
 
-    def __init__(self, code: Context, problem: Problem, hopes_for_lengths: bool) -> None:
-        self.code, self.problem, self.hopes_for_lengths = code, problem, hopes_for_lengths
-        self.enter(problem.moves)
-        self.state = code.knowledge.widen("state", code.constants.kind_of(problem.start))
-        for kind in kinds.within(self.state):
-            if isinstance(kind, kinds.Table) or kind == kinds.RANGE or getattr(kind, "type", None) is set:
-                raise Unsupported("a state that holds a set, a frozenset, a dict or a range")
+    def __init__(self, draft: Draft, examples: Examples) -> None:
+        self.draft, self.knowledge, self.example = draft, draft.knowledge, examples["state"][0]
+        for name, values in examples.items():
+            self.knowledge.widen(name, self.knowledge.constants.kind_of(values).parts[0].given())
+        self.state = self.knowledge.kinds["state"]
 
-    def enter(self, function: Any) -> None:
+    @contextmanager
+    def entering(self, code: Context, function: Any, role: str) -> Iterator[None]:
         """Faults that belong to no line of a function are put down to its first."""
         source = getattr(function, "__code__", None)
-        place = (
-            line(source.co_firstlineno if source else 0),
-            source.co_filename if source else f"the {type(function).__name__} given",
-        )
-        self.code.place = Place(*place, None)
-
-    def call(self, function: Any, state: Value, use: Use | None = None) -> Value:
-        self.enter(function)
-        self.code.uses[self.code.place] = use
-        return calls.call(self.code, known(function), [state])
-
-    def start(self) -> Value:
-        return convert(self.code, known(self.problem.start), self.state)
-
-    def shaped(self, state: Value, start: Any) -> Value:
-        """The state, guarded to have sequences as long as the start's, so that loops over them unroll."""
-        if self.hopes_for_lengths and isinstance(state.kind, kinds.Record) and start is not None:
-            return record(map(self.shaped, fields(state), start), state.kind.type)
-        if (
-            self.hopes_for_lengths
-            and isinstance(state.kind, kinds.Array)
-            and 1 < len(start) <= LONGEST_UNROLLED
+        file = source.co_filename if source else f"the {type(function).__name__} given as {role}"
+        with code.at(
+            self.knowledge.hopes.root.within(line(source.co_firstlineno if source else 0), file, role)
         ):
-            self.code.guard(state.words[1].equals(len(start)), Doubt.LENGTH)
-            return Value(state.kind, [state.word, self.code.word(len(start))])
+            code.owner.value = code.top.value
+            yield
+
+    def call(self, code: Context, function: Any, role: str, state: Value) -> Value:
+        with self.entering(code, function, role):
+            return code.call(function, state)
+
+    def test(self, code: Context, function: Any, role: str, state: Value) -> Word:
+        """A test that is never constant, and that the code after it is written for in any case."""
+        result = code.cell(code.test(False))
+        with code.perhaps(), self.entering(code, function, role):
+            result.value = code.call(function, state).truth(code)
+        return result.value
+
+    def moves(self, code: Context, function: Any, state: Value, consume: Consumer) -> None:
+        def take(child: Value) -> None:
+            if child.type is Move:
+                self.knowledge.learn(GIVES_MOVES)
+                child = split(concrete(code, child))[0]
+            consume(self.kept(code, "state", child))
+
+        with self.entering(code, function, "moves"):
+            code.call(function, state).each(code, lambda child: take_apart(code, child, take))
+
+    def kept(self, code: Context, name: str, value: Value) -> Value:
+        """The value in the kind that the program has for all of that name."""
+        return convert(code, value, self.knowledge.widen(name, value.kind.general(code.constants).given()))
+
+    def shaped(self, code: Context, state: Value, example: Any = ...) -> Value:
+        """The state, guarded to have sequences as long as the start's, so that loops over them unroll."""
+        example = self.example if example is ... else example
+        if not self.knowledge.hopes.lengths_stay:
+            return state
+        if isinstance(state.kind, Record):
+            return record((self.shaped(code, *pair) for pair in zip(split(state), example)), state.type)
+        if isinstance(state.kind, Array | Str) and 1 < len(example) <= LONGEST_UNROLLED:
+            code.guard(state.words[1].equals(len(example)), Why.LENGTH)
+            return Value(state.kind, [state.word, code.word(len(example))])
         return state
 
-    def goal(self, state: Value) -> Word:
-        return as_word(self.code, truth(self.code, self.call(self.problem.goal, state, Use.TESTED)))
 
-    def key(self, state: Value) -> Value:
-        key = self.call(self.problem.key, state) if self.problem.key else state
-        return convert(self.code, key, self.code.knowledge.widen("key", key.kind))
-
-    def moves(self, state: Value, consume: Consumer) -> None:
-        def take(child: Value) -> None:
-            kind = self.code.knowledge.widen("state", kinds.frozen(kinds.general(child.kind)))
-            consume(convert(self.code, child, kind))
-
-        each(self.code, self.call(self.problem.moves, state, Use.LOOPED), take)
+def take_apart(code: Context, child: Value, consume: Consumer) -> None:
+    if any(kind.type is Move for kind in child.kind.members):
+        cases(code, child, consume)  # type: ignore[arg-type]
+    else:
+        consume(child)
 
 
 @cache
@@ -94,66 +106,139 @@ def line(number: int) -> ast.AST:
     return ast.Pass(lineno=number)
 
 
-Driver: TypeAlias = Callable[[Context, Functions], Any]
+Driver: TypeAlias = Callable[[Functions], Any]
+
+
+class Transfer(ctypes.Structure):
+    """The registers of the functions that take values in and out."""
+
+    _fields_ = [
+        (name, ctypes.c_int64)
+        for name in ["arena", "arena_end", "output", "output_end", "addresses", "count"]
+    ]
 
 
 class Program:
     """Machine code for one search.
 
-    It is written in the *hope* that 64 bits are enough and that states keep their lengths. When a guard
-    dashes a hope, the search goes on in a program that does without it.
+    One that replaces an `earlier` one keeps its constants, and widens its kinds.
     """
 
+    kinds: dict[str, Kind]
+
     def __init__(
-        self,
-        problem: Problem,
-        driver: Driver,
-        registers: type[ctypes.Structure],
-        notes: Notes | None = None,
-        hopes: frozenset[Doubt] = frozenset([Doubt.OVERFLOW, Doubt.LENGTH]),
+        self, driver: Driver, examples: Examples, hopes: Hopes, earlier: "Program | None" = None
     ) -> None:
-        self.recipe, self.notes, self.hopes = (problem, driver, registers), notes or Notes(), hopes
-        try:
-            module = self.settle()
-        except TooWide:
-            self.hopes -= {Doubt.OVERFLOW}
-            module = self.settle()
-        self.library = Library(module)
+        self.constants: Constants = earlier.constants if earlier else Constants()
+        self.lock: threading.RLock = earlier.lock if earlier else threading.RLock()
+        with self.lock:
+            kinds: dict[Any, Kind] = dict(earlier.kinds if earlier else {})
+            draft = self.settle(driver, examples, Knowledge(hopes, self.constants, kinds))
+            self.kinds = {name: kind for name, kind in draft.knowledge.kinds.items() if isinstance(name, str)}
+            self.doubts, self.tabulated, self.hopes = [*draft.doubts], draft.tabulated, hopes
+            self.state, self.gives_moves = self.kinds["state"], GIVES_MOVES in draft.knowledge.facts
+            self.library = Library(draft.module)
+            self.index(self.constants)
 
-    @property
-    def bits(self) -> int:
-        return 64 if Doubt.OVERFLOW in self.hopes else 128
-
-    def settle(self) -> Any:
-        """Write the code again and again, until it has taught us nothing new about the kinds."""
-        problem, driver, registers = self.recipe
-        self.constants, knowledge = Constants(self.bits), Knowledge()
-        for _ in range(MOST_ROUNDS):
-            knowledge = Knowledge(knowledge.kinds)
-            module = ir.Module()
-            code = Context(module, registers, self.constants, knowledge)
+    def settle(self, driver: Driver, examples: Examples, knowledge: Knowledge) -> Draft:
+        """Write the code again and again, until it has taught us nothing new."""
+        refusal = None
+        for _ in range(MOST_DRAFTS):
+            draft, knowledge.stale, knowledge.relied_on = Draft(knowledge), False, set()
             try:
-                self.facts = driver(code, Functions(code, problem, Doubt.LENGTH in self.hopes))
-            except (Unsupported, RecursionError) as fault:
-                if isinstance(fault, TooWide) and self.bits == 64:
-                    raise
+                driver(Functions(draft, examples))
+                self.write_transfers(draft)
+            except Exception as fault:
                 if not knowledge.stale:
-                    what = "code that nests too deeply" if isinstance(fault, RecursionError) else fault
-                    raise NotCompiled(f"{code.place}: {what}") from None
-            if not knowledge.stale:
-                self.doubts = code.doubts
-                return module
-        raise NotCompiled(f"{code.place}: values whose kinds keep changing")
+                    refusal = refusal or f"{draft.place or knowledge.hopes.root}: {explained(fault)}"
+                    knowledge.learn(LABELS_ARE_READ)  # if one was left out, that may be the cause
+                if not knowledge.stale:
+                    raise NotCompiled(refusal) from fault
+            if not knowledge.stale and all(
+                len(pool.values) == size for pool, size in draft.tabulated.items()
+            ):
+                return draft
+        raise NotCompiled(f"{draft.place or knowledge.hopes.root}: values whose kinds keep changing")
 
-    def without(self, hope: Doubt) -> "Program":
-        began = perf_counter()
-        program = Program(*self.recipe, self.notes, self.hopes - {hope})
-        self.notes.compiling += perf_counter() - began
-        return program
+    def write_transfers(self, draft: Draft) -> None:
+        """`dump` pickles the states at some addresses, and an `index` prepares hash tables of one layout."""
+        code = Context(draft, "dump", Transfer)
+        pickler = Pickler(code)
+        with code.body(), self.each_address(code) as address:
+            code.fuel.value = 1 << 62
+            pickler.dump(load(code, draft.knowledge.kinds["state"], address))
+        code.register("output").store(pickler.cursor.value)
+        code.leave()
+        named = [kind for name, kind in draft.knowledge.kinds.items() if isinstance(name, str)]
+        tables = [inner for kind in named for inner in kind.within if isinstance(inner, Table)]
+        self.indexers: dict[Kind, str] = {}
+        for kind in tables + [kind for kind, _ in self.constants.unindexed]:
+            if kind.layout not in self.indexers:
+                self.indexers[kind.layout] = f"index{len(self.indexers)}"
+                code = Context(draft, self.indexers[kind.layout], Transfer)
+                with code.body(), self.each_address(code) as header:
+                    kind.given().index(code, header)  # type: ignore[attr-defined]
+                code.leave()
+
+    @contextmanager
+    def each_address(self, code: Context) -> Iterator[Word]:
+        addresses, top = code.register("addresses").load(), code.top.value
+        with code.counting(code.register("count").load()) as at:
+            code.top.value = top
+            yield (addresses + at * 8).load()
+
+    def transfer(self, function: str, addresses: Words) -> bytes:
+        room, addresses = FIRST_ROOM + 64 * len(addresses), np.ascontiguousarray(addresses, np.int64)
+        while True:
+            buffer = np.empty(2 * room, np.uint8)
+            start = buffer.ctypes.data
+            registers = Transfer(
+                start + room, start + 2 * room, start, start + room, addresses.ctypes.data, len(addresses)
+            )
+            if not (status := self.library.call(function, registers)):
+                return buffer[: registers.output - start].tobytes()
+            if self.doubt(status).why is not Why.ROOM:
+                raise NotCompiled(str(self.doubt(status)))
+            room *= 4
+
+    def index(self, image: Image) -> None:
+        for kind, headers in image.unindexed:
+            self.transfer(self.indexers[kind.layout], headers)
+        image.unindexed.clear()
+
+    def states_at(self, addresses: Words) -> list[Any]:
+        return self.unpickled(self.transfer("dump", addresses))
+
+    def unpickled(self, data: bytes) -> list[Any]:
+        values: list[Any] = Unpickler(data, self.constants.objects.values).load()
+        return values
+
+    def holds(self, name: str, values: list[Any]) -> bool:
+        """Whether these values, which Python made, are of the kind that the code has for that name."""
+        with self.lock:
+            try:
+                kind = join(self.kinds[name], self.constants.survey(values).given())
+            except Unsupported:
+                return False
+            return kind == self.kinds[name] and all(
+                len(p.values) == size for p, size in self.tabulated.items()
+            )
+
+    def image_of(self, name: str, values: list[Any]) -> tuple[Image, Words]:
+        """What values that it `holds` point to, and their words."""
+        with self.lock:
+            image = Image(self.constants)
+            words = image.encode(self.kinds[name], values)
+            self.index(image)
+        return image, np.ascontiguousarray(words)
 
     def doubt(self, status: int) -> Doubt:
-        return self.doubts[~status][0]
+        return self.doubts[~status]
 
-    def reason(self, status: int) -> str:
-        why, place = self.doubts[~status]
-        return f"{place}: {REASONS[why]}"
+
+def explained(fault: Exception) -> str:
+    if isinstance(fault, Unsupported):
+        return str(fault)
+    if isinstance(fault, RecursionError):
+        return "code that nests too deeply"
+    return f"a fault in unmaze's compiler ({type(fault).__name__}: {fault})"

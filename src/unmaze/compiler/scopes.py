@@ -21,7 +21,7 @@ UNSET = ast.Pass()
 """Stands for "perhaps not assigned", and makes any variable that it joins a stored one."""
 
 EAGER = {"all", "any", "sum", "min", "max", "tuple", "list", "sorted", "set", "next", "join", "extend"}
-"""Calls that use up a generator expression on the spot."""
+"""Calls that are likely to use up a generator expression on the spot. Lowering sees if one does not."""
 
 
 @dataclass(eq=False)
@@ -34,16 +34,26 @@ class Variable:
 
 
 class Scope:
-    def __init__(self, function: Definition) -> None:
+    def __init__(self, function: Definition, trusts_names: bool = True) -> None:
+        self.function, self.trusts_names, self.eager = function, trusts_names, set[ast.AST]()
         self.body = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
         self.parameters = [node for node in ast.iter_child_nodes(function.args) if isinstance(node, ast.arg)]
         nodes = [node for statement in self.body for node in own_nodes(statement)]
         self.is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
-        assignments = {node: name for node in [*self.parameters, *nodes] if (name := assigned_name(node))}
+        self.nonlocals = {name for node in nodes if isinstance(node, ast.Nonlocal) for name in node.names}
+        self.globals = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+        assignments = {
+            node: name
+            for node in [*self.parameters, *nodes]
+            if (name := assigned_name(node)) and name not in self.nonlocals | self.globals
+        }
         self.names = set(assignments.values())
         self.variables = {node: Variable({node}) for node in assignments}
         self.uses: dict[ast.AST, ast.AST] = {}
-        self.captured = {node.target.id for node in nodes if isinstance(node, ast.NamedExpr)}
+        # These are assigned at times that the flow does not show.
+        unruly = {node.target.id for node in nodes if isinstance(node, ast.NamedExpr)}
+        unruly |= {n for node in ast.walk(function) if isinstance(node, ast.Nonlocal) for n in node.names}
+        self.captured = {*unruly}
         self.breaks: list[Reach] = []
         self.continues: list[Reach] = []
         reach = {name: frozenset[ast.AST]([UNSET]) for name in self.names}
@@ -57,7 +67,9 @@ class Scope:
         self.shared = {}
         for name in self.captured & self.names:
             group = {node for node, assigned in assignments.items() if assigned == name}
-            self.shared[name] = self.unite(group if group <= outermost else group | {UNSET})
+            self.shared[name] = self.unite(
+                group if group <= outermost and name not in unruly else group | {UNSET}
+            )
 
     def variable(self, name: str, node: ast.AST) -> Variable | None:
         """The variable that a use or an assignment means; None for a use that nothing can reach."""
@@ -79,6 +91,10 @@ class Scope:
                     reach = either(self.flow(statement.body, reach), self.flow(statement.orelse, reach))
                 case ast.For() | ast.While():
                     reach = self.flow_round(statement, reach)
+                case ast.Try():
+                    reach = self.flow_try(statement, reach)
+                case ast.Match():
+                    reach = self.flow_match(statement, reach)
                 case ast.Break() | ast.Continue():
                     (self.breaks if isinstance(statement, ast.Break) else self.continues).append(reach)
                     reach = {}
@@ -89,14 +105,33 @@ class Scope:
                     if isinstance(statement, ast.Return | ast.Raise):
                         reach = {}
                     elif reach:
-                        reach = reach | {
-                            n: frozenset([a]) for a in own_nodes(statement) if (n := assigned_name(a))
-                        }
+                        reach = reach | self.assigned(statement)
                     for target in getattr(
                         statement, "targets", [statement] * isinstance(statement, ast.expr)
                     ):
                         self.read(target, reach)  # as in `i, row[i] = ...`
         return reach
+
+    def assigned(self, *nodes: ast.AST) -> Reach:
+        """Where a name is assigned twice, as in `a, a = pair`, either may be the last."""
+        found = [part for node in nodes for part in own_nodes(node) if part in self.variables]
+        return either(*({str(assigned_name(part)): frozenset([part])} for part in found))
+
+    def flow_try(self, statement: ast.Try, reach: Reach) -> Reach:
+        anywhere = either(reach, stored(self.assigned(*statement.body))) if reach else {}
+        ways = [self.flow([*statement.body, *statement.orelse], reach)]
+        for handler in statement.handlers:
+            ways.append(self.flow([*filter(None, [handler.type]), *handler.body], anywhere))
+        return self.flow(statement.finalbody, either(*ways))
+
+    def flow_match(self, statement: ast.Match, reach: Reach) -> Reach:
+        self.read(statement.subject, reach)
+        ways = []
+        for case in statement.cases:
+            matched = self.flow([case.pattern, *filter(None, [case.guard])], reach)
+            ways.append(self.flow(case.body, matched))
+            reach = either(reach, matched)
+        return either(reach, *ways)
 
     def flow_round(self, loop: ast.For | ast.While, reach: Reach) -> Reach:
         outer = self.breaks, self.continues
@@ -110,7 +145,7 @@ class Scope:
             reach = either(reach, after, *self.continues)
         # A loop's body may be written out more than once, so what leaves it by a `break` must be stored.
         broken = either(*self.breaks)
-        broken |= {name: nodes | {UNSET} for name, nodes in broken.items() if not nodes <= reach[name]}
+        broken |= stored({name: nodes for name, nodes in broken.items() if not nodes <= reach[name]})
         self.breaks, self.continues = outer
         return either(self.flow(loop.orelse, reach), broken)
 
@@ -123,17 +158,18 @@ class Scope:
             self.use(node, node.id, reach)
         elif isinstance(node, Definition):
             self.captured |= names_in(node) - scope_of(node).names - hidden
-            self.captured |= names_in(node.args)
+            for part in node.args, *getattr(node, "decorator_list", []):
+                self.captured |= names_in(part)
             return
         elif isinstance(node, Comprehension):
             self.read(node.generators[0].iter, reach, hidden)
             hidden |= loop_names(node)
-            if isinstance(node, ast.GeneratorExp) and not eager:
+            if isinstance(node, ast.GeneratorExp) and eager and self.trusts_names:
+                self.eager.add(node)
+            elif isinstance(node, ast.GeneratorExp):
                 self.captured |= names_in(node) - hidden
         callee = getattr(node, "func", None)
-        is_eager = (
-            isinstance(node, ast.Starred) or getattr(callee, "id", getattr(callee, "attr", "")) in EAGER
-        )
+        is_eager = getattr(callee, "id", getattr(callee, "attr", "")) in EAGER
         for child in children:
             self.read(child, reach, hidden, is_eager)
 
@@ -143,17 +179,21 @@ class Scope:
             self.unite({*seen, self.uses.setdefault(node, assignment)})
 
 
-scope_of = lru_cache(256)(Scope)
+scope_of = lru_cache(1024)(Scope)
 
 
 def either(*ways: Reach) -> Reach:
-    return {name: frozenset().union(*(way[name] for way in ways if way)) for way in ways for name in way}
+    return {name: frozenset().union(*(other.get(name, ()) for other in ways)) for way in ways for name in way}
+
+
+def stored(reach: Reach) -> Reach:
+    return {name: nodes | {UNSET} for name, nodes in reach.items()}
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """A node and those below it, but for inner functions' bodies and comprehensions' targets."""
     yield node
-    if not isinstance(node, Definition):
+    if not isinstance(node, Definition | ast.ClassDef):
         for child in ast.iter_child_nodes(node):
             if not (isinstance(node, ast.comprehension) and child is node.target):
                 yield from own_nodes(child)
@@ -163,8 +203,14 @@ def assigned_name(node: ast.AST) -> str | None:
     match node:
         case ast.Name(ctx=ast.Store() | ast.Del()):
             return node.id
-        case ast.FunctionDef():
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.ExceptHandler():
             return node.name
+        case ast.MatchAs() | ast.MatchStar():
+            return node.name
+        case ast.MatchMapping():
+            return node.rest
+        case ast.alias():
+            return (node.asname or node.name).partition(".")[0]
         case ast.arg():
             return node.arg
     return None

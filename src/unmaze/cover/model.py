@@ -8,9 +8,9 @@ from typing import Any, Self, TypeAlias
 
 from ..errors import InputError, quoted
 from ..files import FileName, read_text
+from ..graph.breadth import Question
 from ..runtime.options import Options
 from ..runtime.tree import Job, Want
-from ..search.breadth import Question
 from ..search.puzzle import Puzzle
 from . import arguments
 from .dlx import read_dlx

@@ -5,9 +5,9 @@ from functools import partial
 
 from ..problem import Problem
 from ..runtime.options import Options
-from ..runtime.tree import CHILDREN, Job, Task, Walk, Want
-from ..search.backtrack import interpreted_job
-from ..search.compiled_backtrack import compiled_job
+from ..runtime.tree import CHILDREN, Job, Root, Task, Walk, Want
+from ..search.engines import general_job
+from ..tree.backtrack import Tree
 from .geometry import HALF_TURN, MIRROR, QUARTER_TURN
 from .join import SIZES, JoinWalk, join_memory, units
 from .model import ORDERED_N, WORD_N, Queens
@@ -72,7 +72,8 @@ def is_better_by_lines(queens: Queens, want: Want) -> bool:
 
 def rotation_job(problem: Problem, n: int) -> Job:
     """Below 15 queens, the interpreter is done before the compiler would be."""
-    return interpreted_job(problem, "count", None) if n < 15 else compiled_job(problem, "count", Options())
+    tree = Tree(problem, "count", None, [Root(problem.start)] * 3)  # whichever root its task names
+    return general_job(tree, Options(), native=n >= 15)
 
 
 def mirrored_tasks(queens: Queens) -> list[Task]:

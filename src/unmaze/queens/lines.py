@@ -23,7 +23,7 @@ BYTES_PER_SQUARE = 400
 
 def guessed(queens: Queens) -> Columns | None:
     return (
-        Run(Options("python", progress=False), lambda _: Guessing(queens.n, queens.placed, queens.blocked))
+        Run(Options("python", progress=False), lambda *_: Guessing(queens.n, queens.placed, queens.blocked))
         .finish()
         .solution
     )

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 from ..errors import InputError, listed, quoted, whole_number
 from ..files import FileName, read_text
+from ..graph.breadth import Question
 from ..results import First
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from ..runtime.tree import Job, Want
-from ..search.breadth import Question
 from ..search.puzzle import Puzzle
 from .geometry import MAX_N, SYMMETRIES, Columns, Square, Symmetry, attacked_in, image, lines_through
 from .guessing import Guessing
@@ -111,7 +111,7 @@ class Queens(Puzzle):
         if not self._is_roomy or options.engine == "python" or options.max_depth is not None:
             return None
         guessing = Guessing(self.n, self.placed, self.blocked, self.unique)
-        run = Run(replace(options, engine="python"), lambda native: guessing)
+        run = Run(replace(options, engine="python"), lambda native, _: guessing)
         if (solution := run.finish().solution) is None:
             return None
         solution = self._first_of_its_kind(solution) if self.unique else solution

@@ -5,7 +5,7 @@ from math import inf
 from time import perf_counter
 from typing import Any, Generic, Protocol, Self, TypeVar
 
-from ..errors import InputError, Limit, NotCompiled, Stopped, plural
+from ..errors import InputError, Limit, NotCompiled, Outgrown, Stopped, plural
 from ..results import Partial
 from .address_space import Watch, lack_of_room_to_compile
 from .memory import out_of_memory
@@ -28,11 +28,14 @@ class Watcher(Protocol):
 
 
 class Run(Generic[S]):
-    """One call of a verb. `make(native)` gives its search, and `large` skips the interpreter's trial."""
+    """One call of a verb.
+
+    `make(native, the search before)` gives its search, and `large` skips the interpreter's trial.
+    """
 
     search: S
 
-    def __init__(self, options: Options, make: Callable[[bool], S], large: bool = False) -> None:
+    def __init__(self, options: Options, make: Callable[[bool, S | None], S], large: bool = False) -> None:
         self.options, self.make = options, make
         self.progress = Progress(options.progress)
         self.watchers: list[Watcher] = [self.progress]
@@ -41,7 +44,7 @@ class Run(Generic[S]):
         self.watch = Watch()
         self.on_trial = options.engine == "auto" and not large
         if options.engine == "python" or self.on_trial or not self.go_native():
-            self.start(make(False))
+            self.start(make(False, None))
 
     def __enter__(self) -> Self:
         return self
@@ -52,6 +55,8 @@ class Run(Generic[S]):
         self.search.close()
 
     def start(self, search: S) -> None:
+        if getattr(self, "search", search) is not search:
+            self.search.close()
         self.search, self.seconds, self.weighed_at, self.memory = search, 0.0, 0.0, 0
 
     def go_native(self) -> bool:
@@ -59,7 +64,7 @@ class Run(Generic[S]):
         try:
             if lack := lack_of_room_to_compile():
                 raise NotCompiled(lack.detail) if self.on_trial else lack
-            self.start(self.make(True))
+            self.start(self.make(True, getattr(self, "search", None)))
         except NotCompiled as why:
             if self.options.engine == "native":
                 raise InputError(f"this problem does not compile: {why}") from None
@@ -79,8 +84,9 @@ class Run(Generic[S]):
             began = perf_counter()
             self.search.advance(room)
         except NotCompiled as why:
-            self.fallback = str(why)
-            self.start(self.make(False))
+            if not (isinstance(why, Outgrown) and self.go_native()):
+                self.fallback = self.fallback or str(why)
+                self.start(self.make(False, self.search))
             return
         except Exception as error:
             if not (limit := self.watch.limit_behind(error)):

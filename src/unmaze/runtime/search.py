@@ -1,7 +1,10 @@
 """A search is a value, not a call stack: it advances by a budget, and can be left at any point."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from time import perf_counter
 from typing import Any
 
 STEP_SECONDS = 0.01
@@ -10,12 +13,14 @@ UNLIMITED = 1 << 62
 
 @dataclass
 class Notes:
-    """What a compiled search has to tell the loop."""
+    """What a search has to tell the loop, and the verb."""
 
     compiling: float = 0.0
     """Seconds of the last step that went to compiling."""
     fallback: str | None = None
     """Why much of the work was given back to the interpreter."""
+    has_labels: bool = False
+    """Whether `moves` may have given a `Move`."""
 
 
 class Search(ABC):
@@ -40,8 +45,51 @@ class Search(ABC):
         """The fields of a `Partial` that are the search's own."""
         return {}
 
+    def samples(self) -> list[Any]:
+        """States that the interpreter has met, on which compiled code can be checked before it takes over."""
+        return []
+
     def close(self) -> None:  # noqa: B027
         """Let go of anything outside this process."""
+
+
+class Stepwise(Search):
+    """A search that is written as a generator, which yields wherever it may be left."""
+
+    stride = STEP_SECONDS
+    """How long it goes on past those points."""
+    full = UNLIMITED
+    """The number of nodes at which it must yield."""
+
+    @abstractmethod
+    def run(self) -> Iterator[object]: ...
+
+    @cached_property
+    def steps(self) -> Iterator[object]:
+        return self.run()
+
+    def advance(self, room: int) -> None:
+        self.full, deadline = self.nodes + room, perf_counter() + self.stride
+        try:
+            for _ in self.steps:
+                if self.nodes >= self.full or perf_counter() >= deadline:
+                    return
+        except RuntimeError as error:
+            if stop := users_stop(error):
+                raise stop from None
+            raise
+        self.done = True
+
+    def close(self) -> None:
+        vars(self).pop("steps", None)  # it refers to this search, and would keep it from being freed
+
+
+def users_stop(error: RuntimeError) -> BaseException | None:
+    """Python wraps a `StopIteration` that passes through a generator, and the user's did not ask for ours."""
+    cause = error.__cause__
+    caught_in = cause.__traceback__ if isinstance(cause, StopIteration) else None
+    is_ours = caught_in and caught_in.tb_frame.f_globals.get("__name__", "").startswith("unmaze.")
+    return cause if is_ours else None
 
 
 class Pace:

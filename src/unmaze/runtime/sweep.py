@@ -15,7 +15,7 @@ from ..errors import Limit
 from ..problem import State
 from .search import STEP_SECONDS, Pace, Search
 from .threads import in_parallel
-from .tree import Job, Task, Walk, Want
+from .tree import Job, Root, Task, Walk, Want
 
 ROUND_SECONDS = 0.1
 MOST_BUFFERED = 50_000
@@ -208,6 +208,17 @@ class Sweep(TreeSearch):
 
     def remaining(self) -> list[Task]:
         return [piece.split(0)[0] for piece in self.pieces if not piece.done]
+
+    def frontier(self) -> list[Root]:
+        """What is left, as states. A solution that waits for its turn will be found again."""
+        roots = [*map(Root, self.solutions)]
+        for piece in self.pieces:
+            roots += map(Root, piece.solutions)
+            roots += [] if piece.done else (piece.walk or self.job.open(piece.task)).frontier()
+        return roots
+
+    def samples(self) -> list[State]:
+        return [state for piece in self.pieces if piece.walk for state in piece.walk.samples]
 
     def memory(self) -> int:
         return sum(piece.walk.memory() for piece in self.pieces if piece.walk)

@@ -39,6 +39,13 @@ class Task(NamedTuple):
     """Once it leaves the process: proof of what the indices in `first` pointed at."""
 
 
+class Root(NamedTuple):
+    """A state that a search begins from. It is deeper than 0 if the search takes over from another."""
+
+    state: State
+    depth: int = 0
+
+
 class Position(NamedTuple):
     """Where a walk is: the next node, and how many children the node above has at each depth."""
 
@@ -47,7 +54,7 @@ class Position(NamedTuple):
 
     def pending(self, task: Task) -> Iterator[tuple[int, range, float]]:
         """For each depth in the task: the siblings that are still to come, and the share of each."""
-        share = float(self.path[0] == 0)  # other roots are small extras
+        share = float(self.path[0] < self.widths[0])  # a puzzle's other roots are small extras
         for depth, (index, width) in enumerate(zip(self.path, self.widths)):
             share /= width
             if depth >= len(task.stop) - 1:
@@ -98,6 +105,8 @@ class Walk(ABC):
         """Those found and not yet taken, unless only the count is wanted."""
         self.path: list[State] | None = None
         """The states that lead to the first solution, if that is wanted."""
+        self.samples: list[State] = []
+        """A few states that it has met."""
 
     @abstractmethod
     def advance(self, budget: int) -> None:
@@ -106,6 +115,10 @@ class Walk(ABC):
     @abstractmethod
     def position(self) -> Position:
         """Where a walk that is not done has come to."""
+
+    def frontier(self) -> list[Root]:
+        """The states whose subtrees are still to be searched, in order. A puzzle's own walks need none."""
+        raise NotImplementedError
 
     def memory(self) -> int:
         return 0

@@ -1,30 +1,33 @@
 """Which search answers a question: a puzzle's own, or the general one; interpreted, or native."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import InputError, quoted
+from ..graph.breadth import Breadth, Layers, Question
+from ..graph.plain import PlainSpace
+from ..graph.space import Space
 from ..problem import Problem, State
 from ..runtime.loop import Run
 from ..runtime.options import Options
+from ..runtime.search import Notes, Search
 from ..runtime.sweep import Sweep, Tally, TreeSearch
 from ..runtime.tree import CHILDREN, Job, Path, Task, Want
-from .backtrack import interpreted_job
-from .breadth import Breadth, InterpretedBreadth, Layers, Question
+from ..tree.backtrack import Tree, interpreted_job
 from .puzzle import Puzzle
 
+S = TypeVar("S", bound=Search)
 
-def job_for(problem: Problem, want: Want, options: Options, native: bool, scheme: str | None = None) -> Job:
+
+def job_for(
+    problem: Problem, want: Want, options: Options, native: bool, scheme: str | None = None, trial: Any = None
+) -> Job:
     """The tree search for a problem: in the given scheme of tasks, or else in the quickest."""
     job = problem._native_job(want, options, scheme) if native and isinstance(problem, Puzzle) else None
-    if job is None and native:
-        from .compiled_backtrack import compiled_job
-
-        job = compiled_job(problem, want, options)
-    job = job or interpreted_job(problem, want, options.max_depth)
+    job = job or general_job(Tree.of(problem, want, options.max_depth), options, native, trial)
     if scheme not in (None, job.scheme):
         advice = "a newer unmaze" if native else "compiled code, which engine='python' rules out"
         raise InputError(f"the checkpoint was begun by the method {quoted(scheme)}, and needs {advice}")
@@ -33,6 +36,15 @@ def job_for(problem: Problem, want: Want, options: Options, native: bool, scheme
     return replace(
         job, ends_at_cut=options.max_depth is not None and options.max_depth < problem._least_depth
     )
+
+
+def general_job(tree: Tree, options: Options, native: bool, trial: Any = None) -> Job:
+    """`trial` is the search that it takes over from."""
+    if not native:
+        return interpreted_job(tree)
+    from ..tree.compiled import compiled_job
+
+    return compiled_job(tree, options, trial.samples() if trial else [])
 
 
 def witness(problem: Problem, path: Path) -> str:
@@ -52,9 +64,27 @@ def is_large(problem: Problem, question: Want | Question) -> bool:
 
 
 def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
-    def make(native: bool) -> Sweep:
-        return Sweep(job_for(problem, want, options, native), want, options.workers)
+    def make(native: bool, before: Sweep | None) -> Sweep:
+        if want == "all" and before and not isinstance(problem, Puzzle):
+            return taking_over(before, native)
+        is_general = not isinstance(problem, Puzzle)
+        job = (
+            general_job(tree, options, native, before)
+            if is_general
+            else job_for(problem, want, options, native)
+        )
+        return Sweep(job, want, options.workers)
 
+    def taking_over(before: Sweep, native: bool) -> Sweep:
+        """From the states that are left, since the reader of the solutions may have changed a global."""
+        if not (roots := before.frontier()):
+            return before
+        job = general_job(replace(tree, roots=roots, notes=Notes()), options, native, before)
+        sweep = Sweep(job, want, options.workers, Tally(job.scheme, job.tasks, before.total, before.cut))
+        sweep.nodes = before.nodes
+        return sweep
+
+    tree = Tree.of(problem, want, options.max_depth)
     return Run(options, make, is_large(problem, want))
 
 
@@ -62,8 +92,8 @@ def counting(problem: Problem, options: Options) -> Run[TreeSearch]:
     """A finished count, which may have been resumed from a checkpoint, or done on a cluster."""
     saved: Tally | None = None
 
-    def make(native: bool) -> TreeSearch:
-        job = job_for(problem, "count", options, native, saved.scheme if saved else None)
+    def make(native: bool, before: TreeSearch | None) -> TreeSearch:
+        job = job_for(problem, "count", options, native, saved.scheme if saved else None, before)
         if options.client is None:
             return Sweep(job, "count", options.workers, saved)
         from ..runtime.cluster import Cluster
@@ -91,34 +121,38 @@ def counting(problem: Problem, options: Options) -> Run[TreeSearch]:
     return run
 
 
-def breadth_for(problem: Problem, question: Question, options: Options, native: bool) -> Breadth:
+def space_for(problem: Problem, options: Options, native: bool, trial: Search | None = None) -> Space:
     if not native:
-        return InterpretedBreadth(problem, question, options.max_depth)
-    from .compiled_breadth import CompiledBreadth
+        return PlainSpace(problem)
+    from ..graph.packed.space import PackedSpace
 
-    return CompiledBreadth(problem, question, options)
+    return PackedSpace(problem, options, trial.samples() if trial else [])
+
+
+def on_graph(problem: Problem, options: Options, algorithm: Callable[[Space], S]) -> Run[S]:
+    return Run(options, lambda native, before: algorithm(space_for(problem, options, native, before)))
 
 
 def breadth_first(problem: Problem, question: Question, options: Options) -> Run[Breadth]:
-    return Run(options, partial(breadth_for, problem, question, options))
+    return on_graph(problem, options, lambda space: Breadth(space, question, options.max_depth))
 
 
 def census(problem: Problem, options: Options) -> Run[Layers]:
-    def make(native: bool) -> Layers:
+    def make(native: bool, before: Layers | None) -> Layers:
         tuned = problem._native_census(options) if native and isinstance(problem, Puzzle) else None
-        return tuned or breadth_for(problem, "explore", options, native)
+        return tuned or Breadth(space_for(problem, options, native, before), "explore", options.max_depth)
 
     return Run(options, make, is_large(problem, "explore"))
 
 
-def stream(run: Run[Sweep]) -> Generator[State, None, None]:
+def stream(run: Run[Sweep], starts_again: bool = True) -> Generator[State, None, None]:
     """The solutions of a run, which searches only while the next one is waited for."""
     sweep, given, repeats = run.search, 0, 0
     with run:
         while not sweep.done:
             run.step()
-            if run.search is not sweep:  # compiled code has started again, in the same order
-                sweep, repeats = run.search, given
+            if run.search is not sweep:  # a puzzle's compiled code goes through the same solutions again
+                sweep, repeats = run.search, given * starts_again
             batch, sweep.solutions = sweep.solutions, []
             batch, repeats = batch[repeats:], max(0, repeats - len(batch))
             if batch:

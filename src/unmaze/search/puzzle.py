@@ -1,10 +1,10 @@
 """A built-in problem: a plain `Problem` that also offers tuned searches."""
 
+from ..graph.breadth import Layers, Question
 from ..problem import Problem
 from ..results import First, Shortest
 from ..runtime.options import Options
 from ..runtime.tree import Job, Want
-from .breadth import Layers, Question
 
 
 class Puzzle(Problem):

@@ -9,14 +9,14 @@ from itertools import islice
 from typing import Any
 
 from ..errors import Limit
+from ..graph.plain import PlainSpace
 from ..problem import Problem, State
 from ..results import Event
 from ..runtime.loop import Run
 from ..runtime.memory import mean_size
 from ..runtime.options import Options
 from ..runtime.search import Search
-from .backtrack import CYCLE_DEPTH, endless_path
-from .breadth import start_key
+from ..tree.backtrack import CYCLE_DEPTH, endless_path
 
 EXHAUSTED = object()
 
@@ -39,7 +39,9 @@ class Story(Search):
 
 
 def events(story: Story, options: Options) -> Iterator[Event]:
-    run = Run(replace(options, engine="python", progress=options.progress or False), lambda native: story)
+    run = Run(
+        replace(options, engine="python", progress=options.progress or False), lambda native, before: story
+    )
     while not story.done:
         run.step()
         run.progress.close()
@@ -105,7 +107,7 @@ class BreadthStory(Story):
     def __init__(self, problem: Problem, max_depth: int | None, last_layer: int | None = None) -> None:
         super().__init__(problem, max_depth)
         self.last_layer = last_layer
-        self.seen = {start_key(problem)}
+        self.seen = {PlainSpace(problem).key_of(problem.start)}
         self.layers = [1]
 
     def tell(self) -> Iterator[Event]:

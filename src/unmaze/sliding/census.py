@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ..errors import Limit
+from ..graph.breadth import Layers
 from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
-from ..search.breadth import Layers
 from .board import Shape, Tiles
 from .flood import Flood, order_of
 from .frame import Frame

@@ -8,11 +8,11 @@ from random import Random
 from typing import Any
 
 from ..errors import InputError, Limit
+from ..graph.breadth import Breadth, Layers
 from ..problem import Problem
 from ..runtime.loop import Run
 from ..runtime.options import Options
-from ..search.breadth import Layers
-from ..search.engines import breadth_for
+from ..search.engines import space_for
 from .board import Shape, Tiles
 from .deepening import Deepening
 from .routes import RouteSearch
@@ -34,7 +34,7 @@ def generate(
             shape.cells if shape.is_line else factorial(min(shape.cells, 20)) // 2,
             f"solvable {shape} boards",
         )
-        run = Run(replace(options, engine="python"), lambda native: Drawing(shape, goal, count, rng))
+        run = Run(replace(options, engine="python"), lambda native, _: Drawing(shape, goal, count, rng))
         return list(run.finish().boards)
     if shape.cells > OPTIMAL_CELLS:
         raise InputError(
@@ -46,7 +46,9 @@ def generate(
     corners = 0, shape.cols - 1, shape.cells - shape.cols, shape.cells - 1
     if length > LONGEST[size] + min(shape.distance(goal.index(0), corner) for corner in corners):
         require(count, 0, f"{shape} boards of length {length}")
-    run = Run(options, lambda native: Sifting(shape, goal, count, length, rng, options, native), large=True)
+    run = Run(
+        options, lambda native, _: Sifting(shape, goal, count, length, rng, options, native), large=True
+    )
     return list(run.finish().boards)
 
 
@@ -71,14 +73,14 @@ def from_layer(
     """Search out from the goal as far as that layer, and draw from it."""
     problem, is_small = Problem(goal, shape.neighbours), shape.cells <= SMALL_CELLS or shape.is_line
 
-    def make(native: bool) -> Layers:
+    def make(native: bool, before: object) -> Layers:
         search: Layers
         if native and shape.cells <= CENSUS_CELLS:
             from .census import BitmapCensus
 
             search = BitmapCensus(shape, goal, options)
         else:
-            search = breadth_for(problem, "explore", options, native)
+            search = Breadth(space_for(problem, options, native), "explore", options.max_depth)
         search.last_layer = length
         return search
 

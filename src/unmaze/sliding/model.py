@@ -6,11 +6,11 @@ from random import Random
 from typing import Literal, Self, TypeAlias, Unpack
 
 from ..errors import InputError, quoted, whole_number
+from ..graph.breadth import Layers, Question
 from ..results import Shortest
 from ..runtime.memory import in_units
 from ..runtime.options import Keywords, Options
 from ..runtime.tree import Want
-from ..search.breadth import Layers, Question
 from ..search.puzzle import Puzzle
 from . import checker, generator, solver
 from .board import Shape, Tiles
@@ -75,7 +75,7 @@ class Sliding(Puzzle):
 
     def _shortest(self, options: Options) -> Shortest:
         found = solver.solve(self, "auto", options, must_be_optimal=True)
-        return Shortest(**{field.name: getattr(found, field.name) for field in fields(Shortest)})
+        return Shortest(**{f.name: getattr(found, f.name) for f in fields(Shortest) if f.name != "_labels"})
 
     def _why_unreachable(self) -> str | None:
         return self._shape.why_unreachable(self.start, self._target)

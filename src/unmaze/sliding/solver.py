@@ -42,7 +42,7 @@ def solve(puzzle: Sliding, method: str, options: Options, must_be_optimal: bool 
         method = "quick"
     is_quick = method == "quick" or shape.is_line
 
-    def make(native: bool) -> RouteSearch:
+    def make(native: bool, before: object) -> RouteSearch:
         if is_quick:
             return Quick(shape, start, goal, options, native)
         if not native or shape.cells > OPTIMAL_CELLS:

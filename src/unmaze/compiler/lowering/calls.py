@@ -1,207 +1,197 @@
-"""Calls and attributes. A call is inlined: its body is written out with the caller's values."""
+"""Calls. A function is inlined: its body is written out with the caller's values."""
 
+import ast
 import functools
 import inspect
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from inspect import Parameter, Signature
-from types import FunctionType, MethodDescriptorType, MethodType
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    GenericAlias,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
 from typing import Any
 
-from .. import kinds, methods, prelude
-from ..context import Context, Place, Use
-from ..kinds import Record, Unsupported
-from ..operations.comparisons import is_data
-from ..operations.values import (
-    UNKNOWN,
+from ..context import Context, Place
+from ..kinds.base import (
+    IMPLEMENTATIONS,
     Consumer,
-    Lazy,
+    Keywords,
+    Primitive,
+    Transient,
+    Unsupported,
     Value,
-    fields,
-    known,
-    lazy,
-    merging,
-    present,
-    record,
+    member,
 )
+from ..kinds.functions import AFunction
+from ..kinds.iterators import iterator
+from ..kinds.known import NONE, concrete, known
+from ..kinds.pooled import Pooled
+from ..kinds.tuples import is_named_tuple, record
+from ..kinds.unions import cases, merging
 from ..scopes import scope_of
 from ..source import Definition, definition
-from . import builtins, expressions, statements
+from . import statements
+from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
+from .signatures import Signature
 
 MOST_NESTED = 4
 """A function inlined within itself more often than this is taken to recurse without a known end."""
-OUR_FILES = (prelude.__file__, methods.__file__)
+OUR_MODULES = "unmaze."
 
 
-@dataclass
-class Closure:
+@dataclass(eq=False)
+class Closure(Transient):
     node: Definition
     signature: Signature
     function: FunctionType
     parent: Frame | None = None
+    type = AFunction
+    name = "function"
+
+    def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return inline(code, self, arguments, keywords)
 
 
-@dataclass
-class Bound:
-    """A method of a value that is not known."""
+def call_known(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    if isinstance(function, Primitive):
+        return call_primitive(code, function, arguments, keywords)
+    if isinstance(function, MethodType):
+        return code.call(function.__func__, known(function.__self__), *arguments, **keywords)
+    if type(function) is functools.partial:
+        given = {name: known(value) for name, value in function.keywords.items()}
+        return code.call(function.func, *map(known, function.args), *arguments, **given | {**keywords})
+    if type(function) is GenericAlias:  # as in `set[int]()`
+        return code.call(function.__origin__, *arguments, **keywords)
+    if isinstance(function, functools._lru_cache_wrapper):
+        return call_cached(code, function, arguments, keywords)
+    if isinstance(function, FunctionType) and function.__code__ in IMPLEMENTATIONS:
+        return code.call(IMPLEMENTATIONS[function.__code__], *arguments, **keywords)
+    if isinstance(function, FunctionType) and not is_standard(function):
+        return inline(
+            code, Closure(definition(function), Signature.of(function), function), arguments, keywords
+        )
+    if is_named_tuple(function) and is_made_plainly(function):
+        return record(
+            [*Signature.of(function.__new__).bind(code, [NONE, *arguments], keywords).values()][1:], function
+        )
+    if isinstance((instance := concrete(code, known(function))).kind, Pooled) and is_users(function):
+        return instance.kind.call(code, known(function), arguments, keywords)
+    return call_builtin(code, function, arguments, keywords)
 
-    receiver: Value
-    name: str
+
+def is_users(thing: Any) -> bool:
+    return isinstance(member(type(thing), "__call__"), FunctionType) or not callable(thing)
 
 
-def closure(frame: Frame, node: Definition) -> Value:
-    """A function that is defined in compiled code."""
-    args, value = node.args, expressions.evaluator(frame)
-    positional = [Parameter(arg.arg, Parameter.POSITIONAL_ONLY) for arg in args.posonlyargs]
-    positional += [Parameter(arg.arg, Parameter.POSITIONAL_OR_KEYWORD) for arg in args.args]
-    for at, default in enumerate(args.defaults, len(positional) - len(args.defaults)):
-        positional[at] = positional[at].replace(default=value(default))
-    rest = [Parameter(args.vararg.arg, Parameter.VAR_POSITIONAL)] if args.vararg else []
-    named = [
-        Parameter(arg.arg, Parameter.KEYWORD_ONLY, default=value(default) if default else Parameter.empty)
-        for arg, default in zip(args.kwonlyargs, args.kw_defaults)
-    ]
-    return known(Closure(node, Signature(positional + rest + named), frame.function, frame))
-
-
-def signature_of(function: Any) -> Signature:
-    return (
-        function.signature
-        if isinstance(function, Closure)
-        else inspect.signature(function, follow_wrapped=False)
+def is_standard(function: FunctionType) -> bool:
+    module = function.__globals__.get("__name__") or ""
+    return module.partition(".")[0] in sys.stdlib_module_names and function.__code__.co_filename.startswith(
+        ("<frozen", sys.base_prefix)
     )
 
 
-def arity(callee: Value) -> int:
-    """How many arguments a call must have, for `f(*items)` with items of a length that is not known."""
-    if isinstance(callee.constant, Closure | FunctionType) or kinds.is_named_tuple(callee.constant):
-        return len(signature_of(callee.constant).parameters)
-    raise Unsupported("`*` on a sequence of unknown length in this call")
+def is_made_plainly(cls: Any) -> bool:
+    return getattr(cls.__new__, "__globals__", {}).get("_tuple_new") is tuple.__new__
 
 
-def bind(signature: Signature, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> dict[str, Value]:
+def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    name = getattr(function, "__qualname__", type(function).__name__)
+    if type(function).__hash__ is None:
+        raise Unsupported(f"a call to {name}")
+    if is_pure(function) and (result := folded(code, function, arguments, keywords)):
+        return result
+    if function in ARRANGEMENTS and (result := arranged(code, function, arguments, keywords)):
+        return result
+    owner = getattr(function, "__self__", None)
+    if isinstance(function, BuiltinMethodType | MethodWrapperType) and not isinstance(
+        owner, ModuleType | type | None
+    ):
+        method = getattr(type(owner), function.__name__, None)  # as in `cat = "".join`
+        if hasattr(method, "__objclass__") and method.__get__(owner) == function:  # type: ignore[union-attr]
+            return code.call(method, known(owner), *arguments, **keywords)
+    if function not in IMPLEMENTATIONS:
+        raise Unsupported("a side effect: a call to print" if function is print else f"a call to {name}")
+    if not (cls := getattr(function, "__objclass__", None)):
+        return code.call(IMPLEMENTATIONS[function], *arguments, **keywords)
+
+    def call_method(receiver: Value) -> Value:
+        if not issubclass(receiver.type or object, cls):
+            code.give_back()
+        whole = concrete(code, receiver)
+        if not (whole.kind.base and issubclass(cls, whole.kind.base)):
+            whole.kind.refuse(f"{name} on {{}}")
+        is_inlined = isinstance(IMPLEMENTATIONS[function], FunctionType)
+        return code.call(
+            IMPLEMENTATIONS[function], receiver if is_inlined else whole, *arguments[1:], **keywords
+        )
+
+    return cases(code, arguments[0], call_method) if arguments else code.give_back()
+
+
+@functools.cache
+def python_signature(primitive: Primitive) -> inspect.Signature:
+    return inspect.signature(primitive.write)
+
+
+def call_primitive(
+    code: Context, primitive: Primitive, arguments: Sequence[Value], keywords: Keywords
+) -> Value:
     try:
-        bound = signature.bind(*arguments, **keywords)
+        python_signature(primitive).bind(code, *arguments, **keywords)
     except TypeError as error:
         raise Unsupported(f"this form of a call ({error})") from None
-    bound.apply_defaults()
-    spread = {name for name, p in signature.parameters.items() if p.kind is Parameter.VAR_POSITIONAL}
-    return {
-        name: record(given) if name in spread else given if isinstance(given, Value) else known(given)
-        for name, given in bound.arguments.items()
-    }
+    return primitive.write(code, *arguments, **keywords)
 
 
-def call(
-    code: Context, callee: Value, arguments: Sequence[Value], keywords: Mapping[str, Value] = {}
-) -> Value:
-    function = callee.constant
-    if (result := builtins.call(code, function, arguments, keywords)) is not None:
-        return result
-    match function:
-        case Closure():
-            return inline(code, function, arguments, keywords)
-        case FunctionType() if (function.__module__ or "").partition(".")[0] not in sys.stdlib_module_names:
-            return inline(
-                code, Closure(definition(function), signature_of(function), function), arguments, keywords
+def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    """The cache is dropped, so it must make no difference but to the time."""
+    for place, argument in [*enumerate(arguments), *keywords.items()]:
+        argument.digest(code)
+        if not code.knowledge.widen((function, place), argument.kind).is_own_key:
+            raise Unsupported(
+                "a cached function with arguments that are equal but not the same, such as 1 and True"
             )
-        case Bound():
-            return call_method(code, function.receiver, function.name, arguments, keywords)
-        case MethodType():
-            return call(code, known(function.__func__), [known(function.__self__), *arguments], keywords)
-        case MethodDescriptorType() if (
-            arguments and kinds.python_type(arguments[0].kind) is function.__objclass__
-        ):
-            return call_method(code, arguments[0], function.__name__, arguments[1:], keywords)
-        case functools.partial():
-            given = {name: known(value) for name, value in function.keywords.items()}
-            return call(
-                code, known(function.func), [*map(known, function.args), *arguments], given | {**keywords}
-            )
-        case functools._lru_cache_wrapper():
-            return call(code, known(function.__wrapped__), arguments, keywords)
-    if kinds.is_named_tuple(function):
-        return record(bind(inspect.signature(function), arguments, keywords).values(), function)
-    if function is UNKNOWN:
-        raise Unsupported("a call to a function that is chosen while the search runs")
-    if isinstance(function, type) and issubclass(function, tuple):
-        raise Unsupported(f"{function.__name__}, a tuple with operators or a constructor of its own")
-    name = getattr(function, "__name__", type(function).__name__)
-    raise Unsupported("a side effect: a call to print" if function is print else f"a call to {name}")
+    result = code.call(function.__wrapped__, *arguments, **keywords)
+    for kind in result.kind.within:
+        if isinstance(kind, Transient):
+            kind.refuse("a cached function that gives {}, which its callers would share")
+    return Value(result.kind.given(), result.words)
 
 
-def inline(
-    code: Context, callee: Closure, arguments: Sequence[Value], keywords: Mapping[str, Value]
-) -> Value:
-    node, scope = callee.node, scope_of(callee.node)
-    file = None if callee.function.__code__.co_filename in OUR_FILES else callee.function.__code__.co_filename
-    entry = Place(node, file, code.place)
-    callers = [entry]
-    while callers[-1].caller:
-        callers.append(callers[-1].caller)
-    if file and sum(place.node is node for place in callers) > MOST_NESTED:
+def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    node, function = callee.node, callee.function
+    file = None if (function.__module__ or "").startswith(OUR_MODULES) else function.__code__.co_filename
+    variant = None if file else tuple(argument.type for argument in arguments)
+    entry = code.place.within(node, file, variant)
+    if depth_of(entry, node) > MOST_NESTED * (1 if file else 3):
         raise Unsupported(f"recursion: {getattr(node, 'name', 'a lambda')} calls itself")
-    if node.args.kwarg:
-        code.place = entry
-        raise Unsupported("a `**` parameter")
-    values = bind(callee.signature, arguments, keywords)
+    scope = scope_of(node, not code.knowledge.holds((node, "has a lazy generator expression")))
+    values = callee.signature.bind(code, arguments, keywords)
 
     def run(consumer: Consumer | None = None) -> Value:
-        frame = Frame(code, callee.function, file, entry, callee.parent, scope, consumer=consumer)
-        frame.use = code.uses.get(entry.caller) if file and not consumer else None
-        with frame.at(node), merging(code, frame.use is Use.LOOPED) as frame.returns:
+        frame = Frame(code, function, entry, callee.parent, scope, consumer=consumer)
+        with frame.at(node), merging(code) as frame.returns:
             for parameter in scope.parameters:
                 frame.bind(parameter.arg, parameter, values[parameter.arg])
             statements.run(frame, scope.body)
-            frame.returns.arrive(known(None))
-        if consumer and frame.returns.value.kind != kinds.NONE:
+            frame.returns.arrive(NONE)
+        if consumer and frame.returns.value.constant is not None:
             raise Unsupported("a generator that returns a value")
         return frame.returns.value
 
-    return lazy(code, run) if scope.is_generator else run()
+    return iterator(code, run, (node, variant)) if scope.is_generator else run()
 
 
-def iterable(code: Context, value: Value) -> Value:
-    """The value, after the check that Python makes when it asks for an iterator that it may never use."""
-    if isinstance(value.constant, Lazy | tuple | list | dict):
-        return value
-    value = present(code, value)
-    return code.give_back() if value.kind in kinds.NUMBERS else value
-
-
-def attribute(code: Context, owner: Value, name: str) -> Value:
-    if owner.constant is not UNKNOWN and not is_data(owner.constant):
-        return attribute_of_object(code, owner, name)
-    if isinstance(owner.kind, kinds.Maybe) or kinds.is_named_tuple(type(owner.constant)):
-        owner = present(code, owner)
-    if isinstance(owner.kind, Record) and (cls := owner.kind.type) is not tuple:
-        member = getattr(cls, name, None)
-        if isinstance(member, property):
-            return call(code, known(member.fget), [owner])
-        if name in cls._fields:
-            return fields(owner)[int(cls._fields.index(name))]
-    return known(Bound(owner, name))
-
-
-def attribute_of_object(code: Context, owner: Value, name: str) -> Value:
-    """An attribute of a module, a class or an instance, which is read once like any global."""
-    thing = owner.constant
-    member = inspect.getattr_static(thing, name, UNKNOWN)
-    if isinstance(member, property) and not isinstance(thing, type):
-        return call(code, known(member.fget), [owner])
-    if member is UNKNOWN or isinstance(thing, Lazy | Closure | Bound):
-        raise Unsupported(f"the attribute {name}")
-    return known(getattr(thing, name))
-
-
-def call_method(
-    code: Context, receiver: Value, name: str, arguments: Sequence[Value], keywords: Mapping[str, Value] = {}
-) -> Value:
-    if isinstance(receiver.kind, Record) and (cls := receiver.kind.type) is not tuple:
-        if name == "_replace" and not arguments and set(keywords) <= set(cls._fields):
-            return record((dict(zip(cls._fields, fields(receiver))) | {**keywords}).values(), cls)
-        if isinstance(member := inspect.getattr_static(cls, name, None), FunctionType):
-            return call(code, known(member), [receiver, *arguments], keywords)
-    return builtins.call_method(code, receiver, name, arguments, keywords)
+def depth_of(place: Place | None, node: ast.AST) -> int:
+    """How many calls of this function are open."""
+    depth = 0
+    while place:
+        depth += place.node is node and (place.caller is None or place.caller.node is not node)
+        place = place.caller
+    return depth

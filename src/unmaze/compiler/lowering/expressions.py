@@ -2,36 +2,36 @@
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial, reduce
+from types import FunctionType, NoneType
+from typing import TypeGuard
 
-from .. import kinds, prelude
-from ..context import Use
-from ..kinds import INT, Record, Unsupported
-from ..operations import sequences
-from ..operations.comparisons import Test, either, every, negated, truth
-from ..operations.iteration import each
-from ..operations.tables import require_hashable
-from ..operations.values import (
-    Consumer,
-    Value,
-    boolean,
-    branch,
-    concrete,
-    fields,
-    integer,
-    known,
-    lazy,
-    merging,
-    number,
-    present,
-    record,
-)
-from ..scopes import loop_names
+from ...problem import Move
+from ..kinds.base import IMPLEMENTATIONS, UNKNOWN, Consumer, Unsupported, Value, split
+from ..kinds.comparisons import every
+from ..kinds.dicts import new_dict, set_item
+from ..kinds.functions import Bound
+from ..kinds.integers import BOOL, INT, boolean, integer, whole
+from ..kinds.iterators import Iterator, iterator
+from ..kinds.known import NONE, concrete, is_frozen, known
+from ..kinds.lists import LIST
+from ..kinds.mutable import literal
+from ..kinds.sequences import Slice, concatenate, pieces_of, side_by_side
+from ..kinds.sets import add, new_set
+from ..kinds.tuples import LONGEST_MIXED, Record, is_named_tuple, record, tuple_of
+from ..kinds.unions import branch, cases
+from ..library import dicts
+from ..machine import Word
+from ..scopes import Comprehension, loop_names
 from . import calls, operators, statements
+from .attributes import attribute
 from .frames import Frame
+from .labels import LABELS_ARE_READ, LeftOut, Omitted, without_label
+from .signatures import Signature
 
 WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
 
 def evaluator(frame: Frame) -> Callable[[ast.expr], Value]:
@@ -40,7 +40,10 @@ def evaluator(frame: Frame) -> Callable[[ast.expr], Value]:
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
     with frame.at(node):
-        return lower(frame, node)
+        value = lower(frame, node)
+    if value.words and value.word.constant is not None and value.kind in (INT, BOOL):
+        return known(value.type(value.word.constant))
+    return value
 
 
 def lower(frame: Frame, node: ast.expr) -> Value:
@@ -55,152 +58,169 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             frame.bind(node.target.id, node, result)
             return result
         case ast.Attribute():
-            return calls.attribute(code, value(node.value), node.attr)
+            return attribute(code, value(node.value), node.attr)
         case ast.Subscript():
-            return operators.subscript(code, value(node.value), index(frame, node.slice))
+            return operators.subscript(code, value(node.value), value(node.slice))
+        case ast.Slice():
+            return Value(
+                Slice(*(value(part) if part else NONE for part in (node.lower, node.upper, node.step)))
+            )
         case ast.BinOp(op=ast.Add(), left=ast.BinOp(op=ast.Add())):
             return add_up(frame, node)
-        case ast.BinOp(op=ast.BitAnd(), left=ast.BinOp(), right=ast.Name() | ast.Constant() | ast.BinOp()):
+        case ast.BinOp(op=ast.BitAnd(), left=ast.BinOp()):
             return masked(frame, node)
         case ast.BinOp():
-            return operators.binary(code, node.op, value(node.left), value(node.right))
+            return operators.binary(code, operators.NAMES[type(node.op)], value(node.left), value(node.right))
         case ast.Compare() | ast.UnaryOp(op=ast.Not()):
-            return boolean(code, condition(frame, node))
+            return boolean(condition(frame, node))
         case ast.UnaryOp():
-            return operators.unary(code, node.op, value(node.operand))
+            return operators.unary(code, operators.NAMES[type(node.op)], value(node.operand))
         case ast.BoolOp():
             return first_decisive(frame, isinstance(node.op, ast.Or), node.values)
         case ast.IfExp():
             return branch(
-                code, condition(frame, node.test), lambda: value(node.body), lambda: value(node.orelse)
+                code, condition(frame, node.test), partial(value, node.body), partial(value, node.orelse)
             )
         case ast.Tuple():
             return display(frame, tuple, node.elts)
         case ast.List():
             return display(frame, list, node.elts)
         case ast.Set():
-            return calls.call(code, known(set), [display(frame, tuple, node.elts)])
-        case ast.Dict() if all(node.keys):
-            pairs = [
-                (value(key).constant, value(item).constant)
-                for key, item in zip(node.keys, node.values)
-                if key
-            ]
-            if all(operators.is_frozen(pair) for pair in pairs):
-                return known(dict(pairs))
+            return set_display(frame, node.elts)
+        case ast.Dict():
+            return dict_display(frame, node)
         case ast.GeneratorExp():
-            return comprehension(frame, node)
-        case ast.ListComp() | ast.SetComp():
-            return calls.call(
-                code, known(list if isinstance(node, ast.ListComp) else set), [comprehension(frame, node)]
-            )
+            return iterator(code, comprehension(frame, node))
+        case ast.ListComp():
+            return code.call(list, iterator(code, comprehension(frame, node)))
+        case ast.SetComp():
+            return code.call(set, iterator(code, comprehension(frame, node)))
+        case ast.DictComp():
+            return code.call(dict, iterator(code, comprehension(frame, node)))
         case ast.JoinedStr():
-            return sequences.concatenate(code, str, [concrete(code, value(part)) for part in node.values])
-        case ast.FormattedValue(conversion=-1, format_spec=None):
-            return calls.call(code, known(str), [value(node.value)])
+            return joined(frame, [*map(value, node.values)] or [known("")])
+        case ast.FormattedValue():
+            shown = value(node.value)
+            if node.conversion in CONVERSIONS:
+                shown = code.call(CONVERSIONS[node.conversion], shown)
+            return code.call(format, shown, value(node.format_spec) if node.format_spec else known(""))
         case ast.Lambda():
-            return calls.closure(frame, node)
+            return Value(calls.Closure(node, Signature.written(node.args, value), frame.function, frame))
+        case Omitted():
+            return Value(LeftOut())
         case ast.Call():
             return invoke(frame, node)
-        case ast.Yield() | ast.YieldFrom() if frame.consumer:
-            given = value(node.value) if node.value else known(None)
-            if isinstance(node, ast.Yield):
-                frame.consumer(given)
-                return known(None)
-            each(code, given, frame.consumer)
-            return known(None)
-    raise Unsupported(
-        "a dict that is made here" if isinstance(node, ast.Dict | ast.DictComp) else "this expression"
-    )
+        case ast.Yield() if frame.consumer:
+            frame.consumer(value(node.value) if node.value else NONE)
+            return NONE
+        case ast.YieldFrom() if frame.consumer:
+            read_only(frame, node.value).each(code, frame.consumer)
+            return NONE
+    raise Unsupported("this expression")
 
 
 def masked(frame: Frame, node: ast.BinOp) -> Value:
     """`(a * b + c) & MASK` needs only the low bits of what is in the brackets, so they may wrap around."""
-    code = frame.code
-    if any(isinstance(part, ast.Call | ast.NamedExpr | ast.Yield) for part in ast.walk(node.right)):
-        return operators.binary(code, node.op, evaluate(frame, node.left), evaluate(frame, node.right))
+    code, operands = frame.code, dict[ast.expr, Value]()
+
+    def is_wrapping(part: ast.expr) -> TypeGuard[ast.BinOp]:
+        return isinstance(part, ast.BinOp) and type(part.op) in WRAPPING
+
+    def read(part: ast.expr) -> None:
+        """Arithmetic on integers can wait for the mask, since it neither fails nor changes anything."""
+        if is_wrapping(part):
+            read(part.left)
+            read(part.right)
+            if all(side not in operands or operands[side].type is int for side in (part.left, part.right)):
+                return
+        operands[part] = exact(part) if is_wrapping(part) else evaluate(frame, part)
+
+    def exact(part: ast.expr) -> Value:
+        if part in operands or not is_wrapping(part):
+            return operands[part]
+        left, right = exact(part.left), exact(part.right)
+        with frame.at(part):
+            return operators.binary(code, operators.NAMES[type(part.op)], left, right)
+
+    def low_bits(part: ast.expr, size: int) -> Word:
+        if part in operands or not is_wrapping(part):
+            return whole(concrete(code, operands[part]), size).resized(64 * size)
+        word: Word = WRAPPING[type(part.op)](low_bits(part.left, size), low_bits(part.right, size))
+        return word
+
+    read(node.left)
     mask = evaluate(frame, node.right)
-
-    def low_bits(part: ast.expr) -> Value:
-        if not (isinstance(part, ast.BinOp) and type(part.op) in WRAPPING):
-            return evaluate(frame, part)
-        left, right = low_bits(part.left), low_bits(part.right)
-        if INT not in (left.kind, right.kind):
-            return operators.binary(code, part.op, left, right)
-        return integer(WRAPPING[type(part.op)](number(code, left), number(code, right)))
-
-    is_mask = type(mask.constant) is int and mask.constant >= 0
-    return operators.binary(
-        code, node.op, low_bits(node.left) if is_mask else evaluate(frame, node.left), mask
-    )
+    if node.left in operands or type(mask.constant) is not int or mask.constant < 0:
+        return operators.binary(code, "and", exact(node.left), mask)
+    return operators.binary(code, "and", integer(low_bits(node.left, concrete(code, mask).kind.size)), mask)
 
 
-def add_up(frame: Frame, node: ast.expr) -> Value:
+def add_up(frame: Frame, node: ast.BinOp) -> Value:
     """`a + b + c`. Tuples and strings are joined in one go, and so copied once."""
-    operands: list[ast.expr] = []
-    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-        operands.insert(0, node.right)
-        node = node.left
-    pieces = [evaluate(frame, node)]
-    cls = kinds.python_type(pieces[0].kind)
-    if cls not in (tuple, str):
-        return reduce(
-            lambda a, b: operators.binary(frame.code, ast.Add(), a, evaluate(frame, b)), operands, pieces[0]
-        )
-    pieces = [
-        present(frame.code, piece) for piece in pieces + [evaluate(frame, operand) for operand in operands]
-    ]
-    if any(kinds.python_type(piece.kind) is not cls for piece in pieces):
-        frame.code.give_back()
-    return sequences.concatenate(frame.code, cls, pieces)
+    sums = [node]
+    while isinstance(left := sums[0].left, ast.BinOp) and isinstance(left.op, ast.Add):
+        sums.insert(0, left)
+    pieces = [evaluate(frame, sums[0].left)]
+    for part in sums:
+        piece = evaluate(frame, part.right)
+        with frame.at(part):
+            if piece.type is pieces[0].type and piece.type in (tuple, str):
+                pieces.append(piece)
+            else:
+                pieces = [operators.binary(frame.code, "add", joined(frame, pieces), piece)]
+    return joined(frame, pieces)
 
 
-def condition(frame: Frame, node: ast.expr) -> Test:
-    """An expression of which only the truth matters, so that its parts may be of any kinds."""
+def joined(frame: Frame, pieces: list[Value]) -> Value:
+    if len(pieces) > 1 and all(piece.constant is not UNKNOWN for piece in pieces):
+        return known(reduce(operator.add, (piece.constant for piece in pieces)))
+    return frame.code.call(concatenate, *pieces) if len(pieces) > 1 else pieces[0]
+
+
+def condition(frame: Frame, node: ast.expr) -> Word:
+    """An expression of which only the truth matters."""
     with frame.at(node):
         match node:
             case ast.UnaryOp(op=ast.Not()):
-                return negated(condition(frame, node.operand))
+                return ~condition(frame, node.operand)
             case ast.BoolOp(op=ast.And()):
                 return every(frame.code, [partial(condition, frame, part) for part in node.values])
             case ast.BoolOp():
-                failures = [
-                    partial(lambda part: negated(condition(frame, part)), part) for part in node.values
-                ]
-                return negated(every(frame.code, failures))
+                return ~every(
+                    frame.code, [partial(lambda p: ~condition(frame, p), part) for part in node.values]
+                )
             case ast.Compare():
                 return chain(frame, evaluate(frame, node.left), node.ops, node.comparators)
-            case ast.Call():
-                frame.code.uses[frame.code.place] = Use.TESTED
-        return truth(frame.code, lower(frame, node))
+        return lower(frame, node).truth(frame.code)
 
 
-def chain(frame: Frame, left: Value, relations: list[ast.cmpop], operands: list[ast.expr]) -> Test:
+def chain(frame: Frame, left: Value, relations: list[ast.cmpop], operands: list[ast.expr]) -> Word:
+    code, operand = frame.code, operands[0]
     if len(relations) > 1 or not isinstance(relations[0], ast.In | ast.NotIn):
-        right = evaluate(frame, operands[0])
-    elif isinstance(operands[0], ast.Set):  # a few comparisons are quicker than making the set
-        right = display(frame, tuple, operands[0].elts)
-        require_hashable(record([left, right]).kind)
+        right = evaluate(frame, operand)
+    elif isinstance(operand, ast.Set) and not any(isinstance(part, ast.Starred) for part in operand.elts):
+        items = [evaluate(frame, part) for part in operand.elts]  # a few comparisons beat making the set
+        for item in left, *items:
+            item.digest(code)
+        right = tuple_of(code, items)
     else:
-        right = read_only(frame, operands[0])
-    test = operators.compare(frame.code, relations[0], left, right)
+        right = read_only(frame, operand)
+    test = operators.compare(code, type(relations[0]), left, right)
     if len(relations) == 1:
         return test
-    return either(frame.code, test, lambda: chain(frame, right, relations[1:], operands[1:]), lambda: False)
+    return every(code, [lambda: test, lambda: chain(frame, right, relations[1:], operands[1:])])
 
 
 def first_decisive(frame: Frame, stops_at_true: bool, operands: list[ast.expr]) -> Value:
     """`and` and `or`, which give one of their operands."""
-    first = evaluate(frame, operands[0])
+    code, first = frame.code, evaluate(frame, operands[0])
     if len(operands) == 1:
         return first
-    test = truth(frame.code, first)
+    test = first.truth(code)
     return branch(
-        frame.code,
-        test if stops_at_true else negated(test),
-        lambda: (
-            present(frame.code, first) if stops_at_true and isinstance(first.kind, kinds.Maybe) else first
-        ),
+        code,
+        test if stops_at_true else ~test,
+        lambda: cases(code, first, lambda v: code.give_back() if stops_at_true and v.type is NoneType else v),
         lambda: first_decisive(frame, stops_at_true, operands[1:]),
     )
 
@@ -213,95 +233,158 @@ def read_only(frame: Frame, node: ast.expr) -> Value:
     return evaluate(frame, node)
 
 
-def looped(frame: Frame, node: ast.expr) -> Value:
-    """An expression that is only looped over, so that it may be now a list, now a tuple or a range."""
-    code = frame.code
+def spread(frame: Frame, node: ast.Starred) -> Value:
+    """The items of `*items`, as a tuple."""
+    items = read_only(frame, node.value)
     with frame.at(node):
-        code.uses[code.place] = Use.LOOPED
-        if not isinstance(node, ast.IfExp):
-            return read_only(frame, node)
-        if isinstance(test := condition(frame, node.test), bool):
-            return looped(frame, node.body if test else node.orelse)
-        with merging(code, is_looped=True) as merge:
-            with code.when(test):
-                merge.arrive(looped(frame, node.body))
-            merge.arrive(looped(frame, node.orelse))
-        return merge.value
-
-
-def index(frame: Frame, node: ast.expr) -> Value | sequences.Slice:
-    if not isinstance(node, ast.Slice):
-        return evaluate(frame, node)
-    return sequences.Slice(
-        *(evaluate(frame, part) if part else known(None) for part in (node.lower, node.upper, node.step))
-    )
+        if type(items.constant) in (tuple, list) and len(items.constant) <= LONGEST_MIXED:
+            return record(map(known, items.constant))
+        return frame.code.call(tuple, items)
 
 
 def display(frame: Frame, cls: type, elements: list[ast.expr]) -> Value:
-    pieces = []
-    for element in elements:
-        if isinstance(element, ast.Starred):
-            with frame.at(element):
-                pieces.append(sequences.as_sequence(frame.code, tuple, evaluate(frame, element.value)))
-        else:
-            pieces.append(record([evaluate(frame, element)]))
-    if cls is tuple and all(isinstance(piece.kind, Record) for piece in pieces):
-        items = tuple(item.constant for piece in pieces for item in fields(piece))
-        if all(map(operators.is_frozen, items)):
-            return known(items)
-    return sequences.concatenate(frame.code, cls, pieces)
-
-
-def comprehension(frame: Frame, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> Value:
     code = frame.code
-    outermost = calls.iterable(code, looped(frame, node.generators[0].iter))
-    inner = Frame(
-        code, frame.function, frame.file, frame.caller, frame, targets=dict.fromkeys(loop_names(node))
+    pieces = [
+        spread(frame, e) if isinstance(e, ast.Starred) else record([evaluate(frame, e)]) for e in elements
+    ]
+    if cls is tuple:
+        return code.call(concatenate, known(()), *pieces)
+    parts = [part for piece in pieces for part in pieces_of(code, piece)]
+    constants = tuple(part.constant if isinstance(part, Value) else UNKNOWN for part in parts)
+    return (is_frozen(constants) and literal(code, [*constants])) or LIST.holding(
+        code, side_by_side(code, parts)
     )
 
-    def run(clauses: list[ast.comprehension], source: Value, consume: Consumer) -> None:
+
+def set_display(frame: Frame, elements: list[ast.expr]) -> Value:
+    code = frame.code
+    if not any(isinstance(element, ast.Starred) for element in elements):
+        items = record(evaluate(frame, element) for element in elements)
+        constants = tuple(item.constant for item in split(items))
+        return (is_frozen(constants) and literal(code, {*constants})) or code.call(set, items)
+    members = code.call(new_set, known(set))
+    for element in elements:
+        method, part = (set.update, element.value) if isinstance(element, ast.Starred) else (add, element)
+        with frame.at(element):
+            code.call(method, members, evaluate(frame, part))
+    return members
+
+
+def dict_display(frame: Frame, node: ast.Dict) -> Value:
+    code = frame.code
+    if all(node.keys):
+        pairs = [
+            (evaluate(frame, key), evaluate(frame, value))
+            for key, value in zip(node.keys, node.values)
+            if key
+        ]
+        constants = tuple((key.constant, value.constant) for key, value in pairs)
+        table = is_frozen(constants) and literal(code, dict(constants))
+        return table or code.call(dict, record(map(record, pairs)))
+    table = code.call(new_dict)
+    for key, value in zip(node.keys, node.values):
+        if key:
+            code.call(set_item, table, evaluate(frame, key), evaluate(frame, value))
+        else:
+            with frame.at(value):
+                code.call(dicts.merge, table, evaluate(frame, value))
+    return table
+
+
+def comprehension(frame: Frame, node: Comprehension) -> Callable[[Consumer], None]:
+    """Do what Python does at once, and return what writes the rest."""
+    code, outermost = frame.code, read_only(frame, node.generators[0].iter)
+    with frame.at(node.generators[0].iter):
+        outermost = (
+            outermost.kind.start_loop(code, outermost) if isinstance(node, ast.GeneratorExp) else outermost
+        )
+
+    def run(
+        outer: dict[str, Value | None], clauses: list[ast.comprehension], source: Value, consume: Consumer
+    ) -> None:
         clause, *deeper = clauses
+        if clause.is_async:
+            raise Unsupported("`async`")
 
         def take(item: Value) -> None:
+            inner = Frame(code, frame.function, frame.entry, frame, targets=outer.copy())
             with inner.at(clause.target), code.block() as skipped:
                 statements.assign(inner, clause.target, item)
-                test = every(code, [partial(condition, inner, test) for test in clause.ifs])
-                if test is False:
-                    code.jump(skipped)
-                if not isinstance(test, bool):
-                    code.jump_if(~test, skipped)
+                code.jump_if(~every(code, [partial(condition, inner, test) for test in clause.ifs]), skipped)
                 if deeper:
-                    run(deeper, looped(inner, deeper[0].iter), consume)
+                    run(inner.targets, deeper, read_only(inner, deeper[0].iter), consume)
+                elif isinstance(node, ast.DictComp):
+                    consume(record([evaluate(inner, node.key), evaluate(inner, node.value)]))
                 else:
                     consume(evaluate(inner, node.elt))
 
-        with inner.at(clause.iter):
-            each(code, source, take)
+        with frame.at(clause.iter):
+            source.each(code, take)
 
-    return lazy(code, partial(run, node.generators, outermost))
+    if sum(len(names_assigned(clause.target)) for clause in node.generators) > len(loop_names(node)):
+        require_no_carry(node)
+    return partial(run, dict.fromkeys(loop_names(node)), node.generators, outermost)
+
+
+def names_assigned(target: ast.expr) -> set[str]:
+    return {
+        part.id for part in ast.walk(target) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
+    }
+
+
+def require_no_carry(node: Comprehension) -> None:
+    """A name that two clauses assign would carry its value from one round to the next, if it were read."""
+    targets = [name for clause in node.generators for name in names_assigned(clause.target)]
+    read = {
+        part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
+    }
+    if twice := [name for name in targets if targets.count(name) > 1 and name in read]:
+        raise Unsupported(f"a comprehension with two loops over the name {twice[0]}")
 
 
 def invoke(frame: Frame, node: ast.Call) -> Value:
-    code = frame.code
-    callee = evaluate(frame, node.func)
-    arguments: list[Value] = []
+    code, callee, arguments = frame.code, evaluate(frame, node.func), list[Value]()
+    if callee.constant is Move and not code.knowledge.holds(LABELS_ARE_READ):
+        node = code.knowledge.once((node, "without its label"), partial(without_label, node))
     for argument in node.args:
         if not isinstance(argument, ast.Starred):
             arguments.append(evaluate(frame, argument))
-            continue
-        spread = evaluate(frame, argument.value)
-        if type(spread.constant) in (tuple, list) and len(spread.constant) <= 2 * kinds.LONGEST_RECORD:
-            arguments += map(known, spread.constant)
-            continue
-        with frame.at(argument):
-            spread = sequences.as_sequence(code, tuple, spread)
-        if isinstance(spread.kind, Record):
-            arguments += fields(spread)
-        elif len(node.args) == 1 and not node.keywords and callee.constant is zip:
-            return calls.call(code, known(prelude.transposed), [spread])
+        elif isinstance((items := concrete(code, spread(frame, argument))).kind, Record):
+            arguments += split(items)
+        elif len(node.args) == 1 and not node.keywords and (variadic := spreading(callee)):
+            return code.call(variadic, items)
         else:
-            others = len(node.args) - 1 + len(node.keywords)
-            arguments += sequences.unpack(code, spread, calls.arity(callee) - others)
+            with frame.at(argument), code.handling(()):
+                others = len(node.args) - 1 + len(node.keywords)
+                arguments += statements.unpack(frame, items, max(0, arity(callee) - others))
     if not all(keyword.arg for keyword in node.keywords):
         raise Unsupported("`**` in a call")
-    return calls.call(code, callee, arguments, {str(k.arg): evaluate(frame, k.value) for k in node.keywords})
+    result = callee.kind.call(
+        code, callee, arguments, {str(k.arg): evaluate(frame, k.value) for k in node.keywords}
+    )
+    scope = frame.function_scope
+    for given in arguments if scope.eager.intersection(node.args) else ():
+        if isinstance(given.kind, Iterator):  # it was taken for used up by now
+            given.kind.on_use = partial(
+                code.knowledge.learn, (scope.function, "has a lazy generator expression")
+            )
+    return result
+
+
+def spreading(callee: Value) -> object:
+    """What stands for a built-in when its arguments are the items of one tuple."""
+    return IMPLEMENTATIONS.get((callee.constant, "*")) if isinstance(callee.constant, Hashable) else None
+
+
+def arity(callee: Value) -> int:
+    """How many arguments a call is likely to have, for `f(*items)` with a number that is not known."""
+    function = callee.constant
+    if isinstance(callee.kind, Bound):
+        return arity(callee.kind.function) - len(callee.kind.arguments)
+    if isinstance(callee.kind, calls.Closure) and not callee.kind.signature.rest:
+        return len(callee.kind.signature.positional)
+    if isinstance(function, FunctionType) and not Signature.of(function).rest:
+        return function.__code__.co_argcount
+    if is_named_tuple(function):
+        return len(function._fields)
+    raise Unsupported("`*` on a sequence of unknown length in this call")

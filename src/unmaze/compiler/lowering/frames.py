@@ -2,16 +2,15 @@
 
 import ast
 import builtins
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from types import FunctionType
+from types import CellType, FunctionType
 
-from .. import kinds
-from ..context import Context, Place, Use
-from ..kinds import Unsupported
-from ..machine import Cell, Dead, Label
-from ..operations.values import Consumer, Merge, Value, convert, known
+from ..context import Context, Place
+from ..kinds.base import Consumer, Unsupported, Value
+from ..kinds.known import known
+from ..kinds.unions import Merge, convert
+from ..machine import Cell, Label
 from ..scopes import UNSET, Scope, Variable
 
 
@@ -20,7 +19,11 @@ class Storage:
     """The cells of a variable that is assigned in more than one place, or perhaps not at all."""
 
     is_set: Cell
-    cells: dict[kinds.Kind, list[Cell]] = field(default_factory=dict)
+    words: list[Cell] = field(default_factory=list)
+
+    def cells(self, size: int) -> list[Cell]:
+        self.words += [Cell(self.is_set.code) for _ in range(len(self.words), size)]
+        return self.words[:size]
 
 
 @dataclass
@@ -28,8 +31,7 @@ class Frame:
     code: Context
     function: FunctionType
     """The outermost function, whose globals and closure are in reach."""
-    file: str | None
-    caller: Place | None
+    entry: Place
     parent: "Frame | None" = None
     scope: Scope | None = None
     """None in a comprehension, whose only names are its `targets`."""
@@ -38,71 +40,75 @@ class Frame:
     stored: dict[Variable, Storage] = field(default_factory=dict)
     loops: list[tuple[Label, Label]] = field(default_factory=list)
     """Where `break` and `continue` lead."""
-    use: Use | None = None
     returns: Merge | None = None
     consumer: Consumer | None = None
 
     def __post_init__(self) -> None:
         for variable in dict.fromkeys(self.scope.variables.values()) if self.scope else ():
             if variable.is_stored:
-                self.stored[variable] = Storage(self.code.cell(self.code.word(0, 1)))
+                self.stored[variable] = Storage(self.code.cell(self.code.test(False)))
 
-    @contextmanager
-    def at(self, node: ast.AST) -> Iterator[None]:
-        """Write code for this node. An error leaves the place as it is, for the message."""
-        before, self.code.place = self.code.place, Place(node, self.file, self.caller)
-        try:
-            yield
-        except Dead:
-            self.code.place = before
-            raise
-        self.code.place = before
+    def at(self, node: ast.AST) -> AbstractContextManager[None]:
+        return self.code.at(self.entry.within(node, self.entry.file))
 
-    def cells(self, variable: Variable, kind: kinds.Kind) -> list[Cell]:
-        cells = self.stored[variable].cells
-        return cells.setdefault(
-            kind, cells.get(kind) or [Cell(self.code, self.code.bits) for _ in range(kinds.size(kind))]
-        )
+    @property
+    def function_scope(self) -> Scope:
+        assert self.scope or self.parent
+        return self.scope or self.parent.function_scope  # type: ignore[union-attr]
 
     def bind(self, name: str, node: ast.AST, value: Value) -> None:
-        if self.scope is None:
-            if name in self.targets and not isinstance(node, ast.NamedExpr):
-                self.targets[name] = value
-            elif self.parent:
-                self.parent.bind(name, node, value)
-            return
-        variable = self.scope.variable(name, node)
+        if name in self.targets and not isinstance(node, ast.NamedExpr):
+            self.targets[name] = value
+        elif self.scope and name in self.scope.names:
+            self.assign(self.scope.variable(name, node), value)
+        elif (
+            self.parent
+            and not (self.scope and name in self.scope.globals)
+            and not self.parent.has_target(name)
+        ):
+            self.parent.bind(name, node, value)
+        else:
+            raise Unsupported(f"a side effect: this assigns to {name}, which outlives the call")
+
+    def has_target(self, name: str) -> bool:
+        return name in self.targets
+
+    def assign(self, variable: Variable | None, value: Value) -> None:
         assert variable is not None
         if not variable.is_stored:
             self.values[variable] = value
             return
-        self.code.changes(frozenset([self.stored[variable]]))
-        kind = self.code.knowledge.widen((self.caller, variable), value.kind)
-        for cell, word in zip(self.cells(variable, kind), convert(self.code, value, kind).words):
+        kind, storage = self.code.knowledge.widen(self.name_of(variable), value.kind), self.stored[variable]
+        for cell, word in zip(storage.cells(kind.size), convert(self.code, value, kind).words, strict=True):
             cell.value = word
-        self.stored[variable].is_set.value = 1
+        storage.is_set.value = 1
+
+    def name_of(self, variable: Variable) -> tuple[Place, frozenset[ast.AST]]:
+        return self.entry, frozenset(variable.assignments)
 
     def look_up(self, name: str, node: ast.AST) -> Value:
         if name in self.targets:
-            if (value := self.targets[name]) is None:
-                raise Unsupported(f"a use of {name} before its loop")
-            return value
+            return self.targets[name] or self.code.give_back()
         if self.scope and name in self.scope.names:
             return self.local(self.scope.variable(name, node))
-        return self.parent.look_up(name, node) if self.parent else self.outside(name)
+        if self.scope and name in self.scope.globals:
+            return self.outside(name, {})
+        if self.parent:
+            return self.parent.look_up(name, node)
+        return self.outside(
+            name, dict(zip(self.function.__code__.co_freevars, self.function.__closure__ or ()))
+        )
 
     def local(self, variable: Variable | None) -> Value:
         if variable is None or not variable.is_stored:
             return self.values[variable] if variable in self.values else self.code.give_back()
-        if (kind := self.code.knowledge.recall((self.caller, variable))) is None:
+        if (kind := self.code.knowledge.recall(self.name_of(variable))) is None:
             self.code.give_back()
-        if UNSET in variable.assignments or variable in (self.scope.shared.values() if self.scope else ()):
+        if UNSET in variable.assignments or variable in self.function_scope.shared.values():
             self.code.guard(self.stored[variable].is_set.value)
-        self.code.read.add(self.stored[variable])
-        return Value(kind, [cell.value for cell in self.cells(variable, kind)])
+        return Value(kind, [cell.value for cell in self.stored[variable].cells(kind.size)])
 
-    def outside(self, name: str) -> Value:
-        closure = dict(zip(self.function.__code__.co_freevars, self.function.__closure__ or ()))
+    def outside(self, name: str, closure: dict[str, CellType]) -> Value:
         try:
             if name in closure:
                 return known(closure[name].cell_contents)

@@ -1,181 +1,108 @@
-"""Operators: done at once if their operands are known, and otherwise sent to the right operation."""
+"""Operators, by Python's data model: each is a special method of one operand's class, or of the other's."""
 
 import ast
-import math
 import operator
 from collections.abc import Callable
+from functools import partial
+from types import FunctionType
 from typing import Any
 
-from .. import kinds, prelude
 from ..context import Context
-from ..kinds import CHAR, RANGE, Table, Unsupported
+from ..kinds.base import UNKNOWN, Unsupported, Value, member
+from ..kinds.comparisons import equal, identical, is_more_special, order
+from ..kinds.unions import cases, word_cases
+from ..library.builtins import contains as scan
 from ..machine import Word
-from ..operations import integers, sequences, tables
-from ..operations.comparisons import Test, deciders, equal, every, identical, is_data, negated, truth
-from ..operations.iteration import length
-from ..operations.values import Lazy, Value, integer, known, number, present, view
-from . import calls
+from .folding import folded, looked_up
 
-FUNCTIONS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow,
-    ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.MatMult: operator.matmul,
-    ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
-    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert,
-    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Eq: operator.eq,
+NAMES: dict[type, str] = {
+    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv",
+    ast.Mod: "mod", ast.Pow: "pow", ast.LShift: "lshift", ast.RShift: "rshift", ast.MatMult: "matmul",
+    ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.USub: "neg", ast.UAdd: "pos",
+    ast.Invert: "invert",
 }  # fmt: skip
-SET_METHODS = {
-    ast.BitOr: "union",
-    ast.BitAnd: "intersection",
-    ast.Sub: "difference",
-    ast.BitXor: "symmetric_difference",
-}
-SMALL = 4096
+ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
+OPPOSITES = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}
+LAST_RESORTS = {getattr(cls, name) for cls in (tuple, list, str) for name in ("__add__", "__mul__")}
+LAST_RESORTS |= {list.__iadd__, list.__imul__}
+"""Python tries these only after the other operand's method."""
 
 
-def is_frozen(value: object) -> bool:
-    """Whether it is data that nothing can change, so that one copy can stand for all."""
-    if isinstance(value, tuple | frozenset):
-        return is_data(value) and all(map(is_frozen, value))
-    return is_data(value) and not isinstance(value, list | set | dict)
+def special(value: Value, name: str) -> Any:
+    """A special method of the value's class, or None."""
+    if value.type is None or isinstance(value.constant, type):
+        value.kind.refuse(f"__{name}__ on {{}}")
+    method = member(value.type, f"__{name}__")
+    if not isinstance(method, FunctionType) and method is not UNKNOWN and not hasattr(method, "__objclass__"):
+        value.kind.refuse(f"__{name}__ on {{}}")
+    return None if method is UNKNOWN else method
 
 
-def folded(code: Context, function: Callable[..., Any], *operands: Value) -> Value | None:
-    """The result, if it can be had now and quickly, and is not a new thing that could be changed."""
-    values = [operand.constant for operand in operands]
-    if not all(map(is_data, values)) or any(isinstance(v, range) and v[SMALL:] for v in values):
-        return None
-    numbers = [abs(value) for value in values if isinstance(value, int)]
-    grows = (
-        function in (operator.pow, pow, operator.lshift, math.factorial, math.comb)
-        and numbers
-        and numbers[-1] > SMALL
+def call_special(code: Context, name: str, receiver: Value, /, *arguments: Value) -> Value:
+    return cases(
+        code, receiver, lambda case: code.call(special(case, name) or code.give_back(), case, *arguments)
     )
-    if grows or (function is operator.mul and len(numbers) == 1 and numbers[0] > SMALL):
-        return None
-    try:
-        result = function(*values)
-    except Exception:
+
+
+def unary(code: Context, name: str, operand: Value) -> Value:
+    return folded(code, getattr(operator, name), [operand]) or call_special(code, name, operand)
+
+
+def binary(code: Context, name: str, left: Value, right: Value, in_place: bool = False) -> Value:
+    def apply(a: Value, b: Value) -> Value:
+        changing = special(a, f"i{name}") if in_place else None
+        if not changing and (result := folded(code, getattr(operator, f"__{name}__"), [a, b])):
+            return result
+        forward, reflected = special(a, name), special(b, f"r{name}")
+        ways = [(forward, a, b), (reflected if a.type is not b.type else None, b, a)]
+        if (
+            (changing or forward) in LAST_RESORTS
+            and reflected
+            and b.type not in (int, bool, tuple, list, str)
+        ):
+            if changing or isinstance(special(a, f"r{name}"), FunctionType):
+                raise Unsupported(f"this operator on {a.kind.name} and {b.kind.name}")
+            ways.reverse()
+        elif is_more_special(b, a) and reflected is not special(a, f"r{name}"):
+            ways.reverse()
+        return first_implemented(code, [way for way in [(changing, a, b), *ways] if way[0]])
+
+    return cases(code, left, lambda a: cases(code, right, partial(apply, a)))
+
+
+def first_implemented(code: Context, ways: list[tuple[Any, Value, Value]]) -> Value:
+    if not ways:
         code.give_back()
-    return known(result) if is_frozen(result) else None
-
-
-def unary(code: Context, sign: ast.unaryop, operand: Value) -> Value:
-    if result := folded(code, FUNCTIONS[type(sign)], operand):
+    result = code.call(*ways[0])
+    if not any(kind.type is type(NotImplemented) for kind in result.kind.members):
         return result
-    word = number(code, operand)
-    return integer(
-        ~word
-        if isinstance(sign, ast.Invert)
-        else integers.negative(code, word)
-        if isinstance(sign, ast.USub)
-        else word
+    return cases(
+        code, result, lambda r: first_implemented(code, ways[1:]) if r.type is type(NotImplemented) else r
     )
 
 
-def binary(code: Context, sign: ast.operator, left: Value, right: Value) -> Value:
-    if result := folded(code, FUNCTIONS[type(sign)], left, right):
-        return result
-    left, right = present(code, left), present(code, right)
-    ours, theirs = kinds.python_type(left.kind), kinds.python_type(right.kind)
-    if ours is theirs is int:
-        if isinstance(sign, ast.Pow):
-            return calls.call(code, known(prelude.power), [integer(left.word), integer(right.word)])
-        return integers.arithmetic(code, sign, left, right)
-    if isinstance(sign, ast.Add) and ours is theirs and ours in (tuple, str, list):
-        return sequences.concatenate(code, ours, [left, right])
-    if isinstance(sign, ast.Mult) and int in (ours, theirs):
-        return sequences.repeat(code, *((right, left) if ours is int else (left, right)))
-    if ours is theirs is set and type(sign) in SET_METHODS:
-        return calls.call_method(code, left, SET_METHODS[type(sign)], [right])
-    raise Unsupported(f"this operator on {kinds.name(left.kind)} and {kinds.name(right.kind)}")
+def compare(code: Context, relation: type, left: Value, right: Value) -> Word:
+    if relation in OPPOSITES:
+        return ~compare(code, OPPOSITES[relation], left, right)
+    if relation in ORDERS:
+        result = folded(code, ORDERS[relation], [left, right])
+        return result.truth(code) if result else order(code, ORDERS[relation], left, right)
+    tests: dict[type, Callable[..., Word]] = {ast.Eq: equal, ast.Is: identical, ast.In: is_in}
+    return tests[relation](code, left, right)
 
 
-def compare(code: Context, relation: ast.cmpop, left: Value, right: Value) -> Test:
-    opposites = {ast.NotEq: ast.Eq(), ast.IsNot: ast.Is(), ast.NotIn: ast.In()}
-    if type(relation) in opposites:
-        return negated(compare(code, opposites[type(relation)], left, right))
-    if isinstance(relation, ast.Is):
-        return identical(code, left, right)
-    if isinstance(relation, ast.In):
-        return contains(code, right, left)
-    if all(kinds.python_type(side.kind) in (set, frozenset) for side in (left, right)):
-        return compare_sets(code, relation, left, right)
-    if (type(left.constant) is float) != (type(right.constant) is float):
-        return compare_with_float(code, relation, left, right)
-    if isinstance(relation, ast.Eq):
-        return equal(code, left, right)
-    function = FUNCTIONS[type(relation)]
-    if result := folded(code, function, left, right):
-        return truth(code, result)
-    test: Test = function(*deciders(code, left, right))
-    return test
+def is_in(code: Context, wanted: Value, container: Value) -> Word:
+    def search(items: Value) -> Word:
+        result = folded(code, operator.contains, [items, wanted])
+        return (result or code.call(special(items, "contains") or scan, items, wanted)).truth(code)
+
+    return word_cases(code, container, search)
 
 
-def compare_with_float(code: Context, relation: ast.cmpop, left: Value, right: Value) -> Test:
-    """An integer and a known float, such as infinity: the answer is one of three, by the float's floor."""
-    function = FUNCTIONS[type(relation)]
-    is_left = type(left.constant) is float
-    limit, word = (left if is_left else right).constant, number(code, right if is_left else left)
+def subscript(code: Context, container: Value, index: Value) -> Value:
+    def get(items: Value, at: Value) -> Value:
+        return looked_up(code, items, at) or call_special(code, "getitem", items, at)
 
-    def answer(whole: int) -> Word:
-        return code.word(function(limit, whole) if is_left else function(whole, limit), 1)
-
-    if not math.isfinite(limit):
-        return answer(0)
-    floor = math.floor(limit)
-    near = number(code, known(floor))
-    return word.equals(near).choose(answer(floor), (word < near).choose(answer(floor - 1), answer(floor + 1)))
-
-
-def compare_sets(code: Context, relation: ast.cmpop, left: Value, right: Value) -> Test:
-    sizes = integer(length(code, left)), integer(length(code, right))
-    small, large = (right, left) if isinstance(relation, ast.Gt | ast.GtE) else (left, right)
-    return every(
-        code,
-        [
-            lambda: compare(code, relation, *sizes),
-            lambda: truth(code, calls.call_method(code, small, "issubset", [large])),
-        ],
-    )
-
-
-def contains(code: Context, items: Value, wanted: Value) -> Test:
-    if result := folded(code, operator.contains, items, wanted):
-        return truth(code, result)
-    if not isinstance(items.constant, Lazy):
-        items = present(code, items)
-    cls = kinds.python_type(items.kind)
-    if isinstance(items.kind, Table):
-        return tables.find(code, items, wanted) >= 0
-    if cls is set:
-        tables.require_hashable(wanted.kind)
-        items = sequences.new_sequence(code, tuple, view(code, items))
-    if cls is str and present(code, wanted).kind != CHAR:
-        return number(code, calls.call_method(code, items, "find", [wanted])) >= 0
-    if items.kind == RANGE and wanted.kind in kinds.NUMBERS:
-        start, _, step = items.words
-        steps, rest = integers.divide(code, integers.checked(code, "sub", wanted.word, start), step)
-        return rest.equals(0) & steps.below(length(code, items))
-    is_cheap = not isinstance(items.constant, Lazy) and all(map(kinds.is_flat, kinds.parts(items.kind)))
-    return truth(
-        code, calls.call(code, known(prelude.scan if is_cheap else prelude.contains), [items, wanted])
-    )
-
-
-def subscript(code: Context, container: Value, index: Value | sequences.Slice) -> Value:
-    whole = container.constant
-    if isinstance(index, sequences.Slice):
-        result = folded(code, lambda items, *cut: items[slice(*cut)], container, *index)
-        return result or sequences.get_slice(code, present(code, container), index)
-    if is_data(whole) and is_frozen(index.constant):
-        if isinstance(whole, dict) and index.constant not in whole:  # a defaultdict would change
-            code.give_back()
-        try:
-            return known(whole[index.constant])
-        except (LookupError, TypeError):
-            code.give_back()
-    container = present(code, container)
-    if isinstance(container.kind, Table):
-        return tables.get(code, container, index)
-    return sequences.get_item(code, container, index)
+    if container.type is dict and container.constant is UNKNOWN:  # a key is hashed as it is
+        return get(container, index)
+    return cases(code, container, lambda items: cases(code, index, partial(get, items)))

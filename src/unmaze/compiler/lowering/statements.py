@@ -2,16 +2,19 @@
 
 import ast
 from collections.abc import Iterable
+from contextlib import suppress
 
-from .. import kinds
-from ..context import Use
-from ..kinds import Unsupported
-from ..operations import sequences
-from ..operations.comparisons import as_word
-from ..operations.iteration import each
-from ..operations.values import Value, boolean, known, present, record
+from ..context import Handler
+from ..kinds.base import Unsupported, Value, split
+from ..kinds.known import NONE, concrete
+from ..kinds.lists import LIST
+from ..kinds.sequences import gathered, is_in_memory, side_by_side
+from ..kinds.tuples import Record, record
+from ..kinds.unions import cases
+from ..machine import Dead
 from . import calls, expressions, operators
 from .frames import Frame
+from .signatures import Signature
 
 
 def run(frame: Frame, statements: Iterable[ast.stmt]) -> None:
@@ -38,8 +41,8 @@ def execute(frame: Frame, node: ast.stmt) -> None:
                 delete(frame, target)
         case ast.If():
             test = expressions.condition(frame, node.test)
-            if isinstance(test, bool):
-                run(frame, node.body if test else node.orelse)
+            if test.constant is not None:
+                run(frame, node.body if test.constant else node.orelse)
                 return
             with code.block() as end:
                 with code.when(test):
@@ -52,21 +55,23 @@ def execute(frame: Frame, node: ast.stmt) -> None:
             code.jump(frame.loops[-1][isinstance(node, ast.Continue)])
         case ast.Return():
             assert frame.returns is not None
-            if node.value and frame.use is Use.TESTED:
-                frame.returns.arrive(boolean(code, expressions.condition(frame, node.value)))
-            if node.value and frame.use is Use.LOOPED:
-                frame.returns.arrive(expressions.looped(frame, node.value))
-            frame.returns.arrive(value(node.value) if node.value else known(None))
-        case ast.FunctionDef(decorator_list=[]):
-            frame.bind(node.name, node, calls.closure(frame, node))
+            frame.returns.arrive(value(node.value) if node.value else NONE)
+        case ast.FunctionDef():
+            decorators = [*map(value, node.decorator_list)]
+            function = Value(calls.Closure(node, Signature.written(node.args, value), frame.function, frame))
+            for decorator in reversed(decorators):
+                function = decorator.kind.call(code, decorator, [function], {})
+            frame.bind(node.name, node, function)
+        case ast.Try(finalbody=[]):
+            attempt(frame, node)
         case ast.Raise():
-            code.give_back()
+            throw(frame, node)
         case ast.Assert() if __debug__:
-            code.guard(as_word(code, expressions.condition(frame, node.test)))
-        case ast.Pass() | ast.Assert():
+            code.guard(expressions.condition(frame, node.test))
+        case ast.Pass() | ast.Assert() | ast.Global() | ast.Nonlocal():
             pass
-        case ast.Global() | ast.Nonlocal():
-            raise Unsupported(f"a side effect: `{ast.unparse(node)}`")
+        case ast.Try():
+            raise Unsupported("`finally`")
         case _:
             raise Unsupported(f"this `{ast.unparse(node).split()[0].rstrip(':')}` statement")
 
@@ -86,17 +91,60 @@ def loop(frame: Frame, node: ast.For | ast.While) -> None:
                     frame.loops.pop()
 
         if isinstance(node, ast.For):
-            each(code, expressions.looped(frame, node.iter), body)
+            expressions.read_only(frame, node.iter).each(code, body)
         else:
             with code.loop() as ended:
                 code.burn()
-                test = expressions.condition(frame, node.test)
-                if test is False:
-                    code.jump(ended)
-                if not isinstance(test, bool):
-                    code.jump_if(~test, ended)
+                code.jump_if(~expressions.condition(frame, node.test), ended)
                 body()
         run(frame, node.orelse)
+
+
+def attempt(frame: Frame, node: ast.Try) -> None:
+    """An exception that compiled code is sure of goes to its handler. Any other gives the node back."""
+    code, handlers = frame.code, []
+    for clause in node.handlers:
+        catches = expressions.evaluate(frame, clause.type).constant if clause.type else BaseException
+        classes = catches if type(catches) is tuple else (catches,)
+        if not all(type(cls) is type and issubclass(cls, BaseException) for cls in classes):
+            raise Unsupported("an `except` that does not name its classes")
+        handlers.append(Handler(classes, code.label()))
+    with code.block() as end:
+        with suppress(Dead):
+            with code.handling((*handlers, *code.handlers)):
+                run(frame, node.body)
+            run(frame, node.orelse)
+            code.jump(end)
+        for clause, (_, label) in zip(node.handlers, handlers):
+            assert label is not None
+            code.here = label
+            with suppress(Dead):
+                if clause.name and clause.name in names_in_body(clause):
+                    code.give_back()  # only Python has the exception itself
+                run(frame, clause.body)
+                code.jump(end)
+        raise Dead
+
+
+def names_in_body(clause: ast.ExceptHandler) -> set[str]:
+    return {part.id for line in clause.body for part in ast.walk(line) if isinstance(part, ast.Name)}
+
+
+def throw(frame: Frame, node: ast.Raise) -> None:
+    code = frame.code
+    if code.handlers and node.exc and not node.cause:
+        call = node.exc if isinstance(node.exc, ast.Call) else ast.Call(node.exc, [], [])
+        is_plain = not call.keywords and all(isinstance(argument, ast.Constant) for argument in call.args)
+        cls = expressions.evaluate(frame, call.func).constant if is_plain else None
+        if isinstance(cls, type) and issubclass(cls, Exception) and is_made_plainly(cls):
+            code.throw(cls)
+    code.give_back()
+
+
+def is_made_plainly(cls: type) -> bool:
+    plain = Exception, ValueError, LookupError, KeyError, IndexError, RuntimeError, StopIteration
+    base = next(base for base in cls.__mro__ if "__init__" in vars(base) or "__new__" in vars(base))
+    return base in plain
 
 
 def assign(frame: Frame, target: ast.expr, value: Value) -> None:
@@ -106,7 +154,7 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
         case ast.Tuple() | ast.List():
             star = next((at for at, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)
             with frame.at(target):
-                items = sequences.unpack(frame.code, value, len(target.elts), star)
+                items = unpack(frame, value, len(target.elts), star)
             for part, item in zip(target.elts, items):
                 assign(frame, part.value if isinstance(part, ast.Starred) else part, item)
         case ast.Subscript():
@@ -115,27 +163,45 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
             raise Unsupported("a side effect: this assigns to an attribute")
 
 
-def place_of(frame: Frame, target: ast.Subscript) -> tuple[Value, Value | sequences.Slice]:
-    return present(frame.code, expressions.evaluate(frame, target.value)), expressions.index(
-        frame, target.slice
-    )
+def unpack(frame: Frame, source: Value, count: int, star: int | None = None) -> list[Value]:
+    """The values for `count` targets, of which the one at `star` takes a list of the rest."""
+    code = frame.code
+
+    def take(source: Value) -> Value:
+        source = concrete(code, source) if issubclass(source.type or object, tuple) else source
+        if isinstance(source.kind, Record):
+            parts = split(source)
+            if len(parts) != count if star is None else len(parts) < count - 1:
+                code.throw(ValueError)
+            if star is not None:
+                rest = slice(star, len(parts) - (count - star - 1))
+                parts[rest] = [LIST.holding(code, side_by_side(code, parts[rest]))]
+            return record(parts)
+        items = gathered(code, source, "unpacked")
+        if star is None and not is_in_memory(source):  # Python stops at the first that is too many
+            code.guard(items.length <= count)
+        code.require(items.length.equals(count) if star is None else items.length >= count - 1, ValueError)
+        if star is None:
+            return record(items.get(code, at) for at in range(count))
+        middle = LIST.holding(code, items.part(star, items.length - (count - 1)).copy(code))
+        after = [items.get(code, items.length - (count - at)) for at in range(star + 1, count)]
+        return record([*(items.get(code, at) for at in range(star)), middle, *after])
+
+    return split(cases(code, source, take))
 
 
-def put(frame: Frame, container: Value, index: Value | sequences.Slice, value: Value) -> None:
-    if isinstance(index, sequences.Slice):
-        sequences.set_slice(frame.code, container, index, value)
-    else:
-        sequences.set_item(frame.code, container, index, value)
+def place_of(frame: Frame, target: ast.Subscript) -> tuple[Value, Value]:
+    return expressions.evaluate(frame, target.value), expressions.evaluate(frame, target.slice)
+
+
+def put(frame: Frame, container: Value, index: Value, value: Value) -> None:
+    operators.call_special(frame.code, "setitem", container, index, value)
 
 
 def delete(frame: Frame, target: ast.expr) -> None:
     if not isinstance(target, ast.Subscript):
-        raise Unsupported("`del` on anything but a list's items")
-    container, index = place_of(frame, target)
-    if isinstance(index, sequences.Slice):
-        put(frame, container, index, record([]))
-    else:
-        calls.call_method(frame.code, container, "pop", [index])
+        raise Unsupported("`del` on anything but an item")
+    operators.call_special(frame.code, "delitem", *place_of(frame, target))
 
 
 def update(frame: Frame, node: ast.AugAssign) -> None:
@@ -143,15 +209,7 @@ def update(frame: Frame, node: ast.AugAssign) -> None:
 
     def updated(old: Value) -> Value:
         change = expressions.evaluate(frame, node.value)
-        cls = kinds.python_type(old.kind.item if isinstance(old.kind, kinds.Maybe) else old.kind)
-        if cls not in (list, set, *kinds.DICTS):
-            return operators.binary(code, node.op, old, change)
-        if (cls, type(node.op)) not in ((list, ast.Add), (set, ast.BitOr)):
-            raise Unsupported(f"this change to a {cls.__name__} in place")
-        if cls is set and kinds.python_type(change.kind) not in (set, frozenset):
-            code.give_back()
-        calls.call_method(code, old, "extend" if cls is list else "update", [change])
-        return old
+        return operators.binary(code, operators.NAMES[type(node.op)], old, change, in_place=True)
 
     if isinstance(target, ast.Subscript):
         container, index = place_of(frame, target)

@@ -86,7 +86,11 @@ class Identity:
     def resume_format1(self, record: dict[str, Any], tasks: list[Task]) -> list[Task]:
         problem = self.problem
         name = self.name if isinstance(problem, Puzzle) else format1.describe(problem)
-        if record["fingerprint"] != self.sealed(name) or self.fingerprint != self.sealed(self.name):
+        if (
+            record["fingerprint"] != self.sealed(name)
+            or self.fingerprint != self.sealed(self.name)
+            or problem._other_starts
+        ):
             raise OtherProblem("its code, its values, max_depth or the version of Python has changed")
         self.begin()
         if any(task.witness and task.witness != format1.witness(problem, task.first) for task in tasks):

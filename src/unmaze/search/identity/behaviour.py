@@ -10,7 +10,7 @@ from random import Random
 from typing import Any, NamedTuple, TypeAlias
 
 from ...errors import InputError
-from ...problem import Problem, State
+from ...problem import Problem, State, starts_of, state_of
 from ...runtime.tree import Path, Position, Task
 from .description import Description, attributes, digest
 
@@ -45,14 +45,18 @@ class Behaviour:
         self.shared = shared_parts(problem.start)
 
     def starts(self) -> Brood:
-        return Brood([self.problem.start], ["start"])
+        starts = starts_of(self.problem)
+        return Brood(starts, self.digests(starts) if len(starts) > 1 else ["start"])
+
+    def digests(self, states: list[State]) -> list[str]:
+        return [Description(state, named=self.shared).digest for state in states]
 
     def children(self, state: State) -> Brood:
         try:
-            states = [*self.problem.moves(state)]
+            states = [*map(state_of, [*self.problem.moves(state)])]
         except Exception:
             return Brood([], ["raises"])
-        return Brood(states, [Description(child, named=self.shared).digest for child in states])
+        return Brood(states, self.digests(states))
 
     def values(self, state: State) -> tuple[bool, str]:
         """Whether the search ends at a state, and a digest of what all but `moves` make of it."""

@@ -21,7 +21,7 @@ from operator import attrgetter
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ...problem import Problem
+from ...problem import Problem, starts_of
 from .description import Description, attributes, digest, held_by, plain
 from .origins import is_library, is_standard, library_name, module_of, package_of
 from .syntax import syntax_of
@@ -37,7 +37,8 @@ ADDED_BY_PYTHON = re.compile(r"_\w+_|_abc_impl|_is_(runtime_)?protocol")
 
 
 def parts_of(problem: Problem) -> dict[str, Any]:
-    return {"start": problem.start, "moves": problem.moves, "goal": problem.goal, "key": problem.key}
+    start = starts_of(problem) if problem._other_starts else problem.start
+    return {"start": start, "moves": problem.moves, "goal": problem.goal, "key": problem.key}
 
 
 class Reading:

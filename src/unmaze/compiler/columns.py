@@ -1,0 +1,184 @@
+"""A list of numbers, or of tuples of them, that Python and compiled code both read and change."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..errors import NotCompiled
+from .constants import Constants, Words
+from .context import Context, Knowledge, Why
+from .kinds.base import UNKNOWN, Kind, Unsupported, Value, join, load, primitive, store
+from .kinds.floats import FLOAT
+from .kinds.integers import INT, Int, integer, number
+from .kinds.known import NONE
+from .kinds.pooled import Pooled
+from .kinds.tuples import Record
+from .kinds.unions import convert
+from .machine import Word
+
+ADDRESS, LENGTH, CAPACITY = range(3)
+CHUNK = 1 << 14
+
+
+class Column:
+    """Its kind is that of what compiled code puts in it. A `narrow` one holds only integers, in 32 bits."""
+
+    def __init__(self, length: int = 0, like: Any = 0, is_narrow: bool = False) -> None:
+        self.is_narrow, self.header = is_narrow, np.zeros(3, np.int64)
+        self.kind = self.first_kind = Constants().survey([like])
+        self.grows = False
+        """Whether compiled code appends to it, which it can do only as far as there is room."""
+        self.has_grown_wider = False
+        """Whether Python has put in what the code was not written for."""
+        self.replace(np.zeros((length, self.kind.size), np.int32 if is_narrow else np.int64), length)
+
+    def replace(self, rows: Any, length: int) -> None:
+        self.rows = rows
+        self.header[:] = rows.ctypes.data, length, len(rows)
+
+    @property
+    def nbytes(self) -> int:
+        return len(self) * int(self.rows.itemsize) * self.kind.size
+
+    def reserve(self, more: int) -> None:
+        if len(self) + more > len(self.rows):
+            rows = np.empty((2 * (len(self) + more), self.kind.size), self.rows.dtype)
+            rows[: len(self)] = self.rows[: len(self)]
+            self.replace(rows, len(self))
+
+    def __len__(self) -> int:
+        return int(self.header[LENGTH])
+
+    def __getitem__(self, index: int) -> Any:
+        return self.kind.decode(self.rows[: len(self)][index].tolist())
+
+    def __iter__(self) -> Iterator[Any]:
+        for start in range(0, len(self), CHUNK):
+            rows = self.rows[: len(self)][start : start + CHUNK]
+            yield from rows[:, 0].tolist() if self.kind == INT else map(self.kind.decode, rows.tolist())
+
+    def __setitem__(self, index: int, value: Any) -> None:
+        if self.kind != INT or type(value) is not int or not -(2**63) <= value < 2**63:
+            value, constants = as_floats(self.kind, value), Constants()
+            try:
+                kind = join(self.kind, constants.survey([value]))
+                self.has_grown_wider |= kind != self.kind
+                self.adopt(kind)
+                value = constants.encode(kind, [value])[0]
+            except Unsupported as fault:
+                raise NotCompiled(f"the costs: {fault}") from None
+        self.rows[: len(self)][index] = value
+
+    def append(self, value: Any) -> None:
+        self.reserve(1)
+        self.rows[len(self)] = 0
+        self.header[LENGTH] += 1
+        self[len(self) - 1] = value
+
+    def pop(self) -> Any:
+        last = self[len(self) - 1]
+        self.header[LENGTH] -= 1
+        return last
+
+    def __imul__(self, times: int) -> "Column":
+        """For zeros, which the system gives without touching the memory."""
+        self.replace(np.zeros((len(self) * times, self.kind.size), self.rows.dtype), len(self) * times)
+        return self
+
+    def adopt(self, kind: Kind) -> None:
+        if kind != self.kind:
+            self.replace(np.ascontiguousarray(recoded(self.rows[: len(self)], self.kind, kind)), len(self))
+            self.kind = kind
+
+    def kind_in(self, knowledge: Knowledge) -> Kind:
+        return knowledge.recall(self) or self.first_kind
+
+
+def as_floats(kind: Kind, value: Any) -> Any:
+    """A search begins with an integer cost, which need not make every cost after it one of two types."""
+    if isinstance(kind, Record):
+        return tuple(map(as_floats, kind.items, value))
+    return float(value) if kind == FLOAT and type(value) is int and abs(value) < 2**53 else value
+
+
+def recoded(rows: Words, old: Kind, new: Kind) -> Words:
+    if isinstance(old, Record):
+        parts = np.hsplit(rows, np.cumsum([part.size for part in old.items[:-1]]))
+        return np.hstack([*map(recoded, parts, old.items, new.parts)])
+    if isinstance(old, Int) and isinstance(new, Int):
+        return np.hstack([rows, *[rows[:, -1:] >> 63] * (new.size - old.size)])
+    return rows if old == new else Constants().encode(new, [*map(old.decode, rows.tolist())])
+
+
+def object_of(code: Context, value: Value) -> Any:
+    """An object that is known, if only by its number."""
+    if value.constant is not UNKNOWN:
+        return value.constant
+    assert isinstance(value.kind, Pooled) and value.word.constant is not None
+    return value.kind.pool(code.constants).values[value.word.constant]
+
+
+def field(code: Context, column: Column, at: int) -> Word:
+    """The address of a word of the header."""
+    return code.address(column.header.ctypes.data) + 8 * at
+
+
+def checked_index(code: Context, column: Column, index: Value) -> Word:
+    at = number(code, index)
+    code.guard(at.below(field(code, column, LENGTH).load()))
+    return at
+
+
+def read(code: Context, column: Column, at: Word) -> Value:
+    address = field(code, column, ADDRESS).load()
+    if column.is_narrow:
+        return integer((address + at * 4).load(32).resized(64, signed=True))
+    return load(code, column.kind_in(code.knowledge), address, at)
+
+
+def write(code: Context, column: Column, at: Word, value: Value) -> None:
+    address = field(code, column, ADDRESS).load()
+    if column.is_narrow:
+        word = number(code, value)
+        code.guard(word.fits(32))
+        (address + at * 4).store(word.resized(32))
+        return
+    # Until something else is put in it, what is read is only a guess, and must not teach anything.
+    kind = value.kind.general(code.constants)
+    if code.knowledge.recall(column) or kind != column.first_kind:
+        kind = code.knowledge.widen(column, kind)
+    store(code, convert(code, value, kind), address, at)
+
+
+@primitive(Column.__len__.__code__)
+def length(code: Context, column: Value, /) -> Value:
+    return integer(field(code, object_of(code, column), LENGTH).load())
+
+
+@primitive(Column.__getitem__.__code__)
+def get_item(code: Context, column: Value, index: Value, /) -> Value:
+    return read(code, column.constant, checked_index(code, column.constant, index))
+
+
+@primitive(Column.__setitem__.__code__)
+def set_item(code: Context, column: Value, index: Value, value: Value, /) -> Value:
+    write(code, column.constant, checked_index(code, column.constant, index), value)
+    return NONE
+
+
+@primitive(Column.append.__code__)
+def append(code: Context, column: Value, value: Value, /) -> Value:
+    size, column.constant.grows = field(code, column.constant, LENGTH).load(), True
+    code.guard(size < field(code, column.constant, CAPACITY).load(), Why.ROOM)
+    write(code, column.constant, size, value)
+    field(code, column.constant, LENGTH).store(size + 1)
+    return NONE
+
+
+@primitive(Column.pop.__code__)
+def pop(code: Context, column: Value, /) -> Value:
+    last = field(code, column.constant, LENGTH).load() - 1
+    code.guard(last >= 0)
+    field(code, column.constant, LENGTH).store(last)
+    return read(code, column.constant, last)

@@ -1,0 +1,368 @@
+"""A *kind* is what the compiler knows of a value before the search runs, and how words hold the value.
+
+`Kind` refuses everything, so a subclass can do only what it states. Python's own methods and functions are
+closed in the same way: one compiles only if it has an entry in `IMPLEMENTATIONS`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, TypeVar
+
+if TYPE_CHECKING:
+    from ..constants import Constants, Image, Words
+    from ..context import Context
+    from ..machine import Operand, Word
+    from ..packing import Packer, Unpacker
+    from ..pickling import Pickler
+
+DEEPEST = 10
+UNKNOWN = object()
+
+Consumer: TypeAlias = Callable[["Value"], object]
+Keywords: TypeAlias = Mapping[str, "Value"]
+Relation: TypeAlias = Callable[[Any, Any], Any]
+"""`operator.lt` or one of its like."""
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Unsupported(Exception):
+    """Something outside the subset. `program` adds the file and line."""
+
+
+class Value(NamedTuple):
+    """A value while its code is being written."""
+
+    kind: Kind
+    words: Sequence[Word] = ()
+
+    @property
+    def word(self) -> Word:
+        return self.words[0]
+
+    @property
+    def constant(self) -> Any:
+        """The value itself if it is known, and otherwise `UNKNOWN`."""
+        return self.kind.constant
+
+    @property
+    def type(self) -> Any:
+        return self.kind.type
+
+    def truth(self, code: Context) -> Word:
+        return self.kind.truth(code, self)
+
+    def digest(self, code: Context) -> Word:
+        return self.kind.digest(code, self)
+
+    def length(self, code: Context) -> Word:
+        return self.kind.length(code, self)
+
+    def each(self, code: Context, consume: Consumer) -> None:
+        self.kind.each(code, self, consume)
+
+    def key(self, code: Context) -> Value:
+        return self.kind.key(code, self)
+
+
+class Kind:
+    """Its methods are given values of this very kind. A second operand is never a union, nor `Known`."""
+
+    # What it is
+
+    @property
+    def type(self) -> Any:
+        """The exact class of its values, if they have just one and it is known."""
+        return None
+
+    @property
+    def base(self) -> Any:
+        """The built-in class whose methods may be given its values."""
+        return self.type
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.type, "__name__", type(self).__name__.lower()))
+
+    @property
+    def constant(self) -> Any:
+        return UNKNOWN
+
+    @property
+    def size(self) -> int:
+        """The number of words."""
+        return 1
+
+    @property
+    def parts(self) -> tuple[Kind, ...]:
+        """The kinds that it is made of."""
+        return ()
+
+    def made_of(self, parts: Iterable[Kind]) -> Kind:
+        return self
+
+    @cached_property
+    def within(self) -> tuple[Kind, ...]:
+        """The kind itself, and all that it is made of."""
+        return (self, *(inner for part in self.parts for inner in part.within))
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((part.depth for part in self.parts), default=0)
+
+    def refuse(self, what: str) -> NoReturn:
+        raise Unsupported(what.format(f"a value of type {self.name}"))
+
+    def cannot(self, code: Context, what: str, *methods: str) -> NoReturn:
+        """Without any of these methods Python raises a TypeError, which a search may well never come to."""
+        if self.type and all(member(self.type, name) is UNKNOWN for name in methods):
+            code.give_back()
+        self.refuse(what)
+
+    # How it meets other kinds
+
+    @property
+    def family(self) -> object:
+        """Kinds of one family `join` to one kind, and others to a union."""
+        return self.type or self
+
+    @property
+    def members(self) -> tuple[Kind, ...]:
+        return (self,)
+
+    def alternatives(self, code: Context, value: Value) -> list[tuple[Word, Value]]:
+        """If it is one of several things, a test for each, and the value as that thing."""
+        return []
+
+    def join(self, other: Any) -> Kind:
+        """The narrowest kind that holds the values of both, which are of one family and not equal."""
+        return self.made_of(map(join, self.parts, other.parts))
+
+    def general(self, constants: Constants) -> Kind:
+        """The kind that holds such a value in words, with nothing `Known`."""
+        return self.made_of(part.general(constants) for part in self.parts) if self.parts else self
+
+    @cached_property
+    def layout(self) -> Kind:
+        """The kind without what makes no difference to its words."""
+        return self.made_of(part.layout for part in self.parts)
+
+    def converted(self, code: Context, value: Value) -> Value:
+        """A value of a narrower kind, with another layout, in this one."""
+        self.refuse("{} that changes its form")
+
+    is_flat = False
+    """Whether a few instructions compare it, its parts aside."""
+
+    is_data = True
+    """Whether nothing is lost by not knowing which such value it is."""
+
+    can_be_stored = False
+    """Whether its words are all of it, so that it may be kept in a variable or a container."""
+
+    def stored(self) -> Kind:
+        for inner in self.within:
+            if not inner.can_be_stored:
+                inner.refuse("{} that is kept in a container, or in a variable that is assigned again")
+        return self
+
+    def given(self) -> Kind:
+        """The kind of such a value in a global or a state, which it would be a side effect to change."""
+        return self.made_of(part.given() for part in self.parts)
+
+    # What Python can do with it
+
+    def truth(self, code: Context, value: Value) -> Word:
+        self.refuse("the truth of {}")
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        """None, like Python's `NotImplemented`, leaves it to the other's kind."""
+        self.refuse("== on {}")
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        self.refuse("an order on {}")
+
+    def identical(self, code: Context, value: Value, other: Value) -> Word:
+        """`is`, for two values of one class."""
+        self.refuse("`is` on {}: use ==")
+
+    def digest(self, code: Context, value: Value) -> Word:
+        """A hash. Values that are equal have the same one, whatever their kinds."""
+        if self.type and self.type.__hash__ is None:
+            code.give_back()
+        self.refuse("{} in a set or a key")
+
+    def length(self, code: Context, value: Value) -> Word:
+        self.cannot(code, "the length of {}", "__len__")
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        """Write a loop over its items, with the consumer's code inside."""
+        self.cannot(code, "a loop over {}", "__iter__", "__getitem__")
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        """What `iter` does now. The loop over the result is written later."""
+        self.cannot(code, "a loop over {}", "__iter__", "__getitem__")
+
+    def field(self, code: Context, value: Value, name: str) -> Value | None:
+        """An attribute of the value itself, where others belong to its class."""
+        return None
+
+    def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        self.cannot(code, "a call to {}", "__call__")
+
+    # How it enters and leaves compiled code
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        self.refuse("{} in a global")
+
+    def decode(self, words: Sequence[int]) -> Any:
+        """For numbers, which Python and compiled code share without pickles."""
+        self.refuse("{} where a number is needed")
+
+    def equal_to(self, value: Any) -> Any:
+        """A value of this kind that equals some plain data, or `UNKNOWN` if there is none."""
+        self.refuse("a look-up of {}")
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        self.refuse("{} in a state")
+
+    own_fields = 0
+    """The numbers in a packed row that are this kind's own, and not its parts'."""
+
+    @cached_property
+    def fields(self) -> int:
+        return self.own_fields + sum(part.fields for part in self.parts)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        self.refuse("{} in a state that must be remembered")
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        self.refuse("{} in a state that must be remembered")
+
+    def part_fields(self, field: int) -> Iterator[int]:
+        """The first field of each part."""
+        field += self.own_fields
+        for part in self.parts:
+            yield field
+            field += part.fields
+
+    @property
+    def is_own_key(self) -> bool:
+        """Whether two such values are equal only if they pack to the same bits."""
+        return False
+
+    def key(self, code: Context, value: Value) -> Value:
+        """A value that stands for all that equal this one: 1 for True, a plain tuple for a named one."""
+        self.refuse("{} in a key, or in a state that must be remembered")
+
+
+class Scalar(Kind):
+    """A few words, with nothing behind an address."""
+
+    can_be_stored = is_flat = True
+
+    @property
+    def own_fields(self) -> int:  # type: ignore[override]
+        return self.size
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        for at, word in enumerate(value.words):
+            packer.put(field + at, word)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        return Value(self, [unpacker.get(field + at) for at in range(self.size)])
+
+
+class Transient(Kind):
+    """A thing that has no words, since the compiler holds it: each is a kind of its own."""
+
+    size = 0
+    is_data = False
+
+    @property
+    def family(self) -> object:
+        return self
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return code.test(True)
+
+
+@dataclass(frozen=True)
+class Nothing(Kind):
+    """The items of a container that is always empty."""
+
+    size = 0
+    can_be_stored = is_own_key = True
+    members = ()
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        unpacker.code.give_back()
+
+
+NOTHING: Kind = Nothing()
+
+
+def join(a: Kind, b: Kind) -> Kind:
+    """The narrowest kind that holds values of both."""
+    if a == b:
+        return a
+    from .unions import Union
+
+    families: dict[object, Kind] = {}
+    for kind in (*a.members, *b.members):
+        other = families.get(kind.family, kind)
+        families[kind.family] = kind if other == kind else other.join(kind)
+    return families.popitem()[1] if len(families) == 1 else Union.of(families.values())
+
+
+def join_all(kinds: Iterable[Kind]) -> Kind:
+    return reduce(join, kinds, NOTHING)
+
+
+def member(cls: Any, name: str) -> Any:
+    """What a class has under this name, as it stands, or else `UNKNOWN`."""
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), UNKNOWN)
+
+
+def split(value: Value) -> list[Value]:
+    """The parts of a value that holds their words one after another."""
+    words = iter(value.words)
+    return [Value(part, [next(words) for _ in range(part.size)]) for part in value.kind.parts]
+
+
+def load(code: Context, kind: Kind, address: Word, index: Operand = 0) -> Value:
+    if kind == NOTHING:
+        code.give_back()
+    start = address + code.word(index) * (8 * kind.size)
+    return Value(kind, [(start + 8 * at).load() for at in range(kind.size)])
+
+
+def store(code: Context, value: Value, address: Word, index: Operand = 0) -> None:
+    start = address + code.word(index) * (8 * value.kind.stored().size)
+    for at, word in enumerate(value.words):
+        (start + 8 * at).store(word)
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """A function that writes instructions: it takes the context, and then values."""
+
+    write: Callable[..., Value] = field(repr=False)
+
+
+IMPLEMENTATIONS: dict[Any, Any] = {}
+"""For a function, a class or a method of Python's own: a primitive, or a function that is inlined."""
+
+
+def primitive(*originals: Any) -> Callable[[Callable[..., Value]], Any]:
+    return lambda write: implements(*originals)(Primitive(write))  # type: ignore[type-var]
+
+
+def implements(*originals: Any) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        IMPLEMENTATIONS.update(dict.fromkeys(originals, function))
+        return function
+
+    return register

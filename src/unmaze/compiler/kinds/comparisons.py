@@ -1,0 +1,76 @@
+"""`==`, `<` and `is`. As in Python, each operand is asked in turn."""
+
+import operator
+from collections.abc import Callable, Iterable
+
+from ..context import Context
+from ..machine import Cell, Word
+from .base import UNKNOWN, Relation, Value
+from .known import ATOMS, FROZEN, concrete, is_data
+from .unions import word_cases
+
+REFLECTED = {operator.lt: operator.gt, operator.le: operator.ge}
+REFLECTED |= {after: before for before, after in REFLECTED.items()}
+
+
+def pairs(code: Context, left: Value, right: Value, compare: Callable[[Value, Value], Word]) -> Word:
+    return word_cases(code, left, lambda a: word_cases(code, right, lambda b: compare(a, b)))
+
+
+def is_more_special(a: Value, b: Value) -> bool:
+    """An instance of a subclass is asked first."""
+    return bool(a.type and b.type and a.type is not b.type and issubclass(a.type, b.type))
+
+
+def equal(code: Context, left: Value, right: Value) -> Word:
+    def compare(a: Value, b: Value) -> Word:
+        if is_data(a.constant) and is_data(b.constant):
+            return code.test(a.constant == b.constant)
+        a, b = concrete(code, a), concrete(code, b)
+        for ours, theirs in [(a, b), (b, a)][:: -1 if is_more_special(b, a) else 1]:
+            if (test := ours.kind.equal(code, ours, theirs)) is not None:
+                return test
+        return a.kind.identical(code, a, b) if a.kind.family == b.kind.family else code.test(False)
+
+    return pairs(code, left, right, compare)
+
+
+def order(code: Context, relation: Relation, left: Value, right: Value) -> Word:
+    def compare(a: Value, b: Value) -> Word:
+        a, b = concrete(code, a), concrete(code, b)
+        ways = [(relation, a, b), (REFLECTED[relation], b, a)]
+        for way, ours, theirs in ways[:: -1 if is_more_special(b, a) else 1]:
+            if (test := ours.kind.order(code, way, ours, theirs)) is not None:
+                return test
+        code.give_back()
+
+    return pairs(code, left, right, compare)
+
+
+def identical(code: Context, left: Value, right: Value) -> Word:
+    def compare(a: Value, b: Value) -> Word:
+        for value in a, b:
+            if value.type is None:
+                value.kind.refuse("`is` on {}")
+        if a.type is not b.type:
+            return code.test(False)
+        may_be_a_copy = a.type in ATOMS | FROZEN  # which of two equal values it is, is Python's own affair
+        if a.constant is not UNKNOWN and b.constant is not UNKNOWN and not may_be_a_copy:
+            return code.test(a.constant is b.constant)
+        a, b = concrete(code, a), concrete(code, b)
+        return a.kind.identical(code, a, b)
+
+    return pairs(code, left, right, compare)
+
+
+def every(code: Context, tests: Iterable[Callable[[], Word]]) -> Word:
+    """`and`: a test is made only if those before it hold."""
+    result, outcomes = Cell(code, 1), set[int | None]()
+    with code.block() as end:
+        for make in tests:
+            test = make()
+            result.value = test
+            outcomes.add(test.constant)
+            code.jump_if(~test, end)
+        result.value = 1
+    return code.test(0 not in outcomes) if 0 in outcomes or None not in outcomes else result.value

@@ -1,0 +1,268 @@
+"""Dicts, their subclasses, and their views. An item is a pair: the key and the value."""
+
+import pickle
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from operator import methodcaller
+from typing import Any, Self
+
+import numpy as np
+
+from ..constants import Constants, Image, Words, distinct, flattened, surveys
+from ..context import Context, Why
+from ..machine import Word
+from ..packing import Packer
+from ..pickling import Pickler
+from .base import (
+    NOTHING,
+    UNKNOWN,
+    Consumer,
+    Kind,
+    Relation,
+    Unsupported,
+    Value,
+    member,
+    primitive,
+    split,
+    store,
+)
+from .comparisons import equal
+from .known import NONE, Known
+from .mutable import GIVEN
+from .tables import Table, table_kind
+from .tuples import Record, record
+from .unions import branch, convert
+
+KEYS_ARE_SEEN = "code depends on which keys a global defaultdict has"
+OWN_METHODS = (
+    "__len__",
+    "__bool__",
+    "__iter__",
+    "__getattribute__",
+    "__getattr__",
+    "keys",
+    "values",
+    "__hash__",
+)
+"""A subclass must leave these as they are."""
+
+
+@dataclass(frozen=True)
+class Dict(Table):
+    type: Any = dict
+    factory: Kind = NONE.kind
+    """A defaultdict's."""
+    base = dict
+
+    def key_of(self, item: Value) -> Value:
+        return split(item)[0]
+
+    def join(self, other: Self) -> Self:
+        if self.factory != other.factory:
+            raise Unsupported("defaultdicts with different factories in one place")
+        return super().join(other)
+
+    def observe(self, code: Context) -> None:
+        if self.factory != NONE.kind and GIVEN in self.origins:
+            code.knowledge.learn(KEYS_ARE_SEEN)
+
+    def field(self, code: Context, value: Value, name: str) -> Value | None:
+        if self.type not in (dict, defaultdict) and member(self.type, name) is UNKNOWN:
+            self.refuse("an attribute of {}")
+        return None
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if member(self.type, "__eq__") is not dict.__eq__:
+            self.refuse("== on {}")
+        if not isinstance(theirs := other.kind, Dict):
+            return None
+        same = code.cell(code.test(False))
+        with code.block() as end:
+            code.jump_if(value.length(code).differs(other.length(code)), end)
+
+            def compare(item: Value) -> None:
+                entry = theirs.find(code, other, self.key_of(item)).entry
+                code.jump_if(entry.equals(0), end)
+                code.jump_if(~equal(code, value_of(item), value_of(theirs.item_in(code, entry))), end)
+
+            self.each_item(code, value, compare)
+            same.value = 1
+        return same.value
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        return None if self.type is dict else self.refuse("an order on {}")
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        kinds = self.item.parts or (NOTHING, NOTHING)
+        return self.laid_out(image, np.hstack([*map(image.encode, kinds, keys_and_values(values))]), values)
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        if self.type not in (dict, defaultdict, Counter, OrderedDict) or not isinstance(self.factory, Known):
+            self.refuse("{} in a state")
+        if self.type is dict:
+            pickler.put(pickle.EMPTY_DICT)
+        else:
+            with pickler.calling(self.type):
+                if self.type is defaultdict:
+                    pickler.refer_to(self.factory.value)
+        pickler.put(pickle.MARK)
+        self.each_item(pickler.code, value, lambda item: [*map(pickler.dump, split(item))])
+        pickler.put(pickle.SETITEMS)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        packer.put(field, value.length(packer.code))
+        self.each_item(packer.code, value, lambda item: self.item.pack(packer, item, field + 1))
+
+
+def value_of(item: Value) -> Value:
+    return split(item)[1]
+
+
+def keys_and_values(tables: list[Any]) -> list[list[Any]]:
+    return [flattened(tables), flattened([*map(methodcaller("values"), tables)])]
+
+
+def is_plain_dict(cls: Any) -> bool:
+    like = next((base for base in (OrderedDict, defaultdict) if issubclass(cls, base)), dict)
+    return issubclass(cls, dict) and all(member(cls, name) is member(like, name) for name in OWN_METHODS)
+
+
+@surveys(dict)
+def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
+    values, cls = distinct(values), type(values[0])
+    factory, *others = (
+        {Known(table.default_factory) for table in values} if issubclass(cls, defaultdict) else [NONE.kind]
+    )
+    if others:
+        raise Unsupported("defaultdicts with different factories in one place")
+    pair = tuple(constants.survey(column, depth - 1) for column in keys_and_values(values))
+    return Dict(cls, NOTHING if NOTHING in pair else Record(pair), factory=factory)
+
+
+@primitive()
+def new_dict(code: Context, /) -> Value:
+    return Dict().new(code)
+
+
+@primitive(dict.copy)
+def copy(code: Context, table: Value, /) -> Value:
+    return Dict().copy(code, table)
+
+
+@primitive(dict.__getitem__)
+def get_item(code: Context, table: Value, key: Value, /) -> Value:
+    kind = table_kind(table)
+    entry = kind.find(code, table, key).entry
+    if (missing := member(kind.type, "__missing__")) is UNKNOWN:
+        code.require(entry.differs(0), KeyError)
+        return value_of(kind.item_in(code, entry))
+    return branch(
+        code,
+        entry.differs(0),
+        lambda: value_of(kind.item_in(code, entry)),
+        partial(code.call, missing, table, key),
+    )
+
+
+@primitive(defaultdict.__missing__)
+def default(code: Context, table: Value, key: Value, /) -> Value:
+    """A global one would gain a key. That matters only to code that looks at its keys."""
+    kind = table_kind(table)
+    if kind.factory == NONE.kind:
+        code.throw(KeyError)
+    if kind.origins == {GIVEN} and code.knowledge.holds(KEYS_ARE_SEEN):
+        code.give_back(Why.EFFECT)
+    made: Value = kind.factory.call(code, Value(kind.factory), [], {})
+    if kind.origins == {GIVEN}:
+        made = convert(code, made, made.kind.general(code.constants))
+        return Value(made.kind.given(), made.words)
+    code.call(set_item, table, key, made)
+    return made
+
+
+@primitive(dict.get)
+def get(code: Context, table: Value, key: Value, default: Value = NONE, /) -> Value:
+    kind = table_kind(table)
+    kind.observe(code)
+    entry = kind.find(code, table, key).entry
+    return branch(code, entry.differs(0), lambda: value_of(kind.item_in(code, entry)), lambda: default)
+
+
+@primitive(dict.__setitem__)
+def set_item(code: Context, table: Value, key: Value, value: Value, /) -> Value:
+    item = record([key, value])
+    kind = table_kind(table).changing(code, table, item.kind)
+    key_kind, value_kind = kind.item.parts
+    entry, digest = kind.find(code, table, key)
+    with code.block() as end:
+        with code.when(entry.equals(0)):
+            kind.append(code, table, item, digest)
+            code.jump(end)
+        store(code, convert(code, value, value_kind), entry + 8 * (1 + key_kind.size))
+    return NONE
+
+
+@primitive(dict.__delitem__)
+def delete(code: Context, table: Value, key: Value, /) -> Value:
+    kind = table_kind(table).changing(code, table)
+    entry = kind.find(code, table, key).entry
+    code.require(entry.differs(0), KeyError)
+    kind.remove(code, table, entry)
+    return NONE
+
+
+KEYS, VALUES, ITEMS = type({}.keys()), type({}.values()), type({}.items())  # type: ignore[var-annotated]
+
+
+@dataclass(frozen=True)
+class DictView(Kind):
+    type: Any = KEYS
+    table: Kind = NOTHING
+    can_be_stored = True
+
+    @property
+    def parts(self) -> tuple[Kind, ...]:
+        return (self.table,)
+
+    def made_of(self, parts: Iterable[Kind]) -> Kind:
+        return DictView(self.type, *parts)
+
+    def join(self, other: "DictView") -> Kind:
+        if self.table.family != other.table.family:
+            self.refuse("{} of dicts of different classes")
+        return super().join(other)
+
+    def converted(self, code: Context, value: Value) -> Value:
+        return Value(self, convert(code, split(value)[0], self.table).words)
+
+    def length(self, code: Context, value: Value) -> Word:
+        return split(value)[0].length(code)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.length(code, value) > 0
+
+    def part(self, item: Value) -> Value:
+        return item if self.type is ITEMS else split(item)[self.type is VALUES]
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        loop: Value = table_kind(split(value)[0]).loop_over(code, split(value)[0], self.part)
+        return loop
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        table_kind(split(value)[0]).each_item(code, split(value)[0], lambda item: consume(self.part(item)))
+
+
+def view(cls: Any, code: Context, table: Value, /) -> Value:
+    return Value(DictView(cls, table.kind), table.words)
+
+
+for cls, name in (KEYS, "keys"), (VALUES, "values"), (ITEMS, "items"):
+    primitive(getattr(dict, name), getattr(OrderedDict, name))(partial(view, cls))
+
+
+@primitive()
+def viewed(code: Context, value: Value, /) -> Value:
+    """The dict that a view shows."""
+    return split(value)[0]

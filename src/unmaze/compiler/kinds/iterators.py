@@ -1,0 +1,188 @@
+"""Iterators. One that is used once *pushes* its items: the consumer's code is written inside its loop.
+
+Any other is a *coroutine*, from which items are pulled: its code is written once, and jumped in and out of.
+"""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+
+from ..context import Context, Handler
+from ..machine import Cell, Dead, Label, Switch
+from .base import Consumer, Transient, Unsupported, Value, primitive, split
+from .known import concrete, known
+from .sequences import Indexed
+from .tuples import Record, as_array, record
+from .unions import convert
+
+FINISHED = 1
+
+
+class AnIterator:
+    """Stands for the class of any iterator."""
+
+
+class Iterator(Transient):
+    type = AnIterator
+    name = "iterator"
+
+    def __init__(self, code: Context, run: Callable[[Consumer], object], tag: Hashable) -> None:
+        self.run, self.loops = run, code.loops
+        self.site = code.place, "iterator", tag
+        self.is_shared = self.site, "is shared"
+        self.resumes_at, self.is_pushed = code.cell(), False
+        self.coroutine: Coroutine | None = None
+        self.on_use: Callable[[], object] = lambda: None
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        return value
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        self.on_use()
+        if self.is_pushed or code.loops != self.loops[: len(code.loops)]:
+            code.knowledge.learn(self.is_shared)
+        if self.coroutine or code.knowledge.holds(self.is_shared):
+            with code.loop() as end:
+                consume(self.pull(code, end))
+            return
+        self.is_pushed, handlers = True, code.handlers
+
+        def hand_over(item: Value) -> None:
+            with code.handling(handlers):
+                consume(item)
+
+        with code.handling((Handler(StopIteration, None), *handlers)):  # what that means is left to Python
+            self.run(hand_over)
+
+    def pull(self, code: Context, exhausted: Label) -> Value:
+        self.on_use()
+        if self.is_pushed:
+            code.knowledge.learn(self.is_shared)
+        if self.coroutine is None:
+            self.coroutine = Coroutine(code, self)
+            self.coroutine.write()
+        return self.coroutine.pull(exhausted)
+
+
+class Coroutine:
+    def __init__(self, code: Context, source: Iterator) -> None:
+        self.code, self.source, self.is_written = code, source, False
+        self.entry, self.caller, self.cells = code.label(), Cell(code), list[Cell]()
+        code.module.has_coroutines = True
+
+    def write(self) -> None:
+        code, source = self.code, self.source
+        here, loops, leave, start, finished = code.here, code.loops, code.label(), code.label(), code.label()
+        code.here = leave
+        self.callers = Switch(self.caller.value.typed)
+        code.write(self.callers)
+        code.here = self.entry
+        resumptions = Switch(source.resumes_at.value.typed, [start, finished])
+        code.write(resumptions)
+
+        def suspend(item: Value) -> None:
+            words = convert(code, item, code.knowledge.widen(source.site, item.kind)).words
+            self.cells += [Cell(code) for _ in words[len(self.cells) :]]
+            for cell, word in zip(self.cells, words):
+                cell.value = word
+            onward = code.label()
+            source.resumes_at.value = resumptions.add(onward)
+            with suppress(Dead):
+                code.jump(leave)
+            code.here = onward
+
+        code.here, code.loops = start, source.loops
+        with code.handling(()), suppress(Dead):
+            source.run(suspend)
+            source.resumes_at.value = FINISHED
+            code.jump(leave)
+        code.here = finished
+        with suppress(Dead):
+            code.give_back()  # some of Python's iterators have more to give after their end
+        code.here, code.loops, self.is_written = here, loops, True
+
+    def pull(self, exhausted: Label) -> Value:
+        code, back = self.code, self.code.label()
+        if not self.is_written:
+            raise Unsupported("an iterator that reads itself")
+        code.burn()
+        self.caller.value = self.callers.add(back)
+        with suppress(Dead):
+            code.jump(self.entry)
+        code.here = back
+        code.jump_if(self.source.resumes_at.value.equals(FINISHED), exhausted)
+        if (kind := code.knowledge.recall(self.source.site)) is None:
+            code.give_back()
+        self.cells += [Cell(code) for _ in range(len(self.cells), kind.size)]
+        return Value(kind, [cell.value for cell in self.cells[: kind.size]])
+
+
+def iterator(code: Context, run: Callable[[Consumer], object], tag: Hashable = None) -> Value:
+    return Value(Iterator(code, run, tag))
+
+
+@primitive()
+def start_loop(code: Context, source: Value, /) -> Value:
+    """What Python does at once, when it is given something to loop over later."""
+    return source.kind.start_loop(code, source)
+
+
+@primitive(iter)
+def iterate(code: Context, source: Value, /) -> Value:
+    source = source.kind.start_loop(code, source)
+    if isinstance(source.kind, Iterator):
+        return source
+    return iterator(code, lambda consume: source.each(code, consume), "iter")
+
+
+def puller(code: Context, source: Value, tag: Hashable) -> Callable[[Label], Value]:
+    """What writes the code to get its next item, or else jump."""
+    if type(source.constant) is tuple:
+        source = as_array(code, source)
+    if source.type in (tuple, list, str, range):
+        source = concrete(code, source)
+    if not isinstance(kind := source.kind, Indexed):
+        pulled = (
+            kind if isinstance(kind, Iterator) else Iterator(code, lambda add: source.each(code, add), tag)
+        )
+        return lambda exhausted: pulled.pull(code, exhausted)
+    counter = code.cell()
+
+    def pull(exhausted: Label) -> Value:
+        index = counter.value
+        code.jump_if(index >= source.length(code), exhausted)
+        counter.value = index + 1
+        return kind.item_at(code, source, index)
+
+    return pull
+
+
+@primitive(zip)
+def in_step(code: Context, /, *sources: Value, strict: Value = known(False)) -> Value:
+    """The first source pushes, and the others are pulled."""
+    started = []
+    for at, source in enumerate(sources):
+        with code.at(code.place.within(code.place.node, code.place.file, at)):
+            started.append(source.kind.start_loop(code, source))
+    rows = [concrete(code, source) if source.type is tuple else source for source in started]
+    kinds, is_strict = [row.kind for row in rows if isinstance(row.kind, Record)], strict.truth(code)
+
+    def written_out(consume: Consumer) -> None:
+        for items in zip(*map(split, rows)):
+            consume(record(items))
+        code.guard(~is_strict | code.test(len({len(kind.items) for kind in kinds}) < 2))
+
+    def run(consume: Consumer) -> None:
+        pulls = [puller(code, source, ("zip", at)) for at, source in enumerate(started[1:])]
+        with code.block() as end:
+            with code.block() as short:
+                started[0].each(code, lambda item: consume(record([item, *(pull(short) for pull in pulls)])))
+                code.jump_if(~is_strict, end)
+                for pull in pulls:
+                    with code.block() as exhausted:
+                        pull(exhausted)
+                        code.give_back()
+                code.jump(end)
+            code.guard(~is_strict)
+
+    are_unlike = len(kinds) == len(rows) and not (kinds and all(kind.is_uniform(code) for kind in kinds))
+    return iterator(code, written_out if are_unlike else run)

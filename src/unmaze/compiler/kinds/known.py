@@ -1,0 +1,133 @@
+"""Values that are known while compiling: literals, globals, and what follows from them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from .base import UNKNOWN, Consumer, Keywords, Kind, Unsupported, Value
+
+if TYPE_CHECKING:
+    from ..constants import Constants
+    from ..context import Context
+    from ..machine import Word
+
+ATOMS = frozenset([type(None), bool, int, float, complex, str, range])
+FROZEN = frozenset([tuple, frozenset])
+CONTAINERS = FROZEN | {list, set, dict}
+MOST_FOLDED = 100_000
+MOST_WRITTEN_OUT = 32
+
+
+class Known(Kind):
+    size = 0
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        self.identity = (type(value), value) if type(value) in (int, str) else id(value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Known) and self.identity == other.identity
+
+    def __hash__(self) -> int:
+        return hash(self.identity)
+
+    @property
+    def type(self) -> Any:
+        return type(self.value)
+
+    @property
+    def constant(self) -> Any:
+        return self.value
+
+    def general(self, constants: Constants) -> Kind:
+        return constants.kind_of(self.value)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        if self.type in ATOMS | CONTAINERS:
+            return code.test(self.value)
+        return concrete(code, value).truth(code)
+
+    def digest(self, code: Context, value: Value) -> Word:
+        return concrete(code, value).digest(code)
+
+    def length(self, code: Context, value: Value) -> Word:
+        if self.type in CONTAINERS | {str}:
+            return code.word(len(self.value))
+        return concrete(code, value).length(code)
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        if is_written_out(code, self.value):
+            for item in self.value:
+                consume(known(item))
+        elif self.type is tuple:
+            from .tuples import as_array
+
+            as_array(code, value).each(code, consume)
+        else:
+            concrete(code, value).each(code, consume)
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        if self.type in CONTAINERS:
+            return value
+        value = concrete(code, value)
+        return value.kind.start_loop(code, value)
+
+    def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        from ..lowering.calls import call_known
+
+        return call_known(code, self.value, arguments, keywords)
+
+    def key(self, code: Context, value: Value) -> Value:
+        return concrete(code, value).key(code)
+
+
+def known(value: Any) -> Value:
+    return Value(Known(value))
+
+
+NONE, NOT_IMPLEMENTED = known(None), known(NotImplemented)
+
+
+def concrete(code: Context, value: Value) -> Value:
+    """The value in words. The items of a short tuple stay known."""
+    from .tuples import is_record, record
+
+    if (constant := value.constant) is UNKNOWN:
+        return value
+    if is_record(constant):
+        return record(map(known, constant), type(constant))
+    return laid_out(code, constant, code.constants.kind_of(constant))
+
+
+def laid_out(code: Context, constant: Any, kind: Kind) -> Value:
+    return Value(kind, [*map(code.constant, code.constants.words(constant, kind))])
+
+
+def is_written_out(code: Context, items: Any) -> bool:
+    """Whether a loop over a global is better written out for each item: they are few, and not plain data."""
+    if type(items) not in CONTAINERS or len(items) > MOST_WRITTEN_OUT:
+        return False
+    try:
+        kind = code.constants.survey([*items])
+    except Unsupported:
+        return True
+    return len(items) < 2 or len(kind.members) > 1 or not all(inner.is_data for inner in kind.within)
+
+
+def is_data(value: Any, containers: frozenset[type] = CONTAINERS) -> bool:
+    """Whether it is small, and so plain that no operation on it runs a user's code."""
+    pending = [value]
+    for part in pending:
+        if type(part) in containers or type(part) is range:
+            if part[MOST_FOLDED:] if type(part) is range else len(pending) + len(part) > MOST_FOLDED:
+                return False
+            pending += () if type(part) is range else part.items() if type(part) is dict else part
+        elif type(part) not in ATOMS:
+            return False
+    return True
+
+
+def is_frozen(value: Any) -> bool:
+    """Whether it is data that nothing can change, so that one copy can stand for all."""
+    return is_data(value, FROZEN)

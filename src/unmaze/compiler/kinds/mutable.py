@@ -1,0 +1,113 @@
+"""What containers that can change have in common. A value is the address of a header:
+
+    │ address of the items │ length │ capacity │ owner │ …
+
+Two names may mean one container, so it cannot be copied to take a wider kind of item. Instead its kind lists
+its *origins*, the places that may have made it, and they learn to make it wide enough from the start.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from ..context import Context, Why
+from ..machine import Operand, Word
+from .base import NOTHING, Kind, Unsupported, Value, join, join_all
+from .known import laid_out
+
+ADDRESS, LENGTH, CAPACITY, OWNER = range(4)
+GIVEN = "given"
+"""The origin of what is in a global or a state. It never changes, and so may be copied."""
+
+
+@dataclass(frozen=True)
+class Mutable(Kind):
+    type: Any = None
+    item: Kind = NOTHING
+    origins: frozenset[Hashable] = frozenset([GIVEN])
+
+    can_be_stored = True
+    own_fields = 1
+
+    @property
+    def parts(self) -> tuple[Kind, ...]:
+        return (self.item,)
+
+    def made_of(self, parts: Iterable[Kind]) -> Self:
+        return replace(self, item=next(iter(parts)))
+
+    def join(self, other: Self) -> Self:
+        return replace(self, item=join(self.item, other.item), origins=self.origins | other.origins)
+
+    @cached_property
+    def layout(self) -> Kind:
+        return type(self)(self.type, self.item.layout)
+
+    def given(self) -> Kind:
+        return replace(self, item=self.item.given(), origins=frozenset([GIVEN]))
+
+    def converted(self, code: Context, value: Value) -> Value:
+        assert isinstance(value.kind, Mutable)
+        value.kind.teach(code, self.item)
+        return self.copy_of(code, value)
+
+    def copy_of(self, code: Context, value: Value) -> Value:
+        """A copy in this kind, which nobody owns."""
+        raise NotImplementedError
+
+    def latest(self, code: Context) -> Kind:
+        """The kind of its items, with what has been learnt since it was made. That saves drafts."""
+        return join_all([self.item, *(code.knowledge.recall(origin) or NOTHING for origin in self.origins)])
+
+    def made_here(self, code: Context, item: Kind = NOTHING) -> Self:
+        origin = code.place, self.type
+        return replace(self, item=code.knowledge.widen(origin, item), origins=frozenset([origin]))
+
+    def header(self, code: Context, *fields: Operand) -> Value:
+        header = code.allocate(len(fields))
+        for at, field in enumerate(fields):
+            (header + 8 * at).store(field)
+        return Value(self, [header])
+
+    def changing(self, code: Context, value: Value, item: Kind = NOTHING) -> Self:
+        """Its kind, once it is ready to be changed, and to take such an item."""
+        if self.origins == {GIVEN}:
+            raise Unsupported(Why.EFFECT.value)
+        if GIVEN in self.origins:
+            code.guard(code.read(value.word, OWNER).equals(code.owner.value), Why.EFFECT)
+        wider = join(self.latest(code), item.general(code.constants))
+        self.teach(code, wider)
+        return replace(self, item=wider)
+
+    def teach(self, code: Context, item: Kind) -> None:
+        """Tell its origins to make a container of its own each time, and one that can take such an item."""
+        for origin in self.origins - {GIVEN}:
+            code.knowledge.learn((origin, "is not constant"))
+            code.knowledge.widen(origin, item)
+
+    def length(self, code: Context, value: Value) -> Word:
+        return code.read(value.word, LENGTH)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.length(code, value) > 0
+
+    def identical(self, code: Context, value: Value, other: Value) -> Word:
+        assert isinstance(other.kind, Mutable)
+        if GIVEN in self.origins & other.kind.origins or self.type is frozenset:
+            self.refuse("`is` on {}: use ==")
+        self.teach(code, NOTHING)
+        return value.word.equals(other.word)
+
+    def key(self, code: Context, value: Value) -> Value:
+        code.give_back()
+
+
+def literal(code: Context, container: Any) -> Value | None:
+    """A list, set or dict of constants. It is made only once, unless it turns out to change."""
+    origin: Any = code.place, type(container)
+    if code.knowledge.holds((origin, "is not constant")):
+        return None
+    kind = code.constants.kind_of(container).given()
+    assert isinstance(kind, Mutable)
+    return laid_out(code, container, kind.made_here(code, kind.item))

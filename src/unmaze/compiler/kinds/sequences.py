@@ -1,0 +1,233 @@
+"""What tuples, strings, lists and ranges have in common."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from ..context import NODE_FUEL, Context, Why
+from ..machine import Cell, Word
+from .base import Consumer, Kind, Relation, Transient, Value, join_all, primitive
+from .comparisons import equal, order
+from .integers import boolean, divide, mixed, number
+from .known import concrete
+from .none import is_none
+from .unions import cases, word_cases
+from .views import View, allocated, collect
+
+
+class Indexed(Kind):
+    """A kind whose items can be had by their index."""
+
+    can_be_stored = True
+
+    def item_at(self, code: Context, value: Value, index: Word) -> Value:
+        """The index is known to be in range."""
+        raise NotImplementedError
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.length(code, value) > 0
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        return value
+
+
+class Contiguous(Indexed):
+    """A sequence whose items are side by side in memory, or can be put so."""
+
+    def view(self, code: Context, value: Value) -> View:
+        raise NotImplementedError
+
+    def holding(self, code: Context, items: View) -> Value:
+        """A new sequence of its `base` class, which takes the items as its own."""
+        raise NotImplementedError
+
+    def pieces(self, code: Context, value: Value) -> Sequence[Value | View]:
+        """Its items, without putting them in memory if they are not."""
+        return [self.view(code, value)]
+
+    def slice(self, code: Context, value: Value, cut: "Slice") -> Value:
+        items = self.view(code, value)
+        start, step, count = cut.indices(code, items.length)
+        if step.constant == 1:
+            part = items.part(start, count)
+            return self.holding(code, part.copy(code) if self.base is list else part)
+        taken = allocated(code, items.item, count)
+        with code.counting(count) as index:
+            taken.set(code, index, items.get(code, start + index * step))
+        return self.holding(code, taken)
+
+    def joined(self, code: Context, values: Sequence[Value]) -> Value:
+        """`+`, for any number of sequences of its `base` class."""
+        return self.holding(code, side_by_side(code, [p for v in values for p in pieces_of(code, v)]))
+
+    def length(self, code: Context, value: Value) -> Word:
+        return self.view(code, value).length
+
+    def item_at(self, code: Context, value: Value, index: Word) -> Value:
+        return self.view(code, value).get(code, index)
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        self.view(code, value).each(code, consume)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if other.kind.base is not self.base:
+            return None
+        ours, theirs, same = self.view(code, value), view(code, other), code.cell(code.test(False))
+        with code.block() as end:
+            code.jump_if(ours.length.differs(theirs.length), end)
+            with ours._replace(length=ours.length if theirs.length.constant is None else theirs.length).loop(
+                code
+            ) as index:
+                code.jump_if(~equal(code, ours.get(code, index), theirs.get(code, index)), end)
+            same.value = 1
+        return same.value
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        """The first items that differ decide, and otherwise the lengths."""
+        if other.kind.base is not self.base:
+            return None
+        ours, theirs, result = self.view(code, value), view(code, other), Cell(code, 1)
+        with code.block() as end:
+            with ours.part(0, ours.length.at_most(theirs.length)).loop(code) as index:
+                a, b = ours.get(code, index), theirs.get(code, index)
+                with code.when(~equal(code, a, b)):
+                    result.value = order(code, relation, a, b)
+                    code.jump(end)
+            result.value = relation(ours.length, theirs.length)
+        return result.value
+
+
+def chained(digest: Word, item: Word) -> Word:
+    """The digest of a sequence with one more item."""
+    return mixed(digest + 1) + item
+
+
+@dataclass(eq=False)
+class Slice(Transient):
+    start: Value
+    stop: Value
+    step: Value
+    type = slice
+
+    def indices(self, code: Context, size: Word) -> tuple[Word, Word, Word]:
+        """The first index, the step and the number of items, as `slice.indices` would have them."""
+        step = word_cases(code, self.step, lambda case: code.word(1) if is_none(case) else number(code, case))
+        code.require(step.differs(0), ValueError)
+        code.guard(step.fits(63))
+        backwards = step < 0
+        low = backwards.choose(-1, 0)
+
+        def clamped(bound: Value, default: Word) -> Word:
+            if is_none(bound):
+                return default
+            word = number(code, bound)
+            return (word < 0).choose((word + size).at_least(low), word.at_most(size + low))
+
+        start = word_cases(code, self.start, lambda case: clamped(case, backwards.choose(size - 1, 0)))
+        stop = word_cases(code, self.stop, lambda case: clamped(case, backwards.choose(-1, size)))
+        if step.constant in (1, -1):
+            return start, step, ((stop - start) * step).at_least(0)
+        return start, step, (code.word(0) - divide(code, start - stop, step)[0]).at_least(0)
+
+
+def contiguous(code: Context, value: Value) -> tuple[Contiguous, Value]:
+    value = concrete(code, value)
+    if not isinstance(value.kind, Contiguous):
+        value.kind.refuse("{} where a sequence is needed")
+    return value.kind, value
+
+
+def view(code: Context, value: Value) -> View:
+    kind, value = contiguous(code, value)
+    return kind.view(code, value)
+
+
+def pieces_of(code: Context, value: Value) -> Sequence[Value | View]:
+    kind, value = contiguous(code, value)
+    return kind.pieces(code, value)
+
+
+def side_by_side(code: Context, pieces: Sequence[Value | View]) -> View:
+    """New memory with these single items, and the items of these views."""
+    kind = join_all(p.item if isinstance(p, View) else p.kind.general(code.constants) for p in pieces)
+    ends = [code.word(0)]
+    for piece in pieces:
+        ends.append(ends[-1] + (piece.length if isinstance(piece, View) else 1))
+    items = allocated(code, kind, ends[-1])
+    for piece, start in zip(pieces, ends):
+        if isinstance(piece, View):
+            items.part(start, piece.length).fill(code, piece)
+        else:
+            items.set(code, start, piece)
+    return items
+
+
+def is_in_memory(value: Value) -> bool:
+    return isinstance(value.kind, Contiguous) or value.type in (tuple, list, str)
+
+
+def gathered(code: Context, source: Value, tag: Hashable = None) -> View:
+    """The items of any iterable, side by side. They may be the source's own."""
+    return (
+        view(code, source) if is_in_memory(source) else collect(code, lambda add: source.each(code, add), tag)
+    )
+
+
+def copied(code: Context, source: Value) -> View:
+    """The items of any iterable, in new memory."""
+    return side_by_side(code, pieces_of(code, source)) if is_in_memory(source) else gathered(code, source)
+
+
+def position(code: Context, index: Value, size: Word) -> Word:
+    word = number(code, index)
+    word = (word < 0).choose(word + size, word)
+    code.require(word.below(size), IndexError)
+    return word
+
+
+@primitive(tuple.__getitem__, list.__getitem__, str.__getitem__)
+def get_item(code: Context, sequence: Value, index: Value, /) -> Value:
+    kind, sequence = contiguous(code, sequence)
+    if isinstance(index.kind, Slice):
+        return kind.slice(code, sequence, index.kind)
+    return kind.item_at(code, sequence, position(code, index, kind.length(code, sequence)))
+
+
+@primitive(tuple.__add__, list.__add__, str.__add__)
+def concatenate(code: Context, first: Value, /, *others: Value) -> Value:
+    kind, first = contiguous(code, first)
+    if not all(issubclass(other.type or object, kind.base) for other in others):
+        code.give_back()
+    return kind.joined(code, [first, *others])
+
+
+@primitive(*(getattr(cls, name) for cls in (tuple, list, str) for name in ("__mul__", "__rmul__")))
+def repeat(code: Context, sequence: Value, times: Value, /) -> Value:
+    kind, sequence = contiguous(code, sequence)
+    items, count = kind.view(code, sequence), number(code, times).at_least(0)
+    code.guard((count < NODE_FUEL) & (items.length * count < NODE_FUEL), Why.FUEL)
+    result = allocated(code, items.item, items.length * count)
+    with code.counting(count) as index:
+        result.part(index * items.length, items.length).fill(code, items)
+    return kind.holding(code, result)
+
+
+@primitive(tuple.__contains__, list.__contains__)
+def contains(code: Context, items: Value, wanted: Value, /) -> Value:
+    """For items that are cheap to compare, a branch on each would cost more than going on."""
+    is_cheap = isinstance(items.kind, Contiguous) and all(
+        kind.is_flat for part in items.kind.parts for kind in part.general(code.constants).within
+    )
+
+    def search(wanted: Value) -> Value:
+        found = code.cell(code.test(False))
+        with code.block() as end:
+
+            def compare(item: Value) -> None:
+                found.value |= equal(code, item, wanted)
+                if not is_cheap:
+                    code.jump_if(found.value, end)
+
+            items.each(code, compare)
+        return boolean(found.value)
+
+    return cases(code, wanted, search)

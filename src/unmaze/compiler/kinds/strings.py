@@ -1,0 +1,255 @@
+"""Strings, in three forms. Each holds all that the one before it does.
+
+Char     a code point
+Symbol   the number of a string that is known while compiling, or the complement of a code point
+Str      │ address │ length │, with a word for each character
+"""
+
+import pickle
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..constants import Constants, Image, Pool, Words, surveys
+from ..context import Context
+from ..machine import Word
+from ..packing import Packer, Unpacker
+from ..pickling import Pickler
+from .base import NOTHING, UNKNOWN, Consumer, Kind, Relation, Scalar, Value, primitive
+from .integers import MIXER, boolean, integer, number
+from .known import NONE, concrete
+from .sequences import Contiguous, contiguous, gathered, side_by_side, view
+from .unions import branch, cases, convert
+from .views import View, unpacked
+
+LONGEST_SYMBOL = 200
+EMPTY_DIGEST = 0x737472_696E6773
+
+
+class String(Contiguous):
+    type = str
+    is_own_key = True
+
+    def holding(self, code: Context, items: View) -> Value:
+        return Value(STR, items[1:])
+
+    def join(self, other: Kind) -> Kind:
+        return STR if STR in (self, other) else Symbol(may_be_char=True)
+
+    def digest(self, code: Context, value: Value) -> Word:
+        """The sum of each code point times a power of the `MIXER`, which NumPy can work out too."""
+        digest, power = code.cell(EMPTY_DIGEST), code.cell(1)
+        items = self.view(code, value)
+        with items.loop(code) as index:
+            power.value *= MIXER
+            digest.value += items.get(code, index).word * power.value
+        return digest.value
+
+    def key(self, code: Context, value: Value) -> Value:
+        return value
+
+    def equal_to(self, value: Any) -> Any:
+        return value if type(value) is str else UNKNOWN
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        code = pickler.code
+        pickler.put(pickle.BINUNICODE, code.word(0, 32))
+        start = pickler.cursor.value
+        self.each(code, value, lambda character: put_utf8(pickler, character.word))
+        (start - 4).store((pickler.cursor.value - start).resized(32))
+
+
+def put_utf8(pickler: Pickler, point: Word) -> None:
+    code = pickler.code
+    with code.block() as end:
+        for more, (limit, lead) in enumerate([(0x80, 0), (0x800, 0xC0), (0x10000, 0xE0), (0x110000, 0xF0)]):
+            with code.when(point < limit):
+                rest = [point >> 6 * at & 0x3F | 0x80 for at in reversed(range(more))]
+                pickler.put(*(byte.resized(8) for byte in [point >> 6 * more | lead, *rest]))
+                code.jump(end)
+
+
+@dataclass(frozen=True)
+class Char(String, Scalar):
+    def length(self, code: Context, value: Value) -> Word:
+        return code.word(1)
+
+    def pieces(self, code: Context, value: Value) -> Sequence[Value | View]:
+        return [value]
+
+    def view(self, code: Context, value: Value) -> View:
+        return side_by_side(code, [value])
+
+    def item_at(self, code: Context, value: Value, index: Word) -> Value:
+        return value
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        consume(value)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        return value.word.equals(other.word) if other.kind == CHAR else None
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        if other.kind != CHAR:
+            return super().order(code, relation, value, other)
+        test: Word = relation(value.word, other.word)
+        return test
+
+    def digest(self, code: Context, value: Value) -> Word:
+        return value.word * MIXER + EMPTY_DIGEST
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        return code_points(values)
+
+
+@dataclass(frozen=True)
+class Symbol(String, Scalar):
+    may_be_char: bool = False
+
+    @property
+    def layout(self) -> Kind:
+        return Symbol()
+
+    def converted(self, code: Context, value: Value) -> Value:
+        return Value(self, [~value.word])
+
+    def look_up(self, code: Context, value: Value, at: int) -> Word:
+        symbols = Symbols.of(code.constants)
+        return (code.address(symbols.anchor).load_constant() + (value.word * 3 + at) * 8).load_constant()
+
+    def is_char(self, code: Context, value: Value) -> Word:
+        return value.word < 0 if self.may_be_char else code.test(False)
+
+    def view(self, code: Context, value: Value) -> View:
+        text = branch(
+            code,
+            self.is_char(code, value),
+            lambda: Value(CHAR, [~value.word]),
+            lambda: Value(STR, [self.look_up(code, value, at) for at in range(2)]),
+        )
+        return view(code, text)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if other.kind == CHAR or isinstance(other.kind, Symbol):
+            return value.word.equals(convert(code, other, self).word)
+        return super().equal(code, value, other)
+
+    def digest(self, code: Context, value: Value) -> Word:
+        return branch(
+            code,
+            self.is_char(code, value),
+            lambda: integer(~value.word * MIXER + EMPTY_DIGEST),
+            lambda: integer(self.look_up(code, value, 2)),
+        ).word
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        return Symbols.of(image.constants).numbered(values)
+
+
+@dataclass(frozen=True)
+class Str(String):
+    size = 2
+    own_fields = 2
+
+    def converted(self, code: Context, value: Value) -> Value:
+        return self.holding(code, view(code, value))
+
+    def view(self, code: Context, value: Value) -> View:
+        return View(CHAR, *value.words)
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        return np.column_stack(image.spans(code_points(values)[:, None], values))
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        self.view(packer.code, value).pack(packer, field)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        return self.holding(unpacker.code, unpacked(unpacker, CHAR, field))
+
+
+CHAR, STR = Char(), Str()
+
+
+class Symbols(Pool):
+    """The `anchor` points to a table: │ address │ length │ digest │ for each.
+
+    A new one replaces it to grow.
+    """
+
+    def __init__(self, constants: Constants) -> None:
+        super().__init__(str)
+        self.constants, self.anchor = constants, constants.block(np.zeros(1, np.int64))
+        self.table, self.filled = np.zeros((0, 3), np.int64), 0
+
+    @staticmethod
+    def of(constants: Constants) -> "Symbols":
+        symbols: Symbols = constants.pools.get(str) or constants.pools.setdefault(str, Symbols(constants))
+        return symbols
+
+    def numbered(self, texts: list[str]) -> Words:
+        numbers = {text: ~ord(text) if len(text) == 1 else self.number(text) for text in dict.fromkeys(texts)}
+        if new := self.values[self.filled :]:
+            self.lay_out(new)
+        return np.fromiter(map(numbers.__getitem__, texts), np.int64, len(texts))
+
+    def lay_out(self, texts: list[str]) -> None:
+        points = code_points(texts)
+        addresses, lengths = self.constants.spans(points[:, None], texts)
+        ends = lengths.cumsum()
+        powers = np.full(lengths.max(), MIXER).cumprod()[
+            np.arange(ends[-1]) - (ends - lengths).repeat(lengths)
+        ]
+        sums = np.concatenate([[0], (points * powers).cumsum()])
+        if len(self.values) > len(self.table):
+            self.table = np.resize(self.table, (2 * len(self.values), 3))
+        self.table[self.filled : len(self.values)] = np.column_stack(
+            [addresses, lengths, sums[ends] - sums[ends - lengths] + EMPTY_DIGEST]
+        )
+        self.filled, self.constants.blocks[self.anchor][0] = (
+            len(self.values),
+            self.constants.block(self.table),
+        )
+
+
+def code_points(texts: list[str]) -> Words:
+    return np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
+
+
+@surveys(str)
+def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
+    lengths = set(map(len, values))
+    return CHAR if lengths == {1} else STR if max(lengths) > LONGEST_SYMBOL else Symbol(1 in lengths)
+
+
+@primitive(ord)
+def code_point(code: Context, text: Value, /) -> Value:
+    def of_one(text: Value) -> Value:
+        if text.type is not str:
+            text.kind.cannot(code, "ord of {}", "__len__")
+        kind, text = contiguous(code, text)
+        code.guard(text.length(code).equals(1))
+        return integer(kind.item_at(code, text, code.word(0)).word)
+
+    return cases(code, text, of_one)
+
+
+@primitive(chr)
+def character(code: Context, point: Value, /) -> Value:
+    word = number(code, point)
+    code.guard(word.below(0x110000))
+    return Value(CHAR, [word])
+
+
+@primitive()
+def from_characters(code: Context, characters: Value, /) -> Value:
+    """`"".join` of a tuple, if every piece is known to be one character; otherwise None."""
+    items = gathered(code, characters)
+    return STR.holding(code, items) if items.item in (CHAR, NOTHING) else NONE
+
+
+@primitive()
+def is_character(code: Context, text: Value, /) -> Value:
+    """Whether it is known to be a string of one character."""
+    return boolean(code.test(text.type is str and concrete(code, text).kind == CHAR))

@@ -1,0 +1,339 @@
+"""Tuples: a `Record` has a known length and holds its items' words; an `Array` is │ address │ length │."""
+
+import pickle
+from collections import namedtuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import cycle, islice
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from ..constants import Constants, Image, Words, flattened, surveys
+from ..context import Context
+from ..machine import Cell, Word
+from ..packing import Packer, Unpacker
+from ..pickling import Pickler
+from .base import (
+    NOTHING,
+    UNKNOWN,
+    Consumer,
+    Kind,
+    Relation,
+    Unsupported,
+    Value,
+    join,
+    join_all,
+    member,
+    primitive,
+    split,
+)
+from .comparisons import equal, every, order
+from .integers import Int
+from .known import concrete, known, laid_out
+from .sequences import Contiguous, Slice, chained, copied, gathered, side_by_side
+from .unions import cases, convert
+from .views import View, collect, unpacked
+
+LONGEST_RECORD = 8
+"""Of like items. One of unlike items may be as long as `LONGEST_MIXED`."""
+LONGEST_MIXED = 32
+OWN_METHODS = "eq ne lt le gt ge hash len iter getitem contains bool getattribute getattr init del"
+"""A named tuple must leave these as they are. It may have operators and other methods."""
+EMPTY_DIGEST = 0x7475706C65_7475
+SAMPLE = namedtuple("SAMPLE", "field")
+
+
+class Tuple(Contiguous):
+    base = tuple
+
+    def holding(self, code: Context, items: View) -> Value:
+        return array(items)
+
+    def equal_to(self, value: Any) -> Any:
+        if type(value) is not tuple or (isinstance(self, Record) and len(value) != len(self.parts)):
+            return UNKNOWN
+        items = [kind.equal_to(item) for kind, item in zip(cycle(self.parts), value)]
+        return UNKNOWN if any(item is UNKNOWN for item in items) else tuple.__new__(self.type, items)
+
+
+@dataclass(frozen=True)
+class Array(Tuple):
+    item: Kind
+    type = tuple
+    size = 2
+    own_fields = 1
+
+    @property
+    def parts(self) -> tuple[Kind, ...]:
+        return (self.item,)
+
+    def made_of(self, parts: Iterable[Kind]) -> Kind:
+        return Array(*parts)
+
+    def join(self, other: Kind) -> Kind:
+        return Array(join_all([self.item, *other.parts]))
+
+    def converted(self, code: Context, value: Value) -> Value:
+        if isinstance(value.kind, Record):
+            items = side_by_side(code, [convert(code, item, self.item) for item in split(value)])
+        else:
+            items = View(value.kind.parts[0], *value.words).copy(code, self.item)
+        return Value(self, items[1:])
+
+    def view(self, code: Context, value: Value) -> View:
+        return View(self.item, *value.words)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        return None if isinstance(other.kind, Record) else super().equal(code, value, other)
+
+    def digest(self, code: Context, value: Value) -> Word:
+        digest = code.cell(EMPTY_DIGEST)
+        self.each(
+            code, value, lambda item: setattr(digest, "value", chained(digest.value, item.digest(code)))
+        )
+        return digest.value
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        return np.column_stack(image.spans(image.encode(self.item, flattened(values)), values))
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        pickler.put(pickle.MARK)
+        self.view(pickler.code, value).dump(pickler)
+        pickler.put(pickle.TUPLE)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        self.view(packer.code, value).pack(packer, field)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        return array(unpacked(unpacker, self.item, field))
+
+    @property
+    def is_own_key(self) -> bool:
+        return self.item.is_own_key
+
+    def key(self, code: Context, value: Value) -> Value:
+        if isinstance(self.item, Int) or self.item.type is str:
+            return value
+        return array(
+            collect(code, lambda add: self.each(code, value, lambda v: add(v.key(code))), self.depth)
+        )
+
+
+@dataclass(frozen=True)
+class Record(Tuple):
+    items: tuple[Kind, ...]
+    type: Any = tuple
+    is_flat = True
+
+    @property
+    def size(self) -> int:
+        return sum(item.size for item in self.items)
+
+    @property
+    def parts(self) -> tuple[Kind, ...]:
+        return self.items
+
+    def made_of(self, parts: Iterable[Kind]) -> Kind:
+        return Record(tuple(parts), self.type)
+
+    def join(self, other: Kind) -> Kind:
+        if isinstance(other, Record) and len(other.items) == len(self.items):
+            return super().join(other)
+        return Array(join_all([*self.items, *other.parts]))
+
+    def converted(self, code: Context, value: Value) -> Value:
+        return record(map(partial(convert, code), split(value), self.items), self.type)
+
+    def is_uniform(self, code: Context) -> bool:
+        """Whether one piece of code does as well for all of its items as one piece for each."""
+        try:
+            kind = join_all(item.general(code.constants) for item in self.items).stored()
+        except Unsupported:
+            return False
+        return len(kind.members) < 2 and all(inner.is_data for inner in kind.within)
+
+    def length(self, code: Context, value: Value) -> Word:
+        return code.word(len(self.items))
+
+    def pieces(self, code: Context, value: Value) -> Sequence[Value | View]:
+        return split(value)
+
+    def view(self, code: Context, value: Value) -> View:
+        return side_by_side(code, split(value))
+
+    def item_at(self, code: Context, value: Value, index: Word) -> Value:
+        if index.constant is not None:
+            return split(value)[index.constant]
+        if not self.items:
+            code.give_back()
+        kind = join_all(item.general(code.constants) for item in self.items).stored()
+        chosen, *others = (convert(code, item, kind) for item in split(value))
+        for at, other in enumerate(others, 1):
+            chosen = Value(kind, [*map(index.equals(at).choose, other.words, chosen.words)])
+        return chosen
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        if len(self.items) < 2 or not self.is_uniform(code):
+            for item in split(value):
+                consume(item)
+            return
+        code.burn(len(self.items))
+        with code.counting(self.length(code, value)) as index:
+            consume(self.item_at(code, value, index))
+
+    def slice(self, code: Context, value: Value, cut: Slice) -> Value:
+        bounds = [part.constant for part in (cut.start, cut.stop, cut.step)]
+        if all(type(bound) in (int, type(None)) for bound in bounds) and bounds[2] != 0:
+            return record(split(value)[slice(*bounds)])
+        return super().slice(code, value, cut)
+
+    def joined(self, code: Context, values: Sequence[Value]) -> Value:
+        values = [concrete(code, value) for value in values]
+        if all(isinstance(value.kind, Record) for value in values):
+            return tuple_of(code, [item for value in values for item in split(value)])
+        return super().joined(code, values)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if isinstance(other.kind, Array):
+            items = other.kind.view(code, other)
+            tests = (
+                partial(lambda at, item: equal(code, item, items.get(code, at)), *pair)
+                for pair in enumerate(split(value))
+            )
+            return every(code, [lambda: items.length.equals(len(self.items)), *tests])
+        if not isinstance(other.kind, Record):
+            return None
+        if len(self.items) != len(other.kind.items):
+            return code.test(False)
+        if all(item.size == 1 and item.type is int for item in self.items + other.kind.items):
+            same: Word = reduce(Word.__and__, map(Word.equals, value.words, other.words), code.test(True))
+            return same
+        return every(code, [partial(equal, code, a, b) for a, b in zip(split(value), split(other))])
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        if not isinstance(other.kind, Record):
+            return super().order(code, relation, value, other)
+        result = Cell(code, 1)
+        with code.block() as end:
+            for a, b in zip(split(value), split(other)):
+                with code.when(~equal(code, a, b)):
+                    result.value = order(code, relation, a, b)
+                    code.jump(end)
+            result.value = int(relation(len(self.items), len(other.kind.items)))
+        return result.value
+
+    def digest(self, code: Context, value: Value) -> Word:
+        return reduce(chained, (item.digest(code) for item in split(value)), code.word(EMPTY_DIGEST))
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        return np.hstack([image.encode(item, column(values, at)) for at, item in enumerate(self.items)])
+
+    def decode(self, words: Sequence[int]) -> Any:
+        rest = iter(words)
+        return tuple(item.decode([*islice(rest, item.size)]) for item in self.items)
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        is_named, count = self.type is not tuple, len(self.items)
+        if is_named:
+            pickler.refer_to(tuple.__new__)
+            pickler.refer_to(self.type)
+        if count > 3:
+            pickler.put(pickle.MARK)
+        for item in split(value):
+            pickler.dump(item)
+        ends = pickle.EMPTY_TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3, pickle.TUPLE
+        pickler.put(ends[min(count, 4)] + (pickle.TUPLE2 + pickle.REDUCE) * is_named)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        for item, first in zip(split(value), self.part_fields(field)):
+            item.kind.pack(packer, item, first)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        return record(
+            (k.unpack(unpacker, at) for k, at in zip(self.items, self.part_fields(field))), self.type
+        )
+
+    @property
+    def is_own_key(self) -> bool:
+        return all(item.is_own_key for item in self.items)
+
+    def key(self, code: Context, value: Value) -> Value:
+        return record(item.key(code) for item in split(value))
+
+
+def array(items: View) -> Value:
+    return Value(Array(items.item), items[1:])
+
+
+def record(items: Iterable[Value], cls: Any = tuple) -> Value:
+    items = [*items]
+    return Value(Record(tuple(item.kind for item in items), cls), [w for item in items for w in item.words])
+
+
+def tuple_of(code: Context, items: Sequence[Value]) -> Value:
+    if all(item.constant is not UNKNOWN for item in items):
+        return known(tuple(item.constant for item in items))
+    whole = record(items)
+    assert isinstance(whole.kind, Record)
+    is_long = len(items) > LONGEST_RECORD and whole.kind.is_uniform(code)
+    return array(side_by_side(code, items)) if is_long else whole
+
+
+def as_array(code: Context, constant: Value) -> Value:
+    return laid_out(code, constant.constant, join(code.constants.kind_of(constant.constant), Array(NOTHING)))
+
+
+def column(rows: list[Any], at: int) -> list[Any]:
+    return [*map(itemgetter(at), rows)]
+
+
+def is_named_tuple(cls: Any) -> bool:
+    """Whether it is a class of named tuples that behave as tuples do."""
+    if type(cls) is not type or not issubclass(cls, tuple) or not hasattr(cls, "_fields"):
+        return False
+    methods = (f"__{name}__" for name in OWN_METHODS.split())
+    return all(member(cls, name) is member(tuple, name) for name in methods)
+
+
+def is_record(value: Any) -> bool:
+    if type(value) is tuple:
+        return len(value) <= LONGEST_RECORD
+    return is_named_tuple(type(value)) and not getattr(value, "__dict__", None)
+
+
+@surveys(tuple)
+def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
+    cls, (length, *others) = type(values[0]), set(map(len, values))
+    if cls is not tuple and (others or any(getattr(value, "__dict__", None) for value in values)):
+        raise Unsupported(f"a {cls.__name__} with attributes besides its fields")
+    if others or (length > LONGEST_MIXED and cls is tuple):
+        return Array(constants.survey(flattened(values), depth - 1))
+    items = tuple(constants.survey(column(values, at), depth - 1) for at in range(length))
+    is_long = cls is tuple and length > LONGEST_RECORD and len(join_all(items).members) == 1
+    return Array(join_all(items)) if is_long else Record(items, cls)
+
+
+@primitive(tuple)
+def new_tuple(code: Context, source: Value = known(()), /) -> Value:
+    def make(source: Value) -> Value:
+        if isinstance(source.kind, Record):
+            return record(split(source))
+        if source.type is tuple:
+            return source
+        return array(gathered(code, source) if source.type is str else copied(code, source))
+
+    return cases(code, source, make)
+
+
+@primitive(SAMPLE._replace.__code__)
+def replace(code: Context, value: Value, /, **changes: Value) -> Value:
+    value = concrete(code, value)
+    cls = value.type
+    if not isinstance(value.kind, Record) or cls is tuple or cls._make.__code__ is not SAMPLE._make.__code__:
+        value.kind.refuse("_replace on {}")
+    if not changes.keys() <= set(cls._fields):
+        code.give_back()
+    return record((dict(zip(cls._fields, split(value), strict=True)) | changes).values(), cls)

@@ -1,0 +1,231 @@
+"""Values that are now of one kind and now of another, and the places where control flows together.
+
+│ tag │ the words of that member, then zeros │
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from numbers import Number
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from ..machine import Cell, Dead, Label, Word
+from .base import UNKNOWN, Consumer, Keywords, Kind, Transient, Value, join_all
+from .known import NONE, laid_out
+
+if TYPE_CHECKING:
+    from ..constants import Image, Words
+    from ..context import Context
+    from ..packing import Packer, Unpacker
+    from ..pickling import Pickler
+
+
+class Alternatives(Kind):
+    """A kind that does everything by finding out which of its `alternatives` a value is."""
+
+    can_be_stored = True
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return word_cases(code, value, lambda case: case.truth(code))
+
+    def digest(self, code: Context, value: Value) -> Word:
+        return word_cases(code, value, lambda case: case.digest(code))
+
+    def length(self, code: Context, value: Value) -> Word:
+        return word_cases(code, value, lambda case: case.length(code))
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        cases(code, value, lambda case: case.each(code, consume))
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        return cases(code, value, lambda case: case.kind.start_loop(code, case))
+
+    def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return cases(code, callee, lambda case: case.kind.call(code, case, arguments, keywords))
+
+    def key(self, code: Context, value: Value) -> Value:
+        return cases(code, value, lambda case: case.key(code))
+
+
+@dataclass(frozen=True)
+class Union(Alternatives):
+    """One member for each family."""
+
+    kinds: tuple[Kind, ...]
+    own_fields = 1
+
+    @staticmethod
+    def of(kinds: Iterable[Kind]) -> Union:
+        return Union(tuple(sorted(kinds, key=lambda kind: kind.name)))
+
+    @property
+    def name(self) -> str:
+        return " or ".join(kind.name for kind in self.kinds)
+
+    @property
+    def size(self) -> int:
+        return 1 + max(kind.size for kind in self.kinds)
+
+    @property
+    def parts(self) -> tuple[Kind, ...]:
+        return self.kinds
+
+    members = parts
+
+    def made_of(self, parts: Iterable[Kind]) -> Kind:
+        return Union(tuple(parts))
+
+    def alternatives(self, code: Context, value: Value) -> list[tuple[Word, Value]]:
+        return [
+            (value.word.equals(tag), Value(kind, value.words[1 : 1 + kind.size]))
+            for tag, kind in enumerate(self.kinds)
+        ]
+
+    def tag(self, kind: Kind) -> int:
+        return [member.family for member in self.kinds].index(kind.family)
+
+    def converted(self, code: Context, value: Value) -> Value:
+        tag = self.tag(value.kind.general(code.constants))
+        words = [code.word(tag), *convert(code, value, self.kinds[tag]).words]
+        return Value(self, words + [code.word(0)] * (self.size - len(words)))
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        words = np.zeros((len(values), self.size), np.int64)
+        classes = [*map(type, values)]
+        for cls in dict.fromkeys(classes):
+            rows = [at for at, other in enumerate(classes) if other is cls]
+            tag = self.tag(image.constants.survey([values[rows[0]]]))
+            words[rows, 0] = tag
+            words[rows, 1 : 1 + self.kinds[tag].size] = image.encode(
+                self.kinds[tag], [values[at] for at in rows]
+            )
+        return words
+
+    def decode(self, words: Sequence[int]) -> Any:
+        return self.kinds[words[0]].decode(words[1 : 1 + self.kinds[words[0]].size])
+
+    def equal_to(self, value: Any) -> Any:
+        return next((same for kind in self.kinds if (same := kind.equal_to(value)) is not UNKNOWN), UNKNOWN)
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        select(pickler.code, value, pickler.dump)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        packer.put(field, value.word)
+        fields = dict(zip(self.kinds, self.part_fields(field)))
+        select(packer.code, value, lambda case: case.kind.pack(packer, case, fields[case.kind]))
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        code, tag = unpacker.code, unpacker.get(field)
+        with merging(code) as merge:
+            for at, (kind, first) in enumerate(zip(self.kinds, self.part_fields(field))):
+                with code.when(tag.equals(at)):
+                    merge.arrive(convert(code, kind.unpack(unpacker, first), self))
+        return merge.value
+
+    @property
+    def is_own_key(self) -> bool:
+        """Values of different classes can be equal, such as 1 and True."""
+        classes = [kind.type or object for kind in self.kinds]
+        rivals = (sum(issubclass(cls, group) for cls in classes) for group in (Number, tuple, str))
+        return max(rivals) < 2 and all(kind.is_own_key for kind in self.kinds)
+
+
+def convert(code: Context, value: Value, kind: Kind) -> Value:
+    """The value in a kind that is at least as wide as its own."""
+    if value.kind == kind or value.kind.layout == kind.layout:
+        return Value(kind, value.words)
+    if isinstance(value.kind, Union):
+        return select(code, value, lambda case: convert(code, case, kind))
+    if value.constant is not UNKNOWN and not isinstance(kind, Union):
+        return laid_out(code, value.constant, kind)
+    return kind.converted(code, value)
+
+
+class Merge:
+    """A place that control comes to in several ways, each with a value."""
+
+    value: Value
+
+    def __init__(self, code: Context) -> None:
+        self.code, self.arrivals = code, list[tuple[Label, Value]]()
+
+    def arrive(self, value: Value) -> NoReturn:
+        self.arrivals.append((self.code.here, value))
+        raise Dead
+
+    def close(self) -> None:
+        """Only now is the kind known, so go back and finish each of the ways."""
+        code, kinds = self.code, dict.fromkeys(value.kind for _, value in self.arrivals)
+        if len(self.arrivals) == 1:
+            code.here, self.value = self.arrivals[0]
+            return
+        kind = next(iter(kinds)) if len(kinds) == 1 else join_all(k.general(code.constants) for k in kinds)
+        code.module.has_coroutines |= any(isinstance(inner, Transient) for inner in kind.within)
+        cells = [Cell(code) for _ in range(kind.size)]
+        end = code.label()
+        for code.here, value in self.arrivals:
+            with suppress(Dead):
+                for cell, word in zip(cells, convert(code, value, kind).words, strict=True):
+                    cell.value = word
+                code.jump(end)
+        code.here = end
+        if not end.reached:
+            raise Dead
+        self.value = Value(kind, [cell.value for cell in cells])
+
+
+@contextmanager
+def merging(code: Context) -> Iterator[Merge]:
+    merge = Merge(code)
+    with suppress(Dead):
+        yield merge
+    merge.close()
+
+
+def branch(code: Context, test: Word, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
+    if test.constant is not None:
+        return yes() if test.constant else no()
+    with merging(code) as merge:
+        with code.when(test):
+            merge.arrive(yes())
+        merge.arrive(no())
+    return merge.value
+
+
+def select(code: Context, value: Value, handle: Callable[[Value], Value | None]) -> Value:
+    """Write code for each of a value's alternatives."""
+    possible = [(test, case) for test, case in value.kind.alternatives(code, value) if test.constant != 0]
+    with merging(code) as merge:
+        for test, case in possible[:-1]:
+            with code.when(test):
+                merge.arrive(handle(case) or NONE)
+        merge.arrive(handle(possible[-1][1]) or NONE)
+    return merge.value
+
+
+def cases(code: Context, value: Value, handle: Callable[[Value], Value | None]) -> Value:
+    """Write code for each class that a value may have."""
+    if isinstance(value.kind, Alternatives):
+        return select(code, value, lambda case: cases(code, case, handle))
+    return handle(value) or NONE
+
+
+def word_cases(code: Context, value: Value, handle: Callable[[Value], Word]) -> Word:
+    """As `cases`, for a result that is a word or a test."""
+    if not isinstance(value.kind, Alternatives):
+        return handle(value)
+    words: list[Word] = []
+    result = Cell(code)
+
+    def note(case: Value) -> None:
+        words.append(handle(case))
+        result.value = words[-1].resized(64)
+
+    cases(code, value, note)
+    is_settled = len({word.constant for word in words}) == 1 and words[0].constant is not None
+    return words[0] if is_settled else result.value.resized(words[0].bits)

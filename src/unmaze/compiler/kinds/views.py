@@ -1,0 +1,96 @@
+"""Items side by side in memory, which is how every sequence keeps them."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ..context import Context
+from ..machine import Operand, Word
+from ..packing import Packer, Unpacker
+from ..pickling import Pickler
+from .base import NOTHING, Consumer, Kind, Scalar, Value, load, store
+from .unions import convert
+
+
+class View(NamedTuple):
+    item: Kind
+    address: Word
+    length: Word
+
+    def at(self, index: Operand) -> Word:
+        return self.address + self.address.like(index) * (8 * self.item.size)
+
+    def get(self, code: Context, index: Operand) -> Value:
+        return load(code, self.item, self.address, index)
+
+    def set(self, code: Context, index: Operand, value: Value) -> None:
+        store(code, convert(code, value, self.item), self.address, index)
+
+    def part(self, start: Operand, length: Word) -> "View":
+        return View(self.item, self.at(start), length)
+
+    @contextmanager
+    def loop(self, code: Context) -> Iterator[Word]:
+        code.burn(self.length)
+        with code.counting(self.length) as index:
+            yield index
+
+    def each(self, code: Context, consume: Consumer) -> None:
+        if self.item != NOTHING:
+            with self.loop(code) as index:
+                consume(self.get(code, index))
+
+    def fill(self, code: Context, source: "View") -> None:
+        """Copy the source's items to the start of this view. For a few, a loop is quicker than a call."""
+        if source.item != NOTHING:
+            with code.counting(source.length) as index:
+                self.set(code, index, source.get(code, index))
+
+    def copy(self, code: Context, kind: Kind | None = None) -> "View":
+        copy = allocated(code, kind or self.item, self.length)
+        copy.fill(code, self)
+        return copy
+
+    def regrown(self, code: Context, capacity: Word) -> "View":
+        larger = self._replace(address=code.allocate(capacity, self.item.size))
+        with code.when(self.length > 0):
+            code.move(larger.address, self.address, self.length * (8 * self.item.size))
+        return larger
+
+    def dump(self, pickler: Pickler) -> None:
+        self.each(pickler.code, pickler.dump)
+
+    def pack(self, packer: Packer, field: int) -> None:
+        packer.put(field, self.length)
+        with packer.code.block() as done:
+            if isinstance(self.item, Scalar) and self.item.size == 1:
+                packer.put_at_once(field + 1, self.address, self.length, done)
+            self.each(packer.code, lambda item: self.item.pack(packer, item, field + 1))
+
+
+def allocated(code: Context, item: Kind, length: Operand) -> View:
+    return View(item.stored(), code.allocate(length, max(item.size, 1)), code.word(length))
+
+
+def unpacked(unpacker: Unpacker, item: Kind, field: int) -> View:
+    items = allocated(unpacker.code, item, unpacker.get(field))
+    with unpacker.code.counting(items.length) as index:
+        items.set(unpacker.code, index, item.unpack(unpacker, field + 1))
+    return items
+
+
+def collect(code: Context, produce: Callable[[Consumer], object], tag: Hashable = None) -> View:
+    """Gather items in a block of the arena that doubles as it fills."""
+    site = code.place, "collected", tag
+    address, count, capacity = code.cell(), code.cell(), code.cell()
+
+    def add(item: Value) -> None:
+        kind = code.knowledge.widen(site, item.kind)
+        with code.when(count.value.equals(capacity.value)):
+            capacity.value = (count.value * 2).at_least(16)
+            address.value = View(kind, address.value, count.value).regrown(code, capacity.value).address
+        View(kind, address.value, count.value).set(code, count.value, item)
+        count.value += 1
+
+    produce(add)
+    return View(code.knowledge.recall(site) or NOTHING, address.value, count.value)

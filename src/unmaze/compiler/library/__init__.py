@@ -1,0 +1,10 @@
+"""Python's built-ins and methods, written in the subset that compiles. They are inlined, and never called.
+
+`raise LeftToPython` gives the node back. Tests of a value's class, and of a default argument, are settled
+while compiling. Each function must be as lazy as the original, and take no more forms of a call than that
+does.
+"""
+
+from . import builtins, dicts, inspection, itertools, lists, numbers, sets, strings
+
+__all__ = ["builtins", "dicts", "inspection", "itertools", "lists", "numbers", "sets", "strings"]

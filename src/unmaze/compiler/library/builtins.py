@@ -1,0 +1,192 @@
+"""Built-in functions over any iterable."""
+
+import functools
+import math
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+from ..kinds.base import IMPLEMENTATIONS, implements
+from ..kinds.iterators import AnIterator, start_loop
+from ..kinds.sets import comparable_members, integer_members, members
+from .inspection import MISSING, LeftToPython, index, is_exactly, special
+
+SUM_IS_COMPENSATED = sum([1e100, 1.0, -1e100]) == 1
+"""From Python 3.12, by Neumaier's method."""
+INTEGERS_ARE_COMPENSATED = sum([1e100, 1, -1e100]) == 1
+
+
+@implements(all)
+def all_(items: Any, /) -> bool:
+    for item in members(items):
+        if not item:
+            return False
+    return True
+
+
+@implements(any)
+def any_(items: Any, /) -> bool:
+    for item in members(items):
+        if item:
+            return True
+    return False
+
+
+def contains(items: Any, wanted: Any) -> bool:
+    for item in items:
+        if item == wanted:
+            return True
+    return False
+
+
+@implements(sum)
+def sum_(items: Any, /, start: Any = 0) -> Any:
+    if isinstance(start, str):
+        raise LeftToPython
+    total, error = start, 0.0
+    for item in integer_members(items) if is_exactly(start, int) else items:
+        before, total = total, total + item
+        if SUM_IS_COMPENSATED and isinstance(total, (float, complex)):
+            if not (is_exactly(start, int, float) and is_exactly(total, float)):
+                raise LeftToPython
+            if is_exactly(before, float) and (INTEGERS_ARE_COMPENSATED or is_exactly(item, float)):
+                error += before - total + item if abs(before) >= abs(item) else item - total + before
+    return total + error if SUM_IS_COMPENSATED and is_exactly(total, float) and error else total
+
+
+@implements(math.prod)
+def prod(items: Any, /, *, start: Any = 1) -> Any:
+    for item in integer_members(items) if is_exactly(start, int) else items:
+        start = start * item
+    return start
+
+
+@implements(min)
+def min_(first: Any, /, *more: Any, key: Any = None, default: Any = MISSING) -> Any:
+    return extreme(operator.lt, first, more, key, default)
+
+
+@implements(max)
+def max_(first: Any, /, *more: Any, key: Any = None, default: Any = MISSING) -> Any:
+    return extreme(operator.gt, first, more, key, default)
+
+
+def extreme(beats: Any, first: Any, more: Any, key: Any, default: Any) -> Any:
+    if more and default is not MISSING:
+        raise LeftToPython
+    if len(more) == 1 and key is None:
+        return more[0] if beats(more[0], first) else first
+    empty = True
+    for item in (first, *more) if more else comparable_members(first) if key is None else first:
+        rank = item if key is None else key(item)
+        if empty or beats(rank, best_rank):  # type: ignore[has-type]  # noqa: F821
+            best, best_rank, empty = item, rank, False  # noqa: F841
+    if empty:
+        if default is MISSING:
+            raise ValueError
+        return default
+    return best
+
+
+@implements(next)
+def next_(items: Any, default: Any = MISSING, /) -> Any:
+    if not is_exactly(items, AnIterator):
+        return special("next", items) if default is MISSING else left_to_python()
+    for item in items:
+        return item
+    if default is MISSING:
+        raise StopIteration
+    return default
+
+
+def left_to_python() -> Any:
+    raise LeftToPython
+
+
+@implements(enumerate)
+def enumerate_(iterable: Any, start: int = 0) -> Iterator[Any]:
+    return numbered(index(start), start_loop(iterable))
+
+
+def numbered(number: int, items: Any) -> Iterator[Any]:
+    for item in items:
+        yield number, item
+        number += 1
+
+
+@implements(reversed)
+def reversed_(items: Any, /) -> Any:
+    if not isinstance(items, (tuple, list, str, range)):
+        return special("reversed", items)
+    return backwards(items, len(items))
+
+
+def backwards(items: Any, length: int) -> Iterator[Any]:
+    for at in range(length - 1, -1, -1):
+        if isinstance(items, list) and at >= len(items):
+            return
+        yield items[at]
+
+
+@implements(map)
+def map_(function: Any, first: Any, /, *others: Any) -> Any:
+    return (
+        (function(*items) for items in zip(first, *others)) if others else (function(item) for item in first)
+    )
+
+
+@implements(filter)
+def filter_(function: Any, items: Any, /) -> Any:
+    return (item for item in items if (item if function is None else function(item)))
+
+
+@implements((zip, "*"))
+def transposed(rows: Any) -> Iterator[Any]:
+    if not all(isinstance(row, (tuple, list, str, range)) for row in rows):
+        raise LeftToPython
+    return columns(rows)
+
+
+def columns(rows: Any) -> Iterator[Any]:
+    at = 0
+    while rows and all(at < len(row) for row in rows):
+        yield tuple(row[at] for row in rows)
+        at += 1
+
+
+@implements(functools.reduce)
+def reduce(function: Any, items: Any, initial: Any = MISSING, /) -> Any:
+    empty = initial is MISSING
+    if initial is not MISSING:
+        result = initial
+    for item in items:
+        result, empty = item if empty else function(result, item), False
+    return result  # if there is none, Python raises
+
+
+for original, function in {
+    operator.add: lambda a, b, /: a + b,
+    operator.sub: lambda a, b, /: a - b,
+    operator.mul: lambda a, b, /: a * b,
+    operator.truediv: lambda a, b, /: a / b,
+    operator.floordiv: lambda a, b, /: a // b,
+    operator.mod: lambda a, b, /: a % b,
+    operator.pow: lambda a, b, /: a**b,
+    operator.lshift: lambda a, b, /: a << b,
+    operator.rshift: lambda a, b, /: a >> b,
+    operator.and_: lambda a, b, /: a & b,
+    operator.or_: lambda a, b, /: a | b,
+    operator.xor: lambda a, b, /: a ^ b,
+    operator.eq: lambda a, b, /: a == b,
+    operator.ne: lambda a, b, /: a != b,
+    operator.lt: lambda a, b, /: a < b,
+    operator.le: lambda a, b, /: a <= b,
+    operator.gt: lambda a, b, /: a > b,
+    operator.ge: lambda a, b, /: a >= b,
+    operator.contains: lambda a, b, /: b in a,
+    operator.getitem: lambda a, b, /: a[b],
+    operator.neg: lambda a, /: -a,
+    operator.invert: lambda a, /: ~a,
+    operator.not_: lambda a, /: not a,
+}.items():
+    IMPLEMENTATIONS[original] = function

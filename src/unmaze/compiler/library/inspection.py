@@ -1,0 +1,110 @@
+"""Questions about a value, which its kind answers."""
+
+import operator
+from abc import ABCMeta
+from enum import EnumType
+from types import UnionType
+from typing import Any
+
+from ..context import Context
+from ..kinds.base import UNKNOWN, Transient, Unsupported, Value, primitive, split
+from ..kinds.integers import boolean, exact_integer, integer, whole
+from ..kinds.known import ATOMS, CONTAINERS, NONE, known
+from ..kinds.tuples import Record
+from ..kinds.unions import cases
+
+MISSING: Any = object()
+
+
+class LeftToPython(BaseException):
+    """No handler catches it."""
+
+
+@primitive(len)
+def length(code: Context, value: Value, /) -> Value:
+    return integer(value.length(code))
+
+
+@primitive(bool, operator.truth)
+def truth(code: Context, value: Value = NONE, /) -> Value:
+    return boolean(value.truth(code))
+
+
+@primitive(operator.index)
+def index(code: Context, value: Value, /) -> Value:
+    return cases(code, value, lambda case: integer(whole(exact_integer(code, case))))
+
+
+@primitive(type)
+def class_of(code: Context, value: Value, /) -> Value:
+    def exact(case: Value) -> Value:
+        return (
+            case.kind.refuse("the type of {}")
+            if not case.type or isinstance(case.kind, Transient)
+            else known(case.type)
+        )
+
+    return cases(code, value, exact)
+
+
+@primitive(isinstance)
+def is_instance(code: Context, value: Value, classes: Value, /) -> Value:
+    wanted = classes_in(
+        tuple(c.constant for c in split(classes)) if isinstance(classes.kind, Record) else classes.constant
+    )
+
+    def test(case: Value) -> Value:
+        if isinstance(case.kind, Transient) and not ATOMS.union(CONTAINERS).issuperset(wanted):
+            case.kind.refuse("the type of {}")
+        return known(
+            issubclass(case.type, wanted) if case.constant is UNKNOWN else isinstance(case.constant, wanted)
+        )
+
+    return cases(code, value, test)
+
+
+def classes_in(classes: Any) -> tuple[type, ...]:
+    if type(classes) in (tuple, UnionType):
+        return tuple(cls for part in getattr(classes, "__args__", classes) for cls in classes_in(part))
+    if type(classes) not in (type, ABCMeta, EnumType):
+        raise Unsupported("isinstance with anything but classes")
+    return (classes,)
+
+
+@primitive()
+def special(code: Context, name: Value, receiver: Value, /, *arguments: Value) -> Value:
+    """Call a special method of the receiver's class."""
+    from ..lowering.operators import call_special
+
+    return call_special(code, name.constant, receiver, *arguments)
+
+
+@primitive()
+def is_exactly(code: Context, value: Value, /, *classes: Value) -> Value:
+    return cases(code, value, lambda case: known(any(case.type is cls.constant for cls in classes)))
+
+
+@primitive()
+def is_known(code: Context, value: Value, /) -> Value:
+    return known(value.constant is not UNKNOWN)
+
+
+@primitive()
+def without_handlers(code: Context, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
+    """A call after which an exception would find things otherwise than Python leaves them."""
+    with code.handling(()):
+        return function.kind.call(code, function, arguments, keywords)
+
+
+@primitive()
+def require_total_order(code: Context, items: Value, /) -> Value:
+    """Otherwise the result of sorting them depends on the method."""
+    for kind in items.kind.within:
+        if kind.type in (set, frozenset) or not kind.is_data:
+            kind.refuse("sorting by {}")
+    return NONE
+
+
+@primitive()
+def refuse(code: Context, what: Value, value: Value, /) -> Value:
+    value.kind.refuse(what.constant)

@@ -1,0 +1,76 @@
+"""Which argument goes to which parameter.
+
+Annotations are never looked at: from Python 3.14 that runs them.
+"""
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from inspect import CO_VARARGS, CO_VARKEYWORDS
+from types import FunctionType
+
+from ..context import Context
+from ..kinds.base import Keywords, Unsupported, Value
+from ..kinds.dicts import new_dict, set_item
+from ..kinds.known import known
+from ..kinds.tuples import record
+
+
+@dataclass
+class Signature:
+    positional: Sequence[str]
+    by_position_only: int
+    named: Sequence[str]
+    rest: str | None
+    other_keywords: str | None
+    defaults: dict[str, Value]
+
+    @staticmethod
+    def of(function: FunctionType) -> "Signature":
+        code = function.__code__
+        names = iter(code.co_varnames)
+        positional, named = (
+            [next(names) for _ in range(n)] for n in (code.co_argcount, code.co_kwonlyargcount)
+        )
+        rest, others = (
+            next(names) if code.co_flags & flag else None for flag in (CO_VARARGS, CO_VARKEYWORDS)
+        )
+        defaults = dict(zip(positional[::-1], (function.__defaults__ or ())[::-1])) | (
+            function.__kwdefaults__ or {}
+        )
+        values = {name: known(default) for name, default in defaults.items()}
+        return Signature(positional, code.co_posonlyargcount, named, rest, others, values)
+
+    @staticmethod
+    def written(args: ast.arguments, evaluate: Callable[[ast.expr], Value]) -> "Signature":
+        positional, named = (
+            [arg.arg for arg in part] for part in (args.posonlyargs + args.args, args.kwonlyargs)
+        )
+        given = [
+            *zip(positional[len(positional) - len(args.defaults) :], args.defaults),
+            *zip(named, args.kw_defaults),
+        ]
+        defaults = {name: evaluate(default) for name, default in given if default}
+        rest, others = (arg.arg if arg else None for arg in (args.vararg, args.kwarg))
+        return Signature(positional, len(args.posonlyargs), named, rest, others, defaults)
+
+    def bind(self, code: Context, arguments: Sequence[Value], keywords: Keywords) -> dict[str, Value]:
+        values, others = dict(zip(self.positional, arguments)), dict[str, Value]()
+        if len(arguments) > len(self.positional) and not self.rest:
+            raise Unsupported("this form of a call (too many arguments)")
+        for name, value in keywords.items():
+            is_parameter = name in self.named or name in self.positional[self.by_position_only :]
+            if name in values if is_parameter else not self.other_keywords:
+                raise Unsupported(f"this form of a call (the argument {name})")
+            (values if is_parameter else others)[name] = value
+        values = self.defaults | values
+        if missing := [name for name in (*self.positional, *self.named) if name not in values]:
+            raise Unsupported(f"this form of a call (without the argument {missing[0]})")
+        bound = {name: values[name] for name in (*self.positional, *self.named)}
+        if self.rest:
+            bound[self.rest] = record(arguments[len(self.positional) :])
+        if self.other_keywords:
+            bound[self.other_keywords] = table = code.call(new_dict)
+            for name, value in others.items():
+                code.call(set_item, table, known(name), value)
+        return bound

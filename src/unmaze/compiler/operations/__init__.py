@@ -1,1 +1,0 @@
-"""The instructions for each operation on values, by their kinds."""

@@ -1,0 +1,87 @@
+"""States as rows of bits, each number only as wide as has been needed so far.
+
+A *field* is a place in the kind of a state: an item of a record, the length of an array, or all of its
+items. `widths` holds (low, mask, bits) for each. A state is a 1, so that no row is 0, and then
+its fields' values less `low`:
+
+    (3, (1, 0, 2))   ->   │ 1 │ 011 │ 11 │ 01 │ 00 │ 10 │ 0 0 0 … │    padded to whole 64-bit words
+                                 3   len    1    0    2
+"""
+
+from .context import Context
+from .machine import Label, Word
+
+FIELD_TOO_NARROW, ROW_TOO_SHORT = 2, 3
+
+
+class Bits:
+    """A place in a row."""
+
+    def __init__(self, code: Context, widths: Word, row: Word) -> None:
+        self.code, self.widths = code, widths
+        self.address, self.used = code.cell(row), code.cell(1)
+
+    def width(self, field: int) -> list[Word]:
+        """A field's low, mask and bits."""
+        return [(self.widths + 8 * (3 * field + at)).load_constant() for at in range(3)]
+
+
+class Packer(Bits):
+    """What does not fit stops the code, with the field or the part of the row in the register `misfit`."""
+
+    def __init__(self, code: Context, widths: Word, row: Word, words: Word, is_key: bool) -> None:
+        super().__init__(code, widths, row)
+        self.end, self.is_key = row + words * 8, is_key
+        self.pending = code.cell(1)
+
+    def flush(self) -> None:
+        with self.code.when(self.address.value >= self.end):
+            self.code.register("misfit").store(int(self.is_key))
+            self.code.stop(ROW_TOO_SHORT)
+        self.address.value.store(self.pending.value)
+        self.address.value += 8
+
+    def put(self, field: int, number: Word) -> None:
+        code = self.code
+        low, mask, bits = self.width(field)
+        with code.when(mask.below(number - low)):
+            code.register("misfit").store(field)
+            code.register("misfit_number").store(number)
+            code.stop(FIELD_TOO_NARROW)
+        self.put_bits(number - low, bits)
+
+    def put_bits(self, piece: Word, bits: Word) -> None:
+        used = self.used.value
+        self.pending.value |= piece << used
+        self.used.value = used + bits & 63
+        with self.code.when(used + bits >= 64):
+            self.flush()
+            self.pending.value = piece.shift_unsigned(1).shift_unsigned(used ^ 63)
+
+    def put_at_once(self, field: int, address: Word, count: Word, done: Label) -> None:
+        """A short cut for an array of numbers that all fit, and together fill at most a word."""
+        code, (low, mask, bits) = self.code, self.width(field)
+        with code.when((bits < 64) & (count * bits <= 64)):
+            together, seen = code.cell(), code.cell()
+            with code.counting(count) as index:
+                number = (address + (count - 1 - index) * 8).load() - low
+                together.value, seen.value = together.value << bits | number, seen.value | number
+            with code.when(~mask.below(seen.value)):
+                self.put_bits(together.value, count * bits)
+                code.jump(done)
+
+    def close(self) -> None:
+        with self.code.loop() as end:
+            self.code.jump_if(self.used.value.equals(0) & (self.address.value >= self.end), end)
+            self.flush()
+            self.pending.value = self.used.value = 0
+
+
+class Unpacker(Bits):
+    """It may read two words past the row, so the table has rows to spare."""
+
+    def get(self, field: int) -> Word:
+        (low, mask, bits), address, used = self.width(field), self.address.value, self.used.value
+        piece = address.load().shift_unsigned(used) | (address + 8).load() << 1 << (used ^ 63)
+        self.address.value, self.used.value = address + (used + bits >> 6) * 8, used + bits & 63
+        return (piece & mask) + low

@@ -1,0 +1,168 @@
+"""Counting paths, with each state visited once: its count is the sum of those of the states that it leads to.
+
+The count goes back from the goals, so it meets only states on a path to one. A state's turn comes when all
+that it leads to are done (Kahn, 1962), and one whose turn never comes leads round a cycle.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import InputError, Limit, quoted
+from ..problem import starts_of
+from .space import Column, GraphSearch, Needs, Space, Work
+
+STRIDE = 256
+"""States to a step."""
+
+
+class Links:
+    """For each state, a linked list of the edges that lead to it. A link's number begins at 1."""
+
+    def __init__(self, space: Space) -> None:
+        self.latest, self.source, self.earlier = space.column(), space.column(1), space.column(1)
+
+    def add(self, source: int, target: int) -> None:
+        self.earlier.append(self.latest[target])
+        self.latest[target] = len(self.source)
+        self.source.append(source)
+
+    def sources(self, target: int) -> Iterator[int]:
+        link = self.latest[target]
+        while link:
+            yield self.source[link]
+            link = self.earlier[link]
+
+
+class PathCounter:
+    def __init__(self, space: Space, links: Links) -> None:
+        self.space, self.links, self.counts = space, links, space.counts()
+        self.order, self.waiting = space.column(1), space.column(1)
+        """A queue of states; and for each state, how many of its edges are still to be counted."""
+        self.ends, self.starts = space.column(2), space.column(1)
+        """Where the queue begins and ends; and how many starts there are."""
+        self.steps = [self.discover, self.pass_on]
+
+    def count(self, starts: int, goals: Column) -> Work[None]:
+        self.starts[0] = starts
+        self.order *= len(self.space)
+        self.waiting *= len(self.space)
+        self.queue(goals)
+        yield from self.space.repeat(self.discover)
+        self.on_paths = self.ends[1]
+        """They are the first of `order`."""
+        self.counts.begin(len(self.space), goals)
+        self.ends[0], self.ends[1] = 0, len(goals)
+        yield from self.space.repeat(self.pass_on)
+        while self.ends[0] < self.ends[1]:
+            self.counts.enlarge()
+            yield from self.space.repeat(self.pass_on)
+        if self.ends[1] < self.on_paths:
+            raise InputError(f"there is no end to the paths: {quoted(self.state_on_a_cycle())} is on a cycle")
+        self.total = sum(map(self.counts.get, range(starts)))
+
+    def queue(self, goals: Column) -> None:
+        for at, goal in enumerate(goals):
+            self.order[at] = goal
+        self.ends[1] = len(goals)
+
+    def discover(self) -> bool:
+        order, waiting, ends = self.order, self.waiting, self.ends
+        self.space.commit()
+        for _ in range(STRIDE):
+            if ends[0] == ends[1]:
+                return True
+            for source in self.links.sources(order[ends[0]]):
+                waiting[source] += 1
+                if waiting[source] == 1:
+                    order[ends[1]] = source
+                    ends[1] += 1
+            ends[0] += 1
+        return False
+
+    def pass_on(self) -> bool:
+        order, waiting, ends, counts = self.order, self.waiting, self.ends, self.counts
+        self.space.commit()
+        for _ in range(STRIDE):
+            if ends[0] == ends[1]:
+                return True
+            number = order[ends[0]]
+            if counts.is_cramped(number, sum(1 for _ in self.links.sources(number))):
+                return True
+            for source in self.links.sources(number):
+                counts.add(source, number)
+                waiting[source] -= 1
+                if not waiting[source]:
+                    order[ends[1]] = source
+                    ends[1] += 1
+            if number >= self.starts[0]:
+                counts.release(number)
+            ends[0] += 1
+        return False
+
+    def state_on_a_cycle(self) -> Any:
+        """Each state that still waits leads to another that does."""
+        stuck = [number for number, edges in enumerate(self.waiting) if edges]
+        onward = {source: target for target in stuck for source in self.links.sources(target)}
+        number, seen = stuck[0], set()
+        while number not in seen:
+            seen.add(number)
+            number = onward[number]
+        return self.space.states([number])[0]
+
+    def paths(self, goals: Column) -> Iterator[list[int]]:
+        for goal in goals:
+            path, untried = list[int](), [iter([goal])]
+            while untried:
+                if (number := next(untried[-1], None)) is None:
+                    untried.pop()
+                    del path[-1:]
+                    continue
+                path.append(number)
+                untried.append(self.links.sources(number))
+                if number < self.starts[0]:
+                    yield path[::-1]
+
+
+class AllPaths(GraphSearch):
+    """Finds every state and edge, breadth first, and then counts. A path ends at the first goal on it."""
+
+    def __init__(self, space: Space, max_depth: int | None) -> None:
+        super().__init__(space, max_depth)
+        self.goal, starts = space.problem.goal, starts_of(space.problem)
+        self.links, self.goals = Links(space), space.column()
+        self.reached = space.column(3)
+        """The next state to expand, the end of its layer, and its depth."""
+        self.counter = PathCounter(space, self.links)
+        space.open(Needs(goal=True, edges=True, steps=[self.expand, *self.counter.steps]), starts)
+        space.add(starts)
+        self.starts = self.reached[1] = len(space)
+        for _ in range(self.starts):
+            self.links.latest.append(0)
+
+    def run(self) -> Iterator[None]:
+        yield from self.space.repeat(self.expand)
+        if self.reached[0] < len(self.space):
+            raise Limit("max_depth", f"there are states deeper than {self.max_depth}")
+        yield from self.counter.count(self.starts, self.goals)
+
+    def expand(self) -> bool:
+        """The next few states, as far as a goal."""
+        space, links, reached = self.space, self.links, self.reached
+        first = stop = reached[0]
+        limit = min(first + space.batch, reached[1])
+        if first == limit or (self.max_depth is not None and reached[2] > self.max_depth):
+            return True
+        while stop < limit and not self.goal(space.state(stop)):  # type: ignore[misc]
+            stop += 1
+        edges = space.edges(first, stop)
+        space.commit()
+        for source, target, _ in edges:
+            if target == len(links.latest):
+                links.latest.append(0)
+            links.add(source, target)
+        if stop < limit:
+            self.goals.append(stop)
+        reached[0] = min(stop + 1, limit)
+        if reached[0] == reached[1]:
+            reached[1], reached[2] = len(links.latest), reached[2] + 1
+        return False

@@ -1,0 +1,201 @@
+"""The function `search`: it does one thing, by its `mode`, to each of a range of states.
+
+A batch goes through three steps. `search` expands states to candidate rows, and `sift` drops those that
+are known; both only read the `table`, so threads can share them. `insert` then adds the rest, in order.
+"""
+
+import ctypes
+
+from ...compiler.context import NODE_FUEL, Context, Why
+from ...compiler.kinds.base import NOTHING, Kind, Value, load, split, store
+from ...compiler.kinds.integers import INT
+from ...compiler.kinds.known import concrete, known
+from ...compiler.kinds.unions import branch, merging
+from ...compiler.machine import Word
+from ...compiler.packing import Packer, Unpacker
+from ...compiler.pickling import Pickler
+from ...compiler.program import Functions
+from ...problem import Moves, Problem, priced
+from ..space import Needs
+from .layout import Layout
+
+EXPAND, EXPAND_BACKWARD, TEST, SHOW, ADD, COPY, MIGRATE = range(7)
+"""Pack a state's children; test it; pickle it; pack one from Python; repack it, perhaps from an older kind.
+"""
+PAUSED, FULL = range(2)
+
+NAMES = """
+    arena arena_end children children_end output output_end mode number stop chosen given given_keys
+    rows widths key_words row_words  new_widths new_key_words new_row_words  misfit misfit_number
+    candidates sources prices hashes count most capacity
+    slots mask size places counted_from parents has_parents
+    budget full has_committed
+"""
+"""`chosen`, unless it is 0, lists the numbers.
+
+`given`, unless it is 0, has states from Python in place of rows.
+"""
+
+
+class Registers(ctypes.Structure):
+    _fields_ = [(name, ctypes.c_int64) for name in NAMES.split()]
+
+
+def key_kind(problem: Problem, kinds: dict[str, Kind]) -> Kind | None:
+    return kinds.get("packed key", INT) if problem.key or not kinds["state"].is_own_key else None
+
+
+def unpacked(code: Context, kind: Kind, number: Word, field: int = 0, is_after_key: bool = False) -> Value:
+    row = number * code.register("row_words").load()
+    row += code.register("key_words").load() if is_after_key else 0
+    return kind.unpack(
+        Unpacker(code, code.register("widths").load(), code.register("rows").load() + row * 8), field
+    )
+
+
+class Expander:
+    def __init__(self, problem: Problem, needs: Needs, older: Layout | None, user: Functions) -> None:
+        self.problem, self.needs, self.older, self.user = problem, needs, older, user
+        self.code = code = Context(user.draft, "search", Registers)
+        self.has_key = problem.key is not None or not user.state.is_own_key
+        self.number, self.count = code.cell(self.get("number")), code.cell(self.get("count"))
+        self.children, self.pickler = code.cell(), Pickler(code)
+        done, written, spent = code.cell(self.count.value), code.cell(self.pickler.cursor.value), code.cell()
+        with code.body(), code.loop():
+            code.stop_if(
+                (self.number.value >= self.get("stop")) | (self.count.value >= self.get("most")), PAUSED
+            )
+            code.stop_if(spent.value > NODE_FUEL // 4, PAUSED)
+            code.fuel.value, code.top.value, self.children.value = NODE_FUEL, self.get("arena"), 0
+            self.visit()
+            self.number.value, done.value, written.value = (
+                self.number.value + 1,
+                self.count.value,
+                self.pickler.cursor.value,
+            )
+            spent.value += code.word(NODE_FUEL + 1) - code.fuel.value
+        for name, cell in ("number", self.number), ("count", done), ("output", written):
+            code.register(name).store(cell.value)
+        code.leave()
+
+    def get(self, name: str) -> Word:
+        register = self.code.register(name)
+        return register.load() if name in ("number", "count") else register.load_constant()
+
+    def in_mode(self, *modes: int) -> Word:
+        return (self.code.word(sum(1 << mode for mode in modes)) >> self.get("mode") & 1).differs(0)
+
+    def visit(self) -> None:
+        code, user, problem = self.code, self.user, self.problem
+        with code.when(~self.in_mode(MIGRATE)):
+            state = self.state()
+            for mode, moves in (EXPAND, problem.moves), (EXPAND_BACKWARD, self.needs.backward):
+                if moves:
+                    with code.when(self.in_mode(mode)):
+                        self.expand(moves, user.shaped(code, state))
+            with code.when(self.in_mode(ADD, COPY)):
+                self.keep(state)
+            with code.when(self.in_mode(SHOW)):
+                self.pickler.dump(state)
+            if self.needs.goal:
+                with (
+                    code.when(self.in_mode(TEST)),
+                    code.when(user.test(code, problem.goal, "goal", user.shaped(code, state))),
+                ):
+                    self.note_source()
+        if older := self.older:
+            with code.when(self.in_mode(MIGRATE)):
+                self.keep(
+                    user.kept(
+                        code, "state", unpacked(code, older.state, self.number.value, 0, bool(older.key))
+                    )
+                )
+        code.stop_if(self.count.value + self.children.value > self.get("capacity"), FULL)
+        with code.counting(self.children.value) as index:
+            self.add_candidate(load(code, user.state, self.get("children"), index))
+
+    def state(self) -> Value:
+        code, kind, number = self.code, self.user.state, self.code.cell(self.number.value)
+        with code.when(self.get("chosen").differs(0)):
+            number.value = (self.get("chosen") + number.value * 8).load()
+        return branch(
+            code,
+            self.get("given").differs(0),
+            lambda: load(code, kind, self.get("given"), number.value),
+            lambda: unpacked(code, kind, number.value, 0, self.has_key),
+        )
+
+    def expand(self, moves: Moves, state: Value) -> None:
+        code, user = self.code, self.user
+        if not self.needs.prices:
+            user.moves(code, moves, state, self.keep)
+            return
+
+        def keep_with_price(pair: Value) -> None:
+            child, price = split(concrete(code, pair))
+            at = self.count.value + self.children.value
+            code.stop_if(at >= self.get("capacity"), FULL)
+            store(code, user.kept(code, "price", price), self.get("prices"), at)
+            self.keep(user.kept(code, "state", child))
+
+        with user.entering(code, moves, "moves"):
+            code.call(priced, known(moves), state).each(code, keep_with_price)
+
+    def keep(self, child: Value) -> None:
+        end = self.get("children") + (self.children.value + 1) * (8 * child.kind.size)
+        self.code.guard(end <= self.get("children_end"), Why.ROOM)
+        store(self.code, child, self.get("children"), self.children.value)
+        self.children.value += 1
+
+    def note_source(self) -> None:
+        (self.get("sources") + self.count.value * 4).store(self.number.value.resized(32))
+        self.count.value += 1
+
+    def key_of(self, child: Value) -> Value:
+        """Only a child's is worked out by the user's function. For a sample it is pickled too."""
+        code, user, number = self.code, self.user, self.number.value
+
+        def packed(key: Value) -> Value:
+            return user.kept(code, "packed key", key)
+
+        with merging(code) as merge:
+            if self.problem.key is None:
+                merge.arrive(packed(child.key(code)))
+            if self.older and self.older.key:
+                with code.when(self.in_mode(MIGRATE)):
+                    merge.arrive(packed(unpacked(code, self.older.key, number, self.older.state.fields)))
+            if kind := user.knowledge.recall("packed key"):
+                with code.when(self.in_mode(COPY)):
+                    merge.arrive(unpacked(code, kind, number, user.state.fields))
+            key = branch(
+                code,
+                self.in_mode(ADD),
+                lambda: load(code, user.knowledge.recall("key") or NOTHING, self.get("given_keys"), number),
+                lambda: user.kept(code, "key", user.call(code, self.problem.key, "key", child)),
+            )
+            with code.when(self.is_sample()):
+                self.pickler.dump(key)
+            merge.arrive(packed(key.key(code)))
+        return merge.value
+
+    def is_sample(self) -> Word:
+        return self.get("given").differs(0) & self.in_mode(EXPAND)
+
+    def add_candidate(self, child: Value) -> None:
+        code, key_words = self.code, self.get("new_key_words")
+        row = self.get("candidates") + self.count.value * self.get("new_row_words") * 8
+        child = self.user.shaped(code, child)
+        key = self.key_of(child) if self.has_key else child
+        with code.block() as end:
+            with code.when(self.is_sample()):
+                self.pickler.dump(child)
+                code.jump(end)
+            self.pack(key, self.user.state.fields * self.has_key, row, key_words, True)
+            if self.has_key:
+                self.pack(child, 0, row + key_words * 8, self.get("new_row_words") - key_words, False)
+        self.note_source()
+
+    def pack(self, value: Value, field: int, row: Word, words: Word, is_key: bool) -> None:
+        packer = Packer(self.code, self.get("new_widths"), row, words, is_key)
+        value.kind.pack(packer, value, field)
+        packer.close()

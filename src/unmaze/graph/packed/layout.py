@@ -1,0 +1,58 @@
+"""How wide the fields of a row are. They begin with no bits, and grow when something does not fit."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...compiler.kinds.base import Kind
+
+SPARE_BITS = 4
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each field's bits, and whether it may be negative.
+
+    The state's fields come first, and then the key's.
+    """
+
+    state: Kind
+    key: Kind | None
+    """None if the state is its own key."""
+    fields: tuple[tuple[int, bool], ...]
+    key_words: int
+    state_words: int
+
+    @staticmethod
+    def least(state: Kind, key: Kind | None) -> "Layout":
+        return Layout(
+            state, key, ((0, False),) * (state.fields + (key.fields if key else 0)), 1, int(bool(key))
+        )
+
+    @property
+    def row_words(self) -> int:
+        return self.key_words + self.state_words
+
+    @cached_property
+    def widths(self) -> NDArray[np.uint64]:
+        """The table that compiled code reads."""
+        rows = [(-(1 << bits >> 1) * signed % 2**64, (1 << bits) - 1, bits) for bits, signed in self.fields]
+        return np.array([*rows, (0, 0, 0)], np.uint64)
+
+    def with_longer(self, is_key: bool) -> "Layout":
+        name = "key_words" if is_key else "state_words"
+        return replace(self, **{name: getattr(self, name) * 9 // 8 + 1})
+
+    def with_room_for(self, field: int, number: int) -> "Layout":
+        """Every change moves every state, so a field takes a few bits more if they are sure to be free."""
+        bits, was_signed = self.fields[field]
+        signed = was_signed or number < 0
+        bits = max(bits - was_signed, max(number, ~number).bit_length()) + signed
+        is_fixed = all(
+            kind.is_flat for whole in (self.state, self.key or self.state) for kind in whole.within
+        )
+        free = 63 - bits - sum(other for at, (other, _) in enumerate(self.fields) if at != field)
+        bits += min(SPARE_BITS, free // (2 * len(self.fields))) if is_fixed and free > 0 else 0
+        return replace(self, fields=(*self.fields[:field], (bits, signed), *self.fields[field + 1 :]))

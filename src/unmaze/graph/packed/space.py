@@ -1,0 +1,386 @@
+"""The packed space.
+
+A state that compiled code doubts is expanded by Python, alone, and its children packed.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from time import perf_counter
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...compiler.columns import Column
+from ...compiler.context import Hopes, Why
+from ...compiler.kinds.base import NOTHING, UNKNOWN, Unsupported, primitive
+from ...compiler.kinds.known import is_frozen
+from ...compiler.program import Functions, Program
+from ...errors import NotCompiled
+from ...native.arrays import address
+from ...problem import Cost, Moves, Problem, State
+from ...runtime.options import Options
+from ...runtime.search import UNLIMITED
+from ...runtime.threads import in_parallel
+from ...search import net
+from ..plain import children_of
+from ..space import Edges, Needs, Space, Step, Work, finished
+from . import steps
+from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, Registers, key_kind
+from .layout import Layout
+from .store import BATCH, MOST_STATES, Store, Workspace
+from .structures import Counts, EdgeArrays, Heap, LayerCounts
+from .table import write_table
+
+SHARED_FROM = 2048
+"""Fewer states than this are not worth a thread."""
+STEP_BUDGET = 1 << 17
+PATIENCE_SECONDS = 1.0
+DOUBT_COST = 60
+"""A doubted state takes as long as so many do in the plain space."""
+
+Batch: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint32]]
+"""Candidates: their rows, and the states that they came from."""
+
+
+class PackedSpace(Space):
+    engine, batch = "native", 256
+
+    def __init__(self, problem: Problem, options: Options, samples: list[State]) -> None:
+        """`samples` are states that the interpreter has met, on which the two are compared."""
+        super().__init__(problem)
+        self.options, self.samples, self.hopes = options, net.thinned(samples), Hopes()
+        self.columns, self.tallies = list[Column](), list[LayerCounts]()
+        self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
+        self.numbers: dict[Any, int] | None = None
+
+    def open(self, needs: Needs, roots: list[State]) -> None:
+        self.needs, self.examples = needs, {"state": roots + self.samples}
+        keys = [self.key_of(root) for root in roots]
+        self.examples |= {"key": keys} if self.problem.key else {}
+        program = self.compiled(None)
+        columns, tallies = self.columns, self.tallies
+        self.store = Store(
+            program, self.layout_for(program), needs, self.options.memory_limit,
+            lambda: sum(c.nbytes for c in columns) + sum(t.nbytes for t in tallies),
+        )  # fmt: skip
+        finished(self.store.rebuild(self.store.places))
+        self.compare()
+
+    # Compiling
+
+    def compiled(self, earlier: Program | None) -> Program:
+        older, kinds = self.store.layout if earlier else None, {}
+
+        def write(user: Functions) -> None:
+            for column in self.columns if earlier else ():
+                user.knowledge.widen(column, column.kind)
+            has_key = Expander(self.problem, self.needs, older, user).has_key
+            write_table(user.draft.module, Registers, has_key, self.needs.edges)
+            for at, step in enumerate(self.needs.steps):
+                steps.StepWriter(user, f"step{at}", step, has_key)
+            kinds.update({column: column.kind_in(user.knowledge) for column in self.columns})
+
+        program = Program(write, self.examples, self.hopes, earlier)
+        for column, kind in kinds.items():
+            column.adopt(kind)
+            column.has_grown_wider = False
+        self.notes.has_labels |= program.gives_moves or self.needs.prices
+        return program
+
+    def layout_for(self, program: Program) -> Layout:
+        return Layout.least(program.state, key_kind(self.problem, program.kinds))
+
+    def recompile(self) -> Work[None]:
+        store, began = self.store, perf_counter()
+        store.program, store.workspaces = self.compiled(store.program), []
+        self.notes.compiling += perf_counter() - began
+        layout = self.layout_for(store.program)
+        if (layout.state, layout.key) != (store.layout.state, store.layout.key):
+            store.new_layout = layout
+            yield from store.rebuild(store.places)
+
+    def compare(self) -> None:
+        problem, store = self.problem, self.store
+        image, words = store.program.image_of("state", self.samples)
+
+        def python(state: State) -> Any:
+            children = [child for child, _ in children_of(problem.moves, state, self.needs.prices)]
+            pairs = [(problem.key(child), child) if problem.key else (child,) for child in children]
+            return bool(self.needs.goal and problem.goal and problem.goal(state)), [
+                x for pair in pairs for x in pair
+            ]
+
+        def native(at: int) -> Any:
+            workspace, given = store.workspace(), (image.block(words), 0)
+            tested, is_goal = (
+                workspace.search(TEST, range(at, at + 1), given=given),
+                workspace.registers.count > 0,
+            )
+            if tested != PAUSED or workspace.search(EXPAND, range(at, at + 1), given=given) != PAUSED:
+                return None
+            return is_goal, store.program.unpickled(workspace.written())
+
+        net.compare(self.samples, python, native)
+
+    def mend(self, status: int, registers: Registers) -> Work[bool]:
+        """Remove what stopped the kernel, and say whether that could be done.
+
+        If not, it is left to Python.
+        """
+        store = self.store
+        if status == steps.TABLE_IS_FULL:
+            yield from store.grow()
+        elif store.make_room(status, registers):
+            if store.new_layout is not store.layout:
+                yield from store.rebuild(store.places)
+        elif self.hopes.can_drop(doubt := store.program.doubt(status)):
+            self.hopes.drop(doubt, store.program.constants.widest)
+            yield from self.recompile()
+        elif doubt.why is Why.EFFECT:
+            raise NotCompiled(str(doubt))
+        else:
+            self.reason = str(doubt)
+            return False
+        return True
+
+    def in_python(self, work: Callable[[], Any]) -> Any:
+        """If that is most of the work, the plain space is quicker."""
+        began, compiling = perf_counter(), self.notes.compiling
+        try:
+            result = work()
+        except NotCompiled:
+            raise NotCompiled(self.reason) from None
+        self.doubts += 1
+        self.doubted_seconds += perf_counter() - began - (self.notes.compiling - compiling)
+        self.notes.fallback = (
+            self.reason if self.doubts * DOUBT_COST > max(len(self), 5 * DOUBT_COST) else None
+        )
+        if self.notes.fallback and self.doubted_seconds > PATIENCE_SECONDS:
+            raise NotCompiled(self.reason)
+        return result
+
+    # States in and out
+
+    def __len__(self) -> int:
+        return self.store.size
+
+    def memory(self) -> int:
+        return self.store.memory() + self.store.other_bytes()
+
+    def given(self, states: list[State]) -> tuple[Any, tuple[int, int]] | None:
+        """States and their keys in words, and what keeps those alive. None if the program is not for such."""
+        program, key = self.store.program, self.problem.key
+        values = {"state": states} | ({"key": [key(state) for state in states]} if key else {})
+        hash(tuple(values.get("key", states)))
+        if not all(program.holds(*pair) for pair in values.items()):
+            self.misfits = values
+            return None
+        images = [program.image_of(*pair) for pair in values.items()]
+        return images, (images[0][0].block(images[0][1]), images[-1][0].block(images[-1][1]))
+
+    def add(self, states: list[State], source: int = 0) -> list[int]:  # type: ignore[override]
+        """Their numbers, if the algorithm needs edges."""
+        numbers, done = list[int](), 0
+        while done < len(states):
+            if (given := self.given(some := states[done : done + BATCH])) is None:
+                self.examples = {
+                    name: self.examples[name][:1] + values for name, values in self.misfits.items()
+                }
+                finished(self.recompile())
+                continue
+            workspace = self.store.workspace()
+            status, count = workspace.search(ADD, range(len(some)), given=given[1]), workspace.registers.count
+            workspace.sources[:count] = source
+            if not count and not finished(self.mend(status, workspace.registers)):
+                raise NotCompiled(self.reason)
+            if count and (
+                found := finished(self.insert([(workspace.candidates[:count], workspace.sources[:count])]))
+            ):
+                numbers += found[0].targets.tolist()
+                done += count
+        return numbers
+
+    def find(self, state: State) -> int | None:
+        """One at a time is slow. Once that has cost as much as a dict of them all would, there is one."""
+        self.look_ups += 1
+        if self.numbers is None and self.look_ups < 100 + len(self) // 100:
+            with suppress(Unsupported):
+                return self.find_packed(state)
+        if self.numbers is None:
+            key = self.problem.key or (lambda state: state)
+            self.numbers = {key(state): number for number, state in enumerate(self.states(range(len(self))))}
+        return self.numbers.get(self.problem.key(state) if self.problem.key else state)
+
+    def find_packed(self, state: State) -> int | None:
+        store, given = self.store, self.given([state])
+        if given is None and not self.problem.key and is_frozen(state):
+            same = store.program.state.equal_to(state)
+            if same is UNKNOWN or (given := self.given([same])) is None:
+                return None
+        workspace = store.workspace()
+        if given is None or (status := workspace.search(ADD, range(1), given=given[1])) < 0:
+            raise Unsupported
+        number = store.on_table("find", workspace.registers) if status == PAUSED else -1
+        return None if number < 0 else number
+
+    def states(self, numbers: Sequence[int]) -> list[State]:
+        chosen, states = np.array(numbers, np.int64), list[State]()
+        while len(states) < len(chosen):
+            workspace, left = self.store.workspace(), range(len(states), len(chosen))
+            status = workspace.search(SHOW, left, chosen=address(chosen))
+            states += self.store.program.unpickled(workspace.written())
+            if len(states) == left.start and not finished(self.mend(status, workspace.registers)):
+                raise NotCompiled(self.reason)
+        return states
+
+    def parent(self, number: int) -> int:
+        return int(self.store.parents[number])
+
+    # Many states at once
+
+    def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]:
+        found, goal = list[int](), self.problem.goal
+        assert goal is not None
+        while numbers and len(found) < most:
+            workspace = self.store.workspace()
+            status = workspace.search(TEST, numbers[: 64 * BATCH], most)
+            found += workspace.sources[: workspace.registers.count].tolist()
+            numbers = range(workspace.registers.number, numbers.stop)
+            if status != PAUSED and not (yield from self.mend(status, workspace.registers)):
+                found += (
+                    numbers[:1]
+                    if self.in_python(partial(lambda n: bool(goal(self.state(n))), numbers[0]))
+                    else []
+                )
+                numbers = numbers[1:]
+            if numbers:
+                yield
+        return found
+
+    def expand(
+        self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
+    ) -> Work[tuple[int, list[Edges]]]:
+        mode, room, store = EXPAND_BACKWARD if is_backward else EXPAND, self.full - len(self), self.store
+        if self.options.workers > 1 and len(numbers) >= SHARED_FROM and room > 1 << 20:
+            status, reached, batches = self.expand_on_threads(mode, numbers, edges_from)
+        else:
+            workspace = store.workspace()
+            status, reached = workspace.search(mode, numbers, room), workspace.registers.number
+            count = self.sift(workspace, edges_from) if self.needs.edges else workspace.registers.count
+            batches = [(workspace.candidates[:count], workspace.sources[:count])]
+        if reached > numbers.start:
+            found: list[Any] = yield from self.insert(batches)
+            return (reached - numbers.start) * bool(found), found
+        if (yield from self.mend(status, store.workspace().registers)):
+            return 0, []
+        moves = self.needs.backward if is_backward else self.problem.moves
+        edges = self.in_python(lambda: self.expand_in_python(moves, numbers.start))
+        targets = np.array([target for _, target, _ in edges if target >= edges_from], np.int64)
+        return 1, [EdgeArrays(np.full(len(targets), numbers.start, np.uint32), targets)]
+
+    def expand_on_threads(self, mode: int, numbers: range, edges_from: int) -> tuple[int, int, list[Batch]]:
+        """Each thread expands a stretch of the states.
+
+        The candidates stand as far as the first that fell short.
+        """
+        workers, numbers = self.options.workers, numbers[: self.options.workers * BATCH * 2]
+        workspaces, share = [*map(self.store.workspace, range(workers))], -(-len(numbers) // workers)
+        stretches = [numbers[worker * share :][:share] for worker in range(workers)]
+        found: list[list[Batch]] = [[] for _ in stretches]
+        statuses = [PAUSED for _ in stretches]
+
+        def work(worker: int) -> None:
+            workspace, deadline = workspaces[worker], perf_counter() + 0.05
+            while stretches[worker] and statuses[worker] == PAUSED and perf_counter() < deadline:
+                statuses[worker] = workspace.search(mode, stretches[worker])
+                stretches[worker] = range(workspace.registers.number, stretches[worker].stop)
+                count = self.sift(workspace, edges_from)
+                found[worker].append((workspace.candidates[:count].copy(), workspace.sources[:count].copy()))
+
+        in_parallel(workers, work)
+        last = next((worker for worker, left in enumerate(stretches) if left), workers - 1)
+        reached = stretches[last].start if stretches[last] else numbers.stop
+        return statuses[0], reached, [batch for batches in found[: last + 1] for batch in batches]
+
+    def sift(self, workspace: Workspace, edges_from: int) -> int:
+        workspace.registers.counted_from = min(edges_from, MOST_STATES)
+        return self.store.on_table("sift", workspace.registers)
+
+    def insert(self, batches: list[Batch]) -> Work[list[EdgeArrays]]:
+        """Add candidates; or else make room and give nothing, after which they must be found again."""
+        store, found = self.store, []
+        if store.size + sum(len(sources) for _, sources in batches) > store.places:
+            yield from store.grow()
+            return []
+        workspace = store.workspace()
+        registers = Registers.from_buffer_copy(workspace.registers)
+        for rows, sources in batches:
+            registers.candidates, registers.sources = address(rows), address(sources)
+            registers.count, registers.size = len(sources), store.size
+            store.size = store.on_table("insert", registers)
+            found.append(EdgeArrays(sources, workspace.hashes[: len(sources) * self.needs.edges].copy()))
+        return found
+
+    def expand_in_python(self, moves: Moves | None, source: int) -> list[tuple[int, int, Cost]]:
+        assert moves is not None
+        children, kinds = children_of(moves, self.state(source), self.needs.prices), self.store.program.kinds
+        prices, self.notes.has_labels = [price for _, price in children], True
+        if self.needs.prices and not {*map(type, prices)} <= {
+            k.type for k in kinds.get("price", NOTHING).members
+        }:
+            raise NotCompiled(self.reason)  # the costs so far may have been kept in another type
+        targets = self.add([child for child, _ in children], source)
+        return sorted(zip([source] * len(targets), targets, prices))
+
+    def layer_counts(self) -> LayerCounts:
+        self.tallies.append(LayerCounts(len(self)))
+        return self.tallies[-1]
+
+    # Steps
+
+    def repeat(self, step: Step) -> Work[None]:
+        name, store = f"step{self.needs.steps.index(step)}", self.store
+        while True:
+            if any(column.has_grown_wider for column in self.columns):
+                yield from self.recompile()
+            for column in self.columns:
+                if column.grows:
+                    column.reserve(STEP_BUDGET + store.capacity + 1)
+            registers = store.workspace().registers
+            registers.size, registers.full, registers.budget = store.size, self.full, STEP_BUDGET
+            registers.most, registers.chosen, registers.given = UNLIMITED, 0, 0
+            status = store.program.library.call(name, registers)
+            store.size = registers.size
+            if status == steps.ENDED:
+                return
+            if status != PAUSED and registers.has_committed:
+                raise NotCompiled(str(store.program.doubt(status)))
+            if status != PAUSED and not (yield from self.mend(status, registers)) and self.in_python(step):
+                return
+            yield
+
+    def state(self, number: int) -> State:
+        return self.states([number])[0]
+
+    def edges(self, first: int, stop: int) -> Iterator[tuple[int, int, Cost]]:
+        found = [edge for n in range(first, stop) for edge in self.expand_in_python(self.problem.moves, n)]
+        return iter(sorted(found, key=lambda edge: edge[1]))
+
+    def commit(self) -> None:
+        pass
+
+    def column(self, length: int = 0, is_narrow: bool = True, like: Any = 0) -> Column:
+        self.columns.append(Column(length, like, is_narrow))
+        return self.columns[-1]
+
+    def queue(self) -> Heap:
+        return Heap(self.column(is_narrow=False, like=(0, 0, 0)))
+
+    def counts(self) -> Counts:
+        return Counts(self.column(1), self.column(is_narrow=False), self.column(), self.column(1))
+
+
+for method in PackedSpace.state, PackedSpace.edges, PackedSpace.commit:
+    primitive(method.__code__)(getattr(steps, method.__name__))

@@ -1,0 +1,78 @@
+"""An algorithm's steps as machine code, and what they may ask of the space."""
+
+from ...compiler.context import NODE_FUEL, Context
+from ...compiler.kinds.base import Consumer, Value, load
+from ...compiler.kinds.integers import integer, number
+from ...compiler.kinds.iterators import iterator
+from ...compiler.kinds.known import NONE, known
+from ...compiler.kinds.tuples import record
+from ...compiler.machine import Word
+from ...compiler.program import Functions
+from ..space import Step
+from .expander import EXPAND, PAUSED, Registers, unpacked
+
+ENDED, TABLE_IS_FULL = 4, 5
+
+
+class StepWriter(Context):
+    """A function that repeats a step. Each step, and each edge that it meets, takes one from the `budget`."""
+
+    def __init__(self, user: Functions, name: str, step: Step, has_key: bool) -> None:
+        super().__init__(user.draft, name, Registers)
+        self.user, self.has_key, self.arena = user, has_key, self.top.value
+        left, spent = self.cell(self.get("budget")), self.cell()
+        with self.body(), self.loop():
+            self.stop_if((left.value <= 0) | (spent.value > NODE_FUEL // 4), PAUSED)
+            self.fuel.value, self.top.value = NODE_FUEL, self.arena
+            self.register("has_committed").store(0)
+            self.register("count").store(0)
+            self.stop_if(self.call(step).truth(self), ENDED)
+            self.stop_if(self.get("size") >= self.get("full"), PAUSED)
+            left.value -= self.get("count") + 1
+            spent.value += self.word(NODE_FUEL + 64) - self.fuel.value
+        self.leave()
+
+    def get(self, name: str) -> Word:
+        return self.register(name).load()
+
+
+def state(code: StepWriter, space: Value, at: Value, /) -> Value:
+    return code.user.shaped(code, unpacked(code, code.user.state, number(code, at), 0, code.has_key))
+
+
+def commit(code: StepWriter, space: Value, /) -> Value:
+    code.register("has_committed").store(1)
+    return NONE
+
+
+def edges(code: StepWriter, space: Value, first: Value, stop: Value, /) -> Value:
+    for name, word in ("mode", EXPAND), ("number", number(code, first)), ("stop", number(code, stop)):
+        code.register(name).store(word)
+    with code.loop() as expanded:
+        code.register("arena").store(code.top.value)
+        status = code.call_entry("search")
+        code.register("arena").store(code.arena)
+        code.stop_if(status.differs(PAUSED), status, is_rare=True)
+        code.jump_if(code.get("number").equals(code.get("stop")), expanded)
+    count = code.get("count")
+    code.stop_if(code.get("size") + count > code.get("places"), TABLE_IS_FULL, is_rare=True)
+    code.register("size").store(code.call_entry("insert32"))
+
+    def each(consume: Consumer) -> None:
+        price = code.knowledge.recall("price")
+        with code.counting(count) as at:
+            source, target = (
+                (code.get("sources") + at * 4).load(32).resized(64),
+                (code.get("hashes") + at * 8).load(),
+            )
+            consume(
+                record(
+                    [
+                        integer(source),
+                        integer(target),
+                        load(code, price, code.get("prices"), at) if price else known(1),
+                    ]
+                )
+            )
+
+    return iterator(code, each)

@@ -1,0 +1,171 @@
+"""The memory of a packed space: its rows and slots, and a workspace for each thread."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...compiler.context import Why
+from ...compiler.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
+from ...compiler.program import Program
+from ...errors import Limit, NotCompiled
+from ...native.arrays import address, aligned_zeros
+from ...runtime.memory import out_of_memory
+from ..space import Needs, Work
+from .expander import COPY, FULL, MIGRATE, PAUSED, Registers
+from .layout import Layout
+
+BATCH = 1 << 14
+"""Candidates at a time: enough to hide the cost of a call, and few enough to stay in the cache."""
+MOST_STATES = 1 << 31
+
+
+class Workspace:
+    """The memory that one thread needs to turn states into candidates."""
+
+    def __init__(self, store: "Store") -> None:
+        self.library, layout, capacity = store.program.library, store.new_layout, store.capacity
+        price = store.program.kinds.get("price")
+        self.candidates = np.empty((capacity, layout.row_words), np.int64)
+        self.sources, self.hashes = np.empty(capacity, np.uint32), np.empty(capacity, np.int64)
+        self.prices = np.empty((capacity, price.size if price else 0), np.int64)
+        self.arena, self.children, self.output = (np.empty(store.room, np.uint8) for _ in range(3))
+        self.registers = Registers(
+            **{name: address(getattr(self, name)) for name in ("candidates", "sources", "hashes", "prices")},
+            **{name: address(getattr(self, name)) for name in ("arena", "children")},
+            **{
+                f"{name}_end": address(getattr(self, name)) + store.room
+                for name in ("arena", "children", "output")
+            },
+            rows=address(store.rows),
+            widths=address(store.layout.widths),
+            key_words=store.layout.key_words,
+            row_words=store.layout.row_words,
+            new_widths=address(layout.widths),
+            new_key_words=layout.key_words,
+            new_row_words=layout.row_words,
+            slots=address(store.slots),
+            mask=len(store.slots) - 1,
+            parents=address(store.parents),
+            has_parents=store.needs.parents,
+            capacity=capacity,
+            places=store.places,
+        )
+        self.first_output = address(self.output)
+
+    def search(
+        self, mode: int, numbers: range, most: int = BATCH, chosen: int = 0, given: tuple[int, int] = (0, 0)
+    ) -> int:
+        registers = self.registers
+        registers.mode, registers.number, registers.stop = mode, numbers.start, numbers.stop
+        registers.count, registers.most, registers.output = (
+            0,
+            max(1, min(most, registers.capacity // 2)),
+            self.first_output,
+        )
+        registers.chosen, (registers.given, registers.given_keys) = chosen, given
+        return self.library.call("search", registers)
+
+    def written(self) -> bytes:
+        return self.output[: self.registers.output - self.first_output].tobytes()
+
+
+class Store:
+    def __init__(
+        self, program: Program, layout: Layout, needs: Needs, limit: int, other_bytes: Callable[[], int]
+    ) -> None:
+        self.program, self.needs, self.limit, self.other_bytes = program, needs, limit, other_bytes
+        self.layout = self.new_layout = layout
+        """That of the rows, and that of the candidates. They differ until the rows are rebuilt."""
+        self.size, self.places, self.room, self.capacity = 0, 3 * BATCH, 1 << 20, 2 * BATCH
+        self.rows, self.parents = np.zeros((1, 1), np.int64), np.zeros(0, np.uint32)
+        self.slots = np.zeros(1, np.uint32)
+        self.workspaces: list[Workspace] = []
+
+    def workspace(self, worker: int = 0) -> Workspace:
+        while len(self.workspaces) <= worker:
+            self.workspaces.append(Workspace(self))
+        return self.workspaces[worker]
+
+    def on_table(self, step: str, registers: Registers) -> int:
+        return self.program.library.call(f"{step}{8 * self.slots.itemsize}", registers)
+
+    def slot_bytes(self) -> int:
+        return 8 if self.new_layout.key_words == 1 and not self.needs.edges else 4
+
+    def bytes_at(self, places: int) -> int:
+        """What a full table of this many states takes."""
+        return (
+            places * (8 * self.new_layout.row_words + 4 * self.needs.parents)
+            + places * 4 // 3 * self.slot_bytes()
+        )
+
+    def memory(self) -> int:
+        in_use = self.size * (self.rows.strides[0] + 4 * self.needs.parents)
+        return in_use + self.slots.nbytes * (self.places > 3 * BATCH)
+
+    def make_room(self, status: int, registers: Registers) -> bool:
+        """If the kernel stopped for want of room, give it more. The rows may then have to be rebuilt."""
+        is_crowded = status < 0 and self.program.doubt(status).why is Why.ROOM
+        if status == ROW_TOO_SHORT:
+            self.new_layout = self.new_layout.with_longer(bool(registers.misfit))
+        elif status == FIELD_TOO_NARROW:
+            self.new_layout = self.new_layout.with_room_for(registers.misfit, registers.misfit_number)
+        elif status == FULL:
+            self.capacity *= 4
+        elif is_crowded and 12 * self.room * len(self.workspaces) < self.limit:
+            self.room *= 4
+        else:
+            return False
+        self.workspaces = []
+        return True
+
+    def grow(self) -> Work[None]:
+        leaps = self.places < 500_000 and self.bytes_at(4 * self.places) <= self.limit
+        return self.rebuild(self.places * (4 if leaps else 2))
+
+    def rebuild(self, places: int) -> Work[None]:
+        """Move the states to a larger table, or to a new layout, a piece at a time."""
+        if places > MOST_STATES:
+            raise Limit("memory", f"a compiled search holds at most {MOST_STATES:,} states")
+        self.places, self.slots, self.workspaces = places, np.zeros(1, np.uint32), []
+        while (rows := (yield from self.moved_rows())) is None:
+            pass
+        parents = np.empty(1 + places * self.needs.parents, np.uint32)
+        parents[: self.size * self.needs.parents] = self.parents[: self.size * self.needs.parents]
+        self.rows, self.parents, self.layout, self.workspaces = rows, parents, self.new_layout, []
+        self.slots = aligned_zeros(places * 4 // 3, np.int64 if self.slot_bytes() == 8 else np.uint32)
+        registers = Registers.from_buffer_copy(self.workspace().registers)
+        registers.parents, registers.has_parents = registers.sources, False
+        for registers.size in range(0, self.size, BATCH):
+            registers.candidates, registers.count = (
+                address(rows[registers.size :]),
+                min(BATCH, self.size - registers.size),
+            )
+            self.on_table("insert", registers)
+            yield
+
+    def moved_rows(self) -> Work[Any]:
+        """None if the new layout had to change on the way."""
+        if self.size and (needed := self.bytes_at(self.places) + self.other_bytes()) > self.limit:
+            raise out_of_memory(needed, self.limit)
+        old, new, moved = self.layout, self.new_layout, 0
+        rows = np.empty((self.places + 2, new.row_words), np.int64)
+        while moved < self.size:
+            end = min(moved + 16 * BATCH, self.size)
+            if new is old:
+                rows[moved:end] = self.rows[moved:end]
+            else:
+                workspace = self.workspace()
+                status = workspace.search(
+                    COPY if (old.state, old.key) == (new.state, new.key) else MIGRATE, range(moved, end)
+                )
+                end = workspace.registers.number
+                rows[moved:end] = workspace.candidates[: end - moved]
+                if status != PAUSED and not self.make_room(status, workspace.registers):
+                    raise NotCompiled(str(self.program.doubt(status)))
+                if self.new_layout is not new:
+                    return None
+            moved = end
+            yield
+        return rows

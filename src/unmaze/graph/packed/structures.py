@@ -1,0 +1,139 @@
+"""What steps use besides columns. It is built on those, in the subset that compiles."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...compiler.columns import Column
+
+LIMB_BITS = 62
+LIMB_MASK = (1 << LIMB_BITS) - 1
+
+
+class Heap:
+    """A binary heap, by the first two items of each entry."""
+
+    def __init__(self, entries: Column) -> None:
+        self.entries = entries
+
+    def push(self, entry: Any) -> None:
+        self.entries.append(entry)
+        self.lift(entry, len(self.entries) - 1)
+
+    def pop(self) -> None:
+        """The gap sinks all the way, with no branch to guess, and the last entry rises from there."""
+        entries, at = self.entries, 0
+        last, size = entries.pop(), len(entries)
+        while 2 * at + 2 < size:
+            child = 2 * at + 1 + precedes(entries[2 * at + 2], entries[2 * at + 1])
+            entries[at], at = entries[child], child
+        if 2 * at + 1 < size:
+            entries[at], at = entries[2 * at + 1], 2 * at + 1
+        if size:
+            self.lift(last, at)
+
+    def lift(self, entry: Any, at: int) -> None:
+        entries = self.entries
+        while at and precedes(entry, entries[at - 1 >> 1]):
+            entries[at], at = entries[at - 1 >> 1], at - 1 >> 1
+        entries[at] = entry
+
+
+def precedes(a: Any, b: Any) -> Any:
+    return (a[0] < b[0]) | ((a[0] == b[0]) & (a[1] < b[1]))
+
+
+class Counts:
+    """Only the states that have a count take room, so those that are in use stay in the cache.
+
+    slot     for each state, the number of its count; count 0 is always 0
+    limbs    │ count 0 │ count 1 │ …    each of `width` limbs, the lowest first
+    free     the numbers of the counts that are not in use, which are 0
+    """
+
+    def __init__(self, slot: Column, limbs: Column, free: Column, width: Column) -> None:
+        self.slot, self.limbs, self.free, self.width = slot, limbs, free, width
+
+    def begin(self, states: int, ones: Iterable[int]) -> None:
+        numbers = np.fromiter(ones, np.int64)
+        self.slot *= states
+        self.slot.rows[numbers, 0] = np.arange(1, len(numbers) + 1)
+        self.lay_out(np.minimum(np.arange(len(numbers) + 1), 1)[:, None], 1)
+
+    def is_cramped(self, source: int, targets: int) -> bool:
+        """The top limb is kept small enough for the sum over any number of edges."""
+        return len(self.free) < targets or self.limbs[(self.slot[source] + 1) * self.width[0] - 1] >> 30 > 0
+
+    def enlarge(self) -> None:
+        counts = self.limbs.rows[: len(self.limbs)].reshape(-1, self.width[0])
+        if (counts[:, -1] >> 30).any():
+            self.lay_out(np.pad(counts, [(0, 0), (0, 1 + self.width[0] // 4)]), 0)
+        else:
+            self.lay_out(counts, len(counts))
+
+    def lay_out(self, counts: NDArray[np.int64], more: int) -> None:
+        free = np.concatenate([len(counts) + np.arange(more), self.free.rows[: len(self.free), 0]])
+        self.free.replace(np.resize(free, len(counts) + more).astype(np.int32)[:, None], len(free))
+        limbs = np.pad(counts, [(0, more), (0, 0)]).reshape(-1, 1)
+        self.limbs.replace(limbs, len(limbs))
+        self.width[0] = counts.shape[1]
+
+    def add(self, target: int, source: int) -> None:
+        limbs, width, carry = self.limbs, self.width[0], 0
+        if not self.slot[target]:
+            self.slot[target] = self.free.pop()
+        ours, theirs = self.slot[target] * width, self.slot[source] * width
+        for at in range(width):
+            total = limbs[ours + at] + limbs[theirs + at] + carry
+            limbs[ours + at], carry = total & LIMB_MASK, total >> LIMB_BITS
+
+    def release(self, number: int) -> None:
+        slot, width = self.slot[number], self.width[0]
+        for at in range(width):
+            self.limbs[slot * width + at] = 0
+        self.free.append(slot)
+
+    def get(self, number: int) -> int:
+        first = self.slot[number] * self.width[0]
+        return sum(self.limbs[first + at] << LIMB_BITS * at for at in range(self.width[0]))
+
+
+class EdgeArrays(NamedTuple):
+    sources: NDArray[np.uint32]
+    targets: NDArray[np.int64]
+
+    def first_into(self, targets: range) -> tuple[int, int] | None:
+        hits = np.flatnonzero((targets.start <= self.targets) & (self.targets < targets.stop))
+        return (int(self.sources[hits[0]]), int(self.targets[hits[0]])) if len(hits) else None
+
+
+class LayerCounts:
+    """In words while they are sure to fit, and then in Python's integers."""
+
+    def __init__(self, roots: int) -> None:
+        self.following: NDArray[Any] = np.ones(roots, np.int64)
+        self.enter(range(roots))
+
+    @property
+    def nbytes(self) -> int:
+        return self.counts.nbytes + self.following.nbytes
+
+    def enter(self, layer: range) -> None:
+        self.layer, self.counts, self.following, self.most = layer, self.following, self.following[:0], 0
+
+    def add_along(self, edges: EdgeArrays) -> None:
+        if not len(edges.sources):
+            return
+        counts, targets = self.counts[edges.sources - self.layer.start], edges.targets - self.layer.stop
+        self.most += int(counts.max()) * len(counts)
+        kind: Any = np.int64 if self.most < 2**63 and counts.dtype != object else object
+        if self.following.dtype != kind or len(self.following) <= targets.max():
+            grown = np.zeros(max(2 * targets.max() + 2, len(self.following)), kind)
+            grown[: len(self.following)] = self.following
+            self.following = grown
+        np.add.at(self.following, targets, counts.astype(kind))
+
+    def total(self, numbers: Iterable[int]) -> int:
+        return sum(int(self.counts[number - self.layer.start]) for number in numbers)

@@ -1,0 +1,228 @@
+"""A space in the interpreter: the plain method, and the reference for the packed one."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from heapq import heappop, heappush
+from itertools import islice
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from ..problem import Cost, Move, Moves, Problem, State, priced, state_of
+from ..runtime.memory import mean_size
+from ..runtime.search import STEP_SECONDS, UNLIMITED, Pace
+from .space import Column, Edges, Needs, Space, Step, Work
+
+
+class EdgeLists(NamedTuple):
+    sources: list[int]
+    targets: list[int]
+
+    def first_into(self, targets: range) -> tuple[int, int] | None:
+        return next((edge for edge in zip(*self) if edge[1] in targets), None)
+
+
+class PlainSpace(Space):
+    engine, batch = "python", 8
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        # Python frees these in order. With the lists last, states and keys go in the order that they came,
+        # and not at random: Ctrl-C is then answered several times sooner.
+        self.seen: set[Any] = set()
+        self.numbers: dict[Any, int] = {}
+        """In place of `seen`, which is smaller, if the algorithm needs edges."""
+        self.keys: list[Any] = []
+        self.table: list[State] = []
+        self.parents: list[int] = []
+        self.columns: list[list[Any]] = [self.parents]
+        self.testing, self.expanding = Pace(STEP_SECONDS / 2), Pace()
+
+    def open(self, needs: Needs, roots: list[State]) -> None:
+        self.needs, self.notes.has_labels = needs, needs.prices
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def add(self, states: list[State]) -> None:
+        for state in states:
+            if (name := self.key_of(state)) not in self.numbers:
+                self.numbers[name] = len(self.table)
+                self.seen.add(name)
+                self.table.append(state)
+                self.parents.append(0)
+
+    def find(self, state: State) -> int | None:
+        return self.numbers.get(self.problem.key(state) if self.problem.key else state)
+
+    def states(self, numbers: Sequence[int]) -> list[State]:
+        return [self.table[number] for number in numbers]
+
+    def memory(self) -> int:
+        keys = (
+            mean_size([*islice(self.numbers if self.needs.edges else self.seen, 8)])
+            if self.problem.key
+            else 0
+        )
+        tables = self.table, self.keys, self.seen, self.numbers, *self.columns
+        items = sum(len(column) * mean_size(column[-2:]) for column in self.columns[1:])
+        # A table is copied as it grows, so allow for two.
+        return len(self) * (mean_size(self.table[-8:]) + keys) + items + 2 * sum(map(sys.getsizeof, tables))
+
+    def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]:
+        goal, table, found = self.problem.goal, self.table, list[int]()
+        assert goal is not None
+        while numbers and len(found) < most:
+            some, numbers, began = (
+                numbers[: self.testing.budget],
+                numbers[self.testing.budget :],
+                perf_counter(),
+            )
+            found += islice((number for number in some if goal(table[number])), most - len(found))
+            if numbers:
+                self.testing.took(perf_counter() - began)
+                yield
+        return found
+
+    def expand(
+        self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
+    ) -> Work[tuple[int, list[Edges]]]:
+        moves = self.needs.backward if is_backward and self.needs.backward else self.problem.moves
+        some, began, edges = numbers[: self.expanding.budget], perf_counter(), EdgeLists([], [])
+        last = (
+            self.number_children(moves, some, edges_from, edges)
+            if self.needs.edges
+            else self.add_children(moves, some)
+        )
+        if last == numbers.start + self.expanding.budget - 1:
+            self.expanding.took(perf_counter() - began)
+        return last + 1 - numbers.start, [edges]
+        yield
+
+    def add_children(self, moves: Moves, numbers: range) -> int:
+        key, table, parents, seen = self.problem.key, self.table, self.parents, self.seen
+        has_parents, full = self.needs.parents, self.full
+        for number in numbers:
+            for child in [*moves(table[number])] if key else moves(table[number]):
+                if type(child) is Move:
+                    child, self.notes.has_labels = child.state, True
+                name = key(child) if key else child
+                if name not in seen:
+                    seen.add(name)
+                    table.append(child)
+                    if key:
+                        self.keys.append(name)
+                    if has_parents:
+                        parents.append(number)
+            if len(table) >= full:
+                break
+        return number
+
+    def number_children(self, moves: Moves, numbers: range, edges_from: int, edges: EdgeLists) -> int:
+        key, table, numbered = self.problem.key, self.table, self.numbers.setdefault
+        (sources, targets), has_parents, full = edges, self.needs.parents, self.full
+        for number in numbers:
+            for child in [*moves(table[number])] if key else moves(table[number]):
+                if type(child) is Move:
+                    child, self.notes.has_labels = child.state, True
+                target = numbered(key(child) if key else child, size := len(table))
+                if target == size:
+                    table.append(child)
+                    if has_parents:
+                        self.parents.append(number)
+                if target >= edges_from:
+                    sources.append(number)
+                    targets.append(target)
+            if len(table) >= full:
+                break
+        return number
+
+    def parent(self, number: int) -> int:
+        return self.parents[number]
+
+    def layer_counts(self) -> "LayerCounts":
+        return LayerCounts(len(self))
+
+    def repeat(self, step: Step) -> Work[None]:
+        pace, table = Pace(), self.table
+        while True:
+            began = perf_counter()
+            for _ in range(pace.budget):
+                if step():
+                    return
+                if len(table) >= self.full:
+                    break
+            pace.took(perf_counter() - began)
+            yield
+
+    def state(self, number: int) -> State:
+        return self.table[number]
+
+    def edges(self, first: int, stop: int) -> Iterator[tuple[int, int, Cost]]:
+        key, table, numbered = self.problem.key, self.table, self.numbers.setdefault
+        for source in range(first, stop):
+            for child, price in children_of(self.problem.moves, table[source], self.needs.prices):
+                target = numbered(key(child) if key else child, size := len(table))
+                if target == size:
+                    table.append(child)
+                yield source, target, price
+
+    def column(self, length: int = 0, is_narrow: bool = True) -> Column:
+        self.columns.append([0] * length)
+        return self.columns[-1]
+
+    def queue(self) -> "Queue":
+        return Queue(self.column())
+
+    def counts(self) -> "Counts":
+        return Counts()
+
+
+def children_of(moves: Moves, state: State, has_prices: bool) -> list[tuple[State, Cost]]:
+    return [*priced(moves, state)] if has_prices else [(state_of(child), 1) for child in moves(state)]
+
+
+class LayerCounts:
+    def __init__(self, roots: int) -> None:
+        self.layer, self.counts = range(roots), [1] * roots
+        """From the first state of the layer on."""
+
+    def add_along(self, edges: EdgeLists) -> None:
+        counts, first = self.counts, self.layer.start
+        counts += [0] * (max(edges.targets, default=0) + 1 - first - len(counts))
+        for source, target in zip(*edges):
+            counts[target - first] += counts[source - first]
+
+    def enter(self, layer: range) -> None:
+        del self.counts[: len(self.layer)]
+        self.layer = layer
+
+    def total(self, numbers: Iterable[int]) -> int:
+        return sum(self.counts[number - self.layer.start] for number in numbers)
+
+
+class Queue:
+    def __init__(self, entries: list[Any]) -> None:
+        self.entries, self.push, self.pop = entries, partial(heappush, entries), partial(heappop, entries)
+
+
+class Counts:
+    def begin(self, states: int, ones: Iterable[int]) -> None:
+        self.counts = [0] * states
+        for number in ones:
+            self.counts[number] = 1
+
+    def is_cramped(self, source: int, targets: int) -> bool:
+        return False
+
+    def enlarge(self) -> None:
+        raise AssertionError("Python's integers are never cramped")
+
+    def add(self, target: int, source: int) -> None:
+        self.counts[target] += self.counts[source]
+
+    def release(self, number: int) -> None:
+        self.counts[number] = 0
+
+    def get(self, number: int) -> int:
+        return self.counts[number]

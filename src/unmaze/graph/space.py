@@ -1,0 +1,205 @@
+"""A space gives each state a number, from 0, in the order that they are found. Equal keys share one.
+
+An algorithm works on it in either of two ways. It may `expand` many states at once. Or it may `repeat` a
+*step*: a method that keeps its facts in the space's columns, and is written in the subset that compiles. In a
+packed space the step runs as machine code. Python does it again if that has a doubt, so a step must not
+change anything until it has called the user's functions and said `commit`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from ..errors import InputError, quoted
+from ..problem import Cost, Moves, Problem, State
+from ..runtime.search import UNLIMITED, Notes, Stepwise
+
+T = TypeVar("T")
+Work: TypeAlias = Generator[None, None, T]
+"""What may take long, and yields now and then."""
+Step: TypeAlias = Callable[[], bool]
+Column: TypeAlias = Any
+"""Like a list of numbers."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What an algorithm will ask of its space."""
+
+    goal: bool = False
+    parents: bool = False
+    edges: bool = False
+    prices: bool = False
+    backward: Moves | None = None
+    steps: Sequence[Step] = ()
+
+
+class Edges(Protocol):
+    """Moves, from the numbers of their sources to those of their targets."""
+
+    def first_into(self, targets: range) -> tuple[int, int] | None: ...
+
+
+class LayerCounts(Protocol):
+    """A count for each state of one layer, and of the next while that is found."""
+
+    def add_along(self, edges: Any) -> None: ...
+
+    def enter(self, layer: range) -> None: ...
+
+    def total(self, numbers: Iterable[int]) -> int: ...
+
+
+class Queue(Protocol):
+    """Gives the least of its entries first. Each is (estimate, tie-breaker, number)."""
+
+    entries: Column
+
+    def push(self, entry: tuple[Cost, Cost, int]) -> None: ...
+
+    def pop(self) -> object: ...
+
+
+class Counts(Protocol):
+    """A whole number of any size for some states."""
+
+    def begin(self, states: int, ones: Iterable[int]) -> None: ...
+
+    def is_cramped(self, source: int, targets: int) -> bool:
+        """Whether it must `enlarge` before it adds this count to so many others."""
+
+    def enlarge(self) -> None: ...
+
+    def add(self, target: int, source: int) -> None: ...
+
+    def release(self, number: int) -> None: ...
+
+    def get(self, number: int) -> int: ...
+
+
+class Space(ABC):
+    engine: str
+    batch: int
+    """How many states a step should expand together, if it can."""
+    full = UNLIMITED
+    """The size at which work must yield."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.notes = problem, Notes()
+
+    @abstractmethod
+    def open(self, needs: Needs, roots: list[State]) -> None:
+        """Get ready, once the algorithm has all its columns.
+
+        `roots` are all the states that it will `add`.
+        """
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def add(self, states: list[State]) -> None: ...
+
+    @abstractmethod
+    def find(self, state: State) -> int | None: ...
+
+    @abstractmethod
+    def states(self, numbers: Sequence[int]) -> list[State]: ...
+
+    @abstractmethod
+    def memory(self) -> int: ...
+
+    # Many states at once
+
+    @abstractmethod
+    def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]: ...
+
+    @abstractmethod
+    def expand(
+        self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
+    ) -> Work[tuple[int, list[Edges]]]:
+        """Add the children of the first of these states.
+
+        Give how many that was, and the edges to high numbers.
+        """
+
+    @abstractmethod
+    def parent(self, number: int) -> int:
+        """The state whose expansion added this one."""
+
+    @abstractmethod
+    def layer_counts(self) -> LayerCounts:
+        """With 1 for each state so far."""
+
+    # Steps
+
+    @abstractmethod
+    def repeat(self, step: Step) -> Work[None]:
+        """Until it gives True."""
+
+    @abstractmethod
+    def state(self, number: int) -> State: ...
+
+    @abstractmethod
+    def edges(self, first: int, stop: int) -> Iterable[tuple[int, int, Cost]]:
+        """Add these states' children, and give (source, target, price). New targets come in rising order."""
+
+    def commit(self) -> None:  # noqa: B027
+        """From here on the step changes its columns."""
+
+    @abstractmethod
+    def column(self, length: int = 0, is_narrow: bool = True) -> Column:
+        """Of zeros. A narrow one is for the numbers of states, and the like."""
+
+    @abstractmethod
+    def queue(self) -> Queue: ...
+
+    @abstractmethod
+    def counts(self) -> Counts: ...
+
+    def key_of(self, root: State) -> Any:
+        name = self.problem.key(root) if self.problem.key else root
+        try:
+            hash(name)
+        except TypeError:
+            raise InputError(
+                f"graph search must remember states, and {quoted(name)} is not hashable: "
+                "use tuples, or give a key that returns one"
+            ) from None
+        return name
+
+
+class GraphSearch(Stepwise):
+    def __init__(self, space: Space, max_depth: int | None) -> None:
+        self.space, self.notes, self.engine, self.max_depth = space, space.notes, space.engine, max_depth
+
+    @property
+    def nodes(self) -> int:  # type: ignore[override]
+        return len(self.space)
+
+    def advance(self, room: int) -> None:
+        self.space.full = self.nodes + room
+        super().advance(room)
+
+    def memory(self) -> int:
+        return self.space.memory()
+
+    def samples(self) -> list[State]:
+        return self.space.states(range(0, self.nodes, 1 + self.nodes // 64))
+
+
+def finished(work: Work[T]) -> T:
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+
+
+def lineage(number: int, parent: Callable[[int], int], roots: int) -> Iterator[int]:
+    """From a state up to the root that it was reached from."""
+    yield number
+    while number >= roots:
+        yield (number := parent(number))

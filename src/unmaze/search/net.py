@@ -1,0 +1,49 @@
+"""A net under the compiler: before compiled code takes over, it is compared with Python on a few states."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from ..errors import NotCompiled, Quoting
+from ..problem import State
+
+SECONDS = 0.008
+MOST_SAMPLES = 64
+
+
+def thinned(samples: list[State]) -> list[State]:
+    return samples[:: -(-len(samples) // MOST_SAMPLES) or 1]
+
+
+def compare(samples: list[State], python: Callable[[State], Any], native: Callable[[int], Any]) -> None:
+    """`native` takes a sample's index, and gives None where it leaves the state to Python."""
+    deadline = perf_counter() + SECONDS
+    for at in sorted(range(len(samples)), key=lambda at: f"{at:08b}"[::-1]):  # any first few are spread out
+        if perf_counter() > deadline:
+            return
+        if (got := native(at)) is not None and not is_same(outcome(python, samples[at]), got):
+            raise NotCompiled(
+                f"compiled code differs from Python at the state {Quoting(200).repr(samples[at])}. "
+                "That is a fault in unmaze, and not in the problem: please report it"
+            )
+
+
+def outcome(function: Callable[[State], Any], state: State) -> Any:
+    try:
+        return function(state)
+    except Exception as error:
+        return error
+
+
+def is_same(a: Any, b: Any) -> bool:
+    """Equal in value and in type, all the way down."""
+    if a is b or type(a) is not type(b):
+        return a is b
+    if isinstance(a, dict):
+        return is_same([*a.items()], [*b.items()])
+    if isinstance(a, set | frozenset):
+        twins = {item: item for item in b}
+        return len(a) == len(b) and all(item in twins and is_same(item, twins[item]) for item in a)
+    if isinstance(a, tuple | list):
+        return len(a) == len(b) and all(map(is_same, a, b))
+    return repr(a) == repr(b) if isinstance(a, float | complex) else bool(a == b)

@@ -1,0 +1,163 @@
+"""Backtracking in the interpreter: the plain method, and the reference for every kernel."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self
+
+from ..errors import InputError, Limit
+from ..problem import Move, Problem, State, starts_of, state_of
+from ..runtime.memory import mean_size
+from ..runtime.search import Notes
+from ..runtime.tree import Job, Position, Root, Task, Walk, Want
+
+CYCLE_DEPTH = 1_000_000
+"""With no `max_depth`, a path this long is taken for a cycle."""
+MOST_SAMPLES = 200
+
+
+@dataclass(frozen=True)
+class Tree:
+    """What is searched, and for what."""
+
+    problem: Problem
+    want: Want
+    max_depth: int | None
+    roots: list[Root]
+    notes: Notes = field(default_factory=Notes)
+    lessons: dict[str, Any] = field(default_factory=dict)
+    """What compiled code has learnt, for any that takes over from it."""
+
+    @classmethod
+    def of(cls, problem: Problem, want: Want, max_depth: int | None) -> Self:
+        return cls(problem, want, max_depth, [*map(Root, starts_of(problem))])
+
+    @property
+    def whole(self) -> Task:
+        return Task(stop=(len(self.roots),))
+
+    @property
+    def deepest(self) -> int:
+        return CYCLE_DEPTH - 1 if self.max_depth is None else min(self.max_depth, 1 << 40)
+
+
+def interpreted_job(tree: Tree) -> Job:
+    return Job(partial(Backtrack, tree), tasks=[tree.whole], notes=tree.notes, nodes_per_second=3e5)
+
+
+class Backtrack(Walk):
+    """The stack has a level for each depth: (parent, its number of children, those not yet visited).
+
+    The children to visit are kept last first, so that the next one is a `pop` away.
+    """
+
+    needs_caller = True
+
+    def __init__(self, tree: Tree, task: Task) -> None:
+        super().__init__(task)
+        self.tree = tree
+        self.stack: list[tuple[State, int, list[State]]] = []
+        self.ends: list[int] = []
+        self.safe_depth = tree.deepest - max(root.depth for root in tree.roots)
+        floor = len(task.stop) - 1
+        parent = None
+        for depth, index in enumerate(task.first):
+            children = [*tree.problem.moves(parent)] if depth else [root.state for root in tree.roots]
+            if index >= len(children):
+                raise InputError("moves gave other children than before for the same state: it must be pure")
+            following = index if depth == len(task.first) - 1 else index + 1
+            end = following if depth < floor else task.stop[-1] if depth == floor else len(children)
+            self.stack.append((parent, len(children), children[following:end][::-1]))
+            self.ends.append(min(end, len(children)))
+            parent = state_of(children[index])
+            tree.notes.has_labels |= parent is not children[index]
+
+    def advance(self, budget: int) -> None:
+        moves, goal, stack, notes = (
+            self.tree.problem.moves,
+            self.tree.problem.goal,
+            self.stack,
+            self.tree.notes,
+        )
+        assert goal is not None
+        safe_depth, counting = self.safe_depth, self.tree.want == "count"
+        todo = stack[-1][2]
+        visited = found = 0
+        self.sample(state_of(todo[-1]))
+        try:
+            while visited < budget:
+                visited += 1
+                state = todo.pop()
+                if type(state) is Move:
+                    state, notes.has_labels = state.state, True
+                if goal(state):
+                    found += 1
+                    if found == 1:
+                        self.sample(state)
+                    if not counting:
+                        self.keep(state)
+                        budget = 0  # the caller may want no more
+                elif (children := [*moves(state)]) and (len(stack) <= safe_depth or self.may_go_deeper()):
+                    children.reverse()
+                    stack.append((state, len(children), children))
+                    todo = children
+                    continue
+                while not todo:
+                    stack.pop()
+                    if not stack:
+                        self.done = True
+                        return
+                    todo = stack[-1][2]
+        finally:
+            self.nodes += visited
+            self.found += found
+
+    def sample(self, state: State) -> None:
+        if len(self.samples) < MOST_SAMPLES:
+            self.samples += [state, *(parent for parent, _, _ in self.stack[-1:] if len(self.stack) > 1)]
+
+    def position(self) -> Position:
+        widths = [width for _, width, _ in self.stack]
+        ends = self.ends[: len(self.task.stop)] + widths[len(self.task.stop) :]
+        path = [end - len(todo) - 1 for end, (_, _, todo) in zip(ends, self.stack)]
+        path[-1] += 1
+        return Position(tuple(path), widths)
+
+    @property
+    def roots_begun(self) -> int:
+        return self.ends[0] - len(self.stack[0][2])
+
+    def frontier(self) -> list[Root]:
+        above = self.tree.roots[self.roots_begun - 1].depth
+        levels = [*enumerate(self.stack)][:0:-1]
+        below = [
+            Root(state_of(child), above + depth) for depth, (_, _, todo) in levels for child in todo[::-1]
+        ]
+        return below + self.tree.roots[self.roots_begun : self.ends[0]]
+
+    def memory(self) -> int:
+        levels = self.stack[:: 1 + len(self.stack) // 8]
+        sizes = [
+            160 + mean_size([parent]) + len(todo) * (8 + mean_size(todo[-2:])) for parent, _, todo in levels
+        ]
+        return len(self.stack) * sum(sizes) // max(len(sizes), 1)
+
+    def keep(self, solution: State) -> None:
+        self.solutions.append(solution)
+        if self.tree.want == "first":
+            self.path = [parent for parent, _, _ in self.stack[1:]] + [solution]
+
+    def may_go_deeper(self) -> bool:
+        if self.tree.roots[self.roots_begun - 1].depth + len(self.stack) <= self.tree.deepest:
+            return True
+        if self.tree.max_depth is None:
+            raise endless_path()
+        self.cut = True
+        return False
+
+
+def endless_path() -> Limit:
+    return Limit(
+        "max_depth",
+        f"a path of {CYCLE_DEPTH:,} steps is taken for a cycle. Backtracking remembers no states: "
+        "use shortest or explore, or give a max_depth",
+    )
