@@ -94,5 +94,5 @@ def test_a_full_disk_is_a_clear_error_and_leaves_nothing(run, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     result = run("slide", "tables", "build", "3x3")
-    assert result.status == 2 and "No space left" in result.err
+    assert result.status == 4 and "No space left" in result.err
     assert run("slide", "tables", "list").out == ""
