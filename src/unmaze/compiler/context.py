@@ -28,6 +28,7 @@ class Why(Enum):
     FUEL = "a very long loop or sequence in one state"
     ROOM = "too much memory in one path"
     LENGTH = "a state of another length than the start"
+    FRACTION = "an integer to a negative power"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 
@@ -69,18 +70,24 @@ class Hopes:
     widths: dict[Hashable, int] = field(default_factory=dict)
     """The words that integers have proved to need: at a place, for an operator, or under `None` anywhere."""
     lengths_stay: bool = True
+    powers_are_fractions: bool = False
     overflows: int = 0
 
     def width(self, place: Place) -> int:
         return max(self.widths.get(scope, 1) for scope in scopes_of(place))
 
     def can_drop(self, doubt: Doubt) -> bool:
-        return doubt.why is Why.LENGTH or (doubt.why is Why.OVERFLOW and doubt.words < MOST_WORDS)
+        return doubt.why in (Why.LENGTH, Why.FRACTION) or (
+            doubt.why is Why.OVERFLOW and doubt.words < MOST_WORDS
+        )
 
     def drop(self, doubt: Doubt, widest: int) -> None:
         """Compiling is slow, so the more often integers overflow, the more of them are made wider."""
         if doubt.why is Why.LENGTH:
             self.lengths_stay = False
+            return
+        if doubt.why is Why.FRACTION:
+            self.powers_are_fractions = True
             return
         scope = scopes_of(doubt.place)[(self.overflows >= 2) + (self.overflows >= 6)]
         wider = widest if widest > doubt.words else min(2 * doubt.words, MOST_WORDS)

@@ -205,6 +205,10 @@ class Kind:
         """What `iter` does now. The loop over the result is written later."""
         self.cannot(code, "a loop over {}", "__iter__", "__getitem__")
 
+    def plain_number(self, code: Context, value: Value) -> Value:
+        """If it stands for one of Python's own numbers, that; and otherwise itself."""
+        return value
+
     def field(self, code: Context, value: Value, name: str) -> Value | None:
         """An attribute of the value itself, where others belong to its class."""
         return None

@@ -1,24 +1,26 @@
 """Floats: the bits of a double, in a word. None is ever a NaN, for which the node is given back."""
 
+import math
 import operator
 import pickle
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from math import inf, isnan
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from ..constants import Constants, Image, Words, surveys
-from ..context import Context
+from ..context import Context, Why
+from ..libm import OF_ONE, OF_TWO, address_of
 from ..machine import Code, Word
 from ..pickling import Pickler
 from .base import Kind, Relation, Scalar, Unsupported, Value, primitive
-from .integers import Integer, exact_integer, integer, whole
+from .integers import Integer, exact_integer, integer, magnitude, whole
 from .known import NOT_IMPLEMENTED, concrete
-from .unions import branch
+from .unions import branch, word_cases
 
 CONDITIONS = {
     operator.lt: "olt",
@@ -30,6 +32,7 @@ CONDITIONS = {
 SIGN = -(1 << 63)
 EXACT_BITS = 54
 """An integer of so many bits, with its sign, is exactly a float."""
+PURE = "nounwind willreturn memory(none)"
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ FLOAT = Float()
 
 @surveys(float)
 def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
-    if any(map(isnan, values)):
+    if any(map(math.isnan, values)):
         raise Unsupported("a NaN")
     return FLOAT
 
@@ -122,18 +125,37 @@ def truncated(word: Word) -> Word:
 
 
 def floating(code: Context, word: Word) -> Value:
-    code.guard(size_of(word) <= bits_of(inf))
+    code.guard(code.emit(1, f"fcmp ord double {double(word)}, 0.0"))
     return Value(FLOAT, [word])
 
 
+def is_finite(word: Word) -> Word:
+    return size_of(word) < bits_of(inf)
+
+
+def from_integer(value: Value) -> Word:
+    """The nearest float. Of a wide one 62 bits are kept, and the last says whether any were dropped."""
+    if value.kind.size == 1:
+        return from_word(value.word)
+    size = magnitude(value)
+    dropped = (size.code.word(size.bits - 62) - size.count_bits("ctlz")).at_least(0)
+    kept = size.shift_unsigned(dropped.resized(size.bits))
+    is_inexact = (kept << dropped.resized(size.bits)).differs(size)
+    return from_word(kept.resized(64) | is_inexact.resized(64)) + (dropped << 52) | value.words[-1] & SIGN
+
+
 def real(code: Context, value: Value) -> Word:
-    """A float or an integer, of one class, as a float."""
-    if (value := concrete(code, value)).kind == FLOAT:
-        return value.word
-    if not isinstance(value.kind, Integer):
-        value.kind.cannot(code, "{} where a number is needed", "__float__", "__index__")
-    code.guard(whole(value).fits(64))
-    return from_word(value.word)
+    """A value where Python wants a float."""
+
+    def converted(case: Value) -> Word:
+        case = concrete(code, case)
+        if (case := case.kind.plain_number(code, case)).kind == FLOAT:
+            return case.word
+        if not isinstance(case.kind, Integer):
+            case.kind.cannot(code, "{} where a number is needed", "__float__", "__index__")
+        return from_integer(case)
+
+    return word_cases(code, value, converted)
 
 
 def instruction(name: str, code: Context, a: Word, b: Word) -> Value:
@@ -152,8 +174,36 @@ def register_operator(name: str, write: Callable[[Context, Word, Word], Value]) 
         primitive(getattr(float, f"__{prefix}{name}__"))(partial(apply, bool(prefix)))
 
 
+def library_call(name: str, code: Context, *operands: Word) -> Value:
+    """Where anything is not finite, Python has rules of its own, and often raises."""
+    for word in operands:
+        code.guard(is_finite(word))
+    arguments = ", ".join(f"double {double(word)}" for word in operands)
+    result = computed(code, f"call double {code.address(address_of(name)).pointer[4:]}({arguments}) {PURE}")
+    code.guard(is_finite(result))
+    return Value(FLOAT, [result])
+
+
+def call_library(name: str, code: Context, /, *operands: Value) -> Value:
+    if len(operands) != 1 + (name not in OF_ONE.split()):
+        code.give_back()
+    return library_call(name, code, *(real(code, operand) for operand in operands))
+
+
+def intrinsic(name: str, code: Context, /, *operands: Value) -> Value:
+    """One of the operations whose result IEEE 754 fixes."""
+    arguments = tuple(f"double {double(real(code, operand))}" for operand in operands)
+    return floating(code, computed(code, code.declared(f"llvm.{name}.f64", "double", arguments)))
+
+
 for name in "add", "sub", "mul", "truediv":
     register_operator(name, partial(instruction, f"f{name[-3:]}"))
+register_operator("pow", partial(library_call, "pow"))
+
+LIBRARY = {name: primitive()(partial(call_library, name)) for name in f"{OF_ONE} {OF_TWO} hypot".split()}
+square_root, round_down, round_up, round_to_even, multiply_add = (
+    primitive()(partial(intrinsic, name)) for name in ("sqrt", "floor", "ceil", "rint", "fma")
+)
 
 
 @primitive(int.__truediv__)
@@ -186,7 +236,20 @@ def as_float(code: Context, value: Value, /) -> Value:
     return Value(FLOAT, [real(code, value)])
 
 
+@primitive(math.copysign)
+def copy_sign(code: Context, size: Value, sign: Value, /) -> Value:
+    return Value(FLOAT, [size_of(real(code, size)) | real(code, sign) & SIGN])
+
+
 @primitive(float.__int__, float.__trunc__)
 def as_int(code: Context, value: Value, /) -> Value:
-    code.guard(size_of(value.word) < bits_of(2.0**63))
-    return integer(truncated(value.word))
+    words, size = code.knowledge.hopes.width(code.place), size_of(value.word)
+    with code.when(size >= bits_of(2.0 ** (64 * words - 1))):
+        code.require(is_finite(size), OverflowError)
+        code.guard(code.test(False), Why.OVERFLOW, words)
+    small = truncated(value.word).resized(64 * words, signed=True)
+    if words == 1:
+        return integer(small)
+    digits, places = size & (1 << 52) - 1 | 1 << 52, ((size >> 52) - 1075).at_least(0)
+    large = digits.resized(small.bits) << places.resized(small.bits)
+    return integer((places > 0).choose((value.word < 0).choose(large.like(0) - large, large), small))

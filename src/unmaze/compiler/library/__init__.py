@@ -5,6 +5,6 @@ while compiling. Each function must be as lazy as the original, and take no more
 does.
 """
 
-from . import builtins, dicts, inspection, itertools, lists, numbers, sets, strings
+from . import builtins, dicts, floats, inspection, itertools, lists, numbers, sets, strings
 
-__all__ = ["builtins", "dicts", "inspection", "itertools", "lists", "numbers", "sets", "strings"]
+__all__ = ["builtins", "dicts", "floats", "inspection", "itertools", "lists", "numbers", "sets", "strings"]

@@ -49,7 +49,8 @@ def sum_(items: Any, /, start: Any = 0) -> Any:
         if SUM_IS_COMPENSATED and isinstance(total, (float, complex)):
             if not (is_exactly(start, int, float) and is_exactly(total, float)):
                 raise LeftToPython
-            if is_exactly(before, float) and (INTEGERS_ARE_COMPENSATED or is_exactly(item, float)):
+            is_compensated = INTEGERS_ARE_COMPENSATED or is_exactly(item, float)
+            if is_exactly(before, float) and is_compensated and abs(total) < math.inf:
                 error += before - total + item if abs(before) >= abs(item) else item - total + before
     return total + error if SUM_IS_COMPENSATED and is_exactly(total, float) and error else total
 

@@ -6,10 +6,12 @@ from enum import EnumType
 from types import UnionType
 from typing import Any
 
-from ..context import Context
+import numpy as np
+
+from ..context import Context, Why
 from ..kinds.base import UNKNOWN, Transient, Unsupported, Value, primitive, split
 from ..kinds.integers import boolean, exact_integer, integer, whole
-from ..kinds.known import ATOMS, CONTAINERS, NONE, known
+from ..kinds.known import ATOMS, CONTAINERS, NONE, concrete, known
 from ..kinds.tuples import Record
 from ..kinds.unions import cases
 
@@ -87,6 +89,25 @@ def is_exactly(code: Context, value: Value, /, *classes: Value) -> Value:
 @primitive()
 def is_known(code: Context, value: Value, /) -> Value:
     return known(value.constant is not UNKNOWN)
+
+
+@primitive()
+def plain_number(code: Context, value: Value, /) -> Value:
+    """The Python number that a NumPy scalar stands for. Any other value is left as it is."""
+
+    def plain(case: Value) -> Value:
+        whole = concrete(code, case) if isinstance(case.constant, np.generic) else case
+        return whole.kind.plain_number(code, whole)
+
+    return cases(code, value, plain)
+
+
+@primitive()
+def allow_fractions(code: Context, /) -> Value:
+    """Until a search comes here, a power of ints is an int, and not now an int and now a float."""
+    if not code.knowledge.hopes.powers_are_fractions:
+        code.give_back(Why.FRACTION)
+    return NONE
 
 
 @primitive()
