@@ -5,6 +5,7 @@ each item is done by NumPy or a built-in, and a table of a million costs little.
 """
 
 from collections.abc import Callable, Collection
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -113,15 +114,14 @@ class Constants(Image):
         return self.laid_out[id(value), kind][1]
 
 
-def flattened(collections: Collection[Collection[Any]]) -> list[Any]:
+def flattened(collections: Collection[Collection[Any]], part: Callable[[Any], Any] | None = None) -> list[Any]:
+    """The items of them all, or those of a `part` of each. Parts are not kept, to spare the collector."""
     if sum(map(len, collections)) > LONGEST:
         raise Unsupported(f"a global of more than {LONGEST:,} items")
-    items: list[Any] = []
-    for collection in collections:
-        items += collection
-    return items
+    return [*chain.from_iterable(map(part, collections) if part else collections)]
 
 
 def distinct(values: list[Any]) -> list[Any]:
     """Each object once, so that things which refer to each other do not multiply at every level."""
-    return [*dict(zip(map(id, values), values)).values()]
+    identities = np.sort(np.fromiter(map(id, values), np.uint64, len(values)))
+    return values if np.diff(identities).all() else [*dict(zip(map(id, values), values)).values()]

@@ -121,7 +121,7 @@ def value_of(item: Value) -> Value:
 
 
 def keys_and_values(tables: list[Any]) -> list[list[Any]]:
-    return [flattened(tables), flattened([*map(methodcaller("values"), tables)])]
+    return [flattened(tables), flattened(tables, methodcaller("values"))]
 
 
 def is_plain_dict(cls: Any) -> bool:

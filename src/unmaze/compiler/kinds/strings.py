@@ -6,13 +6,16 @@ Str      │ address │ length │, with a word for each character
 """
 
 import pickle
+from collections import defaultdict
+from itertools import count, islice
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ..constants import Constants, Image, Pool, Words, surveys
+from ..constants import Constants, Image, Words, surveys
 from ..context import Context
 from ..machine import Word
 from ..packing import Packer, Unpacker
@@ -172,16 +175,18 @@ class Str(String):
 CHAR, STR = Char(), Str()
 
 
-class Symbols(Pool):
+class Symbols:
     """The `anchor` points to a table: │ address │ length │ digest │ for each.
 
     A new one replaces it to grow.
     """
 
     def __init__(self, constants: Constants) -> None:
-        super().__init__(str)
         self.constants, self.anchor = constants, constants.block(np.zeros(1, np.int64))
-        self.table, self.filled = np.zeros((0, 3), np.int64), 0
+        self.numbers: dict[str, int] = defaultdict(count().__next__)
+        self.table, self.words = np.zeros((0, 3), np.int64), np.zeros(0, np.int64)
+        """The word for each is its number, unless it is a single character."""
+        self.filled = 0
 
     @staticmethod
     def of(constants: Constants) -> "Symbols":
@@ -189,28 +194,32 @@ class Symbols(Pool):
         return symbols
 
     def numbered(self, texts: list[str]) -> Words:
-        numbers = {text: ~ord(text) if len(text) == 1 else self.number(text) for text in dict.fromkeys(texts)}
-        if new := self.values[self.filled :]:
-            self.lay_out(new)
-        return np.fromiter(map(numbers.__getitem__, texts), np.int64, len(texts))
+        numbers = np.fromiter(map(self.numbers.__getitem__, texts), np.int64, len(texts))
+        if new := [*islice(reversed(self.numbers), len(self.numbers) - self.filled)]:
+            self.lay_out(new[::-1])
+        return self.words[numbers]
 
     def lay_out(self, texts: list[str]) -> None:
-        points = code_points(texts)
+        new, points = np.arange(self.filled, len(self.numbers)), code_points(texts)
+        if len(self.numbers) > len(self.table):
+            room = len(self.numbers) + self.filled
+            self.table, self.words = np.resize(self.table, (room, 3)), np.resize(self.words, room)
         addresses, lengths = self.constants.spans(points[:, None], texts)
-        ends = lengths.cumsum()
-        powers = np.full(lengths.max(), MIXER).cumprod()[
-            np.arange(ends[-1]) - (ends - lengths).repeat(lengths)
-        ]
-        sums = np.concatenate([[0], (points * powers).cumsum()])
-        if len(self.values) > len(self.table):
-            self.table = np.resize(self.table, (2 * len(self.values), 3))
-        self.table[self.filled : len(self.values)] = np.column_stack(
-            [addresses, lengths, sums[ends] - sums[ends - lengths] + EMPTY_DIGEST]
-        )
-        self.filled, self.constants.blocks[self.anchor][0] = (
-            len(self.values),
-            self.constants.block(self.table),
-        )
+        starts = lengths.cumsum() - lengths
+        self.table[new] = np.column_stack([addresses, lengths, digests(points, starts, lengths)])
+        self.words[new] = new
+        self.words[new[lengths == 1]] = ~points[starts[lengths == 1]]
+        self.filled = len(self.numbers)
+        self.constants.blocks[self.anchor][0] = self.constants.block(self.table)
+
+
+def digests(points: Words, starts: Words, lengths: Words) -> Words:
+    """What `String.digest` gives, for all the strings of each length at once."""
+    result = np.full(len(starts), EMPTY_DIGEST)
+    for length in np.flatnonzero(np.bincount(lengths)).tolist():
+        chosen = lengths == length
+        result[chosen] += sliding_window_view(points, length)[starts[chosen]] @ np.full(length, MIXER).cumprod()
+    return result
 
 
 def code_points(texts: list[str]) -> Words:
