@@ -114,7 +114,9 @@ class Constants(Image):
         return self.laid_out[id(value), kind][1]
 
 
-def flattened(collections: Collection[Collection[Any]], part: Callable[[Any], Any] | None = None) -> list[Any]:
+def flattened(
+    collections: Collection[Collection[Any]], part: Callable[[Any], Any] | None = None
+) -> list[Any]:
     """The items of them all, or those of a `part` of each. Parts are not kept, to spare the collector."""
     if sum(map(len, collections)) > LONGEST:
         raise Unsupported(f"a global of more than {LONGEST:,} items")

@@ -354,6 +354,8 @@ class Primitive:
     """A function that writes instructions: it takes the context, and then values."""
 
     write: Callable[..., Value] = field(repr=False)
+    takes_known: bool = False
+    """Whether, as a method, it is given a known receiver as it is, and not in words."""
 
 
 IMPLEMENTATIONS: dict[Any, Any] = {}

@@ -7,9 +7,9 @@ Str      │ address │ length │, with a word for each character
 
 import pickle
 from collections import defaultdict
-from itertools import count, islice
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,11 @@ from ..machine import Word
 from ..packing import Packer, Unpacker
 from ..pickling import Pickler
 from .base import NOTHING, UNKNOWN, Consumer, Kind, Relation, Scalar, Value, primitive
-from .integers import MIXER, boolean, integer, number
-from .known import NONE, concrete
+from .integers import MIXER, boolean, divide, exact_integer, integer, magnitude, number
+from .known import NONE, concrete, known
 from .sequences import Contiguous, contiguous, gathered, side_by_side, view
 from .unions import branch, cases, convert
-from .views import View, unpacked
+from .views import View, allocated, unpacked
 
 LONGEST_SYMBOL = 200
 EMPTY_DIGEST = 0x737472_696E6773
@@ -218,7 +218,9 @@ def digests(points: Words, starts: Words, lengths: Words) -> Words:
     result = np.full(len(starts), EMPTY_DIGEST)
     for length in np.flatnonzero(np.bincount(lengths)).tolist():
         chosen = lengths == length
-        result[chosen] += sliding_window_view(points, length)[starts[chosen]] @ np.full(length, MIXER).cumprod()
+        result[chosen] += (
+            sliding_window_view(points, length)[starts[chosen]] @ np.full(length, MIXER).cumprod()
+        )
     return result
 
 
@@ -249,6 +251,26 @@ def character(code: Context, point: Value, /) -> Value:
     word = number(code, point)
     code.guard(word.below(0x110000))
     return Value(CHAR, [word])
+
+
+@primitive()
+def numeral(code: Context, value: Value, radix: Value, ten: Value = known("a"), /) -> Value:
+    """An int's sign and digits. The radix, and the digit for ten, are known."""
+    value, base = exact_integer(code, value), radix.constant
+    bits = 64 * value.kind.size
+    left = code.cell(magnitude(value).resized(bits + 64 * (bits > 64)))
+    room = allocated(code, CHAR, bits // (base.bit_length() - 1) + 2)
+    first = code.cell(room.length)
+    with code.loop() as end:
+        size = left.value
+        left.value = size.unsigned("udiv", base) if bits == 64 else divide(code, size, size.like(base))[0]
+        digit = (size - left.value * base).resized(64)
+        first.value -= 1
+        room.at(first.value).store(digit + (digit < 10).choose(ord("0"), ord(ten.constant) - 10))
+        code.jump_if(left.value.equals(0), end)
+    room.at(first.value - 1).store(ord("-"))
+    start = first.value + (value.words[-1] >> 63)
+    return STR.holding(code, room.part(start, room.length - start))
 
 
 @primitive()

@@ -5,6 +5,32 @@ while compiling. Each function must be as lazy as the original, and take no more
 does.
 """
 
-from . import builtins, dicts, floats, inspection, itertools, lists, numbers, sets, strings
+from . import (
+    bisect,
+    builtins,
+    dicts,
+    floats,
+    formatting,
+    getters,
+    inspection,
+    itertools,
+    lists,
+    numbers,
+    sets,
+    strings,
+)
 
-__all__ = ["builtins", "dicts", "floats", "inspection", "itertools", "lists", "numbers", "sets", "strings"]
+__all__ = [
+    "bisect",
+    "builtins",
+    "dicts",
+    "floats",
+    "formatting",
+    "getters",
+    "inspection",
+    "itertools",
+    "lists",
+    "numbers",
+    "sets",
+    "strings",
+]

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..kinds.base import implements
 from ..kinds.iterators import start_loop
-from .inspection import index, is_known
+from .inspection import MISSING, LeftToPython, index, is_exactly, is_known
 
 
 @implements(itertools.chain)
@@ -128,3 +128,211 @@ def arrangements(items: Any, count: int) -> Iterator[Any]:
             high -= 1
         places[low], places[high] = places[high], places[low]
         places[low + 1 :] = places[low + 1 :][::-1]
+
+
+@implements(itertools.accumulate)
+def accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Iterator[Any]:
+    return totals(start_loop(iterable), func, initial)
+
+
+def totals(items: Any, function: Any, initial: Any) -> Iterator[Any]:
+    has_begun = initial is not None
+    if initial is not None:
+        total = initial
+        yield total
+    for item in items:
+        total = item if not has_begun else total + item if function is None else function(total, item)
+        has_begun = True
+        yield total
+
+
+@implements(itertools.count)
+def count_from(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    if not (is_exactly(start, int, float) and is_exactly(step, int, float)):
+        raise LeftToPython
+    return steps(start, step)
+
+
+def steps(number: Any, step: Any) -> Iterator[Any]:
+    while True:
+        yield number
+        number += step
+
+
+@implements(itertools.cycle)
+def cycle(items: Any, /) -> Iterator[Any]:
+    return rounds(start_loop(items))
+
+
+def rounds(items: Any) -> Iterator[Any]:
+    seen = []
+    for item in items:
+        seen.append(item)
+        yield item
+    while seen:
+        yield from seen
+
+
+@implements(itertools.repeat)
+def repeat_(object: Any, times: Any = MISSING) -> Iterator[Any]:
+    return (object for _ in (steps(0, 0) if times is MISSING else range(times)))
+
+
+@implements(itertools.islice)
+def islice(items: Any, first: Any, stop: Any = MISSING, step: Any = None, /) -> Iterator[Any]:
+    if stop is MISSING:
+        return sliced(start_loop(items), 0, bound(first, -1), 1)
+    if bound(step, 1) == 0:
+        raise LeftToPython
+    return sliced(start_loop(items), bound(first, 0), bound(stop, -1), bound(step, 1))
+
+
+def bound(given: Any, default: int) -> Any:
+    if given is None:
+        return default
+    if not 0 <= index(given) < 1 << 62:
+        raise LeftToPython
+    return index(given)
+
+
+def sliced(items: Any, start: int, stop: int, step: int) -> Iterator[Any]:
+    """It reads as far as the later of its bounds, and no further. A `stop` of -1 is none."""
+    wanted, end = start, -1 if stop < 0 else max(start, stop)
+    if end == 0:
+        return
+    for at, item in enumerate(items):
+        if at == wanted:
+            yield item
+            wanted += step
+        if at + 1 == end:
+            return
+
+
+@implements(itertools.takewhile)
+def takewhile(predicate: Any, items: Any, /) -> Iterator[Any]:
+    return leading(predicate, start_loop(items))
+
+
+def leading(predicate: Any, items: Any) -> Iterator[Any]:
+    for item in items:
+        if not predicate(item):
+            return
+        yield item
+
+
+@implements(itertools.dropwhile)
+def dropwhile(predicate: Any, items: Any, /) -> Iterator[Any]:
+    return trailing(predicate, start_loop(items))
+
+
+def trailing(predicate: Any, items: Any) -> Iterator[Any]:
+    has_begun = False
+    for item in items:
+        if has_begun or not predicate(item):
+            has_begun = True
+            yield item
+
+
+@implements(itertools.filterfalse)
+def filterfalse(predicate: Any, items: Any, /) -> Iterator[Any]:
+    return (item for item in items if not (item if predicate is None else predicate(item)))
+
+
+@implements(itertools.compress)
+def compress(data: Any, selectors: Any) -> Iterator[Any]:
+    return (item for item, is_chosen in zip(data, selectors) if is_chosen)
+
+
+@implements(itertools.starmap)
+def starmap(function: Any, rows: Any, /) -> Iterator[Any]:
+    return (function(*row) for row in rows)
+
+
+@implements(itertools.zip_longest)
+def zip_longest(*sources: Any, fillvalue: Any = None) -> Iterator[Any]:
+    if len(sources) == 2:
+        return longer_of_two(iter(sources[0]), iter(sources[1]), fillvalue)
+    return longest(sources, fillvalue)
+
+
+def longer_of_two(first: Any, second: Any, fill: Any) -> Iterator[Any]:
+    has_second = True
+    for a in first:
+        b = fill
+        if has_second:
+            for b in second:  # noqa: B007
+                break
+            else:
+                has_second = False
+        yield a, b
+    if has_second:
+        for b in second:
+            yield fill, b
+
+
+@implements((itertools.zip_longest, "*"))
+def longest(rows: Any, fill: Any = None) -> Iterator[Any]:
+    if not all(is_exactly(row, tuple, list, str, range) for row in rows):
+        raise LeftToPython
+    return padded_columns(rows, [len(row) for row in rows], fill)
+
+
+def padded_columns(rows: Any, lengths: list[int], fill: Any) -> Iterator[Any]:
+    for at in range(max(lengths, default=0) + 1):
+        if any(len(row) != length for row, length in zip(rows, lengths)):
+            raise LeftToPython
+        if any(at < length for length in lengths):
+            yield tuple(row[at] if at < len(row) else fill for row in rows)
+
+
+@implements(itertools.groupby)
+def groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
+    return groups(iter(iterable), key)
+
+
+def groups(items: Any, key: Any) -> Iterator[Any]:
+    """A group cannot be kept, as no iterator can. So none is read once the next has begun."""
+    for item in items:  # noqa: B007
+        break
+    else:
+        return
+    rank, has_ended = item if key is None else key(item), False
+
+    def advance() -> None:
+        nonlocal item, rank, has_ended
+        for item in items:
+            rank = item if key is None else key(item)
+            return
+        has_ended = True
+
+    def group(wanted: Any) -> Iterator[Any]:
+        while not has_ended and wanted == rank:
+            yield item
+            advance()
+
+    while not has_ended:
+        wanted = rank
+        yield wanted, group(wanted)
+        while not has_ended and wanted == rank:
+            advance()
+
+
+def batched(iterable: Any, n: int) -> Iterator[Any]:
+    if not 0 < index(n) < 1 << 62:
+        raise LeftToPython
+    return batches(start_loop(iterable), index(n))
+
+
+def batches(items: Any, size: int) -> Iterator[Any]:
+    batch = []
+    for item in items:
+        batch.append(item)
+        if len(batch) == size:
+            yield tuple(batch)
+            batch.clear()
+    if batch:
+        yield tuple(batch)
+
+
+if hasattr(itertools, "batched"):
+    implements(itertools.batched)(batched)

@@ -205,15 +205,3 @@ def parsed_float(text: str) -> float:
     if not digits:
         raise ValueError
     return sign * number / EXACT_POWERS[0 if before_point < 0 else digits - before_point]
-
-
-@implements(bin)
-def bin_(number: int, /) -> Any:
-    return "-" * (index(number) < 0) + "0b" + digits_of(abs(index(number)), 2)
-
-
-def digits_of(number: int, base: int) -> str:
-    digits = [chr(48 + number % base)]
-    while number := number // base:
-        digits.append(chr(48 + number % base))
-    return "".join(digits[::-1])

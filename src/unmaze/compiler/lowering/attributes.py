@@ -78,7 +78,9 @@ def described(code: Context, owner: Value, name: str, descriptor: Any) -> Value:
         return known(owner.type)
     if isinstance(descriptor, types.GetSetDescriptorType | types.MemberDescriptorType):
         if descriptor in IMPLEMENTATIONS:
-            return code.call(descriptor, owner)
+            from .calls import call_builtin
+
+            return call_builtin(code, descriptor, [owner], {})
         if isinstance(descriptor, types.MemberDescriptorType) and (own := own_field(code, owner, name)):
             return own
     owner.kind.refuse(f"the attribute {name} of {{}}")

@@ -3,6 +3,7 @@
 import ast
 import functools
 import inspect
+import operator
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -66,6 +67,9 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
     if type(function) is functools.partial:
         given = {name: known(value) for name, value in function.keywords.items()}
         return code.call(function.func, *map(known, function.args), *arguments, **given | {**keywords})
+    if type(function) in (operator.itemgetter, operator.attrgetter):
+        getter = code.call(type(function), *map(known, function.__reduce__()[1]))
+        return getter.kind.call(code, getter, arguments, keywords)
     if type(function) is GenericAlias:  # as in `set[int]()`
         return code.call(function.__origin__, *arguments, **keywords)
     if isinstance(function, functools._lru_cache_wrapper):
@@ -126,10 +130,9 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
         whole = concrete(code, receiver)
         if not (whole.kind.base and issubclass(cls, whole.kind.base)):
             whole.kind.refuse(f"{name} on {{}}")
-        is_inlined = isinstance(IMPLEMENTATIONS[function], FunctionType)
-        return code.call(
-            IMPLEMENTATIONS[function], receiver if is_inlined else whole, *arguments[1:], **keywords
-        )
+        method = IMPLEMENTATIONS[function]
+        takes_known = isinstance(method, FunctionType) or method.takes_known
+        return code.call(method, receiver if takes_known else whole, *arguments[1:], **keywords)
 
     return cases(code, arguments[0], call_method) if arguments else code.give_back()
 

@@ -1,0 +1,265 @@
+"""Values as text. A template, and a format specification, are read while compiling."""
+
+import math
+import re
+import string
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count
+from typing import Any
+
+from ..context import Context
+from ..kinds.base import IMPLEMENTATIONS, Primitive, Unsupported, Value, implements, primitive, split
+from ..kinds.floats import as_float
+from ..kinds.integers import number
+from ..kinds.known import concrete, is_data, known
+from ..kinds.mutable import literal
+from ..kinds.sequences import concatenate, view
+from ..kinds.strings import CHAR, STR, numeral
+from ..kinds.tuples import Record
+from ..kinds.unions import cases
+from ..kinds.views import allocated
+from .floats import units
+from .inspection import LeftToPython, index, is_exactly, plain_number, refuse
+from .numbers import EXACT_POWERS, is_number
+
+SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(#?)(0?)([0-9]*)(?:\.([0-9]+))?([bdoxXsf]?)", re.DOTALL)
+PERCENT = re.compile(r"%%|%([-+ 0]*)([0-9]*)(\.[0-9]+)?([dioxXfsr])|%")
+RADIXES = {"b": 2, "o": 8, "x": 16, "X": 16}
+CONVERSIONS = {"s": str, "r": repr}
+MOST_DIGITS = 15
+"""No two decimals of so many digits are the same float."""
+
+
+@implements(str)
+def str_(value: Any = "", /) -> Any:
+    return for_each_class(as_text, value)
+
+
+@implements(repr)
+def repr_(value: Any, /) -> Any:
+    return for_each_class(shown, value)
+
+
+@primitive()
+def for_each_class(code: Context, function: Value, value: Value, /) -> Value:
+    return cases(code, value, lambda case: code.call(function.constant, case))
+
+
+def as_text(value: Any) -> Any:
+    return value if is_exactly(value, str) else shown(plain_number(value))
+
+
+def shown(value: Any) -> Any:
+    if is_exactly(value, int):
+        return numeral(value, 10)
+    if is_exactly(value, bool):
+        return "True" if value else "False"
+    if is_exactly(value, float):
+        return "-" * (math.copysign(1.0, value) < 0) + shortest_decimal(abs(value))
+    if is_exactly(value, str):
+        if any(not " " <= c <= "~" or c in "'\\" for c in value):
+            raise LeftToPython
+        return "'" + value + "'"
+    if is_exactly(value, tuple):
+        return "(" + ", ".join([repr(item) for item in value]) + (",)" if len(value) == 1 else ")")
+    if is_exactly(value, list):
+        return "[" + ", ".join([repr(item) for item in value]) + "]"
+    return "None" if value is None else refuse("{} as text", value)
+
+
+def decimal(size: float, places: int) -> Any:
+    digits = numeral(int(units(size, places)), 10).zfill(places + 1)
+    return digits[:-places] + "." + digits[-places:] if places else digits
+
+
+def shortest_decimal(size: float) -> Any:
+    if size == math.inf:
+        return "inf"
+    for places in range(1, len(EXACT_POWERS) if size >= 1e-4 or not size else 0):
+        scaled = units(size, places)
+        if scaled >= EXACT_POWERS[MOST_DIGITS]:
+            break
+        if scaled / EXACT_POWERS[places] == size:
+            return decimal(size, places)
+    raise LeftToPython
+
+
+def with_prefix(prefix: str, radix: int, whole: int) -> Any:
+    return "-" * (index(whole) < 0) + prefix + numeral(abs(index(whole)), radix)
+
+
+IMPLEMENTATIONS[bin] = lambda number, /: with_prefix("0b", 2, number)
+IMPLEMENTATIONS[oct] = lambda number, /: with_prefix("0o", 8, number)
+IMPLEMENTATIONS[hex] = lambda number, /: with_prefix("0x", 16, number)
+
+
+def aligned(text: str, signs: int, fill: str, align: str, width: int) -> Any:
+    """With "=", the fill comes after the `signs`."""
+    if not width:
+        return text
+    room = max(width - len(text), 0)
+    start, left = signs if align == "=" else 0, 0 if align == "<" else room // 2 if align == "^" else room
+    return spaced(text, start, left, room, fill)
+
+
+@primitive()
+def spaced(code: Context, text: Value, start: Value, left: Value, room: Value, fill: Value, /) -> Value:
+    """Add so much fill in all: `left` of it after the first `start` characters, and the rest at the end."""
+    characters, first, gap = view(code, text), number(code, start), number(code, left)
+    result = allocated(code, CHAR, characters.length + number(code, room))
+    with code.counting(result.length) as at:
+        result.at(at).store(ord(fill.constant))
+    with code.counting(characters.length) as at:
+        result.set(code, (at < first).choose(at, at + gap), characters.get(code, at))
+    return STR.holding(code, result)
+
+
+def formatted_text(text: str, most: int | None, *layout: Any) -> Any:
+    return aligned(text if most is None else text[:most], 0, *layout)
+
+
+def formatted_integer(value: int, plus: str, prefix: str, radix: int, ten: str, *layout: Any) -> Any:
+    whole = int(value)
+    if not plus and not prefix:
+        return aligned(numeral(whole, radix, ten), whole < 0, *layout)
+    head = ("-" if whole < 0 else plus) + prefix
+    return aligned(head + numeral(abs(whole), radix, ten), len(head), *layout)
+
+
+def formatted_float(value: float, plus: str, places: int, *layout: Any) -> Any:
+    sign = "-" if math.copysign(1.0, value) < 0 else plus
+    return aligned(sign + decimal(math.fabs(value), places), len(sign), *layout)
+
+
+def constant_text(value: Value, what: str) -> str:
+    if type(value.constant) is not str:
+        raise Unsupported(f"{what} that is not a constant")
+    return value.constant
+
+
+@primitive(format)
+def format_(code: Context, value: Value, specification: Value = known(""), /) -> Value:
+    text = constant_text(specification, "a format")
+    if not text:
+        return code.call(str, value)
+    if not (parts := SPECIFICATION.fullmatch(text)):
+        raise Unsupported(f"the format {text!r}")
+    fill, align, sign, is_alternate, zero, width, precision, style = parts.groups()
+    fill, plus, places = fill or zero or " ", sign.strip("-"), int(precision) if precision else None
+
+    def write(case: Value) -> Value:
+        cls = code.call(plain_number, case).type
+        is_fixed = style == "f" and not is_alternate and (places or 0) < len(EXACT_POWERS)
+        if not (
+            cls is str or (cls in (int, bool) and style != "f") or (cls in (int, bool, float) and is_fixed)
+        ):
+            case.kind.refuse(f"the format {text!r}".replace("{", "{{").replace("}", "}}") + " for {}")
+        try:
+            format(case.type(), text)
+        except (ValueError, TypeError):
+            code.give_back()
+        function: Any
+        arguments: tuple[Any, ...]
+        if cls is str:
+            function, arguments = formatted_text, (places,)
+        elif is_fixed:
+            function, arguments = formatted_float, (plus, 6 if places is None else places)
+        else:
+            prefix = f"0{style}" if is_alternate and style in RADIXES else ""
+            function = formatted_integer
+            arguments = plus, prefix, RADIXES.get(style, 10), "A" if style == "X" else "a"
+        layout = fill, align or ("<" if cls is str else "=" if zero else ">"), int(width or 0)
+        return code.call(function, case, *map(known, arguments + layout))
+
+    return cases(code, value, write)
+
+
+def filled_in(code: Context, pieces: Sequence[str | Callable[[], Value]]) -> Value:
+    texts = list[Value]()
+    for at, piece in enumerate(pieces):
+        with code.at(code.place.within(code.place.node, code.place.file, ("field", at))):
+            texts += [piece()] if callable(piece) else [known(piece)] * bool(piece)
+    return code.call(concatenate, *texts) if len(texts) > 1 else texts[0] if texts else known("")
+
+
+def field(code: Context, value: Value, conversion: Any, specification: str) -> Value:
+    return code.call(format, code.call(conversion, value) if conversion else value, known(specification))
+
+
+def format_method(code: Context, template: Value, /, *arguments: Value, **keywords: Value) -> Value:
+    values = {str(at): argument for at, argument in enumerate(arguments)} | keywords
+    pieces, automatic, numberings = list[Any](), count(), set[bool]()
+    try:
+        parts = [*string.Formatter().parse(constant_text(template, "a template"))]
+    except ValueError:
+        code.give_back()
+    for text, name, specification, conversion in parts:
+        pieces.append(text)
+        if name is None or specification is None:
+            continue
+        numberings |= set() if name.isidentifier() else {not name}
+        name = name or str(next(automatic))
+        is_plain = name in values and "{" not in specification and conversion in (None, *CONVERSIONS)
+        if not is_plain or len(numberings) > 1:
+            raise Unsupported(f"the template {template.constant!r}, with these arguments")
+        pieces.append(partial(field, code, values[name], CONVERSIONS.get(conversion or ""), specification))
+    return filled_in(code, pieces)
+
+
+def truncated(value: Any) -> Any:
+    if not is_number(value):
+        raise LeftToPython
+    return int(value)
+
+
+def percent(code: Context, template: Value, operand: Value, /) -> Value:
+    text = constant_text(template, "a template")
+    marks = [*PERCENT.finditer(text)]
+    if any(mark[0] == "%" or (mark[3] and mark[4] not in "fsr") for mark in marks):
+        raise Unsupported(f"the template {text!r}")
+    wanted = sum(mark[0] != "%%" for mark in marks)
+    values = iter(operands(code, operand, wanted))
+    pieces, done = list[Any](), 0
+    for mark in marks:
+        pieces.append(text[done : mark.start()])
+        (flags, width, precision, style), done = mark.groups(""), mark.end()
+        if not style:
+            pieces.append("%")
+            continue
+        align = "<" if "-" in flags else "0=" if "0" in flags and style not in CONVERSIONS else ">"
+        sign = "" if style in CONVERSIONS else "+" if "+" in flags else " " * (" " in flags)
+        conversion = {**CONVERSIONS, "d": truncated, "i": truncated, "f": as_float}.get(style, index)
+        specification = f"{align}{sign}{width}{precision}{style.strip('dir')}"
+        pieces.append(partial(field, code, next(values), conversion, specification))
+    return filled_in(code, [*pieces, text[done:]])
+
+
+def operands(code: Context, operand: Value, wanted: int) -> list[Value]:
+    if operand.type is None:
+        operand.kind.refuse("% with {}")
+    if not issubclass(operand.type, tuple):
+        values = [operand]
+    elif isinstance((whole := concrete(code, operand)).kind, Record):
+        values = split(whole)
+    else:
+        items = view(code, whole)
+        code.guard(items.length.equals(wanted))
+        values = [items.get(code, at) for at in range(wanted)]
+    return values if len(values) == wanted else code.give_back()
+
+
+IMPLEMENTATIONS[str.format] = Primitive(format_method, takes_known=True)
+IMPLEMENTATIONS[str.__mod__] = Primitive(percent, takes_known=True)
+
+
+@primitive(str.maketrans)
+def translation(code: Context, /, *arguments: Value) -> Value:
+    constants = [argument.constant for argument in arguments]
+    if not is_data(constants):
+        raise Unsupported("str.maketrans of anything but constants")
+    try:
+        table = str.maketrans(*constants)
+    except (TypeError, ValueError):
+        code.give_back()
+    return literal(code, table) or code.call(dict, known(table))
