@@ -9,6 +9,7 @@ from .queens import Queens
 from .results import Event
 from .sliding import Sliding
 from .verbs import (
+    best,
     cheapest,
     cheapest_paths,
     count,
@@ -35,6 +36,7 @@ __all__ = [
     "Queens",
     "Sliding",
     "Stopped",
+    "best",
     "cheapest",
     "cheapest_paths",
     "count",

@@ -76,6 +76,18 @@ def state_of(child: Any) -> State:
     return child.state if type(child) is Move else child
 
 
+def remembered(name: Any) -> Any:
+    """A state or a key that is to be looked up."""
+    try:
+        hash(name)
+    except TypeError:
+        raise InputError(
+            f"this search must remember states, and {quoted(name)} is not hashable: "
+            "use tuples, or give a key that returns one"
+        ) from None
+    return name
+
+
 def priced(moves: Moves, state: State) -> Iterator[tuple[State, Cost]]:
     """Each child that can be reached, with the cost of its move. This compiles, with the user's code."""
     for move in moves(state):

@@ -67,6 +67,19 @@ class Count(Result):
     count: int
 
 
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Counts(Count):
+    counts: dict[Any, int]
+    """For each value that `by` gave, the number of solutions."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Best(Route):
+    value: Any
+    solution: State | None
+    path: list[State] | None = field(repr=False)
+
+
 class Range(NamedTuple):
     """A best guess, and bounds that hold the truth 19 times in 20."""
 
@@ -152,6 +165,8 @@ class Partial:
     """Bytes in use, roughly."""
     cost: Cost | None = None
     """A search by cost, or from both ends: no answer that is still to be found is cheaper than this."""
+    best: Best | None = None
+    """Branch and bound: the best solution so far."""
 
 
 Kind: TypeAlias = Literal[

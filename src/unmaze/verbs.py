@@ -1,9 +1,9 @@
 """The questions that can be asked of a problem. `docs/reference.md` describes their options."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import partial
 from itertools import islice
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, overload
 
 from .errors import InputError, quoted, whole_number
 from .graph.best_first import BestFirst
@@ -13,10 +13,12 @@ from .graph.distances import Distances
 from .problem import NOT_GIVEN, Moves, Problem, State, starts_of
 from .results import (
     NO_SEARCH,
+    Best,
     Census,
     Cheapest,
     CheapestPaths,
     Count,
+    Counts,
     Estimate,
     First,
     Shortest,
@@ -26,22 +28,34 @@ from .results import (
 from .runtime.loop import Run
 from .runtime.options import COUNT_ONLY, CountKeywords, Keywords, Options
 from .runtime.search import Search
-from .search.engines import backtracking, breadth_first, census, counting, is_large, job_for, on_graph, stream
+from .search.engines import (
+    backtracking,
+    breadth_first,
+    census,
+    deepening,
+    job_for,
+    on_graph,
+    stream,
+    whole_tree,
+)
 from .search.heuristic import Heuristic, require_admissible
 from .search.labels import labels_down, real_path, route_along
-from .search.puzzle import Puzzle
+from .search.puzzle import Puzzle, tuned
 from .search.trace import BacktrackStory, BreadthStory, events
+from .tree.best import Objective, Record
+from .tree.counts import Grouping, Groups
 
 
 def first(problem: Problem, **options: Unpack[Keywords]) -> First:
     """The first solution that backtracking meets; `None` when it is proved that there is none."""
     _require_tree("first", problem)
     checked = Options.of("first", options)
-    if isinstance(problem, Puzzle) and (guessed := problem._first(checked)):
+    guessed: First | None = tuned(problem, "first", checked).result()
+    if guessed:
         return guessed
     run = backtracking(problem, "first", checked)
     sweep = run.finish(lambda sweep: sweep.solutions)
-    solution = sweep.solutions[0] if sweep.solutions else None
+    solution = next(iter(sweep.solutions), None)
     path = None if isinstance(problem, Puzzle) else sweep.path
     labels = labels_down(problem, path) if path and sweep.notes.has_labels else None
     return First(
@@ -60,13 +74,62 @@ def solutions(problem: Problem, **options: Unpack[Keywords]) -> Iterator[State]:
     return stream(backtracking(problem, "all", Options.of("solutions", options)), isinstance(problem, Puzzle))
 
 
-def count(problem: Problem, **options: Unpack[CountKeywords]) -> Count:
-    """The number of solutions, by backtracking."""
-    _require_tree("count", problem)
-    run = counting(
-        problem, Options.of("count", options, refused=["workers"] if options.get("client") else [])
-    )
+@overload
+def count(problem: Problem, by: None = None, **options: Unpack[CountKeywords]) -> Count: ...
+@overload
+def count(problem: Problem, by: Callable[[State], Hashable], **options: Unpack[CountKeywords]) -> Counts: ...
+def count(
+    problem: Problem, by: Callable[[State], Hashable] | None = None, **options: Unpack[CountKeywords]
+) -> Count:
+    """The number of solutions, by backtracking; and with `by`, how many have each of its values.
+
+    With `by` and no goal, every state is a solution.
+    """
+    _require_tree("count", problem, needs_goal=by is None)
+    _require_function("by", by)
+    run = whole_tree(problem, _long_run_options("count", options), None if by is None else Grouping(by))
+    if isinstance(groups := run.search.findings, Groups):
+        return Counts(count=run.search.count, counts=groups.in_order(), problem=problem, **run.facts())
     return Count(count=run.search.count, problem=problem, **run.facts())
+
+
+def best(
+    problem: Problem,
+    *,
+    maximize: Callable[[State], Any] | None = None,
+    minimize: Callable[[State], Any] | None = None,
+    bound: Callable[[State], Any] | None = None,
+    **options: Unpack[CountKeywords],
+) -> Best:
+    """The solution with the greatest or the least score, by branch and bound.
+
+    `bound(state)` is the best value that a solution at or below that state could have. Of states with one
+    key, only the one with the better score goes on. With no goal, every state is a solution.
+    """
+    _require_problem("best", problem)
+    if problem.key is None:
+        _require_tree("best", problem, needs_goal=False)
+    for name, function in ("maximize", maximize), ("minimize", minimize), ("bound", bound):
+        _require_function(name, function)
+    if (maximize is None) == (minimize is None):
+        raise InputError(
+            "best needs either maximize or minimize, and not both: the function that scores a state"
+        )
+    checked = _long_run_options("best", options)
+    if problem.key and (checked.checkpoint or checked.client):
+        raise InputError("best with a key remembers every state, so it cannot use a checkpoint or a client")
+    objective = Objective(minimize if maximize is None else maximize, bound, maximize is not None)
+    run = whole_tree(problem, checked, objective)
+    record = run.search.findings
+    assert isinstance(record, Record)
+    if record.incumbent:
+        objective.require_bounded(record.incumbent)
+    found: Best | None = run.search.best(run.facts())
+    return found or Best(value=None, solution=None, path=None, problem=problem, **run.facts())
+
+
+def _long_run_options(verb: str, options: CountKeywords) -> Options:
+    return Options.of(verb, options, refused=["workers"] if options.get("client") else [])
 
 
 def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywords]) -> Estimate:
@@ -80,7 +143,7 @@ def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywor
     def make(native: bool, trial: Search | None) -> Estimator:
         return Estimator(job_for(problem, "count", checked, native, trial=trial), checked.workers, seed)
 
-    run = Run(checked, make, is_large(problem, "count"))
+    run = Run(checked, make, tuned(problem, "count", checked).is_large)
     found = run.finish()
     ranges: dict[str, Any] = {
         "count": found.count,
@@ -104,8 +167,9 @@ def shortest(
         return _from_both_ends(problem, target, backward, checked)
     asked = problem if target is NOT_GIVEN else _with_target(problem, target)
     _require_goal("shortest", asked)
-    if isinstance(asked, Puzzle) and (tuned := asked._shortest(checked)):
-        return tuned
+    solved: Shortest | None = tuned(asked, "shortest", checked).result()
+    if solved:
+        return solved
     run = breadth_first(asked, "shortest", checked)
     search = run.finish()
     length, path = (search.depth, search.path()) if search.goals else (None, None)
@@ -150,25 +214,38 @@ def cheapest(
     _require_function("heuristic", heuristic)
     if method not in ("auto", "ida"):
         raise InputError(f"method must be 'auto' or 'ida', not {quoted(method)}")
-    found: dict[str, Any] = {"cost": None, "length": None, "path": None, "_heuristic": heuristic}
+
+    def answer(cost: Any, path: Any, expanded: int, facts: dict[str, Any], has_labels: bool) -> Cheapest:
+        labels = None
+        if path:
+            path, labels = (
+                route_along(problem, path, by_cost=True) if has_labels or problem.key else (path, None)
+            )
+            require_admissible(heuristic, path[-1])
+        found = {"cost": cost, "path": path, "length": len(path) - 1 if path else None, "expanded": expanded}
+        return Cheapest(**found, _labels=labels, _heuristic=heuristic, problem=problem, **facts)
+
     if isinstance(problem, Puzzle) and problem._why_unreachable():
-        return Cheapest(**found, expanded=0, problem=problem, **NO_SEARCH)
+        return answer(None, None, 0, NO_SEARCH, False)
+    if heuristic is None and (solved := tuned(problem, "shortest", checked).result()):
+        facts = {name: getattr(solved, name) for name in NO_SEARCH}
+        return answer(solved.length, solved.path and [*solved.path], solved.nodes, facts, False)
+    if method == "ida":
+        rounds = deepening(problem, heuristic, checked)
+        last = rounds.finish().round
+        return answer(
+            last.cost, [state for state, _ in last.path] or None, rounds.search.expanded, rounds.facts(), True
+        )
     run = on_graph(
         problem, checked, lambda space: BestFirst(space, problem.goal, checked.max_depth, heuristic)
     )
     search = run.finish()
-    if len(search.goals):
-        path, labels = search.path_to(search.goals[0]), None
-        if problem.key or search.notes.has_labels:
-            path, labels = route_along(problem, path, by_cost=True)
-        require_admissible(heuristic, path[-1])
-        found |= {
-            "cost": search.cost_of(search.goals[0]),
-            "length": len(path) - 1,
-            "path": path,
-            "_labels": labels,
-        }
-    return Cheapest(**found, expanded=search.expanded[0], problem=problem, **run.facts())
+    cost, path = (
+        (search.cost_of(search.goals[0]), search.path_to(search.goals[0]))
+        if len(search.goals)
+        else (None, None)
+    )
+    return answer(cost, path, search.expanded[0], run.facts(), search.notes.has_labels)
 
 
 def cheapest_paths(problem: Problem, **options: Unpack[Keywords]) -> CheapestPaths:
@@ -290,8 +367,8 @@ def _require_goal(verb: str, problem: Problem) -> None:
         )
 
 
-def _require_tree(verb: str, problem: Problem) -> None:
-    _require_goal(verb, problem)
+def _require_tree(verb: str, problem: Problem, needs_goal: bool = True) -> None:
+    (_require_goal if needs_goal else _require_problem)(verb, problem)
     if _is_graph(problem):
         why = "cannot use a key" if problem.key else f"would go round in circles on {type(problem).__name__}"
         raise InputError(f"{verb} remembers no states, so it {why}: use shortest")

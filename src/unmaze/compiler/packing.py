@@ -81,7 +81,12 @@ class Unpacker(Bits):
     """It may read two words past the row, so the table has rows to spare."""
 
     def get(self, field: int) -> Word:
-        (low, mask, bits), address, used = self.width(field), self.address.value, self.used.value
+        low, mask, bits = self.width(field)
+        return (self.get_bits(bits) & mask) + low
+
+    def get_bits(self, bits: Word) -> Word:
+        """With those that follow above them."""
+        address, used = self.address.value, self.used.value
         piece = address.load().shift_unsigned(used) | (address + 8).load() << 1 << (used ^ 63)
         self.address.value, self.used.value = address + (used + bits >> 6) * 8, used + bits & 63
-        return (piece & mask) + low
+        return piece

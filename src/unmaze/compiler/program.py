@@ -118,6 +118,25 @@ class Transfer(ctypes.Structure):
     ]
 
 
+@contextmanager
+def each_address(code: Context) -> Iterator[Word]:
+    addresses, top = code.register("addresses").load(), code.top.value
+    with code.counting(code.register("count").load()) as at:
+        code.top.value = top
+        yield (addresses + at * 8).load()
+
+
+def dumping(draft: Draft, name: str, value_at: Callable[[Context, Word], Value]) -> None:
+    """Write a function for `transfer`, that pickles the value at each address."""
+    code = Context(draft, name, Transfer)
+    pickler = Pickler(code)
+    with code.body(), each_address(code) as address:
+        code.fuel.value = 1 << 62
+        pickler.dump(value_at(code, address))
+    code.register("output").store(pickler.cursor.value)
+    code.leave()
+
+
 class Program:
     """Machine code for one search.
 
@@ -162,13 +181,7 @@ class Program:
 
     def write_transfers(self, draft: Draft) -> None:
         """`dump` pickles the states at some addresses, and an `index` prepares hash tables of one layout."""
-        code = Context(draft, "dump", Transfer)
-        pickler = Pickler(code)
-        with code.body(), self.each_address(code) as address:
-            code.fuel.value = 1 << 62
-            pickler.dump(load(code, draft.knowledge.kinds["state"], address))
-        code.register("output").store(pickler.cursor.value)
-        code.leave()
+        dumping(draft, "dump", lambda code, address: load(code, draft.knowledge.kinds["state"], address))
         named = [kind for name, kind in draft.knowledge.kinds.items() if isinstance(name, str)]
         tables = [inner for kind in named for inner in kind.within if isinstance(inner, Table)]
         self.indexers: dict[Kind, str] = {}
@@ -176,16 +189,9 @@ class Program:
             if kind.layout not in self.indexers:
                 self.indexers[kind.layout] = f"index{len(self.indexers)}"
                 code = Context(draft, self.indexers[kind.layout], Transfer)
-                with code.body(), self.each_address(code) as header:
+                with code.body(), each_address(code) as header:
                     kind.given().index(code, header)  # type: ignore[attr-defined]
                 code.leave()
-
-    @contextmanager
-    def each_address(self, code: Context) -> Iterator[Word]:
-        addresses, top = code.register("addresses").load(), code.top.value
-        with code.counting(code.register("count").load()) as at:
-            code.top.value = top
-            yield (addresses + at * 8).load()
 
     def transfer(self, function: str, addresses: Words) -> bytes:
         room, addresses = FIRST_ROOM + 64 * len(addresses), np.ascontiguousarray(addresses, np.int64)

@@ -8,10 +8,9 @@ from typing import Any, Self, TypeAlias
 
 from ..errors import InputError, quoted
 from ..files import FileName, read_text
-from ..graph.breadth import Question
 from ..runtime.options import Options
 from ..runtime.tree import Job, Want
-from ..search.puzzle import Puzzle
+from ..search.puzzle import Puzzle, Question, Tuned
 from . import arguments
 from .dlx import read_dlx
 
@@ -143,10 +142,13 @@ class Cover(Puzzle):
         shape = columns[: len(self._primary)], sorted(columns[len(self._primary) :])
         return f"cover {hashlib.sha256(repr(shape).encode()).hexdigest()}"
 
-    def _is_large(self, question: Want | Question) -> bool:
-        return sum(map(len, self._options)) > LARGE_ENTRIES
+    def _tuned(self, question: Question, options: Options) -> Tuned:
+        is_large = sum(map(len, self._options)) > LARGE_ENTRIES
+        if question in ("shortest", "explore"):
+            return Tuned(is_large=is_large)
+        return Tuned(native=lambda scheme: self._job(question, options), is_large=is_large)
 
-    def _native_job(self, want: Want, options: Options, scheme: str | None) -> Job:
+    def _job(self, want: Want, options: Options) -> Job:
         from .matrix import Matrix
         from .walks import cover_job
 

@@ -11,8 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
 
-from ..errors import InputError, quoted
-from ..problem import Cost, Moves, Problem, State
+from ..problem import Cost, Moves, Problem, State, remembered
 from ..runtime.search import UNLIMITED, Notes, Stepwise
 
 T = TypeVar("T")
@@ -159,15 +158,7 @@ class Space(ABC):
     def counts(self) -> Counts: ...
 
     def key_of(self, root: State) -> Any:
-        name = self.problem.key(root) if self.problem.key else root
-        try:
-            hash(name)
-        except TypeError:
-            raise InputError(
-                f"graph search must remember states, and {quoted(name)} is not hashable: "
-                "use tuples, or give a key that returns one"
-            ) from None
-        return name
+        return remembered(self.problem.key(root) if self.problem.key else root)
 
 
 class GraphSearch(Stepwise):

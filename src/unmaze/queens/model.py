@@ -7,12 +7,11 @@ from typing import Any, Self
 
 from ..errors import InputError, listed, quoted, whole_number
 from ..files import FileName, read_text
-from ..graph.breadth import Question
 from ..results import First
 from ..runtime.loop import Run
 from ..runtime.options import Options
-from ..runtime.tree import Job, Want
-from ..search.puzzle import Puzzle
+from ..runtime.tree import Job
+from ..search.puzzle import Puzzle, Question, Tuned
 from .geometry import MAX_N, SYMMETRIES, Columns, Square, Symmetry, attacked_in, image, lines_through
 from .guessing import Guessing
 from .reader import read_instance
@@ -97,17 +96,25 @@ class Queens(Puzzle):
     def _identity(self) -> str:
         return f"queens {self.n} {self.placed} {self.blocked} {self.unique}"
 
-    def _is_large(self, question: Want | Question) -> bool:
-        if question == "count":
-            return self.n > ORDERED_N or (not self.blocked and self.n - len(self.placed) >= 11)
-        return self.n > ORDERED_N
+    def _tuned(self, question: Question, options: Options) -> Tuned:
+        if question in ("shortest", "explore"):
+            return Tuned(is_large=self.n > ORDERED_N)
+
+        def job(scheme: str | None) -> Job | None:
+            from .jobs import native_job
+
+            return native_job(self, question, options, scheme)
+
+        is_open = not self.blocked and self.n - len(self.placed) >= 11
+        is_large = self.n > ORDERED_N or (question == "count" and is_open)
+        return Tuned(lambda: self._guessed(options) if question == "first" else None, job, is_large)
 
     @property
     def _is_roomy(self) -> bool:
         free = self.n - len(self.placed)
         return free >= GUESSED_FROM and 2 * len(self.blocked) < free**2
 
-    def _first(self, options: Options) -> First | None:
+    def _guessed(self, options: Options) -> First | None:
         if not self._is_roomy or options.engine == "python" or options.max_depth is not None:
             return None
         guessing = Guessing(self.n, self.placed, self.blocked, self.unique)
@@ -116,11 +123,6 @@ class Queens(Puzzle):
             return None
         solution = self._first_of_its_kind(solution) if self.unique else solution
         return First(solution=solution, path=None, problem=self, **run.facts())
-
-    def _native_job(self, want: Want, options: Options, scheme: str | None) -> Job | None:
-        from .jobs import native_job
-
-        return native_job(self, want, options, scheme)
 
 
 def squares_on(n: int, name: str, given: Any) -> tuple[Square, ...]:

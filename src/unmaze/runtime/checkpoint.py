@@ -1,4 +1,7 @@
-"""Saving a count, to resume it. `docs/long-runs.md` describes the file; every later release must read it."""
+"""Saving a tree search, to resume it.
+
+`docs/long-runs.md` describes the file; every later release must read it.
+"""
 
 import hashlib
 import json
@@ -11,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from ..errors import InputError
 from ..files import replacing
+from .literals import from_json, to_json
 from .loop import Run
 from .sweep import Tally, TreeSearch
 from .tree import Job, Task
@@ -98,10 +102,17 @@ class Checkpoint:
             return
         self.unsaved = (
             search.job,
-            Tally(search.job.scheme, search.remaining(), search.total, search.cut, **run.effort()),
+            Tally(
+                search.job.scheme,
+                search.remaining(),
+                search.total,
+                search.cut,
+                **run.effort(),
+                findings=to_json(search.findings.saved()),
+            ),
         )
         cost = perf_counter() - began  # in proportion to the depth, which may be a million
-        self.next_look = began + 20 * cost * (cost > 0.005)
+        self.next_look = began + 20 * cost * (cost > 0.001)
         if perf_counter() >= self.due:
             self.save()
 
@@ -111,6 +122,7 @@ class Checkpoint:
         job, tally = self.unsaved
         record = {"format": FORMAT, "version": VERSION, **self.subject.record(), **vars(tally)}
         record["tasks"] = [job.stamped(task)._asdict() for task in tally.tasks]
+        record["findings"] = tally.findings
         try:
             with replacing(self.path) as file:
                 file.write(json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n")
@@ -143,4 +155,4 @@ def tally_of(record: dict[str, Any]) -> Tally:
             raise ValueError
         tasks.append(Task(first, stop, int(task["weight"]), float(task["share"]), str(task["witness"])))
     done = int(record["total"]), bool(record["cut"]), int(record["nodes"]), float(record["seconds"])
-    return Tally(str(record["scheme"]), tasks, *done)
+    return Tally(str(record["scheme"]), tasks, *done, from_json(record.get("findings")))

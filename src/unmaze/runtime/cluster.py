@@ -1,4 +1,4 @@
-"""A count on a Dask cluster.
+"""A tree search on a Dask cluster.
 
 A Dask task works on one of our tasks for a short time, and returns what it found with what is left. It
 changes nothing, so it may run twice, and a worker that dies loses only those seconds.
@@ -44,6 +44,7 @@ class Report(NamedTuple):
     tally: Tally
     fallback: str | None = None
     failure: bytes | None = None
+    has_labels: bool = False
 
 
 @cache
@@ -79,17 +80,16 @@ def job_from(recipe: bytes) -> Job:
     return make()
 
 
-def work(recipe: bytes, task: Task, seconds: float, room: int, cuts: int) -> Report:
+def work(recipe: bytes, task: Task, hint: Any, seconds: float, room: int, cuts: int) -> Report:
     job = job_from(recipe)
     try:
-        sweep, began = Sweep(job, "count", 1, Tally(job.scheme, [task])), perf_counter()
+        sweep, began = Sweep(job, "count", 1, Tally(job.scheme, [task], findings=hint)), perf_counter()
         while sweep.pieces and sweep.nodes < room and (not sweep.nodes or perf_counter() < began + seconds):
             sweep.work_round(room - sweep.nodes)
         left = [part for piece in sweep.pieces for part in piece.split(cuts)]
-        return Report(
-            Tally(job.scheme, [*map(job.stamped, left)], sweep.total, sweep.cut, sweep.nodes),
-            job.notes.fallback,
-        )
+        done = sweep.total, sweep.cut, sweep.nodes
+        tally = Tally(job.scheme, [*map(job.stamped, left)], *done, findings=sweep.findings.saved())
+        return Report(tally, job.notes.fallback, has_labels=job.notes.has_labels)
     except Exception as failure:
         from .failures import packed
 
@@ -141,7 +141,12 @@ class Cluster(TreeSearch):
             seconds = SHORT_SECONDS if is_scarce else LONG_SECONDS
             if len(self.waiting) + len(self.running) < self.slots:
                 seconds = 0  # some worker has nothing, so only cut it up
-            limits = seconds, room if room == UNLIMITED else max(1, room // most), 16 * is_scarce
+            limits = (
+                self.findings.hint(),
+                seconds,
+                room if room == UNLIMITED else max(1, room // most),
+                16 * is_scarce,
+            )
             future = client.submit(
                 self.work, self.shared_recipe, self.waiting[-1], *limits, key=f"unmaze-{uuid4().hex}"
             )
@@ -161,11 +166,13 @@ class Cluster(TreeSearch):
             raise self.lost(error) from None
         if isinstance(report, str):
             raise InputError(f"a worker has another version of unmaze: {report}, and not {release()}")
-        task, (tally, fallback, failure) = self.running.pop(future), report
+        task, (tally, fallback, failure, has_labels) = self.running.pop(future), report
         self.waiting += tally.tasks
         self.total += tally.total
         self.nodes += tally.nodes
         self.cut |= tally.cut
+        self.findings.merge(tally.findings)
+        self.notes.has_labels |= has_labels
         self.notes.fallback = self.notes.fallback or fallback
         if failure and (not self.failure or task.first < self.failure[0]):
             self.failure = task.first, failure

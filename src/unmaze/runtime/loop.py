@@ -128,7 +128,8 @@ class Run(Generic[S]):
         }
 
     def partial(self) -> Partial:
-        return Partial(**self.effort(), memory=self.memory, **self.search.figures())
+        best = self.search.best(self.facts())
+        return Partial(**self.effort(), memory=self.memory, best=best, **self.search.figures())
 
     def facts(self) -> dict[str, Any]:
         """The fields that every result has, but for the problem."""

@@ -45,6 +45,9 @@ class Search(ABC):
         """The fields of a `Partial` that are the search's own."""
         return {}
 
+    def best(self, facts: dict[str, Any]) -> Any:  # noqa: B027
+        """For `best`: the answer so far, with these common fields."""
+
     def samples(self) -> list[Any]:
         """States that the interpreter has met, on which compiled code can be checked before it takes over."""
         return []

@@ -7,9 +7,11 @@ solutions, run a user's code or raise, and only on the caller's thread. So order
 
 import threading
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from time import perf_counter
-from typing import Any
+from typing import Any, Self
 
 from ..errors import Limit
 from ..problem import State
@@ -33,6 +35,7 @@ class Tally:
     cut: bool = False
     nodes: int = 0
     seconds: float = 0.0
+    findings: Any = None
 
 
 class TreeSearch(Search):
@@ -43,6 +46,8 @@ class TreeSearch(Search):
         self.begun = saved or Tally(job.scheme, job.tasks)
         self.total, self.cut = self.begun.total, self.begun.cut
         self.earlier_nodes, self.earlier_seconds = self.begun.nodes, self.begun.seconds
+        self.findings = job.findings()
+        self.findings.merge(self.begun.findings)
 
     @abstractmethod
     def remaining(self) -> list[Task]: ...
@@ -61,12 +66,34 @@ class TreeSearch(Search):
         left = sum(task.share * task.weight for task in self.remaining())
         return {"found": self.count, "share": min(max(1 - left, 0.0), 1.0)}
 
+    def best(self, facts: dict[str, Any]) -> Any:
+        return self.findings.best(facts, self.notes.has_labels)
+
+
+class Solutions:
+    """Batches of them, in order. A batch may make its states only as they are read."""
+
+    def __init__(self) -> None:
+        self.batches, self.count = list[Any](), 0
+
+    def __iadd__(self, batch: Any) -> Self:
+        if len(batch):
+            self.batches += batch.batches if isinstance(batch, Solutions) else [batch]
+            self.count += len(batch)
+        return self
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[State]:
+        return chain.from_iterable(self.batches)
+
 
 @dataclass(eq=False)
 class Piece:
     task: Task
     walk: Walk | None = None
-    solutions: list[State] = field(default_factory=list)
+    solutions: Solutions = field(default_factory=Solutions)
     busy: bool = False
     debt: float = 0.0
     """Seconds to work before it is worth cutting up: that takes time in proportion to its depth."""
@@ -83,10 +110,10 @@ class Sweep(TreeSearch):
     def __init__(self, job: Job, want: Want, workers: int, saved: Tally | None = None) -> None:
         super().__init__(job, saved)
         self.want = want
-        self.workers = workers if job.engine == "native" else 1
+        self.workers = workers if job.engine == "native" and not job.is_serial else 1
         self.pieces = [Piece(task) for task in job.localized(self.begun.tasks)]
         self.paces = [Pace(STEP_SECONDS / 2) for _ in range(self.workers)]
-        self.solutions: list[State] = []
+        self.solutions = Solutions()
         self.path: list[State] | None = None
         self.turn = threading.Condition()
         self.rounds = self.idle = 0
@@ -109,6 +136,11 @@ class Sweep(TreeSearch):
         self.deadline, self.full = perf_counter() + seconds, self.nodes + room
         self.rounds, self.has_advanced, self.halted = self.rounds + 1, False, False
         in_parallel(self.crew, self.work, self.halt)
+        if self.job.only_lists:
+            for holder in self, *self.pieces:
+                listed, holder.solutions = holder.solutions, Solutions()  # type: ignore[attr-defined]
+                self.findings.take(listed)
+            self.pieces = [piece for piece in self.pieces if not piece.done]
 
     def halt(self) -> None:
         with self.turn:
@@ -121,6 +153,7 @@ class Sweep(TreeSearch):
             began = perf_counter()
             if piece.walk is None:
                 piece.walk = self.job.open(piece.task)
+                piece.walk.findings = self.findings
                 piece.debt = 4 * (perf_counter() - began)
                 continue
             # Look up sooner if others wait for a share, and end with the round.
@@ -191,7 +224,7 @@ class Sweep(TreeSearch):
             self.share_out(piece, at)
         while self.pieces and not (head := self.pieces[0]).busy:
             self.solutions += head.solutions
-            head.solutions, self.path = [], head.walk.path if head.walk else None
+            head.solutions, self.path = Solutions(), head.walk.path if head.walk else None
             if not head.done:
                 break
             del self.pieces[0]
@@ -221,4 +254,4 @@ class Sweep(TreeSearch):
         return [state for piece in self.pieces if piece.walk for state in piece.walk.samples]
 
     def memory(self) -> int:
-        return sum(piece.walk.memory() for piece in self.pieces if piece.walk)
+        return self.findings.memory() + sum(piece.walk.memory() for piece in self.pieces if piece.walk)

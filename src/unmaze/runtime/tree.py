@@ -14,9 +14,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..problem import State
+from .findings import Findings
 from .search import Notes
 
 Path: TypeAlias = tuple[int, ...]
@@ -93,6 +94,8 @@ class Walk(ABC):
 
     needs_caller = False
     """Whether its next step may run a user's code or raise, which must happen in order and hear Ctrl-C."""
+    findings: Findings
+    """Given to it before it advances."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -101,8 +104,8 @@ class Walk(ABC):
         self.done = False
         self.cut = False
         """Whether `max_depth` cut a branch."""
-        self.solutions: list[State] = []
-        """Those found and not yet taken, unless only the count is wanted."""
+        self.solutions: Any = []
+        """Those of the last step, unless only the count is wanted: a list, or anything with a length."""
         self.path: list[State] | None = None
         """The states that lead to the first solution, if that is wanted."""
         self.samples: list[State] = []
@@ -149,6 +152,11 @@ class Job:
     """Proof of what a path's indices point at, if children might come in another order in another process."""
     localize: Callable[[Task], list[Task]] = lambda task: [task]
     """The nodes of a task that bears a witness, by the indices that they have in this process."""
+    findings: Callable[[], Findings] = Findings
+    only_lists: bool = False
+    """Whether the walks know nothing of the findings, which must `take` their solutions."""
+    is_serial: bool = False
+    """Whether each node depends on all before it, so that threads are of no use."""
     ends_at_cut: bool = False
     """Every solution lies below `max_depth`, so the first cut settles it."""
     nodes_per_second: float = 3e7

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 from ..errors import InputError, quoted
@@ -14,25 +15,38 @@ from ..problem import Problem, State
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from ..runtime.search import Notes, Search
-from ..runtime.sweep import Sweep, Tally, TreeSearch
+from ..runtime.sweep import Solutions, Sweep, Tally, TreeSearch
 from ..runtime.tree import CHILDREN, Job, Path, Task, Want
-from ..tree.backtrack import Tree, interpreted_job
-from .puzzle import Puzzle
+from ..tree.backtrack import Aim, Tree, interpreted_job
+from ..tree.ida import Deepening, Estimating, with_costs
+from .heuristic import Heuristic
+from .puzzle import Puzzle, tuned
 
 S = TypeVar("S", bound=Search)
 
 
 def job_for(
-    problem: Problem, want: Want, options: Options, native: bool, scheme: str | None = None, trial: Any = None
+    problem: Problem,
+    want: Want,
+    options: Options,
+    native: bool,
+    scheme: str | None = None,
+    trial: Any = None,
+    aim: Aim | None = None,
 ) -> Job:
     """The tree search for a problem: in the given scheme of tasks, or else in the quickest."""
-    job = problem._native_job(want, options, scheme) if native and isinstance(problem, Puzzle) else None
-    job = job or general_job(Tree.of(problem, want, options.max_depth), options, native, trial)
+    # A puzzle's own walks give only whole solutions, and a bound needs the states on the way.
+    is_tuned = native and not (aim and aim.functions.get("bound"))
+    job: Job | None = tuned(problem, "all" if aim else want, options).native(scheme) if is_tuned else None
+    if job and aim:
+        job = replace(job, findings=partial(aim.findings, problem), only_lists=True)
+    job = job or general_job(Tree.of(problem, want, options.max_depth, aim), options, native, trial)
     if scheme not in (None, job.scheme):
         advice = "a newer unmaze" if native else "compiled code, which engine='python' rules out"
         raise InputError(f"the checkpoint was begun by the method {quoted(scheme)}, and needs {advice}")
     if not isinstance(problem, Puzzle):
-        return replace(job, witness=partial(witness, problem), localize=partial(localize, problem))
+        witnessed = {"witness": partial(witness, problem), "localize": partial(localize, problem)}
+        return replace(job, **witnessed, is_serial=problem.key is not None)  # type: ignore[arg-type]
     return replace(
         job, ends_at_cut=options.max_depth is not None and options.max_depth < problem._least_depth
     )
@@ -40,11 +54,13 @@ def job_for(
 
 def general_job(tree: Tree, options: Options, native: bool, trial: Any = None) -> Job:
     """`trial` is the search that it takes over from."""
-    if not native:
-        return interpreted_job(tree)
-    from ..tree.compiled import compiled_job
+    if native:
+        from ..tree.native.walk import native_job
 
-    return compiled_job(tree, options, trial.samples() if trial else [])
+        job = native_job(tree, options, trial.samples() if trial else [])
+    else:
+        job = interpreted_job(tree)
+    return replace(job, findings=partial(tree.aim.findings, tree.problem)) if tree.aim else job
 
 
 def witness(problem: Problem, path: Path) -> str:
@@ -57,10 +73,6 @@ def localize(problem: Problem, task: Task) -> list[Task]:
     from .identity.behaviour import Behaviour
 
     return Behaviour(problem).localized(task)
-
-
-def is_large(problem: Problem, question: Want | Question) -> bool:
-    return isinstance(problem, Puzzle) and problem._is_large(question)
 
 
 def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
@@ -85,23 +97,34 @@ def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
         return sweep
 
     tree = Tree.of(problem, want, options.max_depth)
-    return Run(options, make, is_large(problem, want))
+    return Run(options, make, tuned(problem, want, options).is_large)
 
 
-def counting(problem: Problem, options: Options) -> Run[TreeSearch]:
-    """A finished count, which may have been resumed from a checkpoint, or done on a cluster."""
+def whole_tree(problem: Problem, options: Options, aim: Aim | None = None) -> Run[TreeSearch]:
+    """A finished search of all of a tree, which may have been resumed from a checkpoint, or done on a
+    cluster.
+    """
     saved: Tally | None = None
+    functions = {name: function for name, function in aim.functions.items() if function} if aim else {}
 
     def make(native: bool, before: TreeSearch | None) -> TreeSearch:
-        job = job_for(problem, "count", options, native, saved.scheme if saved else None, before)
-        if options.client is None:
-            return Sweep(job, "count", options.workers, saved)
+        job = job_for(problem, "count", options, native, saved.scheme if saved else None, before, aim)
+        search = (
+            Sweep(job, "count", options.workers, saved) if options.client is None else cluster(job, native)
+        )
+        if before:
+            search.findings.inherit(before.findings)
+            search.notes.has_labels |= before.notes.has_labels
+        search.notes.has_labels |= saved is not None
+        return search
+
+    def cluster(job: Job, native: bool) -> TreeSearch:
         from ..runtime.cluster import Cluster
         from .identity.parcel import parcel
 
         there = Options(workers=1, max_depth=options.max_depth, memory=options.memory)
-        recipe = parcel(problem, partial(job_for, problem, "count", there, native, job.scheme))
-        return Cluster(job, recipe, options.client, saved)
+        again = partial(job_for, problem, "count", there, native, job.scheme, aim=aim)
+        return Cluster(job, parcel(problem, functions, again), options.client, saved)
 
     with ExitStack() as stack:
         watchers: list[Any] = []
@@ -109,16 +132,23 @@ def counting(problem: Problem, options: Options) -> Run[TreeSearch]:
             from ..runtime.checkpoint import Checkpoint
             from .identity import Identity
 
-            file = Checkpoint(
-                options.checkpoint, options.checkpoint_every, Identity(problem, options.max_depth)
-            )
+            subject = Identity(problem, options.max_depth, functions)
+            file = Checkpoint(options.checkpoint, options.checkpoint_every, subject)
             watchers.append(stack.enter_context(closing(file)))
             saved = file.load()
         skips_trial = options.client is not None or (saved is not None and saved.scheme != CHILDREN)
-        run = Run(options, make, skips_trial or is_large(problem, "count"))
+        run = Run(options, make, skips_trial or tuned(problem, "all" if aim else "count", options).is_large)
         run.watchers[:0] = watchers
         run.finish()
     return run
+
+
+def deepening(problem: Problem, heuristic: Heuristic | None, options: Options) -> Run[Deepening]:
+    def make(native: bool, before: Deepening | None) -> Deepening:
+        tree = Tree.of(with_costs(problem), "count", options.max_depth, Estimating(heuristic))
+        return Deepening(general_job(tree, options, native, before), options.workers)
+
+    return Run(options, make)
 
 
 def space_for(problem: Problem, options: Options, native: bool, trial: Search | None = None) -> Space:
@@ -139,10 +169,11 @@ def breadth_first(problem: Problem, question: Question, options: Options) -> Run
 
 def census(problem: Problem, options: Options) -> Run[Layers]:
     def make(native: bool, before: Layers | None) -> Layers:
-        tuned = problem._native_census(options) if native and isinstance(problem, Puzzle) else None
-        return tuned or Breadth(space_for(problem, options, native, before), "explore", options.max_depth)
+        search: Layers | None = own.native() if native else None
+        return search or Breadth(space_for(problem, options, native, before), "explore", options.max_depth)
 
-    return Run(options, make, is_large(problem, "explore"))
+    own = tuned(problem, "explore", options)
+    return Run(options, make, own.is_large)
 
 
 def stream(run: Run[Sweep], starts_again: bool = True) -> Generator[State, None, None]:
@@ -153,9 +184,9 @@ def stream(run: Run[Sweep], starts_again: bool = True) -> Generator[State, None,
             run.step()
             if run.search is not sweep:  # a puzzle's compiled code goes through the same solutions again
                 sweep, repeats = run.search, given * starts_again
-            batch, sweep.solutions = sweep.solutions, []
-            batch, repeats = batch[repeats:], max(0, repeats - len(batch))
-            if batch:
-                given += len(batch)
+            batch, sweep.solutions = sweep.solutions, Solutions()
+            if len(batch) > repeats:
+                given += len(batch) - repeats
                 run.progress.close()  # the caller may print, or never come back
-                yield from batch
+                yield from islice(batch, repeats, None)
+            repeats = max(0, repeats - len(batch))

@@ -1,36 +1,36 @@
 """A built-in problem: a plain `Problem` that also offers tuned searches."""
 
-from ..graph.breadth import Layers, Question
-from ..problem import Problem
-from ..results import First, Shortest
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from ..problem import Problem, State
 from ..runtime.options import Options
-from ..runtime.tree import Job, Want
+
+Question: TypeAlias = Literal["first", "all", "count", "shortest", "explore"]
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A puzzle's own ways to answer a question. Where one gives None, it is searched like any problem."""
+
+    result: Callable[[], Any] = lambda: None
+    """The whole answer, by a method that has its own loop."""
+    native: Callable[..., Any] = lambda *scheme: None
+    """A search in compiled code: for a tree the `Job`, given a checkpoint's scheme or None."""
+    is_large: bool = False
+    """Whether the interpreter is not worth a try."""
 
 
 class Puzzle(Problem):
-    """Each hook may return `None`, and the puzzle is then searched like any user's problem."""
-
     _has_cycles = False
     """Backtracking would never end, so it is refused."""
 
     _least_depth = 0
     """No solution lies higher, so a search that is cut above it need not go on."""
 
-    def _is_large(self, question: Want | Question) -> bool:
-        """Whether the interpreter is not worth a try."""
-        return False
-
-    def _native_job(self, want: Want, options: Options, scheme: str | None) -> Job | None:
-        return None
-
-    def _native_census(self, options: Options) -> Layers | None:
-        return None
-
-    def _first(self, options: Options) -> First | None:
-        return None
-
-    def _shortest(self, options: Options) -> Shortest | None:
-        return None
+    def _tuned(self, question: Question, options: Options) -> Tuned:
+        return Tuned()
 
     def _identity(self) -> str:
         """All that tells this puzzle from another. Checkpoints depend on it, so it must never change."""
@@ -39,3 +39,14 @@ class Puzzle(Problem):
     def _why_unreachable(self) -> str | None:
         """The reason that no goal can be reached, if one is known without a search."""
         return None
+
+    def _indices(self, solution: State) -> Sequence[int]:
+        """A solution as a checkpoint keeps it. `_chosen` reads that."""
+        return tuple(solution)
+
+    def _chosen(self, indices: Sequence[int]) -> State:
+        return tuple(indices)
+
+
+def tuned(problem: Problem, question: Question, options: Options) -> Tuned:
+    return problem._tuned(question, options) if isinstance(problem, Puzzle) else Tuned()

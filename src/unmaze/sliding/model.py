@@ -6,12 +6,11 @@ from random import Random
 from typing import Literal, Self, TypeAlias, Unpack
 
 from ..errors import InputError, quoted, whole_number
-from ..graph.breadth import Layers, Question
+from ..graph.breadth import Layers
 from ..results import Shortest
 from ..runtime.memory import in_units
 from ..runtime.options import Keywords, Options
-from ..runtime.tree import Want
-from ..search.puzzle import Puzzle
+from ..search.puzzle import Puzzle, Question, Tuned
 from . import checker, generator, solver
 from .board import Shape, Tiles
 from .reader import in_rows, read_board
@@ -73,6 +72,12 @@ class Sliding(Puzzle):
         goal = goal if isinstance(goal, str) else in_rows([*target], cols)
         return [cls(in_rows([*board], cols), goal=goal) for board in boards]
 
+    def _tuned(self, question: Question, options: Options) -> Tuned:
+        if question == "explore":
+            is_large = self._shape.cells > 8 and not self._shape.is_line
+            return Tuned(native=lambda: self._census(options), is_large=is_large)
+        return Tuned(lambda: self._shortest(options)) if question == "shortest" else Tuned()
+
     def _shortest(self, options: Options) -> Shortest:
         found = solver.solve(self, "auto", options, must_be_optimal=True)
         return Shortest(**{f.name: getattr(found, f.name) for f in fields(Shortest) if f.name != "_labels"})
@@ -80,10 +85,7 @@ class Sliding(Puzzle):
     def _why_unreachable(self) -> str | None:
         return self._shape.why_unreachable(self.start, self._target)
 
-    def _is_large(self, question: Want | Question) -> bool:
-        return question == "explore" and self._shape.cells > 8 and not self._shape.is_line
-
-    def _native_census(self, options: Options) -> Layers | None:
+    def _census(self, options: Options) -> Layers | None:
         shape = self._shape
         is_bounded = options.max_depth is not None or options.max_nodes is not None
         if shape.is_line or (is_bounded and shape.cells > generator.CENSUS_CELLS) or options.max_nodes:

@@ -1,11 +1,13 @@
 """Backtracking in the interpreter: the plain method, and the reference for every kernel."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Self
 
 from ..errors import InputError, Limit
 from ..problem import Move, Problem, State, starts_of, state_of
+from ..runtime.findings import Findings
 from ..runtime.memory import mean_size
 from ..runtime.search import Notes
 from ..runtime.tree import Job, Position, Root, Task, Walk, Want
@@ -13,6 +15,24 @@ from ..runtime.tree import Job, Position, Root, Task, Walk, Want
 CYCLE_DEPTH = 1_000_000
 """With no `max_depth`, a path this long is taken for a cycle."""
 MOST_SAMPLES = 200
+
+
+class Aim(ABC):
+    """What a search does at each node, if that is more than to test the goal."""
+
+    @property
+    def functions(self) -> dict[str, Any]:
+        """The user's own, by the names of the verb's arguments."""
+        return {}
+
+    @abstractmethod
+    def findings(self, problem: Problem) -> Findings: ...
+
+    @abstractmethod
+    def walk(self) -> "type[Backtrack]": ...
+
+    @abstractmethod
+    def native_walk(self) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -23,13 +43,18 @@ class Tree:
     want: Want
     max_depth: int | None
     roots: list[Root]
+    aim: Aim | None = None
     notes: Notes = field(default_factory=Notes)
     lessons: dict[str, Any] = field(default_factory=dict)
     """What compiled code has learnt, for any that takes over from it."""
 
     @classmethod
-    def of(cls, problem: Problem, want: Want, max_depth: int | None) -> Self:
-        return cls(problem, want, max_depth, [*map(Root, starts_of(problem))])
+    def of(cls, problem: Problem, want: Want, max_depth: int | None, aim: Aim | None = None) -> Self:
+        return cls(problem, want, max_depth, [*map(Root, starts_of(problem))], aim)
+
+    def walk(self, task: Task, above: Sequence[State] = ()) -> "Backtrack":
+        """In the interpreter. `above` is the path to the root, if that is part of a larger tree."""
+        return (self.aim.walk() if self.aim else Backtrack)(self, task, above)
 
     @property
     def whole(self) -> Task:
@@ -41,7 +66,7 @@ class Tree:
 
 
 def interpreted_job(tree: Tree) -> Job:
-    return Job(partial(Backtrack, tree), tasks=[tree.whole], notes=tree.notes, nodes_per_second=3e5)
+    return Job(tree.walk, tasks=[tree.whole], notes=tree.notes, nodes_per_second=3e5)
 
 
 class Backtrack(Walk):
@@ -52,9 +77,9 @@ class Backtrack(Walk):
 
     needs_caller = True
 
-    def __init__(self, tree: Tree, task: Task) -> None:
+    def __init__(self, tree: Tree, task: Task, above: Sequence[State] = ()) -> None:
         super().__init__(task)
-        self.tree = tree
+        self.tree, self.above = tree, above
         self.stack: list[tuple[State, int, list[State]]] = []
         self.ends: list[int] = []
         self.safe_depth = tree.deepest - max(root.depth for root in tree.roots)
@@ -71,14 +96,16 @@ class Backtrack(Walk):
             parent = state_of(children[index])
             tree.notes.has_labels |= parent is not children[index]
 
+    def ancestors(self) -> list[State]:
+        return [*self.above, *(parent for parent, _, _ in self.stack[1:])]
+
+    def examiner(self) -> Callable[[State], object]:
+        """What says of a state that it is not to be expanded. An aim's also counts the solutions."""
+        assert self.tree.problem.goal is not None
+        return self.tree.problem.goal
+
     def advance(self, budget: int) -> None:
-        moves, goal, stack, notes = (
-            self.tree.problem.moves,
-            self.tree.problem.goal,
-            self.stack,
-            self.tree.notes,
-        )
-        assert goal is not None
+        moves, is_leaf, stack, notes = self.tree.problem.moves, self.examiner(), self.stack, self.tree.notes
         safe_depth, counting = self.safe_depth, self.tree.want == "count"
         todo = stack[-1][2]
         visited = found = 0
@@ -89,7 +116,7 @@ class Backtrack(Walk):
                 state = todo.pop()
                 if type(state) is Move:
                     state, notes.has_labels = state.state, True
-                if goal(state):
+                if is_leaf(state):
                     found += 1
                     if found == 1:
                         self.sample(state)
@@ -109,7 +136,7 @@ class Backtrack(Walk):
                     todo = stack[-1][2]
         finally:
             self.nodes += visited
-            self.found += found
+            self.found += 0 if self.tree.aim else found
 
     def sample(self, state: State) -> None:
         if len(self.samples) < MOST_SAMPLES:
@@ -144,7 +171,7 @@ class Backtrack(Walk):
     def keep(self, solution: State) -> None:
         self.solutions.append(solution)
         if self.tree.want == "first":
-            self.path = [parent for parent, _, _ in self.stack[1:]] + [solution]
+            self.path = [*self.ancestors(), solution]
 
     def may_go_deeper(self) -> bool:
         if self.tree.roots[self.roots_begun - 1].depth + len(self.stack) <= self.tree.deepest:

@@ -11,15 +11,16 @@ from ...compiler.source import lines_of
 from ...errors import InputError
 from ...problem import Problem
 from ..puzzle import Puzzle
+from .behaviour import Functions
 from .origins import is_installed
 from .reading import Reading, parts_of
 
 
-def parcel(problem: Problem, make: Callable[[], Any]) -> bytes:
+def parcel(problem: Problem, functions: Functions, make: Callable[[], Any]) -> bytes:
     """`make`, pickled with the user's functions and their source."""
     import cloudpickle
 
-    reading = Reading({} if isinstance(problem, Puzzle) else parts_of(problem))
+    reading = Reading({**({} if isinstance(problem, Puzzle) else parts_of(problem)), **functions})
     own = [function for function in reading.functions if not is_installed(function.__code__.co_filename)]
     homes = [(function, function.__code__.co_filename) for function in own]
     sources = {file: lines_of(function) for function, file in homes}

@@ -1,0 +1,165 @@
+"""Iterative-deepening A* (Korf, 1985): backtrack as far as a limit on cost plus heuristic, and raise that.
+
+A node of the tree is (state, cost so far). The next limit is the least estimate that was beyond this one.
+Where costs are all different, that would let in one more node each time, so a limit that has added few is
+raised further, and the round goes on after a goal until it has the cheapest (Sarkar et al., 1991).
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..problem import Cost, Problem, State, priced, remembered, starts_of
+from ..runtime.findings import Findings
+from ..runtime.search import Search
+from ..runtime.sweep import Sweep
+from ..runtime.tree import Job, Task
+from ..search.heuristic import Heuristic, still_to_pay
+from .backtrack import Aim, Backtrack, Tree
+
+FEW_NODES = 200
+
+
+def with_costs(problem: Problem) -> Problem:
+    """The problem over nodes. Its key names their states."""
+    moves, goal, key = problem.moves, problem.goal, problem.key
+
+    def paying(node: tuple[State, Cost]) -> Iterator[tuple[State, Cost]]:
+        for child, price in priced(moves, node[0]):
+            yield child, node[1] + price
+
+    def is_goal(node: tuple[State, Cost]) -> object:
+        return goal(node[0])  # type: ignore[misc]
+
+    def name(node: tuple[State, Cost]) -> Any:
+        return node[0] if key is None else key(node[0])
+
+    return Problem(starts=[(start, 0) for start in starts_of(problem)], moves=paying, goal=is_goal, key=name)
+
+
+def estimate(heuristic: Heuristic | None, node: tuple[State, Cost]) -> Any:
+    """Less than 0 if no goal can be reached. This compiles, with the user's code."""
+    state, paid = node
+    if heuristic is None:
+        return paid
+    left = still_to_pay(heuristic, state, paid)
+    return left if left < 0 else paid + left
+
+
+@dataclass(frozen=True)
+class Estimating(Aim):
+    heuristic: Heuristic | None
+
+    def findings(self, problem: Problem) -> "Round":
+        return Round()
+
+    def walk(self) -> "type[Bounded]":
+        return Bounded
+
+    def native_walk(self) -> Any:
+        from .native.ida import NativeBounded
+
+        return NativeBounded
+
+
+class Round(Findings):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lock = threading.Lock()
+        self.proved: Cost = 0
+        """No path is cheaper."""
+        self.limit: Cost = 0
+        self.beyond: Cost | None = None
+        """The least estimate past the limit."""
+        self.cost: Cost | None = None
+        self.path: list[Any] = []
+
+    @property
+    def is_settled(self) -> bool:
+        return self.cost is not None and self.cost <= self.proved
+
+    def note_beyond(self, estimate: Cost) -> None:
+        with self.lock:
+            self.beyond = estimate if self.beyond is None else min(self.beyond, estimate)
+
+    def offer_path(self, path: list[Any]) -> None:
+        with self.lock:
+            if self.cost is None or path[-1][1] < self.cost:
+                self.cost, self.path = path[-1][1], path
+
+
+class Bounded(Backtrack):
+    """One round. What it counts as found are the nodes that it expands."""
+
+    findings: Round
+
+    def __init__(self, tree: Tree, task: Task, above: Sequence[State] = ()) -> None:
+        super().__init__(tree, task, above)
+        assert tree.problem.key is not None
+        self.name = tree.problem.key
+        self.on_path = {remembered(self.name(node)): node for node in self.ancestors()}
+
+    def examiner(self) -> Callable[[State], object]:
+        this, goal, on_path = self.findings, self.tree.problem.goal, self.on_path
+        assert goal is not None and isinstance(self.tree.aim, Estimating)
+        heuristic, above = self.tree.aim.heuristic, len(self.above) - 1
+
+        def is_leaf(node: State) -> object:
+            least = estimate(heuristic, node)
+            if least < 0 or (this.cost is not None and least >= this.cost):
+                return True
+            if least > this.limit:
+                if this.beyond is None or least < this.beyond:
+                    this.note_beyond(least)
+                return True
+            while len(on_path) > above + len(self.stack):
+                on_path.popitem()
+            if (name := remembered(self.name(node))) in on_path:
+                return True
+            on_path[name] = node
+            if goal(node):
+                this.offer_path([*on_path.values()])
+                return True
+            self.found += 1
+            return False
+
+        return is_leaf
+
+
+class Deepening(Search):
+    def __init__(self, job: Job, workers: int) -> None:
+        self.job, self.workers, self.engine, self.notes = job, workers, job.engine, job.notes
+        self.expanded, self.nodes_before, self.last_size = 0, 0, 0
+        self.extra: Cost = 0
+        """How far the limit is past what is proved."""
+        self.met: list[State] = []
+        self.begin(0)
+
+    def begin(self, proved: Cost) -> None:
+        self.sweep = Sweep(self.job, "count", self.workers)
+        assert isinstance(self.sweep.findings, Round)
+        self.round = self.sweep.findings
+        self.round.proved, self.round.limit = proved, proved + self.extra
+
+    def advance(self, room: int) -> None:
+        sweep, this, before = self.sweep, self.round, self.sweep.total
+        sweep.advance(room)
+        self.nodes, self.expanded = self.nodes_before + sweep.nodes, self.expanded + sweep.total - before
+        self.met = sweep.samples() or self.met
+        if this.is_settled or (sweep.done and (this.cost is not None or this.beyond is None)):
+            self.done = True
+        elif sweep.done and this.beyond is not None:
+            is_slow = FEW_NODES < sweep.nodes < 1.5 * self.last_size
+            self.extra = 2 * self.extra + (this.beyond - this.limit) if is_slow else self.extra // 2
+            self.nodes_before, self.last_size = self.nodes, sweep.nodes
+            self.begin(this.beyond)
+
+    def samples(self) -> list[State]:
+        return self.met
+
+    def memory(self) -> int:
+        return self.sweep.memory()
+
+    def figures(self) -> dict[str, Any]:
+        return {"cost": self.round.proved}

@@ -1,0 +1,122 @@
+"""Branch and bound.
+
+A thread keeps the record in its own memory, and they compare notes every few milliseconds.
+"""
+
+from functools import partial
+from typing import Any
+
+from ...compiler.kinds.base import Value, load, store
+from ...compiler.kinds.comparisons import order
+from ...compiler.kinds.known import known
+from ...compiler.machine import Label, Word
+from ..best import Incumbent, Objective, Record, is_clearly_past, measured
+from .driver import NOTE, PAUSED, STRIDE, Driver
+from .table import Rows, write_rehash
+from .walk import NativeWalk
+
+BOUND_IS_WRONG = 7
+
+
+class BoundingDriver(Driver):
+    """A level's `note` is the address of the tightest bound down to its node."""
+
+    def search(self) -> None:
+        code, kind = self.code, self.user.knowledge.recall("score")
+        assert isinstance(self.tree.aim, Objective)
+        self.objective, self.is_solution = self.tree.aim, code.cell()
+        if self.tree.problem.key:
+            self.rows, self.row = Rows(code, kind.size if kind else 0), code.cell()
+            self.score = [code.cell() for _ in range(self.rows.payload)]
+            write_rehash(self.user.draft.module, self.rows.payload)
+        super().search()
+
+    def measure(self, name: str, state: Value) -> Value:
+        code, objective = self.code, self.objective
+        function, role = (objective.score, objective.name) if name == "score" else (objective.bound, name)
+        with self.user.entering(code, function, role):
+            return self.user.kept(code, name, code.call(measured, known(function), known(role), state))
+
+    def beats(self, value: Value, other: Value) -> Word:
+        return order(self.code, self.objective.beats, value, other)
+
+    def beats_record(self, value: Value) -> Word:
+        return self.compared(self.objective.beats, value, "record", "score")
+
+    def examine(self, state: Value, visited: Label) -> None:
+        code, problem = self.code, self.tree.problem
+        self.forget_path()
+        self.is_solution.value = 0
+        if problem.key:
+            self.row.value = 0
+        if self.objective.bound:
+            self.apply_bound(self.measure("bound", state), visited)
+        with code.when(~self.is_descending):
+            score = self.measure("score", state) if problem.key else None
+            if score:
+                self.apply_key(state, score, visited)
+            with self.when_solution(state):
+                self.is_solution.value = 1
+                self.offer(score or self.measure("score", state))
+                if problem.goal:
+                    self.skip(visited)
+
+    def apply_bound(self, bound: Value, visited: Label) -> None:
+        code = self.code
+        with code.when(~self.beats_record(bound) & ~self.is_descending):
+            self.skip(visited)
+        ceiling = code.allocate(bound.kind.size)
+        store(code, bound, ceiling)
+        self.field(NOTE).store(ceiling)
+        with code.when(self.level.value > self.given["levels"]):
+            above = (self.field(NOTE) - STRIDE).load()
+            self.field(NOTE).store(self.beats(bound, load(code, bound.kind, above)).choose(above, ceiling))
+
+    def apply_key(self, state: Value, score: Value, visited: Label) -> None:
+        code, user = self.code, self.user
+        key = user.kept(code, "key", user.call(code, self.tree.problem.key, "key", state).key(code))
+        row = self.rows.find(code, key)
+        with code.when(~self.rows.is_free(row)), code.when(~self.beats(score, load(code, score.kind, row))):
+            self.skip(visited)
+        self.row.value = row
+        for cell, word in zip(self.score, score.words):
+            cell.value = word
+
+    def offer(self, score: Value) -> None:
+        code, kind = self.code, self.user.knowledge.recall("bound")
+        with code.when(self.beats_record(score)):
+            self.dump_path()
+            self.set("record", score)
+            if kind:
+                ceiling = load(code, kind, self.field(NOTE).load())
+                is_wrong = code.call(is_clearly_past, known(self.objective.beats), score, ceiling)
+                code.stop_if(is_wrong.truth(code), BOUND_IS_WRONG, is_rare=True)
+
+    def commit(self) -> None:
+        self.found.value += self.is_solution.value
+        if self.tree.problem.key:
+            with self.code.when(self.row.value.differs(0)):
+                self.rows.claim(self.row.value)
+                for at, cell in enumerate(self.score):
+                    (self.row.value + 8 * at).store(cell.value)
+
+
+class NativeBranchAndBound(NativeWalk):
+    driver = BoundingDriver
+    findings: Record
+
+    def numbers(self) -> dict[str, tuple[str, Any]]:
+        incumbent = self.findings.incumbent
+        return {"record": ("score", incumbent.value if incumbent else None)}
+
+    def run(self, budget: int) -> int:
+        stack, kind = self.stack, self.stack.code.program.kinds.get("score")
+        status = (
+            self.run_with_table(budget, kind.size) if self.tree.problem.key and kind else stack.run(budget)
+        )
+        if path := [*stack.written()]:
+            found = Incumbent(stack.number("record", "score"), path)
+            self.findings.offer(found)
+            if status == BOUND_IS_WRONG:
+                self.pending = partial(self.findings.objective.require_bounded, found)
+        return PAUSED if status == BOUND_IS_WRONG else status

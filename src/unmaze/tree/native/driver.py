@@ -1,0 +1,184 @@
+"""Backtracking around a user's functions.
+
+    levels     one for each depth: │ index │ count │ end │ children │ arena │ note │ dumped │
+    children   the states of every level, one level's after another's
+    arena      what those states point to; a level notes how much was in use once its children were made
+
+`index` is the next child to visit, and `end`, unless it is 0, the one to stop before.
+Both are 0 in every level not in use. So a task is opened by writing its
+path into the indices, and its bounds into `end`, before the search goes down. The first level holds the
+roots.
+
+An aim may leave a `note` on a level's node. `dumped`, unless it is 0, is where that node's pickle ends in the
+output. `numbers` has a slot for each number that Python and the kernel share: │ is set │ words │.
+"""
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from ...compiler.context import NODE_FUEL, Context, Why
+from ...compiler.kinds.base import Relation, Value, load, store
+from ...compiler.kinds.comparisons import order
+from ...compiler.machine import Label, Word
+from ...compiler.pickling import Pickler
+from ...compiler.program import Functions
+from ..backtrack import Tree
+from .table import REGISTERS
+
+INDEX, COUNT, END, CHILDREN, ARENA, NOTE, DUMPED = range(LEVEL_WORDS := 7)
+STRIDE = 8 * LEVEL_WORDS
+NUMBERS, NUMBER_WORDS = ("record", "limit", "beyond"), 32
+PAUSED, DONE, AT_GOAL, ENDLESS = 0, 1, 4, 5
+MOST_WRITTEN = 1 << 16
+NAMES = f"""
+    arena arena_end children children_end levels levels_end output output_end numbers {REGISTERS} misfit
+    depth safe_depth deepest root_depths may_cut is_descending budget nodes found cut
+"""
+
+
+class Registers(ctypes.Structure):
+    _fields_ = [(name, ctypes.c_int64) for name in NAMES.split()]
+
+
+class Driver:
+    """Writes the function `search`. A subclass gives it an aim, by `examine` and `commit`."""
+
+    def __init__(self, tree: Tree, user: Functions) -> None:
+        self.tree, self.user = tree, user
+        self.code = code = Context(user.draft, "search", Registers)
+        self.given = {name: code.register(name).load() for name in NAMES.split()}
+        self.level = code.cell(self.given["levels"] + self.given["depth"] * STRIDE)
+        self.nodes, self.found, self.pickler = code.cell(), code.cell(), Pickler(code)
+        self.written = code.cell(self.pickler.cursor.value)
+        self.is_descending = self.given["is_descending"].differs(0)
+        """Whether it is on the way down to a task, through nodes that have been dealt with."""
+        with code.body():
+            self.search()
+        depth = (self.level.value - self.given["levels"]).quotient(STRIDE)
+        for name, word in ("depth", depth), ("nodes", self.nodes.value), ("found", self.found.value):
+            code.register(name).store(word)
+        code.register("output").store(self.written.value)
+        code.leave()
+
+    def field(self, name: int) -> Word:
+        return self.level.value + 8 * name
+
+    def search(self) -> None:
+        code, given, field, spent = self.code, self.given, self.field, self.code.cell()
+        with code.loop():
+            code.stop_if((self.nodes.value >= given["budget"]) | (spent.value > NODE_FUEL // 4), PAUSED)
+            if self.tree.want == "all":
+                code.stop_if(self.written.value - given["output"] > MOST_WRITTEN, PAUSED)
+            code.fuel.value, code.top.value = NODE_FUEL, field(ARENA).load()
+            state = load(code, self.user.state, field(CHILDREN).load(), field(INDEX).load())
+            with code.block() as visited:
+                state = self.user.shaped(code, state)
+                with code.perhaps():
+                    self.examine(state, visited)
+                self.expand(state, visited)
+            self.commit()
+            self.nodes.value += 1
+            spent.value += code.word(NODE_FUEL + 1) - code.fuel.value
+            with code.loop() as settled:
+                index = field(INDEX).load()
+                code.jump_if((index < field(COUNT).load()) & ~(field(END).load() - 1).below(index), settled)
+                field(INDEX).store(0)
+                code.stop_if(self.level.value.equals(given["levels"]), DONE)
+                self.level.value -= STRIDE
+
+    def move_on(self) -> None:
+        self.field(INDEX).store(self.field(INDEX).load() + 1)
+
+    def skip(self, visited: Label) -> NoReturn:
+        """Go on without expanding the node."""
+        self.move_on()
+        self.code.jump(visited)
+
+    @contextmanager
+    def when_solution(self, state: Value) -> Iterator[None]:
+        code, goal = self.code, self.tree.problem.goal
+        with code.when(self.user.test(code, goal, "goal", state) if goal else code.test(True)):
+            yield
+
+    def examine(self, state: Value, visited: Label) -> None:
+        """Deal with a state before it is expanded. That may yet fail, and the node then comes again."""
+        with self.when_solution(state):
+            if self.tree.want == "first":
+                self.code.stop(AT_GOAL)
+            if self.tree.want == "all":
+                self.pickler.dump(state)
+                self.written.value = self.pickler.cursor.value
+            self.found.value += 1
+            self.skip(visited)
+
+    def commit(self) -> None:
+        """Do what must be done only once for a node. It cannot fail."""
+
+    def expand(self, state: Value, visited: Label) -> None:
+        code, given, field, size = self.code, self.given, self.field, 8 * self.user.state.size
+        first, count = field(CHILDREN).load() + field(COUNT).load() * size, code.cell()
+
+        def keep(child: Value) -> None:
+            code.guard(first + (count.value + 1) * size <= given["children_end"], Why.ROOM)
+            store(code, child, first, count.value)
+            count.value += 1
+
+        self.user.moves(code, self.tree.problem.moves, state, keep)
+        code.guard(self.level.value < given["levels_end"], Why.ROOM)
+        with code.when(count.value.equals(0)):
+            self.skip(visited)
+        with code.when(self.level.value >= given["levels"] + given["safe_depth"] * STRIDE):
+            depth = (self.level.value - given["levels"]).quotient(STRIDE)
+            root = given["levels"].load() - (depth > 0).resized(64)
+            with code.when((given["root_depths"] + root * 8).load() + depth >= given["deepest"]):
+                code.stop_if(given["may_cut"].equals(0), ENDLESS)
+                code.register("cut").store(1)
+                self.skip(visited)
+        self.move_on()
+        self.level.value += STRIDE
+        for name, value in (COUNT, count.value), (CHILDREN, first), (ARENA, code.top.value):
+            field(name).store(value)
+
+    # For aims
+
+    def slot(self, name: str) -> Word:
+        return self.given["numbers"] + 8 * NUMBER_WORDS * NUMBERS.index(name)
+
+    def set(self, name: str, value: Value) -> None:
+        self.slot(name).store(1)
+        store(self.code, value, self.slot(name) + 8)
+
+    def compared(self, relation: Relation, value: Value, slot: str, name: str) -> Word:
+        """With the number in a slot, whose kind has this name. It holds if there is none."""
+        code, result, kind = self.code, self.code.cell(self.code.test(True)), self.user.knowledge.recall(name)
+        if kind:
+            with code.when(self.slot(slot).load().differs(0)):
+                result.value = order(code, relation, value, load(code, kind, self.slot(slot) + 8))
+        return result.value
+
+    def state_on_path(self, level: Word) -> Value:
+        index = (level + 8 * INDEX).load() - (level < self.level.value).resized(64)
+        return load(self.code, self.user.state, (level + 8 * CHILDREN).load(), index)
+
+    def forget_path(self) -> None:
+        self.field(DUMPED).store(0)
+
+    def dump_path(self) -> None:
+        """Make the output the path to this node. What it shares with the last one is there already."""
+        code, given, cursor = self.code, self.given, self.pickler.cursor
+        level = code.cell(self.level.value)
+        self.written.value = cursor.value = given["output"]
+        with code.loop() as parted:
+            code.jump_if(level.value.equals(given["levels"]), parted)
+            with code.when((end := (level.value - STRIDE + 8 * DUMPED).load()).differs(0)):
+                cursor.value = end
+                code.jump(parted)
+            level.value -= STRIDE
+        with code.loop() as ended:
+            self.pickler.dump(self.state_on_path(level.value))
+            (level.value + 8 * DUMPED).store(cursor.value)
+            code.jump_if(level.value.equals(self.level.value), ended)
+            level.value += STRIDE
+        self.written.value = cursor.value

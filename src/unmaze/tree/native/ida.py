@@ -1,0 +1,74 @@
+"""A round of IDA*."""
+
+import operator
+from typing import Any
+
+from ...compiler.kinds.base import Value, split
+from ...compiler.kinds.comparisons import equal, order
+from ...compiler.kinds.known import concrete, known
+from ...compiler.machine import Label
+from ..ida import Estimating, Round, estimate
+from .driver import NOTE, STRIDE, Driver
+from .walk import NativeWalk
+
+
+class BoundedDriver(Driver):
+    """A level's `note` is the digest of its state's name."""
+
+    def search(self) -> None:
+        self.is_expanded = self.code.cell()
+        super().search()
+
+    def examine(self, node: Value, visited: Label) -> None:
+        code, user, aim = self.code, self.user, self.tree.aim
+        assert isinstance(aim, Estimating)
+        self.forget_path()
+        self.is_expanded.value = 0
+        with code.when(~self.is_descending):
+            with user.entering(code, aim.heuristic, "heuristic"):
+                least = user.kept(code, "cost", code.call(estimate, known(aim.heuristic), node))
+            is_closed = order(code, operator.lt, least, known(0))
+            with code.when(is_closed | ~self.compared(operator.lt, least, "record", "cost")):
+                self.skip(visited)
+            with code.when(self.compared(operator.gt, least, "limit", "cost")):
+                with code.when(self.compared(operator.lt, least, "beyond", "cost")):
+                    self.set("beyond", least)
+                self.skip(visited)
+        self.avoid_own_path(node, visited)
+        with code.when(~self.is_descending), self.when_solution(node):
+            self.dump_path()
+            self.set("record", user.kept(code, "cost", split(concrete(code, node))[1]))
+            self.skip(visited)
+        self.is_expanded.value = 1
+
+    def avoid_own_path(self, node: Value, visited: Label) -> None:
+        code, key = self.code, self.tree.problem.key
+        name, level = self.user.call(code, key, "key", node), code.cell(self.level.value)
+        self.field(NOTE).store(digest := name.digest(code))
+        with code.loop() as at_root:
+            code.jump_if(level.value.equals(self.given["levels"]), at_root)
+            level.value -= STRIDE
+            with code.when((level.value + 8 * NOTE).load().equals(digest)):
+                theirs = self.user.call(code, key, "an ancestor's key", self.state_on_path(level.value))
+                with code.when(equal(code, name, theirs)):
+                    self.skip(visited)
+
+    def commit(self) -> None:
+        self.found.value += self.is_expanded.value
+
+
+class NativeBounded(NativeWalk):
+    driver = BoundedDriver
+    findings: Round
+
+    def numbers(self) -> dict[str, tuple[str, Any]]:
+        this = self.findings
+        return {"record": ("cost", this.cost), "limit": ("cost", this.limit), "beyond": ("cost", None)}
+
+    def run(self, budget: int) -> int:
+        status = self.stack.run(budget)
+        if (beyond := self.stack.number("beyond", "cost")) is not None:
+            self.findings.note_beyond(beyond)
+        if path := [*self.stack.written()]:
+            self.findings.offer_path(path)
+        return status

@@ -1,0 +1,135 @@
+"""The memory that the kernel works in, as Python sees it. `driver` draws it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...compiler.program import Program
+from ...problem import State
+from ...runtime.tree import Path, Root
+from ..backtrack import Tree
+from .driver import (
+    CHILDREN,
+    END,
+    INDEX,
+    LEVEL_WORDS,
+    NUMBER_WORDS,
+    NUMBERS,
+    STRIDE,
+    Registers,
+)
+
+BUFFERS = ("arena", "children", "levels", "output")
+
+
+class Compiled:
+    """A program, and some roots in its words."""
+
+    def __init__(self, program: Program, roots: list[Root]) -> None:
+        self.program = program
+        self.image, self.roots = program.image_of("state", [root.state for root in roots])
+        self.depths = np.array([root.depth for root in roots], np.int64)
+
+
+@dataclass
+class Pickled:
+    """States that become objects only as they are read.
+
+    Many at once would keep the garbage collector busy.
+    """
+
+    program: Program
+    data: bytes
+    count: int
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self.program.unpickled(self.data) if self.data else ())
+
+
+class Stack:
+    def __init__(self, code: Compiled, room: int, tree: Tree) -> None:
+        self.code, self.room, self.used = code, room, 0
+        self.buffers = {name: np.zeros(room // 8, np.int64) for name in BUFFERS}
+        self.levels = self.buffers["levels"][: room // STRIDE * LEVEL_WORDS].reshape(-1, LEVEL_WORDS)
+        self.numbers = np.zeros((len(NUMBERS), NUMBER_WORDS), np.int64)
+        self.registers = registers = Registers(
+            deepest=tree.deepest,
+            safe_depth=tree.deepest - int(code.depths.max()),
+            root_depths=code.depths.ctypes.data,
+            may_cut=tree.max_depth is not None,
+            numbers=self.numbers.ctypes.data,
+        )
+        for name, buffer in self.buffers.items():
+            setattr(registers, name, buffer.ctypes.data)
+            setattr(registers, f"{name}_end", buffer.ctypes.data + room - 2 * STRIDE)
+        self.output = registers.output
+
+    def open(self, first: Path, stop: Path) -> None:
+        """Get ready to go down from a root.
+
+        The first level is placed so that only the task's roots take room.
+        """
+        registers, roots = self.registers, self.code.roots[first[0] : stop[0] + (len(stop) > 1)]
+        self.levels[: max(registers.depth, self.used) + 2] = 0
+        self.used, registers.depth = len(first), 0
+        self.buffers["children"][: roots.size] = roots.ravel()
+        children = registers.children - first[0] * 8 * roots.shape[1]
+        self.levels[0, :5] = first[0], first[0] + len(roots), 0, children, registers.arena
+        self.levels[: len(first), INDEX] = first
+        self.levels[: len(stop), END] = [*(index + 1 for index in stop[:-1]), stop[-1]]
+
+    def run(self, budget: int, is_descending: bool = False) -> int:
+        registers = self.registers
+        registers.budget, registers.output, registers.is_descending = budget, self.output, is_descending
+        return self.code.program.library.call("search", registers)
+
+    def skip(self) -> bool:
+        """Move past the node that the kernel is at, and say whether there is another."""
+        registers, levels = self.registers, self.levels
+        levels[registers.depth, INDEX] += 1
+        while True:
+            index, count, end, *_ = levels[registers.depth].tolist()
+            if index < min(end or count, count) or not registers.depth:
+                return bool(index < min(end or count, count))
+            levels[registers.depth, INDEX] = 0
+            registers.depth -= 1
+
+    def written(self) -> Pickled:
+        """By the last run: the solutions, or the path to a record."""
+        data = self.buffers["output"].view(np.uint8)[: self.registers.output - self.output]
+        return Pickled(self.code.program, data.tobytes(), self.registers.found)
+
+    def number(self, slot: str, name: str) -> Any:
+        """What a slot holds, which is of the kind that has this name; or None."""
+        is_set, *words = self.numbers[NUMBERS.index(slot)].tolist()
+        kind = self.code.program.kinds.get(name)
+        return kind.decode(words[: kind.size]) if kind and is_set else None
+
+    def set_number(self, slot: str, name: str, value: Any) -> bool:
+        """Say whether the program can take it."""
+        program, row = self.code.program, self.numbers[NUMBERS.index(slot)]
+        if value is None:
+            row[0] = 0
+        elif self.number(slot, name) != value:
+            if name not in program.kinds or not program.holds(name, [value]):
+                return False
+            row[: 1 + program.kinds[name].size] = 1, *program.image_of(name, [value])[1][0]
+        return True
+
+    def node(self) -> Path:
+        """The node that the kernel is at."""
+        *above, index = self.levels[: self.registers.depth + 1, INDEX].tolist()
+        return (*(index - 1 for index in above), index)
+
+    def states(self, depths: Any, indices: Any) -> list[State]:
+        program = self.code.program
+        offsets = np.array(indices, np.int64) * (8 * program.state.size)
+        return program.states_at(self.levels[depths, CHILDREN] + offsets)
+
+    def path(self) -> list[State]:
+        return self.states(slice(self.registers.depth + 1), self.node())

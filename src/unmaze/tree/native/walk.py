@@ -1,0 +1,271 @@
+"""Backtracking on a user's compiled functions, with the interpreter at hand for what they give back."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+from ...compiler.context import Doubt, Hopes, Why
+from ...compiler.packing import ROW_TOO_SHORT
+from ...compiler.program import Program
+from ...errors import NotCompiled, Outgrown
+from ...problem import State, state_of
+from ...runtime.memory import out_of_memory
+from ...runtime.options import Options
+from ...runtime.search import Pace
+from ...runtime.tree import Job, Path, Position, Root, Task, Walk
+from ...search import net
+from ..backtrack import Backtrack, Tree, endless_path
+from .driver import ARENA, AT_GOAL, COUNT, DONE, ENDLESS, INDEX, PAUSED, STRIDE, Driver
+from .stack import Compiled, Stack
+from .table import TABLE_IS_FULL, Table
+
+FIRST_ROOM = 1 << 19
+GIVING_BACK_COST = 200
+"""To give a node back takes as long as so many do in the interpreter."""
+
+
+def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
+    """`samples` are states that the interpreter has met, on which the two are compared."""
+    walk = tree.aim.native_walk() if tree.aim else NativeWalk
+    shared = Shared(tree, walk.driver, options, net.thinned(samples))
+    return Job(partial(walk, shared), "native", [tree.whole], notes=tree.notes)
+
+
+class Shared:
+    """What the walks of one job have in common."""
+
+    def __init__(self, tree: Tree, driver: type[Driver], options: Options, samples: list[State]) -> None:
+        self.tree, self.driver, self.memory = tree, driver, options.memory_limit
+        self.hopes: Hopes = tree.lessons.setdefault("hopes", Hopes())
+        self.examples = {"state": [tree.problem.start, *(root.state for root in tree.roots), *samples]}
+        self.room, self.lock = FIRST_ROOM, threading.Lock()
+        self.native_nodes = self.python_nodes = self.given_back = 0
+        self.code = self.compiled()
+        if samples:
+            self.compare(samples)
+
+    def compiled(self) -> Compiled:
+        program = Program(partial(self.driver, self.tree), self.examples, self.hopes)
+        self.tree.notes.has_labels |= program.gives_moves
+        return Compiled(program, self.tree.roots)
+
+    def compare(self, samples: list[State]) -> None:
+        """With an aim, the kernel would act on what it met, so it only expands."""
+        problem, only_expands = self.tree.problem, self.tree.aim is not None
+        stack = Stack(Compiled(self.code.program, [*map(Root, samples)]), self.room, self.tree)
+
+        def is_goal(state: State) -> bool:
+            return bool(problem.goal and problem.goal(state))
+
+        def python(state: State) -> Any:
+            return is_goal(state) or [*map(state_of, [*problem.moves(state)])]
+
+        def native(at: int) -> Any:
+            if only_expands and net.outcome(is_goal, samples[at]):
+                return None
+            stack.open((at,), (len(samples) + 1,))
+            stack.registers.safe_depth = 1
+            status = stack.run(1, only_expands)
+            if status == AT_GOAL or stack.registers.found:
+                return True
+            return None if status < 0 else stack.states(1, range(stack.levels[1, COUNT]))
+
+        net.compare(samples, python, native)
+
+    def recompile(self, outdated: Compiled, learn: Callable[[], object]) -> None:
+        with self.lock:
+            if self.code is outdated:
+                began = perf_counter()
+                learn()
+                self.code = self.compiled()
+                self.tree.notes.compiling += perf_counter() - began
+
+    @property
+    def is_worth_it(self) -> bool:
+        """If many nodes are given back, Python is quicker alone."""
+        return self.given_back < 200 + (self.native_nodes + self.python_nodes) // GIVING_BACK_COST
+
+
+class NativeWalk(Walk):
+    driver = Driver
+
+    def __init__(self, shared: Shared, task: Task) -> None:
+        super().__init__(task)
+        self.shared, self.tree = shared, shared.tree
+        self.stack: Stack = None  # type: ignore[assignment]
+        self.helper: Backtrack | None = None
+        """The interpreter, while it does a subtree that was given back."""
+        self.above: Path = ()
+        """The root of that subtree; or nothing, if the interpreter has the rest of the task."""
+        self.helper_pace = Pace()
+        self.reason: str | None = None
+        self.fault: Exception | None = None
+        """What the kernel has met, to be raised once all before it is done."""
+        self.pending: Callable[[], object] | None = None
+        """What must be done next, and runs a user's code."""
+        self.descend(task.first)
+
+    def descend(self, first: Path) -> None:
+        """Go down to a node, from its root, with the program and the room that have proved needed."""
+        shared, self.first = self.shared, first
+        while shared.room <= max(STRIDE * (len(first) + 3), 2 * shared.code.roots.nbytes):
+            shared.room *= 4
+        if not self.stack or (self.stack.code, self.stack.room) != (shared.code, shared.room):
+            self.stack = Stack(shared.code, shared.room, self.tree)
+        self.stack.open(first, self.task.stop)
+        owed, status = len(first) - 1, PAUSED
+        while owed and status == PAUSED:
+            status = self.stack.run(owed, is_descending=True)
+            owed -= self.stack.registers.nodes
+        self.act_on(status)
+
+    def advance(self, budget: int) -> None:
+        if self.fault:
+            raise self.fault
+        if pending := self.pending:
+            self.pending = None
+            pending()
+        elif self.helper:
+            self.help(self.helper, budget)
+        elif not self.done and self.has_taken_numbers():
+            status, registers = self.run(budget), self.stack.registers
+            self.nodes += registers.nodes
+            self.found += registers.found
+            self.cut |= bool(registers.cut)
+            self.shared.native_nodes += registers.nodes
+            self.act_on(status)
+
+    def run(self, budget: int) -> int:
+        status = self.stack.run(budget)
+        if self.tree.want == "all":
+            self.solutions = self.stack.written()
+        return status
+
+    def run_with_table(self, budget: int, payload: int) -> int:
+        program, registers = self.stack.code.program, self.stack.registers
+        table = self.findings.borrow(program) or Table(program, payload, self.shared.memory)
+        try:
+            table.describe(registers)
+            status, table.size = self.stack.run(budget), table.most - registers.free
+            if status not in (TABLE_IS_FULL, ROW_TOO_SHORT):
+                return status
+            (table.grow if status == TABLE_IS_FULL else table.widen)()
+            return PAUSED
+        finally:
+            self.findings.tables[program].append(table)
+
+    def numbers(self) -> dict[str, tuple[str, Any]]:
+        """For some of the kernel's slots: the name of a kind, and the value that it is to begin with."""
+        return {}
+
+    def has_taken_numbers(self) -> bool:
+        for slot, (name, value) in self.numbers().items():
+            if not self.stack.set_number(slot, name, value):
+                examples = self.shared.examples
+                self.shared.recompile(
+                    self.stack.code, partial(examples.update, {name: [*examples.get(name, ()), value]})
+                )
+                self.descend(self.position().path)
+                return False
+        return True
+
+    def position(self) -> Position:
+        widths = [
+            len(self.tree.roots),
+            *self.stack.levels[1 : self.stack.registers.depth + 1, COUNT].tolist(),
+        ]
+        if self.helper:
+            path, below = self.helper.position()
+            return (
+                Position((*self.above, *path[1:]), [*widths, *below[1:]])
+                if self.above
+                else Position(path, below)
+            )
+        return Position(max(self.stack.node(), self.first), widths + [1] * (len(self.first) - len(widths)))
+
+    def frontier(self) -> list[Root]:
+        stack, roots = self.stack, self.helper.frontier() if self.helper else []
+        node, above = stack.node(), self.tree.roots[stack.node()[0]].depth
+        for depth, (index, count, end, *_) in reversed([*enumerate(stack.levels[: len(node)].tolist())]):
+            left = range(index + (bool(self.helper) and depth == len(node) - 1), min(end or count, count))
+            roots += (
+                [Root(s, above + depth) for s in stack.states(depth, left)]
+                if depth
+                else self.tree.roots[left.start : left.stop]
+            )
+        return roots
+
+    def memory(self) -> int:
+        stack, depth = self.stack, self.stack.registers.depth
+        held = stack.levels[depth, ARENA] - stack.registers.arena + STRIDE * depth
+        return int(held) + (self.helper.memory() if self.helper else 0)
+
+    @property
+    def needs_caller(self) -> bool:  # type: ignore[override]
+        return bool(self.helper or self.fault or self.pending)
+
+    def act_on(self, status: int) -> None:
+        self.done, self.fault = status == DONE, endless_path() if status == ENDLESS else None
+        if status == AT_GOAL:
+            self.path = self.stack.path()
+            self.solutions, self.nodes, self.found, self.done = (
+                self.path[-1:],
+                self.nodes + 1,
+                self.found + 1,
+                True,
+            )
+        elif status < 0:
+            self.resolve(self.stack.code.program.doubt(status))
+
+    def resolve(self, doubt: Doubt) -> None:
+        """The reader of `solutions` may have changed a global, so no other code may go by these indices."""
+        shared, stack, is_streaming = self.shared, self.stack, self.tree.want == "all"
+        first = max(stack.node(), self.first)  # on the way down, the kernel is above where it should begin
+        if doubt.why is Why.EFFECT or (is_streaming and not shared.is_worth_it):
+            self.fault = NotCompiled(str(doubt))
+        elif shared.hopes.can_drop(doubt) and is_streaming:
+            shared.hopes.drop(doubt, stack.code.program.constants.widest)
+            self.fault = Outgrown(str(doubt))
+        elif shared.hopes.can_drop(doubt):
+            shared.recompile(
+                stack.code, partial(shared.hopes.drop, doubt, stack.code.program.constants.widest)
+            )
+            self.descend(first)
+        elif doubt.why is Why.ROOM and 4 * stack.room > shared.memory:
+            self.fault = out_of_memory(4 * stack.room, shared.memory)
+        elif doubt.why is Why.ROOM:
+            shared.room = max(shared.room, stack.room * (4 if 16 * stack.room < shared.memory else 2))
+            self.descend(first)
+        else:
+            self.give_back(first, str(doubt))
+
+    def give_back(self, first: Path, reason: str) -> None:
+        """The interpreter does the node's subtree; or all that is left of the task, if this is too common."""
+        node, stop, self.reason = self.stack.node(), self.task.stop, reason
+        self.shared.given_back += 1
+        if not self.shared.is_worth_it and self.tree.want != "all":
+            self.above, self.helper = (), self.tree.walk(Task(first, stop))
+            return
+        *above, state = self.stack.path() if self.tree.aim else self.stack.states(len(node) - 1, node[-1:])
+        subtree = replace(self.tree, roots=[Root(state, self.tree.roots[node[0]].depth + len(node) - 1)])
+        ends_inside = len(stop) > len(node) and stop[: len(node)] == node
+        task = Task((0, *first[len(node) :]), (0, *stop[len(node) :]) if ends_inside else (1,))
+        self.above, self.helper = node, subtree.walk(task, above)
+
+    def help(self, helper: Backtrack, budget: int) -> None:
+        shared, began = self.shared, perf_counter()
+        helper.findings = self.findings
+        helper.advance(min(budget, self.helper_pace.budget))
+        self.helper_pace.took(perf_counter() - began)
+        shared.python_nodes += helper.nodes
+        if 20 * shared.python_nodes > shared.native_nodes:
+            self.tree.notes.fallback = self.reason
+        helper.hand_over(self)
+        if self.path and self.above:
+            self.path[:1] = self.stack.path()
+        if helper.done:
+            self.stack.levels[len(self.above) : len(self.first), INDEX] = 0  # a way down that is not taken
+            self.helper, self.done = None, not self.above or not self.stack.skip()
