@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from test_traces import TRIP
 
 import unmaze
 from unmaze import Problem, Queens, Sliding
@@ -171,3 +172,20 @@ def test_it_plays_inside_a_notebook(browser):
     frame = page.frame_locator("iframe")
     frame.locator("#end").click()
     expect(frame.locator("#kind")).to_have_text("solution")
+
+
+def test_the_queue_is_in_order_of_cost_and_a_path_adds_up(opened):
+    page = opened(unmaze.cheapest(TRIP))
+    page.click("#step")
+    assert (page.inner_text("#meaning"), counters(page)["cost"]) == ("to B, at a cost of 1", "1")
+    page.select_option("#chapter", "the search by cost")
+    waiting = {}
+    for event in unmaze.trace(TRIP, "cheapest"):
+        if event.kind == "enqueue":
+            waiting[event.state] = event.cost
+        elif event.kind == "dequeue":
+            del waiting[event.state]
+        assert [*map(float, page.locator("#queue .cost").all_inner_texts())] == sorted(waiting.values())
+        page.keyboard.press("ArrowRight")
+    page.click("#end")
+    assert (page.inner_text("#state"), marks(page, "trail")) == ("'A'", 3)

@@ -1,14 +1,29 @@
 """`html`: a page for a result or a trace. A result keeps no steps, so its search is traced again here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
 from .errors import InputError, quoted
 from .files import FileName, write_text
-from .problem import Problem
-from .results import Census, Count, Event, First, Result, Shortest, ShortestCount, Trace
+from .graph.distances import Distances
+from .problem import Problem, State, starts_of
+from .results import (
+    Best,
+    Census,
+    Cheapest,
+    CheapestPaths,
+    Count,
+    Event,
+    First,
+    PathCount,
+    Result,
+    Shortest,
+    ShortestCount,
+    Trace,
+)
 from .runtime.options import Options
-from .search.trace import BreadthStory, events, up_to
+from .search.labels import followed
+from .search.trace import BreadthTracer, events, up_to
 from .sliding.routes import Slides
 from .verbs import trace
 from .views.answers import answer
@@ -18,9 +33,14 @@ from .views.page import PAGE, Chapter, page
 from .views.recording import Recording, record_path, record_search
 from .views.view import View
 
-Method: TypeAlias = Literal["backtrack", "bfs", "explore"]
+Method: TypeAlias = Literal["backtrack", "bfs", "cheapest", "explore", "distances", "count_paths"]
 
-NAMES = {"backtrack": "backtracking", "bfs": "breadth-first search", "path": "the solution"}
+NAMES = {
+    "backtrack": "backtracking",
+    "bfs": "breadth-first search",
+    "cheapest": "the search by cost",
+    "path": "the solution",
+}
 
 
 def html(
@@ -51,18 +71,33 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
     match result:
         case First():
             recordings = replay(problem, "backtrack", solutions=1, max_depth=result._max_depth)
-        case Count():
+            if result.path and any(label is not None for label in result.labels or ()):
+                recordings.append(record_path(view, result.path, PAGE, result.labels))
+        case PathCount():
+            recordings = replay(problem, "count_paths")
+        case Count() if problem.goal:
             recordings = replay(problem, "backtrack")
         case Census():
             recordings = replay(problem, "explore")
+        case Distances():
+            recordings = replay(problem, "distances")
+        case Cheapest():
+            recordings = priced_path(problem, result.path)
+            if result._method != "ida":
+                recordings += replay(problem, "cheapest", heuristic=result._heuristic)
+        case Best(path=[*path]):
+            recordings = [record_path(view, path, PAGE, result.labels)]
+        case CheapestPaths():
+            recordings = priced_path(problem, next(iter(result), None)) + replay(problem, "cheapest")
         case ShortestCount():
             recordings = replay_layers(problem, result.length)
         case Shortest() | Slides():
+            asked, labels = (result._asked, result.labels) if isinstance(result, Shortest) else (None, None)
             if result.layers if with_search is None else with_search:
-                recordings = replay_layers(problem, result.length)
+                recordings = replay_layers(asked or problem, result.length)
             if result.path:
                 comes_first = view.board is not None and not with_search
-                recordings.insert(0 if comes_first else 1, record_path(view, result.path, PAGE))
+                recordings.insert(0 if comes_first else 1, record_path(view, result.path, PAGE, labels))
     return chapters(recordings, *answer(result, view))
 
 
@@ -71,17 +106,35 @@ def chapters(recordings: list[Recording], headline: str = "", figures: Markup | 
     return played or [Chapter("the answer", headline, figures)]
 
 
-def replay(problem: Problem, method: Method, solutions: int | None = None, **limits: Any) -> list[Recording]:
-    """The plain search, up to so many solutions."""
-    traced = problem
-    if method == "explore":
-        traced, method = Problem(problem.start, problem.moves, key=problem.key), "bfs"
-    return recorded(problem, up_to(solutions, trace(traced, method, **limits)))
+def priced_path(problem: Problem, path: Sequence[State] | None) -> list[Recording]:
+    if path is None:
+        return []
+    key = problem.key or (lambda state: state)
+    taken = followed(problem, path[: PAGE.steps + 1], lambda a, b: key(a) == key(b), by_cost=True)
+    labels, prices = [move.label for move in taken], [move.cost for move in taken]
+    return [record_path(view_of(problem), path, PAGE, labels, prices)]
+
+
+def replay(problem: Problem, method: Method, solutions: int | None = None, **options: Any) -> list[Recording]:
+    return recorded(problem, up_to(solutions, trace_of(problem, method, **options)))
+
+
+def trace_of(problem: Problem, method: Method, **options: Any) -> Trace:
+    """The plain search that answers a question."""
+    if method == "backtrack" or method == "bfs" or method == "cheapest":
+        return trace(problem, method, **options)
+
+    def moves(state: State) -> Iterable[State]:
+        is_end = method == "count_paths" and problem.goal and problem.goal(state)
+        return () if is_end else problem.moves(state)
+
+    everywhere = Problem(starts=starts_of(problem), moves=moves, key=problem.key)
+    return trace(everywhere, "cheapest" if method == "distances" else "bfs", **options)
 
 
 def replay_layers(problem: Problem, length: int | None) -> list[Recording]:
     """The breadth-first search that found a goal so many moves away."""
-    return recorded(problem, events(BreadthStory(problem, None, length), Options.of("trace", {})))
+    return recorded(problem, events(BreadthTracer(problem, None, length), Options.of("trace", {})))
 
 
 def recorded(problem: Problem, steps: Iterable[Event]) -> list[Recording]:

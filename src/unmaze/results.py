@@ -80,6 +80,10 @@ class Best(Route):
     path: list[State] | None = field(repr=False)
 
 
+class PathCount(Count):
+    """Counted with each state visited once: backtracking might never end."""
+
+
 class Range(NamedTuple):
     """A best guess, and bounds that hold the truth 19 times in 20."""
 
@@ -105,6 +109,8 @@ class Shortest(Route):
     length: int | None
     path: Sequence[State] | None = field(repr=False)
     layers: list[int] | None = field(repr=False)
+    _asked: Problem | None = field(default=None, repr=False, compare=False)
+    """The problem with a target as its goal, for a replay."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -128,7 +134,8 @@ class Cheapest(Route):
     path: list[State] | None = field(repr=False)
     expanded: int
     _heuristic: Any = field(default=None, repr=False, compare=False)
-    """A replay needs it."""
+    _method: str = field(default="auto", repr=False, compare=False)
+    """A replay needs these two."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -180,6 +187,11 @@ class Event(NamedTuple):
     kind: Kind
     state: State
     depth: int
+
+    @property
+    def cost(self) -> Cost | None:
+        """In a search by cost: that of the way by which the state is reached."""
+        return None
 
 
 class Trace(Iterator[Event]):

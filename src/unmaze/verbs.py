@@ -21,6 +21,7 @@ from .results import (
     Counts,
     Estimate,
     First,
+    PathCount,
     Shortest,
     ShortestCount,
     Trace,
@@ -41,7 +42,7 @@ from .search.engines import (
 from .search.heuristic import Heuristic, require_admissible
 from .search.labels import labels_down, real_path, route_along
 from .search.puzzle import Puzzle, tuned
-from .search.trace import BacktrackStory, BreadthStory, events
+from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, events
 from .tree.best import Objective, Record
 from .tree.counts import Grouping, Groups
 
@@ -175,7 +176,13 @@ def shortest(
     length, path = (search.depth, search.path()) if search.goals else (None, None)
     labels = route_along(problem, path)[1] if path and search.notes.has_labels else None
     return Shortest(
-        length=length, path=path, layers=search.layers, _labels=labels, problem=problem, **run.facts()
+        length=length,
+        path=path,
+        layers=search.layers,
+        _labels=labels,
+        _asked=asked,
+        problem=problem,
+        **run.facts(),
     )
 
 
@@ -223,7 +230,9 @@ def cheapest(
             )
             require_admissible(heuristic, path[-1])
         found = {"cost": cost, "path": path, "length": len(path) - 1 if path else None, "expanded": expanded}
-        return Cheapest(**found, _labels=labels, _heuristic=heuristic, problem=problem, **facts)
+        return Cheapest(
+            **found, _labels=labels, _heuristic=heuristic, _method=method, problem=problem, **facts
+        )
 
     if isinstance(problem, Puzzle) and problem._why_unreachable():
         return answer(None, None, 0, NO_SEARCH, False)
@@ -292,9 +301,9 @@ def count_paths(problem: Problem, **options: Unpack[Keywords]) -> Count:
     _require_goal("count_paths", problem)
     checked = Options.of("count_paths", options)
     if isinstance(problem, Puzzle) and problem._why_unreachable():
-        return Count(count=0, problem=problem, **NO_SEARCH)
+        return PathCount(count=0, problem=problem, **NO_SEARCH)
     run = on_graph(problem, checked, lambda space: AllPaths(space, checked.max_depth))
-    return Count(count=run.finish().counter.total, problem=problem, **run.facts())
+    return PathCount(count=run.finish().counter.total, problem=problem, **run.facts())
 
 
 def count_shortest(problem: Problem, **options: Unpack[Keywords]) -> ShortestCount:
@@ -328,21 +337,29 @@ def explore(problem: Problem, **options: Unpack[Keywords]) -> Census:
 
 
 def trace(
-    problem: Problem, search: Literal["backtrack", "bfs"] | None = None, **options: Unpack[Keywords]
+    problem: Problem,
+    search: Literal["backtrack", "bfs", "cheapest"] | None = None,
+    heuristic: Heuristic | None = None,
+    **options: Unpack[Keywords],
 ) -> Trace:
     """Each step of a search, as the caller asks for them. A trace runs in the interpreter."""
     _require_problem("trace", problem)
     checked = Options.of("trace", options, refused=[*COUNT_ONLY, "workers"])
     if checked.engine == "native":
         raise InputError("trace runs in the interpreter, and cannot honour engine='native'")
+    _require_function("heuristic", heuristic)
+    if search == "cheapest" or (search is None and heuristic is not None):
+        return Trace(problem, lambda: events(CheapestTracer(problem, checked.max_depth, heuristic), checked))
     if search is None:
         search = "bfs" if problem.goal is None or _is_graph(problem) else "backtrack"
     if search == "backtrack":
         _require_tree("a backtracking trace", problem)
     elif search != "bfs":
-        raise InputError(f"search must be 'backtrack' or 'bfs', not {quoted(search)}")
-    story = BreadthStory if search == "bfs" else BacktrackStory
-    return Trace(problem, lambda: events(story(problem, checked.max_depth), checked))
+        raise InputError(f"search must be 'backtrack', 'bfs' or 'cheapest', not {quoted(search)}")
+    if heuristic is not None:
+        raise InputError(f"a heuristic goes with the search 'cheapest', and not with {search!r}")
+    tracer = BreadthTracer if search == "bfs" else BacktrackTracer
+    return Trace(problem, lambda: events(tracer(problem, checked.max_depth), checked))
 
 
 def _is_graph(problem: Problem) -> bool:

@@ -63,9 +63,7 @@ class Output:
             self.page.add_result(result, with_search, values.get("line"))
         if self.stats:
             self.text(statistics(result))
-        names = [
-            field.name for field in fields(result) if field.name not in ("problem", "_max_depth", *without)
-        ]
+        names = [f.name for f in fields(result) if f.name not in ("problem", *without) and f.name[0] != "_"]
         return self.record(status, **values, **{name: getattr(result, name) for name in names})
 
     @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-from ..runtime.search import Search
+from ..runtime.search import Stepwise
 from .geometry import Columns, Square
 
 STEP = 5000
@@ -22,8 +22,10 @@ def staircase(n: int) -> Columns:
     return (*evens, *odds)
 
 
-class Guessing(Search):
+class Guessing(Stepwise):
     """Local search after Sosic and Gu (1994): a queen in each row and column, and swaps that attack less."""
+
+    stride = 0
 
     def __init__(
         self, n: int, placed: tuple[Square, ...], blocked: tuple[Square, ...], unique: bool = False
@@ -32,13 +34,13 @@ class Guessing(Search):
         self.n, self.given, self.blocked = n, dict(placed), set(blocked)
         self.row_bytes = SEARCH_BYTES if placed or blocked or unique else STAIRCASE_BYTES
         self.solution: Columns | None = None
-        self.story = self.tell()
 
-    def advance(self, room: int) -> None:
-        goal = self.nodes + min(room, STEP)
-        while not self.done and self.nodes < goal:
-            self.done = next(self.story, True) is True
+    def run(self) -> Iterator[None]:
+        for _ in self.guess():
             self.nodes += 1
+            if self.nodes >= self.full or not self.nodes % STEP:
+                yield
+        self.nodes += 1
 
     def memory(self) -> int:
         """It is known from the start, so a board that is too large is stopped before anything is built."""
@@ -47,7 +49,7 @@ class Guessing(Search):
     def figures(self) -> dict[str, Any]:
         return {"found": 0}
 
-    def tell(self) -> Iterator[None]:
+    def guess(self) -> Iterator[None]:
         n, given, blocked, random = self.n, self.given, self.blocked, Random(0).random
         steps = staircase(n) if not given else ()
         if steps and not any(steps[row] == col for row, col in blocked):

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from ..errors import Limit
 from ..results import Range
-from .search import Search
+from .search import Stepwise
 from .sweep import Sweep
 from .tree import Job, Path, Task
 
@@ -41,26 +41,27 @@ class Branches(NamedTuple):
     symmetry: int
 
 
-class Estimator(Search):
+class Estimator(Stepwise):
+    stride = 0
+
     def __init__(self, job: Job, workers: int, seed: int | None) -> None:
         self.job, self.workers, self.random = job, workers, Random(seed)
         self.notes, self.engine = job.notes, job.engine
         self.effort = int(job.nodes_per_second * EFFORT_SECONDS)
         self.reach = max(2, self.effort // VISITS)
-        self.seconds, self.spent, self.room = 0.0, 0, 0
+        self.seconds, self.spent = 0.0, 0
         self.heaviest = Fraction(0)
-        self.story = self.estimate()
 
     def advance(self, room: int) -> None:
-        self.room, began, before = room, perf_counter(), self.notes.compiling
-        next(self.story, None)
+        began, before = perf_counter(), self.notes.compiling
+        super().advance(room)
         self.seconds += perf_counter() - began - (self.notes.compiling - before)
 
-    def estimate(self) -> Iterator[None]:
+    def run(self) -> Iterator[None]:
         # A real start gives the speed, and for a small tree the very answer.
         trial, marks = Sweep(self.job, "count", self.workers), [(0, 0.0)]
         while not trial.done and self.nodes < self.effort // 3 and self.seconds < PATIENCE_SECONDS / 4:
-            trial.advance(min(self.room, self.effort // 3 - self.nodes))
+            trial.advance(min(self.full, self.effort // 3) - self.nodes)
             self.nodes = trial.nodes
             yield
             marks.append((trial.nodes, self.seconds))
@@ -88,7 +89,6 @@ class Estimator(Search):
             self.total_nodes = spread(sizes, trial.nodes)
         value, low, high = (nodes / speed if nodes < 1e300 else math.inf for nodes in self.total_nodes)
         self.total_seconds = Range(value, low / CLOCK_DOUBT, high * CLOCK_DOUBT)
-        self.done = True
 
     def probe(self) -> Generator[None, None, tuple[Fraction, Fraction]]:
         count = size = Fraction(0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from decimal import Decimal
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -86,15 +87,15 @@ class Bar:
 
 def summary(figures: Partial) -> str:
     parts = [f"{rounded(figures.nodes / max(figures.seconds, 1e-9))} nodes/s"]
+    stored = [f"{figures.nodes:,} states", in_units(figures.memory)]
     if figures.layers is not None:
-        parts = [
-            f"depth {len(figures.layers) - 1}",
-            f"{figures.nodes:,} states",
-            in_units(figures.memory),
-            *parts,
-        ]
+        parts = [f"depth {len(figures.layers) - 1}", *stored, *parts]
+    elif figures.cost is not None:
+        parts = [f"cost at least {amount(figures.cost)}", *stored * (figures.share is None), *parts]
     if figures.found is not None:
         parts.append(f"{figures.found:,} found")
+    if figures.best:
+        parts.insert(0, f"best so far {amount(figures.best.value)}")
     if figures.share:
         parts = [
             f"{figures.share:.1%}",
@@ -102,6 +103,13 @@ def summary(figures: Partial) -> str:
             f"{duration(figures.seconds * (1 / figures.share - 1))} left",
         ]
     return ", ".join(parts)
+
+
+def amount(number: float) -> str:
+    """A cost or a score: exact, unless it would fill a line, or show a float's last digits."""
+    if isinstance(number, int):
+        return f"{number:,}" if abs(number) < 10**30 else f"about {Decimal(number):.2e}"
+    return f"{number:,.12g}"
 
 
 def rounded(number: float) -> str:

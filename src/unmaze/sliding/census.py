@@ -6,13 +6,14 @@ from ..errors import Limit
 from ..graph.breadth import Layers
 from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
+from ..runtime.search import Stepwise
 from .board import Shape, Tiles
 from .flood import Flood, order_of
 from .frame import Frame
 
 
-class BitmapCensus(Layers):
-    engine = "native"
+class BitmapCensus(Stepwise, Layers):
+    engine, stride = "native", 0
 
     def __init__(self, shape: Shape, start: Tiles, options: Options) -> None:
         super().__init__()
@@ -24,9 +25,8 @@ class BitmapCensus(Layers):
             self.flood = Flood(
                 self.frame.shape, followed, self.frame.home, options.workers, with_depths=False
             )
-        self.story = self.tell()
 
-    def tell(self) -> Iterator[None]:
+    def run(self) -> Iterator[None]:
         if self.memory() > self.options.memory_limit:
             raise out_of_memory(self.memory(), self.options.memory_limit)
         while self.depth != self.last_layer:
@@ -36,10 +36,6 @@ class BitmapCensus(Layers):
             if self.depth == self.options.max_depth:
                 raise Limit("max_depth", f"there are states deeper than {self.depth}")
             self.layers, self.nodes = self.flood.layers.copy(), sum(self.flood.layers)
-        self.done = True
-
-    def advance(self, room: int) -> None:
-        next(self.story, None)
 
     def memory(self) -> int:
         return self.frame.shape.bitmap_bytes

@@ -52,7 +52,7 @@ class Deepening(RouteSearch):
         self.sweep = Sweep(job_for(problem, "first", replace(options, max_depth=None), native), "first", 1)
         self.engine, self.notes, self.nodes = self.sweep.engine, self.sweep.notes, 0
 
-    def tell(self) -> Iterator[None]:
+    def run(self) -> Iterator[None]:
         while not self.sweep.path:
             if self.sweep.done or self.slack < 0:
                 raise Limit("max_depth", f"every solution has more than {self.max_depth} moves")

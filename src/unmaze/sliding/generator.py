@@ -101,7 +101,7 @@ class Drawing(RouteSearch):
         self.shape, self.goal, self.count, self.rng = shape, goal, count, rng
         self.boards: dict[Tiles, None] = {}
 
-    def tell(self) -> Iterator[None]:
+    def run(self) -> Iterator[None]:
         while len(self.boards) < self.count:
             self.nodes += 1
             yield from self.consider(random_board(self.shape, self.goal, self.rng))

@@ -131,7 +131,7 @@ class TableSearch(RouteSearch):
             else None
         )
 
-    def tell(self) -> Iterator[None]:
+    def run(self) -> Iterator[None]:
         for tables in self.large, self.small:
             if self.tables is None and sum(tables.entries) // 2 < (self.options.memory or 1 << 40):
                 yield from self.fetch(tables, may_build=False)

@@ -80,7 +80,7 @@ class Sliding(Puzzle):
 
     def _shortest(self, options: Options) -> Shortest:
         found = solver.solve(self, "auto", options, must_be_optimal=True)
-        return Shortest(**{f.name: getattr(found, f.name) for f in fields(Shortest) if f.name != "_labels"})
+        return Shortest(**{f.name: getattr(found, f.name) for f in fields(Shortest) if f.name[0] != "_"})
 
     def _why_unreachable(self) -> str | None:
         return self._shape.why_unreachable(self.start, self._target)

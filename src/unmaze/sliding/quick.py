@@ -23,7 +23,7 @@ class Quick(RouteSearch):
                 self.engine = "native"
                 list(beam.beam_route(Shape(2, 2), (1, 2, 0, 3), (1, 2, 3, 0)))  # loads the kernel
 
-    def tell(self) -> Iterator[None]:
+    def run(self) -> Iterator[None]:
         blank, home = self.start.index(0), self.goal.index(0)
         if self.shape.is_line:
             self.route = [*range(blank + 1, home + 1), *range(blank - 1, home - 1, -1)]

@@ -1,13 +1,12 @@
 """A solution as a *route*, the cells that the blank visits; and what users are given for one."""
 
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from ..results import Result
-from ..runtime.search import Search
+from ..runtime.search import Stepwise
 from .board import Shape, Tiles
 
 LONGEST_SHOWN = 200
@@ -30,30 +29,14 @@ class Slides(Result):
     layers: list[int] | None = field(default=None, repr=False)
 
 
-class RouteSearch(Search):
-    """A search that is written as a generator, which yields after each moment's work and sets `route`."""
+class RouteSearch(Stepwise):
+    """It yields after each moment's work, and sets `route`."""
 
-    nodes = 1
-    full = 0
-    """The number of nodes at which it should next yield, at the latest."""
+    nodes, stride = 1, 0
     route: list[int] | None = None
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.story = self.tell()
-
-    @abstractmethod
-    def tell(self) -> Iterator[None]: ...
-
-    def advance(self, room: int) -> None:
-        self.full = self.nodes + room
-        self.done = next(self.story, True) is True
 
     def figures(self) -> dict[str, Any]:
         return {"found": 0}
-
-    def close(self) -> None:
-        del self.story  # and with it any lock that it holds
 
 
 def describe(shape: Shape, start: Tiles, route: list[int]) -> dict[str, Any]:

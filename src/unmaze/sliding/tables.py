@@ -28,7 +28,7 @@ from ..files import replacing
 from ..native.cache import cache_folder
 from ..native.jit import kernel
 from ..runtime.options import Options
-from ..runtime.search import Search
+from ..runtime.search import Stepwise
 from .board import Shape
 from .flood import Flood
 
@@ -149,28 +149,26 @@ class Tables:
         return data
 
 
-class Building(Search):
+class Building(Stepwise):
     """Provides tables under the loop, for its limits and its progress bar."""
 
-    engine = "native"
+    engine, stride = "native", 0
 
     def __init__(self, tables: Tables, options: Options) -> None:
         super().__init__()
-        self.tables, self.steps, self.share = tables, tables.provide(options.workers, must_store=True), 0.0
+        self.tables, self.workers, self.share = tables, options.workers, 0.0
 
-    def advance(self, room: int) -> None:
-        share = next(self.steps, None)
-        self.done, self.share = share is None, share or self.share
-        self.nodes = int(self.share * sum(self.tables.entries))
+    def run(self) -> Iterator[None]:
+        for share in self.tables.provide(self.workers, must_store=True):
+            self.share = share or self.share
+            self.nodes = int(self.share * sum(self.tables.entries))
+            yield
 
     def memory(self) -> int:
         return self.tables.memory_to_build
 
     def figures(self) -> dict[str, Any]:
         return {"share": self.share}
-
-    def close(self) -> None:
-        self.steps.close()
 
 
 def try_to_lock(stack: ExitStack, path: Path) -> bool:

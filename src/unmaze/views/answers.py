@@ -1,16 +1,39 @@
 """A result as a headline and pictures: what a notebook shows, and what a page opens with."""
 
-from ..errors import plural
-from ..results import Census, Count, Estimate, First, Result, Shortest, ShortestCount
+from collections import Counter
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from ..errors import plural, quoted
+from ..graph.breadth import FARTHEST
+from ..graph.distances import Distances
+from ..problem import starts_of
+from ..results import (
+    Best,
+    Census,
+    Cheapest,
+    CheapestPaths,
+    Count,
+    Counts,
+    Estimate,
+    First,
+    PathCount,
+    Result,
+    Shortest,
+    ShortestCount,
+)
+from ..runtime.progress import amount
 from ..sliding.routes import Slides
 from . import sliding
-from .charts import layer_chart, magnitudes, range_chart
+from .charts import layer_chart, magnitudes, range_chart, table_chart
 from .markup import Content, Markup, tag
 from .pictures import gallery, picture
-from .text import ESTIMATE, estimate_rows, in_full, statistics
+from .text import ESTIMATE, counted, estimate_rows, in_order, statistics
 from .view import LONGEST_LABEL, View, shortened
 
 UNREACHABLE = "no goal can be reached"
+MOST_ROWS = 50
 
 
 def answer(result: Result, view: View) -> tuple[str, Markup]:
@@ -22,14 +45,30 @@ def answer(result: Result, view: View) -> tuple[str, Markup]:
 
 def contents(result: Result, view: View) -> list[Content]:
     """The headline, and then the figures."""
-    start = result.problem.start
+    starts = starts_of(result.problem)
+    start = gallery(view, starts) if starts[1:] else picture(view, starts[0])
     match result:
         case First(path=[*path]):
-            return [f"a solution, {plural(len(path) - 1, 'move')} from the start", gallery(view, path, True)]
+            headline = f"a solution, {plural(len(path) - 1, 'move')} from the start"
+            return [headline, gallery(view, path, True, result.labels)]
         case First(solution=None):
-            return ["no solution", picture(view, start)]
+            return ["no solution", start]
         case First():
             return ["a solution", picture(view, result.solution)]
+        case Best(value=None):
+            return ["no solution", start]
+        case Best():
+            headline = f"a value of {amount(result.value)}, the best possible"
+            steps = gallery(view, result.path, True, result.labels) if result.path else None
+            return [headline, picture(view, result.solution), steps and "The way to it:", steps]
+        case Counts(counts=counts) if counts:
+            headline = f"{counted(result.count, 'solution')}, with {plural(len(counts), 'value')}"
+            return [headline, table_chart("Solutions by value", counts, quoted, "solution"), table(counts)]
+        case PathCount():
+            return [
+                counted(result.count, "path"),
+                magnitudes({"states": result.nodes, "paths": result.count}),
+            ]
         case Count():
             chart = magnitudes({"nodes": result.nodes, "solutions": result.count})
             return [plural(result.count, "solution"), chart]
@@ -39,7 +78,7 @@ def contents(result: Result, view: View) -> list[Content]:
             headline = f"{plural(result.total, 'state')}, at most {plural(result.depth, 'move')} away"
             return [headline, layer_chart(result.layers), "The farthest:", gallery(view, result.farthest)]
         case ShortestCount(length=int(length)):
-            paths = f"{in_full(result.count)} shortest path{'s' * (result.count != 1)}"
+            paths = counted(result.count, "shortest path")
             chart = magnitudes({"nodes": result.nodes, "shortest paths": result.count})
             return [f"{paths}, of {plural(length, 'move')}", chart]
         case Slides():
@@ -49,9 +88,31 @@ def contents(result: Result, view: View) -> list[Content]:
             return [UNREACHABLE, *route(result, view)]
         case Shortest(length=int(length)):
             return [f"{plural(length, 'move')}, the fewest possible", *route(result, view)]
-    return [UNREACHABLE, picture(view, start)]
+        case Cheapest(cost=int(cost) | float(cost), path=[*path]):
+            headline = f"a cost of {amount(cost)}, the least possible, in {plural(len(path) - 1, 'move')}"
+            return [headline, gallery(view, path, True, result.labels)]
+        case CheapestPaths(cost=int(cost) | float(cost)):
+            headline = f"{counted(result.count, 'cheapest path')}, at a cost of {amount(cost)}"
+            return [headline, "One of them:" * (result.count > 1), gallery(view, next(iter(result)), True)]
+        case Distances():
+            costs = Counter(result.values())
+            most = max(costs)
+            headline = f"{plural(len(result), 'state')}, at a cost of at most {amount(most)}"
+            farthest = islice((state for state, cost in result.items() if cost == most), FARTHEST)
+            chart = table_chart("States by least cost", costs, amount, "state")
+            return [headline, chart, "The farthest:", gallery(view, [*farthest])]
+    return [UNREACHABLE, start]
+
+
+def table(counts: Mapping[Any, int]) -> Markup:
+    rows = [(quoted(value), amount(counts[value])) for value in in_order(counts)[:MOST_ROWS]]
+    rows += [("…", "…")] * (len(counts) > MOST_ROWS)
+    head = tag("tr", tag("th", "value"), tag("th", "solutions"))
+    body = [tag("tr", [tag("td", cell) for cell in row]) for row in rows]
+    return tag("table", head, body, style="text-align:right;border-spacing:12px 0")
 
 
 def route(result: Slides | Shortest, view: View) -> list[Content]:
-    path = gallery(view, result.path or [result.problem.start], True)
+    labels = result.labels if isinstance(result, Shortest) else None
+    path = gallery(view, result.path or starts_of(result.problem), bool(result.path), labels)
     return [path, layer_chart(result.layers) if result.layers else None]

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from math import inf, log10
+from typing import Any
 
 from ..errors import plural
 from ..results import Range
 from .markup import Markup, svg, tag
-from .text import about
+from .text import about, counted, in_order
 
 BLUE = "#3d8be8"
 WIDTH, RANGE_WIDTH = 360, 480
@@ -18,25 +19,48 @@ def text(words: str, x: float, y: float, anchor: str = "start") -> Markup:
 
 
 def layer_chart(layers: Sequence[int]) -> Markup:
-    """A bar for each depth; for very many, a bar for the largest of each few."""
-    tallest, height, each = max(layers), 120, -(-len(layers) // MOST_BARS)
-    step = min(32, WIDTH * each / len(layers))
-    bars = []
-    for at, first in enumerate(range(0, len(layers), each)):
-        depth = max(range(first, min(first + each, len(layers))), key=layers.__getitem__)
-        tall, tip = (
-            max(1.0, height * layers[depth] / tallest),
-            f"depth {depth}: {plural(layers[depth], 'state')}",
-        )
-        bars.append(
-            tag("rect", tag("title", tip), x=at * step, y=22 + height - tall, width=step * 0.85, height=tall)
-        )
+    tallest = max(layers)
     peak = f"States by depth. Depth {layers.index(tallest):,} has the most, {tallest:,}."
-    ends = {
-        0: text("0", 0, height + 38),
-        len(layers) - 1: text(f"{len(layers) - 1:,}", len(bars) * step - step * 0.15, height + 38, "end"),
-    }
-    return svg(WIDTH, height + 44, peak, text(peak, 0, 12), tag("g", bars, fill=BLUE), ends.values())
+    return bar_chart(peak, layers, "{:,}".format, lambda at: f"depth {at}: {plural(layers[at], 'state')}")
+
+
+def table_chart(heading: str, counts: Mapping[Any, int], name: Callable[[Any], str], noun: str) -> Markup:
+    """How many have each value, with the values in order."""
+    values = in_order(counts)
+    sizes = [counts[value] for value in values]
+    return bar_chart(
+        heading,
+        sizes,
+        lambda at: name(values[at]),
+        lambda at: f"{name(values[at])}: {counted(sizes[at], noun)}",
+    )
+
+
+def bar_chart(
+    heading: str, sizes: Sequence[int], name: Callable[[int], str], tip: Callable[[int], str]
+) -> Markup:
+    """A bar for each size; for very many, a bar for the largest of each few."""
+    tallest, height, each = max(sizes), 120, -(-len(sizes) // MOST_BARS)
+    step = min(32, WIDTH * each / len(sizes))
+    bars = []
+    for column, first in enumerate(range(0, len(sizes), each)):
+        at = max(range(first, min(first + each, len(sizes))), key=sizes.__getitem__)
+        tall = max(1.0, height * sizes[at] / tallest)
+        bars.append(
+            tag(
+                "rect",
+                tag("title", tip(at)),
+                x=column * step,
+                y=22 + height - tall,
+                width=step * 0.85,
+                height=tall,
+            )
+        )
+    ends = [text(name(0), 0, height + 38)]
+    if last := len(sizes) - 1:
+        right = max(len(bars) * step - step * 0.15, 8 * len(name(0) + name(last)))
+        ends.append(text(name(last), right, height + 38, "end"))
+    return svg(WIDTH, height + 44, heading, text(heading, 0, 12), tag("g", bars, fill=BLUE), ends)
 
 
 def magnitudes(numbers: Mapping[str, int]) -> Markup:

@@ -71,16 +71,20 @@ def as_data(recording: Recording) -> dict[str, Any] | None:
         return None
     view, captions = recording.view, dict[tuple[str, str], int]()
     steps = [
-        [captions.setdefault((kind, caption), len(captions)), node] for kind, caption, node in recording.steps
+        [captions.setdefault((kind, printable_lines(caption)), len(captions)), node]
+        for kind, caption, node in recording.steps
     ]
+    entries = recording.entries
     pieces = {piece for node in recording.nodes for piece in node.moved}
     return {
         "search": recording.search,
         "labelsAddUp": view.labels_add_up,
         "board": view.board and board_data(view.board, pieces),
         "nodes": [
-            [parent, printable_lines(label), *moved.items()] for parent, label, moved in recording.nodes
+            [parent, printable_lines(label), *moved.items()] for parent, label, moved, _ in recording.nodes
         ],
+        "costs": [node.cost for node in recording.nodes if node.cost],
+        "turns": [[node, entries[node][2]] for node in sorted(entries, key=entries.__getitem__)],
         "captions": [*captions],
         "steps": steps,
     }

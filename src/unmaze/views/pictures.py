@@ -6,7 +6,7 @@ from itertools import islice
 from ..problem import State
 from .markup import Markup, svg, tag
 from .text import printable
-from .view import CELL, View, shortened
+from .view import CELL, View, label_text, shortened
 
 LETTER, LINE = 7.3, 16
 """The width and height that monospaced text of size 12 takes."""
@@ -48,12 +48,18 @@ def card(text: str) -> Markup:
     return svg(width, height, "a state", frame, written, font_family="monospace")
 
 
-def gallery(view: View, states: Sequence[State], is_path: bool = False) -> Markup:
+def gallery(
+    view: View, states: Sequence[State], is_path: bool = False, labels: Sequence[object] | None = None
+) -> Markup:
     """Many states side by side. Of too many, it shows the first ones, and a path's end."""
     most = min(MOST_STATES, MOST_CELLS // (view.board.rows * view.board.cols)) if view.board else MOST_STATES
     shown = [*islice(states, max(most, 1))]
     befores = [None, *shown] if is_path else [None] * len(shown)
     items: list[str] = [picture(view, state, 88, before) for state, before in zip(shown, befores)]
+    for at, label in enumerate((labels or ())[: len(shown) - 1], 1):
+        if label is not None:
+            arrow = tag("span", f"{shortened(label_text(label), 60)} →", style="font-size:85%")
+            items[at] = tag("span", arrow, items[at], style="display:flex;gap:8px;align-items:center")
     if left_out := len(states) - len(shown):
         items += [tag("span", f"… {left_out - is_path:,} more …")] * (left_out > is_path)
         items += [picture(view, states[-1], 88)] if is_path else []

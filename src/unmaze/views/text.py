@@ -1,11 +1,12 @@
 """Text that every puzzle's view shares."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
 from math import inf
+from typing import Any
 
 from ..results import Estimate, Range, Result
-from ..runtime.progress import duration
+from ..runtime.progress import amount, duration
 from .terminal import bar
 
 ESTIMATE = "an estimate, with ranges that hold the truth about 19 times in 20"
@@ -25,9 +26,17 @@ def about(number: float) -> str:
     return f"{number:,}" if number < 10**6 else f"{Decimal(number):.2e}"
 
 
-def in_full(number: int) -> str:
-    """An exact number, unless it would fill a line."""
-    return f"{number:,}" if number < 10**30 else f"about {about(number)}"
+def counted(number: int, noun: str) -> str:
+    return f"{amount(number)} {noun}{'s' * (number != 1)}"
+
+
+def in_order(values: Collection[Any]) -> list[Any]:
+    """Sorted, by their text if they cannot be compared."""
+    by_text = sorted(values, key=lambda value: "" if isinstance(value, int | float) else repr(value))
+    try:
+        return sorted(by_text)
+    except TypeError:
+        return by_text
 
 
 def statistics(result: Result) -> str:

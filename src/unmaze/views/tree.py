@@ -15,6 +15,7 @@ SIGNS = {"dead end": " ✗", "solution": " ◆"}
 LEGENDS = {
     "backtrack": "Backtracking, from the top down. ✗ is a dead end, and ◆ a solution.",
     "bfs": "Breadth-first search, a layer to a column. A repeated state is struck out; ◆ is the goal.",
+    "cheapest": "Cheapest first, with costs. A way that saves nothing is struck out; ◆ is the goal.",
 }
 
 
@@ -24,7 +25,10 @@ def tree(recording: Recording) -> Markup:
     for step in recording.steps:
         kinds[step.node].add(step.kind)
     words = [
-        shortened(printable(changed_line(node.label, nodes[node.parent].label if at else "")), LONGEST)
+        shortened(
+            printable(changed_line(node.label, nodes[node.parent].label if node.parent >= 0 else "")), LONGEST
+        )
+        + (f" ({node.cost})" if node.cost else "")
         + "".join(SIGNS.get(kind, "") for kind in kinds[at])
         for at, node in enumerate(nodes)
     ]
@@ -73,12 +77,12 @@ def changed_line(label: str, before: str) -> str:
 def layout(recording: Recording) -> tuple[list[int], list[int]]:
     """Each node's depth and line. A first child shares its parent's line. Parents are listed first."""
     nodes = recording.nodes
-    leaves = [0] * len(nodes)
-    for at in reversed(range(1, len(nodes))):
+    leaves = [0] * (len(nodes) + 1)  # the last, at -1, is above all the starts
+    for at in reversed(range(len(nodes))):
         leaves[nodes[at].parent] += leaves[at] or 1
-    depths, rows, next_rows = [0] * len(nodes), [0] * len(nodes), [0] * len(nodes)
+    depths, rows, next_rows = [0] * len(nodes), [0] * len(nodes), [0] * (len(nodes) + 1)
     for at, (parent, *_) in enumerate(nodes):
-        if at:
-            depths[at], rows[at], next_rows[at] = depths[parent] + 1, next_rows[parent], next_rows[parent]
-            next_rows[parent] += leaves[at] or 1
+        depths[at] = depths[parent] + 1 if parent >= 0 else 0
+        rows[at] = next_rows[at] = next_rows[parent]
+        next_rows[parent] += leaves[at] or 1
     return depths, rows

@@ -77,5 +77,12 @@ class View:
         return "the next state on the path"
 
 
+def label_text(label: object) -> str:
+    """What the user calls a move, if anything."""
+    if label is None:
+        return ""
+    return shortened(label if isinstance(label, str) else Quoting(LONGEST_LABEL).repr(label), LONGEST_LABEL)
+
+
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"

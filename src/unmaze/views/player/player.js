@@ -8,6 +8,7 @@ const LEGENDS = {
   backtrack: "✕ dead end   ◆ solution   ━ path   Click a node to revisit.",
   bfs: "Depth and size of each layer.   ○ in the queue   ◆ goal   ━ parent links",
 };
+LEGENDS.cheapest = LEGENDS.bfs;
 
 let recording, showState, nearestNode, at = 0, animation = null;
 
@@ -24,6 +25,8 @@ function openChapter() {
   [box, showState] = makeState(recording, false);
   byId("state").replaceChildren(box);
   byId("player").dataset.search = recording.search;
+  byId("player").classList.toggle("queued", recording.hasQueue);
+  byId("order").textContent = recording.search === "cheapest" ? "cheapest" : "oldest";
   const onBoard = recording.board?.reach ? "Dotted squares: attacked   " : "";
   byId("legend").textContent = onBoard + (LEGENDS[recording.search] ?? "");
   slider.max = lastStep();
@@ -39,7 +42,7 @@ function goTo(step) {
   showState(moment.here);
   showCounters(moment);
   if (recording.search !== "path") nearestNode = showTree(byId("tree"), recording, moment);
-  if (recording.search === "bfs") {
+  if (recording.hasQueue) {
     showStrip(byId("neighbours"), recording, moment.neighbours, moment.repeats);
     showStrip(byId("queue"), recording, moment.queue);
   }
@@ -49,8 +52,10 @@ function showCounters({ nodes, here, deadEnds, solutions, queue, repeats }) {
   const counters = {
     backtrack: { nodes: nodes.length, depth: here.depth, "dead ends": deadEnds.length, solutions: solutions.length },
     bfs: { nodes: nodes.length, depth: here.depth, "in the queue": queue.length, "already seen": repeats.size },
+    cheapest: { nodes: nodes.length, depth: here.depth, "in the queue": queue.length },
     path: { moves: here.depth },
   }[recording.search];
+  if (here.cost) counters.cost = here.cost;
   byId("counters").replaceChildren(...Object.entries(counters).map(([name, value]) => {
     const pair = element("div");
     pair.append(element("dt", name), element("dd", figure(value)));

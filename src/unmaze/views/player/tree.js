@@ -17,7 +17,7 @@ function spreadByLeaves(nodes) {
   return [columns, leaves.length];
 }
 
-/** Breadth-first search: each layer is a row as wide as it is large, in the order of the queue. */
+/** With a queue: each layer is a row as wide as it is large, in the order that it was met. */
 function spreadByLayers(layers) {
   const columns = new Map();
   for (const layer of layers) layer.forEach((node, at) => columns.set(node, at - (layer.length - 1) / 2));
@@ -38,12 +38,12 @@ const SHAPES = {
 
 /** Draw a moment, and return a function that finds the node nearest to a point. */
 function showTree(svg, recording, moment) {
-  const { nodes, here, trail } = moment, isBreadthFirst = recording.search === "bfs";
+  const { nodes, here, trail } = moment, { hasQueue } = recording;
   const { width, height } = svg.getBoundingClientRect();
   const layers = [];
   for (const node of nodes) (layers[node.depth] ??= []).push(node);
-  const [columns, across] = isBreadthFirst ? spreadByLayers(layers) : spreadByLeaves(nodes);
-  const left = MARGIN + (isBreadthFirst ? LAYER_COLUMN : 0), middle = (left + width - MARGIN) / 2;
+  const [columns, across] = hasQueue ? spreadByLayers(layers) : spreadByLeaves(nodes);
+  const left = MARGIN + (hasQueue ? LAYER_COLUMN : 0), middle = (left + width - MARGIN) / 2;
   const gap = Math.min(WIDEST_GAP, (width - left - MARGIN) / across);
   const row = Math.min(TALLEST_ROW, (height - 2 * MARGIN) / Math.max(1, layers.length - 1));
   const x = (node) => middle + columns.get(node) * gap, y = (node) => MARGIN + node.depth * row;
@@ -63,15 +63,15 @@ function showTree(svg, recording, moment) {
   svg.replaceChildren();
   svg.style.setProperty("--line", radius > 2 ? 1.5 : 0.6);
   const special = new Set([...moment.queue, ...moment.deadEnds]);
-  links("links", nodes.slice(1));
+  links("links", nodes.filter((node) => node.parent));
   marks("visited", nodes.filter((node) => !special.has(node)), "dot", radius * 0.7);
   marks("waiting", moment.queue, "dot", radius);
   marks("dead-ends", moment.deadEnds, "cross", radius * 1.2);
-  links("trail", isBreadthFirst ? trail.slice(0, -1) : trail.slice(1));
+  links("trail", hasQueue ? trail.slice(0, -1) : trail.slice(1));
   marks("solutions", moment.solutions, "diamond", Math.max(4, radius * 1.9));
   marks("here", [here], "dot", 9);
 
-  if (isBreadthFirst) {
+  if (hasQueue) {
     const every = Math.ceil(14 / row);
     layers.forEach((layer, depth) => {
       if ((layers.length - 1 - depth) % every) return;
