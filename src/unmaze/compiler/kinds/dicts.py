@@ -29,7 +29,7 @@ from .base import (
     store,
 )
 from .comparisons import equal
-from .known import NONE, Known
+from .known import NONE, Known, concrete
 from .mutable import GIVEN
 from .tables import Table, table_kind
 from .tuples import Record, record
@@ -148,7 +148,7 @@ def new_dict(code: Context, /) -> Value:
 
 @primitive(dict.copy)
 def copy(code: Context, table: Value, /) -> Value:
-    return Dict().copy(code, table)
+    return Dict().copy(code, concrete(code, table))
 
 
 @primitive(dict.__getitem__)

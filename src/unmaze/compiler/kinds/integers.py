@@ -253,14 +253,16 @@ def bitwise(operation: Callable[[Word, Word], Word], code: Context, left: Value,
 
 
 def register_operator(name: str, write: Callable[[Context, Value, Value], Value]) -> None:
-    def apply(is_reflected: bool, code: Context, left: Value, right: Value, /) -> Value:
+    def apply(cls: type, is_reflected: bool, code: Context, left: Value, right: Value, /) -> Value:
         if not issubclass(right.type or object, int):
             return NOT_IMPLEMENTED
         right = exact_integer(code, right)
+        left = left if cls is bool else Value(Int(left.kind.size), left.words)
         return write(code, right, left) if is_reflected else write(code, left, right)
 
     for prefix in "", "r":
-        primitive(*(getattr(cls, f"__{prefix}{name}__") for cls in (int, bool)))(partial(apply, bool(prefix)))
+        for cls in bool, int:  # where `bool` only inherits the method, that of `int` replaces it
+            primitive(getattr(cls, f"__{prefix}{name}__"))(partial(apply, cls, bool(prefix)))
 
 
 for name, write in {

@@ -39,11 +39,13 @@ from ..source import Definition, definition
 from . import statements
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
+from .operators import BINARY_NAMES
 from .signatures import Signature
 
 MOST_NESTED = 4
 """A function inlined within itself more often than this is taken to recurse without a known end."""
 OUR_MODULES = "unmaze."
+BINARY_METHODS = {f"__{way}{name}__" for way in ("", "r", "i") for name in BINARY_NAMES.values()}
 
 
 @dataclass(eq=False)
@@ -132,7 +134,12 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
             whole.kind.refuse(f"{name} on {{}}")
         method = IMPLEMENTATIONS[function]
         takes_known = isinstance(method, FunctionType) or method.takes_known
-        return code.call(method, receiver if takes_known else whole, *arguments[1:], **keywords)
+        call = functools.partial(code.call, method, receiver if takes_known else whole)
+        if function.__name__ not in BINARY_METHODS:
+            return call(*arguments[1:], **keywords)
+        if len(arguments) != 2 or keywords:
+            raise Unsupported(f"this form of a call to {name}")
+        return cases(code, arguments[1], call)  # whether it gives NotImplemented depends on the class
 
     return cases(code, arguments[0], call_method) if arguments else code.give_back()
 
@@ -175,7 +182,7 @@ def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords:
     if depth_of(entry, node) > MOST_NESTED * (1 if file else 3):
         raise Unsupported(f"recursion: {getattr(node, 'name', 'a lambda')} calls itself")
     scope = scope_of(node, not code.knowledge.holds((node, "has a lazy generator expression")))
-    values = callee.signature.bind(code, arguments, keywords)
+    values = callee.signature.bind(code, arguments, keywords, is_stand_in=file is None)
 
     def run(consumer: Consumer | None = None) -> Value:
         frame = Frame(code, function, entry, callee.parent, scope, consumer=consumer)

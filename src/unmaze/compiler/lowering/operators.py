@@ -15,12 +15,12 @@ from ..library.builtins import contains as scan
 from ..machine import Word
 from .folding import folded, looked_up
 
-NAMES: dict[type, str] = {
+BINARY_NAMES: dict[type, str] = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv",
     ast.Mod: "mod", ast.Pow: "pow", ast.LShift: "lshift", ast.RShift: "rshift", ast.MatMult: "matmul",
-    ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.USub: "neg", ast.UAdd: "pos",
-    ast.Invert: "invert",
+    ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
 }  # fmt: skip
+NAMES = BINARY_NAMES | {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
 OPPOSITES = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}
 LAST_RESORTS = {getattr(cls, name) for cls in (tuple, list, str) for name in ("__add__", "__mul__")}

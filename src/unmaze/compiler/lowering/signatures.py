@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import FunctionType
+from typing import NoReturn
 
 from ..context import Context
 from ..kinds.base import Keywords, Unsupported, Value
@@ -54,18 +55,27 @@ class Signature:
         rest, others = (arg.arg if arg else None for arg in (args.vararg, args.kwarg))
         return Signature(positional, len(args.posonlyargs), named, rest, others, defaults)
 
-    def bind(self, code: Context, arguments: Sequence[Value], keywords: Keywords) -> dict[str, Value]:
+    def bind(
+        self, code: Context, arguments: Sequence[Value], keywords: Keywords, is_stand_in: bool = False
+    ) -> dict[str, Value]:
+        """A call that does not fit is a TypeError, unless this stands in for a built-in with more forms."""
+
+        def misfit(why: str) -> NoReturn:
+            if is_stand_in:
+                raise Unsupported(f"this form of a call ({why})")
+            code.give_back()
+
         values, others = dict(zip(self.positional, arguments)), dict[str, Value]()
         if len(arguments) > len(self.positional) and not self.rest:
-            raise Unsupported("this form of a call (too many arguments)")
+            misfit("too many arguments")
         for name, value in keywords.items():
             is_parameter = name in self.named or name in self.positional[self.by_position_only :]
             if name in values if is_parameter else not self.other_keywords:
-                raise Unsupported(f"this form of a call (the argument {name})")
+                misfit(f"the argument {name}")
             (values if is_parameter else others)[name] = value
         values = self.defaults | values
         if missing := [name for name in (*self.positional, *self.named) if name not in values]:
-            raise Unsupported(f"this form of a call (without the argument {missing[0]})")
+            misfit(f"without the argument {missing[0]}")
         bound = {name: values[name] for name in (*self.positional, *self.named)}
         if self.rest:
             bound[self.rest] = record(arguments[len(self.positional) :])

@@ -1,0 +1,350 @@
+"""Cases that Python lists: each attribute, operator and built-in, on each kind of value.
+
+Compiled code must give Python's value and type, or give the arguments back, or be refused. It runs alone,
+with no search and no net around it, and its arguments come at run time. A new kind needs one line in `KINDS`.
+
+The sweep, which takes an hour in all:  uv run python tests/enumerated.py --help
+"""
+
+import argparse
+import ast
+import copy
+import enum
+import faulthandler
+import itertools
+import linecache
+import math
+import random
+import warnings
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Iterator, MappingView
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from unmaze.compiler.context import Context, Hopes
+from unmaze.compiler.kinds.base import IMPLEMENTATIONS, load, primitive, split
+from unmaze.compiler.kinds.dicts import DictView
+from unmaze.compiler.kinds.iterators import AnIterator
+from unmaze.compiler.kinds.unions import cases
+from unmaze.compiler.pickling import Pickler
+from unmaze.compiler.program import Program, Transfer
+from unmaze.errors import NotCompiled
+from unmaze.search.net import is_same
+
+
+class Point(NamedTuple):
+    x: int
+    y: int
+
+
+class Colour(enum.Enum):
+    RED, GREEN = 0, "g"
+
+
+class Level(enum.IntEnum):
+    LOW, HIGH = 0, 2
+
+
+class Thing:
+    def __init__(self, size):
+        self.size = size
+
+    def __deepcopy__(self, memo):
+        return self
+
+
+class Kind(NamedTuple):
+    samples: list
+    made: str = "{}"
+    """How a case makes its operand of a sample, which it may not change. The first two samples are small."""
+
+
+KINDS = {
+    "int": Kind([0, 1, -1, 2, 3, -3, 7, 63, 64, 97, 2**53 + 1, 2**63 - 1, -(2**63)]),
+    "wide": Kind([0, 1, -2, 5, 2**63, 2**64, -(2**64) - 1, 2**100 + 7]),
+    "bool": Kind([False, True]),
+    "float": Kind([0.0, -0.0, 1.0, -1.0, 2.0, 0.1, 2.5, -3.5, 2.0**53, 2.0**63, 1e308, 5e-324, -math.inf]),
+    "none": Kind([None]),
+    "union": Kind([None, 0, 1, True, 1.0, "a", (1,)]),
+    "char": Kind(["a", "Z", "1", " ", "\x1c", "\xe9", "\ud800", "\U0001f600"]),
+    "symbol": Kind(["", "a", "ab", "aab", "-12", "A b", " 1\n", "\xdf\xb2"]),
+    "str": Kind(["", "a", "ab", "abab", "007", "-", "1_0", "Xy1 \t", "\xe9a"], "({} + '.')[:-1]"),
+    "pair": Kind([(0, 1), (1, 1), (2, -1)]),
+    "record": Kind([(1, "a"), (0, "b")]),
+    "tuple": Kind([(), (1,), (0, 1), (1, 1), (3, -1, 2, 3)]),
+    "rows": Kind([(), ((0, 1),), ((1, 2), (0, 1), (1, 3)), ((), (1,))]),
+    "named": Kind([Point(0, 1), Point(2, -1)]),
+    "range": Kind([range(0), range(3), range(1, 2), range(5, -2, -3), range(4, 4, 2)]),
+    "list": Kind([[], [1], [0, 1], [3, -1, 2, 3]], "list({})"),
+    "mixed list": Kind([[], [1, True, 1.0], [2.5, 0, False], ["a", None]], "list({})"),
+    "given list": Kind([[], [1], [3, -1, 2, 3]]),
+    "set": Kind([set(), {1}, {0, 1}, {3, -1, 2}], "set({})"),
+    "frozenset": Kind([frozenset(), frozenset([True]), frozenset([0.0, 1, "a"]), frozenset([(0, 1), 2])]),
+    "dict": Kind([{}, {1: 2}, {True: 0, 0: 1}, {"a": 1, (0, 1): None}], "dict({})"),
+    "defaultdict": Kind([defaultdict(int), defaultdict(int, {1: 2, 0: 3})]),
+    "Counter": Kind([Counter(), Counter({1: 2, 0: 0})]),
+    "OrderedDict": Kind([OrderedDict({0: 1, 1: 2}), OrderedDict({1: 2, 0: 1})]),
+    "keys": Kind([{}, {1: 2, 0: 1}], "{}.keys()"),
+    "values": Kind([{}, {1: 2, 0: 1}], "{}.values()"),
+    "items": Kind([{}, {1: 2, 0: 1}], "{}.items()"),
+    "iterator": Kind([(), (1,), (3, 0, 2, 1)], "iter({})"),
+    "function": Kind([abs, bool]),
+    "enum": Kind([*Colour]),
+    "IntEnum": Kind([*Level]),
+    "object": Kind([Thing(0), Thing(1)]),
+}
+USUAL = ["int", "str", "tuple", "none", "bool"]
+"""Where there are too many operands to try every kind in each place."""
+
+ARITHMETIC = ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^", "@"]
+COMPARISONS = ["==", "!=", "<", "<=", ">", ">=", "is", "in"]
+FORMS = [
+    *("-a", "+a", "~a", "not a", "[*a]", "{*a}", "{**a}", "f'{a}'", "f'{a!r}'", "a()", "a[::-1]"),
+    *("x, y = a; r = y, x", "x, *y = a; r = y, x", "r = [x for x in a]", "r = {a: 0}", "r = {a}"),
+    *(f"a {operator} b" for operator in [*ARITHMETIC, *COMPARISONS, "and", "or"]),
+    *(f"r = a; r {operator}= b" for operator in ARITHMETIC),
+    *("a[b]", "a[b:]", "a[:b]", "a[::b]", "del a[b]", "del a[b:]", "a[1:] = b", "a[::2] = b", "a(b)"),
+    *("{a: 0, b: 1}", "a in {b}", "[a, b][::-1]", "a[b:c]", "a[b] = c", "a < b < c", "a[b:c:d]"),
+]
+KEYWORDS = ["key", "default", "start", "reverse", "repeat", "strict", "base", "r"]
+ERRORS = [
+    "IndexError",
+    "KeyError",
+    "ZeroDivisionError",
+    "OverflowError",
+    "StopIteration",
+    "ValueError",
+    "TypeError",
+]
+MOST_ROWS = 200
+COMPILED, GIVEN_BACK, REFUSED = "compiled", "given back", "refused"
+
+
+# Running one function
+
+
+class Direct(Program):
+    """The function `case` pickles what a function gives for the arguments at an address."""
+
+    def __init__(self, function, rows, hopes):
+        self.function = function
+        super().__init__(self.write, {"state": [None], "arguments": rows}, hopes)
+
+    def write(self, user):
+        code, self.returns = Context(user.draft, "case", Transfer), False
+        pickler = Pickler(code)
+        with code.body():
+            row = load(code, user.knowledge.kinds["arguments"], code.register("addresses").load())
+            with user.entering(code, self.function, "the case"):
+                result = code.call(self.function, *split(row))
+                pickler.dump(user.kept(code, "result", result))
+            self.returns = True
+        code.register("output").store(pickler.cursor.value)
+        code.leave()
+
+    def settle(self, *arguments):
+        draft = super().settle(*arguments)
+        if not self.returns:
+            raise NeverReturns  # which spares LLVM most of the cases
+        return draft
+
+    def run(self, rows):
+        """For each row, a list of the result, or else why it was given back."""
+        _image, words = self.image_of("arguments", rows)
+        room = 1 << 20
+        buffer = np.empty(2 * room, np.uint8)
+        start = buffer.ctypes.data
+        for row in words:
+            registers = Transfer(start + room, start + 2 * room, start, start + room, row.ctypes.data)
+            status = self.library.call("case", registers)
+            yield (
+                self.doubt(status) if status else self.unpickled(buffer[: registers.output - start].tobytes())
+            )
+
+
+class NeverReturns(Exception):
+    pass
+
+
+def check(function, rows, widenings=1):
+    """Compare compiled code with Python on some rows of arguments, and give the verdict and its reason."""
+    hopes, rows = Hopes(overflows=6), [*rows]
+    try:
+        results = [*Direct(function, rows, hopes).run(rows)]
+        for _ in range(widenings):
+            if doubts := [r for r in results if not isinstance(r, list) and hopes.can_drop(r)]:
+                hopes.drop(doubts[0], 1)
+                wider = Direct(function, rows, hopes).run(rows)
+                results = [old if isinstance(old, list) else new for old, new in zip(results, wider)]
+    except NeverReturns:
+        return GIVEN_BACK, "always"
+    except NotCompiled as refusal:
+        assert "a fault in unmaze" not in str(refusal), refusal
+        return REFUSED, str(refusal).partition(": ")[2]
+    answered = [(row, result[0]) for row, result in zip(rows, results) if isinstance(result, list)]
+    for row, got in answered:
+        try:
+            expected = function(*copy.deepcopy(row))
+        except Exception as error:
+            expected = error
+        assert is_same(expected, got), f"on {row!r} Python gives {expected!r}, and compiled code {got!r}"
+    return COMPILED if answered else GIVEN_BACK, "always" if len(answered) in (0, len(rows)) else "in part"
+
+
+def shown(value):
+    """What cannot leave compiled code is compared by its items."""
+    return list(value) if isinstance(value, Iterator | MappingView) else value
+
+
+@primitive(shown.__code__)
+def compiled_shown(code, value, /):
+    def show(case):
+        return code.call(list, case) if case.type is AnIterator or isinstance(case.kind, DictView) else case
+
+    return cases(code, value, show)
+
+
+# Listing the cases
+
+
+class Case(NamedTuple):
+    form: str
+    """An expression, or statements that may set `r`. Its operands are `a`, `b` and so on."""
+    kinds: tuple[str, ...]
+    constant: int | None = None
+    """The operand that is a global, and so known while compiling."""
+
+    def __str__(self):
+        return f"{self.form} on " + ", ".join(
+            "constant " * (at == self.constant) + kind for at, kind in enumerate(self.kinds)
+        )
+
+    def function(self, constant=None):
+        names, kinds = "abcd"[: len(self.kinds)], [KINDS[name] for name in self.kinds]
+        sources = ["CONSTANT" if at == self.constant else name for at, name in enumerate(names)]
+        is_expression = isinstance(ast.parse(self.form).body[0], ast.Expr)
+        made = "".join(f"shown({name}), " for name, kind in zip(names, kinds) if kind.made != "{}")
+        lines = [
+            f"def case({', '.join(names)}):",
+            *(f"    {n} = {kind.made.format(source)}" for n, kind, source in zip(names, kinds, sources)),
+            "    r = None",
+            f"    try: {'r = ' * is_expression}{self.form}; return shown(r), {made}",
+            *(f"    except {error}: return {at}" for at, error in enumerate(ERRORS)),
+        ]
+        return loaded("\n".join(lines) + "\n", CONSTANT=copy.deepcopy(constant))["case"]
+
+    def check(self):
+        chance, columns = random.Random(str(self)), [KINDS[name].samples for name in self.kinds]
+        constant = None
+        if self.constant is not None:
+            constant, columns[self.constant] = chance.choice(columns[self.constant]), [None]
+        rows = [*itertools.product(*columns)]
+        return check(self.function(constant), chance.sample(rows, min(len(rows), MOST_ROWS)))
+
+    def is_valid(self):
+        """Whether Python accepts some operands of these kinds. Most cases are a TypeError."""
+        function = plain_function(self.form, len(self.kinds))
+        for row in itertools.product(*(range(min(2, len(KINDS[kind].samples))) for kind in self.kinds)):
+            with suppress(Exception):
+                function(*map(example, self.kinds, row))
+                return True
+        return False
+
+
+def loaded(text, **more):
+    """The names that some source defines, which may use all of this file's."""
+    names, file = globals() | more, "<case>"
+    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
+    with warnings.catch_warnings(action="ignore"):
+        exec(compile(text, file, "exec"), names)
+    return names
+
+
+@cache
+def plain_function(form, count):
+    statement = f"r = {form}" if isinstance(ast.parse(form).body[0], ast.Expr) else f"r = None; {form}"
+    return loaded(f"def case({', '.join('abcd'[:count])}): {statement}; return r")["case"]
+
+
+def example(kind, at=0):
+    return plain_function(KINDS[kind].made.format("a"), 1)(copy.copy(KINDS[kind].samples[at]))
+
+
+FUNCTIONS = {
+    f"{getattr(function, '__module__', None) or ''}.{function.__qualname__}".lstrip("."): function
+    for function in IMPLEMENTATIONS
+    if callable(function) and not hasattr(function, "__objclass__")
+}
+
+
+def operands(count, first=KINDS):
+    """Every kind in the first two places, or if there are more, the usual ones."""
+    others = [KINDS] if count == 2 else [USUAL[: 7 - count]] * (count - 1)
+    return itertools.product(first, *others) if count else [()]
+
+
+def at_run_time():
+    calls = ["()", "(b)", "(b, c)", "(b, c, d)"]
+    for form in FORMS:
+        count = len({node.id for node in ast.walk(ast.parse(form)) if isinstance(node, ast.Name)} & {*"abcd"})
+        yield from (Case(form, kinds) for kinds in operands(count))
+    for kind in KINDS:
+        for name in dir(value := example(kind)):
+            if not callable(getattr(value, name, None)):
+                yield Case(f"a.{name}", (kind,))
+                continue
+            yield Case(f"not a.{name}", (kind,))
+            is_stated = getattr(type(value), name, None) in IMPLEMENTATIONS
+            for count, call in enumerate(calls if is_stated else calls[:2], 1):
+                rows = operands(count, [kind]) if is_stated else [(kind,) * count]
+                yield from (Case(f"a.{name}{call}", kinds) for kinds in rows)
+    for name in FUNCTIONS:
+        if name.startswith("_operator."):  # they stand for forms that are tried above
+            yield Case(f"FUNCTIONS[{name!r}](a)", ("int",))
+            yield Case(
+                f"FUNCTIONS[{name!r}](a, b)", ("tuple" if name.endswith(("item", "ins")) else "int", "int")
+            )
+            continue
+        for count in range(4):
+            form = f"FUNCTIONS[{name!r}]({', '.join('abc'[:count])})"
+            yield from (Case(form, kinds) for kinds in operands(count))
+        yield from (Case(f"FUNCTIONS[{name!r}](*a)", kinds) for kinds in operands(1))
+        for keyword in KEYWORDS:
+            for kinds in itertools.product(["tuple", "str"], [*USUAL, "function"]):
+                yield Case(f"FUNCTIONS[{name!r}](a, {keyword}=b)", kinds)
+
+
+def shuffled(seed=0):
+    """Each case, and each again with a constant for one of its operands."""
+    chance, plain = random.Random(seed), [*at_run_time()]
+    for case in chance.sample(plain, len(plain)):
+        yield case
+        if case.kinds:
+            yield case._replace(constant=chance.randrange(len(case.kinds)))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("words", nargs="*", help="only the cases that mention all of these")
+    parser.add_argument("--part", default="0/1", help="one of so many equal parts")
+    parser.add_argument("--only", choices=["valid", "invalid"], help="by whether Python accepts the kinds")
+    parser.add_argument("--list", choices=[COMPILED, GIVEN_BACK, REFUSED])
+    options = parser.parse_args()
+    faulthandler.enable()
+    warnings.simplefilter("ignore")
+    (part, parts), tally = map(int, options.part.split("/")), Counter()
+    chosen = (case for case in shuffled() if all(word in str(case) for word in options.words))
+    for case in itertools.islice(chosen, part, None, parts):
+        if options.only and case.is_valid() != (options.only == "valid"):
+            continue
+        try:
+            verdict, reason = case.check()
+        except Exception as fault:
+            verdict, reason = "DIFFERS", f"{fault!r:.400}"
+        tally[verdict] += 1
+        if verdict in ("DIFFERS", options.list):
+            print(f"{verdict}: {case}: {reason}", flush=True)
+    print(dict(tally))
