@@ -75,6 +75,10 @@ class Scope:
         """The variable that a use or an assignment means; None for a use that nothing can reach."""
         return self.shared.get(name) or self.variables.get(self.uses.get(node, node))
 
+    def mentions(self, name: str) -> bool:
+        """Whether code could see what the name holds."""
+        return name not in self.names or name in names_in(self.function)
+
     def unite(self, assignments: Iterable[ast.AST]) -> Variable:
         groups = (
             self.variables[node].assignments if node in self.variables else {node} for node in assignments

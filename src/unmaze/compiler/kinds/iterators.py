@@ -32,6 +32,8 @@ class Iterator(Transient):
         self.resumes_at, self.is_pushed = code.cell(), False
         self.coroutine: Coroutine | None = None
         self.on_use: Callable[[], object] = lambda: None
+        self.stays_finished = False
+        """Some of Python's iterators have more to give after their end."""
 
     def start_loop(self, code: Context, value: Value) -> Value:
         return value
@@ -97,7 +99,8 @@ class Coroutine:
             code.jump(leave)
         code.here = finished
         with suppress(Dead):
-            code.give_back()  # some of Python's iterators have more to give after their end
+            code.guard(code.test(source.stays_finished))
+            code.jump(leave)
         code.here, code.loops, self.is_written = here, loops, True
 
     def pull(self, exhausted: Label) -> Value:
@@ -131,7 +134,9 @@ def iterate(code: Context, source: Value, /) -> Value:
     source = source.kind.start_loop(code, source)
     if isinstance(source.kind, Iterator):
         return source
-    return iterator(code, lambda consume: source.each(code, consume), "iter")
+    items = Iterator(code, lambda consume: source.each(code, consume), "iter")
+    items.stays_finished = True
+    return Value(items)
 
 
 def puller(code: Context, source: Value, tag: Hashable) -> Callable[[Label], Value]:

@@ -40,7 +40,7 @@ from .views import View, collect, unpacked
 LONGEST_RECORD = 8
 """Of like items. One of unlike items may be as long as `LONGEST_MIXED`."""
 LONGEST_MIXED = 32
-OWN_METHODS = "eq ne lt le gt ge hash len iter getitem contains bool getattribute getattr init del"
+OWN_METHODS = "eq ne lt le gt ge hash len iter reversed getitem contains bool getattribute getattr init del"
 """A named tuple must leave these as they are. It may have operators and other methods."""
 EMPTY_DIGEST = 0x7475706C65_7475
 SAMPLE = namedtuple("SAMPLE", "field")

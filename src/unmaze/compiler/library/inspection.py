@@ -10,7 +10,7 @@ import numpy as np
 
 from ..context import Context, Why
 from ..kinds.base import UNKNOWN, Transient, Unsupported, Value, primitive, split
-from ..kinds.integers import boolean, exact_integer, integer, whole
+from ..kinds.integers import boolean, exact_integer, integer, number, whole
 from ..kinds.known import ATOMS, CONTAINERS, NONE, concrete, known
 from ..kinds.tuples import Record
 from ..kinds.unions import cases
@@ -35,6 +35,14 @@ def truth(code: Context, value: Value = NONE, /) -> Value:
 @primitive(operator.index)
 def index(code: Context, value: Value, /) -> Value:
     return cases(code, value, lambda case: integer(whole(exact_integer(code, case))))
+
+
+@primitive()
+def small_index(code: Context, value: Value, /) -> Value:
+    """Where Python wants a C integer, and raises an OverflowError for a larger one."""
+    word = number(code, value)
+    code.guard(word.fits(32))
+    return integer(word)
 
 
 @primitive(type)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..kinds.base import implements
 from ..kinds.iterators import start_loop
-from .inspection import MISSING, LeftToPython, index, is_exactly, is_known
+from .inspection import MISSING, LeftToPython, index, is_exactly, is_known, small_index
 
 
 @implements(itertools.chain)
@@ -35,15 +35,15 @@ def pairs(items: Any) -> Iterator[Any]:
 
 @implements(itertools.product)
 def product(*sources: Any, repeat: int = 1) -> Iterator[Any]:
-    if len(sources) == 1 and is_known(repeat) and index(repeat) == 2:
+    if len(sources) == 1 and is_known(repeat) and small_index(repeat) == 2:
         items = tuple(sources[0])
         return ((a, b) for a in items for b in items)
-    if len(sources) == 2 and is_known(repeat) and index(repeat) == 1:
+    if len(sources) == 2 and is_known(repeat) and small_index(repeat) == 1:
         rows, cols = tuple(sources[0]), tuple(sources[1])
         return ((row, col) for row in rows for col in cols)
-    if index(repeat) < 0:
+    if small_index(repeat) < 0:
         raise ValueError
-    return odometer(tuple(tuple(source) for source in sources) * repeat)
+    return odometer(tuple(tuple(source) for source in sources) * repeat if repeat else ())
 
 
 @implements((itertools.product, "*"))
@@ -66,7 +66,7 @@ def odometer(pools: Any) -> Iterator[Any]:
 
 @implements(itertools.combinations)
 def combinations(iterable: Any, r: int) -> Iterator[Any]:
-    items, count = tuple(iterable), index(r)
+    items, count = tuple(iterable), small_index(r)
     n = len(items)
     if count < 0:
         raise ValueError
@@ -82,9 +82,9 @@ def combinations(iterable: Any, r: int) -> Iterator[Any]:
 @implements(itertools.combinations_with_replacement)
 def combinations_with_replacement(iterable: Any, r: int) -> Iterator[Any]:
     items = tuple(iterable)
-    if index(r) < 0:
+    if small_index(r) < 0:
         raise ValueError
-    return rising(items, index(r), 0)
+    return rising(items, small_index(r), 0)
 
 
 def rising(items: Any, count: int, gap: int) -> Iterator[Any]:
@@ -105,7 +105,7 @@ def rising(items: Any, count: int, gap: int) -> Iterator[Any]:
 @implements(itertools.permutations)
 def permutations(iterable: Any, r: int | None = None) -> Iterator[Any]:
     items = tuple(iterable)
-    count = len(items) if r is None else index(r)
+    count = len(items) if r is None else small_index(r)
     if count < 0:
         raise ValueError
     if is_known(count) and count == 2:

@@ -5,7 +5,15 @@ from typing import Any
 from ..kinds.base import implements
 from ..kinds.lists import sort_integers
 from ..kinds.sets import comparable_members
-from .inspection import MISSING, LeftToPython, index, is_exactly, require_total_order, without_handlers
+from .inspection import (
+    MISSING,
+    LeftToPython,
+    index,
+    is_exactly,
+    require_total_order,
+    small_index,
+    without_handlers,
+)
 
 RUN = 32
 """So many items are sorted by insertion, which is the fastest way for the lengths that states have."""
@@ -96,7 +104,10 @@ def sort(self: Any, /, *, key: Any = None, reverse: bool = False) -> None:
 
 @implements(sorted)
 def sorted_(source: Any, /, *, key: Any = None, reverse: bool = False) -> Any:
-    items, is_reversed = list(comparable_members(source) if key is None else source), index(reverse) != 0
+    items, is_reversed = (
+        list(comparable_members(source) if key is None else source),
+        small_index(reverse) != 0,
+    )
     if key is None and sort_integers(items):
         if is_reversed:
             items.reverse()

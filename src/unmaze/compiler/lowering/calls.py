@@ -11,6 +11,8 @@ from types import (
     BuiltinMethodType,
     FunctionType,
     GenericAlias,
+    GetSetDescriptorType,
+    MemberDescriptorType,
     MethodType,
     MethodWrapperType,
     ModuleType,
@@ -92,7 +94,9 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
 
 
 def is_users(thing: Any) -> bool:
-    return isinstance(member(type(thing), "__call__"), FunctionType) or not callable(thing)
+    return isinstance(member(type(thing), "__call__"), FunctionType) or not (
+        callable(thing) or isinstance(thing, GetSetDescriptorType | MemberDescriptorType)
+    )
 
 
 def is_standard(function: FunctionType) -> bool:

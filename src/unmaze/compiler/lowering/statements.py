@@ -3,14 +3,16 @@
 import ast
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 
-from ..context import Handler
-from ..kinds.base import Unsupported, Value, split
+from ..context import Context, Handler
+from ..kinds.base import Consumer, Unsupported, Value, split
 from ..kinds.known import NONE, concrete
 from ..kinds.lists import LIST
 from ..kinds.sequences import gathered, is_in_memory, side_by_side
 from ..kinds.tuples import Record, record
 from ..kinds.unions import cases
+from ..kinds.views import collect
 from ..machine import Dead
 from . import calls, expressions, operators
 from .frames import Frame
@@ -119,15 +121,11 @@ def attempt(frame: Frame, node: ast.Try) -> None:
             assert label is not None
             code.here = label
             with suppress(Dead):
-                if clause.name and clause.name in names_in_body(clause):
-                    code.give_back()  # only Python has the exception itself
+                if clause.name and frame.function_scope.mentions(clause.name):
+                    code.give_back()  # only Python has the exception itself, and deletes its name afterwards
                 run(frame, clause.body)
                 code.jump(end)
         raise Dead
-
-
-def names_in_body(clause: ast.ExceptHandler) -> set[str]:
-    return {part.id for line in clause.body for part in ast.walk(line) if isinstance(part, ast.Name)}
 
 
 def throw(frame: Frame, node: ast.Raise) -> None:
@@ -177,9 +175,10 @@ def unpack(frame: Frame, source: Value, count: int, star: int | None = None) -> 
                 rest = slice(star, len(parts) - (count - star - 1))
                 parts[rest] = [LIST.holding(code, side_by_side(code, parts[rest]))]
             return record(parts)
-        items = gathered(code, source, "unpacked")
-        if star is None and not is_in_memory(source):  # Python stops at the first that is too many
-            code.guard(items.length <= count)
+        if star is None and not is_in_memory(source):
+            items = collect(code, partial(at_most, code, source, count), "unpacked")
+        else:
+            items = gathered(code, source, "unpacked")
         code.require(items.length.equals(count) if star is None else items.length >= count - 1, ValueError)
         if star is None:
             return record(items.get(code, at) for at in range(count))
@@ -188,6 +187,18 @@ def unpack(frame: Frame, source: Value, count: int, star: int | None = None) -> 
         return record([*(items.get(code, at) for at in range(star)), middle, *after])
 
     return split(cases(code, source, take))
+
+
+def at_most(code: Context, source: Value, count: int, consume: Consumer) -> None:
+    """Python reads no further than the first item that is too many."""
+    taken = code.cell()
+
+    def take(item: Value) -> None:
+        code.require(taken.value < count, ValueError)
+        taken.value += 1
+        consume(item)
+
+    source.each(code, take)
 
 
 def place_of(frame: Frame, target: ast.Subscript) -> tuple[Value, Value]:
