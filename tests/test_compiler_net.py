@@ -1,0 +1,66 @@
+"""The change from the interpreter to compiled code, on the default engine."""
+
+import re
+
+import pytest
+
+import unmaze
+from unmaze import Problem
+from unmaze.compiler import library  # noqa: F401  (it fills the table that a test breaks)
+from unmaze.compiler.kinds.base import IMPLEMENTATIONS
+from unmaze.runtime import loop
+from unmaze.search import net
+
+
+@pytest.fixture(autouse=True)
+def short_trial(monkeypatch):
+    monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
+    monkeypatch.setattr(net, "SECONDS", 60)
+
+
+def halves(n):
+    return [2 * n, 2 * n + 1] * (n < 2**15)
+
+
+def count(problem, **options):
+    return (result := unmaze.count(problem, **options)), result.count
+
+
+def explore(problem, **options):
+    return (result := unmaze.explore(problem, **options)), result.layers
+
+
+@pytest.mark.parametrize(
+    ("ask", "problem"),
+    [
+        (count, Problem(4, lambda n: halves(n)[: n.bit_count()], lambda n: n >= 2**15)),
+        (count, Problem(4, halves, lambda n: n.bit_count() < n.bit_length() == 16 or n.bit_count() == 5)),
+        (explore, Problem(4, halves, key=lambda n: (n >> 2, n.bit_count()))),
+    ],
+    ids=["children", "goal", "key"],
+)
+def test_a_fault_in_the_compiler_leaves_the_search_in_python(ask, problem, monkeypatch):
+    _, expected = ask(problem, engine="python")
+    monkeypatch.setitem(IMPLEMENTATIONS, int.bit_count, IMPLEMENTATIONS[int.bit_length])
+    result, answer = ask(problem, workers=1)
+    assert (answer, result.engine) == (expected, "python")
+    assert "a fault in unmaze" in result.fallback
+    assert 4 <= int(re.search(r"at the state (\d+)", result.fallback)[1]) < 2**16
+
+    monkeypatch.setattr(net, "compare", lambda *_: None)
+    assert ask(problem, workers=1)[1] != expected
+
+
+@pytest.mark.parametrize("engine", ["python", "native", "auto"])
+@pytest.mark.parametrize("depth", [2, 16])
+def test_a_global_that_the_reader_lowers_loses_no_solution(engine, depth):
+    def moves(state):
+        """A positive state is the cost of a plan, and a negative one a subtree with no plan in it."""
+        if state == 0:
+            return [child for child in (9, -depth, 1) if child < record]
+        return [state + 1, state + 1] if state < -1 else []
+
+    record, seen = 100, []
+    for cost in unmaze.solutions(Problem(0, moves, lambda state: state > 0), engine=engine, workers=1):
+        seen.append(record := min(record, cost))
+    assert seen == [9, 1]
