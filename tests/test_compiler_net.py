@@ -11,6 +11,8 @@ from unmaze.compiler.kinds.base import IMPLEMENTATIONS
 from unmaze.runtime import loop
 from unmaze.search import net
 
+TOP = 2**18
+
 
 @pytest.fixture(autouse=True)
 def short_trial(monkeypatch):
@@ -19,7 +21,7 @@ def short_trial(monkeypatch):
 
 
 def halves(n):
-    return [2 * n, 2 * n + 1] * (n < 2**15)
+    return [2 * n, 2 * n + 1] * (n < TOP)
 
 
 def count(problem, **options):
@@ -33,9 +35,9 @@ def explore(problem, **options):
 @pytest.mark.parametrize(
     ("ask", "problem"),
     [
-        (count, Problem(4, lambda n: halves(n)[: n.bit_count()], lambda n: n >= 2**15)),
-        (count, Problem(4, halves, lambda n: n.bit_count() < n.bit_length() == 16 or n.bit_count() == 5)),
-        (explore, Problem(4, halves, key=lambda n: (n >> 2, n.bit_count()))),
+        (count, Problem(4, lambda n: halves(n) * (n.bit_count() < 12), lambda n: n >= TOP)),
+        (count, Problem(4, halves, lambda n: n.bit_count() == 12)),
+        (explore, Problem(4, halves, key=lambda n: (n >> 1, n.bit_count()))),
     ],
     ids=["children", "goal", "key"],
 )
@@ -45,7 +47,7 @@ def test_a_fault_in_the_compiler_leaves_the_search_in_python(ask, problem, monke
     result, answer = ask(problem, workers=1)
     assert (answer, result.engine) == (expected, "python")
     assert "a fault in unmaze" in result.fallback
-    assert 4 <= int(re.search(r"at the state (\d+)", result.fallback)[1]) < 2**16
+    assert 4 <= int(re.search(r"at the state (\d+)", result.fallback)[1]) < 2 * TOP
 
     monkeypatch.setattr(net, "compare", lambda *_: None)
     assert ask(problem, workers=1)[1] != expected
