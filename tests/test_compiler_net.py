@@ -35,8 +35,8 @@ def explore(problem, **options):
 @pytest.mark.parametrize(
     ("ask", "problem"),
     [
-        (count, Problem(4, lambda n: halves(n) * (n.bit_count() < 12), lambda n: n >= TOP)),
-        (count, Problem(4, halves, lambda n: n.bit_count() == 12)),
+        (count, Problem(4, lambda n: halves(n) * (n.bit_count() < n.bit_length()), lambda n: n >= TOP)),
+        (count, Problem(4, halves, lambda n: n.bit_count() == n.bit_length() or n >= TOP)),
         (explore, Problem(4, halves, key=lambda n: (n >> 1, n.bit_count()))),
     ],
     ids=["children", "goal", "key"],
