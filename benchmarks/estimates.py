@@ -11,7 +11,7 @@ SEEDS = range(20)
 
 def run(problems, **_):
     trees = {"17 queens": unmaze.Queens(17), "18 queens, unique": unmaze.Queens(18, unique=True)}
-    for file in sorted(problems.glob("*.py")):
+    for file in plain.files_in(problems):
         verb, parts = plain.load(file)
         trees |= {file.stem: unmaze.Problem(*parts[:3])} if verb == "count" else {}
     print(f"\n| Problem | Of {len(SEEDS)}, hold the count | nodes | time | High over low | Seconds |")

@@ -17,7 +17,7 @@ def moves(stack):
 
 def run(problems, interpreted, **_):
     ratios = []
-    for file in sorted(problems.glob("*.py")):
+    for file in plain.files_in(problems):
         verb, _ = plain.load(file)
         setup = f"from benchmarks.baselines import plain; _, parts = plain.load({str(file)!r})"
         baseline = measure(f"plain.{verb}(*parts)", "result", setup, repeats=1)

@@ -190,3 +190,16 @@ def test_without_dask_the_message_says_how_to_install_it(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     result = run("queens", "count", 8, "--scheduler", "127.0.0.1:1")
     assert result.status == 2 and 'pip install ".[cluster]"' in result.err
+
+
+def test_a_file_is_run_on_workers_that_do_not_have_it(client, run, tmp_path):
+    (tmp_path / "sizes.py").write_text("def steps():\n    return 1, 1\n")
+    (file := tmp_path / "walks.py").write_text(
+        "import sizes\nN, BAD = 3, -1\nstart = 0\n"
+        "def moves(n):\n    assert n != BAD\n    return [n + step for step in sizes.steps()]\n"
+        "goal = lambda n: n == N\n"
+    )
+    command = "run", file, "count", "--scheduler", client.scheduler.address, "--set", "N=12"
+    assert run(*command, "--json").records[0].items() >= {"count": 4096, "engine": "native"}.items()
+    result = run(*command, "--set", "BAD=11")
+    assert result.status == 2 and result.err.count("File") == 1 and "assert n != BAD" in result.err

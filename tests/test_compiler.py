@@ -53,12 +53,11 @@ def test_random_programs(check, first_seed):
 
 
 @pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.stem)
-def test_examples_give_their_stated_answers(file):
-    names = runpy.run_path(str(file))
+def test_examples_give_their_stated_answers(file, run):
     verb, stated = ast.get_docstring(ast.parse(file.read_text())).splitlines()[0].split(". ")[-1].split(": ")
-    result = getattr(unmaze, verb)(Problem(names["start"], names["moves"], names["goal"]), engine="native")
-    field = {"count": "count", "shortest": "length", "explore": "total"}[verb]
-    assert (getattr(result, field), result.fallback) == (int(stated.split()[0].rstrip(".")), None)
+    [result] = run("run", file, verb, "--engine", "native", "--json").records
+    fields = {"count": "count", "shortest": "length", "explore": "total", "cheapest": "cost", "best": "value"}
+    assert (result[fields[verb]], result["fallback"]) == (int(stated.split()[0].rstrip(".")), None)
 
 
 class Walker(NamedTuple):

@@ -13,21 +13,23 @@ import click
 from ..errors import InputError, Stopped
 from .output import DONE, INTERRUPTED, Output
 
+FILES = {"run": "file", "queens": "queens", "slide": "slide", "cover": "cover"}
 
-class Puzzles(click.Group):
-    """Each group is the file of its name, loaded only if it is used: small questions must start quickly."""
+
+class Commands(click.Group):
+    """A command's file is loaded only if it is used: small questions must start quickly."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return ["queens", "slide", "cover"]
+        return [*FILES]
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return getattr(import_module(f".{name}", __name__), name) if name in self.list_commands(ctx) else None
+        return getattr(import_module(f".{FILES[name]}", __name__), name) if name in FILES else None
 
 
-@click.group(cls=Puzzles, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="unmaze")
 def unmaze() -> None:
-    """Exhaustive search: backtracking and breadth-first search.
+    """Exact search: a built-in puzzle, or your own problem in a Python file.
 
     Exit status: 0 answered, 1 no solution, 2 bad input, 3 stopped at a limit, 4 failed,
     130 interrupted.

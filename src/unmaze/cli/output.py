@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import errno
-import json
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, TextIO
 
 from ..errors import InputError, Stopped
 from ..problem import Problem
 from ..results import Event, Result
 from ..views.terminal import Film, has_colour
-from ..views.text import printable, statistics
+from ..views.text import printable, printable_lines, statistics
+from .records import as_json
 
 if TYPE_CHECKING:
     from ..replay import Method
@@ -31,6 +31,8 @@ class Output:
     stats: bool = False
     page: Page | None = None
     colour: bool = field(default_factory=has_colour)
+    records: TextIO = field(default_factory=lambda: sys.stdout)
+    """Where JSON goes, even while a user's own printing is sent elsewhere."""
 
     def text(self, text: str) -> None:
         if not self.as_json:
@@ -38,7 +40,7 @@ class Output:
 
     def record(self, status: int, **values: Any) -> int:
         if self.as_json:
-            print(json.dumps({"status": STATUS[status], **values}), flush=True)
+            print(as_json({"status": STATUS[status], **values}), file=self.records, flush=True)
         return status
 
     def note(self, text: str) -> None:
@@ -46,7 +48,8 @@ class Output:
 
     def event(self, event: Event, film: Film, frame: str) -> None:
         if self.as_json:
-            print(json.dumps(event._asdict()), flush=True)
+            cost = {} if event.cost is None else {"cost": event.cost}
+            print(as_json(event._asdict() | cost), file=self.records, flush=True)
         else:
             film.show(frame)
 
@@ -55,7 +58,7 @@ class Output:
         status: int,
         result: Result,
         without: Collection[str] = (),
-        with_search: bool = False,
+        with_search: bool | None = False,
         **values: Any,
     ) -> int:
         """Close an answer, whose text is already printed, with its statistics, its JSON and its page."""
@@ -90,10 +93,16 @@ class Output:
         if isinstance(error.__context__, OSError) and error.__context__.errno in DISK_FAULTS:
             return self.crash(f"failed: {error}")  # a file was not saved, through no fault of the input
         place = {} if line is None else {"line": line}
-        self.note(f"line {line}: {error}" if place else str(error))
+        if traceback := getattr(error, "traceback", None):
+            print(printable_lines(traceback.expandtabs(1)), file=sys.stderr)
+        else:
+            self.note(f"line {line}: {error}" if place else str(error))
         if isinstance(error, InputError):
             if self.page and line is not None:
                 self.page.add_invalid(error, line)
-            return self.record(INVALID, **place, error=str(error))
-        partial = {name: value for name, value in asdict(error.partial).items() if value is not None}
+            lines = {"traceback": traceback} if traceback else {}
+            return self.record(INVALID, **place, error=str(error), **lines)
+        partial = {name: value for name, value in vars(error.partial).items() if value is not None}
+        if best := error.partial.best:
+            partial["best"] = {name: getattr(best, name) for name in ("value", "solution", "path", "labels")}
         return self.record(STOPPED, **place, reason=error.reason, partial=partial)

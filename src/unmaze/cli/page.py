@@ -8,8 +8,10 @@ from typing import Any
 from ..errors import InputError, Stopped
 from ..files import write_text
 from ..problem import Problem, State
-from ..replay import Method, chapters, chapters_of, replay
-from ..results import Result
+from ..replay import Method, chapters, chapters_of, recorded, replay
+from ..results import Result, Trace
+from ..runtime.progress import amount
+from ..search.trace import up_to
 from ..views.choice import view_of
 from ..views.page import PAGE, Chapter, page
 from ..views.pictures import gallery, picture
@@ -25,7 +27,7 @@ class Page:
         self.titles: dict[str, None] = {}
         self.note: str | None = None
 
-    def add_result(self, result: Result, with_search: bool = False, line: int | None = None) -> None:
+    def add_result(self, result: Result, with_search: bool | None = False, line: int | None = None) -> None:
         if self.has_room():
             self.add(result.problem, chapters_of(result, with_search), line)
 
@@ -37,6 +39,9 @@ class Page:
             recordings = replay(problem, "backtrack", searched_to) if searched_to != 0 else []
             self.add(problem, chapters(recordings, headline, gallery(view_of(problem), states)))
 
+    def add_trace(self, trace: Trace, solutions: int | None) -> None:
+        self.add(trace.problem, chapters(recorded(trace.problem, up_to(solutions, trace._again()))))
+
     def add_stop(
         self,
         stop: Stopped,
@@ -46,10 +51,19 @@ class Page:
         line: int | None,
     ) -> None:
         if self.has_room():
-            limits = {name: options.get(name) for name in ("max_depth", "max_nodes")}
+            limits = {name: options.get(name) for name in ("max_depth", "max_nodes", "heuristic")}
             recordings = replay(problem, method, **limits) if method else []
-            start = None if recordings else picture(view_of(problem), problem.start)
-            self.add(problem, chapters(recordings, str(stop), start), line)
+            headline, state = str(stop), problem.start
+            if best := stop.partial.best:
+                headline, state = (
+                    f"{headline}. The best so far has a value of {amount(best.value)}",
+                    best.solution,
+                )
+            self.add(
+                problem,
+                chapters(recordings, headline, None if recordings else picture(view_of(problem), state)),
+                line,
+            )
 
     def add_invalid(self, error: InputError, line: int) -> None:
         if self.has_room():

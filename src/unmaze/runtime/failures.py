@@ -7,9 +7,11 @@ class whose `__init__` does not take what it passes on.
 import io
 import pickle
 from contextlib import suppress
+from types import TracebackType
 from typing import Any
 
 import cloudpickle
+from tblib.pickling_support import pickle_traceback  # Dask needs it too
 
 from ..errors import quoted
 
@@ -40,6 +42,8 @@ def round_trip(value: object) -> bytes:
 
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, TracebackType):
+            return pickle_traceback(value)
         if not isinstance(value, BaseException):
             return super().reducer_override(value)
         base: Any = next(
@@ -51,6 +55,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         own: Any = object.__getstate__(value)
         slots = own[1] if isinstance(own, tuple) else {}
         attributes = {**(state[0] or {} if state else {}), **slots, "__cause__": value.__cause__}
+        attributes["__traceback__"] = value.__traceback__
         return rebuilt, (type(value), base, args), attributes, None, None, fill
 
 

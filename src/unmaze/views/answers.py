@@ -29,10 +29,9 @@ from . import sliding
 from .charts import layer_chart, magnitudes, range_chart, table_chart
 from .markup import Content, Markup, tag
 from .pictures import gallery, picture
-from .text import ESTIMATE, counted, estimate_rows, in_order, statistics
+from .text import ESTIMATE, UNREACHABLE, counted, estimate_rows, in_order, statistics
 from .view import LONGEST_LABEL, View, shortened
 
-UNREACHABLE = "no goal can be reached"
 MOST_ROWS = 50
 
 

@@ -10,6 +10,7 @@ from ..runtime.progress import amount, duration
 from .terminal import bar
 
 ESTIMATE = "an estimate, with ranges that hold the truth about 19 times in 20"
+UNREACHABLE = "no goal can be reached"
 LONGEST_BAR = 40
 
 

@@ -1,0 +1,83 @@
+"""`unmaze run`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+import click
+
+from ..errors import InputError
+from ..views.terminal import Film
+from .flags import counting, limiting, searching, tracing, with_page
+from .output import Output
+from .questions import VERBS, Question
+from .script import loaded
+
+OWN_FLAGS = {
+    "limit": ["solutions", "cheapest-paths", "distances", "trace"],
+    "method": ["cheapest"],
+    "search": ["trace"],
+    "estimate": ["count"],
+    "seed": ["count", "estimate"],
+    "trace": [verb for verb in VERBS if verb not in ("estimate", "best")],
+    "scheduler": ["count", "best"],
+}
+"""The flags that only some verbs take."""
+
+
+@click.command(epilog=f"\b\nVERB is one of:\n{', '.join(VERBS[:7])},\n{', '.join(VERBS[7:])}")
+@click.argument("file")
+@click.argument("verb", metavar="VERB")
+@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Replace a top-level constant.")
+@click.option("--method", type=click.Choice(["auto", "ida"]), help="For cheapest.")
+@click.option("--search", type=click.Choice(["backtrack", "bfs", "cheapest"]), help="For trace.")
+@limiting
+@counting
+@tracing
+@with_page
+@searching
+def run(
+    file: str,
+    verb: str,
+    settings: list[str],
+    delay: float | None,
+    output: Output,
+    options: dict[str, Any],
+    **flags: Any,
+) -> int:
+    """Ask a question of a problem in a Python file.
+
+    FILE defines problem; or start (or starts), moves, and perhaps goal and key. A verb's own arguments, such
+    as heuristic, maximize, minimize, bound, by, target and backward, are taken from its names too.
+    """
+    if (verb := verb.replace("_", "-")) not in VERBS:
+        raise InputError(f"VERB must be one of {', '.join(VERBS)}, not {verb!r}")
+    flags["trace"] |= delay is not None
+    for flag, verbs in OWN_FLAGS.items():
+        if flags[flag] is not None and flags[flag] is not False and verb not in verbs:
+            raise InputError(f"--{flag} goes with {', '.join(verbs)}, and not with {verb}")
+    verb = "estimate" if flags.pop("estimate") else verb
+    if flags["seed"] is not None and verb != "estimate":
+        raise InputError("--seed goes with --estimate")
+    if options.get("checkpoint"):
+        options["checkpoint"] = os.path.abspath(options["checkpoint"])  # the file may change the folder
+    film = Film(delay) if flags.pop("trace") or verb == "trace" else None
+    with (
+        any_digits(),
+        redirect_stdout(sys.stderr if output.as_json else sys.stdout),
+        loaded(file, settings) as names,
+    ):
+        return Question(file, verb, names, output, options, film, **flags).answer()
+
+
+@contextmanager
+def any_digits() -> Iterator[None]:
+    """Python refuses to write out thousands of digits, and a count may have them."""
+    most = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        yield
+    finally:
+        sys.set_int_max_str_digits(most)

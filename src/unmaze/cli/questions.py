@@ -1,0 +1,266 @@
+"""Each verb of `unmaze run`: what it takes from the file, and how its answer is printed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from .. import verbs
+from ..errors import InputError, Stopped, plural, quoted
+from ..problem import Problem, State
+from ..results import Counts, Result, Route, Trace
+from ..search.trace import up_to
+from ..views.terminal import Film
+from ..views.text import UNREACHABLE, estimate_table, in_order, layer_table, printable, printable_lines
+from . import backtracking
+from .backtracking import NO_SOLUTION, Style, connection
+from .flags import for_trace
+from .output import DONE, NONE, Output
+from .records import Pairs
+
+if TYPE_CHECKING:
+    from ..replay import Method
+
+SEARCHES: "dict[str, Method | None]" = {
+    "first": "backtrack",
+    "solutions": "backtrack",
+    "count": "backtrack",
+    "estimate": None,
+    "shortest": "bfs",
+    "count-shortest": "bfs",
+    "explore": "explore",
+    "trace": None,
+    "cheapest": "cheapest",
+    "cheapest-paths": "cheapest",
+    "distances": "distances",
+    "count-paths": "count_paths",
+    "best": None,
+}
+"""Each verb, and the plain search that shows it."""
+VERBS = [*SEARCHES]
+ARGUMENTS = {
+    "count": ["by"],
+    "shortest": ["target", "backward"],
+    "cheapest": ["heuristic"],
+    "trace": ["heuristic"],
+    "best": ["maximize", "minimize", "bound"],
+}
+NEED_NO_GOAL = "explore", "trace", "distances", "best", "by", "target"
+"""Verbs, and arguments."""
+
+
+@dataclass
+class Question:
+    file: str
+    verb: str
+    names: dict[str, Any]
+    output: Output
+    options: dict[str, Any]
+    film: Film | None
+    limit: int | None
+    method: str | None
+    search: str | None
+    seed: int | None
+    scheduler: str | None
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """The verb's own. A flag wins over the file, where `search` or `seed` may well be a function."""
+        names = self.names
+        found = {name: names[name] for name in ARGUMENTS.get(self.verb, ()) if names.get(name) is not None}
+        for verb, name, kind in (
+            ("cheapest", "method", str),
+            ("trace", "search", str),
+            ("estimate", "seed", int),
+        ):
+            value = names.get(name) if getattr(self, name) is None else getattr(self, name)
+            if verb == self.verb and isinstance(value, kind):
+                found[name] = value
+        if found.get("search") in ("backtrack", "bfs"):
+            found.pop("heuristic", None)
+        return found
+
+    @cached_property
+    def problem(self) -> Problem:
+        names = self.names
+        needs_goal = not {self.verb, *self.arguments}.intersection(NEED_NO_GOAL)
+        parts = [] if "problem" in names else ["start or starts", "moves", *["goal"] * needs_goal]
+        scores = ["maximize or minimize"] * (self.verb == "best")
+        if missing := [need for need in parts + scores if not names.keys() & need.split(" or ")]:
+            needs = "; and ".join(
+                [f"problem, or start (or starts), moves{' and goal' * needs_goal}", *scores]
+            )
+            raise InputError(f"{self.file!r} has no {', no '.join(missing)}: {self.verb} needs {needs}")
+        if parts:
+            return Problem(
+                **{name: names[name] for name in ("start", "starts", "moves", "goal", "key") if name in names}
+            )
+        if not isinstance(problem := names["problem"], Problem):
+            raise InputError(f"problem must be an unmaze.Problem or a built-in puzzle, not {quoted(problem)}")
+        return problem
+
+    @cached_property
+    def plain_search(self) -> "tuple[Problem, Method | None, dict[str, Any]]":
+        """What `--trace` shows, and so does the page of a search that is stopped."""
+        problem, given = self.problem, self.arguments
+        if "backward" in given or given.get("method") == "ida" or ("by" in given and not problem.goal):
+            return problem, None, {}
+        if "target" in given:
+            problem = verbs._with_target(problem, given["target"])
+        return problem, SEARCHES[self.verb], {"heuristic": given.get("heuristic")}
+
+    def answer(self) -> int:
+        if "target" in self.arguments and self.problem.goal:
+            self.output.note(f"the file's target, {quoted(self.arguments['target'])}, takes the goal's place")
+        problem, method, arguments = self.plain_search
+        if self.verb == "trace":
+            return self.trace()
+        with self.output.watching(problem, method, self.options | arguments):
+            if self.film:
+                from ..replay import trace_of
+
+                if method is None:
+                    raise InputError(f"--trace cannot show this kind of {self.verb}")
+                steps = trace_of(problem, method, **arguments, **for_trace(self.options))
+                self.show_steps(
+                    steps, 1 if self.verb == "first" else self.limit if method == "backtrack" else None
+                )
+            if self.verb != "solutions":
+                return int(getattr(self, self.verb.replace("-", "_"))())
+        return self.solutions()
+
+    def ask(self) -> Any:
+        verb = getattr(verbs, self.verb.replace("-", "_"))
+        with connection(self.scheduler) as client:
+            return verb(self.problem, **self.arguments, **self.options, client=client)
+
+    def close(self, status: int, result: Result, **values: Any) -> int:
+        labels: dict[str, Any] = {"labels": result.labels} if isinstance(result, Route) else {}
+        return self.output.result(status, result, with_search=None, **labels, **values)
+
+    def first(self) -> int:
+        result = self.ask()
+        is_found = result.solution is not None or result.path is not None
+        self.output.text(shown(result.solution) if is_found else NO_SOLUTION)
+        self.show_labels(result)
+        return self.close(DONE if is_found else NONE, result)
+
+    def solutions(self) -> int:
+        verbs._require_tree("solutions", self.problem)
+        style = Style(shown, "\n" * ("\n" in shown(self.problem.start)))
+        return backtracking.list_all(self.problem, style, self.limit, self.output, self.options)
+
+    def count(self) -> int:
+        result = self.ask()
+        if not isinstance(result, Counts):
+            self.output.text(str(result.count))
+            return self.close(DONE, result)
+        for value in in_order(result.counts):
+            self.output.text(f"{on_one_line(value)} {result.counts[value]}")
+        self.output.text(f"total {result.count}")
+        return self.close(DONE, result)
+
+    count_paths = count
+
+    def estimate(self) -> int:
+        self.output.text(estimate_table(result := self.ask()))
+        return self.close(DONE, result)
+
+    def shortest(self) -> int:
+        result = self.ask()
+        self.output.text(plural(result.length, "move") if result.path else UNREACHABLE)
+        self.show_path(result.path, result.labels)
+        return self.close(DONE if result.path else NONE, result)
+
+    def count_shortest(self) -> int:
+        result = self.ask()
+        why = f"of {plural(result.length, 'move')} each" if result.count else UNREACHABLE
+        self.output.text(f"{result.count}\n{why}")
+        return self.close(DONE, result)
+
+    def explore(self) -> int:
+        try:
+            result = self.ask()
+        except Stopped as stop:
+            self.output.text(layer_table(stop.partial.layers or [1], self.output.colour))
+            raise
+        self.output.text(layer_table(result.layers, self.output.colour))
+        self.output.text(f"{plural(result.total, 'state')}, at most {plural(result.depth, 'move')} away")
+        self.output.text("\n".join(["farthest:", *map(shown, result.farthest)]))
+        return self.close(DONE, result)
+
+    def trace(self) -> int:
+        if self.output.stats:
+            raise InputError("--stats needs an answer, and a trace has none")
+        steps = verbs.trace(self.problem, **self.arguments, **self.options)
+        if self.output.page:
+            self.output.page.add_trace(steps, self.limit)
+        self.show_steps(steps, self.limit)
+        return self.output.record(DONE)
+
+    def cheapest(self) -> int:
+        result = self.ask()
+        self.output.text(
+            f"cost {result.cost}, in {plural(result.length, 'move')}" if result.path else UNREACHABLE
+        )
+        self.show_path(result.path, result.labels)
+        return self.close(DONE if result.path else NONE, result)
+
+    def cheapest_paths(self) -> int:
+        result = self.ask()
+        self.output.text(f"{result.count}\nat a cost of {result.cost} each" if result.count else UNREACHABLE)
+        paths = [*islice(result, self.limit or 0)]
+        for path in paths:
+            self.output.text("")
+            self.show_path(path, None)
+        more = {"states": result.states, "paths": paths} if self.output.as_json else {}
+        return self.close(DONE if result.count else NONE, result, **more)
+
+    def distances(self) -> int:
+        result = self.ask()
+        nearest = sorted(result.items(), key=itemgetter(1))[: self.limit]
+        for state, cost in () if self.output.as_json else nearest:
+            print(cost, on_one_line(state))
+        return self.close(DONE, result, total=len(result), distances=Pairs(nearest))
+
+    def best(self) -> int:
+        try:
+            result = self.ask()
+        except Stopped as stop:
+            if found := stop.partial.best:
+                self.output.text(f"value {found.value}, not proved the best\n{shown(found.solution)}")
+                self.show_labels(found)
+            raise
+        is_found = result.value is not None
+        self.output.text(f"value {result.value}\n{shown(result.solution)}" if is_found else NO_SOLUTION)
+        self.show_labels(result)
+        return self.close(DONE if is_found else NONE, result)
+
+    def show_labels(self, result: Any) -> None:
+        for label in result.labels or ():
+            if label is not None:
+                self.output.text(f"  {on_one_line(label)}")
+
+    def show_path(self, path: Sequence[State] | None, labels: list[Any] | None) -> None:
+        for at, state in enumerate(path or ()):
+            text, label = shown(state), labels[at - 1] if labels and at else None
+            is_drawn = "\n" in text
+            move = "" if label is None else f"{on_one_line(label)}:" + ("" if is_drawn else " ")
+            self.output.text(move + "\n" * is_drawn + text)
+
+    def show_steps(self, steps: Trace, solutions: int | None) -> None:
+        assert self.film
+        for event in up_to(solutions, steps):
+            cost, text = "" if event.cost is None else f", cost {event.cost}", shown(event.state)
+            gap = "\n" if "\n" in text else " "
+            self.output.event(event, self.film, f"{event.kind}, depth {event.depth}{cost}:{gap}{text}")
+
+
+def shown(state: State) -> str:
+    return printable_lines(state if isinstance(state, str) and state else repr(state))
+
+
+def on_one_line(value: object) -> str:
+    return printable(shown(value))

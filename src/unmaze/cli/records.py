@@ -1,0 +1,45 @@
+"""A user's states and labels, as JSON."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import fields, is_dataclass
+from enum import Enum
+from typing import Any
+
+from ..views.text import in_order
+
+
+class Pairs(list[tuple[Any, Any]]):
+    """A mapping whose keys need not be hashable."""
+
+
+def as_json(values: Mapping[str, Any]) -> str:
+    return json.dumps({name: plain(value) for name, value in values.items()})
+
+
+def plain(value: Any) -> Any:
+    """What JSON has no form for is its `repr`."""
+    if isinstance(value, Enum) and not isinstance(value, int | str):
+        return value.name
+    if value is None or isinstance(value, int | float | str):
+        return value
+    if isinstance(value, Mapping | Pairs):
+        return plain_mapping(value if isinstance(value, Pairs) else value.items())
+    if isinstance(value, Sequence):
+        return [item if type(item) is int else plain(item) for item in value]
+    if isinstance(value, Set):
+        return [*map(plain, in_order(value))]
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: plain(getattr(value, field.name, None)) for field in fields(value)}
+    return (
+        plain(value.tolist())
+        if type(value).__module__ == "numpy" and hasattr(value, "tolist")
+        else repr(value)
+    )
+
+
+def plain_mapping(items: Iterable[tuple[Any, Any]]) -> dict[str, Any] | list[list[Any]]:
+    """A key that is no string is its own JSON. Should two keys then look alike, it is a list of pairs."""
+    pairs = [[plain(key), plain(item)] for key, item in items]
+    found = {key if isinstance(key, str) else json.dumps(key): item for key, item in pairs}
+    return found if len(found) == len(pairs) else pairs
