@@ -4,7 +4,7 @@ Each function takes 0, 1 or 2. A `case_` must compile to the same value. A `left
 """
 
 import itertools
-from collections import namedtuple
+from collections import OrderedDict, namedtuple
 from functools import cache, partial, reduce
 from itertools import chain, pairwise, product
 from typing import NamedTuple
@@ -441,6 +441,49 @@ def left_count_is_too_large(x):
         return list(itertools.combinations((1, 2), -(2**70) * x))
     except ValueError:
         return None
+
+
+def left_generator_is_closed(x):
+    log = []
+
+    def items():
+        try:
+            yield x
+        except BaseException:
+            log.append("closed")
+
+    return next(items()), log
+
+
+def case_lone_star_is_read_after_the_keywords(x):
+    items = [x, 1, 2]
+    return (lambda a, b, last: (a, b, last))(*items, last=items.pop())
+
+
+def case_other_set_is_read_first(x):
+    members = {x, 1}
+    return members.symmetric_difference(members.add(9) or v for v in (1, 3))
+
+
+class Sevens(OrderedDict):
+    def __getitem__(self, key):
+        return 7
+
+
+SEVENS, MOVED = Sevens({0: 1}), OrderedDict({0: 1, 1: 2})
+MOVED.move_to_end(0)
+
+
+def left_copy_goes_through_getitem(x):
+    return dict(SEVENS)
+
+
+def left_order_beneath_an_ordered_dict(x):
+    return list(dict.keys(MOVED))
+
+
+def case_copy_of_an_ordered_dict(x):
+    return {**MOVED, x: 5}
 
 
 def case_operators_by_name(x):

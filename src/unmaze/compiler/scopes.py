@@ -39,7 +39,7 @@ class Scope:
         self.body = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
         self.parameters = [node for node in ast.iter_child_nodes(function.args) if isinstance(node, ast.arg)]
         nodes = [node for statement in self.body for node in own_nodes(statement)]
-        self.is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
+        self.is_generator = any(map(has_yield, self.body))
         self.nonlocals = {name for node in nodes if isinstance(node, ast.Nonlocal) for name in node.names}
         self.globals = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
         assignments = {
@@ -201,6 +201,10 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
         for child in ast.iter_child_nodes(node):
             if not (isinstance(node, ast.comprehension) and child is node.target):
                 yield from own_nodes(child)
+
+
+def has_yield(node: ast.AST) -> bool:
+    return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in own_nodes(node))
 
 
 def assigned_name(node: ast.AST) -> str | None:

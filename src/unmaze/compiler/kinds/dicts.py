@@ -126,7 +126,10 @@ def keys_and_values(tables: list[Any]) -> list[list[Any]]:
 
 def is_plain_dict(cls: Any) -> bool:
     like = next((base for base in (OrderedDict, defaultdict) if issubclass(cls, base)), dict)
-    return issubclass(cls, dict) and all(member(cls, name) is member(like, name) for name in OWN_METHODS)
+    names = (
+        (*OWN_METHODS, "__getitem__") if like is OrderedDict else OWN_METHODS
+    )  # its copies go through that
+    return issubclass(cls, dict) and all(member(cls, name) is member(like, name) for name in names)
 
 
 @surveys(dict)
@@ -254,12 +257,15 @@ class DictView(Kind):
         table_kind(split(value)[0]).each_item(code, split(value)[0], lambda item: consume(self.part(item)))
 
 
-def view(cls: Any, code: Context, table: Value, /) -> Value:
+def view(owner: type, cls: Any, code: Context, table: Value, /) -> Value:
+    if owner is dict and issubclass(table.type, OrderedDict):  # beneath its own order, it has another
+        table.kind.refuse("a method of dict on {}")
     return Value(DictView(cls, table.kind), table.words)
 
 
 for cls, name in (KEYS, "keys"), (VALUES, "values"), (ITEMS, "items"):
-    primitive(getattr(dict, name), getattr(OrderedDict, name))(partial(view, cls))
+    for owner in dict, OrderedDict:
+        primitive(getattr(owner, name))(partial(view, owner, cls))
 
 
 @primitive()

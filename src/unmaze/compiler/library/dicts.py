@@ -1,6 +1,6 @@
 """The methods of dicts and their views."""
 
-from collections import Counter
+from collections import Counter, OrderedDict
 from typing import Any
 
 from ..kinds.base import implements
@@ -23,7 +23,7 @@ def dict_(source: Any = (), /, **keywords: Any) -> Any:
 def merge(table: Any, mapping: Any) -> None:
     if not isinstance(mapping, dict):
         raise LeftToPython
-    for key, value in dict.items(mapping):
+    for key, value in (OrderedDict if isinstance(mapping, OrderedDict) else dict).items(mapping):
         set_item(table, key, value)
 
 

@@ -116,8 +116,9 @@ def symmetric_difference_update(self: Any, other: Any, /) -> None:
 
 @both("symmetric_difference")
 def symmetric_difference(self: Any, other: Any, /) -> Any:
+    others = frozenset(other)  # Python reads them first
     result = new_set(type(self), self)
-    symmetric_difference_update(result, other)
+    symmetric_difference_update(result, others)
     return result
 
 

@@ -3,7 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable, Hashable
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from types import FunctionType, NoneType
 from typing import TypeGuard
 
@@ -233,9 +233,9 @@ def read_only(frame: Frame, node: ast.expr) -> Value:
     return evaluate(frame, node)
 
 
-def spread(frame: Frame, node: ast.Starred) -> Value:
+def spread(frame: Frame, node: ast.Starred, items: Value | None = None) -> Value:
     """The items of `*items`, as a tuple."""
-    items = read_only(frame, node.value)
+    items = items or read_only(frame, node.value)
     with frame.at(node):
         if type(items.constant) in (tuple, list) and len(items.constant) <= LONGEST_MIXED:
             return record(map(known, items.constant))
@@ -346,10 +346,21 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
     code, callee, arguments = frame.code, evaluate(frame, node.func), list[Value]()
     if callee.constant is Move and not code.knowledge.holds(LABELS_ARE_READ):
         node = code.knowledge.once((node, "without its label"), partial(without_label, node))
+    if not all(keyword.arg for keyword in node.keywords):
+        raise Unsupported("`**` in a call")
+
+    @cache
+    def keywords() -> dict[str, Value]:
+        return {str(keyword.arg): evaluate(frame, keyword.value) for keyword in node.keywords}
+
+    lone = None
+    if len(node.args) == 1 and isinstance(node.args[0], ast.Starred):
+        lone = read_only(frame, node.args[0].value)
+        keywords()  # Python takes the items of a lone `*items` only after these
     for argument in node.args:
         if not isinstance(argument, ast.Starred):
             arguments.append(evaluate(frame, argument))
-        elif isinstance((items := concrete(code, spread(frame, argument))).kind, Record):
+        elif isinstance((items := concrete(code, spread(frame, argument, lone))).kind, Record):
             arguments += split(items)
         elif len(node.args) == 1 and not node.keywords and (variadic := spreading(callee)):
             return code.call(variadic, items)
@@ -357,11 +368,7 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
             with frame.at(argument), code.handling(()):
                 others = len(node.args) - 1 + len(node.keywords)
                 arguments += statements.unpack(frame, items, max(0, arity(callee) - others))
-    if not all(keyword.arg for keyword in node.keywords):
-        raise Unsupported("`**` in a call")
-    result = callee.kind.call(
-        code, callee, arguments, {str(k.arg): evaluate(frame, k.value) for k in node.keywords}
-    )
+    result = callee.kind.call(code, callee, arguments, keywords())
     scope = frame.function_scope
     for given in arguments if scope.eager.intersection(node.args) else ():
         if isinstance(given.kind, Iterator):  # it was taken for used up by now

@@ -14,6 +14,7 @@ from ..kinds.tuples import Record, record
 from ..kinds.unions import cases
 from ..kinds.views import collect
 from ..machine import Dead
+from ..scopes import has_yield
 from . import calls, expressions, operators
 from .frames import Frame
 from .signatures import Signature
@@ -110,6 +111,8 @@ def attempt(frame: Frame, node: ast.Try) -> None:
         classes = catches if type(catches) is tuple else (catches,)
         if not all(type(cls) is type and issubclass(cls, BaseException) for cls in classes):
             raise Unsupported("an `except` that does not name its classes")
+        if issubclass(GeneratorExit, classes) and any(map(has_yield, node.body)):
+            raise Unsupported("an `except` that would catch the closing of its generator: name the errors")
         handlers.append(Handler(classes, code.label()))
     with code.block() as end:
         with suppress(Dead):
