@@ -18,7 +18,8 @@ def test_examples(page, run, tmp_path, monkeypatch):
     blocks = re.findall(r"^```(python|pycon|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
     for number, (language, block) in enumerate(blocks):
         if language == "python":
-            file = tmp_path / f"example{number}.py"
+            name = re.match(r"# (\w+\.py)\n", block)  # for `unmaze run`
+            file = tmp_path / (name[1] if name else f"example{number}.py")
             file.write_text(block, "utf-8")
             exec(compile(block, str(file), "exec"), names)
         elif language == "pycon":

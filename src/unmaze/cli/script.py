@@ -54,7 +54,7 @@ def source_of(file: str) -> str:
     if len(data) > MAX_CHARACTERS:
         raise InputError(f"{file!r} is longer than the limit of {MAX_CHARACTERS:,} bytes")
     if "\0" in text:
-        raise InputError(f"{file!r} is not UTF-8 text: save it as UTF-8")
+        raise InputError(f"{file!r} has a NUL character, as UTF-16 does: save it as UTF-8")
     return text
 
 

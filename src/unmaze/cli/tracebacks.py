@@ -7,7 +7,6 @@ from pathlib import Path
 from traceback import StackSummary, TracebackException
 
 from ..errors import InputError
-from ..search.identity.origins import is_installed
 
 OURS = f"{Path(__file__).parents[1]}{os.sep}"
 
@@ -19,7 +18,11 @@ class ErrorInFile(InputError):
 
 
 def is_users(file: str) -> bool:
-    return not (file.startswith((OURS, "<")) or is_installed(file))
+    if file.startswith((OURS, "<")):
+        return False
+    from ..search.identity.origins import is_installed  # slow to load, and seldom needed
+
+    return not is_installed(file)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
 
+from ..runtime.progress import amount
 from .markup import Markup, markup, tag
 from .pictures import ring
 from .recording import Recording, Size
@@ -74,7 +75,7 @@ def as_data(recording: Recording) -> dict[str, Any] | None:
         [captions.setdefault((kind, printable_lines(caption)), len(captions)), node]
         for kind, caption, node in recording.steps
     ]
-    entries = recording.entries
+    turns = sorted(recording.entries.items(), key=lambda item: item[1])
     pieces = {piece for node in recording.nodes for piece in node.moved}
     return {
         "search": recording.search,
@@ -84,7 +85,7 @@ def as_data(recording: Recording) -> dict[str, Any] | None:
             [parent, printable_lines(label), *moved.items()] for parent, label, moved, _ in recording.nodes
         ],
         "costs": [node.cost for node in recording.nodes if node.cost],
-        "turns": [[node, entries[node][2]] for node in sorted(entries, key=entries.__getitem__)],
+        "turns": [[node, state, amount(left) if left else ""] for node, (_, left, state) in turns],
         "captions": [*captions],
         "steps": steps,
     }

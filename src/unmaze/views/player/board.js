@@ -57,7 +57,7 @@ function showStrip(list, recording, nodes, struck = new Set()) {
     const [box, show] = makeState(recording, true);
     show(node);
     item.append(box);
-    if (node.cost) item.append(element("span", node.cost, "cost"));
+    if (node.cost) item.append(element("span", node.left ? `${node.cost} + ${node.left}` : node.cost, "cost"));
     if (struck.has(node)) item.title = "already seen";
     return item;
   }));

@@ -8,7 +8,7 @@ function unpack(data) {
     nodes.push({ parent: above, depth: above ? above.depth + 1 : 0, label, moved, cost: data.costs[nodes.length] });
   }
   // In a search by cost, a node has its turn in the queue, and shares its state with other ways there.
-  data.turns.forEach(([node, state], turn) => Object.assign(nodes[node], { state, turn }));
+  data.turns.forEach(([node, state, left], turn) => Object.assign(nodes[node], { state, left, turn }));
   const steps = data.steps.map(([caption, node], at) => {
     const [kind, meaning] = data.captions[caption];
     nodes[node].firstStep ??= at;

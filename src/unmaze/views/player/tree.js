@@ -17,10 +17,13 @@ function spreadByLeaves(nodes) {
   return [columns, leaves.length];
 }
 
-/** With a queue: each layer is a row as wide as it is large, in the order that it was met. */
+/** With a queue: each layer is a row as wide as it is large, in the order of the parents. */
 function spreadByLayers(layers) {
   const columns = new Map();
-  for (const layer of layers) layer.forEach((node, at) => columns.set(node, at - (layer.length - 1) / 2));
+  for (const layer of layers) {
+    layer.sort((a, b) => (columns.get(a.parent) ?? 0) - (columns.get(b.parent) ?? 0));
+    layer.forEach((node, at) => columns.set(node, at - (layer.length - 1) / 2));
+  }
   return [columns, Math.max(...layers.map((layer) => layer.length))];
 }
 
