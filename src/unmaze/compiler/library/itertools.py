@@ -318,7 +318,7 @@ def groups(items: Any, key: Any) -> Iterator[Any]:
 
 
 def batched(iterable: Any, n: int) -> Iterator[Any]:
-    if not 0 < index(n) < 1 << 62:
+    if small_index(n) <= 0:
         raise LeftToPython
     return batches(start_loop(iterable), index(n))
 
