@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from fractions import Fraction
 from itertools import pairwise
 from math import inf
 from random import Random
@@ -124,6 +125,7 @@ def test_each_start_is_a_root_of_the_picture(search):
         (lambda: unmaze.cheapest(TRIP, method="ida"), "a cost of 4.5,", ["path"]),
         (lambda: unmaze.best(SUMS, minimize=float), "a value of 4, the best", ["path"]),
         (lambda: unmaze.best(Queens(6), maximize=lambda columns: columns[0]), "a value of 4,", [None]),
+        (lambda: unmaze.best(SUMS, maximize=lambda n: Fraction(n, 3)), "a value of 4/3,", ["path"]),
         (lambda: unmaze.best(Queens(3), maximize=len), "no solution", [None]),
         (lambda: unmaze.count(SUMS, by=str), "9 solutions, with 1 value", ["backtrack"]),
         (lambda: unmaze.count(Problem(0, SUMS.moves), by=lambda n: n % 2 or None), "with 2 values", [None]),

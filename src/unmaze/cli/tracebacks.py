@@ -50,9 +50,9 @@ def blaming_the_user(path: str) -> Iterator[None]:
 
 def trimmed(report: TracebackException, path: str) -> bool:
     """Leave only the user's lines, in it and in the errors that led to it. Has it or its cause any?"""
-    report.stack = StackSummary.from_list(
-        [frame for frame in report.stack if frame.filename == path or is_users(frame.filename)]
-    )
+    own = [frame for frame in report.stack if frame.filename == path or is_users(frame.filename)]
+    # Without their columns, which are wrong in a traceback that has come from a cluster.
+    report.stack = StackSummary.from_list([(f.filename, f.lineno or 0, f.name, f.line) for f in own])
     if report.__cause__ and not trimmed(report.__cause__, path):
         report.__cause__ = None
     if report.__context__ and not trimmed(report.__context__, path):

@@ -109,7 +109,7 @@ def amount(number: float) -> str:
     """A cost or a score: exact, unless it would fill a line, or show a float's last digits."""
     if isinstance(number, int):
         return f"{number:,}" if abs(number) < 10**30 else f"about {Decimal(number):.2e}"
-    return f"{number:,.12g}"
+    return f"{number:,.12g}" if isinstance(number, float) else str(number)
 
 
 def rounded(number: float) -> str:
