@@ -54,7 +54,8 @@ def test_random_cuts_lose_and_repeat_nothing(tree, want):
             for _ in range(rng.randint(1, 3)):
                 if not walk.done:
                     walk.advance(rng.randint(1, 30))
-            found, solutions = found + walk.found, [*solutions, *walk.solutions]
+                solutions, walk.solutions = [*solutions, *walk.solutions], []
+            found += walk.found
             if not walk.done:
                 parts = walk.position().split(walk.task, rng.randint(0, 5))
                 assert sum(part.share for part in parts) == pytest.approx(

@@ -69,7 +69,7 @@ class Shared:
             stack.open((at,), (len(samples) + 1,))
             stack.registers.safe_depth = 1
             status = stack.run(1, only_expands)
-            if status == AT_GOAL or stack.registers.found:
+            if status == AT_GOAL or (stack.registers.found and not only_expands):
                 return True
             return None if status < 0 else stack.states(1, range(stack.levels[1, COUNT]))
 
