@@ -1,7 +1,8 @@
 """Each graph algorithm against brute force, on seeded random graphs and on both spaces."""
 
 import math
-from itertools import pairwise
+from collections import Counter
+from itertools import filterfalse, pairwise
 from math import inf
 
 import pytest
@@ -179,3 +180,64 @@ def test_puzzles_answer_the_new_verbs():
     assert len(unmaze.distances(Sliding("1 2 3/4 5 0"))) == 360
     assert unmaze.count_paths(Queens(6)).count == 4
     assert unmaze.cheapest(Sliding("2 1/3 0")).cost is None
+
+
+def broken_profile(state):
+    """Dominoes on a board 10 wide. The last move, after a long way, may lead back to the start."""
+    cell, covered, back = state
+    if covered & 1:
+        yield cell + 1, covered >> 1, back
+    elif cell < 2000:
+        yield cell + 1, covered >> 1 | 1 << 9, back
+        if cell % 10 < 9 and not covered & 2:
+            yield cell + 1, covered >> 1 | 1, back
+    if back and cell == 1500 and covered == 0:
+        yield back, 0, back
+
+
+def test_old_layers_are_forgotten_unless_a_state_comes_again():
+    def by_layers(start):
+        layer, found = {start: 1}, 0
+        while layer:
+            found += sum(ways for state, ways in layer.items() if is_end(state))
+            following = Counter()
+            for state in filterfalse(is_end, layer):
+                for child in broken_profile(state):
+                    following[child] += layer[state]
+            layer = following
+        return found
+
+    def is_end(state):
+        return state[:2] == (2000, 0)
+
+    def ask(back):
+        return unmaze.count_paths(
+            Problem((0, 0, back), broken_profile, is_end), engine="native", memory="200MB"
+        )
+
+    assert ask(0).count == by_layers((0, 0, 0))
+    assert ask(1990).count == ask(0).count + by_layers((1990, 0, 0)) * paths_to(1500)
+    with pytest.raises(InputError, match="on a cycle"):
+        ask(10)
+
+
+def paths_to(cell):
+    return unmaze.count_paths(Problem((0, 0, 0), broken_profile, lambda s: s[:2] == (cell, 0))).count
+
+
+def field(point):
+    """Many ties, moves that cost nothing, and more states than one bucket or table holds."""
+    row, col = point
+    for r, c in (row + 1, col), (row, col + 1), (row - 1, col), (row, col - 1):
+        if 0 <= r < 150 and 0 <= c < 150:
+            yield Move((r, c), (r * r + c * 7) % 5 % 3)
+
+
+def test_wide_frontiers_agree_on_both_spaces():
+    problem = Problem((0, 0), field, lambda point: point == (149, 149))
+    plain, packed = (unmaze.distances(problem, engine=engine) for engine in ENGINES)
+    assert dict(plain.items()) == dict(packed.items())
+    back = unmaze.distances(Problem((149, 149), field), engine="python")
+    left = [[max(back[r, c] - 2, 0) * (r % 3 > 0) for c in range(150)] for r in range(150)]
+    found = unmaze.cheapest(problem, lambda point: left[point[0]][point[1]], engine="native")
+    assert found.cost == plain[149, 149]

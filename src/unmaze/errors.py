@@ -43,7 +43,7 @@ class NotCompiled(Exception):
 
 
 class Outgrown(NotCompiled):
-    """The compiled code must be written anew, for wider integers or states of other lengths."""
+    """The compiled code must be written anew, for wider integers, other lengths or another method."""
 
 
 class Quoting(reprlib.Repr):

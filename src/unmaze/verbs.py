@@ -8,7 +8,6 @@ from typing import Any, Literal, Unpack, overload
 from .errors import InputError, quoted, whole_number
 from .graph.best_first import BestFirst
 from .graph.both_ends import BothEnds
-from .graph.dag import AllPaths
 from .graph.distances import Distances
 from .problem import NOT_GIVEN, Moves, Problem, State, starts_of
 from .results import (
@@ -36,6 +35,7 @@ from .search.engines import (
     deepening,
     job_for,
     on_graph,
+    path_counting,
     stream,
     whole_tree,
 )
@@ -302,8 +302,8 @@ def count_paths(problem: Problem, **options: Unpack[Keywords]) -> Count:
     checked = Options.of("count_paths", options)
     if isinstance(problem, Puzzle) and problem._why_unreachable():
         return PathCount(count=0, problem=problem, **NO_SEARCH)
-    run = on_graph(problem, checked, lambda space: AllPaths(space, checked.max_depth))
-    return PathCount(count=run.finish().counter.total, problem=problem, **run.facts())
+    run = path_counting(problem, checked)
+    return PathCount(count=run.finish().total, problem=problem, **run.facts())
 
 
 def count_shortest(problem: Problem, **options: Unpack[Keywords]) -> ShortestCount:

@@ -29,6 +29,8 @@ class Column:
         self.kind = self.first_kind = Constants().survey([like])
         self.grows = False
         """Whether compiled code appends to it, which it can do only as far as there is room."""
+        self.burst = 1
+        """How many rows it may append for one edge."""
         self.has_grown_wider = False
         """Whether Python has put in what the code was not written for."""
         self.replace(np.zeros((length, self.kind.size), np.int32 if is_narrow else np.int64), length)
@@ -43,7 +45,8 @@ class Column:
 
     def reserve(self, more: int) -> None:
         if len(self) + more > len(self.rows):
-            rows = np.empty((2 * (len(self) + more), self.kind.size), self.rows.dtype)
+            factor = 8 if self.nbytes < 1 << 26 and more > 1 else 2  # what is not touched takes no memory
+            rows = np.empty((factor * len(self) + 2 * more, self.kind.size), self.rows.dtype)
             rows[: len(self)] = self.rows[: len(self)]
             self.replace(rows, len(self))
 
@@ -59,7 +62,8 @@ class Column:
             yield from rows[:, 0].tolist() if self.kind == INT else map(self.kind.decode, rows.tolist())
 
     def __setitem__(self, index: int, value: Any) -> None:
-        if self.kind != INT or type(value) is not int or not -(2**63) <= value < 2**63:
+        parts = zip(self.kind.items, value) if isinstance(self.kind, Record) else [(self.kind, value)]
+        if not all(kind == INT and type(part) is int and -(2**63) <= part < 2**63 for kind, part in parts):
             value, constants = as_floats(self.kind, value), Constants()
             try:
                 kind = join(self.kind, constants.survey([value]))
@@ -135,6 +139,11 @@ def read(code: Context, column: Column, at: Word) -> Value:
     if column.is_narrow:
         return integer((address + at * 4).load(32).resized(64, signed=True))
     return load(code, column.kind_in(code.knowledge), address, at)
+
+
+def prefetch(code: Context, column: Column, at: Word) -> None:
+    size = 4 if column.is_narrow else 8 * column.kind_in(code.knowledge).size
+    code.prefetch(field(code, column, ADDRESS).load() + at * size)
 
 
 def write(code: Context, column: Column, at: Word, value: Value) -> None:

@@ -243,7 +243,7 @@ class Program:
 
 
 def explained(fault: Exception) -> str:
-    if isinstance(fault, Unsupported):
+    if isinstance(fault, Unsupported | NotCompiled):
         return str(fault)
     if isinstance(fault, RecursionError):
         return "code that nests too deeply"

@@ -13,6 +13,8 @@ from .space import Column, GraphSearch, Needs, Space, Work
 
 STRIDE = 256
 """States to a step."""
+NEXT, LAYER_END, DEPTH, IS_REPEATED = range(4)
+"""The next state to expand, the end of its layer, its depth, and whether a move has led to no later layer."""
 
 
 class Links:
@@ -130,39 +132,57 @@ class AllPaths(GraphSearch):
         super().__init__(space, max_depth)
         self.goal, starts = space.problem.goal, starts_of(space.problem)
         self.links, self.goals = Links(space), space.column()
-        self.reached = space.column(3)
-        """The next state to expand, the end of its layer, and its depth."""
+        self.reached = space.column(4)
         self.counter = PathCounter(space, self.links)
-        space.open(Needs(goal=True, edges=True, steps=[self.expand, *self.counter.steps]), starts)
+        space.open(
+            Needs(
+                goal=True,
+                edges=True,
+                steps=[self.expand, *self.counter.steps],
+                read_at_targets=[self.links.latest],
+            ),
+            starts,
+        )
         space.add(starts)
-        self.starts = self.reached[1] = len(space)
+        self.starts = self.reached[LAYER_END] = len(space)
         for _ in range(self.starts):
             self.links.latest.append(0)
 
     def run(self) -> Iterator[None]:
         yield from self.space.repeat(self.expand)
-        if self.reached[0] < len(self.space):
+        if self.reached[NEXT] < len(self.space):
             raise Limit("max_depth", f"there are states deeper than {self.max_depth}")
         yield from self.counter.count(self.starts, self.goals)
+        self.total = self.counter.total
+
+    @property
+    def is_layered(self) -> bool:
+        return not self.reached[IS_REPEATED]
 
     def expand(self) -> bool:
-        """The next few states, as far as a goal."""
+        """The next few states."""
         space, links, reached = self.space, self.links, self.reached
-        first = stop = reached[0]
-        limit = min(first + space.batch, reached[1])
-        if first == limit or (self.max_depth is not None and reached[2] > self.max_depth):
+        first, end = reached[NEXT], reached[LAYER_END]
+        stop = min(first + space.batch(), end)
+        if first == stop or (self.max_depth is not None and reached[DEPTH] > self.max_depth):
             return True
-        while stop < limit and not self.goal(space.state(stop)):  # type: ignore[misc]
-            stop += 1
-        edges = space.edges(first, stop)
+        goals, others = [], []
+        for number in range(first, stop):
+            if self.goal(space.state(number)):  # type: ignore[misc]
+                goals.append(number)
+            else:
+                others.append(number)
+        edges = space.edges(others)
         space.commit()
+        for number in goals:
+            self.goals.append(number)
+        for _ in range(len(links.latest), len(space)):
+            links.latest.append(0)
         for source, target, _ in edges:
-            if target == len(links.latest):
-                links.latest.append(0)
             links.add(source, target)
-        if stop < limit:
-            self.goals.append(stop)
-        reached[0] = min(stop + 1, limit)
-        if reached[0] == reached[1]:
-            reached[1], reached[2] = len(links.latest), reached[2] + 1
+            if target < end:
+                reached[IS_REPEATED] = 1
+        reached[NEXT] = stop
+        if stop == end:
+            reached[LAYER_END], reached[DEPTH] = len(space), reached[DEPTH] + 1
         return False

@@ -1,8 +1,7 @@
 """A space in the interpreter: the plain method, and the reference for the packed one."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import islice
 from time import perf_counter
@@ -23,7 +22,7 @@ class EdgeLists(NamedTuple):
 
 
 class PlainSpace(Space):
-    engine, batch = "python", 8
+    engine = "python"
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -158,14 +157,15 @@ class PlainSpace(Space):
     def state(self, number: int) -> State:
         return self.table[number]
 
-    def edges(self, first: int, stop: int) -> Iterator[tuple[int, int, Cost]]:
-        key, table, numbered = self.problem.key, self.table, self.numbers.setdefault
-        for source in range(first, stop):
+    def edges(self, numbers: list[int]) -> list[tuple[int, int, Cost]]:
+        key, table, numbered, found = self.problem.key, self.table, self.numbers.setdefault, []
+        for source in numbers:
             for child, price in children_of(self.problem.moves, table[source], self.needs.prices):
                 target = numbered(key(child) if key else child, size := len(table))
                 if target == size:
                     table.append(child)
-                yield source, target, price
+                found.append((source, target, price))
+        return found
 
     def column(self, length: int = 0, is_narrow: bool = True) -> Column:
         self.columns.append([0] * length)
@@ -203,7 +203,16 @@ class LayerCounts:
 
 class Queue:
     def __init__(self, entries: list[Any]) -> None:
-        self.entries, self.push, self.pop = entries, partial(heappush, entries), partial(heappop, entries)
+        self.entries = entries
+
+    def push(self, estimate: Cost, left: Cost, number: int) -> None:
+        heappush(self.entries, (estimate, left, number))
+
+    def first(self, most: int) -> list[int]:
+        return [self.entries[0][2]]
+
+    def pop(self, count: int) -> None:
+        heappop(self.entries)
 
 
 class Counts:

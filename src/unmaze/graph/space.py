@@ -32,6 +32,8 @@ class Needs:
     prices: bool = False
     backward: Moves | None = None
     steps: Sequence[Step] = ()
+    read_at_targets: Sequence[Column] = ()
+    """Columns to fetch early, for the states that edges lead to."""
 
 
 class Edges(Protocol):
@@ -51,13 +53,18 @@ class LayerCounts(Protocol):
 
 
 class Queue(Protocol):
-    """Gives the least of its entries first. Each is (estimate, tie-breaker, number)."""
+    """Gives states by their estimates, and of equals those with less `left` to pay."""
 
     entries: Column
+    """Each begins with its estimate, and the least is the first."""
 
-    def push(self, entry: tuple[Cost, Cost, int]) -> None: ...
+    def push(self, estimate: Cost, left: Cost, number: int) -> None: ...
 
-    def pop(self) -> object: ...
+    def first(self, most: int) -> list[int]:
+        """Some of the states with the least estimate."""
+
+    def pop(self, count: int) -> None:
+        """Remove those."""
 
 
 class Counts(Protocol):
@@ -79,8 +86,6 @@ class Counts(Protocol):
 
 class Space(ABC):
     engine: str
-    batch: int
-    """How many states a step should expand together, if it can."""
     full = UNLIMITED
     """The size at which work must yield."""
 
@@ -141,8 +146,12 @@ class Space(ABC):
     def state(self, number: int) -> State: ...
 
     @abstractmethod
-    def edges(self, first: int, stop: int) -> Iterable[tuple[int, int, Cost]]:
-        """Add these states' children, and give (source, target, price). New targets come in rising order."""
+    def edges(self, numbers: list[int]) -> Iterable[tuple[int, int, Cost]]:
+        """Add these states' children, and give (source, target, price)."""
+
+    def batch(self) -> int:
+        """How many states this step may expand."""
+        return 1
 
     def commit(self) -> None:  # noqa: B027
         """From here on the step changes its columns."""
@@ -177,7 +186,7 @@ class GraphSearch(Stepwise):
         return self.space.memory()
 
     def samples(self) -> list[State]:
-        return self.space.states(range(0, self.nodes, 1 + self.nodes // 64))
+        return self.space.states(range(0, len(self.space), 1 + len(self.space) // 64))
 
 
 def finished(work: Work[T]) -> T:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from ..errors import InputError, quoted
 from ..graph.breadth import Breadth, Layers, Question
+from ..graph.dag import AllPaths
 from ..graph.plain import PlainSpace
 from ..graph.space import Space
 from ..problem import Problem, State
@@ -161,6 +162,18 @@ def space_for(problem: Problem, options: Options, native: bool, trial: Search | 
 
 def on_graph(problem: Problem, options: Options, algorithm: Callable[[Space], S]) -> Run[S]:
     return Run(options, lambda native, before: algorithm(space_for(problem, options, native, before)))
+
+
+def path_counting(problem: Problem, options: Options) -> Run[Any]:
+    def make(native: bool, before: Any) -> Search:
+        space: Any = space_for(problem, options, native, before)
+        if not native or (before and not before.is_layered):
+            return AllPaths(space, options.max_depth)
+        from ..graph.packed.layered import LayeredPaths
+
+        return LayeredPaths(space, options.max_depth)
+
+    return Run(options, make)
 
 
 def breadth_first(problem: Problem, question: Question, options: Options) -> Run[Breadth]:

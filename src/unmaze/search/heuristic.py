@@ -14,7 +14,7 @@ Heuristic: TypeAlias = Callable[[State], Any]
 def still_to_pay(heuristic: Heuristic, state: State, paid: Cost) -> Any:
     """At least so much; or less than 0 if no goal can be reached. This compiles, with the user's code."""
     left = heuristic(state)
-    if not isinstance(left, Real) or left != left:
+    if not isinstance(left, (int, float, Real)) or left != left:
         raise InputError(f"the heuristic must give a number, but gives {quoted(left)} for {quoted(state)}")
     if not isinstance(left, float):
         return max(left + 0, 0)  # type: ignore[call-overload]

@@ -14,7 +14,7 @@ from ..pickling import Pickler
 from .base import NOTHING, Consumer, Kind, Value, join, primitive
 from .integers import INT, boolean
 from .known import NONE, known
-from .mutable import ADDRESS, CAPACITY, GIVEN, LENGTH, Mutable
+from .mutable import ADDRESS, CAPACITY, LENGTH, Mutable
 from .sequences import Contiguous, Slice, copied, gathered, position, view
 from .strings import CHAR
 from .unions import cases, convert
@@ -38,12 +38,15 @@ class List(Mutable, Contiguous):
     def holding(self, code: Context, items: View) -> Value:
         return self.made_here(code, items.item).around(code, items, code.owner.value)
 
+    def can_share(self, code: Context) -> bool:
+        return self.is_constant(code) and self.made_here(code).is_constant(code)
+
     def copy_of(self, code: Context, value: Value) -> Value:
         items = view(code, value)
         return self.made_of([join(self.item, items.item)]).around(code, items)
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
-        if self.origins == {GIVEN}:
+        if self.is_constant(code):
             self.view(code, value).each(code, consume)
         elif self.latest(code) != NOTHING:
             counter = code.cell()

@@ -86,6 +86,10 @@ class Mutable(Kind):
             code.knowledge.learn((origin, "is not constant"))
             code.knowledge.widen(origin, item)
 
+    def is_constant(self, code: Context) -> bool:
+        """Whether it never changes once it is made."""
+        return not any(code.knowledge.holds((origin, "is not constant")) for origin in self.origins - {GIVEN})
+
     def length(self, code: Context, value: Value) -> Word:
         return code.read(value.word, LENGTH)
 

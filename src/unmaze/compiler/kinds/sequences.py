@@ -44,12 +44,16 @@ class Contiguous(Indexed):
         """Its items, without putting them in memory if they are not."""
         return [self.view(code, value)]
 
+    def can_share(self, code: Context) -> bool:
+        """Whether a slice that is taken here may use the same memory."""
+        return True
+
     def slice(self, code: Context, value: Value, cut: "Slice") -> Value:
         items = self.view(code, value)
         start, step, count = cut.indices(code, items.length)
         if step.constant == 1:
             part = items.part(start, count)
-            return self.holding(code, part.copy(code) if self.base is list else part)
+            return self.holding(code, part if self.can_share(code) else part.copy(code))
         taken = allocated(code, items.item, count)
         with code.counting(count) as index:
             taken.set(code, index, items.get(code, start + index * step))

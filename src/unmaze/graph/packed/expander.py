@@ -29,7 +29,7 @@ NAMES = """
     rows widths key_words row_words  new_widths new_key_words new_row_words  misfit misfit_number
     candidates sources prices hashes count most capacity
     slots mask size places counted_from parents has_parents
-    budget full has_committed
+    budget full batch has_committed
 """
 """`chosen`, unless it is 0, lists the numbers.
 

@@ -27,15 +27,16 @@ from ...search import net
 from ..plain import children_of
 from ..space import Edges, Needs, Space, Step, Work, finished
 from . import steps
+from .counts import Counts, EdgeArrays, LayerCounts
 from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, Registers, key_kind
 from .layout import Layout
+from .queue import BUCKET, SLOTS, Queue
 from .store import BATCH, MOST_STATES, Store, Workspace
-from .structures import Counts, EdgeArrays, Heap, LayerCounts
 from .table import write_table
 
 SHARED_FROM = 2048
 """Fewer states than this are not worth a thread."""
-STEP_BUDGET = 1 << 17
+STEP_BUDGET, STEP_BATCH = 1 << 17, 256
 PATIENCE_SECONDS = 1.0
 DOUBT_COST = 60
 """A doubted state takes as long as so many do in the plain space."""
@@ -45,7 +46,7 @@ Batch: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint32]]
 
 
 class PackedSpace(Space):
-    engine, batch = "native", 256
+    engine = "native"
 
     def __init__(self, problem: Problem, options: Options, samples: list[State]) -> None:
         """`samples` are states that the interpreter has met, on which the two are compared."""
@@ -79,7 +80,7 @@ class PackedSpace(Space):
             has_key = Expander(self.problem, self.needs, older, user).has_key
             write_table(user.draft.module, Registers, has_key, self.needs.edges)
             for at, step in enumerate(self.needs.steps):
-                steps.StepWriter(user, f"step{at}", step, has_key)
+                steps.StepWriter(user, f"step{at}", step, has_key, self.needs)
             kinds.update({column: column.kind_in(user.knowledge) for column in self.columns})
 
         program = Program(write, self.examples, self.hopes, earlier)
@@ -238,6 +239,17 @@ class PackedSpace(Space):
     def parent(self, number: int) -> int:
         return int(self.store.parents[number])
 
+    def forget(self, old: range, kept: range) -> None:
+        """Drop these states but for a few, and renumber the rest. Those after them can no longer be found."""
+        store, known = self.store, old.start + len(kept)
+        rows, size = store.rows, store.size - len(old) + len(kept)
+        rows[old.start : known], rows[known:size] = (
+            rows[kept.start : kept.stop : kept.step].copy(),
+            rows[old.stop : store.size],
+        )
+        store.size, store.slots[:] = size, 0
+        finished(store.index(known))
+
     # Many states at once
 
     def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]:
@@ -332,7 +344,7 @@ class PackedSpace(Space):
         }:
             raise NotCompiled(self.reason)  # the costs so far may have been kept in another type
         targets = self.add([child for child, _ in children], source)
-        return sorted(zip([source] * len(targets), targets, prices))
+        return [*zip([source] * len(targets), targets, prices)]
 
     def layer_counts(self) -> LayerCounts:
         self.tallies.append(LayerCounts(len(self)))
@@ -341,32 +353,39 @@ class PackedSpace(Space):
     # Steps
 
     def repeat(self, step: Step) -> Work[None]:
-        name, store = f"step{self.needs.steps.index(step)}", self.store
+        """After a doubt the steps take one state at a time, to find the one that is left to Python."""
+        name, store, batch = f"step{self.needs.steps.index(step)}", self.store, STEP_BATCH
         while True:
             if any(column.has_grown_wider for column in self.columns):
                 yield from self.recompile()
             for column in self.columns:
                 if column.grows:
-                    column.reserve(STEP_BUDGET + store.capacity + 1)
+                    column.reserve(column.burst * (STEP_BUDGET + store.capacity + STEP_BATCH))
             registers = store.workspace().registers
             registers.size, registers.full, registers.budget = store.size, self.full, STEP_BUDGET
-            registers.most, registers.chosen, registers.given = UNLIMITED, 0, 0
+            registers.most, registers.given, registers.batch = UNLIMITED, 0, batch
             status = store.program.library.call(name, registers)
             store.size = registers.size
             if status == steps.ENDED:
                 return
             if status != PAUSED and registers.has_committed:
                 raise NotCompiled(str(store.program.doubt(status)))
-            if status != PAUSED and not (yield from self.mend(status, registers)) and self.in_python(step):
+            if status == PAUSED or (yield from self.mend(status, registers)):
+                batch = STEP_BATCH
+            elif batch == 1 and self.in_python(step):
                 return
+            else:
+                batch = STEP_BATCH if batch == 1 else 1
             yield
 
     def state(self, number: int) -> State:
         return self.states([number])[0]
 
-    def edges(self, first: int, stop: int) -> Iterator[tuple[int, int, Cost]]:
-        found = [edge for n in range(first, stop) for edge in self.expand_in_python(self.problem.moves, n)]
-        return iter(sorted(found, key=lambda edge: edge[1]))
+    def edges(self, numbers: list[int]) -> Iterator[tuple[int, int, Cost]]:
+        return iter([edge for n in numbers for edge in self.expand_in_python(self.problem.moves, n)])
+
+    def batch(self) -> int:
+        return 1
 
     def commit(self) -> None:
         pass
@@ -375,12 +394,19 @@ class PackedSpace(Space):
         self.columns.append(Column(length, like, is_narrow))
         return self.columns[-1]
 
-    def queue(self) -> Heap:
-        return Heap(self.column(is_narrow=False, like=(0, 0, 0)))
+    def queue(self) -> Queue:
+        entries, recent = (self.column(length, False, (0, 0, 0)) for length in (0, SLOTS))
+        return Queue(entries, self.column(BUCKET), self.column(), recent, self.column(1, False))
 
     def counts(self) -> Counts:
         return Counts(self.column(1), self.column(is_narrow=False), self.column(), self.column(1))
 
 
-for method in PackedSpace.state, PackedSpace.edges, PackedSpace.commit:
-    primitive(method.__code__)(getattr(steps, method.__name__))
+for method, write in {
+    PackedSpace.__len__: steps.size,
+    PackedSpace.state: steps.state,
+    PackedSpace.edges: steps.edges,
+    PackedSpace.batch: steps.batch,
+    PackedSpace.commit: steps.commit,
+}.items():
+    primitive(method.__code__)(write)  # type: ignore[arg-type]

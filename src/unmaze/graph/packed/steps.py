@@ -1,14 +1,16 @@
 """An algorithm's steps as machine code, and what they may ask of the space."""
 
+from ...compiler.columns import prefetch
 from ...compiler.context import NODE_FUEL, Context
-from ...compiler.kinds.base import Consumer, Value, load
-from ...compiler.kinds.integers import integer, number
+from ...compiler.kinds.base import NOTHING, Consumer, Value, load
+from ...compiler.kinds.integers import INT, integer, number
 from ...compiler.kinds.iterators import iterator
 from ...compiler.kinds.known import NONE, known
+from ...compiler.kinds.sequences import view
 from ...compiler.kinds.tuples import record
 from ...compiler.machine import Word
 from ...compiler.program import Functions
-from ..space import Step
+from ..space import Needs, Step
 from .expander import EXPAND, PAUSED, Registers, unpacked
 
 ENDED, TABLE_IS_FULL = 4, 5
@@ -17,18 +19,19 @@ ENDED, TABLE_IS_FULL = 4, 5
 class StepWriter(Context):
     """A function that repeats a step. Each step, and each edge that it meets, takes one from the `budget`."""
 
-    def __init__(self, user: Functions, name: str, step: Step, has_key: bool) -> None:
+    def __init__(self, user: Functions, name: str, step: Step, has_key: bool, needs: Needs) -> None:
         super().__init__(user.draft, name, Registers)
-        self.user, self.has_key, self.arena = user, has_key, self.top.value
+        self.user, self.has_key, self.needs, self.arena = user, has_key, needs, self.top.value
         left, spent = self.cell(self.get("budget")), self.cell()
         with self.body(), self.loop():
             self.stop_if((left.value <= 0) | (spent.value > NODE_FUEL // 4), PAUSED)
             self.fuel.value, self.top.value = NODE_FUEL, self.arena
             self.register("has_committed").store(0)
             self.register("count").store(0)
+            self.register("stop").store(0)
             self.stop_if(self.call(step).truth(self), ENDED)
             self.stop_if(self.get("size") >= self.get("full"), PAUSED)
-            left.value -= self.get("count") + 1
+            left.value -= self.get("count") + self.get("stop") + 1
             spent.value += self.word(NODE_FUEL + 64) - self.fuel.value
         self.leave()
 
@@ -45,8 +48,19 @@ def commit(code: StepWriter, space: Value, /) -> Value:
     return NONE
 
 
-def edges(code: StepWriter, space: Value, first: Value, stop: Value, /) -> Value:
-    for name, word in ("mode", EXPAND), ("number", number(code, first)), ("stop", number(code, stop)):
+def size(code: StepWriter, space: Value, /) -> Value:
+    return integer(code.get("size"))
+
+
+def batch(code: StepWriter, space: Value, /) -> Value:
+    return integer(code.get("batch"))
+
+
+def edges(code: StepWriter, space: Value, numbers: Value, /) -> Value:
+    chosen = view(code, numbers)
+    if chosen.item not in (INT, NOTHING):
+        chosen.item.refuse("{} as the number of a state")
+    for name, word in ("mode", EXPAND), ("number", 0), ("stop", chosen.length), ("chosen", chosen.address):
         code.register(name).store(word)
     with code.loop() as expanded:
         code.register("arena").store(code.top.value)
@@ -57,22 +71,16 @@ def edges(code: StepWriter, space: Value, first: Value, stop: Value, /) -> Value
     count = code.get("count")
     code.stop_if(code.get("size") + count > code.get("places"), TABLE_IS_FULL, is_rare=True)
     code.register("size").store(code.call_entry("insert32"))
+    with code.counting(count) as at:
+        for column in code.needs.read_at_targets:
+            prefetch(code, column, (code.get("hashes") + at * 8).load())
 
     def each(consume: Consumer) -> None:
         price = code.knowledge.recall("price")
         with code.counting(count) as at:
-            source, target = (
-                (code.get("sources") + at * 4).load(32).resized(64),
-                (code.get("hashes") + at * 8).load(),
-            )
-            consume(
-                record(
-                    [
-                        integer(source),
-                        integer(target),
-                        load(code, price, code.get("prices"), at) if price else known(1),
-                    ]
-                )
-            )
+            source = chosen.at((code.get("sources") + at * 4).load(32).resized(64)).load()
+            target = (code.get("hashes") + at * 8).load()
+            paid = load(code, price, code.get("prices"), at) if price else known(1)
+            consume(record([integer(source), integer(target), paid]))
 
     return iterator(code, each)

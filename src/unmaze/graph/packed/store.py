@@ -135,13 +135,15 @@ class Store:
         parents[: self.size * self.needs.parents] = self.parents[: self.size * self.needs.parents]
         self.rows, self.parents, self.layout, self.workspaces = rows, parents, self.new_layout, []
         self.slots = aligned_zeros(places * 4 // 3, np.int64 if self.slot_bytes() == 8 else np.uint32)
+        yield from self.index(self.size)
+
+    def index(self, count: int) -> Work[None]:
+        """Put the first rows in the slots."""
         registers = Registers.from_buffer_copy(self.workspace().registers)
         registers.parents, registers.has_parents = registers.sources, False
-        for registers.size in range(0, self.size, BATCH):
-            registers.candidates, registers.count = (
-                address(rows[registers.size :]),
-                min(BATCH, self.size - registers.size),
-            )
+        for first in range(0, count, BATCH):
+            registers.size, registers.count = first, min(BATCH, count - first)
+            registers.candidates = address(self.rows[first:])
             self.on_table("insert", registers)
             yield
 

@@ -18,6 +18,7 @@ from ...compiler.machine import Code, Dead, Module, Word
 
 AHEAD = 24
 """How many candidates ahead memory is fetched, so that the cache misses overlap."""
+CACHED_SLOTS = 1 << 16
 
 
 class Table(ABC):
@@ -66,10 +67,20 @@ class Table(ABC):
                 )
                 mixed.value = (product ^ product >> 64).resized(64) * MIXER
             self.item("hashes", candidate, 8).store(mixed.value.shift_unsigned(32) | mixed.value << 32)
-            code.prefetch(self.slot(self.home(candidate.at_most(2 * AHEAD))))
-        with code.counting(self.given["count"]) as candidate:
-            code.prefetch(self.slot(self.home(candidate + 2 * AHEAD)))
+            with code.when(candidate < 2 * AHEAD):
+                code.prefetch(self.slot(self.home(candidate)))
+        count = self.given["count"]
+        fetched = (self.given["mask"] < CACHED_SLOTS).choose(0, count)
+        with code.counting(fetched.at_most(AHEAD)) as candidate:
+            self.prefetch_row(candidate)
+        with code.counting(count) as candidate:
+            with code.when(candidate + AHEAD < fetched):
+                code.prefetch(self.slot(self.home((candidate + 2 * AHEAD).at_most(count - 1))))
+                self.prefetch_row(candidate + AHEAD)
             yield candidate
+
+    def prefetch_row(self, candidate: Word) -> None:  # noqa: B027
+        pass
 
     def row(self, array: str, number: Word) -> Word:
         return self.given[array] + number * self.given["row_words"] * 8
@@ -78,7 +89,7 @@ class Table(ABC):
         return self.given[array] + index * size
 
     def hash_of(self, candidate: Word) -> Word:
-        return self.item("hashes", candidate.at_most(self.given["count"] - 1), 8).load()
+        return self.item("hashes", candidate, 8).load()
 
     def home(self, candidate: Word) -> Word:
         return self.hash_of(candidate) & -self.lanes
@@ -145,10 +156,21 @@ class Numbers(Table):
             self.home(candidate), self.tag(candidate), ~self.given["mask"]
         )
 
+    def prefetch_row(self, candidate: Word) -> None:
+        likely = self.slot(self.first_stop(candidate)).load(32).resized(64) & self.given["mask"]
+        self.code.prefetch(self.row("rows", (likely - 1).at_least(0)))
+
+    def insert(self) -> None:
+        """Most rows are one word, and code for just those has no inner loops."""
+        given = self.given
+        with self.code.when(given["row_words"].equals(1)):
+            self.given = given | dict.fromkeys(["key_words", "row_words"], self.code.word(1))
+            super().insert()
+        self.given = given
+        super().insert()
+
     def probe(self, candidate: Word) -> tuple[Word, Word, Word]:
         code, mask = self.code, self.given["mask"]
-        likely = self.slot(self.first_stop(candidate + AHEAD)).load(32).resized(64) & mask
-        code.prefetch(self.row("rows", likely - 1))
         position = code.cell(self.first_stop(candidate))
         with code.loop() as ended:
             entry = self.slot(position.value).load(32).resized(64)

@@ -1,4 +1,4 @@
-"""What steps use besides columns. It is built on those, in the subset that compiles."""
+"""Counts of any size, for the states of a packed space."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -10,45 +10,13 @@ from ...compiler.columns import Column
 
 LIMB_BITS = 62
 LIMB_MASK = (1 << LIMB_BITS) - 1
-
-
-class Heap:
-    """A binary heap, by the first two items of each entry."""
-
-    def __init__(self, entries: Column) -> None:
-        self.entries = entries
-
-    def push(self, entry: Any) -> None:
-        self.entries.append(entry)
-        self.lift(entry, len(self.entries) - 1)
-
-    def pop(self) -> None:
-        """The gap sinks all the way, with no branch to guess, and the last entry rises from there."""
-        entries, at = self.entries, 0
-        last, size = entries.pop(), len(entries)
-        while 2 * at + 2 < size:
-            child = 2 * at + 1 + precedes(entries[2 * at + 2], entries[2 * at + 1])
-            entries[at], at = entries[child], child
-        if 2 * at + 1 < size:
-            entries[at], at = entries[2 * at + 1], 2 * at + 1
-        if size:
-            self.lift(last, at)
-
-    def lift(self, entry: Any, at: int) -> None:
-        entries = self.entries
-        while at and precedes(entry, entries[at - 1 >> 1]):
-            entries[at], at = entries[at - 1 >> 1], at - 1 >> 1
-        entries[at] = entry
-
-
-def precedes(a: Any, b: Any) -> Any:
-    return (a[0] < b[0]) | ((a[0] == b[0]) & (a[1] < b[1]))
+TOTAL = 1
 
 
 class Counts:
     """Only the states that have a count take room, so those that are in use stay in the cache.
 
-    slot     for each state, the number of its count; count 0 is always 0
+    slot     for each state, the number of its count; count 0 is always 0, and count 1 is a running total
     limbs    │ count 0 │ count 1 │ …    each of `width` limbs, the lowest first
     free     the numbers of the counts that are not in use, which are 0
     """
@@ -59,8 +27,8 @@ class Counts:
     def begin(self, states: int, ones: Iterable[int]) -> None:
         numbers = np.fromiter(ones, np.int64)
         self.slot *= states
-        self.slot.rows[numbers, 0] = np.arange(1, len(numbers) + 1)
-        self.lay_out(np.minimum(np.arange(len(numbers) + 1), 1)[:, None], 1)
+        self.slot.rows[numbers, 0] = np.arange(len(numbers)) + 2
+        self.lay_out(np.array([0, 0] + [1] * len(numbers))[:, None], 1)
 
     def is_cramped(self, source: int, targets: int) -> bool:
         """The top limb is kept small enough for the sum over any number of edges."""
@@ -81,10 +49,16 @@ class Counts:
         self.width[0] = counts.shape[1]
 
     def add(self, target: int, source: int) -> None:
-        limbs, width, carry = self.limbs, self.width[0], 0
         if not self.slot[target]:
             self.slot[target] = self.free.pop()
-        ours, theirs = self.slot[target] * width, self.slot[source] * width
+        self.add_to(self.slot[target], source)
+
+    def add_to_total(self, source: int) -> None:
+        self.add_to(TOTAL, source)
+
+    def add_to(self, slot: int, source: int) -> None:
+        limbs, width, carry = self.limbs, self.width[0], 0
+        ours, theirs = slot * width, self.slot[source] * width
         for at in range(width):
             total = limbs[ours + at] + limbs[theirs + at] + carry
             limbs[ours + at], carry = total & LIMB_MASK, total >> LIMB_BITS
@@ -96,8 +70,24 @@ class Counts:
         self.free.append(slot)
 
     def get(self, number: int) -> int:
-        first = self.slot[number] * self.width[0]
-        return sum(self.limbs[first + at] << LIMB_BITS * at for at in range(self.width[0]))
+        return whole_number(self.limbs_in(self.slot[number]))
+
+    def take_total(self) -> int:
+        total, self.limbs_in(TOTAL)[:] = whole_number(self.limbs_in(TOTAL)), 0
+        return total
+
+    def limbs_in(self, slot: int) -> Any:
+        return self.limbs.rows[slot * self.width[0] :][: self.width[0], 0]
+
+    def forget(self, first: int, count: int) -> None:
+        """So many states, from this one, whose counts are released."""
+        slots, size = self.slot.rows, len(self.slot)
+        slots[first : size - count] = slots[first + count : size]
+        self.slot.replace(slots, size - count)
+
+
+def whole_number(limbs: NDArray[np.int64]) -> int:
+    return sum(int(limbs[at]) << LIMB_BITS * at for at in np.flatnonzero(limbs).tolist())
 
 
 class EdgeArrays(NamedTuple):
