@@ -3,14 +3,16 @@
 A wider sweep:  SWEEP=100 uv run pytest tests/test_compiler_values.py
 """
 
+import contextlib
 import itertools
 import math
 import os
 import random
 from collections import defaultdict
 
+import numpy as np
 import pytest
-from values import check
+from values import check, compare
 
 import unmaze
 from unmaze import Move, Problem
@@ -201,3 +203,105 @@ def test_a_road_map(draw):
 
     native, plain = cheapest("native"), cheapest("python")
     assert (native.cost, native.labels, native.fallback) == (plain.cost, plain.labels, None)
+
+
+def test_complex_numbers(draw):
+    def part():
+        return draw.choice([0.0, -0.0, 1.0, -1.0, 2.0, some_float(draw)])
+
+    rows = [
+        (complex(part(), part()), complex(part(), part()), part(), draw.randrange(4))
+        for _ in range(9 * SAMPLES)
+    ]
+    check(
+        """
+        (z + w, z - w, z * w, -z, +z, z.conjugate(), abs(z), z.real, z.imag, bool(z), z**n, 1j**n); z / w;
+        (z + x, x + z, z - n, n - z, z * x, n * z, n + x * 1j, complex(x, n), complex(n)); z / x; n / z;
+        (z == w, z == x, n == z, z != n, {z, w, x, n} == {w, x, n}, {1: "a", 0.0: "b", 1j: "c"}.get(z));
+        caught(ZeroDivisionError, lambda: x / z)
+        """,
+        "z, w, x, n",
+        rows,
+    )
+
+
+def test_equal_numbers_are_one_state():
+    def moves(z):
+        return [after for after in (z * 1j, -z, z + 1, z.real, int(z.imag)) if abs(after) < 9]
+
+    native, plain = (unmaze.explore(Problem(0j, moves), engine=engine) for engine in ("native", "python"))
+    assert (repr(native.farthest), native.layers, native.fallback) == (
+        repr(plain.farthest),
+        plain.layers,
+        None,
+    )
+
+
+NUMPY_PAIRS = [
+    (np.int64, int),
+    (np.int8, np.uint8),
+    (np.float64, np.int64),
+    (np.bool_, np.bool_),
+    (np.uint8, float),
+]
+if SAMPLES > 60:
+    NUMPY_PAIRS = [
+        *itertools.product([np.int64, np.int8, np.uint64, np.uint8, np.float64, np.bool_], repeat=2)
+    ]
+    NUMPY_PAIRS += itertools.product([np.int64, np.uint8, np.float64, np.bool_], [int, float, bool])
+
+
+@pytest.mark.parametrize("classes", NUMPY_PAIRS, ids=lambda pair: "-".join(cls.__name__ for cls in pair))
+def test_numpy_scalars(draw, classes):
+    def some(cls):
+        edges = [0, 1, 2, 3, 7, 127, 255, -1, -128, 2**53 + 1, 2**63 - 1]
+        while True:
+            with contextlib.suppress(OverflowError):
+                return cls(draw.choice(edges + [*EDGES, some_float(draw)] * issubclass(cls, float)))
+
+    operators = ["+", "-", "*", "/", "//", "%", "&", "|", "^", "<<", ">>", "<", "==", ">="] + ["**"] * (
+        float not in classes
+    )
+    shares = compare(
+        "".join(f"a {sign} b;" + f"b {sign} a;" * (SAMPLES > 60 or sign in "-<") for sign in operators)
+        + "-a; abs(a); (0 < a <= b, 1 < 2 < a, not a == None, len({a, b, 1})); sum([a, b]); (5, 6)[a];"
+        + "(int(a), float(a), a.item(), bool(a), math.floor(a), min(a, b)); operator.lt(b, a); ~a",
+        "a, b",
+        [tuple(map(some, classes)) for _ in range(SAMPLES)],
+    )
+    assert max(shares[text] for text in ("a + b", "a / b", "a < b", "abs(a)")) < 0.5
+
+
+def test_numpy_arrays(draw):
+    check(
+        """
+        A[i, j]; A[i][j] + 1; F[i, j] * 2; M[i, j] & (A[j, i] > 3); A[(i, j) * (i < 9)]; A[:, j].tolist();
+        (A.shape, len(F), A.size); [sum(row) for row in A]; A.T[i, ::-1][1:].tolist(); math.dist(F[i], F[j]);
+        (F[i].min(), A[i:].max(), M[j].any()); np.sqrt(np.abs(A[i, j])); round(F[i, j]); j in A[i];
+        ROWS[i % 2][j]; [0] * A[i, 0]; f"{A[i, j]:3}{M[i, j]}"; caught(IndexError, lambda: A[i, j]);
+        [*range(A[i, j])]; sum(v > j for v in A[i]); min((F[i, k], k) for k in range(3));
+        np.int8(i) * np.int8(9)
+        """,
+        "i, j",
+        [*itertools.product(range(-5, 5), repeat=2)],
+        header="""
+A = np.arange(-3, 9, dtype=np.int32).reshape(4, 3).T
+F, M, ROWS = np.sqrt(A + 3), A % 2 == 0, [np.array([1, 2]), np.array([3, 4, 5])]
+""",
+    )
+
+
+def test_numpy_costs_are_plain_numbers(draw):
+    costs = np.array([[draw.randint(1, 200) for _ in range(30)] for _ in range(30)], np.uint8)
+    cities = np.arange(30)
+    trip = Problem(0, lambda a: [Move(b, costs[a, b]) for b in cities if b <= a + 3], lambda a: a == 29)
+    native, plain = (
+        unmaze.cheapest(trip, lambda a: (29 - cities[a]) / 4, engine=engine)
+        for engine in ("native", "python")
+    )
+    assert (repr(native.cost), repr(native.path), native.fallback) == (
+        repr(plain.cost),
+        repr(plain.path),
+        None,
+    )
+    assert type(plain.cost) is int and plain.cost > 255

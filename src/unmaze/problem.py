@@ -88,16 +88,23 @@ def remembered(name: Any) -> Any:
     return name
 
 
+def plain_number(value: Any) -> Any:
+    """The Python number that a NumPy scalar stands for. Any other value is left as it is."""
+    return value.item() if type(value).__module__ == "numpy" and getattr(value, "ndim", 1) == 0 else value
+
+
 def priced(moves: Moves, state: State) -> Iterator[tuple[State, Cost]]:
     """Each child that can be reached, with the cost of its move. This compiles, with the user's code."""
     for move in moves(state):
         if type(move) is not Move:
             yield move, 1
-        elif not (isinstance(move.cost, (int, float)) and move.cost >= 0):
+            continue
+        cost = plain_number(move.cost)
+        if not (isinstance(cost, (int, float)) and cost >= 0):
             raise InputError(
                 f"a cost must be an int or a float, 0 or more, but the move from {quoted(state)} "
                 f"to {quoted(move.state)}{'' if move.label is None else f' ({quoted(move.label)})'} "
                 f"costs {quoted(move.cost)}"
             )
-        elif not (isinstance(move.cost, float) and move.cost == inf):
-            yield move.state, move.cost
+        if not (isinstance(cost, float) and cost == inf):
+            yield move.state, cost

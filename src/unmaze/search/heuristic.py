@@ -6,14 +6,14 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from ..errors import InputError, quoted
-from ..problem import Cost, State
+from ..problem import Cost, State, plain_number
 
 Heuristic: TypeAlias = Callable[[State], Any]
 
 
 def still_to_pay(heuristic: Heuristic, state: State, paid: Cost) -> Any:
     """At least so much; or less than 0 if no goal can be reached. This compiles, with the user's code."""
-    left = heuristic(state)
+    left = plain_number(heuristic(state))
     if not isinstance(left, (int, float, Real)) or left != left:
         raise InputError(f"the heuristic must give a number, but gives {quoted(left)} for {quoted(state)}")
     if not isinstance(left, float):

@@ -134,6 +134,8 @@ def whole(value: Value, size: int = 1) -> Word:
 def exact_integer(code: Context, value: Value) -> Value:
     """A value of one class, where Python wants an integer."""
     value = concrete(code, value)
+    if issubclass(value.type or object, np.integer):
+        value = value.kind.plain_number(code, value)
     if not isinstance(value.kind, Integer):
         value.kind.cannot(code, "{} where an integer is needed", "__index__")
     return value

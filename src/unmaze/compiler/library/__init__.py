@@ -8,6 +8,7 @@ does.
 from . import (
     bisect,
     builtins,
+    complexes,
     dicts,
     floats,
     formatting,
@@ -16,6 +17,7 @@ from . import (
     itertools,
     lists,
     numbers,
+    numpy_arrays,
     sets,
     strings,
 )
@@ -23,6 +25,7 @@ from . import (
 __all__ = [
     "bisect",
     "builtins",
+    "complexes",
     "dicts",
     "floats",
     "formatting",
@@ -31,6 +34,7 @@ __all__ = [
     "itertools",
     "lists",
     "numbers",
+    "numpy_arrays",
     "sets",
     "strings",
 ]

@@ -6,6 +6,8 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from ..kinds.base import IMPLEMENTATIONS, implements
 from ..kinds.iterators import AnIterator, start_loop
 from ..kinds.sets import comparable_members, integer_members, members
@@ -47,6 +49,8 @@ def sum_(items: Any, /, start: Any = 0) -> Any:
     for item in integer_members(items) if is_exactly(start, int) else items:
         before, total = total, total + item
         if SUM_IS_COMPENSATED and isinstance(total, (float, complex)):
+            if is_exactly(total, np.float64) and not error:
+                continue
             if not (is_exactly(start, int, float) and is_exactly(total, float)):
                 raise LeftToPython
             is_compensated = INTEGERS_ARE_COMPENSATED or is_exactly(item, float)
@@ -64,12 +68,12 @@ def prod(items: Any, /, *, start: Any = 1) -> Any:
 
 @implements(min)
 def min_(first: Any, /, *more: Any, key: Any = None, default: Any = MISSING) -> Any:
-    return extreme(operator.lt, first, more, key, default)
+    return extreme(lambda a, b: a < b, first, more, key, default)
 
 
 @implements(max)
 def max_(first: Any, /, *more: Any, key: Any = None, default: Any = MISSING) -> Any:
-    return extreme(operator.gt, first, more, key, default)
+    return extreme(lambda a, b: a > b, first, more, key, default)
 
 
 def extreme(beats: Any, first: Any, more: Any, key: Any, default: Any) -> Any:
@@ -178,12 +182,6 @@ for original, function in {
     operator.and_: lambda a, b, /: a & b,
     operator.or_: lambda a, b, /: a | b,
     operator.xor: lambda a, b, /: a ^ b,
-    operator.eq: lambda a, b, /: a == b,
-    operator.ne: lambda a, b, /: a != b,
-    operator.lt: lambda a, b, /: a < b,
-    operator.le: lambda a, b, /: a <= b,
-    operator.gt: lambda a, b, /: a > b,
-    operator.ge: lambda a, b, /: a >= b,
     operator.contains: lambda a, b, /: b in a,
     operator.getitem: lambda a, b, /: a[b],
     operator.neg: lambda a, /: -a,

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ... import problem
 from ..context import Context, Why
 from ..kinds.base import UNKNOWN, Transient, Unsupported, Value, primitive, split
 from ..kinds.integers import boolean, exact_integer, integer, number, whole
@@ -99,7 +100,7 @@ def is_known(code: Context, value: Value, /) -> Value:
     return known(value.constant is not UNKNOWN)
 
 
-@primitive()
+@primitive(problem.plain_number.__code__)
 def plain_number(code: Context, value: Value, /) -> Value:
     """The Python number that a NumPy scalar stands for. Any other value is left as it is."""
 

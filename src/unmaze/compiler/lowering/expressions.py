@@ -28,6 +28,7 @@ from . import calls, operators, statements
 from .attributes import attribute
 from .frames import Frame
 from .labels import LABELS_ARE_READ, LeftOut, Omitted, without_label
+from .outcomes import Outcome
 from .signatures import Signature
 
 WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
@@ -71,6 +72,9 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return masked(frame, node)
         case ast.BinOp():
             return operators.binary(code, operators.NAMES[type(node.op)], value(node.left), value(node.right))
+        case ast.Compare() if frame.entry.file:  # to the library, as to C, only its truth matters
+            outcome = Outcome(code)
+            return outcome.value(chain(frame, value(node.left), node.ops, node.comparators, outcome.compare))
         case ast.Compare() | ast.UnaryOp(op=ast.Not()):
             return boolean(condition(frame, node))
         case ast.UnaryOp():
@@ -194,7 +198,13 @@ def condition(frame: Frame, node: ast.expr) -> Word:
         return lower(frame, node).truth(frame.code)
 
 
-def chain(frame: Frame, left: Value, relations: list[ast.cmpop], operands: list[ast.expr]) -> Word:
+def chain(
+    frame: Frame,
+    left: Value,
+    relations: list[ast.cmpop],
+    operands: list[ast.expr],
+    compare: Callable[..., Word] | None = None,
+) -> Word:
     code, operand = frame.code, operands[0]
     if len(relations) > 1 or not isinstance(relations[0], ast.In | ast.NotIn):
         right = evaluate(frame, operand)
@@ -205,10 +215,10 @@ def chain(frame: Frame, left: Value, relations: list[ast.cmpop], operands: list[
         right = tuple_of(code, items)
     else:
         right = read_only(frame, operand)
-    test = operators.compare(code, type(relations[0]), left, right)
+    test = (compare or operators.compare)(code, type(relations[0]), left, right)
     if len(relations) == 1:
         return test
-    return every(code, [lambda: test, lambda: chain(frame, right, relations[1:], operands[1:])])
+    return every(code, [lambda: test, lambda: chain(frame, right, relations[1:], operands[1:], compare)])
 
 
 def first_decisive(frame: Frame, stops_at_true: bool, operands: list[ast.expr]) -> Value:
