@@ -77,7 +77,8 @@ def test_wide_integers_and_floats(draw):
     sizes += [(2**53 + odd << 70) + nudge for odd in (1, 3) for nudge in (-1, 0, 1)] + [0, 2**63, 2**255 - 1]
     check(
         """float(n); n * 0.5; math.log(n); math.sqrt(n); int(n / 3.0); round(n * 0.75); round(n // 4, -k);
-        math.comb(k + 90, k); math.perm(30, k); math.factorial(k); math.lcm(k, 12, k - 9); 2 ** (k - 9)""",
+        math.comb(k + 90, k); math.perm(30, k); math.factorial(k); math.lcm(k, 12, k - 9); 2 ** (k - 9);
+        math.lcm(*range(1, k)); math.gcd(*[n, 12][:k])""",
         "n, k",
         [(sign * size, draw.randrange(35)) for size in sizes for sign in (1, -1)],
         hopes=Hopes(widths={None: 4}, powers_are_fractions=True),
@@ -142,7 +143,7 @@ def test_formatting(draw):
         str((n,) * (n % 3));
         hex(n) + oct(n) + bin(n); "{},{:3}{{{name!r}".format(n, s, name=n); "{1}{0}{1}".format(s, n or None);
         "%d%%%-4s|%+05i|%3s|%x|%.1f|% d" % (x, s, n, n, n, x, n); "%s" % n;
-        "%s-%r" % ((n,) * (n % 3)); "%02d" % n
+        "%s-%r" % ((n,) * (n % 3)); "%02d" % n; "{}:{}".format(*[n] * 2)
         """,
         "n, s, x",
         [*rows, (0, "", -0.0), (1, "it's", math.inf), (-1, "\\", 1e-5), (2, "\xe9", 1e16), (5, "1", 0.125)],

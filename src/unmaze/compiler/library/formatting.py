@@ -187,14 +187,22 @@ def field(code: Context, value: Value, conversion: Any, specification: str) -> V
     return code.call(format, code.call(conversion, value) if conversion else value, known(specification))
 
 
+def parsed(template: Value) -> list[tuple[str, str | None, str | None, str | None]]:
+    try:
+        return [*string.Formatter().parse(constant_text(template, "a template"))]
+    except ValueError as error:
+        raise Unsupported(f"the template {template.constant!r} ({error})") from None
+
+
+def positional_fields(template: Value) -> int:
+    names = [name for _, name, _, _ in parsed(template) if name is not None]
+    return max([names.count(""), *(int(name) + 1 for name in names if name.isdecimal())])
+
+
 def format_method(code: Context, template: Value, /, *arguments: Value, **keywords: Value) -> Value:
     values = {str(at): argument for at, argument in enumerate(arguments)} | keywords
     pieces, automatic, numberings = list[Any](), count(), set[bool]()
-    try:
-        parts = [*string.Formatter().parse(constant_text(template, "a template"))]
-    except ValueError:
-        code.give_back()
-    for text, name, specification, conversion in parts:
+    for text, name, specification, conversion in parsed(template):
         pieces.append(text)
         if name is None or specification is None:
             continue

@@ -74,6 +74,11 @@ def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
 
 @implements(math.gcd)
 def gcd(*numbers: int) -> int:
+    return gcd_of(numbers)
+
+
+@implements((math.gcd, "*"))
+def gcd_of(numbers: Any) -> int:
     a = 0
     for number in numbers:
         b = index(number)
@@ -95,6 +100,11 @@ def isqrt(n: int, /) -> Any:
 
 @implements(math.lcm)
 def lcm(*numbers: int) -> int:
+    return lcm_of(numbers)
+
+
+@implements((math.lcm, "*"))
+def lcm_of(numbers: Any) -> int:
     multiple = 1
     for number in numbers:
         size = abs(index(number))

@@ -21,7 +21,7 @@ from ..kinds.sequences import Slice, concatenate, pieces_of, side_by_side
 from ..kinds.sets import add, new_set
 from ..kinds.tuples import LONGEST_MIXED, Record, is_named_tuple, record, tuple_of
 from ..kinds.unions import branch, cases
-from ..library import dicts
+from ..library import dicts, formatting
 from ..machine import Word
 from ..scopes import Comprehension, loop_names
 from . import calls, operators, statements
@@ -396,6 +396,8 @@ def spreading(callee: Value) -> object:
 def arity(callee: Value) -> int:
     """How many arguments a call is likely to have, for `f(*items)` with a number that is not known."""
     function = callee.constant
+    if isinstance(callee.kind, Bound) and callee.kind.function.constant is str.format:
+        return formatting.positional_fields(callee.kind.arguments[0])
     if isinstance(callee.kind, Bound):
         return arity(callee.kind.function) - len(callee.kind.arguments)
     if isinstance(callee.kind, calls.Closure) and not callee.kind.signature.rest:
