@@ -300,7 +300,7 @@ def at_run_time():
         yield from (Case(form, kinds) for kinds in operands(count))
     for kind in KINDS:
         for name in dir(value := example(kind)):
-            if not callable(getattr(value, name, None)):
+            if not callable(getattr(type(value), name, None)):
                 yield Case(f"a.{name}", (kind,))
                 continue
             yield Case(f"not a.{name}", (kind,))
