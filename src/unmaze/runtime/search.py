@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from time import perf_counter
 from typing import Any
 
@@ -63,19 +62,17 @@ class Stepwise(Search):
     """How long it goes on past those points."""
     full = UNLIMITED
     """The number of nodes at which it must yield."""
+    steps: Iterator[object] | None = None
 
     @abstractmethod
     def run(self) -> Iterator[object]: ...
 
-    @cached_property
-    def steps(self) -> Iterator[object]:
-        return self.run()
-
     def advance(self, room: int) -> None:
-        self.full, deadline = self.nodes + room, perf_counter() + self.stride
+        self.full, deadline = self.nodes + room, self.stride and perf_counter() + self.stride
+        self.steps = self.steps or self.run()
         try:
             for _ in self.steps:
-                if self.nodes >= self.full or perf_counter() >= deadline:
+                if not deadline or self.nodes >= self.full or perf_counter() >= deadline:
                     return
         except RuntimeError as error:
             if stop := users_stop(error):
@@ -84,7 +81,7 @@ class Stepwise(Search):
         self.done = True
 
     def close(self) -> None:
-        vars(self).pop("steps", None)  # it refers to this search, and would keep it from being freed
+        self.steps = None  # it refers to this search, and would keep it from being freed
 
 
 def users_stop(error: RuntimeError) -> BaseException | None:
