@@ -228,7 +228,6 @@ CALLS = [0]
         ("print(end='')", "side effect"),
         ("n = n + 10**500", "big integer"),
         ("n = [v for v in {n, 3}][0]", "order"),
-        ("n = sum(moves(n))", "recursion"),
         ("n = MISSING", "not defined"),
     ],
 )

@@ -29,6 +29,8 @@ class Why(Enum):
     ROOM = "too much memory in one path"
     LENGTH = "a state of another length than the start"
     FRACTION = "an integer to a negative power"
+    DEPTH = "very deep recursion"
+    CACHE = "a cached function with too many results"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 
@@ -150,6 +152,9 @@ class Draft:
     place: Place | None = None
     tabulated: dict[Pool, int] = field(default_factory=dict)
     """The pools for which tables were made, and their sizes then."""
+    routines: dict[Place, str] = field(default_factory=dict)
+    """The names of those that have been written for recursive functions."""
+    real_calls: int = 0
 
 
 class Handler(NamedTuple):

@@ -45,6 +45,7 @@ class Library:
                 raise NotCompiled(f"LLVM could not load the code ({fault})") from None
         # At exit the code stays, since a daemon thread may still be in it.
         weakref.finalize(self, linked.close).atexit = False
+        self.kept = module.kept
         self.functions = {name: ENTRY(linked[name]) for name in names}
 
     def call(self, name: str, registers: ctypes.Structure) -> int:

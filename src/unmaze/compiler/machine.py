@@ -184,6 +184,8 @@ class Module:
     declarations: dict[str, str] = field(default_factory=dict)
     symbols: dict[int, str] = field(default_factory=dict)
     """The addresses outside the module, by name, so that its text is the same in every process."""
+    kept: list[object] = field(default_factory=list)
+    """What must last as long as the code does."""
     has_coroutines: bool = False
     """Whether a word is used where only the order of events, and not the flow graph, says that it is set."""
 
@@ -248,6 +250,12 @@ class Code:
         cell = Cell(self, self.word(initial).bits)
         cell.value = initial
         return cell
+
+    def on_stack(self, words: int) -> Word:
+        """The address of some words in the function's own frame."""
+        name = self.name()
+        self.prologue.append(f"{name} = alloca [{words} x i64]")
+        return self.emit(64, f"ptrtoint ptr {name} to i64")
 
     def register(self, name: str) -> Word:
         """The address of a value that is shared with Python."""

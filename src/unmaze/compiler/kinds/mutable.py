@@ -76,6 +76,8 @@ class Mutable(Kind):
             raise Unsupported(Why.EFFECT.value)
         if GIVEN in self.origins:
             code.guard(code.read(value.word, OWNER).equals(code.owner.value), Why.EFFECT)
+        for origin in self.origins - {GIVEN}:
+            code.knowledge.learn((origin, "changes"))
         wider = join(self.latest(code), item.general(code.constants))
         self.teach(code, wider)
         return replace(self, item=wider)
@@ -105,6 +107,15 @@ class Mutable(Kind):
 
     def key(self, code: Context, value: Value) -> Value:
         code.give_back()
+
+
+def may_change(code: Context, kind: Kind) -> bool:
+    """Whether any code, at any time, changes a part of such a value."""
+    return any(
+        code.knowledge.holds((origin, "changes")) or (origin != GIVEN and not isinstance(inner, Mutable))
+        for inner in kind.within
+        for origin in getattr(inner, "origins", ())
+    )
 
 
 def literal(code: Context, container: Any) -> Value | None:

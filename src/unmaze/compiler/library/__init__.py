@@ -8,6 +8,7 @@ does.
 from . import (
     bisect,
     builtins,
+    caches,
     complexes,
     dicts,
     floats,
@@ -25,6 +26,7 @@ from . import (
 __all__ = [
     "bisect",
     "builtins",
+    "caches",
     "complexes",
     "dicts",
     "floats",

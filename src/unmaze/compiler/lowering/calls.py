@@ -1,4 +1,4 @@
-"""Calls. A function is inlined: its body is written out with the caller's values."""
+"""Calls. Unless it recurses, a function is inlined: its body is written out with the caller's values."""
 
 import ast
 import functools
@@ -36,9 +36,10 @@ from ..kinds.known import NONE, concrete, known
 from ..kinds.pooled import Pooled
 from ..kinds.tuples import is_named_tuple, record
 from ..kinds.unions import cases, merging
-from ..scopes import scope_of
+from ..memo import remembered
+from ..scopes import Scope, scope_of
 from ..source import Definition, definition
-from . import statements
+from . import recursion, statements
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
 from .operators import BINARY_NAMES
@@ -46,6 +47,7 @@ from .signatures import Signature
 
 MOST_NESTED = 4
 """A function inlined within itself more often than this is taken to recurse without a known end."""
+RECURSES = "recurses"
 OUR_MODULES = "unmaze."
 BINARY_METHODS = {f"__{way}{name}__" for way in ("", "r", "i") for name in BINARY_NAMES.values()}
 
@@ -164,14 +166,23 @@ def call_primitive(
 
 
 def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    """The cache is dropped, so it must make no difference but to the time."""
+    """The cache must make no difference but to the time. It is dropped, unless there is recursion within."""
     for place, argument in [*enumerate(arguments), *keywords.items()]:
         argument.digest(code)
         if not code.knowledge.widen((function, place), argument.kind).is_own_key:
             raise Unsupported(
                 "a cached function with arguments that are equal but not the same, such as 1 and True"
             )
-    result = code.call(function.__wrapped__, *arguments, **keywords)
+    compute = functools.partial(code.call, function.__wrapped__, *arguments, **keywords)
+    if code.knowledge.holds((function, RECURSES)):
+        name = function, len(arguments), *keywords
+        return remembered(code, name, record([*arguments, *keywords.values()]), compute)
+    before = code.draft.real_calls
+    try:
+        result = compute()
+    finally:
+        if code.draft.real_calls > before:
+            code.knowledge.learn((function, RECURSES))
     for kind in result.kind.within:
         if isinstance(kind, Transient):
             kind.refuse("a cached function that gives {}, which its callers would share")
@@ -183,23 +194,43 @@ def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords:
     file = None if (function.__module__ or "").startswith(OUR_MODULES) else function.__code__.co_filename
     variant = None if file else tuple(argument.type for argument in arguments)
     entry = code.place.within(node, file, variant)
-    if depth_of(entry, node) > MOST_NESTED * (1 if file else 3):
+    is_real = code.knowledge.holds((node, RECURSES))
+    if not is_real and depth_of(entry, node) > MOST_NESTED * (1 if file else 3):
+        if file:
+            code.knowledge.learn((node, RECURSES))
         raise Unsupported(f"recursion: {getattr(node, 'name', 'a lambda')} calls itself")
     scope = scope_of(node, not code.knowledge.holds((node, "has a lazy generator expression")))
     values = callee.signature.bind(code, arguments, keywords, is_stand_in=file is None)
 
     def run(consumer: Consumer | None = None) -> Value:
-        frame = Frame(code, function, entry, callee.parent, scope, consumer=consumer)
-        with frame.at(node), merging(code) as frame.returns:
-            for parameter in scope.parameters:
-                frame.bind(parameter.arg, parameter, values[parameter.arg])
-            statements.run(frame, scope.body)
-            frame.returns.arrive(NONE)
-        if consumer and frame.returns.value.constant is not None:
-            raise Unsupported("a generator that returns a value")
-        return frame.returns.value
+        if not is_real:
+            return write_out(code, callee, entry, scope, values, consumer)
+        with code.at(entry.caller or entry):
+            result = recursion.call(code, callee, entry, scope, values)
+        if consumer:
+            result.each(code, consumer)
+        return result
 
     return iterator(code, run, (node, variant)) if scope.is_generator else run()
+
+
+def write_out(
+    code: Context,
+    callee: Closure,
+    entry: Place,
+    scope: Scope,
+    values: dict[str, Value],
+    consumer: Consumer | None,
+) -> Value:
+    frame = Frame(code, callee.function, entry, callee.parent, scope, consumer=consumer)
+    with frame.at(callee.node), merging(code) as frame.returns:
+        for parameter in scope.parameters:
+            frame.bind(parameter.arg, parameter, values[parameter.arg])
+        statements.run(frame, scope.body)
+        frame.returns.arrive(NONE)
+    if consumer and frame.returns.value.constant is not None:
+        raise Unsupported("a generator that returns a value")
+    return frame.returns.value
 
 
 def depth_of(place: Place | None, node: ast.AST) -> int:

@@ -1,0 +1,117 @@
+"""Results that are remembered for a whole search, and that all its threads share.
+
+A memo is a hash trie: it never moves, and one atomic instruction adds an entry.
+
+    entry    │ four children │ digest │ key │ result │
+    heap     │ the bytes in use │ the entries of all memos, each followed by what it points to │
+"""
+
+import mmap
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+from .context import Context, Why
+from .kinds.base import NOTHING, Scalar, Value, load, split, store
+from .kinds.comparisons import equal
+from .kinds.lists import List
+from .kinds.strings import Str
+from .kinds.tables import Table, spread
+from .kinds.tuples import Array, Record, record
+from .kinds.unions import Union, convert, merging, select
+from .kinds.views import allocated
+from .machine import Word
+
+HEAP_BYTES = 1 << 29
+"""The system gives pages only as they are touched."""
+ROOT_BITS = 16
+DIGEST, KEY = 32, 40
+
+
+def remembered(code: Context, name: Hashable, key: Value, compute: Callable[[], Value]) -> Value:
+    """The result for a key. Equal keys must have the same one, and nothing may change either."""
+    knowledge = code.knowledge
+    key = convert(code, key, knowledge.widen((name, "key"), key.kind.general(code.constants).given()))
+    digest, roots = spread(key.digest(code)), memory(code, name, 8 << ROOT_BITS)
+    link, bits = code.cell(roots + digest.shift_unsigned(64 - ROOT_BITS) * 8), code.cell(digest << ROOT_BITS)
+
+    def descend(entry: Word) -> None:
+        link.value, bits.value = entry + bits.value.shift_unsigned(62) * 8, bits.value << 2
+
+    with merging(code) as merge:
+        with code.loop() as missing:
+            entry = code.emit(64, f"load atomic i64, {link.value.pointer} acquire, align 8")
+            code.jump_if(entry.equals(0), missing)
+            if kind := knowledge.recall((name, "result")):
+                with (
+                    code.when((entry + DIGEST).load().equals(digest)),
+                    code.when(equal(code, load(code, key.kind, entry + KEY), key)),
+                ):
+                    merge.arrive(load(code, kind, entry + (KEY + 8 * key.kind.size)))
+            descend(entry)
+        result = compute()
+        kind = knowledge.widen((name, "result"), result.kind.general(code.constants).given())
+        entry = in_heap(code, digest, record([key, convert(code, result, kind)]))
+        with code.loop() as linked:  # the place may have been taken meanwhile
+            swap = code.emit(64, f"cmpxchg {link.value.pointer}, i64 0, {entry.typed} acq_rel acquire")
+            other = code.emit(64, f"extractvalue {{i64, i1}} {swap}, 0")
+            code.jump_if(other.equals(0), linked)
+            descend(other)
+        merge.arrive(load(code, kind, entry + (KEY + 8 * key.kind.size)))
+    return merge.value
+
+
+def in_heap(code: Context, digest: Word, pair: Value) -> Word:
+    """A new entry. It is made twice: in the arena, to learn its size, and then in the heap."""
+
+    def new_entry() -> Word:
+        entry = code.allocate(KEY // 8 + pair.kind.size)
+        (entry + DIGEST).store(digest)
+        store(code, deep_copy(code, pair), entry + KEY)
+        return entry
+
+    heap, top, end = memory(code, "heap", HEAP_BYTES), code.top.value, code.arena_end
+    new_entry()
+    size = code.top.value - top
+    used = code.emit(64, f"atomicrmw add {heap.pointer}, {size.typed} monotonic") + 8
+    code.guard(used + size <= HEAP_BYTES, Why.CACHE)
+    code.top.value, code.arena_end = heap + used, heap + used + size
+    try:
+        entry = new_entry()
+    finally:
+        code.arena_end = end
+    code.top.value = top
+    return entry
+
+
+def memory(code: Context, name: Hashable, size: int) -> Word:
+    """Zeros, which last as long as the program does."""
+    block = code.knowledge.once(
+        (name, "memory"), lambda: np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
+    )
+    code.module.kept.append(block)
+    return code.address(block.ctypes.data)
+
+
+def deep_copy(code: Context, value: Value) -> Value:
+    kind = value.kind
+    if isinstance(kind, Scalar) or kind == NOTHING:
+        return value
+    if isinstance(kind, Union):
+        return select(code, value, lambda case: convert(code, deep_copy(code, case), kind))
+    if isinstance(kind, Record):
+        return Value(kind, [word for part in split(value) for word in deep_copy(code, part).words])
+    if isinstance(kind, Array | Str | List):
+        items = kind.view(code, value)
+        copies = allocated(code, items.item, items.length)
+        with code.counting(items.length) as index:
+            copies.set(code, index, deep_copy(code, items.get(code, index)))
+        return kind.around(code, copies) if isinstance(kind, List) else Value(kind, copies[1:])
+    if isinstance(kind, Table):
+        table = kind.empty(code)
+        kind.reserve(code, table, value.length(code) + 1)
+        kind.entries(code, value)(
+            lambda entry: kind.append(code, table, deep_copy(code, kind.item_in(code, entry)), entry.load())
+        )
+        return table
+    kind.refuse("{} that a cache would keep")
