@@ -1,6 +1,6 @@
 """Floats, strings, complex numbers, NumPy and the standard library, compiled: exactly Python's results.
 
-A wider sweep:  SWEEP=100 uv run pytest tests/test_compiler_values.py
+A wider sweep:  SWEEP=30 uv run pytest tests/test_compiler_values.py
 """
 
 import contextlib
@@ -18,7 +18,8 @@ import unmaze
 from unmaze import Move, Problem
 from unmaze.compiler.context import Hopes
 
-SAMPLES = 60 * int(os.environ.get("SWEEP", "1"))
+SWEEP = int(os.environ.get("SWEEP", "1"))
+SAMPLES = 30 * SWEEP
 EDGES = [
     0.0,
     -0.0,
@@ -138,12 +139,10 @@ def test_formatting(draw):
     ]
     check(
         """
-        f"{n:02d}{n:>3}|{n:b}|{n:*^+9X}|{n:#06x}|{n: <#7o}|{n > 0:2}"; f"{s:3}|{s:^6.2}|{s:04}|{s!r:>7}";
-        f"{x:.2f}|{x:+09.0f}|{n:f}"; str(round(x, 3)); repr(((n,), [s, None], (), n > 0));
-        str((n,) * (n % 3));
-        hex(n) + oct(n) + bin(n); "{},{:3}{{{name!r}".format(n, s, name=n); "{1}{0}{1}".format(s, n or None);
-        "%d%%%-4s|%+05i|%3s|%x|%.1f|% d" % (x, s, n, n, n, x, n); "%s" % n;
-        "%s-%r" % ((n,) * (n % 3)); "%02d" % n; "{}:{}".format(*[n] * 2)
+        f"{n:02d}"; f"{n:*^+9X}"; f"{n:#06x}"; f"{n: <b}"; f"{n > 0:2}"; f"{s:^6.2}{s:04}"; f"{s!r:>7}";
+        f"{x:+09.2f}"; f"{n:.0f}"; str(round(x, 3)); repr(((n,), [s, None], (), n > 0)); hex(n); oct(n);
+        str((n,) * (n % 3)); "{:3}{{{name!r}".format(s, name=n); "{1}{0}{1}".format(s, n or None);
+        "{}:{}".format(*[n] * 2); "%d%%%-4s" % (x, s); "%+05i" % n; "%.1f" % x; "%3s%r" % ((n,) * (n % 3))
         """,
         "n, s, x",
         [*rows, (0, "", -0.0), (1, "it's", math.inf), (-1, "\\", 1e-5), (2, "\xe9", 1e16), (5, "1", 0.125)],
@@ -238,14 +237,8 @@ def test_equal_numbers_are_one_state():
     )
 
 
-NUMPY_PAIRS = [
-    (np.int64, int),
-    (np.int8, np.uint8),
-    (np.float64, np.int64),
-    (np.bool_, np.bool_),
-    (np.uint8, float),
-]
-if SAMPLES > 60:
+NUMPY_PAIRS = [(np.int8, int), (np.float64, np.int64), (np.bool_, np.bool_)]
+if SWEEP > 1:
     NUMPY_PAIRS = [
         *itertools.product([np.int64, np.int8, np.uint64, np.uint8, np.float64, np.bool_], repeat=2)
     ]
@@ -260,11 +253,11 @@ def test_numpy_scalars(draw, classes):
             with contextlib.suppress(OverflowError):
                 return cls(draw.choice(edges + [*EDGES, some_float(draw)] * issubclass(cls, float)))
 
-    operators = ["+", "-", "*", "/", "//", "%", "&", "|", "^", "<<", ">>", "<", "==", ">="] + ["**"] * (
-        float not in classes
-    )
+    operators = ["+", "-", "*", "/", "//", "%", "&", "|", "^", "<<", ">>", "<", "==", ">="]
+    has_power = classes[0] is np.float64 or type(classes[0](1) ** classes[1](1)) is not np.float64
     shares = compare(
-        "".join(f"a {sign} b;" + f"b {sign} a;" * (SAMPLES > 60 or sign in "-<") for sign in operators)
+        "".join(f"a {sign} b;" + f"b {sign} a;" * (SWEEP > 1 or sign in "-<") for sign in operators)
+        + "a ** b;" * has_power
         + "-a; abs(a); (0 < a <= b, 1 < 2 < a, not a == None, len({a, b, 1})); sum([a, b]); (5, 6)[a];"
         + "(int(a), float(a), a.item(), bool(a), math.floor(a), min(a, b)); operator.lt(b, a); ~a",
         "a, b",

@@ -5,6 +5,7 @@ NumPy itself is asked for the class of a result. Where it would wrap around or w
 
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -130,7 +131,7 @@ def plain(code: Context, value: Value, /) -> Value:
 def calculate(function: Any, code: Context, /, *operands: Value) -> Value:
     """The operands are first given the class of the result, as in NumPy."""
     try:
-        kind = kind_of_items(np.array(function(*(operand.type(1) for operand in operands))))
+        kind = kind_of_items(np.zeros(0, type(function(*(operand.type(1) for operand in operands)))))
     except TypeError:
         code.give_back()
     numbers = [plain(code, kind.holding(code, plain(code, operand))) for operand in operands]
@@ -146,12 +147,16 @@ def calculate(function: Any, code: Context, /, *operands: Value) -> Value:
     return cases(code, result, partial(kind.holding, code))
 
 
-def binary(function: Any, is_reflected: bool, code: Context, value: Value, other: Value, /) -> Value:
+def binary(name: str, prefix: str, code: Context, value: Value, other: Value, /) -> Value:
+    function = getattr(operator, f"__{name}__")
     if function is operator.mul and other.type in (tuple, list, str) and issubclass(value.type, np.integer):
         return NOT_IMPLEMENTED
     if not is_number(other):
         other.kind.refuse("arithmetic on a NumPy number and {}")
-    return calculate(function, code, *((other, value) if is_reflected else (value, other)))
+    with suppress(TypeError):
+        if getattr(value.type(1), f"__{prefix}{name}__")(other.type(1)) is NotImplemented:
+            return NOT_IMPLEMENTED
+    return calculate(function, code, *((other, value) if prefix else (value, other)))
 
 
 def invert(code: Context, value: Value, /) -> Value:
@@ -170,8 +175,7 @@ def convert_to(kind: NumpyScalar, code: Context, value: Value, /) -> Value:
 for cls in CLASSES:
     for name in OPERATORS.split():
         for prefix in "", "r":
-            method = partial(binary, getattr(operator, f"__{name}__"), bool(prefix))
-            primitive(getattr(cls, f"__{prefix}{name}__"))(method)
+            primitive(getattr(cls, f"__{prefix}{name}__"))(partial(binary, name, prefix))
     primitive(cls.item)(plain)
     primitive(cls.__neg__)(partial(calculate, operator.neg))
     primitive(cls.__abs__)(partial(calculate, abs))

@@ -104,6 +104,8 @@ def rising(items: Any, count: int, gap: int) -> Iterator[Any]:
 
 @implements(itertools.permutations)
 def permutations(iterable: Any, r: int | None = None) -> Iterator[Any]:
+    if not (r is None or isinstance(r, int)):
+        raise LeftToPython
     items = tuple(iterable)
     count = len(items) if r is None else small_index(r)
     if count < 0:
