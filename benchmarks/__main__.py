@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from .measure import EXAMPLES, cpu_name
+from .measure import PROBLEMS, cpu_name
 
-GROUPS = ["queens", "problems", "runtime", "sliding", "cover", "estimates"]
+GROUPS = ["queens", "basics", "costs", "runtime", "sliding", "cover", "estimates"]
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -15,7 +15,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option(
     "--problems",
     type=FOLDER,
-    default=EXAMPLES,
+    default=PROBLEMS / "basics",
     help="Problem files in the form that baselines/plain.py loads.",
 )
 @click.option("--largest", default=17, help="The most queens to count. The baseline takes minutes for 18.")

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 BASELINES = Path(__file__).parent / "baselines"
+PROBLEMS = Path(__file__).parent / "problems"
 EXAMPLES = Path(__file__).parents[1] / "examples" / "problems"
 
 CHILD = """
 import json, re, time, numba, unmaze
 from unmaze import *
 import functools
-for verb in "count first shortest count_shortest explore".split():
+for verb in "count first solutions best shortest count_shortest explore cheapest count_paths".split():
     globals()[verb] = functools.partial(globals()[verb], workers=1)
 numba.njit(lambda: 0)()
 {setup}
