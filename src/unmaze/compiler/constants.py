@@ -81,8 +81,11 @@ class Image:
 class Constants(Image):
     """What a program knows before it runs."""
 
-    def __init__(self) -> None:
+    def __init__(self, made: set[Any] | None = None) -> None:
         super().__init__(self)
+        self.made = set() if made is None else made
+        self.surveyed: set[Any] = set()
+        """The classes that have been taken not to be among those that the search makes instances of."""
         self.kinds: dict[int, tuple[Any, Kind]] = {}
         self.laid_out: dict[tuple[int, Kind], tuple[Any, list[int]]] = {}
         self.pools: dict[Any, Any] = {}

@@ -3,7 +3,7 @@
 import ast
 import ctypes
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple, NoReturn
@@ -31,6 +31,7 @@ class Why(Enum):
     FRACTION = "an integer to a negative power"
     DEPTH = "very deep recursion"
     CACHE = "a cached function with too many results"
+    SHARED = "a deep copy, where one list or object is in two places of a value"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 
@@ -64,6 +65,10 @@ class Doubt(NamedTuple):
         return f"{self.place}: {self.why.value}"
 
 
+class Outdated(Exception):
+    """A hope about a class has been dropped, and with it goes all that was known."""
+
+
 @dataclass
 class Hopes:
     """Code is written in the hope that 64 bits are enough, and that states keep their lengths."""
@@ -74,6 +79,10 @@ class Hopes:
     lengths_stay: bool = True
     powers_are_fractions: bool = False
     overflows: int = 0
+    made: set[Any] = field(default_factory=set)
+    """The classes that the search makes instances of. Those of any other are older than it, and pooled."""
+    numbered: set[Any] = field(default_factory=set)
+    """Those among them whose instances are compared by identity."""
 
     def width(self, place: Place) -> int:
         return max(self.widths.get(scope, 1) for scope in scopes_of(place))
@@ -197,6 +206,10 @@ class Context(Code):
             self.draft.place = before
             raise
         self.draft.place = before
+
+    def apart(self, variant: Hashable) -> AbstractContextManager[None]:
+        """Write code for this same place, which learns its kinds apart from the place's other code."""
+        return self.at(self.place.within(self.place.node, self.place.file, ("apart", variant)))
 
     @contextmanager
     def handling(self, handlers: tuple[Handler, ...]) -> Iterator[None]:

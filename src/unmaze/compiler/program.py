@@ -3,9 +3,10 @@
 import ast
 import ctypes
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,11 +15,13 @@ from ..errors import NotCompiled
 from ..problem import Move
 from . import library  # noqa: F401  (it fills the table of implementations)
 from .constants import Constants, Image, Words
-from .context import Context, Doubt, Draft, Hopes, Knowledge, Why
+from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Why
 from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
 from .kinds.base import Consumer, Kind, Unsupported, Value, join, load, split
 from .kinds.known import concrete
+from .kinds.mutable import SHARING_MATTERS
+from .kinds.sharing import can_share, guard_unshared, has_sharing
 from .kinds.strings import Str
 from .kinds.tables import Table
 from .kinds.tuples import Array, Record, record
@@ -79,7 +82,10 @@ class Functions:
 
     def kept(self, code: Context, name: str, value: Value) -> Value:
         """The value in the kind that the program has for all of that name."""
-        return convert(code, value, self.knowledge.widen(name, value.kind.general(code.constants).given()))
+        kind = self.knowledge.widen(name, value.kind.general(code.constants).given())
+        if name == "state" and can_share(kind) and self.knowledge.holds(SHARING_MATTERS):
+            guard_unshared(code, value)
+        return convert(code, value, kind)
 
     def shaped(self, code: Context, state: Value, example: Any = ...) -> Value:
         """The state, guarded to have sequences as long as the start's, so that loops over them unroll."""
@@ -148,16 +154,34 @@ class Program:
     def __init__(
         self, driver: Driver, examples: Examples, hopes: Hopes, earlier: "Program | None" = None
     ) -> None:
-        self.constants: Constants = earlier.constants if earlier else Constants()
+        self.constants: Constants = earlier.constants if earlier else Constants(hopes.made)
         self.lock: threading.RLock = earlier.lock if earlier else threading.RLock()
         with self.lock:
-            kinds: dict[Any, Kind] = dict(earlier.kinds if earlier else {})
-            draft = self.settle(driver, examples, Knowledge(hopes, self.constants, kinds))
+            draft = self.settle_classes(driver, examples, hopes, earlier)
+            self.sharing_matters = SHARING_MATTERS in draft.knowledge.facts
+            given = [value for value, _ in self.constants.laid_out.values()]
+            if self.has_sharing(chain(given, *examples.values())):
+                raise NotCompiled(f"{hopes.root}: {Why.SHARED.value}")
             self.kinds = {name: kind for name, kind in draft.knowledge.kinds.items() if isinstance(name, str)}
             self.doubts, self.tabulated, self.hopes = [*draft.doubts], draft.tabulated, hopes
             self.state, self.gives_moves = self.kinds["state"], GIVES_MOVES in draft.knowledge.facts
             self.library = Library(draft.module)
             self.index(self.constants)
+
+    def settle_classes(
+        self, driver: Driver, examples: Examples, hopes: Hopes, earlier: "Program | None"
+    ) -> Draft:
+        while True:
+            try:
+                kinds: dict[Any, Kind] = dict(earlier.kinds if earlier else {})
+                return self.settle(driver, examples, Knowledge(hopes, self.constants, kinds))
+            except Outdated as news:
+                if earlier:
+                    raise NotCompiled(f"{hopes.root}: {news}, only late in the search") from None
+                self.constants = Constants(hopes.made)
+
+    def has_sharing(self, values: Iterable[Any]) -> bool:
+        return self.sharing_matters and any(has_sharing(value, self.constants.made) for value in values)
 
     def settle(self, driver: Driver, examples: Examples, knowledge: Knowledge) -> Draft:
         """Write the code again and again, until it has taught us nothing new."""
@@ -167,6 +191,8 @@ class Program:
             try:
                 driver(Functions(draft, examples))
                 self.write_transfers(draft)
+            except Outdated:
+                raise
             except Exception as fault:
                 if not knowledge.stale:
                     refusal = refusal or f"{draft.place or knowledge.hopes.root}: {explained(fault)}"
@@ -222,6 +248,8 @@ class Program:
     def holds(self, name: str, values: list[Any]) -> bool:
         """Whether these values, which Python made, are of the kind that the code has for that name."""
         with self.lock:
+            if self.has_sharing(values):
+                return False
             try:
                 kind = join(self.kinds[name], self.constants.survey(values).given())
             except Unsupported:

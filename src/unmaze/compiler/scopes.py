@@ -36,7 +36,8 @@ class Variable:
 class Scope:
     def __init__(self, function: Definition, trusts_names: bool = True) -> None:
         self.function, self.trusts_names, self.eager = function, trusts_names, set[ast.AST]()
-        self.body = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
+        body = function.body
+        self.body: list[ast.stmt] = body if isinstance(body, list) else [ast.Return(body)]
         self.parameters = [node for node in ast.iter_child_nodes(function.args) if isinstance(node, ast.arg)]
         nodes = [node for statement in self.body for node in own_nodes(statement)]
         self.is_generator = any(map(has_yield, self.body))
@@ -53,6 +54,7 @@ class Scope:
         # These are assigned at times that the flow does not show.
         unruly = {node.target.id for node in nodes if isinstance(node, ast.NamedExpr)}
         unruly |= {n for node in ast.walk(function) if isinstance(node, ast.Nonlocal) for n in node.names}
+        unruly |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)}
         self.captured = {*unruly}
         self.breaks: list[Reach] = []
         self.continues: list[Reach] = []
@@ -79,6 +81,15 @@ class Scope:
         """Whether code could see what the name holds."""
         return name not in self.names or name in names_in(self.function)
 
+    def only_forwards(self, name: str) -> bool:
+        """Whether the name stands nowhere but after the `**` of a call."""
+        nodes = [*ast.walk(self.function)]
+        forwarded = {node.value for node in nodes if isinstance(node, ast.keyword) and not node.arg}
+        return all(node in forwarded for node in nodes if isinstance(node, ast.Name) and node.id == name)
+
+    def is_assigned_again(self, parameter: ast.arg) -> bool:
+        return any(assigned_name(node) == parameter.arg for node in self.variables if node is not parameter)
+
     def unite(self, assignments: Iterable[ast.AST]) -> Variable:
         groups = (
             self.variables[node].assignments if node in self.variables else {node} for node in assignments
@@ -97,6 +108,9 @@ class Scope:
                     reach = self.flow_round(statement, reach)
                 case ast.Try():
                     reach = self.flow_try(statement, reach)
+                case ast.With() if equivalent := as_try(statement):
+                    self.read(equivalent[0], reach)
+                    reach = self.flow_try(equivalent[1], reach)
                 case ast.Match():
                     reach = self.flow_match(statement, reach)
                 case ast.Break() | ast.Continue():
@@ -184,6 +198,16 @@ class Scope:
 
 
 scope_of = lru_cache(1024)(Scope)
+
+
+@lru_cache(1024)
+def as_try(node: ast.With) -> tuple[ast.expr, ast.Try] | None:
+    """The function that it calls, and what the statement means if that is `contextlib.suppress`."""
+    match node.items:
+        case [ast.withitem(ast.Call(function, errors, []), None)]:
+            handler = ast.ExceptHandler(ast.copy_location(ast.Tuple(errors, ast.Load()), node), None, [])
+            return function, ast.Try(node.body, [handler], [], [])
+    return None
 
 
 def either(*ways: Reach) -> Reach:

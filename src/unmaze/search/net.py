@@ -1,5 +1,6 @@
 """A net under the compiler: before compiled code takes over, it is compared with Python on a few states."""
 
+from collections import deque
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -21,7 +22,7 @@ def compare(samples: list[State], python: Callable[[State], Any], native: Callab
     for at in sorted(range(len(samples)), key=lambda at: f"{at:08b}"[::-1]):  # any first few are spread out
         if perf_counter() > deadline:
             return
-        if (got := native(at)) is not None and not is_same(outcome(python, samples[at]), got):
+        if (got := native(at)) is not None and not is_copy(outcome(python, samples[at]), got):
             raise NotCompiled(
                 f"compiled code differs from Python at the state {Quoting(200).repr(samples[at])}. "
                 "That is a fault in unmaze, and not in the problem: please report it"
@@ -35,15 +36,26 @@ def outcome(function: Callable[[State], Any], state: State) -> Any:
         return error
 
 
-def is_same(a: Any, b: Any) -> bool:
+def is_copy(a: Any, b: Any) -> bool:
+    """As `is_same`, with objects compared by what they hold, whatever their `__eq__` says."""
+    from ..compiler.classes import is_users_class
+    from ..compiler.kinds.instances import attributes_of
+
+    if a is not b and type(a) is type(b) and is_users_class(type(a)):
+        return is_copy(attributes_of(a), attributes_of(b))
+    return is_same(a, b, is_copy)
+
+
+def is_same(a: Any, b: Any, inner: Callable[[Any, Any], bool] | None = None) -> bool:
     """Equal in value and in type, all the way down."""
+    inner = inner or is_same
     if a is b or type(a) is not type(b):
         return a is b
     if isinstance(a, dict):
-        return is_same([*a.items()], [*b.items()])
+        return inner([*a.items()], [*b.items()])
     if isinstance(a, set | frozenset):
         twins = {item: item for item in b}
-        return len(a) == len(b) and all(item in twins and is_same(item, twins[item]) for item in a)
-    if isinstance(a, tuple | list):
-        return len(a) == len(b) and all(map(is_same, a, b))
+        return len(a) == len(b) and all(item in twins and inner(item, twins[item]) for item in a)
+    if isinstance(a, tuple | list | deque):
+        return len(a) == len(b) and all(map(inner, a, b))
     return repr(a) == repr(b) if isinstance(a, float | complex) else bool(a == b)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
@@ -181,8 +182,17 @@ class Kind:
         """None, like Python's `NotImplemented`, leaves it to the other's kind."""
         self.refuse("== on {}")
 
+    def unequal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if self.type and isinstance(member(self.type, "__ne__"), FunctionType):
+            self.refuse("!= on {}")
+        return None if (test := self.equal(code, value, other)) is None else ~test
+
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
         self.refuse("an order on {}")
+
+    def is_ordered(self, is_alone: bool = False) -> bool:
+        """Whether `<` ranks its values. Within a tuple, where it is not alone, `==` must tell the ties."""
+        return self.is_data and self.type not in (set, frozenset) and all(p.is_ordered() for p in self.parts)
 
     def identical(self, code: Context, value: Value, other: Value) -> Word:
         """`is`, for two values of one class."""
@@ -207,6 +217,10 @@ class Kind:
 
     def plain_number(self, code: Context, value: Value) -> Value:
         """If it stands for one of Python's own numbers, that; and otherwise itself."""
+        return value
+
+    def plain_integer(self, code: Context, value: Value) -> Value:
+        """If its class extends `int`, that integer; and otherwise itself."""
         return value
 
     def field(self, code: Context, value: Value, name: str) -> Value | None:
@@ -255,6 +269,10 @@ class Kind:
     @property
     def is_own_key(self) -> bool:
         """Whether two such values are equal only if they pack to the same bits."""
+        return False
+
+    def may_equal(self, other: Kind) -> bool:
+        """Whether its values may equal those of another family, though their keys and digests differ."""
         return False
 
     def key(self, code: Context, value: Value) -> Value:

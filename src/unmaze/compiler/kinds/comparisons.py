@@ -1,11 +1,14 @@
 """`==`, `<` and `is`. As in Python, each operand is asked in turn."""
 
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterable
+from types import FunctionType
+from typing import Any
 
 from ..context import Context
 from ..machine import Cell, Word
-from .base import UNKNOWN, Relation, Value
+from .base import UNKNOWN, Relation, Value, member
 from .known import ATOMS, FROZEN, concrete, is_data
 from .unions import word_cases
 
@@ -31,6 +34,29 @@ def equal(code: Context, left: Value, right: Value) -> Word:
             if (test := ours.kind.equal(code, ours, theirs)) is not None:
                 return test
         return a.kind.identical(code, a, b) if a.kind.family == b.kind.family else code.test(False)
+
+    return pairs(code, left, right, compare)
+
+
+def has_own_inequality(cls: Any) -> bool:
+    """Whether `!=` may be other than `not ==`. A built-in's does not ask a subclass's `__eq__`."""
+    if cls is Counter:
+        return False
+    equals, differs = member(cls, "__eq__"), member(cls, "__ne__")
+    return isinstance(differs, FunctionType) or (
+        isinstance(equals, FunctionType) and differs is not object.__ne__
+    )
+
+
+def unequal(code: Context, left: Value, right: Value) -> Word:
+    def compare(a: Value, b: Value) -> Word:
+        if not any(has_own_inequality(v.type or object) for v in (a, b)):
+            return ~equal(code, a, b)
+        a, b = concrete(code, a), concrete(code, b)
+        for ours, theirs in [(a, b), (b, a)][:: -1 if is_more_special(b, a) else 1]:
+            if (test := ours.kind.unequal(code, ours, theirs)) is not None:
+                return test
+        return ~a.kind.identical(code, a, b) if a.kind.family == b.kind.family else code.test(True)
 
     return pairs(code, left, right, compare)
 

@@ -1,5 +1,6 @@
 """Dicts, their subclasses, and their views. An item is a pair: the key and the value."""
 
+import operator
 import pickle
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable
@@ -28,8 +29,8 @@ from .base import (
     split,
     store,
 )
-from .comparisons import equal
-from .known import NONE, Known, concrete
+from .comparisons import equal, order
+from .known import NONE, Known, concrete, known
 from .mutable import GIVEN
 from .tables import Table, table_kind
 from .tuples import Record, record
@@ -74,7 +75,11 @@ class Dict(Table):
         return None
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
-        if member(self.type, "__eq__") is not dict.__eq__:
+        if self.type is other.type is Counter:
+            return compare_counts(code, operator.eq, value, other)
+        if member(self.type, "__eq__") is not dict.__eq__ and (
+            self.type is not Counter or other.type is not dict
+        ):
             self.refuse("== on {}")
         if not isinstance(theirs := other.kind, Dict):
             return None
@@ -92,7 +97,12 @@ class Dict(Table):
         return same.value
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        if self.type is other.type is Counter and relation in (operator.le, operator.ge):
+            return compare_counts(code, relation, value, other)
         return None if self.type is dict else self.refuse("an order on {}")
+
+    def is_ordered(self, is_alone: bool = False) -> bool:
+        return False
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         kinds = self.item.parts or (NOTHING, NOTHING)
@@ -114,6 +124,12 @@ class Dict(Table):
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         packer.put(field, value.length(packer.code))
         self.each_item(packer.code, value, lambda item: self.item.pack(packer, item, field + 1))
+
+
+def compare_counts(code: Context, relation: Relation, ours: Value, theirs: Value) -> Word:
+    from ..library.counters import are_related
+
+    return code.call(are_related, known(relation), ours, theirs).truth(code)
 
 
 def value_of(item: Value) -> Value:
@@ -245,6 +261,19 @@ class DictView(Kind):
 
     def truth(self, code: Context, value: Value) -> Word:
         return self.length(code, value) > 0
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        return equal(code, *self.as_sets(code, value, other))
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        return order(code, relation, *self.as_sets(code, value, other))
+
+    def as_sets(self, code: Context, value: Value, other: Value) -> tuple[Value, Value]:
+        if self.type is not KEYS or other.type not in (KEYS, set, frozenset):
+            self.refuse("this comparison of {}")
+        with code.apart("other"):
+            other = code.call(set, other)
+        return code.call(set, value), other
 
     def part(self, item: Value) -> Value:
         return item if self.type is ITEMS else split(item)[self.type is VALUES]

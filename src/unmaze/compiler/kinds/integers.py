@@ -136,6 +136,7 @@ def exact_integer(code: Context, value: Value) -> Value:
     value = concrete(code, value)
     if issubclass(value.type or object, np.integer):
         value = value.kind.plain_number(code, value)
+    value = value.kind.plain_integer(code, value)
     if not isinstance(value.kind, Integer):
         value.kind.cannot(code, "{} where an integer is needed", "__index__")
     return value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from enum import EnumType
 from typing import TYPE_CHECKING, Any
 
 from .base import UNKNOWN, Consumer, Keywords, Kind, Unsupported, Value
@@ -54,10 +55,14 @@ class Known(Kind):
     def length(self, code: Context, value: Value) -> Word:
         if self.type in CONTAINERS | {str}:
             return code.word(len(self.value))
+        if self.type is EnumType:
+            return code.word(len(self.value))
         return concrete(code, value).length(code)
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
-        if is_written_out(code, self.value):
+        if self.type is EnumType:
+            self.start_loop(code, value).each(code, consume)
+        elif is_written_out(code, self.value):
             for item in self.value:
                 consume(known(item))
         elif self.type is tuple:
@@ -70,6 +75,8 @@ class Known(Kind):
     def start_loop(self, code: Context, value: Value) -> Value:
         if self.type in CONTAINERS:
             return value
+        if self.type is EnumType:
+            return known(code.knowledge.once((self.value, "members"), lambda: tuple(self.value)))
         value = concrete(code, value)
         return value.kind.start_loop(code, value)
 

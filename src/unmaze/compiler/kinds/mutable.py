@@ -9,7 +9,7 @@ its *origins*, the places that may have made it, and they learn to make it wide 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from ..context import Context, Why
 from ..machine import Operand, Word
@@ -19,6 +19,7 @@ from .known import laid_out
 ADDRESS, LENGTH, CAPACITY, OWNER = range(4)
 GIVEN = "given"
 """The origin of what is in a global or a state. It never changes, and so may be copied."""
+SHARING_MATTERS = "a deep copy is made of what is given"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Mutable(Kind):
 
     can_be_stored = True
     own_fields = 1
+    owner_at: ClassVar[int] = OWNER
 
     @property
     def parts(self) -> tuple[Kind, ...]:
@@ -50,6 +52,8 @@ class Mutable(Kind):
     def converted(self, code: Context, value: Value) -> Value:
         assert isinstance(value.kind, Mutable)
         value.kind.teach(code, self.item)
+        if GIVEN in value.kind.origins and code.draft.place and code.knowledge.holds(SHARING_MATTERS):
+            self.refuse("{} that changes its form, where deep copies are made")
         return self.copy_of(code, value)
 
     def copy_of(self, code: Context, value: Value) -> Value:
@@ -75,7 +79,7 @@ class Mutable(Kind):
         if self.origins == {GIVEN}:
             raise Unsupported(Why.EFFECT.value)
         if GIVEN in self.origins:
-            code.guard(code.read(value.word, OWNER).equals(code.owner.value), Why.EFFECT)
+            code.guard(code.read(value.word, self.owner_at).equals(code.owner.value), Why.EFFECT)
         for origin in self.origins - {GIVEN}:
             code.knowledge.learn((origin, "changes"))
         wider = join(self.latest(code), item.general(code.constants))

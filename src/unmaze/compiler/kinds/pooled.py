@@ -1,6 +1,7 @@
 """Objects that are older than the search, such as the members of an enum: a number in their class's pool."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -11,12 +12,14 @@ from ..constants import Constants, Image, Pool, Words, distinct, surveys
 from ..context import Context
 from ..machine import Word
 from ..pickling import Pickler
-from . import dicts, functions, tuples
-from .base import UNKNOWN, Kind, Scalar, Value, member
+from . import dicts, functions, instances, tuples
+from .base import UNKNOWN, Kind, Scalar, Value
 from .integers import integer
 from .known import known
 from .objects import Object, own_attribute
 from .sequences import view
+
+MOST_COMPARED = 1000
 
 
 @dataclass(frozen=True)
@@ -52,14 +55,40 @@ class Pooled(Object, Scalar):
 
     @property
     def is_own_key(self) -> bool:
-        hashes = object.__hash__, Enum.__hash__
-        return member(self.type, "__eq__") is object.__eq__ and member(self.type, "__hash__") in hashes
+        return self.is_keyed_by_identity or (self.is_keyed_by_contents and issubclass(self.type, Enum))
+
+    def identity(self, code: Context, value: Value) -> Value:
+        return value
 
     def digest(self, code: Context, value: Value) -> Word:
-        return value.word + 0x706F6F6C_0000 if self.is_own_key else super().digest(code, value)
+        return value.word + 0x706F6F6C_0000 if self.is_keyed_by_identity else super().digest(code, value)
 
     def key(self, code: Context, value: Value) -> Value:
-        return value if self.is_own_key else super().key(code, value)
+        """Python finds the first of those that are the same key."""
+        if self.is_equal_only_to_itself and self.type.__hash__:
+            return value
+        if self.builtin or not self.equality or not self.type.__hash__:
+            return super().key(code, value)
+        firsts: dict[Any, Any] = {}
+        try:
+            return self.tabulated(code, value, "(key)", lambda thing: firsts.setdefault(thing, thing))
+        except TypeError:
+            code.give_back()
+
+    def comparison_key(self, code: Context, value: Value) -> Value:
+        """A large object that all states share, such as the maze, is no larger as a key."""
+        things = self.pool(code.constants).values
+        if self.builtin or not self.equality:
+            return super().comparison_key(code, value)
+        if len(things) > MOST_COMPARED:
+            self.refuse(f"more than {MOST_COMPARED} older objects of type {self.name} in keys")
+        return self.tabulated(code, value, "(equal)", lambda thing: things[things.index(thing)])
+
+    def tabulated(self, code: Context, value: Value, name: str, function: Callable[[Any], Any]) -> Value:
+        pool = self.pool(code.constants)
+        code.draft.tabulated.setdefault(pool, len(pool.values))
+        table = code.knowledge.once((pool, name, len(pool.values)), lambda: tuple(map(function, pool.values)))
+        return view(code, tuples.as_array(code, known(table))).get(code, value.word)
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         return np.array([*map(self.pool(image.constants).number, values)], np.int64)
@@ -75,6 +104,9 @@ def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
     cls = type(values[0])
     if tuples.is_named_tuple(cls):
         return tuples.survey(constants, values, depth)
+    if cls in constants.made:
+        return instances.survey(constants, values, depth)
+    constants.surveyed.add(cls)
     if dicts.is_plain_dict(cls):
         return dicts.survey(constants, values, depth)
     if issubclass(cls, (type, functools._lru_cache_wrapper)):

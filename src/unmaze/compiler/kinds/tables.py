@@ -15,12 +15,12 @@ from ..constants import Image, Words
 from ..context import Context
 from ..machine import Code, Operand, Word
 from ..packing import Unpacker
-from .base import NOTHING, Consumer, Kind, Relation, Value, join, load, store
+from .base import NOTHING, UNKNOWN, Consumer, Kind, Relation, Value, join, load, store
 from .comparisons import equal
 from .integers import mixed
 from .iterators import iterator
 from .mutable import ADDRESS, CAPACITY, GIVEN, LENGTH, Mutable
-from .unions import convert
+from .unions import convert, require_no_lookalikes
 
 USED, SLOTS = 4, 5
 LEAST_CAPACITY = 8
@@ -57,6 +57,12 @@ class Table(Mutable):
         return self.made_here(code).empty(code, code.owner.value)
 
     def find(self, code: Context, table: Value, key: Value, digest: Word | None = None) -> Found:
+        if (item := self.latest(code)) != NOTHING:
+            kinds = self.key_of(Value(item, [code.word(0)] * item.size)).kind, key.kind
+            if not all(
+                inner.is_data and inner.constant is UNKNOWN for kind in kinds for inner in kind.within
+            ):
+                require_no_lookalikes(join(kinds[0], kinds[1].general(code.constants)))
         digest = spread(key.digest(code)) if digest is None else digest
         found, position = code.cell(), code.cell(digest.shift_unsigned(32))
         entries, capacity, slots = (code.read(table.word, at) for at in (ADDRESS, CAPACITY, SLOTS))
@@ -98,7 +104,9 @@ class Table(Mutable):
         for at in ADDRESS, LENGTH, CAPACITY, USED:
             (table.word + 8 * at).store(0)
 
-    def entries(self, code: Context, table: Value) -> Callable[[Callable[[Word], object]], None]:
+    def entries(
+        self, code: Context, table: Value, is_reversed: bool = False
+    ) -> Callable[[Callable[[Word], object]], None]:
         """Begin a loop over the entries. Python raises if they change from now on, or may miss some."""
         self.observe(code)
         before = {at: code.read(table.word, at) for at in (ADDRESS, LENGTH, USED)}
@@ -111,7 +119,8 @@ class Table(Mutable):
             guard_unchanged()
             code.burn(before[USED])
             with code.counting(before[USED]) as index:
-                entry = before[ADDRESS] + index * (8 * self.entry_words(code))
+                at = before[USED] - 1 - index if is_reversed else index
+                entry = before[ADDRESS] + at * (8 * self.entry_words(code))
                 with code.when(entry.load().differs(0)):
                     visit(entry)
                     guard_unchanged()
@@ -121,8 +130,10 @@ class Table(Mutable):
     def each_item(self, code: Context, table: Value, consume: Consumer) -> None:
         self.entries(code, table)(lambda entry: consume(self.item_in(code, entry)))
 
-    def loop_over(self, code: Context, table: Value, part: Callable[[Value], Value]) -> Value:
-        loop = self.entries(code, table)
+    def loop_over(
+        self, code: Context, table: Value, part: Callable[[Value], Value], is_reversed: bool = False
+    ) -> Value:
+        loop = self.entries(code, table, is_reversed)
         return iterator(code, lambda consume: loop(lambda entry: consume(part(self.item_in(code, entry)))))
 
     def start_loop(self, code: Context, value: Value) -> Value:

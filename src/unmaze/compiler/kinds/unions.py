@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import permutations
 from numbers import Number
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -132,7 +133,21 @@ class Union(Alternatives):
         """Values of different classes can be equal, such as 1 and True."""
         classes = [kind.type or object for kind in self.kinds]
         rivals = (sum(issubclass(cls, group) for cls in classes) for group in (Number, tuple, str))
-        return max(rivals) < 2 and all(kind.is_own_key for kind in self.kinds)
+        return max(rivals) < 2 and all(kind.is_own_key for kind in self.kinds) and not self.has_lookalikes
+
+    @property
+    def has_lookalikes(self) -> bool:
+        return any(a.may_equal(b) for a, b in permutations(self.kinds, 2))
+
+    def key(self, code: Context, value: Value) -> Value:
+        require_no_lookalikes(self)
+        return super().key(code, value)
+
+
+def require_no_lookalikes(kind: Kind) -> None:
+    for inner in kind.within:
+        if isinstance(inner, Union) and inner.has_lookalikes:
+            inner.refuse("{} as a key, with an __eq__ that accepts other classes")
 
 
 def convert(code: Context, value: Value, kind: Kind) -> Value:

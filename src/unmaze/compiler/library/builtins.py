@@ -11,7 +11,7 @@ import numpy as np
 from ..kinds.base import IMPLEMENTATIONS, implements
 from ..kinds.iterators import AnIterator, start_loop
 from ..kinds.sets import comparable_members, integer_members, members
-from .inspection import MISSING, LeftToPython, index, is_exactly, special
+from .inspection import MISSING, LeftToPython, index, is_exactly, is_plain, special
 
 SUM_IS_COMPENSATED = sum([1e100, 1.0, -1e100]) == 1
 """From Python 3.12, by Neumaier's method."""
@@ -121,7 +121,7 @@ def numbered(number: int, items: Any) -> Iterator[Any]:
 
 @implements(reversed)
 def reversed_(items: Any, /) -> Any:
-    if not isinstance(items, (tuple, list, str, range)):
+    if not is_plain(items, (tuple, list, str, range)):
         return special("reversed", items)
     return backwards(items, len(items))
 
@@ -147,7 +147,7 @@ def filter_(function: Any, items: Any, /) -> Any:
 
 @implements((zip, "*"))
 def transposed(rows: Any) -> Iterator[Any]:
-    if not all(isinstance(row, (tuple, list, str, range)) for row in rows):
+    if not all(is_plain(row, (tuple, list, str, range)) for row in rows):
         raise LeftToPython
     return columns(rows)
 

@@ -3,11 +3,14 @@
 from collections import Counter, OrderedDict
 from typing import Any
 
-from ..kinds.base import implements
-from ..kinds.dicts import ITEMS, KEYS, copy, delete, new_dict, set_item, viewed
+from ..context import Context
+from ..kinds.base import Value, implements, primitive
+from ..kinds.dicts import ITEMS, KEYS, VALUES, DictView, copy, delete, new_dict, set_item, viewed
 from ..kinds.iterators import AnIterator
-from ..kinds.sets import contains
-from .inspection import MISSING, LeftToPython, is_exactly
+from ..kinds.known import NONE, concrete, known
+from ..kinds.sets import contains, members
+from ..kinds.tables import table_kind
+from .inspection import MISSING, LeftToPython, is_exactly, is_plain
 
 
 @implements(dict)
@@ -23,12 +26,14 @@ def dict_(source: Any = (), /, **keywords: Any) -> Any:
 def merge(table: Any, mapping: Any) -> None:
     if not isinstance(mapping, dict):
         raise LeftToPython
+    if not is_plain(mapping, dict) and type(mapping).__iter__ is not dict.__iter__:
+        raise LeftToPython
     for key, value in (OrderedDict if isinstance(mapping, OrderedDict) else dict).items(mapping):
         set_item(table, key, value)
 
 
 @implements(dict.update)
-def update(self: Any, source: Any, /) -> None:
+def update(self: Any, source: Any = (), /, **keywords: Any) -> None:
     if isinstance(source, dict):
         merge(self, source)
     elif is_exactly(source, tuple, list, AnIterator, ITEMS):
@@ -36,6 +41,14 @@ def update(self: Any, source: Any, /) -> None:
             set_item(self, key, value)
     else:
         raise LeftToPython
+    set_named(self, **keywords)
+
+
+@primitive()
+def set_named(code: Context, table: Value, /, **keywords: Value) -> Value:
+    for name, value in keywords.items():
+        code.call(set_item, table, known(name), value)
+    return NONE
 
 
 @implements(dict.fromkeys)
@@ -72,6 +85,42 @@ def pop(self: Any, key: Any, default: Any = MISSING, /) -> Any:
     return default
 
 
+@implements(dict.popitem)
+def pop_item(self: Any, /) -> Any:
+    if not self:
+        raise KeyError
+    last = next(backwards(self, ITEMS))
+    delete(self, last[0])
+    return last
+
+
+@implements(dict.__reversed__, KEYS.__reversed__, VALUES.__reversed__, ITEMS.__reversed__)
+def reversed_(self: Any, /) -> Any:
+    if is_exactly(self, KEYS, VALUES, ITEMS):
+        return backwards(viewed(self), type(self))
+    return backwards(self, KEYS)
+
+
+@primitive()
+def backwards(code: Context, table: Value, view: Value, /) -> Value:
+    table = concrete(code, table)
+    return table_kind(table).loop_over(code, table, DictView(view.constant).part, is_reversed=True)  # type: ignore[no-any-return]
+
+
+@implements(KEYS.__and__, KEYS.__rand__)
+def common_keys(self: Any, other: Any, /) -> Any:
+    if is_exactly(other, set) and len(self) <= len(other):
+        return other.intersection(list(self))
+    if is_exactly(other, KEYS) and len(other) > len(self):
+        return {key for key in self if key in other}
+    return {key for key in members(other) if key in self}
+
+
+for name, method in ("or", set.union), ("sub", set.difference), ("xor", set.symmetric_difference):
+    implements(getattr(KEYS, f"__{name}__"))(lambda keys, other, method=method, /: method(set(keys), other))
+    implements(getattr(KEYS, f"__r{name}__"))(lambda keys, other, method=method, /: method(set(other), keys))
+
+
 @implements(dict.setdefault)
 def setdefault(self: Any, key: Any, default: Any = None, /) -> Any:
     if not contains(self, key):
@@ -86,7 +135,10 @@ def has_key(self: Any, key: Any, /) -> Any:
 
 @implements(ITEMS.__contains__)
 def has_item(self: Any, item: Any, /) -> Any:
-    if not isinstance(item, tuple) or len(item) != 2:
+    if not isinstance(item, tuple):
+        return False
+    assert is_plain(item, tuple)
+    if len(item) != 2:
         return False
     return contains(viewed(self), item[0]) and dict.__getitem__(viewed(self), item[0]) == item[1]
 

@@ -13,6 +13,7 @@ from ..context import Context, Why
 from ..kinds.base import UNKNOWN, Transient, Unsupported, Value, primitive, split
 from ..kinds.integers import boolean, exact_integer, integer, number, whole
 from ..kinds.known import ATOMS, CONTAINERS, NONE, concrete, known
+from ..kinds.objects import Object
 from ..kinds.tuples import Record
 from ..kinds.unions import cases
 
@@ -96,6 +97,17 @@ def is_exactly(code: Context, value: Value, /, *classes: Value) -> Value:
 
 
 @primitive()
+def is_plain(code: Context, value: Value, classes: Value, /) -> Value:
+    """As `isinstance`, but false for a subclass that may have special methods of its own."""
+
+    def test(case: Value) -> Value:
+        is_one = code.call(isinstance, case, classes).constant
+        return known(is_one and not isinstance(concrete(code, case).kind, Object))
+
+    return cases(code, value, test)
+
+
+@primitive()
 def is_known(code: Context, value: Value, /) -> Value:
     return known(value.constant is not UNKNOWN)
 
@@ -129,9 +141,9 @@ def without_handlers(code: Context, function: Value, /, *arguments: Value, **key
 @primitive()
 def require_total_order(code: Context, items: Value, /) -> Value:
     """Otherwise the result of sorting them depends on the method."""
-    for kind in items.kind.within:
-        if kind.type in (set, frozenset) or not kind.is_data:
-            kind.refuse("sorting by {}")
+    for item in items.kind.parts:
+        if not item.is_ordered(is_alone=True):
+            item.refuse("sorting by {}")
     return NONE
 
 

@@ -4,15 +4,20 @@ import enum
 import functools
 import types
 from collections import _tuplegetter  # type: ignore[attr-defined]
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import dropwhile
+from types import NoneType
+from typing import Any, TypeAlias
 
-from ..context import Context
-from ..kinds.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value, member, split
+from ..context import Context, Handler
+from ..kinds.base import IMPLEMENTATIONS, UNKNOWN, Primitive, Transient, Unsupported, Value, member, split
 from ..kinds.functions import Bound
+from ..kinds.instances import Instance, slots_of
 from ..kinds.known import concrete, known
-from ..kinds.objects import own_attribute
+from ..kinds.objects import Object, own_attribute
 from ..kinds.tuples import Record
-from ..kinds.unions import cases
+from ..kinds.unions import branch, cases
 
 METHODS = (
     types.FunctionType,
@@ -20,17 +25,118 @@ METHODS = (
     types.WrapperDescriptorType,
     functools._lru_cache_wrapper,
 )
+Then: TypeAlias = Callable[[Value], Value]
+
+
+@dataclass(eq=False)
+class Super(Transient):
+    after: Any
+    receiver: Value
+
+    def attribute(self, code: Context, name: str) -> Value:
+        is_class = isinstance(self.receiver.constant, type)
+        cls = self.receiver.constant if is_class else self.receiver.type
+        bases = [*dropwhile(lambda base: base is not self.after, getattr(cls, "__mro__", ()))][1:]
+        inherited = next((vars(base)[name] for base in bases if name in vars(base)), UNKNOWN)
+        if inherited is UNKNOWN:
+            raise Unsupported(f"the attribute {name} of super()")
+        if is_class:
+            return known(inherited) if isinstance(inherited, METHODS) else from_class(cls, name, inherited)
+        if type(inherited) is property:
+            return described(code, self.receiver, name, inherited)
+        return bound(self.receiver, name, inherited)
+
+
+@dataclass(eq=False)
+class Namespace(Transient):
+    """An object's `__dict__`, for `self.__dict__.update(x=x)`."""
+
+    owner: Value
+
+    def attribute(self, code: Context, name: str) -> Value:
+        def update(code: Context, /, **values: Value) -> Value:
+            for name, value in values.items():
+                if hasattr(type(member(self.owner.type, name)), "__set__"):
+                    raise Unsupported(f"the name {name} in a __dict__")
+                assign_plainly(code, self.owner, name, value)
+            return known(None)
+
+        return known(Primitive(update)) if name == "update" else self.refuse(f"{name} on a __dict__")
 
 
 def attribute(code: Context, owner: Value, name: str) -> Value:
-    def read(case: Value) -> Value:
-        if found := find(code, case, name):
-            return found
-        if case.constant is None:  # a search may well never come here
+    def missing(case: Value) -> Value:
+        if isinstance(case.kind, Instance):
+            code.throw(AttributeError)
+        if case.type is NoneType:  # a search may well never come here
             code.give_back()
         raise Unsupported(f"the attribute {name}, which a value of type {case.kind.name} does not have")
 
-    return cases(code, owner, read)
+    if isinstance(owner.kind, Super | Namespace):
+        return owner.kind.attribute(code, name)
+    is_caught = any(issubclass(AttributeError, handler.catches) for handler in code.handlers)
+    return cases(code, owner, lambda case: either(code, case, name, lambda found: found, missing, is_caught))
+
+
+def attribute_or(code: Context, owner: Value, name: str, then: Then, otherwise: Then) -> Value:
+    """`then` takes the attribute, and `otherwise` an owner that lacks it."""
+    with code.handling((Handler(AttributeError, None), *code.handlers)):  # as from within a property
+        return cases(code, owner, lambda case: either(code, case, name, then, otherwise, True))
+
+
+def either(code: Context, owner: Value, name: str, then: Then, otherwise: Then, may_lack: bool) -> Value:
+    """Unless an object is expected to lack the attribute at times, that is left to Python."""
+
+    def result(found: Value | None) -> Value:
+        return then(found) if found else otherwise(owner)
+
+    inherited = member(owner.type or object, name)
+    has_default = inherited is not UNKNOWN and not hasattr(type(inherited), "__get__")
+    may_lack |= has_default and not getattr(
+        getattr(owner.type, "__dataclass_fields__", {}).get(name), "init", False
+    )
+    is_own = has_default or inherited is UNKNOWN or isinstance(inherited, types.MemberDescriptorType)
+    if not (isinstance(owner.kind, Instance) and may_lack and is_own) or has_hooks(owner.type):
+        return result(find(code, owner, name))
+    return branch(
+        code,
+        owner.kind.lacks(code, owner, name),
+        lambda: result(known(inherited) if has_default else None),
+        lambda: result(find(code, owner, name)),
+    )
+
+
+def has_hooks(cls: Any) -> bool:
+    return any(
+        isinstance(member(cls, f"__{name}__"), types.FunctionType) for name in ("getattr", "getattribute")
+    )
+
+
+def assign(code: Context, owner: Value, name: str, value: Value) -> None:
+    def put(case: Value) -> None:
+        if isinstance(case.kind, Instance) and (method := case.kind.method("__setattr__")):
+            code.call(method, case, known(name), value)
+        else:
+            assign_plainly(code, case, name, value)
+
+    cases(code, owner, put)
+
+
+def assign_plainly(code: Context, owner: Value, name: str, value: Value) -> None:
+    """`object.__setattr__`."""
+    if owner.type is NoneType:
+        code.give_back()
+    if not isinstance(owner.kind, Instance):
+        raise Unsupported("a side effect: this assigns to an attribute")
+    inherited = member(owner.type, name)
+    if type(inherited) is property:
+        code.call(inherited.fset or code.give_back(), owner, value)
+    elif hasattr(type(inherited), "__set__") and name not in slots_of(owner.type):
+        owner.kind.refuse(f"an assignment to the attribute {name} of {{}}")
+    elif name in slots_of(owner.type) or member(owner.type, "__dict__") is not UNKNOWN:
+        owner.kind.assign(code, owner, name, value)
+    else:
+        code.give_back()
 
 
 def find(code: Context, owner: Value, name: str) -> Value | None:
@@ -74,6 +180,10 @@ def described(code: Context, owner: Value, name: str, descriptor: Any) -> Value:
         return attribute(code, owner, f"_{name}_")
     if type(descriptor) is _tuplegetter and isinstance((whole := concrete(code, owner)).kind, Record):
         return split(whole)[int(descriptor.__reduce__()[1][0])]
+    if type(descriptor) is _tuplegetter and isinstance(whole.kind, Object):
+        return code.call(tuple.__getitem__, whole, known(descriptor.__reduce__()[1][0]))
+    if name == "__dict__" and isinstance(owner.kind, Instance):
+        return Value(Namespace(owner))
     if descriptor is vars(object)["__class__"]:
         return known(owner.type)
     if isinstance(descriptor, types.GetSetDescriptorType | types.MemberDescriptorType):

@@ -19,6 +19,7 @@ from types import (
 )
 from typing import Any
 
+from ..classes import is_generated, is_users_class
 from ..context import Context, Place
 from ..kinds.base import (
     IMPLEMENTATIONS,
@@ -33,11 +34,12 @@ from ..kinds.base import (
 from ..kinds.functions import AFunction
 from ..kinds.iterators import iterator
 from ..kinds.known import NONE, concrete, known
-from ..kinds.pooled import Pooled
+from ..kinds.objects import Object
 from ..kinds.tuples import is_named_tuple, record
 from ..kinds.unions import cases, merging
+from ..library import enums, objects
 from ..memo import remembered
-from ..scopes import Scope, scope_of
+from ..scopes import Scope, names_in, scope_of
 from ..source import Definition, definition
 from . import recursion, statements
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
@@ -64,6 +66,14 @@ class Closure(Transient):
     def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
         return inline(code, self, arguments, keywords)
 
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether it uses no local name of the functions around it."""
+        frame, names = self.parent, names_in(self.node)
+        while frame and not names & {*frame.targets, *(frame.scope.names if frame.scope else ())}:
+            frame = frame.parent
+        return not frame and not names.intersection(self.function.__code__.co_freevars)
+
 
 def call_known(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     if isinstance(function, Primitive):
@@ -82,6 +92,11 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
         return call_cached(code, function, arguments, keywords)
     if isinstance(function, FunctionType) and function.__code__ in IMPLEMENTATIONS:
         return code.call(IMPLEMENTATIONS[function.__code__], *arguments, **keywords)
+    if is_generated(function):
+        return objects.call_generated(code, function, arguments, keywords)
+    if is_new_of_named_tuple(function):
+        cls, *items = Signature.of(function).bind(code, arguments, keywords).values()
+        return code.call(tuple.__new__, cls, record(items))
     if isinstance(function, FunctionType) and not is_standard(function):
         return inline(
             code, Closure(definition(function), Signature.of(function), function), arguments, keywords
@@ -90,7 +105,11 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
         return record(
             [*Signature.of(function.__new__).bind(code, [NONE, *arguments], keywords).values()][1:], function
         )
-    if isinstance((instance := concrete(code, known(function))).kind, Pooled) and is_users(function):
+    if enums.is_plain_enum(function):
+        return enums.look_up(code, function, arguments, keywords)
+    if is_users_class(function):
+        return objects.construct(code, function, arguments, keywords)
+    if isinstance((instance := concrete(code, known(function))).kind, Object) and is_users(function):
         return instance.kind.call(code, known(function), arguments, keywords)
     return call_builtin(code, function, arguments, keywords)
 
@@ -109,7 +128,11 @@ def is_standard(function: FunctionType) -> bool:
 
 
 def is_made_plainly(cls: Any) -> bool:
-    return getattr(cls.__new__, "__globals__", {}).get("_tuple_new") is tuple.__new__
+    return is_new_of_named_tuple(cls.__new__)
+
+
+def is_new_of_named_tuple(function: Any) -> bool:
+    return isinstance(function, FunctionType) and function.__globals__.get("_tuple_new") is tuple.__new__
 
 
 def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
@@ -127,9 +150,17 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
         method = getattr(type(owner), function.__name__, None)  # as in `cat = "".join`
         if hasattr(method, "__objclass__") and method.__get__(owner) == function:  # type: ignore[union-attr]
             return code.call(method, known(owner), *arguments, **keywords)
+    cls = getattr(function, "__objclass__", object)
+    is_inherited = cls is not object and arguments and is_users_class(arguments[0].type)
+    if (
+        is_inherited
+        and isinstance((whole := concrete(code, arguments[0])).kind, Object)
+        and whole.kind.builtin
+    ):
+        return objects.call_inherited(code, function, whole, arguments[1:], keywords)
     if function not in IMPLEMENTATIONS:
         raise Unsupported("a side effect: a call to print" if function is print else f"a call to {name}")
-    if not (cls := getattr(function, "__objclass__", None)):
+    if cls is object:
         return code.call(IMPLEMENTATIONS[function], *arguments, **keywords)
 
     def call_method(receiver: Value) -> Value:
@@ -201,6 +232,8 @@ def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords:
         raise Unsupported(f"recursion: {getattr(node, 'name', 'a lambda')} calls itself")
     scope = scope_of(node, not code.knowledge.holds((node, "has a lazy generator expression")))
     values = callee.signature.bind(code, arguments, keywords, is_stand_in=file is None)
+    if (others := callee.signature.other_keywords) and not scope.only_forwards(others):
+        values[others] = values[others].kind.as_dict(code)  # type: ignore[attr-defined]
 
     def run(consumer: Consumer | None = None) -> Value:
         if not is_real:

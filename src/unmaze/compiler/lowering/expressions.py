@@ -8,6 +8,7 @@ from types import FunctionType, NoneType
 from typing import TypeGuard
 
 from ...problem import Move
+from ..classes import is_users_class
 from ..kinds.base import IMPLEMENTATIONS, UNKNOWN, Consumer, Unsupported, Value, split
 from ..kinds.comparisons import every
 from ..kinds.dicts import new_dict, set_item
@@ -29,7 +30,7 @@ from .attributes import attribute
 from .frames import Frame
 from .labels import LABELS_ARE_READ, LeftOut, Omitted, without_label
 from .outcomes import Outcome
-from .signatures import Signature
+from .signatures import Named, Signature
 
 WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
@@ -356,17 +357,18 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
     code, callee, arguments = frame.code, evaluate(frame, node.func), list[Value]()
     if callee.constant is Move and not code.knowledge.holds(LABELS_ARE_READ):
         node = code.knowledge.once((node, "without its label"), partial(without_label, node))
-    if not all(keyword.arg for keyword in node.keywords):
-        raise Unsupported("`**` in a call")
 
     @cache
     def keywords() -> dict[str, Value]:
-        return {str(keyword.arg): evaluate(frame, keyword.value) for keyword in node.keywords}
+        pairs = [pair for keyword in node.keywords for pair in named_arguments(frame, keyword)]
+        return dict(pairs) if len(dict(pairs)) == len(pairs) else code.give_back()
 
     lone = None
     if len(node.args) == 1 and isinstance(node.args[0], ast.Starred):
         lone = read_only(frame, node.args[0].value)
         keywords()  # Python takes the items of a lone `*items` only after these
+    if callee.constant is super and not node.args:
+        arguments = [frame.look_up("__class__", node), frame.first_argument()]
     for argument in node.args:
         if not isinstance(argument, ast.Starred):
             arguments.append(evaluate(frame, argument))
@@ -388,6 +390,25 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
     return result
 
 
+def named_arguments(frame: Frame, keyword: ast.keyword) -> list[tuple[str, Value]]:
+    source = keyword.value
+    if keyword.arg:
+        return [(keyword.arg, evaluate(frame, source))]
+    if isinstance(source, ast.Dict) and all(source.keys):
+        named = {
+            evaluate(frame, k).constant: evaluate(frame, v) for k, v in zip(source.keys, source.values) if k
+        }
+    elif isinstance((table := evaluate(frame, source)).kind, Named):
+        named = {**table.kind.values}
+    elif type(table.constant) is dict:
+        named = {name: known(value) for name, value in table.constant.items()}
+    else:
+        named = {UNKNOWN: table}
+    if not all(type(name) is str for name in named):
+        raise Unsupported("`**` in a call, on a dict whose keys are not constants")
+    return [*named.items()]
+
+
 def spreading(callee: Value) -> object:
     """What stands for a built-in when its arguments are the items of one tuple."""
     return IMPLEMENTATIONS.get((callee.constant, "*")) if isinstance(callee.constant, Hashable) else None
@@ -406,4 +427,6 @@ def arity(callee: Value) -> int:
         return function.__code__.co_argcount
     if is_named_tuple(function):
         return len(function._fields)
+    if is_users_class(function):
+        return arity(known(function.__init__)) - 1
     raise Unsupported("`*` on a sequence of unknown length in this call")

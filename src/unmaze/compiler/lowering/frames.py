@@ -70,6 +70,13 @@ class Frame:
         else:
             raise Unsupported(f"a side effect: this assigns to {name}, which outlives the call")
 
+    def unbind(self, node: ast.Name) -> None:
+        if not self.scope or node.id not in self.scope.names:
+            raise Unsupported(f"`del` on {node.id}, which outlives the call")
+        storage = self.stored[self.scope.shared[node.id]]
+        self.code.guard(storage.is_set.value)
+        storage.is_set.value = 0
+
     def has_target(self, name: str) -> bool:
         return name in self.targets
 
@@ -98,6 +105,13 @@ class Frame:
         return self.outside(
             name, dict(zip(self.function.__code__.co_freevars, self.function.__closure__ or ()))
         )
+
+    def first_argument(self) -> Value:
+        """What `super()` takes for `self`."""
+        first = self.scope.parameters[0] if self.scope and self.scope.parameters else None
+        if not self.scope or not first or self.scope.is_assigned_again(first):
+            raise Unsupported("super() without arguments here")
+        return self.local(self.scope.variable(first.arg, first))
 
     def local(self, variable: Variable | None) -> Value:
         if variable is None or not variable.is_stored:

@@ -3,13 +3,15 @@
 import ast
 import operator
 from collections.abc import Callable
+from enum import EnumType
 from functools import partial
 from types import FunctionType
 from typing import Any
 
 from ..context import Context
 from ..kinds.base import UNKNOWN, Unsupported, Value, member
-from ..kinds.comparisons import equal, identical, is_more_special, order
+from ..kinds.comparisons import equal, identical, is_more_special, order, unequal
+from ..kinds.known import known
 from ..kinds.unions import cases, word_cases
 from ..library.builtins import contains as scan
 from ..machine import Word
@@ -22,7 +24,7 @@ BINARY_NAMES: dict[type, str] = {
 }  # fmt: skip
 NAMES = BINARY_NAMES | {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
-OPPOSITES = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}
+OPPOSITES = {ast.IsNot: ast.Is, ast.NotIn: ast.In}
 LAST_RESORTS = {getattr(cls, name) for cls in (tuple, list, str) for name in ("__add__", "__mul__")}
 LAST_RESORTS |= {list.__iadd__, list.__imul__}
 """Python tries these only after the other operand's method."""
@@ -87,7 +89,12 @@ def compare(code: Context, relation: type, left: Value, right: Value) -> Word:
     if relation in ORDERS:
         result = folded(code, ORDERS[relation], [left, right])
         return result.truth(code) if result else order(code, ORDERS[relation], left, right)
-    tests: dict[type, Callable[..., Word]] = {ast.Eq: equal, ast.Is: identical, ast.In: is_in}
+    tests: dict[type, Callable[..., Word]] = {
+        ast.Eq: equal,
+        ast.NotEq: unequal,
+        ast.Is: identical,
+        ast.In: is_in,
+    }
     return tests[relation](code, left, right)
 
 
@@ -103,6 +110,11 @@ def subscript(code: Context, container: Value, index: Value) -> Value:
     def get(items: Value, at: Value) -> Value:
         return looked_up(code, items, at) or call_special(code, "getitem", items, at)
 
+    if container.type is EnumType and container.constant is not UNKNOWN:
+        names = code.knowledge.once(
+            (container.constant, "by name"), lambda: dict(container.constant.__members__)
+        )
+        return subscript(code, known(names), index)
     if container.type is dict and container.constant is UNKNOWN:  # a key is hashed as it is
         return get(container, index)
     return cases(code, container, lambda items: cases(code, index, partial(get, items)))

@@ -11,10 +11,23 @@ from types import FunctionType
 from typing import NoReturn
 
 from ..context import Context
-from ..kinds.base import Keywords, Unsupported, Value
+from ..kinds.base import Keywords, Transient, Unsupported, Value
 from ..kinds.dicts import new_dict, set_item
 from ..kinds.known import known
 from ..kinds.tuples import record
+
+
+@dataclass(eq=False)
+class Named(Transient):
+    """The arguments that a `**` parameter took, for as long as they are only passed on."""
+
+    values: Keywords
+
+    def as_dict(self, code: Context) -> Value:
+        table = code.call(new_dict)
+        for name, value in self.values.items():
+            code.call(set_item, table, known(name), value)
+        return table
 
 
 @dataclass
@@ -80,7 +93,5 @@ class Signature:
         if self.rest:
             bound[self.rest] = record(arguments[len(self.positional) :])
         if self.other_keywords:
-            bound[self.other_keywords] = table = code.call(new_dict)
-            for name, value in others.items():
-                code.call(set_item, table, known(name), value)
+            bound[self.other_keywords] = Value(Named(others))
         return bound

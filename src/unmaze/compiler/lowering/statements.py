@@ -1,21 +1,23 @@
 """Statements."""
 
 import ast
+import importlib
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
 from ..context import Context, Handler
 from ..kinds.base import Consumer, Unsupported, Value, split
-from ..kinds.known import NONE, concrete
+from ..kinds.known import NONE, concrete, known
 from ..kinds.lists import LIST
 from ..kinds.sequences import gathered, is_in_memory, side_by_side
 from ..kinds.tuples import Record, record
 from ..kinds.unions import cases
 from ..kinds.views import collect
 from ..machine import Dead
-from ..scopes import has_yield
-from . import calls, expressions, operators
+from ..scopes import as_try, assigned_name, has_yield, own_nodes
+from . import attributes, calls, expressions, operators, patterns
 from .frames import Frame
 from .signatures import Signature
 
@@ -74,7 +76,14 @@ def execute(frame: Frame, node: ast.stmt) -> None:
         case ast.Pass() | ast.Assert() | ast.Global() | ast.Nonlocal():
             pass
         case ast.Try():
-            raise Unsupported("`finally`")
+            attempt_finally(frame, node)
+        case ast.With() if (equivalent := as_try(node)) and value(equivalent[0]).constant is suppress:
+            attempt(frame, equivalent[1])
+        case ast.Match():
+            patterns.run_match(frame, node)
+        case ast.Import() | ast.ImportFrom(level=0):
+            for alias in node.names:
+                frame.bind(str(assigned_name(alias)), alias, known(imported(node, alias)))
         case _:
             raise Unsupported(f"this `{ast.unparse(node).split()[0].rstrip(':')}` statement")
 
@@ -131,6 +140,32 @@ def attempt(frame: Frame, node: ast.Try) -> None:
         raise Dead
 
 
+def attempt_finally(frame: Frame, node: ast.Try) -> None:
+    """An exception that would pass through the `finally` is left to Python."""
+    leaving = ast.Return | ast.Break | ast.Continue | ast.Yield | ast.YieldFrom
+    if any(
+        isinstance(part, leaving) for part in own_nodes(ast.Try(node.body, node.handlers, node.orelse, []))
+    ):
+        raise Unsupported("`finally` after a return, break, continue or yield")
+    with frame.code.handling(()):
+        attempt(frame, node)
+    run(frame, node.finalbody)
+
+
+def imported(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> object:
+    """A module of the user's that is not yet loaded would run their code."""
+    path = str(node.module) if isinstance(node, ast.ImportFrom) else alias.name
+    if path not in sys.modules and path.partition(".")[0] not in sys.stdlib_module_names:
+        raise Unsupported(f"an import of {path}, which is not yet loaded")
+    try:
+        module = importlib.import_module(path)
+        if isinstance(node, ast.ImportFrom):
+            return getattr(module, alias.name)
+    except (ImportError, AttributeError):
+        raise Unsupported("an import that fails") from None
+    return module if alias.asname else sys.modules[path.partition(".")[0]]
+
+
 def throw(frame: Frame, node: ast.Raise) -> None:
     code = frame.code
     if code.handlers and node.exc and not node.cause:
@@ -160,8 +195,8 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
                 assign(frame, part.value if isinstance(part, ast.Starred) else part, item)
         case ast.Subscript():
             put(frame, *place_of(frame, target), value)
-        case _:
-            raise Unsupported("a side effect: this assigns to an attribute")
+        case ast.Attribute():
+            attributes.assign(frame.code, expressions.evaluate(frame, target.value), target.attr, value)
 
 
 def unpack(frame: Frame, source: Value, count: int, star: int | None = None) -> list[Value]:
@@ -213,9 +248,16 @@ def put(frame: Frame, container: Value, index: Value, value: Value) -> None:
 
 
 def delete(frame: Frame, target: ast.expr) -> None:
-    if not isinstance(target, ast.Subscript):
-        raise Unsupported("`del` on anything but an item")
-    operators.call_special(frame.code, "delitem", *place_of(frame, target))
+    match target:
+        case ast.Subscript():
+            operators.call_special(frame.code, "delitem", *place_of(frame, target))
+        case ast.Name():
+            frame.unbind(target)
+        case ast.Tuple() | ast.List():
+            for part in target.elts:
+                delete(frame, part)
+        case _:
+            raise Unsupported("`del` on an attribute")
 
 
 def update(frame: Frame, node: ast.AugAssign) -> None:
@@ -231,4 +273,5 @@ def update(frame: Frame, node: ast.AugAssign) -> None:
     elif isinstance(target, ast.Name):
         frame.bind(target.id, target, updated(frame.look_up(target.id, node)))
     else:
-        raise Unsupported("a side effect: this assigns to an attribute")
+        owner = expressions.evaluate(frame, target.value)
+        attributes.assign(code, owner, target.attr, updated(attributes.attribute(code, owner, target.attr)))

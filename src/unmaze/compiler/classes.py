@@ -1,0 +1,233 @@
+"""What a user's class says about its instances: which methods were generated, and how they are compared.
+
+A packed key must merge just the states that `__eq__` would. So that is read as a list of *parts*, each of
+which is one expression of `self` and of `other`:
+
+    return isinstance(other, Yard) and self.at == other.at and str(self) == str(other)    ->    at, str(self)
+"""
+
+import ast
+import builtins
+import copy
+import dataclasses
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from types import FunctionType
+from typing import Any, Generic, NamedTuple, TypeAlias
+
+from ..errors import NotCompiled
+from .kinds.base import member
+from .scopes import scope_of
+from .source import definition
+
+IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
+EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
+
+Part: TypeAlias = str | ast.Lambda
+"""The name of an attribute, or a function of the object."""
+
+
+def native_base(cls: Any) -> Any:
+    """The nearest base that is not written in Python."""
+    bases = (base for base in cls.__mro__ if base is not Generic)
+    return next(base for base in bases if base.__flags__ & (IMMUTABLE_TYPE | HEAP_TYPE) != HEAP_TYPE)
+
+
+def is_users_class(cls: Any) -> bool:
+    return (
+        isinstance(cls, type)
+        and native_base(cls) in (object, *EXTENSIBLE)
+        and str(cls.__module__).partition(".")[0] not in sys.stdlib_module_names
+    )
+
+
+def is_generated(function: Any) -> bool:
+    """Whether `dataclass` wrote it."""
+    return (
+        isinstance(function, FunctionType)
+        and function.__code__.co_filename == "<string>"
+        and function.__code__.co_qualname.startswith("__create_fn__.")
+    )
+
+
+def author_of(method: Any, cls: Any) -> Any:
+    """The base of a class that a generated method was written for, or None."""
+    owners = (base for base in reversed(cls.__mro__) if vars(base).get(method.__name__) is method)
+    return next((base for base in owners if "__dataclass_fields__" in vars(base)), None)
+
+
+def compared_fields(dataclass: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(dataclass) if field.compare)
+
+
+def hashed_fields(dataclass: Any) -> tuple[str, ...]:
+    return tuple(f.name for f in dataclasses.fields(dataclass) if (f.compare if f.hash is None else f.hash))
+
+
+class Comparison(NamedTuple):
+    parts: tuple[Part, ...]
+    others: Any = object
+    """The classes whose instances may be equal too."""
+
+
+class Unrecognised(Exception):
+    pass
+
+
+def equality_of(cls: Any) -> Comparison | None:
+    """None unless two instances of this very class are equal just if their parts are."""
+    method = member(cls, "__eq__")
+    if is_generated(method):
+        return (author := author_of(method, cls)) and Comparison(compared_fields(author), ())
+    try:
+        reading = Reading(method, cls)
+        parts = tuple(reading.parts_of(reading.body))
+    except (Unrecognised, NotCompiled):
+        return None
+    return Comparison(parts, reading.others)
+
+
+def ranking_of(cls: Any) -> tuple[Part, ...] | None:
+    """None unless `<` on two instances of this very class is `<` on the tuples of their parts."""
+    method = member(cls, "__lt__")
+    if is_generated(method):
+        return (author := author_of(method, cls)) and compared_fields(author)
+    try:
+        reading = Reading(method, cls)
+        match reading.body:
+            case [ast.Return(ast.Compare(left, [ast.Lt() | ast.Gt()], [right]))]:
+                return tuple(reading.mirrored(left, right))
+    except (Unrecognised, NotCompiled):
+        pass
+    return None
+
+
+def hash_reads(cls: Any) -> set[str] | None:
+    """The attributes that `__hash__` depends on, if it sees nothing else of the object."""
+    method = member(cls, "__hash__")
+    if is_generated(method):
+        return {*hashed_fields(author)} if (author := author_of(method, cls)) else None
+    if not isinstance(method, FunctionType) or method.__closure__ or method.__code__.co_argcount != 1:
+        return None
+    try:
+        nodes, name = [*ast.walk(definition(method))], method.__code__.co_varnames[0]
+    except NotCompiled:
+        return None
+    reads = [node.attr for node in nodes if isinstance(node, ast.Attribute) and is_name(node.value, name)]
+    return {*reads} if len(reads) == sum(is_name(node, name) for node in nodes) else None
+
+
+def is_name(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name
+
+
+class Reading:
+    """Of a method that compares two objects of one class."""
+
+    def __init__(self, method: Any, cls: Any) -> None:
+        if not isinstance(method, FunctionType) or method.__code__.co_argcount != 2:
+            raise Unrecognised
+        self.method, self.cls, self.node = method, cls, definition(method)
+        self.ours, self.theirs = self.names = method.__code__.co_varnames[:2]
+        self.others: Any = object
+        body = scope_of(self.node).body
+        self.body = body[isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant) :]
+        if any(isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom) for node in ast.walk(self.node)):
+            raise Unrecognised
+
+    def parts_of(self, statements: list[ast.stmt]) -> Iterator[Part]:
+        match statements:
+            case [ast.Return(ast.IfExp(test, yes, no)), *_]:
+                yield from self.parts_of([ast.If(test, [ast.Return(yes)], [ast.Return(no)])])
+            case [ast.Return(ast.Constant(True)), *_]:
+                pass
+            case [ast.Return(ast.expr() as test), *_]:
+                yield from self.conditions(test, True)
+            case [ast.If(test, yes, no), *rest] if self.denies([*yes, *rest]):
+                yield from self.conditions(test, False)
+                yield from self.parts_of([*no, *rest])
+            case [ast.If(test, [ast.Return(ast.Constant(True))], no), *rest] if self.is_shortcut(test):
+                yield from self.parts_of([*no, *rest])
+            case [ast.If(test, yes, no), *rest] if self.denies([*no, *rest]):
+                yield from self.conditions(test, True)
+                yield from self.parts_of([*yes, *rest])
+            case _:
+                raise Unrecognised
+
+    def is_shortcut(self, test: ast.expr) -> bool:
+        return ast.unparse(test) in (f"{self.ours} is {self.theirs}", f"{self.theirs} is {self.ours}")
+
+    def denies(self, statements: list[ast.stmt]) -> bool:
+        return bool(statements) and ast.unparse(statements[0]) in ("return False", "return NotImplemented")
+
+    def conditions(self, test: ast.expr, holds: bool) -> Iterator[Part]:
+        """The parts that must be equal for the test to come out so."""
+        match test:
+            case ast.UnaryOp(ast.Not(), inner):
+                yield from self.conditions(inner, not holds)
+            case ast.BoolOp(operator, tests) if isinstance(operator, ast.And) == holds:
+                for inner in tests:
+                    yield from self.conditions(inner, holds)
+            case ast.BoolOp(ast.Or(), [first, second]) if self.is_shortcut(first):
+                yield from self.conditions(second, holds)
+            case ast.Call(function, [ast.Name(self.theirs), classes], []) if holds:
+                self.others = self.others and self.resolved(classes)
+                if self.resolved(function) is not isinstance or not issubclass(
+                    self.cls, self.resolved(classes)
+                ):
+                    raise Unrecognised
+            case ast.Compare(ast.Name(self.theirs), [ast.Is() | ast.IsNot() as way], [ast.Constant(None)]):
+                if isinstance(way, ast.Is) == holds:
+                    raise Unrecognised
+            case ast.Compare(left, [way], [right]) if self.is_class(left) or self.is_class(right):
+                wanted = ast.Is | ast.Eq if holds else ast.IsNot | ast.NotEq
+                if not isinstance(way, wanted) or self.resolved(left) is not self.resolved(right):
+                    raise Unrecognised
+                self.others = () if all(map(ast.unparse(test).__contains__, self.names)) else object
+            case ast.Compare(left, [way], [right]) if isinstance(way, ast.Eq if holds else ast.NotEq):
+                yield from self.mirrored(left, right)
+            case _:
+                raise Unrecognised
+
+    def is_class(self, node: ast.expr) -> bool:
+        return any(ast.unparse(node) in (f"type({name})", f"{name}.__class__") for name in self.names)
+
+    def resolved(self, node: ast.expr) -> Any:
+        """A class or a function that is named."""
+        if self.is_class(node):
+            return self.cls
+        if isinstance(node, ast.Tuple):
+            return tuple(map(self.resolved, node.elts))
+        cells = dict(zip(self.method.__code__.co_freevars, self.method.__closure__ or ()))
+        names = vars(builtins) | self.method.__globals__
+        if not isinstance(node, ast.Name) or node.id in self.names or node.id not in names | cells:
+            raise Unrecognised
+        return cells[node.id].cell_contents if node.id in cells else names[node.id]
+
+    def mirrored(self, left: ast.expr, right: ast.expr) -> Iterator[Part]:
+        if isinstance(left, ast.Tuple) and isinstance(right, ast.Tuple) and len(left.elts) == len(right.elts):
+            for pair in zip(left.elts, right.elts):
+                yield from self.mirrored(*pair)
+            return
+        if any(is_name(node, self.theirs) for node in ast.walk(left)):
+            left, right = right, left
+        image = copy.deepcopy(left)
+        for node in ast.walk(image):
+            if is_name(node, self.theirs) or isinstance(node, ast.Lambda | ast.Starred):
+                raise Unrecognised
+            if isinstance(node, ast.Name) and node.id == self.ours:
+                node.id = self.theirs
+        if ast.dump(image) != ast.dump(right) or is_name(left, self.ours):
+            raise Unrecognised
+        is_attribute = isinstance(left, ast.Attribute) and is_name(left.value, self.ours)
+        yield left.attr if is_attribute else function_of(self.ours, left)  # type: ignore[attr-defined]
+
+
+@lru_cache(1024)
+def function_of(name: str, body: ast.expr) -> ast.Lambda:
+    """The same node each time, since what is learnt about code is filed under its nodes."""
+    return ast.copy_location(
+        ast.Lambda(ast.arguments([], [ast.arg(name)], None, [], [], None, []), body), body
+    )

@@ -1,0 +1,312 @@
+"""Objects of the classes that the search itself makes instances of. A value is the address of:
+
+    │ identity │ a bit for each attribute that is missing │ owner │ the attributes, by name │
+
+Only an object that is equal to nothing but itself has an identity. One from Python has a positive number. A
+new one has a negative number if such objects are ever compared, and otherwise 0.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from types import MemberDescriptorType
+from typing import Any
+
+import numpy as np
+
+from ..classes import hash_reads, native_base, ranking_of
+from ..constants import Constants, Image, Words, distinct
+from ..context import Context, Outdated
+from ..machine import Operand, Word
+from ..packing import Packer, Unpacker
+from ..pickling import Pickler
+from .base import NOTHING, UNKNOWN, Kind, Unsupported, Value, join, load, member, store
+from .integers import integer
+from .keys import tagged
+from .mutable import GIVEN, Mutable
+from .objects import CONTENTS, Object, own_attribute
+from .unions import convert
+
+IDENTITY, MISSING, OWNER, FIRST = range(4)
+MOST_ATTRIBUTES = 62
+
+
+@dataclass(frozen=True)
+class Attributes(Kind):
+    names: tuple[str, ...] = ()
+    kinds: tuple[Kind, ...] = ()
+    can_be_stored = True
+    family = "attributes"
+
+    @staticmethod
+    def of(kinds: dict[str, Kind]) -> "Attributes":
+        if len(kinds) > MOST_ATTRIBUTES:
+            raise Unsupported(f"an object with more than {MOST_ATTRIBUTES} attributes")
+        return Attributes(tuple(sorted(kinds)), tuple(kinds[name] for name in sorted(kinds)))
+
+    @cached_property
+    def by_name(self) -> dict[str, Kind]:
+        return dict(zip(self.names, self.kinds))
+
+    @cached_property
+    def offsets(self) -> dict[str, int]:
+        return dict(zip(self.names, accumulate((8 * kind.size for kind in self.kinds), initial=8 * FIRST)))
+
+    def bit(self, name: str) -> int:
+        return 1 << self.names.index(name)
+
+    @property
+    def size(self) -> int:
+        return sum(kind.size for kind in self.kinds)
+
+    @property
+    def parts(self) -> tuple[Kind, ...]:
+        return self.kinds
+
+    @cached_property
+    def depth(self) -> int:
+        return max((kind.depth for kind in self.kinds), default=0)
+
+    def made_of(self, parts: Iterable[Kind]) -> Kind:
+        return Attributes(self.names, tuple(parts))
+
+    def join(self, other: "Attributes") -> Kind:
+        wider = {name: join(self.by_name.get(name, NOTHING), kind) for name, kind in other.by_name.items()}
+        return Attributes.of(self.by_name | wider)
+
+
+@dataclass(frozen=True)
+class Instance(Object, Mutable):
+    item: Attributes = Attributes()
+    own_fields = 2
+    owner_at = OWNER
+
+    def attributes(self, code: Context) -> Attributes:
+        attributes = self.latest(code)
+        assert isinstance(attributes, Attributes)
+        return attributes
+
+    def blank(self, code: Context, identity: Operand, owner: Operand = 0) -> Value:
+        value = self.header(code, identity, (1 << len(self.item.names)) - 1, owner)
+        code.allocate(self.item.size)
+        return value
+
+    def lacks(self, code: Context, value: Value, name: str) -> Word:
+        attributes = self.attributes(code)
+        if name not in attributes.names:
+            return code.test(True)
+        return (code.read(value.word, MISSING) & attributes.bit(name)).differs(0)
+
+    def field(self, code: Context, value: Value, name: str) -> Value | None:
+        attributes = self.attributes(code)
+        if name not in attributes.names:
+            return None
+        code.guard(~self.lacks(code, value, name))
+        return load(code, attributes.by_name[name], value.word + attributes.offsets[name])
+
+    def put(self, code: Context, value: Value, name: str, attribute: Value) -> None:
+        store(code, convert(code, attribute, self.item.by_name[name]), value.word + self.item.offsets[name])
+        (value.word + 8 * MISSING).store((value.word + 8 * MISSING).load() & ~self.item.bit(name))
+
+    def assign(self, code: Context, value: Value, name: str, attribute: Value) -> None:
+        self.changing(code, value, Attributes.of({name: attribute.kind})).put(code, value, name, attribute)
+
+    def present(self, code: Context, value: Value, visit: Any) -> None:
+        """Write code for the name and the value of each attribute that it has."""
+        for name in self.attributes(code).names:
+            with code.when(~self.lacks(code, value, name)), code.apart(name):
+                visit(name, self.field(code, value, name))
+
+    def copy_of(self, code: Context, value: Value) -> Value:
+        assert isinstance(value.kind, Instance)
+        kind = self.made_of([join(self.item, value.kind.attributes(code))])
+        copy = kind.blank(code, code.read(value.word, IDENTITY))
+        value.kind.present(code, value, lambda name, attribute: kind.put(code, copy, name, attribute))
+        return copy
+
+    def is_ordered(self, is_alone: bool = False) -> bool:
+        parts, kinds = ranking_of(self.type), self.item.by_name
+        if parts is None or not (is_alone or (self.equality and {*self.equality.parts} == {*parts})):
+            return False
+        return all(p in kinds and self.is_plain_attribute(p) and kinds[p].is_ordered() for p in parts)
+
+    # As a key
+
+    def identity(self, code: Context, value: Value) -> Value:
+        if self.type not in code.knowledge.hopes.numbered:
+            code.knowledge.hopes.numbered.add(self.type)
+            raise Outdated(f"a comparison of objects of type {self.name}")
+        return tagged(id, integer(code.read(value.word, IDENTITY)))
+
+    def identical(self, code: Context, value: Value, other: Value) -> Word:
+        assert isinstance(other.kind, Instance)
+        if self.is_equal_only_to_itself and GIVEN in self.origins & other.kind.origins:
+            return self.identity(code, value).word.equals(self.identity(code, other).word)
+        return super().identical(code, value, other)
+
+    def hash_follows_equality(self) -> bool:
+        """It does if it reads only attributes that are compared, and that are the same if they are equal."""
+        reads, kinds = hash_reads(self.type), self.item.by_name
+        if reads is None or not self.equality or not reads <= {*self.equality.parts} & {*kinds}:
+            return False
+        return all(self.is_plain_attribute(name) and is_same_if_equal(kinds[name]) for name in reads)
+
+    def is_plain_attribute(self, name: str) -> bool:
+        inherited = member(self.type, name)
+        return isinstance(inherited, MemberDescriptorType) or not hasattr(type(inherited), "__get__")
+
+    @cached_property
+    def is_own_key(self) -> bool:
+        return (
+            self.equality is not None
+            and {*self.equality.parts} == {*self.item.names}
+            and all(kind.is_own_key and self.is_plain_attribute(n) for n, kind in self.item.by_name.items())
+            and (self.is_keyed_by_contents or self.hash_follows_equality())
+            and member(self.type, "__hash__") is not None
+        )
+
+    # In and out
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        rows = np.zeros((len(values), FIRST + self.item.size), np.int64)
+        if self.is_equal_only_to_itself:
+            rows[:, IDENTITY] = [*map(identities(image.constants).number, values)]
+        for name, kind in self.item.by_name.items():
+            column = [own_attribute(value, name) for value in values]
+            has = np.array([own is not UNKNOWN for own in column])
+            start = self.item.offsets[name] // 8
+            rows[has, start : start + kind.size] = image.encode(kind, [a for a in column if a is not UNKNOWN])
+            rows[~has, MISSING] |= self.item.bit(name)
+        return image.rows(rows)
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        code = pickler.code
+
+        def dump_attribute(name: str, attribute: Value) -> None:
+            pickler.refer_to(name)
+            pickler.dump(attribute)
+
+        with pickler.calling(identities(code.constants).restore):
+            pickler.refer_to(self.type)
+            pickler.dump(integer(code.read(value.word, IDENTITY)))
+            self.present(code, value, dump_attribute)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        code, fields = packer.code, dict(zip(self.item.names, self.item.part_fields(field + 2)))
+        if self.is_own_key:  # the class may have a default, which is equal to an attribute
+            code.guard(code.read(value.word, MISSING).equals(0))
+        for at in self.packed_words:
+            packer.put(field + at, code.read(value.word, at))
+        self.present(code, value, lambda name, own: own.kind.pack(packer, own, fields[name]))
+
+    @property
+    def packed_words(self) -> list[int]:
+        return [IDENTITY] * self.is_equal_only_to_itself + [MISSING] * (not self.is_own_key)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        code, words = unpacker.code, {at: unpacker.get(field + at) for at in self.packed_words}
+        value = self.blank(code, words.get(IDENTITY, 0))
+        for (name, kind), first in zip(self.item.by_name.items(), self.item.part_fields(field + 2)):
+            with code.when((code.word(words.get(MISSING, 0)) & self.item.bit(name)).equals(0)):
+                self.put(code, value, name, kind.unpack(unpacker, first))
+        return value
+
+
+def is_same_if_equal(kind: Kind) -> bool:
+    return kind.is_own_key or (kind.type in (tuple, list) and all(map(is_same_if_equal, kind.parts)))
+
+
+def made(code: Context, cls: Any) -> None:
+    """From now on every instance of this class is a record, the older ones too."""
+    if cls not in code.constants.made:
+        code.constants.made.add(cls)
+        if cls in code.constants.surveyed:
+            raise Outdated(f"a new object of type {cls.__name__}")
+
+
+def new(code: Context, cls: Any) -> Value:
+    """One with no attributes yet."""
+    if member(cls, "__del__") is not UNKNOWN:
+        raise Unsupported(f"a side effect: {cls.__name__} has a __del__")
+    made(code, cls)
+    identity: Operand = 0
+    if cls in code.knowledge.hopes.numbered:
+        counter = code.address(identities(code.constants).last_serial.ctypes.data)
+        identity = code.emit(64, f"atomicrmw sub {counter.pointer}, i64 1 monotonic") - 1
+    return Instance(cls).made_here(code, Attributes()).blank(code, identity, code.owner.value)
+
+
+class Identities:
+    """Python's objects by their identities, so that each comes back as the very one."""
+
+    def __init__(self) -> None:
+        self.objects, self.numbers = dict[int, Any](), dict[int, int]()
+        self.last_serial = np.zeros(1, np.int64)
+        self.restore = self.restored
+
+    def number(self, thing: Any) -> int:
+        number = self.numbers.setdefault(id(thing), len(self.objects) + 1)
+        self.objects[number] = thing
+        return number
+
+    def restored(self, cls: Any, identity: int, *names_and_values: Any) -> Any:
+        if identity in self.objects:
+            return self.objects[identity]
+        thing = assembled(cls, dict(zip(names_and_values[::2], names_and_values[1::2])))
+        if identity:
+            thing = self.objects.setdefault(identity, thing)
+            self.numbers[id(thing)] = identity
+        return thing
+
+
+def identities(constants: Constants) -> Identities:
+    found: Identities = constants.pools.setdefault(Identities, Identities())
+    return found
+
+
+def assembled(cls: Any, attributes: dict[str, Any]) -> Any:
+    """An object, made without any of its class's code."""
+    base, contents = native_base(cls), [attributes.pop(CONTENTS)] if CONTENTS in attributes else []
+    thing = base.__new__(cls, *contents)
+    if base in (list, set, dict, defaultdict):
+        base.__init__(thing, *[contents[0].default_factory] if base is defaultdict else [], *contents)
+    for name in dict.fromkeys([*filter(attributes.__contains__, usual_order(cls)), *attributes]):
+        if isinstance(slot := member(cls, name), MemberDescriptorType):
+            slot.__set__(thing, attributes[name])
+        else:
+            vars(thing)[name] = attributes[name]
+    return thing
+
+
+def usual_order(cls: Any) -> Iterable[str]:
+    """Of the attributes in an instance's dict."""
+    code = getattr(cls.__init__, "__code__", None)
+    return getattr(cls, "__dataclass_fields__", None) or (code.co_names if code else ())
+
+
+def slots_of(cls: Any) -> list[str]:
+    names = (name for base in cls.__mro__ if "__slots__" in vars(base) for name in vars(base))
+    return [name for name in names if isinstance(member(cls, name), MemberDescriptorType)]
+
+
+def attribute_names(values: list[Any]) -> Iterator[str]:
+    cls = type(values[0])
+    yield from slots_of(cls)
+    if member(cls, "__dict__") is not UNKNOWN:
+        yield from set().union(*map(vars, values))
+    if native_base(cls) is not object:
+        yield CONTENTS
+
+
+def attributes_of(thing: Any) -> dict[str, Any]:
+    return {name: own_attribute(thing, name) for name in sorted(attribute_names([thing]))}
+
+
+def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
+    values, kinds = distinct(values), {}
+    for name in attribute_names(values):
+        if column := [own for value in values if (own := own_attribute(value, name)) is not UNKNOWN]:
+            kinds[name] = constants.survey(column, depth - 1)
+    return Instance(type(values[0]), Attributes.of(kinds))

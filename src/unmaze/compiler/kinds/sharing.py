@@ -1,0 +1,82 @@
+"""Whether a value holds one changeable thing in two places, which only a deep copy can tell."""
+
+from collections import deque
+from typing import Any
+
+from ..context import Context, Why
+from .base import Kind, Value, split
+from .deques import Deque
+from .instances import Instance, attributes_of
+from .integers import INT, integer
+from .known import concrete
+from .mutable import Mutable
+from .tables import Table
+from .tuples import Record
+from .unions import cases
+from .views import View
+
+CHANGEABLE = (list, set, dict, deque)
+
+
+def changeables(kind: Kind) -> list[Kind]:
+    return [inner for inner in kind.within if isinstance(inner, Mutable) and inner.type is not frozenset]
+
+
+def can_share(kind: Kind) -> bool:
+    return any(changeables(part) for part in kind.parts)
+
+
+def guard_unshared(code: Context, value: Value) -> None:
+    """What was made lately has rising addresses, so that there is seldom a need to search those seen."""
+    address, count, capacity, highest = (code.cell() for _ in range(4))
+
+    def note(header: Value) -> None:
+        seen = View(INT, address.value, count.value)
+        with code.when(header.word <= highest.value):
+            seen.each(code, lambda other: code.guard(other.word.differs(header.word), Why.SHARED))
+        highest.value = highest.value.at_least(header.word)
+        with code.when(count.value.equals(capacity.value)):
+            capacity.value = (count.value * 2).at_least(16)
+            address.value = seen.regrown(code, capacity.value).address
+        View(INT, address.value, count.value).set(code, count.value, integer(header.word))
+        count.value += 1
+
+    def visit_one(case: Value) -> None:
+        kind = case.kind
+        if isinstance(kind, Mutable) and kind.type is not frozenset:
+            kind.teach(code, kind.item)
+            note(case)
+        if not can_share(kind):
+            return
+        if isinstance(kind, Instance):
+            kind.present(code, case, lambda name, attribute: visit(attribute))
+        elif isinstance(kind, Table):
+            kind.each_item(code, case, visit)
+        elif isinstance(kind, Record | Deque):
+            for item in split(case):
+                visit(item)
+        else:
+            case.each(code, visit)
+
+    def visit(part: Value) -> None:
+        if changeables(part.kind.general(code.constants)):
+            cases(code, part, lambda case: visit_one(concrete(code, case)))
+
+    top = code.top.value
+    visit(value)
+    code.top.value = top
+
+
+def has_sharing(value: Any, made: set[Any]) -> bool:
+    """The same question of a value in Python. `made` has the classes whose instances are copied."""
+    pending, seen = [value], set[int]()
+    for part in pending:
+        if isinstance(part, CHANGEABLE) or type(part) in made:
+            if id(part) in seen:
+                return True
+            seen.add(id(part))
+        if type(part) in made:
+            pending += attributes_of(part).values()
+        elif isinstance(part, (*CHANGEABLE, tuple, frozenset)):
+            pending += part.items() if isinstance(part, dict) else part
+    return False

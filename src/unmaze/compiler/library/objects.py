@@ -1,0 +1,327 @@
+"""Making objects, and the methods that `object`, `dataclass` and `total_ordering` give them."""
+
+import dataclasses
+import functools
+import inspect
+import operator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from types import FunctionType
+from typing import Any
+
+from ..classes import author_of, compared_fields, hashed_fields, native_base
+from ..context import Context
+from ..kinds import instances
+from ..kinds.base import Keywords, Unsupported, Value, implements, member, primitive, split
+from ..kinds.comparisons import equal, order
+from ..kinds.instances import Instance
+from ..kinds.integers import boolean
+from ..kinds.known import NONE, NOT_IMPLEMENTED, concrete, known
+from ..kinds.objects import CONTENTS, SPECIAL, Object
+from ..kinds.tuples import SAMPLE, Record, is_named_tuple, record
+from ..kinds.unions import branch, cases
+from ..lowering.attributes import Super, assign, assign_plainly, attribute, attribute_or
+from ..lowering.signatures import Signature
+
+CHANGEABLE = (list, set, dict, defaultdict)
+RELATIONS = {name: relation for relation, name in SPECIAL.items()}
+
+
+def construct(code: Context, cls: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    """A call of a user's class."""
+    if member(type(cls), "__call__") is not member(type, "__call__"):
+        raise Unsupported(f"a call to {cls.__name__}, whose metaclass has a __call__")
+    has_init = cls.__init__ is not object.__init__
+    is_bare = cls.__new__ is object.__new__
+    if is_bare and not has_init and (arguments or keywords):
+        code.give_back()
+    if is_bare:
+        thing = code.call(blank, known(cls))
+    else:
+        thing = code.call(cls.__new__, known(cls), *arguments, **keywords)
+    if thing.type is not cls:
+        raise Unsupported(f"a __new__ of {cls.__name__} that gives something else")
+    if has_init and code.call(cls.__init__, thing, *arguments, **keywords).type is not type(None):
+        code.give_back()
+    return thing
+
+
+def chosen_class(code: Context, cls: Value, base: Any) -> Any:
+    if not isinstance(cls.constant, type) or native_base(cls.constant) is not base:
+        raise Unsupported(f"this call to {base.__name__}.__new__")
+    return code.give_back() if inspect.isabstract(cls.constant) and base is object else cls.constant
+
+
+@primitive(object.__new__)
+def blank(code: Context, cls: Value, /) -> Value:
+    return instances.new(code, chosen_class(code, cls, object))
+
+
+def extended(base: Any, code: Context, cls: Value, /, *arguments: Value, **keywords: Value) -> Value:
+    """The `__new__` of a built-in. That of one which can change leaves its arguments to `__init__`."""
+    base = defaultdict if base is dict and issubclass(cls.constant, defaultdict) else base
+    contents = code.call(base) if base in CHANGEABLE else code.call(base, *arguments, **keywords)
+    if (chosen := chosen_class(code, cls, base)) is base:
+        return contents
+    if is_named_tuple(chosen):
+        code.guard(contents.length(code).equals(len(chosen._fields)))
+        return record(
+            (code.call(operator.getitem, contents, known(at)) for at in range(len(chosen._fields))), chosen
+        )
+    thing = instances.new(code, chosen)
+    if base is not defaultdict:
+        set_contents(code, thing, contents)
+    return thing
+
+
+def set_contents(code: Context, thing: Value, contents: Value) -> None:
+    assert isinstance(thing.kind, Instance)
+    thing.kind.assign(code, thing, CONTENTS, contents)
+
+
+for base in tuple, frozenset, list, set, defaultdict, dict:  # in some versions the last two share theirs
+    primitive(base.__new__)(functools.partial(extended, base))
+
+
+def call_inherited(
+    code: Context, method: Any, value: Value, arguments: Sequence[Value], keywords: Keywords
+) -> Value:
+    """A method of a built-in, on an instance of a subclass."""
+    kind, name, base = value.kind, method.__name__, method.__objclass__
+    assert isinstance(kind, Object)
+    if name == "__init__" and isinstance(kind, Instance):
+        is_fresh = kind.lacks(code, value, CONTENTS)
+        code.guard(is_fresh if base is defaultdict else ~kind.contents(code, value).truth(code))
+        set_contents(code, value, code.call(base, *arguments, **keywords))
+        return NONE
+    contents = kind.contents(code, value)
+    if name in ("__len__", "__iter__", "__hash__") and not arguments:
+        return code.call({"__len__": len, "__iter__": iter, "__hash__": hash}[name], contents)
+    if name == "__getitem__" and base is dict and (missing := kind.method("__missing__")):
+        is_there = code.call(dict.__contains__, contents, *arguments).truth(code)
+        found = functools.partial(code.call, method, contents, *arguments)
+        return branch(code, is_there, found, lambda: code.call(missing, value, *arguments))
+    if kind.builtin is defaultdict and name in ("copy", "__copy__", "__or__", "__ror__", "__missing__"):
+        kind.refuse(f"{name} on {{}}")
+    if name == "__getitem__" and kind.builtin is defaultdict and kind.method("__setitem__"):
+        kind.refuse("an item of {}, which has a __setitem__")
+    if name in ("copy", "__or__", "__ror__") and base is dict and kind.method("__iter__"):
+        kind.refuse(f"{name} on {{}}")
+    if name.startswith("__") and not name.endswith(("item__", "contains__")):
+        arguments = [cases(code, operand, functools.partial(plain_operand, code)) for operand in arguments]
+    result = code.call(method, contents, *arguments, **keywords)
+    is_in_place = name.startswith("__i") and name.replace("__i", "__") in dir(base)
+    return value if is_in_place and result.constant is not NotImplemented else result
+
+
+def plain_operand(code: Context, operand: Value) -> Value:
+    whole = concrete(code, operand) if type(operand.constant).__module__ != "builtins" else operand
+    if isinstance(whole.kind, Object) and whole.kind.builtin and not whole.kind.method("__iter__"):
+        return whole.kind.contents(code, whole)
+    return operand
+
+
+@primitive(object.__init__)
+def initialise(code: Context, thing: Value, /) -> Value:
+    return NONE
+
+
+@primitive(super)
+def make_super(code: Context, cls: Value, receiver: Value, /) -> Value:
+    return Value(Super(cls.constant, receiver))
+
+
+def by_index(items: Any) -> Iterator[Any]:
+    """A loop over an object that has a `__getitem__`, and no `__iter__`."""
+    at = 0
+    while True:
+        try:
+            item = items[at]
+        except IndexError:
+            return
+        yield item
+        at += 1
+
+
+# Attributes by name
+
+
+def name_in(name: Value) -> str:
+    if type(name.constant) is not str:
+        raise Unsupported("an attribute whose name is not a constant")
+    return name.constant
+
+
+@primitive(getattr)
+def get_attribute(code: Context, owner: Value, name: Value, default: Value | None = None, /) -> Value:
+    if default is None:
+        return attribute(code, owner, name_in(name))
+    return attribute_or(code, owner, name_in(name), lambda found: found, lambda case: default)
+
+
+@primitive(hasattr)
+def has_attribute(code: Context, owner: Value, name: Value, /) -> Value:
+    return attribute_or(code, owner, name_in(name), lambda found: known(True), lambda case: known(False))
+
+
+@primitive(setattr)
+def set_attribute(code: Context, owner: Value, name: Value, value: Value, /) -> Value:
+    assign(code, owner, name_in(name), value)
+    return NONE
+
+
+@primitive(object.__setattr__)
+def set_attribute_plainly(code: Context, owner: Value, name: Value, value: Value, /) -> Value:
+    return cases(code, owner, lambda case: assign_plainly(code, case, name_in(name), value))
+
+
+# Dataclasses
+
+
+def call_generated(
+    code: Context, method: FunctionType, arguments: Sequence[Value], keywords: Keywords
+) -> Value:
+    name, values = method.__name__, Signature.of(method).bind(code, arguments, keywords)
+    thing, *others = values.values()
+    if thing.type is None or not (author := author_of(method, thing.type)):
+        raise Unsupported(f"this call to {method.__qualname__}")
+
+    def compare(other: Value) -> Value:
+        if other.type is not thing.type:
+            return NOT_IMPLEMENTED
+        ours, theirs = (fields_of(code, each, compared_fields(author)) for each in (thing, other))
+        return boolean(
+            order(code, RELATIONS[name], ours, theirs) if name in RELATIONS else equal(code, ours, theirs)
+        )
+
+    if name == "__init__":
+        fill(code, author, thing, values)
+    elif name == "__hash__":
+        return code.call(hash, fields_of(code, thing, hashed_fields(author)))
+    elif name == "__eq__" or name in RELATIONS:
+        return cases(code, others[0], compare)
+    elif name == "__setattr__" and thing.type is not author:
+        raise Unsupported("an assignment to an attribute of a frozen dataclass's subclass")
+    else:
+        code.give_back()
+    return NONE
+
+
+def fields_of(code: Context, thing: Value, names: Sequence[str]) -> Value:
+    return record(attribute(code, thing, name) for name in names)
+
+
+def is_init_only(field: Any) -> bool:
+    return field._field_type is vars(dataclasses)["_FIELD_INITVAR"]
+
+
+def fill(code: Context, dataclass: Any, thing: Value, given: dict[str, Value]) -> None:
+    """What a generated `__init__` does."""
+    put = assign_plainly if dataclass.__dataclass_params__.frozen else assign
+    for field in dataclasses.fields(dataclass):
+        value = given[field.name] if field.init else None
+        if field.default_factory is not dataclasses.MISSING:
+            if value is None or value.constant is vars(dataclasses)["_HAS_DEFAULT_FACTORY"]:
+                with code.apart(field.name):
+                    value = code.call(field.default_factory)
+        elif value is None and field.default is not dataclasses.MISSING and "__slots__" in vars(dataclass):
+            value = known(field.default)
+        if value is not None:
+            put(code, thing, field.name, value)
+    if "__post_init__" in dataclass.__init__.__code__.co_names:
+        extra = [given[name] for name, field in dataclass.__dataclass_fields__.items() if is_init_only(field)]
+        method = attribute(code, thing, "__post_init__")
+        method.kind.call(code, method, extra, {})
+
+
+def is_dataclass(value: Value) -> bool:
+    return hasattr(value.type, "__dataclass_fields__")
+
+
+@primitive(dataclasses.replace.__code__)
+def replace(code: Context, thing: Value, /, **changes: Value) -> Value:
+    def replaced(case: Value) -> Value:
+        fields = dataclasses.fields(case.type) if is_dataclass(case) else code.give_back()
+        if any(is_init_only(f) and name not in changes for name, f in case.type.__dataclass_fields__.items()):
+            case.kind.refuse("replace on {}, without its InitVar")
+        if any(field.name in changes and not field.init for field in fields):
+            code.give_back()
+        kept = {f.name: attribute(code, case, f.name) for f in fields if f.init and f.name not in changes}
+        return code.call(case.type, **changes, **kept)
+
+    return cases(code, thing, replaced)
+
+
+@primitive(dataclasses.astuple.__code__)
+def as_tuple(code: Context, thing: Value, /) -> Value:
+    return cases(
+        code, thing, lambda case: code.call(flatten, case) if is_dataclass(case) else code.give_back()
+    )
+
+
+@primitive()
+def flatten(code: Context, value: Value, /) -> Value:
+    def flat(case: Value) -> Value:
+        if is_dataclass(case):
+            names = [field.name for field in dataclasses.fields(case.type)]
+            return record(inner(attribute(code, case, name), name) for name in names)
+        case = concrete(code, case)
+        if isinstance(case.kind, Record):
+            return record((inner(item, at) for at, item in enumerate(split(case))), case.type)
+        if case.type in (tuple, list):
+            return code.call(flatten_items, case)
+        if any(hasattr(kind.type, "__dataclass_fields__") for kind in case.kind.within):
+            case.kind.refuse("astuple on {}")
+        from .copying import deep_copy
+
+        return code.call(deep_copy, case)
+
+    def inner(item: Value, name: Any) -> Value:
+        with code.apart(name):
+            return code.call(flatten, item)
+
+    return cases(code, value, flat)
+
+
+def flatten_items(items: Any) -> Any:
+    return type(items)(flatten(item) for item in items)
+
+
+# Named tuples
+
+
+@implements(SAMPLE._make.__code__)
+def make(cls: Any, iterable: Any) -> Any:
+    return tuple.__new__(cls, counted(tuple(iterable), len(cls._fields)))
+
+
+def counted(items: Any, count: int) -> Any:
+    assert len(items) == count
+    return items
+
+
+@implements(SAMPLE._asdict.__code__)
+def as_dict(self: Any) -> Any:
+    return dict(zip(self._fields, self))
+
+
+# total_ordering
+
+
+def derive(wanted: str, root: str, finish: Any) -> None:
+    def compare(code: Context, thing: Value, other: Value, /) -> Value:
+        def conclude(result: Value) -> Value:
+            return result if result.constant is NotImplemented else code.call(finish, result, thing, other)
+
+        return cases(code, code.call(member(thing.type, f"__{root}__"), thing, other), conclude)
+
+    primitive(vars(functools)[f"_{wanted}_from_{root}"].__code__)(compare)
+
+
+for strict, weak, opposite, weak_opposite in ("lt", "le", "gt", "ge"), ("gt", "ge", "lt", "le"):
+    derive(opposite, strict, lambda result, a, b: not result and a != b)
+    derive(weak, strict, lambda result, a, b: result or a == b)
+    derive(weak_opposite, strict, lambda result, a, b: not result)
+    derive(weak_opposite, weak, lambda result, a, b: not result or a == b)
+    derive(strict, weak, lambda result, a, b: result and a != b)
+    derive(opposite, weak, lambda result, a, b: not result)
