@@ -15,10 +15,12 @@ import itertools
 import linecache
 import math
 import random
+import re  # noqa: F401  (for the cases)
 import warnings
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterator, MappingView
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
@@ -79,6 +81,9 @@ KINDS = {
     "char": Kind(["a", "Z", "1", " ", "\x1c", "\xe9", "\ud800", "\U0001f600"]),
     "symbol": Kind(["", "a", "ab", "aab", "-12", "A b", " 1\n", "\xdf\xb2"]),
     "str": Kind(["", "a", "ab", "abab", "007", "-", "1_0", "Xy1 \t", "\xe9a"], "({} + '.')[:-1]"),
+    "bytes": Kind([b"", b"a", b"ab\x00", b"-12 \xff"]),
+    "Fraction": Kind([Fraction(0), Fraction(1), Fraction(-7, 2), Fraction(1, 2**70)]),
+    "match": Kind(["", "a", "ab", "cab"], "re.search('(?P<a>a)?(b?)$', {})"),
     "pair": Kind([(0, 1), (1, 1), (2, -1)]),
     "record": Kind([(1, "a"), (0, "b")]),
     "tuple": Kind([(), (1,), (0, 1), (1, 1), (3, -1, 2, 3)]),

@@ -1,5 +1,6 @@
 """Recursion, caches and calls back into Python, compiled: exactly Python's results."""
 
+import json
 import random
 
 import pytest
@@ -7,6 +8,7 @@ from values import check, compare
 
 import unmaze
 from unmaze import Problem
+from unmaze.compiler import replies
 from unmaze.errors import NotCompiled
 
 RECURSIVE = """
@@ -139,3 +141,66 @@ def test_a_search_widens_the_integers_of_a_recursive_function():
     problem = Problem(0, lambda n: [n + 1 + factorial(n) % 101 % 2, n + 3] * (n < 25), lambda n: n >= 25)
     result = unmaze.count(problem, engine="native", workers=2)
     assert (result.count, result.fallback) == (unmaze.count(problem, engine="python").count, None)
+
+
+PURE = r"""
+import hashlib, json, re, statistics, unicodedata, zlib
+from fractions import Fraction
+PATTERN = re.compile(r"(?P<head>[ab])(c)?")
+search = PATTERN.search
+def parts(s):
+    found = re.split("b", s)
+    found.append("!")
+    return found
+"""
+
+
+def test_calls_back_into_python():
+    draw = random.Random(2)
+    rows = [("".join(draw.choices("abcÉ1 ", k=n % 7)), n - 9) for n in range(30)] * 2
+    check(
+        """hashlib.md5(("salt" + s).encode()).hexdigest()[:4]; re.sub("a+|é", str(n), s, flags=re.I | re.M);
+        [(m.start(), m["head"], m.groups()) for m in re.finditer(PATTERN, s)]; bool(search(s)); parts(s);
+        m.group(2, 0) if (m := re.match("(.)(.)", s)) else 0; zlib.crc32(bytes(s, "utf-16")[1:]);
+        json.dumps({s: [n, None]}, indent=1); statistics.fmean(k * n for k in range(len(s) + 1));
+        Fraction(n, 4) + 1 < len(s); unicodedata.normalize("NFD", s)""",
+        "s, n",
+        rows,
+        PURE,
+    )
+
+
+@pytest.mark.parametrize(
+    "call", ["re.sub('a', print, s)", "re.purge()", "hashlib.md5().update(s.encode())", "bytes({len(s), 8})"]
+)
+def test_what_may_have_an_effect_or_show_an_order_is_not_called_back(call):
+    with pytest.raises(NotCompiled):
+        check(call, "s", [("a",), ("bc",)], PURE)
+
+
+def test_a_new_kind_of_result_widens_the_program_and_an_error_is_pythons():
+    def moves(n):
+        text = "[1.5]" if n == 900 else "null" if n == 901 else "[" if n == 990 else str(n)
+        try:
+            return [n + 1 + (json.loads(text) == [1.5])] + [n + 60] * (n % 100 == 0)
+        except ValueError:
+            return [n + 2, n + 3]
+
+    problem = Problem(0, moves, lambda n: n >= 1000)
+    result = unmaze.count(problem, engine="native")
+    assert (result.count, result.engine) == (unmaze.count(problem, engine="python").count, "native")
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, TimeoutError])
+def test_a_signal_in_a_callback_is_heard(monkeypatch, error):
+    errors = [error]
+
+    class Interrupted(replies.Unpickler):
+        def load(self):
+            if errors:
+                raise errors.pop()
+            return super().load()
+
+    monkeypatch.setattr(replies, "Unpickler", Interrupted)
+    with pytest.raises(error):
+        check("re.escape(s)", "s", [("a",), ("bc",)], PURE)

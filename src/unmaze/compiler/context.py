@@ -32,6 +32,7 @@ class Why(Enum):
     DEPTH = "very deep recursion"
     CACHE = "a cached function with too many results"
     SHARED = "a deep copy, where one list or object is in two places of a value"
+    RESULT = "a call to Python that gives a new kind of value"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 
@@ -83,17 +84,21 @@ class Hopes:
     """The classes that the search makes instances of. Those of any other are older than it, and pooled."""
     numbered: set[Any] = field(default_factory=set)
     """Those among them whose instances are compared by identity."""
+    results: dict[Hashable, Kind] = field(default_factory=dict)
+    """What callbacks have been seen to give. They note it themselves."""
 
     def width(self, place: Place) -> int:
         return max(self.widths.get(scope, 1) for scope in scopes_of(place))
 
     def can_drop(self, doubt: Doubt) -> bool:
-        return doubt.why in (Why.LENGTH, Why.FRACTION) or (
+        return doubt.why in (Why.LENGTH, Why.RESULT, Why.FRACTION) or (
             doubt.why is Why.OVERFLOW and doubt.words < MOST_WORDS
         )
 
     def drop(self, doubt: Doubt, widest: int) -> None:
         """Compiling is slow, so the more often integers overflow, the more of them are made wider."""
+        if doubt.why is Why.RESULT:
+            return
         if doubt.why is Why.LENGTH:
             self.lengths_stay = False
             return
@@ -280,6 +285,14 @@ class Context(Code):
     def burn(self, steps: Operand = 1) -> None:
         self.fuel.value = left = self.fuel.value - steps
         self.guard(left >= 0, Why.FUEL)
+
+    @contextmanager
+    def allocating_to(self, end: Word) -> Iterator[None]:
+        before, self.arena_end = self.arena_end, end
+        try:
+            yield
+        finally:
+            self.arena_end = before
 
     def allocate(self, count: Operand, words_each: int = 1) -> Word:
         """Room in the arena, which the driver takes back when the node is done with."""

@@ -10,7 +10,7 @@ import os
 import threading
 import weakref
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -45,10 +45,12 @@ class Library:
                 raise NotCompiled(f"LLVM could not load the code ({fault})") from None
         # At exit the code stays, since a daemon thread may still be in it.
         weakref.finalize(self, linked.close).atexit = False
-        self.kept = module.kept
+        self.kept, self.meter = module.kept, module.meter
         self.functions = {name: ENTRY(linked[name]) for name in names}
 
     def call(self, name: str, registers: ctypes.Structure) -> int:
+        if self.meter:
+            return self.meter.run(partial(self.functions[name], ctypes.addressof(registers)))
         return int(self.functions[name](ctypes.addressof(registers)))
 
 

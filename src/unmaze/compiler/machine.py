@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NoReturn, TypeAlias
 
+from .meter import Meter
+
 Operand: TypeAlias = "Word | int"
 
 
@@ -186,6 +188,8 @@ class Module:
     """The addresses outside the module, by name, so that its text is the same in every process."""
     kept: list[object] = field(default_factory=list)
     """What must last as long as the code does."""
+    meter: Meter | None = None
+    """If it calls Python back."""
     has_coroutines: bool = False
     """Whether a word is used where only the order of events, and not the flow graph, says that it is set."""
 

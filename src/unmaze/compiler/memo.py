@@ -6,14 +6,17 @@ A memo is a hash trie: it never moves, and one atomic instruction adds an entry.
     heap     │ the bytes in use │ the entries of all memos, each followed by what it points to │
 """
 
+import gc
 import mmap
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 
 import numpy as np
 
 from .context import Context, Why
-from .kinds.base import NOTHING, Scalar, Value, load, split, store
+from .kinds.base import NOTHING, Scalar, Unsupported, Value, load, split, store
 from .kinds.comparisons import equal
+from .kinds.foreign import MATCH, Foreign
 from .kinds.lists import List
 from .kinds.strings import Str
 from .kinds.tables import Table, spread
@@ -24,11 +27,15 @@ from .machine import Word
 
 HEAP_BYTES = 1 << 29
 """The system gives pages only as they are touched."""
+SPARE_BYTES = 1 << 27
+"""For results that Python would not have kept. None is added once half of it is in use."""
 ROOT_BITS = 16
 DIGEST, KEY = 32, 40
 
 
-def remembered(code: Context, name: Hashable, key: Value, compute: Callable[[], Value]) -> Value:
+def remembered(
+    code: Context, name: Hashable, key: Value, compute: Callable[[], Value], may_forget: bool = False
+) -> Value:
     """The result for a key. Equal keys must have the same one, and nothing may change either."""
     knowledge = code.knowledge
     key = convert(code, key, knowledge.widen((name, "key"), key.kind.general(code.constants).given()))
@@ -51,7 +58,12 @@ def remembered(code: Context, name: Hashable, key: Value, compute: Callable[[], 
             descend(entry)
         result = compute()
         kind = knowledge.widen((name, "result"), result.kind.general(code.constants).given())
-        entry = in_heap(code, digest, record([key, convert(code, result, kind)]))
+        result, room = convert(code, result, kind), SPARE_BYTES if may_forget else HEAP_BYTES
+        heap = memory(code, ("heap", room), room)
+        if may_forget:
+            with code.when(code.emit(64, f"load atomic i64, {heap.pointer} monotonic, align 8") > room // 2):
+                merge.arrive(result)
+        entry = in_heap(code, heap, room, digest, record([key, result]))
         with code.loop() as linked:  # the place may have been taken meanwhile
             swap = code.emit(64, f"cmpxchg {link.value.pointer}, i64 0, {entry.typed} acq_rel acquire")
             other = code.emit(64, f"extractvalue {{i64, i1}} {swap}, 0")
@@ -61,7 +73,7 @@ def remembered(code: Context, name: Hashable, key: Value, compute: Callable[[], 
     return merge.value
 
 
-def in_heap(code: Context, digest: Word, pair: Value) -> Word:
+def in_heap(code: Context, heap: Word, room: int, digest: Word, pair: Value) -> Word:
     """A new entry. It is made twice: in the arena, to learn its size, and then in the heap."""
 
     def new_entry() -> Word:
@@ -70,33 +82,41 @@ def in_heap(code: Context, digest: Word, pair: Value) -> Word:
         store(code, deep_copy(code, pair), entry + KEY)
         return entry
 
-    heap, top, end = memory(code, "heap", HEAP_BYTES), code.top.value, code.arena_end
+    top = code.top.value
     new_entry()
     size = code.top.value - top
     used = code.emit(64, f"atomicrmw add {heap.pointer}, {size.typed} monotonic") + 8
-    code.guard(used + size <= HEAP_BYTES, Why.CACHE)
-    code.top.value, code.arena_end = heap + used, heap + used + size
-    try:
+    code.guard(used + size <= room, Why.CACHE)
+    code.top.value = heap + used
+    with code.allocating_to(heap + used + size):
         entry = new_entry()
-    finally:
-        code.arena_end = end
     code.top.value = top
     return entry
 
 
 def memory(code: Context, name: Hashable, size: int) -> Word:
     """Zeros, which last as long as the program does."""
-    block = code.knowledge.once(
-        (name, "memory"), lambda: np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
-    )
+    block = code.knowledge.once((name, "memory"), lambda: np.frombuffer(mapped(size), np.uint8))
     code.module.kept.append(block)
     return code.address(block.ctypes.data)
+
+
+def mapped(size: int) -> mmap.mmap:
+    for _ in range(2):
+        with suppress(OSError):
+            return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        gc.collect()  # earlier programs may still hold theirs
+    raise Unsupported("a cache, for which the system refuses the memory")
 
 
 def deep_copy(code: Context, value: Value) -> Value:
     kind = value.kind
     if isinstance(kind, Scalar) or kind == NOTHING:
         return value
+    if isinstance(kind, Foreign):
+        return kind.copy(code, value)
+    if kind == MATCH:
+        return Value(kind, deep_copy(code, Value(MATCH.contents, value.words)).words)
     if isinstance(kind, Union):
         return select(code, value, lambda case: convert(code, deep_copy(code, case), kind))
     if isinstance(kind, Record):

@@ -15,10 +15,9 @@ from .machine import Word
 
 
 class Pickler:
-    def __init__(self, code: Context) -> None:
-        self.code = code
-        self.cursor = code.cell(code.register("output").load())
-        self.end = code.register("output_end").load()
+    def __init__(self, code: Context, room: tuple[Word, Word] | None = None) -> None:
+        start, self.end = room or (code.register("output").load(), code.register("output_end").load())
+        self.code, self.cursor = code, code.cell(start)
 
     def dump(self, value: Value) -> None:
         value.kind.dump(self, value)

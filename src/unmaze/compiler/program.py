@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import NotCompiled
 from ..problem import Move
+from ..runtime.search import Notes
 from . import library  # noqa: F401  (it fills the table of implementations)
 from .constants import Constants, Image, Words
 from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Why
@@ -265,6 +266,14 @@ class Program:
             words = image.encode(self.kinds[name], values)
             self.index(image)
         return image, np.ascontiguousarray(words)
+
+    def review(self, notes: Notes) -> None:
+        """Say if most of the work is in callbacks, and give up if nearly all is."""
+        if meter := self.library.meter:
+            if not notes.fallback or notes.fallback.startswith(meter.reason):
+                notes.fallback = meter.fallback
+            if not meter.is_worth_it:
+                raise NotCompiled(meter.fallback)
 
     def doubt(self, status: int) -> Doubt:
         return self.doubts[~status]

@@ -41,7 +41,8 @@ from ..library import enums, objects
 from ..memo import remembered
 from ..scopes import Scope, names_in, scope_of
 from ..source import Definition, definition
-from . import recursion, statements
+from . import pure, recursion, statements
+from .callbacks import unfit
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
 from .operators import BINARY_NAMES
@@ -148,7 +149,7 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
         owner, ModuleType | type | None
     ):
         method = getattr(type(owner), function.__name__, None)  # as in `cat = "".join`
-        if hasattr(method, "__objclass__") and method.__get__(owner) == function:  # type: ignore[union-attr]
+        if hasattr(method, "__objclass__") and method.__get__(owner, type(owner)) == function:  # type: ignore[union-attr]
             return code.call(method, known(owner), *arguments, **keywords)
     cls = getattr(function, "__objclass__", object)
     is_inherited = cls is not object and arguments and is_users_class(arguments[0].type)
@@ -158,9 +159,25 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
         and whole.kind.builtin
     ):
         return objects.call_inherited(code, function, whole, arguments[1:], keywords)
+    if not pure.is_allowed(function):
+        return call_implementation(code, function, name, arguments, keywords)
+    given, is_lacking = [*arguments, *keywords.values()], (code.place, function, "is called back")
+    if function not in IMPLEMENTATIONS or pure.has_foreign(given) or code.knowledge.holds(is_lacking):
+        return pure.call(code, function, arguments, keywords)
+    try:
+        return call_implementation(code, function, name, arguments, keywords)
+    except Unsupported:
+        if not code.knowledge.stale and not any(unfit(code, value) for value in given):
+            code.knowledge.learn(is_lacking)
+        raise
+
+
+def call_implementation(
+    code: Context, function: Any, name: str, arguments: Sequence[Value], keywords: Keywords
+) -> Value:
     if function not in IMPLEMENTATIONS:
         raise Unsupported("a side effect: a call to print" if function is print else f"a call to {name}")
-    if cls is object:
+    if (cls := getattr(function, "__objclass__", object)) is object:
         return code.call(IMPLEMENTATIONS[function], *arguments, **keywords)
 
     def call_method(receiver: Value) -> Value:

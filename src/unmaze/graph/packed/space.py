@@ -275,6 +275,7 @@ class PackedSpace(Space):
         self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
     ) -> Work[tuple[int, list[Edges]]]:
         mode, room, store = EXPAND_BACKWARD if is_backward else EXPAND, self.full - len(self), self.store
+        store.program.review(self.notes)
         if self.options.workers > 1 and len(numbers) >= SHARED_FROM and room > 1 << 20:
             status, reached, batches = self.expand_on_threads(mode, numbers, edges_from)
         else:
@@ -361,6 +362,7 @@ class PackedSpace(Space):
             for column in self.columns:
                 if column.grows:
                     column.reserve(column.burst * (STEP_BUDGET + store.capacity + STEP_BATCH))
+            store.program.review(self.notes)
             registers = store.workspace().registers
             registers.size, registers.full, registers.budget = store.size, self.full, STEP_BUDGET
             registers.most, registers.given, registers.batch = UNLIMITED, 0, batch

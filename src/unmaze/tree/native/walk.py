@@ -131,6 +131,7 @@ class NativeWalk(Walk):
         elif self.helper:
             self.help(self.helper, budget)
         elif not self.done and self.has_taken_numbers():
+            self.stack.code.program.review(self.tree.notes)
             status, registers = self.run(budget), self.stack.registers
             self.nodes += registers.nodes
             self.found += registers.found

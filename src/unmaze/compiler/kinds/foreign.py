@@ -1,0 +1,109 @@
+"""What Python gives, when it is called back, besides plain data."""
+
+import operator
+import pickle
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ..constants import Constants, Image, Words, surveys
+from ..context import Context, Why
+from ..machine import Word
+from ..pickling import Pickler
+from .base import Consumer, Kind, Relation, Value, primitive
+from .integers import INT, number
+from .strings import STR
+from .tuples import Array, Record
+
+FOREIGN = bytes, Fraction, re.Pattern
+
+
+@dataclass(frozen=True)
+class Foreign(Kind):
+    """An object that never changes, and that only Python can work on.
+
+    │ address │ length │, of the pickle opcodes that make it.
+    """
+
+    type: Any = bytes
+    size = 2
+    can_be_stored = True
+
+    def ask(self, code: Context, function: Callable[..., Any], *arguments: Value) -> Value:
+        from ..lowering.callbacks import call_back
+
+        if self.type not in (bytes, Fraction):
+            self.refuse("this use of {}")
+        return call_back(code, function, arguments, {})
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.ask(code, bool, value).truth(code)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        return self.ask(code, operator.eq, value, other).truth(code)
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        return self.ask(code, relation, value, other).truth(code)
+
+    def length(self, code: Context, value: Value) -> Word:
+        return number(code, self.ask(code, len, value))
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        return self.ask(code, list, value)
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        self.start_loop(code, value).each(code, consume)
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        pickles = [*map(opcodes, values)]
+        lengths, whole = np.array([*map(len, pickles)]), b"".join(pickles)
+        start = image.block(np.frombuffer(whole + bytes(-len(whole) % 8), np.int64))
+        return np.column_stack([start + lengths.cumsum() - lengths, lengths])
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        code, (address, length) = pickler.code, value.words
+        code.guard(pickler.cursor.value + length <= pickler.end, Why.ROOM)
+        code.move(pickler.cursor.value, address, length)
+        pickler.cursor.value += length
+
+    def copy(self, code: Context, value: Value) -> Value:
+        address, length = value.words
+        copy = code.allocate(length + 7 >> 3)
+        code.move(copy, address, length)
+        return Value(self, [copy, length])
+
+
+def opcodes(value: Any) -> bytes:
+    """Without the header and the STOP. This protocol has no frames, and numbers its memo explicitly."""
+    return pickle.dumps(value, 3)[2:-1]
+
+
+@surveys(*FOREIGN)
+def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
+    return Foreign(type(values[0]))
+
+
+@dataclass(frozen=True)
+class Match(Kind):
+    """A match in a string, which has the words of its `contents`."""
+
+    type = re.Match
+    can_be_stored = True
+    contents = Record((STR, Array(Record((INT, INT))), Array(Record((STR, INT)))))
+    """The string, the span of each group, and the names of groups with their numbers."""
+    size = contents.size
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return code.test(True)
+
+
+MATCH = Match()
+
+
+@primitive()
+def contents(code: Context, match: Value, /) -> Value:
+    return Value(MATCH.contents, match.words) if match.kind == MATCH else match.kind.refuse("a method of {}")

@@ -1,0 +1,148 @@
+"""The functions of Python's own that are known to change nothing, and so may be called back. No other is."""
+
+import hashlib
+import math
+import re
+import sys
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+from types import FunctionType
+from typing import Any
+
+from ..context import Context
+from ..kinds.base import UNKNOWN, Keywords, Kind, Unsupported, Value, join
+from ..kinds.foreign import MATCH, Foreign
+from ..kinds.iterators import Iterator
+from ..kinds.known import known
+from ..kinds.lists import List
+from ..kinds.mutable import Mutable
+from ..kinds.none import NoneKind
+from ..kinds.strings import STR
+from ..kinds.tuples import Array
+from .callbacks import EXAMPLES, by_position, call_back, is_shared, pickled_call, unfit
+from .folding import is_too_long
+
+IN_MODULES = {
+    "base64": "b16decode b16encode b32decode b32encode b64decode b64encode",
+    "binascii": "crc32 hexlify unhexlify",
+    "fnmatch": "fnmatchcase",
+    "json": "dumps loads",
+    "re": "compile escape findall finditer fullmatch match prefixmatch search split sub subn",
+    "statistics": "fmean geometric_mean harmonic_mean mean median median_high median_low mode multimode "
+    "pstdev pvariance quantiles stdev variance",
+    "string": "capwords",
+    "unicodedata": "category combining decimal digit east_asian_width lookup name normalize numeric",
+    "zlib": "adler32 compress crc32 decompress",
+}
+"""By name, so that a module which nobody uses is not imported."""
+BUILTINS = abs, ascii, bin, bytes, complex, divmod, float, format, hex, int, oct, pow, repr, round, str
+HASHES = {hashlib.new, *(getattr(hashlib, name) for name in hashlib.algorithms_guaranteed)}
+OPERATORS = "add sub mul truediv floordiv mod divmod pow"
+SPECIAL = {f"__{way}{name}__" for name in OPERATORS.split() for way in ("", "r")}
+SPECIAL |= {
+    f"__{name}__" for name in ["neg", "pos", "abs", "getitem", "contains", "floor", "ceil", "trunc", "round"]
+}
+CODE_POINTS = {"utf-8": 0xD800, "utf8": 0xD800, "ascii": 0x80}
+"""Below these, an encoding cannot fail."""
+MAYBE_MATCH = join(MATCH, NoneKind())
+LIKELY = dict.fromkeys(["match", "prefixmatch", "fullmatch", "search"], MAYBE_MATCH)
+"""An example would hardly match."""
+
+
+@cache
+def always_there() -> set[Any]:
+    functions = {*BUILTINS, *HASHES, *filter(callable, vars(math).values()), Fraction, re.RegexFlag.__or__}
+    functions |= {str.__mod__, vars(Fraction)["numerator"].fget, vars(Fraction)["denominator"].fget}
+    for cls in int, float, complex, str, bytes, Fraction, re.Pattern:
+        special = SPECIAL if cls in (bytes, Fraction) else ()
+        methods = (getattr(cls, name) for name in vars(cls) if name in special or not name.startswith("_"))
+        functions |= {*filter(callable, methods)}
+    return functions - {re.Pattern.scanner, math.__loader__}  # type: ignore[attr-defined]
+
+
+def is_allowed(function: Any) -> bool:
+    name = getattr(function, "__name__", None)
+    if name in ("digest", "hexdigest"):
+        return getattr(function, "__objclass__", None) in EXAMPLES
+    return function in always_there() or any(
+        name in names.split() and getattr(sys.modules.get(module), str(name), None) is function
+        for module, names in IN_MODULES.items()
+    )
+
+
+def has_foreign(values: Sequence[Value]) -> bool:
+    return any(
+        isinstance(kind, Foreign) or kind.type in (bytes, Fraction)
+        for value in values
+        for kind in value.kind.members
+    )
+
+
+def call(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    name = function.__name__
+    if function in (bytes, bytes.join) or is_in(function, "statistics"):  # these read an iterator to its end
+        arguments = [code.call(list, a) if isinstance(a.kind, Iterator) else a for a in arguments]
+    given = [*arguments, *keywords.values()]
+    for value in given:
+        if strange := unfit(code, value):
+            strange.refuse(f"a call to {name} with {{}}")
+    if is_in(function, "statistics") and any(has_inner_lists(code, value) for value in given):
+        raise Unsupported(f"a call to {name} that might give a part of its argument")
+    if function in HASHES:
+        return new_hash(code, by_position(function, [*keywords]), given, len(arguments))
+    if result := settled(code, by_position(function, [*keywords]), given):
+        return result
+    if function is str.encode and len(arguments) in (1, 2) and not keywords and arguments[0].type is str:
+        encoding = arguments[1].constant if arguments[1:] else "utf-8"
+        if limit := type(encoding) is str and CODE_POINTS.get(encoding.lower()):
+            arguments[0].each(code, lambda letter: code.guard(letter.word < limit))
+            return pickled_call(code, function, arguments, Foreign(bytes))
+    is_regular = is_in(function, "re") or getattr(function, "__objclass__", None) is re.Pattern
+    if is_regular and name == "finditer":
+        return code.call(iter, call_back(code, in_full(function), arguments, keywords, Array(MATCH)))
+    return call_back(code, function, arguments, keywords, likely(name, given) if is_regular else None)
+
+
+def is_in(function: Any, module: str) -> bool:
+    return isinstance(function, FunctionType) and function.__module__ == module
+
+
+def has_inner_lists(code: Context, value: Value) -> bool:
+    return any(isinstance(kind, Mutable) for kind in value.kind.general(code.constants).within[1:])
+
+
+def likely(name: str, given: Sequence[Value]) -> Kind | None:
+    if name != "findall" or not given or type(pattern := given[0].constant) not in (str, re.Pattern):
+        return LIKELY.get(name)
+    return List(list, STR if str(getattr(pattern, "pattern", pattern)).count("(") < 2 else Array(STR))
+
+
+@cache
+def in_full(function: Any) -> Any:
+    return lambda *arguments, **keywords: tuple(function(*arguments, **keywords))
+
+
+def settled(code: Context, function: Any, given: Sequence[Value]) -> Value | None:
+    """The result, if it can be had now, as that of `re.compile` often can."""
+    values = [value.constant for value in given]
+    if not all(map(is_shared, values)) or is_too_long(function, values):
+        return None
+    try:
+        result = function(*values)
+    except Exception:
+        code.give_back()
+    return known(result) if is_shared(result) else None
+
+
+def new_hash(code: Context, function: Any, given: Sequence[Value], positional: int) -> Value:
+    """It cannot fail for some data and not for other, so it is put off until its digest is asked for."""
+    unknown = [at for at, value in enumerate(given) if value.constant is UNKNOWN]
+    if any(given[at].type is not bytes or at != positional - 1 for at in unknown):
+        raise Unsupported("a hash of anything but bytes, or with options that vary")
+    try:
+        made = function(*(b"" if value.constant is UNKNOWN else value.constant for value in given))
+    except Exception:
+        code.give_back()
+    EXAMPLES.setdefault(type(made), made)
+    return pickled_call(code, function, given, Foreign(type(made)))
