@@ -17,10 +17,11 @@ import math
 import random
 import re  # noqa: F401  (for the cases)
 import warnings
-from collections import Counter, OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict, deque  # noqa: F401  (the cases use it)
 from collections.abc import Iterator, MappingView
 from contextlib import suppress
 from fractions import Fraction
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ from unmaze.compiler.kinds.unions import cases
 from unmaze.compiler.pickling import Pickler
 from unmaze.compiler.program import Program, Transfer
 from unmaze.errors import NotCompiled
-from unmaze.search.net import is_same
+from unmaze.search.net import is_copy
 
 
 class Point(NamedTuple):
@@ -56,6 +57,76 @@ class Thing:
 
     def __deepcopy__(self, memo):
         return self
+
+
+class Keys(enum.Flag):
+    A, B = 1, 2
+
+
+class Side(enum.StrEnum):
+    NONE, LEFT = "", "a"
+
+
+@dataclass(frozen=True, order=True)
+class Cell:
+    x: int
+    note: str = field(default="", compare=False)
+
+
+@dataclass
+class Bag:
+    """A container by its special methods."""
+
+    items: list
+
+    def __len__(self):
+        return len(self.items)
+
+    def __getitem__(self, at):
+        return self.items[at]
+
+    def __setitem__(self, at, item):
+        self.items[at] = item
+
+
+class Row(tuple):
+    pass
+
+
+class Stack(list):
+    pass
+
+
+class Board(dict):
+    def __missing__(self, key):
+        return 5
+
+
+class Group(frozenset):
+    pass
+
+
+def contrary(base):
+    """A subclass whose special methods tell another story than its contents do."""
+    methods = {
+        "__len__": lambda self: 1,
+        "__iter__": lambda self: iter((2, 0)),
+        "__getitem__": lambda self, at: (4, 5)[at],
+        "__contains__": lambda self, item: item == 3,
+        "__eq__": lambda self, other: isinstance(other, int),
+        "__lt__": lambda self, other: True,
+        "__hash__": lambda self: 1,
+        "__radd__": lambda self, other: 6,
+        "__mul__": lambda self, other: 7,
+        "__str__": lambda self: "8",
+        "__deepcopy__": lambda self, memo: self,
+    }
+    return type(f"Contrary{base.__name__.title()}", (base,), methods)
+
+
+ContraryTuple, ContraryList, ContraryDict, ContraryInt, ContraryStr = map(
+    contrary, (tuple, list, dict, int, str)
+)
 
 
 class Kind(NamedTuple):
@@ -106,7 +177,24 @@ KINDS = {
     "function": Kind([abs, bool]),
     "enum": Kind([*Colour]),
     "IntEnum": Kind([*Level]),
+    "Flag": Kind([Keys(0), Keys.A, Keys(3)]),
+    "StrEnum": Kind([*Side]),
     "object": Kind([Thing(0), Thing(1)]),
+    "dataclass": Kind([0, 1, -2], "Cell({}, 'a')"),
+    "given dataclass": Kind([Cell(0), Cell(1), Cell(1, "b")]),
+    "container": Kind([(), (1,), (3, 0, 2)], "Bag(list({}))"),
+    "deque": Kind([(), (1,), (3, -1, 2, 3)], "deque({})"),
+    "new Counter": Kind([{}, {1: 2, 0: 0}, {1: 3, 2: -1}], "Counter({})"),
+    "new defaultdict": Kind([{}, {1: 2, 0: 3}], "defaultdict(int, {})"),
+    "tuple subclass": Kind([(), (0, 1), (3, -1, 2)], "Row({})"),
+    "list subclass": Kind([(), (0, 1), (3, -1, 2)], "Stack({})"),
+    "dict subclass": Kind([{}, {1: 2, 0: 1}], "Board({})"),
+    "frozenset subclass": Kind([(), (0, 1)], "Group({})"),
+    "contrary tuple": Kind([(), (0, 1)], "ContraryTuple({})"),
+    "contrary list": Kind([(), (0, 1)], "ContraryList({})"),
+    "contrary dict": Kind([{}, {1: 2, 0: 1}], "ContraryDict({})"),
+    "contrary int": Kind([ContraryInt(0), ContraryInt(2)]),
+    "contrary str": Kind([ContraryStr(""), ContraryStr("a")]),
 }
 USUAL = ["int", "str", "tuple", "none", "bool"]
 """Where there are too many operands to try every kind in each place."""
@@ -202,7 +290,7 @@ def check(function, rows, widenings=1):
             expected = function(*copy.deepcopy(row))
         except Exception as error:
             expected = error
-        assert is_same(expected, got), f"on {row!r} Python gives {expected!r}, and compiled code {got!r}"
+        assert is_copy(expected, got), f"on {row!r} Python gives {expected!r}, and compiled code {got!r}"
     return COMPILED if answered else GIVEN_BACK, "always" if len(answered) in (0, len(rows)) else "in part"
 
 
