@@ -20,8 +20,8 @@ import warnings
 from collections import Counter, OrderedDict, defaultdict, deque  # noqa: F401  (the cases use it)
 from collections.abc import Iterator, MappingView
 from contextlib import suppress
-from fractions import Fraction
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 

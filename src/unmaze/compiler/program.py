@@ -3,7 +3,7 @@
 import ast
 import ctypes
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain
@@ -44,7 +44,7 @@ class Functions:
     """The user's functions as a driver sees them: each call writes one out."""
 
     def __init__(self, draft: Draft, examples: Examples) -> None:
-        self.draft, self.knowledge, self.example = draft, draft.knowledge, examples["state"][0]
+        self.draft, self.knowledge, self.examples = draft, draft.knowledge, examples["state"]
         for name, values in examples.items():
             self.knowledge.widen(name, self.knowledge.constants.kind_of(values).parts[0].given())
         self.state = self.knowledge.kinds["state"]
@@ -88,16 +88,19 @@ class Functions:
             guard_unshared(code, value)
         return convert(code, value, kind)
 
-    def shaped(self, code: Context, state: Value, example: Any = ...) -> Value:
-        """The state, guarded to have sequences as long as the start's, so that loops over them unroll."""
-        example = self.example if example is ... else example
+    def shaped(self, code: Context, state: Value, examples: Sequence[Any] = ()) -> Value:
+        """The state, guarded to keep the lengths that all the examples have, so that loops unroll."""
+        examples = examples or self.examples
         if not self.knowledge.hopes.lengths_stay:
             return state
         if isinstance(state.kind, Record):
-            return record((self.shaped(code, *pair) for pair in zip(split(state), example)), state.type)
-        if isinstance(state.kind, Array | Str) and 1 < len(example) <= LONGEST_UNROLLED:
-            code.guard(state.words[1].equals(len(example)), Why.LENGTH)
-            return Value(state.kind, [state.word, code.word(len(example))])
+            columns = zip(split(state), zip(*examples))
+            return record((self.shaped(code, *column) for column in columns), state.type)
+        if isinstance(state.kind, Array | Str):
+            length, *others = {*map(len, examples)}
+            if not others and 1 < length <= LONGEST_UNROLLED:
+                code.guard(state.words[1].equals(length), Why.LENGTH)
+                return Value(state.kind, [state.word, code.word(length)])
         return state
 
 

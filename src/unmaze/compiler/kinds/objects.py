@@ -52,7 +52,7 @@ class Object(Kind):
     def truth(self, code: Context, value: Value) -> Word:
         if method := self.method("__bool__"):
             return self.as_test(code, code.call(method, value))
-        if self.method("__len__"):
+        if self.method("__len__") and self.builtin not in (int, float):
             return self.length(code, value) > 0
         return self.contents(code, value).truth(code) if self.builtin else code.test(True)
 

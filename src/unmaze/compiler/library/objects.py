@@ -24,6 +24,8 @@ from ..lowering.attributes import Super, assign, assign_plainly, attribute, attr
 from ..lowering.signatures import Signature
 
 CHANGEABLE = (list, set, dict, defaultdict)
+MAY_GIVE_ITSELF = ("format", "format_map", "__mod__", "partition", "rpartition")
+"""Methods of `str` whose results may keep a subclass."""
 RELATIONS = {name: relation for relation, name in SPECIAL.items()}
 
 
@@ -59,7 +61,8 @@ def blank(code: Context, cls: Value, /) -> Value:
 
 def extended(base: Any, code: Context, cls: Value, /, *arguments: Value, **keywords: Value) -> Value:
     """The `__new__` of a built-in. That of one which can change leaves its arguments to `__init__`."""
-    base = defaultdict if base is dict and issubclass(cls.constant, defaultdict) else base
+    is_defaultdict = base is dict and isinstance(cls.constant, type) and issubclass(cls.constant, defaultdict)
+    base = defaultdict if is_defaultdict else base
     contents = code.call(base) if base in CHANGEABLE else code.call(base, *arguments, **keywords)
     if (chosen := chosen_class(code, cls, base)) is base:
         return contents
@@ -105,6 +108,8 @@ def call_inherited(
         kind.refuse(f"{name} on {{}}")
     if name == "__getitem__" and kind.builtin is defaultdict and kind.method("__setitem__"):
         kind.refuse("an item of {}, which has a __setitem__")
+    if base is str and name in MAY_GIVE_ITSELF:
+        kind.refuse(f"{name} on {{}}")
     if name in ("copy", "__or__", "__ror__") and base is dict and kind.method("__iter__"):
         kind.refuse(f"{name} on {{}}")
     if name.startswith("__") and not name.endswith(("item__", "contains__")):
