@@ -12,6 +12,9 @@ from .meter import Meter
 
 Operand: TypeAlias = "Word | int"
 
+LOOP_HINT = '!0 = distinct !{!0, !{!"llvm.loop.unroll.runtime.disable"}}'
+"""Loops are short, so unrolling one whose length is not known only takes time."""
+
 
 class Dead(Exception):
     """Control cannot reach this point. Writing goes on at the end of the nearest block."""
@@ -195,7 +198,7 @@ class Module:
 
     def __str__(self) -> str:
         outside = [f"@{name} = external global i8" for name in self.symbols.values()]
-        return "\n".join([*outside, *self.declarations.values(), *map(str, self.functions)])
+        return "\n".join([*outside, *self.declarations.values(), *map(str, self.functions), LOOP_HINT])
 
 
 class Code:
@@ -304,9 +307,9 @@ class Code:
         self.blocks.append(Label(self.name()))
         return self.blocks[-1]
 
-    def jump(self, label: Label) -> NoReturn:
+    def jump(self, label: Label, hint: str = "") -> NoReturn:
         label.reached = True
-        self.write(f"br label {label.name}")
+        self.write(f"br label {label.name}{hint}")
         raise Dead
 
     def fork(self, test: Word, label: Label, is_rare: bool = False) -> None:
@@ -357,7 +360,7 @@ class Code:
                 yield end
             finally:
                 self.loops = outer
-            self.jump(again)
+            self.jump(again, ", !llvm.loop !0")
 
     @contextmanager
     def counting(self, stop: Word, start: Operand = 0) -> Iterator[Word]:
