@@ -36,12 +36,12 @@ from .search.engines import (
     job_for,
     on_graph,
     path_counting,
-    stream,
     whole_tree,
 )
 from .search.heuristic import Heuristic, require_admissible
 from .search.labels import labels_down, real_path, route_along
 from .search.puzzle import Puzzle, tuned
+from .search.streaming import stream
 from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, events
 from .tree.best import Objective, Record
 from .tree.counts import Grouping, Groups
@@ -72,7 +72,7 @@ def first(problem: Problem, **options: Unpack[Keywords]) -> First:
 def solutions(problem: Problem, **options: Unpack[Keywords]) -> Iterator[State]:
     """Every solution, found by backtracking as the caller asks for them."""
     _require_tree("solutions", problem)
-    return stream(backtracking(problem, "all", Options.of("solutions", options)), isinstance(problem, Puzzle))
+    return stream(backtracking(problem, "all", Options.of("solutions", options)), problem)
 
 
 @overload

@@ -11,8 +11,8 @@ from ..errors import InputError, plural
 from ..problem import Problem, State
 from ..results import Result
 from ..runtime.options import Options
-from ..search.engines import backtracking, stream
-from ..search.puzzle import Puzzle
+from ..search.engines import backtracking
+from ..search.streaming import stream
 from ..views.text import estimate_table, statistics
 from .output import DONE, NONE, Output
 
@@ -46,7 +46,7 @@ def list_all(
     run = backtracking(problem, "all", Options.of("list", options))
     listed, firsts = 0, []
     with output.watching(problem, "backtrack", options):
-        for listed, solution in enumerate(islice(stream(run, isinstance(problem, Puzzle)), limit), 1):
+        for listed, solution in enumerate(islice(stream(run, problem), limit), 1):
             if listed <= MOST_PICTURED and output.page:
                 firsts.append(solution)
             if output.as_json:

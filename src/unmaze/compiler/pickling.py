@@ -13,6 +13,8 @@ from .context import Context, Why
 from .kinds.base import Value
 from .machine import Word
 
+BREAK = pickle.LIST + pickle.STOP + pickle.MARK
+
 
 class Pickler:
     def __init__(self, code: Context, room: tuple[Word, Word] | None = None) -> None:
@@ -49,9 +51,10 @@ class Pickler:
 
 class Unpickler(pickle.Unpickler):
     def __init__(self, values: bytes, objects: list[Any]) -> None:
-        """`load()` gives a list of the values."""
+        """`load()` gives a list of the values, up to the next `BREAK`."""
         self.objects = objects
-        super().__init__(io.BytesIO(pickle.MARK + values + pickle.LIST + pickle.STOP))
+        # Of a file that cannot `peek`, `pickle` calls `read` for every opcode.
+        super().__init__(io.BufferedReader(io.BytesIO(pickle.MARK + values + BREAK)))
 
     @property
     def persistent_load(self) -> Callable[[int], Any]:

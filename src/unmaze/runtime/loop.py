@@ -1,6 +1,7 @@
 """The one loop: it gives every search its choice of engine, its limits, its clock and its watchers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import inf
 from time import perf_counter
 from typing import Any, Generic, Protocol, Self, TypeVar
@@ -77,16 +78,25 @@ class Run(Generic[S]):
         self.deadline += perf_counter() - began  # compiling is not searching
         return self.fallback is None
 
+    def fall_back(self, reason: str) -> None:
+        self.fallback = self.fallback or reason
+        self.start(self.make(False, self.search))
+
     def step(self) -> None:
         """Advance the search by a moment's work. It may be another search afterwards."""
+        with self.stepping() as room:
+            self.search.advance(room)
+
+    @contextmanager
+    def stepping(self) -> Iterator[int]:
+        """Around a moment's work, which is told how many nodes the limits allow."""
         try:
             room = self.room()
             began = perf_counter()
-            self.search.advance(room)
+            yield room
         except NotCompiled as why:
             if not (isinstance(why, Outgrown) and self.go_native()):
-                self.fallback = self.fallback or str(why)
-                self.start(self.make(False, self.search))
+                self.fall_back(str(why))
             return
         except Exception as error:
             if not (limit := self.watch.limit_behind(error)):

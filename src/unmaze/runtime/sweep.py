@@ -8,6 +8,7 @@ solutions, run a user's code or raise, and only on the caller's thread. So order
 import threading
 from abc import abstractmethod
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from time import perf_counter
@@ -82,6 +83,11 @@ class Solutions:
             self.count += len(batch)
         return self
 
+    def pop(self) -> Any:
+        """The first batch."""
+        self.count -= len(self.batches[0])
+        return self.batches.pop(0)
+
     def __len__(self) -> int:
         return self.count
 
@@ -116,7 +122,7 @@ class Sweep(TreeSearch):
         self.solutions = Solutions()
         self.path: list[State] | None = None
         self.turn = threading.Condition()
-        self.rounds = self.idle = 0
+        self.crew, self.rounds, self.idle = 1, 0, 0
         self.has_advanced = self.halted = False
 
     def advance(self, room: int) -> None:
@@ -128,6 +134,17 @@ class Sweep(TreeSearch):
                 return  # so that the caller has the last solutions, and the checkpoint, before the stop
         if not self.pieces:
             self.conclude()
+
+    @contextmanager
+    def lending(self) -> Iterator[Walk]:
+        """The first piece's walk, for the caller to advance itself."""
+        piece = self.pieces[0]
+        piece.walk = piece.walk or self.job.open(piece.task)
+        try:
+            yield piece.walk
+        finally:
+            with self.turn:
+                self.put_back(piece)
 
     def work_round(self, room: int) -> None:
         """The first rounds are short and alone, so that a small search starts no thread."""

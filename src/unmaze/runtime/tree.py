@@ -25,6 +25,8 @@ Want: TypeAlias = Literal["count", "all", "first"]
 
 CHILDREN = "children"
 """The scheme in which a path is indices into what `moves` gives, and every goal counts."""
+AT_ONCE = 64
+"""Solutions that become objects together. Many more would keep the garbage collector busy."""
 
 
 class Task(NamedTuple):

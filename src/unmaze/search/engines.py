@@ -1,10 +1,9 @@
 """Which search answers a question: a puzzle's own, or the general one; interpreted, or native."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import Any, TypeVar
 
 from ..errors import InputError, quoted
@@ -12,11 +11,11 @@ from ..graph.breadth import Breadth, Layers, Question
 from ..graph.dag import AllPaths
 from ..graph.plain import PlainSpace
 from ..graph.space import Space
-from ..problem import Problem, State
+from ..problem import Problem
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from ..runtime.search import Notes, Search
-from ..runtime.sweep import Solutions, Sweep, Tally, TreeSearch
+from ..runtime.sweep import Sweep, Tally, TreeSearch
 from ..runtime.tree import CHILDREN, Job, Path, Task, Want
 from ..tree.backtrack import Aim, Tree, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
@@ -93,7 +92,8 @@ def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
         if not (roots := before.frontier()):
             return before
         job = general_job(replace(tree, roots=roots, notes=Notes()), options, native, before)
-        sweep = Sweep(job, want, options.workers, Tally(job.scheme, job.tasks, before.total, before.cut))
+        given = before.total - len(before.solutions) - sum(len(piece.solutions) for piece in before.pieces)
+        sweep = Sweep(job, want, options.workers, Tally(job.scheme, job.tasks, given, before.cut))
         sweep.nodes = before.nodes
         return sweep
 
@@ -187,19 +187,3 @@ def census(problem: Problem, options: Options) -> Run[Layers]:
 
     own = tuned(problem, "explore", options)
     return Run(options, make, own.is_large)
-
-
-def stream(run: Run[Sweep], starts_again: bool = True) -> Generator[State, None, None]:
-    """The solutions of a run, which searches only while the next one is waited for."""
-    sweep, given, repeats = run.search, 0, 0
-    with run:
-        while not sweep.done:
-            run.step()
-            if run.search is not sweep:  # a puzzle's compiled code goes through the same solutions again
-                sweep, repeats = run.search, given * starts_again
-            batch, sweep.solutions = sweep.solutions, Solutions()
-            if len(batch) > repeats:
-                given += len(batch) - repeats
-                run.progress.close()  # the caller may print, or never come back
-                yield from islice(batch, repeats, None)
-            repeats = max(0, repeats - len(batch))

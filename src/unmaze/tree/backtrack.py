@@ -1,7 +1,7 @@
 """Backtracking in the interpreter: the plain method, and the reference for every kernel."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -137,6 +137,36 @@ class Backtrack(Walk):
         finally:
             self.nodes += visited
             self.found += 0 if self.tree.aim else found
+
+    def stream(self, budget: int) -> Iterator[State]:
+        """`advance`, giving each solution as it is found. No code of the user's runs ahead of the reader."""
+        moves, goal, stack, safe_depth = self.tree.problem.moves, self.examiner(), self.stack, self.safe_depth
+        todo = stack[-1][2]
+        visited = found = 0
+        self.sample(state_of(todo[-1]))
+        try:
+            for visited in range(1, budget + 1):  # noqa: B007
+                state = todo.pop()
+                if type(state) is Move:
+                    state = state.state
+                if goal(state):
+                    if not found:
+                        self.sample(state)
+                    found += 1
+                    yield state
+                elif (children := [*moves(state)]) and (len(stack) <= safe_depth or self.may_go_deeper()):
+                    children.reverse()
+                    stack.append((state, len(children), children))
+                    todo = children
+                while not todo:
+                    stack.pop()
+                    if not stack:
+                        self.done = True
+                        return
+                    todo = stack[-1][2]
+        finally:
+            self.nodes += visited
+            self.found += found
 
     def sample(self, state: State) -> None:
         if len(self.samples) < MOST_SAMPLES:

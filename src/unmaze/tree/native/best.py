@@ -114,7 +114,7 @@ class NativeBranchAndBound(NativeWalk):
         status = (
             self.run_with_table(budget, kind.size) if self.tree.problem.key and kind else stack.run(budget)
         )
-        if path := [*stack.written()]:
+        if path := stack.path_to_record():
             found = Incumbent(stack.number("record", "score"), path)
             self.findings.offer(found)
             if status == BOUND_IS_WRONG:

@@ -11,6 +11,8 @@ roots.
 
 An aim may leave a `note` on a level's node. `dumped`, unless it is 0, is where that node's pickle ends in the
 output. `numbers` has a slot for each number that Python and the kernel share: │ is set │ words │.
+
+`presumed`, unless it is 0, is a doubt at which a node is not given back, but written out as a solution.
 """
 
 import ctypes
@@ -22,9 +24,11 @@ from ...compiler.context import NODE_FUEL, Context, Why
 from ...compiler.kinds.base import Relation, Value, load, store
 from ...compiler.kinds.comparisons import order
 from ...compiler.machine import Label, Word
-from ...compiler.pickling import Pickler
+from ...compiler.pickling import BREAK, Pickler
 from ...compiler.program import Functions
+from ...runtime.tree import AT_ONCE
 from ..backtrack import Tree
+from .memoizing import MemoizingPickler
 from .table import REGISTERS
 
 INDEX, COUNT, END, CHILDREN, ARENA, NOTE, DUMPED = range(LEVEL_WORDS := 7)
@@ -34,7 +38,7 @@ PAUSED, DONE, AT_GOAL, ENDLESS = 0, 1, 4, 5
 MOST_WRITTEN = 1 << 16
 NAMES = f"""
     arena arena_end children children_end levels levels_end output output_end numbers {REGISTERS} misfit
-    depth safe_depth deepest root_depths may_cut is_descending budget nodes found cut
+    depth safe_depth deepest root_depths may_cut is_descending budget nodes found cut presumed
 """
 
 
@@ -50,12 +54,18 @@ class Driver:
         self.code = code = Context(user.draft, "search", Registers)
         self.given = {name: code.register(name).load() for name in NAMES.split()}
         self.level = code.cell(self.given["levels"] + self.given["depth"] * STRIDE)
-        self.nodes, self.found, self.pickler = code.cell(), code.cell(), Pickler(code)
+        self.nodes, self.found = code.cell(), code.cell()
+        self.pickler = MemoizingPickler(code) if tree.want == "all" else Pickler(code)
         self.written = code.cell(self.pickler.cursor.value)
         self.is_descending = self.given["is_descending"].differs(0)
         """Whether it is on the way down to a task, through nodes that have been dealt with."""
-        with code.body():
-            self.search()
+        self.presumes = code.cell(code.test(False))
+        with code.loop() as ended:
+            with code.body():
+                self.search()
+            is_presumed = (code.status.value < 0) & code.status.value.equals(self.given["presumed"])
+            code.jump_if(~is_presumed if tree.want == "all" else code.test(True), ended)
+            self.presumes.value = code.test(True)
         depth = (self.level.value - self.given["levels"]).quotient(STRIDE)
         for name, word in ("depth", depth), ("nodes", self.nodes.value), ("found", self.found.value):
             code.register(name).store(word)
@@ -99,7 +109,12 @@ class Driver:
     @contextmanager
     def when_solution(self, state: Value) -> Iterator[None]:
         code, goal = self.code, self.tree.problem.goal
-        with code.when(self.user.test(code, goal, "goal", state) if goal else code.test(True)):
+        is_goal = code.cell(code.test(True))
+        if goal:
+            with code.when(~self.presumes.value):
+                is_goal.value = self.user.test(code, goal, "goal", state)
+        self.presumes.value = code.test(False)
+        with code.when(is_goal.value):
             yield
 
     def examine(self, state: Value, visited: Label) -> None:
@@ -109,6 +124,8 @@ class Driver:
                 self.code.stop(AT_GOAL)
             if self.tree.want == "all":
                 self.pickler.dump(state)
+                with self.code.when((self.found.value & AT_ONCE - 1).equals(AT_ONCE - 1)):
+                    self.pickler.put(BREAK)
                 self.written.value = self.pickler.cursor.value
             self.found.value += 1
             self.skip(visited)

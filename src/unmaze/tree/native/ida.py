@@ -69,6 +69,6 @@ class NativeBounded(NativeWalk):
         status = self.stack.run(budget)
         if (beyond := self.stack.number("beyond", "cost")) is not None:
             self.findings.note_beyond(beyond)
-        if path := [*self.stack.written()]:
+        if path := self.stack.path_to_record():
             self.findings.offer_path(path)
         return status

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from ...compiler.pickling import Unpickler
 from ...compiler.program import Program
 from ...problem import State
-from ...runtime.tree import Path, Root
+from ...runtime.tree import AT_ONCE, Path, Root
 from ..backtrack import Tree
 from .driver import (
     CHILDREN,
@@ -35,20 +37,20 @@ class Compiled:
 
 @dataclass
 class Pickled:
-    """States that become objects only as they are read.
-
-    Many at once would keep the garbage collector busy.
-    """
+    """States that become objects only as they are read."""
 
     program: Program
     data: bytes
     count: int
+    are_presumed: bool = False
+    """Whether some were given back, and are only likely to be goals."""
 
     def __len__(self) -> int:
         return self.count
 
     def __iter__(self) -> Iterator[State]:
-        return iter(self.program.unpickled(self.data) if self.data else ())
+        unpickler = Unpickler(self.data, self.program.constants.objects.values)
+        return chain.from_iterable(unpickler.load() for _ in range(0, self.count, AT_ONCE))
 
 
 class Stack:
@@ -99,10 +101,15 @@ class Stack:
             levels[registers.depth, INDEX] = 0
             registers.depth -= 1
 
-    def written(self) -> Pickled:
-        """By the last run: the solutions, or the path to a record."""
-        data = self.buffers["output"].view(np.uint8)[: self.registers.output - self.output]
-        return Pickled(self.code.program, data.tobytes(), self.registers.found)
+    def written(self) -> bytes:
+        """By the last run."""
+        return self.buffers["output"].view(np.uint8)[: self.registers.output - self.output].tobytes()
+
+    def solutions(self) -> Pickled:
+        return Pickled(self.code.program, self.written(), self.registers.found, self.registers.presumed != 0)
+
+    def path_to_record(self) -> list[State]:
+        return self.code.program.unpickled(self.written())
 
     def number(self, slot: str, name: str) -> Any:
         """What a slot holds, which is of the kind that has this name; or None."""

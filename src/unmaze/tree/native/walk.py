@@ -25,6 +25,8 @@ from .table import TABLE_IS_FULL, Table
 FIRST_ROOM = 1 << 19
 GIVING_BACK_COST = 200
 """To give a node back takes as long as so many do in the interpreter."""
+STREAMING_COST = 4000
+"""The same in `solutions`, where it also ends a step and waits for the reader."""
 
 
 def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
@@ -43,6 +45,10 @@ class Shared:
         self.examples = {"state": [tree.problem.start, *(root.state for root in tree.roots), *samples]}
         self.room, self.lock = FIRST_ROOM, threading.Lock()
         self.native_nodes = self.python_nodes = self.given_back = 0
+        self.inner_doubts: set[Doubt] = set()
+        """Those that have given back a node that was no goal."""
+        self.last_doubt: Doubt | None = None
+        self.presumed = 0
         self.code = self.compiled()
         if samples:
             self.compare(samples)
@@ -86,7 +92,8 @@ class Shared:
     @property
     def is_worth_it(self) -> bool:
         """If many nodes are given back, Python is quicker alone."""
-        return self.given_back < 200 + (self.native_nodes + self.python_nodes) // GIVING_BACK_COST
+        cost = STREAMING_COST if self.tree.want == "all" else GIVING_BACK_COST
+        return self.given_back < 200 + (self.native_nodes + self.python_nodes) // cost
 
 
 class NativeWalk(Walk):
@@ -101,7 +108,8 @@ class NativeWalk(Walk):
         self.above: Path = ()
         """The root of that subtree; or nothing, if the interpreter has the rest of the task."""
         self.helper_pace = Pace()
-        self.reason: str | None = None
+        self.doubt: Doubt
+        """Why it was given back."""
         self.fault: Exception | None = None
         """What the kernel has met, to be raised once all before it is done."""
         self.pending: Callable[[], object] | None = None
@@ -116,6 +124,7 @@ class NativeWalk(Walk):
         if not self.stack or (self.stack.code, self.stack.room) != (shared.code, shared.room):
             self.stack = Stack(shared.code, shared.room, self.tree)
         self.stack.open(first, self.task.stop)
+        self.stack.registers.presumed = 0  # a node on the way down is known not to be a goal
         owed, status = len(first) - 1, PAUSED
         while owed and status == PAUSED:
             status = self.stack.run(owed, is_descending=True)
@@ -140,9 +149,10 @@ class NativeWalk(Walk):
             self.act_on(status)
 
     def run(self, budget: int) -> int:
+        self.stack.registers.presumed = self.shared.presumed
         status = self.stack.run(budget)
         if self.tree.want == "all":
-            self.solutions = self.stack.written()
+            self.solutions = self.stack.solutions()
         return status
 
     def run_with_table(self, budget: int, payload: int) -> int:
@@ -218,8 +228,18 @@ class NativeWalk(Walk):
                 self.found + 1,
                 True,
             )
-        elif status < 0:
+        elif status < 0 and not self.presumes(status):
             self.resolve(self.stack.code.program.doubt(status))
+
+    def presumes(self, status: int) -> bool:
+        """If too many nodes are given back, and all are goals, the reader can confirm them in bulk."""
+        shared, doubt = self.shared, self.stack.code.program.doubt(status)
+        is_usual = doubt == shared.last_doubt and doubt not in shared.inner_doubts
+        is_resumable = self.tree.max_depth is None and self.stack.node() >= self.first
+        if self.tree.want != "all" or shared.is_worth_it or not (is_usual and is_resumable):
+            return False
+        shared.presumed, self.tree.notes.fallback = status, str(doubt)
+        return True
 
     def resolve(self, doubt: Doubt) -> None:
         """The reader of `solutions` may have changed a global, so no other code may go by these indices."""
@@ -241,11 +261,12 @@ class NativeWalk(Walk):
             shared.room = max(shared.room, stack.room * (4 if 16 * stack.room < shared.memory else 2))
             self.descend(first)
         else:
-            self.give_back(first, str(doubt))
+            self.give_back(first, doubt)
 
-    def give_back(self, first: Path, reason: str) -> None:
+    def give_back(self, first: Path, doubt: Doubt) -> None:
         """The interpreter does the node's subtree; or all that is left of the task, if this is too common."""
-        node, stop, self.reason = self.stack.node(), self.task.stop, reason
+        node, stop = self.stack.node(), self.task.stop
+        self.doubt = self.shared.last_doubt = doubt
         self.shared.given_back += 1
         if not self.shared.is_worth_it and self.tree.want != "all":
             self.above, self.helper = (), self.tree.walk(Task(first, stop))
@@ -263,7 +284,9 @@ class NativeWalk(Walk):
         self.helper_pace.took(perf_counter() - began)
         shared.python_nodes += helper.nodes
         if 20 * shared.python_nodes > shared.native_nodes:
-            self.tree.notes.fallback = self.reason
+            self.tree.notes.fallback = str(self.doubt)
+        if helper.nodes > helper.found:
+            shared.inner_doubts.add(self.doubt)
         helper.hand_over(self)
         if self.path and self.above:
             self.path[:1] = self.stack.path()

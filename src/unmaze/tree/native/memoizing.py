@@ -1,0 +1,101 @@
+"""Solutions have most of their parts in common, so a part is unpickled once, and kept in `pickle`'s memo.
+
+slots     one for each small tuple, at its index in the memo: │ which kind │ the tuple's words │
+prefix    the start of the last long tuple: │ which kind │ length │ the items' words │
+"""
+
+import operator
+import pickle
+
+from ...compiler.context import Context
+from ...compiler.kinds.base import Kind, Scalar, Value
+from ...compiler.kinds.integers import MIXER
+from ...compiler.kinds.tuples import Array, Record, array
+from ...compiler.kinds.views import View
+from ...compiler.machine import Word
+from ...compiler.pickling import Pickler
+
+SLOT_BITS, SLOT_WORDS = 10, 8
+PREFIX, PREFIX_WORDS = (1 << SLOT_BITS).to_bytes(4, "little"), 1 << 13
+LONG, TAIL = 32, 8
+"""Of a tuple with so many items, all but so many are expected to be those of the next one too."""
+
+
+def is_plain(kind: Kind) -> bool:
+    """Whether equal words are equal values, which nobody can change."""
+    return kind.size > 0 and all(isinstance(inner, Scalar | Record) for inner in kind.within)
+
+
+class MemoizingPickler(Pickler):
+    """Its output must be unpickled as a whole, from the start."""
+
+    def __init__(self, code: Context) -> None:
+        super().__init__(code)
+        self.kinds: dict[Kind, int] = {}
+        self.is_in_state = False
+        self.slots, self.prefix = code.on_stack(SLOT_WORDS << SLOT_BITS), code.on_stack(2 + PREFIX_WORDS)
+        code.clear(self.slots, code.word(8 * SLOT_WORDS << SLOT_BITS))
+        code.clear(self.prefix, code.word(16))
+
+    def tag(self, kind: Kind) -> Word:
+        return self.code.word(self.kinds.setdefault(kind, len(self.kinds) + 1))
+
+    def dump(self, value: Value) -> None:
+        kind, is_part, self.is_in_state = value.kind, self.is_in_state, True
+        try:
+            if isinstance(kind, Record) and is_part and is_plain(kind) and kind.size < SLOT_WORDS:
+                self.dump_small(value)
+            elif isinstance(kind, Array) and is_plain(kind.item):
+                self.dump_long(kind.view(self.code, value))
+            else:
+                super().dump(value)
+        finally:
+            self.is_in_state = is_part
+
+    def dump_small(self, value: Value) -> None:
+        code, words, digest = self.code, [self.tag(value.kind), *value.words], self.code.word(0)
+        for word in words:
+            digest = (digest + word) * MIXER
+        index = digest.shift_unsigned(64 - SLOT_BITS)
+        slot = [self.slots + (index * SLOT_WORDS + at) * 8 for at in range(len(words))]
+        with code.block() as dumped:
+            with code.block() as is_new:
+                for address, word in zip(slot, words):
+                    code.jump_if(address.load().differs(word), is_new)
+                self.put(pickle.LONG_BINGET, index.resized(32))
+                code.jump(dumped)
+            super().dump(value)
+            self.put(pickle.LONG_BINPUT, index.resized(32))
+            for address, word in zip(slot, words):
+                address.store(word)
+
+    def dump_long(self, items: View) -> None:
+        """As the prefix plus the rest."""
+        code, shared, is_long = self.code, self.code.cell(), items.length >= LONG
+        with code.when(is_long):
+            self.refer_to(operator.add)
+            shared.value = self.dump_prefix(items)
+        super().dump(array(items.part(shared.value, items.length - shared.value)))
+        with code.when(is_long):
+            self.put(pickle.TUPLE2 + pickle.REDUCE)
+
+    def dump_prefix(self, items: View) -> Word:
+        code, tag, size = self.code, self.tag(items.item), items.item.size
+        length, kept = self.prefix + 8, self.prefix + 16
+        wanted = (items.length - TAIL).at_most(PREFIX_WORDS // size)
+        with code.block() as dumped:
+            with code.block() as is_new:
+                code.jump_if(self.prefix.load().differs(tag), is_new)
+                code.jump_if((length.load() > items.length) | (length.load() + TAIL < wanted), is_new)
+                difference = code.cell()
+                with code.counting(length.load() * size) as at:
+                    difference.value |= (kept + at * 8).load() ^ (items.address + at * 8).load()
+                code.jump_if(difference.value.differs(0), is_new)
+                self.put(pickle.LONG_BINGET + PREFIX)
+                code.jump(dumped)
+            super().dump(array(items.part(0, wanted)))
+            self.put(pickle.LONG_BINPUT + PREFIX)
+            self.prefix.store(tag)
+            length.store(wanted)
+            code.move(kept, items.address, wanted * (8 * size))
+        return length.load()

@@ -1,0 +1,106 @@
+"""`solutions` gives what a plain generator gives, however the states reach Python."""
+
+import pytest
+
+import unmaze
+from unmaze import Problem
+from unmaze.runtime.options import Options
+from unmaze.search import streaming
+from unmaze.search.engines import backtracking
+
+
+def plain(problem, state):
+    if problem.goal(state):
+        yield state
+    else:
+        for child in problem.moves(state):
+            yield from plain(problem, child)
+
+
+def streamed(problem, **options):
+    run = backtracking(problem, "all", Options.of("solutions", {"engine": "native", **options}))
+    return [*streaming.stream(run, problem)], run
+
+
+def mark(state):
+    """Parts with the same words and other kinds, and more of them than the memo has slots."""
+    pairs, flags, n = state
+    return [
+        (pairs + ((n % 5000, k),), flags + (((n % 2 == 0, k == 1), 0.5 * k),), 3 * n + k) for k in range(3)
+    ]
+
+
+MARKS = Problem(((), (), 1), mark, lambda state: len(state[0]) == 9)
+
+
+def test_shared_parts_keep_their_values_and_types():
+    assert repr(streamed(MARKS, workers=2)[0]) == repr([*plain(MARKS, MARKS.start)])
+
+
+def doubted(exception):
+    """Every leaf is given back, and so is one node that is no goal."""
+    return Problem(
+        1,
+        lambda n: [2 * n, 2 * n + 1],
+        lambda n: (n >= 1 << 13 or n == exception) and 1 << 2000 + n % 2 > 0 and n != exception,
+    )
+
+
+@pytest.mark.parametrize(("exception", "engine"), [(0, "native"), (2000, "python")])
+def test_goals_that_are_given_back_are_confirmed_by_the_reader(exception, engine):
+    problem = doubted(exception)
+    for workers in 1, 3:
+        found, run = streamed(problem, workers=workers)
+        assert found == [*plain(problem, 1)]
+        assert (run.search.engine, run.search.count) == (engine, len(found))
+        assert "big integer" in run.facts()["fallback"]
+
+
+def test_a_goal_that_raises_does_so_after_the_solutions_before_it():
+    problem = Problem(
+        1, doubted(0).moves, lambda n: n >= 1 << 13 and (1 << 2000 + n % 2) // (n - 12_000) != 0
+    )
+    found = []
+    with pytest.raises(ZeroDivisionError):
+        found.extend(unmaze.solutions(problem, engine="native"))
+    assert found == [*range(1 << 13, 12_000)]
+
+
+def test_no_solution_is_lost_or_repeated_as_the_engines_take_turns(monkeypatch):
+    engines = []
+
+    def judge(race):
+        engines.append(race.run.search.engine)
+        if len(engines) in (8, 24):
+            race.run.fall_back(streaming.TOO_SLOW)
+        elif len(engines) == 16:
+            race.run.fallback = None
+            race.run.go_native()
+
+    monkeypatch.setattr(streaming.Race, "judge", judge)
+    problem = Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= 1 << 20)
+    assert streamed(problem, workers=2)[0] == [*range(1 << 20, 1 << 21)]
+    assert engines[7:9] + engines[15:17] == ["native", "python", "python", "native"]
+
+
+def test_the_interpreter_runs_nothing_ahead_of_the_reader():
+    tested = []
+    problem = Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: tested.append(n) or n >= 1 << 12)
+    assert all(solution == tested[-1] for solution in unmaze.solutions(problem, engine="python"))
+    assert len(tested) == (1 << 13) - 1
+
+
+@pytest.mark.parametrize("length", [24, 5000])
+def test_long_tuples_that_grow_shrink_and_change_anywhere(length):
+    def moves(state):
+        pairs, flags, n = state
+        at = n * 7919 % len(pairs)
+        changed = pairs[:at] + ((n, at),) + pairs[at + 1 :]
+        return [
+            (pairs + ((n, 0),) * 3, flags, 3 * n),
+            (pairs[:-1], flags + (n % 2 == 0,) * 11, 3 * n + 1),
+            (changed, flags, 3 * n + 2),
+        ]
+
+    problem = Problem((((0, 0),) * length, (), 1), moves, lambda state: state[2] >= 3**5)
+    assert repr(streamed(problem)[0]) == repr([*plain(problem, problem.start)])
