@@ -64,6 +64,11 @@ def quoted(value: object) -> str:
     return Quoting(40).repr(value)
 
 
+def printable(text: str) -> str:
+    """A user's text with its control characters spelt out, so that a terminal cannot obey them."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, TextIO
 
-from ..errors import InputError, Stopped
+from ..errors import InputError, NotCompiled, Stopped
 from ..problem import Problem
 from ..results import Event, Result
 from ..views.terminal import Film, has_colour
@@ -95,6 +95,8 @@ class Output:
         place = {} if line is None else {"line": line}
         if traceback := getattr(error, "traceback", None):
             print(printable_lines(traceback.expandtabs(1)), file=sys.stderr)
+        elif isinstance(error.__context__, NotCompiled):
+            print(f"unmaze: {printable_lines(str(error))}", file=sys.stderr)
         else:
             self.note(f"line {line}: {error}" if place else str(error))
         if isinstance(error, InputError):

@@ -12,6 +12,7 @@ from .constants import Constants, Pool
 from .kinds.base import DEEPEST, Kind, Unsupported, Value, join
 from .kinds.known import known
 from .machine import Code, Dead, Label, Module, Operand, Word
+from .refusals import described
 
 NODE_FUEL = 1 << 25
 """The steps that one node may take: a few hundredths of a second. Past that, only Python can hear Ctrl-C."""
@@ -45,15 +46,20 @@ class Place:
     """None within the library."""
     caller: "Place | None"
     inner: dict[Hashable, "Place"] = field(default_factory=dict)
+    texts: dict[Why, str] = field(default_factory=dict)
 
     def within(self, node: ast.AST, file: str | None, variant: Hashable = None) -> "Place":
         if (node, variant) not in self.inner:
             self.inner[node, variant] = Place(node, file, self)
         return self.inner[node, variant]
 
+    @property
+    def in_a_file(self) -> "Place":
+        return self.caller.in_a_file if self.file is None and self.caller else self
+
     def __str__(self) -> str:
-        line = getattr(self.node, "lineno", 0)
-        return str(self.caller) if self.file is None else f"{self.file}, line {line}" if line else self.file
+        place = self.in_a_file
+        return f"{place.file}, line {line}" if (line := getattr(place.node, "lineno", 0)) else str(place.file)
 
 
 class Doubt(NamedTuple):
@@ -63,7 +69,9 @@ class Doubt(NamedTuple):
     """The width that an integer outgrew."""
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.why.value}"
+        if self.why not in self.place.texts:
+            self.place.texts[self.why] = described(self.place, self.why.value)
+        return self.place.texts[self.why]
 
 
 class Outdated(Exception):
@@ -169,6 +177,10 @@ class Draft:
     routines: dict[Place, str] = field(default_factory=dict)
     """The names of those that have been written for recursive functions."""
     real_calls: int = 0
+    faults: list[tuple[Place, str]] | None = None
+    """If the draft is only for listing the reasons for a refusal."""
+    misses: int = 0
+    """There: the operands so far whose values are missing."""
 
 
 class Handler(NamedTuple):

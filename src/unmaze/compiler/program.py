@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -16,11 +16,11 @@ from ..problem import Move
 from ..runtime.search import Notes
 from . import library  # noqa: F401  (it fills the table of implementations)
 from .constants import Constants, Image, Words
-from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Why
+from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Why
 from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
 from .kinds.base import Consumer, Kind, Unsupported, Value, join, load, split
-from .kinds.known import concrete
+from .kinds.known import concrete, known
 from .kinds.mutable import SHARING_MATTERS
 from .kinds.sharing import can_share, guard_unshared, has_sharing
 from .kinds.strings import Str
@@ -28,10 +28,12 @@ from .kinds.tables import Table
 from .kinds.tuples import Array, Record, record
 from .kinds.unions import cases, convert
 from .lowering.labels import LABELS_ARE_READ
+from .lowering.recovery import is_missing
 from .machine import Word
 from .pickling import Pickler, Unpickler
+from .refusals import described, listed
 
-MOST_DRAFTS = 60
+MOST_DRAFTS, MOST_LISTINGS = 60, 8
 LONGEST_UNROLLED = 32
 FIRST_ROOM = 1 << 16
 GIVES_MOVES = "moves gives a Move"
@@ -62,7 +64,8 @@ class Functions:
 
     def call(self, code: Context, function: Any, role: str, state: Value) -> Value:
         with self.entering(code, function, role):
-            return code.call(function, state)
+            result = code.call(function, state)
+        return known(0) if is_missing(result) else result
 
     def test(self, code: Context, function: Any, role: str, state: Value) -> Word:
         """A test that is never constant, and that the code after it is written for in any case."""
@@ -73,6 +76,8 @@ class Functions:
 
     def moves(self, code: Context, function: Any, state: Value, consume: Consumer) -> None:
         def take(child: Value) -> None:
+            if is_missing(child):
+                child = state
             if child.type is Move:
                 self.knowledge.learn(GIVES_MOVES)
                 child = split(concrete(code, child))[0]
@@ -160,12 +165,13 @@ class Program:
     ) -> None:
         self.constants: Constants = earlier.constants if earlier else Constants(hopes.made)
         self.lock: threading.RLock = earlier.lock if earlier else threading.RLock()
+        self.faults: list[tuple[Place, str]] = []
         with self.lock:
             draft = self.settle_classes(driver, examples, hopes, earlier)
             self.sharing_matters = SHARING_MATTERS in draft.knowledge.facts
             given = [value for value, _ in self.constants.laid_out.values()]
             if self.has_sharing(chain(given, *examples.values())):
-                raise NotCompiled(f"{hopes.root}: {Why.SHARED.value}")
+                raise NotCompiled(described(hopes.root, Why.SHARED.value))
             self.kinds = {name: kind for name, kind in draft.knowledge.kinds.items() if isinstance(name, str)}
             self.doubts, self.tabulated, self.hopes = [*draft.doubts], draft.tabulated, hopes
             self.state, self.gives_moves = self.kinds["state"], GIVES_MOVES in draft.knowledge.facts
@@ -189,25 +195,38 @@ class Program:
 
     def settle(self, driver: Driver, examples: Examples, knowledge: Knowledge) -> Draft:
         """Write the code again and again, until it has taught us nothing new."""
-        refusal = None
+        first = None
         for _ in range(MOST_DRAFTS):
-            draft, knowledge.stale, knowledge.relied_on = Draft(knowledge), False, set()
-            try:
-                driver(Functions(draft, examples))
-                self.write_transfers(draft)
-            except Outdated:
-                raise
-            except Exception as fault:
+            if self.faults:
+                self.list_faults(driver, examples, knowledge)
+            draft = Draft(knowledge)
+            if fault := self.attempt(driver, examples, draft):
                 if not knowledge.stale:
-                    refusal = refusal or f"{draft.place or knowledge.hopes.root}: {explained(fault)}"
+                    first = first or (draft.place or knowledge.hopes.root, explained(fault))
                     knowledge.learn(LABELS_ARE_READ)  # if one was left out, that may be the cause
-                if not knowledge.stale:
-                    raise NotCompiled(refusal) from fault
-            if not knowledge.stale and all(
-                len(pool.values) == size for pool, size in draft.tabulated.items()
-            ):
+                if first and not knowledge.stale:
+                    self.faults, self.cause = [first], fault
+            elif not knowledge.stale and all(len(p.values) == size for p, size in draft.tabulated.items()):
                 return draft
-        raise NotCompiled(f"{draft.place or knowledge.hopes.root}: values whose kinds keep changing")
+        raise NotCompiled(described(knowledge.hopes.root, "values whose kinds keep changing"))
+
+    def attempt(self, driver: Driver, examples: Examples, draft: Draft) -> Exception | None:
+        draft.knowledge.stale, draft.knowledge.relied_on = False, set()
+        try:
+            driver(Functions(draft, examples))
+            self.write_transfers(draft)
+        except Outdated:
+            raise
+        except Exception as fault:
+            return fault
+        return None
+
+    def list_faults(self, driver: Driver, examples: Examples, knowledge: Knowledge) -> NoReturn:
+        for _ in range(MOST_LISTINGS):
+            self.attempt(driver, examples, Draft(knowledge, faults=self.faults))
+            if not knowledge.stale:
+                break
+        raise NotCompiled(listed(self.faults)) from self.cause
 
     def write_transfers(self, draft: Draft) -> None:
         """`dump` pickles the states at some addresses, and an `index` prepares hash tables of one layout."""

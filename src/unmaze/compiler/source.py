@@ -29,13 +29,10 @@ NAME_FIELDS: dict[type, str] = {
 def definition(function: FunctionType) -> Definition:
     """Private names come mangled, as Python runs them: `self.__x` in class `C` is `self._C__x`."""
     code = function.__code__
-    place = f"{code.co_filename}, line {code.co_firstlineno}"
     if not (text := "".join(lines_of(function))):
-        raise NotCompiled(
-            f"{place}: the source of {code.co_name} cannot be found: put it in a file or a cell"
-        )
+        raise NotCompiled(f"the source of {code.co_name} cannot be found: put it in a file or a cell")
     if (found := find(text, code)) is None:
-        raise NotCompiled(f"{place}: {code.co_name} is not what its source now says: load it again")
+        raise NotCompiled(f"{code.co_name} is not what its source now says: load it again")
     return found
 
 

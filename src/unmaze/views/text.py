@@ -5,6 +5,7 @@ from decimal import Decimal
 from math import inf
 from typing import Any
 
+from ..errors import printable as printable
 from ..results import Estimate, Range, Result
 from ..runtime.progress import amount, duration
 from .terminal import bar
@@ -12,11 +13,6 @@ from .terminal import bar
 ESTIMATE = "an estimate, with ranges that hold the truth about 19 times in 20"
 UNREACHABLE = "no goal can be reached"
 LONGEST_BAR = 40
-
-
-def printable(text: str) -> str:
-    """A user's text with its control characters spelt out, so that a terminal cannot obey them."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def printable_lines(text: str) -> str:
@@ -42,7 +38,7 @@ def in_order(values: Collection[Any]) -> list[Any]:
 
 def statistics(result: Result) -> str:
     lines = [f"nodes: {result.nodes:,}", f"time: {result.seconds:.3g} s", f"engine: {result.engine}"]
-    return "\n".join(lines + ([f"fallback: {printable(result.fallback)}"] if result.fallback else []))
+    return "\n".join(lines + ([f"fallback: {printable_lines(result.fallback)}"] if result.fallback else []))
 
 
 def estimate_rows(guess: Estimate) -> list[tuple[str, Range, Callable[[float], str]]]:

@@ -30,6 +30,7 @@ from .attributes import attribute
 from .frames import Frame
 from .labels import LABELS_ARE_READ, LeftOut, Omitted, without_label
 from .outcomes import Outcome
+from .recovery import MISSING, tolerating
 from .signatures import Named, Signature
 
 WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
@@ -42,7 +43,7 @@ def evaluator(frame: Frame) -> Callable[[ast.expr], Value]:
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
     with frame.at(node):
-        value = lower(frame, node)
+        value = tolerating(frame.code, partial(lower, frame, node)) or MISSING
     if value.words and value.word.constant is not None and value.kind in (INT, BOOL):
         return known(value.type(value.word.constant))
     return value
@@ -184,7 +185,8 @@ def joined(frame: Frame, pieces: list[Value]) -> Value:
 
 def condition(frame: Frame, node: ast.expr) -> Word:
     """An expression of which only the truth matters."""
-    with frame.at(node):
+
+    def test() -> Word:
         match node:
             case ast.UnaryOp(op=ast.Not()):
                 return ~condition(frame, node.operand)
@@ -197,6 +199,10 @@ def condition(frame: Frame, node: ast.expr) -> Word:
             case ast.Compare():
                 return chain(frame, evaluate(frame, node.left), node.ops, node.comparators)
         return lower(frame, node).truth(frame.code)
+
+    with frame.at(node):
+        word = tolerating(frame.code, test)
+    return MISSING.truth(frame.code) if word is None else word
 
 
 def chain(

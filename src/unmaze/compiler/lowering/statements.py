@@ -19,13 +19,36 @@ from ..machine import Dead
 from ..scopes import as_try, assigned_name, has_yield, own_nodes
 from . import attributes, calls, expressions, operators, patterns
 from .frames import Frame
+from .recovery import MISSING, tolerating
 from .signatures import Signature
 
 
 def run(frame: Frame, statements: Iterable[ast.stmt]) -> None:
     for statement in statements:
         with frame.at(statement):
-            execute(frame, statement)
+            if tolerating(frame.code, partial(is_executed, frame, statement)) is None:
+                go_on_after(frame, statement)
+
+
+def is_executed(frame: Frame, node: ast.stmt) -> bool:
+    execute(frame, node)
+    return True
+
+
+def go_on_after(frame: Frame, node: ast.stmt) -> None:
+    """A statement was refused: what it assigns is missing, and its body may hold other reasons."""
+    parts = [getattr(node, "target", None), *getattr(node, "targets", ()), *getattr(node, "items", ())]
+    for name in (name for part in parts if part for name in ast.walk(part)):
+        if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store):
+            with suppress(Unsupported):
+                frame.bind(name.id, name, MISSING)
+    if isinstance(node, ast.For | ast.With | ast.Try):
+        with frame.code.perhaps(), frame.code.block() as end:
+            frame.loops.append((end, end))
+            try:
+                run(frame, node.body)
+            finally:
+                frame.loops.pop()
 
 
 def execute(frame: Frame, node: ast.stmt) -> None:
@@ -103,7 +126,9 @@ def loop(frame: Frame, node: ast.For | ast.While) -> None:
                     frame.loops.pop()
 
         if isinstance(node, ast.For):
-            expressions.read_only(frame, node.iter).each(code, body)
+            items = expressions.read_only(frame, node.iter)
+            with frame.at(node.iter):
+                items.each(code, body)
         else:
             with code.loop() as ended:
                 code.burn()
@@ -134,10 +159,23 @@ def attempt(frame: Frame, node: ast.Try) -> None:
             code.here = label
             with suppress(Dead):
                 if clause.name and frame.function_scope.mentions(clause.name):
+                    require_no_effect(frame, clause)
                     code.give_back()  # only Python has the exception itself, and deletes its name afterwards
                 run(frame, clause.body)
                 code.jump(end)
         raise Dead
+
+
+def require_no_effect(frame: Frame, clause: ast.ExceptHandler) -> None:
+    """The clause is left to Python unseen, and a search that starts again would repeat what it does."""
+    for node in own_nodes(clause):
+        is_stored = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        is_outer = isinstance(node, ast.Name) and not (frame.scope and node.id in frame.scope.names)
+        if (is_stored and (is_outer or isinstance(node, ast.Attribute | ast.Subscript))) or (
+            isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+        ):
+            with frame.at(node):
+                raise Unsupported("what may be a side effect, in an `except` that uses its exception")
 
 
 def attempt_finally(frame: Frame, node: ast.Try) -> None:

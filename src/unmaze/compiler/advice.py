@@ -1,0 +1,64 @@
+"""What to write in place of something that does not compile. The first pattern that a reason has decides."""
+
+import re
+
+ADVICE = {
+    "fault in unmaze": "",
+    # Side effects
+    r"call to (print|pprint|TextIOWrapper\.write|(Logger\.)?(debug|info|warning|warn|error|log))\b": (
+        "Remove it. To watch the search, use progress=True or unmaze.trace; to see its solutions, loop over "
+        "unmaze.solutions."
+    ),
+    "uses its exception": "Catch the error without `as`, or test for the case beforehand.",
+    "side effect.*(state|copy)": (
+        "Copy a state before you change it. In place of a global: a result's .nodes for a counter, "
+        "unmaze.solutions or unmaze.trace for a log, unmaze.best for a record, functools.cache for a memo, "
+        "and a graph search for a set of the states seen."
+    ),
+    "side effect|outlives the call": (
+        "Keep it in the state, or use a result's .nodes for a counter, unmaze.count(by=) for a tally, and "
+        "unmaze.best for a record."
+    ),
+    r"call to (Random|Generator|RandomState|SystemRandom)\.": (
+        "A problem must give the same moves each time: draw the numbers before the search, into a table."
+    ),
+    r"call to (time|perf_counter|monotonic|process_time|sleep|datetime\.now)(_ns)?$": (
+        "Use the option timeout, and a result's .seconds."
+    ),
+    "call to (open|input)$": "Read it before the search, into a global.",
+    # What only shows while the search runs
+    "left to Python": "If an exception is the usual route here, test for the case with `if`.",
+    "big integer|very large numbers": "Reduce it with % sooner, or keep a tuple of smaller ones.",
+    "very long loop": "Do less for each state: one may take about 30 million steps.",
+    "too much memory in one path": "Keep in the state only what changes, and the rest in globals.",
+    "a deep copy, where": "Make each on its own: [[0] * n for _ in range(n)], not [[0] * n] * n.",
+    "deep recursion": "Write it as a loop.",
+    "too many results": "Drop the cache, or make its arguments part of the state.",
+    "calls back into Python": "Work the results out before the search, into a table, or use plain loops.",
+    # Values
+    "NumPy|ndarray|ufunc": "Use .tolist() before the search, and plain loops within it.",
+    "NaN": "Use None, or math.inf.",
+    "call to set.pop": "Use min() or max(), and then remove().",
+    "whose order": "Loop over sorted() of it.",
+    "iterator.* (kept|in a state|in a key)": "Keep a tuple of its items.",
+    "in a (state|key|set or a key)": "Use numbers, strings, tuples, frozensets or frozen dataclasses.",
+    "nests? |keep changing": "Keep a flat tuple. A result has the .path, so a state needs no parent.",
+    "a global of more": "Work its items out in a function, as they are needed.",
+    "not a constant|but constants|options that vary": "Write it out, or make it a global.",
+    "not defined": "Define it before the search begins.",
+    "does not have": "Check the name, and the types that this value can have.",
+    "`(class|import)`": "Move it out of the function.",
+    "`with`": "Do that around the call of the verb.",
+    "too much code": "Call a large helper from one place, in a loop, and not from many.",
+    "cached function": "Remove the cache.",
+    "recurs": "Write it as a loop, with a list for its stack.",
+    "format|template|as text": "Use str() on numbers, or put the text in the label of a Move.",
+    "call to": "Write it with plain loops, or work its results out before the search, into a table.",
+}
+USUAL = "Write it with numbers, strings, tuples, lists, dicts and plain loops."
+
+
+def advice_for(reason: str) -> str:
+    if re.search(r": (use|test|name|put|load) ", reason):  # it has its own
+        return ""
+    return next((advice for pattern, advice in ADVICE.items() if re.search(pattern, reason)), USUAL)
