@@ -59,11 +59,15 @@ def test_a_package_is_blamed_at_the_users_call(tmp_path):
     (tmp_path / "site-packages").mkdir()
     (file := tmp_path / "site-packages" / "graphs.py").write_text("def near(n):\n    return [id(n)]\n")
     text = refusal(f"import runpy\nnear = runpy.run_path({str(file)!r})['near']\nmoves = lambda n: near(n)\n")
-    assert text.startswith(f"<cell 7>, line 3: `near(n)` leads to {file}, line 2, where there is a call to id")
+    assert text.startswith(
+        f"<cell 7>, line 3: `near(n)` leads to {file}, line 2, where there is a call to id"
+    )
 
 
 def test_an_effect_in_a_handler_that_python_would_run_is_refused():
-    source = "LOG = []\ndef moves(n):\n    try: yield 1 // n\n    except ArithmeticError as e: LOG.append(e)\n"
+    source = (
+        "LOG = []\ndef moves(n):\n    try: yield 1 // n\n    except ArithmeticError as e: LOG.append(e)\n"
+    )
     assert "line 4: what may be a side effect" in refusal(source)
 
 

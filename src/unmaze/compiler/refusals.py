@@ -66,7 +66,11 @@ def described(place: Place, reason: str) -> str:
 def as_written(reason: str, node: ast.AST) -> str:
     """The compiler knows a function by its own name, and an operator by its special method."""
     if changed := reason.startswith("a side effect") and target_of(node):
-        return re.sub(r"an attribute$|(?=a global or a state)", lambda at: f"{code_of(changed)}{', ' * (not at[0])}", reason)
+        return re.sub(
+            r"an attribute$|(?=a global or a state)",
+            lambda at: f"{code_of(changed)}{', ' * (not at[0])}",
+            reason,
+        )
     if isinstance(node, ast.Call):
         callee = clipped(ast.unparse(node.func), LONGEST_NAME)
         name = re.search(r"(?<=call to )[\w.<>]+(?=$| with| \()", reason)
