@@ -3,6 +3,7 @@ import runpy
 from itertools import combinations, permutations
 from pathlib import Path
 
+import numpy as np
 import pytest
 from checkers import ALL_QUEENS, python
 from test_checkpoints import count_in_bits
@@ -111,6 +112,56 @@ def test_named_options(engine):
 )
 def test_what_only_looks_like_a_mistake(options, items, expected):
     assert list(unmaze.solutions(Cover(options, **items))) == expected
+
+
+KNUTH = [[int(cell) for cell in row] for row in ["0010110", "1001001", "0110010", "1001000", "0100001", "0001101"]]
+
+
+class Frame:
+    """As in pandas, a loop gives the names of the columns."""
+
+    def __iter__(self):
+        return iter("abcdefg")
+
+    def __array__(self):
+        return np.array(KNUTH)
+
+
+@pytest.mark.parametrize("rows", [KNUTH, np.array(KNUTH, bool), [*np.array(KNUTH, float)], Frame()])
+def test_matrices(rows):
+    assert list(unmaze.solutions(Cover.from_matrix(rows))) == [(0, 3, 4)]
+
+
+def test_every_column_of_a_matrix_is_an_item():
+    def solutions(rows, **items):
+        return list(unmaze.solutions(Cover.from_matrix(rows, **items)))
+
+    assert solutions([[1, 0]]) == solutions(np.zeros((0, 2))) == solutions([], items="a") == []
+    assert solutions([]) == [()]
+    assert solutions([[0, 0], [1, 0]], secondary=[1]) == [(1,)]
+    assert solutions({"left": [1, 0], "both": [1, 1]}, items="ab", secondary="b") == [("left",), ("both",)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "items", "message"),
+    [
+        ([[1, 0], [1]], {}, "row 1 has 1 column, but the first row has 2"),
+        ([[1, 0]], {"items": "abc"}, "row 0 has 2 columns, but items has 3"),
+        ([[1, 0]], {"items": "aa"}, "repeats the item 'a'"),
+        ([[1, 0]], {"secondary": [2]}, "not a column"),
+        (np.array([[1, 0], [0, 2]]), {}, "row 1 has 2 in column 1, which must be 0 or 1"),
+        ([[1, float("nan")]], {}, "has nan"),
+        ([["1", "0"]], {}, "has '1'"),
+        (np.ones((1, 1, 1), int), {}, r"has \[1\]"),
+        (np.ones(2), {}, "row 0 must be a list or an array"),
+        (["10", "01"], {}, "row 0 must be a list or an array"),
+        ([{0, 1}], {}, "row 0 must be a list or an array"),
+        ({(0, 1), (1, 0)}, {}, "rows must be a list or an array"),
+    ],
+)
+def test_bad_matrices(rows, items, message):
+    with pytest.raises(InputError, match=message):
+        Cover.from_matrix(rows, **items)
 
 
 def test_a_generator_that_is_used_up_is_refused():

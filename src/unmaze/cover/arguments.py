@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Container, Hashable, ItemsView, Iterable, Mapping, Set
+from itertools import compress
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from ..errors import InputError, listed, quoted
+from ..errors import InputError, listed, plural, quoted
 
 Colours: TypeAlias = dict[Any, Any]
 """An option: the colour of each of its items, or `None`."""
@@ -66,6 +67,42 @@ def read_items(name: str, given: Any) -> dict[Any, None]:
                 f"how often an item is held, is not supported. For the items alone, give list({name})"
             )
     return distinct(name, given)
+
+
+def read_matrix(given: Any, names: Any) -> tuple[Any, dict[Any, None]]:
+    """The items of each row, and the items of the columns."""
+    if hasattr(given, "__array__") and not hasattr(given, "tolist"):
+        given = given.__array__()  # to loop over a data frame would give the names of its columns
+    elif hasattr(given, "toarray"):
+        given = given.toarray()
+    items, options = None if names is None else distinct("items", names), {}
+    for title, written in given.items() if isinstance(given, Mapping) else enumerate(in_order("rows", given)):
+        row = in_order(name := f"row {quoted(title)}", written)
+        items = dict.fromkeys(range(len(row))) if items is None else items
+        if len(row) != len(items):
+            other = "the first row" if names is None else "items"
+            raise InputError(f"{name} has {plural(len(row), 'column')}, but {other} has {len(items):,}")
+        if not are_bits(row):
+            column, cell = next((item, cell) for item, cell in zip(items, row) if not are_bits([cell]))
+            raise InputError(f"{name} has {quoted(cell)} in column {quoted(column)}, which must be 0 or 1")
+        options[title] = [*compress(items, row)]
+    if items is None:
+        items = dict.fromkeys(range(given.shape[-1] if getattr(given, "ndim", 0) == 2 else 0))
+    return options if isinstance(given, Mapping) else [*options.values()], items
+
+
+def in_order(name: str, given: Any) -> list[Any]:
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if isinstance(given, str | Set | Mapping):
+        raise InputError(f"{name} must be a list or an array, not {quoted(given)}")
+    return listed(name, given, "a list or an array")
+
+
+def are_bits(cells: list[Any]) -> bool:
+    try:
+        return {*cells} <= {0, 1}
+    except TypeError:
+        return False
 
 
 def distinct(name: str, given: Any) -> dict[Any, None]:

@@ -61,6 +61,20 @@ class Cover(Puzzle):
         options, primary, secondary = read_dlx(read_text(path))
         return cls(options, primary=primary, secondary=secondary)
 
+    @classmethod
+    def from_matrix(
+        cls, rows: Any, *, items: Iterable[Hashable] | None = None, secondary: Iterable[Hashable] = ()
+    ) -> Self:
+        """A matrix of 0 and 1, as lists or an array: a row is an option, and a column an item.
+
+        `items` names the columns, which are otherwise numbered from 0. A dict of rows names the options.
+        """
+        options, columns = arguments.read_matrix(rows, items)
+        optional = arguments.read_items("secondary", secondary)
+        for item in optional.keys() - columns.keys():
+            raise InputError(f"the secondary item {quoted(item)} is not a column of the matrix")
+        return cls(options, primary=[item for item in columns if item not in optional], secondary=optional)
+
     def __repr__(self) -> str:
         sizes = map(len, (self._options, self._primary, self._secondary))
         return "<Cover of {:,} options, {:,} primary items, {:,} secondary>".format(*sizes)
