@@ -114,7 +114,14 @@ def test_what_only_looks_like_a_mistake(options, items, expected):
     assert list(unmaze.solutions(Cover(options, **items))) == expected
 
 
-KNUTH = [[int(cell) for cell in row] for row in ["0010110", "1001001", "0110010", "1001000", "0100001", "0001101"]]
+KNUTH = [
+    [0, 0, 1, 0, 1, 1, 0],
+    [1, 0, 0, 1, 0, 0, 1],
+    [0, 1, 1, 0, 0, 1, 0],
+    [1, 0, 0, 1, 0, 0, 0],
+    [0, 1, 0, 0, 0, 0, 1],
+    [0, 0, 0, 1, 1, 0, 1],
+]
 
 
 class Frame:
