@@ -1,6 +1,7 @@
 """Objects that are older than the search, such as the members of an enum: a number in their class's pool."""
 
 import functools
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..classes import is_users_class, native_base
 from ..constants import Constants, Image, Pool, Words, distinct, surveys
 from ..context import Context
 from ..machine import Word
@@ -16,7 +18,7 @@ from . import dicts, functions, instances, tuples
 from .base import UNKNOWN, Kind, Scalar, Value
 from .integers import integer
 from .known import known
-from .objects import Object, own_attribute
+from .objects import CONTENTS, Object, own_attribute
 from .sequences import view
 
 MOST_COMPARED = 1000
@@ -34,10 +36,15 @@ class Pooled(Object, Scalar):
     def field(self, code: Context, value: Value, name: str) -> Value | None:
         """A look-up in a table of that attribute. Its values may bring more objects to the pool."""
         pool, column = self.pool(code.constants), list[Any]()
+
+        def read(thing: Any) -> Any:
+            """Its contents are a copy, which is made once."""
+            reading = functools.partial(own_attribute, thing, name)
+            return code.knowledge.once((id(thing), name), reading) if name == CONTENTS else reading()
+
         if value.word.constant is not None:
-            own = own_attribute(pool.values[value.word.constant], name)
-            return None if own is UNKNOWN else known(own)
-        while new := [own_attribute(thing, name) for thing in pool.values[len(column) :]]:
+            return None if (own := read(pool.values[value.word.constant])) is UNKNOWN else known(own)
+        while new := [*map(read, pool.values[len(column) :])]:
             column += new
             code.constants.survey([own for own in new if own is not UNKNOWN])
         code.draft.tabulated.setdefault(pool, len(column))
@@ -99,6 +106,11 @@ class Pooled(Object, Scalar):
             pickler.dump(integer(value.word))
 
 
+def has_attributes(cls: Any) -> bool:
+    """Whether the instances of a subclass of dict may hold more than their items."""
+    return is_users_class(cls) and native_base(cls) in (dict, defaultdict) and not issubclass(cls, Counter)
+
+
 @surveys(object)
 def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
     cls = type(values[0])
@@ -107,7 +119,7 @@ def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
     if cls in constants.made:
         return instances.survey(constants, values, depth)
     constants.surveyed.add(cls)
-    if dicts.is_plain_dict(cls):
+    if dicts.is_plain_dict(cls) and not has_attributes(cls):
         return dicts.survey(constants, values, depth)
     if issubclass(cls, (type, functools._lru_cache_wrapper)):
         return functions.survey(constants, values, depth)

@@ -91,7 +91,10 @@ for at, name in enumerate(["start", "stop", "step"]):
 @primitive(range.__getitem__)
 def get_item(code: Context, value: Value, index: Value, /) -> Value:
     if isinstance(index.kind, Slice):
-        RANGE.refuse("a slice of {}")
+        first, stride, stop = index.kind.bounds(code, value.length(code))
+        code.guard(stride.fits(31) & value.words[2].fits(31))
+        ends = [RANGE.item_at(code, value, at) for at in (first, stop)]
+        return code.call(range, *ends, integer(stride * value.words[2]))
     return RANGE.item_at(code, value, position(code, index, value.length(code)))
 
 

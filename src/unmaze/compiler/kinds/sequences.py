@@ -8,7 +8,7 @@ from ..machine import Cell, Word
 from .base import Consumer, Kind, Relation, Transient, Value, join_all, primitive
 from .comparisons import equal, order
 from .integers import boolean, divide, mixed, number
-from .known import concrete
+from .known import NONE, concrete
 from .none import is_none
 from .unions import cases, word_cases
 from .views import View, allocated, collect
@@ -112,8 +112,8 @@ class Slice(Transient):
     step: Value
     type = slice
 
-    def indices(self, code: Context, size: Word) -> tuple[Word, Word, Word]:
-        """The first index, the step and the number of items, as `slice.indices` would have them."""
+    def bounds(self, code: Context, size: Word) -> tuple[Word, Word, Word]:
+        """The start, the step and the stop, as `slice.indices` would have them."""
         step = word_cases(code, self.step, lambda case: code.word(1) if is_none(case) else number(code, case))
         code.require(step.differs(0), ValueError)
         code.guard(step.fits(63))
@@ -128,9 +128,19 @@ class Slice(Transient):
 
         start = word_cases(code, self.start, lambda case: clamped(case, backwards.choose(size - 1, 0)))
         stop = word_cases(code, self.stop, lambda case: clamped(case, backwards.choose(-1, size)))
+        return start, step, stop
+
+    def indices(self, code: Context, size: Word) -> tuple[Word, Word, Word]:
+        """The first index, the step and the number of items."""
+        start, step, stop = self.bounds(code, size)
         if step.constant in (1, -1):
             return start, step, ((stop - start) * step).at_least(0)
         return start, step, (code.word(0) - divide(code, start - stop, step)[0]).at_least(0)
+
+
+@primitive(slice)
+def new_slice(code: Context, first: Value, stop: Value | None = None, step: Value = NONE, /) -> Value:
+    return Value(Slice(first, stop, step) if stop else Slice(NONE, first, NONE))
 
 
 def contiguous(code: Context, value: Value) -> tuple[Contiguous, Value]:

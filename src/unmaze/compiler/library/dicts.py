@@ -3,11 +3,12 @@
 from collections import Counter, OrderedDict
 from typing import Any
 
-from ..context import Context
+from ..context import Context, Why
 from ..kinds.base import Value, implements, primitive
 from ..kinds.dicts import ITEMS, KEYS, VALUES, DictView, copy, delete, new_dict, set_item, viewed
 from ..kinds.iterators import AnIterator
 from ..kinds.known import NONE, concrete, known
+from ..kinds.mutable import GIVEN
 from ..kinds.sets import contains, members
 from ..kinds.tables import table_kind
 from .inspection import MISSING, LeftToPython, is_exactly, is_plain
@@ -76,7 +77,7 @@ def update_in_place(self: Any, source: Any, /) -> Any:
 def pop(self: Any, key: Any, default: Any = MISSING, /) -> Any:
     if not self and default is not MISSING:  # Python does not even hash the key
         return default
-    if contains(self, key):
+    if dict.__contains__(self, key):
         value = dict.__getitem__(self, key)
         delete(self, key)
         return value
@@ -123,9 +124,18 @@ for name, method in ("or", set.union), ("sub", set.difference), ("xor", set.symm
 
 @implements(dict.setdefault)
 def setdefault(self: Any, key: Any, default: Any = None, /) -> Any:
-    if not contains(self, key):
+    if not dict.__contains__(self, key):
+        require_own(self)
         set_item(self, key, default)
     return dict.__getitem__(self, key)
+
+
+@primitive()
+def require_own(code: Context, table: Value, /) -> Value:
+    """A global that has every key it is asked for never changes."""
+    if table_kind(concrete(code, table)).origins == {GIVEN}:
+        code.give_back(Why.EFFECT)
+    return NONE
 
 
 @implements(KEYS.__contains__)

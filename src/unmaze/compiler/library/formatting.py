@@ -20,13 +20,15 @@ from ..kinds.tuples import Record
 from ..kinds.unions import cases
 from ..kinds.views import allocated
 from .floats import units
-from .inspection import LeftToPython, index, is_exactly, plain_number, refuse
+from .inspection import LeftToPython, index, is_exactly, plain_number
 from .numbers import EXACT_POWERS, is_number
+from .texts import object_format, object_text
 
 SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(#?)(0?)([0-9]*)(?:\.([0-9]+))?([bdoxXsf]?)", re.DOTALL)
 PERCENT = re.compile(r"%%|%([-+ 0]*)([0-9]*)(\.[0-9]+)?([dioxXfsr])|%")
 RADIXES = {"b": 2, "o": 8, "x": 16, "X": 16}
 CONVERSIONS = {"s": str, "r": repr}
+SHOWN = tuple, list, dict, type(None)
 MOST_DIGITS = 15
 """No two decimals of so many digits are the same float."""
 
@@ -47,7 +49,13 @@ def for_each_class(code: Context, function: Value, value: Value, /) -> Value:
 
 
 def as_text(value: Any) -> Any:
-    return value if is_exactly(value, str) else shown(plain_number(value))
+    if is_exactly(value, str):
+        return value
+    return (
+        shown(plain_number(value))
+        if is_number(value) or is_exactly(value, *SHOWN)
+        else object_text(str, value)
+    )
 
 
 def shown(value: Any) -> Any:
@@ -65,7 +73,9 @@ def shown(value: Any) -> Any:
         return "(" + ", ".join([repr(item) for item in value]) + (",)" if len(value) == 1 else ")")
     if is_exactly(value, list):
         return "[" + ", ".join([repr(item) for item in value]) + "]"
-    return "None" if value is None else refuse("{} as text", value)
+    if is_exactly(value, dict):
+        return "{" + ", ".join([repr(key) + ": " + repr(item) for key, item in value.items()]) + "}"
+    return "None" if value is None else object_text(repr, value)
 
 
 def decimal(size: float, places: int) -> Any:
@@ -141,6 +151,10 @@ def constant_text(value: Value, what: str) -> str:
 @primitive(format)
 def format_(code: Context, value: Value, specification: Value = known(""), /) -> Value:
     text = constant_text(specification, "a format")
+    return cases(code, value, lambda case: object_format(code, case, text) or formatted(code, case, text))
+
+
+def formatted(code: Context, value: Value, text: str) -> Value:
     if not text:
         return code.call(str, value)
     if not (parts := SPECIFICATION.fullmatch(text)):

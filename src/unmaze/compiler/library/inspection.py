@@ -1,6 +1,7 @@
 """Questions about a value, which its kind answers."""
 
 import operator
+import typing
 from abc import ABCMeta
 from enum import EnumType
 from types import UnionType
@@ -10,7 +11,8 @@ import numpy as np
 
 from ... import problem
 from ..context import Context, Why
-from ..kinds.base import UNKNOWN, Transient, Unsupported, Value, primitive, split
+from ..kinds.base import UNKNOWN, Transient, Unsupported, Value, member, primitive, split
+from ..kinds.functions import AFunction
 from ..kinds.integers import boolean, exact_integer, integer, number, whole
 from ..kinds.known import ATOMS, CONTAINERS, NONE, concrete, known
 from ..kinds.objects import Object
@@ -75,7 +77,33 @@ def is_instance(code: Context, value: Value, classes: Value, /) -> Value:
     return cases(code, value, test)
 
 
+@primitive(issubclass)
+def is_subclass(code: Context, cls: Value, classes: Value, /) -> Value:
+    def test(case: Value) -> Value:
+        if not isinstance(case.constant, type):
+            case.kind.refuse("issubclass of {}")
+        return known(issubclass(case.constant, classes_in(classes.constant)))
+
+    return cases(code, cls, test)
+
+
+@primitive(callable)
+def is_callable(code: Context, value: Value, /) -> Value:
+    def test(case: Value) -> Value:
+        cls = case.type or case.kind.refuse("the type of {}")
+        return known(cls is AFunction or member(cls, "__call__") is not UNKNOWN)
+
+    return cases(code, value, test)
+
+
+@primitive(typing.cast.__code__)
+def cast(code: Context, typ: Value, val: Value) -> Value:
+    return val
+
+
 def classes_in(classes: Any) -> tuple[type, ...]:
+    if type(classes) is type(typing.Sequence):
+        classes = typing.get_origin(classes)
     if type(classes) in (tuple, UnionType):
         return tuple(cls for part in getattr(classes, "__args__", classes) for cls in classes_in(part))
     if type(classes) not in (type, ABCMeta, EnumType):

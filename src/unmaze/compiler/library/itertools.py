@@ -33,6 +33,25 @@ def pairs(items: Any) -> Iterator[Any]:
         before, has_begun = item, True  # noqa: F841
 
 
+@implements(itertools.tee)
+def tee(source: Any, n: int = 2, /) -> Any:
+    if small_index(n) != 2:
+        raise LeftToPython
+    items, seen = iter(source), list[Any]()
+    return replayed(items, seen), replayed(items, seen)
+
+
+def replayed(items: Any, seen: list[Any]) -> Iterator[Any]:
+    at = 0
+    while True:
+        if at == len(seen):
+            seen.extend(sliced(items, 0, 1, 1))
+        if at == len(seen):
+            return
+        yield seen[at]
+        at += 1
+
+
 @implements(itertools.product)
 def product(*sources: Any, repeat: int = 1) -> Iterator[Any]:
     if len(sources) == 1 and is_known(repeat) and small_index(repeat) == 2:

@@ -12,7 +12,7 @@ from typing import Any
 from ..classes import author_of, compared_fields, hashed_fields, native_base
 from ..context import Context
 from ..kinds import instances
-from ..kinds.base import Keywords, Unsupported, Value, implements, member, primitive, split
+from ..kinds.base import UNKNOWN, Keywords, Unsupported, Value, implements, member, primitive, split
 from ..kinds.comparisons import equal, order
 from ..kinds.instances import Instance
 from ..kinds.integers import boolean
@@ -45,6 +45,13 @@ def construct(code: Context, cls: Any, arguments: Sequence[Value], keywords: Key
         raise Unsupported(f"a __new__ of {cls.__name__} that gives something else")
     if has_init and code.call(cls.__init__, thing, *arguments, **keywords).type is not type(None):
         code.give_back()
+    return thing
+
+
+def marked(code: Context, thing: Value, alias: Any) -> Value:
+    """What `Stack[int]()` gives remembers that alias, if it takes attributes."""
+    if isinstance(thing.kind, Instance) and member(thing.type, "__dict__") is not UNKNOWN:
+        assign(code, thing, "__orig_class__", known(alias))
     return thing
 
 

@@ -68,7 +68,7 @@ def attribute(code: Context, owner: Value, name: str) -> Value:
     def missing(case: Value) -> Value:
         if isinstance(case.kind, Instance):
             code.throw(AttributeError)
-        if case.type is NoneType:  # a search may well never come here
+        if case.type is NoneType or len(owner.kind.members) > 1:  # a search may well never come here
             code.give_back()
         raise Unsupported(f"the attribute {name}, which a value of type {case.kind.name} does not have")
 

@@ -5,12 +5,12 @@ import functools
 import inspect
 import operator
 import sys
+import typing
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import (
     BuiltinMethodType,
     FunctionType,
-    GenericAlias,
     GetSetDescriptorType,
     MemberDescriptorType,
     MethodType,
@@ -42,6 +42,7 @@ from ..memo import remembered
 from ..scopes import Scope, names_in, scope_of
 from ..source import Definition, definition
 from . import pure, recursion, statements
+from .annotations import class_behind
 from .callbacks import unfit
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
@@ -87,8 +88,10 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
     if type(function) in (operator.itemgetter, operator.attrgetter):
         getter = code.call(type(function), *map(known, function.__reduce__()[1]))
         return getter.kind.call(code, getter, arguments, keywords)
-    if type(function) is GenericAlias:  # as in `set[int]()`
-        return code.call(function.__origin__, *arguments, **keywords)
+    if type(function) is typing.NewType:
+        return code.call(typing.cast, NONE, *arguments) if not keywords else code.give_back()
+    if cls := class_behind(function):
+        return objects.marked(code, code.call(cls, *arguments, **keywords), function)
     if isinstance(function, functools._lru_cache_wrapper):
         return call_cached(code, function, arguments, keywords)
     if isinstance(function, FunctionType) and function.__code__ in IMPLEMENTATIONS:

@@ -2,17 +2,15 @@
 
 import ast
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cache, partial, reduce
-from types import FunctionType, NoneType
+from types import NoneType
 from typing import TypeGuard
 
 from ...problem import Move
-from ..classes import is_users_class
-from ..kinds.base import IMPLEMENTATIONS, UNKNOWN, Consumer, Unsupported, Value, split
+from ..kinds.base import UNKNOWN, Consumer, Unsupported, Value, split
 from ..kinds.comparisons import every
 from ..kinds.dicts import new_dict, set_item
-from ..kinds.functions import Bound
 from ..kinds.integers import BOOL, INT, boolean, integer, whole
 from ..kinds.iterators import Iterator, iterator
 from ..kinds.known import NONE, concrete, is_frozen, known
@@ -20,12 +18,12 @@ from ..kinds.lists import LIST
 from ..kinds.mutable import literal
 from ..kinds.sequences import Slice, concatenate, pieces_of, side_by_side
 from ..kinds.sets import add, new_set
-from ..kinds.tuples import LONGEST_MIXED, Record, is_named_tuple, record, tuple_of
+from ..kinds.tuples import LONGEST_MIXED, Record, record, tuple_of
 from ..kinds.unions import branch, cases
-from ..library import dicts, formatting
+from ..library import dicts
 from ..machine import Word
 from ..scopes import Comprehension, loop_names
-from . import calls, operators, statements
+from . import calls, operators, spreading, statements
 from .attributes import attribute
 from .frames import Frame
 from .labels import LABELS_ARE_READ, LeftOut, Omitted, without_label
@@ -375,18 +373,18 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
         keywords()  # Python takes the items of a lone `*items` only after these
     if callee.constant is super and not node.args:
         arguments = [frame.look_up("__class__", node), frame.first_argument()]
+    others = list[Value]()  # tuples of them, from the first whose length is not known
     for argument in node.args:
-        if not isinstance(argument, ast.Starred):
-            arguments.append(evaluate(frame, argument))
-        elif isinstance((items := concrete(code, spread(frame, argument, lone))).kind, Record):
-            arguments += split(items)
-        elif len(node.args) == 1 and not node.keywords and (variadic := spreading(callee)):
-            return code.call(variadic, items)
+        is_starred = isinstance(argument, ast.Starred)
+        items = spread(frame, argument, lone) if is_starred else record([evaluate(frame, argument)])  # type: ignore[arg-type]
+        if not others and isinstance((whole := concrete(code, items)).kind, Record):
+            arguments += split(whole)
         else:
-            with frame.at(argument), code.handling(()):
-                others = len(node.args) - 1 + len(node.keywords)
-                arguments += statements.unpack(frame, items, max(0, arity(callee) - others))
-    result = callee.kind.call(code, callee, arguments, keywords())
+            others.append(items)
+    if others:
+        result = spreading.call(code, callee, arguments, joined(frame, others), keywords())
+    else:
+        result = callee.kind.call(code, callee, arguments, keywords())
     scope = frame.function_scope
     for given in arguments if scope.eager.intersection(node.args) else ():
         if isinstance(given.kind, Iterator):  # it was taken for used up by now
@@ -413,26 +411,3 @@ def named_arguments(frame: Frame, keyword: ast.keyword) -> list[tuple[str, Value
     if not all(type(name) is str for name in named):
         raise Unsupported("`**` in a call, on a dict whose keys are not constants")
     return [*named.items()]
-
-
-def spreading(callee: Value) -> object:
-    """What stands for a built-in when its arguments are the items of one tuple."""
-    return IMPLEMENTATIONS.get((callee.constant, "*")) if isinstance(callee.constant, Hashable) else None
-
-
-def arity(callee: Value) -> int:
-    """How many arguments a call is likely to have, for `f(*items)` with a number that is not known."""
-    function = callee.constant
-    if isinstance(callee.kind, Bound) and callee.kind.function.constant is str.format:
-        return formatting.positional_fields(callee.kind.arguments[0])
-    if isinstance(callee.kind, Bound):
-        return arity(callee.kind.function) - len(callee.kind.arguments)
-    if isinstance(callee.kind, calls.Closure) and not callee.kind.signature.rest:
-        return len(callee.kind.signature.positional)
-    if isinstance(function, FunctionType) and not Signature.of(function).rest:
-        return function.__code__.co_argcount
-    if is_named_tuple(function):
-        return len(function._fields)
-    if is_users_class(function):
-        return arity(known(function.__init__)) - 1
-    raise Unsupported("`*` on a sequence of unknown length in this call")

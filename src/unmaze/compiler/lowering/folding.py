@@ -4,7 +4,7 @@ import itertools
 import math
 import operator
 from collections.abc import Callable, Sequence
-from types import GenericAlias, MethodDescriptorType
+from types import MethodDescriptorType
 from typing import Any
 
 from ..context import Context
@@ -88,8 +88,6 @@ def arranged(code: Context, function: Any, arguments: Sequence[Value], keywords:
 def looked_up(code: Context, container: Value, index: Value) -> Value | None:
     """An item of a known container, whatever that item is. Or a slice, if that cannot change."""
     whole, key = container.constant, index.constant
-    if type(whole) is type and whole in CONTAINERS and key is not UNKNOWN:  # as in `set[int]()`
-        return known(code.knowledge.once(code.place, lambda: GenericAlias(whole, key)))
     if isinstance(cut := index.kind, Slice):
         bounds = cut.start.constant, cut.stop.constant, cut.step.constant
         key = slice(*bounds) if type(whole) in (tuple, str, range) and is_frozen(bounds) else UNKNOWN

@@ -12,9 +12,12 @@ from ..context import Context
 from ..kinds.base import UNKNOWN, Unsupported, Value, member
 from ..kinds.comparisons import equal, identical, is_more_special, order, unequal
 from ..kinds.known import known
+from ..kinds.sequences import Slice
 from ..kinds.unions import cases, word_cases
 from ..library.builtins import contains as scan
 from ..machine import Word
+from .annotations import combined
+from .attributes import attribute
 from .folding import folded, looked_up
 
 BINARY_NAMES: dict[type, str] = {
@@ -52,6 +55,8 @@ def unary(code: Context, name: str, operand: Value) -> Value:
 
 def binary(code: Context, name: str, left: Value, right: Value, in_place: bool = False) -> Value:
     def apply(a: Value, b: Value) -> Value:
+        if name == "or" and (union := combined(code, operator.or_, a, b)):
+            return union
         changing = special(a, f"i{name}") if in_place else None
         if not changing and (result := folded(code, getattr(operator, f"__{name}__"), [a, b])):
             return result
@@ -108,7 +113,10 @@ def is_in(code: Context, wanted: Value, container: Value) -> Word:
 
 def subscript(code: Context, container: Value, index: Value) -> Value:
     def get(items: Value, at: Value) -> Value:
-        return looked_up(code, items, at) or call_special(code, "getitem", items, at)
+        if at.type is slice and not isinstance(at.kind, Slice):
+            at = Value(Slice(*(attribute(code, at, name) for name in ("start", "stop", "step"))))
+        found = looked_up(code, items, at) or combined(code, operator.getitem, items, at)
+        return found or call_special(code, "getitem", items, at)
 
     if container.type is EnumType and container.constant is not UNKNOWN:
         names = code.knowledge.once(

@@ -14,6 +14,7 @@ from ..context import Context
 from ..kinds.base import Keywords, Transient, Unsupported, Value
 from ..kinds.dicts import new_dict, set_item
 from ..kinds.known import known
+from ..kinds.sequences import concatenate
 from ..kinds.tuples import record
 
 
@@ -28,6 +29,13 @@ class Named(Transient):
         for name, value in self.values.items():
             code.call(set_item, table, known(name), value)
         return table
+
+
+@dataclass(eq=False)
+class Rest(Transient):
+    """A last argument that stands for a tuple of them, which a `*` parameter is to take."""
+
+    items: Value
 
 
 @dataclass
@@ -78,6 +86,11 @@ class Signature:
                 raise Unsupported(f"this form of a call ({why})")
             code.give_back()
 
+        rest = record(arguments[len(self.positional) :])
+        if arguments and isinstance(last := arguments[-1].kind, Rest):
+            if not self.rest or len(arguments) <= len(self.positional):
+                last.refuse("`*` on a sequence of unknown length in this call")
+            rest = code.call(concatenate, record(arguments[len(self.positional) : -1]), last.items)
         values, others = dict(zip(self.positional, arguments)), dict[str, Value]()
         if len(arguments) > len(self.positional) and not self.rest:
             misfit("too many arguments")
@@ -91,7 +104,7 @@ class Signature:
             misfit(f"without the argument {missing[0]}")
         bound = {name: values[name] for name in (*self.positional, *self.named)}
         if self.rest:
-            bound[self.rest] = record(arguments[len(self.positional) :])
+            bound[self.rest] = rest
         if self.other_keywords:
             bound[self.other_keywords] = Value(Named(others))
         return bound

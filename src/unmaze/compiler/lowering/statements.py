@@ -62,6 +62,8 @@ def execute(frame: Frame, node: ast.stmt) -> None:
                 assign(frame, target, result)
         case ast.AnnAssign(value=ast.expr() as source):
             assign(frame, node.target, value(source))
+        case ast.AnnAssign(target=ast.Name()):
+            pass
         case ast.AugAssign():
             update(frame, node)
         case ast.Delete():
@@ -95,7 +97,8 @@ def execute(frame: Frame, node: ast.stmt) -> None:
         case ast.Raise():
             throw(frame, node)
         case ast.Assert() if __debug__:
-            code.guard(expressions.condition(frame, node.test))
+            with code.handling(code.handlers if isinstance(node.msg, ast.Constant | None) else ()):
+                code.require(expressions.condition(frame, node.test), AssertionError)
         case ast.Pass() | ast.Assert() | ast.Global() | ast.Nonlocal():
             pass
         case ast.Try():
