@@ -60,6 +60,7 @@ def test_floats(draw):
         x % y; x // y; divmod(x, n); n % x; n // x; abs(x) ** (y % 3); x ** n; x ** 2; abs(x) ** 0.5; 2 ** x;
         n ** -2; round(x); round(x, n); round(x, 2); round(n * 25, n); x.is_integer(); math.atan2(x, y);
         math.fmod(x, y); math.pow(x, n); math.log(x, y); math.log(n, 2); math.copysign(n, x); math.sqrt(n);
+        np.hypot(x, n); np.hypot(x, y);
         math.hypot(x, y); math.hypot(x, n, y); math.hypot(*[x] * n); math.dist((x, y), (n, x));
         math.dist([x, y, 1], (y, n, x)); math.isclose(x, y, rel_tol=0.5); math.isclose(x, n, abs_tol=1);
         math.fsum([x, 1e16, y, n, -1e16, x * 1e-17]); math.fsum((x, y)); math.fsum([1e16, 1.0, x * 1e-20]);

@@ -13,7 +13,7 @@ import dataclasses
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import FunctionType
 from typing import Any, Generic, NamedTuple, TypeAlias
 
@@ -41,6 +41,11 @@ def is_users_class(cls: Any) -> bool:
         and native_base(cls) in (object, *EXTENSIBLE)
         and str(cls.__module__).partition(".")[0] not in sys.stdlib_module_names
     )
+
+
+def cached_names(cls: Any) -> set[str]:
+    """The attributes that an instance has only once they have been read."""
+    return {name for base in cls.__mro__ for name in vars(base) if type(member(cls, name)) is cached_property}
 
 
 def is_generated(function: Any) -> bool:

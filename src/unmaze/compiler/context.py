@@ -34,6 +34,7 @@ class Why(Enum):
     CACHE = "a cached function with too many results"
     SHARED = "a deep copy, where one list or object is in two places of a value"
     RESULT = "a call to Python that gives a new kind of value"
+    CARRIED = "an iterator or an inner function that is kept from one round of a loop to the next"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 
@@ -207,6 +208,8 @@ class Context(Code):
         It marks what that call makes, and may change.
         """
         self.fuel = self.cell(NODE_FUEL)
+        self.long_loops = 0
+        """The places so far where fuel is burnt."""
         self.exit, self.status = self.label(), self.cell()
 
     @property
@@ -295,6 +298,7 @@ class Context(Code):
         raise AssertionError("a test that cannot hold ends the block")
 
     def burn(self, steps: Operand = 1) -> None:
+        self.long_loops += 1
         self.fuel.value = left = self.fuel.value - steps
         self.guard(left >= 0, Why.FUEL)
 

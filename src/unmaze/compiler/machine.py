@@ -214,8 +214,8 @@ class Code:
         self.parameters = [Word(self, 64, f"%p{at}") for at in range(parameters)]
         self.numbers, self.prologue, self.blocks = count(), list[str](), list[Label]()
         self.here = self.label()
-        self.loops: tuple[object, ...] = ()
-        """The loops that are open."""
+        self.loops: tuple[Label, ...] = ()
+        """The heads of the loops that are open."""
         module.functions.append(self)
 
     def __str__(self) -> str:

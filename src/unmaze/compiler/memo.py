@@ -14,9 +14,10 @@ from contextlib import suppress
 import numpy as np
 
 from .context import Context, Why
-from .kinds.base import NOTHING, Scalar, Unsupported, Value, load, split, store
+from .kinds.base import NOTHING, Nothing, Scalar, Unsupported, Value, load, split, store
 from .kinds.comparisons import equal
 from .kinds.foreign import MATCH, Foreign
+from .kinds.instances import IDENTITY, Attributes, Instance
 from .kinds.lists import List
 from .kinds.strings import Str
 from .kinds.tables import Table, spread
@@ -29,6 +30,8 @@ HEAP_BYTES = 1 << 29
 """The system gives pages only as they are touched."""
 SPARE_BYTES = 1 << 27
 """For results that Python would not have kept. None is added once half of it is in use."""
+WORTH_KEEPING = 200
+"""A result that took fewer steps is as quickly worked out again."""
 ROOT_BITS = 16
 DIGEST, KEY = 32, 40
 
@@ -56,11 +59,14 @@ def remembered(
                 ):
                     merge.arrive(load(code, kind, entry + (KEY + 8 * key.kind.size)))
             descend(entry)
+        fuel = code.fuel.value
         result = compute()
         kind = knowledge.widen((name, "result"), result.kind.general(code.constants).given())
         result, room = convert(code, result, kind), SPARE_BYTES if may_forget else HEAP_BYTES
         heap = memory(code, ("heap", room), room)
         if may_forget:
+            with code.when(fuel - code.fuel.value < WORTH_KEEPING):
+                merge.arrive(result)
             with code.when(code.emit(64, f"load atomic i64, {heap.pointer} monotonic, align 8") > room // 2):
                 merge.arrive(result)
         entry = in_heap(code, heap, room, digest, record([key, result]))
@@ -109,6 +115,13 @@ def mapped(size: int) -> mmap.mmap:
     raise Unsupported("a cache, for which the system refuses the memory")
 
 
+def can_be_kept(code: Context, *values: Value) -> bool:
+    copyable = (
+        Scalar | Nothing | Foreign | Union | Record | Array | Str | List | Table | Instance | Attributes
+    )
+    return all(isinstance(kind, copyable) for v in values for kind in v.kind.general(code.constants).within)
+
+
 def deep_copy(code: Context, value: Value) -> Value:
     kind = value.kind
     if isinstance(kind, Scalar) or kind == NOTHING:
@@ -127,6 +140,12 @@ def deep_copy(code: Context, value: Value) -> Value:
         with code.counting(items.length) as index:
             copies.set(code, index, deep_copy(code, items.get(code, index)))
         return kind.around(code, copies) if isinstance(kind, List) else Value(kind, copies[1:])
+    if isinstance(kind, Instance):
+        twin = kind.blank(code, code.read(value.word, IDENTITY))
+        kind.present(
+            code, value, lambda name, attribute: kind.put(code, twin, name, deep_copy(code, attribute))
+        )
+        return twin
     if isinstance(kind, Table):
         table = kind.empty(code)
         kind.reserve(code, table, value.length(code) + 1)

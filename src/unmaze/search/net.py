@@ -38,11 +38,12 @@ def outcome(function: Callable[[State], Any], state: State) -> Any:
 
 def is_copy(a: Any, b: Any) -> bool:
     """As `is_same`, with objects compared by what they hold, whatever their `__eq__` says."""
-    from ..compiler.classes import is_users_class
+    from ..compiler.classes import cached_names, is_users_class
     from ..compiler.kinds.instances import attributes_of
 
     if a is not b and type(a) is type(b) and is_users_class(type(a)):
-        return is_copy(attributes_of(a), attributes_of(b))
+        unread = dict.fromkeys(cached_names(type(a)))
+        return is_copy(*(sorted((attributes_of(thing) | unread).items()) for thing in (a, b)))
     return is_same(a, b, is_copy)
 
 

@@ -18,7 +18,7 @@ from ..machine import Word
 from ..pickling import Pickler
 from .base import Kind, Relation, Scalar, Unsupported, Value, primitive
 from .comparisons import equal, order
-from .floats import EXACT_BITS, FLOAT, is_finite, real, square_root
+from .floats import EXACT_BITS, FLOAT, LIBRARY, is_finite, real, square_root
 from .integers import BOOL, INT, Integer, whole
 from .known import NOT_IMPLEMENTED, concrete
 from .unions import cases
@@ -197,6 +197,19 @@ def absolute(code: Context, value: Value, /) -> Value:
         return calculate(abs, code, convert_to(NumpyScalar(cls), code, case))
 
     return cases(code, value, of_one)
+
+
+@primitive(np.hypot)
+def hypot(code: Context, x: Value, y: Value, /) -> Value:
+    def of_two(a: Value, b: Value) -> Value:
+        if not (is_number(a) and is_number(b)) or type(np.hypot(a.type(1), b.type(1))) is not np.float64:
+            (b if is_number(a) else a).kind.refuse("numpy.hypot of {}")
+        sides = [plain(code, side) for side in (a, b)]
+        for side in sides:
+            code.guard(whole(side).fits(64) if isinstance(side.kind, Integer) else code.test(True))
+        return Value(NumpyScalar(np.float64), code.call(LIBRARY["hypot"], *sides).words)
+
+    return cases(code, x, lambda a: cases(code, y, partial(of_two, a)))
 
 
 @primitive(np.sqrt)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any
 
-from ..classes import is_users_class
+from ..classes import cached_names, is_users_class
 from ..context import Context
 from ..kinds import instances
 from ..kinds.base import UNKNOWN, Kind, Value, member, primitive, split
@@ -50,6 +50,8 @@ def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Valu
             kind.refuse(f"a copy of {{}}, which has its own {name}")
     if kind.builtin not in (None, dict, list) or member(cls, "__getattr__") is not UNKNOWN:
         kind.refuse("a copy of {}")
+    if cached_names(cls):
+        kind.refuse("a copy of {}, which has a cached_property")
     instances.made(code, cls)
     assert isinstance(kind, Instance)
     twin = instances.new(code, cls)

@@ -18,6 +18,7 @@ from ..kinds.known import concrete, known
 from ..kinds.objects import Object, own_attribute
 from ..kinds.tuples import Record
 from ..kinds.unions import branch, cases
+from .caching import cached_attribute
 
 METHODS = (
     types.FunctionType,
@@ -153,6 +154,8 @@ def find(code: Context, owner: Value, name: str) -> Value | None:
     inherited = member(cls, name)
     if inherited is not UNKNOWN and hasattr(type(inherited), "__set__"):
         return described(code, owner, name, inherited)
+    if type(inherited) is functools.cached_property:
+        return cached_attribute(code, owner, name, inherited)
     if own := own_field(code, owner, name):
         return own
     if inherited is not UNKNOWN:

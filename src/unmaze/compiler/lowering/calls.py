@@ -38,11 +38,11 @@ from ..kinds.objects import Object
 from ..kinds.tuples import is_named_tuple, record
 from ..kinds.unions import cases, merging
 from ..library import enums, objects
-from ..memo import remembered
 from ..scopes import Scope, names_in, scope_of
 from ..source import Definition, definition
 from . import pure, recursion, statements
 from .annotations import class_behind
+from .caching import call_cached
 from .callbacks import unfit
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
@@ -214,30 +214,6 @@ def call_primitive(
     except TypeError as error:
         raise Unsupported(f"this form of a call ({error})") from None
     return primitive.write(code, *arguments, **keywords)
-
-
-def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    """The cache must make no difference but to the time. It is dropped, unless there is recursion within."""
-    for place, argument in [*enumerate(arguments), *keywords.items()]:
-        argument.digest(code)
-        if not code.knowledge.widen((function, place), argument.kind).is_own_key:
-            raise Unsupported(
-                "a cached function with arguments that are equal but not the same, such as 1 and True"
-            )
-    compute = functools.partial(code.call, function.__wrapped__, *arguments, **keywords)
-    if code.knowledge.holds((function, RECURSES)):
-        name = function, len(arguments), *keywords
-        return remembered(code, name, record([*arguments, *keywords.values()]), compute)
-    before = code.draft.real_calls
-    try:
-        result = compute()
-    finally:
-        if code.draft.real_calls > before:
-            code.knowledge.learn((function, RECURSES))
-    for kind in result.kind.within:
-        if isinstance(kind, Transient):
-            kind.refuse("a cached function that gives {}, which its callers would share")
-    return Value(result.kind.given(), result.words)
 
 
 def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords: Keywords) -> Value:

@@ -6,12 +6,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from types import CellType, FunctionType
 
-from ..context import Context, Place
-from ..kinds.base import Consumer, Unsupported, Value
+from ..context import Context, Place, Why
+from ..kinds.base import Consumer, Transient, Unsupported, Value
 from ..kinds.known import known
-from ..kinds.unions import Merge, convert
+from ..kinds.unions import Merge, convert, merging
 from ..machine import Cell, Label
 from ..scopes import UNSET, Scope, Variable
+
+HOLDS_TRANSIENTS = "holds an iterator or an inner function"
 
 
 @dataclass(eq=False)
@@ -20,10 +22,27 @@ class Storage:
 
     is_set: Cell
     words: list[Cell] = field(default_factory=list)
+    held: list[tuple[Cell, Value]] = field(default_factory=list)
+    """What it has been given that has no words. Unless it `is_set`, `which` says which of these came last."""
+    which: Cell | None = None
 
     def cells(self, size: int) -> list[Cell]:
         self.words += [Cell(self.is_set.code) for _ in range(len(self.words), size)]
         return self.words[:size]
+
+    def forget(self) -> None:
+        for is_current, _ in self.held:
+            is_current.value = 0
+
+    def hold(self, code: Context, value: Value) -> None:
+        """An iterator or an inner function lives in registers, which the next round of a loop uses again."""
+        is_current = Cell(code, 1)
+        for head in code.loops:
+            head.lines.insert(0, f"store i1 0, ptr {is_current.slot}")
+        self.which = self.which or Cell(code)
+        self.is_set.value, self.which.value, is_current.value = 0, len(self.held), 1
+        self.held.append((is_current, value))
+        code.module.has_coroutines = True
 
 
 @dataclass
@@ -66,6 +85,7 @@ class Frame:
             and not (self.scope and name in self.scope.globals)
             and not self.parent.has_target(name)
         ):
+            value.kind.general(self.code.constants).stored()  # a generator may go on, and outdate an iterator
             self.parent.bind(name, node, value)
         else:
             raise Unsupported(f"a side effect: this assigns to {name}, which outlives the call")
@@ -76,6 +96,7 @@ class Frame:
         storage = self.stored[self.scope.shared[node.id]]
         self.code.guard(storage.is_set.value)
         storage.is_set.value = 0
+        storage.forget()
 
     def has_target(self, name: str) -> bool:
         return name in self.targets
@@ -84,6 +105,10 @@ class Frame:
         assert variable is not None
         if not variable.is_stored:
             self.values[variable] = value
+            return
+        if any(isinstance(kind, Transient) for kind in value.kind.within):
+            self.code.knowledge.learn((self.name_of(variable), HOLDS_TRANSIENTS))
+            self.stored[variable].hold(self.code, value)
             return
         kind, storage = self.code.knowledge.widen(self.name_of(variable), value.kind), self.stored[variable]
         for cell, word in zip(storage.cells(kind.size), convert(self.code, value, kind).words, strict=True):
@@ -116,6 +141,20 @@ class Frame:
     def local(self, variable: Variable | None) -> Value:
         if variable is None or not variable.is_stored:
             return self.values[variable] if variable in self.values else self.code.give_back()
+        if not self.code.knowledge.holds((self.name_of(variable), HOLDS_TRANSIENTS)):
+            return self.from_cells(variable)
+        code, storage = self.code, self.stored[variable]
+        with merging(code) as merge:
+            with code.when(storage.is_set.value):
+                merge.arrive(self.from_cells(variable))
+            for at, (is_current, value) in enumerate(storage.held):
+                assert storage.which
+                with code.when(storage.which.value.equals(at) & is_current.value):
+                    merge.arrive(value)
+            code.give_back(Why.CARRIED)
+        return merge.value
+
+    def from_cells(self, variable: Variable) -> Value:
         if (kind := self.code.knowledge.recall(self.name_of(variable))) is None:
             self.code.give_back()
         if UNSET in variable.assignments or variable in self.function_scope.shared.values():

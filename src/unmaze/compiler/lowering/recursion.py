@@ -26,7 +26,7 @@ from ..kinds.views import collect
 from ..machine import Dead, Word
 from ..scopes import Comprehension, Scope, Variable, names_in, scope_of
 from . import calls
-from .frames import Frame
+from .frames import HOLDS_TRANSIENTS, Frame
 
 MOST_STACK = 1 << 19
 """In bytes: half of what the meanest of threads has."""
@@ -103,6 +103,8 @@ class Copy:
         if variable in frame.values and variable not in copy.values:
             copy.values[variable] = self.value(frame.values[variable])
         if variable in frame.stored:
+            if self.code.knowledge.holds((frame.name_of(variable), HOLDS_TRANSIENTS)):
+                raise Unsupported(f"a recursive function that captures {name}, which is assigned again")
             self.variables[id(frame), variable] = frame, copy, variable
             self.assigned |= {(id(frame), variable)} if is_assigned else set()
 

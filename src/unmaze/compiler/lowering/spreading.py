@@ -53,7 +53,7 @@ def call(code: Context, callee: Value, first: list[Value], items: Value, keyword
             for count in range(least, most + (not takes_rest)):
                 with code.when(spread.length.equals(count)):
                     merge.arrive(call_with(count))
-            code.guard((spread.length >= most) & code.test(takes_rest))
+            code.guard(spread.length >= most if takes_rest else code.test(False))
             merge.arrive(call_with(most, Value(Rest(array(spread.part(most, spread.length - most))))))
         return merge.value
 

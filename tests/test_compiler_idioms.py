@@ -1,0 +1,232 @@
+"""The idioms of textbooks and puzzle solvers, compiled: exactly Python's results."""
+
+import functools
+import itertools
+from dataclasses import dataclass
+
+import pytest
+from values import check, compare
+
+import unmaze
+from unmaze import Problem
+from unmaze.errors import NotCompiled
+
+ROWS = [*itertools.product(range(4), [(), (3,), (3, 1), (0, 2, 2, 1), (5, 4, 3, 2, 1)])]
+
+HEADER = """
+import copy, enum, functools, typing
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+from typing import Generic, List, NamedTuple, NewType, Optional, TypeVar, cast
+"""
+
+
+def test_types_as_values():
+    header = """
+Id = NewType("Id", int)
+class Stack(Generic[TypeVar("T")]):
+    def __init__(self, top): self.top = top
+def declared(n):
+    total: int
+    if n:
+        total = n
+    total: int
+    return total
+"""
+    check(
+        """
+        Id(n); cast(List[int], t); cast("Stack", n); cast(Optional[int], n); cast(typ=int | None, val=n);
+        isinstance(n or t, int | float); isinstance(n or t, typing.Sequence); list(deque[int](t));
+        Stack[int](n).top; hasattr(Stack[int](n), "__orig_class__"); defaultdict[int, int](int)[n];
+        issubclass(type(n or t), int); callable(n or abs); callable(lambda: n); declared(n)
+        """,
+        "n, t",
+        ROWS,
+        HEADER + header,
+    )
+    compare("cast(Optional[int, int], n); Id(x=n)", "n, t", ROWS, HEADER + header)
+
+
+def test_objects_as_text():
+    header = """
+@dataclass
+class Cell:
+    at: tuple
+    note: int = field(default=0, repr=False)
+    name: str = "a"
+class Wall(Cell):
+    def __str__(self): return "#" * len(self.at)
+class Money:
+    def __init__(self, n): self.n = n
+    def __repr__(self): return f"${self.n}"
+    def __format__(self, specification): return specification + str(self.n)
+class Pair(NamedTuple):
+    a: int
+    b: object
+class Side(int, enum.Enum):
+    L, R = 0, 1
+class Level(enum.IntEnum):
+    LOW, HIGH = 0, 1
+"""
+    check(
+        """
+        str(Cell(t, n)); f"{Wall(t)} {Wall(t)!r} {[Wall(t)]}"; f"{Money(n)} {Money(n):x} {Money(n)!s}";
+        str(Pair(n, Pair(1, t))); str({n: t, "k": None}); "%s %r" % (Side(n % 2), Side(n % 2));
+        f"{Side(n % 2)} {Level(n % 2)} {Level(n % 2):>3} {Side.L} {(Level(n % 2),)}"
+        """,
+        "n, t",
+        ROWS,
+        HEADER + header,
+    )
+
+
+def test_a_starred_argument_of_any_length():
+    header = """
+def some(a, b=7, c=8, *, d=9): return a, b, c, d
+def many(a, b=7, *rest): return a, b, rest
+@dataclass
+class Point:
+    x: int
+    y: int = 0
+    def plus(self, *steps): return self.x + sum(steps)
+"""
+    check(
+        """
+        some(*t); some(n, *t, d=1); some(*t, c=n); many(*t); many(1, 2, 3, *t); many(*t, n, *t); Point(*t).y;
+        Point(n).plus(*t); max(*t); min(*t, n); list(range(*t)); divmod(*t); (some if n else many)(*t)[0];
+        sorted(set().union(*[{x} for x in t])); sorted(set.union(*[{x} for x in t]));
+        functools.partial(many, n)(*t); list(product(t[:2], *[t[:2]] * n)); list(zip(t, *[t] * n));
+        "{}-{}".format(*t[:2]); functools.reduce(lambda a, b: many(*t)[0] + b, t, 0)
+        """,
+        "n, t",
+        ROWS,
+        HEADER + header,
+    )
+
+
+def test_a_variable_may_hold_an_iterator_or_a_function():
+    header = """
+def chosen(n, t):
+    if n == 1:
+        items = (x + n for x in t)
+    elif n == 2:
+        items = range(n)
+    else:
+        items = reversed(t)
+    if len(t) > 2:
+        items = filter(None, items)
+    return [*items], [*items]
+def each_round(n, t):
+    for x in t:
+        if x > n:
+            step = lambda y: y + x
+        else:
+            step = t.count
+        yield step(1)
+def adder(x): return lambda y: x + y
+def carried(n, t):
+    best = abs
+    for x in t:
+        new = adder(x)
+        if x > n:
+            best = new
+    return best(-10)
+def deleted(n):
+    f = adder(n)
+    if n:
+        f = n
+        del f
+    return f(1)
+"""
+    check("list(each_round(n, t)); deleted(n)", "n, t", ROWS, HEADER + header)
+    shares = compare("chosen(n, t); carried(n, t)", "n, t", ROWS, HEADER + header)
+    assert shares["carried(n, t)"] < 1
+    assert shares["chosen(n, t)"] < 1
+
+
+def test_globals_in_the_textbook_style():
+    header = """
+class Grid(dict):
+    def __init__(self, cells, default):
+        self.default = default
+        self.update(cells)
+    def __missing__(self, key): return self.default
+GRIDS = [Grid({1: "a"}, "#"), Grid({2: "b", 3: "c"}, ".")]
+LINKS = {n: {n + 1: 2} for n in range(4)}
+CUTS = [slice(1, None), slice(None, None, -2)]
+def assigned(n): return {n: 1} if n else False
+"""
+    check(
+        """
+        GRIDS[0][n]; [GRIDS[n % 2][x] for x in t]; [*GRIDS[n % 2].items()]; LINKS.setdefault(n, {}).get(2);
+        assigned(n).copy(); t[CUTS[n % 2]]; t[CUTS[0]]; t[slice(n)]; t[slice(1, n, 2)];
+        range(1, 20, 3)[n:]; range(n, -9, -2)[len(t) :: -n]; range(n)[-9:9]; list(zip(*tee(t)))
+        """,
+        "n, t",
+        ROWS,
+        HEADER + header,
+    )
+    assert compare("LINKS.setdefault(n + 9, {})", "n, t", ROWS, header) == {"LINKS.setdefault(n + 9, {})": 1}
+
+
+CACHED = """
+class Box:
+    def __init__(self, n): self.n = n
+    @functools.cached_property
+    def items(self): return [self.n]
+def stale(n):
+    box = Box(n)
+    if n % 2:
+        box.items.append(0)
+    box.n += 1
+    return box.items
+class Maze:
+    def __init__(self, n): self.n = n
+    @functools.cached_property
+    def size(self): return self.n**2
+MAZES = [Maze(2), Maze(3)]
+MAZES[1].size = -1
+@dataclass
+class Step:
+    to: list
+@functools.cache
+def steps(n, t): return [Step([k, n, *t]) for k in range(100 * n)]
+"""
+
+
+def test_cached_values():
+    check(
+        "stale(n); MAZES[n % 2].size; MAZES[0].size + n; [steps(x, t)[-1:] == steps(n, t)[-1:] for x in t]",
+        "n, t",
+        ROWS,
+        HEADER + CACHED,
+    )
+    with pytest.raises(NotCompiled, match="cached_property"):
+        compare("copy.copy(Box(n)).n", "n, t", ROWS, HEADER + CACHED)
+
+
+@functools.cache
+def slow(n):
+    return sum(k % 7 for k in range(100_000 + n))
+
+
+def test_a_slow_cached_function_is_not_worked_out_again():
+    """A thousand calls would be more than one state may take."""
+    problem = Problem(0, lambda n: [n + 1] * (sum(slow(k % 2) for k in range(1000)) > 0), lambda n: n == 300)
+    result = unmaze.count(problem, engine="native")
+    assert (result.count, result.fallback) == (1, None)
+
+
+@dataclass
+class Walker:
+    at: int
+
+    @functools.cached_property
+    def name(self):
+        return f"at {self.at}"
+
+
+def test_a_cached_property_as_a_key():
+    problem = Problem(Walker(0), lambda w: [Walker((w.at + k) % 5000) for k in (1, 7)], key=lambda w: w.name)
+    result = unmaze.explore(problem, engine="native")
+    assert (result.total, result.fallback) == (5000, None)
