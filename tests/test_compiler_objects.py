@@ -3,6 +3,7 @@
 import copy
 import itertools
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import pytest
 from values import check
@@ -208,6 +209,63 @@ def test_objects_with_no_eq_are_merged_only_with_themselves():
 
     problem = Problem(Walker(Maze(), 0, 0), moves)
     assert unmaze.explore(problem, engine="native").layers == unmaze.explore(problem, engine="python").layers
+
+
+class Node:
+    """As in the textbook."""
+
+    def __init__(self, state, parent=None):
+        self.state, self.parent = state, parent
+        self.depth = self.parent.depth + 1 if parent else 0
+
+    def __eq__(self, other):
+        return isinstance(other, Node) and self.state == other.state
+
+    def __hash__(self):
+        return hash(self.state)
+
+    def expand(self):
+        return [Node(state % 41, self) for state in (self.state + 3, self.state * 2)]
+
+    def onward(self):
+        return [n for n in self.expand() if self.parent is None or n.state > self.parent.state]
+
+    def changed_late(self):
+        for child in self.expand():
+            yield child
+            if self.depth == 2:
+                child.depth = 7
+
+
+class Link(NamedTuple):
+    state: int
+    parent: "Link | None"
+
+    def expand(self):
+        return [Link(state % 41, self) for state in (self.state + 3, self.state * 2)]
+
+
+def lineage(node):
+    return [(node.state, getattr(node, "depth", 0)), *lineage(node.parent)] if node else []
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        Problem(Node(1), Node.onward),
+        Problem(Node(1, Node(0)), Node.changed_late),
+        Problem(Link(1, None), Link.expand, key=lambda link: link.state),
+    ],
+)
+def test_nodes_hold_their_parents_in_a_graph(problem):
+    ours, pythons = (unmaze.distances(problem, engine=engine) for engine in ("native", "python"))
+    assert [*map(lineage, ours)] == [*map(lineage, pythons)]
+
+
+def test_nodes_hold_their_parents_in_a_tree():
+    problem = Problem(Node(1, Node(0)), Node.expand, lambda node: node.depth == 13)
+    ours, pythons = (unmaze.solutions(problem, engine=engine) for engine in ("native", "python"))
+    assert [*map(lineage, ours)] == [*map(lineage, pythons)]
 
 
 def moved(walker):

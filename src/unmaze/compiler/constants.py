@@ -4,6 +4,7 @@ Values are taken a *column* at a time: all the rows of a grid, then all of their
 each item is done by NumPy or a built-in, and a table of a million costs little.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from .kinds.base import DEEPEST, NOTHING, Kind, Unsupported, join_all
 
 if TYPE_CHECKING:
+    from .context import Hopes
     from .kinds.tables import Table
 
 Words: TypeAlias = NDArray[np.int64]
@@ -81,9 +83,10 @@ class Image:
 class Constants(Image):
     """What a program knows before it runs."""
 
-    def __init__(self, made: set[Any] | None = None) -> None:
+    def __init__(self, hopes: "Hopes | None" = None) -> None:
         super().__init__(self)
-        self.made = set() if made is None else made
+        self.made = hopes.made if hopes else set()
+        self.open_generations = hopes.open_generations if hopes else defaultdict(int)
         self.surveyed: set[Any] = set()
         """The classes that have been taken not to be among those that the search makes instances of."""
         self.kinds: dict[int, tuple[Any, Kind]] = {}

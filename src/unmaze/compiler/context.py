@@ -2,6 +2,7 @@
 
 import ast
 import ctypes
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -32,6 +33,7 @@ class Why(Enum):
     FRACTION = "an integer to a negative power"
     DEPTH = "very deep recursion"
     CACHE = "a cached function with too many results"
+    ANCESTORS = "too many states that each hold their parent"
     SHARED = "a deep copy, where one list or object is in two places of a value"
     RESULT = "a call to Python that gives a new kind of value"
     CARRIED = "an iterator or an inner function that is kept from one round of a loop to the next"
@@ -78,6 +80,9 @@ class Doubt(NamedTuple):
 class Outdated(Exception):
     """A hope about a class has been dropped, and with it goes all that was known."""
 
+    def amend(self, hopes: "Hopes") -> None:
+        """Drop it, if whoever raised this could not."""
+
 
 @dataclass
 class Hopes:
@@ -93,6 +98,8 @@ class Hopes:
     """The classes that the search makes instances of. Those of any other are older than it, and pooled."""
     numbered: set[Any] = field(default_factory=set)
     """Those among them whose instances are compared by identity."""
+    open_generations: dict[Any, float] = field(default_factory=lambda: defaultdict(int))
+    """For a class of nodes that hold their parents, how far back code looks."""
     results: dict[Hashable, Kind] = field(default_factory=dict)
     """What callbacks have been seen to give. They note it themselves."""
 
@@ -207,6 +214,7 @@ class Context(Code):
 
         It marks what that call makes, and may change.
         """
+        self.last_sealed: Any = None
         self.fuel = self.cell(NODE_FUEL)
         self.long_loops = 0
         """The places so far where fuel is burnt."""

@@ -19,6 +19,7 @@ from .constants import Constants, Image, Words
 from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Why
 from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
+from .kinds.ancestors import LastSealed
 from .kinds.base import Consumer, Kind, Unsupported, Value, join, load, split
 from .kinds.known import concrete, known
 from .kinds.mutable import SHARING_MATTERS
@@ -32,6 +33,7 @@ from .lowering.recovery import is_missing
 from .machine import Word
 from .pickling import Pickler, Unpickler
 from .refusals import described, listed
+from .sealing import with_ancestors_sealed
 
 MOST_DRAFTS, MOST_LISTINGS = 60, 8
 LONGEST_UNROLLED = 32
@@ -59,7 +61,7 @@ class Functions:
         with code.at(
             self.knowledge.hopes.root.within(line(source.co_firstlineno if source else 0), file, role)
         ):
-            code.owner.value = code.top.value
+            code.owner.value, code.last_sealed = code.top.value, LastSealed(code)
             yield
 
     def call(self, code: Context, function: Any, role: str, state: Value) -> Value:
@@ -88,6 +90,7 @@ class Functions:
 
     def kept(self, code: Context, name: str, value: Value) -> Value:
         """The value in the kind that the program has for all of that name."""
+        value = with_ancestors_sealed(code, value)
         kind = self.knowledge.widen(name, value.kind.general(code.constants).given())
         if name == "state" and can_share(kind) and self.knowledge.holds(SHARING_MATTERS):
             guard_unshared(code, value)
@@ -163,7 +166,7 @@ class Program:
     def __init__(
         self, driver: Driver, examples: Examples, hopes: Hopes, earlier: "Program | None" = None
     ) -> None:
-        self.constants: Constants = earlier.constants if earlier else Constants(hopes.made)
+        self.constants: Constants = earlier.constants if earlier else Constants(hopes)
         self.lock: threading.RLock = earlier.lock if earlier else threading.RLock()
         self.faults: list[tuple[Place, str]] = []
         with self.lock:
@@ -188,7 +191,8 @@ class Program:
             except Outdated as news:
                 if earlier:
                     raise NotCompiled(f"{hopes.root}: {news}, only late in the search") from None
-                self.constants = Constants(hopes.made)
+                news.amend(hopes)
+                self.constants = Constants(hopes)
 
     def has_sharing(self, values: Iterable[Any]) -> bool:
         return self.sharing_matters and any(has_sharing(value, self.constants.made) for value in values)

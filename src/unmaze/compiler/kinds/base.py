@@ -160,6 +160,9 @@ class Kind:
     is_data = True
     """Whether nothing is lost by not knowing which such value it is."""
 
+    may_be_none = True
+    """Of a kind that has no class."""
+
     can_be_stored = False
     """Whether its words are all of it, so that it may be kept in a variable or a container."""
 

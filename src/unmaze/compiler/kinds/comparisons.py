@@ -75,8 +75,8 @@ def order(code: Context, relation: Relation, left: Value, right: Value) -> Word:
 
 def identical(code: Context, left: Value, right: Value) -> Word:
     def compare(a: Value, b: Value) -> Word:
-        for value in a, b:
-            if value.type is None:
+        for value, other in (a, b), (b, a):
+            if value.type is None and (value.kind.may_be_none or other.type is not type(None)):
                 value.kind.refuse("`is` on {}")
         if a.type is not b.type:
             return code.test(False)

@@ -7,7 +7,7 @@ new one has a negative number if such objects are ever compared, and otherwise 0
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -22,6 +22,7 @@ from ..context import Context, Outdated
 from ..machine import Operand, Word
 from ..packing import Packer, Unpacker
 from ..pickling import Pickler
+from .ancestors import survey_attribute
 from .base import NOTHING, UNKNOWN, Kind, Unsupported, Value, join, load, member, store
 from .integers import integer
 from .keys import tagged
@@ -31,6 +32,7 @@ from .unions import convert
 
 IDENTITY, MISSING, OWNER, FIRST = range(4)
 MOST_ATTRIBUTES = 62
+IS_REPLACED = "is replaced by a copy"
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,8 @@ class Instance(Object, Mutable):
         (value.word + 8 * MISSING).store((value.word + 8 * MISSING).load() & ~self.item.bit(name))
 
     def assign(self, code: Context, value: Value, name: str, attribute: Value) -> None:
+        if any(code.knowledge.holds((origin, IS_REPLACED)) for origin in self.origins):
+            code.guard(code.read(value.word, OWNER).differs(0))
         self.changing(code, value, Attributes.of({name: attribute.kind})).put(code, value, name, attribute)
 
     def present(self, code: Context, value: Value, visit: Any) -> None:
@@ -124,6 +128,18 @@ class Instance(Object, Mutable):
         kind = self.made_of([join(self.item, value.kind.attributes(code))])
         copy = kind.blank(code, code.read(value.word, IDENTITY))
         value.kind.present(code, value, lambda name, attribute: kind.put(code, copy, name, attribute))
+        return copy
+
+    def replaced(self, code: Context, value: Value, change: Callable[[str, Value], Value]) -> Value:
+        """A copy with other attributes, which takes its place. To assign to it now is left to Python."""
+        for origin in self.origins - {GIVEN}:
+            code.knowledge.learn((origin, IS_REPLACED))
+        with code.apart("replacement"):
+            kind = Instance(self.type).made_here(code, Attributes())
+        copy = kind.blank(code, code.read(value.word, IDENTITY), code.owner.value)
+        self.present(code, value, lambda name, own: kind.assign(code, copy, name, change(name, own)))
+        with code.when(code.read(value.word, OWNER).differs(0)):
+            (value.word + 8 * OWNER).store(0)
         return copy
 
     def is_ordered(self, is_alone: bool = False) -> bool:
@@ -308,5 +324,5 @@ def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
     values, kinds = distinct(values), {}
     for name in attribute_names(values):
         if column := [own for value in values if (own := own_attribute(value, name)) is not UNKNOWN]:
-            kinds[name] = constants.survey(column, depth - 1)
+            kinds[name] = survey_attribute(constants, type(values[0]), column, depth - 1)
     return Instance(type(values[0]), Attributes.of(kinds))

@@ -16,6 +16,7 @@ from ..context import Context
 from ..machine import Cell, Word
 from ..packing import Packer, Unpacker
 from ..pickling import Pickler
+from .ancestors import survey_attribute
 from .base import (
     NOTHING,
     UNKNOWN,
@@ -311,7 +312,8 @@ def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
         raise Unsupported(f"a {cls.__name__} with attributes besides its fields")
     if others or (length > LONGEST_MIXED and cls is tuple):
         return Array(constants.survey(flattened(values), depth - 1))
-    items = tuple(constants.survey(column(values, at), depth - 1) for at in range(length))
+    survey_item = constants.survey if cls is tuple else partial(survey_attribute, constants, cls)
+    items = tuple(survey_item(column(values, at), depth - 1) for at in range(length))
     is_long = cls is tuple and length > LONGEST_RECORD and len(join_all(items).members) == 1
     return Array(join_all(items)) if is_long else Record(items, cls)
 

@@ -87,7 +87,8 @@ class Union(Alternatives):
         ]
 
     def tag(self, kind: Kind) -> int:
-        return [member.family for member in self.kinds].index(kind.family)
+        families = [member.family for member in self.kinds]
+        return families.index(kind.family if kind.family in families else ("ancestor", kind.family))
 
     def converted(self, code: Context, value: Value) -> Value:
         tag = self.tag(value.kind.general(code.constants))

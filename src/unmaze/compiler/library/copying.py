@@ -13,6 +13,7 @@ from typing import Any
 from ..classes import cached_names, is_users_class
 from ..context import Context
 from ..kinds import instances
+from ..kinds.ancestors import Ancestor
 from ..kinds.base import UNKNOWN, Kind, Value, member, primitive, split
 from ..kinds.dicts import Dict, set_item
 from ..kinds.functions import Choice
@@ -32,7 +33,7 @@ def is_atom(kind: Kind) -> bool:
     """Whether a copy of such a value is the value itself."""
     if isinstance(kind, Choice):
         return kind.is_own_key
-    return kind.type in ATOMS or issubclass(kind.type or object, Enum)
+    return isinstance(kind, Ancestor) or kind.type in ATOMS or issubclass(kind.type or object, Enum)
 
 
 def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Value], Value]) -> Value:

@@ -68,7 +68,8 @@ def is_instance(code: Context, value: Value, classes: Value, /) -> Value:
     )
 
     def test(case: Value) -> Value:
-        if isinstance(case.kind, Transient) and not ATOMS.union(CONTAINERS).issuperset(wanted):
+        is_unsure = isinstance(case.kind, Transient) and not ATOMS.union(CONTAINERS).issuperset(wanted)
+        if is_unsure or case.type is None:
             case.kind.refuse("the type of {}")
         return known(
             issubclass(case.type, wanted) if case.constant is UNKNOWN else isinstance(case.constant, wanted)
