@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from unittest.mock import patch
 
 import generated
 
@@ -80,3 +81,12 @@ def check(*arguments, most_given_back=0.0, **keywords):
     shares = compare(*arguments, **keywords)
     too_often = {text: share for text, share in shares.items() if share > most_given_back}
     assert not too_often, too_often
+
+
+def refusal(expression, parameters, rows, header=""):
+    """Why it does not compile, if it does not. No machine code is made."""
+    with patch("unmaze.compiler.program.Library"), patch.object(Program, "index"):
+        try:
+            compiled(functions_of([expression], parameters, header), rows, Hopes())
+        except NotCompiled as why:
+            return str(why)

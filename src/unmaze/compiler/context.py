@@ -7,13 +7,16 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from .constants import Constants, Pool
 from .kinds.base import DEEPEST, Kind, Unsupported, Value, join
 from .kinds.known import known
-from .machine import Code, Dead, Label, Module, Operand, Word
 from .refusals import described
+from .machine import Cell, Code, Dead, Label, Module, Operand, Word
+
+if TYPE_CHECKING:
+    from .ordering import Unordered
 
 NODE_FUEL = 1 << 25
 """The steps that one node may take: a few hundredths of a second. Past that, only Python can hear Ctrl-C."""
@@ -37,6 +40,8 @@ class Why(Enum):
     SHARED = "a deep copy, where one list or object is in two places of a value"
     RESULT = "a call to Python that gives a new kind of value"
     CARRIED = "an iterator or an inner function that is kept from one round of a loop to the next"
+    ORDER = "the order of a set decides something here, and only Python knows it: use sorted()"
+    CROSSED = "a loop over a set changes what it also reads, so that its order may matter: use sorted()"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 
@@ -189,6 +194,8 @@ class Draft:
     """If the draft is only for listing the reasons for a refusal."""
     misses: int = 0
     """There: the operands so far whose values are missing."""
+    shuffled_at: Place | None = None
+    """A loop for which children may come in another order than Python's."""
 
 
 class Handler(NamedTuple):
@@ -199,6 +206,31 @@ class Handler(NamedTuple):
     """None leaves it to Python."""
 
 
+@dataclass
+class Update:
+    """Changes that commute with all that are made in the same way, `how`.
+
+    They are to the container with this `header`, or without one to variables.
+    """
+
+    how: Hashable = None
+    header: Word | None = None
+
+
+class Access(NamedTuple):
+    """To a variable, with the word that it holds; or to a container, with its header."""
+
+    block: Label
+    place: Place
+    word: Word
+    is_change: bool
+    update: Update | None
+
+    @property
+    def how(self) -> Hashable:
+        return self.update and self.update.how
+
+
 class Context(Code):
     """A function in which a user's code runs."""
 
@@ -207,6 +239,9 @@ class Context(Code):
         self.draft, self.knowledge, self.constants = draft, draft.knowledge, draft.knowledge.constants
         self.handlers: tuple[Handler, ...] = ()
         """Those in force, innermost first."""
+        self.accesses: dict[Cell, list[Access]] = defaultdict(list)
+        self.updates: tuple[Update, ...] = ()
+        self.unordered_loops: list[Unordered] = []
         self.top = self.cell(self.register("arena").load())
         self.arena_end = self.register("arena_end").load()
         self.owner = self.cell(self.top.value)
@@ -258,6 +293,34 @@ class Context(Code):
     def leave(self) -> None:
         with suppress(Dead):
             self.finish(self.status.value)
+        if self.unordered_loops and not self.knowledge.stale:
+            from .ordering import complete
+
+            complete(self)
+
+    def update_of(self, header: Word | None) -> Update | None:
+        text = header.text if header is not None else None
+        return next((u for u in self.updates if getattr(u.header, "text", None) == text), None)
+
+    def note(self, cell: Cell, word: Word, is_change: bool) -> None:
+        update = self.update_of(None) if self.updates else None
+        self.accesses[cell].append(Access(self.here, self.place, word, is_change, update))
+
+    def note_header(self, loop: "Unordered", header: Word, is_change: bool = False) -> None:
+        if header.text not in loop.fresh:
+            access = Access(self.here, self.place, header, is_change, self.update_of(header))
+            loop.headers.append((access, self.gap()))
+
+    def guard_own(self, header: Word, loops: "list[Unordered]") -> None:
+        """A container that is to be changed must be the work of these loops' present iterations."""
+        if loops and header.text not in loops[-1].fresh:
+            self.guard(header >= loops[-1].floor, Why.CROSSED)
+
+    def towards(self, label: Label) -> Label:
+        loops = self.here.unordered
+        if len(label.unordered) < len(loops) and label is not self.exit and label is not loops[-1].end:
+            label = loops[-1].way_out(label)
+        return super().towards(label)
 
     def call(self, function: Any, /, *arguments: Value, **keywords: Value) -> Value:
         callee = known(function)
@@ -266,11 +329,13 @@ class Context(Code):
     def constant(self, number: int) -> Word:
         return self.address(number) if number in self.constants.blocks else self.word(number)
 
-    def read(self, header: Word, at: int) -> Word:
+    def read(self, header: Word, at: int, can_change: bool = True) -> Word:
         """A word of a container's header. That of a global is read at once, so its length is known."""
         for address, name in self.module.symbols.items() if "@" in header.text else ():
             if f"@{name} " in header.text:
                 return self.constant(int(self.constants.blocks[address].flat[at]))
+        for loop in self.here.unordered if can_change else ():
+            self.note_header(loop, header)
         return (header + 8 * at).load()
 
     def stop_if(self, test: Word, status: Operand, is_rare: bool = False) -> None:
@@ -284,6 +349,8 @@ class Context(Code):
     def doubt(self, why: Why, words: int = 0) -> int:
         if len(self.blocks) > MOST_BLOCKS:
             raise Unsupported("too much code, once every call is inlined")
+        for loop in self.here.unordered:
+            loop.may_raise |= why not in (Why.FUEL, Why.ROOM, Why.OVERFLOW, Why.CROSSED)
         return ~self.draft.doubts.setdefault(Doubt(why, self.place, words), len(self.draft.doubts))
 
     def guard(self, test: Word, why: Why = Why.EXCEPTION, words: int = 0) -> None:

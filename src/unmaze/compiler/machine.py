@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NoReturn, TypeAlias
+from typing import TYPE_CHECKING, NoReturn, TypeAlias
 
 from .meter import Meter
+
+if TYPE_CHECKING:
+    from .ordering import Unordered
 
 Operand: TypeAlias = "Word | int"
 
@@ -143,16 +146,20 @@ class Cell:
 
     def __init__(self, code: "Code", bits: int = 64) -> None:
         self.code, self.bits, self.slot = code, bits, Word(code, 64, code.name())
+        self.unordered = code.here.unordered
         code.prologue += f"{self.slot} = alloca i{bits}", f"store i{bits} 0, ptr {self.slot}"
 
     @property
     def value(self) -> Word:
-        return self.code.emit(self.bits, f"load i{self.bits}, ptr {self.slot}")
+        word = self.code.emit(self.bits, f"load i{self.bits}, ptr {self.slot}")
+        self.code.note(self, word, is_change=False)
+        return word
 
     @value.setter
     def value(self, value: Operand) -> None:
         word = value if isinstance(value, Word) else self.code.word(value, self.bits)
         self.code.write(f"store {word.typed}, ptr {self.slot}")
+        self.code.note(self, word, is_change=True)
 
 
 @dataclass(eq=False)
@@ -162,6 +169,12 @@ class Label:
     name: str
     lines: list[object] = field(default_factory=list)
     reached: bool = False
+    successors: list["Label"] = field(default_factory=list)
+    unordered: tuple["Unordered", ...] = ()
+    """The loops around it whose order is not Python's."""
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.lines))
 
 
 @dataclass
@@ -213,7 +226,8 @@ class Code:
         self.module, self.function, self.registers = module, name, registers
         self.parameters = [Word(self, 64, f"%p{at}") for at in range(parameters)]
         self.numbers, self.prologue, self.blocks = count(), list[str](), list[Label]()
-        self.here = self.label()
+        self.here = Label(self.name())
+        self.blocks.append(self.here)
         self.loops: tuple[Label, ...] = ()
         """The heads of the loops that are open."""
         module.functions.append(self)
@@ -304,16 +318,35 @@ class Code:
         self.procedure("llvm.prefetch.p0", address.pointer, for_reading, keep_close, is_data)
 
     def label(self) -> Label:
-        self.blocks.append(Label(self.name()))
+        self.blocks.append(Label(self.name(), unordered=self.here.unordered))
         return self.blocks[-1]
 
-    def jump(self, label: Label, hint: str = "") -> NoReturn:
+    def gap(self) -> Label:
+        """Room for instructions that are written later, and do not jump."""
+        self.write(gap := Label("", unordered=self.here.unordered))
+        return gap
+
+    @contextmanager
+    def writing(self, label: Label) -> Iterator[None]:
+        here, self.here = self.here, label
+        with suppress(Dead):
+            yield
+        self.here = here
+
+    def note(self, cell: Cell, word: Word, is_change: bool) -> None:
+        """A variable is read or written."""
+
+    def towards(self, label: Label) -> Label:
         label.reached = True
-        self.write(f"br label {label.name}{hint}")
+        self.here.successors.append(label)
+        return label
+
+    def jump(self, label: Label, hint: str = "") -> NoReturn:
+        self.write(f"br label {self.towards(label).name}{hint}")
         raise Dead
 
     def fork(self, test: Word, label: Label, is_rare: bool = False) -> None:
-        label.reached, onward = True, self.label()
+        label, onward = self.towards(label), self.towards(self.label())
         weights = ', !prof !{!"branch_weights", i32 1, i32 10000}' * is_rare
         self.write(f"br {test.typed}, label {label.name}, label {onward.name}{weights}")
         self.here = onward

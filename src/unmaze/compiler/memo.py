@@ -69,6 +69,8 @@ def remembered(
                 merge.arrive(result)
             with code.when(code.emit(64, f"load atomic i64, {heap.pointer} monotonic, align 8") > room // 2):
                 merge.arrive(result)
+        if all(any(inner.is_shuffled for inner in whole.within) for whole in (key.kind, kind)):
+            kind.refuse("a cached recursive function that takes a set, and gives {} in an order of its own")
         entry = in_heap(code, heap, room, digest, record([key, result]))
         with code.loop() as linked:  # the place may have been taken meanwhile
             swap = code.emit(64, f"cmpxchg {link.value.pointer}, i64 0, {entry.typed} acq_rel acquire")

@@ -16,7 +16,7 @@ from ..problem import Move
 from ..runtime.search import Notes
 from . import library  # noqa: F401  (it fills the table of implementations)
 from .constants import Constants, Image, Words
-from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Why
+from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Update, Why
 from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
 from .kinds.ancestors import LastSealed
@@ -31,6 +31,7 @@ from .kinds.unions import cases, convert
 from .lowering.labels import LABELS_ARE_READ
 from .lowering.recovery import is_missing
 from .machine import Word
+from .ordering import updating
 from .pickling import Pickler, Unpickler
 from .refusals import described, listed
 from .sealing import with_ancestors_sealed
@@ -86,7 +87,18 @@ class Functions:
             consume(self.kept(code, "state", child))
 
         with self.entering(code, function, "moves"):
-            code.call(function, state).each(code, lambda child: take_apart(code, child, take))
+            self.children(code, code.call(function, state), lambda child: take_apart(code, child, take))
+
+    def children(self, code: Context, source: Value, keep: Consumer) -> None:
+        """Unlike all else, they may come in another order than Python's."""
+
+        def take(child: Value) -> None:
+            if code.here.unordered:
+                self.draft.shuffled_at = code.here.unordered[0].place
+            with updating(code, Update("append")):
+                keep(child)
+
+        source.each(code, take)
 
     def kept(self, code: Context, name: str, value: Value) -> Value:
         """The value in the kind that the program has for all of that name."""
@@ -178,6 +190,10 @@ class Program:
             self.kinds = {name: kind for name, kind in draft.knowledge.kinds.items() if isinstance(name, str)}
             self.doubts, self.tabulated, self.hopes = [*draft.doubts], draft.tabulated, hopes
             self.state, self.gives_moves = self.kinds["state"], GIVES_MOVES in draft.knowledge.facts
+            self.shuffled_at = draft.shuffled_at
+            self.may_see_order = any(doubt.why is Why.ORDER for doubt in self.doubts) and any(
+                kind.is_shuffled for kind in self.state.within
+            )
             self.library = Library(draft.module)
             self.index(self.constants)
 
@@ -300,6 +316,12 @@ class Program:
                 notes.fallback = meter.fallback
             if not meter.is_worth_it:
                 raise NotCompiled(meter.fallback)
+
+    def ends_at(self, doubt: Doubt) -> bool:
+        """Whether Python must do the whole search. A set that it got back could have another order."""
+        if doubt.why in (Why.EFFECT, Why.ORDER, Why.CROSSED):
+            return True
+        return self.may_see_order and doubt.why is not Why.ROOM and not self.hopes.can_drop(doubt)
 
     def doubt(self, status: int) -> Doubt:
         return self.doubts[~status]

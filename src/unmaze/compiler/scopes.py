@@ -55,7 +55,7 @@ class Scope:
         unruly = {node.target.id for node in nodes if isinstance(node, ast.NamedExpr)}
         unruly |= {n for node in ast.walk(function) if isinstance(node, ast.Nonlocal) for n in node.names}
         unruly |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)}
-        self.captured = {*unruly}
+        self.unruly, self.captured = unruly, {*unruly}
         self.breaks: list[Reach] = []
         self.continues: list[Reach] = []
         reach = {name: frozenset[ast.AST]([UNSET]) for name in self.names}
@@ -76,6 +76,10 @@ class Scope:
     def variable(self, name: str, node: ast.AST) -> Variable | None:
         """The variable that a use or an assignment means; None for a use that nothing can reach."""
         return self.shared.get(name) or self.variables.get(self.uses.get(node, node))
+
+    def is_unruly(self, name: str) -> bool:
+        """Whether an expression might assign to it."""
+        return name in self.unruly or name not in self.names
 
     def mentions(self, name: str) -> bool:
         """Whether code could see what the name holds."""

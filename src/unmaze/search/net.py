@@ -1,6 +1,6 @@
 """A net under the compiler: before compiled code takes over, it is compared with Python on a few states."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -10,6 +10,10 @@ from ..problem import State
 
 SECONDS = 0.008
 MOST_SAMPLES = 64
+
+
+class InAnyOrder(list[State]):
+    """Children from a loop over a set."""
 
 
 def thinned(samples: list[State]) -> list[State]:
@@ -47,9 +51,36 @@ def is_copy(a: Any, b: Any) -> bool:
     return is_same(a, b, is_copy)
 
 
+def matching(wanted: list[State], offered: list[State]) -> list[int | None]:
+    """For each state, the index of one on offer that is the same and not yet taken."""
+    free: dict[int, list[int]] = defaultdict(list)
+    for at, state in enumerate(offered):
+        free[rough_hash(state)].append(at)
+    found = []
+    for state in wanted:
+        rivals = free[rough_hash(state)]
+        found.append(next((at for at in rivals if is_same(state, offered[at])), None))
+        if found[-1] is not None:
+            rivals.remove(found[-1])
+    return found
+
+
+def rough_hash(state: State) -> int:
+    """It runs no code of the user's."""
+    if type(state) in (int, str):
+        return hash(state)
+    if type(state) in (set, frozenset):
+        return sum(map(rough_hash, state))
+    if isinstance(state, tuple | list):
+        return hash(tuple(map(rough_hash, state)))
+    return 0
+
+
 def is_same(a: Any, b: Any, inner: Callable[[Any, Any], bool] | None = None) -> bool:
     """Equal in value and in type, all the way down."""
     inner = inner or is_same
+    if type(b) is InAnyOrder and type(a) is list:
+        return len(a) == len(b) and None not in matching(a, b)
     if a is b or type(a) is not type(b):
         return a is b
     if isinstance(a, dict):

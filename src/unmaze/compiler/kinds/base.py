@@ -166,6 +166,21 @@ class Kind:
     can_be_stored = False
     """Whether its words are all of it, so that it may be kept in a variable or a container."""
 
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether its items may be in another order than Python would have them in."""
+        return False
+
+    def unshuffled(self) -> Kind:
+        """The kind with which code takes them as they come, and sees to it that this decides nothing."""
+        return self
+
+    def require_order(self) -> None:
+        if self.is_shuffled:
+            self.refuse(
+                "the order in {} that a loop over a set has filled, which only Python knows: use sorted()"
+            )
+
     def stored(self) -> Kind:
         for inner in self.within:
             if not inner.can_be_stored:
@@ -355,6 +370,10 @@ def split(value: Value) -> list[Value]:
     """The parts of a value that holds their words one after another."""
     words = iter(value.words)
     return [Value(part, [next(words) for _ in range(part.size)]) for part in value.kind.parts]
+
+
+def unshuffled(value: Value) -> Value:
+    return Value(value.kind.unshuffled(), value.words)
 
 
 def load(code: Context, kind: Kind, address: Word, index: Operand = 0) -> Value:

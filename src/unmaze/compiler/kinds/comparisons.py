@@ -3,6 +3,7 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import reduce
 from types import FunctionType
 from typing import Any
 
@@ -87,6 +88,14 @@ def identical(code: Context, left: Value, right: Value) -> Word:
         return a.kind.identical(code, a, b)
 
     return pairs(code, left, right, compare)
+
+
+def is_same(code: Context, left: Value, right: Value) -> Word:
+    """Whether two values of one kind are sure to be as good as each other. It may say no in vain."""
+    if left.kind.is_own_key:
+        return equal(code, left, right)
+    same: Word = reduce(Word.__and__, map(Word.equals, left.words, right.words), code.test(True))
+    return same
 
 
 def every(code: Context, tests: Iterable[Callable[[], Word]]) -> Word:

@@ -12,8 +12,9 @@ from typing import Any, Self
 import numpy as np
 
 from ..constants import Constants, Image, Words, distinct, flattened, surveys
-from ..context import Context, Why
+from ..context import Context, Update, Why
 from ..machine import Word
+from ..ordering import check_later, updating
 from ..packing import Packer
 from ..pickling import Pickler
 from .base import (
@@ -29,7 +30,7 @@ from .base import (
     split,
     store,
 )
-from .comparisons import equal, order
+from .comparisons import equal, is_same, order
 from .known import NONE, Known, concrete, known
 from .mutable import GIVEN
 from .tables import Table, table_kind
@@ -109,6 +110,7 @@ class Dict(Table):
         return self.laid_out(image, np.hstack([*map(image.encode, kinds, keys_and_values(values))]), values)
 
     def dump(self, pickler: Pickler, value: Value) -> None:
+        self.require_order()
         if self.type not in (dict, defaultdict, Counter, OrderedDict) or not isinstance(self.factory, Known):
             self.refuse("{} in a state")
         if self.type is dict:
@@ -122,6 +124,7 @@ class Dict(Table):
         pickler.put(pickle.SETITEMS)
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
+        self.require_order()
         packer.put(field, value.length(packer.code))
         self.each_item(packer.code, value, lambda item: self.item.pack(packer, item, field + 1))
 
@@ -212,23 +215,37 @@ def get(code: Context, table: Value, key: Value, default: Value = NONE, /) -> Va
 @primitive(dict.__setitem__)
 def set_item(code: Context, table: Value, key: Value, value: Value, /) -> Value:
     item = record([key, value])
-    kind = table_kind(table).changing(code, table, item.kind)
-    key_kind, value_kind = kind.item.parts
-    entry, digest = kind.find(code, table, key)
-    with code.block() as end:
-        with code.when(entry.equals(0)):
-            kind.append(code, table, item, digest)
-            code.jump(end)
-        store(code, convert(code, value, value_kind), entry + 8 * (1 + key_kind.size))
+    with updating(code, update := Update("store", table.word)):
+        kind = table_kind(table).changing(code, table, item.kind)
+        kind.grows(code)
+        key_kind, value_kind = kind.item.parts
+        entry, digest = kind.find(code, table, key)
+        with code.block() as end:
+            with code.when(entry.equals(0)):
+                kind.append(code, table, item, digest)
+                code.jump(end)
+            kind.guard_same_key(code, entry, key)
+            store(code, convert(code, value, value_kind), entry + 8 * (1 + key_kind.size))
+        if (loops := kind.foreign_loops(code)) and code.update_of(table.word) is update:
+            stored = record([Value(kind, table.words), convert(code, item, kind.item)])
+            check_later(code, loops[0], stored, lambda pair: guard_kept(code, *split(pair)))
     return NONE
+
+
+def guard_kept(code: Context, table: Value, item: Value) -> None:
+    """No other iteration has stored anything else under that key."""
+    kind = table_kind(table)
+    kept = kind.item_in(code, kind.find(code, table, kind.key_of(item)).entry)
+    code.guard(is_same(code, value_of(kept), value_of(item)), Why.ORDER)
 
 
 @primitive(dict.__delitem__)
 def delete(code: Context, table: Value, key: Value, /) -> Value:
-    kind = table_kind(table).changing(code, table)
-    entry = kind.find(code, table, key).entry
-    code.require(entry.differs(0), KeyError)
-    kind.remove(code, table, entry)
+    with updating(code, Update(None if code.handlers else "delete", table.word)):
+        kind = table_kind(table).changing(code, table)
+        entry = kind.find(code, table, key).entry
+        code.require(entry.differs(0), KeyError)
+        kind.remove(code, table, entry)
     return NONE
 
 
@@ -283,7 +300,7 @@ class DictView(Kind):
         return loop
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
-        table_kind(split(value)[0]).each_item(code, split(value)[0], lambda item: consume(self.part(item)))
+        self.start_loop(code, value).kind.run(consume)  # type: ignore[attr-defined]
 
 
 def view(owner: type, cls: Any, code: Context, table: Value, /) -> Value:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from ..context import Context, Handler
 from ..machine import Cell, Dead, Label, Switch
+from ..ordering import ADVICE
 from .base import Consumer, Transient, Unsupported, Value, primitive, split
 from .known import concrete, known
 from .sequences import Indexed
@@ -26,7 +27,7 @@ class Iterator(Transient):
     name = "iterator"
 
     def __init__(self, code: Context, run: Callable[[Consumer], object], tag: Hashable) -> None:
-        self.run, self.loops = run, code.loops
+        self.run, self.loops, self.unordered = run, code.loops, code.here.unordered
         self.site = code.place, "iterator", tag
         self.is_shared = self.site, "is shared"
         self.resumes_at, self.is_pushed = code.cell(), False
@@ -55,8 +56,13 @@ class Iterator(Transient):
         with code.handling((Handler(StopIteration, None), *handlers)):  # what that means is left to Python
             self.run(hand_over)
 
+    def require_same_loop(self, code: Context) -> None:
+        if code.here.unordered != self.unordered:
+            raise Unsupported(f"an iterator that is read in step with a loop over a set, {ADVICE}")
+
     def pull(self, code: Context, exhausted: Label) -> Value:
         self.on_use()
+        self.require_same_loop(code)
         if self.is_pushed:
             code.knowledge.learn(self.is_shared)
         if self.coroutine is None:
@@ -82,6 +88,7 @@ class Coroutine:
         code.write(resumptions)
 
         def suspend(item: Value) -> None:
+            source.require_same_loop(code)
             words = convert(code, item, code.knowledge.widen(source.site, item.kind)).words
             self.cells += [Cell(code) for _ in words[len(self.cells) :]]
             for cell, word in zip(self.cells, words):

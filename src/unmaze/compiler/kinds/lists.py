@@ -2,21 +2,25 @@
 
 import pickle
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..constants import Constants, Image, Words, distinct, flattened, surveys
-from ..context import Context
+from ..context import Context, Update, Why
 from ..machine import Operand, Word
+from ..ordering import check_later, updating
 from ..packing import Packer, Unpacker
 from ..pickling import Pickler
-from .base import NOTHING, Consumer, Kind, Value, join, primitive
-from .integers import INT, boolean
+from .base import NOTHING, Consumer, Kind, Value, join, load, primitive, split, store, unshuffled
+from .comparisons import is_same
+from .integers import INT, boolean, integer
 from .known import NONE, known
 from .mutable import ADDRESS, CAPACITY, LENGTH, Mutable
-from .sequences import Contiguous, Slice, copied, gathered, position, view
+from .sequences import Contiguous, Slice, gathered, position, view
 from .strings import CHAR
+from .tuples import record
 from .unions import cases, convert
 from .views import View, unpacked
 
@@ -28,6 +32,7 @@ class List(Mutable, Contiguous):
     type: Any = list
 
     def view(self, code: Context, value: Value) -> View:
+        self.require_order()
         return View(self.latest(code), code.read(value.word, ADDRESS), code.read(value.word, LENGTH))
 
     def around(self, code: Context, items: View, owner: Operand = 0) -> Value:
@@ -38,16 +43,19 @@ class List(Mutable, Contiguous):
     def holding(self, code: Context, items: View) -> Value:
         return self.made_here(code, items.item).around(code, items, code.owner.value)
 
+    def shuffled(self, code: Context, items: View) -> Value:
+        return self.made_here(code, items.item, is_shuffled=True).around(code, items, code.owner.value)
+
     def can_share(self, code: Context) -> bool:
         return self.is_constant(code) and self.made_here(code).is_constant(code)
 
     def copy_of(self, code: Context, value: Value) -> Value:
-        items = view(code, value)
+        items = view(code, unshuffled(value))
         return self.made_of([join(self.item, items.item)]).around(code, items)
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
-        if self.is_constant(code):
-            self.view(code, value).each(code, consume)
+        if self.is_shuffled or self.is_constant(code):
+            super().each(code, value, consume)
         elif self.latest(code) != NOTHING:
             counter = code.cell()
             with code.loop() as end:  # the list may change on the way
@@ -109,22 +117,30 @@ def splice(code: Context, target: Value, items: View, start: Word, removed: Oper
 
 @primitive(list)
 def new_list(code: Context, source: Value = known(()), /) -> Value:
-    return cases(code, source, lambda case: LIST.holding(code, copied(code, case)))
+    return cases(code, source, lambda case: LIST.gathering(code, case))
 
 
 @primitive(list.append)
 def append(code: Context, target: Value, item: Value, /) -> Value:
-    items = changing(code, target, item.kind)
-    item = convert(code, item, items.item)
-    resize(code, target, items, items.length + 1).set(code, items.length, item)
+    assert isinstance(target.kind, List)
+    with updating(code, Update("append", target.word)):
+        items = changing(code, unshuffled(target), item.kind)
+        target.kind.grows(code)
+        item = convert(code, item, items.item)
+        resize(code, target, items, items.length + 1).set(code, items.length, item)
     return NONE
 
 
 @primitive(list.__setitem__)
 def set_item(code: Context, target: Value, index: Value, value: Value, /) -> Value:
     if not isinstance(index.kind, Slice):
-        items = changing(code, target, value.kind)
-        items.set(code, position(code, index, items.length), value)
+        with updating(code, update := Update("store", target.word)):
+            items = changing(code, target, value.kind)
+            address, value = items.at(position(code, index, items.length)), convert(code, value, items.item)
+            store(code, value, address)
+            assert isinstance(target.kind, List)
+            if (loops := target.kind.foreign_loops(code)) and code.update_of(target.word) is update:
+                check_later(code, loops[0], record([integer(address), value]), partial(guard_kept, code))
         return NONE
     before = target.length(code)
     new = gathered(code, value)
@@ -139,6 +155,12 @@ def set_item(code: Context, target: Value, index: Value, value: Value, /) -> Val
     with code.counting(count) as at:
         items.set(code, start + at * step, new.get(code, at))
     return NONE
+
+
+def guard_kept(code: Context, stored: Value) -> None:
+    """No other iteration has stored anything else there."""
+    address, value = split(stored)
+    code.guard(is_same(code, load(code, value.kind, address.word), value), Why.ORDER)
 
 
 @primitive(list.__delitem__)

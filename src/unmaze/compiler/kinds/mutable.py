@@ -13,12 +13,14 @@ from typing import Any, ClassVar, Self
 
 from ..context import Context, Why
 from ..machine import Operand, Word
+from ..ordering import Unordered
 from .base import NOTHING, Kind, Unsupported, Value, join, join_all
 from .known import laid_out
 
 ADDRESS, LENGTH, CAPACITY, OWNER = range(4)
 GIVEN = "given"
 """The origin of what is in a global or a state. It never changes, and so may be copied."""
+SHUFFLED = "is filled in a loop over a set"
 SHARING_MATTERS = "a deep copy is made of what is given"
 
 
@@ -27,6 +29,7 @@ class Mutable(Kind):
     type: Any = None
     item: Kind = NOTHING
     origins: frozenset[Hashable] = frozenset([GIVEN])
+    is_shuffled: bool = False
 
     can_be_stored = True
     own_fields = 1
@@ -40,7 +43,11 @@ class Mutable(Kind):
         return replace(self, item=next(iter(parts)))
 
     def join(self, other: Self) -> Self:
-        return replace(self, item=join(self.item, other.item), origins=self.origins | other.origins)
+        item, origins = join(self.item, other.item), self.origins | other.origins
+        return replace(self, item=item, origins=origins, is_shuffled=self.is_shuffled or other.is_shuffled)
+
+    def unshuffled(self) -> Self:
+        return replace(self, is_shuffled=False)
 
     @cached_property
     def layout(self) -> Kind:
@@ -64,12 +71,19 @@ class Mutable(Kind):
         """The kind of its items, with what has been learnt since it was made. That saves drafts."""
         return join_all([self.item, *(code.knowledge.recall(origin) or NOTHING for origin in self.origins)])
 
-    def made_here(self, code: Context, item: Kind = NOTHING) -> Self:
+    def made_here(self, code: Context, item: Kind = NOTHING, is_shuffled: bool = False) -> Self:
         origin = code.place, self.type
-        return replace(self, item=code.knowledge.widen(origin, item), origins=frozenset([origin]))
+        if is_shuffled:
+            code.knowledge.learn((origin, SHUFFLED))
+        for loop in code.here.unordered:
+            loop.origins.add(origin)
+        item, is_shuffled = code.knowledge.widen(origin, item), code.knowledge.holds((origin, SHUFFLED))
+        return replace(self, item=item, origins=frozenset([origin]), is_shuffled=is_shuffled)
 
     def header(self, code: Context, *fields: Operand) -> Value:
         header = code.allocate(len(fields))
+        for loop in code.here.unordered:
+            loop.fresh.add(header.text)
         for at, field in enumerate(fields):
             (header + 8 * at).store(field)
         return Value(self, [header])
@@ -82,9 +96,25 @@ class Mutable(Kind):
             code.guard(code.read(value.word, self.owner_at).equals(code.owner.value), Why.EFFECT)
         for origin in self.origins - {GIVEN}:
             code.knowledge.learn((origin, "changes"))
+        for loop in (foreign := self.foreign_loops(code)):
+            code.note_header(loop, value.word, is_change=True)
+            loop.changed |= self.origins - {GIVEN}
+        code.guard_own(value.word, [loop for loop in code.here.unordered if loop not in foreign])
         wider = join(self.latest(code), item.general(code.constants))
         self.teach(code, wider)
         return replace(self, item=wider)
+
+    def foreign_loops(self, code: Context) -> list[Unordered]:
+        """The open loops over sets whose iterations share it."""
+        return [loop for loop in code.here.unordered if not self.origins - {GIVEN} <= loop.origins]
+
+    def grows(self, code: Context) -> None:
+        """It takes a new last item."""
+        if self.foreign_loops(code) and not self.is_shuffled:
+            for origin in self.origins - {GIVEN}:
+                code.knowledge.learn((origin, SHUFFLED))
+            if not code.knowledge.stale:
+                self.refuse("{} that grows in a loop over a set")
 
     def teach(self, code: Context, item: Kind) -> None:
         """Tell its origins to make a container of its own each time, and one that can take such an item."""
@@ -96,8 +126,11 @@ class Mutable(Kind):
         """Whether it never changes once it is made."""
         return not any(code.knowledge.holds((origin, "is not constant")) for origin in self.origins - {GIVEN})
 
+    def read(self, code: Context, header: Word, at: int) -> Word:
+        return code.read(header, at, can_change=self.type is not frozenset and self.origins != {GIVEN})
+
     def length(self, code: Context, value: Value) -> Word:
-        return code.read(value.word, LENGTH)
+        return self.read(code, value.word, LENGTH)
 
     def truth(self, code: Context, value: Value) -> Word:
         return self.length(code, value) > 0
@@ -118,6 +151,7 @@ def may_change(code: Context, kind: Kind) -> bool:
     return any(
         code.knowledge.holds((origin, "changes")) or (origin != GIVEN and not isinstance(inner, Mutable))
         for inner in kind.within
+        if inner.type is not frozenset
         for origin in getattr(inner, "origins", ())
     )
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from ..context import NODE_FUEL, Context, Why
 from ..machine import Cell, Word
-from .base import Consumer, Kind, Relation, Transient, Value, join_all, primitive
+from ..ordering import in_any_order
+from .base import Consumer, Kind, Relation, Transient, Value, join_all, primitive, unshuffled
 from .comparisons import equal, order
 from .integers import boolean, divide, mixed, number
-from .known import NONE, concrete
+from .known import NONE, concrete, known
 from .none import is_none
 from .unions import cases, word_cases
-from .views import View, allocated, collect
+from .views import View, allocated, collect, collect_in_any_order
+
+ENDS = known(0).kind, known(-1).kind
 
 
 class Indexed(Kind):
@@ -40,6 +44,10 @@ class Contiguous(Indexed):
         """A new sequence of its `base` class, which takes the items as its own."""
         raise NotImplementedError
 
+    def shuffled(self, code: Context, items: View) -> Value:
+        """As `holding`, for items that may be in another order than Python's."""
+        self.refuse("{} that is made in a loop over a set")
+
     def pieces(self, code: Context, value: Value) -> Sequence[Value | View]:
         """Its items, without putting them in memory if they are not."""
         return [self.view(code, value)]
@@ -61,16 +69,27 @@ class Contiguous(Indexed):
 
     def joined(self, code: Context, values: Sequence[Value]) -> Value:
         """`+`, for any number of sequences of its `base` class."""
-        return self.holding(code, side_by_side(code, [p for v in values for p in pieces_of(code, v)]))
+        items = side_by_side(code, [p for v in values for p in pieces_of(code, unshuffled(v))])
+        return (self.shuffled if any(v.kind.is_shuffled for v in values) else self.holding)(code, items)
+
+    def gathering(self, code: Context, source: Value) -> Value:
+        """A new sequence of its `base` class, with the items of any iterable."""
+        if is_in_memory(source):
+            return Contiguous.joined(self, code, [source])
+        items, is_shuffled = collect_in_any_order(code, partial(unshuffled(source).each, code))
+        return (self.shuffled if is_shuffled or source.kind.is_shuffled else self.holding)(code, items)
 
     def length(self, code: Context, value: Value) -> Word:
-        return self.view(code, value).length
+        return view(code, unshuffled(value)).length
 
     def item_at(self, code: Context, value: Value, index: Word) -> Value:
         return self.view(code, value).get(code, index)
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
-        self.view(code, value).each(code, consume)
+        if self.is_shuffled:
+            in_any_order(code, partial(unshuffled(value).each, code), consume)
+        else:
+            self.view(code, value).each(code, consume)
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
         if other.kind.base is not self.base:
@@ -186,9 +205,11 @@ def gathered(code: Context, source: Value, tag: Hashable = None) -> View:
     )
 
 
-def copied(code: Context, source: Value) -> View:
-    """The items of any iterable, in new memory."""
-    return side_by_side(code, pieces_of(code, source)) if is_in_memory(source) else gathered(code, source)
+def alone(code: Context, items: Value) -> Value:
+    """One item is in Python's order, wherever it came from."""
+    if items.kind.is_shuffled:
+        code.guard(items.length(code) <= 1, Why.ORDER)
+    return unshuffled(items)
 
 
 def position(code: Context, index: Value, size: Word) -> Word:
@@ -200,8 +221,12 @@ def position(code: Context, index: Value, size: Word) -> Word:
 
 @primitive(tuple.__getitem__, list.__getitem__, str.__getitem__)
 def get_item(code: Context, sequence: Value, index: Value, /) -> Value:
-    kind, sequence = contiguous(code, sequence)
+    kind, sequence = contiguous(code, alone(code, sequence) if index.kind in ENDS else sequence)
     if isinstance(index.kind, Slice):
+        if kind.is_shuffled and all(
+            p.constant is None for p in (index.kind.start, index.kind.stop, index.kind.step)
+        ):
+            return kind.gathering(code, sequence)
         return kind.slice(code, sequence, index.kind)
     return kind.item_at(code, sequence, position(code, index, kind.length(code, sequence)))
 
@@ -241,7 +266,7 @@ def contains(code: Context, items: Value, wanted: Value, /) -> Value:
                 if not is_cheap:
                     code.jump_if(found.value, end)
 
-            items.each(code, compare)
+            unshuffled(items).each(code, compare)
         return boolean(found.value)
 
     return cases(code, wanted, search)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ..constants import Constants, Image, Words, distinct, flattened, surveys
-from ..context import Context
+from ..context import Context, Update
 from ..machine import Word
+from ..ordering import updating
 from ..packing import Packer
 from ..pickling import Pickler
-from .base import Consumer, Kind, Relation, Unsupported, Value, primitive
+from .base import NOTHING, Kind, Relation, Value, primitive, unshuffled
 from .comparisons import every
-from .integers import INT, Integer, boolean
+from .integers import INT, boolean
 from .known import NONE, concrete
 from .tables import Table, table_kind
 from .unions import cases
@@ -22,30 +23,16 @@ from .views import allocated
 @dataclass(frozen=True)
 class Set(Table):
     type: Any = set
-    has_pythons_order: bool = False
+    is_shuffled: bool = True
 
     def key_of(self, item: Value) -> Value:
         return item
 
-    def join(self, other: Self) -> Self:
-        return replace(
-            super().join(other), has_pythons_order=self.has_pythons_order and other.has_pythons_order
-        )
+    def made_here(self, code: Context, item: Kind = NOTHING, is_shuffled: bool = True) -> Self:
+        return super().made_here(code, item, is_shuffled=True)
 
     def given(self) -> Kind:
-        return replace(super().given(), has_pythons_order=False)  # type: ignore[type-var]
-
-    def require_order(self) -> None:
-        if not self.has_pythons_order:
-            raise Unsupported("a loop over a set, whose order only Python knows: use sorted()")
-
-    def start_loop(self, code: Context, value: Value) -> Value:
-        self.require_order()
-        return super().start_loop(code, value)
-
-    def each(self, code: Context, value: Value, consume: Consumer) -> None:
-        self.require_order()
-        super().each(code, value, consume)
+        return replace(super().given(), is_shuffled=True)  # type: ignore[type-var]
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
         return self.order(code, Word.equals, value, other)
@@ -122,7 +109,7 @@ def is_subset(code: Context, small: Value, large: Value) -> Word:
 @surveys(set, frozenset)
 def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
     item = constants.survey(flattened(distinct(values)), depth - 1)
-    return Set(type(values[0]), item, has_pythons_order=True)
+    return Set(type(values[0]), item, is_shuffled=False)
 
 
 @primitive()
@@ -138,19 +125,34 @@ def new_set(code: Context, cls: Value, source: Value | None = None, /) -> Value:
 
 @primitive(set.add)
 def add(code: Context, target: Value, item: Value, /) -> Value:
-    kind = table_kind(target).changing(code, target, item.kind)
-    entry, digest = kind.find(code, target, item)
-    with code.when(entry.equals(0)):
-        kind.append(code, target, item, digest)
+    with updating(code, Update("add", target.word)), code.block() as end:
+        kind = table_kind(target).changing(code, target, item.kind)
+        entry, digest = kind.find(code, target, item)
+        with code.when(entry.equals(0)):
+            kind.append(code, target, item, digest)
+            code.jump(end)
+        kind.guard_same_key(code, entry, item)
     return NONE
 
 
 @primitive(set.discard)
 def discard(code: Context, target: Value, item: Value, /) -> Value:
-    kind = table_kind(target).changing(code, target)
-    entry = kind.find(code, target, item).entry
-    with code.when(entry.differs(0)):
-        kind.remove(code, target, entry)
+    return taken_out(code, target, item, is_needed=False)
+
+
+@primitive(set.remove)
+def remove(code: Context, target: Value, item: Value, /) -> Value:
+    return taken_out(code, target, item, is_needed=True)
+
+
+def taken_out(code: Context, target: Value, item: Value, is_needed: bool) -> Value:
+    how = "discard" if not is_needed else None if code.handlers else "remove"
+    with updating(code, Update(how, target.word)):
+        kind = table_kind(target).changing(code, target)
+        entry = kind.find(code, target, item).entry
+        code.require(entry.differs(0) | code.test(not is_needed), KeyError)
+        with code.when(entry.differs(0)):
+            kind.remove(code, target, entry)
     return NONE
 
 
@@ -170,22 +172,4 @@ def contains(code: Context, table: Value, key: Value, /) -> Value:
 def members(code: Context, source: Value, /) -> Value:
     """The source, or if that is a set its members, for code to which their order makes no difference."""
 
-    def loop(case: Value) -> Value:
-        return case.kind.loop_over(code, case, lambda item: item) if isinstance(case.kind, Set) else case
-
-    return cases(code, source, loop)
-
-
-@primitive()
-def comparable_members(code: Context, source: Value, /) -> Value:
-    """As `members`, if of any two that differ one is less than the other. Otherwise the source."""
-    kind = source.kind
-    is_total = isinstance(kind, Set) and all(k.is_data and not isinstance(k, Set) for k in kind.item.within)
-    return code.call(members, source) if is_total else source
-
-
-@primitive()
-def integer_members(code: Context, source: Value, /) -> Value:
-    """As `members`, if they are all integers. Otherwise the source."""
-    is_exact = isinstance(source.kind, Set) and all(isinstance(k, Integer) for k in source.kind.item.members)
-    return code.call(members, source) if is_exact else source
+    return cases(code, source, lambda case: unshuffled(case) if isinstance(case.kind, Set) else case)

@@ -7,16 +7,18 @@ slots     twice as many as the capacity, of 32 bits: the number of an entry plus
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..constants import Image, Words
-from ..context import Context
+from ..context import Context, Why
 from ..machine import Code, Operand, Word
+from ..ordering import in_any_order
 from ..packing import Unpacker
 from .base import NOTHING, UNKNOWN, Consumer, Kind, Relation, Value, join, load, store
-from .comparisons import equal
+from .comparisons import equal, is_same
 from .integers import mixed
 from .iterators import iterator
 from .mutable import ADDRESS, CAPACITY, GIVEN, LENGTH, Mutable
@@ -65,7 +67,7 @@ class Table(Mutable):
                 require_no_lookalikes(join(kinds[0], kinds[1].general(code.constants)))
         digest = spread(key.digest(code)) if digest is None else digest
         found, position = code.cell(), code.cell(digest.shift_unsigned(32))
-        entries, capacity, slots = (code.read(table.word, at) for at in (ADDRESS, CAPACITY, SLOTS))
+        entries, capacity, slots = (self.read(code, table.word, at) for at in (ADDRESS, CAPACITY, SLOTS))
         with code.loop() as end:
             code.jump_if(capacity.equals(0) | code.test(self.latest(code) == NOTHING), end)
             number = slot(slots, capacity, position.value).load(32).resized(64)
@@ -77,6 +79,13 @@ class Table(Mutable):
             found.value, position.value = 0, position.value + 1
         return Found(found.value, digest)
 
+    def guard_same_key(self, code: Context, entry: Word, key: Value) -> None:
+        """Of two that are equal, such as 1 and True, the first to come is kept."""
+        if self.foreign_loops(code) and self.latest(code) != NOTHING:
+            kept = self.key_of(self.item_in(code, entry))
+            if not kept.kind.is_own_key:
+                code.guard(is_same(code, kept, convert(code, key, kept.kind)), Why.ORDER)
+
     def reserve(self, code: Context, table: Value, length: Word) -> None:
         """Move the entries to where there is room for so many."""
         capacity = code.word(1) << code.word(64) - (length.at_least(LEAST_CAPACITY) - 1).count_bits("ctlz")
@@ -86,9 +95,9 @@ class Table(Mutable):
     def append(self, code: Context, table: Value, item: Value, digest: Word) -> None:
         """Add an entry, whose key is new."""
         item, header = convert(code, item, self.latest(code)), table.word
-        with code.when(code.read(header, USED).equals(code.read(header, CAPACITY))):
-            self.reserve(code, table, code.read(header, LENGTH) * 2)
-        entries, length, capacity, _, used, slots = (code.read(header, at) for at in range(6))
+        with code.when(self.read(code, header, USED).equals(self.read(code, header, CAPACITY))):
+            self.reserve(code, table, self.read(code, header, LENGTH) * 2)
+        entries, length, capacity, _, used, slots = (self.read(code, header, at) for at in range(6))
         entry = entries + used * (8 * self.entry_words(code))
         entry.store(digest)
         store(code, item, entry + 8)
@@ -98,7 +107,7 @@ class Table(Mutable):
 
     def remove(self, code: Context, table: Value, entry: Word) -> None:
         entry.store(0)
-        (table.word + 8 * LENGTH).store(code.read(table.word, LENGTH) - 1)
+        (table.word + 8 * LENGTH).store(self.read(code, table.word, LENGTH) - 1)
 
     def clear(self, code: Context, table: Value) -> None:
         for at in ADDRESS, LENGTH, CAPACITY, USED:
@@ -109,11 +118,11 @@ class Table(Mutable):
     ) -> Callable[[Callable[[Word], object]], None]:
         """Begin a loop over the entries. Python raises if they change from now on, or may miss some."""
         self.observe(code)
-        before = {at: code.read(table.word, at) for at in (ADDRESS, LENGTH, USED)}
+        before = {at: self.read(code, table.word, at) for at in (ADDRESS, LENGTH, USED)}
 
         def guard_unchanged() -> None:
             for at, word in before.items() if self.origins != {GIVEN} else ():
-                code.guard(code.read(table.word, at).equals(word))
+                code.guard(self.read(code, table.word, at).equals(word))
 
         def loop(visit: Callable[[Word], object]) -> None:
             guard_unchanged()
@@ -134,13 +143,17 @@ class Table(Mutable):
         self, code: Context, table: Value, part: Callable[[Value], Value], is_reversed: bool = False
     ) -> Value:
         loop = self.entries(code, table, is_reversed)
-        return iterator(code, lambda consume: loop(lambda entry: consume(part(self.item_in(code, entry)))))
+
+        def run(consume: Consumer) -> None:
+            loop(lambda entry: consume(part(self.item_in(code, entry))))
+
+        return iterator(code, partial(in_any_order, code, run) if self.is_shuffled else run)
 
     def start_loop(self, code: Context, value: Value) -> Value:
         return self.loop_over(code, value, self.key_of)
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
-        self.each_item(code, value, lambda item: consume(self.key_of(item)))
+        self.start_loop(code, value).kind.run(consume)  # type: ignore[attr-defined]
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
         return None
@@ -157,7 +170,8 @@ class Table(Mutable):
     def copy(self, code: Context, value: Value) -> Value:
         """A new table of this class, with the entries of another."""
         assert isinstance(value.kind, Table)
-        return self.made_here(code, value.kind.latest(code)).copy_of(code, value, code.owner.value)
+        kind = self.made_here(code, value.kind.latest(code), value.kind.is_shuffled)
+        return kind.copy_of(code, value, code.owner.value)
 
     def unpack(self, unpacker: Unpacker, field: int) -> Value:
         code, length = unpacker.code, unpacker.get(field)
@@ -179,7 +193,7 @@ class Table(Mutable):
         return headers
 
     def index(self, code: Context, header: Word) -> None:
-        entries, length, capacity, _, _, slots = (code.read(header, at) for at in range(6))
+        entries, length, capacity, _, _, slots = (self.read(code, header, at) for at in range(6))
         with code.counting(length) as number:
             entry = entries + number * (8 * self.entry_words(code))
             code.fuel.value = 1 << 62

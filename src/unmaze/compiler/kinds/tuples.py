@@ -4,7 +4,7 @@ import pickle
 from collections import namedtuple
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import cycle, islice
 from operator import itemgetter
 from typing import Any
@@ -34,7 +34,7 @@ from .base import (
 from .comparisons import equal, every, order
 from .integers import Int
 from .known import concrete, known, laid_out
-from .sequences import Contiguous, Slice, chained, copied, gathered, side_by_side
+from .sequences import Contiguous, Slice, chained, gathered, side_by_side
 from .unions import cases, convert
 from .views import View, collect, unpacked
 
@@ -53,6 +53,9 @@ class Tuple(Contiguous):
     def holding(self, code: Context, items: View) -> Value:
         return array(items)
 
+    def shuffled(self, code: Context, items: View) -> Value:
+        return array(items, is_shuffled=True)
+
     def equal_to(self, value: Any) -> Any:
         if type(value) is not tuple or (isinstance(self, Record) and len(value) != len(self.parts)):
             return UNKNOWN
@@ -63,6 +66,7 @@ class Tuple(Contiguous):
 @dataclass(frozen=True)
 class Array(Tuple):
     item: Kind
+    is_shuffled: bool = False
     type = tuple
     size = 2
     own_fields = 1
@@ -72,10 +76,17 @@ class Array(Tuple):
         return (self.item,)
 
     def made_of(self, parts: Iterable[Kind]) -> Kind:
-        return Array(*parts)
+        return Array(next(iter(parts)), self.is_shuffled)
+
+    def unshuffled(self) -> Kind:
+        return Array(self.item)
+
+    @cached_property
+    def layout(self) -> Kind:
+        return Array(self.item.layout)
 
     def join(self, other: Kind) -> Kind:
-        return Array(join_all([self.item, *other.parts]))
+        return Array(join_all([self.item, *other.parts]), self.is_shuffled or other.is_shuffled)
 
     def converted(self, code: Context, value: Value) -> Value:
         if isinstance(value.kind, Record):
@@ -85,6 +96,7 @@ class Array(Tuple):
         return Value(self, items[1:])
 
     def view(self, code: Context, value: Value) -> View:
+        self.require_order()
         return View(self.item, *value.words)
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
@@ -143,7 +155,7 @@ class Record(Tuple):
     def join(self, other: Kind) -> Kind:
         if isinstance(other, Record) and len(other.items) == len(self.items):
             return super().join(other)
-        return Array(join_all([*self.items, *other.parts]))
+        return Array(join_all([*self.items, *other.parts]), other.is_shuffled)
 
     def converted(self, code: Context, value: Value) -> Value:
         return record(map(partial(convert, code), split(value), self.items), self.type)
@@ -265,8 +277,8 @@ class Record(Tuple):
         return record(item.key(code) for item in split(value))
 
 
-def array(items: View) -> Value:
-    return Value(Array(items.item), items[1:])
+def array(items: View, is_shuffled: bool = False) -> Value:
+    return Value(Array(items.item, is_shuffled), items[1:])
 
 
 def record(items: Iterable[Value], cls: Any = tuple) -> Value:
@@ -325,7 +337,7 @@ def new_tuple(code: Context, source: Value = known(()), /) -> Value:
             return record(split(source))
         if source.type is tuple:
             return source
-        return array(gathered(code, source) if source.type is str else copied(code, source))
+        return array(gathered(code, source)) if source.type is str else Array(NOTHING).gathering(code, source)
 
     return cases(code, source, make)
 

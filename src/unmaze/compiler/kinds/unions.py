@@ -169,6 +169,7 @@ class Merge:
 
     def __init__(self, code: Context) -> None:
         self.code, self.arrivals = code, list[tuple[Label, Value]]()
+        self.unordered = code.here.unordered
 
     def arrive(self, value: Value) -> NoReturn:
         self.arrivals.append((self.code.here, value))
@@ -177,11 +178,15 @@ class Merge:
     def close(self) -> None:
         """Only now is the kind known, so go back and finish each of the ways."""
         code, kinds = self.code, dict.fromkeys(value.kind for _, value in self.arrivals)
-        if len(self.arrivals) == 1:
+        leaves_loop = any(block.unordered != self.unordered for block, _ in self.arrivals)
+        if len(self.arrivals) == 1 and not leaves_loop:
             code.here, self.value = self.arrivals[0]
             return
         kind = next(iter(kinds)) if len(kinds) == 1 else join_all(k.general(code.constants) for k in kinds)
-        code.module.has_coroutines |= any(isinstance(inner, Transient) for inner in kind.within)
+        for inner in (inner for inner in kind.within if isinstance(inner, Transient)):
+            code.module.has_coroutines = True
+            if leaves_loop:
+                inner.refuse("{} that is returned from within a loop over a set")
         cells = [Cell(code) for _ in range(kind.size)]
         end = code.label()
         for code.here, value in self.arrivals:

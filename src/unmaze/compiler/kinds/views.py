@@ -4,11 +4,12 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ..context import Context
+from ..context import Context, Update
 from ..machine import Operand, Word
+from ..ordering import ADVICE, updating
 from ..packing import Packer, Unpacker
 from ..pickling import Pickler
-from .base import NOTHING, Consumer, Kind, Scalar, Value, load, store
+from .base import NOTHING, Consumer, Kind, Scalar, Unsupported, Value, load, store
 from .unions import convert
 
 
@@ -80,17 +81,29 @@ def unpacked(unpacker: Unpacker, item: Kind, field: int) -> View:
 
 
 def collect(code: Context, produce: Callable[[Consumer], object], tag: Hashable = None) -> View:
-    """Gather items in a block of the arena that doubles as it fills."""
-    site = code.place, "collected", tag
+    items, is_shuffled = collect_in_any_order(code, produce, tag)
+    if is_shuffled:
+        raise Unsupported(f"this use of a set, {ADVICE}")
+    return items
+
+
+def collect_in_any_order(
+    code: Context, produce: Callable[[Consumer], object], tag: Hashable = None
+) -> tuple[View, bool]:
+    """Gather items in a block of the arena that doubles as it fills, and say whether they are shuffled."""
+    site, loops = (code.place, "collected", tag), {code.here.unordered}
     address, count, capacity = code.cell(), code.cell(), code.cell()
 
     def add(item: Value) -> None:
         kind = code.knowledge.widen(site, item.kind)
-        with code.when(count.value.equals(capacity.value)):
-            capacity.value = (count.value * 2).at_least(16)
-            address.value = View(kind, address.value, count.value).regrown(code, capacity.value).address
-        View(kind, address.value, count.value).set(code, count.value, item)
-        count.value += 1
+        item = convert(code, item, kind)
+        loops.add(code.here.unordered)
+        with updating(code, Update("append")):
+            with code.when(count.value.equals(capacity.value)):
+                capacity.value = (count.value * 2).at_least(16)
+                address.value = View(kind, address.value, count.value).regrown(code, capacity.value).address
+            View(kind, address.value, count.value).set(code, count.value, item)
+            count.value += 1
 
     produce(add)
-    return View(code.knowledge.recall(site) or NOTHING, address.value, count.value)
+    return View(code.knowledge.recall(site) or NOTHING, address.value, count.value), len(loops) > 1

@@ -10,8 +10,16 @@ import numpy as np
 
 from ..kinds.base import IMPLEMENTATIONS, implements
 from ..kinds.iterators import AnIterator, start_loop
-from ..kinds.sets import comparable_members, integer_members, members
+from ..ordering import takes_any_order
 from .inspection import MISSING, LeftToPython, index, is_exactly, is_plain, special
+from .unordered import (
+    are_alike_if_tied,
+    is_same,
+    order_decides,
+    require_comparable,
+    require_integers,
+    unordered_depth,
+)
 
 SUM_IS_COMPENSATED = sum([1e100, 1.0, -1e100]) == 1
 """From Python 3.12, by Neumaier's method."""
@@ -20,7 +28,7 @@ INTEGERS_ARE_COMPENSATED = sum([1e100, 1, -1e100]) == 1
 
 @implements(all)
 def all_(items: Any, /) -> bool:
-    for item in members(items):
+    for item in items:
         if not item:
             return False
     return True
@@ -28,7 +36,7 @@ def all_(items: Any, /) -> bool:
 
 @implements(any)
 def any_(items: Any, /) -> bool:
-    for item in members(items):
+    for item in items:
         if item:
             return True
     return False
@@ -42,11 +50,14 @@ def contains(items: Any, wanted: Any) -> bool:
 
 
 @implements(sum)
+@takes_any_order
 def sum_(items: Any, /, start: Any = 0) -> Any:
     if isinstance(start, str):
         raise LeftToPython
-    total, error = start, 0.0
-    for item in integer_members(items) if is_exactly(start, int) else items:
+    total, error, depth = start, 0.0, unordered_depth()
+    for item in items:
+        if unordered_depth() > depth:
+            require_integers(total, item)
         before, total = total, total + item
         if SUM_IS_COMPENSATED and isinstance(total, (float, complex)):
             if is_exactly(total, np.float64) and not error:
@@ -61,7 +72,7 @@ def sum_(items: Any, /, start: Any = 0) -> Any:
 
 @implements(math.prod)
 def prod(items: Any, /, *, start: Any = 1) -> Any:
-    for item in integer_members(items) if is_exactly(start, int) else items:
+    for item in items:
         start = start * item
     return start
 
@@ -76,16 +87,24 @@ def max_(first: Any, /, *more: Any, key: Any = None, default: Any = MISSING) -> 
     return extreme(lambda a, b: a > b, first, more, key, default)
 
 
+@takes_any_order
 def extreme(beats: Any, first: Any, more: Any, key: Any, default: Any) -> Any:
     if more and default is not MISSING:
         raise LeftToPython
     if len(more) == 1 and key is None:
         return more[0] if beats(more[0], first) else first
-    empty = True
-    for item in (first, *more) if more else comparable_members(first) if key is None else first:
+    empty, tie, depth = True, None, unordered_depth()
+    for item in (first, *more) if more else first:
         rank = item if key is None else key(item)
         if empty or beats(rank, best_rank):  # type: ignore[has-type]  # noqa: F821
-            best, best_rank, empty = item, rank, False  # noqa: F841
+            best, best_rank, empty, tie = item, rank, False, None
+        elif unordered_depth() > depth:
+            require_comparable(best_rank)
+            may_differ = key is not None or not are_alike_if_tied(best)
+            if may_differ and not beats(best_rank, rank) and not is_same(item, best):
+                tie = True
+    if tie:
+        order_decides()
     if empty:
         if default is MISSING:
             raise ValueError

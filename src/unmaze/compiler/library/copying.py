@@ -21,7 +21,6 @@ from ..kinds.instances import Instance
 from ..kinds.known import ATOMS, concrete, is_frozen
 from ..kinds.mutable import GIVEN, SHARING_MATTERS
 from ..kinds.objects import CONTENTS, Object
-from ..kinds.sets import members
 from ..kinds.sharing import can_share, guard_unshared
 from ..kinds.tuples import Record, record
 from ..kinds.unions import cases
@@ -137,7 +136,7 @@ def is_immutable(kind: Kind) -> bool:
 
 
 def copy_members(items: Any) -> Any:
-    return type(items)([unshared_copy(item) for item in members(items)])
+    return type(items)([unshared_copy(item) for item in items])
 
 
 def copy_items(table: Any, twin: Any) -> Any:

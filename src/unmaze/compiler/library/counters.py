@@ -71,7 +71,7 @@ def add(self: Any, source: Any) -> None:
         return
     if not is_mapping(source):
         for item in source:
-            self[item] = self.get(item, 0) + 1
+            self[item] += 1
     elif self:
         for item, count in source.items():
             self[item] = count + self.get(item, 0)
@@ -81,12 +81,13 @@ def add(self: Any, source: Any) -> None:
 
 @implements(Counter.subtract.__code__)
 def subtract(self: Any, source: Any, /) -> None:
+    assert is_exactly(self, Counter)
     if is_mapping(source):
         for item, count in source.items():
             self[item] = self.get(item, 0) - count
     else:
         for item in source:
-            self[item] = self.get(item, 0) - 1
+            self[item] -= 1
 
 
 @implements(Counter.__delitem__.__code__)

@@ -7,6 +7,7 @@ from typing import Any
 from ..kinds.base import implements
 from ..kinds.iterators import start_loop
 from .inspection import MISSING, LeftToPython, index, is_exactly, is_known, small_index
+from .unordered import has_shuffled, is_shuffled, shuffled, unshuffled
 
 
 @implements(itertools.chain)
@@ -53,7 +54,7 @@ def replayed(items: Any, seen: list[Any]) -> Iterator[Any]:
 
 
 @implements(itertools.product)
-def product(*sources: Any, repeat: int = 1) -> Iterator[Any]:
+def product(*sources: Any, repeat: int = 1) -> Any:
     if len(sources) == 1 and is_known(repeat) and small_index(repeat) == 2:
         items = tuple(sources[0])
         return ((a, b) for a in items for b in items)
@@ -62,18 +63,22 @@ def product(*sources: Any, repeat: int = 1) -> Iterator[Any]:
         return ((row, col) for row in rows for col in cols)
     if small_index(repeat) < 0:
         raise ValueError
-    return odometer(tuple(tuple(source) for source in sources) * repeat if repeat else ())
+    return choices(tuple(tuple(source) for source in sources) * repeat if repeat else ())
 
 
 @implements((itertools.product, "*"))
-def product_of(sources: Any) -> Iterator[Any]:
-    return odometer(tuple(tuple(source) for source in sources))
+def product_of(sources: Any) -> Any:
+    return choices(tuple(tuple(source) for source in sources))
+
+
+def choices(pools: Any) -> Any:
+    return shuffled(odometer(pools)) if has_shuffled(pools) else odometer(pools)
 
 
 def odometer(pools: Any) -> Iterator[Any]:
     places = [0] * len(pools)
     while all(pools):
-        yield tuple(pool[at] for pool, at in zip(pools, places))
+        yield tuple(unshuffled(pool)[at] for pool, at in zip(pools, places))
         wheel = len(pools) - 1
         while wheel >= 0 and places[wheel] == len(pools[wheel]) - 1:
             places[wheel] = 0
@@ -84,11 +89,13 @@ def odometer(pools: Any) -> Iterator[Any]:
 
 
 @implements(itertools.combinations)
-def combinations(iterable: Any, r: int) -> Iterator[Any]:
+def combinations(iterable: Any, r: int) -> Any:
     items, count = tuple(iterable), small_index(r)
     n = len(items)
     if count < 0:
         raise ValueError
+    if is_shuffled(items):
+        return shuffled(shuffled(some) for some in combinations(unshuffled(items), count))
     if is_known(count) and count == 2:
         return ((items[i], items[j]) for i in range(n) for j in range(i + 1, n))
     if is_known(count) and count == 3:
@@ -99,10 +106,12 @@ def combinations(iterable: Any, r: int) -> Iterator[Any]:
 
 
 @implements(itertools.combinations_with_replacement)
-def combinations_with_replacement(iterable: Any, r: int) -> Iterator[Any]:
+def combinations_with_replacement(iterable: Any, r: int) -> Any:
     items = tuple(iterable)
     if small_index(r) < 0:
         raise ValueError
+    if is_shuffled(items):
+        return shuffled(shuffled(some) for some in rising(unshuffled(items), small_index(r), 0))
     return rising(items, small_index(r), 0)
 
 
@@ -122,13 +131,15 @@ def rising(items: Any, count: int, gap: int) -> Iterator[Any]:
 
 
 @implements(itertools.permutations)
-def permutations(iterable: Any, r: int | None = None) -> Iterator[Any]:
+def permutations(iterable: Any, r: int | None = None) -> Any:
     if not (r is None or isinstance(r, int)):
         raise LeftToPython
     items = tuple(iterable)
     count = len(items) if r is None else small_index(r)
     if count < 0:
         raise ValueError
+    if is_shuffled(items):
+        return shuffled(permutations(unshuffled(items), count))
     if is_known(count) and count == 2:
         return ((a, b) for i, a in enumerate(items) for j, b in enumerate(items) if i != j)
     return arrangements(items, count)

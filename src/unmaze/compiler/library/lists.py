@@ -4,7 +4,6 @@ from typing import Any
 
 from ..kinds.base import implements
 from ..kinds.lists import sort_integers
-from ..kinds.sets import comparable_members
 from .inspection import (
     MISSING,
     LeftToPython,
@@ -14,6 +13,7 @@ from .inspection import (
     small_index,
     without_handlers,
 )
+from .unordered import are_alike_if_tied, is_same, is_shuffled, order_decides, require_comparable, unshuffled
 
 RUN = 32
 """So many items are sorted by insertion, which is the fastest way for the lengths that states have."""
@@ -104,10 +104,13 @@ def sort(self: Any, /, *, key: Any = None, reverse: bool = False) -> None:
 
 @implements(sorted)
 def sorted_(source: Any, /, *, key: Any = None, reverse: bool = False) -> Any:
-    items, is_reversed = (
-        list(comparable_members(source) if key is None else source),
-        small_index(reverse) != 0,
-    )
+    items, is_reversed = list(source), small_index(reverse) != 0
+    if is_shuffled(items):
+        return sorted_from_any_order(items, key, is_reversed)
+    return arranged(items, key, is_reversed)
+
+
+def arranged(items: Any, key: Any, is_reversed: bool) -> Any:
     if key is None and sort_integers(items):
         if is_reversed:
             items.reverse()
@@ -129,6 +132,26 @@ def sorted_(source: Any, /, *, key: Any = None, reverse: bool = False) -> Any:
         merge_runs(items, ranks if key is not None else None, width, is_reversed)
         width *= 2
     return items
+
+
+def sorted_from_any_order(items: Any, key: Any, reverse: bool) -> Any:
+    """Ties would stay in the order that they came in."""
+    if key is None:
+        result = arranged(unshuffled(items), None, reverse)
+        for at in range(1, len(result)):
+            guard_untied(result[at - 1], result[at], result[at - 1], result[at], True)
+        return list(result)
+    pairs = arranged(unshuffled([(key(item), item) for item in items]), lambda pair: pair[0], reverse)
+    for at in range(1, len(pairs)):
+        guard_untied(pairs[at - 1][0], pairs[at][0], pairs[at - 1][1], pairs[at][1], False)
+    return [item for _, item in pairs]
+
+
+def guard_untied(rank: Any, next_rank: Any, item: Any, next_item: Any, is_own_rank: bool) -> None:
+    require_comparable(rank)
+    may_differ = not (is_own_rank and are_alike_if_tied(item))
+    if may_differ and not (rank < next_rank or next_rank < rank or is_same(item, next_item)):
+        order_decides()
 
 
 def merge_runs(items: Any, ranks: Any, width: int, is_reversed: bool) -> None:

@@ -45,11 +45,13 @@ def copy(self: Any, /) -> Any:
     return filled(type(self), self)
 
 
-@implements(set.remove)
-def remove(self: Any, item: Any, /) -> None:
-    if item not in self:
+@implements(set.pop)
+def pop(self: Any, /) -> Any:
+    if not self:
         raise KeyError
-    self.discard(item)
+    item = next(iter(self))
+    self.clear()
+    return item
 
 
 @implements(set.update)

@@ -264,6 +264,8 @@ def display(frame: Frame, cls: type, elements: list[ast.expr]) -> Value:
     ]
     if cls is tuple:
         return code.call(concatenate, known(()), *pieces)
+    if any(piece.kind.is_shuffled for piece in pieces):
+        return LIST.joined(code, pieces)
     parts = [part for piece in pieces for part in pieces_of(code, piece)]
     constants = tuple(part.constant if isinstance(part, Value) else UNKNOWN for part in parts)
     return (is_frozen(constants) and literal(code, [*constants])) or LIST.holding(

@@ -2,15 +2,16 @@
 
 import ast
 import builtins
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from types import CellType, FunctionType
 
-from ..context import Context, Place, Why
+from ..context import Context, Place, Update, Why
 from ..kinds.base import Consumer, Transient, Unsupported, Value
 from ..kinds.known import known
 from ..kinds.unions import Merge, convert, merging
 from ..machine import Cell, Label
+from ..ordering import TAKE_ANY_ORDER, updating
 from ..scopes import UNSET, Scope, Variable
 
 HOLDS_TRANSIENTS = "holds an iterator or an inner function"
@@ -28,6 +29,8 @@ class Storage:
 
     def cells(self, size: int) -> list[Cell]:
         self.words += [Cell(self.is_set.code) for _ in range(len(self.words), size)]
+        for cell in self.words:
+            cell.unordered = self.is_set.unordered
         return self.words[:size]
 
     def forget(self) -> None:
@@ -98,6 +101,11 @@ class Frame:
         storage.is_set.value = 0
         storage.forget()
 
+    def is_one_variable(self, use: ast.AST, target: ast.Name) -> bool:
+        """Whether both mean one local variable, to which only statements assign."""
+        scope, name = self.function_scope, target.id
+        return not scope.is_unruly(name) and scope.variable(name, use) is scope.variable(name, target)
+
     def has_target(self, name: str) -> bool:
         return name in self.targets
 
@@ -111,9 +119,14 @@ class Frame:
             self.stored[variable].hold(self.code, value)
             return
         kind, storage = self.code.knowledge.widen(self.name_of(variable), value.kind), self.stored[variable]
-        for cell, word in zip(storage.cells(kind.size), convert(self.code, value, kind).words, strict=True):
-            cell.value = word
-        storage.is_set.value = 1
+        words = convert(self.code, value, kind).words
+        with self.accessing():
+            for cell, word in zip(storage.cells(kind.size), words, strict=True):
+                cell.value = word
+            storage.is_set.value = 1
+
+    def accessing(self) -> AbstractContextManager[None]:
+        return updating(self.code, Update("trusted")) if self.function in TAKE_ANY_ORDER else nullcontext()
 
     def name_of(self, variable: Variable) -> tuple[Place, frozenset[ast.AST]]:
         return self.entry, frozenset(variable.assignments)
@@ -157,9 +170,10 @@ class Frame:
     def from_cells(self, variable: Variable) -> Value:
         if (kind := self.code.knowledge.recall(self.name_of(variable))) is None:
             self.code.give_back()
-        if UNSET in variable.assignments or variable in self.function_scope.shared.values():
-            self.code.guard(self.stored[variable].is_set.value)
-        return Value(kind, [cell.value for cell in self.stored[variable].cells(kind.size)])
+        with self.accessing():
+            if UNSET in variable.assignments or variable in self.function_scope.shared.values():
+                self.code.guard(self.stored[variable].is_set.value)
+            return Value(kind, [cell.value for cell in self.stored[variable].cells(kind.size)])
 
     def outside(self, name: str, closure: dict[str, CellType]) -> Value:
         try:

@@ -22,8 +22,9 @@ from ..kinds.functions import Bound
 from ..kinds.mutable import may_change
 from ..kinds.tuples import array
 from ..kinds.unions import convert
-from ..kinds.views import collect
+from ..kinds.views import collect_in_any_order
 from ..machine import Dead, Word
+from ..ordering import Unordered
 from ..scopes import Comprehension, Scope, Variable, names_in, scope_of
 from . import calls
 from .frames import HOLDS_TRANSIENTS, Frame
@@ -33,10 +34,13 @@ MOST_STACK = 1 << 19
 MOST_OPEN = 4
 """Routines for one function, each within the last, that differ in the inner functions that they are given."""
 CALL_FUEL = 4
+CALLED_IN_ANY_ORDER = "a loop over a set calls a recursive function"
 
 
 class Link(ctypes.Structure):
-    _fields_ = [(name, ctypes.c_int64) for name in ["arena", "arena_end", "owner", "fuel", "depth", "stack"]]
+    _fields_ = [
+        (name, ctypes.c_int64) for name in ["arena", "arena_end", "owner", "fuel", "depth", "stack", "floor"]
+    ]
 
 
 class Copy:
@@ -131,6 +135,11 @@ class Routine(Context):
         """The routines that are being written."""
         self.owner.value, self.fuel.value = self.register("owner").load(), self.register("fuel").load()
 
+    def guard_own(self, header: Word, loops: list[Unordered]) -> None:
+        super().guard_own(header, loops)
+        if self.knowledge.holds(CALLED_IN_ANY_ORDER):
+            self.guard(header >= self.register("floor").load(), Why.CROSSED)
+
     def run(self, callee: "calls.Closure", scope: Scope, values: dict[str, Value], kinds: list[Kind]) -> None:
         slots, waiting = slots_of(self.register("arena")), iter(kinds)
         with self.at(self.entry), self.body():
@@ -143,7 +152,7 @@ class Routine(Context):
             def body(consumer: Consumer | None = None) -> Value:
                 return calls.write_out(self, copy.callee, self.entry, scope, copy.values, consumer)
 
-            result = array(collect(self, body, "yielded")) if scope.is_generator else body()
+            result = array(*collect_in_any_order(self, body, "yielded")) if scope.is_generator else body()
             if any(isinstance(inner, Transient) for inner in result.kind.within):
                 result.kind.refuse("a recursive function that gives {}")
             result = convert(self, result, self.knowledge.widen((self.entry, "result"), result.kind))
@@ -173,7 +182,12 @@ def call(
     kinds = [value.kind for value in given] + ([kind] if kind else [])
     if scope.is_generator and (copy.variables or any(may_change(code, kind) for kind in kinds)):
         raise Unsupported("a recursive generator that is given, captures or yields something that changes")
-    variables = (code.knowledge.recall(frame.name_of(v)) for frame, _, v in copy.variables.values())
+    variables = [code.knowledge.recall(frame.name_of(v)) for frame, _, v in copy.variables.values()]
+    reached = [inner for whole in [*kinds, *variables] if whole for inner in whole.within]
+    for loop in (loops := code.here.unordered):
+        code.knowledge.learn(CALLED_IN_ANY_ORDER)
+        loop.may_raise = True
+        loop.passed.update(*(getattr(inner, "origins", ()) for inner in reached))
     block = code.on_stack(len(Link._fields_) + sum(kind.size + 1 for kind in [*kinds, *variables] if kind))
 
     is_inner = isinstance(code, Routine)
@@ -184,6 +198,7 @@ def call(
         "fuel": code.fuel.value,
         "depth": (code.register("depth").load() if is_inner else code.word(0)) + frames_open(code),
         "stack": code.register("stack").load() if is_inner else block,
+        "floor": loops[-1].floor if loops else code.register("floor").load() if is_inner else code.word(0),
     }
     for name, word in link.items():
         (block + getattr(Link, name).offset).store(word)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from ..context import Context, Handler
-from ..kinds.base import Consumer, Unsupported, Value, split
+from ..kinds.base import Consumer, Unsupported, Value, split, unshuffled
 from ..kinds.known import NONE, concrete, known
 from ..kinds.lists import LIST
 from ..kinds.sequences import gathered, is_in_memory, side_by_side
@@ -17,7 +17,7 @@ from ..kinds.unions import cases
 from ..kinds.views import collect
 from ..machine import Dead
 from ..scopes import as_try, assigned_name, has_yield, own_nodes
-from . import attributes, calls, expressions, operators, patterns
+from . import accumulations, attributes, calls, expressions, operators, patterns
 from .frames import Frame
 from .recovery import MISSING, tolerating
 from .signatures import Signature
@@ -53,6 +53,8 @@ def go_on_after(frame: Frame, node: ast.stmt) -> None:
 
 def execute(frame: Frame, node: ast.stmt) -> None:
     code, value = frame.code, expressions.evaluator(frame)
+    if code.here.unordered and accumulations.folded_in(frame, node):
+        return
     match node:
         case ast.Expr():
             value(node.value)
@@ -254,6 +256,8 @@ def unpack(frame: Frame, source: Value, count: int, star: int | None = None) -> 
                 rest = slice(star, len(parts) - (count - star - 1))
                 parts[rest] = [LIST.holding(code, side_by_side(code, parts[rest]))]
             return record(parts)
+        if count == 1 and star is None and source.kind.is_shuffled:
+            source = unshuffled(source)  # any other number of items is an error
         if star is None and not is_in_memory(source):
             items = collect(code, partial(at_most, code, source, count), "unpacked")
         else:
@@ -302,17 +306,14 @@ def delete(frame: Frame, target: ast.expr) -> None:
 
 
 def update(frame: Frame, node: ast.AugAssign) -> None:
-    code, target = frame.code, node.target
-
-    def updated(old: Value) -> Value:
-        change = expressions.evaluate(frame, node.value)
-        return operators.binary(code, operators.NAMES[type(node.op)], old, change, in_place=True)
+    code, target, name = frame.code, node.target, operators.NAMES[type(node.op)]
+    updated = partial(operators.binary, code, name, in_place=True)
 
     if isinstance(target, ast.Subscript):
-        container, index = place_of(frame, target)
-        put(frame, container, index, updated(operators.subscript(code, container, index)))
+        accumulations.fold_item(frame, node, *place_of(frame, target))
     elif isinstance(target, ast.Name):
-        frame.bind(target.id, target, updated(frame.look_up(target.id, node)))
+        accumulations.fold(frame, node, target, name, node.value, updated)
     else:
         owner = expressions.evaluate(frame, target.value)
-        attributes.assign(code, owner, target.attr, updated(attributes.attribute(code, owner, target.attr)))
+        old = attributes.attribute(code, owner, target.attr)
+        attributes.assign(code, owner, target.attr, updated(old, expressions.evaluate(frame, node.value)))

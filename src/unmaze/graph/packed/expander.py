@@ -139,7 +139,7 @@ class Expander:
             self.keep(user.kept(code, "state", child))
 
         with user.entering(code, moves, "moves"):
-            code.call(priced, known(moves), state).each(code, keep_with_price)
+            user.children(code, code.call(priced, known(moves), state), keep_with_price)
 
     def keep(self, child: Value) -> None:
         end = self.get("children") + (self.children.value + 1) * (8 * child.kind.size)

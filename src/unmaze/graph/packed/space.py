@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...compiler.columns import Column
-from ...compiler.context import Hopes, Why
+from ...compiler.context import Hopes
 from ...compiler.kinds.base import NOTHING, UNKNOWN, Unsupported, primitive
 from ...compiler.kinds.known import is_frozen
 from ...compiler.program import Functions, Program
@@ -105,13 +105,12 @@ class PackedSpace(Space):
     def compare(self) -> None:
         problem, store = self.problem, self.store
         image, words = store.program.image_of("state", self.samples)
+        children = net.InAnyOrder if store.program.shuffled_at else list
 
         def python(state: State) -> Any:
             children = [child for child, _ in children_of(problem.moves, state, self.needs.prices)]
             pairs = [(problem.key(child), child) if problem.key else (child,) for child in children]
-            return bool(self.needs.goal and problem.goal and problem.goal(state)), [
-                x for pair in pairs for x in pair
-            ]
+            return bool(self.needs.goal and problem.goal and problem.goal(state)), pairs
 
         def native(at: int) -> Any:
             workspace, given = store.workspace(), (image.block(words), 0)
@@ -121,7 +120,8 @@ class PackedSpace(Space):
             )
             if tested != PAUSED or workspace.search(EXPAND, range(at, at + 1), given=given) != PAUSED:
                 return None
-            return is_goal, store.program.unpickled(workspace.written())
+            written = iter(store.program.unpickled(workspace.written()))
+            return is_goal, children(zip(*[written] * (2 if problem.key else 1)))
 
         net.compare(self.samples, python, native)
 
@@ -139,7 +139,7 @@ class PackedSpace(Space):
         elif self.hopes.can_drop(doubt := store.program.doubt(status)):
             self.hopes.drop(doubt, store.program.constants.widest)
             yield from self.recompile()
-        elif doubt.why is Why.EFFECT:
+        elif store.program.ends_at(doubt):
             raise NotCompiled(str(doubt))
         else:
             self.reason = str(doubt)

@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from ...compiler.context import Doubt, Hopes, Why
+from ...compiler.ordering import ADVICE
 from ...compiler.packing import ROW_TOO_SHORT
 from ...compiler.program import Program
 from ...errors import NotCompiled, Outgrown
@@ -43,6 +44,7 @@ class Shared:
         self.tree, self.driver, self.memory = tree, driver, options.memory_limit
         self.hopes: Hopes = tree.lessons.setdefault("hopes", Hopes())
         self.examples = {"state": [tree.problem.start, *(root.state for root in tree.roots), *samples]}
+        self.needs_pythons_order = options.checkpoint is not None or options.client is not None
         self.room, self.lock = FIRST_ROOM, threading.Lock()
         self.native_nodes = self.python_nodes = self.given_back = 0
         self.inner_doubts: set[Doubt] = set()
@@ -55,6 +57,12 @@ class Shared:
 
     def compiled(self) -> Compiled:
         program = Program(partial(self.driver, self.tree), self.examples, self.hopes)
+        if program.shuffled_at and self.needs_pythons_order:
+            raise NotCompiled(
+                f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {ADVICE}"
+            )
+        if program.may_see_order and self.tree.want == "all":  # there is no going back on a solution
+            raise NotCompiled(str(next(doubt for doubt in program.doubts if doubt.why is Why.ORDER)))
         self.tree.notes.has_labels |= program.gives_moves
         return Compiled(program, self.tree.roots)
 
@@ -62,6 +70,8 @@ class Shared:
         """With an aim, the kernel would act on what it met, so it only expands."""
         problem, only_expands = self.tree.problem, self.tree.aim is not None
         stack = Stack(Compiled(self.code.program, [*map(Root, samples)]), self.room, self.tree)
+
+        children = net.InAnyOrder if self.code.program.shuffled_at else list
 
         def is_goal(state: State) -> bool:
             return bool(problem.goal and problem.goal(state))
@@ -77,7 +87,7 @@ class Shared:
             status = stack.run(1, only_expands)
             if status == AT_GOAL or (stack.registers.found and not only_expands):
                 return True
-            return None if status < 0 else stack.states(1, range(stack.levels[1, COUNT]))
+            return None if status < 0 else children(stack.states(1, range(stack.levels[1, COUNT])))
 
         net.compare(samples, python, native)
 
@@ -245,7 +255,7 @@ class NativeWalk(Walk):
         """The reader of `solutions` may have changed a global, so no other code may go by these indices."""
         shared, stack, is_streaming = self.shared, self.stack, self.tree.want == "all"
         first = max(stack.node(), self.first)  # on the way down, the kernel is above where it should begin
-        if doubt.why is Why.EFFECT or (is_streaming and not shared.is_worth_it):
+        if stack.code.program.ends_at(doubt) or (is_streaming and not shared.is_worth_it):
             self.fault = NotCompiled(str(doubt))
         elif shared.hopes.can_drop(doubt) and is_streaming:
             shared.hopes.drop(doubt, stack.code.program.constants.widest)
@@ -268,12 +278,16 @@ class NativeWalk(Walk):
         node, stop = self.stack.node(), self.task.stop
         self.doubt = self.shared.last_doubt = doubt
         self.shared.given_back += 1
-        if not self.shared.is_worth_it and self.tree.want != "all":
+        ends_inside = len(stop) > len(node) and stop[: len(node)] == node
+        gives_rest = not self.shared.is_worth_it and self.tree.want != "all"
+        if self.stack.code.program.shuffled_at and (gives_rest or ends_inside or len(first) > len(node)):
+            self.fault = NotCompiled(self.reason)  # to Python these indices would mean other children
+            return
+        if gives_rest:
             self.above, self.helper = (), self.tree.walk(Task(first, stop))
             return
         *above, state = self.stack.path() if self.tree.aim else self.stack.states(len(node) - 1, node[-1:])
         subtree = replace(self.tree, roots=[Root(state, self.tree.roots[node[0]].depth + len(node) - 1)])
-        ends_inside = len(stop) > len(node) and stop[: len(node)] == node
         task = Task((0, *first[len(node) :]), (0, *stop[len(node) :]) if ends_inside else (1,))
         self.above, self.helper = node, subtree.walk(task, above)
 
