@@ -2,8 +2,8 @@
 
 import itertools
 import textwrap
-from contextlib import suppress
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 import values

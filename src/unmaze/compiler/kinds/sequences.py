@@ -6,8 +6,8 @@ from functools import partial
 
 from ..context import NODE_FUEL, Context, Why
 from ..machine import Cell, Word
-from ..ordering import in_any_order
-from .base import Consumer, Kind, Relation, Transient, Value, join_all, primitive, unshuffled
+from ..ordering import ADVICE, COUNTS_MEMBERS, in_any_order
+from .base import Consumer, Kind, Relation, Transient, Unsupported, Value, join_all, primitive, unshuffled
 from .comparisons import equal, order
 from .integers import boolean, divide, mixed, number
 from .known import NONE, concrete, known
@@ -206,8 +206,10 @@ def gathered(code: Context, source: Value, tag: Hashable = None) -> View:
 
 
 def alone(code: Context, items: Value) -> Value:
-    """One item is in Python's order, wherever it came from."""
+    """One item is in Python's order. Code that has not asked how many there are is likely to have more."""
     if items.kind.is_shuffled:
+        if not code.knowledge.holds(COUNTS_MEMBERS):
+            raise Unsupported(f"the first or last member of a set, {ADVICE}")
         code.guard(items.length(code) <= 1, Why.ORDER)
     return unshuffled(items)
 

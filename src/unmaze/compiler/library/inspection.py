@@ -18,6 +18,7 @@ from ..kinds.known import ATOMS, CONTAINERS, NONE, concrete, known
 from ..kinds.objects import Object
 from ..kinds.tuples import Record
 from ..kinds.unions import cases
+from ..ordering import COUNTS_MEMBERS
 
 MISSING: Any = object()
 
@@ -28,6 +29,8 @@ class LeftToPython(BaseException):
 
 @primitive(len)
 def length(code: Context, value: Value, /) -> Value:
+    if value.kind.is_shuffled and code.place.file:
+        code.knowledge.learn(COUNTS_MEMBERS)
     return integer(value.length(code))
 
 

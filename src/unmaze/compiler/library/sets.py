@@ -49,7 +49,7 @@ def copy(self: Any, /) -> Any:
 def pop(self: Any, /) -> Any:
     if not self:
         raise KeyError
-    item = next(iter(self))
+    item = list(self)[0]  # noqa: RUF015
     self.clear()
     return item
 

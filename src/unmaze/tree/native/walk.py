@@ -281,7 +281,7 @@ class NativeWalk(Walk):
         ends_inside = len(stop) > len(node) and stop[: len(node)] == node
         gives_rest = not self.shared.is_worth_it and self.tree.want != "all"
         if self.stack.code.program.shuffled_at and (gives_rest or ends_inside or len(first) > len(node)):
-            self.fault = NotCompiled(self.reason)  # to Python these indices would mean other children
+            self.fault = NotCompiled(str(doubt))  # to Python these indices would mean other children
             return
         if gives_rest:
             self.above, self.helper = (), self.tree.walk(Task(first, stop))
