@@ -38,8 +38,9 @@ ADVICE = {
     # Values
     "NumPy|ndarray|ufunc": "Use .tolist() before the search, and plain loops within it.",
     "NaN": "Use None, or math.inf.",
-    "call to set.pop": "Use min() or max(), and then remove().",
-    "whose order": "Loop over sorted() of it.",
+    "first or last member": "Use min() or max(), and to take it out remove().",
+    "with a checkpoint or a client|also reads": "Loop over sorted() of it.",
+    "only Python knows": "Loop over sorted() of it, and break ties, as with key=lambda x: (f(x), x).",
     "iterator.* (kept|in a state|in a key)": "Keep a tuple of its items.",
     "in a (state|key|set or a key)": "Use numbers, strings, tuples, frozensets or frozen dataclasses.",
     "nests? |keep changing": "Keep a flat tuple. A result has the .path, so a state needs no parent.",

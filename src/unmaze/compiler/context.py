@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from .constants import Constants, Pool
 from .kinds.base import DEEPEST, Kind, Unsupported, Value, join
 from .kinds.known import known
-from .refusals import described
 from .machine import Cell, Code, Dead, Label, Module, Operand, Word
+from .refusals import described
 
 if TYPE_CHECKING:
     from .ordering import Unordered
@@ -40,8 +40,8 @@ class Why(Enum):
     SHARED = "a deep copy, where one list or object is in two places of a value"
     RESULT = "a call to Python that gives a new kind of value"
     CARRIED = "an iterator or an inner function that is kept from one round of a loop to the next"
-    ORDER = "the order of a set decides something here, and only Python knows it: use sorted()"
-    CROSSED = "a loop over a set changes what it also reads, so that its order may matter: use sorted()"
+    ORDER = "the order of a set decides something here, and only Python knows it"
+    CROSSED = "a loop over a set changes what it also reads, so that its order may matter"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 

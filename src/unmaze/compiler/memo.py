@@ -70,6 +70,8 @@ def remembered(
             with code.when(code.emit(64, f"load atomic i64, {heap.pointer} monotonic, align 8") > room // 2):
                 merge.arrive(result)
         if all(any(inner.is_shuffled for inner in whole.within) for whole in (key.kind, kind)):
+            if may_forget:  # its order would depend on which of the equal keys came first
+                merge.arrive(result)
             kind.refuse("a cached recursive function that takes a set, and gives {} in an order of its own")
         entry = in_heap(code, heap, room, digest, record([key, result]))
         with code.loop() as linked:  # the place may have been taken meanwhile
@@ -121,7 +123,8 @@ def can_be_kept(code: Context, *values: Value) -> bool:
     copyable = (
         Scalar | Nothing | Foreign | Union | Record | Array | Str | List | Table | Instance | Attributes
     )
-    return all(isinstance(kind, copyable) for v in values for kind in v.kind.general(code.constants).within)
+    kinds = (kind for value in values for kind in value.kind.general(code.constants).within)
+    return all(isinstance(k, copyable) and (isinstance(k, Table) or not k.is_shuffled) for k in kinds)
 
 
 def deep_copy(code: Context, value: Value) -> Value:

@@ -21,7 +21,7 @@ from .machine import Cell, Dead, Label, Switch, Word
 
 Predecessors: TypeAlias = dict[Label, list[Label]]
 
-ADVICE = "whose order only Python knows: use sorted()"
+ADVICE = "whose order only Python knows"
 COUNTS_MEMBERS = "the user's code takes the length of a set"
 TAKE_ANY_ORDER: set[Any] = set()
 

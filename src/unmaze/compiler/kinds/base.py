@@ -177,9 +177,7 @@ class Kind:
 
     def require_order(self) -> None:
         if self.is_shuffled:
-            self.refuse(
-                "the order in {} that a loop over a set has filled, which only Python knows: use sorted()"
-            )
+            self.refuse("the order in {} that a loop over a set has filled, which only Python knows")
 
     def stored(self) -> Kind:
         for inner in self.within:
