@@ -169,6 +169,46 @@ def assigned(n): return {n: 1} if n else False
     assert compare("LINKS.setdefault(n + 9, {})", "n, t", ROWS, header) == {"LINKS.setdefault(n + 9, {})": 1}
 
 
+def test_classes_in_the_textbook_style():
+    header = """
+import re
+class Car:
+    def __init__(self, at, size):
+        self.at = at
+        if size:
+            self.size = size
+    def __eq__(self, other): return self.__dict__ == other.__dict__
+    def __hash__(self): return self.at
+class Board(defaultdict):
+    def __init__(self, **settings): self.__dict__.update(**settings)
+    def __missing__(self, key): return self.empty
+def filled(n, t):
+    board = Board(empty=-1)
+    board.update(enumerate(t))
+    return board[n]
+class Rows(NamedTuple):
+    top: dict
+    n: int
+    def __hash__(self): return self.n
+class Level(enum.IntEnum):
+    LOW, HIGH = 0, 1
+class Rules:
+    def __init__(self, n): self.n = n
+RULES = [Rules(1), Rules(2)]
+"""
+    check(
+        """
+        Car(n, 1) == Car(len(t), 1); vars(Car(n, 1)) != vars(Car(n, len(t) + 1)); vars(RULES[n % 2])["n"];
+        len({Car(x % 2, 1 + n * x) for x in t}); filled(n, t); tuple(Rows({}, 1)._replace(top={n: t}));
+        t[Level.HIGH]; re.match("2", str(n)) != None; np.int64(n) + [1, "a"][n < 0]
+        """,
+        "n, t",
+        ROWS,
+        HEADER + header,
+    )
+    compare("Car(n, n) == Car(n, len(t)); len({Car(n, x) for x in t})", "n, t", ROWS, HEADER + header)
+
+
 CACHED = """
 class Box:
     def __init__(self, n): self.n = n

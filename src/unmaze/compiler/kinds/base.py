@@ -235,6 +235,10 @@ class Kind:
         """If it stands for one of Python's own numbers, that; and otherwise itself."""
         return value
 
+    def compared_as(self, code: Context, value: Value) -> Value:
+        """If `==` goes by something that it only shows, that; and otherwise itself."""
+        return value
+
     def plain_integer(self, code: Context, value: Value) -> Value:
         """If its class extends `int`, that integer; and otherwise itself."""
         return value

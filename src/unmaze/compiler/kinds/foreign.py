@@ -100,6 +100,9 @@ class Match(Kind):
     def truth(self, code: Context, value: Value) -> Word:
         return code.test(True)
 
+    def equal(self, code: Context, value: Value, other: Value) -> None:
+        return None
+
 
 MATCH = Match()
 

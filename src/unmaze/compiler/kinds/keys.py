@@ -25,7 +25,7 @@ def comparison_key(code: Context, value: Value) -> Value:
     from .objects import Object
 
     def key(case: Value) -> Value:
-        case = concrete(code, case)
+        case = concrete(code, case.kind.compared_as(code, case))
         if isinstance(case.kind, Object):
             return case.kind.comparison_key(code, case)
         if isinstance(case.kind, Record):

@@ -66,6 +66,8 @@ class NumpyScalar(Scalar):
 
     def compared(self, code: Context, value: Value, other: Value) -> tuple[Value, Value]:
         """Plain numbers that compare as these do. NumPy rounds an integer to compare it with a float."""
+        if other.type in (str, type(None)):
+            code.give_back()
         if not is_number(other):
             other.kind.refuse("a comparison of a NumPy number with {}")
         pair = plain(code, value), plain(code, other)
@@ -151,6 +153,8 @@ def binary(name: str, prefix: str, code: Context, value: Value, other: Value, /)
     function = getattr(operator, f"__{name}__")
     if function is operator.mul and other.type in (tuple, list, str) and issubclass(value.type, np.integer):
         return NOT_IMPLEMENTED
+    if other.type in (str, type(None)):  # a search may well never come here
+        code.give_back()
     if not is_number(other):
         other.kind.refuse("arithmetic on a NumPy number and {}")
     with suppress(TypeError):

@@ -19,6 +19,7 @@ from .comparisons import equal, every, order
 from .integers import number
 from .iterators import Iterator, iterate
 from .keys import comparison_key, tagged
+from .known import concrete
 
 SPECIAL = {operator.lt: "__lt__", operator.le: "__le__", operator.gt: "__gt__", operator.ge: "__ge__"}
 CONTENTS = "(contents)"
@@ -129,7 +130,7 @@ class Object(Kind):
         return code.call(self.method("__call__") or code.give_back(), callee, *arguments, **keywords)
 
     def plain_integer(self, code: Context, value: Value) -> Value:
-        return self.contents(code, value) if self.builtin is int else value
+        return concrete(code, self.contents(code, value)) if self.builtin is int else value
 
     # As a key
 

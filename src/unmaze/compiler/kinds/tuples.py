@@ -340,14 +340,3 @@ def new_tuple(code: Context, source: Value = known(()), /) -> Value:
         return array(gathered(code, source)) if source.type is str else Array(NOTHING).gathering(code, source)
 
     return cases(code, source, make)
-
-
-@primitive(SAMPLE._replace.__code__)
-def replace(code: Context, value: Value, /, **changes: Value) -> Value:
-    value = concrete(code, value)
-    cls = value.type
-    if not isinstance(value.kind, Record) or cls is tuple or cls._make.__code__ is not SAMPLE._make.__code__:
-        value.kind.refuse("_replace on {}")
-    if not changes.keys() <= set(cls._fields):
-        code.give_back()
-    return record((dict(zip(cls._fields, split(value), strict=True)) | changes).values(), cls)

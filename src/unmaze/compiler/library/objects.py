@@ -45,6 +45,9 @@ def construct(code: Context, cls: Any, arguments: Sequence[Value], keywords: Key
         raise Unsupported(f"a __new__ of {cls.__name__} that gives something else")
     if has_init and code.call(cls.__init__, thing, *arguments, **keywords).type is not type(None):
         code.give_back()
+    if isinstance(thing.kind, Instance) and thing.kind.builtin is defaultdict:
+        with code.when(thing.kind.lacks(code, thing, CONTENTS)):  # its own __init__ was all that ran
+            set_contents(code, thing, code.call(defaultdict))
     return thing
 
 
@@ -169,6 +172,11 @@ def get_attribute(code: Context, owner: Value, name: Value, default: Value | Non
     if default is None:
         return attribute(code, owner, name_in(name))
     return attribute_or(code, owner, name_in(name), lambda found: found, lambda case: default)
+
+
+@primitive(vars)
+def namespace(code: Context, owner: Value, /) -> Value:
+    return attribute(code, owner, "__dict__")
 
 
 @primitive(hasattr)
@@ -310,6 +318,20 @@ def make(cls: Any, iterable: Any) -> Any:
 def counted(items: Any, count: int) -> Any:
     assert len(items) == count
     return items
+
+
+@primitive(SAMPLE._replace.__code__)
+def replace_items(code: Context, thing: Value, /, **changes: Value) -> Value:
+    thing = concrete(code, thing)
+    cls, items = thing.type, thing
+    if isinstance(thing.kind, Object) and thing.kind.inherits("__iter__"):
+        items = concrete(code, thing.kind.contents(code, thing))
+    if not isinstance(items.kind, Record) or cls is tuple or cls._make.__code__ is not SAMPLE._make.__code__:
+        thing.kind.refuse("_replace on {}")
+    if not changes.keys() <= set(cls._fields):
+        code.give_back()
+    changed = record((dict(zip(cls._fields, split(items), strict=True)) | changes).values())
+    return code.call(tuple.__new__, known(cls), changed)
 
 
 @implements(SAMPLE._asdict.__code__)

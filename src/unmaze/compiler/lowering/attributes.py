@@ -10,14 +10,18 @@ from itertools import dropwhile
 from types import NoneType
 from typing import Any, TypeAlias
 
+from ..classes import cached_names
 from ..context import Context, Handler
 from ..kinds.base import IMPLEMENTATIONS, UNKNOWN, Primitive, Transient, Unsupported, Value, member, split
+from ..kinds.comparisons import equal
 from ..kinds.functions import Bound
 from ..kinds.instances import Instance, slots_of
 from ..kinds.known import concrete, known
-from ..kinds.objects import Object, own_attribute
-from ..kinds.tuples import Record
+from ..kinds.objects import CONTENTS, Object, own_attribute
+from ..kinds.pooled import Pooled
+from ..kinds.tuples import Record, record
 from ..kinds.unions import branch, cases
+from ..machine import Word
 from .caching import cached_attribute
 
 METHODS = (
@@ -53,6 +57,28 @@ class Namespace(Transient):
     """An object's `__dict__`, for `self.__dict__.update(x=x)`."""
 
     owner: Value
+
+    def entries(self, code: Context) -> Value:
+        """A tuple of names and values, which are sorted by name."""
+        kind = self.owner.kind
+        assert isinstance(kind, Instance)
+        if cached_names(kind.type):
+            kind.refuse("the __dict__ of {}, which has a cached_property")
+        names = [name for name in kind.attributes(code).names if name not in (CONTENTS, *slots_of(kind.type))]
+        return record(
+            part for name in names for part in (known(name), kind.field(code, self.owner, name)) if part
+        )
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word:
+        if not isinstance(other.kind, Namespace):
+            other.kind.refuse("a comparison of a __dict__ with {}")
+        return equal(code, self.entries(code), other.kind.entries(code))
+
+    def compared_as(self, code: Context, value: Value) -> Value:
+        return self.entries(code)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.entries(code).truth(code)
 
     def attribute(self, code: Context, name: str) -> Value:
         def update(code: Context, /, **values: Value) -> Value:
@@ -185,8 +211,10 @@ def described(code: Context, owner: Value, name: str, descriptor: Any) -> Value:
         return split(whole)[int(descriptor.__reduce__()[1][0])]
     if type(descriptor) is _tuplegetter and isinstance(whole.kind, Object):
         return code.call(tuple.__getitem__, whole, known(descriptor.__reduce__()[1][0]))
-    if name == "__dict__" and isinstance(owner.kind, Instance):
-        return Value(Namespace(owner))
+    if name == "__dict__" and isinstance((whole := concrete(code, owner)).kind, Instance):
+        return Value(Namespace(whole))
+    if name == "__dict__" and isinstance(whole.kind, Pooled) and not cached_names(owner.type):
+        return whole.kind.tabulated(code, whole, name, vars)
     if descriptor is vars(object)["__class__"]:
         return known(owner.type)
     if isinstance(descriptor, types.GetSetDescriptorType | types.MemberDescriptorType):

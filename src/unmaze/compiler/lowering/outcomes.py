@@ -45,6 +45,8 @@ class Outcome:
 def gives_numpys(code: Context, relation: type, left: Value, right: Value) -> Word:
     def of_pair(a: Value, b: Value) -> Word:
         if a.type in CLASSES or b.type in CLASSES:
+            if {a.type, b.type} & {str, type(None)}:  # the class of the outcome differs by NumPy's version
+                code.give_back()
             if not (is_number(a) and is_number(b)):
                 (b if is_number(a) else a).kind.refuse("a comparison of a NumPy number with {}")
             return code.test(True)
