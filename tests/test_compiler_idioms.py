@@ -5,14 +5,16 @@ import itertools
 from dataclasses import dataclass
 
 import pytest
-from values import check, compare
+from values import check, compare, compiled, functions_of
 
 import unmaze
 from unmaze import Problem
+from unmaze.compiler.context import Hopes
 from unmaze.errors import NotCompiled
 
 ROWS = [*itertools.product(range(4), [(), (3,), (3, 1), (0, 2, 2, 1), (5, 4, 3, 2, 1)])]
 
+MD5 = "from hashlib import md5, sha1"
 HEADER = """
 import copy, enum, functools, typing
 from collections import defaultdict, deque
@@ -207,6 +209,14 @@ RULES = [Rules(1), Rules(2)]
         HEADER + header,
     )
     compare("Car(n, n) == Car(n, len(t)); len({Car(n, x) for x in t})", "n, t", ROWS, HEADER + header)
+
+
+def test_md5_needs_no_call_to_python():
+    rows = [("".join(chr(33 + at * size % 90) for at in range(size)),) for size in range(140)]
+    check("md5(s.encode()).hexdigest(); md5(bytes(s + 'x', 'ascii')).hexdigest()[:4]", "s", rows, MD5)
+    check("sha1(s.encode()).hexdigest(); md5(s.encode('utf-16')).hexdigest()", "s", rows[:3], MD5)
+    compare("md5(s.encode()).hexdigest()", "s", [("é",)], MD5)
+    assert not compiled(functions_of(["md5(s.encode()).hexdigest()"], "s", MD5), rows, Hopes()).library.meter
 
 
 CACHED = """

@@ -251,6 +251,8 @@ class Context(Code):
         """
         self.last_sealed: Any = None
         self.fuel = self.cell(NODE_FUEL)
+        self.spelt: dict[Word, Value] = {}
+        """For the first word of an encoded text, or of its MD5 hash: that text."""
         self.long_loops = 0
         """The places so far where fuel is burnt."""
         self.exit, self.status = self.label(), self.cell()

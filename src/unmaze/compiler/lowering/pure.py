@@ -20,6 +20,7 @@ from ..kinds.mutable import Mutable
 from ..kinds.none import NoneKind
 from ..kinds.strings import STR
 from ..kinds.tuples import Array
+from ..library import md5
 from .callbacks import EXAMPLES, by_position, call_back, is_shared, pickled_call, unfit
 from .folding import is_too_long
 
@@ -89,15 +90,24 @@ def call(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
             strange.refuse(f"a call to {name} with {{}}")
     if is_in(function, "statistics") and any(has_inner_lists(code, value) for value in given):
         raise Unsupported(f"a call to {name} that might give a part of its argument")
+    text = code.spelt.get(arguments[0].word) if arguments and arguments[0].words else None
     if function in HASHES:
-        return new_hash(code, by_position(function, [*keywords]), given, len(arguments))
+        made = new_hash(code, by_position(function, [*keywords]), given, len(arguments))
+        code.spelt |= {made.word: text} if text and function is hashlib.md5 else {}
+        return made
+    if text and name == "hexdigest" and len(given) == 1 and arguments[0].type is not bytes:
+        return code.call(md5.hexdigest, text)
+    if function is bytes and len(arguments) == 2 and arguments[0].type is str:
+        function = str.encode
     if result := settled(code, by_position(function, [*keywords]), given):
         return result
     if function is str.encode and len(arguments) in (1, 2) and not keywords and arguments[0].type is str:
         encoding = arguments[1].constant if arguments[1:] else "utf-8"
         if limit := type(encoding) is str and CODE_POINTS.get(encoding.lower()):
             arguments[0].each(code, lambda letter: code.guard(letter.word < limit))
-            return pickled_call(code, function, arguments, Foreign(bytes))
+            encoded = pickled_call(code, function, arguments, Foreign(bytes))
+            code.spelt[encoded.word] = arguments[0]
+            return encoded
     is_regular = is_in(function, "re") or getattr(function, "__objclass__", None) is re.Pattern
     if is_regular and name == "finditer":
         return code.call(iter, call_back(code, in_full(function), arguments, keywords, Array(MATCH)))
