@@ -68,7 +68,7 @@ def test_a_space_that_cannot_fit_is_refused():
 
 @pytest.mark.parametrize(
     ("goal", "message"),
-    [("middle", "'last', 'first' or a board"), ("1 2 0", "is 1x3"), ("1 1/2 0", "in the goal")],
+    [("middle", "'spiral' or a board"), ("1 2 0", "is 1x3"), ("1 1/2 0", "in the goal")],
 )
 def test_bad_goals(goal, message):
     with pytest.raises(InputError, match=message):
@@ -235,3 +235,11 @@ def test_generating_any_boards_obeys_the_limits():
 def test_a_word_that_is_no_move_is_named(moves, message):
     with pytest.raises(InputError, match=message):
         Sliding("1 2 3/0 4 5").check(moves)
+
+
+@pytest.mark.parametrize(
+    "board",
+    ["1 2 3/8 0 4/7 6 5", "1 2 3 4/12 13 14 5/11 0 15 6/10 9 8 7", "1 2/0 3/7 4/6 5", "1 2 0/", "1/2/0"],
+)
+def test_the_spiral_goal(board):
+    assert Sliding(board, goal="spiral").solve().length == 0

@@ -83,6 +83,13 @@ def test_large_tables_come_when_the_work_justifies_them(monkeypatch):
     assert [*tables.folder().glob("*large.table1")]
 
 
+def test_a_wait_for_tables_is_announced_once(run, monkeypatch):
+    monkeypatch.setattr(tables, "NOTICED_ENTRIES", 1000)
+    command = "slide", "solve", "8 6 7/2 5 4/3 0 1", "--engine", "native"
+    assert "pattern tables, once: this takes a few seconds" in run(*command).err
+    assert run(*command).err == ""
+
+
 def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):
     (tmp_path / "tables").write_text("a file, and no folder")
     assert unmaze.shortest(HARDEST, engine="native").length == 31

@@ -71,7 +71,7 @@ def for_trace(options: dict[str, Any]) -> dict[str, Any]:
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each answer.")
 with_goal = click.option(
-    "--goal", default="last", metavar="last|first|BOARD", help="Where the blank ends, or a whole board."
+    "--goal", default="last", metavar="last|first|spiral|BOARD", help="A usual order, or a whole board."
 )
 searching = together(
     click.option(

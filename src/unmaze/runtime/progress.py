@@ -52,6 +52,12 @@ def is_terminal() -> bool:
     return sys.stderr is not None and sys.stderr.isatty()
 
 
+def announce(text: str) -> None:
+    """A line on stderr, terminal or not. It takes the place of a bar, which is then drawn below it."""
+    if sys.stderr is not None:
+        print("\r\x1b[K" * is_terminal() + f"unmaze: {text}", file=sys.stderr, flush=True)
+
+
 class Bar:
     def __init__(self) -> None:
         from rich.console import Console

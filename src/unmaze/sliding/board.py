@@ -61,6 +61,17 @@ class Shape:
             after[blank], after[source] = after[source], 0
             yield tuple(after)
 
+    def spiral(self) -> list[int]:
+        """The cells, clockwise from the top left and inwards."""
+        rows, cells = (
+            [tuple(range(at, at + self.cols)) for at in range(0, self.cells, self.cols)],
+            list[int](),
+        )
+        while rows:
+            cells += rows[0]
+            rows = [*zip(*rows[1:])][::-1]
+        return cells
+
     def distance(self, cell: int, other: int) -> int:
         return abs(cell // self.cols - other // self.cols) + abs(cell % self.cols - other % self.cols)
 

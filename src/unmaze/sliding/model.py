@@ -12,20 +12,22 @@ from ..runtime.memory import in_units
 from ..runtime.options import Keywords, Options
 from ..search.puzzle import Puzzle, Question, Tuned
 from . import checker, generator, solver
-from .board import Shape, Tiles
+from .board import Shape, Tiles, places
 from .reader import in_rows, read_board
 from .routes import Slides
 
 BoardLike: TypeAlias = str | Iterable[Iterable[int]] | Iterable[int]
 
 MOST_GENERATED = 1_000_000
+GOALS = "last", "first", "spiral"
 
 
 class Sliding(Puzzle):
     """Slide tiles into the blank until the board is the goal.
 
     A board is text, such as `"1 2 3/4 0 5"`, or a list of rows; 0 is the blank. `goal` is `"last"` or
-    `"first"`, for tiles in order and the blank at that end, or a board. A state is a flat tuple.
+    `"first"`, for tiles in order and the blank at that end; `"spiral"`, for tiles clockwise from the top
+    left to the blank; or a board. A state is a flat tuple.
     """
 
     _has_cycles = True
@@ -102,9 +104,12 @@ class Sliding(Puzzle):
 
 def goal_tiles(shape: Shape, goal: BoardLike) -> Tiles:
     if isinstance(goal, str) and goal.isalpha():
-        if goal not in ("last", "first"):
-            raise InputError(f"the goal must be 'last', 'first' or a board, not {quoted(goal)}")
-        return (*range(1, shape.cells), 0) if goal == "last" else tuple(range(shape.cells))
+        if goal not in GOALS:
+            raise InputError(f"the goal must be 'last', 'first', 'spiral' or a board, not {quoted(goal)}")
+        last = (*range(1, shape.cells), 0)
+        if goal == "spiral":
+            return tuple(last[step] for step in places(shape.spiral()))
+        return last if goal == "last" else tuple(range(shape.cells))
     try:
         goal_shape, tiles = read_board(goal)
     except InputError as error:

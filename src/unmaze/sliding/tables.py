@@ -27,7 +27,9 @@ from ..errors import InputError
 from ..files import replacing
 from ..native.cache import cache_folder
 from ..native.jit import kernel
+from ..runtime.memory import in_units
 from ..runtime.options import Options
+from ..runtime.progress import announce
 from ..runtime.search import Stepwise
 from .board import Shape
 from .flood import Flood
@@ -37,6 +39,7 @@ Bytes: TypeAlias = NDArray[np.uint8]
 SUFFIX = ".table1"
 SMALL_PATTERN = 6
 PIECE = 1 << 25
+NOTICED_ENTRIES, SLOW_ENTRIES = 10**6, 10**8
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _loaded: dict[Path, tuple[object, Bytes]] = {}
@@ -112,6 +115,9 @@ class Tables:
         """The tables, built and stored if need be. It yields the share done, every moment."""
         if (data := (yield from self.load())) is not None:
             return data
+        if (entries := sum(self.entries)) > NOTICED_ENTRIES:
+            wait = "about a minute" if entries > SLOW_ENTRIES else "a few seconds"
+            announce(f"building {in_units(entries // 2)} of pattern tables, once: this takes {wait}")
         try:
             with ExitStack() as stack:
                 folder().mkdir(parents=True, exist_ok=True)
