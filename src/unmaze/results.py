@@ -19,8 +19,10 @@ class Result:
     """States visited, the start included."""
     seconds: float
     """The time of the search that gave the answer, without loading or compiling."""
+    overhead: float = field(default=0.0, compare=False)
+    """The time outside that search: loading, compiling or trying to, and a search that was given up."""
     engine: str
-    """`"native"` if compiled code took part, else `"python"`."""
+    """`"native"` if compiled code did most of the search, else `"python"`."""
     fallback: str | None
     """Why a long search stayed in the interpreter."""
 
@@ -37,7 +39,13 @@ class Result:
         return cell(self)
 
 
-NO_SEARCH: dict[str, Any] = {"nodes": 1, "seconds": 0.0, "engine": "python", "fallback": None}
+NO_SEARCH: dict[str, Any] = {
+    "nodes": 1,
+    "seconds": 0.0,
+    "overhead": 0.0,
+    "engine": "python",
+    "fallback": None,
+}
 """The common fields of an answer that a look at the start was enough for."""
 
 

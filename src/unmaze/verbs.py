@@ -41,7 +41,7 @@ from .search.engines import (
 from .search.heuristic import Heuristic, require_admissible
 from .search.labels import labels_down, real_path, route_along
 from .search.puzzle import Puzzle, tuned
-from .search.streaming import stream
+from .search.streaming import Stream, stream
 from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, events
 from .tree.best import Objective, Record
 from .tree.counts import Grouping, Groups
@@ -69,7 +69,7 @@ def first(problem: Problem, **options: Unpack[Keywords]) -> First:
     )
 
 
-def solutions(problem: Problem, **options: Unpack[Keywords]) -> Iterator[State]:
+def solutions(problem: Problem, **options: Unpack[Keywords]) -> Stream:
     """Every solution, found by backtracking as the caller asks for them."""
     _require_tree("solutions", problem)
     return stream(backtracking(problem, "all", Options.of("solutions", options)), problem)

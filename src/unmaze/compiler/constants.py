@@ -5,13 +5,17 @@ each item is done by NumPy or a built-in, and a table of a million costs little.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from itertools import chain
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from enum import Enum
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..runtime.pauses import Unwinding, pauses
 from .kinds.base import DEEPEST, NOTHING, Kind, Unsupported, join_all
 
 if TYPE_CHECKING:
@@ -22,8 +26,32 @@ Words: TypeAlias = NDArray[np.int64]
 Survey: TypeAlias = Callable[["Constants", list[Any], int], Kind]
 
 LONGEST = 20_000_000
+ITEM_SECONDS = 2e-7
+LARGE, SAMPLE = 50_000, 100
 SURVEYS: dict[Any, Survey] = {}
 """For each class, what finds the kind of a column of its instances, which may nest so much deeper."""
+
+
+class Reading(Enum):
+    """What is done with a large table. Most refusals show on a sample of it, and so cost little."""
+
+    WHOLE, SAMPLE, STOP = range(3)
+
+
+class LargeTable(Unwinding):
+    pass
+
+
+READING = ContextVar("reading", default=Reading.WHOLE)
+
+
+@contextmanager
+def reading(how: Reading) -> Iterator[None]:
+    token = READING.set(how)
+    try:
+        yield
+    finally:
+        READING.reset(token)
 
 
 def surveys(*classes: Any) -> Callable[[Survey], Survey]:
@@ -72,6 +100,7 @@ class Image:
         """A row of words for each value."""
         if not values or not kind.size:
             return np.zeros((len(values), kind.size), np.int64)
+        self.constants.pause(len(values))
         return kind.encode(self, values).reshape(len(values), kind.size)
 
     def spans(self, items: Words, collections: list[Any]) -> tuple[Words, Words]:
@@ -96,6 +125,13 @@ class Constants(Image):
         """The words of the largest integer."""
         self.objects = Pool()
         """What pickles refer to."""
+        self.may_pause = True
+        """Not once something has been read that the interpreter would change."""
+
+    def pause(self, items: int = 0) -> None:
+        """Before work on so many items, or with none before a draft."""
+        if self.may_pause and (not items or (items > 1000 and READING.get() is Reading.WHOLE)):
+            pauses().before(items * ITEM_SECONDS)
 
     def kind_of(self, value: Any) -> Kind:
         if id(value) not in self.kinds:
@@ -108,6 +144,7 @@ class Constants(Image):
             return NOTHING
         if depth < 0:
             raise Unsupported(f"values that nest more than {DEEPEST} deep")
+        self.pause(len(values))
         classes = dict.fromkeys(map(type, values))
         columns = [values] if len(classes) == 1 else [[v for v in values if type(v) is c] for c in classes]
         return join_all(
@@ -124,9 +161,14 @@ def flattened(
     collections: Collection[Collection[Any]], part: Callable[[Any], Any] | None = None
 ) -> list[Any]:
     """The items of them all, or those of a `part` of each. Parts are not kept, to spare the collector."""
-    if sum(map(len, collections)) > LONGEST:
+    if (count := sum(map(len, collections))) > LONGEST:
         raise Unsupported(f"a global of more than {LONGEST:,} items")
-    return [*chain.from_iterable(map(part, collections) if part else collections)]
+    items = chain.from_iterable(map(part, collections) if part else collections)
+    if count < LARGE or READING.get() is Reading.WHOLE:
+        return [*items]
+    if READING.get() is Reading.STOP:
+        raise LargeTable
+    return [*islice(items, SAMPLE)]
 
 
 def distinct(values: list[Any]) -> list[Any]:

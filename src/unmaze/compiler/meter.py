@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from time import perf_counter
 
-PATIENCE_SECONDS = 0.4
+PATIENCE_SECONDS = 0.25
 
 
 class Meter:
@@ -26,9 +26,8 @@ class Meter:
         return status
 
     @property
-    def fallback(self) -> str | None:
-        is_most = 2 * self.in_python > self.in_all > PATIENCE_SECONDS / 10
-        return f"{self.reason} are most of the work" if is_most else None
+    def is_most(self) -> bool:
+        return 2 * self.in_python > self.in_all > PATIENCE_SECONDS / 4
 
     @property
     def is_worth_it(self) -> bool:

@@ -4,7 +4,7 @@ import ast
 import ctypes
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
 from typing import Any, NoReturn, TypeAlias
@@ -15,8 +15,8 @@ from ..errors import NotCompiled
 from ..problem import Move
 from ..runtime.search import Notes
 from . import library  # noqa: F401  (it fills the table of implementations)
-from .constants import Constants, Image, Words
 from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Update, Why
+from .constants import Constants, Image, LargeTable, Reading, Words, reading
 from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
 from .kinds.ancestors import LastSealed
@@ -51,7 +51,9 @@ class Functions:
     def __init__(self, draft: Draft, examples: Examples) -> None:
         self.draft, self.knowledge, self.examples = draft, draft.knowledge, examples["state"]
         for name, values in examples.items():
+            draft.place = self.knowledge.hopes.root.within(line(0), f"a {name} of the problem", name)
             self.knowledge.widen(name, self.knowledge.constants.kind_of(values).parts[0].given())
+        draft.place = None
         self.state = self.knowledge.kinds["state"]
 
     @contextmanager
@@ -182,7 +184,11 @@ class Program:
         self.lock: threading.RLock = earlier.lock if earlier else threading.RLock()
         self.faults: list[tuple[Place, str]] = []
         with self.lock:
-            draft = self.settle_classes(driver, examples, hopes, earlier)
+            draft = (
+                self.settle_classes(driver, examples, hopes, earlier)
+                if earlier
+                else self.rehearse_and_settle(driver, examples, hopes)
+            )
             self.sharing_matters = SHARING_MATTERS in draft.knowledge.facts
             given = [value for value, _ in self.constants.laid_out.values()]
             if self.has_sharing(chain(given, *examples.values())):
@@ -196,6 +202,20 @@ class Program:
             )
             self.library = Library(draft.module)
             self.index(self.constants)
+
+    def rehearse_and_settle(self, driver: Driver, examples: Examples, hopes: Hopes) -> Draft:
+        """If there is a large table, the code is first written for a sample of it, and thrown away."""
+        with suppress(LargeTable), reading(Reading.STOP):
+            return self.settle_classes(driver, examples, hopes, None)
+        try:
+            with reading(Reading.SAMPLE):
+                self.constants = Constants(hopes)
+                self.settle_classes(driver, examples, hopes, None)
+        except NotCompiled as refusal:
+            if isinstance(refusal.__cause__, Unsupported | NotCompiled):
+                raise
+        self.constants, self.faults = Constants(hopes), []
+        return self.settle_classes(driver, examples, hopes, None)
 
     def settle_classes(
         self, driver: Driver, examples: Examples, hopes: Hopes, earlier: "Program | None"
@@ -231,6 +251,7 @@ class Program:
         raise NotCompiled(described(knowledge.hopes.root, "values whose kinds keep changing"))
 
     def attempt(self, driver: Driver, examples: Examples, draft: Draft) -> Exception | None:
+        self.constants.pause()
         draft.knowledge.stale, draft.knowledge.relied_on = False, set()
         try:
             driver(Functions(draft, examples))
@@ -309,13 +330,19 @@ class Program:
             self.index(image)
         return image, np.ascontiguousarray(words)
 
-    def review(self, notes: Notes) -> None:
-        """Say if most of the work is in callbacks, and give up if nearly all is."""
-        if meter := self.library.meter:
-            if not notes.fallback or notes.fallback.startswith(meter.reason):
-                notes.fallback = meter.fallback
-            if not meter.is_worth_it:
-                raise NotCompiled(meter.fallback)
+    def describe(self, notes: Notes) -> None:
+        notes.has_labels |= self.gives_moves
+        notes.may_have_effects |= any(doubt.why is Why.EFFECT for doubt in self.doubts)
+
+    @property
+    def slow_calls(self) -> str | None:
+        """A fallback, if calls back into Python are most of the work."""
+        meter = self.library.meter
+        return meter.reason if meter and meter.is_most else None
+
+    def require_quick_calls(self) -> None:
+        if (meter := self.library.meter) and not meter.is_worth_it:
+            raise NotCompiled(meter.reason)
 
     def ends_at(self, doubt: Doubt) -> bool:
         """Whether Python must do the whole search. A set that it got back could have another order."""

@@ -14,7 +14,7 @@ import ast
 import linecache
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,7 @@ from ..errors import plural, printable
 from .advice import advice_for
 
 if TYPE_CHECKING:
-    from .context import Place
+    from .context import Doubt, Place
 
 MOST_SHOWN = 20
 LONGEST_LINE, LONGEST_NAME = 110, 50
@@ -50,6 +50,12 @@ def listed(faults: Iterable[tuple[Place, str]]) -> str:
     texts = [*dict.fromkeys(described(*fault) for fault in sorted(faults, key=position))]
     more = len(texts) - MOST_SHOWN
     return "\n".join(texts[:MOST_SHOWN] + [f"and {plural(more, 'other reason')}"] * (more > 0))
+
+
+def commonest(doubts: Mapping[Doubt, int], total: int) -> str:
+    """Those that are a tenth of the total, or else the one that comes nearest."""
+    ranked = sorted([*doubts.items()], key=lambda pair: -pair[1])
+    return "\n".join(str(doubt) for at, (doubt, count) in enumerate(ranked) if not at or 10 * count >= total)
 
 
 def described(place: Place, reason: str) -> str:

@@ -45,6 +45,7 @@ class Report(NamedTuple):
     fallback: str | None = None
     failure: bytes | None = None
     has_labels: bool = False
+    is_mostly_python: bool = False
 
 
 @cache
@@ -89,7 +90,7 @@ def work(recipe: bytes, task: Task, hint: Any, seconds: float, room: int, cuts: 
         left = [part for piece in sweep.pieces for part in piece.split(cuts)]
         done = sweep.total, sweep.cut, sweep.nodes
         tally = Tally(job.scheme, [*map(job.stamped, left)], *done, findings=sweep.findings.saved())
-        return Report(tally, job.notes.fallback, has_labels=job.notes.has_labels)
+        return Report(tally, job.notes.fallback, None, job.notes.has_labels, job.notes.is_mostly_python)
     except Exception as failure:
         from .failures import packed
 
@@ -97,6 +98,8 @@ def work(recipe: bytes, task: Task, hint: Any, seconds: float, room: int, cuts: 
 
 
 class Cluster(TreeSearch):
+    python_nodes = 0
+
     def __init__(self, job: Job, recipe: bytes, client: Any, saved: Tally | None) -> None:
         super().__init__(job, saved)
         self.client, self.recipe, self.work = client, recipe, checked_work()
@@ -166,13 +169,15 @@ class Cluster(TreeSearch):
             raise self.lost(error) from None
         if isinstance(report, str):
             raise InputError(f"a worker has another version of unmaze: {report}, and not {release()}")
-        task, (tally, fallback, failure, has_labels) = self.running.pop(future), report
+        task, (tally, fallback, failure, has_labels, is_mostly_python) = self.running.pop(future), report
         self.waiting += tally.tasks
         self.total += tally.total
         self.nodes += tally.nodes
         self.cut |= tally.cut
         self.findings.merge(tally.findings)
         self.notes.has_labels |= has_labels
+        self.python_nodes += tally.nodes * is_mostly_python
+        self.notes.is_mostly_python = 2 * self.python_nodes > self.nodes
         self.notes.fallback = self.notes.fallback or fallback
         if failure and (not self.failure or task.first < self.failure[0]):
             self.failure = task.first, failure

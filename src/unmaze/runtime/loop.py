@@ -43,6 +43,7 @@ class Run(Generic[S]):
         self.fallback: str | None = None
         self.deadline = inf if options.timeout is None else perf_counter() + options.timeout
         self.watch = Watch()
+        self.seconds = self.overhead = 0.0
         self.on_trial = options.engine == "auto" and not large
         if options.engine == "python" or self.on_trial or not self.go_native():
             self.start(make(False, None))
@@ -58,13 +59,17 @@ class Run(Generic[S]):
     def start(self, search: S) -> None:
         if getattr(self, "search", search) is not search:
             self.search.close()
-        self.search, self.seconds, self.weighed_at, self.memory = search, 0.0, 0.0, 0
+        self.overhead += self.seconds
+        self.turn_to(search, 0.0)
+
+    def turn_to(self, search: S, seconds: float) -> None:
+        self.search, self.seconds, self.weighed_at, self.memory = search, seconds, 0.0, 0
 
     def go_native(self) -> bool:
-        began = perf_counter()
+        began, was_on_trial, self.on_trial = perf_counter(), self.on_trial, False
         try:
             if lack := lack_of_room_to_compile():
-                raise NotCompiled(lack.detail) if self.on_trial else lack
+                raise NotCompiled(lack.detail) if was_on_trial else lack
             self.start(self.make(True, getattr(self, "search", None)))
         except NotCompiled as why:
             if self.options.engine == "native":
@@ -74,9 +79,13 @@ class Run(Generic[S]):
             if not (limit := self.watch.limit_behind(error)):
                 raise
             raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
-        self.on_trial = False
-        self.deadline += perf_counter() - began  # compiling is not searching
+        self.exclude(perf_counter() - began)
         return self.fallback is None
+
+    def exclude(self, seconds: float) -> None:
+        """Compiling is not searching."""
+        self.deadline += seconds
+        self.overhead += seconds
 
     def fall_back(self, reason: str) -> None:
         self.fallback = self.fallback or reason
@@ -104,7 +113,7 @@ class Run(Generic[S]):
             raise Stopped(limit.reason, self.partial(), limit.detail) from None
         compiling, self.search.notes.compiling = self.search.notes.compiling, 0.0
         self.seconds += max(0.0, perf_counter() - began - compiling)
-        self.deadline += compiling
+        self.exclude(compiling)
         for watcher in self.watchers:
             watcher.stepped(self)
 
@@ -143,5 +152,10 @@ class Run(Generic[S]):
 
     def facts(self) -> dict[str, Any]:
         """The fields that every result has, but for the problem."""
-        fallback = self.fallback or self.search.notes.fallback
-        return {**self.effort(), "engine": self.search.engine, "fallback": fallback}
+        notes = self.search.notes
+        return {
+            **self.effort(),
+            "overhead": self.overhead,
+            "engine": "python" if notes.is_mostly_python else self.search.engine,
+            "fallback": self.fallback or notes.fallback,
+        }

@@ -8,6 +8,7 @@ from decimal import Decimal
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from ..errors import printable_lines
 from ..results import Partial
 from .memory import in_units
 
@@ -25,8 +26,15 @@ class Progress:
         self.quiet = QUIET_SECONDS * (setting is None)
         self.due = perf_counter() + self.quiet
         self.bar: Bar | None = None
+        self.tells_fallback = setting is not False and is_terminal()
 
     def stepped(self, run: Run[Any]) -> None:
+        if self.tells_fallback and run.seconds > QUIET_SECONDS and (why := run.facts()["fallback"]):
+            self.tells_fallback = False
+            self.close()
+            print(
+                f"unmaze: Python does much of this search, slowly:\n{printable_lines(why)}", file=sys.stderr
+            )
         if self.callback and (perf_counter() >= self.due or run.search.done):
             self.callback(run.partial())
             self.due = perf_counter() + CALLBACK_SECONDS

@@ -18,6 +18,10 @@ class Notes:
     """Seconds of the last step that went to compiling."""
     fallback: str | None = None
     """Why much of the work was given back to the interpreter."""
+    is_mostly_python: bool = False
+    """Whether that was most of the nodes."""
+    may_have_effects: bool = False
+    """Whether compiled code may yet meet a side effect, which to start again would repeat."""
     has_labels: bool = False
     """Whether `moves` may have given a `Move`."""
 

@@ -12,6 +12,7 @@ from ..graph.dag import AllPaths
 from ..graph.plain import PlainSpace
 from ..graph.space import Space
 from ..problem import Problem
+from ..runtime.contest import Contest
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from ..runtime.search import Notes, Search
@@ -75,13 +76,21 @@ def localize(problem: Problem, task: Task) -> list[Task]:
     return Behaviour(problem).localized(task)
 
 
+def run_for(
+    problem: Problem, options: Options, make: Callable[[bool, S | None], S], large: bool = False
+) -> Run[S]:
+    """A puzzle's own search goes through other nodes than the interpreter's, so they cannot be raced."""
+    is_raced = options.engine == "auto" and not large and not isinstance(problem, Puzzle)
+    return Contest(options, make) if is_raced else Run(options, make, large)
+
+
 def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
     def make(native: bool, before: Sweep | None) -> Sweep:
         if want == "all" and before and not isinstance(problem, Puzzle):
             return taking_over(before, native)
         is_general = not isinstance(problem, Puzzle)
         job = (
-            general_job(tree, options, native, before)
+            general_job(replace(tree, notes=Notes()), options, native, before)
             if is_general
             else job_for(problem, want, options, native)
         )
@@ -98,7 +107,7 @@ def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
         return sweep
 
     tree = Tree.of(problem, want, options.max_depth)
-    return Run(options, make, tuned(problem, want, options).is_large)
+    return run_for(problem, options, make, tuned(problem, want, options).is_large)
 
 
 def whole_tree(problem: Problem, options: Options, aim: Aim | None = None) -> Run[TreeSearch]:
@@ -138,7 +147,9 @@ def whole_tree(problem: Problem, options: Options, aim: Aim | None = None) -> Ru
             watchers.append(stack.enter_context(closing(file)))
             saved = file.load()
         skips_trial = options.client is not None or (saved is not None and saved.scheme != CHILDREN)
-        run = Run(options, make, skips_trial or tuned(problem, "all" if aim else "count", options).is_large)
+        run = run_for(
+            problem, options, make, skips_trial or tuned(problem, "all" if aim else "count", options).is_large
+        )
         run.watchers[:0] = watchers
         run.finish()
     return run
@@ -149,7 +160,7 @@ def deepening(problem: Problem, heuristic: Heuristic | None, options: Options) -
         tree = Tree.of(with_costs(problem), "count", options.max_depth, Estimating(heuristic))
         return Deepening(general_job(tree, options, native, before), options.workers)
 
-    return Run(options, make)
+    return run_for(problem, options, make)
 
 
 def space_for(problem: Problem, options: Options, native: bool, trial: Search | None = None) -> Space:
@@ -161,7 +172,9 @@ def space_for(problem: Problem, options: Options, native: bool, trial: Search | 
 
 
 def on_graph(problem: Problem, options: Options, algorithm: Callable[[Space], S]) -> Run[S]:
-    return Run(options, lambda native, before: algorithm(space_for(problem, options, native, before)))
+    return run_for(
+        problem, options, lambda native, before: algorithm(space_for(problem, options, native, before))
+    )
 
 
 def path_counting(problem: Problem, options: Options) -> Run[Any]:
@@ -173,7 +186,7 @@ def path_counting(problem: Problem, options: Options) -> Run[Any]:
 
         return LayeredPaths(space, options.max_depth)
 
-    return Run(options, make)
+    return run_for(problem, options, make)
 
 
 def breadth_first(problem: Problem, question: Question, options: Options) -> Run[Breadth]:
@@ -186,4 +199,4 @@ def census(problem: Problem, options: Options) -> Run[Layers]:
         return search or Breadth(space_for(problem, options, native, before), "explore", options.max_depth)
 
     own = tuned(problem, "explore", options)
-    return Run(options, make, own.is_large)
+    return run_for(problem, options, make, own.is_large)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import chain, islice
 from time import perf_counter
-from typing import cast
+from typing import Any, cast
 
 from ..problem import Problem, State
+from ..results import NO_SEARCH
 from ..runtime.loop import Run
 from ..runtime.search import Pace
 from ..runtime.sweep import Solutions, Sweep
@@ -21,8 +22,32 @@ SLOW_LAPS = 3
 TOO_SLOW = "solutions that take longer to hand to Python than to find there"
 
 
-def stream(run: Run[Sweep], problem: Problem) -> Generator[State, None, None]:
-    return restarting(run) if isinstance(problem, Puzzle) else continuing(run, problem)
+class Stream(chain[State]):
+    """A generator of solutions, with a result's common fields as they stand. As a `chain` it adds no time."""
+
+    _run: Run[Sweep]
+    _solutions: Generator[State, None, None]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in NO_SEARCH:
+            raise AttributeError(f"the iterator of solutions has no attribute {name!r}")
+        return self._run.facts()[name]
+
+    def send(self, value: None) -> State:
+        return self._solutions.send(value)
+
+    def throw(self, *error: Any) -> State:
+        return self._solutions.throw(*error)
+
+    def close(self) -> None:
+        self._solutions.close()
+
+
+def stream(run: Run[Sweep], problem: Problem) -> Stream:
+    solutions = restarting(run) if isinstance(problem, Puzzle) else continuing(run, problem)
+    iterator = Stream(solutions)
+    iterator._run, iterator._solutions = run, solutions
+    return iterator
 
 
 def restarting(run: Run[Sweep]) -> Generator[State, None, None]:

@@ -6,6 +6,7 @@ from math import inf
 from typing import Any
 
 from ..errors import printable as printable
+from ..errors import printable_lines as printable_lines
 from ..results import Estimate, Range, Result
 from ..runtime.progress import amount, duration
 from .terminal import bar
@@ -13,10 +14,6 @@ from .terminal import bar
 ESTIMATE = "an estimate, with ranges that hold the truth about 19 times in 20"
 UNREACHABLE = "no goal can be reached"
 LONGEST_BAR = 40
-
-
-def printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
 
 
 def about(number: float) -> str:
@@ -37,7 +34,8 @@ def in_order(values: Collection[Any]) -> list[Any]:
 
 
 def statistics(result: Result) -> str:
-    lines = [f"nodes: {result.nodes:,}", f"time: {result.seconds:.3g} s", f"engine: {result.engine}"]
+    times = f"time: {result.seconds:.3g} s", f"overhead: {result.overhead:.3g} s"
+    lines = [f"nodes: {result.nodes:,}", *times, f"engine: {result.engine}"]
     return "\n".join(lines + ([f"fallback: {printable_lines(result.fallback)}"] if result.fallback else []))
 
 

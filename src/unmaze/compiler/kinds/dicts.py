@@ -159,6 +159,9 @@ def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
     )
     if others:
         raise Unsupported("defaultdicts with different factories in one place")
+    if issubclass(cls, defaultdict):  # the interpreter may add to it, so it must be read in one go
+        constants.pause(8 * sum(map(len, values)))
+        constants.may_pause = False
     pair = tuple(constants.survey(column, depth - 1) for column in keys_and_values(values))
     return Dict(cls, NOTHING if NOTHING in pair else Record(pair), factory=factory)
 

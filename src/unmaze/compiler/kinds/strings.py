@@ -148,6 +148,7 @@ class Symbol(String, Scalar):
         ).word
 
     def encode(self, image: Image, values: list[Any]) -> Words:
+        image.constants.pause(4 * len(values))
         return Symbols.of(image.constants).numbered(values)
 
 

@@ -23,10 +23,12 @@ from ..machine import Code, Operand, Word
 from ..memo import remembered
 from ..meter import Meter
 from ..pickling import Pickler
+from ..refusals import described
 from ..replies import OF_ANOTHER_KIND, RAISED, kind_of, replier
 from .folding import is_too_long
 
 CALLBACK_FUEL = 1000
+SLOW = "calls back into Python, such as this, are most of the work"
 PLAIN = ATOMS | {tuple, list, dict}
 """Not sets, whose order would be seen."""
 EXAMPLES: dict[type, Any] = {
@@ -47,7 +49,7 @@ def call_back(
     function = by_position(function, [*keywords])
     kind = join(likely or guess(code, function, given), knowledge.hopes.results.get(site, NOTHING))
     kind = knowledge.widen(site, kind)
-    meter = code.module.meter = code.module.meter or Meter(f"{code.place}: calls back into Python")
+    meter = code.module.meter = code.module.meter or Meter(described(code.place, SLOW))
     code.module.kept.append(reply := replier(knowledge, meter, site, kind))
     address, length = pickled_call(code, function, given, Foreign()).words
 

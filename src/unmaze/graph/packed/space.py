@@ -37,7 +37,9 @@ from .table import write_table
 SHARED_FROM = 2048
 """Fewer states than this are not worth a thread."""
 STEP_BUDGET, STEP_BATCH = 1 << 17, 256
-PATIENCE_SECONDS = 1.0
+PATIENCE_SECONDS = {"auto": 0.1, "native": 1.0}
+WASTE = 0.1
+"""Doubts may take this part of what the plain space would have taken so far."""
 DOUBT_COST = 60
 """A doubted state takes as long as so many do in the plain space."""
 
@@ -54,6 +56,8 @@ class PackedSpace(Space):
         self.options, self.samples, self.hopes = options, net.thinned(samples), Hopes()
         self.columns, self.tallies = list[Column](), list[LayerCounts]()
         self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
+        self.lap = 0, 0, 0.0
+        """The doubts, the size and the doubts' seconds, when they were last weighed."""
         self.numbers: dict[Any, int] | None = None
 
     def open(self, needs: Needs, roots: list[State]) -> None:
@@ -87,7 +91,8 @@ class PackedSpace(Space):
         for column, kind in kinds.items():
             column.adopt(kind)
             column.has_grown_wider = False
-        self.notes.has_labels |= program.gives_moves or self.needs.prices
+        program.describe(self.notes)
+        self.notes.has_labels |= self.needs.prices
         return program
 
     def layout_for(self, program: Program) -> Layout:
@@ -155,12 +160,21 @@ class PackedSpace(Space):
             raise NotCompiled(self.reason) from None
         self.doubts += 1
         self.doubted_seconds += perf_counter() - began - (self.notes.compiling - compiling)
-        self.notes.fallback = (
-            self.reason if self.doubts * DOUBT_COST > max(len(self), 5 * DOUBT_COST) else None
-        )
-        if self.notes.fallback and self.doubted_seconds > PATIENCE_SECONDS:
-            raise NotCompiled(self.reason)
+        self.review()
+        doubts, size, seconds = self.lap
+        if self.doubted_seconds > seconds + PATIENCE_SECONDS[self.options.engine]:
+            is_slower = (self.doubts - doubts) * DOUBT_COST > len(self) - size
+            if is_slower and self.doubts * DOUBT_COST > len(self) * WASTE:
+                raise NotCompiled(self.reason)
+            self.lap = self.doubts, len(self), self.doubted_seconds
         return result
+
+    def review(self) -> None:
+        is_much = self.doubts * DOUBT_COST > max(len(self), 5 * DOUBT_COST)
+        self.notes.is_mostly_python = 2 * self.doubts > len(self)
+        is_told = is_much or self.notes.is_mostly_python
+        self.notes.fallback = self.reason if is_told else self.store.program.slow_calls
+        self.store.program.require_quick_calls()
 
     # States in and out
 
@@ -275,7 +289,7 @@ class PackedSpace(Space):
         self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
     ) -> Work[tuple[int, list[Edges]]]:
         mode, room, store = EXPAND_BACKWARD if is_backward else EXPAND, self.full - len(self), self.store
-        store.program.review(self.notes)
+        self.review()
         if self.options.workers > 1 and len(numbers) >= SHARED_FROM and room > 1 << 20:
             status, reached, batches = self.expand_on_threads(mode, numbers, edges_from)
         else:
@@ -362,7 +376,7 @@ class PackedSpace(Space):
             for column in self.columns:
                 if column.grows:
                     column.reserve(column.burst * (STEP_BUDGET + store.capacity + STEP_BATCH))
-            store.program.review(self.notes)
+            self.review()
             registers = store.workspace().registers
             registers.size, registers.full, registers.budget = store.size, self.full, STEP_BUDGET
             registers.most, registers.given, registers.batch = UNLIMITED, 0, batch

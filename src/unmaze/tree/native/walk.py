@@ -1,6 +1,7 @@
 """Backtracking on a user's compiled functions, with the interpreter at hand for what they give back."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ from ...compiler.context import Doubt, Hopes, Why
 from ...compiler.ordering import ADVICE
 from ...compiler.packing import ROW_TOO_SHORT
 from ...compiler.program import Program
+from ...compiler.refusals import commonest
 from ...errors import NotCompiled, Outgrown
 from ...problem import State, state_of
 from ...runtime.memory import out_of_memory
@@ -51,6 +53,8 @@ class Shared:
         """Those that have given back a node that was no goal."""
         self.last_doubt: Doubt | None = None
         self.presumed = 0
+        self.given_back_for = Counter[Doubt]()
+        """The nodes that the interpreter has done, for each reason."""
         self.code = self.compiled()
         if samples:
             self.compare(samples)
@@ -63,7 +67,7 @@ class Shared:
             )
         if program.may_see_order and self.tree.want == "all":  # there is no going back on a solution
             raise NotCompiled(str(next(doubt for doubt in program.doubts if doubt.why is Why.ORDER)))
-        self.tree.notes.has_labels |= program.gives_moves
+        program.describe(self.tree.notes)
         return Compiled(program, self.tree.roots)
 
     def compare(self, samples: list[State]) -> None:
@@ -98,6 +102,14 @@ class Shared:
                 learn()
                 self.code = self.compiled()
                 self.tree.notes.compiling += perf_counter() - began
+
+    def review(self) -> None:
+        notes = self.tree.notes
+        notes.is_mostly_python = self.python_nodes > self.native_nodes
+        if 20 * self.python_nodes > self.native_nodes:
+            notes.fallback = commonest(self.given_back_for, self.python_nodes)
+        elif not self.presumed:
+            notes.fallback = self.code.program.slow_calls
 
     @property
     def is_worth_it(self) -> bool:
@@ -150,13 +162,14 @@ class NativeWalk(Walk):
         elif self.helper:
             self.help(self.helper, budget)
         elif not self.done and self.has_taken_numbers():
-            self.stack.code.program.review(self.tree.notes)
+            self.stack.code.program.require_quick_calls()
             status, registers = self.run(budget), self.stack.registers
             self.nodes += registers.nodes
             self.found += registers.found
             self.cut |= bool(registers.cut)
             self.shared.native_nodes += registers.nodes
             self.act_on(status)
+            self.shared.review()
 
     def run(self, budget: int) -> int:
         self.stack.registers.presumed = self.shared.presumed
@@ -297,8 +310,8 @@ class NativeWalk(Walk):
         helper.advance(min(budget, self.helper_pace.budget))
         self.helper_pace.took(perf_counter() - began)
         shared.python_nodes += helper.nodes
-        if 20 * shared.python_nodes > shared.native_nodes:
-            self.tree.notes.fallback = str(self.doubt)
+        shared.given_back_for[self.doubt] += helper.nodes
+        shared.review()
         if helper.nodes > helper.found:
             shared.inner_doubts.add(self.doubt)
         helper.hand_over(self)

@@ -1,0 +1,65 @@
+"""A module's text, as object code for this CPU.
+
+Run as a script, this is a filter from the one to the other. So it imports nothing of unmaze's.
+"""
+
+import hashlib
+import sys
+import threading
+from contextlib import ExitStack
+from functools import cache
+from typing import Any
+
+from llvmlite import binding
+
+LLVM_LOCK = threading.Lock()
+COROUTINES = "; It has coroutines.\n"
+"""A first line, which says that words must go through memory before the text is valid."""
+
+
+def checksum(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()
+
+
+@cache
+def host() -> tuple[str, str]:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    return binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+
+
+def target_machine() -> Any:
+    cpu, features = host()
+    return binding.Target.from_default_triple().create_target_machine(cpu, features, opt=2, jit=True)
+
+
+def machine_code(text: str) -> bytes:
+    with LLVM_LOCK, ExitStack() as owned:
+        machine = owned.enter_context(target_machine())
+        context = owned.enter_context(binding.create_context())
+        parsed = owned.enter_context(binding.parse_assembly(text, context))
+        parsed.triple, parsed.data_layout = machine.triple, str(machine.target_data)
+        if text.startswith(COROUTINES):
+            repair = binding.create_new_module_pass_manager()
+            repair.add_register_to_memory_pass()
+            run_passes(parsed, machine, repair)
+        parsed.verify()
+        run_passes(parsed, machine)
+        return bytes(machine.emit_object(parsed))
+
+
+def run_passes(parsed: Any, machine: Any, manager: Any = None) -> None:
+    """These passes, or else the usual ones."""
+    with binding.create_pipeline_tuning_options(speed_level=2) as tuning:
+        tuning.loop_vectorization = False  # states are short
+        with binding.create_pass_builder(machine, tuning) as builder:
+            manager = manager or builder.getModulePassManager()
+            manager.run(parsed, builder)
+            # The manager's own `close` finds the empty `_dispose` of its first base class, and frees nothing.
+            binding.NewPassManager._dispose(manager)
+            manager.detach()
+
+
+if __name__ == "__main__":
+    code = machine_code(sys.stdin.buffer.read().decode())
+    sys.stdout.buffer.write(checksum(code) + b"\n" + code)

@@ -1,0 +1,36 @@
+"""Points at which compiling lets the interpreter go on with the search. The loop says whether it does."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+
+class Pauses:
+    """These never wait: nobody is searching meanwhile."""
+
+    def can_afford(self, seconds: float) -> bool:
+        return True
+
+    def before(self, seconds: float) -> None:
+        """Work of about this length is next."""
+
+    def until(self, is_ready: Callable[[], bool]) -> None:
+        """Another process is at work. It may still be, afterwards."""
+
+
+class Unwinding(BaseException):
+    """Ends an attempt to compile. It is no `Exception`, which the compiler would take for a refusal."""
+
+
+NEVER = Pauses()
+CURRENT = ContextVar("pauses", default=NEVER)
+pauses = CURRENT.get
+
+
+@contextmanager
+def pausing(how: Pauses) -> Iterator[None]:
+    token = CURRENT.set(how)
+    try:
+        yield
+    finally:
+        CURRENT.reset(token)
