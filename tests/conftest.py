@@ -2,6 +2,7 @@ import io
 import json
 import os
 import sys
+from math import inf
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,11 +10,18 @@ import pytest
 from hypothesis import settings
 
 from unmaze import cli
+from unmaze.runtime import contest
 
 os.environ["UNMAZE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "unmaze")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """Which engine ends a search is not to hang on the cache, or on how busy the machine is."""
+    monkeypatch.setattr(contest, "ALLOWANCE", inf)
 
 
 @pytest.fixture

@@ -83,7 +83,7 @@ searching = together(
     click.option("--max-depth", type=int, metavar="N", help="Cut deeper branches."),
     click.option("--memory", metavar="SIZE", help="Stop before using more, such as 2GB."),
     click.option("--progress/--no-progress", default=None, help="A bar, on a terminal."),
-    click.option("--stats", is_flag=True, help="Add nodes, time and engine."),
+    click.option("--stats", is_flag=True, help="Add nodes, time, overhead and engine."),
     json_flag,
     gathered,
 )

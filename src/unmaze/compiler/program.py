@@ -15,8 +15,8 @@ from ..errors import NotCompiled
 from ..problem import Move
 from ..runtime.search import Notes
 from . import library  # noqa: F401  (it fills the table of implementations)
-from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Update, Why
 from .constants import Constants, Image, LargeTable, Reading, Words, reading
+from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Update, Why
 from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
 from .kinds.ancestors import LastSealed
