@@ -223,6 +223,7 @@ def test_complex_numbers(draw):
         """,
         "z, w, x, n",
         rows,
+        hopes=Hopes(sets_are_small=False),
     )
 
 

@@ -114,6 +114,7 @@ class Constants(Image):
 
     def __init__(self, hopes: "Hopes | None" = None) -> None:
         super().__init__(self)
+        self.sets_are_small = hopes.sets_are_small if hopes else False
         self.made = hopes.made if hopes else set()
         self.open_generations = hopes.open_generations if hopes else defaultdict(int)
         self.surveyed: set[Any] = set()

@@ -40,6 +40,7 @@ class Why(Enum):
     SHARED = "a deep copy, where one list or object is in two places of a value"
     RESULT = "a call to Python that gives a new kind of value"
     CARRIED = "an iterator or an inner function that is kept from one round of a loop to the next"
+    MEMBERS = "sets with more members than bits can stand for"
     ORDER = "the order of a set decides something here, and only Python knows it"
     CROSSED = "a loop over a set changes what it also reads, so that its order may matter"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
@@ -97,6 +98,7 @@ class Hopes:
     widths: dict[Hashable, int] = field(default_factory=dict)
     """The words that integers have proved to need: at a place, for an operator, or under `None` anywhere."""
     lengths_stay: bool = True
+    sets_are_small: bool = True
     powers_are_fractions: bool = False
     overflows: int = 0
     made: set[Any] = field(default_factory=set)
@@ -112,7 +114,7 @@ class Hopes:
         return max(self.widths.get(scope, 1) for scope in scopes_of(place))
 
     def can_drop(self, doubt: Doubt) -> bool:
-        return doubt.why in (Why.LENGTH, Why.RESULT, Why.FRACTION) or (
+        return doubt.why in (Why.LENGTH, Why.MEMBERS, Why.RESULT, Why.FRACTION) or (
             doubt.why is Why.OVERFLOW and doubt.words < MOST_WORDS
         )
 
@@ -122,6 +124,9 @@ class Hopes:
             return
         if doubt.why is Why.LENGTH:
             self.lengths_stay = False
+            return
+        if doubt.why is Why.MEMBERS:
+            self.sets_are_small = False
             return
         if doubt.why is Why.FRACTION:
             self.powers_are_fractions = True
@@ -352,7 +357,7 @@ class Context(Code):
         if len(self.blocks) > MOST_BLOCKS:
             raise Unsupported("too much code, once every call is inlined")
         for loop in self.here.unordered:
-            loop.may_raise |= why not in (Why.FUEL, Why.ROOM, Why.OVERFLOW, Why.CROSSED)
+            loop.may_raise |= why not in (Why.FUEL, Why.ROOM, Why.OVERFLOW, Why.CROSSED, Why.MEMBERS)
         return ~self.draft.doubts.setdefault(Doubt(why, self.place, words), len(self.draft.doubts))
 
     def guard(self, test: Word, why: Why = Why.EXCEPTION, words: int = 0) -> None:

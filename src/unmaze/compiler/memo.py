@@ -10,11 +10,13 @@ import gc
 import mmap
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 
 from .context import Context, Why
 from .kinds.base import NOTHING, Nothing, Scalar, Unsupported, Value, load, split, store
+from .kinds.bit_sets import BitSet
 from .kinds.comparisons import equal
 from .kinds.foreign import MATCH, Foreign
 from .kinds.instances import IDENTITY, Attributes, Instance
@@ -25,6 +27,8 @@ from .kinds.tuples import Array, Record, record
 from .kinds.unions import Union, convert, merging, select
 from .kinds.views import allocated
 from .machine import Word
+
+T = TypeVar("T")
 
 HEAP_BYTES = 1 << 29
 """The system gives pages only as they are touched."""
@@ -84,24 +88,27 @@ def remembered(
 
 
 def in_heap(code: Context, heap: Word, room: int, digest: Word, pair: Value) -> Word:
-    """A new entry. It is made twice: in the arena, to learn its size, and then in the heap."""
-
     def new_entry() -> Word:
         entry = code.allocate(KEY // 8 + pair.kind.size)
         (entry + DIGEST).store(digest)
         store(code, deep_copy(code, pair), entry + KEY)
         return entry
 
+    return made_in(code, heap, room, new_entry, Why.CACHE)
+
+
+def made_in(code: Context, heap: Word, room: int, make: Callable[[], T], why: Why) -> T:
+    """It is made twice: in the arena, to learn its size, and then in the heap."""
     top = code.top.value
-    new_entry()
+    make()
     size = code.top.value - top
     used = code.emit(64, f"atomicrmw add {heap.pointer}, {size.typed} monotonic") + 8
-    code.guard(used + size <= room, Why.CACHE)
+    code.guard(used + size <= room, why)
     code.top.value = heap + used
     with code.allocating_to(heap + used + size):
-        entry = new_entry()
+        made = make()
     code.top.value = top
-    return entry
+    return made
 
 
 def memory(code: Context, name: Hashable, size: int) -> Word:
@@ -151,6 +158,8 @@ def deep_copy(code: Context, value: Value) -> Value:
             code, value, lambda name, attribute: kind.put(code, twin, name, deep_copy(code, attribute))
         )
         return twin
+    if isinstance(kind, BitSet):
+        return Value(kind, kind.copy_of(code, value).words)
     if isinstance(kind, Table):
         table = kind.empty(code)
         kind.reserve(code, table, value.length(code) + 1)

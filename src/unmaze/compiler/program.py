@@ -11,7 +11,7 @@ from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
-from ..errors import NotCompiled
+from ..errors import NotCompiled, Outgrown
 from ..problem import Move
 from ..runtime.search import Notes
 from . import library  # noqa: F401  (it fills the table of implementations)
@@ -294,7 +294,7 @@ class Program:
             if not (status := self.library.call(function, registers)):
                 return buffer[: registers.output - start].tobytes()
             if self.doubt(status).why is not Why.ROOM:
-                raise NotCompiled(str(self.doubt(status)))
+                raise self.failure(self.doubt(status))
             room *= 4
 
     def index(self, image: Image) -> None:
@@ -343,6 +343,13 @@ class Program:
     def require_quick_calls(self) -> None:
         if (meter := self.library.meter) and not meter.is_worth_it:
             raise NotCompiled(meter.reason)
+
+    def failure(self, doubt: Doubt) -> NotCompiled:
+        """What ends the search. After too many members, one without bit sets can begin again."""
+        if doubt.why is not Why.MEMBERS:
+            return NotCompiled(str(doubt))
+        self.hopes.drop(doubt, 1)
+        return Outgrown(str(doubt))
 
     def ends_at(self, doubt: Doubt) -> bool:
         """Whether Python must do the whole search. A set that it got back could have another order."""

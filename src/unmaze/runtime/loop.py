@@ -1,7 +1,7 @@
 """The one loop: it gives every search its choice of engine, its limits, its clock and its watchers."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from math import inf
 from time import perf_counter
 from typing import Any, Generic, Protocol, Self, TypeVar
@@ -70,7 +70,7 @@ class Run(Generic[S]):
         try:
             if lack := lack_of_room_to_compile():
                 raise NotCompiled(lack.detail) if was_on_trial else lack
-            self.start(self.make(True, getattr(self, "search", None)))
+            self.start(self.compiled())
         except NotCompiled as why:
             if self.options.engine == "native":
                 raise InputError(f"this problem does not compile: {why}") from None
@@ -81,6 +81,11 @@ class Run(Generic[S]):
             raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
         self.exclude(perf_counter() - began)
         return self.fallback is None
+
+    def compiled(self) -> S:
+        while True:
+            with suppress(Outgrown):  # it has learnt something for the next attempt
+                return self.make(True, getattr(self, "search", None))
 
     def exclude(self, seconds: float) -> None:
         """Compiling is not searching."""

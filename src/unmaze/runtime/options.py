@@ -51,6 +51,8 @@ class Options:
     checkpoint: Path | None = None
     checkpoint_every: float = 60.0
     client: Any = None
+    lessons: dict[str, Any] = field(default_factory=dict, compare=False)
+    """What compiled code has learnt in this call, for any that takes over from it."""
 
     @classmethod
     def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = COUNT_ONLY) -> Self:

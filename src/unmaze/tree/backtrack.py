@@ -45,8 +45,6 @@ class Tree:
     roots: list[Root]
     aim: Aim | None = None
     notes: Notes = field(default_factory=Notes)
-    lessons: dict[str, Any] = field(default_factory=dict)
-    """What compiled code has learnt, for any that takes over from it."""
 
     @classmethod
     def of(cls, problem: Problem, want: Want, max_depth: int | None, aim: Aim | None = None) -> Self:

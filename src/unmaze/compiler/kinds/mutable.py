@@ -9,6 +9,7 @@ its *origins*, the places that may have made it, and they learn to make it wide 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, ClassVar, Self
 
 from ..context import Context, Why
@@ -21,6 +22,7 @@ ADDRESS, LENGTH, CAPACITY, OWNER = range(4)
 GIVEN = "given"
 """The origin of what is in a global or a state. It never changes, and so may be copied."""
 SHUFFLED = "is filled in a loop over a set"
+IS_COMPARED = "is compared by `is`"
 SHARING_MATTERS = "a deep copy is made of what is given"
 
 
@@ -81,10 +83,11 @@ class Mutable(Kind):
         return replace(self, item=item, origins=frozenset([origin]), is_shuffled=is_shuffled)
 
     def header(self, code: Context, *fields: Operand) -> Value:
-        header = code.allocate(len(fields))
+        offsets = [*accumulate((code.word(field).bits // 64 for field in fields), initial=0)]
+        header = code.allocate(offsets[-1])
         for loop in code.here.unordered:
             loop.fresh.add(header.text)
-        for at, field in enumerate(fields):
+        for at, field in zip(offsets, fields):
             (header + 8 * at).store(field)
         return Value(self, [header])
 
@@ -140,6 +143,7 @@ class Mutable(Kind):
         if GIVEN in self.origins & other.kind.origins or self.type is frozenset:
             self.refuse("`is` on {}: use ==")
         self.teach(code, NOTHING)
+        code.knowledge.learn((self.type, IS_COMPARED))
         return value.word.equals(other.word)
 
     def key(self, code: Context, value: Value) -> Value:

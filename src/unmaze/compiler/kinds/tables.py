@@ -58,14 +58,20 @@ class Table(Mutable):
     def new(self, code: Context) -> Value:
         return self.made_here(code).empty(code, code.owner.value)
 
-    def find(self, code: Context, table: Value, key: Value, digest: Word | None = None) -> Found:
+    def digest_of(self, code: Context, key: Value, digest: Word | None = None) -> Word:
         if (item := self.latest(code)) != NOTHING:
             kinds = self.key_of(Value(item, [code.word(0)] * item.size)).kind, key.kind
             if not all(
                 inner.is_data and inner.constant is UNKNOWN for kind in kinds for inner in kind.within
             ):
                 require_no_lookalikes(join(kinds[0], kinds[1].general(code.constants)))
-        digest = spread(key.digest(code)) if digest is None else digest
+        return spread(key.digest(code)) if digest is None else digest
+
+    def has(self, code: Context, table: Value, key: Value, digest: Word | None = None) -> Word:
+        return self.find(code, table, key, digest).entry.differs(0)
+
+    def find(self, code: Context, table: Value, key: Value, digest: Word | None = None) -> Found:
+        digest = self.digest_of(code, key, digest)
         found, position = code.cell(), code.cell(digest.shift_unsigned(32))
         entries, capacity, slots = (self.read(code, table.word, at) for at in (ADDRESS, CAPACITY, SLOTS))
         with code.loop() as end:
@@ -162,9 +168,14 @@ class Table(Mutable):
         source = value.kind
         assert isinstance(source, Table)
         kind = self.made_of([join(self.latest(code), source.latest(code))])
-        copy = kind.empty(code, owner)
-        kind.reserve(code, copy, value.length(code) + 1)
-        source.entries(code, value)(lambda e: kind.append(code, copy, source.item_in(code, e), e.load()))
+        copy, length = kind.empty(code, owner), value.length(code)
+        if type(source) is not type(kind) or source.latest(code).layout != kind.item.layout:
+            kind.reserve(code, copy, length + 1)
+            source.entries(code, value)(lambda e: kind.append(code, copy, source.item_in(code, e), e.load()))
+            return copy
+        words, capacity = kind.entry_words(code), source.read(code, value.word, CAPACITY)
+        block = code.allocate(capacity, words + 1)
+        code.subroutine(copy_entries, copy.word, value.word, block, words)
         return copy
 
     def copy(self, code: Context, value: Value) -> Value:
@@ -230,6 +241,21 @@ def move_entries(code: Code, header: Word, block: Word, capacity: Word, words: W
             kept.value += 1
     for field, word in (ADDRESS, block), (CAPACITY, capacity), (USED, kept.value), (SLOTS, slots):
         (header + 8 * field).store(word)
+
+
+def copy_entries(code: Code, copy: Word, header: Word, block: Word, words: Word) -> None:
+    """To a block of the same capacity, so that nothing need be hashed."""
+    entries, length, capacity, _, used, slots = ((header + 8 * at).load() for at in range(6))
+    code.move(block, entries, used * words * 8)
+    code.move(new_slots := block + capacity * words * 8, slots, capacity * 8)
+    for field, word in (
+        (ADDRESS, block),
+        (LENGTH, length),
+        (CAPACITY, capacity),
+        (USED, used),
+        (SLOTS, new_slots),
+    ):
+        (copy + 8 * field).store(word)
 
 
 def table_kind(value: Value) -> Any:

@@ -8,11 +8,11 @@ from functools import cache
 from ..context import Context
 from ..kinds.base import UNKNOWN, Unsupported, Value, member, primitive, split
 from ..kinds.floats import Float
+from ..kinds.hash_sets import Set
 from ..kinds.integers import Integer, integer, whole
 from ..kinds.known import concrete, is_frozen
 from ..kinds.objects import Object
 from ..kinds.sequences import view
-from ..kinds.sets import Set
 from ..kinds.tuples import Record, Tuple
 from ..kinds.unions import word_cases
 from ..lowering.attributes import attribute

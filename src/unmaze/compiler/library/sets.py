@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..kinds.base import Function, implements
-from ..kinds.sets import add, discard, members, new_set
+from ..kinds.sets import add, are_alike, combine, discard, members, new_set
 from .inspection import LeftToPython, is_exactly
 
 
@@ -57,6 +57,9 @@ def pop(self: Any, /) -> Any:
 @implements(set.update)
 def update(self: Any, /, *sources: Any) -> None:
     for source in sources:
+        if are_alike(self, source):
+            combine("add", self, source)
+            continue
         for item in members(source):
             add(self, item)
 
@@ -70,6 +73,15 @@ def union(self: Any, /, *sources: Any) -> Any:
 
 @both("intersection")
 def intersection(self: Any, other: Any, /, *more: Any) -> Any:
+    result = common(self, other)
+    return intersection(result, *more) if more else result
+
+
+def common(self: Any, other: Any) -> Any:
+    if are_alike(self, other):
+        result = new_set(type(self), self)
+        combine("and", result, other)
+        return result
     result = new_set(type(self))
     if is_set(other) and len(other) > len(self):
         update(result, (item for item in members(self) if item in other))
@@ -83,11 +95,14 @@ def intersection(self: Any, other: Any, /, *more: Any) -> Any:
                 raise LeftToPython  # whether it reads on depends on its version
             if item in self:
                 add(result, item)
-    return intersection(result, *more) if more else result
+    return result
 
 
 @implements(set.intersection_update)
 def intersection_update(self: Any, /, *sources: Any) -> None:
+    if len(sources) == 1 and are_alike(self, sources[0]):
+        combine("and", self, sources[0])
+        return
     kept = self.intersection(*sources)
     self.clear()
     self.update(kept)
@@ -96,6 +111,9 @@ def intersection_update(self: Any, /, *sources: Any) -> None:
 @implements(set.difference_update)
 def difference_update(self: Any, /, *sources: Any) -> None:
     for source in sources:
+        if are_alike(self, source):
+            combine("discard", self, source)
+            continue
         for item in members(source):
             discard(self, item)
 
@@ -109,6 +127,9 @@ def difference(self: Any, /, *sources: Any) -> Any:
 
 @implements(set.symmetric_difference_update)
 def symmetric_difference_update(self: Any, other: Any, /) -> None:
+    if are_alike(self, other):
+        combine("xor", self, other)
+        return
     for item in members(frozenset(other)):
         if item in self:
             discard(self, item)
@@ -132,12 +153,14 @@ def issubset(self: Any, other: Any, /) -> Any:
 
 
 @both("issuperset")
-def issuperset(self: Any, other: Any, /) -> bool:
-    return all(item in self for item in members(other))
+def issuperset(self: Any, other: Any, /) -> Any:
+    return self >= other if is_set(other) else all(item in self for item in other)
 
 
 @both("isdisjoint")
 def isdisjoint(self: Any, other: Any, /) -> bool:
+    if are_alike(self, other):
+        return not common(self, other)
     if is_set(other) and len(other) > len(self):
         return not any(item in other for item in members(self))
     return not any(item in self for item in members(other))

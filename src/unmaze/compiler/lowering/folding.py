@@ -32,7 +32,7 @@ PURE: set[Any] = {
     min,
     oct,
 }
-PURE |= {format, ord, pow, range, repr, round, sorted, str, sum, tuple}
+PURE |= {format, ord, pow, range, repr, round, set, sorted, str, sum, tuple}
 PURE |= {function for function in vars(math).values() if callable(function)}
 ARRANGEMENTS = {itertools.product, itertools.combinations, itertools.permutations}
 ARRANGEMENTS |= {itertools.combinations_with_replacement}
@@ -73,6 +73,8 @@ def folded(
     result = result_of(code, function, arguments, keywords or {})
     if type(result) is list and is_frozen(items := tuple(result)) and function not in (min, max, sum):
         return literal(code, result) or code.call(list, known(items))
+    if type(result) is set and is_frozen(tuple(result)) and function not in (min, max, sum):
+        return literal(code, result)
     return known(result) if is_frozen(result) else None
 
 

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...compiler.columns import Column
-from ...compiler.context import Hopes
+from ...compiler.context import Hopes, Why
 from ...compiler.kinds.base import NOTHING, UNKNOWN, Unsupported, primitive
 from ...compiler.kinds.known import is_frozen
 from ...compiler.program import Functions, Program
-from ...errors import NotCompiled
+from ...errors import NotCompiled, Outgrown
 from ...native.arrays import address
 from ...problem import Cost, Moves, Problem, State
 from ...runtime.options import Options
@@ -53,7 +53,8 @@ class PackedSpace(Space):
     def __init__(self, problem: Problem, options: Options, samples: list[State]) -> None:
         """`samples` are states that the interpreter has met, on which the two are compared."""
         super().__init__(problem)
-        self.options, self.samples, self.hopes = options, net.thinned(samples), Hopes()
+        self.options, self.samples = options, net.thinned(samples)
+        self.hopes: Hopes = options.lessons.setdefault("hopes", Hopes())
         self.columns, self.tallies = list[Column](), list[LayerCounts]()
         self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
         self.lap = 0, 0, 0.0
@@ -141,11 +142,11 @@ class PackedSpace(Space):
         elif store.make_room(status, registers):
             if store.new_layout is not store.layout:
                 yield from store.rebuild(store.places)
-        elif self.hopes.can_drop(doubt := store.program.doubt(status)):
+        elif (doubt := store.program.doubt(status)).why is Why.MEMBERS or store.program.ends_at(doubt):
+            raise store.program.failure(doubt)  # the rows mean nothing to a program without bit sets
+        elif self.hopes.can_drop(doubt):
             self.hopes.drop(doubt, store.program.constants.widest)
             yield from self.recompile()
-        elif store.program.ends_at(doubt):
-            raise NotCompiled(str(doubt))
         else:
             self.reason = str(doubt)
             return False
@@ -156,6 +157,8 @@ class PackedSpace(Space):
         began, compiling = perf_counter(), self.notes.compiling
         try:
             result = work()
+        except Outgrown:
+            raise
         except NotCompiled:
             raise NotCompiled(self.reason) from None
         self.doubts += 1
@@ -221,7 +224,7 @@ class PackedSpace(Space):
         """One at a time is slow. Once that has cost as much as a dict of them all would, there is one."""
         self.look_ups += 1
         if self.numbers is None and self.look_ups < 100 + len(self) // 100:
-            with suppress(Unsupported):
+            with suppress(Unsupported, Outgrown):
                 return self.find_packed(state)
         if self.numbers is None:
             key = self.problem.key or (lambda state: state)
@@ -385,7 +388,7 @@ class PackedSpace(Space):
             if status == steps.ENDED:
                 return
             if status != PAUSED and registers.has_committed:
-                raise NotCompiled(str(store.program.doubt(status)))
+                raise store.program.failure(store.program.doubt(status))
             if status == PAUSED or (yield from self.mend(status, registers)):
                 batch = STEP_BATCH
             elif batch == 1 and self.in_python(step):

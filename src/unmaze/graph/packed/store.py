@@ -8,7 +8,7 @@ import numpy as np
 from ...compiler.context import Why
 from ...compiler.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
 from ...compiler.program import Program
-from ...errors import Limit, NotCompiled
+from ...errors import Limit
 from ...native.arrays import address, aligned_zeros
 from ...runtime.memory import out_of_memory
 from ..space import Needs, Work
@@ -165,7 +165,7 @@ class Store:
                 end = workspace.registers.number
                 rows[moved:end] = workspace.candidates[: end - moved]
                 if status != PAUSED and not self.make_room(status, workspace.registers):
-                    raise NotCompiled(str(self.program.doubt(status)))
+                    raise self.program.failure(self.program.doubt(status))
                 if self.new_layout is not new:
                     return None
             moved = end

@@ -44,8 +44,9 @@ class Shared:
 
     def __init__(self, tree: Tree, driver: type[Driver], options: Options, samples: list[State]) -> None:
         self.tree, self.driver, self.memory = tree, driver, options.memory_limit
-        self.hopes: Hopes = tree.lessons.setdefault("hopes", Hopes())
-        self.examples = {"state": [tree.problem.start, *(root.state for root in tree.roots), *samples]}
+        self.hopes: Hopes = options.lessons.setdefault("hopes", Hopes())
+        self.examples = options.lessons.setdefault("examples", {})
+        self.examples["state"] = [tree.problem.start, *(root.state for root in tree.roots), *samples]
         self.needs_pythons_order = options.checkpoint is not None or options.client is not None
         self.room, self.lock = FIRST_ROOM, threading.Lock()
         self.native_nodes = self.python_nodes = self.given_back = 0
@@ -100,6 +101,8 @@ class Shared:
             if self.code is outdated:
                 began = perf_counter()
                 learn()
+                if outdated.program.shuffled_at:  # new code may give the children in another order
+                    raise Outgrown("a loop over a set")
                 self.code = self.compiled()
                 self.tree.notes.compiling += perf_counter() - began
 

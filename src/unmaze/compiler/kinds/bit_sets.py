@@ -1,0 +1,253 @@
+"""Sets with a bit for each member of a universe. They serve for as long as no universe is full.
+
+    │ owner │ the number of changes │ bits │
+
+One from Python also has │ address │ length │ of its members in Python's order, each │ entry │ member │.
+"""
+
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..constants import Image, Words
+from ..context import Context
+from ..machine import Operand, Word
+from ..packing import Packer, Unpacker
+from .base import NOTHING, Kind, Relation, Value, join, load
+from .hash_sets import Set
+from .mutable import GIVEN
+from .tables import Found, spread
+from .unions import convert
+from .universes import SIZE, Universe, can_be_numbered
+
+WORDS, NUMBER_BITS = SIZE // 64, (SIZE - 1).bit_length()
+OWNER, CHANGES, BITS, LISTED, LISTED_LENGTH = 0, 1, 2, 2 + WORDS, 3 + WORDS
+HASHED = "meets a set that is a hash table"
+
+
+@dataclass(frozen=True)
+class BitSet(Set):
+    is_listed: bool = False
+    """Whether it is a global, whose members are met in Python's order."""
+    owner_at = OWNER
+
+    def hashed(self) -> Any:
+        return Set(self.type, self.item, self.origins, self.is_shuffled)
+
+    def made_of(self, parts: Iterable[Kind]) -> Self:
+        kind = super().made_of(parts)
+        return kind if can_be_numbered(kind.item) else kind.hashed()
+
+    def join(self, other: Self) -> Self:
+        if not isinstance(other, BitSet) or (
+            self.is_listed and other.is_listed and self.layout != other.layout
+        ):
+            return self.hashed().join(other)  # type: ignore[no-any-return]
+        kind = replace(super().join(other), is_listed=self.is_listed and other.is_listed)
+        return kind.made_of(kind.parts)
+
+    def given(self) -> Kind:
+        return replace(super().given(), is_listed=False)  # type: ignore[type-var]
+
+    def made_here(self, code: Context, item: Kind = NOTHING, is_shuffled: bool = True) -> Self:
+        kind = replace(super().made_here(code, item), is_listed=False)
+        is_hashed = any(code.knowledge.holds((origin, HASHED)) for origin in kind.origins)
+        return kind.hashed() if is_hashed else kind.made_of(kind.parts)
+
+    def become(self, code: Context, kind: Kind) -> None:
+        for origin in self.origins - {GIVEN} if not isinstance(kind, BitSet) else ():
+            code.knowledge.learn((origin, HASHED))
+
+    def universe(self, code: Context) -> Universe:
+        return Universe(code, self.latest(code))
+
+    def is_like(self, code: Context, other: Kind) -> bool:
+        """Whether the other's bits mean what its own do."""
+        return isinstance(other, BitSet) and other.latest(code).layout in (self.latest(code).layout, NOTHING)
+
+    # The bits
+
+    def address_of_bits(self, code: Context, value: Value) -> Word:
+        self.read(code, value.word, OWNER)  # a loop over a set must know what it reads
+        return value.word + 8 * BITS
+
+    def bits(self, code: Context, value: Value) -> Word:
+        return self.address_of_bits(code, value).load(SIZE)
+
+    def bit(self, code: Context, value: Value, number: Word) -> tuple[Word, Word]:
+        """The address of its word, and its mask, which is 0 for the number -1."""
+        address = self.address_of_bits(code, value) + (number >> 6 & WORDS - 1) * 8
+        return address, (number >= 0).resized(64) << (number & 63)
+
+    def change(self, code: Context, value: Value, address: Word, word: Word) -> None:
+        address.store(word)
+        if self.type is set:
+            (value.word + 8 * CHANGES).store((value.word + 8 * CHANGES).load() + 1)
+
+    def combine(self, code: Context, value: Value, operation: Relation, other: Word) -> None:
+        address = self.address_of_bits(code, value)
+        self.change(code, value, address, operation(address.load(SIZE), other))
+
+    def each_number(self, code: Context, value: Value, visit: Callable[[Word], object]) -> None:
+        address, end = self.address_of_bits(code, value), self.universe(code).count()
+        first, left = code.cell(), code.cell(address.load())
+        with code.loop() as ended:
+            with code.loop() as found:
+                code.jump_if(left.value.differs(0), found)
+                first.value += 64
+                code.jump_if(first.value >= end, ended)
+                left.value = (address + (first.value >> 3)).load()
+            number = first.value + left.value.count_bits("cttz")
+            left.value &= left.value - 1
+            code.burn()
+            visit(number)
+
+    # As a table
+
+    def length(self, code: Context, value: Value) -> Word:
+        return self.bits(code, value).count_bits("ctpop")
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.bits(code, value).differs(0)
+
+    def item_in(self, code: Context, entry: Word) -> Value:
+        return load(code, self.latest(code).given(), entry + 8)
+
+    def empty(self, code: Context, owner: Operand = 0) -> Value:
+        return self.header(code, owner, 0, code.word(0, SIZE))
+
+    def number_of(self, code: Context, key: Value, digest: Word | None = None) -> Word:
+        digest = self.digest_of(code, key, digest)
+        return code.word(-1) if self.latest(code) == NOTHING else self.universe(code).find(key, digest)
+
+    def has(self, code: Context, value: Value, key: Value, digest: Word | None = None) -> Word:
+        address, mask = self.bit(code, value, self.number_of(code, key, digest))
+        return (address.load() & mask).differs(0)
+
+    def find(self, code: Context, table: Value, key: Value, digest: Word | None = None) -> Found:
+        self.refuse("a look-up in {}")
+
+    def add(self, code: Context, value: Value, item: Value) -> None:
+        self.append(code, value, item, self.digest_of(code, item))
+
+    def append(self, code: Context, table: Value, item: Value, digest: Word) -> None:
+        number = self.universe(code).number(convert(code, item, self.latest(code)), digest)
+        address, mask = self.bit(code, table, number)
+        self.change(code, table, address, address.load() | mask)
+
+    def discard(self, code: Context, value: Value, item: Value) -> Word:
+        address, mask = self.bit(code, value, self.number_of(code, item))
+        self.change(code, value, address, (before := address.load()) & ~mask)
+        return (before & mask).differs(0)
+
+    def clear(self, code: Context, table: Value) -> None:
+        self.combine(code, table, operator.and_, code.word(0, SIZE))
+
+    def entries(
+        self, code: Context, table: Value, is_reversed: bool = False
+    ) -> Callable[[Callable[[Word], object]], None]:
+        can_change = self.type is set and self.origins != {GIVEN}
+        changes = self.read(code, table.word, CHANGES)
+
+        def guard_unchanged() -> None:
+            if can_change:
+                code.guard(self.read(code, table.word, CHANGES).equals(changes))
+
+        def loop(visit: Callable[[Word], object]) -> None:
+            def take(number: Word) -> None:
+                visit(self.universe(code).entry(number))
+                guard_unchanged()
+
+            guard_unchanged()
+            if self.is_listed:
+                self.each_listed(code, table.word, lambda row: visit(row.load()))
+            elif self.latest(code) != NOTHING:
+                self.each_number(code, table, take)
+
+        return loop
+
+    def each_listed(self, code: Context, header: Word, visit: Callable[[Word], object]) -> None:
+        rows, length = (self.read(code, header, at) for at in (LISTED, LISTED_LENGTH))
+        code.burn(length)
+        with code.counting(length) as index:
+            visit(rows + index * (8 * self.entry_words(code)))
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        if not (self.is_like(code, theirs := other.kind) and isinstance(theirs, BitSet)):
+            return super().order(code, relation, value, other)
+        a, b = self.bits(code, value), theirs.bits(code, other)
+        if relation is Word.equals:
+            return a.equals(b)
+        small, large = (b, a) if relation in (operator.gt, operator.ge) else (a, b)
+        return (small & ~large).equals(0) & (a.differs(b) | code.test(relation(0, 0)))
+
+    def copy_of(self, code: Context, value: Value, owner: Operand = 0) -> Value:
+        source = value.kind
+        assert isinstance(source, Set)
+        kind = replace(self, item=join(self.latest(code), source.latest(code)))
+        if isinstance(source, BitSet) and kind.is_like(code, source):
+            return kind.header(code, owner, 0, source.bits(code, value))
+        copy = kind.empty(code, owner)
+        source.entries(code, value)(lambda e: kind.append(code, copy, source.item_in(code, e), e.load()))
+        return copy
+
+    # In and out
+
+    @property
+    def is_own_key(self) -> bool:
+        return self.type is frozenset
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        """Its bits as far as the last that is set; or if that is shorter, its members' numbers."""
+        code, address = packer.code, self.address_of_bits(packer.code, value)
+        count, span = code.cell(), code.cell()
+        with code.counting(self.universe(code).count() + 63 >> 6) as at:
+            word = (address + at * 8).load()
+            count.value += word.count_bits("ctpop")
+            span.value = word.equals(0).choose(span.value, at * 64 + 64 - word.count_bits("ctlz"))
+        is_sparse = (span.value > 64) & (count.value * NUMBER_BITS < span.value)
+        packer.put(field, is_sparse.choose(count.value * 2 + 1, span.value * 2))
+        with code.block() as end:
+            with code.when(is_sparse):
+                self.each_number(code, value, lambda number: packer.put_bits(number, code.word(NUMBER_BITS)))
+                code.jump(end)
+            with code.counting(span.value + 63 >> 6) as at:
+                packer.put_bits((address + at * 8).load(), (span.value - at * 64).at_most(64))
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        code, shape = unpacker.code, unpacker.get(field)
+        value, size = self.empty(code), shape >> 1
+        with code.block() as end:
+            with code.when((shape & 1).differs(0)):
+                with code.counting(size):
+                    address, mask = self.bit(
+                        code, value, unpacker.get_bits(code.word(NUMBER_BITS)) & SIZE - 1
+                    )
+                    address.store(address.load() | mask)
+                code.jump(end)
+            with code.counting(size + 63 >> 6) as at:
+                bits = (size - at * 64).at_most(64)
+                word = unpacker.get_bits(bits) & code.word(-1).shift_unsigned(code.word(64) - bits)
+                (value.word + (at + BITS) * 8).store(word)
+        return value
+
+    def laid_out(self, image: Image, items: Words, tables: list[Any]) -> Words:
+        listed = image.spans(np.column_stack([np.zeros(len(items), np.int64), items]), tables)
+        headers = image.rows(np.column_stack([np.zeros((len(tables), LISTED), np.int64), *listed]))
+        if len(items):
+            image.unindexed.append((self, headers))
+        return headers
+
+    def index(self, code: Context, header: Word) -> None:
+        def add(row: Word) -> None:
+            member, universe = self.item_in(code, row), self.universe(code)
+            number = universe.number(member, spread(member.digest(code)))
+            row.store(universe.entry(number))
+            address, mask = self.bit(code, Value(self, [header]), number)
+            address.store(address.load() | mask)
+
+        code.fuel.value = 1 << 62
+        self.each_listed(code, header, add)
