@@ -16,6 +16,7 @@ from unmaze import InputError, Problem, Queens, Stopped
 from unmaze.runtime.checkpoint import checksum
 
 SPARSE_QUEENS = Queens(34, placed=[(row, 2 * row + 1) for row in range(14)])
+GRAPHS = unmaze.Cover([(a, b) for a in range(7) for b in range(a)], times={0: 2, 1: (0, 3), 2: (2, 4), 6: 3})
 STORED = Path(__file__).parent / "checkpoints"
 
 SOURCE = """
@@ -129,7 +130,9 @@ def test_files_of_version_1_resume(tmp_path, name, problem, expected):
     assert unmaze.count(problem, checkpoint=file).count == (expected or unmaze.count(problem).count)
 
 
-@pytest.mark.parametrize(("name", "problem"), [("queens", Queens(10)), ("walks", walks(12))])
+@pytest.mark.parametrize(
+    ("name", "problem"), [("queens", Queens(10)), ("walks", walks(12)), ("times", GRAPHS)]
+)
 def test_files_of_version_2_resume(tmp_path, name, problem):
     """These too must never be made again."""
     file = shutil.copy(STORED / f"version-2-{name}.json", tmp_path)

@@ -11,7 +11,7 @@ import generated
 import pytest
 from checkers import ALL_QUEENS, UNIQUE_QUEENS, python
 from distributed import Client, LocalCluster
-from test_checkpoints import walks
+from test_checkpoints import GRAPHS, walks
 
 import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
@@ -39,6 +39,7 @@ def client():
 def test_counts_on_a_cluster(client, run, tmp_path):
     assert unmaze.count(Queens(15, unique=True), client=client).count == UNIQUE_QUEENS[14]
     assert unmaze.count(Queens(8), client=client, engine="python").nodes == 2057
+    assert unmaze.count(GRAPHS, client=client).count == unmaze.count(GRAPHS).count
     assert run("queens", "count", 13, "--scheduler", client.scheduler.address).out == f"{ALL_QUEENS[12]}\n"
 
     there, here = unmaze.count(walks(17), client=client), unmaze.count(walks(17))

@@ -1,6 +1,6 @@
 import random
 import runpy
-from itertools import combinations, permutations
+from itertools import combinations, count, permutations
 from pathlib import Path
 
 import numpy as np
@@ -181,6 +181,13 @@ def test_very_many_options_for_one_item():
     assert unmaze.count(Cover([["a"]] * 110_000)).count == 110_000
 
 
+def test_the_timeout_covers_the_setup(monkeypatch):
+    clock = count()
+    monkeypatch.setattr("unmaze.runtime.setup.perf_counter", lambda: 100 * next(clock))
+    with pytest.raises(Stopped, match="timeout after 0 nodes"):
+        unmaze.count(queens(4), engine="native", timeout=50)
+
+
 def queens(n):
     options = [[("row", r), ("col", c), ("up", r + c), ("down", r - c)] for r in range(n) for c in range(n)]
     return Cover(options, secondary={item for option in options for item in option[2:]})
@@ -261,19 +268,74 @@ def test_the_bar_needs_no_space_after_it(run, tmp_path, items):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("// lunch\n//two ways\nsoup bread\nsoup\n// and\nbread\nsoup bread", 2),
+        ("###\n# lunch\n###\n% a\nsoup\nsoup\n # or\nsoup", 2),
+        ("# counts first\n3 3\nleft right | x\nleft\nright\nleft right", 2),
+        ("# % a\n# a\n%\n# %\na", 2),
+        ("2 3\n2 3\n2\n3", 2),
+        ("2 3\n1 2\n1\n2\n1 2", 2),
+        ("2|a 0:1|b 1|c | x\na x:1\na x:1\na x:2 c\na\nb\nc", 2 * (3 + 1)),
+    ],
+)
+def test_comments_and_counts_are_items_if_they_can_be(run, tmp_path, text, expected):
+    (file := tmp_path / "file").write_text(text)
+    assert run("cover", "count", file).out == f"{expected}\n"
+
+
+def test_a_file_reads_as_its_options(tmp_path):
+    options = random_options(random.Random(0), 3000, 9, 9)
+    options = [{str(item): c if c is None else str(c) for item, c in o.items()} for o in options if o]
+    lines = (" ".join(item + f":{c}" * (c is not None) for item, c in o.items()) for o in options)
+    names = [*map(str, range(18))]
+    (file := tmp_path / "file").write_text("\n".join([" ".join([*names[:9], "|", *names[9:]]), *lines]))
+    assert Cover.read(file)._table == Cover(options, primary=names[:9], secondary=names[9:])._table
+
+
+def test_an_item_in_too_few_options_is_named(run, tmp_path):
+    (file := tmp_path / "file").write_text("# soup\nsoup")
+    result = run("cover", "count", file)
+    assert result.out == "0\n" and "the item '#' is in no option" in result.err
+    file.write_text("3|soup\nsoup")
+    assert "only 1 of the 3 options that it needs" in run("cover", "solve", file).err
+
+
+def test_a_trace(run, tmp_path):
+    (file := tmp_path / "file").write_text("a 0:1|b\na\nb")
+    frames = run("cover", "count", file, "--trace").out.split("\n\n")
+    assert [frame.split("\n")[1:] for frame in frames if frame.startswith("solution")] == [
+        ["  a"],
+        ["  a", "  b"],
+    ]
+    assert frames[-1] == "2\n"
+    kinds = [record.get("kind") for record in run("cover", "solve", file, "--trace", "--json").records]
+    assert kinds == ["step in", "step in", "solution", None]
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("| only a comment\n", "names no items"),
         (DLX, "line 9: the item '\\x1b' is unknown"),
         ("a b a", "line 1: the item 'a' is repeated"),
         ("a b\n\nb b", "line 3: the item 'b' is repeated"),
-        ("a 2:3|b", "'2:3|b' has a multiplicity"),
+        ("a | 2:3|b", "'2:3|b' is secondary"),
+        ("a 3:2|b", "the smaller number first"),
+        ("2|a 3|a", "the item 'a' is repeated"),
+        ("a -1|b", "cannot hold : or |"),
+        ("a | b\na b:red b:blue", "line 2: the item 'b' is repeated"),
+        ("a | b\n" + "a b:red\n" * 5000 + "b:red a b", "line 5002: the item 'b' is repeated"),
+        ("2 3\na b\na\nb", "line 1 promises 3 options, but the file has 2"),
+        ("3 2\na b\na\nb", "line 2: the item 'a' is unknown"),
+        ("#1 #2\n#1\n#3", "line 3: the item '#3' is unknown"),
         ("a | b | c", "more than one |"),
         ("a |b |c", "more than one |"),
         ("a b|c", "cannot hold : or |"),
         ("a | b\na:red", "line 2: 'a:red' colours a primary item"),
         ("a | b\na b:", "no colour"),
     ],
+    ids=lambda text: repr(text[:20]),
 )
 def test_bad_dlx_files(run, tmp_path, text, message):
     (tmp_path / "bad.dlx").write_text(text)

@@ -35,6 +35,7 @@ TREES = {
     "interpreted": (lopsided(9), False),
     "compiled": (lopsided(9), True),
     "cover": (unmaze.Cover([(a, b) for a in range(8) for b in range(a)]), True),
+    "times": (unmaze.Cover(["ab", "bc", "ac", "a", "b", "c"] * 2, times={"a": (1, 3), "b": (0, 2)}), True),
     "queens": (Queens(8, blocked=[(0, 0)]), True),
 }
 

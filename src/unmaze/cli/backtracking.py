@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 from .. import verbs
 from ..errors import InputError, plural
 from ..problem import Problem, State
-from ..results import Result
+from ..results import Event, Result
 from ..runtime.options import Options
 from ..search.engines import backtracking
 from ..search.streaming import stream
+from ..search.trace import up_to
+from ..views.terminal import Film
 from ..views.text import estimate_table, statistics
+from .flags import for_trace
 from .output import DONE, NONE, Output
 
 
@@ -25,9 +28,20 @@ class Style(NamedTuple):
     more: Callable[[State], dict[str, Any]] = lambda solution: {}
 
 
+Frame = Callable[[Event], str]
+
 NO_SOLUTION = "no solution"
 CONNECT_SECONDS = 10
 MOST_PICTURED = 24
+
+
+def show_trace(
+    problem: Problem, frame: Frame, limit: int | None, film: Film, output: Output, options: dict[str, Any]
+) -> None:
+    """Show each step, up to the solution numbered `limit`."""
+    with output.watching(problem, "backtrack", options):
+        for event in up_to(limit, verbs.trace(problem, **for_trace(options))):
+            output.event(event, film, frame(event))
 
 
 def solve(problem: Problem, style: Style, output: Output, options: dict[str, Any]) -> int:

@@ -1,15 +1,16 @@
 """`unmaze cover`."""
 
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 import click
 
 from ..cover import Cover
 from ..views import cover as view
+from ..views.terminal import Film
 from . import backtracking
 from .backtracking import Style
-from .flags import counting, limiting, searching, together, with_page
+from .flags import Command, counting, limiting, searching, together, tracing, with_page
 from .output import Output
 
 
@@ -18,7 +19,20 @@ def cover() -> None:
     """Exact cover, from one of Knuth's .dlx files; - is standard input."""
 
 
-with_file = together(click.argument("file"), with_page, searching)
+def with_problem(command: Command) -> Command:
+    """Hand a command the `problem` in the file, and the `film` for its trace, if any."""
+
+    @wraps(command)
+    def build(file: str, trace: bool, delay: float | None, **rest: Any) -> int:
+        problem = Cover.read(file)
+        if shortage := problem._shortage():
+            rest["output"].note(shortage)
+        return command(problem=problem, film=Film(delay) if trace or delay is not None else None, **rest)
+
+    return build
+
+
+with_file = together(click.argument("file"), tracing, with_page, searching, with_problem)
 
 
 def style(problem: Cover) -> Style:
@@ -29,24 +43,30 @@ def style(problem: Cover) -> Style:
 
 @cover.command()
 @with_file
-def solve(file: str, output: Output, options: dict[str, Any]) -> int:
+def solve(problem: Cover, film: Film | None, output: Output, options: dict[str, Any]) -> int:
     """Print the options of one solution."""
-    problem = Cover.read(file)
+    if film:
+        backtracking.show_trace(problem, partial(view.step, problem), 1, film, output, options)
     return backtracking.solve(problem, style(problem), output, options)
 
 
 @cover.command("list")
 @limiting
 @with_file
-def list_all(file: str, limit: int | None, output: Output, options: dict[str, Any]) -> int:
+def list_all(
+    problem: Cover, film: Film | None, limit: int | None, output: Output, options: dict[str, Any]
+) -> int:
     """Print every solution, with an empty line between two."""
-    problem = Cover.read(file)
+    if film:
+        backtracking.show_trace(problem, partial(view.step, problem), limit, film, output, options)
     return backtracking.list_all(problem, style(problem), limit, output, options)
 
 
 @cover.command()
 @counting
 @with_file
-def count(file: str, output: Output, options: dict[str, Any], **how: Any) -> int:
+def count(problem: Cover, film: Film | None, output: Output, options: dict[str, Any], **how: Any) -> int:
     """Count the solutions."""
-    return backtracking.count(Cover.read(file), output, options, **how)
+    if film:
+        backtracking.show_trace(problem, partial(view.step, problem), None, film, output, options)
+    return backtracking.count(problem, output, options, **how)

@@ -6,17 +6,15 @@ from typing import Any
 
 import click
 
-from .. import verbs
 from ..errors import InputError, quoted
 from ..files import read_text
 from ..queens import Queens
 from ..queens.geometry import Square
 from ..queens.reader import read_instance
-from ..search.trace import up_to
 from ..views import queens as view
 from ..views.terminal import Film
 from . import backtracking
-from .flags import Command, counting, for_trace, limiting, searching, together, tracing, with_page
+from .flags import Command, counting, limiting, searching, together, tracing, with_page
 from .output import Output
 
 
@@ -87,7 +85,7 @@ board_flags = together(
 def solve(problem: Queens, style: str, film: Film | None, output: Output, options: dict[str, Any]) -> int:
     """Draw the first solution. N is 8 unless given."""
     if film:
-        show_trace(problem, style, 1, film, output, options)
+        backtracking.show_trace(problem, frames(problem, style, output), 1, film, output, options)
     return backtracking.solve(problem, drawing(problem, style, output), output, options)
 
 
@@ -99,7 +97,7 @@ def list_all(
 ) -> int:
     """Draw every solution, as it is found."""
     if film:
-        show_trace(problem, style, limit, film, output, options)
+        backtracking.show_trace(problem, frames(problem, style, output), limit, film, output, options)
     return backtracking.list_all(problem, drawing(problem, style, output), limit, output, options)
 
 
@@ -111,7 +109,7 @@ def count(
 ) -> int:
     """Count the solutions."""
     if film:
-        show_trace(problem, style, None, film, output, options)
+        backtracking.show_trace(problem, frames(problem, style, output), None, film, output, options)
     return backtracking.count(problem, output, options, **how)
 
 
@@ -120,10 +118,5 @@ def drawing(problem: Queens, style: str, output: Output) -> backtracking.Style:
     return backtracking.Style(draw, "\n" * (style != "columns"))
 
 
-def show_trace(
-    problem: Queens, style: str, limit: int | None, film: Film, output: Output, options: dict[str, Any]
-) -> None:
-    """Show each step, up to the solution numbered `limit`."""
-    with output.watching(problem, "backtrack", options):
-        for event in up_to(limit, verbs.trace(problem, **for_trace(options))):
-            output.event(event, film, view.step(problem, event, style, output.colour))
+def frames(problem: Queens, style: str, output: Output) -> backtracking.Frame:
+    return partial(view.step, problem, style=style, colour=output.colour)

@@ -2,17 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Container, Hashable, ItemsView, Iterable, Mapping, Set
+from collections.abc import Callable, Collection, Container, Hashable, ItemsView, Iterable, Mapping, Set
+from contextlib import suppress
 from itertools import compress
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from ..errors import InputError, listed, plural, quoted
+from ..errors import InputError, listed, plural, quoted, whole_number
+from .table import ONCE, Times
 
 Colours: TypeAlias = dict[Any, Any]
 """An option: the colour of each of its items, or `None`."""
 
 SEPARATOR = r"[\s,:]"
+PLAIN = {list, tuple, set, frozenset, str, range}
+MOST_TIMES = 10**18
 
 
 def read_options(given: Any) -> tuple[list[Hashable] | None, list[Any]]:
@@ -46,6 +50,15 @@ def has_names(options: Mapping[Any, Any]) -> bool:
     return True
 
 
+def read_each(options: list[Any], title: Callable[[int], str]) -> list[Any]:
+    """Each option as a collection of distinct items, which is a dict if it has colours."""
+    rows = [row if type(row) in PLAIN else read_option(title(at), row) for at, row in enumerate(options)]
+    with suppress(TypeError):
+        if sum(map(len, map(set, rows))) == sum(map(len, rows)):
+            return rows
+    return [read_option(title(at), row) for at, row in enumerate(rows)]  # to name the fault
+
+
 def read_option(name: str, option: Any) -> Colours:
     if not isinstance(option, Mapping):
         return distinct(name, option)
@@ -63,10 +76,30 @@ def read_items(name: str, given: Any) -> dict[Any, None]:
     for item, times in given.items() if isinstance(given, Mapping) else ():
         if times is not None and not (isinstance(times, Integral) and int(times) == 1):
             raise InputError(
-                f"{name} gives {quoted(item)} the value {quoted(times)}, which would be ignored: times, "
-                f"how often an item is held, is not supported. For the items alone, give list({name})"
+                f"{name} gives {quoted(item)} the value {quoted(times)}, which would be ignored. To say how "
+                f"often a primary item is held, use times. For the items alone, give list({name})"
             )
     return distinct(name, given)
+
+
+def read_times(given: Any, primary: Container[Any], secondary: Container[Any]) -> dict[Any, Times]:
+    """The least and the most, for each item that is not held just once."""
+    if not isinstance(given, Mapping):
+        raise InputError(f"times must be a dict from item to a number or a pair, not {quoted(given)}")
+    times = {}
+    for item, value in given.items():
+        if item not in primary:
+            fault = "secondary" if item in secondary else "in no option, and not listed in primary"
+            raise InputError(f"times is for primary items, and {quoted(item)} is {fault}")
+        name, pair = f"times for {quoted(item)}", value if isinstance(value, tuple | list) else (value, value)
+        if len(pair) != 2 or any(isinstance(number, Iterable) for number in pair):
+            raise InputError(f"{name} must be a number, or a pair such as (0, 3), not {quoted(value)}")
+        least, most = (whole_number(name, number, 0) for number in pair)
+        if least > most:
+            raise InputError(f"{name} must have the smaller number first, not {quoted(value)}")
+        if (least, most) != ONCE:
+            times[item] = min(least, MOST_TIMES), min(most, MOST_TIMES)
+    return times
 
 
 def read_matrix(given: Any, names: Any) -> tuple[Any, dict[Any, None]]:

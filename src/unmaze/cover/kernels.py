@@ -1,4 +1,4 @@
-"""Exact cover in machine code. Both forms of the matrix give the same tree as `Cover.moves`.
+"""Exact cover in machine code. Both forms of the matrix give the same tree as `Once`.
 
 Each can *choose* an option, and then list the *choices* for the item that has the fewest, and give their
 number. The sparse form must also *take back* what it chose.
@@ -125,13 +125,19 @@ def dense_choices(dense: Dense, depth: int, choices: Indices, top: int) -> int:
 def sparse_choose(sparse: Sparse, option: int) -> None:
     entries, items = sparse.entries, sparse.items
     for entry in range(sparse.option_starts[option], sparse.option_starts[option + 1]):
-        item, colour = entries[entry, ITEM], entries[entry, COLOUR]
+        item = entries[entry, ITEM]
         items[item, SETTLED] += 1
         touch(sparse, item)
-        for cell in range(items[item, START] + items[item, LIVE] - 1, items[item, START] - 1, -1):
-            rival = sparse.cells[cell]
-            if colour == 0 or entries[rival, COLOUR] != colour:
-                rule_out(sparse, entries[rival, OPTION])
+        rule_out_rivals(sparse, item, entries[entry, COLOUR])
+
+
+@inline
+def rule_out_rivals(sparse: Sparse, item: int, colour: int) -> None:
+    entries, items = sparse.entries, sparse.items
+    for cell in range(items[item, START] + items[item, LIVE] - 1, items[item, START] - 1, -1):
+        rival = sparse.cells[cell]
+        if colour == 0 or entries[rival, COLOUR] != colour:
+            rule_out(sparse, entries[rival, OPTION])
 
 
 @inline
@@ -151,10 +157,15 @@ def rule_out(sparse: Sparse, option: int) -> None:
 
 @inline
 def sparse_take_back(sparse: Sparse, depth: int, chosen: int) -> None:
+    for entry in range(sparse.option_starts[chosen], sparse.option_starts[chosen + 1]):
+        sparse.items[sparse.entries[entry, ITEM], SETTLED] -= 1
+    undo_trail(sparse, depth)
+
+
+@inline
+def undo_trail(sparse: Sparse, depth: int) -> None:
     """The dead entries lie just past the live ones, newest first, so only the numbers need to change."""
     starts, mark = sparse.option_starts, sparse.marks[depth]
-    for entry in range(starts[chosen], starts[chosen + 1]):
-        sparse.items[sparse.entries[entry, ITEM], SETTLED] -= 1
     for at in range(mark + 1, sparse.trail[0] + 1):
         for entry in range(starts[sparse.trail[at]], starts[sparse.trail[at] + 1]):
             sparse.items[sparse.entries[entry, ITEM], LIVE] += 1

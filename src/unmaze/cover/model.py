@@ -1,22 +1,26 @@
-"""Exact cover with secondary items and colours (Knuth, The Art of Computer Programming, 7.2.2.1)."""
+"""Exact cover with multiplicities and colours (Knuth, The Art of Computer Programming, 7.2.2.1)."""
 
-import hashlib
-from collections import ChainMap
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 from ..errors import InputError, quoted
 from ..files import FileName, read_text
 from ..runtime.options import Options
+from ..runtime.setup import Setup
 from ..runtime.tree import Job, Want
 from ..search.puzzle import Puzzle, Question, Tuned
 from . import arguments
+from .branching import Once, Open, Several
 from .dlx import read_dlx
+from .numbering import numbered
+from .table import ONCE, Table
 
 Chosen: TypeAlias = tuple[Hashable, ...]
 """Some options, in the order in which they were given: their names, or else their indices."""
 Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
+Multiplicities: TypeAlias = Mapping[Any, int | tuple[int, int]]
 
 LARGE_ENTRIES = 100_000
 
@@ -26,44 +30,43 @@ class Cover(Puzzle):
 
     An option is a collection of items, or a dict from item to colour (`None` for no colour). Options that
     give a secondary item the same colour may share it. `primary` defaults to every item that is named and
-    not `secondary`. A solution is a sorted tuple of the options' indices; or, if `options` is a dict from
-    name to option, a tuple of their names in the dict's order.
+    not `secondary`. `times` says of a primary item how often it is held, if not once: a number, or a pair
+    of the least and the most. A solution is a sorted tuple of the options' indices; or, if `options` is a
+    dict from name to option, a tuple of their names in the dict's order.
     """
 
     def __init__(
         self,
-        options: Iterable[Option] | Mapping[Any, Option],
+        options: Iterable[Option] | Mapping[Any, Option] | Table,
         *,
         primary: Iterable[Hashable] | None = None,
         secondary: Iterable[Hashable] = (),
+        times: Multiplicities | None = None,
     ) -> None:
-        # Items first: if they are drawn from a generator of the options, it is then seen to be used up.
-        self._secondary = arguments.read_items("secondary", secondary)
-        self._primary = arguments.read_items("primary", () if primary is None else primary)
-        self._names, written = arguments.read_options(options)
-        self._options = [arguments.read_option(self._title(at), option) for at, option in enumerate(written)]
-        self._holders: dict[Hashable, list[int]] = {}
-        """The options that have each item."""
-        for index, option in enumerate(self._options):
-            for item in option:
-                self._holders.setdefault(item, []).append(index)
-        self._check_spelling(written, primary, secondary)
-        if primary is None:
-            self._primary = dict.fromkeys(item for item in self._holders if item not in self._secondary)
-        self._check_items()
-        if primary is None or isinstance(primary, Set):  # a set's order differs from process to process
-            self._primary = dict.fromkeys(sorted(self._primary, key=lambda item: self._holders.get(item, [])))
-        super().__init__((), self._moves, self._is_solution)
+        self._table, self._names = (
+            (options, None) if isinstance(options, Table) else numbered(options, primary, secondary, times)
+        )
+        table = self._table
+        if not table.times:
+            super().__init__((), self._moves, self._is_solution)
+            return
+        least, most = zip(*(table.times.get(item, ONCE) for item in range(table.primary_count)))
+        starts = [(), Open()] if any(most) and not any(least) else [()]
+        super().__init__(starts=starts, moves=self._moves_with_times, goal=self._is_solution_with_times)
 
     @classmethod
     def read(cls, path: FileName) -> Self:
         """The problem in one of Knuth's `.dlx` files."""
-        options, primary, secondary = read_dlx(read_text(path))
-        return cls(options, primary=primary, secondary=secondary)
+        return cls(read_dlx(read_text(path)))
 
     @classmethod
     def from_matrix(
-        cls, rows: Any, *, items: Iterable[Hashable] | None = None, secondary: Iterable[Hashable] = ()
+        cls,
+        rows: Any,
+        *,
+        items: Iterable[Hashable] | None = None,
+        secondary: Iterable[Hashable] = (),
+        times: Multiplicities | None = None,
     ) -> Self:
         """A matrix of 0 and 1, as lists or an array: a row is an option, and a column an item.
 
@@ -73,40 +76,13 @@ class Cover(Puzzle):
         optional = arguments.read_items("secondary", secondary)
         for item in optional.keys() - columns.keys():
             raise InputError(f"the secondary item {quoted(item)} is not a column of the matrix")
-        return cls(options, primary=[item for item in columns if item not in optional], secondary=optional)
+        primary = [item for item in columns if item not in optional]
+        return cls(options, primary=primary, secondary=optional, times=times)
 
     def __repr__(self) -> str:
-        sizes = map(len, (self._options, self._primary, self._secondary))
+        table = self._table
+        sizes = table.option_count, table.primary_count, len(table.items) - table.primary_count
         return "<Cover of {:,} options, {:,} primary items, {:,} secondary>".format(*sizes)
-
-    def _title(self, index: int) -> str:
-        return f"option {index if self._names is None else quoted(self._names[index])}"
-
-    def _check_spelling(self, options: list[Any], primary: object, secondary: object) -> None:
-        arguments.require_several("primary", primary, self._holders)
-        arguments.require_several("secondary", secondary, self._holders)
-        declared = ChainMap(self._primary, self._secondary)
-        items = ChainMap[Any, Any](self._holders, declared)
-        for index, option in enumerate(options):
-            if isinstance(option, str):
-                arguments.require_letters(self._title(index), option, items, declared)
-        if self._secondary:
-            others = (
-                item for item in self._holders if item not in self._primary and item not in self._secondary
-            )
-            arguments.require_no_colours(others, self._secondary, self._holders)
-
-    def _check_items(self) -> None:
-        for item in self._primary.keys() & self._secondary.keys():
-            raise InputError(f"the item {quoted(item)} is both primary and secondary")
-        for item in self._holders.keys() - self._primary.keys() - self._secondary.keys():
-            raise InputError(f"{self._title(self._holders[item][0])} has the unknown item {quoted(item)}")
-        for index, option in enumerate(self._options):
-            for item, colour in option.items():
-                if colour is not None and item in self._primary:
-                    raise InputError(
-                        f"{self._title(index)} colours {quoted(item)}, and only a secondary item has a colour"
-                    )
 
     def _chosen(self, indices: Iterable[int]) -> Chosen:
         ordered = sorted(indices)
@@ -119,45 +95,50 @@ class Cover(Puzzle):
     def _index_of(self) -> dict[Hashable, int]:
         return {name: index for index, name in enumerate(self._names or ())}
 
-    def _moves(self, state: Chosen) -> Iterator[Chosen]:
-        """Branch on the item that the fewest options can still cover; of several, on the first."""
-        chosen = self._indices(state)
-        used = {item: colour for index in chosen for item, colour in self._options[index].items()}
-        ruled_out: set[int] = set()
-        for item, colour in used.items():
-            holders = self._holders[item]
-            ruled_out.update(
-                holders if colour is None else (h for h in holders if self._options[h][item] != colour)
-            )
-        choices = (holders - ruled_out for item, holders in self._primary_holders if item not in used)
-        for index in sorted(min(choices, key=len, default=())):
-            yield self._chosen((*chosen, index))
+    @cached_property
+    def _once(self) -> Once:
+        return Once(self._table)
 
     @cached_property
-    def _primary_holders(self) -> list[tuple[Hashable, set[int]]]:
-        return [(item, set(self._holders.get(item, ()))) for item in self._primary]
+    def _several(self) -> Several:
+        return Several(self._table)
+
+    def _moves(self, state: Chosen) -> Iterator[Chosen]:
+        chosen = self._indices(state)
+        for index in self._once.choices(chosen):
+            yield self._chosen((*chosen, index))
 
     def _is_solution(self, state: Chosen) -> bool:
-        covered = sum(
-            item in self._primary for index in self._indices(state) for item in self._options[index]
-        )
-        return covered == len(self._primary)
+        return self._once.is_solution(self._indices(state))
 
-    def _columns(self) -> Iterator[tuple[list[int], list[int]]]:
-        """For each item, primary ones first: its options, and their colours from 1, or 0 for none."""
-        for item in self._primary:
-            yield (holders := self._holders.get(item, [])), [0] * len(holders)
-        for item in self._secondary:
-            holders, numbers = self._holders.get(item, []), {None: 0}
-            yield holders, [numbers.setdefault(self._options[index][item], len(numbers)) for index in holders]
+    def _moves_with_times(self, state: Chosen) -> Iterator[Chosen]:
+        chosen = self._indices(state)
+        for index in self._several.choices(chosen):
+            yield (child := self._chosen(more := (*chosen, index)))
+            if self._several.is_open(more):
+                yield Open(child)
+
+    def _is_solution_with_times(self, state: Chosen) -> bool:
+        return not isinstance(state, Open) and self._several.is_solution(self._indices(state))
+
+    def _shortage(self) -> str | None:
+        """A primary item that too few options hold, if there is one."""
+        table, held = self._table, Counter(self._table.entries)
+        for item in range(table.primary_count):
+            if held[item] < (least := table.times.get(item, ONCE)[0]):
+                holders = (
+                    f"only {held[item]:,} of the {least:,} options that it needs"
+                    if held[item]
+                    else "no option"
+                )
+                return f"the item {quoted(table.items[item])} is in {holders}"
+        return None
 
     def _identity(self) -> str:
-        columns = [*self._columns()]
-        shape = columns[: len(self._primary)], sorted(columns[len(self._primary) :])
-        return f"cover {hashlib.sha256(repr(shape).encode()).hexdigest()}"
+        return f"cover {self._table.digest()}"
 
     def _tuned(self, question: Question, options: Options) -> Tuned:
-        is_large = sum(map(len, self._options)) > LARGE_ENTRIES
+        is_large = len(self._table.entries) > LARGE_ENTRIES
         if question in ("shortest", "explore"):
             return Tuned(is_large=is_large)
         return Tuned(native=lambda scheme: self._job(question, options), is_large=is_large)
@@ -166,5 +147,6 @@ class Cover(Puzzle):
         from .matrix import Matrix
         from .walks import cover_job
 
-        matrix = Matrix.of_columns(self._columns(), len(self._options), len(self._primary))
-        return cover_job(matrix, want, options, None if want == "count" else self._chosen)
+        setup = Setup(options.timeout)
+        finish = None if want == "count" else self._chosen
+        return cover_job(Matrix.of(self._table), want, options, finish, setup)

@@ -13,6 +13,7 @@ from ..cover.walks import cover_job
 from ..runtime.loop import Run
 from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
+from ..runtime.setup import Setup
 from ..runtime.tree import Job, Want
 from .geometry import Columns
 from .guessing import Guessing
@@ -44,12 +45,16 @@ def lines_job(queens: Queens, want: Want, options: Options) -> Job:
         # An early wrong turn can cost ages. With a known solution's squares tried first, there is none.
         kept = kept[np.argsort(np.array(guess)[rows[kept]] != cols[kept], kind="stable")]
     rows, cols, lines = rows[kept], cols[kept], 2 * len(free_rows)
-    items = np.concatenate(
-        [2 * row_item[kept], 2 * col_item[kept] + 1, lines + rows + cols, lines + 3 * n + rows - cols]
-    ).astype(np.min_scalar_type(6 * n))  # NumPy sorts 16-bit numbers by radix
-    order = np.argsort(items, kind="stable")
-    squares, no_colours = np.tile(np.arange(len(rows), dtype=np.int32), 4), np.zeros(len(items), np.int32)
-    matrix = Matrix(items[order].astype(np.int32), squares[order], no_colours, len(rows), lines)
+    items = (
+        np.stack(
+            [2 * row_item[kept], 2 * col_item[kept] + 1, lines + rows + cols, lines + 3 * n + rows - cols],
+            axis=1,
+        )
+        .astype(np.int32)
+        .ravel()
+    )
+    squares = np.repeat(np.arange(len(rows), dtype=np.int32), 4)
+    matrix = Matrix(items, squares, np.zeros_like(items), len(rows), lines)
 
     given = dict(queens.placed)
     is_filtered = queens.unique and len(queens._symmetries) > 1
@@ -61,7 +66,6 @@ def lines_job(queens: Queens, want: Want, options: Options) -> Job:
             return queens._first_of_its_kind(solution)
         return solution if queens._is_solution(solution) else None
 
-    job = cover_job(
-        matrix, want, replace(options, max_depth=None), finish if want != "count" or is_filtered else None
-    )
+    needed_finish = finish if want != "count" or is_filtered else None
+    job = cover_job(matrix, want, replace(options, max_depth=None), needed_finish, Setup())
     return replace(job, scheme="lines")

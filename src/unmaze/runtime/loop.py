@@ -13,6 +13,7 @@ from .memory import out_of_memory
 from .options import Options
 from .progress import Progress
 from .search import UNLIMITED, Search
+from .setup import out_of_time
 
 S = TypeVar("S", bound=Search)
 
@@ -71,6 +72,7 @@ class Run(Generic[S]):
             if lack := lack_of_room_to_compile():
                 raise NotCompiled(lack.detail) if was_on_trial else lack
             self.start(self.compiled())
+            self.deadline -= self.search.notes.setup
         except NotCompiled as why:
             if self.options.engine == "native":
                 raise InputError(f"this problem does not compile: {why}") from None
@@ -132,7 +134,7 @@ class Run(Generic[S]):
         """How many more nodes the limits allow, if they allow any."""
         options = self.options
         if perf_counter() >= self.deadline:
-            raise Limit("timeout", f"no answer within {options.timeout:g} s")
+            raise out_of_time(options.timeout or 0)
         if self.search.nodes >= (options.max_nodes or inf):
             raise Limit("max_nodes", f"no answer within {plural(options.max_nodes or 0, 'node')}")
         if self.seconds >= self.weighed_at + min(WEIGHING_SECONDS, self.weighed_at):

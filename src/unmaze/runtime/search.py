@@ -16,6 +16,8 @@ class Notes:
 
     compiling: float = 0.0
     """Seconds of the last step that went to compiling."""
+    setup: float = 0.0
+    """Seconds that went to making the search, other than to loading and compiling."""
     fallback: str | None = None
     """Why much of the work was given back to the interpreter."""
     is_mostly_python: bool = False

@@ -1,0 +1,88 @@
+"""An exact cover problem with its items and colours numbered, in flat arrays."""
+
+import hashlib
+from array import array
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import accumulate, pairwise
+from typing import Any, TypeAlias
+
+Times: TypeAlias = tuple[int, int]
+"""The least and the most options that may hold a primary item."""
+ONCE = 1, 1
+
+
+class Palette(dict[Any, int]):
+    """Numbers the colours as they come. No colour is 0."""
+
+    def __init__(self) -> None:
+        super().__init__({None: 0})
+
+    def __missing__(self, colour: Hashable) -> int:
+        return self.setdefault(colour, len(self))
+
+
+@dataclass
+class Table:
+    """An *entry* is one item of one option. Primary items have the lowest numbers.
+
+    starts    0         3     5
+    entries   │ 0  1  4 │ 2  4 │ …
+    colours   │ 0  0  1 │ 0  2 │ …
+    """
+
+    items: list[Any]
+    primary_count: int
+    times: dict[int, Times]
+    """Of the primary items that are not held just once."""
+    starts: "array[int]" = field(default_factory=partial(array, "i", [0]))
+    entries: "array[int]" = field(default_factory=partial(array, "i"))
+    colours: "array[int]" = field(default_factory=partial(array, "i"))
+    palette: Palette = field(default_factory=Palette)
+
+    def extend(self, lengths: Iterable[int], items: Iterable[int], colours: Iterable[Hashable] = ()) -> None:
+        """Add options, as their lengths and their entries. `colours` may be empty, if there are none."""
+        self.starts.extend(accumulate(lengths, initial=self.starts.pop()))
+        self.entries.extend(items)
+        self.colours.extend(map(self.palette.__getitem__, colours))
+        self.colours.frombytes(bytes(self.colours.itemsize * (len(self.entries) - len(self.colours))))
+
+    @property
+    def option_count(self) -> int:
+        return len(self.starts) - 1
+
+    def written(self, option: int) -> list[tuple[Any, Hashable]]:
+        """An option's items with their colours, as they were given."""
+        entries = range(self.starts[option], self.starts[option + 1])
+        return [(self.items[self.entries[at]], self.colour_names[self.colours[at]]) for at in entries]
+
+    @cached_property
+    def colour_names(self) -> list[Hashable]:
+        return [*self.palette]
+
+    @cached_property
+    def options(self) -> list[dict[int, int]]:
+        """For each option, the colour of each of its items."""
+        return [dict(zip(self.entries[a:b], self.colours[a:b])) for a, b in pairwise(self.starts)]
+
+    def columns(self) -> list[tuple[list[int], list[int]]]:
+        """For each item: its options, and their colours, numbered afresh."""
+        columns: list[tuple[list[int], list[int]]] = [([], []) for _ in self.items]
+        for option, (first, end) in enumerate(pairwise(self.starts)):
+            for at in range(first, end):
+                holders, colours = columns[self.entries[at]]
+                holders.append(option)
+                colours.append(self.colours[at])
+        for _, colours in columns[self.primary_count :]:
+            numbers = {0: 0}
+            colours[:] = [numbers.setdefault(colour, len(numbers)) for colour in colours]
+        return columns
+
+    def digest(self) -> str:
+        """Of all that decides the tree of the search. Checkpoints depend on it, so it must never change."""
+        columns = self.columns()
+        shape: list[Any] = [columns[: self.primary_count], sorted(columns[self.primary_count :])]
+        if self.times:
+            shape.append(sorted(self.times.items()))
+        return hashlib.sha256(repr(tuple(shape)).encode()).hexdigest()

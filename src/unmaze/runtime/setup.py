@@ -1,0 +1,21 @@
+"""The work before a native search that is neither loading nor compiling, and so counts towards `timeout`."""
+
+from time import perf_counter
+
+from ..errors import Limit
+
+
+def out_of_time(timeout: float) -> Limit:
+    return Limit("timeout", f"no answer within {timeout:g} s")
+
+
+class Setup:
+    def __init__(self, timeout: float | None = None) -> None:
+        self.timeout, self.began = timeout, perf_counter()
+
+    def check(self) -> float:
+        """The seconds so far, if the timeout allows them."""
+        seconds = perf_counter() - self.began
+        if self.timeout is not None and seconds > self.timeout:
+            raise out_of_time(self.timeout)
+        return seconds
