@@ -104,6 +104,11 @@ def test_threads_and_huge_bounds(engine):  # noqa: F811
     assert count(5, 10**30) == 0
 
 
+def test_a_graph_search_says_why_it_is_interpreted():
+    with pytest.raises(InputError, match="with times, only backtracking"):
+        unmaze.shortest(Cover(["a"], times={"a": (0, 1)}), engine="native")
+
+
 def test_times_of_one_change_nothing():
     assert Cover(["ab", "a"], times={"a": 1, "b": (1, 1)})._identity() == Cover(["ab", "a"])._identity()
 

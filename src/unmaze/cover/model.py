@@ -50,6 +50,7 @@ class Cover(Puzzle):
         if not table.times:
             super().__init__((), self._moves, self._is_solution)
             return
+        self._why_interpreted = "with times, only backtracking without a bound has a native form"
         least, most = zip(*(table.times.get(item, ONCE) for item in range(table.primary_count)))
         starts = [(), Open()] if any(most) and not any(least) else [()]
         super().__init__(starts=starts, moves=self._moves_with_times, goal=self._is_solution_with_times)

@@ -14,8 +14,9 @@ class Setup:
         self.timeout, self.began = timeout, perf_counter()
 
     def check(self) -> float:
-        """The seconds so far, if the timeout allows them."""
-        seconds = perf_counter() - self.began
-        if self.timeout is not None and seconds > self.timeout:
+        """The seconds that it has taken from the timeout, if they are not too many."""
+        if self.timeout is None:
+            return 0.0
+        if (seconds := perf_counter() - self.began) > self.timeout:
             raise out_of_time(self.timeout)
         return seconds

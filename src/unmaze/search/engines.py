@@ -21,7 +21,7 @@ from ..runtime.tree import CHILDREN, Job, Path, Task, Want
 from ..tree.backtrack import Aim, Tree, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
 from .heuristic import Heuristic
-from .puzzle import Puzzle, tuned
+from .puzzle import Puzzle, require_compilable, tuned
 
 S = TypeVar("S", bound=Search)
 
@@ -56,6 +56,7 @@ def job_for(
 def general_job(tree: Tree, options: Options, native: bool, trial: Any = None) -> Job:
     """`trial` is the search that it takes over from."""
     if native:
+        require_compilable(tree.problem)
         from ..tree.native.walk import native_job
 
         job = native_job(tree, options, trial.samples() if trial else [])
@@ -166,6 +167,7 @@ def deepening(problem: Problem, heuristic: Heuristic | None, options: Options) -
 def space_for(problem: Problem, options: Options, native: bool, trial: Search | None = None) -> Space:
     if not native:
         return PlainSpace(problem)
+    require_compilable(problem)
     from ..graph.packed.space import PackedSpace
 
     return PackedSpace(problem, options, trial.samples() if trial else [])

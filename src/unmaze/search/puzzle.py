@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+from ..errors import NotCompiled
 from ..problem import Problem, State
 from ..runtime.options import Options
 
@@ -29,6 +30,9 @@ class Puzzle(Problem):
     _least_depth = 0
     """No solution lies higher, so a search that is cut above it need not go on."""
 
+    _why_interpreted: str | None = None
+    """Why only its tuned searches are native, if its `moves` is not for the compiler."""
+
     def _tuned(self, question: Question, options: Options) -> Tuned:
         return Tuned()
 
@@ -50,3 +54,8 @@ class Puzzle(Problem):
 
 def tuned(problem: Problem, question: Question, options: Options) -> Tuned:
     return problem._tuned(question, options) if isinstance(problem, Puzzle) else Tuned()
+
+
+def require_compilable(problem: Problem) -> None:
+    if isinstance(problem, Puzzle) and problem._why_interpreted:
+        raise NotCompiled(problem._why_interpreted)
