@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
 from . import cgroups
@@ -17,6 +18,19 @@ def usable_cores() -> int:
 def quota() -> int:
     """Every call of a verb asks, and reading the files takes longer than a small search."""
     return min(cgroups.cpu_quotas(), default=sys.maxsize)
+
+
+def in_phases(workers: int, *phases: Callable[[int], object]) -> None:
+    """Every worker does each phase, and begins it once all have ended the one before."""
+    barrier = threading.Barrier(workers)
+
+    def work(worker: int) -> None:
+        with suppress(threading.BrokenBarrierError):  # another has failed, and its fault is raised
+            for phase in phases:
+                phase(worker)
+                barrier.wait()
+
+    in_parallel(workers, work, barrier.abort)
 
 
 def in_parallel(

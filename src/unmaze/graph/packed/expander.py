@@ -1,7 +1,7 @@
 """The function `search`: it does one thing, by its `mode`, to each of a range of states.
 
 A batch goes through three steps. `search` expands states to candidate rows, and `sift` drops those that
-are known; both only read the `table`, so threads can share them. `insert` then adds the rest, in order.
+are known; both only read the `table`. `insert` then adds the rest, in order.
 """
 
 import ctypes
@@ -28,7 +28,7 @@ NAMES = """
     arena arena_end children children_end output output_end mode number stop chosen given given_keys
     rows widths key_words row_words  new_widths new_key_words new_row_words  misfit misfit_number
     candidates sources prices hashes count most capacity
-    slots mask size places counted_from parents has_parents
+    slots mask size places counted_from parents has_parents  pieces piece_count flags own_from own_to
     budget full batch has_committed
 """
 """`chosen`, unless it is 0, lists the numbers.

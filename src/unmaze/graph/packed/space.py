@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from time import perf_counter
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...compiler.columns import Column
 from ...compiler.context import Hopes, Why
@@ -22,17 +21,17 @@ from ...native.arrays import address
 from ...problem import Cost, Moves, Problem, State
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED
-from ...runtime.threads import in_parallel
 from ...search import net
 from ..plain import children_of
 from ..space import Edges, Needs, Space, Step, Work, finished
 from . import steps
 from .counts import Counts, EdgeArrays, LayerCounts
+from .crew import Crew
 from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, Registers, key_kind
 from .layout import Layout
 from .queue import BUCKET, SLOTS, Queue
-from .store import BATCH, MOST_STATES, Store, Workspace
-from .table import write_table
+from .store import BATCH, Store
+from .table import write_insert
 
 SHARED_FROM = 2048
 """Fewer states than this are not worth a thread."""
@@ -42,9 +41,6 @@ WASTE = 0.1
 """Doubts may take this part of what the plain space would have taken so far."""
 DOUBT_COST = 60
 """A doubted state takes as long as so many do in the plain space."""
-
-Batch: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint32]]
-"""Candidates: their rows, and the states that they came from."""
 
 
 class PackedSpace(Space):
@@ -59,6 +55,8 @@ class PackedSpace(Space):
         self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
         self.lap = 0, 0, 0.0
         """The doubts, the size and the doubts' seconds, when they were last weighed."""
+        self.undoubted = 0
+        """States expanded since the kernel last stopped."""
         self.numbers: dict[Any, int] | None = None
 
     def open(self, needs: Needs, roots: list[State]) -> None:
@@ -68,9 +66,10 @@ class PackedSpace(Space):
         program = self.compiled(None)
         columns, tallies = self.columns, self.tallies
         self.store = Store(
-            program, self.layout_for(program), needs, self.options.memory_limit,
+            program, self.layout_for(program), needs, self.options,
             lambda: sum(c.nbytes for c in columns) + sum(t.nbytes for t in tallies),
         )  # fmt: skip
+        self.crew = Crew(self.store, self.options.workers)
         finished(self.store.rebuild(self.store.places))
         self.compare()
 
@@ -83,7 +82,8 @@ class PackedSpace(Space):
             for column in self.columns if earlier else ():
                 user.knowledge.widen(column, column.kind)
             has_key = Expander(self.problem, self.needs, older, user).has_key
-            write_table(user.draft.module, Registers, has_key, self.needs.edges)
+            if self.needs.steps:
+                write_insert(user.draft.module)
             for at, step in enumerate(self.needs.steps):
                 steps.StepWriter(user, f"step{at}", step, has_key, self.needs)
             kinds.update({column: column.kind_in(user.knowledge) for column in self.columns})
@@ -213,10 +213,8 @@ class PackedSpace(Space):
             workspace.sources[:count] = source
             if not count and not finished(self.mend(status, workspace.registers)):
                 raise NotCompiled(self.reason)
-            if count and (
-                found := finished(self.insert([(workspace.candidates[:count], workspace.sources[:count])]))
-            ):
-                numbers += found[0].targets.tolist()
+            if count and (edges := finished(self.insert(count))):
+                numbers += edges.targets.tolist()
                 done += count
         return numbers
 
@@ -240,8 +238,10 @@ class PackedSpace(Space):
         workspace = store.workspace()
         if given is None or (status := workspace.search(ADD, range(1), given=given[1])) < 0:
             raise Unsupported
-        number = store.on_table("find", workspace.registers) if status == PAUSED else -1
-        return None if number < 0 else number
+        if status != PAUSED:
+            return None
+        store.on_table("find", workspace.registers)
+        return None if workspace.hashes[0] < 0 else int(workspace.hashes[0])
 
     def states(self, numbers: Sequence[int]) -> list[State]:
         chosen, states = np.array(numbers, np.int64), list[State]()
@@ -273,8 +273,15 @@ class PackedSpace(Space):
         found, goal = list[int](), self.problem.goal
         assert goal is not None
         while numbers and len(found) < most:
+            if self.is_shared(numbers[::32]):
+                reached, goals = self.crew.goals(numbers, most - len(found))
+                found, numbers = found + goals, range(reached, numbers.stop)
+                if len(found) >= most or not numbers:
+                    break
             workspace = self.store.workspace()
-            status = workspace.search(TEST, numbers[: 64 * BATCH], most)
+            status = workspace.search(
+                TEST, numbers[: 64 * BATCH if self.options.workers == 1 else BATCH], most
+            )
             found += workspace.sources[: workspace.registers.count].tolist()
             numbers = range(workspace.registers.number, numbers.stop)
             if status != PAUSED and not (yield from self.mend(status, workspace.registers)):
@@ -293,65 +300,38 @@ class PackedSpace(Space):
     ) -> Work[tuple[int, list[Edges]]]:
         mode, room, store = EXPAND_BACKWARD if is_backward else EXPAND, self.full - len(self), self.store
         self.review()
-        if self.options.workers > 1 and len(numbers) >= SHARED_FROM and room > 1 << 20:
-            status, reached, batches = self.expand_on_threads(mode, numbers, edges_from)
-        else:
-            workspace = store.workspace()
-            status, reached = workspace.search(mode, numbers, room), workspace.registers.number
-            count = self.sift(workspace, edges_from) if self.needs.edges else workspace.registers.count
-            batches = [(workspace.candidates[:count], workspace.sources[:count])]
+        if self.is_shared(numbers) and room > self.options.workers * store.capacity:
+            spare = room - self.options.workers * store.capacity
+            reached, shared = yield from self.crew.expand(mode, numbers, edges_from, spare)
+            if reached > numbers.start:
+                return reached - numbers.start, [*shared]
+        workspace = store.workspace()
+        status, reached = workspace.search(mode, numbers, room), workspace.registers.number
+        count = store.sift(workspace, edges_from) if self.needs.edges else workspace.registers.count
+        self.undoubted = self.undoubted + reached - numbers.start if status == PAUSED else 0
         if reached > numbers.start:
-            found: list[Any] = yield from self.insert(batches)
-            return (reached - numbers.start) * bool(found), found
-        if (yield from self.mend(status, store.workspace().registers)):
+            edges = yield from self.insert(count)
+            return (reached - numbers.start, [edges]) if edges else (0, [])
+        if (yield from self.mend(status, workspace.registers)):
             return 0, []
         moves = self.needs.backward if is_backward else self.problem.moves
-        edges = self.in_python(lambda: self.expand_in_python(moves, numbers.start))
-        targets = np.array([target for _, target, _ in edges if target >= edges_from], np.int64)
+        found = self.in_python(lambda: self.expand_in_python(moves, numbers.start))
+        targets = np.array([target for _, target, _ in found if target >= edges_from], np.int64)
         return 1, [EdgeArrays(np.full(len(targets), numbers.start, np.uint32), targets)]
 
-    def expand_on_threads(self, mode: int, numbers: range, edges_from: int) -> tuple[int, int, list[Batch]]:
-        """Each thread expands a stretch of the states.
+    def is_shared(self, numbers: range) -> bool:
+        """Threads lose their work beyond a state that stops the kernel, so that must have become rare."""
+        return self.options.workers > 1 and min(len(numbers), self.undoubted) >= SHARED_FROM
 
-        The candidates stand as far as the first that fell short.
-        """
-        workers, numbers = self.options.workers, numbers[: self.options.workers * BATCH * 2]
-        workspaces, share = [*map(self.store.workspace, range(workers))], -(-len(numbers) // workers)
-        stretches = [numbers[worker * share :][:share] for worker in range(workers)]
-        found: list[list[Batch]] = [[] for _ in stretches]
-        statuses = [PAUSED for _ in stretches]
-
-        def work(worker: int) -> None:
-            workspace, deadline = workspaces[worker], perf_counter() + 0.05
-            while stretches[worker] and statuses[worker] == PAUSED and perf_counter() < deadline:
-                statuses[worker] = workspace.search(mode, stretches[worker])
-                stretches[worker] = range(workspace.registers.number, stretches[worker].stop)
-                count = self.sift(workspace, edges_from)
-                found[worker].append((workspace.candidates[:count].copy(), workspace.sources[:count].copy()))
-
-        in_parallel(workers, work)
-        last = next((worker for worker, left in enumerate(stretches) if left), workers - 1)
-        reached = stretches[last].start if stretches[last] else numbers.stop
-        return statuses[0], reached, [batch for batches in found[: last + 1] for batch in batches]
-
-    def sift(self, workspace: Workspace, edges_from: int) -> int:
-        workspace.registers.counted_from = min(edges_from, MOST_STATES)
-        return self.store.on_table("sift", workspace.registers)
-
-    def insert(self, batches: list[Batch]) -> Work[list[EdgeArrays]]:
-        """Add candidates; or else make room and give nothing, after which they must be found again."""
-        store, found = self.store, []
-        if store.size + sum(len(sources) for _, sources in batches) > store.places:
+    def insert(self, count: int) -> Work[EdgeArrays | None]:
+        """Add the first workspace's candidates; or else make room, after which they must be found again."""
+        store, workspace = self.store, self.store.workspace()
+        if store.size + count > store.places:
             yield from store.grow()
-            return []
-        workspace = store.workspace()
-        registers = Registers.from_buffer_copy(workspace.registers)
-        for rows, sources in batches:
-            registers.candidates, registers.sources = address(rows), address(sources)
-            registers.count, registers.size = len(sources), store.size
-            store.size = store.on_table("insert", registers)
-            found.append(EdgeArrays(sources, workspace.hashes[: len(sources) * self.needs.edges].copy()))
-        return found
+            return None
+        workspace.registers.count, workspace.registers.size = count, store.size
+        store.size = store.on_table("insert", workspace.registers)
+        return EdgeArrays(workspace.sources[:count], workspace.hashes[: count * self.needs.edges])
 
     def expand_in_python(self, moves: Moves | None, source: int) -> list[tuple[int, int, Cost]]:
         assert moves is not None

@@ -70,7 +70,7 @@ def edges(code: StepWriter, space: Value, numbers: Value, /) -> Value:
         code.jump_if(code.get("number").equals(code.get("stop")), expanded)
     count = code.get("count")
     code.stop_if(code.get("size") + count > code.get("places"), TABLE_IS_FULL, is_rare=True)
-    code.register("size").store(code.call_entry("insert32"))
+    code.register("size").store(code.call_entry("insert"))
     with code.counting(count) as at:
         for column in code.needs.read_at_targets:
             prefetch(code, column, (code.get("hashes") + at * 8).load())

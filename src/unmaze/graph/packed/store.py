@@ -1,9 +1,11 @@
 """The memory of a packed space: its rows and slots, and a workspace for each thread."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...compiler.context import Why
 from ...compiler.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
@@ -11,13 +13,23 @@ from ...compiler.program import Program
 from ...errors import Limit
 from ...native.arrays import address, aligned_zeros
 from ...runtime.memory import out_of_memory
+from ...runtime.options import Options
+from ...runtime.threads import in_phases
 from ..space import Needs, Work
 from .expander import COPY, FULL, MIGRATE, PAUSED, Registers
 from .layout import Layout
+from .table import BLOCK, table_step
 
 BATCH = 1 << 14
 """Candidates at a time: enough to hide the cost of a call, and few enough to stay in the cache."""
 MOST_STATES = 1 << 31
+SHARED_FROM = 1 << 16
+"""Fewer rows than this are not worth a thread."""
+
+
+def slots_for(places: int) -> int:
+    """A table is at most three quarters full."""
+    return max(4 * BLOCK, 1 << ((4 * places + 2) // 3 - 1).bit_length())
 
 
 class Workspace:
@@ -72,9 +84,10 @@ class Workspace:
 
 class Store:
     def __init__(
-        self, program: Program, layout: Layout, needs: Needs, limit: int, other_bytes: Callable[[], int]
+        self, program: Program, layout: Layout, needs: Needs, options: Options, other_bytes: Callable[[], int]
     ) -> None:
-        self.program, self.needs, self.limit, self.other_bytes = program, needs, limit, other_bytes
+        self.program, self.needs, self.other_bytes = program, needs, other_bytes
+        self.limit, self.workers = options.memory_limit, options.workers
         self.layout = self.new_layout = layout
         """That of the rows, and that of the candidates. They differ until the rows are rebuilt."""
         self.size, self.places, self.room, self.capacity = 0, 3 * BATCH, 1 << 20, 2 * BATCH
@@ -87,8 +100,13 @@ class Store:
             self.workspaces.append(Workspace(self))
         return self.workspaces[worker]
 
-    def on_table(self, step: str, registers: Registers) -> int:
-        return self.program.library.call(f"{step}{8 * self.slots.itemsize}", registers)
+    def on_table(self, step: str, registers: Registers, slot_bytes: int = 0) -> int:
+        shape = [words * (words <= 2) for words in (self.layout.key_words, self.layout.row_words)]
+        return table_step(step, slot_bytes or self.slots.itemsize, *shape).call(step, registers)
+
+    def sift(self, workspace: Workspace, edges_from: int) -> int:
+        workspace.registers.counted_from = min(edges_from, MOST_STATES)
+        return self.on_table("sift", workspace.registers)
 
     def slot_bytes(self) -> int:
         return 8 if self.new_layout.key_words == 1 and not self.needs.edges else 4
@@ -97,7 +115,7 @@ class Store:
         """What a full table of this many states takes."""
         return (
             places * (8 * self.new_layout.row_words + 4 * self.needs.parents)
-            + places * 4 // 3 * self.slot_bytes()
+            + slots_for(places) * self.slot_bytes()
         )
 
     def memory(self) -> int:
@@ -132,20 +150,43 @@ class Store:
         while (rows := (yield from self.moved_rows())) is None:
             pass
         parents = np.empty(1 + places * self.needs.parents, np.uint32)
-        parents[: self.size * self.needs.parents] = self.parents[: self.size * self.needs.parents]
-        self.rows, self.parents, self.layout, self.workspaces = rows, parents, self.new_layout, []
-        self.slots = aligned_zeros(places * 4 // 3, np.int64 if self.slot_bytes() == 8 else np.uint32)
+        yield from self.copy(parents, self.parents[: self.size * self.needs.parents])
+        self.rows, self.parents, self.layout = rows, parents, self.new_layout
+        self.slots = aligned_zeros(slots_for(places), np.int64 if self.slot_bytes() == 8 else np.uint32)
+        self.workspaces = []
         yield from self.index(self.size)
+
+    def shared(self, count: int, work: Callable[[range, int, int], object]) -> Work[None]:
+        """Do `work(some rows, worker, workers)` for so many rows, a moment at a time."""
+        workers = self.workers if count >= SHARED_FROM else 1
+        self.workspace(workers - 1)
+        for first in range(0, count, step := 32 * BATCH * workers):
+            in_phases(workers, partial(work, range(first, min(first + step, count)), workers=workers))  # type: ignore[call-arg]
+            yield
 
     def index(self, count: int) -> Work[None]:
         """Put the first rows in the slots."""
-        registers = Registers.from_buffer_copy(self.workspace().registers)
-        registers.parents, registers.has_parents = registers.sources, False
-        for first in range(0, count, BATCH):
-            registers.size, registers.count = first, min(BATCH, count - first)
-            registers.candidates = address(self.rows[first:])
-            self.on_table("insert", registers)
-            yield
+        return self.shared(count, self.index_share)
+
+    def index_share(self, numbers: range, worker: int, workers: int) -> None:
+        firsts = np.arange(numbers.start, numbers.stop, BATCH)
+        pieces = np.column_stack([firsts, np.minimum(BATCH, numbers.stop - firsts), firsts])
+        self.on_table("claim", self.owner(worker, workers, self.slots, pieces))
+
+    def owner(self, worker: int, workers: int, slots: NDArray[Any], pieces: NDArray[np.int64]) -> Registers:
+        """For `claim`, in a worker's share of these slots."""
+        registers, blocks = Registers.from_buffer_copy(self.workspace(worker).registers), len(slots) // BLOCK
+        registers.slots, registers.mask = address(slots), len(slots) - 1
+        registers.pieces, registers.piece_count = address(pieces), len(pieces)
+        registers.own_from, registers.own_to = (blocks * w // workers * BLOCK for w in (worker, worker + 1))
+        return registers
+
+    def copy(self, target: NDArray[Any], source: NDArray[Any]) -> Work[None]:
+        def copy_share(some: range, worker: int, workers: int) -> None:
+            share = slice(*(some.start + len(some) * w // workers for w in (worker, worker + 1)))
+            target[share] = source[share]
+
+        return self.shared(len(source), copy_share)
 
     def moved_rows(self) -> Work[Any]:
         """None if the new layout had to change on the way."""
@@ -153,21 +194,17 @@ class Store:
             raise out_of_memory(needed, self.limit)
         old, new, moved = self.layout, self.new_layout, 0
         rows = np.empty((self.places + 2, new.row_words), np.int64)
+        if new is old:
+            yield from self.copy(rows, self.rows[: self.size])
+            return rows
+        mode = COPY if (old.state, old.key) == (new.state, new.key) else MIGRATE
         while moved < self.size:
-            end = min(moved + 16 * BATCH, self.size)
-            if new is old:
-                rows[moved:end] = self.rows[moved:end]
-            else:
-                workspace = self.workspace()
-                status = workspace.search(
-                    COPY if (old.state, old.key) == (new.state, new.key) else MIGRATE, range(moved, end)
-                )
-                end = workspace.registers.number
-                rows[moved:end] = workspace.candidates[: end - moved]
-                if status != PAUSED and not self.make_room(status, workspace.registers):
-                    raise self.program.failure(self.program.doubt(status))
-                if self.new_layout is not new:
-                    return None
-            moved = end
+            workspace = self.workspace()
+            status, end = workspace.search(mode, range(moved, self.size)), workspace.registers.number
+            rows[moved:end], moved = workspace.candidates[: end - moved], end
+            if status != PAUSED and not self.make_room(status, workspace.registers):
+                raise self.program.failure(self.program.doubt(status))
+            if self.new_layout is not new:
+                return None
             yield
         return rows

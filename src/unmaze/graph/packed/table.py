@@ -5,28 +5,34 @@
     slots of `Keys`       │ a key of one word, which is never 0 │      one cache miss for a look-up
     slots of `Numbers`    │ spare bits of the hash │ row number + 1 │  two, but for any key, in 32 bits
 
-Whether a candidate is new cannot be guessed, so no branch here depends on it.
+Whether a candidate is new cannot be guessed, so no branch here depends on it. A probe wraps round within
+a *block* of slots, so threads that own different blocks can write at once.
 """
 
-import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
+from ...compiler.jit import Library
 from ...compiler.kinds.integers import MIXER
-from ...compiler.machine import Code, Dead, Module, Word
+from ...compiler.machine import Code, Dead, Module, Operand, Word
+from .expander import Registers
 
 AHEAD = 24
 """How many candidates ahead memory is fetched, so that the cache misses overlap."""
 CACHED_SLOTS = 1 << 16
+BLOCK = 1 << 12
 
 
 class Table(ABC):
     slot_bits: int
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, key_words: int, row_words: int) -> None:
         self.code, self.lanes = code, 512 // self.slot_bits
         self.given = {name: code.register(name).load() for name, *_ in code.registers._fields_}
+        known = {"key_words": key_words, "row_words": row_words}
+        self.given |= {name: code.word(words) for name, words in known.items() if words}
 
     @abstractmethod
     def probe(self, candidate: Word) -> tuple[Word, Word, Word]:
@@ -56,20 +62,57 @@ class Table(ABC):
             size.value += entry.equals(0).resized(64)
         self.code.finish(size.value)
 
-    @contextmanager
-    def candidates(self) -> Iterator[Word]:
-        code = self.code
+    def claim(self) -> None:
+        """Put in the slots those of the `rows` that belong to blocks from `own_from` up to `own_to`.
+
+        The rows come in `pieces` of │ first │ count │ new │. A row that equals an earlier one is left out.
+        Its byte in `flags` says which, and each piece's `new` counts the others.
+        """
+        code, given = self.code, self.given
+        with code.counting(given["piece_count"]) as at:
+            piece, own, new = given["pieces"] + at * 24, code.cell(0), code.cell(0)
+            with code.counting(piece.load() + (piece + 8).load(), piece.load()) as number:
+                self.copy_row(self.row("candidates", own.value), self.row("rows", number))
+                self.item("sources", own.value).store(number.resized(32))
+                place = (self.hash(self.row("rows", number)) & given["mask"]) - given["own_from"]
+                own.value += place.below(given["own_to"] - given["own_from"]).resized(64)
+            with self.candidates(own.value) as candidate:
+                number = self.item("sources", candidate).load(32).resized(64)
+                slot, entry, _ = self.probe(candidate)
+                self.fill(candidate, slot, entry, number)
+                new.value += entry.equals(0).resized(64)
+                with code.when(given["flags"].differs(0)):
+                    self.item("flags", number, 1).store(entry.equals(0).resized(8))
+            (piece + 16).store(new.value)
+        code.finish(0)
+
+    def place(self) -> None:
+        """Make the candidates that have `flags` the rows from `size` on. It writes no other row."""
+        code, kept = self.code, self.code.cell(0)
         with code.counting(self.given["count"]) as candidate:
-            mixed = code.cell(0)
-            with code.counting(self.given["key_words"]) as at:
-                product = (mixed.value ^ (self.row("candidates", candidate) + at * 8).load()).resized(128) * (
-                    MIXER % 2**64
-                )
-                mixed.value = (product ^ product >> 64).resized(64) * MIXER
-            self.item("hashes", candidate, 8).store(mixed.value.shift_unsigned(32) | mixed.value << 32)
+            self.item("hashes", kept.value, 8).store(candidate)
+            kept.value += self.item("flags", candidate, 1).load(8).resized(64)
+        with code.counting(kept.value) as at:
+            number, candidate = self.given["size"] + at, self.item("hashes", at, 8).load()
+            self.copy_row(self.row("rows", number), self.row("candidates", candidate))
+            with code.when(self.given["has_parents"].differs(0)):
+                self.item("parents", number).store(self.item("sources", candidate).load(32))
+        code.finish(0)
+
+    def hash(self, row: Word) -> Word:
+        mixed = self.code.cell(0)
+        with self.code.counting(self.given["key_words"]) as at:
+            product = (mixed.value ^ (row + at * 8).load()).resized(128) * (MIXER % 2**64)
+            mixed.value = (product ^ product >> 64).resized(64) * MIXER
+        return mixed.value.shift_unsigned(32) | mixed.value << 32
+
+    @contextmanager
+    def candidates(self, count: Word | None = None) -> Iterator[Word]:
+        code, count = self.code, self.given["count"] if count is None else count
+        with code.counting(count) as candidate:
+            self.item("hashes", candidate, 8).store(self.hash(self.row("candidates", candidate)))
             with code.when(candidate < 2 * AHEAD):
                 code.prefetch(self.slot(self.home(candidate)))
-        count = self.given["count"]
         fetched = (self.given["mask"] < CACHED_SLOTS).choose(0, count)
         with code.counting(fetched.at_most(AHEAD)) as candidate:
             self.prefetch_row(candidate)
@@ -99,8 +142,14 @@ class Table(ABC):
 
     def copy(self, candidate: Word, row: Word, source: Word) -> None:
         source.store(self.item("sources", candidate).load(32))
+        self.copy_row(row, self.row("candidates", candidate))
+
+    def copy_row(self, target: Word, row: Word) -> None:
         with self.code.counting(self.given["row_words"]) as at:
-            (row + at * 8).store((self.row("candidates", candidate) + at * 8).load())
+            (target + at * 8).store((row + at * 8).load())
+
+    def further(self, position: Word, slots: Operand) -> Word:
+        return position & -BLOCK | position + slots & BLOCK - 1
 
     def scan(self, bucket: Word, wanted: Word, compared: Word) -> Word:
         """The first lane of a bucket that is empty, or whose `compared` bits are `wanted`; else `lanes`."""
@@ -126,15 +175,11 @@ class Table(ABC):
 class Keys(Table):
     slot_bits = 64
 
-    def __init__(self, code: Code, has_key: bool) -> None:
-        super().__init__(code)
-        self.given |= {"key_words": code.word(1)} | ({} if has_key else {"row_words": code.word(1)})
-
     def probe(self, candidate: Word) -> tuple[Word, Word, Word]:
         position, key = self.code.cell(self.home(candidate)), self.row("candidates", candidate).load()
         with self.code.loop() as ended:
             lane = self.scan(position.value, key, self.code.word(-1))
-            position.value += lane
+            position.value = self.further(position.value, lane)
             self.code.jump_if(lane < self.lanes, ended)
         entry = self.slot(position.value).load()
         return self.slot(position.value), entry, entry.equals(0)
@@ -152,22 +197,12 @@ class Numbers(Table):
         return self.hash_of(candidate).shift_unsigned(32) & ~self.given["mask"]
 
     def first_stop(self, candidate: Word) -> Word:
-        return self.home(candidate) + self.scan(
-            self.home(candidate), self.tag(candidate), ~self.given["mask"]
-        )
+        home = self.home(candidate)
+        return self.further(home, self.scan(home, self.tag(candidate), ~self.given["mask"]))
 
     def prefetch_row(self, candidate: Word) -> None:
         likely = self.slot(self.first_stop(candidate)).load(32).resized(64) & self.given["mask"]
         self.code.prefetch(self.row("rows", (likely - 1).at_least(0)))
-
-    def insert(self) -> None:
-        """Most rows are one word, and code for just those has no inner loops."""
-        given = self.given
-        with self.code.when(given["row_words"].equals(1)):
-            self.given = given | dict.fromkeys(["key_words", "row_words"], self.code.word(1))
-            super().insert()
-        self.given = given
-        super().insert()
 
     def probe(self, candidate: Word) -> tuple[Word, Word, Word]:
         code, mask = self.code, self.given["mask"]
@@ -181,13 +216,14 @@ class Numbers(Table):
             with code.counting(self.given["key_words"]) as at:
                 difference.value |= (ours + at * 8).load() ^ (theirs + at * 8).load()
             code.jump_if((difference.value * entry.differs(0).resized(64)).equals(0), ended)
-            position.value += 1
+            position.value = self.further(position.value, 1)
         return self.slot(position.value), entry, ~number.below(self.given["counted_from"])
 
     def find(self) -> None:
-        """Return the number of the first candidate, or -1."""
+        """Leave each candidate's number in `hashes`, or -1. It only reads the table."""
         with self.candidates() as candidate:
-            self.code.finish((self.probe(candidate)[1] & self.given["mask"]) - 1)
+            self.item("hashes", candidate, 8).store((self.probe(candidate)[1] & self.given["mask"]) - 1)
+        self.code.finish(0)
 
     def fill(self, candidate: Word, slot: Word, entry: Word, number: Word) -> None:
         entry = entry.equals(0).choose(self.tag(candidate) | number + 1, entry)
@@ -195,16 +231,19 @@ class Numbers(Table):
         self.item("hashes", candidate, 8).store((entry & self.given["mask"]) - 1)
 
 
-def write_table(
-    module: Module, registers: type[ctypes.Structure], has_key: bool, needs_numbers: bool
-) -> None:
-    """The functions `sift32` and `insert32` on `Numbers`; and either `find32`, or the same two on `Keys`."""
-    for step in Table.sift, Table.insert:
-        with suppress(Dead):
-            step(Numbers(Code(module, f"{step.__name__}32", registers)))
-        if not needs_numbers:
-            with suppress(Dead):
-                step(Keys(Code(module, f"{step.__name__}64", registers), has_key))
-    if needs_numbers:
-        with suppress(Dead):
-            Numbers(Code(module, "find32", registers)).find()
+@cache
+def table_step(name: str, slot_bytes: int, key_words: int, row_words: int) -> Library:
+    """A step as a function of its own, for rows of one shape; or of any, where that is 0."""
+    code = Code(module := Module(), name, Registers)
+    with suppress(Dead):
+        getattr((Keys if slot_bytes == 8 else Numbers)(code, key_words, row_words), name)()
+    return Library(module)
+
+
+def write_insert(module: Module) -> None:
+    """For compiled code to call. Most rows are one word, and code for just those has no inner loops."""
+    code = Code(module, "insert", Registers)
+    with suppress(Dead):
+        with code.when(code.register("row_words").load().equals(1)):
+            Numbers(code, 1, 1).insert()
+        Numbers(code, 0, 0).insert()
