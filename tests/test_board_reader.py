@@ -57,6 +57,17 @@ def read(board):
         ],
         *[json.dumps(ROWS), json.dumps(ROWS, indent=2), str(np.array(ROWS)), ROWS, np.array(ROWS)],
         *["8 6 7; 2 5 4; 3 0 1", "8,6,7;2,5,4;3,,1;", "[8 6 7; 2 5 4; 3 0 1]", "8 6 7;\n2 5 4;\n3 0 1;"],
+        *[
+            "8 6 7/2 5 4/3 x 1",
+            "8 6 7/2 5 4/3 -1 1",
+            "7 5 6/1 4 3/2 -1 0",
+            "8672543x1",
+            "{8,6,7,2,5,4,3,0,1}",
+        ],
+        *[str(np.array(ROWS, float)), "8.0,6.0,7.0\n2.0,5.0,4.0\n3.0,,1.0", "8e+00 6 7/2 5 4/3 0.0e+00 1"],
+        *["3 3\n8 6 7\n2 5 4\n3 0 1", "8\n-1\n8 6 7\n2 5 4\n3 0 1", ",0,1,2\n0,8,6,7\n1,2,5,4\n2,3,0,1"],
+        *["Hard\nMade by hand\n// 31\n867\n254\n301", "+-----+\n|8|6|7|\n|2|5|4|\n|3| |1|\n+-----+"],
+        "867 # 1/3\n254\n301",
         (8, 6, 7, 2, 5, 4, 3, 0, 1),
     ],
     ids=ascii,
@@ -97,8 +108,8 @@ def test_forms_that_look_alike(board, rows):
         ("1 2 3/4 9 0", "tile 9 at row 2, column 2 does not belong on a 2x3 board, and tile 5 is missing"),
         ("1 2/3 4", r"the blank \(0\) is missing"),
         ("1 2 3/4 5/6 7 0", "row 2 has 2 cells, but row 1 has 3"),
-        ("1 2/3 x", "'x' in row 2"),
-        ("1 2/3 \x1b[2J", "brackets"),
+        ("1 2/3 y", "'y' in row 2"),
+        ("1 2/3 \x1b[2J", r"x1b\[2J' in row 2"),
         ("1 2/-3 0", "'-3' in row 2"),
         ([[1, 2.0], [3, 0]], "2.0 in row 1"),
         ("six 7 8\n1 2 3\n4 5 0", "'six' in row 1"),
@@ -115,6 +126,11 @@ def test_forms_that_look_alike(board, rows):
 def test_faults_are_named(board, message):
     with pytest.raises(InputError, match=message):
         Sliding(board)
+
+
+def test_a_header_may_say_where_the_blank_ends():
+    board = "3 0\n1 0 2\n3 4 5\n6 7 8"
+    assert (Sliding(board).solve().length, Sliding(board, goal="last").solve().length) == (1, 21)
 
 
 @given(st.integers(1, 5), st.integers(1, 5), st.sampled_from([" ", ",", "; ", "\t"]), st.randoms())

@@ -75,10 +75,41 @@ def read(tmp_path, text):
         "letting blocks=[[1,1],[4,4]] letting n be 4",
         "x Q . .\n. . . .\n. . . .\n. . . x\n",
         "# my board\n\n#Q..\r\n....\r\n....\r\n...#",
+        "n = 4\nblocks = [[1,1],[4,4]]\ninit = [[0,1]]",
+        "n = 4\nnumdiags = 2\ndiags = [[0, 1], [6, 1]]\ninit = [[0,1]]",
+        '{"n": 4, "blocks": [[0, 0], [3, 3]], "placed": [[0, 1]]}',
+        '{"name": "mine", "board": ["xQ..", "....", "....", "...x"]}',
+        'My board,,,\n4,,,\n"x","1","0","0"\n0,0,0,0\n,,,\n0,0,0,0\n0,0,0,x\n,,,',
+        "x,1.0,0.0,0.0\n0.0,0.0,0.0,0.0\n0.0,0.0,0.0,0.0\n0.0,0.0,0.0,x",
+        "x;Q;;\n;;;\n;;;\n;;;x",
+        "[['x', 'Q', '.', '.'], ['.', '.', '.', '.'], ['.', '.', '.', '.'], ['.', '.', '.', 'x']]",
     ],
 )
 def test_every_form_gives_the_same_problem(tmp_path, text):
     assert read(tmp_path, text) == (4, ((0, 1),), ((0, 0), (3, 3)))
+
+
+@pytest.mark.parametrize("flags", ["--json", "--stats", "--format columns --stats"])
+def test_a_solution_reads_back_with_what_is_printed_beside_it(run, tmp_path, flags):
+    text = run("queens", "solve", 4, *flags.split()).out
+    assert read(tmp_path, text) == (4, ((0, 1), (1, 3), (2, 0), (3, 2)), ())
+
+
+def test_excluded_diagonals(tmp_path):
+    squares = [(row, col) for row in range(5) for col in range(5)]
+    for at in range(9):
+        assert read(tmp_path, f"n = 5\ndiags = [[{at}, 1]]")[2] == tuple(s for s in squares if sum(s) == at)
+        falling = tuple((row, col) for row, col in squares if row - col == at - 4)
+        assert read(tmp_path, f"n = 5\ndiags = [[{at}, 0]]")[2] == falling
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [("XQXX\nXXXX\nXXXX\nXXXX", "no square is open"), (".X..\n...X\nX...\n..X.", "write Q for a queen")],
+)
+def test_an_x_that_may_mean_something_else_gets_a_note(run, tmp_path, text, note):
+    (file := tmp_path / "board").write_text(text)
+    assert note in run("queens", "count", "--file", file).err
 
 
 @pytest.mark.parametrize("style", ["board", "binary", "columns"])
@@ -98,7 +129,13 @@ def test_the_commands_own_output_reads_back(run, tmp_path, style):
         ("letting blocks = []", "must give the size"),
         ("letting n = 4\nletting blocks = [[0,1]]", r"line 2: \[0, 1\] is off the board"),
         ("letting n = 4\nletting blocks = [[1,1],[2", "line 2: blocks must be a list"),
-        ("letting n = 4\n\nletting diags = [[1,0]]", "line 3: expected n, blocks or init"),
+        ("letting n = 4\n\nletting rooks = [[1,0]]", "line 3: expected n, blocks, init or diags"),
+        ("n = 4\nnumdiags = 2\ndiags = [[1,0]]", "line 2: numdiags must be"),
+        ("n = 4\ndiags = [[7,0]]", "diags runs from 0 to 6"),
+        ('{"n": 4, "walls": [[0, 1]]}', "not 'walls'"),
+        ('{"n": 4, "n": 5}', "same key twice"),
+        ('{"solution": [1, 3, 0, 2]}\n{"solution": [2, 0, 3, 1]}', "several boards"),
+        ("5\n. . .\n. . .\n. . .", "gives the size 5"),
     ],
 )
 def test_faults_are_named(tmp_path, text, message):

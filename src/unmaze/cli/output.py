@@ -89,16 +89,16 @@ class Output:
             self.record(FAILED, error=message)
         return FAILED
 
-    def failure(self, error: InputError | Stopped, line: int | None = None) -> int:
+    def failure(self, error: InputError | Stopped, line: int | None = None, name: str | None = None) -> int:
         if isinstance(error.__context__, OSError) and error.__context__.errno in DISK_FAULTS:
             return self.crash(f"failed: {error}")  # a file was not saved, through no fault of the input
-        place = {} if line is None else {"line": line}
+        place = place_of(line, name)
         if traceback := getattr(error, "traceback", None):
             print(printable_lines(traceback.expandtabs(1)), file=sys.stderr)
         elif isinstance(error.__context__, NotCompiled):
             print(f"unmaze: {printable_lines(str(error))}", file=sys.stderr)
         else:
-            self.note(f"line {line}: {error}" if place else str(error))
+            self.note(f"line {line}: {error}" if line else f"{name}: {error}" if name else str(error))
         if isinstance(error, InputError):
             if self.page and line is not None:
                 self.page.add_invalid(error, line)
@@ -108,3 +108,8 @@ class Output:
         if best := error.partial.best:
             partial["best"] = {name: getattr(best, name) for name in ("value", "solution", "path", "labels")}
         return self.record(STOPPED, **place, reason=error.reason, partial=partial)
+
+
+def place_of(line: int | None, name: str | None) -> dict[str, Any]:
+    """What tells a board from the others of its file."""
+    return {key: value for key, value in {"line": line, "name": name}.items() if value}

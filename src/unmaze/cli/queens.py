@@ -10,7 +10,7 @@ from ..errors import InputError, quoted
 from ..files import read_text
 from ..queens import Queens
 from ..queens.geometry import Square
-from ..queens.reader import read_instance
+from ..queens.reader import Instance, read_instance
 from ..views import queens as view
 from ..views.terminal import Film
 from . import backtracking
@@ -44,7 +44,8 @@ def with_problem(command: Command) -> Command:
         delay: float | None,
         **rest: Any,
     ) -> int:
-        size, placed, blocked = read_instance(read_text(file)) if file else (8 if n is None else n, [], [])
+        given = read_instance(read_text(file)) if file else Instance(8 if n is None else n, [], [])
+        size, placed, blocked, remark = given
         if n not in (None, size):
             raise InputError(f"N is {n}, but the file's board has {size} rows")
         placed, blocked = (
@@ -52,6 +53,8 @@ def with_problem(command: Command) -> Command:
             blocked + [square("--block", t) for t in block],
         )
         problem, output = Queens(size, placed=placed, blocked=blocked, unique=unique), rest["output"]
+        if remark:
+            output.note(remark)
         if size > view.LARGEST_DRAWN and style in view.MARKS:
             raise InputError(
                 f"a board is drawn with at most {view.LARGEST_DRAWN:,} rows: use --format columns"
@@ -68,7 +71,7 @@ def with_problem(command: Command) -> Command:
 
 board_flags = together(
     click.argument("n", type=int, required=False),
-    click.option("--file", metavar="INSTANCE", help="A CSPLib .param file, or a board drawn in text."),
+    click.option("--file", metavar="INSTANCE", help="A CSPLib .param file, JSON, or a board drawn in text."),
     click.option("--at", multiple=True, metavar="R,C", help="Put a queen on this square, counted from 0."),
     click.option("--block", multiple=True, metavar="R,C", help="Keep queens off this square."),
     click.option("--unique", is_flag=True, help="Take rotations and reflections of a solution as one."),

@@ -7,21 +7,24 @@ from itertools import chain, islice, pairwise
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from .. import verbs
-from ..errors import InputError, Stopped, plural
+from ..errors import InputError, Stopped, plural, printable
 from ..files import read_text
 from ..results import Event
 from ..sliding import Sliding
+from ..sliding.lists import Entry, read_boards
 from ..sliding.model import goal_tiles
-from ..sliding.reader import Board, in_rows, read_boards, read_shape
+from ..sliding.reader import Board, in_rows, read_board, read_shape
 from ..sliding.routes import LONGEST_SHOWN, Slides
 from ..sliding.solver import METHODS
 from ..views import sliding as view
 from ..views.terminal import Film
 from ..views.text import layer_table
 from .flags import for_trace, json_flag, searching, tracing, with_goal, with_page
-from .output import DONE, NONE, Output
+from .output import DONE, NONE, Output, place_of
+from .slide_hints import goal_reached, hints
 from .slide_tables import tables
 
 
@@ -31,19 +34,18 @@ def slide() -> None:
 
 
 def puzzle(board: Board, goal: str) -> Sliding:
-    shape, tiles = board
-    return Sliding(in_rows(list(tiles), shape.cols), goal=goal)
+    """The flag's goal wins over the file's."""
+    is_default = click.get_current_context().get_parameter_source("goal") is ParameterSource.DEFAULT
+    return Sliding(in_rows([*board.tiles], board.shape.cols), goal=(is_default and board.goal) or goal)
 
 
-def given_boards(
-    board: str | None, file: str | None, each_line: bool
-) -> Iterable[tuple[int | None, Board | InputError]]:
+def given_boards(board: str | None, file: str | None, each_line: bool) -> Iterable[Entry]:
     if (board is None) == (file is None):
         raise InputError('give a board, such as "1 2 3/4 0 5", or --file, and not both')
     text = board if board not in (None, "-") else read_text(file or "-")
     boards = read_boards(text or "", each_line)
     head = [*islice(boards, 2)]
-    return [(None, head[0][1])] if text is board and len(head) == 1 else chain(head, boards)
+    return [head[0]._replace(line=None)] if text is board and len(head) == 1 else chain(head, boards)
 
 
 @slide.command()
@@ -73,8 +75,8 @@ def solve(
         raise InputError(f"--trace shows breadth-first search, and cannot show --method {method}")
     if step and sys.stdin.isatty():
         output.note("press Enter for each move")
-    statuses: list[int] = []
-    for line, read in given_boards(board, file, each_line):
+    statuses, remarks = list[int](), set[str]()
+    for read, line, name in given_boards(board, file, each_line):
         try:
             if isinstance(read, InputError):
                 raise read
@@ -88,12 +90,18 @@ def solve(
                     show_trace(problem, Film(delay), output, options)
                 result = problem.solve(method, **options)
         except (InputError, Stopped) as error:
-            statuses.append(output.failure(error, line))
+            statuses.append(output.failure(error, line, name))
             continue
         if statuses:
             output.text("")
-        show_solution(problem, result, Film(delay, waits=step), output)
-        place = {} if line is None else {"line": line}
+        show_solution(
+            problem, result, Film(delay, waits=step), output, f"{printable(name)}: " if name else ""
+        )
+        place = place_of(line, name)
+        for remark in filter(None, [read.remark, *(hints(read.shape, read.tiles) if result.reason else ())]):
+            if remark not in remarks:
+                remarks.add(remark)
+                output.note(remark if line is None else f"line {line}: {remark}")
         statuses.append(
             output.result(NONE if result.reason else DONE, result, ["path"], with_search, **place)
         )
@@ -111,15 +119,15 @@ def show_trace(problem: Sliding, film: Film, output: Output, options: dict[str, 
             output.event(event, film, view.step(problem, event, waiting, output.colour))
 
 
-def show_solution(problem: Sliding, result: Slides, film: Film, output: Output) -> None:
+def show_solution(problem: Sliding, result: Slides, film: Film, output: Output, name: str) -> None:
     if result.path is None or result.moves is None:
-        output.text(view.headline(result))
+        output.text(name + view.headline(result))
         if result.layers:
             output.text(
                 f"breadth-first search saw all {result.nodes:,} nodes, and the goal is not one of them"
             )
         return
-    output.text(f"{view.headline(result)}: {result.moves}".removesuffix(": "))
+    output.text(f"{name}{view.headline(result)}: {result.moves}".removesuffix(": "))
     if output.as_json or (len(result.moves) > LONGEST_SHOWN and not film.waits and not film.is_animated):
         return
     film.show(f"\nstart\n{view.board(problem, problem.start, output.colour)}")
@@ -137,7 +145,7 @@ def show_solution(problem: Sliding, result: Slides, film: Film, output: Output) 
 def explore(size: str, goal: str, output: Output, options: dict[str, Any]) -> int:
     """Count the boards at each distance from the goal."""
     shape = read_shape(size)
-    problem = puzzle((shape, goal_tiles(shape, goal)), goal)
+    problem = puzzle(Board(shape, goal_tiles(shape, goal)), goal)
     try:
         with output.watching(problem, "explore", options):
             result = verbs.explore(problem, **options)
@@ -180,7 +188,10 @@ def check(board: str, moves: str, goal: str, as_json: bool) -> int:
     if board == moves == "-":
         raise InputError("the board and the moves cannot both come from standard input")
     board, moves = (read_text(text) if text == "-" else text for text in (board, moves))
-    verdict, output = Sliding(board, goal=goal).check(moves), Output(as_json)
+    read, output = read_board(board), Output(as_json)
+    verdict = puzzle(read, goal).check(moves)
+    for remark in filter(None, [read.remark, None if verdict else goal_reached(read, moves)]):
+        output.note(remark)
     output.text(
         f"solved, in {plural(verdict.length, 'move')}" if verdict else f"not solved: {verdict.reason}"
     )

@@ -27,14 +27,14 @@ class Sliding(Puzzle):
 
     A board is text, such as `"1 2 3/4 0 5"`, or a list of rows; 0 is the blank. `goal` is `"last"` or
     `"first"`, for tiles in order and the blank at that end; `"spiral"`, for tiles clockwise from the top
-    left to the blank; or a board. A state is a flat tuple.
+    left to the blank; or a board. It is `"last"` unless the text gives one. A state is a flat tuple.
     """
 
     _has_cycles = True
 
-    def __init__(self, board: BoardLike, *, goal: BoardLike = "last") -> None:
-        self._shape, start = read_board(board)
-        self._target = target = goal_tiles(self._shape, goal)
+    def __init__(self, board: BoardLike, *, goal: BoardLike | None = None) -> None:
+        self._shape, start, own_goal, _ = read_board(board)
+        self._target = target = goal_tiles(self._shape, (own_goal or "last") if goal is None else goal)
         self.rows, self.cols = self._shape.rows, self._shape.cols
         super().__init__(start, self._shape.neighbours, lambda tiles: tiles == target)
 
@@ -111,7 +111,7 @@ def goal_tiles(shape: Shape, goal: BoardLike) -> Tiles:
             return tuple(last[step] for step in places(shape.spiral()))
         return last if goal == "last" else tuple(range(shape.cells))
     try:
-        goal_shape, tiles = read_board(goal)
+        goal_shape, tiles, *_ = read_board(goal)
     except InputError as error:
         raise InputError(f"in the goal, {error}") from None
     if goal_shape != shape:

@@ -1,0 +1,145 @@
+"""A grid of cells, as people type it and programs save it. Each puzzle says what a cell means.
+
+    text = [title...] row...    a row is a line, or a list in brackets; or it ends at ";" or "|",
+                                if something else parts its cells
+    row  = cell...              apart by commas, semicolons, bars, tabs or spaces, and perhaps in quotes
+
+Every step is lazy or bounded, so that a huge file is refused before it is taken apart.
+"""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+from .errors import InputError
+
+Line: TypeAlias = tuple[int, str]
+Rows: TypeAlias = list[list[str]]
+
+MAX_TITLES, LONGEST_TITLE = 20, 1_000_000
+NOISE = r"(?://|%|```|sep=).*|[-|: ]*+[+=\u2500][-+=|: \u2500-\u257f]*+|[\u250c-\u253c][\u2500-\u257f ]*+"
+"""Other programs' comments, a code fence, Excel's note of its separator, and the rules of a drawn table."""
+NO_CELLS = r'[,;"\ufeff]*+(?:[^\S\n]++[,;"\ufeff]*+)*+(?:[#\uff03\ufe5f].*)?'
+"""An empty row, or a comment."""
+NAME = re.compile(r"id|no\.?|nr|#|num(ber)?|name|label|index|instance|case|option|row|\w+[ _](id|no)|")
+"""What a header calls the column that names its rows."""
+IN_BRACKETS = re.compile(r"[\s,;]*[\[(]")
+LIST = re.compile(r"[\[(]([^\[\]()]*)[\])]")
+
+
+def content_lines(text: str, ignored: str = NO_CELLS) -> Iterator[Line]:
+    """The numbered lines that are neither noise nor match `ignored`."""
+    for line_break in ("\r\n", *"\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"):  # those of `str.splitlines`
+        text = text.replace(line_break, "\n")
+    skip, number, at = re.compile(rf"(?:\s*\n|[^\S\n]*+(?:{ignored}|{NOISE})(?:\n|\Z)){{0,1000}}"), 1, 0
+    while at < len(text):
+        if (end := skip.match(text, at).end()) == at:  # type: ignore[union-attr]
+            end = text.find("\n", at) + 1 or len(text)
+            yield number, text[at : end - (text[end - 1] == "\n")]
+        number, at = number + text.count("\n", at, end), end
+
+
+def is_title(line: str) -> bool:
+    """A title is mostly words, which no row is after a slip or two of the fingers."""
+    if len(line) > LONGEST_TITLE:
+        return False
+    tokens = [token for token in re.split(r"[\s,;]+", line) if re.search(r"[^\W_]", token)]
+    words = sum(bool(re.search(r"[^\W\d_]{2}|^\"?[^\W\d_xXqQ]\w", token)) for token in tokens)
+    return bool(tokens) and (not re.search(r"\d", line) or 2 * words >= len(tokens))
+
+
+def split_titles(
+    lines: Iterator[Line], test: Callable[[str], bool] = is_title
+) -> tuple[list[Line], Iterator[Line]]:
+    """The titles, and the lines after them. The last line is never a title."""
+    head = [*islice(lines, MAX_TITLES + 1)]
+    first = next((at for at, (_, line) in enumerate(head) if not test(line)), len(head) - 1)
+    return head[:first], chain(head[first:], lines)
+
+
+def rows(text: str) -> Rows:
+    lines = text.split("\n")
+    if IN_BRACKETS.match(text):
+        if not re.fullmatch(r"r+|\[r+\]|\(r+\)", re.sub(r"[\s,;]", "", LIST.sub("r", text))):
+            raise InputError("the brackets do not make one list of rows")
+        lines = [" ".join(row.split()).removesuffix(",") for row in LIST.findall(text)]
+    return [cells(row) for line in lines for row in at_semicolons(re.sub("[|\u2502]", ";", line))]
+
+
+def at_semicolons(line: str) -> list[str]:
+    parts = [part for part in line.split(";") if part.strip()]
+    is_rows = ";" in line and '"' not in line and any(len(cells(part)) > 1 for part in parts)
+    return parts if is_rows else [line]
+
+
+def cells(row: str, delimiter: str | None = None) -> list[str]:
+    """Unless it is given, the delimiter is the first of `;`, `,`, tab and space that is outside quotes."""
+    delimiter = delimiter or next((mark for mark in ";,\t" if mark in re.sub('"[^"]*"', "", row)), " ")
+    row = " ".join(row.split()) if delimiter == " " else row
+    try:
+        parts = next(csv.reader([row], delimiter=delimiter, skipinitialspace=True)) or [""]
+    except csv.Error as error:
+        raise InputError(f"a cell is too long: {error}") from None
+    return [part.strip() for part in parts]
+
+
+def without_margins(grid: Rows) -> Rows:
+    """Drop the empty columns that a spreadsheet or a trailing comma leaves on either side."""
+    filled = {at for row in grid for at, cell in enumerate(row) if cell} or {0}
+    columns = slice(min(filled), max(filled) + 1)
+    return [row[columns] for row in grid]
+
+
+def without_labels(grid: Rows) -> Rows:
+    """Drop the numbers that a data frame puts above the columns and beside the rows."""
+    if len(grid) > 2 and all(grid) and not grid[0][0]:
+        for labels in grid[0][1:], [row[0] for row in grid[1:]]:
+            if labels != [*map(str, range(len(labels)))]:
+                return grid
+        if len({*map(len, grid)}) == 1:
+            return [row[1:] for row in grid[1:]]
+    return grid
+
+
+def bit(cell: str) -> int | None:
+    number = {"false": 0, "true": 1}.get(cell.lower(), whole(cell))
+    return number if number in (0, 1) else None
+
+
+def whole(cell: str) -> int | None:
+    """The whole number in a cell, also if it is written as 1.0 or 1e+00."""
+    if not re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]{0,30})?([eE][-+]?0*[0-9])?", cell):
+        return None
+    return int(number) if (number := Decimal(cell)) == int(number) else None
+
+
+def json_values(text: str, most: int) -> list[Any]:
+    """The one or more JSON values that make up the text; none if it is not JSON, or has too many parts."""
+    if not re.match(r"\s*[\[{]", text) or sum(map(text.count, ",[{")) > most:
+        return []
+    decoder, values, at = json.JSONDecoder(object_pairs_hook=record), [], 0
+    while start := re.compile(r"\S").search(text, at):
+        try:
+            value, at = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            if re.compile(r"[\s\[]*\{\s*[\"']\w+[\"']\s*:").match(text, start.start()):
+                raise InputError(f"this is not valid JSON: {error}") from None
+            return []
+        values.append(value)
+    return values
+
+
+def record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := {key.strip().lower(): value for key, value in pairs}) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return found
+
+
+def as_text(value: Any) -> str:
+    """A JSON value as a grid's text. Strings in a list are its rows, unless they are as short as cells."""
+    is_rows = isinstance(value, list) and all(isinstance(row, str) and len(row) > 2 for row in value)
+    return value if isinstance(value, str) else "\n".join(value) if value and is_rows else json.dumps(value)

@@ -1,0 +1,222 @@
+"""Files of boards: one board, a board to a line, a table with a board in each row, or JSON records."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, product, takewhile
+from math import isqrt
+from typing import Any, NamedTuple
+
+from .. import grid
+from ..errors import InputError, quoted
+from .reader import MAX_LINES, ONE_A_LINE, Board, bare, content_lines, is_title, parse, read_board
+
+DELIMITERS = "\t", ";", "|", ",", ":", "  ", " "
+SAMPLED_ROWS, TRIED_ROWS, LONGEST_ROW, MOST_COLUMNS, MOST_NUMBERS = 30, 4, 10_000, 50, 8
+MAX_JSON_PARTS = 5_000_000
+NUMERIC = re.compile(r"[-\d\s.,/_]*|[xXbB*],?")
+START = re.compile(r"(board|start|initial|state|tiles|puzzle|grid|scramble)([ _-]?(state|board))?")
+GOAL = re.compile(r"(goal|target|final|end)([ _-]?(state|board))?")
+
+
+class Entry(NamedTuple):
+    """A board, or what is wrong with it; its line, if it has one to itself; and its number or name."""
+
+    board: Board | InputError
+    line: int | None = None
+    name: str | None = None
+
+
+def read_boards(text: str, each_line: bool) -> Iterator[Entry]:
+    if records := json_records(text):
+        for number, record in enumerate(records, 1):
+            name = name_in(record) or str(number)
+            yield Entry(attempt(from_record, record), None, name if len(records) > 1 else None)
+        return
+    titles, lines = grid.split_titles(content_lines(text), is_title)
+    head = [*islice(lines, MAX_LINES + 1)]
+    if not head or not (each_line or any("/" in bare(line) for _, line in head)):
+        board = attempt(parse, (line for _, line in head))
+        if isinstance(board, Board):
+            yield Entry(board)
+            return
+        is_list = len(head) > 1 and (all(is_board(line) for _, line in head[:2]) or Table.of(titles, head))
+        raise InputError(f"{board}; {ONE_A_LINE}") if is_list and ONE_A_LINE not in str(board) else board
+    if (each_line or len(titles + head) > 1) and (table := Table.of(titles, head)):
+        rows = chain((title for title in titles if table.has_tiles(title[1])), head, lines)
+        yield from (table.entry(number, line) for number, line in rows)
+        return
+    mixed = InputError(f"other lines hold '/' and are a board each, but this one has none; {ONE_A_LINE}")
+    for number, line in chain(head, lines):
+        is_alone = each_line or "/" in bare(line) or is_title(line)
+        yield Entry(attempt(parse, [line]) if is_alone else mixed, number)
+
+
+def attempt(read: Callable[..., Board], *given: Any) -> Board | InputError:
+    try:
+        return read(*given)
+    except InputError as error:
+        return error
+
+
+def is_board(text: str) -> bool:
+    """Among other data, a very small board is likelier to be chance."""
+    board = attempt(read_board, text) if 3 < len(text) <= 10 * LONGEST_ROW else None
+    return isinstance(board, Board) and board.shape.cells >= (4 if re.search(r"[/\[(]", text) else 6)
+
+
+def json_records(text: str) -> list[dict[str, Any]]:
+    """Objects, one after another; or objects or boards in a list, which may be in an object."""
+    values = grid.json_values(text, MAX_JSON_PARTS)
+    if len(values) == 1:
+        outer = values[0] if isinstance(values[0], dict) else {"": values[0]}
+        shared = {key: value for key, value in outer.items() if not grid.NAME.fullmatch(key)}
+        for key, items in outer.items():
+            firsts = items[:2] if isinstance(items, list) and not boards_in(outer) else []
+            if firsts and all(isinstance(item, dict) or is_board(grid.as_text(item)) for item in firsts):
+                shared.pop(key, None)
+                return [shared | (item if isinstance(item, dict) else {"board": item}) for item in items]
+    return values if all(isinstance(value, dict) for value in values) else []
+
+
+def name_in(record: dict[str, Any]) -> str:
+    return next((grid.as_text(value) for key, value in record.items() if grid.NAME.fullmatch(key)), "")
+
+
+def boards_in(record: dict[str, Any]) -> list[str]:
+    """The fields that hold a board and are no goal. Digits run together may well be a count or a time."""
+    texts = {key: grid.as_text(value) for key, value in record.items() if not GOAL.fullmatch(key)}
+    named = {key for key, text in texts.items() if START.fullmatch(key) or re.search(r"[^\d.]", text)}
+    return [key for key in texts if key in named and is_board(texts[key])]
+
+
+def from_record(record: dict[str, Any], *known: str) -> Board:
+    """The one board among the fields, with the size and the goal that others give."""
+    keys = [*{*known, *boards_in(record)}] or [*filter(START.fullmatch, record)][:1]
+    goals = [grid.as_text(value) for key, value in record.items() if GOAL.fullmatch(key) and value]
+    if len(keys) != 1 or len(goals) > 1:
+        fault = "several fields hold a board" if keys else "no field holds a board"
+        raise InputError(f"{fault}: call the start 'board', and any goal 'goal', not {quoted([*record])}")
+    text = grid.as_text(record[keys[0]])
+    board = read_board(text)
+    sides = [record.get("rows", record.get("height")), *map(record.get, ("cols", "columns", "width"))]
+    given = sides if any(sides) and keys != ["rows"] else record.get("shape", record.get("size"))
+    if len(size := re.findall(r"(?<![\d.])\d{1,5}", grid.as_text(given)[:100])) == 2:
+        board = board if "x".join(size) == str(board.shape) else read_board(f"{'x'.join(size)}\n{text}")
+    elif board.shape.is_line and "/" not in text:
+        raise InputError(f"{board.shape.cells} tiles make no square: end the board's rows with '/'")
+    return board._replace(goal=goals[0]) if goals else board
+
+
+def fields_of(line: str, delimiter: str) -> list[str]:
+    """A list in brackets is one field."""
+    line = re.sub(r"#(?!\d).*", "", line[:LONGEST_ROW])  # but "puzzle #1" is a name
+    line = re.sub(
+        r'"[^"]*"|[\[({][-\d\s,._\[\](){}]*[\])}]', lambda part: '"{}"'.format(part[0].strip('"')), line
+    )
+    if delimiter == "  ":
+        line, delimiter = re.sub("  +", "\t", line.strip()), "\t"
+    return grid.cells(line, delimiter)
+
+
+class Table(NamedTuple):
+    """Where the lines of a file have their boards, among other columns.
+
+    7   14 13 15 7 11 12 9 5 6 0 2 1 4 8 10 3   41   57   hard
+        ^ start = 1                             after = 2
+    """
+
+    delimiter: str
+    start: int
+    after: int | None
+    """How many numbers follow a board that is spread over fields; `None` if it is one field."""
+    header: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, titles: list[grid.Line], lines: list[grid.Line]) -> "Table | None":
+        """The layout that finds a board in most of the first lines, unless they are boards as they stand."""
+        sample = [line for _, line in lines[:SAMPLED_ROWS] if len(line) <= LONGEST_ROW]
+        plain = sum(isinstance(attempt(parse, [line]), Board) for line in sample)
+        tried = sample[:: 1 + len(sample) // TRIED_ROWS] if 2 * plain <= len(sample) else []
+        found: dict[Table, list[str]] = {}
+        for delimiter, line in product(DELIMITERS, tried):
+            for table in cls.all_for(line, delimiter) if delimiter in line else ():
+                table = table.under([title for _, title in titles], line)
+                if table not in found and not GOAL.fullmatch("".join(table.header[table.start :][:1])):
+                    found[table] = [*filter(is_board, map(table.board, sample))]
+        best = max(found, key=lambda table: len(found[table]), default=None)
+        if best is None or (most := len(found[best])) <= plain or 2 * most < len(sample):
+            return None
+        for other, boards in found.items():
+            is_rival = other.delimiter == best.delimiter and other.after is not None and len(boards) == most
+            if is_rival and [*map(read_board, boards)] != [*map(read_board, found[best])]:
+                raise InputError("it is not clear which columns hold the board: put it in quotes")
+        return best
+
+    @classmethod
+    def all_for(cls, line: str, delimiter: str) -> Iterator["Table"]:
+        count = len(fields_of(line, delimiter))
+        whole = product(range(min(count, MOST_COLUMNS) * (delimiter != "  " and count > 1)), [None])
+        spread = product(range(min(count, MOST_NUMBERS)), range(min(count, MOST_NUMBERS)))
+        tables = (cls(delimiter, start, after) for start, after in chain(whole, spread))
+        return (table for table in tables if is_board(table.board(line)))
+
+    def under(self, titles: list[str], row: str) -> "Table":
+        """With the header, if a title has a name for each column of this row, or for each tile."""
+        width, extra = len(self.fields(row)), len(fields_of(row, self.delimiter)) - len(self.fields(row))
+        headers = []
+        for title in titles:
+            names = [name.lower() for name in fields_of(title, self.delimiter)]
+            if len(names) == width + extra:
+                del names[self.start : self.start + extra]
+            headers += [tuple(names)] * (len(names) == width and not self.has_tiles(title))
+        # A row of units or of groups may stand beside it.
+        known = re.compile("|".join(words.pattern for words in (grid.NAME, START, GOAL)))
+        return self._replace(
+            header=max(
+                headers,
+                key=lambda names: sum(1 for name in names if name and known.fullmatch(name)),
+                default=(),
+            )
+        )
+
+    def fields(self, line: str) -> list[str]:
+        """Those of the board come as one, which is empty if it may be only a part of a larger board."""
+        fields = fields_of(line, self.delimiter)
+        if self.after is None:
+            return fields
+        run = [*takewhile(NUMERIC.fullmatch, fields[self.start :])]
+        end = self.start + max(1, len(run) - self.after)
+        board = ",".join(field.rstrip(",") for field in fields[self.start : end])
+        others = " ".join(
+            [*filter(NUMERIC.fullmatch, fields[: self.start]), *run[end - self.start :]]
+        ).split()
+        if "/" in board:
+            board, is_part = " ".join(fields[self.start : end]), "/" in "".join(others)
+        else:
+            cells = len(re.split(r"\s*,\s*|\s+", board))
+            goes_on = {str(cells), str(cells + 1)} <= {*run[end - self.start :]} and len(others) > 3
+            is_square = isqrt(cells) ** 2 == cells or len(run) == 1 + self.after
+            is_part = goes_on or not is_square or len(others) > 2 * isqrt(cells) > 2
+        return [*fields[: self.start], "" if is_part else board, *fields[end:]]
+
+    def board(self, line: str) -> str:
+        return "".join(self.fields(line)[self.start : self.start + 1])
+
+    def has_tiles(self, title: str) -> bool:
+        """Whether what looks like a title has numbers where the rows have their boards."""
+        return len(re.findall(r"\d", board := self.board(title))) > 3 and not re.search(
+            r"[^\W\d_xX]|\d[-:]\d", board
+        )
+
+    def entry(self, number: int, line: str) -> Entry:
+        fields, header = self.fields(line), self.header
+        is_ragged = len(fields) != len(header) and any(map(GOAL.fullmatch, header))
+        if len(line) > LONGEST_ROW or not self.board(line) or is_ragged:
+            return Entry(InputError("this line has not the same columns as the others"), number)
+        record = {name: field for at, (name, field) in enumerate(zip(header, fields)) if at != self.start}
+        record |= {
+            f"column {at + 1}": fields[at] for at in range(len(header), len(fields)) if at != self.start
+        }
+        before = [field for field in fields[: self.start] if field]
+        name = name_in(record) or " ".join(before if self.delimiter == " " else before[:1]).rstrip(".:)")
+        return Entry(attempt(from_record, record | {"board": fields[self.start]}, "board"), number, name)
