@@ -2,6 +2,7 @@ import io
 import json
 import os
 import sys
+from functools import partial
 from math import inf
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from unmaze import cli
+from unmaze.compiler import jit, llvm
 from unmaze.runtime import contest
 
 os.environ["UNMAZE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "unmaze")
@@ -22,6 +24,17 @@ settings.load_profile("seeded")
 def patience(monkeypatch):
     """Which engine ends a search is not to hang on the cache, or on how busy the machine is."""
     monkeypatch.setattr(contest, "ALLOWANCE", inf)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--optimize-all", action="store_true", help="let LLVM optimize in every test")
+
+
+@pytest.fixture
+def unoptimized(request, monkeypatch):
+    """For tests of what code means. Optimizing it would be most of their time."""
+    if not request.config.getoption("--optimize-all"):
+        monkeypatch.setattr(jit, "object_code", partial(llvm.machine_code, is_optimized=False))
 
 
 @pytest.fixture

@@ -46,10 +46,12 @@ def assert_compiles(*parts, **key):
     assert answers(problem, "native") == (answers(problem, "python")[0], {("native", None)})
 
 
-@pytest.mark.parametrize("first_seed", range(0, 30, 10))
 @pytest.mark.parametrize("check", [generated.check_function, generated.check_problem])
-def test_random_programs(check, first_seed):
-    assert [check(seed) for seed in range(first_seed, first_seed + 10)].count("compiled") >= 8
+def test_random_programs(check, request):
+    verdicts = [*map(check, range(5))]
+    request.getfixturevalue("unoptimized")
+    verdicts += map(check, range(5, 30))
+    assert verdicts.count("compiled") >= 24
 
 
 @pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.stem)
@@ -73,16 +75,19 @@ class Walker(NamedTuple):
         return self.x + self.y
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_named_tuples_keep_their_class():
     assert_compiles(Walker(0), lambda w: [w.step(1, 0), w.step(0, 1)] * (w.distance < 4), lambda w: w.x == 3)
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_true_is_not_1_in_a_state_but_is_in_a_key():
     assert_compiles(
         (0, 0), lambda s: [(s[0] + 1, True), (s[0] + 1, 1)] if s[0] < 3 else (), lambda s: s[0] == 3
     )
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_none_strings_and_nesting():
     def moves(state):
         last, text, piles = state
@@ -93,6 +98,7 @@ def test_none_strings_and_nesting():
     assert_compiles((None, "", ((1, -2), (3,), (4, 5))), moves, lambda state: not any(state[2]))
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_a_state_with_no_bits():
     assert_compiles((), lambda state: [], lambda state: True)
     assert_compiles(None, lambda state: (), lambda state: False)
@@ -105,14 +111,16 @@ def test_bitboards_use_bit_63():
     assert_compiles(1 << 44, moves, lambda board: board >> 63)
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_numbers_that_outgrow_their_fields_late():
     def moves(state):
         depth, number, items = state
-        return [(depth + 1, number * -37 + k, items + (depth,) * k) for k in range(2) if depth < 17]
+        return [(depth + 1, number * -81 + k, items + (depth,) * k) for k in range(2) if depth < 14]
 
-    assert_compiles((0, 1, ()), moves, lambda state: state[0] == 17 and state[1] % 999 == 0)
+    assert_compiles((0, 1, ()), moves, lambda state: state[0] == 14 and state[1] % 99 == 0)
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_lengths_that_change_late():
     assert_compiles(
         tuple(range(10)), lambda t: [(*t[1:], 20)[: 9 + (t[0] < 5)]] * (t[0] < 9), lambda t: t[0] > 8
@@ -123,6 +131,7 @@ def test_a_state_with_very_many_children():
     assert_compiles(0, lambda n: range(1, 200_000) if n == 0 else [], lambda n: n % 50_000 == 7)
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_keys():
     def moves(tokens):
         for at, place in enumerate(tokens):
@@ -179,10 +188,12 @@ def divides(divisor, n, *, above=0):
     return n > above and n % divisor == 0
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_methods_partials_and_cached_helpers():
     assert_compiles(0, Board(12).moves, functools.partial(divides, 5, above=6))
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_two_lambdas_on_a_line():
     assert_compiles(0, *[lambda n: [n + 1, n + 2] * (n < 9), lambda n: [n + 1, n + 2] * (n == 9)])
 
@@ -194,12 +205,13 @@ def test_globals_are_read_afresh():
         assert unmaze.count(problem, engine="native").count == 2 ** names["N"]
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_big_integers_are_given_back_and_explained():
     def moves(state):
         depth, number = state
-        return [(depth + 1, number * 10**25 + k) for k in range(2) if depth < 16]
+        return [(depth + 1, number * 10**40 + k) for k in range(2) if depth < 12]
 
-    problem = Problem((0, 1), moves, lambda state: state[0] == 16 and state[1] % 7 == 0)
+    problem = Problem((0, 1), moves, lambda state: state[0] == 12 and state[1] % 7 == 0)
     assert answers(problem, "native")[0] == answers(problem, "python")[0]
     for verb in unmaze.count, unmaze.explore:
         assert (

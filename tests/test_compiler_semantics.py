@@ -12,7 +12,10 @@ from typing import NamedTuple
 import enumerated
 import pytest
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::DeprecationWarning"),
+    pytest.mark.usefixtures("unoptimized"),
+]
 
 
 # An attribute that the compiler does not know is taken for a method, and so is true.

@@ -18,6 +18,8 @@ import unmaze
 from unmaze import Move, Problem
 from unmaze.compiler.context import Hopes
 
+pytestmark = pytest.mark.usefixtures("unoptimized")
+
 SWEEP = int(os.environ.get("SWEEP", "1"))
 SAMPLES = 30 * SWEEP
 EDGES = [

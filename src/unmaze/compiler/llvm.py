@@ -28,14 +28,14 @@ def host() -> tuple[str, str]:
     return binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
 
 
-def target_machine() -> Any:
+def target_machine(level: int = 2) -> Any:
     cpu, features = host()
-    return binding.Target.from_default_triple().create_target_machine(cpu, features, opt=2, jit=True)
+    return binding.Target.from_default_triple().create_target_machine(cpu, features, opt=level, jit=True)
 
 
-def machine_code(text: str) -> bytes:
+def machine_code(text: str, is_optimized: bool = True) -> bytes:
     with LLVM_LOCK, ExitStack() as owned:
-        machine = owned.enter_context(target_machine())
+        machine = owned.enter_context(target_machine(2 if is_optimized else 0))
         context = owned.enter_context(binding.create_context())
         parsed = owned.enter_context(binding.parse_assembly(text, context))
         parsed.triple, parsed.data_layout = machine.triple, str(machine.target_data)
@@ -44,7 +44,8 @@ def machine_code(text: str) -> bytes:
             repair.add_register_to_memory_pass()
             run_passes(parsed, machine, repair)
         parsed.verify()
-        run_passes(parsed, machine)
+        if is_optimized:
+            run_passes(parsed, machine)
         return bytes(machine.emit_object(parsed))
 
 
