@@ -5,12 +5,14 @@ import itertools
 from dataclasses import dataclass
 
 import pytest
-from values import check, compare, compiled, functions_of
+from values import check, compare, compiled, functions_of, refusal
 
 import unmaze
 from unmaze import Problem
 from unmaze.compiler.context import Hopes
 from unmaze.errors import NotCompiled
+
+pytestmark = pytest.mark.usefixtures("unoptimized")
 
 ROWS = [*itertools.product(range(4), [(), (3,), (3, 1), (0, 2, 2, 1), (5, 4, 3, 2, 1)])]
 
@@ -209,6 +211,110 @@ RULES = [Rules(1), Rules(2)]
         HEADER + header,
     )
     compare("Car(n, n) == Car(n, len(t)); len({Car(n, x) for x in t})", "n, t", ROWS, HEADER + header)
+
+
+def test_names_that_are_strings():
+    header = """
+import dataclasses
+@dataclass
+class Hero:
+    x: int
+    y: int = 5
+    bag: list = field(default_factory=list)
+    def go_up(self): return self.y - 1
+    def go_down(self): return self.y + 1
+    def stay(self): return self.y
+class Pair(NamedTuple):
+    a: int
+    b: int = 9
+class Settings:
+    def __init__(self, **options):
+        for name, value in options.items():
+            setattr(self, name, value)
+def cloned(hero, **changes):
+    twin = Hero.__new__(Hero)
+    twin.__dict__.update(hero.__dict__)
+    twin.__dict__.update(changes)
+    return twin
+def rebuilt(hero, **changes): return Hero(**{**vars(hero), **changes})
+def bumped(hero, name):
+    setattr(hero, name, getattr(hero, name) + 1)
+    return hero
+def some(a, b=7, *, c=8): return a, b, c
+def listed(**named): return [*named]
+ACTIONS = ["stay", "go_up"]
+"""
+    check(
+        """
+        getattr(Hero(n), "go_" + ("up", "down")[n % 2])(); getattr(Hero(n), ACTIONS[n % 2])();
+        bumped(Hero(n), "xy"[n % 2]); getattr(Pair(n), "ab"[n % 2]); Settings(a=n, b=t).b;
+        cloned(Hero(n), y=t); rebuilt(Hero(n), y=t); Pair(n)._replace(**{"ab"[n % 2]: len(t)});
+        dataclasses.replace(Hero(n), **{"xy"[n % 2]: 0}); some(**dict(zip("abc", t)));
+        some(n, **dict(zip("cb", t))); some(c=n, **dict(zip("abc", t))); Pair(**dict(zip("abx", t)));
+        [getattr(Hero(n), f.name) for f in dataclasses.fields(Hero)]
+        """,
+        "n, t",
+        ROWS,
+        HEADER + header,
+    )
+    unlikely = 'hasattr(Hero(n), "xz"[n % 2]); Hero(**dict(zip("xy", t))); getattr(Hero(n), "x" * n, 0)'
+    compare(unlikely, "n, t", ROWS, HEADER + header)
+    for unordered in "listed(**vars(Hero(n)))", "listed(**dict(zip('ba', t)))":
+        assert "`**`" in refusal(unordered, "n, t", ROWS, HEADER + header)
+
+
+def test_exceptions_with_messages_and_iterators_of_the_users():
+    header = """
+class Full(ValueError): pass
+def tried(n, t):
+    try:
+        if n:
+            raise Full(f"no room for {t[n]}", *t) from None
+    except Full:
+        return "full"
+    except IndexError:
+        return "no message"
+def untold(n):
+    try:
+        raise Full(print)
+    except Full:
+        raise Full(id(n))
+class Countdown:
+    def __init__(self, n): self.n = n
+    def __iter__(self): return self
+    def __next__(self):
+        if not self.n:
+            raise StopIteration
+        self.n -= 1
+        return self.n
+def resumed(n):
+    numbers = Countdown(n + 1)
+    return next(k for k in numbers), numbers.n, [*numbers]
+class Tube:
+    def __init__(self, size, *balls): self.balls = balls
+"""
+    check(
+        """
+        tried(n, t); resumed(n); list(zip(t, Countdown(n))); Tube(*t).balls;
+        bin(-n << 61).count("1"), bin(n > 0).count("1"), bin(n).count("0")
+        """,
+        "n, t",
+        ROWS,
+        header,
+    )
+    compare("caught(Full, lambda: untold(n))", "n, t", ROWS, header)
+
+
+def test_moves_may_have_a_bare_except():
+    def moves(n):
+        for k in range(3):
+            try:
+                yield 90 // k + n // 2
+            except:  # noqa: E722
+                continue
+
+    ours, pythons = (unmaze.explore(Problem(0, moves), engine=engine) for engine in ("native", "python"))
+    assert (ours.layers, ours.fallback) == (pythons.layers, None)
 
 
 def test_md5_needs_no_call_to_python():

@@ -5,12 +5,16 @@ import itertools
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import generated
 import pytest
 from values import check
 
 import unmaze
 from unmaze import Problem
+from unmaze.compiler.classes import equality_of
 from unmaze.search.net import is_copy
+
+pytestmark = pytest.mark.usefixtures("unoptimized")
 
 PAIRS = [*itertools.product([-2, -1, 0, 1, 3], repeat=2)]
 
@@ -175,6 +179,26 @@ class FinerHash(Walker):
         return self.at[1] % 3
 
 
+class ByLoop(Walker):
+    __hash__ = FinerHash.__hash__
+
+    def __eq__(self, other):
+        for i in range(len(self.at)):
+            for step in 2, 3:
+                if self.at[i] % step != other.at[i] % step:
+                    return False
+        return all(a == b for a, b in zip(self.seen.values(), other.seen.values()))
+
+
+class ByPrefix(Walker):
+    """It compares more or less, by where it is."""
+
+    __hash__ = FinerHash.__hash__
+
+    def __eq__(self, other):
+        return not any(self.at[i] != other.at[i] for i in range(1 + self.at[0] % 2))
+
+
 class Near(Walker):
     def __eq__(self, other):
         return abs(self.at[0] - other.at[0]) < 2
@@ -192,13 +216,39 @@ def steps(place):
     yield Place(place.y, place.x, place.steps + 1)
 
 
-@pytest.mark.parametrize("cls", [ByParts, ByHash, FinerHash, Place])
+@pytest.mark.parametrize("cls", [ByParts, ByHash, FinerHash, ByLoop, Place])
 def test_graph_search_merges_what_python_does(cls):
     problem = Problem(Place(0, 0), steps) if cls is Place else Problem(cls(Maze(), 0, 0), Walker.moves)
     ours, pythons = (unmaze.distances(problem, engine=engine) for engine in ("native", "python"))
     assert (ours.engine, ours.fallback) == ("native", None)
     assert is_copy([*ours.items()], [*pythons.items()])
     assert cls is Place or all(state.maze is problem.start.maze for state in ours)
+
+
+def test_an_eq_whose_loops_vary_in_length_is_left_to_python():
+    problem = Problem(ByPrefix(Maze(), 0, 0), Walker.moves)
+    ours, pythons = (unmaze.explore(problem, engine=engine) for engine in ("native", "python"))
+    assert (ours.layers, ours.engine) == (pythons.layers, "python")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for i in range(2):\n  if self.at[i] == other.at[i]: return True\n return False",
+        "for i in range(2):\n  if self.at[i] != other.at[i]: break\n return True",
+        "for i in range(2): pass\n return self.at[i] == other.at[i]",
+        "return all(self.at[i] == other.at[i] for i in range(self.at[0], 2))",
+        "return all(self.at[i] == other.at[i] for i in range(other.at[0]))",
+        "return all(self.at[i] == other.at[i] for i in self.at)",
+        "return all(a == b for a, b in zip(self.at, other.at) if a)",
+        "return all(a == b for a, b in zip(self.at, other.at[1:]))",
+        "return all(a + b == b + b for a, b in zip(self.at, other.at))",
+        "return any(a == b for a, b in zip(self.at, other.at))",
+    ],
+)
+def test_loops_that_do_not_compare_like_with_like(body):
+    names = generated.load(f"def __eq__(self, other):\n {body}\n", f"<{body}>")
+    assert equality_of(type("Odd", (), {"__eq__": names["__eq__"]})) is None
 
 
 def test_objects_with_no_eq_are_merged_only_with_themselves():

@@ -15,12 +15,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from types import FunctionType
-from typing import Any, Generic, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias
+
+import numpy as np
 
 from ..errors import NotCompiled
-from .kinds.base import member
-from .scopes import scope_of
+from .kinds.base import Value, member, primitive
+from .scopes import names_in, scope_of
 from .source import definition
+
+if TYPE_CHECKING:
+    from .context import Context
 
 IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
@@ -75,6 +80,8 @@ class Comparison(NamedTuple):
     parts: tuple[Part, ...]
     others: Any = object
     """The classes whose instances may be equal too."""
+    has_loops: bool = False
+    """If so, the parts stand for it only among objects of one size."""
 
 
 class Unrecognised(Exception):
@@ -91,7 +98,7 @@ def equality_of(cls: Any) -> Comparison | None:
         parts = tuple(reading.parts_of(reading.body))
     except (Unrecognised, NotCompiled):
         return None
-    return Comparison(parts, reading.others)
+    return Comparison(parts, reading.others, reading.has_loops)
 
 
 def ranking_of(cls: Any) -> tuple[Part, ...] | None:
@@ -137,6 +144,8 @@ class Reading:
         self.method, self.cls, self.node = method, cls, definition(method)
         self.ours, self.theirs = self.names = method.__code__.co_varnames[:2]
         self.others: Any = object
+        self.has_loops, self.twins = False, {self.ours: self.theirs}
+        """For each name that is in reach, the one that stands in its place on the other side."""
         body = scope_of(self.node).body
         self.body = body[isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant) :]
         if any(isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom) for node in ast.walk(self.node)):
@@ -158,8 +167,39 @@ class Reading:
             case [ast.If(test, yes, no), *rest] if self.denies([*no, *rest]):
                 yield from self.conditions(test, True)
                 yield from self.parts_of([*yes, *rest])
+            case [ast.For(target, source, body, []), *rest] if self.only_denies(body):
+                yield self.looped(target, source, self.parts_of([*body, ast.Return(ast.Constant(True))]))
+                yield from self.parts_of(rest)
             case _:
                 raise Unrecognised
+
+    def only_denies(self, body: list[ast.stmt]) -> bool:
+        return all(self.denies([n]) for part in body for n in ast.walk(part) if isinstance(n, ast.Return))
+
+    def looped(self, target: ast.expr, source: ast.expr, inner: Iterator[Part]) -> Part:
+        """A list of the parts that a loop compares. They are read only now, with its names in reach."""
+        twins, others = self.twins, self.others
+        match target, source:
+            case ast.Tuple([ast.Name(ours), ast.Name(theirs)]), ast.Call(function, [left, right], []) if (
+                self.resolved(function) is zip and self.is_mirrored(left, right) and ours != theirs
+            ):
+                source = left
+            case ast.Name(ours), ast.Call(function, [_], []) if self.resolved(function) is range:
+                theirs = ours
+            case ast.Name(ours), _ if not self.is_sided(source):
+                theirs = ours
+            case _:
+                raise Unrecognised
+        if {ours, theirs} & {*twins, *twins.values()} or not self.is_mirrored(source, self.image(source)):
+            raise Unrecognised
+        self.has_loops, self.twins = True, twins | {ours: theirs}
+        parts = tuple(inner)
+        self.twins, self.others = twins, others
+        return loop_of(self.ours, ours, source, self.is_sided(source), parts)
+
+    def is_sided(self, node: ast.expr) -> bool:
+        """Whether it depends on one of the two objects."""
+        return any(names_in(node) & {*pair} for pair in self.twins.items() if len({*pair}) == 2)
 
     def is_shortcut(self, test: ast.expr) -> bool:
         return ast.unparse(test) in (f"{self.ours} is {self.theirs}", f"{self.theirs} is {self.ours}")
@@ -177,6 +217,10 @@ class Reading:
                     yield from self.conditions(inner, holds)
             case ast.BoolOp(ast.Or(), [first, second]) if self.is_shortcut(first):
                 yield from self.conditions(second, holds)
+            case ast.Call(function, [ast.GeneratorExp(inner, clauses)], []) if self.resolved(function) is (
+                all if holds else any
+            ):
+                yield from self.generated(clauses, inner, holds)
             case ast.Call(function, [ast.Name(self.theirs), classes], []) if holds:
                 self.others = self.others and self.resolved(classes)
                 if self.resolved(function) is not isinstance or not issubclass(
@@ -193,6 +237,15 @@ class Reading:
                 self.others = () if all(map(ast.unparse(test).__contains__, self.names)) else object
             case ast.Compare(left, [way], [right]) if isinstance(way, ast.Eq if holds else ast.NotEq):
                 yield from self.mirrored(left, right)
+            case _:
+                raise Unrecognised
+
+    def generated(self, clauses: list[ast.comprehension], test: ast.expr, holds: bool) -> Iterator[Part]:
+        match clauses:
+            case []:
+                yield from self.conditions(test, holds)
+            case [ast.comprehension(target, source, []), *deeper]:
+                yield self.looped(target, source, self.generated(deeper, test, holds))
             case _:
                 raise Unrecognised
 
@@ -216,18 +269,51 @@ class Reading:
             for pair in zip(left.elts, right.elts):
                 yield from self.mirrored(*pair)
             return
-        if any(is_name(node, self.theirs) for node in ast.walk(left)):
+        if not self.is_mirrored(left, right):
             left, right = right, left
-        image = copy.deepcopy(left)
-        for node in ast.walk(image):
-            if is_name(node, self.theirs) or isinstance(node, ast.Lambda | ast.Starred):
-                raise Unrecognised
-            if isinstance(node, ast.Name) and node.id == self.ours:
-                node.id = self.theirs
-        if ast.dump(image) != ast.dump(right) or is_name(left, self.ours):
+        if not self.is_mirrored(left, right) or is_name(left, self.ours):
             raise Unrecognised
         is_attribute = isinstance(left, ast.Attribute) and is_name(left.value, self.ours)
         yield left.attr if is_attribute else function_of(self.ours, left)  # type: ignore[attr-defined]
+
+    def is_mirrored(self, left: ast.expr, right: ast.expr) -> bool:
+        """Whether the second is of the other object what the first is of ours."""
+        nodes, code = [*ast.walk(left)], self.method.__code__
+        own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        return not (
+            any(isinstance(node, ast.Lambda | ast.Starred) for node in nodes)
+            or own & {*self.twins, *self.twins.values()}
+            or names_in(left)
+            & {*code.co_varnames, *code.co_cellvars, *self.twins.values()} - own - {*self.twins}
+        ) and ast.dump(self.image(left)) == ast.dump(right)
+
+    def image(self, expression: ast.expr) -> ast.expr:
+        image = copy.deepcopy(expression)
+        for node in ast.walk(image):
+            if isinstance(node, ast.Name):
+                node.id = self.twins.get(node.id, node.id)
+        return image
+
+
+@lru_cache(1024)
+def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple[Part, ...]) -> ast.Lambda:
+    """`lambda name: [(*parts,) for target in source]`."""
+    load = ast.Load()
+    items = [ast.Attribute(ast.Name(name, load), p, load) if isinstance(p, str) else p.body for p in parts]
+    looped = ast.Call(ast.Constant(of_one_length), [source], []) if is_own else source
+    clause = ast.comprehension(ast.Name(target, ast.Store()), looped, [], 0)
+    body = ast.copy_location(ast.ListComp(ast.Tuple(items, load), [clause]), source)
+    return function_of(name, ast.fix_missing_locations(body))
+
+
+@primitive()
+def of_one_length(code: "Context", items: Value, /) -> Value:
+    """A loop over one object's items misses some of a longer one's. So all must be as long as the first."""
+    first = code.address(code.constants.pools.setdefault(code.place.node, np.zeros(1, np.int64)).ctypes.data)
+    with code.when(first.load().equals(0)):
+        code.emit(0, f"cmpxchg {first.pointer}, i64 0, {(items.length(code) + 1).typed} seq_cst seq_cst")
+    code.guard(first.load().equals(items.length(code) + 1))
+    return items
 
 
 @lru_cache(1024)

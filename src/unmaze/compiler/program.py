@@ -29,6 +29,7 @@ from .kinds.tables import Table
 from .kinds.tuples import Array, Record, record
 from .kinds.unions import cases, convert
 from .lowering.labels import LABELS_ARE_READ
+from .lowering.names import NAMES_VARY
 from .lowering.recovery import is_missing
 from .machine import Word
 from .ordering import updating
@@ -244,6 +245,7 @@ class Program:
                 if not knowledge.stale:
                     first = first or (draft.place or knowledge.hopes.root, explained(fault))
                     knowledge.learn(LABELS_ARE_READ)  # if one was left out, that may be the cause
+                    knowledge.learn(NAMES_VARY)
                 if first and not knowledge.stale:
                     self.faults, self.cause = [first], fault
             elif not knowledge.stale and all(len(p.values) == size for p, size in draft.tabulated.items()):

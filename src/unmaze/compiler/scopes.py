@@ -86,9 +86,9 @@ class Scope:
         return name not in self.names or name in names_in(self.function)
 
     def only_forwards(self, name: str) -> bool:
-        """Whether the name stands nowhere but after the `**` of a call."""
+        """Whether the name stands only where its keys are best known while compiling."""
         nodes = [*ast.walk(self.function)]
-        forwarded = {node.value for node in nodes if isinstance(node, ast.keyword) and not node.arg}
+        forwarded = {part for node in nodes for part in forwarded_by(node)}
         return all(node in forwarded for node in nodes if isinstance(node, ast.Name) and node.id == name)
 
     def is_assigned_again(self, parameter: ast.arg) -> bool:
@@ -261,3 +261,16 @@ def names_in(node: ast.AST) -> frozenset[str]:
 def loop_names(node: Comprehension) -> frozenset[str]:
     stored = (part for clause in node.generators for part in ast.walk(clause.target))
     return frozenset(name for part in stored if (name := assigned_name(part)))
+
+
+def forwarded_by(node: ast.AST) -> list[ast.expr]:
+    match node:
+        case ast.keyword(None, ast.Dict(keys, values)):
+            return [value for key, value in zip(keys, values) if not key]
+        case (
+            ast.keyword(None, mapping)
+            | ast.For(iter=ast.Call(ast.Attribute(mapping, "items"), [], []))
+            | ast.Call(ast.Attribute(ast.Attribute(_, "__dict__"), "update"), [mapping])
+        ):
+            return [mapping]
+    return []

@@ -80,7 +80,7 @@ class Object(Kind):
         if self.inherits("__eq__"):
             theirs = self.as_builtin(code, "__eq__", other)
             return equal(code, self.contents(code, value), theirs) if theirs else None
-        if other.type is not self.type or not self.equality:
+        if other.type is not self.type or not self.equality or self.equality.has_loops:
             return self.compare(code, "__eq__", value, other)
 
         def are_equal(part: Part) -> Word:
@@ -113,10 +113,12 @@ class Object(Kind):
         return length
 
     def start_loop(self, code: Context, value: Value) -> Value:
-        from ..library.objects import by_index
+        from ..library.objects import by_index, by_next
 
         if method := self.method("__iter__"):
             items = code.call(method, value)
+            if isinstance((whole := concrete(code, items)).kind, Object) and whole.kind.method("__next__"):
+                return code.call(by_next, items)
             return items if isinstance(items.kind, Iterator) else self.refuse("a loop over {}")
         if self.builtin:
             return code.call(iterate, self.contents(code, value))

@@ -7,7 +7,7 @@ Str      │ address │ length │, with a word for each character
 
 import pickle
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any
@@ -21,6 +21,7 @@ from ..machine import Word
 from ..packing import Packer, Unpacker
 from ..pickling import Pickler
 from .base import NOTHING, UNKNOWN, Consumer, Kind, Relation, Scalar, Value, primitive
+from .comparisons import equal
 from .integers import MIXER, boolean, divide, exact_integer, integer, magnitude, number
 from .known import NONE, concrete, known
 from .sequences import Contiguous, contiguous, gathered, side_by_side, view
@@ -279,6 +280,37 @@ def from_characters(code: Context, characters: Value, /) -> Value:
     """`"".join` of a tuple, if every piece is known to be one character; otherwise None."""
     items = gathered(code, characters)
     return STR.holding(code, items) if items.item in (CHAR, NOTHING) else NONE
+
+
+@primitive()
+def with_separator(code: Context, separator: Value, pieces: Value, /) -> Value:
+    """`join` of a tuple: measure the pieces, and then copy them."""
+    gap, items, length = view(code, separator), gathered(code, pieces), code.cell()
+
+    def each_piece(visit: Callable[[View], None]) -> None:
+        def take(piece: Value) -> None:
+            visit(view(code, piece) if piece.type is str else code.give_back())
+
+        items.each(code, lambda item: cases(code, item, take))
+
+    each_piece(lambda piece: setattr(length, "value", length.value + piece.length + gap.length))
+    text, end = allocated(code, CHAR, length.value), code.cell()
+
+    def copy(piece: View) -> None:
+        for part in piece, gap:
+            text.part(end.value, part.length).fill(code, part)
+            end.value += part.length
+
+    each_piece(copy)
+    return STR.holding(code, text.part(0, (text.length - gap.length).at_least(0)))
+
+
+@primitive()
+def stands_at(code: Context, part: Value, text: Value, at: Value, /) -> Value:
+    """Whether a text has this part at an index, where it is known to have room for it."""
+    wanted = view(code, part)
+    there = STR.holding(code, view(code, text).part(number(code, at), wanted.length))
+    return boolean(equal(code, there, part))
 
 
 @primitive()

@@ -24,6 +24,15 @@ def dict_(source: Any = (), /, **keywords: Any) -> Any:
     return table
 
 
+def spread(mapping: Any) -> Any:
+    """`{**mapping}`."""
+    if is_exactly(mapping, dict):
+        return copy(mapping)
+    table = new_dict()
+    merge(table, mapping)
+    return table
+
+
 def merge(table: Any, mapping: Any) -> None:
     if not isinstance(mapping, dict):
         raise LeftToPython

@@ -5,7 +5,7 @@ import functools
 import inspect
 import operator
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
@@ -20,6 +20,7 @@ from ..kinds.known import NONE, NOT_IMPLEMENTED, concrete, known
 from ..kinds.objects import CONTENTS, SPECIAL, Object
 from ..kinds.tuples import SAMPLE, Record, is_named_tuple, record
 from ..kinds.unions import branch, cases
+from ..lowering import names
 from ..lowering.attributes import Super, assign, assign_plainly, attribute, attribute_or
 from ..lowering.signatures import Signature
 
@@ -158,20 +159,35 @@ def by_index(items: Any) -> Iterator[Any]:
         at += 1
 
 
+def by_next(items: Any) -> Iterator[Any]:
+    """A loop over an object that has a `__next__`."""
+    while True:
+        try:
+            item = next(items)
+        except StopIteration:
+            return
+        yield item
+
+
 # Attributes by name
 
 
-def name_in(name: Value) -> str:
-    if type(name.constant) is not str:
+def with_name(code: Context, owner: Value, name: Value, act: Callable[[Value, str], Value | None]) -> Value:
+    if type(name.constant) is str:
+        return act(owner, name.constant) or NONE
+    if name.type is not str or not code.knowledge.holds(names.NAMES_VARY):
         raise Unsupported("an attribute whose name is not a constant")
-    return name.constant
+    return names.by_name(code, owner, name, act)
 
 
 @primitive(getattr)
 def get_attribute(code: Context, owner: Value, name: Value, default: Value | None = None, /) -> Value:
-    if default is None:
-        return attribute(code, owner, name_in(name))
-    return attribute_or(code, owner, name_in(name), lambda found: found, lambda case: default)
+    def get(thing: Value, text: str) -> Value:
+        if default is None:
+            return attribute(code, thing, text)
+        return attribute_or(code, thing, text, lambda found: found, lambda case: default)
+
+    return with_name(code, owner, name, get)
 
 
 @primitive(vars)
@@ -181,18 +197,23 @@ def namespace(code: Context, owner: Value, /) -> Value:
 
 @primitive(hasattr)
 def has_attribute(code: Context, owner: Value, name: Value, /) -> Value:
-    return attribute_or(code, owner, name_in(name), lambda found: known(True), lambda case: known(False))
+    def has(thing: Value, text: str) -> Value:
+        return attribute_or(code, thing, text, lambda found: known(True), lambda case: known(False))
+
+    return with_name(code, owner, name, has)
 
 
 @primitive(setattr)
 def set_attribute(code: Context, owner: Value, name: Value, value: Value, /) -> Value:
-    assign(code, owner, name_in(name), value)
-    return NONE
+    return with_name(code, owner, name, lambda thing, text: assign(code, thing, text, value))
 
 
 @primitive(object.__setattr__)
 def set_attribute_plainly(code: Context, owner: Value, name: Value, value: Value, /) -> Value:
-    return cases(code, owner, lambda case: assign_plainly(code, case, name_in(name), value))
+    def put(thing: Value, text: str) -> Value:
+        return cases(code, thing, lambda case: assign_plainly(code, case, text, value))
+
+    return with_name(code, owner, name, put)
 
 
 # Dataclasses
@@ -270,6 +291,17 @@ def replace(code: Context, thing: Value, /, **changes: Value) -> Value:
         return code.call(case.type, **changes, **kept)
 
     return cases(code, thing, replaced)
+
+
+@primitive(dataclasses.fields.__code__)
+def fields(code: Context, thing: Value, /) -> Value:
+    def of_class(case: Value) -> Value:
+        cls = case.constant if isinstance(case.constant, type) else case.type
+        if not dataclasses.is_dataclass(cls):
+            case.kind.refuse("the fields of {}")
+        return known(code.knowledge.once((cls, "fields"), lambda: dataclasses.fields(cls)))
+
+    return cases(code, thing, of_class)
 
 
 @primitive(dataclasses.astuple.__code__)

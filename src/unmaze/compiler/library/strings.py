@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..kinds.base import implements
-from ..kinds.strings import from_characters, is_character
+from ..kinds.strings import from_characters, is_character, stands_at, with_separator
 from .inspection import LeftToPython, index, is_exactly
 from .lists import from_end
 
@@ -46,7 +46,7 @@ def contains(self: Any, part: Any, /) -> bool:
 def find(self: Any, part: str, start: Any = None, stop: Any = None, /) -> int:
     first, last = window(len(self), start, stop)
     for at in range(first, last - len(text(part)) + 1):
-        if self[at] == part if is_character(part) else self[at : at + len(part)] == part:
+        if stands_at(part, self, at):
             return at
     return -1
 
@@ -63,7 +63,7 @@ def index_of(self: Any, part: str, start: Any = None, stop: Any = None, /) -> An
 def rfind(self: Any, part: str, start: Any = None, stop: Any = None, /) -> int:
     first, last = window(len(self), start, stop)
     for at in range(last - len(text(part)), first - 1, -1):
-        if self[at : at + len(part)] == part:
+        if stands_at(part, self, at):
             return at
     return -1
 
@@ -78,6 +78,8 @@ def rindex(self: Any, part: str, start: Any = None, stop: Any = None, /) -> Any:
 
 @implements(str.count)
 def count(self: Any, part: str, start: Any = None, stop: Any = None, /) -> int:
+    if is_character(part) and start is None and stop is None:
+        return sum(character == part for character in self)
     (at, last), found = window(len(self), start, stop), 0
     while (at := self.find(part, at, last)) >= 0:
         found, at = found + 1, at + (len(part) or 1)
@@ -101,23 +103,21 @@ def join(self: Any, source: Any, /) -> Any:
     pieces = tuple(source)
     if self == "" and (whole := from_characters(pieces)) is not None:
         return whole
-    return from_characters(
-        tuple(c for at, piece in enumerate(pieces) for c in (self if at else "") + text(piece))
-    )
+    return with_separator(self, pieces)
 
 
 @implements(str.startswith)
 def startswith(self: Any, prefix: Any, start: Any = None, stop: Any = None, /) -> Any:
     first, last = window(len(self), start, stop)
     parts = prefix if isinstance(prefix, tuple) else (prefix,)
-    return any(len(text(part)) <= last - first and self[first : first + len(part)] == part for part in parts)
+    return any(len(text(part)) <= last - first and stands_at(part, self, first) for part in parts)
 
 
 @implements(str.endswith)
 def endswith(self: Any, suffix: Any, start: Any = None, stop: Any = None, /) -> Any:
     first, last = window(len(self), start, stop)
     parts = suffix if isinstance(suffix, tuple) else (suffix,)
-    return any(len(text(part)) <= last - first and self[last - len(part) : last] == part for part in parts)
+    return any(len(text(part)) <= last - first and stands_at(part, self, last - len(part)) for part in parts)
 
 
 @implements(str.removeprefix)

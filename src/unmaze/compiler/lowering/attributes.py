@@ -12,17 +12,17 @@ from typing import Any, TypeAlias
 
 from ..classes import cached_names
 from ..context import Context, Handler
-from ..kinds.base import IMPLEMENTATIONS, UNKNOWN, Primitive, Transient, Unsupported, Value, member, split
-from ..kinds.comparisons import equal
+from ..kinds.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value, member, split
 from ..kinds.functions import Bound
 from ..kinds.instances import Instance, slots_of
 from ..kinds.known import concrete, known
-from ..kinds.objects import CONTENTS, Object, own_attribute
+from ..kinds.objects import Object, own_attribute
 from ..kinds.pooled import Pooled
-from ..kinds.tuples import Record, record
+from ..kinds.tuples import Record
 from ..kinds.unions import branch, cases
-from ..machine import Word
 from .caching import cached_attribute
+from .namespaces import Namespace
+from .signatures import Named
 
 METHODS = (
     types.FunctionType,
@@ -52,45 +52,6 @@ class Super(Transient):
         return bound(self.receiver, name, inherited)
 
 
-@dataclass(eq=False)
-class Namespace(Transient):
-    """An object's `__dict__`, for `self.__dict__.update(x=x)`."""
-
-    owner: Value
-
-    def entries(self, code: Context) -> Value:
-        """A tuple of names and values, which are sorted by name."""
-        kind = self.owner.kind
-        assert isinstance(kind, Instance)
-        if cached_names(kind.type):
-            kind.refuse("the __dict__ of {}, which has a cached_property")
-        names = [name for name in kind.attributes(code).names if name not in (CONTENTS, *slots_of(kind.type))]
-        return record(
-            part for name in names for part in (known(name), kind.field(code, self.owner, name)) if part
-        )
-
-    def equal(self, code: Context, value: Value, other: Value) -> Word:
-        if not isinstance(other.kind, Namespace):
-            other.kind.refuse("a comparison of a __dict__ with {}")
-        return equal(code, self.entries(code), other.kind.entries(code))
-
-    def compared_as(self, code: Context, value: Value) -> Value:
-        return self.entries(code)
-
-    def truth(self, code: Context, value: Value) -> Word:
-        return self.entries(code).truth(code)
-
-    def attribute(self, code: Context, name: str) -> Value:
-        def update(code: Context, /, **values: Value) -> Value:
-            for name, value in values.items():
-                if hasattr(type(member(self.owner.type, name)), "__set__"):
-                    raise Unsupported(f"the name {name} in a __dict__")
-                assign_plainly(code, self.owner, name, value)
-            return known(None)
-
-        return known(Primitive(update)) if name == "update" else self.refuse(f"{name} on a __dict__")
-
-
 def attribute(code: Context, owner: Value, name: str) -> Value:
     def missing(case: Value) -> Value:
         if isinstance(case.kind, Instance):
@@ -99,7 +60,7 @@ def attribute(code: Context, owner: Value, name: str) -> Value:
             code.give_back()
         raise Unsupported(f"the attribute {name}, which a value of type {case.kind.name} does not have")
 
-    if isinstance(owner.kind, Super | Namespace):
+    if isinstance(owner.kind, Super | Namespace | Named):
         return owner.kind.attribute(code, name)
     is_caught = any(issubclass(AttributeError, handler.catches) for handler in code.handlers)
     return cases(code, owner, lambda case: either(code, case, name, lambda found: found, missing, is_caught))

@@ -3,12 +3,12 @@
 import ast
 import operator
 from collections.abc import Callable
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from types import NoneType
 from typing import TypeGuard
 
 from ...problem import Move
-from ..kinds.base import UNKNOWN, Consumer, Unsupported, Value, split
+from ..kinds.base import UNKNOWN, Consumer, Keywords, Unsupported, Value, split
 from ..kinds.comparisons import every
 from ..kinds.dicts import new_dict, set_item
 from ..kinds.integers import BOOL, INT, boolean, integer, whole
@@ -23,13 +23,14 @@ from ..kinds.unions import branch, cases
 from ..library import dicts
 from ..machine import Word
 from ..scopes import Comprehension, loop_names
-from . import calls, operators, spreading, statements
+from . import calls, names, operators, spreading, statements
 from .attributes import attribute
 from .frames import Frame
 from .labels import LABELS_ARE_READ, LeftOut, Omitted, without_label
+from .namespaces import Namespace, named_values
 from .outcomes import Outcome
 from .recovery import MISSING, tolerating
-from .signatures import Named, Signature
+from .signatures import Signature
 
 WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
@@ -112,6 +113,10 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return Value(calls.Closure(node, Signature.written(node.args, value), frame.function, frame))
         case Omitted():
             return Value(LeftOut())
+        case ast.Call(
+            ast.Attribute(ast.Call(ast.Name() as name, [number], []), "count"), [ast.Constant("1")], []
+        ) if value(name).constant is bin and not isinstance(number, ast.Starred):
+            return code.call(int.bit_count, code.call(operator.index, value(number)))
         case ast.Call():
             return invoke(frame, node)
         case ast.Yield() if frame.consumer:
@@ -298,8 +303,12 @@ def dict_display(frame: Frame, node: ast.Dict) -> Value:
         constants = tuple((key.constant, value.constant) for key, value in pairs)
         table = is_frozen(constants) and literal(code, dict(constants))
         return table or code.call(dict, record(map(record, pairs)))
-    table = code.call(new_dict)
-    for key, value in zip(node.keys, node.values):
+    if node.keys[0] is None:
+        with frame.at(node.values[0]):
+            table = code.call(dicts.spread, evaluate(frame, node.values[0]))
+    else:
+        table = code.call(new_dict)
+    for key, value in [*zip(node.keys, node.values)][node.keys[0] is None :]:
         if key:
             code.call(set_item, table, evaluate(frame, key), evaluate(frame, value))
         else:
@@ -364,15 +373,10 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
     if callee.constant is Move and not code.knowledge.holds(LABELS_ARE_READ):
         node = code.knowledge.once((node, "without its label"), partial(without_label, node))
 
-    @cache
-    def keywords() -> dict[str, Value]:
-        pairs = [pair for keyword in node.keywords for pair in named_arguments(frame, keyword)]
-        return dict(pairs) if len(dict(pairs)) == len(pairs) else code.give_back()
-
-    lone = None
+    lone = keywords = None
     if len(node.args) == 1 and isinstance(node.args[0], ast.Starred):
         lone = read_only(frame, node.args[0].value)
-        keywords()  # Python takes the items of a lone `*items` only after these
+        keywords = keywords_of(frame, node, callee, None)  # Python takes the items only after these
     if callee.constant is super and not node.args:
         arguments = [frame.look_up("__class__", node), frame.first_argument()]
     others = list[Value]()  # tuples of them, from the first whose length is not known
@@ -383,10 +387,12 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
             arguments += split(whole)
         else:
             others.append(items)
+    if keywords is None:
+        keywords = keywords_of(frame, node, callee, None if others else arguments)
     if others:
-        result = spreading.call(code, callee, arguments, joined(frame, others), keywords())
+        result = spreading.call(code, callee, arguments, joined(frame, others), keywords)
     else:
-        result = callee.kind.call(code, callee, arguments, keywords())
+        result = callee.kind.call(code, callee, arguments, keywords)
     scope = frame.function_scope
     for given in arguments if scope.eager.intersection(node.args) else ():
         if isinstance(given.kind, Iterator):  # it was taken for used up by now
@@ -396,20 +402,41 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
     return result
 
 
-def named_arguments(frame: Frame, keyword: ast.keyword) -> list[tuple[str, Value]]:
-    source = keyword.value
-    if keyword.arg:
-        return [(keyword.arg, evaluate(frame, source))]
-    if isinstance(source, ast.Dict) and all(source.keys):
-        named = {
-            evaluate(frame, k).constant: evaluate(frame, v) for k, v in zip(source.keys, source.values) if k
-        }
-    elif isinstance((table := evaluate(frame, source)).kind, Named):
-        named = {**table.kind.values}
-    elif type(table.constant) is dict:
-        named = {name: known(value) for name, value in table.constant.items()}
-    else:
-        named = {UNKNOWN: table}
-    if not all(type(name) is str for name in named):
-        raise Unsupported("`**` in a call, on a dict whose keys are not constants")
-    return [*named.items()]
+def keywords_of(frame: Frame, node: ast.Call, callee: Value, arguments: list[Value] | None) -> Keywords:
+    """`arguments` is None if their number is not known."""
+    code, keywords = frame.code, dict[str, Value]()
+
+    def named(source: ast.expr, may_vary: bool = False) -> Keywords:
+        if isinstance(source, ast.Dict):
+            return named_in_display(source, may_vary)
+        mapping = evaluate(frame, source)
+        if isinstance(mapping.kind, Namespace):
+            names.parameters(code, callee, arguments or [])  # their order is not known
+        values = named_values(code, mapping)
+        return varying(mapping, may_vary) if values is None else values
+
+    def named_in_display(source: ast.Dict, may_vary: bool) -> Keywords:
+        pairs = list[tuple[Value, Value]]()
+        for key, value in zip(source.keys, source.values):
+            if key:
+                pairs.append((evaluate(frame, key), evaluate(frame, value)))
+            else:
+                pairs += ((known(name), own) for name, own in named(value).items())
+        if all(type(key.constant) is str for key, _ in pairs):
+            return {key.constant: value for key, value in pairs}
+        return varying(code.call(dict, record(map(record, pairs))), may_vary)
+
+    def varying(table: Value, may_vary: bool) -> Keywords:
+        if not (may_vary and table.type is dict and code.knowledge.holds(names.NAMES_VARY)):
+            raise Unsupported("`**` in a call, on a dict whose keys are not constants")
+        return names.spread(code, callee, arguments or [], keywords, table)
+
+    for keyword in node.keywords:
+        if keyword.arg:
+            more: Keywords = {keyword.arg: evaluate(frame, keyword.value)}
+        else:
+            more = named(keyword.value, arguments is not None and keyword is node.keywords[-1])
+        if keywords.keys() & more.keys():
+            code.give_back()
+        keywords |= more
+    return keywords

@@ -11,8 +11,9 @@ from types import FunctionType
 from typing import NoReturn
 
 from ..context import Context
-from ..kinds.base import Keywords, Transient, Unsupported, Value
+from ..kinds.base import Keywords, Primitive, Transient, Unsupported, Value
 from ..kinds.dicts import new_dict, set_item
+from ..kinds.iterators import iterator
 from ..kinds.known import known
 from ..kinds.sequences import concatenate
 from ..kinds.tuples import record
@@ -20,9 +21,14 @@ from ..kinds.tuples import record
 
 @dataclass(eq=False)
 class Named(Transient):
-    """The arguments that a `**` parameter took, for as long as they are only passed on."""
+    """The arguments that a `**` parameter took, for as long as they are only passed on or listed."""
 
     values: Keywords
+
+    def attribute(self, code: Context, name: str) -> Value:
+        """`items`, for a loop that is written out."""
+        pairs = [record([known(key), value]) for key, value in self.values.items()]
+        return known(Primitive(lambda code: iterator(code, lambda consume: [*map(consume, pairs)])))
 
     def as_dict(self, code: Context) -> Value:
         table = code.call(new_dict)

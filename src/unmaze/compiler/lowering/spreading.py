@@ -77,7 +77,8 @@ def arity(callee: Value, keywords: Keywords) -> Arity:
         return arity(known(function.__wrapped__), keywords)._replace(takes_rest=False)
     if is_users_class(function):
         maker = function.__new__ if function.__init__ is object.__init__ else function.__init__
-        return arity(known(maker), keywords).less(1)._replace(takes_rest=False)
+        found = arity(known(maker), keywords).less(1)
+        return found if function.__new__ is object.__new__ else found._replace(takes_rest=False)
     if isinstance(function, Hashable) and (key := getattr(function, "__code__", function)) in IMPLEMENTATIONS:
         function = IMPLEMENTATIONS[key]
     if isinstance(function, FunctionType):

@@ -150,7 +150,7 @@ def attempt(frame: Frame, node: ast.Try) -> None:
         classes = catches if type(catches) is tuple else (catches,)
         if not all(type(cls) is type and issubclass(cls, BaseException) for cls in classes):
             raise Unsupported("an `except` that does not name its classes")
-        if issubclass(GeneratorExit, classes) and any(map(has_yield, node.body)):
+        if issubclass(GeneratorExit, classes) and any(map(has_yield, node.body)) and has_caller(frame):
             raise Unsupported("an `except` that would catch the closing of its generator: name the errors")
         handlers.append(Handler(classes, code.label()))
     with code.block() as end:
@@ -169,6 +169,14 @@ def attempt(frame: Frame, node: ast.Try) -> None:
                 run(frame, clause.body)
                 code.jump(end)
         raise Dead
+
+
+def has_caller(frame: Frame) -> bool:
+    """Among the user's functions. What a generator does as it is closed matters to no other code."""
+    place = frame.entry.caller
+    while place and place.file is None:
+        place = place.caller
+    return not place or place.caller is not frame.code.knowledge.hopes.root
 
 
 def require_no_effect(frame: Frame, clause: ast.ExceptHandler) -> None:
@@ -210,20 +218,26 @@ def imported(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> object:
 
 
 def throw(frame: Frame, node: ast.Raise) -> None:
-    code = frame.code
-    if code.handlers and node.exc and not node.cause:
-        call = node.exc if isinstance(node.exc, ast.Call) else ast.Call(node.exc, [], [])
-        is_plain = not call.keywords and all(isinstance(argument, ast.Constant) for argument in call.args)
-        cls = expressions.evaluate(frame, call.func).constant if is_plain else None
-        if isinstance(cls, type) and issubclass(cls, Exception) and is_made_plainly(cls):
-            code.throw(cls)
-    code.give_back()
+    """The arguments are worked out only since they might fail. If they do not compile, Python does it all."""
+    code, call = frame.code, node.exc if isinstance(node.exc, ast.Call) else ast.Call(node.exc, [], [])  # type: ignore[arg-type]
+    is_plain = node.exc and not call.keywords and (not node.cause or ast.unparse(node.cause) == "None")
+    if not (code.handlers and is_plain) or code.knowledge.holds(is_left := (node, "is left to Python")):
+        code.give_back()
+    cls = expressions.evaluate(frame, call.func).constant
+    if not (isinstance(cls, type) and issubclass(cls, Exception) and is_made_plainly(cls)):
+        code.give_back()
+    try:
+        expressions.display(frame, tuple, call.args)
+    except Unsupported:
+        code.knowledge.learn(is_left)
+        raise
+    code.throw(cls)
 
 
 def is_made_plainly(cls: type) -> bool:
-    plain = Exception, ValueError, LookupError, KeyError, IndexError, RuntimeError, StopIteration
+    plain = Exception, ValueError, TypeError, LookupError, KeyError, IndexError, RuntimeError, StopIteration
     base = next(base for base in cls.__mro__ if "__init__" in vars(base) or "__new__" in vars(base))
-    return base in plain
+    return base in (*plain, ArithmeticError, AssertionError, OverflowError, ZeroDivisionError)
 
 
 def assign(frame: Frame, target: ast.expr, value: Value) -> None:

@@ -1,0 +1,127 @@
+"""Names that are strings until the code runs: `getattr(self, "do_" + action)` and `f(**table)`.
+
+Code is written for each name that is likely, and any other gives the node back. That is the last resort.
+"""
+
+import ast
+import dataclasses
+from collections.abc import Callable, Sequence
+from functools import partial
+from types import FunctionType, MethodType
+
+from ..classes import is_generated, is_users_class
+from ..context import Context
+from ..kinds.base import UNKNOWN, Keywords, Unsupported, Value
+from ..kinds.comparisons import equal
+from ..kinds.functions import Bound
+from ..kinds.instances import Instance, attribute_names
+from ..kinds.known import NONE, concrete, known
+from ..kinds.objects import CONTENTS
+from ..kinds.pooled import Pooled
+from ..kinds.strings import CHAR, Symbols
+from ..kinds.tuples import SAMPLE, is_named_tuple
+from ..kinds.unions import branch, cases, merging
+from . import calls
+from .attributes import attribute
+from .signatures import Signature
+
+NAMES_VARY = "code is written for each name that a string may be"
+Defaults = dict[str, Callable[[], Value]]
+
+
+def by_name(code: Context, owner: Value, name: Value, act: Callable[[Value, str], Value | None]) -> Value:
+    """Write code for an object and for each name of an attribute that the string may be."""
+
+    def of_one_class(case: Value) -> Value:
+        with merging(code) as merge:
+            for likely in likely_names(code, concrete(code, case), name):
+                with code.when(equal(code, name, known(likely))), code.apart(likely):
+                    merge.arrive(act(case, likely) or NONE)
+            code.give_back()
+        return merge.value
+
+    return cases(code, owner, of_one_class)
+
+
+def likely_names(code: Context, owner: Value, name: Value) -> list[str]:
+    """Those with the prefix that the call shows; or else its own, and those of its class that are in use."""
+    if isinstance(owner.kind, Instance):
+        own = {*owner.kind.attributes(code).names}
+    elif isinstance(owner.kind, Pooled):
+        own = {*attribute_names(owner.kind.pool(code.constants).values)}
+    else:
+        own = {*getattr(owner.type, "_fields", ())} or owner.kind.refuse("an attribute of {}, by its name")
+    inherited = {each for base in owner.type.__mro__[:-1] for each in vars(base) if not each.startswith("__")}
+    if prefix := prefix_in(code.place.node):
+        return sorted(each for each in own | inherited if each.startswith(prefix))
+    if name.kind == CHAR:
+        return sorted(each for each in own | inherited if len(each) == 1)
+    return sorted(own - {CONTENTS} | inherited & Symbols.of(code.constants).numbers.keys())
+
+
+def prefix_in(call: ast.AST) -> str:
+    match call:
+        case ast.Call(
+            args=[
+                _,
+                ast.BinOp(ast.Constant(str(text)), ast.Add()) | ast.JoinedStr([ast.Constant(str(text)), *_]),
+                *_,
+            ]
+        ):
+            return text
+    return ""
+
+
+def spread(
+    code: Context, callee: Value, arguments: Sequence[Value], given: Keywords, table: Value
+) -> Keywords:
+    """The rest of the keywords in `callee(*arguments, **given, **table)`: each is looked for in the table."""
+    found, keywords = code.cell(), dict[str, Value]()
+
+    def take(name: str) -> Value:
+        found.value += 1
+        return code.call(dict.__getitem__, table, known(name))
+
+    for name, default in parameters(code, callee, arguments).items():
+        if name not in given:
+            with code.apart(name):
+                is_there = code.call(dict.__contains__, table, known(name)).truth(code)
+                keywords[name] = branch(code, is_there, partial(take, name), default)
+    code.guard(found.value.equals(table.length(code)))
+    return keywords
+
+
+def parameters(code: Context, callee: Value, arguments: Sequence[Value]) -> Defaults:
+    """Those that are left for keywords, of a function that cannot tell in which order it is given them."""
+    kind, function = callee.kind, callee.constant
+    if isinstance(kind, Bound) and not kind.keywords:
+        return parameters(code, kind.function, [*kind.arguments, *arguments])
+    if isinstance(function, MethodType):
+        return parameters(code, known(function.__func__), [known(function.__self__), *arguments])
+    if is_users_class(function) and function.__new__ is object.__new__:
+        return parameters(code, known(function.__init__), [NONE, *arguments])
+    if is_users_class(function) and function.__init__ is object.__init__:
+        return parameters(code, known(function.__new__), [NONE, *arguments])
+    if arguments and (fields := replaced_fields(function, arguments[0].type)):
+        return {name: partial(attribute, code, arguments[0], name) for name in fields}
+    signature = kind.signature if isinstance(kind, calls.Closure) else None
+    if isinstance(function, FunctionType) and not calls.is_standard(function):
+        signature = Signature.of(function)
+    if not signature or signature.other_keywords:
+        raise Unsupported("`**` in this call, on a dict whose keys are not constants")
+
+    def default(name: str) -> Value:
+        value = signature.defaults.get(name)
+        is_usable = value and value.constant is not vars(dataclasses)["_HAS_DEFAULT_FACTORY"]
+        return value if value and is_usable else code.give_back()
+
+    names = *signature.positional[max(len(arguments), signature.by_position_only) :], *signature.named
+    return {name: partial(default, name) for name in names}
+
+
+def replaced_fields(function: object, cls: type) -> Sequence[str]:
+    """If this is `replace` or `_replace`, for which a field that is left out keeps its value."""
+    if function is dataclasses.replace and dataclasses.is_dataclass(cls) and is_generated(cls.__init__):
+        return [field.name for field in dataclasses.fields(cls) if field.init]
+    is_named_tuples = getattr(function, "__code__", UNKNOWN) is SAMPLE._replace.__code__
+    return getattr(cls, "_fields", ()) if is_named_tuples and is_named_tuple(cls) else ()

@@ -1,0 +1,74 @@
+"""An object's `__dict__`. Its attributes are known, but not their order."""
+
+from dataclasses import dataclass
+
+from ..classes import cached_names
+from ..context import Context
+from ..kinds.base import Primitive, Transient, Unsupported, Value, member
+from ..kinds.comparisons import equal
+from ..kinds.instances import Instance, slots_of
+from ..kinds.known import NONE, known
+from ..kinds.objects import CONTENTS
+from ..kinds.tuples import record
+from ..machine import Word
+from .signatures import Named
+
+
+@dataclass(eq=False)
+class Namespace(Transient):
+    owner: Value
+    name = "__dict__"
+
+    @property
+    def instance(self) -> Instance:
+        assert isinstance(self.owner.kind, Instance)
+        return self.owner.kind
+
+    def values(self, code: Context) -> dict[str, Value]:
+        """An object that lacks one of them is left to Python."""
+        kind = self.instance
+        if cached_names(kind.type):
+            kind.refuse("the __dict__ of {}, which has a cached_property")
+        names = [name for name in kind.attributes(code).names if name not in (CONTENTS, *slots_of(kind.type))]
+        return {name: own for name in names if (own := kind.field(code, self.owner, name))}
+
+    def entries(self, code: Context) -> Value:
+        """A tuple of names and values, which are sorted by name."""
+        return record(part for name, own in self.values(code).items() for part in (known(name), own))
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word:
+        if not isinstance(other.kind, Namespace):
+            other.kind.refuse("a comparison of a __dict__ with {}")
+        return equal(code, self.entries(code), other.kind.entries(code))
+
+    def compared_as(self, code: Context, value: Value) -> Value:
+        return self.entries(code)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.entries(code).truth(code)
+
+    def attribute(self, code: Context, name: str) -> Value:
+        return known(Primitive(self.update)) if name == "update" else self.refuse(f"{name} on a __dict__")
+
+    def update(self, code: Context, source: Value = known({}), /, **keywords: Value) -> Value:
+        if (values := named_values(code, source)) is None:
+            raise Unsupported("an update of a __dict__ with names that are not constants")
+        for name, value in (values | keywords).items():
+            self.assign(code, name, value)
+        return NONE
+
+    def assign(self, code: Context, name: str, value: Value) -> None:
+        if hasattr(type(member(self.owner.type, name)), "__set__"):
+            raise Unsupported(f"the name {name} in a __dict__")
+        self.instance.assign(code, self.owner, name, value)
+
+
+def named_values(code: Context, mapping: Value) -> dict[str, Value] | None:
+    """The items of a mapping, if its keys are strings that are known while compiling."""
+    if isinstance(mapping.kind, Namespace):
+        return mapping.kind.values(code)
+    if isinstance(mapping.kind, Named):
+        return {**mapping.kind.values}
+    if type(mapping.constant) is dict and all(type(name) is str for name in mapping.constant):
+        return {name: known(value) for name, value in mapping.constant.items()}
+    return None
