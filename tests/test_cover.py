@@ -251,6 +251,12 @@ DLX = "| words\n\nacross down | corner\nacross corner:c\n  | between\n"
 DLX += "down\tcorner:c\ndown corner:d\ncorner\ndown \x1b"
 
 
+@pytest.fixture(params=["one by one", "at once"])
+def way_to_read(request, monkeypatch):
+    monkeypatch.setattr("unmaze.cover.dlx.AT_ONCE", 30)
+    monkeypatch.setattr("unmaze.cover.dlx.LARGE", 0 if request.param == "at once" else 1 << 30)
+
+
 def test_dlx_files(run, tmp_path):
     (file := tmp_path / "words.dlx").write_bytes(
         DLX.replace("| corner", "| corner \x1b").replace("\n", "\r\n").encode()
@@ -279,13 +285,13 @@ def test_the_bar_needs_no_space_after_it(run, tmp_path, items):
         ("2|a 0:1|b 1|c | x\na x:1\na x:1\na x:2 c\na\nb\nc", 2 * (3 + 1)),
     ],
 )
-def test_comments_and_counts_are_items_if_they_can_be(run, tmp_path, text, expected):
+def test_comments_and_counts_are_items_if_they_can_be(run, tmp_path, way_to_read, text, expected):
     (file := tmp_path / "file").write_text(text)
     assert run("cover", "count", file).out == f"{expected}\n"
 
 
-def test_a_file_reads_as_its_options(tmp_path):
-    options = random_options(random.Random(0), 3000, 9, 9)
+def test_a_file_reads_as_its_options(tmp_path, way_to_read):
+    options = random_options(random.Random(0), 300, 9, 9)
     options = [{str(item): c if c is None else str(c) for item, c in o.items()} for o in options if o]
     lines = (" ".join(item + f":{c}" * (c is not None) for item, c in o.items()) for o in options)
     names = [*map(str, range(18))]
@@ -325,7 +331,8 @@ def test_a_trace(run, tmp_path):
         ("2|a 3|a", "the item 'a' is repeated"),
         ("a -1|b", "cannot hold : or |"),
         ("a | b\na b:red b:blue", "line 2: the item 'b' is repeated"),
-        ("a | b\n" + "a b:red\n" * 5000 + "b:red a b", "line 5002: the item 'b' is repeated"),
+        ("a | b\n" + "a b:red\n" * 50 + "b:red a b", "line 52: the item 'b' is repeated"),
+        ("a b\na | b", "line 2: the item '|' is unknown"),
         ("2 3\na b\na\nb", "line 1 promises 3 options, but the file has 2"),
         ("3 2\na b\na\nb", "line 2: the item 'a' is unknown"),
         ("#1 #2\n#1\n#3", "line 3: the item '#3' is unknown"),
@@ -337,7 +344,7 @@ def test_a_trace(run, tmp_path):
     ],
     ids=lambda text: repr(text[:20]),
 )
-def test_bad_dlx_files(run, tmp_path, text, message):
+def test_bad_dlx_files(run, tmp_path, way_to_read, text, message):
     (tmp_path / "bad.dlx").write_text(text)
     result = run("cover", "count", tmp_path / "bad.dlx")
     assert result.status == 2 and message in result.err

@@ -7,38 +7,47 @@ A B x:red            each later line is an option
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from functools import cached_property
 
 from ..errors import InputError, plural, quoted
-from ..files import numbered_lines
 from .table import ONCE, Table, Times
 
-Line = tuple[int, str]
+Line = re.Match[str]
 
-OTHER_COMMENT = re.compile(r"\s*(//|[#%]+(\s|$))")
-COUNTS = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s*")
+BAR, OTHER_MARK = r"\|", r"//|[#%]+(?!\S)"
+"""What starts a comment: in Knuth's programs, and in others."""
+ANY_MARK = f"{BAR}|{OTHER_MARK}"
+COUNTS = re.compile(r"(\d{1,18})\s+(\d{1,18})\s*")
 MULTIPLICITY = re.compile(r"(?:(\d{1,18}):)?(\d{1,18})\|(.+)")
-AT_ONCE = 1 << 13
+AT_ONCE = 1 << 16
 """Characters that are taken apart together."""
+LARGE = 1 << 19
+"""A longer text is worth loading NumPy for."""
+LONGEST = 1 << 20
+"""A longer line may well be a fault, which is found without splitting all of it."""
+COLOUR = 32
+"""The code of a word is its item, and from this bit on its colour."""
 
 
 def read_dlx(text: str) -> Table:
-    (number, line), promise = find_items(text)
+    items, counts = find_items(text)
     try:
-        reader = Reader(read_items(line))
+        table = read_items(items[1])
     except InputError as error:
-        raise InputError(f"line {number}: {error}") from None
-    start = sum(len(above[0]) for above in islice(re.finditer(".*\n?", text), number))
+        raise InputError(f"line {number_of(items)}: {error}") from None
+    reader, start, number = OptionReader(table), items.end(), number_of(items)
     while start < len(text):
         end = text.find("\n", start + AT_ONCE) + 1 or len(text)
-        reader.read_options(text[start:end], number)
-        start, number = end, number + text.count("\n", start, end)
-    if promise and (promised := int(promise[1].split()[1])) != reader.table.option_count:
+        lines = text[start:end]
+        if not (len(text) > LARGE and len(lines) < LONGEST and reader.read_at_once(lines)):
+            reader.read_one_by_one(lines, number)
+        start, number = end, number + lines.count("\n")
+    if counts and (promised := int(counts[1].split()[1])) != table.option_count:
         raise InputError(
-            f"line {promise[0]} promises {plural(promised, 'option')}, "
-            f"but the file has {reader.table.option_count:,}"
+            f"line {number_of(counts)} promises {plural(promised, 'option')}, "
+            f"but the file has {table.option_count:,}"
         )
-    return reader.table
+    return table
 
 
 def find_items(text: str) -> tuple[Line, Line | None]:
@@ -46,20 +55,29 @@ def find_items(text: str) -> tuple[Line, Line | None]:
 
     Other programs' comments and counts could also be items. They are, if the next line reads as an option.
     """
-    lines: Iterator[Line] = (line for line in numbered_lines(text, "\n") if line[1].lstrip()[0] != "|")
-    if not (first := next(lines, None)):
+
+    def line_from(start: int, mark: str) -> Line | None:
+        return re.compile(rf"(?:\s*+(?:{mark}).*)*+\s*+(.+)").match(text, start)
+
+    def next_unless_option(line: Line) -> Line | None:
+        following = line_from(line.end(), ANY_MARK)
+        return following if following and not fits(following[1], line[1]) else None
+
+    if not (first := line_from(0, BAR)):
         raise InputError("the file names no items: its first line that is not a comment must")
-    lines = (line for line in lines if not OTHER_COMMENT.match(line[1]))
-    if OTHER_COMMENT.match(first[1]) and (second := next(lines, None)) and not fits(second[1], first[1]):
-        first = second
+    if re.match(OTHER_MARK, first[1]):
+        first = next_unless_option(first) or first
     if (
         (counts := COUNTS.fullmatch(first[1]))
-        and (second := next(lines, None))
-        and not fits(second[1], first[1])
+        and (second := next_unless_option(first))
         and sum(word != "|" for word in words(second[1])) == int(counts[1])
     ):
         return second, first
     return first, None
+
+
+def number_of(line: Line) -> int:
+    return line.string.count("\n", 0, line.end()) + 1
 
 
 def words(line: str) -> Iterator[str]:
@@ -99,55 +117,72 @@ def read_items(line: str) -> Table:
     return Table([*items], len(items) if primary_count is None else primary_count, times)
 
 
-class Reader:
-    """Reads options many lines at a time. A word is worked out only when it is first met."""
+class OptionReader(dict[str, int]):
+    """The code of each word, which is worked out when the word is first met."""
 
     def __init__(self, table: Table) -> None:
-        self.table = table
-        self.numbers = {item: number for number, item in enumerate(table.items)}
-        """The item of each word."""
-        self.colours: dict[str, str] = {}
+        super().__init__({"|": -1})  # no option holds a bar, so it can stand for the end of a line
+        self.table, self.numbers = table, dict(zip(table.items, range(len(table.items))))
 
-    def read_options(self, text: str, lines_above: int) -> None:
-        # With more words than items, there is a fault among the first.
-        lines = [line.split(None, len(self.table.items) + 1) for line in text.split("\n")]
-        if not self.add([*filter(None, lines)]):
-            options = [line for at, line in enumerate(lines, 1) if self.is_option(line, lines_above + at)]
-            self.add(options)
-
-    def add(self, options: list[list[str]]) -> bool:
-        """Add the options, unless one has a new word or repeats an item."""
-        entries = [*chain.from_iterable(options)]
-        try:
-            items = [*map(self.numbers.__getitem__, entries)]
-        except KeyError:
-            return False
-        names = (map(self.numbers.__getitem__, option) for option in options) if self.colours else options
-        if sum(map(len, map(set, names))) < len(entries):
-            return False
-        self.table.extend(map(len, options), items, map(self.colours.get, entries) if self.colours else ())
-        return True
-
-    def is_option(self, line: list[str], number: int) -> bool:
-        if not line or line[0][0] == "|" or (OTHER_COMMENT.match(line[0]) and not self.is_item(line[0])):
-            return False
-        held = set()
-        for word in line:
-            if word not in self.numbers:
-                self.learn(word, number)
-            if (item := self.numbers[word]) in held:
-                raise InputError(f"line {number}: the item {quoted(self.table.items[item])} is repeated")
-            held.add(item)
-        return True
-
-    def is_item(self, word: str) -> bool:
-        return word.partition(":")[0] in self.numbers
-
-    def learn(self, word: str, number: int) -> None:
-        item, _, colour = word.partition(":")
+    def __missing__(self, word: str) -> int:
+        item, colon, colour = word.partition(":")
         if item not in self.numbers:
-            raise InputError(f"line {number}: the item {quoted(item)} is unknown")
-        if self.numbers[item] < self.table.primary_count or not colour:
+            raise InputError(f"the item {quoted(item)} is unknown")
+        if colon and (self.numbers[item] < self.table.primary_count or not colour):
             fault = "colours a primary item" if colour else "has no colour after its colon"
-            raise InputError(f"line {number}: {quoted(word)} {fault}")
-        self.numbers[word], self.colours[word] = self.numbers[item], colour
+            raise InputError(f"{quoted(word)} {fault}")
+        return self.setdefault(word, self.numbers[item] | self.table.palette[colour or None] << COLOUR)
+
+    def is_comment(self, line: str) -> bool:
+        return bool(re.match(ANY_MARK, line)) and line.split(None, 1)[0].partition(":")[0] not in self.numbers
+
+    def read_one_by_one(self, lines: str, first_number: int) -> None:
+        for number, line in enumerate(map(str.lstrip, lines.split("\n")), first_number):
+            if line and not self.is_comment(line):
+                try:
+                    option = self.option(line)
+                except InputError as error:
+                    raise InputError(f"line {number}: {error}") from None
+                self.table.starts.append(len(self.table.entries) + len(option))
+                self.table.entries.extend(option)
+                self.table.colours.extend(option.values())
+
+    def option(self, line: str) -> dict[int, int]:
+        option = {}
+        # With more words than items, there is a fault among the first.
+        for word in line.split(maxsplit=len(self.numbers) + 1):
+            if word == "|":
+                raise InputError("the item '|' is unknown")
+            colour, item = divmod(self[word], 1 << COLOUR)
+            if item in option:
+                raise InputError(f"the item {quoted(self.table.items[item])} is repeated")
+            option[item] = colour
+        return option
+
+    @cached_property
+    def comments(self) -> re.Pattern[str]:
+        is_ambiguous = re.search(f" (?:{OTHER_MARK})", " ".join(["", *self.numbers]))
+        return re.compile(rf"\n\s*+(?:(?:{BAR if is_ambiguous else ANY_MARK}).*\s*+)*+")
+
+    def read_at_once(self, lines: str) -> bool:
+        """Whether the lines were read. They are not if they have a fault, which only the slow way names."""
+        import numpy as np
+
+        if any(mark in lines for mark in ("|", "#", "%", "//", "\n\n\n")):
+            lines = self.comments.sub("\n", f"\n{lines}")
+        if "|" in lines:
+            return False
+        words = f"{lines}\n".replace("\n", " | ").split()
+        try:
+            codes = np.fromiter(map(self.__getitem__, words), np.int64, len(words))
+        except InputError:
+            return False
+        rows, codes = np.cumsum(codes < 0)[codes >= 0], codes[codes >= 0]
+        items = codes.astype(np.int32)
+        if not np.diff(np.sort(rows << 32 | items)).all():
+            return False
+        ends = len(self.table.entries) + 1 + np.flatnonzero(np.diff(rows, append=-1))
+        self.table.starts.frombytes(ends.astype(np.int32).tobytes())
+        self.table.entries.frombytes(items.tobytes())
+        self.table.colours.frombytes((codes >> COLOUR).astype(np.int32).tobytes())
+        return True

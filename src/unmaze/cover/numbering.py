@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Set
-from itertools import chain
+from itertools import accumulate, chain, repeat
 from typing import Any, TypeAlias
 
 from ..errors import InputError, quoted
@@ -40,9 +40,14 @@ def numbered(options: Any, primary: Any, secondary: Any, times: Any) -> tuple[Ta
     number = dict(zip(items, range(len(items))))
     bounds = arguments.read_times({} if times is None else times, required, optional)
     table = Table(items, len(required), {number[item]: bounds[item] for item in bounds})
+    table.starts.extend(accumulate(map(len, rows)))
+    table.entries.extend(map(number.__getitem__, chain.from_iterable(rows)))
     colours = (row.values() if type(row) is dict else [None] * len(row) for row in rows)
-    entries = map(number.__getitem__, chain.from_iterable(rows))
-    table.extend(map(len, rows), entries, chain.from_iterable(colours) if optional else ())
+    table.colours.extend(
+        map(table.palette.__getitem__, chain.from_iterable(colours))
+        if optional
+        else repeat(0, table.starts[-1])
+    )
     return table, names
 
 

@@ -2,10 +2,10 @@
 
 import hashlib
 from array import array
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 Times: TypeAlias = tuple[int, int]
@@ -40,13 +40,6 @@ class Table:
     entries: "array[int]" = field(default_factory=partial(array, "i"))
     colours: "array[int]" = field(default_factory=partial(array, "i"))
     palette: Palette = field(default_factory=Palette)
-
-    def extend(self, lengths: Iterable[int], items: Iterable[int], colours: Iterable[Hashable] = ()) -> None:
-        """Add options, as their lengths and their entries. `colours` may be empty, if there are none."""
-        self.starts.extend(accumulate(lengths, initial=self.starts.pop()))
-        self.entries.extend(items)
-        self.colours.extend(map(self.palette.__getitem__, colours))
-        self.colours.frombytes(bytes(self.colours.itemsize * (len(self.entries) - len(self.colours))))
 
     @property
     def option_count(self) -> int:
