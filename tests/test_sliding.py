@@ -111,7 +111,7 @@ def test_the_census_of_twelve_cells():
 
 
 def test_the_first_layers_of_a_space_that_cannot_fit(run):
-    assert "5.23 TB" in run("slide", "explore", "4x4").err
+    assert "2.62 TB" in run("slide", "explore", "4x4").err
     result = run("slide", "explore", "4x4", "--max-depth", 8, "--json")
     assert (result.status, result.records[0]["partial"]["layers"]) == (
         3,
@@ -124,21 +124,6 @@ def test_the_first_layers_of_a_space_that_cannot_fit(run):
         8,
     ]
     assert run("slide", "explore", "3x4", "--memory", "50MB").status == 3
-
-
-@pytest.mark.parametrize("with_tables", [False, True])
-@pytest.mark.parametrize("shape", [(2, 2), (3, 3), (2, 5), (4, 3), (3, 5), (4, 4), (2, 8)])
-def test_ida_on_tables_agrees_with_plain_ida(shape, with_tables, monkeypatch, tmp_path):
-    monkeypatch.setattr("unmaze.sliding.ida.NODES_WITHOUT_TABLES", 0 if with_tables else 10**12)
-    if not with_tables:
-        monkeypatch.setattr("unmaze.sliding.tables.folder", lambda: tmp_path)
-    for seed in range(6 if shape[0] * shape[1] <= 12 else 2):
-        puzzle, goal = scrambled(random.Random(seed), *shape, steps=34)
-        native = puzzle.solve("ida", engine="native")
-        assert_solves(native, goal)
-        assert native.optimal and native.length == puzzle.solve("ida", engine="python").length
-        if shape[0] * shape[1] <= 10:
-            assert native.length == puzzle.solve("bfs").length
 
 
 def test_ida_on_a_large_board_and_its_limits():

@@ -321,13 +321,13 @@ def count_shortest(problem: Problem, **options: Unpack[Keywords]) -> ShortestCou
     return ShortestCount(count=paths, length=length, problem=problem, **run.facts())
 
 
-def explore(problem: Problem, **options: Unpack[Keywords]) -> Census:
+def explore(problem: Problem, **options: Unpack[CountKeywords]) -> Census:
     """Every state that can be reached, counted by its distance from the start. The goal is ignored."""
     _require_problem("explore", problem)
-    run = census(problem, Options.of("explore", options))
+    run = census(problem, _long_run_options("explore", options))
     search = run.finish()
     return Census(
-        total=search.nodes,
+        total=sum(search.layers),
         depth=search.depth,
         layers=search.layers,
         farthest=search.farthest(),

@@ -88,12 +88,15 @@ searching = together(
     gathered,
 )
 
+long_running = together(
+    click.option("--checkpoint", metavar="PATH", help="Save there, and resume from there."),
+    click.option("--checkpoint-every", type=float, metavar="SECONDS", help="[default: 60]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+)
 counting = together(
     click.option("--estimate", is_flag=True, help="Only guess the count, and how long it would take."),
     click.option("--seed", type=int, metavar="S", help="Make the estimate repeatable."),
-    click.option("--checkpoint", metavar="FILE", help="Save to this file, and resume from it."),
-    click.option("--checkpoint-every", type=float, metavar="SECONDS", help="[default: 60]"),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    long_running,
 )
 with_page = click.option("--html", metavar="FILE", help="Also write a page that shows it, for a browser.")
 tracing = together(

@@ -54,7 +54,7 @@ class Page:
             limits = {name: options.get(name) for name in ("max_depth", "max_nodes", "heuristic")}
             recordings = replay(problem, method, **limits) if method else []
             headline, state = str(stop), problem.start
-            if best := stop.partial.best:
+            if (best := stop.partial.best) and stop.partial.cost is None:
                 headline, state = (
                     f"{headline}. The best so far has a value of {amount(best.value)}",
                     best.solution,

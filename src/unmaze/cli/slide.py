@@ -22,7 +22,8 @@ from ..sliding.solver import METHODS
 from ..views import sliding as view
 from ..views.terminal import Film
 from ..views.text import layer_table
-from .flags import for_trace, json_flag, searching, tracing, with_goal, with_page
+from .backtracking import connection
+from .flags import for_trace, json_flag, long_running, searching, tracing, with_goal, with_page
 from .output import DONE, NONE, Output, place_of
 from .slide_hints import goal_reached, hints
 from .slide_tables import tables
@@ -56,6 +57,7 @@ def given_boards(board: str | None, file: str | None, each_line: bool) -> Iterab
 @click.option("--step", is_flag=True, help="Wait for Enter between boards.")
 @with_goal
 @tracing
+@long_running
 @with_page
 @searching
 def solve(
@@ -67,6 +69,7 @@ def solve(
     goal: str,
     trace: bool,
     delay: float | None,
+    scheduler: str | None,
     output: Output,
     options: dict[str, Any],
 ) -> int:
@@ -75,8 +78,12 @@ def solve(
         raise InputError(f"--trace shows breadth-first search, and cannot show --method {method}")
     if step and sys.stdin.isatty():
         output.note("press Enter for each move")
+    boards = given_boards(board, file, each_line)
+    if "checkpoint" in options and len(boards := [*islice(boards, 2)]) > 1:
+        raise InputError("a checkpoint is for one board, and there are more")
+    client = click.get_current_context().with_resource(connection(scheduler))
     statuses, remarks = list[int](), set[str]()
-    for read, line, name in given_boards(board, file, each_line):
+    for read, line, name in boards:
         try:
             if isinstance(read, InputError):
                 raise read
@@ -88,7 +95,7 @@ def solve(
             with output.watching(problem, "bfs" if with_search else None, options, line):
                 if is_traced:
                     show_trace(problem, Film(delay), output, options)
-                result = problem.solve(method, **options)
+                result = problem.solve(method, client=client, **options)
         except (InputError, Stopped) as error:
             statuses.append(output.failure(error, line, name))
             continue
@@ -140,15 +147,16 @@ def show_solution(problem: Sliding, result: Slides, film: Film, output: Output, 
 @slide.command()
 @click.argument("size", metavar="RxC")
 @with_goal
+@long_running
 @with_page
 @searching
-def explore(size: str, goal: str, output: Output, options: dict[str, Any]) -> int:
+def explore(size: str, goal: str, scheduler: str | None, output: Output, options: dict[str, Any]) -> int:
     """Count the boards at each distance from the goal."""
     shape = read_shape(size)
     problem = puzzle(Board(shape, goal_tiles(shape, goal)), goal)
     try:
-        with output.watching(problem, "explore", options):
-            result = verbs.explore(problem, **options)
+        with connection(scheduler) as client, output.watching(problem, "explore", options):
+            result = verbs.explore(problem, client=client, **options)
     except Stopped as stop:
         output.text(layer_table(stop.partial.layers or [1], output.colour))
         raise

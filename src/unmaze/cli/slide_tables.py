@@ -10,10 +10,11 @@ from ..native.cache import cache_folder
 from ..runtime.loop import Run
 from ..runtime.memory import in_units
 from ..runtime.options import Options
+from ..sliding.deepening import TABLE_CELLS
 from ..sliding.frame import Frame
 from ..sliding.model import goal_tiles
 from ..sliding.reader import read_shape
-from ..sliding.solver import OPTIMAL_CELLS, SMALL_CELLS
+from ..sliding.solver import SMALL_CELLS
 from ..views.text import printable
 from .flags import json_flag, searching, together, with_goal
 from .output import DONE, Output
@@ -31,16 +32,16 @@ def tables() -> None:
 def build(size: str, goal: str, output: Output, options: dict[str, Any]) -> int:
     """Build the largest tables for a board, by default 4x4."""
     shape = read_shape(size)
-    if shape.is_line or not SMALL_CELLS < shape.cells <= OPTIMAL_CELLS:
+    if shape.is_line or not SMALL_CELLS < shape.cells <= TABLE_CELLS:
         raise InputError(
-            f"tables are for boards of 9 to 16 cells in two or more rows and columns, not {shape}"
+            f"tables are for boards of 9 to 25 cells in two or more rows and columns, not {shape}"
         )
-    from ..sliding.tables import Building, Tables
+    from ..sliding.supply import Building, choices
 
     frame, checked = Frame(shape, goal_tiles(shape, goal)), Options.of("tables build", options)
-    wanted = Tables(frame.shape, frame.home, is_large=True)
+    wanted = choices(frame.shape, frame.home)[-1]
     Run(checked, lambda native, _: Building(wanted, checked), large=True).finish()
-    return show(wanted.path, output)
+    return max(show(path, output) for path in sorted(wanted.paths))
 
 
 choosing = together(click.argument("size", metavar="[RxC]", required=False), with_goal, json_flag)
@@ -50,9 +51,7 @@ def stored(size: str | None) -> list[Path]:
     """The tables of a size, for every goal, with any that a crash left unfinished."""
     shape = size and read_shape(size)
     name = f"{min(shape.rows, shape.cols)}x{max(shape.rows, shape.cols)}" if shape else "*"
-    return sorted(
-        path for path in cache_folder().glob(f"tables/{name}-blank*.table*") if path.suffix != ".lock"
-    )
+    return sorted(path for path in cache_folder().glob(f"tables/{name}-*.table*") if path.suffix != ".lock")
 
 
 def show(path: Path, output: Output) -> int:

@@ -50,3 +50,16 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, for_reading, keep_close, is_data)
 
     return types.none(array, types.int64), build
+
+
+@intrinsic
+def copy_line(_: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
+    """Copy 64 bytes from `source[at]` on to `target[to]` on, in the widest registers that there are."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        line = ir.VectorType(ir.IntType(64), 8).as_pointer()
+        here = builder.bitcast(address(context, builder, source, *arguments[:2]), line)
+        there = builder.bitcast(address(context, builder, target, *arguments[2:]), line)
+        builder.store(builder.load(here, align=8), there, align=8)
+
+    return types.none(source, types.int64, target, types.int64), build

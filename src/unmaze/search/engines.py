@@ -191,13 +191,21 @@ def path_counting(problem: Problem, options: Options) -> Run[Any]:
     return run_for(problem, options, make)
 
 
+def require_plain(options: Options) -> None:
+    if options.checkpoint or options.client:
+        raise InputError("this breadth-first search cannot honour the options checkpoint and client")
+
+
 def breadth_first(problem: Problem, question: Question, options: Options) -> Run[Breadth]:
+    require_plain(options)
     return on_graph(problem, options, lambda space: Breadth(space, question, options.max_depth))
 
 
 def census(problem: Problem, options: Options) -> Run[Layers]:
     def make(native: bool, before: Layers | None) -> Layers:
         search: Layers | None = own.native() if native else None
+        if search is None:
+            require_plain(options)
         return search or Breadth(space_for(problem, options, native, before), "explore", options.max_depth)
 
     own = tuned(problem, "explore", options)

@@ -54,6 +54,11 @@ class Shape:
             for col in range(self.cols)
         ]
 
+    @cached_property
+    def beside(self) -> list[list[int]]:
+        """For each cell, the one in each *way* (up, down, left, right), or -1. `way ^ 1` leads back."""
+        return [[sources.get(letter, -1) for letter in "DURL"] for sources in self.sources]
+
     def neighbours(self, tiles: Tiles) -> Iterator[Tiles]:
         blank = tiles.index(0)
         for source in self.sources[blank].values():
@@ -81,8 +86,8 @@ class Shape:
 
     @property
     def bitmap_bytes(self) -> int:
-        """What a census takes: two bits for each order of the cells."""
-        return factorial(self.cells) // 4
+        """What a census takes: a bit for each order of the cells."""
+        return factorial(self.cells) // 8
 
     def text(self, tiles: Tiles) -> str:
         """The board on one line, in a form that reads back as the same board."""

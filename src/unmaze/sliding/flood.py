@@ -1,24 +1,20 @@
 """Breadth-first search with a bit for each state: for the census of a board, and for pattern tables.
 
-Some tiles are followed, and the rest are as good as blank. A state is a *layout* (the cells that the
-followed tiles are in, and the region between them that the blank is in) and the *rank* of their order,
-read row by row. Each layout has a bitmap of ranks.
+Each layout (see `layouts`) has a bitmap of ranks, cut into *rows*. Every move changes a layout's colour and
+can be undone. So the next layer is the neighbours of the last, less the one before that, whose place it
+takes; and no other layer is kept (Korf et al., 2005):
 
-    . 5 2      sideways, the order 5 2 7 stays: the whole bitmap moves, 64 states to a word
-    7 . .      down, 5 passes 2 and 7: that turns a window of the order, and adds an offset to the rank
+    rows of one colour     │ depth d - 1 │  ->  │ depth d + 1 │
+    rows of the other      │ depth d     │      │ depth d     │
 
-A rank's digits say how many later tiles are smaller, so the offset depends only on the window's digits.
-Ranks that differ only in later digits, a *run*, move together.
-
-Every move changes the colour of a layout, as on a chessboard. So one array holds both the frontier, in
-layouts of one colour, and the next layer, in those of the other.
+A row is so long that a turn either stays inside it, or moves whole words.
 """
 
+import threading
 from collections.abc import Iterator
-from functools import cache
-from itertools import combinations, pairwise, permutations
 from math import factorial
 from time import perf_counter
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,185 +23,149 @@ from ..native.bits import lowest, popcount
 from ..native.jit import inline, kernel
 from ..runtime.threads import in_parallel
 from .board import Shape
+from .layouts import PLACE_BITS, Numbers, layouts_of
 
-Words = NDArray[np.uint64]
-Numbers = NDArray[np.int64]
+Words: TypeAlias = NDArray[np.uint64]
 
-STEP_WORDS = 1 << 18
-NO_DEPTHS = np.zeros((0, 0), np.uint8)
-
-
-class Layouts:
-    """The layouts of `count` tiles, in order of their cells, and the moves into each."""
-
-    def __init__(self, shape: Shape, count: int) -> None:
-        beside = [[*sources.values()] for sources in shape.sources]
-        self.masks = [sum(1 << cell for cell in cells) for cells in combinations(range(shape.cells), count)]
-        self.number: dict[tuple[int, int], int] = {}
-        """The layout for each set of cells and each place of the blank."""
-        regions: list[tuple[int, int, list[int]]] = []
-        for index, mask in enumerate(self.masks):
-            for cell in range(shape.cells):
-                if not mask >> cell & 1 and (mask, cell) not in self.number:
-                    self.number[mask, cell], region = len(regions), [cell]
-                    for here in region:
-                        for there in beside[here]:
-                            if not mask >> there & 1 and (mask, there) not in self.number:
-                                self.number[mask, there] = len(regions)
-                                region.append(there)
-                    regions.append((index, mask, region))
-
-        offsets, starts, moves = [0], {}, []
-        for layout, (_, mask, region) in enumerate(regions):
-            for blank, tile in ((a, b) for a in region for b in beside[a] if mask >> b & 1):
-                before = mask ^ 1 << tile | 1 << blank  # the tile came from where the blank now is
-                turn = (before & (1 << blank) - 1).bit_count(), (mask & (1 << tile) - 1).bit_count()
-                if turn not in starts:
-                    table = rank_offsets(count, *turn)
-                    starts[turn] = (
-                        factorial(count - 1 - max(turn)),
-                        len(offsets),
-                        len(table) * (turn[0] != turn[1]),
-                    )
-                    offsets += table
-                moves.append((layout, self.number[before, tile], *starts[turn]))
-        black = sum(1 << cell for cell in range(shape.cells) if shape.distance(cell, 0) % 2)
-        self.mask_of = np.array([index for index, _, _ in regions])
-        self.colours = np.array([(mask & black).bit_count() % 2 for _, mask, _ in regions])
-        self.moves, self.offsets = np.array(moves), np.array(offsets)
-        self.first_move = np.searchsorted(self.moves[:, 0], np.arange(len(regions) + 1))
-
-
-layouts_of = cache(Layouts)
-
-
-def rank_offsets(count: int, source: int, target: int) -> list[int]:
-    """For each value of a window's digits, what moving a tile from one end to the other adds to the rank."""
-    first, last = sorted((source, target))
-    index = {window: at for at, window in enumerate(permutations(range(count - first), last - first + 1))}
-    shift = 1 if source < target else -1
-    return [
-        (index[window[shift:] + window[:shift]] - at) * factorial(count - 1 - last)
-        for window, at in index.items()
-    ]
-
-
-def rank_of(order: list[int]) -> int:
-    rank = 0
-    for at, label in enumerate(order):
-        rank = rank * (len(order) - at) + sum(later < label for later in order[at:])
-    return rank
-
-
-def order_of(rank: int, labels: list[int]) -> list[int]:
-    left = sorted(labels)
-    return [left.pop(rank // factorial(len(left) - 1) % len(left)) for _ in labels]
+WHOLE_WORDS = 8
+"""A run of the orders of so many tiles, or more, is a whole number of words."""
+CALL_WORDS, STEP_SECONDS = 1 << 15, 0.05
+NO_ROWS = np.zeros((0, 0), np.uint64)
 
 
 class Flood:
     """Spreads from the board on which the tile `followed[cell]` is in each cell, a layer at a time."""
 
-    def __init__(
-        self, shape: Shape, followed: dict[int, int], blank: int, workers: int, with_depths: bool
-    ) -> None:
+    def __init__(self, shape: Shape, followed: dict[int, int], blank: int, workers: int) -> None:
         self.layouts, self.workers = layouts_of(shape, len(followed)), workers
-        orders, count = factorial(len(followed)), len(self.layouts.colours)
-        self.words = (orders + 63) // 64
-        self.seen, self.frontier = (np.zeros((count, self.words + 1), np.uint64) for _ in range(2))
-        self.sizes = np.zeros(count, np.int64)
-        self.depths = np.full((len(self.layouts.masks), orders), 255, np.uint8) if with_depths else NO_DEPTHS
-        """The fewest moves to each placing of the tiles, wherever the blank is."""
-        start = self.layouts.number[sum(1 << cell for cell in followed), blank]
-        rank = rank_of([followed[cell] for cell in sorted(followed)])
-        self.frontier[start, rank // 64] = 1 << rank % 64
-        self.colour, self.layers = int(self.layouts.colours[start]), list[int]()
-        self.settle(np.array([start]), rank // 64, rank // 64 + 1)
-        self.spread(np.array([start]), 0, 0)  # loads the kernel
-        self.layers.append(1)
+        self.row_bits = factorial(min(len(followed), WHOLE_WORDS + shape.cols - 1))
+        self.rows_each = factorial(len(followed)) // self.row_bits
+        self.rows = np.zeros((len(self.layouts.cells) * self.rows_each, -(-self.row_bits // 64)), np.uint64)
+        self.depths, self.sizes = self.contents = np.zeros((2, len(self.rows)), np.int64)
+        """The layer that each row holds, and how many states. With `layers`, they say where the search is."""
+        layout, rank = self.layouts.state(followed, blank)
+        row, bit = divmod(layout * self.rows_each * self.row_bits + rank, self.row_bits)
+        self.rows[row, bit // 64], self.sizes[row] = 1 << bit % 64, 1
+        self.is_odd = np.repeat(self.layouts.colours != self.layouts.colours[layout], self.rows_each)
+        self.layers, self.is_halted, self.locks = [1], False, [threading.Lock() for _ in range(workers)]
+        self.renew(np.arange(0), NO_ROWS)  # loads the kernel
 
-    def spread(self, targets: Numbers, begin: int, end: int) -> None:
-        plan = self.layouts
-        spread(self.frontier, self.sizes, plan.moves, plan.first_move, plan.offsets, targets, begin, end)
+    def renew(self, targets: Numbers, copy: Words) -> None:
+        plan = self.layouts.moves, self.layouts.turns, self.layouts.offsets
+        renew(self.rows, self.depths, self.sizes, *plan, targets, len(self.layers), copy)
 
-    def settle(self, targets: Numbers, begin: int, end: int) -> None:
-        bitmaps = self.frontier, self.seen, self.sizes
-        settle(*bitmaps, targets, begin, end, self.depths, self.layouts.mask_of, len(self.layers))
+    def rows_at(self, depth: int) -> Numbers:
+        return np.flatnonzero(self.is_odd == depth % 2)
 
-    def fill(self, groups: list[Numbers]) -> Iterator[bool]:
-        for targets in groups:
-            self.sizes[targets] = 0
-            for step in self.spread, self.settle:
-                for begin in range(0, self.words, STEP_WORDS):
-                    step(targets, begin, min(begin + STEP_WORDS, self.words))
-                    yield True
-
-    def next_layer(self) -> Iterator[None]:
-        """Find the next layer, a moment at a time. If it has any states, it is added to `layers`."""
-        targets = np.flatnonzero(self.layouts.colours != self.colour)
-        masks = self.layouts.mask_of[targets]  # layouts with the same cells share depths, so also a thread
-        cuts = np.unique([*np.searchsorted(masks, masks[:: 1 + STEP_WORDS // 4 // self.words]), len(targets)])
-        groups = [targets[begin:end] for begin, end in pairwise(cuts)]
-        shares = [
-            self.fill(groups[worker :: self.workers]) for worker in range(min(self.workers, len(groups)))
-        ]
-        busy = [True] * len(shares)
+    def next_layer(self, copy: Words = NO_ROWS) -> Iterator[None]:
+        """Find the next layer, a moment at a time, and add it to `copy` and, unless empty, to `layers`."""
+        ours = self.rows_at(len(self.layers))
+        targets, each = ours[self.depths[ours] < len(self.layers)], 1 + CALL_WORDS // self.rows.shape[1]
+        calls = [targets[at : at + each] for at in range(0, len(targets), each)]
+        waiting, done = iter(calls), []
 
         def work(worker: int) -> None:
-            deadline = perf_counter() + 0.05
-            while busy[worker] and perf_counter() < deadline:
-                busy[worker] = next(shares[worker], False)
+            deadline = perf_counter() + STEP_SECONDS
+            for call in waiting:
+                with self.locks[worker]:
+                    if self.is_halted:
+                        break
+                    self.renew(call, copy)
+                done.append(call)
+                if perf_counter() > deadline:
+                    break
 
-        while any(busy):
-            in_parallel(len(shares), work)
+        while len(done) < len(calls):
+            in_parallel(min(self.workers, len(calls) - len(done)), work)
             yield
-        if size := int(self.sizes[targets].sum()):
-            self.colour ^= 1
+        if size := int(self.sizes[ours].sum()):
             self.layers.append(size)
+
+    def halt(self) -> None:
+        """No row changes after this, even if Ctrl-C has left a thread running."""
+        self.is_halted = True
+        for lock in self.locks[1:]:
+            with lock:
+                pass
 
     def members(self, indices: list[int]) -> Iterator[tuple[int, int]]:
         """The cells and the rank of some states of the last layer, by their indices in it."""
-        waiting = np.array(sorted(indices), np.int64)
-        for layout in np.flatnonzero(self.layouts.colours == self.colour):
-            here, waiting = (
-                waiting[waiting < self.sizes[layout]],
-                waiting[waiting >= self.sizes[layout]] - self.sizes[layout],
-            )
-            ends = np.cumsum(np.bitwise_count(self.frontier[layout]), dtype=np.int64) if len(here) else here
-            for index, at in zip(here.tolist(), np.searchsorted(ends, here, "right").tolist()):
-                bits = [bit for bit in range(64) if int(self.frontier[layout, at]) >> bit & 1]
-                yield self.layouts.masks[self.layouts.mask_of[layout]], 64 * at + bits[index - ends[at]]
+        ours = self.rows_at(len(self.layers) - 1)
+        ends, last = np.cumsum(self.sizes[ours]), -1
+        for index, at in zip(indices, np.searchsorted(ends, indices, "right").tolist()):
+            layout, part = divmod(row := int(ours[at]), self.rows_each)
+            if row != last:
+                bits = np.unpackbits(self.rows[row].astype("<u8").view(np.uint8), bitorder="little")
+                ranks, last = part * self.row_bits + np.flatnonzero(bits), row
+            yield int(self.layouts.cells[layout]), int(ranks[index - ends[at]])
 
 
 @kernel
-def spread(
-    frontier: Words,
+def renew(
+    rows: Words,
+    depths: Numbers,
     sizes: Numbers,
-    moves: Numbers,
-    first_move: Numbers,
+    moves: NDArray[np.int32],
+    turns: Numbers,
     offsets: Numbers,
     targets: Numbers,
-    begin: int,
-    end: int,
+    depth: int,
+    copy: Words,
 ) -> None:
-    """Make every move into these layouts, from a stretch of each source's bitmap."""
+    """Put the next layer in these rows."""
+    rows_each, words = len(rows) // len(moves), rows.shape[1]
+    reached = np.zeros(words + 1, np.uint64)
     for target in targets:
-        for move in range(first_move[target], first_move[target + 1]):
-            _, source, run, table, table_size = moves[move]
-            if sizes[source] and table_size:
-                turn_window(
-                    frontier[source], frontier[target], begin, end, run, offsets[table : table + table_size]
-                )
-            elif sizes[source]:
-                these, those = frontier[source, begin:end], frontier[target, begin:end]
-                for at in range(len(these)):
-                    those[at] |= these[at]
+        layout, part = divmod(target, rows_each)
+        is_reached = False
+        for place in range(moves.shape[1]):
+            for move in moves[layout, place]:
+                if move >= 0:
+                    first, there = (move >> PLACE_BITS) * rows_each, move & (1 << PLACE_BITS) - 1
+                    run, begin, end = turns[place, there]
+                    if there != place and run % 64 == 0:
+                        is_reached |= fetch_runs(rows, sizes, first, part, run, offsets[begin:end], reached)
+                    elif sizes[first + part]:
+                        is_reached = True
+                        if there == place:
+                            add(rows[first + part], reached)
+                        else:
+                            run, begin, end = turns[there, place]
+                            turn_window(rows[first + part], run, offsets[begin:end], reached)
+        if is_reached or sizes[target]:
+            sizes[target] = settle(reached, rows[target])
+            if len(copy):
+                add(rows[target], copy[target])
+        depths[target] = depth
 
 
 @inline
-def turn_window(source: Words, target: Words, begin: int, end: int, run: int, offsets: Numbers) -> None:
+def add(source: Words, target: Words) -> None:
+    for at in range(len(source)):
+        target[at] |= source[at]
+
+
+@inline
+def fetch_runs(
+    rows: Words, sizes: Numbers, first: int, part: int, run: int, offsets: Numbers, reached: Words
+) -> bool:
+    """Fill a row from the layout that begins at row `first`, by the offsets that lead there."""
+    words, has_any = rows.shape[1], False
+    length = min(run // 64, words)
+    for at in range(0, words, length):
+        word = part * words + at
+        row, begin = divmod(word + offsets[64 * word // run % len(offsets)] // 64, words)
+        if sizes[first + row]:
+            add(rows[first + row, begin : begin + length], reached[at:])
+            has_any = True
+    return has_any
+
+
+@inline
+def turn_window(source: Words, run: int, offsets: Numbers, target: Words) -> None:
     one, per_run, per_table = np.uint64(1), 1 / run, 1 / (run * len(offsets))  # floats divide sooner
-    for at in range(begin, end):
-        word = source[np.uint64(at)]
+    for at in range(len(source)):
+        word = source[at]
         while word:
             bit = lowest(word)
             rank = 64 * at + bit
@@ -218,31 +178,12 @@ def turn_window(source: Words, target: Words, begin: int, end: int, run: int, of
             target[np.uint64((rank >> 6) + 1)] |= piece >> one >> np.uint64(~rank & 63)
 
 
-@kernel
-def settle(
-    frontier: Words,
-    seen: Words,
-    sizes: Numbers,
-    targets: Numbers,
-    begin: int,
-    end: int,
-    depths: NDArray[np.uint8],
-    mask_of: Numbers,
-    depth: int,
-) -> None:
-    """Keep only the states that are new, count them, and note their depth."""
-    for target in targets:
-        new, old, size = frontier[target, begin:end], seen[target, begin:end], 0
-        for at in range(len(new)):
-            new[at] &= ~old[at]
-            old[at] |= new[at]
-            size += popcount(new[at])
-        sizes[target] += size
-        if size and len(depths):
-            row = depths[mask_of[target], 64 * begin :]
-            for at in range(len(new)):
-                word = new[at]
-                while word:
-                    rank = np.uint64(64 * at + lowest(word))
-                    row[rank] = min(row[rank], depth)
-                    word &= word - np.uint64(1)
+@inline
+def settle(reached: Words, row: Words) -> int:
+    """Replace a row by the states reached that were not in it, and count them."""
+    size = 0
+    for at in range(len(row)):
+        row[at] = reached[at] & ~row[at]
+        reached[at] = 0
+        size += popcount(row[at])
+    return size

@@ -1,7 +1,7 @@
 """Distinct solvable boards, each as likely as any other; of a given optimal length, if one is asked for."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from math import factorial
 from random import Random
@@ -128,20 +128,13 @@ class Sifting(Drawing):
         self.length, self.options = length, replace(options, max_depth=length)
         self.engine = "native" if native else "python"
 
-    def solver(self, board: Tiles) -> RouteSearch:
-        if self.engine == "python":
-            return Deepening(self.shape, board, self.goal, self.options, native=False)
-        from .ida import TableSearch
-
-        return TableSearch(self.shape, board, self.goal, self.options, eager=True)
-
     def consider(self, board: Tiles) -> Iterator[None]:
         slack = self.length - self.shape.manhattan(board, self.goal)
         if slack < 0 or slack % 2:
             return
-        search = self.solver(board)
+        search = Deepening(self.shape, board, self.goal, self.options, self.engine == "native")
         search.notes = self.notes
-        with suppress(Limit):
+        with suppress(Limit), closing(search):
             while not search.done:
                 before = search.nodes
                 search.advance(max(1, self.full - self.nodes))

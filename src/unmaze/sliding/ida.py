@@ -1,303 +1,272 @@
-"""IDA* (Korf, 1985) on pattern tables, for boards of up to 16 cells.
+"""One round of IDA* on pattern tables, for boards of up to 25 cells.
 
 Nearly all of its time would go to waiting for the tables. So the depth-first search takes a block of nodes
-off its stack at once, asks for all their children's entries, and only then reads them.
+off its stack at once, asks for all their children's entries, and only then reads them. The stack stays in the
+order of the tree, so its top is the walk's position.
 
-A node has one *view* of the board, or two if the board can be mirrored in its diagonal, since the same
-tables then give a second bound. A view is four words, and the last three have a field for each pattern:
+    a node:  │ automaton's entry │ depth │ slack, 2 words │ tiles, 4 words │ slots … │ ways, 2 bits each … │
 
-    │ labels, 4 bits a cell │ cells, 16 bits each │ ranks, 16 bits each │ detours, 16 bits each │
+The *slack* has a word for each view, and in it a byte for each partition: 128, plus the detours that are
+still allowed. A move that raises a pattern's entry is a detour for the partitions that the pattern is in.
+
+Few nodes get far down the tree, so there a round can afford to allow one detour more. That way it nearly
+always meets a solution of the next bound, if there is one, and then the largest round need not be run.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache
-from itertools import accumulate, combinations
-from math import factorial
-from time import perf_counter
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import Limit
-from ..native.bits import lowest, popcount, prefetch
+from ..native.bits import copy_line, prefetch
 from ..native.jit import inline, kernel
-from ..runtime.options import Options
-from ..runtime.threads import in_parallel
-from .board import Shape, Tiles
-from .flood import rank_of
-from .frame import Frame
-from .routes import RouteSearch
-from .tables import Bytes, Tables
+from ..runtime.tree import Job, Path, Task
+from .duplicates import CELL, CELL_BITS
+from .guide import BASE, LOOKUP_WORDS, MEMBER, ROW_BITS, SLOT, SUMS, Arrays, Guide, bit_at, moved
+from .layouts import Numbers
+from .patterns import CUTS, MOST_TILES
+from .rounds import Round, job_of
 
-Numbers = NDArray[np.int64]
-
-LABELS, CELLS, RANKS, DETOURS = range(4)
-BLANK, DEPTH, MANHATTAN, TRAIL = range(8, 12)
-"""After the two views. The trail is every move so far, two bits each; the blank's word has the last too."""
-NODE_WORDS = 16
+ENTRY, DEPTH, SLACK, TILES, SLOTS = 0, 1, 2, 4, 8
+PARENT, WAY, TILE, ASKED = 4, 5, 6, 8
+"""A child that is yet to be judged has a node's first four words, these, and two for each look-up."""
+VIEW_WORDS = 2 * len(CUTS)
+CHILD_WORDS = ASKED + 2 * VIEW_WORDS
+ONES = 0x0101010101010101
 BLOCK = 32
-STACK = 160 * 4 * BLOCK
-STEP_NODES = 400_000
-
-NODES_WITHOUT_TABLES = 1_000_000
-SECONDS_WORTH_LARGE_TABLES = 25.0
-"""About what they take to build: so the wait is never much more than twice the least possible."""
-_seconds_on: defaultdict[Tables, float] = defaultdict(float)
+ALL_WAYS, NEVER = 0b1111, 1 << 30
+STRICT_SHARE = 0.5
+"""The part of a path in which the bound is kept to the letter."""
 
 
-class Guide(NamedTuple):
-    """What the kernel knows of the shape and the patterns."""
-
-    sources: Numbers
-    """For each cell and each way (up, down, left, right), the cell there, or -1."""
-    distances: Numbers
-    seen_as: Numbers
-    """For each view, where it has each cell."""
-    pattern_of: Numbers
-    members: Numbers
-    """For each pattern, a bit for each of its labels."""
-    rows: Numbers
-    """For each pattern and each set of cells, where its ranks begin in the tables."""
+def table_job(guide: Guide, labels: list[int]) -> tuple[Job, int]:
+    """The job, and a lower bound."""
+    slots, bounds = guide.evaluate(labels)
+    nothing = np.zeros(8, np.int64)
+    deepen(guide.arrays, nothing, nothing, 0, 0, 0, 0, 0, 0)  # loads the kernel
+    return job_of(partial(TableRound, guide, labels, slots, bounds), native=True), max(map(max, bounds))
 
 
-@cache
-def guide_to(shape: Shape, home: int, tables: Tables | None) -> Guide:
-    cells, patterns = range(shape.cells), tables.patterns if tables else []
-    mirror = [cell % shape.cols * shape.cols + cell // shape.cols for cell in cells]
-    views = [[*cells], mirror][: bool(tables) * (1 + (shape.rows == shape.cols and mirror[home] == home))]
-    rows = np.zeros((len(patterns), 1 << 16), np.int64)
-    for row, pattern, begin in zip(rows, patterns, accumulate(tables.entries if tables else [], initial=0)):
-        masks = [sum(1 << cell for cell in chosen) for chosen in combinations(cells, len(pattern))]
-        row[masks] = begin + np.arange(len(masks)) * factorial(len(pattern))
-    return Guide(
-        np.array([[sources.get(way, -1) for way in "DURL"] for sources in shape.sources]),
-        np.array([[shape.distance(a, b) for b in cells] for a in cells]),
-        np.array(views, np.int64).reshape(-1, shape.cells),
-        np.array([sum(at for at, pattern in enumerate(patterns) if cell in pattern) for cell in cells]),
-        np.array([sum(1 << cell for cell in pattern) for pattern in patterns], np.int64),
-        rows,
-    )
-
-
-class TableSearch(RouteSearch):
-    """Searches with the best tables at hand, and gets better ones when it has worked long enough for them."""
-
-    engine = "native"
-
+class TableRound(Round):
     def __init__(
-        self, shape: Shape, start: Tiles, goal: Tiles, options: Options, eager: bool = False
+        self, guide: Guide, labels: list[int], slots: list[int], bounds: list[list[int]], task: Task
     ) -> None:
-        self.frame, self.options, self.eager = Frame(shape, goal), options, eager
-        self.labels = self.frame.labels(start)
-        self.small, self.large = (Tables(self.frame.shape, self.frame.home, large) for large in (False, True))
-        self.building: float | None = None
-        self.use(None, NO_TABLES)
-        deepen(self.guide, self.data, np.zeros((1, NODE_WORDS), np.int64), 0, 0, 0)  # loads the kernel
-        super().__init__()
-
-    def use(self, tables: Tables | None, data: Bytes) -> None:
-        self.tables, self.data, self.guide = tables, data, guide_to(self.frame.shape, self.frame.home, tables)
-
-    def fetch(self, tables: Tables, may_build: bool) -> Iterator[None]:
-        """Load or build tables. That time is not the search's."""
-        steps = tables.provide(self.options.workers) if may_build else tables.load()
-        while True:
-            began = perf_counter()
-            try:
-                self.building = next(steps)
-            except StopIteration as end:
-                if end.value is not None:
-                    self.use(tables, end.value)
-                self.building = None
-                return
-            finally:
-                self.notes.compiling += perf_counter() - began
-            yield
-
-    def better_tables(self) -> Tables | None:
-        options = self.options
-        if self.tables is None:
-            return self.small if self.eager or self.nodes > NODES_WITHOUT_TABLES else None
-        is_worth_it = (
-            _seconds_on[self.small] > SECONDS_WORTH_LARGE_TABLES
-            and self.large.patterns != self.tables.patterns
+        super().__init__(task)
+        self.arrays, self.trail, self.size = guide.arrays, SLOTS + len(slots), 0
+        self.stack = new_stack(32 * BLOCK, (self.trail + (self.bound + 2) // 32 + 8) // 8 * 8)
+        self.goal = np.zeros(self.stack.shape[1], np.int64)
+        root, blank = self.stack[0], labels.index(guide.tables.home)
+        root[:], slack = 0, [[128 + (self.bound + 2 - least) // 2 for least in view] for view in bounds]
+        root[ENTRY], root[SLOTS : self.trail] = blank << CELL_BITS | blank, slots
+        root[SLACK:TILES] = words(
+            b"".join(bytes(view).ljust(8, b"\xff") for view in slack).ljust(16, b"\xff")
         )
-        has_time = options.timeout is None or options.timeout > 6 * SECONDS_WORTH_LARGE_TABLES
-        return (
-            self.large
-            if is_worth_it and has_time and self.large.memory_to_build < options.memory_limit
-            else None
-        )
+        root[TILES:SLOTS] = words(bytes(labels).ljust(32, b"\0"))
 
-    def run(self) -> Iterator[None]:
-        for tables in self.large, self.small:
-            if self.tables is None and sum(tables.entries) // 2 < (self.options.memory or 1 << 40):
-                yield from self.fetch(tables, may_build=False)
-        root, bound = self.root()
-        while self.route is None:
-            if self.options.max_depth is not None and bound > self.options.max_depth:
-                raise Limit("max_depth", f"every solution has at least {bound} moves")
-            waiting = root[None]
-            while len(waiting) and self.route is None and not self.better_tables():
-                waiting = self.work_on(waiting, bound)
-                if self.route is None and (self.nodes > STEP_NODES // 4 or self.nodes >= self.full):
-                    yield
-            if self.route is None and not len(waiting):
-                bound += 2
-            elif self.route is None and (better := self.better_tables()):
-                yield from self.fetch(better, may_build=True)
-                root, least = self.root()
-                bound = max(bound, least)
+    def enter(self) -> None:
+        """Go down to the task's first node, and leave the task's later nodes on the stack."""
+        first, stop, self.size = self.task.first[1:], self.task.stop[1:], 1
+        for depth, way in enumerate(first):
+            end = way + 1 if depth < len(stop) - 1 else stop[-1] if depth == len(stop) - 1 else 4
+            self.expand(1, (1 << end) - (1 << way))
+            if not self.size or self.next_ways() != first[: depth + 1]:
+                break
 
-    def root(self) -> tuple[Numbers, int]:
-        """The start as a node, and the lower bound on its length."""
-        guide, home, words, detours = self.guide, self.frame.home, [0] * NODE_WORDS, [0]
-        tiles = [(cell, label) for cell, label in enumerate(self.labels) if label != home]
-        words[LABELS] = sum(label << 4 * cell for cell, label in tiles)
-        for view, seen_as in enumerate(guide.seen_as.tolist()):
-            seen = sorted((seen_as[cell], seen_as[label]) for cell, label in tiles)
-            words[4 * view + LABELS] = sum(label << 4 * cell for cell, label in seen)
-            detours.append(0)
-            for pattern, members in enumerate(guide.members.tolist()):
-                cells, order = zip(*((cell, label) for cell, label in seen if members >> label & 1))
-                mask, rank = sum(1 << cell for cell in cells), rank_of([*order])
-                entry = int(guide.rows[pattern, mask]) + rank
-                own = int(self.data[entry >> 1]) >> 4 * (entry & 1) & 15
-                detours[-1] += own
-                for field, value in (CELLS, mask), (RANKS, rank), (DETOURS, own):
-                    words[4 * view + field] |= value << 16 * pattern
-        words[BLANK] = self.labels.index(home) | 4 << 4
-        words[MANHATTAN] = sum(self.frame.shape.distance(*tile) for tile in tiles)
-        if words[MANHATTAN] == 0:
-            self.route = []
-        return np.array(words, np.uint64).view(np.int64), words[MANHATTAN] + 2 * max(detours)
+    def work(self, budget: int) -> None:
+        if not self.size:
+            self.enter()
+        if self.size:
+            self.nodes += self.expand(budget, ALL_WAYS)
+        self.done = not self.size
 
-    def work_on(self, waiting: Numbers, bound: int) -> Numbers:
-        """Search below these nodes for a moment, and return those that are left."""
-        began, room = perf_counter(), max(1, self.full - self.nodes)
-        workers = min(self.options.workers, 1 + len(waiting) // BLOCK)
-        outcomes: list[Any] = [None] * workers
+    def expand(self, budget: int, ways: int) -> int:
+        if self.size + 4 * BLOCK > len(self.stack):
+            self.stack, old = new_stack(2 * len(self.stack), self.stack.shape[1]), self.stack
+            self.stack[: len(old)] = old
+        lenient = NEVER if self.findings.is_within(self.bound + 2) else int(self.bound * STRICT_SHARE)
+        limits = self.bound, lenient, ways, budget
+        self.size, nodes = deepen(self.arrays, self.stack.ravel(), self.goal, self.size, self.trail, *limits)
+        if self.goal[DEPTH]:
+            self.findings.offer(self.ways_to(self.goal))
+            self.goal[DEPTH] = 0
+        return nodes
 
-        def work(worker: int) -> None:
-            ours = waiting[worker::workers]
-            stack = np.empty((len(ours) + STACK, NODE_WORDS), np.int64)
-            stack[: len(ours)] = ours
-            budget = min(STEP_NODES, room // workers + 1)
-            size, nodes, is_solved = deepen(self.guide, self.data, stack, len(ours), bound, budget)
-            outcomes[worker] = stack[:size], nodes, is_solved
+    def ways_to(self, node: Numbers) -> Path:
+        trail = node[self.trail :].tolist()
+        return tuple([trail[move >> 5] >> 2 * (move & 31) & 3 for move in range(node[DEPTH])])
 
-        in_parallel(workers, work)
-        for left, nodes, is_solved in outcomes:
-            self.nodes += nodes
-            if is_solved:
-                self.route = self.frame.route(self.follow(left[-1].tolist()))
-        if self.tables:
-            _seconds_on[self.tables] += perf_counter() - began
-        left = np.concatenate([left for left, _, _ in outcomes])
-        return left if workers == 1 else left[np.argsort(left[:, DEPTH], kind="stable")]
-
-    def follow(self, node: list[int]) -> Iterator[int]:
-        blank, sources = self.labels.index(self.frame.home), self.guide.sources.tolist()
-        for move in range(node[DEPTH]):
-            blank = sources[blank][node[TRAIL + move // 32] >> 2 * (move % 32) & 3]
-            yield blank
-
-    def memory(self) -> int:
-        return self.data.nbytes * (self.tables == self.large)
-
-    def figures(self) -> dict[str, Any]:
-        return {"found": 0, "share": self.building}
+    def next_ways(self) -> Path:
+        return self.ways_to(self.stack[self.size - 1]) if self.size else self.task.first[1:]
 
 
-NO_TABLES = np.frombuffer(b"\0", np.uint8)
+def words(data: bytes) -> Numbers:
+    return np.frombuffer(data, "<i8")
+
+
+def new_stack(nodes: int, width: int) -> Numbers:
+    """Its nodes begin at cache lines."""
+    room = np.empty(nodes * width + 8, np.int64)
+    return room[-room.ctypes.data % 64 // 8 :][: nodes * width].reshape(nodes, width)
 
 
 @kernel
 def deepen(
-    guide: Guide, tables: Bytes, stack: Numbers, size: int, bound: int, budget: int
-) -> tuple[int, int, bool]:
-    """Returns the stack's new size, the nodes made, and whether the top node is the goal."""
-    block = np.empty((BLOCK, NODE_WORDS), np.int64)
-    entries = np.empty((4 * BLOCK, 4), np.int64)
-    nodes = 0
-    while size and nodes < budget:
-        count = min(size, BLOCK)
-        size -= count
+    arrays: Arrays,
+    stack: Numbers,
+    goal: Numbers,
+    size: int,
+    trail: int,
+    bound: int,
+    lenient: int,
+    ways: int,
+    budget: int,
+) -> tuple[int, int]:
+    """Returns the stack's new size and the nodes made. It stops early if it has put a node in `goal`.
+
+    With a budget of 1 it expands the top node alone.
+    """
+    width, nodes = len(goal), 0
+    block, children = np.empty(BLOCK * width, np.int64), np.empty((4 * BLOCK + 1) * CHILD_WORDS, np.int64)
+    living = np.empty(4 * BLOCK, np.int64)
+    views = 1 + (arrays.first_lookup[32] < arrays.first_lookup[64])
+    while size and (size + 4 * BLOCK) * width <= len(stack):
+        parents = min(size, BLOCK, budget)
+        size -= parents
+        copy(stack, size * width, block, 0, parents * width)
+        count = conceive(arrays, block, parents, width, ways, children, living)
+        nodes += count
+        for view in range(views):
+            for at in range(count):
+                ask(arrays, block, children, living[at], view)
+            judged, count = count, 0
+            for at in range(judged):
+                child = living[np.uint64(count)] = living[at]
+                count += is_in_bound(arrays, children, child, view, lenient)
         for at in range(count):
-            copy(stack, size + at, block, at)
-        end = size
-        for at in range(count):
-            for way in range(4):
-                if way ^ 1 != block[at, BLANK] >> 4 and guide.sources[block[at, BLANK] & 15, way] >= 0:
-                    copy(block, at, stack, end)
-                    slide(guide, tables, stack[end], way, entries[end - size])
-                    end += 1
-        nodes += end - size
-        first = size
-        for at in range(first, end):
-            length = (
-                stack[at, DEPTH]
-                + stack[at, MANHATTAN]
-                + 2 * read_detours(guide, tables, stack[at], entries[at - first])
-            )
-            copy(stack, at, stack, size)
-            size += length <= bound
-            if stack[at, MANHATTAN] == 0 and length <= bound:
-                return size, nodes, True
-    return size, nodes, False
+            node = (size + at) * width
+            bear(arrays, block, children, living[at], views, trail, width, stack, node)
+            depth = get(stack, node + DEPTH)
+            if depth + 2 * (get(stack, node + SLACK) & 127) == bound + 2 and not 0 < goal[DEPTH] <= depth:
+                copy(stack, node, goal, 0, width)
+        size += count
+        if nodes >= budget or budget == 1 or goal[DEPTH]:
+            break
+    return size, nodes
 
 
 @inline
-def copy(source: Numbers, at: int, target: Numbers, to: int) -> None:
-    for word in range(NODE_WORDS):
-        target[np.uint64(to), word] = source[np.uint64(at), word]
+def get(array: NDArray[Any], index: int) -> int:
+    """Without Numba's test for a negative index."""
+    return np.int64(array[np.uint64(index)])  # type: ignore[return-value]
 
 
 @inline
-def slide(guide: Guide, tables: Bytes, node: Numbers, way: int, entries: Numbers) -> None:
-    """Move the blank, and ask for each view's entry of the pattern whose tile moved."""
-    blank = node[BLANK] & 15
-    source = guide.sources[blank, way]
-    label = node[LABELS] >> 4 * source & 15
-    node[MANHATTAN] += guide.distances[blank, label] - guide.distances[source & 15, label]
-    node[TRAIL + (node[DEPTH] >> 5 & 7)] |= way << 2 * (node[DEPTH] & 31)
-    node[DEPTH] += 1
-    node[BLANK] = source | way << 4
-    if len(guide.seen_as) == 0:
-        node[LABELS] ^= label << 4 * source ^ label << 4 * blank
-    for view in range(len(guide.seen_as)):
-        at, seen_as = 4 * view, guide.seen_as[view]
-        was, now, tile = seen_as[source & 15], seen_as[blank], seen_as[label] & 15
-        pattern = guide.pattern_of[tile] & 3
-        node[at + LABELS] ^= tile << 4 * was ^ tile << 4 * now
-        node[at + CELLS] ^= (1 << was | 1 << now) << 16 * pattern
-        cells, rank = node[at + CELLS] >> 16 * pattern & 0xFFFF, node[at + RANKS] >> 16 * pattern & 0xFFFF
-        if (way >> 1) == view:  # vertical in this view, so the order may have changed
-            old, rank = rank, rank_in(node[at + LABELS], cells, guide.members[pattern])
-            node[at + RANKS] ^= (old ^ rank) << 16 * pattern
-        entries[2 * view], entries[2 * view + 1] = guide.rows[pattern, cells] + rank, 16 * pattern
-        prefetch(tables, entries[2 * view] >> 1)
+def put(array: Numbers, index: int, value: int) -> None:
+    array[np.uint64(index)] = value
 
 
 @inline
-def rank_in(labels: int, cells: int, later: int) -> int:
-    rank = 0
-    for left in range(popcount(cells), 1, -1):
-        bit = 1 << (labels >> 4 * lowest(cells) & 15)
-        rank = rank * left + popcount(later & bit - 1)
-        later, cells = later ^ bit, cells & cells - 1
-    return rank
+def copy(source: Numbers, at: int, target: Numbers, to: int, count: int) -> None:
+    for word in range(0, count, 8):
+        copy_line(source, at + word, target, to + word)
 
 
 @inline
-def read_detours(guide: Guide, tables: Bytes, node: Numbers, entries: Numbers) -> int:
-    """Put the entries that were asked for in the node, and return the larger view's sum."""
-    most = 0
-    for view in range(len(guide.seen_as)):
-        entry, shift = entries[2 * view], entries[2 * view + 1]
-        own = tables[np.uint64(entry >> 1)] >> 4 * (entry & 1) & 15
-        detours = node[4 * view + DETOURS] = node[4 * view + DETOURS] & ~(15 << shift) | own << shift
-        most = max(most, (detours + (detours >> 16) + (detours >> 32)) & 0xFF)
-    return most
+def conceive(
+    arrays: Arrays, block: Numbers, parents: int, width: int, ways: int, children: Numbers, living: Numbers
+) -> int:
+    """List the moves that the automaton allows, the last of the tree first."""
+    count = 0
+    for at in range(parents):
+        parent = at * width
+        state = get(block, parent + ENTRY) >> CELL_BITS
+        for way in range(3, -1, -1):
+            entry, child = get(arrays.automaton, 4 * state + way), count * CHILD_WORDS
+            put(children, child + ENTRY, entry)
+            put(children, child + PARENT, parent)
+            put(children, child + WAY, way)
+            count += (entry >= 0) & ways >> way
+    for at in range(count):
+        child = living[at] = at * CHILD_WORDS
+        parent, cell = get(children, child + PARENT), get(children, child + ENTRY) & CELL
+        put(children, child + TILE, get(block, parent + TILES + (cell >> 3)) >> 8 * (cell & 7) & CELL)
+        put(children, child + DEPTH, get(block, parent + DEPTH) + 1)
+        put(children, child + SLACK, get(block, parent + SLACK))
+        put(children, child + SLACK + 1, get(block, parent + SLACK + 1))
+    return count
+
+
+@inline
+def lookups_of(arrays: Arrays, children: Numbers, child: int, view: int) -> tuple[int, int, int]:
+    """Where the look-ups of a child's tile begin and end, and where the child keeps them."""
+    tile = 32 * view + get(children, child + TILE)
+    begin, end = get(arrays.first_lookup, tile), get(arrays.first_lookup, tile + 1)
+    return begin, end, child + ASKED + VIEW_WORDS * view
+
+
+@inline
+def ask(arrays: Arrays, block: Numbers, children: Numbers, child: int, view: int) -> None:
+    """Move the tile in each slot that has it, and start to fetch the entries."""
+    parent, way = get(children, child + PARENT), get(children, child + WAY) ^ 2 * view
+    begin, end, asked = lookups_of(arrays, children, child, view)
+    for number in range(begin, end):
+        lookup = number * LOOKUP_WORDS
+        slot = get(block, parent + SLOTS + get(arrays.lookups, lookup + SLOT))
+        rank = slot >> 2 & 0xFFFF
+        place = get(arrays.places, rank * MOST_TILES + get(arrays.lookups, lookup + MEMBER))
+        layout, rank = moved(arrays, slot >> 32, rank, place, way)
+        address = get(arrays.lookups, lookup + BASE) + layout * get(arrays.lookups, lookup + ROW_BITS) + rank
+        prefetch(arrays.bits, address >> 3)
+        put(children, asked, layout << 32 | rank << 2 | slot & 3)
+        put(children, asked + 1, address)
+        asked += 2
+
+
+@inline
+def is_in_bound(arrays: Arrays, children: Numbers, child: int, view: int, lenient: int) -> bool:
+    """Read the entries, and take their detours from the slack."""
+    slack = get(children, child + SLACK + view)
+    begin, end, asked = lookups_of(arrays, children, child, view)
+    for number in range(begin, end):
+        slot = get(children, asked)
+        is_raised = ~(slot + 1 >> 1 ^ bit_at(arrays, get(children, asked + 1))) & 1
+        put(children, asked, slot & ~3 | slot + 2 * is_raised - 1 & 3)
+        slack -= get(arrays.lookups, number * LOOKUP_WORDS + SUMS) & -is_raised
+        asked += 2
+    put(children, child + SLACK + view, slack)
+    return (slack - ONES * (get(children, child + DEPTH) < lenient)) >> 7 & ONES == ONES
+
+
+@inline
+def bear(
+    arrays: Arrays,
+    block: Numbers,
+    children: Numbers,
+    child: int,
+    views: int,
+    trail: int,
+    width: int,
+    stack: Numbers,
+    node: int,
+) -> None:
+    """Make a child a whole node, and start to fetch what its own children will need."""
+    parent, tile = get(children, child + PARENT), get(children, child + TILE)
+    entry, move = get(children, child + ENTRY), get(block, parent + DEPTH)
+    prefetch(arrays.automaton, 4 * (entry >> CELL_BITS))
+    copy(block, parent, stack, node, width)
+    for word in range(TILES):
+        put(stack, node + word, get(children, child + word))
+    blank = get(block, parent + ENTRY) & CELL
+    word, shift = TILES + (blank >> 3), 8 * (blank & 7)
+    put(stack, node + word, get(block, parent + word) & ~(CELL << shift) | tile << shift)
+    word = trail + (move >> 5)
+    put(stack, node + word, get(block, parent + word) | get(children, child + WAY) << 2 * (move & 31))
+    for view in range(views):
+        begin, end, asked = lookups_of(arrays, children, child, view)
+        for number in range(begin, end):
+            slot = get(children, asked)
+            put(stack, node + SLOTS + get(arrays.lookups, number * LOOKUP_WORDS + SLOT), slot)
+            prefetch(arrays.moves, (slot >> 32) * MOST_TILES * 4)
+            prefetch(arrays.moves, (slot >> 32) * MOST_TILES * 4 + 16)
+            asked += 2

@@ -1,6 +1,7 @@
 """The sliding puzzle on any rectangle."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from dataclasses import fields
 from random import Random
 from typing import Literal, Self, TypeAlias, Unpack
@@ -9,7 +10,7 @@ from ..errors import InputError, quoted, whole_number
 from ..graph.breadth import Layers
 from ..results import Shortest
 from ..runtime.memory import in_units
-from ..runtime.options import Keywords, Options
+from ..runtime.options import CountKeywords, Keywords, Options
 from ..search.puzzle import Puzzle, Question, Tuned
 from . import checker, generator, solver
 from .board import Shape, Tiles, places
@@ -44,10 +45,11 @@ class Sliding(Puzzle):
         return f"Sliding({self._shape.text(self.start)!r}{goal})"
 
     def solve(
-        self, method: Literal["auto", "bfs", "ida", "quick"] = "auto", **options: Unpack[Keywords]
+        self, method: Literal["auto", "bfs", "ida", "quick"] = "auto", **options: Unpack[CountKeywords]
     ) -> Slides:
         """The moves that solve the board: by default the fewest up to 16 cells, and few above that."""
-        return solver.solve(self, method, Options.of("solve", options))
+        checked = Options.of("solve", options, refused=["workers"] if options.get("client") else [])
+        return solver.solve(self, method, checked)
 
     def check(self, moves: str | Iterable[str | int]) -> checker.Verdict:
         """Whether the moves solve the board, and if not, why. They are letters or tile numbers."""
@@ -88,18 +90,37 @@ class Sliding(Puzzle):
         return self._shape.why_unreachable(self.start, self._target)
 
     def _census(self, options: Options) -> Layers | None:
+        """On bitmaps, unless the general search is better, or has begun the checkpoint."""
         shape = self._shape
-        is_bounded = options.max_depth is not None or options.max_nodes is not None
-        if shape.is_line or (is_bounded and shape.cells > generator.CENSUS_CELLS) or options.max_nodes:
+        if shape.is_line or options.client or (options.checkpoint and shape.cells <= solver.SMALL_CELLS):
             return None
+        with ExitStack() as stack:
+            folder = None
+            if options.checkpoint:
+                from ..runtime.folder import Folder
+
+                folder = stack.enter_context(closing(Folder(options.checkpoint)))
+            is_new = folder is None or folder.record is None
+            if is_new and not self._suits_bitmaps(options):
+                return None
+            from .census import SEARCH, BitmapCensus
+
+            if folder and folder.record and folder.record.get("search") != SEARCH:
+                return None
+            census = BitmapCensus(shape, self.start, options, folder)
+            stack.pop_all()
+        return census
+
+    def _suits_bitmaps(self, options: Options) -> bool:
+        shape = self._shape
+        if options.max_nodes or (options.max_depth is not None and shape.cells > generator.CENSUS_CELLS):
+            return False
         if options.memory is None and shape.bitmap_bytes > options.memory_limit:
             raise InputError(
                 f"a census of {shape} is too large: it needs {in_units(shape.bitmap_bytes)}, and may use "
                 f"{in_units(options.memory_limit)}. With a max_depth, it gives the first layers"
             )
-        from .census import BitmapCensus
-
-        return BitmapCensus(shape, self.start, options)
+        return True
 
 
 def goal_tiles(shape: Shape, goal: BoardLike) -> Tiles:

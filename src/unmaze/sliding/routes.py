@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from ..results import Result
+from ..results import Best, Result
 from ..runtime.search import Stepwise
 from .board import Shape, Tiles
 
@@ -27,6 +27,11 @@ class Slides(Result):
     """Why there is no solution."""
     path: Sequence[Tiles] | None = field(default=None, repr=False)
     layers: list[int] | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class BestKnown(Slides, Best):
+    """The `best` of a search that was stopped. Its value is its length, and its labels are its moves."""
 
 
 class RouteSearch(Stepwise):

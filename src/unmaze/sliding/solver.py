@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, Stopped, quoted
 from ..results import NO_SEARCH
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from ..search.engines import breadth_first
-from .deepening import Deepening
+from .deepening import TABLE_CELLS, Deepening
 from .quick import Quick
-from .routes import RouteSearch, Slides, describe
+from .rounds import SCHEME
+from .routes import BestKnown, Slides, describe
 
 if TYPE_CHECKING:
     from .model import Sliding
@@ -23,6 +24,8 @@ METHODS = ("auto", "bfs", "ida", "quick")
 SMALL_CELLS, OPTIMAL_CELLS = 8, 16
 NEARLY_SOLVED, GLANCE_NODES = 40, 5000
 """A large board within this Manhattan distance gets a brief try for the optimum."""
+BEST_CELLS = 100
+"""On a larger board, a stopped search does not wait for the quick solution."""
 
 
 def solve(puzzle: Sliding, method: str, options: Options, must_be_optimal: bool = False) -> Slides:
@@ -34,30 +37,78 @@ def solve(puzzle: Sliding, method: str, options: Options, must_be_optimal: bool 
     if method == "bfs" or (method == "auto" and shape.cells <= SMALL_CELLS):
         return by_breadth(puzzle, options)
     least = shape.manhattan(start, goal)
-    if method == "auto" and shape.cells > OPTIMAL_CELLS and not must_be_optimal and not shape.is_line:
+    is_quick = method == "quick" or (method == "auto" and shape.cells > OPTIMAL_CELLS and not must_be_optimal)
+    if is_quick and (options.checkpoint or options.client):
+        raise InputError(
+            "the quick method, which is the default above 16 cells, cannot use a checkpoint or a client: "
+            "ask for the method 'ida'"
+        )
+    if not is_quick and not shape.is_line:
+        return by_deepening(puzzle, options)
+    if method == "auto" and least <= NEARLY_SOLVED and options.engine == "auto" and not shape.is_line:
+        glance = replace(
+            options, max_nodes=min(options.max_nodes or GLANCE_NODES, GLANCE_NODES), engine="python"
+        )
         with suppress(Stopped):
-            if least <= NEARLY_SOLVED and options.engine == "auto":
-                glance = min(options.max_nodes or GLANCE_NODES, GLANCE_NODES)
-                return solve(puzzle, "ida", replace(options, engine="python", max_nodes=glance))
-        method = "quick"
-    is_quick = method == "quick" or shape.is_line
+            run = Run(glance, lambda native, _: Deepening(shape, start, goal, glance, native))
+            return answer(puzzle, run, run.finish().bound)
+    return answer(puzzle, quickly(puzzle, options), least)
 
-    def make(native: bool, before: object) -> RouteSearch:
-        if is_quick:
-            return Quick(shape, start, goal, options, native)
-        if not native or shape.cells > OPTIMAL_CELLS:
-            return Deepening(shape, start, goal, options, native)
-        from .ida import TableSearch
 
-        return TableSearch(shape, start, goal, options)
+def quickly(puzzle: Sliding, options: Options) -> Run[Quick]:
+    shape, start, goal = puzzle._shape, puzzle.start, puzzle._target
+    run = Run(options, lambda native, _: Quick(shape, start, goal, options, native), large=not shape.is_line)
+    run.finish()
+    return run
 
-    is_loaded = f"{__package__}.ida" in sys.modules and shape.cells <= OPTIMAL_CELLS
-    run = Run(options, make, large=not shape.is_line and (is_quick or is_loaded))
-    route = run.finish().route
-    assert route is not None
-    least = least if is_quick else len(route)
-    fields = describe(shape, start, route)
+
+def answer(puzzle: Sliding, run: Run[Any], least: int) -> Slides:
+    fields = describe(puzzle._shape, puzzle.start, route := run.search.route)
     return Slides(**fields, optimal=len(route) == least, lower_bound=least, problem=puzzle, **run.facts())
+
+
+def by_deepening(puzzle: Sliding, options: Options) -> Slides:
+    shape, saved = puzzle._shape, None
+
+    def make(native: bool, before: object) -> Deepening:
+        return Deepening(shape, puzzle.start, puzzle._target, options, native, saved)
+
+    with ExitStack() as stack:
+        watchers: list[Any] = []
+        if options.checkpoint:
+            from ..runtime.checkpoint import Checkpoint
+            from ..search.identity import Identity
+
+            file = Checkpoint(
+                options.checkpoint, options.checkpoint_every, Identity(puzzle, options.max_depth)
+            )
+            watchers.append(stack.enter_context(closing(file)))
+            if (saved := file.load()) and saved.scheme != SCHEME:
+                raise InputError(f"the checkpoint {file.name} was begun by the method {quoted(saved.scheme)}")
+        is_loaded = f"{__package__}.supply" in sys.modules and shape.cells <= TABLE_CELLS
+        run = Run(options, make, large=is_loaded or options.client is not None)
+        run.watchers[:0] = watchers
+        try:
+            run.finish()
+        except Stopped as stop:
+            raise with_best(stop, puzzle, run) from None
+    return answer(puzzle, run, run.search.bound)
+
+
+def with_best(stop: Stopped, puzzle: Sliding, run: Run[Deepening]) -> Stopped:
+    """The stop, with the shortest solution known: one that the search has met, or else the quick one."""
+    search = run.search
+    detail, best = f"{stop.args[2]}; at least {search.bound:,} moves are needed", None
+    if puzzle._shape.cells <= BEST_CELLS:
+        alone = Options(engine="auto" if search.engine == "native" else "python", memory=run.options.memory)
+        route = search.best_route() or quickly(puzzle, alone).search.route or []
+        found = describe(puzzle._shape, puzzle.start, route)
+        found |= {"optimal": len(route) == search.bound, "lower_bound": search.bound, **run.facts()}
+        best = BestKnown(
+            **found, value=len(route), solution=puzzle._target, _labels=[*found["moves"]], problem=puzzle
+        )
+        detail += f", and {len(route):,} are enough"
+    return Stopped(stop.reason, replace(stop.partial, best=best), detail)
 
 
 def by_breadth(puzzle: Sliding, options: Options) -> Slides:

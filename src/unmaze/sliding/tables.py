@@ -1,20 +1,18 @@
 """Additive pattern tables (Korf and Felner, 2002), built by breadth-first search and kept in the cache.
 
-The tiles are split into patterns. A pattern's table has the fewest moves of its own tiles that bring them
-home, so the tables add up to a lower bound. That is at least the tiles' Manhattan distance, and of the same
-parity, so only the number of *detours* is kept: half the difference, in four bits.
+A pattern's table has the fewest moves of its own tiles that bring them home, so the tables of a partition add
+up to a lower bound. It tells apart the regions that the blank may be in, so a move changes an entry by
+exactly one, and the entry's second bit is enough to say which way (Clausecker and Reinefeld, 2019).
 
-    file:  │ the table of each pattern, by (cells, rank of the order) │ CRC-32 of its name and all that │
+    a pattern's file:  │ a bit for each layout and rank, as `Flood` has them │ CRC-32 of its name and those │
 """
 
 import errno
-import mmap
 import zlib
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Generator
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import permutations
+from functools import cached_property, partial
 from math import factorial, perm
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -26,24 +24,29 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..files import replacing
 from ..native.cache import cache_folder
-from ..native.jit import kernel
 from ..runtime.memory import in_units
-from ..runtime.options import Options
 from ..runtime.progress import announce
-from ..runtime.search import Stepwise
 from .board import Shape
+from .duplicates import build_automaton
 from .flood import Flood
+from .layouts import layouts_of
+from .patterns import Pattern, patterns_for
 
 Bytes: TypeAlias = NDArray[np.uint8]
+Steps: TypeAlias = Generator[float, None, NDArray[Any]]
+"""Work that yields the share of it that is done, every moment."""
 
-SUFFIX = ".table1"
-SMALL_PATTERN = 6
+SUFFIX = ".table2"
 PIECE = 1 << 25
-NOTICED_ENTRIES, SLOW_ENTRIES = 10**6, 10**8
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-_loaded: dict[Path, tuple[object, Bytes]] = {}
-"""Tables that this process has checked, with the state that their file was then in."""
+SMALL_PLACINGS, LARGE_PLACINGS = 7_000_000, 600_000_000
+"""The most that one table may have. Together they have up to `MANY` times that, or on 16 cells once."""
+MANY = 4
+SMALL_BOARDS, LARGE_BOARDS = 10_000, 1_000_000
+"""How many are searched from each cell for the automaton."""
+NOTICED_STATES = 10**6
+SECONDS_PER_STATE, SECONDS_PER_BOARD = 2e-8, 2e-7
 
 
 def folder() -> Path:
@@ -59,122 +62,136 @@ class Tables:
     is_large: bool
 
     @cached_property
-    def patterns(self) -> list[list[int]]:
-        """Compact groups of cells, filled from the end that is far from the blank."""
-        cells = [cell for cell in range(self.shape.cells) if cell != self.home]
-        size = (len(cells) + 1) // 2
-        if not self.is_large:
-            size = min(size, SMALL_PATTERN)
-            if self.shape.cols == 4:  # the top row, then the left half, then the right
-                cells.sort(key=lambda cell: cell >= 4 and 1 + cell % 4 // 2)
-        return [sorted(cells[max(0, end - size) : end]) for end in range(len(cells), 0, -size)]
+    def patterns(self) -> list[Pattern]:
+        most = LARGE_PLACINGS if self.is_large else SMALL_PLACINGS
+        return patterns_for(self.shape, self.home, most, most * (MANY if self.shape.cells > 16 else 1))
 
     @property
-    def path(self) -> Path:
-        size = "large" if self.is_large else "small"
-        return folder() / f"{self.shape.cols}x{self.shape.rows}-blank{self.home}-{size}{SUFFIX}"
+    def boards(self) -> int:
+        return LARGE_BOARDS if self.is_large and self.shape.cells > 16 else SMALL_BOARDS
 
     @property
-    def entries(self) -> list[int]:
-        return [perm(self.shape.cells, len(pattern)) for pattern in self.patterns]
+    def paths(self) -> list[Path]:
+        """The automaton's file, and then each pattern's."""
+        names = [
+            f"moves{self.boards}",
+            *(f"blank{self.home}-" + "_".join(map(str, p)) for p in self.patterns),
+        ]
+        return [folder() / f"{self.shape.cols}x{self.shape.rows}-{name}{SUFFIX}" for name in names]
+
+    @cached_property
+    def states(self) -> int:
+        """Roughly, without the work of listing the layouts: tiles cut a narrow board into more regions."""
+        cells, cols = self.shape.cells, self.shape.cols
+        return sum(
+            int(perm(cells, len(p)) * (1 + 14 * len(p) ** 2 / cells**2 / cols**0.5)) for p in self.patterns
+        )
+
+    @cached_property
+    def seconds_to_build(self) -> float:
+        return 0.2 + self.states * SECONDS_PER_STATE + self.boards * self.shape.cells * SECONDS_PER_BOARD
 
     @property
-    def memory_to_build(self) -> int:
-        return 2 * max(self.entries) + sum(self.entries) // 2
+    def memory(self) -> int:
+        """Roughly, at its peak: the tables, one of them twice more, the layouts and the automaton."""
+        return int(self.states / 8 * (1.2 + 2 / len(self.patterns))) + 100 * self.boards
 
-    def stamp(self) -> object:
-        with suppress(OSError):
-            status = self.path.stat()
-            return status.st_ino, status.st_size, status.st_mtime_ns
+    def sizes(self) -> list[int]:
+        """The bytes of each pattern's table."""
+        counts = map(len, self.patterns)
+        return [len(layouts_of(self.shape, n).cells) * 8 * -(-factorial(n) // 64) for n in counts]
+
+    def provide(self, workers: int, must_store: bool = False) -> Generator[float, None, tuple[Bytes, Bytes]]:
+        """The automaton, and all the tables in one array. Each is stored as soon as it is built."""
+        sizes, paths, is_announced = self.sizes(), self.paths, self.states < NOTICED_STATES
+
+        def build(number: int) -> Steps:
+            nonlocal is_announced
+            if not is_announced:
+                is_announced, size = True, in_units(sum(sizes))
+                wait = "a few seconds" if self.seconds_to_build < 15 else "a minute or two"
+                announce(f"building {size} of pattern tables, once: this takes {wait}")
+            if number == 0:
+                return build_automaton(self.shape, self.boards)
+            return build_table(self.shape, self.patterns[number - 1], self.home, workers)
+
+        def part(number: int, size: int | None) -> Steps:
+            steps = provided(paths[number], size, partial(build, number), must_store)
+            return within(steps, number, len(paths))
+
+        automaton, bits, end = (yield from part(0, None)), np.empty(sum(sizes), np.uint8), 0
+        for number, size in enumerate(sizes, 1):
+            bits[end : end + size] = yield from part(number, size)
+            end += size
+        return automaton, bits
+
+
+def within(steps: Steps, part: int, parts: int) -> Steps:
+    """The steps of one part, with their share of the whole."""
+    try:
+        while True:
+            yield (part + next(steps)) / parts
+    except StopIteration as end:
+        return np.asarray(end.value)
+    finally:
+        steps.close()
+
+
+def build_table(shape: Shape, pattern: Pattern, home: int, workers: int) -> Steps:
+    flood = Flood(shape, {cell: cell for cell in pattern}, home, workers)
+    table, depth = np.zeros_like(flood.rows), 0
+    while depth < (depth := len(flood.layers)):
+        for _ in flood.next_layer(table if depth & 2 else table[:0]):
+            yield sum(flood.layers) / (len(table) * flood.row_bits)
+    return table.astype("<u8", copy=False)
+
+
+def load(path: Path, size: int | None) -> Generator[float, None, Bytes | None]:
+    """A file, if it is whole. Every byte is checked: one could hide a solution."""
+    try:
+        with path.open("rb") as file:
+            length = path.stat().st_size - 4
+            if length != size and (size is not None or not 0 < length < 1 << 30):
+                return None
+            data, crc = np.empty(length, np.uint8), zlib.crc32(path.name.encode())
+            for begin in range(0, length, PIECE):
+                file.readinto(piece := data[begin : begin + PIECE].data)
+                crc = zlib.crc32(piece, crc)
+                yield begin / length
+            return data if file.read() == crc.to_bytes(4, "little") else None
+    except OSError:
         return None
 
-    def load(self) -> Generator[float, None, Bytes | None]:
-        """The tables, if the cache has them whole. Every byte is checked: one could hide a solution."""
-        if (stamp := self.stamp()) == _loaded.get(self.path, [False])[0]:
-            return _loaded[self.path][1]
-        try:
-            with self.path.open("rb") as file:
-                data = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
-        except (OSError, ValueError):
-            return None
-        if len(data) != sum(self.entries) // 2 + 4 or data[-4:].tobytes() != (
-            yield from self.checksum(data[:-4])
-        ):
-            return None
-        _loaded[self.path] = stamp, data
-        return data
 
-    def checksum(self, data: Bytes) -> Generator[float, None, bytes]:
-        crc = zlib.crc32(self.path.name.encode())
+def store(path: Path, data: Bytes) -> Generator[float, None, None]:
+    crc = zlib.crc32(path.name.encode())
+    with replacing(path) as file:
         for begin in range(0, len(data), PIECE):
-            crc = zlib.crc32(data[begin : begin + PIECE].data, crc)
+            file.write(piece := data[begin : begin + PIECE].data)
+            crc = zlib.crc32(piece, crc)
             yield 1.0
-        return crc.to_bytes(4, "little")
+        file.write(crc.to_bytes(4, "little"))
 
-    def provide(self, workers: int, must_store: bool = False) -> Generator[float, None, Bytes]:
-        """The tables, built and stored if need be. It yields the share done, every moment."""
-        if (data := (yield from self.load())) is not None:
-            return data
-        if (entries := sum(self.entries)) > NOTICED_ENTRIES:
-            wait = "about a minute" if entries > SLOW_ENTRIES else "a few seconds"
-            announce(f"building {in_units(entries // 2)} of pattern tables, once: this takes {wait}")
-        try:
-            with ExitStack() as stack:
-                folder().mkdir(parents=True, exist_ok=True)
-                while not try_to_lock(stack, self.path):
-                    yield 0.0
-                if (data := (yield from self.load())) is None:  # unless another process has just built them
-                    data = yield from self.build(workers)
-                    checksum = yield from self.checksum(data)
-                    with replacing(self.path) as file:
-                        for begin in range(0, len(data), PIECE):
-                            file.write(data[begin : begin + PIECE].data)
-                            yield 1.0
-                        file.write(checksum)
-        except OSError as error:
-            if must_store or error.errno in DISK_FULL:
-                raise InputError(
-                    f"cannot store {sum(self.entries) // 2:,} bytes of tables in {str(folder())!r}: "
-                    f"{error.strerror}. UNMAZE_CACHE names another folder"
-                ) from None
-        if (stored := (yield from self.load())) is not None:
-            return stored
-        data = (yield from self.build(workers)) if data is None else data
-        data.flags.writeable = False
-        _loaded[self.path] = self.stamp(), data
+
+def provided(path: Path, size: int | None, build: Callable[[], Steps], must_store: bool) -> Steps:
+    """A file's bytes, built and stored if need be."""
+    if (data := (yield from load(path, size))) is not None:
         return data
-
-    def build(self, workers: int) -> Generator[float, None, Bytes]:
-        data, done = np.zeros(sum(self.entries) // 2, np.uint8), 0
-        for pattern, entries in zip(self.patterns, self.entries):
-            for share in fill(
-                self.shape, pattern, self.home, workers, data[done // 2 : (done + entries) // 2]
-            ):
-                yield (done + share * entries) / sum(self.entries)
-            done += entries
-        return data
-
-
-class Building(Stepwise):
-    """Provides tables under the loop, for its limits and its progress bar."""
-
-    engine, stride = "native", 0
-
-    def __init__(self, tables: Tables, options: Options) -> None:
-        super().__init__()
-        self.tables, self.workers, self.share = tables, options.workers, 0.0
-
-    def run(self) -> Iterator[None]:
-        for share in self.tables.provide(self.workers, must_store=True):
-            self.share = share or self.share
-            self.nodes = int(self.share * sum(self.tables.entries))
-            yield
-
-    def memory(self) -> int:
-        return self.tables.memory_to_build
-
-    def figures(self) -> dict[str, Any]:
-        return {"share": self.share}
+    try:
+        with ExitStack() as stack:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            while not try_to_lock(stack, path):
+                yield 0.0
+            if (data := (yield from load(path, size))) is None:  # unless another process has just built it
+                data = (yield from build()).ravel().view(np.uint8)
+                yield from store(path, data)
+    except OSError as error:
+        if must_store or error.errno in DISK_FULL:
+            raise InputError(
+                f"cannot store tables in {str(path.parent)!r}: {error.strerror}. "
+                "UNMAZE_CACHE names another folder"
+            ) from None
+    return (yield from build()).ravel().view(np.uint8) if data is None else data
 
 
 def try_to_lock(stack: ExitStack, path: Path) -> bool:
@@ -183,35 +200,3 @@ def try_to_lock(stack: ExitStack, path: Path) -> bool:
     except Timeout:
         return False
     return True
-
-
-def fill(shape: Shape, pattern: list[int], home: int, workers: int, table: Bytes) -> Iterator[float]:
-    flood = Flood(shape, {cell: cell for cell in pattern}, home, workers, with_depths=True)
-    states, depth = len(flood.sizes) * factorial(len(pattern)), 0
-    while depth < (depth := len(flood.layers)):
-        for _ in flood.next_layer():
-            yield 0.9 * sum(flood.layers) / states
-    orders = np.array([*permutations(pattern)], np.uint8)
-    distances = np.array(
-        [[shape.distance(a, b) for b in range(shape.cells)] for a in range(shape.cells)], np.uint8
-    )
-    masks, step = np.array(flood.layouts.masks), 1 + (1 << 22) // len(orders)
-    for begin in range(0, len(masks), step):
-        rows = slice(begin, begin + step)
-        count_detours(flood.depths[rows], masks[rows], orders, distances, table, begin * len(orders))
-        yield 0.9 + 0.1 * begin / len(masks)
-
-
-@kernel
-def count_detours(
-    depths: Bytes, masks: NDArray[np.int64], orders: Bytes, distances: Bytes, table: Bytes, at: int
-) -> None:
-    for row in range(len(masks)):
-        cells = np.array([cell for cell in range(len(distances)) if masks[row] >> cell & 1])
-        ours = distances[cells]
-        for rank in range(len(orders)):
-            manhattan = 0
-            for place in range(len(cells)):
-                manhattan += ours[place, orders[rank, place]]
-            table[at >> 1] |= min((depths[row, rank] - manhattan) >> 1, 15) << 4 * (at & 1)
-            at += 1
