@@ -386,3 +386,42 @@ def test_a_cached_property_as_a_key():
     problem = Problem(Walker(0), lambda w: [Walker((w.at + k) % 5000) for k in (1, 7)], key=lambda w: w.name)
     result = unmaze.explore(problem, engine="native")
     assert (result.total, result.fallback) == (5000, None)
+
+
+def test_functions_in_containers():
+    header = """
+def steps(n, t):
+    def step(k):
+        return lambda by=1: n * by + k + len(t)
+    found = [(step(k), "step") for k in t]
+    found.append((lambda by=2, t=t: by * sum(t), "sum"))
+    return found
+def late(t):
+    return [lambda: k for k in t]
+"""
+    check(
+        """
+        [(f(), f(by=3), name) for f, name in steps(n, t)]; [lambda x: x + n, lambda x: -x, abs][n % 3](5);
+        {k: lambda k=k: k * n for k in t}.get(n, lambda: None)()
+        """,
+        "n, t",
+        ROWS,
+        header,
+    )
+    with pytest.raises(NotCompiled, match="captures a variable that may change"):
+        compare("[f() for f in late(t)]", "n, t", ROWS, header)
+
+
+def test_a_generator_may_return_a_value_that_nobody_reads():
+    header = """
+def early(t):
+    if not t:
+        return []
+    yield from t
+def onward(t):
+    yield from early(t)
+def relayed(t):
+    yield (yield from early(t))
+"""
+    check("list(onward(t))", "n, t", ROWS, header)
+    assert "the value of `yield from`" in refusal("list(relayed(t))", "n, t", ROWS, header)

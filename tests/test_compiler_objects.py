@@ -128,7 +128,11 @@ def test_hash():
     rows = [
         *zip(numbers, [0.1, -1.0, 5e-324, 1e300, float("inf"), -2.5], ["", "a", "é1", "€b", "😀", "abc" * 4])
     ]
-    check("hash(n); hash(x); hash(s); hash((n, None, (s,) * 2)); hash(frozenset([n, s]))", "n, x, s", rows)
+    check(
+        "hash(n); hash(x); hash(s); hash((n, None, (s,) * 2)); hash(frozenset([n, s])); hash(complex(x, -1))",
+        "n, x, s",
+        rows,
+    )
 
 
 @dataclass(frozen=True)

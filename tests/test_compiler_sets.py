@@ -28,6 +28,24 @@ def size(items, n):
 @cache
 def tour(at, left):
     return min((abs(at - x) + tour(x, left - {x}) for x in left), default=0)
+def grown(items, sizes):
+    sizes = list(sizes)
+    for x in items: sizes[x % 2] = sizes[x % 2] * (x + 1)
+    return sizes[0] - sizes[1]
+class Track(set): pass
+EVEN = Track(range(0, 9, 2))
+def folded(items, n=0):
+    for x in items: n = 2 * n + x
+    return n
+@cache
+def all_folded(items):
+    n = 0
+    for x in items: n = 2 * n + x
+    return [n, sum(range(300))]
+def drained(items, out):
+    n = 0
+    for x in items: n = max(n, x) + 0; out.append(x)
+    return n
 def subsets(left):
     yield 0
     for x in left:
@@ -96,6 +114,20 @@ if len(s) != 1: return None
 return x, list(s)[0], next(iter(s)), s.pop(), len(s)
 --
 return tour(0, frozenset(s)), sorted(subsets(frozenset(s)))
+--
+board, found = [0] * 10, set()
+for x in s:
+    board[x] = x
+    for y in s:
+        board[y], board[0] = board[0], board[y]
+        found.add(sum(at * n for at, n in enumerate(board)))
+        board[y], board[0] = board[0], board[y]
+    board[x] = 0
+return sorted(found)
+--
+return sum(grown(pair, (0, 0)) for pair in combinations(s, 2)), grown(s, (1, 2))
+--
+return sorted(s & EVEN), sorted(s.union(EVEN)), sorted(frozenset(EVEN if len(s) > 1 else list(s)))
 """
 
 ORDER_DECIDES = """
@@ -272,6 +304,31 @@ return sorted(out)
 out = []
 for x in s: fill(out, x)
 return out
+--
+return [folded(s)]
+--
+return all_folded(frozenset(s))[0]
+--
+out = []
+return [drained(s, out), len(out)]
+--
+n = 0
+for x in s: n = max(n, x) + 0; s.discard(9)
+return n
+--
+board, total = [0] * 10, 0
+for x in s:
+    board[x] = x
+    total += sum(board)
+    board[x] = x % 2
+return [total]
+--
+board = [0] * 10
+for x in s:
+    board[0] = x
+    if x > 1: break
+    board[0] = 0
+return board
 """
 
 

@@ -41,6 +41,7 @@ ADVICE = {
     "first or last member": "Use min() or max(), and to take it out remove().",
     "with a checkpoint or a client|also reads": "Loop over sorted() of it.",
     "only Python knows": "Loop over sorted() of it, and break ties, as with key=lambda x: (f(x), x).",
+    "captures a variable": "Pass the variable as a default argument, as in lambda at=at: ...",
     "iterator.* (kept|in a state|in a key)": "Keep a tuple of its items.",
     "in a (state|key|set or a key)": "Use numbers, strings, tuples, frozensets or frozen dataclasses.",
     "nests? |keep changing": "Keep a flat tuple. A result has the .path, so a state needs no parent.",

@@ -109,6 +109,10 @@ class Hopes:
     """For a class of nodes that hold their parents, how far back code looks."""
     results: dict[Hashable, Kind] = field(default_factory=dict)
     """What callbacks have been seen to give. They note it themselves."""
+    kept: set[ast.AST] = field(default_factory=set)
+    """The inner functions that are put in containers, and so need words."""
+    trials: dict[Place, Place] = field(default_factory=dict)
+    """The loops over sets that are run in every order, each with the call that is made again for that."""
 
     def width(self, place: Place) -> int:
         return max(self.widths.get(scope, 1) for scope in scopes_of(place))
@@ -199,6 +203,7 @@ class Draft:
     """If the draft is only for listing the reasons for a refusal."""
     misses: int = 0
     """There: the operands so far whose values are missing."""
+    news: Outdated | None = None
     shuffled_at: Place | None = None
     """A loop for which children may come in another order than Python's."""
 
@@ -209,6 +214,16 @@ class Handler(NamedTuple):
     catches: type[BaseException] | tuple[type[BaseException], ...]
     label: Label | None
     """None leaves it to Python."""
+
+
+class Trial(NamedTuple):
+    """One run of a call that is made for every order of a set. It may change only what is above `floor`."""
+
+    floor: Word
+    digits: Word | None
+    """The address of what chooses the order. None in a cached call, which only the first run makes."""
+    sources: tuple[Word, ...] = ()
+    """The headers of what is being looped over."""
 
 
 @dataclass
@@ -247,6 +262,7 @@ class Context(Code):
         self.accesses: dict[Cell, list[Access]] = defaultdict(list)
         self.updates: tuple[Update, ...] = ()
         self.unordered_loops: list[Unordered] = []
+        self.trial: Trial | None = None
         self.top = self.cell(self.register("arena").load())
         self.arena_end = self.register("arena_end").load()
         self.owner = self.cell(self.top.value)
@@ -290,6 +306,14 @@ class Context(Code):
             self.handlers = before
 
     @contextmanager
+    def trying(self, trial: Trial | None) -> Iterator[None]:
+        before, self.trial = self.trial, trial
+        try:
+            yield
+        finally:
+            self.trial = before
+
+    @contextmanager
     def body(self) -> Iterator[None]:
         """The whole of the function, up to where it exits."""
         with suppress(Dead):
@@ -322,6 +346,9 @@ class Context(Code):
         """A container that is to be changed must be the work of these loops' present iterations."""
         if loops and header.text not in loops[-1].fresh:
             self.guard(header >= loops[-1].floor, Why.CROSSED)
+        if self.trial:
+            for test in header >= self.trial.floor, *map(header.differs, self.trial.sources):
+                self.guard(test, Why.CROSSED)
 
     def towards(self, label: Label) -> Label:
         loops = self.here.unordered

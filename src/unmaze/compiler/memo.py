@@ -64,7 +64,8 @@ def remembered(
                     merge.arrive(load(code, kind, entry + (KEY + 8 * key.kind.size)))
             descend(entry)
         fuel = code.fuel.value
-        result = compute()
+        with code.trying(code.trial and code.trial._replace(digits=None)):
+            result = compute()
         kind = knowledge.widen((name, "result"), result.kind.general(code.constants).given())
         result, room = convert(code, result, kind), SPARE_BYTES if may_forget else HEAP_BYTES
         heap = memory(code, ("heap", room), room)

@@ -6,6 +6,8 @@ variables carry anything else, and those are refused. Which containers are one s
 
 A jump out of the loop is put off until every item has had its turn, since Python might have come to any of
 them first. All the iterations that leave must do so in the same way, and with the same values.
+
+What does not commute may still come to the same in every order, which `lowering/orders` tries.
 """
 
 from collections import defaultdict
@@ -15,14 +17,16 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NoReturn, TypeAlias
 
-from .context import Access, Context, Update, Why
-from .kinds.base import Consumer, Function, Unsupported, Value, load, store
+from .context import Access, Context, Outdated, Place, Update, Why
+from .kinds.base import Consumer, Function, Kind, Unsupported, Value, load, store
+from .kinds.comparisons import is_same
 from .machine import Cell, Dead, Label, Switch, Word
 
 Predecessors: TypeAlias = dict[Label, list[Label]]
 
 ADVICE = "whose order only Python knows"
 COUNTS_MEMBERS = "the user's code takes the length of a set"
+UNDONE = "a store that the iteration undoes"
 TAKE_ANY_ORDER: set[Any] = set()
 
 
@@ -57,7 +61,7 @@ class Unordered:
     end: Label
     """Of an iteration."""
 
-    def __init__(self, code: Context) -> None:
+    def __init__(self, code: Context, can_be_tried: bool) -> None:
         self.code, self.place, self.outer = code, code.place, code.here.unordered
         self.taken, self.before, self.after = code.cell(), code.gap(), code.label()
         self.exits: dict[Label, Exit] = {}
@@ -71,7 +75,11 @@ class Unordered:
         self.passed: set[Hashable] = set()
         """The origins of what it changes, and of what recursive functions can reach."""
         self.checks: list[Callable[[], object]] = []
-        self.may_raise = False
+        self.logs: dict[Kind, tuple[Kind, Cell]] = {}
+        """For each layout of item, what an iteration must put back: a linked list."""
+        self.may_raise, self.can_be_tried = False, can_be_tried
+        self.trial: Place | None = None
+        """The innermost call around it that could be made in every order."""
 
     def write(self, run: Callable[[Consumer], object], consume: Consumer) -> None:
         code = self.code
@@ -85,6 +93,11 @@ class Unordered:
                 code.here.unordered = (*self.outer, self)
                 self.floor = code.top.value
                 consume(item)
+            for kind, log in self.logs.values():
+                with entries(code, log) as entry:
+                    now = load(code, kind, (entry + 8).load())
+                    code.guard(is_same(code, now, load(code, kind, entry + 16)), Why.CROSSED)
+                log.value = 0
 
         self.parting, self.dispatch = code.label(), Switch("", [ended := code.label()])
         with code.perhaps():
@@ -110,7 +123,32 @@ class Unordered:
             stub.successors.append(onward)
         return self.exits[target].stub
 
+    def borrow(self, kind: Kind, address: Word) -> None:
+        """An item is about to be overwritten, and must be as it was by the end of the iteration."""
+        code, self.may_raise = self.code, True
+        if kind.layout not in self.logs:
+            with code.writing(self.before):
+                self.logs[kind.layout] = kind, code.cell()
+        _, log = self.logs[kind.layout]
+        with code.block() as logged:
+            with entries(code, log) as entry:
+                code.jump_if((entry + 8).load().equals(address), logged)
+            entry = code.allocate(2 + kind.size)
+            entry.store(log.value)
+            (entry + 8).store(address)
+            store(code, load(code, kind, address), entry + 16)
+            log.value = entry
+        del code.accesses[log]
+
+    @property
+    def changes(self) -> list[Access]:
+        return [access for access, _ in self.headers if access.is_change and access.how != UNDONE]
+
     def refuse(self, access: Access, what: str) -> NoReturn:
+        trials = self.code.knowledge.hopes.trials
+        if self.can_be_tried and self.trial and self.place not in trials:
+            trials[self.place] = self.trial
+            raise Outdated(f"{what} in a loop over a set, {ADVICE}")
         self.code.draft.place = access.place
         raise Unsupported(f"{what} in a loop over a set, {ADVICE}")
 
@@ -135,7 +173,7 @@ class Unordered:
                     w.block for w in writes
                 }
                 exit.is_constant &= is_always_set and is_one_way(map(how, writes))
-        for change in (access for access, _ in self.headers if access.is_change):
+        for change in self.changes:
             if not change.how:
                 self.refuse(change, "this change")
             if any(a.word.text == change.word.text and a.how != change.how for a, _ in self.headers):
@@ -185,7 +223,7 @@ class Unordered:
     def are_apart(self) -> Word:
         """What is changed in one way must be no container that is met in another. Their addresses tell."""
         code, uses = self.code, {(access.word.text, access.how): None for access, _ in self.headers}
-        changes = {(access.word.text, access.how): None for access, _ in self.headers if access.is_change}
+        changes = {(access.word.text, access.how): None for access in self.changes}
         if not (rivals := [(change, use) for change, use in product(changes, uses) if change[1] != use[1]]):
             return code.test(True)
         with code.writing(self.before):
@@ -240,14 +278,37 @@ def complete(code: Context) -> None:
             predecessors[successor].append(block)
     for cell in code.top, code.fuel:
         del code.accesses[cell]
-    for loop in code.unordered_loops:
-        loop.examine(predecessors)
+    try:
+        for loop in code.unordered_loops:
+            loop.examine(predecessors)
+    except Outdated as news:  # the other functions are written first, so that one new start does for all
+        code.draft.news = news
+        return
     for loop in code.unordered_loops:
         loop.complete()
 
 
-def in_any_order(code: Context, run: Callable[[Consumer], object], consume: Consumer) -> None:
-    Unordered(code).write(run, consume)
+def in_any_order(
+    code: Context, run: Callable[[Consumer], object], consume: Consumer, source: Word | None = None
+) -> None:
+    """It can be tried in every order if the `source` is known: its header, or 0 if it cannot change."""
+    is_tried = code.trial and code.trial.digits is not None and code.place in code.knowledge.hopes.trials
+    if is_tried and source is not None:
+        from .lowering.orders import in_this_order
+
+        in_this_order(code, run, consume, source)
+    else:
+        Unordered(code, source is not None).write(run, consume)
+
+
+@contextmanager
+def entries(code: Context, last: Cell) -> Iterator[Word]:
+    """A loop over a linked list."""
+    link = code.cell(last.value)
+    with code.loop() as end:
+        code.jump_if((entry := link.value).equals(0), end)
+        link.value = entry.load()
+        yield entry
 
 
 @contextmanager
@@ -270,11 +331,8 @@ def check_later(code: Context, loop: Unordered, value: Value, check: Consumer) -
     del code.accesses[last]
 
     def check_all() -> None:
-        link = code.cell(last.value)
-        with code.at(place), code.loop() as end:
-            code.jump_if(link.value.equals(0), end)
-            check(load(code, value.kind, link.value + 8))
-            link.value = link.value.load()
+        with code.at(place), entries(code, last) as entry:
+            check(load(code, value.kind, entry + 8))
 
     place = code.place
     loop.checks.append(check_all)

@@ -241,7 +241,10 @@ class Program:
             if self.faults:
                 self.list_faults(driver, examples, knowledge)
             draft = Draft(knowledge)
-            if fault := self.attempt(driver, examples, draft):
+            fault = self.attempt(driver, examples, draft)
+            if draft.news:
+                raise draft.news
+            if fault:
                 if not knowledge.stale:
                     first = first or (draft.place or knowledge.hopes.root, explained(fault))
                     knowledge.learn(LABELS_ARE_READ)  # if one was left out, that may be the cause

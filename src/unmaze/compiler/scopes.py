@@ -91,6 +91,19 @@ class Scope:
         forwarded = {part for node in nodes for part in forwarded_by(node)}
         return all(node in forwarded for node in nodes if isinstance(node, ast.Name) and node.id == name)
 
+    def undoes(self, target: ast.Subscript) -> bool:
+        """Whether its block assigns to it twice, as backtracking does to make a move and to take it back."""
+        blocks = (
+            getattr(node, part, None) for node in ast.walk(self.function) for part in ("body", "orelse")
+        )
+        for block in (block for block in blocks if isinstance(block, list)):
+            targets = [
+                part for s in block if isinstance(s, ast.Assign) for t in s.targets for part in ast.walk(t)
+            ]
+            if target in targets:
+                return [*map(ast.dump, targets)].count(ast.dump(target)) > 1
+        return False
+
     def is_assigned_again(self, parameter: ast.arg) -> bool:
         return any(assigned_name(node) == parameter.arg for node in self.variables if node is not parameter)
 

@@ -182,8 +182,11 @@ class Kind:
     def stored(self) -> Kind:
         for inner in self.within:
             if not inner.can_be_stored:
-                inner.refuse("{} that is kept in a container, or in a variable that is assigned again")
+                inner.refuse_storage()
         return self
+
+    def refuse_storage(self) -> NoReturn:
+        self.refuse("{} that is kept in a container, or in a variable that is assigned again")
 
     def given(self) -> Kind:
         """The kind of such a value in a global or a state, which it would be a side effect to change."""

@@ -10,7 +10,7 @@ import numpy as np
 from ..constants import Constants, Image, Words, distinct, flattened, surveys
 from ..context import Context, Update, Why
 from ..machine import Operand, Word
-from ..ordering import check_later, updating
+from ..ordering import UNDONE, check_later, updating
 from ..packing import Packer, Unpacker
 from ..pickling import Pickler
 from .base import NOTHING, Consumer, Kind, Value, join, load, primitive, split, store, unshuffled
@@ -154,6 +154,20 @@ def set_item(code: Context, target: Value, index: Value, value: Value, /) -> Val
     code.guard(count.equals(new.length))
     with code.counting(count) as at:
         items.set(code, start + at * step, new.get(code, at))
+    return NONE
+
+
+@primitive()
+def set_for_now(code: Context, target: Value, index: Value, value: Value, /) -> Value:
+    """A store that is to be undone before a loop over a set goes on to its next item."""
+    kind = target.kind
+    if not isinstance(kind, List) or isinstance(index.kind, Slice) or not (loops := kind.foreign_loops(code)):
+        return code.call(list.__setitem__, target, index, value)
+    with updating(code, Update(UNDONE, target.word)):
+        items = changing(code, target, value.kind)
+        at = position(code, index, items.length)
+        loops[-1].borrow(items.item, items.at(at))
+        items.set(code, at, value)
     return NONE
 
 

@@ -87,7 +87,8 @@ class Contiguous(Indexed):
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
         if self.is_shuffled:
-            in_any_order(code, partial(unshuffled(value).each, code), consume)
+            source = value.word if self.base is list else code.word(0)
+            in_any_order(code, partial(unshuffled(value).each, code), consume, source)
         else:
             self.view(code, value).each(code, consume)
 

@@ -153,7 +153,9 @@ class Table(Mutable):
         def run(consume: Consumer) -> None:
             loop(lambda entry: consume(part(self.item_in(code, entry))))
 
-        return iterator(code, partial(in_any_order, code, run) if self.is_shuffled else run)
+        return iterator(
+            code, partial(in_any_order, code, run, source=table.word) if self.is_shuffled else run
+        )
 
     def start_loop(self, code: Context, value: Value) -> Value:
         return self.loop_over(code, value, self.key_of)

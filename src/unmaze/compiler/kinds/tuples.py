@@ -163,10 +163,10 @@ class Record(Tuple):
     def is_uniform(self, code: Context) -> bool:
         """Whether one piece of code does as well for all of its items as one piece for each."""
         try:
-            kind = join_all(item.general(code.constants) for item in self.items).stored()
+            kind = join_all(item.general(code.constants) for item in self.items)
         except Unsupported:
             return False
-        return len(kind.members) < 2 and all(inner.is_data for inner in kind.within)
+        return len(kind.members) < 2 and all(inner.is_data and inner.can_be_stored for inner in kind.within)
 
     def length(self, code: Context, value: Value) -> Word:
         return code.word(len(self.items))

@@ -7,7 +7,7 @@ from functools import cache
 
 from ..context import Context
 from ..kinds.base import UNKNOWN, Unsupported, Value, member, primitive, split
-from ..kinds.floats import Float
+from ..kinds.floats import FLOAT, Float
 from ..kinds.hash_sets import Set
 from ..kinds.integers import Integer, integer, whole
 from ..kinds.known import concrete, is_frozen
@@ -42,6 +42,9 @@ def hashed(code: Context, value: Value) -> Word:
                 return write(code, case)
         if isinstance(case.kind, Object):
             return of_object(code, case.kind, case)
+        if case.type is complex:
+            real, imaginary = (of_float(code, Value(FLOAT, [word])) for word in case.words)
+            return not_minus_one(real + imaginary * sys.hash_info.imag)
         if case.type is str:
             return of_string(code, case)
         return code.word(hash(None)) if case.type is type(None) else case.kind.refuse("the hash of {}")

@@ -9,10 +9,19 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
-from ..classes import author_of, compared_fields, hashed_fields, native_base
+from ..classes import author_of, compared_fields, hashed_fields, is_users_class, native_base
 from ..context import Context
 from ..kinds import instances
-from ..kinds.base import UNKNOWN, Keywords, Unsupported, Value, implements, member, primitive, split
+from ..kinds.base import (
+    UNKNOWN,
+    Keywords,
+    Unsupported,
+    Value,
+    implements,
+    member,
+    primitive,
+    split,
+)
 from ..kinds.comparisons import equal, order
 from ..kinds.instances import Instance
 from ..kinds.integers import boolean
@@ -135,6 +144,17 @@ def plain_operand(code: Context, operand: Value) -> Value:
     if isinstance(whole.kind, Object) and whole.kind.builtin and not whole.kind.method("__iter__"):
         return whole.kind.contents(code, whole)
     return operand
+
+
+def plain_set(code: Context, operand: Value) -> Value:
+    """Python's sets read the members of a subclass as they read those of any set."""
+
+    def is_extended(cls: Any) -> bool:
+        return is_users_class(cls) and issubclass(cls, set | frozenset)
+
+    if not any(is_extended(kind.type) for kind in operand.kind.members):
+        return operand
+    return cases(code, operand, lambda case: plain_operand(code, case) if is_extended(case.type) else case)
 
 
 @primitive(object.__init__)

@@ -6,9 +6,12 @@ Of two members that are equal, such as 1 and True, each keeps the one that Pytho
 from collections.abc import Callable
 from typing import Any
 
-from ..kinds.base import Function, implements
+from ..context import Context
+from ..kinds.base import Function, Value, implements, primitive
 from ..kinds.sets import add, are_alike, combine, discard, members, new_set
+from ..kinds.unions import cases
 from .inspection import LeftToPython, is_exactly
+from .objects import plain_set
 
 
 def both(name: str) -> Callable[[Function], Function]:
@@ -21,7 +24,15 @@ def is_set(value: Any) -> Any:
     return is_exactly(value, set, frozenset)
 
 
-def filled(cls: Any, source: Any) -> Any:
+@primitive()
+def filled(code: Context, cls: Value, source: Value, /) -> Value:
+    def fill(case: Value) -> Value:
+        return case if case.type is cls.constant is frozenset else code.call(filled_from, cls, case)
+
+    return cases(code, plain_set(code, source), fill)
+
+
+def filled_from(cls: Any, source: Any) -> Any:
     if is_set(source):
         return new_set(cls, source)
     result = new_set(cls)
@@ -37,7 +48,7 @@ def set_(source: Any = (), /) -> Any:
 
 @implements(frozenset)
 def frozenset_(source: Any = (), /) -> Any:
-    return source if is_exactly(source, frozenset) else filled(frozenset, source)
+    return filled(frozenset, source)
 
 
 @both("copy")

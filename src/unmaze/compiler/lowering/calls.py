@@ -17,14 +17,16 @@ from types import (
     MethodWrapperType,
     ModuleType,
 )
-from typing import Any
+from typing import Any, NoReturn
 
 from ..classes import is_generated, is_users_class
+from ..constants import Constants
 from ..context import Context, Place
 from ..kinds.base import (
     IMPLEMENTATIONS,
     Consumer,
     Keywords,
+    Kind,
     Primitive,
     Transient,
     Unsupported,
@@ -40,10 +42,11 @@ from ..kinds.unions import cases, merging
 from ..library import enums, objects
 from ..scopes import Scope, names_in, scope_of
 from ..source import Definition, definition
-from . import pure, recursion, statements
+from . import orders, pure, recursion, statements
 from .annotations import class_behind
 from .caching import call_cached
 from .callbacks import unfit
+from .closures import Kept, MustBeKept, environment
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
 from .operators import BINARY_NAMES
@@ -52,7 +55,9 @@ from .signatures import Signature
 MOST_NESTED = 4
 """A function inlined within itself more often than this is taken to recurse without a known end."""
 RECURSES = "recurses"
+GENERATOR_RETURNS = "a generator returns a value"
 OUR_MODULES = "unmaze."
+TAKE_A_MEMBER = "add", "discard", "remove", "__contains__"
 BINARY_METHODS = {f"__{way}{name}__" for way in ("", "r", "i") for name in BINARY_NAMES.values()}
 
 
@@ -67,6 +72,20 @@ class Closure(Transient):
 
     def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
         return inline(code, self, arguments, keywords)
+
+    @property
+    def is_kept(self) -> bool:
+        return bool(self.parent and self.node in self.parent.code.knowledge.hopes.kept)
+
+    def general(self, constants: Constants) -> Kind:
+        if not self.is_kept or (values := environment(self)) is None:
+            return self
+        return Kept(self.node, self.function, (*values,), record(values.values()).kind.general(constants))
+
+    def refuse_storage(self) -> NoReturn:
+        if self.parent and not self.is_kept and environment(self) is not None:
+            raise MustBeKept(self.node)
+        raise Unsupported("a function that is kept in a container, and captures a variable that may change")
 
     @property
     def is_self_contained(self) -> bool:
@@ -183,6 +202,9 @@ def call_implementation(
     if (cls := getattr(function, "__objclass__", object)) is object:
         return code.call(IMPLEMENTATIONS[function], *arguments, **keywords)
 
+    if cls in (set, frozenset) and function.__name__ not in TAKE_A_MEMBER:
+        arguments = [*arguments[:1], *(objects.plain_set(code, other) for other in arguments[1:])]
+
     def call_method(receiver: Value) -> Value:
         if not issubclass(receiver.type or object, cls):
             code.give_back()
@@ -233,7 +255,9 @@ def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords:
 
     def run(consumer: Consumer | None = None) -> Value:
         if not is_real:
-            return write_out(code, callee, entry, scope, values, consumer)
+            write = functools.partial(write_out, code, callee, entry, scope, values, consumer)
+            is_alone = file and not consumer and not callee.parent
+            return orders.call(code, entry, values.values(), write) if is_alone else write()
         with code.at(entry.caller or entry):
             result = recursion.call(code, callee, entry, scope, values)
         if consumer:
@@ -258,7 +282,7 @@ def write_out(
         statements.run(frame, scope.body)
         frame.returns.arrive(NONE)
     if consumer and frame.returns.value.constant is not None:
-        raise Unsupported("a generator that returns a value")
+        code.knowledge.learn(GENERATOR_RETURNS)
     return frame.returns.value
 
 

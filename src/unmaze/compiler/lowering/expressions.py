@@ -124,6 +124,8 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return NONE
         case ast.YieldFrom() if frame.consumer:
             read_only(frame, node.value).each(code, frame.consumer)
+            if code.knowledge.holds(calls.GENERATOR_RETURNS):
+                raise Unsupported("the value of `yield from`, where a generator returns one")
             return NONE
     raise Unsupported("this expression")
 

@@ -10,7 +10,7 @@ from functools import partial
 from ..context import Context, Handler
 from ..kinds.base import Consumer, Unsupported, Value, split, unshuffled
 from ..kinds.known import NONE, concrete, known
-from ..kinds.lists import LIST
+from ..kinds.lists import LIST, set_for_now
 from ..kinds.sequences import gathered, is_in_memory, side_by_side
 from ..kinds.tuples import Record, record
 from ..kinds.unions import cases
@@ -56,6 +56,9 @@ def execute(frame: Frame, node: ast.stmt) -> None:
     if code.here.unordered and accumulations.folded_in(frame, node):
         return
     match node:
+        case ast.Expr(ast.YieldFrom(source) as whole) if frame.consumer:
+            with frame.at(whole):
+                expressions.read_only(frame, source).each(code, frame.consumer)
         case ast.Expr():
             value(node.value)
         case ast.Assign():
@@ -251,7 +254,11 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
             for part, item in zip(target.elts, items):
                 assign(frame, part.value if isinstance(part, ast.Starred) else part, item)
         case ast.Subscript():
-            put(frame, *place_of(frame, target), value)
+            container, index = place_of(frame, target)
+            if frame.code.here.unordered and container.type is list and frame.function_scope.undoes(target):
+                frame.code.call(set_for_now, container, index, value)
+            else:
+                operators.call_special(frame.code, "setitem", container, index, value)
         case ast.Attribute():
             attributes.assign(frame.code, expressions.evaluate(frame, target.value), target.attr, value)
 
@@ -300,10 +307,6 @@ def at_most(code: Context, source: Value, count: int, consume: Consumer) -> None
 
 def place_of(frame: Frame, target: ast.Subscript) -> tuple[Value, Value]:
     return expressions.evaluate(frame, target.value), expressions.evaluate(frame, target.slice)
-
-
-def put(frame: Frame, container: Value, index: Value, value: Value) -> None:
-    operators.call_special(frame.code, "setitem", container, index, value)
 
 
 def delete(frame: Frame, target: ast.expr) -> None:
