@@ -62,6 +62,7 @@ def solve(run, tmp_path, text, *flags):
         "name,board\nfar,123406758\nnear,123456708",
         "name,a,b,c,d,e,f,g,h,i\nfar,1,2,3,4,,6,7,5,8\nnear,1,2,3,4,5,6,7,,8",
         "name,goal,start\nfar,1 2/3 0,0 2/1 3\nnear,0 1/2 3,1 0/2 3",
+        'name,board\nfar,"1 2 3\n0 4 5"\nnear,"[[1 2]\n [0 3]]"',
         "name,rows,cols,tiles\nfar,2,3,1 2 3 0 4 5\nnear,3,2,1 2 3 0 5 4",
         json.dumps([{"name": "far", "board": "1 2 3/0 4 5"}, {"name": "near", "board": [[1, 2], [0, 3]]}]),
         '{"id": "far", "tiles": [0, 2, 1, 3]}\n{"id": "near", "start": [1, 0, 2, 3], "goal": "first"}',

@@ -23,11 +23,13 @@ Rows: TypeAlias = list[list[str]]
 MAX_TITLES, LONGEST_TITLE = 20, 1_000_000
 NOISE = r"(?://|%|```|sep=).*|[-|: ]*+[+=\u2500][-+=|: \u2500-\u257f]*+|[\u250c-\u253c][\u2500-\u257f ]*+"
 """Other programs' comments, a code fence, Excel's note of its separator, and the rules of a drawn table."""
-NO_CELLS = r'[,;"\ufeff]*+(?:[^\S\n]++[,;"\ufeff]*+)*+(?:[#\uff03\ufe5f].*)?'
-"""An empty row, or a comment."""
+PADDING = r"[,;'\"\ufeff\uff0c\uff1b]*+"
+NO_CELLS = rf"{PADDING}(?:[^\S\n]++{PADDING})*+(?:[#\uff03\ufe5f].*)?|[|: ]*+--[-|: ]*+"
+"""An empty row, a comment, or a rule of dashes."""
 NAME = re.compile(r"id|no\.?|nr|#|num(ber)?|name|label|index|instance|case|option|row|\w+[ _](id|no)|")
 """What a header calls the column that names its rows."""
 IN_BRACKETS = re.compile(r"[\s,;]*[\[(]")
+BEFORE_JSON = re.compile(r"(?:\s*+(?://|```|# ).*+)*+\s*+(\S)")
 LIST = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 
 
@@ -83,7 +85,7 @@ def cells(row: str, delimiter: str | None = None) -> list[str]:
     try:
         parts = next(csv.reader([row], delimiter=delimiter, skipinitialspace=True)) or [""]
     except csv.Error as error:
-        raise InputError(f"a cell is too long: {error}") from None
+        raise InputError(f"a row cannot be taken apart into cells: {error}") from None
     return [part.strip() for part in parts]
 
 
@@ -119,14 +121,16 @@ def whole(cell: str) -> int | None:
 
 def json_values(text: str, most: int) -> list[Any]:
     """The one or more JSON values that make up the text; none if it is not JSON, or has too many parts."""
-    if not re.match(r"\s*[\[{]", text) or sum(map(text.count, ",[{")) > most:
+    if not any(mark in text for mark in "[{") or sum(map(text.count, ",[{")) > most:
         return []
     decoder, values, at = json.JSONDecoder(object_pairs_hook=record), [], 0
-    while start := re.compile(r"\S").search(text, at):
+    while start := BEFORE_JSON.match(text, at):
+        if start[1] not in "[{":
+            return []
         try:
-            value, at = decoder.raw_decode(text, start.start())
+            value, at = decoder.raw_decode(text, start.start(1))
         except (ValueError, RecursionError) as error:
-            if re.compile(r"[\s\[]*\{\s*[\"']\w+[\"']\s*:").match(text, start.start()):
+            if re.compile(r"[\s\[]*\{\s*[\"']\w+[\"']\s*:").match(text, start.start(1)):
                 raise InputError(f"this is not valid JSON: {error}") from None
             return []
         values.append(value)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ..cover import Cover
+from ..cover.bits import doubt
 from ..views import cover as view
 from ..views.terminal import Film
 from . import backtracking
@@ -16,7 +17,7 @@ from .output import Output
 
 @click.group()
 def cover() -> None:
-    """Exact cover, from one of Knuth's .dlx files; - is standard input."""
+    """Exact cover, from one of Knuth's .dlx files or a matrix of 0 and 1; - is standard input."""
 
 
 def with_problem(command: Command) -> Command:
@@ -25,8 +26,8 @@ def with_problem(command: Command) -> Command:
     @wraps(command)
     def build(file: str, trace: bool, delay: float | None, **rest: Any) -> int:
         problem = Cover.read(file)
-        if shortage := problem._shortage():
-            rest["output"].note(shortage)
+        for remark in filter(None, [doubt(problem._table.items), problem._shortage()]):
+            rest["output"].note(remark)
         return command(problem=problem, film=Film(delay) if trace or delay is not None else None, **rest)
 
     return build

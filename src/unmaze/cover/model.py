@@ -11,7 +11,7 @@ from ..runtime.options import Options
 from ..runtime.setup import Setup
 from ..runtime.tree import Job, Want
 from ..search.puzzle import Puzzle, Question, Tuned
-from . import arguments
+from . import arguments, bits
 from .branching import Once, Open, Several
 from .dlx import read_dlx
 from .numbering import numbered
@@ -57,8 +57,11 @@ class Cover(Puzzle):
 
     @classmethod
     def read(cls, path: FileName) -> Self:
-        """The problem in one of Knuth's `.dlx` files."""
-        return cls(read_dlx(read_text(path)))
+        """The problem in one of Knuth's `.dlx` files, or in a file that is a matrix of 0 and 1."""
+        if not bits.is_matrix(text := read_text(path)):
+            return cls(read_dlx(text))
+        rows, items = bits.read_matrix(text)
+        return cls.from_matrix(rows, items=items)
 
     @classmethod
     def from_matrix(

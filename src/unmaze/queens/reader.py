@@ -1,6 +1,7 @@
 """Queens problems in files: CSPLib's `.param` files, JSON, and boards drawn in text."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from math import isqrt
@@ -53,7 +54,8 @@ def read_instance(text: str) -> Instance:
 
 def read_param(text: str, keyword: str) -> Instance:
     """`n`, with `blocks` from 1 (CSPLib problem 80), or `init` or `diags` from 0 (problem 79)."""
-    bare = re.sub(r"(?m)^[ \t]*language\b.*|;[ \t]*$", "", re.sub(r"\$.*", "", text))
+    bare = re.sub(r"(?:\$.*\n?){1,1000}", lambda comments: "\n" * comments[0].count("\n"), text)
+    bare = re.sub(r"(?m)^[ \t]*language\b.*", "", bare) if "language" in bare else bare
     if bare.count("[") > MAX_N + 3:
         raise InputError(TOO_MANY)
     preamble, *statements = re.split(keyword, bare, maxsplit=len(PARAMETERS) + 1)
@@ -69,7 +71,7 @@ def read_param(text: str, keyword: str) -> Instance:
             raise InputError(
                 f"line {line}: expected n, blocks, init or diags, once each, not {quoted(statement.strip())}"
             )
-        values[parts[1]] = f"line {line}: ", parts[2].strip()
+        values[parts[1]] = f"line {line}: ", parts[2].strip().removesuffix(";")
         line += statement.count("\n")
     return from_parameters(values, first_block=1)
 
@@ -100,9 +102,10 @@ def read_object(given: dict[str, Any], *others: object) -> Instance:
 
 def from_parameters(values: dict[str, tuple[str, str]], first_block: int) -> Instance:
     """`values` has the place and the text of each."""
-    if not (size := re.fullmatch(r"(\d{1,18})(\.0)?", values.get("n", ("", ""))[1])):
-        raise InputError("the file must give the size of the board, as in: letting n = 8")
-    n = whole_number("n", int(size[1]), 1, MAX_N)
+    if "n" not in values:
+        raise InputError("the file must give the size of the board, as n")
+    size = grid.whole(values["n"][1])
+    n = whole_number("n", values["n"][1] if size is None else size, 1, MAX_N)
 
     def pairs(name: str, base: int, ends: tuple[int, int] = (n, n)) -> list[Square]:
         (place, value), found = values.get(name, ("", "[]")), []
@@ -166,7 +169,7 @@ def read_columns(line: str) -> Instance | None:
 
 def read_squares(lines: list[grid.Line]) -> Instance:
     rows = {f"line {number}": line.translate(SEPARATORS) for number, line in lines}
-    is_square = all(len(marks) == len(rows) for marks in rows.values())
+    is_square = all(len(marks) == len(rows) and not ODD.search(marks) for marks in rows.values())
     if not is_square and sum(len(line) for _, line in lines) <= MOST_IN_CELLS:
         cells = marks_by_cell("\n".join(line for _, line in lines))
         places = rows if len(cells) == len(rows) else (f"row {at + 1}" for at in range(len(cells)))
@@ -196,7 +199,7 @@ def read_squares(lines: list[grid.Line]) -> Instance:
 
 def marks_by_cell(text: str) -> list[str]:
     """The marks of each row. Empty cells are empty squares, if nothing else is."""
-    rows = grid.without_labels(grid.rows(text))
+    rows = grid.without_labels(grid.rows(unicodedata.normalize("NFKC", text)))
     rows = [
         [cell if cell.isdigit() or (bit := grid.bit(cell)) is None else str(bit) for cell in row]
         for row in rows

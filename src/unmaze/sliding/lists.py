@@ -39,16 +39,34 @@ def read_boards(text: str, each_line: bool) -> Iterator[Entry]:
         if isinstance(board, Board):
             yield Entry(board)
             return
-        is_list = len(head) > 1 and (all(is_board(line) for _, line in head[:2]) or Table.of(titles, head))
+        is_list = len(head) > 1 and (all(is_board(line) for _, line in head[:2]) or table_entries(text))
         raise InputError(f"{board}; {ONE_A_LINE}") if is_list and ONE_A_LINE not in str(board) else board
-    if (each_line or len(titles + head) > 1) and (table := Table.of(titles, head)):
-        rows = chain((title for title in titles if table.has_tiles(title[1])), head, lines)
-        yield from (table.entry(number, line) for number, line in rows)
+    if (each_line or len(titles + head) > 1) and (entries := table_entries(text)):
+        yield from entries
         return
     mixed = InputError(f"other lines hold '/' and are a board each, but this one has none; {ONE_A_LINE}")
     for number, line in chain(head, lines):
         is_alone = each_line or "/" in bare(line) or is_title(line)
         yield Entry(attempt(parse, [line]) if is_alone else mixed, number)
+
+
+def table_entries(text: str) -> Iterator[Entry] | None:
+    titles, lines = grid.split_titles(whole_rows(content_lines(text)), is_title)
+    head = [*islice(lines, SAMPLED_ROWS)]
+    if not (table := Table.of(titles, head)):
+        return None
+    rows = chain((title for title in titles if table.has_tiles(title[1])), head, lines)
+    return (table.entry(number, line) for number, line in rows)
+
+
+def whole_rows(lines: Iterator[grid.Line]) -> Iterator[grid.Line]:
+    """A field in quotes may go on for several lines."""
+    for number, line in lines:
+        while len(line) < LONGEST_ROW and line.count('"') % 2 and re.search('(^|[,;\t])"[^"]*\\Z', line):
+            if not (more := next(lines, None)):
+                break
+            line += "\n" + more[1]
+        yield number, line
 
 
 def attempt(read: Callable[..., Board], *given: Any) -> Board | InputError:
@@ -134,7 +152,7 @@ class Table(NamedTuple):
     @classmethod
     def of(cls, titles: list[grid.Line], lines: list[grid.Line]) -> "Table | None":
         """The layout that finds a board in most of the first lines, unless they are boards as they stand."""
-        sample = [line for _, line in lines[:SAMPLED_ROWS] if len(line) <= LONGEST_ROW]
+        sample = [line for _, line in lines if len(line) <= LONGEST_ROW]
         plain = sum(isinstance(attempt(parse, [line]), Board) for line in sample)
         tried = sample[:: 1 + len(sample) // TRIED_ROWS] if 2 * plain <= len(sample) else []
         found: dict[Table, list[str]] = {}

@@ -65,7 +65,7 @@ def is_list(value: Any) -> bool:
 
 
 def content_lines(text: str) -> Iterator[Line]:
-    lines = grid.content_lines(text, rf"{grid.NO_CELLS}|[|: ]*+--[-|: ]*+")
+    lines = grid.content_lines(text)
     return (line for line in lines if re.search(r"[^\s,;]", bare(line[1])))
 
 
