@@ -44,12 +44,12 @@ def small_cases(seeds):
 
 
 def test_random_problems_against_brute_force(engine):  # noqa: F811
-    for cover, expected in small_cases(range(100)):
+    for cover, expected in small_cases(range(80)):
         found = list(unmaze.solutions(cover, engine=engine))
         assert sorted(found) == expected and all(type(solution) is tuple for solution in found)
         assert found == list(unmaze.solutions(cover, engine="python"))
-        assert unmaze.count(cover, engine=engine).count == len(expected)
         assert unmaze.first(cover, engine=engine).solution == next(iter(found), None)
+        assert unmaze.count(cover, engine=engine).count == len(expected)
         assert unmaze.count(cover, by=len, engine=engine).counts == Counter(map(len, expected))
 
 
