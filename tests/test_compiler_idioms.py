@@ -3,6 +3,7 @@
 import functools
 import itertools
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import pytest
 from values import check, compare, compiled, functions_of, refusal
@@ -240,6 +241,11 @@ def rebuilt(hero, **changes): return Hero(**{**vars(hero), **changes})
 def bumped(hero, name):
     setattr(hero, name, getattr(hero, name) + 1)
     return hero
+def named_in_turn(n):
+    settings = Settings()
+    for name in "left", "right":
+        setattr(settings, name, n)
+    return settings.right
 def some(a, b=7, *, c=8): return a, b, c
 def listed(**named): return [*named]
 ACTIONS = ["stay", "go_up"]
@@ -251,7 +257,7 @@ ACTIONS = ["stay", "go_up"]
         cloned(Hero(n), y=t); rebuilt(Hero(n), y=t); Pair(n)._replace(**{"ab"[n % 2]: len(t)});
         dataclasses.replace(Hero(n), **{"xy"[n % 2]: 0}); some(**dict(zip("abc", t)));
         some(n, **dict(zip("cb", t))); some(c=n, **dict(zip("abc", t))); Pair(**dict(zip("abx", t)));
-        [getattr(Hero(n), f.name) for f in dataclasses.fields(Hero)]
+        [getattr(Hero(n), f.name) for f in dataclasses.fields(Hero)]; named_in_turn(n)
         """,
         "n, t",
         ROWS,
@@ -296,13 +302,34 @@ class Tube:
     check(
         """
         tried(n, t); resumed(n); list(zip(t, Countdown(n))); Tube(*t).balls;
-        bin(-n << 61).count("1"), bin(n > 0).count("1"), bin(n).count("0")
+        bin(-n << 61).count("1"), bin(n > 0).count("1"), bin(n).count("0");
+        str.maketrans("abca"[n:], str(t)[n:4]); str.maketrans("ab", f"{n}c", "b" * n);
+        str.maketrans({"a": n, n: t})
         """,
         "n, t",
         ROWS,
         header,
     )
     compare("caught(Full, lambda: untold(n))", "n, t", ROWS, header)
+
+
+def test_a_long_loop_over_objects_is_written_once_if_it_can_be():
+    header = """
+from collections import Counter
+class Recipe:
+    def __init__(self, n):
+        self.needs = {n: 1, n + 1: 2}
+        if n:
+            self.bonus = n
+RECIPES = [*map(Recipe, range(30))]
+def cooked(t, recipes): return [Counter(t) - Counter(recipe.needs) for recipe in recipes]
+def sweetened(t): return [Counter(t) - Counter(r.needs) - Counter([getattr(r, "bonus", 0)]) for r in FEW]
+FEW = RECIPES[:4]
+"""
+
+    check("sweetened(t)", "n, t", ROWS, header)
+    with patch("unmaze.compiler.context.MOST_BLOCKS", 4000):
+        check("cooked(t, RECIPES)", "n, t", ROWS, header)
 
 
 def test_moves_may_have_a_bare_except():

@@ -21,7 +21,7 @@ from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
 from .kinds.ancestors import LastSealed
 from .kinds.base import Consumer, Kind, Unsupported, Value, join, load, split
-from .kinds.known import concrete, known
+from .kinds.known import LONG_LOOPS_TOO, NAMES_VARY, concrete, known
 from .kinds.mutable import SHARING_MATTERS
 from .kinds.sharing import can_share, guard_unshared, has_sharing
 from .kinds.strings import Str
@@ -29,7 +29,6 @@ from .kinds.tables import Table
 from .kinds.tuples import Array, Record, record
 from .kinds.unions import cases, convert
 from .lowering.labels import LABELS_ARE_READ
-from .lowering.names import NAMES_VARY
 from .lowering.recovery import is_missing
 from .machine import Word
 from .ordering import updating
@@ -245,10 +244,12 @@ class Program:
             if draft.news:
                 raise draft.news
             if fault:
+                for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
+                    if not knowledge.stale and last_resort in knowledge.relied_on:
+                        knowledge.learn(last_resort)
                 if not knowledge.stale:
                     first = first or (draft.place or knowledge.hopes.root, explained(fault))
                     knowledge.learn(LABELS_ARE_READ)  # if one was left out, that may be the cause
-                    knowledge.learn(NAMES_VARY)
                 if first and not knowledge.stale:
                     self.faults, self.cause = [first], fault
             elif not knowledge.stale and all(len(p.values) == size for p, size in draft.tabulated.items()):

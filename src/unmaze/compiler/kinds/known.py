@@ -18,6 +18,11 @@ FROZEN = frozenset([tuple, frozenset])
 CONTAINERS = FROZEN | {list, set, dict}
 MOST_FOLDED = 100_000
 MOST_WRITTEN_OUT = 32
+MOST_REPEATED_BLOCKS = 400
+"""LLVM takes about a third of a second over so many."""
+IS_LONG = "is a loop that would be too much code if it were written out"
+NAMES_VARY = "code is written for each name that a string may be"
+LONG_LOOPS_TOO = "loops over a few objects are written out however long they are"
 
 
 class Known(Kind):
@@ -63,8 +68,7 @@ class Known(Kind):
         if self.type is EnumType:
             self.start_loop(code, value).each(code, consume)
         elif is_written_out(code, self.value):
-            for item in self.value:
-                consume(known(item))
+            write_out(code, self.value, consume)
         elif self.type is tuple:
             from .tuples import as_array
 
@@ -119,7 +123,23 @@ def is_written_out(code: Context, items: Any) -> bool:
         kind = code.constants.survey([*items])
     except Unsupported:
         return True
-    return len(items) < 2 or len(kind.members) > 1 or not all(inner.is_data for inner in kind.within)
+    if len(items) < 2 or any(inner.family == "function" for inner in kind.within):
+        return True
+    is_better = len(kind.members) > 1 or not all(inner.is_data for inner in kind.within)
+    is_better |= kind.type is str and NAMES_VARY in code.knowledge.facts
+    is_long = code.knowledge.holds((code.place, IS_LONG)) and len(kind.members) < len(items)
+    return is_better and (not is_long or code.knowledge.holds(LONG_LOOPS_TOO))
+
+
+def write_out(code: Context, items: Any, consume: Consumer) -> None:
+    place, first = code.place, len(code.blocks)
+    for done, item in enumerate(items, 1):
+        consume(known(item))
+        is_long = (len(code.blocks) - first) * (len(items) - 1) > MOST_REPEATED_BLOCKS * done
+        if is_long and (place, IS_LONG) not in code.knowledge.facts:
+            code.knowledge.learn((place, IS_LONG))
+            if code.knowledge.stale:
+                return
 
 
 def is_data(value: Any, containers: frozenset[type] = CONTAINERS) -> bool:

@@ -20,8 +20,9 @@ from ..kinds.tuples import Record
 from ..kinds.unions import cases
 from ..kinds.views import allocated
 from .floats import units
-from .inspection import LeftToPython, index, is_exactly, plain_number
+from .inspection import MISSING, LeftToPython, index, is_exactly, plain_number
 from .numbers import EXACT_POWERS, is_number
+from .strings import text as require_text
 from .texts import object_format, object_text
 
 SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(#?)(0?)([0-9]*)(?:\.([0-9]+))?([bdoxXsf]?)", re.DOTALL)
@@ -279,9 +280,22 @@ IMPLEMENTATIONS[str.__mod__] = Primitive(percent, takes_known=True)
 def translation(code: Context, /, *arguments: Value) -> Value:
     constants = [argument.constant for argument in arguments]
     if not is_data(constants):
-        raise Unsupported("str.maketrans of anything but constants")
+        return code.call(pairs_of_points if len(arguments) > 1 else keyed_by_points, *arguments)
     try:
         table = str.maketrans(*constants)
     except (TypeError, ValueError):
         code.give_back()
     return literal(code, table) or code.call(dict, known(table))
+
+
+def pairs_of_points(old: Any, new: Any, dropped: Any = MISSING, /) -> Any:
+    if not (is_exactly(old, str) and is_exactly(new, str) and len(old) == len(new)):
+        raise LeftToPython
+    table = {ord(a): ord(b) for a, b in zip(old, new)}
+    return table if dropped is MISSING else table | {ord(c): None for c in require_text(dropped)}
+
+
+def keyed_by_points(table: Any, /) -> Any:
+    if not is_exactly(table, dict) or not all(is_exactly(key, str, int) for key in table):
+        raise LeftToPython
+    return {ord(key) if is_exactly(key, str) else key: value for key, value in table.items()}

@@ -25,7 +25,7 @@ from ..kinds.base import (
 from ..kinds.comparisons import equal, order
 from ..kinds.instances import Instance
 from ..kinds.integers import boolean
-from ..kinds.known import NONE, NOT_IMPLEMENTED, concrete, known
+from ..kinds.known import NAMES_VARY, NONE, NOT_IMPLEMENTED, concrete, known
 from ..kinds.objects import CONTENTS, SPECIAL, Object
 from ..kinds.tuples import SAMPLE, Record, is_named_tuple, record
 from ..kinds.unions import branch, cases
@@ -195,7 +195,7 @@ def by_next(items: Any) -> Iterator[Any]:
 def with_name(code: Context, owner: Value, name: Value, act: Callable[[Value, str], Value | None]) -> Value:
     if type(name.constant) is str:
         return act(owner, name.constant) or NONE
-    if name.type is not str or not code.knowledge.holds(names.NAMES_VARY):
+    if name.type is not str or not code.knowledge.holds(NAMES_VARY):
         raise Unsupported("an attribute whose name is not a constant")
     return names.by_name(code, owner, name, act)
 

@@ -13,7 +13,7 @@ from ..kinds.comparisons import every
 from ..kinds.dicts import new_dict, set_item
 from ..kinds.integers import BOOL, INT, boolean, integer, whole
 from ..kinds.iterators import Iterator, iterator
-from ..kinds.known import NONE, concrete, is_frozen, known
+from ..kinds.known import NAMES_VARY, NONE, concrete, is_frozen, known
 from ..kinds.lists import LIST
 from ..kinds.mutable import literal
 from ..kinds.sequences import Slice, concatenate, pieces_of, side_by_side
@@ -429,7 +429,7 @@ def keywords_of(frame: Frame, node: ast.Call, callee: Value, arguments: list[Val
         return varying(code.call(dict, record(map(record, pairs))), may_vary)
 
     def varying(table: Value, may_vary: bool) -> Keywords:
-        if not (may_vary and table.type is dict and code.knowledge.holds(names.NAMES_VARY)):
+        if not (may_vary and table.type is dict and code.knowledge.holds(NAMES_VARY)):
             raise Unsupported("`**` in a call, on a dict whose keys are not constants")
         return names.spread(code, callee, arguments or [], keywords, table)
 

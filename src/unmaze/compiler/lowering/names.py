@@ -25,7 +25,6 @@ from . import calls
 from .attributes import attribute
 from .signatures import Signature
 
-NAMES_VARY = "code is written for each name that a string may be"
 Defaults = dict[str, Callable[[], Value]]
 
 
