@@ -5,7 +5,18 @@ import click
 
 from .measure import PROBLEMS, cpu_name
 
-GROUPS = ["queens", "basics", "styles", "costs", "solutions", "runtime", "sliding", "cover", "estimates"]
+GROUPS = [
+    "queens",
+    "basics",
+    "styles",
+    "calls",
+    "costs",
+    "solutions",
+    "runtime",
+    "sliding",
+    "cover",
+    "estimates",
+]
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 

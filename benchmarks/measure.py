@@ -15,12 +15,11 @@ PROBLEMS = Path(__file__).parent / "problems"
 EXAMPLES = Path(__file__).parents[1] / "examples" / "problems"
 
 CHILD = """
-import json, re, time, numba, unmaze
+import json, re, time, unmaze
 from unmaze import *
 import functools
 for verb in "count first solutions best shortest count_shortest explore cheapest count_paths".split():
     globals()[verb] = functools.partial(globals()[verb], workers=1)
-numba.njit(lambda: 0)()
 {setup}
 # Not getrusage, whose peak starts at the parent's.
 peak = lambda: int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]) * 1024 / 1e6
@@ -38,8 +37,9 @@ class Timing(NamedTuple):
     answer: object = None
 
 
-def measure(call, answer="None", setup="", repeats=3, **environment):
+def measure(call, answer="None", setup="", repeats=3, preload=True, **environment):
     """The fastest of some runs of `call`, with the value of `answer`, an expression in `result`."""
+    setup = "import numba; numba.njit(lambda: 0)()\n" * preload + setup
     command = [sys.executable, "-c", CHILD.format(call=call, answer=answer, setup=setup)]
     runs = [subprocess.check_output(command, env=os.environ | environment) for _ in range(repeats)]
     timings = [Timing(*json.loads(run)) for run in runs]

@@ -24,6 +24,7 @@ settings.load_profile("seeded")
 def patience(monkeypatch):
     """Which engine ends a search is not to hang on the cache, or on how busy the machine is."""
     monkeypatch.setattr(contest, "ALLOWANCE", inf)
+    monkeypatch.setattr(contest, "SHORT_TRIAL", inf)
 
 
 def pytest_addoption(parser):

@@ -26,7 +26,7 @@ Words: TypeAlias = NDArray[np.int64]
 Survey: TypeAlias = Callable[["Constants", list[Any], int], Kind]
 
 LONGEST = 20_000_000
-ITEM_SECONDS = 2e-7
+ITEM_SECONDS = 4e-7
 LARGE, SAMPLE = 50_000, 100
 SURVEYS: dict[Any, Survey] = {}
 """For each class, what finds the kind of a column of its instances, which may nest so much deeper."""
@@ -131,7 +131,7 @@ class Constants(Image):
 
     def pause(self, items: int = 0) -> None:
         """Before work on so many items, or with none before a draft."""
-        if self.may_pause and (not items or (items > 1000 and READING.get() is Reading.WHOLE)):
+        if self.may_pause:
             pauses().before(items * ITEM_SECONDS)
 
     def kind_of(self, value: Any) -> Kind:

@@ -50,24 +50,25 @@ def find(text: str, code: CodeType) -> Definition | None:
     """The file may have changed, and a line may hold two lambdas: so compile each candidate, and compare."""
     with warnings.catch_warnings(action="ignore"):
         try:
-            tree = parse(text)
+            definitions, modules = parse(text)
         except SyntaxError:
             return None
-        for node in ast.walk(tree):
-            if isinstance(node, Definition) and first_line(node) == code.co_firstlineno:
-                # Python calls `module.function()` in its own way if it saw the import, as in a file.
-                for imports in imported(tree), []:
-                    if essence(compile_alone(node, code, imports)) == essence(code):
-                        return node
+        for node in definitions.get(code.co_firstlineno, ()):
+            # Python calls `module.function()` in its own way if it saw the import, as in a file.
+            for imports in modules, []:
+                if essence(compile_alone(node, code, imports)) == essence(code):
+                    return node
     return None
 
 
-@lru_cache(16)
-def parse(text: str) -> ast.Module:
-    tree = ast.parse(text)
+@lru_cache(32)
+def parse(text: str) -> tuple[dict[int, list[Definition]], list[str]]:
+    """The definitions that begin on each line, outer ones first, and the names that the module imports."""
+    tree, definitions = ast.parse(text), dict[int, list[Definition]]()
     waiting: list[tuple[ast.AST, str]] = [(tree, "")]
-    while waiting:
-        node, owner = waiting.pop()
+    for node, owner in waiting:
+        if isinstance(node, Definition):
+            definitions.setdefault(first_line(node), []).append(node)
         if owner and (field := NAME_FIELDS.get(type(node))):
             setattr(node, field, mangled(getattr(node, field), owner))
         for child in ast.iter_child_nodes(node):
@@ -75,7 +76,7 @@ def parse(text: str) -> ast.Module:
                 waiting.append((child, node.name.lstrip("_")))
             else:
                 waiting.append((child, owner))
-    return tree
+    return definitions, imported(tree)
 
 
 def mangled(name: str | list[str] | None, owner: str) -> object:

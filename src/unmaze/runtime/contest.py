@@ -5,21 +5,27 @@ allowance, which grows with the search. The interpreter goes on while compiling 
 works in another process. Compiled code then starts again, and must prove to be the quicker.
 """
 
+import gc
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
 from time import perf_counter, process_time
 
-from .loop import SURELY_FITS, Run, S
+from .loop import SURELY_FITS, TRIAL_SECONDS, Run, S
 from .options import Options
 from .pauses import NEVER, Pauses, Unwinding, pausing
+from .precedent import Precedent
 from .progress import QUIET_SECONDS
 
 ALLOWANCE, SHARE = 0.4, 0.15
 """Seconds that may be lost, and the part of the interpreter's time that may be lost besides."""
-SMALL, OVERDRAFT = 0.002, 0.5
-"""Work in such small steps may take so much more: to wait for it would cost a long search far more."""
+OVERDRAFT = 0.5
+"""Seconds more for loading and for writing the code: to wait for them would cost a long search far more."""
+LARGE_TABLES = 0.08
+"""Seconds of reading them. That has no bound, and so gets no overdraft."""
+SHORT_TRIAL = 0.02
+"""Seconds, for a call that was long the last time: enough to find states to check compiled code on."""
 WARMING_UP = 0.1
 """Seconds of compiled code that are not held against it; fewer if it is known to lean on Python."""
 WORTHWHILE = 1.5
@@ -38,14 +44,16 @@ class Postponed(Unwinding):
 
 
 class Contest(Run[S], Pauses):
-    def __init__(self, options: Options, make: Callable[[bool, S | None], S]) -> None:
+    def __init__(self, options: Options, make: Callable[[bool, S | None], S], precedent: Precedent) -> None:
+        self.precedent = precedent
         self.began = self.resumed = perf_counter()
         self.trial: S | None = None
         self.is_over: Callable[[], object] | None = None
         """None in `solutions`, whose reader takes each step, and where each search goes on from the last."""
         self.is_due: Callable[[], object] = lambda: True
         self.lost = self.native_seconds = 0.0
-        self.has_waited = False
+        self.has_waited = self.holds_collector = False
+        self.reading = self.share = 0.0
         self.marks = [(0, 0.0)]
         """The trial's nodes and seconds after each step."""
         super().__init__(options, make)
@@ -72,7 +80,15 @@ class Contest(Run[S], Pauses):
                 self.overhead = 0.0 if self.on_trial else max(0.0, perf_counter() - self.began - self.seconds)
             if failure:
                 raise failure
+        if not self.on_trial:
+            nodes, seconds = self.marks[-1]
+            is_long = seconds * self.search.nodes > TRIAL_SECONDS * nodes
+            self.precedent.record(is_long and self.search.engine == "native")
         return self.search
+
+    def has_tried_enough(self) -> bool:
+        is_shortened = self.is_over and self.seconds > SHORT_TRIAL and self.precedent.was_long
+        return bool(is_shortened) or super().has_tried_enough()
 
     def step(self) -> None:
         search, trial, seconds, used = self.search, self.trial, self.seconds, process_time()
@@ -107,8 +123,9 @@ class Contest(Run[S], Pauses):
         if not self.is_due():
             return False
         began = perf_counter()
+        self.take_stock()
         try:
-            with self.losing():
+            with self.losing(), self.without_collector():
                 is_native = super().go_native()
         except Postponed:
             self.on_trial = True
@@ -152,6 +169,21 @@ class Contest(Run[S], Pauses):
         held = 4 * self.trial.memory() if self.trial else 0
         return held > (self.options.memory or SURELY_FITS) and held > self.options.memory_limit
 
+    @contextmanager
+    def without_collector(self) -> Iterator[None]:
+        """Compiling makes so many objects that Python would go through all the user's, again and again."""
+        self.holds_collector = gc.isenabled()
+        self.set_collector(False)
+        try:
+            yield
+        finally:
+            self.set_collector(True)
+            self.holds_collector = False
+
+    def set_collector(self, is_on: bool) -> None:
+        if self.holds_collector:
+            (gc.enable if is_on else gc.disable)()
+
     # The allowance
 
     @contextmanager
@@ -176,8 +208,19 @@ class Contest(Run[S], Pauses):
         self.charge()
         return self.trial is None or self.spare(self.search.nodes * bool(self.is_over)) >= seconds
 
+    def take_stock(self) -> None:
+        self.share = self.trial.figures().get("share", 0.0) if self.trial else 0.0
+
+    def credit(self) -> float:
+        """The overdraft; or less, if so much of a tree is done that the rest would not earn it."""
+        left = (self.marks[-1][1] or self.seconds) * (1 / self.share - 1) if self.share else inf
+        return min(OVERDRAFT, SHARE * left) if self.reading < LARGE_TABLES else 0.0
+
     def before(self, seconds: float) -> None:
-        needed, nodes = seconds if seconds > SMALL else -OVERDRAFT, self.search.nodes
+        self.reading += seconds
+        if self.can_afford(seconds):
+            return
+        needed, nodes = seconds - self.credit(), self.search.nodes
         if self.can_afford(needed):
             return
         if self.is_over is None:
@@ -185,9 +228,8 @@ class Contest(Run[S], Pauses):
         deadline, paused = self.deadline, self.resumed
         self.deadline += paused - self.attempted
         self.interpret(lambda: self.spare(nodes) >= needed)
-        self.deadline = deadline - (
-            self.resumed - paused
-        )  # all of the attempt will be added, and this was search
+        searched = self.resumed - paused
+        self.deadline = deadline - searched  # all of the attempt will be added
 
     def until(self, is_ready: Callable[[], bool]) -> None:
         """`timeout` does not count this time, for which the search would otherwise have had to wait."""
@@ -210,14 +252,17 @@ class Contest(Run[S], Pauses):
         search, seconds = self.search, self.seconds
         self.turn_to(self.trial, self.marks[-1][1])
         try:
+            self.set_collector(True)
             with pausing(NEVER):
                 while not (self.is_over() or is_enough() or self.is_cramped()):
                     self.step()
         except Exception as error:
             raise Overtaken from error
         finally:
+            self.set_collector(False)
             self.resumed = perf_counter()
         if self.is_over():
             raise Overtaken
+        self.take_stock()
         if search is not self.trial:
             self.turn_to(search, seconds)

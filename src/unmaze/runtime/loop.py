@@ -141,9 +141,12 @@ class Run(Generic[S]):
             self.weighed_at, self.memory = self.seconds, self.search.memory()
             if self.memory > (options.memory or SURELY_FITS) and self.memory > options.memory_limit:
                 raise out_of_memory(self.memory, options.memory_limit)
-        if self.on_trial and self.seconds > TRIAL_SECONDS:
+        if self.on_trial and self.has_tried_enough():
             self.go_native()
         return options.max_nodes - self.search.nodes if options.max_nodes else UNLIMITED
+
+    def has_tried_enough(self) -> bool:
+        return self.seconds > TRIAL_SECONDS
 
     def effort(self) -> dict[str, Any]:
         """The nodes and seconds so far, with those of the runs that this one resumes."""

@@ -135,6 +135,13 @@ class Sweep(TreeSearch):
         if not self.pieces:
             self.conclude()
 
+    @property
+    def can_stream(self) -> bool:
+        """Whether the interpreter is next, which need not end a step at each solution."""
+        if not self.pieces or self.engine != "native":
+            return bool(self.pieces)
+        return bool((walk := self.pieces[0].walk) and walk.can_stream)
+
     @contextmanager
     def lending(self) -> Iterator[Walk]:
         """The first piece's walk, for the caller to advance itself."""

@@ -94,6 +94,8 @@ class Position(NamedTuple):
 class Walk(ABC):
     """Backtracking through one task."""
 
+    can_stream = False
+    """For a native walk: whether it is within a subtree that was given back."""
     needs_caller = False
     """Whether its next step may run a user's code or raise, which must happen in order and hear Ctrl-C."""
     findings: Findings
@@ -120,6 +122,10 @@ class Walk(ABC):
     @abstractmethod
     def position(self) -> Position:
         """Where a walk that is not done has come to."""
+
+    def stream(self, budget: int) -> Iterator[State]:
+        """`advance`, giving each solution as it is found. Only the interpreter can."""
+        raise NotImplementedError
 
     def frontier(self) -> list[Root]:
         """The states whose subtrees are still to be searched, in order. A puzzle's own walks need none."""

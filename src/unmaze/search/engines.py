@@ -15,6 +15,7 @@ from ..problem import Problem
 from ..runtime.contest import Contest
 from ..runtime.loop import Run
 from ..runtime.options import Options
+from ..runtime.precedent import Precedent
 from ..runtime.search import Notes, Search
 from ..runtime.sweep import Sweep, Tally, TreeSearch
 from ..runtime.tree import CHILDREN, Job, Path, Task, Want
@@ -82,7 +83,7 @@ def run_for(
 ) -> Run[S]:
     """A puzzle's own search goes through other nodes than the interpreter's, so they cannot be raced."""
     is_raced = options.engine == "auto" and not large and not isinstance(problem, Puzzle)
-    return Contest(options, make) if is_raced else Run(options, make, large)
+    return Contest(options, make, Precedent(problem.moves)) if is_raced else Run(options, make, large)
 
 
 def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:

@@ -11,7 +11,6 @@ from ..runtime.loop import Run
 from ..runtime.search import Pace
 from ..runtime.sweep import Solutions, Sweep
 from ..runtime.tree import AT_ONCE
-from ..tree.backtrack import Backtrack
 from .puzzle import Puzzle
 
 QUICKEST_NODE = 5e-7
@@ -73,11 +72,11 @@ def continuing(run: Run[Sweep], problem: Problem) -> Generator[State, None, None
         while not run.search.done:
             with run.stepping() as room:
                 sweep, began = run.search, perf_counter()
-                if sweep.engine == "native" or not sweep.pieces:
+                if not sweep.can_stream:
                     sweep.advance(room)
                 else:
                     with sweep.lending() as walk:
-                        found = cast(Backtrack, walk).stream(min(room, pace.budget))
+                        found = walk.stream(min(room, pace.budget))
                         for first in found:
                             run.progress.close()  # the caller may print, or never come back
                             handed = perf_counter()

@@ -123,7 +123,8 @@ def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
         return dicts.survey(constants, values, depth)
     if issubclass(cls, (type, functools._lru_cache_wrapper)):
         return functions.survey(constants, values, depth)
-    kind = Pooled(cls)
+    constants.pause(2 * len(values))
+    pool = (kind := Pooled(cls)).pool(constants)
     for value in distinct(values):
-        kind.pool(constants).number(value)
+        pool.number(value)
     return kind

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
@@ -308,10 +308,22 @@ class NativeWalk(Walk):
         self.above, self.helper = node, subtree.walk(task, above)
 
     def help(self, helper: Backtrack, budget: int) -> None:
-        shared, began = self.shared, perf_counter()
-        helper.findings = self.findings
+        began, helper.findings = perf_counter(), self.findings
         helper.advance(min(budget, self.helper_pace.budget))
         self.helper_pace.took(perf_counter() - began)
+        self.take_from(helper)
+
+    @property
+    def can_stream(self) -> bool:  # type: ignore[override]
+        return bool(self.helper and not (self.fault or self.pending))
+
+    def stream(self, budget: int) -> Iterator[State]:
+        assert self.helper
+        yield from self.helper.stream(budget)
+        self.take_from(self.helper)
+
+    def take_from(self, helper: Backtrack) -> None:
+        shared = self.shared
         shared.python_nodes += helper.nodes
         shared.given_back_for[self.doubt] += helper.nodes
         shared.review()

@@ -1,0 +1,159 @@
+"""The default engine, while it compiles: what it answers, what it spends, and what it says of itself."""
+
+import gc
+import sys
+from collections import defaultdict
+from itertools import count
+
+import pytest
+
+import unmaze
+from unmaze import Problem
+from unmaze.compiler import constants, llvm, object_cache
+from unmaze.runtime import contest, loop, precedent, progress
+
+TOP = 2**14
+WEIGHTS = {n: n % 5 for n in range(4 * TOP)}
+
+
+def halves(n):
+    return [2 * n, 2 * n + 1] * (n < TOP)
+
+
+TREE = Problem(1, halves, lambda n: n >= TOP and WEIGHTS[n] == 1)
+QUESTIONS = {
+    "count": lambda **options: unmaze.count(TREE, **options).count,
+    "solutions": lambda **options: [*unmaze.solutions(TREE, **options)],
+    "best": lambda **options: unmaze.best(TREE, maximize=abs, **options).value,
+    "shortest": lambda **options: unmaze.shortest(TREE, **options).path,
+    "cheapest": lambda **options: unmaze.cheapest(TREE, **options).cost,
+    "count_paths": lambda **options: unmaze.count_paths(TREE, **options).count,
+}
+
+
+@pytest.fixture(autouse=True)
+def short_trial(monkeypatch):
+    monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
+
+
+@pytest.fixture
+def no_allowance(monkeypatch):
+    """The interpreter does all the search, from within the compiler's first pause."""
+    monkeypatch.setattr(contest, "ALLOWANCE", -1000)
+
+
+@pytest.mark.parametrize("verb", QUESTIONS)
+def test_the_interpreter_answers_while_compiling_waits(verb, no_allowance, monkeypatch):
+    monkeypatch.setattr(constants.Constants, "kind_of", lambda *_: pytest.fail("a value was read"))
+    assert QUESTIONS[verb]() == QUESTIONS[verb](engine="python")
+    assert gc.isenabled()
+
+
+def test_errors_and_limits_get_out_of_a_pause(no_allowance):
+    with pytest.raises(KeyError, match="-1"):
+        unmaze.count(Problem(1, halves, lambda n: WEIGHTS[-(n == 2 * TOP - 1)]))
+    with pytest.raises(unmaze.Stopped, match="20,000 nodes"):
+        unmaze.explore(TREE, max_nodes=20_000)
+    assert gc.isenabled()
+
+
+def test_a_table_that_would_take_too_long_is_not_read_but_a_refusal_is_found(monkeypatch):
+    monkeypatch.setattr(contest, "ALLOWANCE", 1000)
+    monkeypatch.setattr(constants, "ITEM_SECONDS", 0.1)
+    assert len(WEIGHTS) > constants.LARGE
+    assert unmaze.count(TREE).engine == "python"
+    assert "a call to id" in unmaze.count(Problem(1, halves, lambda n: WEIGHTS[n] > id(n))).fallback
+
+
+@pytest.mark.parametrize("works", [True, False])
+def test_llvm_in_another_process(works, monkeypatch, tmp_path):
+    monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
+    monkeypatch.setattr(contest.Contest, "can_afford", lambda self, seconds: seconds < 1000)
+    monkeypatch.setattr(contest.Contest, "until", lambda *_: None)
+    monkeypatch.setattr(object_cache, "SECONDS_PER_CHARACTER", 1000)
+    if works:
+        monkeypatch.setattr(llvm, "machine_code", lambda text: pytest.fail("it was compiled here"))
+    else:
+        monkeypatch.setenv("PYTHONHOME", str(tmp_path))
+    result = unmaze.count(Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= 2**21))
+    assert (result.count, result.engine, object_cache.JOBS) == (2**21, "native", {})
+    assert result.overhead > 0
+
+
+def test_a_call_that_was_long_has_a_short_trial_until_it_is_short(monkeypatch, tmp_path):
+    def engine_for(top, trial):
+        monkeypatch.setattr(precedent, "CALLS", count())
+        monkeypatch.setattr(loop, "TRIAL_SECONDS", trial)
+        return unmaze.count(Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= top)).engine
+
+    monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
+    monkeypatch.setattr(contest, "SHORT_TRIAL", 0)
+    monkeypatch.setattr(contest, "TRIAL_SECONDS", 0)
+    assert [engine_for(TOP, trial) for trial in (1000, 0, 1000)] == ["python", "native", "native"]
+    monkeypatch.setattr(contest, "TRIAL_SECONDS", 1000)
+    assert [engine_for(TOP, 1000) for _ in range(2)] == ["native", "python"]
+
+
+def test_overhead_is_shown(run):
+    assert unmaze.count(TREE, engine="python").overhead == 0
+    assert "\noverhead: " in run("queens", "count", 6, "--engine", "python", "--stats").out
+    assert run("queens", "count", 6, "--engine", "python", "--json").records[0]["overhead"] == 0
+
+
+def test_a_side_effect_that_shows_late_happens_as_often_as_in_python():
+    def moves(n):
+        (log if n % 5000 == 4999 else []).append(n)
+        return halves(n)
+
+    problem, logs = Problem(1, moves, lambda n: n >= TOP), []
+    for engine in "python", "auto":
+        logs.append(log := [0])
+        result = unmaze.count(problem, engine=engine)
+    assert (logs[1], result.count, result.engine) == (logs[0], TOP, "python")
+    assert "a side effect" in result.fallback
+
+
+def test_the_engine_is_python_if_most_nodes_are_given_back():
+    def goal(n):
+        try:
+            return n >= TOP or 1 // (n - 3) > 1
+        except ZeroDivisionError as error:
+            return not error.args
+
+    problem = Problem(1, lambda n: [3, 3, 4] if n == 1 else halves(n), goal)
+    python = unmaze.count(problem, engine="python")
+    stream = unmaze.solutions(problem, engine="native", workers=2)
+    assert [*stream] == [*unmaze.solutions(problem, engine="python")]
+    for result in stream, unmaze.count(problem, engine="native"):
+        assert (result.engine, result.nodes) == ("python", python.nodes)
+        assert "left to Python" in result.fallback
+    stream = unmaze.solutions(Problem(1, halves, lambda n: n >= TOP), engine="native")
+    assert (len([*stream]), stream.engine, stream.fallback) == (TOP, "native", None)
+
+
+@pytest.mark.parametrize(
+    ("is_terminal", "seconds", "setting", "times"),
+    [(True, 0, None, 1), (False, 0, None, 0), (True, 1000, None, 0), (True, 0, False, 0)],
+)
+def test_a_long_search_that_falls_back_says_so_once(
+    is_terminal, seconds, setting, times, monkeypatch, capsys
+):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", seconds)
+    problem = Problem(1, lambda n: halves(n) * bool(id(n)), lambda n: False)
+    for ask in unmaze.explore, unmaze.count, lambda *given, **options: [*unmaze.solutions(*given, **options)]:
+        ask(problem, progress=setting)
+        assert capsys.readouterr().err.count("Python does much of this search") == times
+
+
+def test_the_interpreter_may_search_at_every_pause_even_if_it_fills_a_defaultdict(monkeypatch):
+    def pause(self, seconds):
+        if self.search is self.trial:
+            with self.search.lending() as walk:
+                walk.advance(1)
+
+    monkeypatch.setattr(contest.Contest, "before", pause)
+    marks = defaultdict(int)
+    problem = Problem(1, lambda n: halves(n) * (1 + marks[n % 97]), lambda n: n >= TOP)
+    result = unmaze.count(problem)
+    assert (result.count, result.engine) == (TOP, "native")
