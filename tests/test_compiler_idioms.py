@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("unoptimized")
 
 ROWS = [*itertools.product(range(4), [(), (3,), (3, 1), (0, 2, 2, 1), (5, 4, 3, 2, 1)])]
 
-MD5 = "from hashlib import md5, sha1"
+MD5 = "from hashlib import md5, sha1; import _md5"
 HEADER = """
 import copy, enum, functools, typing
 from collections import defaultdict, deque
@@ -348,6 +348,7 @@ def test_md5_needs_no_call_to_python():
     rows = [("".join(chr(33 + at * size % 90) for at in range(size)),) for size in range(140)]
     check("md5(s.encode()).hexdigest(); md5(bytes(s + 'x', 'ascii')).hexdigest()[:4]", "s", rows, MD5)
     check("sha1(s.encode()).hexdigest(); md5(s.encode('utf-16')).hexdigest()", "s", rows[:3], MD5)
+    check("_md5.md5(s.encode()).hexdigest()", "s", rows[:3], MD5)
     compare("md5(s.encode()).hexdigest()", "s", [("é",)], MD5)
     assert not compiled(functions_of(["md5(s.encode()).hexdigest()"], "s", MD5), rows, Hopes()).library.meter
 
@@ -452,3 +453,14 @@ def relayed(t):
 """
     check("list(onward(t))", "n, t", ROWS, header)
     assert "the value of `yield from`" in refusal("list(relayed(t))", "n, t", ROWS, header)
+
+
+def test_a_case_that_never_comes_is_no_reason_to_refuse():
+    header = """
+SIZES = {"small": 3, "names": ["a"]}
+class Board:
+    def __init__(self, size): self.size = size
+    def __hash__(self): return self.size
+def half(n): return n // 2 if n >= 0 else ValueError("negative")
+"""
+    check("half(n); hash(Board(SIZES['small' * (n < 9)]))", "n, t", ROWS, header)

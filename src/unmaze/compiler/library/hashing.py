@@ -135,6 +135,8 @@ def of_object(code: Context, kind: Object, value: Value) -> Word:
     def reduced(result: Value) -> Word:
         result = concrete(code, result)
         if not isinstance(result.kind, Integer):
+            if not issubclass(result.type or int, int) and not hasattr(result.type, "__index__"):
+                code.give_back()
             kind.refuse("a __hash__ of {} that does not give an int")
         return whole(result).fits(64).choose(not_minus_one(result.word), of_integer(code, result))
 

@@ -162,6 +162,8 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
     name = getattr(function, "__qualname__", type(function).__name__)
     if type(function).__hash__ is None:
         raise Unsupported(f"a call to {name}")
+    if isinstance(function, type) and issubclass(function, Exception):  # it marks a case that should not come
+        code.give_back()
     if is_pure(function) and (result := folded(code, function, arguments, keywords)):
         return result
     if function in ARRANGEMENTS and (result := arranged(code, function, arguments, keywords)):

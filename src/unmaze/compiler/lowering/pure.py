@@ -62,13 +62,22 @@ def always_there() -> set[Any]:
     return functions - {re.Pattern.scanner, math.__loader__}  # type: ignore[attr-defined]
 
 
+def is_own_hash(function: Any) -> bool:
+    """Python has some of its own, which are quicker to call than OpenSSL's."""
+    return any(getattr(sys.modules.get(f"_{name}"), name, None) is function for name in ("md5", "sha1"))
+
+
 def is_allowed(function: Any) -> bool:
     name = getattr(function, "__name__", None)
     if name in ("digest", "hexdigest"):
         return getattr(function, "__objclass__", None) in EXAMPLES
-    return function in always_there() or any(
-        name in names.split() and getattr(sys.modules.get(module), str(name), None) is function
-        for module, names in IN_MODULES.items()
+    return (
+        is_own_hash(function)
+        or function in always_there()
+        or any(
+            name in names.split() and getattr(sys.modules.get(module), str(name), None) is function
+            for module, names in IN_MODULES.items()
+        )
     )
 
 
@@ -91,9 +100,9 @@ def call(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
     if is_in(function, "statistics") and any(has_inner_lists(code, value) for value in given):
         raise Unsupported(f"a call to {name} that might give a part of its argument")
     text = code.spelt.get(arguments[0].word) if arguments and arguments[0].words else None
-    if function in HASHES:
+    if function in HASHES or is_own_hash(function):
         made = new_hash(code, by_position(function, [*keywords]), given, len(arguments))
-        code.spelt |= {made.word: text} if text and function is hashlib.md5 else {}
+        code.spelt |= {made.word: text} if text and name.endswith("md5") else {}
         return made
     if text and name == "hexdigest" and len(given) == 1 and arguments[0].type is not bytes:
         return code.call(md5.hexdigest, text)
