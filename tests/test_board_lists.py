@@ -59,7 +59,8 @@ def solve(run, tmp_path, text, *flags):
 @pytest.mark.parametrize(
     "text",
     [
-        "name,board\nfar,123406758\nnear,123456708",
+        "name,board\nfar,123406758\nname,board\nnear,123456708",
+        "moves,level,board\n2,far,123406758\n1,near,123456708",
         "name,a,b,c,d,e,f,g,h,i\nfar,1,2,3,4,,6,7,5,8\nnear,1,2,3,4,5,6,7,,8",
         "name,goal,start\nfar,1 2/3 0,0 2/1 3\nnear,0 1/2 3,1 0/2 3",
         'name,board\nfar,"1 2 3\n0 4 5"\nnear,"[[1 2]\n [0 3]]"',

@@ -21,6 +21,8 @@ def test_lines_keep_their_numbers_and_their_indentation():
         (SLIDE, "", "12 " * 99 + "\n", "at most 10,000 cells"),
         (SLIDE, "", "12\n", "at most 10,000 cells"),
         (SLIDE, "", "\n", "empty"),
+        (SLIDE, "", "# a comment\n", "empty"),
+        (QUEENS, "", "# a comment\n", "empty"),
         (QUEENS, "", "12 ", "at most 1,000 rows"),
         (QUEENS, "", ". \n", "at most 14,142 rows"),
         (QUEENS, "", ". ", "squares, but the board has 1 row"),

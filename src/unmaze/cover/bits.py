@@ -111,14 +111,11 @@ def spread(row: list[str]) -> list[str]:
 
 
 def without_size(rows: Rows) -> Rows:
-    """Without a first line that gives the numbers of rows and of columns."""
-    size = sorted(filter(None, map(grid.whole, rows[0][:3])))
-    is_size = (
-        len(rows) > 1
-        and len([*filter(None, rows[0])]) == 2
-        and size == sorted([len(rows) - 1, len(rows[-1])])
-    )
-    return rows[1:] if is_size and size != [1, 1] else rows
+    """Without a first line that gives the number of columns, and perhaps of rows."""
+    size, height, width = [grid.whole(cell) for cell in rows[0] if cell], len(rows) - 1, len(rows[-1])
+    # After the columns, a smaller number could be that of the secondary ones.
+    sizes = [[width], [height, width], *[[width, height]] * (height > width)]
+    return rows[1:] if width > 1 and height and size in sizes else rows
 
 
 def counts_up(cells: list[str]) -> bool:

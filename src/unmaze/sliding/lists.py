@@ -16,6 +16,7 @@ MAX_JSON_PARTS = 5_000_000
 NUMERIC = re.compile(r"[-\d\s.,/_]*|[xXbB*],?")
 START = re.compile(r"(board|start|initial|state|tiles|puzzle|grid|scramble)([ _-]?(state|board))?")
 GOAL = re.compile(r"(goal|target|final|end)([ _-]?(state|board))?")
+RESULT = re.compile("moves|len|cost|depth|steps|nodes|time")
 
 
 class Entry(NamedTuple):
@@ -55,8 +56,8 @@ def table_entries(text: str) -> Iterator[Entry] | None:
     head = [*islice(lines, SAMPLED_ROWS)]
     if not (table := Table.of(titles, head)):
         return None
-    rows = chain((title for title in titles if table.has_tiles(title[1])), head, lines)
-    return (table.entry(number, line) for number, line in rows)
+    ignored = {title for _, title in titles if not table.has_tiles(title)}  # also where they come again
+    return (table.entry(number, line) for number, line in chain(titles, head, lines) if line not in ignored)
 
 
 def whole_rows(lines: Iterator[grid.Line]) -> Iterator[grid.Line]:
@@ -136,6 +137,11 @@ def fields_of(line: str, delimiter: str) -> list[str]:
     return grid.cells(line, delimiter)
 
 
+def known_names(header: tuple[str, ...]) -> int:
+    """Which tells a header from a row of units or of groups."""
+    return sum(any(words.fullmatch(name) for words in (grid.NAME, START, GOAL)) for name in header if name)
+
+
 class Table(NamedTuple):
     """Where the lines of a file have their boards, among other columns.
 
@@ -187,15 +193,7 @@ class Table(NamedTuple):
             if len(names) == width + extra:
                 del names[self.start : self.start + extra]
             headers += [tuple(names)] * (len(names) == width and not self.has_tiles(title))
-        # A row of units or of groups may stand beside it.
-        known = re.compile("|".join(words.pattern for words in (grid.NAME, START, GOAL)))
-        return self._replace(
-            header=max(
-                headers,
-                key=lambda names: sum(1 for name in names if name and known.fullmatch(name)),
-                default=(),
-            )
-        )
+        return self._replace(header=max(headers, key=known_names, default=()))
 
     def fields(self, line: str) -> list[str]:
         """Those of the board come as one, which is empty if it may be only a part of a larger board."""
@@ -205,14 +203,13 @@ class Table(NamedTuple):
         run = [*takewhile(NUMERIC.fullmatch, fields[self.start :])]
         end = self.start + max(1, len(run) - self.after)
         board = ",".join(field.rstrip(",") for field in fields[self.start : end])
-        others = " ".join(
-            [*filter(NUMERIC.fullmatch, fields[: self.start]), *run[end - self.start :]]
-        ).split()
+        before, after = filter(NUMERIC.fullmatch, fields[: self.start]), run[end - self.start :]
+        others = " ".join([*before, *after]).split()
         if "/" in board:
             board, is_part = " ".join(fields[self.start : end]), "/" in "".join(others)
         else:
             cells = len(re.split(r"\s*,\s*|\s+", board))
-            goes_on = {str(cells), str(cells + 1)} <= {*run[end - self.start :]} and len(others) > 3
+            goes_on = {str(cells), str(cells + 1)} <= {*after} and len(others) > 3
             is_square = isqrt(cells) ** 2 == cells or len(run) == 1 + self.after
             is_part = goes_on or not is_square or len(others) > 2 * isqrt(cells) > 2
         return [*fields[: self.start], "" if is_part else board, *fields[end:]]
@@ -222,19 +219,18 @@ class Table(NamedTuple):
 
     def has_tiles(self, title: str) -> bool:
         """Whether what looks like a title has numbers where the rows have their boards."""
-        return len(re.findall(r"\d", board := self.board(title))) > 3 and not re.search(
-            r"[^\W\d_xX]|\d[-:]\d", board
-        )
+        board = self.board(title)
+        return len(re.findall(r"\d", board)) > 3 and not re.search(r"[^\W\d_xX]|\d[-:]\d", board)
 
     def entry(self, number: int, line: str) -> Entry:
         fields, header = self.fields(line), self.header
         is_ragged = len(fields) != len(header) and any(map(GOAL.fullmatch, header))
         if len(line) > LONGEST_ROW or not self.board(line) or is_ragged:
             return Entry(InputError("this line has not the same columns as the others"), number)
-        record = {name: field for at, (name, field) in enumerate(zip(header, fields)) if at != self.start}
-        record |= {
-            f"column {at + 1}": fields[at] for at in range(len(header), len(fields)) if at != self.start
-        }
-        before = [field for field in fields[: self.start] if field]
+        names = chain(header, (f"column {at + 1}" for at in range(len(header), len(fields))))
+        record = {name: field for at, (name, field) in enumerate(zip(names, fields)) if at != self.start}
+        before = [
+            field for name, field in islice(record.items(), self.start) if field and not RESULT.search(name)
+        ]
         name = name_in(record) or " ".join(before if self.delimiter == " " else before[:1]).rstrip(".:)")
         return Entry(attempt(from_record, record | {"board": fields[self.start]}, "board"), number, name)
