@@ -3,6 +3,7 @@
 import gc
 import sys
 from collections import defaultdict
+from functools import partial
 from itertools import count
 
 import pytest
@@ -10,7 +11,8 @@ import pytest
 import unmaze
 from unmaze import Problem
 from unmaze.compiler import constants, llvm, object_cache
-from unmaze.runtime import contest, loop, precedent, progress
+from unmaze.runtime import contest, loop, pauses, precedent, progress
+from unmaze.search import net
 
 TOP = 2**14
 WEIGHTS = {n: n % 5 for n in range(4 * TOP)}
@@ -146,14 +148,25 @@ def test_a_long_search_that_falls_back_says_so_once(
         assert capsys.readouterr().err.count("Python does much of this search") == times
 
 
-def test_the_interpreter_may_search_at_every_pause_even_if_it_fills_a_defaultdict(monkeypatch):
-    def pause(self, seconds):
-        if self.search is self.trial:
-            with self.search.lending() as walk:
-                walk.advance(1)
+@pytest.mark.parametrize("cls", [dict, partial(defaultdict, lambda: 0.5)], ids=["memo", "defaultdict"])
+def test_a_table_may_grow_during_a_pause(cls, monkeypatch):
+    """By a value that is not of the kind that it was found to hold."""
+    marks, survey = cls({0: 1}), constants.Constants.survey
 
-    monkeypatch.setattr(contest.Contest, "before", pause)
-    marks = defaultdict(int)
-    problem = Problem(1, lambda n: halves(n) * (1 + marks[n % 97]), lambda n: n >= TOP)
-    result = unmaze.count(problem)
-    assert (result.count, result.engine) == (TOP, "native")
+    def survey_and_grow(self, values, *depth):
+        kind = survey(self, values, *depth)
+        if values and values[0] is marks and pauses.pauses() is not pauses.NEVER:
+            marks[1], pauses.pauses().taken = 0.5, 1
+        return kind
+
+    def read(key):
+        return marks[key]
+
+    def recall(key):
+        return (marks if key < 2 else {}).setdefault(key, 0.5) if key not in marks else marks[key]
+
+    monkeypatch.setattr(constants.Constants, "survey", survey_and_grow)
+    monkeypatch.setattr(net, "compare", lambda *_: None)
+    look_up = recall if cls is dict else read
+    result = unmaze.count(Problem(1, halves, lambda n: n >= TOP and look_up(int(n >= 2 * TOP - 10)) == 0.5))
+    assert (result.count, result.engine) == (10, "native")

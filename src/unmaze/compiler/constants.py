@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.pauses import Unwinding, pauses
+from ..runtime.pauses import NEVER, Unwinding, pauses
 from .kinds.base import DEEPEST, NOTHING, Kind, Unsupported, join_all
 
 if TYPE_CHECKING:
@@ -126,13 +126,18 @@ class Constants(Image):
         """The words of the largest integer."""
         self.objects = Pool()
         """What pickles refer to."""
-        self.may_pause = True
-        """Not once something has been read that the interpreter would change."""
+        self.snapshots: dict[int, tuple[Any, dict[Any, Any]]] = {}
 
     def pause(self, items: int = 0) -> None:
         """Before work on so many items, or with none before a draft."""
-        if self.may_pause:
-            pauses().before(items * ITEM_SECONDS)
+        pauses().before(items * ITEM_SECONDS)
+
+    def snapshots_of(self, tables: list[Any]) -> list[Any]:
+        """During a pause the interpreter may add to a defaultdict, so each is read as it first was."""
+        if pauses() is not NEVER:
+            self.pause(sum(map(len, tables)) // 4 + len(tables))
+            self.snapshots |= {id(t): (t, dict(t)) for t in tables if id(t) not in self.snapshots}
+        return [self.snapshots.get(id(table), (table,))[-1] for table in tables]
 
     def kind_of(self, value: Any) -> Kind:
         if id(value) not in self.kinds:

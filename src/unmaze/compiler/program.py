@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import NotCompiled, Outgrown
 from ..problem import Move
+from ..runtime.pauses import NEVER, pauses, pausing
 from ..runtime.search import Notes
 from . import library  # noqa: F401  (it fills the table of implementations)
 from .constants import Constants, Image, LargeTable, Reading, Words, reading
@@ -184,11 +185,7 @@ class Program:
         self.lock: threading.RLock = earlier.lock if earlier else threading.RLock()
         self.faults: list[tuple[Place, str]] = []
         with self.lock:
-            draft = (
-                self.settle_classes(driver, examples, hopes, earlier)
-                if earlier
-                else self.rehearse_and_settle(driver, examples, hopes)
-            )
+            draft = self.settle_undisturbed(driver, examples, hopes, earlier)
             self.sharing_matters = SHARING_MATTERS in draft.knowledge.facts
             given = [value for value, _ in self.constants.laid_out.values()]
             if self.has_sharing(chain(given, *examples.values())):
@@ -202,6 +199,20 @@ class Program:
             )
             self.library = Library(draft.module)
             self.index(self.constants)
+
+    def settle_undisturbed(
+        self, driver: Driver, examples: Examples, hopes: Hopes, earlier: "Program | None"
+    ) -> Draft:
+        """If the code may have side effects, the interpreter could change a table while it is being read."""
+        if earlier:
+            with pausing(NEVER if has_effects(earlier.doubts) else pauses()):
+                return self.settle_classes(driver, examples, hopes, earlier)
+        taken, draft = pauses().taken, self.rehearse_and_settle(driver, examples, hopes)
+        if pauses().taken == taken or not has_effects(draft.doubts):
+            return draft
+        self.constants = Constants(hopes)
+        with pausing(NEVER):
+            return self.settle_classes(driver, examples, hopes, None)
 
     def rehearse_and_settle(self, driver: Driver, examples: Examples, hopes: Hopes) -> Draft:
         """If there is a large table, the code is first written for a sample of it, and thrown away."""
@@ -338,7 +349,7 @@ class Program:
 
     def describe(self, notes: Notes) -> None:
         notes.has_labels |= self.gives_moves
-        notes.may_have_effects |= any(doubt.why is Why.EFFECT for doubt in self.doubts)
+        notes.may_have_effects |= has_effects(self.doubts)
 
     @property
     def slow_calls(self) -> str | None:
@@ -365,6 +376,10 @@ class Program:
 
     def doubt(self, status: int) -> Doubt:
         return self.doubts[~status]
+
+
+def has_effects(doubts: Iterable[Doubt]) -> bool:
+    return any(doubt.why is Why.EFFECT for doubt in doubts)
 
 
 def explained(fault: Exception) -> str:

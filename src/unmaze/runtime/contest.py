@@ -137,7 +137,7 @@ class Contest(Run[S], Pauses):
 
     def start(self, search: S) -> None:
         seconds, self.native_seconds = self.seconds, 0.0
-        if self.trial and self.is_over is None:
+        if self.is_over is None:
             self.trial, self.is_due, self.seconds = None, lambda: True, 0.0
             super().start(search)
             self.seconds = seconds
@@ -249,7 +249,7 @@ class Contest(Run[S], Pauses):
     def interpret(self, is_enough: Callable[[], object]) -> None:
         """Go on with the trial, from within whatever is being done."""
         assert self.trial and self.is_over
-        search, seconds = self.search, self.seconds
+        search, seconds, self.taken = self.search, self.seconds, self.taken + 1
         self.turn_to(self.trial, self.marks[-1][1])
         try:
             self.set_collector(True)

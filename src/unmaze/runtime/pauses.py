@@ -8,6 +8,9 @@ from contextvars import ContextVar
 class Pauses:
     """These never wait: nobody is searching meanwhile."""
 
+    taken = 0
+    """How often the interpreter has gone on."""
+
     def can_afford(self, seconds: float) -> bool:
         return True
 

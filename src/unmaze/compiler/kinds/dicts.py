@@ -31,7 +31,7 @@ from .base import (
     store,
 )
 from .comparisons import equal, is_same, order
-from .known import CONTAINERS, NONE, Known, concrete, known
+from .known import NONE, Known, concrete, known
 from .mutable import GIVEN
 from .tables import Table, table_kind
 from .tuples import Record, record
@@ -107,6 +107,8 @@ class Dict(Table):
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         kinds = self.item.parts or (NOTHING, NOTHING)
+        if issubclass(self.type, defaultdict):
+            values = image.constants.snapshots_of(values)
         return self.laid_out(image, np.hstack([*map(image.encode, kinds, keys_and_values(values))]), values)
 
     def dump(self, pickler: Pickler, value: Value) -> None:
@@ -159,10 +161,8 @@ def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
     )
     if others:
         raise Unsupported("defaultdicts with different factories in one place")
-    if issubclass(cls, defaultdict):  # the interpreter may add to it, so it must be read in one go
-        items = flattened(values, methodcaller("values"))
-        constants.pause(4 * sum(len(item) + 1 if type(item) in CONTAINERS else 1 for item in items))
-        constants.may_pause = False
+    if issubclass(cls, defaultdict):
+        values = constants.snapshots_of(values)
     pair = tuple(constants.survey(column, depth - 1) for column in keys_and_values(values))
     return Dict(cls, NOTHING if NOTHING in pair else Record(pair), factory=factory)
 
