@@ -127,6 +127,15 @@ def test_lengths_that_change_late():
     )
 
 
+@pytest.mark.usefixtures("unoptimized")
+def test_rows_of_many_words_whose_items_outgrow_their_field():
+    assert_compiles(
+        tuple(range(-40, 40, 3)),
+        lambda t: [(*t[1:], t[-2] * -3)] * (abs(t[-1]) < 2**61),
+        lambda t: t[0] > 2**40,
+    )
+
+
 def test_a_state_with_very_many_children():
     assert_compiles(0, lambda n: range(1, 200_000) if n == 0 else [], lambda n: n % 50_000 == 7)
 

@@ -332,6 +332,39 @@ FEW = RECIPES[:4]
         check("cooked(t, RECIPES)", "n, t", ROWS, header)
 
 
+def test_older_objects_are_sorted():
+    header = """
+@dataclass(frozen=True, order=True)
+class Card:
+    rank: int
+    suit: str = field(compare=False)
+class Job:
+    def __init__(self, due): self.due = due
+    def __lt__(self, other):
+        if not isinstance(other, Job):
+            return NotImplemented
+        return self.due < other.due
+class Size(enum.Enum):
+    S, L, M = 1, 3, 2
+    def __lt__(self, other): return self.value < other.value
+class Hand(enum.Enum):
+    ROCK, PAPER, SCISSORS = range(3)
+    def __lt__(self, other): return (other.value - self.value) % 3 == 1
+DECK, JOBS = [Card(n % 3, "abcdef"[n]) for n in range(6)], [Job(n * n % 5) for n in range(6)]
+SIZES, HANDS, MARKS = [*Size] * 2, [*Hand] * 2, [None, "b", "a", "c"]
+"""
+    check(
+        """
+        sorted(DECK[x] for x in t); [JOBS.index(job) for job in sorted(JOBS[x] for x in t)];
+        sorted((SIZES[x], -x) for x in t); "abc".find(MARKS[n])
+        """,
+        "n, t",
+        ROWS,
+        HEADER + header,
+    )
+    assert "sorting" in refusal("sorted(HANDS[x] for x in t)", "n, t", ROWS, HEADER + header)
+
+
 def test_moves_may_have_a_bare_except():
     def moves(n):
         for k in range(3):

@@ -233,6 +233,7 @@ def test_an_eq_whose_loops_vary_in_length_is_left_to_python():
     problem = Problem(ByPrefix(Maze(), 0, 0), Walker.moves)
     ours, pythons = (unmaze.explore(problem, engine=engine) for engine in ("native", "python"))
     assert (ours.layers, ours.engine) == (pythons.layers, "python")
+    assert "different sizes" in ours.fallback
 
 
 @pytest.mark.parametrize(

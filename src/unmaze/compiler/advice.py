@@ -28,6 +28,7 @@ ADVICE = {
     "call to (open|input)$": "Read it before the search, into a global.",
     # What only shows while the search runs
     "left to Python": "If an exception is the usual route here, test for the case with `if`.",
+    "an __eq__ (with a loop|that)": "Compare whole attributes, as in self.rows == other.rows.",
     "big integer|very large numbers": "Reduce it with % sooner, or keep a tuple of smaller ones.",
     "very long loop": "Do less for each state: one may take about 30 million steps.",
     "too much memory in one path": "Keep in the state only what changes, and the rest in globals.",

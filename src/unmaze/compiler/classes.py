@@ -108,8 +108,8 @@ def ranking_of(cls: Any) -> tuple[Part, ...] | None:
         return (author := author_of(method, cls)) and compared_fields(author)
     try:
         reading = Reading(method, cls)
-        match reading.body:
-            case [ast.Return(ast.Compare(left, [ast.Lt() | ast.Gt()], [right]))]:
+        match reading.past_class_tests(reading.body):
+            case [ast.Return(ast.Compare(left, [ast.Lt() | ast.Gt()], [right])), *_]:
                 return tuple(reading.mirrored(left, right))
     except (Unrecognised, NotCompiled):
         pass
@@ -172,6 +172,15 @@ class Reading:
                 yield from self.parts_of(rest)
             case _:
                 raise Unrecognised
+
+    def past_class_tests(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        """What is run for two objects of this very class."""
+        match statements:
+            case [ast.If(test, yes, no), *rest]:
+                holds = not self.denies(yes)
+                if not [*self.conditions(test, holds)]:
+                    return self.past_class_tests([*(yes if holds else no), *rest])
+        return statements
 
     def only_denies(self, body: list[ast.stmt]) -> bool:
         return all(self.denies([n]) for part in body for n in ast.walk(part) if isinstance(n, ast.Return))
@@ -309,10 +318,12 @@ def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple
 @primitive()
 def of_one_length(code: "Context", items: Value, /) -> Value:
     """A loop over one object's items misses some of a longer one's. So all must be as long as the first."""
+    from .context import Why
+
     first = code.address(code.constants.pools.setdefault(code.place.node, np.zeros(1, np.int64)).ctypes.data)
     with code.when(first.load().equals(0)):
         code.emit(0, f"cmpxchg {first.pointer}, i64 0, {(items.length(code) + 1).typed} seq_cst seq_cst")
-    code.guard(first.load().equals(items.length(code) + 1))
+    code.guard(first.load().equals(items.length(code) + 1), Why.SIZES)
     return items
 
 

@@ -40,6 +40,8 @@ class Why(Enum):
     SHARED = "a deep copy, where one list or object is in two places of a value"
     RESULT = "a call to Python that gives a new kind of value"
     CARRIED = "an iterator or an inner function that is kept from one round of a loop to the next"
+    NAME = "a name that is not a constant, and that compiled code was not ready for"
+    SIZES = "an __eq__ with a loop, on objects of different sizes"
     MEMBERS = "sets with more members than bits can stand for"
     ORDER = "the order of a set decides something here, and only Python knows it"
     CROSSED = "a loop over a set changes what it also reads, so that its order may matter"

@@ -9,7 +9,7 @@ its fields' values less `low`:
 """
 
 from .context import Context
-from .machine import Label, Word
+from .machine import Word
 
 FIELD_TOO_NARROW, ROW_TOO_SHORT = 2, 3
 
@@ -41,13 +41,16 @@ class Packer(Bits):
         self.address.value.store(self.pending.value)
         self.address.value += 8
 
-    def put(self, field: int, number: Word) -> None:
-        code = self.code
-        low, mask, bits = self.width(field)
+    def check(self, field: int, number: Word) -> None:
+        code, (low, mask, _) = self.code, self.width(field)
         with code.when(mask.below(number - low)):
             code.register("misfit").store(field)
             code.register("misfit_number").store(number)
             code.stop(FIELD_TOO_NARROW)
+
+    def put(self, field: int, number: Word) -> None:
+        low, _, bits = self.width(field)
+        self.check(field, number)
         self.put_bits(number - low, bits)
 
     def put_bits(self, piece: Word, bits: Word) -> None:
@@ -58,17 +61,29 @@ class Packer(Bits):
             self.flush()
             self.pending.value = piece.shift_unsigned(1).shift_unsigned(used ^ 63)
 
-    def put_at_once(self, field: int, address: Word, count: Word, done: Label) -> None:
-        """A short cut for an array of numbers that all fit, and together fill at most a word."""
+    def put_all(self, field: int, address: Word, count: Word) -> None:
+        """An array of numbers, as many at a time as fill a word. Most arrays need only one round."""
+        code, (_, _, bits) = self.code, self.width(field)
+        with code.block() as end:
+            with code.when(count * bits <= 64):
+                self.put_together(field, address, count)
+                code.jump(end)
+            code.burn(count)
+            start, most = code.cell(), code.word(64).unsigned("udiv", bits)
+            with code.loop():
+                self.put_together(field, address + start.value * 8, most.at_most(count - start.value))
+                start.value += most
+                code.jump_if(start.value >= count, end)
+
+    def put_together(self, field: int, address: Word, count: Word) -> None:
         code, (low, mask, bits) = self.code, self.width(field)
-        with code.when((bits < 64) & (count * bits <= 64)):
-            together, seen = code.cell(), code.cell()
-            with code.counting(count) as index:
-                number = (address + (count - 1 - index) * 8).load() - low
-                together.value, seen.value = together.value << bits | number, seen.value | number
-            with code.when(~mask.below(seen.value)):
-                self.put_bits(together.value, count * bits)
-                code.jump(done)
+        together, seen = code.cell(), code.cell()
+        with code.counting(count) as index:
+            number = (address + (count - 1 - index) * 8).load() - low
+            together.value, seen.value = together.value << (bits & 63) | number, seen.value | number
+        with code.when(mask.below(seen.value)), code.counting(count) as index:
+            self.check(field, (address + index * 8).load())
+        self.put_bits(together.value, count * bits)
 
     def close(self) -> None:
         with self.code.loop() as end:

@@ -4,12 +4,13 @@ import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, Flag
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ..classes import is_users_class, native_base
+from ..classes import is_users_class, native_base, ranking_of
 from ..constants import Constants, Image, Pool, Words, distinct, surveys
 from ..context import Context
 from ..machine import Word
@@ -63,6 +64,19 @@ class Pooled(Object, Scalar):
     @property
     def is_own_key(self) -> bool:
         return self.is_keyed_by_identity or (self.is_keyed_by_contents and issubclass(self.type, Enum))
+
+    def is_ordered(self, is_alone: bool = False) -> bool:
+        """The members of an enum are few enough to try."""
+        is_enum = issubclass(self.type, Enum) and not issubclass(self.type, Flag)
+        if self.builtin or not is_enum or not ranking_of(self.type):
+            return super().is_ordered(is_alone)
+        try:
+            members = sorted(self.type)
+            pairs = product(enumerate(members), repeat=2)
+            is_total = all((a < b) is (i < j) for (i, a), (j, b) in pairs)
+        except Exception:
+            return False
+        return is_total and self.is_equal_only_to_itself
 
     def identity(self, code: Context, value: Value) -> Value:
         return value

@@ -308,9 +308,13 @@ def with_separator(code: Context, separator: Value, pieces: Value, /) -> Value:
 @primitive()
 def stands_at(code: Context, part: Value, text: Value, at: Value, /) -> Value:
     """Whether a text has this part at an index, where it is known to have room for it."""
-    wanted = view(code, part)
-    there = STR.holding(code, view(code, text).part(number(code, at), wanted.length))
-    return boolean(equal(code, there, part))
+
+    def compare(part: Value) -> Value:
+        wanted = view(code, part) if part.type is str else code.give_back()
+        there = STR.holding(code, view(code, text).part(number(code, at), wanted.length))
+        return boolean(equal(code, there, part))
+
+    return cases(code, part, compare)
 
 
 @primitive()

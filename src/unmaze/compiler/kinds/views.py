@@ -63,9 +63,9 @@ class View(NamedTuple):
 
     def pack(self, packer: Packer, field: int) -> None:
         packer.put(field, self.length)
-        with packer.code.block() as done:
-            if isinstance(self.item, Scalar) and self.item.size == 1:
-                packer.put_at_once(field + 1, self.address, self.length, done)
+        if type(self.item).pack is Scalar.pack and self.item.size == 1:
+            packer.put_all(field + 1, self.address, self.length)
+        else:
             self.each(packer.code, lambda item: self.item.pack(packer, item, field + 1))
 
 

@@ -3,19 +3,22 @@
 import operator
 import typing
 from abc import ABCMeta
-from enum import EnumType
+from enum import Enum, EnumType
 from types import UnionType
 from typing import Any
 
 import numpy as np
 
 from ... import problem
+from ..classes import ranking_of
 from ..context import Context, Why
 from ..kinds.base import UNKNOWN, Transient, Unsupported, Value, member, primitive, split
 from ..kinds.functions import AFunction
+from ..kinds.instances import made
 from ..kinds.integers import boolean, exact_integer, integer, number, whole
 from ..kinds.known import ATOMS, CONTAINERS, NONE, concrete, known
 from ..kinds.objects import Object
+from ..kinds.pooled import Pooled
 from ..kinds.tuples import Record
 from ..kinds.unions import cases
 from ..ordering import COUNTS_MEMBERS
@@ -175,6 +178,9 @@ def require_total_order(code: Context, items: Value, /) -> Value:
     """Otherwise the result of sorting them depends on the method."""
     for item in items.kind.parts:
         if not item.is_ordered(is_alone=True):
+            for kind in item.within:  # only of records is it known what their attributes are
+                if isinstance(kind, Pooled) and not issubclass(kind.type, Enum) and ranking_of(kind.type):
+                    made(code, kind.type)
             item.refuse("sorting by {}")
     return NONE
 

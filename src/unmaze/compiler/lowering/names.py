@@ -10,7 +10,7 @@ from functools import partial
 from types import FunctionType, MethodType
 
 from ..classes import is_generated, is_users_class
-from ..context import Context
+from ..context import Context, Why
 from ..kinds.base import UNKNOWN, Keywords, Unsupported, Value
 from ..kinds.comparisons import equal
 from ..kinds.functions import Bound
@@ -36,7 +36,7 @@ def by_name(code: Context, owner: Value, name: Value, act: Callable[[Value, str]
             for likely in likely_names(code, concrete(code, case), name):
                 with code.when(equal(code, name, known(likely))), code.apart(likely):
                     merge.arrive(act(case, likely) or NONE)
-            code.give_back()
+            code.give_back(Why.NAME)
         return merge.value
 
     return cases(code, owner, of_one_class)
@@ -86,7 +86,7 @@ def spread(
             with code.apart(name):
                 is_there = code.call(dict.__contains__, table, known(name)).truth(code)
                 keywords[name] = branch(code, is_there, partial(take, name), default)
-    code.guard(found.value.equals(table.length(code)))
+    code.guard(found.value.equals(table.length(code)), Why.NAME)
     return keywords
 
 
@@ -112,7 +112,7 @@ def parameters(code: Context, callee: Value, arguments: Sequence[Value]) -> Defa
     def default(name: str) -> Value:
         value = signature.defaults.get(name)
         is_usable = value and value.constant is not vars(dataclasses)["_HAS_DEFAULT_FACTORY"]
-        return value if value and is_usable else code.give_back()
+        return value if value and is_usable else code.give_back(Why.NAME)
 
     names = *signature.positional[max(len(arguments), signature.by_position_only) :], *signature.named
     return {name: partial(default, name) for name in names}

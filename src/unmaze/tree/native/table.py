@@ -16,7 +16,7 @@ import numpy as np
 from ...compiler.context import Context
 from ...compiler.kinds.base import Kind, Value
 from ...compiler.kinds.integers import MIXER, mixed
-from ...compiler.machine import Code, Dead, Label, Module, Word
+from ...compiler.machine import Code, Dead, Module, Word
 from ...compiler.packing import Packer, Unpacker
 from ...compiler.program import Program
 from ...native.arrays import address
@@ -35,8 +35,10 @@ class Writer(Packer):
         self.put_bits(bits, self.code.word(LENGTH_BITS))
         self.put_bits(folded, bits)
 
-    def put_at_once(self, field: int, address: Word, count: Word, done: Label) -> None:
-        pass
+    def put_all(self, field: int, address: Word, count: Word) -> None:
+        self.code.burn(count)
+        with self.code.counting(count) as index:
+            self.put(field, (address + index * 8).load())
 
 
 class Reader(Unpacker):
