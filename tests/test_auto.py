@@ -12,7 +12,7 @@ import unmaze
 from unmaze import Problem
 from unmaze.compiler import constants, llvm, object_cache
 from unmaze.runtime import contest, loop, pauses, precedent, progress
-from unmaze.search import net
+from unmaze.search import net, tables
 
 TOP = 2**14
 WEIGHTS = {n: n % 5 for n in range(4 * TOP)}
@@ -94,6 +94,13 @@ def test_a_call_that_was_long_has_a_short_trial_until_it_is_short(monkeypatch, t
     assert [engine_for(TOP, trial) for trial in (1000, 0, 1000)] == ["python", "native", "native"]
     monkeypatch.setattr(contest, "TRIAL_SECONDS", 1000)
     assert [engine_for(TOP, 1000) for _ in range(2)] == ["native", "python"]
+
+
+def test_a_large_table_is_seen_before_the_compiler_is_loaded(monkeypatch):
+    monkeypatch.setattr(tables, "LARGE_TABLE", len(WEIGHTS))
+    enclosed = [*WEIGHTS]
+    functions = lambda n: [WEIGHTS[k] for k in n], lambda n: enclosed[n], halves, abs
+    assert [*map(tables.names_large_table, functions)] == [True, True, False, False]
 
 
 def test_overhead_is_shown(run):

@@ -9,6 +9,7 @@ import gc
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from math import inf
 from time import perf_counter, process_time
 
@@ -22,8 +23,10 @@ ALLOWANCE, SHARE = 0.4, 0.15
 """Seconds that may be lost, and the part of the interpreter's time that may be lost besides."""
 OVERDRAFT = 0.5
 """Seconds more for loading and for writing the code: to wait for them would cost a long search far more."""
-LARGE_TABLES = 0.08
-"""Seconds of reading them. That has no bound, and so gets no overdraft."""
+LARGE_TABLES, RESERVE = 0.08, 0.15
+"""Reading that takes so many seconds gets no overdraft, and leaves so many for compiled code to catch up."""
+LOADING = 4.5
+"""Times as long as llvmlite, for the rest of the compiler. That is 0.2 s, or thrice that without bytecode."""
 SHORT_TRIAL = 0.02
 """Seconds, for a call that was long the last time: enough to find states to check compiled code on."""
 WARMING_UP = 0.1
@@ -44,8 +47,14 @@ class Postponed(Unwinding):
 
 
 class Contest(Run[S], Pauses):
-    def __init__(self, options: Options, make: Callable[[bool, S | None], S], precedent: Precedent) -> None:
-        self.precedent = precedent
+    def __init__(
+        self,
+        options: Options,
+        make: Callable[[bool, S | None], S],
+        precedent: Precedent,
+        has_large_table: Callable[[], bool],
+    ) -> None:
+        self.precedent, self.has_large_table = precedent, has_large_table
         self.began = self.resumed = perf_counter()
         self.trial: S | None = None
         self.is_over: Callable[[], object] | None = None
@@ -53,7 +62,7 @@ class Contest(Run[S], Pauses):
         self.is_due: Callable[[], object] = lambda: True
         self.lost = self.native_seconds = 0.0
         self.has_waited = self.holds_collector = False
-        self.reading = self.share = 0.0
+        self.overdraft, self.reading, self.share = OVERDRAFT, 0.0, 0.0
         self.marks = [(0, 0.0)]
         """The trial's nodes and seconds after each step."""
         super().__init__(options, make)
@@ -135,6 +144,14 @@ class Contest(Run[S], Pauses):
             self.end_trial()
         return is_native
 
+    def compiled(self) -> S:
+        if self.has_large_table():
+            self.overdraft = 0.0
+        began = perf_counter()
+        import_module("llvmlite.binding")
+        self.wait_for(LOADING * (perf_counter() - began))
+        return super().compiled()
+
     def start(self, search: S) -> None:
         seconds, self.native_seconds = self.seconds, 0.0
         if self.is_over is None:
@@ -214,12 +231,13 @@ class Contest(Run[S], Pauses):
     def credit(self) -> float:
         """The overdraft; or less, if so much of a tree is done that the rest would not earn it."""
         left = (self.marks[-1][1] or self.seconds) * (1 / self.share - 1) if self.share else inf
-        return min(OVERDRAFT, SHARE * left) if self.reading < LARGE_TABLES else 0.0
+        return min(self.overdraft, SHARE * left) if self.reading < LARGE_TABLES else -RESERVE
 
     def before(self, seconds: float) -> None:
         self.reading += seconds
-        if self.can_afford(seconds):
-            return
+        self.wait_for(seconds)
+
+    def wait_for(self, seconds: float) -> None:
         needed, nodes = seconds - self.credit(), self.search.nodes
         if self.can_afford(needed):
             return

@@ -23,6 +23,7 @@ from ..tree.backtrack import Aim, Tree, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
 from .heuristic import Heuristic
 from .puzzle import Puzzle, require_compilable, tuned
+from .tables import names_large_table
 
 S = TypeVar("S", bound=Search)
 
@@ -82,8 +83,9 @@ def run_for(
     problem: Problem, options: Options, make: Callable[[bool, S | None], S], large: bool = False
 ) -> Run[S]:
     """A puzzle's own search goes through other nodes than the interpreter's, so they cannot be raced."""
-    is_raced = options.engine == "auto" and not large and not isinstance(problem, Puzzle)
-    return Contest(options, make, Precedent(problem.moves)) if is_raced else Run(options, make, large)
+    if options.engine != "auto" or large or isinstance(problem, Puzzle):
+        return Run(options, make, large)
+    return Contest(options, make, Precedent(problem.moves), partial(names_large_table, problem.moves))
 
 
 def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
