@@ -225,7 +225,7 @@ def test_complex_numbers(draw):
         """,
         "z, w, x, n",
         rows,
-        hopes=Hopes(sets_are_small=False),
+        hopes=Hopes(set_bits=0),
     )
 
 

@@ -83,10 +83,10 @@ def check(*arguments, most_given_back=0.0, **keywords):
     assert not too_often, too_often
 
 
-def refusal(expression, parameters, rows, header=""):
+def refusal(expression, parameters, rows, header="", hopes=None):
     """Why it does not compile, if it does not. No machine code is made."""
     with patch("unmaze.compiler.program.Library"), patch.object(Program, "index"):
         try:
-            compiled(functions_of([expression], parameters, header), rows, Hopes())
+            compiled(functions_of([expression], parameters, header), rows, hopes or Hopes())
         except NotCompiled as why:
             return str(why)

@@ -114,7 +114,7 @@ class Constants(Image):
 
     def __init__(self, hopes: "Hopes | None" = None) -> None:
         super().__init__(self)
-        self.sets_are_small = hopes.sets_are_small if hopes else False
+        self.set_bits, self.knows_states = (hopes.set_bits, False) if hopes else (0, True)
         self.made = hopes.made if hopes else set()
         self.open_generations = hopes.open_generations if hopes else defaultdict(int)
         self.surveyed: set[Any] = set()

@@ -77,7 +77,7 @@ class Doubt(NamedTuple):
     why: Why
     place: Place
     words: int = 0
-    """The width that an integer outgrew."""
+    """The width that an integer outgrew; or the bits that sets should have."""
 
     def __str__(self) -> str:
         if self.why not in self.place.texts:
@@ -100,7 +100,8 @@ class Hopes:
     widths: dict[Hashable, int] = field(default_factory=dict)
     """The words that integers have proved to need: at a place, for an operator, or under `None` anywhere."""
     lengths_stay: bool = True
-    sets_are_small: bool = True
+    set_bits: int = 512
+    """The size of a bit set, or 0 if all sets are hash tables."""
     powers_are_fractions: bool = False
     overflows: int = 0
     made: set[Any] = field(default_factory=set)
@@ -132,7 +133,7 @@ class Hopes:
             self.lengths_stay = False
             return
         if doubt.why is Why.MEMBERS:
-            self.sets_are_small = False
+            self.set_bits = self.set_bits and doubt.words and max(self.set_bits, doubt.words)
             return
         if doubt.why is Why.FRACTION:
             self.powers_are_fractions = True

@@ -22,6 +22,7 @@ from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
 from .kinds.ancestors import LastSealed
 from .kinds.base import Consumer, Kind, Unsupported, Value, join, load, split
+from .kinds.hash_sets import Set
 from .kinds.known import LONG_LOOPS_TOO, NAMES_VARY, concrete, known
 from .kinds.mutable import SHARING_MATTERS
 from .kinds.sharing import can_share, guard_unshared, has_sharing
@@ -54,7 +55,7 @@ class Functions:
         for name, values in examples.items():
             draft.place = self.knowledge.hopes.root.within(line(0), f"a {name} of the problem", name)
             self.knowledge.widen(name, self.knowledge.constants.kind_of(values).parts[0].given())
-        draft.place = None
+        draft.place, self.knowledge.constants.knows_states = None, True
         self.state = self.knowledge.kinds["state"]
 
     @contextmanager
@@ -107,6 +108,9 @@ class Functions:
         """The value in the kind that the program has for all of that name."""
         value = with_ancestors_sealed(code, value)
         kind = self.knowledge.widen(name, value.kind.general(code.constants).given())
+        for inner in value.kind.within if name in ("state", "key") else ():
+            if not isinstance(inner, Set):
+                inner.require_order()  # to pack or pickle it would refuse too, but name no line
         if name == "state" and can_share(kind) and self.knowledge.holds(SHARING_MATTERS):
             guard_unshared(code, value)
         return convert(code, value, kind)

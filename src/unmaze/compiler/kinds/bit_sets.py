@@ -1,30 +1,34 @@
 """Sets with a bit for each member of a universe. They serve for as long as no universe is full.
 
-    │ owner │ the number of changes │ bits │
+    │ owner │ the number of changes │ bits, in chunks of 512 │
 
 One from Python also has │ address │ length │ of its members in Python's order, each │ entry │ member │.
+When a universe is full, the search starts again: with more bits if sets are large, or else with hash tables.
 """
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from ..constants import Image, Words
-from ..context import Context
+from ..constants import Constants, Image, Words
+from ..context import Context, Why
 from ..machine import Operand, Word
 from ..packing import Packer, Unpacker
 from .base import NOTHING, Kind, Relation, Value, join, load
 from .hash_sets import Set
 from .mutable import GIVEN
-from .tables import Found, spread
+from .tables import Found, spread, table_kind
 from .unions import convert
-from .universes import SIZE, Universe, can_be_numbered
+from .universes import Universe, can_be_numbered
 
-WORDS, NUMBER_BITS = SIZE // 64, (SIZE - 1).bit_length()
-OWNER, CHANGES, BITS, LISTED, LISTED_LENGTH = 0, 1, 2, 2 + WORDS, 3 + WORDS
+OWNER, CHANGES, BITS = range(3)
+CHUNK, GROWTH, MOST_BITS = 512, 8, 1 << 15
+BITS_PER_MEMBER = 256
+"""A hash table takes about so many."""
 HASHED = "meets a set that is a hash table"
 
 
@@ -74,22 +78,32 @@ class BitSet(Set):
         self.read(code, value.word, OWNER)  # a loop over a set must know what it reads
         return value.word + 8 * BITS
 
-    def bits(self, code: Context, value: Value) -> Word:
-        return self.address_of_bits(code, value).load(SIZE)
-
     def bit(self, code: Context, value: Value, number: Word) -> tuple[Word, Word]:
         """The address of its word, and its mask, which is 0 for the number -1."""
-        address = self.address_of_bits(code, value) + (number >> 6 & WORDS - 1) * 8
+        address = self.address_of_bits(code, value) + (number >> 6 & words(code.constants) - 1) * 8
         return address, (number >= 0).resized(64) << (number & 63)
 
-    def change(self, code: Context, value: Value, address: Word, word: Word) -> None:
-        address.store(word)
+    def count_change(self, value: Value) -> None:
         if self.type is set:
             (value.word + 8 * CHANGES).store((value.word + 8 * CHANGES).load() + 1)
 
-    def combine(self, code: Context, value: Value, operation: Relation, other: Word) -> None:
-        address = self.address_of_bits(code, value)
-        self.change(code, value, address, operation(address.load(SIZE), other))
+    def combine(self, code: Context, value: Value, operation: Relation, theirs: Word) -> None:
+        """Change it by the bits at that address."""
+        ours = self.address_of_bits(code, value)
+        with chunks(code) as at:
+            (ours + at).store(operation((ours + at).load(CHUNK), (theirs + at).load(CHUNK)))
+        self.count_change(value)
+
+    def number(self, code: Context, value: Value, member: Value, digest: Word) -> Word:
+        """Of a member that it is about to take."""
+
+        def when_full() -> None:
+            more = code.constants.set_bits * GROWTH
+            if more <= MOST_BITS:
+                code.guard(self.length(code, value) < more // BITS_PER_MEMBER, Why.MEMBERS, more)
+            code.give_back(Why.MEMBERS)
+
+        return self.universe(code).number(member, digest, when_full)
 
     def each_number(self, code: Context, value: Value, visit: Callable[[Word], object]) -> None:
         address, end = self.address_of_bits(code, value), self.universe(code).count()
@@ -108,16 +122,21 @@ class BitSet(Set):
     # As a table
 
     def length(self, code: Context, value: Value) -> Word:
-        return self.bits(code, value).count_bits("ctpop")
+        address, count = self.address_of_bits(code, value), code.cell()
+        with chunks(code) as at:
+            count.value += (address + at).load(CHUNK).count_bits("ctpop")
+        return count.value
 
     def truth(self, code: Context, value: Value) -> Word:
-        return self.bits(code, value).differs(0)
+        return has_any(code, operator.or_, value, value)
 
     def item_in(self, code: Context, entry: Word) -> Value:
         return load(code, self.latest(code).given(), entry + 8)
 
     def empty(self, code: Context, owner: Operand = 0) -> Value:
-        return self.header(code, owner, 0, code.word(0, SIZE))
+        value = self.header(code, owner, 0, spare=words(code.constants))
+        self.clear(code, value)
+        return value
 
     def number_of(self, code: Context, key: Value, digest: Word | None = None) -> Word:
         digest = self.digest_of(code, key, digest)
@@ -134,17 +153,20 @@ class BitSet(Set):
         self.append(code, value, item, self.digest_of(code, item))
 
     def append(self, code: Context, table: Value, item: Value, digest: Word) -> None:
-        number = self.universe(code).number(convert(code, item, self.latest(code)), digest)
+        number = self.number(code, table, convert(code, item, self.latest(code)), digest)
         address, mask = self.bit(code, table, number)
-        self.change(code, table, address, address.load() | mask)
+        address.store(address.load() | mask)
+        self.count_change(table)
 
     def discard(self, code: Context, value: Value, item: Value) -> Word:
         address, mask = self.bit(code, value, self.number_of(code, item))
-        self.change(code, value, address, (before := address.load()) & ~mask)
+        address.store((before := address.load()) & ~mask)
+        self.count_change(value)
         return (before & mask).differs(0)
 
     def clear(self, code: Context, table: Value) -> None:
-        self.combine(code, table, operator.and_, code.word(0, SIZE))
+        code.clear(table.word + 8 * BITS, code.word(8 * words(code.constants)))
+        self.count_change(table)
 
     def entries(
         self, code: Context, table: Value, is_reversed: bool = False
@@ -170,26 +192,30 @@ class BitSet(Set):
         return loop
 
     def each_listed(self, code: Context, header: Word, visit: Callable[[Word], object]) -> None:
-        rows, length = (self.read(code, header, at) for at in (LISTED, LISTED_LENGTH))
+        listed = BITS + words(code.constants)
+        rows, length = (self.read(code, header, at) for at in (listed, listed + 1))
         code.burn(length)
         with code.counting(length) as index:
             visit(rows + index * (8 * self.entry_words(code)))
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
-        if not (self.is_like(code, theirs := other.kind) and isinstance(theirs, BitSet)):
+        if not self.is_like(code, other.kind):
             return super().order(code, relation, value, other)
-        a, b = self.bits(code, value), theirs.bits(code, other)
+        differ = has_any(code, operator.xor, value, other)
         if relation is Word.equals:
-            return a.equals(b)
-        small, large = (b, a) if relation in (operator.gt, operator.ge) else (a, b)
-        return (small & ~large).equals(0) & (a.differs(b) | code.test(relation(0, 0)))
+            return ~differ
+        small, large = (other, value) if relation in (operator.gt, operator.ge) else (value, other)
+        return ~has_any(code, without, small, large) & (differ | code.test(relation(0, 0)))
 
     def copy_of(self, code: Context, value: Value, owner: Operand = 0) -> Value:
         source = value.kind
         assert isinstance(source, Set)
         kind = replace(self, item=join(self.latest(code), source.latest(code)))
         if isinstance(source, BitSet) and kind.is_like(code, source):
-            return kind.header(code, owner, 0, source.bits(code, value))
+            bits, size = source.address_of_bits(code, value), words(code.constants)
+            copy = kind.header(code, owner, 0, spare=size)
+            code.move(copy.word + 8 * BITS, bits, code.word(8 * size))
+            return copy
         copy = kind.empty(code, owner)
         source.entries(code, value)(lambda e: kind.append(code, copy, source.item_in(code, e), e.load()))
         return copy
@@ -203,16 +229,16 @@ class BitSet(Set):
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         """Its bits as far as the last that is set; or if that is shorter, its members' numbers."""
         code, address = packer.code, self.address_of_bits(packer.code, value)
-        count, span = code.cell(), code.cell()
+        count, span, width = code.cell(), code.cell(), number_bits(code)
         with code.counting(self.universe(code).count() + 63 >> 6) as at:
             word = (address + at * 8).load()
             count.value += word.count_bits("ctpop")
             span.value = word.equals(0).choose(span.value, at * 64 + 64 - word.count_bits("ctlz"))
-        is_sparse = (span.value > 64) & (count.value * NUMBER_BITS < span.value)
+        is_sparse = (span.value > 64) & (count.value * width < span.value)
         packer.put(field, is_sparse.choose(count.value * 2 + 1, span.value * 2))
         with code.block() as end:
             with code.when(is_sparse):
-                self.each_number(code, value, lambda number: packer.put_bits(number, code.word(NUMBER_BITS)))
+                self.each_number(code, value, lambda number: packer.put_bits(number, width))
                 code.jump(end)
             with code.counting(span.value + 63 >> 6) as at:
                 packer.put_bits((address + at * 8).load(), (span.value - at * 64).at_most(64))
@@ -223,9 +249,8 @@ class BitSet(Set):
         with code.block() as end:
             with code.when((shape & 1).differs(0)):
                 with code.counting(size):
-                    address, mask = self.bit(
-                        code, value, unpacker.get_bits(code.word(NUMBER_BITS)) & SIZE - 1
-                    )
+                    number = unpacker.get_bits(number_bits(code)) & code.constants.set_bits - 1
+                    address, mask = self.bit(code, value, number)
                     address.store(address.load() | mask)
                 code.jump(end)
             with code.counting(size + 63 >> 6) as at:
@@ -236,18 +261,48 @@ class BitSet(Set):
 
     def laid_out(self, image: Image, items: Words, tables: list[Any]) -> Words:
         listed = image.spans(np.column_stack([np.zeros(len(items), np.int64), items]), tables)
-        headers = image.rows(np.column_stack([np.zeros((len(tables), LISTED), np.int64), *listed]))
+        blank = np.zeros((len(tables), BITS + words(image.constants)), np.int64)
+        headers = image.rows(np.column_stack([blank, *listed]))
         if len(items):
             image.unindexed.append((self, headers))
         return headers
 
     def index(self, code: Context, header: Word) -> None:
         def add(row: Word) -> None:
-            member, universe = self.item_in(code, row), self.universe(code)
-            number = universe.number(member, spread(member.digest(code)))
-            row.store(universe.entry(number))
-            address, mask = self.bit(code, Value(self, [header]), number)
+            member, value = self.item_in(code, row), Value(self, [header])
+            number = self.number(code, value, member, spread(member.digest(code)))
+            row.store(self.universe(code).entry(number))
+            address, mask = self.bit(code, value, number)
             address.store(address.load() | mask)
 
         code.fuel.value = 1 << 62
         self.each_listed(code, header, add)
+
+
+def has_any(code: Context, operation: Relation, value: Value, other: Value) -> Word:
+    """Whether that operation on the two leaves a bit set."""
+    ours, theirs = (table_kind(either).address_of_bits(code, either) for either in (value, other))
+    found = code.cell(code.word(0, CHUNK))
+    with chunks(code) as at:
+        found.value |= operation((ours + at).load(CHUNK), (theirs + at).load(CHUNK))
+    return code.word(0, CHUNK).differs(found.value)
+
+
+def without(ours: Word, theirs: Word) -> Word:
+    return ours & ~theirs
+
+
+def words(constants: Constants) -> int:
+    return constants.set_bits // 64
+
+
+def number_bits(code: Context) -> Word:
+    return code.word(code.constants.set_bits.bit_length() - 1)
+
+
+@contextmanager
+def chunks(code: Context) -> Iterator[Word]:
+    """A loop over their offsets in bytes."""
+    count = code.constants.set_bits // CHUNK
+    with code.counting(code.word(count)) if count > 1 else nullcontext(code.word(0)) as index:
+        yield index * (CHUNK // 8)

@@ -9,7 +9,6 @@ its *origins*, the places that may have made it, and they learn to make it wide 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, ClassVar, Self
 
 from ..context import Context, Why
@@ -82,12 +81,11 @@ class Mutable(Kind):
         item, is_shuffled = code.knowledge.widen(origin, item), code.knowledge.holds((origin, SHUFFLED))
         return replace(self, item=item, origins=frozenset([origin]), is_shuffled=is_shuffled)
 
-    def header(self, code: Context, *fields: Operand) -> Value:
-        offsets = [*accumulate((code.word(field).bits // 64 for field in fields), initial=0)]
-        header = code.allocate(offsets[-1])
+    def header(self, code: Context, *fields: Operand, spare: int = 0) -> Value:
+        header = code.allocate(len(fields) + spare)
         for loop in code.here.unordered:
             loop.fresh.add(header.text)
-        for at, field in zip(offsets, fields):
+        for at, field in enumerate(fields):
             (header + 8 * at).store(field)
         return Value(self, [header])
 

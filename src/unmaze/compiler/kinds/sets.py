@@ -4,29 +4,36 @@ import operator
 from typing import Any
 
 from ..constants import Constants, distinct, flattened, surveys
-from ..context import Context, Update
+from ..context import Context, Hopes, Outdated, Update
 from ..ordering import updating
 from .base import NOTHING, Kind, Value, primitive, unshuffled
-from .bit_sets import BitSet
+from .bit_sets import BITS_PER_MEMBER, GROWTH, MOST_BITS, BitSet, without
 from .hash_sets import Set
 from .integers import boolean
 from .known import NONE, concrete, known
 from .tables import table_kind
 from .unions import cases
-from .universes import SIZE, can_be_numbered
+from .universes import can_be_numbered
 
-MOST_GIVEN = SIZE // 2
-"""Of the members of a global or a start, so that its universe has room to spare."""
-OPERATIONS = {"add": operator.or_, "discard": lambda a, b: a & ~b, "and": operator.and_, "xor": operator.xor}
+OPERATIONS = {"add": operator.or_, "discard": without, "and": operator.and_, "xor": operator.xor}
+
+
+class NeedsMoreBits(Outdated):
+    def amend(self, hopes: Hopes) -> None:
+        hopes.set_bits *= GROWTH
 
 
 @surveys(set, frozenset)
 def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
-    cls, sets = type(values[0]), distinct(values)
-    item = constants.survey(flattened(sets), depth - 1)
-    is_small = constants.sets_are_small and can_be_numbered(item) and max(map(len, sets)) <= MOST_GIVEN
-    if is_small and len(set().union(*sets)) <= MOST_GIVEN:
-        return BitSet(cls, item, is_shuffled=False, is_listed=True)
+    """Bits serve if half the universe is left. Large sets in states make it larger, but globals do not."""
+    cls, sets, bits = type(values[0]), distinct(values), constants.set_bits
+    item, longest = constants.survey(flattened(sets), depth - 1), max(map(len, sets))
+    if bits and can_be_numbered(item) and longest <= (bits if constants.knows_states else MOST_BITS) // 2:
+        needed = 2 * len(set().union(*sets))
+        if needed <= bits:
+            return BitSet(cls, item, is_shuffled=False, is_listed=True)
+        if not constants.knows_states and needed <= MOST_BITS and longest * BITS_PER_MEMBER >= bits * GROWTH:
+            raise NeedsMoreBits
     return Set(cls, item, is_shuffled=False)
 
 
@@ -40,7 +47,7 @@ def new_set(code: Context, cls: Value, source: Value | None = None, /) -> Value:
 
     if source is not None:
         return cases(code, source, copy)
-    return (BitSet if code.constants.sets_are_small else Set)(cls.constant).new(code)
+    return (BitSet if code.constants.set_bits else Set)(cls.constant).new(code)
 
 
 @primitive(set.add)
@@ -95,7 +102,7 @@ def are_alike(code: Context, ours: Value, theirs: Value, /) -> Value:
 def combine(code: Context, how: Value, target: Value, source: Value, /) -> Value:
     """Change a bit set by all the members of one that is like it."""
     source = concrete(code, source)
-    bits, item = table_kind(source).bits(code, source), table_kind(source).latest(code)
+    bits, item = table_kind(source).address_of_bits(code, source), table_kind(source).latest(code)
     with updating(code, Update(how.constant, target.word)):
         kind = table_kind(target).changing(code, target, item if how.constant in ("add", "xor") else NOTHING)
         kind.combine(code, target, OPERATIONS[how.constant], bits)

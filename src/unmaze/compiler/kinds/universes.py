@@ -20,8 +20,9 @@ from .strings import Str, Symbol
 from .tuples import Array, Record
 from .unions import Union
 
-SIZE, SLOT_BITS, HEAP_WORDS = 512, 12, 1 << 15
-SLOTS, ENTRIES = 8, 8 + (4 << SLOT_BITS)
+SLOTS = 8
+SLOTS_EACH, HEAP_BYTES_EACH = 8, 512
+"""For each member that there is room for."""
 
 
 def is_in_words(kind: Kind) -> bool:
@@ -51,24 +52,27 @@ def widest(kind: Kind) -> Kind:
 class Universe:
     def __init__(self, code: Context, member: Kind) -> None:
         self.code, self.member, self.stride = code, widest(member).given(), 8 * (1 + member.size)
-        pools, name = code.constants.pools, (Universe, member.layout)
+        self.size, self.slots = code.constants.set_bits, code.constants.set_bits * SLOTS_EACH
+        self.heap_bytes = 0 if is_in_words(member) else self.size * HEAP_BYTES_EACH
+        pools, name, entries = code.constants.pools, (Universe, member.layout), SLOTS + 4 * self.slots
         if name not in pools:
-            words = (ENTRIES + SIZE * self.stride) // 8 + HEAP_WORDS * (not is_in_words(member))
+            words = (entries + self.size * self.stride + self.heap_bytes) // 8
             pools[name] = code.constants.block(np.zeros(words, np.int64))
-        self.address = code.address(pools[name])
+        self.address, self.entries = code.address(pools[name]), entries
 
     def count(self) -> Word:
-        return self.code.emit(64, f"load atomic i64, {self.address.pointer} monotonic, align 8").at_most(SIZE)
+        count = self.code.emit(64, f"load atomic i64, {self.address.pointer} monotonic, align 8")
+        return count.at_most(self.size)
 
     def entry(self, number: Word) -> Word:
-        return self.address + ENTRIES + number * self.stride
+        return self.address + self.entries + number * self.stride
 
     def search(self, key: Value, digest: Word, at_gap: Callable[[Word], Word]) -> Word:
         """The number of what equals the key. `at_gap` says what to take for an empty slot."""
         code = self.code
-        position, number = code.cell(digest.shift_unsigned(64 - SLOT_BITS)), code.cell()
+        position, number = code.cell(digest.shift_unsigned(65 - self.slots.bit_length())), code.cell()
         with code.loop() as end:
-            slot = self.address + SLOTS + (position.value & (1 << SLOT_BITS) - 1) * 4
+            slot = self.address + SLOTS + (position.value & self.slots - 1) * 4
             number.value = code.emit(32, f"load atomic i32, {slot.pointer} acquire, align 4").resized(64) - 1
             with code.when(number.value < 0):
                 number.value = at_gap(slot)
@@ -83,26 +87,27 @@ class Universe:
         """Its number, or -1."""
         return self.search(key, digest, lambda slot: self.code.word(-1))
 
-    def number(self, member: Value, digest: Word) -> Word:
+    def number(self, member: Value, digest: Word, when_full: Callable[[], object]) -> Word:
         """It is given one if it has none."""
         code = self.code
         if any(code.knowledge.holds((kind.type, IS_COMPARED)) for kind in self.member.within):
             code.give_back(Why.MEMBERS)
-        number = self.search(member, digest, partial(self.fill, member, digest))
+        number = self.search(member, digest, partial(self.fill, member, digest, when_full))
         if not self.member.is_own_key:
             code.guard(is_same(code, load(code, self.member, self.entry(number) + 8), member), Why.MEMBERS)
         return number
 
-    def fill(self, member: Value, digest: Word, slot: Word) -> Word:
+    def fill(self, member: Value, digest: Word, when_full: Callable[[], object], slot: Word) -> Word:
         """The number that the slot then has, since another thread may be first."""
         from ..memo import deep_copy, made_in
 
         code = self.code
         number = code.emit(64, f"atomicrmw add {self.address.pointer}, i64 1 monotonic")
-        code.guard(number < SIZE, Why.MEMBERS)
-        if not is_in_words(self.member):
-            heap = self.entry(code.word(SIZE))
-            member = made_in(code, heap, 8 * HEAP_WORDS, partial(deep_copy, code, member), Why.MEMBERS)
+        with code.when(number >= self.size):
+            when_full()
+        if self.heap_bytes:
+            heap = self.entry(code.word(self.size))
+            member = made_in(code, heap, self.heap_bytes, partial(deep_copy, code, member), Why.MEMBERS)
         self.entry(number).store(digest)
         store(code, member, self.entry(number) + 8)
         swap = code.emit(

@@ -71,6 +71,8 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return add_up(frame, node)
         case ast.BinOp(op=ast.BitAnd(), left=ast.BinOp()):
             return masked(frame, node)
+        case ast.BinOp(op=ast.BitOr() | ast.Sub(), right=ast.Set()):
+            return with_members(frame, node)
         case ast.BinOp():
             return operators.binary(code, operators.NAMES[type(node.op)], value(node.left), value(node.right))
         case ast.Compare() if frame.entry.file:  # to the library, as to C, only its truth matters
@@ -164,6 +166,15 @@ def masked(frame: Frame, node: ast.BinOp) -> Value:
     if node.left in operands or type(mask.constant) is not int or mask.constant < 0:
         return operators.binary(code, "and", exact(node.left), mask)
     return operators.binary(code, "and", integer(low_bits(node.left, concrete(code, mask).kind.size)), mask)
+
+
+def with_members(frame: Frame, node: ast.BinOp) -> Value:
+    """`seen | {a, b}` or `left - {a}`, which need no second set."""
+    left, elements = evaluate(frame, node.left), node.right.elts  # type: ignore[attr-defined]
+    if left.type not in (set, frozenset) or any(isinstance(element, ast.Starred) for element in elements):
+        return operators.binary(frame.code, operators.NAMES[type(node.op)], left, evaluate(frame, node.right))
+    method = left.type.union if isinstance(node.op, ast.BitOr) else left.type.difference
+    return frame.code.call(method, left, display(frame, tuple, elements))
 
 
 def add_up(frame: Frame, node: ast.BinOp) -> Value:
