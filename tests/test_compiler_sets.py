@@ -11,11 +11,14 @@ import unmaze
 from unmaze.compiler.context import Hopes
 
 
-def test_what_the_order_cannot_decide_compiles():
-    calls, source = set_orders.defined(set_orders.ORDER_FREE)
+@pytest.mark.usefixtures("unoptimized")
+@pytest.mark.parametrize("some", [slice(-1), slice(-1, None)], ids=["loops", "recursion"])
+def test_what_the_order_cannot_decide_compiles(some):
+    calls, source = set_orders.defined(set_orders.ORDER_FREE[some])
     values.check(calls, "t", set_orders.ROWS, source)
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_what_the_order_decides_is_left_to_python():
     assert set_orders.compare(set_orders.ORDER_DECIDES[::3], Hopes.set_bits)
 
@@ -98,6 +101,7 @@ def merge(parts):
     "start, moves",
     [(frozenset(), toggle), (frozenset([0, 1]), slide), (frozenset(frozenset([n]) for n in range(6)), merge)],
 )
+@pytest.mark.usefixtures("unoptimized")
 def test_equal_sets_are_one_state(start, moves):
     problem = unmaze.Problem(start, moves)
     explored = unmaze.explore(problem, engine="native")
