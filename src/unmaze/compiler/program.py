@@ -107,10 +107,10 @@ class Functions:
     def kept(self, code: Context, name: str, value: Value) -> Value:
         """The value in the kind that the program has for all of that name."""
         value = with_ancestors_sealed(code, value)
-        kind = self.knowledge.widen(name, value.kind.general(code.constants).given())
         for inner in value.kind.within if name in ("state", "key") else ():
             if not isinstance(inner, Set):
                 inner.require_order()  # to pack or pickle it would refuse too, but name no line
+        kind = self.knowledge.widen(name, value.kind.general(code.constants).given())
         if name == "state" and can_share(kind) and self.knowledge.holds(SHARING_MATTERS):
             guard_unshared(code, value)
         return convert(code, value, kind)
