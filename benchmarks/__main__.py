@@ -13,6 +13,7 @@ GROUPS = [
     "costs",
     "solutions",
     "runtime",
+    "layers",
     "sliding",
     "cover",
     "estimates",

@@ -1,6 +1,7 @@
 """Threads, progress and the cluster, each beside the same search without it."""
 
 import time
+from contextlib import contextmanager
 
 import unmaze
 
@@ -51,11 +52,17 @@ Progress.stepped = timed
     row("count 19 queens, with a bar", Timing(ours.seconds + ours.answer), "its search", Timing(ours.seconds))
 
 
-def cluster():
+@contextmanager
+def local_client():
     from distributed import Client, LocalCluster
 
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as workers, Client(workers) as client:
+        yield client
+
+
+def cluster():
+    with local_client() as client:
         queens = unmaze.Queens(18)
         unmaze.count(queens, client=client)  # the workers load their kernels
         pairs = [(unmaze.count(queens, client=client), unmaze.count(queens, workers=2)) for _ in range(2)]
@@ -65,7 +72,7 @@ def cluster():
         row("count 18 queens, two Dask workers", there, "two threads", here)
 
         # The scheduler and the client both live in this process, so its CPU time is theirs.
-        scheduler = workers.scheduler
+        scheduler = client.cluster.scheduler
         tasks, began = scheduler.n_tasks, time.process_time()
         for _ in range(3):
             unmaze.count(queens, client=client)

@@ -46,6 +46,14 @@ class Outgrown(NotCompiled):
     """The compiled code must be written anew, for wider integers, other lengths or another method."""
 
 
+class Restart(Exception):
+    """The search has lost what it held, and must be made again. The `limit` ends it if that recurs."""
+
+    def __init__(self, limit: Limit) -> None:
+        super().__init__(limit)
+        self.limit = limit
+
+
 class Quoting(reprlib.Repr):
     """A `repr` that is quick and short, however large the value. `most` is roughly its length."""
 

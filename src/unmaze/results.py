@@ -182,6 +182,8 @@ class Partial:
     """A search by cost, or from both ends: no answer that is still to be found is cheaper than this."""
     best: Best | None = None
     """Branch and bound: the best solution so far."""
+    disk: int = 0
+    """Bytes that a breadth-first search keeps in the folder `disk`."""
 
 
 Kind: TypeAlias = Literal[

@@ -26,12 +26,11 @@ from .results import (
     Trace,
 )
 from .runtime.loop import Run
-from .runtime.options import COUNT_ONLY, CountKeywords, Keywords, Options
+from .runtime.options import LONG_RUNS_ONLY, CountKeywords, Keywords, LayerKeywords, Options
 from .runtime.search import Search
+from .search.breadth_first import breadth_first, census
 from .search.engines import (
     backtracking,
-    breadth_first,
-    census,
     deepening,
     job_for,
     on_graph,
@@ -130,7 +129,11 @@ def best(
 
 
 def _long_run_options(verb: str, options: CountKeywords) -> Options:
-    return Options.of(verb, options, refused=["workers"] if options.get("client") else [])
+    return Options.of(verb, options, refused=["disk", *["workers"] * bool(options.get("client"))])
+
+
+def _layer_options(verb: str, options: LayerKeywords) -> Options:
+    return Options.of(verb, options, refused=["workers"] * bool(options.get("client")))
 
 
 def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywords]) -> Estimate:
@@ -155,7 +158,10 @@ def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywor
 
 
 def shortest(
-    problem: Problem, target: State = NOT_GIVEN, backward: Moves | None = None, **options: Unpack[Keywords]
+    problem: Problem,
+    target: State = NOT_GIVEN,
+    backward: Moves | None = None,
+    **options: Unpack[LayerKeywords],
 ) -> Shortest:
     """A shortest path from a start to a goal; `None` when no goal can be reached.
 
@@ -163,9 +169,9 @@ def shortest(
     search goes from both ends.
     """
     _require_problem("shortest", problem)
-    checked = Options.of("shortest", options)
     if backward is not None:
-        return _from_both_ends(problem, target, backward, checked)
+        return _from_both_ends(problem, target, backward, Options.of("a search from both ends", options))
+    checked = _layer_options("shortest", options)
     asked = problem if target is NOT_GIVEN else _with_target(problem, target)
     _require_goal("shortest", asked)
     solved: Shortest | None = tuned(asked, "shortest", checked).result()
@@ -173,7 +179,7 @@ def shortest(
         return solved
     run = breadth_first(asked, "shortest", checked)
     search = run.finish()
-    length, path = (search.depth, search.path()) if search.goals else (None, None)
+    length, path = (search.depth, search.path()) if search.paths else (None, None)
     labels = route_along(problem, path)[1] if path and search.notes.has_labels else None
     return Shortest(
         length=length,
@@ -306,25 +312,22 @@ def count_paths(problem: Problem, **options: Unpack[Keywords]) -> Count:
     return PathCount(count=run.finish().total, problem=problem, **run.facts())
 
 
-def count_shortest(problem: Problem, **options: Unpack[Keywords]) -> ShortestCount:
+def count_shortest(problem: Problem, **options: Unpack[LayerKeywords]) -> ShortestCount:
     """The number of shortest paths from the start to a goal, and their length."""
     _require_goal("count_shortest", problem)
-    checked = Options.of("count_shortest", options)
+    checked = _layer_options("count_shortest", options)
     if isinstance(problem, Puzzle) and problem._why_unreachable():
         return ShortestCount(count=0, length=None, problem=problem, **NO_SEARCH)
     run = breadth_first(problem, "count_shortest", checked)
     search = run.finish()
-    paths, length = (
-        search.ways.total(search.goals) if search.ways else 0,
-        search.depth if search.goals else None,
-    )
-    return ShortestCount(count=paths, length=length, problem=problem, **run.facts())
+    length = search.depth if search.paths else None
+    return ShortestCount(count=search.paths, length=length, problem=problem, **run.facts())
 
 
-def explore(problem: Problem, **options: Unpack[CountKeywords]) -> Census:
+def explore(problem: Problem, **options: Unpack[LayerKeywords]) -> Census:
     """Every state that can be reached, counted by its distance from the start. The goal is ignored."""
     _require_problem("explore", problem)
-    run = census(problem, _long_run_options("explore", options))
+    run = census(problem, _layer_options("explore", options))
     search = run.finish()
     return Census(
         total=sum(search.layers),
@@ -344,7 +347,7 @@ def trace(
 ) -> Trace:
     """Each step of a search, as the caller asks for them. A trace runs in the interpreter."""
     _require_problem("trace", problem)
-    checked = Options.of("trace", options, refused=[*COUNT_ONLY, "workers"])
+    checked = Options.of("trace", options, refused=[*LONG_RUNS_ONLY, "workers"])
     if checked.engine == "native":
         raise InputError("trace runs in the interpreter, and cannot honour engine='native'")
     _require_function("heuristic", heuristic)

@@ -10,7 +10,7 @@ import click
 
 from ..errors import InputError
 from ..views.terminal import Film
-from .flags import counting, limiting, searching, tracing, with_page
+from .flags import counting, limiting, searching, spilling, tracing, with_page
 from .output import Output
 from .questions import VERBS, Question
 from .script import loaded
@@ -22,7 +22,7 @@ OWN_FLAGS = {
     "estimate": ["count"],
     "seed": ["count", "estimate"],
     "trace": [verb for verb in VERBS if verb not in ("estimate", "best")],
-    "scheduler": ["count", "best"],
+    "scheduler": ["count", "best", "explore", "shortest", "count-shortest"],
 }
 """The flags that only some verbs take."""
 
@@ -35,6 +35,7 @@ OWN_FLAGS = {
 @click.option("--search", type=click.Choice(["backtrack", "bfs", "cheapest"]), help="For trace.")
 @limiting
 @counting
+@spilling
 @tracing
 @with_page
 @searching
@@ -61,8 +62,8 @@ def run(
     verb = "estimate" if flags.pop("estimate") else verb
     if flags["seed"] is not None and verb != "estimate":
         raise InputError("--seed goes with --estimate")
-    if options.get("checkpoint"):
-        options["checkpoint"] = os.path.abspath(options["checkpoint"])  # the file may change the folder
+    for path in options.keys() & {"checkpoint", "disk"}:
+        options[path] = os.path.abspath(options[path])  # the file may change the working folder
     film = Film(delay) if flags.pop("trace") or verb == "trace" else None
     with (
         any_digits(),

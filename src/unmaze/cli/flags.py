@@ -93,6 +93,7 @@ long_running = together(
     click.option("--checkpoint-every", type=float, metavar="SECONDS", help="[default: 60]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
 )
+spilling = click.option("--disk", metavar="FOLDER", help="Go on in this folder when memory is full.")
 counting = together(
     click.option("--estimate", is_flag=True, help="Only guess the count, and how long it would take."),
     click.option("--seed", type=int, metavar="S", help="Make the estimate repeatable."),

@@ -23,7 +23,7 @@ from ..views import sliding as view
 from ..views.terminal import Film
 from ..views.text import layer_table
 from .backtracking import connection
-from .flags import for_trace, json_flag, long_running, searching, tracing, with_goal, with_page
+from .flags import for_trace, json_flag, long_running, searching, spilling, tracing, with_goal, with_page
 from .output import DONE, NONE, Output, place_of
 from .slide_hints import goal_reached, hints
 from .slide_tables import tables
@@ -58,6 +58,7 @@ def given_boards(board: str | None, file: str | None, each_line: bool) -> Iterab
 @with_goal
 @tracing
 @long_running
+@spilling
 @with_page
 @searching
 def solve(
@@ -148,6 +149,7 @@ def show_solution(problem: Sliding, result: Slides, film: Film, output: Output, 
 @click.argument("size", metavar="RxC")
 @with_goal
 @long_running
+@spilling
 @with_page
 @searching
 def explore(size: str, goal: str, scheduler: str | None, output: Output, options: dict[str, Any]) -> int:

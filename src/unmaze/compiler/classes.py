@@ -57,7 +57,7 @@ def is_generated(function: Any) -> bool:
     """Whether `dataclass` wrote it."""
     return (
         isinstance(function, FunctionType)
-        and function.__code__.co_filename == "<string>"
+        and function.__code__.co_filename in ("<string>", "<dynamic-code>")  # the second, on a worker
         and function.__code__.co_qualname.startswith("__create_fn__.")
     )
 

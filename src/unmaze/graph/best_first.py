@@ -14,7 +14,7 @@ from .dag import Links, PathCounter
 from .space import GraphSearch, Needs, Space, lineage
 
 
-class BestFirst(GraphSearch):
+class BestFirst(GraphSearch[Space]):
     """It ends at the first goal, or with `ties` once it has every cheapest way to one.
 
     It may have no goal.

@@ -12,7 +12,7 @@ from ..problem import Moves, State, starts_of
 from .space import GraphSearch, Needs, Space, lineage
 
 
-class BothEnds(GraphSearch):
+class BothEnds(GraphSearch[Space]):
     def __init__(self, space: Space, target: State, backward: Moves, max_depth: int | None) -> None:
         super().__init__(space, max_depth)
         starts = starts_of(space.problem)

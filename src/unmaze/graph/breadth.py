@@ -5,17 +5,19 @@ States are numbered as they are found, so the space is the queue, and a layer is
     number    0 │ 1 2 │ 3 4 5 │ 6 7 8 9 …
                       └ layer ┘ └ the next one, growing
 
-Each layer is first tested for a goal, and then expanded.
+Each layer is first tested for a goal, and then expanded. A space on disk may number a state a second time,
+and strike it out when it *settles*. No harm is done meanwhile: all the children of such a state are old too.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from typing import Any, Literal, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..errors import Limit
 from ..problem import State, starts_of
 from ..runtime.search import UNLIMITED, Search
-from .space import GraphSearch, Needs, Space, lineage
+from .position import Position
+from .space import GraphSearch, LayeredSpace, Needs, Work, lineage
 
 Question: TypeAlias = Literal["shortest", "count_shortest", "explore"]
 
@@ -46,48 +48,124 @@ class Layers(Search):
         return {"layers": self.layers.copy()}
 
 
-class Breadth(GraphSearch, Layers):  # type: ignore[override]
-    def __init__(self, space: Space, question: Question, max_depth: int | None) -> None:
+class Answer(NamedTuple):
+    paths: int
+    """How many shortest paths there are; or just 1, if they were not counted and there is one."""
+    states: list[State]
+    """The first of those paths, or some of the farthest states."""
+
+
+class Breadth(GraphSearch[LayeredSpace], Layers):
+    def __init__(
+        self,
+        space: LayeredSpace,
+        question: Question,
+        max_depth: int | None,
+        resume: Callable[["Breadth"], Work[None]] | None = None,
+    ) -> None:
+        """`resume` fills the space, and sets the position, in place of the starts."""
         super().__init__(space, max_depth)
-        self.question, starts = question, starts_of(space.problem)
-        needs = Needs(
-            goal=question != "explore", parents=question == "shortest", edges=question == "count_shortest"
-        )
+        self.question, self.resume, starts = question, resume, starts_of(space.problem)
+        self.at, self.goals = Position(), list[int]()
+        self.layers = self.at.layers
+        self.answer: Answer | None = None
+        self.is_at_rest = False
+        """Whether it was left where the space and the position agree, so that they can be saved."""
+        is_counted = question == "count_shortest"
+        needs = Needs(question != "explore", question == "shortest", is_counted, position=self.at)
         space.open(needs, starts)
-        space.add(starts)
-        self.layer, self.layers, self.goals = range(len(space)), [len(space)], list[int]()
-        self.ways = space.layer_counts() if needs.edges else None
+        if not resume:
+            space.add(starts)
+            self.at.descend(len(space))
+        self.ways = space.layer_counts() if is_counted else None
         """The number of shortest paths to each state."""
 
     def run(self) -> Iterator[None]:
-        space, ways = self.space, self.ways
-        while True:
-            if self.question != "explore":
-                self.goals = yield from space.goals(self.layer, UNLIMITED if ways else 1)
-            if self.goals or self.depth == self.last_layer:
-                return
-            unexpanded = self.layer
-            while unexpanded:
+        if self.resume:
+            yield from self.resume(self)
+            self.resume = None
+        try:
+            self.check_depth()
+            if not self.answer:
+                yield from self.search()
+                yield from self.settle()
+                self.answer = self.conclude()
+        except Limit:
+            self.is_at_rest = self.space.is_intact
+            raise
+
+    def search(self) -> Work[None]:
+        space, at, ways = self.space, self.at, self.ways
+        while not (yield from self.has_goals()) and self.depth != self.last_layer:
+            while at.unexpanded:
+                self.is_at_rest = True
                 yield
-                if self.depth == self.max_depth:
-                    space.full = len(space) + 1
-                expanded, found = yield from space.expand(unexpanded, self.layer.stop if ways else UNLIMITED)
-                unexpanded = unexpanded[expanded:]
-                if ways:
-                    for edges in found:
-                        ways.add_along(edges)
-                if len(space) > self.layer.stop and self.depth == self.max_depth:
-                    raise Limit("max_depth", f"there are states deeper than {self.depth}")
-            if len(space) == self.layer.stop:
+                self.is_at_rest = False
+                if at.unexpanded:  # it may have been struck out
+                    yield from self.expand()
+            if self.depth == self.max_depth or space.should_settle():
+                yield from space.settle()
+            self.check_depth()
+            if len(space) == at.layer.stop:
                 return
-            self.layer = range(self.layer.stop, len(space))
-            self.layers.append(len(self.layer))
+            at.descend(len(space))
             if ways:
-                ways.enter(self.layer)
+                ways.enter(at.layer)
+
+    def has_goals(self) -> Work[bool]:
+        if self.question != "explore" and self.at.unexpanded == self.at.layer:
+            self.goals = yield from self.space.goals(self.at.layer, UNLIMITED if self.ways else 1)
+        return bool(self.goals)
+
+    def expand(self) -> Work[None]:
+        space, at, ways = self.space, self.at, self.ways
+        if self.depth == self.max_depth and space.settled == len(space):
+            space.full = len(space) + 1
+        expanded, found = yield from space.expand(at.unexpanded, at.layer.stop if ways else UNLIMITED)
+        at.unexpanded = at.unexpanded[expanded:]
+        if ways:
+            for edges in found:
+                ways.add_along(edges)
+        self.check_depth()
+
+    def check_depth(self) -> None:
+        if self.max_depth is not None and self.at.deepest(self.earlier_nodes + self.nodes) > self.max_depth:
+            raise Limit("max_depth", f"there are states deeper than {self.max_depth}")
+
+    def settle(self) -> Work[None]:
+        if self.space.settled < len(self.space):
+            yield from self.space.settle()
+            yield from self.has_goals()  # they may have moved
+
+    def conclude(self) -> Answer:
+        if self.question == "explore":
+            return Answer(0, super().farthest())
+        if not self.goals:
+            return Answer(0, [])
+        if self.ways:
+            return Answer(self.ways.total(self.goals), [])
+        return Answer(
+            1, self.space.states([*lineage(self.goals[0], self.space.parent, self.layers[0])][::-1])
+        )
+
+    @property
+    def nodes(self) -> int:  # type: ignore[override]
+        return max(0, self.space.settled - self.earlier_nodes)
+
+    @property
+    def paths(self) -> int:
+        return self.answer.paths if self.answer else 0
 
     def path(self) -> list[State]:
         """The states from a start to the first goal."""
-        return self.space.states([*lineage(self.goals[0], self.space.parent, self.layers[0])][::-1])
+        assert self.answer
+        return self.answer.states
+
+    farthest = path
 
     def last(self, indices: list[int]) -> list[State]:
-        return self.space.states([self.layer[index] for index in indices])
+        return self.space.states([self.at.layer[index] for index in indices])
+
+    def figures(self) -> dict[str, Any]:
+        finished = self.at.finished(self.earlier_nodes + self.nodes)
+        return {"layers": self.layers[:finished], "disk": self.space.disk()}

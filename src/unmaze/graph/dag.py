@@ -125,7 +125,7 @@ class PathCounter:
                     yield path[::-1]
 
 
-class AllPaths(GraphSearch):
+class AllPaths(GraphSearch[Space]):
     """Finds every state and edge, breadth first, and then counts. A path ends at the first goal on it."""
 
     def __init__(self, space: Space, max_depth: int | None) -> None:

@@ -51,6 +51,10 @@ class PlainSpace(Space):
                 self.table.append(state)
                 self.parents.append(0)
 
+    def clear(self) -> None:
+        for table in self.seen, self.numbers, self.keys, self.table, self.parents:
+            table.clear()
+
     def find(self, state: State) -> int | None:
         return self.numbers.get(self.problem.key(state) if self.problem.key else state)
 
@@ -90,7 +94,7 @@ class PlainSpace(Space):
         some, began, edges = numbers[: self.expanding.budget], perf_counter(), EdgeLists([], [])
         last = (
             self.number_children(moves, some, edges_from, edges)
-            if self.needs.edges
+            if self.needs.is_numbered
             else self.add_children(moves, some)
         )
         if last == numbers.start + self.expanding.budget - 1:
@@ -136,11 +140,9 @@ class PlainSpace(Space):
                 break
         return number
 
-    def parent(self, number: int) -> int:
-        return self.parents[number]
-
     def layer_counts(self) -> "LayerCounts":
-        return LayerCounts(len(self))
+        self.ways = LayerCounts(len(self))
+        return self.ways
 
     def repeat(self, step: Step) -> Work[None]:
         pace, table = Pace(), self.table
@@ -199,6 +201,16 @@ class LayerCounts:
 
     def total(self, numbers: Iterable[int]) -> int:
         return sum(self.counts[number - self.layer.start] for number in numbers)
+
+    def of(self, numbers: range) -> Any:
+        import numpy as np
+
+        return np.array(
+            self.counts[numbers.start - self.layer.start : numbers.stop - self.layer.start], object
+        )
+
+    def put(self, first: int, counts: Any) -> None:
+        self.counts[first - self.layer.start :] = counts.tolist()
 
 
 class Queue:

@@ -9,10 +9,11 @@ change anything until it has called the user's functions and said `commit`.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from ..problem import Cost, Moves, Problem, State, remembered
 from ..runtime.search import UNLIMITED, Notes, Stepwise
+from .position import Position
 
 T = TypeVar("T")
 Work: TypeAlias = Generator[None, None, T]
@@ -34,6 +35,15 @@ class Needs:
     steps: Sequence[Step] = ()
     read_at_targets: Sequence[Column] = ()
     """Columns to fetch early, for the states that edges lead to."""
+    numbers: bool = False
+    """Whether states will be looked up, though there are no edges."""
+    digests: bool = False
+    position: Position | None = None
+    """For the space to correct when it strikes states out."""
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.edges or self.numbers
 
 
 class Edges(Protocol):
@@ -49,7 +59,12 @@ class LayerCounts(Protocol):
 
     def enter(self, layer: range) -> None: ...
 
-    def total(self, numbers: Iterable[int]) -> int: ...
+    def total(self, numbers: list[int]) -> int: ...
+
+    def of(self, numbers: range) -> Any:
+        """An array, for the first of these states."""
+
+    def put(self, first: int, counts: Any) -> None: ...
 
 
 class Queue(Protocol):
@@ -84,8 +99,11 @@ class Counts(Protocol):
     def get(self, number: int) -> int: ...
 
 
-class Space(ABC):
+class LayeredSpace(ABC):
+    """All that breadth-first search needs."""
+
     engine: str
+    needs: Needs
     full = UNLIMITED
     """The size at which work must yield."""
 
@@ -105,16 +123,14 @@ class Space(ABC):
     @abstractmethod
     def add(self, states: list[State]) -> None: ...
 
-    @abstractmethod
-    def find(self, state: State) -> int | None: ...
+    def key_of(self, root: State) -> Any:
+        return remembered(self.problem.key(root) if self.problem.key else root)
 
     @abstractmethod
     def states(self, numbers: Sequence[int]) -> list[State]: ...
 
     @abstractmethod
     def memory(self) -> int: ...
-
-    # Many states at once
 
     @abstractmethod
     def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]: ...
@@ -136,6 +152,53 @@ class Space(ABC):
     def layer_counts(self) -> LayerCounts:
         """With 1 for each state so far."""
 
+    # A space that is not all in one memory finds duplicates late
+
+    numbers_whole_layers = False
+    """Whether it numbers no state until its layer is complete."""
+
+    @property
+    def settled(self) -> int:
+        """How many states are sure to keep their numbers."""
+        return len(self)
+
+    def should_settle(self) -> bool:
+        """At the end of a layer."""
+        return False
+
+    def settle(self) -> Work[None]:
+        yield from ()
+
+    @property
+    def is_intact(self) -> bool:
+        """Whether its states can still be read, after it has raised a `Limit`."""
+        return True
+
+    def disk(self) -> int:
+        return 0
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of anything outside this process."""
+
+
+class Space(LayeredSpace):
+    """One that is all in memory, and so serves any algorithm."""
+
+    parents: Any
+    ways: LayerCounts | None = None
+
+    @abstractmethod
+    def find(self, state: State) -> int | None: ...
+
+    @abstractmethod
+    def clear(self) -> None: ...
+
+    def reserve(self, states: int) -> None:
+        """So many are about to be added."""
+
+    def parent(self, number: int) -> int:
+        return int(self.parents[number])
+
     # Steps
 
     @abstractmethod
@@ -153,7 +216,7 @@ class Space(ABC):
         """How many states this step may expand."""
         return 1
 
-    def commit(self) -> None:  # noqa: B027
+    def commit(self) -> None:
         """From here on the step changes its columns."""
 
     @abstractmethod
@@ -166,12 +229,12 @@ class Space(ABC):
     @abstractmethod
     def counts(self) -> Counts: ...
 
-    def key_of(self, root: State) -> Any:
-        return remembered(self.problem.key(root) if self.problem.key else root)
+
+S = TypeVar("S", bound=LayeredSpace)
 
 
-class GraphSearch(Stepwise):
-    def __init__(self, space: Space, max_depth: int | None) -> None:
+class GraphSearch(Stepwise, Generic[S]):
+    def __init__(self, space: S, max_depth: int | None) -> None:
         self.space, self.notes, self.engine, self.max_depth = space, space.notes, space.engine, max_depth
 
     @property
@@ -179,7 +242,7 @@ class GraphSearch(Stepwise):
         return len(self.space)
 
     def advance(self, room: int) -> None:
-        self.space.full = self.nodes + room
+        self.space.full = self.earlier_nodes + self.nodes + room
         super().advance(room)
 
     def memory(self) -> int:
@@ -187,6 +250,10 @@ class GraphSearch(Stepwise):
 
     def samples(self) -> list[State]:
         return self.space.states(range(0, len(self.space), 1 + len(self.space) // 64))
+
+    def close(self) -> None:
+        super().close()
+        self.space.close()
 
 
 def finished(work: Work[T]) -> T:

@@ -40,6 +40,14 @@ def dask() -> Any:
     return distributed
 
 
+def threads_of(client: Any) -> int:
+    return max(1, sum(client.sync(client.scheduler.ncores, callback_timeout=10).values()))
+
+
+def lost(cause: object) -> Limit:
+    return Limit("client", f"the Dask cluster was lost ({cause})")
+
+
 class Report(NamedTuple):
     tally: Tally
     fallback: str | None = None
@@ -117,22 +125,18 @@ class Cluster(TreeSearch):
             if self.running:
                 self.take_in()
         except (OSError, dask().client.ClosedClientError) as error:
-            raise self.lost(error) from None
+            raise lost(error) from None
         if self.failure and self.remaining()[0].first >= self.failure[0]:
             raise pickle.loads(self.failure[1])
         if not self.running and not self.waiting:
             self.conclude()
 
-    def lost(self, cause: object) -> Limit:
-        return Limit("client", f"the Dask cluster was lost ({cause})")
-
     def hand_out(self, room: int) -> None:
         client = self.client
         if client.status != "running":
-            raise self.lost("its scheduler does not answer")
+            raise lost("its scheduler does not answer")
         if perf_counter() > self.counted_at + 2:  # workers come and go
-            threads = client.sync(client.scheduler.ncores, callback_timeout=10)
-            self.slots, self.counted_at = max(1, sum(threads.values())), perf_counter()
+            self.slots, self.counted_at = threads_of(client), perf_counter()
         if self.shared_recipe is None:
             self.shared_recipe = client.submit(bytes, self.recipe, pure=False)
         self.waiting.sort(key=lambda task: (not self.failure or task.first < self.failure[0], task.share))
@@ -166,7 +170,7 @@ class Cluster(TreeSearch):
             future.add_done_callback(self.finished.put)
             return
         except (dask().KilledWorker, CancelledError) as error:
-            raise self.lost(error) from None
+            raise lost(error) from None
         if isinstance(report, str):
             raise InputError(f"a worker has another version of unmaze: {report}, and not {release()}")
         task, (tally, fallback, failure, has_labels, is_mostly_python) = self.running.pop(future), report

@@ -1,12 +1,12 @@
 """The one loop: it gives every search its choice of engine, its limits, its clock and its watchers."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from math import inf
 from time import perf_counter
 from typing import Any, Generic, Protocol, Self, TypeVar
 
-from ..errors import InputError, Limit, NotCompiled, Outgrown, Stopped, plural
+from ..errors import InputError, Limit, NotCompiled, Outgrown, Restart, Stopped, plural
 from ..results import Partial
 from .address_space import Watch, lack_of_room_to_compile
 from .memory import out_of_memory
@@ -21,6 +21,7 @@ TRIAL_SECONDS = 0.15
 """How long the interpreter tries before the search starts again in compiled code."""
 WEIGHING_SECONDS = 0.02
 SURELY_FITS = 1 << 24
+MOST_RESTARTS = 5
 
 
 class Watcher(Protocol):
@@ -45,6 +46,7 @@ class Run(Generic[S]):
         self.deadline = inf if options.timeout is None else perf_counter() + options.timeout
         self.watch = Watch()
         self.seconds = self.overhead = 0.0
+        self.restarts = 0
         self.on_trial = options.engine == "auto" and not large
         if options.engine == "python" or self.on_trial or not self.go_native():
             self.start(make(False, None))
@@ -53,9 +55,10 @@ class Run(Generic[S]):
         return self
 
     def __exit__(self, *_: object) -> None:
-        for watcher in self.watchers:
-            watcher.close()
-        self.search.close()
+        with ExitStack() as stack:
+            stack.callback(self.search.close)
+            for watcher in reversed(self.watchers):
+                stack.callback(watcher.close)
 
     def start(self, search: S) -> None:
         if getattr(self, "search", search) is not search:
@@ -114,15 +117,28 @@ class Run(Generic[S]):
             if not (isinstance(why, Outgrown) and self.go_native()):
                 self.fall_back(str(why))
             return
+        except Restart as restart:
+            self.restarts += 1
+            try:
+                if self.restarts > MOST_RESTARTS:
+                    raise restart.limit from None
+                self.start(self.make(self.search.engine == "native", None))
+            except (Limit, Restart):
+                raise self.stopped(restart.limit) from None
+            return
         except Exception as error:
             if not (limit := self.watch.limit_behind(error)):
                 raise
-            raise Stopped(limit.reason, self.partial(), limit.detail) from None
+            raise self.stopped(limit) from None
         compiling, self.search.notes.compiling = self.search.notes.compiling, 0.0
         self.seconds += max(0.0, perf_counter() - began - compiling)
         self.exclude(compiling)
         for watcher in self.watchers:
             watcher.stepped(self)
+
+    def stopped(self, limit: Limit) -> Stopped:
+        advice = self.search.memory_advice if limit.reason == "memory" else ""
+        return Stopped(limit.reason, self.partial(), limit.detail + advice)
 
     def finish(self, enough: Callable[[S], object] = lambda search: False) -> S:
         with self:

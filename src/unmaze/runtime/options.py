@@ -15,7 +15,7 @@ from .memory import available_memory
 from .threads import usable_cores
 
 ENGINES = ("auto", "python", "native")
-COUNT_ONLY = ("checkpoint", "checkpoint_every", "client")
+LONG_RUNS_ONLY = ("checkpoint", "checkpoint_every", "client", "disk")
 MOST_WORKERS = 1024
 
 
@@ -37,6 +37,10 @@ class CountKeywords(Keywords, total=False):
     client: Any
 
 
+class LayerKeywords(CountKeywords, total=False):
+    disk: str | os.PathLike[str] | None
+
+
 @dataclass(frozen=True)
 class Options:
     """The options, checked."""
@@ -51,11 +55,12 @@ class Options:
     checkpoint: Path | None = None
     checkpoint_every: float = 60.0
     client: Any = None
+    disk: Path | None = None
     lessons: dict[str, Any] = field(default_factory=dict, compare=False)
     """What compiled code has learnt in this call, for any that takes over from it."""
 
     @classmethod
-    def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = COUNT_ONLY) -> Self:
+    def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = LONG_RUNS_ONLY) -> Self:
         checked = {}
         for name, value in keywords.items():
             if name not in CHECKS:
@@ -102,6 +107,13 @@ def instance(kinds: Any, description: str, convert: Callable[[Any], Any] = lambd
     return check
 
 
+def folder(name: str, value: Any) -> Path:
+    path: Path = instance((str, os.PathLike), "the path of a folder", Path)(name, value)
+    if not path.is_dir():
+        raise InputError(f"{name} must be a folder that exists, not {quoted(str(path))}")
+    return path
+
+
 def dask_client(name: str, value: Any) -> Any:
     from .cluster import dask
 
@@ -122,4 +134,5 @@ CHECKS: dict[str, Any] = {
     "checkpoint": instance((str, os.PathLike), "a path", Path),
     "checkpoint_every": seconds,
     "client": dask_client,
+    "disk": folder,
 }

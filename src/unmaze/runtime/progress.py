@@ -102,6 +102,7 @@ class Bar:
 def summary(figures: Partial) -> str:
     parts = [f"{rounded(figures.nodes / max(figures.seconds, 1e-9))} nodes/s"]
     stored = [f"{figures.nodes:,} states", in_units(figures.memory)]
+    stored += [f"{in_units(figures.disk)} on disk"] * (figures.disk > 0)
     if figures.layers is not None:
         parts = [f"depth {len(figures.layers) - 1}", *stored, *parts]
     elif figures.cost is not None:

@@ -34,6 +34,7 @@ class Search(ABC):
     done = False
     earlier_nodes, earlier_seconds = 0, 0.0
     """What a checkpoint says was done before this run."""
+    memory_advice = ""
 
     def __init__(self) -> None:
         self.notes = Notes()

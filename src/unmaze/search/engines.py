@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..errors import InputError, quoted
-from ..graph.breadth import Breadth, Layers, Question
 from ..graph.dag import AllPaths
 from ..graph.plain import PlainSpace
 from ..graph.space import Space
@@ -192,24 +191,3 @@ def path_counting(problem: Problem, options: Options) -> Run[Any]:
         return LayeredPaths(space, options.max_depth)
 
     return run_for(problem, options, make)
-
-
-def require_plain(options: Options) -> None:
-    if options.checkpoint or options.client:
-        raise InputError("this breadth-first search cannot honour the options checkpoint and client")
-
-
-def breadth_first(problem: Problem, question: Question, options: Options) -> Run[Breadth]:
-    require_plain(options)
-    return on_graph(problem, options, lambda space: Breadth(space, question, options.max_depth))
-
-
-def census(problem: Problem, options: Options) -> Run[Layers]:
-    def make(native: bool, before: Layers | None) -> Layers:
-        search: Layers | None = own.native() if native else None
-        if search is None:
-            require_plain(options)
-        return search or Breadth(space_for(problem, options, native, before), "explore", options.max_depth)
-
-    own = tuned(problem, "explore", options)
-    return run_for(problem, options, make, own.is_large)

@@ -10,7 +10,7 @@ from ..errors import InputError, quoted, whole_number
 from ..graph.breadth import Layers
 from ..results import Shortest
 from ..runtime.memory import in_units
-from ..runtime.options import CountKeywords, Keywords, Options
+from ..runtime.options import Keywords, LayerKeywords, Options
 from ..search.puzzle import Puzzle, Question, Tuned
 from . import checker, generator, solver
 from .board import Shape, Tiles, places
@@ -45,7 +45,7 @@ class Sliding(Puzzle):
         return f"Sliding({self._shape.text(self.start)!r}{goal})"
 
     def solve(
-        self, method: Literal["auto", "bfs", "ida", "quick"] = "auto", **options: Unpack[CountKeywords]
+        self, method: Literal["auto", "bfs", "ida", "quick"] = "auto", **options: Unpack[LayerKeywords]
     ) -> Slides:
         """The moves that solve the board: by default the fewest up to 16 cells, and few above that."""
         checked = Options.of("solve", options, refused=["workers"] if options.get("client") else [])
@@ -114,6 +114,8 @@ class Sliding(Puzzle):
     def _suits_bitmaps(self, options: Options) -> bool:
         shape = self._shape
         if options.max_nodes or (options.max_depth is not None and shape.cells > generator.CENSUS_CELLS):
+            return False
+        if options.disk and shape.bitmap_bytes > options.memory_limit:
             return False
         if options.memory is None and shape.bitmap_bytes > options.memory_limit:
             raise InputError(

@@ -11,7 +11,7 @@ from ..errors import InputError, Stopped, quoted
 from ..results import NO_SEARCH
 from ..runtime.loop import Run
 from ..runtime.options import Options
-from ..search.engines import breadth_first
+from ..search.breadth_first import breadth_first
 from .deepening import TABLE_CELLS, Deepening
 from .quick import Quick
 from .rounds import SCHEME
@@ -36,6 +36,8 @@ def solve(puzzle: Sliding, method: str, options: Options, must_be_optimal: bool 
         return Slides(reason=reason, problem=puzzle, **NO_SEARCH)
     if method == "bfs" or (method == "auto" and shape.cells <= SMALL_CELLS):
         return by_breadth(puzzle, options)
+    if options.disk and not must_be_optimal:
+        raise InputError("disk is for the method 'bfs': the others need little memory")
     least = shape.manhattan(start, goal)
     is_quick = method == "quick" or (method == "auto" and shape.cells > OPTIMAL_CELLS and not must_be_optimal)
     if is_quick and (options.checkpoint or options.client):
@@ -114,7 +116,7 @@ def with_best(stop: Stopped, puzzle: Sliding, run: Run[Deepening]) -> Stopped:
 def by_breadth(puzzle: Sliding, options: Options) -> Slides:
     run = breadth_first(puzzle, "shortest", options)
     search = run.finish()
-    if not search.goals:
+    if not search.paths:
         return Slides(reason=puzzle._why_unreachable(), layers=search.layers, problem=puzzle, **run.facts())
     fields = describe(puzzle._shape, puzzle.start, [board.index(0) for board in search.path()[1:]])
     fields |= {"optimal": True, "lower_bound": search.depth, "layers": search.layers}

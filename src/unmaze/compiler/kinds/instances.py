@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from ..classes import hash_reads, native_base, ranking_of
+from ..classes import hash_reads, is_generated, native_base, ranking_of
 from ..constants import Constants, Image, Words, distinct
 from ..context import Context, Outdated
 from ..machine import Operand, Word
@@ -167,7 +167,10 @@ class Instance(Object, Mutable):
         reads, kinds = hash_reads(self.type), self.item.by_name
         if reads is None or not self.equality or not reads <= {*self.equality.parts} & {*kinds}:
             return False
-        return all(self.is_plain_attribute(name) and is_same_if_equal(kinds[name]) for name in reads)
+        is_safe = (
+            is_hashed_alike_if_equal if is_generated(member(self.type, "__hash__")) else is_same_if_equal
+        )
+        return all(self.is_plain_attribute(name) and is_safe(kinds[name]) for name in reads)
 
     def is_plain_attribute(self, name: str) -> bool:
         inherited = member(self.type, name)
@@ -232,6 +235,13 @@ class Instance(Object, Mutable):
 
 def is_same_if_equal(kind: Kind) -> bool:
     return kind.is_own_key or (kind.type in (tuple, list) and all(map(is_same_if_equal, kind.parts)))
+
+
+def is_hashed_alike_if_equal(kind: Kind) -> bool:
+    """Python's own classes see to that."""
+    return kind.is_own_key or (
+        not isinstance(kind, Object) and all(map(is_hashed_alike_if_equal, kind.parts))
+    )
 
 
 def made(code: Context, cls: Any) -> None:

@@ -12,6 +12,7 @@ from ..kinds.hash_sets import Set
 from ..kinds.integers import Integer, integer, whole
 from ..kinds.known import concrete, is_frozen
 from ..kinds.objects import Object
+from ..kinds.pooled import Pooled
 from ..kinds.sequences import view
 from ..kinds.tuples import Record, Tuple
 from ..kinds.unions import word_cases
@@ -131,6 +132,8 @@ def of_object(code: Context, kind: Object, value: Value) -> Word:
         return hashed(code, kind.contents(code, value))
     if member(kind.type, "__hash__") is Enum.__hash__:
         return hashed(code, attribute(code, value, "_name_"))
+    if isinstance(kind, Pooled) and member(kind.type, "__hash__") is object.__hash__:
+        return kind.tabulated(code, value, "(hash)", hash).word
 
     def reduced(result: Value) -> Word:
         result = concrete(code, result)

@@ -1,6 +1,6 @@
 """Counts of any size, for the states of a packed space."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,31 +99,68 @@ class EdgeArrays(NamedTuple):
         return (int(self.sources[hits[0]]), int(self.targets[hits[0]])) if len(hits) else None
 
 
-class LayerCounts:
+def added(counts: NDArray[Any], targets: NDArray[np.int64], amounts: NDArray[Any]) -> NDArray[Any]:
     """In words while they are sure to fit, and then in Python's integers."""
+    are_words = counts.dtype != object and len(targets)
+    if are_words and int(counts[targets].max()) + int(amounts.max()) * len(amounts) >= 2**63:
+        counts = counts.astype(object)
+    np.add.at(counts, targets, amounts.astype(counts.dtype, copy=False))
+    return counts
 
+
+class LayerCounts:
     def __init__(self, roots: int) -> None:
-        self.following: NDArray[Any] = np.ones(roots, np.int64)
-        self.enter(range(roots))
+        self.first, self.counts = 0, np.ones(roots, np.int64)
+        """The count of each state from that one on."""
 
     @property
     def nbytes(self) -> int:
-        return self.counts.nbytes + self.following.nbytes
+        return self.counts.nbytes
 
     def enter(self, layer: range) -> None:
-        self.layer, self.counts, self.following, self.most = layer, self.following, self.following[:0], 0
+        self.first, self.counts = layer.start, self.counts[layer.start - self.first :]
+
+    def reach(self, stop: int) -> None:
+        if len(self.counts) < stop - self.first:
+            old, self.counts = self.counts, np.zeros(2 * (stop - self.first), self.counts.dtype)
+            self.counts[: len(old)] = old
 
     def add_along(self, edges: EdgeArrays) -> None:
-        if not len(edges.sources):
-            return
-        counts, targets = self.counts[edges.sources - self.layer.start], edges.targets - self.layer.stop
-        self.most += int(counts.max()) * len(counts)
-        kind: Any = np.int64 if self.most < 2**63 and counts.dtype != object else object
-        if self.following.dtype != kind or len(self.following) <= targets.max():
-            grown = np.zeros(max(2 * targets.max() + 2, len(self.following)), kind)
-            grown[: len(self.following)] = self.following
-            self.following = grown
-        np.add.at(self.following, targets, counts.astype(kind))
+        if len(edges.sources):
+            self.reach(int(edges.targets.max()) + 1)
+            self.counts = added(
+                self.counts, edges.targets - self.first, self.counts[edges.sources - self.first]
+            )
 
     def total(self, numbers: Iterable[int]) -> int:
-        return sum(int(self.counts[number - self.layer.start]) for number in numbers)
+        return sum(int(self.counts[number - self.first]) for number in numbers)
+
+    def of(self, numbers: range) -> NDArray[Any]:
+        self.reach(numbers.stop)
+        return self.counts[numbers.start - self.first : numbers.stop - self.first]
+
+    def put(self, first: int, counts: NDArray[Any]) -> None:
+        self.counts = self.counts.astype(np.result_type(self.counts, counts), copy=False)
+        self.of(range(first, first + len(counts)))[:] = counts
+
+
+class KeptCounts:
+    """For a space that adds up the counts itself, since it renumbers its states."""
+
+    def __init__(self, of: Callable[[range], NDArray[Any]], enter: Callable[[range], None]) -> None:
+        self.of, self.enter = of, enter
+
+    def add_along(self, edges: Any) -> None:
+        raise AssertionError("its space gives no edges")
+
+    def put(self, first: int, counts: Any) -> None:
+        raise AssertionError("its space restores them")
+
+    def total(self, numbers: list[int]) -> int:
+        total, known, counts = 0, range(0), np.zeros(0)
+        for number in numbers:
+            if number not in known:
+                counts = self.of(range(number, numbers[-1] + 1))
+                known = range(number, number + len(counts))
+            total += int(counts[number - known.start])
+        return total

@@ -19,8 +19,9 @@ from ...problem import Moves, Problem, priced
 from ..space import Needs
 from .layout import Layout
 
-EXPAND, EXPAND_BACKWARD, TEST, SHOW, ADD, COPY, MIGRATE = range(7)
-"""Pack a state's children; test it; pickle it; pack one from Python; repack it, perhaps from an older kind.
+EXPAND, EXPAND_BACKWARD, TEST, SHOW, DIGEST, ADD, LOAD, COPY, MIGRATE = range(9)
+"""Pack a state's children; test it; pickle it; hash its key. Pack a state: one from Python; a row without its
+key; a whole row; or a row of an older kind.
 """
 PAUSED, FULL = range(2)
 
@@ -93,10 +94,14 @@ class Expander:
                 if moves:
                     with code.when(self.in_mode(mode)):
                         self.expand(moves, user.shaped(code, state))
-            with code.when(self.in_mode(ADD, COPY)):
+            with code.when(self.in_mode(ADD, LOAD, COPY)):
                 self.keep(state)
             with code.when(self.in_mode(SHOW)):
                 self.pickler.dump(state)
+            if self.needs.digests:
+                with code.when(self.in_mode(DIGEST)):
+                    (self.get("hashes") + self.count.value * 8).store(self.stored_key(state).digest(code))
+                    self.note_source()
             if self.needs.goal:
                 with (
                     code.when(self.in_mode(TEST)),
@@ -114,15 +119,19 @@ class Expander:
         with code.counting(self.children.value) as index:
             self.add_candidate(load(code, user.state, self.get("children"), index))
 
-    def state(self) -> Value:
-        code, kind, number = self.code, self.user.state, self.code.cell(self.number.value)
-        with code.when(self.get("chosen").differs(0)):
+    def row(self) -> Word:
+        number = self.code.cell(self.number.value)
+        with self.code.when(self.get("chosen").differs(0)):
             number.value = (self.get("chosen") + number.value * 8).load()
+        return number.value
+
+    def state(self) -> Value:
+        code, kind, row = self.code, self.user.state, self.row()
         return branch(
             code,
             self.get("given").differs(0),
-            lambda: load(code, kind, self.get("given"), number.value),
-            lambda: unpacked(code, kind, number.value, 0, self.has_key),
+            lambda: load(code, kind, self.get("given"), row),
+            lambda: unpacked(code, kind, row, 0, self.has_key),
         )
 
     def expand(self, moves: Moves, state: Value) -> None:
@@ -151,6 +160,12 @@ class Expander:
         (self.get("sources") + self.count.value * 4).store(self.number.value.resized(32))
         self.count.value += 1
 
+    def stored_key(self, state: Value) -> Value:
+        if not self.has_key:
+            return state
+        kind = self.user.knowledge.recall("packed key") or NOTHING
+        return unpacked(self.code, kind, self.row(), self.user.state.fields)
+
     def key_of(self, child: Value) -> Value:
         """Only a child's is worked out by the user's function. For a sample it is pickled too."""
         code, user, number = self.code, self.user, self.number.value
@@ -164,9 +179,9 @@ class Expander:
             if self.older and self.older.key:
                 with code.when(self.in_mode(MIGRATE)):
                     merge.arrive(packed(unpacked(code, self.older.key, number, self.older.state.fields)))
-            if kind := user.knowledge.recall("packed key"):
+            if user.knowledge.recall("packed key"):
                 with code.when(self.in_mode(COPY)):
-                    merge.arrive(unpacked(code, kind, number, user.state.fields))
+                    merge.arrive(self.stored_key(child))
             key = branch(
                 code,
                 self.in_mode(ADD),

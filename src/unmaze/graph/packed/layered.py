@@ -20,7 +20,7 @@ KEPT, SENTINELS = 1 << 15, 32
 """So many states are found before any are forgotten, and so many of them stay."""
 
 
-class LayeredPaths(GraphSearch):
+class LayeredPaths(GraphSearch[PackedSpace]):
     space: PackedSpace
 
     def __init__(self, space: PackedSpace, max_depth: int | None) -> None:

@@ -1,5 +1,6 @@
 """How wide the fields of a row are. They begin with no bits, and grow when something does not fit."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +10,12 @@ from numpy.typing import NDArray
 from ...compiler.kinds.base import Kind
 
 SPARE_BITS = 4
+
+
+def widths_of(fields: Iterable[Sequence[int]]) -> NDArray[np.uint64]:
+    """The table that compiled code reads."""
+    rows = [(-(1 << bits >> 1) * signed % 2**64, (1 << bits) - 1, bits) for bits, signed in fields]
+    return np.array([*rows, (0, 0, 0)], np.uint64)
 
 
 @dataclass(frozen=True)
@@ -37,9 +44,7 @@ class Layout:
 
     @cached_property
     def widths(self) -> NDArray[np.uint64]:
-        """The table that compiled code reads."""
-        rows = [(-(1 << bits >> 1) * signed % 2**64, (1 << bits) - 1, bits) for bits, signed in self.fields]
-        return np.array([*rows, (0, 0, 0)], np.uint64)
+        return widths_of(self.fields)
 
     def with_longer(self, is_key: bool) -> "Layout":
         name = "key_words" if is_key else "state_words"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -42,19 +42,31 @@ WASTE = 0.1
 DOUBT_COST = 60
 """A doubted state takes as long as so many do in the plain space."""
 
+Use: TypeAlias = Callable[[int], Work[EdgeArrays | None]]
+
 
 class PackedSpace(Space):
     engine = "native"
 
-    def __init__(self, problem: Problem, options: Options, samples: list[State]) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        options: Options,
+        samples: list[State],
+        new_store: Callable[..., Store] = Store,
+    ) -> None:
         """`samples` are states that the interpreter has met, on which the two are compared."""
         super().__init__(problem)
         self.options, self.samples = options, net.thinned(samples)
         self.hopes: Hopes = options.lessons.setdefault("hopes", Hopes())
+        if options.checkpoint or options.client:  # bits stand for a set's members only in one process
+            self.hopes.sets_are_small = False
         self.columns, self.tallies = list[Column](), list[LayerCounts]()
         self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
         self.lap = 0, 0, 0.0
         """The doubts, the size and the doubts' seconds, when they were last weighed."""
+        self.new_store, self.forgotten = new_store, 0
+        """How many states it has held besides those that it holds."""
         self.undoubted = 0
         """States expanded since the kernel last stopped."""
         self.numbers: dict[Any, int] | None = None
@@ -65,7 +77,7 @@ class PackedSpace(Space):
         self.examples |= {"key": keys} if self.problem.key else {}
         program = self.compiled(None)
         columns, tallies = self.columns, self.tallies
-        self.store = Store(
+        self.store = self.new_store(
             program, self.layout_for(program), needs, self.options,
             lambda: sum(c.nbytes for c in columns) + sum(t.nbytes for t in tallies),
         )  # fmt: skip
@@ -164,17 +176,18 @@ class PackedSpace(Space):
         self.doubts += 1
         self.doubted_seconds += perf_counter() - began - (self.notes.compiling - compiling)
         self.review()
-        doubts, size, seconds = self.lap
+        (doubts, size, seconds), met = self.lap, len(self) + self.forgotten
         if self.doubted_seconds > seconds + PATIENCE_SECONDS[self.options.engine]:
-            is_slower = (self.doubts - doubts) * DOUBT_COST > len(self) - size
-            if is_slower and self.doubts * DOUBT_COST > len(self) * WASTE:
+            is_slower = (self.doubts - doubts) * DOUBT_COST > met - size
+            if is_slower and self.doubts * DOUBT_COST > met * WASTE:
                 raise NotCompiled(self.reason)
-            self.lap = self.doubts, len(self), self.doubted_seconds
+            self.lap = self.doubts, met, self.doubted_seconds
         return result
 
     def review(self) -> None:
-        is_much = self.doubts * DOUBT_COST > max(len(self), 5 * DOUBT_COST)
-        self.notes.is_mostly_python = 2 * self.doubts > len(self)
+        met = len(self) + self.forgotten
+        is_much = self.doubts * DOUBT_COST > max(met, 5 * DOUBT_COST)
+        self.notes.is_mostly_python = 2 * self.doubts > met
         is_told = is_much or self.notes.is_mostly_python
         self.notes.fallback = self.reason if is_told else self.store.program.slow_calls
         self.store.program.require_quick_calls()
@@ -198,8 +211,8 @@ class PackedSpace(Space):
         images = [program.image_of(*pair) for pair in values.items()]
         return images, (images[0][0].block(images[0][1]), images[-1][0].block(images[-1][1]))
 
-    def add(self, states: list[State], source: int = 0) -> list[int]:  # type: ignore[override]
-        """Their numbers, if the algorithm needs edges."""
+    def add(self, states: list[State], source: int = 0, use: Use | None = None) -> list[int]:  # type: ignore[override]
+        """Their numbers, if it keeps those. `use` takes the place of `insert`."""
         numbers, done = list[int](), 0
         while done < len(states):
             if (given := self.given(some := states[done : done + BATCH])) is None:
@@ -213,7 +226,7 @@ class PackedSpace(Space):
             workspace.sources[:count] = source
             if not count and not finished(self.mend(status, workspace.registers)):
                 raise NotCompiled(self.reason)
-            if count and (edges := finished(self.insert(count))):
+            if count and (edges := finished((use or self.insert)(count))):
                 numbers += edges.targets.tolist()
                 done += count
         return numbers
@@ -240,8 +253,8 @@ class PackedSpace(Space):
             raise Unsupported
         if status != PAUSED:
             return None
-        store.on_table("find", workspace.registers)
-        return None if workspace.hashes[0] < 0 else int(workspace.hashes[0])
+        number = int(finished(self.look_up(1)).targets[0])
+        return None if number < 0 else number
 
     def states(self, numbers: Sequence[int]) -> list[State]:
         chosen, states = np.array(numbers, np.int64), list[State]()
@@ -253,8 +266,23 @@ class PackedSpace(Space):
                 raise NotCompiled(self.reason)
         return states
 
-    def parent(self, number: int) -> int:
-        return int(self.store.parents[number])
+    @property
+    def parents(self) -> Any:
+        return self.store.parents
+
+    @property
+    def is_intact(self) -> bool:
+        return self.store.program.state == self.store.layout.state
+
+    def reserve(self, states: int) -> None:
+        if (places := len(self) + states + BATCH) > self.store.places:
+            finished(self.store.rebuild(places))
+
+    def clear(self) -> None:
+        self.forgotten, self.store.size = self.forgotten + len(self), 0
+        if self.store.places > 3 * BATCH:
+            finished(self.store.rebuild(3 * BATCH))
+        self.store.slots[:] = 0
 
     def forget(self, old: range, kept: range) -> None:
         """Drop these states but for a few, and renumber the rest. Those after them can no longer be found."""
@@ -331,7 +359,15 @@ class PackedSpace(Space):
             return None
         workspace.registers.count, workspace.registers.size = count, store.size
         store.size = store.on_table("insert", workspace.registers)
-        return EdgeArrays(workspace.sources[:count], workspace.hashes[: count * self.needs.edges])
+        return EdgeArrays(workspace.sources[:count], workspace.hashes[: count * self.needs.is_numbered])
+
+    def look_up(self, count: int) -> Work[EdgeArrays]:
+        """As `insert`, but a candidate that is new only gets the number -1."""
+        workspace = self.store.workspace()
+        workspace.registers.count = count
+        self.store.on_table("find", workspace.registers)
+        return EdgeArrays(workspace.sources[:count], workspace.hashes[:count])
+        yield
 
     def expand_in_python(self, moves: Moves | None, source: int) -> list[tuple[int, int, Cost]]:
         assert moves is not None
@@ -345,8 +381,9 @@ class PackedSpace(Space):
         return [*zip([source] * len(targets), targets, prices)]
 
     def layer_counts(self) -> LayerCounts:
-        self.tallies.append(LayerCounts(len(self)))
-        return self.tallies[-1]
+        self.ways = LayerCounts(len(self))
+        self.tallies.append(self.ways)
+        return self.ways
 
     # Steps
 

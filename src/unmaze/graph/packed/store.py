@@ -1,6 +1,7 @@
 """The memory of a packed space: its rows and slots, and a workspace for each thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -78,6 +79,20 @@ class Workspace:
         registers.chosen, (registers.given, registers.given_keys) = chosen, given
         return self.library.call("search", registers)
 
+    @contextmanager
+    def reading(
+        self, rows: NDArray[np.int64], widths: NDArray[np.uint64], key_words: int
+    ) -> Iterator[Registers]:
+        """Other rows than the store's. There must be two to spare."""
+        registers = self.registers
+        own = registers.rows, registers.widths, registers.key_words, registers.row_words
+        registers.rows, registers.widths = address(rows), address(widths)
+        registers.key_words, registers.row_words = key_words, rows.shape[1]
+        try:
+            yield registers
+        finally:
+            registers.rows, registers.widths, registers.key_words, registers.row_words = own
+
     def written(self) -> bytes:
         return self.output[: self.registers.output - self.first_output].tobytes()
 
@@ -93,6 +108,8 @@ class Store:
         self.size, self.places, self.room, self.capacity = 0, 3 * BATCH, 1 << 20, 2 * BATCH
         self.rows, self.parents = np.zeros((1, 1), np.int64), np.zeros(0, np.uint32)
         self.slots = np.zeros(1, np.uint32)
+        self.stage = 0
+        """So many of the first rows are left out of the slots."""
         self.workspaces: list[Workspace] = []
 
     def workspace(self, worker: int = 0) -> Workspace:
@@ -109,7 +126,7 @@ class Store:
         return self.on_table("sift", workspace.registers)
 
     def slot_bytes(self) -> int:
-        return 8 if self.new_layout.key_words == 1 and not self.needs.edges else 4
+        return 8 if self.new_layout.key_words == 1 and not self.needs.is_numbered else 4
 
     def bytes_at(self, places: int) -> int:
         """What a full table of this many states takes."""
@@ -144,29 +161,35 @@ class Store:
 
     def rebuild(self, places: int) -> Work[None]:
         """Move the states to a larger table, or to a new layout, a piece at a time."""
-        if places > MOST_STATES:
-            raise Limit("memory", f"a compiled search holds at most {MOST_STATES:,} states")
-        self.places, self.slots, self.workspaces = places, np.zeros(1, np.uint32), []
+        self.places = self.affordable(places)
+        self.slots, self.workspaces = np.zeros(1, np.uint32), []
         while (rows := (yield from self.moved_rows())) is None:
-            pass
-        parents = np.empty(1 + places * self.needs.parents, np.uint32)
+            self.places = self.affordable(self.places)
+        parents = np.empty(1 + self.places * self.needs.parents, np.uint32)
         yield from self.copy(parents, self.parents[: self.size * self.needs.parents])
         self.rows, self.parents, self.layout = rows, parents, self.new_layout
-        self.slots = aligned_zeros(slots_for(places), np.int64 if self.slot_bytes() == 8 else np.uint32)
+        self.slots = aligned_zeros(slots_for(self.places), np.int64 if self.slot_bytes() == 8 else np.uint32)
         self.workspaces = []
         yield from self.index(self.size)
 
-    def shared(self, count: int, work: Callable[[range, int, int], object]) -> Work[None]:
-        """Do `work(some rows, worker, workers)` for so many rows, a moment at a time."""
-        workers = self.workers if count >= SHARED_FROM else 1
+    def affordable(self, places: int) -> int:
+        if places > MOST_STATES:
+            raise Limit("memory", f"a compiled search holds at most {MOST_STATES:,} states")
+        if self.size and (needed := self.bytes_at(places) + self.other_bytes()) > self.limit:
+            raise out_of_memory(needed, self.limit)
+        return places
+
+    def shared(self, rows: range, work: Callable[[range, int, int], object]) -> Work[None]:
+        """Do `work(some rows, worker, workers)` for all of them, a moment at a time."""
+        workers = self.workers if len(rows) >= SHARED_FROM else 1
         self.workspace(workers - 1)
-        for first in range(0, count, step := 32 * BATCH * workers):
-            in_phases(workers, partial(work, range(first, min(first + step, count)), workers=workers))  # type: ignore[call-arg]
+        for first in range(0, len(rows), step := 32 * BATCH * workers):
+            in_phases(workers, partial(work, rows[first : first + step], workers=workers))  # type: ignore[call-arg]
             yield
 
     def index(self, count: int) -> Work[None]:
         """Put the first rows in the slots."""
-        return self.shared(count, self.index_share)
+        return self.shared(range(self.stage, count), self.index_share)
 
     def index_share(self, numbers: range, worker: int, workers: int) -> None:
         firsts = np.arange(numbers.start, numbers.stop, BATCH)
@@ -186,25 +209,27 @@ class Store:
             share = slice(*(some.start + len(some) * w // workers for w in (worker, worker + 1)))
             target[share] = source[share]
 
-        return self.shared(len(source), copy_share)
+        return self.shared(range(len(source)), copy_share)
 
-    def moved_rows(self) -> Work[Any]:
+    def moved_rows(self) -> Work[NDArray[np.int64] | None]:
         """None if the new layout had to change on the way."""
-        if self.size and (needed := self.bytes_at(self.places) + self.other_bytes()) > self.limit:
-            raise out_of_memory(needed, self.limit)
-        old, new, moved = self.layout, self.new_layout, 0
-        rows = np.empty((self.places + 2, new.row_words), np.int64)
-        if new is old:
+        rows = np.empty((self.places + 2, self.new_layout.row_words), np.int64)
+        if self.new_layout is self.layout:
             yield from self.copy(rows, self.rows[: self.size])
             return rows
+        return rows if (yield from self.repack(self.rows, self.layout, rows[: self.size])) else None
+
+    def repack(self, source: NDArray[np.int64], old: Layout, target: NDArray[np.int64]) -> Work[bool]:
+        """Fill the target with rows in the new layout, unless that has to change."""
+        new, moved = self.new_layout, 0
         mode = COPY if (old.state, old.key) == (new.state, new.key) else MIGRATE
-        while moved < self.size:
+        while moved < len(target) and self.new_layout is new:
             workspace = self.workspace()
-            status, end = workspace.search(mode, range(moved, self.size)), workspace.registers.number
-            rows[moved:end], moved = workspace.candidates[: end - moved], end
-            if status != PAUSED and not self.make_room(status, workspace.registers):
+            with workspace.reading(source, old.widths, old.key_words) as registers:
+                status = workspace.search(mode, range(moved, len(target)))
+            target[moved : registers.number] = workspace.candidates[: registers.number - moved]
+            moved = registers.number
+            if status != PAUSED and not self.make_room(status, registers):
                 raise self.program.failure(self.program.doubt(status))
-            if self.new_layout is not new:
-                return None
             yield
-        return rows
+        return self.new_layout is new

@@ -225,6 +225,17 @@ class Numbers(Table):
             self.item("hashes", candidate, 8).store((self.probe(candidate)[1] & self.given["mask"]) - 1)
         self.code.finish(0)
 
+    def mark(self) -> None:
+        """As `find`, and set the byte in `flags` of each row that is found."""
+        with self.candidates() as candidate:
+            number, result = (
+                (self.probe(candidate)[1] & self.given["mask"]) - 1,
+                self.item("hashes", candidate, 8),
+            )
+            (number < 0).choose(result, self.item("flags", number, 1)).store(self.code.word(1, 8))
+            result.store(number)
+        self.code.finish(0)
+
     def fill(self, candidate: Word, slot: Word, entry: Word, number: Word) -> None:
         entry = entry.equals(0).choose(self.tag(candidate) | number + 1, entry)
         slot.store(entry.resized(32))

@@ -53,6 +53,10 @@ class Reading:
         self.place = ""
         self.met: list[tuple[Any, str]] = []
         """Each function, class and module, with the place where it was first met."""
+        self.values: list[tuple[str, Any]] = []
+        """Each value, likewise."""
+        self.foreign: dict[int, Any] = {}
+        """The libraries' functions and classes that were met, and not read."""
         self.functions: list[FunctionType] = []
         self.modules: list[tuple[ModuleType, set[str]]] = []
         self.module_names: set[str] = set()
@@ -81,6 +85,7 @@ class Reading:
         """Record a value that the code calls `name`, and as many of its parts as `detail` pays for."""
         if id(value) not in self.described:
             self.place = place
+            self.values.append((place, value))
             description = Description(value, self.refer, most_items=self.room)
             self.room -= description.items
             self.described[id(value)] = value, description.digest, description.orders
@@ -108,6 +113,7 @@ class Reading:
         if is_standard(thing) and is_function:
             return *library_name(thing), *held_by(thing).values()
         if self.is_foreign(thing) and not (is_function and thing.__closure__):
+            self.foreign[id(thing)] = thing
             return library_name(thing)
         if id(thing) not in self.labels:
             label = thing.__name__, "" if self.is_foreign(thing) or not is_function else code_of(thing)

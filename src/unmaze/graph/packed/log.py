@@ -1,0 +1,82 @@
+"""The states that have left memory: pages, in files that have no names and so are never left behind."""
+
+import pickle
+from bisect import bisect_right
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from threading import Lock
+from typing import Any
+from weakref import WeakSet, finalize
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.tapes import writing
+from .layout import Layout
+
+
+class File:
+    """Its space is given back once no `Block` refers to it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.length, self.lock = folder, 0, Lock()
+        with writing(folder):
+            self.file = TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        self.close = finalize(self, self.file.close)
+
+
+class Block:
+    """An array, added to a file."""
+
+    def __init__(self, file: File, array: NDArray[Any]) -> None:
+        self.file, self.offset, self.dtype, self.shape = file, file.length, array.dtype, array.shape
+        data = memoryview(pickle.dumps(array) if array.dtype == object else array.data).cast("B")
+        self.length = len(data)
+        with writing(file.folder):
+            file.file.seek(self.offset)
+            while data:
+                data = data[file.file.write(data) :]
+        file.length += self.length
+
+    def read(self) -> NDArray[Any]:
+        data = np.empty(self.length, np.uint8)
+        with self.file.lock:
+            self.file.file.seek(self.offset)
+            if self.file.file.readinto(data.data) != self.length:
+                raise OSError(f"a file in {str(self.file.folder)!r} could not be read whole")
+        return pickle.loads(data.data) if self.dtype == object else data.view(self.dtype).reshape(self.shape)
+
+
+@dataclass
+class LogPage:
+    numbers: range
+    layout: Layout
+    rows: Block
+    parents: Block | None
+    counts: Block | None
+
+
+class Log:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.pages, self.files = folder, list[LogPage](), WeakSet[File]()
+        self.file = self.new_file()
+        """For rows and parents. Counts are rewritten and dropped, so they get files of their own."""
+
+    def __len__(self) -> int:
+        return self.pages[-1].numbers.stop if self.pages else 0
+
+    def new_file(self) -> File:
+        self.files.add(file := File(self.folder))
+        return file
+
+    def index(self, number: int) -> int:
+        """Of the page that has this state."""
+        return bisect_right(self.pages, number, key=lambda page: page.numbers.stop)
+
+    def nbytes(self) -> int:
+        return sum(file.length for file in self.files)
+
+    def close(self) -> None:
+        for file in self.files:
+            file.close()

@@ -1,0 +1,141 @@
+"""Packets into and out of a packed space, as rows wherever Python can read those back."""
+
+from typing import Any
+
+import numpy as np
+
+from ...compiler.constants import Constants
+from ...compiler.kinds.base import Kind, Nothing
+from ...compiler.kinds.complexes import Complex
+from ...compiler.kinds.deques import Deque
+from ...compiler.kinds.dicts import Dict
+from ...compiler.kinds.floats import Float
+from ...compiler.kinds.hash_sets import Set
+from ...compiler.kinds.instances import Instance
+from ...compiler.kinds.integers import Bool, Int
+from ...compiler.kinds.lists import List
+from ...compiler.kinds.none import NoneKind
+from ...compiler.kinds.pooled import Pooled
+from ...compiler.kinds.strings import Char, Str, Symbol, Symbols
+from ...compiler.kinds.tuples import Array, Record
+from ...compiler.kinds.unions import Union
+from ...search.net import is_copy
+from ..saved.names import Names
+from ..saved.packets import Integers, Packet
+from ..saved.ports import PICKLED_AT_ONCE, Port
+from ..saved.shapes import Shape
+from ..space import Work
+from .expander import LOAD, PAUSED
+from .layout import widths_of
+from .space import PackedSpace, Use
+from .store import BATCH
+
+WORDS = {Nothing: "nothing", NoneKind: "none", Bool: "bool", Char: "char", Float: "float", Complex: "complex"}
+BYTES_AT_ONCE = 1 << 22
+CHECKED = 3
+"""So many rows of each packet are read back."""
+
+
+class NoShape(Exception):
+    """Python could not read such a row."""
+
+
+def shape_of(kind: Kind, constants: Constants, names: Names) -> Shape:
+    def name(thing: Any) -> str:
+        if (found := names.of(thing)) is None:
+            raise NoShape
+        return found
+
+    def shape(kind: Any) -> Shape:
+        exact = type(kind)
+        if exact in WORDS:
+            return [WORDS[exact]]
+        if exact is Int:
+            return ["int", kind.size]
+        if exact is Str:
+            return ["str", ["char"]]
+        if exact is Symbol:
+            return ["symbol", [*Symbols.of(constants).numbers]]
+        if exact is Pooled:
+            return ["named", [*map(name, kind.pool(constants).values)]]
+        if exact is Union:
+            return ["union", *map(shape, kind.parts)]
+        if exact is Record:
+            return ["record", None if kind.type is tuple else name(kind.type), *map(shape, kind.parts)]
+        if exact is Deque:
+            return ["deque", shape(kind.items.item)]
+        if exact in (Array, List, Set, Dict) and kind.type in (tuple, list, set, frozenset, dict):
+            return [kind.type.__name__, shape(kind.item)]
+        if exact is Instance and not kind.is_equal_only_to_itself:
+            attributes = [[attribute, shape(part)] for attribute, part in kind.item.by_name.items()]
+            return ["object", name(kind.type), not kind.is_own_key, attributes]
+        raise NoShape
+
+    return shape(kind)
+
+
+class PackedPort(Port):
+    space: PackedSpace
+
+    def form(self) -> dict[str, Any] | None:
+        layout, constants = self.space.store.layout, self.space.store.program.constants
+        try:
+            shape = shape_of(layout.state, constants, self.names)
+        except NoShape:
+            return None
+        return {"shape": shape, "fields": [[*field] for field in layout.fields[: layout.state.fields]]}
+
+    def most_at_once(self) -> int:
+        return 1 + BYTES_AT_ONCE // self.space.store.rows.strides[0] if self.form() else PICKLED_AT_ONCE
+
+    def packet(self, numbers: Integers) -> Packet:
+        store = self.space.store
+        if form := self.form():
+            rows = store.rows.take(numbers, 0)[:, store.layout.key_words * bool(store.layout.key) :]
+            some = slice(None, None, 1 + len(numbers) // CHECKED)
+            read_back = Packet(len(rows[some]), form, rows[some]).states(self.names)
+            if is_copy(read_back, self.space.states(numbers[some].tolist())):
+                return Packet(len(rows), form, np.ascontiguousarray(rows))
+        return super().packet(numbers)
+
+    def load(self, packet: Packet) -> Work[Integers]:
+        return self.enter(packet, self.space.insert)
+
+    def look_up(self, packet: Packet) -> Work[Integers]:
+        return self.enter(packet, self.space.look_up)
+
+    def enter(self, packet: Packet, use: Use) -> Work[Integers]:
+        """States that go through Python may widen the kinds, until the rest have the program's own shape."""
+        space, numbers, done = self.space, np.empty(packet.length, np.int64), 0
+        if packet.form is None:
+            return np.array(space.add(packet.states(self.names), use=use), np.int64)
+        program = form = None
+        while done < packet.length:
+            if program is not space.store.program:
+                program, form = space.store.program, self.form()
+            rows, is_ours = packet.data[done : done + BATCH], form and form["shape"] == packet.form["shape"]
+            status, count = self.repack(rows, packet.form["fields"]) if is_ours else (PAUSED, 0)
+            if count and (edges := (yield from use(count))):
+                numbers[done : done + len(edges.targets)], done = edges.targets, done + count
+            elif not count and not (
+                is_ours and (yield from space.mend(status, space.store.workspace().registers))
+            ):
+                rows = rows[: 1 if is_ours else BATCH]
+                found = space.add(Packet(len(rows), packet.form, rows).states(self.names), use=use)
+                numbers[done : done + len(found)], done = found, done + len(rows)
+                program = program if is_ours else None
+            yield
+        return numbers
+
+    def repack(self, rows: Integers, fields: list[list[Any]]) -> tuple[int, int]:
+        """Make candidates of the first of these rows. Give the kernel's status, and how many."""
+        workspace, layout = self.space.store.workspace(), self.space.store.layout
+        if not layout.key and rows.shape[1] == layout.row_words and [*map(tuple, fields)] == [*layout.fields]:
+            workspace.candidates[: len(rows)] = rows
+            return PAUSED, len(rows)
+        padded, widths = np.concatenate([rows, rows[:1], rows[:1]]), widths_of(fields)
+        with workspace.reading(padded, widths, 0) as registers:
+            return workspace.search(LOAD, range(len(rows))), registers.count
+
+    def set_parents(self, first: int, parents: Integers) -> None:
+        self.space.parents[first : first + len(parents)] = parents

@@ -1,0 +1,61 @@
+"""The store of a space that spills: it never outgrows `memory`, and it keeps the log in its own layout."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...compiler.program import Program
+from ...runtime.options import Options
+from ..space import Needs, Work
+from .layout import Layout
+from .log import Block, Log
+from .store import BATCH, MOST_STATES, Store
+from .table import BLOCK
+
+FEWEST = 2048
+
+
+class Crowded(Exception):
+    """The rows need a new layout, and there is no room for them twice."""
+
+
+class Window(Store):
+    def __init__(
+        self,
+        log: Log,
+        program: Program,
+        layout: Layout,
+        needs: Needs,
+        options: Options,
+        other_bytes: Callable[[], int],
+    ) -> None:
+        super().__init__(program, layout, needs, options, other_bytes)
+        self.log, self.count_bytes = log, 8 * needs.edges
+
+    def most(self) -> int:
+        """The rows that fit, with their slots, beside what the threads use."""
+        budget = self.limit * 7 // 8
+        row_bytes = 8 * self.new_layout.row_words + 4 * self.needs.parents + self.count_bytes + 1
+        tables = range(BLOCK.bit_length() + 1, MOST_STATES.bit_length())
+        return max(FEWEST, *(min(3 << bits - 2, (budget - (4 << bits)) // row_bytes) for bits in tables))
+
+    def affordable(self, places: int) -> int:
+        """The last growth is a long one, so that the rows that it copies take at most half."""
+        most = self.most()
+        if self.new_layout is not self.layout and self.size - self.stage > most // 2:
+            raise Crowded
+        if places > self.places >= most:  # for one state with a great many children
+            return places
+        return max(most if 2 * places > most else places, self.size, 3 * BATCH)
+
+    def moved_rows(self) -> Work[np.ndarray | None]:
+        layout = self.new_layout
+        if stale := [page for page in self.log.pages if page.layout is not layout]:
+            self.log.file = self.log.new_file()
+        for page in stale:
+            old, rows = page.rows.read(), np.empty((len(page.numbers), layout.row_words), np.int64)
+            if not (yield from self.repack(np.concatenate([old, old[:1], old[:1]]), page.layout, rows)):
+                return None
+            page.rows, page.layout = Block(self.log.file, rows), layout
+            page.parents = page.parents and Block(self.log.file, page.parents.read())
+        return (yield from super().moved_rows())

@@ -1,0 +1,76 @@
+"""Names for the classes, functions and objects that a problem holds, which its states may refer to."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from types import FunctionType, ModuleType
+from typing import Any
+
+from ...errors import InputError, quoted
+from ...problem import Problem
+from ...search.identity.description import ATOMS, Description, attributes, plain
+from ...search.identity.origins import is_standard, library_name
+from ...search.identity.reading import Reading, parts_of
+from ...search.puzzle import Puzzle
+
+
+class Names:
+    """A name is the shortest way to a thing from the problem's functions, such as `moves.MAZE.doors[2]`."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.things: dict[str, Any] = {}
+        self.names: dict[int, str] = {}
+        self.namesakes: Counter[str] = Counter()
+        if isinstance(problem, Puzzle):
+            return
+        reading = Reading(parts_of(problem))
+        for thing, _ in reading.met:
+            self.give(thing.__name__, thing)
+        for thing in reading.foreign.values():
+            self.give(".".join(library_name(thing)), thing)
+        waiting, seen = deque(reading.values), dict[int, Any]()
+        while waiting:
+            name, value = waiting.popleft()
+            if id(value) not in seen and not isinstance(value, type | FunctionType | ModuleType):
+                seen[id(value)] = value
+                if type(value) is object or not is_standard(type(value)):
+                    self.give(name, value)
+                waiting.extend((name + step, part) for step, part in steps_from(value))
+
+    def give(self, name: str, thing: Any) -> None:
+        if id(thing) not in self.names:
+            self.namesakes[name] += 1
+            name += f" ({self.namesakes[name]})" * (self.namesakes[name] > 1)
+            self.things[name], self.names[id(thing)] = thing, name
+
+    def of(self, thing: Any) -> str | None:
+        return self.names.get(id(thing))
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.things:
+            raise InputError(f"saved states refer to {quoted(name)}, which this problem does not have")
+        return self.things[name]
+
+
+def steps_from(value: Any) -> Iterator[tuple[str, Any]]:
+    """The parts that may hold objects, in an order that is the same in every process."""
+    yield from ((f".{name}", part) for name, part in sorted(attributes(value).items()) if may_hold(part))
+    if isinstance(value, list | tuple | deque):
+        yield from ((f"[{at}]", item) for at, item in enumerate(value) if may_hold(item))
+    elif isinstance(value, dict):
+        yield from by_key("[{}]", dict.items(value))
+        yield from by_key("{{{}}}", zip(value, value))
+    elif isinstance(value, set | frozenset):
+        yield from by_key("{{{}}}", zip(value, value))
+
+
+def by_key(template: str, pairs: Iterable[tuple[Any, Any]]) -> list[tuple[str, Any]]:
+    """Keys that look alike name nothing."""
+    steps = [
+        (template.format(plain(k) or Description(k, sight=6).digest), v) for k, v in pairs if may_hold(v)
+    ]
+    uses = Counter(step for step, _ in steps)
+    return sorted(pair for pair in steps if uses[pair[0]] == 1)
+
+
+def may_hold(value: Any) -> bool:
+    return type(value) is not int and type(value) not in ATOMS

@@ -1,0 +1,259 @@
+"""The client's side of a space on a cluster. States pass from worker to worker, and Dask carries them.
+
+A state lies in the *shard* that its hash names, where duplicates of it are found. While it is needed it is
+also in a *page*, a run of consecutive numbers. Dask makes what a dead worker held again, by the same tasks.
+"""
+
+import pickle
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from dask.delayed import delayed
+
+from ...errors import NotCompiled, Restart
+from ...problem import Problem, State
+from ...runtime.cluster import POLL_SECONDS, dask, lost, release, threads_of
+from ...runtime.options import Options
+from ...runtime.search import UNLIMITED
+from ...search.identity.parcel import parcel
+from ..packed.counts import KeptCounts
+from ..plain import PlainSpace
+from ..position import Position
+from ..saved.names import Names
+from ..saved.packets import Page
+from ..saved.ports import Port
+from ..space import Edges, LayeredSpace, Needs, Work, finished
+from . import tasks
+
+FEWEST_SHARDS = 2
+SMALLEST_PAGE = {"native": 1 << 14, "python": 1 << 8}
+ROUNDS = 4
+"""A round expands up to this part of all the states so far, so that what is in flight stays in proportion."""
+SCATTERED_FROM = 100_000
+"""Bytes. Less than this goes with its task, and can be had again if it is lost."""
+
+
+class Held(NamedTuple):
+    numbers: range
+    page: Any
+    """A future."""
+
+
+class ShardedSpace(LayeredSpace):
+    numbers_whole_layers = True
+
+    def __init__(
+        self, problem: Problem, options: Options, is_native: bool, samples: list[State], names: Names
+    ) -> None:
+        super().__init__(problem)
+        self.options, self.client, self.samples, self.names = options, options.client, samples, names
+        self.engine = "native" if is_native else "python"
+        self.size = self.tags = self.saved = 0
+        self.pages, self.numbering = list[Held](), dict[str, int]()
+
+    def open(self, needs: Needs, roots: list[State]) -> None:
+        self.needs, self.at = needs, needs.position or Position()
+        there = Options(self.options.engine, workers=1, memory=self.options.memory)
+        recipe = tasks.Recipe(
+            self.problem,
+            replace(needs, position=None),
+            self.engine == "native",
+            there,
+            self.samples,
+            release(),
+        )
+        with self.connected():
+            self.shards = max(FEWEST_SHARDS, threads_of(self.client))
+            self.recipe = self.client.submit(bytes, parcel(self.problem, {}, lambda: recipe), pure=False)
+        self.old: list[Any] = [[] for _ in range(self.shards)]
+        self.pending: list[list[Any]] = [[] for _ in range(self.shards)]
+        self.last_round: list[Any] = []
+
+    def close(self) -> None:
+        self.pages, self.old, self.pending, self.last_round, self.recipe = [], [], [], [], None
+
+    def __len__(self) -> int:
+        return self.size
+
+    def memory(self) -> int:
+        return 0
+
+    # Tasks
+
+    def plan(self, task: Callable[..., Any], results: int, *arguments: Any) -> list[Any]:
+        """A report and so many results, of a task that is yet to be submitted."""
+        name = f"unmaze-{task.__name__}"
+        return [
+            *delayed(tasks.run, name, nout=1 + results, pure=False)(task, results, self.recipe, *arguments)
+        ]
+
+    def done(self, reports: list[Any], kept: list[Any], most: int = 0) -> Work[tuple[list[Any], list[Any]]]:
+        """Run the plans. Give the reports' values, up to the `most`-th goal, and futures for the rest."""
+        values: list[Any] = []
+        with self.connected():
+            futures = self.client.compute([*reports, *kept], optimize_graph=False)
+            yield from self.waiting(futures)
+            for report in self.client.gather(futures[: len(reports)]):
+                if not most or sum(map(len, values)) < most:
+                    values.append(self.value_of(report))
+        return values, futures[len(reports) :]
+
+    def waiting(self, futures: list[Any]) -> Work[None]:
+        while futures := [future for future in futures if future.status != "finished"]:
+            if self.client.status != "running":
+                raise lost("its scheduler does not answer")
+            with suppress(TimeoutError):
+                if error := futures[0].exception(POLL_SECONDS):
+                    raise error
+            yield
+
+    def value_of(self, report: tasks.Report | tasks.Failure) -> Any:
+        if isinstance(report, tasks.Failure):
+            raise pickle.loads(report.exception)
+        self.notes.has_labels |= report.notes.has_labels
+        self.notes.fallback = self.notes.fallback or report.notes.fallback
+        if any(
+            self.numbering.setdefault(name, number) != number for name, number in report.numbering.items()
+        ):
+            raise NotCompiled("the workers number the objects in keys differently")
+        return report.value
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        try:
+            yield
+        except (tasks.Diverged, CancelledError) as error:
+            raise Restart(lost("what a worker held could not be made again")) from error
+        except (
+            ConnectionError,
+            dask().core.CommClosedError,
+            dask().client.ClosedClientError,
+            dask().KilledWorker,
+        ) as error:
+            raise lost(error) from None
+
+    # Searching
+
+    def held(self, numbers: range) -> list[Held]:
+        first = bisect_right(self.pages, numbers.start, key=lambda held: held.numbers.stop)
+        return [held for held in self.pages[first:] if held.numbers.start < numbers.stop]
+
+    def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]:
+        plans = [self.plan(tasks.test, 0, page, some.start, most)[0] for some, page in self.held(numbers)]
+        found, _ = yield from self.done(plans, [], most)
+        return [number for some in found for number in some][:most]
+
+    def expand(
+        self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
+    ) -> Work[tuple[int, list[Edges]]]:
+        """One round. The last of a layer is left to `settle`, whose merges then do for both."""
+        pages = self.held(numbers)[: self.shards]
+        self.last_round = [
+            self.plan(tasks.expand, self.shards, p, n.start, numbers.start, self.tag(), self.shards)
+            for n, p in pages
+        ]
+        if pages[-1].numbers.stop < numbers.stop:
+            _, merged = yield from self.merge([None] * self.shards)
+            self.pending = [[parcel] for parcel in merged]
+        return pages[-1].numbers.stop - numbers.start, []
+
+    def tag(self) -> int:
+        self.tags += 1 << 32
+        return self.tags
+
+    def merge(self, old: list[Any]) -> Work[tuple[list[Any], list[Any]]]:
+        reports, *parcels = [[plan[at] for plan in self.last_round] for at in range(1 + self.shards)]
+        self.last_round = []
+        merges = [self.plan(tasks.merge, 1, [*a, *b], c) for a, b, c in zip(self.pending, parcels, old)]
+        values, merged = yield from self.done([*reports, *(m[0] for m in merges)], [m[1] for m in merges])
+        return values[len(reports) :], merged
+
+    def should_settle(self) -> bool:
+        return True
+
+    def settle(self) -> Work[None]:
+        if not self.last_round and not any(self.pending):
+            return
+        summaries, new = yield from self.merge(self.old)
+        self.pending, (sizes, checksums, samples) = [[] for _ in new], zip(*summaries)
+        if not sum(sizes):
+            return
+        bounds = self.bounds(sum(sizes), np.sort(np.concatenate(samples)))
+        splits = [self.plan(tasks.split, len(bounds) + 1, *pair, bounds)[1:] for pair in zip(new, checksums)]
+        reports, pages = zip(*(self.plan(tasks.gather, 1, [*parcels]) for parcels in zip(*splits)))
+        lengths, futures = yield from self.done(
+            [*reports], [*pages, *self.extended([[parcel] for parcel in new])]
+        )
+        if not self.needs.parents:
+            self.pages = self.held(range(self.saved if self.options.checkpoint else self.size, self.size))
+        self.old = futures[len(pages) :]
+        for length, page in zip(lengths, futures):
+            self.hold(length, page)
+
+    def bounds(self, states: int, tags: Any) -> Any:
+        """The tags at which pages begin."""
+        largest = max(32 * SMALLEST_PAGE[self.engine], (self.size + states) // (ROUNDS * self.shards))
+        count = min(
+            -(-states // SMALLEST_PAGE[self.engine]), self.shards * -(-states // (largest * self.shards))
+        )
+        return tags[np.arange(1, count) * len(tags) // count]
+
+    def extended(self, parcels: Sequence[Sequence[Any]]) -> list[Any]:
+        return [delayed(tasks.extended, pure=False)(old, *more) for old, more in zip(self.old, parcels)]
+
+    def hold(self, length: int, page: Any) -> None:
+        if length:
+            self.pages.append(Held(range(self.size, self.size + length), page))
+            self.size += length
+
+    # States in and out
+
+    def add(self, states: list[State]) -> None:
+        space = PlainSpace(self.problem)
+        space.add(states)
+        packet, ones = Port(space, self.names).packet(np.arange(len(space))), np.ones(len(space), np.int64)
+        page = Page(packet, 0 * ones if self.needs.parents else None, ones if self.needs.edges else None)
+        finished(self.restore(page))
+
+    def restore(self, page: Page) -> Work[None]:
+        """States of a layer that was still growing are pending again, ahead of all that will join them."""
+        with self.connected():
+            is_small = page.packet.data.nbytes < SCATTERED_FROM
+            future = (
+                self.client.submit(pickle.loads, pickle.dumps(page), pure=False)
+                if is_small
+                else self.client.scatter([page], hash=False)[0]
+            )
+        report, *parcels = self.plan(tasks.deal, self.shards, future, self.tag(), self.shards)
+        if self.at.layers and self.size == self.at.layer.stop:
+            _, futures = yield from self.done([report], parcels)
+            self.pending = [[*old, new] for old, new in zip(self.pending, futures)]
+            return
+        _, self.old = yield from self.done([report], self.extended([[parcel] for parcel in parcels]))
+        self.hold(page.packet.length, future)
+        self.saved = self.size * bool(self.at.layers)
+
+    def page(self, numbers: range) -> Page:
+        [(some, page)] = self.held(numbers[:1])
+        indices = range(numbers.start - some.start, min(numbers.stop, some.stop) - some.start)
+        [found], _ = finished(self.done(self.plan(tasks.fetch, 0, page, indices), []))
+        self.saved = max(self.saved, numbers.start + found.packet.length)
+        return found  # type: ignore[no-any-return]
+
+    def states(self, numbers: Sequence[int]) -> list[State]:
+        states: list[State] = []
+        while left := numbers[len(states) :]:
+            run = next((at for at, number in enumerate(left) if number != left[0] + at), len(left))
+            states += self.page(range(left[0], left[0] + run)).packet.states(self.names)
+        return states
+
+    def parent(self, number: int) -> int:
+        return int(self.page(range(number, number + 1)).parents[0])  # type: ignore[index]
+
+    def layer_counts(self) -> KeptCounts:
+        return KeptCounts(lambda numbers: self.page(numbers).counts, lambda layer: None)  # type: ignore[arg-type, return-value]

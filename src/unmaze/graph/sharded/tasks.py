@@ -1,0 +1,252 @@
+"""What a worker does. Each task fills a space of its own from its inputs, and changes none of them.
+
+    page ── expand ──▶ a parcel for each shard ── merge ──▶ the shard's pending parcel      round by round
+    pending ── strike out the shard's old states ── split by tags ── gather ──▶ pages       once for a layer
+
+A child's *tag* says where it came from: the number of its page, and its place among that page's children. Of
+equal children the first is kept, and pages are in the order of the tags. So is a search in one process.
+"""
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from ...errors import InputError
+from ...problem import Problem, State, starts_of
+from ...runtime.cluster import release
+from ...runtime.failures import packed
+from ...runtime.options import Options
+from ...runtime.search import UNLIMITED, Notes
+from ..packed.counts import added
+from ..plain import PlainSpace
+from ..saved.names import Names
+from ..saved.packets import Integers, Page
+from ..saved.ports import Port
+from ..space import Needs, Space, finished
+from . import hashing
+
+SAMPLED_TAGS = 256
+
+
+@dataclass(frozen=True)
+class Recipe:
+    problem: Problem
+    needs: Needs
+    is_native: bool
+    options: Options
+    samples: list[State]
+    release: str
+
+
+class Parcel(NamedTuple):
+    page: Page
+    tags: Integers
+    """In rising order."""
+    checksum: int = 0
+
+
+class Report(NamedTuple):
+    """The part of a task's result that goes to the client."""
+
+    value: Any
+    notes: Notes
+    numbering: dict[str, int]
+
+
+class Failure(NamedTuple):
+    """It stands in for each result of its task, and of those that follow from it."""
+
+    exception: bytes
+
+
+class Diverged(Exception):
+    """Dask has made a lost result again, and the children came in another order than the first time."""
+
+
+class Worker:
+    """One thread's spaces. Each is compiled once, for this CPU."""
+
+    def __init__(self, recipe: Recipe, names: Names, is_numbered: bool) -> None:
+        if recipe.release != release():
+            raise InputError(f"a worker has another version of unmaze: {release()}, and not {recipe.release}")
+        self.needs, self.names, problem = recipe.needs, names, recipe.problem
+        self.space: Any
+        if recipe.is_native:
+            from ..packed.port import PackedPort
+            from ..packed.space import PackedSpace
+
+            self.space = PackedSpace(problem, replace(recipe.options, lessons={}), recipe.samples)
+            self.space.hopes.sets_are_small = False
+            self.port: Port = PackedPort(self.space, names)
+        else:
+            self.space = PlainSpace(problem)
+            self.port = Port(self.space, names)
+        self.space.open(replace(recipe.needs, digests=True, numbers=is_numbered), starts_of(problem))
+
+    def digests(self, numbers: Integers) -> Integers:
+        if self.space.engine == "native":
+            return hashing.packed_digests(self.space, numbers)
+        return hashing.plain_digests(self.space, numbers, self.names)
+
+    def report(self, value: Any) -> Report:
+        is_native = self.space.engine == "native"
+        return Report(
+            value, replace(self.space.notes), hashing.numbering(self.space, self.names) if is_native else {}
+        )
+
+    def load(self, pages: Sequence[Page]) -> Integers:
+        """The number of each of their states."""
+        self.space.reserve(sum(page.packet.length for page in pages))
+        return np.concatenate([np.zeros(0, np.int64), *(finished(self.port.load(p.packet)) for p in pages)])
+
+    def page(self, numbers: Integers, parents: Integers | None, counts: Integers | None) -> Page:
+        return Page(self.port.packet(numbers), parents, counts)
+
+    def deal(self, numbers: range, facts: Page, first_tag: int, shards: int) -> list[Parcel]:
+        """A parcel for each shard. `facts` has the parents and the counts of these states."""
+        homes = hashing.shards_of(self.digests(chosen := np.arange(numbers.start, numbers.stop)), shards)
+        order, edges = np.argsort(homes, kind="stable"), np.cumsum([0, *np.bincount(homes, minlength=shards)])
+        choices = [order[start:stop] for start, stop in pairwise(edges)]
+        whole = facts._replace(packet=self.port.packet(chosen))
+        return [
+            Parcel(part, first_tag + chosen)
+            for part, chosen in zip(whole.parts(choices, self.names), choices)
+        ]
+
+
+def joined(pages: Sequence[Page], column: str) -> Integers | None:
+    columns = [getattr(page, column) for page in pages]
+    return None if columns[0] is None else np.concatenate(columns)
+
+
+def picked(column: Integers | None, chosen: Integers) -> Integers | None:
+    return None if column is None else column.take(chosen)
+
+
+# Each task gives a value for its report, and then its results
+
+
+def expand(
+    worker: Worker, page: Page, first: int, start: int, first_tag: int, shards: int
+) -> tuple[Any, ...]:
+    """The page's first state has the number `first`, and those before `start` are already expanded."""
+    space: Space = worker.space
+    worker.load([page])
+    parents = range(page.packet.length)
+    left = parents[max(0, start - first) :]
+    if ways := space.layer_counts() if worker.needs.edges else None:
+        ways.put(0, page.counts)
+    while left:
+        expanded, found = finished(space.expand(left, parents.stop if ways else UNLIMITED))
+        left = left[expanded:]
+        for edges in found if ways else ():
+            ways.add_along(edges)  # type: ignore[union-attr]
+    children = range(parents.stop, len(space))
+    sources = first + np.array(space.parents[children.start : children.stop], np.int64)
+    facts = Page(page.packet, sources if worker.needs.parents else None, ways.of(children) if ways else None)
+    return None, *worker.deal(children, facts, first_tag, shards)
+
+
+def deal(worker: Worker, page: Page, first_tag: int, shards: int) -> tuple[Any, ...]:
+    """For states that come from the client."""
+    worker.load([page])
+    return None, *worker.deal(range(page.packet.length), page, first_tag, shards)
+
+
+def merge(worker: Worker, parcels: list[Parcel], old: list[Page] | None) -> tuple[Any, Parcel]:
+    """Keep the first of equal states. With the shard's `old` states, keep only those that are new."""
+    pages = [parcel.page for parcel in parcels]
+    numbers = worker.load(pages)
+    is_kept = np.ones(len(worker.space) + 1, np.bool_)
+    for page in old or ():
+        is_kept[finished(worker.port.look_up(page.packet))] = False
+    kept = np.flatnonzero(is_kept[:-1])
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1)).take(kept)
+    if (counts := joined(pages, "counts")) is not None:
+        counts = added(np.zeros(len(worker.space), np.int64), numbers, counts).take(kept)
+    tags = np.concatenate([parcel.tags for parcel in parcels]).take(firsts)
+    page = worker.page(kept, picked(joined(pages, "parents"), firsts), counts)
+    if old is None:
+        return None, Parcel(page, tags)
+    checksum = zlib.crc32(tags.data, zlib.crc32(worker.digests(kept).data))
+    return (len(tags), checksum, tags[:: 1 + len(tags) // SAMPLED_TAGS]), Parcel(page, tags, checksum)
+
+
+def split(worker: Worker, parcel: Parcel, checksum: int, bounds: Integers) -> tuple[Any, ...]:
+    if parcel.checksum != checksum:
+        raise Diverged
+    edges = [0, *np.searchsorted(parcel.tags, bounds), len(parcel.tags)]
+    choices = [np.arange(*pair) for pair in pairwise(edges)]
+    return None, *map(Parcel, parcel.page.parts(choices, worker.names), map(parcel.tags.take, choices))
+
+
+def gather(worker: Worker, parcels: list[Parcel]) -> tuple[int, Page]:
+    pages = [parcel.page for parcel in parcels]
+    order = np.argsort(np.concatenate([parcel.tags for parcel in parcels]), kind="stable")
+    facts = [picked(joined(pages, column), order) for column in ("parents", "counts")]
+    if (form := pages[0].packet.form) and len(
+        {(str(p.packet.form), p.packet.data.shape[1:]) for p in pages}
+    ) == 1:
+        rows = np.concatenate([page.packet.data for page in pages]).take(order, 0)
+        return len(order), Page(pages[0].packet._replace(length=len(order), form=form, data=rows), *facts)
+    worker.load(pages)
+    return len(order), worker.page(order, *facts)
+
+
+def test(worker: Worker, page: Page, first: int, most: int) -> tuple[list[int]]:
+    worker.load([page])
+    return ([first + number for number in finished(worker.space.goals(range(page.packet.length), most))],)
+
+
+def fetch(worker: Worker, page: Page, indices: range) -> tuple[Page]:
+    return (page.parts([np.array(indices)], worker.names)[0],)
+
+
+def extended(pages: Any, *parcels: Any) -> Any:
+    """A shard's old states, with these."""
+    failures = [part for part in (pages, *parcels) if isinstance(part, Failure)]
+    return (
+        failures[0] if failures else [*pages, *(Page(p.page.packet) for p in parcels if p.page.packet.length)]
+    )
+
+
+@lru_cache(2)
+def workers_for(recipe: bytes) -> tuple[Recipe, Names, dict[bool, list[Worker]]]:
+    """With the workers that are idle."""
+    unpacked: Recipe = cloudpickle.loads(recipe)()
+    return unpacked, Names(unpacked.problem), {False: [], True: []}
+
+
+@contextmanager
+def lent(recipe: bytes, is_numbered: bool) -> Iterator[Worker]:
+    """One that has failed is not lent again."""
+    unpacked, names, idle = workers_for(recipe)
+    try:
+        worker = idle[is_numbered].pop()
+    except IndexError:
+        worker = Worker(unpacked, names, is_numbered)
+    yield worker
+    worker.space.clear()
+    idle[is_numbered].append(worker)
+
+
+def run(
+    task: Callable[..., tuple[Any, ...]], results: int, recipe: bytes, *arguments: Any
+) -> tuple[Any, ...]:
+    """A report, and then so many results."""
+    parts = [part for argument in arguments for part in (argument if type(argument) is list else [argument])]
+    if failures := [part for part in parts if isinstance(part, Failure)]:
+        return (failures[0],) * (1 + results)
+    try:
+        with lent(recipe, task is not expand) as worker:
+            value, *rest = task(worker, *arguments)
+            return worker.report(value), *rest
+    except Exception as error:
+        return (Failure(packed(error)),) * (1 + results)

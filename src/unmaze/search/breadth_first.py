@@ -1,0 +1,127 @@
+"""A breadth-first search: its space, in memory, on disk or on a cluster, and perhaps its checkpoint."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from time import perf_counter
+from typing import Any
+
+from ..errors import InputError
+from ..graph.breadth import Breadth, Layers, Question
+from ..graph.plain import PlainSpace
+from ..graph.space import LayeredSpace
+from ..problem import Problem, State
+from ..runtime.loop import Run
+from ..runtime.options import Options
+from .engines import run_for, space_for
+from .puzzle import tuned
+
+SAMPLING_SECONDS = 0.02
+MORE_ROOM = "; with a folder as the option disk, it would go on"
+NOT_ON_DISK = "; only a problem that compiles can go on on disk"
+
+
+def census(problem: Problem, options: Options) -> Run[Layers]:
+    own = tuned(problem, "explore", options)
+    return breadth_first(problem, "explore", options, own.native, own.is_large)  # type: ignore[return-value]
+
+
+def breadth_first(
+    problem: Problem,
+    question: Question,
+    options: Options,
+    own: Callable[[], Any] = lambda: None,
+    is_large: bool = False,
+) -> Run[Breadth]:
+    """`own` gives a puzzle's own search, if it has one for these options."""
+    if options.disk and options.client:
+        raise InputError("disk is for one machine: a cluster's workers spill to their own disks")
+    if options.disk and options.engine == "python":
+        raise InputError("disk needs compiled code, which engine='python' rules out")
+    if options.disk or options.checkpoint or options.client:
+        return LongRun(problem, question, options, own).run(is_large)
+
+    def make(native: bool, before: Breadth | None) -> Breadth:
+        search = own() if native else None
+        search = search or Breadth(space_for(problem, options, native, before), question, options.max_depth)
+        search.memory_advice = MORE_ROOM
+        return search
+
+    return run_for(problem, options, make, is_large)
+
+
+class LongRun:
+    def __init__(
+        self, problem: Problem, question: Question, options: Options, own: Callable[[], Any]
+    ) -> None:
+        from ..graph.saved.journal import Journal
+        from ..graph.saved.names import Names
+
+        self.problem, self.question, self.options, self.own = problem, question, options, own
+        self.names: Any = Names(problem) if options.checkpoint or options.client else None
+        self.journal: Journal | None = None
+
+    def run(self, is_large: bool) -> Run[Breadth]:
+        from ..graph.saved.journal import Journal
+
+        options = self.options
+        if options.engine != "python" and (search := self.own()):
+            search.memory_advice = MORE_ROOM
+            return Run(options, lambda native, before: search, large=True)
+        with ExitStack() as stack:
+            if options.checkpoint:
+                journal = Journal(
+                    options.checkpoint, options.checkpoint_every, self.problem, self.question, self.names
+                )
+                self.journal = stack.enter_context(closing(journal))
+                is_large |= journal.has_progress
+            run = Run(options, self.make, is_large or bool(options.disk or options.client))
+            stack.pop_all()
+        run.watchers[:0] = [self.journal] if self.journal else []
+        return run
+
+    def make(self, native: bool, before: Breadth | None) -> Breadth:
+        """Each goes on from the last save."""
+        journal = self.journal
+        space, pages = (
+            (PlainSpace(self.problem), None) if journal and journal.has_answer else self.space(native, before)
+        )
+        resume = journal.resume if journal and journal.has_progress else None
+        search = Breadth(space, self.question, self.options.max_depth, resume)
+        if journal and pages is not None:
+            journal.pages = pages
+        if not self.options.client:
+            search.memory_advice = MORE_ROOM if not self.options.disk else NOT_ON_DISK * (not native)
+        return search
+
+    def space(self, native: bool, before: Breadth | None) -> tuple[LayeredSpace, Any]:
+        """With what a checkpoint reads it through."""
+        from ..graph.saved.ports import Port
+
+        problem, options, space = self.problem, self.options, None
+        samples = (
+            [] if not native else before.samples() if before and before.engine == "python" else self.samples()
+        )
+        if options.client:
+            from ..graph.sharded.space import ShardedSpace
+
+            return (space := ShardedSpace(problem, options, native, samples, self.names)), space
+        if not native:
+            return (plain := PlainSpace(problem)), Port(plain, self.names)
+        from ..graph.packed.disk import DiskSpace
+        from ..graph.packed.port import PackedPort
+        from ..graph.packed.space import PackedSpace
+
+        if options.disk:
+            return (disk := DiskSpace(problem, options, samples, self.names)), disk
+        return (packed := PackedSpace(problem, options, samples)), PackedPort(packed, self.names)
+
+    def samples(self) -> list[State]:
+        """To check compiled code on, since the interpreter has had no trial."""
+        search, deadline = (
+            Breadth(PlainSpace(self.problem), "explore", None),
+            perf_counter() + SAMPLING_SECONDS,
+        )
+        with suppress(Exception):  # the search may never come there
+            while not search.done and search.nodes < 1000 and perf_counter() < deadline:
+                search.advance(1000)
+        return search.samples()
