@@ -234,26 +234,26 @@ class DiskSpace(LayeredSpace):
             yield
         file, totals = self.log.new_file(), list[Block]()
         for page in pages[counted:]:
-            totals.append(Block(file, self.with_new_paths(page, self.mark(page, is_old))))
+            totals.append(Block(file, self.with_new_paths(page, *self.mark(page, is_old))))
             yield
         for page, counts in zip(pages[counted:], totals):
             page.counts, self.staged = counts, None
         self.close_up(is_old)
 
-    def mark(self, page: LogPage, is_old: NDArray[np.bool_]) -> Integers:
-        """Flag the rows that are in a page too. Give the row of each of its states, or -1."""
-        states, rows = page.rows.read(), np.empty(len(page.numbers), np.int64)
+    def mark(self, page: LogPage, is_old: NDArray[np.bool_]) -> tuple[Integers, Integers]:
+        """Flag the rows that are in a page too. Give some of its indices, and the row of each, or -1."""
+        states = page.rows.read()
+        indices, rows = np.empty(len(states), np.uint32), np.empty(len(states), np.int64)
         registers = Registers.from_buffer_copy(self.store.workspace().registers)
-        registers.candidates, registers.count = address(states), len(states)
-        registers.hashes, registers.flags = address(rows), address(is_old)
-        self.store.on_table("mark", registers)
-        return rows
+        registers.candidates, registers.count, registers.flags = address(states), len(states), address(is_old)
+        registers.sources, registers.hashes = address(indices), address(rows)
+        count = self.store.on_table("mark", registers)
+        return indices[:count], rows[:count]
 
-    def with_new_paths(self, page: LogPage, rows: Integers) -> Integers:
+    def with_new_paths(self, page: LogPage, indices: Integers, rows: Integers) -> Integers:
         assert page.counts
-        rows[: max(0, self.at.layer.stop - page.numbers.start)] = -1
-        found = np.flatnonzero(rows >= 0)
-        return added(page.counts.read(), found, self.all_counts()[rows[found]])
+        found = (rows >= 0) & (indices >= max(0, self.at.layer.stop - page.numbers.start))
+        return added(page.counts.read(), indices[found], self.all_counts()[rows[found]])
 
     def close_up(self, is_old: NDArray[np.bool_]) -> None:
         store, offset, size = self.store, self.offset, self.settled - self.offset

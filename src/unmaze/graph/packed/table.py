@@ -107,19 +107,20 @@ class Table(ABC):
         return mixed.value.shift_unsigned(32) | mixed.value << 32
 
     @contextmanager
-    def candidates(self, count: Word | None = None) -> Iterator[Word]:
+    def candidates(self, count: Word | None = None, reads_rows: bool = True) -> Iterator[Word]:
         code, count = self.code, self.given["count"] if count is None else count
         with code.counting(count) as candidate:
             self.item("hashes", candidate, 8).store(self.hash(self.row("candidates", candidate)))
             with code.when(candidate < 2 * AHEAD):
                 code.prefetch(self.slot(self.home(candidate)))
         fetched = (self.given["mask"] < CACHED_SLOTS).choose(0, count)
+        prefetch_row = self.prefetch_row if reads_rows else lambda candidate: None
         with code.counting(fetched.at_most(AHEAD)) as candidate:
-            self.prefetch_row(candidate)
+            prefetch_row(candidate)
         with code.counting(count) as candidate:
             with code.when(candidate + AHEAD < fetched):
                 code.prefetch(self.slot(self.home((candidate + 2 * AHEAD).at_most(count - 1))))
-                self.prefetch_row(candidate + AHEAD)
+                prefetch_row(candidate + AHEAD)
             yield candidate
 
     def prefetch_row(self, candidate: Word) -> None:  # noqa: B027
@@ -226,15 +227,26 @@ class Numbers(Table):
         self.code.finish(0)
 
     def mark(self) -> None:
-        """As `find`, and set the byte in `flags` of each row that is found."""
-        with self.candidates() as candidate:
+        """Set the byte in `flags` of each row that equals a candidate.
+
+        Few do, so it first keeps those that one glance does not rule out, with their indices as `sources`.
+        It returns how many, and leaves their numbers as `find` does.
+        """
+        code, kept = self.code, self.code.cell(0)
+        with self.candidates(reads_rows=False) as candidate:
+            lane = self.scan(self.home(candidate), self.tag(candidate), ~self.given["mask"])
+            entry = self.slot(self.home(candidate) + lane.at_most(self.lanes - 1)).load(32)
+            self.copy_row(self.row("candidates", kept.value), self.row("candidates", candidate))
+            self.item("sources", kept.value).store(candidate.resized(32))
+            kept.value += entry.differs(0).resized(64)
+        with self.candidates(kept.value) as candidate:
             number, result = (
                 (self.probe(candidate)[1] & self.given["mask"]) - 1,
                 self.item("hashes", candidate, 8),
             )
-            (number < 0).choose(result, self.item("flags", number, 1)).store(self.code.word(1, 8))
+            (number < 0).choose(result, self.item("flags", number, 1)).store(code.word(1, 8))
             result.store(number)
-        self.code.finish(0)
+        code.finish(kept.value)
 
     def fill(self, candidate: Word, slot: Word, entry: Word, number: Word) -> None:
         entry = entry.equals(0).choose(self.tag(candidate) | number + 1, entry)

@@ -1,6 +1,7 @@
 """The store of a space that spills: it never outgrows `memory`, and it keeps the log in its own layout."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -13,6 +14,13 @@ from .store import BATCH, MOST_STATES, Store
 from .table import BLOCK
 
 FEWEST = 2048
+
+
+@cache
+def rows_within(budget: int, row_bytes: int) -> int:
+    """The number of slots is a power of two, and they are at most three quarters full."""
+    tables = range(BLOCK.bit_length() + 1, MOST_STATES.bit_length())
+    return max(min(3 << bits - 2, (budget - (4 << bits)) // row_bytes) for bits in tables)
 
 
 class Crowded(Exception):
@@ -34,10 +42,8 @@ class Window(Store):
 
     def most(self) -> int:
         """The rows that fit, with their slots, beside what the threads use."""
-        budget = self.limit * 7 // 8
         row_bytes = 8 * self.new_layout.row_words + 4 * self.needs.parents + self.count_bytes + 1
-        tables = range(BLOCK.bit_length() + 1, MOST_STATES.bit_length())
-        return max(FEWEST, *(min(3 << bits - 2, (budget - (4 << bits)) // row_bytes) for bits in tables))
+        return max(FEWEST, rows_within(self.limit * 7 // 8, row_bytes))
 
     def affordable(self, places: int) -> int:
         """The last growth is a long one, so that the rows that it copies take at most half."""
