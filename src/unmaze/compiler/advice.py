@@ -37,7 +37,7 @@ ADVICE = {
     "too many results": "Drop the cache, or make its arguments part of the state.",
     "calls back into Python": "Work the results out before the search, into a table, or use plain loops.",
     # Values
-    "NumPy|ndarray|ufunc": "Use .tolist() before the search, and plain loops within it.",
+    "NumPy|ndarray|ufunc": "Use plain loops over the items.",
     "NaN": "Use None, or math.inf.",
     "first or last member": "Use min() or max(), and to take it out remove().",
     "with a checkpoint or a client|also reads": "Loop over sorted() of it.",

@@ -88,6 +88,8 @@ def is_same(a: Any, b: Any, inner: Callable[[Any, Any], bool] | None = None) -> 
     if isinstance(a, set | frozenset):
         twins = {item: item for item in b}
         return len(a) == len(b) and all(item in twins and inner(item, twins[item]) for item in a)
+    if type(a).__name__ == "ndarray":
+        return bool(a.dtype == b.dtype and a.shape == b.shape and a.tobytes() == b.tobytes())
     if isinstance(a, tuple | list | deque):
         return len(a) == len(b) and all(map(inner, a, b))
     return repr(a) == repr(b) if isinstance(a, float | complex) else bool(a == b)

@@ -15,9 +15,12 @@ from ..context import Context, Why
 from ..machine import Word
 from ..pickling import Pickler
 from .base import Consumer, Kind, Relation, Value, primitive
-from .integers import INT, number
+from .integers import INT, integer, number
+from .known import known
 from .strings import STR
-from .tuples import Array, Record
+from .tuples import Array, Record, array, record
+from .unions import branch
+from .views import allocated
 
 FOREIGN = bytes, Fraction, re.Pattern
 
@@ -49,6 +52,27 @@ class Foreign(Kind):
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
         return self.ask(code, relation, value, other).truth(code)
 
+    def key(self, code: Context, value: Value) -> Value:
+        if self.type is not bytes:
+            return super().key(code, value)
+        opcode = value.word.load(8)
+        is_literal = opcode.equals(pickle.SHORT_BINBYTES[0]) | opcode.equals(pickle.BINBYTES[0])
+        address = branch(code, is_literal, lambda: value, lambda: self.ask(code, bytes, value)).word
+        is_short = address.load(8).equals(pickle.SHORT_BINBYTES[0])
+        length = branch(
+            code,
+            is_short,
+            lambda: integer((address + 1).load(8).resized(64)),
+            lambda: integer((address + 1).load(32).resized(64)),
+        ).word
+        words = allocated(code, INT, (length >> 3) + 1)
+        words.at(length >> 3).store(0)
+        code.move(words.address, address + is_short.choose(2, 5), length)
+        return record([known(bytes), integer(length), array(words)])
+
+    def digest(self, code: Context, value: Value) -> Word:
+        return self.key(code, value).digest(code)
+
     def length(self, code: Context, value: Value) -> Word:
         return number(code, self.ask(code, len, value))
 
@@ -75,6 +99,14 @@ class Foreign(Kind):
         copy = code.allocate(length + 7 >> 3)
         code.move(copy, address, length)
         return Value(self, [copy, length])
+
+
+def blank_bytes(code: Context, length: Word) -> tuple[Value, Word]:
+    """New bytes, and the address where their contents belong."""
+    address = code.allocate((length >> 3) + 2)
+    address.store(pickle.BINBYTES[0])
+    (address + 1).store(length.resized(32))
+    return Value(Foreign(bytes), [address, length + 5]), address + 5
 
 
 def opcodes(value: Any) -> bytes:

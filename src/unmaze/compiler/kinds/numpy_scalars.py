@@ -133,7 +133,8 @@ def plain(code: Context, value: Value, /) -> Value:
 def calculate(function: Any, code: Context, /, *operands: Value) -> Value:
     """The operands are first given the class of the result, as in NumPy."""
     try:
-        kind = kind_of_items(np.zeros(0, type(function(*(operand.type(1) for operand in operands)))))
+        with np.errstate(all="ignore"):
+            kind = kind_of_items(np.zeros(0, type(function(*(operand.type(1) for operand in operands)))))
     except TypeError:
         code.give_back()
     numbers = [plain(code, kind.holding(code, plain(code, operand))) for operand in operands]
@@ -153,6 +154,8 @@ def binary(name: str, prefix: str, code: Context, value: Value, other: Value, /)
     function = getattr(operator, f"__{name}__")
     if function is operator.mul and other.type in (tuple, list, str) and issubclass(value.type, np.integer):
         return NOT_IMPLEMENTED
+    if other.type is np.ndarray:
+        return code.call(getattr(np.ndarray, f"__{'' if prefix else 'r'}{name}__"), other, value)
     if other.type in (str, type(None)):  # a search may well never come here
         code.give_back()
     if not is_number(other):

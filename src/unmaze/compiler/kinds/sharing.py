@@ -3,6 +3,8 @@
 from collections import deque
 from typing import Any
 
+import numpy as np
+
 from ..context import Context, Why
 from .base import Kind, Value, split
 from .deques import Deque
@@ -10,6 +12,7 @@ from .instances import Instance, attributes_of
 from .integers import INT, integer
 from .known import concrete
 from .mutable import Mutable
+from .numpy_arrays import NumpyArray
 from .tables import Table
 from .tuples import Record
 from .unions import cases
@@ -19,7 +22,7 @@ CHANGEABLE = (list, set, dict, deque)
 
 
 def changeables(kind: Kind) -> list[Kind]:
-    return [inner for inner in kind.within if isinstance(inner, Mutable) and inner.type is not frozenset]
+    return [k for k in kind.within if isinstance(k, Mutable | NumpyArray) and k.type is not frozenset]
 
 
 def can_share(kind: Kind) -> bool:
@@ -46,6 +49,8 @@ def guard_unshared(code: Context, value: Value) -> None:
         if isinstance(kind, Mutable) and kind.type is not frozenset:
             kind.teach(code, kind.item)
             note(case)
+        if isinstance(kind, NumpyArray):
+            note(case)
         if not can_share(kind):
             return
         if isinstance(kind, Instance):
@@ -71,7 +76,7 @@ def has_sharing(value: Any, made: set[Any]) -> bool:
     """The same question of a value in Python. `made` has the classes whose instances are copied."""
     pending, seen = [value], set[int]()
     for part in pending:
-        if isinstance(part, CHANGEABLE) or type(part) in made:
+        if isinstance(part, (*CHANGEABLE, np.ndarray)) or type(part) in made:
             if id(part) in seen:
                 return True
             seen.add(id(part))

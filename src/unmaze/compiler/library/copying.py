@@ -20,6 +20,8 @@ from ..kinds.functions import Choice
 from ..kinds.instances import Instance
 from ..kinds.known import ATOMS, concrete, is_frozen
 from ..kinds.mutable import GIVEN, SHARING_MATTERS
+from ..kinds.numpy_arrays import NumpyArray
+from ..kinds.numpy_scalars import NumpyScalar
 from ..kinds.objects import CONTENTS, Object
 from ..kinds.sharing import can_share, guard_unshared
 from ..kinds.tuples import Record, record
@@ -32,7 +34,11 @@ def is_atom(kind: Kind) -> bool:
     """Whether a copy of such a value is the value itself."""
     if isinstance(kind, Choice):
         return kind.is_own_key
-    return isinstance(kind, Ancestor) or kind.type in ATOMS or issubclass(kind.type or object, Enum)
+    return (
+        isinstance(kind, Ancestor | NumpyScalar)
+        or kind.type in ATOMS
+        or issubclass(kind.type or object, Enum)
+    )
 
 
 def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Value], Value]) -> Value:
@@ -118,6 +124,8 @@ def unshared_copy(code: Context, value: Value, /) -> Value:
             if member(case.type, "__deepcopy__") is not UNKNOWN:
                 kind.refuse("a deep copy of {}, which has a __deepcopy__")
             return copy_object(code, as_instance(code, case), inner)
+        if isinstance(kind, NumpyArray):
+            return code.call(case.type.copy, case)
         if isinstance(kind, Dict):
             return code.call(copy_items, case, kind.new(code))
         if case.type in (list, set) and all(map(is_immutable, kind.parts[0].within)):

@@ -9,6 +9,7 @@ from ..kinds.base import UNKNOWN, Keywords, Transient, Unsupported, Value, membe
 from ..kinds.instances import OWNER, Instance
 from ..kinds.known import known
 from ..kinds.mutable import GIVEN
+from ..kinds.numpy_arrays import NumpyArray
 from ..kinds.pooled import Pooled
 from ..kinds.sequences import view
 from ..kinds.tuples import record
@@ -60,6 +61,8 @@ def shared(code: Context, result: Value) -> Value:
     for kind in result.kind.within:
         is_numbered = isinstance(kind, Instance) and kind.type in code.knowledge.hopes.numbered
         if isinstance(kind, Transient) or (is_numbered and kind.origins != {GIVEN}):  # type: ignore[attr-defined]
+            kind.refuse("a cached function that gives {}, which its callers would share")
+        if isinstance(kind, NumpyArray) and kind.origins != {GIVEN}:
             kind.refuse("a cached function that gives {}, which its callers would share")
     return Value(result.kind.given(), result.words)
 

@@ -28,7 +28,8 @@ from .attributes import attribute
 from .frames import Frame
 from .labels import LABELS_ARE_READ, LeftOut, Omitted, without_label
 from .namespaces import Namespace, named_values
-from .outcomes import Outcome
+from .operators import RELATIONS
+from .outcomes import Outcome, comparison
 from .recovery import MISSING, tolerating
 from .signatures import Signature
 
@@ -75,6 +76,8 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return with_members(frame, node)
         case ast.BinOp():
             return operators.binary(code, operators.NAMES[type(node.op)], value(node.left), value(node.right))
+        case ast.Compare(left, [relation], [right]) if frame.entry.file and type(relation) in RELATIONS:
+            return comparison(type(relation), code, value(left), value(right))
         case ast.Compare() if frame.entry.file:  # to the library, as to C, only its truth matters
             outcome = Outcome(code)
             return outcome.value(chain(frame, value(node.left), node.ops, node.comparators, outcome.compare))

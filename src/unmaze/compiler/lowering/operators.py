@@ -8,6 +8,8 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from ..context import Context
 from ..kinds.base import UNKNOWN, Unsupported, Value, member
 from ..kinds.comparisons import equal, identical, is_more_special, order, unequal
@@ -15,6 +17,7 @@ from ..kinds.known import known
 from ..kinds.sequences import Slice
 from ..kinds.unions import cases, word_cases
 from ..library.builtins import contains as scan
+from ..library.numpy_arrays import elementwise
 from ..machine import Word
 from .annotations import combined
 from .attributes import attribute
@@ -27,6 +30,8 @@ BINARY_NAMES: dict[type, str] = {
 }  # fmt: skip
 NAMES = BINARY_NAMES | {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
+RELATIONS: dict[type, Any] = {ast.Eq: operator.eq, ast.NotEq: operator.ne}
+RELATIONS |= ORDERS.items()
 OPPOSITES = {ast.IsNot: ast.Is, ast.NotIn: ast.In}
 LAST_RESORTS = {getattr(cls, name) for cls in (tuple, list, str) for name in ("__add__", "__mul__")}
 LAST_RESORTS |= {list.__iadd__, list.__imul__}
@@ -88,7 +93,16 @@ def first_implemented(code: Context, ways: list[tuple[Any, Value, Value]]) -> Va
     )
 
 
+def compared_items(code: Context, relation: type, left: Value, right: Value) -> Value | None:
+    """A comparison with a NumPy array gives another."""
+    if relation in RELATIONS and np.ndarray in (left.type, right.type):
+        return code.call(elementwise, known(RELATIONS[relation]), left, right)
+    return None
+
+
 def compare(code: Context, relation: type, left: Value, right: Value) -> Word:
+    if result := compared_items(code, relation, left, right):
+        return result.truth(code)
     if relation in OPPOSITES:
         return ~compare(code, OPPOSITES[relation], left, right)
     if relation in ORDERS:

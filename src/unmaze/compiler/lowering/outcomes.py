@@ -1,23 +1,18 @@
 """The value of a comparison: a bool, or NumPy's bool if one of its numbers took part."""
 
-import ast
-import operator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ..context import Context
-from ..kinds.base import Kind, Value, primitive
+from ..kinds.base import Kind, Unsupported, Value, primitive
 from ..kinds.comparisons import pairs
 from ..kinds.integers import boolean
 from ..kinds.numpy_scalars import CLASSES, NumpyScalar, is_number
 from ..kinds.unions import branch
 from ..machine import Cell, Word
 from . import operators
-
-RELATIONS: dict[type, Any] = {ast.Eq: operator.eq, ast.NotEq: operator.ne}
-RELATIONS |= operators.ORDERS.items()
+from .operators import RELATIONS
 
 
 class Outcome:
@@ -44,6 +39,8 @@ class Outcome:
 
 def gives_numpys(code: Context, relation: type, left: Value, right: Value) -> Word:
     def of_pair(a: Value, b: Value) -> Word:
+        if np.ndarray in (a.type, b.type):
+            raise Unsupported("the value of a chain of comparisons with a NumPy array")
         if a.type in CLASSES or b.type in CLASSES:
             if {a.type, b.type} & {str, type(None)}:  # the class of the outcome differs by NumPy's version
                 code.give_back()
@@ -65,7 +62,9 @@ def has_numpy(kind: Kind) -> bool:
 
 def comparison(relation: type, code: Context, left: Value, right: Value, /) -> Value:
     outcome = Outcome(code)
-    return outcome.value(outcome.compare(code, relation, left, right))
+    return operators.compared_items(code, relation, left, right) or outcome.value(
+        outcome.compare(code, relation, left, right)
+    )
 
 
 for relation, function in RELATIONS.items():
