@@ -52,7 +52,7 @@ def test_arrays_that_the_search_makes():
         changed(n, t), A[0, 2] - A;
         A.flatten(), A.reshape(-1, 2), np.array(t) + A[:, 1], n - F, F * n, (A > n) & ~(A == 3), A[:, 1] != t;
         np.where(A == n), np.argwhere(F.T[0]), np.count_nonzero(A - n), np.abs(A // 2 - n).sum();
-        (A < n).sum();
+        (A < n).sum(), +F;
         np.argmin(A[:, n % 3] != 0), F.argmax(), np.array_equal(A[:, 1], [n, 0]), np.max(t);
         bool(A[:1, 0] == n);
         F.tobytes(), (A > n).tobytes(), len({(A[:, 1] + n).tobytes(), b'\\1\\1', ('\\0' * n).encode()})
@@ -68,7 +68,7 @@ def test_what_would_differ_is_left_to_numpy():
         "A * t[1]; A + A[:1]; np.array([t, t[:n]]); np.array(t[:n]); np.array(t, np.uint8); A.reshape(n, -1)"
     )
     compare(
-        f"{cases}; aliased(n); through_a_view(n); in_a_loop(t); either(n); t in A[:, :n]",
+        f"{cases}; aliased(n); through_a_view(n); in_a_loop(t); either(n); t in A[0, :n]",
         "n, t",
         ROWS,
         HEADER,

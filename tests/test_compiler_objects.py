@@ -20,7 +20,7 @@ PAIRS = [*itertools.product([-2, -1, 0, 1, 3], repeat=2)]
 
 CLASSES = """
 import copy, dataclasses, enum, functools, typing
-from dataclasses import InitVar, astuple, dataclass, field, replace
+from dataclasses import InitVar, asdict, astuple, dataclass, field, replace
 @dataclass(frozen=True, order=True, slots=True)
 class Point:
     x: int
@@ -96,6 +96,7 @@ def test_classes():
     check(
         """
         Point(a, b) + Point(y=a, x=1); Point(a, 1, "x") == Point(b, 1), Point(a, b) <= Point(b, a);
+        asdict(Point(a, b));
         replace(Point(a), y=b), astuple(Point(a, b)); len({Point(a), Point(b, note="n")}); Bag(a, b);
         filled(Bag(a, items=[b]), 4); changed(Base.of(a), b); Child(a).limit, getattr(Child(b), "mark", None);
         Base(a) >= Base(b), Base(a) == Child(b), Child(a) != Child(b), Base(a) != None; [*Base(a)];

@@ -185,6 +185,7 @@ for cls in CLASSES:
             primitive(getattr(cls, f"__{prefix}{name}__"))(partial(binary, name, prefix))
     primitive(cls.item)(plain)
     primitive(cls.__neg__)(partial(calculate, operator.neg))
+    primitive(cls.__pos__)(partial(calculate, operator.pos))
     primitive(cls.__abs__)(partial(calculate, abs))
     primitive(cls.__invert__)(invert)
     primitive(cls)(partial(convert_to, NumpyScalar(cls)))

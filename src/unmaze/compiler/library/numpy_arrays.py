@@ -211,6 +211,7 @@ def register_unary(original: Any, function: Any) -> None:
 
 
 register_unary(np.ndarray.__neg__, operator.neg)
+register_unary(np.ndarray.__pos__, operator.pos)
 register_unary(np.ndarray.__abs__, abs)
 register_unary(np.ndarray.__invert__, operator.invert)
 

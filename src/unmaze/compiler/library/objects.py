@@ -31,7 +31,7 @@ from ..kinds.tuples import SAMPLE, Record, is_named_tuple, record
 from ..kinds.unions import branch, cases
 from ..lowering import names
 from ..lowering.attributes import Super, assign, assign_plainly, attribute, attribute_or
-from ..lowering.signatures import Signature
+from ..lowering.signatures import Named, Signature
 
 CHANGEABLE = (list, set, dict, defaultdict)
 MAY_GIVE_ITSELF = ("format", "format_map", "__mod__", "partition", "rpartition")
@@ -324,39 +324,49 @@ def fields(code: Context, thing: Value, /) -> Value:
     return cases(code, thing, of_class)
 
 
-@primitive(dataclasses.astuple.__code__)
-def as_tuple(code: Context, thing: Value, /) -> Value:
+def converted(cls: type, code: Context, thing: Value, /) -> Value:
     return cases(
-        code, thing, lambda case: code.call(flatten, case) if is_dataclass(case) else code.give_back()
+        code,
+        thing,
+        lambda case: code.call(flatten, known(cls), case) if is_dataclass(case) else code.give_back(),
     )
 
 
+primitive(dataclasses.astuple.__code__)(functools.partial(converted, tuple))
+primitive(dataclasses.asdict.__code__)(functools.partial(converted, dict))
+
+
 @primitive()
-def flatten(code: Context, value: Value, /) -> Value:
+def flatten(code: Context, cls: Value, value: Value, /) -> Value:
+    """A deep copy, with a tuple or a dict for each dataclass."""
+
     def flat(case: Value) -> Value:
         if is_dataclass(case):
             names = [field.name for field in dataclasses.fields(case.type)]
-            return record(inner(attribute(code, case, name), name) for name in names)
+            fields = [inner(attribute(code, case, name), name) for name in names]
+            if cls.constant is tuple:
+                return record(fields)
+            return Named(dict(zip(names, fields))).as_dict(code)
         case = concrete(code, case)
         if isinstance(case.kind, Record):
             return record((inner(item, at) for at, item in enumerate(split(case))), case.type)
         if case.type in (tuple, list):
-            return code.call(flatten_items, case)
+            return code.call(flatten_items, cls, case)
         if any(hasattr(kind.type, "__dataclass_fields__") for kind in case.kind.within):
-            case.kind.refuse("astuple on {}")
+            case.kind.refuse(f"as{cls.constant.__name__} on {{}}")
         from .copying import deep_copy
 
         return code.call(deep_copy, case)
 
     def inner(item: Value, name: Any) -> Value:
         with code.apart(name):
-            return code.call(flatten, item)
+            return code.call(flatten, cls, item)
 
     return cases(code, value, flat)
 
 
-def flatten_items(items: Any) -> Any:
-    return type(items)(flatten(item) for item in items)
+def flatten_items(cls: Any, items: Any) -> Any:
+    return type(items)(flatten(cls, item) for item in items)
 
 
 # Named tuples

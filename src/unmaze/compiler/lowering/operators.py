@@ -2,6 +2,7 @@
 
 import ast
 import operator
+from collections import deque
 from collections.abc import Callable
 from enum import EnumType
 from functools import partial
@@ -34,7 +35,7 @@ RELATIONS: dict[type, Any] = {ast.Eq: operator.eq, ast.NotEq: operator.ne}
 RELATIONS |= ORDERS.items()
 OPPOSITES = {ast.IsNot: ast.Is, ast.NotIn: ast.In}
 LAST_RESORTS = {getattr(cls, name) for cls in (tuple, list, str) for name in ("__add__", "__mul__")}
-LAST_RESORTS |= {list.__iadd__, list.__imul__}
+LAST_RESORTS |= {list.__iadd__, list.__imul__, deque.__add__, deque.__mul__, deque.__iadd__, deque.__imul__}
 """Python tries these only after the other operand's method."""
 
 
