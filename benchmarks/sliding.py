@@ -10,7 +10,18 @@ from types import SimpleNamespace
 def solve_all(file, goal):
     results = [Sliding(board, goal=goal).solve(workers=1) for board in open(file)]
     return SimpleNamespace(seconds=sum(r.seconds for r in results), lengths=[r.length for r in results])
+def solve_some(file, numbers):
+    boards = [Sliding(board, goal="first") for board in open(file)]
+    results = [boards[number - 1].solve("ida", workers=1, engine="native") for number in numbers]
+    return SimpleNamespace(seconds=sum(r.seconds for r in results), lengths=[r.length for r in results])
+def rule_out(length, workers):
+    try:
+        Sliding.generate(5, 5, seed=0)[0].solve("ida", max_depth=length, workers=workers, engine="native")
+    except Stopped as stop:
+        return stop.partial
 """
+EASY = 25, 38, 40, 44
+"""The four of Korf and Felner's boards that need the fewest nodes."""
 
 
 def run(data, **_):
@@ -35,9 +46,20 @@ def run(data, **_):
         beside_yardstick(
             "a random 4x4, no tables, whole process", process(*command, "solve", board, "--workers", 1)
         )
-        build = "run('slide tables build 4x4 --workers 1 --json'.split())"
         setup = "from unmaze.cli import run, output; output.print = lambda *_, **__: None"
-        beside_yardstick("build the 4x4 tables", measure(build, setup=setup, repeats=1, UNMAZE_CACHE=cache))
+        for size in "4x4", "5x5":
+            build = f"run('slide tables build {size} --workers 1 --json'.split())"
+            timing = measure(build, setup=setup, repeats=1, UNMAZE_CACHE=cache)
+            beside_yardstick(f"build the {size} tables", timing)
+        one, two = (measure(f"rule_out(90, {n})", "result.cost", ALL, 1, UNMAZE_CACHE=cache) for n in (1, 2))
+        row("a 5x5 board's first rounds, two threads", two, "one thread", one)
+        if data:
+            file = data / "sliding" / "korf_felner50.txt"
+            ours = measure(f"solve_some({str(file)!r}, {EASY})", "result.lengths", ALL, 1, UNMAZE_CACHE=cache)
+            lengths = file.with_suffix(".lengths").read_text().split()
+            if ours.answer != [int(lengths[number - 1]) for number in EASY]:
+                raise SystemExit(f"the 5x5 boards {EASY} gave {ours.answer}")
+            beside_yardstick("four 5x5 boards, optimally", ours)
         for name, goal in [("korf100", "first"), ("hardest80", "last"), ("korf_felner50", "first")] * bool(
             data
         ):

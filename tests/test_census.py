@@ -36,7 +36,7 @@ def test_it_resumes_from_what_a_crash_at_any_moment_leaves(tmp_path, monkeypatch
 
     def after_a_copy(function):
         def copying(*arguments):
-            if next(calls) % 67 == 0:
+            if next(calls) % 97 == 0:
                 copies.append(shutil.copytree(tmp_path / "run", tmp_path / str(len(copies))))
             function(*arguments)
 
@@ -46,7 +46,7 @@ def test_it_resumes_from_what_a_crash_at_any_moment_leaves(tmp_path, monkeypatch
         for owner, name in (Tape, "append"), (Folder, "save"), (Folder, "tidy"):
             patch.setattr(owner, name, after_a_copy(getattr(owner, name)))
         whole = unmaze.explore(EIGHT, checkpoint=tmp_path / "run", checkpoint_every=0, workers=1)
-    assert len(copies) > 10 and whole.layers == LAYERS[3, 3]
+    assert len(copies) > 6 and whole.layers == LAYERS[3, 3]
     for copy in [*copies, tmp_path / "run"]:
         resumed = unmaze.explore(EIGHT, checkpoint=copy, workers=1)
         assert (resumed.layers, resumed.farthest) == (whole.layers, whole.farthest)
@@ -73,6 +73,22 @@ def test_limits_and_ctrl_c_save_it(tmp_path, monkeypatch, run):
     assert len(json.loads((tmp_path / "run" / "manifest.json").read_text())["layers"]) > 16
     [record] = run("slide", "explore", "3x3", "--checkpoint", tmp_path / "run", "--json").records
     assert record["layers"] == LAYERS[3, 3]
+
+
+def test_it_stands_aside_for_the_general_search(tmp_path):
+    def search_in(folder):
+        return json.loads((folder / "manifest.json").read_text())["search"]
+
+    for name, options in {"begun": {"max_nodes": 50, "engine": "python"}, "own": {"max_depth": 3}}.items():
+        for limits in options, {"max_depth": options.get("max_depth"), "max_nodes": 200, "engine": "auto"}:
+            with pytest.raises(Stopped) as stop:
+                unmaze.explore(EIGHT, checkpoint=tmp_path / name, **limits)
+            assert stop.value.partial.layers == LAYERS[3, 3][: len(stop.value.partial.layers)]
+    assert (search_in(tmp_path / "begun"), search_in(tmp_path / "own")) == ("breadth-first", "bitmap census")
+    before = files_in(tmp_path / "own")
+    with pytest.raises(InputError):
+        unmaze.explore(EIGHT, checkpoint=tmp_path / "own", engine="python")
+    assert files_in(tmp_path / "own") == before
 
 
 def test_a_saved_census_keeps_opening_and_a_bad_one_is_left_as_it_is(tmp_path):

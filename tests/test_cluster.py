@@ -40,7 +40,8 @@ def test_a_sliding_board_on_a_cluster(client, run, tmp_path):
     puzzle, file = unmaze.Sliding("7 2 4/5 0 6/8 3 1"), tmp_path / "solve"
     with pytest.raises(Stopped):
         puzzle.solve(client=client, engine="python", max_nodes=20, checkpoint=file)
-    command = "slide", "solve", "7 2 4/5 0 6/8 3 1", "--engine", "python", "--checkpoint", file, "--json"
+    run("slide", "tables", "build", "3x3")
+    command = "slide", "solve", "7 2 4/5 0 6/8 3 1", "--checkpoint", file, "--json"
     [record] = run(*command, "--scheduler", client.scheduler.address).records
     assert record["length"] == 20 and puzzle.check(record["moves"])
 

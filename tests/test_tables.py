@@ -234,9 +234,9 @@ def test_a_build_goes_on_from_the_tables_that_it_finished(run):
 )
 def test_a_damaged_table_is_rebuilt(damage):
     files = {file: file.read_bytes() for file in load_tables(HARDEST).tables.paths}
+    shutil.copy(*[*files][1:3])
     for file, whole in [*files.items()][:2]:
         file.write_bytes(damage(whole))
-    shutil.copy(*[*files][2:4])
     supply.loaded.clear()
     assert HARDEST.solve(engine="native").length == 31
     assert all(file.read_bytes() == whole for file, whole in files.items())

@@ -129,7 +129,9 @@ class Deepening(RouteSearch, TreeSearch):
             began = perf_counter()
         self.job, least = table_job(loaded[tables], self.labels)
         self.notes.compiling += perf_counter() - began
-        self.tables, self.building, self.findings.totals = tables, None, ()
+        self.tables, self.building = tables, None
+        if self.nodes:  # rounds on worse tables say nothing of those to come
+            self.findings.totals = ()
         if least > self.bound:
             self.raise_bound(least)
 

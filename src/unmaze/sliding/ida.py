@@ -9,8 +9,8 @@ order of the tree, so its top is the walk's position.
 The *slack* has a word for each view, and in it a byte for each partition: 128, plus the detours that are
 still allowed. A move that raises a pattern's entry is a detour for the partitions that the pattern is in.
 
-Few nodes get far down the tree, so there a round can afford to allow one detour more. That way it nearly
-always meets a solution of the next bound, if there is one, and then the largest round need not be run.
+Few nodes get far down the tree, so there a round can afford to allow one detour more. That way it
+usually meets a solution of the next bound, if there is one, and then the largest round need not be run.
 """
 
 from functools import partial
@@ -36,7 +36,7 @@ CHILD_WORDS = ASKED + 2 * VIEW_WORDS
 ONES = 0x0101010101010101
 BLOCK = 32
 ALL_WAYS, NEVER = 0b1111, 1 << 30
-STRICT_SHARE = 0.5
+STRICT_SHARE = 0.45
 """The part of a path in which the bound is kept to the letter."""
 
 

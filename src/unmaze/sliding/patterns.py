@@ -16,8 +16,7 @@ Direction: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
 """An order of the cells: the weights of the row and the column, and those that break ties."""
 
 DOWN, ACROSS, ACROSS_UP = ((1, 0), (0, 1)), ((0, 1), (1, 0)), ((0, 1), (-1, 0))
-SLANT = (-1, 1), (1, 0)
-CUTS = [(DOWN, ACROSS), (DOWN, DOWN), (DOWN, ACROSS_UP), (SLANT, DOWN)]
+CUTS = [(DOWN, ACROSS), (DOWN, DOWN), (DOWN, ACROSS_UP)]
 """For each partition, the direction of its first cut and of the later ones."""
 
 MOST_TILES = 8

@@ -13,7 +13,7 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
-from math import factorial, perm
+from math import comb, factorial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -46,7 +46,7 @@ MANY = 4
 SMALL_BOARDS, LARGE_BOARDS = 10_000, 1_000_000
 """How many are searched from each cell for the automaton."""
 NOTICED_STATES = 10**6
-SECONDS_PER_STATE, SECONDS_PER_BOARD = 2e-8, 2e-7
+SECONDS_PER_STATE, SECONDS_PER_BOARD = 2.5e-8, 2e-7
 
 
 def folder() -> Path:
@@ -79,13 +79,14 @@ class Tables:
         ]
         return [folder() / f"{self.shape.cols}x{self.shape.rows}-{name}{SUFFIX}" for name in names]
 
+    def layouts(self, count: int) -> int:
+        """Roughly, without the work of listing them: tiles cut a narrow board into more regions."""
+        cells = self.shape.cells
+        return int(comb(cells, count) * (1 + 30 * (count / cells) ** 2 / self.shape.cols))
+
     @cached_property
     def states(self) -> int:
-        """Roughly, without the work of listing the layouts: tiles cut a narrow board into more regions."""
-        cells, cols = self.shape.cells, self.shape.cols
-        return sum(
-            int(perm(cells, len(p)) * (1 + 14 * len(p) ** 2 / cells**2 / cols**0.5)) for p in self.patterns
-        )
+        return sum(self.layouts(count) * factorial(count) for count in map(len, self.patterns))
 
     @cached_property
     def seconds_to_build(self) -> float:
@@ -94,7 +95,8 @@ class Tables:
     @property
     def memory(self) -> int:
         """Roughly, at its peak: the tables, one of them twice more, the layouts and the automaton."""
-        return int(self.states / 8 * (1.2 + 2 / len(self.patterns))) + 100 * self.boards
+        layouts = sum(map(self.layouts, {*map(len, self.patterns)}))
+        return int(self.states / 8 * (1.1 + 2 / len(self.patterns))) + 400 * layouts + 100 * self.boards
 
     def sizes(self) -> list[int]:
         """The bytes of each pattern's table."""
