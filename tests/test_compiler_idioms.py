@@ -494,6 +494,7 @@ SIZES = {"small": 3, "names": ["a"]}
 class Board:
     def __init__(self, size): self.size = size
     def __hash__(self): return self.size
+def given(**options): return len(options) if len(options) == 1 else print("none")
 def half(n): return n // 2 if n >= 0 else ValueError("negative")
 """
-    check("half(n); hash(Board(SIZES['small' * (n < 9)]))", "n, t", ROWS, header)
+    check("half(n); given(size=n); hash(Board(SIZES['small' * (n < 9)]))", "n, t", ROWS, header)

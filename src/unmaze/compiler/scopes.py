@@ -284,6 +284,7 @@ def forwarded_by(node: ast.AST) -> list[ast.expr]:
             ast.keyword(None, mapping)
             | ast.For(iter=ast.Call(ast.Attribute(mapping, "items"), [], []))
             | ast.Call(ast.Attribute(ast.Attribute(_, "__dict__"), "update"), [mapping])
+            | ast.Call(ast.Name("len"), [mapping], [])
         ):
             return [mapping]
     return []

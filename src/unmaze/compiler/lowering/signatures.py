@@ -17,11 +17,12 @@ from ..kinds.iterators import iterator
 from ..kinds.known import known
 from ..kinds.sequences import concatenate
 from ..kinds.tuples import record
+from ..machine import Word
 
 
 @dataclass(eq=False)
 class Named(Transient):
-    """The arguments that a `**` parameter took, for as long as they are only passed on or listed."""
+    """The arguments that a `**` parameter took, for as long as they are only passed on, counted or listed."""
 
     values: Keywords
 
@@ -29,6 +30,9 @@ class Named(Transient):
         """`items`, for a loop that is written out."""
         pairs = [record([known(key), value]) for key, value in self.values.items()]
         return known(Primitive(lambda code: iterator(code, lambda consume: [*map(consume, pairs)])))
+
+    def length(self, code: Context, value: Value) -> Word:
+        return code.word(len(self.values))
 
     def as_dict(self, code: Context) -> Value:
         table = code.call(new_dict)
