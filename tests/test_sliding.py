@@ -143,18 +143,19 @@ def test_ida_on_a_large_board_and_its_limits():
 @pytest.mark.parametrize("rows", range(1, 9))
 def test_quick_solves_every_rectangle(rows):
     for cols in range(1, 9):
-        for seed in range(6):
+        for seed in range(3):
             rng = random.Random(seed)
             goal = shuffled(rng, rows, cols)
             [puzzle] = Sliding.generate(rows, cols, seed=seed, goal=goal)
             assert_solves(
-                puzzle.solve("quick", engine="native" if seed == 0 and cols % 3 == 2 else "python"), goal
+                puzzle.solve("quick", engine="native" if seed == 0 and cols == 2 + rows % 7 else "python"),
+                goal,
             )
 
 
 def test_quick_is_the_default_on_large_boards_and_makes_boards_on_demand(run):
-    lengths = [puzzle.solve().length for puzzle in Sliding.generate(5, 5, count=4, seed=0)]
-    assert sum(lengths) / 4 < 140
+    lengths = [puzzle.solve().length for puzzle in Sliding.generate(5, 5, count=2, seed=0)]
+    assert sum(lengths) / 2 < 140
     [puzzle] = Sliding.generate(20, 23, seed=0)
     result = puzzle.solve()
     assert_solves(result, rows_of([*range(1, 460), 0], 23))

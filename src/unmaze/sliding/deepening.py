@@ -155,7 +155,8 @@ class Deepening(RouteSearch, TreeSearch):
         self.round = None
 
     def memory(self) -> int:
-        return self.tables.memory if self.tables and self.tables.is_large else 0
+        """Loaded tables no longer count as available, so they are not held against the default limit."""
+        return self.tables.memory if self.tables and self.options.memory else 0
 
     def figures(self) -> dict[str, Any]:
         """The share is that of all the nodes to the end of this round, if it grows as the last one did."""

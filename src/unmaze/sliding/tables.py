@@ -2,7 +2,7 @@
 
 A pattern's table has the fewest moves of its own tiles that bring them home, so the tables of a partition add
 up to a lower bound. It tells apart the regions that the blank may be in, so a move changes an entry by
-exactly one, and the entry's second bit is enough to say which way (Clausecker and Reinefeld, 2019).
+exactly one, and the entry's second bit is enough to say which way (as in Clausecker's 24puzzle).
 
     a pattern's file:  │ a bit for each layout and rank, as `Flood` has them │ CRC-32 of its name and those │
 """
