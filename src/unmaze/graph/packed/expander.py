@@ -100,7 +100,9 @@ class Expander:
                 self.pickler.dump(state)
             if self.needs.digests:
                 with code.when(self.in_mode(DIGEST)):
-                    (self.get("hashes") + self.count.value * 8).store(self.stored_key(state).digest(code))
+                    (self.get("hashes") + self.count.value * 8).store(
+                        self.stored_key(user.shaped(code, state)).digest(code)
+                    )
                     self.note_source()
             if self.needs.goal:
                 with (

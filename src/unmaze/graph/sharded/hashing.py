@@ -19,11 +19,16 @@ if TYPE_CHECKING:
     from ..packed.space import PackedSpace
 
 MIXER = np.uint64(0x9E3779B97F4A7C15)
+CACHED = 1 << 13
+"""So many at a time stay in the cache."""
 
 
 def shards_of(digests: Integers, shards: int) -> Integers:
-    mixed = digests.view(np.uint64) * MIXER
-    return ((((mixed ^ mixed >> 32) * MIXER >> 32) * shards) >> 32).astype(np.uint16)
+    homes = np.empty(len(digests), np.min_scalar_type(shards))
+    for at in range(0, len(digests), CACHED):
+        mixed = digests[at : at + CACHED].view(np.uint64) * MIXER
+        homes[at : at + CACHED] = ((mixed ^ mixed >> 32) * MIXER >> 32) * shards >> 32
+    return homes
 
 
 def plain_digests(space: Space, numbers: Integers, names: Names) -> Integers:

@@ -33,6 +33,9 @@ from ..space import Needs, Space, finished
 from . import hashing
 
 SAMPLED_TAGS = 256
+PIECE = 1 << 16
+LIKELY_CHILDREN = 3
+"""Room for so many to a parent is made at once, which spares most of the growing."""
 
 
 @dataclass(frozen=True)
@@ -101,28 +104,33 @@ class Worker:
             value, replace(self.space.notes), hashing.numbering(self.space, self.names) if is_native else {}
         )
 
-    def load(self, pages: Sequence[Page]) -> Integers:
+    def load(self, pages: Sequence[Page]) -> list[Integers]:
         """The number of each of their states."""
         self.space.reserve(sum(page.packet.length for page in pages))
-        return np.concatenate([np.zeros(0, np.int64), *(finished(self.port.load(p.packet)) for p in pages)])
+        return [finished(self.port.load(page.packet)) for page in pages]
 
     def page(self, numbers: Integers, parents: Integers | None, counts: Integers | None) -> Page:
         return Page(self.port.packet(numbers), parents, counts)
 
     def deal(self, numbers: range, facts: Page, first_tag: int, shards: int) -> list[Parcel]:
         """A parcel for each shard. `facts` has the parents and the counts of these states."""
-        homes = hashing.shards_of(self.digests(chosen := np.arange(numbers.start, numbers.stop)), shards)
-        order, edges = np.argsort(homes, kind="stable"), np.cumsum([0, *np.bincount(homes, minlength=shards)])
-        choices = [order[start:stop] for start, stop in pairwise(edges)]
-        whole = facts._replace(packet=self.port.packet(chosen))
-        return [
-            Parcel(part, first_tag + chosen)
-            for part, chosen in zip(whole.parts(choices, self.names), choices)
-        ]
+        pieces = (np.arange(at, min(at + PIECE, numbers.stop)) for at in numbers[::PIECE])
+        dealt: list[list[Integers]] = [[np.zeros(0, np.int64)] for _ in range(shards)]
+        for piece in pieces:
+            homes = hashing.shards_of(self.digests(piece), shards)
+            edges = np.cumsum(np.bincount(homes, minlength=shards))[:-1]
+            for hand, part in zip(dealt, np.split(piece[0] + np.argsort(homes, kind="stable"), edges)):
+                hand.append(part)
+        parcels = []
+        for chosen in map(np.concatenate, dealt):
+            packet = self.port.packet(chosen)
+            chosen -= numbers.start
+            page = Page(packet, picked(facts.parents, chosen), picked(facts.counts, chosen))
+            parcels.append(Parcel(page, np.add(chosen, first_tag, out=chosen)))
+        return parcels
 
 
-def joined(pages: Sequence[Page], column: str) -> Integers | None:
-    columns = [getattr(page, column) for page in pages]
+def joined(columns: list[Any]) -> Integers | None:
     return None if columns[0] is None else np.concatenate(columns)
 
 
@@ -138,6 +146,7 @@ def expand(
 ) -> tuple[Any, ...]:
     """The page's first state has the number `first`, and those before `start` are already expanded."""
     space: Space = worker.space
+    space.reserve((1 + LIKELY_CHILDREN) * page.packet.length)
     worker.load([page])
     parents = range(page.packet.length)
     left = parents[max(0, start - first) :]
@@ -149,8 +158,11 @@ def expand(
         for edges in found if ways else ():
             ways.add_along(edges)  # type: ignore[union-attr]
     children = range(parents.stop, len(space))
-    sources = first + np.array(space.parents[children.start : children.stop], np.int64)
-    facts = Page(page.packet, sources if worker.needs.parents else None, ways.of(children) if ways else None)
+    facts = Page(page.packet, None, ways.of(children) if ways else None)
+    if worker.needs.parents:
+        facts = facts._replace(
+            parents=first + np.array(space.parents[children.start : children.stop], np.int64)
+        )
     return None, *worker.deal(children, facts, first_tag, shards)
 
 
@@ -167,12 +179,16 @@ def merge(worker: Worker, parcels: list[Parcel], old: list[Page] | None) -> tupl
     is_kept = np.ones(len(worker.space) + 1, np.bool_)
     for page in old or ():
         is_kept[finished(worker.port.look_up(page.packet))] = False
-    kept = np.flatnonzero(is_kept[:-1])
-    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1)).take(kept)
-    if (counts := joined(pages, "counts")) is not None:
-        counts = added(np.zeros(len(worker.space), np.int64), numbers, counts).take(kept)
-    tags = np.concatenate([parcel.tags for parcel in parcels]).take(firsts)
-    page = worker.page(kept, picked(joined(pages, "parents"), firsts), counts)
+    kept, size, firsts = np.flatnonzero(is_kept[:-1]), 0, list[Integers]()
+    counts = np.zeros(len(is_kept), np.int64) if worker.needs.edges else None
+    for page, own in zip(pages, numbers):  # the states of one parcel are distinct
+        firsts.append(np.flatnonzero((is_new := own >= size) & is_kept.take(own)))
+        size += int(np.count_nonzero(is_new))
+        if counts is not None and page.counts is not None:
+            counts = added(counts, own, page.counts)
+    tags = np.concatenate([parcel.tags.take(chosen) for parcel, chosen in zip(parcels, firsts)])
+    parents = [picked(page.parents, chosen) for page, chosen in zip(pages, firsts)]
+    page = worker.page(kept, joined(parents), picked(counts, kept))
     if old is None:
         return None, Parcel(page, tags)
     checksum = zlib.crc32(tags.data, zlib.crc32(worker.digests(kept).data))
@@ -190,7 +206,7 @@ def split(worker: Worker, parcel: Parcel, checksum: int, bounds: Integers) -> tu
 def gather(worker: Worker, parcels: list[Parcel]) -> tuple[int, Page]:
     pages = [parcel.page for parcel in parcels]
     order = np.argsort(np.concatenate([parcel.tags for parcel in parcels]), kind="stable")
-    facts = [picked(joined(pages, column), order) for column in ("parents", "counts")]
+    facts = [picked(joined([*column]), order) for column in [*zip(*pages)][1:]]
     if (form := pages[0].packet.form) and len(
         {(str(p.packet.form), p.packet.data.shape[1:]) for p in pages}
     ) == 1:
