@@ -17,8 +17,8 @@ BREAK = pickle.LIST + pickle.STOP + pickle.MARK
 
 
 class Pickler:
-    def __init__(self, code: Context, room: tuple[Word, Word] | None = None) -> None:
-        start, self.end = room or (code.register("output").load(), code.register("output_end").load())
+    def __init__(self, code: Context, bounds: tuple[Word, Word] | None = None) -> None:
+        start, self.end = bounds or (code.register("output").load(), code.register("output_end").load())
         self.code, self.cursor = code, code.cell(start)
 
     def dump(self, value: Value) -> None:

@@ -79,7 +79,7 @@ class Needs(NamedTuple):
     members: Indices
     """With `starts`, each option's primary items, without the extra one."""
     totals: NDArray[np.int64]
-    """For each level: the sum of the needs above 0, the room in all items, and the item branched on."""
+    """For each level: the sum of the needs above 0, the covers still allowed, and the item branched on."""
 
 
 @dataclass(frozen=True)

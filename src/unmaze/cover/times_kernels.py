@@ -29,7 +29,7 @@ from .kernels import (
 )
 from .matrix import GROUP, Dense, Indices, Needs, Sparse
 
-LACK, ROOM, BRANCH = range(3)
+LACK, SPARE, BRANCH = range(3)
 BIAS = 1 << 15
 """Keeps a number of options to spare, which may be below 0, within 16 bits without sign."""
 
@@ -108,13 +108,16 @@ def hold(needs: Needs, depth: int, option: int) -> None:
         item = np.uint32(needs.members[at])
         lack -= needs.need[item] > 0
         needs.need[item] -= 1
-    needs.totals[depth, LACK], needs.totals[depth, ROOM] = lack, needs.totals[depth - 1, ROOM] - (end - first)
+    needs.totals[depth, LACK], needs.totals[depth, SPARE] = (
+        lack,
+        needs.totals[depth - 1, SPARE] - (end - first),
+    )
 
 
 @inline
 def mark_solutions(needs: Needs, depth: int, choices: Indices, top: int, count: int) -> int:
     """Turn a level's options into its choices, and give their number."""
-    lack, room, twins = needs.totals[depth, LACK], needs.totals[depth, ROOM], 0
+    lack, spare, twins = needs.totals[depth, LACK], needs.totals[depth, SPARE], 0
     for at in range(top, top + count):
         first, end = needs.starts[choices[at]], needs.starts[choices[at] + 1]
         if end - first >= lack:
@@ -123,13 +126,13 @@ def mark_solutions(needs: Needs, depth: int, choices: Indices, top: int, count: 
                 met += needs.need[np.uint32(needs.members[member])] > 0
             if met == lack:
                 choices[at] = ~choices[at]
-                twins += end - first < room
+                twins += end - first < spare
     count += twins
     at = top + count - twins
     while twins:
         at -= 1
         option = ~choices[at]
-        if option >= 0 and needs.starts[option + 1] - needs.starts[option] < room:
+        if option >= 0 and needs.starts[option + 1] - needs.starts[option] < spare:
             choices[at + twins] = option
             twins -= 1
         choices[at + twins] = ~option

@@ -54,8 +54,8 @@ class Forms(NamedTuple):
         """The choices of the top level. With multiplicities, no option at all may be a solution."""
         if self.needs is None:
             return [0]
-        lack, room, _ = self.needs.totals[0]
-        return [0] if lack else [~0, 0] if room else [~0]
+        lack, spare, _ = self.needs.totals[0]
+        return [0] if lack else [~0, 0] if spare else [~0]
 
 
 def cover_job(matrix: Matrix, want: Want, options: Options, finish: Finish | None, setup: Setup) -> Job:

@@ -241,9 +241,9 @@ class GraphSearch(Stepwise, Generic[S]):
     def nodes(self) -> int:  # type: ignore[override]
         return len(self.space)
 
-    def advance(self, room: int) -> None:
-        self.space.full = self.earlier_nodes + self.nodes + room
-        super().advance(room)
+    def advance(self, nodes_left: int) -> None:
+        self.space.full = self.earlier_nodes + self.nodes + nodes_left
+        super().advance(nodes_left)
 
     def memory(self) -> int:
         return self.space.memory()

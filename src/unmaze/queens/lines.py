@@ -41,7 +41,7 @@ def lines_job(queens: Queens, want: Want, options: Options) -> Job:
     is_open = ~np.isin(rows + cols, placed.sum(axis=1)) & ~np.isin(rows - cols, placed[:, 0] - placed[:, 1])
     is_open &= ~np.isin(rows * n + cols, [row * n + col for row, col in queens.blocked])
     kept = np.flatnonzero(is_open)
-    if want == "all" and queens._is_roomy and (guess := guessed(queens)):
+    if want == "all" and queens._is_mostly_free and (guess := guessed(queens)):
         # An early wrong turn can cost ages. With a known solution's squares tried first, there is none.
         kept = kept[np.argsort(np.array(guess)[rows[kept]] != cols[kept], kind="stable")]
     rows, cols, lines = rows[kept], cols[kept], 2 * len(free_rows)

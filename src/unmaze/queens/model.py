@@ -110,12 +110,12 @@ class Queens(Puzzle):
         return Tuned(lambda: self._guessed(options) if question == "first" else None, job, is_large)
 
     @property
-    def _is_roomy(self) -> bool:
+    def _is_mostly_free(self) -> bool:
         free = self.n - len(self.placed)
         return free >= GUESSED_FROM and 2 * len(self.blocked) < free**2
 
     def _guessed(self, options: Options) -> First | None:
-        if not self._is_roomy or options.engine == "python" or options.max_depth is not None:
+        if not self._is_mostly_free or options.engine == "python" or options.max_depth is not None:
             return None
         guessing = Guessing(self.n, self.placed, self.blocked, self.unique)
         run = Run(replace(options, engine="python"), lambda native, _: guessing)

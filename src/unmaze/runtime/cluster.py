@@ -89,12 +89,16 @@ def job_from(recipe: bytes) -> Job:
     return make()
 
 
-def work(recipe: bytes, task: Task, hint: Any, seconds: float, room: int, cuts: int) -> Report:
+def work(recipe: bytes, task: Task, hint: Any, seconds: float, nodes_left: int, cuts: int) -> Report:
     job = job_from(recipe)
     try:
         sweep, began = Sweep(job, "count", 1, Tally(job.scheme, [task], findings=hint)), perf_counter()
-        while sweep.pieces and sweep.nodes < room and (not sweep.nodes or perf_counter() < began + seconds):
-            sweep.work_round(room - sweep.nodes)
+        while (
+            sweep.pieces
+            and sweep.nodes < nodes_left
+            and (not sweep.nodes or perf_counter() < began + seconds)
+        ):
+            sweep.work_round(nodes_left - sweep.nodes)
         left = [part for piece in sweep.pieces for part in piece.split(cuts)]
         done = sweep.total, sweep.cut, sweep.nodes
         tally = Tally(job.scheme, [*map(job.stamped, left)], *done, findings=sweep.findings.saved())
@@ -119,9 +123,9 @@ class Cluster(TreeSearch):
         """The first exception in the order of the tree, of those met so far."""
         self.slots, self.counted_at = 1, 0.0
 
-    def advance(self, room: int) -> None:
+    def advance(self, nodes_left: int) -> None:
         try:
-            self.hand_out(room)
+            self.hand_out(nodes_left)
             if self.running:
                 self.take_in()
         except (OSError, dask().client.ClosedClientError) as error:
@@ -131,7 +135,7 @@ class Cluster(TreeSearch):
         if not self.running and not self.waiting:
             self.conclude()
 
-    def hand_out(self, room: int) -> None:
+    def hand_out(self, nodes_left: int) -> None:
         client = self.client
         if client.status != "running":
             raise lost("its scheduler does not answer")
@@ -151,7 +155,7 @@ class Cluster(TreeSearch):
             limits = (
                 self.findings.hint(),
                 seconds,
-                room if room == UNLIMITED else max(1, room // most),
+                nodes_left if nodes_left == UNLIMITED else max(1, nodes_left // most),
                 16 * is_scarce,
             )
             future = client.submit(

@@ -52,9 +52,9 @@ class Estimator(Stepwise):
         self.seconds, self.spent = 0.0, 0
         self.heaviest = Fraction(0)
 
-    def advance(self, room: int) -> None:
+    def advance(self, nodes_left: int) -> None:
         began, before = perf_counter(), self.notes.compiling
-        super().advance(room)
+        super().advance(nodes_left)
         self.seconds += perf_counter() - began - (self.notes.compiling - before)
 
     def run(self) -> Iterator[None]:

@@ -103,16 +103,16 @@ class Run(Generic[S]):
 
     def step(self) -> None:
         """Advance the search by a moment's work. It may be another search afterwards."""
-        with self.stepping() as room:
-            self.search.advance(room)
+        with self.stepping() as nodes_left:
+            self.search.advance(nodes_left)
 
     @contextmanager
     def stepping(self) -> Iterator[int]:
         """Around a moment's work, which is told how many nodes the limits allow."""
         try:
-            room = self.room()
+            nodes_left = self.nodes_left()
             began = perf_counter()
-            yield room
+            yield nodes_left
         except NotCompiled as why:
             if not (isinstance(why, Outgrown) and self.go_native()):
                 self.fall_back(str(why))
@@ -146,7 +146,7 @@ class Run(Generic[S]):
                 self.step()
         return self.search
 
-    def room(self) -> int:
+    def nodes_left(self) -> int:
         """How many more nodes the limits allow, if they allow any."""
         options = self.options
         if perf_counter() >= self.deadline:

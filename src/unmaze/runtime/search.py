@@ -40,8 +40,8 @@ class Search(ABC):
         self.notes = Notes()
 
     @abstractmethod
-    def advance(self, room: int) -> None:
-        """Do a moment's work: at least some, at most a tenth of a second, and about `room` nodes at most."""
+    def advance(self, nodes_left: int) -> None:
+        """Do a moment's work: some, but at most a tenth of a second, and about `nodes_left` nodes."""
 
     def memory(self) -> int:
         """The bytes that the search holds, roughly. A search that grows by leaps checks before it leaps."""
@@ -74,8 +74,8 @@ class Stepwise(Search):
     @abstractmethod
     def run(self) -> Iterator[object]: ...
 
-    def advance(self, room: int) -> None:
-        self.full, deadline = self.nodes + room, self.stride and perf_counter() + self.stride
+    def advance(self, nodes_left: int) -> None:
+        self.full, deadline = self.nodes + nodes_left, self.stride and perf_counter() + self.stride
         self.steps = self.steps or self.run()
         try:
             for _ in self.steps:

@@ -125,11 +125,11 @@ class Sweep(TreeSearch):
         self.crew, self.rounds, self.idle = 1, 0, 0
         self.has_advanced = self.halted = False
 
-    def advance(self, room: int) -> None:
+    def advance(self, nodes_left: int) -> None:
         if self.cut and self.job.ends_at_cut:
             self.conclude()
         if self.pieces:
-            self.work_round(room)
+            self.work_round(nodes_left)
             if self.cut:
                 return  # so that the caller has the last solutions, and the checkpoint, before the stop
         if not self.pieces:
@@ -153,11 +153,11 @@ class Sweep(TreeSearch):
             with self.turn:
                 self.put_back(piece)
 
-    def work_round(self, room: int) -> None:
+    def work_round(self, nodes_left: int) -> None:
         """The first rounds are short and alone, so that a small search starts no thread."""
-        self.crew = self.workers if self.rounds >= 3 and room > self.workers else 1
+        self.crew = self.workers if self.rounds >= 3 and nodes_left > self.workers else 1
         seconds = ROUND_SECONDS if self.crew > 1 else STEP_SECONDS * (2 if self.rounds >= 3 else 1 / 4)
-        self.deadline, self.full = perf_counter() + seconds, self.nodes + room
+        self.deadline, self.full = perf_counter() + seconds, self.nodes + nodes_left
         self.rounds, self.has_advanced, self.halted = self.rounds + 1, False, False
         in_parallel(self.crew, self.work, self.halt)
         if self.job.only_lists:

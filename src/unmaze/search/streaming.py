@@ -70,13 +70,13 @@ def continuing(run: Run[Sweep], problem: Problem) -> Generator[State, None, None
     race, pace = Race(run), Pace()
     with run:
         while not run.search.done:
-            with run.stepping() as room:
+            with run.stepping() as nodes_left:
                 sweep, began = run.search, perf_counter()
                 if not sweep.can_stream:
-                    sweep.advance(room)
+                    sweep.advance(nodes_left)
                 else:
                     with sweep.lending() as walk:
-                        found = walk.stream(min(room, pace.budget))
+                        found = walk.stream(min(nodes_left, pace.budget))
                         for first in found:
                             run.progress.close()  # the caller may print, or never come back
                             handed = perf_counter()

@@ -106,8 +106,8 @@ def words(data: bytes) -> Numbers:
 
 def new_stack(nodes: int, width: int) -> Numbers:
     """Its nodes begin at cache lines."""
-    room = np.empty(nodes * width + 8, np.int64)
-    return room[-room.ctypes.data % 64 // 8 :][: nodes * width].reshape(nodes, width)
+    buffer = np.empty(nodes * width + 8, np.int64)
+    return buffer[-buffer.ctypes.data % 64 // 8 :][: nodes * width].reshape(nodes, width)
 
 
 @kernel

@@ -142,9 +142,9 @@ class Deepening(Search):
         self.round = self.sweep.findings
         self.round.proved, self.round.limit = proved, proved + self.extra
 
-    def advance(self, room: int) -> None:
+    def advance(self, nodes_left: int) -> None:
         sweep, this, before = self.sweep, self.round, self.sweep.total
-        sweep.advance(room)
+        sweep.advance(nodes_left)
         self.nodes, self.expanded = self.nodes_before + sweep.nodes, self.expanded + sweep.total - before
         self.met = sweep.samples() or self.met
         if this.is_settled or (sweep.done and (this.cost is not None or this.beyond is None)):

@@ -157,8 +157,8 @@ class Heap:
 
 
 class Sealer(Pickler):
-    def __init__(self, code: Context, room: tuple[Word, Word]) -> None:
-        super().__init__(code, room)
+    def __init__(self, code: Context, bounds: tuple[Word, Word]) -> None:
+        super().__init__(code, bounds)
         self.parent, self.loops = code.cell(~code.constants.objects.number(None)), code.loops
         self.has_parent = False
 

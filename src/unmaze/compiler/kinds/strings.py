@@ -204,8 +204,8 @@ class Symbols:
     def lay_out(self, texts: list[str]) -> None:
         new, points = np.arange(self.filled, len(self.numbers)), code_points(texts)
         if len(self.numbers) > len(self.table):
-            room = len(self.numbers) + self.filled
-            self.table, self.words = np.resize(self.table, (room, 3)), np.resize(self.words, room)
+            capacity = len(self.numbers) + self.filled
+            self.table, self.words = np.resize(self.table, (capacity, 3)), np.resize(self.words, capacity)
         addresses, lengths = self.constants.spans(points[:, None], texts)
         starts = lengths.cumsum() - lengths
         self.table[new] = np.column_stack([addresses, lengths, digests(points, starts, lengths)])
@@ -261,18 +261,18 @@ def numeral(code: Context, value: Value, radix: Value, ten: Value = known("a"), 
     value, base = exact_integer(code, value), radix.constant
     bits = 64 * value.kind.size
     left = code.cell(magnitude(value).resized(bits + 64 * (bits > 64)))
-    room = allocated(code, CHAR, bits // (base.bit_length() - 1) + 2)
-    first = code.cell(room.length)
+    buffer = allocated(code, CHAR, bits // (base.bit_length() - 1) + 2)
+    first = code.cell(buffer.length)
     with code.loop() as end:
         size = left.value
         left.value = size.unsigned("udiv", base) if bits == 64 else divide(code, size, size.like(base))[0]
         digit = (size - left.value * base).resized(64)
         first.value -= 1
-        room.at(first.value).store(digit + (digit < 10).choose(ord("0"), ord(ten.constant) - 10))
+        buffer.at(first.value).store(digit + (digit < 10).choose(ord("0"), ord(ten.constant) - 10))
         code.jump_if(left.value.equals(0), end)
-    room.at(first.value - 1).store(ord("-"))
+    buffer.at(first.value - 1).store(ord("-"))
     start = first.value + (value.words[-1] >> 63)
-    return STR.holding(code, room.part(start, room.length - start))
+    return STR.holding(code, buffer.part(start, buffer.length - start))
 
 
 @primitive()

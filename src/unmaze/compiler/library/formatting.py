@@ -109,16 +109,19 @@ def aligned(text: str, signs: int, fill: str, align: str, width: int) -> Any:
     """With "=", the fill comes after the `signs`."""
     if not width:
         return text
-    room = max(width - len(text), 0)
-    start, left = signs if align == "=" else 0, 0 if align == "<" else room // 2 if align == "^" else room
-    return spaced(text, start, left, room, fill)
+    padding = max(width - len(text), 0)
+    start, left = (
+        signs if align == "=" else 0,
+        0 if align == "<" else padding // 2 if align == "^" else padding,
+    )
+    return spaced(text, start, left, padding, fill)
 
 
 @primitive()
-def spaced(code: Context, text: Value, start: Value, left: Value, room: Value, fill: Value, /) -> Value:
+def spaced(code: Context, text: Value, start: Value, left: Value, padding: Value, fill: Value, /) -> Value:
     """Add so much fill in all: `left` of it after the first `start` characters, and the rest at the end."""
     characters, first, gap = view(code, text), number(code, start), number(code, left)
-    result = allocated(code, CHAR, characters.length + number(code, room))
+    result = allocated(code, CHAR, characters.length + number(code, padding))
     with code.counting(result.length) as at:
         result.at(at).store(ord(fill.constant))
     with code.counting(characters.length) as at:

@@ -258,8 +258,8 @@ def rjust(self: Any, width: int, fill: str = " ", /) -> Any:
 
 @implements(str.center)
 def center(self: Any, width: int, fill: str = " ", /) -> Any:
-    room = max(word(width) - len(self), 0)
-    return padded(self, room // 2 + (room & word(width) & 1), word(width), fill)
+    padding = max(word(width) - len(self), 0)
+    return padded(self, padding // 2 + (padding & word(width) & 1), word(width), fill)
 
 
 @implements(str.zfill)

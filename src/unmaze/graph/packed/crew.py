@@ -87,11 +87,11 @@ class Crew:
         return reached, sorted(number for number in found if number < reached)[:most]
 
     def expand(
-        self, mode: int, numbers: range, edges_from: int, room: int
+        self, mode: int, numbers: range, edges_from: int, nodes_left: int
     ) -> Work[tuple[int, list[EdgeArrays]]]:
-        """It finds `room` children, give or take a batch for each thread."""
+        """It finds `nodes_left` children, give or take a batch for each thread."""
         store = self.store
-        reached, pieces = self.gather(mode, numbers, edges_from, room)
+        reached, pieces = self.gather(mode, numbers, edges_from, nodes_left)
         is_direct = store.slots.itemsize == 8 and store.size + self.filled <= store.places
         table = np.array([(piece.first, piece.length, 0) for piece in pieces], np.int64).reshape(-1, 3)
         firsts = store.size + np.cumsum([0, *self.claim(table, is_direct)])
@@ -99,10 +99,10 @@ class Crew:
             yield from store.grow()
         return reached, self.place(pieces, firsts.tolist(), is_direct)
 
-    def gather(self, mode: int, numbers: range, edges_from: int, room: int) -> tuple[int, list[Piece]]:
+    def gather(self, mode: int, numbers: range, edges_from: int, nodes_left: int) -> tuple[int, list[Piece]]:
         store, pieces, self.filled = self.store, list[Piece](), 0
         words = store.layout.row_words
-        quota = min(QUOTA * self.workers, room, store.limit // 16 // (8 * words + 16))
+        quota = min(QUOTA * self.workers, nodes_left, store.limit // 16 // (8 * words + 16))
         if self.found.shape[1] != words or len(self.found) < quota + self.workers * store.capacity:
             self.found = np.empty((length := quota + self.workers * store.capacity, words), np.int64)
             self.sources, self.flags = np.empty(length, np.uint32), np.empty(length, np.uint8)

@@ -118,7 +118,7 @@ class PackedPort(Port):
             if count and (edges := (yield from use(count))):
                 numbers[done : done + len(edges.targets)], done = edges.targets, done + count
             elif not count and not (
-                is_ours and (yield from space.mend(status, space.store.workspace().registers))
+                is_ours and (yield from space.recover(status, space.store.workspace().registers))
             ):
                 rows = rows[: 1 if is_ours else BATCH]
                 found = space.add(Packet(len(rows), packet.form, rows).states(self.names), use=use)

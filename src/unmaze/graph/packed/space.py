@@ -143,7 +143,7 @@ class PackedSpace(Space):
 
         net.compare(self.samples, python, native)
 
-    def mend(self, status: int, registers: Registers) -> Work[bool]:
+    def recover(self, status: int, registers: Registers) -> Work[bool]:
         """Remove what stopped the kernel, and say whether that could be done.
 
         If not, it is left to Python.
@@ -224,7 +224,7 @@ class PackedSpace(Space):
             workspace = self.store.workspace()
             status, count = workspace.search(ADD, range(len(some)), given=given[1]), workspace.registers.count
             workspace.sources[:count] = source
-            if not count and not finished(self.mend(status, workspace.registers)):
+            if not count and not finished(self.recover(status, workspace.registers)):
                 raise NotCompiled(self.reason)
             if count and (edges := finished((use or self.insert)(count))):
                 numbers += edges.targets.tolist()
@@ -262,7 +262,7 @@ class PackedSpace(Space):
             workspace, left = self.store.workspace(), range(len(states), len(chosen))
             status = workspace.search(SHOW, left, chosen=address(chosen))
             states += self.store.program.unpickled(workspace.written())
-            if len(states) == left.start and not finished(self.mend(status, workspace.registers)):
+            if len(states) == left.start and not finished(self.recover(status, workspace.registers)):
                 raise NotCompiled(self.reason)
         return states
 
@@ -312,7 +312,7 @@ class PackedSpace(Space):
             )
             found += workspace.sources[: workspace.registers.count].tolist()
             numbers = range(workspace.registers.number, numbers.stop)
-            if status != PAUSED and not (yield from self.mend(status, workspace.registers)):
+            if status != PAUSED and not (yield from self.recover(status, workspace.registers)):
                 found += (
                     numbers[:1]
                     if self.in_python(partial(lambda n: bool(goal(self.state(n))), numbers[0]))
@@ -326,21 +326,25 @@ class PackedSpace(Space):
     def expand(
         self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
     ) -> Work[tuple[int, list[Edges]]]:
-        mode, room, store = EXPAND_BACKWARD if is_backward else EXPAND, self.full - len(self), self.store
+        mode, nodes_left, store = (
+            EXPAND_BACKWARD if is_backward else EXPAND,
+            self.full - len(self),
+            self.store,
+        )
         self.review()
-        if self.is_shared(numbers) and room > self.options.workers * store.capacity:
-            spare = room - self.options.workers * store.capacity
+        if self.is_shared(numbers) and nodes_left > self.options.workers * store.capacity:
+            spare = nodes_left - self.options.workers * store.capacity
             reached, shared = yield from self.crew.expand(mode, numbers, edges_from, spare)
             if reached > numbers.start:
                 return reached - numbers.start, [*shared]
         workspace = store.workspace()
-        status, reached = workspace.search(mode, numbers, room), workspace.registers.number
+        status, reached = workspace.search(mode, numbers, nodes_left), workspace.registers.number
         count = store.sift(workspace, edges_from) if self.needs.edges else workspace.registers.count
         self.undoubted = self.undoubted + reached - numbers.start if status == PAUSED else 0
         if reached > numbers.start:
             edges = yield from self.insert(count)
             return (reached - numbers.start, [edges]) if edges else (0, [])
-        if (yield from self.mend(status, workspace.registers)):
+        if (yield from self.recover(status, workspace.registers)):
             return 0, []
         moves = self.needs.backward if is_backward else self.problem.moves
         found = self.in_python(lambda: self.expand_in_python(moves, numbers.start))
@@ -406,7 +410,7 @@ class PackedSpace(Space):
                 return
             if status != PAUSED and registers.has_committed:
                 raise store.program.failure(store.program.doubt(status))
-            if status == PAUSED or (yield from self.mend(status, registers)):
+            if status == PAUSED or (yield from self.recover(status, registers)):
                 batch = STEP_BATCH
             elif batch == 1 and self.in_python(step):
                 return

@@ -69,7 +69,7 @@ def packed_digests(space: "PackedSpace", numbers: Integers) -> Integers:
         status = workspace.search(DIGEST, range(done, len(numbers)), chosen=address(numbers))
         count = workspace.registers.count
         digests[done : done + count], done = workspace.hashes[:count], done + count
-        if status != PAUSED and not finished(space.mend(status, workspace.registers)):
+        if status != PAUSED and not finished(space.recover(status, workspace.registers)):
             raise NotCompiled(space.reason)
     return digests
 

@@ -31,20 +31,20 @@ DEEPEST = 40
 
 
 class TooLarge(Exception):
-    """A value has more items than there was room for."""
+    """A value has more items than are allowed."""
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:20]
 
 
-def plain(value: Any, room: int = 3) -> str | None:
+def plain(value: Any, depth: int = 3) -> str | None:
     """The text of an atom, or of a shallow tuple or short list of them: most states, keys and entries."""
     kind = type(value)
     if kind is int:
         return hex(value)
-    if room and (kind is tuple or (kind is list and len(value) <= 16)):
-        texts: list[Any] = [hex(item) if type(item) is int else plain(item, room - 1) for item in value]
+    if depth and (kind is tuple or (kind is list and len(value) <= 16)):
+        texts: list[Any] = [hex(item) if type(item) is int else plain(item, depth - 1) for item in value]
         return None if None in texts else f"{kind.__name__}({','.join(texts)})"
     return ascii(value) if kind in ATOMS else None
 

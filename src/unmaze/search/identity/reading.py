@@ -45,7 +45,7 @@ class Reading:
     def __init__(self, roots: Mapping[str, Any], most_items: float = math.inf) -> None:
         self.homes = {package_of(maker(root)) for root in roots.values()}
         """The packages that the problem itself is written in. They are read, however large."""
-        self.room = most_items
+        self.items_left = most_items
         self.digests: defaultdict[str, list[str]] = defaultdict(list)
         self.orders: list[tuple[str, str, list[str]]] = []
         self.labels: dict[int, tuple[str, str, int]] = {}
@@ -86,8 +86,8 @@ class Reading:
         if id(value) not in self.described:
             self.place = place
             self.values.append((place, value))
-            description = Description(value, self.refer, most_items=self.room)
-            self.room -= description.items
+            description = Description(value, self.refer, most_items=self.items_left)
+            self.items_left -= description.items
             self.described[id(value)] = value, description.digest, description.orders
         _, text, orders = self.described[id(value)]
         self.digests[place].append(text)
