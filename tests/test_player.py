@@ -8,67 +8,107 @@ from playwright.sync_api import expect, sync_playwright
 from test_traces import TRIP
 
 import unmaze
-from unmaze import Problem, Queens, Sliding
+from unmaze import Move, Problem, Queens, Sliding
 
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
 BROWSER = os.environ.get("UNMAZE_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
 PUZZLE = Sliding("4 1 3/0 2 5")
+ROOM = "\n".join(["#" * 60, *["#" + " " * 58 + "#"] * 22, "#🐭" + " " * 57 + "#", "#" * 60])
+PROJECTOR, PHONE = {"width": 1280, "height": 600}, {"width": 390, "height": 664}
+
+HIDDEN = """selector => [...document.querySelectorAll(selector)].filter(part => {
+    const { left, right, top, bottom, width, height } = part.getBoundingClientRect();
+    const owner = part.closest("li, .board, .text, nav") ?? part;
+    const isSeen = (x, y) => owner.contains(document.elementFromPoint(x, y));
+    const corners = [left + 3, right - 3].flatMap(x => [top + 3, bottom - 3].map(y => isSeen(x, y)));
+    return width < 8 || height < 8 || corners.includes(false);
+}).map(part => part.outerHTML.slice(0, 80))"""
+"""The parts that are squeezed away, or have a corner that is off the screen, clipped or covered."""
 
 pytestmark = pytest.mark.skipif(not BROWSER, reason="no Chromium on PATH: install it, or set UNMAZE_BROWSER")
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER)
+        yield playwright.chromium.launch(executable_path=BROWSER).new_page(offline=True)
 
 
 @pytest.fixture
-def opened(browser, tmp_path):
+def opened(tab, tmp_path):
     """Open a page, offline. It must raise no error and ask for nothing else."""
-    troubles = []
+    file, troubles = tmp_path / "page.html", []
+    listeners = {
+        "pageerror": lambda error: troubles.append(error),
+        "request": lambda request: request.url == file.as_uri() or troubles.append(request),
+    }
 
-    def open_page(shown, title=None, **device):
-        unmaze.html(shown, file := tmp_path / "page.html", title=title)
-        page = browser.new_page(offline=True, **device)
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.on("request", lambda request: request.url == file.as_uri() or troubles.append(request))
-        page.goto(file.as_uri())
-        return page
+    def open_page(shown, title=None):
+        unmaze.html(shown, file, title=title)
+        tab.set_viewport_size(PROJECTOR)
+        tab.goto(file.as_uri())
+        return tab
 
+    for event, listener in listeners.items():
+        tab.on(event, listener)
     yield open_page
-    for context in browser.contexts:
-        context.close()
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert troubles == []
 
 
-def pieces(page, rows, cols):
+def walks(room):
+    here = room.index("🐭")
+    for there in here + 1, here - 61, here - 1:
+        if room[there] == " ":
+            emptied = room.replace("🐭", " ")
+            yield emptied[:there] + "🐭" + emptied[there + 1 :]
+
+
+def grid_walk():
+    """A heuristic that leads straight to the goal, and a queue that is too long to show."""
+
+    def moves(cell):
+        return [Move((cell[0] + x, cell[1] + y), 2) for x, y in [(1, 0), (0, 1), (-1, 0), (0, -1)]]
+
+    return Problem((0, 0), moves, (5, 0).__eq__), lambda cell: 2 * (abs(5 - cell[0]) + abs(cell[1]))
+
+
+def pieces(page, rows, cols, board="#state"):
     """The cell in which each piece is seen, by where it is on the screen."""
-    script = """(pieces, [rows, cols]) => pieces.flatMap(piece => {
-        const own = piece.getBoundingClientRect(), all = piece.ownerSVGElement.getBoundingClientRect();
-        const row = Math.floor((own.y + own.height / 2 - all.y) / all.height * rows);
-        const col = Math.floor((own.x + own.width / 2 - all.x) / all.width * cols);
-        return own.width ? [[Number(piece.dataset.piece), row * cols + col]] : [];
-    })"""
-    return dict(page.locator("#state .piece").evaluate_all(script, [rows, cols]))
+    script = """async ([selector, rows, cols]) => {
+        await Promise.all(document.getAnimations().map(animation => animation.finished));
+        const board = document.querySelector(selector);
+        const all = board.querySelector(".ground rect").getBoundingClientRect();
+        return [...board.querySelectorAll(".piece")].flatMap(piece => {
+            const own = piece.getBoundingClientRect();
+            const row = Math.floor((own.y + own.height / 2 - all.y) / all.height * rows);
+            const col = Math.floor((own.x + own.width / 2 - all.x) / all.width * cols);
+            return own.width ? [[Number(piece.dataset.piece), row * cols + col]] : [];
+        });
+    }"""
+    return dict(page.evaluate(script, [board, rows, cols]))
 
 
 def columns(page, n):
     return tuple(cell - row * n for row, cell in sorted(pieces(page, n, n).items()))
 
 
-def tiles(page):
-    page.evaluate("Promise.all(document.getAnimations().map(animation => animation.finished))")
-    at = {cell: tile for tile, cell in pieces(page, 2, 3).items()}
+def tiles(page, board="#state"):
+    at = {cell: tile for tile, cell in pieces(page, 2, 3, board).items()}
     return tuple(at.get(cell, 0) for cell in range(6))
 
 
+def texts(page, selector):
+    return page.evaluate("all => [...document.querySelectorAll(all)].map(part => part.textContent)", selector)
+
+
 def counters(page):
-    return dict(zip(*(page.locator(f"#counters {part}").all_inner_texts() for part in ("dt", "dd"))))
+    return dict(zip(texts(page, "#counters dt"), texts(page, "#counters dd")))
 
 
 def marks(page, name):
-    return page.locator(f"#tree .{name}").get_attribute("d").count("M")
+    return page.evaluate(f"tree.querySelector('.{name}').getAttribute('d')").count("M")
 
 
 def position(page):
@@ -80,28 +120,29 @@ def test_the_board_follows_the_search_forward_and_back(opened):
     boards = [state[:-1] if kind == "step back" else state for kind, state, _ in events]
     page = opened(unmaze.trace(Queens(4)))
     for event, board in zip(events, boards):
-        assert (page.inner_text("#kind"), columns(page, 4)) == (event.kind, board)
+        assert (*texts(page, "#kind"), columns(page, 4)) == (event.kind, board)
         page.keyboard.press("ArrowRight")
     assert counters(page) == {"nodes": "17", "depth": "0", "dead ends": "4", "solutions": "2"}
     assert [marks(page, name) for name in ("links", "dead-ends", "solutions")] == [16, 4, 2]
-    for board in boards[-2:-8:-1]:
+    for board in boards[-2:-5:-1]:
         page.click("#back")
         assert columns(page, 4) == board
+    assert "".join(texts(page, "#state .coordinates text")) == "00112233"
     page.locator("#slider").fill("3")
     assert (columns(page, 4), marks(page, "links"), marks(page, "dead-ends")) == ((0, 2), 2, 1)
 
 
 def test_play_pause_speed_and_keys(opened):
     page = opened(unmaze.first(Queens(8)))
-    page.click("#play")
+    page.dblclick("#play")
     page.wait_for_function("slider.value >= 2")
     page.keyboard.press("Space")
     paused = position(page)
-    page.wait_for_timeout(500)
+    page.wait_for_timeout(400)
     assert (position(page), page.inner_text("#play")) == (paused, "Play")
-    page.click("#step")
+    page.dblclick("#step")
     page.keyboard.press("ArrowLeft")
-    assert position(page) == paused
+    assert (position(page), page.evaluate("String(getSelection())")) == (paused + 1, "")
     page.select_option("#speed", "100")
     page.keyboard.press("+")
     assert page.input_value("#speed") == "1000"
@@ -110,26 +151,33 @@ def test_play_pause_speed_and_keys(opened):
     assert columns(page, 8) == (0, 4, 7, 5, 2, 6, 1, 3) and counters(page)["nodes"] == "114"
     page.keyboard.press("Home")
     assert columns(page, 8) == ()
-    page.click("#end")
-    page.locator("#tree").click(position={"x": page.locator("#tree").bounding_box()["width"] / 2, "y": 5})
-    assert position(page) == 0
+    page.press("#step", "Space")
+    page.press("#speed", "Space")
+    page.keyboard.press("Escape")
+    assert (position(page), page.inner_text("#play")) == (1, "Play")
 
 
-def test_the_queue_grows_repeats_are_struck_out_and_links_lead_back(opened):
+def test_picture_and_caption_agree_at_every_step_of_breadth_first_search(opened):
     events, path = [*unmaze.trace(PUZZLE)], unmaze.shortest(PUZZLE).path
-    page, waiting = opened(unmaze.trace(PUZZLE)), 0
+    page, queue, taken = opened(unmaze.trace(PUZZLE)), [], None
     for kind, state, _ in events:
-        waiting += (kind == "enqueue") - (kind == "dequeue")
-        assert page.locator("#queue .board").count() == marks(page, "waiting") == waiting
-        if kind == "already seen":
-            expect(page.locator("#neighbours li").last).to_have_class("struck")
-        elif kind == "dequeue":
-            assert tiles(page) == state
+        assert (*texts(page, "#kind"), tiles(page)) == (kind, state)
+        if kind == "dequeue":
+            taken = queue.pop(0)
+        elif kind != "solution" and taken:
+            assert tiles(page, "#parent") == taken
+            assert texts(page, "#nearby .note")[-1] == ("queued" if kind == "enqueue" else "✕ seen")
+        queue += [state] * (kind == "enqueue")
+        assert len(texts(page, "#queue .board")) == marks(page, "waiting") == len(queue)
         page.keyboard.press("ArrowRight")
     for links, state in enumerate(path[-2::-1], 1):
-        assert (page.inner_text("#kind"), tiles(page), marks(page, "trail")) == ("parent link", state, links)
+        assert (*texts(page, "#kind"), tiles(page), marks(page, "trail")) == ("parent link", state, links)
         page.keyboard.press("ArrowRight")
-    assert page.locator("#tree .layer").all_text_contents()[:4] == ["1", "2", "3", "5"]
+    assert [tiles(page, f"#nearby li:nth-child({at})") for at in range(1, 6)] == [*path]
+    assert texts(page, "#tree .layer")[:4] == ["1", "2", "3", "5"]
+    goal = page.locator("#tree .solutions").bounding_box()
+    page.mouse.dblclick(goal["x"] + goal["width"] / 2, goal["y"] + goal["height"] / 2)
+    assert tiles(page) == path[-1]
 
 
 def test_tiles_slide_along_the_solution(opened):
@@ -138,54 +186,108 @@ def test_tiles_slide_along_the_solution(opened):
     assert tiles(page) == PUZZLE.start
     page.evaluate("slides = 0; addEventListener('transitionrun', () => slides++)")
     for state in result.path[1:]:
-        page.click("#step")
+        page.keyboard.press("PageDown")
         assert tiles(page) == state
-    assert page.evaluate("slides") == result.length
+    assert page.evaluate("slides") == result.length and "the puzzle is solved" in page.inner_text("#caption")
     page.select_option("#chapter", "breadth-first search")
     expect(page.locator("#queue")).to_be_visible()
 
 
-@pytest.mark.parametrize("shown", [unmaze.trace(PUZZLE), unmaze.first(Queens(8)), PUZZLE.solve()], ids=repr)
-def test_it_fits_a_phone_in_the_dark(opened, shown):
-    page = opened(shown, viewport={"width": 360, "height": 640}, color_scheme="dark", is_mobile=True)
-    page.click("#end")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    expect(page.locator("#play")).to_be_in_viewport(ratio=1)
-    expect(page.locator("#state")).to_be_in_viewport(ratio=1)
-    expect(page.locator("body")).to_have_css("background-color", "rgb(22, 21, 19)")
+@pytest.mark.parametrize(
+    ("ask", "parts"),
+    [
+        (lambda: unmaze.first(Queens(8)), "#state .ground rect, #tree"),
+        (lambda: PUZZLE.solve(), "#state .ground rect, #nearby li"),
+        (
+            lambda: unmaze.trace(Sliding("8 6 7/2 5 4/3 0 1"), max_nodes=200),
+            ".ground rect, #tree, li, .notice",
+        ),
+        (lambda: unmaze.trace(Problem(ROOM, walks), max_nodes=30), "pre, #tree, li"),
+        (lambda: unmaze.trace(grid_walk()[0], "cheapest", max_nodes=40), "pre, #tree, li, #tally"),
+        (lambda: unmaze.trace(Problem((), lambda row: [row + (*range(40),)]), max_depth=3), "#state pre"),
+    ],
+    ids=["queens", "path", "boards", "maze", "costs", "long lines"],
+)
+def test_all_is_seen_together_on_a_projector_and_on_a_phone(opened, ask, parts):
+    page = opened(ask())
+    page.keyboard.press("End")
+    for screen in PROJECTOR, PHONE:
+        page.set_viewport_size(screen)
+        page.evaluate("new Promise(requestAnimationFrame)")
+        assert all(texts(page, part) for part in parts.split(", "))
+        assert (
+            page.evaluate(HIDDEN, f"h1, #caption, #counters dd, nav button, #speed, #slider, {parts}") == []
+        )
+        assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
+        assert page.locator("#state").bounding_box()["height"] >= 80
 
 
-@pytest.mark.parametrize("search", ["backtrack", "bfs"])
+def test_a_maze_keeps_its_rows_and_its_walker_is_marked(opened):
+    page = opened(unmaze.trace(Problem(ROOM, walks), max_depth=1))
+    page.locator("#slider").fill("2")
+    assert texts(page, "#state mark") == texts(page, "#queue mark") == [" 🐭"]
+    assert texts(page, "#parent mark") == ["🐭 "] and texts(page, "#state") == [next(walks(ROOM))]
+    lines = "pre => pre.offsetHeight / parseFloat(getComputedStyle(pre).lineHeight)"
+    assert round(page.locator("#state pre").evaluate(lines)) == 25
+
+
+@pytest.mark.parametrize("search", ["backtrack", "cheapest"])
 def test_a_users_text_stays_text(opened, search):
     nasty = "</script><img src=x onerror='document.title=1'><!--<script>"
     problem = Problem("", lambda state: [nasty + "\n\x1b[2J"], bool)
     page = opened(unmaze.trace(problem, search), title=nasty)
     while page.inner_text("#kind") != "solution":
-        page.click("#step")
+        page.keyboard.press("ArrowRight")
+        assert page.locator("img").count() == 0
     assert page.title() == page.inner_text("h1") == nasty
-    assert page.inner_text("#state") == nasty + "\n\\x1b[2J" and page.locator("img").count() == 0
+    assert page.inner_text("#state") == nasty + "\n\\x1b[2J"
 
 
-def test_it_plays_inside_a_notebook(browser):
-    page = browser.new_page(offline=True)
-    page.set_content(unmaze.html(unmaze.first(Queens(4)))._repr_html_())
-    frame = page.frame_locator("iframe")
+def test_it_plays_inside_a_notebook_in_the_dark(tab):
+    tab.goto("about:blank")
+    tab.emulate_media(color_scheme="dark")
+    tab.set_content(unmaze.html(unmaze.first(Queens(4)))._repr_html_())
+    frame = tab.frame_locator("iframe")
     frame.locator("#end").click()
     expect(frame.locator("#kind")).to_have_text("solution")
+    expect(frame.locator("body")).to_have_css("background-color", "rgb(22, 21, 19)")
 
 
 def test_the_queue_is_in_order_of_cost_and_a_path_adds_up(opened):
     page = opened(unmaze.cheapest(TRIP))
-    page.click("#step")
+    page.keyboard.press("ArrowRight")
     assert (page.inner_text("#meaning"), counters(page)["cost"]) == ("to B, at a cost of 1", "1")
     page.select_option("#chapter", "the search by cost")
     waiting = {}
     for event in unmaze.trace(TRIP, "cheapest"):
         if event.kind == "enqueue":
+            assert ("cheaper way" in texts(page, "#meaning")[0]) == (event.state in waiting)
             waiting[event.state] = event.cost
         elif event.kind == "dequeue":
             del waiting[event.state]
-        assert [*map(float, page.locator("#queue .cost").all_inner_texts())] == sorted(waiting.values())
+        assert [*map(float, texts(page, "#queue .note"))] == sorted(waiting.values())
         page.keyboard.press("ArrowRight")
-    page.click("#end")
+    page.keyboard.press("End")
     assert (page.inner_text("#state"), marks(page, "trail")) == ("'A'", 3)
+
+
+def test_breadth_firsts_queue_keeps_pace_and_both_its_ends_are_seen(opened):
+    problem, heuristic = grid_walk()
+    page, queue, queues = opened(unmaze.trace(problem, heuristic=heuristic)), [], []
+    page.set_viewport_size(PHONE)
+    for kind, state, _ in unmaze.trace(problem, "bfs"):
+        queue = queue[kind == "dequeue" :] + [repr(state)] * (kind == "enqueue")
+        queues += [queue] * (kind == "dequeue")
+    turns = [
+        at for at, event in enumerate(unmaze.trace(problem, heuristic=heuristic)) if event.kind == "dequeue"
+    ]
+    for at, queue in zip(turns[1:], queues[1:]):
+        page.locator("#slider").fill(str(at))
+        shown, more = (
+            texts(page, "#beside pre"),
+            [int(gap.split()[0]) for gap in texts(page, "#beside .more")],
+        )
+        assert (shown[0], shown[-1], len(shown) + sum(more)) == (queue[0], queue[-1], len(queue))
+    blind = unmaze.cheapest(problem).expanded + 1
+    tally = f"6 with the heuristic, {blind} without it, {len(queues)} breadth-first"
+    assert more and page.inner_text("#tally").endswith(tally)

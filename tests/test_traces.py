@@ -147,6 +147,7 @@ def test_a_page_has_the_labels_and_costs_of_the_moves_taken():
     path = recordings(unmaze.html(result))[0]
     assert path["costs"] == ["0", "1", "3", "4.5"]
     legs = [f"to {b}, at a cost of {ROADS[a][b]}" for a, b in pairwise(result.path)]
+    legs[-1] += ": the goal is reached, in 3 moves"
     assert [caption for _, caption in path["captions"][1:]] == legs
     assert "to B →'B'to C →'C'" in Parsed(result._repr_html_()).text
 

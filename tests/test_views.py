@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 from itertools import islice
 from pathlib import Path
@@ -14,8 +15,10 @@ import pytest
 from nbclient import NotebookClient
 
 import unmaze
-from unmaze import Cover, Event, InputError, Problem, Queens, Sliding
+from unmaze import Cover, Event, InputError, Move, Problem, Queens, Sliding
+from unmaze.views.changes import changes, cut_at, name_of
 from unmaze.views.page import PAGE
+from unmaze.views.text import statistics
 
 NASTY = "</script><img src=x onerror=alert(1)><!--[bold]$x$\x1b[2J\"'&\ud800"
 SPELT_OUT = "</script><img src=x onerror=alert(1)><!--[bold]$x$\\x1b[2J"
@@ -140,8 +143,69 @@ def test_a_drawn_state_is_shown_whole_and_named_by_what_changed():
     assert recordings(unmaze.html(unmaze.first(problem)))[0]["nodes"][1][1] == maze.replace("@.", ".@")
     assert "</title>.@G ◆" in unmaze.trace(problem)._repr_html_()
 
-    endless = unmaze.html(unmaze.trace(Problem(maze * 6, lambda drawn: [drawn], lambda _: False)))
-    assert len(endless) < 6_000_000 and "The search is cut" in endless
+    endless = unmaze.html(unmaze.trace(Problem(maze * 15, lambda drawn: [drawn], lambda _: False)))
+    assert len(endless) < 6_000_000 and "The replay is cut" in endless
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "marked", "name"),
+    [
+        ("#@#\n# #", "# #\n#@#", [" ", "@"], "#@#"),
+        ("🧱🐭 \n🧱", "🧱 🐭\n🧱\n🧱", [" 🐭", "🧱"], "🧱 🐭"),
+        ("." * 70 + "@.\n", "." * 71 + "@\n", [".@"], "…" + "." * 16 + "@"),
+        ("(1, 20, 3)", "(1, 2.5, 3)", ["2.5"], "(1, 2.5, 3)"),
+        ("'Arad'", "'Sibiu'", [], "'Sibiu'"),
+    ],
+)
+def test_what_a_move_changed_is_marked_and_names_the_state(before, after, marked, name):
+    parts = cut_at(after, spans := changes(before, after))
+    assert ("".join(parts), parts[1::2], name_of(after, spans)) == (after, marked, name)
+
+
+def test_rows_of_text_and_a_repr_of_many_lines_are_drawings_too():
+    class Maze:
+        def __repr__(self):
+            return "\n".join(["#" * 90] * 60)
+
+    for state, lines in (Maze(), repr(Maze()).split()), (("#@#",) * 3, ["('#@#',", " '#@#',", " '#@#')"]):
+        [card] = pictures(unmaze.first(Problem(state, list, bool)))
+        assert [line.text for line in card.iterfind("{*}text")] == lines
+
+
+def test_the_last_step_says_why_it_ends():
+    def ending(shown):
+        recording = recordings(unmaze.html(shown))[-1]
+        return ": ".join(recording["captions"][recording["steps"][-1][0]])
+
+    assert ending(unmaze.shortest(NO_WAY)).endswith("is empty, so the search ends: no goal can be reached")
+    assert ending(unmaze.cheapest(NO_WAY)).endswith("no goal can be reached")
+    assert ending(unmaze.explore(DOUBLING)).endswith("every state that can be reached has been taken")
+    assert ending(unmaze.trace(DOUBLING, "bfs")).endswith("at the start: a shortest path, of 4 moves")
+    assert ending(unmaze.shortest(DOUBLING)).endswith("the goal is reached, in 4 moves")
+    assert ending(unmaze.shortest(DOUBLING, 1)) == "solved: the goal is reached, in 0 moves"
+    assert ending(islice(unmaze.trace(DOUBLING, "bfs"), 2)).endswith("and the steps end here")
+    assert "empty" not in ending(unmaze.trace(NO_WAY, "bfs", max_depth=1))
+
+
+def test_only_an_answer_is_said_to_be_whole(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("unmaze.replay.PAGE", PAGE._replace(steps=3))
+    page = unmaze.html(unmaze.shortest(DOUBLING))
+    for part in "3 steps", "2 moves":
+        assert f"The answer is whole: only the replay is cut after its first {part}." in page
+    assert "solved" not in dict(steps(recordings(page)[1]))
+    run("queens", "count", 9, "--max-nodes", 50, "--html", tmp_path / "page.html")
+    assert "answer is whole" not in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_a_search_for_comparison_may_fail_where_the_users_did_not():
+    roads = {"A": [Move("far", 9), Move("B")]}
+    [_, search] = recordings(unmaze.html(unmaze.cheapest(Problem("A", roads.__getitem__, "B".__eq__))))
+    assert (search["search"], search["beside"], search["tally"]) == ("cheapest", None, "")
+
+
+def test_a_short_time_has_no_exponent():
+    result = replace(unmaze.first(DOUBLING), seconds=4.26e-05)
+    assert "time: 0.043 ms" in result._repr_html_() and "time: 0.0000426 s" in statistics(result)
 
 
 def test_a_long_trace_is_cut_and_says_so():

@@ -74,6 +74,8 @@ def quoted(value: object) -> str:
 
 def printable(text: str) -> str:
     """A user's text with its control characters spelt out, so that a terminal cannot obey them."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 

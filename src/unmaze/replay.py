@@ -1,6 +1,7 @@
 """`html`: a page for a result or a trace. A result keeps no steps, so its search is traced again here."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
 from .errors import InputError, quoted
@@ -30,7 +31,7 @@ from .views.answers import answer
 from .views.choice import view_of
 from .views.markup import Markup
 from .views.page import PAGE, Chapter, page
-from .views.recording import Recording, record_path, record_search
+from .views.recording import Recording, Size, record_path, record_search
 from .views.view import View
 
 Method: TypeAlias = Literal["backtrack", "bfs", "cheapest", "explore", "distances", "count_paths"]
@@ -41,6 +42,8 @@ NAMES = {
     "cheapest": "the search by cost",
     "path": "the solution",
 }
+RIVAL = Size(steps=PAGE.steps, seconds=2, letters=PAGE.letters // 2)
+"""Of a search that is made only for comparison."""
 
 
 def html(
@@ -52,7 +55,7 @@ def html(
         view, parts = view_of(shown.problem), chapters_of(shown)
     elif isinstance(shown, Trace):
         view = view_of(shown.problem)
-        parts = chapters([record_search(view, shown._again(), PAGE)])
+        parts = chapters([record(view, shown.problem, shown._again())])
     elif isinstance(shown, Iterable) and not isinstance(shown, str):
         view = View()
         parts = chapters([record_search(view, shown, PAGE)])
@@ -86,7 +89,7 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
             if result._method != "ida":
                 recordings += replay(problem, "cheapest", heuristic=result._heuristic)
         case Best(path=[*path]):
-            recordings = [record_path(view, path, PAGE, result.labels)]
+            recordings = [record_path(view, path, PAGE, result.labels, ending="the best solution is reached")]
         case CheapestPaths():
             recordings = priced_path(problem, next(iter(result), None)) + replay(problem, "cheapest")
         case ShortestCount():
@@ -98,11 +101,16 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
             if result.path:
                 comes_first = view.board is not None and not with_search
                 recordings.insert(0 if comes_first else 1, record_path(view, result.path, PAGE, labels))
-    return chapters(recordings, *answer(result, view))
+    return chapters(recordings, *answer(result, view), has_answer=True)
 
 
-def chapters(recordings: list[Recording], headline: str = "", figures: Markup | None = None) -> list[Chapter]:
-    played = [Chapter(NAMES[recording.search], headline, figures, recording) for recording in recordings]
+def chapters(
+    recordings: list[Recording], headline: str = "", figures: Markup | None = None, has_answer: bool = False
+) -> list[Chapter]:
+    played = [
+        Chapter(NAMES[recording.search], headline, figures, recording, recording.notice(has_answer))
+        for recording in recordings
+    ]
     return played or [Chapter("the answer", headline, figures)]
 
 
@@ -116,7 +124,8 @@ def priced_path(problem: Problem, path: Sequence[State] | None) -> list[Recordin
 
 
 def replay(problem: Problem, method: Method, solutions: int | None = None, **options: Any) -> list[Recording]:
-    return recorded(problem, up_to(solutions, trace_of(problem, method, **options)))
+    steps = trace_of(problem, method, **options)
+    return recorded(view_of(problem), steps.problem, up_to(solutions, steps))
 
 
 def trace_of(problem: Problem, method: Method, **options: Any) -> Trace:
@@ -134,10 +143,37 @@ def trace_of(problem: Problem, method: Method, **options: Any) -> Trace:
 
 def replay_layers(problem: Problem, length: int | None) -> list[Recording]:
     """The breadth-first search that found a goal so many moves away."""
-    return recorded(problem, events(BreadthTracer(problem, None, length), Options.of("trace", {})))
+    steps = events(BreadthTracer(problem, None, length), Options.of("trace", {}))
+    return recorded(view_of(problem), problem, steps)
 
 
-def recorded(problem: Problem, steps: Iterable[Event]) -> list[Recording]:
+def recorded(view: View, problem: Problem, steps: Iterable[Event]) -> list[Recording]:
     """The steps; or nothing, if this problem's search is not worth playing."""
-    view = view_of(problem)
-    return [record_search(view, steps, PAGE)] if view.is_replayed else []
+    return [record(view, problem, steps)] if view.is_replayed else []
+
+
+def record(view: View, problem: Problem, steps: Iterable[Event]) -> Recording:
+    """A search by cost is set beside breadth-first search, and beside itself without its heuristic."""
+    recording = record_search(view, steps, PAGE, problem)
+    if recording.search != "cheapest":
+        return recording
+    recording.beside = rival(view, problem, "bfs")
+    searches: dict[str, Recording | None] = {"by cost": recording}
+    if any(left for _, left, _ in recording.entries.values()):
+        searches = {"with the heuristic": recording, "without it": rival(view, problem, "cheapest")}
+    searches["breadth-first"] = recording.beside
+    counts = [f"{states_taken(search)} {name}" for name, search in searches.items() if search]
+    recording.tally = f"States taken in all: {', '.join(counts)}" if problem.goal and counts[1:] else ""
+    return recording
+
+
+def rival(view: View, problem: Problem, search: Literal["bfs", "cheapest"]) -> Recording | None:
+    # It meets states that the user's own search did not, and their functions may fail on those.
+    with suppress(Exception):
+        return record_search(view, trace(problem, search), RIVAL, problem)
+    return None
+
+
+def states_taken(recording: Recording) -> str:
+    taken = sum(step.kind == "dequeue" for step in recording.steps)
+    return f"{'at least ' * bool(recording.cut)}{taken:,}"

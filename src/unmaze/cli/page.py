@@ -37,10 +37,13 @@ class Page:
         """A gallery; and backtracking as far as so many solutions, unless that is 0."""
         if self.has_room():
             recordings = replay(problem, "backtrack", searched_to) if searched_to != 0 else []
-            self.add(problem, chapters(recordings, headline, gallery(view_of(problem), states)))
+            self.add(
+                problem, chapters(recordings, headline, gallery(view_of(problem), states), has_answer=True)
+            )
 
     def add_trace(self, trace: Trace, solutions: int | None) -> None:
-        self.add(trace.problem, chapters(recorded(trace.problem, up_to(solutions, trace._again()))))
+        steps = up_to(solutions, trace._again())
+        self.add(trace.problem, chapters(recorded(view_of(trace.problem), trace.problem, steps)))
 
     def add_stop(
         self,

@@ -135,4 +135,6 @@ def duration(seconds: float) -> str:
     for unit, length in ("years", 31_557_600), ("days", 86_400), ("h", 3600), ("min", 60):
         if seconds >= 2 * length:
             return f"{seconds / length:.3g} {unit}"
+    if 0 < seconds < 0.01:
+        return f"{max(seconds * 1000, 0.001):.2g} ms"
     return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"

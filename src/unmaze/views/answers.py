@@ -23,7 +23,7 @@ from ..results import (
     Shortest,
     ShortestCount,
 )
-from ..runtime.progress import amount
+from ..runtime.progress import amount, duration
 from ..sliding.routes import Slides
 from . import sliding
 from .charts import layer_chart, magnitudes, range_chart, table_chart
@@ -37,7 +37,7 @@ MOST_ROWS = 50
 
 def answer(result: Result, view: View) -> tuple[str, Markup]:
     headline, *figures = contents(result, view)
-    facts = tag("div", statistics(result).replace("\n", " · "), style="font-size:85%;opacity:0.75")
+    facts = tag("div", statistics(result, duration).replace("\n", " · "), style="font-size:85%;opacity:0.75")
     spaced = [tag("div", figure, style="margin:8px 0") for figure in figures if figure]
     return str(headline), tag("div", spaced, facts)
 

@@ -15,9 +15,9 @@ def cell(shown: Result | Trace) -> str:
     if isinstance(shown, Result):
         headline, figures = answer(shown, view)
         return frame(tag("b", f"{view.title}: {headline}"), figures)
-    recording = record_search(view, shown._again(), TREE)
+    recording = record_search(view, shown._again(), TREE, shown.problem)
     drawn = tag("div", tree(recording), style="max-height:32em;overflow:auto;margin:8px 0")
-    return frame(tag("b", view.title), tag("div", LEGENDS[recording.search]), drawn, recording.cut)
+    return frame(tag("b", view.title), tag("div", LEGENDS[recording.search]), drawn, recording.notice())
 
 
 def frame(*contents: Content) -> str:

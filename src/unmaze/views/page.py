@@ -14,7 +14,7 @@ from .text import printable_lines
 from .view import CELL, Board
 
 PAGE = Size(steps=20_000, seconds=10)
-SCRIPTS = "moment.js", "board.js", "tree.js", "player.js"
+SCRIPTS = "moment.js", "state.js", "strip.js", "tree.js", "scene.js", "player.js"
 
 
 class Chapter(NamedTuple):
@@ -24,6 +24,7 @@ class Chapter(NamedTuple):
     headline: str = ""
     figures: Markup | None = None
     recording: Recording | None = None
+    notice: str | None = None
 
 
 class Document(str):
@@ -33,7 +34,7 @@ class Document(str):
         return f"<a page of {len(self):,} characters>"
 
     def _repr_html_(self) -> str:
-        style = "width:100%;height:46rem;border:0"
+        style = "width:100%;height:40rem;border:0"
         return str(tag("iframe", srcdoc=self, sandbox="allow-scripts", title="unmaze player", style=style))
 
 
@@ -59,7 +60,7 @@ def part(chapter: int, content: Markup | None) -> Markup:
 
 
 def opening(chapter: Chapter) -> Markup:
-    return markup(tag("p", chapter.headline), notice(chapter.recording.cut) if chapter.recording else None)
+    return markup(tag("p", chapter.headline), notice(chapter.notice))
 
 
 def notice(text: str | None) -> Markup | None:
@@ -70,24 +71,30 @@ def as_data(recording: Recording) -> dict[str, Any] | None:
     """What `moment.js` reads. Steps share their captions, and a node holds only what its move changed."""
     if not recording.steps:
         return None
-    view, captions = recording.view, dict[tuple[str, str], int]()
+    view, nodes, captions = recording.view, recording.nodes, dict[tuple[str, str], int]()
     steps = [
         [captions.setdefault((kind, printable_lines(caption)), len(captions)), node]
         for kind, caption, node in recording.steps
     ]
     turns = sorted(recording.entries.items(), key=lambda item: item[1])
-    pieces = {piece for node in recording.nodes for piece in node.moved}
+    pieces = {piece for node in nodes for piece in node.moved}
     return {
         "search": recording.search,
         "labelsAddUp": view.labels_add_up,
         "board": view.board and board_data(view.board, pieces),
-        "nodes": [
-            [parent, printable_lines(label), *moved.items()] for parent, label, moved, _ in recording.nodes
+        "nodes": [[node.parent, node.label, *node.moved.items()] for node in nodes],
+        "names": {at: node.name for at, node in enumerate(nodes) if node.name != node.label},
+        "changes": {at: node.changed for at, node in enumerate(nodes) if node.changed},
+        "costs": [node.cost for node in nodes if node.cost],
+        "turns": [
+            [node, state, f"+{amount(left)}={amount(total)}" if left else ""]
+            for node, (total, left, state) in turns
         ],
-        "costs": [node.cost for node in recording.nodes if node.cost],
-        "turns": [[node, state, amount(left) if left else ""] for node, (_, left, state) in turns],
         "captions": [*captions],
         "steps": steps,
+        "isCut": bool(recording.cut),
+        "beside": recording.beside and as_data(recording.beside),
+        "tally": recording.tally,
     }
 
 
@@ -97,6 +104,7 @@ def board_data(board: Board, pieces: set[int]) -> dict[str, Any]:
         "cols": board.cols,
         "cell": CELL,
         "ground": board.ground(),
+        "coordinates": board.coordinates(),
         "reach": board.reach(),
         "ring": ring(),
         "pieces": {piece: board.piece(piece) for piece in pieces},

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ..problem import State
+from .changes import changes, cut_at
 from .markup import Markup, svg, tag
-from .text import printable
+from .text import printable_lines
 from .view import CELL, View, label_text, shortened
 
 LETTER, LINE = 7.3, 16
 """The width and height that monospaced text of size 12 takes."""
-MOST_STATES, MOST_CELLS, MOST_LINES = 48, 5000, 40
+MOST_STATES, MOST_CELLS = 48, 5000
+WIDEST_LINE, TALLEST_CARD = 100, 400
 
 
 def picture(view: View, state: State, pixels: int = 240, before: State = None) -> Markup:
     """A board whose cells are at least legible, with a ring on what has moved; or else the state as text."""
     if not (board := view.board):
-        return card(view.text(state))
+        return card(view.text(state), None if before is None or view.labels_add_up else view.text(before))
     moved = {} if before is None else board.moved(before, state)
     pieces = [
         tag(
@@ -36,16 +38,22 @@ def ring() -> Markup:
     return tag("rect", x=2, y=2, width=36, height=36, rx=4, fill="none", stroke="#1a6fd4", stroke_width=4)
 
 
-def card(text: str) -> Markup:
-    lines = [shortened(printable(line), 100) for line in text.split("\n")]
-    if len(lines) > MOST_LINES:
-        lines[MOST_LINES - 1 :] = [f"… and {len(lines) - MOST_LINES + 1:,} more lines"]
-    width, height = max(map(len, lines)) * LETTER + 16, len(lines) * LINE + 10
+def card(text: str, before: str | None) -> Markup:
+    """A drawing is whole, and scaled down if it is tall. What differs from the text `before` is marked."""
+    text = printable_lines(text) if "\n" in text else shortened(printable_lines(text), WIDEST_LINE)
+    parts = cut_at(text, [] if before is None else changes(printable_lines(before), text))
+    lines: list[list[str]] = [[]]
+    for at, part in enumerate(parts):
+        first, *others = part.split("\n")
+        lines[-1].append(tag("tspan", first, fill="#e0561f", font_weight="bold") if at % 2 else first)
+        lines += [[line] for line in others]
+    width, height = max(map(len, text.split("\n"))) * LETTER + 16, len(lines) * LINE + 10
     frame = tag("rect", width=width, height=height, rx=5, fill_opacity="0.08")
     written = [
         tag("text", line, x=8, y=LINE * row + 1, style="white-space:pre") for row, line in enumerate(lines, 1)
     ]
-    return svg(width, height, "a state", frame, written, font_family="monospace")
+    scale = 1 if "\n" not in text else min(1, max(0.4, TALLEST_CARD / height))
+    return svg(width, height, "a state", frame, written, scale=scale, font_family="monospace")
 
 
 def gallery(

@@ -11,6 +11,7 @@ from .terminal import paint
 from .view import CELL, Board, Places, View
 
 LARGEST_BY_DEFAULT, LARGEST_PICTURED, LARGEST_DRAWN = 100, 200, 2000
+MOST_COORDINATES = 16
 MARKS = {"board": ("Q", ".", "x"), "binary": ("1", "0", "0")}
 """A queen, an empty square and a blocked one."""
 SAFE, ATTACKED, NEWEST = (230, 187), (138, 95), 220
@@ -87,6 +88,17 @@ class Chessboard(Board):
 
         lines = dots([(1, 0), (0, 1)], CELL), dots([(1, 1), (1, -1)], CELL * sqrt(2))
         return tag("g", lines, stroke="#b3402a", stroke_width=9, stroke_linecap="round")
+
+    def coordinates(self) -> tuple[float, Markup]:
+        every = -(-self.rows // MOST_COORDINATES)
+        size = max(15, self.rows * 1.7)
+        margin = size * (0.6 + 0.6 * len(str(self.rows - 1)))
+        numbers = []
+        for line in range(0, self.rows, every):
+            middle = (line + 0.5) * CELL
+            numbers.append(tag("text", str(line), x=middle, y=-0.35 * size, text_anchor="middle"))
+            numbers.append(tag("text", str(line), x=-0.3 * size, y=middle + 0.35 * size, text_anchor="end"))
+        return margin, tag("g", numbers, font_size=size, fill="currentColor", class_="coordinates")
 
     def places(self, state: Columns) -> Places:
         return {row: row * self.cols + col for row, col in (*self.queens.placed, *enumerate(state))}

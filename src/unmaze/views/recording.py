@@ -6,22 +6,32 @@ from time import perf_counter
 from typing import Literal, NamedTuple
 
 from ..errors import InputError, Stopped, plural, quoted
-from ..problem import Cost, State
+from ..problem import Cost, Problem, State
 from ..results import Event
 from ..runtime.progress import amount
 from ..search.trace import CostEvent
+from .changes import Spans, changes, name_of
+from .text import printable_lines
 from .view import Places, View, label_text
 
-MOST_LETTERS = 5_000_000
-"""Of all the labels together, so that large states cannot make a page of any size."""
+QUEUE_CAPTIONS = {
+    "enqueue": "this state is new, and joins the back of the queue",
+    "already seen": "this state was met before, and is dropped",
+    "dequeue": "this state has waited longest, and is taken from the queue",
+    "solution": "a goal has come off the queue, so the search ends",
+}
 
 
 class Node(NamedTuple):
     parent: int
     """Its number in the list of nodes; -1 for a start."""
     label: str
+    name: str
+    """One short line, for the tree."""
+    changed: Spans
+    """How its label differs from its parent's."""
     moved: Places
-    """How its board differs from its parent's."""
+    """How its board does."""
     cost: str = ""
     """Of the way to it, if costs count."""
 
@@ -37,6 +47,8 @@ class Size(NamedTuple):
 
     steps: int
     seconds: float
+    letters: int = 5_000_000
+    """Of all the labels together, so that large states cannot make a page of any size."""
 
 
 @dataclass
@@ -52,6 +64,10 @@ class Recording:
     letters: int = 0
     entries: dict[int, tuple[Cost, Cost, int]] = field(default_factory=dict)
     """In a search by cost, each queued node's place in the queue, which ends in its state's number."""
+    beside: "Recording | None" = None
+    """Breadth-first search on the same problem, for a search by cost."""
+    tally: str = ""
+    """How the two compare."""
 
     def add(self, state: State, parent: int = -1, before: State = None, cost: Cost | None = None) -> int:
         view, board = self.view, self.view.board
@@ -59,12 +75,21 @@ class Recording:
             label, moved = view.text(state), board.places(state) if board else {}
         else:
             label, moved = view.label(before, state), board.moved(before, state) if board else {}
-        self.nodes.append(Node(parent, label, moved, "" if cost is None else amount(cost)))
-        self.letters += len(self.nodes[-1].label)
+        label = printable_lines(label)
+        is_compared = parent >= 0 and not board and not view.labels_add_up
+        changed = changes(self.nodes[parent].label, label) if is_compared else []
+        price = "" if cost is None else amount(cost)
+        self.nodes.append(Node(parent, label, name_of(label, changed), changed, moved, price))
+        self.letters += len(label) + 12 * len(changed)  # about what a span takes on the page
         return len(self.nodes) - 1
 
     def is_full(self, size: Size) -> bool:
-        return len(self.steps) == size.steps or self.letters > MOST_LETTERS
+        return len(self.steps) == size.steps or self.letters > size.letters
+
+    def notice(self, has_answer: bool = False) -> str | None:
+        return self.cut and (
+            f"The answer is whole: only the {self.cut}." if has_answer else f"The {self.cut}."
+        )
 
 
 def record_path(
@@ -73,26 +98,33 @@ def record_path(
     size: Size,
     labels: Sequence[object] | None = None,
     prices: Sequence[Cost] | None = None,
+    ending: str | None = None,
 ) -> Recording:
-    """`labels` and `prices` are those of its moves."""
+    """`labels` and `prices` are those of its moves. `ending` says what its last state is, if not a goal."""
     recording, states = Recording(view, "path"), iter(path)
     before = next(states)
     paid: Cost | None = None if prices is None else 0
     recording.steps.append(Step("start", "no move is made yet", recording.add(before, cost=paid)))
     for parent, state in enumerate(states):
         if recording.is_full(size):
-            recording.cut = f"The path is cut after {plural(parent, 'move')}."
-            break
+            recording.cut = f"replay is cut after its first {plural(parent, 'move')}"
+            return recording
         caption = label_text(labels[parent] if labels else None) or view.move(before, state)
         if prices and paid is not None:
             caption, paid = f"{caption}, at a cost of {amount(prices[parent])}", paid + prices[parent]
         recording.steps.append(Step("move", caption, recording.add(state, parent, before, paid)))
         recording.letters += len(caption)
         before = state
+    _, caption, moves = recording.steps[-1]
+    solved = f"{ending or view.solved}, in {plural(moves, 'move')}"
+    recording.steps[-1] = Step("solved", f"{caption}: {solved}" if moves else solved, moves)
     return recording
 
 
-def record_search(view: View, events: Iterable[Event], size: Size) -> Recording:
+def record_search(
+    view: View, events: Iterable[Event], size: Size, problem: Problem | None = None
+) -> Recording:
+    """The `problem` that is searched is given only if the events are known to be all of its search."""
     recording, deadline = Recording(view, "backtrack"), perf_counter() + size.seconds
     growth = Growth(recording)
     try:
@@ -100,28 +132,18 @@ def record_search(view: View, events: Iterable[Event], size: Size) -> Recording:
             is_full = recording.is_full(size)
             if is_full or (count and perf_counter() > deadline):
                 slow = "" if is_full else f", which took {size.seconds:g} s"
-                recording.cut = f"The search is cut after its first {plural(count, 'step')}{slow}."
+                recording.cut = f"replay is cut after its first {plural(count, 'step')}{slow}"
                 break
-            node = growth.node_of(event)
-            caption = cost_caption(event) if isinstance(event, CostEvent) else view.caption(event)
-            recording.steps.append(Step(event.kind, caption, node))
+            recording.steps.append(growth.step_of(event))
     except Stopped as stop:
-        recording.cut = f"Here the search is stopped by {stop.reason}."
+        recording.cut = f"replay ends where the search is stopped by {stop.reason}"
     if recording.steps and recording.steps[0].kind == "enqueue":
         recording.search = "cheapest" if recording.entries else "bfs"
-        follow_parent_links(recording)
+        if recording.steps[-1].kind == "solution":
+            recording.steps += parent_links(recording)
+        elif not recording.cut and not growth.waiting:
+            recording.steps.append(Step("queue empty", why_it_ends(problem), growth.trail[growth.here][0]))
     return recording
-
-
-def cost_caption(event: CostEvent) -> str:
-    cost, left = amount(event.cost), event._entry[1]
-    price = f"{cost}, with at least {amount(left)} still to pay" if left else cost
-    return {
-        "enqueue": f"a state joins the queue, by the cheapest way to it so far: {price}",
-        "already seen": f"this way costs {cost}, which saves nothing, and is dropped",
-        "dequeue": f"the cheapest state is taken from the queue: {price}",
-        "solution": f"it is a goal, at a cost of {cost}",
-    }[event.kind]
 
 
 class Growth:
@@ -133,37 +155,90 @@ class Growth:
         """Backtracking: the path, whose last node is `here`. With a queue: all that were ever in it."""
         self.here = -1
         self.latest: dict[int, int] = {}
-        """In a search by cost: where in the trail each state's number was last queued."""
+        """For each state's number, where in the trail it was last queued."""
+        self.waiting: set[int] = set()
+        """The numbers of the states in the queue."""
 
-    def node_of(self, event: Event) -> int:
+    def step_of(self, event: Event) -> Step:
         if not isinstance(event, Event):
             raise InputError(
                 f"html takes the result of a verb, or a trace, not items such as {quoted(event)}"
             )
         entry = event._entry if isinstance(event, CostEvent) else None
-        is_new = event.kind in ("step in", "enqueue", "already seen")
         if event.kind == "dequeue":
-            self.here = self.latest.get(entry[2], len(self.trail)) if entry else self.here + 1
-        is_at_top = not self.trail if event.kind == "step in" else self.here < 0
-        if is_new and is_at_top and event.depth == 0:
-            node = self.recording.add(event.state, cost=event.cost)
-        elif max(self.here, 0) < len(self.trail) and self.trail[self.here][1].depth + is_new == event.depth:
-            node, reached = self.trail[self.here]
-            node = self.recording.add(event.state, node, reached.state, event.cost) if is_new else node
-        else:
-            raise InputError("the events must be those of one search, from its start, with none left out")
+            number = entry[2] if entry else self.here + 1
+            self.here = self.latest.get(number, len(self.trail))
+            self.waiting.discard(number)
+        node = self.node_of(event)
+        step = Step(event.kind, self.caption(event), node)
+        if event.kind == "enqueue":
+            number = entry[2] if entry else len(self.trail)
+            self.latest[number] = len(self.trail)
+            self.waiting.add(number)
+            if entry:
+                self.recording.entries[node] = entry
         if event.kind == "step back":
             self.trail.pop()
         elif event.kind in ("step in", "enqueue"):
-            if entry:
-                self.latest[entry[2]], self.recording.entries[node] = len(self.trail), entry
             self.trail.append((node, event))
-        return node
+        return step
+
+    def node_of(self, event: Event) -> int:
+        is_new = event.kind in ("step in", "enqueue", "already seen")
+        is_at_top = not self.trail if event.kind == "step in" else self.here < 0
+        if is_new and is_at_top and event.depth == 0:
+            return self.recording.add(event.state, cost=event.cost)
+        if max(self.here, 0) < len(self.trail) and self.trail[self.here][1].depth + is_new == event.depth:
+            node, reached = self.trail[self.here]
+            return self.recording.add(event.state, node, reached.state, event.cost) if is_new else node
+        raise InputError("the events must be those of one search, from its start, with none left out")
+
+    def caption(self, event: Event) -> str:
+        view = self.recording.view
+        if not self.latest and event.kind != "enqueue":
+            return view.caption(event)
+        if event.kind == "enqueue" and not event.depth:
+            return "the search begins with this state in the queue"
+        if isinstance(event, CostEvent):
+            caption = cost_caption(event, event._entry[2] in self.latest)
+        else:
+            caption = QUEUE_CAPTIONS[event.kind]
+        if view.board and event.depth and event.kind in ("enqueue", "already seen"):
+            return f"{view.move(self.trail[self.here][1].state, event.state)}: {caption}"
+        return caption
 
 
-def follow_parent_links(recording: Recording) -> None:
-    kind, _, node = recording.steps[-1]
-    end = f"back at the start: a {'cheapest' if recording.entries else 'shortest'} path"
-    while kind == "solution" and (node := recording.nodes[node].parent) >= 0:
-        caption = "back to the state that it was reached from" if recording.nodes[node].parent >= 0 else end
-        recording.steps.append(Step("parent link", caption, node))
+def cost_caption(event: CostEvent, is_known: bool) -> str:
+    cost, left = amount(event.cost), event._entry[1]
+    price = f"at a cost of {cost}" + (f", with at least {amount(left)} to go" if left else "")
+    joins = "is queued anew by a cheaper way" if is_known else "joins the queue"
+    return {
+        "enqueue": f"this state {joins}, {price}",
+        "already seen": f"this way to a state met before costs {cost}, saves nothing, and is dropped",
+        "dequeue": f"this state is first in the queue, and is taken, {price}",
+        "solution": f"{QUEUE_CAPTIONS['solution']}, {price}",
+    }[event.kind]
+
+
+def parent_links(recording: Recording) -> list[Step]:
+    goal = node = recording.steps[-1].node
+    steps = []
+    while (node := recording.nodes[node].parent) >= 0:
+        steps.append(Step("parent link", "the way back from the goal leads through this state", node))
+    if steps:
+        cost = recording.nodes[goal].cost
+        path = (
+            f"a cheapest path, at a cost of {cost}"
+            if cost
+            else f"a shortest path, of {plural(len(steps), 'move')}"
+        )
+        caption = f"a goal came off the queue, and its parent links end here, at the start: {path}"
+        steps[-1] = steps[-1]._replace(caption=caption)
+    return steps
+
+
+def why_it_ends(problem: Problem | None) -> str:
+    if problem is None:
+        return "the queue is empty, and the steps end here"
+    why = "no goal can be reached" if problem.goal else "every state that can be reached has been taken"
+    return f"the queue is empty, so the search ends: {why}"

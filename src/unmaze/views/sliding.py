@@ -85,6 +85,8 @@ class Tray(Board):
 
 
 class SlidingView(View):
+    solved = "the puzzle is solved"
+
     def __init__(self, puzzle: Sliding) -> None:
         self.shape, self.title, self.board = puzzle._shape, f"{puzzle._shape} sliding puzzle", Tray(puzzle)
 

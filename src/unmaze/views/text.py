@@ -33,8 +33,13 @@ def in_order(values: Collection[Any]) -> list[Any]:
         return by_text
 
 
-def statistics(result: Result) -> str:
-    times = f"time: {result.seconds:.3g} s", f"overhead: {result.overhead:.3g} s"
+def in_seconds(seconds: float) -> str:
+    rounded = Decimal(f"{seconds:.3g}")
+    return f"{rounded:f} s"
+
+
+def statistics(result: Result, show: Callable[[float], str] = in_seconds) -> str:
+    times = f"time: {show(result.seconds)}", f"overhead: {show(result.overhead)}"
     lines = [f"nodes: {result.nodes:,}", *times, f"engine: {result.engine}"]
     return "\n".join(lines + ([f"fallback: {printable_lines(result.fallback)}"] if result.fallback else []))
 

@@ -7,15 +7,13 @@ from .charts import BLUE
 from .markup import Markup, svg, tag
 from .pictures import LETTER
 from .recording import Recording
-from .text import printable
-from .view import shortened
 
-ROW, GAP, LONGEST = 19, 22, 32
-SIGNS = {"dead end": " ✗", "solution": " ◆"}
+ROW, GAP = 19, 22
+SIGNS = {"dead end": " ✗", "solution": " ◆", "already seen": " ↺"}
 LEGENDS = {
     "backtrack": "Backtracking, from the top down. ✗ is a dead end, and ◆ a solution.",
-    "bfs": "Breadth-first search, a layer to a column. A repeated state is struck out; ◆ is the goal.",
-    "cheapest": "Cheapest first, with costs. A way that saves nothing is struck out; ◆ is the goal.",
+    "bfs": "Breadth-first search, a layer to a column. ↺ is a state already seen, and ◆ the goal.",
+    "cheapest": "Cheapest first, with costs. ↺ is a way that saves nothing, and ◆ the goal.",
 }
 
 
@@ -25,9 +23,7 @@ def tree(recording: Recording) -> Markup:
     for step in recording.steps:
         kinds[step.node].add(step.kind)
     words = [
-        shortened(
-            printable(changed_line(node.label, nodes[node.parent].label if node.parent >= 0 else "")), LONGEST
-        )
+        node.name
         + (f" ({node.cost})" if node.cost else "")
         + "".join(SIGNS.get(kind, "") for kind in kinds[at])
         for at, node in enumerate(nodes)
@@ -48,13 +44,7 @@ def tree(recording: Recording) -> Markup:
         if (parent := node.parent) >= 0:
             start = lefts[depths[parent]] + len(words[parent]) * LETTER + 3
             edges[at in lit] += f"M{start:.0f} {rows[parent] * ROW + 10}H{x - 11:.0f}V{y}h8"
-        look = (
-            {"text_decoration": "line-through", "opacity": "0.6"}
-            if is_seen
-            else {"font_weight": "bold"}
-            if at in lit
-            else {}
-        )
+        look = {"opacity": "0.65"} if is_seen else {"font_weight": "bold"} if at in lit else {}
         texts.append(tag("text", tag("title", node.label), words[at], x=x, y=y + 4, **look))
     return svg(
         lefts[-1],
@@ -66,12 +56,6 @@ def tree(recording: Recording) -> Markup:
         font_family="monospace",
         style="max-width:none;white-space:pre",
     )
-
-
-def changed_line(label: str, before: str) -> str:
-    """A state that is drawn in many lines is named by the first that its move changed."""
-    lines = label.split("\n")
-    return next((line for line, old in zip(lines, before.split("\n")) if line != old), lines[0])
 
 
 def layout(recording: Recording) -> tuple[list[int], list[int]]:

@@ -10,19 +10,16 @@ from .markup import Markup
 
 CELL = 40
 """The side of a cell, in a picture's units."""
-LONGEST_LABEL, LONGEST_DRAWING = 400, 4000
+LONGEST_LABEL, LONGEST_DRAWING = 400, 10_000
 
 Places: TypeAlias = dict[int, int]
 """The cell of each piece that is on the board. Cells are numbered row by row."""
 
 CAPTIONS = {
-    "step in": "a state is visited",
-    "dead end": "it is no goal, and has no moves",
-    "step back": "all below it is done",
-    "solution": "it is a goal",
-    "dequeue": "the oldest state is taken from the queue",
-    "enqueue": "a new state joins the queue",
-    "already seen": "this state is not new, and is dropped",
+    "step in": "this state is visited",
+    "dead end": "this state is no goal, and has no moves",
+    "step back": "a branch is done, and the search comes back to this state",
+    "solution": "this state is a goal",
 }
 
 
@@ -44,6 +41,10 @@ class Board(ABC):
         """SVG for what a piece in the top left cell rules out. Only the player shows it."""
         return Markup()
 
+    def coordinates(self) -> tuple[float, Markup]:
+        """The width of a margin above and to the left, and SVG for the player to name the cells there."""
+        return 0, Markup()
+
     @abstractmethod
     def places(self, state: State) -> Places: ...
 
@@ -54,6 +55,7 @@ class Board(ABC):
 
 class View:
     title = "Search"
+    solved = "the goal is reached"
     board: Board | None = None
     is_replayed = True
     """Whether a result's page plays the plain search. It does not if that would show nothing."""
@@ -63,18 +65,32 @@ class View:
     def text(self, state: State) -> str:
         if isinstance(state, str) and "\n" in state:
             return shortened(state, LONGEST_DRAWING)
-        return shortened(Quoting(LONGEST_LABEL).repr(state), LONGEST_LABEL)
+        if is_grid(state):
+            return shortened(repr(state).replace(", ", ",\n "), LONGEST_DRAWING)
+        if "\n" in (text := Quoting(LONGEST_LABEL).repr(state)):
+            return shortened(Quoting(LONGEST_DRAWING).repr(state), LONGEST_DRAWING)
+        return shortened(text, LONGEST_LABEL)
 
     def label(self, before: State, after: State) -> str:
-        """The name in the tree of a state that follows another."""
+        """What is written for a state that follows another."""
         return self.text(after)
 
     def caption(self, event: Event) -> str:
+        """For a step of backtracking. A step back shows the state that it comes back to."""
+        if event.kind == "step back" and not event.depth:
+            return "nothing is left to try from this start"
         return CAPTIONS[event.kind]
 
     def move(self, before: State, after: State) -> str:
         """The caption for a step along a path."""
-        return "the next state on the path"
+        return "a move is made"
+
+
+def is_grid(state: State) -> bool:
+    """Whether it is rows of text, all of one length, which read best one below another."""
+    if type(state) not in (tuple, list) or not 3 <= len(state) <= LONGEST_DRAWING:
+        return False
+    return all(type(row) is str and 3 <= len(row) == len(state[0]) and ", " not in row for row in state)
 
 
 def label_text(label: object) -> str:

@@ -3,47 +3,59 @@
 /** A recording as page.py writes it, with names for its parts. */
 function unpack(data) {
   const nodes = [];
-  for (const [parent, label, ...moved] of data.nodes) {
-    const above = nodes[parent];
-    nodes.push({ parent: above, depth: above ? above.depth + 1 : 0, label, moved, cost: data.costs[nodes.length] });
-  }
+  data.nodes.forEach(([above, label, ...moved], at) => {
+    const parent = nodes[above], depth = parent ? parent.depth + 1 : 0;
+    const name = data.names[at] ?? label, changed = data.changes[at] ?? [];
+    nodes.push({ parent, depth, label, name, changed, moved, cost: data.costs[at], isRepeat: false });
+  });
   // In a search by cost, a node has its turn in the queue, and shares its state with other ways there.
-  data.turns.forEach(([node, state, left], turn) => Object.assign(nodes[node], { state, left, turn }));
+  data.turns.forEach(([node, state, toGo], turn) => Object.assign(nodes[node], { state, toGo, turn }));
+  const takings = [];
   const steps = data.steps.map(([caption, node], at) => {
     const [kind, meaning] = data.captions[caption];
     nodes[node].firstStep ??= at;
+    if (kind === "already seen") nodes[node].isRepeat = true;
+    if (kind === "dequeue") takings.push(at);
     return { kind, meaning, node: nodes[node] };
   });
-  return { ...data, steps, hasQueue: data.search === "bfs" || data.search === "cheapest" };
+  const hasQueue = data.search === "bfs" || data.search === "cheapest";
+  return { ...data, steps, takings, hasQueue, beside: data.beside && unpack(data.beside) };
 }
 
 /** Replay the steps up to and with number `at`. */
 function momentAt(recording, at) {
-  const nodes = [], deadEnds = [], solutions = [], repeats = new Set(), linked = [];
-  const waiting = new Map();
-  let neighbours = [];
+  const nodes = [], deadEnds = [], solutions = [], linked = [], waiting = new Map();
+  let neighbours = [], taken = 0, repeats = 0;
   for (const { kind, node } of recording.steps.slice(0, at + 1)) {
     if (kind === "step in" || kind === "enqueue") nodes.push(node);
     if (kind === "dead end") deadEnds.push(node);
     if (kind === "solution") solutions.push(node);
-    if (kind === "already seen") repeats.add(node);
+    if (kind === "already seen") repeats++;
     if (kind === "enqueue") waiting.set(node.state ?? node, node);
     if (kind === "dequeue") {
       waiting.delete(node.state ?? node);
       neighbours = [];
+      taken++;
     }
     if (node.parent && (kind === "enqueue" || kind === "already seen")) neighbours.push(node);
     if (kind === "parent link") linked.push(node);
   }
   const step = recording.steps[at];
-  // A step back leaves its node, and a neighbour is only looked at from the state that was taken.
-  const isBelow = step.kind === "step back" || neighbours.at(-1) === step.node;
-  const here = (isBelow && step.node.parent) || step.node;
+  const here = (step.kind === "step back" && step.node.parent) || step.node;
   return {
-    ...step, nodes, deadEnds, solutions, repeats, neighbours, here,
+    ...step, at, nodes, deadEnds, solutions, repeats, taken, neighbours, here,
     queue: [...waiting.values()].sort((a, b) => (a.turn ?? 0) - (b.turn ?? 0)),
     trail: recording.hasQueue ? [...solutions, ...linked] : pathTo(here),
   };
+}
+
+/** The search beside this one, when it has taken as many states, and is as far through their neighbours. */
+function momentBeside(recording, { at, taken }) {
+  const turnOf = ({ takings, steps }) =>
+    [taken ? takings[taken - 1] ?? steps.length - 1 : 0, (takings[taken] ?? steps.length) - 1];
+  const [first, last] = turnOf(recording), [start, end] = turnOf(recording.beside);
+  const hasEnded = recording.steps[first + 1]?.kind === "solution";
+  return momentAt(recording.beside, hasEnded ? start : at === last ? end : Math.min(start + at - first, end));
 }
 
 function pathTo(node) {

@@ -1,16 +1,9 @@
-// The controls, and what the page shows at each step.
+// The controls.
 
-const byId = (id) => document.getElementById(id);
 const recordings = JSON.parse(byId("recordings").textContent);
 const [chooser, slider, speed] = ["chapter", "slider", "speed"].map(byId);
 
-const LEGENDS = {
-  backtrack: "✕ dead end   ◆ solution   ━ path   Click a node to revisit.",
-  bfs: "Depth and size of each layer.   ○ in the queue   ◆ goal   ━ parent links",
-};
-LEGENDS.cheapest = LEGENDS.bfs;
-
-let recording, showState, nearestNode, at = 0, animation = null;
+let recording, showStep, nearestNode, at = 0, animation = null;
 
 const lastStep = () => recording.steps.length - 1;
 
@@ -19,48 +12,20 @@ function openChapter() {
   const chapter = chooser.selectedIndex;
   for (const part of document.querySelectorAll("[data-chapter]")) part.hidden = part.dataset.chapter != chapter;
   recording = recordings[chapter] && unpack(recordings[chapter]);
-  byId("player").hidden = !recording;
+  byId("player").hidden = byId("keys").hidden = !recording;
+  byId("screen").classList.toggle("playing", Boolean(recording));
   if (!recording) return;
-  let box;
-  [box, showState] = makeState(recording, false);
-  byId("state").replaceChildren(box);
-  byId("player").dataset.search = recording.search;
-  byId("player").classList.toggle("queued", recording.hasQueue);
-  byId("order").textContent = recording.search === "cheapest" ? "cheapest" : "oldest";
-  const onBoard = recording.board?.reach ? "Dotted squares: attacked   " : "";
-  byId("legend").textContent = onBoard + (LEGENDS[recording.search] ?? "");
+  showStep = makeScene(recording);
   slider.max = lastStep();
+  // As wide as it will ever be, so that the slider does not move under the pointer.
+  byId("position").style.minWidth = `${2 * figure(lastStep()).length + 2}ch`;
   goTo(0);
 }
 
 function goTo(step) {
   slider.value = at = Math.max(0, Math.min(step, lastStep()));
-  const moment = momentAt(recording, at);
-  byId("player").dataset.kind = byId("kind").textContent = moment.kind;
-  byId("meaning").textContent = moment.meaning;
   byId("position").textContent = `${figure(at)} / ${figure(lastStep())}`;
-  showState(moment.here);
-  showCounters(moment);
-  if (recording.search !== "path") nearestNode = showTree(byId("tree"), recording, moment);
-  if (recording.hasQueue) {
-    showStrip(byId("neighbours"), recording, moment.neighbours, moment.repeats);
-    showStrip(byId("queue"), recording, moment.queue);
-  }
-}
-
-function showCounters({ nodes, here, deadEnds, solutions, queue, repeats }) {
-  const counters = {
-    backtrack: { nodes: nodes.length, depth: here.depth, "dead ends": deadEnds.length, solutions: solutions.length },
-    bfs: { nodes: nodes.length, depth: here.depth, "in the queue": queue.length, "already seen": repeats.size },
-    cheapest: { nodes: nodes.length, depth: here.depth, "in the queue": queue.length },
-    path: { moves: here.depth },
-  }[recording.search];
-  if (here.cost) counters.cost = here.cost;
-  byId("counters").replaceChildren(...Object.entries(counters).map(([name, value]) => {
-    const pair = element("div");
-    pair.append(element("dt", name), element("dd", figure(value)));
-    return pair;
-  }));
+  nearestNode = showStep(at);
 }
 
 function play() {
@@ -104,25 +69,32 @@ const BUTTONS = {
 };
 const KEYS = {
   Home: BUTTONS.start, ArrowLeft: BUTTONS.back, " ": BUTTONS.play, ArrowRight: BUTTONS.step, End: BUTTONS.end,
+  PageUp: BUTTONS.back, PageDown: BUTTONS.step, // a presenter's remote
   "+": () => changeSpeed(1), "=": () => changeSpeed(1), "-": () => changeSpeed(-1),
 };
 
-for (const id in BUTTONS) byId(id).onclick = BUTTONS[id];
+// Quick clicks on Step are so many steps. But a second click would undo Play, and find the tree redrawn.
+const once = (action) => (event) => event.detail > 1 || action(event);
+for (const id in BUTTONS) byId(id).onclick = id === "play" ? once(BUTTONS.play) : BUTTONS[id];
+byId("tree").onclick = once((event) => seek(nearestNode(event.clientX, event.clientY).firstStep));
 slider.oninput = () => seek(Number(slider.value));
 speed.onchange = () => changeSpeed(0);
 chooser.onchange = openChapter;
 chooser.hidden = recordings.length < 2;
-byId("tree").onclick = (event) => {
-  const { left, top } = byId("tree").getBoundingClientRect();
-  seek(nearestNode(event.clientX - left, event.clientY - top).firstStep);
-};
 addEventListener("resize", () => recording && goTo(at));
+
+// A control that has the focus keeps its own keys. One that a pointer has worked gives the focus up.
+let isPointing = false;
+addEventListener("pointerdown", () => (isPointing = true));
+addEventListener("change", ({ target }) => isPointing && target.blur());
+addEventListener("click", ({ target }) => isPointing && target.matches("button") && target.blur());
 addEventListener("keydown", (event) => {
-  if (!recording || !KEYS[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+  const { key, target } = event;
+  isPointing = false;
+  if (!recording || !KEYS[key] || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (target.matches("select") || (key === " " && target.matches("button"))) return;
   event.preventDefault();
-  KEYS[event.key]();
+  if (key !== " " || !event.repeat) KEYS[key]();
 });
-// Space plays even when a button has the focus, so it must not press that button as well.
-addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
 changeSpeed(0);
 openChapter();

@@ -1,6 +1,6 @@
 // The states so far, a row for each depth, always scaled to fit. Each mark differs in shape as well as colour.
 
-const MARGIN = 16, WIDEST_GAP = 44, TALLEST_ROW = 56, LAYER_COLUMN = 72, LETTER = 7.3;
+const MARGIN = 16, BELOW = 8, WIDEST_GAP = 44, TALLEST_ROW = 56, LAYER_COLUMN = 72, LETTER = 7.3;
 
 /** Backtracking: leaves side by side, and each parent over the middle of its children. */
 function spreadByLeaves(nodes) {
@@ -27,28 +27,29 @@ function spreadByLayers(layers) {
   return [columns, Math.max(...layers.map((layer) => layer.length))];
 }
 
-/** A state that is drawn in many lines is named by the first that its move changed. */
-function changedLine(node) {
-  const lines = node.label.split("\n"), before = node.parent?.label.split("\n") ?? [];
-  return lines.find((line, at) => line !== before[at]) ?? lines[0];
-}
-
 const SHAPES = {
   dot: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`,
   cross: (r) => `m${-r} ${-r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`,
   diamond: (r) => `m${-r} 0l${r} ${-r} ${r} ${r} ${-r} ${r}z`,
 };
 
-/** Draw a moment, and return a function that finds the node nearest to a point. */
+/** Draw a moment, and return a function that finds the node nearest to a point of the window. */
 function showTree(svg, recording, moment) {
-  const { nodes, here, trail } = moment, { hasQueue } = recording;
-  const { width, height } = svg.getBoundingClientRect();
+  const { nodes, trail } = moment, { hasQueue } = recording;
+  // A state already seen is no part of the tree, which rings the state that it came from.
+  const here = moment.here.isRepeat ? moment.here.parent : moment.here;
+  const box = svg.getBoundingClientRect(), zoom = rem() / 16, width = box.width / zoom, height = box.height / zoom;
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
   const layers = [];
   for (const node of nodes) (layers[node.depth] ??= []).push(node);
   const [columns, across] = hasQueue ? spreadByLayers(layers) : spreadByLeaves(nodes);
   const left = MARGIN + (hasQueue ? LAYER_COLUMN : 0), middle = (left + width - MARGIN) / 2;
-  const gap = Math.min(WIDEST_GAP, (width - left - MARGIN) / across);
-  const row = Math.min(TALLEST_ROW, (height - 2 * MARGIN) / Math.max(1, layers.length - 1));
+  const row = Math.min(TALLEST_ROW, Math.max(1, height - 2 * MARGIN - BELOW) / Math.max(1, layers.length - 1));
+  // With a queue, states of one line are all named for as long as there is room.
+  const share = (width - left - MARGIN) / across;
+  const nameWidth = LETTER * (1 + nodes.reduce((most, node) => Math.max(most, node.name.length), 0));
+  const namesAll = hasQueue && !shapeOf(recording, nodes[0]) && row >= 32 && nameWidth <= share;
+  const gap = Math.min(Math.max(WIDEST_GAP, namesAll * nameWidth), share);
   const x = (node) => middle + columns.get(node) * gap, y = (node) => MARGIN + node.depth * row;
   const point = (node) => `${x(node).toFixed(1)} ${y(node).toFixed(1)}`;
   const radius = Math.max(1, Math.min(4.5, gap / 2.6, row / 3));
@@ -72,7 +73,7 @@ function showTree(svg, recording, moment) {
   marks("dead-ends", moment.deadEnds, "cross", radius * 1.2);
   links("trail", hasQueue ? trail.slice(0, -1) : trail.slice(1));
   marks("solutions", moment.solutions, "diamond", Math.max(4, radius * 1.9));
-  marks("here", [here], "dot", 9);
+  marks("here", here ? [here] : [], "dot", 9);
 
   if (hasQueue) {
     const every = Math.ceil(14 / row);
@@ -81,17 +82,19 @@ function showTree(svg, recording, moment) {
       add("text", { class: "depth", x: 24, y: y(layer[0]) + 4 }, figure(depth));
       add("text", { class: "layer", x: LAYER_COLUMN, y: y(layer[0]) + 4 }, figure(layer.length));
     });
-  } else {
-    for (const node of row >= 16 ? trail : [here]) {
-      const line = changedLine(node), words = line.length > 24 ? `${line.slice(0, 23)}…` : line;
-      // The tree grows to the right, so that side is empty, if the words fit there.
-      const side = x(node) > middle && x(node) + 13 + words.length * LETTER > width ? -1 : 1;
-      const place = { x: x(node) + 13 * side, y: y(node) + 4, "text-anchor": side < 0 ? "end" : "start" };
-      add("text", { class: "label", ...place }, words);
-    }
+  }
+  for (const node of namesAll ? nodes : []) {
+    add("text", { class: "label", x: x(node), y: y(node) + 20, "text-anchor": "middle" }, node.name);
+  }
+  for (const node of hasQueue ? [] : row >= 16 ? trail : [here]) {
+    // The tree grows to the right, so that side is empty, if the words fit there.
+    const side = x(node) > middle && x(node) + 13 + node.name.length * LETTER > width ? -1 : 1;
+    const place = { x: x(node) + 13 * side, y: y(node) + 4, "text-anchor": side < 0 ? "end" : "start" };
+    add("text", { class: "label", ...place }, node.name);
   }
   return (atX, atY) => {
-    const distance = (node) => Math.hypot(x(node) - atX, y(node) - atY);
+    const { left, top } = svg.getBoundingClientRect();
+    const distance = (node) => Math.hypot(left + x(node) * zoom - atX, top + y(node) * zoom - atY);
     return nodes.reduce((best, node) => (distance(node) < distance(best) ? node : best));
   };
 }

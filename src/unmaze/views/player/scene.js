@@ -1,0 +1,99 @@
+// What the page shows at one step: the caption, the states, the tree, the strips and the counters.
+
+const byId = (id) => document.getElementById(id);
+
+const LEGENDS = {
+  backtrack: "✕ dead end   ◆ solution   ━ path",
+  bfs: "Left: depth, states   ○ in the queue   ◆ goal",
+};
+LEGENDS.cheapest = LEGENDS.bfs;
+const ROLES = {
+  enqueue: "joins the queue",
+  "already seen": "already seen",
+  dequeue: "taken",
+  solution: "the goal",
+  "parent link": "on the path",
+  "queue empty": "the last taken",
+};
+
+/** Lay the page out for a recording. Returns a function that shows a step, and returns `showTree`'s finder. */
+function makeScene(recording) {
+  const { search, hasQueue, beside } = recording;
+  const [showState, showParent] = ["state", "parent"].map((id) => {
+    const [box, show] = makeState(recording, false);
+    byId(id).replaceChildren(box);
+    return show;
+  });
+  byId("player").dataset.search = search;
+  byId("player").classList.toggle("queued", hasQueue);
+  byId("overview").hidden = search === "path";
+  byId("nearby-strip").hidden = search === "backtrack";
+  byId("queue-strip").hidden = !hasQueue;
+  byId("beside-strip").hidden = !beside;
+  byId("tally").textContent = recording.tally;
+  byId("legend").textContent = (LEGENDS[search] ?? "") + (recording.board?.reach && !hasQueue ? "   ● attacked" : "");
+
+  return (at) => {
+    const moment = momentAt(recording, at), { kind, here } = moment;
+    const isCutHere = recording.isCut && at === recording.steps.length - 1;
+    byId("player").dataset.kind = byId("kind").textContent = kind;
+    byId("meaning").textContent = moment.meaning + (isCutHere ? ". The replay ends here." : "");
+    showCounters(recording, moment);
+    if (hasQueue) {
+      arrangePair(shapeOf(recording, recording.steps[0].node));
+      byId("role").textContent = ROLES[kind];
+      byId("parent-role").textContent = moment.neighbours.at(-1) === here ? "parent, just taken" : "its parent";
+      byId("before").style.visibility = here.parent ? "" : "hidden";
+      showParent(here.parent ?? here, here);
+      showQueues(recording, moment);
+    }
+    showState(here);
+    if (search !== "backtrack") showNearby(recording, moment);
+    return search === "path" ? null : showTree(byId("tree"), recording, moment);
+  };
+}
+
+/** Parent and child go side by side, or one above the other: whichever draws them larger. */
+function arrangePair(shape = 1) {
+  const pair = byId("states"), width = pair.clientWidth / shape, height = pair.clientHeight, title = 1.5 * rem();
+  pair.classList.toggle("stacked", Math.min(width, height / 2 - title) > Math.min(width / 2, height - title));
+}
+
+const placeInQueue = (node) => (node.cost ? node.cost + (node.toGo ?? "") : `depth ${figure(node.depth)}`);
+
+/** The neighbours of the state taken; or the path, once there is one. */
+function showNearby(recording, { here, neighbours, trail }) {
+  const path = recording.hasQueue ? [...trail].reverse() : trail;
+  const noteOf = path.length
+    ? (node) => node.cost ?? (node.parent ? `move ${figure(node.depth)}` : "start")
+    : (node) => (node.isRepeat ? "✕ seen" : "queued");
+  byId("nearby-title").textContent = !path.length ? "Neighbours" : recording.hasQueue ? "Path to the goal" : "Path so far";
+  showStrip(byId("nearby"), recording, path.length ? path : neighbours, here, noteOf);
+}
+
+function showQueues(recording, moment) {
+  const { beside, search, turns } = recording;
+  const order = search === "bfs" ? "front to back" : turns.some((turn) => turn[2]) ? "by cost + heuristic" : "by cost";
+  byId("queue-title").textContent = `Queue, ${order}`;
+  showStrip(byId("queue"), recording, moment.queue, moment.here, placeInQueue);
+  if (!beside) return;
+  const { queue, taken } = momentBeside(recording, moment);
+  const state = taken === moment.taken ? "" : beside.isCut ? "replay cut, " : "ended, ";
+  byId("beside-title").textContent = `Breadth-first’s queue: ${state}${figure(taken)} taken`;
+  showStrip(byId("beside"), beside, queue, null, placeInQueue);
+}
+
+function showCounters(recording, { nodes, here, deadEnds, solutions, queue, repeats, taken }) {
+  const counters = {
+    backtrack: { nodes: nodes.length, depth: here.depth, "dead ends": deadEnds.length, solutions: solutions.length },
+    bfs: { taken, "in the queue": queue.length, "already seen": repeats, depth: here.depth },
+    cheapest: { taken, "in the queue": queue.length, depth: here.depth },
+    path: { moves: here.depth },
+  }[recording.search];
+  if (here.cost) counters.cost = here.cost;
+  byId("counters").replaceChildren(...Object.entries(counters).map(([name, value]) => {
+    const pair = element("div");
+    pair.append(element("dt", name), element("dd", figure(value)));
+    return pair;
+  }));
+}

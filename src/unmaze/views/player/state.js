@@ -1,0 +1,97 @@
+// One state, scaled to fit its box: pieces on a board, or text. A user's words go in only as text nodes.
+
+const LARGEST_TEXT = 2.2;
+
+function element(name, text = "", className = "") {
+  return Object.assign(document.createElement(name), { textContent: text, className });
+}
+
+function figure(number) {
+  return number.toLocaleString("en");
+}
+
+/** The size of the page's text, which grows with the window. */
+function rem() {
+  return parseFloat(getComputedStyle(document.documentElement).fontSize);
+}
+
+/**
+ * An element for states, and a function that shows a node's state in it once it is on the page.
+ * That marks what the node's own move changed; or, given its child, what the child's move will change.
+ */
+function makeState(recording, isSmall) {
+  return recording.board ? makeBoard(recording.board, isSmall) : makeText(recording, isSmall);
+}
+
+/** About how many times as wide as high a state is; nothing for one line of text, which can wrap. */
+function shapeOf({ board, labelsAddUp }, node) {
+  if (board) return board.cols / board.rows;
+  const lines = node.label.split("\n");
+  if (lines.length > 1 && !labelsAddUp) return (0.55 * Math.max(1, ...lines.map((line) => line.length))) / lines.length;
+}
+
+function makeText(recording, isSmall) {
+  const box = element("div", "", "text"), text = box.appendChild(element("pre"));
+  const show = (node, mover = node) => {
+    const addsUp = recording.labelsAddUp && node.parent && !isSmall;
+    text.replaceChildren(...(addsUp ? choices(node) : marked(node, mover)));
+    fit(text, box, !shapeOf(recording, node), isSmall ? 0.85 : addsUp ? 1.3 : LARGEST_TEXT);
+  };
+  return [box, show];
+}
+
+function marked({ label }, mover) {
+  const letters = [...label], isAligned = [...mover.label].length === letters.length;
+  const ends = [0, ...(isAligned ? mover.changed.flat() : []), letters.length];
+  return ends.slice(1).map((end, at) => element(at % 2 ? "mark" : "span", letters.slice(ends[at], end).join("")));
+}
+
+/** The labels along the path to a node, with its own marked. */
+function choices(node) {
+  return pathTo(node).slice(1).map((above) => element(above === node ? "mark" : "span", above.label, "choice"));
+}
+
+/** Scale, where a smaller font would meet the browser's least size. A drawing keeps its lines. */
+function fit(text, box, wraps, largest) {
+  const width = Math.max(1, box.clientWidth - 4), height = Math.max(1, box.clientHeight - 4);
+  let scale = largest;
+  text.classList.toggle("wraps", wraps);
+  text.style.maxWidth = "";
+  for (; wraps && scale > 0.1; scale *= 0.85) {
+    text.style.maxWidth = `${width / scale}px`;
+    if (text.offsetHeight * scale <= height && text.offsetWidth * scale <= width + 1) break;
+  }
+  text.style.setProperty("--scale", Math.min(scale, width / text.offsetWidth, height / text.offsetHeight));
+}
+
+function makeBoard({ rows, cols, cell, ground, coordinates, reach, ring, pieces }, isSmall) {
+  const box = element("div", "", "board"), [margin, numbers] = isSmall ? [0, ""] : coordinates;
+  const layer = (name, draw) =>
+    Object.keys(pieces).map((piece) => `<g class="${name}" data-piece="${piece}">${draw(piece)}</g>`).join("");
+  const [width, height] = [cols * cell, rows * cell];
+  box.innerHTML = `<svg viewBox="${-margin} ${-margin} ${width + margin} ${height + margin}" role="img">
+    ${numbers}
+    <svg width="${width}" height="${height}">
+      <g class="ground">${ground}</g>
+      ${reach && !isSmall ? layer("reach", () => reach) : ""}
+      ${layer("piece", (piece) => pieces[piece])}
+      <g class="ring">${ring}</g>
+    </svg>
+  </svg>`;
+  const svg = box.firstChild, marker = box.querySelector(".ring");
+  const groups = box.querySelectorAll("[data-piece]");
+
+  const show = (node, mover = node) => {
+    const places = placesOf(node), moved = mover.parent && mover.moved[0]?.[0];
+    marker.remove();
+    for (const group of groups) {
+      const piece = Number(group.dataset.piece), at = places.get(piece) ?? -1;
+      if (piece === moved && group.matches(".piece")) group.append(marker);
+      if (group.dataset.cell === String(at)) continue;
+      group.dataset.cell = at;
+      group.style.transform = `translate(${(at % cols) * cell}px, ${Math.floor(at / cols) * cell}px)`;
+    }
+    svg.setAttribute("aria-label", node.label);
+  };
+  return [box, show];
+}
