@@ -78,6 +78,7 @@ def rows_of(tiles, cols):
 
 def python(*arguments, typed=None, **environment):
     """Run a new interpreter, with the tests' modules in reach."""
-    environment = {**os.environ, "PYTHONPATH": os.path.dirname(__file__), **environment}
+    path = os.pathsep.join(filter(None, [os.path.dirname(__file__), os.environ.get("PYTHONPATH")]))
+    environment = {**os.environ, "PYTHONPATH": path, **environment}
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, input=typed, capture_output=True, text=True, env=environment, timeout=300)

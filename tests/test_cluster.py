@@ -51,6 +51,8 @@ def test_counts_on_a_cluster(client, run, tmp_path):
     assert unmaze.count(Queens(8), client=client, engine="python").nodes == 2057
     assert unmaze.count(GRAPHS, client=client).count == unmaze.count(GRAPHS).count
     assert run("queens", "count", 13, "--scheduler", client.scheduler.address).out == f"{ALL_QUEENS[12]}\n"
+    part = "queens", "count", 22, "--part", "3/10000"
+    assert run(*part, "--scheduler", client.scheduler.address).out == run(*part).out != "0\n"
 
     there, here = unmaze.count(walks(17), client=client), unmaze.count(walks(17))
     assert (there.count, there.nodes, there.engine, there.fallback) == (

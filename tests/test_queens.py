@@ -62,19 +62,25 @@ PATHS = {16: ("skylake-avx512", "avx512f"), 8: ("haswell", "avx2"), 1: ("generic
 
 @pytest.mark.parametrize("lanes", PATHS)
 def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
+    from test_queens_join import compare_joins_with_published_counts
+
     from unmaze.native.jit import cpu_has
+    from unmaze.native.lanes import LANES
 
     cpu, feature = PATHS[lanes]
     if feature and platform.machine() not in ("x86_64", "AMD64"):
         pytest.skip("this LLVM need not know x86")
+    if lanes == LANES:  # the other tests have compiled it already
+        compare_counts_with_the_interpreter()
+        return compare_joins_with_published_counts()
     script = f"from unmaze.queens import kernels; assert kernels.LANES == {lanes}; "
     if not feature or cpu_has(feature):
         script += "import test_queens; test_queens.compare_counts_with_the_interpreter(); "
         script += "import test_queens_join; test_queens_join.compare_joins_with_published_counts()"
     else:
         script += "kernels.complete.compile('(i8[::1], i8[:, ::1], i8, u4[::1])'); "
-        script += "import numba; from unmaze.queens import join; "
-        script += "types = (8, join.units(8), 0, 0, 0, 0, join.new_bench(8, 9)); "
+        script += "import numba; from unmaze.queens import join; batch = join.Halves(8).batch(0, 1); "
+        script += "types = (*batch[:2], 0, batch.key, 0, join.Workspaces(9).new()); "
         script += "join.join.compile(tuple(map(numba.typeof, types)))"
     done = python("-c", script, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=feature and f"+{feature}")
     assert done.returncode == 0, done.stderr
@@ -102,7 +108,7 @@ def test_solutions_go_on_in_order_when_compiled_code_takes_over():
 def test_the_widest_boards(n, monkeypatch):
     solution = unmaze.first(Queens(n)).solution
     assert is_queens_solution(solution, n)
-    queens = Queens(n, placed=list(enumerate(solution))[1::2])
+    queens = Queens(n, placed=[square for square in enumerate(solution) if square[0] % 5 not in (0, 2)])
     by_lines = unmaze.count(queens, engine="native").count
     monkeypatch.setattr("unmaze.queens.jobs.is_better_by_lines", lambda queens, want: False)
     assert (

@@ -1,62 +1,239 @@
 """The count by half boards."""
 
+import json
+import shutil
+from collections import Counter
+from itertools import combinations, pairwise, product
+from math import comb, gcd, isqrt
+
 import numpy as np
 import pytest
 from checkers import ALL_QUEENS, UNIQUE_QUEENS
-from test_checkpoints import count_in_bits
+from test_checkpoints import STORED, count_in_bits
 
 import unmaze
-from unmaze import Queens
-from unmaze.queens import join
+from unmaze import Queens, Stopped
+from unmaze.queens import bands, halves, join
+from unmaze.queens.bands import Bands
+from unmaze.queens.halves import Halves
+from unmaze.queens.parts import QueensPart
+from unmaze.queens.units import Batch
+from unmaze.runtime.checkpoint import checksum
 from unmaze.runtime.options import Options
 from unmaze.runtime.tree import Task
 from unmaze.search.engines import job_for
 
+LARGE = {21: 314666222712, 22: 2691008701644}
 
-def joined(n, listed):
-    walk = join.JoinWalk(n, listed, Task())
+
+def joined(units, first=0, stop=None, halves=1 << 20, most_pairs=join.MOST_PAIRS, batch=None):
+    task = Task((0, first), (0, len(units.places) if stop is None else stop))
+    walk = join.JoinWalk(units, join.Workspaces(halves, most_pairs), task)
+    walk.batch = batch
     while not walk.done:
         walk.advance(10**5)
     return walk.found
 
 
 def compare_joins_with_published_counts():
-    assert [joined(n, join.units(n)) for n in range(6, 16)] == ALL_QUEENS[5:15]
+    assert [joined(Halves(n)) for n in range(6, 16)] == ALL_QUEENS[5:15]
+    assert joined(Halves(14), most_pairs=300) == ALL_QUEENS[13]
+    for n, part, parts, found in PARTS[1], PARTS[-1]:
+        assert joined(Bands(n, part, parts)) == found
 
 
 def test_seventeen():
-    assert unmaze.count(Queens(17)).count == ALL_QUEENS[16]
     assert unmaze.count(Queens(17, unique=True)).count == UNIQUE_QUEENS[16]
 
 
-@pytest.mark.parametrize("part_bits", [1, 5, 8])
-def test_units_cut_into_parts_on_a_bench_that_must_grow(monkeypatch, part_bits):
-    monkeypatch.setattr(join, "PART_BITS", {13: part_bits, 14: part_bits})
-    monkeypatch.setattr(join, "most_halves", lambda n: -300)
-    assert [joined(n, join.units(n)) for n in (13, 14)] == ALL_QUEENS[12:14]
+@pytest.mark.parametrize("band", [1, 2, 3, 4])
+def test_bands_of_every_width(monkeypatch, band):
+    sizes = range(4 + band, 14)
+    monkeypatch.setattr(bands, "BAND", dict.fromkeys(sizes, band))
+    assert [joined(Bands(n)) for n in sizes] == ALL_QUEENS[3 + band : 13]
 
 
-@pytest.mark.parametrize("n", [22, 24])
-def test_a_unit_of_the_widest_boards_against_backtracking(n):
-    """A unit is a board with blocked squares. Runs of columns keep it small."""
-    top = {*range(3, 3 + n // 4), *range(n - 1 - (n // 2 - n // 4), n - 1)}
-    blocked = [(row, col) for row in range(n) for col in range(n) if (col in top) != (row < n // 2)]
-    unit = sum(1 << col for col in top) | 1 << join.WEIGHT_SHIFT
-    assert joined(n, np.array([unit])) == unmaze.count(Queens(n, blocked=blocked)).count > 0
+@pytest.mark.parametrize("limits", [{"halves": 32}, {"most_pairs": 1}, {"halves": 100, "most_pairs": 50}])
+def test_units_cut_and_split_by_tiny_limits(limits):
+    assert joined(Bands(11), **limits) == ALL_QUEENS[10]
+    assert joined(Halves(12), **limits) == ALL_QUEENS[11]
+    assert joined(Halves(14), 0, 5, **limits) == joined(Halves(14), 0, 5) > 0
 
 
-@pytest.mark.parametrize("unique", [False, True])
-def test_stops_and_threads(tmp_path, unique):
+def test_a_unit_is_cut_if_its_splits_have_no_room(monkeypatch):
+    expected = joined(Halves(18), 0, 9)
+    monkeypatch.setattr(join, "LISTED_PER_HALF", 2)
+    assert joined(Halves(18), 0, 9, halves=10**4, most_pairs=10**4) == expected
+
+
+@pytest.mark.parametrize("key_bits", [1, 8])
+def test_a_unit_is_the_sum_of_its_keys(monkeypatch, key_bits):
+    expected = [joined(Halves(n), 0, 8) for n in (13, 14)]
+    monkeypatch.setattr(halves, "KEY_BITS", {13: key_bits, 14: key_bits})
+    cuts = [*range(0, 8 << key_bits, 37), 8 << key_bits]
+    assert [sum(joined(Halves(n), a, b, 50) for a, b in pairwise(cuts)) for n in (13, 14)] == expected
+
+
+RELEASED = [
+    (20, 3326, 3328, 505712),
+    (21, 86481, 86508, 679032),
+    (22, 193203, 193219, 6358608),
+    (23, 71624, 71782, 2336504),
+    (24, 1403662, 1403675, 2783900),
+]
+
+
+@pytest.mark.parametrize(("n", "first", "stop", "found"), RELEASED)
+def test_places_mean_what_they_did_in_version_1(n, first, stop, found):
+    """These counts came from that release, whose checkpoints may stop in the middle of a unit."""
+    assert joined(Halves(n), first, stop, join.MOST_HALVES) == found
+
+
+@pytest.mark.parametrize("n", range(25, 29))
+def test_a_piece_of_the_widest_boards_against_backtracking(n):
+    """A unit is a board with blocked squares, and so is a piece of one."""
+    units = Bands(n)
+
+    def solutions(board, **limits):
+        return joined(units, 0, 1, batch=Batch(board[None], np.array([1])), **limits)
+
+    batch = units.batch(1, 30)
+    board = next(board for board in batch.boards[batch.weights > 0] if solutions(board) > 10**4)
+    while solutions(board) > 100:
+        board = max(join.cut(board, units.band), key=solutions)
+    blocked = [(row, col) for row in range(n) for col in range(n) if not board[row] >> col & 1]
+    expected = unmaze.count(Queens(n, blocked=blocked)).count
+    assert solutions(board) == solutions(board, halves=200, most_pairs=1000) == expected >= 50
+
+
+def documented_cases(n):
+    """Weights, queens and empty squares, as docs/queens.md gives them."""
+    h, last = n // 2, n - 1
+    for c in range(h - 1) if n % 2 else ():
+        yield 8, [(h, c)], [(row, h) for row in [*range(c + 1), *range(h, n)]]
+    centre, outer = [(h, h)] if n % 2 else [], []
+    for c in range(h - 1):
+        a, b, p, q = (h - 1, c), (c, n - h), (n - h, last - c), (last - c, h - 1)
+        for weight, queens, empty in (8, [a], [p, q]), (4, [a, p], [b, q]), (8, [a, b, p], [q]):
+            yield weight, centre + queens, outer + empty
+        yield 2, [*centre, a, b, p, q], [*outer]
+        outer += [square for row, col in (a, b, p, q) for square in [(row, col), (col, row)]]
+
+
+def documented_units(n, band):
+    """Each unit's weight and count, in order of their numbers."""
+    upper, solutions = (n - band) // 2, list(unmaze.solutions(Queens(n), engine="native"))
+    for weight, queens, empty in documented_cases(n):
+
+        def is_open(row, col, queens=queens, empty=empty):
+            attackers = [(r, c) for r, c in queens if r == row or c == col or abs(r - row) == abs(c - col)]
+            return (row, col) not in empty and attackers in ([], [(row, col)])
+
+        fitting = [s for s in solutions if all(is_open(*square) for square in enumerate(s))]
+        counts = Counter((s[upper : upper + band], frozenset(s[:upper])) for s in fitting)
+        rows = [[col for col in range(n) if is_open(row, col)] for row in range(upper, upper + band)]
+        for middle in product(*rows):
+            others = [col for col in range(n) if col not in middle]
+            sets = sorted(combinations(others, upper), key=lambda top: sum(1 << col for col in top))
+            yield from (weight * counts[middle, frozenset(top)] for top in sets[: comb(n - band, upper)])
+
+
+@pytest.mark.parametrize(("n", "band"), [(5, 1), (9, 1), (10, 1), (10, 2), (9, 2), (9, 3), (10, 4)])
+def test_parts_are_what_the_docs_say(monkeypatch, n, band):
+    monkeypatch.setattr(bands, "BAND", {n: band})
+    counts, parts = list(documented_units(n, band)), 23
+    size = len(counts)
+    stride = next(s for s in range((isqrt(5 * size**2) - size) // 2, size) if gcd(s, size) == 1)
+    for part in range(1, parts + 1):
+        places = range((part - 1) * size // parts, part * size // parts)
+        assert joined(Bands(n, part, parts)) == sum(counts[place * stride % size] for place in places)
+
+
+PARTS = [
+    (21, 21, 10**5, 950424),
+    (22, 22, 10**6, 4878124),
+    (23, 23, 10**6, 6437720),
+    (24, 24, 4 * 10**7, 278536),
+    (25, 25, 4 * 10**7, 24037232),
+    (26, 26, 4 * 10**8, 47506490),
+    (27, 27, 4 * 10**9, 290945224),
+    (28, 28, 4 * 10**10, 154416696),
+]
+
+
+@pytest.mark.parametrize(("n", "part", "parts", "found"), PARTS)
+def test_parts_never_change(run, n, part, parts, found):
+    assert run("queens", "count", n, "--part", f"{part}/{parts}").out == f"{found}\n"
+
+
+def test_more_parts_than_units_and_limits_on_a_part(run, tmp_path):
+    counts = [int(run("queens", "count", 5, "--part", f"{part}/30").out) for part in range(1, 31)]
+    assert sum(counts) == 10
+    saving = "queens", "count", 13, "--checkpoint", tmp_path / "part", "--json", "--part"
+    assert 0.1 < run(*saving, "2/3", "--max-nodes", 200_000).records[0]["partial"]["share"] < 0.9
+    assert "another problem" in run(*saving, "1/3").err
+    assert run(*saving, "2/3").records[0]["count"] == joined(Bands(13, 2, 3))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("8 --part 0/3", "from 1 to K"),
+        ("8 --part 4/3", "from 1 to K"),
+        ("8 --part 3", "takes I/K"),
+        ("29 --part 1/3", "from 5 to 28"),
+        ("4 --part 1/3", "from 5 to 28"),
+        ("8 --part 1/3 --unique", "empty board"),
+        ("8 --part 1/3 --at 0,0", "empty board"),
+        ("8 --part 1/3 --trace", "no steps"),
+        ("8 --part 1/3 --engine python", "compiled code"),
+        ("8 --part 1/3 --max-depth 4", "full depth"),
+    ],
+)
+def test_parts_that_are_refused(run, arguments, message):
+    result = run("queens", "count", *arguments.split())
+    assert (result.status, result.out) == (2, "") and message in result.err
+
+
+def test_stored_checkpoints_of_bands_resume(tmp_path):
+    """These files must never be made again."""
+    file = shutil.copy(STORED / "version-2-bands.json", tmp_path)
+    assert unmaze.count(Queens(14, unique=True), checkpoint=file).count == UNIQUE_QUEENS[13]
+    file, part = shutil.copy(STORED / "version-2-part.json", tmp_path), QueensPart(28, 7, 3 * 10**10)
+    assert unmaze.count(part, checkpoint=file).count == unmaze.count(part).count
+
+
+def test_a_total_past_64_bits_is_exact(tmp_path):
+    record = json.loads((STORED / "version-2-bands.json").read_text())
+    record["total"] += 8 * 2**70
+    del record["checksum"]
+    (tmp_path / "count").write_text(json.dumps(record | {"checksum": checksum(record)}))
+    result = unmaze.count(Queens(14, unique=True), checkpoint=tmp_path / "count")
+    assert result.count == 2**70 + UNIQUE_QUEENS[13]
+
+
+@pytest.mark.parametrize(("unique", "memory"), [(False, None), (True, None), (False, "400kB")])
+def test_stops_and_threads(tmp_path, unique, memory):
     def options(stops):
-        return {"max_nodes": 9000, "workers": 1 + stops % 3}
+        return {"max_nodes": 150_000, "workers": 1 + stops % 3, "memory": memory}
 
     count, stops = count_in_bits(Queens(13, unique=unique), tmp_path / "count", options)
     assert count == (UNIQUE_QUEENS if unique else ALL_QUEENS)[12] and stops > 5
 
 
-def test_little_memory_takes_the_slower_method():
-    schemes = [
-        job_for(Queens(20), "count", Options(workers=2, memory=m), True).scheme for m in (2 * 10**9, 10**7)
-    ]
-    assert schemes == ["halves", "children"]
+@pytest.mark.parametrize("n", [21, 22])
+def test_the_start_is_a_fair_sample(n):
+    with pytest.raises(Stopped) as stop:
+        unmaze.count(Queens(n), max_nodes=2 * 10**8, workers=1)
+    assert stop.value.partial.found / stop.value.partial.share == pytest.approx(LARGE[n], rel=0.25)
+
+
+def test_memory_chooses_the_method_and_bounds_it():
+    jobs = [job_for(Queens(20), "count", Options(workers=2, memory=m), True) for m in (10**9, 10**7, 10**6)]
+    assert [job.scheme for job in jobs] == ["halves", "bands", "children"]
+    for memory, most in (10**12, 4 * 10**8), (10**7, 5 * 10**6):
+        space = (
+            job_for(Queens(28), "count", Options(workers=2, memory=memory), True).open(Task()).spaces.new()
+        )
+        assert sum(array.nbytes for array in space[:-1]) <= most
     assert unmaze.count(Queens(15), memory="100kB").count == ALL_QUEENS[14]

@@ -10,6 +10,7 @@ from ..errors import InputError, quoted
 from ..files import read_text
 from ..queens import Queens
 from ..queens.geometry import Square
+from ..queens.parts import QueensPart
 from ..queens.reader import Instance, read_instance
 from ..views import queens as view
 from ..views.terminal import Film
@@ -106,14 +107,35 @@ def list_all(
 
 @queens.command()
 @counting
+@click.option(
+    "--part", metavar="I/K", help="Count only part I, from 1, of K fixed parts that sum to the count."
+)
 @board_flags
 def count(
-    problem: Queens, style: str, film: Film | None, output: Output, options: dict[str, Any], **how: Any
+    problem: Queens,
+    part: str | None,
+    style: str,
+    film: Film | None,
+    output: Output,
+    options: dict[str, Any],
+    **how: Any,
 ) -> int:
     """Count the solutions."""
+    if part is not None:
+        if film or output.page:
+            raise InputError("--part has no steps to show, so it cannot go with --trace or --html")
+        problem = part_of(problem, part)
     if film:
         backtracking.show_trace(problem, frames(problem, style, output), None, film, output, options)
     return backtracking.count(problem, output, options, **how)
+
+
+def part_of(whole: Queens, text: str) -> Queens:
+    if not (pair := re.fullmatch(r"\s*(\d{1,18})\s*/\s*(\d{1,18})\s*", text)):
+        raise InputError(f"--part takes I/K, such as 3/100, not {quoted(text)}")
+    if whole.placed or whole.blocked or whole.unique:
+        raise InputError("--part is for all the solutions of an empty board: no --at, --block or --unique")
+    return QueensPart(whole.n, int(pair[1]), int(pair[2]))
 
 
 def drawing(problem: Queens, style: str, output: Output) -> backtracking.Style:

@@ -12,6 +12,7 @@ import llvmlite
 import numba
 from numba.core import caching, serialize
 from numba.core.registry import cpu_target
+from numba.extending import register_jitable
 
 from .cache import cache_folder
 
@@ -31,6 +32,14 @@ def kernel(function: F) -> F:
 def inline(function: F) -> F:
     """A step of a kernel. It allocates nothing, so it need not count references to its arrays."""
     return cast(F, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+
+
+def inner(function: F) -> F:
+    """As `inline`, for a step that Python never calls and that needs no literal argument.
+
+    It is compiled once whatever constants it is given, and with no entry for Python, so in half the time.
+    """
+    return cast(F, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))
 
 
 def cpu_has(feature: str) -> bool:

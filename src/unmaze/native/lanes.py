@@ -7,6 +7,8 @@ All but `pack` is the same on every CPU. `pack` stores the chosen lanes side by 
 
 AVX-512 has an instruction for it. AVX2 permutes by a row from a table of all 256 choices, which is
 nine times faster than LLVM's general form. Other CPUs get one lane, which is always stored.
+
+A *row* is the same, but has 16 lanes on every CPU, in as many registers as that takes. It cannot be packed.
 """
 
 import operator
@@ -22,6 +24,7 @@ from .jit import cpu_has
 
 Lanes: TypeAlias = Any
 LANES = 16 if cpu_has("avx512f") else 8 if cpu_has("avx2") else 1
+ROW = 16
 
 I32 = ir.IntType(32)
 VECTOR = ir.VectorType(I32, LANES)
@@ -33,35 +36,38 @@ PERMUTATIONS = [sorted(range(8), key=lambda lane: not chosen >> lane & 1) for ch
 
 
 class LanesType(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, name: str, width: int) -> None:
+        super().__init__(name)
+        self.vector = ir.VectorType(I32, width)
 
 
-lanes = LanesType("lanes")
+lanes, row = LanesType("lanes", LANES), LanesType("row", ROW)
 
 
 @register_model(LanesType)
 class LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, VECTOR)
+        super().__init__(manager, kind, kind.vector)
 
 
 def define(operation: Any, arity: int, build: Any) -> None:
     """Give lanes an operator. An integer on its right stands for that value in every lane."""
 
     def result(*operands: Any) -> Any:
-        return lanes if operands[0] == lanes else None
+        return operands[0] if isinstance(operands[0], LanesType) else None
 
     def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return build(builder, *(spread(builder, operand) for operand in operands))
+        return build(builder, *(spread(builder, operand, operands[0].type) for operand in operands))
 
     type_callable(operation)(lambda _: (lambda a: result(a)) if arity == 1 else (lambda a, b: result(a, b)))
     lower_builtin(operation, LanesType, *[types.Any] * (arity - 1))(lower)
 
 
-def spread(builder: Any, value: Any) -> Any:
-    if value.type == VECTOR:
+def spread(builder: Any, value: Any, vector: Any = VECTOR) -> Any:
+    if value.type == vector:
         return value
-    return builder.shuffle_vector(builder.insert_element(ZERO, builder.trunc(value, I32), I32(0)), ZERO, ZERO)
+    zero = vector([0] * vector.count)
+    return builder.shuffle_vector(builder.insert_element(zero, builder.trunc(value, I32), I32(0)), zero, zero)
 
 
 define(operator.add, 2, ir.IRBuilder.add)
@@ -71,31 +77,41 @@ define(operator.xor, 2, ir.IRBuilder.xor)
 define(operator.lshift, 2, ir.IRBuilder.shl)
 define(operator.rshift, 2, ir.IRBuilder.lshr)
 define(operator.invert, 1, ir.IRBuilder.not_)
-define(operator.neg, 1, lambda builder, value: builder.sub(ZERO, value))
+define(operator.neg, 1, lambda builder, value: builder.sub(value.type(None), value))
 
 
-def vector_at(builder: Any, pointer: Any) -> Any:
-    return builder.bitcast(pointer, VECTOR.as_pointer())
+def vector_at(builder: Any, pointer: Any, vector: Any = VECTOR) -> Any:
+    return builder.bitcast(pointer, vector.as_pointer())
+
+
+def build_load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    start = address(context, builder, signature.args[0], *arguments)
+    return builder.load(vector_at(builder, start, signature.return_type.vector), align=4)
 
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """The lanes that start at `array[index]`."""
+    return lanes(array, types.int64), build_load
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(vector_at(builder, address(context, builder, array, *arguments)), align=4)
 
-    return lanes(array, types.int64), build
+@intrinsic
+def load_row(_: Any, array: Any, index: Any) -> Any:
+    return row(array, types.int64), build_load
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, values: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(
-            arguments[2], vector_at(builder, address(context, builder, array, *arguments[:2])), align=4
-        )
+        start = address(context, builder, array, *arguments[:2])
+        builder.store(arguments[2], vector_at(builder, start, values.vector), align=4)
 
-    return types.none(array, types.int64, lanes), build
+    return types.none(array, types.int64, values), build
+
+
+@intrinsic
+def zero_row(_: Any) -> Any:
+    return row(), lambda *_: row.vector([0] * ROW)
 
 
 @intrinsic
@@ -112,7 +128,7 @@ def from_llvm(name: str, returns: Any) -> Any:
     """The code for one of LLVM's own operations on vectors."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return call(builder, f"llvm.{name}.v{LANES}i32", returns, *arguments)
+        return call(builder, f"llvm.{name}.v{arguments[0].type.count}i32", returns, *arguments)
 
     return build
 
@@ -124,19 +140,25 @@ def count_bits(_: Any, values: Any) -> Any:
 
 @intrinsic
 def count_bits_in_all(_: Any, values: Any) -> Any:
-    """Lanes whose `total` is the number of bits. AVX2 counts pairs of lanes sooner than single ones."""
+    """A row whose `total` is the number of bits. AVX2 counts pairs of lanes sooner than single ones."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = ir.VectorType(ir.IntType(64), LANES // 2)
-        counts = call(builder, f"llvm.ctpop.v{LANES // 2}i64", pairs, builder.bitcast(arguments[0], pairs))
-        return builder.bitcast(counts, VECTOR)
+        pairs = ir.VectorType(ir.IntType(64), ROW // 2)
+        counts = call(builder, f"llvm.ctpop.v{ROW // 2}i64", pairs, builder.bitcast(arguments[0], pairs))
+        return builder.bitcast(counts, row.vector)
 
-    return lanes(lanes), build if LANES > 1 else from_llvm("ctpop", VECTOR)
+    return row(row), build
 
 
 @intrinsic
 def total(_: Any, values: Any) -> Any:
-    return types.uint32(lanes), from_llvm("vector.reduce.add", I32)
+    return types.uint32(values), from_llvm("vector.reduce.add", I32)
+
+
+@intrinsic
+def union(_: Any, values: Any) -> Any:
+    """The bits that any lane has."""
+    return types.uint32(values), from_llvm("vector.reduce.or", I32)
 
 
 @intrinsic
@@ -172,7 +194,7 @@ def pack(_: Any, array: Any, index: Any, values: Any, chosen: Any) -> Any:
             choice = builder.bitcast(builder.trunc(bits, CHOICE_BITS), CHOICE)
             vector = call(builder, "llvm.experimental.vector.compress.v16i32", VECTOR, vector, choice, vector)
         elif LANES == 8:
-            rows = ir.Constant.literal_array([ir.Constant(VECTOR, row) for row in PERMUTATIONS])
+            rows = ir.Constant.literal_array([ir.Constant(VECTOR, order) for order in PERMUTATIONS])
             table = context.insert_unique_const(builder.module, "permutations", rows)
             order = builder.load(builder.gep(table, [I32(0), bits]))
             vector = call(builder, "llvm.x86.avx2.permd", VECTOR, vector, order)

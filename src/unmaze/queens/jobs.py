@@ -9,12 +9,12 @@ from ..runtime.tree import CHILDREN, Job, Root, Task, Walk, Want
 from ..search.engines import general_job
 from ..tree.backtrack import Tree
 from .geometry import HALF_TURN, MIRROR, QUARTER_TURN
-from .join import SIZES, JoinWalk, join_memory, units
+from .join import join_job, units_for
 from .model import ORDERED_N, WORD_N, Queens
 from .turning import unmoved_by
 from .walks import ScalarWalk, VectorCount, warm_up
 
-VECTOR_SPEED, JOIN_SPEED = 1e9, 4e8
+VECTOR_SPEED = 1e9
 
 
 def native_job(queens: Queens, want: Want, options: Options, scheme: str | None) -> Job | None:
@@ -30,14 +30,8 @@ def native_job(queens: Queens, want: Want, options: Options, scheme: str | None)
         warm_up("all")
         return Job(partial(ScalarWalk, queens, want), "native")
     is_empty = not queens.placed and not queens.blocked
-    may_join = (
-        is_empty and queens.n in SIZES and join_memory(queens.n, options.workers) <= options.memory_limit
-    )
-    if scheme == "halves" or (scheme is None and may_join):
-        JoinWalk(8, units(8), Task()).advance(1)  # loads the kernel
-        speed = JOIN_SPEED * 1.5 ** max(0, queens.n - 20)  # larger units skip more of their blocks
-        walk = partial(JoinWalk, queens.n, units(queens.n))
-        job = Job(walk, "native", scheme="halves", nodes_per_second=speed)
+    if is_empty and (units := units_for(queens.n, options, scheme)):
+        job = join_job(units, options)
     else:
         warm_up(want)
         tasks = mirrored_tasks(queens) if MIRROR in queens._symmetries else [Task()]

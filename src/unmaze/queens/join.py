@@ -1,92 +1,146 @@
-"""Counting queens on an empty board by joining halves: the units of work, and the walk through them."""
+"""Counting queens on an empty board by joining halves: the choice of units, and the walk through them."""
 
-from functools import lru_cache
-from math import gcd
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..native.arrays import aligned_zeros
-from ..native.lanes import LANES
-from ..runtime.tree import Position, Task, Walk
-from .join_kernels import BLOCK, CHUNKS, KEY_BITS, MIDDLE_SHIFT, WEIGHT_SHIFT, Bench, join
+from ..native.lanes import ROW
+from ..runtime.options import Options
+from ..runtime.tree import Job, Position, Task, Walk
+from .bands import Bands
+from .halves import Halves, listing_memory
+from .join_kernels import join
 from .kernels import PILE
+from .pairs import Numbers, Workspace
+from .tables import BLOCK, CHUNKS, TABLE
+from .units import Batch, Units
 
-SIZES = range(13, 25)
-"""Below, backtracking is done sooner. Above, one unit would be too long a step."""
-PART_BITS = {21: 4, 22: 5, 23: 7, 24: 8}
-"""A long unit is cut into parts, by the tops' keys. Checkpoints depend on this and on `units`."""
-BYTES_PER_HALF = 36
-
-
-def most_halves(n: int) -> int:
-    """A guess at the most halves of one unit. The bench grows if it is too low."""
-    return int(200_000 * 2.6 ** (n - 20)) + 1000
-
-
-def join_memory(n: int, workers: int) -> int:
-    """Each thread may hold a few benches, and the units are picked from all sets of columns."""
-    return 3 * workers * BYTES_PER_HALF * most_halves(n) + (12 << n - n % 2)
-
-
-def column_sets(columns: list[int], count: int) -> NDArray[np.int64]:
-    """Every set of `count` of these columns, as masks, in rising order."""
-    picks = np.flatnonzero(np.bitwise_count(np.arange(1 << len(columns), dtype=np.uint32)) == count)
-    return sum((picks >> at & 1) << col for at, col in enumerate(columns)) + np.zeros_like(picks)
+SIZES = range(13, 29)
+"""Below, backtracking is done sooner."""
+BANDS_FROM = 21
+NODES_PER_SECOND = 1e9
+BATCH = 1024
+MOST_PAIRS = 1_500_000
+LISTED_PER_HALF = 8
+"""The lists that splitting stacks up, as a multiple of the longer side's."""
+BYTES_PER_HALF = 8 + 8 * LISTED_PER_HALF
+FIXED_BYTES = 1 << 18
+MOST_HALVES, ENOUGH_HALVES = 1 << 22, 1 << 15
+"""The room for one side of a unit: the most that is ever taken, and the least that is still quick."""
 
 
-@lru_cache(1)
-def units(n: int) -> NDArray[np.int64]:
-    """One unit for each family of solutions that symmetry makes alike, weighted by the family's size."""
-    h = n // 2
-    columns = [col for col in range(n) if col != h or n % 2 == 0]  # if n is odd, with a queen in the centre
-    sets, every = column_sets(columns, h), sum(1 << col for col in columns)
-    mirrored = sum((sets >> col & 1) << n - 1 - col for col in columns)
-    images = np.stack([sets, mirrored, sets ^ every, mirrored ^ every])
-    weights = 4 // np.count_nonzero(images == sets, axis=0)
-    families = [(sets | h << MIDDLE_SHIFT | weights << WEIGHT_SHIFT)[sets == images.min(axis=0)]]
-    for middle in range(h - 1) if n % 2 else ():
-        sets = column_sets([col for col in columns if col != middle], h - 1)
-        families.append(sets | 1 << h | middle << MIDDLE_SHIFT | 8 << WEIGHT_SHIFT)
-    listed = np.concatenate(families)
-    # Neighbours in the list are of like size. Scattered, any stretch of them is a fair sample.
-    stride = next(
-        step for step in range(len(listed) * 618 // 1000, 2 * len(listed) + 2) if gcd(step, len(listed)) == 1
-    )
-    return listed[np.arange(len(listed)) * stride % len(listed)]
+def units_for(n: int, options: Options, scheme: str | None) -> Units | None:
+    """The units of a checkpoint's scheme, or else the quickest that memory allows."""
+    if scheme is None and n in SIZES:
+        each = FIXED_BYTES + BYTES_PER_HALF * min(most_halves(n // 2), ENOUGH_HALVES)
+        if (spare := options.memory_limit - options.workers * each) >= 0:
+            scheme = "halves" if n < BANDS_FROM and listing_memory(n) <= spare else "bands"
+    return Halves(n) if scheme == "halves" else Bands(n) if scheme == "bands" else None
 
 
-def new_bench(n: int, capacity: int) -> Bench:
-    capacity = (capacity | 2047) + 353  # rows a multiple of 4 kB apart would contend for the cache
-    return Bench(
-        piles=aligned_zeros(n // 2 * PILE, np.uint32),
-        halves=np.empty(2 * capacity, np.uint32),
-        sorted=np.empty((2, 2, capacity), np.uint32),
-        rows=np.empty((CHUNKS, capacity), np.uint16),
-        starts=np.zeros((2, (1 << KEY_BITS) + 2), np.int64),
-        planes=aligned_zeros(2 * BLOCK, np.uint32),
-        tables=aligned_zeros(CHUNKS * LANES << (n + 1) // 3, np.uint32),
-        ready=np.array([-1, 0]),
-    )
+def most_halves(rows: int) -> int:
+    """A guess at the most ways to fill so many rows of a unit."""
+    return min(int(200_000 * 6.8 ** (rows - 10)) + 500, MOST_HALVES)
+
+
+def join_job(units: Units, options: Options) -> Job:
+    room = ((options.memory_limit - units.memory) // options.workers - FIXED_BYTES) // BYTES_PER_HALF
+    wanted = most_halves((units.n - units.band + 1) // 2)
+    spaces = Workspaces(min(wanted, max(room, ENOUGH_HALVES // 8)))
+    with spaces.borrowed() as space:  # loads the kernels now, so that no search's clock pays for it
+        none = units.batch(0, 1)
+        join(none.boards, none.weights, units.band, none.key, 0, space)
+    walk = partial(JoinWalk, units, spaces)
+    return Job(walk, "native", scheme=units.scheme, nodes_per_second=NODES_PER_SECOND)
+
+
+class Workspaces:
+    """A walk needs memory only during a step, so there are no more of these than threads."""
+
+    def __init__(self, halves: int, most_pairs: int = MOST_PAIRS) -> None:
+        self.halves, self.most_pairs = halves, most_pairs
+        self.idle: list[Workspace] = []
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Workspace]:
+        try:
+            space = self.idle.pop()
+        except IndexError:
+            space = self.new()
+        yield space
+        self.idle.append(space)
+
+    def new(self) -> Workspace:
+        halves = self.halves // ROW * ROW + 3 * ROW
+        words = LISTED_PER_HALF * halves + 2 * BLOCK | 1023  # halves 4 kB apart would contend for the cache
+        return Workspace(
+            piles=aligned_zeros(16 * PILE, np.uint32),
+            halves=aligned_zeros(2 * halves, np.uint32),
+            words=aligned_zeros(2 * (words + 1 + 33 * ROW), np.uint32),
+            waiting=np.zeros((66, 6), np.int64),  # each split leaves one waiting, and ends a live bit
+            frequencies=np.zeros((2, 64), np.int64),
+            tables=aligned_zeros(CHUNKS * TABLE, np.uint32),
+            most_pairs=self.most_pairs,
+        )
 
 
 class JoinWalk(Walk):
-    """The tree is flat: the root has a child for each part of each unit."""
+    """The tree is flat: the root has a child for each place in the list of units."""
 
-    def __init__(self, n: int, listed: NDArray[np.int64], task: Task) -> None:
+    def __init__(self, units: Units, spaces: Workspaces, task: Task) -> None:
         super().__init__(task)
-        self.n, self.units, self.part_bits = n, listed, PART_BITS.get(n, 0)
-        self.width = len(listed) << self.part_bits
-        self.at, self.stop = (*task.first, 0)[1], min((*task.stop, self.width)[1], self.width)
-        self.bench = new_bench(n, most_halves(n))
+        self.units, self.spaces = units, spaces
+        self.places = units.places[(*task.first, 0)[1] : (*task.stop, None)[1]]
+        self.batch: Batch | None = None
 
     def advance(self, budget: int) -> None:
-        self.at, found, nodes, had_room = join(
-            self.n, self.units, self.part_bits, self.at, self.stop, budget, self.bench
-        )
-        self.found, self.nodes, self.done = self.found + found, self.nodes + nodes, self.at >= self.stop
+        goal = self.nodes + budget
+        with self.spaces.borrowed() as space:
+            while self.places and self.nodes < goal:
+                self.count_some(goal - self.nodes, space)
+        self.done = not self.places
+
+    def count_some(self, budget: int, space: Workspace) -> None:
+        coming = self.places[:BATCH]
+        batch = self.batch or self.units.batch(coming.start, coming.stop)
+        done, had_room = self.count(batch, budget, space)
         if not had_room:
-            self.bench = new_bench(self.n, len(self.bench.halves))
+            self.count_in_pieces(batch, done, space)
+            done += 1
+        self.places = self.places[done * batch.places :]
+        rest = batch._replace(boards=batch.boards[done:], weights=batch.weights[done:])
+        self.batch = rest if len(rest.boards) else None
+
+    def count(self, batch: Batch, budget: int, space: Workspace) -> tuple[int, bool]:
+        done, found, nodes, had_room = join(
+            batch.boards, batch.weights, self.units.band, batch.key, budget, space
+        )
+        self.found, self.nodes = self.found + found, self.nodes + nodes
+        return done, had_room
+
+    def count_in_pieces(self, batch: Batch, unit: int, space: Workspace) -> None:
+        pieces = cut(batch.boards[unit], self.units.band)
+        while pieces:
+            piece = pieces.pop()
+            alone = batch._replace(boards=piece[None], weights=batch.weights[unit:])
+            if not self.count(alone, 1, space)[1]:
+                pieces += cut(piece, self.units.band)
 
     def position(self) -> Position:
-        return Position((0, self.at), (1, self.width))
+        every = self.units.places
+        return Position((0, self.places.start - every.start), (1, len(every)))
+
+
+def cut(board: Numbers, band: int) -> list[Numbers]:
+    """Two boards that share out the squares of the most open row."""
+    upper = (len(board) - band) // 2
+    choices = np.bitwise_count(board)
+    choices[upper : upper + band] = 0
+    row = choices.argmax()
+    squares = [1 << col for col in range(len(board)) if board[row] >> col & 1]
+    pieces = [board.copy(), board.copy()]
+    pieces[0][row], pieces[1][row] = sum(squares[::2]), sum(squares[1::2])
+    return pieces

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..native.bits import lowest, popcount
-from ..native.jit import inline, kernel
+from ..native.jit import inner, kernel
 from ..native.lanes import LANES, Lanes, load, nonzero, pack
 
 TAKEN, RISING, FALLING, UNTRIED, COLUMN = range(5)
@@ -81,7 +81,7 @@ def complete(
     return fill_rows(allowed, piles, sizes, top, piles[:0])
 
 
-@inline
+@inner
 def fill_rows(
     allowed: NDArray[np.int64],
     piles: NDArray[np.uint32],
@@ -107,7 +107,7 @@ def fill_rows(
     return found, nodes + found
 
 
-@inline
+@inner
 def pile_up(
     allowed: NDArray[np.int64], board: NDArray[np.int64], row: int, piles: NDArray[np.uint32], at: int
 ) -> bool:
@@ -122,7 +122,7 @@ def pile_up(
     return bool(untried)
 
 
-@inline
+@inner
 def place_queens(
     allowed: NDArray[np.int64], piles: NDArray[np.uint32], sizes: NDArray[np.int64], row: int
 ) -> None:
@@ -142,7 +142,7 @@ def place_queens(
     sizes[row], sizes[row + 1] = kept - row * PILE, born - (row + 1) * PILE
 
 
-@inline
+@inner
 def place_last_two(
     allowed: NDArray[np.int64],
     piles: NDArray[np.uint32],
@@ -168,7 +168,7 @@ def place_last_two(
     return found
 
 
-@inline
+@inner
 def top_block(piles: NDArray[np.uint32], sizes: NDArray[np.int64], row: int) -> tuple[int, int]:
     """Where a pile's top block lies. Lanes that reach past its end will find nothing to try."""
     end = row * PILE + sizes[row]
@@ -177,12 +177,12 @@ def top_block(piles: NDArray[np.uint32], sizes: NDArray[np.int64], row: int) -> 
     return max(end - BLOCK, row * PILE), end
 
 
-@inline
+@inner
 def read(piles: NDArray[np.uint32], at: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     return load(piles, at), load(piles, at + FIELD), load(piles, at + 2 * FIELD), load(piles, at + 3 * FIELD)
 
 
-@inline
+@inner
 def write(
     piles: NDArray[np.uint32],
     at: int,

@@ -1,0 +1,95 @@
+"""The scheme "halves": a unit for each set of columns that the top half may use.
+
+An even board gets only four of its symmetries, but each half is made just once, which suits small boards.
+"""
+
+from functools import lru_cache
+from math import gcd
+
+import numpy as np
+
+from .geometry import attacked_in
+from .join_kernels import Key
+from .pairs import Numbers
+from .units import Batch, Units
+
+MIDDLE_SHIFT, WEIGHT_SHIFT = 32, 40
+"""A unit is listed as a word: the top half's columns, the middle row's column if n is odd, and a weight."""
+KEY_BITS = {21: 4, 22: 5, 23: 7, 24: 8}
+"""At these sizes, which only a checkpoint asks for, a unit has a place for each *key* that its tops have."""
+KEY_DIAGONALS = [2, 6, 1, 5, 3, 7, 0, 4]
+"""A key's bits, highest first: 0 to 3 are the longest diagonals that lean right, and 4 to 7 left."""
+MOST_KEYS = {24: 32}
+"""All of a unit's keys would be too long a step."""
+
+
+class Halves(Units):
+    scheme = "halves"
+
+    def __init__(self, n: int) -> None:
+        self.n, self.band, self.key_bits = n, n % 2, KEY_BITS.get(n, 0)
+        self.memory = listing_memory(n)
+        self.listed = listing(n)
+        self.places = range(len(self.listed) << self.key_bits)
+        self.boards = np.array([board_around(n, middle) for middle in range(n // 2 + 1)])
+        self.is_bottom = -(np.arange(n) >= n // 2).astype(np.int64)
+
+    def batch(self, first: int, stop: int) -> Batch:
+        # As many keys as are told from the rest by their high bits alone.
+        keys = MOST_KEYS.get(self.n, 1 << self.key_bits)
+        while first % keys or first + keys > stop:
+            keys //= 2
+        is_whole = keys == 1 << self.key_bits
+        units = self.listed[first >> self.key_bits :][: (stop - first) // keys if is_whole else 1]
+        boards = self.boards[units >> MIDDLE_SHIFT & 31]
+        boards &= units[:, None] ^ self.is_bottom
+        return Batch(boards, units >> WEIGHT_SHIFT, self.key(first, keys), keys)
+
+    def key(self, first: int, keys: int) -> Key:
+        masks, values, h = [0, 0], [0, 0], self.n // 2
+        for place, diagonal in zip(range(self.key_bits - 1, keys.bit_length() - 2, -1), KEY_DIAGONALS):
+            leans_left, offset = divmod(diagonal, 4)
+            bit = h - 3 + offset + (self.band if leans_left else 1)
+            masks[leans_left] |= 1 << bit
+            values[leans_left] |= (first >> place & 1) << bit
+        return Key(masks[0], values[0], masks[1], values[1])
+
+
+def board_around(n: int, middle: int) -> list[int]:
+    """If n is odd, the middle column's queen is above the middle row's, and nearer to the centre."""
+    h, every = n // 2, (1 << n) - 1
+    if n % 2 == 0:
+        return [every] * n
+    return [every & ~attacked_in(row, [(h, middle)]) & ~((row <= middle) << h) for row in range(n)]
+
+
+def listing_memory(n: int) -> int:
+    """The units are picked from all sets of columns."""
+    return (24 if n % 2 else 12) << n - n % 2
+
+
+@lru_cache(1)
+def listing(n: int) -> Numbers:
+    """One unit for each family of solutions that symmetry makes alike, weighted by the family's size."""
+    h = n // 2
+    columns = [col for col in range(n) if col != h or n % 2 == 0]  # if n is odd, with a queen in the centre
+    sets, every = column_sets(columns, h), sum(1 << col for col in columns)
+    mirrored = sum((sets >> col & 1) << n - 1 - col for col in columns)
+    images = np.stack([sets, mirrored, sets ^ every, mirrored ^ every])
+    weights = 4 // np.count_nonzero(images == sets, axis=0)
+    families = [(sets | h << MIDDLE_SHIFT | weights << WEIGHT_SHIFT)[sets == images.min(axis=0)]]
+    for middle in range(h - 1) if n % 2 else ():
+        sets = column_sets([col for col in columns if col != middle], h - 1)
+        families.append(sets | 1 << h | middle << MIDDLE_SHIFT | 8 << WEIGHT_SHIFT)
+    listed = np.concatenate(families)
+    # Neighbours in the list are of like size. Scattered, any stretch of them is a fair sample.
+    stride = next(
+        step for step in range(len(listed) * 618 // 1000, 2 * len(listed) + 2) if gcd(step, len(listed)) == 1
+    )
+    return listed[np.arange(len(listed)) * stride % len(listed)]
+
+
+def column_sets(columns: list[int], count: int) -> Numbers:
+    """Every set of `count` of these columns, as masks, in rising order."""
+    picks = np.flatnonzero(np.bitwise_count(np.arange(1 << len(columns), dtype=np.uint32)) == count)
+    return sum((picks >> at & 1) << col for at, col in enumerate(columns)) + np.zeros_like(picks)
