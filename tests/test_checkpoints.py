@@ -40,6 +40,26 @@ def walks(length, source=SOURCE):
     return Problem(names["Walk"](0, length), names["moves"], names["goal"])
 
 
+def place_of(walk):
+    return walk.place + walk.left / 4
+
+
+def kind_of(walk):
+    return walk.left / 4, frozenset([walk.place % 2]), 1 << 70 + walk.left % 2
+
+
+def with_no_goal(verb, **functions):
+    return lambda problem, **options: verb(
+        Problem(problem.start._replace(left=7), problem.moves), **functions, **options
+    )
+
+
+FINDINGS = [
+    ("best", with_no_goal(unmaze.best, maximize=place_of), "path"),
+    ("groups", with_no_goal(unmaze.count, by=kind_of), "counts"),
+]
+
+
 def count_in_bits(problem, file, options):
     """Stop and resume until the count is done, with other options each time."""
     for stops in range(5000):
@@ -138,6 +158,15 @@ def test_files_of_version_2_resume(tmp_path, name, problem):
     file = shutil.copy(STORED / f"version-2-{name}.json", tmp_path)
     assert json.loads(Path(file).read_text())["total"]
     assert unmaze.count(problem, checkpoint=file).count == unmaze.count(problem).count
+
+
+def test_findings_of_version_2_resume(tmp_path):
+    """Nor these."""
+    problem = walks(12)
+    for name, ask, field in FINDINGS:
+        file = shutil.copy(STORED / f"version-2-{name}.json", tmp_path)
+        assert json.loads(Path(file).read_text())["findings"]
+        assert getattr(ask(problem, checkpoint=file), field) == getattr(ask(problem), field)
 
 
 def begun(tmp_path, problem):

@@ -1,6 +1,6 @@
 """Saving a tree search, to resume it.
 
-`docs/long-runs.md` describes the file; every later release must read it.
+`docs/checkpoints.md` describes the file; every later release must read it.
 """
 
 import hashlib

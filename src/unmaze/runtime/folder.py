@@ -1,7 +1,7 @@
 """A checkpoint that is a folder: tapes, and a manifest that says how much of each counts.
 
 A save syncs the tapes and then replaces the manifest, so a crash at any moment leaves the last save whole.
-`docs/long-runs.md` describes the files; every later release must read them.
+`docs/checkpoints.md` describes the files; every later release must read them.
 """
 
 import json

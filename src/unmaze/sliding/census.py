@@ -24,7 +24,7 @@ REST = 4
 
 
 class BitmapCensus(Stepwise, Layers):
-    """With a `folder`, it saves its rows there: `docs/long-runs.md` describes the files."""
+    """With a `folder`, it saves its rows there: `docs/checkpoints.md` describes the files."""
 
     engine, stride = "native", 0
 
