@@ -31,7 +31,7 @@ function makeScene(recording) {
   byId("queue-strip").hidden = !hasQueue;
   byId("beside-strip").hidden = !beside;
   byId("tally").textContent = recording.tally;
-  byId("legend").textContent = (LEGENDS[search] ?? "") + (recording.board?.reach && !hasQueue ? "   ● attacked" : "");
+  byId("legend").textContent = (LEGENDS[search] ?? "") + (recording.board?.reach && !hasQueue ? "   dotted squares: attacked" : "");
 
   return (at) => {
     const moment = momentAt(recording, at), { kind, here } = moment;

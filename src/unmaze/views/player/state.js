@@ -40,10 +40,14 @@ function makeText(recording, isSmall) {
   return [box, show];
 }
 
-function marked({ label }, mover) {
-  const letters = [...label], isAligned = [...mover.label].length === letters.length;
-  const ends = [0, ...(isAligned ? mover.changed.flat() : []), letters.length];
-  return ends.slice(1).map((end, at) => element(at % 2 ? "mark" : "span", letters.slice(ends[at], end).join("")));
+/** A node's label, marked where the mover's changed, if all else lines up. */
+function marked(node, mover) {
+  const [parts, movers] = [node, mover].map(({ label }) => {
+    const letters = [...label], ends = [0, ...mover.changed.flat(), letters.length];
+    return ends.slice(1).map((end, at) => letters.slice(ends[at], end).join(""));
+  });
+  const linesUp = parts.every((part, at) => at % 2 || part === movers[at]);
+  return linesUp ? parts.map((part, at) => element(at % 2 ? "mark" : "span", part)) : [node.label];
 }
 
 /** The labels along the path to a node, with its own marked. */

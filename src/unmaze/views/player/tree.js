@@ -65,7 +65,7 @@ function showTree(svg, recording, moment) {
     add("path", { class: name, d: some.map((node) => `M${point(node.parent)}L${point(node)}`).join("") });
 
   svg.replaceChildren();
-  svg.style.setProperty("--line", radius > 2 ? 1.5 : 0.6);
+  svg.style.setProperty("--line", radius > 2 ? "1.5px" : "0.6px");
   const special = new Set([...moment.queue, ...moment.deadEnds]);
   links("links", nodes.filter((node) => node.parent));
   marks("visited", nodes.filter((node) => !special.has(node)), "dot", radius * 0.7);
