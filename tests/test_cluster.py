@@ -11,7 +11,7 @@ import generated
 import pytest
 from checkers import ALL_QUEENS, UNIQUE_QUEENS, python
 from distributed import Client, LocalCluster
-from test_checkpoints import GRAPHS, walks
+from test_checkpoints import FINDINGS, GRAPHS, walks
 
 import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
@@ -70,6 +70,14 @@ def test_counts_on_a_cluster(client, run, tmp_path):
     )
     with pytest.raises(KeyError, match=str(2**22 + 9)):
         unmaze.count(Problem(1, names["moves"], lambda n: n >= 2**23), client=client)
+
+
+def test_findings_on_a_cluster(client):
+    for _, ask, field in FINDINGS:
+        there, here = (
+            getattr(ask(walks(12), engine="python", **on), field) for on in ({"client": client}, {})
+        )
+        assert there == here
 
 
 def test_a_module_that_workers_cannot_import_is_sent(client, tmp_path):

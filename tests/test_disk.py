@@ -39,6 +39,17 @@ def test_threads_share_a_search_on_disk(verb, tmp_path):
     assert facts(verb, result) == facts(verb, verb(problem, engine="native", workers=1))
 
 
+def test_a_duplicate_is_never_expanded_or_tested_in_place_of_its_key(tmp_path):
+    def moves(state):
+        place, steps = state
+        ahead = [(place + 1, steps + 1)] if place < 400 else []
+        return ahead + [(place // 2, steps + 1)] + [(1000 + place, steps)] * (place < steps)
+
+    problem = Problem((0, 0), moves, lambda state: state[0] < state[1] or state[0] == 400, key=lambda s: s[0])
+    assert unmaze.explore(problem, disk=tmp_path, memory=1).total == 401
+    assert unmaze.shortest(problem, disk=tmp_path, memory=1).length == 400
+
+
 def test_limits(tmp_path):
     problem, small = ladder(3), {"disk": tmp_path, "memory": 1}
     layers = unmaze.explore(problem, engine="python").layers

@@ -155,7 +155,8 @@ class Run(Generic[S]):
             raise Limit("max_nodes", f"no answer within {plural(options.max_nodes or 0, 'node')}")
         if self.seconds >= self.weighed_at + min(WEIGHING_SECONDS, self.weighed_at):
             self.weighed_at, self.memory = self.seconds, self.search.memory()
-            if self.memory > (options.memory or SURELY_FITS) and self.memory > options.memory_limit:
+            is_much = self.memory > (options.memory or SURELY_FITS) and not options.client
+            if is_much and self.memory > options.memory_limit:
                 raise out_of_memory(self.memory, options.memory_limit)
         if self.on_trial and self.has_tried_enough():
             self.go_native()

@@ -201,8 +201,12 @@ class DiskSpace(LayeredSpace):
         return (len(self) - self.settled) * patience >= len(self.log)
 
     def should_settle(self) -> bool:
-        """A layer that has begun to spill must be whole before it is expanded."""
-        return len(self.log) > self.at.layer.stop or self.is_worth_settling(self.patience)
+        """A layer that has begun to spill must be whole before it is expanded.
+
+        So must any, if there are keys: a duplicate may have other children than the state that came first.
+        """
+        is_needed = self.store.layout.key is not None or len(self.log) > self.at.layer.stop
+        return is_needed or self.is_worth_settling(self.patience)
 
     def settle(self) -> Work[None]:
         if self.settled < len(self):

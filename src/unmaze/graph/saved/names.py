@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import InputError, quoted
 from ...problem import Problem
-from ...search.identity.description import ATOMS, Description, attributes, plain
+from ...search.identity.description import Description, attributes, plain
 from ...search.identity.origins import is_standard, library_name
 from ...search.identity.reading import Reading, parts_of
 from ...search.puzzle import Puzzle
@@ -73,4 +73,4 @@ def by_key(template: str, pairs: Iterable[tuple[Any, Any]]) -> list[tuple[str, A
 
 
 def may_hold(value: Any) -> bool:
-    return type(value) is not int and type(value) not in ATOMS
+    return plain(value) is None

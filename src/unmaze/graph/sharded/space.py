@@ -53,7 +53,7 @@ class ShardedSpace(LayeredSpace):
         super().__init__(problem)
         self.options, self.client, self.samples, self.names = options, options.client, samples, names
         self.engine = "native" if is_native else "python"
-        self.size = self.tags = self.saved = 0
+        self.size = self.tags = self.saved = self.nbytes = 0
         self.pages, self.numbering = list[Held](), dict[str, int]()
 
     def open(self, needs: Needs, roots: list[State]) -> None:
@@ -81,7 +81,8 @@ class ShardedSpace(LayeredSpace):
         return self.size
 
     def memory(self) -> int:
-        return 0
+        """Of all the shards."""
+        return self.nbytes
 
     # Tasks
 
@@ -180,7 +181,8 @@ class ShardedSpace(LayeredSpace):
         if not self.last_round and not any(self.pending):
             return
         summaries, new = yield from self.merge(self.old)
-        self.pending, (sizes, checksums, samples) = [[] for _ in new], zip(*summaries)
+        self.pending, (sizes, nbytes, checksums, samples) = [[] for _ in new], zip(*summaries)
+        self.nbytes += sum(nbytes)
         if not sum(sizes):
             return
         bounds = self.bounds(sum(sizes), np.sort(np.concatenate(samples)))

@@ -192,7 +192,8 @@ def merge(worker: Worker, parcels: list[Parcel], old: list[Page] | None) -> tupl
     if old is None:
         return None, Parcel(page, tags)
     checksum = zlib.crc32(tags.data, zlib.crc32(worker.digests(kept).data))
-    return (len(tags), checksum, tags[:: 1 + len(tags) // SAMPLED_TAGS]), Parcel(page, tags, checksum)
+    summary = len(tags), page.packet.data.nbytes, checksum, tags[:: 1 + len(tags) // SAMPLED_TAGS]
+    return summary, Parcel(page, tags, checksum)
 
 
 def split(worker: Worker, parcel: Parcel, checksum: int, bounds: Integers) -> tuple[Any, ...]:
