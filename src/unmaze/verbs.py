@@ -382,9 +382,7 @@ def _require_function(name: str, function: object) -> None:
 def _require_goal(verb: str, problem: Problem) -> None:
     _require_problem(verb, problem)
     if problem.goal is None:
-        raise InputError(
-            f"{verb} needs a goal; a problem without one can only be explored, or traced breadth-first"
-        )
+        raise InputError(f"{verb} needs a goal; for a problem without one, use explore, distances or best")
 
 
 def _require_tree(verb: str, problem: Problem, needs_goal: bool = True) -> None:
