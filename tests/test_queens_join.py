@@ -99,11 +99,11 @@ def test_a_piece_of_the_widest_boards_against_backtracking(n):
 
     batch = units.batch(1, 30)
     board = next(board for board in batch.boards[batch.weights > 0] if solutions(board) > 10**4)
-    while solutions(board) > 100:
+    while solutions(board) > 3000:
         board = max(join.cut(board, units.band), key=solutions)
     blocked = [(row, col) for row in range(n) for col in range(n) if not board[row] >> col & 1]
     expected = unmaze.count(Queens(n, blocked=blocked)).count
-    assert solutions(board) == solutions(board, halves=200, most_pairs=1000) == expected >= 50
+    assert solutions(board) == solutions(board, halves=200, most_pairs=1000) == expected > 200
 
 
 def documented_cases(n):

@@ -135,12 +135,12 @@ class JoinWalk(Walk):
 
 
 def cut(board: Numbers, band: int) -> list[Numbers]:
-    """Two boards that share out the squares of the most open row."""
-    upper = (len(board) - band) // 2
-    choices = np.bitwise_count(board)
-    choices[upper : upper + band] = 0
-    row = choices.argmax()
-    squares = [1 << col for col in range(len(board)) if board[row] >> col & 1]
-    pieces = [board.copy(), board.copy()]
-    pieces[0][row], pieces[1][row] = sum(squares[::2]), sum(squares[1::2])
+    """A board for each square of the open row nearest the middle, whose queen thins out both halves."""
+    n, upper = len(board), (len(board) - band) // 2
+    open_rows = [row for row in range(n) if not upper <= row < upper + band and board[row].bit_count() > 1]
+    row = min(open_rows, key=lambda row: abs(2 * row - (n - 1)))
+    distances, pieces = abs(np.arange(n) - row), []
+    for queen in (1 << col for col in range(n) if board[row] >> col & 1):
+        pieces.append(board & ~(queen | queen << distances | queen >> distances))
+        pieces[-1][row] = queen
     return pieces
