@@ -159,7 +159,7 @@ def test_calls_back_into_python():
     draw = random.Random(2)
     rows = [("".join(draw.choices("abcÉ1 ", k=n % 7)), n - 9) for n in range(30)] * 2
     check(
-        """hashlib.md5(("salt" + s).encode()).hexdigest()[:4]; re.sub("a+|é", str(n), s, flags=re.I | re.M);
+        """hashlib.sha1(("salt" + s).encode()).hexdigest()[:4]; re.sub("a+|é", str(n), s, flags=re.I | re.M);
         [(m.start(), m["head"], m.groups()) for m in re.finditer(PATTERN, s)]; bool(search(s)); parts(s);
         m.group(2, 0) if (m := re.match("(.)(.)", s)) else 0; zlib.crc32(bytes(s, "utf-16")[1:]);
         json.dumps({s: [n, None]}, indent=1); statistics.fmean(k * n for k in range(len(s) + 1));

@@ -28,14 +28,14 @@ class Page:
         self.note: str | None = None
 
     def add_result(self, result: Result, with_search: bool | None = False, line: int | None = None) -> None:
-        if self.has_room():
+        if self.has_space():
             self.add(result.problem, chapters_of(result, with_search), line)
 
     def add_states(
         self, problem: Problem, headline: str, states: Sequence[State], searched_to: int | None = 0
     ) -> None:
         """A gallery; and backtracking as far as so many solutions, unless that is 0."""
-        if self.has_room():
+        if self.has_space():
             recordings = replay(problem, "backtrack", searched_to) if searched_to != 0 else []
             self.add(
                 problem, chapters(recordings, headline, gallery(view_of(problem), states), has_answer=True)
@@ -53,7 +53,7 @@ class Page:
         options: dict[str, Any],
         line: int | None,
     ) -> None:
-        if self.has_room():
+        if self.has_space():
             limits = {name: options.get(name) for name in ("max_depth", "max_nodes", "heuristic")}
             recordings = replay(problem, method, **limits) if method else []
             headline, state = str(stop), problem.start
@@ -69,10 +69,10 @@ class Page:
             )
 
     def add_invalid(self, error: InputError, line: int) -> None:
-        if self.has_room():
+        if self.has_space():
             self.chapters.append(Chapter(f"line {line}: invalid", str(error)))
 
-    def has_room(self) -> bool:
+    def has_space(self) -> bool:
         steps = sum(len(chapter.recording.steps) for chapter in self.chapters if chapter.recording)
         if len(self.chapters) >= MOST_CHAPTERS or steps >= MOST_STEPS:
             self.note = "The page is full, and leaves out the later boards."

@@ -76,7 +76,8 @@ class LongRun:
                 is_large |= journal.has_progress
             run = Run(options, self.make, is_large or bool(options.disk or options.client))
             stack.pop_all()
-        run.watchers[:0] = [self.journal] if self.journal else []
+        if self.journal:
+            self.journal.watch(run)
         return run
 
     def make(self, native: bool, before: Breadth | None) -> Breadth:

@@ -130,12 +130,15 @@ class Journal:
 
     # Writing
 
+    def watch(self, run: Run[Breadth]) -> None:
+        self.run = run
+        run.watchers.insert(0, self)
+
     def stepped(self, run: Run[Breadth]) -> None:
-        if self.run is None:
-            self.defer_interrupts()
-        self.run, search = run, run.search
         if self.is_interrupted:
             raise KeyboardInterrupt
+        self.defer_interrupts()
+        search = run.search
         if perf_counter() < self.due or search.done:
             return
         search.stride = 0  # until it is at rest
