@@ -228,6 +228,13 @@ def test_the_start_is_a_fair_sample(n):
     assert stop.value.partial.found / stop.value.partial.share == pytest.approx(LARGE[n], rel=0.25)
 
 
+def test_the_rotations_have_no_share_of_the_progress():
+    job = job_for(Queens(14, unique=True), "count", Options(), True)
+    walk = job.open(half_turn := job.tasks[1])
+    walk.advance(5)
+    assert {task.share for task in walk.position().split(half_turn, 4)} == {0}
+
+
 def test_memory_chooses_the_method_and_bounds_it():
     jobs = [job_for(Queens(20), "count", Options(workers=2, memory=m), True) for m in (10**9, 10**7, 10**6)]
     assert [job.scheme for job in jobs] == ["halves", "bands", "children"]

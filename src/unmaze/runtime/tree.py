@@ -57,7 +57,9 @@ class Position(NamedTuple):
 
     def pending(self, task: Task) -> Iterator[tuple[int, range, float]]:
         """For each depth in the task: the siblings that are still to come, and the share of each."""
-        share = float(self.path[0] < self.widths[0])  # a puzzle's other roots are small extras
+        share = float(
+            task.share > 0 and self.path[0] < self.widths[0]
+        )  # a puzzle's other roots are small extras
         for depth, (index, width) in enumerate(zip(self.path, self.widths)):
             share /= width
             if depth >= len(task.stop) - 1:
