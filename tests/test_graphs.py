@@ -10,6 +10,7 @@ import pytest
 import unmaze
 from unmaze import InputError, Move, Problem, Queens, Sliding, Stopped
 
+pytestmark = pytest.mark.usefixtures("unoptimized")
 ENGINES = ["python", "native"]
 SIZE = 9
 

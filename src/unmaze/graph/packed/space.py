@@ -60,7 +60,7 @@ class PackedSpace(Space):
         self.options, self.samples = options, net.thinned(samples)
         self.hopes: Hopes = options.lessons.setdefault("hopes", Hopes())
         if options.checkpoint or options.client:  # bits stand for a set's members only in one process
-            self.hopes.sets_are_small = False
+            self.hopes.set_bits = 0
         self.columns, self.tallies = list[Column](), list[LayerCounts]()
         self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
         self.lap = 0, 0, 0.0

@@ -86,7 +86,7 @@ class Worker:
             from ..packed.space import PackedSpace
 
             self.space = PackedSpace(problem, replace(recipe.options, lessons={}), recipe.samples)
-            self.space.hopes.sets_are_small = False
+            self.space.hopes.set_bits = 0
             self.port: Port = PackedPort(self.space, names)
         else:
             self.space = PlainSpace(problem)
