@@ -21,6 +21,7 @@ from .units import Batch, Units
 SIZES = range(13, 29)
 """Below, backtracking is done sooner."""
 BANDS_FROM = 21
+"""Below, making the halves more often costs more than the symmetry saves."""
 NODES_PER_SECOND = 1e9
 BATCH = 1024
 MOST_PAIRS = 1_500_000
@@ -51,8 +52,8 @@ def join_job(units: Units, options: Options) -> Job:
     wanted = most_halves((units.n - units.band + 1) // 2)
     spaces = Workspaces(min(wanted, max(room, ENOUGH_HALVES // 8)))
     with spaces.borrowed() as space:  # loads the kernels now, so that no search's clock pays for it
-        none = units.batch(0, 1)
-        join(none.boards, none.weights, units.band, none.key, 0, space)
+        batch = units.batch(0, 1)
+        join(batch.boards, batch.weights, units.band, batch.key, 0, space)
     walk = partial(JoinWalk, units, spaces)
     return Job(walk, "native", scheme=units.scheme, nodes_per_second=NODES_PER_SECOND)
 

@@ -2,12 +2,13 @@
 
 A *unit* is a board, as the squares that each row allows, on which only diagonals link the two halves:
 
-    x . x . . x x     top       ┐
-    x . x . . x x               │ each has columns of its own, as many as its rows
-    x . x . . x x               │
-    Q x x x x x x     band      │ already filled, and what it attacks is ruled out; it may have no rows
-    x x . x x . .     bottom    ┘
-    …
+    x . x x . x x
+    x . x . . x x     top       has columns of its own, as many as its rows
+    x x x . . x x
+    Q x x x x x x     band      is already filled, and what it attacks is ruled out; it may have no rows
+    x x . x x . .
+    x x x x x . .     bottom    has the other columns
+    x x . x x . .
 
 A half is two words, with a bit for each diagonal that it has through the bottom's nearest row. Two halves
 make a solution if they have no bit in common.
