@@ -132,5 +132,5 @@ def test_an_abandoned_iterator_leaves_no_thread_and_holds_little():
     assert list(islice(stream, 400_000))[-1] == 2**50 + 399_999
     time.sleep(0.1)
     assert threading.active_count() == before
-    held = stream.gi_frame.f_locals["run"].search
+    held = stream._run.search
     assert sum(len(piece.solutions) for piece in held.pieces) < 4 * sweep.MOST_BUFFERED
