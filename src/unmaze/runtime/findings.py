@@ -9,6 +9,9 @@ from ..problem import State
 class Findings:
     """This one gathers nothing."""
 
+    may_end_search = False
+    """Whether one find can make all that lies after it needless."""
+
     def __init__(self) -> None:
         self.tables: dict[object, list[Any]] = {}
         """For each compiled program, its hash tables that no thread is using."""

@@ -219,7 +219,10 @@ class Sweep(TreeSearch):
 
     def first_free(self, worker: int) -> Piece | None:
         may_run_ahead = sum(len(piece.solutions) for piece in self.pieces) < MOST_BUFFERED
-        for piece in self.pieces if may_run_ahead else self.pieces[:1]:
+        pieces = self.pieces if may_run_ahead else self.pieces[:1]
+        # The last are nearest the root, and so the largest. If all must be done, one worker keeps the order.
+        is_whole = self.want == "count" and not self.findings.may_end_search
+        for piece in pieces[::-1] if worker and is_whole else pieces:
             if piece.busy or piece.done:
                 continue
             if piece.walk is None or not piece.walk.needs_caller:

@@ -24,6 +24,8 @@ def job_of(walk: Callable[[Task], "Round"], native: bool) -> Job:
 
 
 class Incumbent(Findings):
+    may_end_search = True
+
     def __init__(self) -> None:
         super().__init__()
         self.lock = threading.Lock()

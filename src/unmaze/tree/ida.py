@@ -64,6 +64,8 @@ class Estimating(Aim):
 
 
 class Round(Findings):
+    may_end_search = True
+
     def __init__(self) -> None:
         super().__init__()
         self.lock = threading.Lock()

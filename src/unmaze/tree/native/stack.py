@@ -56,7 +56,8 @@ class Pickled:
 class Stack:
     def __init__(self, code: Compiled, room: int, tree: Tree) -> None:
         self.code, self.room, self.used = code, room, 0
-        self.buffers = {name: np.zeros(room // 8, np.int64) for name in BUFFERS}
+        self.buffers = {name: np.empty(room // 8, np.int64) for name in BUFFERS}
+        self.buffers["levels"] = np.zeros(room // 8, np.int64)  # clearing the others would slow every task
         self.levels = self.buffers["levels"][: room // STRIDE * LEVEL_WORDS].reshape(-1, LEVEL_WORDS)
         self.numbers = np.zeros((len(NUMBERS), NUMBER_WORDS), np.int64)
         self.registers = registers = Registers(
