@@ -32,6 +32,7 @@ from . import tasks
 
 FEWEST_SHARDS = 2
 SMALLEST_PAGE = {"native": 1 << 14, "python": 1 << 8}
+LARGEST_PAGE = 1 << 24
 ROUNDS = 4
 """A round expands up to this part of all the states so far, so that what is in flight stays in proportion."""
 SCATTERED_FROM = 100_000
@@ -199,7 +200,8 @@ class ShardedSpace(LayeredSpace):
 
     def bounds(self, states: int, tags: Any) -> Any:
         """The tags at which pages begin."""
-        largest = max(32 * SMALLEST_PAGE[self.engine], (self.size + states) // (ROUNDS * self.shards))
+        in_proportion = min((self.size + states) // (ROUNDS * self.shards), LARGEST_PAGE)
+        largest = max(32 * SMALLEST_PAGE[self.engine], in_proportion)
         count = min(
             -(-states // SMALLEST_PAGE[self.engine]), self.shards * -(-states // (largest * self.shards))
         )
