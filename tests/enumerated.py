@@ -380,6 +380,10 @@ FUNCTIONS = {
 }
 
 
+ATTRIBUTES = {kind: dir(example(kind)) for kind in KINDS}
+"""Listed now, since copying or pickling a value adds to its class, and would change a seed's cases."""
+
+
 def operands(count, first=KINDS):
     """Every kind in the first two places, or if there are more, the usual ones."""
     others = [KINDS] if count == 2 else [USUAL[: 7 - count]] * (count - 1)
@@ -392,7 +396,8 @@ def at_run_time():
         count = len({node.id for node in ast.walk(ast.parse(form)) if isinstance(node, ast.Name)} & {*"abcd"})
         yield from (Case(form, kinds) for kinds in operands(count))
     for kind in KINDS:
-        for name in dir(value := example(kind)):
+        value = example(kind)
+        for name in ATTRIBUTES[kind]:
             if not callable(getattr(type(value), name, None)):
                 yield Case(f"a.{name}", (kind,))
                 continue
@@ -401,7 +406,7 @@ def at_run_time():
             for count, call in enumerate(calls if is_stated else calls[:2], 1):
                 rows = operands(count, [kind]) if is_stated else [(kind,) * count]
                 yield from (Case(f"a.{name}{call}", kinds) for kinds in rows)
-    for name in FUNCTIONS:
+    for name in sorted(FUNCTIONS):  # some are registered in the order of a set
         if name.startswith("_operator."):  # they stand for forms that are tried above
             yield Case(f"FUNCTIONS[{name!r}](a)", ("int",))
             yield Case(

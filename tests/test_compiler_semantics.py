@@ -489,6 +489,15 @@ def case_copy_of_an_ordered_dict(x):
     return {**MOVED, x: 5}
 
 
+NO_MEMBERS = set()
+
+
+def case_loop_over_a_set_that_is_always_empty(x):
+    for member in set(NO_MEMBERS):
+        x += member
+    return sum(set(NO_MEMBERS), x), [member for member in frozenset()]  # noqa: C416
+
+
 def case_operators_by_name(x):
     return int.__and__(x > 0, True), (x + 0.5).__add__((1, None, True)[x]) is NotImplemented
 

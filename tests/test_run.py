@@ -212,7 +212,7 @@ def test_a_file_with_a_setting_compiles_and_a_checkpoint_notices_another(ask):
 
 
 def test_no_solution_is_lost_when_compiled_code_takes_over(ask, monkeypatch):
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", 0.001)
+    monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
     source = "start, moves, goal = 1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= 2048"
     *listed, _, _, _, engine = ask(source, "solutions", "--stats").out.splitlines()
     assert ([*map(int, listed)], engine) == ([*range(2048, 4096)], "engine: native")

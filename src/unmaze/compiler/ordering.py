@@ -102,6 +102,8 @@ class Unordered:
         self.parting, self.dispatch = code.label(), Switch("", [ended := code.label()])
         with code.perhaps():
             run(iterate)
+        if self not in code.unordered_loops:  # the set is always empty, so nothing will complete the loop
+            return
         for check in self.checks:
             check()
         with suppress(Dead):
