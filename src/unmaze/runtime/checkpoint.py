@@ -27,6 +27,11 @@ IDENTITY = {"fingerprint": str, "places": dict, "scratch": list, "probes": int, 
 class OtherProblem(Exception):
     """A checkpoint is not this search's. The message says what differs."""
 
+    def refusal(self, name: str) -> InputError:
+        return InputError(
+            f"the checkpoint {name} is for another problem, or for this one before a change: {self}"
+        )
+
 
 class Subject(Protocol):
     """What a checkpoint is for."""
@@ -91,9 +96,7 @@ class Checkpoint:
         try:
             return replace(tally, tasks=self.subject.resume(record, tally.tasks))
         except OtherProblem as why:
-            raise InputError(
-                f"the checkpoint {self.name} is for another problem, or for this one before a change: {why}"
-            ) from None
+            raise why.refusal(self.name) from None
 
     def stepped(self, run: Run[TreeSearch]) -> None:
         """Ctrl-C may come in the middle of a step, so what is saved is always from between two."""

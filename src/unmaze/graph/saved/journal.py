@@ -70,10 +70,7 @@ class Journal:
             else:
                 self.identity.resume(self.record, [])
         except OtherProblem as why:
-            raise InputError(
-                f"the checkpoint {self.folder.name} is for another problem, "
-                f"or for this one before a change: {why}"
-            ) from None
+            raise why.refusal(self.folder.name) from None
         except Limit as limit:
             raise InputError(limit.detail) from None
 
