@@ -90,3 +90,12 @@ def test_a_stop_for_memory_names_the_option(tmp_path):
         unmaze.explore(tangle(1), disk=tmp_path, engine="python")
     with pytest.raises(InputError, match="cannot honour the option disk"):
         unmaze.cheapest(tangle(1), disk=tmp_path)
+
+
+def test_a_puzzle_that_must_be_interpreted_is_so_in_a_long_run_too(tmp_path):
+    problem = unmaze.Cover([["a"]] * 3, times={"a": 2})
+    for option in "disk", "checkpoint":
+        with pytest.raises(InputError, match="does not compile"):
+            unmaze.explore(problem, engine="native", **{option: tmp_path})
+    result, plain = unmaze.explore(problem, disk=tmp_path), unmaze.explore(problem, engine="python")
+    assert (result.layers, result.engine) == (plain.layers, "python")

@@ -13,7 +13,7 @@ from ..problem import Problem, State
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from .engines import run_for, space_for
-from .puzzle import tuned
+from .puzzle import require_compilable, tuned
 
 SAMPLING_SECONDS = 0.02
 MORE_ROOM = "; with a folder as the option disk, it would go on"
@@ -98,7 +98,9 @@ class LongRun:
         """With what a checkpoint reads it through."""
         from ..graph.saved.ports import Port
 
-        problem, options, space = self.problem, self.options, None
+        problem, options = self.problem, self.options
+        if native:
+            require_compilable(problem)
         samples = (
             [] if not native else before.samples() if before and before.engine == "python" else self.samples()
         )
