@@ -398,6 +398,10 @@ class Context(Code):
     def give_back(self, why: Why = Why.EXCEPTION) -> NoReturn:
         self.stop(self.doubt(why))
 
+    def fail(self) -> NoReturn:
+        """Give the node back where Python is sure to raise, or can never come."""
+        self.stop(self.doubt(Why.EXCEPTION))
+
     def require(self, test: Word, error: type[BaseException]) -> None:
         """Unless the test holds, Python is sure to raise just this."""
         if label := next((label for catches, label in self.handlers if issubclass(error, catches)), None):
