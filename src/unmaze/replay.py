@@ -32,6 +32,7 @@ from .views.choice import view_of
 from .views.markup import Markup
 from .views.page import PAGE, Chapter, page
 from .views.recording import Recording, Size, record_path, record_search
+from .views.text import claim
 from .views.view import View
 
 Method: TypeAlias = Literal["backtrack", "bfs", "cheapest", "explore", "distances", "count_paths"]
@@ -89,7 +90,8 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
             if result._method != "ida":
                 recordings += replay(problem, "cheapest", heuristic=result._heuristic)
         case Best(path=[*path]):
-            recordings = [record_path(view, path, PAGE, result.labels, ending="the best solution is reached")]
+            ending = f"the solution is reached: {claim(result)}"
+            recordings = [record_path(view, path, PAGE, result.labels, ending=ending)]
         case CheapestPaths():
             recordings = priced_path(problem, next(iter(result), None)) + replay(problem, "cheapest")
         case ShortestCount():

@@ -86,6 +86,9 @@ class Best(Route):
     value: Any
     solution: State | None
     path: list[State] | None = field(repr=False)
+    optimal: bool = field(default=True, repr=False)
+    """False for the best that a stopped search had found."""
+    _bound: Any = field(default=None, repr=False, compare=False)
 
 
 class PathCount(Count):
@@ -141,6 +144,7 @@ class Cheapest(Route):
     length: int | None
     path: list[State] | None = field(repr=False)
     expanded: int
+    optimal: bool = field(default=True, repr=False)
     _heuristic: Any = field(default=None, repr=False, compare=False)
     _method: str = field(default="auto", repr=False, compare=False)
     """A replay needs these two."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from math import inf
 from time import perf_counter
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from ..errors import InputError, Limit, NotCompiled, Outgrown, Restart, Stopped, plural
-from ..results import Partial
+from ..results import Best, Partial
 from .address_space import Watch, lack_of_room_to_compile
 from .memory import out_of_memory
 from .options import Options
@@ -175,6 +176,8 @@ class Run(Generic[S]):
 
     def partial(self) -> Partial:
         best = self.search.best(self.facts())
+        if isinstance(best, Best):
+            best = replace(best, optimal=False)
         return Partial(**self.effort(), memory=self.memory, best=best, **self.search.figures())
 
     def facts(self) -> dict[str, Any]:

@@ -128,7 +128,7 @@ class Record(Findings):
     def best(self, facts: dict[str, Any], has_labels: bool) -> Best | None:
         if self.incumbent is None:
             return None
-        value, path = self.incumbent
+        (value, path), facts = self.incumbent, facts | {"_bound": self.objective.bound}
         if isinstance(self.problem, Puzzle):
             return Best(value=value, solution=path[-1], path=None, problem=self.problem, **facts)
         if has_labels and "labels" not in self.derived:

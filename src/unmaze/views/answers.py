@@ -29,7 +29,7 @@ from . import sliding
 from .charts import layer_chart, magnitudes, range_chart, table_chart
 from .markup import Content, Markup, tag
 from .pictures import gallery, picture
-from .text import ESTIMATE, UNREACHABLE, counted, estimate_rows, in_order, statistics
+from .text import ESTIMATE, UNREACHABLE, claim, counted, estimate_rows, in_order, statistics
 from .view import LONGEST_LABEL, View, shortened
 
 MOST_ROWS = 50
@@ -57,7 +57,7 @@ def contents(result: Result, view: View) -> list[Content]:
         case Best(value=None):
             return ["no solution", start]
         case Best():
-            headline = f"a value of {amount(result.value)}, the best possible"
+            headline = f"a value of {amount(result.value)}, {claim(result)}"
             steps = gallery(view, result.path, True, result.labels) if result.path else None
             return [headline, picture(view, result.solution), steps and "The way to it:", steps]
         case Counts(counts=counts) if counts:
@@ -87,10 +87,10 @@ def contents(result: Result, view: View) -> list[Content]:
             return [UNREACHABLE, *route(result, view)]
         case Shortest(length=int(length)):
             return [f"{plural(length, 'move')}, the fewest possible", *route(result, view)]
-        case Cheapest(cost=int(cost) | float(cost), path=[*path]):
-            headline = f"a cost of {amount(cost)}, the least possible, in {plural(len(path) - 1, 'move')}"
+        case Cheapest(cost=cost, path=[*path]) if cost is not None:
+            headline = f"a cost of {amount(cost)}, {claim(result)}, in {plural(len(path) - 1, 'move')}"
             return [headline, gallery(view, path, True, result.labels)]
-        case CheapestPaths(cost=int(cost) | float(cost)):
+        case CheapestPaths(cost=cost) if cost is not None:
             headline = f"{counted(result.count, 'cheapest path')}, at a cost of {amount(cost)}"
             return [headline, "One of them:" * (result.count > 1), gallery(view, next(iter(result)), True)]
         case Distances():

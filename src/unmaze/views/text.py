@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import printable as printable
 from ..errors import printable_lines as printable_lines
-from ..results import Estimate, Range, Result
+from ..results import Best, Cheapest, Estimate, Range, Result
 from ..runtime.progress import amount, duration
 from .terminal import bar
 
@@ -22,6 +22,15 @@ def about(number: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{amount(number)} {noun}{'s' * (number != 1)}"
+
+
+def claim(result: Best | Cheapest) -> str:
+    """What is proved of a result's value or cost, and on which of the user's promises that rests."""
+    if not result.optimal:
+        return "the best so far"
+    if isinstance(result, Best):
+        return "the best, if the bound always holds" if result._bound else "the best possible"
+    return "the least, if the heuristic never overestimates" if result._heuristic else "the least possible"
 
 
 def in_order(values: Collection[Any]) -> list[Any]:
