@@ -38,6 +38,10 @@ class Limit(Exception):
         self.detail = detail
 
 
+class BrokenPromise(Exception):
+    """Proof that a heuristic, a bound or a cost breaks its rule. The loop raises it as an `InputError`."""
+
+
 class NotCompiled(Exception):
     """This search has no native form. The message says why, and becomes a result's `fallback`."""
 

@@ -3,11 +3,11 @@
 import os
 import re
 import sys
-import traceback
 from math import inf
 from pathlib import Path
 
 from ..errors import Limit
+from .frames import is_from_users_code
 from .memory import in_units
 from .threads import usable_cores
 
@@ -18,7 +18,6 @@ MARGIN = 48 * MB
 """What compiling, or a thread's stack, may take."""
 NUMPY, BLAS_THREAD, NUMBA = 50 * MB, 41 * MB, 185 * MB
 """What each maps as it loads."""
-LIBRARIES = {"unmaze", "numpy", "numba", "llvmlite", *sys.stdlib_module_names}
 
 
 def room(figure: str = "VmSize") -> float:
@@ -60,10 +59,7 @@ class Watch:
         if isinstance(error, MemoryError):
             # States that double from one to the next are refused while much is still free.
             is_used_up = room("VmPeak") < max(MARGIN, 0.75 * self.room)
-            modules = (
-                frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)
-            )
-            is_ours = is_used_up or all(module.partition(".")[0] in LIBRARIES for module in modules)
+            is_ours = is_used_up or not is_from_users_code(error)
         else:  # a thread that cannot start, or a library that cannot be mapped
             is_ours = (
                 isinstance(error, ImportError | OSError | RuntimeError | SystemError) and room() < 4 * RESERVE

@@ -73,27 +73,25 @@ class Contest(Run[S], Pauses):
         self.is_over = None
         super().__exit__()
 
-    def finish(self, enough: Callable[[S], object] = lambda search: False) -> S:
+    def search_until(self, enough: Callable[[S], object]) -> None:
         def is_over() -> object:
             return self.search.done or enough(self.search)
 
         self.is_over, failure = is_over, None
-        with self:
-            try:
-                while not is_over():
-                    self.step()
-            except Overtaken as overtaken:
-                self.fallback = TOO_LATE if self.seconds > QUIET_SECONDS else None
-                failure = overtaken.__cause__
-            finally:
-                self.overhead = 0.0 if self.on_trial else max(0.0, perf_counter() - self.began - self.seconds)
-            if failure:
-                raise failure
+        try:
+            while not is_over():
+                self.step()
+        except Overtaken as overtaken:
+            self.fallback = TOO_LATE if self.seconds > QUIET_SECONDS else None
+            failure = overtaken.__cause__
+        finally:
+            self.overhead = 0.0 if self.on_trial else max(0.0, perf_counter() - self.began - self.seconds)
+        if failure:
+            raise failure
         if not self.on_trial:
             nodes, seconds = self.marks[-1]
             is_long = seconds * self.search.nodes > TRIAL_SECONDS * nodes
             self.precedent.record(is_long and self.search.engine == "native")
-        return self.search
 
     def has_tried_enough(self) -> bool:
         is_shortened = self.is_over and self.seconds > SHORT_TRIAL and self.precedent.was_long

@@ -1,5 +1,7 @@
 """The one loop: it gives every search its choice of engine, its limits, its clock and its watchers."""
 
+import functools
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -7,9 +9,10 @@ from math import inf
 from time import perf_counter
 from typing import Any, Generic, Protocol, Self, TypeVar
 
-from ..errors import InputError, Limit, NotCompiled, Outgrown, Restart, Stopped, plural
+from ..errors import BrokenPromise, InputError, Limit, NotCompiled, Outgrown, Restart, Stopped, plural, quoted
 from ..results import Best, Partial
 from .address_space import Watch, lack_of_room_to_compile
+from .frames import is_from_users_code
 from .memory import out_of_memory
 from .options import Options
 from .progress import Progress
@@ -17,12 +20,15 @@ from .search import UNLIMITED, Search
 from .setup import out_of_time
 
 S = TypeVar("S", bound=Search)
+T = TypeVar("T")
 
 TRIAL_SECONDS = 0.15
 """How long the interpreter tries before the search starts again in compiled code."""
 WEIGHING_SECONDS = 0.02
 SURELY_FITS = 1 << 24
 MOST_RESTARTS = 5
+SAVING_SECONDS = 3.0
+"""How long past `timeout` a user's function may hold up the last save of a checkpoint."""
 
 
 class Watcher(Protocol):
@@ -46,8 +52,11 @@ class Run(Generic[S]):
         self.fallback: str | None = None
         self.deadline = inf if options.timeout is None else perf_counter() + options.timeout
         self.watch = Watch()
-        self.seconds = self.overhead = 0.0
+        self.seconds = self.overhead = self.preparation = 0.0
         self.restarts = 0
+        self.failure: Exception | None = None
+        """What compiled code met, if that made the interpreter begin the search again."""
+        options.watchdog.run = self
         self.on_trial = options.engine == "auto" and not large
         if options.engine == "python" or self.on_trial or not self.go_native():
             self.start(make(False, None))
@@ -56,6 +65,7 @@ class Run(Generic[S]):
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.options.watchdog.grace = SAVING_SECONDS
         with ExitStack() as stack:
             stack.callback(self.search.close)
             for watcher in reversed(self.watchers):
@@ -69,6 +79,9 @@ class Run(Generic[S]):
 
     def turn_to(self, search: S, seconds: float) -> None:
         self.search, self.seconds, self.weighed_at, self.memory = search, seconds, 0.0, 0
+        self.weighed_nodes, self.next_weighing = search.nodes, search.nodes
+        # With a strong reference, the search's memory would wait for the garbage collector.
+        search.notes.require_room = functools.partial(Run.require_room, weakref.proxy(self))
 
     def go_native(self) -> bool:
         began, was_on_trial, self.on_trial = perf_counter(), self.on_trial, False
@@ -77,14 +90,15 @@ class Run(Generic[S]):
                 raise NotCompiled(lack.detail) if was_on_trial else lack
             self.start(self.compiled())
             self.deadline -= self.search.notes.setup
-        except NotCompiled as why:
+        except Exception as error:
+            if limit := self.watch.limit_behind(error):
+                raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
+            if isinstance(error, InputError | Stopped) or (is_from_users_code(error) and not was_on_trial):
+                raise
+            why = str(error) if isinstance(error, NotCompiled) else reason_for(error)
             if self.options.engine == "native":
                 raise InputError(f"this problem does not compile: {why}") from None
-            self.fallback = str(why)
-        except Exception as error:
-            if not (limit := self.watch.limit_behind(error)):
-                raise
-            raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
+            self.fallback = why
         self.exclude(perf_counter() - began)
         return self.fallback is None
 
@@ -98,9 +112,15 @@ class Run(Generic[S]):
         self.deadline += seconds
         self.overhead += seconds
 
+    def count_preparation(self, seconds: float) -> None:
+        """Time that was spent before the run was made counts towards `timeout` and `.overhead`."""
+        self.deadline -= seconds
+        self.preparation += seconds
+
     def fall_back(self, reason: str) -> None:
+        """Go on in the interpreter. After a failure, nothing that compiled code has found is used."""
         self.fallback = self.fallback or reason
-        self.start(self.make(False, self.search))
+        self.start(self.make(False, None if self.failure else self.search))
 
     def step(self) -> None:
         """Advance the search by a moment's work. It may be another search afterwards."""
@@ -128,40 +148,104 @@ class Run(Generic[S]):
                 raise self.stopped(restart.limit) from None
             return
         except Exception as error:
-            if not (limit := self.watch.limit_behind(error)):
-                raise
-            raise self.stopped(limit) from None
+            self.recover(error, self.is_in_doubt(error))
+            return
+        self.options.watchdog.note_step()
         compiling, self.search.notes.compiling = self.search.notes.compiling, 0.0
         self.seconds += max(0.0, perf_counter() - began - compiling)
         self.exclude(compiling)
         for watcher in self.watchers:
             watcher.stepped(self)
 
+    def is_in_doubt(self, error: Exception) -> bool:
+        """Whether the interpreter might not meet this error or limit, which a compiled step has met."""
+        search = self.search
+        if limit := self.watch.limit_behind(error):
+            is_cycle = limit.reason == "max_depth" and self.options.max_depth is None
+            is_endless = search.is_depth_first and (is_cycle or limit.reason == "memory")
+            return is_endless and search.notes.is_reordered
+        is_users = isinstance(error, InputError) or is_from_users_code(error)
+        # Compiled code leaves the user's caches empty, so a state that it gives back may recurse more deeply.
+        return search.notes.is_reordered or isinstance(error, RecursionError) or not is_users
+
+    def recover(self, error: Exception, is_in_doubt: bool) -> None:
+        """Have the interpreter settle an error that is in doubt. Raise any other, as the caller knows it."""
+        if isinstance(error, BrokenPromise):
+            raise InputError(*error.args) from None
+        self.options.watchdog.note_step()
+        if is_in_doubt and self.search.notes.is_compiled and not self.failure:
+            self.failure = error.with_traceback(None) if isinstance(error, Limit) else error
+            self.fall_back(reason_for(error))
+        elif limit := self.watch.limit_behind(error):
+            raise self.stopped(limit) from None
+        else:
+            raise error
+
     def stopped(self, limit: Limit) -> Stopped:
         advice = self.search.memory_advice if limit.reason == "memory" else ""
         return Stopped(limit.reason, self.partial(), limit.detail + advice)
 
     def finish(self, enough: Callable[[S], object] = lambda search: False) -> S:
+        return self.answer(lambda search: search, enough)
+
+    def answer(self, conclude: Callable[[S], T], enough: Callable[[S], object] = lambda search: False) -> T:
+        """Finish the search, and give what `conclude` makes of it, which may run the user's functions."""
         with self:
-            while not self.search.done and not enough(self.search):
-                self.step()
-        return self.search
+            while True:
+                self.search_until(enough)
+                began = perf_counter()
+                try:
+                    return conclude(self.search)
+                except Exception as error:
+                    self.recover(error, not self.watch.limit_behind(error))
+                finally:
+                    if self.search.notes.is_compiled:
+                        self.overhead += perf_counter() - began
+                    else:
+                        self.seconds += perf_counter() - began
+
+    def search_until(self, enough: Callable[[S], object]) -> None:
+        while not self.search.done and not enough(self.search):
+            self.step()
 
     def nodes_left(self) -> int:
         """How many more nodes the limits allow, if they allow any."""
-        options = self.options
-        if perf_counter() >= self.deadline:
-            raise out_of_time(options.timeout or 0)
-        if self.search.nodes >= (options.max_nodes or inf):
+        options, nodes = self.options, self.search.nodes
+        self.require_time()
+        if nodes >= (options.max_nodes or inf):
             raise Limit("max_nodes", f"no answer within {plural(options.max_nodes or 0, 'node')}")
-        if self.seconds >= self.weighed_at + min(WEIGHING_SECONDS, self.weighed_at):
-            self.weighed_at, self.memory = self.seconds, self.search.memory()
-            is_much = self.memory > (options.memory or SURELY_FITS) and not options.client
-            if is_much and self.memory > options.memory_limit:
-                raise out_of_memory(self.memory, options.memory_limit)
+        is_due = self.seconds >= self.weighed_at + min(WEIGHING_SECONDS, self.weighed_at)
+        if is_due or nodes >= self.next_weighing:
+            self.weigh()
         if self.on_trial and self.has_tried_enough():
             self.go_native()
-        return options.max_nodes - self.search.nodes if options.max_nodes else UNLIMITED
+            self.weigh()
+        left = min(options.max_nodes or UNLIMITED, self.next_weighing)
+        return UNLIMITED if left == UNLIMITED else left - self.search.nodes
+
+    def require_time(self) -> None:
+        if perf_counter() >= self.deadline + self.search.notes.compiling:
+            raise out_of_time(self.options.timeout or 0)
+
+    def weigh(self) -> None:
+        """Check the memory. Under a limit that is given, also see how far the interpreter can surely go."""
+        options, search, before = self.options, self.search, self.memory
+        nodes, self.weighed_nodes = search.nodes - self.weighed_nodes, search.nodes
+        self.weighed_at, self.memory, self.next_weighing = self.seconds, search.memory(), UNLIMITED
+        self.require_memory(self.memory)
+        if options.memory and search.engine == "python" and not options.client:
+            affordable = (options.memory - self.memory) * nodes // max(self.memory - before, 1)
+            self.next_weighing = search.nodes + 8 + min(affordable, search.nodes)
+
+    def require_room(self, size: int) -> None:
+        """For one state's children, which may be too many to wait for the end of the step."""
+        self.require_time()
+        self.require_memory(self.memory + size)
+
+    def require_memory(self, needed: int) -> None:
+        options = self.options
+        if needed > (options.memory or SURELY_FITS) and not options.client and needed > options.memory_limit:
+            raise out_of_memory(needed, options.memory_limit)
 
     def has_tried_enough(self) -> bool:
         return self.seconds > TRIAL_SECONDS
@@ -185,7 +269,16 @@ class Run(Generic[S]):
         notes = self.search.notes
         return {
             **self.effort(),
-            "overhead": self.overhead,
+            "overhead": self.overhead + self.preparation,
             "engine": "python" if notes.is_mostly_python else self.search.engine,
             "fallback": self.fallback or notes.fallback,
         }
+
+
+def reason_for(error: Exception) -> str:
+    """The fallback for an error that made the interpreter take over."""
+    if isinstance(error, Limit):
+        return "compiled code went down a path without end, in another order than Python's"
+    if isinstance(error, InputError | RecursionError) or is_from_users_code(error):
+        return f"compiled code met {quoted(error)}, where Python might not"
+    return f"a fault in unmaze ({type(error).__name__}: {error}): please report it"

@@ -3,11 +3,16 @@
 import gc
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from types import FunctionType, ModuleType
+from typing import Any
 
 from ..errors import Limit
 from . import cgroups
+
+SAMPLE = 8
+MANY_CHILDREN = 256
 
 
 def available_memory() -> int:
@@ -34,6 +39,35 @@ def in_units(size: float) -> str:
             break
         size /= 1000
     return f"{size:.3g} {unit}"
+
+
+class Gauge:
+    """Estimates the bytes that the items of a growing collection keep alive.
+
+    Items often grow as a search goes on, so each reading weighs a sample of those that are new.
+    """
+
+    count = size = 0
+
+    def read(self, count: int, newest_first: Iterable[object]) -> int:
+        if count < self.count:
+            self.count = self.size = 0
+        if new := count - self.count:
+            self.size += new * mean_size([*islice(newest_first, min(new, SAMPLE))])
+        self.count = count
+        return self.size
+
+
+def all_children(offered: Iterable[Any], require_room: Callable[[int], None], overhead: int = 8) -> list[Any]:
+    """What `moves` gave, as a new list. If that is long it is weighed, with an overhead for each child."""
+    children = [*islice(rest := iter(offered), MANY_CHILDREN)]
+    if len(children) == MANY_CHILDREN:
+        gauge, count = Gauge(), 0
+        while count < len(children):
+            count = len(children)
+            require_room(gauge.read(count, reversed(children)) + count * overhead)
+            children += islice(rest, MANY_CHILDREN + count // 4)
+    return children
 
 
 def mean_size(sample: Sequence[object]) -> int:

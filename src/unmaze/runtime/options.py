@@ -13,6 +13,7 @@ from ..errors import InputError, quoted, whole_number
 from ..results import Partial
 from .memory import available_memory
 from .threads import usable_cores
+from .watchdog import Watchdog
 
 ENGINES = ("auto", "python", "native")
 LONG_RUNS_ONLY = ("checkpoint", "checkpoint_every", "client", "disk")
@@ -58,6 +59,8 @@ class Options:
     disk: Path | None = None
     lessons: dict[str, Any] = field(default_factory=dict, compare=False)
     """What compiled code has learnt in this call, for any that takes over from it."""
+    watchdog: Watchdog = field(default_factory=Watchdog, compare=False)
+    """A verb enters it around all that may call the user's functions."""
 
     @classmethod
     def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = LONG_RUNS_ONLY) -> Self:
@@ -71,7 +74,7 @@ class Options:
                 checked[name] = CHECKS[name](name, value)
         if "checkpoint_every" in checked and "checkpoint" not in checked:
             raise InputError("checkpoint_every needs a checkpoint to save to")
-        return cls(**checked)
+        return cls(**checked, watchdog=Watchdog(checked.get("timeout")))
 
     @cached_property
     def memory_limit(self) -> int:

@@ -36,12 +36,18 @@ class Progress:
                 f"unmaze: Python does much of this search, slowly:\n{printable_lines(why)}", file=sys.stderr
             )
         if self.callback and (perf_counter() >= self.due or run.search.done):
-            self.callback(run.partial())
-            self.due = perf_counter() + CALLBACK_SECONDS
+            self.report(run, self.callback, CALLBACK_SECONDS)
         elif self.has_bar and perf_counter() >= self.due and not run.search.done:
             self.bar = self.bar or Bar()
-            self.bar.show(run.partial())
-            self.due = perf_counter() + BAR_SECONDS
+            self.report(run, self.bar.show, BAR_SECONDS)
+
+    def report(self, run: Run[Any], show: Callable[[Partial], object], interval: float) -> None:
+        """The figures take time in proportion to the path's length, so on a long one they come less often."""
+        began = perf_counter()
+        figures = run.partial()
+        interval = max(interval, 5 * (perf_counter() - began))
+        show(figures)
+        self.due = perf_counter() + interval
 
     def close(self) -> None:
         """Take the bar down. If the search goes on, the bar comes back after a pause."""
@@ -120,7 +126,7 @@ def summary(figures: Partial) -> str:
     return ", ".join(parts)
 
 
-def amount(number: float) -> str:
+def amount(number: object) -> str:
     """A cost or a score: exact, unless it would fill a line, or show a float's last digits."""
     if isinstance(number, int):
         return f"{number:,}" if abs(number) < 10**30 else f"about {Decimal(number):.2e}"

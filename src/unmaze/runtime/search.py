@@ -1,13 +1,17 @@
 """A search is a value, not a call stack: it advances by a budget, and can be left at any point."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
 STEP_SECONDS = 0.01
 UNLIMITED = 1 << 62
+
+
+def always_fits(size: int) -> None:
+    """The check of memory for a search that no run drives."""
 
 
 @dataclass
@@ -26,6 +30,14 @@ class Notes:
     """Whether compiled code may yet meet a side effect, which to start again would repeat."""
     has_labels: bool = False
     """Whether `moves` may have given a `Move`."""
+    is_compiled: bool = False
+    """Whether the user's functions run as machine code here, so that states reach Python as copies."""
+    is_reordered: bool = False
+    """Whether compiled code may then visit other states than the interpreter would, or in another order."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The digests of the environment variables and files that the functions have read on a cluster."""
+    require_room: Callable[[int], None] = always_fits
+    """Set by the loop: raises a `Limit` unless the search may take so many more bytes within this step."""
 
 
 class Search(ABC):
@@ -35,6 +47,7 @@ class Search(ABC):
     earlier_nodes, earlier_seconds = 0, 0.0
     """What a checkpoint says was done before this run."""
     memory_advice = ""
+    is_depth_first = False
 
     def __init__(self) -> None:
         self.notes = Notes()

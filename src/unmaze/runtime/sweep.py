@@ -42,6 +42,10 @@ class Tally:
 class TreeSearch(Search):
     """Does a job's tasks, or those that are left of them."""
 
+    is_depth_first = True
+    found_before = 0
+    """The solutions that were met by the search that this one began again from."""
+
     def __init__(self, job: Job, saved: Tally | None) -> None:
         self.job, self.notes, self.engine = job, job.notes, job.engine
         self.begun = saved or Tally(job.scheme, job.tasks)
@@ -65,7 +69,7 @@ class TreeSearch(Search):
 
     def figures(self) -> dict[str, Any]:
         left = sum(task.share * task.weight for task in self.remaining())
-        return {"found": self.count, "share": min(max(1 - left, 0.0), 1.0)}
+        return {"found": max(self.count, self.found_before), "share": min(max(1 - left, 0.0), 1.0)}
 
     def best(self, facts: dict[str, Any]) -> Any:
         return self.findings.best(facts, self.notes.has_labels)

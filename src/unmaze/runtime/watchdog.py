@@ -1,0 +1,139 @@
+"""Ends a search at its `timeout` while a user's function keeps it from looking at the clock.
+
+Once the time is up, a thread samples the search's call stack. If it finds the user's code there again and
+again, with no step of the search in between, it raises `Overdue` in that code. On the main thread a signal
+does the raising, since that also ends a blocking call such as `time.sleep`. A timer sends the same signal,
+for a call that never lets another thread run, such as a regular expression that backtracks.
+"""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from time import perf_counter
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from ..errors import Stopped
+from ..results import Partial
+from .frames import enters_users_code
+from .setup import out_of_time
+
+if TYPE_CHECKING:
+    from .loop import Run
+
+CO_GENERATOR = 0x20
+"""As in `inspect`, which is slow to import."""
+SAMPLE_SECONDS = 0.1
+GRACE_SECONDS = 0.4
+"""How long the user's code may run on, so that a search normally stops between two steps."""
+SIGNAL = getattr(signal, "SIGVTALRM", None)
+SIGNALLED: list[Watchdog] = []
+"""The watchdogs that the signal's handler serves."""
+
+
+class Overdue(BaseException):
+    """Raised in a user's function. It is no `Exception`, which that function might catch."""
+
+
+class Watchdog:
+    """A context manager that turns an overrun of its block into `Stopped`. With no timeout it is idle."""
+
+    def __init__(self, timeout: float | None = None) -> None:
+        self.timeout = timeout
+        self.run: Run[Any] | None = None
+        self.has_fired = False
+        self.stuck_since: float | None = None
+        self.grace = GRACE_SECONDS
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Watchdog, ()  # it watches only the process that made it
+
+    def __enter__(self) -> None:
+        if self.timeout is None:
+            return
+        self.block, self.deadline = sys._getframe(1), perf_counter() + self.timeout
+        self.ended, self.earlier_timer = threading.Event(), None
+        delay = min(self.timeout + SAMPLE_SECONDS, 1e6)
+        if can_take_signal():
+            SIGNALLED.append(self)
+            if not self.block.f_code.co_flags & CO_GENERATOR:  # which may never be closed
+                self.earlier_timer = signal.setitimer(signal.ITIMER_VIRTUAL, delay, SAMPLE_SECONDS)
+        self.thread = threading.Thread(target=self.watch, args=[delay], name="unmaze", daemon=True)
+        self.thread.start()
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if self.timeout is None:
+            return
+        if self.earlier_timer:
+            signal.setitimer(signal.ITIMER_VIRTUAL, *self.earlier_timer)
+        self.ended.set()
+        if self.thread is not threading.current_thread():  # the collector may close a generator anywhere
+            self.thread.join()
+        if self in SIGNALLED:
+            SIGNALLED.remove(self)
+        run, self.run = self.run, None
+        del self.block
+        # A function that caught `Overdue` may have given a wrong value, so no answer stands.
+        if self.has_fired and kind not in (KeyboardInterrupt, GeneratorExit):
+            limit = out_of_time(self.timeout)
+            if run and hasattr(run, "search"):
+                raise run.stopped(limit) from None
+            raise Stopped(limit.reason, Partial(nodes=0, seconds=self.timeout), limit.detail) from None
+
+    def note_step(self) -> None:
+        if self.has_fired:
+            raise Overdue
+        self.stuck_since = None
+
+    def watch(self, delay: float) -> None:
+        while not self.ended.wait(delay):
+            delay = SAMPLE_SECONDS
+            if not (thread := self.searching_thread()):
+                self.stuck_since = None
+            elif self in SIGNALLED and thread == threading.main_thread().ident:
+                signal.pthread_kill(thread, signal.SIGVTALRM)
+            elif self.is_overdue(sys._current_frames().get(thread)):
+                import ctypes
+
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Overdue))
+
+    def searching_thread(self) -> int | None:
+        """The thread that is in the block now. There is none while a generator waits for its reader."""
+        return next((thread for thread, top in sys._current_frames().items() if self.frames_to(top)), None)
+
+    def frames_to(self, frame: FrameType | None) -> list[FrameType]:
+        """The frames from the block's down to this one; or none, if this one is outside the block."""
+        frames = []
+        while frame:
+            frames.append(frame)
+            if frame is self.block:
+                return frames[::-1]
+            frame = frame.f_back
+        return []
+
+    def is_overdue(self, frame: FrameType | None) -> bool:
+        """Take one sample. A run's deadline can lie far ahead while it compiles, so that is not enough."""
+        if not enters_users_code(self.frames_to(frame)):
+            self.stuck_since = None
+            return False
+        now, deadline = perf_counter(), self.run.deadline if self.run else self.deadline
+        since = self.stuck_since = self.stuck_since or now
+        is_overdue = now > max(since + self.grace, min(deadline, since + (self.timeout or 0)))
+        self.has_fired |= is_overdue
+        return is_overdue
+
+
+def can_take_signal() -> bool:
+    """Install the signal's handler, unless this is not the main thread or the program has its own."""
+    if SIGNAL is None or threading.current_thread() is not threading.main_thread():
+        return False
+    if signal.getsignal(SIGNAL) == signal.SIG_DFL:
+        signal.signal(SIGNAL, interrupt_if_overdue)
+    return signal.getsignal(SIGNAL) is interrupt_if_overdue
+
+
+def interrupt_if_overdue(_: int, frame: FrameType | None) -> None:
+    if any(watchdog.is_overdue(frame) for watchdog in SIGNALLED):
+        raise Overdue
