@@ -3,7 +3,8 @@
 Compiled code must give Python's value and type, or give the arguments back, or be refused. It runs alone,
 with no search and no net around it, and its arguments come at run time. A new kind needs one line in `KINDS`.
 
-The sweep, which takes an hour in all:  uv run python tests/enumerated.py --help
+The sweep has over two million cases. With `--unoptimized`, those that Python accepts take under two hours of
+one core, and the others about six:  uv run python tests/enumerated.py --help
 """
 
 import argparse
@@ -22,11 +23,12 @@ from collections.abc import Iterator, MappingView
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from unmaze.compiler import jit, llvm
 from unmaze.compiler.context import Context, Hopes
 from unmaze.compiler.kinds.base import IMPLEMENTATIONS, load, primitive, split
 from unmaze.compiler.kinds.dicts import DictView
@@ -34,6 +36,7 @@ from unmaze.compiler.kinds.iterators import AnIterator
 from unmaze.compiler.kinds.unions import cases
 from unmaze.compiler.pickling import Pickler
 from unmaze.compiler.program import Program, Transfer
+from unmaze.compiler.refusals import listed
 from unmaze.errors import NotCompiled
 from unmaze.search.net import is_copy
 
@@ -251,6 +254,10 @@ class Direct(Program):
             raise NeverReturns  # which spares LLVM most of the cases
         return draft
 
+    def list_faults(self, *arguments):
+        """The first reason is enough here, and to list the others doubles the time of a refusal."""
+        raise NotCompiled(listed(self.faults)) from self.cause
+
     def run(self, rows):
         """For each row, a list of the result, or else why it was given back."""
         _image, words = self.image_of("arguments", rows)
@@ -437,7 +444,9 @@ if __name__ == "__main__":
     parser.add_argument("--part", default="0/1", help="one of so many equal parts")
     parser.add_argument("--only", choices=["valid", "invalid"], help="by whether Python accepts the kinds")
     parser.add_argument("--list", choices=[COMPILED, GIVEN_BACK, REFUSED])
+    parser.add_argument("--unoptimized", action="store_true", help="skip LLVM's optimizer, to be quicker")
     options = parser.parse_args()
+    jit.object_code = partial(llvm.machine_code, is_optimized=not options.unoptimized)
     faulthandler.enable()
     warnings.simplefilter("ignore")
     (part, parts), tally = map(int, options.part.split("/")), Counter()
