@@ -119,7 +119,7 @@ class Kind:
     def cannot(self, code: Context, what: str, *methods: str) -> NoReturn:
         """Without any of these methods Python raises a TypeError, which a search may well never come to."""
         if self.type and all(member(self.type, name) is UNKNOWN for name in methods):
-            code.give_back()
+            code.fail()
         self.refuse(what)
 
     # How it meets other kinds
@@ -220,7 +220,7 @@ class Kind:
     def digest(self, code: Context, value: Value) -> Word:
         """A hash. Values that are equal have the same one, whatever their kinds."""
         if self.type and self.type.__hash__ is None:
-            code.give_back()
+            code.fail()
         self.refuse("{} in a set or a key")
 
     def length(self, code: Context, value: Value) -> Word:
@@ -343,7 +343,7 @@ class Nothing(Kind):
     members = ()
 
     def unpack(self, unpacker: Unpacker, field: int) -> Value:
-        unpacker.code.give_back()
+        unpacker.code.fail()
 
 
 NOTHING: Kind = Nothing()
@@ -383,7 +383,7 @@ def unshuffled(value: Value) -> Value:
 
 def load(code: Context, kind: Kind, address: Word, index: Operand = 0) -> Value:
     if kind == NOTHING:
-        code.give_back()
+        code.fail()
     start = address + code.word(index) * (8 * kind.size)
     return Value(kind, [(start + 8 * at).load() for at in range(kind.size)])
 

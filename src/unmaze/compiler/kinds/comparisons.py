@@ -69,7 +69,7 @@ def order(code: Context, relation: Relation, left: Value, right: Value) -> Word:
         for way, ours, theirs in ways[:: -1 if is_more_special(b, a) else 1]:
             if (test := ours.kind.order(code, way, ours, theirs)) is not None:
                 return test
-        code.give_back()
+        code.fail()
 
     return pairs(code, left, right, compare)
 

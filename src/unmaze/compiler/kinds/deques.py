@@ -71,7 +71,7 @@ class Deque(Kind):
         self.start_loop(code, value).each(code, consume)
 
     def key(self, code: Context, value: Value) -> Value:
-        code.give_back()
+        code.fail()
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         return image.encode(self.items, values)

@@ -186,7 +186,7 @@ def library_call(name: str, code: Context, *operands: Word) -> Value:
 
 def call_library(name: str, code: Context, /, *operands: Value) -> Value:
     if len(operands) != 1 + (name not in OF_ONE.split()):
-        code.give_back()
+        code.fail()
     return library_call(name, code, *(real(code, operand) for operand in operands))
 
 

@@ -121,7 +121,7 @@ class Coroutine:
         code.here = back
         code.jump_if(self.source.resumes_at.value.equals(FINISHED), exhausted)
         if (kind := code.knowledge.recall(self.source.site)) is None:
-            code.give_back()
+            code.fail()
         self.cells += [Cell(code) for _ in range(len(self.cells), kind.size)]
         return Value(kind, [cell.value for cell in self.cells[: kind.size]])
 
@@ -192,7 +192,7 @@ def in_step(code: Context, /, *sources: Value, strict: Value = known(False)) -> 
                 for pull in pulls:
                     with code.block() as exhausted:
                         pull(exhausted)
-                        code.give_back()
+                        code.fail()
                 code.jump(end)
             code.guard(~is_strict)
 

@@ -183,7 +183,7 @@ def selected(code: Context, array: Value, index: Value) -> tuple[Word, list[tupl
             code.guard(index.length(code).equals(kind.dimensions))
             indices = [code.call(tuple.__getitem__, index, known(at)) for at in range(kind.dimensions)]
     if len(indices) > len(left):
-        code.give_back()
+        code.fail()
     for part in indices:
         if not isinstance(part.kind, Slice) and not is_position(part):
             part.kind.refuse("{} as an index of a NumPy array")

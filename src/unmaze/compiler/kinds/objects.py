@@ -20,6 +20,7 @@ from .integers import number
 from .iterators import Iterator, iterate
 from .keys import comparison_key, tagged
 from .known import concrete
+from .unions import convert
 
 SPECIAL = {operator.lt: "__lt__", operator.le: "__le__", operator.gt: "__gt__", operator.ge: "__ge__"}
 CONTENTS = "(contents)"
@@ -39,7 +40,9 @@ class Object(Kind):
         return bool(self.builtin) and member(self.type, name) is member(self.builtin, name)
 
     def contents(self, code: Context, value: Value) -> Value:
-        return self.field(code, value, CONTENTS) or code.give_back()
+        """Those of a set are a copy, whose order need not be the original's."""
+        contents = self.field(code, value, CONTENTS) or code.fail()
+        return without_order(code, contents) if self.builtin in (set, frozenset) else contents
 
     def method(self, name: str) -> Any:
         """A special method of the user's, or None if the class has none but `object`'s or its built-in's."""
@@ -107,7 +110,7 @@ class Object(Kind):
 
     def length(self, code: Context, value: Value) -> Word:
         if not (method := self.method("__len__")):
-            return self.contents(code, value).length(code) if self.builtin else code.give_back()
+            return self.contents(code, value).length(code) if self.builtin else code.fail()
         length = number(code, code.call(method, value))
         code.guard(length >= 0)
         return length
@@ -122,14 +125,14 @@ class Object(Kind):
             return items if isinstance(items.kind, Iterator) else self.refuse("a loop over {}")
         if self.builtin:
             return code.call(iterate, self.contents(code, value))
-        return code.call(by_index, value) if self.method("__getitem__") else code.give_back()
+        return code.call(by_index, value) if self.method("__getitem__") else code.fail()
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
         is_plain = self.builtin and not self.method("__iter__")
         (self.contents(code, value) if is_plain else self.start_loop(code, value)).each(code, consume)
 
     def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
-        return code.call(self.method("__call__") or code.give_back(), callee, *arguments, **keywords)
+        return code.call(self.method("__call__") or code.fail(), callee, *arguments, **keywords)
 
     def plain_integer(self, code: Context, value: Value) -> Value:
         return concrete(code, self.contents(code, value)) if self.builtin is int else value
@@ -187,7 +190,7 @@ class Object(Kind):
     def key(self, code: Context, value: Value) -> Value:
         """Python takes two objects for one only if their hashes are equal too."""
         if member(self.type, "__hash__") is None:
-            code.give_back()
+            code.fail()
         if self.is_keyed_by_contents:
             return self.contents(code, value).key(code)
         key = self.comparison_key(code, value)
@@ -202,6 +205,13 @@ class Object(Kind):
         if self.equality or self.is_equal_only_to_itself:
             return self.key(code, value).digest(code)
         return code.call(hash, value).digest(code)
+
+
+def without_order(code: Context, value: Value) -> Value:
+    """The value, as one in which compiled code knows the order of no set from Python."""
+    kind = value.kind.general(code.constants)
+    is_known = any(inner.type in (set, frozenset) and not inner.is_shuffled for inner in kind.within)
+    return convert(code, value, kind.given()) if is_known else value
 
 
 def part_of(code: Context, value: Value, part: Part, method: str) -> Value:

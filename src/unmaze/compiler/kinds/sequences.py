@@ -238,7 +238,7 @@ def get_item(code: Context, sequence: Value, index: Value, /) -> Value:
 def concatenate(code: Context, first: Value, /, *others: Value) -> Value:
     kind, first = contiguous(code, first)
     if not all(issubclass(other.type or object, kind.base) for other in others):
-        code.give_back()
+        code.fail()
     return kind.joined(code, [first, *others])
 
 

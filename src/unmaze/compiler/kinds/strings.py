@@ -289,7 +289,7 @@ def with_separator(code: Context, separator: Value, pieces: Value, /) -> Value:
 
     def each_piece(visit: Callable[[View], None]) -> None:
         def take(piece: Value) -> None:
-            visit(view(code, piece) if piece.type is str else code.give_back())
+            visit(view(code, piece) if piece.type is str else code.fail())
 
         items.each(code, lambda item: cases(code, item, take))
 
@@ -310,7 +310,7 @@ def stands_at(code: Context, part: Value, text: Value, at: Value, /) -> Value:
     """Whether a text has this part at an index, where it is known to have room for it."""
 
     def compare(part: Value) -> Value:
-        wanted = view(code, part) if part.type is str else code.give_back()
+        wanted = view(code, part) if part.type is str else code.fail()
         there = STR.holding(code, view(code, text).part(number(code, at), wanted.length))
         return boolean(equal(code, there, part))
 

@@ -181,7 +181,7 @@ class Record(Tuple):
         if index.constant is not None:
             return split(value)[index.constant]
         if not self.items:
-            code.give_back()
+            code.fail()
         kind = join_all(item.general(code.constants) for item in self.items).stored()
         chosen, *others = (convert(code, item, kind) for item in split(value))
         for at, other in enumerate(others, 1):

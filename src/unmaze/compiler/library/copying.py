@@ -18,11 +18,11 @@ from ..kinds.base import UNKNOWN, Kind, Value, member, primitive, split
 from ..kinds.dicts import Dict, set_item
 from ..kinds.functions import Choice
 from ..kinds.instances import Instance
-from ..kinds.known import ATOMS, concrete, is_frozen
+from ..kinds.known import ATOMS, concrete, is_data
 from ..kinds.mutable import GIVEN, SHARING_MATTERS
 from ..kinds.numpy_arrays import NumpyArray
 from ..kinds.numpy_scalars import NumpyScalar
-from ..kinds.objects import CONTENTS, Object
+from ..kinds.objects import CONTENTS, Object, without_order
 from ..kinds.sharing import can_share, guard_unshared
 from ..kinds.tuples import Record, record
 from ..kinds.unions import cases
@@ -97,7 +97,7 @@ def as_instance(code: Context, value: Value) -> Value:
 
 @primitive(copy.deepcopy.__code__)
 def deep_copy(code: Context, value: Value, /) -> Value:
-    if value.constant is not UNKNOWN and is_frozen(value.constant):
+    if value.constant is not UNKNOWN and is_data(value.constant, frozenset([tuple])):
         return value
     whole = concrete(code, value)
     if can_share(whole.kind):
@@ -113,8 +113,10 @@ def unshared_copy(code: Context, value: Value, /) -> Value:
     def copied(case: Value) -> Value:
         case = concrete(code, case)
         kind = case.kind
-        if is_atom(kind) or (case.type in (tuple, frozenset) and all(map(is_immutable, kind.within))):
+        if is_atom(kind):
             return case
+        if case.type in (tuple, frozenset) and all(map(is_immutable, kind.general(code.constants).within)):
+            return without_order(code, case)  # Python rebuilds each frozenset
         if isinstance(kind, Record):
             if any(hasattr(case.type, name) for name in ("__deepcopy__", "__setstate__")):
                 kind.refuse("a copy of {}")

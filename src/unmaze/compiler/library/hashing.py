@@ -37,7 +37,7 @@ def hashed(code: Context, value: Value) -> Word:
             return code.word(hash(case.constant))
         case = concrete(code, case)
         if case.type and case.type.__hash__ is None:
-            code.give_back()
+            code.fail()
         for kind, write in (Integer, of_integer), (Float, of_float), (Tuple, of_tuple), (Set, of_set):
             if isinstance(case.kind, kind):
                 return write(code, case)
@@ -139,7 +139,7 @@ def of_object(code: Context, kind: Object, value: Value) -> Word:
         result = concrete(code, result)
         if not isinstance(result.kind, Integer):
             if not issubclass(result.type or int, int) and not hasattr(result.type, "__index__"):
-                code.give_back()
+                code.fail()
             kind.refuse("a __hash__ of {} that does not give an int")
         return whole(result).fits(64).choose(not_minus_one(result.word), of_integer(code, result))
 

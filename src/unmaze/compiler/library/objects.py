@@ -46,7 +46,7 @@ def construct(code: Context, cls: Any, arguments: Sequence[Value], keywords: Key
     has_init = cls.__init__ is not object.__init__
     is_bare = cls.__new__ is object.__new__
     if is_bare and not has_init and (arguments or keywords):
-        code.give_back()
+        code.fail()
     if is_bare:
         thing = code.call(blank, known(cls))
     else:
@@ -54,7 +54,7 @@ def construct(code: Context, cls: Any, arguments: Sequence[Value], keywords: Key
     if thing.type is not cls:
         raise Unsupported(f"a __new__ of {cls.__name__} that gives something else")
     if has_init and code.call(cls.__init__, thing, *arguments, **keywords).type is not type(None):
-        code.give_back()
+        code.fail()
     if isinstance(thing.kind, Instance) and thing.kind.builtin is defaultdict:
         with code.when(thing.kind.lacks(code, thing, CONTENTS)):  # its own __init__ was all that ran
             set_contents(code, thing, code.call(defaultdict))
@@ -71,7 +71,7 @@ def marked(code: Context, thing: Value, alias: Any) -> Value:
 def chosen_class(code: Context, cls: Value, base: Any) -> Any:
     if not isinstance(cls.constant, type) or native_base(cls.constant) is not base:
         raise Unsupported(f"this call to {base.__name__}.__new__")
-    return code.give_back() if inspect.isabstract(cls.constant) and base is object else cls.constant
+    return code.fail() if inspect.isabstract(cls.constant) and base is object else cls.constant
 
 
 @primitive(object.__new__)
@@ -306,7 +306,7 @@ def replace(code: Context, thing: Value, /, **changes: Value) -> Value:
         if any(is_init_only(f) and name not in changes for name, f in case.type.__dataclass_fields__.items()):
             case.kind.refuse("replace on {}, without its InitVar")
         if any(field.name in changes and not field.init for field in fields):
-            code.give_back()
+            code.fail()
         kept = {f.name: attribute(code, case, f.name) for f in fields if f.init and f.name not in changes}
         return code.call(case.type, **changes, **kept)
 
@@ -391,7 +391,7 @@ def replace_items(code: Context, thing: Value, /, **changes: Value) -> Value:
     if not isinstance(items.kind, Record) or cls is tuple or cls._make.__code__ is not SAMPLE._make.__code__:
         thing.kind.refuse("_replace on {}")
     if not changes.keys() <= set(cls._fields):
-        code.give_back()
+        code.fail()
     changed = record((dict(zip(cls._fields, split(items), strict=True)) | changes).values())
     return code.call(tuple.__new__, known(cls), changed)
 
