@@ -1,10 +1,12 @@
 """Reading and writing a user's files."""
 
+import errno
 import os
 import re
 import sys
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -16,6 +18,8 @@ FileName: TypeAlias = str | os.PathLike[str]
 MAX_CHARACTERS = 200_000_000
 LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 """Those of `str.splitlines`."""
+DRAFT = ".new"
+CANNOT_SYNC = errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES
 
 
 def read_text(path: FileName) -> str:
@@ -57,21 +61,45 @@ def write_text(path: FileName, text: str) -> None:
         raise InputError(f"cannot write {os.fspath(path)!r}: {error.strerror}") from None
 
 
+def signed_name(stem: str, suffix: str) -> str:
+    """A new name for a file. It holds its own checksum, which a name that a person chooses does not."""
+    unique = f"{stem}-{os.urandom(4).hex()}"
+    return f"{unique}{zlib.crc32(os.fsencode(unique + suffix)):08x}{suffix}"
+
+
+def is_signed(name: str) -> bool:
+    """Whether `signed_name` made this name, which proves that unmaze wrote the file."""
+    match = re.fullmatch(r"(.*)([0-9a-f]{8})(\.\w+)", name, re.DOTALL)
+    return bool(match and zlib.crc32(os.fsencode(match[1] + match[3])) == int(match[2], 16))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file so that a crash leaves the old one or the whole new one. Hold its lock meanwhile."""
-    draft = path.with_name(f"{path.name}.new")
+    with suppress(OSError):
+        for name in os.listdir(path.parent):
+            if name.rpartition("-")[0] == path.name and name.endswith(DRAFT) and is_signed(name):
+                path.with_name(name).unlink()  # a crash has left it
+    draft = path.with_name(signed_name(path.name, DRAFT))
     try:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    if os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    """Make a folder's list of names safe on disk. Windows and some shared file systems have no way to."""
+    try:
+        folder = os.open(path, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:
             os.close(folder)
+    except OSError as error:
+        if error.errno not in CANNOT_SYNC:
+            raise

@@ -1,11 +1,13 @@
 """`unmaze slide tables`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..errors import InputError
+from ..files import DRAFT, is_signed
 from ..native.cache import cache_folder
 from ..runtime.loop import Run
 from ..runtime.memory import in_units
@@ -18,6 +20,9 @@ from ..sliding.solver import SMALL_CELLS
 from ..views.text import printable
 from .flags import json_flag, searching, together, with_goal
 from .output import DONE, Output
+
+TABLE = re.compile(r"\d+x\d+-(moves\d+|blank\d+-([\d_]+|small|large))\.table\d")
+"""The names that any release has given to its tables. Other files in their folder are the user's."""
 
 
 @click.group()
@@ -51,7 +56,8 @@ def stored(size: str | None) -> list[Path]:
     """The tables of a size, for every goal, with any that a crash left unfinished."""
     shape = size and read_shape(size)
     name = f"{min(shape.rows, shape.cols)}x{max(shape.rows, shape.cols)}" if shape else "*"
-    return sorted(path for path in cache_folder().glob(f"tables/{name}-*.table*") if path.suffix != ".lock")
+    paths = cache_folder().glob(f"tables/{name}-*.table*")
+    return sorted(p for p in paths if TABLE.fullmatch(p.name) or (p.suffix == DRAFT and is_signed(p.name)))
 
 
 def show(path: Path, output: Output) -> int:

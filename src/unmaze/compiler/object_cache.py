@@ -6,6 +6,7 @@ functions read, so it cannot be stale; and it is LLVM's work on it that takes th
 
 import atexit
 import os
+import re
 import sys
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -20,6 +21,8 @@ from . import llvm
 from .llvm import checksum
 
 MOST_CACHED = 2000
+CACHED = re.compile(r"[0-9a-f]{64}\.o|[0-9a-f]{8}\.long")
+"""The names of programs and of precedents. `UNMAZE_CACHE` may name a folder that has other files too."""
 SECONDS_PER_CHARACTER = 4e-6
 """What LLVM takes, on the slow side."""
 
@@ -61,7 +64,7 @@ def store(name: bytes, code: bytes) -> bytes:
     file = file_for(name)
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
-        if len(files := [*file.parent.iterdir()]) >= MOST_CACHED:
+        if len(files := [f for f in file.parent.iterdir() if CACHED.fullmatch(f.name)]) >= MOST_CACHED:
             for old in sorted(files, key=os.path.getmtime)[: MOST_CACHED // 2]:
                 old.unlink()
         file.write_bytes(checksum(name + code) + b"\n" + code)

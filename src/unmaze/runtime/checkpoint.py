@@ -3,20 +3,25 @@
 `docs/checkpoints.md` describes the file; every later release must read it.
 """
 
+import errno
 import hashlib
 import json
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Protocol
 
-from filelock import FileLock, Timeout
-
-from ..errors import InputError
+from ..errors import InputError, Limit, Stopped
 from ..files import replacing
 from .literals import from_json, to_json
+from .locks import Lock
 from .loop import Run
 from .sweep import Tally, TreeSearch
+from .tapes import WriteError
 from .tree import Job, Task
 
 FORMAT, VERSION = "unmaze checkpoint", 2
@@ -53,15 +58,17 @@ class Checkpoint:
         self.name, self.path = repr(str(path)), path.resolve()
         self.every, self.subject = every, subject
         self.unsaved: tuple[Job, Tally] | None = None
+        self.is_done = False
         self.due, self.next_look = perf_counter() + every, 0.0
         if self.path.is_dir() or not self.path.parent.is_dir():
             fault = "is a folder" if self.path.is_dir() else "is in a folder that does not exist"
             raise InputError(f"the checkpoint {self.name} {fault}")
-        self.lock = FileLock(f"{self.path}.lock", blocking=False)
+        if self.path.exists() and not self.path.is_file():
+            raise InputError(f"the checkpoint {self.name} is not a regular file")
+        self.lock, self.has_saved = Lock(Path(f"{self.path}.lock")), False
         try:
-            self.lock.acquire()
-        except Timeout:
-            raise InputError(f"the checkpoint {self.name} is in use by another run") from None
+            if not self.lock.acquire():
+                raise InputError(f"the checkpoint {self.name} is in use by another run")
         except OSError as error:
             raise InputError(f"cannot write beside the checkpoint {self.name}: {error.strerror}") from None
 
@@ -101,6 +108,7 @@ class Checkpoint:
     def stepped(self, run: Run[TreeSearch]) -> None:
         """Ctrl-C may come in the middle of a step, so what is saved is always from between two."""
         search, began = run.search, perf_counter()
+        self.is_done = search.done
         if began < self.next_look and not search.done:
             return
         self.unsaved = (
@@ -116,8 +124,9 @@ class Checkpoint:
         )
         cost = perf_counter() - began  # in proportion to the depth, which may be a million
         self.next_look = began + 20 * cost * (cost > 0.001)
-        if perf_counter() >= self.due:
-            self.save()
+        if perf_counter() >= self.due and not search.done:
+            with failure_reported(self.name):
+                self.save()
 
     def save(self) -> None:
         if self.unsaved is None:
@@ -127,18 +136,59 @@ class Checkpoint:
         record["tasks"] = [job.stamped(task)._asdict() for task in tally.tasks]
         record["findings"] = tally.findings
         try:
-            with replacing(self.path) as file:
+            with replacing(require_ours(self.path, FORMAT)) as file:
                 file.write(json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n")
         except OSError as error:
             self.unsaved = None
-            raise InputError(f"cannot save the checkpoint {self.name}: {error.strerror}") from None
-        self.unsaved, self.due = None, perf_counter() + self.every
+            raise WriteError(error.strerror) from None
+        self.unsaved, self.due, self.has_saved = None, perf_counter() + self.every, True
 
     def close(self) -> None:
         try:
-            self.save()
+            with last_failure_reported(self.name, is_done=self.is_done):
+                self.save()
         finally:
-            self.lock.release()
+            self.lock.release(leave_nothing=not self.has_saved)
+
+
+@contextmanager
+def failure_reported(name: str) -> Iterator[None]:
+    """Surround a save, so that a failure says which checkpoint was not saved."""
+    try:
+        yield
+    except Limit as limit:
+        raise Limit(limit.reason, f"cannot save the checkpoint {name}: {limit.detail}") from None
+    except WriteError as error:
+        raise WriteError(f"cannot save the checkpoint {name}: {error}") from None
+
+
+@contextmanager
+def last_failure_reported(name: str, is_done: bool) -> Iterator[None]:
+    """Surround the save at the end of a run.
+
+    A failure replaces a `Stopped`, whose reader would count on resuming. It must not replace an answer,
+    Ctrl-C or the user's own exception, so then it is a warning.
+    """
+    ending = sys.exception()
+    try:
+        with failure_reported(name):
+            yield
+    except (Limit, WriteError) as failure:
+        text = failure.detail if isinstance(failure, Limit) else str(failure)
+        if is_done or not isinstance(ending, Stopped):
+            warnings.warn_explicit(text, RuntimeWarning, "unmaze", 0)  # `warn` shows a text only once
+        elif isinstance(failure, Limit):
+            raise Stopped(failure.reason, ending.partial, f"{ending.args[2]}, and {text}") from None
+        else:
+            raise
+
+
+def require_ours(path: Path, format: str) -> Path:
+    """The path, unless someone has put a file of their own there since the run began."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        if format.encode() not in file.read(100):
+            raise FileExistsError(errno.EEXIST, f"{path.name} is now another file, and is left as it is")
+    return path
 
 
 def checksum(record: dict[str, Any]) -> str:

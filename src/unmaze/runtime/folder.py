@@ -7,20 +7,20 @@ A save syncs the tapes and then replaces the manifest, so a crash at any moment 
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from ..errors import InputError
-from ..files import replacing
-from .checkpoint import LARGEST, checksum
+from ..files import is_signed, replacing, signed_name
+from .checkpoint import LARGEST, checksum, require_ours
+from .locks import Lock
 from .tapes import Tape, writing
 
 FORMAT, VERSION = "unmaze checkpoint folder", 2
 MANIFEST, LOCK = "manifest.json", "lock"
-TAPE = re.compile(r"[a-z]+-(\d+)\.bin")
-HARMLESS = re.compile(rf"{LOCK}|{MANIFEST}\.new|lost\+found|\..*")
+TAPE = re.compile(r"[a-z]+-[0-9a-f]+\.bin")
+HARMLESS = re.compile(rf"{LOCK}(\.unmaze)?|{MANIFEST}(-[0-9a-f]+)?\.new|lost\+found|\..*")
 
 
 class Folder:
@@ -32,25 +32,23 @@ class Folder:
         """What was last saved."""
         self.tapes: dict[str, Tape] = {}
         """Those of the record, by their roles."""
+        self.has_saved = False
         if self.path.is_file() or not self.path.parent.is_dir():
             fault = "is a file" if self.path.is_file() else "is in a folder that does not exist"
             raise InputError(f"the checkpoint {self.name} {fault}; for this search it must be a folder")
         with writing(self.path):
             self.path.mkdir(exist_ok=True)
             names = {file.name for file in self.path.iterdir()}
-            if MANIFEST not in names and not all(map(HARMLESS.fullmatch, names)):
+            if not (self.path / MANIFEST).is_file() and not all(map(HARMLESS.fullmatch, names)):
                 raise self.refusal("has other files, and no manifest of an unmaze checkpoint")
-            self.lock, self.had_lock = FileLock(self.path / LOCK, blocking=False), LOCK in names
-            try:
-                self.lock.acquire()
-            except Timeout:
-                raise InputError(f"the checkpoint {self.name} is in use by another run") from None
+            self.lock = Lock(self.path / LOCK)
+            if not self.lock.acquire():
+                raise InputError(f"the checkpoint {self.name} is in use by another run")
         try:
             self.load()
         except BaseException:
             self.close()
             raise
-        self.serial = max((int(match[1]) for _, match in self.tape_files()), default=0)
 
     def refusal(self, fault: str) -> InputError:
         return InputError(f"{self.name} {fault}; it is left as it is")
@@ -86,33 +84,35 @@ class Folder:
                 raise self.refusal(f"is a damaged checkpoint: {tape.path.name} is not as it was written")
         self.record = record
 
-    def tape_files(self) -> list[tuple[Path, re.Match[str]]]:
-        return [(file, match) for file in self.path.iterdir() if (match := TAPE.fullmatch(file.name))]
-
     def new_tape(self, role: str) -> Tape:
         """Only after a first `save`, without which a crash would leave a folder that looks foreign."""
         assert self.record is not None
-        self.serial += 1
-        return Tape(self.path / f"{role}-{self.serial}.bin")
+        return Tape(self.path / signed_name(role, ".bin"))
 
     def save(self, fields: Mapping[str, Any], tapes: Mapping[str, Tape]) -> None:
         """Any other tape is deleted."""
         listed = {role: [tape.path.name, tape.length, tape.crc] for role, tape in tapes.items()}
         record = {"format": FORMAT, "version": VERSION, **fields, "tapes": listed}
+        data = json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n"
+        before, manifest = [tape.path for tape in self.tapes.values()], self.path / MANIFEST
         for tape in tapes.values():
             tape.sync()
-        with writing(self.path), replacing(self.path / MANIFEST) as manifest:
-            manifest.write(json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n")
-        self.record, self.had_lock = record, True
-        self.tapes = {role: Tape(tape.path, tape.length, tape.crc) for role, tape in tapes.items()}
-        self.tidy()
+        with writing(self.path):
+            try:
+                with replacing(require_ours(manifest, FORMAT)) as file:
+                    file.write(data)
+            finally:  # Ctrl-C or an error may come just after the manifest is replaced
+                if manifest.is_file() and manifest.read_bytes() == data:
+                    self.tapes = {role: Tape(t.path, t.length, t.crc) for role, t in tapes.items()}
+                    self.record, self.has_saved = record, True
+        self.tidy(*before)
 
-    def tidy(self) -> None:
-        for file, _ in self.tape_files():
-            if all(file != tape.path for tape in self.tapes.values()):
-                file.unlink()
+    def tidy(self, *earlier: Path) -> None:
+        """Delete the tapes that the manifest does not list: those with signed names, and these."""
+        with suppress(OSError):  # one that is left costs only room
+            signed = (file for file in self.path.glob("*.bin") if is_signed(file.name))
+            for file in {*signed, *earlier} - {tape.path for tape in self.tapes.values()}:
+                file.unlink(missing_ok=True)
 
     def close(self) -> None:
-        if not self.had_lock and self.lock.is_locked:
-            (self.path / LOCK).unlink(missing_ok=True)
-        self.lock.release()
+        self.lock.release(leave_nothing=not self.has_saved)

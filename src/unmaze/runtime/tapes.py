@@ -13,6 +13,10 @@ from ..errors import InputError, Limit
 BLOCK = 1 << 20
 
 
+class WriteError(InputError):
+    """A file cannot be written."""
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:
@@ -20,7 +24,7 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise Limit("disk", f"no more can be written to {str(path)!r}: {error.strerror}") from None
-        raise InputError(f"cannot write to {str(path)!r}: {error.strerror}") from None
+        raise WriteError(f"cannot write to {str(path)!r}: {error.strerror}") from None
 
 
 class Tape:

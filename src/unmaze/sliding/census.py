@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import Limit
 from ..graph.breadth import Layers
+from ..runtime.checkpoint import failure_reported, last_failure_reported
 from ..runtime.folder import Folder
 from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
@@ -51,14 +52,14 @@ class BitmapCensus(Stepwise, Layers):
             raise out_of_memory(self.memory(), self.options.memory_limit)
         flood, folder = self.flood, self.folder
         if folder:
-            yield from self.restore(folder) if folder.record else self.save(folder)
+            yield from self.restore(folder) if folder.record else self.save_on_the_way(folder)
         due = perf_counter() + self.options.checkpoint_every
         while self.depth != self.last_layer:
             for _ in flood.next_layer() if flood.layers == self.layers else ():
                 self.is_unsaved = True
                 if folder and perf_counter() >= due:
                     began = perf_counter()
-                    yield from self.save(folder)
+                    yield from self.save_on_the_way(folder)
                     due = perf_counter() + max(self.options.checkpoint_every, REST * (perf_counter() - began))
                 yield
             if flood.layers == self.layers:
@@ -67,12 +68,22 @@ class BitmapCensus(Stepwise, Layers):
                 raise Limit("max_depth", f"there are states deeper than {self.depth}")
             self.layers, self.nodes = flood.layers.copy(), sum(flood.layers) - self.earlier_nodes
         if folder and self.is_unsaved:
-            yield from self.save(folder)
+            with last_failure_reported(folder.name, is_done=True):
+                yield from self.save(folder)
+            self.is_unsaved = False
 
     def pieces(self) -> list[Numbers]:
         """The rows that hold any state, a few at a time."""
         rows, each = np.flatnonzero(self.flood.sizes), 1 + PIECE_BYTES // self.flood.rows[0].nbytes
         return [rows[at : at + each] for at in range(0, len(rows), each)]
+
+    def save_on_the_way(self, folder: Folder) -> Iterator[None]:
+        try:
+            with failure_reported(folder.name):
+                yield from self.save(folder)
+        except Exception:
+            self.is_unsaved = False  # so that `close` does not fail again
+            raise
 
     def save(self, folder: Folder) -> Iterator[None]:
         flood, seconds = self.flood, self.earlier_seconds + perf_counter() - self.began
@@ -112,10 +123,10 @@ class BitmapCensus(Stepwise, Layers):
             try:
                 if self.is_unsaved:
                     self.flood.halt()
-                    deque(self.save(folder), 0)
-            except Limit:  # the disk is full, and the last save stands
-                folder.tidy()
+                    with last_failure_reported(folder.name, is_done=False):
+                        deque(self.save(folder), 0)
             finally:
+                folder.tidy()
                 folder.close()
 
     def memory(self) -> int:

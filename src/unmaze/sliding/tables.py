@@ -10,7 +10,6 @@ exactly one, and the entry's second bit is enough to say which way (as in Clause
 import errno
 import zlib
 from collections.abc import Callable, Generator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import comb, factorial
@@ -18,12 +17,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..files import replacing
 from ..native.cache import cache_folder
+from ..runtime.locks import Lock
 from ..runtime.memory import in_units
 from ..runtime.progress import announce
 from .board import Shape
@@ -179,26 +178,20 @@ def provided(path: Path, size: int | None, build: Callable[[], Steps], must_stor
     """A file's bytes, built and stored if need be."""
     if (data := (yield from load(path, size))) is not None:
         return data
+    lock = Lock(Path(f"{path}.lock"))
     try:
-        with ExitStack() as stack:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            while not try_to_lock(stack, path):
-                yield 0.0
-            if (data := (yield from load(path, size))) is None:  # unless another process has just built it
-                data = (yield from build()).ravel().view(np.uint8)
-                yield from store(path, data)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        while not lock.acquire(timeout=0.05):
+            yield 0.0
+        if (data := (yield from load(path, size))) is None:  # unless another process has just built it
+            data = (yield from build()).ravel().view(np.uint8)
+            yield from store(path, data)
     except OSError as error:
         if must_store or error.errno in DISK_FULL:
             raise InputError(
                 f"cannot store tables in {str(path.parent)!r}: {error.strerror}. "
                 "UNMAZE_CACHE names another folder"
             ) from None
+    finally:
+        lock.release()
     return (yield from build()).ravel().view(np.uint8) if data is None else data
-
-
-def try_to_lock(stack: ExitStack, path: Path) -> bool:
-    try:
-        stack.enter_context(FileLock(f"{path}.lock", timeout=0.05))
-    except Timeout:
-        return False
-    return True

@@ -16,11 +16,11 @@ import numpy as np
 
 from ...errors import InputError, Limit
 from ...problem import Problem, State
-from ...runtime.checkpoint import OtherProblem
+from ...runtime.checkpoint import OtherProblem, failure_reported, last_failure_reported
 from ...runtime.folder import Folder
 from ...runtime.loop import Run
 from ...runtime.search import STEP_SECONDS
-from ...runtime.tapes import Tape
+from ...runtime.tapes import Tape, WriteError
 from ...search.identity import Identity
 from ..breadth import Answer, Breadth, Question
 from ..space import Work, finished
@@ -64,7 +64,8 @@ class Journal:
         try:
             if not self.record:
                 self.identity.begin()
-                self.folder.save(self.heading(), {})
+                with failure_reported(self.folder.name):
+                    self.folder.save(self.heading(), {})
             elif (self.record.get("search"), self.record.get("question")) != (SEARCH, self.question):
                 raise OtherProblem("it was begun with another question or method")
             else:
@@ -141,10 +142,11 @@ class Journal:
         search.stride = 0  # until it is at rest
         if self.can_save(search):
             try:
-                self.save(run)
-            except Limit as limit:
-                self.run = None
-                raise run.stopped(limit) from None
+                with failure_reported(self.folder.name):
+                    self.save(run)
+            except (Limit, WriteError) as failure:
+                self.run = None  # so that `close` does not fail again
+                raise run.stopped(failure) if isinstance(failure, Limit) else failure from None
             search.stride, self.due = STEP_SECONDS, perf_counter() + self.every
 
     def defer_interrupts(self) -> None:
@@ -207,15 +209,14 @@ class Journal:
         self.folder.save(self.heading() | progress, tapes)
 
     def close(self) -> None:
-        """If this save fails for want of room, or of a cluster, the last one stands."""
         if signal.getsignal(signal.SIGINT) == self.interrupt:
             signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             if self.run and not self.has_answer:
-                with suppress(Limit):
+                with last_failure_reported(self.folder.name, is_done=self.run.search.done):
                     self.save_at_last(self.run)
-            self.folder.tidy()
         finally:
+            self.folder.tidy()
             self.folder.close()
 
     def save_at_last(self, run: Run[Breadth]) -> None:
