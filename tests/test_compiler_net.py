@@ -66,3 +66,30 @@ def test_a_global_that_the_reader_lowers_loses_no_solution(engine, depth):
     for cost in unmaze.solutions(Problem(0, moves, lambda state: state > 0), engine=engine, workers=1):
         seen.append(record := min(record, cost))
     assert seen == [9, 1]
+
+
+class Square:
+    """A Latin square in the making, with no `__eq__`."""
+
+    def __init__(self, candidates):
+        self.candidates = candidates
+
+    def copy(self):
+        return Square({cell: digits.copy() for cell, digits in self.candidates.items()})
+
+    def moves(self):
+        cell = min(self.candidates)
+        for digit in self.candidates[cell]:
+            child = self.copy()
+            del child.candidates[cell]
+            for other, digits in child.candidates.items():
+                if other[0] == cell[0] or other[1] == cell[1]:
+                    digits.discard(digit)
+            yield child
+
+
+@pytest.mark.usefixtures("unoptimized")
+def test_objects_that_come_in_a_sets_order_raise_no_alarm():
+    cells = {(row, column): {*range(5)} if row else {column} for row in range(5) for column in range(5)}
+    result = unmaze.count(Problem(Square(cells), Square.moves, lambda s: len(s.candidates) == 10), workers=1)
+    assert (result.count, result.engine, result.fallback) == (552, "native", None)

@@ -1,0 +1,177 @@
+"""Whether a value is a copy of another: such as a state that compiled code rebuilt, of the one in Python."""
+
+import sys
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from types import MemberDescriptorType, SimpleNamespace
+from typing import Any, Generic, NamedTuple
+
+HASHED_LEVELS = 4
+IMMUTABLE_TYPE = 1 << 8
+
+
+class InAnyOrder(list[Any]):
+    """Children from a loop over a set."""
+
+
+def is_copy(a: Any, b: Any) -> bool:
+    """Whether two values have the same types and contents, all the way down.
+
+    It calls none of the user's methods, and never raises. Only the second value may hold an `InAnyOrder`.
+    """
+    return copied_parts(a, b) is not None
+
+
+def copied_parts(a: Any, b: Any) -> int | None:
+    """How many containers and objects in a copy are not the very ones of the original; None for no copy.
+
+    Two objects that are older than the search may be alike. The original with the fewest holds the right one.
+    """
+    with suppress(Exception):
+        if are_alike(a, b, met := {}):
+            return len(met)
+    return None
+
+
+def are_alike(a: Any, b: Any, met: dict[tuple[int, int], Any]) -> bool:
+    """A pair that has been `met` is taken to be alike, which ends cycles. It is kept, and so are its ids."""
+    pending = [(a, b)]
+    while pending:
+        a, b = pair = pending.pop()
+        if a is b or (id(a), id(b)) in met:
+            continue
+        if type(a) is list and type(b) is InAnyOrder:
+            ours, theirs = Contents(None, [], a), Contents(None, [], b)
+        elif type(a) is type(b):
+            ours, theirs = contents(a), contents(b)
+        else:
+            return False
+        if ours.atom != theirs.atom or [*map(len, ours[1:])] != [*map(len, theirs[1:])]:
+            return False
+        if type(a) not in ATOMS:
+            met[id(a), id(b)] = pair
+        pending += zip(ours.items, theirs.items)
+        if (pairs := paired(ours.members, theirs.members, met)) is None:
+            return False
+        pending += pairs
+    return True
+
+
+def paired(ours: list[Any], theirs: list[Any], met: dict[tuple[int, int], Any]) -> list[Any] | None:
+    """Each of our members with the one of theirs that can be its copy, or None if one has none."""
+    free, pairs = defaultdict[int, list[Any]](list), []
+    for member in theirs:
+        free[rough_hash(member)].append(member)
+    for member in ours:
+        rivals = free[rough_hash(member)]
+        if not rivals:
+            return None
+        alike = (at for at, rival in enumerate(rivals[:-1]) if are_alike(member, rival, dict(met)))
+        pairs.append((member, rivals.pop(next(alike, -1))))
+    return pairs
+
+
+def rough_hash(value: Any, levels: int = HASHED_LEVELS) -> int:
+    """A hash that copies share."""
+    if not levels:
+        return 0
+    atom, items, members = contents(value)
+    total = sum(rough_hash(member, levels - 1) for member in members)
+    own = atom if type(value) in ATOMS else None
+    return hash((own, total, *(rough_hash(item, levels - 1) for item in items)))
+
+
+class Contents(NamedTuple):
+    atom: Any
+    """What is safe to compare by `==`."""
+    items: list[Any]
+    members: list[Any]
+    """Those that have no order."""
+
+
+ATOMS: dict[type, Callable[[Any], Hashable]] = {
+    bool: bool,
+    int: int.__index__,
+    str: str.__str__,
+    bytes: bytes.hex,
+    float: float.__repr__,
+    complex: complex.__repr__,
+    range: range.__repr__,
+}
+"""For each of these classes, what tells its values apart, even 0.0 and -0.0."""
+CONTAINERS = tuple, list, deque, OrderedDict, dict, set, frozenset
+
+
+def contents(value: Any) -> Contents:
+    """What a value holds, read without the methods of a user's class."""
+    cls, numpy = type(value), sys.modules.get("numpy")
+    if cls in ATOMS:
+        return Contents(ATOMS[cls](value), [], [])
+    if numpy and issubclass(cls, numpy.ndarray | numpy.generic):
+        array = numpy.asarray(value)
+        items = [*array.flat] if array.dtype.hasobject else [array.tobytes()]
+        return Contents((array.dtype, array.shape), items, [])
+    base: Any = next((base for base in cls.__mro__ if base in ATOMS or base in CONTAINERS), None)
+    if base is None and (opaque := opaque_base(cls)):
+        return Contents(Opaque(opaque, value), [], [])
+    named = dict(attributes(value))
+    names = sorted(named)
+    items = [named[name] for name in names]
+    if base in ATOMS:
+        return Contents((names, ATOMS[base](value)), items, [])
+    if base in (set, frozenset):
+        return Contents(names, items, [*base.__iter__(value)])
+    if base in (dict, OrderedDict):
+        items += (part for item in base.items(value) for part in item)
+    elif base:
+        items += base.__iter__(value)
+    return Contents(names, items, [])
+
+
+class Opaque:
+    """A value of a class whose contents cannot be read, such as a date. That class compares it."""
+
+    def __init__(self, base: Any, value: Any) -> None:
+        self.base, self.value = base, value
+
+    def __eq__(self, other: Any) -> bool:
+        return self.base.__eq__(self.value, other.value) is True
+
+
+@lru_cache(256)
+def opaque_base(cls: type) -> type | None:
+    """The nearest class that is Python's own or written in C, unless that holds nothing but attributes."""
+
+    def is_opaque(base: type) -> bool:
+        is_standard = str(base.__module__).partition(".")[0] in sys.stdlib_module_names
+        is_native = bool(base.__flags__ & IMMUTABLE_TYPE)
+        return (
+            base is cls
+            if base in (object, Generic)
+            else is_native or (is_standard and "__eq__" in vars(base))
+        )
+
+    return next((base for base in cls.__mro__ if is_opaque(base) and base is not SimpleNamespace), None)
+
+
+def attributes(thing: Any) -> Iterator[tuple[str, Any]]:
+    """Those in slots and in its dict, but for what a `cached_property` keeps there once it has been read."""
+    slots, cached = descriptors(type(thing))
+    for name, slot in slots.items():
+        with suppress(AttributeError):
+            yield name, slot.__get__(thing)
+    with suppress(AttributeError):
+        yield from (
+            item for item in object.__getattribute__(thing, "__dict__").items() if item[0] not in cached
+        )
+
+
+@lru_cache(256)
+def descriptors(cls: type) -> tuple[dict[str, Any], set[str]]:
+    """The slots of a class, and the names of its cached properties."""
+    found = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+    slots = {name: member for name, member in found.items() if type(member) is MemberDescriptorType}
+    slots.pop("__dict__", None)
+    return slots, {name for name, member in found.items() if type(member) is cached_property}
