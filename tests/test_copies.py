@@ -83,7 +83,8 @@ def test_cycles():
     ring = [Touchy() for _ in range(3)]
     for node in ring:
         node.held = {other for other in ring if other is not node}
-    assert is_copy(ring, twin := copy.deepcopy(ring))
+    twin = copy.deepcopy(ring)
+    assert is_copy(ring, twin)
     twin[2].held.pop()
     assert not is_copy(ring, twin)
 

@@ -29,8 +29,9 @@ def copied_parts(a: Any, b: Any) -> int | None:
 
     Two objects that are older than the search may be alike. The original with the fewest holds the right one.
     """
+    met: dict[tuple[int, int], Any] = {}
     with suppress(Exception):
-        if are_alike(a, b, met := {}):
+        if are_alike(a, b, met):
             return len(met)
     return None
 
@@ -106,7 +107,8 @@ CONTAINERS = tuple, list, deque, OrderedDict, dict, set, frozenset
 
 def contents(value: Any) -> Contents:
     """What a value holds, read without the methods of a user's class."""
-    cls, numpy = type(value), sys.modules.get("numpy")
+    cls: Any = type(value)
+    numpy = sys.modules.get("numpy")
     if cls in ATOMS:
         return Contents(ATOMS[cls](value), [], [])
     if numpy and issubclass(cls, numpy.ndarray | numpy.generic):
@@ -145,27 +147,24 @@ def opaque_base(cls: type) -> type | None:
     """The nearest class that is Python's own or written in C, unless that holds nothing but attributes."""
 
     def is_opaque(base: type) -> bool:
+        if base in (object, Generic, SimpleNamespace):
+            return cls is object
         is_standard = str(base.__module__).partition(".")[0] in sys.stdlib_module_names
-        is_native = bool(base.__flags__ & IMMUTABLE_TYPE)
-        return (
-            base is cls
-            if base in (object, Generic)
-            else is_native or (is_standard and "__eq__" in vars(base))
-        )
+        return bool(base.__flags__ & IMMUTABLE_TYPE) or (is_standard and "__eq__" in vars(base))
 
-    return next((base for base in cls.__mro__ if is_opaque(base) and base is not SimpleNamespace), None)
+    return next(filter(is_opaque, cls.__mro__), None)
 
 
 def attributes(thing: Any) -> Iterator[tuple[str, Any]]:
     """Those in slots and in its dict, but for what a `cached_property` keeps there once it has been read."""
-    slots, cached = descriptors(type(thing))
+    cls: Any = type(thing)
+    slots, cached = descriptors(cls)
     for name, slot in slots.items():
         with suppress(AttributeError):
             yield name, slot.__get__(thing)
     with suppress(AttributeError):
-        yield from (
-            item for item in object.__getattribute__(thing, "__dict__").items() if item[0] not in cached
-        )
+        own = object.__getattribute__(thing, "__dict__")
+        yield from ((name, value) for name, value in own.items() if name not in cached)
 
 
 @lru_cache(256)
