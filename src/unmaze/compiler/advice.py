@@ -9,7 +9,9 @@ ADVICE = {
         "Remove it. To watch the search, use progress=True or unmaze.trace; to see its solutions, loop over "
         "unmaze.solutions."
     ),
-    "uses its exception": "Catch the error without `as`, or test for the case beforehand.",
+    "Python takes over at|always left to Python": (
+        "Write that line with numbers, strings and tuples; or if it is an `except`, leave out its `as`."
+    ),
     "side effect.*(state|copy)": (
         "Copy a state before you change it. In place of a global: a result's .nodes for a counter, "
         "unmaze.solutions or unmaze.trace for a log, unmaze.best for a record, functools.cache for a memo, "
@@ -27,6 +29,7 @@ ADVICE = {
     ),
     "call to (open|input)$": "Read it before the search, into a global.",
     # What only shows while the search runs
+    "already been yielded": "Make a new object for each child.",
     "left to Python": "If an exception is the usual route here, test for the case with `if`.",
     "an __eq__ (with a loop|that)": "Compare whole attributes, as in self.rows == other.rows.",
     "big integer|very large numbers": "Reduce it with % sooner, or keep a tuple of smaller ones.",

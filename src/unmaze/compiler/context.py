@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import Enum
+from traceback import walk_stack
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from .constants import Constants, Pool
@@ -14,8 +16,10 @@ from .kinds.base import DEEPEST, Kind, Unsupported, Value, join
 from .kinds.known import known
 from .machine import Cell, Code, Dead, Label, Module, Operand, Word
 from .refusals import described
+from .source import Definition
 
 if TYPE_CHECKING:
+    from .lowering.earlier_results import Use
     from .ordering import Unordered
 
 NODE_FUEL = 1 << 25
@@ -44,7 +48,12 @@ class Why(Enum):
     SIZES = "an __eq__ with a loop, on objects of different sizes"
     MEMBERS = "sets with more members than bits can stand for"
     ORDER = "the order of a set decides something here, and only Python knows it"
+    UNREAD = (
+        "a case that is always left to Python, where the order of a set in the state may decide something"
+    )
     CROSSED = "a loop over a set changes what it also reads, so that its order may matter"
+    REORDERED = "an object whose attributes are first assigned in another order than before"
+    YIELDED = "a change to a state that has already been yielded"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 
@@ -64,6 +73,13 @@ class Place:
             self.inner[node, variant] = Place(node, file, self)
         return self.inner[node, variant]
 
+    def outwards(self) -> Iterator["Place"]:
+        """The place itself, and then those of the calls that it is in."""
+        place: Place | None = self
+        while place:
+            yield place
+            place = place.caller
+
     @property
     def in_a_file(self) -> "Place":
         return self.caller.in_a_file if self.file is None and self.caller else self
@@ -78,6 +94,8 @@ class Doubt(NamedTuple):
     place: Place
     words: int = 0
     """The width that an integer outgrew; or the bits that sets should have."""
+    is_error: bool = False
+    """Whether Python is sure to raise there."""
 
     def __str__(self) -> str:
         if self.why not in self.place.texts:
@@ -116,12 +134,17 @@ class Hopes:
     """The inner functions that are put in containers, and so need words."""
     trials: dict[Place, Place] = field(default_factory=dict)
     """The loops over sets that are run in every order, each with the call that is made again for that."""
+    reordered: set[Place] = field(default_factory=set)
+    """A place for each class whose instances get their attributes in more than one order."""
+    labels_are_read: bool = False
+    earlier_results: dict[Any, dict[Any, Any]] = field(default_factory=dict)
+    """For a cached function, what its cache held that it is not known to give again."""
 
     def width(self, place: Place) -> int:
         return max(self.widths.get(scope, 1) for scope in scopes_of(place))
 
     def can_drop(self, doubt: Doubt) -> bool:
-        return doubt.why in (Why.LENGTH, Why.MEMBERS, Why.RESULT, Why.FRACTION) or (
+        return doubt.why in (Why.LENGTH, Why.MEMBERS, Why.RESULT, Why.FRACTION, Why.REORDERED) or (
             doubt.why is Why.OVERFLOW and doubt.words < MOST_WORDS
         )
 
@@ -134,6 +157,9 @@ class Hopes:
             return
         if doubt.why is Why.MEMBERS:
             self.set_bits = self.set_bits and doubt.words and max(self.set_bits, doubt.words)
+            return
+        if doubt.why is Why.REORDERED:
+            self.reordered.add(doubt.place)
             return
         if doubt.why is Why.FRACTION:
             self.powers_are_fractions = True
@@ -209,6 +235,22 @@ class Draft:
     news: Outdated | None = None
     shuffled_at: Place | None = None
     """A loop for which children may come in another order than Python's."""
+    functions: dict[Definition, tuple[Place, FunctionType]] = field(default_factory=dict)
+    """The user's definitions that have been inlined: each with a call of it, and its outermost function."""
+    read: set[ast.AST] = field(default_factory=set)
+    """The syntax that code has been written for, or that can never run."""
+    given_back_at: set[ast.AST] = field(default_factory=set)
+    """The user's syntax that is being written, and in which some case is always left to Python."""
+    dead_ends: list[Place] = field(default_factory=list)
+    """The places beyond which only Python can go."""
+    catches: bool = False
+    """Whether the user's code has an `except`."""
+    leaves_labels_out: bool = False
+    caches: dict[Any, "Use"] = field(default_factory=dict)
+    direct_calls: set[Place] = field(default_factory=set)
+    """Those that Python makes without going through C, which counts towards its limit on recursion too."""
+    stack_depth: int = field(default_factory=lambda: sum(1 for _ in walk_stack(None)))
+    """Of the Python that asks for the program."""
 
 
 class Handler(NamedTuple):
@@ -277,6 +319,7 @@ class Context(Code):
         self.fuel = self.cell(NODE_FUEL)
         self.spelt: dict[Word, Value] = {}
         """For the first word of an encoded text, or of its MD5 hash: that text."""
+        self.is_in_label = False
         self.long_loops = 0
         """The places so far where fuel is burnt."""
         self.exit, self.status = self.label(), self.cell()
@@ -288,13 +331,21 @@ class Context(Code):
     @contextmanager
     def at(self, place: Place) -> Iterator[None]:
         """Write code for this place. An error leaves the place as it is, for the message."""
-        before, self.draft.place = self.draft.place, place
+        draft, before = self.draft, self.draft.place
+        is_outermost = before is None or before.node is not place.node
+        draft.place = place
+        draft.read.add(place.node)
         try:
             yield
         except Dead:
-            self.draft.place = before
+            if is_outermost and place.node in draft.given_back_at:
+                draft.dead_ends.append(place)
+            draft.place = before
             raise
-        self.draft.place = before
+        finally:
+            if is_outermost:
+                draft.given_back_at.discard(place.node)
+        draft.place = before
 
     def apart(self, variant: Hashable) -> AbstractContextManager[None]:
         """Write code for this same place, which learns its kinds apart from the place's other code."""
@@ -315,6 +366,15 @@ class Context(Code):
             yield
         finally:
             self.trial = before
+
+    @contextmanager
+    def owning_apart(self) -> Iterator[None]:
+        """What is made within has an owner of its own, so that the code around cannot change it."""
+        before, self.owner = self.owner, self.cell(self.allocate(1) + 1)
+        try:
+            yield
+        finally:
+            self.owner = before
 
     @contextmanager
     def body(self) -> Iterator[None]:
@@ -383,31 +443,37 @@ class Context(Code):
         self.status.value = status
         self.jump(self.exit)
 
-    def doubt(self, why: Why, words: int = 0) -> int:
+    def doubt(self, why: Why, words: int = 0, is_error: bool = False) -> int:
         if len(self.blocks) > MOST_BLOCKS:
             raise Unsupported("too much code, once every call is inlined")
         for loop in self.here.unordered:
             loop.may_raise |= why not in (Why.FUEL, Why.ROOM, Why.OVERFLOW, Why.CROSSED, Why.MEMBERS)
-        return ~self.draft.doubts.setdefault(Doubt(why, self.place, words), len(self.draft.doubts))
+        return ~self.draft.doubts.setdefault(Doubt(why, self.place, words, is_error), len(self.draft.doubts))
 
     def guard(self, test: Word, why: Why = Why.EXCEPTION, words: int = 0) -> None:
         """Give the node back unless the test holds."""
-        if not test.constant:
+        if test.constant == 0:
+            self.give_back(why, words)
+        if test.constant is None:
             self.stop_if(~test, self.doubt(why, words), is_rare=True)
 
-    def give_back(self, why: Why = Why.EXCEPTION) -> NoReturn:
-        self.stop(self.doubt(why))
+    def give_back(self, why: Why = Why.EXCEPTION, words: int = 0) -> NoReturn:
+        """Leave the node to Python, which may go on from here into code that is never read."""
+        node = self.place.in_a_file.node
+        if why in (Why.EXCEPTION, Why.CARRIED, Why.NAME) and hasattr(node, "col_offset"):
+            self.draft.given_back_at.add(node)
+        self.stop(self.doubt(why, words))
 
     def fail(self) -> NoReturn:
         """Give the node back where Python is sure to raise, or can never come."""
-        self.stop(self.doubt(Why.EXCEPTION))
+        self.stop(self.doubt(Why.EXCEPTION, is_error=True))
 
     def require(self, test: Word, error: type[BaseException]) -> None:
         """Unless the test holds, Python is sure to raise just this."""
         if label := next((label for catches, label in self.handlers if issubclass(error, catches)), None):
             self.jump_if(~test, label)
-        else:
-            self.guard(test)
+        elif not test.constant:
+            self.stop_if(~test, self.doubt(Why.EXCEPTION, is_error=True), is_rare=True)
 
     def throw(self, error: type[BaseException]) -> NoReturn:
         self.require(self.test(False), error)

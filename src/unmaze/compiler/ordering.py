@@ -11,7 +11,7 @@ What does not commute may still come to the same in every order, which `lowering
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import product
@@ -322,15 +322,22 @@ def updating(code: Context, update: Update) -> Iterator[None]:
         code.updates = before
 
 
-def check_later(code: Context, loop: Unordered, value: Value, check: Consumer) -> None:
-    """Keep a value until the loop has ended, in a linked list."""
-    with code.writing(loop.before):
+def linked(code: Context, start: Label, words: Sequence[Word]) -> Cell:
+    """Add an entry to a linked list that is empty at `start`. The cell has the address of the last."""
+    with code.writing(start):
         last = code.cell()
-    link = code.allocate(1 + value.kind.size)
-    link.store(last.value)
-    store(code, value, link + 8)
+    link = code.allocate(1 + len(words))
+    for at, word in enumerate([last.value, *words]):
+        (link + 8 * at).store(word)
     last.value = link
     del code.accesses[last]
+    return last
+
+
+def check_later(code: Context, loop: Unordered, value: Value, check: Consumer) -> None:
+    """Keep a value until the loop has ended, in a linked list."""
+    value.kind.stored()
+    last = linked(code, loop.before, value.words)
 
     def check_all() -> None:
         with code.at(place), entries(code, last) as entry:

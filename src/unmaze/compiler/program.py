@@ -15,28 +15,31 @@ from ..errors import NotCompiled, Outgrown
 from ..problem import Move
 from ..runtime.pauses import NEVER, pauses, pausing
 from ..runtime.search import Notes
-from . import library  # noqa: F401  (it fills the table of implementations)
+from . import library, unread  # noqa: F401  (the library fills the table of implementations)
 from .constants import Constants, Image, LargeTable, Reading, Words, reading
 from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Update, Why
 from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
 from .kinds.ancestors import LastSealed
-from .kinds.base import Consumer, Kind, Unsupported, Value, join, load, split
+from .kinds.base import NOTHING, Consumer, Kind, Unsupported, Value, join, load, split
 from .kinds.hash_sets import Set
+from .kinds.iterators import AnIterator
 from .kinds.known import LONG_LOOPS_TOO, NAMES_VARY, concrete, known
-from .kinds.mutable import SHARING_MATTERS
+from .kinds.mutable import SHARING_MATTERS, Mutable
 from .kinds.sharing import can_share, guard_unshared, has_sharing
 from .kinds.strings import Str
 from .kinds.tables import Table
 from .kinds.tuples import Array, Record, record
 from .kinds.unions import cases, convert
-from .lowering.labels import LABELS_ARE_READ
+from .lowering import earlier_results
+from .lowering.labels import LabelsAreRead
 from .lowering.recovery import is_missing
 from .machine import Word
 from .ordering import updating
 from .pickling import Pickler, Unpickler
 from .refusals import described, listed
 from .sealing import with_ancestors_sealed
+from .yielded import Yielded
 
 MOST_DRAFTS, MOST_LISTINGS = 60, 8
 LONGEST_UNROLLED = 32
@@ -101,8 +104,12 @@ class Functions:
                 self.draft.shuffled_at = code.here.unordered[0].place
             with updating(code, Update("append")):
                 keep(child)
+            if "key" not in self.knowledge.kinds and source.type is AnIterator:
+                yielded.add(child)
 
+        yielded = Yielded(code)
         source.each(code, take)
+        yielded.guard_arrays()
 
     def kept(self, code: Context, name: str, value: Value) -> Value:
         """The value in the kind that the program has for all of that name."""
@@ -111,8 +118,12 @@ class Functions:
             if not isinstance(inner, Set):
                 inner.require_order()  # to pack or pickle it would refuse too, but name no line
         kind = self.knowledge.widen(name, value.kind.general(code.constants).given())
-        if name == "state" and can_share(kind) and self.knowledge.holds(SHARING_MATTERS):
-            guard_unshared(code, value)
+        if name == "state" and can_share(kind):
+            for inner in value.kind.within:
+                if isinstance(inner, Mutable) and inner.type is not frozenset:
+                    inner.teach(code, NOTHING)  # a literal that is made only once would seem to be shared
+            if self.knowledge.holds(SHARING_MATTERS):
+                guard_unshared(code, value)
         return convert(code, value, kind)
 
     def shaped(self, code: Context, state: Value, examples: Sequence[Any] = ()) -> Value:
@@ -198,11 +209,25 @@ class Program:
             self.doubts, self.tabulated, self.hopes = [*draft.doubts], draft.tabulated, hopes
             self.state, self.gives_moves = self.kinds["state"], GIVES_MOVES in draft.knowledge.facts
             self.shuffled_at = draft.shuffled_at
-            self.may_see_order = any(doubt.why is Why.ORDER for doubt in self.doubts) and any(
-                kind.is_shuffled for kind in self.state.within
-            )
+            self.judge_hand_overs(draft)
             self.library = Library(draft.module)
             self.index(self.constants)
+
+    def judge_hand_overs(self, draft: Draft) -> None:
+        """Find out whether Python may be given a node. Its state is rebuilt, and so are the sets in it."""
+        has_sets = any(kind.is_shuffled for kind in self.state.within)
+        if has_sets:
+            self.doubts += [Doubt(Why.UNREAD, place) for place in draft.dead_ends]
+        orders = [doubt for doubt in self.doubts if doubt.why in (Why.ORDER, Why.UNREAD)]
+        self.may_see_order = orders[0] if has_sets and orders else None
+        """Why Python must not go on from the frontier of compiled code."""
+        self.catches, self.has_caches = draft.catches, bool(draft.caches)
+        self.keeps_nodes = (
+            has_effects(self.doubts)
+            or (has_sets and any(doubt.why in (Why.ORDER, Why.CROSSED) for doubt in self.doubts))
+            or unread.may_differ(draft, has_sets)
+        )
+        """Whether Python must do all of the search, if it is to do any node."""
 
     def settle_undisturbed(
         self, driver: Driver, examples: Examples, hopes: Hopes, earlier: "Program | None"
@@ -250,7 +275,6 @@ class Program:
 
     def settle(self, driver: Driver, examples: Examples, knowledge: Knowledge) -> Draft:
         """Write the code again and again, until it has taught us nothing new."""
-        first = None
         for _ in range(MOST_DRAFTS):
             if self.faults:
                 self.list_faults(driver, examples, knowledge)
@@ -262,11 +286,10 @@ class Program:
                 for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
                     if not knowledge.stale and last_resort in knowledge.relied_on:
                         knowledge.learn(last_resort)
+                if not knowledge.stale and draft.leaves_labels_out:  # that may be the cause
+                    raise LabelsAreRead(explained(fault))
                 if not knowledge.stale:
-                    first = first or (draft.place or knowledge.hopes.root, explained(fault))
-                    knowledge.learn(LABELS_ARE_READ)  # if one was left out, that may be the cause
-                if first and not knowledge.stale:
-                    self.faults, self.cause = [first], fault
+                    self.faults, self.cause = [(draft.place or knowledge.hopes.root, explained(fault))], fault
             elif not knowledge.stale and all(len(p.values) == size for p, size in draft.tabulated.items()):
                 return draft
         raise NotCompiled(described(knowledge.hopes.root, "values whose kinds keep changing"))
@@ -277,6 +300,10 @@ class Program:
         try:
             driver(Functions(draft, examples))
             self.write_transfers(draft)
+            if not draft.knowledge.stale:
+                unread.require_harmless(draft)
+            if not draft.knowledge.stale and draft.faults is None:
+                earlier_results.check(draft)
         except Outdated:
             raise
         except Exception as fault:
@@ -373,10 +400,15 @@ class Program:
         return Outgrown(str(doubt))
 
     def ends_at(self, doubt: Doubt) -> bool:
-        """Whether Python must do the whole search. A set that it got back could have another order."""
-        if doubt.why in (Why.EFFECT, Why.ORDER, Why.CROSSED):
+        """Whether Python must do the whole search, and not just the node that is given back."""
+        if doubt.why in (Why.EFFECT, Why.ORDER, Why.CROSSED, Why.YIELDED):
             return True
-        return self.may_see_order and doubt.why is not Why.ROOM and not self.hopes.can_drop(doubt)
+        if doubt.why is Why.ROOM or self.hopes.can_drop(doubt):
+            return False
+        if doubt.why is Why.DEPTH and self.has_caches:  # Python's own cache would have ended the recursion
+            return True
+        ends_in_error = doubt.is_error and not self.catches and not self.may_see_order
+        return self.keeps_nodes and not ends_in_error
 
     def doubt(self, status: int) -> Doubt:
         return self.doubts[~status]

@@ -36,10 +36,7 @@ def is_installed(file: str) -> bool:
 
 def blamed(place: Place) -> Place:
     """The innermost place that the user wrote: not in unmaze, nor in a package that their code calls."""
-    places = [place]
-    while places[-1].caller:
-        places.append(places[-1].caller)
-    written = [place for place in places if place.file]
+    written = [outer for outer in place.outwards() if outer.file]
     return next((p for p in written if p.caller and not is_installed(str(p.file))), written[0])
 
 

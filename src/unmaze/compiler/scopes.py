@@ -195,7 +195,7 @@ class Scope:
             self.use(node, node.id, reach)
         elif isinstance(node, Definition):
             self.captured |= names_in(node) - scope_of(node).names - hidden
-            for part in node.args, *getattr(node, "decorator_list", []):
+            for part in heading_of(node):
                 self.captured |= names_in(part)
             return
         elif isinstance(node, Comprehension):
@@ -240,10 +240,28 @@ def stored(reach: Reach) -> Reach:
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """A node and those below it, but for inner functions' bodies and comprehensions' targets."""
     yield node
-    if not isinstance(node, Definition | ast.ClassDef):
+    if isinstance(node, Definition):
+        for part in heading_of(node):
+            yield from own_nodes(part)
+    elif not isinstance(node, ast.ClassDef):
         for child in ast.iter_child_nodes(node):
             if not (isinstance(node, ast.comprehension) and child is node.target):
                 yield from own_nodes(child)
+
+
+def heading_of(node: Definition) -> list[ast.expr]:
+    """The expressions of a definition that belong to the scope around it."""
+    defaults = filter(None, [*node.args.defaults, *node.args.kw_defaults])
+    return [*getattr(node, "decorator_list", []), *defaults, *annotations_of(node)]
+
+
+def annotations_of(node: Definition) -> list[ast.expr]:
+    """In the order in which Python works them out."""
+    args = node.args
+    parameters = filter(None, [*args.args, *args.posonlyargs, args.vararg, *args.kwonlyargs, args.kwarg])
+    return [
+        *filter(None, [*(parameter.annotation for parameter in parameters), getattr(node, "returns", None)])
+    ]
 
 
 def has_yield(node: ast.AST) -> bool:

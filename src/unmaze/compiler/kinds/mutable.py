@@ -21,6 +21,7 @@ ADDRESS, LENGTH, CAPACITY, OWNER = range(4)
 GIVEN = "given"
 """The origin of what is in a global or a state. It never changes, and so may be copied."""
 SHUFFLED = "is filled in a loop over a set"
+IS_YIELDED = "is part of a child that a generator yields"
 IS_COMPARED = "is compared by `is`"
 SHARING_MATTERS = "a deep copy is made of what is given"
 
@@ -95,6 +96,8 @@ class Mutable(Kind):
             raise Unsupported(Why.EFFECT.value)
         if GIVEN in self.origins:
             code.guard(code.read(value.word, self.owner_at).equals(code.owner.value), Why.EFFECT)
+        elif any(code.knowledge.holds((origin, IS_YIELDED)) for origin in self.origins):
+            code.guard((value.word + 8 * self.owner_at).load() > 0, Why.YIELDED)
         for origin in self.origins - {GIVEN}:
             code.knowledge.learn((origin, "changes"))
         for loop in (foreign := self.foreign_loops(code)):
@@ -145,7 +148,7 @@ class Mutable(Kind):
         return value.word.equals(other.word)
 
     def key(self, code: Context, value: Value) -> Value:
-        code.give_back()
+        code.fail()
 
 
 def may_change(code: Context, kind: Kind) -> bool:

@@ -1,17 +1,19 @@
 """Whether a value holds one changeable thing in two places, which only a deep copy can tell."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..context import Context, Why
-from .base import Kind, Value, split
+from .base import Consumer, Kind, Value, split
 from .deques import Deque
+from .dicts import DictView
 from .instances import Instance, attributes_of
 from .integers import INT, integer
 from .known import concrete
-from .mutable import Mutable
+from .mutable import GIVEN, Mutable
 from .numpy_arrays import NumpyArray
 from .tables import Table
 from .tuples import Record
@@ -23,6 +25,11 @@ CHANGEABLE = (list, set, dict, deque)
 
 def changeables(kind: Kind) -> list[Kind]:
     return [k for k in kind.within if isinstance(k, Mutable | NumpyArray) and k.type is not frozenset]
+
+
+def is_owned(kind: Kind) -> bool:
+    """Whether the code that made such a value could change a part of it."""
+    return any(inner.origins != {GIVEN} for inner in changeables(kind))  # type: ignore[attr-defined]
 
 
 def can_share(kind: Kind) -> bool:
@@ -44,32 +51,42 @@ def guard_unshared(code: Context, value: Value) -> None:
         View(INT, address.value, count.value).set(code, count.value, integer(header.word))
         count.value += 1
 
-    def visit_one(case: Value) -> None:
-        kind = case.kind
-        if isinstance(kind, Mutable) and kind.type is not frozenset:
-            kind.teach(code, kind.item)
-            note(case)
-        if isinstance(kind, NumpyArray):
-            note(case)
-        if not can_share(kind):
-            return
-        if isinstance(kind, Instance):
-            kind.present(code, case, lambda name, attribute: visit(attribute))
-        elif isinstance(kind, Table):
-            kind.each_item(code, case, visit)
-        elif isinstance(kind, Record | Deque):
-            for item in split(case):
-                visit(item)
-        else:
-            case.each(code, visit)
-
     def visit(part: Value) -> None:
-        if changeables(part.kind.general(code.constants)):
-            cases(code, part, lambda case: visit_one(concrete(code, case)))
+        if isinstance(part.kind, Mutable):
+            part.kind.teach(code, part.kind.item)
+        note(part)
 
     top = code.top.value
-    visit(value)
+    each_changeable(code, value, visit)
     code.top.value = top
+
+
+def each_changeable(
+    code: Context, value: Value, visit: Consumer, is_wanted: Callable[[Kind], object] = changeables
+) -> None:
+    """Write code for each list, set, dict, array and object within the parts whose kinds are wanted."""
+
+    def walk_one(case: Value) -> None:
+        kind = case.kind
+        if isinstance(kind, Mutable | NumpyArray) and kind.type is not frozenset:
+            visit(case)
+        if not any(map(is_wanted, kind.parts)):
+            return
+        if isinstance(kind, Instance):
+            kind.present(code, case, lambda name, attribute: walk(attribute))
+        elif isinstance(kind, Table):
+            kind.each_item(code, case, walk)
+        elif isinstance(kind, Record | Deque | DictView):
+            for item in split(case):
+                walk(item)
+        else:
+            case.each(code, walk)
+
+    def walk(part: Value) -> None:
+        if is_wanted(part.kind.general(code.constants)):
+            cases(code, part, lambda case: walk_one(concrete(code, case)))
+
+    walk(value)
 
 
 def has_sharing(value: Any, made: set[Any]) -> bool:

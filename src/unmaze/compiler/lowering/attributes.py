@@ -57,7 +57,7 @@ def attribute(code: Context, owner: Value, name: str) -> Value:
         if isinstance(case.kind, Instance):
             code.throw(AttributeError)
         if case.type is NoneType or len(owner.kind.members) > 1:  # a search may well never come here
-            code.give_back()
+            code.fail()
         raise Unsupported(f"the attribute {name}, which a value of type {case.kind.name} does not have")
 
     if isinstance(owner.kind, Super | Namespace | Named):
@@ -113,18 +113,18 @@ def assign(code: Context, owner: Value, name: str, value: Value) -> None:
 def assign_plainly(code: Context, owner: Value, name: str, value: Value) -> None:
     """`object.__setattr__`."""
     if owner.type is NoneType:
-        code.give_back()
+        code.fail()
     if not isinstance(owner.kind, Instance):
         raise Unsupported("a side effect: this assigns to an attribute")
     inherited = member(owner.type, name)
     if type(inherited) is property:
-        code.call(inherited.fset or code.give_back(), owner, value)
+        code.call(inherited.fset or code.fail(), owner, value)
     elif hasattr(type(inherited), "__set__") and name not in slots_of(owner.type):
         owner.kind.refuse(f"an assignment to the attribute {name} of {{}}")
     elif name in slots_of(owner.type) or member(owner.type, "__dict__") is not UNKNOWN:
         owner.kind.assign(code, owner, name, value)
     else:
-        code.give_back()
+        code.fail()
 
 
 def find(code: Context, owner: Value, name: str) -> Value | None:
@@ -134,6 +134,8 @@ def find(code: Context, owner: Value, name: str) -> Value | None:
         owner.kind.refuse(f"the attribute {name} of {{}}")
     if isinstance(thing, types.ModuleType):
         return known(getattr(thing, name)) if hasattr(thing, name) else None
+    if isinstance(thing, types.FunctionType | types.BuiltinFunctionType) and name in ("__name__", "__doc__"):
+        return known(getattr(thing, name))
     if isinstance(thing, type):
         return of_class(thing, name)
     if isinstance(member(cls, "__getattribute__"), types.FunctionType):

@@ -1,45 +1,89 @@
 """`functools.cache` and `cached_property`. A cache must make no difference but to the time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
-from ..context import Context
+from ..context import Context, Why
 from ..kinds.base import UNKNOWN, Keywords, Transient, Unsupported, Value, member
 from ..kinds.instances import OWNER, Instance
-from ..kinds.known import known
+from ..kinds.known import concrete, known
 from ..kinds.mutable import GIVEN
 from ..kinds.numpy_arrays import NumpyArray
 from ..kinds.pooled import Pooled
 from ..kinds.sequences import view
+from ..kinds.sharing import is_owned
 from ..kinds.tuples import record
-from ..kinds.unions import branch
+from ..kinds.unions import branch, convert
+from ..library.caches import key_of
 from ..memo import can_be_kept, remembered
+from .earlier_results import OUTDATED, Use
 
 RECURSES, LOOPS = "has recursion within", "has a loop within"
 
 
 def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    """Its results are kept if there is recursion within, or if they take a while."""
     knowledge, given = code.knowledge, dict[int | str, Value]([*enumerate(arguments), *keywords.items()])
+    use = code.draft.caches.setdefault(function, Use(code.place))
     for place, argument in given.items():
         require_hashable(code, argument)
-        if not knowledge.widen((function, place), argument.kind).is_own_key:
+        given[place] = as_key(code, argument)
+        use.arguments[place] = knowledge.widen((function, place), given[place].kind)
+        if not use.arguments[place].is_own_key:
             raise Unsupported(
                 "a cached function with arguments that are equal but not the same, such as 1 and True"
             )
-    compute = partial(code.call, function.__wrapped__, *arguments, **keywords)
+    if not (table := knowledge.hopes.earlier_results.get(function)):
+        return worked_out(code, function, given)
+    if keywords:
+        raise Unsupported(OUTDATED)
+    with code.apart("earlier results"):
+        held = concrete(code, known(table))
+        held = Value(held.kind.given(), [code.cell(held.word).value])  # so that its length is not in the code
+        key = code.call(key_of, record(given.values()))
+        is_held = code.call(dict.__contains__, held, key).truth(code)
+    return branch(
+        code,
+        is_held,
+        lambda: code.call(dict.__getitem__, held, key),
+        lambda: worked_out(code, function, given),
+    )
+
+
+def as_key(code: Context, argument: Value) -> Value:
+    """An argument stands for all that equal it: it may not change, and a set in it has no known order."""
+    kind = argument.kind.general(code.constants)
+    has_order = any(inner.type is frozenset and not inner.is_shuffled for inner in kind.within)
+    return convert(code, argument, kind.given()) if has_order or is_owned(kind) else argument
+
+
+def worked_out(code: Context, function: Any, given: dict[int | str, Value]) -> Value:
+    """Its results are kept if there is recursion within, or if they take a while."""
+    knowledge, draft = code.knowledge, code.draft
+    arguments = [value for place, value in given.items() if isinstance(place, int)]
+    keywords = {place: value for place, value in given.items() if isinstance(place, str)}
+
+    def compute() -> Value:
+        doubts, dead_ends = len(draft.doubts), len(draft.dead_ends)
+        try:
+            return code.call(function.__wrapped__, *arguments, **keywords)
+        finally:
+            has_effect = any(doubt.why is Why.EFFECT for doubt in islice(draft.doubts, doubts, None))
+            draft.caches[function].is_pure &= not has_effect and len(draft.dead_ends) == dead_ends
+
     if knowledge.holds((function, RECURSES)):
         return remembered(code, (function, *given), record(given.values()), compute)
     varying = record(argument for argument in given.values() if argument.constant is UNKNOWN)
     name = function, *((place, value.constant is UNKNOWN or value.kind) for place, value in given.items())
     if knowledge.holds((name, LOOPS)):
-        return remembered(code, name, varying, lambda: shared(code, compute()), may_forget=True)
-    calls, loops = code.draft.real_calls, code.long_loops
+        return remembered(code, name, varying, lambda: shared(code, compute), may_forget=True)
+    calls, loops = draft.real_calls, code.long_loops
     try:
-        result = shared(code, compute())
+        result = shared(code, compute)
     finally:
-        if code.draft.real_calls > calls:
+        if draft.real_calls > calls:
             knowledge.learn((function, RECURSES))
     if code.long_loops > loops and result.constant is UNKNOWN and can_be_kept(code, varying, result):
         knowledge.learn((name, LOOPS))
@@ -53,11 +97,16 @@ def require_hashable(code: Context, value: Value) -> None:
     try:
         hash(value.constant)
     except TypeError:
-        code.give_back()
+        code.fail()
 
 
-def shared(code: Context, result: Value) -> Value:
-    """What all callers get, and so none may change."""
+def shared(code: Context, compute: Callable[[], Value]) -> Value:
+    """A result that all callers get, and so none may change."""
+    gives_containers = code.place, "gives containers that callers share"
+    with code.owning_apart() if code.knowledge.holds(gives_containers) else nullcontext():
+        result = compute()
+    if is_owned(result.kind):
+        code.knowledge.learn(gives_containers)
     for kind in result.kind.within:
         is_numbered = isinstance(kind, Instance) and kind.type in code.knowledge.hopes.numbered
         if isinstance(kind, Transient) or (is_numbered and kind.origins != {GIVEN}):  # type: ignore[attr-defined]
@@ -82,22 +131,20 @@ def cached_attribute(code: Context, owner: Value, name: str, descriptor: cached_
             code, owner, name, lambda thing: (vars(thing)[name],) if name in vars(thing) else ()
         )
         return branch(
-            code, kept.truth(code), lambda: view(code, kept).get(code, 0), lambda: shared(code, compute())
+            code, kept.truth(code), lambda: view(code, kept).get(code, 0), lambda: shared(code, compute)
         )
     if not isinstance(kind, Instance):
         kind.refuse(f"the attribute {name} of {{}}")
 
     def first_time() -> Value:
-        result = compute()
-
         def keep() -> Value:
-            kind.assign(code, owner, name, result)
+            kind.assign(code, owner, name, result := compute())
             return result
 
         is_new = code.read(owner.word, OWNER).equals(code.owner.value)
         is_new = is_new if GIVEN in kind.origins else code.test(True)
         return branch(
-            code, code.test(False) if kind.origins == {GIVEN} else is_new, keep, lambda: shared(code, result)
+            code, code.test(False) if kind.origins == {GIVEN} else is_new, keep, lambda: shared(code, compute)
         )
 
     return branch(

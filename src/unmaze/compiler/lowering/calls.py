@@ -42,7 +42,7 @@ from ..kinds.unions import cases, merging
 from ..library import enums, objects
 from ..scopes import Scope, names_in, scope_of
 from ..source import Definition, definition
-from . import orders, pure, recursion, statements
+from . import labels, orders, pure, recursion, statements
 from .annotations import class_behind
 from .caching import call_cached
 from .callbacks import unfit
@@ -90,13 +90,14 @@ class Closure(Transient):
     @property
     def is_self_contained(self) -> bool:
         """Whether it uses no local name of the functions around it."""
-        frame, names = self.parent, names_in(self.node)
-        while frame and not names & {*frame.targets, *(frame.scope.names if frame.scope else ())}:
-            frame = frame.parent
-        return not frame and not names.intersection(self.function.__code__.co_freevars)
+        names = names_in(self.node)
+        is_capturing = self.parent and self.parent.has_any(names)
+        return not is_capturing and not names.intersection(self.function.__code__.co_freevars)
 
 
 def call_known(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    if code.is_in_label and (text := labels.text(code, function, arguments, keywords)):
+        return text
     if isinstance(function, Primitive):
         return call_primitive(code, function, arguments, keywords)
     if isinstance(function, MethodType):
@@ -209,7 +210,7 @@ def call_implementation(
 
     def call_method(receiver: Value) -> Value:
         if not issubclass(receiver.type or object, cls):
-            code.give_back()
+            code.fail()
         whole = concrete(code, receiver)
         if not (whole.kind.base and issubclass(cls, whole.kind.base)):
             whole.kind.refuse(f"{name} on {{}}")
@@ -222,7 +223,7 @@ def call_implementation(
             raise Unsupported(f"this form of a call to {name}")
         return cases(code, arguments[1], call)  # whether it gives NotImplemented depends on the class
 
-    return cases(code, arguments[0], call_method) if arguments else code.give_back()
+    return cases(code, arguments[0], call_method) if arguments else code.fail()
 
 
 @functools.cache
@@ -278,6 +279,8 @@ def write_out(
     consumer: Consumer | None,
 ) -> Value:
     frame = Frame(code, callee.function, entry, callee.parent, scope, consumer=consumer)
+    if entry.file:
+        code.draft.functions.setdefault(callee.node, (entry, callee.function))
     with frame.at(callee.node), merging(code) as frame.returns:
         for parameter in scope.parameters:
             frame.bind(parameter.arg, parameter, values[parameter.arg])

@@ -3,14 +3,17 @@
 import ast
 import operator
 from collections.abc import Callable
+from enum import Enum
 from functools import partial, reduce
-from types import NoneType
-from typing import TypeGuard
+from types import FunctionType, MethodType, NoneType
+from typing import Any, TypeGuard
 
 from ...problem import Move
-from ..kinds.base import UNKNOWN, Consumer, Keywords, Unsupported, Value, split
+from ..classes import is_generated, is_users_class
+from ..kinds.base import UNKNOWN, Consumer, Keywords, Unsupported, Value, member, split
 from ..kinds.comparisons import every
 from ..kinds.dicts import new_dict, set_item
+from ..kinds.functions import Bound
 from ..kinds.integers import BOOL, INT, boolean, integer, whole
 from ..kinds.iterators import Iterator, iterator
 from ..kinds.known import NAMES_VARY, NONE, concrete, is_frozen, known
@@ -22,11 +25,12 @@ from ..kinds.tuples import LONGEST_MIXED, Record, record, tuple_of
 from ..kinds.unions import branch, cases
 from ..library import dicts
 from ..machine import Word
-from ..scopes import Comprehension, loop_names
-from . import calls, names, operators, spreading, statements
+from ..scopes import Comprehension, loop_names, names_in
+from . import calls, labels, names, operators, spreading, statements
 from .attributes import attribute
+from .closures import Kept
+from .folding import folded, in_unknown_order
 from .frames import Frame
-from .labels import LABELS_ARE_READ, LeftOut, Omitted, without_label
 from .namespaces import Namespace, named_values
 from .operators import RELATIONS
 from .outcomes import Outcome, comparison
@@ -116,8 +120,8 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return code.call(format, shown, value(node.format_spec) if node.format_spec else known(""))
         case ast.Lambda():
             return Value(calls.Closure(node, Signature.written(node.args, value), frame.function, frame))
-        case Omitted():
-            return Value(LeftOut())
+        case labels.Label():
+            return labels.left_out(frame, node)
         case ast.Call(
             ast.Attribute(ast.Call(ast.Name() as name, [number], []), "count"), [ast.Constant("1")], []
         ) if value(name).constant is bin and not isinstance(number, ast.Starred):
@@ -176,8 +180,14 @@ def with_members(frame: Frame, node: ast.BinOp) -> Value:
     left, elements = evaluate(frame, node.left), node.right.elts  # type: ignore[attr-defined]
     if left.type not in (set, frozenset) or any(isinstance(element, ast.Starred) for element in elements):
         return operators.binary(frame.code, operators.NAMES[type(node.op)], left, evaluate(frame, node.right))
-    method = left.type.union if isinstance(node.op, ast.BitOr) else left.type.difference
-    return frame.code.call(method, left, display(frame, tuple, elements))
+    code, items, is_union = frame.code, display(frame, tuple, elements), isinstance(node.op, ast.BitOr)
+    if left.constant is not UNKNOWN and is_frozen(items.constant):
+        # Python makes a display of three literals or more from a frozenset, whose order is its own affair.
+        is_built_plainly = len(elements) < 3 or any(map(names_in, elements))
+        operands = [left, known({*items.constant})]
+        if result := folded(code, operator.or_ if is_union else operator.sub, operands):
+            return result if is_built_plainly or not is_union else in_unknown_order(code, result)
+    return code.call(left.type.union if is_union else left.type.difference, concrete(code, left), items)
 
 
 def add_up(frame: Frame, node: ast.BinOp) -> Value:
@@ -238,13 +248,23 @@ def chain(
         items = [evaluate(frame, part) for part in operand.elts]  # a few comparisons beat making the set
         for item in left, *items:
             item.digest(code)
-        right = tuple_of(code, items)
+        kinds = (item.kind.general(code.constants) for item in (left, *items))
+        is_plain = all(not has_own_equality(inner.type) for kind in kinds for inner in kind.within)
+        with frame.at(operand):  # objects that are equal may still differ in their hashes
+            right = tuple_of(code, items) if is_plain else code.call(set, record(items))
     else:
         right = read_only(frame, operand)
     test = (compare or operators.compare)(code, type(relations[0]), left, right)
     if len(relations) == 1:
         return test
     return every(code, [lambda: test, lambda: chain(frame, right, relations[1:], operands[1:], compare)])
+
+
+def has_own_equality(cls: Any) -> bool:
+    methods = (member(cls, name) for name in ("__eq__", "__hash__") if is_users_class(cls))
+    return any(
+        isinstance(m, FunctionType) and not is_generated(m) and m is not Enum.__hash__ for m in methods
+    )
 
 
 def first_decisive(frame: Frame, stops_at_true: bool, operands: list[ast.expr]) -> Value:
@@ -256,7 +276,7 @@ def first_decisive(frame: Frame, stops_at_true: bool, operands: list[ast.expr]) 
     return branch(
         code,
         test if stops_at_true else ~test,
-        lambda: cases(code, first, lambda v: code.give_back() if stops_at_true and v.type is NoneType else v),
+        lambda: cases(code, first, lambda v: code.fail() if stops_at_true and v.type is NoneType else v),
         lambda: first_decisive(frame, stops_at_true, operands[1:]),
     )
 
@@ -386,8 +406,10 @@ def require_no_carry(node: Comprehension) -> None:
 
 def invoke(frame: Frame, node: ast.Call) -> Value:
     code, callee, arguments = frame.code, evaluate(frame, node.func), list[Value]()
-    if callee.constant is Move and not code.knowledge.holds(LABELS_ARE_READ):
-        node = code.knowledge.once((node, "without its label"), partial(without_label, node))
+    if callee.constant is Move and not code.knowledge.hopes.labels_are_read:
+        node = code.knowledge.once((node, "with its label marked"), partial(labels.marked, node))
+    if is_direct(callee):
+        code.draft.direct_calls.add(code.place)
 
     lone = keywords = None
     if len(node.args) == 1 and isinstance(node.args[0], ast.Starred):
@@ -416,6 +438,14 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
                 code.knowledge.learn, (scope.function, "has a lazy generator expression")
             )
     return result
+
+
+def is_direct(callee: Value) -> bool:
+    """Whether it is a function or a method that is written in Python."""
+    if isinstance(kind := callee.kind, Bound):
+        return is_direct(kind.function)
+    function = callee.constant.__func__ if callee.type is MethodType else callee.constant
+    return isinstance(kind, calls.Closure | Kept) or type(function) is FunctionType
 
 
 def keywords_of(frame: Frame, node: ast.Call, callee: Value, arguments: list[Value] | None) -> Keywords:
@@ -453,6 +483,6 @@ def keywords_of(frame: Frame, node: ast.Call, callee: Value, arguments: list[Val
         else:
             more = named(keyword.value, arguments is not None and keyword is node.keywords[-1])
         if keywords.keys() & more.keys():
-            code.give_back()
+            code.fail()
         keywords |= more
     return keywords

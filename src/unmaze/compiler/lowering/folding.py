@@ -13,6 +13,7 @@ from ..kinds.iterators import iterator
 from ..kinds.known import ATOMS, CONTAINERS, FROZEN, MOST_FOLDED, is_data, is_frozen, known
 from ..kinds.mutable import literal
 from ..kinds.sequences import Slice
+from ..kinds.unions import convert
 
 PURE: set[Any] = {
     abs,
@@ -75,7 +76,18 @@ def folded(
         return literal(code, result) or code.call(list, known(items))
     if type(result) is set and is_frozen(tuple(result)) and function not in (min, max, sum):
         return literal(code, result)
+    if type(result) is frozenset and is_frozen(result) and not code.place.file:
+        return in_unknown_order(code, known(result))  # the library need not build it as Python would
     return known(result) if is_frozen(result) else None
+
+
+def in_unknown_order(code: Context, members: Value) -> Value:
+    """A set with the members that Python's has, but which may have been built in other steps."""
+    return (
+        convert(code, members, members.kind.general(code.constants).given())
+        if members.type is frozenset
+        else members
+    )
 
 
 def arranged(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value | None:

@@ -106,6 +106,11 @@ class Frame:
         scope, name = self.function_scope, target.id
         return not scope.is_unruly(name) and scope.variable(name, use) is scope.variable(name, target)
 
+    def has_any(self, names: frozenset[str]) -> bool:
+        """Whether one of the names is local to it, or to a frame around it."""
+        own = {*self.targets, *(self.scope.names if self.scope else ())}
+        return bool(names & own or (self.parent and self.parent.has_any(names)))
+
     def has_target(self, name: str) -> bool:
         return name in self.targets
 
@@ -133,7 +138,7 @@ class Frame:
 
     def look_up(self, name: str, node: ast.AST) -> Value:
         if name in self.targets:
-            return self.targets[name] or self.code.give_back()
+            return self.targets[name] or self.code.fail()
         if self.scope and name in self.scope.names:
             return self.local(self.scope.variable(name, node))
         if self.scope and name in self.scope.globals:
@@ -153,7 +158,7 @@ class Frame:
 
     def local(self, variable: Variable | None) -> Value:
         if variable is None or not variable.is_stored:
-            return self.values[variable] if variable in self.values else self.code.give_back()
+            return self.values[variable] if variable in self.values else self.code.fail()
         if not self.code.knowledge.holds((self.name_of(variable), HOLDS_TRANSIENTS)):
             return self.from_cells(variable)
         code, storage = self.code, self.stored[variable]
@@ -169,7 +174,7 @@ class Frame:
 
     def from_cells(self, variable: Variable) -> Value:
         if (kind := self.code.knowledge.recall(self.name_of(variable))) is None:
-            self.code.give_back()
+            self.code.fail()
         with self.accessing():
             if UNSET in variable.assignments or variable in self.function_scope.shared.values():
                 self.code.guard(self.stored[variable].is_set.value)

@@ -1,40 +1,223 @@
-"""No search depends on a move's label, so it is not worked out, unless the user's own code reads it."""
+"""A move's label. No search depends on it, so it is worked out only for what it raises, changes or uses up.
+
+Text in it is not written, where writing it could do none of those. Such text can be joined to more, and
+anything else is refused. After a refusal, labels are worked out in full, as they are if the user's code
+reads one.
+"""
 
 import ast
 import copy
+import re
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from math import inf
+from types import BuiltinFunctionType, FunctionType, NoneType
+from typing import Any
 
-from ..kinds.base import Kind
+import numpy as np
 
-LABELS_ARE_READ = "a label is read"
-HARMLESS_CALLS = {"str", "repr", "format", "join", "upper", "lower", "tuple", "len", "chr", "sorted", "dict"}
+from ..context import Context, Hopes, Outdated
+from ..kinds.base import UNKNOWN, Keywords, Kind, Value, member, primitive, split
+from ..kinds.functions import AFunction, Choice
+from ..kinds.known import concrete, is_data
+from ..kinds.numpy_scalars import CLASSES
+from ..kinds.sequences import concatenate
+from ..kinds.tuples import SAMPLE, Record
+from ..kinds.unions import cases
+from ..library.inspection import LeftToPython
+from . import expressions
+from .frames import Frame
+
+HARDEST = {int: -(2**70), bool: True, float: inf, complex: 1j, str: "", NoneType: None}
+"""A format that takes one of these takes any value of its class."""
+HARDEST |= {cls: cls(inf) if issubclass(cls, np.floating) else cls(1) for cls in CLASSES}
+CONTAINERS = tuple, list, set, frozenset, deque, dict, defaultdict, Counter, OrderedDict
+ALWAYS_SHOWN = *HARDEST, range, bytes, Fraction, np.ndarray, re.Match, type, FunctionType, BuiltinFunctionType
+CHANGES_OF_TEXT = str.upper, str.lower, str.title, str.capitalize, str.strip, str.lstrip, str.rstrip
+
+
+class LabelsAreRead(Outdated):
+    def amend(self, hopes: Hopes) -> None:
+        hopes.labels_are_read = True
 
 
 @dataclass(frozen=True)
 class LeftOut(Kind):
-    """It has no class, so that whatever is done with it is refused."""
+    """A label that has no words, so that whatever is done with it is refused."""
 
     size = 0
     can_be_stored = True
 
 
-def without_label(call: ast.Call) -> ast.Call:
-    """A call of `Move`."""
-    bare = copy.copy(call)
-    bare.args = [omitted(argument) if at == 2 else argument for at, argument in enumerate(call.args)]
-    bare.keywords = [ast.keyword(k.arg, omitted(k.value)) if k.arg == "label" else k for k in call.keywords]
-    return call if any(isinstance(argument, ast.Starred) for argument in call.args) else bare
+@dataclass(frozen=True)
+class Unwritten(LeftOut):
+    """A string whose characters are not worked out."""
+
+    type = str
+    base = None
+    family = "unwritten"
 
 
-def omitted(label: ast.expr) -> ast.expr:
-    for node in ast.walk(label):
-        name = (
-            getattr(node.func, "id", getattr(node.func, "attr", "")) if isinstance(node, ast.Call) else "str"
+UNWRITTEN = Value(Unwritten())
+
+
+class Label(ast.expr):
+    """The argument of `Move` that is its label."""
+
+    _fields = ("value",)
+    value: ast.expr
+
+
+def marked(call: ast.Call) -> ast.Call:
+    """A call of `Move`, with a `Label` around that argument."""
+
+    def label(node: ast.expr) -> ast.expr:
+        return ast.copy_location(Label(node), node)  # type: ignore[call-arg, arg-type]
+
+    twin = copy.copy(call)
+    twin.args = [label(argument) if at == 2 else argument for at, argument in enumerate(call.args)]
+    twin.keywords = [ast.keyword(k.arg, label(k.value)) if k.arg == "label" else k for k in call.keywords]
+    return call if any(isinstance(argument, ast.Starred) for argument in call.args) else twin
+
+
+def left_out(frame: Frame, label: Label) -> Value:
+    code, was_in_label = frame.code, frame.code.is_in_label
+    code.is_in_label = code.draft.leaves_labels_out = True
+    try:
+        for part in parts_of(frame, label.value):
+            expressions.evaluate(frame, part)
+    finally:
+        code.is_in_label = was_in_label
+    return Value(LeftOut())
+
+
+def parts_of(frame: Frame, node: ast.expr) -> Iterator[ast.expr]:
+    """What must be worked out. To put it in a new container cannot fail."""
+    match node:
+        case ast.Tuple(parts) | ast.List(parts) if not any(isinstance(part, ast.Starred) for part in parts):
+            pass
+        case ast.Dict(keys, parts) if all(isinstance(key, ast.Constant) for key in keys):
+            pass
+        case ast.Call(ast.Name() as name, [], keywords) if (
+            all(keyword.arg for keyword in keywords) and expressions.evaluate(frame, name).constant is dict
+        ):
+            parts = [keyword.value for keyword in keywords]
+        case _:
+            yield node
+            return
+    frame.code.draft.read.add(node)
+    for part in parts:
+        yield from parts_of(frame, part)
+
+
+def text(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value | None:
+    """The result of a call within a label, if that is text which need not be written."""
+    values = [*arguments, *keywords.values()]
+    if not arguments or is_data([value.constant for value in values]):
+        return None
+    first, *others = arguments
+
+    def is_one_of(*functions: Any) -> bool:
+        return not keywords and any(function is each for each in functions)
+
+    if is_one_of(concatenate, str.__add__) or (is_one_of(*CHANGES_OF_TEXT) and not others):
+        return UNWRITTEN if all(map(is_text, arguments)) else None
+    if is_one_of(str.join) and len(others) == 1 and is_text(first):
+        return code.call(join, others[0])
+    is_plain_format = (
+        is_one_of(format) and all(other.constant == "" for other in others[:1]) and not others[1:]
+    )
+    if is_plain_format or (is_one_of(str, repr, ascii) and not others):
+        return shown(code, repr if function is ascii else function, first)
+
+    def fill_in(*given: Any) -> str:
+        return str.format(*given[: len(arguments)], **dict(zip(keywords, given[len(arguments) :])))
+
+    if is_one_of(str.__mod__) and len(others) == 1 and others[0].type is tuple:
+        items = concrete(code, others[0])
+        is_safe = isinstance(items.kind, Record) and never_fails(
+            code, lambda template, *items: template % items, [first, *split(items)], 0
         )
-        if name not in HARMLESS_CALLS or isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom):
-            return label
-    return ast.copy_location(Omitted(), label)
+    elif is_one_of(str.__mod__, format) and len(others) == 1:
+        is_safe = never_fails(code, function, arguments, int(function is format))
+    else:
+        is_safe = function is str.format and never_fails(code, fill_in, values, 0)
+    return UNWRITTEN if is_safe else None
 
 
-class Omitted(ast.expr):
-    _fields = ()
+def is_text(value: Value) -> bool:
+    return all(kind.type is str for kind in value.kind.members)
+
+
+def join(pieces: Any) -> Any:
+    are_text = True
+    for piece in pieces:
+        if not isinstance(piece, str):
+            are_text = False
+    if not are_text:
+        raise LeftToPython
+    return unwritten()
+
+
+@primitive()
+def unwritten(code: Context, /) -> Value:
+    return UNWRITTEN
+
+
+def never_fails(code: Context, function: Any, values: Sequence[Value], template: int) -> bool:
+    """Whether it formats the hardest example of each class. The value at `template` must be a constant."""
+    choices = []
+    for at, value in enumerate(values):
+        members = () if is_data(value.constant) else value.kind.general(code.constants).members
+        if members and (at == template or not all(map(is_always_shown, members))):
+            return False
+        is_operand = function is str.__mod__ and at == 1  # which `%` would take apart, or use as a mapping
+        if is_operand and any(kind.type not in HARDEST for kind in members):
+            return False
+        choices.append([HARDEST.get(kind.type, object()) for kind in members] or [value.constant])
+    firsts = [examples[0] for examples in choices]
+    try:
+        for at, examples in enumerate(choices):
+            for example in examples:
+                function(*firsts[:at], example, *firsts[at + 1 :])
+    except Exception:
+        return False
+    return True
+
+
+def is_always_shown(kind: Kind) -> bool:
+    """Whether `str` and `repr` of such a value run none of the user's code."""
+    if isinstance(kind, Choice):
+        return all(option.type in ALWAYS_SHOWN for _, option in kind.options)
+    if kind.type in (*ALWAYS_SHOWN, AFunction) or shows_its_address(kind.type):
+        return True
+    return (not kind.type or is_container(kind.type)) and all(map(is_always_shown, kind.parts))
+
+
+def shows_its_address(cls: Any) -> bool:
+    return bool(cls) and all(
+        member(cls, name) is member(object, name) for name in ("__repr__", "__str__", "__format__")
+    )
+
+
+def is_container(cls: Any) -> bool:
+    """Whether it is shown by showing each of its items."""
+    is_named_tuple = getattr(member(cls, "__repr__"), "__code__", UNKNOWN) is SAMPLE.__repr__.__code__
+    is_plain = all(member(cls, name) is member(object, name) for name in ("__str__", "__format__"))
+    return cls in CONTAINERS or (is_named_tuple and is_plain)
+
+
+def shown(code: Context, function: Any, value: Value) -> Value | None:
+    """None leaves it to the class's own methods."""
+    kind = value.kind.general(code.constants)
+    if is_always_shown(kind):
+        return UNWRITTEN
+    if len(kind.members) > 1:
+        return cases(code, value, lambda case: code.call(function, case))
+    if kind.type not in CONTAINERS:
+        return None
+    items = code.call(dict.items, value) if issubclass(kind.type, dict) else value
+    items.each(code, lambda item: code.call(repr, item))
+    return UNWRITTEN

@@ -50,9 +50,7 @@ def special(value: Value, name: str) -> Any:
 
 
 def call_special(code: Context, name: str, receiver: Value, /, *arguments: Value) -> Value:
-    return cases(
-        code, receiver, lambda case: code.call(special(case, name) or code.give_back(), case, *arguments)
-    )
+    return cases(code, receiver, lambda case: code.call(special(case, name) or code.fail(), case, *arguments))
 
 
 def unary(code: Context, name: str, operand: Value) -> Value:
@@ -67,6 +65,8 @@ def binary(code: Context, name: str, left: Value, right: Value, in_place: bool =
         if not changing and (result := folded(code, getattr(operator, f"__{name}__"), [a, b])):
             return result
         forward, reflected = special(a, name), special(b, f"r{name}")
+        if changing in LAST_RESORTS and isinstance(forward, FunctionType):  # Python would try that first
+            a.kind.refuse("this assignment on {}, whose class has its own operator")
         ways = [(forward, a, b), (reflected if a.type is not b.type else None, b, a)]
         if (
             (changing or forward) in LAST_RESORTS
@@ -85,7 +85,7 @@ def binary(code: Context, name: str, left: Value, right: Value, in_place: bool =
 
 def first_implemented(code: Context, ways: list[tuple[Any, Value, Value]]) -> Value:
     if not ways:
-        code.give_back()
+        code.fail()
     result = code.call(*ways[0])
     if not any(kind.type is type(NotImplemented) for kind in result.kind.members):
         return result

@@ -124,7 +124,7 @@ class Matcher:
             positional = (None,) * bool(cls.constant.__flags__ & MATCHES_ITSELF)
         names = [*positional[:count], *pattern.kwd_attrs]
         if type(positional) is not tuple or len({*names}) != count + len(pattern.kwd_attrs):
-            code.give_back()
+            code.fail()
         values = [
             attribute_or(code, subject, name, lambda found: found, lambda _: code.jump(self.failed))
             if name

@@ -64,7 +64,7 @@ def always_there() -> set[Any]:
 
 def is_own_hash(function: Any) -> bool:
     """Python has some of its own, which are quicker to call than OpenSSL's."""
-    return any(getattr(sys.modules.get(f"_{name}"), name, None) is function for name in ("md5", "sha1"))
+    return any(getattr(sys.modules.get(f"_{name}"), name, UNKNOWN) is function for name in ("md5", "sha1"))
 
 
 def is_allowed(function: Any) -> bool:

@@ -14,6 +14,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import count
 
 from ..context import Context, Place, Why
@@ -145,7 +146,7 @@ class Routine(Context):
         with self.at(self.entry), self.body():
             copy = Copy(self, callee, values, lambda _: taken(next(waiting), slots))
             copy.carry(slots, of_copy=True, is_leaving=False)
-            self.guard(self.register("depth").load() < sys.getrecursionlimit() * 3 // 4 - 50, Why.DEPTH)
+            self.guard(self.register("depth").load() < frames_left(self), Why.DEPTH)
             self.guard(self.register("stack").load() - self.register("arena") < MOST_STACK, Why.DEPTH)
             self.burn(CALL_FUEL)
 
@@ -209,7 +210,7 @@ def call(
     status = code.emit(64, f"call i64 @{code.draft.routines[entry]}({block.typed}) noinline")
     code.stop_if(status.differs(0), status, is_rare=True)
     if kind is None:
-        code.give_back()
+        code.fail()
     code.top.value, code.fuel.value = ((block + field.offset).load() for field in (Link.arena, Link.fuel))
     slots = slots_of(block)
     result = taken(kind, slots)
@@ -242,12 +243,46 @@ def frames_open(code: Context) -> int:
     frames, place = 0, code.place
     while entry := place.caller:
         around = (node for node in ast.walk(entry.node) if isinstance(node, Comprehension) and entry.file)
-        frames += isinstance(entry.node, ast.FunctionDef | ast.Lambda) and entry.node is not place.node
+        if isinstance(entry.node, ast.FunctionDef | ast.Lambda) and entry.node is not place.node:
+            frames += frames_of_call(code, entry)
         frames += 2 * sum(place.node in ast.walk(node) for node in around)
         if isinstance(code, Routine) and entry is code.entry:
             break
         place = entry
     return max(frames, 1)
+
+
+def frames_of_call(code: Context, entry: Place) -> int:
+    """C counts too: in a cache, a class or a built-in, and more than once in an operator."""
+    caller = entry.caller
+    if not entry.file or not caller or caller in code.draft.direct_calls:
+        return 1
+    is_operator = caller.file and not isinstance(caller.node, ast.Call)
+    return frames_through_c(sys.getrecursionlimit()) + 2 * bool(is_operator)
+
+
+@cache
+def frames_through_c(limit: int) -> int:
+    """Python 3.12 and 3.13 have a fixed limit on recursion through C, which a raised limit does not lift."""
+    depth = 0
+
+    @cache
+    def descend() -> None:
+        nonlocal depth
+        depth += 1
+        descend()
+
+    if not (3, 12) <= sys.version_info < (3, 14):
+        return 2
+    with suppress(RecursionError):
+        descend()
+    return max(2, -(-limit // depth))
+
+
+def frames_left(code: Context) -> int:
+    """Those that Python is sure to have for the user's code. The estimate seldom changes the instructions."""
+    limit = sys.getrecursionlimit()
+    return limit - max(limit // 4, code.draft.stack_depth) - 50
 
 
 def slots_of(block: Word) -> Iterator[Word]:

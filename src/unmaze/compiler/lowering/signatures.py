@@ -94,7 +94,7 @@ class Signature:
         def misfit(why: str) -> NoReturn:
             if is_stand_in:
                 raise Unsupported(f"this form of a call ({why})")
-            code.give_back()
+            code.fail()
 
         rest = record(arguments[len(self.positional) :])
         if arguments and isinstance(last := arguments[-1].kind, Rest):

@@ -15,9 +15,10 @@ from ..kinds.sequences import gathered, is_in_memory, side_by_side
 from ..kinds.tuples import Record, record
 from ..kinds.unions import cases
 from ..kinds.views import collect
+from ..library.inspection import LeftToPython
 from ..machine import Dead
-from ..scopes import as_try, assigned_name, has_yield, own_nodes
-from . import accumulations, attributes, calls, expressions, operators, patterns
+from ..scopes import as_try, assigned_name, has_yield, names_in, own_nodes
+from . import accumulations, annotations, attributes, calls, expressions, operators, patterns
 from .frames import Frame
 from .recovery import MISSING, tolerating
 from .signatures import Signature
@@ -77,6 +78,9 @@ def execute(frame: Frame, node: ast.stmt) -> None:
         case ast.If():
             test = expressions.condition(frame, node.test)
             if test.constant is not None:
+                if not frame.has_any(names_in(node.test)):  # as in `if DEBUG:`, which Python skips too
+                    skipped = node.orelse if test.constant else node.body
+                    code.draft.read.update(part for statement in skipped for part in ast.walk(statement))
                 run(frame, node.body if test.constant else node.orelse)
                 return
             with code.block() as end:
@@ -94,6 +98,7 @@ def execute(frame: Frame, node: ast.stmt) -> None:
         case ast.FunctionDef():
             decorators = [*map(value, node.decorator_list)]
             function = Value(calls.Closure(node, Signature.written(node.args, value), frame.function, frame))
+            annotations.evaluate_all(frame, node)
             for decorator in reversed(decorators):
                 function = decorator.kind.call(code, decorator, [function], {})
             frame.bind(node.name, node, function)
@@ -111,6 +116,7 @@ def execute(frame: Frame, node: ast.stmt) -> None:
         case ast.Try():
             attempt_finally(frame, node)
         case ast.With() if (equivalent := as_try(node)) and value(equivalent[0]).constant is suppress:
+            code.draft.read.add(node.items[0].context_expr)
             attempt(frame, equivalent[1])
         case ast.Match():
             patterns.run_match(frame, node)
@@ -150,6 +156,7 @@ def loop(frame: Frame, node: ast.For | ast.While) -> None:
 def attempt(frame: Frame, node: ast.Try) -> None:
     """An exception that compiled code is sure of goes to its handler. Any other gives the node back."""
     code, handlers = frame.code, []
+    code.draft.catches |= bool(frame.entry.file and node.handlers)
     for clause in node.handlers:
         catches = expressions.evaluate(frame, clause.type).constant if clause.type else BaseException
         classes = catches if type(catches) is tuple else (catches,)
@@ -169,8 +176,8 @@ def attempt(frame: Frame, node: ast.Try) -> None:
             code.here = label
             with suppress(Dead):
                 if clause.name and frame.function_scope.mentions(clause.name):
-                    require_no_effect(frame, clause)
-                    code.give_back()  # only Python has the exception itself, and deletes its name afterwards
+                    with frame.at(clause):  # only Python has the exception, and deletes its name afterwards
+                        code.fail() if isinstance(clause.body[-1], ast.Raise) else code.give_back()
                 run(frame, clause.body)
                 code.jump(end)
         raise Dead
@@ -182,18 +189,6 @@ def has_caller(frame: Frame) -> bool:
     while place and place.file is None:
         place = place.caller
     return not place or place.caller is not frame.code.knowledge.hopes.root
-
-
-def require_no_effect(frame: Frame, clause: ast.ExceptHandler) -> None:
-    """The clause is left to Python unseen, and a search that starts again would repeat what it does."""
-    for node in own_nodes(clause):
-        is_stored = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-        is_outer = isinstance(node, ast.Name) and not (frame.scope and node.id in frame.scope.names)
-        if (is_stored and (is_outer or isinstance(node, ast.Attribute | ast.Subscript))) or (
-            isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
-        ):
-            with frame.at(node):
-                raise Unsupported("what may be a side effect, in an `except` that uses its exception")
 
 
 def attempt_finally(frame: Frame, node: ast.Try) -> None:
@@ -226,11 +221,14 @@ def throw(frame: Frame, node: ast.Raise) -> None:
     """The arguments are worked out only since they might fail. If they do not compile, Python does it all."""
     code, call = frame.code, node.exc if isinstance(node.exc, ast.Call) else ast.Call(node.exc, [], [])  # type: ignore[arg-type]
     is_plain = node.exc and not call.keywords and (not node.cause or ast.unparse(node.cause) == "None")
-    if not (code.handlers and is_plain) or code.knowledge.holds(is_left := (node, "is left to Python")):
+    if not frame.entry.file and node.exc and ast.unparse(node.exc) == LeftToPython.__name__:
         code.give_back()
+    if not (code.handlers and is_plain) or code.knowledge.holds(is_left := (node, "is left to Python")):
+        code.fail()
     cls = expressions.evaluate(frame, call.func).constant
     if not (isinstance(cls, type) and issubclass(cls, Exception) and is_made_plainly(cls)):
-        code.give_back()
+        code.fail()
+    code.draft.read.add(call)
     try:
         expressions.display(frame, tuple, call.args)
     except Unsupported:

@@ -1,0 +1,190 @@
+"""The user's code for which no instructions were written, and which Python may still run.
+
+That is what follows a *dead end*, where the node is always given back; and a branch for a kind of value that
+only Python makes. The compiler has checked nothing there. So the syntax alone must show that such code has no
+side effect, and cannot tell a state that was rebuilt from the original.
+"""
+
+import ast
+import builtins
+import math
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from enum import EnumType
+from types import FunctionType, ModuleType
+from typing import Any
+
+from ..errors import NotCompiled
+from .classes import is_generated, is_users_class
+from .context import Draft, Place
+from .kinds.base import UNKNOWN, Unsupported, member
+from .scopes import Comprehension, assigned_name, scope_of
+from .source import Definition, definition
+
+MAKERS = list, set, dict, deque, defaultdict, Counter, sorted
+"""Each of these gives a new container."""
+PURE = (
+    *(*MAKERS, abs, all, any, bin, bool, chr, divmod, enumerate, float, format, frozenset, hash, hex, int),
+    *(isinstance, len, max, min, ord, pow, range, repr, reversed, round, str, sum, tuple, type, zip),
+    *filter(callable, vars(math).values()),
+)
+PURE_METHODS = {name for cls in (str, tuple, frozenset, int) for name in dir(cls) if "__" not in name}
+PURE_METHODS |= {"get", "items", "keys", "values", "_replace"}
+MAY_SEE_ORDER = ast.Call | ast.For | ast.comprehension | ast.Starred | ast.YieldFrom | ast.FormattedValue
+
+
+def may_differ(draft: Draft, has_sets: bool) -> bool:
+    """Whether Python, given a rebuilt state, may do what it would not do in a search of its own."""
+    return bool(draft.dead_ends) or any(
+        reader.fault(node) or (has_sets and any(map(may_see_order, ast.walk(node))))
+        for _, reader, node in unread(draft)
+    )
+
+
+def require_harmless(draft: Draft) -> None:
+    """The interpreter may have passed a dead end already, before compiled code starts again from the root."""
+    for dead_end in draft.dead_ends:
+        callers = {place.node for place in dead_end.outwards()}
+        for entry, reader, node in unread(draft):
+            may_follow = entry.node in callers or scope_of(reader.whole).is_generator
+            if may_follow and (fault := reader.fault(node)):
+                draft.place = entry.within(node, entry.file)
+                raise Unsupported(f"{fault}, in code that is not compiled: Python takes over at {dead_end}")
+
+
+def may_see_order(node: ast.AST) -> bool:
+    is_unpacking = isinstance(node, ast.Tuple | ast.List) and isinstance(node.ctx, ast.Store)
+    return is_unpacking or isinstance(node, MAY_SEE_ORDER)
+
+
+def unread(draft: Draft) -> Iterator[tuple[Place, "Reader", ast.AST]]:
+    """The outermost statements, calls and comparisons that were skipped in the inlined functions."""
+    for whole, (entry, function) in draft.functions.items():
+        reader, pending = Reader(draft, function, whole, set()), [*executed_parts(whole)]
+        for node in pending:
+            if isinstance(node, ast.Raise | ast.Assert) and not draft.catches:
+                continue  # if any of it is left to Python, the search ends with an exception
+            if node in draft.read or not isinstance(node, ast.stmt | ast.Call | ast.Compare | ast.NamedExpr):
+                pending += () if node in draft.functions else executed_parts(node)
+            else:
+                yield entry, reader, node
+
+
+def executed_parts(node: ast.AST) -> list[ast.AST]:
+    if isinstance(node, Definition):
+        return [*node.body] if isinstance(node.body, list) else [node.body]
+    return [part for part in ast.iter_child_nodes(node) if part is not getattr(node, "annotation", None)]
+
+
+class Reader:
+    """Judges parts of one definition by their syntax. `function` has the globals and the closure."""
+
+    def __init__(self, draft: Draft, function: FunctionType, whole: Definition, seen: set[Any]) -> None:
+        self.draft, self.function, self.whole, self.seen = draft, function, whole, seen
+
+    def fault(self, node: ast.AST) -> str | None:
+        for part in ast.walk(node):
+            if self.may_have_effect(part):
+                return "what may be a side effect"
+            for relation, right in zip(part.ops, part.comparators) if isinstance(part, ast.Compare) else ():
+                is_singleton = isinstance(right, ast.Constant) and type(right.value) in (bool, type(None))
+                is_member = type(type(self.value(right))) is EnumType
+                if isinstance(relation, ast.Is | ast.IsNot) and not (is_singleton or is_member):
+                    return "`is`"
+        return None
+
+    def may_have_effect(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Attribute(owner, _, ast.Store() | ast.Del()) | ast.Subscript(
+                owner, _, ast.Store() | ast.Del()
+            ):
+                return not self.is_new(owner)
+            case ast.Name(name, ast.Store() | ast.Del()):
+                return self.outlives_call(name)
+            case ast.AugAssign(ast.Name() as target, _, term):
+                is_number = isinstance(term, ast.Constant) and not isinstance(node.op, ast.Mult)
+                return not (self.is_new(target) or (is_number and type(term.value) in (int, float)))  # type: ignore[attr-defined]
+            case ast.Call(callee, _, keywords):
+                keys = (keyword.value for keyword in keywords if keyword.arg in ("key", None))
+                functions = [callee, *(key for key in keys if not isinstance(key, ast.Lambda))]
+                return not all(map(self.is_pure_call, functions))
+        return isinstance(node, ast.With | ast.Import | ast.ImportFrom | ast.ClassDef)
+
+    def outlives_call(self, name: str) -> bool:
+        declared = (node for node in ast.walk(self.whole) if isinstance(node, ast.Global | ast.Nonlocal))
+        return any(
+            name in node.names
+            and (isinstance(node, ast.Global) or name in self.function.__code__.co_freevars)
+            for node in declared
+        )
+
+    def is_new(self, node: ast.expr) -> bool:
+        """Whether it is a local name that only ever holds a literal or a new container."""
+        if not isinstance(node, ast.Name) or self.outlives_call(node.id):
+            return False
+        nodes = [*ast.walk(self.whole)]
+        bindings = {part for part in nodes if assigned_name(part) == node.id}
+        safe: set[ast.AST] = {part.target for part in nodes if isinstance(part, ast.AugAssign)}
+        for part in nodes:
+            if isinstance(part, ast.Assign) and self.makes_new(part.value):
+                safe.update(part.targets)
+        if self.function.__name__ in ("__init__", "__post_init__") and self.whole is definition(
+            self.function
+        ):
+            safe.update(self.whole.args.args[:1])
+        return bool(bindings) and bindings <= safe
+
+    def makes_new(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Call):
+            return any(self.value(node.func) is maker for maker in MAKERS)
+        return isinstance(node, ast.Constant | ast.List | ast.Set | ast.Dict | Comprehension)
+
+    def value(self, node: ast.expr) -> Any:
+        """What a global name means, or an attribute of a module or a class; or else `UNKNOWN`."""
+        if isinstance(node, ast.Attribute) and isinstance(owner := self.value(node.value), ModuleType | type):
+            return getattr(owner, node.attr, UNKNOWN)
+        if not isinstance(node, ast.Name):
+            return UNKNOWN
+        outermost = definition(self.function)
+        if any(assigned_name(part) == node.id and part is not outermost for part in ast.walk(outermost)):
+            return UNKNOWN
+        cells = dict(zip(self.function.__code__.co_freevars, self.function.__closure__ or ()))
+        try:
+            if node.id in cells:
+                return cells[node.id].cell_contents
+        except ValueError:
+            return UNKNOWN
+        return self.function.__globals__.get(node.id, vars(builtins).get(node.id, UNKNOWN))
+
+    def is_pure_call(self, callee: ast.expr) -> bool:
+        if (function := self.value(callee)) is not UNKNOWN or not isinstance(callee, ast.Attribute):
+            return self.is_pure(function)
+        constants = self.draft.knowledge.constants
+        classes = filter(is_users_class, constants.made | constants.surveyed)
+        methods = [method for cls in classes if isinstance(method := member(cls, callee.attr), FunctionType)]
+        is_known = methods or callee.attr in PURE_METHODS
+        is_changing = callee.attr not in PURE_METHODS and any(hasattr(cls, callee.attr) for cls in MAKERS)
+        return self.is_new(callee.value) or bool(
+            is_known and not is_changing and all(map(self.is_pure, methods))
+        )
+
+    def is_pure(self, function: Any) -> bool:
+        if any(function is pure for pure in PURE):
+            return True
+        if isinstance(function, type):
+            if issubclass(function, tuple) and "_tuple_new" in getattr(function.__new__, "__globals__", ()):
+                return True
+            methods = (getattr(function, name, None) for name in ("__new__", "__init__", "__post_init__"))
+            written = (m for m in methods if isinstance(m, FunctionType) and not is_generated(m))
+            is_plain = issubclass(function, BaseException) or is_users_class(function)
+            return type(function) is EnumType or (is_plain and all(map(self.is_pure, written)))
+        if not isinstance(function, FunctionType):
+            return False
+        if function in self.seen:
+            return True
+        try:
+            whole = definition(function)
+        except NotCompiled:
+            return False
+        reader = Reader(self.draft, function, whole, self.seen | {function})
+        return not any(map(reader.fault, executed_parts(whole)))
