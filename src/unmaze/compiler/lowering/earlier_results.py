@@ -9,20 +9,27 @@ import functools
 import gc
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..constants import Constants
 from ..context import Draft, Place
-from ..kinds.base import NOTHING, Kind, Unsupported, join
+from ..kinds.base import Kind, Unsupported, join
+from ..kinds.foreign import FOREIGN
 from ..kinds.instances import attributes_of
 from ..kinds.known import ATOMS
+from ..kinds.numpy_scalars import CLASSES
 
-CHECKING_SECONDS = 0.05
+CHECKING_SECONDS = 1.0
+"""For one cache. A look-up makes the code slower, and a check takes as long as the result once did."""
 OUTDATED = (
     "a cache that holds results which its function no longer gives: use cache_clear() before the search"
 )
+
+Call: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 @dataclass
@@ -59,11 +66,11 @@ def keyword_mark() -> object:
     return entries(probe)[0][0][0]
 
 
-def arguments_in(key: Any, is_typed: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
+def arguments_in(key: Any, is_typed: bool) -> Call:
     parts = key if type(key) is tuple else (key,)
-    mark = next((at for at, part in enumerate(parts) if part is keyword_mark()), None)
-    if mark is None:
+    if id(keyword_mark()) not in (identities := [*map(id, parts)]):
         return parts[: len(parts) // 2] if is_typed else parts, {}
+    mark = identities.index(id(keyword_mark()))
     named = parts[mark + 1 :]
     named = named[: (len(named) - mark) // 3 * 2] if is_typed else named
     return parts[:mark], dict(zip(named[::2], named[1::2]))
@@ -85,29 +92,28 @@ def unconfirmed(function: Any, use: Use, constants: Constants) -> dict[Any, Any]
     """A bounded cache forgets results at times that only Python knows, so all of those must be confirmed."""
     parameters, held = function.cache_parameters(), entries(function)
     is_table = parameters == {"maxsize": None, "typed": False} and all(type(p) is int for p in use.arguments)
-    deadline, table = perf_counter() + CHECKING_SECONDS, dict[Any, Any]()
-    for at, (key, result) in enumerate(held):
-        if is_table and (perf_counter() > deadline or not use.is_pure):
-            return table | dict(held[at:])
-        arguments, keywords = arguments_in(key, parameters["typed"])
-        try:
-            is_usable = use.is_pure and all(are_alike(use, constants, arguments, keywords))
-            if is_usable and is_same(function.__wrapped__(*arguments, **keywords), result, constants):
+    calls = [arguments_in(key, parameters["typed"]) for key, _ in held]
+    can_check = use.is_pure and all(are_alike(use, calls, constants))
+    deadline, table = perf_counter() + (CHECKING_SECONDS if is_table else inf), dict[Any, Any]()
+    for (key, result), (arguments, keywords) in zip(held, calls):
+        with suppress(Exception):
+            is_checked = can_check and perf_counter() < deadline
+            if is_checked and is_same(function.__wrapped__(*arguments, **keywords), result, constants):
                 continue
-        except Exception:
-            pass
         if not is_table:
             raise Unsupported(OUTDATED)
         table[key] = result
     return table
 
 
-def are_alike(use: Use, constants: Constants, arguments: Any, keywords: Any) -> Iterator[bool]:
+def are_alike(use: Use, calls: list[Call], constants: Constants) -> Iterator[bool]:
     """For each argument, whether it is the same as any that equals it in compiled code, unlike 1.0 and 1."""
-    for place, value in (*enumerate(arguments), *keywords.items()):
-        kind = use.arguments.get(place, NOTHING)
-        is_plain = kind == NOTHING or (type(value) in (int, str) and kind.type is type(value))
-        yield is_plain or join(kind, constants.survey([value])).is_own_key
+    for place, kind in use.arguments.items():
+        if isinstance(place, int):
+            column = [arguments[place] for arguments, _ in calls if place < len(arguments)]
+        else:
+            column = [keywords[place] for _, keywords in calls if place in keywords]
+        yield join(kind, constants.survey(column)).is_own_key
 
 
 def is_same(a: Any, b: Any, constants: Constants) -> bool:
@@ -123,6 +129,5 @@ def is_same(a: Any, b: Any, constants: Constants) -> bool:
         return len(a) == len(b) and all(is_same(member, twins.get(member, twins), constants) for member in a)
     if isinstance(a, tuple | list | deque):
         return len(a) == len(b) and all(is_same(x, y, constants) for x, y in zip(a, b))
-    return (type(a) in ATOMS or type(a).__module__ in ("numpy", "fractions") or type(a) is bytes) and repr(
-        a
-    ) == repr(b)
+    is_plain = type(a) in ATOMS or type(a) in FOREIGN or type(a) in CLASSES
+    return is_plain and repr(a) == repr(b)
