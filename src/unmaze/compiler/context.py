@@ -53,6 +53,7 @@ class Why(Enum):
     )
     CROSSED = "a loop over a set changes what it also reads, so that its order may matter"
     REORDERED = "an object whose attributes are first assigned in another order than before"
+    IDENTITY = "an object that does not equal itself, where only Python knows whether it is the very same"
     YIELDED = "a change to a state that has already been yielded"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
@@ -319,6 +320,8 @@ class Context(Code):
         self.fuel = self.cell(NODE_FUEL)
         self.spelt: dict[Word, Value] = {}
         """For the first word of an encoded text, or of its MD5 hash: that text."""
+        self.unyielded: dict[str, tuple[Label, ...]] = {}
+        """The headers that have been made since the last child was written, each with the loops open then."""
         self.is_in_label = False
         self.long_loops = 0
         """The places so far where fuel is burnt."""

@@ -401,7 +401,7 @@ class Program:
 
     def ends_at(self, doubt: Doubt) -> bool:
         """Whether Python must do the whole search, and not just the node that is given back."""
-        if doubt.why in (Why.EFFECT, Why.ORDER, Why.CROSSED, Why.YIELDED):
+        if doubt.why in (Why.EFFECT, Why.ORDER, Why.CROSSED, Why.YIELDED, Why.IDENTITY):
             return True
         if doubt.why is Why.ROOM or self.hopes.can_drop(doubt):
             return False

@@ -4,13 +4,15 @@ Breadth-first search in the interpreter hashes each child as it comes, and compi
 last. So such a change ends the compiled search. A yielded container loses its owner, which a change tests.
 """
 
+from typing import Any
+
 from .context import Context, Why
-from .kinds.base import Value, load
+from .kinds.base import Kind, Value, load
 from .kinds.instances import Instance
 from .kinds.integers import mixed
-from .kinds.mutable import GIVEN, IS_YIELDED, Mutable
-from .kinds.numpy_arrays import NEW, NumpyArray
-from .kinds.sharing import each_changeable, is_owned
+from .kinds.mutable import CHANGES_LATE, GIVEN, IS_YIELDED, Mutable
+from .kinds.numpy_arrays import NumpyArray
+from .kinds.sharing import changeables, each_changeable, is_owned
 from .machine import Cell, Word
 from .ordering import entries, linked
 
@@ -22,19 +24,25 @@ class Yielded:
         """An array has no header, so each is kept in a linked list, with the checksum that it had."""
 
     def add(self, child: Value) -> None:
-        within = child.kind.within
-        if any(isinstance(kind, Instance) and is_hashed_by_value(kind) and is_owned(kind) for kind in within):
-            each_changeable(self.code, child, self.note, is_owned)
+        self.code.unyielded.clear()
+        if any(isinstance(k, Instance) and is_hashed_by_value(k) and is_owned(k) for k in child.kind.within):
+            each_changeable(self.code, child, self.note, self.may_change)
+
+    def may_change(self, kind: Kind) -> bool:
+        return any(map(self.changes_late, changeables(kind)))
+
+    def changes_late(self, kind: Any) -> bool:
+        fact = "changes" if isinstance(kind, NumpyArray) else CHANGES_LATE
+        return any(self.code.knowledge.holds((origin, fact)) for origin in kind.origins - {GIVEN})
 
     def note(self, part: Value) -> None:
         code, kind = self.code, part.kind
-        if isinstance(kind, Mutable):
+        if isinstance(kind, Mutable) and self.changes_late(kind):
             for origin in kind.origins - {GIVEN}:
                 code.knowledge.learn((origin, IS_YIELDED))
-            if any(code.knowledge.holds((origin, "changes")) for origin in kind.origins):
-                with code.when((owner := part.word + 8 * kind.owner_at).load() > 0):
-                    owner.store(0)
-        elif isinstance(kind, NumpyArray) and code.knowledge.holds((NEW, "changes")):
+            with code.when((owner := part.word + 8 * kind.owner_at).load() > 0):
+                owner.store(0)
+        elif isinstance(kind, NumpyArray) and self.changes_late(kind):
             self.arrays.append((kind, linked(code, self.start, [self.checksum(kind, part), *part.words])))
 
     def checksum(self, kind: NumpyArray, array: Value) -> Word:

@@ -22,6 +22,7 @@ GIVEN = "given"
 """The origin of what is in a global or a state. It never changes, and so may be copied."""
 SHUFFLED = "is filled in a loop over a set"
 IS_YIELDED = "is part of a child that a generator yields"
+CHANGES_LATE = "may change after a child has been yielded"
 IS_COMPARED = "is compared by `is`"
 SHARING_MATTERS = "a deep copy is made of what is given"
 
@@ -84,6 +85,7 @@ class Mutable(Kind):
 
     def header(self, code: Context, *fields: Operand, spare: int = 0) -> Value:
         header = code.allocate(len(fields) + spare)
+        code.unyielded[header.text] = code.loops
         for loop in code.here.unordered:
             loop.fresh.add(header.text)
         for at, field in enumerate(fields):
@@ -96,8 +98,8 @@ class Mutable(Kind):
             raise Unsupported(Why.EFFECT.value)
         if GIVEN in self.origins:
             code.guard(code.read(value.word, self.owner_at).equals(code.owner.value), Why.EFFECT)
-        elif any(code.knowledge.holds((origin, IS_YIELDED)) for origin in self.origins):
-            code.guard((value.word + 8 * self.owner_at).load() > 0, Why.YIELDED)
+        if code.module.has_coroutines or code.unyielded.get(value.word.text) != code.loops:
+            self.guard_unyielded(code, value)
         for origin in self.origins - {GIVEN}:
             code.knowledge.learn((origin, "changes"))
         for loop in (foreign := self.foreign_loops(code)):
@@ -107,6 +109,12 @@ class Mutable(Kind):
         wider = join(self.latest(code), item.general(code.constants))
         self.teach(code, wider)
         return replace(self, item=wider)
+
+    def guard_unyielded(self, code: Context, value: Value) -> None:
+        for origin in self.origins - {GIVEN}:
+            code.knowledge.learn((origin, CHANGES_LATE))
+        if any(code.knowledge.holds((origin, IS_YIELDED)) for origin in self.origins):
+            code.guard((value.word + 8 * self.owner_at).load() > 0, Why.YIELDED)
 
     def foreign_loops(self, code: Context) -> list[Unordered]:
         """The open loops over sets whose iterations share it."""
