@@ -1,18 +1,26 @@
 """Memory, Ctrl-C, progress and estimates."""
 
+import contextlib
+import itertools
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
+import threading
+import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from checkers import python
 
 import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
+from unmaze.runtime import watchdog
 from unmaze.runtime.options import Options
+from unmaze.tree import best
 
 ENDLESS = Problem((1, 0), lambda s: [(2 * s[0], s[1] + 1), (2 * s[0] + 1, s[1] + 1)], lambda s: False)
 GROWING = Problem((), lambda path: [(*path, 0), (*path, 1)], lambda path: False)
@@ -25,6 +33,104 @@ def test_memory_stops_a_search(engine, verb, problem):
         verb(problem, engine=engine, memory="20MB", timeout=60)
     assert stop.value.reason == "memory"
     assert stop.value.partial.nodes > 300
+
+
+def many_children(n):
+    return itertools.count(1)
+
+
+def swelling(n):
+    """Its first states are small."""
+    return [n + (0,) * (1 if len(n) < 9 else 999) + (k,) for k in range(3)] if len(n) < 9000 else []
+
+
+GREEDY = {
+    "children, breadth first": lambda **o: unmaze.explore(Problem(0, many_children), **o),
+    "children, by cost": lambda **o: unmaze.distances(Problem(0, many_children), **o),
+    "children, in a tree": lambda **o: unmaze.count(Problem(0, many_children, bool), **o),
+    "states": lambda **o: unmaze.explore(Problem((), swelling), **o),
+    "keys": lambda **o: unmaze.explore(Problem(0, lambda n: [2 * n + 1, 2 * n + 2], key=spelt_out), **o),
+    "by": lambda **o: unmaze.count(
+        Problem(0, lambda n: [3 * n + 1, 3 * n + 2] * (n < 10**9)), by=spelt_out, **o
+    ),
+    "best": lambda **o: unmaze.best(
+        Problem(0, lambda n: [3 * n + 1, 3 * n + 2] * (n < 10**9), key=spelt_out), maximize=abs, **o
+    ),
+}
+
+
+def spelt_out(n):
+    return tuple(range(n, n + 200))
+
+
+@pytest.mark.parametrize("search", GREEDY)
+def test_the_interpreter_keeps_near_its_memory(search):
+    tracemalloc.start()
+    try:
+        with pytest.raises(Stopped, match="may use 4 MB"):
+            GREEDY[search](memory="4MB", engine="python")
+        assert tracemalloc.get_traced_memory()[1] < 6e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_compiled_code_stops_at_a_state_with_too_many_children():
+    with pytest.raises(Stopped, match="may use 20 MB"):
+        unmaze.explore(Problem(0, lambda n: range(1, 10**8)), memory="20MB", engine="native")
+
+
+def spin(state):
+    while True:
+        with contextlib.suppress(Exception):
+            state += 0
+
+
+def swallow(state):
+    with contextlib.suppress(BaseException):
+        spin(state)
+    return []
+
+
+def from_three(stuck):
+    return Problem(0, lambda n: [n + 1] if n < 3 else stuck(n), lambda n: False)
+
+
+STUCK = {
+    "a loop": lambda **o: unmaze.count(from_three(spin), **o),
+    "a compiled loop": lambda **o: unmaze.explore(from_three(spin), engine="native", **o),
+    "a sleep": lambda **o: [*unmaze.solutions(from_three(lambda n: time.sleep(999)), **o)],
+    "a regular expression": lambda **o: unmaze.first(from_three(lambda n: re.match("(a*)*b", "a" * 99)), **o),
+    "a bare except": lambda **o: unmaze.shortest(from_three(swallow), **o),
+    "the heuristic of the start": lambda **o: unmaze.cheapest(ENDLESS, lambda state: spin(0), **o),
+    "a trace": lambda **o: [*unmaze.trace(from_three(spin), **o)],
+    "another thread": lambda **o: ThreadPoolExecutor().submit(unmaze.count, from_three(spin), **o).result(),
+}
+
+
+@pytest.mark.parametrize("where", STUCK)
+def test_timeout_ends_a_function_that_never_returns(where, monkeypatch):
+    monkeypatch.setattr(watchdog, "GRACE_SECONDS", 0.05)
+    with pytest.raises(Stopped) as stop:
+        STUCK[where](timeout=0.05)
+    assert stop.value.reason == "timeout" and not watchdog.SIGNALLED
+
+
+def test_timeout_never_interrupts_the_reader_of_solutions(monkeypatch):
+    monkeypatch.setattr(watchdog, "GRACE_SECONDS", 0.01)
+    stream = unmaze.solutions(Problem(0, lambda n: [1, 2], bool), timeout=0.05)
+    next(stream)
+    time.sleep(0.4)
+    stream.close()
+    assert not any(thread.name == "unmaze" for thread in threading.enumerate())
+
+
+def test_a_record_at_each_step_of_a_long_path_copies_the_path_once(monkeypatch):
+    copies = []
+    monkeypatch.setattr(
+        best, "path_down_to", lambda last, copy=best.path_down_to: copies.append(0) or copy(last)
+    )
+    result = unmaze.best(Problem(0, lambda n: [n + 1] * (n < 30_000)), maximize=abs, engine="python")
+    assert (result.path, len(copies)) == ([*range(30_001)], 1)
 
 
 @pytest.mark.parametrize("given", [{}, {"placed": [(0, 7)]}, {"blocked": [(0, 1)]}])

@@ -1,5 +1,8 @@
 """`solutions` gives what a plain generator gives, however the states reach Python."""
 
+from functools import partial
+
+import numpy as np
 import pytest
 
 import unmaze
@@ -104,3 +107,99 @@ def test_long_tuples_that_grow_shrink_and_change_anywhere(length):
 
     problem = Problem((((0, 0),) * length, (), 1), moves, lambda state: state[2] >= 3**5)
     assert repr(streamed(problem)[0]) == repr([*plain(problem, problem.start)])
+
+
+class Limits:
+    default = 2
+
+    def __init__(self):
+        self.widths = [[2]]
+        self.found = []
+
+    def moves(self, state):
+        return [state + (k,) for k in range(self.widths[0][0] + self.default - 2)]
+
+
+class Slotted:
+    __slots__ = ("width",)
+
+
+def changing(way):
+    """A problem, and a function with which the reader sets how many children a state has."""
+    limits, slotted, table, array, banned, width = Limits(), Slotted(), {"width": 2}, np.array([2]), {2, 3}, 2
+    slotted.width = globals()["WIDTH"] = 2
+
+    def rebind(new):
+        nonlocal width
+        width = new
+
+    def ban(new):
+        banned.clear()
+        banned.update(range(new, 4))
+
+    def children(state, count):
+        return [state + (k,) for k in range(count)]
+
+    moves, change = {
+        "global": (lambda s: children(s, WIDTH), partial(globals().__setitem__, "WIDTH")),  # noqa: F821
+        "closure": (lambda s: children(s, width), rebind),
+        "nested list": (limits.moves, partial(limits.widths[0].__setitem__, 0)),
+        "new attribute": (limits.moves, partial(setattr, limits, "default")),
+        "slot": (lambda s: children(s, slotted.width), partial(setattr, slotted, "width")),
+        "dict": (lambda s: children(s, table["width"]), partial(table.__setitem__, "width")),
+        "array": (lambda s: children(s, array[0]), partial(array.__setitem__, 0)),
+        "set": (lambda s: [s + (k,) for k in range(4) if k not in banned], ban),
+    }[way]
+    return Problem((), moves, lambda state: len(state) == 7), change
+
+
+def read(problem, change, changes, **options):
+    found, stream = [], unmaze.solutions(problem, **options)
+    change(changes.get(0, 2))
+    for solution in stream:
+        found.append(solution)
+        if len(found) in changes:
+            change(changes[len(found)])
+    return found
+
+
+WAYS = ["global", "closure", "nested list", "new attribute", "slot", "dict", "array", "set"]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_change_by_the_reader_takes_effect_at_once(way, unoptimized):
+    changes = {40: 3, 900: 1, 901: 3}
+    wanted = read(*changing(way), changes, engine="python")
+    assert read(*changing(way), changes, engine="native", workers=2) == wanted
+
+
+@pytest.mark.parametrize("changes", [{0: 3}, {1: 3}, {127: 3}, {128: 3}], ids=str)
+def test_a_change_may_come_at_any_time(changes, unoptimized):
+    assert read(*changing("dict"), changes, engine="native") == read(
+        *changing("dict"), changes, engine="python"
+    )
+
+
+def test_a_change_after_a_goal_that_was_given_back(unoptimized):
+    def question():
+        problem, change = changing("dict")
+        goal = lambda s: len(s) == 7 and (s[2:] != (1, 0, 1, 0, 1) or 1 << 2000 + s[0] > 0)  # noqa: E731
+        return Problem((), problem.moves, goal), change, {22: 3}
+
+    assert read(*question(), engine="native") == read(*question(), engine="python")
+
+
+def test_a_list_that_only_the_reader_names_may_change(unoptimized):
+    limits = Limits()
+    stream = unmaze.solutions(Problem((), limits.moves, lambda state: len(state) == 7), engine="native")
+    for solution in stream:
+        limits.found.append(solution)
+    assert (len(limits.found), stream.engine, stream.fallback) == (128, "native", None)
+
+
+def test_a_table_that_is_slow_to_compare_is_left_to_the_interpreter(unoptimized):
+    table = [*range(200_000)]
+    stream = unmaze.solutions(
+        Problem(1, lambda n: [2 * n, 2 * n + table[1]], lambda n: n >= 2**14), engine="native"
+    )
+    assert ([*stream], stream.fallback) == ([*range(2**14, 2**15)], streaming.TOO_SLOW)

@@ -50,6 +50,10 @@ class Outgrown(NotCompiled):
     """The compiled code must be written anew, for wider integers, other lengths or another method."""
 
 
+class Unsettled(NotCompiled):
+    """The interpreter must begin again, since the copies of states that compiled code holds would not do."""
+
+
 class Restart(Exception):
     """The search has lost what it held, and must be made again. The `limit` ends it if that recurs."""
 

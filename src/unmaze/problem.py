@@ -1,13 +1,16 @@
 """A problem: where to start, what can follow a state, and when to stop."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from decimal import Decimal
 from math import inf
+from numbers import Rational
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from .errors import InputError, listed, quoted
 
 State: TypeAlias = Any
-Cost: TypeAlias = int | float
+Cost: TypeAlias = Any
+"""An `int`, a `float`, a `Fraction` or a `Decimal`."""
 Moves: TypeAlias = Callable[[State], Iterable[State]]
 NOT_GIVEN: Any = object()
 
@@ -93,18 +96,38 @@ def plain_number(value: Any) -> Any:
     return value.item() if type(value).__module__ == "numpy" and getattr(value, "ndim", 1) == 0 else value
 
 
+def price_of(state: State, move: Move) -> Cost:
+    """The cost of a move from this state, or None if an infinite one closes the way.
+
+    This compiles, with the user's code, and so do the next two.
+    """
+    cost = plain_number(move.cost)
+    if not (isinstance(cost, (int, float, Rational, Decimal)) and cost == cost and cost >= 0):  # type: ignore[operator]
+        raise InputError(bad_cost(state, move))
+    return None if isinstance(cost, (float, Decimal)) and cost == inf else cost
+
+
 def priced(moves: Moves, state: State) -> Iterator[tuple[State, Cost]]:
-    """Each child that can be reached, with the cost of its move. This compiles, with the user's code."""
+    """Each child that can be reached, with the cost of its move."""
     for move in moves(state):
         if type(move) is not Move:
             yield move, 1
-            continue
-        cost = plain_number(move.cost)
-        if not (isinstance(cost, (int, float)) and cost >= 0):
-            raise InputError(
-                f"a cost must be an int or a float, 0 or more, but the move from {quoted(state)} "
-                f"to {quoted(move.state)}{'' if move.label is None else f' ({quoted(move.label)})'} "
-                f"costs {quoted(move.cost)}"
-            )
-        if not (isinstance(cost, float) and cost == inf):
-            yield move.state, cost
+        elif (price := price_of(state, move)) is not None:
+            yield move.state, price
+
+
+def added(paid: Cost, price: Cost) -> Cost:
+    try:
+        return paid + price
+    except TypeError:
+        raise InputError(
+            f"the costs {quoted(paid)} and {quoted(price)} cannot be added: use one type"
+        ) from None
+
+
+def bad_cost(state: State, move: Move) -> str:
+    label = "" if move.label is None else f" ({quoted(move.label)})"
+    return (
+        f"a cost must be an int, a float, a Fraction or a Decimal, 0 or more, "
+        f"but the move from {quoted(state)} to {quoted(move.state)}{label} costs {quoted(move.cost)}"
+    )

@@ -23,7 +23,7 @@ from .results import (
     Trace,
 )
 from .runtime.options import Options
-from .search.labels import followed
+from .search.routes import prices_of, route_along
 from .search.trace import BreadthTracer, events, up_to
 from .sliding.routes import Slides
 from .verbs import trace
@@ -86,7 +86,8 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
         case Distances():
             recordings = replay(problem, "distances")
         case Cheapest():
-            recordings = priced_path(problem, result.path)
+            if result.path:
+                recordings = [record_path(view, result.path, PAGE, result.labels, result._prices)]
             if result._method != "ida":
                 recordings += replay(problem, "cheapest", heuristic=result._heuristic)
         case Best(path=[*path]):
@@ -119,10 +120,8 @@ def chapters(
 def priced_path(problem: Problem, path: Sequence[State] | None) -> list[Recording]:
     if path is None:
         return []
-    key = problem.key or (lambda state: state)
-    taken = followed(problem, path[: PAGE.steps + 1], lambda a, b: key(a) == key(b), by_cost=True)
-    labels, prices = [move.label for move in taken], [move.cost for move in taken]
-    return [record_path(view_of(problem), path, PAGE, labels, prices)]
+    route = route_along(problem, path[: PAGE.steps + 1], by_cost=True)
+    return [record_path(view_of(problem), path, PAGE, [move.label for move in route[1:]], prices_of(route))]
 
 
 def replay(problem: Problem, method: Method, solutions: int | None = None, **options: Any) -> list[Recording]:

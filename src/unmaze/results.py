@@ -53,11 +53,14 @@ NO_SEARCH: dict[str, Any] = {
 class Route(Result):
     """An answer with a `path`."""
 
-    _labels: list[Any] | None = field(default=None, repr=False)
+    _labels: list[Any] | Exception | None = field(default=None, repr=False)
+    """An exception if a stopped search could not work them out."""
 
     @property
     def labels(self) -> list[Any] | None:
         """The label of each move along the path."""
+        if isinstance(self._labels, Exception):
+            raise self._labels
         path = self.path  # type: ignore[attr-defined]
         return None if path is None else self._labels or [None] * (len(path) - 1)
 
@@ -147,7 +150,8 @@ class Cheapest(Route):
     optimal: bool = field(default=True, repr=False)
     _heuristic: Any = field(default=None, repr=False, compare=False)
     _method: str = field(default="auto", repr=False, compare=False)
-    """A replay needs these two."""
+    _prices: list[Cost] | None = field(default=None, repr=False, compare=False)
+    """A replay needs these three. The last is the cost of each move."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -29,10 +29,14 @@ def rounding_error(first: float, second: float) -> float:
     return (first - (total - part)) + (second - part)
 
 
-def clearly_exceeds(high: Any, low: Any, share: float) -> Any:
-    """Whether `high` is greater than rounding could explain, even in a sum whose terms have cancelled."""
+def clearly_exceeds(high: Any, low: Any, share: float, size: Any = 0) -> Any:
+    """Whether `high` is greater than rounding could explain, even in a sum whose terms have cancelled.
+
+    Rounding may account for this share of either number, or of `size` if that is greater.
+    """
     if not high > low:
         return False
-    if not (isinstance(high, float) or isinstance(low, float)) or high > 1e308 or low < -1e308:
+    if not (isinstance(high, float) or isinstance(low, float)) or max(high, -low, size) > 1e308:
         return True
-    return float(high) - float(low) > max(NEVER_A_TIE, share * min(abs(float(high)), abs(float(low))))
+    scale = max(min(abs(float(high)), abs(float(low))), float(size))
+    return float(high) - float(low) > max(NEVER_A_TIE, share * scale)

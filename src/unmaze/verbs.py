@@ -5,10 +5,10 @@ from functools import partial
 from itertools import islice
 from typing import Any, Literal, Unpack, overload
 
-from .errors import InputError, quoted, whole_number
+from .errors import InputError, NotCompiled, quoted, whole_number
 from .graph.best_first import BestFirst
 from .graph.both_ends import BothEnds
-from .graph.distances import Distances
+from .graph.distances import CostTree, Distances
 from .problem import NOT_GIVEN, Moves, Problem, State, starts_of
 from .results import (
     NO_SEARCH,
@@ -28,6 +28,7 @@ from .results import (
 from .runtime.loop import Run
 from .runtime.options import LONG_RUNS_ONLY, CountKeywords, Keywords, LayerKeywords, Options
 from .runtime.search import Search
+from .runtime.sweep import Sweep, TreeSearch
 from .search.breadth_first import breadth_first, census
 from .search.engines import (
     backtracking,
@@ -37,13 +38,25 @@ from .search.engines import (
     path_counting,
     whole_tree,
 )
-from .search.heuristic import Heuristic, require_admissible
-from .search.labels import labels_down, real_path, route_along
+from .search.heuristic import Heuristic
+from .search.promises import audit_bound, check_cheapest, check_ties
 from .search.puzzle import Puzzle, tuned
+from .search.routes import (
+    Route,
+    cost_of,
+    path_fields,
+    prices_of,
+    real_path,
+    route_along,
+    route_down,
+    route_of,
+    route_to_goal,
+)
 from .search.streaming import Stream, stream
 from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, events
 from .tree.best import Objective, Record
 from .tree.counts import Grouping, Groups
+from .tree.ida import Deepening
 
 
 def first(problem: Problem, **options: Unpack[Keywords]) -> First:
@@ -53,25 +66,28 @@ def first(problem: Problem, **options: Unpack[Keywords]) -> First:
     guessed: First | None = tuned(problem, "first", checked).result()
     if guessed:
         return guessed
-    run = backtracking(problem, "first", checked)
-    sweep = run.finish(lambda sweep: sweep.solutions)
-    solution = next(iter(sweep.solutions), None)
-    path = None if isinstance(problem, Puzzle) else sweep.path
-    labels = labels_down(problem, path) if path and sweep.notes.has_labels else None
-    return First(
-        solution=solution,
-        path=path,
-        _labels=labels,
-        _max_depth=checked.max_depth,
-        problem=problem,
-        **run.facts(),
-    )
+
+    def conclude(sweep: Sweep) -> dict[str, Any]:
+        if isinstance(problem, Puzzle) or not sweep.path:
+            return {"solution": next(iter(sweep.solutions), None), "path": None}
+        route = route_of(sweep.path)
+        if sweep.notes.is_compiled:
+            route = route_down(problem, [move.state for move in route], sweep.notes.has_labels)
+        return {"solution": route[-1].state, **path_fields(route)}
+
+    with checked.watchdog:
+        run = backtracking(problem, "first", checked)
+        found = run.answer(conclude, lambda sweep: sweep.solutions)
+    return First(**found, _max_depth=checked.max_depth, problem=problem, **run.facts())
 
 
 def solutions(problem: Problem, **options: Unpack[Keywords]) -> Stream:
     """Every solution, found by backtracking as the caller asks for them."""
     _require_tree("solutions", problem)
-    return stream(backtracking(problem, "all", Options.of("solutions", options)), problem)
+    checked = Options.of("solutions", options)
+    with checked.watchdog:
+        run = backtracking(problem, "all", checked)
+    return stream(run, problem)
 
 
 @overload
@@ -87,7 +103,16 @@ def count(
     """
     _require_tree("count", problem, needs_goal=by is None)
     _require_function("by", by)
-    run = whole_tree(problem, _long_run_options("count", options), None if by is None else Grouping(by))
+    checked, aim = _long_run_options("count", options), None if by is None else Grouping(by)
+
+    def conclude(search: TreeSearch) -> None:
+        if isinstance(groups := search.findings, Groups):
+            groups.gather(search.notes.require_room)
+            if groups.has_lookalikes and search.notes.is_reordered:
+                raise NotCompiled("the order of a set decides which of two equal values of by is met first")
+
+    with checked.watchdog:
+        run = whole_tree(problem, checked, aim, conclude)
     if isinstance(groups := run.search.findings, Groups):
         return Counts(count=run.search.count, counts=groups.in_order(), problem=problem, **run.facts())
     return Count(count=run.search.count, problem=problem, **run.facts())
@@ -119,11 +144,18 @@ def best(
     if problem.key and (checked.checkpoint or checked.client):
         raise InputError("best with a key remembers every state, so it cannot use a checkpoint or a client")
     objective = Objective(minimize if maximize is None else maximize, bound, maximize is not None)
-    run = whole_tree(problem, checked, objective)
-    record = run.search.findings
-    assert isinstance(record, Record)
-    if record.incumbent:
-        objective.require_bounded(record.incumbent)
+
+    def conclude(search: TreeSearch) -> None:
+        record = search.findings
+        assert isinstance(record, Record)
+        if record.incumbent:
+            route = record.route(search.notes.has_labels)
+            if bound:
+                objective.require_bounded([move.state for move in route], record.incumbent.value)
+                audit_bound(record, route, checked.max_depth, checked.timeout)
+
+    with checked.watchdog:
+        run = whole_tree(problem, checked, objective, conclude)
     found: Best | None = run.search.best(run.facts())
     return found or Best(value=None, solution=None, path=None, problem=problem, **run.facts())
 
@@ -147,8 +179,9 @@ def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywor
     def make(native: bool, trial: Search | None) -> Estimator:
         return Estimator(job_for(problem, "count", checked, native, trial=trial), checked.workers, seed)
 
-    run = Run(checked, make, tuned(problem, "count", checked).is_large)
-    found = run.finish()
+    with checked.watchdog:
+        run = Run(checked, make, tuned(problem, "count", checked).is_large)
+        found = run.finish()
     ranges: dict[str, Any] = {
         "count": found.count,
         "total_nodes": found.total_nodes,
@@ -177,18 +210,12 @@ def shortest(
     solved: Shortest | None = tuned(asked, "shortest", checked).result()
     if solved:
         return solved
-    run = breadth_first(asked, "shortest", checked)
-    search = run.finish()
-    length, path = (search.depth, search.path()) if search.paths else (None, None)
-    labels = route_along(problem, path)[1] if path and search.notes.has_labels else None
+    with checked.watchdog:
+        run = breadth_first(asked, "shortest", checked)
+        route = run.answer(route_to_goal)
+    length, layers = len(route) - 1 if route else None, run.search.layers
     return Shortest(
-        length=length,
-        path=path,
-        layers=search.layers,
-        _labels=labels,
-        _asked=asked,
-        problem=problem,
-        **run.facts(),
+        **path_fields(route), length=length, layers=layers, _asked=asked, problem=problem, **run.facts()
     )
 
 
@@ -206,13 +233,15 @@ def _from_both_ends(problem: Problem, target: State, backward: Moves, options: O
     if target is NOT_GIVEN:
         raise InputError("a search from both ends needs a target: the one state that backward starts from")
     _require_function("backward", backward)
-    run = on_graph(problem, options, lambda space: BothEnds(space, target, backward, options.max_depth))
-    search = run.finish()
-    path, labels = (
-        route_along(problem, search.space.states(search.numbers)) if search.numbers else (None, None)
-    )
-    length = len(path) - 1 if path else None
-    return Shortest(length=length, path=path, layers=None, _labels=labels, problem=problem, **run.facts())
+
+    def conclude(search: BothEnds) -> Route | None:
+        return route_along(problem, search.space.states(search.numbers)) if search.numbers else None
+
+    with options.watchdog:
+        run = on_graph(problem, options, lambda space: BothEnds(space, target, backward, options.max_depth))
+        route = run.answer(conclude)
+    length = len(route) - 1 if route else None
+    return Shortest(**path_fields(route), length=length, layers=None, problem=problem, **run.facts())
 
 
 def cheapest(
@@ -228,39 +257,30 @@ def cheapest(
     if method not in ("auto", "ida"):
         raise InputError(f"method must be 'auto' or 'ida', not {quoted(method)}")
 
-    def answer(cost: Any, path: Any, expanded: int, facts: dict[str, Any], has_labels: bool) -> Cheapest:
-        labels = None
-        if path:
-            path, labels = (
-                route_along(problem, path, by_cost=True) if has_labels or problem.key else (path, None)
-            )
-            require_admissible(heuristic, path[-1])
-        found = {"cost": cost, "path": path, "length": len(path) - 1 if path else None, "expanded": expanded}
-        return Cheapest(
-            **found, _labels=labels, _heuristic=heuristic, _method=method, problem=problem, **facts
-        )
+    def answer(route: Route | None, expanded: int, facts: dict[str, Any]) -> Cheapest:
+        found: dict[str, Any] = {"cost": None, "length": None, "expanded": expanded, **path_fields(route)}
+        if route:
+            found |= {"cost": cost_of(route), "length": len(route) - 1, "_prices": prices_of(route)}
+        return Cheapest(**found, _heuristic=heuristic, _method=method, problem=problem, **facts)
+
+    def conclude(search: BestFirst | Deepening) -> Route | None:
+        route = search.route() if isinstance(search, BestFirst) else search.route(problem)
+        check_cheapest(problem, heuristic, route, search, checked.timeout)
+        return route
 
     if isinstance(problem, Puzzle) and problem._why_unreachable():
-        return answer(None, None, 0, NO_SEARCH, False)
+        return answer(None, 0, NO_SEARCH)
     if heuristic is None and (solved := tuned(problem, "shortest", checked).result()):
         facts = {name: getattr(solved, name) for name in NO_SEARCH}
-        return answer(solved.length, solved.path and [*solved.path], solved.nodes, facts, False)
-    if method == "ida":
-        rounds = deepening(problem, heuristic, checked)
-        last = rounds.finish().round
-        return answer(
-            last.cost, [state for state, _ in last.path] or None, rounds.search.expanded, rounds.facts(), True
+        return answer(solved.path and route_of(solved.path), solved.nodes, facts)
+    with checked.watchdog:
+        if method == "ida":
+            rounds = deepening(problem, heuristic, checked)
+            return answer(rounds.answer(conclude), rounds.search.expanded, rounds.facts())
+        run = on_graph(
+            problem, checked, lambda space: BestFirst(space, problem.goal, checked.max_depth, heuristic)
         )
-    run = on_graph(
-        problem, checked, lambda space: BestFirst(space, problem.goal, checked.max_depth, heuristic)
-    )
-    search = run.finish()
-    cost, path = (
-        (search.cost_of(search.goals[0]), search.path_to(search.goals[0]))
-        if len(search.goals)
-        else (None, None)
-    )
-    return answer(cost, path, search.expanded[0], run.facts(), search.notes.has_labels)
+        return answer(run.answer(conclude), run.search.expanded[0], run.facts())
 
 
 def cheapest_paths(problem: Problem, **options: Unpack[Keywords]) -> CheapestPaths:
@@ -271,15 +291,20 @@ def cheapest_paths(problem: Problem, **options: Unpack[Keywords]) -> CheapestPat
         return CheapestPaths(
             cost=None, count=0, _paths=partial(iter, ()), _states=frozenset, problem=problem, **NO_SEARCH
         )
-    run = on_graph(
-        problem, checked, lambda space: BestFirst(space, problem.goal, checked.max_depth, ties=True)
-    )
-    search = run.finish()
+    with checked.watchdog:
+        run = on_graph(
+            problem, checked, lambda space: BestFirst(space, problem.goal, checked.max_depth, ties=True)
+        )
+        cost = run.answer(lambda search: check_ties(problem, search, checked.timeout))
+    search = run.search
     counter, space = search.counter, search.space
     assert counter is not None
 
     def paths() -> Iterator[list[State]]:
-        return (real_path(problem, space.states(numbers)) for numbers in counter.paths(search.goals))
+        return (
+            real_path(problem, space.states(numbers), search.notes.is_compiled)
+            for numbers in counter.paths(search.goals)
+        )
 
     def states() -> Collection[State]:
         found = space.states([*islice(counter.order, counter.on_paths)])
@@ -288,7 +313,6 @@ def cheapest_paths(problem: Problem, **options: Unpack[Keywords]) -> CheapestPat
         except TypeError:
             return found
 
-    cost = search.cost_of(search.goals[0]) if len(search.goals) else None
     return CheapestPaths(
         cost=cost, count=counter.total, _paths=paths, _states=states, problem=problem, **run.facts()
     )
@@ -298,8 +322,11 @@ def distances(problem: Problem, **options: Unpack[Keywords]) -> Distances:
     """The least cost of reaching each state that can be reached. The goal is ignored."""
     _require_problem("distances", problem)
     checked = Options.of("distances", options)
-    run = on_graph(problem, checked, lambda space: BestFirst(space, None, checked.max_depth))
-    return Distances(_search=run.finish(), problem=problem, **run.facts())
+    with checked.watchdog:
+        run = on_graph(problem, checked, lambda space: BestFirst(space, None, checked.max_depth))
+        search = run.finish()
+    tree = CostTree(search.space, search.cost, search.link, search.starts)
+    return Distances(_tree=tree, problem=problem, **run.facts())
 
 
 def count_paths(problem: Problem, **options: Unpack[Keywords]) -> Count:
@@ -308,8 +335,10 @@ def count_paths(problem: Problem, **options: Unpack[Keywords]) -> Count:
     checked = Options.of("count_paths", options)
     if isinstance(problem, Puzzle) and problem._why_unreachable():
         return PathCount(count=0, problem=problem, **NO_SEARCH)
-    run = path_counting(problem, checked)
-    return PathCount(count=run.finish().total, problem=problem, **run.facts())
+    with checked.watchdog:
+        run = path_counting(problem, checked)
+        search = run.finish()
+    return PathCount(count=search.total, problem=problem, **run.facts())
 
 
 def count_shortest(problem: Problem, **options: Unpack[LayerKeywords]) -> ShortestCount:
@@ -318,8 +347,9 @@ def count_shortest(problem: Problem, **options: Unpack[LayerKeywords]) -> Shorte
     checked = _layer_options("count_shortest", options)
     if isinstance(problem, Puzzle) and problem._why_unreachable():
         return ShortestCount(count=0, length=None, problem=problem, **NO_SEARCH)
-    run = breadth_first(problem, "count_shortest", checked)
-    search = run.finish()
+    with checked.watchdog:
+        run = breadth_first(problem, "count_shortest", checked)
+        search = run.finish()
     length = search.depth if search.paths else None
     return ShortestCount(count=search.paths, length=length, problem=problem, **run.facts())
 
@@ -327,8 +357,10 @@ def count_shortest(problem: Problem, **options: Unpack[LayerKeywords]) -> Shorte
 def explore(problem: Problem, **options: Unpack[LayerKeywords]) -> Census:
     """Every state that can be reached, counted by its distance from the start. The goal is ignored."""
     _require_problem("explore", problem)
-    run = census(problem, _layer_options("explore", options))
-    search = run.finish()
+    checked = _layer_options("explore", options)
+    with checked.watchdog:
+        run = census(problem, checked)
+        search = run.finish()
     return Census(
         total=sum(search.layers),
         depth=search.depth,

@@ -99,8 +99,18 @@ class Column:
         return knowledge.recall(self) or self.first_kind
 
 
+def require_decodable(kind: Kind) -> None:
+    """Refuse numbers that Python cannot read from their words alone, such as a `Fraction`."""
+    for inner in kind.within:
+        if type(inner).decode is Kind.decode and inner.members:
+            inner.refuse("{} as a cost, a score or a heuristic")
+
+
 def as_floats(kind: Kind, value: Any) -> Any:
-    """A search begins with an integer cost, which need not make every cost after it one of two types."""
+    """A search begins with an integer cost, which need not make every cost after it one of two types.
+
+    So an algorithm must know that cost without reading it from the column.
+    """
     if isinstance(kind, Record):
         return tuple(map(as_floats, kind.items, value))
     return float(value) if kind == FLOAT and type(value) is int and abs(value) < 2**53 else value
@@ -154,7 +164,7 @@ def write(code: Context, column: Column, at: Word, value: Value) -> None:
         (address + at * 4).store(word.resized(32))
         return
     # Until something else is put in it, what is read is only a guess, and must not teach anything.
-    kind = value.kind.general(code.constants)
+    require_decodable(kind := value.kind.general(code.constants))
     if code.knowledge.recall(column) or kind != column.first_kind:
         kind = code.knowledge.widen(column, kind)
     store(code, convert(code, value, kind), address, at)

@@ -2,14 +2,20 @@
 
 A state that is reached more cheaply is simply queued again, and its older entry is passed over when that
 comes up. So the heuristic need not be consistent.
+
+Sums of floats that differ only by rounding are a tie. Where ties are counted, each cost is kept with the
+error of its additions, so that the length of a path makes no difference to what counts as one.
 """
 
 from collections.abc import Iterator
+from heapq import nsmallest
 from typing import Any
 
-from ..errors import Limit
-from ..problem import Cost, starts_of
+from ..errors import Limit, quoted
+from ..problem import Cost, State, added, starts_of
+from ..rounding import LENIENT_SHARE, clearly_exceeds, farthest_tie, margin, rounding_error
 from ..search.heuristic import Heuristic, still_to_pay
+from ..search.routes import Route, cost_of, route_along, route_of, to_a_goal, unlike_the_search
 from .dag import Links, PathCounter
 from .space import GraphSearch, Needs, Space, lineage
 
@@ -37,6 +43,10 @@ class BestFirst(GraphSearch[Space]):
         queue.
         """
         self.depth = None if max_depth is None else space.column()
+        self.error = space.column(is_narrow=False) if ties else None
+        """What each cost lacks of the exact sum of its moves."""
+        self.first_child = space.column(1)
+        """The number of the first state that is no start."""
         self.ties = Links(space) if ties else None
         self.counter = PathCounter(space, self.ties) if self.ties else None
         steps = [self.settle, *(self.counter.steps if self.counter else [])]
@@ -45,16 +55,17 @@ class BestFirst(GraphSearch[Space]):
                 goal=goal is not None,
                 edges=True,
                 prices=True,
+                routes=goal is not None and not ties,
                 steps=steps,
                 read_at_targets=[self.cost, self.link],
             ),
             starts,
         )
         space.add(starts)
-        self.starts = len(space)
+        self.starts = self.first_child[0] = len(space)
         self.make_room()
         for start, state in enumerate(space.states(range(self.starts))):
-            self.reach(start, 0, still_to_pay(heuristic, state, 0) if heuristic else 0, start)
+            self.reach(start, 0, 0.0, still_to_pay(heuristic, state, 0) if heuristic else 0, start)
 
     def run(self) -> Iterator[None]:
         yield from self.space.repeat(self.settle)
@@ -66,7 +77,7 @@ class BestFirst(GraphSearch[Space]):
             yield from self.counter.count(self.starts, self.goals)
 
     def is_settled(self, estimate: Cost) -> bool:
-        return len(self.goals) > 0 and (self.ties is None or estimate > self.cost[self.goals[0]])
+        return len(self.goals) > 0 and (self.ties is None or self.excess(estimate, 0.0, self.goals[0]) > 0)
 
     def settle(self) -> bool:
         """Deal with the first few states of the queue, which have one estimate."""
@@ -85,30 +96,55 @@ class BestFirst(GraphSearch[Space]):
                 self.goals.append(number)
                 return False
             waiting.append(number)
-        offers, known = [], len(link)
+        offers, known, first_child = [], len(link), self.first_child[0]
         for parent, child, price in space.edges(waiting):
-            total = cost[parent] + price
+            total = added(cost[parent], price) if parent >= first_child else 0 + price
+            error = 0.0 if self.ties is None else self.error_after(parent, price, total)
             if (
                 child >= known
                 or not link[child]
-                or (total < cost[child] if self.ties is None else total <= cost[child])
+                or self.excess(total, error, child) < (self.ties is not None)
             ):
                 left = (
                     0 if self.heuristic is None else still_to_pay(self.heuristic, space.state(child), total)
                 )
-                offers.append((parent, child, total, left, total + left))  # if that is to overflow, then now
+                offers.append((parent, child, total, error, left, total + left))  # any overflow comes now
         space.commit()
         queue.pop(len(first))
         self.expanded[0] += len(waiting)
         self.make_room()
         for number in waiting:
             link[number] = abs(link[number])
-        for parent, child, total, left, _ in offers:
-            if not link[child] or total < cost[child]:
-                self.reach(child, total, left, parent)
-            if self.ties is not None and total == cost[child]:
-                self.ties.add(parent, child)
+        for parent, child, total, error, left, _ in offers:
+            excess = self.excess(total, error, child) if link[child] else -1
+            if excess < 0:
+                self.reach(child, total, error, left, parent)
+            if self.ties is not None and excess <= 0:
+                self.add_tie(parent, child, total)
         return False
+
+    def excess(self, total: Cost, error: float, number: int) -> int:
+        """1 if this way to a state is dearer than the best so far, -1 if it is cheaper, and 0 for a tie."""
+        least = self.cost[number]
+        if self.error is None:  # only a real saving is worth expanding a state again
+            return -1 if total < least and (self.link[number] < 0 or total < farthest_tie(least, -1)) else 1
+        if not (isinstance(total, float) or isinstance(least, float)):
+            return int(total > least) - int(total < least)
+        gap, most = float(total) - float(least) + (error - self.error[number]), margin(float(least))
+        return int(gap > most) - int(gap < -most)
+
+    def error_after(self, parent: int, price: Cost, total: Cost) -> float:
+        if self.error is None or not isinstance(total, float):
+            return 0.0
+        return float(self.error[parent] + rounding_error(float(self.cost[parent]), float(price)))
+
+    def add_tie(self, parent: int, child: int, total: Cost) -> None:
+        """Of the sums that tie, the cost shown is the least."""
+        if self.ties is not None and self.error is not None:
+            self.ties.add(parent, child)
+            if total < self.cost[child]:
+                self.error[child] += float(self.cost[child]) - float(total)
+                self.cost[child] = total
 
     def make_room(self) -> None:
         for number in range(len(self.link), len(self.space)):
@@ -119,24 +155,49 @@ class BestFirst(GraphSearch[Space]):
                 self.depth.append(-1)
             if self.ties is not None:
                 self.ties.latest.append(0)
+            if self.error is not None:
+                self.error.append(0.0)
 
-    def reach(self, number: int, total: Cost, left: Cost, parent: int) -> None:
+    def reach(self, number: int, total: Cost, error: float, left: Cost, parent: int) -> None:
         """Note the cheapest way to a state so far. A start is its own parent."""
         self.cost[number], self.link[number] = total, -1 - parent
         if self.depth is not None:
             self.depth[number] = self.depth[parent] + 1
         if self.ties is not None:
             self.ties.latest[number] = 0
-        if left >= 0:
+        if self.error is not None:
+            self.error[number] = error
+            self.queue.push(total + error if isinstance(total, float) else total, 0, number)
+        elif left >= 0:
             self.queue.push(total + left, left, number)
 
     def cost_of(self, number: int) -> Cost:
         return self.cost[number] if number >= self.starts else 0
 
-    def path_to(self, number: int) -> list[Any]:
-        return self.space.states(
-            [*lineage(number, lambda child: abs(self.link[child]) - 1, self.starts)][::-1]
-        )
+    def numbers_to(self, number: int) -> list[int]:
+        return [*lineage(number, lambda child: abs(self.link[child]) - 1, self.starts)][::-1]
+
+    def route(self) -> Route | None:
+        """The moves to the first goal."""
+        if not len(self.goals):
+            return None
+        space, numbers, cost = self.space, self.numbers_to(self.goals[0]), self.cost_of(self.goals[0])
+        if (first := space.arrivals(numbers)) and cost_of(route := route_of(first)) == cost:
+            return route
+        route = to_a_goal(space.problem, route_along(space.problem, space.states(numbers), by_cost=True))
+        if clearly_exceeds(cost_of(route), cost, LENIENT_SHARE):
+            raise unlike_the_search(f"the path to {quoted(route[-1].state)} costs more than {quoted(cost)}")
+        return route
+
+    def frontier(self, most: int) -> list[tuple[Cost, State]]:
+        """Some of the cheapest states that were reached and never expanded, with their costs."""
+        waiting = self.space.negatives(self.link)
+        numbers = nsmallest(most, map(int, waiting[:: 1 + len(waiting) // (10 * most)]), self.cost_of)
+        return [*zip(map(self.cost_of, numbers), self.space.states(numbers))]
+
+    def expanded_at(self, state: State) -> Cost | None:
+        number = self.space.find(state)
+        return self.cost_of(number) if number is not None and self.link[number] > 0 else None
 
     def figures(self) -> dict[str, Any]:
         if len(self.goals):

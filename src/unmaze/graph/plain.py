@@ -1,16 +1,20 @@
 """A space in the interpreter: the plain method, and the reference for the packed one."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import heappop, heappush
-from itertools import islice
+from itertools import islice, pairwise
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from ..problem import Cost, Move, Moves, Problem, State, priced, state_of
-from ..runtime.memory import mean_size
+from ..errors import Limit
+from ..problem import NOT_GIVEN, Cost, Move, Moves, Problem, State, price_of, priced, state_of
+from ..runtime.memory import Gauge, all_children, mean_size
 from ..runtime.search import STEP_SECONDS, UNLIMITED, Pace
 from .space import Column, Edges, Needs, Space, Step, Work
+
+STATE_BYTES, EDGE_BYTES = 100, 400
+"""What the tables take for each new state; and what a step takes for each edge."""
 
 
 class EdgeLists(NamedTuple):
@@ -34,11 +38,14 @@ class PlainSpace(Space):
         self.keys: list[Any] = []
         self.table: list[State] = []
         self.parents: list[int] = []
-        self.columns: list[list[Any]] = [self.parents]
+        self.children: list[Any] = []
+        """Beside each parent, the state as `moves` gave it: bare, or in a `Move`."""
+        self.columns: list[list[Any]] = []
+        self.gauges = Gauge(), Gauge(), Gauge()
         self.testing, self.expanding = Pace(STEP_SECONDS / 2), Pace()
 
     def open(self, needs: Needs, roots: list[State]) -> None:
-        self.needs, self.notes.has_labels = needs, needs.prices
+        self.needs = needs
 
     def __len__(self) -> int:
         return len(self.table)
@@ -50,9 +57,10 @@ class PlainSpace(Space):
                 self.seen.add(name)
                 self.table.append(state)
                 self.parents.append(0)
+                self.children.append(NOT_GIVEN)
 
     def clear(self) -> None:
-        for table in self.seen, self.numbers, self.keys, self.table, self.parents:
+        for table in self.seen, self.numbers, self.keys, self.table, self.parents, self.children:
             table.clear()
 
     def find(self, state: State) -> int | None:
@@ -61,16 +69,20 @@ class PlainSpace(Space):
     def states(self, numbers: Sequence[int]) -> list[State]:
         return [self.table[number] for number in numbers]
 
+    def arrivals(self, numbers: Sequence[int]) -> list[Any] | None:
+        for parent, number in pairwise(numbers):
+            if self.parents[number] != parent or self.children[number] is NOT_GIVEN:
+                return None
+        return [self.table[numbers[0]], *(self.children[number] for number in numbers[1:])]
+
     def memory(self) -> int:
-        keys = (
-            mean_size([*islice(self.numbers if self.needs.edges else self.seen, 8)])
-            if self.problem.key
-            else 0
-        )
-        tables = self.table, self.keys, self.seen, self.numbers, *self.columns
-        items = sum(len(column) * mean_size(column[-2:]) for column in self.columns[1:])
+        keys = (self.numbers if self.needs.is_numbered else self.keys) if self.problem.key else ()
+        moves = self.children if self.notes.has_labels else ()
+        items = sum(g.read(len(c), reversed(c)) for g, c in zip(self.gauges, (self.table, keys, moves)))
+        items += sum(len(column) * mean_size(column[-2:]) for column in self.columns)
+        tables = self.table, self.keys, self.seen, self.numbers, self.parents, self.children, *self.columns
         # A table is copied as it grows, so allow for two.
-        return len(self) * (mean_size(self.table[-8:]) + keys) + items + 2 * sum(map(sys.getsizeof, tables))
+        return items + 2 * sum(map(sys.getsizeof, tables))
 
     def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]:
         goal, table, found = self.problem.goal, self.table, list[int]()
@@ -93,51 +105,69 @@ class PlainSpace(Space):
         moves = self.needs.backward if is_backward and self.needs.backward else self.problem.moves
         some, began, edges = numbers[: self.expanding.budget], perf_counter(), EdgeLists([], [])
         last = (
-            self.number_children(moves, some, edges_from, edges)
+            self.number_children(self.expansions(moves, some), edges_from, edges)
             if self.needs.is_numbered
-            else self.add_children(moves, some)
+            else self.add_children(self.expansions(moves, some))
         )
         if last == numbers.start + self.expanding.budget - 1:
             self.expanding.took(perf_counter() - began)
         return last + 1 - numbers.start, [edges]
         yield
 
-    def add_children(self, moves: Moves, numbers: range) -> int:
-        key, table, parents, seen = self.problem.key, self.table, self.parents, self.seen
-        has_parents, full = self.needs.parents, self.full
+    def expansions(self, moves: Moves, numbers: range) -> Iterator[tuple[int, list[Any]]]:
+        """Each of these states' number and children, until the space is full.
+
+        A limit is raised only before any child is added, so that the space can still be saved.
+        """
+        table, full, require_room = self.table, self.full, self.notes.require_room
         for number in numbers:
-            for child in [*moves(table[number])] if key else moves(table[number]):
+            try:
+                children = all_children(moves(table[number]), require_room, STATE_BYTES)
+            except Limit:
+                if number == numbers.start:
+                    raise
+                return
+            yield number, children
+            if len(table) >= full:
+                return
+
+    def add_children(self, expansions: Iterator[tuple[int, list[Any]]]) -> int:
+        key, table, seen, has_parents = self.problem.key, self.table, self.seen, self.needs.parents
+        for number, children in expansions:
+            for child in children:
+                state = child
                 if type(child) is Move:
-                    child, self.notes.has_labels = child.state, True
-                name = key(child) if key else child
+                    state, self.notes.has_labels = child.state, True
+                name = key(state) if key else state
                 if name not in seen:
                     seen.add(name)
-                    table.append(child)
+                    table.append(state)
                     if key:
                         self.keys.append(name)
                     if has_parents:
-                        parents.append(number)
-            if len(table) >= full:
-                break
+                        self.parents.append(number)
+                        self.children.append(child)
         return number
 
-    def number_children(self, moves: Moves, numbers: range, edges_from: int, edges: EdgeLists) -> int:
+    def number_children(
+        self, expansions: Iterator[tuple[int, list[Any]]], edges_from: int, edges: EdgeLists
+    ) -> int:
         key, table, numbered = self.problem.key, self.table, self.numbers.setdefault
-        (sources, targets), has_parents, full = edges, self.needs.parents, self.full
-        for number in numbers:
-            for child in [*moves(table[number])] if key else moves(table[number]):
+        (sources, targets), has_parents = edges, self.needs.parents
+        for number, children in expansions:
+            for child in children:
+                state = child
                 if type(child) is Move:
-                    child, self.notes.has_labels = child.state, True
-                target = numbered(key(child) if key else child, size := len(table))
+                    state, self.notes.has_labels = child.state, True
+                target = numbered(key(state) if key else state, size := len(table))
                 if target == size:
-                    table.append(child)
+                    table.append(state)
                     if has_parents:
                         self.parents.append(number)
+                        self.children.append(child)
                 if target >= edges_from:
                     sources.append(number)
                     targets.append(target)
-            if len(table) >= full:
-                break
         return number
 
     def layer_counts(self) -> "LayerCounts":
@@ -161,17 +191,29 @@ class PlainSpace(Space):
 
     def edges(self, numbers: list[int]) -> list[tuple[int, int, Cost]]:
         key, table, numbered, found = self.problem.key, self.table, self.numbers.setdefault, []
+        has_prices, has_routes = self.needs.prices, self.needs.routes
         for source in numbers:
-            for child, price in children_of(self.problem.moves, table[source], self.needs.prices):
-                target = numbered(key(child) if key else child, size := len(table))
+            for child in all_children(self.problem.moves(table[source]), self.notes.require_room, EDGE_BYTES):
+                state, price = child, 1
+                if type(child) is Move:
+                    state, self.notes.has_labels = child.state, True
+                    if has_prices and (price := price_of(table[source], child)) is None:
+                        continue
+                target = numbered(key(state) if key else state, size := len(table))
                 if target == size:
-                    table.append(child)
+                    table.append(state)
+                    if has_routes:
+                        self.parents.append(source)
+                        self.children.append(child)
                 found.append((source, target, price))
         return found
 
     def column(self, length: int = 0, is_narrow: bool = True) -> Column:
         self.columns.append([0] * length)
         return self.columns[-1]
+
+    def negatives(self, column: Column) -> list[int]:
+        return [index for index, number in enumerate(column) if number < 0]
 
     def queue(self) -> "Queue":
         return Queue(self.column())
@@ -180,8 +222,14 @@ class PlainSpace(Space):
         return Counts()
 
 
-def children_of(moves: Moves, state: State, has_prices: bool) -> list[tuple[State, Cost]]:
-    return [*priced(moves, state)] if has_prices else [(state_of(child), 1) for child in moves(state)]
+def children_of(
+    moves: Moves, state: State, has_prices: bool, require_room: Callable[[int], None]
+) -> list[tuple[State, Cost]]:
+    """Each child that can be reached, with the cost of its move if that counts."""
+    children = all_children(moves(state), require_room, EDGE_BYTES)
+    return (
+        [*priced(lambda _: children, state)] if has_prices else [(state_of(child), 1) for child in children]
+    )
 
 
 class LayerCounts:

@@ -32,6 +32,8 @@ class Needs:
     edges: bool = False
     prices: bool = False
     backward: Moves | None = None
+    routes: bool = False
+    """Whether the moves along one path will be wanted."""
     steps: Sequence[Step] = ()
     read_at_targets: Sequence[Column] = ()
     """Columns to fetch early, for the states that edges lead to."""
@@ -148,6 +150,10 @@ class LayeredSpace(ABC):
     def parent(self, number: int) -> int:
         """The state whose expansion added this one."""
 
+    def arrivals(self, numbers: Sequence[int]) -> list[Any] | None:
+        """The children that first added these states, if it has kept them and each is a child of the last."""
+        return None
+
     @abstractmethod
     def layer_counts(self) -> LayerCounts:
         """With 1 for each state so far."""
@@ -222,6 +228,10 @@ class Space(LayeredSpace):
     @abstractmethod
     def column(self, length: int = 0, is_narrow: bool = True) -> Column:
         """Of zeros. A narrow one is for the numbers of states, and the like."""
+
+    @abstractmethod
+    def negatives(self, column: Column) -> Sequence[int]:
+        """The indices at which a narrow column is below 0."""
 
     @abstractmethod
     def queue(self) -> Queue: ...

@@ -15,6 +15,7 @@ class Findings:
     def __init__(self) -> None:
         self.tables: dict[object, list[Any]] = {}
         """For each compiled program, its hash tables that no thread is using."""
+        self.all_tables: list[Any] = []
 
     def borrow(self, program: object) -> Any:
         try:
@@ -41,4 +42,4 @@ class Findings:
         """The best solution so far, as a result with these common fields."""
 
     def memory(self) -> int:
-        return sum(table.nbytes for tables in [*self.tables.values()] for table in tables)
+        return sum(table.nbytes for table in self.all_tables)

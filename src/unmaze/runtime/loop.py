@@ -9,7 +9,18 @@ from math import inf
 from time import perf_counter
 from typing import Any, Generic, Protocol, Self, TypeVar
 
-from ..errors import BrokenPromise, InputError, Limit, NotCompiled, Outgrown, Restart, Stopped, plural, quoted
+from ..errors import (
+    BrokenPromise,
+    InputError,
+    Limit,
+    NotCompiled,
+    Outgrown,
+    Restart,
+    Stopped,
+    Unsettled,
+    plural,
+    quoted,
+)
 from ..results import Best, Partial
 from .address_space import Watch, lack_of_room_to_compile
 from .frames import is_from_users_code
@@ -56,6 +67,7 @@ class Run(Generic[S]):
         self.restarts = 0
         self.failure: Exception | None = None
         """What compiled code met, if that made the interpreter begin the search again."""
+        self.can_begin_again = True
         options.watchdog.run = self
         self.on_trial = options.engine == "auto" and not large
         if options.engine == "python" or self.on_trial or not self.go_native():
@@ -95,10 +107,9 @@ class Run(Generic[S]):
                 raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
             if isinstance(error, InputError | Stopped) or (is_from_users_code(error) and not was_on_trial):
                 raise
-            why = str(error) if isinstance(error, NotCompiled) else reason_for(error)
             if self.options.engine == "native":
-                raise InputError(f"this problem does not compile: {why}") from None
-            self.fallback = why
+                raise InputError(f"this problem does not compile: {reason_for(error)}") from None
+            self.fallback = reason_for(error)
         self.exclude(perf_counter() - began)
         return self.fallback is None
 
@@ -134,6 +145,9 @@ class Run(Generic[S]):
             nodes_left = self.nodes_left()
             began = perf_counter()
             yield nodes_left
+        except Unsettled as why:
+            self.recover(why, is_in_doubt=True)
+            return
         except NotCompiled as why:
             if not (isinstance(why, Outgrown) and self.go_native()):
                 self.fall_back(str(why))
@@ -173,11 +187,14 @@ class Run(Generic[S]):
         if isinstance(error, BrokenPromise):
             raise InputError(*error.args) from None
         self.options.watchdog.note_step()
-        if is_in_doubt and self.search.notes.is_compiled and not self.failure:
+        if is_in_doubt and self.search.notes.is_compiled and self.can_begin_again:
+            self.can_begin_again = False
             self.failure = error.with_traceback(None) if isinstance(error, Limit) else error
             self.fall_back(reason_for(error))
         elif limit := self.watch.limit_behind(error):
             raise self.stopped(limit) from None
+        elif isinstance(error, NotCompiled):
+            raise InputError(f"compiled code cannot go on, so use engine='python': {error}") from None
         else:
             raise error
 
@@ -277,6 +294,8 @@ class Run(Generic[S]):
 
 def reason_for(error: Exception) -> str:
     """The fallback for an error that made the interpreter take over."""
+    if isinstance(error, NotCompiled):
+        return str(error)
     if isinstance(error, Limit):
         return "compiled code went down a path without end, in another order than Python's"
     if isinstance(error, InputError | RecursionError) or is_from_users_code(error):

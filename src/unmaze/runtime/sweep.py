@@ -7,7 +7,7 @@ solutions, run a user's code or raise, and only on the caller's thread. So order
 
 import threading
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
@@ -128,6 +128,10 @@ class Sweep(TreeSearch):
         self.turn = threading.Condition()
         self.crew, self.rounds, self.idle = 1, 0, 0
         self.has_advanced = self.halted = False
+        self.is_lent = False
+        """Whether the caller advances the interpreter itself, through `lending`."""
+        self.rewound: Callable[[], list[Root]] | None = None
+        """Gives the frontier, if the reader of the solutions is to go on from an earlier point."""
 
     def advance(self, nodes_left: int) -> None:
         if self.cut and self.job.ends_at_cut:
@@ -216,7 +220,7 @@ class Sweep(TreeSearch):
     def caller_is_served(self) -> bool:
         """Solutions go to the caller before any of the user's code runs again, since that might raise."""
         if not self.solutions:
-            return False
+            return self.is_lent and self.can_stream
         walk = self.pieces[0].walk
         is_enough = self.want == "first" or len(self.solutions) >= MOST_BUFFERED
         return is_enough or (walk is not None and walk.needs_caller)
@@ -274,12 +278,24 @@ class Sweep(TreeSearch):
         return [piece.split(0)[0] for piece in self.pieces if not piece.done]
 
     def frontier(self) -> list[Root]:
-        """What is left, as states. A solution that waits for its turn will be found again."""
-        roots = [*map(Root, self.solutions)]
-        for piece in self.pieces:
-            roots += map(Root, piece.solutions)
-            roots += [] if piece.done else (piece.walk or self.job.open(piece.task)).frontier()
-        return roots
+        """All that comes after the last solution that the caller has taken, as states.
+
+        What threads have done beyond that point is dropped, since the caller may yet change a global.
+        """
+        if self.rewound:
+            return self.rewound()
+        if self.solutions:
+            return self.solutions.batches[0].frontier_after(0)  # type: ignore[no-any-return]
+        if not self.pieces:
+            return []
+        if (head := self.pieces[0]).solutions:
+            return head.solutions.batches[0].frontier_after(0)  # type: ignore[no-any-return]
+        return (head.walk or self.job.open(head.task)).frontier()
+
+    @property
+    def given(self) -> int:
+        """How many solutions the caller has taken."""
+        return self.total - len(self.solutions) - sum(len(piece.solutions) for piece in self.pieces)
 
     def samples(self) -> list[State]:
         return [state for piece in self.pieces if piece.walk for state in piece.walk.samples]

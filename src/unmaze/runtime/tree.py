@@ -113,7 +113,7 @@ class Walk(ABC):
         self.solutions: Any = []
         """Those of the last step, unless only the count is wanted: a list, or anything with a length."""
         self.path: list[State] | None = None
-        """The states that lead to the first solution, if that is wanted."""
+        """The states that lead to the first solution, if that is wanted. The interpreter's may be `Move`s."""
         self.samples: list[State] = []
         """A few states that it has met."""
 
@@ -130,7 +130,7 @@ class Walk(ABC):
         raise NotImplementedError
 
     def frontier(self) -> list[Root]:
-        """The states whose subtrees are still to be searched, in order. A puzzle's own walks need none."""
+        """The states whose subtrees come next, to the end of the tree. A puzzle's own walks need none."""
         raise NotImplementedError
 
     def memory(self) -> int:

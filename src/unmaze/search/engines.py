@@ -48,7 +48,7 @@ def job_for(
         raise InputError(f"the checkpoint was begun by the method {quoted(scheme)}, and needs {advice}")
     if not isinstance(problem, Puzzle):
         witnessed = {"witness": partial(witness, problem), "localize": partial(localize, problem)}
-        return replace(job, **witnessed, is_serial=problem.key is not None)  # type: ignore[arg-type]
+        return replace(job, **witnessed, is_serial=job.is_serial or problem.key is not None)  # type: ignore[arg-type]
     return replace(
         job, ends_at_cut=options.max_depth is not None and options.max_depth < problem._least_depth
     )
@@ -88,34 +88,36 @@ def run_for(
 
 
 def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
-    def make(native: bool, before: Sweep | None) -> Sweep:
-        if want == "all" and before and not isinstance(problem, Puzzle):
-            return taking_over(before, native)
-        is_general = not isinstance(problem, Puzzle)
-        job = (
-            general_job(replace(tree, notes=Notes()), options, native, before)
-            if is_general
-            else job_for(problem, want, options, native)
-        )
-        return Sweep(job, want, options.workers)
+    tree, given, is_cut = Tree.of(problem, want, options.max_depth), 0, False
 
-    def taking_over(before: Sweep, native: bool) -> Sweep:
-        """From the states that are left, since the reader of the solutions may have changed a global."""
-        if not (roots := before.frontier()):
-            return before
-        job = general_job(replace(tree, roots=roots, notes=Notes()), options, native, before)
-        given = before.total - len(before.solutions) - sum(len(piece.solutions) for piece in before.pieces)
-        sweep = Sweep(job, want, options.workers, Tally(job.scheme, job.tasks, given, before.cut))
-        sweep.nodes = before.nodes
+    def make(native: bool, before: Sweep | None) -> Sweep:
+        """In `solutions` it goes on from the states that are left, since the reader may change a global.
+
+        With no search `before`, it begins where the last one did.
+        """
+        nonlocal tree, given, is_cut
+        if isinstance(problem, Puzzle):
+            return Sweep(job_for(problem, want, options, native), want, options.workers)
+        if goes_on := want == "all" and before:
+            if not (roots := goes_on.frontier()):
+                return Sweep(
+                    Job(tree.walk), want, 1, Tally(CHILDREN, [], goes_on.given, goes_on.cut, goes_on.nodes)
+                )
+            tree, given, is_cut = replace(tree, roots=roots), goes_on.given, goes_on.cut
+        job = general_job(replace(tree, notes=Notes()), options, native, before)
+        sweep = Sweep(job, want, options.workers, Tally(job.scheme, job.tasks, given, is_cut))
+        sweep.nodes = goes_on.nodes if goes_on else 0
         return sweep
 
-    tree = Tree.of(problem, want, options.max_depth)
     return run_for(problem, options, make, tuned(problem, want, options).is_large)
 
 
-def whole_tree(problem: Problem, options: Options, aim: Aim | None = None) -> Run[TreeSearch]:
-    """A finished search of all of a tree, which may have been resumed from a checkpoint, or done on a
-    cluster.
+def whole_tree(
+    problem: Problem, options: Options, aim: Aim | None, conclude: Callable[[TreeSearch], object]
+) -> Run[TreeSearch]:
+    """A finished search of all of a tree, perhaps resumed from a checkpoint or done on a cluster.
+
+    `conclude` is as in `Run.answer`.
     """
     saved: Tally | None = None
     functions = {name: function for name, function in aim.functions.items() if function} if aim else {}
@@ -127,8 +129,8 @@ def whole_tree(problem: Problem, options: Options, aim: Aim | None = None) -> Ru
         )
         if before:
             search.findings.inherit(before.findings)
-            search.notes.has_labels |= before.notes.has_labels
-        search.notes.has_labels |= saved is not None
+            search.found_before = max(before.count, before.found_before)
+        search.notes.has_labels |= saved is not None or options.client is not None
         return search
 
     def cluster(job: Job, native: bool) -> TreeSearch:
@@ -154,13 +156,15 @@ def whole_tree(problem: Problem, options: Options, aim: Aim | None = None) -> Ru
             problem, options, make, skips_trial or tuned(problem, "all" if aim else "count", options).is_large
         )
         run.watchers[:0] = watchers
-        run.finish()
+        run.answer(conclude)
     return run
 
 
 def deepening(problem: Problem, heuristic: Heuristic | None, options: Options) -> Run[Deepening]:
     def make(native: bool, before: Deepening | None) -> Deepening:
-        tree = Tree.of(with_costs(problem), "count", options.max_depth, Estimating(heuristic))
+        tree = Tree.of(
+            with_costs(problem, keeps_moves=not native), "count", options.max_depth, Estimating(heuristic)
+        )
         return Deepening(general_job(tree, options, native, before), options.workers)
 
     return run_for(problem, options, make)

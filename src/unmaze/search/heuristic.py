@@ -1,30 +1,49 @@
 """What A* and IDA* make of a heuristic's value."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from math import inf
 from numbers import Real
 from typing import Any, TypeAlias
 
-from ..errors import InputError, quoted
+from ..errors import BrokenPromise, InputError, quoted
 from ..problem import Cost, State, plain_number
+from ..rounding import LENIENT_SHARE, TIE_SHARE, clearly_exceeds
 
 Heuristic: TypeAlias = Callable[[State], Any]
 
+SINGLE_PRECISION = 1e-6
+
 
 def still_to_pay(heuristic: Heuristic, state: State, paid: Cost) -> Any:
-    """At least so much; or less than 0 if no goal can be reached. This compiles, with the user's code."""
+    """At least so much; or less than 0 if no goal can be reached. This compiles, with the user's code.
+
+    It is of a type that can be added to `paid`, and the sum is exact if `paid` is.
+    """
     left = plain_number(heuristic(state))
-    if not isinstance(left, (int, float, Real)) or left != left:
+    if not isinstance(left, (int, float, Real, Decimal)) or left != left:
         raise InputError(f"the heuristic must give a number, but gives {quoted(left)} for {quoted(state)}")
-    if not isinstance(left, float):
-        return max(left + 0, 0)  # type: ignore[call-overload]
+    if isinstance(left, int):
+        return max(left + 0, 0)
     if isinstance(paid, float):
-        return -1.0 if left == inf else max(left, 0.0)
-    return -1 if left == inf else int(max(left, 0.0))  # the sum of an int and a float might be rounded up
+        return -1.0 if left == inf else max(float(left), 0.0)
+    if isinstance(paid, int):
+        return -1 if left == inf else int(max(left, 0.0)) if isinstance(left, float) else max(left, 0)
+    return -1 if left == inf else in_type_of(paid, max(left, 0))
 
 
-def require_admissible(heuristic: Heuristic | None, goal: State) -> None:
-    if heuristic and (left := heuristic(goal)) > 0:
-        raise InputError(
-            f"the heuristic must never overestimate, but gives {quoted(left)} for the goal {quoted(goal)}"
+def in_type_of(paid: Any, left: Any) -> Any:
+    """A lower bound as a `Fraction` or a `Decimal`. One that is converted is lowered by its rounding."""
+    return left if type(left) is type(paid) else type(paid)(float(left) * (1 - TIE_SHARE))
+
+
+def require_admissible(heuristic: Heuristic, state: State, left: Cost, total: Cost) -> None:
+    """Check the heuristic at a state from which a path of this total cost has so much left to pay."""
+    given = heuristic(state)
+    share = SINGLE_PRECISION if getattr(given, "itemsize", 8) < 8 else LENIENT_SHARE
+    if clearly_exceeds(plain_number(given), left, share, total):
+        where = "from which a goal can be reached at a cost of" if left else "where the cost still to pay is"
+        raise BrokenPromise(
+            f"the heuristic must never overestimate, but gives {quoted(given)} for {quoted(state)}, "
+            f"{where} {quoted(left)}"
         )

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import NotCompiled, Quoting
 from ..problem import State
 from .copies import InAnyOrder as InAnyOrder
-from .copies import is_copy as is_copy
+from .copies import is_copy
 
 SECONDS = 0.008
 MOST_SAMPLES = 64
@@ -35,6 +35,3 @@ def outcome(function: Callable[[State], Any], state: State) -> Any:
         return function(state)
     except Exception as error:
         return error
-
-
-is_same = is_copy

@@ -10,13 +10,15 @@ from itertools import islice
 from typing import Any
 
 from ..errors import Limit
-from ..graph.plain import PlainSpace
-from ..problem import Cost, Problem, State, priced, starts_of, state_of
+from ..graph.plain import PlainSpace, children_of
+from ..problem import Cost, Problem, State, added, starts_of, state_of
 from ..results import Event, Kind
+from ..rounding import farthest_tie
 from ..runtime.loop import Run
-from ..runtime.memory import mean_size
+from ..runtime.memory import all_children, mean_size
 from ..runtime.options import Options
 from ..runtime.search import Stepwise
+from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import CYCLE_DEPTH, endless_path
 from .heuristic import Heuristic, require_admissible, still_to_pay
 
@@ -44,14 +46,18 @@ class Tracer(Stepwise):
 
 
 def events(tracer: Tracer, options: Options) -> Iterator[Event]:
-    run = Run(
-        replace(options, engine="python", progress=options.progress or False), lambda native, before: tracer
-    )
-    while not tracer.done:
-        run.step()
-        run.progress.close()
-        if tracer.event:
-            yield tracer.event
+    changes = {
+        "engine": "python",
+        "progress": options.progress or False,
+        "watchdog": Watchdog(options.timeout),
+    }
+    run = Run(replace(options, **changes), lambda native, before: tracer)  # type: ignore[arg-type]
+    with run.options.watchdog:
+        while not tracer.done:
+            run.step()
+            run.progress.close()
+            if tracer.event:
+                yield tracer.event
 
 
 def up_to(solutions: int | None, steps: Iterator[Event]) -> Iterator[Event]:
@@ -83,7 +89,7 @@ class BacktrackTracer(Tracer):
             if goal(state):
                 self.found += 1
                 yield Event("solution", state, depth)
-            elif not (children := [*moves(state)]):
+            elif not (children := all_children(moves(state), self.notes.require_room)):
                 yield Event("dead end", state, depth)
             elif depth == self.max_depth:
                 cut, children = True, []
@@ -196,16 +202,17 @@ class CheapestTracer(Tracer):
                 )
             yield taken.at("dequeue")
             if goal and goal(taken.state):
-                require_admissible(self.heuristic, taken.state)
+                if self.heuristic:
+                    require_admissible(self.heuristic, taken.state, 0, taken.cost)
                 yield taken.at("solution")
                 return
-            for child, price in [*priced(moves, taken.state)]:
-                yield from self.offer(child, taken.depth + 1, taken.cost + price)
+            for child, price in children_of(moves, taken.state, True, self.notes.require_room):
+                yield from self.offer(child, taken.depth + 1, added(taken.cost, price))
 
     def offer(self, state: State, depth: int, cost: Cost) -> Iterator[Event]:
         number = self.numbers.setdefault(self.key_of(state), len(self.numbers))
         self.nodes = len(self.numbers)
-        is_cheaper = number not in self.cheapest or cost < self.cheapest[number].cost
+        is_cheaper = number not in self.cheapest or farthest_tie(cost, 1) < self.cheapest[number].cost
         left = still_to_pay(self.heuristic, state, cost) if self.heuristic and is_cheaper else 0
         if left >= 0:
             event = CostEvent("enqueue" if is_cheaper else "already seen", state, depth)

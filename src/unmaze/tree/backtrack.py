@@ -8,7 +8,7 @@ from typing import Any, Self
 from ..errors import InputError, Limit
 from ..problem import Move, Problem, State, starts_of, state_of
 from ..runtime.findings import Findings
-from ..runtime.memory import mean_size
+from ..runtime.memory import all_children, mean_size
 from ..runtime.search import Notes
 from ..runtime.tree import Job, Position, Root, Task, Walk, Want
 
@@ -19,6 +19,9 @@ MOST_SAMPLES = 200
 
 class Aim(ABC):
     """What a search does at each node, if that is more than to test the goal."""
+
+    prunes = False
+    """Whether what one walk finds keeps others from some nodes."""
 
     @property
     def functions(self) -> dict[str, Any]:
@@ -70,7 +73,8 @@ def interpreted_job(tree: Tree) -> Job:
 class Backtrack(Walk):
     """The stack has a level for each depth: (parent, its number of children, those not yet visited).
 
-    The children to visit are kept last first, so that the next one is a `pop` away.
+    The children to visit are kept last first, so that the next one is a `pop` away. They and the parent are
+    as `moves` gave them, bare or in a `Move`.
     """
 
     needs_caller = True
@@ -80,21 +84,30 @@ class Backtrack(Walk):
         self.tree, self.above = tree, above
         self.stack: list[tuple[State, int, list[State]]] = []
         self.ends: list[int] = []
+        self.move: Move | None = None
+        """The latest child that was a `Move`."""
         self.safe_depth = tree.deepest - max(root.depth for root in tree.roots)
         floor = len(task.stop) - 1
         parent = None
         for depth, index in enumerate(task.first):
-            children = [*tree.problem.moves(parent)] if depth else [root.state for root in tree.roots]
+            children = self.children_of(state_of(parent)) if depth else [root.state for root in tree.roots]
             if index >= len(children):
                 raise InputError("moves gave other children than before for the same state: it must be pure")
             following = index if depth == len(task.first) - 1 else index + 1
             end = following if depth < floor else task.stop[-1] if depth == floor else len(children)
             self.stack.append((parent, len(children), children[following:end][::-1]))
             self.ends.append(min(end, len(children)))
-            parent = state_of(children[index])
-            tree.notes.has_labels |= parent is not children[index]
+            parent = children[index]
 
-    def ancestors(self) -> list[State]:
+    def children_of(self, state: State) -> list[Any]:
+        return all_children(self.tree.problem.moves(state), self.tree.notes.require_room)
+
+    def taken(self, state: State) -> Any:
+        """The state that is being visited, as `moves` gave it. This may be asked once for each visit."""
+        move, self.move = self.move, None
+        return move if move and move.state is state else state
+
+    def ancestors(self) -> list[Any]:
         return [*self.above, *(parent for parent, _, _ in self.stack[1:])]
 
     def examiner(self) -> Callable[[State], object]:
@@ -103,27 +116,29 @@ class Backtrack(Walk):
         return self.tree.problem.goal
 
     def advance(self, budget: int) -> None:
-        moves, is_leaf, stack, notes = self.tree.problem.moves, self.examiner(), self.stack, self.tree.notes
-        safe_depth, counting = self.safe_depth, self.tree.want == "count"
+        moves, is_leaf, stack = self.tree.problem.moves, self.examiner(), self.stack
+        safe_depth, counting, room = self.safe_depth, self.tree.want == "count", self.tree.notes.require_room
         todo = stack[-1][2]
         visited = found = 0
         self.sample(state_of(todo[-1]))
         try:
             while visited < budget:
                 visited += 1
-                state = todo.pop()
-                if type(state) is Move:
-                    state, notes.has_labels = state.state, True
+                child = state = todo.pop()
+                if type(child) is Move:
+                    state, self.move = child.state, child
                 if is_leaf(state):
                     found += 1
                     if found == 1:
                         self.sample(state)
                     if not counting:
-                        self.keep(state)
+                        self.keep(child)
                         budget = 0  # the caller may want no more
-                elif (children := [*moves(state)]) and (len(stack) <= safe_depth or self.may_go_deeper()):
+                elif (children := all_children(moves(state), room)) and (
+                    len(stack) <= safe_depth or self.may_go_deeper()
+                ):
                     children.reverse()
-                    stack.append((state, len(children), children))
+                    stack.append((child, len(children), children))
                     todo = children
                     continue
                 while not todo:
@@ -139,7 +154,7 @@ class Backtrack(Walk):
     def stream(self, budget: int) -> Iterator[State]:
         """`advance`, giving each solution as it is found. No code of the user's runs ahead of the reader."""
         moves, goal, stack, safe_depth = self.tree.problem.moves, self.examiner(), self.stack, self.safe_depth
-        todo = stack[-1][2]
+        todo, room = stack[-1][2], self.tree.notes.require_room
         visited = found = 0
         self.sample(state_of(todo[-1]))
         try:
@@ -152,7 +167,9 @@ class Backtrack(Walk):
                         self.sample(state)
                     found += 1
                     yield state
-                elif (children := [*moves(state)]) and (len(stack) <= safe_depth or self.may_go_deeper()):
+                elif (children := all_children(moves(state), room)) and (
+                    len(stack) <= safe_depth or self.may_go_deeper()
+                ):
                     children.reverse()
                     stack.append((state, len(children), children))
                     todo = children
@@ -168,7 +185,10 @@ class Backtrack(Walk):
 
     def sample(self, state: State) -> None:
         if len(self.samples) < MOST_SAMPLES:
-            self.samples += [state, *(parent for parent, _, _ in self.stack[-1:] if len(self.stack) > 1)]
+            self.samples += [
+                state,
+                *(state_of(parent) for parent, _, _ in self.stack[-1:] if len(self.stack) > 1),
+            ]
 
     def position(self) -> Position:
         widths = [width for _, width, _ in self.stack]
@@ -187,7 +207,7 @@ class Backtrack(Walk):
         below = [
             Root(state_of(child), above + depth) for depth, (_, _, todo) in levels for child in todo[::-1]
         ]
-        return below + self.tree.roots[self.roots_begun : self.ends[0]]
+        return below + self.tree.roots[self.roots_begun :]
 
     def memory(self) -> int:
         levels = self.stack[:: 1 + len(self.stack) // 8]
@@ -196,8 +216,8 @@ class Backtrack(Walk):
         ]
         return len(self.stack) * sum(sizes) // max(len(sizes), 1)
 
-    def keep(self, solution: State) -> None:
-        self.solutions.append(solution)
+    def keep(self, solution: Any) -> None:
+        self.solutions.append(state_of(solution))
         if self.tree.want == "first":
             self.path = [*self.ancestors(), solution]
 

@@ -3,30 +3,35 @@
 import operator
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
-from ..errors import InputError, quoted
-from ..problem import Problem, State, remembered
+from ..errors import BrokenPromise, InputError, quoted
+from ..problem import Problem, State, remembered, state_of
 from ..results import Best
+from ..rounding import LENIENT_SHARE, clearly_exceeds, farthest_tie
 from ..runtime.findings import Findings
-from ..runtime.memory import mean_size
+from ..runtime.memory import Gauge
 from ..runtime.tree import Task
-from ..search.labels import labels_down
 from ..search.puzzle import Puzzle
+from ..search.routes import Route, path_fields, route_down, route_of, unlike_the_search
 from .backtrack import Aim, Backtrack, Tree
 
-ROUNDING = 1e-9
-"""A bound that adds floats in another order than the score does may be off by this share."""
+MOST_PRUNED = 200
+SCORE_BYTES = 32
 
 
 class Incumbent(NamedTuple):
     value: Any
-    path: list[State]
+    path: Callable[[], list[State]]
+    """Made only when it is asked for, since on a long path each step may be a new record."""
+    has_moves: bool = False
+    """Whether the path has the interpreter's own children, bare or in a `Move`, and not copies of states."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,14 @@ class Objective(Aim):
     score: Any
     bound: Any
     is_maximum: bool
+
+    @property
+    def prunes(self) -> bool:  # type: ignore[override]
+        return self.bound is not None
+
+    @property
+    def direction(self) -> int:
+        return 1 if self.is_maximum else -1
 
     @property
     def name(self) -> str:
@@ -58,30 +71,25 @@ class Objective(Aim):
 
         return NativeBranchAndBound
 
-    def require_bounded(self, found: Incumbent) -> None:
-        for state in found.path if self.bound else ():
-            most = measured(self.bound, "bound", state)
-            if is_clearly_past(self.beats, found.value, most):
-                raise InputError(
+    def clearly_beats(self, value: Any, other: Any, share: float = LENIENT_SHARE) -> Any:
+        return clearly_exceeds(*(value, other)[:: self.direction], share)  # type: ignore[call-arg]
+
+    def require_bounded(self, path: list[State], value: Any, share: float = LENIENT_SHARE) -> None:
+        """Check the bound at each state of the path to a solution with this value."""
+        for state in path if self.bound else ():
+            if self.clearly_beats(value, most := measured(self.bound, "bound", state), share):
+                raise BrokenPromise(
                     f"the bound is wrong: it gives {quoted(most)} for {quoted(state)}, but the solution "
-                    f"{quoted(found.path[-1])}, at or below that state, has the value {quoted(found.value)}"
+                    f"{quoted(path[-1])}, at or below that state, has the value {quoted(value)}"
                 )
 
 
 def measured(function: Any, name: str, state: State) -> Any:
-    """A score or a bound. This compiles, with the user's code, and so does the next."""
+    """A score or a bound. This compiles, with the user's code."""
     value = function(state)
     if not isinstance(value, (int, float, Real, Decimal)) or value != value:
         raise InputError(f"{name} must give a number, but gives {quoted(value)} for {quoted(state)}")
     return value
-
-
-def is_clearly_past(beats: Any, value: Any, bound: Any) -> Any:
-    if not beats(value, bound):
-        return False
-    if isinstance(value, float) or isinstance(bound, float):
-        return abs(float(value) - float(bound)) > ROUNDING * min(abs(float(value)), abs(float(bound)))
-    return True
 
 
 class Record(Findings):
@@ -93,6 +101,11 @@ class Record(Findings):
         """The best score that the interpreter has met for each key."""
         self.derived: dict[str, Any] = {}
         """What has been worked out from the incumbent."""
+        self.pruned = deque[State](maxlen=MOST_PRUNED)
+        """The last states that the interpreter has passed over for their bounds."""
+        self.is_interpreted = True
+        """Whether the interpreter has done all of the search, in this process."""
+        self.gauge = Gauge()
 
     def offer(self, found: Incumbent) -> None:
         with self.lock:
@@ -100,7 +113,7 @@ class Record(Findings):
                 self.incumbent, self.derived = found, {}
 
     def offer_path(self, path: list[State]) -> None:
-        self.offer(Incumbent(measured(self.objective.score, self.objective.name, path[-1]), path))
+        self.offer(Incumbent(measured(self.objective.score, self.objective.name, path[-1]), path.copy))
 
     def take(self, solutions: Iterable[State]) -> None:
         for solution in solutions:
@@ -110,7 +123,7 @@ class Record(Findings):
         from ..search.identity.bookmarks import bookmark
 
         if self.incumbent and "bookmark" not in self.derived:
-            self.derived["bookmark"] = bookmark(self.problem, self.incumbent.path)
+            self.derived["bookmark"] = bookmark(self.problem, [*map(state_of, self.incumbent.path())])
         return self.derived.get("bookmark")
 
     hint = saved
@@ -119,25 +132,43 @@ class Record(Findings):
         if saved and saved != self.derived.get("bookmark"):
             from ..search.identity.bookmarks import path_at
 
+            self.is_interpreted = False
             self.offer_path(path_at(self.problem, saved))
 
     def inherit(self, earlier: Self) -> None:
         if earlier.incumbent:
             self.offer(earlier.incumbent)
 
+    def route(self, has_labels: bool) -> Route:
+        """The moves to the incumbent."""
+        assert self.incumbent
+        if "route" not in self.derived:
+            value, path, has_moves = self.incumbent
+            if has_moves or isinstance(self.problem, Puzzle):
+                route = route_of(path())
+            elif (
+                self.objective.score((route := route_down(self.problem, path(), has_labels))[-1].state)
+                != value
+            ):
+                raise unlike_the_search(f"{quoted(route[-1].state)} does not have the value {quoted(value)}")
+            self.derived["route"] = route
+        return self.derived["route"]  # type: ignore[no-any-return]
+
     def best(self, facts: dict[str, Any], has_labels: bool) -> Best | None:
         if self.incumbent is None:
             return None
-        (value, path), facts = self.incumbent, facts | {"_bound": self.objective.bound}
+        try:
+            fields = path_fields(self.route(has_labels))
+        except Exception as error:  # only in a search that is not finished, which has no other engine to ask
+            fields = {"path": self.incumbent.path(), "_labels": error}
+        fields["solution"] = fields["path"][-1]
         if isinstance(self.problem, Puzzle):
-            return Best(value=value, solution=path[-1], path=None, problem=self.problem, **facts)
-        if has_labels and "labels" not in self.derived:
-            self.derived["labels"] = labels_down(self.problem, path)
-        labels = self.derived.get("labels")
-        return Best(value=value, solution=path[-1], path=path, _labels=labels, problem=self.problem, **facts)
+            fields |= {"path": None, "_labels": None}
+        value, bound = self.incumbent.value, self.objective.bound
+        return Best(value=value, _bound=bound, problem=self.problem, **fields, **facts)
 
     def memory(self) -> int:
-        items = len(self.reached) * mean_size([*islice(self.reached.items(), 8)])
+        items = self.gauge.read(len(self.reached), reversed(self.reached)) + len(self.reached) * SCORE_BYTES
         return super().memory() + items + 2 * sys.getsizeof(self.reached)
 
 
@@ -152,11 +183,13 @@ def path_down_to(last: Any) -> list[State]:
 
 class BranchAndBound(Backtrack):
     findings: Record
+    improved: tuple[Any, Any] | None = None
+    """The value and the trail of the best solution of this step, if that is a record."""
 
     def __init__(self, tree: Tree, task: Task, above: Sequence[State] = ()) -> None:
         super().__init__(tree, task, above)
         self.trail: list[Any] = [None]
-        """The parent of the state at each depth, as (state, the tightest bound down to it, its parent)."""
+        """The parent of the state at each depth, as (child, the tightest bound down to it, its parent)."""
         for state in self.ancestors():
             self.trail.append((state, None, self.trail[-1]))
 
@@ -165,32 +198,35 @@ class BranchAndBound(Backtrack):
         score, name, bound, beats = objective.score, objective.name, objective.bound, objective.beats
         reached, stack, trail, above = self.findings.reached, self.stack, self.trail, len(self.above) - 1
         record = self.findings.incumbent.value if self.findings.incumbent else None
-        self.improved: Any = None
+        direction, prune = objective.direction, self.findings.pruned.append
+        to_beat, self.improved = farthest_tie(record, direction), None
 
         def is_leaf(state: State) -> object:
-            nonlocal record
+            nonlocal record, to_beat
             ceiling = value = None
+            child = self.taken(state) if self.move else state
             if bound:
                 ceiling = measured(bound, "bound", state)
-                if record is not None and not beats(ceiling, record):
+                if record is not None and not beats(ceiling, to_beat):
+                    prune(state)
                     return True
             if key:
                 value, future = measured(score, name, state), remembered(key(state))
-                if future in reached and not beats(value, reached[future]):
+                if future in reached and not beats(value, farthest_tie(reached[future], direction)):
                     return True
                 reached[future] = value
             parent = trail[depth := above + len(stack)]
             if bound and parent and parent[1] is not None and beats(ceiling, parent[1]):
                 ceiling = parent[1]
-            trail[depth + 1 :] = (here := (state, ceiling, parent),)
+            trail[depth + 1 :] = (here := (child, ceiling, parent),)
             if goal and not goal(state):
                 return False
             self.found += 1
             value = value if key else measured(score, name, state)
             if record is None or beats(value, record):
-                record, self.improved = value, (value, here)
-                if bound and is_clearly_past(beats, value, ceiling):
-                    objective.require_bounded(Incumbent(value, path_down_to(here)))
+                record, to_beat, self.improved = value, farthest_tie(value, direction), (value, here)
+                if bound and objective.clearly_beats(value, ceiling):
+                    objective.require_bounded([*map(state_of, path_down_to(here))], value)
             return goal
 
         return is_leaf
@@ -200,4 +236,6 @@ class BranchAndBound(Backtrack):
             super().advance(budget)
         finally:
             if self.improved:
-                self.findings.offer(Incumbent(self.improved[0], path_down_to(self.improved[1])))
+                value, last = self.improved
+                has_moves = not self.tree.notes.is_compiled
+                self.findings.offer(Incumbent(value, partial(path_down_to, last), has_moves))

@@ -4,14 +4,17 @@ import sys
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from ..errors import InputError, quoted
 from ..problem import Problem, State
 from ..runtime.findings import Findings
-from ..runtime.memory import mean_size
+from ..runtime.memory import Gauge, mean_size
 from .backtrack import Aim, Backtrack
+
+ROW_BYTES = 200
+"""What a row of a table takes in Python, besides its value."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,20 @@ class Grouping(Aim):
 
 
 class Groups(Findings):
+    """As in a `Counter`, values are in the order that they were met, and the first of equal ones is kept.
+
+    Compiled code counts in tables of its own. Where that order matters it notes a *time* for each value:
+    the number of solutions that it had found before.
+    """
+
     def __init__(self, by: Callable[[State], Hashable]) -> None:
         super().__init__()
         self.by, self.counts = by, dict[Any, int]()
+        self.clock, self.times = 0, list[int]()
+        """The time now, and the times of the first values of `counts`."""
+        self.has_lookalikes = False
+        """Whether a table held values that are equal but not the same, such as 0 and False."""
+        self.gauge = Gauge()
 
     def add(self, value: Any, count: int = 1) -> None:
         try:
@@ -49,10 +63,27 @@ class Groups(Findings):
         for solution in solutions:
             self.add(self.by(solution))
 
+    def note_times(self) -> None:
+        """Give the present time to the values that the interpreter has added."""
+        self.times += [self.clock] * (len(self.counts) - len(self.times))
+
+    def gather(self, require_room: Callable[[int], None] = lambda size: None) -> None:
+        rows = []
+        for table in self.all_tables:
+            require_room(table.size * (ROW_BYTES + mean_size(table.sample())))
+            rows += (own := table.emptied())
+            with suppress(TypeError):
+                self.has_lookalikes |= len({value for _, value, _ in own}) < len(own)
+        if rows:
+            self.note_times()
+            rows[:0] = zip(self.times, self.counts, self.counts.values())
+            self.counts = {}
+            for _, value, count in sorted(rows, key=itemgetter(0)):
+                self.add(value, count)
+            self.times = [0] * len(self.counts)
+
     def saved(self) -> list[tuple[Any, int]]:
-        for tables in self.tables.values():
-            for table in tables:
-                self.merge(table.emptied())
+        self.gather()
         return [*self.counts.items()]
 
     def merge(self, saved: Any) -> None:
@@ -60,14 +91,14 @@ class Groups(Findings):
             self.add(value, count)
 
     def in_order(self) -> dict[Any, int]:
-        """By value, if values have an order: which is met first depends on the threads."""
+        """By value, if the values have an order."""
         pairs = self.saved()
         with suppress(TypeError):
             pairs = sorted(pairs)
         return dict(pairs)
 
     def memory(self) -> int:
-        items = len(self.counts) * mean_size([*islice(self.counts.items(), 8)])
+        items = self.gauge.read(len(self.counts), reversed(self.counts))
         return super().memory() + items + 2 * sys.getsizeof(self.counts)
 
 

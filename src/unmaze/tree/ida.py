@@ -10,24 +10,34 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..problem import Cost, Problem, State, priced, remembered, starts_of
+from ..problem import Cost, Move, Problem, State, added, price_of, priced, remembered, starts_of, state_of
+from ..rounding import farthest_tie
 from ..runtime.findings import Findings
 from ..runtime.search import Search
 from ..runtime.sweep import Sweep
 from ..runtime.tree import Job, Task
 from ..search.heuristic import Heuristic, still_to_pay
+from ..search.routes import Route, route_along, to_a_goal
 from .backtrack import Aim, Backtrack, Tree
 
 FEW_NODES = 200
 
 
-def with_costs(problem: Problem) -> Problem:
-    """The problem over nodes. Its key names their states."""
+def with_costs(problem: Problem, keeps_moves: bool) -> Problem:
+    """The problem over nodes. Its key names their states, and its labels may keep the user's moves."""
     moves, goal, key = problem.moves, problem.goal, problem.key
 
     def paying(node: tuple[State, Cost]) -> Iterator[tuple[State, Cost]]:
         for child, price in priced(moves, node[0]):
-            yield child, node[1] + price
+            yield child, added(node[1], price)
+
+    def labelling(node: tuple[State, Cost]) -> Iterator[Any]:
+        state, paid = node
+        for move in moves(state):
+            if type(move) is not Move:
+                yield move, paid + 1
+            elif (price := price_of(state, move)) is not None:
+                yield Move((move.state, added(paid, price)), price, move)
 
     def is_goal(node: tuple[State, Cost]) -> object:
         return goal(node[0])  # type: ignore[misc]
@@ -35,7 +45,8 @@ def with_costs(problem: Problem) -> Problem:
     def name(node: tuple[State, Cost]) -> Any:
         return node[0] if key is None else key(node[0])
 
-    return Problem(starts=[(start, 0) for start in starts_of(problem)], moves=paying, goal=is_goal, key=name)
+    starts = [(start, 0) for start in starts_of(problem)]
+    return Problem(starts=starts, moves=labelling if keeps_moves else paying, goal=is_goal, key=name)
 
 
 def estimate(heuristic: Heuristic | None, node: tuple[State, Cost]) -> Any:
@@ -50,6 +61,7 @@ def estimate(heuristic: Heuristic | None, node: tuple[State, Cost]) -> Any:
 @dataclass(frozen=True)
 class Estimating(Aim):
     heuristic: Heuristic | None
+    prunes = True
 
     def findings(self, problem: Problem) -> "Round":
         return Round()
@@ -79,7 +91,7 @@ class Round(Findings):
 
     @property
     def is_settled(self) -> bool:
-        return self.cost is not None and self.cost <= self.proved
+        return self.cost is not None and self.cost <= farthest_tie(self.proved, 1)
 
     def note_beyond(self, estimate: Cost) -> None:
         with self.lock:
@@ -87,8 +99,9 @@ class Round(Findings):
 
     def offer_path(self, path: list[Any]) -> None:
         with self.lock:
-            if self.cost is None or path[-1][1] < self.cost:
-                self.cost, self.path = path[-1][1], path
+            _, cost = state_of(path[-1])
+            if self.cost is None or cost < self.cost:
+                self.cost, self.path = cost, path
 
 
 class Bounded(Backtrack):
@@ -100,7 +113,7 @@ class Bounded(Backtrack):
         super().__init__(tree, task, above)
         assert tree.problem.key is not None
         self.name = tree.problem.key
-        self.on_path = {remembered(self.name(node)): node for node in self.ancestors()}
+        self.on_path = {remembered(self.name(state_of(child))): child for child in self.ancestors()}
 
     def examiner(self) -> Callable[[State], object]:
         this, goal, on_path = self.findings, self.tree.problem.goal, self.on_path
@@ -108,7 +121,7 @@ class Bounded(Backtrack):
         heuristic, above = self.tree.aim.heuristic, len(self.above) - 1
 
         def is_leaf(node: State) -> object:
-            least = estimate(heuristic, node)
+            child, least = self.taken(node) if self.move else node, estimate(heuristic, node)
             if least < 0 or (this.cost is not None and least >= this.cost):
                 return True
             if least > this.limit:
@@ -119,7 +132,7 @@ class Bounded(Backtrack):
                 on_path.popitem()
             if (name := remembered(self.name(node))) in on_path:
                 return True
-            on_path[name] = node
+            on_path[name] = child
             if goal(node):
                 this.offer_path([*on_path.values()])
                 return True
@@ -130,6 +143,8 @@ class Bounded(Backtrack):
 
 
 class Deepening(Search):
+    is_depth_first = True
+
     def __init__(self, job: Job, workers: int) -> None:
         self.job, self.workers, self.engine, self.notes = job, workers, job.engine, job.notes
         self.expanded, self.nodes_before, self.last_size = 0, 0, 0
@@ -142,7 +157,7 @@ class Deepening(Search):
         self.sweep = Sweep(self.job, "count", self.workers)
         assert isinstance(self.sweep.findings, Round)
         self.round = self.sweep.findings
-        self.round.proved, self.round.limit = proved, proved + self.extra
+        self.round.proved, self.round.limit = proved, farthest_tie(added(proved, self.extra), 1)
 
     def advance(self, nodes_left: int) -> None:
         sweep, this, before = self.sweep, self.round, self.sweep.total
@@ -156,6 +171,16 @@ class Deepening(Search):
             self.extra = 2 * self.extra + (this.beyond - this.limit) if is_slow else self.extra // 2
             self.nodes_before, self.last_size = self.nodes, sweep.nodes
             self.begin(this.beyond)
+
+    def route(self, problem: Problem) -> Route | None:
+        """The moves of the user's problem along the path that was found."""
+        if not (path := self.round.path):
+            return None
+        if self.notes.is_compiled:
+            return to_a_goal(
+                problem, route_along(problem, [state_of(node)[0] for node in path], by_cost=True)
+            )
+        return [child.label if type(child) is Move else Move(child[0]) for child in path]
 
     def samples(self) -> list[State]:
         return self.met

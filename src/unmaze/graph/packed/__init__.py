@@ -6,6 +6,7 @@ table      machine code that finds the new ones among them
 store      the memory of those two, which grows and changes its layout
 crew       threads that share the work on those
 steps      machine code for the steps of an algorithm; `queue` and `counts` are for those
+lookups    a finished table from `distances`, as other compiled code reads it
 space      all that as a `Space`, with Python at hand for what is given back
     layered    a way to count paths that forgets old states
 """

@@ -24,7 +24,7 @@ from ...runtime.search import UNLIMITED
 from ...search import net
 from ..plain import children_of
 from ..space import Edges, Needs, Space, Step, Work, finished
-from . import steps
+from . import lookups, steps  # noqa: F401  (`lookups` adds to the table of implementations)
 from .counts import Counts, EdgeArrays, LayerCounts
 from .crew import Crew
 from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, Registers, key_kind
@@ -105,7 +105,10 @@ class PackedSpace(Space):
             column.adopt(kind)
             column.has_grown_wider = False
         program.describe(self.notes)
-        self.notes.has_labels |= self.needs.prices
+        self.notes.is_compiled = True
+        self.notes.is_reordered |= (
+            self.needs.prices or program.shuffled_at is not None
+        )  # by cost, ties differ
         return program
 
     def layout_for(self, program: Program) -> Layout:
@@ -126,7 +129,7 @@ class PackedSpace(Space):
         children = net.InAnyOrder if store.program.shuffled_at else list
 
         def python(state: State) -> Any:
-            children = [child for child, _ in children_of(problem.moves, state, self.needs.prices)]
+            children = [child for child, _ in self.children_of(problem.moves, state)]
             pairs = [(problem.key(child), child) if problem.key else (child,) for child in children]
             return bool(self.needs.goal and problem.goal and problem.goal(state)), pairs
 
@@ -246,8 +249,9 @@ class PackedSpace(Space):
         store, given = self.store, self.given([state])
         if given is None and not self.problem.key and is_frozen(state):
             same = store.program.state.equal_to(state)
-            if same is UNKNOWN or (given := self.given([same])) is None:
+            if same is UNKNOWN:
                 return None
+            given = self.given([same])
         workspace = store.workspace()
         if given is None or (status := workspace.search(ADD, range(1), given=given[1])) < 0:
             raise Unsupported
@@ -373,9 +377,12 @@ class PackedSpace(Space):
         return EdgeArrays(workspace.sources[:count], workspace.hashes[:count])
         yield
 
+    def children_of(self, moves: Moves, state: State) -> list[tuple[State, Cost]]:
+        return children_of(moves, state, self.needs.prices, self.store.require_room)
+
     def expand_in_python(self, moves: Moves | None, source: int) -> list[tuple[int, int, Cost]]:
         assert moves is not None
-        children, kinds = children_of(moves, self.state(source), self.needs.prices), self.store.program.kinds
+        children, kinds = self.children_of(moves, self.state(source)), self.store.program.kinds
         prices, self.notes.has_labels = [price for _, price in children], True
         if self.needs.prices and not {*map(type, prices)} <= {
             k.type for k in kinds.get("price", NOTHING).members
@@ -433,6 +440,9 @@ class PackedSpace(Space):
     def column(self, length: int = 0, is_narrow: bool = True, like: Any = 0) -> Column:
         self.columns.append(Column(length, like, is_narrow))
         return self.columns[-1]
+
+    def negatives(self, column: Column) -> Any:
+        return np.flatnonzero(column.rows[: len(column), 0] < 0)
 
     def queue(self) -> Queue:
         entries, recent = (self.column(length, False, (0, 0, 0)) for length in (0, SLOTS))

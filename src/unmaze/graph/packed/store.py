@@ -23,6 +23,8 @@ from .table import BLOCK, table_step
 
 BATCH = 1 << 14
 """Candidates at a time: enough to hide the cost of a call, and few enough to stay in the cache."""
+CANDIDATE_BYTES = 20
+"""What a workspace holds for each candidate besides its row."""
 MOST_STATES = 1 << 31
 SHARED_FROM = 1 << 16
 """Fewer rows than this are not worth a thread."""
@@ -139,6 +141,10 @@ class Store:
         in_use = self.size * (self.rows.strides[0] + 4 * self.needs.parents)
         return in_use + self.slots.nbytes * (self.places > 3 * BATCH)
 
+    def require_room(self, size: int) -> None:
+        if (needed := self.memory() + self.other_bytes() + size) > self.limit:
+            raise out_of_memory(needed, self.limit)
+
     def make_room(self, status: int, registers: Registers) -> bool:
         """If the kernel stopped for want of room, give it more. The rows may then have to be rebuilt."""
         is_crowded = status < 0 and self.program.doubt(status).why is Why.ROOM
@@ -148,6 +154,7 @@ class Store:
             self.new_layout = self.new_layout.with_room_for(registers.misfit, registers.misfit_number)
         elif status == FULL:
             self.capacity *= 4
+            self.require_room(self.capacity * (8 * self.new_layout.row_words + CANDIDATE_BYTES))
         elif is_crowded and 12 * self.room * len(self.workspaces) < self.limit:
             self.room *= 4
         else:

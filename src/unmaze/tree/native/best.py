@@ -10,7 +10,8 @@ from ...compiler.kinds.base import Value, load, store
 from ...compiler.kinds.comparisons import order
 from ...compiler.kinds.known import known
 from ...compiler.machine import Label, Word
-from ..best import Incumbent, Objective, Record, is_clearly_past, measured
+from ...rounding import LENIENT_SHARE, clearly_exceeds, farthest_tie
+from ..best import Incumbent, Objective, Record, measured
 from .driver import NOTE, PAUSED, STRIDE, Driver
 from .table import Rows, write_rehash
 from .walk import NativeWalk
@@ -40,8 +41,9 @@ class BoundingDriver(Driver):
     def beats(self, value: Value, other: Value) -> Word:
         return order(self.code, self.objective.beats, value, other)
 
-    def beats_record(self, value: Value) -> Word:
-        return self.compared(self.objective.beats, value, "record", "score")
+    def beats_ties(self, value: Value, other: Value) -> Word:
+        """Whether it is better by more than rounding."""
+        return self.beats(value, self.code.call(farthest_tie, other, known(self.objective.direction)))
 
     def examine(self, state: Value, visited: Label) -> None:
         code, problem = self.code, self.tree.problem
@@ -63,7 +65,7 @@ class BoundingDriver(Driver):
 
     def apply_bound(self, bound: Value, visited: Label) -> None:
         code = self.code
-        with code.when(~self.beats_record(bound) & ~self.is_descending):
+        with code.when(~self.holds(partial(self.beats_ties, bound), "record", "score") & ~self.is_descending):
             self.skip(visited)
         ceiling = code.allocate(bound.kind.size)
         store(code, bound, ceiling)
@@ -76,7 +78,10 @@ class BoundingDriver(Driver):
         code, user = self.code, self.user
         key = user.kept(code, "key", user.call(code, self.tree.problem.key, "key", state).key(code))
         row = self.rows.find(code, key)
-        with code.when(~self.rows.is_free(row)), code.when(~self.beats(score, load(code, score.kind, row))):
+        with (
+            code.when(~self.rows.is_free(row)),
+            code.when(~self.beats_ties(score, load(code, score.kind, row))),
+        ):
             self.skip(visited)
         self.row.value = row
         for cell, word in zip(self.score, score.words):
@@ -84,12 +89,14 @@ class BoundingDriver(Driver):
 
     def offer(self, score: Value) -> None:
         code, kind = self.code, self.user.knowledge.recall("bound")
-        with code.when(self.beats_record(score)):
+        with code.when(self.holds(partial(self.beats, score), "record", "score")):
             self.dump_path()
             self.set("record", score)
             if kind:
                 ceiling = load(code, kind, self.field(NOTE).load())
-                is_wrong = code.call(is_clearly_past, known(self.objective.beats), score, ceiling)
+                is_wrong = code.call(
+                    clearly_exceeds, *(score, ceiling)[:: self.objective.direction], known(LENIENT_SHARE)
+                )
                 code.stop_if(is_wrong.truth(code), BOUND_IS_WRONG, is_rare=True)
 
     def commit(self) -> None:
@@ -114,9 +121,10 @@ class NativeBranchAndBound(NativeWalk):
         status = (
             self.run_with_table(budget, kind.size) if self.tree.problem.key and kind else stack.run(budget)
         )
-        if path := stack.path_to_record():
-            found = Incumbent(stack.number("record", "score"), path)
-            self.findings.offer(found)
+        self.findings.is_interpreted = False
+        if written := stack.written():
+            value, path = stack.number("record", "score"), partial(stack.code.program.unpickled, written)
+            self.findings.offer(Incumbent(value, path))
             if status == BOUND_IS_WRONG:
-                self.pending = partial(self.findings.objective.require_bounded, found)
+                self.pending = partial(self.findings.objective.require_bounded, path(), value)
         return PAUSED if status == BOUND_IS_WRONG else status

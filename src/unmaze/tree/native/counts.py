@@ -1,20 +1,32 @@
-"""Counts by a value. Each thread has a table, which Python reads when the counts are asked for."""
+"""Counts by a value. Each thread has a table, which Python reads when the counts are asked for.
+
+    payload   │ count │ time │
+
+The time, which `Groups` explains, is left out if the values can be sorted and are equal only if the same.
+"""
 
 from ...compiler.context import Context
-from ...compiler.kinds.base import Value
+from ...compiler.kinds.base import Kind, Value
 from ...compiler.machine import Label, Word
-from ...compiler.program import dumping
-from ..counts import Grouping
+from ...compiler.program import Program, dumping
+from ..counts import Grouping, Groups
 from .driver import Driver
 from .table import Rows, value_at, write_rehash
 from .walk import NativeWalk
 
 
+def payload_for(kind: Kind | None) -> int:
+    is_sortable = not kind or all(
+        not inner.members or inner.type in (int, bool, str, tuple) for inner in kind.within
+    )
+    return 1 if is_sortable else 2
+
+
 class CountingDriver(Driver):
     def search(self) -> None:
         user, kind = self.user, self.user.knowledge.recall("by")
-        self.rows, self.row = Rows(self.code, 1), self.code.cell()
-        write_rehash(user.draft.module, 1)
+        self.rows, self.row = Rows(self.code, payload_for(kind)), self.code.cell()
+        write_rehash(user.draft.module, self.rows.payload)
 
         def read(code: Context, key: Word) -> Value:
             return value_at(code, kind, key) if kind else code.give_back()
@@ -34,12 +46,27 @@ class CountingDriver(Driver):
     def commit(self) -> None:
         with self.code.when(self.row.value.differs(0)):
             self.rows.claim(self.row.value)
+            if self.rows.payload > 1:
+                with self.code.when(self.row.value.load().equals(0)):
+                    (self.row.value + 8).store(self.given["clock"] + self.found.value)
             self.row.value.store(self.row.value.load() + 1)
             self.found.value += 1
 
 
 class NativeCountBy(NativeWalk):
     driver = CountingDriver
+    findings: Groups
+
+    @staticmethod
+    def is_serial(program: Program) -> bool:
+        return payload_for(program.kinds.get("by")) > 1
 
     def run(self, budget: int) -> int:
-        return self.run_with_table(budget, 1)
+        groups, registers = self.findings, self.stack.registers
+        if (payload := payload_for(self.stack.code.program.kinds.get("by"))) == 1:
+            return self.run_with_table(budget, payload)
+        groups.note_times()
+        registers.clock = groups.clock
+        status = self.run_with_table(budget, payload)
+        groups.clock += registers.found
+        return status

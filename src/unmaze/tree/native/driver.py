@@ -16,10 +16,12 @@ output. `numbers` has a slot for each number that Python and the kernel share: â
 """
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NoReturn
 
+from ...compiler.columns import require_decodable
 from ...compiler.context import NODE_FUEL, Context, Why
 from ...compiler.kinds.base import Relation, Value, load, store
 from ...compiler.kinds.comparisons import order
@@ -35,10 +37,10 @@ INDEX, COUNT, END, CHILDREN, ARENA, NOTE, DUMPED = range(LEVEL_WORDS := 7)
 STRIDE = 8 * LEVEL_WORDS
 NUMBERS, NUMBER_WORDS = ("record", "limit", "beyond"), 32
 PAUSED, DONE, AT_GOAL, ENDLESS = 0, 1, 4, 5
-MOST_WRITTEN = 1 << 16
 NAMES = f"""
     arena arena_end children children_end levels levels_end output output_end numbers {REGISTERS} misfit
     depth safe_depth deepest root_depths may_cut is_descending budget nodes found cut presumed
+    clock most_written
 """
 
 
@@ -80,7 +82,7 @@ class Driver:
         with code.loop():
             code.stop_if((self.nodes.value >= given["budget"]) | (spent.value > NODE_FUEL // 4), PAUSED)
             if self.tree.want == "all":
-                code.stop_if(self.written.value - given["output"] > MOST_WRITTEN, PAUSED)
+                code.stop_if(self.written.value - given["output"] > given["most_written"], PAUSED)
             code.fuel.value, code.top.value = NODE_FUEL, field(ARENA).load()
             state = load(code, self.user.state, field(CHILDREN).load(), field(INDEX).load())
             with code.block() as visited:
@@ -164,16 +166,20 @@ class Driver:
         return self.given["numbers"] + 8 * NUMBER_WORDS * NUMBERS.index(name)
 
     def set(self, name: str, value: Value) -> None:
+        require_decodable(value.kind)
         self.slot(name).store(1)
         store(self.code, value, self.slot(name) + 8)
 
-    def compared(self, relation: Relation, value: Value, slot: str, name: str) -> Word:
-        """With the number in a slot, whose kind has this name. It holds if there is none."""
+    def holds(self, test: Callable[[Value], Word], slot: str, name: str) -> Word:
+        """Test the number in a slot, whose kind has this name. The test holds if there is no number."""
         code, result, kind = self.code, self.code.cell(self.code.test(True)), self.user.knowledge.recall(name)
         if kind:
             with code.when(self.slot(slot).load().differs(0)):
-                result.value = order(code, relation, value, load(code, kind, self.slot(slot) + 8))
+                result.value = test(load(code, kind, self.slot(slot) + 8))
         return result.value
+
+    def compared(self, relation: Relation, value: Value, slot: str, name: str) -> Word:
+        return self.holds(partial(order, self.code, relation, value), slot, name)
 
     def state_on_path(self, level: Word) -> Value:
         index = (level + 8 * INDEX).load() - (level < self.level.value).resized(64)

@@ -69,6 +69,6 @@ class NativeBounded(NativeWalk):
         status = self.stack.run(budget)
         if (beyond := self.stack.number("beyond", "cost")) is not None:
             self.findings.note_beyond(beyond)
-        if path := self.stack.path_to_record():
-            self.findings.offer_path(path)
+        if written := self.stack.written():
+            self.findings.offer_path(self.stack.code.program.unpickled(written))
         return status

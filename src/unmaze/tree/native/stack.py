@@ -1,6 +1,6 @@
 """The memory that the kernel works in, as Python sees it. `driver` draws it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -24,6 +24,8 @@ from .driver import (
 )
 
 BUFFERS = ("arena", "children", "levels", "output")
+MOST_WRITTEN = 1 << 16
+"""The bytes of solutions after which the kernel pauses."""
 
 
 class Compiled:
@@ -42,8 +44,10 @@ class Pickled:
     program: Program
     data: bytes
     count: int
-    are_presumed: bool = False
+    are_presumed: bool
     """Whether some were given back, and are only likely to be goals."""
+    frontier_after: Callable[[int], list[Root]]
+    """Gives what was still to be searched when so many of them had been found."""
 
     def __len__(self) -> int:
         return self.count
@@ -66,6 +70,7 @@ class Stack:
             root_depths=code.depths.ctypes.data,
             may_cut=tree.max_depth is not None,
             numbers=self.numbers.ctypes.data,
+            most_written=MOST_WRITTEN,
         )
         for name, buffer in self.buffers.items():
             setattr(registers, name, buffer.ctypes.data)
@@ -105,12 +110,6 @@ class Stack:
     def written(self) -> bytes:
         """By the last run."""
         return self.buffers["output"].view(np.uint8)[: self.registers.output - self.output].tobytes()
-
-    def solutions(self) -> Pickled:
-        return Pickled(self.code.program, self.written(), self.registers.found, self.registers.presumed != 0)
-
-    def path_to_record(self) -> list[State]:
-        return self.code.program.unpickled(self.written())
 
     def number(self, slot: str, name: str) -> Any:
         """What a slot holds, which is of the kind that has this name; or None."""

@@ -7,7 +7,7 @@ grows wider by being padded with zeros.
 """
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -19,12 +19,14 @@ from ...compiler.kinds.integers import MIXER, mixed
 from ...compiler.machine import Code, Dead, Module, Word
 from ...compiler.packing import Packer, Unpacker
 from ...compiler.program import Program
+from ...errors import Limit
 from ...native.arrays import address
-from ...runtime.memory import out_of_memory
 
 TABLE_IS_FULL = 6
 LENGTH_BITS = 7
 FIRST_ROWS, MOVED_AT_ONCE = 1 << 10, 1 << 18
+LEAPS_BELOW = 1 << 23
+"""A table of fewer bytes grows fourfold, if memory is ample."""
 REGISTERS = "rows mask key_words free"
 
 
@@ -128,8 +130,8 @@ def write_rehash(module: Module, payload: int) -> None:
 class Table:
     """Its memory. There are rows to spare, since a `Reader` looks ahead."""
 
-    def __init__(self, program: Program, payload: int, limit: int) -> None:
-        self.program, self.payload, self.limit = program, payload, limit
+    def __init__(self, program: Program, payload: int) -> None:
+        self.program, self.payload = program, payload
         self.size, self.rows = 0, np.zeros((FIRST_ROWS + 2, payload + 1), np.int64)
 
     @property
@@ -148,30 +150,35 @@ class Table:
     def most(self) -> int:
         return self.capacity * 5 // 8
 
-    def require_room(self, rows: int, words: int) -> None:
-        if (needed := self.nbytes + 8 * rows * words) > self.limit:
-            raise out_of_memory(needed, self.limit)
-
-    def widen(self) -> None:
+    def widen(self, require_room: Callable[[int], None]) -> None:
         more = 1 + self.rows.shape[1] // 4
-        self.require_room(self.capacity, self.rows.shape[1] + more)
+        require_room(8 * self.capacity * (self.rows.shape[1] + more))
         self.rows = np.pad(self.rows, [(0, 0), (0, more)])
 
-    def grow(self) -> None:
-        old, capacity = (
-            self.rows[:-2],
-            self.capacity * (4 if 32 * self.rows.nbytes < min(self.limit, 1 << 28) else 2),
-        )
-        self.require_room(capacity, old.shape[1])
+    def grow(self, require_room: Callable[[int], None]) -> None:
+        old, capacity = self.rows[:-2], 2 * self.capacity
+        if self.rows.nbytes < LEAPS_BELOW:
+            with suppress(Limit):
+                require_room(32 * self.rows.nbytes)
+                capacity *= 2
+        require_room(8 * capacity * old.shape[1])
         self.rows, registers = np.zeros((capacity + 2, old.shape[1]), np.int64), Moving()
         self.describe(registers)
         for first in range(0, len(old), MOVED_AT_ONCE):
             registers.old, registers.count = address(old[first:]), min(MOVED_AT_ONCE, len(old) - first)
             self.program.library.call("rehash", registers)
 
-    def emptied(self) -> list[tuple[Any, int]]:
-        """Each value with its count, which is set to 0. The program must have a function `read`."""
+    def values_in(self, rows: Any) -> list[Any]:
+        """The program must have a function `read`."""
+        keys = address(self.rows) + rows * self.rows.strides[0] + 8 * self.payload
+        return self.program.unpickled(self.program.transfer("read", keys))
+
+    def sample(self) -> list[Any]:
+        return self.values_in(np.flatnonzero(self.rows[:FIRST_ROWS, 0])[:8])
+
+    def emptied(self) -> list[tuple[int, Any, int]]:
+        """Each value between its time and its count, which is set to 0."""
         used = np.flatnonzero(self.rows[:-2, 0])
-        keys = address(self.rows) + used * self.rows.strides[0] + 8
-        counts, self.rows[used, 0] = self.rows[used, 0].tolist(), 0
-        return [*zip(self.program.unpickled(self.program.transfer("read", keys)), counts)]
+        times = self.rows[used, 1].tolist() if self.payload > 1 else [0] * len(used)
+        values, counts, self.rows[used, 0] = self.values_in(used), self.rows[used, 0].tolist(), 0
+        return [*zip(times, values, counts)]

@@ -13,16 +13,17 @@ from ...compiler.ordering import ADVICE
 from ...compiler.packing import ROW_TOO_SHORT
 from ...compiler.program import Program
 from ...compiler.refusals import commonest
-from ...errors import NotCompiled, Outgrown
+from ...errors import InputError, NotCompiled, Outgrown, Unsettled
+from ...graph.packed import lookups  # noqa: F401  (it adds to the table of implementations)
 from ...problem import State, state_of
-from ...runtime.memory import out_of_memory
+from ...runtime.memory import all_children, out_of_memory
 from ...runtime.options import Options
-from ...runtime.search import Pace
+from ...runtime.search import UNLIMITED, Pace
 from ...runtime.tree import Job, Path, Position, Root, Task, Walk
 from ...search import net
 from ..backtrack import Backtrack, Tree, endless_path
 from .driver import ARENA, AT_GOAL, COUNT, DONE, ENDLESS, INDEX, PAUSED, STRIDE, Driver
-from .stack import Compiled, Stack
+from .stack import Compiled, Pickled, Stack
 from .table import TABLE_IS_FULL, Table
 
 FIRST_ROOM = 1 << 19
@@ -36,7 +37,8 @@ def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
     """`samples` are states that the interpreter has met, on which the two are compared."""
     walk = tree.aim.native_walk() if tree.aim else NativeWalk
     shared = Shared(tree, walk.driver, options, net.thinned(samples))
-    return Job(partial(walk, shared), "native", [tree.whole], notes=tree.notes)
+    is_serial = walk.is_serial(shared.code.program)
+    return Job(partial(walk, shared), "native", [tree.whole], notes=tree.notes, is_serial=is_serial)
 
 
 class Shared:
@@ -48,6 +50,8 @@ class Shared:
         self.examples = options.lessons.setdefault("examples", {})
         self.examples["state"] = [tree.problem.start, *(root.state for root in tree.roots), *samples]
         self.needs_pythons_order = options.checkpoint is not None or options.client is not None
+        self.has_races = options.workers > 1 and tree.aim is not None and tree.aim.prunes
+        """Whether the nodes that are visited depend on the timing of threads."""
         self.room, self.lock = FIRST_ROOM, threading.Lock()
         self.native_nodes = self.python_nodes = self.given_back = 0
         self.inner_doubts: set[Doubt] = set()
@@ -67,8 +71,9 @@ class Shared:
                 f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {ADVICE}"
             )
         if program.may_see_order and self.tree.want == "all":  # there is no going back on a solution
-            raise NotCompiled(str(next(doubt for doubt in program.doubts if doubt.why is Why.ORDER)))
-        program.describe(self.tree.notes)
+            raise NotCompiled(str(program.may_see_order))
+        program.describe(notes := self.tree.notes)
+        notes.is_compiled, notes.is_reordered = True, self.has_races or program.shuffled_at is not None
         return Compiled(program, self.tree.roots)
 
     def compare(self, samples: list[State]) -> None:
@@ -82,7 +87,7 @@ class Shared:
             return bool(problem.goal and problem.goal(state))
 
         def python(state: State) -> Any:
-            return is_goal(state) or [*map(state_of, [*problem.moves(state)])]
+            return is_goal(state) or [*map(state_of, all_children(problem.moves(state), self.require_room))]
 
         def native(at: int) -> Any:
             if only_expands and net.outcome(is_goal, samples[at]):
@@ -95,6 +100,10 @@ class Shared:
             return None if status < 0 else children(stack.states(1, range(stack.levels[1, COUNT])))
 
         net.compare(samples, python, native)
+
+    def require_room(self, size: int) -> None:
+        if size > self.memory:
+            raise out_of_memory(size, self.memory)
 
     def recompile(self, outdated: Compiled, learn: Callable[[], object]) -> None:
         with self.lock:
@@ -141,6 +150,11 @@ class NativeWalk(Walk):
         """What must be done next, and runs a user's code."""
         self.descend(task.first)
 
+    @staticmethod
+    def is_serial(program: Program) -> bool:
+        """Whether this program must visit the nodes in order, on one thread."""
+        return False
+
     def descend(self, first: Path) -> None:
         """Go down to a node, from its root, with the program and the room that have proved needed."""
         shared, self.first = self.shared, first
@@ -175,24 +189,35 @@ class NativeWalk(Walk):
             self.shared.review()
 
     def run(self, budget: int) -> int:
-        self.stack.registers.presumed = self.shared.presumed
-        status = self.stack.run(budget)
-        if self.tree.want == "all":
-            self.solutions = self.stack.solutions()
+        stack = self.stack
+        stack.registers.presumed = presumed = self.shared.presumed
+        if self.tree.want != "all":
+            return stack.run(budget)
+        again = partial(frontier_after, self.shared, stack.node(), presumed)
+        status = stack.run(budget)
+        self.solutions = Pickled(
+            stack.code.program, stack.written(), stack.registers.found, presumed != 0, again
+        )
         return status
 
     def run_with_table(self, budget: int, payload: int) -> int:
         program, registers = self.stack.code.program, self.stack.registers
-        table = self.findings.borrow(program) or Table(program, payload, self.shared.memory)
+        if (table := self.findings.borrow(program)) is None:
+            table = Table(program, payload)
+            self.findings.all_tables.append(table)
         try:
             table.describe(registers)
             status, table.size = self.stack.run(budget), table.most - registers.free
             if status not in (TABLE_IS_FULL, ROW_TOO_SHORT):
                 return status
-            (table.grow if status == TABLE_IS_FULL else table.widen)()
+            with self.shared.lock:  # or two threads could each take all the room that is left
+                (table.grow if status == TABLE_IS_FULL else table.widen)(self.require_room)
             return PAUSED
         finally:
             self.findings.tables[program].append(table)
+
+    def require_room(self, size: int) -> None:
+        self.shared.require_room(size + sum(table.nbytes for table in self.findings.all_tables))
 
     def numbers(self) -> dict[str, tuple[str, Any]]:
         """For some of the kernel's slots: the name of a kind, and the value that it is to begin with."""
@@ -226,12 +251,12 @@ class NativeWalk(Walk):
     def frontier(self) -> list[Root]:
         stack, roots = self.stack, self.helper.frontier() if self.helper else []
         node, above = stack.node(), self.tree.roots[stack.node()[0]].depth
-        for depth, (index, count, end, *_) in reversed([*enumerate(stack.levels[: len(node)].tolist())]):
-            left = range(index + (bool(self.helper) and depth == len(node) - 1), min(end or count, count))
+        for depth, (index, count, *_) in reversed([*enumerate(stack.levels[: len(node)].tolist())]):
+            first = index + (bool(self.helper) and depth == len(node) - 1)
             roots += (
-                [Root(s, above + depth) for s in stack.states(depth, left)]
+                [Root(state, above + depth) for state in stack.states(depth, range(first, count))]
                 if depth
-                else self.tree.roots[left.start : left.stop]
+                else self.tree.roots[first:]
             )
         return roots
 
@@ -271,7 +296,10 @@ class NativeWalk(Walk):
         """The reader of `solutions` may have changed a global, so no other code may go by these indices."""
         shared, stack, is_streaming = self.shared, self.stack, self.tree.want == "all"
         first = max(stack.node(), self.first)  # on the way down, the kernel is above where it should begin
-        if stack.code.program.ends_at(doubt) or (is_streaming and not shared.is_worth_it):
+        holds_sets = any(kind.is_shuffled for kind in stack.code.program.state.within)
+        if is_streaming and holds_sets and doubt.why in (Why.CROSSED, Why.ORDER):
+            self.fault = Unsettled(str(doubt))  # a copy of a set has another order
+        elif stack.code.program.ends_at(doubt) or (is_streaming and not shared.is_worth_it):
             self.fault = NotCompiled(str(doubt))
         elif shared.hopes.can_drop(doubt) and is_streaming:
             shared.hopes.drop(doubt, stack.code.program.constants.widest)
@@ -319,8 +347,10 @@ class NativeWalk(Walk):
 
     def stream(self, budget: int) -> Iterator[State]:
         assert self.helper
-        yield from self.helper.stream(budget)
-        self.take_from(self.helper)
+        try:
+            yield from self.helper.stream(budget)
+        finally:
+            self.take_from(self.helper)
 
     def take_from(self, helper: Backtrack) -> None:
         shared = self.shared
@@ -330,8 +360,22 @@ class NativeWalk(Walk):
         if helper.nodes > helper.found:
             shared.inner_doubts.add(self.doubt)
         helper.hand_over(self)
+        self.tree.notes.has_labels = True  # only the interpreter has seen these moves
         if self.path and self.above:
             self.path[:1] = self.stack.path()
         if helper.done:
             self.stack.levels[len(self.above) : len(self.first), INDEX] = 0  # a way down that is not taken
             self.helper, self.done = None, not self.above or not self.stack.skip()
+
+
+def frontier_after(shared: Shared, first: Path, presumed: int, solutions: int) -> list[Root]:
+    """Repeat a run of the kernel from its first node, but only up to so many solutions."""
+    walk, status = NativeWalk(shared, Task(first, shared.tree.whole.stop)), PAUSED
+    registers = walk.stack.registers
+    registers.presumed, registers.most_written = presumed, 0
+    while solutions and status == PAUSED and not walk.needs_caller:
+        status = walk.stack.run(UNLIMITED)
+        solutions -= registers.found
+    if solutions or walk.needs_caller:
+        raise InputError("compiled code cannot go back to the last solution given: use engine='python'")
+    return [] if status == DONE else walk.frontier()

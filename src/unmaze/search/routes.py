@@ -1,0 +1,131 @@
+"""The moves along a path, with their costs and labels.
+
+The interpreter keeps the moves that it takes. Compiled code and checkpoints keep only copies of states, so
+there the moves are found again by running `moves` along the path. That also gives Python's own states, which
+share their parts as the user's code made them share.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
+from functools import reduce
+from itertools import chain
+from typing import Any, TypeAlias
+
+from ..errors import InputError, quoted
+from ..graph.breadth import Breadth
+from ..graph.plain import PlainSpace
+from ..graph.space import lineage
+from ..problem import Cost, Move, Problem, State, added, plain_number, starts_of
+from .copies import copied_parts
+
+Route: TypeAlias = list[Move]
+"""The first move only holds the start."""
+Match: TypeAlias = Callable[[State, State], int | None]
+"""How far a child is from the state that is wanted: 0 at best, and None if it is another."""
+
+ATOMS = {int, bool, float, complex, str, bytes, type(None)}
+DEEPEST = 8
+
+
+def route_of(children: Iterable[Any]) -> Route:
+    """The route through a start and then children as `moves` gave them, bare or in a `Move`."""
+    return [child if type(child) is Move else Move(child) for child in children]
+
+
+def path_fields(route: Route | None) -> dict[str, Any]:
+    """The fields of a result that its route gives."""
+    if route is None:
+        return {"path": None}
+    return {"path": [move.state for move in route], "_labels": [move.label for move in route[1:]]}
+
+
+def prices_of(route: Route) -> list[Cost]:
+    return [plain_number(move.cost) for move in route[1:]]
+
+
+def cost_of(route: Route) -> Cost:
+    return reduce(added, prices_of(route), 0)  # `sum` adds floats in another way
+
+
+def is_plain(states: Sequence[State]) -> bool:
+    """Whether copies are as good as these states themselves, since they hold only atoms and tuples."""
+    for _ in range(DEEPEST):
+        if not all(cls in ATOMS or issubclass(cls, tuple | Enum) for cls in {*map(type, states)}):
+            return False
+        if not (states := [*chain.from_iterable(part for part in states if isinstance(part, tuple))]):
+            return True
+    return False
+
+
+def route_down(problem: Problem, path: Sequence[State], has_labels: bool = True) -> Route:
+    """The route through copies of a tree's states, which need not be comparable. It ends at a solution."""
+    if not has_labels and is_plain(path):
+        return route_of(path)
+    return to_a_goal(problem, replayed(problem, path, [copied_parts], by_cost=False))
+
+
+def route_along(problem: Problem, path: Sequence[State], by_cost: bool = False) -> Route:
+    """The route through a graph's states, or through states with the same keys."""
+    key = problem.key or (lambda state: state)
+
+    def by_key(child: State, wanted: State) -> int | None:
+        return 0 if key(child) == key(wanted) else None
+
+    def by_contents(child: State, wanted: State) -> int | None:
+        """The copy of an object that is equal only to itself has another key."""
+        return copied_parts(key(child), key(wanted))
+
+    return replayed(problem, path, [by_key, by_contents], by_cost)
+
+
+def route_to_goal(search: Breadth) -> Route | None:
+    """The route that a breadth-first search has found."""
+    if not search.paths:
+        return None
+    space, path = search.space, search.path()
+    is_interpreted = isinstance(space, PlainSpace) and search.goals
+    if is_interpreted and (
+        kept := space.arrivals([*lineage(search.goals[0], space.parent, search.layers[0])][::-1])
+    ):
+        return route_of(kept)
+    if not (search.notes.has_labels or search.earlier_nodes) and is_plain(path):
+        return route_of(path)
+    return to_a_goal(space.problem, route_along(space.problem, path))
+
+
+def to_a_goal(problem: Problem, route: Route) -> Route:
+    """The route, once Python has confirmed that it ends at a goal."""
+    if problem.goal and not problem.goal(route[-1].state):
+        raise unlike_the_search(f"{quoted(route[-1].state)} is no goal")
+    return route
+
+
+def real_path(problem: Problem, path: list[State], are_copies: bool) -> list[State]:
+    """A space keeps the first state that it meets of each key, perhaps not the one on a cheapest path."""
+    if problem.key or (are_copies and not is_plain(path)):
+        return [move.state for move in route_along(problem, path, by_cost=True)]
+    return path
+
+
+def replayed(problem: Problem, path: Sequence[State], matches: list[Match], by_cost: bool) -> Route:
+    """Each move is the first, or the cheapest, of the nearest matches by the first test that finds any."""
+    starts = route_of(starts_of(problem))
+    route = starts[:1] if len(starts) == 1 else []
+    for wanted in path[len(route) :]:
+        offered = route_of([*problem.moves(route[-1].state)]) if route else starts
+        for match in matches:
+            fitting = [(far, move) for move in offered if (far := match(move.state, wanted)) is not None]
+            if fitting:
+                route.append(min(fitting, key=lambda fit: (fit[0], by_cost and fit[1].cost))[1])
+                break
+        else:
+            source = quoted(route[-1].state) if route else "a start"
+            raise unlike_the_search(f"moves does not lead from {source} to {quoted(wanted)}")
+    return route
+
+
+def unlike_the_search(fact: str) -> InputError:
+    return InputError(
+        f"{fact}, though the search found otherwise: the functions must be pure, "
+        "states with one key must have the same future, and backward must undo moves"
+    )

@@ -1,0 +1,202 @@
+"""Notices a change to anything that a problem's functions can read.
+
+Compiled code takes globals, closures and attributes for constants, and the reader of `solutions` may change
+them between two solutions. A snapshot is compared after each one, so it holds only what can change and what
+the functions name: a list in which the reader collects the solutions is no part of it.
+"""
+
+import dis
+import gc
+import sys
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from operator import attrgetter, itemgetter, methodcaller
+from time import perf_counter
+from types import (
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any
+
+from ..problem import Problem
+from ..runtime.frames import LIBRARIES, package_of
+from .routes import ATOMS
+
+CONTAINERS = OrderedDict, dict, list, set, deque, bytearray
+WRAPPERS = MethodType, partial, property, staticmethod, classmethod, MappingProxyType
+REFLECTION = {"getattr", "hasattr", "vars", "__dict__", "attrgetter", "methodcaller"}
+"""Code that has one of these names may read any attribute."""
+COPYING = {"copy", "deepcopy", "replace", "astuple", "asdict", "format", "__match_args__"}
+"""Code that has one of these names may read any attribute of an instance."""
+
+
+class Snapshot:
+    def __init__(self, roots: Iterable[object]) -> None:
+        self.containers: list[Any] = []
+        """Plain lists and sets, which are quickest to compare where they are."""
+        self.reads: list[Callable[[], object]] = []
+        """Each gives something else that can change, in a form that `==` compares item by item."""
+        self.names: set[str] = set()
+        self.globals: dict[int, tuple[dict[str, Any], set[str]]] = {}
+        self.owners: list[object] = []
+        """The objects, classes and modules whose attributes may be read."""
+        self.reach([*roots])
+        for owner in self.owners:
+            self.watch_attributes(owner)
+        for namespace, names in self.globals.values():
+            self.watch(itemgetter, names, namespace)
+        self.copies = [container.copy() for container in self.containers]
+        self.readings = [(read, read()) for read in self.reads]
+
+    def __bool__(self) -> bool:
+        """Whether there is anything that can change."""
+        return bool(self.containers or self.reads)
+
+    def has_changed(self) -> bool:
+        """Comparing runs the user's `__eq__` only on an item that has been replaced."""
+        try:
+            for read, reading in self.readings:
+                if read() != reading:
+                    return True
+            return self.containers != self.copies
+        except Exception:
+            return True
+
+    @cached_property
+    def seconds(self) -> float:
+        """How long one comparison takes."""
+        return min(self.timed() for _ in range(3))
+
+    def timed(self) -> float:
+        began = perf_counter()
+        self.has_changed()
+        return perf_counter() - began
+
+    # Finding what can be read
+
+    def reach(self, waiting: list[object]) -> None:
+        """Each new function names more attributes, so the owners are looked at again and again."""
+        seen: dict[int, object] = {}
+        while waiting:
+            while waiting:
+                if type(value := waiting.pop()) not in ATOMS and id(value) not in seen:
+                    seen[id(value)] = value
+                    waiting += self.parts_of(value)
+            values = (value for owner in self.owners for value in self.attributes_of(owner).values())
+            waiting += (value for value in values if type(value) not in ATOMS and id(value) not in seen)
+
+    def parts_of(self, value: Any) -> Iterator[object]:
+        cls = type(value)
+        if cls is FunctionType:
+            yield from self.parts_of_function(value)
+        elif issubclass(cls, type | ModuleType):
+            if package_of(value.__module__ if issubclass(cls, type) else value.__name__) not in LIBRARIES:
+                self.owners.append(value)
+                yield from (cls, *vars(type)["__mro__"].__get__(value)) if issubclass(cls, type) else ()
+        elif cls is attrgetter or cls is methodcaller:
+            self.names.add("getattr")
+        elif cls is cached_property:
+            yield value.func
+        elif issubclass(cls, WRAPPERS):
+            yield from gc.get_referents(value)
+        else:
+            yield from self.items_of(value)
+            if package_of(cls.__module__) not in ("builtins", "unmaze") or isinstance(value, Problem):
+                self.owners.append(value)
+                yield cls
+
+    def parts_of_function(self, function: FunctionType) -> Iterator[object]:
+        yield function.__defaults__
+        yield function.__kwdefaults__
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # it is empty
+                yield cell.cell_contents
+                self.watch(attrgetter, ["cell_contents"], cell)
+        if package_of((namespace := function.__globals__).get("__name__")) in LIBRARIES:
+            return
+        if vars(function):
+            self.owners.append(function)
+        for code in nested(function.__code__):
+            for step in dis.get_instructions(code):
+                if step.opname == "MATCH_CLASS":
+                    self.names.add("__match_args__")
+                elif step.opcode in dis.hasname and not step.opname.startswith("STORE"):
+                    self.names.add(step.argval)
+                if step.opname == "IMPORT_NAME":
+                    yield sys.modules.get(step.argval)
+                if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
+                    self.globals.setdefault(id(namespace), (namespace, set()))[1].add(step.argval)
+                    yield namespace[step.argval]
+
+    def items_of(self, value: Any) -> Iterator[object]:
+        """The methods of built-in classes are called directly, since a subclass may replace them."""
+        cls = type(value)
+        base: Any = next((base for base in (*CONTAINERS, tuple, frozenset) if issubclass(cls, base)), None)
+        if base is None:
+            if any(base.__name__ == "ndarray" for base in cls.__mro__):
+                self.reads.append(value.tobytes)
+            return
+        for view in (base.keys, base.values) if issubclass(base, dict) else (base.__iter__,):
+            if cls in (list, set):
+                self.containers.append(value)
+            elif base in CONTAINERS:
+                self.reads.append(lambda view=view: [*view(value)])  # type: ignore[misc]
+            if not ATOMS.issuperset(map(type, view(value))):
+                yield from view(value)
+
+    def attributes_of(self, owner: object) -> dict[str, Any]:
+        """Those of its own that the functions may read."""
+        own = dict(getattr(owner, "__dict__", {}))
+        for name in slots_of(owner):
+            with suppress(AttributeError):
+                own[name] = object.__getattribute__(owner, name)
+        is_record = package_of(type(owner).__module__) not in LIBRARIES or type(owner) is SimpleNamespace
+        if not self.names.isdisjoint(REFLECTION) or (is_record and not self.names.isdisjoint(COPYING)):
+            return {
+                name: value for name, value in own.items() if name[:2] != "__" or is_implicit(name, value)
+            }
+        return {name: value for name, value in own.items() if name in self.names or is_implicit(name, value)}
+
+    def watch_attributes(self, owner: object) -> None:
+        names, namespace = self.attributes_of(owner).keys(), getattr(owner, "__dict__", {})
+        self.watch(itemgetter, names & namespace.keys(), namespace)
+        self.watch(attrgetter, names - namespace.keys(), owner)
+        # An attribute that is added may hide one of its class's.
+        if hasattr(owner, "__dict__") and (absent := self.hidden_by(owner) - names):
+            self.reads.append(partial(namespace.keys().isdisjoint, absent))
+
+    def hidden_by(self, owner: object) -> set[str]:
+        """The names that the functions would read from this object, if it had them."""
+        if not self.names.isdisjoint(("getattr", "hasattr", "AttributeError")):
+            return self.names
+        classes = (owner if isinstance(owner, type) else type(owner)).__mro__
+        inherited = (item for cls in classes for item in vars(cls).items() if item[0] in self.names)
+        return {name for name, value in inherited if type(value) is not cached_property}
+
+    def watch(self, getter: Any, names: Iterable[str], holder: object) -> None:
+        if names := [*names]:
+            self.reads.append(partial(getter(*names, names[0]), holder))  # with two names it gives a tuple
+
+
+def nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested(constant)
+
+
+def slots_of(owner: object) -> list[str]:
+    classes = (cls for cls in type(owner).__mro__ if "__slots__" in vars(cls))
+    return [name for cls in classes for name, slot in vars(cls).items() if type(slot) is MemberDescriptorType]
+
+
+def is_implicit(name: object, value: object) -> bool:
+    """Whether code can reach an attribute without its name: a special method, or what a decorator wraps."""
+    return isinstance(name, str) and name.startswith("__") and callable(value) and not isinstance(value, type)
