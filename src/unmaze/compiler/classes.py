@@ -10,9 +10,11 @@ import ast
 import builtins
 import copy
 import dataclasses
+import functools
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias
@@ -28,10 +30,13 @@ if TYPE_CHECKING:
     from .context import Context
 
 IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
+CONVERSIONS = (None, str, repr, tuple, frozenset)
 EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
 
 Part: TypeAlias = str | ast.Lambda
 """The name of an attribute, or a function of the object."""
+Ranking: TypeAlias = dict[Part, bool]
+"""The parts that rank objects, each with whether the method holds for the object in which it is less."""
 
 
 def native_base(cls: Any) -> Any:
@@ -101,19 +106,45 @@ def equality_of(cls: Any) -> Comparison | None:
     return Comparison(parts, reading.others, reading.has_loops)
 
 
-def ranking_of(cls: Any) -> tuple[Part, ...] | None:
-    """None unless `<` on two instances of this very class is `<` on the tuples of their parts."""
-    method = member(cls, "__lt__")
+def ranking_of(cls: Any, name: str = "__lt__") -> Ranking | None:
+    """None unless this method, on two instances of this very class, is `<` on the tuples of their parts."""
+    method = member(cls, name)
     if is_generated(method):
-        return (author := author_of(method, cls)) and compared_fields(author)
-    try:
+        author = author_of(method, cls)
+        return author and dict.fromkeys(compared_fields(author), method.__name__ == "__lt__")
+    with suppress(Unrecognised, NotCompiled):
         reading = Reading(method, cls)
         match reading.past_class_tests(reading.body):
-            case [ast.Return(ast.Compare(left, [ast.Lt() | ast.Gt()], [right])), *_]:
-                return tuple(reading.mirrored(left, right))
-    except (Unrecognised, NotCompiled):
-        pass
+            case [ast.Return(ast.Compare(left, [ast.Lt() | ast.Gt() as way], [right])), *_]:
+                ranking: Ranking = {}
+                for part, is_ours_first in reading.sided(left, right):
+                    ranking.setdefault(part, is_ours_first == isinstance(way, ast.Lt))
+                return ranking
     return None
+
+
+def is_mirrored_order(cls: Any) -> bool:
+    """Whether `a > b` is sure to be `b < a`, on two instances of this very class."""
+    greater = member(cls, "__gt__")
+    if not isinstance(greater, FunctionType):
+        return greater is member(native_base(cls), "__gt__")
+    ours, theirs = ranking_of(cls), ranking_of(cls, "__gt__")
+    if ours is None or theirs is None:
+        return False
+    return [*ours.items()] == [(part, not rises) for part, rises in theirs.items()]
+
+
+def is_derived_order(cls: Any) -> bool:
+    """Whether `total_ordering` gave it `>`, which then holds both ways between ties that are not equal."""
+    return member(cls, "__gt__") is vars(functools)["_gt_from_lt"] and member(cls, "__ne__") is object.__ne__
+
+
+def declines_others(cls: Any) -> bool:
+    """Whether `<` either ranks an object of another class like one of its own, or leaves it to Python."""
+    method = member(cls, "__lt__")
+    returns = () if is_generated(method) else ast.walk(definition(method))
+    answers = [ast.unparse(node) for node in returns if isinstance(node, ast.Return)]
+    return len(answers) - answers.count("return NotImplemented") < 2
 
 
 def hash_reads(cls: Any) -> set[str] | None:
@@ -131,23 +162,77 @@ def hash_reads(cls: Any) -> set[str] | None:
     return {*reads} if len(reads) == sum(is_name(node, name) for node in nodes) else None
 
 
+def hashed_parts(cls: Any) -> list[tuple[str, Any]] | None:
+    """None unless `__hash__` is that of some attributes. Each comes with what it is converted to, or None.
+
+    So `return hash((self.at, tuple(self.boxes)))` gives `at` with None, and `boxes` with `tuple`.
+    """
+    method = member(cls, "__hash__")
+    if is_generated(method):
+        return (
+            [(name, None) for name in hashed_fields(author)] if (author := author_of(method, cls)) else None
+        )
+
+    def parts_of(node: ast.expr) -> Iterator[tuple[str, Any]]:
+        match node:
+            case ast.Tuple(items):
+                yield from (part for item in items for part in parts_of(item))
+            case ast.Attribute(ast.Name(reading.ours), name):
+                yield name, None
+            case ast.Call(function, [ast.Attribute(ast.Name(reading.ours), name)], []):
+                yield name, reading.resolved(function)
+            case _:
+                raise Unrecognised
+
+    with suppress(Unrecognised, NotCompiled):
+        reading = Method(method, cls, 1)
+        match reading.body:
+            case [ast.Return(ast.Call(function, [whole], []))] if reading.resolved(function) is hash:
+                parts = [*parts_of(whole)]
+                return parts if all(any(way is known for known in CONVERSIONS) for _, way in parts) else None
+    return None
+
+
 def is_name(node: ast.AST, name: str) -> bool:
     return isinstance(node, ast.Name) and node.id == name
 
 
-class Reading:
-    """Of a method that compares two objects of one class."""
+class Method:
+    """The source of a special method, whose parameters are all instances of one class."""
 
-    def __init__(self, method: Any, cls: Any) -> None:
-        if not isinstance(method, FunctionType) or method.__code__.co_argcount != 2:
+    def __init__(self, method: Any, cls: Any, parameters: int) -> None:
+        if not isinstance(method, FunctionType) or method.__code__.co_argcount != parameters:
             raise Unrecognised
         self.method, self.cls, self.node = method, cls, definition(method)
-        self.ours, self.theirs = self.names = method.__code__.co_varnames[:2]
+        self.names = method.__code__.co_varnames[:parameters]
+        self.ours, body = self.names[0], scope_of(self.node).body
+        self.body = body[isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant) :]
+
+    def is_class(self, node: ast.expr) -> bool:
+        return any(ast.unparse(node) in (f"type({name})", f"{name}.__class__") for name in self.names)
+
+    def resolved(self, node: ast.expr) -> Any:
+        """A class or a function that is named."""
+        if self.is_class(node):
+            return self.cls
+        if isinstance(node, ast.Tuple):
+            return tuple(map(self.resolved, node.elts))
+        cells = dict(zip(self.method.__code__.co_freevars, self.method.__closure__ or ()))
+        names = vars(builtins) | self.method.__globals__
+        if not isinstance(node, ast.Name) or node.id in self.names or node.id not in names | cells:
+            raise Unrecognised
+        return cells[node.id].cell_contents if node.id in cells else names[node.id]
+
+
+class Reading(Method):
+    """A method that compares two objects of one class."""
+
+    def __init__(self, method: Any, cls: Any) -> None:
+        super().__init__(method, cls, 2)
+        self.theirs = self.names[1]
         self.others: Any = object
         self.has_loops, self.twins = False, {self.ours: self.theirs}
         """For each name that is in reach, the one that stands in its place on the other side."""
-        body = scope_of(self.node).body
-        self.body = body[isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant) :]
         if any(isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom) for node in ast.walk(self.node)):
             raise Unrecognised
 
@@ -258,32 +343,21 @@ class Reading:
             case _:
                 raise Unrecognised
 
-    def is_class(self, node: ast.expr) -> bool:
-        return any(ast.unparse(node) in (f"type({name})", f"{name}.__class__") for name in self.names)
-
-    def resolved(self, node: ast.expr) -> Any:
-        """A class or a function that is named."""
-        if self.is_class(node):
-            return self.cls
-        if isinstance(node, ast.Tuple):
-            return tuple(map(self.resolved, node.elts))
-        cells = dict(zip(self.method.__code__.co_freevars, self.method.__closure__ or ()))
-        names = vars(builtins) | self.method.__globals__
-        if not isinstance(node, ast.Name) or node.id in self.names or node.id not in names | cells:
-            raise Unrecognised
-        return cells[node.id].cell_contents if node.id in cells else names[node.id]
-
     def mirrored(self, left: ast.expr, right: ast.expr) -> Iterator[Part]:
+        return (part for part, _ in self.sided(left, right))
+
+    def sided(self, left: ast.expr, right: ast.expr) -> Iterator[tuple[Part, bool]]:
+        """The parts that are compared, each with whether ours is on the left."""
         if isinstance(left, ast.Tuple) and isinstance(right, ast.Tuple) and len(left.elts) == len(right.elts):
             for pair in zip(left.elts, right.elts):
-                yield from self.mirrored(*pair)
+                yield from self.sided(*pair)
             return
-        if not self.is_mirrored(left, right):
+        if not (is_ours_first := self.is_mirrored(left, right)):
             left, right = right, left
         if not self.is_mirrored(left, right) or is_name(left, self.ours):
             raise Unrecognised
         is_attribute = isinstance(left, ast.Attribute) and is_name(left.value, self.ours)
-        yield left.attr if is_attribute else function_of(self.ours, left)  # type: ignore[attr-defined]
+        yield left.attr if is_attribute else function_of(self.ours, left), is_ours_first  # type: ignore[attr-defined]
 
     def is_mirrored(self, left: ast.expr, right: ast.expr) -> bool:
         """Whether the second is of the other object what the first is of ours."""

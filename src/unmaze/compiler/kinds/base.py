@@ -206,12 +206,24 @@ class Kind:
             self.refuse("!= on {}")
         return None if (test := self.equal(code, value, other)) is None else ~test
 
+    def is_reflexive(self, code: Context) -> bool:
+        """Whether each of its values is sure to equal itself. A container's does, whatever its items say."""
+        return True
+
+    def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
+        """`is` or else `==`, for two values of one class that may not be reflexive."""
+        self.refuse("a search for {}")
+
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
         self.refuse("an order on {}")
 
     def is_ordered(self, is_alone: bool = False) -> bool:
         """Whether `<` ranks its values. Within a tuple, where it is not alone, `==` must tell the ties."""
         return self.is_data and self.type not in (set, frozenset) and all(p.is_ordered() for p in self.parts)
+
+    def is_mirrored(self) -> bool:
+        """Of a kind that is ordered: whether `a > b` is `b < a`."""
+        return all(part.is_mirrored() for part in self.parts)
 
     def identical(self, code: Context, value: Value, other: Value) -> Word:
         """`is`, for two values of one class."""

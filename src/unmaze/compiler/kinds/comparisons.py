@@ -9,7 +9,7 @@ from typing import Any
 
 from ..context import Context
 from ..machine import Cell, Word
-from .base import UNKNOWN, Relation, Value, member
+from .base import UNKNOWN, Kind, Relation, Value, member
 from .known import ATOMS, FROZEN, concrete, is_data
 from .unions import word_cases
 
@@ -37,6 +37,24 @@ def equal(code: Context, left: Value, right: Value) -> Word:
         return a.kind.identical(code, a, b) if a.kind.family == b.kind.family else code.test(False)
 
     return pairs(code, left, right, compare)
+
+
+def same_or_equal(code: Context, left: Value, right: Value) -> Word:
+    """How a container compares its items: one that is the very same is not asked whether it is equal."""
+
+    def compare(a: Value, b: Value) -> Word:
+        if a.type is b.type and has_own_equality(a.kind):
+            a, b = concrete(code, a), concrete(code, b)
+            if not a.kind.is_reflexive(code) or not b.kind.is_reflexive(code):
+                return a.kind.same_or_equal(code, a, b)
+        return equal(code, a, b)
+
+    return pairs(code, left, right, compare)
+
+
+def has_own_equality(kind: Kind) -> bool:
+    """Whether its class has an `__eq__` that is written in Python."""
+    return isinstance(member(kind.type or object, "__eq__"), FunctionType)
 
 
 def has_own_inequality(cls: Any) -> bool:

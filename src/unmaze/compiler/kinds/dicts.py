@@ -30,7 +30,7 @@ from .base import (
     split,
     store,
 )
-from .comparisons import equal, is_same, order
+from .comparisons import equal, is_same, order, same_or_equal
 from .known import NONE, Known, concrete, known
 from .mutable import GIVEN
 from .tables import Table, table_kind
@@ -91,7 +91,7 @@ class Dict(Table):
             def compare(item: Value) -> None:
                 entry = theirs.find(code, other, self.key_of(item)).entry
                 code.jump_if(entry.equals(0), end)
-                code.jump_if(~equal(code, value_of(item), value_of(theirs.item_in(code, entry))), end)
+                code.jump_if(~same_or_equal(code, value_of(item), value_of(theirs.item_in(code, entry))), end)
 
             self.each_item(code, value, compare)
             same.value = 1

@@ -16,16 +16,18 @@ from typing import Any
 
 import numpy as np
 
-from ..classes import hash_reads, is_generated, native_base, ranking_of
+from ..classes import hash_reads, hashed_parts, is_generated, native_base, ranking_of
 from ..constants import Constants, Image, Words, distinct
-from ..context import Context, Outdated
+from ..context import Context, Outdated, Why
 from ..machine import Operand, Word
 from ..packing import Packer, Unpacker
 from ..pickling import Pickler
 from .ancestors import survey_attribute
 from .base import NOTHING, UNKNOWN, Kind, Unsupported, Value, join, load, member, store
+from .comparisons import equal, has_own_equality
 from .integers import integer
 from .keys import tagged
+from .known import ATOMS
 from .mutable import GIVEN, Mutable
 from .objects import CONTENTS, Object, own_attribute
 from .unions import convert
@@ -146,7 +148,28 @@ class Instance(Object, Mutable):
         parts, kinds = ranking_of(self.type), self.item.by_name
         if parts is None or not (is_alone or (self.equality and {*self.equality.parts} == {*parts})):
             return False
-        return all(p in kinds and self.is_plain_attribute(p) and kinds[p].is_ordered() for p in parts)
+        ranked = [kinds[part] for part in kinds if part in parts and self.is_plain_attribute(part)]
+        return len(ranked) == len(parts) and all(k.is_ordered() and k.is_mirrored() for k in ranked)
+
+    def is_reflexive(self, code: Context) -> bool:
+        if not has_own_equality(self) or not self.equality:
+            return not has_own_equality(self)
+        kinds, parts = self.attributes(code).by_name, self.equality.parts
+        if all(part in kinds for part in parts):
+            return all(kind.is_reflexive(code) for part in parts for kind in kinds[str(part)].members)
+        return all(inner.is_reflexive(code) for kind in kinds.values() for inner in kind.within)
+
+    def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
+        """A state or a global may be at two addresses. That matters only if it does not equal itself."""
+        assert isinstance(other.kind, Instance)
+        may_be_copies = GIVEN in self.origins & other.kind.origins
+        result = code.cell(code.test(True))
+        with code.when(value.word.differs(other.word)), code.handling(() if may_be_copies else code.handlers):
+            result.value = equal(code, value, other)
+            if may_be_copies:
+                with code.when(~result.value):
+                    code.guard(equal(code, other, other), Why.IDENTITY)
+        return result.value
 
     # As a key
 
@@ -171,6 +194,18 @@ class Instance(Object, Mutable):
             is_hashed_alike_if_equal if is_generated(member(self.type, "__hash__")) else is_same_if_equal
         )
         return all(self.is_plain_attribute(name) and is_safe(kinds[name]) for name in reads)
+
+    def hash_is_harmless(self) -> bool:
+        parts, kinds = hashed_parts(self.type), self.item.by_name
+        return parts is not None and all(name in kinds and converts(way, kinds[name]) for name, way in parts)
+
+    def hash_skips_parts(self) -> bool:
+        reads, is_frozen = hash_reads(self.type), is_generated(member(self.type, "__setattr__"))
+        if reads is None or not self.equality or (is_frozen and self.is_own_key):
+            return False
+        return reads <= {*self.item.names} and any(
+            type(p) is str and p not in reads for p in self.equality.parts
+        )
 
     def is_plain_attribute(self, name: str) -> bool:
         inherited = member(self.type, name)
@@ -216,6 +251,8 @@ class Instance(Object, Mutable):
         code, fields = packer.code, dict(zip(self.item.names, self.item.part_fields(field + 2)))
         if self.is_own_key:  # the class may have a default, which is equal to an attribute
             code.guard(code.read(value.word, MISSING).equals(0))
+            if packer.is_key and not self.is_keyed_by_contents and not self.hash_is_harmless():
+                code.call(hash, value)  # which may fail
         for at in self.packed_words:
             packer.put(field + at, code.read(value.word, at))
         self.present(code, value, lambda name, own: own.kind.pack(packer, own, fields[name]))
@@ -231,6 +268,13 @@ class Instance(Object, Mutable):
             with code.when((code.word(words.get(MISSING, 0)) & self.item.bit(name)).equals(0)):
                 self.put(code, value, name, kind.unpack(unpacker, first))
         return value
+
+
+def converts(way: Any, kind: Kind) -> bool:
+    """Whether a function such as `str` takes each value of a kind, and gives the same for equal ones."""
+    if way in (str, repr):
+        return all(inner.type in (*ATOMS, tuple) or len(inner.members) != 1 for inner in kind.within)
+    return way is None or kind.type in (tuple, str, way)
 
 
 def is_same_if_equal(kind: Kind) -> bool:

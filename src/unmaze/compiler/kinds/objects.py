@@ -11,7 +11,15 @@ from functools import cached_property, partial
 from types import FunctionType, MemberDescriptorType, NoneType
 from typing import Any
 
-from ..classes import EXTENSIBLE, Comparison, Part, equality_of, native_base
+from ..classes import (
+    EXTENSIBLE,
+    Comparison,
+    Part,
+    equality_of,
+    is_derived_order,
+    is_mirrored_order,
+    native_base,
+)
 from ..context import Context
 from ..machine import Word
 from .base import UNKNOWN, Consumer, Keywords, Kind, Relation, Value, member
@@ -83,13 +91,18 @@ class Object(Kind):
         if self.inherits("__eq__"):
             theirs = self.as_builtin(code, "__eq__", other)
             return equal(code, self.contents(code, value), theirs) if theirs else None
-        if other.type is not self.type or not self.equality or self.equality.has_loops:
+        is_by_parts = other.type is self.type and self.is_compared_by_parts(code, other.kind)
+        if not (is_by_parts and self.equality) or self.equality.has_loops:
             return self.compare(code, "__eq__", value, other)
 
         def are_equal(part: Part) -> Word:
             return equal(code, *(part_of(code, each, part, "__eq__") for each in (value, other)))
 
         return every(code, [partial(are_equal, part) for part in self.equality.parts])
+
+    def is_compared_by_parts(self, code: Context, other: Kind) -> bool:
+        """Whether `==` on each part can stand for an `__eq__` that may put them in tuples, or try `is`."""
+        return self.is_reflexive(code) and other.is_reflexive(code)
 
     def unequal(self, code: Context, value: Value, other: Value) -> Word | None:
         if self.method("__ne__"):
@@ -107,6 +120,9 @@ class Object(Kind):
 
     def is_ordered(self, is_alone: bool = False) -> bool:
         return self.builtin in (int, str) and self.inherits("__lt__") and self.inherits("__eq__")
+
+    def is_mirrored(self) -> bool:
+        return is_mirrored_order(self.type) or (is_derived_order(self.type) and self.is_ordered())
 
     def length(self, code: Context, value: Value) -> Word:
         if not (method := self.method("__len__")):
@@ -171,7 +187,15 @@ class Object(Kind):
         raise NotImplementedError
 
     def hash_follows_equality(self) -> bool:
-        """Whether it is sure that two equal ones have the same hash."""
+        """Whether it is sure that two equal ones have the same hash, if compiled code can work that out."""
+        return False
+
+    def hash_is_harmless(self) -> bool:
+        """Of one that is its own key: whether `__hash__` cannot raise, nor see the order of a set."""
+        return False
+
+    def hash_skips_parts(self) -> bool:
+        """Whether a change to something that `__eq__` compares may leave it in its place in a set."""
         return False
 
     def comparison_key(self, code: Context, value: Value) -> Value:
@@ -194,7 +218,7 @@ class Object(Kind):
         if self.is_keyed_by_contents:
             return self.contents(code, value).key(code)
         key = self.comparison_key(code, value)
-        if self.is_keyed_by_identity or self.is_own_key:
+        if self.is_keyed_by_identity or (self.is_own_key and self.hash_is_harmless()):
             return key
         hashed = code.call(hash, value)  # which may fail
         return key if self.hash_follows_equality() else tagged(hash, key, hashed)
@@ -202,7 +226,7 @@ class Object(Kind):
     def digest(self, code: Context, value: Value) -> Word:
         if self.is_keyed_by_contents:
             return self.contents(code, value).digest(code)
-        if self.equality or self.is_equal_only_to_itself:
+        if (self.equality and not self.hash_skips_parts()) or self.is_equal_only_to_itself:
             return self.key(code, value).digest(code)
         return code.call(hash, value).digest(code)
 

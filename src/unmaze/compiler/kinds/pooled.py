@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from ..classes import is_users_class, native_base, ranking_of
+from ..classes import hashed_parts, is_users_class, native_base, ranking_of
 from ..constants import Constants, Image, Pool, Words, distinct, surveys
 from ..context import Context
 from ..machine import Word
 from ..pickling import Pickler
 from . import dicts, functions, instances, tuples
 from .base import UNKNOWN, Kind, Scalar, Value
+from .comparisons import equal, every, has_own_equality
 from .integers import integer
+from .keys import tagged
 from .known import known
 from .objects import CONTENTS, Object, own_attribute
 from .sequences import view
@@ -54,12 +56,27 @@ class Pooled(Object, Scalar):
         if any(own is UNKNOWN for own in column):
             self.refuse(f"the attribute {name}, which {{}} has only sometimes")
         table = code.knowledge.once((pool, name, len(column)), lambda: tuple(column))
-        return view(code, tuples.as_array(code, known(table))).get(code, value.word)
+        return item_of(code, table, value.word)
 
     def identical(self, code: Context, value: Value, other: Value) -> Word:
         if other.kind != self:
             self.refuse("`is` on {}: use ==")
         return value.word.equals(other.word)
+
+    def is_reflexive(self, code: Context) -> bool:
+        if not has_own_equality(self) or not self.equality:
+            return not has_own_equality(self)
+        try:
+            return all(self.table(code, "(reflexive)", lambda thing: (thing == thing) is True))
+        except Exception:
+            return False
+
+    def is_compared_by_parts(self, code: Context, other: Kind) -> bool:
+        """The kinds of its parts are not known."""
+        return False
+
+    def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
+        return ~every(code, [lambda: value.word.differs(other.word), lambda: ~equal(code, value, other)])
 
     @property
     def is_own_key(self) -> bool:
@@ -82,34 +99,51 @@ class Pooled(Object, Scalar):
         return value
 
     def digest(self, code: Context, value: Value) -> Word:
-        return value.word + 0x706F6F6C_0000 if self.is_keyed_by_identity else super().digest(code, value)
+        return (
+            self.key(code, value).word + 0x706F6F6C_0000
+            if self.has_pooled_key
+            else super().digest(code, value)
+        )
+
+    @property
+    def has_pooled_key(self) -> bool:
+        """Whether an object of the pool stands for it as a key."""
+        return bool(
+            self.type.__hash__ and (self.is_equal_only_to_itself or (self.equality and not self.builtin))
+        )
 
     def key(self, code: Context, value: Value) -> Value:
         """Python finds the first of those that are the same key."""
-        if self.is_equal_only_to_itself and self.type.__hash__:
+        if self.is_keyed_by_identity:
             return value
-        if self.builtin or not self.equality or not self.type.__hash__:
+        if not self.has_pooled_key:
             return super().key(code, value)
+        if hashed_parts(self.type) is None:
+            code.call(hash, value)  # which may have a side effect
         firsts: dict[Any, Any] = {}
         try:
-            return self.tabulated(code, value, "(key)", lambda thing: firsts.setdefault(thing, thing))
-        except TypeError:
+            keys = self.table(code, "(key)", lambda thing: firsts.setdefault(thing, thing))
+        except Exception:
             code.give_back()
+        return item_of(code, keys, value.word)
 
     def comparison_key(self, code: Context, value: Value) -> Value:
         """A large object that all states share, such as the maze, is no larger as a key."""
         things = self.pool(code.constants).values
-        if self.builtin or not self.equality:
+        if self.builtin or not self.equality or not self.is_reflexive(code):
             return super().comparison_key(code, value)
         if len(things) > MOST_COMPARED:
             self.refuse(f"more than {MOST_COMPARED} older objects of type {self.name} in keys")
-        return self.tabulated(code, value, "(equal)", lambda thing: things[things.index(thing)])
+        return tagged(self.type, self.tabulated(code, value, "(equal)", things.index))
 
-    def tabulated(self, code: Context, value: Value, name: str, function: Callable[[Any], Any]) -> Value:
+    def table(self, code: Context, name: str, function: Callable[[Any], Any]) -> tuple[Any, ...]:
+        """What a function gives in Python, for each object in the pool."""
         pool = self.pool(code.constants)
         code.draft.tabulated.setdefault(pool, len(pool.values))
-        table = code.knowledge.once((pool, name, len(pool.values)), lambda: tuple(map(function, pool.values)))
-        return view(code, tuples.as_array(code, known(table))).get(code, value.word)
+        return code.knowledge.once((pool, name, len(pool.values)), lambda: tuple(map(function, pool.values)))  # type: ignore[no-any-return]
+
+    def tabulated(self, code: Context, value: Value, name: str, function: Callable[[Any], Any]) -> Value:
+        return item_of(code, self.table(code, name, function), value.word)
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         return np.array([*map(self.pool(image.constants).number, values)], np.int64)
@@ -118,6 +152,10 @@ class Pooled(Object, Scalar):
         with pickler.calling(list.__getitem__):
             pickler.refer_to(self.pool(pickler.code.constants).values)
             pickler.dump(integer(value.word))
+
+
+def item_of(code: Context, table: tuple[Any, ...], number: Word) -> Value:
+    return view(code, tuples.as_array(code, known(table))).get(code, number)
 
 
 def has_attributes(cls: Any) -> bool:

@@ -8,7 +8,7 @@ from ..context import NODE_FUEL, Context, Why
 from ..machine import Cell, Word
 from ..ordering import ADVICE, COUNTS_MEMBERS, in_any_order
 from .base import Consumer, Kind, Relation, Transient, Unsupported, Value, join_all, primitive, unshuffled
-from .comparisons import equal, order
+from .comparisons import has_own_equality, order, same_or_equal
 from .integers import boolean, divide, mixed, number
 from .known import NONE, concrete, known
 from .none import is_none
@@ -96,13 +96,15 @@ class Contiguous(Indexed):
         if other.kind.base is not self.base:
             return None
         ours, theirs, same = self.view(code, value), view(code, other), code.cell(code.test(False))
+        length = ours.length if theirs.length.constant is None else theirs.length
         with code.block() as end:
-            code.jump_if(ours.length.differs(theirs.length), end)
-            with ours._replace(length=ours.length if theirs.length.constant is None else theirs.length).loop(
-                code
-            ) as index:
-                code.jump_if(~equal(code, ours.get(code, index), theirs.get(code, index)), end)
-            same.value = 1
+            if self.base is tuple and asks_items(self, other.kind):
+                length = ours.length.at_most(theirs.length)
+            else:
+                code.jump_if(ours.length.differs(theirs.length), end)
+            with ours._replace(length=length).loop(code) as index:
+                code.jump_if(~same_or_equal(code, ours.get(code, index), theirs.get(code, index)), end)
+            same.value = ours.length.equals(theirs.length)
         return same.value
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
@@ -113,11 +115,16 @@ class Contiguous(Indexed):
         with code.block() as end:
             with ours.part(0, ours.length.at_most(theirs.length)).loop(code) as index:
                 a, b = ours.get(code, index), theirs.get(code, index)
-                with code.when(~equal(code, a, b)):
+                with code.when(~same_or_equal(code, a, b)):
                     result.value = order(code, relation, a, b)
                     code.jump(end)
             result.value = relation(ours.length, theirs.length)
         return result.value
+
+
+def asks_items(*tuples: Kind) -> bool:
+    """Tuples of different lengths still compare their items, which shows if an `__eq__` is the user's."""
+    return any(has_own_equality(inner) for kind in tuples for inner in kind.within)
 
 
 def chained(digest: Word, item: Word) -> Word:
@@ -265,7 +272,7 @@ def contains(code: Context, items: Value, wanted: Value, /) -> Value:
         with code.block() as end:
 
             def compare(item: Value) -> None:
-                found.value |= equal(code, item, wanted)
+                found.value |= same_or_equal(code, item, wanted)
                 if not is_cheap:
                     code.jump_if(found.value, end)
 

@@ -18,7 +18,7 @@ from ..machine import Code, Operand, Word
 from ..ordering import in_any_order
 from ..packing import Unpacker
 from .base import NOTHING, UNKNOWN, Consumer, Kind, Relation, Value, join, load, store
-from .comparisons import equal, is_same
+from .comparisons import is_same, same_or_equal
 from .integers import mixed
 from .iterators import iterator
 from .mutable import ADDRESS, CAPACITY, GIVEN, LENGTH, Mutable
@@ -81,7 +81,7 @@ class Table(Mutable):
             entry = entries + (number - 1) * (8 * self.entry_words(code))
             with code.when(entry.load().equals(digest)):
                 found.value = entry
-                code.jump_if(equal(code, self.key_of(self.item_in(code, entry)), key), end)
+                code.jump_if(same_or_equal(code, self.key_of(self.item_in(code, entry)), key), end)
             found.value, position.value = 0, position.value + 1
         return Found(found.value, digest)
 

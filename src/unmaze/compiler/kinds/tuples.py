@@ -31,10 +31,10 @@ from .base import (
     primitive,
     split,
 )
-from .comparisons import equal, every, order
+from .comparisons import every, order, same_or_equal
 from .integers import Int
 from .known import concrete, known, laid_out
-from .sequences import Contiguous, Slice, chained, gathered, side_by_side
+from .sequences import Contiguous, Slice, asks_items, chained, gathered, side_by_side
 from .unions import cases, convert
 from .views import View, collect, unpacked
 
@@ -100,7 +100,8 @@ class Array(Tuple):
         return View(self.item, *value.words)
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
-        return None if isinstance(other.kind, Record) else super().equal(code, value, other)
+        is_left_to_record = isinstance(other.kind, Record) and not asks_items(self, other.kind)
+        return None if is_left_to_record else super().equal(code, value, other)
 
     def digest(self, code: Context, value: Value) -> Word:
         digest = code.cell(EMPTY_DIGEST)
@@ -210,21 +211,25 @@ class Record(Tuple):
         return super().joined(code, values)
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        is_asked = asks_items(self, other.kind)
+        if isinstance(other.kind, Array) and is_asked:
+            return super().equal(code, value, other)
         if isinstance(other.kind, Array):
             items = other.kind.view(code, other)
-            tests = (
-                partial(lambda at, item: equal(code, item, items.get(code, at)), *pair)
+            each = (
+                partial(lambda at, item: same_or_equal(code, item, items.get(code, at)), *pair)
                 for pair in enumerate(split(value))
             )
-            return every(code, [lambda: items.length.equals(len(self.items)), *tests])
+            return every(code, [lambda: items.length.equals(len(self.items)), *each])
         if not isinstance(other.kind, Record):
             return None
+        tests = [partial(same_or_equal, code, a, b) for a, b in zip(split(value), split(other))]
         if len(self.items) != len(other.kind.items):
-            return code.test(False)
+            return every(code, [*tests * is_asked, lambda: code.test(False)])
         if all(item.size == 1 and item.type is int for item in self.items + other.kind.items):
             same: Word = reduce(Word.__and__, map(Word.equals, value.words, other.words), code.test(True))
             return same
-        return every(code, [partial(equal, code, a, b) for a, b in zip(split(value), split(other))])
+        return every(code, tests)
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
         if not isinstance(other.kind, Record):
@@ -232,7 +237,7 @@ class Record(Tuple):
         result = Cell(code, 1)
         with code.block() as end:
             for a, b in zip(split(value), split(other)):
-                with code.when(~equal(code, a, b)):
+                with code.when(~same_or_equal(code, a, b)):
                     result.value = order(code, relation, a, b)
                     code.jump(end)
             result.value = int(relation(len(self.items), len(other.kind.items)))

@@ -10,12 +10,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import permutations
 from numbers import Number
+from types import FunctionType, NoneType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from ..classes import declines_others, is_generated
 from ..machine import Cell, Dead, Label, Word
-from .base import UNKNOWN, Consumer, Keywords, Kind, Transient, Value, join_all
+from .base import UNKNOWN, Consumer, Keywords, Kind, Transient, Value, join_all, member
 from .known import NONE, laid_out
 
 if TYPE_CHECKING:
@@ -87,7 +89,7 @@ class Union(Alternatives):
         ]
 
     def tag(self, kind: Kind) -> int:
-        families = [member.family for member in self.kinds]
+        families = [own.family for own in self.kinds]
         return families.index(kind.family if kind.family in families else ("ancestor", kind.family))
 
     def converted(self, code: Context, value: Value) -> Value:
@@ -136,6 +138,18 @@ class Union(Alternatives):
         classes = [kind.type or object for kind in self.kinds]
         rivals = (sum(issubclass(cls, group) for cls in classes) for group in (Number, tuple, str))
         return max(rivals) < 2 and all(kind.is_own_key for kind in self.kinds) and not self.has_lookalikes
+
+    def is_ordered(self, is_alone: bool = False) -> bool:
+        """Objects of several classes are ranked as one only by a single `__lt__`."""
+        classes = [kind.type for kind in self.kinds if kind.type and kind.type is not NoneType]
+        methods = {member(cls, "__lt__") for cls in classes}
+        if any(isinstance(method, FunctionType) for method in methods):
+            is_generated_alone = all(map(is_generated, methods))  # they raise for another class
+            is_one = len(methods) == 1 and (is_alone or len(classes) == 1) and declines_others(classes[0])
+            if not (is_generated_alone or is_one):
+                return False
+        is_alike = len(classes) == 1 or self.is_mirrored()  # a subclass is asked first, with its `__gt__`
+        return is_alike and all(kind.is_ordered(is_alone) for kind in self.kinds)
 
     @property
     def has_lookalikes(self) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from ..kinds.base import IMPLEMENTATIONS, implements
 from ..kinds.iterators import AnIterator, start_loop
 from ..ordering import takes_any_order
-from .inspection import MISSING, LeftToPython, index, is_exactly, is_plain, special
+from .inspection import MISSING, LeftToPython, index, is_exactly, is_plain, matches, require_mirrored, special
 from .unordered import (
     are_alike_if_tied,
     is_same,
@@ -44,7 +44,7 @@ def any_(items: Any, /) -> bool:
 
 def contains(items: Any, wanted: Any) -> bool:
     for item in items:
-        if item == wanted:
+        if matches(item, wanted):
             return True
     return False
 
@@ -79,16 +79,16 @@ def prod(items: Any, /, *, start: Any = 1) -> Any:
 
 @implements(min)
 def min_(first: Any, /, *more: Any, key: Any = None, default: Any = MISSING) -> Any:
-    return extreme(lambda a, b: a < b, first, more, key, default)
+    return extreme(lambda a, b: a < b, False, first, more, key, default)
 
 
 @implements(max)
 def max_(first: Any, /, *more: Any, key: Any = None, default: Any = MISSING) -> Any:
-    return extreme(lambda a, b: a > b, first, more, key, default)
+    return extreme(lambda a, b: a > b, True, first, more, key, default)
 
 
 @takes_any_order
-def extreme(beats: Any, first: Any, more: Any, key: Any, default: Any) -> Any:
+def extreme(beats: Any, is_max: bool, first: Any, more: Any, key: Any, default: Any) -> Any:
     if more and default is not MISSING:
         raise LeftToPython
     if len(more) == 1 and key is None:
@@ -100,6 +100,8 @@ def extreme(beats: Any, first: Any, more: Any, key: Any, default: Any) -> Any:
             best, best_rank, empty, tie = item, rank, False, None
         elif unordered_depth() > depth:
             require_comparable(best_rank)
+            if is_max:
+                require_mirrored(best_rank)
             may_differ = key is not None or not are_alike_if_tied(best)
             if may_differ and not beats(best_rank, rank) and not is_same(item, best):
                 tie = True

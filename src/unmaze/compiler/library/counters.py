@@ -1,6 +1,7 @@
 """`Counter` and `defaultdict`."""
 
 import ast
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -103,8 +104,9 @@ def total(self: Any) -> Any:
 
 @implements(Counter.most_common.__code__)
 def most_common(self: Any, n: Any = None) -> Any:
-    assert n is None or n >= 0
-    return sorted(self.items(), key=lambda item: item[1], reverse=True)[:n]
+    if n is None:
+        return sorted(self.items(), key=lambda item: item[1], reverse=True)
+    return heapq.nlargest(n, self.items(), key=lambda item: item[1])
 
 
 @implements(Counter.elements.__code__)

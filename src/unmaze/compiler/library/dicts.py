@@ -11,7 +11,7 @@ from ..kinds.known import NONE, concrete, known
 from ..kinds.mutable import GIVEN
 from ..kinds.sets import contains, members
 from ..kinds.tables import table_kind
-from .inspection import MISSING, LeftToPython, is_exactly, is_plain
+from .inspection import MISSING, LeftToPython, is_exactly, is_plain, matches
 
 
 @implements(dict)
@@ -159,7 +159,7 @@ def has_item(self: Any, item: Any, /) -> Any:
     assert is_plain(item, tuple)
     if len(item) != 2:
         return False
-    return contains(viewed(self), item[0]) and dict.__getitem__(viewed(self), item[0]) == item[1]
+    return contains(viewed(self), item[0]) and matches(dict.__getitem__(viewed(self), item[0]), item[1])
 
 
 @implements(Counter.__missing__.__code__)

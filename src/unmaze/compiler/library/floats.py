@@ -5,7 +5,7 @@ from typing import Any
 
 from ..kinds.base import IMPLEMENTATIONS, implements
 from ..kinds.floats import LIBRARY, as_float, multiply_add, round_down, round_to_even, round_up, square_root
-from .inspection import MISSING, LeftToPython, index, is_exactly, special
+from .inspection import MISSING, LeftToPython, index, is_exactly, is_plain, special
 from .numbers import EXACT_POWERS, is_number
 
 natural_log = LIBRARY["log"]
@@ -117,12 +117,17 @@ def hypot(*coordinates: Any) -> float:
 
 @implements(math.dist)
 def dist(p: Any, q: Any, /) -> float:
-    first, second = tuple(p), tuple(q)
+    first, second = coordinates_of(p), coordinates_of(q)
     if len(first) != len(second):
         raise LeftToPython
     if len(first) == 2:
         return norm((as_float(first[0]) - as_float(second[0]), as_float(first[1]) - as_float(second[1])))
     return norm(as_float(a) - as_float(b) for a, b in zip(first, second))
+
+
+def coordinates_of(point: Any) -> Any:
+    """Python reads a subclass of tuple without its methods."""
+    return tuple(tuple.__iter__(point) if isinstance(point, tuple) and not is_plain(point, tuple) else point)
 
 
 @implements((math.hypot, "*"))

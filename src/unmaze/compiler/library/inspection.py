@@ -13,6 +13,7 @@ from ... import problem
 from ..classes import ranking_of
 from ..context import Context, Why
 from ..kinds.base import UNKNOWN, Transient, Unsupported, Value, member, primitive, split
+from ..kinds.comparisons import same_or_equal
 from ..kinds.functions import AFunction
 from ..kinds.instances import made
 from ..kinds.integers import boolean, exact_integer, integer, number, whole
@@ -21,7 +22,7 @@ from ..kinds.objects import Object
 from ..kinds.pooled import Pooled
 from ..kinds.tuples import Record
 from ..kinds.unions import cases
-from ..ordering import COUNTS_MEMBERS
+from ..ordering import ADVICE, COUNTS_MEMBERS
 
 MISSING: Any = object()
 
@@ -143,6 +144,12 @@ def is_plain(code: Context, value: Value, classes: Value, /) -> Value:
 
 
 @primitive()
+def matches(code: Context, item: Value, wanted: Value, /) -> Value:
+    """`is` or else `==`, as Python's own containers compare their items."""
+    return boolean(same_or_equal(code, item, wanted))
+
+
+@primitive()
 def is_known(code: Context, value: Value, /) -> Value:
     return known(value.constant is not UNKNOWN)
 
@@ -182,6 +189,20 @@ def require_total_order(code: Context, items: Value, /) -> Value:
                 if isinstance(kind, Pooled) and not issubclass(kind.type, Enum) and ranking_of(kind.type):
                     made(code, kind.type)
             item.refuse("sorting by {}")
+    return NONE
+
+
+@primitive()
+def are_equal_if_tied(code: Context, items: Value, /) -> Value:
+    """Whether `<`, `>` and `==` on the items of a list all go by one total order."""
+    return known(all(item.is_ordered() and item.is_mirrored() for item in items.kind.parts))
+
+
+@primitive()
+def require_mirrored(code: Context, rank: Value, /) -> Value:
+    """Only `<` is known to be a total order, so `>` must be its mirror image."""
+    if not (kind := rank.kind.general(code.constants)).is_mirrored():
+        kind.refuse(f"a ranking by {{}} of the members of a set, {ADVICE}")
     return NONE
 
 

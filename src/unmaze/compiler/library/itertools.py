@@ -6,7 +6,7 @@ from typing import Any
 
 from ..kinds.base import implements
 from ..kinds.iterators import start_loop
-from .inspection import MISSING, LeftToPython, index, is_exactly, is_known, small_index
+from .inspection import MISSING, LeftToPython, index, is_exactly, is_known, matches, small_index
 from .unordered import has_shuffled, is_shuffled, shuffled, unshuffled
 
 
@@ -338,14 +338,14 @@ def groups(items: Any, key: Any) -> Iterator[Any]:
         has_ended = True
 
     def group(wanted: Any) -> Iterator[Any]:
-        while not has_ended and wanted == rank:
+        while not has_ended and matches(wanted, rank):
             yield item
             advance()
 
     while not has_ended:
         wanted = rank
         yield wanted, group(wanted)
-        while not has_ended and wanted == rank:
+        while not has_ended and matches(wanted, rank):
             advance()
 
 

@@ -9,6 +9,7 @@ from .inspection import (
     LeftToPython,
     index,
     is_exactly,
+    matches,
     require_total_order,
     small_index,
     without_handlers,
@@ -28,14 +29,14 @@ def index_of(self: Any, wanted: Any, start: Any = MISSING, stop: Any = MISSING, 
     first = 0 if start is MISSING else from_end(start, len(self))
     last = len(self) if stop is MISSING else from_end(stop, len(self))
     for at, item in enumerate(self):
-        if (start is MISSING or first <= at < last) and item == wanted:
+        if (start is MISSING or first <= at < last) and matches(item, wanted):
             return at
     raise ValueError
 
 
 @implements(tuple.count, list.count)
 def count(self: Any, wanted: Any, /) -> Any:
-    return sum(item == wanted for item in self)
+    return sum(matches(item, wanted) for item in self)
 
 
 @implements(list.extend)

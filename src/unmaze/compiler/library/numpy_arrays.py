@@ -25,7 +25,7 @@ from ..kinds.numpy_arrays import (
 )
 from ..kinds.numpy_scalars import CLASSES
 from ..kinds.unions import cases
-from .inspection import LeftToPython, is_exactly, refuse, without_handlers
+from .inspection import LeftToPython, is_exactly, is_plain, refuse, without_handlers
 
 NUMBERS = bool, int, float, *CLASSES
 OPERATORS = "add sub mul truediv floordiv mod and or xor"
@@ -81,7 +81,11 @@ def as_type(self: Any, /, dtype: Any) -> Any:
 
 @implements(np.full.__code__)
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
-    return built(shape, repeat(fill_value, math.prod(shape) if isinstance(shape, tuple) else shape), dtype)
+    if not is_plain(shape, (int, np.integer, tuple, list)):
+        refuse("{} as the shape of a NumPy array", shape)
+    return built(
+        shape, repeat(fill_value, math.prod(shape) if isinstance(shape, (tuple, list)) else shape), dtype
+    )
 
 
 @implements(np.zeros)

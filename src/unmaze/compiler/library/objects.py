@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import operator
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
@@ -22,7 +23,7 @@ from ..kinds.base import (
     primitive,
     split,
 )
-from ..kinds.comparisons import equal, order
+from ..kinds.comparisons import equal, every, identical, order
 from ..kinds.instances import Instance
 from ..kinds.integers import boolean
 from ..kinds.known import NAMES_VARY, NONE, NOT_IMPLEMENTED, concrete, known
@@ -32,6 +33,7 @@ from ..kinds.unions import branch, cases
 from ..lowering import names
 from ..lowering.attributes import Super, assign, assign_plainly, attribute, attribute_or
 from ..lowering.signatures import Named, Signature
+from ..machine import Word
 
 CHANGEABLE = (list, set, dict, defaultdict)
 MAY_GIVE_ITSELF = ("format", "format_map", "__mod__", "partition", "rpartition")
@@ -251,6 +253,8 @@ def call_generated(
         if other.type is not thing.type:
             return NOT_IMPLEMENTED
         ours, theirs = (fields_of(code, each, compared_fields(author)) for each in (thing, other))
+        if name == "__eq__" and sys.version_info >= (3, 13):
+            return boolean(equal_fields(code, thing, other, [*zip(split(ours), split(theirs))]))
         return boolean(
             order(code, RELATIONS[name], ours, theirs) if name in RELATIONS else equal(code, ours, theirs)
         )
@@ -266,6 +270,19 @@ def call_generated(
     else:
         code.give_back()
     return NONE
+
+
+def equal_fields(code: Context, thing: Value, other: Value, fields: list[tuple[Value, Value]]) -> Word:
+    """From Python 3.13, the object is tried for identity, and its fields are not."""
+
+    def are_equal() -> Word:
+        return every(code, [functools.partial(equal, code, *pair) for pair in fields])
+
+    thing, other = concrete(code, thing), concrete(code, other)
+    kinds = (kind for pair in fields for field in pair for kind in field.kind.general(code.constants).members)
+    if all(kind.is_reflexive(code) for kind in kinds):
+        return are_equal()
+    return ~every(code, [lambda: ~identical(code, thing, other), lambda: ~are_equal()])
 
 
 def fields_of(code: Context, thing: Value, names: Sequence[str]) -> Value:
