@@ -21,7 +21,7 @@ import collections.abc, copy, heapq, json, operator, typing
 from collections import deque, namedtuple
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial, wraps
 from typing import Callable, Iterator, Optional
 import numpy as np
 from unmaze import Move
@@ -101,6 +101,9 @@ def moves(n):
         'f"{k - n:c}"',
         '{"by": [NAMES[k]]}',
         "UNDEFINED",
+        '"{:{}}".format(n, "dq"[n == 3])',
+        '"%c" % np.int64(n - 3)',
+        "str(Move(1, 1, Fussy(n)))",
     ],
 )
 def test_what_a_label_raises_changes_or_uses_up_is_not_lost(label):
@@ -190,6 +193,15 @@ def test_text_that_is_needed_is_written(source):
             (BANNED if n == 5 else set()).add(5)
             return [m for m in (n + 1, n + 2) if m <= 6 and m not in BANNED]
         --
+        def errors(log): log.append(2); return KeyError
+        def moves(n):
+            steps = [1]
+            try:
+                n = abs(n)
+            except errors(steps):
+                pass
+            return [n + step for step in steps if n + step <= 6]
+        --
         class Banning:
             def __int__(self): BANNED.add(5); return 0
         BANNING = Banning()
@@ -202,7 +214,7 @@ def test_a_side_effect_that_only_python_reaches(source):
     assert_pythons(source)
 
 
-@pytest.mark.parametrize("verb", [unmaze.explore])
+@pytest.mark.parametrize("verb", [unmaze.explore, unmaze.solutions])
 @pytest.mark.parametrize(
     "source",
     cases("""
@@ -334,11 +346,36 @@ def test_a_set_that_python_may_build_otherwise_has_no_known_order(members):
         class Box:
             n: int
         @cache
-        def bump(box): box.n += 1; box.n -= 1; SEEN = box.n; box.n = SEEN + 1
+        def bump(box): box.n += 1
         def moves(n):
             bump(box := Box(n))
             bump(Box(n + 1))
             return [m for m in (box.n + 1, n + 1) if m <= 6]
+        --
+        @dataclass(unsafe_hash=True)
+        class Box:
+            n: int
+        @cache
+        def same(box): return box
+        def moves(n):
+            first = Box(n)
+            same(first)
+            second = same(Box(n))
+            first.n += 1
+            return [m for m in (second.n + 1, n + 1) if m <= 6]
+        --
+        class Maze:
+            @cached_property
+            def last(self): BANNED.add(5); return 6
+        MAZE = Maze()
+        def moves(n):
+            return [m for m in (n + 1, n + 2) if m not in BANNED and (m < 6 or m <= MAZE.last)]
+        --
+        @wraps(abs)
+        @cache
+        def double(n): return 2 * n
+        def moves(n):
+            return [n + 1] * double(1)
         --
         ONE, OTHER = frozenset([1, 9]), frozenset([9, 1])
         @cache
@@ -387,6 +424,20 @@ def test_a_cache_that_cannot_be_looked_up_must_be_up_to_date(decorator, call):
     warm = f"[{call} for n in range(3)]"
     assert assert_pythons(stale(decorator, warm, call)) == "native"
     assert "cache_clear" in assert_pythons(stale(decorator, f"{warm}; SCALE = 2", call))
+
+
+def test_a_cached_property_that_is_pure_is_worked_out_once():
+    source = """
+class Maze:
+    @cached_property
+    def steps(self):
+        found = {}
+        for n in range(6): found.setdefault(n, []).extend(m for m in (n + 1, n + 2) if m <= 6)
+        return found
+MAZE = Maze()
+moves = lambda n: MAZE.steps[n]
+"""
+    assert assert_pythons(source) == "native"
 
 
 def test_results_that_there_is_no_time_to_check_are_looked_up(monkeypatch):

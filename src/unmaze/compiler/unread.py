@@ -60,7 +60,7 @@ def may_see_order(node: ast.AST) -> bool:
 def unread(draft: Draft) -> Iterator[tuple[Place, "Reader", ast.AST]]:
     """The outermost statements, calls and comparisons that were skipped in the inlined functions."""
     for whole, (entry, function) in draft.functions.items():
-        reader, pending = Reader(draft, function, whole, set()), [*executed_parts(whole)]
+        reader, pending = Reader(draft, function, whole), [*executed_parts(whole)]
         for node in pending:
             if isinstance(node, ast.Raise | ast.Assert) and not draft.catches:
                 continue  # if any of it is left to Python, the search ends with an exception
@@ -79,7 +79,9 @@ def executed_parts(node: ast.AST) -> list[ast.AST]:
 class Reader:
     """Judges parts of one definition by their syntax. `function` has the globals and the closure."""
 
-    def __init__(self, draft: Draft, function: FunctionType, whole: Definition, seen: set[Any]) -> None:
+    def __init__(
+        self, draft: Draft, function: FunctionType, whole: Definition, seen: tuple[Any, ...] = ()
+    ) -> None:
         self.draft, self.function, self.whole, self.seen = draft, function, whole, seen
 
     def fault(self, node: ast.AST) -> str | None:
@@ -158,33 +160,32 @@ class Reader:
 
     def is_pure_call(self, callee: ast.expr) -> bool:
         if (function := self.value(callee)) is not UNKNOWN or not isinstance(callee, ast.Attribute):
-            return self.is_pure(function)
+            return is_pure(self.draft, function, self.seen)
         constants = self.draft.knowledge.constants
         classes = filter(is_users_class, constants.made | constants.surveyed)
         methods = [method for cls in classes if isinstance(method := member(cls, callee.attr), FunctionType)]
         is_known = methods or callee.attr in PURE_METHODS
         is_changing = callee.attr not in PURE_METHODS and any(hasattr(cls, callee.attr) for cls in MAKERS)
         return self.is_new(callee.value) or bool(
-            is_known and not is_changing and all(map(self.is_pure, methods))
+            is_known and not is_changing and all(is_pure(self.draft, m, self.seen) for m in methods)
         )
 
-    def is_pure(self, function: Any) -> bool:
-        if any(function is pure for pure in PURE):
+
+def is_pure(draft: Draft, function: Any, seen: tuple[Any, ...] = ()) -> bool:
+    """Whether the syntax shows that a call changes nothing. Those in `seen` are being judged."""
+    if any(function is pure for pure in (*PURE, *seen)):
+        return True
+    if isinstance(function, type):
+        if type(function) is EnumType or "_tuple_new" in getattr(function.__new__, "__globals__", ()):
             return True
-        if isinstance(function, type):
-            if issubclass(function, tuple) and "_tuple_new" in getattr(function.__new__, "__globals__", ()):
-                return True
-            methods = (getattr(function, name, None) for name in ("__new__", "__init__", "__post_init__"))
-            written = (m for m in methods if isinstance(m, FunctionType) and not is_generated(m))
-            is_plain = issubclass(function, BaseException) or is_users_class(function)
-            return type(function) is EnumType or (is_plain and all(map(self.is_pure, written)))
-        if not isinstance(function, FunctionType):
-            return False
-        if function in self.seen:
-            return True
-        try:
-            whole = definition(function)
-        except NotCompiled:
-            return False
-        reader = Reader(self.draft, function, whole, self.seen | {function})
-        return not any(map(reader.fault, executed_parts(whole)))
+        methods = (getattr(function, name, None) for name in ("__new__", "__init__", "__post_init__"))
+        written = (m for m in methods if isinstance(m, FunctionType) and not is_generated(m))
+        is_plain = issubclass(function, BaseException) or is_users_class(function)
+        return is_plain and all(is_pure(draft, method, seen) for method in written)
+    if not isinstance(function, FunctionType):
+        return False
+    try:
+        whole = definition(function)
+    except NotCompiled:
+        return False
+    return not any(map(Reader(draft, function, whole, (*seen, function)).fault, executed_parts(whole)))

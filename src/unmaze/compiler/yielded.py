@@ -4,8 +4,6 @@ Breadth-first search in the interpreter hashes each child as it comes, and compi
 last. So such a change ends the compiled search. A yielded container loses its owner, which a change tests.
 """
 
-from typing import Any
-
 from .context import Context, Why
 from .kinds.base import Kind, Value, load
 from .kinds.instances import Instance
@@ -31,7 +29,7 @@ class Yielded:
     def may_change(self, kind: Kind) -> bool:
         return any(map(self.changes_late, changeables(kind)))
 
-    def changes_late(self, kind: Any) -> bool:
+    def changes_late(self, kind: Mutable | NumpyArray) -> bool:
         fact = "changes" if isinstance(kind, NumpyArray) else CHANGES_LATE
         return any(self.code.knowledge.holds((origin, fact)) for origin in kind.origins - {GIVEN})
 

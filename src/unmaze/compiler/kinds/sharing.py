@@ -23,13 +23,13 @@ from .views import View
 CHANGEABLE = (list, set, dict, deque)
 
 
-def changeables(kind: Kind) -> list[Kind]:
+def changeables(kind: Kind) -> list[Mutable | NumpyArray]:
     return [k for k in kind.within if isinstance(k, Mutable | NumpyArray) and k.type is not frozenset]
 
 
 def is_owned(kind: Kind) -> bool:
     """Whether the code that made such a value could change a part of it."""
-    return any(inner.origins != {GIVEN} for inner in changeables(kind))  # type: ignore[attr-defined]
+    return any(inner.origins != {GIVEN} for inner in changeables(kind))
 
 
 def can_share(kind: Kind) -> bool:

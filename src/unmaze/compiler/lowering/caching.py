@@ -1,32 +1,40 @@
 """`functools.cache` and `cached_property`. A cache must make no difference but to the time."""
 
+import gc
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
+from .. import unread
 from ..context import Context, Why
 from ..kinds.base import UNKNOWN, Keywords, Transient, Unsupported, Value, member
 from ..kinds.instances import OWNER, Instance
 from ..kinds.known import concrete, known
-from ..kinds.mutable import GIVEN
+from ..kinds.mutable import GIVEN, IS_COMPARED
 from ..kinds.numpy_arrays import NumpyArray
 from ..kinds.pooled import Pooled
 from ..kinds.sequences import view
-from ..kinds.sharing import is_owned
+from ..kinds.sharing import changeables, is_owned
 from ..kinds.tuples import record
 from ..kinds.unions import branch, convert
 from ..library.caches import key_of
 from ..memo import can_be_kept, remembered
 from .earlier_results import OUTDATED, Use
+from .orders import is_frozen_dataclass
 
 RECURSES, LOOPS = "has recursion within", "has a loop within"
 
 
 def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     knowledge, given = code.knowledge, dict[int | str, Value]([*enumerate(arguments), *keywords.items()])
+    if function not in code.draft.caches and not any(
+        f is function.__wrapped__ for f in gc.get_referents(function)
+    ):
+        raise Unsupported("a cached function whose __wrapped__ is another function")
     use = code.draft.caches.setdefault(function, Use(code.place))
+    lent = {kind.type for value in given.values() for kind in changeables(value.kind) if is_owned(kind)}
     for place, argument in given.items():
         require_hashable(code, argument)
         given[place] = as_key(code, argument)
@@ -36,7 +44,7 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
                 "a cached function with arguments that are equal but not the same, such as 1 and True"
             )
     if not (table := knowledge.hopes.earlier_results.get(function)):
-        return worked_out(code, function, given)
+        return worked_out(code, function, given, lent)
     if keywords:
         raise Unsupported(OUTDATED)
     with code.apart("earlier results"):
@@ -48,7 +56,7 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
         code,
         is_held,
         lambda: code.call(dict.__getitem__, held, key),
-        lambda: worked_out(code, function, given),
+        lambda: worked_out(code, function, given, lent),
     )
 
 
@@ -59,8 +67,11 @@ def as_key(code: Context, argument: Value) -> Value:
     return convert(code, argument, kind.given()) if has_order or is_owned(kind) else argument
 
 
-def worked_out(code: Context, function: Any, given: dict[int | str, Value]) -> Value:
-    """Its results are kept if there is recursion within, or if they take a while."""
+def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent: set[Any]) -> Value:
+    """Its results are kept if there is recursion within, or if they take a while.
+
+    `lent` has the classes of the objects among its arguments that the caller has made.
+    """
     knowledge, draft = code.knowledge, code.draft
     arguments = [value for place, value in given.items() if isinstance(place, int)]
     keywords = {place: value for place, value in given.items() if isinstance(place, str)}
@@ -68,10 +79,17 @@ def worked_out(code: Context, function: Any, given: dict[int | str, Value]) -> V
     def compute() -> Value:
         doubts, dead_ends = len(draft.doubts), len(draft.dead_ends)
         try:
-            return code.call(function.__wrapped__, *arguments, **keywords)
+            result = code.call(function.__wrapped__, *arguments, **keywords)
         finally:
             has_effect = any(doubt.why is Why.EFFECT for doubt in islice(draft.doubts, doubts, None))
             draft.caches[function].is_pure &= not has_effect and len(draft.dead_ends) == dead_ends
+        for kind in changeables(result.kind):  # Python would give the object of the first call
+            may_be_lent = kind.type in lent and GIVEN in kind.origins
+            if may_be_lent and (
+                not is_frozen_dataclass(kind.type) or knowledge.holds((kind.type, IS_COMPARED))
+            ):
+                kind.refuse("a cached function that may give back its argument, {}")
+        return result
 
     if knowledge.holds((function, RECURSES)):
         return remembered(code, (function, *given), record(given.values()), compute)
@@ -122,6 +140,9 @@ def cached_attribute(code: Context, owner: Value, name: str, descriptor: cached_
     if descriptor.attrname != name or member(owner.type, "__dict__") is UNKNOWN:
         code.give_back()
     if owner.constant is not UNKNOWN:
+        if name not in vars(owner.constant) and not unread.is_pure(code.draft, descriptor.func):
+            with code.when(code.test(False)):  # it is written only so that a side effect is refused
+                compute()
         try:
             return known(getattr(owner.constant, name))
         except Exception:

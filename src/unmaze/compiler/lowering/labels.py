@@ -18,23 +18,38 @@ from typing import Any
 
 import numpy as np
 
+from ..classes import is_users_class
 from ..context import Context, Hopes, Outdated
-from ..kinds.base import UNKNOWN, Keywords, Kind, Value, member, primitive, split
+from ..kinds.base import UNKNOWN, Keywords, Kind, Nothing, Value, member, primitive, split
+from ..kinds.dicts import ITEMS, KEYS, VALUES
 from ..kinds.functions import AFunction, Choice
+from ..kinds.iterators import AnIterator
 from ..kinds.known import concrete, is_data
 from ..kinds.numpy_scalars import CLASSES
 from ..kinds.sequences import concatenate
 from ..kinds.tuples import SAMPLE, Record
-from ..kinds.unions import cases
+from ..kinds.unions import Union, cases
 from ..library.inspection import LeftToPython
 from . import expressions
 from .frames import Frame
 
-HARDEST = {int: -(2**70), bool: True, float: inf, complex: 1j, str: "", NoneType: None}
+HARDEST = {int: -(2**70), bool: True, float: inf, complex: 1j, str: "\0\0\0", NoneType: None}
 """A format that takes one of these takes any value of its class."""
-HARDEST |= {cls: cls(inf) if issubclass(cls, np.floating) else cls(1) for cls in CLASSES}
-CONTAINERS = tuple, list, set, frozenset, deque, dict, defaultdict, Counter, OrderedDict
-ALWAYS_SHOWN = *HARDEST, range, bytes, Fraction, np.ndarray, re.Match, type, FunctionType, BuiltinFunctionType
+HARDEST |= {cls: HARDEST[float if issubclass(cls, np.floating) else int] for cls in CLASSES - {np.bool_}}
+CONTAINERS = tuple, list, set, frozenset, deque, dict, defaultdict, Counter, OrderedDict, KEYS, VALUES, ITEMS
+ALWAYS_SHOWN = {
+    *HARDEST,
+    np.bool_,
+    np.ndarray,
+    range,
+    bytes,
+    Fraction,
+    type,
+    FunctionType,
+    BuiltinFunctionType,
+}
+LOOKS_INSIDE = re.compile(r"\{[^:}]*[.\[]")
+"""A field of a template that takes an attribute or an item."""
 CHANGES_OF_TEXT = str.upper, str.lower, str.title, str.capitalize, str.strip, str.lstrip, str.rstrip
 
 
@@ -144,6 +159,7 @@ def text(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
         is_safe = never_fails(code, function, arguments, int(function is format))
     else:
         is_safe = function is str.format and never_fails(code, fill_in, values, 0)
+        is_safe = is_safe and not LOOKS_INSIDE.search(first.constant)
     return UNWRITTEN if is_safe else None
 
 
@@ -191,15 +207,16 @@ def is_always_shown(kind: Kind) -> bool:
     """Whether `str` and `repr` of such a value run none of the user's code."""
     if isinstance(kind, Choice):
         return all(option.type in ALWAYS_SHOWN for _, option in kind.options)
-    if kind.type in (*ALWAYS_SHOWN, AFunction) or shows_its_address(kind.type):
+    if kind.type in ALWAYS_SHOWN or shows_its_address(kind.type):
         return True
-    return (not kind.type or is_container(kind.type)) and all(map(is_always_shown, kind.parts))
+    is_its_parts = is_container(kind.type) if kind.type else isinstance(kind, Union | Nothing)
+    return is_its_parts and all(map(is_always_shown, kind.parts))
 
 
 def shows_its_address(cls: Any) -> bool:
-    return bool(cls) and all(
-        member(cls, name) is member(object, name) for name in ("__repr__", "__str__", "__format__")
-    )
+    methods = "__repr__", "__str__", "__format__"
+    is_users = is_users_class(cls) and cls not in (AFunction, AnIterator)  # a method shows its object
+    return is_users and all(member(cls, name) is member(object, name) for name in methods)
 
 
 def is_container(cls: Any) -> bool:

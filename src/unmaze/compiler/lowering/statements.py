@@ -23,6 +23,9 @@ from .frames import Frame
 from .recovery import MISSING, tolerating
 from .signatures import Signature
 
+NAMING = ast.Name | ast.Attribute | ast.Tuple | ast.Load
+UNNAMED = "an `except` that does not name its classes"
+
 
 def run(frame: Frame, statements: Iterable[ast.stmt]) -> None:
     for statement in statements:
@@ -158,10 +161,12 @@ def attempt(frame: Frame, node: ast.Try) -> None:
     code, handlers = frame.code, []
     code.draft.catches |= bool(frame.entry.file and node.handlers)
     for clause in node.handlers:
+        if clause.type and not all(isinstance(part, NAMING) for part in ast.walk(clause.type)):
+            raise Unsupported(UNNAMED)  # Python works it out only once there is an exception
         catches = expressions.evaluate(frame, clause.type).constant if clause.type else BaseException
         classes = catches if type(catches) is tuple else (catches,)
         if not all(type(cls) is type and issubclass(cls, BaseException) for cls in classes):
-            raise Unsupported("an `except` that does not name its classes")
+            raise Unsupported(UNNAMED)
         if issubclass(GeneratorExit, classes) and any(map(has_yield, node.body)) and has_caller(frame):
             raise Unsupported("an `except` that would catch the closing of its generator: name the errors")
         handlers.append(Handler(classes, code.label()))
