@@ -110,3 +110,24 @@ def test_no_solution_comes_with_a_hint(run, board, hint):
 
 def test_moves_that_reach_another_goal_get_a_hint(run):
     assert "--goal first" in run("slide", "check", "1 0/2 3", "R").err
+
+
+@pytest.mark.parametrize("text", ["1 2 3 0\n0 1 2 3", "1230\n0123"])
+def test_boards_on_lines_of_their_own_need_a_flag(run, tmp_path, text):
+    assert "--each-line" in solve(run, tmp_path, text).err
+
+
+@pytest.mark.parametrize(
+    ("text", "statuses"),
+    [
+        ("name,board\nfirst one,to do\nnear,123456708", ["invalid", "done"]),
+        ("name,board\nfar,#REF!\nnear,123456708", ["invalid", "done"]),
+        ("name,board\n#1,123406758\nnear,123456708", ["done", "done"]),
+        ("name,board,goal\nfar,123406758,#N/A\nnear,123456708,last", ["invalid", "done"]),
+        ("from,to\n123406758,123456708\n123456708,123406758", ["invalid"]),
+        ("my first board: 123/406/758\n1 2/0 3\n1 2/3 0", ["invalid", "done", "done"]),
+    ],
+)
+def test_no_row_and_no_board_of_a_list_is_dropped(run, tmp_path, text, statuses):
+    records = solve(run, tmp_path, text, "--each-line", "--json").records
+    assert [record["status"] for record in records] == statuses

@@ -300,9 +300,9 @@ def test_a_file_reads_as_its_options(tmp_path, way_to_read):
 
 
 def test_an_item_in_too_few_options_is_named(run, tmp_path):
-    (file := tmp_path / "file").write_text("# soup\nsoup")
+    (file := tmp_path / "file").write_text("tea soup\nsoup")
     result = run("cover", "count", file)
-    assert result.out == "0\n" and "the item '#' is in no option" in result.err
+    assert result.out == "0\n" and "the item 'tea' is in no option" in result.err
     file.write_text("3|soup\nsoup")
     assert "only 1 of the 3 options that it needs" in run("cover", "solve", file).err
 
@@ -324,6 +324,8 @@ def test_a_trace(run, tmp_path):
     [
         ("| only a comment\n", "names no items"),
         (DLX, "line 9: the item '\\x1b' is unknown"),
+        ("# soup\nsoup", "line 1: # may be an item that no option holds, or start a comment"),
+        ("a b // the items\na b", "line 1: // may be an item"),
         ("a b a", "line 1: the item 'a' is repeated"),
         ("a b\n\nb b", "line 3: the item 'b' is repeated"),
         ("a | 2:3|b", "'2:3|b' is secondary"),

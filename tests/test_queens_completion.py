@@ -103,13 +103,10 @@ def test_excluded_diagonals(tmp_path):
         assert read(tmp_path, f"n = 5\ndiags = [[{at}, 0]]")[2] == falling
 
 
-@pytest.mark.parametrize(
-    ("text", "note"),
-    [("XQXX\nXXXX\nXXXX\nXXXX", "no square is open"), (".X..\n...X\nX...\n..X.", "write Q for a queen")],
-)
-def test_an_x_that_may_mean_something_else_gets_a_note(run, tmp_path, text, note):
-    (file := tmp_path / "board").write_text(text)
-    assert note in run("queens", "count", "--file", file).err
+@pytest.mark.parametrize("text", [".#..\n...#\n#...\n..#.", "x...\n.x..\n..x.\n...x"])
+def test_blocks_that_cannot_be_meant_as_queens(tmp_path, text):
+    _, placed, blocked = read(tmp_path, text)
+    assert (placed, len(blocked)) == ((), 4)
 
 
 @pytest.mark.parametrize("style", ["board", "binary", "columns"])
@@ -123,6 +120,11 @@ def test_the_commands_own_output_reads_back(run, tmp_path, style):
     ("text", "message"),
     [
         ("", "empty"),
+        ("XQXX\nXXXX\nXXXX\nXXXX", "no square is open"),
+        (".X..\n...X\nX...\n..X.", "write Q for a queen, or # for a block"),
+        (",,Q,", "has 4 squares"),
+        ("0,0\n0,0\n#REF!,1", "line 3: 'R' is not"),
+        ('{"n": 4, "queens": "1 3 0 2"}', "not 'queens'"),
         ("Q . .\n. .\n. . .", "line 2 has 2 squares"),
         ("Q .\n. K", "line 2: 'K' is not"),
         ("Q .\n. Q", "attack each other"),

@@ -21,13 +21,20 @@ Line: TypeAlias = tuple[int, str]
 Rows: TypeAlias = list[list[str]]
 
 MAX_TITLES, LONGEST_TITLE = 20, 1_000_000
-NOISE = r"(?://|%|```|sep=).*|[-|: ]*+[+=\u2500][-+=|: \u2500-\u257f]*+|[\u250c-\u253c][\u2500-\u257f ]*+"
-"""Other programs' comments, a code fence, Excel's note of its separator, and the rules of a drawn table."""
+ERROR = r"#[^\sa-z]*[A-Z0][!?]|#N/A\b"
+"""What a spreadsheet writes for a formula that fails, such as `#REF!`."""
+COMMENT = rf"(?!{ERROR})(?:# |(?<![,;])(?:[#%]|//)(?![^\s,;]*+[,;\t](?! [^\W\d]))).*"
+"""A mark that begins a cell, as in `#1,0,1`, starts no comment."""
+NOISE = r"(?:```|sep=).*|[-|: ]*+[+=\u2500][-+=|: \u2500-\u257f]*+|[\u250c-\u253c][\u2500-\u257f ]*+"
+"""A code fence, Excel's note of its separator, and the rules of a drawn table."""
 PADDING = r"[,;'\"\ufeff\uff0c\uff1b]*+"
-NO_CELLS = rf"{PADDING}(?:[^\S\n]++{PADDING})*+(?:[#\uff03\ufe5f].*)?|[|: ]*+--[-|: ]*+"
+NO_CELLS = rf"{PADDING}(?:[^\S\n]++{PADDING})*+(?:{COMMENT}|[\uff03\ufe5f].*)?|[|: ]*+--[-|: ]*+"
 """An empty row, a comment, or a rule of dashes."""
-NAME = re.compile(r"id|no\.?|nr|#|num(ber)?|name|label|index|instance|case|option|row|\w+[ _](id|no)|")
+NAME = re.compile(
+    r"id|no\.?|nr|#|num(ber)?|name|label|index|instance|case|option|row|\w+[ _](id|no)|unnamed: 0|"
+)
 """What a header calls the column that names its rows."""
+ARRAY = re.compile(r"(?:np\.|numpy\.)?array\((\[[^()]*\])(?:,\s*dtype=[\w.]+)?\)")
 IN_BRACKETS = re.compile(r"[\s,;]*[\[(]")
 BEFORE_JSON = re.compile(r"(?:\s*+(?://|```|# ).*+)*+\s*+(\S)")
 LIST = re.compile(r"[\[(]([^\[\]()]*)[\])]")
@@ -37,6 +44,7 @@ def content_lines(text: str, ignored: str = NO_CELLS) -> Iterator[Line]:
     """The numbered lines that are neither noise nor match `ignored`."""
     for line_break in ("\r\n", *"\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"):  # those of `str.splitlines`
         text = text.replace(line_break, "\n")
+    text = ARRAY.sub(r"\1", text) if "array(" in text else text
     skip, number, at = re.compile(rf"(?:\s*\n|[^\S\n]*+(?:{ignored}|{NOISE})(?:\n|\Z)){{0,1000}}"), 1, 0
     while at < len(text):
         if (end := skip.match(text, at).end()) == at:  # type: ignore[union-attr]
@@ -45,9 +53,13 @@ def content_lines(text: str, ignored: str = NO_CELLS) -> Iterator[Line]:
         number, at = number + text.count("\n", at, end), end
 
 
+def without_comment(line: str) -> str:
+    return re.sub(rf"(?=#){COMMENT}", "", line) if "#" in line else line
+
+
 def is_title(line: str) -> bool:
     """A title is mostly words, which no row is after a slip or two of the fingers."""
-    if len(line) > LONGEST_TITLE:
+    if len(line) > LONGEST_TITLE or re.search(ERROR, line):
         return False
     tokens = [token for token in re.split(r"[\s,;]+", line) if re.search(r"[^\W_]", token)]
     words = sum(bool(re.search(r"[^\W\d_]{2}|^\"?[^\W\d_xXqQ]\w", token)) for token in tokens)
@@ -69,18 +81,32 @@ def rows(text: str) -> Rows:
         if not re.fullmatch(r"r+|\[r+\]|\(r+\)", re.sub(r"[\s,;]", "", LIST.sub("r", text))):
             raise InputError("the brackets do not make one list of rows")
         lines = [" ".join(row.split()).removesuffix(",") for row in LIST.findall(text)]
-    return [cells(row) for line in lines for row in at_semicolons(re.sub("[|\u2502]", ";", line))]
+    if are_ended_by_semicolons(lines := [*map(without_bars, lines)]):
+        lines = [row for line in lines for row in line.split(";") if row.strip()]
+    return [*map(cells, lines)]
 
 
-def at_semicolons(line: str) -> list[str]:
-    parts = [part for part in line.split(";") if part.strip()]
-    is_rows = ";" in line and '"' not in line and any(len(cells(part)) > 1 for part in parts)
-    return parts if is_rows else [line]
+def without_bars(line: str) -> str:
+    """A row of a drawn table, with semicolons between its cells."""
+    return re.sub("[|\u2502]", ";", re.sub(r"^\s*[|\u2502](.*)[|\u2502]\s*$", r"\1", line))
+
+
+def are_ended_by_semicolons(lines: list[str]) -> bool:
+    """Spaces in a name part no cells, and nor do the decimal commas of a spreadsheet."""
+    split = [line.strip("; ").split(";") for line in lines if ";" in line and '"' not in line]
+    parts, is_table = {*chain(*split)}, len(lines) > 1 and any(len(row) > 1 for row in split)
+    if is_table and any(re.fullmatch(r"\d+,0+", part) for part in parts):
+        return False
+    return any(len(cells(part.strip())) > 1 and not re.search(r"[^\W\d_xXqQ]", part) for part in parts)
+
+
+def delimiter_of(row: str) -> str:
+    """The first of `;`, `,`, tab and space that is outside quotes."""
+    return next((mark for mark in ";,\t" if mark in re.sub('"[^"]*"', "", row)), " ")
 
 
 def cells(row: str, delimiter: str | None = None) -> list[str]:
-    """Unless it is given, the delimiter is the first of `;`, `,`, tab and space that is outside quotes."""
-    delimiter = delimiter or next((mark for mark in ";,\t" if mark in re.sub('"[^"]*"', "", row)), " ")
+    delimiter = delimiter or delimiter_of(row)
     row = " ".join(row.split()) if delimiter == " " else row
     try:
         parts = next(csv.reader([row], delimiter=delimiter, skipinitialspace=True)) or [""]
@@ -97,26 +123,26 @@ def without_margins(grid: Rows) -> Rows:
 
 
 def without_labels(grid: Rows) -> Rows:
-    """Drop the numbers that a data frame puts above the columns and beside the rows."""
-    if len(grid) > 2 and all(grid) and not grid[0][0]:
-        for labels in grid[0][1:], [row[0] for row in grid[1:]]:
-            if labels != [*map(str, range(len(labels)))]:
-                return grid
-        if len({*map(len, grid)}) == 1:
-            return [row[1:] for row in grid[1:]]
-    return grid
+    """Drop a data frame's labels: a header with an empty corner, and the numbers of the rows."""
+    is_frame = len(grid) > 2 and len({*map(len, grid)}) == 1 and not grid[0][0] and all(grid[0][1:])
+    is_numbered = is_frame and counts_up([row[0] for row in grid[1:]])
+    return [row[1:] for row in grid[1:]] if is_numbered else grid
+
+
+def counts_up(labels: list[str]) -> bool:
+    return any(labels == [*map(str, range(first, first + len(labels)))] for first in (0, 1))
 
 
 def bit(cell: str) -> int | None:
     number = {"false": 0, "true": 1}.get(cell.lower(), whole(cell))
-    return number if number in (0, 1) else None
+    return number if number in (0, 1) and not re.match(r"\d\d", cell) else None
 
 
 def whole(cell: str) -> int | None:
-    """The whole number in a cell, also if it is written as 1.0 or 1e+00."""
-    if not re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]{0,30})?([eE][-+]?0*[0-9])?", cell):
+    """The whole number in a cell, also if it is written as 1.0, 1,00 or 1e+00."""
+    if not re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]{0,30}|,0{1,30})?([eE][-+]?0*[0-9])?", cell):
         return None
-    return int(number) if (number := Decimal(cell)) == int(number) else None
+    return int(number) if (number := Decimal(cell.replace(",", "."))) == int(number) else None
 
 
 def json_values(text: str, most: int) -> list[Any]:

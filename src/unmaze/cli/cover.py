@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from ..cover import Cover
-from ..cover.bits import doubt
 from ..views import cover as view
 from ..views.terminal import Film
 from . import backtracking
@@ -24,16 +23,26 @@ def with_problem(command: Command) -> Command:
     """Hand a command the `problem` in the file, and the `film` for its trace, if any."""
 
     @wraps(command)
-    def build(file: str, trace: bool, delay: float | None, **rest: Any) -> int:
-        problem = Cover.read(file)
-        for remark in filter(None, [doubt(problem._table.items), problem._shortage()]):
-            rest["output"].note(remark)
+    def build(
+        file: str, header: bool | None, index: bool | None, trace: bool, delay: float | None, **rest: Any
+    ) -> int:
+        problem = Cover.read(file, header, index)
+        if shortage := problem._shortage():
+            rest["output"].note(shortage)
         return command(problem=problem, film=Film(delay) if trace or delay is not None else None, **rest)
 
     return build
 
 
-with_file = together(click.argument("file"), tracing, with_page, searching, with_problem)
+with_file = together(
+    click.argument("file"),
+    click.option("--header/--no-header", default=None, help="Whether a matrix's first row is labels."),
+    click.option("--index/--no-index", default=None, help="Whether a matrix's first column is labels."),
+    tracing,
+    with_page,
+    searching,
+    with_problem,
+)
 
 
 def style(problem: Cover) -> Style:

@@ -46,7 +46,7 @@ def with_problem(command: Command) -> Command:
         **rest: Any,
     ) -> int:
         given = read_instance(read_text(file)) if file else Instance(8 if n is None else n, [], [])
-        size, placed, blocked, remark = given
+        size, placed, blocked = given
         if n not in (None, size):
             raise InputError(f"N is {n}, but the file's board has {size} rows")
         placed, blocked = (
@@ -54,8 +54,6 @@ def with_problem(command: Command) -> Command:
             blocked + [square("--block", t) for t in block],
         )
         problem, output = Queens(size, placed=placed, blocked=blocked, unique=unique), rest["output"]
-        if remark:
-            output.note(remark)
         if size > view.LARGEST_DRAWN and style in view.MARKS:
             raise InputError(
                 f"a board is drawn with at most {view.LARGEST_DRAWN:,} rows: use --format columns"

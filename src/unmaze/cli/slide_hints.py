@@ -6,7 +6,7 @@ from math import isqrt
 from ..sliding.board import Shape, Tiles
 from ..sliding.checker import check
 from ..sliding.model import GOALS, goal_tiles
-from ..sliding.reader import Board, is_complete
+from ..sliding.reader import Board
 
 ORDERS = {"last": "in order, the blank last", "first": "in order, the blank first", "spiral": "clockwise"}
 
@@ -18,7 +18,7 @@ def hints(shape: Shape, tiles: Tiles) -> Iterator[str]:
         return
     read, side = f"this was read as one line of tiles, {shape}", isqrt(shape.cells)
     for end, rest in ("first", tiles[1:]), ("last", tiles[:-1]):
-        if side > 1 and len(rest) == side * side and is_complete([*rest]):
+        if side > 1 and sorted(rest) == [*range(side * side)]:
             yield f"{read}: if the {end} number is no tile, leave it out for a {side}x{side} board"
     if others := [
         Shape(rows, shape.cells // rows) for rows in range(2, shape.cells) if shape.cells % rows == 0

@@ -105,6 +105,7 @@ def read_times(given: Any, primary: Container[Any], secondary: Container[Any]) -
 def read_matrix(given: Any, names: Any) -> tuple[Any, dict[Any, None]]:
     """The items of each row, and the items of the columns."""
     if hasattr(given, "__array__") and not hasattr(given, "tolist"):
+        names = getattr(given, "columns", None) if names is None else names
         given = given.__array__()  # to loop over a data frame would give the names of its columns
     elif hasattr(given, "toarray"):
         given = given.toarray()

@@ -1,158 +1,172 @@
-"""What the cells of a grid mean as an exact cover: a matrix of 0 and 1."""
+"""What the cells of a grid mean as an exact cover: a matrix of 0 and 1, perhaps with labels."""
 
 import re
+from functools import partial
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import grid
 from ..errors import InputError, plural, quoted
 from ..grid import Rows
 from .dlx import read_dlx
+from .table import Table
 
 MAX_CHARACTERS, MAX_LINES = 20_000_000, 1_000_000
 SAMPLED_LINES, SAMPLED_CHARACTERS = 50, 10_000
-NO_BITS = rf"(?!#(?:[A-Z/0]+[!?]|N/A)[,;\t])(?:{grid.NO_CELLS})"
-"""A row that begins with a spreadsheet's error, such as `#REF!`, is no comment."""
+TICKS = "x", "X", "\u2713", "\u2714"
+KIND_OF_ITEM = re.compile("primary|secondary|times")
+NO_NAME = re.compile(r"yes|no|n/?a|nan|null|[#%].*|//.*|", re.IGNORECASE)
+"""What is likelier a faulty cell, or the start of a comment, than a label."""
 
 
-class Bits(NamedTuple):
-    rows: Any
-    """Lists of 0 and 1; by name, if the file names them."""
-    items: list[str] | None
-
-
-def is_matrix(text: str) -> bool:
-    """Whether it is mostly 0 and 1, and no `.dlx` file. A line of JSON would be one, with no options."""
-    lines = islice(grid.split_titles(grid.content_lines(text, NO_BITS), is_title)[1], SAMPLED_LINES)
-    words = [word for _, line in lines for word in words_in(line)]
-    if 2 * sum(map(is_bits, words)) < max(1, len(words)) and not re.match(r'\s*\{\s*"', text):
-        return False
+def read_unless_matrix(text: str, is_named_dlx: bool) -> Table | None:
+    """The `.dlx` file that the text is, or `None` if it is meant as a matrix."""
     try:
-        return not read_dlx(text).option_count and bool(re.match(r"\s*[\[({]", text))
+        table = read_dlx(text)
     except InputError:
-        return True
+        if looks_like_matrix(text):
+            return None
+        raise
+    if not table.option_count:
+        return None if looks_like_matrix(text) else table
+    first_row = cells_of(" ".join(table.items)[:SAMPLED_CHARACTERS])
+    if not (is_named_dlx or re.match(r"\s*\|", text) or faults(first_row, [])):
+        raise InputError(
+            "this may be a matrix, or a .dlx file whose first line names the items: for a matrix give "
+            "--no-header (in Python, header=False), and otherwise end the file's name in .dlx"
+        )
+    return table
 
 
-def doubt(items: list[Any]) -> str | None:
-    """A few matrices are also `.dlx` files, whose items are then their first row."""
-    if items and all(isinstance(item, str) and all(map(is_bits, words_in(item) or "?")) for item in items):
-        return "this was read as a .dlx file, whose first line names the items: give a matrix a header"
-    return None
+def looks_like_matrix(text: str) -> bool:
+    """Whether it is a JSON object, is mostly 0 and 1, or has a 0, a 1 or a tick between delimiters."""
+    lines = islice(grid.content_lines(text), SAMPLED_LINES)
+    sample = "\n".join(line[:SAMPLED_CHARACTERS] for _, line in lines)
+    words = re.findall(r"""[^\s,;|"'\[\](){}]+""", sample.split("\n", sample.count("\n") // 2)[-1])
+    bits = sum(grid.bit(word) is not None or not word.strip("01") for word in words)
+    is_table = re.search(rf'(?m)\A\s*\{{\s*"|[,;|\t][ "]*+[01{"".join(TICKS)}][ "]*+($|[,;|\t])', sample)
+    return 2 * bits >= max(1, len(words)) or bool(is_table)
 
 
-def words_in(line: str) -> list[str]:
-    return re.findall(r"""[^\s,;|"'\[\](){}]+""", line[:SAMPLED_CHARACTERS])
-
-
-def is_bits(word: str) -> bool:
-    return grid.bit(word) is not None or not word.strip("01")
-
-
-def is_title(line: str) -> bool:
-    return grid.is_title(line) and len(re.findall(r"(?i)(?<![\w.])(?:[01](?!\d)|true|false)", line)) < 2
-
-
-def read_matrix(text: str) -> Bits:
-    """A row is an option. A header may name the columns, and a first column the rows."""
-    if len(values := grid.json_values(text, MAX_CHARACTERS // 2)) == 1 and isinstance(values[0], dict):
+def read_matrix(text: str, header: bool | None, index: bool | None) -> tuple[Any, list[str] | None]:
+    """Lists of 0 and 1, by name if the file names them; and the items, if it names those."""
+    values = grid.json_values(text, MAX_CHARACTERS // 2)
+    if len(values) == 1 and isinstance(values[0], dict) and not (header or index):
         return read_object(values[0])
-    titles, content = grid.split_titles(grid.content_lines(text, NO_BITS), is_title)
-    lines = [line for _, line in islice(content, MAX_LINES + 1)]
-    if len(lines) > MAX_LINES or sum(map(len, lines)) > MAX_CHARACTERS:
-        raise InputError(f"a matrix may have at most {MAX_LINES:,} rows and {MAX_CHARACTERS:,} characters")
-    rows = grid.without_labels(grid.rows("\n".join(line.partition(" #")[0] for line in lines)))
-    rows = without_size([*map(spread, rows)])
-    items, rows = split_header([title for _, title in titles], rows)
-    if not has_names(rows, items[0] if items else None):
-        return Bits(as_bits(rows), items)
-    named = dict(zip((row[0] for row in rows), as_bits([row[1:] for row in rows])))
-    if len(named) < len(rows):
-        raise InputError("the first column is not 0 and 1, and cannot be names, since one is repeated")
-    return Bits(named, items and items[1:])
+    written, may_be_frame = rows_of(text)
+    rows = grid.without_margins(written)
+    header = len(rows) > 1 and has_header(rows, may_be_frame) if header is None else header
+    if not header and rows != written and 0 not in map(grid.bit, {*chain(*rows)}):
+        raise InputError("an empty outer column may be an item or a margin: add a header, or write each 0")
+    items = rows.pop(0) if header else None
+    for number, row in enumerate(rows, 1):
+        if len(row) != len(model := items or rows[0]):
+            other = f"{'the header' if items else 'row 1'} has {plural(len(model), 'cell')}"
+            raise InputError(f"row {number} has {plural(len(row), 'cell')}, but {other}")
+    names, corner = [row[0] for row in rows if len(row) > 1], items[0] if items else None
+    if index is None:
+        index = bool(names) and are_labels("index", names, corner, rows, may_be_frame and not header)
+    bits = as_bits(rows, items, first=int(index))
+    is_numbered = corner == "" and grid.counts_up(names) and grid.counts_up((items or [])[1:])
+    is_named = index and not is_numbered and len({*names}) == len(rows)
+    return dict(zip(names, bits)) if is_named else bits, items and items[index:]
 
 
-def split_header(titles: list[str], rows: Rows) -> tuple[list[str] | None, Rows]:
-    """The header is the first row, or the last title that has a name for each column."""
-    for title in titles:
-        if re.search(r"(?i)\bsecondary\b|^[^|]*\w [^|]*\|[^|]*$", title):
-            raise InputError(f"a matrix has no secondary items, as in {quoted(title)}: write a .dlx file")
-    above = [grid.cells(title.replace("|", ";")) for title in titles]
-    width, has_corner = len(rows[-1]), has_names(rows[1:] or rows)
-    widths = range(width - has_corner, width + 1)
-    # A row with a long name, or with a slip, may look like a title.
-    first = next((at for at, row in enumerate(above) if len(row) == width and has_bits(row)), len(above))
-    above, rows = above[:first], above[first:] + rows
-    if len(rows) > 1 and is_header(rows[0]) and len(rows[0]) in widths:
-        above.append(rows.pop(0))
-    elif above and re.search(r"[,;].*\w.*[,;]", titles[first - 1]) and len(above[-1]) not in widths:
-        raise InputError(f"the header has {len(above[-1]):,} cells, but the last row has {width:,}")
-    above = [[""] * (width - len(row)) + row for row in above if len(row) in widths]
-    header = [row for row in above if is_header(row) and 2 * row.count("") <= width][-1:]
-    rows = grid.without_margins(header + rows)
-    return rows.pop(0) if header else None, rows
+def rows_of(text: str) -> tuple[Rows, bool]:
+    """The rows, with any header; and whether they are written as a data frame is."""
+    lines = [*islice(grid.content_lines(text), MAX_LINES + 1)]
+    if not 0 < len(lines) <= MAX_LINES or sum(len(line) for _, line in lines) > MAX_CHARACTERS:
+        raise InputError(f"a matrix has 1 to {MAX_LINES:,} rows, and at most {MAX_CHARACTERS:,} characters")
+    last = grid.without_bars(grid.without_comment(lines[-1][1]))
+    content = grid.split_titles(iter(lines), partial(is_title, last_row=last))[1]
+    body = "\n".join(grid.without_comment(line) for _, line in content)
+    rows = [*map(spread, written := grid.rows(body))]
+    top, height, width = rows[0], len(rows) - 1, len(rows[-1])
+    is_size = [*map(grid.whole, filter(None, top))] in ([width], [height, width]) and height and width > 1
+    if is_size and (len(top) < width or grid.delimiter_of(last) == " " or ("" in top and "0" in rows[-1])):
+        return rows[1:], False
+    if len(top) == width - 1 and (grid.counts_up(top) or faults(top, rows) == top):
+        top.insert(0, "")  # a printed data frame has no corner
+    return rows, rows == written and not grid.IN_BRACKETS.match(body)
 
 
-def read_object(given: dict[str, Any]) -> Bits:
-    """A `matrix`, and perhaps its `items`. Plain facts beside them are ignored."""
-    rows, items = given.pop("matrix", None), given.pop("items", None) or given.pop("columns", None)
-    others = [
-        key
-        for key, value in given.items()
-        if isinstance(value, list | dict) or re.search("primary|secondary", key)
-    ]
-    if rows is None or others:
-        raise InputError(f"expected a 'matrix' and perhaps its 'items', not {quoted(others or [*given])}")
-    return Bits(rows, items)
+def cells_of(line: str, delimiter: str | None = None) -> list[str]:
+    return spread(grid.cells(grid.without_bars(line), delimiter))
 
 
 def spread(row: list[str]) -> list[str]:
     """Bits that are run together, as cells."""
-    return [*row[0]] if len(row) == 1 and not row[0].strip("01") else row
+    return [*row[0]] if len(row) == 1 and re.fullmatch("[01]+", row[0]) else row
 
 
-def without_size(rows: Rows) -> Rows:
-    """Without a first line that gives the number of columns, and perhaps of rows."""
-    size, height, width = [grid.whole(cell) for cell in rows[0] if cell], len(rows) - 1, len(rows[-1])
-    # After the columns, a smaller number could be that of the secondary ones.
-    sizes = [[width], [height, width], *[[width, height]] * (height > width)]
-    return rows[1:] if width > 1 and height and size in sizes else rows
-
-
-def counts_up(cells: list[str]) -> bool:
-    numbers = [*map(grid.whole, cells)]
-    return numbers in ([*range(len(cells))], [*range(1, len(cells) + 1)]) and (numbers[-1] or 0) > 1
-
-
-def has_bits(row: list[str]) -> bool:
-    return any(grid.bit(cell) is not None for cell in row)
-
-
-def is_header(row: list[str]) -> bool:
-    """A row with a slip in it is none: it would be lost without a word."""
-    names = [*filter(None, row)]
-    if not names or len({*names}) < len(names):
+def is_title(line: str, last_row: str) -> bool:
+    """Whether it is words that have not the cells to be a header or a faulty row."""
+    if not grid.is_title(line) or line.lstrip().startswith("["):
         return False
-    is_numbered = counts_up(names) or (len(names) > 2 and counts_up(names[1:]) and names[0].isalpha())
-    return is_numbered or not has_bits(names)
+    if re.search(r"(?i)\bsecondary\b|^[^|]*\w [^|]*\|[^|]*$", line):
+        raise InputError(f"a matrix has no secondary items, as in {quoted(line)}: write a .dlx file")
+    delimiter, last = grid.delimiter_of(last_row), cells_of(last_row)
+    cells, least = cells_of(line, delimiter), len(last) - len(faults(last[:1], []))
+    words = [cell for cell in faults(cells, []) if len(cell) > 1 and not NO_NAME.fullmatch(cell)]
+    if delimiter == " ":
+        has_bits = len(cells) - len(faults(cells, [])) >= min(2, least)
+        return bool(words) and not has_bits and not least <= len(cells) <= len(last)
+    return words == [*filter(None, cells)] and (len(cells) < least or len(words) == 1 < len(last))
 
 
-def has_names(rows: Rows, title: str | None = None) -> bool:
-    """Whether the first column names the rows. `title` is its header."""
-    firsts = [row[0] if row else "" for row in rows]
-    is_titled = title is not None and grid.NAME.fullmatch(title.lower()) and len({*firsts}) == len(firsts)
-    is_words = all(firsts) and not has_bits(firsts)
-    return len(rows[0]) > 1 and bool(is_titled or is_words or (len(rows) > 2 and counts_up(firsts)))
+def has_header(rows: Rows, may_be_frame: bool) -> bool:
+    corner, *names = rows[0]
+    if grid.whole(corner) is not None or not (corner or faults(names, rows) or names[:1] == ["0"]):
+        return are_labels("header", rows[0], None, rows, may_be_frame)
+    return bool(names or faults([corner], rows)) and are_labels("header", names, corner, rows, may_be_frame)
 
 
-def as_bits(rows: Rows) -> list[list[int]]:
-    """An empty cell is 0, if nothing else is."""
-    bits = {cell: grid.bit(cell) for cell in {*chain(*rows)}}
+def are_labels(option: str, cells: list[str], corner: str | None, rows: Rows, may_be_frame: bool) -> bool:
+    """Labels are lost to the search, so they must not read as cells of the matrix, even with one slip."""
+    others, small = faults(cells, rows), [cell for cell in cells if re.fullmatch(r"-?\d(\.\d+)?", cell)]
+    is_distinct = len({*cells}) == len(cells) and not any(map(NO_NAME.fullmatch, cells))
+    is_announced = is_distinct and corner is not None and grid.NAME.fullmatch(corner.lower())
+    # In a column with an ordinary heading, small numbers may be amounts.
+    is_counted = grid.counts_up(small) if option == "header" else grid.counts_up(cells) and not corner
+    is_names = is_distinct and (is_counted or not small) and (len(others) > 1 or others == cells)
+    if is_names or (is_announced and others) or (corner == "" and grid.counts_up(cells)):
+        return True
+    if not (others or corner == "" or is_announced or (may_be_frame and cells in (["0"], ["0", "1"]))):
+        return False
+    odd = next(filter(NO_NAME.fullmatch, cells), (others or cells)[-1])
+    part, number = ("row", 1) if option == "header" else ("column", cells.index(odd) + 1)
+    fault = f", where {quoted(odd)} in row {number} is neither 0 nor 1" if others else ""
+    raise InputError(
+        f"the first {part}, {quoted(cells)}, may be labels or part of the matrix{fault}: "
+        f"choose with --{option} or --no-{option} (in Python, {option}=True or False)"
+    )
+
+
+def faults(cells: list[str], rows: Rows) -> list[str]:
+    """The cells that the matrix cannot hold. An `x` is a tick, unless the later rows are in digits."""
+    has_digits = any(grid.bit(cell) is not None for row in rows[1:SAMPLED_LINES] for cell in row[1:])
+    return [cell for cell in cells if cell and grid.bit(cell) is None and (has_digits or cell not in TICKS)]
+
+
+def read_object(given: dict[str, Any]) -> tuple[Any, list[str] | None]:
+    """A `matrix`, and perhaps its `items`. Plain facts beside them are ignored."""
+    rows, items = given.pop("matrix", None), given.pop("items", None) or given.pop("columns", None)
+    others = [key for key in given if isinstance(given[key], list | dict) or KIND_OF_ITEM.search(key)]
+    if rows is None or others:
+        raise InputError(f"expected a 'matrix' and perhaps its 'items', not {quoted(others or [*given])}")
+    return rows, items
+
+
+def as_bits(rows: Rows, items: list[str] | None, first: int) -> list[list[int]]:
+    """The cells from the column `first` on. An empty one is 0, and a tick 1, if nothing else is."""
+    cells = {cell for row in rows for cell in row[first:]}
+    bits = {cell: bit for cell in cells if (bit := grid.bit(cell)) is not None}
+    if not bits and len({cell.lower() for cell in cells if cell in TICKS}) == 1:
+        bits = dict.fromkeys(TICKS, 1)
     if 0 not in bits.values():
         bits[""] = 0
-    for number, row in enumerate(rows, 1):
-        if len(row) != len(rows[0]):
-            raise InputError(f"row {number} has {plural(len(row), 'cell')}, but row 1 has {len(rows[0]):,}")
-        for cell in row if None in bits.values() else ():
-            if bits[cell] is None:
-                raise InputError(f"{quoted(cell)} in row {number} of the matrix is neither 0 nor 1")
-    return [[bits[cell] or 0 for cell in row] for row in rows]
+    for number, row in enumerate(rows, 1) if cells - bits.keys() else ():
+        for at in (at for at in range(first, len(row)) if row[at] not in bits):
+            column = quoted(items[at]) if items and items[at] else at + 1
+            raise InputError(f"{quoted(row[at])} in row {number}, column {column}, is neither 0 nor 1")
+    return [[bits[cell] for cell in row[first:]] for row in rows]

@@ -17,6 +17,7 @@ Line = re.Match[str]
 BAR, OTHER_MARK = r"\|", r"//|[#%]+(?!\S)"
 """What starts a comment: in Knuth's programs, and in others."""
 ANY_MARK = f"{BAR}|{OTHER_MARK}"
+UNUSED_MARK = "may be an item that no option holds, or start a comment: begin a comment's line with |"
 COUNTS = re.compile(r"(\d{1,18})\s+(\d{1,18})\s*")
 MULTIPLICITY = re.compile(r"(?:(\d{1,18}):)?(\d{1,18})\|(.+)")
 AT_ONCE = 1 << 16
@@ -42,6 +43,9 @@ def read_dlx(text: str) -> Table:
         if not (len(text) > LARGE and len(lines) < LONGEST and reader.read_at_once(lines)):
             reader.read_one_by_one(lines, number)
         start, number = end, number + lines.count("\n")
+    for mark in {"#", "%", "//"} & reader.numbers.keys():
+        if reader.numbers[mark] not in table.entries:
+            raise InputError(f"line {number_of(items)}: {mark} {UNUSED_MARK}")
     if counts and (promised := int(counts[1].split()[1])) != table.option_count:
         raise InputError(
             f"line {number_of(counts)} promises {plural(promised, 'option')}, "

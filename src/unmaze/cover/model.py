@@ -1,5 +1,6 @@
 """Exact cover with multiplicities and colours (Knuth, The Art of Computer Programming, 7.2.2.1)."""
 
+import os
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -13,7 +14,6 @@ from ..runtime.tree import Job, Want
 from ..search.puzzle import Puzzle, Question, Tuned
 from . import arguments, bits
 from .branching import Once, Open, Several
-from .dlx import read_dlx
 from .numbering import numbered
 from .table import ONCE, Table
 
@@ -56,11 +56,19 @@ class Cover(Puzzle):
         super().__init__(starts=starts, moves=self._moves_with_times, goal=self._is_solution_with_times)
 
     @classmethod
-    def read(cls, path: FileName) -> Self:
-        """The problem in one of Knuth's `.dlx` files, or in a file that is a matrix of 0 and 1."""
-        if not bits.is_matrix(text := read_text(path)):
-            return cls(read_dlx(text))
-        rows, items = bits.read_matrix(text)
+    def read(cls, path: FileName, header: bool | None = None, index: bool | None = None) -> Self:
+        """The problem in one of Knuth's `.dlx` files, or in a file that is a matrix of 0 and 1.
+
+        `header` and `index` say whether a matrix's first row, and its first column, are labels. With `None`
+        the file decides, and is refused if both readings are possible.
+        """
+        for name, value in ("header", header), ("index", index):
+            if not isinstance(value, bool | None):
+                raise InputError(f"{name} must be True, False or None, not {quoted(value)}")
+        text, is_named_dlx = read_text(path), os.fspath(path).lower().endswith(".dlx")
+        if header is None and index is None and (table := bits.read_unless_matrix(text, is_named_dlx)):
+            return cls(table)
+        rows, items = bits.read_matrix(text, header, index)
         return cls.from_matrix(rows, items=items)
 
     @classmethod
@@ -74,7 +82,8 @@ class Cover(Puzzle):
     ) -> Self:
         """A matrix of 0 and 1, as lists or an array: a row is an option, and a column an item.
 
-        `items` names the columns, which are otherwise numbered from 0. A dict of rows names the options.
+        `items` names the columns, which otherwise have a data frame's names, or numbers from 0. A dict of
+        rows names the options.
         """
         options, columns = arguments.read_matrix(rows, items)
         optional = arguments.read_items("secondary", secondary)

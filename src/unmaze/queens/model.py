@@ -47,7 +47,7 @@ class Queens(Puzzle):
     @classmethod
     def read(cls, path: FileName) -> Self:
         """The problem in a CSPLib `.param` file, in JSON, or on a board drawn in text."""
-        n, placed, blocked, _ = read_instance(read_text(path))
+        n, placed, blocked = read_instance(read_text(path))
         return cls(n, placed=placed, blocked=blocked)
 
     def __repr__(self) -> str:

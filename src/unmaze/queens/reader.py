@@ -3,21 +3,22 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from math import isqrt
 from typing import Any, NamedTuple
 
 from .. import grid
 from ..errors import InputError, plural, quoted, whole_number
 from ..files import MAX_CHARACTERS, has_more_than
-from .geometry import MAX_N, Square
+from .geometry import MAX_N, Square, lines_through
 
 QUEEN, EMPTY, BLOCKED = "Qq1\u265b\u2655", ".0_-\xb7", "xX#"
 ODD = re.compile(f"[^{re.escape(QUEEN + EMPTY + BLOCKED)}]")
 SPACES = " \t\x1f\xa0\u1680\u202f\u205f\u3000"
 SEPARATORS = dict.fromkeys([*map(ord, f"{SPACES},;|\u2502\"'[]()"), *range(0x2000, 0x200B)])
 """For `str.translate`, which unlike `re.sub` makes no list of the pieces."""
-NO_SQUARES = r"(?:#.*?[^\W_xXQq01].*|(?:nodes|time|overhead|engine|fallback|without pruning): .*)?"
+STATISTICS = "(?:nodes|time|overhead|engine|fallback|without pruning)"
+NO_SQUARES = rf"(?:(?!{grid.ERROR})#.*?[^\W_xXQq01].*|(?=%|//){grid.COMMENT}|{STATISTICS}: .*)?"
 """An empty line, words after a `#`, or what `--stats` prints."""
 SIZE = re.compile(r"\s*(?:[nN] ?= ?)?([1-9][0-9]{0,8})(?:[ ,x]{1,3}\1)?[\s,;]*")
 MAX_DRAWN = isqrt(MAX_CHARACTERS)
@@ -35,8 +36,6 @@ class Instance(NamedTuple):
     n: int
     placed: list[Square]
     blocked: list[Square]
-    remark: str | None = None
-    """What its writer may not have meant."""
 
 
 def read_instance(text: str) -> Instance:
@@ -85,7 +84,9 @@ def read_object(given: dict[str, Any], *others: object) -> Instance:
         name = SYNONYMS.get(key, key)
         if name in (*PARAMETERS, "board") and name not in values:
             values[name] = "", grid.as_text(value).replace('"', "")
-        elif isinstance(value, list | dict | bool) or re.search("base|index|origin|^size$", key):
+        elif isinstance(value, list | dict | bool) or re.search(
+            "base|index|origin|^size$|queen|block|place", key
+        ):
             raise InputError(
                 f"expected n, blocks, init, diags, board or solution, once each, not {quoted(key)}"
             )
@@ -170,7 +171,8 @@ def read_columns(line: str) -> Instance | None:
 def read_squares(lines: list[grid.Line]) -> Instance:
     rows = {f"line {number}": line.translate(SEPARATORS) for number, line in lines}
     is_square = all(len(marks) == len(rows) and not ODD.search(marks) for marks in rows.values())
-    if not is_square and sum(len(line) for _, line in lines) <= MOST_IN_CELLS:
+    has_gaps = any(re.search(r"^[,;\t]|[,;\t] *([,;\t]|$)", line) for _, line in lines)
+    if (has_gaps or not is_square) and sum(len(line) for _, line in lines) <= MOST_IN_CELLS:
         cells = marks_by_cell("\n".join(line for _, line in lines))
         places = rows if len(cells) == len(rows) else (f"row {at + 1}" for at in range(len(cells)))
         rows = {place: marks for place, marks in zip(places, cells) if marks} or rows
@@ -194,24 +196,17 @@ def read_squares(lines: list[grid.Line]) -> Instance:
 
     # Of n + 1 queens two share a row, and `Queens` refuses them.
     placed, blocked = [*islice(squares(QUEEN), n + 1)], [*squares(BLOCKED)]
-    return Instance(n, placed, blocked, doubt(n, placed, blocked))
+    if len(placed) < n and len(placed) + len(blocked) == n * n:
+        raise InputError("x and # block a square, and so no square is open: write . for an empty one")
+    is_solution = len(blocked) == n and len({*chain(*map(lines_through, blocked))}) == 4 * n
+    if is_solution and not placed and not any("#" in marks for marks in rows.values()):
+        raise InputError("each x may be a queen or a blocked square: write Q for a queen, or # for a block")
+    return Instance(n, placed, blocked)
 
 
 def marks_by_cell(text: str) -> list[str]:
     """The marks of each row. Empty cells are empty squares, if nothing else is."""
     rows = grid.without_labels(grid.rows(unicodedata.normalize("NFKC", text)))
-    rows = [
-        [cell if cell.isdigit() or (bit := grid.bit(cell)) is None else str(bit) for cell in row]
-        for row in rows
-    ]
+    rows = [[cell if (bit := grid.bit(cell)) is None else str(bit) for cell in row] for row in rows]
     empty = "" if any(mark in cell for row in rows for cell in row for mark in EMPTY) else "."
     return ["".join(cell or empty for cell in row).translate(SEPARATORS) for row in rows]
-
-
-def doubt(n: int, placed: list[Square], blocked: list[Square]) -> str | None:
-    """Elsewhere, an x often stands for an empty square, or for a queen."""
-    if len(placed) < n and len(placed) + len(blocked) == n * n:
-        return "X and # are read as blocked, so no square is open: write . for an empty one"
-    if not placed and len(blocked) == n and all(len({*line}) == n for line in zip(*blocked)):
-        return "X and # are read as blocked squares: write Q for a queen"
-    return None

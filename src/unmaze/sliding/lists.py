@@ -1,14 +1,14 @@
 """Files of boards: one board, a board to a line, a table with a board in each row, or JSON records."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice, product, takewhile
 from math import isqrt
 from typing import Any, NamedTuple
 
 from .. import grid
 from ..errors import InputError, quoted
-from .reader import MAX_LINES, ONE_A_LINE, Board, bare, content_lines, is_title, parse, read_board
+from .reader import MAX_LINES, SLASH, Board, attempt, bare, is_title, parse, read_board
 
 DELIMITERS = "\t", ";", "|", ",", ":", "  ", " "
 SAMPLED_ROWS, TRIED_ROWS, LONGEST_ROW, MOST_COLUMNS, MOST_NUMBERS = 30, 4, 10_000, 50, 8
@@ -17,6 +17,7 @@ NUMERIC = re.compile(r"[-\d\s.,/_]*|[xXbB*],?")
 START = re.compile(r"(board|start|initial|state|tiles|puzzle|grid|scramble)([ _-]?(state|board))?")
 GOAL = re.compile(r"(goal|target|final|end)([ _-]?(state|board))?")
 RESULT = re.compile("moves|len|cost|depth|steps|nodes|time")
+ONE_A_LINE = "to read a board from each line, use --each-line"
 
 
 class Entry(NamedTuple):
@@ -33,15 +34,15 @@ def read_boards(text: str, each_line: bool) -> Iterator[Entry]:
             name = name_in(record) or str(number)
             yield Entry(attempt(from_record, record), None, name if len(records) > 1 else None)
         return
-    titles, lines = grid.split_titles(content_lines(text), is_title)
+    titles, lines = grid.split_titles(grid.content_lines(text), is_title)
     head = [*islice(lines, MAX_LINES + 1)]
-    if not head or not (each_line or any("/" in bare(line) for _, line in head)):
-        board = attempt(parse, (line for _, line in head))
+    if not head or not (each_line or any(SLASH.search(bare(line)) for _, line in head)):
+        board = attempt(parse, (line for _, line in titles + head))
         if isinstance(board, Board):
             yield Entry(board)
             return
-        is_list = len(head) > 1 and (all(is_board(line) for _, line in head[:2]) or table_entries(text))
-        raise InputError(f"{board}; {ONE_A_LINE}") if is_list and ONE_A_LINE not in str(board) else board
+        is_list = all(isinstance(attempt(parse, [line]), Board) for _, line in head[:2])
+        raise InputError(f"{board}; {ONE_A_LINE}") if head[1:] and (is_list or table_entries(text)) else board
     if (each_line or len(titles + head) > 1) and (entries := table_entries(text)):
         yield from entries
         return
@@ -52,11 +53,11 @@ def read_boards(text: str, each_line: bool) -> Iterator[Entry]:
 
 
 def table_entries(text: str) -> Iterator[Entry] | None:
-    titles, lines = grid.split_titles(whole_rows(content_lines(text)), is_title)
+    titles, lines = grid.split_titles(whole_rows(grid.content_lines(text)), is_title)
     head = [*islice(lines, SAMPLED_ROWS)]
     if not (table := Table.of(titles, head)):
         return None
-    ignored = {title for _, title in titles if not table.has_tiles(title)}  # also where they come again
+    ignored = {title for _, title in titles[: table.titles]}  # also where they come again
     return (table.entry(number, line) for number, line in chain(titles, head, lines) if line not in ignored)
 
 
@@ -68,13 +69,6 @@ def whole_rows(lines: Iterator[grid.Line]) -> Iterator[grid.Line]:
                 break
             line += "\n" + more[1]
         yield number, line
-
-
-def attempt(read: Callable[..., Board], *given: Any) -> Board | InputError:
-    try:
-        return read(*given)
-    except InputError as error:
-        return error
 
 
 def is_board(text: str) -> bool:
@@ -102,10 +96,7 @@ def name_in(record: dict[str, Any]) -> str:
 
 
 def boards_in(record: dict[str, Any]) -> list[str]:
-    """The fields that hold a board and are no goal. Digits run together may well be a count or a time."""
-    texts = {key: grid.as_text(value) for key, value in record.items() if not GOAL.fullmatch(key)}
-    named = {key for key, text in texts.items() if START.fullmatch(key) or re.search(r"[^\d.]", text)}
-    return [key for key in texts if key in named and is_board(texts[key])]
+    return [key for key, value in record.items() if not GOAL.fullmatch(key) and is_board(grid.as_text(value))]
 
 
 def from_record(record: dict[str, Any], *known: str) -> Board:
@@ -128,18 +119,13 @@ def from_record(record: dict[str, Any], *known: str) -> Board:
 
 def fields_of(line: str, delimiter: str) -> list[str]:
     """A list in brackets is one field."""
-    line = re.sub(r"#(?!\d).*", "", line[:LONGEST_ROW])  # but "puzzle #1" is a name
+    line = re.sub(rf"(?=#\D){grid.COMMENT}", "", line[:LONGEST_ROW])  # but "puzzle #1" is a name
     line = re.sub(
         r'"[^"]*"|[\[({][-\d\s,._\[\](){}]*[\])}]', lambda part: '"{}"'.format(part[0].strip('"')), line
     )
     if delimiter == "  ":
         line, delimiter = re.sub("  +", "\t", line.strip()), "\t"
     return grid.cells(line, delimiter)
-
-
-def known_names(header: tuple[str, ...]) -> int:
-    """Which tells a header from a row of units or of groups."""
-    return sum(any(words.fullmatch(name) for words in (grid.NAME, START, GOAL)) for name in header if name)
 
 
 class Table(NamedTuple):
@@ -154,6 +140,8 @@ class Table(NamedTuple):
     after: int | None
     """How many numbers follow a board that is spread over fields; `None` if it is one field."""
     header: tuple[str, ...] = ()
+    titles: int | None = None
+    """How many lines of words end with the header. Any more are rows that lack their boards."""
 
     @classmethod
     def of(cls, titles: list[grid.Line], lines: list[grid.Line]) -> "Table | None":
@@ -185,15 +173,15 @@ class Table(NamedTuple):
         return (table for table in tables if is_board(table.board(line)))
 
     def under(self, titles: list[str], row: str) -> "Table":
-        """With the header, if a title has a name for each column of this row, or for each tile."""
+        """With the header: the first title that has a name for each column of this row, or for each tile."""
         width, extra = len(self.fields(row)), len(fields_of(row, self.delimiter)) - len(self.fields(row))
-        headers = []
-        for title in titles:
+        for count, title in enumerate(titles, 1):
             names = [name.lower() for name in fields_of(title, self.delimiter)]
             if len(names) == width + extra:
                 del names[self.start : self.start + extra]
-            headers += [tuple(names)] * (len(names) == width and not self.has_tiles(title))
-        return self._replace(header=max(headers, key=known_names, default=()))
+            if len(names) == width and names[self.start]:
+                return self._replace(header=tuple(names), titles=None if " " in self.delimiter else count)
+        return self
 
     def fields(self, line: str) -> list[str]:
         """Those of the board come as one, which is empty if it may be only a part of a larger board."""
@@ -217,11 +205,6 @@ class Table(NamedTuple):
     def board(self, line: str) -> str:
         return "".join(self.fields(line)[self.start : self.start + 1])
 
-    def has_tiles(self, title: str) -> bool:
-        """Whether what looks like a title has numbers where the rows have their boards."""
-        board = self.board(title)
-        return len(re.findall(r"\d", board)) > 3 and not re.search(r"[^\W\d_xX]|\d[-:]\d", board)
-
     def entry(self, number: int, line: str) -> Entry:
         fields, header = self.fields(line), self.header
         is_ragged = len(fields) != len(header) and any(map(GOAL.fullmatch, header))
@@ -229,8 +212,6 @@ class Table(NamedTuple):
             return Entry(InputError("this line has not the same columns as the others"), number)
         names = chain(header, (f"column {at + 1}" for at in range(len(header), len(fields))))
         record = {name: field for at, (name, field) in enumerate(zip(names, fields)) if at != self.start}
-        before = [
-            field for name, field in islice(record.items(), self.start) if field and not RESULT.search(name)
-        ]
+        before = [cell for key, cell in islice(record.items(), self.start) if cell and not RESULT.search(key)]
         name = name_in(record) or " ".join(before if self.delimiter == " " else before[:1]).rstrip(".:)")
         return Entry(attempt(from_record, record | {"board": fields[self.start]}, "board"), number, name)

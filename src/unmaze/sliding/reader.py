@@ -9,23 +9,26 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable
+from itertools import islice
 from math import isqrt
 from typing import Any, NamedTuple
 
 from .. import grid
-from ..errors import InputError, plural, quoted
+from ..errors import InputError, quoted
 from ..files import has_more_than
-from ..grid import Line, Rows, whole
+from ..grid import Rows, whole
 from .board import MAX_CELLS, Shape, Tiles, checked
 
 MAX_CHARACTERS, MAX_LINES = 100 * MAX_CELLS, 4 * MAX_CELLS
 """More than any way of writing a board takes."""
 BLANK = re.compile(r"0+(\.0*)?|[_.]+|-1(\.0*)?|[-*xXbB\u25a1]|null|None")
-SIZE = re.compile(r"([0-9]{1,9}) *[x\N{MULTIPLICATION SIGN}] *([0-9]{1,9})", re.IGNORECASE)
+HEAD = re.compile(r"[\s,;]*([1-9]\d{0,4})(?:(?: *([xX\xd7]) *|[\s,;]+)(-1|\d{1,5}))?[\s,;]*")
+"""The lines above a board that give its size."""
+TILES = re.compile(r"(?<!\d)(\d{9}|\d{3}/\d{3}|(\d\d?[ ,/]+){3}\d\d?)(?![\d:])")
+"""A run of numbers that is no date or time. A line that has one is no title."""
+SLASH = re.compile(r"(?<![nNV])/[ \t]*\n?")  # but not that of #N/A or #DIV/0!
 PLAIN = str.maketrans("{}", "[]", "\ufeff\"'")
-ONE_A_LINE = "to read a board from each line, use --each-line"
 FROM_ZERO = "the blank is -1 and the tiles count from 0, so each tile is shown as 1 more"
 
 
@@ -39,7 +42,7 @@ class Board(NamedTuple):
 
 
 def read_shape(text: str) -> Shape:
-    if not (size := SIZE.fullmatch(text.strip())):
+    if not (size := re.fullmatch(r"([0-9]{1,9}) *[xX\xd7] *([0-9]{1,9})", text.strip())):
         raise InputError(f"a size is rows x columns, such as 3x4, not {quoted(text)}")
     return Shape(int(size[1]), int(size[2]))
 
@@ -47,7 +50,7 @@ def read_shape(text: str) -> Shape:
 def read_board(board: Any) -> Board:
     """A board given as text, as a list of rows, or as one flat list."""
     if isinstance(board, str):
-        return parse(line for _, line in grid.split_titles(content_lines(board), is_title)[1])
+        return parse(line for _, line in grid.content_lines(board))
     if not is_list(board):
         raise InputError(f"a board is text or a list of rows, not {quoted(board)}")
     items = list(board)
@@ -64,111 +67,97 @@ def is_list(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
-def content_lines(text: str) -> Iterator[Line]:
-    lines = grid.content_lines(text)
-    return (line for line in lines if re.search(r"[^\s,;]", bare(line[1])))
-
-
 def is_title(line: str) -> bool:
-    return grid.is_title(bare(line))
+    return grid.is_title(line := bare(line)) and not TILES.search(line)
 
 
 def bare(line: str) -> str:
     """Without its comment and quotes, and in plain characters."""
-    if len(line := line.partition("#")[0]) > MAX_CHARACTERS:
-        return line  # to be refused
-    return unicodedata.normalize("NFKC", line).partition("#")[0].translate(PLAIN)
+    is_long = len(line) > MAX_CHARACTERS  # and so to be refused
+    return grid.without_comment(line if is_long else unicodedata.normalize("NFKC", line).translate(PLAIN))
+
+
+def attempt(read: Callable[..., Board], *given: Any) -> Board | InputError:
+    try:
+        return read(*given)
+    except InputError as error:
+        return error
 
 
 def parse(given: Iterable[str]) -> Board:
-    lines = [*map(bare, islice(given, MAX_LINES + 1))]
+    titles, content = grid.split_titles(enumerate(given), is_title)
+    lines = [bare(line) for _, line in islice(content, MAX_LINES + 1)]
     is_long = len(lines) > MAX_LINES or sum(map(len, lines)) > MAX_CHARACTERS
     if is_long or has_more_than(MAX_CELLS + 2, r"[0-9][-+.0-9eE]*", " ".join(lines)):  # two may be a size
         raise InputError(f"a board may have at most {MAX_CELLS:,} cells, and this text is longer")
-    goal, shape = None, read_shape(lines.pop(0)) if gives_shape(lines) else None
-    rows, is_flat = rows_of("\n".join(lines))
-    if shape is None and len(lines) > 1:
-        shape, goal, rows = without_size(rows)
-    if shape is None and gives_side(rows):
-        shape = Shape(*[int(rows.pop(0)[0])] * 2)
-    rows = digits_apart(rows)
+    above, board = [bare(title) for _, title in titles[-1:]], attempt(unsized, lines)
+    if isinstance(board, Board):
+        return unsized(above + lines) if above and may_be_row(above[0], board) else board
+    for count in 1, 2:
+        if lines[count:] and (size := HEAD.fullmatch("\n".join(lines[:count]))):
+            if isinstance(rest := attempt(unsized, lines[count:]), Board):
+                return sized(rest, size, is_flat=is_flat(lines[count:]))
+            if count == 1 and len(grid.cells(lines[0])) < len(grid.cells(lines[-1])):
+                board = InputError(f"below the size {lines[0].strip()}, {rest}")
+    if isinstance(with_header := attempt(unsized, above + lines), Board):
+        return with_header
+    raise board
+
+
+def may_be_row(title: str, board: Board) -> bool:
+    """Whether words above a board may be its top row, which would hold the tiles after the last."""
+    cells, shape = [*filter(None, grid.cells(grid.without_bars(title)))], board.shape
+    has_tile = any(0 <= (whole(cell) or 0) - shape.cells < shape.cols for cell in cells)
+    return len(cells) == shape.cols and (has_tile or len({*cells}) < len(cells))
+
+
+def is_flat(lines: list[str]) -> bool:
+    """Whether the lines are one row that nothing ends."""
+    text = "\n".join(lines)
+    return sum(map(text.count, "[(")) == 1 if grid.IN_BRACKETS.match(text) else not re.search("[/\n]", text)
+
+
+def unsized(lines: list[str]) -> Board:
+    rows = digits_apart(rows_of("\n".join(lines))) if lines else []
     numbers = {whole(cell) for row in rows for cell in row}
     is_from_zero = {-1, 0} <= numbers and len(numbers) - 1 not in numbers
     tiles = [[number(cell, at, is_from_zero) for cell in row] for at, row in enumerate(rows, 1)]
-    if shape:
-        tiles = reshaped(tiles, shape)
-    elif len(lines) > 1 and sum(len(row) > 1 and is_complete(row) for row in tiles) > 1:
-        raise InputError(f"several lines look like a whole board each; {ONE_A_LINE}")
-    elif is_flat:
-        tiles = squared(tiles[0])
-    return Board(*checked(tiles), goal, FROM_ZERO if is_from_zero else None)
+    tiles = squared(tiles[0]) if len(tiles) == 1 and is_flat(lines) else tiles
+    return Board(*checked(tiles), None, FROM_ZERO if is_from_zero else None)
 
 
-def gives_shape(lines: list[str]) -> bool:
-    """`2 x 3` is a row with its blank, if no other has one."""
-    if len(lines) < 2 or not SIZE.fullmatch(lines[0].strip()):
-        return False
-    rest = digits_apart(rows_of("\n".join(lines[1:]))[0])
-    return " " not in lines[0].strip() or any(not cell or BLANK.fullmatch(cell) for cell in chain(*rest))
-
-
-def rows_of(text: str) -> tuple[Rows, bool]:
-    """The rows, and whether they are one that nothing ends."""
-    if not text:
-        return [], False
-    if grid.IN_BRACKETS.match(text):
-        is_flat = sum(map(text.count, "[(")) == 1
-    else:
-        is_flat = not re.search("[/\n]", text)
-        text = re.sub(r"\n *\Z", "", re.sub(r"/[ \t]*\n?", "\n", text))
+def rows_of(text: str) -> Rows:
+    if not grid.IN_BRACKETS.match(text):
+        text = re.sub(r"\n *\Z", "", SLASH.sub("\n", text))
+    text = re.sub(r"(?m)^ *[\d_.*xX]+(-[\d_.*xX]+)+ *$", lambda row: row[0].replace("-", " "), text)
+    text = re.sub(r"(?m)(^|(?<=;))\t+(?=\S+ +\S)", "", text)  # an indent, where tabs part no cells
     rows = [[cell for part in row for cell in part.split() or [""]] for row in grid.rows(text)]
     rows = grid.without_labels(rows)
-    if any(map(BLANK.fullmatch, chain(*rows))):  # so no empty cell is the blank
-        rows = [",".join(row).strip(",").split(",") for row in rows]
-    return grid.without_margins(rows) if len(rows) > 1 else rows, is_flat and len(rows) == 1
+    may_end_in_blank = len(rows) == 1 and not any(map(BLANK.fullmatch, rows[0]))
+    return rows if may_end_in_blank else grid.without_margins(rows)
 
 
-def without_size(rows: Rows) -> tuple[Shape | None, str | None, Rows]:
-    """The shape and the goal that one or two numbers above a whole board give, and that board."""
-    for count in 1, 2:
-        head, rest = [*chain(*rows[:count])], rows[count:]
-        if not rest or len(rest[0]) < 2 or not re.fullmatch(r"[1-9]\d{0,4}( -1| \d{1,4})?", " ".join(head)):
-            continue
-        tiles = [max(whole(cell) or 0, 0) for cell in chain(*rest)]
-        first, last, size, side = int(head[0]), int(head[-1]), len(tiles), isqrt(len(tiles))
-        if size < 4 or not is_complete(tiles):
-            continue
-        if len(head) == 2 and first * last == size:
-            return Shape(last, first) if len(rest) == last > 1 else Shape(first, last), None, rest
-        if (
-            side > 2
-            and side * side == size
-            and first in (side, size - 1, size)
-            and last < size + 2 - len(head)
-        ):
-            goal = [*range(1, size)]
-            goal.insert(last % size, 0)
-            return Shape(side, side), " ".join(map(str, goal)) if len(head) == 2 else None, rest
-    return None, None, rows
-
-
-def gives_side(rows: Rows) -> bool:
-    """Whether the first row is a side, and not the top of a single column, where it could not recur."""
-    if len(rows) < 2 or len(rows[0]) != 1 or not re.fullmatch("[1-9][0-9]?|100", rows[0][0]):
-        return False
-    side, rest = rows[0][0], [*chain(*rows[1:])] or [""]
-    if len(rest) > len(rows) - 1:
-        return True
-    return (len(rest) == int(side) ** 2 and side in rest) or (len(side) == 1 and len(rest[0]) > 2)
+def sized(board: Board, size: re.Match[str], is_flat: bool) -> Board:
+    """The board with the shape, and any goal, that the numbers above it give."""
+    first, last, cells, goal = int(size[1]), int(size[3] or -1), board.shape.cells, None
+    side, is_shapeless = isqrt(cells), is_flat or board.shape.is_line
+    if size[2] or first * last == cells:
+        shape = Shape(last, first) if not size[2] and board.shape.rows == last > 1 else Shape(first, last)
+    elif side > 2 and side * side == cells and first in (side, cells - 1, cells) and last < cells:
+        shape, tiles = Shape(side, side), [*range(1, cells)]
+        tiles.insert(last % cells, 0)
+        goal = size[3] and " ".join(map(str, tiles))
+    else:
+        shape = Shape(first, first if size[3] is None else last)
+    if shape != board.shape and not (is_shapeless and shape.cells == cells):
+        raise InputError(f"the first line gives the size {shape}, but the board after it is {board.shape}")
+    return board._replace(shape=shape, goal=goal)
 
 
 def digits_apart(rows: Rows) -> Rows:
     """Rows such as `867` as their single digits, unless they are the numbers of a single column."""
-    if not all(len(row) == 1 and len(row[0]) > 1 for row in rows):
-        return rows
-    if len(rows) > 1 and all(
-        number(row[0], at) < len(rows) for at, row in enumerate(rows, 1) if row[0].isdigit()
-    ):
+    is_column = len(rows) > 1 and all((whole(row[0]) or 0) < len(rows) for row in rows if row)
+    if is_column or not all(len(row) == 1 and len(row[0]) > 1 for row in rows):
         return rows
     return [list(row[0]) if re.fullmatch("[0-9_.xX*]+", row[0]) else row for row in rows]
 
@@ -182,10 +171,6 @@ def number(cell: str, row: int, is_from_zero: bool = False) -> int:
     raise InputError(f"{quoted(cell)} in row {row} is not a tile number")
 
 
-def is_complete(tiles: list[int]) -> bool:
-    return sorted(tiles) == [*range(len(tiles))]
-
-
 def squared(row: list[Any]) -> list[list[Any]]:
     side = isqrt(len(row))
     return in_rows(row, side) if side and side * side == len(row) else [row]
@@ -193,11 +178,3 @@ def squared(row: list[Any]) -> list[list[Any]]:
 
 def in_rows(flat: list[Any], width: int) -> list[list[Any]]:
     return [flat[at : at + width] for at in range(0, len(flat), width)]
-
-
-def reshaped(rows: list[list[int]], shape: Shape) -> list[list[int]]:
-    flat = [*chain(*rows)]
-    if len(flat) != shape.cells or len(rows) not in (1, shape.rows, shape.cells):
-        given = f"{plural(len(flat), 'cell')} in {plural(len(rows), 'row')}"
-        raise InputError(f"the first line gives the size {shape}, but after it come {given}")
-    return rows if len(rows) == shape.rows else in_rows(flat, shape.cols)
