@@ -1,5 +1,7 @@
 import random
 import runpy
+import tracemalloc
+from contextlib import suppress
 from itertools import combinations, count, permutations
 from pathlib import Path
 
@@ -186,6 +188,29 @@ def test_the_timeout_covers_the_setup(monkeypatch):
     monkeypatch.setattr("unmaze.runtime.setup.perf_counter", lambda: 100 * next(clock))
     with pytest.raises(Stopped, match="timeout after 0 nodes"):
         unmaze.count(queens(4), engine="native", timeout=50)
+
+
+@pytest.mark.parametrize(
+    ("options", "times", "engine", "workers"),
+    [
+        ([["a"]] * 6000, {"a": (0, 6000)}, "native", 1),
+        ([["a"]] * 2000, {"a": 1000}, "native", 16),
+        ([[at // 2] for at in range(8000)], None, "native", 16),
+        ([[at % 97, 97 + at % 89] for at in range(12_000)], None, "native", 4),
+        ([[at // 2] for at in range(50_000)], None, "python", 1),
+    ],
+    ids=range(5),
+)
+def test_memory_stays_near_the_limit(options, times, engine, workers):
+    unmaze.count(Cover([["a"]] * 2, times=times and {"a": 2}), engine="native")  # loads the kernel
+    cover, limit = Cover(options, times=times), 6_000_000
+    tracemalloc.start()
+    try:
+        with suppress(Stopped):
+            unmaze.count(cover, memory=limit, max_nodes=200_000, engine=engine, workers=workers)
+        assert tracemalloc.get_traced_memory()[1] < 1.5 * limit
+    finally:
+        tracemalloc.stop()
 
 
 def queens(n):

@@ -18,6 +18,8 @@ Bits = NDArray[np.uint32]
 MOST_DENSE = 1 << 14
 """The dense form has a bit for each pair of options."""
 AT_ONCE = 1 << 12
+BYTES_PER_ENTRY, BYTES_PER_OPTION = 60, 30
+"""For the matrix and its sparse form, while they are made."""
 GROUP = 8
 """The sparse form keeps the best item of each 2**GROUP, so that it need not look at all."""
 
@@ -134,6 +136,15 @@ class Matrix:
             max(self.option_count, self.primary_count) <= MOST_DENSE
             and vectors < 6 * len(self.items) / depth + 30
         )
+
+    def bytes_to_build(self, is_dense: bool) -> int:
+        """Roughly the most that these arrays and either form take while it is made."""
+        own = BYTES_PER_ENTRY * len(self.items) + BYTES_PER_OPTION * self.option_count
+        if not is_dense:
+            return own
+        coloured = len(np.unique(self.items.astype(np.int64) << 32 | self.colours))
+        masks = 3 * (self.option_count + self.primary_count) + 2 * (coloured + self.deepest)
+        return own + masks * (self.option_count // 8 + 50)
 
     def starts(self, options: Indices) -> Indices:
         """Where each option begins among these entries, and where the last one ends."""

@@ -6,8 +6,10 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
-from ..errors import InputError, quoted
+from ..errors import InputError, Stopped, quoted
 from ..files import FileName, read_text
+from ..results import Partial
+from ..runtime.memory import out_of_memory
 from ..runtime.options import Options
 from ..runtime.setup import Setup
 from ..runtime.tree import Job, Want
@@ -23,6 +25,8 @@ Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
 Multiplicities: TypeAlias = Mapping[Any, int | tuple[int, int]]
 
 LARGE_ENTRIES = 100_000
+INTERPRETED_BYTES, SMALL_BYTES = 100, 1 << 20
+"""What the interpreter's tables take for each entry and each option, and a size that is not worth a check."""
 
 
 class Cover(Puzzle):
@@ -152,14 +156,22 @@ class Cover(Puzzle):
 
     def _tuned(self, question: Question, options: Options) -> Tuned:
         is_large = len(self._table.entries) > LARGE_ENTRIES
+        needed = INTERPRETED_BYTES * (len(self._table.entries) + self._table.option_count)
+        if options.memory and needed > max(options.memory, SMALL_BYTES):
+            if options.engine == "python":
+                detail = out_of_memory(needed, options.memory).detail
+                raise Stopped("memory", Partial(nodes=0, seconds=0.0, found=0), detail)
+            is_large = True
         if question in ("shortest", "explore"):
             return Tuned(is_large=is_large)
         return Tuned(native=lambda scheme: self._job(question, options), is_large=is_large)
 
     def _job(self, want: Want, options: Options) -> Job:
-        from .matrix import Matrix
+        from .matrix import BYTES_PER_ENTRY, Matrix
         from .walks import cover_job
 
+        if (needed := BYTES_PER_ENTRY * len(self._table.entries)) > options.memory_limit:
+            raise out_of_memory(needed, options.memory_limit)
         setup = Setup(options.timeout)
         finish = None if want == "count" else self._chosen
         return cover_job(Matrix.of(self._table), want, options, finish, setup)
