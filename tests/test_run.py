@@ -105,7 +105,7 @@ def test_every_verb_with_no_solution_and_at_a_limit(ask, verb):
         ("from random import seed", "count --estimate", ")\n"),
         ("start = 3", "first --trace", "solution, depth 1: 4\n4\n  add 1\n"),
         ("start = 3", "cheapest-paths --limit 5", "each\n\n3\n4\n"),
-        ("minimize = abs; bound = abs; del maximize; start = 4", "best", "value 4\n4\n"),
+        ("minimize = abs; bound = abs; del maximize; start = 4", "best", "always holds\n4\n"),
         ("import unmaze; problem = unmaze.Queens(4)", "solutions --limit 1", "(1, 3, 0, 2)\n"),
         ("start = None; goal = lambda state: True", "first", "None\n"),
         ("start = '\\x1b[2J'; goal = bool", "first", "\\x1b[2J\n"),
@@ -118,10 +118,103 @@ def test_arguments_come_from_the_file(ask, more, command, printed):
     assert result.status == 0 and result.out.endswith(printed)
 
 
+GRID = """\
+start = (0, 0)
+def moves(s): return ordered(p for p in [(s[0] + 1, s[1]), (s[0], s[1] + 1)] if max(p) < 4)
+"""
+KEY = "def key(p): return -sum(p)\n"
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "def ordered(ps): return sorted(ps, key=key)",
+        "def ordered(ps, by=key): return sorted(ps, key=by)",
+        "rank = key\nordered = lambda ps: sorted(ps, key=rank)",
+        "class Order:\n    def of(self, ps): return sorted(ps, key=lambda p: key(p))\nordered = Order().of",
+        "from orders import key, ordered",
+    ],
+)
+def test_a_helper_called_key_is_not_taken_for_the_key(ask, helper):
+    Path("mine", "orders.py").write_text(KEY + "def ordered(ps): return sorted(ps, key=key)")
+    source = GRID + KEY + helper
+    result = ask(source, "explore")
+    assert result.status == 2 and "--use key" in result.err and "--ignore key" in result.err
+    assert ask(source, "explore", "--json", "--ignore", "key").records[0]["total"] == 16
+    assert ask(source, "explore", "--json", "--use", "key").records[0]["total"] == 7
+
+
+@pytest.mark.parametrize(
+    ("more", "verb", "name"),
+    [
+        ("target = 1\ngoal = lambda n: n == 4 * target", "shortest", "target"),
+        ("target = 1\nN = 4 * target", "shortest", "target"),
+        ("for source, target in [(0, 1)]: pass", "shortest", "target"),
+        ("for start in range(3): pass", "count", "start"),
+        ("backward = lambda n: [n]\nmoves = lambda n: backward(n + 1)", "shortest", "backward"),
+        ("heuristic = abs\nmoves = lambda n: [heuristic(n + 1)]", "cheapest", "heuristic"),
+        ("bound = 4\ngoal = lambda n: n == bound", "best", "bound"),
+        ("by = 1\nmoves = lambda n: [n + by]", "count", "by"),
+    ],
+)
+def test_other_names_that_the_file_uses_itself(ask, more, verb, name):
+    result = ask(SUMS + more, verb)
+    assert result.status == 2 and f"--ignore {name}" in result.err and "line 1" in result.err
+    assert ask(SUMS + more, verb, "--use" if name == "start" else "--ignore", name).status == 0
+
+
+@pytest.mark.parametrize(
+    ("more", "command", "printed"),
+    [
+        ("target = 2\ndef goal(n): return n == target", "shortest", "1 move"),
+        ("target = 2\nheuristic = lambda n: target - n\ndel goal", "shortest", "1 move"),
+        ("def last(n): target = n; return target\ntarget = 2", "shortest", "1 move"),
+        ("for key in 'a': print(end=key * 0)\ndef key(n): return n and key(0) + 1", "explore", "2 states"),
+        (
+            "key = bool\ndef main(): unmaze.Problem(0, moves, key=key)",
+            "explore",
+            "2 states",
+        ),
+        (
+            "heuristic = lambda n: N - n\ngoal = lambda n: not heuristic(n)",
+            "cheapest",
+            "the least, if the heur",
+        ),
+        (
+            "bound = lambda n: maximize(n)\nif __name__ == '__main__': bound(0)",
+            "best",
+            "-4: the best, if the bound",
+        ),
+        ("starts = [0, 3]", "count --ignore start", "6"),
+        ("problem = 'a title'", "count --ignore problem", "5"),
+    ],
+)
+def test_names_that_leave_no_doubt(ask, more, command, printed):
+    assert printed in ask(SUMS + more, *command.split()).out
+
+
+@pytest.mark.parametrize(("score", "text"), [("Fraction(n, 3)", "4/3"), ("Decimal('0.10') * n", "0.40")])
+def test_fractions_and_decimals_are_printed_exactly(ask, score, text):
+    source = (
+        f"{SUMS}from decimal import Decimal\nfrom fractions import Fraction\nmaximize = lambda n: {score}\n"
+    )
+    assert ask(source, "best", "--html", "page.html").out.startswith(f"value {text}\n")
+    assert ask(source, "best", "--json").records[0]["value"] == text
+
+
+def test_no_input_is_written_over(ask):
+    for flag, name in ("--html", "steps.py"), ("--checkpoint", "steps.py"), ("--checkpoint", "problem.py"):
+        assert ask(WALKS, "count", flag, Path("mine", name)).status == 2
+        assert Path("mine", "steps.py").read_text() == "SIZES = (1, 1)\n"
+        assert Path("mine", "problem.py").read_text() == WALKS
+    assert ask(WALKS, "count", "--html", "page").status == ask(WALKS, "count", "--html", "page").status == 0
+
+
 def test_a_stop_gives_the_best_so_far(ask):
     arguments = SUMS, "best", "--set", "N=40", "--max-nodes", 100
     assert ask(*arguments).out.startswith("value -40, not proved the best\n40\n")
-    assert ask(*arguments, "--json").records[0]["partial"]["best"]["value"] == -40
+    best = ask(*arguments, "--json").records[0]["partial"]["best"]
+    assert (best["value"], best["optimal"]) == (-40, False)
 
 
 @pytest.mark.parametrize(
@@ -137,6 +230,9 @@ def test_a_stop_gives_the_best_so_far(ask):
         ("problem = 3", "count", "problem must be"),
         (SUMS + "moves = lambda n: None", "count", "moves must give states"),
         (SUMS + "key = abs", "solutions", "cannot use a key"),
+        (SUMS, "count --ignore kye", "it has no 'kye'"),
+        (SUMS, "count --ignore goal --use goal", "not both"),
+        (SUMS + "import unmaze; problem = unmaze.Queens(4)", "count --use goal", "needs --ignore problem"),
         (SUMS, "cuont", "VERB must be one of first,"),
         (SUMS, "count --limit 3", "--limit goes with solutions"),
         (SUMS, "count --seed 3", "--seed goes with"),

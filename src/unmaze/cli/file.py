@@ -11,6 +11,7 @@ import click
 from ..errors import InputError
 from ..views.terminal import Film
 from .flags import counting, limiting, searching, spilling, tracing, with_page
+from .names import Names
 from .output import Output
 from .questions import VERBS, Question
 from .script import loaded
@@ -31,6 +32,8 @@ OWN_FLAGS = {
 @click.argument("file")
 @click.argument("verb", metavar="VERB")
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Replace a top-level constant.")
+@click.option("--use", "used", multiple=True, metavar="NAME", help="Take this name as the search's own.")
+@click.option("--ignore", "ignored", multiple=True, metavar="NAME", help="Leave this name to the file.")
 @click.option("--method", type=click.Choice(["auto", "ida"]), help="For cheapest.")
 @click.option("--search", type=click.Choice(["backtrack", "bfs", "cheapest"]), help="For trace.")
 @limiting
@@ -43,6 +46,8 @@ def run(
     file: str,
     verb: str,
     settings: list[str],
+    used: list[str],
+    ignored: list[str],
     delay: float | None,
     output: Output,
     options: dict[str, Any],
@@ -51,7 +56,8 @@ def run(
     """Ask a question of a problem in a Python file.
 
     FILE defines problem; or start (or starts), moves, and perhaps goal and key. A verb's own arguments, such
-    as heuristic, maximize, minimize, bound, by, target and backward, are taken from its names too.
+    as heuristic, maximize, minimize, bound, by, target and backward, are taken from its names too. One that
+    the file also uses itself needs --use or --ignore.
     """
     if (verb := verb.replace("_", "-")) not in VERBS:
         raise InputError(f"VERB must be one of {', '.join(VERBS)}, not {verb!r}")
@@ -70,7 +76,7 @@ def run(
         redirect_stdout(sys.stderr if output.as_json else sys.stdout),
         loaded(file, settings) as names,
     ):
-        return Question(file, verb, names, output, options, film, **flags).answer()
+        return Question(file, verb, Names(names, used, ignored), output, options, film, **flags).answer()
 
 
 @contextmanager

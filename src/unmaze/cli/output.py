@@ -106,7 +106,8 @@ class Output:
             return self.record(INVALID, **place, error=str(error), **lines)
         partial = {name: value for name, value in vars(error.partial).items() if value is not None}
         if best := error.partial.best:
-            partial["best"] = {name: getattr(best, name) for name in ("value", "solution", "path", "labels")}
+            names = "value", "solution", "path", "labels", "optimal"
+            partial["best"] = {name: getattr(best, name) for name in names}
         return self.record(STOPPED, **place, reason=error.reason, partial=partial)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..views.page import PAGE, Chapter, page
 from ..views.pictures import gallery, picture
 
 MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
+DOCTYPE = b"<!doctype html"
 
 
 class Page:
@@ -96,8 +98,18 @@ def require_writable(name: str, other_files: Iterable[str | None]) -> None:
     path = Path(os.path.realpath(name))
     if any(other and os.path.realpath(other) == str(path) for other in other_files):
         raise InputError(f"--html would write over {name!r}, which this command reads")
+    if os.path.isfile(path) and path.suffix.lower() not in (".html", ".htm") and not may_be_page(path):
+        raise InputError(
+            f"--html would write over {name!r}, which is no page: delete it, or use another name"
+        )
     if os.path.isdir(path) or not os.path.isdir(path.parent):
         why = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
         raise InputError(f"cannot write {name!r}: {why}")
     if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
         raise InputError(f"cannot write {name!r}: permission denied")
+
+
+def may_be_page(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(len(DOCTYPE)).lower() in (b"", DOCTYPE)
+    return False

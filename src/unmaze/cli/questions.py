@@ -13,10 +13,11 @@ from ..problem import Problem, State
 from ..results import Counts, Result, Route, Trace
 from ..search.trace import up_to
 from ..views.terminal import Film
-from ..views.text import UNREACHABLE, estimate_table, in_order, layer_table, printable, printable_lines
+from ..views.text import UNREACHABLE, claim, estimate_table, in_order, layer_table, printable, printable_lines
 from . import backtracking
 from .backtracking import NO_SOLUTION, Style, connection
 from .flags import for_trace
+from .names import Names
 from .output import DONE, NONE, Output
 from .records import Pairs
 
@@ -42,11 +43,12 @@ SEARCHES: "dict[str, Method | None]" = {
 VERBS = [*SEARCHES]
 ARGUMENTS = {
     "count": ["by"],
-    "shortest": ["target", "backward"],
+    "shortest": ["backward", "target"],
     "cheapest": ["heuristic"],
     "trace": ["heuristic"],
     "best": ["maximize", "minimize", "bound"],
 }
+PARTS = "start", "starts", "moves", "goal", "key"
 NEED_NO_GOAL = "explore", "trace", "distances", "best", "by", "target"
 """Verbs, and arguments."""
 
@@ -55,7 +57,7 @@ NEED_NO_GOAL = "explore", "trace", "distances", "best", "by", "target"
 class Question:
     file: str
     verb: str
-    names: dict[str, Any]
+    names: Names
     output: Output
     options: dict[str, Any]
     film: Film | None
@@ -68,38 +70,53 @@ class Question:
     @cached_property
     def arguments(self) -> dict[str, Any]:
         """The verb's own. A flag wins over the file, where `search` or `seed` may well be a function."""
-        names = self.names
-        found = {name: names[name] for name in ARGUMENTS.get(self.verb, ()) if names.get(name) is not None}
+        found: dict[str, Any] = {}
         for verb, name, kind in (
             ("cheapest", "method", str),
             ("trace", "search", str),
             ("estimate", "seed", int),
         ):
-            value = names.get(name) if getattr(self, name) is None else getattr(self, name)
-            if verb == self.verb and isinstance(value, kind):
+            if verb == self.verb:
+                value = self.names.take(name) if getattr(self, name) is None else getattr(self, name)
+                found |= {name: value} if isinstance(value, kind) else {}
+        for name in () if found.get("search") in ("backtrack", "bfs") else ARGUMENTS.get(self.verb, ()):
+            is_needed = name == "target" and ("backward" in found or not self.has_goal)
+            if (value := self.names.take(name, is_needed)) is not None:
                 found[name] = value
-        if found.get("search") in ("backtrack", "bfs"):
-            found.pop("heuristic", None)
         return found
+
+    @property
+    def has_goal(self) -> bool:
+        return bool(self.whole_problem.goal) if self.whole_problem else "goal" in self.names
+
+    @cached_property
+    def whole_problem(self) -> Problem | None:
+        """The file's `problem`, if it has that and not only the parts of one."""
+        if "problem" not in self.names:
+            return None
+        if not isinstance(problem := self.names.take("problem"), Problem):
+            raise InputError(
+                f"problem must be an unmaze.Problem or a built-in puzzle, not {quoted(problem)}: "
+                "if it is something else, give --ignore problem"
+            )
+        for name in sorted({*PARTS} & {*self.names.used}):
+            raise InputError(f"--use {name} needs --ignore problem, since the file's problem is complete")
+        return problem
 
     @cached_property
     def problem(self) -> Problem:
         names = self.names
         needs_goal = not {self.verb, *self.arguments}.intersection(NEED_NO_GOAL)
-        parts = [] if "problem" in names else ["start or starts", "moves", *["goal"] * needs_goal]
+        parts = [] if self.whole_problem else ["start or starts", "moves", *["goal"] * needs_goal]
         scores = ["maximize or minimize"] * (self.verb == "best")
-        if missing := [need for need in parts + scores if not names.keys() & need.split(" or ")]:
+        if missing := [need for need in parts + scores if not any(it in names for it in need.split(" or "))]:
             needs = "; and ".join(
                 [f"problem, or start (or starts), moves{' and goal' * needs_goal}", *scores]
             )
             raise InputError(f"{self.file!r} has no {', no '.join(missing)}: {self.verb} needs {needs}")
-        if parts:
-            return Problem(
-                **{name: names[name] for name in ("start", "starts", "moves", "goal", "key") if name in names}
-            )
-        if not isinstance(problem := names["problem"], Problem):
-            raise InputError(f"problem must be an unmaze.Problem or a built-in puzzle, not {quoted(problem)}")
-        return problem
+        if "start" in names and "starts" in names and not self.whole_problem:
+            raise InputError("the file has both start and starts: give --ignore start, or --ignore starts")
+        return self.whole_problem or Problem(**{name: names.take(name) for name in PARTS if name in names})
 
     @cached_property
     def plain_search(self) -> "tuple[Problem, Method | None, dict[str, Any]]":
@@ -202,9 +219,11 @@ class Question:
 
     def cheapest(self) -> int:
         result = self.ask()
-        self.output.text(
-            f"cost {result.cost}, in {plural(result.length, 'move')}" if result.path else UNREACHABLE
-        )
+        if result.path:
+            caveat = f": {claim(result)}" * ("heuristic" in self.arguments)
+            self.output.text(f"cost {result.cost}, in {plural(result.length, 'move')}{caveat}")
+        else:
+            self.output.text(UNREACHABLE)
         self.show_path(result.path, result.labels)
         return self.close(DONE if result.path else NONE, result)
 
@@ -234,7 +253,10 @@ class Question:
                 self.show_labels(found)
             raise
         is_found = result.value is not None
-        self.output.text(f"value {result.value}\n{shown(result.solution)}" if is_found else NO_SOLUTION)
+        caveat = f": {claim(result)}" * ("bound" in self.arguments)
+        self.output.text(
+            f"value {result.value}{caveat}\n{shown(result.solution)}" if is_found else NO_SOLUTION
+        )
         self.show_labels(result)
         return self.close(DONE if is_found else NONE, result)
 

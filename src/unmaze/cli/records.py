@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import fields, is_dataclass
+from decimal import Decimal
 from enum import Enum
+from numbers import Integral, Rational
 from typing import Any
 
 from ..views.text import in_order
@@ -23,6 +25,8 @@ def plain(value: Any) -> Any:
         return value.name
     if value is None or isinstance(value, int | float | str):
         return value
+    if isinstance(value, Decimal) or (isinstance(value, Rational) and not isinstance(value, Integral)):
+        return str(value)  # a reader of JSON would round a number
     if isinstance(value, Mapping | Pairs):
         return plain_mapping(value if isinstance(value, Pairs) else value.items())
     if isinstance(value, Sequence):
