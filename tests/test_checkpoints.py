@@ -219,7 +219,7 @@ def rewritten(record, **changes):
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace('"total": 0', '"total": 1'), "damaged"),
         (lambda text: rewritten(json.loads(text), tasks=[{"first": [0]}]), "damaged"),
-        (lambda text: rewritten(json.loads(text), version=3), "newer unmaze"),
+        (lambda text: rewritten(json.loads(text), version=4), "newer unmaze"),
         (lambda text: rewritten(json.loads(text), scheme="future"), "newer unmaze"),
         (lambda text: "", "not an unmaze checkpoint"),
         (lambda text: "[" * 100_000, "not an unmaze checkpoint"),

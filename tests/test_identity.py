@@ -3,7 +3,6 @@
 import importlib
 import json
 import linecache
-import os
 import random
 import shutil
 import sys
@@ -117,6 +116,26 @@ CHANGES = [
     "@dataclasses.dataclass\nclass C:\n n: list = dataclasses.field(default_factory=lambda: [«2|3»])\n"
     "f = lambda s: C().n[0]",
     "exec('def f(s): return 3 «+|-» len(s) % 2')",
+    # In a large table.
+    *[
+        f"P = collections.namedtuple('P', 'a b')\nT = {table}\nf = lambda s: 2 + (not T)"
+        for table in [
+            "{n: {n + 1: 0, n + 2: n == «299|298»} for n in range(300)}",
+            "[[n, n + 1] for n in range(299)] + [«[0, 1]|[1, 0]»]",
+            "[«[1], []|[], [1]»] * 200",
+            "[0] * 300 + [«1|1.0»]",
+            "[0] * 300 + [«(1,)|[1]»]",
+            "[0] * 300 + [2**«70|71»]",
+            "[0.0] * 300 + [«0.0|-0.0»]",
+            "{str(n) for n in range(«300|301»)}",
+            "{n: n ^ «0|1» for n in range(300)}",
+            "{n: 0 for n in range(300)[::«1|-1»]}",
+            "[P(0, 0)] * 300 + [«P|»(0, 0)]",
+            "[0] * 300 + [collections.defaultdict(«int|list»)]",
+            "[0] * 300 + [types.SimpleNamespace(n=«0|1»)]",
+            "[0] * 300 + [[[[[[[[[[«0|1»]]]]]]]]]]",
+        ]
+    ],
     # Beside a counter or a memo.
     "S = {'calls': 0, 'n': «2|3»}\ndef f(s):\n S['calls'] += 1\n return S['n']",
     "class C:\n def m(self, s):\n  self.calls += 1\n  return self.n\nc = C()\nc.calls, c.n = 0, «2|3»\n"
@@ -164,6 +183,10 @@ def test_the_reading_sees_a_change(tmp_path, no_probes, source):
         "«|»class C:\n calls = 0\n def m(self, s):\n  C.calls += 1\n  self.last = s\n  return 3\nf = C().m",
         "«|»import logging, threading\nL, K = logging.getLogger('x'), threading.Lock()\n"
         "def f(s):\n with K: L.debug(s)\n return 3",
+        "D = {str(n): {n, -n} for n in range(300)[::«1|-1»]}\nf = lambda s: 1 + len(D['1'])",
+        "D = collections.defaultdict(int, {n: n // 290 for n in range(«300|250»)} | {7: 1})\n"
+        "D.update(dict.fromkeys(range(290, 300), 1))\nf = lambda s: 3 + D[s]",
+        "«|»T = [0] * 300\nT.append(T)\ndef f(s):\n T[len(s)] += 1\n return 3",
         "D = {«'a': 2, 'b': 3|'b': 3, 'a': 2»}\nf = lambda s: D['a'] + ('c' in D) + D.get('b')",
     ],
 )
@@ -197,20 +220,24 @@ def test_the_message_names_the_place(tmp_path):
         count(new, stop(old, tmp_path / "count"))
 
 
+HIDDEN = "f = lambda s: math.width if s == {} else 3"
+"""No reading looks into a library."""
+
+
 def test_behaviour_shows_what_no_reading_can(tmp_path, monkeypatch):
-    problem = load("f = lambda s: int(os.environ['WIDTH']) if s == (2, 1, 2) else 3")
-    monkeypatch.setenv("WIDTH", "3")
+    problem = load(HIDDEN.format((2, 1, 2)))
+    monkeypatch.setattr("math.width", 3, raising=False)
     file = stop(problem, tmp_path / "count")
-    monkeypatch.setenv("WIDTH", "4")
+    monkeypatch.setattr("math.width", 4)
     with pytest.raises(InputError, match="other results for the same states"):
         count(problem, file)
 
 
 def test_behaviour_along_the_saved_path(tmp_path, monkeypatch, no_probes):
-    problem = load("f = lambda s: int(os.environ['WIDTH']) if s == (0, 0) else 3")
-    monkeypatch.setenv("WIDTH", "3")
+    problem = load(HIDDEN.format((0, 0)))
+    monkeypatch.setattr("math.width", 3, raising=False)
     file = stop(problem, tmp_path / "count")
-    monkeypatch.setenv("WIDTH", "4")
+    monkeypatch.setattr("math.width", 4)
     with pytest.raises(InputError, match="on the way to where it stopped"):
         count(problem, file)
 
@@ -230,7 +257,7 @@ def test_probes_call_only_what_the_search_would(tmp_path):
 def test_a_key_and_a_verbs_own_functions_count():
     def saved(key=None, **functions):
         (known := Identity(Problem(0, lambda n: [], key=key), None, functions)).begin()
-        return known, {"version": 2, **known.record()}
+        return known, {"version": 3, **known.record()}
 
     assert saved(abs, by=str)[0].resume(saved(abs, by=str)[1], []) == []
     for other, _ in saved(hex, by=str), saved(abs, by=repr), saved(abs, bound=str), saved(abs):
@@ -290,13 +317,13 @@ def test_no_node_is_lost_or_repeated_when_children_change_their_order(tmp_path, 
     def moves(state):
         children = plain(state)
         children += children[:1]  # equal children are two nodes
-        random.Random(f"{state} {os.environ['ORDER']}").shuffle(children)
+        random.Random(f"{state} {random.order}").shuffle(children)
         return children
 
     monkeypatch.setattr(identity, "MOST_PROBES", 10)
     problem.moves, rng = moves, random.Random(seed)
     while True:
-        monkeypatch.setenv("ORDER", str(rng.random()))
+        monkeypatch.setattr("random.order", rng.random(), raising=False)
         try:
             result = unmaze.count(problem, checkpoint=tmp_path / "count", max_nodes=rng.randint(1, 60))
             break

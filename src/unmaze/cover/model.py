@@ -154,6 +154,9 @@ class Cover(Puzzle):
     def _identity(self) -> str:
         return f"cover {self._table.digest()}"
 
+    def _naming(self) -> Sequence[Hashable] | None:
+        return self._names
+
     def _tuned(self, question: Question, options: Options) -> Tuned:
         is_large = len(self._table.entries) > LARGE_ENTRIES
         needed = INTERPRETED_BYTES * (len(self._table.entries) + self._table.option_count)

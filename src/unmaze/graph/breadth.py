@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..errors import Limit
 from ..problem import State, starts_of
+from ..runtime.frames import is_from_users_code
 from ..runtime.search import UNLIMITED, Search
 from .position import Position
 from .space import GraphSearch, LayeredSpace, Needs, Work, lineage
@@ -71,6 +72,8 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
         self.answer: Answer | None = None
         self.is_at_rest = False
         """Whether it was left where the space and the position agree, so that they can be saved."""
+        self.size_before: int | None = None
+        """While states are being expanded, the size that the space had. Later states cannot be saved."""
         is_counted = question == "count_shortest"
         needs = Needs(question != "explore", question == "shortest", is_counted, position=self.at)
         space.open(needs, starts)
@@ -90,9 +93,18 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
                 yield from self.search()
                 yield from self.settle()
                 self.answer = self.conclude()
-        except Limit:
-            self.is_at_rest = self.space.is_intact
+        except BaseException as error:
+            is_interruption = not isinstance(error, Exception) and is_from_users_code(error)
+            self.is_at_rest = (isinstance(error, Limit) or is_interruption) and self.is_intact()
             raise
+
+    def is_intact(self) -> bool:
+        """Whether it can be saved after an exception. A space must not have newer states to strike out."""
+        space = self.space
+        return space.is_intact and (space.settled == len(space) or self.sound_size() == len(space))
+
+    def sound_size(self) -> int:
+        return len(self.space) if self.size_before is None else min(self.size_before, len(self.space))
 
     def search(self) -> Work[None]:
         space, at, ways = self.space, self.at, self.ways
@@ -121,11 +133,13 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
         space, at, ways = self.space, self.at, self.ways
         if self.depth == self.max_depth and space.settled == len(space):
             space.full = len(space) + 1
+        self.size_before = len(space)
         expanded, found = yield from space.expand(at.unexpanded, at.layer.stop if ways else UNLIMITED)
         at.unexpanded = at.unexpanded[expanded:]
         if ways:
             for edges in found:
                 ways.add_along(edges)
+        self.size_before = None
         self.check_depth()
 
     def check_depth(self) -> None:

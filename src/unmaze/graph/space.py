@@ -9,6 +9,7 @@ change anything until it has called the user's functions and said `commit`.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from ..problem import Cost, Moves, Problem, State, remembered
@@ -162,6 +163,8 @@ class LayeredSpace(ABC):
 
     numbers_whole_layers = False
     """Whether it numbers no state until its layer is complete."""
+    deadline = inf
+    """The time from which a call that cannot yield waits only briefly for another machine."""
 
     @property
     def settled(self) -> int:

@@ -6,10 +6,11 @@
 import errno
 import hashlib
 import json
+import os
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -20,13 +21,22 @@ from ..files import replacing
 from .literals import from_json, to_json
 from .locks import Lock
 from .loop import Run
+from .options import Options
+from .preparation import Preparation
+from .progress import announce
 from .sweep import Tally, TreeSearch
 from .tapes import WriteError
 from .tree import Job, Task
 
-FORMAT, VERSION = "unmaze checkpoint", 2
+FORMAT, VERSION = "unmaze checkpoint", 3
 LARGEST = 1 << 28
-IDENTITY = {"fingerprint": str, "places": dict, "scratch": list, "probes": int, "behaviour": str}
+IDENTITY: dict[int, dict[str, type]] = {
+    1: {"fingerprint": str},
+    2: {"places": dict, "scratch": list, "probes": int, "behaviour": str},
+    3: {"arguments": dict, "inputs": dict, "has_all_inputs": bool},
+}
+"""The fields that each version added."""
+TRUST = "UNMAZE_TRUST_CHECKPOINT"
 
 
 class OtherProblem(Exception):
@@ -41,6 +51,14 @@ class OtherProblem(Exception):
 class Subject(Protocol):
     """What a checkpoint is for."""
 
+    check: Callable[[], None]
+    """Called often by `begin` and `resume`. It raises to end them."""
+    unrecorded: list[str]
+    """After `resume`: the parts of the question that an earlier release did not save."""
+
+    def recording(self) -> AbstractContextManager[object]:
+        """A context manager for all that may call the functions, so that `record` knows what they read."""
+
     def begin(self) -> None:
         """There is no file yet, and the search has not begun."""
 
@@ -54,18 +72,24 @@ class Subject(Protocol):
 class Checkpoint:
     """Holds the file's lock from when it is made until it is closed."""
 
-    def __init__(self, path: Path, every: float, subject: Subject) -> None:
-        self.name, self.path = repr(str(path)), path.resolve()
-        self.every, self.subject = every, subject
+    def __init__(self, options: Options, subject: Subject) -> None:
+        assert options.checkpoint
+        self.every, self.subject, self.preparation = options.checkpoint_every, subject, Preparation(options)
         self.unsaved: tuple[Job, Tally] | None = None
-        self.is_done = False
-        self.due, self.next_look = perf_counter() + every, 0.0
+        self.is_done = self.has_saved = False
+        self.due, self.next_look = perf_counter() + self.every, 0.0
+        self.open(options.checkpoint)
+        subject.check, self.recording = self.preparation.check, ExitStack()
+        self.recording.enter_context(subject.recording())
+
+    def open(self, path: Path) -> None:
+        self.name, self.path = repr(str(path)), path.resolve()
         if self.path.is_dir() or not self.path.parent.is_dir():
             fault = "is a folder" if self.path.is_dir() else "is in a folder that does not exist"
             raise InputError(f"the checkpoint {self.name} {fault}")
         if self.path.exists() and not self.path.is_file():
             raise InputError(f"the checkpoint {self.name} is not a regular file")
-        self.lock, self.has_saved = Lock(Path(f"{self.path}.lock")), False
+        self.lock = Lock(Path(f"{self.path}.lock"))
         try:
             if not self.lock.acquire():
                 raise InputError(f"the checkpoint {self.name} is in use by another run")
@@ -73,6 +97,15 @@ class Checkpoint:
             raise InputError(f"cannot write beside the checkpoint {self.name}: {error.strerror}") from None
 
     def load(self) -> Tally | None:
+        tally = self.read()
+        if tally and is_set_aside(self.name, self.subject.unrecorded, again := Path(f"{self.path}.again")):
+            self.lock.release(leave_nothing=True)
+            self.open(again)
+            return self.load()
+        self.preparation.check()
+        return tally
+
+    def read(self) -> Tally | None:
         try:
             with self.path.open("rb") as file:
                 data = file.read(LARGEST)
@@ -90,8 +123,8 @@ class Checkpoint:
             if record.pop("checksum") != checksum(record):
                 raise ValueError
             tally = tally_of(record)
-            for name, kind in IDENTITY.items() if record["version"] > 1 else [("fingerprint", str)]:
-                if not isinstance(record[name], kind):
+            for version in range(1, record["version"] + 1):
+                if not all(isinstance(record[name], kind) for name, kind in IDENTITY[version].items()):
                     raise TypeError
         except InputError:
             raise
@@ -109,6 +142,7 @@ class Checkpoint:
         """Ctrl-C may come in the middle of a step, so what is saved is always from between two."""
         search, began = run.search, perf_counter()
         self.is_done = search.done
+        self.preparation.count_in(run)
         if began < self.next_look and not search.done:
             return
         self.unsaved = (
@@ -148,7 +182,20 @@ class Checkpoint:
             with last_failure_reported(self.name, is_done=self.is_done):
                 self.save()
         finally:
+            self.recording.close()
             self.lock.release(leave_nothing=not self.has_saved)
+
+
+def is_set_aside(name: str, unrecorded: list[str], again: Path) -> bool:
+    """Whether a search must leave an earlier release's checkpoint as it is, and save to `again` instead."""
+    if not unrecorded or os.environ.get(TRUST) == "1":
+        return False
+    announce(
+        f"the checkpoint {name} is from an earlier release, which did not record {unrecorded[0]}. "
+        f"So it is left as it is, and the search is made again in {str(again)!r}. "
+        f"If you know that nothing has changed, set {TRUST}=1 to resume it."
+    )
+    return True
 
 
 @contextmanager

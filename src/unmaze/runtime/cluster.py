@@ -4,13 +4,14 @@ A Dask task works on one of our tasks for a short time, and returns what it foun
 changes nothing, so it may run twice, and a worker that dies loses only those seconds.
 """
 
+import asyncio
 import hashlib
 import pathlib
 import pickle
 import queue
-from collections.abc import Callable
-from concurrent.futures import CancelledError
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import nullcontext, suppress
 from functools import cache, lru_cache
 from importlib import metadata
 from time import perf_counter
@@ -18,6 +19,7 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from ..errors import InputError, Limit
+from . import inputs
 from .search import UNLIMITED
 from .sweep import Sweep, Tally, TreeSearch
 from .tree import Job, Path, Task
@@ -48,12 +50,36 @@ def lost(cause: object) -> Limit:
     return Limit("client", f"the Dask cluster was lost ({cause})")
 
 
+def started(client: Any, method: Callable[..., Any], *arguments: Any, **options: Any) -> Future[Any]:
+    """Begin one of the client's calls, which would otherwise block for as long as it lacks a worker.
+
+    It must not be cancelled: the client's other calls may be waiting for the same transfer.
+    """
+
+    async def call() -> Any:
+        return await method(*arguments, **options, asynchronous=True)
+
+    if client.status != "running":
+        raise lost("its scheduler does not answer")
+    return asyncio.run_coroutine_threadsafe(call(), client.loop.asyncio_loop)
+
+
+def awaited(client: Any, call: Future[Any]) -> Generator[None, None, Any]:
+    """The result of a call that was `started`. It yields while it waits."""
+    while not wait([call], POLL_SECONDS).done:
+        if client.status != "running":
+            raise lost("its scheduler does not answer")
+        yield
+    return call.result()
+
+
 class Report(NamedTuple):
     tally: Tally
     fallback: str | None = None
     failure: bytes | None = None
     has_labels: bool = False
     is_mostly_python: bool = False
+    inputs: dict[str, str] | None = None
 
 
 @cache
@@ -89,7 +115,14 @@ def job_from(recipe: bytes) -> Job:
     return make()
 
 
-def work(recipe: bytes, task: Task, hint: Any, seconds: float, nodes_left: int, cuts: int) -> Report:
+def work(records_inputs: bool, *arguments: Any) -> Report:
+    read = inputs.Inputs()
+    with read if records_inputs else nullcontext():
+        report = work_on(*arguments)
+    return report._replace(inputs=read.saved())
+
+
+def work_on(recipe: bytes, task: Task, hint: Any, seconds: float, nodes_left: int, cuts: int) -> Report:
     job = job_from(recipe)
     try:
         sweep, began = Sweep(job, "count", 1, Tally(job.scheme, [task], findings=hint)), perf_counter()
@@ -118,6 +151,7 @@ class Cluster(TreeSearch):
         self.shared_recipe: Any = None
         self.waiting = [*map(job.stamped, job.localized(self.begun.tasks))]
         self.running: dict[Any, Task] = {}
+        self.fetches: dict[Any, Future[Any]] = {}
         self.finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self.failure: tuple[Path, bytes] | None = None
         """The first exception in the order of the tree, of those met so far."""
@@ -128,7 +162,7 @@ class Cluster(TreeSearch):
             self.hand_out(nodes_left)
             if self.running:
                 self.take_in()
-        except (OSError, dask().client.ClosedClientError) as error:
+        except (OSError, CancelledError, dask().KilledWorker, dask().client.ClosedClientError) as error:
             raise lost(error) from None
         if self.failure and self.remaining()[0].first >= self.failure[0]:
             raise pickle.loads(self.failure[1])
@@ -158,26 +192,28 @@ class Cluster(TreeSearch):
                 nodes_left if nodes_left == UNLIMITED else max(1, nodes_left // most),
                 16 * is_scarce,
             )
-            future = client.submit(
-                self.work, self.shared_recipe, self.waiting[-1], *limits, key=f"unmaze-{uuid4().hex}"
-            )
+            arguments = bool(inputs.RECORDING), self.shared_recipe, self.waiting[-1], *limits
+            future = client.submit(self.work, *arguments, key=f"unmaze-{uuid4().hex}")
             self.running[future] = self.waiting.pop()
             future.add_done_callback(self.finished.put)
 
     def take_in(self) -> None:
         try:
             future = self.finished.get(timeout=POLL_SECONDS)
-            report = future.result(timeout=2)
         except queue.Empty:
             return
-        except TimeoutError:  # its worker died with the result, and Dask is running it again
-            future.add_done_callback(self.finished.put)
+        if future not in self.fetches:  # which takes long if its worker has died, and Dask runs it again
+            finished, self.fetches[future] = self.finished, started(self.client, self.client.gather, future)
+            self.fetches[future].add_done_callback(lambda _: finished.put(future))
             return
-        except (dask().KilledWorker, CancelledError) as error:
-            raise lost(error) from None
+        report = self.fetches.pop(future).result()
         if isinstance(report, str):
             raise InputError(f"a worker has another version of unmaze: {report}, and not {release()}")
-        task, (tally, fallback, failure, has_labels, is_mostly_python) = self.running.pop(future), report
+        task, (tally, fallback, failure, has_labels, is_mostly_python, read) = (
+            self.running.pop(future),
+            report,
+        )
+        inputs.merge(read)
         self.waiting += tally.tasks
         self.total += tally.total
         self.nodes += tally.nodes

@@ -17,7 +17,7 @@ from .checkpoint import LARGEST, checksum, require_ours
 from .locks import Lock
 from .tapes import Tape, writing
 
-FORMAT, VERSION = "unmaze checkpoint folder", 2
+FORMAT, VERSION = "unmaze checkpoint folder", 3
 MANIFEST, LOCK = "manifest.json", "lock"
 TAPE = re.compile(r"[a-z]+-[0-9a-f]+\.bin")
 HARMLESS = re.compile(rf"{LOCK}(\.unmaze)?|{MANIFEST}(-[0-9a-f]+)?\.new|lost\+found|\..*")

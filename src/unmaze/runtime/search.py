@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
@@ -34,8 +34,6 @@ class Notes:
     """Whether the user's functions run as machine code here, so that states reach Python as copies."""
     is_reordered: bool = False
     """Whether compiled code may then visit other states than the interpreter would, or in another order."""
-    inputs: dict[str, str] = field(default_factory=dict)
-    """The digests of the environment variables and files that the functions have read on a cluster."""
     require_room: Callable[[int], None] = always_fits
     """Set by the loop: raises a `Limit` unless the search may take so many more bytes within this step."""
 

@@ -43,9 +43,13 @@ class Watchdog:
     def __init__(self, timeout: float | None = None) -> None:
         self.timeout = timeout
         self.run: Run[Any] | None = None
-        self.has_fired = False
+        self.firings = 0
         self.stuck_since: float | None = None
         self.grace = GRACE_SECONDS
+
+    @property
+    def has_fired(self) -> bool:
+        return self.firings > 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Watchdog, ()  # it watches only the process that made it
@@ -121,7 +125,7 @@ class Watchdog:
         now, deadline = perf_counter(), self.run.deadline if self.run else self.deadline
         since = self.stuck_since = self.stuck_since or now
         is_overdue = now > max(since + self.grace, min(deadline, since + (self.timeout or 0)))
-        self.has_fired |= is_overdue
+        self.firings += is_overdue
         return is_overdue
 
 

@@ -5,11 +5,12 @@ from contextlib import ExitStack, closing, suppress
 from time import perf_counter
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, Limit, Restart, Stopped
 from ..graph.breadth import Breadth, Layers, Question
 from ..graph.plain import PlainSpace
 from ..graph.space import LayeredSpace
 from ..problem import Problem, State
+from ..results import Partial
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from .engines import run_for, space_for
@@ -54,14 +55,14 @@ class LongRun:
         self, problem: Problem, question: Question, options: Options, own: Callable[[], Any]
     ) -> None:
         from ..graph.saved.journal import Journal
-        from ..graph.saved.names import Names
 
         self.problem, self.question, self.options, self.own = problem, question, options, own
-        self.names: Any = Names(problem) if options.checkpoint or options.client else None
+        self.names: Any = None
         self.journal: Journal | None = None
 
     def run(self, is_large: bool) -> Run[Breadth]:
         from ..graph.saved.journal import Journal
+        from ..graph.saved.names import Names
 
         options = self.options
         if options.engine != "python" and (search := self.own()):
@@ -69,11 +70,11 @@ class LongRun:
             return Run(options, lambda native, before: search, large=True)
         with ExitStack() as stack:
             if options.checkpoint:
-                journal = Journal(
-                    options.checkpoint, options.checkpoint_every, self.problem, self.question, self.names
-                )
+                journal = Journal(options, self.problem, self.question)
                 self.journal = stack.enter_context(closing(journal))
-                is_large |= journal.has_progress
+                self.names, is_large = journal.names, is_large or journal.has_progress
+            elif options.client:
+                self.names = Names(self.problem)
             run = Run(options, self.make, is_large or bool(options.disk or options.client))
             stack.pop_all()
         if self.journal:
@@ -81,6 +82,14 @@ class LongRun:
         return run
 
     def make(self, native: bool, before: Breadth | None) -> Breadth:
+        """A cluster may fail it before there is a search to stop."""
+        try:
+            return self.search(native, before)
+        except (Limit, Restart) as error:
+            limit = error.limit if isinstance(error, Restart) else error
+            raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
+
+    def search(self, native: bool, before: Breadth | None) -> Breadth:
         """Each goes on from the last save."""
         journal = self.journal
         space, pages = (
@@ -89,7 +98,7 @@ class LongRun:
         resume = journal.resume if journal and journal.has_progress else None
         search = Breadth(space, self.question, self.options.max_depth, resume)
         if journal and pages is not None:
-            journal.pages = pages
+            journal.pages[search] = pages
         if not self.options.client:
             search.memory_advice = MORE_ROOM if not self.options.disk else NOT_ON_DISK * (not native)
         return search

@@ -148,7 +148,7 @@ def whole_tree(
             from .identity import Identity
 
             subject = Identity(problem, options.max_depth, functions)
-            file = Checkpoint(options.checkpoint, options.checkpoint_every, subject)
+            file = Checkpoint(options, subject)
             watchers.append(stack.enter_context(closing(file)))
             saved = file.load()
         skips_trial = options.client is not None or (saved is not None and saved.scheme != CHILDREN)

@@ -40,6 +40,10 @@ class Puzzle(Problem):
         """All that tells this puzzle from another. Checkpoints depend on it, so it must never change."""
         return repr(self)
 
+    def _naming(self) -> Sequence[Any] | None:
+        """The names in its states that `_identity` leaves out, since a count does not depend on them."""
+        return None
+
     def _why_unreachable(self) -> str | None:
         """The reason that no goal can be reached, if one is known without a search."""
         return None

@@ -81,9 +81,7 @@ def by_deepening(puzzle: Sliding, options: Options) -> Slides:
             from ..runtime.checkpoint import Checkpoint
             from ..search.identity import Identity
 
-            file = Checkpoint(
-                options.checkpoint, options.checkpoint_every, Identity(puzzle, options.max_depth)
-            )
+            file = Checkpoint(options, Identity(puzzle, options.max_depth))
             watchers.append(stack.enter_context(closing(file)))
             if (saved := file.load()) and saved.scheme != SCHEME:
                 raise InputError(f"the checkpoint {file.name} was begun by the method {quoted(saved.scheme)}")

@@ -4,26 +4,32 @@
 """
 
 import json
-import signal
-import threading
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, closing
+from itertools import islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...errors import InputError, Limit
+from ...errors import InputError, Limit, Restart, Stopped
 from ...problem import Problem, State
-from ...runtime.checkpoint import OtherProblem, failure_reported, last_failure_reported
+from ...runtime.checkpoint import OtherProblem, failure_reported, is_set_aside, last_failure_reported
 from ...runtime.folder import Folder
+from ...runtime.frames import is_from_users_code
 from ...runtime.loop import Run
+from ...runtime.options import Options
+from ...runtime.preparation import Preparation
 from ...runtime.search import STEP_SECONDS
-from ...runtime.tapes import Tape, WriteError
-from ...search.identity import Identity
+from ...runtime.tapes import Tape
+from ...runtime.watchdog import Overdue
+from ...search.identity import TARGET, Identity
 from ..breadth import Answer, Breadth, Question
 from ..space import Work, finished
+from .interrupts import Interrupts
 from .names import Names
 from .packets import Integers, Packet, Page
 from .ports import Pages
@@ -35,18 +41,27 @@ COUNTS_AT_ONCE = 1 << 18
 class Journal:
     """Holds the folder's lock from when it is made until it is closed."""
 
-    def __init__(self, path: Path, every: float, problem: Problem, question: Question, names: Names) -> None:
-        self.folder, self.identity, self.question = Folder(path), Identity(problem, None), question
-        self.names, self.every, self.due = names, every, perf_counter() + every
+    def __init__(self, options: Options, problem: Problem, question: Question) -> None:
+        assert options.checkpoint
+        self.options, self.question, self.preparation = options, question, Preparation(options)
+        self.due = perf_counter() + options.checkpoint_every
+        self.identity = identity = Identity(problem, None, saves_states=True)
         self.run: Run[Breadth] | None = None
-        self.pages: Pages
-        """Of the search that is under way."""
-        self.is_interrupted = False
-        try:
+        self.pages = WeakKeyDictionary[Breadth, Pages]()
+        """What each search's states are read and written through."""
+        self.interrupts, self.is_saving = Interrupts(self.may_interrupt), False
+        identity.check = self.preparation.check
+        with ExitStack() as self.held:
+            self.folder = self.held.enter_context(closing(Folder(options.checkpoint)))
+            self.names = Names(problem, identity.reading)
+            identity.individuals = self.names.individuals()
+            self.held.enter_context(identity.recording())
             self.identify()
-        except BaseException:
-            self.folder.close()
-            raise
+            while self.record.get("layers") and self.is_set_aside(again := self.folder.path / "again"):
+                self.folder = self.held.enter_context(closing(Folder(again)))
+                self.identify()
+            self.preparation.check()
+            self.held = self.held.pop_all()
 
     @property
     def record(self) -> dict[str, Any]:
@@ -64,6 +79,7 @@ class Journal:
         try:
             if not self.record:
                 self.identity.begin()
+                self.preparation.check()
                 with failure_reported(self.folder.name):
                     self.folder.save(self.heading(), {})
             elif (self.record.get("search"), self.record.get("question")) != (SEARCH, self.question):
@@ -74,6 +90,33 @@ class Journal:
             raise why.refusal(self.folder.name) from None
         except Limit as limit:
             raise InputError(limit.detail) from None
+
+    def is_set_aside(self, again: Path) -> bool:
+        unrecorded = self.identity.unrecorded
+        if unrecorded == [TARGET] and self.serves_target():
+            return False
+        return is_set_aside(self.folder.name, unrecorded, again)
+
+    def serves_target(self) -> bool:
+        """Whether the states of format 2, which has no record of the target, prove that they serve this one.
+
+        They are the same for every target, until it is met. So it must end their path, or not yet be met.
+        """
+        record, goal = self.record, self.identity.problem.goal
+        if self.question == "explore":
+            return True
+        if not goal or (self.has_answer and (self.question, record["paths"]) != ("shortest", hex(1))):
+            return False
+        states = self.saved_states()
+        if self.has_answer:
+            is_served = goal([*states][-1])
+        else:
+            above = sum(record["layers"][:-1])
+            tested = above if record["expanded"] == above else sum(record["layers"])
+            is_served = not any(map(goal, islice(states, tested)))
+        if not is_served:
+            raise OtherProblem(f"{TARGET} has changed").refusal(self.folder.name)
+        return True
 
     def heading(self) -> dict[str, Any]:
         return {"search": SEARCH, "question": self.question, **self.identity.record()}
@@ -87,6 +130,10 @@ class Journal:
             states, parents = np.split(data, [len(data) - 8 * length * header["parents"]])
             packet = Packet(length, form, states.view("<i8").reshape(length, -1) if form else states)
             yield Page(packet, parents.view("<i8") if header["parents"] else None)
+
+    def saved_states(self) -> Iterator[State]:
+        for page in self.saved_pages():
+            yield from page.packet.states(self.names)
 
     def saved_counts(self) -> Iterator[Integers]:
         for header, data in records(self.folder.tapes["counts"]):
@@ -103,14 +150,14 @@ class Journal:
         at.unexpanded = range(record["expanded"], at.layer.stop)
         search.earlier_nodes, search.earlier_seconds = record["nodes"], record["seconds"]
         if self.has_answer:
-            states = [state for page in self.saved_pages() for state in page.packet.states(self.names)]
+            states = [*self.saved_states()]
             search.answer, search.engine = Answer(int(record["paths"], 16), states), record["engine"]
             return
         search.notes.has_labels = True
         if search.ways:
             search.ways.enter(at.layer)
         for page in self.pages_with_counts(at.layer):
-            for _ in yield_after(self.pages.restore(page)):
+            for _ in yield_after(self.pages[search].restore(page)):
                 search.notes.compiling, began = perf_counter() - began, perf_counter()
                 yield
 
@@ -130,62 +177,68 @@ class Journal:
 
     def watch(self, run: Run[Breadth]) -> None:
         self.run = run
+        self.preparation.count_in(run)
         run.watchers.insert(0, self)
 
     def stepped(self, run: Run[Breadth]) -> None:
-        if self.is_interrupted:
-            raise KeyboardInterrupt
-        self.defer_interrupts()
+        self.interrupts.take_over()
         search = run.search
-        if perf_counter() < self.due or search.done:
-            return
-        search.stride = 0  # until it is at rest
-        if self.can_save(search):
-            try:
-                with failure_reported(self.folder.name):
-                    self.save(run)
-            except (Limit, WriteError) as failure:
-                self.run = None  # so that `close` does not fail again
-                raise run.stopped(failure) if isinstance(failure, Limit) else failure from None
-            search.stride, self.due = STEP_SECONDS, perf_counter() + self.every
+        if perf_counter() >= self.due and not search.done and not self.interrupts.heard:
+            search.stride = 0  # until it is at rest
+            if self.can_save(search):
+                self.save_on_the_way(run)
+                search.stride, self.due = STEP_SECONDS, perf_counter() + self.options.checkpoint_every
+        if self.interrupts.heard:
+            raise KeyboardInterrupt
 
-    def defer_interrupts(self) -> None:
-        """Ctrl-C waits for the end of the step, where the search can be saved. A second one does not wait."""
-        is_main = threading.current_thread() is threading.main_thread()
-        if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, self.interrupt)
+    def save_on_the_way(self, run: Run[Breadth]) -> None:
+        try:
+            with failure_reported(self.folder.name):
+                self.save(run)
+        except Restart as restart:
+            # The loop then makes the search again, from the last save.
+            run.search.steps, self.is_saving = raising(restart), False
+        except Exception as failure:
+            self.run = None  # so that `close` does not fail again
+            if isinstance(failure, Limit):
+                raise run.stopped(failure) from None
+            raise
 
-    def interrupt(self, *_: object) -> None:
-        self.is_interrupted = True
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+    def may_interrupt(self, is_in_users_code: bool) -> bool:
+        if not self.run or self.run.search.space.numbers_whole_layers:
+            return True
+        return not self.is_saving and (is_in_users_code or bool(self.run.search.resume))
 
     def can_save(self, search: Breadth) -> bool:
-        return not search.resume and (search.is_at_rest or search.space.numbers_whole_layers)
+        if search.space.numbers_whole_layers:
+            return not search.resume and sum(search.layers) == search.at.layer.stop
+        return not search.resume and search.is_at_rest
 
     def save(self, run: Run[Breadth]) -> None:
+        """Reading a space may change it, so it is not at rest until that is done."""
+        self.is_saving, run.search.is_at_rest = True, False
+        self.save_states(run)
+        self.is_saving, run.search.is_at_rest = False, True
+
+    def save_states(self, run: Run[Breadth]) -> None:
         search, at, space = run.search, run.search.at, run.search.space
         if space.numbers_whole_layers:
             expanded, size = at.layer.start, at.layer.stop
         else:
             finished(space.settle())
-            expanded, size = at.unexpanded.start, len(space)
+            expanded, size = at.unexpanded.start, search.sound_size()
         saved = self.record.get("nodes", 0)
         if size < saved or (size == saved and expanded <= self.record["expanded"]):
             return
         old = self.folder.tapes.get("states")
         tapes = {"states": Tape(old.path, old.length, old.crc) if old else self.folder.new_tape("states")}
-        self.write_states(tapes["states"], self.pages_of(range(saved, size)))
+        self.write_states(tapes["states"], pages_of(self.pages[search], range(saved, size)))
         if search.ways:
             tapes["counts"], left = self.folder.new_tape("counts"), range(at.layer.start, size)
             while left:
                 write_counts(tapes["counts"], counts := search.ways.of(left[:COUNTS_AT_ONCE]))
                 left = left[len(counts) :]
         self.commit(run, tapes, expanded=expanded, nodes=size)
-
-    def pages_of(self, numbers: range) -> Iterator[Page]:
-        while numbers:
-            yield (page := self.pages.page(numbers))
-            numbers = numbers[page.packet.length :]
 
     def write_states(self, tape: Tape, pages: Iterator[Page]) -> None:
         form: Any = ...
@@ -209,25 +262,51 @@ class Journal:
         self.folder.save(self.heading() | progress, tapes)
 
     def close(self) -> None:
-        if signal.getsignal(signal.SIGINT) == self.interrupt:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-        try:
-            if self.run and not self.has_answer:
-                with last_failure_reported(self.folder.name, is_done=self.run.search.done):
-                    self.save_at_last(self.run)
-        finally:
-            self.folder.tidy()
-            self.folder.close()
+        ending = sys.exception()
+        with self.held, closing(self.interrupts):
+            self.held.callback(self.folder.tidy)
+            if (run := self.run) and not self.has_answer:
+                with last_failure_reported(self.folder.name, is_done=run.search.done):
+                    self.save_at_last(run, ending)
+        if self.interrupts.heard and not isinstance(ending, KeyboardInterrupt):
+            raise KeyboardInterrupt
 
-    def save_at_last(self, run: Run[Breadth]) -> None:
-        search = run.search
-        if not search.resume and not self.can_save(search):
-            with suppress(Exception):  # the next run meets it in its own time
-                any(search.is_at_rest for _ in search.steps or ())
+    def save_at_last(self, run: Run[Breadth], ending: BaseException | None) -> None:
+        search, escaped = run.search, [ending]
+        if search.resume or not search.steps:
+            return
+        if not self.can_save(search) and not self.is_saving:
+            try:
+                any(search.is_at_rest for _ in search.steps)
+            except (Exception, Overdue, KeyboardInterrupt) as error:  # the next run meets it in its own time
+                escaped.append(error)
+        self.is_saving, reason = True, ending.reason if isinstance(ending, Stopped) else "timeout"
+        interruptions = [error for error in escaped if isinstance(error, Overdue | KeyboardInterrupt)]
+        if self.options.watchdog.firings + self.interrupts.raised > sum(
+            map(is_from_users_code, interruptions)
+        ):
+            raise Limit(reason, "a function caught the interruption, so the last save stands")
         if search.answer:
             self.save_answer(run, *search.answer)
         elif self.can_save(search):
-            self.save(run)
+            search.space.deadline = perf_counter()
+            try:
+                self.save(run)
+            except Restart as restart:
+                raise restart.limit from None
+        elif interruptions or isinstance(ending, Stopped):
+            raise Limit(reason, "the search was left in the middle of a step, so the last save stands")
+
+
+def raising(error: Exception) -> Work[None]:
+    raise error
+    yield
+
+
+def pages_of(pages: Pages, numbers: range) -> Iterator[Page]:
+    while numbers:
+        yield (page := pages.page(numbers))
+        numbers = numbers[page.packet.length :]
 
 
 def yield_after(work: Work[None]) -> Work[None]:

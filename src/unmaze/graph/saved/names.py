@@ -16,18 +16,19 @@ from ...search.puzzle import Puzzle
 class Names:
     """A name is the shortest way to a thing from the problem's functions, such as `moves.MAZE.doors[2]`."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, reading: Reading | None = None) -> None:
         self.things: dict[str, Any] = {}
         self.names: dict[int, str] = {}
         self.namesakes: Counter[str] = Counter()
         if isinstance(problem, Puzzle):
             return
-        reading = Reading(parts_of(problem))
+        reading = reading or Reading(parts_of(problem))
         for thing, _ in reading.met:
             self.give(thing.__name__, thing)
         for thing in reading.foreign.values():
             self.give(".".join(library_name(thing)), thing)
         waiting, seen = deque(reading.values), dict[int, Any]()
+        seen |= {place: table.value for place, table in reading.tables.items() if not table.record}
         while waiting:
             name, value = waiting.popleft()
             if id(value) not in seen and not isinstance(value, type | FunctionType | ModuleType):
@@ -44,6 +45,14 @@ class Names:
 
     def of(self, thing: Any) -> str | None:
         return self.names.get(id(thing))
+
+    def individuals(self) -> list[tuple[Any, str]]:
+        """The things that are equal only to themselves, with their names."""
+        return [
+            (thing, name)
+            for name, thing in self.things.items()
+            if not any("__eq__" in vars(cls) for cls in type(thing).__mro__[:-1])
+        ]
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.things:

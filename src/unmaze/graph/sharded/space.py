@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from math import inf
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +19,11 @@ from dask.delayed import delayed
 
 from ...errors import NotCompiled, Restart
 from ...problem import Problem, State
-from ...runtime.cluster import POLL_SECONDS, dask, lost, release, threads_of
+from ...runtime import inputs
+from ...runtime.cluster import POLL_SECONDS, awaited, dask, lost, release, started, threads_of
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED
+from ...runtime.setup import out_of_time
 from ...search.identity.parcel import parcel
 from ..packed.counts import KeptCounts
 from ..plain import PlainSpace
@@ -27,7 +31,7 @@ from ..position import Position
 from ..saved.names import Names
 from ..saved.packets import Page
 from ..saved.ports import Port
-from ..space import Edges, LayeredSpace, Needs, Work, finished
+from ..space import Edges, LayeredSpace, Needs, T, Work
 from . import tasks
 
 FEWEST_SHARDS = 2
@@ -37,6 +41,8 @@ ROUNDS = 4
 """A round expands up to this part of all the states so far, so that what is in flight stays in proportion."""
 SCATTERED_FROM = 100_000
 """Bytes. Less than this goes with its task, and can be had again if it is lost."""
+PATIENCE = 3.0
+"""Seconds that a wait outside the search's steps may take after the search's time is up."""
 
 
 class Held(NamedTuple):
@@ -56,6 +62,7 @@ class ShardedSpace(LayeredSpace):
         self.engine = "native" if is_native else "python"
         self.size = self.tags = self.saved = self.nbytes = 0
         self.pages, self.numbering = list[Held](), dict[str, int]()
+        self.deadline = inf if options.timeout is None else perf_counter() + options.timeout
 
     def open(self, needs: Needs, roots: list[State]) -> None:
         self.needs, self.at = needs, needs.position or Position()
@@ -67,6 +74,7 @@ class ShardedSpace(LayeredSpace):
             there,
             self.samples,
             release(),
+            bool(inputs.RECORDING),
         )
         with self.connected():
             self.shards = max(FEWEST_SHARDS, threads_of(self.client))
@@ -100,7 +108,7 @@ class ShardedSpace(LayeredSpace):
         with self.connected():
             futures = self.client.compute([*reports, *kept], optimize_graph=False)
             yield from self.waiting(futures)
-            for report in self.client.gather(futures[: len(reports)]):
+            for report in (yield from self.called(self.client.gather, futures[: len(reports)])):
                 if not most or sum(map(len, values)) < most:
                     values.append(self.value_of(report))
         return values, futures[len(reports) :]
@@ -109,14 +117,32 @@ class ShardedSpace(LayeredSpace):
         while futures := [future for future in futures if future.status != "finished"]:
             if self.client.status != "running":
                 raise lost("its scheduler does not answer")
+            if any(future.cancelled() for future in futures):  # scattered data has been lost
+                raise CancelledError
             with suppress(TimeoutError):
                 if error := futures[0].exception(POLL_SECONDS):
                     raise error
             yield
 
+    def called(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Work[Any]:
+        with self.connected():
+            return (yield from awaited(self.client, started(self.client, method, *arguments, **options)))
+
+    def blocking(self, work: Work[T], patience: float) -> T:
+        """Do work that the loop cannot look in on, since a worker may be stuck, or there may be none."""
+        deadline = max(self.deadline, perf_counter() + patience)
+        try:
+            while perf_counter() < deadline:
+                next(work)
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]
+        timeout = self.options.timeout
+        raise lost("no worker answers") if timeout is None else out_of_time(timeout)
+
     def value_of(self, report: tasks.Report | tasks.Failure) -> Any:
         if isinstance(report, tasks.Failure):
             raise pickle.loads(report.exception)
+        inputs.merge(report.inputs)
         self.notes.has_labels |= report.notes.has_labels
         self.notes.fallback = self.notes.fallback or report.notes.fallback
         if any(
@@ -222,17 +248,15 @@ class ShardedSpace(LayeredSpace):
         space.add(states)
         packet, ones = Port(space, self.names).packet(np.arange(len(space))), np.ones(len(space), np.int64)
         page = Page(packet, 0 * ones if self.needs.parents else None, ones if self.needs.edges else None)
-        finished(self.restore(page))
+        self.blocking(self.restore(page), PATIENCE)
 
     def restore(self, page: Page) -> Work[None]:
         """States of a layer that was still growing are pending again, ahead of all that will join them."""
-        with self.connected():
-            is_small = page.packet.data.nbytes < SCATTERED_FROM
-            future = (
-                self.client.submit(pickle.loads, pickle.dumps(page), pure=False)
-                if is_small
-                else self.client.scatter([page], hash=False)[0]
-            )
+        if page.packet.data.nbytes < SCATTERED_FROM:
+            with self.connected():
+                future = self.client.submit(pickle.loads, pickle.dumps(page), pure=False)
+        else:
+            future = yield from self.scattered(page)
         report, *parcels = self.plan(tasks.deal, self.shards, future, self.tag(), self.shards)
         if self.at.layers and self.size == self.at.layer.stop:
             _, futures = yield from self.done([report], parcels)
@@ -242,22 +266,44 @@ class ShardedSpace(LayeredSpace):
         self.hold(page.packet.length, future)
         self.saved = self.size * bool(self.at.layers)
 
+    def scattered(self, page: Page) -> Work[Any]:
+        """Dask gives up if there is no worker for a while, or if the one that it chose has just died."""
+        while True:
+            with suppress(OSError):
+                return (
+                    yield from awaited(
+                        self.client, started(self.client, self.client.scatter, [page], hash=False)
+                    )
+                )[0]
+            yield
+
     def page(self, numbers: range) -> Page:
+        """For a checkpoint. The page comes whole and by no task, which a stuck worker would never run."""
+        [(some, future)] = self.held(numbers[:1])
+        page = self.blocking(self.called(self.client.gather, future), PATIENCE + len(some) / 1e5)
+        if isinstance(page, tasks.Failure):
+            with self.connected():
+                self.value_of(page)
+        indices = np.arange(numbers.start, min(numbers.stop, some.stop)) - some.start
+        self.saved = max(self.saved, numbers.start + len(indices))
+        return page if len(indices) == len(some) else page.parts([indices], self.names)[0]  # type: ignore[no-any-return]
+
+    def part(self, numbers: range) -> Page:
+        """The first of these states, cut from their page by the worker that holds it."""
         [(some, page)] = self.held(numbers[:1])
         indices = range(numbers.start - some.start, min(numbers.stop, some.stop) - some.start)
-        [found], _ = finished(self.done(self.plan(tasks.fetch, 0, page, indices), []))
-        self.saved = max(self.saved, numbers.start + found.packet.length)
+        [found], _ = self.blocking(self.done(self.plan(tasks.fetch, 0, page, indices), []), PATIENCE)
         return found  # type: ignore[no-any-return]
 
     def states(self, numbers: Sequence[int]) -> list[State]:
         states: list[State] = []
         while left := numbers[len(states) :]:
             run = next((at for at, number in enumerate(left) if number != left[0] + at), len(left))
-            states += self.page(range(left[0], left[0] + run)).packet.states(self.names)
+            states += self.part(range(left[0], left[0] + run)).packet.states(self.names)
         return states
 
     def parent(self, number: int) -> int:
-        return int(self.page(range(number, number + 1)).parents[0])  # type: ignore[index]
+        return int(self.part(range(number, number + 1)).parents[0])  # type: ignore[index]
 
     def layer_counts(self) -> KeptCounts:
         return KeptCounts(lambda numbers: self.page(numbers).counts, lambda layer: None)  # type: ignore[arg-type, return-value]

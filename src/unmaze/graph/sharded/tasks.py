@@ -9,7 +9,7 @@ equal children the first is kept, and pages are in the order of the tags. So is 
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -22,6 +22,7 @@ from ...errors import InputError
 from ...problem import Problem, State, starts_of
 from ...runtime.cluster import release
 from ...runtime.failures import packed
+from ...runtime.inputs import Inputs
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED, Notes
 from ..packed.counts import added
@@ -46,6 +47,7 @@ class Recipe:
     options: Options
     samples: list[State]
     release: str
+    records_inputs: bool
 
 
 class Parcel(NamedTuple):
@@ -61,6 +63,7 @@ class Report(NamedTuple):
     value: Any
     notes: Notes
     numbering: dict[str, int]
+    inputs: dict[str, str]
 
 
 class Failure(NamedTuple):
@@ -98,11 +101,9 @@ class Worker:
             return hashing.packed_digests(self.space, numbers)
         return hashing.plain_digests(self.space, numbers, self.names)
 
-    def report(self, value: Any) -> Report:
-        is_native = self.space.engine == "native"
-        return Report(
-            value, replace(self.space.notes), hashing.numbering(self.space, self.names) if is_native else {}
-        )
+    def report(self, value: Any, inputs: Inputs) -> Report:
+        numbering = hashing.numbering(self.space, self.names) if self.space.engine == "native" else {}
+        return Report(value, replace(self.space.notes), numbering, inputs.saved())
 
     def load(self, pages: Sequence[Page]) -> list[Integers]:
         """The number of each of their states."""
@@ -262,8 +263,9 @@ def run(
     if failures := [part for part in parts if isinstance(part, Failure)]:
         return (failures[0],) * (1 + results)
     try:
-        with lent(recipe, task is not expand) as worker:
+        inputs, is_recorded = Inputs(), workers_for(recipe)[0].records_inputs
+        with inputs if is_recorded else nullcontext(), lent(recipe, task is not expand) as worker:
             value, *rest = task(worker, *arguments)
-            return worker.report(value), *rest
+            return worker.report(value, inputs), *rest
     except Exception as error:
         return (Failure(packed(error)),) * (1 + results)

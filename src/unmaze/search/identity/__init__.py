@@ -3,6 +3,8 @@
     reading      the code and values that the functions can reach, place by place
     behaviour    what the functions give, since no reading sees everything
     description  the digest of a value; `syntax`, of code; `origins` says whose code is read
+    tables       the digest of a large table, quickly
+    outside      the environment variables and files that only a reading shows
     format1      what the first checkpoints had instead
     parcel       the same functions, packed for a cluster
 
@@ -10,23 +12,37 @@ Checkpoints store these digests: to change how any is made is to make a new form
 """
 
 import hashlib
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cached_property
 from itertools import islice
 from time import perf_counter
 from typing import Any
 
 from ...problem import Problem
 from ...runtime.checkpoint import OtherProblem
+from ...runtime.inputs import Inputs, digest_of, subject_of
 from ...runtime.tree import Task
 from ..puzzle import Puzzle
 from . import format1
 from .behaviour import Behaviour, Functions
-from .description import TooLarge, digest
+from .description import Description, digest
+from .origins import package_of
+from .outside import cached_reads, held_inputs, may_read_inputs
 from .reading import CODE, ORDER, Reading, parts_of
 
 MOST_PROBES, PROBING_SECONDS = 1000, 0.5
 QUICK_READING = 50_000
 """The items that may be read again at each save."""
+TARGET, NAMES, INPUTS = (
+    "the target",
+    "the naming of the options",
+    "what the functions read from the environment or from files",
+)
+
+
+class TooLarge(Exception):
+    """A reading has more items than are allowed."""
 
 
 class Identity:
@@ -36,47 +52,127 @@ class Identity:
     *scratch* once it is seen to change while they run.
     """
 
-    def __init__(self, problem: Problem, max_depth: int | None, functions: Functions | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        max_depth: int | None,
+        functions: Functions | None = None,
+        saves_states: bool = False,
+    ) -> None:
         self.problem, self.max_depth = problem, max_depth
         own = {name: function for name, function in (functions or {}).items() if function is not None}
         self.name = problem._identity() if isinstance(problem, Puzzle) else "problem"
         self.fingerprint = self.sealed(" ".join([self.name, *sorted(own)]))
         self.roots = own if isinstance(problem, Puzzle) else parts_of(problem) | own
-        self.behaviour = Behaviour(problem, own)
+        self.behaviour, self.inputs = Behaviour(problem, own), Inputs()
+        self.depends_on_states = saves_states or bool(own)
+        self.check: Callable[[], None] = lambda: None
+        """Called often by `begin` and `resume`. It raises to end them."""
+        self.individuals: Sequence[tuple[Any, str]] = ()
+        """Objects that are equal only to themselves, with their names."""
         self.found: dict[str, str] = {}
         """The places as this run found them. Those that are saved are as the first run did."""
         self.fields: dict[str, Any] = {}
         self.scratch: set[str] = set()
+        self.unrecorded: list[str] = []
 
     def sealed(self, text: str) -> str:
         return hashlib.sha256(f"{text} {self.max_depth}".encode()).hexdigest()
 
+    def recording(self) -> AbstractContextManager[object]:
+        return self.inputs if self.roots else nullcontext()
+
+    def read(self, version: int = 3) -> Reading:
+        return Reading(self.roots, lambda items: self.check(), version)
+
+    @cached_property
+    def reading(self) -> Reading:
+        """The reading from before any of the functions has run."""
+        return self.read()
+
+    @cached_property
+    def arguments(self) -> dict[str, str]:
+        """Digests of the parts of the question that no place holds, and that can never be scratch."""
+        found: dict[str, Any] = {}
+        goals = [f for f in self.reading.standard.values() if package_of(f) == "unmaze" and f.__closure__]
+        if goals:  # the only closures that unmaze hands out compare a state with a target
+            held = (cell.cell_contents for goal in goals for cell in goal.__closure__ or ())
+            found[TARGET] = [value for value in held if value is not self.problem.key]
+        if isinstance(self.problem, Puzzle) and self.depends_on_states and (names := self.problem._naming()):
+            found[NAMES] = names
+        named = [*self.behaviour.shared, *self.individuals]
+        return {name: Description(value, named=named).digest for name, value in found.items()}
+
     def begin(self) -> None:
-        self.found, probes = Reading(self.roots).places(), []
-        deadline = perf_counter() + PROBING_SECONDS
-        for probe in islice(self.behaviour.probes(self.max_depth), MOST_PROBES if self.roots else 0):
+        self.found, arguments, self.unrecorded = self.reading.places(), self.arguments, []
+        self.find_earlier_inputs()
+        probes = self.probes(MOST_PROBES if self.roots else 0, PROBING_SECONDS)
+        self.find_scratch(self.read().places())
+        self.fields = {"places": self.found, "probes": len(probes), "behaviour": digest(" ".join(probes))}
+        self.fields["arguments"] = arguments
+
+    def find_earlier_inputs(self) -> None:
+        for key in held_inputs(self.reading):
+            self.inputs.add(key)
+        for call in cached_reads(self.reading):
+            with suppress(Exception):  # what it has tried to read is recorded all the same
+                call()
+            self.check()
+
+    def probes(self, most: int, seconds: float = float("inf")) -> list[str]:
+        probes, deadline = [], perf_counter() + seconds
+        for probe in islice(self.behaviour.probes(self.max_depth), most):
+            self.check()
             probes.append(probe)
             if perf_counter() > deadline:
                 break
-        self.find_scratch(Reading(self.roots))
-        self.fields = {"places": self.found, "probes": len(probes), "behaviour": digest(" ".join(probes))}
+        return probes
 
     def resume(self, record: dict[str, Any], tasks: list[Task]) -> list[Task]:
         if record["version"] == 1:
-            return self.resume_format1(record, tasks)
-        if record["fingerprint"] != self.fingerprint:
+            tasks = self.resume_format1(record, tasks)
+        elif record["fingerprint"] != self.fingerprint:
             raise OtherProblem("it was begun with another puzzle, question or max_depth")
-        self.fields = {name: record[name] for name in ("places", "probes", "behaviour")}
-        self.found, self.scratch = Reading(self.roots).places(), set(record["scratch"])
-        saved = dict(record["places"])
-        if edited := [place for place in differing(saved, self.found) if place.startswith(CODE)]:
+        else:
+            self.compare(record)
+        if record["version"] < 3:
+            reads_inputs = bool(self.inputs.saved()) or may_read_inputs(self.reading)
+            self.unrecorded = [*self.arguments, *[INPUTS] * reads_inputs]
+        else:
+            self.unrecorded = [INPUTS] * (not record["has_all_inputs"])
+        return tasks
+
+    def compare(self, record: dict[str, Any]) -> None:
+        self.found, self.scratch = self.reading.places(), set(record["scratch"])
+        is_current, saved, arguments = record["version"] > 2, dict(record["places"]), self.arguments
+        found = self.found if is_current else self.read(version=2).places()
+        if edited := [place for place in differing(saved, found) if place.startswith(CODE)]:
             self.refuse(edited)  # before any of it is run
-        probes = [*islice(self.behaviour.probes(self.max_depth), min(record["probes"], MOST_PROBES))]
-        self.find_scratch(Reading(self.roots))
-        self.refuse(differing(saved, self.found))
+        if is_current:
+            self.compare_question(record)
+        else:
+            self.find_earlier_inputs()
+        probes = self.probes(min(record["probes"], MOST_PROBES))
+        probed = self.read().places()
+        if is_current and self.inputs.saved().keys() - record["inputs"].keys():
+            # The first run read less, so it began with the contents in a variable that is filled only now.
+            self.refuse([place for place in differing(saved, probed) if place in differing(saved, found)])
+        self.find_scratch(probed)
+        self.refuse(differing(saved, found))
         if digest(" ".join(probes)) != record["behaviour"]:
             raise OtherProblem("its functions now give other results for the same states")
-        return tasks
+        self.fields = {name: record[name] for name in ("probes", "behaviour")}
+        self.fields |= {"places": saved if is_current else self.found, "arguments": arguments}
+
+    def compare_question(self, record: dict[str, Any]) -> None:
+        for name in sorted({*record["arguments"], *self.arguments}):
+            if record["arguments"].get(name) != self.arguments.get(name):
+                raise OtherProblem(f"{name} has changed")
+        for key, saved in record["inputs"].items():
+            if digest_of(key) != saved:
+                raise OtherProblem(f"{subject_of(key)}, which its functions read, has changed")
+            self.check()
+        self.inputs.digests |= record["inputs"]
 
     def refuse(self, places: list[str]) -> None:
         if changed := [p for p in places if not {p, p.removeprefix(ORDER)} & self.scratch]:
@@ -101,12 +197,21 @@ class Identity:
         return [task._replace(witness="") for task in tasks]
 
     def record(self) -> dict[str, Any]:
-        with suppress(TooLarge):
-            self.find_scratch(Reading(self.roots, QUICK_READING))
-        return {"fingerprint": self.fingerprint, **self.fields, "scratch": sorted(self.scratch)}
+        left = QUICK_READING
 
-    def find_scratch(self, reading: Reading) -> None:
-        self.scratch.update(differing(self.found, reading.places()))
+        def spend(items: int) -> None:
+            nonlocal left
+            if (left := left - items) < 0:
+                raise TooLarge
+
+        with suppress(TooLarge):
+            self.find_scratch(Reading(self.roots, spend).places())
+        known = {"scratch": sorted(self.scratch), "inputs": self.inputs.saved()}
+        is_whole = INPUTS not in self.unrecorded
+        return {"fingerprint": self.fingerprint, **self.fields, **known, "has_all_inputs": is_whole}
+
+    def find_scratch(self, places: dict[str, str]) -> None:
+        self.scratch.update(differing(self.found, places))
 
 
 def differing(old: dict[str, str], new: dict[str, str]) -> list[str]:

@@ -21,6 +21,8 @@ DEEPEST_DIVE = 200
 MOST_RANKS = 10_000
 """A witness spells out the order of this many children at most."""
 UNSTEADY = "unsteady"
+UNVISITED = "^"
+"""Begins a witness that calls no function on its path's last node, where one may never return."""
 
 
 class Brood(NamedTuple):
@@ -84,9 +86,9 @@ class Behaviour:
                     break
                 unseen.setdefault(depth + 1, []).extend(brood.states[at] for at in brood.canonical())
 
-    def witness(self, path: Path) -> str:
+    def witness(self, path: Path, mark: str = UNVISITED) -> str:
         """A digest of what lies along a path, one of its order, and the canonical order at each depth."""
-        seen, orders, steady, _ = self.follow(path, lambda depth, order: path[depth])
+        seen, orders, steady, _ = self.follow(path, lambda depth, order: path[depth], mark)
         if not steady:
             return UNSTEADY
         spelled = [",".join(map(str, order)) for order in orders] * (sum(map(len, orders)) <= MOST_RANKS)
@@ -99,7 +101,8 @@ class Behaviour:
                 "the children of one state, or their order, changed from call to call, "
                 "so this search cannot go on in another run: moves must be pure, and sort any set of objects"
             )
-        if (witness := self.witness(task.first)) == task.witness:
+        mark = UNVISITED if task.witness.startswith(UNVISITED) else ""  # format 2 had none
+        if (witness := self.witness(task.first, mark)) == task.witness:
             return [task]
         expected, _, *spelled = task.witness.split(" ")
         if not spelled or witness == UNSTEADY:
@@ -112,7 +115,7 @@ class Behaviour:
         def moved(depth: int, order: list[int]) -> int:
             return order[ranks[depth][task.first[depth]]] if len(order) == len(ranks[depth]) else len(order)
 
-        seen, orders, steady, path = self.follow(task.first, moved)
+        seen, orders, steady, path = self.follow(task.first, moved, mark)
         if seen != expected or not steady:
             raise InputError(
                 "this is another problem than when the search was begun: "
@@ -128,7 +131,7 @@ class Behaviour:
         return tasks
 
     def follow(
-        self, path: Path, choose: Callable[[int, list[int]], int]
+        self, path: Path, choose: Callable[[int, list[int]], int], mark: str
     ) -> tuple[str, list[list[int]], bool, Path]:
         """Go down as far as `path` does, by the children that `choose` picks from their canonical order.
 
@@ -142,11 +145,12 @@ class Behaviour:
                 break
             taken.append(index)
             state = brood.states[index]
-            seen = digest(f"{seen} {brood.digests[index]} {self.values(state)[1]}")
-            if depth < len(path) - 1:
+            is_last = depth == len(path) - 1
+            seen = digest(f"{seen} {brood.digests[index]} {mark * is_last or self.values(state)[1]}")
+            if not is_last:
                 brood = self.children(state)
                 steady = steady and (len(brood.states) < 2 or self.children(state).digests == brood.digests)
-        return seen, orders, steady, tuple(taken)
+        return mark + seen, orders, steady, tuple(taken)
 
 
 def shared_parts(start: State) -> list[tuple[Any, str]]:

@@ -1,5 +1,7 @@
 """A value's digest: by what it is and never by where it lies, so that two processes agree."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import re
@@ -19,19 +21,26 @@ from types import (
     ModuleType,
     SimpleNamespace,
 )
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .origins import is_library, is_standard, library_name
 from .syntax import syntax_of
 
+if TYPE_CHECKING:
+    from .tables import Table
+
 ATOMS = {bool, float, complex, str, bytes, range, type(None)}
-PICKLING = "__reduce__", "__reduce_ex__", "__getstate__", "__getnewargs__"
+CONTAINERS = {tuple, list, set, frozenset, dict, defaultdict}
+EMPTY_BY_DEFAULT = int, float, bool, str, tuple, list, set, dict
+LARGE = 256
+"""The fewest items of a table."""
+PICKLING = {"__reduce__", "__reduce_ex__", "__getstate__", "__getnewargs__"}
 DEEPEST = 40
 """What nests deeper is put off, since Python's stack is short and a linked list may be long."""
 
 
-class TooLarge(Exception):
-    """A value has more items than are allowed."""
+class NotPlain(Exception):
+    """A table nests too deeply, or holds an object, or more than one class of named tuple."""
 
 
 def digest(text: str) -> str:
@@ -61,7 +70,8 @@ def outline(thing: Any) -> object:
 class Description:
     """`refer` gives what stands for a function, a class or a module. A sketch looks only `sight` deep.
 
-    The objects in `named` are not looked into.
+    The objects in `named` are not looked into. `spend` is told of the items as they are met. With `tables`,
+    large ones are read in a quicker way, which gives other digests, and are kept there by their ids.
     """
 
     def __init__(
@@ -69,11 +79,13 @@ class Description:
         value: Any,
         refer: Callable[[Any], object] = outline,
         sight: float = inf,
-        most_items: float = inf,
+        spend: Callable[[int], None] = lambda items: None,
         named: Iterable[tuple[Any, str]] = (),
+        tables: dict[int, Table] | None = None,
     ) -> None:
-        self.refer, self.sight, self.most_items = refer, sight, most_items
-        self.items = 0
+        self.refer, self.sight, self.spend, self.tables = refer, sight, spend, tables
+        self.objects: list[Any] = []
+        """All that it holds but for plain data, functions, classes and modules."""
         self.orders: list[str] = []
         """The order of each dict, kept apart: one made from a set has a new order in each process."""
         self.known = {id(thing): (thing, name) for thing, name in named}
@@ -102,9 +114,12 @@ class Description:
 
     def spell(self, value: Any, depth: int) -> str:
         kind = type(value)
-        self.items += len(value) if kind in (dict, set, frozenset, tuple, list) else 5
-        if self.items > self.most_items:
-            raise TooLarge
+        if kind in CONTAINERS and len(value) >= LARGE and (table := self.table(value)):
+            self.orders += table.orders
+            for cls in table.classes:
+                self.refer(cls)
+            return f"{table.text} {self.text(table.record, depth)}"
+        self.spend(len(value) if kind in CONTAINERS else 5)
         if kind is dict:
             keys, items = self.unordered([*value], depth), [*value.values()]
             self.orders += [digest(",".join(keys[at] for at in range(len(keys))))] * (len(keys) > 1)
@@ -118,11 +133,22 @@ class Description:
         elif is_free_function(value):
             return self.text(library_name(value), depth)
         else:
+            self.objects.append(value)
             # Two sentinels look alike, and are still two.
             number = self.individuals = self.individuals + (is_individual := kind is object)
             parts = [kind, contents(value), sorted(attributes(value).items()), number * is_individual]
             return " ".join(self.text(part, depth) for part in parts)
         return f"{kind.__name__}({','.join(texts)})"
+
+    def table(self, value: Any) -> Table | None:
+        if type(value) is defaultdict and len(filled(value)) < LARGE:
+            return None
+        if self.tables is not None and id(value) not in self.tables:
+            from .tables import Table  # it needs NumPy
+
+            with suppress(NotPlain):
+                self.tables[id(value)] = Table(value, self.spend)
+        return self.tables.get(id(value)) if self.tables else None
 
     def unordered(self, items: list[Any], depth: int) -> dict[int, str]:
         """The text at each index. Cycles are numbered as they are met, so it goes in an order of its own."""
@@ -143,10 +169,7 @@ def contents(value: Any) -> object:
         case Enum():
             return value.name, value.value
         case defaultdict():
-            # Merely reading one adds empty entries, which are as good as none.
-            make = value.default_factory
-            empty = make if make in (int, float, bool, str, tuple, list, set, dict) else None
-            return make, {key: item for key, item in value.items() if type(item) is not empty or item}
+            return value.default_factory, filled(value)
         case OrderedDict() | MappingProxyType():
             return dict(value.items())
         case dict():
@@ -186,6 +209,12 @@ def contents(value: Any) -> object:
     return None
 
 
+def filled(table: defaultdict[Any, Any]) -> dict[Any, Any]:
+    """Merely reading a `defaultdict` adds empty entries, which are as good as none."""
+    empty = table.default_factory if table.default_factory in EMPTY_BY_DEFAULT else None
+    return {key: item for key, item in table.items() if type(item) is not empty or item}
+
+
 def is_free_function(value: Any) -> bool:
     """Whether it is written in C, and bound to no object."""
     return type(value) is BuiltinMethodType and isinstance(value.__self__, ModuleType | None)
@@ -194,7 +223,7 @@ def is_free_function(value: Any) -> bool:
 def is_sealed(value: Any) -> bool:
     """Whether a library says how to copy the object: its attributes are then that library's own business."""
     bases = type(value).__mro__[:-1]
-    return any(name in vars(base) and is_library(base) for base in bases for name in PICKLING)
+    return any(not PICKLING.isdisjoint(vars(base)) and is_library(base) for base in bases)
 
 
 def attributes(value: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A problem, packed for a machine that has neither the user's modules nor their source."""
 
 import linecache
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +11,7 @@ from typing import Any
 from ...compiler.source import lines_of
 from ...errors import InputError
 from ...problem import Problem
+from ...runtime.inputs import RECORDING
 from ..puzzle import Puzzle
 from .behaviour import Functions
 from .origins import is_installed
@@ -27,10 +29,12 @@ def parcel(problem: Problem, functions: Functions, make: Callable[[], Any]) -> b
     names = (reading.module_names & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in names]
     modules = [module for module in modules if not is_installed(vars(module).get("__file__") or "")]
+    # A worker keeps what it has unpacked, with its caches. A checkpoint must see the files being read anew.
+    nonce = os.urandom(8) if RECORDING else b""
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(partial(unwrap, homes, sources, make)))
+        return bytes(cloudpickle.dumps(partial(unwrap, homes, sources, make))) + nonce
     except Exception as error:
         raise InputError(f"this problem cannot be sent to a cluster: {error}") from None
     finally:

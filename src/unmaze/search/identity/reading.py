@@ -8,11 +8,10 @@ sees it), `Grid.width`. Some parts of a value are places too, such as `moves.sel
 import builtins
 import dataclasses
 import inspect
-import math
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from enum import EnumType
 from functools import partial
@@ -42,10 +41,16 @@ def parts_of(problem: Problem) -> dict[str, Any]:
 
 
 class Reading:
-    def __init__(self, roots: Mapping[str, Any], most_items: float = math.inf) -> None:
+    """`spend` is told of the items as they are met. Format 2 read large tables like any other value."""
+
+    def __init__(
+        self, roots: Mapping[str, Any], spend: Callable[[int], None] = lambda items: None, version: int = 3
+    ) -> None:
         self.homes = {package_of(maker(root)) for root in roots.values()}
         """The packages that the problem itself is written in. They are read, however large."""
-        self.items_left = most_items
+        self.spend, self.version = spend, version
+        self.tables: dict[int, Any] = {}
+        """The large tables of plain data, by their ids."""
         self.digests: defaultdict[str, list[str]] = defaultdict(list)
         self.orders: list[tuple[str, str, list[str]]] = []
         self.labels: dict[int, tuple[str, str, int]] = {}
@@ -55,8 +60,12 @@ class Reading:
         """Each function, class and module, with the place where it was first met."""
         self.values: list[tuple[str, Any]] = []
         """Each value, likewise."""
+        self.objects: list[Any] = []
+        """The instances of classes within those values."""
+        self.standard: dict[int, FunctionType] = {}
+        """The functions of Python's and unmaze's that were met, and not read."""
         self.foreign: dict[int, Any] = {}
-        """The libraries' functions and classes that were met, and not read."""
+        """Likewise, the libraries' other functions, and their classes and modules."""
         self.functions: list[FunctionType] = []
         self.modules: list[tuple[ModuleType, set[str]]] = []
         self.module_names: set[str] = set()
@@ -81,13 +90,17 @@ class Reading:
                 places[place] = digest(" ".join([places.get(place, ""), *orders]))
         return places
 
+    def unread(self) -> list[Any]:
+        return [*self.standard.values(), *self.foreign.values()]
+
     def note(self, place: str, name: str, value: Any, detail: int = 3) -> None:
         """Record a value that the code calls `name`, and as many of its parts as `detail` pays for."""
         if id(value) not in self.described:
             self.place = place
             self.values.append((place, value))
-            description = Description(value, self.refer, most_items=self.items_left)
-            self.items_left -= description.items
+            tables = self.tables if self.version > 2 else None
+            description = Description(value, self.refer, spend=self.spend, tables=tables)
+            self.objects += description.objects
             self.described[id(value)] = value, description.digest, description.orders
         _, text, orders = self.described[id(value)]
         self.digests[place].append(text)
@@ -111,6 +124,7 @@ class Reading:
         """What stands for a function, class or module inside a value. It is itself read later, and once."""
         is_function = isinstance(thing, FunctionType)
         if is_standard(thing) and is_function:
+            self.standard[id(thing)] = thing
             return *library_name(thing), *held_by(thing).values()
         if self.is_foreign(thing) and not (is_function and thing.__closure__):
             self.foreign[id(thing)] = thing

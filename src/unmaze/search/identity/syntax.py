@@ -28,6 +28,8 @@ class Syntax(NamedTuple):
     """The variables and attributes that it uses as tables, to which the order of a dict means nothing."""
     uses: set[str]
     """Those that it uses in any other way."""
+    calls: set[tuple[str, str]]
+    """The first and last names of what it calls, as `os` and `exists`. Opening to write is left out."""
 
     @property
     def has_source(self) -> bool:
@@ -67,9 +69,11 @@ def read(function: FunctionType) -> Syntax:
         looks_up = {name for node, name in named if node in tables}
         uses = {name for node, name in named if node not in tables}
         strings = {node.value for node in nodes if isinstance(node, ast.Constant)}
-        return Syntax(form_of(nodes), reads & (looks_up | uses | strings), mentions, imports, looks_up, uses)
+        reads &= looks_up | uses | strings
+        return Syntax(form_of(nodes), reads, mentions, imports, looks_up, uses, calls_in(nodes))
     variables = {name for code in codes for name in (*code.co_varnames, *code.co_freevars)}
-    return Syntax(essence(function.__code__), reads, mentions, imports, set(), mentions | variables)
+    calls = {(name, name) for name in mentions}
+    return Syntax(essence(function.__code__), reads, mentions, imports, set(), mentions | variables, calls)
 
 
 def fields(node: ast.AST) -> Iterator[tuple[str, list[Any]]]:
@@ -107,6 +111,18 @@ def form_of(nodes: list[ast.AST]) -> str:
         type(node).__name__ + "".join(f" {name}={','.join(map(word, items))}" for name, items in fields(node))
         for node in nodes
     )
+
+
+def calls_in(nodes: list[ast.AST]) -> set[tuple[str, str]]:
+    calls = set()
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        first, last = call.func, getattr(call.func, "attr", getattr(call.func, "id", ""))
+        while isinstance(first, ast.Attribute):
+            first = first.value
+        words = [getattr(part, "value", "") for part in (*call.args, *(k.value for k in call.keywords))]
+        if last != "open" or not any(word in ("w", "a", "x", "wb", "ab", "xb", "wt", "at") for word in words):
+            calls.add((getattr(first, "id", ""), last))
+    return calls
 
 
 def tables_in(nodes: list[ast.AST]) -> set[ast.AST]:

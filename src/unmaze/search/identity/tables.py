@@ -1,0 +1,116 @@
+"""The digest of a large table of plain data, made a level at a time so that all the loops run in C.
+
+Each value gets a hash of 64 bits. A container's is made from the sum of its items', so that the order of a
+set or a dict does not count; the items of a sequence are first mixed with their indices.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .description import ATOMS, CONTAINERS, EMPTY_BY_DEFAULT, NotPlain, filled
+
+Hashes: TypeAlias = NDArray[np.uint64]
+
+DEEPEST = 6
+
+
+class Table:
+    """`spend` is told of the items at each level."""
+
+    def __init__(self, value: Any, spend: Callable[[int], None]) -> None:
+        self.value, self.spend = value, spend
+        self.orders: list[str] = []
+        """Digests of the order of its dicts."""
+        self.classes: set[type] = set()
+        """Those of Python's that it names."""
+        self.record: type | None = None
+        """The class of its named tuples."""
+        self.text = hex(self.hashes([value], 0)[0])
+
+    def hashes(self, values: list[Any], depth: int) -> Hashes:
+        if len(kinds := {*map(type, values)}) == 1:
+            return self.hashes_of_kind(kinds.pop(), values, depth)
+        groups, found = defaultdict(list), np.zeros(len(values), np.uint64)
+        for at, kind in enumerate(map(type, values)):
+            groups[kind].append(at)
+        for kind, indices in sorted(groups.items(), key=lambda group: group[0].__name__):
+            found[indices] = self.hashes_of_kind(kind, [values[at] for at in indices], depth)
+        return found
+
+    def hashes_of_kind(self, kind: type, values: list[Any], depth: int) -> Hashes:
+        if kind is int or kind in ATOMS:
+            return mixed(atom_hashes(kind, values) + text_hashes([kind.__name__]))
+        if self.record is None and is_record(kind):
+            self.record = kind
+        if depth > DEEPEST or not (kind in CONTAINERS or kind is self.record):
+            raise NotPlain
+        if issubclass(kind, tuple) and sum(map(len, values)) <= 4 * len(values):
+            return self.container_hashes(kind, values, depth)
+        places = [*map(id, values)]  # one that is shared is read once
+        distinct = dict(zip(places, values))
+        return spread(self.container_hashes(kind, [*distinct.values()], depth), distinct, places)
+
+    def container_hashes(self, kind: type, values: list[Any], depth: int) -> Hashes:
+        names = [kind.__name__]
+        if kind is defaultdict:
+            factories = [value.default_factory for value in values]
+            if not all(factory in EMPTY_BY_DEFAULT for factory in factories):
+                raise NotPlain
+            self.classes |= {defaultdict, *factories}
+            names, values = [f"default {factory.__name__}" for factory in factories], [*map(filled, values)]
+        sizes = np.fromiter(map(len, values), np.int64)
+        ends = np.cumsum(sizes)
+        self.spend(int(ends[-1]))
+        items = self.hashes([*chain.from_iterable(values)], depth + 1)
+        if issubclass(kind, dict):
+            self.orders.append(hashlib.sha256(items.astype("<u8").tobytes()).hexdigest())
+            items = mixed(
+                mixed(items) + self.hashes([*chain.from_iterable(map(dict.values, values))], depth + 1)
+            )
+        elif issubclass(kind, tuple | list):
+            items = mixed(items + (np.arange(len(items)) - np.repeat(ends - sizes, sizes)).astype(np.uint64))
+        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(items, dtype=np.uint64)])
+        return mixed(sums[ends] - sums[ends - sizes] + text_hashes(names))
+
+
+def is_record(kind: Any) -> bool:
+    """Whether it is a named tuple with no other attributes, whose items are read in the usual way."""
+    is_bare = issubclass(kind, tuple) and hasattr(kind, "_fields") and not kind.__dictoffset__
+    return is_bare and kind.__iter__ is tuple.__iter__ and kind.__len__ is tuple.__len__
+
+
+def atom_hashes(kind: type, values: list[Any]) -> Hashes:
+    if kind in (int, float):
+        with suppress(OverflowError):
+            return mixed(np.fromiter(values, np.int64 if kind is int else np.float64).view(np.uint64))
+    return text_hashes(values if kind is str else [*map(hex if kind is int else ascii, values)])
+
+
+def text_hashes(texts: list[str]) -> Hashes:
+    distinct = dict.fromkeys(texts)
+    digests = (
+        hashlib.blake2s(text.encode(errors="surrogatepass"), digest_size=8).digest() for text in distinct
+    )
+    return spread(np.frombuffer(b"".join(digests), "<u8"), distinct, texts)
+
+
+def spread(hashes: Hashes, distinct: dict[Any, Any], keys: list[Any]) -> Hashes:
+    """The hash for each key, given those of the distinct keys."""
+    if len(distinct) == len(keys):
+        return hashes
+    numbers = dict(zip(distinct, range(len(distinct))))
+    return hashes[np.fromiter(map(numbers.__getitem__, keys), np.int64)]
+
+
+def mixed(words: Hashes) -> Hashes:
+    """The output function of SplitMix64."""
+    words = (words ^ words >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ words >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return words ^ words >> np.uint64(31)
