@@ -97,7 +97,13 @@ def cover_job(matrix: Matrix, want: Want, options: Options, finish: Finish | Non
     all_walks = WALKS_PER_WORKER * options.workers * bytes_of_walk(matrix, forms, room(matrix, want, finish))
     speed = 5e6 if is_dense else 1e6
     return Job(
-        walk, "native", tasks, notes=notes, nodes_per_second=speed, is_serial=shared + all_walks > limit
+        walk,
+        "native",
+        tasks,
+        notes=notes,
+        nodes_per_second=speed,
+        is_serial=shared + all_walks > limit,
+        most_buffered=1 + limit // (4 * BYTES_PER_LEVEL * (1 + matrix.deepest)),
     )
 
 

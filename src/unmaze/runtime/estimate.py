@@ -35,7 +35,8 @@ CLOCK_DOUBT = 1.5
 class Branches(NamedTuple):
     """Sibling nodes, each of which stands for `weight` nodes."""
 
-    parent: Path
+    path: Path
+    """Their parent is the start of it, as far as their depth. Sharing it keeps a deep probe small."""
     children: range
     weight: Fraction
     symmetry: int
@@ -95,9 +96,10 @@ class Estimator(Stepwise):
         strata: defaultdict[int, list[Branches]] = defaultdict(list)
         for task in self.job.tasks:
             siblings = range(task.first[-1], task.stop[-1])
-            strata[len(task.first) - 1].append(Branches(task.first[:-1], siblings, Fraction(1), task.weight))
+            strata[len(task.first) - 1].append(Branches(task.first, siblings, Fraction(1), task.weight))
         while strata:
-            for node, weight, symmetry in self.sample(strata.pop(min(strata))):
+            level = min(strata)
+            for node, weight, symmetry in self.sample(strata.pop(level), level):
                 task = Task(node, (*node[:-1], node[-1] + 1), symmetry)
                 walk = self.job.open(task)
                 while not walk.done and walk.nodes < self.reach:
@@ -114,19 +116,21 @@ class Estimator(Stepwise):
                     position = walk.position()
                     for depth, left, _ in position.pending(task):
                         if left:
-                            strata[depth].append(Branches(position.path[:depth], left, weight, symmetry))
+                            strata[depth].append(Branches(position.path, left, weight, symmetry))
         return count, size
 
-    def sample(self, stratum: list[Branches]) -> Iterator[tuple[Path, Fraction, int]]:
+    def sample(self, stratum: list[Branches], depth: int) -> Iterator[tuple[Path, Fraction, int]]:
         """All the nodes if they are few; else some at even steps through their weights."""
         if sum(len(branches.children) for branches in stratum) <= KEPT:
-            yield from (((*b.parent, child), b.weight, b.symmetry) for b in stratum for child in b.children)
+            yield from (
+                ((*b.path[:depth], child), b.weight, b.symmetry) for b in stratum for child in b.children
+            )
             return
         step = sum((b.weight * len(b.children) for b in stratum), Fraction(0)) / KEPT
         at = step * Fraction(self.random.random())
-        for parent, children, weight, symmetry in stratum:
+        for path, children, weight, symmetry in stratum:
             while at < weight * len(children):
-                yield (*parent, children[int(at / weight)]), step, symmetry
+                yield (*path[:depth], children[int(at / weight)]), step, symmetry
                 at += step
             at -= weight * len(children)
 

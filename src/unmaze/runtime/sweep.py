@@ -119,7 +119,7 @@ class Piece:
 class Sweep(TreeSearch):
     def __init__(self, job: Job, want: Want, workers: int, saved: Tally | None = None) -> None:
         super().__init__(job, saved)
-        self.want = want
+        self.want, self.most_buffered = want, min(MOST_BUFFERED, job.most_buffered)
         self.workers = workers if job.engine == "native" and not job.is_serial else 1
         self.pieces = [Piece(task) for task in job.localized(self.begun.tasks)]
         self.paces = [Pace(STEP_SECONDS / 2) for _ in range(self.workers)]
@@ -222,11 +222,11 @@ class Sweep(TreeSearch):
         if not self.solutions:
             return self.is_lent and self.can_stream
         walk = self.pieces[0].walk
-        is_enough = self.want == "first" or len(self.solutions) >= MOST_BUFFERED
+        is_enough = self.want == "first" or len(self.solutions) >= self.most_buffered
         return is_enough or (walk is not None and walk.needs_caller)
 
     def first_free(self, worker: int) -> Piece | None:
-        may_run_ahead = sum(len(piece.solutions) for piece in self.pieces) < MOST_BUFFERED
+        may_run_ahead = sum(len(piece.solutions) for piece in self.pieces) < self.most_buffered
         pieces = self.pieces if may_run_ahead else self.pieces[:1]
         # The last are nearest the root, and so the largest. If all must be done, one worker keeps the order.
         is_whole = self.want == "count" and not self.findings.may_end_search

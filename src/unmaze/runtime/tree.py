@@ -14,6 +14,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import inf
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..problem import State
@@ -167,6 +168,8 @@ class Job:
     """Whether the walks know nothing of the findings, which must `take` their solutions."""
     is_serial: bool = False
     """Whether each node depends on all before it, so that threads are of no use."""
+    most_buffered: float = inf
+    """How many solutions may wait for their turn, if they are so large that memory limits it."""
     ends_at_cut: bool = False
     """Every solution lies below `max_depth`, so the first cut settles it."""
     nodes_per_second: float = 3e7
