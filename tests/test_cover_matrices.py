@@ -49,6 +49,7 @@ def cover(run, tmp_path):
         ("0,1,2,3\n1,1,0,0\n0,0,1,1", [["0 1", "2 3"]]),
         ("1,1,1,1", [["0 1 2 3"]]),
         ("ann,1,1", [["ann"]]),
+        ("0,1,2\n" + CSV, NUMBERED),
         ("3\n" + CSV, NUMBERED),
         ("Lunch menu,,\n,,\na,b,c\n" + CSV + ",,\n", BY_ITEM),
         ("a;b;c\n1;1;\n;;1\n1;;\n;1;1", BY_ITEM),
@@ -102,7 +103,6 @@ def test_faults_are_named(cover, text, message):
     [
         ("0,1\n1,0\n0,1\n1,1", "header", 2, 3),
         ("piece,0,1\nL,1,0\nT,0,1", "header", 1, 2),
-        ("0,1,2\n" + CSV, "header", 2, None),
         ("needed,1,2\nann,1,1", "header", 1, None),
         ("0,1,1\n1,1,1", "index", 2, 1),
         ("id,a\n0,1\n1,1", "index", 2, 1),
@@ -142,8 +142,9 @@ def test_one_slip_never_loses_a_row_or_a_column(tmp_path):
         rows = [[name] * has_index + row for name, row in zip(["ann", "bo", "cy", "di"], rows)]
         rows[:0] = [["who"] * has_index + ["mon", "tue", "wed", "thu"][:width]] * has_header
         file.write_text("\n".join(map(delimiter.join, rows)))
-        with pytest.raises(InputError):
-            Cover.read(file)
+        if rows[0] != ["0", "1", "2"]:  # which is just what pandas writes above three columns
+            with pytest.raises(InputError):
+                Cover.read(file)
 
 
 def test_a_data_frame_names_its_items():
