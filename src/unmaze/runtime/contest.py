@@ -7,7 +7,7 @@ works in another process. Compiled code then starts again, and must prove to be 
 
 import gc
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from math import inf
@@ -53,8 +53,10 @@ class Contest(Run[S], Pauses):
         make: Callable[[bool, S | None], S],
         precedent: Precedent,
         has_large_table: Callable[[], bool],
+        empty_caches: Collection[object],
     ) -> None:
         self.precedent, self.has_large_table = precedent, has_large_table
+        self.began_empty = empty_caches
         self.began = self.resumed = perf_counter()
         self.trial: S | None = None
         self.is_over: Callable[[], object] | None = None
@@ -78,6 +80,7 @@ class Contest(Run[S], Pauses):
             return self.search.done or enough(self.search)
 
         self.is_over, failure = is_over, None
+        self.empty_caches = self.began_empty  # not in `solutions`, whose reader may change a global
         try:
             while not is_over():
                 self.step()

@@ -1,6 +1,6 @@
 """Points at which compiling lets the interpreter go on with the search. The loop says whether it does."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -10,6 +10,8 @@ class Pauses:
 
     taken = 0
     """How often the interpreter has gone on."""
+    empty_caches: Collection[object] = ()
+    """The `functools` caches that were empty when the search began, so that their results are up to date."""
 
     def can_afford(self, seconds: float) -> bool:
         return True

@@ -22,7 +22,7 @@ from ..tree.backtrack import Aim, Tree, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
 from .heuristic import Heuristic
 from .puzzle import Puzzle, require_compilable, tuned
-from .tables import names_large_table
+from .tables import empty_caches, names_large_table
 
 S = TypeVar("S", bound=Search)
 
@@ -84,7 +84,8 @@ def run_for(
     """A puzzle's own search goes through other nodes than the interpreter's, so they cannot be raced."""
     if options.engine != "auto" or large or isinstance(problem, Puzzle):
         return Run(options, make, large)
-    return Contest(options, make, Precedent(problem.moves), partial(names_large_table, problem.moves))
+    moves = problem.moves
+    return Contest(options, make, Precedent(moves), partial(names_large_table, moves), empty_caches(moves))
 
 
 def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
