@@ -103,6 +103,19 @@ class Image:
         self.constants.pause(len(values))
         return kind.encode(self, values).reshape(len(values), kind.size)
 
+    def owners(self, kind: Any, values: list[Any]) -> Words:
+        """For each thing that can change, the complement of its number among the `originals`, or else 0.
+
+        A literal is not given, and packing forgets the number, so neither is worth keeping.
+        """
+        from .kinds.mutable import GIVEN
+
+        constants = self.constants
+        if GIVEN not in kind.origins or kind.type is frozenset or (constants.packs and self is not constants):
+            return np.zeros(len(values), np.int64)
+        constants.originals += values
+        return ~np.arange(len(constants.originals) - len(values), len(constants.originals))
+
     def spans(self, items: Words, collections: list[Any]) -> tuple[Words, Words]:
         """The address and the length of each collection, given the items of all of them."""
         lengths = np.fromiter(map(len, collections), np.int64, len(collections))
@@ -116,6 +129,7 @@ class Constants(Image):
         super().__init__(self)
         self.set_bits, self.knows_states = (hopes.set_bits, False) if hopes else (0, True)
         self.made = hopes.made if hopes else set()
+        self.numbered = hopes.numbered if hopes else set()
         self.open_generations = hopes.open_generations if hopes else defaultdict(int)
         self.surveyed: set[Any] = set()
         """The classes that have been taken not to be among those that the search makes instances of."""
@@ -126,6 +140,10 @@ class Constants(Image):
         """The words of the largest integer."""
         self.objects = Pool()
         """What pickles refer to."""
+        self.originals: list[Any] = []
+        """Lists, objects and the like from Python, each of which goes back as the very one."""
+        self.packs = False
+        """Whether states are kept as rows of bits."""
         self.snapshots: dict[int, tuple[Any, dict[Any, Any]]] = {}
 
     def pause(self, items: int = 0) -> None:

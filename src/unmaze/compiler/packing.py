@@ -32,6 +32,7 @@ class Packer(Bits):
     def __init__(self, code: Context, widths: Word, row: Word, words: Word, is_key: bool) -> None:
         super().__init__(code, widths, row)
         self.end, self.is_key = row + words * 8, is_key
+        code.constants.packs = True
         self.pending = code.cell(1)
 
     def flush(self) -> None:

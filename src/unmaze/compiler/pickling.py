@@ -14,15 +14,53 @@ from .kinds.base import Value
 from .machine import Word
 
 BREAK = pickle.LIST + pickle.STOP + pickle.MARK
+FIRST_SHARED = 2001
+"""In the memo. The indices before it are for the parts of solutions, and for ancestors."""
 
 
 class Pickler:
+    """One with `bounds` of its own writes a piece of another pickle, and so leaves the memo alone."""
+
     def __init__(self, code: Context, bounds: tuple[Word, Word] | None = None) -> None:
         start, self.end = bounds or (code.register("output").load(), code.register("output_end").load())
         self.code, self.cursor = code, code.cell(start)
+        self.may_share = not bounds
+        self.seen: Seen | None = None
 
     def dump(self, value: Value) -> None:
-        value.kind.dump(self, value)
+        """What can change comes back shared as it is here: within the value, and with Python."""
+        code, kind = self.code, value.kind
+        if self.may_share and not self.seen and any(inner.can_change for inner in kind.within[1:]):
+            top, self.seen = code.top.value, Seen(code)
+            try:
+                self.dump_part(value)
+            finally:
+                self.seen = None
+            code.top.value = top
+        else:
+            self.dump_part(value)
+
+    def dump_part(self, value: Value) -> None:
+        code, kind = self.code, value.kind
+        if not kind.can_change:
+            kind.dump(self, value)
+            return
+        owner, address = kind.owner_and_address(code, value)
+        with code.block() as end:
+            with code.when(owner < 0):
+                with self.calling(list.__getitem__):
+                    self.refer_to(code.constants.originals)
+                    self.put(pickle.BININT, (~owner).resized(32))
+                code.jump(end)
+            if not self.seen:
+                kind.dump(self, value)
+                code.jump(end)
+            index, is_new = self.seen.note(address, owner.differs(0))
+            with code.when(~is_new):
+                self.put(pickle.LONG_BINGET, (index + FIRST_SHARED).resized(32))
+                code.jump(end)
+            kind.dump(self, value)
+            self.put(pickle.LONG_BINPUT, (index + FIRST_SHARED).resized(32))
 
     def put(self, *pieces: bytes | Word) -> None:
         code = self.code
@@ -47,6 +85,31 @@ class Pickler:
         self.put(pickle.MARK)
         yield
         self.put(pickle.TUPLE + pickle.REDUCE)
+
+
+class Seen:
+    """The addresses met so far in one value. They mostly rise, so that there is seldom a need to search."""
+
+    def __init__(self, code: Context) -> None:
+        self.code = code
+        self.words, self.count, self.capacity, self.highest = (code.cell() for _ in range(4))
+
+    def note(self, address: Word, is_unique: Word) -> tuple[Word, Word]:
+        """Its index, and whether it is new. An address that is not unique may stand for several objects."""
+        code, count = self.code, self.count.value
+        index = code.cell(count)
+        with code.block() as found:
+            with code.when(is_unique & (address <= self.highest.value)), code.counting(count) as at:
+                index.value = at
+                code.jump_if((self.words.value + at * 8).load().equals(address), found)
+            with code.when(count.equals(self.capacity.value)):
+                self.capacity.value = (count * 2).at_least(16)
+                code.move(larger := code.allocate(self.capacity.value), self.words.value, count * 8)
+                self.words.value = larger
+            (self.words.value + count * 8).store(address)
+            index.value, self.count.value = count, count + 1
+            self.highest.value = self.highest.value.at_least(is_unique.choose(address, 0))
+        return index.value, index.value.equals(count)
 
 
 class Unpickler(pickle.Unpickler):

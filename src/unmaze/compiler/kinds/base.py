@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
     from ..constants import Constants, Image, Words
@@ -254,6 +254,10 @@ class Kind:
         """If `==` goes by something that it only shows, that; and otherwise itself."""
         return value
 
+    def contents_for(self, code: Context, value: Value, rival: Kind, is_order: bool = False) -> Value | None:
+        """If its class extends a built-in whose values the rival compares itself with, that value."""
+        return None
+
     def plain_integer(self, code: Context, value: Value) -> Value:
         """If its class extends `int`, that integer; and otherwise itself."""
         return value
@@ -277,6 +281,21 @@ class Kind:
     def equal_to(self, value: Any) -> Any:
         """A value of this kind that equals some plain data, or `UNKNOWN` if there is none."""
         self.refuse("a look-up of {}")
+
+    owner_at: ClassVar[int | None] = None
+    """If it can change and has a header, the word there that says who may change it."""
+
+    @property
+    def can_change(self) -> bool:
+        return self.owner_at is not None and self.type is not frozenset
+
+    def owner_and_address(self, code: Context, value: Value) -> tuple[Word, Word]:
+        """Of one that can change: its owner, and a word that tells it from all others in the arena."""
+        return (value.word + 8 * (self.owner_at or 0)).load(), value.word
+
+    def original(self, code: Context, value: Value) -> Word:
+        """The owner for a copy that takes its place, which is negative if it came from Python."""
+        return self.owner_and_address(code, value)[0].at_most(0) if self.can_change else code.word(0)
 
     def dump(self, pickler: Pickler, value: Value) -> None:
         self.refuse("{} in a state")

@@ -207,8 +207,8 @@ class BitSet(Set):
         small, large = (other, value) if relation in (operator.gt, operator.ge) else (value, other)
         return ~has_any(code, without, small, large) & (differ | code.test(relation(0, 0)))
 
-    def copy_of(self, code: Context, value: Value, owner: Operand = 0) -> Value:
-        source = value.kind
+    def copy_of(self, code: Context, value: Value, owner: Word | None = None) -> Value:
+        source, owner = value.kind, value.kind.original(code, value) if owner is None else owner
         assert isinstance(source, Set)
         kind = replace(self, item=join(self.latest(code), source.latest(code)))
         if isinstance(source, BitSet) and kind.is_like(code, source):
@@ -259,9 +259,10 @@ class BitSet(Set):
                 (value.word + (at + BITS) * 8).store(word)
         return value
 
-    def laid_out(self, image: Image, items: Words, tables: list[Any]) -> Words:
+    def laid_out(self, image: Image, items: Words, tables: list[Any], owners: Words) -> Words:
         listed = image.spans(np.column_stack([np.zeros(len(items), np.int64), items]), tables)
         blank = np.zeros((len(tables), BITS + words(image.constants)), np.int64)
+        blank[:, OWNER] = owners
         headers = image.rows(np.column_stack([blank, *listed]))
         if len(items):
             image.unindexed.append((self, headers))

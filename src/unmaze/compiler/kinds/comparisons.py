@@ -32,6 +32,8 @@ def equal(code: Context, left: Value, right: Value) -> Word:
             return code.test(a.constant == b.constant)
         a, b = concrete(code, a), concrete(code, b)
         for ours, theirs in [(a, b), (b, a)][:: -1 if is_more_special(b, a) else 1]:
+            if contents := theirs.kind.contents_for(code, theirs, ours.kind):
+                return equal(code, ours, contents)
             if (test := ours.kind.equal(code, ours, theirs)) is not None:
                 return test
         return a.kind.identical(code, a, b) if a.kind.family == b.kind.family else code.test(False)
@@ -73,6 +75,8 @@ def unequal(code: Context, left: Value, right: Value) -> Word:
             return ~equal(code, a, b)
         a, b = concrete(code, a), concrete(code, b)
         for ours, theirs in [(a, b), (b, a)][:: -1 if is_more_special(b, a) else 1]:
+            if contents := theirs.kind.contents_for(code, theirs, ours.kind):
+                return unequal(code, ours, contents)
             if (test := ours.kind.unequal(code, ours, theirs)) is not None:
                 return test
         return ~a.kind.identical(code, a, b) if a.kind.family == b.kind.family else code.test(True)
@@ -85,6 +89,8 @@ def order(code: Context, relation: Relation, left: Value, right: Value) -> Word:
         a, b = concrete(code, a), concrete(code, b)
         ways = [(relation, a, b), (REFLECTED[relation], b, a)]
         for way, ours, theirs in ways[:: -1 if is_more_special(b, a) else 1]:
+            if contents := theirs.kind.contents_for(code, theirs, ours.kind, is_order=True):
+                return order(code, way, ours, contents)
             if (test := ours.kind.order(code, way, ours, theirs)) is not None:
                 return test
         code.fail()

@@ -26,7 +26,7 @@ from .unions import convert
 class Deque(Kind):
     items: Kind
     type = deque
-    can_be_stored = True
+    can_be_stored = can_change = True
 
     @property
     def parts(self) -> tuple[Kind, ...]:
@@ -76,9 +76,12 @@ class Deque(Kind):
     def encode(self, image: Image, values: list[Any]) -> Words:
         return image.encode(self.items, values)
 
+    def owner_and_address(self, code: Context, value: Value) -> tuple[Word, Word]:
+        return self.items.owner_and_address(code, value)
+
     def dump(self, pickler: Pickler, value: Value) -> None:
         with pickler.calling(deque):
-            pickler.dump(*split(value))
+            self.items.dump(pickler, *split(value))
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         self.items.pack(packer, split(value)[0], field)

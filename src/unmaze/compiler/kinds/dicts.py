@@ -106,10 +106,11 @@ class Dict(Table):
         return False
 
     def encode(self, image: Image, values: list[Any]) -> Words:
-        kinds = self.item.parts or (NOTHING, NOTHING)
+        kinds, owners = self.item.parts or (NOTHING, NOTHING), image.owners(self, values)
         if issubclass(self.type, defaultdict):
             values = image.constants.snapshots_of(values)
-        return self.laid_out(image, np.hstack([*map(image.encode, kinds, keys_and_values(values))]), values)
+        items = np.hstack([*map(image.encode, kinds, keys_and_values(values))])
+        return self.laid_out(image, items, values, owners)
 
     def dump(self, pickler: Pickler, value: Value) -> None:
         self.require_order()
@@ -218,7 +219,7 @@ def get(code: Context, table: Value, key: Value, default: Value = NONE, /) -> Va
 
 @primitive(dict.__setitem__)
 def set_item(code: Context, table: Value, key: Value, value: Value, /) -> Value:
-    item = record([key, value])
+    table, item = concrete(code, table), record([key, value])
     with updating(code, update := Update("store", table.word)):
         kind = table_kind(table).changing(code, table, item.kind)
         kind.grows(code)
@@ -245,6 +246,7 @@ def guard_kept(code: Context, table: Value, item: Value) -> None:
 
 @primitive(dict.__delitem__)
 def delete(code: Context, table: Value, key: Value, /) -> Value:
+    table = concrete(code, table)
     with updating(code, Update(None if code.handlers else "delete", table.word)):
         kind = table_kind(table).changing(code, table)
         entry = kind.find(code, table, key).entry

@@ -1,5 +1,6 @@
 """What Python gives, when it is called back, besides plain data."""
 
+import io
 import operator
 import pickle
 import re
@@ -110,8 +111,11 @@ def blank_bytes(code: Context, length: Word) -> tuple[Value, Word]:
 
 
 def opcodes(value: Any) -> bytes:
-    """Without the header and the STOP. This protocol has no frames, and numbers its memo explicitly."""
-    return pickle.dumps(value, 3)[2:-1]
+    """Without the header and the STOP, frames, or a memo, which belongs to the pickle that they go into."""
+    pickler = pickle.Pickler(file := io.BytesIO(), 3)
+    pickler.fast = True
+    pickler.dump(value)
+    return file.getvalue()[2:-1]
 
 
 @surveys(*FOREIGN)

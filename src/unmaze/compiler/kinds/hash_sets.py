@@ -71,7 +71,9 @@ class Set(Table):
         return total.value
 
     def encode(self, image: Image, values: list[Any]) -> Words:
-        return self.laid_out(image, image.encode(self.item, flattened(values)), values)
+        return self.laid_out(
+            image, image.encode(self.item, flattened(values)), values, image.owners(self, values)
+        )
 
     def dump(self, pickler: Pickler, value: Value) -> None:
         pickler.put(pickle.EMPTY_SET * (self.type is set) + pickle.MARK)

@@ -3,9 +3,13 @@
     │ identity │ a bit for each attribute that is missing │ owner │ the attributes, by name │
 
 Only an object that is equal to nothing but itself has an identity. One from Python has a positive number. A
-new one has a negative number if such objects are ever compared, and otherwise 0.
+new one has a negative number if such objects are ever compared, and otherwise 0 until states may share it.
+
+Python keeps attributes in the order that they were first assigned. Each class has a *usual order*, which a
+guard checks. Once that has failed, objects of the class list their names in one more attribute, `ORDER`.
 """
 
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,6 +17,7 @@ from functools import cached_property
 from itertools import accumulate
 from types import MemberDescriptorType
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -27,10 +32,11 @@ from .base import NOTHING, UNKNOWN, Kind, Unsupported, Value, join, load, member
 from .comparisons import equal, has_own_equality
 from .integers import integer
 from .keys import tagged
-from .known import ATOMS
+from .known import ATOMS, known
 from .mutable import GIVEN, Mutable
-from .objects import CONTENTS, Object, own_attribute
-from .unions import convert
+from .objects import CONTENTS, ORDER, Object, own_attribute
+from .tuples import Array
+from .unions import branch, convert
 
 IDENTITY, MISSING, OWNER, FIRST = range(4)
 MOST_ATTRIBUTES = 62
@@ -116,19 +122,66 @@ class Instance(Object, Mutable):
 
     def assign(self, code: Context, value: Value, name: str, attribute: Value) -> None:
         if any(code.knowledge.holds((origin, IS_REPLACED)) for origin in self.origins):
-            code.guard(code.read(value.word, OWNER).differs(0))
-        self.changing(code, value, Attributes.of({name: attribute.kind})).put(code, value, name, attribute)
+            code.guard(code.read(value.word, OWNER) > 0)
+        kind = self.changing(code, value, Attributes.of({name: attribute.kind}))
+        if is_in_dict(self.type, name):
+            kind.note_order(code, value, name)
+        kind.put(code, value, name, attribute)
 
-    def present(self, code: Context, value: Value, visit: Any) -> None:
+    def note_order(self, code: Context, value: Value, name: str) -> None:
+        """An attribute is about to be assigned, and will come last if it is new."""
+        order, hopes = usual_order(code.constants, self.type), code.knowledge.hopes
+        if name not in order:
+            order.insert(
+                max((at + 1 for at, own in enumerate(order) if own in self.item.names), default=0), name
+            )
+        place = hopes.root.within(hopes.root.node, hopes.root.file, (ORDER, self.type))
+        if place in hopes.reordered:
+            with code.when(self.lacks(code, value, name)), code.apart(ORDER):
+                before = branch(
+                    code,
+                    self.lacks(code, value, ORDER),
+                    lambda: known(()),
+                    lambda: self.field(code, value, ORDER) or code.fail(),
+                )
+                self.assign(code, value, ORDER, code.call(operator.add, before, known((name,))))
+            return
+        later = sum(
+            self.item.bit(own) for own in [*order[order.index(name) + 1 :], ORDER] if own in self.item.names
+        )
+        if later:
+            present = ~code.read(value.word, MISSING)
+            with code.at(place):
+                code.guard(
+                    (present & self.item.bit(name)).differs(0) | (present & later).equals(0), Why.REORDERED
+                )
+
+    def names(self, code: Context) -> list[str]:
+        """Those of the attributes that it may have: first the ones in its dict, in their usual order."""
+        names = self.attributes(code).names
+        usual = [name for name in usual_order(code.constants, self.type) if name in names]
+        return usual + sorted({*names} - {*usual}, key=lambda name: (name == ORDER, name))
+
+    def names_in_dict(self, code: Context) -> list[str]:
+        return [name for name in self.names(code) if is_in_dict(self.type, name)]
+
+    def require_usual_order(self, code: Context, value: Value) -> None:
+        """For code that is about to see its attributes in the order of `names_in_dict`."""
+        if ORDER in self.attributes(code).names:
+            with code.when(~self.lacks(code, value, ORDER)):
+                order = self.field(code, value, ORDER) or code.fail()
+                code.guard(equal(code, order, known(tuple(self.names_in_dict(code)))))
+
+    def present(self, code: Context, value: Value, visit: Any, is_sorted: bool = False) -> None:
         """Write code for the name and the value of each attribute that it has."""
-        for name in self.attributes(code).names:
+        for name in self.attributes(code).names if is_sorted else self.names(code):
             with code.when(~self.lacks(code, value, name)), code.apart(name):
                 visit(name, self.field(code, value, name))
 
     def copy_of(self, code: Context, value: Value) -> Value:
         assert isinstance(value.kind, Instance)
         kind = self.made_of([join(self.item, value.kind.attributes(code))])
-        copy = kind.blank(code, code.read(value.word, IDENTITY))
+        copy = kind.blank(code, code.read(value.word, IDENTITY), value.kind.original(code, value))
         value.kind.present(code, value, lambda name, attribute: kind.put(code, copy, name, attribute))
         return copy
 
@@ -140,7 +193,7 @@ class Instance(Object, Mutable):
             kind = Instance(self.type).made_here(code, Attributes())
         copy = kind.blank(code, code.read(value.word, IDENTITY), code.owner.value)
         self.present(code, value, lambda name, own: kind.assign(code, copy, name, change(name, own)))
-        with code.when(code.read(value.word, OWNER).differs(0)):
+        with code.when(code.read(value.word, OWNER) > 0):
             (value.word + 8 * OWNER).store(0)
         return copy
 
@@ -225,6 +278,7 @@ class Instance(Object, Mutable):
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         rows = np.zeros((len(values), FIRST + self.item.size), np.int64)
+        rows[:, OWNER] = image.owners(self, values)
         if self.is_equal_only_to_itself:
             rows[:, IDENTITY] = [*map(identities(image.constants).number, values)]
         for name, kind in self.item.by_name.items():
@@ -235,6 +289,12 @@ class Instance(Object, Mutable):
             rows[~has, MISSING] |= self.item.bit(name)
         return image.rows(rows)
 
+    def give_identity(self, code: Context, value: Value) -> None:
+        """To one that has needed none so far, so that the states which share it will go on sharing it."""
+        if self.is_equal_only_to_itself and self.type not in code.knowledge.hopes.numbered:
+            with code.when((address := value.word + 8 * IDENTITY).load().equals(0)):
+                address.store(new_identity(code))
+
     def dump(self, pickler: Pickler, value: Value) -> None:
         code = pickler.code
 
@@ -242,9 +302,11 @@ class Instance(Object, Mutable):
             pickler.refer_to(name)
             pickler.dump(attribute)
 
+        if self.type is not code.knowledge.kinds["state"].type and self.type.__weakrefoffset__:
+            self.give_identity(code, value)
         with pickler.calling(identities(code.constants).restore):
             pickler.refer_to(self.type)
-            pickler.dump(integer(code.read(value.word, IDENTITY)))
+            pickler.dump(integer((value.word + 8 * IDENTITY).load()))
             self.present(code, value, dump_attribute)
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
@@ -253,9 +315,11 @@ class Instance(Object, Mutable):
             code.guard(code.read(value.word, MISSING).equals(0))
             if packer.is_key and not self.is_keyed_by_contents and not self.hash_is_harmless():
                 code.call(hash, value)  # which may fail
+        if may_repeat(self.type, code.knowledge.kinds["state"]):
+            self.give_identity(code, value)
         for at in self.packed_words:
             packer.put(field + at, code.read(value.word, at))
-        self.present(code, value, lambda name, own: own.kind.pack(packer, own, fields[name]))
+        self.present(code, value, lambda name, own: own.kind.pack(packer, own, fields[name]), is_sorted=True)
 
     @property
     def packed_words(self) -> list[int]:
@@ -268,6 +332,13 @@ class Instance(Object, Mutable):
             with code.when((code.word(words.get(MISSING, 0)) & self.item.bit(name)).equals(0)):
                 self.put(code, value, name, kind.unpack(unpacker, first))
         return value
+
+
+def may_repeat(cls: Any, state: Kind) -> bool:
+    """Whether a state has more than one place for an instance of this class."""
+    containers = (k for k in state.within if isinstance(k, Mutable | Array) and not isinstance(k, Instance))
+    items = (item for container in containers for item in container.within)
+    return sum(inner.type is cls for inner in state.within) > 1 or any(item.type is cls for item in items)
 
 
 def converts(way: Any, kind: Kind) -> bool:
@@ -301,18 +372,22 @@ def new(code: Context, cls: Any) -> Value:
     if member(cls, "__del__") is not UNKNOWN:
         raise Unsupported(f"a side effect: {cls.__name__} has a __del__")
     made(code, cls)
-    identity: Operand = 0
-    if cls in code.knowledge.hopes.numbered:
-        counter = code.address(identities(code.constants).last_serial.ctypes.data)
-        identity = code.emit(64, f"atomicrmw sub {counter.pointer}, i64 1 monotonic") - 1
+    identity = new_identity(code) if cls in code.knowledge.hopes.numbered else 0
     return Instance(cls).made_here(code, Attributes()).blank(code, identity, code.owner.value)
+
+
+def new_identity(code: Context) -> Word:
+    counter = code.address(identities(code.constants).last_serial.ctypes.data)
+    return code.emit(64, f"atomicrmw sub {counter.pointer}, i64 1 monotonic") - 1
 
 
 class Identities:
     """Python's objects by their identities, so that each comes back as the very one."""
 
-    def __init__(self) -> None:
+    def __init__(self, numbered: set[Any]) -> None:
         self.objects, self.numbers = dict[int, Any](), dict[int, int]()
+        self.numbered, self.in_use = numbered, WeakValueDictionary[int, Any]()
+        """Objects that compiled code never compares are kept only while Python holds them."""
         self.last_serial = np.zeros(1, np.int64)
         self.restore = self.restored
 
@@ -322,9 +397,11 @@ class Identities:
         return number
 
     def restored(self, cls: Any, identity: int, *names_and_values: Any) -> Any:
-        if identity in self.objects:
-            return self.objects[identity]
-        thing = assembled(cls, dict(zip(names_and_values[::2], names_and_values[1::2])))
+        if identity and (thing := self.objects.get(identity, self.in_use.get(identity))) is not None:
+            return thing
+        thing = assembled(cls, dict(zip(names_and_values[::2], names_and_values[1::2])), ())
+        if identity and cls not in self.numbered and cls.__weakrefoffset__:
+            return self.in_use.setdefault(identity, thing)
         if identity:
             thing = self.objects.setdefault(identity, thing)
             self.numbers[id(thing)] = identity
@@ -332,17 +409,18 @@ class Identities:
 
 
 def identities(constants: Constants) -> Identities:
-    found: Identities = constants.pools.setdefault(Identities, Identities())
+    found: Identities = constants.pools.setdefault(Identities, Identities(constants.numbered))
     return found
 
 
-def assembled(cls: Any, attributes: dict[str, Any]) -> Any:
-    """An object, made without any of its class's code."""
+def assembled(cls: Any, attributes: dict[str, Any], order: Iterable[str] | None = None) -> Any:
+    """An object, made without any of its class's code. Without an `order` of attributes, that is guessed."""
     base, contents = native_base(cls), [attributes.pop(CONTENTS)] if CONTENTS in attributes else []
-    thing = base.__new__(cls, *contents)
+    thing, order = base.__new__(cls, *contents), attributes.pop(ORDER, order)
     if base in (list, set, dict, defaultdict):
         base.__init__(thing, *[contents[0].default_factory] if base is defaultdict else [], *contents)
-    for name in dict.fromkeys([*filter(attributes.__contains__, usual_order(cls)), *attributes]):
+    names = filter(attributes.__contains__, likely_order(cls) if order is None else order)
+    for name in dict.fromkeys([*names, *attributes]):
         if isinstance(slot := member(cls, name), MemberDescriptorType):
             slot.__set__(thing, attributes[name])
         else:
@@ -350,10 +428,36 @@ def assembled(cls: Any, attributes: dict[str, Any]) -> Any:
     return thing
 
 
-def usual_order(cls: Any) -> Iterable[str]:
-    """Of the attributes in an instance's dict."""
+def likely_order(cls: Any) -> Iterable[str]:
     code = getattr(cls.__init__, "__code__", None)
     return getattr(cls, "__dataclass_fields__", None) or (code.co_names if code else ())
+
+
+def usual_order(constants: Constants, cls: Any) -> list[str]:
+    """The names in the dicts of a class's instances. More may be inserted, but none ever moves."""
+    order: list[str] = constants.pools.setdefault((ORDER, cls), [])
+    return order
+
+
+def is_in_dict(cls: Any, name: str) -> bool:
+    """Whether an attribute has a place in the order. When a cached property gets its own is not known."""
+    return name not in (CONTENTS, ORDER) and type(member(cls, name)) not in (
+        MemberDescriptorType,
+        cached_property,
+    )
+
+
+def have_usual_order(constants: Constants, things: list[Any]) -> bool:
+    """Whether some objects of one class all have. Their new names are added to it."""
+    cls, is_usual = type(things[0]), True
+    order, has_dict = usual_order(constants, cls), member(cls, "__dict__") is not UNKNOWN
+    for own in dict.fromkeys(map(tuple, map(vars, things))) if has_dict else ():
+        names = [name for name in own if is_in_dict(cls, name)]
+        for at, name in enumerate(names):
+            if name not in order:
+                order.insert(order.index(names[at - 1]) + 1 if at else 0, name)
+        is_usual &= names == [name for name in order if name in own]
+    return is_usual
 
 
 def slots_of(cls: Any) -> list[str]:
@@ -376,7 +480,7 @@ def attributes_of(thing: Any) -> dict[str, Any]:
 
 def survey(constants: Constants, values: list[Any], depth: int) -> Kind:
     values, kinds = distinct(values), {}
-    for name in attribute_names(values):
+    for name in [*attribute_names(values), *[ORDER] * (not have_usual_order(constants, values))]:
         if column := [own for value in values if (own := own_attribute(value, name)) is not UNKNOWN]:
             kinds[name] = survey_attribute(constants, type(values[0]), column, depth - 1)
     return Instance(type(values[0]), Attributes.of(kinds))

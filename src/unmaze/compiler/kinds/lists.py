@@ -51,7 +51,9 @@ class List(Mutable, Contiguous):
 
     def copy_of(self, code: Context, value: Value) -> Value:
         items = view(code, unshuffled(value))
-        return self.made_of([join(self.item, items.item)]).around(code, items)
+        return self.made_of([join(self.item, items.item)]).around(
+            code, items, value.kind.original(code, value)
+        )
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
         if self.is_shuffled or self.is_constant(code):
@@ -67,7 +69,7 @@ class List(Mutable, Contiguous):
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         addresses, lengths = image.spans(image.encode(self.item, flattened(values)), values)
-        return image.rows(np.column_stack([addresses, lengths, lengths, 0 * lengths]))
+        return image.rows(np.column_stack([addresses, lengths, lengths, image.owners(self, values)]))
 
     def dump(self, pickler: Pickler, value: Value) -> None:
         pickler.put(pickle.MARK)

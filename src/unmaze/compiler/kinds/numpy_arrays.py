@@ -1,6 +1,7 @@
 """NumPy's arrays, and views of them: │ address │ owner │ and then │ length │ stride │ for each axis.
 
 An item takes a word, whatever its type. As with a list, only the call that owns an array may change it.
+A view of one from Python has no owner, since it is not that very array.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -17,7 +18,7 @@ from ..packing import Packer, Unpacker
 from ..pickling import Pickler
 from .base import Consumer, Kind, Unsupported, Value, load, primitive, split
 from .foreign import blank_bytes
-from .integers import boolean, integer, number
+from .integers import boolean, integer, mixed, number
 from .iterators import iterator
 from .known import NONE, concrete, known
 from .mutable import GIVEN
@@ -37,6 +38,7 @@ class NumpyArray(Indexed):
     origins: frozenset[Hashable] = frozenset([GIVEN])
     type = np.ndarray
     is_data = False
+    can_change = True
 
     @property
     def size(self) -> int:
@@ -67,7 +69,7 @@ class NumpyArray(Indexed):
         address, words = whole.word + offset, [word for axis in axes for word in axis]
         if not words:
             return load(code, self.item, address)
-        return Value(replace(self, dimensions=len(words) // 2), [address, whole.words[1], *words])
+        return Value(replace(self, dimensions=len(words) // 2), [address, whole.words[1].at_least(0), *words])
 
     def at(self, code: Context, address: Word, owner: Operand, lengths: Sequence[Word]) -> Value:
         """An array whose items are side by side, row after row."""
@@ -102,7 +104,13 @@ class NumpyArray(Indexed):
         )
         start = image.block(np.concatenate([*map(words_of, values)]))
         each_axis = np.dstack([shapes, spans[:, 1:]]).reshape(len(values), -1)
-        return np.column_stack([start + spans[:, 0].cumsum() - spans[:, 0], 0 * spans[:, 0], each_axis])
+        return np.column_stack(
+            [start + spans[:, 0].cumsum() - spans[:, 0], image.owners(self, values), each_axis]
+        )
+
+    def owner_and_address(self, code: Context, value: Value) -> tuple[Word, Word]:
+        """Views of one array are told apart by their axes."""
+        return value.words[1], reduce(lambda total, word: mixed(total) + word, value.words[2:], value.word)
 
     def dump(self, pickler: Pickler, value: Value) -> None:
         with pickler.calling(restored):
@@ -279,7 +287,7 @@ def reshaped(code: Context, array: Value, shape: Value, /) -> Value:
         code.guard((length + 1).below(NODE_FUEL >> 5) & code.test(len(lengths) <= 3))
     code.guard((rest > 0) & (open_axes <= 1))
     lengths = [length.equals(-1).choose(count(array).quotient(rest), length) for length in lengths]
-    view = array_kind(array).at(code, array.word, array.words[1], lengths)
+    view = array_kind(array).at(code, array.word, array.words[1].at_least(0), lengths)
     code.guard(count(view).equals(count(array)))
     return view
 

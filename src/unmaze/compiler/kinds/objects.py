@@ -4,12 +4,14 @@ One whose class extends a built-in has that built-in's value as an attribute, it
 """
 
 import operator
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import cached_property, partial
 from types import FunctionType, MemberDescriptorType, NoneType
 from typing import Any
+
+import numpy as np
 
 from ..classes import (
     EXTENSIBLE,
@@ -31,7 +33,10 @@ from .known import concrete
 from .unions import convert
 
 SPECIAL = {operator.lt: "__lt__", operator.le: "__le__", operator.gt: "__gt__", operator.ge: "__ge__"}
-CONTENTS = "(contents)"
+RIVALS: dict[type, Any] = {int: int | float | complex, float: float | complex, defaultdict: dict}
+RIVALS |= dict.fromkeys([set, frozenset], set | frozenset)
+"""For a built-in, the classes that compare themselves with it, where that is not just its own."""
+CONTENTS, ORDER = "(contents)", "(order)"
 
 
 class Object(Kind):
@@ -150,6 +155,17 @@ class Object(Kind):
     def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
         return code.call(self.method("__call__") or code.fail(), callee, *arguments, **keywords)
 
+    def contents_for(self, code: Context, value: Value, rival: Kind, is_order: bool = False) -> Value | None:
+        cls = rival.type or object
+        if not self.builtin or isinstance(rival, Object) or cls is Counter or issubclass(cls, np.generic):
+            return None
+        is_kin = issubclass(cls, RIVALS.get(self.builtin, self.builtin))
+        return (
+            self.contents(code, value)
+            if is_kin and not (is_order and issubclass(cls, complex | dict))
+            else None
+        )
+
     def plain_integer(self, code: Context, value: Value) -> Value:
         return concrete(code, self.contents(code, value)) if self.builtin is int else value
 
@@ -256,6 +272,8 @@ def own_attribute(thing: Any, name: str) -> Any:
     """What an object itself holds under this name, in a slot or in its dict, or else `UNKNOWN`."""
     if name == CONTENTS:
         return contents_of(thing)
+    if name == ORDER:
+        return tuple(vars(thing))
     if isinstance(slot := member(type(thing), name), MemberDescriptorType):
         try:
             return slot.__get__(thing)

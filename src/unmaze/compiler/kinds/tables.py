@@ -166,8 +166,8 @@ class Table(Mutable):
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
         return None
 
-    def copy_of(self, code: Context, value: Value, owner: Operand = 0) -> Value:
-        source = value.kind
+    def copy_of(self, code: Context, value: Value, owner: Word | None = None) -> Value:
+        source, owner = value.kind, value.kind.original(code, value) if owner is None else owner
         assert isinstance(source, Table)
         kind = self.made_of([join(self.latest(code), source.latest(code))])
         copy, length = kind.empty(code, owner), value.length(code)
@@ -195,12 +195,12 @@ class Table(Mutable):
             self.append(code, table, item, spread(self.key_of(item).digest(code)))
         return table
 
-    def laid_out(self, image: Image, items: Words, tables: list[Any]) -> Words:
+    def laid_out(self, image: Image, items: Words, tables: list[Any], owners: Words) -> Words:
         """The tables, given the items of all of them. Their digests and slots are left to `index`."""
         entries, lengths = image.spans(np.column_stack([np.zeros(len(items), np.int64), items]), tables)
         capacities = np.int64(1) << np.frexp(lengths)[1]
         slots = image.block(np.zeros(capacities.sum(), np.int64)) + 8 * (capacities.cumsum() - capacities)
-        headers = image.rows(np.column_stack([entries, lengths, capacities, 0 * lengths, lengths, slots]))
+        headers = image.rows(np.column_stack([entries, lengths, capacities, owners, lengths, slots]))
         if len(items):
             image.unindexed.append((self, headers))
         return headers

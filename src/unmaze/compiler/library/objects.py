@@ -36,7 +36,7 @@ from ..lowering.signatures import Named, Signature
 from ..machine import Word
 
 CHANGEABLE = (list, set, dict, defaultdict)
-MAY_GIVE_ITSELF = ("format", "format_map", "__mod__", "partition", "rpartition")
+MAY_GIVE_ITSELF = ("format", "format_map", "__mod__", "partition", "rpartition", "split", "rsplit")
 """Methods of `str` whose results may keep a subclass."""
 RELATIONS = {name: relation for relation, name in SPECIAL.items()}
 

@@ -1,4 +1,4 @@
-"""An object's `__dict__`. Its attributes are known, but not their order."""
+"""An object's `__dict__`, whose names are known while compiling."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,8 @@ from ..classes import cached_names
 from ..context import Context
 from ..kinds.base import Primitive, Transient, Unsupported, Value, member
 from ..kinds.comparisons import equal
-from ..kinds.instances import Instance, slots_of
+from ..kinds.instances import Instance
 from ..kinds.known import NONE, known
-from ..kinds.objects import CONTENTS
 from ..kinds.tuples import record
 from ..machine import Word
 from .signatures import Named
@@ -29,12 +28,12 @@ class Namespace(Transient):
         kind = self.instance
         if cached_names(kind.type):
             kind.refuse("the __dict__ of {}, which has a cached_property")
-        names = [name for name in kind.attributes(code).names if name not in (CONTENTS, *slots_of(kind.type))]
-        return {name: own for name in names if (own := kind.field(code, self.owner, name))}
+        return {name: own for name in kind.names_in_dict(code) if (own := kind.field(code, self.owner, name))}
 
     def entries(self, code: Context) -> Value:
         """A tuple of names and values, which are sorted by name."""
-        return record(part for name, own in self.values(code).items() for part in (known(name), own))
+        values = self.values(code)
+        return record(part for name in sorted(values) for part in (known(name), values[name]))
 
     def equal(self, code: Context, value: Value, other: Value) -> Word:
         if not isinstance(other.kind, Namespace):
@@ -66,6 +65,7 @@ class Namespace(Transient):
 def named_values(code: Context, mapping: Value) -> dict[str, Value] | None:
     """The items of a mapping, if its keys are strings that are known while compiling."""
     if isinstance(mapping.kind, Namespace):
+        mapping.kind.instance.require_usual_order(code, mapping.kind.owner)
         return mapping.kind.values(code)
     if isinstance(mapping.kind, Named):
         return {**mapping.kind.values}
