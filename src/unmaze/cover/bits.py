@@ -129,7 +129,7 @@ def are_labels(option: str, cells: list[str], corner: str | None, rows: Rows, ma
     # In a column with an ordinary heading, small numbers may be amounts.
     is_counted = grid.counts_up(small) if option == "header" else grid.counts_up(cells) and not corner
     is_names = is_distinct and (is_counted or not small) and (len(others) > 1 or others == cells)
-    is_frames_header = option == "header" and may_be_frame and cells == ["0", "1", "2"]
+    is_frames_header = option == "header" and may_be_frame and rows[0] == ["0", "1", "2"]
     if is_names or is_frames_header or (is_announced and others) or (corner == "" and grid.counts_up(cells)):
         return True
     if not (others or corner == "" or is_announced or (may_be_frame and cells in (["0"], ["0", "1"]))):
