@@ -206,7 +206,7 @@ def test_text_that_is_needed_is_written(source):
             def __int__(self): BANNED.add(5); return 0
         BANNING = Banning()
         def moves(n):
-            n += int(BANNING) if n == 3 else 0
+            n += int((0, BANNING)[n == 3])
             return [m for m in (n + 1, n + 2) if m <= 6 and m not in BANNED]
     """),
 )

@@ -58,6 +58,9 @@ class Why(Enum):
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 
 
+NEVER_ERRORS = Why.FUEL, Why.ROOM, Why.OVERFLOW, Why.CROSSED, Why.MEMBERS, Why.REORDERED
+
+
 @dataclass(eq=False)
 class Place:
     """A point in the source, and the calls that were inlined on the way to it. Each is made only once."""
@@ -450,7 +453,7 @@ class Context(Code):
         if len(self.blocks) > MOST_BLOCKS:
             raise Unsupported("too much code, once every call is inlined")
         for loop in self.here.unordered:
-            loop.may_raise |= why not in (Why.FUEL, Why.ROOM, Why.OVERFLOW, Why.CROSSED, Why.MEMBERS)
+            loop.may_raise |= why not in NEVER_ERRORS
         return ~self.draft.doubts.setdefault(Doubt(why, self.place, words, is_error), len(self.draft.doubts))
 
     def guard(self, test: Word, why: Why = Why.EXCEPTION, words: int = 0) -> None:

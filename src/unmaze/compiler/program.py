@@ -222,10 +222,10 @@ class Program:
         self.may_see_order = orders[0] if has_sets and orders else None
         """Why Python must not go on from the frontier of compiled code."""
         self.catches, self.has_caches = draft.catches, bool(draft.caches)
-        self.keeps_nodes = (
-            has_effects(self.doubts)
-            or (has_sets and any(doubt.why in (Why.ORDER, Why.CROSSED) for doubt in self.doubts))
-            or unread.may_differ(draft, has_sets)
+        self.may_have_effects = has_effects(self.doubts) or unread.may_differ(draft)
+        is_order_doubted = any(doubt.why in (Why.ORDER, Why.CROSSED) for doubt in self.doubts)
+        self.keeps_nodes = self.may_have_effects or (
+            has_sets and (is_order_doubted or unread.may_see_order(draft))
         )
         """Whether Python must do all of the search, if it is to do any node."""
 
@@ -380,7 +380,7 @@ class Program:
 
     def describe(self, notes: Notes) -> None:
         notes.has_labels |= self.gives_moves
-        notes.may_have_effects |= has_effects(self.doubts)
+        notes.may_have_effects |= self.may_have_effects
 
     @property
     def slow_calls(self) -> str | None:

@@ -15,6 +15,7 @@ from ..errors import NotCompiled
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 
+OUR_MODULES = "unmaze."
 NAME_FIELDS: dict[type, str] = {
     ast.Name: "id",
     ast.Attribute: "attr",

@@ -19,7 +19,7 @@ from .classes import is_generated, is_users_class
 from .context import Draft, Place
 from .kinds.base import UNKNOWN, Unsupported, member
 from .scopes import Comprehension, assigned_name, scope_of
-from .source import Definition, definition
+from .source import OUR_MODULES, Definition, definition
 
 MAKERS = list, set, dict, deque, defaultdict, Counter, sorted
 """Each of these gives a new container."""
@@ -30,15 +30,39 @@ PURE = (
 )
 PURE_METHODS = {name for cls in (str, tuple, frozenset, int) for name in dir(cls) if "__" not in name}
 PURE_METHODS |= {"get", "items", "keys", "values", "_replace"}
+CONVERSIONS = (
+    "int index float complex bool str repr format hash len iter next getitem contains divmod rdivmod"
+)
+CALLED_BY_BUILTINS = {f"__{name}__" for name in CONVERSIONS.split()} | {"keys"}
+"""The methods of an object that Python may call, where the compiler's library has left the object to it."""
 MAY_SEE_ORDER = ast.Call | ast.For | ast.comprehension | ast.Starred | ast.YieldFrom | ast.FormattedValue
 
 
-def may_differ(draft: Draft, has_sets: bool) -> bool:
-    """Whether Python, given a rebuilt state, may do what it would not do in a search of its own."""
-    return bool(draft.dead_ends) or any(
-        reader.fault(node) or (has_sets and any(map(may_see_order, ast.walk(node))))
-        for _, reader, node in unread(draft)
+def may_differ(draft: Draft) -> bool:
+    """Whether Python may have a side effect, or use `is`, where compiled code has checked nothing."""
+    special = (
+        method
+        for cls in users_classes(draft)
+        for base in cls.__mro__
+        for name, method in vars(base).items()
+        if name in CALLED_BY_BUILTINS
+        and is_users_class(base)
+        and not is_generated(getattr(method, "__wrapped__", method))
     )
+    inlined = {function for _, function in draft.functions.values()}
+    return (
+        bool(draft.dead_ends)
+        or any(reader.fault(node) for _, reader, node in unread(draft))
+        or not all(
+            method in inlined or is_pure(draft, method)
+            for method in special
+            if isinstance(method, FunctionType)
+        )
+    )
+
+
+def may_see_order(draft: Draft) -> bool:
+    return any(sees_order(part) for _, _, node in unread(draft) for part in ast.walk(node))
 
 
 def require_harmless(draft: Draft) -> None:
@@ -52,7 +76,7 @@ def require_harmless(draft: Draft) -> None:
                 raise Unsupported(f"{fault}, in code that is not compiled: Python takes over at {dead_end}")
 
 
-def may_see_order(node: ast.AST) -> bool:
+def sees_order(node: ast.AST) -> bool:
     is_unpacking = isinstance(node, ast.Tuple | ast.List) and isinstance(node.ctx, ast.Store)
     return is_unpacking or isinstance(node, MAY_SEE_ORDER)
 
@@ -68,6 +92,12 @@ def unread(draft: Draft) -> Iterator[tuple[Place, "Reader", ast.AST]]:
                 pending += () if node in draft.functions else executed_parts(node)
             else:
                 yield entry, reader, node
+
+
+def users_classes(draft: Draft) -> Iterator[type]:
+    constants = draft.knowledge.constants
+    classes = filter(is_users_class, constants.made | constants.surveyed)
+    return (cls for cls in classes if not cls.__module__.startswith(OUR_MODULES))
 
 
 def executed_parts(node: ast.AST) -> list[ast.AST]:
@@ -161,8 +191,7 @@ class Reader:
     def is_pure_call(self, callee: ast.expr) -> bool:
         if (function := self.value(callee)) is not UNKNOWN or not isinstance(callee, ast.Attribute):
             return is_pure(self.draft, function, self.seen)
-        constants = self.draft.knowledge.constants
-        classes = filter(is_users_class, constants.made | constants.surveyed)
+        classes = users_classes(self.draft)
         methods = [method for cls in classes if isinstance(method := member(cls, callee.attr), FunctionType)]
         is_known = methods or callee.attr in PURE_METHODS
         is_changing = callee.attr not in PURE_METHODS and any(hasattr(cls, callee.attr) for cls in MAKERS)

@@ -41,7 +41,7 @@ from ..kinds.tuples import is_named_tuple, record
 from ..kinds.unions import cases, merging
 from ..library import enums, objects
 from ..scopes import Scope, names_in, scope_of
-from ..source import Definition, definition
+from ..source import OUR_MODULES, Definition, definition
 from . import labels, orders, pure, recursion, statements
 from .annotations import class_behind
 from .caching import call_cached
@@ -56,7 +56,6 @@ MOST_NESTED = 4
 """A function inlined within itself more often than this is taken to recurse without a known end."""
 RECURSES = "recurses"
 GENERATOR_RETURNS = "a generator returns a value"
-OUR_MODULES = "unmaze."
 TAKE_A_MEMBER = "add", "discard", "remove", "__contains__"
 BINARY_METHODS = {f"__{way}{name}__" for way in ("", "r", "i") for name in BINARY_NAMES.values()}
 
