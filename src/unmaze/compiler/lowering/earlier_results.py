@@ -15,6 +15,7 @@ from math import inf
 from time import perf_counter
 from typing import Any, TypeAlias
 
+from ...runtime.pauses import pauses
 from ..constants import Constants
 from ..context import Draft, Place
 from ..kinds.base import Kind, Unsupported, join
@@ -82,9 +83,10 @@ def check(draft: Draft) -> None:
     for function, use in draft.caches.items():
         if function not in knowledge.hopes.earlier_results:
             draft.place = use.place
-            knowledge.hopes.earlier_results[function] = table = unconfirmed(
-                function, use, knowledge.constants
+            table = (
+                {} if function in pauses().empty_caches else unconfirmed(function, use, knowledge.constants)
             )
+            knowledge.hopes.earlier_results[function] = table
             knowledge.stale |= bool(table)
 
 
