@@ -75,6 +75,9 @@ class Level(enum.IntEnum):
     LOW, MID, HIGH = range(3)
 class Side(enum.StrEnum):
     L, R = "left", "right"
+class Partial(enum.Enum):
+    A, B = 0, 1
+    def __str__(self): return "a"[self.value]
 class Keys(enum.Flag):
     A, B, C = 1, 2, 4
 def changed(thing, n):
@@ -116,12 +119,26 @@ def test_enums():
         Level(a % 3), 1 + Level(a % 3) * 2, Level(a % 3) < b, "abc"[Level(b % 3)], Level(a % 3) in {0, b};
         [level.name for level in Level if level != a], len(Level), Level["LOW" if a else "MID"];
         list(Side)[a % 2] == "left", list(Side)[a % 2].upper(); caught(ValueError, lambda: Level(a));
+        str(Partial(a % 2)); f"{Partial(a % 2):>3} {Partial(b % 2)!r}";
         Keys(a % 8) | Keys.A, Keys.B in Keys(b % 8), ~Keys(a % 8), bool(Keys(a % 8) & Keys(b % 8))
         """,
         "a, b",
         PAIRS,
         CLASSES,
     )
+
+
+def test_a_built_in_that_is_asked_first_reads_a_subclass():
+    contrary = """
+class Contrary(int):
+    def __lt__(self, other): return True
+    def __eq__(self, other): return NotImplemented
+TWO = Contrary(0), Contrary(1)
+class Empty(tuple):
+    def __iter__(self): return iter(())
+"""
+    calls = "bool(a) > TWO[b % 2], a / 1 > TWO[b % 2], a == TWO[b % 2]; math.dist(Empty([a, 0]), (b, 1))"
+    check(calls, "a, b", PAIRS, contrary)
 
 
 def test_hash():

@@ -20,7 +20,7 @@ from ..lowering.attributes import attribute
 def object_text(code: Context, function: Value, value: Value, /) -> Value:
     """`str` or `repr` of a value whose class is not a built-in."""
     cls = value.type or value.kind.refuse("{} as text")
-    if issubclass(cls, Enum):
+    if issubclass(cls, Enum) and not is_users(cls, f"__{function.constant.__name__}__"):
         return of_member(code, value, function.constant.__name__, function.constant)
     method = member(cls, "__str__")
     if function.constant is repr or method is object.__str__:
@@ -41,10 +41,18 @@ def own_text(code: Context, method: Any, value: Value, *arguments: Value) -> Val
 
 def object_format(code: Context, value: Value, specification: str) -> Value | None:
     """None unless its class has a `__format__` in Python."""
-    if issubclass(value.type or object, Enum):
+    cls = value.type or object
+    method = member(cls, "__format__")
+    if method is vars(Enum)["__format__"] and is_users(cls, "__str__"):
+        return code.call(format, code.call(str, value), known(specification))
+    if issubclass(cls, Enum) and not is_users(cls, "__format__"):
         return of_member(code, value, f"format {specification}", lambda thing: format(thing, specification))
-    method = member(value.type or object, "__format__")
     return own_text(code, method, value, known(specification)) if isinstance(method, FunctionType) else None
+
+
+def is_users(cls: Any, name: str) -> bool:
+    """Whether this method of an enum is the user's own, which may raise or have a side effect."""
+    return isinstance(method := member(cls, name), FunctionType) and method.__module__ != Enum.__module__
 
 
 def of_member(code: Context, value: Value, name: str, show: Callable[[Any], str]) -> Value:
