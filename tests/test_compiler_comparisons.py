@@ -62,6 +62,12 @@ def alone(a):
 def uneven(n):
     log = []
     return (Counted(log),) == (Counted(log), 1), (Counted(log),) * n == (Counted(log),) * 2, len(log)
+class Share(ByName):
+    __eq__ = ByName.__eq__
+    def __hash__(self): return 6 // self.at
+@dataclass(frozen=True)
+class Frozen:
+    held: object
 def moved(n):
     things = {thing := ByName(1, 0)}
     thing.at += n
@@ -79,7 +85,8 @@ def test_containers_try_identity_first(pair):
 
 
 def test_what_an_eq_is_asked():
-    check("alone(Unknown(n)); alone(OLDER[n]); uneven(n); moved(n)", "n", NUMBERS, EQUALITIES)
+    calls = "alone(Unknown(n)); alone(OLDER[n]); uneven(n); moved(n); len({Frozen(Share(0, n))})"
+    check(calls, "n", NUMBERS, EQUALITIES)
 
 
 class Unsure:
@@ -200,6 +207,8 @@ in_tuple = unmaze.Problem((alone.start, 1), lambda state: [(yard, 1) for yard in
     [
         ("hash((frozenset(self.boxes), str(self.n)))", True),
         ("sum(self.boxes) * 31 + self.n", True),
+        ("hash(self.boxes) * 31 ^ self.n << 2", True),
+        ("self.boxes ^ self.n", False),
         ("12 // (self.n - 2)", True),
         ("self.n if self.n < 2 else 0.5", True),
         ("hash(tuple(self.boxes))", False),

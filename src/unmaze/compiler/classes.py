@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from .context import Context
 
 IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
-CONVERSIONS = (None, str, repr, tuple, frozenset)
 EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
 
 Part: TypeAlias = str | ast.Lambda
@@ -163,33 +162,20 @@ def hash_reads(cls: Any) -> set[str] | None:
 
 
 def hashed_parts(cls: Any) -> list[tuple[str, Any]] | None:
-    """None unless `__hash__` is that of some attributes. Each comes with what it is converted to, or None.
+    """None unless `__hash__` only hashes some attributes, and does arithmetic that cannot fail.
 
-    So `return hash((self.at, tuple(self.boxes)))` gives `at` with None, and `boxes` with `tuple`.
+    Each attribute comes with what it is converted to. So `hash((self.at, tuple(self.boxes))) ^ self.n` gives
+    `at` with None, `boxes` with `tuple`, and `n` with `int`.
     """
     method = member(cls, "__hash__")
     if is_generated(method):
-        return (
-            [(name, None) for name in hashed_fields(author)] if (author := author_of(method, cls)) else None
-        )
-
-    def parts_of(node: ast.expr) -> Iterator[tuple[str, Any]]:
-        match node:
-            case ast.Tuple(items):
-                yield from (part for item in items for part in parts_of(item))
-            case ast.Attribute(ast.Name(reading.ours), name):
-                yield name, None
-            case ast.Call(function, [ast.Attribute(ast.Name(reading.ours), name)], []):
-                yield name, reading.resolved(function)
-            case _:
-                raise Unrecognised
-
+        author = author_of(method, cls)
+        return author and [(name, None) for name in hashed_fields(author)]
     with suppress(Unrecognised, NotCompiled):
-        reading = Method(method, cls, 1)
-        match reading.body:
-            case [ast.Return(ast.Call(function, [whole], []))] if reading.resolved(function) is hash:
-                parts = [*parts_of(whole)]
-                return parts if all(any(way is known for known in CONVERSIONS) for _, way in parts) else None
+        hashing = Hashing(method, cls, 1)
+        match hashing.body:
+            case [ast.Return(ast.expr() as result)]:
+                return [*hashing.in_integer(result)]
     return None
 
 
@@ -222,6 +208,45 @@ class Method:
         if not isinstance(node, ast.Name) or node.id in self.names or node.id not in names | cells:
             raise Unrecognised
         return cells[node.id].cell_contents if node.id in cells else names[node.id]
+
+
+class Hashing(Method):
+    """A `__hash__`."""
+
+    def in_integer(self, node: ast.expr) -> Iterator[tuple[str, Any]]:
+        match node:
+            case ast.Attribute(ast.Name(self.ours), name):
+                yield name, int
+            case ast.Call(function, [whole], []) if self.resolved(function) is hash:
+                yield from self.in_hashed(whole)
+            case ast.BinOp(
+                left, ast.Add() | ast.Sub() | ast.Mult() | ast.BitXor() | ast.BitOr() | ast.BitAnd(), right
+            ):
+                yield from self.in_integer(left)
+                yield from self.in_integer(right)
+            case ast.BinOp(left, ast.LShift() | ast.RShift() | ast.Mod(), right) if self.number(right) > 0:
+                yield from self.in_integer(left)
+            case _:
+                self.number(node)
+
+    def in_hashed(self, node: ast.expr) -> Iterator[tuple[str, Any]]:
+        match node:
+            case ast.Tuple(items):
+                yield from (part for item in items for part in self.in_hashed(item))
+            case ast.Attribute(ast.Name(self.ours), name):
+                yield name, None
+            case ast.Call(function, [ast.Attribute(ast.Name(self.ours), name)], []) if any(
+                self.resolved(function) is way for way in (str, repr, tuple, frozenset)
+            ):
+                yield name, self.resolved(function)
+            case _:
+                yield from self.in_integer(node)
+
+    def number(self, node: ast.expr) -> int:
+        """An integer that is written out, or named."""
+        if type(number := node.value if isinstance(node, ast.Constant) else self.resolved(node)) is not int:
+            raise Unrecognised
+        return number
 
 
 class Reading(Method):

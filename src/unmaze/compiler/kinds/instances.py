@@ -250,7 +250,11 @@ class Instance(Object, Mutable):
 
     def hash_is_harmless(self) -> bool:
         parts, kinds = hashed_parts(self.type), self.item.by_name
-        return parts is not None and all(name in kinds and converts(way, kinds[name]) for name, way in parts)
+        if not all(inner.hash_is_harmless() for inner in self.item.within if isinstance(inner, Instance)):
+            return False
+        return self.is_keyed_by_contents or (
+            parts is not None and all(name in kinds and converts(way, kinds[name]) for name, way in parts)
+        )
 
     def hash_skips_parts(self) -> bool:
         reads, is_frozen = hash_reads(self.type), is_generated(member(self.type, "__setattr__"))
@@ -313,7 +317,7 @@ class Instance(Object, Mutable):
         code, fields = packer.code, dict(zip(self.item.names, self.item.part_fields(field + 2)))
         if self.is_own_key:  # the class may have a default, which is equal to an attribute
             code.guard(code.read(value.word, MISSING).equals(0))
-            if packer.is_key and not self.is_keyed_by_contents and not self.hash_is_harmless():
+            if packer.is_key and not self.hash_is_harmless():
                 code.call(hash, value)  # which may fail
         if may_repeat(self.type, code.knowledge.kinds["state"]):
             self.give_identity(code, value)
@@ -345,7 +349,7 @@ def converts(way: Any, kind: Kind) -> bool:
     """Whether a function such as `str` takes each value of a kind, and gives the same for equal ones."""
     if way in (str, repr):
         return all(inner.type in (*ATOMS, tuple) or len(inner.members) != 1 for inner in kind.within)
-    return way is None or kind.type in (tuple, str, way)
+    return way is None or kind.type in ((int, bool) if way is int else (tuple, str, way))
 
 
 def is_same_if_equal(kind: Kind) -> bool:
