@@ -51,6 +51,14 @@ def test_each_engine_goes_on_from_the_others(verb, graph, tmp_path):
     assert sum(map(len, contents(folder).values())) < 20_000
 
 
+def test_threads_that_take_over_in_mid_layer_number_no_state_twice(tmp_path):
+    problem = Problem(0, lambda n: [(n * k + 1) % 60_013 for k in (2, 3, 5)], lambda n: False)
+    options = {"engine": "native", "checkpoint": tmp_path, "workers": 2}
+    for _ in range(2):
+        stop(unmaze.count_shortest, problem, max_nodes=20_000, **options)
+    assert unmaze.count_shortest(problem, **options).nodes == unmaze.explore(problem, engine="python").total
+
+
 @pytest.mark.parametrize("graph", [tangle, swelling, robots])
 def test_compiled_states_are_saved_as_rows(graph, tmp_path):
     stop(unmaze.explore, graph(2), engine="native", checkpoint=tmp_path, max_nodes=100)

@@ -94,7 +94,10 @@ class Crew:
         reached, pieces = self.gather(mode, numbers, edges_from, nodes_left)
         is_direct = store.slots.itemsize == 8 and store.size + self.filled <= store.places
         table = np.array([(piece.first, piece.length, 0) for piece in pieces], np.int64).reshape(-1, 3)
-        firsts = store.size + np.cumsum([0, *self.claim(table, is_direct)])
+        new = self.claim(table, is_direct)
+        if store.needs.edges and edges_from < store.size:
+            new = self.without_known(pieces)
+        firsts = store.size + np.cumsum([0, *new])
         while firsts[-1] > store.places:
             yield from store.grow()
         return reached, self.place(pieces, firsts.tolist(), is_direct)
@@ -138,6 +141,24 @@ class Crew:
 
         in_phases(self.workers, work)
         new: np.ndarray = sum(table[:, 2] for table in tables)  # type: ignore[assignment]
+        return new
+
+    def without_known(self, pieces: list[Piece]) -> np.ndarray:
+        """Unflag the children that the table has, which were kept for their edges. Count the rest again."""
+        store, numbers, new = self.store, np.empty(self.filled, np.int64), np.zeros(len(pieces), np.int64)
+        workspaces = [*map(store.workspace, range(self.workers))]
+
+        def work(worker: int) -> None:
+            registers = Registers.from_buffer_copy(workspaces[worker].registers)
+            for at in range(worker, len(pieces), self.workers):
+                _, first, registers.count = pieces[at]
+                own = slice(first, first + registers.count)
+                registers.candidates, registers.hashes = address(self.found[own]), address(numbers[own])
+                store.on_table("find", registers)
+                self.flags[own] &= numbers[own] < 0
+                new[at] = np.count_nonzero(self.flags[own])
+
+        in_phases(self.workers, work)
         return new
 
     def place(self, pieces: list[Piece], firsts: list[int], is_direct: bool) -> list[EdgeArrays]:
