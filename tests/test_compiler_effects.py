@@ -426,6 +426,22 @@ def test_a_cache_that_cannot_be_looked_up_must_be_up_to_date(decorator, call):
     assert "cache_clear" in assert_pythons(stale(decorator, f"{warm}; SCALE = 2", call))
 
 
+def test_objects_that_go_into_a_cache_and_come_out():
+    source = """
+@dataclass(frozen=True)
+class Stop:
+    at: int
+class Piece: pass
+STOPS = [Stop(n) for n in range(6)]
+@cache
+def onward(stop): return [m for m in (stop.at + 1, stop.at + 2) if m <= 6]
+@cache
+def piece(): return Piece()
+"""
+    assert assert_pythons(source + "moves = lambda n: onward(STOPS[n])") == "native"
+    assert "would share" in assert_pythons(source + "goal = bool\nmoves = lambda n: [(piece(), piece())]")
+
+
 def test_a_cached_property_that_is_pure_is_worked_out_once():
     source = """
 class Maze:

@@ -140,6 +140,8 @@ class Hopes:
     """The loops over sets that are run in every order, each with the call that is made again for that."""
     reordered: set[Place] = field(default_factory=set)
     """A place for each class whose instances get their attributes in more than one order."""
+    packs_sharing: bool = False
+    """Whether rows stay in this process, and so can say which of their parts are shared."""
     labels_are_read: bool = False
     earlier_results: dict[Any, dict[Any, Any]] = field(default_factory=dict)
     """For a cached function, what its cache held that it is not known to give again."""

@@ -9,8 +9,8 @@ from typing import Any
 
 from .. import unread
 from ..context import Context, Why
-from ..kinds.base import UNKNOWN, Keywords, Transient, Unsupported, Value, member
-from ..kinds.instances import OWNER, Instance
+from ..kinds.base import NOTHING, UNKNOWN, Keywords, Kind, Transient, Unsupported, Value, member
+from ..kinds.instances import OWNER, Instance, made
 from ..kinds.known import concrete, known
 from ..kinds.mutable import GIVEN, IS_COMPARED
 from ..kinds.numpy_arrays import NumpyArray
@@ -29,8 +29,8 @@ RECURSES, LOOPS = "has recursion within", "has a loop within"
 
 def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     knowledge, given = code.knowledge, dict[int | str, Value]([*enumerate(arguments), *keywords.items()])
-    if function not in code.draft.caches and not any(
-        f is function.__wrapped__ for f in gc.get_referents(function)
+    if function not in code.draft.caches and id(function.__wrapped__) not in map(
+        id, gc.get_referents(function)
     ):
         raise Unsupported("a cached function whose __wrapped__ is another function")
     use = code.draft.caches.setdefault(function, Use(code.place))
@@ -40,6 +40,9 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
         given[place] = as_key(code, argument)
         use.arguments[place] = knowledge.widen((function, place), given[place].kind)
         if not use.arguments[place].is_own_key:
+            for kind in use.arguments[place].within:  # only of records is it known what their attributes are
+                if isinstance(kind, Pooled) and kind.equality and not kind.builtin:
+                    made(code, kind.type)
             raise Unsupported(
                 "a cached function with arguments that are equal but not the same, such as 1 and True"
             )
@@ -92,7 +95,7 @@ def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent
         return result
 
     if knowledge.holds((function, RECURSES)):
-        return remembered(code, (function, *given), record(given.values()), compute)
+        return remembered(code, (function, *given), record(given.values()), lambda: shared(code, compute))
     varying = record(argument for argument in given.values() if argument.constant is UNKNOWN)
     name = function, *((place, value.constant is UNKNOWN or value.kind) for place, value in given.items())
     if knowledge.holds((name, LOOPS)):
@@ -126,12 +129,20 @@ def shared(code: Context, compute: Callable[[], Value]) -> Value:
     if is_owned(result.kind):
         code.knowledge.learn(gives_containers)
     for kind in result.kind.within:
-        is_numbered = isinstance(kind, Instance) and kind.type in code.knowledge.hopes.numbered
-        if isinstance(kind, Transient) or (is_numbered and kind.origins != {GIVEN}):  # type: ignore[attr-defined]
-            kind.refuse("a cached function that gives {}, which its callers would share")
-        if isinstance(kind, NumpyArray) and kind.origins != {GIVEN}:
+        shows_sharing = isinstance(kind, NumpyArray) or is_told_apart(code, kind)
+        if isinstance(kind, Transient) or (shows_sharing and kind.origins != {GIVEN}):  # type: ignore[attr-defined]
             kind.refuse("a cached function that gives {}, which its callers would share")
     return Value(result.kind.given(), result.words)
+
+
+def is_told_apart(code: Context, kind: Kind) -> bool:
+    """Whether it is an object that equals only itself, and that is compared or is part of a state."""
+    if not isinstance(kind, Instance) or not kind.is_equal_only_to_itself:
+        return False
+    state = code.knowledge.recall("state") or NOTHING
+    return kind.type in code.knowledge.hopes.numbered or any(
+        inner.type is kind.type for inner in state.within
+    )
 
 
 def cached_attribute(code: Context, owner: Value, name: str, descriptor: cached_property[Any]) -> Value:
