@@ -122,6 +122,28 @@ def test_a_side_effect_that_shows_late_happens_as_often_as_in_python():
     assert "a side effect" in result.fallback
 
 
+@pytest.mark.parametrize("verb", [unmaze.count, unmaze.explore])
+@pytest.mark.parametrize("way", ["setdefault", "defaultdict", "either set"])
+def test_compiled_code_does_not_start_again_after_a_side_effect(verb, way):
+    def problem():
+        seen = {"setdefault": {}, "defaultdict": defaultdict(int), "either set": set()}[way]
+        mark = {
+            "setdefault": lambda n: seen.setdefault(n, True),
+            "defaultdict": lambda n: seen[n],
+            "either set": lambda n: (seen if n < 8 else set()).add(n),
+        }[way]
+
+        def moves(n):
+            if n in seen:
+                return []
+            mark(n)
+            return halves(n)
+
+        return Problem(1, moves, lambda n: n >= TOP)
+
+    assert verb(problem()).nodes == 2 * TOP - 1
+
+
 def test_the_engine_is_python_if_most_nodes_are_given_back():
     def goal(n):
         try:
@@ -176,4 +198,4 @@ def test_a_table_may_grow_during_a_pause(cls, monkeypatch):
     monkeypatch.setattr(net, "compare", lambda *_: None)
     look_up = recall if cls is dict else read
     result = unmaze.count(Problem(1, halves, lambda n: n >= TOP and look_up(int(n >= 2 * TOP - 10)) == 0.5))
-    assert (result.count, result.engine) == (10, "native")
+    assert (result.count, result.engine) == (10, "python" if cls is dict else "native")

@@ -11,6 +11,7 @@ from __future__ import annotations
 import signal
 import sys
 import threading
+from inspect import CO_GENERATOR
 from time import perf_counter
 from types import FrameType
 from typing import TYPE_CHECKING, Any
@@ -23,8 +24,6 @@ from .setup import out_of_time
 if TYPE_CHECKING:
     from .loop import Run
 
-CO_GENERATOR = 0x20
-"""As in `inspect`, which is slow to import."""
 SAMPLE_SECONDS = 0.1
 GRACE_SECONDS = 0.4
 """How long the user's code may run on, so that a search normally stops between two steps."""

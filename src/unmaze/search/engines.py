@@ -1,16 +1,16 @@
 """Which search answers a question: a puzzle's own, or the general one; interpreted, or native."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from ..errors import InputError, quoted
+from ..errors import InputError, NotCompiled, quoted
 from ..graph.dag import AllPaths
 from ..graph.plain import PlainSpace
 from ..graph.space import Space
-from ..problem import Problem
+from ..problem import Problem, starts_of
 from ..runtime.contest import Contest
 from ..runtime.loop import Run
 from ..runtime.options import Options
@@ -22,6 +22,7 @@ from ..tree.backtrack import Aim, Tree, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
 from .heuristic import Heuristic
 from .puzzle import Puzzle, require_compilable, tuned
+from .snapshot import Snapshot
 from .tables import empty_caches, names_large_table
 
 S = TypeVar("S", bound=Search)
@@ -79,13 +80,36 @@ def localize(problem: Problem, task: Task) -> list[Task]:
 
 
 def run_for(
-    problem: Problem, options: Options, make: Callable[[bool, S | None], S], large: bool = False
+    problem: Problem,
+    options: Options,
+    make: Callable[[bool, S | None], S],
+    large: bool = False,
+    functions: Iterable[object] | None = (),
 ) -> Run[S]:
-    """A puzzle's own search goes through other nodes than the interpreter's, so they cannot be raced."""
+    """The run of a search. `functions` are the verb's own, or None if compiled code does not start again.
+
+    A puzzle's own search goes through other nodes than the interpreter's, so they cannot be raced.
+    """
     if options.engine != "auto" or large or isinstance(problem, Puzzle):
         return Run(options, make, large)
     moves = problem.moves
+    if functions is not None:
+        make = unless_changed(make, [moves, problem.goal, problem.key, *functions, starts_of(problem)])
     return Contest(options, make, Precedent(moves), partial(names_large_table, moves), empty_caches(moves))
+
+
+def unless_changed(make: Callable[[bool, S | None], S], roots: list[object]) -> Callable[[bool, S | None], S]:
+    """Refuse to start again in compiled code, if the interpreter has had a side effect by then."""
+    snapshot = Snapshot(roots, is_quick=True)
+
+    def checked(native: bool, before: S | None) -> S:
+        search = make(native, before)
+        if search.notes.may_have_effects and snapshot.has_changed():
+            search.close()
+            raise NotCompiled("a side effect: the problem's functions have changed a global or the start")
+        return search
+
+    return checked
 
 
 def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
@@ -110,7 +134,9 @@ def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
         sweep.nodes = goes_on.nodes if goes_on else 0
         return sweep
 
-    return run_for(problem, options, make, tuned(problem, want, options).is_large)
+    return run_for(
+        problem, options, make, tuned(problem, want, options).is_large, None if want == "all" else ()
+    )
 
 
 def whole_tree(
@@ -153,9 +179,8 @@ def whole_tree(
             watchers.append(stack.enter_context(closing(file)))
             saved = file.load()
         skips_trial = options.client is not None or (saved is not None and saved.scheme != CHILDREN)
-        run = run_for(
-            problem, options, make, skips_trial or tuned(problem, "all" if aim else "count", options).is_large
-        )
+        is_large = skips_trial or tuned(problem, "all" if aim else "count", options).is_large
+        run = run_for(problem, options, make, is_large, functions.values())
         run.watchers[:0] = watchers
         run.answer(conclude)
     return run
@@ -168,7 +193,7 @@ def deepening(problem: Problem, heuristic: Heuristic | None, options: Options) -
         )
         return Deepening(general_job(tree, options, native, before), options.workers)
 
-    return run_for(problem, options, make)
+    return run_for(problem, options, make, functions=[heuristic])
 
 
 def space_for(problem: Problem, options: Options, native: bool, trial: Search | None = None) -> Space:
@@ -181,9 +206,10 @@ def space_for(problem: Problem, options: Options, native: bool, trial: Search | 
 
 
 def on_graph(problem: Problem, options: Options, algorithm: Callable[[Space], S]) -> Run[S]:
-    return run_for(
-        problem, options, lambda native, before: algorithm(space_for(problem, options, native, before))
-    )
+    def make(native: bool, before: S | None) -> S:
+        return algorithm(space_for(problem, options, native, before))
+
+    return run_for(problem, options, make, functions=[algorithm])  # its closure has the verb's functions
 
 
 def path_counting(problem: Problem, options: Options) -> Run[Any]:

@@ -3,6 +3,9 @@
 Compiled code takes globals, closures and attributes for constants, and the reader of `solutions` may change
 them between two solutions. A snapshot is compared after each one, so it holds only what can change and what
 the functions name: a list in which the reader collects the solutions is no part of it.
+
+The functions themselves may change something, before compiled code starts again from the root. Every search
+must be ready to notice that, so it takes a *quick* snapshot, which knows a large table only by its length.
 """
 
 import dis
@@ -11,7 +14,8 @@ import sys
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from math import inf
 from operator import attrgetter, itemgetter, methodcaller
 from time import perf_counter
 from types import (
@@ -35,10 +39,13 @@ REFLECTION = {"getattr", "hasattr", "vars", "__dict__", "attrgetter", "methodcal
 """Code that has one of these names may read any attribute."""
 COPYING = {"copy", "deepcopy", "replace", "astuple", "asdict", "format", "__match_args__"}
 """Code that has one of these names may read any attribute of an instance."""
+QUICK_OBJECTS, QUICK_ITEMS = 64, 2000
+"""A quick snapshot looks into this many items of one container, and compares this many."""
 
 
 class Snapshot:
-    def __init__(self, roots: Iterable[object]) -> None:
+    def __init__(self, roots: Iterable[object], is_quick: bool = False) -> None:
+        self.is_quick = is_quick
         self.containers: list[Any] = []
         """Plain lists and sets, which are quickest to compare where they are."""
         self.reads: list[Callable[[], object]] = []
@@ -47,7 +54,7 @@ class Snapshot:
         self.globals: dict[int, tuple[dict[str, Any], set[str]]] = {}
         self.owners: list[object] = []
         """The objects, classes and modules whose attributes may be read."""
-        self.reach([*roots])
+        self.reach(deque(roots))
         for owner in self.owners:
             self.watch_attributes(owner)
         for namespace, names in self.globals.values():
@@ -81,12 +88,13 @@ class Snapshot:
 
     # Finding what can be read
 
-    def reach(self, waiting: list[object]) -> None:
+    def reach(self, waiting: deque[object]) -> None:
         """Each new function names more attributes, so the owners are looked at again and again."""
         seen: dict[int, object] = {}
-        while waiting:
-            while waiting:
-                if type(value := waiting.pop()) not in ATOMS and id(value) not in seen:
+        most = 4 * QUICK_OBJECTS if self.is_quick else inf
+        while waiting and len(seen) < most:
+            while waiting and len(seen) < most:
+                if type(value := waiting.popleft()) not in ATOMS and id(value) not in seen:
                     seen[id(value)] = value
                     waiting += self.parts_of(value)
             values = (value for owner in self.owners for value in self.attributes_of(owner).values())
@@ -123,17 +131,12 @@ class Snapshot:
             return
         if vars(function):
             self.owners.append(function)
-        for code in nested(function.__code__):
-            for step in dis.get_instructions(code):
-                if step.opname == "MATCH_CLASS":
-                    self.names.add("__match_args__")
-                elif step.opcode in dis.hasname and not step.opname.startswith("STORE"):
-                    self.names.add(step.argval)
-                if step.opname == "IMPORT_NAME":
-                    yield sys.modules.get(step.argval)
-                if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
-                    self.globals.setdefault(id(namespace), (namespace, set()))[1].add(step.argval)
-                    yield namespace[step.argval]
+        names, read_globals, modules = names_in(function.__code__)
+        self.names |= names
+        yield from map(sys.modules.get, modules)
+        for name in read_globals & namespace.keys():
+            self.globals.setdefault(id(namespace), (namespace, set()))[1].add(name)
+            yield namespace[name]
 
     def items_of(self, value: Any) -> Iterator[object]:
         """The methods of built-in classes are called directly, since a subclass may replace them."""
@@ -141,14 +144,18 @@ class Snapshot:
         base: Any = next((base for base in (*CONTAINERS, tuple, frozenset) if issubclass(cls, base)), None)
         if base is None:
             if any(base.__name__ == "ndarray" for base in cls.__mro__):
-                self.reads.append(value.tobytes)
+                self.reads += [] if self.is_quick and value.size > QUICK_ITEMS else [value.tobytes]
+            return
+        size = base.__len__(value) if self.is_quick else 0
+        if size > QUICK_ITEMS:
+            self.reads.append(partial(base.__len__, value))
             return
         for view in (base.keys, base.values) if issubclass(base, dict) else (base.__iter__,):
             if cls in (list, set):
                 self.containers.append(value)
             elif base in CONTAINERS:
                 self.reads.append(lambda view=view: [*view(value)])  # type: ignore[misc]
-            if not ATOMS.issuperset(map(type, view(value))):
+            if size <= QUICK_OBJECTS and not ATOMS.issuperset(map(type, view(value))):
                 yield from view(value)
 
     def attributes_of(self, owner: object) -> dict[str, Any]:
@@ -183,6 +190,19 @@ class Snapshot:
     def watch(self, getter: Any, names: Iterable[str], holder: object) -> None:
         if names := [*names]:
             self.reads.append(partial(getter(*names, names[0]), holder))  # with two names it gives a tuple
+
+
+@lru_cache(maxsize=1024)
+def names_in(code: CodeType) -> tuple[set[str], set[str], set[str]]:
+    """All the names that some code reads; the globals among them; and the modules that it imports."""
+    steps = [step for inner in nested(code) for step in dis.get_instructions(inner)]
+    named = [step for step in steps if step.opcode in dis.hasname and not step.opname.startswith("STORE")]
+    return (
+        {step.argval for step in named}
+        | {"__match_args__" for step in steps if step.opname == "MATCH_CLASS"},
+        {step.argval for step in named if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")},
+        {step.argval for step in named if step.opname == "IMPORT_NAME"},
+    )
 
 
 def nested(code: CodeType) -> Iterator[CodeType]:
