@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum
-from itertools import chain, islice
+from itertools import chain, count, filterfalse, islice, repeat
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -27,6 +27,7 @@ Survey: TypeAlias = Callable[["Constants", list[Any], int], Kind]
 
 LONGEST = 20_000_000
 ITEM_SECONDS = 4e-7
+MOST_IN_STATES = 100_000
 LARGE, SAMPLE = 50_000, 100
 SURVEYS: dict[Any, Survey] = {}
 """For each class, what finds the kind of a column of its instances, which may nest so much deeper."""
@@ -77,6 +78,13 @@ class Pool:
             self.values.append(value)
         return number
 
+    def extend(self, values: list[Any]) -> None:
+        """Number many at once."""
+        named = dict(zip(map(self.name, values), values))
+        new = [*filterfalse(self.numbers.__contains__, named)]
+        self.numbers.update(zip(new, count(len(self.values))))
+        self.values += map(named.__getitem__, new)
+
 
 class Image:
     """Blocks of words, which stay as long as this object does."""
@@ -106,15 +114,17 @@ class Image:
     def owners(self, kind: Any, values: list[Any]) -> Words:
         """For each thing that can change, the complement of its number among the `originals`, or else 0.
 
-        A literal is not given, and packing forgets the number, so neither is worth keeping.
+        They are all that is in globals, and what is in the first states, of which the start is one.
         """
         from .kinds.mutable import GIVEN
 
-        constants = self.constants
-        if GIVEN not in kind.origins or kind.type is frozenset or (constants.packs and self is not constants):
+        constants, originals = self.constants, self.constants.originals
+        if GIVEN not in kind.origins or kind.type is frozenset:  # a literal stands for a new one each time
             return np.zeros(len(values), np.int64)
-        constants.originals += values
-        return ~np.arange(len(constants.originals) - len(values), len(constants.originals))
+        if self is constants or constants.in_states < MOST_IN_STATES:
+            constants.in_states += 0 if self is constants else len(values)
+            originals.extend(values)
+        return ~np.fromiter(map(originals.numbers.get, map(id, values), repeat(-1)), np.int64, len(values))
 
     def spans(self, items: Words, collections: list[Any]) -> tuple[Words, Words]:
         """The address and the length of each collection, given the items of all of them."""
@@ -140,10 +150,8 @@ class Constants(Image):
         """The words of the largest integer."""
         self.objects = Pool()
         """What pickles refer to."""
-        self.originals: list[Any] = []
-        """Lists, objects and the like from Python, each of which goes back as the very one."""
-        self.packs = False
-        """Whether states are kept as rows of bits."""
+        self.originals, self.in_states = Pool(), 0
+        """Lists, objects and the like from Python, which go back as the very ones; how many are of states."""
         self.snapshots: dict[int, tuple[Any, dict[Any, Any]]] = {}
 
     def pause(self, items: int = 0) -> None:
@@ -185,10 +193,10 @@ def flattened(
     collections: Collection[Collection[Any]], part: Callable[[Any], Any] | None = None
 ) -> list[Any]:
     """The items of them all, or those of a `part` of each. Parts are not kept, to spare the collector."""
-    if (count := sum(map(len, collections))) > LONGEST:
+    if (total := sum(map(len, collections))) > LONGEST:
         raise Unsupported(f"a global of more than {LONGEST:,} items")
     items = chain.from_iterable(map(part, collections) if part else collections)
-    if count < LARGE or READING.get() is Reading.WHOLE:
+    if total < LARGE or READING.get() is Reading.WHOLE:
         return [*items]
     if READING.get() is Reading.STOP:
         raise LargeTable

@@ -6,12 +6,21 @@ its fields' values less `low`:
 
     (3, (1, 0, 2))   ->   │ 1 │ 011 │ 11 │ 01 │ 00 │ 10 │ 0 0 0 … │    padded to whole 64-bit words
                                  3   len    1    0    2
+
+If rows stay in the process, a list or another part that can change begins with a bit that says whether it is
+shared. If it is, a *tag* follows: twice its number among Python's originals; or, in place of its contents,
+1 more than twice the number of such parts back to where it first came.
 """
 
 from .context import Context
+from .kinds.base import Kind, Value, load, store
 from .machine import Word
+from .seen import Seen
 
 FIELD_TOO_NARROW, ROW_TOO_SHORT = 2, 3
+TAG_LENGTH_BITS = 5
+UNPACKED = 1
+"""The owner of a part that has been unpacked. No call has it, but it says that the address is unique."""
 
 
 class Bits:
@@ -20,6 +29,10 @@ class Bits:
     def __init__(self, code: Context, widths: Word, row: Word) -> None:
         self.code, self.widths = code, widths
         self.address, self.used = code.cell(row), code.cell(1)
+
+    def may_be_shared(self, kind: Kind) -> bool:
+        """A key's bits cannot tell that, since equal keys must have the same."""
+        return self.code.knowledge.hopes.packs_sharing and kind.can_change and not kind.is_own_key
 
     def width(self, field: int) -> list[Word]:
         """A field's low, mask and bits."""
@@ -32,8 +45,28 @@ class Packer(Bits):
     def __init__(self, code: Context, widths: Word, row: Word, words: Word, is_key: bool) -> None:
         super().__init__(code, widths, row)
         self.end, self.is_key = row + words * 8, is_key
-        code.constants.packs = True
-        self.pending = code.cell(1)
+        self.pending, self.seen = code.cell(1), Seen(code)
+
+    def pack(self, part: Value, field: int) -> None:
+        code, kind = self.code, part.kind
+        with code.block() as end:
+            if self.may_be_shared(kind):
+                owner, address = kind.owner_and_address(code, part)
+                _, distance = self.seen.note(address, owner > 0)
+                is_again = distance > 0
+                self.put_tag(is_again | (owner < 0), is_again.choose(distance * 2 + 1, ~owner * 2))
+                code.jump_if(is_again, end)
+            kind.pack(self, part, field)
+
+    def put_tag(self, is_shared: Word, tag: Word) -> None:
+        piece, bits = self.code.cell(), self.code.cell(1)
+        with self.code.when(is_shared):
+            length = self.code.word(64) - tag.count_bits("ctlz")
+            piece.value, bits.value = (
+                (tag << TAG_LENGTH_BITS | length) << 1 | 1,
+                length + (TAG_LENGTH_BITS + 1),
+            )
+        self.put_bits(piece.value, bits.value)
 
     def flush(self) -> None:
         with self.code.when(self.address.value >= self.end):
@@ -87,6 +120,7 @@ class Packer(Bits):
         self.put_bits(together.value, count * bits)
 
     def close(self) -> None:
+        self.seen.close()
         with self.code.loop() as end:
             self.code.jump_if(self.used.value.equals(0) & (self.address.value >= self.end), end)
             self.flush()
@@ -95,6 +129,30 @@ class Packer(Bits):
 
 class Unpacker(Bits):
     """It may read two words past the row, so the table has rows to spare."""
+
+    def __init__(self, code: Context, widths: Word, row: Word) -> None:
+        super().__init__(code, widths, row)
+        self.last = code.cell()
+        """A linked list of the parts that may be shared, each │ the one before │ its words │."""
+
+    def unpack(self, kind: Kind, field: int) -> Value:
+        if not self.may_be_shared(kind):
+            return kind.unpack(self, field)
+        code = self.code
+        owner, link = code.cell(UNPACKED), code.cell(code.allocate(1 + kind.size))
+        link.value.store(self.last.value)
+        self.last.value = link.value
+        with code.block() as end:
+            with code.when((self.get_bits(code.word(1)) & 1).differs(0)):
+                length = self.get_bits(code.word(TAG_LENGTH_BITS)) & 2**TAG_LENGTH_BITS - 1
+                tag = self.get_bits(length) & (code.word(1) << length) - 1
+                owner.value = ~(tag >> 1)
+                with code.when((tag & 1).differs(0)):
+                    with code.counting(tag >> 1):
+                        link.value = link.value.load()
+                    code.jump(end)
+            store(code, kind.with_owner(code, kind.unpack(self, field), owner.value), link.value + 8)
+        return load(code, kind, link.value + 8)
 
     def get(self, field: int) -> Word:
         low, mask, bits = self.width(field)

@@ -12,6 +12,7 @@ from typing import Any
 from .context import Context, Why
 from .kinds.base import Value
 from .machine import Word
+from .seen import Seen
 
 BREAK = pickle.LIST + pickle.STOP + pickle.MARK
 FIRST_SHARED = 2001
@@ -31,12 +32,12 @@ class Pickler:
         """What can change comes back shared as it is here: within the value, and with Python."""
         code, kind = self.code, value.kind
         if self.may_share and not self.seen and any(inner.can_change for inner in kind.within[1:]):
-            top, self.seen = code.top.value, Seen(code)
+            self.seen = seen = Seen(code)
             try:
                 self.dump_part(value)
             finally:
                 self.seen = None
-            code.top.value = top
+            seen.close()
         else:
             self.dump_part(value)
 
@@ -48,15 +49,13 @@ class Pickler:
         owner, address = kind.owner_and_address(code, value)
         with code.block() as end:
             with code.when(owner < 0):
-                with self.calling(list.__getitem__):
-                    self.refer_to(code.constants.originals)
-                    self.put(pickle.BININT, (~owner).resized(32))
+                self.put_item(code.constants.originals.values, ~owner)
                 code.jump(end)
             if not self.seen:
                 kind.dump(self, value)
                 code.jump(end)
-            index, is_new = self.seen.note(address, owner.differs(0))
-            with code.when(~is_new):
+            index, distance = self.seen.note(address, owner.differs(0))
+            with code.when(distance > 0):
                 self.put(pickle.LONG_BINGET, (index + FIRST_SHARED).resized(32))
                 code.jump(end)
             kind.dump(self, value)
@@ -78,6 +77,12 @@ class Pickler:
     def refer_by(self, number: Word) -> None:
         self.put(pickle.BININT, number.resized(32), pickle.BINPERSID)
 
+    def put_item(self, things: list[Any], index: Word) -> None:
+        """An item of a list that is in Python."""
+        numbers = (self.code.constants.objects.number(thing) for thing in (list.__getitem__, things))
+        call = b"".join(pickle.BININT + n.to_bytes(4, "little") + pickle.BINPERSID for n in numbers)
+        self.put(call + pickle.BININT, index.resized(32), pickle.TUPLE2 + pickle.REDUCE)
+
     @contextmanager
     def calling(self, function: Any) -> Iterator[None]:
         """The result of a function, whose arguments are dumped within."""
@@ -85,31 +90,6 @@ class Pickler:
         self.put(pickle.MARK)
         yield
         self.put(pickle.TUPLE + pickle.REDUCE)
-
-
-class Seen:
-    """The addresses met so far in one value. They mostly rise, so that there is seldom a need to search."""
-
-    def __init__(self, code: Context) -> None:
-        self.code = code
-        self.words, self.count, self.capacity, self.highest = (code.cell() for _ in range(4))
-
-    def note(self, address: Word, is_unique: Word) -> tuple[Word, Word]:
-        """Its index, and whether it is new. An address that is not unique may stand for several objects."""
-        code, count = self.code, self.count.value
-        index = code.cell(count)
-        with code.block() as found:
-            with code.when(is_unique & (address <= self.highest.value)), code.counting(count) as at:
-                index.value = at
-                code.jump_if((self.words.value + at * 8).load().equals(address), found)
-            with code.when(count.equals(self.capacity.value)):
-                self.capacity.value = (count * 2).at_least(16)
-                code.move(larger := code.allocate(self.capacity.value), self.words.value, count * 8)
-                self.words.value = larger
-            (self.words.value + count * 8).store(address)
-            index.value, self.count.value = count, count + 1
-            self.highest.value = self.highest.value.at_least(is_unique.choose(address, 0))
-        return index.value, index.value.equals(count)
 
 
 class Unpickler(pickle.Unpickler):

@@ -293,6 +293,11 @@ class Kind:
         """Of one that can change: its owner, and a word that tells it from all others in the arena."""
         return (value.word + 8 * (self.owner_at or 0)).load(), value.word
 
+    def with_owner(self, code: Context, value: Value, owner: Word) -> Value:
+        """Of one that can change, and has just been made."""
+        (value.word + 8 * (self.owner_at or 0)).store(owner)
+        return value
+
     def original(self, code: Context, value: Value) -> Word:
         """The owner for a copy that takes its place, which is negative if it came from Python."""
         return self.owner_and_address(code, value)[0].at_most(0) if self.can_change else code.word(0)

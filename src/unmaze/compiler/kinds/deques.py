@@ -79,6 +79,9 @@ class Deque(Kind):
     def owner_and_address(self, code: Context, value: Value) -> tuple[Word, Word]:
         return self.items.owner_and_address(code, value)
 
+    def with_owner(self, code: Context, value: Value, owner: Word) -> Value:
+        return self.items.with_owner(code, value, owner)
+
     def dump(self, pickler: Pickler, value: Value) -> None:
         with pickler.calling(deque):
             self.items.dump(pickler, *split(value))

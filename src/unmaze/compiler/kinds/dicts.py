@@ -129,7 +129,7 @@ class Dict(Table):
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         self.require_order()
         packer.put(field, value.length(packer.code))
-        self.each_item(packer.code, value, lambda item: self.item.pack(packer, item, field + 1))
+        self.each_item(packer.code, value, lambda item: packer.pack(item, field + 1))
 
 
 def compare_counts(code: Context, relation: Relation, ours: Value, theirs: Value) -> Word:

@@ -105,9 +105,7 @@ class Set(Table):
             row.at(count.value).store(entry := row.at(at).load())
             count.value += entry.differs(0).resized(64)
         packer.put(field, length)
-        row.part(0, length).each(
-            code, lambda e: self.item.pack(packer, self.item_in(code, e.word), field + 1)
-        )
+        row.part(0, length).each(code, lambda e: packer.pack(self.item_in(code, e.word), field + 1))
 
     @property
     def is_own_key(self) -> bool:

@@ -323,7 +323,7 @@ class Instance(Object, Mutable):
             self.give_identity(code, value)
         for at in self.packed_words:
             packer.put(field + at, code.read(value.word, at))
-        self.present(code, value, lambda name, own: own.kind.pack(packer, own, fields[name]), is_sorted=True)
+        self.present(code, value, lambda name, own: packer.pack(own, fields[name]), is_sorted=True)
 
     @property
     def packed_words(self) -> list[int]:
@@ -334,7 +334,7 @@ class Instance(Object, Mutable):
         value = self.blank(code, words.get(IDENTITY, 0))
         for (name, kind), first in zip(self.item.by_name.items(), self.item.part_fields(field + 2)):
             with code.when((code.word(words.get(MISSING, 0)) & self.item.bit(name)).equals(0)):
-                self.put(code, value, name, kind.unpack(unpacker, first))
+                self.put(code, value, name, unpacker.unpack(kind, first))
         return value
 
 

@@ -112,6 +112,9 @@ class NumpyArray(Indexed):
         """Views of one array are told apart by their axes."""
         return value.words[1], reduce(lambda total, word: mixed(total) + word, value.words[2:], value.word)
 
+    def with_owner(self, code: Context, value: Value, owner: Word) -> Value:
+        return Value(self, [value.word, owner, *value.words[2:]])
+
     def dump(self, pickler: Pickler, value: Value) -> None:
         with pickler.calling(restored):
             pickler.refer_to(self.item.type)

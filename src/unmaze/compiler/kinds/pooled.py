@@ -18,7 +18,6 @@ from ..pickling import Pickler
 from . import dicts, functions, instances, tuples
 from .base import UNKNOWN, Kind, Scalar, Value
 from .comparisons import equal, every, has_own_equality
-from .integers import integer
 from .keys import tagged
 from .known import known
 from .objects import CONTENTS, Object, own_attribute
@@ -149,9 +148,7 @@ class Pooled(Object, Scalar):
         return np.array([*map(self.pool(image.constants).number, values)], np.int64)
 
     def dump(self, pickler: Pickler, value: Value) -> None:
-        with pickler.calling(list.__getitem__):
-            pickler.refer_to(self.pool(pickler.code.constants).values)
-            pickler.dump(integer(value.word))
+        pickler.put_item(self.pool(pickler.code.constants).values, value.word)
 
 
 def item_of(code: Context, table: tuple[Any, ...], number: Word) -> Value:

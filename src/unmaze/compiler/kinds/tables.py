@@ -191,7 +191,7 @@ class Table(Mutable):
         table = self.empty(code)
         self.reserve(code, table, length)
         with code.counting(length):
-            item = self.item.unpack(unpacker, field + 1)
+            item = unpacker.unpack(self.item, field + 1)
             self.append(code, table, item, spread(self.key_of(item).digest(code)))
         return table
 

@@ -267,11 +267,11 @@ class Record(Tuple):
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         for item, first in zip(split(value), self.part_fields(field)):
-            item.kind.pack(packer, item, first)
+            packer.pack(item, first)
 
     def unpack(self, unpacker: Unpacker, field: int) -> Value:
         return record(
-            (k.unpack(unpacker, at) for k, at in zip(self.items, self.part_fields(field))), self.type
+            (unpacker.unpack(k, at) for k, at in zip(self.items, self.part_fields(field))), self.type
         )
 
     @property

@@ -122,14 +122,14 @@ class Union(Alternatives):
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         packer.put(field, value.word)
         fields = dict(zip(self.kinds, self.part_fields(field)))
-        select(packer.code, value, lambda case: case.kind.pack(packer, case, fields[case.kind]))
+        select(packer.code, value, lambda case: packer.pack(case, fields[case.kind]))
 
     def unpack(self, unpacker: Unpacker, field: int) -> Value:
         code, tag = unpacker.code, unpacker.get(field)
         with merging(code) as merge:
             for at, (kind, first) in enumerate(zip(self.kinds, self.part_fields(field))):
                 with code.when(tag.equals(at)):
-                    merge.arrive(convert(code, kind.unpack(unpacker, first), self))
+                    merge.arrive(convert(code, unpacker.unpack(kind, first), self))
         return merge.value
 
     @property

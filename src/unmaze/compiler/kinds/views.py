@@ -66,7 +66,7 @@ class View(NamedTuple):
         if type(self.item).pack is Scalar.pack and self.item.size == 1:
             packer.put_all(field + 1, self.address, self.length)
         else:
-            self.each(packer.code, lambda item: self.item.pack(packer, item, field + 1))
+            self.each(packer.code, lambda item: packer.pack(item, field + 1))
 
 
 def allocated(code: Context, item: Kind, length: Operand) -> View:
@@ -76,7 +76,7 @@ def allocated(code: Context, item: Kind, length: Operand) -> View:
 def unpacked(unpacker: Unpacker, item: Kind, field: int) -> View:
     items = allocated(unpacker.code, item, unpacker.get(field))
     with unpacker.code.counting(items.length) as index:
-        items.set(unpacker.code, index, item.unpack(unpacker, field + 1))
+        items.set(unpacker.code, index, unpacker.unpack(item, field + 1))
     return items
 
 
