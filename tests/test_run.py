@@ -163,6 +163,11 @@ def test_other_names_that_the_file_uses_itself(ask, more, verb, name):
     assert ask(SUMS + more, verb, "--use" if name == "start" else "--ignore", name).status == 0
 
 
+def test_a_target_that_is_only_a_part_of_a_state_is_refused_even_without_a_goal(ask):
+    result = ask(GRID + "ordered = list\ntarget = 6\ndef is_goal(s): return sum(s) == target", "shortest")
+    assert result.status == 2 and "line 5" in result.err and "--ignore target" in result.err
+
+
 @pytest.mark.parametrize(
     ("more", "command", "printed"),
     [

@@ -52,7 +52,7 @@ class Names:
             return None
         for file in () if name in self.used else self.files_with(name):
             tree = ast.parse("".join(linecache.getlines(file)))
-            if line := other_use(tree, name, is_needed or name not in OPTIONAL):
+            if line := other_use(tree, name, is_needed):
                 place = f"line {line}" + f" of {file!r}" * (file != self.values["__file__"])
                 raise InputError(
                     f"{name} may be the search's {name}, or only something that {place} uses: "
@@ -70,14 +70,15 @@ class Names:
                 yield file
 
 
-def other_use(tree: ast.Module, name: str, may_be_read: bool) -> int | None:
+def other_use(tree: ast.Module, name: str, is_needed: bool) -> int | None:
     """A line on which the global is left over from a loop, or is read by the file's own code."""
     is_plain_goal = name == "target" and any(GOAL_IS_TARGET.fullmatch(ast.unparse(it)) for it in tree.body)
-    may_be_read = may_be_read or is_plain_goal or is_passed_to_unmaze(tree, name)
+    is_meant = name not in OPTIONAL or is_plain_goal or is_passed_to_unmaze(tree, name)
     in_functions, since_binding = list[int](), list[int]()
     for statement in tree.body:
         owner, code = owner_of(statement), compile(ast.Module([statement], []), "", "exec", dont_inherit=True)
-        counts = not may_be_read and owner not in [name, *OPTIONAL[name]]
+        may_read = is_meant or (is_needed and (owner == MAIN or not tests_a_part(statement, name)))
+        counts = not may_read and owner not in [name, *OPTIONAL[name]]
         for operation, line in uses(code, name):
             if operation == "STORE_NAME" and owner != MAIN:
                 since_binding = [line] * is_loop_variable(statement, name)
@@ -105,6 +106,17 @@ def owner_of(statement: ast.stmt) -> str | None:
         case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]), orelse=[]):
             return MAIN
     return None
+
+
+def tests_a_part(statement: ast.stmt, name: str) -> bool:
+    """Whether it has a test such as `sum(state) == target`, where the name stands for no whole state."""
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+            sides = node.left, node.comparators[0]
+            is_part = any(isinstance(side, ast.Call | ast.Subscript | ast.Attribute) for side in sides)
+            if is_part and name in map(ast.unparse, sides):
+                return True
+    return False
 
 
 def is_loop_variable(statement: ast.stmt, name: str) -> bool:
