@@ -7,7 +7,6 @@ A B x:red            each later line is an option
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from ..errors import InputError, plural, quoted
 from .table import ONCE, Table, Times
@@ -137,12 +136,15 @@ class OptionReader(dict[str, int]):
             raise InputError(f"{quoted(word)} {fault}")
         return self.setdefault(word, self.numbers[item] | self.table.palette[colour or None] << COLOUR)
 
-    def is_comment(self, line: str) -> bool:
-        return bool(re.match(ANY_MARK, line)) and line.split(None, 1)[0].partition(":")[0] not in self.numbers
+    def is_option(self, line: str) -> bool:
+        """A comment's mark begins an option only if it is an item."""
+        if line.startswith(("#", "%", "//")) and re.match(OTHER_MARK, line):
+            return line.split(None, 1)[0].partition(":")[0] in self.numbers
+        return line[:1] not in ("", "|")
 
     def read_one_by_one(self, lines: str, first_number: int) -> None:
         for number, line in enumerate(map(str.lstrip, lines.split("\n")), first_number):
-            if line and not self.is_comment(line):
+            if self.is_option(line):
                 try:
                     option = self.option(line)
                 except InputError as error:
@@ -163,17 +165,12 @@ class OptionReader(dict[str, int]):
             option[item] = colour
         return option
 
-    @cached_property
-    def comments(self) -> re.Pattern[str]:
-        is_ambiguous = re.search(f" (?:{OTHER_MARK})", " ".join(["", *self.numbers]))
-        return re.compile(rf"\n\s*+(?:(?:{BAR if is_ambiguous else ANY_MARK}).*\s*+)*+")
-
     def read_at_once(self, lines: str) -> bool:
         """Whether the lines were read. They are not if they have a fault, which only the slow way names."""
         import numpy as np
 
         if any(mark in lines for mark in ("|", "#", "%", "//", "\n\n\n")):
-            lines = self.comments.sub("\n", f"\n{lines}")
+            lines = "\n".join(filter(self.is_option, map(str.lstrip, lines.split("\n"))))
         if "|" in lines:
             return False
         words = f"{lines}\n".replace("\n", " | ").split()
