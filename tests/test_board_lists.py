@@ -125,6 +125,7 @@ def test_boards_on_lines_of_their_own_need_a_flag(run, tmp_path, text):
         ("name,board\n#1,123406758\nnear,123456708", ["done", "done"]),
         ("name,board,goal\nfar,123406758,#N/A\nnear,123456708,last", ["invalid", "done"]),
         ("from,to\n123406758,123456708\n123456708,123406758", ["invalid"]),
+        ('{"easy": [{"board": "1 2/0 3"}], "hard": [{"board": "0 2/1 3"}]}', ["invalid"]),
         ("my first board: 123/406/758\n1 2/0 3\n1 2/3 0", ["invalid", "done", "done"]),
     ],
 )

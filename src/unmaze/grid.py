@@ -37,6 +37,7 @@ NAME = re.compile(
 ARRAY = re.compile(r"(?:np\.|numpy\.)?array\((\[[^()]*\])(?:,\s*dtype=[\w.]+)?\)")
 IN_BRACKETS = re.compile(r"[\s,;]*[\[(]")
 BEFORE_JSON = re.compile(r"(?:\s*+(?://|```|# ).*+)*+\s*+(\S)")
+OBJECT = re.compile(r"""[\s\[]*+\{\s*+["'][^"']*+["']\s*+:""")
 LIST = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 
 
@@ -61,6 +62,7 @@ def is_title(line: str) -> bool:
     """A title is mostly words, which no row is after a slip or two of the fingers."""
     if len(line) > LONGEST_TITLE or re.search(ERROR, line):
         return False
+    line = re.sub(r"(?i)\b(true|false)\b", "0", line)
     tokens = [token for token in re.split(r"[\s,;]+", line) if re.search(r"[^\W_]", token)]
     words = sum(bool(re.search(r"[^\W\d_]{2}|^\"?[^\W\d_xXqQ]\w", token)) for token in tokens)
     return bool(tokens) and (not re.search(r"\d", line) or 2 * words >= len(tokens))
@@ -106,7 +108,7 @@ def delimiter_of(row: str) -> str:
 
 
 def cells(row: str, delimiter: str | None = None) -> list[str]:
-    delimiter = delimiter or delimiter_of(row)
+    delimiter = delimiter or delimiter_of(row := without_bars(row))
     row = " ".join(row.split()) if delimiter == " " else row
     try:
         parts = next(csv.reader([row], delimiter=delimiter, skipinitialspace=True)) or [""]
@@ -123,10 +125,12 @@ def without_margins(grid: Rows) -> Rows:
 
 
 def without_labels(grid: Rows) -> Rows:
-    """Drop a data frame's labels: a header with an empty corner, and the numbers of the rows."""
-    is_frame = len(grid) > 2 and len({*map(len, grid)}) == 1 and not grid[0][0] and all(grid[0][1:])
-    is_numbered = is_frame and counts_up([row[0] for row in grid[1:]])
-    return [row[1:] for row in grid[1:]] if is_numbered else grid
+    """Drop a data frame's labels: a header with an empty corner or none, and the numbers of the rows."""
+    if len(grid) < 3 or not counts_up([row[0] for row in grid[1:]]):
+        return grid
+    header, body = grid[0] if grid[0][0] else grid[0][1:], [row[1:] for row in grid[1:]]
+    is_header = counts_up(header) or all(name and whole(name) is None for name in header)
+    return body if header and is_header and {*map(len, body)} == {len(header)} else grid
 
 
 def counts_up(labels: list[str]) -> bool:
@@ -156,7 +160,7 @@ def json_values(text: str, most: int) -> list[Any]:
         try:
             value, at = decoder.raw_decode(text, start.start(1))
         except (ValueError, RecursionError) as error:
-            if re.compile(r"[\s\[]*\{\s*[\"']\w+[\"']\s*:").match(text, start.start(1)):
+            if OBJECT.match(text, start.start(1)):
                 raise InputError(f"this is not valid JSON: {error}") from None
             return []
         values.append(value)

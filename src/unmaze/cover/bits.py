@@ -14,7 +14,6 @@ from .table import Table
 MAX_CHARACTERS, MAX_LINES = 20_000_000, 1_000_000
 SAMPLED_LINES, SAMPLED_CHARACTERS = 50, 10_000
 TICKS = "x", "X", "\u2713", "\u2714"
-KIND_OF_ITEM = re.compile("primary|secondary|times")
 NO_NAME = re.compile(r"yes|no|n/?a|nan|null|[#%].*|//.*|", re.IGNORECASE)
 """What is likelier a faulty cell, or the start of a comment, than a label."""
 
@@ -29,7 +28,7 @@ def read_unless_matrix(text: str, is_named_dlx: bool) -> Table | None:
         raise
     if not table.option_count:
         return None if looks_like_matrix(text) else table
-    first_row = cells_of(" ".join(table.items)[:SAMPLED_CHARACTERS])
+    first_row = spread(grid.cells(" ".join(table.items)[:SAMPLED_CHARACTERS]))
     if not (is_named_dlx or re.match(r"\s*\|", text) or faults(first_row, [])):
         raise InputError(
             "this may be a matrix, or a .dlx file whose first line names the items: for a matrix give "
@@ -39,20 +38,20 @@ def read_unless_matrix(text: str, is_named_dlx: bool) -> Table | None:
 
 
 def looks_like_matrix(text: str) -> bool:
-    """Whether it is a JSON object, is mostly 0 and 1, or has a 0, a 1 or a tick between delimiters."""
-    lines = islice(grid.content_lines(text), SAMPLED_LINES)
-    sample = "\n".join(line[:SAMPLED_CHARACTERS] for _, line in lines)
-    words = re.findall(r"""[^\s,;|"'\[\](){}]+""", sample.split("\n", sample.count("\n") // 2)[-1])
+    """Whether it is a JSON object, is mostly 0 and 1, or is a table with a 0, a 1, a tick or even rows."""
+    lines = [line[:SAMPLED_CHARACTERS] for _, line in islice(grid.content_lines(text), SAMPLED_LINES)]
+    words = re.findall(r"""[^\s,;|"'\[\](){}]+""", " ".join(lines[(len(lines) - 1) // 2 :]))
     bits = sum(grid.bit(word) is not None or not word.strip("01") for word in words)
-    is_table = re.search(rf'(?m)\A\s*\{{\s*"|[,;|\t][ "]*+[01{"".join(TICKS)}][ "]*+($|[,;|\t])', sample)
-    return 2 * bits >= max(1, len(words)) or bool(is_table)
+    rows = [grid.cells(line) for line in lines if re.search(r"[,;\t]|\|\S*\||\|$", line)]
+    is_even = 2 * len(rows) > len(lines) > 1 and len(rows[0]) == len(rows[-1])
+    is_table = is_even or any(cell in ("0", "1", *TICKS) for row in rows for cell in row[1:])
+    return 2 * bits >= max(1, len(words)) or is_table or bool(grid.OBJECT.match(text))
 
 
 def read_matrix(text: str, header: bool | None, index: bool | None) -> tuple[Any, list[str] | None]:
     """Lists of 0 and 1, by name if the file names them; and the items, if it names those."""
-    values = grid.json_values(text, MAX_CHARACTERS // 2)
-    if len(values) == 1 and isinstance(values[0], dict) and not (header or index):
-        return read_object(values[0])
+    if grid.OBJECT.match(text) and not (header or index):
+        return read_object(grid.json_values(text, MAX_CHARACTERS // 2))
     written, may_be_frame = rows_of(text)
     rows = grid.without_margins(written)
     header = len(rows) > 1 and has_header(rows, may_be_frame) if header is None else header
@@ -63,11 +62,10 @@ def read_matrix(text: str, header: bool | None, index: bool | None) -> tuple[Any
         if len(row) != len(model := items or rows[0]):
             other = f"{'the header' if items else 'row 1'} has {plural(len(model), 'cell')}"
             raise InputError(f"row {number} has {plural(len(row), 'cell')}, but {other}")
-    names, corner = [row[0] for row in rows if len(row) > 1], items[0] if items else None
-    if index is None:
-        index = bool(names) and are_labels("index", names, corner, rows, may_be_frame and not header)
+    names = [row[0] for row in rows if len(row) > 1]
+    index = bool(names) and has_index(rows, items, may_be_frame) if index is None else index
     bits = as_bits(rows, items, first=int(index))
-    is_numbered = corner == "" and grid.counts_up(names) and grid.counts_up((items or [])[1:])
+    is_numbered = items and not items[0] and grid.counts_up(names) and grid.counts_up(items[1:])
     is_named = index and not is_numbered and len({*names}) == len(rows)
     return dict(zip(names, bits)) if is_named else bits, items and items[index:]
 
@@ -83,15 +81,15 @@ def rows_of(text: str) -> tuple[Rows, bool]:
     rows = [*map(spread, written := grid.rows(body))]
     top, height, width = rows[0], len(rows) - 1, len(rows[-1])
     is_size = [*map(grid.whole, filter(None, top))] in ([width], [height, width]) and height and width > 1
-    if is_size and (len(top) < width or grid.delimiter_of(last) == " " or ("" in top and "0" in rows[-1])):
+    is_apart = len(top) < width or ("" in top and "0" in rows[-1])
+    if is_size and (is_apart or (grid.delimiter_of(last) == " " and height > 1)):
         return rows[1:], False
-    if len(top) == width - 1 and (grid.counts_up(top) or faults(top, rows) == top):
+    is_short = len(top) == width - 1 and any(row[-1] for row in rows[1:])
+    if is_short and (grid.counts_up(top) or faults(top, rows) == top):
         top.insert(0, "")  # a printed data frame has no corner
+        if len(rows[1]) == 1 and rows[1][0].isidentifier():
+            del rows[1]  # and gives the name of its index a line to itself
     return rows, rows == written and not grid.IN_BRACKETS.match(body)
-
-
-def cells_of(line: str, delimiter: str | None = None) -> list[str]:
-    return spread(grid.cells(grid.without_bars(line), delimiter))
 
 
 def spread(row: list[str]) -> list[str]:
@@ -105,20 +103,30 @@ def is_title(line: str, last_row: str) -> bool:
         return False
     if re.search(r"(?i)\bsecondary\b|^[^|]*\w [^|]*\|[^|]*$", line):
         raise InputError(f"a matrix has no secondary items, as in {quoted(line)}: write a .dlx file")
-    delimiter, last = grid.delimiter_of(last_row), cells_of(last_row)
-    cells, least = cells_of(line, delimiter), len(last) - len(faults(last[:1], []))
+    delimiter, last = grid.delimiter_of(last_row), spread(grid.cells(last_row))
+    cells, least = grid.cells(grid.without_bars(line), delimiter), len(last) - len(faults(last[:1], []))
     words = [cell for cell in faults(cells, []) if len(cell) > 1 and not NO_NAME.fullmatch(cell)]
     if delimiter == " ":
         has_bits = len(cells) - len(faults(cells, [])) >= min(2, least)
         return bool(words) and not has_bits and not least <= len(cells) <= len(last)
-    return words == [*filter(None, cells)] and (len(cells) < least or len(words) == 1 < len(last))
+    is_alone = len(words) == 1 and len(last) > (1 if cells[0] else 2)  # but `,mon` heads a single item
+    return words == [*filter(None, cells)] and (len(cells) < least or is_alone)
 
 
 def has_header(rows: Rows, may_be_frame: bool) -> bool:
     corner, *names = rows[0]
+    if may_be_frame and rows[0] == ["0", "1", "2"]:
+        return True
     if grid.whole(corner) is not None or not (corner or faults(names, rows) or names[:1] == ["0"]):
         return are_labels("header", rows[0], None, rows, may_be_frame)
     return bool(names or faults([corner], rows)) and are_labels("header", names, corner, rows, may_be_frame)
+
+
+def has_index(rows: Rows, items: list[str] | None, may_be_frame: bool) -> bool:
+    """A heading such as `a` before `b`, or `V1` before `V2`, begins a series of items and names no index."""
+    corner, second = items[:2] if items else (None, "")
+    is_series = corner and second and corner[:-1] == second[:-1] and ord(corner[-1]) + 1 == ord(second[-1])
+    return are_labels("index", [row[0] for row in rows], corner, rows, may_be_frame and not is_series)
 
 
 def are_labels(option: str, cells: list[str], corner: str | None, rows: Rows, may_be_frame: bool) -> bool:
@@ -126,11 +134,11 @@ def are_labels(option: str, cells: list[str], corner: str | None, rows: Rows, ma
     others, small = faults(cells, rows), [cell for cell in cells if re.fullmatch(r"-?\d(\.\d+)?", cell)]
     is_distinct = len({*cells}) == len(cells) and not any(map(NO_NAME.fullmatch, cells))
     is_announced = is_distinct and corner is not None and grid.NAME.fullmatch(corner.lower())
-    # In a column with an ordinary heading, small numbers may be amounts.
-    is_counted = grid.counts_up(small) if option == "header" else grid.counts_up(cells) and not corner
+    # In a column with an ordinary heading, a few small numbers may be amounts.
+    may_be_amounts = option == "index" and (not grid.counts_up(cells) or (bool(corner) and len(others) < 3))
+    is_counted = grid.counts_up(small) and not may_be_amounts
     is_names = is_distinct and (is_counted or not small) and (len(others) > 1 or others == cells)
-    is_frames_header = option == "header" and may_be_frame and rows[0] == ["0", "1", "2"]
-    if is_names or is_frames_header or (is_announced and others) or (corner == "" and grid.counts_up(cells)):
+    if is_names or (is_announced and others) or (corner == "" and grid.counts_up(cells)):
         return True
     if not (others or corner == "" or is_announced or (may_be_frame and cells in (["0"], ["0", "1"]))):
         return False
@@ -149,13 +157,12 @@ def faults(cells: list[str], rows: Rows) -> list[str]:
     return [cell for cell in cells if cell and grid.bit(cell) is None and (has_digits or cell not in TICKS)]
 
 
-def read_object(given: dict[str, Any]) -> tuple[Any, list[str] | None]:
-    """A `matrix`, and perhaps its `items`. Plain facts beside them are ignored."""
-    rows, items = given.pop("matrix", None), given.pop("items", None) or given.pop("columns", None)
-    others = [key for key in given if isinstance(given[key], list | dict) or KIND_OF_ITEM.search(key)]
-    if rows is None or others:
+def read_object(values: list[Any]) -> tuple[Any, list[str] | None]:
+    if len(values) != 1 or not isinstance(given := values[0], dict):
+        raise InputError("a matrix in JSON is a list of rows, or one object with a 'matrix' and its 'items'")
+    if (others := [key for key in given if key not in ("matrix", "items")]) or "matrix" not in given:
         raise InputError(f"expected a 'matrix' and perhaps its 'items', not {quoted(others or [*given])}")
-    return rows, items
+    return given["matrix"], given.get("items")
 
 
 def as_bits(rows: Rows, items: list[str] | None, first: int) -> list[list[int]]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from math import isqrt
 from typing import Any, NamedTuple
@@ -24,9 +24,12 @@ SIZE = re.compile(r"\s*(?:[nN] ?= ?)?([1-9][0-9]{0,8})(?:[ ,x]{1,3}\1)?[\s,;]*")
 MAX_DRAWN = isqrt(MAX_CHARACTERS)
 TOO_MANY = f"a file may place or block at most {MAX_N:,} squares, and this one has more"
 PAIR = re.compile(r"\[\s*(-?\d{1,9})(?:\.0)?\s*,\s*(-?\d{1,9})(?:\.0)?\s*\]")
+COLUMNS = re.compile(r'(?:[\s,;"]*+\d{1,9}+(?:\.0++)?+(?![\d.])){2,}+[\s,;"]*')
 COLUMN = r"(?<![.\d])\d+"
 PARAMETERS = "n", "blocks", "init", "numdiags", "diags"
-SYNONYMS = {"size": "n", "blocked": "blocks", "placed": "init", "solution": "board", "columns": "board"}
+SYNONYMS = {"blocked": "blocks", "placed": "init", "solution": "board"}
+FACTS = "name", "id", "title", "comment", "status", "nodes", "seconds", "overhead", "engine", "fallback"
+"""The fields of a JSON object that set no condition. Most are those that `--json` prints."""
 ONE_BOARD = "the file holds several boards: give one at a time"
 MOST_IN_CELLS = 1_000_000
 """A longer drawing is not taken apart into cells, and must have a character for each square."""
@@ -41,7 +44,9 @@ class Instance(NamedTuple):
 def read_instance(text: str) -> Instance:
     if values := grid.json_values(text, 3 * MAX_N + 100):
         if all(isinstance(value, dict) for value in values):
-            return read_object(*values[:2])
+            if len(values) > 1:
+                raise InputError(ONE_BOARD)
+            return read_object(values[0])
         if len(values) == 1:
             return read_drawing(grid.as_text(values[0]))
     if "letting" in text and re.search(r"(?m)^[ \t]*letting\b", text):
@@ -60,10 +65,8 @@ def read_param(text: str, keyword: str) -> Instance:
     preamble, *statements = re.split(keyword, bare, maxsplit=len(PARAMETERS) + 1)
     values: dict[str, tuple[str, str]] = {}
     line = 1 + preamble.count("\n")
-    if preamble.strip():
-        raise InputError(
-            f"{quoted(preamble.strip())} before line {line} is neither a letting nor a $ comment"
-        )
+    if stray := preamble.strip():
+        raise InputError(f"{quoted(stray)} before line {line} is neither a letting nor a $ comment")
     for statement in statements:
         parts = re.fullmatch(r"\s*(\w+)\s*(?:=|be\b)(.*)", statement, re.DOTALL)
         if not parts or parts[1] not in PARAMETERS or parts[1] in values:
@@ -75,21 +78,13 @@ def read_param(text: str, keyword: str) -> Instance:
     return from_parameters(values, first_block=1)
 
 
-def read_object(given: dict[str, Any], *others: object) -> Instance:
-    """The parameters, all counted from 0; or a `board` or `solution`. Plain facts beside them are ignored."""
-    if others:
-        raise InputError(ONE_BOARD)
+def read_object(given: dict[str, Any]) -> Instance:
+    """The parameters, all counted from 0; or a `board` or `solution`."""
     values = {}
-    for key, value in given.items():
-        name = SYNONYMS.get(key, key)
-        if name in (*PARAMETERS, "board") and name not in values:
-            values[name] = "", grid.as_text(value).replace('"', "")
-        elif isinstance(value, list | dict | bool) or re.search(
-            "base|index|origin|^size$|queen|block|place", key
-        ):
-            raise InputError(
-                f"expected n, blocks, init, diags, board or solution, once each, not {quoted(key)}"
-            )
+    for key in (key for key in given if key not in FACTS):
+        if (name := SYNONYMS.get(key, key)) not in (*PARAMETERS, "board") or name in values:
+            raise InputError(f"expected n, blocks, init, diags or board, once each, not {quoted(key)}")
+        values[name] = "", grid.as_text(given[key]).replace('"', "")
     if "board" not in values:
         return from_parameters(values, first_block=0)
     if (board := values.pop("board")[1]) == "null":
@@ -157,10 +152,8 @@ def is_title(line: str) -> bool:
 
 
 def read_columns(line: str) -> Instance | None:
-    """The column of each row's queen, if the line is two or more numbers."""
-    if not re.fullmatch(
-        r'[\s,;]*+[\[(]?+"?(?:\s*+\d{1,9}+(?:\.0++)?+(?:[\s,;"]++|(?=[\])]|\Z))){2,}+[\])]?[\s,;]*', line
-    ):
+    """The column of each row's queen, if the line is two or more numbers, perhaps in brackets."""
+    if not COLUMNS.fullmatch(line.strip().strip(",;").removeprefix("[").removeprefix("(").rstrip("])")):
         return None
     if has_more_than(MAX_N, COLUMN, line):
         raise InputError(f"a board may have at most {MAX_N:,} rows, and this line gives columns for more")
@@ -187,21 +180,18 @@ def read_squares(lines: list[grid.Line]) -> Instance:
             raise InputError(f"{place} has {len(marks)} squares, but the board has {n} rows{hint}")
     if sum(marks.count(mark) for marks in rows.values() for mark in BLOCKED) > MAX_N:
         raise InputError(TOO_MANY)
-
-    def squares(wanted: str) -> Iterator[Square]:
-        pattern = re.compile(f"[{wanted}]")
-        return (
-            (row, at.start()) for row, marks in enumerate(rows.values()) for at in pattern.finditer(marks)
-        )
-
     # Of n + 1 queens two share a row, and `Queens` refuses them.
-    placed, blocked = [*islice(squares(QUEEN), n + 1)], [*squares(BLOCKED)]
+    placed, blocked = [*islice(squares(rows.values(), QUEEN), n + 1)], [*squares(rows.values(), BLOCKED)]
     if len(placed) < n and len(placed) + len(blocked) == n * n:
         raise InputError("x and # block a square, and so no square is open: write . for an empty one")
     is_solution = len(blocked) == n and len({*chain(*map(lines_through, blocked))}) == 4 * n
     if is_solution and not placed and not any("#" in marks for marks in rows.values()):
         raise InputError("each x may be a queen or a blocked square: write Q for a queen, or # for a block")
     return Instance(n, placed, blocked)
+
+
+def squares(rows: Iterable[str], marks: str) -> Iterator[Square]:
+    return ((at, found.start()) for at, row in enumerate(rows) for found in re.finditer(f"[{marks}]", row))
 
 
 def marks_by_cell(text: str) -> list[str]:

@@ -78,16 +78,10 @@ def is_board(text: str) -> bool:
 
 
 def json_records(text: str) -> list[dict[str, Any]]:
-    """Objects, one after another; or objects or boards in a list, which may be in an object."""
-    values = grid.json_values(text, MAX_JSON_PARTS)
-    if len(values) == 1:
-        outer = values[0] if isinstance(values[0], dict) else {"": values[0]}
-        shared = {key: value for key, value in outer.items() if not grid.NAME.fullmatch(key)}
-        for key, items in outer.items():
-            firsts = items[:2] if isinstance(items, list) and not boards_in(outer) else []
-            if firsts and all(isinstance(item, dict) or is_board(grid.as_text(item)) for item in firsts):
-                shared.pop(key, None)
-                return [shared | (item if isinstance(item, dict) else {"board": item}) for item in items]
+    """Objects, one after another; or a list of objects or boards."""
+    match values := grid.json_values(text, MAX_JSON_PARTS):
+        case [[*items]] if all(isinstance(item, dict) or is_board(grid.as_text(item)) for item in items[:2]):
+            return [item if isinstance(item, dict) else {"board": item} for item in items]
     return values if all(isinstance(value, dict) for value in values) else []
 
 
@@ -95,13 +89,10 @@ def name_in(record: dict[str, Any]) -> str:
     return next((grid.as_text(value) for key, value in record.items() if grid.NAME.fullmatch(key)), "")
 
 
-def boards_in(record: dict[str, Any]) -> list[str]:
-    return [key for key, value in record.items() if not GOAL.fullmatch(key) and is_board(grid.as_text(value))]
-
-
 def from_record(record: dict[str, Any], *known: str) -> Board:
     """The one board among the fields, with the size and the goal that others give."""
-    keys = [*{*known, *boards_in(record)}] or [*filter(START.fullmatch, record)][:1]
+    boards = [key for key in record if not GOAL.fullmatch(key) and is_board(grid.as_text(record[key]))]
+    keys = [*{*known, *boards}] or [*filter(START.fullmatch, record)][:1]
     goals = [grid.as_text(value) for key, value in record.items() if GOAL.fullmatch(key) and value]
     if len(keys) != 1 or len(goals) > 1:
         fault = "several fields hold a board" if keys else "no field holds a board"

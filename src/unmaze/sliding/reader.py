@@ -106,7 +106,7 @@ def parse(given: Iterable[str]) -> Board:
 
 def may_be_row(title: str, board: Board) -> bool:
     """Whether words above a board may be its top row, which would hold the tiles after the last."""
-    cells, shape = [*filter(None, grid.cells(grid.without_bars(title)))], board.shape
+    cells, shape = [*filter(None, grid.cells(title))], board.shape
     has_tile = any(0 <= (whole(cell) or 0) - shape.cells < shape.cols for cell in cells)
     return len(cells) == shape.cols and (has_tile or len({*cells}) < len(cells))
 
@@ -141,14 +141,13 @@ def sized(board: Board, size: re.Match[str], is_flat: bool) -> Board:
     """The board with the shape, and any goal, that the numbers above it give."""
     first, last, cells, goal = int(size[1]), int(size[3] or -1), board.shape.cells, None
     side, is_shapeless = isqrt(cells), is_flat or board.shape.is_line
-    if size[2] or first * last == cells:
-        shape = Shape(last, first) if not size[2] and board.shape.rows == last > 1 else Shape(first, last)
-    elif side > 2 and side * side == cells and first in (side, cells - 1, cells) and last < cells:
+    gives_side = side > 2 and side * side == cells and first in (side, cells - 1, cells) and last < cells
+    if gives_side and not size[2] and first * last != cells:
         shape, tiles = Shape(side, side), [*range(1, cells)]
         tiles.insert(last % cells, 0)
         goal = size[3] and " ".join(map(str, tiles))
     else:
-        shape = Shape(first, first if size[3] is None else last)
+        shape = Shape(first, last if size[3] else first)
     if shape != board.shape and not (is_shapeless and shape.cells == cells):
         raise InputError(f"the first line gives the size {shape}, but the board after it is {board.shape}")
     return board._replace(shape=shape, goal=goal)
