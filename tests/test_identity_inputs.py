@@ -1,12 +1,15 @@
 """A checkpoint is refused once a variable or a file that the functions read has changed, and only then."""
 
 import json
+import linecache
+import logging.handlers
 import os
 import runpy
 import shutil
 import sqlite3
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +17,11 @@ import pytest
 from test_identity import STORED, count, load, stop
 
 import unmaze
-from unmaze import InputError, Problem, Stopped
+from unmaze import Cover, InputError, Problem, Stopped
+from unmaze.runtime import inputs
+from unmaze.runtime.checkpoint import checksum
 from unmaze.search import identity
-from unmaze.search.identity.outside import may_read_inputs
+from unmaze.search.identity.outside import is_self_contained, may_read_inputs
 from unmaze.search.identity.reading import Reading, parts_of
 
 IMPORTS = "import configparser, glob, gzip, io, json, pathlib, sqlite3, sys\n"
@@ -47,17 +52,30 @@ WAYS = [
     "width = lambda: 2 + len(os.listdir('flags'))",
     "width = lambda: sqlite3.connect('width.db').execute('select * from t').fetchone()[0]",
     "import helper\nwidth = helper.width",
+    "from concurrent.futures import ThreadPoolExecutor\ndef width():\n with ThreadPoolExecutor() as pool:\n"
+    "  return pool.submit(lambda: pathlib.Path('width.txt').read_text()).result()",
+    "import linecache\nwidth = lambda: linecache.getline('width' + '.txt'.lower(), 1)",
     "def width():\n import helper\n return helper.width()",
     "T = None\ndef width():\n global T\n T = T or pathlib.Path('width.txt').read_text()\n return T",
     # Read before the search begins.
     "@functools.cache\ndef read(name, *, end): return pathlib.Path(f'{name}.{end}').read_text()\n"
     "width = lambda: read('width', end='txt')\nwidth()",
+    "import linecache\nwidth = lambda: linecache.getline('width.txt', 1)\nwidth()",
+    "@functools.cache\ndef read(n): return n == 1001 and os.getenv('WIDTH')\n"
+    "width = lambda: read(1001)\n[*map(read, range(1002))]",
     "@functools.lru_cache(9)\ndef width(): return os.getenv('WIDTH')\nwidth()",
     "class C:\n @functools.cached_property\n def n(self): return pathlib.Path('width.txt').read_text()\n"
     "c = C()\nc.n\nwidth = lambda: c.n",
 ]
 HELD = [
     "F = open('width.txt')\nwidth = lambda: F.seek(0) or F.read()",
+    "F = open('width.txt', 'r+')\nwidth = lambda: F.seek(0) or F.read()",
+    "Z = numpy.load('width.npz')\nwidth = lambda: Z['width']",
+    "from os import stat\nwidth = lambda: stat('size').st_size",
+    "width = lambda: os.path.getsize('size')",
+    "width = lambda: 2 + os.access('flags/wide', os.F_OK)",
+    "width = lambda: 2 + os.path.lexists('flags/wide')",
+    "import importlib\nwidth = lambda: importlib.import_module('rules').WIDTH",
     "DB = sqlite3.connect('width.db')\nwidth = lambda: DB.execute('select * from t').fetchone()[0]",
     "import subprocess\nwidth = lambda: subprocess.check_output(['cat', 'width.txt'])",
 ]
@@ -77,9 +95,14 @@ def set_width(tmp_path, monkeypatch):
         monkeypatch.setenv("WIDTH", str(width))
         monkeypatch.setattr(sys, "argv", ["script", str(width)])
         Path("width.txt").write_text(str(width))
+        Path("size").write_text("x" * width)
+        Path("rules.py").write_text(f"WIDTH = {width}")
+        linecache.cache.pop("width.txt", None)
         np.save("width.npy", width)
+        np.savez("width.npz", width=width)
         Path("width.db").unlink(missing_ok=True)
         with closing(sqlite3.connect("width.db")) as database:
+            database.execute("pragma synchronous = off")
             database.execute(f"create table t as select {width}")
         if width == 3:
             monkeypatch.setenv("WIDE", "")
@@ -87,7 +110,8 @@ def set_width(tmp_path, monkeypatch):
 
     write(2)
     yield write
-    sys.modules.pop("helper", None)
+    for name in "helper", "rules":
+        sys.modules.pop(name, None)
 
 
 @pytest.mark.parametrize("source", WAYS + HELD)
@@ -138,7 +162,10 @@ def test_what_only_an_earlier_run_has_read_still_counts(set_width):
         "def width():\n if not os.path.exists('log'): open('log', 'w').close()\n return 2",
         "def width():\n os.makedirs('out', exist_ok=True)\n pathlib.Path('out/n').write_text('2')\n"
         " return pathlib.Path('out/n').read_text()",
-        "width = lambda: len(glob.glob('width.[tn]*'))",
+        "width = lambda: len(glob.glob('width.[tn]*[ty]'))",
+        "width = lambda: os.path.isfile('size') + pathlib.Path('size').resolve().exists()",
+        "import tempfile\ndef width():\n with tempfile.NamedTemporaryFile() as file:\n"
+        "  return 2 + len(pathlib.Path(file.name).read_text())",
         "import warnings\ndef width():\n warnings.formatwarning('', Warning, 'helper.py', 1)\n return 2",
     ],
 )
@@ -155,6 +182,42 @@ def test_other_files_and_variables_may_change(set_width, monkeypatch, verb, sour
     assert (os.stat, type(os.environ).__getitem__) == originals
 
 
+@pytest.mark.parametrize("handler", ["RotatingFileHandler", "WatchedFileHandler"])
+def test_a_log_may_grow(set_width, handler):
+    source = "import logging\ndef width(): return logging.getLogger('widths').error('deep') or 2"
+    with closing(log := getattr(logging.handlers, handler)("log")):
+        logging.getLogger("widths").handlers = [log]
+        assert count(load(source + DEEP), "saved") == count(load(source + DEEP), "saved") == 32
+
+
+def test_code_that_can_read_nothing_is_not_slowed_down_by_hooks(tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs, "install", None)
+    source = "import copy\n@dataclasses.dataclass\nclass C: n: int\nf = lambda s: copy.deepcopy(C(2)).n"
+    assert count(load(source), tmp_path / "saved") == 32
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import helper\nwidth = lambda: getattr(helper, 'WIDTH'.lower())()",
+        "read = open\nwidth = lambda: read('width.txt')",
+        "G = (os.getenv('WIDTH') for _ in 'ab')\nwidth = lambda: next(G)",
+        "def width():\n import netrc\n return netrc.netrc()",
+    ],
+)
+def test_indirect_ways_to_an_input_need_the_hooks(set_width, source):
+    assert not is_self_contained(Reading(parts_of(load(source + DEEP))))
+
+
+def test_a_worker_with_other_inputs_than_the_checkpoint_is_refused(set_width):
+    def report(figures):
+        inputs.merge({"variable WIDTH": "another digest"})
+
+    stop(problem := load(WAYS[0] + "\nf = lambda s: int(width())"), "saved")
+    with pytest.raises(InputError, match="on a worker, the environment variable WIDTH"):
+        count(problem, "saved", progress=report)
+
+
 # Checkpoints of earlier releases
 
 
@@ -169,6 +232,7 @@ def test_the_code_shows_that_it_may_read_inputs(set_width, source):
         "def width():\n with open('log', mode='a') as log: print(1, file=log)\n return 2",
         "class Lorry:\n def load(self): return numpy.int8(2)\n open = load\n"
         "width = lambda: Lorry().load() or Lorry().open()",
+        "class Lorry:\n def load(self): return 2\ndef width():\n import math\n return Lorry().load()",
         "width = lambda: print(os.getpid(), file=sys.stderr) or 2",
     ],
 )
@@ -181,13 +245,14 @@ def stored(tmp_path, version, name):
     [path] = STORED.glob(f"version-{version}-question-{name}*")
     copy = Path((shutil.copytree if path.is_dir() else shutil.copy)(path, tmp_path / "saved"))
     ask, _ = runpy.run_path(str(STORED / "questions.py"))["CASES"][name]
+    ask = partial(ask, engine="python")
     return ask, copy, lambda: json.loads((copy / "manifest.json" if copy.is_dir() else copy).read_text())
 
 
 def assert_resumes(ask, copy, record):
     """With too few nodes to begin again."""
-    whole = ask(engine="python")
-    result = ask(checkpoint=copy, engine="python", max_nodes=whole.nodes - record()["nodes"] + 5)
+    whole = ask()
+    result = ask(checkpoint=copy, max_nodes=whole.nodes - record()["nodes"] + 5)
     assert [getattr(result, name, 0) for name in ("path", "count")] == [
         getattr(whole, name, 0) for name in ("path", "count")
     ]
@@ -221,13 +286,31 @@ def test_format_2_cannot_vouch_for_the_environment(tmp_path, monkeypatch, capsys
     before = record()
     monkeypatch.setenv("UNMAZE_TEST_WALL", "yes")
     with pytest.raises(Stopped):
-        ask(checkpoint=copy, engine="python", max_nodes=5000)
-    assert ask(checkpoint=copy, engine="python", max_nodes=5000).count == 4096 - 8
+        ask(checkpoint=copy, max_nodes=5000)
+    assert ask(checkpoint=copy, max_nodes=5000).count == 4096 - 8
     assert record() == before and "UNMAZE_TRUST_CHECKPOINT=1" in capsys.readouterr().err
     monkeypatch.delenv("UNMAZE_TEST_WALL")
     monkeypatch.setenv("UNMAZE_TRUST_CHECKPOINT", "1")
     assert_resumes(ask, copy, record)
     assert record()["version"] == 3 and not record()["has_all_inputs"]
+
+
+@pytest.mark.parametrize(("probes", "is_proof"), [(1, False), (1000, True)])
+def test_the_probes_of_format_2_can_vouch_for_the_names_of_options(tmp_path, monkeypatch, probes, is_proof):
+    def ask(names):
+        return unmaze.count(
+            Cover(dict(zip(names, [[1], [2], [1, 2]]))), by=len, checkpoint=file, engine="python"
+        )
+
+    monkeypatch.setattr(identity, "MOST_PROBES", probes)
+    file = tmp_path / "saved"
+    expected, record = ask("xyz").counts, json.loads(file.read_text()) | {"version": 2}
+    for name in "arguments", "inputs", "has_all_inputs", "checksum":
+        del record[name]
+    file.write_text(json.dumps(record | {"checksum": checksum(record)}))
+    with pytest.raises(InputError):
+        ask("yxz" if is_proof else "XYZ")
+    assert ask("xyz").counts == expected and (tmp_path / "saved.again").exists() != is_proof
 
 
 @pytest.mark.parametrize("name", ["tree", "layers"])

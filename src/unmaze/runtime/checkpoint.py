@@ -78,9 +78,8 @@ class Checkpoint:
         self.unsaved: tuple[Job, Tally] | None = None
         self.is_done = self.has_saved = False
         self.due, self.next_look = perf_counter() + self.every, 0.0
-        self.open(options.checkpoint)
         subject.check, self.recording = self.preparation.check, ExitStack()
-        self.recording.enter_context(subject.recording())
+        self.open(options.checkpoint)
 
     def open(self, path: Path) -> None:
         self.name, self.path = repr(str(path)), path.resolve()
@@ -97,11 +96,12 @@ class Checkpoint:
             raise InputError(f"cannot write beside the checkpoint {self.name}: {error.strerror}") from None
 
     def load(self) -> Tally | None:
+        self.recording.enter_context(self.subject.recording())
         tally = self.read()
-        if tally and is_set_aside(self.name, self.subject.unrecorded, again := Path(f"{self.path}.again")):
+        while tally and is_set_aside(self.name, self.subject.unrecorded, again := Path(f"{self.path}.again")):
             self.lock.release(leave_nothing=True)
             self.open(again)
-            return self.load()
+            tally = self.read()
         self.preparation.check()
         return tally
 

@@ -2,7 +2,7 @@
 
 Saved work can depend only on what was read before the save, so a checkpoint is valid while those *inputs*
 are as they were. Python's audit events show the files that are opened and the folders that are listed. It
-has no events for `os.environ`, `os.stat` or `os.getcwd`, so those are wrapped while anything is recording.
+has no events for `os.environ`, `os.stat` and the like, so those are wrapped while anything is recording.
 """
 
 import hashlib
@@ -14,9 +14,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache, wraps
 from itertools import dropwhile, takewhile
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, Self
 
+from ..errors import InputError
 from ..files import is_signed
 from .frames import LIBRARIES, package_of
 
@@ -24,6 +25,7 @@ SUBJECTS = {
     "variable": "the environment variable {}",
     "file": "the file {!r}",
     "path": "the path {!r}",
+    "type": "the path {!r}",
     "folder": "the list of files in {!r}",
     "variables": "the list of environment variables",
     "cwd": "the current folder",
@@ -32,8 +34,13 @@ SUBJECTS = {
 """How a message names each kind of input. An input's key is its kind, a space, and its name if it has one."""
 SEVERAL = "several"
 """The digest of an input that was not the same on all machines. It matches nothing."""
-HOUSEKEEPING = {"importlib._bootstrap", "_frozen_importlib", "linecache", "tempfile"}
-"""What these modules read is no part of a problem."""
+IMPORTERS = {"importlib._bootstrap", "_frozen_importlib"}
+HOUSEKEEPERS = {"logging", "tempfile", "warnings", "_py_warnings", "traceback", "inspect"}
+"""What these packages read is no part of a problem."""
+TYPE_TESTS = {"exists", "isfile", "isdir", "is_file", "is_dir", "resolve"}
+"""The standard functions that call `os.stat`, and ignore the size."""
+THIRD_PARTY = LIBRARIES - sys.stdlib_module_names
+STANDARD_FILES = "<frozen", os.path.dirname(os.__file__)
 LARGE_FILE = 1 << 24
 ENVIRON: Any = type(os.environ)
 
@@ -49,6 +56,10 @@ class Inputs:
         self.digests: dict[str, str] = {}
         """Each input, as it was when it was first read."""
         self.written: set[str] = set()
+        self.resumed: dict[str, str] = {}
+        """The inputs of the earlier runs."""
+        self.codes: set[CodeType] = set()
+        """The code that the functions reach, which they may run on threads of their own."""
 
     def __enter__(self) -> Self:
         with LOCK:
@@ -71,7 +82,8 @@ class Inputs:
         """A file that the functions write is saved as it is now. That it exists is their own doing."""
         digests = self.digests.copy()
         for name in self.written.copy():
-            digests.pop(f"path {name}", None)
+            for kind in "path", "type":
+                digests.pop(f"{kind} {name}", None)
             if (key := f"file {name}") in digests:
                 digests[key] = digest_of(key)
         return digests
@@ -81,6 +93,8 @@ def merge(digests: Mapping[str, str]) -> None:
     """Record what the functions have read on a worker of a cluster."""
     for inputs in RECORDING:
         for key, digest in digests.items():
+            if inputs.resumed.get(key, digest) != digest:
+                raise InputError(f"on a worker, {subject_of(key)} is not as the checkpoint has recorded it")
             if inputs.digests.setdefault(key, digest) != digest:
                 inputs.digests[key] = SEVERAL
 
@@ -118,7 +132,7 @@ def value_of(kind: str, name: str = "") -> object:
         case "folder":
             return sorted(entry for entry in os.listdir(name) if not is_bookkeeping(name, entry))
     status = os.stat(name)
-    if not stat.S_ISREG(status.st_mode) or name.startswith(("/proc/", "/sys/")):
+    if kind == "type" or not stat.S_ISREG(status.st_mode) or name.startswith(("/proc/", "/sys/")):
         return [stat.S_IFMT(status.st_mode)]
     if kind == "path":
         return status.st_size
@@ -152,8 +166,20 @@ def install() -> None:
     add_audit_hook()
     wrap(ENVIRON, "__getitem__", lambda environ, key: f"variable {os.fsdecode(key)}")
     wrap(ENVIRON, "__iter__", lambda environ: "variables")
-    wrap(os, "stat", lambda path, **options: f"path {os.fsdecode(path)}")
+    wrap(os, "stat", stat_key)
+    for name in "lstat", "access":
+        wrap(os, name, lambda path, *_, **options: f"type {os.fsdecode(path)}")
     wrap(os, "getcwd", lambda: "cwd")
+
+
+def stat_key(path: Any, **options: Any) -> str:
+    """A test of whether a file exists does not depend on its size."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame and is_standard(frame):
+        if frame.f_code.co_name in TYPE_TESTS:
+            return f"type {os.fsdecode(path)}"
+        frame = frame.f_back
+    return f"path {os.fsdecode(path)}"
 
 
 def wrap(owner: Any, name: str, key_for: Callable[..., str]) -> None:
@@ -210,38 +236,51 @@ def database_keys(name: str) -> list[str]:
 
 def note_read(key: str, frame: FrameType | None) -> None:
     for inputs in RECORDING:
-        if key not in inputs.digests and is_for_users_function(frame):
+        if key not in inputs.digests and is_for_users_function(frame, inputs) and not is_housekeeping(frame):
             inputs.add(key)
 
 
 def note_written(name: str, frame: FrameType | None) -> None:
     for inputs in RECORDING:
-        if name not in inputs.written and is_for_users_function(frame):
+        if name not in inputs.written and is_for_users_function(frame, inputs):
             inputs.written.add(name)
 
 
-def is_for_users_function(frame: FrameType | None) -> bool:
+def is_for_users_function(frame: FrameType | None, inputs: Inputs) -> bool:
     """Whether this frame works for a function that unmaze has called, other than `progress`."""
-
-    def is_ours(module: str) -> bool:
-        return package_of(module) == "unmaze"
-
-    modules = [*callers(frame)]
-    if modules[:1] == ["unmaze.files"]:  # the function may have called a puzzle's `read`
-        modules = [*dropwhile(is_ours, modules)]
-    inner = [*takewhile(lambda module: not is_ours(module), modules)]
-    if not 0 < len(inner) < len(modules) or modules[len(inner)] == "unmaze.runtime.progress":
+    frames = [each for each in stack_from(frame) if module_of(each) in IMPORTERS or not is_standard(each)]
+    if frames and module_of(frames[0]) == "unmaze.files":  # the function may have called a puzzle's `read`
+        frames = [*dropwhile(is_ours, frames)]
+    inner = [*map(module_of, takewhile(lambda each: not is_ours(each), frames))]
+    if not inner or not IMPORTERS.isdisjoint(inner):
         return False
-    is_librarys_own = package_of(inner[0]) in LIBRARIES - {"numpy", *sys.stdlib_module_names}
-    is_users = package_of(inner[-1]) not in LIBRARIES - sys.stdlib_module_names
-    return is_users and not is_librarys_own and HOUSEKEEPING.isdisjoint(inner)
+    if package_of(inner[0]) in THIRD_PARTY - {"numpy"}:
+        return False
+    if len(inner) == len(frames):
+        return any(each.f_code in inputs.codes for each in frames)
+    is_users = package_of(inner[-1]) not in THIRD_PARTY
+    return is_users and module_of(frames[len(inner)]) != "unmaze.runtime.progress"
 
 
-def callers(frame: FrameType | None) -> Iterator[str]:
-    """The modules on the stack, innermost first, without the standard ones that only pass a call on."""
+def is_housekeeping(frame: FrameType | None) -> bool:
+    frames = takewhile(is_standard, stack_from(frame))
+    return any(package_of(module_of(each)) in HOUSEKEEPERS for each in frames)
+
+
+def stack_from(frame: FrameType | None) -> Iterator[FrameType]:
     while frame:
-        module, file = str(frame.f_globals.get("__name__")), frame.f_code.co_filename
-        is_in_python = file.startswith(("<frozen", os.path.dirname(os.__file__)))
-        if module in HOUSEKEEPING or not (is_in_python and package_of(module) in sys.stdlib_module_names):
-            yield module
+        yield frame
         frame = frame.f_back
+
+
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def is_ours(frame: FrameType) -> bool:
+    return package_of(module_of(frame)) == "unmaze"
+
+
+def is_standard(frame: FrameType) -> bool:
+    is_in_python = frame.f_code.co_filename.startswith(STANDARD_FILES)
+    return is_in_python and package_of(module_of(frame)) in sys.stdlib_module_names

@@ -28,8 +28,9 @@ from . import format1
 from .behaviour import Behaviour, Functions
 from .description import Description, digest
 from .origins import package_of
-from .outside import cached_reads, held_inputs, may_read_inputs
+from .outside import cached_reads, held_inputs, is_self_contained, may_read_inputs
 from .reading import CODE, ORDER, Reading, parts_of
+from .syntax import codes_in
 
 MOST_PROBES, PROBING_SECONDS = 1000, 0.5
 QUICK_READING = 50_000
@@ -80,7 +81,11 @@ class Identity:
         return hashlib.sha256(f"{text} {self.max_depth}".encode()).hexdigest()
 
     def recording(self) -> AbstractContextManager[object]:
-        return self.inputs if self.roots else nullcontext()
+        """Recording slows down all Python code that calls `id`, such as `deepcopy`, for good."""
+        if is_self_contained(self.reading):
+            return nullcontext()
+        self.inputs.codes = {code for function in self.reading.functions for code in codes_in(function)}
+        return self.inputs
 
     def read(self, version: int = 3) -> Reading:
         return Reading(self.roots, lambda items: self.check(), version)
@@ -121,7 +126,7 @@ class Identity:
 
     def probes(self, most: int, seconds: float = float("inf")) -> list[str]:
         probes, deadline = [], perf_counter() + seconds
-        for probe in islice(self.behaviour.probes(self.max_depth), most):
+        for _, probe in islice(self.behaviour.probes(self.max_depth), most):
             self.check()
             probes.append(probe)
             if perf_counter() > deadline:
@@ -138,9 +143,18 @@ class Identity:
         if record["version"] < 3:
             reads_inputs = bool(self.inputs.saved()) or may_read_inputs(self.reading)
             self.unrecorded = [*self.arguments, *[INPUTS] * reads_inputs]
+            if NAMES in self.unrecorded and self.has_probed_all_names(record.get("probes", 0)):
+                self.unrecorded.remove(NAMES)
         else:
             self.unrecorded = [INPUTS] * (not record["has_all_inputs"])
         return tasks
+
+    def has_probed_all_names(self, probes: int) -> bool:
+        """Whether so many probes, whose results are as they were, meet every option that a state can hold."""
+        assert isinstance(self.problem, Puzzle)
+        states = [state for state, _ in islice(self.behaviour.probes(self.max_depth), probes + 1)]
+        met = {name for state in states[:probes] for name in state}
+        return len(states) <= probes or met.issuperset(self.problem._naming() or ())
 
     def compare(self, record: dict[str, Any]) -> None:
         self.found, self.scratch = self.reading.places(), set(record["scratch"])
@@ -173,6 +187,7 @@ class Identity:
                 raise OtherProblem(f"{subject_of(key)}, which its functions read, has changed")
             self.check()
         self.inputs.digests |= record["inputs"]
+        self.inputs.resumed = record["inputs"]
 
     def refuse(self, places: list[str]) -> None:
         if changed := [p for p in places if not {p, p.removeprefix(ORDER)} & self.scratch]:

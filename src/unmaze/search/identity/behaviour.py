@@ -67,8 +67,8 @@ class Behaviour:
         values = [ends, *(outcome(function, state) for function in self.functions)]
         return bool(ends), Description(values).digest
 
-    def probes(self, max_depth: int | None) -> Iterator[str]:
-        """A digest for each of a series of nodes: dives from random depths, which never meet one twice."""
+    def probes(self, max_depth: int | None) -> Iterator[tuple[State, str]]:
+        """A series of nodes, each with a digest: dives from random depths, which never meet one twice."""
         random = Random(0).random  # the one method that is the same in every version of Python
         unseen, width = {0: self.starts().states}, 0
         while unseen:
@@ -81,7 +81,7 @@ class Behaviour:
                     del unseen[depth]
                 ends, values = self.values(state)
                 brood = Brood([], []) if ends else self.children(state)
-                yield digest(" ".join([values, *sorted(brood.digests)]))
+                yield state, digest(" ".join([values, *sorted(brood.digests)]))
                 if not (width := len(brood.states)) or depth == max_depth:
                     break
                 unseen.setdefault(depth + 1, []).extend(brood.states[at] for at in brood.canonical())

@@ -85,7 +85,7 @@ class Description:
     ) -> None:
         self.refer, self.sight, self.spend, self.tables = refer, sight, spend, tables
         self.objects: list[Any] = []
-        """All that it holds but for plain data, functions, classes and modules."""
+        """All that it holds but for plain data, functions written in Python, classes and modules."""
         self.orders: list[str] = []
         """The order of each dict, kept apart: one made from a set has a new order in each process."""
         self.known = {id(thing): (thing, name) for thing, name in named}
@@ -130,7 +130,10 @@ class Description:
             texts = [self.text(item, depth) for item in value]
         elif isinstance(value, FunctionType | type | ModuleType):
             return self.text(self.refer(value), depth)
+        elif is_opaque(value):
+            return self.text(kind, depth)
         elif is_free_function(value):
+            self.objects.append(value)
             return self.text(library_name(value), depth)
         else:
             self.objects.append(value)
@@ -220,6 +223,11 @@ def is_free_function(value: Any) -> bool:
     return type(value) is BuiltinMethodType and isinstance(value.__self__, ModuleType | None)
 
 
+def is_opaque(value: Any) -> bool:
+    """Whether it hides even its class, as a part of NumPy's `NpzFile` does. `isinstance` may then raise."""
+    return not hasattr(value, "__class__")
+
+
 def is_sealed(value: Any) -> bool:
     """Whether a library says how to copy the object: its attributes are then that library's own business."""
     bases = type(value).__mro__[:-1]
@@ -240,6 +248,8 @@ def attributes(value: Any) -> dict[str, Any]:
                 **value.keywords,
             }
         case staticmethod() | classmethod() | property() | cached_property():
+            return {}
+        case _ if is_opaque(value):
             return {}
     state: Any = object.__getstate__(value)  # a class's own might leave something out
     found = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}

@@ -61,7 +61,7 @@ class Reading:
         self.values: list[tuple[str, Any]] = []
         """Each value, likewise."""
         self.objects: list[Any] = []
-        """The instances of classes within those values."""
+        """The instances of classes, and the functions written in C, within those values."""
         self.standard: dict[int, FunctionType] = {}
         """The functions of Python's and unmaze's that were met, and not read."""
         self.foreign: dict[int, Any] = {}

@@ -47,10 +47,16 @@ def syntax_of(function: FunctionType) -> Syntax:
     return KNOWN[key]
 
 
-def read(function: FunctionType) -> Syntax:
+def codes_in(function: FunctionType) -> list[CodeType]:
+    """Its own code, and that of its inner functions."""
     codes = [function.__code__]
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return codes
+
+
+def read(function: FunctionType) -> Syntax:
+    codes = codes_in(function)
     steps = [step for code in codes for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     reads = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     mentions = {name for code in codes for name in (*code.co_names, *code.co_consts) if isinstance(name, str)}
