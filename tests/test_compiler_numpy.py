@@ -77,7 +77,14 @@ def test_what_would_differ_is_left_to_numpy():
 
 @pytest.mark.parametrize(
     ("call", "reason"),
-    [("spoil(n)", "side effect"), ("blank(n)", "share"), ("F.sum()", "sum"), ("np.array([n, 0.5])", "dtype")],
+    [
+        ("spoil(n)", "side effect"),
+        ("blank(n)", "share"),
+        ("F.sum()", "sum"),
+        ("np.array([n, 0.5])", "dtype"),
+        ("np.zeros(range(n))", "shape"),
+        ("np.reshape(t, 1, 2)", "form"),
+    ],
 )
 def test_refusals(call, reason):
     assert reason in refusal(call, "n, t", ROWS, HEADER)

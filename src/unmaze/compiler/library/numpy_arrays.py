@@ -111,7 +111,12 @@ def flatten(self: Any, /) -> Any:
     return built(self.size, flat(self), self.dtype)
 
 
-@implements(np.ndarray.reshape, np.reshape)
+@implements(np.reshape)
+def reshape_function(source: Any, shape: Any, /) -> Any:
+    return reshape(source, shape)
+
+
+@implements(np.ndarray.reshape)
 def reshape(source: Any, first: Any, /, *lengths: Any) -> Any:
     """NumPy gives a view or a copy, by a layout that is not ours. Only a change could tell which."""
     source, shape = as_array(source), (first, *lengths) if lengths else first

@@ -59,7 +59,10 @@ def of_member(code: Context, value: Value, name: str, show: Callable[[Any], str]
     """How an enum shows its members differs from one version of Python to the next, so Python is asked."""
     value = concrete(code, value)
     assert isinstance(value.kind, Pooled)
-    return value.kind.tabulated(code, value, f"({name})", show)
+    try:
+        return value.kind.tabulated(code, value, f"({name})", show)
+    except ValueError:  # the format is not valid
+        code.give_back()
 
 
 def with_fields(code: Context, value: Value, title: str, names: Iterable[str]) -> Value:
