@@ -68,6 +68,12 @@ class Share(ByName):
 @dataclass(frozen=True)
 class Frozen:
     held: object
+class ByText(ByName):
+    __eq__ = ByName.__eq__
+    def __hash__(self): return len(str(self.name)) + self.at
+class ByBoth(ByName):
+    __eq__ = ByName.__eq__
+    def __hash__(self): return hash((self.name, self.at))
 def moved(n):
     things = {thing := ByName(1, 0)}
     thing.at += n
@@ -86,6 +92,14 @@ def test_containers_try_identity_first(pair):
 
 def test_what_an_eq_is_asked():
     calls = "alone(Unknown(n)); alone(OLDER[n]); uneven(n); moved(n); len({Frozen(Share(0, n))})"
+    check(calls, "n", NUMBERS, EQUALITIES)
+
+
+def test_a_key_is_found_whatever_the_kinds_of_its_attributes():
+    calls = """
+        ByBoth(n / 2, 0) in {ByBoth(1, 0): 0}; ByText(n / 2, 0) in {ByText(1, 0): 0};
+        len({(ByText(name, 0), 1) for name in (n, 1, True)})
+    """
     check(calls, "n", NUMBERS, EQUALITIES)
 
 
@@ -196,12 +210,11 @@ class Yard:
     def __hash__(self): return HASH
 def moves(yard):
     return [Yard(yard.boxes | {box}, len(yard.boxes | {box})) for box in (0, 8, 16)]
-alone = unmaze.Problem(Yard(frozenset(), 0), moves)
-in_tuple = unmaze.Problem((alone.start, 1), lambda state: [(yard, 1) for yard in moves(state[0])])
+start = Yard(frozenset(), 0), 1
+problem = unmaze.Problem(start, lambda state: [(yard, 1) for yard in moves(state[0])])
 """
 
 
-@pytest.mark.parametrize("name", ["alone", "in_tuple"])
 @pytest.mark.parametrize(
     ("hashed", "compiles"),
     [
@@ -216,8 +229,8 @@ in_tuple = unmaze.Problem((alone.start, 1), lambda state: [(yard, 1) for yard in
         ("calls.append(0) or min(len(calls), 9)", False),
     ],
 )
-def test_a_hash_is_run_unless_it_is_harmless(name, hashed, compiles):
-    problem = generated.load(YARD.replace("HASH", hashed), f"<{hashed}>")[name]
+def test_a_hash_is_run_unless_it_is_harmless(hashed, compiles):
+    problem = generated.load(YARD.replace("HASH", hashed), f"<{hashed}>")["problem"]
 
     def layers(engine):
         try:

@@ -235,6 +235,11 @@ class Kind:
             code.fail()
         self.refuse("{} in a set or a key")
 
+    @property
+    def digest_hides_hash(self) -> bool:
+        """Whether equal values with one digest may be different keys, by their hashes in Python."""
+        return False
+
     def length(self, code: Context, value: Value) -> Word:
         self.cannot(code, "the length of {}", "__len__")
 

@@ -238,15 +238,23 @@ class Instance(Object, Mutable):
             return self.identity(code, value).word.equals(self.identity(code, other).word)
         return super().identical(code, value, other)
 
+    @cached_property
+    def hashed_names(self) -> set[str] | None:
+        """The attributes that `__hash__` reads, if it sees nothing else, and `__eq__` compares them all."""
+        reads = hash_reads(self.type)
+        if reads is None or not self.equality or not reads <= {*self.equality.parts}:
+            return None
+        return reads if all(map(self.is_plain_attribute, reads)) else None
+
     def hash_follows_equality(self) -> bool:
         """It does if it reads only attributes that are compared, and that are the same if they are equal."""
-        reads, kinds = hash_reads(self.type), self.item.by_name
-        if reads is None or not self.equality or not reads <= {*self.equality.parts} & {*kinds}:
+        reads, kinds = self.hashed_names, self.item.by_name
+        if reads is None or not reads <= {*kinds}:
             return False
         is_safe = (
             is_hashed_alike_if_equal if is_generated(member(self.type, "__hash__")) else is_same_if_equal
         )
-        return all(self.is_plain_attribute(name) and is_safe(kinds[name]) for name in reads)
+        return all(is_safe(kinds[name]) for name in reads)
 
     def hash_is_harmless(self) -> bool:
         parts, kinds = hashed_parts(self.type), self.item.by_name
@@ -256,13 +264,22 @@ class Instance(Object, Mutable):
             parts is not None and all(name in kinds and converts(way, kinds[name]) for name, way in parts)
         )
 
-    def hash_skips_parts(self) -> bool:
-        reads, is_frozen = hash_reads(self.type), is_generated(member(self.type, "__setattr__"))
-        if reads is None or not self.equality or (is_frozen and self.is_own_key):
-            return False
-        return reads <= {*self.item.names} and any(
-            type(p) is str and p not in reads for p in self.equality.parts
-        )
+    def digest(self, code: Context, value: Value) -> Word:
+        """Which way it is found depends on the class alone, since other kinds may hold equal objects."""
+        if self.hashed_names is None or not self.equality:
+            return super().digest(code, value)
+        is_frozen = is_generated(member(self.type, "__setattr__"))
+        if not is_frozen and any(type(p) is str and p not in self.hashed_names for p in self.equality.parts):
+            return code.call(hash, value).digest(
+                code
+            )  # a change to that part leaves it in its place in a set
+        if not (self.is_own_key and self.hash_is_harmless()):
+            code.call(hash, value)  # which may fail
+        return self.comparison_key(code, value).digest(code)
+
+    @property
+    def digest_hides_hash(self) -> bool:
+        return self.hashed_names is not None and not self.hash_follows_equality()
 
     def is_plain_attribute(self, name: str) -> bool:
         inherited = member(self.type, name)

@@ -210,10 +210,6 @@ class Object(Kind):
         """Of one that is its own key: whether `__hash__` cannot raise, nor see the order of a set."""
         return False
 
-    def hash_skips_parts(self) -> bool:
-        """Whether a change to something that `__eq__` compares may leave it in its place in a set."""
-        return False
-
     def comparison_key(self, code: Context, value: Value) -> Value:
         if self.is_equal_only_to_itself:
             return self.identity(code, value)
@@ -242,7 +238,7 @@ class Object(Kind):
     def digest(self, code: Context, value: Value) -> Word:
         if self.is_keyed_by_contents:
             return self.contents(code, value).digest(code)
-        if (self.equality and not self.hash_skips_parts()) or self.is_equal_only_to_itself:
+        if self.equality or self.is_equal_only_to_itself:
             return self.key(code, value).digest(code)
         return code.call(hash, value).digest(code)
 

@@ -18,7 +18,7 @@ from ..machine import Code, Operand, Word
 from ..ordering import in_any_order
 from ..packing import Unpacker
 from .base import NOTHING, UNKNOWN, Consumer, Kind, Relation, Value, join, load, store
-from .comparisons import is_same, same_or_equal
+from .comparisons import every, is_same, same_or_equal
 from .integers import mixed
 from .iterators import iterator
 from .mutable import ADDRESS, CAPACITY, GIVEN, LENGTH, Mutable
@@ -81,7 +81,7 @@ class Table(Mutable):
             entry = entries + (number - 1) * (8 * self.entry_words(code))
             with code.when(entry.load().equals(digest)):
                 found.value = entry
-                code.jump_if(same_or_equal(code, self.key_of(self.item_in(code, entry)), key), end)
+                code.jump_if(is_same_key(code, self.key_of(self.item_in(code, entry)), key), end)
             found.value, position.value = 0, position.value + 1
         return Found(found.value, digest)
 
@@ -212,6 +212,15 @@ class Table(Mutable):
             code.fuel.value = 1 << 62
             entry.store(spread(self.key_of(self.item_in(code, entry)).digest(code)))
             link(code, slots, capacity, entry.load(), number)
+
+
+def is_same_key(code: Context, kept: Value, key: Value) -> Word:
+    """For two with one digest."""
+    kinds = (*kept.kind.within, *key.kind.general(code.constants).within)
+    if not any(kind.digest_hides_hash for kind in kinds):
+        return same_or_equal(code, kept, key)
+    is_hashed_alike = code.call(hash, kept).word.equals(code.call(hash, key).word)
+    return every(code, [lambda: is_hashed_alike, partial(same_or_equal, code, kept, key)])
 
 
 def spread(digest: Word) -> Word:
