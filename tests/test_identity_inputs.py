@@ -139,6 +139,15 @@ def test_a_variable_that_was_filled_before_only_the_first_run(set_width, monkeyp
         count(load(source), "saved")
 
 
+@pytest.mark.parametrize("source", [way for way in WAYS if "functools" in way])
+def test_a_stale_cache_does_not_answer_for_the_new_input(set_width, source):
+    problem = load(IMPORTS + source + DEEP)
+    set_width(3)
+    assert count(problem, "saved") == count(problem, "saved") == 32
+    with pytest.raises(InputError, match="what a cached function had read has changed"):
+        count(load(IMPORTS + source + DEEP), "saved")
+
+
 def test_what_was_not_yet_read_may_change(set_width):
     problem = load(WAYS[0] + DEEP)
     stop(problem, "saved")

@@ -40,6 +40,7 @@ TARGET, NAMES, INPUTS = (
     "the naming of the options",
     "what the functions read from the environment or from files",
 )
+STALE = "what a cached function had read"
 
 
 class TooLarge(Exception):
@@ -110,19 +111,23 @@ class Identity:
 
     def begin(self) -> None:
         self.found, arguments, self.unrecorded = self.reading.places(), self.arguments, []
-        self.find_earlier_inputs()
+        arguments = arguments | self.find_earlier_inputs()
         probes = self.probes(MOST_PROBES if self.roots else 0, PROBING_SECONDS)
         self.find_scratch(self.read().places())
         self.fields = {"places": self.found, "probes": len(probes), "behaviour": digest(" ".join(probes))}
         self.fields["arguments"] = arguments
 
-    def find_earlier_inputs(self) -> None:
+    def find_earlier_inputs(self) -> dict[str, str]:
+        """Record them. A cached value that they no longer give is returned, as one more argument."""
         for key in held_inputs(self.reading):
             self.inputs.add(key)
-        for call in cached_reads(self.reading):
+        stale = []
+        for calls in cached_reads(self.reading):
             with suppress(Exception):  # what it has tried to read is recorded all the same
-                call()
+                fresh, kept = (Description(call(), tables={}).digest for call in calls)
+                stale += [kept] * (fresh != kept)
             self.check()
+        return {STALE: digest(" ".join(sorted(stale)))} if stale else {}
 
     def probes(self, most: int, seconds: float = float("inf")) -> list[str]:
         probes, deadline = [], perf_counter() + seconds
@@ -163,7 +168,8 @@ class Identity:
         if edited := [place for place in differing(saved, found) if place.startswith(CODE)]:
             self.refuse(edited)  # before any of it is run
         if is_current:
-            self.compare_question(record)
+            arguments = arguments | (self.find_earlier_inputs() if STALE in record["arguments"] else {})
+            self.compare_question(record, arguments)
         else:
             self.find_earlier_inputs()
         probes = self.probes(min(record["probes"], MOST_PROBES))
@@ -178,9 +184,9 @@ class Identity:
         self.fields = {name: record[name] for name in ("probes", "behaviour")}
         self.fields |= {"places": saved if is_current else self.found, "arguments": arguments}
 
-    def compare_question(self, record: dict[str, Any]) -> None:
-        for name in sorted({*record["arguments"], *self.arguments}):
-            if record["arguments"].get(name) != self.arguments.get(name):
+    def compare_question(self, record: dict[str, Any], arguments: dict[str, str]) -> None:
+        for name in sorted({*record["arguments"], *arguments}):
+            if record["arguments"].get(name) != arguments.get(name):
                 raise OtherProblem(f"{name} has changed")
         for key, saved in record["inputs"].items():
             if digest_of(key) != saved:

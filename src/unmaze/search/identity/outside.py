@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 from ...runtime.inputs import database_keys, file_key
 from .description import held_by, is_free_function
 from .origins import is_installed, is_library, is_standard, package_of
 from .reading import Reading
 from .syntax import syntax_of
+
+Call: TypeAlias = Callable[[], object]
 
 ARGUMENTS = {"argv", "parse_args", "parse_known_args"}
 ENVIRONMENT = {"environ", "environb", "getenv", "getenvb", "expandvars"}
@@ -96,17 +98,17 @@ def may_open_files_unseen(thing: Any) -> bool:
     return package in ("subprocess", "ctypes", "linecache") or not is_known
 
 
-def cached_reads(reading: Reading) -> Iterator[Callable[[], object]]:
-    """Calls that repeat what was read before the search began, and has been kept in a cache since."""
+def cached_reads(reading: Reading) -> Iterator[tuple[Call, Call]]:
+    """For each cached read from before the search: a call that repeats it, and one that asks the cache."""
     is_loader = cache(loads_inputs)
     properties = {kind: cached_properties(kind) for kind in {*map(type, reading.objects)}}
     for value in {id(value): value for value in reading.objects}.values():
         if type(value) is CACHE_WRAPPER and (keys := cache_keys(value)) and is_loader(value):
             for key in keys:
-                yield partial(call_with_key, value.__wrapped__, key)
+                yield partial(call_with_key, value.__wrapped__, key), partial(call_with_key, value, key)
         for name, function in properties[type(value)]:
             if name in getattr(value, "__dict__", ()) and is_loader(function):
-                yield partial(function, value)
+                yield partial(function, value), partial(getattr, value, name)
 
 
 def loads_inputs(function: Any) -> bool:
