@@ -116,7 +116,6 @@ def test_faults_are_named(cover, text, message):
         ("piece,0,1\nL,1,0\nT,0,1", "header", 1, 2),
         ("needed,1,2\nann,1,1", "header", 1, None),
         ("ann,0,1,2\nbo,1,1,1", "header", 1, None),
-        ("who,mon,tue\n0,1,1\n1,1,1", "index", 2, 1),
         ("0,1,1\n1,1,1", "index", 2, 1),
         ("id,a\n0,1\n1,1", "index", 2, 1),
         ("0,1,0\n1,0,1\n2,1,1", "index", 2, None),

@@ -105,7 +105,7 @@ def test_every_verb_with_no_solution_and_at_a_limit(ask, verb):
         ("from random import seed", "count --estimate", ")\n"),
         ("start = 3", "first --trace", "solution, depth 1: 4\n4\n  add 1\n"),
         ("start = 3", "cheapest-paths --limit 5", "each\n\n3\n4\n"),
-        ("minimize = abs; bound = abs; del maximize; start = 4", "best", "always holds\n4\n"),
+        ("minimize = abs; bound = abs; del maximize; start = 4", "best", "value 4\n4\n"),
         ("import unmaze; problem = unmaze.Queens(4)", "solutions --limit 1", "(1, 3, 0, 2)\n"),
         ("start = None; goal = lambda state: True", "first", "None\n"),
         ("start = '\\x1b[2J'; goal = bool", "first", "\\x1b[2J\n"),
@@ -188,7 +188,7 @@ def test_a_target_that_is_only_a_part_of_a_state_is_refused_even_without_a_goal(
         (
             "bound = lambda n: maximize(n)\nif __name__ == '__main__': bound(0)",
             "best",
-            "-4: the best, if the bound",
+            "value -4",
         ),
         ("starts = [0, 3]", "count --ignore start", "6"),
         ("problem = 'a title'", "count --ignore problem", "5"),

@@ -253,10 +253,9 @@ class Question:
                 self.show_labels(found)
             raise
         is_found = result.value is not None
-        caveat = f": {claim(result)}" * ("bound" in self.arguments)
-        self.output.text(
-            f"value {result.value}{caveat}\n{shown(result.solution)}" if is_found else NO_SOLUTION
-        )
+        self.output.text(f"value {result.value}\n{shown(result.solution)}" if is_found else NO_SOLUTION)
+        if is_found and "bound" in self.arguments:
+            self.output.note(f"this value is {claim(result)}")
         self.show_labels(result)
         return self.close(DONE if is_found else NONE, result)
 

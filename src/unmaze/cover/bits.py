@@ -63,7 +63,9 @@ def read_matrix(text: str, header: bool | None, index: bool | None) -> tuple[Any
             other = f"{'the header' if items else 'row 1'} has {plural(len(model), 'cell')}"
             raise InputError(f"row {number} has {plural(len(row), 'cell')}, but {other}")
     names = [row[0] for row in rows if len(row) > 1]
-    index = bool(names) and has_index(rows, items, may_be_frame) if index is None else index
+    if index is None:
+        corner = items[0] if items else None
+        index = bool(names) and are_labels("index", names, corner, rows, may_be_frame and not header)
     bits = as_bits(rows, items, first=int(index))
     is_numbered = items and not items[0] and grid.counts_up(names) and grid.counts_up(items[1:])
     is_named = index and not is_numbered and len({*names}) == len(rows)
@@ -120,13 +122,6 @@ def has_header(rows: Rows, may_be_frame: bool) -> bool:
     if grid.whole(corner) is not None or not (corner or faults(names, rows) or names[:1] == ["0"]):
         return are_labels("header", rows[0], None, rows, may_be_frame)
     return bool(names or faults([corner], rows)) and are_labels("header", names, corner, rows, may_be_frame)
-
-
-def has_index(rows: Rows, items: list[str] | None, may_be_frame: bool) -> bool:
-    """A heading such as `a` before `b`, or `V1` before `V2`, begins a series of items and names no index."""
-    corner, second = items[:2] if items else (None, "")
-    is_series = corner and second and corner[:-1] == second[:-1] and ord(corner[-1]) + 1 == ord(second[-1])
-    return are_labels("index", [row[0] for row in rows], corner, rows, may_be_frame and not is_series)
 
 
 def are_labels(option: str, cells: list[str], corner: str | None, rows: Rows, may_be_frame: bool) -> bool:
