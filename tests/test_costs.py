@@ -170,7 +170,32 @@ def test_a_sum_of_integers_stays_one_after_a_float():
     assert repr(sorted(plain.items())) == repr(sorted(packed.items()))
 
 
+@pytest.mark.parametrize("number", [np.float32, lambda n: Decimal(n) / 7, lambda n: n * 1234567.891 / 7])
+def test_the_rounding_of_any_type_breaks_no_promise(number):
+    values, outlay = [number(n) / 10 for n in (1, 7, 3, 9, 6, 11, 23)], number(6)
+    bag = Problem(
+        (0, -outlay), lambda s: [(s[0] + 1, s[1] + v) for v in (values[s[0]], 0)] if s[0] < 7 else []
+    )
+    assert (
+        abs(unmaze.best(bag, maximize=lambda s: s[1], bound=lambda s: s[1] + sum(values[s[0] :])).value)
+        < 1e-5
+    )
+    line = Problem(0, lambda n: [Move(n + 1, values[1])], lambda n: n == 9)
+    assert unmaze.cheapest(line, lambda n: (9 - n) * values[1]).length == 9
+
+
+def test_a_cost_too_small_to_show_makes_no_cycle():
+    roads = {"s": {"a": 1000}, "a": {"b": 1e-10, "g": 1}, "b": {"a": 1e-10}}
+    assert unmaze.cheapest_paths(trip(roads)).count == 1
+
+
 # Broken promises
+
+
+def test_a_promise_is_checked_at_any_scale():
+    short_cut = trip({"s": {"a": 1e-12, "g": 6e-12}, "a": {"g": 1e-12}})
+    with pytest.raises(InputError, match="overestimate"):
+        unmaze.cheapest(short_cut, lambda town: 1e-11 * (town == "a"))
 
 
 def answer_or_none(ask):
@@ -270,7 +295,8 @@ def test_the_audit_is_short_and_leaves_no_trace(monkeypatch):
 
     monkeypatch.setattr(promises, "SECONDS", 0.1)
     asleep = Problem(0, lambda n: time.sleep(999) if n else [1, 2], lambda n: n == 1)
-    assert unmaze.cheapest(asleep).cost == 1
+    assert unmaze.cheapest(asleep, timeout=0.2).cost == 1
+    assert unmaze.cheapest(Problem(0, lambda n: all(iter(lambda: n, 0)) and [1, 2], asleep.goal)).cost == 1
 
 
 def test_the_audit_leaves_states_that_explode():

@@ -13,6 +13,7 @@ import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from checkers import python
 
@@ -48,6 +49,10 @@ GREEDY = {
     "children, breadth first": lambda **o: unmaze.explore(Problem(0, many_children), **o),
     "children, by cost": lambda **o: unmaze.distances(Problem(0, many_children), **o),
     "children, in a tree": lambda **o: unmaze.count(Problem(0, many_children, bool), **o),
+    "a few huge children": lambda **o: unmaze.count(
+        Problem(0, lambda n: map(bytes, [10**5] * 200), bool), **o
+    ),
+    "views of arrays": lambda **o: unmaze.explore(Problem(0, lambda n: [np.ones(9999)[::2]], key=id), **o),
     "states": lambda **o: unmaze.explore(Problem((), swelling), **o),
     "keys": lambda **o: unmaze.explore(Problem(0, lambda n: [2 * n + 1, 2 * n + 2], key=spelt_out), **o),
     "by": lambda **o: unmaze.count(
@@ -100,6 +105,8 @@ STUCK = {
     "a compiled loop": lambda **o: unmaze.explore(from_three(spin), engine="native", **o),
     "a sleep": lambda **o: [*unmaze.solutions(from_three(lambda n: time.sleep(999)), **o)],
     "a regular expression": lambda **o: unmaze.first(from_three(lambda n: re.match("(a*)*b", "a" * 99)), **o),
+    "a built-in goal": lambda **o: unmaze.first(Problem("a" * 99, list, re.compile("(a*)*b").match), **o),
+    "the key of a target": lambda **o: unmaze.shortest(Problem(0, list, key=spin), target=1, **o),
     "a bare except": lambda **o: unmaze.shortest(from_three(swallow), **o),
     "the heuristic of the start": lambda **o: unmaze.cheapest(ENDLESS, lambda state: spin(0), **o),
     "a trace": lambda **o: [*unmaze.trace(from_three(spin), **o)],

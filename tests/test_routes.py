@@ -1,7 +1,7 @@
 """A result's path holds Python's own states, and its labels are those of the moves that were taken."""
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import count, pairwise
 
@@ -133,6 +133,38 @@ def test_a_key_that_hides_a_cost_is_an_error():
         unmaze.cheapest(Problem((0, 0), moves, lambda state: state[0] == 3, key=lambda state: state[0]))
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_paths_that_tie_each_have_their_own_states(engine):
+    def moves(word):
+        return [Move(word + "c", 2), word + "a", word + "b"]
+
+    words = Problem("", moves, lambda word: len(word) == 2, key=len)
+    assert sorted(path[-1] for path in unmaze.cheapest_paths(words, engine=engine)) == [
+        "aa",
+        "ab",
+        "ba",
+        "bb",
+    ]
+
+
+@dataclass(frozen=True)
+class Stop:
+    place: int
+    by: str = field(compare=False)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_path_shows_which_of_two_equal_states_was_cheaper(engine):
+    fares = {"taxi": 5, "bus": 1}
+    problem = Problem(
+        Stop(0, ""), lambda s: [Move(Stop(1, by), fares[by]) for by in fares] if not s.place else []
+    )
+    table = unmaze.distances(problem, engine=engine)
+    assert table.path(Stop(1, ""))[-1].by == "bus"
+    fares.clear()
+    assert table.path(Stop(1, "")) == [Stop(0, ""), Stop(1, "")]
+
+
 def flips(stack):
     return [stack[:k][::-1] + stack[k:] for k in range(2, 6)]
 
@@ -143,7 +175,8 @@ def test_a_table_of_distances_can_be_pickled_and_compiles_as_a_heuristic(engine)
     copy, start = pickle.loads(pickle.dumps(table)), (0, 2, 4, 1, 3)
     assert (copy, copy.path(start), copy.at(2)) == (table, table.path(start), table.at(2))
     problem = Problem(start, flips, lambda stack: stack == (0, 1, 2, 3, 4))
-    for heuristic in lambda s: table[s], lambda s: table.get(s, 0) if s in table else len(table), table.get:
+    tables = [table, copy]
+    for heuristic in (table.get, lambda s: tables[s[0] % 2][s] if s in table else len(table)):
         result = unmaze.cheapest(problem, heuristic, engine="native")
         assert (result.cost, result.expanded, result.engine) == (table[start], table[start], "native")
 

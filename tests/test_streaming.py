@@ -147,6 +147,10 @@ def changing(way):
         "new attribute": (limits.moves, partial(setattr, limits, "default")),
         "slot": (lambda s: children(s, slotted.width), partial(setattr, slotted, "width")),
         "dict": (lambda s: children(s, table["width"]), partial(table.__setitem__, "width")),
+        "bound method": (
+            lambda s, get=table.get: children(s, get("width")),
+            partial(table.__setitem__, "width"),
+        ),
         "array": (lambda s: children(s, array[0]), partial(array.__setitem__, 0)),
         "set": (lambda s: [s + (k,) for k in range(4) if k not in banned], ban),
     }[way]
@@ -163,7 +167,7 @@ def read(problem, change, changes, **options):
     return found
 
 
-WAYS = ["global", "closure", "nested list", "new attribute", "slot", "dict", "array", "set"]
+WAYS = ["global", "closure", "nested list", "new attribute", "slot", "dict", "bound method", "array", "set"]
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -1,13 +1,17 @@
 """When two floats differ only by rounding. These functions compile, with the user's code."""
 
 from math import inf
+from numbers import Rational
 from typing import Any
+
+from .problem import plain_number
 
 NEVER_A_TIE = 2.5e-10
 """A greater difference is real, wherever floats are fine enough to show it."""
 TIE_SHARE, LAST_BITS = 1e-12, 2.0**-51
-LENIENT_SHARE = 1e-9
-"""A bound or a heuristic that is worked out by another formula than the cost may be off by this share."""
+PROMISE_SHARE = 1e-6
+"""A bound or a heuristic may be worked out by another formula than the cost, or in single precision."""
+EXACT = int, Rational
 
 
 def margin(size: float) -> float:
@@ -30,13 +34,13 @@ def rounding_error(first: float, second: float) -> float:
 
 
 def clearly_exceeds(high: Any, low: Any, share: float, size: Any = 0) -> Any:
-    """Whether `high` is greater than rounding could explain, even in a sum whose terms have cancelled.
+    """Whether `high` is greater than rounding could explain.
 
-    Rounding may account for this share of either number, or of `size` if that is greater.
+    Rounding may account for this share of either number, or of `size`, the greatest term that went into them.
     """
+    high, low = plain_number(high), plain_number(low)
     if not high > low:
         return False
-    if not (isinstance(high, float) or isinstance(low, float)) or max(high, -low, size) > 1e308:
+    if (isinstance(high, EXACT) and isinstance(low, EXACT)) or high > 1e308 or low < -1e308 or size > 1e308:
         return True
-    scale = max(min(abs(float(high)), abs(float(low))), float(size))
-    return float(high) - float(low) > max(NEVER_A_TIE, share * scale)
+    return float(high) - float(low) > share * max(min(abs(float(high)), abs(float(low))), float(size))

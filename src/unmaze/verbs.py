@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any, Literal, Unpack, overload
 
 from .errors import InputError, NotCompiled, quoted, whole_number
 from .graph.best_first import BestFirst
 from .graph.both_ends import BothEnds
 from .graph.distances import CostTree, Distances
+from .graph.paths import Paths
 from .problem import NOT_GIVEN, Moves, Problem, State, starts_of
 from .results import (
     NO_SEARCH,
@@ -46,7 +47,6 @@ from .search.routes import (
     cost_of,
     path_fields,
     prices_of,
-    real_path,
     route_along,
     route_down,
     route_of,
@@ -152,7 +152,7 @@ def best(
             route = record.route(search.notes.has_labels)
             if bound:
                 objective.require_bounded([move.state for move in route], record.incumbent.value)
-                audit_bound(record, route, checked.max_depth, checked.timeout)
+                audit_bound(record, route, checked)
 
     with checked.watchdog:
         run = whole_tree(problem, checked, objective, conclude)
@@ -205,7 +205,8 @@ def shortest(
     if backward is not None:
         return _from_both_ends(problem, target, backward, Options.of("a search from both ends", options))
     checked = _layer_options("shortest", options)
-    asked = problem if target is NOT_GIVEN else _with_target(problem, target)
+    with checked.watchdog:
+        asked = problem if target is NOT_GIVEN else _with_target(problem, target)
     _require_goal("shortest", asked)
     solved: Shortest | None = tuned(asked, "shortest", checked).result()
     if solved:
@@ -265,7 +266,7 @@ def cheapest(
 
     def conclude(search: BestFirst | Deepening) -> Route | None:
         route = search.route() if isinstance(search, BestFirst) else search.route(problem)
-        check_cheapest(problem, heuristic, route, search, checked.timeout)
+        check_cheapest(problem, heuristic, route, search, checked)
         return route
 
     if isinstance(problem, Puzzle) and problem._why_unreachable():
@@ -295,16 +296,13 @@ def cheapest_paths(problem: Problem, **options: Unpack[Keywords]) -> CheapestPat
         run = on_graph(
             problem, checked, lambda space: BestFirst(space, problem.goal, checked.max_depth, ties=True)
         )
-        cost = run.answer(lambda search: check_ties(problem, search, checked.timeout))
+        cost = run.answer(lambda search: check_ties(problem, search, checked))
     search = run.search
     counter, space = search.counter, search.space
     assert counter is not None
 
     def paths() -> Iterator[list[State]]:
-        return (
-            real_path(problem, space.states(numbers), search.notes.is_compiled)
-            for numbers in counter.paths(search.goals)
-        )
+        return starmap(Paths(space).through, counter.paths(search.goals))
 
     def states() -> Collection[State]:
         found = space.states([*islice(counter.order, counter.on_paths)])

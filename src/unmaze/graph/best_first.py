@@ -13,7 +13,7 @@ from typing import Any
 
 from ..errors import Limit, quoted
 from ..problem import Cost, State, added, starts_of
-from ..rounding import LENIENT_SHARE, clearly_exceeds, farthest_tie, margin, rounding_error
+from ..rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie, margin, rounding_error
 from ..search.heuristic import Heuristic, still_to_pay
 from ..search.routes import Route, cost_of, route_along, route_of, to_a_goal, unlike_the_search
 from .dag import Links, PathCounter
@@ -100,11 +100,9 @@ class BestFirst(GraphSearch[Space]):
         for parent, child, price in space.edges(waiting):
             total = added(cost[parent], price) if parent >= first_child else 0 + price
             error = 0.0 if self.ties is None else self.error_after(parent, price, total)
-            if (
-                child >= known
-                or not link[child]
-                or self.excess(total, error, child) < (self.ties is not None)
-            ):
+            excess = -1 if child >= known or not link[child] else self.excess(total, error, child)
+            # A cost too small to show in the sum must not make a tie of a way back.
+            if excess < 0 or (excess == 0 and (link[child] < 0 or not price)):
                 left = (
                     0 if self.heuristic is None else still_to_pay(self.heuristic, space.state(child), total)
                 )
@@ -185,7 +183,7 @@ class BestFirst(GraphSearch[Space]):
         if (first := space.arrivals(numbers)) and cost_of(route := route_of(first)) == cost:
             return route
         route = to_a_goal(space.problem, route_along(space.problem, space.states(numbers), by_cost=True))
-        if clearly_exceeds(cost_of(route), cost, LENIENT_SHARE):
+        if clearly_exceeds(cost_of(route), cost, PROMISE_SHARE):
             raise unlike_the_search(f"the path to {quoted(route[-1].state)} costs more than {quoted(cost)}")
         return route
 

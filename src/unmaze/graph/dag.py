@@ -111,18 +111,28 @@ class PathCounter:
             number = onward[number]
         return self.space.states([number])[0]
 
-    def paths(self, goals: Column) -> Iterator[list[int]]:
+    def paths(self, goals: Column) -> Iterator[tuple[list[int], list[int]]]:
+        """Each path's states, and which of the parallel edges leads to each of them."""
         for goal in goals:
-            path, untried = list[int](), [iter([goal])]
+            path, turns, untried = list[int](), list[int](), [iter([(goal, 0)])]
             while untried:
-                if (number := next(untried[-1], None)) is None:
+                if (edge := next(untried[-1], None)) is None:
                     untried.pop()
-                    del path[-1:]
+                    del path[-1:], turns[-1:]
                     continue
-                path.append(number)
-                untried.append(self.links.sources(number))
-                if number < self.starts[0]:
-                    yield path[::-1]
+                path.append(edge[0])
+                turns.append(edge[1])
+                untried.append(numbered(self.links.sources(edge[0])))
+                if edge[0] < self.starts[0]:
+                    yield path[::-1], [0, *turns[:0:-1]]
+
+
+def numbered(sources: Iterator[int]) -> Iterator[tuple[int, int]]:
+    """Each source, with how often it has come before."""
+    counts: dict[int, int] = {}
+    for source in sources:
+        counts[source] = turn = counts.get(source, -1) + 1
+        yield source, turn
 
 
 class AllPaths(GraphSearch[Space]):

@@ -11,8 +11,8 @@ from typing import Any
 
 from ..problem import Cost, Problem, State
 from ..results import Result
-from ..rounding import LENIENT_SHARE, margin
-from ..search.routes import real_path
+from ..rounding import PROMISE_SHARE, margin
+from .paths import Paths
 from .plain import PlainSpace
 from .space import Column, Space, lineage
 
@@ -43,15 +43,14 @@ class CostTree:
     def __reduce__(self) -> tuple[Any, ...]:
         """Machine code cannot be pickled, so a copy always has a plain space."""
         columns = [*self.states()], [*self.costs()], [*self.link]
-        return plain_tree, (self.space.problem, *columns, self.starts, self.space.notes.is_compiled)
+        return plain_tree, (self.space.problem, *columns, self.starts)
 
 
 def plain_tree(
-    problem: Problem, states: list[State], cost: list[Cost], link: list[int], starts: int, are_copies: bool
+    problem: Problem, states: list[State], cost: list[Cost], link: list[int], starts: int
 ) -> CostTree:
     space = PlainSpace(problem)
     space.add(states)
-    space.notes.is_compiled = are_copies
     return CostTree(space, cost, link, starts)
 
 
@@ -90,8 +89,7 @@ class Distances(Result, Mapping[State, Cost]):
 
     def path(self, state: State) -> list[State]:
         """A cheapest path from a start to this state."""
-        space, numbers = self._tree.space, self._tree.lineage(self._number(state))
-        return real_path(self.problem, space.states(numbers[::-1]), space.notes.is_compiled)
+        return Paths(self._tree.space).through(self._tree.lineage(self._number(state))[::-1])
 
     def at(self, cost: Cost) -> list[State]:
         """The states whose least cost is this, or differs from it only by the rounding of floats."""
@@ -105,7 +103,7 @@ class Distances(Result, Mapping[State, Cost]):
 
     def _costs_near(self, cost: Cost) -> list[Cost]:
         try:
-            low, high = (float(cost) * (1 + side * LENIENT_SHARE) for side in (-1, 1))
+            low, high = (float(cost) * (1 + side * PROMISE_SHARE) for side in (-1, 1))
         except (TypeError, ValueError, OverflowError):
             return []
         near = self._in_order[bisect_left(self._in_order, low) : bisect_right(self._in_order, high)]

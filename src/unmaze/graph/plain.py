@@ -1,7 +1,7 @@
 """A space in the interpreter: the plain method, and the reference for the packed one."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import islice, pairwise
 from time import perf_counter
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..errors import Limit
 from ..problem import NOT_GIVEN, Cost, Move, Moves, Problem, State, price_of, priced, state_of
 from ..runtime.memory import Gauge, all_children, mean_size
-from ..runtime.search import STEP_SECONDS, UNLIMITED, Pace
+from ..runtime.search import STEP_SECONDS, UNLIMITED, Notes, Pace
 from .space import Column, Edges, Needs, Space, Step, Work
 
 STATE_BYTES, EDGE_BYTES = 100, 400
@@ -119,10 +119,10 @@ class PlainSpace(Space):
 
         A limit is raised only before any child is added, so that the space can still be saved.
         """
-        table, full, require_room = self.table, self.full, self.notes.require_room
+        table, full, notes = self.table, self.full, self.notes
         for number in numbers:
             try:
-                children = all_children(moves(table[number]), require_room, STATE_BYTES)
+                children = all_children(moves(table[number]), notes, STATE_BYTES)
             except Limit:
                 if number == numbers.start:
                     raise
@@ -193,7 +193,7 @@ class PlainSpace(Space):
         key, table, numbered, found = self.problem.key, self.table, self.numbers.setdefault, []
         has_prices, has_routes = self.needs.prices, self.needs.routes
         for source in numbers:
-            for child in all_children(self.problem.moves(table[source]), self.notes.require_room, EDGE_BYTES):
+            for child in all_children(self.problem.moves(table[source]), self.notes, EDGE_BYTES):
                 state, price = child, 1
                 if type(child) is Move:
                     state, self.notes.has_labels = child.state, True
@@ -222,11 +222,9 @@ class PlainSpace(Space):
         return Counts()
 
 
-def children_of(
-    moves: Moves, state: State, has_prices: bool, require_room: Callable[[int], None]
-) -> list[tuple[State, Cost]]:
+def children_of(moves: Moves, state: State, has_prices: bool, notes: Notes) -> list[tuple[State, Cost]]:
     """Each child that can be reached, with the cost of its move if that counts."""
-    children = all_children(moves(state), require_room, EDGE_BYTES)
+    children = all_children(moves(state), notes, EDGE_BYTES)
     return (
         [*priced(lambda _: children, state)] if has_prices else [(state_of(child), 1) for child in children]
     )

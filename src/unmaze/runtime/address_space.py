@@ -6,7 +6,7 @@ import sys
 from math import inf
 from pathlib import Path
 
-from ..errors import Limit
+from ..errors import Limit, NotCompiled
 from .frames import is_from_users_code
 from .memory import in_units
 from .threads import usable_cores
@@ -53,6 +53,8 @@ class Watch:
 
     def limit_behind(self, error: Exception) -> Limit | None:
         """The limit that this error is, or is a sign of."""
+        if isinstance(error, NotCompiled):  # the search goes on, and may yet need the reserve
+            return None
         self.reserve = None
         if isinstance(error, Limit):
             return error

@@ -27,7 +27,7 @@ from .frames import is_from_users_code
 from .memory import out_of_memory
 from .options import Options
 from .progress import Progress
-from .search import UNLIMITED, Search
+from .search import MANY_CHILDREN, UNLIMITED, Search
 from .setup import out_of_time
 
 S = TypeVar("S", bound=Search)
@@ -253,6 +253,8 @@ class Run(Generic[S]):
         if options.memory and search.engine == "python" and not options.client:
             affordable = (options.memory - self.memory) * nodes // max(self.memory - before, 1)
             self.next_weighing = search.nodes + 8 + min(affordable, search.nodes)
+            largest = 8 * self.memory // search.nodes if search.nodes > 1 else options.memory
+            search.notes.most_unweighed = max(2, min(MANY_CHILDREN, options.memory // max(largest, 1)))
 
     def require_room(self, size: int) -> None:
         """For one state's children, which may be too many to wait for the end of the step."""

@@ -3,16 +3,16 @@
 import gc
 import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from types import FunctionType, ModuleType
 from typing import Any
 
 from ..errors import Limit
 from . import cgroups
+from .search import Notes
 
 SAMPLE = 8
-MANY_CHILDREN = 256
 
 
 def available_memory() -> int:
@@ -58,15 +58,15 @@ class Gauge:
         return self.size
 
 
-def all_children(offered: Iterable[Any], require_room: Callable[[int], None], overhead: int = 8) -> list[Any]:
+def all_children(offered: Iterable[Any], notes: Notes, overhead: int = 8) -> list[Any]:
     """What `moves` gave, as a new list. If that is long it is weighed, with an overhead for each child."""
-    children = [*islice(rest := iter(offered), MANY_CHILDREN)]
-    if len(children) == MANY_CHILDREN:
+    children = [*islice(rest := iter(offered), notes.most_unweighed)]
+    if len(children) == notes.most_unweighed:
         gauge, count = Gauge(), 0
         while count < len(children):
             count = len(children)
-            require_room(gauge.read(count, reversed(children)) + count * overhead)
-            children += islice(rest, MANY_CHILDREN + count // 4)
+            notes.require_room(gauge.read(count, reversed(children)) + count * overhead)
+            children += islice(rest, 2 + count // 3)
     return children
 
 
@@ -90,5 +90,7 @@ def mean_size(sample: Sequence[object]) -> int:
 def some_parts(item: object) -> list[tuple[object, int, int]]:
     """A sample of what an object refers to: each part, how many it stands for, and its reference count."""
     parts = gc.get_referents(item)
+    if type(item).__name__ == "ndarray":  # a view keeps alive the array that it shows
+        parts.append(item.base)  # type: ignore[attr-defined]
     step = 1 + len(parts) // 16
     return [(part, step, sys.getrefcount(part)) for part in parts[::step]]

@@ -8,6 +8,7 @@ from typing import Any
 
 STEP_SECONDS = 0.01
 UNLIMITED = 1 << 62
+MANY_CHILDREN = 256
 
 
 def always_fits(size: int) -> None:
@@ -36,6 +37,8 @@ class Notes:
     """Whether compiled code may then visit other states than the interpreter would, or in another order."""
     require_room: Callable[[int], None] = always_fits
     """Set by the loop: raises a `Limit` unless the search may take so many more bytes within this step."""
+    most_unweighed: int = MANY_CHILDREN
+    """Set by the loop: how many children one state may have before they are weighed."""
 
 
 class Search(ABC):

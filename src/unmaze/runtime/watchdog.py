@@ -12,6 +12,7 @@ import signal
 import sys
 import threading
 from inspect import CO_GENERATOR
+from itertools import takewhile
 from time import perf_counter
 from types import FrameType
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 SAMPLE_SECONDS = 0.1
 GRACE_SECONDS = 0.4
 """How long the user's code may run on, so that a search normally stops between two steps."""
+CALLERS = {f"unmaze.{name}" for name in ("tree.backtrack", "tree.best", "tree.counts", "graph.plain")}
+"""These call the user's functions directly, and a built-in one such as `pattern.match` has no frame."""
+FEWEST_SAMPLES = 4
+"""One long pause of the garbage collector gives fewer samples than this."""
 SIGNAL = getattr(signal, "SIGVTALRM", None)
 SIGNALLED: list[Watchdog] = []
 """The watchdogs that the signal's handler serves."""
@@ -39,8 +44,11 @@ class Overdue(BaseException):
 class Watchdog:
     """A context manager that turns an overrun of its block into `Stopped`. With no timeout it is idle."""
 
-    def __init__(self, timeout: float | None = None) -> None:
-        self.timeout = timeout
+    def __init__(self, timeout: float | None = None, may_block: bool = True) -> None:
+        """Unless the user's code `may_block`, the timer is enough where there is one, and costs far less."""
+        self.timeout, self.may_block = timeout, may_block
+        self.thread: threading.Thread | None = None
+        self.samples = 0
         self.run: Run[Any] | None = None
         self.firings = 0
         self.stuck_since: float | None = None
@@ -63,8 +71,9 @@ class Watchdog:
             SIGNALLED.append(self)
             if not self.block.f_code.co_flags & CO_GENERATOR:  # which may never be closed
                 self.earlier_timer = signal.setitimer(signal.ITIMER_VIRTUAL, delay, SAMPLE_SECONDS)
-        self.thread = threading.Thread(target=self.watch, args=[delay], name="unmaze", daemon=True)
-        self.thread.start()
+        if self.may_block or not self.earlier_timer:
+            self.thread = threading.Thread(target=self.watch, args=[delay], name="unmaze", daemon=True)
+            self.thread.start()
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if self.timeout is None:
@@ -72,7 +81,8 @@ class Watchdog:
         if self.earlier_timer:
             signal.setitimer(signal.ITIMER_VIRTUAL, *self.earlier_timer)
         self.ended.set()
-        if self.thread is not threading.current_thread():  # the collector may close a generator anywhere
+        # The garbage collector may close a generator on any thread.
+        if self.thread and self.thread is not threading.current_thread():
             self.thread.join()
         if self in SIGNALLED:
             SIGNALLED.remove(self)
@@ -118,12 +128,17 @@ class Watchdog:
 
     def is_overdue(self, frame: FrameType | None) -> bool:
         """Take one sample. A run's deadline can lie far ahead while it compiles, so that is not enough."""
-        if not enters_users_code(self.frames_to(frame)):
+        # The signal may come again while its handler runs.
+        frames = [*takewhile(lambda frame: frame.f_globals is not globals(), self.frames_to(frame))]
+        calls_builtin = bool(frames) and frames[-1].f_globals.get("__name__") in CALLERS
+        if not (calls_builtin or enters_users_code(frames)):
             self.stuck_since = None
             return False
         now, deadline = perf_counter(), self.run.deadline if self.run else self.deadline
+        self.samples = self.samples + 1 if self.stuck_since else 1
         since = self.stuck_since = self.stuck_since or now
         is_overdue = now > max(since + self.grace, min(deadline, since + (self.timeout or 0)))
+        is_overdue &= not calls_builtin or self.samples > FEWEST_SAMPLES
         self.firings += is_overdue
         return is_overdue
 

@@ -8,11 +8,9 @@ from typing import Any, TypeAlias
 
 from ..errors import BrokenPromise, InputError, quoted
 from ..problem import Cost, State, plain_number
-from ..rounding import LENIENT_SHARE, TIE_SHARE, clearly_exceeds
+from ..rounding import PROMISE_SHARE, TIE_SHARE, clearly_exceeds
 
 Heuristic: TypeAlias = Callable[[State], Any]
-
-SINGLE_PRECISION = 1e-6
 
 
 def still_to_pay(heuristic: Heuristic, state: State, paid: Cost) -> Any:
@@ -39,9 +37,7 @@ def in_type_of(paid: Any, left: Any) -> Any:
 
 def require_admissible(heuristic: Heuristic, state: State, left: Cost, total: Cost) -> None:
     """Check the heuristic at a state from which a path of this total cost has so much left to pay."""
-    given = heuristic(state)
-    share = SINGLE_PRECISION if getattr(given, "itemsize", 8) < 8 else LENIENT_SHARE
-    if clearly_exceeds(plain_number(given), left, share, total):
+    if clearly_exceeds(given := plain_number(heuristic(state)), left, PROMISE_SHARE, total):
         where = "from which a goal can be reached at a cost of" if left else "where the cost still to pay is"
         raise BrokenPromise(
             f"the heuristic must never overestimate, but gives {quoted(given)} for {quoted(state)}, "

@@ -8,16 +8,19 @@ of a broken promise. The search never came to the audit's states, so what is rai
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from contextvars import ContextVar
 from heapq import heappop, heappush
 from itertools import accumulate, count, islice, pairwise
-from time import perf_counter
-from typing import Any, NamedTuple
+from math import inf
+from time import perf_counter, thread_time
+from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import BrokenPromise, Stopped, quoted
 from ..graph.best_first import BestFirst
-from ..problem import Cost, Move, Problem, State, added, bad_cost, plain_number, starts_of
-from ..rounding import LAST_BITS, TIE_SHARE, clearly_exceeds, farthest_tie
+from ..problem import Cost, Move, Problem, State, added, bad_cost, plain_number, starts_of, state_of
+from ..rounding import LAST_BITS, PROMISE_SHARE, TIE_SHARE, clearly_exceeds, farthest_tie
 from ..runtime.memory import mean_size
+from ..runtime.options import Options
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import Tree
 from ..tree.best import Objective, Record, measured
@@ -29,39 +32,56 @@ from .routes import Route, cost_of, prices_of, route_of
 STATES = 200
 """How many states an audit expands."""
 SECONDS = 1.0
-MOST_CHILDREN, MOST_BYTES, SLOW_SECONDS = 1000, 1 << 20, 0.001
+MOST_CHILDREN, MOST_BYTES = 1000, 1 << 20
+WEIGHED_FROM, SLOW_FROM, SLOWER = 0.001, 0.03, 20
+"""Children that took so many seconds are weighed. An expansion that takes so many, and is so many times
+slower than those before it, ends the audit."""
 REVISITS = 20
 """How often, on average, a state may be reached more cheaply. A negative cycle has no end to that."""
 REPEATED_NODES, LAST_STATES = 2000, 8
 IGNORED = Exception, SystemExit
+IS_AUDITING = ContextVar("is auditing", default=False)
 
 
 class Budget:
-    """Limits the work of an audit, beyond whose start states may be endless, slow or huge."""
+    """Limits the work of an audit, which may meet states that are endless, slow or huge."""
 
-    def __init__(self, problem: Problem, states: int, timeout: float | None) -> None:
-        self.problem, self.states = problem, states
-        self.seconds = SECONDS if timeout is None else min(SECONDS, timeout)
+    def __init__(self, problem: Problem, states: int, options: Options) -> None:
+        self.problem, self.states, self.options = problem, states, options
+        self.seconds = min(SECONDS, inf if options.timeout is None else options.timeout)
         self.deadline = perf_counter() + self.seconds
+        self.expanded, self.expanding_seconds, self.cpu_began = 0, 0.0, thread_time()
 
     def run(self, audit: Callable[[], object]) -> None:
-        with suppress(Stopped), Watchdog(self.seconds):
-            audit()
+        """The answer is already found, so the audit's own watchdog takes the place of the verb's."""
+        if IS_AUDITING.get():  # this search is part of a user's function, in another search's audit
+            return
+        token, self.options.watchdog.grace = IS_AUDITING.set(True), inf
+        try:
+            with suppress(Stopped), Watchdog(self.seconds, may_block=self.options.timeout is not None):
+                audit()
+        finally:
+            IS_AUDITING.reset(token)
 
     @property
     def has_time(self) -> bool:
         return perf_counter() < self.deadline
 
-    def moves(self, state: State) -> Route:
-        """The moves from a state, as far as they come before an exception; none once the budget is spent."""
-        children, began = list[Any](), perf_counter()
-        if self.states > 0:
-            self.states -= 1
-            with suppress(*IGNORED):
-                children.extend(islice(self.problem.moves(state), MOST_CHILDREN))
-        if perf_counter() > began + SLOW_SECONDS and mean_size(children[:1] + children[-1:]) > MOST_BYTES:
+    def moves(self, state: State) -> list[Any]:
+        """The children of a state, as far as they come before an exception; none once the budget is spent."""
+        children: list[Any] = []
+        if self.states <= 0:
+            return children
+        self.states, began = self.states - 1, perf_counter()
+        with suppress(*IGNORED):
+            children.extend(islice(self.problem.moves(state), MOST_CHILDREN))
+        if (seconds := perf_counter() - began) > SLOW_FROM:  # which may only be a stall of the machine
+            seconds = min(seconds, thread_time() - self.cpu_began)
+        is_slower = seconds > SLOW_FROM and seconds * self.expanded > SLOWER * self.expanding_seconds
+        if is_slower or (seconds > WEIGHED_FROM and mean_size(children[:1] + children[-1:]) > MOST_BYTES):
             self.states = 0
-        return route_of(children)
+        self.expanded, self.expanding_seconds = self.expanded + 1, self.expanding_seconds + seconds
+        return children
 
 
 # Costs
@@ -72,7 +92,7 @@ def check_cheapest(
     heuristic: Heuristic | None,
     route: Route | None,
     search: BestFirst | Deepening,
-    timeout: float | None,
+    options: Options,
 ) -> None:
     if heuristic and route:
         require_admissible_along(heuristic, route)
@@ -80,33 +100,32 @@ def check_cheapest(
         return
     audit = CostAudit(problem, heuristic, cost_of(route) if route else None, len(route or ()))
     if isinstance(search, BestFirst):
-        audit.go_on_from(search, timeout)
+        audit.go_on_from(search, options)
     else:  # IDA* keeps no frontier, so the audit may also repeat some of what that has done
         repeated = min(search.expanded, STATES + audit.length)
         audit.run(
-            [(0, start) for start in starts_of(problem)], lambda state: None, timeout, STATES + repeated
+            [(0, start) for start in starts_of(problem)], lambda state: None, options, STATES + repeated
         )
 
 
-def check_ties(problem: Problem, search: BestFirst, timeout: float | None) -> Cost | None:
+def check_ties(problem: Problem, search: BestFirst, options: Options) -> Cost | None:
     """Check a search for all the cheapest paths, and give their cost."""
     least = min(map(search.cost_of, search.goals), default=None)
     if not isinstance(problem, Puzzle):
-        CostAudit(problem, None, least, counts_ties=True).go_on_from(search, timeout)
+        CostAudit(problem, None, least, counts_ties=True).go_on_from(search, options)
     return least
 
 
-class Visit(NamedTuple):
-    cost: Cost
-    serial: int
-    move: Move
-    parent: "Visit | None"
+Visit: TypeAlias = tuple[Cost, int, Any, "Visit | None"]
+"""A way's cost, a number that breaks ties, the child as `moves` gave it, and the parent's visit."""
 
-    def route(self) -> Route:
-        visit, route = self, [self.move]
-        while visit.parent:
-            route.append((visit := visit.parent).move)
-        return route[::-1]
+
+def route_to(visit: Visit | None) -> Route:
+    children = []
+    while visit:
+        _, _, child, visit = visit
+        children.append(child)
+    return route_of(reversed(children))
 
 
 def require_admissible_along(heuristic: Heuristic, route: Route) -> None:
@@ -127,21 +146,21 @@ class CostAudit(NamedTuple):
     counts_ties: bool = False
     """Whether another path that is only as cheap also makes the answer wrong."""
 
-    def go_on_from(self, search: BestFirst, timeout: float | None) -> None:
+    def go_on_from(self, search: BestFirst, options: Options) -> None:
         if frontier := search.frontier(STATES):
             # To look a state up is slow in a packed space, and worth it only if the audit can be complete.
             is_quick = search.engine == "python" or len(frontier) < STATES
-            self.run(frontier, search.expanded_at if is_quick else lambda state: None, timeout)
+            self.run(frontier, search.expanded_at if is_quick else lambda state: None, options)
 
     def run(
         self,
         frontier: Iterable[tuple[Cost, State]],
         expanded_at: Callable[[State], Cost | None],
-        timeout: float | None,
+        options: Options,
         states: int = STATES,
     ) -> None:
         """`expanded_at` gives the cost with which the search has expanded a state, if it knows that."""
-        budget = Budget(self.problem, states, timeout)
+        budget = Budget(self.problem, states, options)
 
         def audit() -> None:
             for visit in self.goals(frontier, expanded_at, budget):
@@ -157,24 +176,37 @@ class CostAudit(NamedTuple):
         budget: Budget,
     ) -> Iterator[Visit]:
         goal, key, serials = self.problem.goal, self.problem.key or (lambda state: state), count()
-        queue = sorted(Visit(cost, next(serials), Move(state), None) for cost, state in frontier)
-        reached, moves, visits_left = dict[Any, Cost](), dict[Any, Route](), REVISITS * budget.states
+        queue: list[Visit] = sorted((cost, next(serials), state, None) for cost, state in frontier)
+        reached, children, visits_left = dict[Any, Cost](), dict[Any, list[Any]](), REVISITS * budget.states
         while queue and visits_left and budget.has_time:
-            visit, is_goal = heappop(queue), False
-            with suppress(*IGNORED):
-                name = key(state := visit.move.state)
-                if name in reached and visit.cost >= reached[name]:
+            cost, _, child, _ = visit = heappop(queue)
+            try:
+                if (name := key(state := state_of(child))) in reached and cost >= reached[name]:
                     continue
-                reached[name], visits_left = visit.cost, visits_left - 1
-                if not (is_goal := bool(goal and goal(state))) and (budget.states or name in moves):
-                    if (known := expanded_at(state)) is not None and not self.improves(visit.cost, known):
-                        continue
-                    for move in moves.get(name) or moves.setdefault(name, budget.moves(state)):
-                        with suppress(*IGNORED):
-                            if abs(cost := visit.cost + plain_number(move.cost)) < float("inf"):
-                                heappush(queue, Visit(cost, next(serials), move, visit))
-            if is_goal:
-                yield visit
+                reached[name], visits_left = cost, visits_left - 1
+                if not (goal and goal(state)):
+                    if name not in children and budget.states and self.is_new(cost, expanded_at(state)):
+                        children[name] = budget.moves(state)
+                    for total, child in self.offers(cost, children.get(name, ())):
+                        heappush(queue, (total, next(serials), child, visit))
+                    continue
+            except IGNORED:
+                continue
+            yield visit
+
+    def offers(self, paid: Cost, children: Iterable[Any]) -> Iterator[tuple[Cost, Any]]:
+        """Each child with the cost of the way to it, if that is a finite number."""
+        for child in children:
+            try:
+                total = paid + (plain_number(child.cost) if type(child) is Move else 1)
+                is_finite = abs(total) < inf
+            except IGNORED:
+                continue
+            if is_finite:
+                yield total, child
+
+    def is_new(self, cost: Cost, known: Cost | None) -> bool:
+        return known is None or self.improves(cost, known)
 
     def improves(self, cost: Cost, known: Cost) -> bool:
         return bool(cost <= farthest_tie(known, 1) if self.counts_ties else cost < farthest_tie(known, -1))
@@ -182,12 +214,13 @@ class CostAudit(NamedTuple):
     def beats_answer(self, goal: Visit) -> bool:
         if self.least is None:
             return True
+        cost = goal[0]
         if self.counts_ties:  # the search has counted all that need no negative cost
-            return self.improves(goal.cost, self.least) and any(move.cost < 0 for move in goal.route())
-        return bool(clearly_exceeds(self.least, goal.cost, max(TIE_SHARE, self.length * LAST_BITS)))
+            return self.improves(cost, self.least) and any(move.cost < 0 for move in route_to(goal))
+        return bool(clearly_exceeds(self.least, cost, max(TIE_SHARE, self.length * LAST_BITS)))
 
     def culprit(self, goal: Visit) -> BrokenPromise:
-        route = goal.route()
+        route = route_to(goal)
         for source, move in pairwise(route):
             if move.cost < 0:
                 return BrokenPromise(f"{bad_cost(source.state, move)}, and that changes the answer")
@@ -199,7 +232,7 @@ class CostAudit(NamedTuple):
         found = "no goal" if self.least is None else f"a cost of {quoted(self.least)}"
         return BrokenPromise(
             f"the search found {found}, but the goal {quoted(route[-1].state)} can be reached at a cost of "
-            f"{quoted(goal.cost)}: the heuristic must never overestimate, and states with one key must have "
+            f"{quoted(goal[0])}: the heuristic must never overestimate, and states with one key must have "
             "the same future"
         )
 
@@ -207,7 +240,7 @@ class CostAudit(NamedTuple):
 # Bounds
 
 
-def audit_bound(record: Record, route: Route, max_depth: int | None, timeout: float | None) -> None:
+def audit_bound(record: Record, route: Route, options: Options) -> None:
     """Look below pruned states for a solution that beats the record.
 
     Only the interpreter notes what it prunes. After any other search it repeats the first nodes to learn
@@ -215,24 +248,24 @@ def audit_bound(record: Record, route: Route, max_depth: int | None, timeout: fl
     """
     problem, objective, pruned = record.problem, record.objective, record.pruned
     assert record.incumbent
-    value, budget = record.incumbent.value, Budget(problem, STATES, timeout)
+    path = [move.state for move in route]
+    value, budget = record.incumbent.value, Budget(problem, STATES, options)
 
     def audit() -> None:
         if record.is_interpreted:
-            look_below(pruned, objective, value, budget)
+            look_below(pruned, objective, path, value, budget)
         else:
-            look_below(pruned_at_first(problem, objective, max_depth, budget), objective, value, budget)
+            look_below(pruned_at_first(objective, budget), objective, path, value, budget)
             budget.states = STATES
-            look_below([move.state for move in route[-LAST_STATES:]], objective, value, budget)
+            look_below(path[-LAST_STATES:], objective, path, value, budget)
 
     if pruned or not record.is_interpreted:
         budget.run(audit)
 
 
-def pruned_at_first(
-    problem: Problem, objective: Objective, max_depth: int | None, budget: Budget
-) -> Iterable[State]:
-    tree, record = Tree.of(problem, "count", max_depth, objective), Record(problem, objective)
+def pruned_at_first(objective: Objective, budget: Budget) -> Iterable[State]:
+    tree = Tree.of(budget.problem, "count", budget.options.max_depth, objective)
+    record = Record(budget.problem, objective)
     walk = tree.walk(tree.whole)
     walk.findings = record
     try:
@@ -245,8 +278,10 @@ def pruned_at_first(
     return record.pruned
 
 
-def look_below(roots: Iterable[State], objective: Objective, value: Any, budget: Budget) -> None:
-    """Backtrack without the bound, from the last of the roots to the first."""
+def look_below(
+    roots: Iterable[State], objective: Objective, path: list[State], value: Any, budget: Budget
+) -> None:
+    """Backtrack without the bound, from the last of the roots to the first. `path` leads to the record."""
     goal, key = budget.problem.goal, budget.problem.key
     stack, reached = [(root, root) for root in roots], dict[Any, Any]()
     while stack and budget.has_time:
@@ -260,9 +295,13 @@ def look_below(roots: Iterable[State], objective: Objective, value: Any, budget:
             if is_solution := goal is None or goal(state):
                 score = measured(objective.score, objective.name, state)
             if goal is None or not is_solution:
-                stack += [(root, move.state) for move in reversed(budget.moves(state))]
-        if score is not None and objective.clearly_beats(score, value, TIE_SHARE):
-            objective.require_bounded([root, state], score, TIE_SHARE)
+                stack += [(root, state_of(child)) for child in reversed(budget.moves(state))]
+        share = PROMISE_SHARE if getattr(score, "itemsize", 8) < 8 else TIE_SHARE  # NumPy's short floats
+        is_better = score is not None and objective.clearly_beats(score, value, share)
+        if is_better and objective.clearly_beats(
+            score, value, share, objective.largest_term([*path, root, state])
+        ):
+            objective.require_bounded([root, state], score, share)
             raise BrokenPromise(
                 f"the search found the value {quoted(value)}, but the solution {quoted(state)} has the value "
                 f"{quoted(score)}: the bound must hold at every state, and states with one key must have the "

@@ -66,6 +66,10 @@ def route_down(problem: Problem, path: Sequence[State], has_labels: bool = True)
 
 def route_along(problem: Problem, path: Sequence[State], by_cost: bool = False) -> Route:
     """The route through a graph's states, or through states with the same keys."""
+    return replayed(problem, path, by_keys(problem), by_cost)
+
+
+def by_keys(problem: Problem) -> list[Match]:
     key = problem.key or (lambda state: state)
 
     def by_key(child: State, wanted: State) -> int | None:
@@ -75,7 +79,7 @@ def route_along(problem: Problem, path: Sequence[State], by_cost: bool = False) 
         """The copy of an object that is equal only to itself has another key."""
         return copied_parts(key(child), key(wanted))
 
-    return replayed(problem, path, [by_key, by_contents], by_cost)
+    return [by_key, by_contents]
 
 
 def route_to_goal(search: Breadth) -> Route | None:
@@ -100,28 +104,27 @@ def to_a_goal(problem: Problem, route: Route) -> Route:
     return route
 
 
-def real_path(problem: Problem, path: list[State], are_copies: bool) -> list[State]:
-    """A space keeps the first state that it meets of each key, perhaps not the one on a cheapest path."""
-    if problem.key or (are_copies and not is_plain(path)):
-        return [move.state for move in route_along(problem, path, by_cost=True)]
-    return path
-
-
 def replayed(problem: Problem, path: Sequence[State], matches: list[Match], by_cost: bool) -> Route:
-    """Each move is the first, or the cheapest, of the nearest matches by the first test that finds any."""
-    starts = route_of(starts_of(problem))
-    route = starts[:1] if len(starts) == 1 else []
-    for wanted in path[len(route) :]:
-        offered = route_of([*problem.moves(route[-1].state)]) if route else starts
-        for match in matches:
-            fitting = [(far, move) for move in offered if (far := match(move.state, wanted)) is not None]
-            if fitting:
-                route.append(min(fitting, key=lambda fit: (fit[0], by_cost and fit[1].cost))[1])
-                break
-        else:
-            source = quoted(route[-1].state) if route else "a start"
-            raise unlike_the_search(f"moves does not lead from {source} to {quoted(wanted)}")
+    """Each move is the first, or the cheapest, of those that match the path."""
+    route: Route = []
+    for wanted in path:
+        moves = matching_moves(problem, [move.state for move in route[-1:]], wanted, matches)
+        route.append(min(moves, key=lambda move: move.cost) if by_cost else moves[0])
     return route
+
+
+def matching_moves(problem: Problem, source: list[State], wanted: State, matches: list[Match]) -> list[Move]:
+    """The nearest matches, by the first test that finds any. `source` is the parent, if there is one."""
+    offered = route_of([*problem.moves(source[0])] if source else starts_of(problem))
+    if not source and len(offered) == 1:
+        return offered
+    for match in matches:
+        if fitting := [(far, move) for move in offered if (far := match(move.state, wanted)) is not None]:
+            nearest = min(far for far, _ in fitting)
+            return [move for far, move in fitting if far == nearest]
+    raise unlike_the_search(
+        f"moves does not lead from {quoted(source[0]) if source else 'a start'} to {quoted(wanted)}"
+    )
 
 
 def unlike_the_search(fact: str) -> InputError:

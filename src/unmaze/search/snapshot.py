@@ -11,19 +11,21 @@ must be ready to notice that, so it takes a *quick* snapshot, which knows a larg
 import dis
 import gc
 import sys
-from collections import OrderedDict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from math import inf
-from operator import attrgetter, itemgetter, methodcaller
+from operator import attrgetter, is_not, itemgetter, methodcaller
 from time import perf_counter
 from types import (
+    BuiltinMethodType,
     CodeType,
     FunctionType,
     MappingProxyType,
     MemberDescriptorType,
     MethodType,
+    MethodWrapperType,
     ModuleType,
     SimpleNamespace,
 )
@@ -47,9 +49,11 @@ class Snapshot:
     def __init__(self, roots: Iterable[object], is_quick: bool = False) -> None:
         self.is_quick = is_quick
         self.containers: list[Any] = []
-        """Plain lists and sets, which are quickest to compare where they are."""
-        self.reads: list[Callable[[], object]] = []
-        """Each gives something else that can change, in a form that `==` compares item by item."""
+        """Lists and sets of atoms, which are quickest to compare where they are."""
+        self.reads: list[Callable[[], Sequence[object]]] = []
+        """Each gives some objects, which must stay the very same."""
+        self.measures: list[Callable[[], object]] = []
+        """Each gives a value, which must stay equal."""
         self.names: set[str] = set()
         self.globals: dict[int, tuple[dict[str, Any], set[str]]] = {}
         self.owners: list[object] = []
@@ -61,16 +65,19 @@ class Snapshot:
             self.watch(itemgetter, names, namespace)
         self.copies = [container.copy() for container in self.containers]
         self.readings = [(read, read()) for read in self.reads]
+        self.measurements = [(measure, measure()) for measure in self.measures]
 
     def __bool__(self) -> bool:
         """Whether there is anything that can change."""
-        return bool(self.containers or self.reads)
+        return bool(self.containers or self.reads or self.measures)
 
     def has_changed(self) -> bool:
-        """Comparing runs the user's `__eq__` only on an item that has been replaced."""
         try:
-            for read, reading in self.readings:
-                if read() != reading:
+            for read, before in self.readings:
+                if len(now := read()) != len(before) or any(map(is_not, now, before)):
+                    return True
+            for measure, value in self.measurements:
+                if measure() != value:
                     return True
             return self.containers != self.copies
         except Exception:
@@ -110,6 +117,8 @@ class Snapshot:
                 yield from (cls, *vars(type)["__mro__"].__get__(value)) if issubclass(cls, type) else ()
         elif cls is attrgetter or cls is methodcaller:
             self.names.add("getattr")
+        elif cls is BuiltinMethodType or cls is MethodWrapperType:
+            yield value.__self__
         elif cls is cached_property:
             yield value.func
         elif issubclass(cls, WRAPPERS):
@@ -123,6 +132,7 @@ class Snapshot:
     def parts_of_function(self, function: FunctionType) -> Iterator[object]:
         yield function.__defaults__
         yield function.__kwdefaults__
+        self.watch(attrgetter, ["__defaults__"] * bool(function.__defaults__), function)
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # it is empty
                 yield cell.cell_contents
@@ -144,19 +154,22 @@ class Snapshot:
         base: Any = next((base for base in (*CONTAINERS, tuple, frozenset) if issubclass(cls, base)), None)
         if base is None:
             if any(base.__name__ == "ndarray" for base in cls.__mro__):
-                self.reads += [] if self.is_quick and value.size > QUICK_ITEMS else [value.tobytes]
+                self.measures += [] if self.is_quick and value.size > QUICK_ITEMS else [value.tobytes]
             return
         size = base.__len__(value) if self.is_quick else 0
         if size > QUICK_ITEMS:
-            self.reads.append(partial(base.__len__, value))
+            self.measures.append(partial(base.__len__, value))
             return
         for view in (base.keys, base.values) if issubclass(base, dict) else (base.__iter__,):
-            if cls in (list, set):
+            has_atoms = ATOMS.issuperset(map(type, view(value)))
+            if has_atoms and cls in (list, set):
                 self.containers.append(value)
             elif base in CONTAINERS:
                 self.reads.append(lambda view=view: [*view(value)])  # type: ignore[misc]
-            if size <= QUICK_OBJECTS and not ATOMS.issuperset(map(type, view(value))):
+            if size <= QUICK_OBJECTS and not has_atoms:
                 yield from view(value)
+        if issubclass(cls, defaultdict):
+            yield value.default_factory
 
     def attributes_of(self, owner: object) -> dict[str, Any]:
         """Those of its own that the functions may read."""
@@ -177,7 +190,7 @@ class Snapshot:
         self.watch(attrgetter, names - namespace.keys(), owner)
         # An attribute that is added may hide one of its class's.
         if hasattr(owner, "__dict__") and (absent := self.hidden_by(owner) - names):
-            self.reads.append(partial(namespace.keys().isdisjoint, absent))
+            self.measures.append(partial(namespace.keys().isdisjoint, absent))
 
     def hidden_by(self, owner: object) -> set[str]:
         """The names that the functions would read from this object, if it had them."""

@@ -89,7 +89,7 @@ class BacktrackTracer(Tracer):
             if goal(state):
                 self.found += 1
                 yield Event("solution", state, depth)
-            elif not (children := all_children(moves(state), self.notes.require_room)):
+            elif not (children := all_children(moves(state), self.notes)):
                 yield Event("dead end", state, depth)
             elif depth == self.max_depth:
                 cut, children = True, []
@@ -206,7 +206,7 @@ class CheapestTracer(Tracer):
                     require_admissible(self.heuristic, taken.state, 0, taken.cost)
                 yield taken.at("solution")
                 return
-            for child, price in children_of(moves, taken.state, True, self.notes.require_room):
+            for child, price in children_of(moves, taken.state, True, self.notes):
                 yield from self.offer(child, taken.depth + 1, added(taken.cost, price))
 
     def offer(self, state: State, depth: int, cost: Cost) -> Iterator[Event]:

@@ -100,7 +100,7 @@ class Backtrack(Walk):
             parent = children[index]
 
     def children_of(self, state: State) -> list[Any]:
-        return all_children(self.tree.problem.moves(state), self.tree.notes.require_room)
+        return all_children(self.tree.problem.moves(state), self.tree.notes)
 
     def taken(self, state: State) -> Any:
         """The state that is being visited, as `moves` gave it. This may be asked once for each visit."""
@@ -117,7 +117,7 @@ class Backtrack(Walk):
 
     def advance(self, budget: int) -> None:
         moves, is_leaf, stack = self.tree.problem.moves, self.examiner(), self.stack
-        safe_depth, counting, room = self.safe_depth, self.tree.want == "count", self.tree.notes.require_room
+        safe_depth, counting, notes = self.safe_depth, self.tree.want == "count", self.tree.notes
         todo = stack[-1][2]
         visited = found = 0
         self.sample(state_of(todo[-1]))
@@ -134,7 +134,7 @@ class Backtrack(Walk):
                     if not counting:
                         self.keep(child)
                         budget = 0  # the caller may want no more
-                elif (children := all_children(moves(state), room)) and (
+                elif (children := all_children(moves(state), notes)) and (
                     len(stack) <= safe_depth or self.may_go_deeper()
                 ):
                     children.reverse()
@@ -154,7 +154,7 @@ class Backtrack(Walk):
     def stream(self, budget: int) -> Iterator[State]:
         """`advance`, giving each solution as it is found. No code of the user's runs ahead of the reader."""
         moves, goal, stack, safe_depth = self.tree.problem.moves, self.examiner(), self.stack, self.safe_depth
-        todo, room = stack[-1][2], self.tree.notes.require_room
+        todo, notes = stack[-1][2], self.tree.notes
         visited = found = 0
         self.sample(state_of(todo[-1]))
         try:
@@ -167,7 +167,7 @@ class Backtrack(Walk):
                         self.sample(state)
                     found += 1
                     yield state
-                elif (children := all_children(moves(state), room)) and (
+                elif (children := all_children(moves(state), notes)) and (
                     len(stack) <= safe_depth or self.may_go_deeper()
                 ):
                     children.reverse()

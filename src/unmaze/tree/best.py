@@ -5,16 +5,19 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
+from itertools import product
+from math import isfinite
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
 from ..errors import BrokenPromise, InputError, quoted
 from ..problem import Problem, State, remembered, state_of
 from ..results import Best
-from ..rounding import LENIENT_SHARE, clearly_exceeds, farthest_tie
+from ..rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
 from ..runtime.findings import Findings
 from ..runtime.memory import Gauge
 from ..runtime.tree import Task
@@ -23,7 +26,9 @@ from ..search.routes import Route, path_fields, route_down, route_of, unlike_the
 from .backtrack import Aim, Backtrack, Tree
 
 MOST_PRUNED = 200
-SCORE_BYTES = 32
+LEAST_TERM = 1e-8
+"""Sums are taken to have had terms at least this great, since even these may all round to 0."""
+TRAIL_BYTES = 110
 
 
 class Incumbent(NamedTuple):
@@ -71,13 +76,24 @@ class Objective(Aim):
 
         return NativeBranchAndBound
 
-    def clearly_beats(self, value: Any, other: Any, share: float = LENIENT_SHARE) -> Any:
-        return clearly_exceeds(*(value, other)[:: self.direction], share)  # type: ignore[call-arg]
+    def clearly_beats(self, value: Any, other: Any, share: float = PROMISE_SHARE, size: Any = 0) -> Any:
+        high, low = (value, other)[:: self.direction]
+        return clearly_exceeds(high, low, share, size)
 
-    def require_bounded(self, path: list[State], value: Any, share: float = LENIENT_SHARE) -> None:
+    def largest_term(self, path: list[State]) -> Any:
+        """The greatest finite score or bound along a path. Terms of that size may have cancelled in a sum."""
+        sizes = [LEAST_TERM]
+        for function, state in product((self.score, self.bound), path):
+            with suppress(Exception):  # a score need not take any state but a solution
+                sizes.append(abs(float(function(state))))
+        return max(filter(isfinite, sizes))
+
+    def require_bounded(self, path: list[State], value: Any, share: float = PROMISE_SHARE) -> None:
         """Check the bound at each state of the path to a solution with this value."""
+        size = cache(partial(self.largest_term, path))
         for state in path if self.bound else ():
-            if self.clearly_beats(value, most := measured(self.bound, "bound", state), share):
+            most = measured(self.bound, "bound", state)
+            if self.clearly_beats(value, most, share) and self.clearly_beats(value, most, share, size()):
                 raise BrokenPromise(
                     f"the bound is wrong: it gives {quoted(most)} for {quoted(state)}, but the solution "
                     f"{quoted(path[-1])}, at or below that state, has the value {quoted(value)}"
@@ -105,7 +121,7 @@ class Record(Findings):
         """The last states that the interpreter has passed over for their bounds."""
         self.is_interpreted = True
         """Whether the interpreter has done all of the search, in this process."""
-        self.gauge = Gauge()
+        self.gauges = Gauge(), Gauge()
 
     def offer(self, found: Incumbent) -> None:
         with self.lock:
@@ -168,7 +184,8 @@ class Record(Findings):
         return Best(value=value, _bound=bound, problem=self.problem, **fields, **facts)
 
     def memory(self) -> int:
-        items = self.gauge.read(len(self.reached), reversed(self.reached)) + len(self.reached) * SCORE_BYTES
+        parts: Any = zip(self.gauges, (self.reached.keys(), self.reached.values()))
+        items = sum(gauge.read(len(part), reversed(part)) for gauge, part in parts)
         return super().memory() + items + 2 * sys.getsizeof(self.reached)
 
 
@@ -230,6 +247,9 @@ class BranchAndBound(Backtrack):
             return goal
 
         return is_leaf
+
+    def memory(self) -> int:
+        return super().memory() + len(self.trail) * TRAIL_BYTES
 
     def advance(self, budget: int) -> None:
         try:

@@ -2,9 +2,21 @@
 
 from typing import Any
 
-from ...compiler.kinds.base import implements
+from ...compiler.context import Context
+from ...compiler.kinds.base import UNKNOWN, Value, implements, primitive
+from ...compiler.kinds.known import known
+from ...compiler.kinds.pooled import Pooled
 from ...problem import State
 from ..distances import Distances
+
+
+@primitive()
+def by_key(code: Context, table: Value, /) -> Value:
+    if table.constant is not UNKNOWN:
+        return known(table.constant._by_key)
+    if not isinstance(table.kind, Pooled):
+        table.kind.refuse("a look-up in {}")
+    return table.kind.tabulated(code, table, "(by key)", lambda distances: distances._by_key)
 
 
 def key_in(table: Distances, state: State) -> Any:
@@ -14,14 +26,14 @@ def key_in(table: Distances, state: State) -> Any:
 
 @implements(Distances.__getitem__.__code__)
 def cost(table: Distances, state: State) -> Any:
-    return table._by_key[key_in(table, state)]
+    return by_key(table)[key_in(table, state)]
 
 
 @implements(Distances.__contains__.__code__)
 def is_reached(table: Distances, state: State) -> bool:
-    return key_in(table, state) in table._by_key
+    return key_in(table, state) in by_key(table)
 
 
 @implements(Distances.__len__.__code__)
 def length(table: Distances) -> int:
-    return len(table._by_key)
+    return len(by_key(table))

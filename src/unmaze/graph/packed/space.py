@@ -20,7 +20,7 @@ from ...errors import NotCompiled, Outgrown
 from ...native.arrays import address
 from ...problem import Cost, Moves, Problem, State
 from ...runtime.options import Options
-from ...runtime.search import UNLIMITED
+from ...runtime.search import UNLIMITED, Notes
 from ...search import net
 from ..plain import children_of
 from ..space import Edges, Needs, Space, Step, Work, finished
@@ -378,7 +378,7 @@ class PackedSpace(Space):
         yield
 
     def children_of(self, moves: Moves, state: State) -> list[tuple[State, Cost]]:
-        return children_of(moves, state, self.needs.prices, self.store.require_room)
+        return children_of(moves, state, self.needs.prices, Notes(require_room=self.store.require_room))
 
     def expand_in_python(self, moves: Moves | None, source: int) -> list[tuple[int, int, Cost]]:
         assert moves is not None

@@ -10,7 +10,7 @@ from ...compiler.kinds.base import Value, load, store
 from ...compiler.kinds.comparisons import order
 from ...compiler.kinds.known import known
 from ...compiler.machine import Label, Word
-from ...rounding import LENIENT_SHARE, clearly_exceeds, farthest_tie
+from ...rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
 from ..best import Incumbent, Objective, Record, measured
 from .driver import NOTE, PAUSED, STRIDE, Driver
 from .table import Rows, write_rehash
@@ -95,7 +95,7 @@ class BoundingDriver(Driver):
             if kind:
                 ceiling = load(code, kind, self.field(NOTE).load())
                 is_wrong = code.call(
-                    clearly_exceeds, *(score, ceiling)[:: self.objective.direction], known(LENIENT_SHARE)
+                    clearly_exceeds, *(score, ceiling)[:: self.objective.direction], known(PROMISE_SHARE)
                 )
                 code.stop_if(is_wrong.truth(code), BOUND_IS_WRONG, is_rare=True)
 

@@ -18,7 +18,7 @@ from ...graph.packed import lookups  # noqa: F401  (it adds to the table of impl
 from ...problem import State, state_of
 from ...runtime.memory import all_children, out_of_memory
 from ...runtime.options import Options
-from ...runtime.search import UNLIMITED, Pace
+from ...runtime.search import UNLIMITED, Notes, Pace
 from ...runtime.tree import Job, Path, Position, Root, Task, Walk
 from ...search import net
 from ..backtrack import Backtrack, Tree, endless_path
@@ -81,13 +81,14 @@ class Shared:
         problem, only_expands = self.tree.problem, self.tree.aim is not None
         stack = Stack(Compiled(self.code.program, [*map(Root, samples)]), self.room, self.tree)
 
+        notes = Notes(require_room=self.require_room)
         children = net.InAnyOrder if self.code.program.shuffled_at else list
 
         def is_goal(state: State) -> bool:
             return bool(problem.goal and problem.goal(state))
 
         def python(state: State) -> Any:
-            return is_goal(state) or [*map(state_of, all_children(problem.moves(state), self.require_room))]
+            return is_goal(state) or [*map(state_of, all_children(problem.moves(state), notes))]
 
         def native(at: int) -> Any:
             if only_expands and net.outcome(is_goal, samples[at]):
