@@ -141,6 +141,11 @@ class Empty(tuple):
     check(calls, "a, b", PAIRS, contrary)
 
 
+def test_a_default_is_only_for_a_key_that_can_be_hashed():
+    header = "import collections\nTABLE = collections.defaultdict(int)"
+    check("TABLE.__missing__((a, b) if a else [b])", "a, b", PAIRS, header)
+
+
 def test_hash():
     numbers = [-1, 0, 2**61 - 1, -(2**61), 2**63, -(2**100)]
     rows = [

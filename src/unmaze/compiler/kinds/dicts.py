@@ -203,6 +203,7 @@ def default(code: Context, table: Value, key: Value, /) -> Value:
         code.give_back(Why.EFFECT)
     made: Value = kind.factory.call(code, Value(kind.factory), [], {})
     if kind.origins == {GIVEN}:
+        key.digest(code)  # which may fail
         made = convert(code, made, made.kind.general(code.constants))
         return Value(made.kind.given(), made.words)
     code.call(set_item, table, key, made)
