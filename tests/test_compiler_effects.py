@@ -104,6 +104,10 @@ def moves(n):
         '"{:{}}".format(n, "dq"[n == 3])',
         '"%c" % np.int64(n - 3)',
         "str(Move(1, 1, Fussy(n)))",
+        'f"{n}"[:: n - 4]',
+        'f"{n}".center(9, "ab"[: n // 4 + 1])',
+        'f"{n}".ljust(1 << 16 * n * (n == 4))',
+        'f"{n}".replace("1", ("a", 1)[n == 4])',
     ],
 )
 def test_what_a_label_raises_changes_or_uses_up_is_not_lost(label):
@@ -116,7 +120,7 @@ ORDINARY_LABELS = """(
     f"{n / 7} {n / 3:.3g} {k:>{WIDTH},} {WORDS[k - 1]!r} { {n, k} } {Cell(n, k)} {Step(k)} {Way.UP} {ODD}",
     "%s to %5.2e" % (WORDS[k - 1].upper(), n), "%r" % (n / 3), "{} by {k:+}".format([n / 3], k=k),
     "-".join({WORDS[k - 1], "a"}), dict(by=k, to={"n": [n]}), STEPS[k % 2].__name__, lambda: n,
-    describe(n),
+    describe(n), describe(n)[:-1].replace(".", ",").center(9 + n, "*").rstrip("0") * k, f"{n / 3}".zfill(k),
     str(np.zeros(2) + n), str([Step(n / 3)]), chr(64 + k).lower() + "!", NAMES.get(k, "more")[:2],
 )"""
 
@@ -137,6 +141,11 @@ def test_text_in_a_label_is_not_written(verb):
         NAMES = {"1a": 1, "2a": 2}
         def moves(n):
             return [Move(n + k, 1, NAMES[str(k) + "a"]) for k in (1, 2) if n + k <= 6]
+        --
+        @cache
+        def name(n): return "".join([str(k) for k in range(n)])
+        def moves(n):
+            return [Move(m, label=name(m)) for m in (n + 1, n + 2) if m <= 6 and len(name(m)) != 3]
         --
         def moves(n):
             if n < 6:
@@ -264,6 +273,23 @@ def test_only_python_could_tell_that_a_state_was_rebuilt(source, verb):
                 n += int(ODD)
                 out.extend(further(n))
             return out + [m for m in (n + 1, n + 2) if m <= 6]
+        --
+        @cache
+        def further(n): return n + 1
+        def moves(n):
+            if n == 9:
+                n += int(ODD)
+                n += len(BANNED) - n
+                return [Move(further(n))]
+            return [m for m in (n + 1, n + 2) if m <= 6]
+        --
+        class Line:
+            verbose = False
+            def moves(self, n):
+                if self.verbose:
+                    print(n)
+                return [m for m in (n + 1, n + 2) if m <= 6] if n < 9 else [int(ODD)]
+        moves = Line().moves
     """),
 )
 def test_harmless_code_that_is_skipped_still_compiles(source):
@@ -424,6 +450,42 @@ def test_a_cache_that_cannot_be_looked_up_must_be_up_to_date(decorator, call):
     warm = f"[{call} for n in range(3)]"
     assert assert_pythons(stale(decorator, warm, call)) == "native"
     assert "cache_clear" in assert_pythons(stale(decorator, f"{warm}; SCALE = 2", call))
+
+
+@pytest.mark.parametrize(
+    "source",
+    cases("""
+        CELLS = [8, 0, 16]
+        @cache
+        def cells(): return frozenset(CELLS)
+        cells(); CELLS = [16, 0, 8]
+        moves = lambda n: [n + 1] * (1 + [*cells()][0] // 8)
+        --
+        STEPS = [1]
+        @cache
+        def steps(n): return STEPS
+        steps(2); STEPS = [1]
+        moves = lambda n: [n + 1] * (1 + (steps(n) is STEPS))
+    """),
+)
+def test_an_earlier_result_that_is_equal_but_not_the_same(source):
+    assert_pythons(source)
+
+
+def test_an_earlier_result_whose_cached_property_has_been_read():
+    source = """
+LAST = 6
+class Stop:
+    def __init__(self, n): self.n = n
+    @cached_property
+    def onward(self): return [m for m in (self.n + 1, self.n + 2) if m <= LAST]
+@lru_cache
+def stop(n): return Stop(n)
+stop(4).onward
+moves = lambda n: stop(n).onward
+"""
+    assert assert_pythons(source) == "native"
+    assert "cache_clear" in assert_pythons(source + "LAST = 5")
 
 
 def test_objects_that_go_into_a_cache_and_come_out():

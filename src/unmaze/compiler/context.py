@@ -251,7 +251,6 @@ class Draft:
     """The places beyond which only Python can go."""
     catches: bool = False
     """Whether the user's code has an `except`."""
-    leaves_labels_out: bool = False
     caches: dict[Any, "Use"] = field(default_factory=dict)
     direct_calls: set[Place] = field(default_factory=set)
     """Those that Python makes without going through C, which counts towards its limit on recursion too."""

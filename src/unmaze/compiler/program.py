@@ -32,7 +32,7 @@ from .kinds.tables import Table
 from .kinds.tuples import Array, Record, record
 from .kinds.unions import cases, convert
 from .lowering import earlier_results
-from .lowering.labels import LabelsAreRead
+from .lowering.labels import LEAVES_LABELS_OUT, LabelsAreRead
 from .lowering.recovery import is_missing
 from .machine import Word
 from .ordering import updating
@@ -286,7 +286,7 @@ class Program:
                 for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
                     if not knowledge.stale and last_resort in knowledge.relied_on:
                         knowledge.learn(last_resort)
-                if not knowledge.stale and draft.leaves_labels_out:  # that may be the cause
+                if not knowledge.stale and LEAVES_LABELS_OUT in knowledge.facts:  # that may be the cause
                     raise LabelsAreRead(explained(fault))
                 if not knowledge.stale:
                     self.faults, self.cause = [(draft.place or knowledge.hopes.root, explained(fault))], fault

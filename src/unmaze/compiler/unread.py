@@ -7,6 +7,8 @@ side effect, and cannot tell a state that was rebuilt from the original.
 
 import ast
 import builtins
+import functools
+import itertools
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
@@ -15,6 +17,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from ..errors import NotCompiled
+from ..problem import Move
 from .classes import is_generated, is_users_class
 from .context import Draft, Place
 from .kinds.base import UNKNOWN, Unsupported, member
@@ -27,6 +30,7 @@ PURE = (
     *(*MAKERS, abs, all, any, bin, bool, chr, divmod, enumerate, float, format, frozenset, hash, hex, int),
     *(isinstance, len, max, min, ord, pow, range, repr, reversed, round, str, sum, tuple, type, zip),
     *filter(callable, vars(math).values()),
+    *(Move, itertools.product, itertools.permutations, itertools.combinations, itertools.chain),
 )
 PURE_METHODS = {name for cls in (str, tuple, frozenset, int) for name in dir(cls) if "__" not in name}
 PURE_METHODS |= {"get", "items", "keys", "values", "_replace"}
@@ -134,13 +138,24 @@ class Reader:
             case ast.Name(name, ast.Store() | ast.Del()):
                 return self.outlives_call(name)
             case ast.AugAssign(ast.Name() as target, _, term):
-                is_number = isinstance(term, ast.Constant) and not isinstance(node.op, ast.Mult)
-                return not (self.is_new(target) or (is_number and type(term.value) in (int, float)))  # type: ignore[attr-defined]
+                is_number = self.is_number(term) and not isinstance(node.op, ast.Mult)
+                return not (self.is_new(target) or is_number)
             case ast.Call(callee, _, keywords):
                 keys = (keyword.value for keyword in keywords if keyword.arg in ("key", None))
                 functions = [callee, *(key for key in keys if not isinstance(key, ast.Lambda))]
                 return not all(map(self.is_pure_call, functions))
         return isinstance(node, ast.With | ast.Import | ast.ImportFrom | ast.ClassDef)
+
+    def is_number(self, node: ast.expr) -> bool:
+        """Whether it is sure to be no container, so that to add it to a list or a set would fail."""
+        match node:
+            case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+                return self.is_number(left) or self.is_number(right)
+            case ast.BinOp(_, ast.Div() | ast.FloorDiv() | ast.Pow() | ast.LShift() | ast.RShift(), _):
+                return True
+            case ast.Call(callee):
+                return any(self.value(callee) is function for function in (abs, len, int, float, ord, round))
+        return isinstance(node, ast.Constant) and type(node.value) in (int, float)
 
     def outlives_call(self, name: str) -> bool:
         declared = (node for node in ast.walk(self.whole) if isinstance(node, ast.Global | ast.Nonlocal))
@@ -204,6 +219,8 @@ def is_pure(draft: Draft, function: Any, seen: tuple[Any, ...] = ()) -> bool:
     """Whether the syntax shows that a call changes nothing. Those in `seen` are being judged."""
     if any(function is pure for pure in (*PURE, *seen)):
         return True
+    if isinstance(function, functools._lru_cache_wrapper):
+        return is_pure(draft, function.__wrapped__, seen)
     if isinstance(function, type):
         if type(function) is EnumType or "_tuple_new" in getattr(function.__new__, "__globals__", ()):
             return True

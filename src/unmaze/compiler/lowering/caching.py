@@ -11,7 +11,7 @@ from .. import unread
 from ..context import Context, Why
 from ..kinds.base import NOTHING, UNKNOWN, Keywords, Kind, Transient, Unsupported, Value, member
 from ..kinds.instances import OWNER, Instance, made
-from ..kinds.known import concrete, known
+from ..kinds.known import Known, concrete, is_frozen, known
 from ..kinds.mutable import GIVEN, IS_COMPARED
 from ..kinds.numpy_arrays import NumpyArray
 from ..kinds.pooled import Pooled
@@ -86,6 +86,8 @@ def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent
         finally:
             has_effect = any(doubt.why is Why.EFFECT for doubt in islice(draft.doubts, doubts, None))
             draft.caches[function].is_pure &= not has_effect and len(draft.dead_ends) == dead_ends
+        constants = (kind.constant for kind in result.kind.within if isinstance(kind, Known))
+        draft.caches[function].globals_given.update(id(c) for c in constants if not is_frozen(c))
         for kind in changeables(result.kind):  # Python would give the object of the first call
             may_be_lent = kind.type in lent and GIVEN in kind.origins
             if may_be_lent and (

@@ -16,9 +16,11 @@ from time import perf_counter
 from typing import Any, TypeAlias
 
 from ...runtime.pauses import pauses
+from .. import unread
+from ..classes import cached_names
 from ..constants import Constants
 from ..context import Draft, Place
-from ..kinds.base import Kind, Unsupported, join
+from ..kinds.base import Kind, Unsupported, join, member
 from ..kinds.foreign import FOREIGN
 from ..kinds.instances import attributes_of
 from ..kinds.known import ATOMS
@@ -41,6 +43,8 @@ class Use:
     arguments: dict[int | str, Kind] = field(default_factory=dict)
     is_pure: bool = True
     """Whether it is sure that to call it changes nothing."""
+    globals_given: set[int] = field(default_factory=set)
+    """The identities of the objects that it is known to give, which `is` can tell from equal ones."""
 
 
 def entries(function: Any) -> list[tuple[Any, Any]]:
@@ -83,24 +87,22 @@ def check(draft: Draft) -> None:
     for function, use in draft.caches.items():
         if function not in knowledge.hopes.earlier_results:
             draft.place = use.place
-            table = (
-                {} if function in pauses().empty_caches else unconfirmed(function, use, knowledge.constants)
-            )
+            table = {} if function in pauses().empty_caches else unconfirmed(function, use, draft)
             knowledge.hopes.earlier_results[function] = table
             knowledge.stale |= bool(table)
 
 
-def unconfirmed(function: Any, use: Use, constants: Constants) -> dict[Any, Any]:
+def unconfirmed(function: Any, use: Use, draft: Draft) -> dict[Any, Any]:
     """A bounded cache forgets results at times that only Python knows, so all of those must be confirmed."""
     parameters, held = function.cache_parameters(), entries(function)
     is_table = parameters == {"maxsize": None, "typed": False} and all(type(p) is int for p in use.arguments)
     calls = [arguments_in(key, parameters["typed"]) for key, _ in held]
-    can_check = use.is_pure and all(are_alike(use, calls, constants))
+    can_check = use.is_pure and all(are_alike(use, calls, draft.knowledge.constants))
     deadline, table = perf_counter() + (CHECKING_SECONDS if is_table else inf), dict[Any, Any]()
     for (key, result), (arguments, keywords) in zip(held, calls):
         with suppress(Exception):
             is_checked = can_check and perf_counter() < deadline
-            if is_checked and is_same(function.__wrapped__(*arguments, **keywords), result, constants):
+            if is_checked and is_same(function.__wrapped__(*arguments, **keywords), result, use, draft):
                 continue
         if not is_table:
             raise Unsupported(OUTDATED)
@@ -118,18 +120,18 @@ def are_alike(use: Use, calls: list[Call], constants: Constants) -> Iterator[boo
         yield join(kind, constants.survey(column)).is_own_key
 
 
-def is_same(a: Any, b: Any, constants: Constants) -> bool:
-    """Whether nothing but `is` could tell them apart. It runs none of the user's code."""
-    if a is b or type(a) is not type(b):
+def is_same(a: Any, b: Any, use: Use, draft: Draft) -> bool:
+    """Whether compiled code could not tell a new result, `a`, from the one in the cache."""
+    if a is b or type(a) is not type(b) or id(a) in use.globals_given:
         return a is b
-    if type(a) in constants.made:
+    if type(a) in draft.knowledge.constants.made:
+        for name in cached_names(type(a)) & {*attributes_of(b)}:
+            if unread.is_pure(draft, member(type(a), name).func):
+                getattr(a, name)
         a, b = attributes_of(a), attributes_of(b)
     if isinstance(a, dict):
         a, b = [*a.items()], [*b.items()]
-    if isinstance(a, set | frozenset):
-        twins = {member: member for member in b}
-        return len(a) == len(b) and all(is_same(member, twins.get(member, twins), constants) for member in a)
-    if isinstance(a, tuple | list | deque):
-        return len(a) == len(b) and all(is_same(x, y, constants) for x, y in zip(a, b))
+    if isinstance(a, tuple | list | deque | set | frozenset):  # compiled code knows a constant set's order
+        return len(a) == len(b) and all(is_same(x, y, use, draft) for x, y in zip(a, b))
     is_plain = type(a) in ATOMS or type(a) in FOREIGN or type(a) in CLASSES
     return is_plain and repr(a) == repr(b)

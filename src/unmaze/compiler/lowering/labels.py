@@ -1,8 +1,8 @@
 """A move's label. No search depends on it, so it is worked out only for what it raises, changes or uses up.
 
-Text in it is not written, where writing it could do none of those. Such text can be joined to more, and
-anything else is refused. After a refusal, labels are worked out in full, as they are if the user's code
-reads one.
+Text in it is not written, where writing it could do none of those. Such text can be joined, padded and
+sliced, and anything else is refused. After a refusal, labels are worked out in full, as they are if the
+user's code reads one.
 """
 
 import ast
@@ -26,7 +26,7 @@ from ..kinds.functions import AFunction, Choice
 from ..kinds.iterators import AnIterator
 from ..kinds.known import concrete, is_data
 from ..kinds.numpy_scalars import CLASSES
-from ..kinds.sequences import concatenate
+from ..kinds.sequences import Slice, concatenate
 from ..kinds.tuples import SAMPLE, Record
 from ..kinds.unions import Union, cases
 from ..library.inspection import LeftToPython
@@ -51,6 +51,12 @@ ALWAYS_SHOWN = {
 LOOKS_INSIDE = re.compile(r"\{[^:}]*[.\[]")
 """A field of a template that takes an attribute or an item."""
 CHANGES_OF_TEXT = str.upper, str.lower, str.title, str.capitalize, str.strip, str.lstrip, str.rstrip
+CHANGES_BY_TEXT = {str.replace: 2} | dict.fromkeys(
+    [str.strip, str.lstrip, str.rstrip, str.removeprefix, str.removesuffix], 1
+)
+"""Each with the number of strings that it takes."""
+PADDINGS = str.ljust, str.rjust, str.center
+LEAVES_LABELS_OUT = "a label is worked out without its text"
 
 
 class LabelsAreRead(Outdated):
@@ -99,7 +105,8 @@ def marked(call: ast.Call) -> ast.Call:
 
 def left_out(frame: Frame, label: Label) -> Value:
     code, was_in_label = frame.code, frame.code.is_in_label
-    code.is_in_label = code.draft.leaves_labels_out = True
+    code.is_in_label = True
+    code.knowledge.learn(LEAVES_LABELS_OUT)
     try:
         for part in parts_of(frame, label.value):
             expressions.evaluate(frame, part)
@@ -139,6 +146,15 @@ def text(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
 
     if is_one_of(concatenate, str.__add__) or (is_one_of(*CHANGES_OF_TEXT) and not others):
         return UNWRITTEN if all(map(is_text, arguments)) else None
+    is_unwritten = is_text(first) and UNWRITTEN.kind in first.kind.members
+    if is_one_of(*CHANGES_BY_TEXT) and len(others) == CHANGES_BY_TEXT[function]:
+        return UNWRITTEN if is_unwritten and all(map(is_text, others)) else None
+    if is_one_of(str.__getitem__) and len(others) == 1:
+        return UNWRITTEN if is_unwritten and is_safe_slice(others[0].kind) else None
+    if is_one_of(*PADDINGS) and len(others) == 2 and type(fill := others[1].constant) is str:
+        others = others[:1] if len(fill) == 1 else others
+    if is_one_of(*PADDINGS, str.zfill, str.__mul__, str.__rmul__) and len(others) == 1:
+        return code.call(lengthened, others[0]) if is_unwritten and others[0].type is int else None
     if is_one_of(str.join) and len(others) == 1 and is_text(first):
         return code.call(join, others[0])
     is_plain_format = (
@@ -165,6 +181,19 @@ def text(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
 
 def is_text(value: Value) -> bool:
     return all(kind.type is str for kind in value.kind.members)
+
+
+def is_safe_slice(cut: Kind) -> bool:
+    return (
+        isinstance(cut, Slice)
+        and all(bound.type in (int, NoneType) for bound in (cut.start, cut.stop))
+        and (cut.step.constant is None or (type(cut.step.constant) is int and cut.step.constant != 0))
+    )
+
+
+def lengthened(size: int) -> Any:
+    assert abs(size) < 1 << 16  # Python could run out of memory
+    return unwritten()
 
 
 def join(pieces: Any) -> Any:

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
+from ..classes import is_users_class
 from ..context import Context, Handler
-from ..kinds.base import Consumer, Unsupported, Value, split, unshuffled
+from ..kinds.base import UNKNOWN, Consumer, Unsupported, Value, split, unshuffled
 from ..kinds.known import NONE, concrete, known
 from ..kinds.lists import LIST, set_for_now
 from ..kinds.sequences import gathered, is_in_memory, side_by_side
@@ -81,7 +82,7 @@ def execute(frame: Frame, node: ast.stmt) -> None:
         case ast.If():
             test = expressions.condition(frame, node.test)
             if test.constant is not None:
-                if not frame.has_any(names_in(node.test)):  # as in `if DEBUG:`, which Python skips too
+                if is_setting(frame, node.test):  # Python skips the other branch too
                     skipped = node.orelse if test.constant else node.body
                     code.draft.read.update(part for statement in skipped for part in ast.walk(statement))
                 run(frame, node.body if test.constant else node.orelse)
@@ -128,6 +129,19 @@ def execute(frame: Frame, node: ast.stmt) -> None:
                 frame.bind(str(assigned_name(alias)), alias, known(imported(node, alias)))
         case _:
             raise Unsupported(f"this `{ast.unparse(node).split()[0].rstrip(':')}` statement")
+
+
+def is_setting(frame: Frame, test: ast.expr) -> bool:
+    """Whether it reads only globals, or attributes of a method's own object, as in `if self.verbose:`."""
+    names, scope = names_in(test), frame.scope
+    if scope and scope.parameters and (first := scope.parameters[0]).arg in names and frame.entry.file:
+        uses = [part for part in ast.walk(test) if isinstance(part, ast.Name) and part.id == first.arg]
+        is_rebound = sum(assigned_name(part) == first.arg for part in ast.walk(frame.entry.node)) > 1
+        variable = scope.variable(first.arg, uses[0]) if uses and not is_rebound else None
+        owner = frame.values.get(variable) if variable else None
+        if owner and is_users_class(type(owner.constant)) and owner.constant is not UNKNOWN:
+            names -= {first.arg}
+    return not frame.has_any(names)
 
 
 def loop(frame: Frame, node: ast.For | ast.While) -> None:
