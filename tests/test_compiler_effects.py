@@ -223,6 +223,44 @@ def test_a_side_effect_that_only_python_reaches(source):
     assert_pythons(source)
 
 
+HIDDEN = """
+def ban(thing=None): BANNED.add(5); return thing
+TABLE, FLAGS, ITEMS = collections.defaultdict(int), np.zeros(1, int), map(ban, [1])
+DEFINITIONS
+def moves(n):
+    if isinstance(((n != 2) - 0.5) ** 0.5, complex):
+        STATEMENT
+    return [m for m in (n + 1, n + 2) if m <= 6 and m not in BANNED and TEST]
+"""
+
+
+@pytest.mark.parametrize(
+    "definitions, statement, test",
+    [
+        ("class A: last = property(ban)\nONE = A()", "ONE.last", "m"),
+        ("class A:\n def __neg__(self): ban()\nALL = [A()]", "-ALL[0]", "m"),
+        ("class A:\n def __setattr__(self, *_): ban()\n def __init__(self): self.n = 1", "A()", "m"),
+        ("class A:\n def __init__(self, n=9): self.n = n\nONE = A()", "A.__init__(ONE, 5)", "m != ONE.n"),
+        ("class A: pass\nONE = A(); ONE.get = ban", "ONE.get()", "m"),
+        ("class A(Enum):\n B = 1\n _missing_ = classmethod(lambda cls, _: ban(cls.B))", "A(2)", "m"),
+        (
+            "from dataclasses import field\n@dataclass\nclass A: n: int = field(default_factory=ban)",
+            "A()",
+            "m",
+        ),
+        ("", "TABLE[5]", "m not in TABLE"),
+        ("", "flags = FLAGS; flags += 5", "m != FLAGS[0]"),
+        ("", "list(ITEMS)", "m"),
+        ("", "table = collections.defaultdict(ban); table[1]", "m"),
+        ("", "@ban\n        def inner(): pass", "m"),
+    ],
+)
+def test_a_side_effect_that_unread_code_does_not_spell_out(definitions, statement, test):
+    source = HIDDEN.replace("DEFINITIONS", definitions).replace("STATEMENT", statement).replace("TEST", test)
+    assert outcome(source, unmaze.count, "python")[0] in ("5", "8")  # 13 without the side effect
+    assert_pythons(source)
+
+
 @pytest.mark.parametrize("verb", [unmaze.explore, unmaze.solutions])
 @pytest.mark.parametrize(
     "source",

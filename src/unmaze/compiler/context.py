@@ -21,6 +21,7 @@ from .source import Definition
 if TYPE_CHECKING:
     from .lowering.earlier_results import Use
     from .ordering import Unordered
+    from .reach import Reach
 
 NODE_FUEL = 1 << 25
 """The steps that one node may take: a few hundredths of a second. Past that, only Python can hear Ctrl-C."""
@@ -243,6 +244,10 @@ class Draft:
     """A loop for which children may come in another order than Python's."""
     functions: dict[Definition, tuple[Place, FunctionType]] = field(default_factory=dict)
     """The user's definitions that have been inlined: each with a call of it, and its outermost function."""
+    roots: list[Any] = field(default_factory=list)
+    """The problem's functions, and its start."""
+    reach: "Reach | None" = None
+    """What those can get at. It is found only to judge unread code, once the draft is final."""
     read: set[ast.AST] = field(default_factory=set)
     """The syntax that code has been written for, or that can never run."""
     given_back_at: set[ast.AST] = field(default_factory=set)

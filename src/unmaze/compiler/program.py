@@ -60,10 +60,12 @@ class Functions:
             self.knowledge.widen(name, self.knowledge.constants.kind_of(values).parts[0].given())
         draft.place, self.knowledge.constants.knows_states = None, True
         self.state = self.knowledge.kinds["state"]
+        draft.roots.append(self.examples[:1])
 
     @contextmanager
     def entering(self, code: Context, function: Any, role: str) -> Iterator[None]:
         """Faults that belong to no line of a function are put down to its first."""
+        self.draft.roots.append(function)
         source = getattr(function, "__code__", None)
         file = source.co_filename if source else f"the {type(function).__name__} given as {role}"
         with code.at(

@@ -7,22 +7,27 @@ side effect, and cannot tell a state that was rebuilt from the original.
 
 import ast
 import builtins
+import dataclasses
 import functools
 import itertools
 import math
+from abc import ABCMeta
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from enum import EnumType
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from ..errors import NotCompiled
 from ..problem import Move
 from .classes import is_generated, is_users_class
 from .context import Draft, Place
 from .kinds.base import UNKNOWN, Unsupported, member
+from .reach import is_library, is_own, reach_of
 from .scopes import Comprehension, assigned_name, scope_of
-from .source import OUR_MODULES, Definition, definition
+from .source import Definition, definition
 
 MAKERS = list, set, dict, deque, defaultdict, Counter, sorted
 """Each of these gives a new container."""
@@ -39,30 +44,40 @@ CONVERSIONS = (
 )
 CALLED_BY_BUILTINS = {f"__{name}__" for name in CONVERSIONS.split()} | {"keys"}
 """The methods of an object that Python may call, where the compiler's library has left the object to it."""
+CONSTRUCTORS = "__new__", "__init__", "__post_init__"
+JUDGED_APART = {*CONSTRUCTORS, "__setitem__", "__delitem__", "__copy__", "__deepcopy__", "__annotate_func__"}
+"""Special methods that only a call or an assignment runs, and those are judged for themselves."""
 MAY_SEE_ORDER = ast.Call | ast.For | ast.comprehension | ast.Starred | ast.YieldFrom | ast.FormattedValue
 
 
 def may_differ(draft: Draft) -> bool:
     """Whether Python may have a side effect, or use `is`, where compiled code has checked nothing."""
+    if draft.dead_ends:
+        return True
+    if skipped := [*unread(draft)]:
+        draft.reach = reach_of(draft.roots)
+        if not draft.reach.is_complete or draft.reach.has(Iterator):  # any loop might use one up
+            return True
     special = (
         method
         for cls in users_classes(draft)
         for base in cls.__mro__
         for name, method in vars(base).items()
-        if name in CALLED_BY_BUILTINS
+        if (name in CALLED_BY_BUILTINS or (skipped and is_called_by_syntax(name)))
         and is_users_class(base)
         and not is_generated(getattr(method, "__wrapped__", method))
     )
     inlined = {function for _, function in draft.functions.values()}
-    return (
-        bool(draft.dead_ends)
-        or any(reader.fault(node) for _, reader, node in unread(draft))
-        or not all(
-            method in inlined or is_pure(draft, method)
-            for method in special
-            if isinstance(method, FunctionType)
-        )
+    return any(reader.fault(node) for _, reader, node in skipped) or not all(
+        method in inlined or is_pure(draft, method)
+        for method in special
+        if isinstance(method, FunctionType) and not is_library(method)
     )
+
+
+def is_called_by_syntax(name: str) -> bool:
+    """Whether it is a special method that code which passes for harmless may run, as `a + b` does."""
+    return name.startswith("__") and name.endswith("__") and name not in JUDGED_APART
 
 
 def may_see_order(draft: Draft) -> bool:
@@ -100,8 +115,9 @@ def unread(draft: Draft) -> Iterator[tuple[Place, "Reader", ast.AST]]:
 
 def users_classes(draft: Draft) -> Iterator[type]:
     constants = draft.knowledge.constants
-    classes = filter(is_users_class, constants.made | constants.surveyed)
-    return (cls for cls in classes if not cls.__module__.startswith(OUR_MODULES))
+    return filter(
+        is_own, constants.made | constants.surveyed | (draft.reach.classes if draft.reach else set())
+    )
 
 
 def executed_parts(node: ast.AST) -> list[ast.AST]:
@@ -139,12 +155,35 @@ class Reader:
                 return self.outlives_call(name)
             case ast.AugAssign(ast.Name() as target, _, term):
                 is_number = self.is_number(term) and not isinstance(node.op, ast.Mult)
-                return not (self.is_new(target) or is_number)
-            case ast.Call(callee, _, keywords):
+                return not (
+                    self.is_new(target, literals_too=True) or (is_number and not self.may_meet(np.ndarray))
+                )
+            case ast.Subscript(owner):
+                return self.may_meet(defaultdict) and not self.is_new(owner)
+            case ast.Attribute(_, name):
+                return not all(map(self.is_pure_lookup, (member(c, name) for c in users_classes(self.draft))))
+            case ast.FunctionDef(decorator_list=decorators):
+                return not all(map(self.is_pure_call, decorators))
+            case ast.Call(callee, arguments, keywords):
                 keys = (keyword.value for keyword in keywords if keyword.arg in ("key", None))
                 functions = [callee, *(key for key in keys if not isinstance(key, ast.Lambda))]
+                if self.value(callee) is defaultdict:
+                    functions += [first for first in arguments[:1] if not isinstance(first, ast.Lambda)]
                 return not all(map(self.is_pure_call, functions))
         return isinstance(node, ast.With | ast.Import | ast.ImportFrom | ast.ClassDef)
+
+    def may_meet(self, cls: type) -> bool:
+        return bool(self.draft.reach and self.draft.reach.has(cls))
+
+    def is_pure_lookup(self, attribute: Any) -> bool:
+        """Whether to read this attribute of a class changes nothing."""
+        if isinstance(attribute, property | functools.cached_property):
+            getter = attribute.fget if isinstance(attribute, property) else attribute.func
+        elif not (
+            is_own(type(attribute)) and isinstance(getter := member(type(attribute), "__get__"), FunctionType)
+        ):
+            return True
+        return is_pure(self.draft, getter, self.seen)
 
     def is_number(self, node: ast.expr) -> bool:
         """Whether it is sure to be no container, so that to add it to a list or a set would fail."""
@@ -165,15 +204,17 @@ class Reader:
             for node in declared
         )
 
-    def is_new(self, node: ast.expr) -> bool:
-        """Whether it is a local name that only ever holds a literal or a new container."""
+    def is_new(self, node: ast.expr, literals_too: bool = False) -> bool:
+        """Whether it is a local name that only ever holds a new container."""
         if not isinstance(node, ast.Name) or self.outlives_call(node.id):
             return False
         nodes = [*ast.walk(self.whole)]
         bindings = {part for part in nodes if assigned_name(part) == node.id}
         safe: set[ast.AST] = {part.target for part in nodes if isinstance(part, ast.AugAssign)}
         for part in nodes:
-            if isinstance(part, ast.Assign) and self.makes_new(part.value):
+            if isinstance(part, ast.Assign) and (
+                self.makes_new(part.value) or (literals_too and isinstance(part.value, ast.Constant))
+            ):
                 safe.update(part.targets)
         if self.function.__name__ in ("__init__", "__post_init__") and self.whole is definition(
             self.function
@@ -184,7 +225,7 @@ class Reader:
     def makes_new(self, node: ast.expr) -> bool:
         if isinstance(node, ast.Call):
             return any(self.value(node.func) is maker for maker in MAKERS)
-        return isinstance(node, ast.Constant | ast.List | ast.Set | ast.Dict | Comprehension)
+        return isinstance(node, ast.List | ast.Set | ast.Dict | Comprehension)
 
     def value(self, node: ast.expr) -> Any:
         """What a global name means, or an attribute of a module or a class; or else `UNKNOWN`."""
@@ -204,6 +245,9 @@ class Reader:
         return self.function.__globals__.get(node.id, vars(builtins).get(node.id, UNKNOWN))
 
     def is_pure_call(self, callee: ast.expr) -> bool:
+        held = self.draft.reach.callable_attributes if self.draft.reach else ()
+        if isinstance(callee, ast.Attribute) and (callee.attr in CONSTRUCTORS or callee.attr in held):
+            return False
         if (function := self.value(callee)) is not UNKNOWN or not isinstance(callee, ast.Attribute):
             return is_pure(self.draft, function, self.seen)
         classes = users_classes(self.draft)
@@ -222,12 +266,18 @@ def is_pure(draft: Draft, function: Any, seen: tuple[Any, ...] = ()) -> bool:
     if isinstance(function, functools._lru_cache_wrapper):
         return is_pure(draft, function.__wrapped__, seen)
     if isinstance(function, type):
-        if type(function) is EnumType or "_tuple_new" in getattr(function.__new__, "__globals__", ()):
+        if type(function) is EnumType:
+            missing = function._missing_.__func__  # type: ignore[attr-defined]
+            return is_library(missing) or is_pure(draft, missing, seen)
+        if "_tuple_new" in getattr(function.__new__, "__globals__", ()):
             return True
-        methods = (getattr(function, name, None) for name in ("__new__", "__init__", "__post_init__"))
+        fields = dataclasses.fields(function) if dataclasses.is_dataclass(function) else ()
+        factories = (f.default_factory for f in fields if f.default_factory is not dataclasses.MISSING)
+        methods = (getattr(function, name, None) for name in CONSTRUCTORS)
         written = (m for m in methods if isinstance(m, FunctionType) and not is_generated(m))
         is_plain = issubclass(function, BaseException) or is_users_class(function)
-        return is_plain and all(is_pure(draft, method, seen) for method in written)
+        is_plain &= type(function) in (type, ABCMeta)
+        return is_plain and all(is_pure(draft, method, seen) for method in (*written, *factories))
     if not isinstance(function, FunctionType):
         return False
     try:
