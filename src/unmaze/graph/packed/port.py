@@ -11,7 +11,7 @@ from ...compiler.kinds.deques import Deque
 from ...compiler.kinds.dicts import Dict
 from ...compiler.kinds.floats import Float
 from ...compiler.kinds.hash_sets import Set
-from ...compiler.kinds.instances import Instance
+from ...compiler.kinds.instances import Instance, usual_order
 from ...compiler.kinds.integers import Bool, Int
 from ...compiler.kinds.lists import List
 from ...compiler.kinds.none import NoneKind
@@ -68,7 +68,8 @@ def shape_of(kind: Kind, constants: Constants, names: Names) -> Shape:
             return [kind.type.__name__, shape(kind.item)]
         if exact is Instance and not kind.is_equal_only_to_itself:
             attributes = [[attribute, shape(part)] for attribute, part in kind.item.by_name.items()]
-            return ["object", name(kind.type), not kind.is_own_key, attributes]
+            order = [own for own in usual_order(constants, kind.type) if own in kind.item.names]
+            return ["object", name(kind.type), not kind.is_own_key, attributes, order]
         raise NoShape
 
     return shape(kind)

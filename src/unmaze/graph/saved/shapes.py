@@ -75,14 +75,14 @@ class Decoder:
             case ["record", name, *shapes]:
                 cls, items = self.names[name] if name else tuple, [*map(self.reader, shapes)]
                 return lambda: tuple.__new__(cls, [item() for item in items])
-            case ["object", name, has_gaps, attributes]:
-                return self.object_reader(self.names[name], has_gaps, attributes)
+            case ["object", name, has_gaps, attributes, *order]:
+                return self.object_reader(self.names[name], has_gaps, attributes, *order)
             case [word, inner] if word in COLLECTIONS:
                 length, item, collect = self.field(), self.reader(inner), COLLECTIONS[word]
                 return lambda: collect([item() for _ in range(length())])
         raise ValueError(shape)
 
-    def object_reader(self, cls: Any, has_gaps: bool, attributes: list[Any]) -> Read:
+    def object_reader(self, cls: Any, has_gaps: bool, attributes: list[Any], order: Any = None) -> Read:
         from ...compiler.kinds.instances import assembled
 
         _, gaps = self.field(), self.field()
@@ -91,7 +91,7 @@ class Decoder:
         def read() -> Any:
             missing = gaps() if has_gaps else 0
             return assembled(
-                cls, {name: part() for at, (name, part) in enumerate(parts) if ~missing >> at & 1}
+                cls, {name: part() for at, (name, part) in enumerate(parts) if ~missing >> at & 1}, order
             )
 
         return read
