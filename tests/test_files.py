@@ -4,14 +4,8 @@ import tracemalloc
 
 import pytest
 
-from unmaze.files import numbered_lines
-
 SIZE = 1414 * 1415
 SLIDE, QUEENS, COVER = "slide solve --file", "queens count --file", "cover count"
-
-
-def test_lines_keep_their_numbers_and_their_indentation():
-    assert [*numbered_lines("\n \n\ta \r\n\r\nb\n  c\n ")] == [(3, "\ta "), (5, "b"), (6, "  c")]
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_timeout_ends_a_function_that_never_returns(where, monkeypatch):
     monkeypatch.setattr(watchdog, "GRACE_SECONDS", 0.05)
     with pytest.raises(Stopped) as stop:
         STUCK[where](timeout=0.05)
-    assert stop.value.reason == "timeout" and not watchdog.SIGNALLED
+    assert stop.value.reason == "timeout" and signal.getsignal(signal.SIGVTALRM) == signal.SIG_DFL
 
 
 def test_timeout_never_interrupts_the_reader_of_solutions(monkeypatch):

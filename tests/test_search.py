@@ -179,3 +179,8 @@ def test_trace_tells_the_story():
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_the_parts_of_a_puzzle_cannot_be_replaced():
+    with pytest.raises(InputError, match="make a Problem of its parts"):
+        unmaze.Queens(6).goal = lambda columns: len(columns) == 3

@@ -16,8 +16,6 @@ from .errors import InputError
 FileName: TypeAlias = str | os.PathLike[str]
 
 MAX_CHARACTERS = 200_000_000
-LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
-"""Those of `str.splitlines`."""
 DRAFT = ".new"
 CANNOT_SYNC = errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES
 
@@ -38,15 +36,6 @@ def read_text(path: FileName) -> str:
     if max(size, len(text)) > MAX_CHARACTERS:
         raise InputError(f"{name!r} is longer than the limit of {MAX_CHARACTERS:,} bytes")
     return text
-
-
-def numbered_lines(text: str, breaks: str = LINE_BREAKS) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, one at a time, so that a huge text is refused at its first fault."""
-    number = 1
-    for match in re.finditer(rf"(?:\s*[{breaks}])?([^{breaks}]*)", text):
-        number += text.count("\n", match.start(), match.start(1))
-        if (line := match[1]) and not line.isspace():
-            yield number, line
 
 
 def has_more_than(most: int, pattern: str, text: str) -> bool:

@@ -86,6 +86,8 @@ class Watchdog:
             self.thread.join()
         if self in SIGNALLED:
             SIGNALLED.remove(self)
+            if not SIGNALLED and can_take_signal():  # no timer or thread is left to send it
+                signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
         run, self.run = self.run, None
         del self.block
         # A function that caught `Overdue` may have given a wrong value, so no answer stands.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from ..errors import NotCompiled
+from ..errors import InputError, NotCompiled
 from ..problem import Problem, State
 from ..runtime.options import Options
 
@@ -32,6 +32,14 @@ class Puzzle(Problem):
 
     _why_interpreted: str | None = None
     """Why only its tuned searches are native, if its `moves` is not for the compiler."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ("start", "moves", "goal", "key") and name in vars(self):
+            raise InputError(
+                f"the {name} of a built-in puzzle cannot be changed, since its own searches would not see "
+                "that: make a Problem of its parts"
+            )
+        super().__setattr__(name, value)
 
     def _tuned(self, question: Question, options: Options) -> Tuned:
         return Tuned()
