@@ -195,7 +195,7 @@ class Partial:
 
 
 Kind: TypeAlias = Literal[
-    "step in", "dead end", "step back", "dequeue", "enqueue", "already seen", "solution"
+    "step in", "dead end", "step back", "pruned", "record", "dequeue", "enqueue", "already seen", "solution"
 ]
 
 
@@ -210,6 +210,18 @@ class Event(NamedTuple):
     def cost(self) -> Cost | None:
         """In a search by cost: that of the way by which the state is reached."""
         return None
+
+
+class CostEvent(Event):
+    """A step of the search by cost. As a tuple it is any other event's three items."""
+
+    cost: Cost = 0
+    """The cost of the way by which the state is reached."""
+    _entry: tuple[Cost, Cost, int]
+    """The state's place in the queue: the cost with the heuristic, the heuristic, and the state's number."""
+
+    def __repr__(self) -> str:
+        return f"{Event._make(self)!r}"[:-1] + f", cost={self.cost!r})"
 
 
 class Trace(Iterator[Event]):

@@ -53,7 +53,7 @@ from .search.routes import (
     route_to_goal,
 )
 from .search.streaming import Stream, stream
-from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, events
+from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, Tracer, events
 from .tree.best import Objective, Record
 from .tree.counts import Grouping, Groups
 from .tree.ida import Deepening
@@ -134,16 +134,10 @@ def best(
     _require_problem("best", problem)
     if problem.key is None:
         _require_tree("best", problem, needs_goal=False)
-    for name, function in ("maximize", maximize), ("minimize", minimize), ("bound", bound):
-        _require_function(name, function)
-    if (maximize is None) == (minimize is None):
-        raise InputError(
-            "best needs either maximize or minimize, and not both: the function that scores a state"
-        )
+    objective = _objective(maximize, minimize, bound)
     checked = _long_run_options("best", options)
     if problem.key and (checked.checkpoint or checked.client):
         raise InputError("best with a key remembers every state, so it cannot use a checkpoint or a client")
-    objective = Objective(minimize if maximize is None else maximize, bound, maximize is not None)
 
     def conclude(search: TreeSearch) -> None:
         record = search.findings
@@ -158,6 +152,16 @@ def best(
         run = whole_tree(problem, checked, objective, conclude)
     found: Best | None = run.search.best(run.facts())
     return found or Best(value=None, solution=None, path=None, problem=problem, **run.facts())
+
+
+def _objective(maximize: Any, minimize: Any, bound: Any) -> Objective:
+    for name, function in ("maximize", maximize), ("minimize", minimize), ("bound", bound):
+        _require_function(name, function)
+    if (maximize is None) == (minimize is None):
+        raise InputError(
+            "best needs either maximize or minimize, and not both: the function that scores a state"
+        )
+    return Objective(minimize if maximize is None else maximize, bound, maximize is not None)
 
 
 def _long_run_options(verb: str, options: CountKeywords) -> Options:
@@ -371,8 +375,12 @@ def explore(problem: Problem, **options: Unpack[LayerKeywords]) -> Census:
 
 def trace(
     problem: Problem,
-    search: Literal["backtrack", "bfs", "cheapest"] | None = None,
+    search: Literal["backtrack", "bfs", "cheapest", "best"] | None = None,
     heuristic: Heuristic | None = None,
+    *,
+    maximize: Callable[[State], Any] | None = None,
+    minimize: Callable[[State], Any] | None = None,
+    bound: Callable[[State], Any] | None = None,
     **options: Unpack[Keywords],
 ) -> Trace:
     """Each step of a search, as the caller asks for them. A trace runs in the interpreter."""
@@ -381,17 +389,23 @@ def trace(
     if checked.engine == "native":
         raise InputError("trace runs in the interpreter, and cannot honour engine='native'")
     _require_function("heuristic", heuristic)
-    if search == "cheapest" or (search is None and heuristic is not None):
-        return Trace(problem, lambda: events(CheapestTracer(problem, checked.max_depth, heuristic), checked))
+    has_objective = (maximize, minimize, bound) != (None, None, None)
     if search is None:
-        search = "bfs" if problem.goal is None or _is_graph(problem) else "backtrack"
-    if search == "backtrack":
-        _require_tree("a backtracking trace", problem)
-    elif search != "bfs":
-        raise InputError(f"search must be 'backtrack', 'bfs' or 'cheapest', not {quoted(search)}")
-    if heuristic is not None:
+        is_graph = problem.goal is None or _is_graph(problem)
+        search = "cheapest" if heuristic else "best" if has_objective else "bfs" if is_graph else "backtrack"
+    if search not in ("backtrack", "bfs", "cheapest", "best"):
+        raise InputError(f"search must be 'backtrack', 'bfs', 'cheapest' or 'best', not {quoted(search)}")
+    if heuristic is not None and search != "cheapest":
         raise InputError(f"a heuristic goes with the search 'cheapest', and not with {search!r}")
-    tracer = BreadthTracer if search == "bfs" else BacktrackTracer
+    if has_objective and search != "best":
+        raise InputError(f"a score or a bound goes with the search 'best', and not with {search!r}")
+    tracer: Callable[[Problem, int | None], Tracer] = BreadthTracer
+    if search == "cheapest":
+        tracer = partial(CheapestTracer, heuristic=heuristic)
+    elif search != "bfs":
+        _require_tree("a backtracking trace", problem, needs_goal=search == "backtrack")
+        objective = _objective(maximize, minimize, bound) if search == "best" else None
+        tracer = partial(BacktrackTracer, objective=objective)
     return Trace(problem, lambda: events(tracer(problem, checked.max_depth), checked))
 
 

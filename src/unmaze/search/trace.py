@@ -1,32 +1,42 @@
-"""Backtracking, breadth-first search and the search by cost, step by step."""
+"""`trace`: the textbook algorithms of `plain`, with the limits and the checks of the other verbs.
+
+A tracer hands its algorithm a `moves` of its own, and reads the steps that come back. From those it knows
+how far the search has come, and it leaves out the steps that `max_depth` cuts.
+"""
 
 import sys
 from abc import abstractmethod
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from heapq import heappop, heappush
-from itertools import islice
+from functools import partial
+from math import inf
 from typing import Any
 
 from ..errors import Limit
-from ..graph.plain import PlainSpace, children_of
-from ..problem import Cost, Problem, State, added, starts_of, state_of
-from ..results import Event, Kind
+from ..graph.plain import children_of
+from ..plain.a_star import a_star
+from ..plain.backtracking import backtracking
+from ..plain.branch_and_bound import branch_and_bound
+from ..plain.breadth_first import breadth_first
+from ..plain.dijkstra import dijkstra
+from ..problem import Cost, Problem, State, added, remembered, starts_of, state_of
+from ..results import CostEvent, Event
 from ..rounding import farthest_tie
 from ..runtime.loop import Run
-from ..runtime.memory import all_children, mean_size
+from ..runtime.memory import Gauge, all_children, mean_size
 from ..runtime.options import Options
 from ..runtime.search import Stepwise
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import CYCLE_DEPTH, endless_path
+from ..tree.best import Objective, measured
 from .heuristic import Heuristic, require_admissible, still_to_pay
 
-EXHAUSTED = object()
+LEVEL_BYTES, STATE_BYTES = 200, 600
+"""What backtracking holds for each depth, and a search with a queue for each state, besides the states."""
 
 
 class Tracer(Stepwise):
-    """Advances by one event, so that nothing happens before the caller asks for it."""
+    """A search that advances by one event, so that nothing happens before the caller asks for it."""
 
     stride = 0
 
@@ -44,15 +54,15 @@ class Tracer(Stepwise):
             yield
         self.event = None
 
+    def children(self, state: State) -> list[State]:
+        return [*map(state_of, all_children(self.problem.moves(state), self.notes))]
+
 
 def events(tracer: Tracer, options: Options) -> Iterator[Event]:
-    changes = {
-        "engine": "python",
-        "progress": options.progress or False,
-        "watchdog": Watchdog(options.timeout),
-    }
-    run = Run(replace(options, **changes), lambda native, before: tracer)  # type: ignore[arg-type]
-    with run.options.watchdog:
+    watchdog = Watchdog(options.timeout)
+    options = replace(options, engine="python", progress=options.progress or False, watchdog=watchdog)
+    run = Run(options, lambda native, before: tracer)
+    with watchdog:
         while not tracer.done:
             run.step()
             run.progress.close()
@@ -68,47 +78,71 @@ def up_to(solutions: int | None, steps: Iterator[Event]) -> Iterator[Event]:
 
 
 class BacktrackTracer(Tracer):
-    """Every node is stepped into, may prove a solution or a dead end, and is stepped back from."""
+    """Traces backtracking; or with an objective, branch and bound."""
 
-    found = 0
+    def __init__(self, problem: Problem, max_depth: int | None, objective: Objective | None = None) -> None:
+        super().__init__(problem, max_depth)
+        self.objective, self.found = objective, 0
+        self.is_cut = self.was_cut = False
+        """Whether `max_depth` has cut the children of the present state; and of any state."""
+
+    def algorithm(self) -> Iterator[tuple[Any, State, int]]:
+        starts, goal, objective = starts_of(self.problem), self.problem.goal, self.objective
+        if objective is None:
+            assert goal is not None
+            return backtracking(starts, self.moves, goal)
+        score = partial(measured, objective.score, objective.name)
+        bound = objective.bound and partial(measured, objective.bound, "bound")
+        return branch_and_bound(starts, self.moves, goal, score, bound, objective.beats_ties)
+
+    def moves(self, state: State) -> list[State]:
+        assert self.event
+        children, depth = self.children(state), self.event.depth
+        if children and self.max_depth is None and depth + 1 == CYCLE_DEPTH:
+            raise endless_path()
+        self.is_cut = bool(children) and depth == self.max_depth
+        self.was_cut |= self.is_cut
+        return [] if self.is_cut else children
 
     def events(self) -> Iterator[Event]:
-        moves, goal = self.problem.moves, self.problem.goal
-        assert goal is not None
-        path: list[State] = []
-        untried = [iter(starts_of(self.problem))]
-        cut = False
-        while (state := next(untried[-1], EXHAUSTED)) is not EXHAUSTED or path:
-            if state is EXHAUSTED:
-                untried.pop()
-                yield Event("step back", path.pop(), len(path))
-                continue
-            depth, children = len(path), []
-            self.nodes += 1
-            yield Event("step in", state, depth)
-            if goal(state):
-                self.found += 1
-                yield Event("solution", state, depth)
-            elif not (children := all_children(moves(state), self.notes)):
-                yield Event("dead end", state, depth)
-            elif depth == self.max_depth:
-                cut, children = True, []
-            elif self.max_depth is None and depth + 1 == CYCLE_DEPTH:
-                raise endless_path()
-            path.append(state)
-            untried.append(map(state_of, children))
-        if cut:
+        for event in map(Event._make, self.algorithm()):
+            self.nodes += event.kind == "step in"
+            self.found += event.kind == "solution"
+            if not (event.kind == "dead end" and self.is_cut):
+                yield event
+        if self.was_cut:
             raise Limit("max_depth", "deeper branches were cut, and may hold solutions")
 
     def figures(self) -> dict[str, Any]:
         return {"found": self.found}
 
     def memory(self) -> int:
-        return self.event.depth * (200 + 2 * mean_size([self.event.state])) if self.event else 0
+        return self.event.depth * (LEVEL_BYTES + 2 * mean_size([self.event.state])) if self.event else 0
 
 
-class BreadthTracer(Tracer):
-    """Every state is queued, and taken in turn; the first goal taken ends the trace.
+class QueueTracer(Tracer):
+    """Traces a search that remembers its states."""
+
+    def __init__(self, problem: Problem, max_depth: int | None) -> None:
+        super().__init__(problem, max_depth)
+        self.goal = problem.goal or (lambda state: False)
+        self.numbers: dict[Any, int] = {}
+        """Each key, in the order that they were met."""
+        self.number, self.gauge = 0, Gauge()
+        """That of the last state that was offered."""
+
+    def key(self, state: State) -> int:
+        name = remembered(self.problem.key(state) if self.problem.key else state)
+        self.number = self.numbers.setdefault(name, len(self.numbers))
+        return self.number
+
+    def memory(self) -> int:
+        keys = self.gauge.read(len(self.numbers), reversed(self.numbers))
+        return keys + len(self.numbers) * STATE_BYTES + sys.getsizeof(self.numbers)
+
+
+class BreadthTracer(QueueTracer):
+    """Traces breadth-first search.
 
     `shortest` tests a whole layer before it expands any of it. Given that search's `last_layer`, the
     trace does the same work, and so calls `moves` on no state that the search did not.
@@ -116,114 +150,79 @@ class BreadthTracer(Tracer):
 
     def __init__(self, problem: Problem, max_depth: int | None, last_layer: int | None = None) -> None:
         super().__init__(problem, max_depth)
-        self.last_layer, self.is_cut = last_layer, False
-        self.seen: set[Any] = set()
-        self.queue: deque[tuple[State, int]] = deque()
-        self.layers = [len({*map(PlainSpace(problem).key_of, starts_of(problem))})]
+        self.last_layer, self.layers = last_layer, [len({*map(self.key, starts_of(problem))})]
+
+    def moves(self, state: State) -> list[State]:
+        assert self.event
+        return [] if self.event.depth == self.last_layer else self.children(state)
 
     def events(self) -> Iterator[Event]:
-        moves, goal, queue = self.problem.moves, self.problem.goal, self.queue
-        yield from self.offer(starts_of(self.problem), 0)
-        while queue:
-            if queue[0][1] == len(self.layers):
-                self.layers.append(len(queue))
-            state, depth = queue.popleft()
-            yield Event("dequeue", state, depth)
-            if goal and goal(state):
-                yield Event("solution", state, depth)
-                return
-            if depth != self.last_layer:
-                yield from self.offer(map(state_of, moves(state)), depth + 1)
-        if self.is_cut:
-            raise Limit("max_depth", f"there are states deeper than {self.max_depth}")
-
-    def offer(self, states: Iterable[State], depth: int) -> Iterator[Event]:
-        key = self.problem.key
-        for state in states:
-            name = key(state) if key else state
-            if name in self.seen:
-                yield Event("already seen", state, depth)
-            elif depth - 1 == self.max_depth:
-                self.is_cut = True
-            else:
-                self.seen.add(name)
-                self.nodes += 1
-                self.queue.append((state, depth))
-                yield Event("enqueue", state, depth)
+        deepest = inf if self.max_depth is None else self.max_depth
+        steps = breadth_first(starts_of(self.problem), self.moves, self.goal, self.key)
+        for event in map(Event._make, steps):
+            if event.depth > deepest and event.kind == "dequeue":
+                raise Limit("max_depth", f"there are states deeper than {self.max_depth}")
+            if event.depth > deepest and self.number >= self.nodes:
+                continue
+            if event.kind == "dequeue" and event.depth == len(self.layers):
+                self.layers.append(self.nodes - sum(self.layers))
+            self.nodes += event.kind == "enqueue"
+            yield event
 
     def figures(self) -> dict[str, Any]:
         return {"layers": self.layers.copy()}
 
-    def memory(self) -> int:
-        return len(self.seen) * mean_size([*islice(self.seen, 8)]) + 2 * sys.getsizeof(self.seen)
 
-
-class CostEvent(Event):
-    """A step of the search by cost. As a tuple it is any other event's three items."""
-
-    cost: Cost = 0
-    """Of the way by which the state is reached."""
-    _entry: tuple[Cost, Cost, int]
-    """Its place in the queue: the cost with the heuristic, the heuristic, and the state's number."""
-
-    def __repr__(self) -> str:
-        return f"{Event._make(self)!r}"[:-1] + f", cost={self.cost!r})"
-
-    def at(self, kind: Kind) -> "CostEvent":
-        event = CostEvent(kind, self.state, self.depth)
-        vars(event).update(vars(self))
-        return event
-
-
-class CheapestTracer(Tracer):
-    """Dijkstra's algorithm, or A*, in the order of `cheapest`. A cheaper way queues a state again."""
+class CheapestTracer(QueueTracer):
+    """Traces Dijkstra's algorithm; or with a heuristic, A*."""
 
     def __init__(self, problem: Problem, max_depth: int | None, heuristic: Heuristic | None = None) -> None:
         super().__init__(problem, max_depth)
-        self.heuristic, self.key_of = heuristic, PlainSpace(problem).key_of
-        self.numbers: dict[Any, int] = {}
-        self.cheapest: dict[int, CostEvent] = {}
-        """For each state's number, the best way to it so far."""
-        self.queue: list[tuple[Cost, Cost, int]] = []
+        self.heuristic = heuristic
+        self.paid: Cost = 0
+        self.left: Cost = 0
+        """The cost of the way that is being offered, and the heuristic's value at its end."""
         self.least: Cost = 0
+        """No answer is cheaper."""
+
+    def moves(self, state: State) -> Iterator[tuple[State, Cost]]:
+        assert self.event
+        paid = self.event.cost
+        for child, price in children_of(self.problem.moves, state, True, self.notes):
+            self.paid = added(paid, price)
+            yield child, price
+
+    def estimate(self, state: State) -> Cost:
+        assert self.heuristic
+        self.left = still_to_pay(self.heuristic, state, self.paid)
+        return inf if self.left < 0 else self.left
 
     def events(self) -> Iterator[Event]:
-        moves, goal = self.problem.moves, self.problem.goal
-        for start in starts_of(self.problem):
-            yield from self.offer(start, 0, 0)
-        while self.queue:
-            entry = heappop(self.queue)
-            if (taken := self.cheapest[entry[2]])._entry is not entry:
-                continue
-            self.least = entry[0]
-            if self.max_depth is not None and taken.depth > self.max_depth:
+        search = partial(a_star, heuristic=self.estimate) if self.heuristic else partial(dijkstra)
+        steps: Any = search(starts_of(self.problem), self.moves, self.goal, key=self.key, is_less=is_less)
+        entries: dict[int, tuple[Cost, Cost, int]] = {}
+        for kind, state, depth, cost in steps:
+            event, self.nodes = CostEvent(kind, state, depth), len(self.numbers)
+            if kind in ("enqueue", "already seen"):
+                left = self.left if kind == "enqueue" else 0
+                event._entry = cost + left, left, self.number
+                entries |= {self.number: event._entry} if kind == "enqueue" else {}
+            else:
+                event._entry = entries[self.key(state)]
+                self.least = event._entry[0]
+            if kind == "dequeue" and self.max_depth is not None and depth > self.max_depth:
                 raise Limit(
                     "max_depth", f"there are states as cheap as any answer, and deeper than {self.max_depth}"
                 )
-            yield taken.at("dequeue")
-            if goal and goal(taken.state):
-                if self.heuristic:
-                    require_admissible(self.heuristic, taken.state, 0, taken.cost)
-                yield taken.at("solution")
-                return
-            for child, price in children_of(moves, taken.state, True, self.notes):
-                yield from self.offer(child, taken.depth + 1, added(taken.cost, price))
-
-    def offer(self, state: State, depth: int, cost: Cost) -> Iterator[Event]:
-        number = self.numbers.setdefault(self.key_of(state), len(self.numbers))
-        self.nodes = len(self.numbers)
-        is_cheaper = number not in self.cheapest or farthest_tie(cost, 1) < self.cheapest[number].cost
-        left = still_to_pay(self.heuristic, state, cost) if self.heuristic and is_cheaper else 0
-        if left >= 0:
-            event = CostEvent("enqueue" if is_cheaper else "already seen", state, depth)
-            event.cost, event._entry = cost, (cost + left, left, number)
-            if is_cheaper:
-                self.cheapest[number] = event
-                heappush(self.queue, event._entry)
+            if kind == "solution" and self.heuristic:
+                require_admissible(self.heuristic, state, 0, cost)
+            event.cost = cost
             yield event
 
     def figures(self) -> dict[str, Any]:
         return {"cost": self.least}
 
-    def memory(self) -> int:
-        return len(self.numbers) * (600 + mean_size([*islice(self.numbers, 8)]))
+
+def is_less(cost: Cost, other: Cost) -> bool:
+    """Whether one cost is less than another by more than rounding."""
+    return bool(farthest_tie(cost, 1) < other)

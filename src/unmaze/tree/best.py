@@ -76,6 +76,10 @@ class Objective(Aim):
 
         return NativeBranchAndBound
 
+    def beats_ties(self, value: Any, other: Any) -> bool:
+        """Whether a value is better than another by more than rounding."""
+        return bool(self.beats(value, farthest_tie(other, self.direction)))
+
     def clearly_beats(self, value: Any, other: Any, share: float = PROMISE_SHARE, size: Any = 0) -> Any:
         high, low = (value, other)[:: self.direction]
         return clearly_exceeds(high, low, share, size)
@@ -229,7 +233,7 @@ class BranchAndBound(Backtrack):
                     return True
             if key:
                 value, future = measured(score, name, state), remembered(key(state))
-                if future in reached and not beats(value, farthest_tie(reached[future], direction)):
+                if future in reached and not objective.beats_ties(value, reached[future]):
                     return True
                 reached[future] = value
             parent = trail[depth := above + len(stack)]

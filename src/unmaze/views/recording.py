@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple
 
 from ..errors import InputError, Stopped, plural, quoted
 from ..problem import Cost, Problem, State
-from ..results import Event
+from ..results import CostEvent, Event
 from ..runtime.progress import amount
-from ..search.trace import CostEvent
 from .changes import Spans, changes, name_of
 from .text import printable_lines
 from .view import Places, View, label_text
