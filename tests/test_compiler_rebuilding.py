@@ -10,6 +10,7 @@ import pytest
 
 import unmaze
 from unmaze import Problem
+from unmaze.search.copies import is_copy
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 
@@ -79,6 +80,31 @@ def test_a_solution_shares_what_pythons_does(problem):
     older = [*OLDER, OLDER[1][1], *(problem.start or ())]
     ours, pythons = ([sharing(state, older) for state in found] for found in solutions(problem))
     assert ours == pythons
+
+
+@pytest.mark.parametrize(
+    ("start", "moves"),
+    [
+        (None, lambda _: twice(None)),
+        (None, lambda _: with_older(OLDER[0])),
+        ([[0], *[[1]] * 2], with_rows),
+    ],
+    ids=["within", "globals", "start"],
+)
+def test_a_state_of_a_graph_shares_what_pythons_does(start, moves):
+    def carry(state):
+        """The parts go through rows several times, while another field grows wider."""
+        parts, way, depth = state
+        if not depth:
+            return [(child, at, 1) for at, child in enumerate(moves(start))]
+        return [(parts, way, depth * 50)] * (depth < 10**6)
+
+    problem = Problem((None, 0, 0), carry, key=lambda state: state[1:])
+    ours, pythons = (unmaze.explore(problem, engine=engine) for engine in ("native", "python"))
+    assert (ours.engine, ours.fallback) == ("native", None)
+    older = [*OLDER, OLDER[1][1], *(start or ())]
+    assert [sharing(s, older) for s in ours.farthest] == [sharing(s, older) for s in pythons.farthest]
+    assert is_copy(ours.farthest, pythons.farthest)
 
 
 def add_pieces(pieces):

@@ -79,6 +79,7 @@ class PackedPort(Port):
     space: PackedSpace
 
     def form(self) -> dict[str, Any] | None:
+        assert not self.space.hopes.packs_sharing  # no shape has its tags
         layout, constants = self.space.store.layout, self.space.store.program.constants
         try:
             shape = shape_of(layout.state, constants, self.names)

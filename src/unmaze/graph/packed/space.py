@@ -61,6 +61,7 @@ class PackedSpace(Space):
         self.hopes: Hopes = options.lessons.setdefault("hopes", Hopes())
         if options.checkpoint or options.client:  # bits stand for a set's members only in one process
             self.hopes.set_bits = 0
+        self.hopes.packs_sharing = not (options.checkpoint or options.client)
         self.columns, self.tallies = list[Column](), list[LayerCounts]()
         self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
         self.lap = 0, 0, 0.0
