@@ -661,3 +661,8 @@ def test_ordinary_annotations_compile():
         [(1,), (2,)],
         "def f(n):\n    y = 0\n    g = n > 1 and (lambda a=(y := n): a)\n    return y",
     )
+
+
+def test_int_of_an_enum_is_not_left_to_python():
+    header = "import enum\nLevel = enum.IntEnum('Level', 'LOW HIGH')\nRights = enum.IntFlag('Rights', 'R W')"
+    check("int(Level(n)); int(Rights(n)); int((1.5, Level.HIGH)[n - 1])", "n", [(1,), (2,)], header)

@@ -159,6 +159,10 @@ def round_integer(self: int, digits: Any = MISSING, /) -> Any:
 def int_(value: Any = 0, /, base: Any = MISSING) -> Any:
     if is_exactly(value, str):
         return parsed_integer(value, 10 if base is MISSING else index(base))
+    if base is MISSING and isinstance(value, int) and not is_number(value):  # such as an IntEnum
+        number = special("int", value)
+        assert is_exactly(number, int)
+        return number
     if base is not MISSING or not is_number(value):
         raise LeftToPython
     return special("int", plain_number(value))
