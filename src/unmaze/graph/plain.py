@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..errors import Limit
 from ..problem import NOT_GIVEN, Cost, Move, Moves, Problem, State, price_of, priced, state_of
-from ..runtime.memory import Gauge, all_children, mean_size
+from ..runtime.memory import Gauge, all_children, lister, mean_size
 from ..runtime.search import STEP_SECONDS, UNLIMITED, Notes, Pace
 from .space import Column, Edges, Needs, Space, Step, Work
 
@@ -119,10 +119,10 @@ class PlainSpace(Space):
 
         A limit is raised only before any child is added, so that the space can still be saved.
         """
-        table, full, notes = self.table, self.full, self.notes
+        table, full, listed = self.table, self.full, lister(self.notes, STATE_BYTES)
         for number in numbers:
             try:
-                children = all_children(moves(table[number]), notes, STATE_BYTES)
+                children = listed(moves(table[number]))
             except Limit:
                 if number == numbers.start:
                     raise
@@ -193,7 +193,7 @@ class PlainSpace(Space):
         key, table, numbered, found = self.problem.key, self.table, self.numbers.setdefault, []
         has_prices, has_routes = self.needs.prices, self.needs.routes
         for source in numbers:
-            for child in all_children(self.problem.moves(table[source]), self.notes, EDGE_BYTES):
+            for child in lister(self.notes, EDGE_BYTES)(self.problem.moves(table[source])):
                 state, price = child, 1
                 if type(child) is Move:
                     state, self.notes.has_labels = child.state, True

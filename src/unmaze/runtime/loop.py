@@ -38,6 +38,8 @@ TRIAL_SECONDS = 0.15
 WEIGHING_SECONDS = 0.02
 SURELY_FITS = 1 << 24
 MOST_RESTARTS = 5
+FIRST_NODES = 1000
+"""To count each state's children slows the interpreter. With no limit given, it does so only for these."""
 SAVING_SECONDS = 3.0
 """How long past `timeout` a user's function may hold up the last save of a checkpoint."""
 
@@ -255,6 +257,8 @@ class Run(Generic[S]):
             self.next_weighing = search.nodes + 8 + min(affordable, search.nodes)
             largest = 8 * self.memory // search.nodes if search.nodes > 1 else options.memory
             search.notes.most_unweighed = max(2, min(MANY_CHILDREN, options.memory // max(largest, 1)))
+        elif options.timeout is None and search.nodes > FIRST_NODES:
+            search.notes.most_unweighed = UNLIMITED
 
     def require_room(self, size: int) -> None:
         """For one state's children, which may be too many to wait for the end of the step."""

@@ -3,14 +3,14 @@
 import gc
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from types import FunctionType, ModuleType
 from typing import Any
 
 from ..errors import Limit
 from . import cgroups
-from .search import Notes
+from .search import UNLIMITED, Notes
 
 SAMPLE = 8
 
@@ -56,6 +56,13 @@ class Gauge:
             self.size += new * mean_size([*islice(newest_first, min(new, SAMPLE))])
         self.count = count
         return self.size
+
+
+def lister(notes: Notes, overhead: int = 8) -> Callable[[Iterable[Any]], list[Any]]:
+    """The function that lists a state's children for one step of a search, as quickly as its limits allow."""
+    return (
+        list if notes.most_unweighed == UNLIMITED else lambda offered: all_children(offered, notes, overhead)
+    )
 
 
 def all_children(offered: Iterable[Any], notes: Notes, overhead: int = 8) -> list[Any]:

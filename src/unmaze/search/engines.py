@@ -22,7 +22,7 @@ from ..tree.backtrack import Aim, Tree, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
 from .heuristic import Heuristic
 from .puzzle import Puzzle, require_compilable, tuned
-from .snapshot import Snapshot
+from .snapshot import QUICK_OBJECTS, Snapshot
 from .tables import empty_caches, names_large_table
 
 S = TypeVar("S", bound=Search)
@@ -94,7 +94,9 @@ def run_for(
         return Run(options, make, large)
     moves = problem.moves
     if functions is not None:
-        make = unless_changed(make, [moves, problem.goal, problem.key, *functions, starts_of(problem)])
+        make = unless_changed(
+            make, [moves, problem.goal, problem.key, *functions, *starts_of(problem)[:QUICK_OBJECTS]]
+        )
     return Contest(options, make, Precedent(moves), partial(names_large_table, moves), empty_caches(moves))
 
 

@@ -43,6 +43,14 @@ COPYING = {"copy", "deepcopy", "replace", "astuple", "asdict", "format", "__matc
 """Code that has one of these names may read any attribute of an instance."""
 QUICK_OBJECTS, QUICK_ITEMS = 64, 2000
 """A quick snapshot looks into this many items of one container, and compares this many."""
+MOST_BINDINGS = 40
+TEST = """
+def has_changed():
+    try:
+        return {}
+    except Exception:  # something has been deleted
+        return True
+"""
 
 
 class Snapshot:
@@ -50,6 +58,8 @@ class Snapshot:
         self.is_quick = is_quick
         self.containers: list[Any] = []
         """Lists and sets of atoms, which are quickest to compare where they are."""
+        self.bindings: list[tuple[str, Any, str, object]] = []
+        """The first few variables and attributes: an expression that reads it, its holder, name and value."""
         self.reads: list[Callable[[], Sequence[object]]] = []
         """Each gives some objects, which must stay the very same."""
         self.measures: list[Callable[[], object]] = []
@@ -69,19 +79,28 @@ class Snapshot:
 
     def __bool__(self) -> bool:
         """Whether there is anything that can change."""
-        return bool(self.containers or self.reads or self.measures)
+        return bool(self.bindings or self.containers or self.reads or self.measures)
 
-    def has_changed(self) -> bool:
-        try:
-            for read, before in self.readings:
-                if len(now := read()) != len(before) or any(map(is_not, now, before)):
-                    return True
-            for measure, value in self.measurements:
-                if measure() != value:
-                    return True
-            return self.containers != self.copies
-        except Exception:
-            return True
+    @cached_property
+    def has_changed(self) -> Callable[[], bool]:
+        """The test, as a function that is written for these bindings. A loop over them would take longer
+        than it takes to hand over a solution."""
+        tests, names = [], dict[str, Any](rest=self.has_changed_elsewhere)
+        for at, (expression, holder, name, value) in enumerate(self.bindings):
+            tests.append(f"{expression.format(f'holder{at}', f'name{at}')} is not value{at}")
+            names |= {f"holder{at}": holder, f"name{at}": name, f"value{at}": value}
+        tests += ["rest()"] * bool(self.containers or self.reads or self.measures)
+        exec(TEST.format(" or ".join(tests) or "False"), names)
+        return names["has_changed"]  # type: ignore[no-any-return]
+
+    def has_changed_elsewhere(self) -> bool:
+        for read, before in self.readings:
+            if len(now := read()) != len(before) or any(map(is_not, now, before)):
+                return True
+        for measure, value in self.measurements:
+            if measure() != value:
+                return True
+        return self.containers != self.copies
 
     @cached_property
     def seconds(self) -> float:
@@ -201,7 +220,11 @@ class Snapshot:
         return {name for name, value in inherited if type(value) is not cached_property}
 
     def watch(self, getter: Any, names: Iterable[str], holder: object) -> None:
-        if names := [*names]:
+        names = [*names]
+        if len(self.bindings) + len(names) <= MOST_BINDINGS:
+            expression = "{}[{}]" if getter is itemgetter else "getattr({}, {})"
+            self.bindings += [(expression, holder, name, getter(name)(holder)) for name in names]
+        else:
             self.reads.append(partial(getter(*names, names[0]), holder))  # with two names it gives a tuple
 
 

@@ -135,7 +135,7 @@ class Continuing:
     def watched(self) -> Snapshot:
         """It is taken before compiled code gives its first solution, and so before the reader runs again."""
         if self.snapshot is None:
-            self.snapshot = Snapshot([self.problem.moves, self.problem.goal, starts_of(self.problem)])
+            self.snapshot = Snapshot([self.problem.moves, self.problem.goal, *starts_of(self.problem)])
         return self.snapshot
 
     def filtered(self, walk: Walk, found: Iterator[State]) -> Iterator[State]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from ..errors import InputError, Limit
 from ..problem import Move, Problem, State, starts_of, state_of
 from ..runtime.findings import Findings
-from ..runtime.memory import all_children, mean_size
+from ..runtime.memory import all_children, lister, mean_size
 from ..runtime.search import Notes
 from ..runtime.tree import Job, Position, Root, Task, Walk, Want
 
@@ -117,7 +117,7 @@ class Backtrack(Walk):
 
     def advance(self, budget: int) -> None:
         moves, is_leaf, stack = self.tree.problem.moves, self.examiner(), self.stack
-        safe_depth, counting, notes = self.safe_depth, self.tree.want == "count", self.tree.notes
+        safe_depth, counting, listed = self.safe_depth, self.tree.want == "count", lister(self.tree.notes)
         todo = stack[-1][2]
         visited = found = 0
         self.sample(state_of(todo[-1]))
@@ -134,7 +134,7 @@ class Backtrack(Walk):
                     if not counting:
                         self.keep(child)
                         budget = 0  # the caller may want no more
-                elif (children := all_children(moves(state), notes)) and (
+                elif (children := listed(moves(state))) and (
                     len(stack) <= safe_depth or self.may_go_deeper()
                 ):
                     children.reverse()
@@ -154,7 +154,7 @@ class Backtrack(Walk):
     def stream(self, budget: int) -> Iterator[State]:
         """`advance`, giving each solution as it is found. No code of the user's runs ahead of the reader."""
         moves, goal, stack, safe_depth = self.tree.problem.moves, self.examiner(), self.stack, self.safe_depth
-        todo, notes = stack[-1][2], self.tree.notes
+        todo, listed = stack[-1][2], lister(self.tree.notes)
         visited = found = 0
         self.sample(state_of(todo[-1]))
         try:
@@ -167,7 +167,7 @@ class Backtrack(Walk):
                         self.sample(state)
                     found += 1
                     yield state
-                elif (children := all_children(moves(state), notes)) and (
+                elif (children := listed(moves(state))) and (
                     len(stack) <= safe_depth or self.may_go_deeper()
                 ):
                     children.reverse()
