@@ -12,7 +12,7 @@ from hypothesis import settings
 
 from unmaze import cli
 from unmaze.compiler import jit, llvm
-from unmaze.runtime import contest
+from unmaze.runtime import tiering
 
 os.environ["UNMAZE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "unmaze")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process that a test starts compiles unmaze anew
@@ -24,8 +24,8 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def patience(monkeypatch):
     """Which engine ends a search is not to hang on the cache, or on how busy the machine is."""
-    monkeypatch.setattr(contest, "ALLOWANCE", inf)
-    monkeypatch.setattr(contest, "SHORT_TRIAL", inf)
+    monkeypatch.setattr(tiering, "ALLOWANCE", inf)
+    monkeypatch.setattr(tiering, "SHORT_TRIAL", inf)
 
 
 def pytest_addoption(parser):

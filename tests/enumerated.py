@@ -38,7 +38,7 @@ from unmaze.compiler.pickling import Pickler
 from unmaze.compiler.program import Program, Transfer
 from unmaze.compiler.refusals import listed
 from unmaze.errors import NotCompiled
-from unmaze.search.copies import is_copy
+from unmaze.model.copies import is_copy
 
 
 class Point(NamedTuple):

@@ -10,9 +10,9 @@ import pytest
 
 import unmaze
 from unmaze import Problem
-from unmaze.compiler import constants, llvm, object_cache
-from unmaze.runtime import contest, loop, pauses, precedent, progress
-from unmaze.search import net, tables
+from unmaze.compiler import constants, differential, llvm, object_cache, pauses
+from unmaze.runtime import loop, profile, progress, tiering
+from unmaze.search import tables
 
 TOP = 2**14
 WEIGHTS = {n: n % 5 for n in range(4 * TOP)}
@@ -41,7 +41,7 @@ def short_trial(monkeypatch):
 @pytest.fixture
 def no_allowance(monkeypatch):
     """The interpreter does all the search, from within the compiler's first pause."""
-    monkeypatch.setattr(contest, "ALLOWANCE", -1000)
+    monkeypatch.setattr(tiering, "ALLOWANCE", -1000)
 
 
 @pytest.mark.parametrize("verb", QUESTIONS)
@@ -60,7 +60,7 @@ def test_errors_and_limits_get_out_of_a_pause(no_allowance):
 
 
 def test_a_table_that_would_take_too_long_is_not_read_but_a_refusal_is_found(monkeypatch):
-    monkeypatch.setattr(contest, "ALLOWANCE", 1000)
+    monkeypatch.setattr(tiering, "ALLOWANCE", 1000)
     monkeypatch.setattr(constants, "ITEM_SECONDS", 0.1)
     assert len(WEIGHTS) > constants.LARGE
     assert unmaze.count(TREE).engine == "python"
@@ -70,8 +70,8 @@ def test_a_table_that_would_take_too_long_is_not_read_but_a_refusal_is_found(mon
 @pytest.mark.parametrize("works", [True, False])
 def test_llvm_in_another_process(works, monkeypatch, tmp_path):
     monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
-    monkeypatch.setattr(contest.Contest, "can_afford", lambda self, seconds: seconds < 1000)
-    monkeypatch.setattr(contest.Contest, "until", lambda *_: None)
+    monkeypatch.setattr(tiering.TieredRun, "can_afford", lambda self, seconds: seconds < 1000)
+    monkeypatch.setattr(tiering.TieredRun, "until", lambda *_: None)
     monkeypatch.setattr(object_cache, "SECONDS_PER_CHARACTER", 1000)
     if works:
         monkeypatch.setattr(llvm, "machine_code", lambda text: pytest.fail("it was compiled here"))
@@ -84,15 +84,15 @@ def test_llvm_in_another_process(works, monkeypatch, tmp_path):
 
 def test_a_call_that_was_long_has_a_short_trial_until_it_is_short(monkeypatch, tmp_path):
     def engine_for(top, trial):
-        monkeypatch.setattr(precedent, "CALLS", count())
+        monkeypatch.setattr(profile, "CALLS", count())
         monkeypatch.setattr(loop, "TRIAL_SECONDS", trial)
         return unmaze.count(Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= top)).engine
 
     monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
-    monkeypatch.setattr(contest, "SHORT_TRIAL", 0)
-    monkeypatch.setattr(contest, "TRIAL_SECONDS", 0)
+    monkeypatch.setattr(tiering, "SHORT_TRIAL", 0)
+    monkeypatch.setattr(tiering, "TRIAL_SECONDS", 0)
     assert [engine_for(TOP, trial) for trial in (1000, 0, 1000)] == ["python", "native", "native"]
-    monkeypatch.setattr(contest, "TRIAL_SECONDS", 1000)
+    monkeypatch.setattr(tiering, "TRIAL_SECONDS", 1000)
     assert [engine_for(TOP, 1000) for _ in range(2)] == ["native", "python"]
 
 
@@ -195,7 +195,7 @@ def test_a_table_may_grow_during_a_pause(cls, monkeypatch):
         return (marks if key < 2 else {}).setdefault(key, 0.5) if key not in marks else marks[key]
 
     monkeypatch.setattr(constants.Constants, "survey", survey_and_grow)
-    monkeypatch.setattr(net, "compare", lambda *_: None)
+    monkeypatch.setattr(differential, "compare", lambda *_: None)
     look_up = recall if cls is dict else read
     result = unmaze.count(Problem(1, halves, lambda n: n >= TOP and look_up(int(n >= 2 * TOP - 10)) == 0.5))
     assert (result.count, result.engine) == (10, "python" if cls is dict else "native")

@@ -9,9 +9,9 @@ from checkers import LAYERS
 
 import unmaze
 from unmaze import InputError, Sliding, Stopped
-from unmaze.runtime.folder import Folder
-from unmaze.runtime.tapes import Tape
-from unmaze.sliding import census, flood
+from unmaze.puzzles.sliding import census, flood
+from unmaze.runtime.checkpoint.folder import Folder
+from unmaze.runtime.checkpoint.logs import AppendOnlyLog
 
 EIGHT = Sliding("1 2 3/4 5 6/7 8 0")
 SAVED = Path(__file__).parent / "checkpoints" / "version-2-census"
@@ -43,7 +43,7 @@ def test_it_resumes_from_what_a_crash_at_any_moment_leaves(tmp_path, monkeypatch
         return copying
 
     with monkeypatch.context() as patch:
-        for owner, name in (Tape, "append"), (Folder, "save"), (Folder, "tidy"):
+        for owner, name in (AppendOnlyLog, "append"), (Folder, "save"), (Folder, "tidy"):
             patch.setattr(owner, name, after_a_copy(getattr(owner, name)))
         whole = unmaze.explore(EIGHT, checkpoint=tmp_path / "run", checkpoint_every=0, workers=1)
     assert len(copies) > 6 and whole.layers == LAYERS[3, 3]

@@ -13,7 +13,7 @@ from checkers import ALL_QUEENS, UNIQUE_QUEENS, python
 
 import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
-from unmaze.runtime.checkpoint import checksum
+from unmaze.runtime.checkpoint.file import checksum
 
 SPARSE_QUEENS = Queens(34, placed=[(row, 2 * row + 1) for row in range(14)])
 GRAPHS = unmaze.Cover([(a, b) for a in range(7) for b in range(a)], times={0: 2, 1: (0, 3), 2: (2, 4), 6: 3})

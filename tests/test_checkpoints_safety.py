@@ -15,8 +15,8 @@ import unmaze
 from unmaze import InputError, Problem, Sliding, Stopped
 from unmaze.compiler import object_cache
 from unmaze.graph import plain
-from unmaze.runtime import preparation, watchdog
-from unmaze.search import identity
+from unmaze.runtime import watchdog
+from unmaze.runtime.checkpoint import identity, preparation
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 
@@ -51,7 +51,7 @@ def test_files_in_and_beside_a_checkpoint_are_kept(tmp_path, kind):
     with pytest.raises(Stopped):
         SEARCHES[kind](checkpoint=saved, **LIMITS[kind])
     if saved.is_dir():
-        copies = [f"old{tape.name}" for tape in saved.glob("*.bin")]
+        copies = [f"old{log.name}" for log in saved.glob("*.bin")]
         names = "results-1.bin", "states-1.bin", "counts-3.bin", "rows-4.bin", "lock", *copies
         mine += [saved / name for name in names]
         (saved / "manifest.json.new").symlink_to(elsewhere)

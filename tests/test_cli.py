@@ -155,7 +155,7 @@ def test_a_character_that_the_output_cannot_hold_is_escaped(tmp_path):
 
 def test_small_questions_import_nothing_heavy():
     script = "import sys; from unmaze.cli import run; run(['queens', 'solve', '8']); print(*sys.modules)"
-    assert not {"numpy", "numba", "llvmlite", "rich", "unmaze.replay"} & set(
+    assert not {"numpy", "numba", "llvmlite", "rich", "unmaze.views.replay"} & set(
         python("-c", script).stdout.split()
     )
 

@@ -8,7 +8,7 @@ from values import check, compare, refusal
 
 import unmaze
 from unmaze import Problem
-from unmaze.search.copies import is_copy
+from unmaze.model.copies import is_copy
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 

@@ -6,10 +6,12 @@ import pytest
 
 import unmaze
 from unmaze import Problem
-from unmaze.compiler import library  # noqa: F401  (it fills the table that a test breaks)
+from unmaze.compiler import (
+    differential,
+    library,  # noqa: F401  (it fills the table that a test breaks)
+)
 from unmaze.compiler.kinds.base import IMPLEMENTATIONS
 from unmaze.runtime import loop
-from unmaze.search import net
 
 TOP = 2**18
 
@@ -17,7 +19,7 @@ TOP = 2**18
 @pytest.fixture(autouse=True)
 def short_trial(monkeypatch):
     monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
-    monkeypatch.setattr(net, "SECONDS", 60)
+    monkeypatch.setattr(differential, "SECONDS", 60)
 
 
 def halves(n):
@@ -49,7 +51,7 @@ def test_a_fault_in_the_compiler_leaves_the_search_in_python(ask, problem, monke
     assert "a fault in unmaze" in result.fallback
     assert 4 <= int(re.search(r"at the state (\d+)", result.fallback)[1]) < 2 * TOP
 
-    monkeypatch.setattr(net, "compare", lambda *_: None)
+    monkeypatch.setattr(differential, "compare", lambda *_: None)
     assert ask(problem, workers=1)[1] != expected
 
 

@@ -12,7 +12,7 @@ from values import check
 import unmaze
 from unmaze import Problem
 from unmaze.compiler.classes import equality_of
-from unmaze.search.copies import is_copy
+from unmaze.model.copies import is_copy
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 

@@ -10,7 +10,7 @@ import pytest
 
 import unmaze
 from unmaze import Problem
-from unmaze.search.copies import is_copy
+from unmaze.model.copies import is_copy
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 

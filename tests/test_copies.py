@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from unmaze.search.copies import InAnyOrder, copied_parts, is_copy
+from unmaze.model.copies import InAnyOrder, copied_parts, is_copy
 
 
 class Touchy:

@@ -18,7 +18,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 @pytest.fixture(params=["interpreted", "dense", "sparse"])
 def engine(request, monkeypatch):
-    monkeypatch.setattr("unmaze.cover.matrix.Matrix.is_best_dense", request.param == "dense")
+    monkeypatch.setattr("unmaze.puzzles.cover.matrix.Matrix.is_best_dense", request.param == "dense")
     return "python" if request.param == "interpreted" else "native"
 
 
@@ -73,7 +73,7 @@ def test_larger_problems_against_the_interpreter(engine):
 
 @pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2"), ("generic", "")])
 def test_narrower_vectors(cpu, features):
-    from unmaze.native.jit import cpu_has
+    from unmaze.puzzles.kernels.jit import cpu_has
 
     if features and not cpu_has("avx2"):
         pytest.skip("this CPU has no AVX2")
@@ -278,8 +278,8 @@ DLX += "down\tcorner:c\ndown corner:d\ncorner\ndown \x1b"
 
 @pytest.fixture(params=["one by one", "at once"])
 def way_to_read(request, monkeypatch):
-    monkeypatch.setattr("unmaze.cover.dlx.AT_ONCE", 30)
-    monkeypatch.setattr("unmaze.cover.dlx.LARGE", 0 if request.param == "at once" else 1 << 30)
+    monkeypatch.setattr("unmaze.puzzles.cover.dlx.AT_ONCE", 30)
+    monkeypatch.setattr("unmaze.puzzles.cover.dlx.LARGE", 0 if request.param == "at once" else 1 << 30)
 
 
 def test_dlx_files(run, tmp_path):

@@ -14,9 +14,9 @@ from checkers import python
 
 import unmaze
 from unmaze import InputError, Problem, Stopped
-from unmaze.runtime.checkpoint import OtherProblem
-from unmaze.search import identity
-from unmaze.search.identity import Identity, origins
+from unmaze.runtime.checkpoint import identity
+from unmaze.runtime.checkpoint.file import OtherProblem
+from unmaze.runtime.checkpoint.identity import Identity, origins
 
 STORED = Path(__file__).parent / "checkpoints"
 HEADER = """

@@ -12,7 +12,7 @@ import pytest
 
 import unmaze
 from unmaze import Cover, InputError, Problem, Queens, Sliding, Stopped, verbs
-from unmaze.search import identity
+from unmaze.runtime.checkpoint import identity
 
 NEUTRAL = {"engine", "workers", "timeout", "max_nodes", "memory", "progress", "client", "disk"}
 NEUTRAL |= {"checkpoint", "checkpoint_every"}

@@ -18,11 +18,10 @@ from test_identity import STORED, count, load, stop
 
 import unmaze
 from unmaze import Cover, InputError, Problem, Stopped
-from unmaze.runtime import inputs
-from unmaze.runtime.checkpoint import checksum
-from unmaze.search import identity
-from unmaze.search.identity.outside import is_self_contained, may_read_inputs
-from unmaze.search.identity.reading import Reading, parts_of
+from unmaze.runtime.checkpoint import identity, inputs
+from unmaze.runtime.checkpoint.file import checksum
+from unmaze.runtime.checkpoint.identity.outside import is_self_contained, may_read_inputs
+from unmaze.runtime.checkpoint.identity.reading import Reading, parts_of
 
 IMPORTS = "import configparser, glob, gzip, io, json, pathlib, sqlite3, sys\n"
 DEEP = "\ndef f(s): return int(width()) if s == (1, 1, 1, 1) else 2\n"

@@ -16,7 +16,7 @@ from graphs import FACTS, expected, facts, ladder, robots, swelling, tangle
 import unmaze
 from unmaze import InputError, Problem, Stopped
 from unmaze.graph.saved import journal
-from unmaze.runtime.tapes import Tape
+from unmaze.runtime.checkpoint.logs import AppendOnlyLog
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 HERE = Path(__file__).parent
@@ -63,7 +63,7 @@ def test_threads_that_take_over_in_mid_layer_number_no_state_twice(tmp_path):
 def test_compiled_states_are_saved_as_rows(graph, tmp_path):
     stop(unmaze.explore, graph(2), engine="native", checkpoint=tmp_path, max_nodes=100)
     file, length, _ = json.loads((tmp_path / "manifest.json").read_text())["tapes"]["states"]
-    assert all(header["form"] for header, _ in journal.records(Tape(tmp_path / file, length)))
+    assert all(header["form"] for header, _ in journal.records(AppendOnlyLog(tmp_path / file, length)))
 
 
 @pytest.mark.parametrize(

@@ -64,8 +64,8 @@ PATHS = {16: ("skylake-avx512", "avx512f"), 8: ("haswell", "avx2"), 1: ("generic
 def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
     from test_queens_join import compare_joins_with_published_counts
 
-    from unmaze.native.jit import cpu_has
-    from unmaze.native.lanes import LANES
+    from unmaze.puzzles.kernels.jit import cpu_has
+    from unmaze.puzzles.kernels.lanes import LANES
 
     cpu, feature = PATHS[lanes]
     if feature and platform.machine() not in ("x86_64", "AMD64"):
@@ -73,13 +73,13 @@ def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
     if lanes == LANES:  # the other tests have compiled it already
         compare_counts_with_the_interpreter()
         return compare_joins_with_published_counts()
-    script = f"from unmaze.queens import kernels; assert kernels.LANES == {lanes}; "
+    script = f"from unmaze.puzzles.queens import kernels; assert kernels.LANES == {lanes}; "
     if not feature or cpu_has(feature):
         script += "import test_queens; test_queens.compare_counts_with_the_interpreter(); "
         script += "import test_queens_join; test_queens_join.compare_joins_with_published_counts()"
     else:
         script += "kernels.complete.compile('(i8[::1], i8[:, ::1], i8, u4[::1])'); "
-        script += "import numba; from unmaze.queens import join; batch = join.Halves(8).batch(0, 1); "
+        script += "import numba; from unmaze.puzzles.queens import join; batch = join.Halves(8).batch(0, 1); "
         script += "types = (*batch[:2], 0, batch.key, 0, join.Workspaces(9).new()); "
         script += "join.join.compile(tuple(map(numba.typeof, types)))"
     done = python("-c", script, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=feature and f"+{feature}")
@@ -110,7 +110,7 @@ def test_the_widest_boards(n, monkeypatch):
     assert is_queens_solution(solution, n)
     queens = Queens(n, placed=[square for square in enumerate(solution) if square[0] % 5 not in (0, 2)])
     by_lines = unmaze.count(queens, engine="native").count
-    monkeypatch.setattr("unmaze.queens.jobs.is_better_by_lines", lambda queens, want: False)
+    monkeypatch.setattr("unmaze.puzzles.queens.jobs.is_better_by_lines", lambda queens, want: False)
     assert (
         unmaze.count(queens, engine="native").count
         == unmaze.count(queens, engine="python").count

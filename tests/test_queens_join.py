@@ -13,12 +13,12 @@ from test_checkpoints import STORED, count_in_bits
 
 import unmaze
 from unmaze import Queens, Stopped
-from unmaze.queens import bands, halves, join
-from unmaze.queens.bands import Bands
-from unmaze.queens.halves import Halves
-from unmaze.queens.parts import QueensPart
-from unmaze.queens.units import Batch
-from unmaze.runtime.checkpoint import checksum
+from unmaze.puzzles.queens import bands, halves, join
+from unmaze.puzzles.queens.bands import Bands
+from unmaze.puzzles.queens.halves import Halves
+from unmaze.puzzles.queens.parts import QueensPart
+from unmaze.puzzles.queens.units import Batch
+from unmaze.runtime.checkpoint.file import checksum
 from unmaze.runtime.options import Options
 from unmaze.runtime.tree import Task
 from unmaze.search.engines import job_for

@@ -79,7 +79,7 @@ def test_lost_pages_of_a_checkpoint_send_the_search_back_to_it(client, tmp_path,
 
 @pytest.mark.parametrize("verb", [unmaze.count, unmaze.count_shortest])
 def test_a_file_that_only_workers_read_is_an_input(client, tmp_path, monkeypatch, verb):
-    monkeypatch.setattr("unmaze.search.identity.MOST_PROBES", 0)
+    monkeypatch.setattr("unmaze.runtime.checkpoint.identity.MOST_PROBES", 0)
     (file := tmp_path / "width").write_text("2")
     problem = Problem(0, lambda n: [n + 1] * (int(file.read_text()) if n == 2 else 1), lambda n: n == 3)
     options = {"checkpoint": tmp_path / "saved", "client": client, "engine": "python"}

@@ -13,12 +13,12 @@ from checkers import after_moves, rows_of
 
 import unmaze
 from unmaze import InputError, Sliding, Stopped
+from unmaze.puzzles.sliding import ida, supply, tables
+from unmaze.puzzles.sliding.board import Shape
+from unmaze.puzzles.sliding.frame import Frame
+from unmaze.puzzles.sliding.manhattan import manhattan_job
+from unmaze.puzzles.sliding.rounds import Incumbent, whole_round
 from unmaze.runtime.sweep import Sweep
-from unmaze.sliding import ida, supply, tables
-from unmaze.sliding.board import Shape
-from unmaze.sliding.frame import Frame
-from unmaze.sliding.manhattan import manhattan_job
-from unmaze.sliding.rounds import Incumbent, whole_round
 
 HARDEST = Sliding("8 6 7/2 5 4/3 0 1")
 

@@ -188,7 +188,7 @@ def test_the_last_step_says_why_it_ends():
 
 
 def test_only_an_answer_is_said_to_be_whole(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("unmaze.replay.PAGE", PAGE._replace(steps=3))
+    monkeypatch.setattr("unmaze.views.replay.PAGE", PAGE._replace(steps=3))
     page = unmaze.html(unmaze.shortest(DOUBLING))
     for part in "3 steps", "2 moves":
         assert f"The answer is whole: only the replay is cut after its first {part}." in page

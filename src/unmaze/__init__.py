@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from .cover import Cover
-from .errors import InputError, Stopped
+from .errors import InputError
 from .problem import Move, Problem
-from .queens import Queens
-from .results import Event
-from .sliding import Sliding
+from .puzzles.cover import Cover
+from .puzzles.queens import Queens
+from .puzzles.sliding import Sliding
+from .results import Event, Stopped
 from .verbs import (
     best,
     cheapest,
@@ -25,7 +25,7 @@ from .verbs import (
 )
 
 if TYPE_CHECKING:
-    from .replay import html
+    from .views.replay import html
 
 __all__ = [
     "Cover",
@@ -58,6 +58,6 @@ if not TYPE_CHECKING:
         """Drawing is loaded only when it is asked for: it would slow every small question."""
         if name != "html":
             raise AttributeError(f"module 'unmaze' has no attribute {name!r}")
-        from .replay import html
+        from .views.replay import html
 
         return html

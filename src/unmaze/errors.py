@@ -1,32 +1,15 @@
 """What unmaze raises, and the checks on input that every part shares."""
 
-from __future__ import annotations
-
 import operator
 import reprlib
 from collections.abc import Iterable
 from decimal import Decimal
 from types import GeneratorType
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from .results import Partial
+from typing import Any
 
 
 class InputError(ValueError):
     """A problem, an option or a file makes no sense. The message names the cause."""
-
-
-class Stopped(Exception):
-    """A search met a limit: `reason` names the option, and `partial` says how far it came."""
-
-    def __init__(self, reason: str, partial: Partial, detail: str) -> None:
-        super().__init__(reason, partial, detail)
-        self.reason = reason
-        self.partial = partial
-
-    def __str__(self) -> str:
-        return f"stopped by {self.reason} after {plural(self.partial.nodes, 'node')}: {self.args[2]}"
 
 
 class Limit(Exception):

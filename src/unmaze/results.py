@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .errors import Quoting
+from .errors import Quoting, plural
 from .problem import Cost, Problem, State
 
 
@@ -192,6 +192,18 @@ class Partial:
     """Branch and bound: the best solution so far."""
     disk: int = 0
     """Bytes that a breadth-first search keeps in the folder `disk`."""
+
+
+class Stopped(Exception):
+    """A search met a limit: `reason` names the option, and `partial` says how far it came."""
+
+    def __init__(self, reason: str, partial: Partial, detail: str) -> None:
+        super().__init__(reason, partial, detail)
+        self.reason = reason
+        self.partial = partial
+
+    def __str__(self) -> str:
+        return f"stopped by {self.reason} after {plural(self.partial.nodes, 'node')}: {self.args[2]}"
 
 
 Kind: TypeAlias = Literal[

@@ -9,7 +9,9 @@ from .errors import InputError, NotCompiled, quoted, whole_number
 from .graph.best_first import BestFirst
 from .graph.both_ends import BothEnds
 from .graph.distances import CostTree, Distances
-from .graph.paths import Paths
+from .graph.paths import Paths, route_to_goal
+from .model.heuristic import Heuristic
+from .model.routes import Route, cost_of, path_fields, prices_of, route_along, route_down, route_of
 from .problem import NOT_GIVEN, Moves, Problem, State, starts_of
 from .results import (
     NO_SEARCH,
@@ -28,6 +30,7 @@ from .results import (
 )
 from .runtime.loop import Run
 from .runtime.options import LONG_RUNS_ONLY, CountKeywords, Keywords, LayerKeywords, Options
+from .runtime.puzzle import Puzzle, tuned
 from .runtime.search import Search
 from .runtime.sweep import Sweep, TreeSearch
 from .search.breadth_first import breadth_first, census
@@ -39,19 +42,7 @@ from .search.engines import (
     path_counting,
     whole_tree,
 )
-from .search.heuristic import Heuristic
 from .search.promises import audit_bound, check_cheapest, check_ties
-from .search.puzzle import Puzzle, tuned
-from .search.routes import (
-    Route,
-    cost_of,
-    path_fields,
-    prices_of,
-    route_along,
-    route_down,
-    route_of,
-    route_to_goal,
-)
 from .search.streaming import Stream, stream
 from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, Tracer, events
 from .tree.best import Objective, Record

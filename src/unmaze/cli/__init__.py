@@ -10,7 +10,8 @@ from io import TextIOWrapper
 
 import click
 
-from ..errors import InputError, Stopped
+from ..errors import InputError
+from ..results import Stopped
 from .output import DONE, INTERRUPTED, Output
 
 FILES = {"run": "file", "queens": "queens", "slide": "slide", "cover": "cover"}

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..cover import Cover
+from ..puzzles.cover import Cover
 from ..views import cover as view
 from ..views.terminal import Film
 from . import backtracking

@@ -9,15 +9,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, TextIO
 
-from ..errors import InputError, NotCompiled, Stopped
+from ..errors import InputError, NotCompiled
 from ..problem import Problem
-from ..results import Event, Result
+from ..results import Event, Result, Stopped
 from ..views.terminal import Film, has_colour
 from ..views.text import printable, printable_lines, statistics
 from .records import as_json
 
 if TYPE_CHECKING:
-    from ..replay import Method
+    from ..views.replay import Method
     from .page import Page
 
 DONE, NONE, INVALID, STOPPED, FAILED, INTERRUPTED = 0, 1, 2, 3, 4, 130

@@ -6,16 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, Stopped
+from ..errors import InputError
 from ..files import write_text
 from ..problem import Problem, State
-from ..replay import Method, chapters, chapters_of, recorded, replay
-from ..results import Result, Trace
+from ..results import Result, Stopped, Trace
 from ..runtime.progress import amount
 from ..search.trace import up_to
 from ..views.choice import view_of
 from ..views.page import PAGE, Chapter, page
 from ..views.pictures import gallery, picture
+from ..views.replay import Method, chapters, chapters_of, recorded, replay
 
 MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
 DOCTYPE = b"<!doctype html"

@@ -8,10 +8,10 @@ import click
 
 from ..errors import InputError, quoted
 from ..files import read_text
-from ..queens import Queens
-from ..queens.geometry import Square
-from ..queens.parts import QueensPart
-from ..queens.reader import Instance, read_instance
+from ..puzzles.queens import Queens
+from ..puzzles.queens.geometry import Square
+from ..puzzles.queens.parts import QueensPart
+from ..puzzles.queens.reader import Instance, read_instance
 from ..views import queens as view
 from ..views.terminal import Film
 from . import backtracking

@@ -8,9 +8,9 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from .. import verbs
-from ..errors import InputError, Stopped, plural, quoted
+from ..errors import InputError, plural, quoted
 from ..problem import Problem, State
-from ..results import Counts, Result, Route, Trace
+from ..results import Counts, Result, Route, Stopped, Trace
 from ..search.trace import up_to
 from ..views.terminal import Film
 from ..views.text import UNREACHABLE, claim, estimate_table, in_order, layer_table, printable, printable_lines
@@ -22,7 +22,7 @@ from .output import DONE, NONE, Output
 from .records import Pairs
 
 if TYPE_CHECKING:
-    from ..replay import Method
+    from ..views.replay import Method
 
 SEARCHES: "dict[str, Method | None]" = {
     "first": "backtrack",
@@ -136,7 +136,7 @@ class Question:
             return self.trace()
         with self.output.watching(problem, method, self.options | arguments):
             if self.film:
-                from ..replay import trace_of
+                from ..views.replay import trace_of
 
                 if method is None:
                     raise InputError(f"--trace cannot show this kind of {self.verb}")

@@ -10,15 +10,15 @@ import click
 from click.core import ParameterSource
 
 from .. import verbs
-from ..errors import InputError, Stopped, plural, printable
+from ..errors import InputError, plural, printable
 from ..files import read_text
-from ..results import Event
-from ..sliding import Sliding
-from ..sliding.lists import Entry, read_boards
-from ..sliding.model import goal_tiles
-from ..sliding.reader import Board, in_rows, read_board, read_shape
-from ..sliding.routes import LONGEST_SHOWN, Slides
-from ..sliding.solver import METHODS
+from ..puzzles.sliding import Sliding
+from ..puzzles.sliding.lists import Entry, read_boards
+from ..puzzles.sliding.model import goal_tiles
+from ..puzzles.sliding.reader import Board, in_rows, read_board, read_shape
+from ..puzzles.sliding.routes import LONGEST_SHOWN, Slides
+from ..puzzles.sliding.solver import METHODS
+from ..results import Event, Stopped
 from ..views import sliding as view
 from ..views.terminal import Film
 from ..views.text import layer_table

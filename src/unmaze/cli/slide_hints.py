@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from math import isqrt
 
-from ..sliding.board import Shape, Tiles
-from ..sliding.checker import check
-from ..sliding.model import GOALS, goal_tiles
-from ..sliding.reader import Board
+from ..puzzles.sliding.board import Shape, Tiles
+from ..puzzles.sliding.checker import check
+from ..puzzles.sliding.model import GOALS, goal_tiles
+from ..puzzles.sliding.reader import Board
 
 ORDERS = {"last": "in order, the blank last", "first": "in order, the blank first", "spiral": "clockwise"}
 

@@ -6,17 +6,17 @@ from typing import Any
 
 import click
 
+from ..cache import cache_folder
 from ..errors import InputError
 from ..files import DRAFT, is_signed
-from ..native.cache import cache_folder
+from ..puzzles.sliding.deepening import TABLE_CELLS
+from ..puzzles.sliding.frame import Frame
+from ..puzzles.sliding.model import goal_tiles
+from ..puzzles.sliding.reader import read_shape
+from ..puzzles.sliding.solver import SMALL_CELLS
 from ..runtime.loop import Run
 from ..runtime.memory import in_units
 from ..runtime.options import Options
-from ..sliding.deepening import TABLE_CELLS
-from ..sliding.frame import Frame
-from ..sliding.model import goal_tiles
-from ..sliding.reader import read_shape
-from ..sliding.solver import SMALL_CELLS
 from ..views.text import printable
 from .flags import json_flag, searching, together, with_goal
 from .output import DONE, Output
@@ -41,7 +41,7 @@ def build(size: str, goal: str, output: Output, options: dict[str, Any]) -> int:
         raise InputError(
             f"tables are for boards of 9 to 25 cells in two or more rows and columns, not {shape}"
         )
-    from ..sliding.supply import Building, choices
+    from ..puzzles.sliding.supply import Building, choices
 
     frame, checked = Frame(shape, goal_tiles(shape, goal)), Options.of("tables build", options)
     wanted = choices(frame.shape, frame.home)[-1]

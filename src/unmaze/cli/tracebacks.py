@@ -20,7 +20,7 @@ class ErrorInFile(InputError):
 def is_users(file: str) -> bool:
     if file.startswith((OURS, "<")):
         return False
-    from ..search.identity.origins import is_installed  # slow to load, and seldom needed
+    from ..runtime.checkpoint.identity.origins import is_installed  # slow to load, and seldom needed
 
     return not is_installed(file)
 

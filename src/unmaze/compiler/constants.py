@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.pauses import NEVER, Unwinding, pauses
 from .kinds.base import DEEPEST, NOTHING, Kind, Unsupported, join_all
+from .pauses import NEVER, Unwinding, pauses
 
 if TYPE_CHECKING:
     from .context import Hopes

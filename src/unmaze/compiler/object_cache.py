@@ -15,10 +15,10 @@ from pathlib import Path
 import llvmlite
 from llvmlite import binding
 
-from ..native.cache import cache_folder
-from ..runtime.pauses import pauses
+from ..cache import cache_folder
 from . import llvm
 from .llvm import checksum
+from .pauses import pauses
 
 MOST_CACHED = 2000
 CACHED = re.compile(r"[0-9a-f]{64}\.o|[0-9a-f]{8}\.long")

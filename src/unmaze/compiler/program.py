@@ -13,8 +13,6 @@ import numpy as np
 
 from ..errors import NotCompiled, Outgrown
 from ..problem import Move
-from ..runtime.pauses import NEVER, pauses, pausing
-from ..runtime.search import Notes
 from . import library, unread  # noqa: F401  (the library fills the table of implementations)
 from .constants import Constants, Image, LargeTable, Reading, Words, reading
 from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Update, Why
@@ -36,6 +34,7 @@ from .lowering.labels import LEAVES_LABELS_OUT, LabelsAreRead
 from .lowering.recovery import is_missing
 from .machine import Word
 from .ordering import updating
+from .pauses import NEVER, pauses, pausing
 from .pickling import Pickler, Unpickler
 from .refusals import described, listed
 from .sealing import with_ancestors_sealed
@@ -379,10 +378,6 @@ class Program:
             words = image.encode(self.kinds[name], values)
             self.index(image)
         return image, np.ascontiguousarray(words)
-
-    def describe(self, notes: Notes) -> None:
-        notes.has_labels |= self.gives_moves
-        notes.may_have_effects |= self.may_have_effects
 
     @property
     def slow_calls(self) -> str | None:

@@ -3,5 +3,8 @@
 space        what an algorithm may ask of a space
 plain        that space on a dict and a list
 packed/      that space on rows of bits, with the user's functions compiled
-breadth, both_ends, best_first, dag        one algorithm each
+saved/       states in a form that another process can read
+sharded/     a space on a cluster
+breadth, both_ends, best_first, path_counting        one algorithm each
+paths, distances        what a finished search gives
 """

@@ -12,11 +12,11 @@ from heapq import nsmallest
 from typing import Any
 
 from ..errors import Limit, quoted
+from ..model.heuristic import Heuristic, still_to_pay
+from ..model.routes import Route, cost_of, route_along, route_of, to_a_goal, unlike_the_search
 from ..problem import Cost, State, added, starts_of
 from ..rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie, margin, rounding_error
-from ..search.heuristic import Heuristic, still_to_pay
-from ..search.routes import Route, cost_of, route_along, route_of, to_a_goal, unlike_the_search
-from .dag import Links, PathCounter
+from .path_counting import Links, PathCounter
 from .space import GraphSearch, Needs, Space, lineage
 
 

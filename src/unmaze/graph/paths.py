@@ -1,17 +1,35 @@
-"""The paths that a finished search by cost gives when it is asked, from `distances` or `cheapest_paths`."""
+"""The paths that a finished graph search gives."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from ..model.routes import Route, by_keys, is_plain, matching_moves, route_along, route_of, to_a_goal
 from ..problem import State, plain_number
 from ..rounding import farthest_tie
-from ..search.routes import by_keys, is_plain, matching_moves
-from .space import Space
+from .breadth import Breadth
+from .plain import PlainSpace
+from .space import Space, lineage
+
+
+def route_to_goal(search: Breadth) -> Route | None:
+    """The route that a breadth-first search has found."""
+    if not search.paths:
+        return None
+    space, path = search.space, search.path()
+    is_interpreted = isinstance(space, PlainSpace) and search.goals
+    if is_interpreted and (
+        kept := space.arrivals([*lineage(search.goals[0], space.parent, search.layers[0])][::-1])
+    ):
+        return route_of(kept)
+    if not (search.notes.has_labels or search.earlier_nodes) and is_plain(path):
+        return route_of(path)
+    return to_a_goal(space.problem, route_along(space.problem, path))
 
 
 class Paths:
-    """A space keeps the first state that it meets of each key, perhaps not the one on a cheapest path.
+    """The cheapest paths of `distances` and `cheapest_paths`, which are made when they are asked for.
 
+    A space keeps the first state that it meets of each key, perhaps not the one on a cheapest path.
     So the moves along a path are run again, unless the states are too plain for that to matter.
     """
 

@@ -1,1 +1,10 @@
-"""The loop that drives every search. It knows no problem."""
+"""What drives a search, whatever it is looking for.
+
+search       the interface of a search: it advances by a budget, and can be left at any point
+loop         the one loop that advances it, within its `options`; `tiering` changes its engine on the way
+tree         a tree search as tasks; `sweep` runs them on threads, `cluster` on Dask; `estimate` probes them
+puzzle       the hook by which a built-in puzzle offers searches of its own
+checkpoint/  saving a search, and deciding whether a saved one belongs to the problem at hand
+
+The other modules measure memory and time, show progress, and end a search at its limits.
+"""

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from ..errors import InputError, Limit
-from . import inputs
+from .checkpoint import inputs
 from .search import UNLIMITED
 from .sweep import Sweep, Tally, TreeSearch
 from .tree import Job, Path, Task
@@ -98,7 +98,7 @@ def checked_work() -> Callable[..., Report | str]:
     ours = release()
 
     def work_if_alike(*arguments: Any) -> Any:
-        from unmaze.runtime import cluster
+        from . import cluster
 
         theirs = cluster.release() if hasattr(cluster, "release") else "an earlier one"
         return cluster.work(*arguments) if theirs == ours else theirs

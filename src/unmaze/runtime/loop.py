@@ -16,12 +16,11 @@ from ..errors import (
     NotCompiled,
     Outgrown,
     Restart,
-    Stopped,
     Unsettled,
     plural,
     quoted,
 )
-from ..results import Best, Partial
+from ..results import Best, Partial, Stopped
 from .address_space import Watch, lack_of_room_to_compile
 from .frames import is_from_users_code
 from .memory import out_of_memory

@@ -4,7 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..compiler.program import Program
 
 STEP_SECONDS = 0.01
 UNLIMITED = 1 << 62
@@ -39,6 +42,13 @@ class Notes:
     """Set by the loop: raises a `Limit` unless the search may take so many more bytes within this step."""
     most_unweighed: int = MANY_CHILDREN
     """Set by the loop: how many children one state may have before they are weighed."""
+
+    def add_program(self, program: "Program") -> None:
+        """Note what the compiler has found out about the user's functions."""
+        self.is_compiled = True
+        self.has_labels |= program.gives_moves
+        self.may_have_effects |= program.may_have_effects
+        self.is_reordered |= program.shuffled_at is not None
 
 
 class Search(ABC):

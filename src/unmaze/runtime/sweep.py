@@ -126,7 +126,7 @@ class Sweep(TreeSearch):
         self.solutions = Solutions()
         self.path: list[State] | None = None
         self.turn = threading.Condition()
-        self.crew, self.rounds, self.idle = 1, 0, 0
+        self.threads, self.rounds, self.idle = 1, 0, 0
         self.has_advanced = self.halted = False
         self.is_lent = False
         """Whether the caller advances the interpreter itself, through `lending`."""
@@ -163,11 +163,11 @@ class Sweep(TreeSearch):
 
     def work_round(self, nodes_left: int) -> None:
         """The first rounds are short and alone, so that a small search starts no thread."""
-        self.crew = self.workers if self.rounds >= 3 and nodes_left > self.workers else 1
-        seconds = ROUND_SECONDS if self.crew > 1 else STEP_SECONDS * (2 if self.rounds >= 3 else 1 / 4)
+        self.threads = self.workers if self.rounds >= 3 and nodes_left > self.workers else 1
+        seconds = ROUND_SECONDS if self.threads > 1 else STEP_SECONDS * (2 if self.rounds >= 3 else 1 / 4)
         self.deadline, self.full = perf_counter() + seconds, self.nodes + nodes_left
         self.rounds, self.has_advanced, self.halted = self.rounds + 1, False, False
-        in_parallel(self.crew, self.work, self.halt)
+        in_parallel(self.threads, self.work, self.halt)
         if self.job.only_lists:
             for holder in self, *self.pieces:
                 listed, holder.solutions = holder.solutions, Solutions()  # type: ignore[attr-defined]
@@ -191,10 +191,10 @@ class Sweep(TreeSearch):
             # Look up sooner if others wait for a share, and end with the round.
             part = (
                 min((self.deadline - began) / pace.seconds, 1 / 16 if self.idle else 1)
-                if self.crew > 1
+                if self.threads > 1
                 else 1
             )
-            budget = max(1, min(int(pace.budget * part), (self.full - self.nodes) // self.crew))
+            budget = max(1, min(int(pace.budget * part), (self.full - self.nodes) // self.threads))
             piece.walk.advance(budget)
             seconds = perf_counter() - began
             piece.debt, self.has_advanced = piece.debt - seconds, True
@@ -255,7 +255,7 @@ class Sweep(TreeSearch):
             del self.pieces[at + 1 :]
         elif walk.done and not piece.solutions:
             del self.pieces[at]
-        elif self.crew > 1 and not walk.done and piece.debt <= 0 and not walk.needs_caller:
+        elif self.threads > 1 and not walk.done and piece.debt <= 0 and not walk.needs_caller:
             self.share_out(piece, at)
         while self.pieces and not (head := self.pieces[0]).busy:
             self.solutions += head.solutions
@@ -267,9 +267,9 @@ class Sweep(TreeSearch):
 
     def share_out(self, piece: Piece, at: int) -> None:
         waiting = sum(other.walk is None for other in self.pieces)
-        if waiting < self.crew and len(self.pieces) < PIECES_PER_WORKER * self.crew:
+        if waiting < self.threads and len(self.pieces) < PIECES_PER_WORKER * self.threads:
             began = perf_counter()
-            own, *given = piece.split(4 * self.crew)
+            own, *given = piece.split(4 * self.threads)
             piece.debt = 20 * (perf_counter() - began)
             if given:
                 self.pieces[at : at + 1] = [Piece(own, solutions=piece.solutions), *map(Piece, given)]

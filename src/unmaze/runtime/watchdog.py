@@ -17,8 +17,7 @@ from time import perf_counter
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
-from ..errors import Stopped
-from ..results import Partial
+from ..results import Partial, Stopped
 from .frames import enters_users_code
 from .setup import out_of_time
 

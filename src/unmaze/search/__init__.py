@@ -1,1 +1,8 @@
-"""Backtracking and breadth-first search, for any problem."""
+"""The choice of a search for each verb, and what goes around that search.
+
+engines          a puzzle's own search or the general one, interpreted or compiled
+breadth_first    in memory, on disk or on a cluster
+streaming        `solutions`, whose reader may change what a `snapshot` watches
+promises         the checks of a heuristic, a bound and the costs
+trace            the textbook algorithms, with limits
+"""

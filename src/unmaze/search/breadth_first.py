@@ -5,16 +5,16 @@ from contextlib import ExitStack, closing, suppress
 from time import perf_counter
 from typing import Any
 
-from ..errors import InputError, Limit, Restart, Stopped
+from ..errors import InputError, Limit, Restart
 from ..graph.breadth import Breadth, Layers, Question
 from ..graph.plain import PlainSpace
 from ..graph.space import LayeredSpace
 from ..problem import Problem, State
-from ..results import Partial
+from ..results import Partial, Stopped
 from ..runtime.loop import Run
 from ..runtime.options import Options
+from ..runtime.puzzle import require_compilable, tuned
 from .engines import run_for, space_for
-from .puzzle import require_compilable, tuned
 
 SAMPLING_SECONDS = 0.02
 MORE_ROOM = "; with a folder as the option disk, it would go on"

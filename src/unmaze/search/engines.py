@@ -7,21 +7,21 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..errors import InputError, NotCompiled, quoted
-from ..graph.dag import AllPaths
+from ..graph.path_counting import AllPaths
 from ..graph.plain import PlainSpace
 from ..graph.space import Space
+from ..model.heuristic import Heuristic
 from ..problem import Problem, starts_of
-from ..runtime.contest import Contest
 from ..runtime.loop import Run
 from ..runtime.options import Options
-from ..runtime.precedent import Precedent
+from ..runtime.profile import Profile
+from ..runtime.puzzle import Puzzle, require_compilable, tuned
 from ..runtime.search import Notes, Search
 from ..runtime.sweep import Sweep, Tally, TreeSearch
+from ..runtime.tiering import TieredRun
 from ..runtime.tree import CHILDREN, Job, Path, Task, Want
 from ..tree.backtrack import Aim, Tree, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
-from .heuristic import Heuristic
-from .puzzle import Puzzle, require_compilable, tuned
 from .snapshot import QUICK_OBJECTS, Snapshot
 from .tables import empty_caches, names_large_table
 
@@ -59,6 +59,7 @@ def general_job(tree: Tree, options: Options, native: bool, trial: Any = None) -
     """`trial` is the search that it takes over from."""
     if native:
         require_compilable(tree.problem)
+        from ..graph.packed import lookups  # noqa: F401  (so that a table from `distances` compiles)
         from ..tree.native.walk import native_job
 
         job = native_job(tree, options, trial.samples() if trial else [])
@@ -68,13 +69,13 @@ def general_job(tree: Tree, options: Options, native: bool, trial: Any = None) -
 
 
 def witness(problem: Problem, path: Path) -> str:
-    from .identity.behaviour import Behaviour
+    from ..runtime.checkpoint.identity.behaviour import Behaviour
 
     return Behaviour(problem).witness(path)
 
 
 def localize(problem: Problem, task: Task) -> list[Task]:
-    from .identity.behaviour import Behaviour
+    from ..runtime.checkpoint.identity.behaviour import Behaviour
 
     return Behaviour(problem).localized(task)
 
@@ -97,7 +98,7 @@ def run_for(
         make = unless_changed(
             make, [moves, problem.goal, problem.key, *functions, *starts_of(problem)[:QUICK_OBJECTS]]
         )
-    return Contest(options, make, Precedent(moves), partial(names_large_table, moves), empty_caches(moves))
+    return TieredRun(options, make, Profile(moves), partial(names_large_table, moves), empty_caches(moves))
 
 
 def unless_changed(make: Callable[[bool, S | None], S], roots: list[object]) -> Callable[[bool, S | None], S]:
@@ -163,8 +164,8 @@ def whole_tree(
         return search
 
     def cluster(job: Job, native: bool) -> TreeSearch:
+        from ..runtime.checkpoint.identity.parcel import parcel
         from ..runtime.cluster import Cluster
-        from .identity.parcel import parcel
 
         there = Options(workers=1, max_depth=options.max_depth, memory=options.memory)
         again = partial(job_for, problem, "count", there, native, job.scheme, aim=aim)
@@ -173,8 +174,8 @@ def whole_tree(
     with ExitStack() as stack:
         watchers: list[Any] = []
         if options.checkpoint:
-            from ..runtime.checkpoint import Checkpoint
-            from .identity import Identity
+            from ..runtime.checkpoint.file import Checkpoint
+            from ..runtime.checkpoint.identity import Identity
 
             subject = Identity(problem, options.max_depth, functions)
             file = Checkpoint(options, subject)

@@ -15,19 +15,20 @@ from math import inf
 from time import perf_counter, thread_time
 from typing import Any, NamedTuple, TypeAlias
 
-from ..errors import BrokenPromise, Stopped, quoted
+from ..errors import BrokenPromise, quoted
 from ..graph.best_first import BestFirst
+from ..model.heuristic import Heuristic, require_admissible
+from ..model.routes import Route, cost_of, prices_of, route_of
 from ..problem import Cost, Move, Problem, State, added, bad_cost, plain_number, starts_of, state_of
+from ..results import Stopped
 from ..rounding import LAST_BITS, PROMISE_SHARE, TIE_SHARE, clearly_exceeds, farthest_tie
 from ..runtime.memory import mean_size
 from ..runtime.options import Options
+from ..runtime.puzzle import Puzzle
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import Tree
 from ..tree.best import Objective, Record, measured
 from ..tree.ida import Deepening
-from .heuristic import Heuristic, require_admissible
-from .puzzle import Puzzle
-from .routes import Route, cost_of, prices_of, route_of
 
 STATES = 200
 """How many states an audit expands."""

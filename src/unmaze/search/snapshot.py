@@ -31,9 +31,9 @@ from types import (
 )
 from typing import Any
 
+from ..model.routes import ATOMS
 from ..problem import Problem
 from ..runtime.frames import LIBRARIES, package_of
-from .routes import ATOMS
 
 CONTAINERS = OrderedDict, dict, list, set, deque, bytearray
 WRAPPERS = MethodType, partial, property, staticmethod, classmethod, MappingProxyType

@@ -14,10 +14,10 @@ from typing import Any
 from ..problem import Problem, State, starts_of
 from ..results import NO_SEARCH
 from ..runtime.loop import Run
+from ..runtime.puzzle import Puzzle
 from ..runtime.search import Pace
 from ..runtime.sweep import Solutions, Sweep
 from ..runtime.tree import AT_ONCE, Root, Walk
-from .puzzle import Puzzle
 from .snapshot import Snapshot
 
 QUICKEST_NODE = 5e-7
@@ -189,7 +189,7 @@ class Continuing:
 
 def repeats(sweep: Sweep, batches: list[Any]) -> Callable[[State], bool]:
     """A test for the solutions that a sweep has given, as the interpreter meets them again."""
-    from .identity.description import Description
+    from ..runtime.checkpoint.identity.description import Description
 
     if not sweep.notes.is_reordered:
         left = iter(range(sweep.given - sweep.begun.total))

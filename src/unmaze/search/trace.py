@@ -14,6 +14,7 @@ from typing import Any
 
 from ..errors import Limit
 from ..graph.plain import children_of
+from ..model.heuristic import Heuristic, require_admissible, still_to_pay
 from ..plain.a_star import a_star
 from ..plain.backtracking import backtracking
 from ..plain.branch_and_bound import branch_and_bound
@@ -29,7 +30,6 @@ from ..runtime.search import Stepwise
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import CYCLE_DEPTH, endless_path
 from ..tree.best import Objective, measured
-from .heuristic import Heuristic, require_admissible, still_to_pay
 
 LEVEL_BYTES, STATE_BYTES = 200, 600
 """What backtracking holds for each depth, and a search with a queue for each state, besides the states."""

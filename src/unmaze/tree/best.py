@@ -15,14 +15,14 @@ from numbers import Real
 from typing import Any, NamedTuple, Self
 
 from ..errors import BrokenPromise, InputError, quoted
+from ..model.routes import Route, path_fields, route_down, route_of, unlike_the_search
 from ..problem import Problem, State, remembered, state_of
 from ..results import Best
 from ..rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
 from ..runtime.findings import Findings
 from ..runtime.memory import Gauge
+from ..runtime.puzzle import Puzzle
 from ..runtime.tree import Task
-from ..search.puzzle import Puzzle
-from ..search.routes import Route, path_fields, route_down, route_of, unlike_the_search
 from .backtrack import Aim, Backtrack, Tree
 
 MOST_PRUNED = 200
@@ -140,7 +140,7 @@ class Record(Findings):
             self.offer_path([solution])
 
     def saved(self) -> Any:
-        from ..search.identity.bookmarks import bookmark
+        from ..runtime.checkpoint.identity.bookmarks import bookmark
 
         if self.incumbent and "bookmark" not in self.derived:
             self.derived["bookmark"] = bookmark(self.problem, [*map(state_of, self.incumbent.path())])
@@ -150,7 +150,7 @@ class Record(Findings):
 
     def merge(self, saved: Any) -> None:
         if saved and saved != self.derived.get("bookmark"):
-            from ..search.identity.bookmarks import path_at
+            from ..runtime.checkpoint.identity.bookmarks import path_at
 
             self.is_interpreted = False
             self.offer_path(path_at(self.problem, saved))

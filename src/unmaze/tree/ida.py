@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..model.heuristic import Heuristic, still_to_pay
+from ..model.routes import Route, route_along, to_a_goal
 from ..problem import Cost, Move, Problem, State, added, price_of, priced, remembered, starts_of, state_of
 from ..rounding import farthest_tie
 from ..runtime.findings import Findings
 from ..runtime.search import Search
 from ..runtime.sweep import Sweep
 from ..runtime.tree import Job, Task
-from ..search.heuristic import Heuristic, still_to_pay
-from ..search.routes import Route, route_along, to_a_goal
 from .backtrack import Aim, Backtrack, Tree
 
 FEW_NODES = 200

@@ -9,6 +9,7 @@ from ..errors import plural, quoted
 from ..graph.breadth import FARTHEST
 from ..graph.distances import Distances
 from ..problem import starts_of
+from ..puzzles.sliding.routes import Slides
 from ..results import (
     Best,
     Census,
@@ -24,7 +25,6 @@ from ..results import (
     ShortestCount,
 )
 from ..runtime.progress import amount, duration
-from ..sliding.routes import Slides
 from . import sliding
 from .charts import layer_chart, magnitudes, range_chart, table_chart
 from .markup import Content, Markup, tag

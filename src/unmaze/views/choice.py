@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..cover import Cover
 from ..problem import Problem
-from ..queens import Queens
-from ..sliding import Sliding
+from ..puzzles.cover import Cover
+from ..puzzles.queens import Queens
+from ..puzzles.sliding import Sliding
 from .cover import CoverView
 from .queens import QueensView
 from .sliding import SlidingView

@@ -1,8 +1,8 @@
 """Exact covers as text."""
 
-from ..cover.branching import Open
-from ..cover.model import Chosen, Cover
 from ..errors import plural
+from ..puzzles.cover.branching import Open
+from ..puzzles.cover.model import Chosen, Cover
 from ..results import Event
 from .text import printable
 from .view import LONGEST_LABEL, View, shortened

@@ -3,8 +3,8 @@
 from math import lgamma, log, perm, sqrt
 
 from ..errors import plural
-from ..queens import Queens
-from ..queens.geometry import Columns, attacked_in
+from ..puzzles.queens import Queens
+from ..puzzles.queens.geometry import Columns, attacked_in
 from ..results import Event
 from .markup import Markup, markup, tag
 from .terminal import paint

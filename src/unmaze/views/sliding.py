@@ -1,10 +1,10 @@
 """Sliding boards, as text and as pictures."""
 
 from ..errors import plural
+from ..puzzles.sliding import Sliding
+from ..puzzles.sliding.board import WAYS, Tiles
+from ..puzzles.sliding.routes import Slides
 from ..results import Event
-from ..sliding import Sliding
-from ..sliding.board import WAYS, Tiles
-from ..sliding.routes import Slides
 from .markup import Markup, markup, tag
 from .terminal import paint, side_by_side
 from .view import CELL, LONGEST_LABEL, Board, Places, View, shortened

@@ -15,7 +15,6 @@ from math import inf
 from time import perf_counter
 from typing import Any, TypeAlias
 
-from ...runtime.pauses import pauses
 from .. import unread
 from ..classes import cached_names
 from ..constants import Constants
@@ -25,6 +24,7 @@ from ..kinds.foreign import FOREIGN
 from ..kinds.instances import attributes_of
 from ..kinds.known import ATOMS
 from ..kinds.numpy_scalars import CLASSES
+from ..pauses import pauses
 
 CHECKING_SECONDS = 1.0
 """For one cache. A look-up makes the code slower, and a check takes as long as the result once did."""

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...compiler.arrays import address
 from ...errors import Limit
-from ...native.arrays import address
 from ...problem import Problem, State
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED

@@ -4,14 +4,14 @@
 
 The count of paths of each length is right in any graph. But a state that turns up in several layers is
 expanded in each, and a cycle has no end. So a few old states stay as *sentinels*, and a move back to any
-state that is still known hands the problem to `dag`.
+state that is still known hands the problem to `path_counting`.
 """
 
 from collections.abc import Iterator
 
 from ...errors import Limit, Outgrown
 from ...problem import starts_of
-from ..dag import DEPTH, IS_REPEATED, LAYER_END, NEXT
+from ..path_counting import DEPTH, IS_REPEATED, LAYER_END, NEXT
 from ..space import GraphSearch, Needs
 from .space import PackedSpace
 

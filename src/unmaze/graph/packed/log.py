@@ -12,7 +12,7 @@ from weakref import WeakSet, finalize
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.tapes import writing
+from ...runtime.checkpoint.logs import writing
 from .layout import Layout
 
 

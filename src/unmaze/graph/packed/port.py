@@ -19,7 +19,7 @@ from ...compiler.kinds.pooled import Pooled
 from ...compiler.kinds.strings import Char, Str, Symbol, Symbols
 from ...compiler.kinds.tuples import Array, Record
 from ...compiler.kinds.unions import Union
-from ...search.copies import is_copy
+from ...model.copies import is_copy
 from ..saved.names import Names
 from ..saved.packets import Integers, Packet
 from ..saved.ports import PICKLED_AT_ONCE, Port

@@ -11,27 +11,27 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ...compiler import differential
+from ...compiler.arrays import address
 from ...compiler.columns import Column
 from ...compiler.context import Hopes, Why
 from ...compiler.kinds.base import NOTHING, UNKNOWN, Unsupported, primitive
 from ...compiler.kinds.known import is_frozen
 from ...compiler.program import Functions, Program
 from ...errors import NotCompiled, Outgrown
-from ...native.arrays import address
 from ...problem import Cost, Moves, Problem, State
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED, Notes
-from ...search import net
 from ..plain import children_of
 from ..space import Edges, Needs, Space, Step, Work, finished
 from . import lookups, steps  # noqa: F401  (`lookups` adds to the table of implementations)
 from .counts import Counts, EdgeArrays, LayerCounts
-from .crew import Crew
 from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, Registers, key_kind
 from .layout import Layout
 from .queue import BUCKET, SLOTS, Queue
 from .store import BATCH, Store
 from .table import write_insert
+from .thread_pool import ThreadPool
 
 SHARED_FROM = 2048
 """Fewer states than this are not worth a thread."""
@@ -57,7 +57,7 @@ class PackedSpace(Space):
     ) -> None:
         """`samples` are states that the interpreter has met, on which the two are compared."""
         super().__init__(problem)
-        self.options, self.samples = options, net.thinned(samples)
+        self.options, self.samples = options, differential.thinned(samples)
         self.hopes: Hopes = options.lessons.setdefault("hopes", Hopes())
         if options.checkpoint or options.client:  # bits stand for a set's members only in one process
             self.hopes.set_bits = 0
@@ -82,7 +82,7 @@ class PackedSpace(Space):
             program, self.layout_for(program), needs, self.options,
             lambda: sum(c.nbytes for c in columns) + sum(t.nbytes for t in tallies),
         )  # fmt: skip
-        self.crew = Crew(self.store, self.options.workers)
+        self.pool = ThreadPool(self.store, self.options.workers)
         finished(self.store.rebuild(self.store.places))
         self.compare()
 
@@ -105,11 +105,8 @@ class PackedSpace(Space):
         for column, kind in kinds.items():
             column.adopt(kind)
             column.has_grown_wider = False
-        program.describe(self.notes)
-        self.notes.is_compiled = True
-        self.notes.is_reordered |= (
-            self.needs.prices or program.shuffled_at is not None
-        )  # by cost, ties differ
+        self.notes.add_program(program)
+        self.notes.is_reordered |= self.needs.prices  # states of one cost leave the queue in another order
         return program
 
     def layout_for(self, program: Program) -> Layout:
@@ -127,7 +124,7 @@ class PackedSpace(Space):
     def compare(self) -> None:
         problem, store = self.problem, self.store
         image, words = store.program.image_of("state", self.samples)
-        children = net.InAnyOrder if store.program.shuffled_at else list
+        children = differential.InAnyOrder if store.program.shuffled_at else list
 
         def python(state: State) -> Any:
             children = [child for child, _ in self.children_of(problem.moves, state)]
@@ -145,7 +142,7 @@ class PackedSpace(Space):
             written = iter(store.program.unpickled(workspace.written()))
             return is_goal, children(zip(*[written] * (2 if problem.key else 1)))
 
-        net.compare(self.samples, python, native)
+        differential.compare(self.samples, python, native)
 
     def recover(self, status: int, registers: Registers) -> Work[bool]:
         """Remove what stopped the kernel, and say whether that could be done.
@@ -307,7 +304,7 @@ class PackedSpace(Space):
         assert goal is not None
         while numbers and len(found) < most:
             if self.is_shared(numbers[::32]):
-                reached, goals = self.crew.goals(numbers, most - len(found))
+                reached, goals = self.pool.goals(numbers, most - len(found))
                 found, numbers = found + goals, range(reached, numbers.stop)
                 if len(found) >= most or not numbers:
                     break
@@ -339,7 +336,7 @@ class PackedSpace(Space):
         self.review()
         if self.is_shared(numbers) and nodes_left > self.options.workers * store.capacity:
             spare = nodes_left - self.options.workers * store.capacity
-            reached, shared = yield from self.crew.expand(mode, numbers, edges_from, spare)
+            reached, shared = yield from self.pool.expand(mode, numbers, edges_from, spare)
             if reached > numbers.start:
                 return reached - numbers.start, [*shared]
         workspace = store.workspace()

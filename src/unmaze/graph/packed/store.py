@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...compiler.arrays import address, aligned_zeros
 from ...compiler.context import Why
 from ...compiler.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
 from ...compiler.program import Program
 from ...errors import Limit
-from ...native.arrays import address, aligned_zeros
 from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
 from ...runtime.threads import in_phases

@@ -15,18 +15,19 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...errors import InputError, Limit, Restart, Stopped
+from ...errors import InputError, Limit, Restart
 from ...problem import Problem, State
-from ...runtime.checkpoint import OtherProblem, failure_reported, is_set_aside, last_failure_reported
-from ...runtime.folder import Folder
+from ...results import Stopped
+from ...runtime.checkpoint.file import OtherProblem, failure_reported, is_set_aside, last_failure_reported
+from ...runtime.checkpoint.folder import Folder
+from ...runtime.checkpoint.identity import TARGET, Identity
+from ...runtime.checkpoint.logs import AppendOnlyLog
+from ...runtime.checkpoint.preparation import Preparation
 from ...runtime.frames import is_from_users_code
 from ...runtime.loop import Run
 from ...runtime.options import Options
-from ...runtime.preparation import Preparation
 from ...runtime.search import STEP_SECONDS
-from ...runtime.tapes import Tape
 from ...runtime.watchdog import Overdue
-from ...search.identity import TARGET, Identity
 from ..breadth import Answer, Breadth, Question
 from ..space import Work, finished
 from .interrupts import Interrupts
@@ -125,7 +126,7 @@ class Journal:
 
     def saved_pages(self) -> Iterator[Page]:
         form = None
-        for header, data in records(self.folder.tapes["states"]):
+        for header, data in records(self.folder.logs["states"]):
             length, form = header["length"], header.get("form", form)
             states, parents = np.split(data, [len(data) - 8 * length * header["parents"]])
             packet = Packet(length, form, states.view("<i8").reshape(length, -1) if form else states)
@@ -136,7 +137,7 @@ class Journal:
             yield from page.packet.states(self.names)
 
     def saved_counts(self) -> Iterator[Integers]:
-        for header, data in records(self.folder.tapes["counts"]):
+        for header, data in records(self.folder.logs["counts"]):
             if (width := header["width"]) == 8:
                 yield data.view("<i8")
             else:
@@ -166,7 +167,7 @@ class Journal:
         for whole in self.saved_pages():
             for page in whole.cut([layer.start - first, layer.stop - first], self.names):
                 length = page.packet.length
-                if "counts" in self.folder.tapes and first >= layer.start:
+                if "counts" in self.folder.logs and first >= layer.start:
                     while len(counts) < length:
                         counts = np.concatenate([counts, next(more)])
                     page, counts = page._replace(counts=counts[:length]), counts[length:]
@@ -230,36 +231,38 @@ class Journal:
         saved = self.record.get("nodes", 0)
         if size < saved or (size == saved and expanded <= self.record["expanded"]):
             return
-        old = self.folder.tapes.get("states")
-        tapes = {"states": Tape(old.path, old.length, old.crc) if old else self.folder.new_tape("states")}
-        self.write_states(tapes["states"], pages_of(self.pages[search], range(saved, size)))
+        old = self.folder.logs.get("states")
+        logs = {
+            "states": AppendOnlyLog(old.path, old.length, old.crc) if old else self.folder.new_log("states")
+        }
+        self.write_states(logs["states"], pages_of(self.pages[search], range(saved, size)))
         if search.ways:
-            tapes["counts"], left = self.folder.new_tape("counts"), range(at.layer.start, size)
+            logs["counts"], left = self.folder.new_log("counts"), range(at.layer.start, size)
             while left:
-                write_counts(tapes["counts"], counts := search.ways.of(left[:COUNTS_AT_ONCE]))
+                write_counts(logs["counts"], counts := search.ways.of(left[:COUNTS_AT_ONCE]))
                 left = left[len(counts) :]
-        self.commit(run, tapes, expanded=expanded, nodes=size)
+        self.commit(run, logs, expanded=expanded, nodes=size)
 
-    def write_states(self, tape: Tape, pages: Iterator[Page]) -> None:
+    def write_states(self, log: AppendOnlyLog, pages: Iterator[Page]) -> None:
         form: Any = ...
         for (length, new_form, data), parents, _ in pages:
             header: dict[str, Any] = {"length": length, "parents": parents is not None}
             if new_form != form:
                 header["form"] = new_form
             columns = [data.astype("<i8", copy=False) if new_form else data]
-            write_record(tape, header, columns + ([] if parents is None else [parents.astype("<i8")]))
+            write_record(log, header, columns + ([] if parents is None else [parents.astype("<i8")]))
             form = new_form
 
     def save_answer(self, run: Run[Breadth], paths: int, states: list[State]) -> None:
         """It takes the place of all the states."""
-        tape, search = self.folder.new_tape("states"), run.search
-        self.write_states(tape, iter([Page(Packet.pickled(states, self.names))]))
+        log, search = self.folder.new_log("states"), run.search
+        self.write_states(log, iter([Page(Packet.pickled(states, self.names))]))
         fields = {"paths": hex(paths), "engine": run.facts()["engine"], "nodes": run.effort()["nodes"]}
-        self.commit(run, {"states": tape}, expanded=search.at.layer.stop, **fields)
+        self.commit(run, {"states": log}, expanded=search.at.layer.stop, **fields)
 
-    def commit(self, run: Run[Breadth], tapes: dict[str, Tape], **fields: Any) -> None:
+    def commit(self, run: Run[Breadth], logs: dict[str, AppendOnlyLog], **fields: Any) -> None:
         progress = {"layers": run.search.layers.copy(), "seconds": run.effort()["seconds"], **fields}
-        self.folder.save(self.heading() | progress, tapes)
+        self.folder.save(self.heading() | progress, logs)
 
     def close(self) -> None:
         ending = sys.exception()
@@ -314,23 +317,23 @@ def yield_after(work: Work[None]) -> Work[None]:
     yield
 
 
-def write_record(tape: Tape, header: dict[str, Any], columns: list[Any]) -> None:
+def write_record(log: AppendOnlyLog, header: dict[str, Any], columns: list[Any]) -> None:
     text = json.dumps(header | {"bytes": sum(column.nbytes for column in columns)}).encode()
-    tape.append(len(text).to_bytes(8, "little") + text)
+    log.append(len(text).to_bytes(8, "little") + text)
     for column in columns:
-        tape.append(np.ascontiguousarray(column))
+        log.append(np.ascontiguousarray(column))
 
 
-def records(tape: Tape) -> Iterator[tuple[dict[str, Any], Any]]:
+def records(log: AppendOnlyLog) -> Iterator[tuple[dict[str, Any], Any]]:
     offset = 0
-    while offset < tape.length:
-        length = int.from_bytes(tape.read(offset, 8), "little")
-        header, offset = json.loads(tape.read(offset + 8, length)), offset + 8 + length
-        yield header, np.frombuffer(tape.read(offset, header["bytes"]), np.uint8)
+    while offset < log.length:
+        length = int.from_bytes(log.read(offset, 8), "little")
+        header, offset = json.loads(log.read(offset + 8, length)), offset + 8 + length
+        yield header, np.frombuffer(log.read(offset, header["bytes"]), np.uint8)
         offset += header["bytes"]
 
 
-def write_counts(tape: Tape, counts: Integers) -> None:
+def write_counts(log: AppendOnlyLog, counts: Integers) -> None:
     width = max(8, int(counts.max()).bit_length() // 8 + 1)
     data = counts.astype("<i8") if width == 8 else b"".join(n.to_bytes(width, "little") for n in counts)
-    write_record(tape, {"width": width}, [np.frombuffer(data, np.uint8)])
+    write_record(log, {"width": width}, [np.frombuffer(data, np.uint8)])

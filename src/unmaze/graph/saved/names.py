@@ -7,10 +7,10 @@ from typing import Any
 
 from ...errors import InputError, quoted
 from ...problem import Problem
-from ...search.identity.description import Description, attributes, plain
-from ...search.identity.origins import is_standard, library_name
-from ...search.identity.reading import Reading, parts_of
-from ...search.puzzle import Puzzle
+from ...runtime.checkpoint.identity.description import Description, attributes, plain
+from ...runtime.checkpoint.identity.origins import is_standard, library_name
+from ...runtime.checkpoint.identity.reading import Reading, parts_of
+from ...runtime.puzzle import Puzzle
 
 
 class Names:

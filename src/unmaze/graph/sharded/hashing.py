@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...compiler.arrays import address
 from ...errors import InputError, NotCompiled, quoted
-from ...native.arrays import address
-from ...search.identity.origins import is_standard
+from ...runtime.checkpoint.identity.origins import is_standard
 from ..saved.names import Names
 from ..saved.packets import Integers
 from ..space import Space, finished

@@ -19,12 +19,12 @@ from dask.delayed import delayed
 
 from ...errors import NotCompiled, Restart
 from ...problem import Problem, State
-from ...runtime import inputs
+from ...runtime.checkpoint import inputs
+from ...runtime.checkpoint.identity.parcel import parcel
 from ...runtime.cluster import POLL_SECONDS, awaited, dask, lost, release, started, threads_of
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED
 from ...runtime.setup import out_of_time
-from ...search.identity.parcel import parcel
 from ..packed.counts import KeptCounts
 from ..plain import PlainSpace
 from ..position import Position

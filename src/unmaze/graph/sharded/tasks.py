@@ -20,9 +20,9 @@ import numpy as np
 
 from ...errors import InputError
 from ...problem import Problem, State, starts_of
+from ...runtime.checkpoint.inputs import Inputs
 from ...runtime.cluster import release
 from ...runtime.failures import packed
-from ...runtime.inputs import Inputs
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED, Notes
 from ..packed.counts import added

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ...compiler.arrays import address
 from ...compiler.context import Context
 from ...compiler.kinds.base import Kind, Value
 from ...compiler.kinds.integers import MIXER, mixed
@@ -20,7 +21,6 @@ from ...compiler.machine import Code, Dead, Module, Word
 from ...compiler.packing import Packer, Unpacker
 from ...compiler.program import Program
 from ...errors import Limit
-from ...native.arrays import address
 
 TABLE_IS_FULL = 6
 LENGTH_BITS = 7

@@ -8,19 +8,18 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
+from ...compiler import differential
 from ...compiler.context import Doubt, Hopes, Why
 from ...compiler.ordering import ADVICE
 from ...compiler.packing import ROW_TOO_SHORT
 from ...compiler.program import Program
 from ...compiler.refusals import commonest
 from ...errors import InputError, NotCompiled, Outgrown, Unsettled
-from ...graph.packed import lookups  # noqa: F401  (it adds to the table of implementations)
 from ...problem import State, state_of
 from ...runtime.memory import all_children, out_of_memory
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED, Notes, Pace
 from ...runtime.tree import Job, Path, Position, Root, Task, Walk
-from ...search import net
 from ..backtrack import Backtrack, Tree, endless_path
 from .driver import ARENA, AT_GOAL, COUNT, DONE, ENDLESS, INDEX, PAUSED, STRIDE, Driver
 from .stack import Compiled, Pickled, Stack
@@ -36,7 +35,7 @@ STREAMING_COST = 4000
 def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
     """`samples` are states that the interpreter has met, on which the two are compared."""
     walk = tree.aim.native_walk() if tree.aim else NativeWalk
-    shared = Shared(tree, walk.driver, options, net.thinned(samples))
+    shared = Shared(tree, walk.driver, options, differential.thinned(samples))
     is_serial = walk.is_serial(shared.code.program)
     return Job(partial(walk, shared), "native", [tree.whole], notes=tree.notes, is_serial=is_serial)
 
@@ -72,8 +71,8 @@ class Shared:
             )
         if program.may_see_order and self.tree.want == "all":  # there is no going back on a solution
             raise NotCompiled(str(program.may_see_order))
-        program.describe(notes := self.tree.notes)
-        notes.is_compiled, notes.is_reordered = True, self.has_races or program.shuffled_at is not None
+        self.tree.notes.add_program(program)
+        self.tree.notes.is_reordered |= self.has_races
         return Compiled(program, self.tree.roots)
 
     def compare(self, samples: list[State]) -> None:
@@ -82,7 +81,7 @@ class Shared:
         stack = Stack(Compiled(self.code.program, [*map(Root, samples)]), self.room, self.tree)
 
         notes = Notes(require_room=self.require_room)
-        children = net.InAnyOrder if self.code.program.shuffled_at else list
+        children = differential.InAnyOrder if self.code.program.shuffled_at else list
 
         def is_goal(state: State) -> bool:
             return bool(problem.goal and problem.goal(state))
@@ -91,7 +90,7 @@ class Shared:
             return is_goal(state) or [*map(state_of, all_children(problem.moves(state), notes))]
 
         def native(at: int) -> Any:
-            if only_expands and net.outcome(is_goal, samples[at]):
+            if only_expands and differential.outcome(is_goal, samples[at]):
                 return None
             stack.open((at,), (len(samples) + 1,))
             stack.registers.safe_depth = 1
@@ -100,7 +99,7 @@ class Shared:
                 return True
             return None if status < 0 else children(stack.states(1, range(stack.levels[1, COUNT])))
 
-        net.compare(samples, python, native)
+        differential.compare(samples, python, native)
 
     def require_room(self, size: int) -> None:
         if size > self.memory:

@@ -1,0 +1,195 @@
+"""Threads that expand a stretch of states together, and number their children just as one thread would.
+
+    gather   each takes the next few states, expands them, and drops the children that the table has.
+             What is left is a *piece* of `found`. Pieces are then sorted by their first parents.
+    claim    each owns some blocks of a scratch table, and flags the first of equal children there
+    place    each copies the flagged rows of some pieces to the end of the store
+    index    each owns some blocks of the table, and puts the new rows in them
+
+A table of bare keys needs no numbers, so if it has room the children claim their slots in that at once.
+No two threads write to one word, and none takes a lock for a state.
+"""
+
+from collections.abc import Callable, Iterator
+from threading import Lock
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from ...compiler.arrays import address, aligned_zeros
+from ...runtime.threads import in_phases
+from ..space import Work
+from .counts import EdgeArrays
+from .expander import PAUSED, TEST, Registers
+from .store import BATCH, Store, Workspace, slots_for
+
+ROUND_SECONDS = 0.06
+QUOTA = 1 << 16
+"""The children that a round finds, for each thread."""
+
+
+class Piece(NamedTuple):
+    parents: range
+    first: int
+    """Where it is in `found`."""
+    length: int
+
+
+class ThreadPool:
+    def __init__(self, store: Store, workers: int) -> None:
+        self.store, self.workers, self.lock = store, workers, Lock()
+        self.strides: dict[int, int] = {}
+        """For each mode, how many states make a batch."""
+        self.found, self.scratch = np.zeros((0, 0), np.int64), np.zeros(0, np.uint32)
+
+    def share_out(self, mode: int, numbers: range, keep: Callable[[range, Workspace], bool]) -> int:
+        """Search batches of the states until `keep` has had enough. Give the first that was not reached."""
+        workspaces, deadline = (
+            [*map(self.store.workspace, range(self.workers))],
+            perf_counter() + ROUND_SECONDS,
+        )
+        following, end = numbers.start, numbers.stop
+
+        def work(worker: int) -> None:
+            nonlocal following, end
+            workspace, registers = workspaces[worker], workspaces[worker].registers
+            while True:
+                with self.lock:
+                    stride = self.strides.get(mode, 64)
+                    left, following = range(following, min(following + stride, end)), following + stride
+                if not left:
+                    return
+                while left:
+                    status, reached = workspace.search(mode, left), registers.number
+                    if reached < left.stop and status == PAUSED:
+                        self.strides[mode] = 1 + (reached - left.start) * 3 // 4
+                    elif len(left) == stride and 2 * registers.count < BATCH:
+                        self.strides[mode] = min(stride + 1 + stride // 4, 4 * BATCH)
+                    wants_more = keep(range(left.start, reached), workspace)
+                    left = range(reached, left.stop)
+                    if status != PAUSED or not wants_more or perf_counter() > deadline:
+                        with self.lock:
+                            end = min(end, reached if left else following)
+                        return
+
+        in_phases(self.workers, work)
+        return end
+
+    def goals(self, numbers: range, most: int) -> tuple[int, list[int]]:
+        found: list[int] = []
+
+        def keep(tested: range, workspace: Workspace) -> bool:
+            found.extend(workspace.sources[: workspace.registers.count].tolist())
+            return len(found) < most
+
+        reached = self.share_out(TEST, numbers, keep)
+        return reached, sorted(number for number in found if number < reached)[:most]
+
+    def expand(
+        self, mode: int, numbers: range, edges_from: int, nodes_left: int
+    ) -> Work[tuple[int, list[EdgeArrays]]]:
+        """It finds `nodes_left` children, give or take a batch for each thread."""
+        store = self.store
+        reached, pieces = self.gather(mode, numbers, edges_from, nodes_left)
+        is_direct = store.slots.itemsize == 8 and store.size + self.filled <= store.places
+        table = np.array([(piece.first, piece.length, 0) for piece in pieces], np.int64).reshape(-1, 3)
+        new = self.claim(table, is_direct)
+        if store.needs.edges and edges_from < store.size:
+            new = self.without_known(pieces)
+        firsts = store.size + np.cumsum([0, *new])
+        while firsts[-1] > store.places:
+            yield from store.grow()
+        return reached, self.place(pieces, firsts.tolist(), is_direct)
+
+    def gather(self, mode: int, numbers: range, edges_from: int, nodes_left: int) -> tuple[int, list[Piece]]:
+        store, pieces, self.filled = self.store, list[Piece](), 0
+        words = store.layout.row_words
+        quota = min(QUOTA * self.workers, nodes_left, store.limit // 16 // (8 * words + 16))
+        if self.found.shape[1] != words or len(self.found) < quota + self.workers * store.capacity:
+            self.found = np.empty((length := quota + self.workers * store.capacity, words), np.int64)
+            self.sources, self.flags = np.empty(length, np.uint32), np.empty(length, np.uint8)
+
+        def keep(parents: range, workspace: Workspace) -> bool:
+            count = store.sift(workspace, edges_from)
+            with self.lock:
+                first, self.filled = self.filled, self.filled + count
+                pieces.append(Piece(parents, first, count))
+            self.found[first : first + count] = workspace.candidates[:count]
+            self.sources[first : first + count] = workspace.sources[:count]
+            return self.filled < quota
+
+        reached = self.share_out(mode, numbers, keep)
+        kept = [piece for piece in pieces if piece.length and piece.parents.stop <= reached]
+        return reached, sorted(kept, key=lambda piece: piece.parents.start)
+
+    def claim(self, pieces: np.ndarray, is_direct: bool) -> np.ndarray:
+        """How many of each piece's children are new."""
+        store, length = self.store, 0 if is_direct else slots_for(self.filled + 1)
+        if len(self.scratch) < length:
+            self.scratch = aligned_zeros(length, np.uint32)
+        slots, tables = (
+            store.slots if is_direct else self.scratch[:length],
+            [*map(np.copy, [pieces] * self.workers)],
+        )
+
+        def work(worker: int) -> None:
+            registers = store.owner(worker, self.workers, slots, tables[worker])
+            self.scratch[:length][registers.own_from : registers.own_to] = 0
+            registers.rows, registers.flags = address(self.found), address(self.flags)
+            store.on_table("claim", registers, slots.itemsize)
+
+        in_phases(self.workers, work)
+        new: np.ndarray = sum(table[:, 2] for table in tables)  # type: ignore[assignment]
+        return new
+
+    def without_known(self, pieces: list[Piece]) -> np.ndarray:
+        """Unflag the children that the table has, which were kept for their edges. Count the rest again."""
+        store, numbers, new = self.store, np.empty(self.filled, np.int64), np.zeros(len(pieces), np.int64)
+        workspaces = [*map(store.workspace, range(self.workers))]
+
+        def work(worker: int) -> None:
+            registers = Registers.from_buffer_copy(workspaces[worker].registers)
+            for at in range(worker, len(pieces), self.workers):
+                _, first, registers.count = pieces[at]
+                own = slice(first, first + registers.count)
+                registers.candidates, registers.hashes = address(self.found[own]), address(numbers[own])
+                store.on_table("find", registers)
+                self.flags[own] &= numbers[own] < 0
+                new[at] = np.count_nonzero(self.flags[own])
+
+        in_phases(self.workers, work)
+        return new
+
+    def place(self, pieces: list[Piece], firsts: list[int], is_direct: bool) -> list[EdgeArrays]:
+        store, edges = self.store, list[EdgeArrays]()
+        workspaces = [*map(store.workspace, range(self.workers))]
+        found, sources, flags = address(self.found), address(self.sources), address(self.flags)
+        row_bytes = self.found.strides[0]
+
+        def own_pieces(worker: int) -> Iterator[tuple[Piece, Registers]]:
+            registers = Registers.from_buffer_copy(workspaces[worker].registers)
+            for at in range(worker, len(pieces), self.workers):
+                _, first, registers.count = pieces[at]
+                registers.candidates, registers.sources = found + first * row_bytes, sources + 4 * first
+                registers.flags, registers.size = flags + first, firsts[at]
+                yield pieces[at], registers
+
+        def place(worker: int) -> None:
+            for _, registers in own_pieces(worker):
+                store.on_table("place", registers)
+
+        def index(worker: int) -> None:
+            store.index_share(range(firsts[0], firsts[-1]), worker, self.workers)
+
+        def find_targets(worker: int) -> None:
+            for piece, registers in own_pieces(worker):
+                registers.hashes = address(targets[piece.first :])
+                store.on_table("find", registers)
+
+        targets = np.empty(self.filled * store.needs.edges, np.int64)
+        in_phases(self.workers, place, *[index] * (not is_direct), *[find_targets] * store.needs.edges)
+        store.size = firsts[-1]
+        for _, first, length in pieces * store.needs.edges:
+            edges.append(EdgeArrays(self.sources[first : first + length], targets[first : first + length]))
+        return edges

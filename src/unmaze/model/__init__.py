@@ -1,0 +1,6 @@
+"""What every search needs to know about a user's states and moves.
+
+copies       whether a state that compiled code has rebuilt is a copy of one in Python
+routes       the moves along a path, with their costs and labels
+heuristic    what A* and IDA* make of a heuristic's value
+"""

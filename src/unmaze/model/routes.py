@@ -1,0 +1,116 @@
+"""The moves along a path, with their costs and labels.
+
+The interpreter keeps the moves that it takes. Compiled code and checkpoints keep only copies of states, so
+there the moves are found again by running `moves` along the path. That also gives Python's own states, which
+share their parts as the user's code made them share.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
+from functools import reduce
+from itertools import chain
+from typing import Any, TypeAlias
+
+from ..errors import InputError, quoted
+from ..problem import Cost, Move, Problem, State, added, plain_number, starts_of
+from .copies import copied_parts
+
+Route: TypeAlias = list[Move]
+"""The first move only holds the start."""
+Match: TypeAlias = Callable[[State, State], int | None]
+"""How far a child is from the state that is wanted: 0 at best, and None if it is another."""
+
+ATOMS = {int, bool, float, complex, str, bytes, type(None)}
+DEEPEST = 8
+
+
+def route_of(children: Iterable[Any]) -> Route:
+    """The route through a start and then children as `moves` gave them, bare or in a `Move`."""
+    return [child if type(child) is Move else Move(child) for child in children]
+
+
+def path_fields(route: Route | None) -> dict[str, Any]:
+    """The fields of a result that its route gives."""
+    if route is None:
+        return {"path": None}
+    return {"path": [move.state for move in route], "_labels": [move.label for move in route[1:]]}
+
+
+def prices_of(route: Route) -> list[Cost]:
+    return [plain_number(move.cost) for move in route[1:]]
+
+
+def cost_of(route: Route) -> Cost:
+    return reduce(added, prices_of(route), 0)  # `sum` adds floats in another way
+
+
+def is_plain(states: Sequence[State]) -> bool:
+    """Whether copies are as good as these states themselves, since they hold only atoms and tuples."""
+    for _ in range(DEEPEST):
+        if not all(cls in ATOMS or issubclass(cls, tuple | Enum) for cls in {*map(type, states)}):
+            return False
+        if not (states := [*chain.from_iterable(part for part in states if isinstance(part, tuple))]):
+            return True
+    return False
+
+
+def route_down(problem: Problem, path: Sequence[State], has_labels: bool = True) -> Route:
+    """The route through copies of a tree's states, which need not be comparable. It ends at a solution."""
+    if not has_labels and is_plain(path):
+        return route_of(path)
+    return to_a_goal(problem, replayed(problem, path, [copied_parts], by_cost=False))
+
+
+def route_along(problem: Problem, path: Sequence[State], by_cost: bool = False) -> Route:
+    """The route through a graph's states, or through states with the same keys."""
+    return replayed(problem, path, by_keys(problem), by_cost)
+
+
+def by_keys(problem: Problem) -> list[Match]:
+    key = problem.key or (lambda state: state)
+
+    def by_key(child: State, wanted: State) -> int | None:
+        return 0 if key(child) == key(wanted) else None
+
+    def by_contents(child: State, wanted: State) -> int | None:
+        """The copy of an object that is equal only to itself has another key."""
+        return copied_parts(key(child), key(wanted))
+
+    return [by_key, by_contents]
+
+
+def to_a_goal(problem: Problem, route: Route) -> Route:
+    """The route, once Python has confirmed that it ends at a goal."""
+    if problem.goal and not problem.goal(route[-1].state):
+        raise unlike_the_search(f"{quoted(route[-1].state)} is no goal")
+    return route
+
+
+def replayed(problem: Problem, path: Sequence[State], matches: list[Match], by_cost: bool) -> Route:
+    """Each move is the first, or the cheapest, of those that match the path."""
+    route: Route = []
+    for wanted in path:
+        moves = matching_moves(problem, [move.state for move in route[-1:]], wanted, matches)
+        route.append(min(moves, key=lambda move: move.cost) if by_cost else moves[0])
+    return route
+
+
+def matching_moves(problem: Problem, source: list[State], wanted: State, matches: list[Match]) -> list[Move]:
+    """The nearest matches, by the first test that finds any. `source` is the parent, if there is one."""
+    offered = route_of([*problem.moves(source[0])] if source else starts_of(problem))
+    if not source and len(offered) == 1:
+        return offered
+    for match in matches:
+        if fitting := [(far, move) for move in offered if (far := match(move.state, wanted)) is not None]:
+            nearest = min(far for far, _ in fitting)
+            return [move for far, move in fitting if far == nearest]
+    raise unlike_the_search(
+        f"moves does not lead from {quoted(source[0]) if source else 'a start'} to {quoted(wanted)}"
+    )
+
+
+def unlike_the_search(fact: str) -> InputError:
+    return InputError(
+        f"{fact}, though the search found otherwise: the functions must be pure, "
+        "states with one key must have the same future, and backward must undo moves"
+    )

@@ -1,0 +1,112 @@
+"""The tree of an exact cover search, in plain Python: the reference for the kernels."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from ...errors import InputError, quoted
+from .table import ONCE, Table
+
+
+class Once:
+    """Every primary item is held once. Branch on the item that the fewest options can still cover."""
+
+    def __init__(self, table: Table) -> None:
+        self.options, self.primary_count = table.options, table.primary_count
+        self.holders: list[set[int]] = [set() for _ in table.items]
+        for index, option in enumerate(self.options):
+            for item in option:
+                self.holders[item].add(index)
+
+    def choices(self, chosen: Sequence[int]) -> list[int]:
+        used = {item: colour for index in chosen for item, colour in self.options[index].items()}
+        ruled_out = self.rivals(used)
+        left = (self.holders[item] - ruled_out for item in range(self.primary_count) if item not in used)
+        return sorted(min(left, key=len, default=()))
+
+    def rivals(self, used: dict[int, int]) -> set[int]:
+        """The options that cannot share these items, with these colours."""
+        found: set[int] = set()
+        for item, colour in used.items():
+            holders = self.holders[item]
+            found.update((h for h in holders if self.options[h][item] != colour) if colour else holders)
+        return found
+
+    def is_solution(self, chosen: Sequence[int]) -> bool:
+        covered = sum(item < self.primary_count for index in chosen for item in self.options[index])
+        return covered == self.primary_count
+
+
+class Open(tuple[Any, ...]):
+    """A solution that more options may join. A goal is a leaf, so the search goes on from this twin."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Open) and tuple(self) == tuple(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
+
+
+class Step(NamedTuple):
+    """A node on a path: the option chosen last, and those that may be next."""
+
+    option: int
+    choices: list[int]
+
+
+class Several(Once):
+    """Primary items have multiplicities.
+
+    Branch on which is the first of an item's further options: a choice rules out those before it, so each
+    set of options is met once. Of the items that need more, take the one with the fewest options to spare.
+    When none does, any option may be next.
+    """
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self.times = [table.times.get(item, ONCE) for item in range(self.primary_count)]
+        self.useful = set[int]().union(*self.holders[: self.primary_count])
+        self.total_least, self.total_most = map(sum, zip(*self.times))
+        self.last_path: tuple[Step, ...] = (Step(-1, self.choices_after((), [])),)
+
+    def choices(self, chosen: Sequence[int]) -> list[int]:
+        """A state says nothing of what was ruled out, but only one path leads to it."""
+        path, wanted = self.last_path, set(chosen)
+        for depth in range(1, len(wanted) + 1):
+            option = next((option for option in path[depth - 1].choices if option in wanted), None)
+            if option is None:
+                raise InputError(f"the search never chooses just the options {quoted(chosen)}")
+            if depth == len(path) or path[depth].option != option:
+                order = [*(step.option for step in path[1:depth]), option]
+                path = (*path[:depth], Step(option, self.choices_after(path, order)))
+        self.last_path = path
+        return path[len(wanted)].choices
+
+    def choices_after(self, path: Sequence[Step], order: list[int]) -> list[int]:
+        held = self.held(order)
+        used = {item: colour for index in order for item, colour in self.options[index].items()}
+        full = {item: 0 for item, (_, most) in enumerate(self.times) if held[item] == most}
+        ruled_out = self.rivals({item: used[item] for item in used if item >= self.primary_count} | full)
+        for step, option in zip(path, order):
+            ruled_out.update(earlier for earlier in step.choices if earlier <= option)
+        needy = [
+            (self.holders[item] - ruled_out, least - held[item])
+            for item, (least, _) in enumerate(self.times)
+            if held[item] < least
+        ]
+        left, need = min(needy, key=lambda it: len(it[0]) - it[1], default=(self.useful - ruled_out, 1))
+        return sorted(left)[: max(0, len(left) - need + 1)]
+
+    def held(self, chosen: Collection[int]) -> Counter[int]:
+        return Counter(item for index in chosen for item in self.options[index] if item < self.primary_count)
+
+    def is_solution(self, chosen: Sequence[int]) -> bool:
+        held = self.held(chosen)
+        return sum(min(count, self.times[item][0]) for item, count in held.items()) == self.total_least
+
+    def is_open(self, chosen: Sequence[int]) -> bool:
+        """Whether these options are a solution, and some item has room for one more."""
+        has_slack = self.total_least < self.total_most
+        return has_slack and self.is_solution(chosen) and self.held(chosen).total() < self.total_most

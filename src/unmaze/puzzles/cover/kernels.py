@@ -1,0 +1,209 @@
+"""Exact cover in machine code. Both forms of the matrix give the same tree as `Once`.
+
+Each can *choose* an option, and then list the *choices* for the item that has the fewest, and give their
+number. The sparse form must also *take back* what it chose.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels.bits import lowest, popcount
+from ..kernels.jit import inline, kernel
+from ..kernels.lanes import LANES, count_bits, counting_from, least, lesser, load, nonzero
+from .matrix import GROUP, Dense, Indices, Sparse
+
+INDEX, COUNT, END, FIRST = range(4)
+"""A level: its next choice, how many it has, the one to stop before, and where they are in `choices`."""
+ITEM, OPTION, COLOUR, WHERE = range(4)
+START, LIVE, SETTLED = range(3)
+SOLVED = -1
+NO_ITEM = 1 << 62
+MOST_WORK = 5_000_000
+
+
+@kernel
+def search(
+    dense: Dense,
+    sparse: Sparse,
+    is_dense: bool,
+    levels: NDArray[np.int64],
+    choices: Indices,
+    depth: int,
+    deepest: int,
+    budget: int,
+    solutions: Indices,
+) -> tuple[int, int, int, int, bool]:
+    """Returns the depth (-1 at the end), nodes, solutions, the length written, and if a branch was cut.
+
+    A solution is written as its length and its options, unless `solutions` has no room at all.
+    """
+    nodes = found = written = work = 0
+    is_cut = False
+    while depth >= 0 and nodes < budget and work < MOST_WORK and written <= len(solutions) // 2:
+        option, top = (
+            choices[levels[depth, FIRST] + levels[depth, INDEX]],
+            levels[depth, FIRST] + levels[depth, COUNT],
+        )
+        levels[depth, INDEX] += 1
+        nodes += 1
+        if is_dense:
+            if depth:
+                dense_choose(dense, depth, option)
+            count = dense_choices(dense, depth, choices, top)
+            work += dense.sizes[depth, 0] * dense.holders.shape[1] // 16
+        else:
+            if depth:
+                sparse.uncovered[depth] = sparse.uncovered[depth - 1] - sparse.weights[option]
+            # A solution's last option is never chosen: it could rule out thousands in vain.
+            count = SOLVED
+            if sparse.uncovered[depth]:
+                sparse.marks[depth] = sparse.trail[0]
+                if depth:
+                    sparse_choose(sparse, option)
+                count = sparse_choices(sparse, choices, top)
+                work += 4 * (sparse.trail[0] - sparse.marks[depth]) + len(sparse.best)
+            work += 1
+        if count == SOLVED:
+            found += 1
+            if len(solutions):
+                solutions[written] = depth
+                for above in range(1, depth + 1):
+                    solutions[written + above] = choices[levels[above, FIRST] + levels[above, INDEX] - 1]
+                written += depth + 1
+        elif count and depth == deepest:
+            is_cut = True
+        elif count:
+            depth += 1
+            levels[depth, COUNT], levels[depth, FIRST] = count, top
+            continue
+        while depth >= 0:
+            if not is_dense and depth and sparse.uncovered[depth]:
+                sparse_take_back(sparse, depth, choices[levels[depth, FIRST] + levels[depth, INDEX] - 1])
+            if levels[depth, INDEX] < min(levels[depth, COUNT], levels[depth, END]):
+                break
+            levels[depth, INDEX] = 0
+            depth -= 1
+    return depth, nodes, found, written, is_cut
+
+
+@inline
+def dense_choose(dense: Dense, depth: int, option: int) -> None:
+    words, places, compatible = dense.words[depth], dense.places[depth], dense.compatible[option]
+    size = 0
+    for at in range(dense.sizes[depth - 1, 0]):
+        place = places[size] = dense.places[depth - 1, at]
+        word = words[size] = dense.words[depth - 1, at] & compatible[np.uint32(place)]
+        size += word != 0
+    dense.sizes[depth, 0], dense.sizes[depth, 1] = size, dense.sizes[depth - 1, 1] - dense.weights[option]
+
+
+@inline
+def dense_choices(dense: Dense, depth: int, choices: Indices, top: int) -> int:
+    words, places, (size, uncovered) = dense.words[depth], dense.places[depth], dense.sizes[depth]
+    if uncovered == 0:
+        return SOLVED
+    # A covered item has no options left either. So a dead end shows as too few items that have some.
+    stride, coverable, best = dense.holders.shape[1], 0, counting_from(0) | -1
+    for first in range(0, stride, LANES):
+        counts = counting_from(0) & 0
+        for at in range(size):
+            counts = counts + count_bits(load(dense.holders, places[at] * stride + first) & words[at])
+        coverable += popcount(nonzero(counts))
+        best = lesser(best, counts + -1 << 16 | counting_from(first))
+    if coverable < uncovered:
+        return 0
+    item, count = least(best) & 0xFFFF, 0
+    for at in range(size):
+        word = np.int64(words[at] & dense.holders[places[at], item])
+        while word:
+            choices[top + count] = 32 * places[at] + lowest(word)
+            word, count = word & word - 1, count + 1
+    return count
+
+
+@inline
+def sparse_choose(sparse: Sparse, option: int) -> None:
+    entries, items = sparse.entries, sparse.items
+    for entry in range(sparse.option_starts[option], sparse.option_starts[option + 1]):
+        item = entries[entry, ITEM]
+        items[item, SETTLED] += 1
+        touch(sparse, item)
+        rule_out_rivals(sparse, item, entries[entry, COLOUR])
+
+
+@inline
+def rule_out_rivals(sparse: Sparse, item: int, colour: int) -> None:
+    entries, items = sparse.entries, sparse.items
+    for cell in range(items[item, START] + items[item, LIVE] - 1, items[item, START] - 1, -1):
+        rival = sparse.cells[cell]
+        if colour == 0 or entries[rival, COLOUR] != colour:
+            rule_out(sparse, entries[rival, OPTION])
+
+
+@inline
+def rule_out(sparse: Sparse, option: int) -> None:
+    """Swap each entry of the option with the last live one of its item, which then has one fewer."""
+    entries, items, cells = sparse.entries, sparse.items, sparse.cells
+    sparse.trail[0] += 1
+    sparse.trail[sparse.trail[0]] = option
+    for entry in range(sparse.option_starts[option], sparse.option_starts[option + 1]):
+        item, cell = entries[entry, ITEM], entries[entry, WHERE]
+        items[item, LIVE] -= 1
+        last = items[item, START] + items[item, LIVE]
+        other = cells[last]
+        cells[cell], cells[last], entries[other, WHERE], entries[entry, WHERE] = other, entry, cell, last
+        touch(sparse, item)
+
+
+@inline
+def sparse_take_back(sparse: Sparse, depth: int, chosen: int) -> None:
+    for entry in range(sparse.option_starts[chosen], sparse.option_starts[chosen + 1]):
+        sparse.items[sparse.entries[entry, ITEM], SETTLED] -= 1
+    undo_trail(sparse, depth)
+
+
+@inline
+def undo_trail(sparse: Sparse, depth: int) -> None:
+    """The dead entries lie just past the live ones, newest first, so only the numbers need to change."""
+    starts, mark = sparse.option_starts, sparse.marks[depth]
+    for at in range(mark + 1, sparse.trail[0] + 1):
+        for entry in range(starts[sparse.trail[at]], starts[sparse.trail[at] + 1]):
+            sparse.items[sparse.entries[entry, ITEM], LIVE] += 1
+            touch(sparse, sparse.entries[entry, ITEM])
+    sparse.trail[0] = mark
+
+
+@inline
+def touch(sparse: Sparse, item: int) -> None:
+    sparse.best[min(item >> GROUP, len(sparse.best) - 1)] = -1
+
+
+@inline
+def sparse_choices(sparse: Sparse, choices: Indices, top: int) -> int:
+    items, best = sparse.items, NO_ITEM
+    for group in range(len(sparse.best)):
+        if sparse.best[group] < 0:
+            own = NO_ITEM
+            for item in range(group << GROUP, min(group + 1 << GROUP, len(items))):
+                own = min(own, NO_ITEM if items[item, SETTLED] else items[item, LIVE] << 32 | item)
+            sparse.best[group] = own
+        best = min(best, sparse.best[group])
+    count, start = best >> 32, items[best & 0xFFFFFFFF, START]
+    for at in range(count):
+        choices[top + at] = sparse.entries[sparse.cells[start + at], OPTION]
+    sort(choices, top, count)
+    return int(count)
+
+
+@inline
+def sort(values: Indices, first: int, count: int) -> None:
+    """Shell's sort: as quick as insertion on the usual two or three, and not quadratic on thousands."""
+    gap = count
+    while gap > 1:
+        gap = gap // 3 + 1 if gap > 2 else 1
+        for end in range(first + gap, first + count):
+            value, at = values[end], end
+            while at >= first + gap and values[at - gap] > value:
+                values[at] = values[at - gap]
+                at -= gap
+            values[at] = value

@@ -1,0 +1,180 @@
+"""Exact cover with multiplicities and colours (Knuth, The Art of Computer Programming, 7.2.2.1)."""
+
+import os
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+from ...errors import InputError, quoted
+from ...files import FileName, read_text
+from ...results import Partial, Stopped
+from ...runtime.memory import out_of_memory
+from ...runtime.options import Options
+from ...runtime.puzzle import Puzzle, Question, Tuned
+from ...runtime.setup import Setup
+from ...runtime.tree import Job, Want
+from . import arguments, bits
+from .branching import Once, Open, Several
+from .numbering import numbered
+from .table import ONCE, Table
+
+Chosen: TypeAlias = tuple[Hashable, ...]
+"""Some options, in the order in which they were given: their names, or else their indices."""
+Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
+Multiplicities: TypeAlias = Mapping[Any, int | tuple[int, int]]
+
+LARGE_ENTRIES = 100_000
+INTERPRETED_BYTES, SMALL_BYTES = 100, 1 << 20
+"""What the interpreter's tables take for each entry and each option, and a size that is not worth a check."""
+
+
+class Cover(Puzzle):
+    """Choose options so that each primary item is in exactly one, and each secondary item in at most one.
+
+    An option is a collection of items, or a dict from item to colour (`None` for no colour). Options that
+    give a secondary item the same colour may share it. `primary` defaults to every item that is named and
+    not `secondary`. `times` says of a primary item how often it is held, if not once: a number, or a pair
+    of the least and the most. A solution is a sorted tuple of the options' indices; or, if `options` is a
+    dict from name to option, a tuple of their names in the dict's order.
+    """
+
+    def __init__(
+        self,
+        options: Iterable[Option] | Mapping[Any, Option] | Table,
+        *,
+        primary: Iterable[Hashable] | None = None,
+        secondary: Iterable[Hashable] = (),
+        times: Multiplicities | None = None,
+    ) -> None:
+        self._table, self._names = (
+            (options, None) if isinstance(options, Table) else numbered(options, primary, secondary, times)
+        )
+        table = self._table
+        if not table.times:
+            super().__init__((), self._moves, self._is_solution)
+            return
+        self._why_interpreted = "with times, only backtracking without a bound has a native form"
+        least, most = zip(*(table.times.get(item, ONCE) for item in range(table.primary_count)))
+        starts = [(), Open()] if any(most) and not any(least) else [()]
+        super().__init__(starts=starts, moves=self._moves_with_times, goal=self._is_solution_with_times)
+
+    @classmethod
+    def read(cls, path: FileName, header: bool | None = None, index: bool | None = None) -> Self:
+        """The problem in one of Knuth's `.dlx` files, or in a file that is a matrix of 0 and 1.
+
+        `header` and `index` say whether a matrix's first row, and its first column, are labels. With `None`
+        the file decides, and is refused if both readings are possible.
+        """
+        for name, value in ("header", header), ("index", index):
+            if not isinstance(value, bool | None):
+                raise InputError(f"{name} must be True, False or None, not {quoted(value)}")
+        text, is_named_dlx = read_text(path), os.fspath(path).lower().endswith(".dlx")
+        if header is None and index is None and (table := bits.read_unless_matrix(text, is_named_dlx)):
+            return cls(table)
+        rows, items = bits.read_matrix(text, header, index)
+        return cls.from_matrix(rows, items=items)
+
+    @classmethod
+    def from_matrix(
+        cls,
+        rows: Any,
+        *,
+        items: Iterable[Hashable] | None = None,
+        secondary: Iterable[Hashable] = (),
+        times: Multiplicities | None = None,
+    ) -> Self:
+        """A matrix of 0 and 1, as lists or an array: a row is an option, and a column an item.
+
+        `items` names the columns, which otherwise have a data frame's names, or numbers from 0. A dict of
+        rows names the options.
+        """
+        options, columns = arguments.read_matrix(rows, items)
+        optional = arguments.read_items("secondary", secondary)
+        for item in optional.keys() - columns.keys():
+            raise InputError(f"the secondary item {quoted(item)} is not a column of the matrix")
+        primary = [item for item in columns if item not in optional]
+        return cls(options, primary=primary, secondary=optional, times=times)
+
+    def __repr__(self) -> str:
+        table = self._table
+        sizes = table.option_count, table.primary_count, len(table.items) - table.primary_count
+        return "<Cover of {:,} options, {:,} primary items, {:,} secondary>".format(*sizes)
+
+    def _chosen(self, indices: Iterable[int]) -> Chosen:
+        ordered = sorted(indices)
+        return tuple(ordered if self._names is None else map(self._names.__getitem__, ordered))
+
+    def _indices(self, chosen: tuple[Any, ...]) -> Sequence[int]:
+        return chosen if self._names is None else [self._index_of[name] for name in chosen]
+
+    @cached_property
+    def _index_of(self) -> dict[Hashable, int]:
+        return {name: index for index, name in enumerate(self._names or ())}
+
+    @cached_property
+    def _once(self) -> Once:
+        return Once(self._table)
+
+    @cached_property
+    def _several(self) -> Several:
+        return Several(self._table)
+
+    def _moves(self, state: Chosen) -> Iterator[Chosen]:
+        chosen = self._indices(state)
+        for index in self._once.choices(chosen):
+            yield self._chosen((*chosen, index))
+
+    def _is_solution(self, state: Chosen) -> bool:
+        return self._once.is_solution(self._indices(state))
+
+    def _moves_with_times(self, state: Chosen) -> Iterator[Chosen]:
+        chosen = self._indices(state)
+        for index in self._several.choices(chosen):
+            yield (child := self._chosen(more := (*chosen, index)))
+            if self._several.is_open(more):
+                yield Open(child)
+
+    def _is_solution_with_times(self, state: Chosen) -> bool:
+        return not isinstance(state, Open) and self._several.is_solution(self._indices(state))
+
+    def _shortage(self) -> str | None:
+        """A primary item that too few options hold, if there is one."""
+        table, held = self._table, Counter(self._table.entries)
+        for item in range(table.primary_count):
+            if held[item] < (least := table.times.get(item, ONCE)[0]):
+                holders = (
+                    f"only {held[item]:,} of the {least:,} options that it needs"
+                    if held[item]
+                    else "no option"
+                )
+                return f"the item {quoted(table.items[item])} is in {holders}"
+        return None
+
+    def _identity(self) -> str:
+        return f"cover {self._table.digest()}"
+
+    def _naming(self) -> Sequence[Hashable] | None:
+        return self._names
+
+    def _tuned(self, question: Question, options: Options) -> Tuned:
+        is_large = len(self._table.entries) > LARGE_ENTRIES
+        needed = INTERPRETED_BYTES * (len(self._table.entries) + self._table.option_count)
+        if options.memory and needed > max(options.memory, SMALL_BYTES):
+            if options.engine == "python":
+                detail = out_of_memory(needed, options.memory).detail
+                raise Stopped("memory", Partial(nodes=0, seconds=0.0, found=0), detail)
+            is_large = True
+        if question in ("shortest", "explore"):
+            return Tuned(is_large=is_large)
+        return Tuned(native=lambda scheme: self._job(question, options), is_large=is_large)
+
+    def _job(self, want: Want, options: Options) -> Job:
+        from .matrix import BYTES_PER_ENTRY, Matrix
+        from .walks import cover_job
+
+        if (needed := BYTES_PER_ENTRY * len(self._table.entries)) > options.memory_limit:
+            raise out_of_memory(needed, options.memory_limit)
+        setup = Setup(options.timeout)
+        finish = None if want == "count" else self._chosen
+        return cover_job(Matrix.of(self._table), want, options, finish, setup)

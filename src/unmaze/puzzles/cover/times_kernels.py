@@ -1,0 +1,223 @@
+"""Exact cover with multiplicities in machine code. Both forms give the same tree as `Several`.
+
+Among a level's choices, `~option` completes a solution, and `option` is one to go on from. Where a solution
+may grow, the level has both.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels.bits import lowest
+from ..kernels.jit import inline, kernel
+from ..kernels.lanes import LANES, count_bits, counting_from, least, lesser, load
+from .kernels import (
+    COLOUR,
+    COUNT,
+    END,
+    FIRST,
+    INDEX,
+    ITEM,
+    LIVE,
+    MOST_WORK,
+    NO_ITEM,
+    OPTION,
+    START,
+    rule_out,
+    rule_out_rivals,
+    sort,
+    undo_trail,
+)
+from .matrix import GROUP, Dense, Indices, Needs, Sparse
+
+LACK, SPARE, BRANCH = range(3)
+BIAS = 1 << 15
+"""Keeps a number of options to spare, which may be below 0, within 16 bits without sign."""
+
+
+@kernel
+def search_with_times(
+    needs: Needs,
+    dense: Dense,
+    sparse: Sparse,
+    is_dense: bool,
+    levels: NDArray[np.int64],
+    choices: Indices,
+    depth: int,
+    deepest: int,
+    budget: int,
+    solutions: Indices,
+) -> tuple[int, int, int, int, bool]:
+    """As `search`, but it also returns when `choices` might not hold another level."""
+    nodes = found = written = work = 0
+    is_cut, widest = False, 2 * len(needs.starts)
+    while depth >= 0 and nodes < budget and work < MOST_WORK and written <= len(solutions) // 2:
+        option, top = choices[levels[depth, FIRST] + levels[depth, INDEX]], levels[depth, FIRST]
+        top += levels[depth, COUNT]
+        if top + widest > len(choices):
+            break
+        levels[depth, INDEX] += 1
+        nodes += 1
+        if option < 0:
+            found += 1
+            if len(solutions):
+                solutions[written] = depth
+                for above in range(1, depth + 1):
+                    chosen = choices[levels[above, FIRST] + levels[above, INDEX] - 1]
+                    solutions[written + above] = max(chosen, ~chosen)
+                written += depth + 1
+        else:
+            if is_dense:
+                if depth:
+                    hold(needs, depth, option)
+                    dense_choose(needs, dense, depth, option)
+                count = dense_choices(needs, dense, depth, choices, top)
+                work += (dense.sizes[depth, 0] + 1) * dense.holders.shape[1] // 16
+            else:
+                sparse.marks[depth] = sparse.trail[0]
+                if depth:
+                    hold(needs, depth, option)
+                    work += sparse_choose(needs, sparse, depth, option)
+                count = sparse_choices(needs, sparse, depth, choices, top)
+                work += 4 * (sparse.trail[0] - sparse.marks[depth]) + len(sparse.best)
+            work += 1 + 4 * count
+            if count and depth == deepest:
+                is_cut = True
+            elif count:
+                count = mark_solutions(needs, depth, choices, top, count)
+                depth += 1
+                levels[depth, COUNT], levels[depth, FIRST] = count, top
+                continue
+        while depth >= 0:
+            option = choices[levels[depth, FIRST] + levels[depth, INDEX] - 1]
+            if depth and option >= 0:
+                for at in range(needs.starts[option], needs.starts[option + 1]):
+                    needs.need[np.uint32(needs.members[at])] += 1
+                if not is_dense:
+                    undo_trail(sparse, depth)
+            if levels[depth, INDEX] < min(levels[depth, COUNT], levels[depth, END]):
+                break
+            levels[depth, INDEX] = 0
+            depth -= 1
+    return depth, nodes, found, written, is_cut
+
+
+@inline
+def hold(needs: Needs, depth: int, option: int) -> None:
+    first, end, lack = needs.starts[option], needs.starts[option + 1], needs.totals[depth - 1, LACK]
+    for at in range(first, end):
+        item = np.uint32(needs.members[at])
+        lack -= needs.need[item] > 0
+        needs.need[item] -= 1
+    needs.totals[depth, LACK], needs.totals[depth, SPARE] = (
+        lack,
+        needs.totals[depth - 1, SPARE] - (end - first),
+    )
+
+
+@inline
+def mark_solutions(needs: Needs, depth: int, choices: Indices, top: int, count: int) -> int:
+    """Turn a level's options into its choices, and give their number."""
+    lack, spare, twins = needs.totals[depth, LACK], needs.totals[depth, SPARE], 0
+    for at in range(top, top + count):
+        first, end = needs.starts[choices[at]], needs.starts[choices[at] + 1]
+        if end - first >= lack:
+            met = 0
+            for member in range(first, end):
+                met += needs.need[np.uint32(needs.members[member])] > 0
+            if met == lack:
+                choices[at] = ~choices[at]
+                twins += end - first < spare
+    count += twins
+    at = top + count - twins
+    while twins:
+        at -= 1
+        option = ~choices[at]
+        if option >= 0 and needs.starts[option + 1] - needs.starts[option] < spare:
+            choices[at + twins] = option
+            twins -= 1
+        choices[at + twins] = ~option
+    return count
+
+
+@inline
+def dense_choose(needs: Needs, dense: Dense, depth: int, option: int) -> None:
+    words, places, compatible = dense.words[depth], dense.places[depth], dense.compatible[option]
+    size = 0
+    for at in range(dense.sizes[depth - 1, 0]):
+        place = places[size] = dense.places[depth - 1, at]
+        word = words[size] = dense.words[depth - 1, at] & compatible[np.uint32(place)]
+        size += word != 0
+    dense.sizes[depth, 0] = size
+    # `compatible` has seen to the items that one option fills.
+    branch = needs.totals[depth - 1, BRANCH]
+    if needs.is_shared[branch]:
+        for at in range(size):
+            up_to_option = (1 << min(max(option + 1 - 32 * places[at], 0), 32)) - 1
+            words[at] &= ~(dense.holders[places[at], branch] & up_to_option)
+    for member in range(needs.starts[option], needs.starts[option + 1]):
+        item = np.uint32(needs.members[member])
+        if needs.is_shared[item] and needs.need[item] + needs.slack[item] == 0:
+            for at in range(size):
+                words[at] &= ~dense.holders[np.uint32(places[at]), item]
+
+
+@inline
+def dense_choices(needs: Needs, dense: Dense, depth: int, choices: Indices, top: int) -> int:
+    words, places, size = dense.words[depth], dense.places[depth], dense.sizes[depth, 0]
+    item, most = len(needs.slack) - 1, len(choices)
+    if needs.totals[depth, LACK]:
+        stride, best = dense.holders.shape[1], counting_from(0) | -1
+        for first in range(0, stride, LANES):
+            spare = -load(needs.need, first)
+            is_content = (spare >> 31) + -1
+            for at in range(size):
+                spare = spare + count_bits(load(dense.holders, places[at] * stride + first) & words[at])
+            best = lesser(best, spare + BIAS << 16 | counting_from(first) | is_content)
+        item, most = least(best) & 0xFFFF, (least(best) >> 16) - BIAS + 1
+        if most <= 0:
+            return 0
+    needs.totals[depth, BRANCH], count = item, 0
+    for at in range(size):
+        word = np.int64(words[at] & dense.holders[places[at], item])
+        while word:
+            choices[top + count] = 32 * places[at] + lowest(word)
+            word, count = word & word - 1, count + 1
+    return min(count, most)
+
+
+@inline
+def sparse_choose(needs: Needs, sparse: Sparse, depth: int, option: int) -> int:
+    """Returns how many options of the item branched on it looked at."""
+    entries, items, branch = sparse.entries, sparse.items, needs.totals[depth - 1, BRANCH]
+    live = items[branch, LIVE]
+    for cell in range(items[branch, START] + live - 1, items[branch, START] - 1, -1):
+        if entries[sparse.cells[cell], OPTION] <= option:
+            rule_out(sparse, entries[sparse.cells[cell], OPTION])
+    for entry in range(sparse.option_starts[option], sparse.option_starts[option + 1]):
+        item = entries[entry, ITEM]
+        if item >= len(needs.slack) or needs.need[item] + needs.slack[item] == 0:
+            rule_out_rivals(sparse, item, entries[entry, COLOUR])
+    return int(live)
+
+
+@inline
+def sparse_choices(needs: Needs, sparse: Sparse, depth: int, choices: Indices, top: int) -> int:
+    items, item, most = sparse.items, len(needs.slack) - 1, len(choices)
+    if needs.totals[depth, LACK]:
+        best = NO_ITEM
+        for group in range(len(sparse.best)):
+            if sparse.best[group] < 0:
+                own = NO_ITEM
+                for other in range(group << GROUP, min(group + 1 << GROUP, len(needs.slack))):
+                    ways = max(items[other, LIVE] - needs.need[other] + 1, 0)
+                    own = min(own, ways << 32 | other if needs.need[other] > 0 else NO_ITEM)
+                sparse.best[group] = own
+            best = min(best, sparse.best[group])
+        item, most = best & 0xFFFFFFFF, best >> 32
+        if most == 0:
+            return 0
+    needs.totals[depth, BRANCH], count = item, items[item, LIVE]
+    for at in range(count):
+        choices[top + at] = sparse.entries[sparse.cells[items[item, START] + at], OPTION]
+    sort(choices, top, count)
+    return int(min(count, most))

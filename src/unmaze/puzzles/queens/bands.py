@@ -1,0 +1,116 @@
+"""The scheme "bands": a unit is a case of symmetry, queens for the middle rows, and the top half's columns.
+
+It uses all eight symmetries, and a wider band keeps units small on a larger board. They are too many to
+list, so each is worked out from its number. `docs/queens.md` defines them for those who check a part.
+"""
+
+from collections.abc import Iterator
+from itertools import accumulate, count
+from math import comb, gcd, isqrt, prod
+
+import numpy as np
+
+from ..kernels.bits import popcount
+from ..kernels.jit import inner, kernel
+from .geometry import QUARTER_TURN, SYMMETRIES, Square
+from .model import Queens
+from .pairs import Numbers
+from .units import Batch, Units
+
+BAND = {24: 2, 25: 2, 26: 3, 27: 3, 28: 4}
+"""A smaller board has a band of one row."""
+TIES = [(8, [0], [2, 3]), (4, [0, 2], [1, 3]), (8, [0, 1, 2], [3]), (2, [0, 1, 2, 3], [])]
+"""A weight, and which of a queen's square and its three quarter turns have a queen, and which have none."""
+BINOMIALS = np.array([[comb(things, chosen) for chosen in range(17)] for things in range(33)])
+
+
+class Bands(Units):
+    scheme = "bands"
+
+    def __init__(self, n: int, part: int = 1, parts: int = 1) -> None:
+        self.n, self.band = n, BAND.get(n, 1)
+        upper = (n - self.band) // 2
+        weights, boards = zip(*((weight, board._allowed) for weight, board in cases(n)))
+        bands = [prod(row.bit_count() for row in board[upper : upper + self.band]) for board in boards]
+        self.weights, self.boards = np.array(weights), np.array(boards)
+        self.starts = np.array([0, *accumulate(bands)]) * comb(n - self.band, upper)
+        self.size = size = int(self.starts[-1])
+        # Neighbours are of like size. Steps of the golden ratio make any stretch of places a fair sample.
+        self.stride = next(step for step in count((isqrt(5 * size**2) - size) // 2) if gcd(step, size) == 1)
+        self.places = range(size * (part - 1) // parts, size * part // parts)
+
+    def batch(self, first: int, stop: int) -> Batch:
+        numbers = (first * self.stride % self.size + np.arange(stop - first) * self.stride) % self.size
+        case = np.searchsorted(self.starts, numbers, side="right") - 1
+        batch = Batch(self.boards[case], self.weights[case])
+        narrow(batch.boards, batch.weights, numbers - self.starts[case], self.band)
+        return batch
+
+
+def cases(n: int) -> Iterator[tuple[int, Queens]]:
+    """Boards whose counts, times their weights, sum to Q(n).
+
+    Of the queens on the middle rows and columns, symmetry brings the outermost to the left end of a row. If
+    n is odd and the centre has a queen, the lines beside the centre serve instead.
+    """
+    h = n // 2
+    for col in range(h - 1) if n % 2 else ():
+        far_or_low = [(row, h) for row in range(n) if not col < row < h]
+        yield 8, Queens(n, placed=[(h, col)], blocked=far_or_low)
+    centre, farther = [(h, h)] * (n % 2), list[Square]()
+    for col in range(h - 1):
+        turns = [(h - 1, col)]
+        for _ in range(3):
+            turns.append(QUARTER_TURN.apply(turns[-1], n))
+        for weight, held, empty in TIES:
+            placed, blocked = centre + [turns[k] for k in held], farther + [turns[k] for k in empty]
+            yield weight, Queens(n, placed=placed, blocked=blocked)
+        farther += [symmetry.apply(turns[0], n) for symmetry in SYMMETRIES]
+
+
+@kernel
+def narrow(boards: Numbers, weights: Numbers, numbers: Numbers, band: int) -> None:
+    """Turn each case's board into its unit of that number. One that is plainly hopeless gets no weight."""
+    n = boards.shape[1]
+    upper = (n - band) // 2
+    for unit in range(len(boards)):
+        board = boards[unit]
+        choices, rank = divmod(numbers[unit], BINOMIALS[n - band, upper])
+        for row in range(upper + band - 1, upper - 1, -1):
+            choices, choice = divmod(choices, popcount(board[row]))
+            for _ in range(choice):
+                board[row] &= board[row] - 1
+            board[row] &= -board[row]
+        taken = place_band(board, upper, band)
+        top = set_of_rank(rank, upper, (1 << n) - 1 & ~taken)
+        reached = 0
+        for row in range(n):
+            board[row] &= top if row < upper else -1 if row < upper + band else ~top
+            reached |= board[row]
+            weights[unit] *= board[row] != 0
+        weights[unit] *= reached == (1 << n) - 1
+
+
+@inner
+def place_band(board: Numbers, upper: int, band: int) -> int:
+    """Rule out what its queens attack, and return their columns. One that is attacked leaves an empty row."""
+    taken = 0
+    for row in range(upper, upper + band):
+        queen = board[row]
+        for other in range(len(board)):
+            board[other] &= ~(queen | queen << abs(row - other) | queen >> abs(row - other))
+        board[row] = queen
+        taken |= queen
+    return taken
+
+
+@inner
+def set_of_rank(rank: int, size: int, columns: int) -> int:
+    """Of the sets of `size` of these columns, as masks in rising order, the one that has `rank` before it."""
+    chosen, left = 0, popcount(columns)
+    for col in range(31, -1, -1):
+        if columns >> col & 1:
+            left -= 1
+            if rank >= BINOMIALS[left, size]:
+                chosen, rank, size = chosen | 1 << col, rank - BINOMIALS[left, size], size - 1
+    return chosen

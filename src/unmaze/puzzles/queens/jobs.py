@@ -1,0 +1,82 @@
+"""The tuned searches for queens, and the symmetry that spares them work."""
+
+from dataclasses import replace
+from functools import partial
+
+from ...problem import Problem
+from ...runtime.options import Options
+from ...runtime.tree import CHILDREN, Job, Root, Task, Walk, Want
+from ...search.engines import general_job
+from ...tree.backtrack import Tree
+from .geometry import HALF_TURN, MIRROR, QUARTER_TURN
+from .join import join_job, units_for
+from .model import ORDERED_N, WORD_N, Queens
+from .turning import unmoved_by
+from .walks import ScalarWalk, VectorCount, warm_up
+
+VECTOR_SPEED = 1e9
+
+
+def native_job(queens: Queens, want: Want, options: Options, scheme: str | None) -> Job | None:
+    if options.max_depth is not None and options.max_depth < queens.n:
+        return None  # no solution lies that high, and the general search knows what was cut
+    if scheme == "lines" or (scheme is None and is_better_by_lines(queens, want)):
+        from .lines import lines_job
+
+        return lines_job(queens, want, options)
+    if queens.n > WORD_N:
+        return None
+    if want != "count" or queens.n < 4 or (queens.unique and scheme == CHILDREN):
+        warm_up("all")
+        return Job(partial(ScalarWalk, queens, want), "native")
+    is_empty = not queens.placed and not queens.blocked
+    if is_empty and (units := units_for(queens.n, options, scheme)):
+        job = join_job(units, options)
+    else:
+        warm_up(want)
+        tasks = mirrored_tasks(queens) if MIRROR in queens._symmetries else [Task()]
+        job = Job(partial(VectorCount, queens), "native", tasks, nodes_per_second=VECTOR_SPEED)
+    return with_rotations(queens, job) if queens.unique else job
+
+
+def with_rotations(queens: Queens, whole: Job) -> Job:
+    """Burnside's lemma: see `turning`. Root 1 is the half turn, and root 2 both quarter turns."""
+    rotations = {
+        root: rotation_job(unmoved_by(turn, queens._allowed), queens.n)
+        for root, turn in ((1, HALF_TURN), (2, QUARTER_TURN))
+        if turn in queens._symmetries
+    }
+    tasks = whole.tasks + [Task((root,), (root + 1,), weight=root, share=0) for root in rotations]
+
+    def open_task(task: Task) -> Walk:
+        return rotations[root].open(task) if (root := task.first[0]) else whole.open(task)
+
+    scheme = "rotations" if whole.scheme == CHILDREN else whole.scheme
+    return replace(whole, open=open_task, tasks=tasks, divisor=len(queens._symmetries), scheme=scheme)
+
+
+def is_better_by_lines(queens: Queens, want: Want) -> bool:
+    """The vector count is far quicker for each node, and so wins on a board that is mostly open."""
+    if queens.n > WORD_N or (want != "count" and queens.n > ORDERED_N):
+        return True
+    free = queens.n - len(queens.placed)
+    open_squares = sum(row.bit_count() for row in queens._allowed) - len(queens.placed)
+    return want == "count" and queens.n > ORDERED_N and open_squares < 0.5 * free**2
+
+
+def rotation_job(problem: Problem, n: int) -> Job:
+    """Below 15 queens, the interpreter is done before the compiler would be."""
+    tree = Tree(problem, "count", None, [Root(problem.start)] * 3)  # whichever root its task names
+    return general_job(tree, Options(), native=n >= 15)
+
+
+def mirrored_tasks(queens: Queens) -> list[Task]:
+    """The left half of the first row, counted twice, and its middle square if it has one."""
+    width = queens._allowed[0].bit_count()
+    half = width // 2
+    tasks = [
+        Task((0, a), (0, b), weight, (b - a) / width)
+        for a, b, weight in [(0, half, 2), (half, width - half, 1)]
+        if a < b
+    ]
+    return tasks or [Task()]

@@ -1,0 +1,147 @@
+"""Counting queens on an empty board by joining halves: the choice of units, and the walk through them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+
+from ...compiler.arrays import aligned_zeros
+from ...runtime.options import Options
+from ...runtime.tree import Job, Position, Task, Walk
+from ..kernels.lanes import ROW
+from .bands import Bands
+from .halves import Halves, listing_memory
+from .join_kernels import join
+from .kernels import PILE
+from .pairs import Numbers, Workspace
+from .tables import BLOCK, CHUNKS, TABLE
+from .units import Batch, Units
+
+SIZES = range(13, 29)
+"""Below, backtracking is done sooner."""
+BANDS_FROM = 21
+"""Below, making the halves more often costs more than the symmetry saves."""
+NODES_PER_SECOND = 1e9
+BATCH = 1024
+MOST_PAIRS = 1_500_000
+LISTED_PER_HALF = 8
+"""The lists that splitting stacks up, as a multiple of the longer side's."""
+BYTES_PER_HALF = 8 + 8 * LISTED_PER_HALF
+FIXED_BYTES = 1 << 18
+MOST_HALVES, ENOUGH_HALVES = 1 << 22, 1 << 15
+"""The room for one side of a unit: the most that is ever taken, and the least that is still quick."""
+
+
+def units_for(n: int, options: Options, scheme: str | None) -> Units | None:
+    """The units of a checkpoint's scheme, or else the quickest that memory allows."""
+    if scheme is None and n in SIZES:
+        each = FIXED_BYTES + BYTES_PER_HALF * min(most_halves(n // 2), ENOUGH_HALVES)
+        if (spare := options.memory_limit - options.workers * each) >= 0:
+            scheme = "halves" if n < BANDS_FROM and listing_memory(n) <= spare else "bands"
+    return Halves(n) if scheme == "halves" else Bands(n) if scheme == "bands" else None
+
+
+def most_halves(rows: int) -> int:
+    """A guess at the most ways to fill so many rows of a unit."""
+    return min(int(200_000 * 6.8 ** (rows - 10)) + 500, MOST_HALVES)
+
+
+def join_job(units: Units, options: Options) -> Job:
+    room = ((options.memory_limit - units.memory) // options.workers - FIXED_BYTES) // BYTES_PER_HALF
+    wanted = most_halves((units.n - units.band + 1) // 2)
+    spaces = Workspaces(min(wanted, max(room, ENOUGH_HALVES // 8)))
+    with spaces.borrowed() as space:  # loads the kernels now, so that no search's clock pays for it
+        batch = units.batch(0, 1)
+        join(batch.boards, batch.weights, units.band, batch.key, 0, space)
+    walk = partial(JoinWalk, units, spaces)
+    return Job(walk, "native", scheme=units.scheme, nodes_per_second=NODES_PER_SECOND)
+
+
+class Workspaces:
+    """A walk needs memory only during a step, so there are no more of these than threads."""
+
+    def __init__(self, halves: int, most_pairs: int = MOST_PAIRS) -> None:
+        self.halves, self.most_pairs = halves, most_pairs
+        self.idle: list[Workspace] = []
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Workspace]:
+        try:
+            space = self.idle.pop()
+        except IndexError:
+            space = self.new()
+        yield space
+        self.idle.append(space)
+
+    def new(self) -> Workspace:
+        halves = self.halves // ROW * ROW + 3 * ROW
+        words = LISTED_PER_HALF * halves + 2 * BLOCK | 1023  # halves 4 kB apart would contend for the cache
+        return Workspace(
+            piles=aligned_zeros(16 * PILE, np.uint32),
+            halves=aligned_zeros(2 * halves, np.uint32),
+            words=aligned_zeros(2 * (words + 1 + 33 * ROW), np.uint32),
+            waiting=np.zeros((66, 6), np.int64),  # each split leaves one waiting, and ends a live bit
+            frequencies=np.zeros((2, 64), np.int64),
+            tables=aligned_zeros(CHUNKS * TABLE, np.uint32),
+            most_pairs=self.most_pairs,
+        )
+
+
+class JoinWalk(Walk):
+    """The tree is flat: the root has a child for each place in the list of units."""
+
+    def __init__(self, units: Units, spaces: Workspaces, task: Task) -> None:
+        super().__init__(task)
+        self.units, self.spaces = units, spaces
+        self.places = units.places[(*task.first, 0)[1] : (*task.stop, None)[1]]
+        self.batch: Batch | None = None
+
+    def advance(self, budget: int) -> None:
+        goal = self.nodes + budget
+        with self.spaces.borrowed() as space:
+            while self.places and self.nodes < goal:
+                self.count_some(goal - self.nodes, space)
+        self.done = not self.places
+
+    def count_some(self, budget: int, space: Workspace) -> None:
+        coming = self.places[:BATCH]
+        batch = self.batch or self.units.batch(coming.start, coming.stop)
+        done, had_room = self.count(batch, budget, space)
+        if not had_room:
+            self.count_in_pieces(batch, done, space)
+            done += 1
+        self.places = self.places[done * batch.places :]
+        rest = batch._replace(boards=batch.boards[done:], weights=batch.weights[done:])
+        self.batch = rest if len(rest.boards) else None
+
+    def count(self, batch: Batch, budget: int, space: Workspace) -> tuple[int, bool]:
+        done, found, nodes, had_room = join(
+            batch.boards, batch.weights, self.units.band, batch.key, budget, space
+        )
+        self.found, self.nodes = self.found + found, self.nodes + nodes
+        return done, had_room
+
+    def count_in_pieces(self, batch: Batch, unit: int, space: Workspace) -> None:
+        pieces = cut(batch.boards[unit], self.units.band)
+        while pieces:
+            piece = pieces.pop()
+            alone = batch._replace(boards=piece[None], weights=batch.weights[unit:])
+            if not self.count(alone, 1, space)[1]:
+                pieces += cut(piece, self.units.band)
+
+    def position(self) -> Position:
+        every = self.units.places
+        return Position((0, self.places.start - every.start), (1, len(every)))
+
+
+def cut(board: Numbers, band: int) -> list[Numbers]:
+    """A board for each square of the open row nearest the middle, whose queen thins out both halves."""
+    n, upper = len(board), (len(board) - band) // 2
+    open_rows = [row for row in range(n) if not upper <= row < upper + band and board[row].bit_count() > 1]
+    row = min(open_rows, key=lambda row: abs(2 * row - (n - 1)))
+    distances, pieces = abs(np.arange(n) - row), []
+    for queen in (1 << col for col in range(n) if board[row] >> col & 1):
+        pieces.append(board & ~(queen | queen << distances | queen >> distances))
+        pieces[-1][row] = queen
+    return pieces

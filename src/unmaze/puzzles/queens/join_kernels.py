@@ -1,0 +1,106 @@
+"""Counting queens by joining half boards. `docs/queens.md` has the mathematics.
+
+A *unit* is a board, as the squares that each row allows, on which only diagonals link the two halves:
+
+    x . x x . x x
+    x . x . . x x     top       has columns of its own, as many as its rows
+    x x x . . x x
+    Q x x x x x x     band      is already filled, and what it attacks is ruled out; it may have no rows
+    x x . x x . .
+    x x x x x . .     bottom    has the other columns
+    x x . x x . .
+
+A half is two words, with a bit for each diagonal that it has through the bottom's nearest row. Two halves
+make a solution if they have no bit in common.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels.bits import popcount
+from ..kernels.jit import inner, kernel
+from ..kernels.lanes import LANES, ROW, load, load_row, nonzero, pack, store, zero_row
+from .kernels import FIELD, UNTRIED, fill_rows
+from .pairs import EVERY_LANE, NO_ROOM, Numbers, Span, Workspace, after, count_pairs
+from .tables import Words
+
+
+class Key(NamedTuple):
+    """Picks the tops whose two words, as `fill_rows` leaves them, have these values under these masks."""
+
+    right_mask: int = 0
+    right: int = 0
+    left_mask: int = 0
+    left: int = 0
+
+
+@kernel
+def join(
+    boards: Numbers, weights: Numbers, band: int, key: Key, budget: int, space: Workspace
+) -> tuple[int, int, int, bool]:
+    """Count some units. Returns how many, their weighted solutions, the nodes, and if the next had room."""
+    n = boards.shape[1]
+    upper = (n - band) // 2
+    allowed, sizes = np.empty(n, np.int64), np.zeros(n, np.int64)
+    done = found = nodes = 0
+    while done < len(boards) and nodes < budget:
+        tops = bottoms = Span(0, 0)
+        for is_top in True, False:
+            if not (weights[done] if is_top else tops.size):
+                break
+            rows = upper if is_top else n - band - upper
+            for row in range(rows):  # from the edge of the board towards the middle
+                allowed[row] = boards[done, row if is_top else n - 1 - row]
+            count, visited = make_halves(allowed[:rows], sizes, space)
+            nodes += visited
+            if count + 2 * ROW > len(space.halves) // 2:
+                return done, found, nodes, False
+            if is_top:
+                tops = list_tops(count, band, key, space)
+            else:
+                bottoms = list_bottoms(count, after(tops), space)
+        fits, tests = count_pairs(tops, bottoms, space)
+        if fits == NO_ROOM:
+            return done, found, nodes + tests, False
+        done, found, nodes = done + 1, found + fits * weights[done], nodes + tests + 1
+    return done, found, nodes, True
+
+
+@inner
+def make_halves(allowed: Numbers, sizes: Numbers, space: Workspace) -> tuple[int, int]:
+    for field in range(4):
+        space.piles[field * FIELD] = allowed[0] * (field == UNTRIED)
+    sizes[0] = allowed[0] != 0
+    return fill_rows(allowed, space.piles, sizes, 0, space.halves)
+
+
+@inner
+def list_tops(count: int, band: int, key: Key, space: Workspace) -> Span:
+    """Carry the diagonals down across the band."""
+    halves, words, size = space.halves, space.words, 0
+    for at in range(0, count, LANES):
+        right, left = load(halves, at), load(halves, len(halves) // 2 + at)
+        unwanted = nonzero((right ^ key.right) & key.right_mask | (left ^ key.left) & key.left_mask)
+        chosen = ~unwanted & EVERY_LANE >> max(at + LANES - count, 0)
+        pack(words, size, right << band, chosen)
+        pack(words, len(words) // 2 + size, left >> band, chosen)
+        size += popcount(chosen)
+    return padded(Span(0, size), words)
+
+
+@inner
+def list_bottoms(count: int, to: int, space: Workspace) -> Span:
+    """Take the diagonals back by a row. What leans left on the way up leans right on the way down."""
+    halves, words = space.halves, space.words
+    for at in range(0, count, ROW):
+        store(words, to + at, load_row(halves, len(halves) // 2 + at) << 1)
+        store(words, len(words) // 2 + to + at, load_row(halves, at) >> 1)
+    return padded(Span(to, count), words)
+
+
+@inner
+def padded(span: Span, words: Words) -> Span:
+    for offset in 0, len(words) // 2:
+        store(words, offset + span.first + span.size, zero_row())
+    return span

@@ -1,0 +1,200 @@
+"""Queens in machine code: a walk down the board, and a count with a board in each vector lane.
+
+A partial board is four masks over the columns of the row that is to be filled next:
+
+    . Q . . . .
+    . . . Q . .
+    ───────────
+    . 1 . 1 . .   taken     columns that have a queen
+    . . . 1 1 .   rising    squares attacked from the upper left;  shifted up for each row
+    . . 1 . . .   falling   squares attacked from the upper right; shifted down for each row
+    1 . . . . 1   untried   free squares that the search has not yet tried
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels.bits import lowest, popcount
+from ..kernels.jit import inner, kernel
+from ..kernels.lanes import LANES, Lanes, load, nonzero, pack
+
+TAKEN, RISING, FALLING, UNTRIED, COLUMN = range(5)
+
+BLOCK = 256
+"""Boards advanced together: enough to fill the lanes, and few enough to stay in the nearest cache."""
+FIELD = 2 * BLOCK + 2 * LANES
+PILE = 4 * FIELD
+"""Each row has a pile of the boards that wait to fill it, and a pile has one array for each mask:
+
+    │ taken … │ rising … │ falling … │ untried … │      for each row
+"""
+
+
+@kernel
+def walk(
+    allowed: NDArray[np.int64],
+    stack: NDArray[np.int64],
+    row: int,
+    top: int,
+    bottom: int,
+    budget: int,
+    leaves: NDArray[np.int64],
+) -> tuple[int, int, int]:
+    """Backtrack from `row`, and copy the columns of each board with `bottom` queens to `leaves`.
+
+    It ends when it steps back above `top`.
+    Returns the row to go on from, the nodes visited and the number of leaves.
+    """
+    nodes = found = 0
+    while row >= top and nodes < budget and found < len(leaves):
+        bit = stack[row, UNTRIED] & -stack[row, UNTRIED]
+        stack[row, UNTRIED] ^= bit
+        stack[row, COLUMN] = lowest(bit)
+        nodes += 1
+        if row + 1 == bottom:
+            for above in range(bottom):
+                leaves[found, above] = stack[above, COLUMN]
+            found += 1
+        else:
+            taken = stack[row, TAKEN] | bit
+            rising = (stack[row, RISING] | bit) << 1
+            falling = (stack[row, FALLING] | bit) >> 1
+            row += 1
+            stack[row, TAKEN], stack[row, RISING], stack[row, FALLING] = taken, rising, falling
+            stack[row, UNTRIED] = allowed[row] & ~(taken | rising | falling)
+        while row >= 0 and stack[row, UNTRIED] == 0:
+            row -= 1
+    return row, nodes, found
+
+
+@kernel
+def complete(
+    allowed: NDArray[np.int64], boards: NDArray[np.int64], top: int, piles: NDArray[np.uint32]
+) -> tuple[int, int]:
+    """Count the ways to finish these boards of `top` queens. Returns the count and the nodes visited.
+
+    At least three rows must be left, and there may be at most `BLOCK` boards.
+    """
+    sizes = np.zeros(len(allowed), np.int64)
+    for board in boards:
+        sizes[top] += pile_up(allowed, board, top, piles, top * PILE + sizes[top])
+    return fill_rows(allowed, piles, sizes, top, piles[:0])
+
+
+@inner
+def fill_rows(
+    allowed: NDArray[np.int64],
+    piles: NDArray[np.uint32],
+    sizes: NDArray[np.int64],
+    top: int,
+    kept: NDArray[np.uint32],
+) -> tuple[int, int]:
+    """Finish the boards in the piles. If there is room in `kept`, their diagonals are left there."""
+    n, found, nodes = len(allowed), 0, 0
+    row = top  # The piles above `top` are empty. Below it, a pile is left until it holds a full block.
+    while top < n - 1:
+        if sizes[row] < BLOCK and row > top:
+            row -= 1
+        elif sizes[row] == 0:
+            row = top = top + 1
+        else:
+            nodes += min(sizes[row], BLOCK)
+            if row == n - 2:
+                found = place_last_two(allowed, piles, sizes, kept, found)
+            else:
+                place_queens(allowed, piles, sizes, row)
+                row += sizes[row + 1] >= BLOCK
+    return found, nodes + found
+
+
+@inner
+def pile_up(
+    allowed: NDArray[np.int64], board: NDArray[np.int64], row: int, piles: NDArray[np.uint32], at: int
+) -> bool:
+    """Write a board as masks, and say whether it has a free square."""
+    taken = rising = falling = 0
+    for above in range(row):
+        bit = 1 << board[above]
+        taken, rising, falling = taken | bit, (rising | bit) << 1, (falling | bit) >> 1
+    untried = allowed[row] & ~(taken | rising | falling)
+    for field, mask in enumerate((taken, rising, falling, untried)):
+        piles[at + field * FIELD] = mask
+    return bool(untried)
+
+
+@inner
+def place_queens(
+    allowed: NDArray[np.int64], piles: NDArray[np.uint32], sizes: NDArray[np.int64], row: int
+) -> None:
+    """Give each board in the top block of a pile its next queen, and pile the children one row down."""
+    begin, end = top_block(piles, sizes, row)
+    kept, born = begin, (row + 1) * PILE + sizes[row + 1]
+    next_row, row_after = allowed[row + 1], allowed[row + 2]
+    for at in range(begin, end, LANES):
+        taken, rising, falling, untried = read(piles, at)
+        bit = untried & -untried
+        kept += write(piles, kept, nonzero(untried ^ bit), taken, rising, falling, untried ^ bit)
+        taken, rising, falling = taken | bit, (rising | bit) << 1, (falling | bit) >> 1
+        free = ~(taken | rising | falling) & next_row
+        free_after = ~(taken | rising << 1 | falling >> 1) & row_after  # a cheap look one row ahead
+        alive = nonzero(bit) & nonzero(free) & nonzero(free_after)
+        born += write(piles, born, alive, taken, rising, falling, free)
+    sizes[row], sizes[row + 1] = kept - row * PILE, born - (row + 1) * PILE
+
+
+@inner
+def place_last_two(
+    allowed: NDArray[np.int64],
+    piles: NDArray[np.uint32],
+    sizes: NDArray[np.int64],
+    kept: NDArray[np.uint32],
+    found: int,
+) -> int:
+    """Finish the top block of the last pile. With two columns left, a board has two squares to try."""
+    row, capacity = len(allowed) - 2, len(kept) // 2
+    (begin, end), last_row = top_block(piles, sizes, row), allowed[row + 1]
+    for at in range(begin, end, LANES):
+        taken, rising, falling, untried = read(piles, at)
+        first = untried & -untried
+        for bit in first, untried ^ first:
+            right, left = (rising | bit) << 1, (falling | bit) >> 1
+            free = ~(taken | bit | right | left) & last_row
+            finished = nonzero(bit) & nonzero(free)
+            if found + LANES <= capacity:
+                pack(kept, found, (right | free) << 1, finished)
+                pack(kept, capacity + found, (left | free) >> 1, finished)
+            found += popcount(finished)
+    sizes[row] = begin - row * PILE
+    return found
+
+
+@inner
+def top_block(piles: NDArray[np.uint32], sizes: NDArray[np.int64], row: int) -> tuple[int, int]:
+    """Where a pile's top block lies. Lanes that reach past its end will find nothing to try."""
+    end = row * PILE + sizes[row]
+    for lane in range(LANES):
+        piles[end + UNTRIED * FIELD + lane] = 0
+    return max(end - BLOCK, row * PILE), end
+
+
+@inner
+def read(piles: NDArray[np.uint32], at: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return load(piles, at), load(piles, at + FIELD), load(piles, at + 2 * FIELD), load(piles, at + 3 * FIELD)
+
+
+@inner
+def write(
+    piles: NDArray[np.uint32],
+    at: int,
+    chosen: int,
+    taken: Lanes,
+    rising: Lanes,
+    falling: Lanes,
+    untried: Lanes,
+) -> int:
+    """Store the chosen boards side by side, and return how many they are."""
+    pack(piles, at, taken, chosen)
+    pack(piles, at + FIELD, rising, chosen)
+    pack(piles, at + 2 * FIELD, falling, chosen)
+    pack(piles, at + 3 * FIELD, untried, chosen)
+    return int(popcount(chosen))

@@ -1,0 +1,176 @@
+"""IDA* (Korf, 1985): rounds of backtracking, each with a bound that is two moves higher than the last.
+
+The runtime does each round, on threads or on a cluster. Between any two steps, what is left of it can pass to
+walks with better tables.
+"""
+
+from __future__ import annotations
+
+import pickle
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from ...errors import Limit
+from ...runtime.options import Options
+from ...runtime.search import STEP_SECONDS, Pace
+from ...runtime.sweep import Sweep, Tally, TreeSearch
+from ...runtime.tree import Job, Task
+from .board import Shape, Tiles
+from .frame import Frame
+from .manhattan import manhattan_job
+from .rounds import SCHEME, Incumbent, whole_round
+from .routes import RouteSearch
+
+if TYPE_CHECKING:
+    from .supply import Supply
+    from .tables import Tables
+
+TABLE_CELLS = 25
+FIRST_BUDGET = 20_000
+
+
+class Deepening(RouteSearch, TreeSearch):
+    findings: Incumbent
+
+    def __init__(
+        self,
+        shape: Shape,
+        start: Tiles,
+        goal: Tiles,
+        options: Options,
+        native: bool,
+        saved: Tally | None = None,
+    ) -> None:
+        self.frame, self.options = Frame(shape, goal), options
+        self.labels = self.frame.labels(start)
+        job = manhattan_job(self.frame.shape, self.frame.home, self.labels, native)
+        TreeSearch.__init__(self, job, saved or Tally(SCHEME, [whole_round(shape.manhattan(start, goal))]))
+        self.nodes, self.tasks = 0 if saved else 1, self.begun.tasks
+        """What was left of this round when it was handed to `round`."""
+        self.bound = self.tasks[0].first[0] if self.tasks else len(self.findings.ways or ())
+        """No solution is shorter."""
+        self.round: TreeSearch | None = None
+        self.tables: Tables | None = None
+        self.supply: Supply | None = None
+        self.building: float | None = None
+        self.paces = [Pace(STEP_SECONDS / 2) for _ in range(options.workers)]
+        for pace in self.paces:
+            pace.budget = FIRST_BUDGET if native else 1
+        if start == goal:
+            self.findings.offer(())
+        if native and shape.cells <= TABLE_CELLS:
+            from .supply import Supply
+
+            self.supply = Supply(self.frame.shape, self.frame.home, options, self.earlier_seconds)
+
+    def run(self) -> Iterator[None]:
+        supply, max_depth = self.supply, self.options.max_depth
+        better = supply and supply.at_hand()
+        while max_depth is None or self.bound <= max_depth:
+            if self.findings.is_within(self.bound):
+                self.route = self.best_route()
+                return
+            if better:
+                yield from self.take_up(better)
+                better = None
+            else:
+                began = perf_counter()
+                self.work()
+                better = supply and supply.earned(perf_counter() - began)
+                if not self.findings.is_within(self.bound):
+                    yield
+        raise Limit("max_depth", f"every solution has more than {max_depth} moves")
+
+    def work(self) -> None:
+        search = self.round = self.round or self.begin_round()
+        before = search.nodes
+        search.advance(max(1, self.full - self.nodes))
+        self.nodes += search.nodes - before
+        if search.done and not self.findings.is_within(self.bound):
+            self.findings.totals += (self.earlier_nodes + self.nodes,)
+            self.raise_bound(self.bound + 2)
+
+    def begin_round(self) -> TreeSearch:
+        job, left = replace(self.job, findings=lambda: self.findings), Tally(SCHEME, self.tasks)
+        if self.options.client is None:
+            sweep = Sweep(job, "count", self.options.workers, left)
+            sweep.paces = self.paces
+            return sweep
+        from ...runtime.cluster import Cluster
+
+        board = self.frame.shape, self.frame.home, self.labels
+        recipe = partial(job_on_worker, *board, self.engine == "native", self.tables)
+        return Cluster(job, pickle.dumps(recipe), self.options.client, left)
+
+    def end_round(self) -> None:
+        if self.round:
+            self.tasks = self.round.remaining()
+            self.round.close()
+            self.round = None
+
+    def raise_bound(self, bound: int) -> None:
+        self.end_round()
+        self.bound, self.tasks = bound, [whole_round(bound)]
+
+    def take_up(self, tables: Tables) -> Iterator[None]:
+        """Load or build tables. That time is not the search's."""
+        began = perf_counter()
+        from .ida import table_job
+        from .supply import load, loaded
+
+        self.end_round()
+        for share in load(tables, self.options.workers):
+            self.building, self.notes.compiling = share, self.notes.compiling + perf_counter() - began
+            yield
+            began = perf_counter()
+        self.job, least = table_job(loaded[tables], self.labels)
+        self.notes.compiling += perf_counter() - began
+        self.tables, self.building = tables, None
+        if self.nodes:  # rounds on worse tables say nothing of those to come
+            self.findings.totals = ()
+        if least > self.bound:
+            self.raise_bound(least)
+
+    def best_route(self) -> list[int] | None:
+        if self.findings.ways is None:
+            return None
+        cells = [self.labels.index(self.frame.home)]
+        for way in self.findings.ways:
+            cells.append(self.frame.shape.beside[cells[-1]][way])
+        return self.frame.route(cells[1:])
+
+    def remaining(self) -> list[Task]:
+        if self.findings.is_within(self.bound):
+            return []
+        return self.round.remaining() if self.round else self.tasks
+
+    def close(self) -> None:
+        super().close()
+        if self.round:
+            self.round.close()
+        self.round = None
+
+    def memory(self) -> int:
+        """Loaded tables no longer count as available, so they are not held against the default limit."""
+        return self.tables.memory if self.tables and self.options.memory else 0
+
+    def figures(self) -> dict[str, Any]:
+        """The share is that of all the nodes to the end of this round, if it grows as the last one did."""
+        before, last = (0, 1, *self.findings.totals)[-2:]
+        share = min((self.earlier_nodes + self.nodes) * before / last**2, 0.99) if before > 1 else 0.0
+        return {"found": 0, "cost": self.bound, "share": share if self.building is None else self.building}
+
+
+def job_on_worker(shape: Shape, home: int, labels: list[int], native: bool, tables: Tables | None) -> Job:
+    """Each machine of a cluster builds the tables for itself, unless its cache has them."""
+    if tables is None:
+        return manhattan_job(shape, home, labels, native)
+    from .ida import table_job
+    from .supply import load, loaded
+
+    deque(load(tables, workers=1), 0)
+    return table_job(loaded[tables], labels)[0]

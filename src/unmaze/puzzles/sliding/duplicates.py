@@ -1,0 +1,123 @@
+"""An automaton that forbids needless strings of moves (Taylor and Korf, 1993).
+
+Of the strings that have the same effect from one cell, only the first is needed: the shortest, and among
+those the first in the order of ways. The first shortest solution has no other string in it, so it survives
+whichever of them are forbidden. Breadth-first search finds the short ones, and the automaton of Aho and
+Corasick (1975) spots them.
+
+    a string:   │ 1 │ a way, 2 bits │ … │ the last way │ the blank's cell before them, 5 bits │
+    an entry:   │ the next state │ the blank's cell then, 5 bits │,  or -1 if the move is forbidden
+"""
+
+from collections.abc import Generator
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels.jit import inline, kernel
+from .board import Shape
+from .layouts import Numbers
+
+Automaton: TypeAlias = NDArray[np.int32]
+"""An entry for each state and way. The search begins in the state that has the number of the blank's cell."""
+
+CELL_BITS, CELL = 5, 31
+LONGEST = 28
+STRING, BLANK, FIRST_WAY, TILES = range(4)
+"""The words of a board that the search has met. The tiles take three, 12 cells to a word."""
+STEP_BOARDS = 50_000
+
+
+def build_automaton(shape: Shape, boards_each: int) -> Generator[float, None, Automaton]:
+    """It looks at so many boards from each cell, and yields the share done."""
+    beside, forbidden = np.array(shape.beside), []
+    boards, found = np.zeros((boards_each + 4, TILES + 3), np.int64), np.empty(4 * STEP_BOARDS, np.int64)
+    for start in range(shape.cells):
+        boards[0], index = 0, np.full(1 << (2 * boards_each).bit_length(), -1, np.int32)
+        boards[0, :TILES] = 1 << CELL_BITS | start, start, -1
+        for cell in set(range(shape.cells)) - {start}:
+            boards[0, TILES + cell // 12] |= cell + 1 << cell % 12 * CELL_BITS
+        done, size = 0, 1
+        while done < size < boards_each and boards[done, STRING] >> 2 * LONGEST + CELL_BITS == 0:
+            done, size, count = explore(beside, boards, index, done, size, found)
+            forbidden.append(found[:count].copy())
+            yield (start + size / len(boards)) / shape.cells
+    return (yield from spotting(beside, np.sort(np.concatenate(forbidden))))
+
+
+def spotting(beside: Numbers, forbidden: Numbers) -> Generator[float, None, Automaton]:
+    """A state is the longest end of the moves so far that begins a forbidden string."""
+    beginnings, strings = [], forbidden
+    while len(strings := strings[strings >> CELL_BITS > 1]):
+        strings = np.unique(strings >> CELL_BITS + 2 << CELL_BITS | strings & CELL)
+        beginnings.append(strings)
+        yield 1.0
+    states = np.unique(np.concatenate(beginnings))
+    entries = np.empty((len(states), 4), np.int32)
+    level = np.arange(len(beside))
+    fallbacks = np.where(beside < 0, -1, beside << CELL_BITS | beside)
+    while len(level):  # the states of one length, and where each would lead without its first move
+        strings = states[level, None]
+        longer = (strings >> CELL_BITS << 2 | np.arange(4)) << CELL_BITS | strings & CELL
+        numbers = np.searchsorted(states, longer).clip(max=len(states) - 1)
+        is_state = states[numbers] == longer
+        is_forbidden = forbidden[np.searchsorted(forbidden, longer).clip(max=len(forbidden) - 1)] == longer
+        entries[level] = np.select(
+            [is_forbidden, is_state], [-1, numbers << CELL_BITS | fallbacks & CELL], fallbacks
+        )
+        level, fallbacks = numbers[is_state], entries[fallbacks[is_state] >> CELL_BITS]
+        yield 1.0
+    return entries.ravel()
+
+
+@kernel
+def explore(
+    beside: Numbers, boards: Numbers, index: NDArray[np.int32], done: int, size: int, found: Numbers
+) -> tuple[int, int, int]:
+    """Expand some boards. Returns how many are expanded and known, and how many strings it has found."""
+    count = 0
+    look_up(boards, index, 0)
+    for _ in range(STEP_BOARDS):
+        string, blank = boards[done, STRING], boards[done, BLANK]
+        if done == size or size + 4 >= len(boards) or string >> 2 * LONGEST + CELL_BITS:
+            break
+        for way in range(4):
+            cell = beside[blank, way]
+            if cell >= 0:
+                new = boards[size]
+                for word in range(len(new)):
+                    new[word] = boards[done, word]
+                tile = new[TILES + cell // 12] >> cell % 12 * CELL_BITS & CELL
+                new[TILES + cell // 12] ^= tile << cell % 12 * CELL_BITS
+                new[TILES + blank // 12] ^= tile << blank % 12 * CELL_BITS
+                new[STRING] = (string >> CELL_BITS << 2 | way) << CELL_BITS | string & CELL
+                new[BLANK] = cell
+                if done == 0:
+                    new[FIRST_WAY] = way
+                first = look_up(boards, index, size)
+                if first == size:
+                    size += 1
+                elif boards[first, FIRST_WAY] != new[FIRST_WAY]:  # or else a shorter string tells as much
+                    found[count] = new[STRING]
+                    count += 1
+        done += 1
+    return done, size, count
+
+
+@inline
+def look_up(boards: Numbers, index: NDArray[np.int32], at: int) -> int:
+    """The first board that equals this one, which is added to the hash table if it is new."""
+    slot = 0
+    for word in range(TILES, TILES + 3):
+        slot = (slot ^ slot >> 29 ^ boards[at, word]) * 0x5851F42D4C957F2D
+    slot = slot >> 32 & len(index) - 1
+    while index[slot] >= 0:
+        other, difference = index[slot], 0
+        for word in range(TILES, TILES + 3):
+            difference |= boards[at, word] ^ boards[other, word]
+        if not difference:
+            return int(other)
+        slot = slot + 1 & len(index) - 1
+    index[slot] = at
+    return at

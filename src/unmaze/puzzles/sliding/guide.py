@@ -1,0 +1,137 @@
+"""Tables as the kernel of IDA* reads them.
+
+A board has one *view*, or two if it can be mirrored in its diagonal, since the same tables then give more
+bounds. A *slot* is a pattern in a view. A node has a word for each:
+
+    │ layout, 32 bits │ rank, 30 bits │ the table's entry modulo 4 │
+
+Patterns of different sizes have their layouts, and their ranks, numbered one after the other.
+"""
+
+from itertools import accumulate, islice, permutations
+from math import factorial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels.jit import inline, kernel
+from .duplicates import Automaton
+from .layouts import PLACE_BITS, Layouts, Numbers, layouts_of
+from .patterns import MOST_TILES, partitions
+from .tables import Bytes, Tables
+
+MOST_PARTITIONS = 8
+"""In each view: a node has a byte for each."""
+SLOT, MEMBER, BASE, ROW_BITS, SUMS = range(5)
+LOOKUP_WORDS = 8
+"""A tile's part in a slot: which of the pattern's tiles it is, where layout 0 and rank 0 would be in the
+tables, the bits of a layout, and a 1 in the byte of each partition that the pattern is in."""
+
+
+class Arrays(NamedTuple):
+    """All are flat."""
+
+    automaton: Automaton
+    bits: Bytes
+    moves: NDArray[np.int32]
+    """By layout, place and way, as in `Layouts`."""
+    places: Bytes
+    """By rank and member."""
+    turned: NDArray[np.uint16]
+    """By rank, place and new place: the new rank."""
+    lookups: Numbers
+    first_lookup: Numbers
+    """By view and tile."""
+
+
+class Guide:
+    def __init__(self, tables: Tables, automaton: Bytes, bits: Bytes) -> None:
+        self.tables, shape, patterns = tables, tables.shape, tables.patterns
+        cells = range(shape.cells)
+        mirror = [cell % shape.cols * shape.cols + cell // shape.cols for cell in cells]
+        is_mirrored = shape.rows == shape.cols and mirror[tables.home] == tables.home
+        self.views = [[*cells], mirror][: 1 + is_mirrored]
+        """Where each view has each cell."""
+        self.partitions = [*islice(partitions(patterns, {*cells} - {tables.home}), MOST_PARTITIONS)]
+        kinds = [layouts_of(shape, count) for count in sorted({*map(len, patterns)})]
+        self.firsts = {
+            kind.count: (sum(len(k.cells) for k in kinds[:at]), sum(factorial(k.count) for k in kinds[:at]))
+            for at, kind in enumerate(kinds)
+        }
+        """For each size of pattern, its first layout and its first rank."""
+        self.addresses, lookups = [], [list[list[int]]() for _ in range(2 * 32)]
+        for number, (pattern, begin) in enumerate(zip(patterns, accumulate(tables.sizes(), initial=0))):
+            (layout, rank), row_bits = self.firsts[len(pattern)], 64 * -(-factorial(len(pattern)) // 64)
+            self.addresses.append((8 * begin - layout * row_bits - rank, row_bits))
+            sums = sum(1 << 8 * at for at, partition in enumerate(self.partitions) if pattern in partition)
+            for view, seen_as in enumerate(self.views):
+                for member, tile in enumerate(pattern):
+                    lookup = [view * len(patterns) + number, member, *self.addresses[-1], sums, 0, 0, 0]
+                    lookups[32 * view + seen_as[tile]].append(lookup)
+        moves, places, turned = zip(*(steps_of(kind, *self.firsts[kind.count]) for kind in kinds))
+        self.arrays = Arrays(
+            automaton.view(np.int32),
+            bits,
+            np.concatenate(moves, axis=None),
+            np.concatenate(places, axis=None),
+            np.concatenate(turned, axis=None),
+            np.array([word for ours in lookups for lookup in ours for word in lookup]),
+            np.array([*accumulate(map(len, lookups), initial=0)]),
+        )
+
+    def evaluate(self, labels: list[int]) -> tuple[list[int], list[list[int]]]:
+        """A board's slots, and its lower bound by each view and partition."""
+        tables, slots, bounds = self.tables, [], []
+        cell_of = {label: cell for cell, label in enumerate(labels)}
+        for seen_as in self.views:
+            entries = {}
+            for pattern, address in zip(tables.patterns, self.addresses):
+                layouts, firsts = layouts_of(tables.shape, len(pattern)), self.firsts[len(pattern)]
+                tiles = {seen_as[cell_of[seen_as[tile]]]: tile for tile in pattern}
+                layout, rank = layouts.state(tiles, seen_as[cell_of[tables.home]])
+                is_odd = sum(map(tables.shape.distance, tiles, tiles.values())) % 2
+                layout, rank = layout + firsts[0], rank + firsts[1]
+                entries[pattern] = entry_of(self.arrays, layout, rank, is_odd, *address)
+                slots.append(layout << 32 | rank << 2 | entries[pattern] & 3)
+            bounds.append([sum(map(entries.__getitem__, partition)) for partition in self.partitions])
+        return slots, bounds
+
+
+def steps_of(layouts: Layouts, first_layout: int, first_rank: int) -> tuple[NDArray[np.generic], ...]:
+    """The `moves`, `places` and `turned` of one size of pattern, with room for the largest."""
+    count, ranks = layouts.count, np.arange(factorial(layouts.count))
+    moves = np.full((len(layouts.moves), MOST_TILES, 4), -1, np.int32)
+    moves[:, :count] = np.where(layouts.moves < 0, -1, layouts.moves + (first_layout << PLACE_BITS))
+    places = np.zeros((len(ranks), MOST_TILES), np.uint8)
+    places[:, :count] = np.argsort([*permutations(range(count))])
+    turned = np.zeros((len(ranks), MOST_TILES, MOST_TILES), np.uint16)
+    for old, new in zip(*np.nonzero(layouts.turns[..., 0])):
+        run, begin, end = layouts.turns[old, new]
+        turned[:, old, new] = first_rank + ranks + layouts.offsets[begin + ranks // run % (end - begin)]
+    return moves, places, turned
+
+
+@inline
+def moved(arrays: Arrays, layout: int, rank: int, place: int, way: int) -> tuple[int, int]:
+    """The layout and the rank after a move. The layout is -1 if there is no such move."""
+    move = arrays.moves[np.uint64((layout * MOST_TILES + place) * 4 + way)]
+    turn = (rank * MOST_TILES + place) * MOST_TILES + (move & MOST_TILES - 1)
+    return move >> PLACE_BITS, np.int64(arrays.turned[np.uint64(turn)])  # type: ignore[return-value]
+
+
+@inline
+def bit_at(arrays: Arrays, address: int) -> int:
+    return np.int64(arrays.bits[np.uint64(address >> 3)]) >> (address & 7) & 1  # type: ignore[return-value]
+
+
+@kernel
+def entry_of(arrays: Arrays, layout: int, rank: int, is_odd: int, base: int, row_bits: int) -> int:
+    """A whole entry: the number of steps by which the table leads down to the goal."""
+    entry, steps, tried = 2 * bit_at(arrays, base + layout * row_bits + rank) + is_odd, 0, 0
+    while tried < 4 * MOST_TILES:
+        there, turned = moved(arrays, layout, rank, tried >> 2, tried & 3)
+        tried += 1
+        if there >= 0 and bit_at(arrays, base + there * row_bits + turned) == entry - steps - 1 >> 1 & 1:
+            layout, rank, steps, tried = there, turned, steps + 1, 0
+    return steps

@@ -1,0 +1,272 @@
+"""One round of IDA* on pattern tables, for boards of up to 25 cells.
+
+Nearly all of its time would go to waiting for the tables. So the depth-first search takes a block of nodes
+off its stack at once, asks for all their children's entries, and only then reads them. The stack stays in the
+order of the tree, so its top is the walk's position.
+
+    a node:  │ automaton's entry │ depth │ slack, 2 words │ tiles, 4 words │ slots … │ ways, 2 bits each … │
+
+The *slack* has a word for each view, and in it a byte for each partition: 128, plus the detours that are
+still allowed. A move that raises a pattern's entry is a detour for the partitions that the pattern is in.
+
+Few nodes get far down the tree, so there a round can afford to allow one detour more. That way it
+usually meets a solution of the next bound, if there is one, and then the largest round need not be run.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.tree import Job, Path, Task
+from ..kernels.bits import copy_line, prefetch
+from ..kernels.jit import inline, kernel
+from .duplicates import CELL, CELL_BITS
+from .guide import BASE, LOOKUP_WORDS, MEMBER, ROW_BITS, SLOT, SUMS, Arrays, Guide, bit_at, moved
+from .layouts import Numbers
+from .patterns import CUTS, MOST_TILES
+from .rounds import Round, job_of
+
+ENTRY, DEPTH, SLACK, TILES, SLOTS = 0, 1, 2, 4, 8
+PARENT, WAY, TILE, ASKED = 4, 5, 6, 8
+"""A child that is yet to be judged has a node's first four words, these, and two for each look-up."""
+VIEW_WORDS = 2 * len(CUTS)
+CHILD_WORDS = ASKED + 2 * VIEW_WORDS
+ONES = 0x0101010101010101
+BLOCK = 32
+ALL_WAYS, NEVER = 0b1111, 1 << 30
+STRICT_SHARE = 0.45
+"""The part of a path in which the bound is kept to the letter."""
+
+
+def table_job(guide: Guide, labels: list[int]) -> tuple[Job, int]:
+    """The job, and a lower bound."""
+    slots, bounds = guide.evaluate(labels)
+    nothing = np.zeros(8, np.int64)
+    deepen(guide.arrays, nothing, nothing, 0, 0, 0, 0, 0, 0)  # loads the kernel
+    return job_of(partial(TableRound, guide, labels, slots, bounds), native=True), max(map(max, bounds))
+
+
+class TableRound(Round):
+    def __init__(
+        self, guide: Guide, labels: list[int], slots: list[int], bounds: list[list[int]], task: Task
+    ) -> None:
+        super().__init__(task)
+        self.arrays, self.trail, self.size = guide.arrays, SLOTS + len(slots), 0
+        self.stack = new_stack(32 * BLOCK, (self.trail + (self.bound + 2) // 32 + 8) // 8 * 8)
+        self.goal = np.zeros(self.stack.shape[1], np.int64)
+        root, blank = self.stack[0], labels.index(guide.tables.home)
+        root[:], slack = 0, [[128 + (self.bound + 2 - least) // 2 for least in view] for view in bounds]
+        root[ENTRY], root[SLOTS : self.trail] = blank << CELL_BITS | blank, slots
+        root[SLACK:TILES] = words(
+            b"".join(bytes(view).ljust(8, b"\xff") for view in slack).ljust(16, b"\xff")
+        )
+        root[TILES:SLOTS] = words(bytes(labels).ljust(32, b"\0"))
+
+    def enter(self) -> None:
+        """Go down to the task's first node, and leave the task's later nodes on the stack."""
+        first, stop, self.size = self.task.first[1:], self.task.stop[1:], 1
+        for depth, way in enumerate(first):
+            end = way + 1 if depth < len(stop) - 1 else stop[-1] if depth == len(stop) - 1 else 4
+            self.expand(1, (1 << end) - (1 << way))
+            if not self.size or self.next_ways() != first[: depth + 1]:
+                break
+
+    def work(self, budget: int) -> None:
+        if not self.size:
+            self.enter()
+        if self.size:
+            self.nodes += self.expand(budget, ALL_WAYS)
+        self.done = not self.size
+
+    def expand(self, budget: int, ways: int) -> int:
+        if self.size + 4 * BLOCK > len(self.stack):
+            self.stack, old = new_stack(2 * len(self.stack), self.stack.shape[1]), self.stack
+            self.stack[: len(old)] = old
+        lenient = NEVER if self.findings.is_within(self.bound + 2) else int(self.bound * STRICT_SHARE)
+        limits = self.bound, lenient, ways, budget
+        self.size, nodes = deepen(self.arrays, self.stack.ravel(), self.goal, self.size, self.trail, *limits)
+        if self.goal[DEPTH]:
+            self.findings.offer(self.ways_to(self.goal))
+            self.goal[DEPTH] = 0
+        return nodes
+
+    def ways_to(self, node: Numbers) -> Path:
+        trail = node[self.trail :].tolist()
+        return tuple([trail[move >> 5] >> 2 * (move & 31) & 3 for move in range(node[DEPTH])])
+
+    def next_ways(self) -> Path:
+        return self.ways_to(self.stack[self.size - 1]) if self.size else self.task.first[1:]
+
+
+def words(data: bytes) -> Numbers:
+    return np.frombuffer(data, "<i8")
+
+
+def new_stack(nodes: int, width: int) -> Numbers:
+    """Its nodes begin at cache lines."""
+    buffer = np.empty(nodes * width + 8, np.int64)
+    return buffer[-buffer.ctypes.data % 64 // 8 :][: nodes * width].reshape(nodes, width)
+
+
+@kernel
+def deepen(
+    arrays: Arrays,
+    stack: Numbers,
+    goal: Numbers,
+    size: int,
+    trail: int,
+    bound: int,
+    lenient: int,
+    ways: int,
+    budget: int,
+) -> tuple[int, int]:
+    """Returns the stack's new size and the nodes made. It stops early if it has put a node in `goal`.
+
+    With a budget of 1 it expands the top node alone.
+    """
+    width, nodes = len(goal), 0
+    block, children = np.empty(BLOCK * width, np.int64), np.empty((4 * BLOCK + 1) * CHILD_WORDS, np.int64)
+    living = np.empty(4 * BLOCK, np.int64)
+    views = 1 + (arrays.first_lookup[32] < arrays.first_lookup[64])
+    while size and (size + 4 * BLOCK) * width <= len(stack):
+        parents = min(size, BLOCK, budget)
+        size -= parents
+        copy(stack, size * width, block, 0, parents * width)
+        count = conceive(arrays, block, parents, width, ways, children, living)
+        nodes += count
+        for view in range(views):
+            for at in range(count):
+                ask(arrays, block, children, living[at], view)
+            judged, count = count, 0
+            for at in range(judged):
+                child = living[np.uint64(count)] = living[at]
+                count += is_in_bound(arrays, children, child, view, lenient)
+        for at in range(count):
+            node = (size + at) * width
+            bear(arrays, block, children, living[at], views, trail, width, stack, node)
+            depth = get(stack, node + DEPTH)
+            if depth + 2 * (get(stack, node + SLACK) & 127) == bound + 2 and not 0 < goal[DEPTH] <= depth:
+                copy(stack, node, goal, 0, width)
+        size += count
+        if nodes >= budget or budget == 1 or goal[DEPTH]:
+            break
+    return size, nodes
+
+
+@inline
+def get(array: NDArray[Any], index: int) -> int:
+    """Without Numba's test for a negative index."""
+    return np.int64(array[np.uint64(index)])  # type: ignore[return-value]
+
+
+@inline
+def put(array: Numbers, index: int, value: int) -> None:
+    array[np.uint64(index)] = value
+
+
+@inline
+def copy(source: Numbers, at: int, target: Numbers, to: int, count: int) -> None:
+    for word in range(0, count, 8):
+        copy_line(source, at + word, target, to + word)
+
+
+@inline
+def conceive(
+    arrays: Arrays, block: Numbers, parents: int, width: int, ways: int, children: Numbers, living: Numbers
+) -> int:
+    """List the moves that the automaton allows, the last of the tree first."""
+    count = 0
+    for at in range(parents):
+        parent = at * width
+        state = get(block, parent + ENTRY) >> CELL_BITS
+        for way in range(3, -1, -1):
+            entry, child = get(arrays.automaton, 4 * state + way), count * CHILD_WORDS
+            put(children, child + ENTRY, entry)
+            put(children, child + PARENT, parent)
+            put(children, child + WAY, way)
+            count += (entry >= 0) & ways >> way
+    for at in range(count):
+        child = living[at] = at * CHILD_WORDS
+        parent, cell = get(children, child + PARENT), get(children, child + ENTRY) & CELL
+        put(children, child + TILE, get(block, parent + TILES + (cell >> 3)) >> 8 * (cell & 7) & CELL)
+        put(children, child + DEPTH, get(block, parent + DEPTH) + 1)
+        put(children, child + SLACK, get(block, parent + SLACK))
+        put(children, child + SLACK + 1, get(block, parent + SLACK + 1))
+    return count
+
+
+@inline
+def lookups_of(arrays: Arrays, children: Numbers, child: int, view: int) -> tuple[int, int, int]:
+    """Where the look-ups of a child's tile begin and end, and where the child keeps them."""
+    tile = 32 * view + get(children, child + TILE)
+    begin, end = get(arrays.first_lookup, tile), get(arrays.first_lookup, tile + 1)
+    return begin, end, child + ASKED + VIEW_WORDS * view
+
+
+@inline
+def ask(arrays: Arrays, block: Numbers, children: Numbers, child: int, view: int) -> None:
+    """Move the tile in each slot that has it, and start to fetch the entries."""
+    parent, way = get(children, child + PARENT), get(children, child + WAY) ^ 2 * view
+    begin, end, asked = lookups_of(arrays, children, child, view)
+    for number in range(begin, end):
+        lookup = number * LOOKUP_WORDS
+        slot = get(block, parent + SLOTS + get(arrays.lookups, lookup + SLOT))
+        rank = slot >> 2 & 0xFFFF
+        place = get(arrays.places, rank * MOST_TILES + get(arrays.lookups, lookup + MEMBER))
+        layout, rank = moved(arrays, slot >> 32, rank, place, way)
+        address = get(arrays.lookups, lookup + BASE) + layout * get(arrays.lookups, lookup + ROW_BITS) + rank
+        prefetch(arrays.bits, address >> 3)
+        put(children, asked, layout << 32 | rank << 2 | slot & 3)
+        put(children, asked + 1, address)
+        asked += 2
+
+
+@inline
+def is_in_bound(arrays: Arrays, children: Numbers, child: int, view: int, lenient: int) -> bool:
+    """Read the entries, and take their detours from the slack."""
+    slack = get(children, child + SLACK + view)
+    begin, end, asked = lookups_of(arrays, children, child, view)
+    for number in range(begin, end):
+        slot = get(children, asked)
+        is_raised = ~(slot + 1 >> 1 ^ bit_at(arrays, get(children, asked + 1))) & 1
+        put(children, asked, slot & ~3 | slot + 2 * is_raised - 1 & 3)
+        slack -= get(arrays.lookups, number * LOOKUP_WORDS + SUMS) & -is_raised
+        asked += 2
+    put(children, child + SLACK + view, slack)
+    return (slack - ONES * (get(children, child + DEPTH) < lenient)) >> 7 & ONES == ONES
+
+
+@inline
+def bear(
+    arrays: Arrays,
+    block: Numbers,
+    children: Numbers,
+    child: int,
+    views: int,
+    trail: int,
+    width: int,
+    stack: Numbers,
+    node: int,
+) -> None:
+    """Make a child a whole node, and start to fetch what its own children will need."""
+    parent, tile = get(children, child + PARENT), get(children, child + TILE)
+    entry, move = get(children, child + ENTRY), get(block, parent + DEPTH)
+    prefetch(arrays.automaton, 4 * (entry >> CELL_BITS))
+    copy(block, parent, stack, node, width)
+    for word in range(TILES):
+        put(stack, node + word, get(children, child + word))
+    blank = get(block, parent + ENTRY) & CELL
+    word, shift = TILES + (blank >> 3), 8 * (blank & 7)
+    put(stack, node + word, get(block, parent + word) & ~(CELL << shift) | tile << shift)
+    word = trail + (move >> 5)
+    put(stack, node + word, get(block, parent + word) | get(children, child + WAY) << 2 * (move & 31))
+    for view in range(views):
+        begin, end, asked = lookups_of(arrays, children, child, view)
+        for number in range(begin, end):
+            slot = get(children, asked)
+            put(stack, node + SLOTS + get(arrays.lookups, number * LOOKUP_WORDS + SLOT), slot)
+            prefetch(arrays.moves, (slot >> 32) * MOST_TILES * 4)
+            prefetch(arrays.moves, (slot >> 32) * MOST_TILES * 4 + 16)
+            asked += 2

@@ -1,0 +1,76 @@
+"""A good solution for a board of any size, with no promise that it is the shortest."""
+
+from collections.abc import Iterator
+
+from ...errors import Limit
+from ...runtime.options import Options
+from .board import Shape, Tiles
+from .peeling import Peeler
+from .routes import RouteSearch
+
+BEAM_CELLS = 25
+"""Lines are peeled off until so few cells are left. A beam search then does those far better."""
+
+
+class Quick(RouteSearch):
+    def __init__(self, shape: Shape, start: Tiles, goal: Tiles, options: Options, native: bool) -> None:
+        super().__init__()
+        self.shape, self.start, self.goal, self.max_depth = shape, start, goal, options.max_depth
+        if native:
+            from . import beam
+
+            if options.memory_limit > beam.MEMORY:
+                self.engine = "native"
+                list(beam.beam_route(Shape(2, 2), (1, 2, 0, 3), (1, 2, 3, 0)))  # loads the kernel
+
+    def run(self) -> Iterator[None]:
+        blank, home = self.start.index(0), self.goal.index(0)
+        if self.shape.is_line:
+            self.route = [*range(blank + 1, home + 1), *range(blank - 1, home - 1, -1)]
+        else:
+            yield from self.peel_and_beam()
+        if self.max_depth is not None and len(self.route or []) > self.max_depth:
+            raise Limit("max_depth", f"the quick method found no solution of at most {self.max_depth} moves")
+
+    def peel_and_beam(self) -> Iterator[None]:
+        shape = self.shape
+        # Peeling ends with the blank in the last cell: so aim for the goal with its blank moved there.
+        cornered = Peeler(shape, self.goal, self.goal)
+        cornered.detour([shape.cells - 1], avoided=-1)
+        peeler = Peeler(shape, self.start, tuple(cornered.board))
+        for _ in peeler.peel(BEAM_CELLS):
+            self.nodes = len(peeler.trail)
+            yield
+        rows, head = peeler.unsolved, peeler.trail[1:]
+        cells = [cell for row in rows for cell in row]
+        is_whole = len(cells) == shape.cells
+        rest, aim = (
+            [board[cell] for cell in cells]
+            for board in (peeler.board, self.goal if is_whole else peeler.goal)
+        )
+        tail = cornered.trail[-2::-1]
+
+        for _ in peeler.peel(0):
+            pass
+        for cell in tail:
+            peeler.move(cell)
+        self.route = peeler.trail[1:]
+        if self.engine == "native":
+            from .beam import beam_route
+
+            small = {tile: number for number, tile in enumerate(sorted(rest))}
+            layers = beam_route(
+                Shape(len(rows), len(rows[0])), *(tuple(map(small.__getitem__, b)) for b in (rest, aim))
+            )
+            while True:
+                try:
+                    self.nodes += next(layers)
+                    yield
+                except StopIteration as end:
+                    if end.value is not None:
+                        self.route = min(
+                            self.route,
+                            head + [cells[at] for at in end.value] + tail * (not is_whole),
+                            key=len,
+                        )
+                    return

@@ -1,0 +1,81 @@
+"""A round of IDA* as a tree search, which the runtime can cut up, save and send away.
+
+A path is the round's bound, and then the ways that the blank goes. That says nothing of a heuristic, so any
+walk can go on with a task that another began: with better tables, on another engine, in another release.
+"""
+
+import threading
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from ...runtime.findings import Findings
+from ...runtime.tree import Job, Path, Position, Task, Walk
+
+SCHEME = "bound and ways"
+
+
+def whole_round(bound: int) -> Task:
+    return Task((bound, 0), (bound, 4))
+
+
+def job_of(walk: Callable[[Task], "Round"], native: bool) -> Job:
+    return Job(walk, "native" if native else "python", scheme=SCHEME, findings=Incumbent)
+
+
+class Incumbent(Findings):
+    may_end_search = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lock = threading.Lock()
+        self.ways: Path | None = None
+        """The shortest solution met so far."""
+        self.totals: tuple[int, ...] = ()
+        """The nodes that had been made by the end of each round, from which progress is foretold."""
+
+    def is_within(self, length: int) -> bool:
+        return self.ways is not None and len(self.ways) <= length
+
+    def offer(self, ways: Path) -> None:
+        with self.lock:
+            if not self.is_within(len(ways)):
+                self.ways = ways
+
+    def saved(self) -> Any:
+        return self.ways, self.totals
+
+    def hint(self) -> Any:
+        return self.ways, ()
+
+    def merge(self, saved: Any) -> None:
+        ways, totals = saved or (None, ())
+        self.totals = max(self.totals, totals, key=len)
+        if ways is not None:
+            self.offer(ways)
+
+
+class Round(Walk):
+    """No solution is shorter than its bound. So once any walk has one of that length, all are done."""
+
+    findings: Incumbent
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.bound = task.first[0]
+
+    @abstractmethod
+    def work(self, budget: int) -> None: ...
+
+    @abstractmethod
+    def next_ways(self) -> Path:
+        """The way to the first node that is not done."""
+
+    def advance(self, budget: int) -> None:
+        if not self.done and not self.findings.is_within(self.bound):
+            self.work(budget)
+        self.done |= self.findings.is_within(self.bound)
+
+    def position(self) -> Position:
+        ways = self.next_ways()
+        return Position((self.bound, *ways), [self.bound + 1, *[4] * len(ways)])

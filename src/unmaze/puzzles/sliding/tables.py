@@ -1,0 +1,197 @@
+"""Additive pattern tables (Korf and Felner, 2002), built by breadth-first search and kept in the cache.
+
+A pattern's table has the fewest moves of its own tiles that bring them home, so the tables of a partition add
+up to a lower bound. It tells apart the regions that the blank may be in, so a move changes an entry by
+exactly one, and the entry's second bit is enough to say which way (as in Clausecker's 24puzzle).
+
+    a pattern's file:  │ a bit for each layout and rank, as `Flood` has them │ CRC-32 of its name and those │
+"""
+
+import errno
+import zlib
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from math import comb, factorial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...cache import cache_folder
+from ...errors import InputError
+from ...files import replacing
+from ...runtime.checkpoint.locks import Lock
+from ...runtime.memory import in_units
+from ...runtime.progress import announce
+from .board import Shape
+from .duplicates import build_automaton
+from .flood import Flood
+from .layouts import layouts_of
+from .patterns import Pattern, patterns_for
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Steps: TypeAlias = Generator[float, None, NDArray[Any]]
+"""Work that yields the share of it that is done, every moment."""
+
+SUFFIX = ".table2"
+PIECE = 1 << 25
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+SMALL_PLACINGS, LARGE_PLACINGS = 7_000_000, 600_000_000
+"""The most that one table may have. Together they have up to `MANY` times that, or on 16 cells once."""
+MANY = 4
+SMALL_BOARDS, LARGE_BOARDS = 10_000, 1_000_000
+"""How many are searched from each cell for the automaton."""
+NOTICED_STATES = 10**6
+SECONDS_PER_STATE, SECONDS_PER_BOARD = 2.5e-8, 2e-7
+
+
+def folder() -> Path:
+    return cache_folder() / "tables"
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The small or the large tables for a shape that is no wider than tall, and the blank's home in it."""
+
+    shape: Shape
+    home: int
+    is_large: bool
+
+    @cached_property
+    def patterns(self) -> list[Pattern]:
+        most = LARGE_PLACINGS if self.is_large else SMALL_PLACINGS
+        return patterns_for(self.shape, self.home, most, most * (MANY if self.shape.cells > 16 else 1))
+
+    @property
+    def boards(self) -> int:
+        return LARGE_BOARDS if self.is_large and self.shape.cells > 16 else SMALL_BOARDS
+
+    @property
+    def paths(self) -> list[Path]:
+        """The automaton's file, and then each pattern's."""
+        names = [
+            f"moves{self.boards}",
+            *(f"blank{self.home}-" + "_".join(map(str, p)) for p in self.patterns),
+        ]
+        return [folder() / f"{self.shape.cols}x{self.shape.rows}-{name}{SUFFIX}" for name in names]
+
+    def layouts(self, count: int) -> int:
+        """Roughly, without the work of listing them: tiles cut a narrow board into more regions."""
+        cells = self.shape.cells
+        return int(comb(cells, count) * (1 + 30 * (count / cells) ** 2 / self.shape.cols))
+
+    @cached_property
+    def states(self) -> int:
+        return sum(self.layouts(count) * factorial(count) for count in map(len, self.patterns))
+
+    @cached_property
+    def seconds_to_build(self) -> float:
+        return 0.2 + self.states * SECONDS_PER_STATE + self.boards * self.shape.cells * SECONDS_PER_BOARD
+
+    @property
+    def memory(self) -> int:
+        """Roughly, at its peak: the tables, one of them twice more, the layouts and the automaton."""
+        layouts = sum(map(self.layouts, {*map(len, self.patterns)}))
+        return int(self.states / 8 * (1.1 + 2 / len(self.patterns))) + 400 * layouts + 100 * self.boards
+
+    def sizes(self) -> list[int]:
+        """The bytes of each pattern's table."""
+        counts = map(len, self.patterns)
+        return [len(layouts_of(self.shape, n).cells) * 8 * -(-factorial(n) // 64) for n in counts]
+
+    def provide(self, workers: int, must_store: bool = False) -> Generator[float, None, tuple[Bytes, Bytes]]:
+        """The automaton, and all the tables in one array. Each is stored as soon as it is built."""
+        sizes, paths, is_announced = self.sizes(), self.paths, self.states < NOTICED_STATES
+
+        def build(number: int) -> Steps:
+            nonlocal is_announced
+            if not is_announced:
+                is_announced, size = True, in_units(sum(sizes))
+                wait = "a few seconds" if self.seconds_to_build < 15 else "a minute or two"
+                announce(f"building {size} of pattern tables, once: this takes {wait}")
+            if number == 0:
+                return build_automaton(self.shape, self.boards)
+            return build_table(self.shape, self.patterns[number - 1], self.home, workers)
+
+        def part(number: int, size: int | None) -> Steps:
+            steps = provided(paths[number], size, partial(build, number), must_store)
+            return within(steps, number, len(paths))
+
+        automaton, bits, end = (yield from part(0, None)), np.empty(sum(sizes), np.uint8), 0
+        for number, size in enumerate(sizes, 1):
+            bits[end : end + size] = yield from part(number, size)
+            end += size
+        return automaton, bits
+
+
+def within(steps: Steps, part: int, parts: int) -> Steps:
+    """The steps of one part, with their share of the whole."""
+    try:
+        while True:
+            yield (part + next(steps)) / parts
+    except StopIteration as end:
+        return np.asarray(end.value)
+    finally:
+        steps.close()
+
+
+def build_table(shape: Shape, pattern: Pattern, home: int, workers: int) -> Steps:
+    flood = Flood(shape, {cell: cell for cell in pattern}, home, workers)
+    table, depth = np.zeros_like(flood.rows), 0
+    while depth < (depth := len(flood.layers)):
+        for _ in flood.next_layer(table if depth & 2 else table[:0]):
+            yield sum(flood.layers) / (len(table) * flood.row_bits)
+    return table.astype("<u8", copy=False)
+
+
+def load(path: Path, size: int | None) -> Generator[float, None, Bytes | None]:
+    """A file, if it is whole. Every byte is checked: one could hide a solution."""
+    try:
+        with path.open("rb") as file:
+            length = path.stat().st_size - 4
+            if length != size and (size is not None or not 0 < length < 1 << 30):
+                return None
+            data, crc = np.empty(length, np.uint8), zlib.crc32(path.name.encode())
+            for begin in range(0, length, PIECE):
+                file.readinto(piece := data[begin : begin + PIECE].data)
+                crc = zlib.crc32(piece, crc)
+                yield begin / length
+            return data if file.read() == crc.to_bytes(4, "little") else None
+    except OSError:
+        return None
+
+
+def store(path: Path, data: Bytes) -> Generator[float, None, None]:
+    crc = zlib.crc32(path.name.encode())
+    with replacing(path) as file:
+        for begin in range(0, len(data), PIECE):
+            file.write(piece := data[begin : begin + PIECE].data)
+            crc = zlib.crc32(piece, crc)
+            yield 1.0
+        file.write(crc.to_bytes(4, "little"))
+
+
+def provided(path: Path, size: int | None, build: Callable[[], Steps], must_store: bool) -> Steps:
+    """A file's bytes, built and stored if need be."""
+    if (data := (yield from load(path, size))) is not None:
+        return data
+    lock = Lock(Path(f"{path}.lock"))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        while not lock.acquire(timeout=0.05):
+            yield 0.0
+        if (data := (yield from load(path, size))) is None:  # unless another process has just built it
+            data = (yield from build()).ravel().view(np.uint8)
+            yield from store(path, data)
+    except OSError as error:
+        if must_store or error.errno in DISK_FULL:
+            raise InputError(
+                f"cannot store tables in {str(path.parent)!r}: {error.strerror}. "
+                "UNMAZE_CACHE names another folder"
+            ) from None
+    finally:
+        lock.release()
+    return (yield from build()).ravel().view(np.uint8) if data is None else data

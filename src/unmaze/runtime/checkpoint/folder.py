@@ -1,0 +1,118 @@
+"""A checkpoint that is a folder: logs, and a manifest that says how much of each counts.
+
+A save syncs the logs and then replaces the manifest, so a crash at any moment leaves the last save whole.
+`docs/checkpoints.md` describes the files; every later release must read them.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ...errors import InputError
+from ...files import is_signed, replacing, signed_name
+from .file import LARGEST, checksum, require_ours
+from .locks import Lock
+from .logs import AppendOnlyLog, writing
+
+FORMAT, VERSION = "unmaze checkpoint folder", 3
+MANIFEST, LOCK = "manifest.json", "lock"
+LOG_NAME = re.compile(r"[a-z]+-[0-9a-f]+\.bin")
+HARMLESS = re.compile(rf"{LOCK}(\.unmaze)?|{MANIFEST}(-[0-9a-f]+)?\.new|lost\+found|\..*")
+
+
+class Folder:
+    """Holds the lock from when it is made until it is closed. It changes nothing until it is written to."""
+
+    def __init__(self, path: Path) -> None:
+        self.name, self.path = repr(str(path)), path.resolve()
+        self.record: dict[str, Any] | None = None
+        """What was last saved."""
+        self.logs: dict[str, AppendOnlyLog] = {}
+        """Those of the record, by their roles."""
+        self.has_saved = False
+        if self.path.is_file() or not self.path.parent.is_dir():
+            fault = "is a file" if self.path.is_file() else "is in a folder that does not exist"
+            raise InputError(f"the checkpoint {self.name} {fault}; for this search it must be a folder")
+        with writing(self.path):
+            self.path.mkdir(exist_ok=True)
+            names = {file.name for file in self.path.iterdir()}
+            if not (self.path / MANIFEST).is_file() and not all(map(HARMLESS.fullmatch, names)):
+                raise self.refusal("has other files, and no manifest of an unmaze checkpoint")
+            self.lock = Lock(self.path / LOCK)
+            if not self.lock.acquire():
+                raise InputError(f"the checkpoint {self.name} is in use by another run")
+        try:
+            self.load()
+        except BaseException:
+            self.close()
+            raise
+
+    def refusal(self, fault: str) -> InputError:
+        return InputError(f"{self.name} {fault}; it is left as it is")
+
+    def load(self) -> None:
+        try:
+            with (self.path / MANIFEST).open("rb") as file:
+                data = file.read(LARGEST)
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            raise InputError(f"cannot read the checkpoint {self.name}: {error.strerror}") from None
+        try:
+            record = json.loads(data)
+            if record["format"] != FORMAT:
+                raise ValueError
+            is_newer = record["version"] > VERSION
+            if not is_newer and record.pop("checksum") != checksum(record):
+                raise ValueError
+            for role, (file, length, crc) in {} if is_newer else record["tapes"].items():
+                if not LOG_NAME.fullmatch(file):
+                    raise ValueError
+                self.logs[role] = AppendOnlyLog(self.path / file, length, crc)
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            is_ours = FORMAT.encode() in data[:100]
+            raise self.refusal(
+                "is a damaged checkpoint" if is_ours else "is not an unmaze checkpoint"
+            ) from None
+        if is_newer:
+            raise InputError(f"the checkpoint {self.name} is from a newer unmaze: upgrade to resume it")
+        for log in self.logs.values():
+            if not log.is_intact():
+                raise self.refusal(f"is a damaged checkpoint: {log.path.name} is not as it was written")
+        self.record = record
+
+    def new_log(self, role: str) -> AppendOnlyLog:
+        """Only after a first `save`, without which a crash would leave a folder that looks foreign."""
+        assert self.record is not None
+        return AppendOnlyLog(self.path / signed_name(role, ".bin"))
+
+    def save(self, fields: Mapping[str, Any], logs: Mapping[str, AppendOnlyLog]) -> None:
+        """Any other log is deleted."""
+        listed = {role: [log.path.name, log.length, log.crc] for role, log in logs.items()}
+        record = {"format": FORMAT, "version": VERSION, **fields, "tapes": listed}
+        data = json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n"
+        before, manifest = [log.path for log in self.logs.values()], self.path / MANIFEST
+        for log in logs.values():
+            log.sync()
+        with writing(self.path):
+            try:
+                with replacing(require_ours(manifest, FORMAT)) as file:
+                    file.write(data)
+            finally:  # Ctrl-C or an error may come just after the manifest is replaced
+                if manifest.is_file() and manifest.read_bytes() == data:
+                    self.logs = {role: AppendOnlyLog(t.path, t.length, t.crc) for role, t in logs.items()}
+                    self.record, self.has_saved = record, True
+        self.tidy(*before)
+
+    def tidy(self, *earlier: Path) -> None:
+        """Delete the logs that the manifest does not list: those with signed names, and these."""
+        with suppress(OSError):  # one that is left costs only room
+            signed = (file for file in self.path.glob("*.bin") if is_signed(file.name))
+            for file in {*signed, *earlier} - {log.path for log in self.logs.values()}:
+                file.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self.lock.release(leave_nothing=not self.has_saved)

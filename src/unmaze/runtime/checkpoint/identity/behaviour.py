@@ -1,0 +1,170 @@
+"""What a problem's functions give: on seeded probes, and along the path of a task.
+
+A set has another order in each process, so children are compared in *canonical* order, that of their digests.
+"""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
+from random import Random
+from typing import Any, NamedTuple, TypeAlias
+
+from ....errors import InputError
+from ....problem import Problem, State, starts_of, state_of
+from ...tree import Path, Position, Task
+from .description import Description, attributes, digest
+
+Functions: TypeAlias = Mapping[str, Callable[[State], object] | None]
+"""A verb's own functions of a state, by the names of its arguments."""
+
+DEEPEST_DIVE = 200
+MOST_RANKS = 10_000
+"""A witness spells out the order of this many children at most."""
+UNSTEADY = "unsteady"
+UNVISITED = "^"
+"""Begins a witness that calls no function on its path's last node, where one may never return."""
+
+
+class Brood(NamedTuple):
+    """The children of a node as `moves` gave them."""
+
+    states: list[State]
+    digests: list[str]
+
+    def canonical(self) -> list[int]:
+        return sorted(range(len(self.states)), key=self.digests.__getitem__)
+
+
+class Behaviour:
+    """The only code here that calls the user's functions.
+
+    What they raise is behaviour too. If the search comes to that state, it raises it in its own time.
+    """
+
+    def __init__(self, problem: Problem, functions: Functions | None = None) -> None:
+        self.problem = problem
+        self.functions = [f for _, f in sorted({"key": problem.key, **(functions or {})}.items()) if f]
+        self.shared = shared_parts(problem.start)
+
+    def starts(self) -> Brood:
+        starts = starts_of(self.problem)
+        return Brood(starts, self.digests(starts) if len(starts) > 1 else ["start"])
+
+    def digests(self, states: list[State]) -> list[str]:
+        return [Description(state, named=self.shared).digest for state in states]
+
+    def children(self, state: State) -> Brood:
+        try:
+            states = [*map(state_of, [*self.problem.moves(state)])]
+        except Exception:
+            return Brood([], ["raises"])
+        return Brood(states, self.digests(states))
+
+    def values(self, state: State) -> tuple[bool, str]:
+        """Whether the search ends at a state, and a digest of what all but `moves` make of it."""
+        goal = self.problem.goal
+        ends = goal is not None and outcome(lambda state: bool(goal(state)), state)
+        values = [ends, *(outcome(function, state) for function in self.functions)]
+        return bool(ends), Description(values).digest
+
+    def probes(self, max_depth: int | None) -> Iterator[tuple[State, str]]:
+        """A series of nodes, each with a digest: dives from random depths, which never meet one twice."""
+        random = Random(0).random  # the one method that is the same in every version of Python
+        unseen, width = {0: self.starts().states}, 0
+        while unseen:
+            top = sorted(unseen)[int(random() * len(unseen))]
+            for depth in range(top, top + DEEPEST_DIVE):
+                # After its first step, a dive goes on with a child of the last node.
+                at = int(random() * (len(unseen[depth]) if depth == top else width))
+                state = unseen[depth].pop(-1 - at)
+                if not unseen[depth]:
+                    del unseen[depth]
+                ends, values = self.values(state)
+                brood = Brood([], []) if ends else self.children(state)
+                yield state, digest(" ".join([values, *sorted(brood.digests)]))
+                if not (width := len(brood.states)) or depth == max_depth:
+                    break
+                unseen.setdefault(depth + 1, []).extend(brood.states[at] for at in brood.canonical())
+
+    def witness(self, path: Path, mark: str = UNVISITED) -> str:
+        """A digest of what lies along a path, one of its order, and the canonical order at each depth."""
+        seen, orders, steady, _ = self.follow(path, lambda depth, order: path[depth], mark)
+        if not steady:
+            return UNSTEADY
+        spelled = [",".join(map(str, order)) for order in orders] * (sum(map(len, orders)) <= MOST_RANKS)
+        return " ".join([seen, digest(str(orders)), *spelled])
+
+    def localized(self, task: Task) -> list[Task]:
+        """The nodes of a task from another process, as tasks in the order that children have in this one."""
+        if task.witness == UNSTEADY:
+            raise InputError(
+                "the children of one state, or their order, changed from call to call, "
+                "so this search cannot go on in another run: moves must be pure, and sort any set of objects"
+            )
+        mark = UNVISITED if task.witness.startswith(UNVISITED) else ""  # format 2 had none
+        if (witness := self.witness(task.first, mark)) == task.witness:
+            return [task]
+        expected, _, *spelled = task.witness.split(" ")
+        if not spelled or witness == UNSTEADY:
+            raise InputError(
+                "moves gives other children than when this search was begun, or gives them in another order. "
+                "If it loops over a set of strings, sort that set, or fix PYTHONHASHSEED"
+            )
+        ranks = [{int(index): rank for rank, index in enumerate(order.split(","))} for order in spelled]
+
+        def moved(depth: int, order: list[int]) -> int:
+            return order[ranks[depth][task.first[depth]]] if len(order) == len(ranks[depth]) else len(order)
+
+        seen, orders, steady, path = self.follow(task.first, moved, mark)
+        if seen != expected or not steady:
+            raise InputError(
+                "this is another problem than when the search was begun: "
+                "its functions give other results on the way to where it stopped"
+            )
+        tasks = []
+        for depth, left, share in Position(task.first, [*map(len, orders)]).pending(task):
+            indices = sorted(orders[depth][ranks[depth][index]] for index in left)
+            for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0]):
+                stretch, above = [index for _, index in run], path[:depth]
+                first, stop = (*above, stretch[0]), (*above, stretch[-1] + 1)
+                tasks.append(Task(first, stop, task.weight, share * len(stretch)))
+        return tasks
+
+    def follow(
+        self, path: Path, choose: Callable[[int, list[int]], int], mark: str
+    ) -> tuple[str, list[list[int]], bool, Path]:
+        """Go down as far as `path` does, by the children that `choose` picks from their canonical order.
+
+        Gives a digest of what was seen, each order, whether second calls agreed, and the path taken.
+        """
+        brood, seen, orders, steady, taken = self.starts(), "", [], True, []
+        for depth in range(len(path)):
+            orders.append(brood.canonical())
+            seen = digest(" ".join([seen, *sorted(brood.digests)]))
+            if (index := choose(depth, orders[-1])) >= len(brood.states):
+                break
+            taken.append(index)
+            state = brood.states[index]
+            is_last = depth == len(path) - 1
+            seen = digest(f"{seen} {brood.digests[index]} {mark * is_last or self.values(state)[1]}")
+            if not is_last:
+                brood = self.children(state)
+                steady = steady and (len(brood.states) < 2 or self.children(state).digests == brood.digests)
+        return mark + seen, orders, steady, tuple(taken)
+
+
+def shared_parts(start: State) -> list[tuple[Any, str]]:
+    """Objects that a start may hand down to every state, such as the puzzle itself with its memos."""
+    parts = enumerate(start) if isinstance(start, tuple) else attributes(start).items()
+    return [
+        (part, f"start.{name}")
+        for name, part in parts
+        if attributes(part) and inspect.getattr_static(part, "__hash__") in (None, object.__hash__)
+    ]
+
+
+def outcome(function: Callable[[State], Any], state: State) -> Any:
+    try:
+        return function(state)
+    except Exception:
+        return "raises"

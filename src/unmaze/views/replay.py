@@ -1,0 +1,180 @@
+"""`html`: a page for a result or a trace. A result keeps no steps, so its search is traced again here."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, Literal, TypeAlias
+
+from ..errors import InputError, quoted
+from ..files import FileName, write_text
+from ..graph.distances import Distances
+from ..model.routes import prices_of, route_along
+from ..problem import Problem, State, starts_of
+from ..puzzles.sliding.routes import Slides
+from ..results import (
+    Best,
+    Census,
+    Cheapest,
+    CheapestPaths,
+    Count,
+    Event,
+    First,
+    PathCount,
+    Result,
+    Shortest,
+    ShortestCount,
+    Trace,
+)
+from ..runtime.options import Options
+from ..search.trace import BreadthTracer, events, up_to
+from ..verbs import trace
+from .answers import answer
+from .choice import view_of
+from .markup import Markup
+from .page import PAGE, Chapter, page
+from .recording import Recording, Size, record_path, record_search
+from .text import claim
+from .view import View
+
+Method: TypeAlias = Literal["backtrack", "bfs", "cheapest", "explore", "distances", "count_paths"]
+
+NAMES = {
+    "backtrack": "backtracking",
+    "bfs": "breadth-first search",
+    "cheapest": "the search by cost",
+    "path": "the solution",
+}
+RIVAL = Size(steps=PAGE.steps, seconds=2, letters=PAGE.letters // 2)
+"""Of a search that is made only for comparison."""
+
+
+def html(
+    result_or_trace: Result | Iterable[Event], path: FileName | None = None, *, title: str | None = None
+) -> str:
+    """One page, which works offline, that plays a search or a solution. With a `path`, it is also saved."""
+    shown = result_or_trace
+    if isinstance(shown, Result):
+        view, parts = view_of(shown.problem), chapters_of(shown)
+    elif isinstance(shown, Trace):
+        view = view_of(shown.problem)
+        parts = chapters([record(view, shown.problem, shown._again())])
+    elif isinstance(shown, Iterable) and not isinstance(shown, str):
+        view = View()
+        parts = chapters([record_search(view, shown, PAGE)])
+    else:
+        raise InputError(f"html takes the result of a verb, or a trace, not {quoted(shown)}")
+    text = page(parts, view.title if title is None else str(title))
+    if path is not None:
+        write_text(path, text)
+    return text
+
+
+def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter]:
+    """The search and the path. By default, a path's search is played if it was breadth-first."""
+    problem, view = result.problem, view_of(result.problem)
+    recordings = []
+    match result:
+        case First():
+            recordings = replay(problem, "backtrack", solutions=1, max_depth=result._max_depth)
+            if result.path and any(label is not None for label in result.labels or ()):
+                recordings.append(record_path(view, result.path, PAGE, result.labels))
+        case PathCount():
+            recordings = replay(problem, "count_paths")
+        case Count() if problem.goal:
+            recordings = replay(problem, "backtrack")
+        case Census():
+            recordings = replay(problem, "explore")
+        case Distances():
+            recordings = replay(problem, "distances")
+        case Cheapest():
+            if result.path:
+                recordings = [record_path(view, result.path, PAGE, result.labels, result._prices)]
+            if result._method != "ida":
+                recordings += replay(problem, "cheapest", heuristic=result._heuristic)
+        case Best(path=[*path]):
+            ending = f"the solution is reached: {claim(result)}"
+            recordings = [record_path(view, path, PAGE, result.labels, ending=ending)]
+        case CheapestPaths():
+            recordings = priced_path(problem, next(iter(result), None)) + replay(problem, "cheapest")
+        case ShortestCount():
+            recordings = replay_layers(problem, result.length)
+        case Shortest() | Slides():
+            asked, labels = (result._asked, result.labels) if isinstance(result, Shortest) else (None, None)
+            if result.layers if with_search is None else with_search:
+                recordings = replay_layers(asked or problem, result.length)
+            if result.path:
+                comes_first = view.board is not None and not with_search
+                recordings.insert(0 if comes_first else 1, record_path(view, result.path, PAGE, labels))
+    return chapters(recordings, *answer(result, view), has_answer=True)
+
+
+def chapters(
+    recordings: list[Recording], headline: str = "", figures: Markup | None = None, has_answer: bool = False
+) -> list[Chapter]:
+    played = [
+        Chapter(NAMES[recording.search], headline, figures, recording, recording.notice(has_answer))
+        for recording in recordings
+    ]
+    return played or [Chapter("the answer", headline, figures)]
+
+
+def priced_path(problem: Problem, path: Sequence[State] | None) -> list[Recording]:
+    if path is None:
+        return []
+    route = route_along(problem, path[: PAGE.steps + 1], by_cost=True)
+    return [record_path(view_of(problem), path, PAGE, [move.label for move in route[1:]], prices_of(route))]
+
+
+def replay(problem: Problem, method: Method, solutions: int | None = None, **options: Any) -> list[Recording]:
+    steps = trace_of(problem, method, **options)
+    return recorded(view_of(problem), steps.problem, up_to(solutions, steps))
+
+
+def trace_of(problem: Problem, method: Method, **options: Any) -> Trace:
+    """The plain search that answers a question."""
+    if method == "backtrack" or method == "bfs" or method == "cheapest":
+        return trace(problem, method, **options)
+
+    def moves(state: State) -> Iterable[State]:
+        is_end = method == "count_paths" and problem.goal and problem.goal(state)
+        return () if is_end else problem.moves(state)
+
+    everywhere = Problem(starts=starts_of(problem), moves=moves, key=problem.key)
+    return trace(everywhere, "cheapest" if method == "distances" else "bfs", **options)
+
+
+def replay_layers(problem: Problem, length: int | None) -> list[Recording]:
+    """The breadth-first search that found a goal so many moves away."""
+    steps = events(BreadthTracer(problem, None, length), Options.of("trace", {}))
+    return recorded(view_of(problem), problem, steps)
+
+
+def recorded(view: View, problem: Problem, steps: Iterable[Event]) -> list[Recording]:
+    """The steps; or nothing, if this problem's search is not worth playing."""
+    return [record(view, problem, steps)] if view.is_replayed else []
+
+
+def record(view: View, problem: Problem, steps: Iterable[Event]) -> Recording:
+    """A search by cost is set beside breadth-first search, and beside itself without its heuristic."""
+    recording = record_search(view, steps, PAGE, problem)
+    if recording.search != "cheapest":
+        return recording
+    recording.beside = rival(view, problem, "bfs")
+    searches: dict[str, Recording | None] = {"by cost": recording}
+    if any(left for _, left, _ in recording.entries.values()):
+        searches = {"with the heuristic": recording, "without it": rival(view, problem, "cheapest")}
+    searches["breadth-first"] = recording.beside
+    counts = [f"{states_taken(search)} {name}" for name, search in searches.items() if search]
+    recording.tally = f"States taken in all: {', '.join(counts)}" if problem.goal and counts[1:] else ""
+    return recording
+
+
+def rival(view: View, problem: Problem, search: Literal["bfs", "cheapest"]) -> Recording | None:
+    # It meets states that the user's own search did not, and their functions may fail on those.
+    with suppress(Exception):
+        return record_search(view, trace(problem, search), RIVAL, problem)
+    return None
+
+
+def states_taken(recording: Recording) -> str:
+    taken = sum(step.kind == "dequeue" for step in recording.steps)
+    return f"{'at least ' * bool(recording.cut)}{taken:,}"
