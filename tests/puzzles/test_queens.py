@@ -1,31 +1,13 @@
 import platform
-import random
 
 import pytest
-from checkers import ALL_QUEENS, UNIQUE_QUEENS, at_peace, is_queens_solution, python, queens_by_brute_force
+from checkers import ALL_QUEENS, UNIQUE_QUEENS, is_queens_solution, python, queens_by_brute_force
+from puzzle_cases import random_queens
 
 import unmaze
 from unmaze import InputError, Queens, Stopped
 
 ENGINES = ["python", "native"]
-
-
-def random_queens(seed, largest):
-    """A board with some squares placed and blocked, often in a pattern that has a symmetry."""
-    rng = random.Random(seed)
-    n = rng.randint(1, largest)
-    moves = [lambda r, c: (r, n - 1 - c), lambda r, c: (c, n - 1 - r), lambda r, c: (c, r)]
-    move = rng.choice([*moves, lambda r, c: (n - 1 - r, n - 1 - c), lambda r, c: (r, c)])
-
-    def squares(most):
-        chosen = {(rng.randrange(n), rng.randrange(n)) for _ in range(rng.randint(0, most))}
-        for _ in range(3):
-            chosen |= {move(*square) for square in chosen}
-        return chosen
-
-    placed = squares(2)
-    placed = placed if at_peace(placed) else set()
-    return Queens(n, placed=placed, blocked=squares(n // 2) - placed, unique=rng.random() < 0.5)
 
 
 def compare_counts_with_the_interpreter():

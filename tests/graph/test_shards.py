@@ -5,9 +5,9 @@ import signal
 import time
 
 import pytest
+from clusters import local_cluster
 from distributed import Client
 from graphs import expected, facts, robots, swelling, tangle
-from test_cluster import local_cluster
 
 import unmaze
 from unmaze import InputError, Problem, Stopped

@@ -4,7 +4,7 @@ Compiled code must give Python's value and type, or give the arguments back, or 
 with no search and no net around it, and its arguments come at run time. A new kind needs one line in `KINDS`.
 
 The sweep has over two million cases. With `--unoptimized`, those that Python accepts take under two hours of
-one core, and the others about eight:  uv run python tests/enumerated.py --help
+one core, and the others about eight:  uv run python tests/helpers/enumerated.py --help
 """
 
 import argparse

@@ -10,24 +10,15 @@ import threading
 import generated
 import pytest
 from checkers import ALL_QUEENS, UNIQUE_QUEENS, python
-from distributed import Client, LocalCluster
-from test_checkpoints import FINDINGS, GRAPHS, walks
+from clusters import local_cluster
+from distributed import Client
+from resuming import FINDINGS, GRAPHS, walks
 
 import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
 from unmaze.runtime.failures import packed
 
 HARD = Queens(17, blocked=[(0, 0)])
-
-
-def local_cluster(n_workers=2):
-    return LocalCluster(
-        n_workers=n_workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        silence_logs=50,
-    )
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import linecache
 import random
 import shutil
 import sys
@@ -11,40 +10,14 @@ from pathlib import Path
 
 import pytest
 from checkers import python
+from resuming import STORED
+from scripts import count, load, stop
 
 import unmaze
 from unmaze import InputError, Problem, Stopped
 from unmaze.runtime.checkpoint import identity
 from unmaze.runtime.checkpoint.file import OtherProblem
 from unmaze.runtime.checkpoint.identity import Identity, origins
-
-STORED = Path(__file__).parent / "checkpoints"
-HEADER = """
-import collections, dataclasses, enum, fractions, functools, itertools, math, operator, os, re, types, typing
-import numpy
-"""
-FOOTER = """
-def moves(state):
-    return [state + (i,) for i in range(f(state))]
-"""
-
-
-def load(source):
-    """A problem whose nodes have `f(state)` children."""
-    source, name = HEADER + source + FOOTER, f"<identity {hash(source)}>"
-    linecache.cache[name] = 0, None, source.splitlines(keepends=True), name
-    exec(compile(source, name, "exec"), names := {"__name__": "__main__"})
-    return Problem((), names["moves"], lambda state: len(state) == 5)
-
-
-def count(problem, file=None, **options):
-    return unmaze.count(problem, checkpoint=file, engine="python", **options).count
-
-
-def stop(problem, file, nodes=7):
-    with pytest.raises(Stopped):
-        count(problem, file, max_nodes=nodes)
-    return file
 
 
 def versions(source):

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from test_identity import STORED, count, load, stop
+from resuming import STORED
+from scripts import count, load, stop
 
 import unmaze
 from unmaze import Cover, InputError, Problem, Stopped

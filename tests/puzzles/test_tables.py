@@ -206,7 +206,7 @@ def test_a_checkpoint_resumes_on_any_engine_and_with_any_tables(tmp_path, run):
 
 
 def test_a_saved_search_keeps_opening(tmp_path):
-    file = shutil.copy(Path(__file__).parent / "checkpoints" / "version-2-sliding.json", tmp_path)
+    file = shutil.copy(Path(__file__).parents[1] / "checkpoints" / "version-2-sliding.json", tmp_path)
     with pytest.raises(Stopped, match="at least 29 moves"):
         HARDEST.solve(checkpoint=file, max_nodes=1, engine="python")
     assert HARDEST.solve(checkpoint=file).length == 31

@@ -8,7 +8,7 @@ from math import inf
 from random import Random
 
 import pytest
-from test_views import NASTY, SPELT_OUT, Parsed, pictures, recordings, steps
+from pages import NASTY, ROADS, SPELT_OUT, TRIP, Parsed, drives, pictures, recordings, steps
 
 import unmaze
 from unmaze import Event, InputError, Move, Problem, Queens, Sliding, Stopped
@@ -16,14 +16,6 @@ from unmaze.results import Partial
 from unmaze.runtime import estimate
 from unmaze.runtime.progress import summary
 
-ROADS = {"A": {"B": 1, "C": 5}, "B": {"A": 1, "C": 2}, "C": {"D": 1.5}, "D": {}, "E": {"C": 9}}
-
-
-def drives(town):
-    return [Move(there, km, f"to {there}") for there, km in ROADS[town].items()]
-
-
-TRIP = Problem(starts=["A", "E", "A"], moves=drives, goal=lambda town: town == "D")
 LOST = Problem(starts=["A", "E"], moves=drives, goal=lambda town: False)
 LADDER = Problem(0, lambda n: [n + 1] * 10, lambda n: n == 5000)
 SUMS = Problem(

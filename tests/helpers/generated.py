@@ -1,6 +1,6 @@
 """Random programs in the subset that compiles, and the comparison of the engines on them.
 
-A long batch:  uv run python tests/generated.py FIRST_SEED LAST_SEED
+A long batch:  uv run python tests/helpers/generated.py FIRST_SEED LAST_SEED
 """
 
 import linecache

@@ -4,8 +4,8 @@ from itertools import combinations
 from math import comb
 
 import pytest
-from test_checkpoints import count_in_bits
-from test_cover import engine, random_options  # noqa: F401
+from puzzle_cases import random_options
+from resuming import count_in_bits
 
 import unmaze
 from unmaze import Cover, InputError, Stopped
@@ -43,7 +43,7 @@ def small_cases(seeds):
         yield cover, by_brute_force(options, times)
 
 
-def test_random_problems_against_brute_force(engine):  # noqa: F811
+def test_random_problems_against_brute_force(engine):
     for cover, expected in small_cases(range(80)):
         found = list(unmaze.solutions(cover, engine=engine))
         assert sorted(found) == expected and all(type(solution) is tuple for solution in found)
@@ -67,7 +67,7 @@ def test_the_other_verbs():
 
 
 @pytest.mark.parametrize("engine", ["dense", "sparse"], indirect=True)
-def test_larger_problems_walk_the_tree_of_the_interpreter(engine):  # noqa: F811
+def test_larger_problems_walk_the_tree_of_the_interpreter(engine):
     def outcome(cover, engine):
         try:
             result = unmaze.count(cover, engine=engine, max_nodes=300, workers=1)
@@ -80,7 +80,7 @@ def test_larger_problems_walk_the_tree_of_the_interpreter(engine):  # noqa: F811
         assert outcome(cover, engine) == outcome(cover, "python")
 
 
-def test_limits_and_checkpoints(engine, tmp_path):  # noqa: F811
+def test_limits_and_checkpoints(engine, tmp_path):
     subsets = Cover({name: ["size"] for name in "abcdefg"}, times={"size": (0, 3)})
 
     def options(stops):
@@ -95,7 +95,7 @@ def test_limits_and_checkpoints(engine, tmp_path):  # noqa: F811
 
 
 @pytest.mark.parametrize("engine", ["dense", "sparse"], indirect=True)
-def test_threads_and_huge_bounds(engine):  # noqa: F811
+def test_threads_and_huge_bounds(engine):
     def count(options, times):
         return unmaze.count(Cover([["a"]] * options, times={"a": times}), engine=engine, workers=3).count
 

@@ -14,7 +14,7 @@ from unmaze.runtime.checkpoint.folder import Folder
 from unmaze.runtime.checkpoint.logs import AppendOnlyLog
 
 EIGHT = Sliding("1 2 3/4 5 6/7 8 0")
-SAVED = Path(__file__).parent / "checkpoints" / "version-2-census"
+SAVED = Path(__file__).parents[1] / "checkpoints" / "version-2-census"
 
 
 @pytest.fixture(autouse=True)

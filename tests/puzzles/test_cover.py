@@ -8,26 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from checkers import ALL_QUEENS, python
-from test_checkpoints import count_in_bits
+from puzzle_cases import random_options
+from resuming import count_in_bits
 
 import unmaze
 from unmaze import Cover, InputError, Stopped
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
-
-
-@pytest.fixture(params=["interpreted", "dense", "sparse"])
-def engine(request, monkeypatch):
-    monkeypatch.setattr("unmaze.puzzles.cover.matrix.Matrix.is_best_dense", request.param == "dense")
-    return "python" if request.param == "interpreted" else "native"
-
-
-def random_options(rng, count, primary, secondary):
-    def option():
-        items = rng.sample(range(primary + secondary), rng.randint(0, min(4, primary + secondary)))
-        return {item: rng.choice([None, "red", "red", 0]) if item >= primary else None for item in items}
-
-    return [option() for _ in range(count)]
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def by_brute_force(options, primary):

@@ -1,6 +1,6 @@
 """Code that loops over a set. Compiled code meets the members in an order of its own, and Python by hash.
 
-All the cases, and then so many random loops:  uv run python tests/set_orders.py 1000
+All the cases, and then so many random loops:  uv run python tests/helpers/set_orders.py 1000
 """
 
 import itertools

@@ -19,7 +19,7 @@ from unmaze.graph.saved import journal
 from unmaze.runtime.checkpoint.logs import AppendOnlyLog
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
-HERE = Path(__file__).parent
+HERE = Path(__file__).parents[1]
 
 
 def contents(folder):
@@ -88,7 +88,7 @@ unmaze.explore(tangle(2, 60_013), engine="python", checkpoint=sys.argv[1], check
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_process_that_is_killed_loses_only_time(how, tmp_path):
     problem, command = tangle(2, 60_013), [sys.executable, "-c", KILLED, tmp_path]
-    with subprocess.Popen(command, cwd=HERE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(command, cwd=HERE / "helpers", stderr=subprocess.PIPE) as process:
         while sum(file.stat().st_size for file in tmp_path.glob("states-*")) < 20_000:
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.001)

@@ -5,7 +5,7 @@ from itertools import islice
 
 import pytest
 from checkers import is_queens_solution, queens_by_brute_force
-from test_queens import random_queens
+from puzzle_cases import random_queens
 
 import unmaze
 from unmaze import InputError, Queens

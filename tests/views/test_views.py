@@ -1,18 +1,16 @@
 """What notebooks and pages are given."""
 
-import json
 import re
 import subprocess
 import sys
 from dataclasses import replace
-from html.parser import HTMLParser
 from itertools import islice
 from pathlib import Path
-from xml.etree import ElementTree
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from pages import NASTY, SPELT_OUT, Parsed, pictures, recordings, steps
 
 import unmaze
 from unmaze import Cover, Event, InputError, Move, Problem, Queens, Sliding
@@ -20,36 +18,9 @@ from unmaze.views.changes import changes, cut_at, name_of
 from unmaze.views.page import PAGE
 from unmaze.views.text import statistics
 
-NASTY = "</script><img src=x onerror=alert(1)><!--[bold]$x$\x1b[2J\"'&\ud800"
-SPELT_OUT = "</script><img src=x onerror=alert(1)><!--[bold]$x$\\x1b[2J"
 PUZZLE = Sliding("4 1 3/0 2 5")
 DOUBLING = Problem(1, lambda n: [n + 1, 2 * n] if n < 10 else [], lambda n: n == 10)
 NO_WAY = Problem(0, lambda n: [n + 1] * (n < 3), lambda n: False)
-
-
-class Parsed(HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(text)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-
-    def handle_data(self, data):
-        self.text += data
-
-
-def recordings(page):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
-
-
-def steps(recording):
-    return [(recording["captions"][caption][0], node) for caption, node in recording["steps"]]
-
-
-def pictures(shown):
-    return [ElementTree.fromstring(svg) for svg in re.findall(r"<svg.*?</svg>", shown._repr_html_(), re.S)]
 
 
 RESULTS = [
@@ -308,7 +279,7 @@ def test_a_page_that_a_closed_pipe_cuts_off_is_reported(tmp_path):
 
 
 def test_the_tutorial_runs_on_a_real_kernel(tmp_path):
-    notebook = nbformat.read(Path(__file__).parents[1] / "examples" / "tutorial.ipynb", as_version=4)
+    notebook = nbformat.read(Path(__file__).parents[2] / "examples" / "tutorial.ipynb", as_version=4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     shown = [cell.outputs[-1].data for cell in notebook.cells if cell.cell_type == "code"]
     assert all("svg" in data["text/html"] and len(data["text/plain"]) < 400 for data in shown)

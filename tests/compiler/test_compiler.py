@@ -22,7 +22,7 @@ from unmaze import InputError, Problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore::DeprecationWarning")
 
-EXAMPLES = Path(__file__).parents[1] / "examples" / "problems"
+EXAMPLES = Path(__file__).parents[2] / "examples" / "problems"
 
 
 def answers(problem, engine):

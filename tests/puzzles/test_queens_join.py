@@ -9,7 +9,7 @@ from math import comb, gcd, isqrt
 import numpy as np
 import pytest
 from checkers import ALL_QUEENS, UNIQUE_QUEENS
-from test_checkpoints import STORED, count_in_bits
+from resuming import STORED, count_in_bits
 
 import unmaze
 from unmaze import Queens, Stopped

@@ -4,8 +4,8 @@ import os
 import shutil
 
 import pytest
+from pages import TRIP
 from playwright.sync_api import expect, sync_playwright
-from test_traces import TRIP
 
 import unmaze
 from unmaze import Move, Problem, Queens, Sliding

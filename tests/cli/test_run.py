@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from test_views import recordings
+from pages import recordings
 
 from unmaze.cli.questions import VERBS
 from unmaze.runtime import loop

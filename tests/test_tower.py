@@ -1,0 +1,50 @@
+"""The packages form a tower: each imports only those on lower floors, also within a function."""
+
+import ast
+from pathlib import Path
+
+import unmaze
+
+SOURCE = Path(unmaze.__file__).parent
+FLOORS = [
+    {"errors", "cache", "plain"},
+    {"problem", "files"},
+    {"results", "rounding"},
+    {"model"},
+    {"compiler"},
+    {"runtime"},
+    {"tree", "graph"},
+    {"search"},
+    {"puzzles", "verbs"},
+    {"views"},
+    {"cli", "__init__"},
+    {"__main__"},
+]
+"""From the bottom up."""
+NOTEBOOK_DISPLAY = {("results", "views.notebook")}
+
+
+def imports():
+    """Each importing package or top-level module, with the dotted name of a module that it imports."""
+    for file in SOURCE.rglob("*.py"):
+        parts = file.relative_to(SOURCE).with_suffix("").parts
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                assert not any(alias.name.startswith("unmaze") for alias in node.names), file
+            elif isinstance(node, ast.ImportFrom) and node.level:
+                module = [*parts[: -node.level], *filter(None, [node.module])]
+                yield from ((parts[0], ".".join(module) or alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.module.startswith("unmaze"), file
+
+
+def test_no_import_climbs():
+    floor = {name: height for height, names in enumerate(FLOORS) for name in names}
+    pairs = {(source, target, target.partition(".")[0]) for source, target in imports()}
+    climbing = {pair[:2] for pair in pairs if pair[0] != pair[2] and floor[pair[0]] <= floor[pair[2]]}
+    assert climbing == NOTEBOOK_DISPLAY
+
+
+def test_every_package_has_a_floor():
+    names = {file.relative_to(SOURCE).with_suffix("").parts[0] for file in SOURCE.rglob("*.py")}
+    assert names == set().union(*FLOORS)
