@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from itertools import combinations, permutations
+from pathlib import Path
 
 # OEIS A000170 and A002562, from n = 1.
 ALL_QUEENS = [1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680, 14200, 73712, 365596, 2279184, 14772512, 95815104]
@@ -78,7 +79,7 @@ def rows_of(tiles, cols):
 
 def python(*arguments, typed=None, **environment):
     """Run a new interpreter, with the tests' modules in reach."""
-    path = os.pathsep.join(filter(None, [os.path.dirname(__file__), os.environ.get("PYTHONPATH")]))
-    environment = {**os.environ, "PYTHONPATH": path, **environment}
+    folders = [folder for folder in sys.path if Path(__file__).parents[1] in Path(folder).parents]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(folders), **environment}
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, input=typed, capture_output=True, text=True, env=environment, timeout=300)
