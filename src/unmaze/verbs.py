@@ -45,7 +45,7 @@ from .search.engines import (
 from .search.promises import audit_bound, check_cheapest, check_ties
 from .search.streaming import Stream, stream
 from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, Tracer, events
-from .tree.best import Objective, Record
+from .tree.best import BestSoFar, Objective
 from .tree.counts import Grouping, Groups
 from .tree.ida import Deepening
 
@@ -132,7 +132,7 @@ def best(
 
     def conclude(search: TreeSearch) -> None:
         record = search.findings
-        assert isinstance(record, Record)
+        assert isinstance(record, BestSoFar)
         if record.incumbent:
             route = record.route(search.notes.has_labels)
             if bound:

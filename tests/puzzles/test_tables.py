@@ -15,9 +15,9 @@ import unmaze
 from unmaze import InputError, Sliding, Stopped
 from unmaze.puzzles.sliding import ida, supply, tables
 from unmaze.puzzles.sliding.board import Shape
-from unmaze.puzzles.sliding.frame import Frame
+from unmaze.puzzles.sliding.frame import Orientation
 from unmaze.puzzles.sliding.manhattan import manhattan_job
-from unmaze.puzzles.sliding.rounds import Incumbent, whole_round
+from unmaze.puzzles.sliding.rounds import FoundRoute, whole_round
 from unmaze.runtime.sweep import Sweep
 
 HARDEST = Sliding("8 6 7/2 5 4/3 0 1")
@@ -42,7 +42,7 @@ def guide_for(shape, home):
 
 
 def load_tables(puzzle):
-    frame = Frame(puzzle._shape, puzzle._target)
+    frame = Orientation(puzzle._shape, puzzle._target)
     return guide_for(frame.shape, frame.home)
 
 
@@ -147,7 +147,7 @@ def test_no_solution_is_lost_however_a_round_is_cut_up_and_handed_on(seed):
         bound += 2
     path = bound, *sweep.findings.ways
     for _ in range(10):
-        task, found = whole_round(bound), Incumbent()
+        task, found = whole_round(bound), FoundRoute()
         while not found.is_within(bound):
             walk = rng.choice(jobs).open(task)
             walk.findings = found
@@ -161,9 +161,11 @@ def test_no_solution_is_lost_however_a_round_is_cut_up_and_handed_on(seed):
 def test_a_round_may_meet_a_solution_of_the_next_bound():
     lengths = []
     for puzzle in Sliding.generate(3, 3, count=20, length=28, seed=0):
-        job, _ = ida.table_job(load_tables(puzzle), Frame(puzzle._shape, puzzle._target).labels(puzzle.start))
+        job, _ = ida.table_job(
+            load_tables(puzzle), Orientation(puzzle._shape, puzzle._target).labels(puzzle.start)
+        )
         walk = job.open(whole_round(26))
-        walk.findings = Incumbent()
+        walk.findings = FoundRoute()
         while not walk.done:
             walk.advance(1000)
         lengths.append(walk.findings.ways and len(walk.findings.ways))

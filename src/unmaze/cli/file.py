@@ -11,7 +11,7 @@ import click
 from ..errors import InputError
 from ..views.terminal import Film
 from .flags import counting, limiting, searching, spilling, tracing, with_page
-from .names import Names
+from .names import ScriptNames
 from .output import Output
 from .questions import VERBS, Question
 from .script import loaded
@@ -76,7 +76,9 @@ def run(
         redirect_stdout(sys.stderr if output.as_json else sys.stdout),
         loaded(file, settings) as names,
     ):
-        return Question(file, verb, Names(names, used, ignored), output, options, film, **flags).answer()
+        return Question(
+            file, verb, ScriptNames(names, used, ignored), output, options, film, **flags
+        ).answer()
 
 
 @contextmanager

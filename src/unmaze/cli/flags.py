@@ -33,9 +33,9 @@ def gathered(command: Command) -> Command:
         options = {name: value for name in CHECKS if (value := given.pop(name, None)) is not None}
         if html is None:
             return command(output=Output(as_json, stats), options=options, **given)
-        from .page import Page
+        from .page import PageWriter
 
-        page = Page(html, other_files=[given.get("file"), options.get("checkpoint"), "/dev/stdin"])
+        page = PageWriter(html, other_files=[given.get("file"), options.get("checkpoint"), "/dev/stdin"])
         try:
             return command(output=Output(as_json, stats, page), options=options, **given)
         except BrokenPipeError:

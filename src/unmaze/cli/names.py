@@ -29,7 +29,7 @@ GOAL_IS_TARGET = re.compile(
 
 
 @dataclass(frozen=True)
-class Names:
+class ScriptNames:
     """A file's globals, with the names that `--use` and `--ignore` have chosen."""
 
     values: dict[str, Any]

@@ -18,7 +18,7 @@ from .records import as_json
 
 if TYPE_CHECKING:
     from ..views.replay import Method
-    from .page import Page
+    from .page import PageWriter
 
 DONE, NONE, INVALID, STOPPED, FAILED, INTERRUPTED = 0, 1, 2, 3, 4, 130
 STATUS = {DONE: "done", NONE: "none", INVALID: "invalid", STOPPED: "stopped", FAILED: "failed"}
@@ -29,7 +29,7 @@ DISK_FAULTS = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO
 class Output:
     as_json: bool = False
     stats: bool = False
-    page: Page | None = None
+    page: PageWriter | None = None
     colour: bool = field(default_factory=has_colour)
     records: TextIO = field(default_factory=lambda: sys.stdout)
     """Where JSON goes, even while a user's own printing is sent elsewhere."""

@@ -21,7 +21,7 @@ MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
 DOCTYPE = b"<!doctype html"
 
 
-class Page:
+class PageWriter:
     def __init__(self, path: str, other_files: Iterable[str | None]) -> None:
         require_writable(path, other_files)
         self.path = path

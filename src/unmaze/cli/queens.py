@@ -11,7 +11,7 @@ from ..files import read_text
 from ..puzzles.queens import Queens
 from ..puzzles.queens.geometry import Square
 from ..puzzles.queens.parts import QueensPart
-from ..puzzles.queens.reader import Instance, read_instance
+from ..puzzles.queens.reader import QueensFile, read_instance
 from ..views import queens as view
 from ..views.terminal import Film
 from . import backtracking
@@ -45,7 +45,7 @@ def with_problem(command: Command) -> Command:
         delay: float | None,
         **rest: Any,
     ) -> int:
-        given = read_instance(read_text(file)) if file else Instance(8 if n is None else n, [], [])
+        given = read_instance(read_text(file)) if file else QueensFile(8 if n is None else n, [], [])
         size, placed, blocked = given
         if n not in (None, size):
             raise InputError(f"N is {n}, but the file's board has {size} rows")

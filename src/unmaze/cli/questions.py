@@ -17,7 +17,7 @@ from ..views.text import UNREACHABLE, claim, estimate_table, in_order, layer_tab
 from . import backtracking
 from .backtracking import NO_SOLUTION, Style, connection
 from .flags import for_trace
-from .names import Names
+from .names import ScriptNames
 from .output import DONE, NONE, Output
 from .records import Pairs
 
@@ -57,7 +57,7 @@ NEED_NO_GOAL = "explore", "trace", "distances", "best", "by", "target"
 class Question:
     file: str
     verb: str
-    names: Names
+    names: ScriptNames
     output: Output
     options: dict[str, Any]
     film: Film | None

@@ -15,7 +15,7 @@ from ..files import read_text
 from ..puzzles.sliding import Sliding
 from ..puzzles.sliding.lists import Entry, read_boards
 from ..puzzles.sliding.model import goal_tiles
-from ..puzzles.sliding.reader import Board, in_rows, read_board, read_shape
+from ..puzzles.sliding.reader import WrittenBoard, in_rows, read_board, read_shape
 from ..puzzles.sliding.routes import LONGEST_SHOWN, Slides
 from ..puzzles.sliding.solver import METHODS
 from ..results import Event, Stopped
@@ -34,7 +34,7 @@ def slide() -> None:
     """The sliding puzzle, on any rectangle. A board is written "1 2 3/4 0 5", with 0 the blank."""
 
 
-def puzzle(board: Board, goal: str) -> Sliding:
+def puzzle(board: WrittenBoard, goal: str) -> Sliding:
     """The flag's goal wins over the file's."""
     is_default = click.get_current_context().get_parameter_source("goal") is ParameterSource.DEFAULT
     return Sliding(in_rows([*board.tiles], board.shape.cols), goal=(is_default and board.goal) or goal)
@@ -155,7 +155,7 @@ def show_solution(problem: Sliding, result: Slides, film: Film, output: Output, 
 def explore(size: str, goal: str, scheduler: str | None, output: Output, options: dict[str, Any]) -> int:
     """Count the boards at each distance from the goal."""
     shape = read_shape(size)
-    problem = puzzle(Board(shape, goal_tiles(shape, goal)), goal)
+    problem = puzzle(WrittenBoard(shape, goal_tiles(shape, goal)), goal)
     try:
         with connection(scheduler) as client, output.watching(problem, "explore", options):
             result = verbs.explore(problem, client=client, **options)

@@ -6,7 +6,7 @@ from math import isqrt
 from ..puzzles.sliding.board import Shape, Tiles
 from ..puzzles.sliding.checker import check
 from ..puzzles.sliding.model import GOALS, goal_tiles
-from ..puzzles.sliding.reader import Board
+from ..puzzles.sliding.reader import WrittenBoard
 
 ORDERS = {"last": "in order, the blank last", "first": "in order, the blank first", "spiral": "clockwise"}
 
@@ -31,7 +31,7 @@ def reachable_goals(shape: Shape, tiles: Tiles) -> list[str]:
     return [name for name in GOALS if not shape.why_unreachable(tiles, goal_tiles(shape, name))]
 
 
-def goal_reached(board: Board, moves: str) -> str | None:
+def goal_reached(board: WrittenBoard, moves: str) -> str | None:
     for name in GOALS:
         if check(board.shape, board.tiles, goal_tiles(board.shape, name), moves):
             return f"the moves solve it with --goal {name} (tiles {ORDERS[name]})"

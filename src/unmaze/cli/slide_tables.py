@@ -10,7 +10,7 @@ from ..cache import cache_folder
 from ..errors import InputError
 from ..files import DRAFT, is_signed
 from ..puzzles.sliding.deepening import TABLE_CELLS
-from ..puzzles.sliding.frame import Frame
+from ..puzzles.sliding.frame import Orientation
 from ..puzzles.sliding.model import goal_tiles
 from ..puzzles.sliding.reader import read_shape
 from ..puzzles.sliding.solver import SMALL_CELLS
@@ -43,7 +43,7 @@ def build(size: str, goal: str, output: Output, options: dict[str, Any]) -> int:
         )
     from ..puzzles.sliding.supply import Building, choices
 
-    frame, checked = Frame(shape, goal_tiles(shape, goal)), Options.of("tables build", options)
+    frame, checked = Orientation(shape, goal_tiles(shape, goal)), Options.of("tables build", options)
     wanted = choices(frame.shape, frame.home)[-1]
     Run(checked, lambda native, _: Building(wanted, checked), large=True).finish()
     return max(show(path, output) for path in sorted(wanted.paths))

@@ -98,7 +98,7 @@ def equality_of(cls: Any) -> Comparison | None:
     if is_generated(method):
         return (author := author_of(method, cls)) and Comparison(compared_fields(author), ())
     try:
-        reading = Reading(method, cls)
+        reading = ComparisonMethod(method, cls)
         parts = tuple(reading.parts_of(reading.body))
     except (Unrecognised, NotCompiled):
         return None
@@ -112,7 +112,7 @@ def ranking_of(cls: Any, name: str = "__lt__") -> Ranking | None:
         author = author_of(method, cls)
         return author and dict.fromkeys(compared_fields(author), method.__name__ == "__lt__")
     with suppress(Unrecognised, NotCompiled):
-        reading = Reading(method, cls)
+        reading = ComparisonMethod(method, cls)
         match reading.past_class_tests(reading.body):
             case [ast.Return(ast.Compare(left, [ast.Lt() | ast.Gt() as way], [right])), *_]:
                 ranking: Ranking = {}
@@ -249,7 +249,7 @@ class Hashing(Method):
         return number
 
 
-class Reading(Method):
+class ComparisonMethod(Method):
     """A method that compares two objects of one class."""
 
     def __init__(self, method: Any, cls: Any) -> None:

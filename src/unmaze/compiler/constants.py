@@ -33,7 +33,7 @@ SURVEYS: dict[Any, Survey] = {}
 """For each class, what finds the kind of a column of its instances, which may nest so much deeper."""
 
 
-class Reading(Enum):
+class TableReading(Enum):
     """What is done with a large table. Most refusals show on a sample of it, and so cost little."""
 
     WHOLE, SAMPLE, STOP = range(3)
@@ -43,11 +43,11 @@ class LargeTable(Unwinding):
     pass
 
 
-READING = ContextVar("reading", default=Reading.WHOLE)
+READING = ContextVar("reading", default=TableReading.WHOLE)
 
 
 @contextmanager
-def reading(how: Reading) -> Iterator[None]:
+def reading(how: TableReading) -> Iterator[None]:
     token = READING.set(how)
     try:
         yield
@@ -196,9 +196,9 @@ def flattened(
     if (total := sum(map(len, collections))) > LONGEST:
         raise Unsupported(f"a global of more than {LONGEST:,} items")
     items = chain.from_iterable(map(part, collections) if part else collections)
-    if total < LARGE or READING.get() is Reading.WHOLE:
+    if total < LARGE or READING.get() is TableReading.WHOLE:
         return [*items]
-    if READING.get() is Reading.STOP:
+    if READING.get() is TableReading.STOP:
         raise LargeTable
     return [*islice(items, SAMPLE)]
 

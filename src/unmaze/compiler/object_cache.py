@@ -35,7 +35,7 @@ def object_code(text: str) -> bytes:
     if name not in JOBS and not pauses().can_afford(SECONDS_PER_CHARACTER * len(text)):
         end_jobs()
         with suppress(OSError):
-            JOBS[name] = Job(text)
+            JOBS[name] = CompileJob(text)
     if job := JOBS.get(name):
         pauses().until(job.is_done)
         job.process.wait()
@@ -71,7 +71,7 @@ def store(name: bytes, code: bytes) -> bytes:
     return code
 
 
-class Job:
+class CompileJob:
     """LLVM in another process. A thread would not do: it could not be stopped, not even at exit."""
 
     def __init__(self, text: str) -> None:
@@ -107,7 +107,7 @@ class Job:
         return code if stamp == checksum(code) else None
 
 
-JOBS: dict[bytes, Job] = {}
+JOBS: dict[bytes, CompileJob] = {}
 """One whose search has ended goes on, for the next call, until another is needed."""
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from ..errors import NotCompiled, Outgrown
 from ..problem import Move
 from . import library, unread  # noqa: F401  (the library fills the table of implementations)
-from .constants import Constants, Image, LargeTable, Reading, Words, reading
+from .constants import Constants, Image, LargeTable, TableReading, Words, reading
 from .context import Context, Doubt, Draft, Hopes, Knowledge, Outdated, Place, Update, Why
 from .jit import Library
 from .kinds import floats, pooled, ranges  # noqa: F401  (they say what the kinds of constants are)
@@ -246,10 +246,10 @@ class Program:
 
     def rehearse_and_settle(self, driver: Driver, examples: Examples, hopes: Hopes) -> Draft:
         """If there is a large table, the code is first written for a sample of it, and thrown away."""
-        with suppress(LargeTable), reading(Reading.STOP):
+        with suppress(LargeTable), reading(TableReading.STOP):
             return self.settle_classes(driver, examples, hopes, None)
         try:
-            with reading(Reading.SAMPLE):
+            with reading(TableReading.SAMPLE):
                 self.constants = Constants(hopes)
                 self.settle_classes(driver, examples, hopes, None)
         except NotCompiled as refusal:

@@ -100,10 +100,10 @@ def sees_order(node: ast.AST) -> bool:
     return is_unpacking or isinstance(node, MAY_SEE_ORDER)
 
 
-def unread(draft: Draft) -> Iterator[tuple[Place, "Reader", ast.AST]]:
+def unread(draft: Draft) -> Iterator[tuple[Place, "SyntaxCheck", ast.AST]]:
     """The outermost statements, calls and comparisons that were skipped in the inlined functions."""
     for whole, (entry, function) in draft.functions.items():
-        reader, pending = Reader(draft, function, whole), [*executed_parts(whole)]
+        reader, pending = SyntaxCheck(draft, function, whole), [*executed_parts(whole)]
         for node in pending:
             if isinstance(node, ast.Raise | ast.Assert) and not draft.catches:
                 continue  # if any of it is left to Python, the search ends with an exception
@@ -126,7 +126,7 @@ def executed_parts(node: ast.AST) -> list[ast.AST]:
     return [part for part in ast.iter_child_nodes(node) if part is not getattr(node, "annotation", None)]
 
 
-class Reader:
+class SyntaxCheck:
     """Judges parts of one definition by their syntax. `function` has the globals and the closure."""
 
     def __init__(
@@ -284,4 +284,4 @@ def is_pure(draft: Draft, function: Any, seen: tuple[Any, ...] = ()) -> bool:
         whole = definition(function)
     except NotCompiled:
         return False
-    return not any(map(Reader(draft, function, whole, (*seen, function)).fault, executed_parts(whole)))
+    return not any(map(SyntaxCheck(draft, function, whole, (*seen, function)).fault, executed_parts(whole)))

@@ -17,7 +17,7 @@ from ..errors import Limit
 from ..problem import State, starts_of
 from ..runtime.frames import is_from_users_code
 from ..runtime.search import UNLIMITED, Search
-from .position import Position
+from .position import LayerPosition
 from .space import GraphSearch, LayeredSpace, Needs, Work, lineage
 
 Question: TypeAlias = Literal["shortest", "count_shortest", "explore"]
@@ -67,7 +67,7 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
         """`resume` fills the space, and sets the position, in place of the starts."""
         super().__init__(space, max_depth)
         self.question, self.resume, starts = question, resume, starts_of(space.problem)
-        self.at, self.goals = Position(), list[int]()
+        self.at, self.goals = LayerPosition(), list[int]()
         self.layers = self.at.layers
         self.answer: Answer | None = None
         self.is_at_rest = False

@@ -170,8 +170,8 @@ class PlainSpace(Space):
                     targets.append(target)
         return number
 
-    def layer_counts(self) -> "LayerCounts":
-        self.ways = LayerCounts(len(self))
+    def layer_counts(self) -> "PlainLayerCounts":
+        self.ways = PlainLayerCounts(len(self))
         return self.ways
 
     def repeat(self, step: Step) -> Work[None]:
@@ -215,11 +215,11 @@ class PlainSpace(Space):
     def negatives(self, column: Column) -> list[int]:
         return [index for index, number in enumerate(column) if number < 0]
 
-    def queue(self) -> "Queue":
-        return Queue(self.column())
+    def queue(self) -> "HeapQueue":
+        return HeapQueue(self.column())
 
-    def counts(self) -> "Counts":
-        return Counts()
+    def counts(self) -> "PlainPathCounts":
+        return PlainPathCounts()
 
 
 def children_of(moves: Moves, state: State, has_prices: bool, notes: Notes) -> list[tuple[State, Cost]]:
@@ -230,7 +230,7 @@ def children_of(moves: Moves, state: State, has_prices: bool, notes: Notes) -> l
     )
 
 
-class LayerCounts:
+class PlainLayerCounts:
     def __init__(self, roots: int) -> None:
         self.layer, self.counts = range(roots), [1] * roots
         """From the first state of the layer on."""
@@ -259,7 +259,7 @@ class LayerCounts:
         self.counts[first - self.layer.start :] = counts.tolist()
 
 
-class Queue:
+class HeapQueue:
     def __init__(self, entries: list[Any]) -> None:
         self.entries = entries
 
@@ -273,7 +273,7 @@ class Queue:
         heappop(self.entries)
 
 
-class Counts:
+class PlainPathCounts:
     def begin(self, states: int, ones: Iterable[int]) -> None:
         self.counts = [0] * states
         for number in ones:

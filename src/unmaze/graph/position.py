@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 
-class Position:
+class LayerPosition:
     def __init__(self) -> None:
         self.layers: list[int] = []
         """The size of each. The last is the `layer` that is being expanded."""

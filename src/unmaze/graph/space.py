@@ -14,7 +14,7 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from ..problem import Cost, Moves, Problem, State, remembered
 from ..runtime.search import UNLIMITED, Notes, Stepwise
-from .position import Position
+from .position import LayerPosition
 
 T = TypeVar("T")
 Work: TypeAlias = Generator[None, None, T]
@@ -41,7 +41,7 @@ class Needs:
     numbers: bool = False
     """Whether states will be looked up, though there are no edges."""
     digests: bool = False
-    position: Position | None = None
+    position: LayerPosition | None = None
     """For the space to correct when it strikes states out."""
 
     @property
@@ -85,7 +85,7 @@ class Queue(Protocol):
         """Remove those."""
 
 
-class Counts(Protocol):
+class PathCounts(Protocol):
     """A whole number of any size for some states."""
 
     def begin(self, states: int, ones: Iterable[int]) -> None: ...
@@ -240,7 +240,7 @@ class Space(LayeredSpace):
     def queue(self) -> Queue: ...
 
     @abstractmethod
-    def counts(self) -> Counts: ...
+    def counts(self) -> PathCounts: ...
 
 
 S = TypeVar("S", bound=LayeredSpace)

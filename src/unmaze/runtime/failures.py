@@ -35,12 +35,12 @@ def portable(value: object) -> object:
 
 
 def round_trip(value: object) -> bytes:
-    Pickler(file := io.BytesIO()).dump(value)
+    ExceptionPickler(file := io.BytesIO()).dump(value)
     pickle.loads(file.getvalue())
     return file.getvalue()
 
 
-class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class ExceptionPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, TracebackType):
             return pickle_traceback(value)

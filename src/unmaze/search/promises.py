@@ -27,7 +27,7 @@ from ..runtime.options import Options
 from ..runtime.puzzle import Puzzle
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import Tree
-from ..tree.best import Objective, Record, measured
+from ..tree.best import BestSoFar, Objective, measured
 from ..tree.ida import Deepening
 
 STATES = 200
@@ -241,7 +241,7 @@ class CostAudit(NamedTuple):
 # Bounds
 
 
-def audit_bound(record: Record, route: Route, options: Options) -> None:
+def audit_bound(record: BestSoFar, route: Route, options: Options) -> None:
     """Look below pruned states for a solution that beats the record.
 
     Only the interpreter notes what it prunes. After any other search it repeats the first nodes to learn
@@ -266,7 +266,7 @@ def audit_bound(record: Record, route: Route, options: Options) -> None:
 
 def pruned_at_first(objective: Objective, budget: Budget) -> Iterable[State]:
     tree = Tree.of(budget.problem, "count", budget.options.max_depth, objective)
-    record = Record(budget.problem, objective)
+    record = BestSoFar(budget.problem, objective)
     walk = tree.walk(tree.whole)
     walk.findings = record
     try:

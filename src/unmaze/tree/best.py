@@ -65,8 +65,8 @@ class Objective(Aim):
     def functions(self) -> dict[str, Any]:
         return {self.name: self.score, "bound": self.bound}
 
-    def findings(self, problem: Problem) -> "Record":
-        return Record(problem, self)
+    def findings(self, problem: Problem) -> "BestSoFar":
+        return BestSoFar(problem, self)
 
     def walk(self) -> "type[BranchAndBound]":
         return BranchAndBound
@@ -112,7 +112,7 @@ def measured(function: Any, name: str, state: State) -> Any:
     return value
 
 
-class Record(Findings):
+class BestSoFar(Findings):
     def __init__(self, problem: Problem, objective: Objective) -> None:
         super().__init__()
         self.problem, self.objective, self.lock = problem, objective, threading.Lock()
@@ -203,7 +203,7 @@ def path_down_to(last: Any) -> list[State]:
 
 
 class BranchAndBound(Backtrack):
-    findings: Record
+    findings: BestSoFar
     improved: tuple[Any, Any] | None = None
     """The value and the trail of the best solution of this step, if that is a record."""
 

@@ -35,7 +35,7 @@ class Node(NamedTuple):
     """Of the way to it, if costs count."""
 
 
-class Step(NamedTuple):
+class RecordedStep(NamedTuple):
     kind: str
     caption: str
     node: int
@@ -57,7 +57,7 @@ class Recording:
     view: View
     search: Literal["backtrack", "bfs", "cheapest", "path"]
     nodes: list[Node] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[RecordedStep] = field(default_factory=list)
     cut: str | None = None
     """Why it ends before the search does."""
     letters: int = 0
@@ -103,7 +103,7 @@ def record_path(
     recording, states = Recording(view, "path"), iter(path)
     before = next(states)
     paid: Cost | None = None if prices is None else 0
-    recording.steps.append(Step("start", "no move is made yet", recording.add(before, cost=paid)))
+    recording.steps.append(RecordedStep("start", "no move is made yet", recording.add(before, cost=paid)))
     for parent, state in enumerate(states):
         if recording.is_full(size):
             recording.cut = f"replay is cut after its first {plural(parent, 'move')}"
@@ -111,12 +111,12 @@ def record_path(
         caption = label_text(labels[parent] if labels else None) or view.move(before, state)
         if prices and paid is not None:
             caption, paid = f"{caption}, at a cost of {amount(prices[parent])}", paid + prices[parent]
-        recording.steps.append(Step("move", caption, recording.add(state, parent, before, paid)))
+        recording.steps.append(RecordedStep("move", caption, recording.add(state, parent, before, paid)))
         recording.letters += len(caption)
         before = state
     _, caption, moves = recording.steps[-1]
     solved = f"{ending or view.solved}, in {plural(moves, 'move')}"
-    recording.steps[-1] = Step("solved", f"{caption}: {solved}" if moves else solved, moves)
+    recording.steps[-1] = RecordedStep("solved", f"{caption}: {solved}" if moves else solved, moves)
     return recording
 
 
@@ -141,7 +141,9 @@ def record_search(
         if recording.steps[-1].kind == "solution":
             recording.steps += parent_links(recording)
         elif not recording.cut and not growth.waiting:
-            recording.steps.append(Step("queue empty", why_it_ends(problem), growth.trail[growth.here][0]))
+            recording.steps.append(
+                RecordedStep("queue empty", why_it_ends(problem), growth.trail[growth.here][0])
+            )
     return recording
 
 
@@ -158,7 +160,7 @@ class Growth:
         self.waiting: set[int] = set()
         """The numbers of the states in the queue."""
 
-    def step_of(self, event: Event) -> Step:
+    def step_of(self, event: Event) -> RecordedStep:
         if not isinstance(event, Event):
             raise InputError(
                 f"html takes the result of a verb, or a trace, not items such as {quoted(event)}"
@@ -169,7 +171,7 @@ class Growth:
             self.here = self.latest.get(number, len(self.trail))
             self.waiting.discard(number)
         node = self.node_of(event)
-        step = Step(event.kind, self.caption(event), node)
+        step = RecordedStep(event.kind, self.caption(event), node)
         if event.kind == "enqueue":
             number = entry[2] if entry else len(self.trail)
             self.latest[number] = len(self.trail)
@@ -219,11 +221,11 @@ def cost_caption(event: CostEvent, is_known: bool) -> str:
     }[event.kind]
 
 
-def parent_links(recording: Recording) -> list[Step]:
+def parent_links(recording: Recording) -> list[RecordedStep]:
     goal = node = recording.steps[-1].node
     steps = []
     while (node := recording.nodes[node].parent) >= 0:
-        steps.append(Step("parent link", "the way back from the goal leads through this state", node))
+        steps.append(RecordedStep("parent link", "the way back from the goal leads through this state", node))
     if steps:
         cost = recording.nodes[goal].cost
         path = (

@@ -21,7 +21,7 @@ BITS = 62
 
 
 @dataclass(frozen=True)
-class Range(Indexed):
+class RangeKind(Indexed):
     type = range
     size = 3
 
@@ -62,7 +62,7 @@ class Range(Indexed):
                 pickler.dump(integer(word))
 
 
-RANGE = Range()
+RANGE = RangeKind()
 
 
 @surveys(range)

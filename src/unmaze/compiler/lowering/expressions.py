@@ -120,7 +120,7 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return code.call(format, shown, value(node.format_spec) if node.format_spec else known(""))
         case ast.Lambda():
             return Value(calls.Closure(node, Signature.written(node.args, value), frame.function, frame))
-        case labels.Label():
+        case labels.MoveLabel():
             return labels.left_out(frame, node)
         case ast.Call(
             ast.Attribute(ast.Call(ast.Name() as name, [number], []), "count"), [ast.Constant("1")], []

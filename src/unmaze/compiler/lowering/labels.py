@@ -84,7 +84,7 @@ class Unwritten(LeftOut):
 UNWRITTEN = Value(Unwritten())
 
 
-class Label(ast.expr):
+class MoveLabel(ast.expr):
     """The argument of `Move` that is its label."""
 
     _fields = ("value",)
@@ -92,10 +92,10 @@ class Label(ast.expr):
 
 
 def marked(call: ast.Call) -> ast.Call:
-    """A call of `Move`, with a `Label` around that argument."""
+    """A call of `Move`, with a `MoveLabel` around that argument."""
 
     def label(node: ast.expr) -> ast.expr:
-        return ast.copy_location(Label(node), node)  # type: ignore[call-arg, arg-type]
+        return ast.copy_location(MoveLabel(node), node)  # type: ignore[call-arg, arg-type]
 
     twin = copy.copy(call)
     twin.args = [label(argument) if at == 2 else argument for at, argument in enumerate(call.args)]
@@ -103,7 +103,7 @@ def marked(call: ast.Call) -> ast.Call:
     return call if any(isinstance(argument, ast.Starred) for argument in call.args) else twin
 
 
-def left_out(frame: Frame, label: Label) -> Value:
+def left_out(frame: Frame, label: MoveLabel) -> Value:
     code, was_in_label = frame.code, frame.code.is_in_label
     code.is_in_label = True
     code.knowledge.learn(LEAVES_LABELS_OUT)

@@ -13,7 +13,7 @@ LIMB_MASK = (1 << LIMB_BITS) - 1
 TOTAL = 1
 
 
-class Counts:
+class PackedPathCounts:
     """Only the states that have a count take room, so those that are in use stay in the cache.
 
     slot     for each state, the number of its count; count 0 is always 0, and count 1 is a running total
@@ -108,7 +108,7 @@ def added(counts: NDArray[Any], targets: NDArray[np.int64], amounts: NDArray[Any
     return counts
 
 
-class LayerCounts:
+class PackedLayerCounts:
     def __init__(self, roots: int) -> None:
         self.first, self.counts = 0, np.ones(roots, np.int64)
         """The count of each state from that one on."""

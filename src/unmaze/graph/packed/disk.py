@@ -23,12 +23,12 @@ from ...problem import Problem, State
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED
 from ...runtime.threads import in_phases
-from ..position import Position
+from ..position import LayerPosition
 from ..saved.names import Names
 from ..saved.packets import Integers, Page
 from ..space import Edges, LayeredSpace, Needs, Work
 from .counts import KeptCounts, added
-from .expander import Registers
+from .expander import GraphRegisters
 from .log import Block, Log, LogPage
 from .port import PackedPort
 from .space import PackedSpace
@@ -60,7 +60,7 @@ class DiskSpace(LayeredSpace):
         """The shortest paths to the state in each row."""
 
     def open(self, needs: Needs, roots: list[State]) -> None:
-        self.needs, self.at = needs, needs.position or Position()
+        self.needs, self.at = needs, needs.position or LayerPosition()
         self.window.open(replace(needs, numbers=True), roots)
         self.store = self.window.store  # type: ignore[assignment]
 
@@ -248,7 +248,7 @@ class DiskSpace(LayeredSpace):
         """Flag the rows that are in a page too. Give some of its indices, and the row of each, or -1."""
         states = page.rows.read()
         indices, rows = np.empty(len(states), np.uint32), np.empty(len(states), np.int64)
-        registers = Registers.from_buffer_copy(self.store.workspace().registers)
+        registers = GraphRegisters.from_buffer_copy(self.store.workspace().registers)
         registers.candidates, registers.count, registers.flags = address(states), len(states), address(is_old)
         registers.sources, registers.hashes = address(indices), address(rows)
         count = self.store.on_table("mark", registers)

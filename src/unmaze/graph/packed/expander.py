@@ -38,7 +38,7 @@ NAMES = """
 """
 
 
-class Registers(ctypes.Structure):
+class GraphRegisters(ctypes.Structure):
     _fields_ = [(name, ctypes.c_int64) for name in NAMES.split()]
 
 
@@ -57,7 +57,7 @@ def unpacked(code: Context, kind: Kind, number: Word, field: int = 0, is_after_k
 class Expander:
     def __init__(self, problem: Problem, needs: Needs, older: Layout | None, user: Functions) -> None:
         self.problem, self.needs, self.older, self.user = problem, needs, older, user
-        self.code = code = Context(user.draft, "search", Registers)
+        self.code = code = Context(user.draft, "search", GraphRegisters)
         self.has_key = problem.key is not None or not user.state.is_own_key
         self.number, self.count = code.cell(self.get("number")), code.cell(self.get("count"))
         self.children, self.pickler = code.cell(), Pickler(code)

@@ -21,7 +21,7 @@ From here on, the newest stands in for that.
 """
 
 
-class Queue:
+class BucketQueue:
     def __init__(
         self, entries: Column, buckets: Column, free: Column, recent: Column, serial: Column
     ) -> None:

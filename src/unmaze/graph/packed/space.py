@@ -25,10 +25,10 @@ from ...runtime.search import UNLIMITED, Notes
 from ..plain import children_of
 from ..space import Edges, Needs, Space, Step, Work, finished
 from . import lookups, steps  # noqa: F401  (`lookups` adds to the table of implementations)
-from .counts import Counts, EdgeArrays, LayerCounts
-from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, Registers, key_kind
+from .counts import EdgeArrays, PackedLayerCounts, PackedPathCounts
+from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, GraphRegisters, key_kind
 from .layout import Layout
-from .queue import BUCKET, SLOTS, Queue
+from .queue import BUCKET, SLOTS, BucketQueue
 from .store import BATCH, Store
 from .table import write_insert
 from .thread_pool import ThreadPool
@@ -62,7 +62,7 @@ class PackedSpace(Space):
         if options.checkpoint or options.client:  # bits stand for a set's members only in one process
             self.hopes.set_bits = 0
         self.hopes.packs_sharing = not (options.checkpoint or options.client)
-        self.columns, self.tallies = list[Column](), list[LayerCounts]()
+        self.columns, self.tallies = list[Column](), list[PackedLayerCounts]()
         self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
         self.lap = 0, 0, 0.0
         """The doubts, the size and the doubts' seconds, when they were last weighed."""
@@ -144,7 +144,7 @@ class PackedSpace(Space):
 
         differential.compare(self.samples, python, native)
 
-    def recover(self, status: int, registers: Registers) -> Work[bool]:
+    def recover(self, status: int, registers: GraphRegisters) -> Work[bool]:
         """Remove what stopped the kernel, and say whether that could be done.
 
         If not, it is left to Python.
@@ -389,8 +389,8 @@ class PackedSpace(Space):
         targets = self.add([child for child, _ in children], source)
         return [*zip([source] * len(targets), targets, prices)]
 
-    def layer_counts(self) -> LayerCounts:
-        self.ways = LayerCounts(len(self))
+    def layer_counts(self) -> PackedLayerCounts:
+        self.ways = PackedLayerCounts(len(self))
         self.tallies.append(self.ways)
         return self.ways
 
@@ -442,12 +442,12 @@ class PackedSpace(Space):
     def negatives(self, column: Column) -> Any:
         return np.flatnonzero(column.rows[: len(column), 0] < 0)
 
-    def queue(self) -> Queue:
+    def queue(self) -> BucketQueue:
         entries, recent = (self.column(length, False, (0, 0, 0)) for length in (0, SLOTS))
-        return Queue(entries, self.column(BUCKET), self.column(), recent, self.column(1, False))
+        return BucketQueue(entries, self.column(BUCKET), self.column(), recent, self.column(1, False))
 
-    def counts(self) -> Counts:
-        return Counts(self.column(1), self.column(is_narrow=False), self.column(), self.column(1))
+    def counts(self) -> PackedPathCounts:
+        return PackedPathCounts(self.column(1), self.column(is_narrow=False), self.column(), self.column(1))
 
 
 for method, write in {

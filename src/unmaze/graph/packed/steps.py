@@ -11,7 +11,7 @@ from ...compiler.kinds.tuples import record
 from ...compiler.machine import Word
 from ...compiler.program import Functions
 from ..space import Needs, Step
-from .expander import EXPAND, PAUSED, Registers, unpacked
+from .expander import EXPAND, PAUSED, GraphRegisters, unpacked
 
 ENDED, TABLE_IS_FULL = 4, 5
 
@@ -20,7 +20,7 @@ class StepWriter(Context):
     """A function that repeats a step. Each step, and each edge that it meets, takes one from the `budget`."""
 
     def __init__(self, user: Functions, name: str, step: Step, has_key: bool, needs: Needs) -> None:
-        super().__init__(user.draft, name, Registers)
+        super().__init__(user.draft, name, GraphRegisters)
         self.user, self.has_key, self.needs, self.arena = user, has_key, needs, self.top.value
         left, spent = self.cell(self.get("budget")), self.cell()
         with self.body(), self.loop():

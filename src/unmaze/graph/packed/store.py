@@ -17,7 +17,7 @@ from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
 from ...runtime.threads import in_phases
 from ..space import Needs, Work
-from .expander import COPY, FULL, MIGRATE, PAUSED, Registers
+from .expander import COPY, FULL, MIGRATE, PAUSED, GraphRegisters
 from .layout import Layout
 from .table import BLOCK, table_step
 
@@ -45,7 +45,7 @@ class Workspace:
         self.sources, self.hashes = np.empty(capacity, np.uint32), np.empty(capacity, np.int64)
         self.prices = np.empty((capacity, price.size if price else 0), np.int64)
         self.arena, self.children, self.output = (np.empty(store.room, np.uint8) for _ in range(3))
-        self.registers = Registers(
+        self.registers = GraphRegisters(
             **{name: address(getattr(self, name)) for name in ("candidates", "sources", "hashes", "prices")},
             **{name: address(getattr(self, name)) for name in ("arena", "children")},
             **{
@@ -84,7 +84,7 @@ class Workspace:
     @contextmanager
     def reading(
         self, rows: NDArray[np.int64], widths: NDArray[np.uint64], key_words: int
-    ) -> Iterator[Registers]:
+    ) -> Iterator[GraphRegisters]:
         """Other rows than the store's. There must be two to spare."""
         registers = self.registers
         own = registers.rows, registers.widths, registers.key_words, registers.row_words
@@ -119,7 +119,7 @@ class Store:
             self.workspaces.append(Workspace(self))
         return self.workspaces[worker]
 
-    def on_table(self, step: str, registers: Registers, slot_bytes: int = 0) -> int:
+    def on_table(self, step: str, registers: GraphRegisters, slot_bytes: int = 0) -> int:
         shape = [words * (words <= 2) for words in (self.layout.key_words, self.layout.row_words)]
         return table_step(step, slot_bytes or self.slots.itemsize, *shape).call(step, registers)
 
@@ -145,7 +145,7 @@ class Store:
         if (needed := self.memory() + self.other_bytes() + size) > self.limit:
             raise out_of_memory(needed, self.limit)
 
-    def make_room(self, status: int, registers: Registers) -> bool:
+    def make_room(self, status: int, registers: GraphRegisters) -> bool:
         """If the kernel stopped for want of room, give it more. The rows may then have to be rebuilt."""
         is_crowded = status < 0 and self.program.doubt(status).why is Why.ROOM
         if status == ROW_TOO_SHORT:
@@ -203,9 +203,14 @@ class Store:
         pieces = np.column_stack([firsts, np.minimum(BATCH, numbers.stop - firsts), firsts])
         self.on_table("claim", self.owner(worker, workers, self.slots, pieces))
 
-    def owner(self, worker: int, workers: int, slots: NDArray[Any], pieces: NDArray[np.int64]) -> Registers:
+    def owner(
+        self, worker: int, workers: int, slots: NDArray[Any], pieces: NDArray[np.int64]
+    ) -> GraphRegisters:
         """For `claim`, in a worker's share of these slots."""
-        registers, blocks = Registers.from_buffer_copy(self.workspace(worker).registers), len(slots) // BLOCK
+        registers, blocks = (
+            GraphRegisters.from_buffer_copy(self.workspace(worker).registers),
+            len(slots) // BLOCK,
+        )
         registers.slots, registers.mask = address(slots), len(slots) - 1
         registers.pieces, registers.piece_count = address(pieces), len(pieces)
         registers.own_from, registers.own_to = (blocks * w // workers * BLOCK for w in (worker, worker + 1))

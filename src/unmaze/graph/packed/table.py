@@ -17,7 +17,7 @@ from functools import cache
 from ...compiler.jit import Library
 from ...compiler.kinds.integers import MIXER
 from ...compiler.machine import Code, Dead, Module, Operand, Word
-from .expander import Registers
+from .expander import GraphRegisters
 
 AHEAD = 24
 """How many candidates ahead memory is fetched, so that the cache misses overlap."""
@@ -25,7 +25,7 @@ CACHED_SLOTS = 1 << 16
 BLOCK = 1 << 12
 
 
-class Table(ABC):
+class StateTable(ABC):
     slot_bits: int
 
     def __init__(self, code: Code, key_words: int, row_words: int) -> None:
@@ -173,7 +173,7 @@ class Table(ABC):
         )
 
 
-class Keys(Table):
+class Keys(StateTable):
     slot_bits = 64
 
     def probe(self, candidate: Word) -> tuple[Word, Word, Word]:
@@ -189,7 +189,7 @@ class Keys(Table):
         slot.store(self.row("candidates", candidate).load())
 
 
-class Numbers(Table):
+class Numbers(StateTable):
     """`insert` leaves each candidate's number in `hashes`, and `sift` keeps those from `counted_from` on."""
 
     slot_bits = 32
@@ -257,7 +257,7 @@ class Numbers(Table):
 @cache
 def table_step(name: str, slot_bytes: int, key_words: int, row_words: int) -> Library:
     """A step as a function of its own, for rows of one shape; or of any, where that is 0."""
-    code = Code(module := Module(), name, Registers)
+    code = Code(module := Module(), name, GraphRegisters)
     with suppress(Dead):
         getattr((Keys if slot_bytes == 8 else Numbers)(code, key_words, row_words), name)()
     return Library(module)
@@ -265,7 +265,7 @@ def table_step(name: str, slot_bytes: int, key_words: int, row_words: int) -> Li
 
 def write_insert(module: Module) -> None:
     """For compiled code to call. Most rows are one word, and code for just those has no inner loops."""
-    code = Code(module, "insert", Registers)
+    code = Code(module, "insert", GraphRegisters)
     with suppress(Dead):
         with code.when(code.register("row_words").load().equals(1)):
             Numbers(code, 1, 1).insert()

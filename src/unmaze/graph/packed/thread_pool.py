@@ -21,7 +21,7 @@ from ...compiler.arrays import address, aligned_zeros
 from ...runtime.threads import in_phases
 from ..space import Work
 from .counts import EdgeArrays
-from .expander import PAUSED, TEST, Registers
+from .expander import PAUSED, TEST, GraphRegisters
 from .store import BATCH, Store, Workspace, slots_for
 
 ROUND_SECONDS = 0.06
@@ -29,7 +29,7 @@ QUOTA = 1 << 16
 """The children that a round finds, for each thread."""
 
 
-class Piece(NamedTuple):
+class FoundRows(NamedTuple):
     parents: range
     first: int
     """Where it is in `found`."""
@@ -102,8 +102,10 @@ class ThreadPool:
             yield from store.grow()
         return reached, self.place(pieces, firsts.tolist(), is_direct)
 
-    def gather(self, mode: int, numbers: range, edges_from: int, nodes_left: int) -> tuple[int, list[Piece]]:
-        store, pieces, self.filled = self.store, list[Piece](), 0
+    def gather(
+        self, mode: int, numbers: range, edges_from: int, nodes_left: int
+    ) -> tuple[int, list[FoundRows]]:
+        store, pieces, self.filled = self.store, list[FoundRows](), 0
         words = store.layout.row_words
         quota = min(QUOTA * self.workers, nodes_left, store.limit // 16 // (8 * words + 16))
         if self.found.shape[1] != words or len(self.found) < quota + self.workers * store.capacity:
@@ -114,7 +116,7 @@ class ThreadPool:
             count = store.sift(workspace, edges_from)
             with self.lock:
                 first, self.filled = self.filled, self.filled + count
-                pieces.append(Piece(parents, first, count))
+                pieces.append(FoundRows(parents, first, count))
             self.found[first : first + count] = workspace.candidates[:count]
             self.sources[first : first + count] = workspace.sources[:count]
             return self.filled < quota
@@ -143,13 +145,13 @@ class ThreadPool:
         new: np.ndarray = sum(table[:, 2] for table in tables)  # type: ignore[assignment]
         return new
 
-    def without_known(self, pieces: list[Piece]) -> np.ndarray:
+    def without_known(self, pieces: list[FoundRows]) -> np.ndarray:
         """Unflag the children that the table has, which were kept for their edges. Count the rest again."""
         store, numbers, new = self.store, np.empty(self.filled, np.int64), np.zeros(len(pieces), np.int64)
         workspaces = [*map(store.workspace, range(self.workers))]
 
         def work(worker: int) -> None:
-            registers = Registers.from_buffer_copy(workspaces[worker].registers)
+            registers = GraphRegisters.from_buffer_copy(workspaces[worker].registers)
             for at in range(worker, len(pieces), self.workers):
                 _, first, registers.count = pieces[at]
                 own = slice(first, first + registers.count)
@@ -161,14 +163,14 @@ class ThreadPool:
         in_phases(self.workers, work)
         return new
 
-    def place(self, pieces: list[Piece], firsts: list[int], is_direct: bool) -> list[EdgeArrays]:
+    def place(self, pieces: list[FoundRows], firsts: list[int], is_direct: bool) -> list[EdgeArrays]:
         store, edges = self.store, list[EdgeArrays]()
         workspaces = [*map(store.workspace, range(self.workers))]
         found, sources, flags = address(self.found), address(self.sources), address(self.flags)
         row_bytes = self.found.strides[0]
 
-        def own_pieces(worker: int) -> Iterator[tuple[Piece, Registers]]:
-            registers = Registers.from_buffer_copy(workspaces[worker].registers)
+        def own_pieces(worker: int) -> Iterator[tuple[FoundRows, GraphRegisters]]:
+            registers = GraphRegisters.from_buffer_copy(workspaces[worker].registers)
             for at in range(worker, len(pieces), self.workers):
                 _, first, registers.count = pieces[at]
                 registers.candidates, registers.sources = found + first * row_bytes, sources + 4 * first

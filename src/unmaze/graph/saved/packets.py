@@ -48,14 +48,14 @@ class Packet(NamedTuple):
     @staticmethod
     def pickled(states: list[State], names: Names) -> "Packet":
         try:
-            Pickler(file := io.BytesIO(), names).dump(states)
+            NamingPickler(file := io.BytesIO(), names).dump(states)
         except (pickle.PicklingError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"these states cannot be saved or sent: {error}") from None
         return Packet(len(states), None, np.frombuffer(file.getvalue(), np.uint8))
 
     def states(self, names: Names) -> list[State]:
         if self.form is None:
-            return Unpickler(io.BytesIO(self.data.tobytes()), names).load()  # type: ignore[no-any-return]
+            return NamingUnpickler(io.BytesIO(self.data.tobytes()), names).load()  # type: ignore[no-any-return]
         decoder = Decoder(self.form["shape"], self.form["fields"], names)
         return [*decoder.states(self.data.astype("<i8").tobytes(), 8 * self.data.shape[1])]
 
@@ -89,11 +89,11 @@ class Page(NamedTuple):
 
 
 def named(name: str) -> Any:
-    """Pickles call this, and an `Unpickler` puts its own in its place."""
+    """Pickles call this, and an `NamingUnpickler` puts its own in its place."""
     raise NotImplementedError
 
 
-class Pickler(pickle.Pickler):
+class NamingPickler(pickle.Pickler):
     def __init__(self, file: io.BytesIO, names: Names) -> None:
         super().__init__(file, 4)
         self.names = names
@@ -102,7 +102,7 @@ class Pickler(pickle.Pickler):
         return NotImplemented if (name := self.names.of(thing)) is None else (named, (name,))
 
 
-class Unpickler(pickle.Unpickler):
+class NamingUnpickler(pickle.Unpickler):
     def __init__(self, file: io.BytesIO, names: Names) -> None:
         super().__init__(file)
         self.names = names

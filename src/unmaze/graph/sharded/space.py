@@ -27,7 +27,7 @@ from ...runtime.search import UNLIMITED
 from ...runtime.setup import out_of_time
 from ..packed.counts import KeptCounts
 from ..plain import PlainSpace
-from ..position import Position
+from ..position import LayerPosition
 from ..saved.names import Names
 from ..saved.packets import Page
 from ..saved.ports import Port
@@ -65,7 +65,7 @@ class ShardedSpace(LayeredSpace):
         self.deadline = inf if options.timeout is None else perf_counter() + options.timeout
 
     def open(self, needs: Needs, roots: list[State]) -> None:
-        self.needs, self.at = needs, needs.position or Position()
+        self.needs, self.at = needs, needs.position or LayerPosition()
         there = Options(self.options.engine, workers=1, memory=self.options.memory)
         recipe = tasks.Recipe(
             self.problem,
@@ -139,7 +139,7 @@ class ShardedSpace(LayeredSpace):
         timeout = self.options.timeout
         raise lost("no worker answers") if timeout is None else out_of_time(timeout)
 
-    def value_of(self, report: tasks.Report | tasks.Failure) -> Any:
+    def value_of(self, report: tasks.ShardReport | tasks.Failure) -> Any:
         if isinstance(report, tasks.Failure):
             raise pickle.loads(report.exception)
         inputs.merge(report.inputs)

@@ -57,7 +57,7 @@ class Parcel(NamedTuple):
     checksum: int = 0
 
 
-class Report(NamedTuple):
+class ShardReport(NamedTuple):
     """The part of a task's result that goes to the client."""
 
     value: Any
@@ -101,9 +101,9 @@ class Worker:
             return hashing.packed_digests(self.space, numbers)
         return hashing.plain_digests(self.space, numbers, self.names)
 
-    def report(self, value: Any, inputs: Inputs) -> Report:
+    def report(self, value: Any, inputs: Inputs) -> ShardReport:
         numbering = hashing.numbering(self.space, self.names) if self.space.engine == "native" else {}
-        return Report(value, replace(self.space.notes), numbering, inputs.saved())
+        return ShardReport(value, replace(self.space.notes), numbering, inputs.saved())
 
     def load(self, pages: Sequence[Page]) -> list[Integers]:
         """The number of each of their states."""

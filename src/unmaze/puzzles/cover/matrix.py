@@ -66,7 +66,7 @@ class Sparse(NamedTuple):
     """For each level, how many primary items its option leaves to cover."""
 
 
-class Needs(NamedTuple):
+class Multiplicities(NamedTuple):
     """Multiplicities, beside either form. The last primary item is an extra one, which every option holds:
     it needs none, has room for all, and is branched on when no other item needs more.
     """
@@ -104,7 +104,7 @@ class Matrix:
         return matrix.with_times(table.times) if table.times else matrix
 
     def with_times(self, given: dict[int, Times]) -> Self:
-        """Add the extra item of `Needs`, and empty the options that can never be chosen."""
+        """Add the extra item of `Multiplicities`, and empty the options that can never be chosen."""
         extra, times = self.primary_count, np.ones((self.primary_count + 1, 2), np.int32)
         times[[*given]], times[extra] = np.minimum([*given.values()], self.option_count + 1), 0
         is_useful = self.weights() > 0
@@ -208,7 +208,7 @@ class Matrix:
             starts, entries, cells, items.astype(np.int32), trail, marks, best, self.weights(), uncovered
         )
 
-    def needs(self) -> Needs:
+    def needs(self) -> Multiplicities:
         assert self.times is not None
         least, most = self.times
         need = np.pad(least, (0, -len(least) % LANES))
@@ -217,4 +217,4 @@ class Matrix:
         totals = np.zeros((self.deepest + 2, 3), np.int64)
         totals[0, :2] = least.sum(), most.sum()
         starts = self.starts(self.options[is_member])
-        return Needs(need, slack, most != 1, starts, self.items[is_member], totals)
+        return Multiplicities(need, slack, most != 1, starts, self.items[is_member], totals)

@@ -27,7 +27,7 @@ from .kernels import (
     sort,
     undo_trail,
 )
-from .matrix import GROUP, Dense, Indices, Needs, Sparse
+from .matrix import GROUP, Dense, Indices, Multiplicities, Sparse
 
 LACK, SPARE, BRANCH = range(3)
 BIAS = 1 << 15
@@ -36,7 +36,7 @@ BIAS = 1 << 15
 
 @kernel
 def search_with_times(
-    needs: Needs,
+    needs: Multiplicities,
     dense: Dense,
     sparse: Sparse,
     is_dense: bool,
@@ -102,7 +102,7 @@ def search_with_times(
 
 
 @inline
-def hold(needs: Needs, depth: int, option: int) -> None:
+def hold(needs: Multiplicities, depth: int, option: int) -> None:
     first, end, lack = needs.starts[option], needs.starts[option + 1], needs.totals[depth - 1, LACK]
     for at in range(first, end):
         item = np.uint32(needs.members[at])
@@ -115,7 +115,7 @@ def hold(needs: Needs, depth: int, option: int) -> None:
 
 
 @inline
-def mark_solutions(needs: Needs, depth: int, choices: Indices, top: int, count: int) -> int:
+def mark_solutions(needs: Multiplicities, depth: int, choices: Indices, top: int, count: int) -> int:
     """Turn a level's options into its choices, and give their number."""
     lack, spare, twins = needs.totals[depth, LACK], needs.totals[depth, SPARE], 0
     for at in range(top, top + count):
@@ -140,7 +140,7 @@ def mark_solutions(needs: Needs, depth: int, choices: Indices, top: int, count: 
 
 
 @inline
-def dense_choose(needs: Needs, dense: Dense, depth: int, option: int) -> None:
+def dense_choose(needs: Multiplicities, dense: Dense, depth: int, option: int) -> None:
     words, places, compatible = dense.words[depth], dense.places[depth], dense.compatible[option]
     size = 0
     for at in range(dense.sizes[depth - 1, 0]):
@@ -162,7 +162,7 @@ def dense_choose(needs: Needs, dense: Dense, depth: int, option: int) -> None:
 
 
 @inline
-def dense_choices(needs: Needs, dense: Dense, depth: int, choices: Indices, top: int) -> int:
+def dense_choices(needs: Multiplicities, dense: Dense, depth: int, choices: Indices, top: int) -> int:
     words, places, size = dense.words[depth], dense.places[depth], dense.sizes[depth, 0]
     item, most = len(needs.slack) - 1, len(choices)
     if needs.totals[depth, LACK]:
@@ -186,7 +186,7 @@ def dense_choices(needs: Needs, dense: Dense, depth: int, choices: Indices, top:
 
 
 @inline
-def sparse_choose(needs: Needs, sparse: Sparse, depth: int, option: int) -> int:
+def sparse_choose(needs: Multiplicities, sparse: Sparse, depth: int, option: int) -> int:
     """Returns how many options of the item branched on it looked at."""
     entries, items, branch = sparse.entries, sparse.items, needs.totals[depth - 1, BRANCH]
     live = items[branch, LIVE]
@@ -201,7 +201,7 @@ def sparse_choose(needs: Needs, sparse: Sparse, depth: int, option: int) -> int:
 
 
 @inline
-def sparse_choices(needs: Needs, sparse: Sparse, depth: int, choices: Indices, top: int) -> int:
+def sparse_choices(needs: Multiplicities, sparse: Sparse, depth: int, choices: Indices, top: int) -> int:
     items, item, most = sparse.items, len(needs.slack) - 1, len(choices)
     if needs.totals[depth, LACK]:
         best = NO_ITEM

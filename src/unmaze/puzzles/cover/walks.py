@@ -15,7 +15,7 @@ from ...runtime.search import Notes
 from ...runtime.setup import Setup
 from ...runtime.tree import Job, Position, Task, Walk, Want
 from .kernels import COUNT, END, FIRST, INDEX, search
-from .matrix import Dense, Matrix, Needs, Sparse
+from .matrix import Dense, Matrix, Multiplicities, Sparse
 from .table import Table
 from .times_kernels import search_with_times
 
@@ -36,7 +36,7 @@ Finish = Callable[[list[int]], State | None]
 class Forms(NamedTuple):
     """A matrix as the kernels take it. The form that is not in use is empty."""
 
-    needs: Needs | None
+    needs: Multiplicities | None
     dense: Dense
     sparse: Sparse
     is_dense: bool

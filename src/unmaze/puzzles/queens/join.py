@@ -14,7 +14,7 @@ from .bands import Bands
 from .halves import Halves, listing_memory
 from .join_kernels import join
 from .kernels import PILE
-from .pairs import Numbers, Workspace
+from .pairs import Numbers, PairWorkspace
 from .tables import BLOCK, CHUNKS, TABLE
 from .units import Batch, Units
 
@@ -63,10 +63,10 @@ class Workspaces:
 
     def __init__(self, halves: int, most_pairs: int = MOST_PAIRS) -> None:
         self.halves, self.most_pairs = halves, most_pairs
-        self.idle: list[Workspace] = []
+        self.idle: list[PairWorkspace] = []
 
     @contextmanager
-    def borrowed(self) -> Iterator[Workspace]:
+    def borrowed(self) -> Iterator[PairWorkspace]:
         try:
             space = self.idle.pop()
         except IndexError:
@@ -74,10 +74,10 @@ class Workspaces:
         yield space
         self.idle.append(space)
 
-    def new(self) -> Workspace:
+    def new(self) -> PairWorkspace:
         halves = self.halves // ROW * ROW + 3 * ROW
         words = LISTED_PER_HALF * halves + 2 * BLOCK | 1023  # halves 4 kB apart would contend for the cache
-        return Workspace(
+        return PairWorkspace(
             piles=aligned_zeros(16 * PILE, np.uint32),
             halves=aligned_zeros(2 * halves, np.uint32),
             words=aligned_zeros(2 * (words + 1 + 33 * ROW), np.uint32),
@@ -104,7 +104,7 @@ class JoinWalk(Walk):
                 self.count_some(goal - self.nodes, space)
         self.done = not self.places
 
-    def count_some(self, budget: int, space: Workspace) -> None:
+    def count_some(self, budget: int, space: PairWorkspace) -> None:
         coming = self.places[:BATCH]
         batch = self.batch or self.units.batch(coming.start, coming.stop)
         done, had_room = self.count(batch, budget, space)
@@ -115,14 +115,14 @@ class JoinWalk(Walk):
         rest = batch._replace(boards=batch.boards[done:], weights=batch.weights[done:])
         self.batch = rest if len(rest.boards) else None
 
-    def count(self, batch: Batch, budget: int, space: Workspace) -> tuple[int, bool]:
+    def count(self, batch: Batch, budget: int, space: PairWorkspace) -> tuple[int, bool]:
         done, found, nodes, had_room = join(
             batch.boards, batch.weights, self.units.band, batch.key, budget, space
         )
         self.found, self.nodes = self.found + found, self.nodes + nodes
         return done, had_room
 
-    def count_in_pieces(self, batch: Batch, unit: int, space: Workspace) -> None:
+    def count_in_pieces(self, batch: Batch, unit: int, space: PairWorkspace) -> None:
         pieces = cut(batch.boards[unit], self.units.band)
         while pieces:
             piece = pieces.pop()

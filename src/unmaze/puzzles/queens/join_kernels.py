@@ -22,7 +22,7 @@ from ..kernels.bits import popcount
 from ..kernels.jit import inner, kernel
 from ..kernels.lanes import LANES, ROW, load, load_row, nonzero, pack, store, zero_row
 from .kernels import FIELD, UNTRIED, fill_rows
-from .pairs import EVERY_LANE, NO_ROOM, Numbers, Span, Workspace, after, count_pairs
+from .pairs import EVERY_LANE, NO_ROOM, Numbers, PairWorkspace, Span, after, count_pairs
 from .tables import Words
 
 
@@ -37,7 +37,7 @@ class Key(NamedTuple):
 
 @kernel
 def join(
-    boards: Numbers, weights: Numbers, band: int, key: Key, budget: int, space: Workspace
+    boards: Numbers, weights: Numbers, band: int, key: Key, budget: int, space: PairWorkspace
 ) -> tuple[int, int, int, bool]:
     """Count some units. Returns how many, their weighted solutions, the nodes, and if the next had room."""
     n = boards.shape[1]
@@ -68,7 +68,7 @@ def join(
 
 
 @inner
-def make_halves(allowed: Numbers, sizes: Numbers, space: Workspace) -> tuple[int, int]:
+def make_halves(allowed: Numbers, sizes: Numbers, space: PairWorkspace) -> tuple[int, int]:
     for field in range(4):
         space.piles[field * FIELD] = allowed[0] * (field == UNTRIED)
     sizes[0] = allowed[0] != 0
@@ -76,7 +76,7 @@ def make_halves(allowed: Numbers, sizes: Numbers, space: Workspace) -> tuple[int
 
 
 @inner
-def list_tops(count: int, band: int, key: Key, space: Workspace) -> Span:
+def list_tops(count: int, band: int, key: Key, space: PairWorkspace) -> Span:
     """Carry the diagonals down across the band."""
     halves, words, size = space.halves, space.words, 0
     for at in range(0, count, LANES):
@@ -90,7 +90,7 @@ def list_tops(count: int, band: int, key: Key, space: Workspace) -> Span:
 
 
 @inner
-def list_bottoms(count: int, to: int, space: Workspace) -> Span:
+def list_bottoms(count: int, to: int, space: PairWorkspace) -> Span:
     """Take the diagonals back by a row. What leans left on the way up leans right on the way down."""
     halves, words = space.halves, space.words
     for at in range(0, count, ROW):

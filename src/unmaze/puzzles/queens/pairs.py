@@ -41,7 +41,7 @@ class Span(NamedTuple):
     size: int
 
 
-class Workspace(NamedTuple):
+class PairWorkspace(NamedTuple):
     """The memory of one thread."""
 
     piles: Words
@@ -58,7 +58,7 @@ class Workspace(NamedTuple):
 
 
 @inner
-def count_pairs(a: Span, b: Span, space: Workspace) -> tuple[int, int]:
+def count_pairs(a: Span, b: Span, space: PairWorkspace) -> tuple[int, int]:
     """The pairs that fit, or `NO_ROOM`; and the nodes. Both lists are two words wide, and `b` lies last."""
     words, waiting = space.words, space.waiting
     depth, found, nodes = push(waiting, 0, a, b, 2, after(b)), 0, 0

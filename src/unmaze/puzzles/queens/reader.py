@@ -35,13 +35,13 @@ MOST_IN_CELLS = 1_000_000
 """A longer drawing is not taken apart into cells, and must have a character for each square."""
 
 
-class Instance(NamedTuple):
+class QueensFile(NamedTuple):
     n: int
     placed: list[Square]
     blocked: list[Square]
 
 
-def read_instance(text: str) -> Instance:
+def read_instance(text: str) -> QueensFile:
     if values := grid.json_values(text, 3 * MAX_N + 100):
         if all(isinstance(value, dict) for value in values):
             if len(values) > 1:
@@ -56,7 +56,7 @@ def read_instance(text: str) -> Instance:
     return read_drawing(text)
 
 
-def read_param(text: str, keyword: str) -> Instance:
+def read_param(text: str, keyword: str) -> QueensFile:
     """`n`, with `blocks` from 1 (CSPLib problem 80), or `init` or `diags` from 0 (problem 79)."""
     bare = re.sub(r"(?:\$.*\n?){1,1000}", lambda comments: "\n" * comments[0].count("\n"), text)
     bare = re.sub(r"(?m)^[ \t]*language\b.*", "", bare) if "language" in bare else bare
@@ -78,7 +78,7 @@ def read_param(text: str, keyword: str) -> Instance:
     return from_parameters(values, first_block=1)
 
 
-def read_object(given: dict[str, Any]) -> Instance:
+def read_object(given: dict[str, Any]) -> QueensFile:
     """The parameters, all counted from 0; or a `board` or `solution`."""
     values = {}
     for key in (key for key in given if key not in FACTS):
@@ -96,7 +96,7 @@ def read_object(given: dict[str, Any]) -> Instance:
     return drawn._replace(placed=drawn.placed + more.placed, blocked=drawn.blocked + more.blocked)
 
 
-def from_parameters(values: dict[str, tuple[str, str]], first_block: int) -> Instance:
+def from_parameters(values: dict[str, tuple[str, str]], first_block: int) -> QueensFile:
     """`values` has the place and the text of each."""
     if "n" not in values:
         raise InputError("the file must give the size of the board, as n")
@@ -123,10 +123,10 @@ def from_parameters(values: dict[str, tuple[str, str]], first_block: int) -> Ins
     for at, is_sum in diagonals:
         rows = range(max(0, at - n + 1), min(n, at + 1))
         blocked += [(row, at - row if is_sum else row - at + n - 1) for row in rows]
-    return Instance(n, pairs("init", 0), blocked)
+    return QueensFile(n, pairs("init", 0), blocked)
 
 
-def read_drawing(text: str) -> Instance:
+def read_drawing(text: str) -> QueensFile:
     """Any of the forms that `queens solve` prints, with or without colours."""
     content = grid.content_lines(re.sub(r"\x1b\[[\d;]*m", "", text), NO_SQUARES)
     lines = [*islice(grid.split_titles(content, is_title)[1], MAX_DRAWN + 1)]
@@ -151,17 +151,17 @@ def is_title(line: str) -> bool:
     return grid.is_title(line) and 3 * len(ODD.findall(marks)) > len(marks)
 
 
-def read_columns(line: str) -> Instance | None:
+def read_columns(line: str) -> QueensFile | None:
     """The column of each row's queen, if the line is two or more numbers, perhaps in brackets."""
     if not COLUMNS.fullmatch(line.strip().strip(",;").removeprefix("[").removeprefix("(").rstrip("])")):
         return None
     if has_more_than(MAX_N, COLUMN, line):
         raise InputError(f"a board may have at most {MAX_N:,} rows, and this line gives columns for more")
     columns = [*map(int, re.findall(COLUMN, line))]
-    return Instance(len(columns), [*enumerate(columns)], [])
+    return QueensFile(len(columns), [*enumerate(columns)], [])
 
 
-def read_squares(lines: list[grid.Line]) -> Instance:
+def read_squares(lines: list[grid.Line]) -> QueensFile:
     rows = {f"line {number}": line.translate(SEPARATORS) for number, line in lines}
     is_square = all(len(marks) == len(rows) and not ODD.search(marks) for marks in rows.values())
     has_gaps = any(re.search(r"^[,;\t]|[,;\t] *([,;\t]|$)", line) for _, line in lines)
@@ -187,7 +187,7 @@ def read_squares(lines: list[grid.Line]) -> Instance:
     is_solution = len(blocked) == n and len({*chain(*map(lines_through, blocked))}) == 4 * n
     if is_solution and not placed and not any("#" in marks for marks in rows.values()):
         raise InputError("each x may be a queen or a blocked square: write Q for a queen, or # for a block")
-    return Instance(n, placed, blocked)
+    return QueensFile(n, placed, blocked)
 
 
 def squares(rows: Iterable[str], marks: str) -> Iterator[Square]:

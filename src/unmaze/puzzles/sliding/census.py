@@ -15,7 +15,7 @@ from ...runtime.options import Options
 from ...runtime.search import Stepwise
 from .board import Shape, Tiles
 from .flood import Flood
-from .frame import Frame
+from .frame import Orientation
 from .layouts import Numbers, order_of
 
 SEARCH = "bitmap census"
@@ -31,7 +31,7 @@ class BitmapCensus(Stepwise, Layers):
 
     def __init__(self, shape: Shape, start: Tiles, options: Options, folder: Folder | None = None) -> None:
         super().__init__()
-        self.frame, self.options, self.folder = Frame(shape, start), options, folder
+        self.frame, self.options, self.folder = Orientation(shape, start), options, folder
         self.labels = [cell for cell in range(shape.cells) if cell != self.frame.home]
         self.layers, self.board, self.is_unsaved = [1], shape.text(start), False
         if folder and folder.record:

@@ -20,9 +20,9 @@ from ...runtime.search import STEP_SECONDS, Pace
 from ...runtime.sweep import Sweep, Tally, TreeSearch
 from ...runtime.tree import Job, Task
 from .board import Shape, Tiles
-from .frame import Frame
+from .frame import Orientation
 from .manhattan import manhattan_job
-from .rounds import SCHEME, Incumbent, whole_round
+from .rounds import SCHEME, FoundRoute, whole_round
 from .routes import RouteSearch
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ TABLE_CELLS = 25
 FIRST_BUDGET = 20_000
 
 
-class Deepening(RouteSearch, TreeSearch):
-    findings: Incumbent
+class ManhattanSearch(RouteSearch, TreeSearch):
+    findings: FoundRoute
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class Deepening(RouteSearch, TreeSearch):
         native: bool,
         saved: Tally | None = None,
     ) -> None:
-        self.frame, self.options = Frame(shape, goal), options
+        self.frame, self.options = Orientation(shape, goal), options
         self.labels = self.frame.labels(start)
         job = manhattan_job(self.frame.shape, self.frame.home, self.labels, native)
         TreeSearch.__init__(self, job, saved or Tally(SCHEME, [whole_round(shape.manhattan(start, goal))]))

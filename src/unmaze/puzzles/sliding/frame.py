@@ -6,7 +6,7 @@ from itertools import product
 from .board import Shape, Tiles, places
 
 
-class Frame:
+class Orientation:
     """The board turned to be no wider than tall, with the goal's blank as early as can be.
 
     A tile is *labelled* by the cell that it has in that goal, so the solved board reads 0, 1, 2, …

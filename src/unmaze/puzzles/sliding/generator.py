@@ -14,7 +14,7 @@ from ...runtime.loop import Run
 from ...runtime.options import Options
 from ...search.engines import space_for
 from .board import Shape, Tiles
-from .deepening import Deepening
+from .deepening import ManhattanSearch
 from .routes import RouteSearch
 from .solver import OPTIMAL_CELLS, SMALL_CELLS
 
@@ -132,7 +132,7 @@ class Sifting(Drawing):
         slack = self.length - self.shape.manhattan(board, self.goal)
         if slack < 0 or slack % 2:
             return
-        search = Deepening(self.shape, board, self.goal, self.options, self.engine == "native")
+        search = ManhattanSearch(self.shape, board, self.goal, self.options, self.engine == "native")
         search.notes = self.notes
         with suppress(Limit), closing(search):
             while not search.done:

@@ -26,7 +26,7 @@ from .duplicates import CELL, CELL_BITS
 from .guide import BASE, LOOKUP_WORDS, MEMBER, ROW_BITS, SLOT, SUMS, Arrays, Guide, bit_at, moved
 from .layouts import Numbers
 from .patterns import CUTS, MOST_TILES
-from .rounds import Round, job_of
+from .rounds import BoundedRound, job_of
 
 ENTRY, DEPTH, SLACK, TILES, SLOTS = 0, 1, 2, 4, 8
 PARENT, WAY, TILE, ASKED = 4, 5, 6, 8
@@ -48,7 +48,7 @@ def table_job(guide: Guide, labels: list[int]) -> tuple[Job, int]:
     return job_of(partial(TableRound, guide, labels, slots, bounds), native=True), max(map(max, bounds))
 
 
-class TableRound(Round):
+class TableRound(BoundedRound):
     def __init__(
         self, guide: Guide, labels: list[int], slots: list[int], bounds: list[list[int]], task: Task
     ) -> None:

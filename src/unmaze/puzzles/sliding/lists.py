@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...errors import InputError, quoted
 from .. import grid
-from .reader import MAX_LINES, SLASH, Board, attempt, bare, is_title, parse, read_board
+from .reader import MAX_LINES, SLASH, WrittenBoard, attempt, bare, is_title, parse, read_board
 
 DELIMITERS = "\t", ";", "|", ",", ":", "  ", " "
 SAMPLED_ROWS, TRIED_ROWS, LONGEST_ROW, MOST_COLUMNS, MOST_NUMBERS = 30, 4, 10_000, 50, 8
@@ -23,7 +23,7 @@ ONE_A_LINE = "to read a board from each line, use --each-line"
 class Entry(NamedTuple):
     """A board, or what is wrong with it; its line, if it has one to itself; and its number or name."""
 
-    board: Board | InputError
+    board: WrittenBoard | InputError
     line: int | None = None
     name: str | None = None
 
@@ -38,10 +38,10 @@ def read_boards(text: str, each_line: bool) -> Iterator[Entry]:
     head = [*islice(lines, MAX_LINES + 1)]
     if not head or not (each_line or any(SLASH.search(bare(line)) for _, line in head)):
         board = attempt(parse, (line for _, line in titles + head))
-        if isinstance(board, Board):
+        if isinstance(board, WrittenBoard):
             yield Entry(board)
             return
-        is_list = all(isinstance(attempt(parse, [line]), Board) for _, line in head[:2])
+        is_list = all(isinstance(attempt(parse, [line]), WrittenBoard) for _, line in head[:2])
         raise InputError(f"{board}; {ONE_A_LINE}") if head[1:] and (is_list or table_entries(text)) else board
     if (each_line or len(titles + head) > 1) and (entries := table_entries(text)):
         yield from entries
@@ -55,7 +55,7 @@ def read_boards(text: str, each_line: bool) -> Iterator[Entry]:
 def table_entries(text: str) -> Iterator[Entry] | None:
     titles, lines = grid.split_titles(whole_rows(grid.content_lines(text)), is_title)
     head = [*islice(lines, SAMPLED_ROWS)]
-    if not (table := Table.of(titles, head)):
+    if not (table := BoardTable.of(titles, head)):
         return None
     ignored = {title for _, title in titles[: table.titles]}  # also where they come again
     return (table.entry(number, line) for number, line in chain(titles, head, lines) if line not in ignored)
@@ -74,7 +74,7 @@ def whole_rows(lines: Iterator[grid.Line]) -> Iterator[grid.Line]:
 def is_board(text: str) -> bool:
     """Among other data, a very small board is likelier to be chance."""
     board = attempt(read_board, text) if 3 < len(text) <= 10 * LONGEST_ROW else None
-    return isinstance(board, Board) and board.shape.cells >= (4 if re.search(r"[/\[(]", text) else 6)
+    return isinstance(board, WrittenBoard) and board.shape.cells >= (4 if re.search(r"[/\[(]", text) else 6)
 
 
 def json_records(text: str) -> list[dict[str, Any]]:
@@ -89,7 +89,7 @@ def name_in(record: dict[str, Any]) -> str:
     return next((grid.as_text(value) for key, value in record.items() if grid.NAME.fullmatch(key)), "")
 
 
-def from_record(record: dict[str, Any], *known: str) -> Board:
+def from_record(record: dict[str, Any], *known: str) -> WrittenBoard:
     """The one board among the fields, with the size and the goal that others give."""
     boards = [key for key in record if not GOAL.fullmatch(key) and is_board(grid.as_text(record[key]))]
     keys = [*{*known, *boards}] or [*filter(START.fullmatch, record)][:1]
@@ -119,7 +119,7 @@ def fields_of(line: str, delimiter: str) -> list[str]:
     return grid.cells(line, delimiter)
 
 
-class Table(NamedTuple):
+class BoardTable(NamedTuple):
     """Where the lines of a file have their boards, among other columns.
 
     7   14 13 15 7 11 12 9 5 6 0 2 1 4 8 10 3   41   57   hard
@@ -135,12 +135,12 @@ class Table(NamedTuple):
     """How many lines of words end with the header. Any more are rows that lack their boards."""
 
     @classmethod
-    def of(cls, titles: list[grid.Line], lines: list[grid.Line]) -> "Table | None":
+    def of(cls, titles: list[grid.Line], lines: list[grid.Line]) -> "BoardTable | None":
         """The layout that finds a board in most of the first lines, unless they are boards as they stand."""
         sample = [line for _, line in lines if len(line) <= LONGEST_ROW]
-        plain = sum(isinstance(attempt(parse, [line]), Board) for line in sample)
+        plain = sum(isinstance(attempt(parse, [line]), WrittenBoard) for line in sample)
         tried = sample[:: 1 + len(sample) // TRIED_ROWS] if 2 * plain <= len(sample) else []
-        found: dict[Table, list[str]] = {}
+        found: dict[BoardTable, list[str]] = {}
         for delimiter, line in product(DELIMITERS, tried):
             for table in cls.all_for(line, delimiter) if delimiter in line else ():
                 table = table.under([title for _, title in titles], line)
@@ -156,14 +156,14 @@ class Table(NamedTuple):
         return best
 
     @classmethod
-    def all_for(cls, line: str, delimiter: str) -> Iterator["Table"]:
+    def all_for(cls, line: str, delimiter: str) -> Iterator["BoardTable"]:
         count = len(fields_of(line, delimiter))
         whole = product(range(min(count, MOST_COLUMNS) * (delimiter != "  " and count > 1)), [None])
         spread = product(range(min(count, MOST_NUMBERS)), range(min(count, MOST_NUMBERS)))
         tables = (cls(delimiter, start, after) for start, after in chain(whole, spread))
         return (table for table in tables if is_board(table.board(line)))
 
-    def under(self, titles: list[str], row: str) -> "Table":
+    def under(self, titles: list[str], row: str) -> "BoardTable":
         """With the header: the first title that has a name for each column of this row, or for each tile."""
         width, extra = len(self.fields(row)), len(fields_of(row, self.delimiter)) - len(self.fields(row))
         for count, title in enumerate(titles, 1):

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...runtime.tree import Job, Path, Task
 from .board import Shape
-from .rounds import Round, job_of
+from .rounds import BoundedRound, job_of
 
 
 def manhattan_job(shape: Shape, home: int, labels: list[int], native: bool) -> Job:
@@ -36,7 +36,7 @@ def compiled() -> Callable[..., tuple[int, int, int, int]]:
     return backtrack
 
 
-class ManhattanRound(Round):
+class ManhattanRound(BoundedRound):
     def __init__(
         self, shape: Shape, home: int, labels: list[int], search: Any, array: Any, task: Task
     ) -> None:

@@ -32,7 +32,7 @@ PLAIN = str.maketrans("{}", "[]", "\ufeff\"'")
 FROM_ZERO = "the blank is -1 and the tiles count from 0, so each tile is shown as 1 more"
 
 
-class Board(NamedTuple):
+class WrittenBoard(NamedTuple):
     shape: Shape
     tiles: Tiles
     goal: str | None = None
@@ -47,7 +47,7 @@ def read_shape(text: str) -> Shape:
     return Shape(int(size[1]), int(size[2]))
 
 
-def read_board(board: Any) -> Board:
+def read_board(board: Any) -> WrittenBoard:
     """A board given as text, as a list of rows, or as one flat list."""
     if isinstance(board, str):
         return parse(line for _, line in grid.content_lines(board))
@@ -60,7 +60,7 @@ def read_board(board: Any) -> Board:
             if not hasattr(cell, "__index__") or is_list(cell):
                 kind = type(cell).__name__
                 raise InputError(f"{quoted(cell)} in row {number} is not a tile number: it is a {kind}")
-    return Board(*checked([[int(cell) for cell in row] for row in rows]))
+    return WrittenBoard(*checked([[int(cell) for cell in row] for row in rows]))
 
 
 def is_list(value: Any) -> bool:
@@ -77,34 +77,34 @@ def bare(line: str) -> str:
     return grid.without_comment(line if is_long else unicodedata.normalize("NFKC", line).translate(PLAIN))
 
 
-def attempt(read: Callable[..., Board], *given: Any) -> Board | InputError:
+def attempt(read: Callable[..., WrittenBoard], *given: Any) -> WrittenBoard | InputError:
     try:
         return read(*given)
     except InputError as error:
         return error
 
 
-def parse(given: Iterable[str]) -> Board:
+def parse(given: Iterable[str]) -> WrittenBoard:
     titles, content = grid.split_titles(enumerate(given), is_title)
     lines = [bare(line) for _, line in islice(content, MAX_LINES + 1)]
     is_long = len(lines) > MAX_LINES or sum(map(len, lines)) > MAX_CHARACTERS
     if is_long or has_more_than(MAX_CELLS + 2, r"[0-9][-+.0-9eE]*", " ".join(lines)):  # two may be a size
         raise InputError(f"a board may have at most {MAX_CELLS:,} cells, and this text is longer")
     above, board = [bare(title) for _, title in titles[-1:]], attempt(unsized, lines)
-    if isinstance(board, Board):
+    if isinstance(board, WrittenBoard):
         return unsized(above + lines) if above and may_be_row(above[0], board) else board
     for count in 1, 2:
         if lines[count:] and (size := HEAD.fullmatch("\n".join(lines[:count]))):
-            if isinstance(rest := attempt(unsized, lines[count:]), Board):
+            if isinstance(rest := attempt(unsized, lines[count:]), WrittenBoard):
                 return sized(rest, size, is_flat=is_flat(lines[count:]))
             if count == 1 and len(grid.cells(lines[0])) < len(grid.cells(lines[-1])):
                 board = InputError(f"below the size {lines[0].strip()}, {rest}")
-    if isinstance(with_header := attempt(unsized, above + lines), Board):
+    if isinstance(with_header := attempt(unsized, above + lines), WrittenBoard):
         return with_header
     raise board
 
 
-def may_be_row(title: str, board: Board) -> bool:
+def may_be_row(title: str, board: WrittenBoard) -> bool:
     """Whether words above a board may be its top row, which would hold the tiles after the last."""
     cells, shape = [*filter(None, grid.cells(title))], board.shape
     has_tile = any(0 <= (whole(cell) or 0) - shape.cells < shape.cols for cell in cells)
@@ -117,13 +117,13 @@ def is_flat(lines: list[str]) -> bool:
     return sum(map(text.count, "[(")) == 1 if grid.IN_BRACKETS.match(text) else not re.search("[/\n]", text)
 
 
-def unsized(lines: list[str]) -> Board:
+def unsized(lines: list[str]) -> WrittenBoard:
     rows = digits_apart(rows_of("\n".join(lines))) if lines else []
     numbers = {whole(cell) for row in rows for cell in row}
     is_from_zero = {-1, 0} <= numbers and len(numbers) - 1 not in numbers
     tiles = [[number(cell, at, is_from_zero) for cell in row] for at, row in enumerate(rows, 1)]
     tiles = squared(tiles[0]) if len(tiles) == 1 and is_flat(lines) else tiles
-    return Board(*checked(tiles), None, FROM_ZERO if is_from_zero else None)
+    return WrittenBoard(*checked(tiles), None, FROM_ZERO if is_from_zero else None)
 
 
 def rows_of(text: str) -> Rows:
@@ -137,7 +137,7 @@ def rows_of(text: str) -> Rows:
     return rows if may_end_in_blank else grid.without_margins(rows)
 
 
-def sized(board: Board, size: re.Match[str], is_flat: bool) -> Board:
+def sized(board: WrittenBoard, size: re.Match[str], is_flat: bool) -> WrittenBoard:
     """The board with the shape, and any goal, that the numbers above it give."""
     first, last, cells, goal = int(size[1]), int(size[3] or -1), board.shape.cells, None
     side, is_shapeless = isqrt(cells), is_flat or board.shape.is_line

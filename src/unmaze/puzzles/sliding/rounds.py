@@ -19,11 +19,11 @@ def whole_round(bound: int) -> Task:
     return Task((bound, 0), (bound, 4))
 
 
-def job_of(walk: Callable[[Task], "Round"], native: bool) -> Job:
-    return Job(walk, "native" if native else "python", scheme=SCHEME, findings=Incumbent)
+def job_of(walk: Callable[[Task], "BoundedRound"], native: bool) -> Job:
+    return Job(walk, "native" if native else "python", scheme=SCHEME, findings=FoundRoute)
 
 
-class Incumbent(Findings):
+class FoundRoute(Findings):
     may_end_search = True
 
     def __init__(self) -> None:
@@ -55,10 +55,10 @@ class Incumbent(Findings):
             self.offer(ways)
 
 
-class Round(Walk):
+class BoundedRound(Walk):
     """No solution is shorter than its bound. So once any walk has one of that length, all are done."""
 
-    findings: Incumbent
+    findings: FoundRoute
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)

@@ -12,7 +12,7 @@ from ...results import NO_SEARCH, Stopped
 from ...runtime.loop import Run
 from ...runtime.options import Options
 from ...search.breadth_first import breadth_first
-from .deepening import TABLE_CELLS, Deepening
+from .deepening import TABLE_CELLS, ManhattanSearch
 from .quick import Quick
 from .rounds import SCHEME
 from .routes import BestKnown, Slides, describe
@@ -52,7 +52,7 @@ def solve(puzzle: Sliding, method: str, options: Options, must_be_optimal: bool 
             options, max_nodes=min(options.max_nodes or GLANCE_NODES, GLANCE_NODES), engine="python"
         )
         with suppress(Stopped):
-            run = Run(glance, lambda native, _: Deepening(shape, start, goal, glance, native))
+            run = Run(glance, lambda native, _: ManhattanSearch(shape, start, goal, glance, native))
             return answer(puzzle, run, run.finish().bound)
     return answer(puzzle, quickly(puzzle, options), least)
 
@@ -72,8 +72,8 @@ def answer(puzzle: Sliding, run: Run[Any], least: int) -> Slides:
 def by_deepening(puzzle: Sliding, options: Options) -> Slides:
     shape, saved = puzzle._shape, None
 
-    def make(native: bool, before: object) -> Deepening:
-        return Deepening(shape, puzzle.start, puzzle._target, options, native, saved)
+    def make(native: bool, before: object) -> ManhattanSearch:
+        return ManhattanSearch(shape, puzzle.start, puzzle._target, options, native, saved)
 
     with ExitStack() as stack:
         watchers: list[Any] = []
@@ -95,7 +95,7 @@ def by_deepening(puzzle: Sliding, options: Options) -> Slides:
     return answer(puzzle, run, run.search.bound)
 
 
-def with_best(stop: Stopped, puzzle: Sliding, run: Run[Deepening]) -> Stopped:
+def with_best(stop: Stopped, puzzle: Sliding, run: Run[ManhattanSearch]) -> Stopped:
     """The stop, with the shortest solution known: one that the search has met, or else the quick one."""
     search = run.search
     detail, best = f"{stop.args[2]}; at least {search.bound:,} moves are needed", None

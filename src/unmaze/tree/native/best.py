@@ -11,7 +11,7 @@ from ...compiler.kinds.comparisons import order
 from ...compiler.kinds.known import known
 from ...compiler.machine import Label, Word
 from ...rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
-from ..best import Incumbent, Objective, Record, measured
+from ..best import BestSoFar, Incumbent, Objective, measured
 from .driver import NOTE, PAUSED, STRIDE, Driver
 from .table import Rows, write_rehash
 from .walk import NativeWalk
@@ -110,7 +110,7 @@ class BoundingDriver(Driver):
 
 class NativeBranchAndBound(NativeWalk):
     driver = BoundingDriver
-    findings: Record
+    findings: BestSoFar
 
     def numbers(self) -> dict[str, tuple[str, Any]]:
         incumbent = self.findings.incumbent

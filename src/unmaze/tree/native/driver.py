@@ -44,7 +44,7 @@ NAMES = f"""
 """
 
 
-class Registers(ctypes.Structure):
+class TreeRegisters(ctypes.Structure):
     _fields_ = [(name, ctypes.c_int64) for name in NAMES.split()]
 
 
@@ -53,7 +53,7 @@ class Driver:
 
     def __init__(self, tree: Tree, user: Functions) -> None:
         self.tree, self.user = tree, user
-        self.code = code = Context(user.draft, "search", Registers)
+        self.code = code = Context(user.draft, "search", TreeRegisters)
         self.given = {name: code.register(name).load() for name in NAMES.split()}
         self.level = code.cell(self.given["levels"] + self.given["depth"] * STRIDE)
         self.nodes, self.found = code.cell(), code.cell()

@@ -20,7 +20,7 @@ from .driver import (
     NUMBER_WORDS,
     NUMBERS,
     STRIDE,
-    Registers,
+    TreeRegisters,
 )
 
 BUFFERS = ("arena", "children", "levels", "output")
@@ -64,7 +64,7 @@ class Stack:
         self.buffers["levels"] = np.zeros(room // 8, np.int64)  # clearing the others would slow every task
         self.levels = self.buffers["levels"][: room // STRIDE * LEVEL_WORDS].reshape(-1, LEVEL_WORDS)
         self.numbers = np.zeros((len(NUMBERS), NUMBER_WORDS), np.int64)
-        self.registers = registers = Registers(
+        self.registers = registers = TreeRegisters(
             deepest=tree.deepest,
             safe_depth=tree.deepest - int(code.depths.max()),
             root_depths=code.depths.ctypes.data,

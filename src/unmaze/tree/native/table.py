@@ -30,7 +30,7 @@ LEAPS_BELOW = 1 << 23
 REGISTERS = "rows mask key_words free"
 
 
-class Writer(Packer):
+class RowWriter(Packer):
     def put(self, field: int, number: Word) -> None:
         folded = number << 1 ^ number >> 63  # 0, -1, 1, -2… become 0, 1, 2, 3…
         bits = self.code.word(64) - folded.count_bits("ctlz")
@@ -43,7 +43,7 @@ class Writer(Packer):
             self.put(field, (address + index * 8).load())
 
 
-class Reader(Unpacker):
+class RowReader(Unpacker):
     def get(self, field: int) -> Word:
         bits = self.get_bits(self.code.word(LENGTH_BITS)) & (1 << LENGTH_BITS) - 1
         mask = bits.equals(0).choose(0, self.code.word(-1).shift_unsigned(self.code.word(64) - bits & 63))
@@ -92,7 +92,7 @@ class Rows:
     def find(self, code: Context, value: Value) -> Word:
         wanted = self.key_in(self.row(self.mask + 1))
         code.stop_if(code.register("free").load() <= 0, TABLE_IS_FULL, is_rare=True)
-        writer = Writer(code, code.word(0), wanted, self.key_words, True)
+        writer = RowWriter(code, code.word(0), wanted, self.key_words, True)
         value.kind.pack(writer, value, 0)
         writer.close()
         return self.probe(wanted)
@@ -107,7 +107,7 @@ class Rows:
 
 
 def value_at(code: Context, kind: Kind, key: Word) -> Value:
-    return kind.unpack(Reader(code, code.word(0), key), 0)
+    return kind.unpack(RowReader(code, code.word(0), key), 0)
 
 
 class Moving(ctypes.Structure):
@@ -127,8 +127,8 @@ def write_rehash(module: Module, payload: int) -> None:
         code.finish(0)
 
 
-class Table:
-    """Its memory. There are rows to spare, since a `Reader` looks ahead."""
+class ValueTable:
+    """Its memory. There are rows to spare, since a `RowReader` looks ahead."""
 
     def __init__(self, program: Program, payload: int) -> None:
         self.program, self.payload = program, payload

@@ -23,7 +23,7 @@ from ...runtime.tree import Job, Path, Position, Root, Task, Walk
 from ..backtrack import Backtrack, Tree, endless_path
 from .driver import ARENA, AT_GOAL, COUNT, DONE, ENDLESS, INDEX, PAUSED, STRIDE, Driver
 from .stack import Compiled, Pickled, Stack
-from .table import TABLE_IS_FULL, Table
+from .table import TABLE_IS_FULL, ValueTable
 
 FIRST_ROOM = 1 << 19
 GIVING_BACK_COST = 200
@@ -203,7 +203,7 @@ class NativeWalk(Walk):
     def run_with_table(self, budget: int, payload: int) -> int:
         program, registers = self.stack.code.program, self.stack.registers
         if (table := self.findings.borrow(program)) is None:
-            table = Table(program, payload)
+            table = ValueTable(program, payload)
             self.findings.all_tables.append(table)
         try:
             table.describe(registers)

@@ -27,7 +27,7 @@ from .origins import is_library, is_standard, library_name
 from .syntax import syntax_of
 
 if TYPE_CHECKING:
-    from .tables import Table
+    from .tables import TableDigest
 
 ATOMS = {bool, float, complex, str, bytes, range, type(None)}
 CONTAINERS = {tuple, list, set, frozenset, dict, defaultdict}
@@ -81,7 +81,7 @@ class Description:
         sight: float = inf,
         spend: Callable[[int], None] = lambda items: None,
         named: Iterable[tuple[Any, str]] = (),
-        tables: dict[int, Table] | None = None,
+        tables: dict[int, TableDigest] | None = None,
     ) -> None:
         self.refer, self.sight, self.spend, self.tables = refer, sight, spend, tables
         self.objects: list[Any] = []
@@ -143,14 +143,14 @@ class Description:
             return " ".join(self.text(part, depth) for part in parts)
         return f"{kind.__name__}({','.join(texts)})"
 
-    def table(self, value: Any) -> Table | None:
+    def table(self, value: Any) -> TableDigest | None:
         if type(value) is defaultdict and len(filled(value)) < LARGE:
             return None
         if self.tables is not None and id(value) not in self.tables:
-            from .tables import Table  # it needs NumPy
+            from .tables import TableDigest  # it needs NumPy
 
             with suppress(NotPlain):
-                self.tables[id(value)] = Table(value, self.spend)
+                self.tables[id(value)] = TableDigest(value, self.spend)
         return self.tables.get(id(value)) if self.tables else None
 
     def unordered(self, items: list[Any], depth: int) -> dict[int, str]:

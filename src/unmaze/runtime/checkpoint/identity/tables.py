@@ -21,7 +21,7 @@ Hashes: TypeAlias = NDArray[np.uint64]
 DEEPEST = 6
 
 
-class Table:
+class TableDigest:
     """`spend` is told of the items at each level."""
 
     def __init__(self, value: Any, spend: Callable[[int], None]) -> None:
