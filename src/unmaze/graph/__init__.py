@@ -1,10 +1,11 @@
 """Graph search: algorithms over a *space*, which numbers states as they are found.
 
 space        what an algorithm may ask of a space
-plain        that space on a dict and a list
-packed/      that space on rows of bits, with the user's functions compiled
+plain        a space that is a dict and a list
+packed/      a space that is rows of bits, with the user's functions compiled
 saved/       states in a form that another process can read
 sharded/     a space on a cluster
 breadth, both_ends, best_first, path_counting        one algorithm each
 paths, distances        what a finished search gives
+position     how far a breadth-first search has come
 """

@@ -21,9 +21,9 @@ from .space import GraphSearch, Needs, Space, lineage
 
 
 class BestFirst(GraphSearch[Space]):
-    """It ends at the first goal, or with `ties` once it has every cheapest way to one.
+    """A best-first search, which ends at the first goal, or with `ties` once it has every cheapest path.
 
-    It may have no goal.
+    If `goal` is None, it finds the least cost of every state.
     """
 
     def __init__(
@@ -39,14 +39,15 @@ class BestFirst(GraphSearch[Space]):
         self.queue, self.cost = space.queue(), space.column(1, is_narrow=False)
         self.goals, self.expanded = space.column(), space.column(1, is_narrow=False)
         self.link = space.column()
-        """0 for a state not yet reached; or else its parent's number plus 1, negated while it waits in the
-        queue.
+        """For each state: 0 until it is reached, and then its parent's number plus 1.
+
+        The value is negated while the state waits in the queue.
         """
         self.depth = None if max_depth is None else space.column()
         self.error = space.column(is_narrow=False) if ties else None
-        """What each cost lacks of the exact sum of its moves."""
+        """The rounding error of each cost: the exact sum of its moves, minus the cost."""
         self.first_child = space.column(1)
-        """The number of the first state that is no start."""
+        """The number of the first state that is not a start."""
         self.ties = Links(space) if ties else None
         self.counter = PathCounter(space, self.ties) if self.ties else None
         steps = [self.settle, *(self.counter.steps if self.counter else [])]
@@ -80,7 +81,7 @@ class BestFirst(GraphSearch[Space]):
         return len(self.goals) > 0 and (self.ties is None or self.excess(estimate, 0.0, self.goals[0]) > 0)
 
     def settle(self) -> bool:
-        """Deal with the first few states of the queue, which have one estimate."""
+        """Expand the first few states of the queue, which share one estimate. Return True to end."""
         space, queue, cost, link = self.space, self.queue, self.cost, self.link
         if not len(queue.entries) or self.is_settled(queue.entries[0][0]):
             return True
@@ -101,12 +102,12 @@ class BestFirst(GraphSearch[Space]):
             total = added(cost[parent], price) if parent >= first_child else 0 + price
             error = 0.0 if self.ties is None else self.error_after(parent, price, total)
             excess = -1 if child >= known or not link[child] else self.excess(total, error, child)
-            # A cost too small to show in the sum must not make a tie of a way back.
+            # A move whose cost is lost in rounding must not tie with the path to an expanded state.
             if excess < 0 or (excess == 0 and (link[child] < 0 or not price)):
                 left = (
                     0 if self.heuristic is None else still_to_pay(self.heuristic, space.state(child), total)
                 )
-                offers.append((parent, child, total, error, left, total + left))  # any overflow comes now
+                offers.append((parent, child, total, error, left, total + left))  # overflow before commit
         space.commit()
         queue.pop(len(first))
         self.expanded[0] += len(waiting)
@@ -137,7 +138,7 @@ class BestFirst(GraphSearch[Space]):
         return float(self.error[parent] + rounding_error(float(self.cost[parent]), float(price)))
 
     def add_tie(self, parent: int, child: int, total: Cost) -> None:
-        """Of the sums that tie, the cost shown is the least."""
+        """Record an edge that ties. Of the sums that tie, the least is kept as the child's cost."""
         if self.ties is not None and self.error is not None:
             self.ties.add(parent, child)
             if total < self.cost[child]:
@@ -157,7 +158,7 @@ class BestFirst(GraphSearch[Space]):
                 self.error.append(0.0)
 
     def reach(self, number: int, total: Cost, error: float, left: Cost, parent: int) -> None:
-        """Note the cheapest way to a state so far. A start is its own parent."""
+        """Record the cheapest path to a state so far, and queue it. A start is its own parent."""
         self.cost[number], self.link[number] = total, -1 - parent
         if self.depth is not None:
             self.depth[number] = self.depth[parent] + 1

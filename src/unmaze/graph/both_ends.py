@@ -13,6 +13,8 @@ from .space import GraphSearch, Needs, Space, lineage
 
 
 class BothEnds(GraphSearch[Space]):
+    """A bidirectional breadth-first search, from the starts and from one target."""
+
     def __init__(self, space: Space, target: State, backward: Moves, max_depth: int | None) -> None:
         super().__init__(space, max_depth)
         starts = starts_of(space.problem)
@@ -21,7 +23,7 @@ class BothEnds(GraphSearch[Space]):
         self.starts, self.target = len(space), space.find(target)
         space.add([target])
         self.numbers: list[int] | None = None
-        """Those of the path."""
+        """The numbers of the states on the path, once it is found."""
         self.depth = 0
 
     def run(self) -> Iterator[None]:

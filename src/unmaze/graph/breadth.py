@@ -6,7 +6,7 @@ States are numbered as they are found, so the space is the queue, and a layer is
                       └ layer ┘ └ the next one, growing
 
 Each layer is first tested for a goal, and then expanded. A space on disk may number a state a second time,
-and strike it out when it *settles*. No harm is done meanwhile: all the children of such a state are old too.
+and strike out (remove) the duplicate when it *settles*. That is safe: a duplicate has no new children.
 """
 
 from abc import abstractmethod
@@ -32,7 +32,7 @@ class Layers(Search):
     nodes = 1
     layers: list[int]
     last_layer: int | None = None
-    """The depth at which it is done, even if there are deeper states."""
+    """The depth at which the search ends, even if there are deeper states."""
 
     @abstractmethod
     def last(self, indices: list[int]) -> list[State]:
@@ -50,13 +50,17 @@ class Layers(Search):
 
 
 class Answer(NamedTuple):
+    """The outcome of a breadth-first search."""
+
     paths: int
-    """How many shortest paths there are; or just 1, if they were not counted and there is one."""
+    """The number of shortest paths. If they were not counted, it is 1 when there is any."""
     states: list[State]
-    """The first of those paths, or some of the farthest states."""
+    """The states of the first shortest path or, for `explore`, some of the farthest states."""
 
 
 class Breadth(GraphSearch[LayeredSpace], Layers):
+    """A breadth-first search that answers one `Question`, in any layered space."""
+
     def __init__(
         self,
         space: LayeredSpace,
@@ -64,16 +68,16 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
         max_depth: int | None,
         resume: Callable[["Breadth"], Work[None]] | None = None,
     ) -> None:
-        """`resume` fills the space, and sets the position, in place of the starts."""
+        """If `resume` is given, it fills the space and sets the position, and the starts are not added."""
         super().__init__(space, max_depth)
         self.question, self.resume, starts = question, resume, starts_of(space.problem)
         self.at, self.goals = LayerPosition(), list[int]()
         self.layers = self.at.layers
         self.answer: Answer | None = None
         self.is_at_rest = False
-        """Whether it was left where the space and the position agree, so that they can be saved."""
+        """Whether the search paused where the space and the position agree, so that they can be saved."""
         self.size_before: int | None = None
-        """While states are being expanded, the size that the space had. Later states cannot be saved."""
+        """The size of the space before the current expansion, if any. Later states cannot be saved."""
         is_counted = question == "count_shortest"
         needs = Needs(question != "explore", question == "shortest", is_counted, position=self.at)
         space.open(needs, starts)
@@ -99,7 +103,10 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
             raise
 
     def is_intact(self) -> bool:
-        """Whether it can be saved after an exception. A space must not have newer states to strike out."""
+        """Whether the search can be saved after an exception.
+
+        It cannot if a half-done expansion has left states that are not settled.
+        """
         space = self.space
         return space.is_intact and (space.settled == len(space) or self.sound_size() == len(space))
 
@@ -113,7 +120,7 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
                 self.is_at_rest = True
                 yield
                 self.is_at_rest = False
-                if at.unexpanded:  # it may have been struck out
+                if at.unexpanded:  # the rest of the layer may have been removed as duplicates
                     yield from self.expand()
             if self.depth == self.max_depth or space.should_settle():
                 yield from space.settle()
@@ -149,7 +156,7 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
     def settle(self) -> Work[None]:
         if self.space.settled < len(self.space):
             yield from self.space.settle()
-            yield from self.has_goals()  # they may have moved
+            yield from self.has_goals()  # settling may have renumbered the goals
 
     def conclude(self) -> Answer:
         if self.question == "explore":

@@ -18,7 +18,7 @@ from .space import Column, Space, lineage
 
 CHUNK = 4096
 ADDITION_ERROR = 2.0**-53
-"""The share of a sum of floats by which one addition can be off."""
+"""The largest relative error of one addition of floats."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Distances(Result, Mapping[State, Cost]):
         return Paths(self._tree.space).through(self._tree.lineage(self._number(state))[::-1])
 
     def at(self, cost: Cost) -> list[State]:
-        """The states whose least cost is this, or differs from it only by the rounding of floats."""
+        """The states whose least cost is `cost`, or differs from it only by the rounding of floats."""
         numbers = [*self._by_cost.get(cost, ())]
         for near in self._costs_near(cost):
             gap, size = abs(float(near) - float(cost)) - margin(float(near)), ADDITION_ERROR * float(near)
@@ -127,12 +127,14 @@ class Distances(Result, Mapping[State, Cost]):
 
     @cached_property
     def _by_key(self) -> dict[Any, Cost]:
-        """The table as compiled code reads it, when it serves another search, say as a heuristic."""
+        """The table as a dict, which compiled code reads when another search uses it, say as a heuristic."""
         keys = map(self.problem.key, self) if self.problem.key else self
         return dict(zip(keys, self._tree.costs()))
 
 
 class Costs(ValuesView[Cost]):
+    """The view that `Distances.values` returns. It reads the costs without looking up any state."""
+
     _mapping: Distances
 
     def __iter__(self) -> Iterator[Cost]:
@@ -143,6 +145,8 @@ class Costs(ValuesView[Cost]):
 
 
 class Items(ItemsView[State, Cost]):
+    """The view that `Distances.items` returns. It reads the costs without looking up any state."""
+
     _mapping: Distances
 
     def __iter__(self) -> Iterator[tuple[State, Cost]]:

@@ -12,9 +12,13 @@ from ..problem import starts_of
 from .space import Column, GraphSearch, Needs, Space, Work
 
 STRIDE = 256
-"""States to a step."""
+"""The number of states that one step of the count handles."""
 NEXT, LAYER_END, DEPTH, IS_REPEATED = range(4)
-"""The next state to expand, the end of its layer, its depth, and whether a move has led to no later layer."""
+"""Indices in a column of progress.
+
+They hold the next state to expand, the end of its layer, its depth, and whether any move has led to the same
+layer or an earlier one.
+"""
 
 
 class Links:
@@ -36,12 +40,14 @@ class Links:
 
 
 class PathCounter:
+    """Counts the paths from the starts to the goals, going backward along `Links`."""
+
     def __init__(self, space: Space, links: Links) -> None:
         self.space, self.links, self.counts = space, links, space.counts()
         self.order, self.waiting = space.column(1), space.column(1)
         """A queue of states; and for each state, how many of its edges are still to be counted."""
         self.ends, self.starts = space.column(2), space.column(1)
-        """Where the queue begins and ends; and how many starts there are."""
+        """The indices at which the queue begins and ends; and the number of starts."""
         self.steps = [self.discover, self.pass_on]
 
     def count(self, starts: int, goals: Column) -> Work[None]:
@@ -51,7 +57,7 @@ class PathCounter:
         self.queue(goals)
         yield from self.space.repeat(self.discover)
         self.on_paths = self.ends[1]
-        """They are the first of `order`."""
+        """The number of states on a path to a goal. They are the first items of `order`."""
         self.counts.begin(len(self.space), goals)
         self.ends[0], self.ends[1] = 0, len(goals)
         yield from self.space.repeat(self.pass_on)
@@ -102,7 +108,7 @@ class PathCounter:
         return False
 
     def state_on_a_cycle(self) -> Any:
-        """Each state that still waits leads to another that does."""
+        """Find a state on a cycle. Each state that still waits leads to another that does, so follow them."""
         stuck = [number for number, edges in enumerate(self.waiting) if edges]
         onward = {source: target for target in stuck for source in self.links.sources(target)}
         number, seen = stuck[0], set()
@@ -112,7 +118,7 @@ class PathCounter:
         return self.space.states([number])[0]
 
     def paths(self, goals: Column) -> Iterator[tuple[list[int], list[int]]]:
-        """Each path's states, and which of the parallel edges leads to each of them."""
+        """Yield each path's state numbers, and which of the parallel edges leads to each state."""
         for goal in goals:
             path, turns, untried = list[int](), list[int](), [iter([(goal, 0)])]
             while untried:
@@ -128,7 +134,7 @@ class PathCounter:
 
 
 def numbered(sources: Iterator[int]) -> Iterator[tuple[int, int]]:
-    """Each source, with how often it has come before."""
+    """Yield each source, with the number of times that it has appeared before."""
     counts: dict[int, int] = {}
     for source in sources:
         counts[source] = turn = counts.get(source, -1) + 1
@@ -170,7 +176,7 @@ class AllPaths(GraphSearch[Space]):
         return not self.reached[IS_REPEATED]
 
     def expand(self) -> bool:
-        """The next few states."""
+        """Expand the next few states and record their edges. Return True to end."""
         space, links, reached = self.space, self.links, self.reached
         first, end = reached[NEXT], reached[LAYER_END]
         stop = min(first + space.batch(), end)

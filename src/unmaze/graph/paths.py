@@ -30,22 +30,22 @@ class Paths:
     """The cheapest paths of `distances` and `cheapest_paths`, which are made when they are asked for.
 
     A space keeps the first state that it meets of each key, perhaps not the one on a cheapest path.
-    So the moves along a path are run again, unless the states are too plain for that to matter.
+    So the moves along a path are run again, unless the states are so simple that equal ones cannot differ.
     """
 
     def __init__(self, space: Space) -> None:
         self.space, self.problem = space, space.problem
         self.children: dict[tuple[int, int, int], State] = {}
-        """Without a key, the state that each edge leads to. Many paths share their edges."""
+        """The state that each edge leads to, if the problem has no key. Many paths share their edges."""
 
     def through(self, numbers: Sequence[int], turns: Sequence[int] = ()) -> list[State]:
-        """`turns` says which move each step takes, where several that tie lead to one state."""
+        """The path through these states. `turns` picks the move where several that tie lead to one state."""
         kept = self.space.states(numbers)
         if self.problem.key:
             return self.replayed(numbers, kept, turns)
         try:
             return kept if is_plain(kept) else self.replayed(numbers, kept, turns)
-        except Exception:  # a global may have changed since the search, and these are equal states
+        except Exception:  # a global may have changed since the search; the kept states are equal anyway
             return kept
 
     def replayed(self, numbers: Sequence[int], kept: list[State], turns: Sequence[int]) -> list[State]:

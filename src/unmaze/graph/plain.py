@@ -14,10 +14,12 @@ from ..runtime.search import STEP_SECONDS, UNLIMITED, Notes, Pace
 from .space import Column, Edges, Needs, Space, Step, Work
 
 STATE_BYTES, EDGE_BYTES = 100, 400
-"""What the tables take for each new state; and what a step takes for each edge."""
+"""The bytes that the tables take for each new state, and that a step takes for each edge."""
 
 
 class EdgeLists(NamedTuple):
+    """Edges, as two parallel lists of state numbers."""
+
     sources: list[int]
     targets: list[int]
 
@@ -26,20 +28,22 @@ class EdgeLists(NamedTuple):
 
 
 class PlainSpace(Space):
+    """A space that keeps its states as Python objects, in a list and a set or dict."""
+
     engine = "python"
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        # Python frees these in order. With the lists last, states and keys go in the order that they came,
-        # and not at random: Ctrl-C is then answered several times sooner.
+        # Python frees these attributes in order. With the lists last, states and keys are freed in the order
+        # that they were made, and not at random. Ctrl-C is then answered several times sooner.
         self.seen: set[Any] = set()
         self.numbers: dict[Any, int] = {}
-        """In place of `seen`, which is smaller, if the algorithm needs edges."""
+        """Each key's number. It replaces `seen`, which is smaller, if the algorithm needs numbers."""
         self.keys: list[Any] = []
         self.table: list[State] = []
         self.parents: list[int] = []
         self.children: list[Any] = []
-        """Beside each parent, the state as `moves` gave it: bare, or in a `Move`."""
+        """Each state as its parent's `moves` gave it: bare, or in a `Move`."""
         self.columns: list[list[Any]] = []
         self.gauges = Gauge(), Gauge(), Gauge()
         self.testing, self.expanding = Pace(STEP_SECONDS / 2), Pace()
@@ -115,7 +119,7 @@ class PlainSpace(Space):
         yield
 
     def expansions(self, moves: Moves, numbers: range) -> Iterator[tuple[int, list[Any]]]:
-        """Each of these states' number and children, until the space is full.
+        """Yield the number and the children of each of these states, until the space is full.
 
         A limit is raised only before any child is added, so that the space can still be saved.
         """
@@ -223,7 +227,7 @@ class PlainSpace(Space):
 
 
 def children_of(moves: Moves, state: State, has_prices: bool, notes: Notes) -> list[tuple[State, Cost]]:
-    """Each child that can be reached, with the cost of its move if that counts."""
+    """Each child that can be reached, with the cost of its move, or with 1 unless `has_prices`."""
     children = all_children(moves(state), notes, EDGE_BYTES)
     return (
         [*priced(lambda _: children, state)] if has_prices else [(state_of(child), 1) for child in children]
@@ -231,9 +235,11 @@ def children_of(moves: Moves, state: State, has_prices: bool, notes: Notes) -> l
 
 
 class PlainLayerCounts:
+    """The `LayerCounts` of a plain space, in a list."""
+
     def __init__(self, roots: int) -> None:
         self.layer, self.counts = range(roots), [1] * roots
-        """From the first state of the layer on."""
+        """The current layer; and the count of each state, from that layer's first state on."""
 
     def add_along(self, edges: EdgeLists) -> None:
         counts, first = self.counts, self.layer.start
@@ -260,6 +266,8 @@ class PlainLayerCounts:
 
 
 class HeapQueue:
+    """The `Queue` of a plain space: a binary heap that gives one state at a time."""
+
     def __init__(self, entries: list[Any]) -> None:
         self.entries = entries
 
@@ -274,6 +282,8 @@ class HeapQueue:
 
 
 class PlainPathCounts:
+    """The `PathCounts` of a plain space, in a list of Python's integers."""
+
     def begin(self, states: int, ones: Iterable[int]) -> None:
         self.counts = [0] * states
         for number in ones:

@@ -5,29 +5,31 @@ from collections.abc import Sequence
 
 
 class LayerPosition:
+    """The layers that a breadth-first search has found, and the states that it has yet to expand."""
+
     def __init__(self) -> None:
         self.layers: list[int] = []
-        """The size of each. The last is the `layer` that is being expanded."""
+        """The size of each layer. The last is `layer`, which is being expanded."""
         self.layer = self.unexpanded = range(0)
 
     def descend(self, size: int) -> None:
-        """To the next layer, which ends where a space of this size does."""
+        """Move on to the next layer, which ends just before the state with the number `size`."""
         self.layer = self.unexpanded = range(self.layer.stop, size)
         self.layers.append(len(self.layer))
 
     def finished(self, states: int) -> int:
-        """How many layers lie wholly within the first so many states."""
+        """The number of layers that lie wholly within the first `states` states."""
         count, stop = len(self.layers), self.layer.stop
         while stop > states:
             count, stop = count - 1, stop - self.layers[count - 1]
         return count
 
     def deepest(self, states: int) -> int:
-        """The depth that the first so many states are sure to reach."""
+        """The depth that the first `states` states are sure to reach."""
         return len(self.layers) if states > self.layer.stop else self.finished(states) - 1
 
     def strike(self, numbers: Sequence[int]) -> None:
-        """These states, in rising order, are gone, and the others have moved up."""
+        """Account for the removal of these states, given in rising order. Later states are renumbered."""
 
         def moved(number: int) -> int:
             return number - bisect_left(numbers, number)

@@ -1,9 +1,9 @@
 """A space gives each state a number, from 0, in the order that they are found. Equal keys share one.
 
 An algorithm works on it in either of two ways. It may `expand` many states at once. Or it may `repeat` a
-*step*: a method that keeps its facts in the space's columns, and is written in the subset that compiles. In a
-packed space the step runs as machine code. Python does it again if that has a doubt, so a step must not
-change anything until it has called the user's functions and said `commit`.
+*step*: a method that keeps its data in the space's columns, and is written in the subset that compiles. In a
+packed space the step runs as machine code. Python runs it again after a doubt, so a step must not
+change anything until it has called the user's functions and then `commit`.
 """
 
 from abc import ABC, abstractmethod
@@ -18,10 +18,10 @@ from .position import LayerPosition
 
 T = TypeVar("T")
 Work: TypeAlias = Generator[None, None, T]
-"""What may take long, and yields now and then."""
+"""A computation that may take long, and so yields now and then to let its caller check the limits."""
 Step: TypeAlias = Callable[[], bool]
 Column: TypeAlias = Any
-"""Like a list of numbers."""
+"""A sequence of numbers that belongs to a space, and is used like a list."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Needs:
     """Whether states will be looked up, though there are no edges."""
     digests: bool = False
     position: LayerPosition | None = None
-    """For the space to correct when it strikes states out."""
+    """The search's position, which the space corrects when it removes duplicates."""
 
     @property
     def is_numbered(self) -> bool:
@@ -65,16 +65,16 @@ class LayerCounts(Protocol):
     def total(self, numbers: list[int]) -> int: ...
 
     def of(self, numbers: range) -> Any:
-        """An array, for the first of these states."""
+        """An array of the counts of these states, or of only the first few of them."""
 
     def put(self, first: int, counts: Any) -> None: ...
 
 
 class Queue(Protocol):
-    """Gives states by their estimates, and of equals those with less `left` to pay."""
+    """A priority queue of states, by least estimate. Of equals, the one with less `left` to pay is first."""
 
     entries: Column
-    """Each begins with its estimate, and the least is the first."""
+    """The entries, each of which begins with its estimate. The first entry has the least."""
 
     def push(self, estimate: Cost, left: Cost, number: int) -> None: ...
 
@@ -82,16 +82,16 @@ class Queue(Protocol):
         """Some of the states with the least estimate."""
 
     def pop(self, count: int) -> None:
-        """Remove those."""
+        """Remove the `count` states that `first` returned."""
 
 
 class PathCounts(Protocol):
-    """A whole number of any size for some states."""
+    """A count of paths, of any size, for each state that needs one."""
 
     def begin(self, states: int, ones: Iterable[int]) -> None: ...
 
     def is_cramped(self, source: int, targets: int) -> bool:
-        """Whether it must `enlarge` before it adds this count to so many others."""
+        """Whether `enlarge` must be called before the count of `source` is added to `targets` others."""
 
     def enlarge(self) -> None: ...
 
@@ -103,7 +103,7 @@ class PathCounts(Protocol):
 
 
 class LayeredSpace(ABC):
-    """All that breadth-first search needs."""
+    """The part of a space that breadth-first search needs."""
 
     engine: str
     needs: Needs
@@ -115,9 +115,9 @@ class LayeredSpace(ABC):
 
     @abstractmethod
     def open(self, needs: Needs, roots: list[State]) -> None:
-        """Get ready, once the algorithm has all its columns.
+        """Prepare the space, once the algorithm has made all its columns.
 
-        `roots` are all the states that it will `add`.
+        `roots` are all the states that the algorithm will `add`.
         """
 
     @abstractmethod
@@ -142,9 +142,9 @@ class LayeredSpace(ABC):
     def expand(
         self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
     ) -> Work[tuple[int, list[Edges]]]:
-        """Add the children of the first of these states.
+        """Add the children of the first few of these states.
 
-        Give how many that was, and the edges to high numbers.
+        Return how many states were expanded, and the edges to states numbered `edges_from` or higher.
         """
 
     @abstractmethod
@@ -152,17 +152,17 @@ class LayeredSpace(ABC):
         """The state whose expansion added this one."""
 
     def arrivals(self, numbers: Sequence[int]) -> list[Any] | None:
-        """The children that first added these states, if it has kept them and each is a child of the last."""
+        """The states of a path as `moves` gave them, or None unless those were kept along this very path."""
         return None
 
     @abstractmethod
     def layer_counts(self) -> LayerCounts:
-        """With 1 for each state so far."""
+        """Start counting shortest paths, with a count of 1 for each state so far."""
 
     # A space that is not all in one memory finds duplicates late
 
     numbers_whole_layers = False
-    """Whether it numbers no state until its layer is complete."""
+    """Whether the space numbers no state until its layer is complete."""
     deadline = inf
     """The time from which a call that cannot yield waits only briefly for another machine."""
 
@@ -172,7 +172,7 @@ class LayeredSpace(ABC):
         return len(self)
 
     def should_settle(self) -> bool:
-        """At the end of a layer."""
+        """Whether the search should call `settle`, at the end of the current layer."""
         return False
 
     def settle(self) -> Work[None]:
@@ -180,18 +180,18 @@ class LayeredSpace(ABC):
 
     @property
     def is_intact(self) -> bool:
-        """Whether its states can still be read, after it has raised a `Limit`."""
+        """Whether the states can still be read, after the space has raised a `Limit`."""
         return True
 
     def disk(self) -> int:
         return 0
 
     def close(self) -> None:  # noqa: B027
-        """Let go of anything outside this process."""
+        """Release any resources outside this process."""
 
 
 class Space(LayeredSpace):
-    """One that is all in memory, and so serves any algorithm."""
+    """A space that is all in memory, and so serves any algorithm."""
 
     parents: Any
     ways: LayerCounts | None = None
@@ -203,7 +203,7 @@ class Space(LayeredSpace):
     def clear(self) -> None: ...
 
     def reserve(self, states: int) -> None:
-        """So many are about to be added."""
+        """Make room for this many states, which are about to be added."""
 
     def parent(self, number: int) -> int:
         return int(self.parents[number])
@@ -212,25 +212,25 @@ class Space(LayeredSpace):
 
     @abstractmethod
     def repeat(self, step: Step) -> Work[None]:
-        """Until it gives True."""
+        """Call the step again and again, until it returns True."""
 
     @abstractmethod
     def state(self, number: int) -> State: ...
 
     @abstractmethod
     def edges(self, numbers: list[int]) -> Iterable[tuple[int, int, Cost]]:
-        """Add these states' children, and give (source, target, price)."""
+        """Add these states' children, and return (source, target, price) for each move."""
 
     def batch(self) -> int:
         """How many states this step may expand."""
         return 1
 
     def commit(self) -> None:
-        """From here on the step changes its columns."""
+        """Mark the point after which the step may change its columns, and so cannot be run again."""
 
     @abstractmethod
     def column(self, length: int = 0, is_narrow: bool = True) -> Column:
-        """Of zeros. A narrow one is for the numbers of states, and the like."""
+        """Make a column of zeros. A narrow one is for small integers, such as the numbers of states."""
 
     @abstractmethod
     def negatives(self, column: Column) -> Sequence[int]:
@@ -247,6 +247,8 @@ S = TypeVar("S", bound=LayeredSpace)
 
 
 class GraphSearch(Stepwise, Generic[S]):
+    """The base class of the searches that work on a space."""
+
     def __init__(self, space: S, max_depth: int | None) -> None:
         self.space, self.notes, self.engine, self.max_depth = space, space.notes, space.engine, max_depth
 
@@ -279,7 +281,7 @@ def finished(work: Work[T]) -> T:
 
 
 def lineage(number: int, parent: Callable[[int], int], roots: int) -> Iterator[int]:
-    """From a state up to the root that it was reached from."""
+    """Yield a state's number, and then those of its ancestors, up to a root."""
     yield number
     while number >= roots:
         yield (number := parent(number))

@@ -2,11 +2,13 @@
 
 layout     how wide the fields of a row are (`compiler.packing` draws one)
 expander   machine code that turns states into candidates, which are rows
-table      machine code that finds the new ones among them
-store      the memory of those two, which grows and changes its layout
-thread_pool    threads that share the work on those
-steps      machine code for the steps of an algorithm; `queue` and `counts` are for those
+table      machine code that finds the new states among the candidates
+store      the memory that `expander` and `table` use, which grows and changes its layout
+thread_pool    threads that share the work of expanding and inserting
+steps      machine code for the steps of an algorithm, which may use `queue` and `counts`
 lookups    a finished table from `distances`, as other compiled code reads it
-space      all that as a `Space`, with Python at hand for what is given back
-    layered    a way to count paths that forgets old states
+space      the `Space` that joins these parts, and runs in Python the states that are given back
+layered    a way to count paths that forgets old states
+disk       a space that spills to disk; `window` is its part in memory, and `log` its part on disk
+port       moving packets into and out of a packed space
 """

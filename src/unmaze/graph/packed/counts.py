@@ -14,7 +14,7 @@ TOTAL = 1
 
 
 class PackedPathCounts:
-    """Only the states that have a count take room, so those that are in use stay in the cache.
+    """The `PathCounts` of a packed space. Only states with a count take room, so counts stay in the cache.
 
     slot     for each state, the number of its count; count 0 is always 0, and count 1 is a running total
     limbs    │ count 0 │ count 1 │ …    each of `width` limbs, the lowest first
@@ -31,7 +31,7 @@ class PackedPathCounts:
         self.lay_out(np.array([0, 0] + [1] * len(numbers))[:, None], 1)
 
     def is_cramped(self, source: int, targets: int) -> bool:
-        """The top limb is kept small enough for the sum over any number of edges."""
+        """Whether to `enlarge` first. The top limb must stay small enough for a sum over any edges."""
         return len(self.free) < targets or self.limbs[(self.slot[source] + 1) * self.width[0] - 1] >> 30 > 0
 
     def enlarge(self) -> None:
@@ -80,7 +80,7 @@ class PackedPathCounts:
         return self.limbs.rows[slot * self.width[0] :][: self.width[0], 0]
 
     def forget(self, first: int, count: int) -> None:
-        """So many states, from this one, whose counts are released."""
+        """Remove `count` states, starting at `first`. Their counts must already be released."""
         slots, size = self.slot.rows, len(self.slot)
         slots[first : size - count] = slots[first + count : size]
         self.slot.replace(slots, size - count)
@@ -91,6 +91,8 @@ def whole_number(limbs: NDArray[np.int64]) -> int:
 
 
 class EdgeArrays(NamedTuple):
+    """Edges, as two parallel arrays of state numbers."""
+
     sources: NDArray[np.uint32]
     targets: NDArray[np.int64]
 
@@ -100,7 +102,7 @@ class EdgeArrays(NamedTuple):
 
 
 def added(counts: NDArray[Any], targets: NDArray[np.int64], amounts: NDArray[Any]) -> NDArray[Any]:
-    """In words while they are sure to fit, and then in Python's integers."""
+    """Add amounts to the counts at `targets`: in 64 bits while they surely fit, then as Python's integers."""
     are_words = counts.dtype != object and len(targets)
     if are_words and int(counts[targets].max()) + int(amounts.max()) * len(amounts) >= 2**63:
         counts = counts.astype(object)
@@ -109,9 +111,11 @@ def added(counts: NDArray[Any], targets: NDArray[np.int64], amounts: NDArray[Any
 
 
 class PackedLayerCounts:
+    """The `LayerCounts` of a packed space, in a NumPy array."""
+
     def __init__(self, roots: int) -> None:
         self.first, self.counts = 0, np.ones(roots, np.int64)
-        """The count of each state from that one on."""
+        """The number of the layer's first state; and the count of each state from that one on."""
 
     @property
     def nbytes(self) -> int:
@@ -145,7 +149,7 @@ class PackedLayerCounts:
 
 
 class KeptCounts:
-    """For a space that adds up the counts itself, since it renumbers its states."""
+    """The `LayerCounts` of a space that adds up the counts itself, since it renumbers its states."""
 
     def __init__(self, of: Callable[[range], NDArray[Any]], enter: Callable[[range], None]) -> None:
         self.of, self.enter = of, enter

@@ -5,7 +5,7 @@
     row                          │ stage        │ …
 
 The window is an ordinary packed space, which knows nothing of the log. To *settle* is to read the log once,
-and strike out of the window whatever is in both. States of the log are expanded in the window's first rows,
+and remove from the window whatever is in both. States of the log are expanded in the window's first rows,
 the *stage*, a page at a time. So the disk is only read and written in order, and holds each state once.
 """
 
@@ -37,14 +37,19 @@ from .window import Crowded, Window
 PAGE_BYTES = 1 << 20
 PAGES_AT_ONCE = 16
 PIECE = 1 << 17
-"""Rows that NumPy takes at a time, so that its copies stay small."""
+"""The number of rows that NumPy handles at a time, so that its copies stay small."""
 PATIENT, WARY = 8, 64
-"""Narrow layers go unsettled until the log is only so many times as large; `WARY` if that wasted work."""
+"""Settling waits until the log is at most this many times as large as the unsettled states.
+
+`WARY` applies after a wait that wasted work, by expanding duplicates.
+"""
 WRAP = 1 << 32
-"""Parents are kept modulo this."""
+"""The numbers of parents are stored modulo this."""
 
 
 class DiskSpace(LayeredSpace):
+    """A layered space that keeps its newest states in memory, and the rest in a log on disk."""
+
     engine = "native"
     store: Window
 
@@ -57,7 +62,7 @@ class DiskSpace(LayeredSpace):
         self.staged: LogPage | None = None
         self.checked, self.patience = 0, PATIENT
         self.counts: Integers = np.zeros(0, np.int64)
-        """The shortest paths to the state in each row."""
+        """The number of shortest paths to the state in each row."""
 
     def open(self, needs: Needs, roots: list[State]) -> None:
         self.needs, self.at = needs, needs.position or LayerPosition()
@@ -71,7 +76,7 @@ class DiskSpace(LayeredSpace):
 
     @property
     def offset(self) -> int:
-        """From a row of the window to its state's number."""
+        """The amount to add to a row of the window to get its state's number."""
         return len(self.log) - self.store.stage
 
     def __len__(self) -> int:
@@ -92,7 +97,7 @@ class DiskSpace(LayeredSpace):
         return self.log.nbytes()
 
     def rows_of(self, numbers: range) -> range:
-        """Those of the first of these states, which are staged if they must be."""
+        """The rows of the first few of these states. A page of the log is read into the stage if needed."""
         if numbers.start >= len(self.log):
             return range(numbers.start - self.offset, numbers.stop - self.offset)
         page = self.log.pages[self.log.index(numbers.start)]
@@ -191,7 +196,7 @@ class DiskSpace(LayeredSpace):
         return max(count, 0), []
 
     def make_way(self) -> Work[None]:
-        """For the new layout that made the window `Crowded`."""
+        """Empty the window to the log, and then adopt the new layout that raised `Crowded`."""
         yield from self.spill(may_keep=False)
         yield from self.store.rebuild(self.store.places)
 
@@ -201,9 +206,9 @@ class DiskSpace(LayeredSpace):
         return (len(self) - self.settled) * patience >= len(self.log)
 
     def should_settle(self) -> bool:
-        """A layer that has begun to spill must be whole before it is expanded.
+        """Whether to settle now. A layer that is partly on disk must be settled before it is expanded.
 
-        So must any, if there are keys: a duplicate may have other children than the state that came first.
+        So must every layer if there are keys: a duplicate may have other children than the first state.
         """
         is_needed = self.store.layout.key is not None or len(self.log) > self.at.layer.stop
         return is_needed or self.is_worth_settling(self.patience)
@@ -215,7 +220,7 @@ class DiskSpace(LayeredSpace):
     def spill(self, may_keep: bool = True) -> Work[None]:
         """Settle, and move the window to the log.
 
-        The last layers stay if they are small. Where moves can be undone, no old state is then met at all.
+        The last layers stay in memory if they are small. If moves can be undone, all duplicates are of those.
         """
         if self.settled < len(self):
             yield from self.strike_duplicates()
@@ -245,7 +250,7 @@ class DiskSpace(LayeredSpace):
         self.close_up(is_old)
 
     def mark(self, page: LogPage, is_old: NDArray[np.bool_]) -> tuple[Integers, Integers]:
-        """Flag the rows that are in a page too. Give some of its indices, and the row of each, or -1."""
+        """Flag the rows that are also in a page. Return some of its indices, and each one's row or -1."""
         states = page.rows.read()
         indices, rows = np.empty(len(states), np.uint32), np.empty(len(states), np.int64)
         registers = GraphRegisters.from_buffer_copy(self.store.workspace().registers)
@@ -288,7 +293,7 @@ class DiskSpace(LayeredSpace):
         self.window.forgotten, self.store.size = self.window.forgotten + self.store.size - size, size
 
     def write_out(self, stop: int) -> Work[None]:
-        """The states before this one. If the disk is full, nothing has changed."""
+        """Move the states numbered below `stop` to the log. If the disk is full, nothing changes."""
         store, log, offset, file = self.store, self.log, self.offset, self.log.new_file()
         stage = store.stage or 1 + min(
             PAGE_BYTES // store.rows.strides[0], min(store.most(), store.places) // 8
@@ -323,7 +328,7 @@ class DiskSpace(LayeredSpace):
         )
 
     def restore(self, page: Page) -> Work[None]:
-        """The window is kept under half full, so that it is never `Crowded`."""
+        """Add saved states. The window is kept under half full, so that it is never `Crowded`."""
         assert self.port
         store = self.store
         for part in page.cut(range(0, page.packet.length, 1 + store.most() // 16), self.port.names):

@@ -1,4 +1,4 @@
-"""The function `search`: it does one thing, by its `mode`, to each of a range of states.
+"""The compiled function `search`, which does one thing, chosen by `mode`, to each of a range of states.
 
 A batch goes through three steps. `search` expands states to candidate rows, and `sift` drops those that
 are known; both only read the `table`. `insert` then adds the rest, in order.
@@ -20,8 +20,11 @@ from ..space import Needs
 from .layout import Layout
 
 EXPAND, EXPAND_BACKWARD, TEST, SHOW, DIGEST, ADD, LOAD, COPY, MIGRATE = range(9)
-"""Pack a state's children; test it; pickle it; hash its key. Pack a state: one from Python; a row without its
-key; a whole row; or a row of an older kind.
+"""The modes of `search`.
+
+The first five pack a state's children (forward or backward), test it for a goal, pickle it, or hash its key.
+The last four pack the state itself, taking it from Python, from a row without its key, from a whole row, or
+from a row of an older kind.
 """
 PAUSED, FULL = range(2)
 
@@ -32,13 +35,16 @@ NAMES = """
     slots mask size places counted_from parents has_parents  pieces piece_count flags own_from own_to
     budget full batch has_committed
 """
-"""`chosen`, unless it is 0, lists the numbers.
+"""The names of the registers.
 
-`given`, unless it is 0, has states from Python in place of rows.
+`chosen`, unless it is 0, points to a list of the states' numbers. `given`, unless it is 0, points to states
+from Python, which are read in place of rows.
 """
 
 
 class GraphRegisters(ctypes.Structure):
+    """The arguments and results that Python shares with the kernels of a packed space."""
+
     _fields_ = [(name, ctypes.c_int64) for name in NAMES.split()]
 
 
@@ -55,6 +61,8 @@ def unpacked(code: Context, kind: Kind, number: Word, field: int = 0, is_after_k
 
 
 class Expander:
+    """Writes the function `search`, around the user's functions."""
+
     def __init__(self, problem: Problem, needs: Needs, older: Layout | None, user: Functions) -> None:
         self.problem, self.needs, self.older, self.user = problem, needs, older, user
         self.code = code = Context(user.draft, "search", GraphRegisters)
@@ -169,7 +177,7 @@ class Expander:
         return unpacked(self.code, kind, self.row(), self.user.state.fields)
 
     def key_of(self, child: Value) -> Value:
-        """Only a child's is worked out by the user's function. For a sample it is pickled too."""
+        """The key to pack. The user's `key` runs only if none is stored or given. A sample's is pickled."""
         code, user, number = self.code, self.user, self.number.value
 
         def packed(key: Value) -> Value:

@@ -1,4 +1,4 @@
-"""Counting paths where every move leads to the next layer, as in a dynamic program: no more need be kept.
+"""Counting paths where every move leads to the next layer, as in a dynamic program. Old layers are dropped.
 
     number    sentinels │ forgotten soon │ layer │ the next one, growing
 
@@ -17,10 +17,12 @@ from .space import PackedSpace
 
 FORGET_AT = 4
 KEPT, SENTINELS = 1 << 15, 32
-"""So many states are found before any are forgotten, and so many of them stay."""
+"""The states that are found before any are forgotten; and how many of each forgotten range stay."""
 
 
 class LayeredPaths(GraphSearch[PackedSpace]):
+    """Counts the paths to the goals a layer at a time. It raises `Outgrown` if a state is in two layers."""
+
     space: PackedSpace
 
     def __init__(self, space: PackedSpace, max_depth: int | None) -> None:
@@ -65,7 +67,7 @@ class LayeredPaths(GraphSearch[PackedSpace]):
                 self.counts.enlarge()
 
     def expand(self) -> bool:
-        """The next few states. It ends the run of steps if Python has something to do."""
+        """Expand the next few states. Return True, which ends `repeat`, if Python has something to do."""
         space, counts, marks = self.space, self.counts, self.marks
         first, end = marks[NEXT], marks[LAYER_END]
         stop = min(first + space.batch(), end)

@@ -13,21 +13,21 @@ SPARE_BITS = 4
 
 
 def widths_of(fields: Iterable[Sequence[int]]) -> NDArray[np.uint64]:
-    """The table that compiled code reads."""
+    """The table of each field's least value, mask and width, which compiled code reads."""
     rows = [(-(1 << bits >> 1) * signed % 2**64, (1 << bits) - 1, bits) for bits, signed in fields]
     return np.array([*rows, (0, 0, 0)], np.uint64)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Each field's bits, and whether it may be negative.
+    """The layout of a row: the number of bits in each field, and whether the field may be negative.
 
     The state's fields come first, and then the key's.
     """
 
     state: Kind
     key: Kind | None
-    """None if the state is its own key."""
+    """The kind of the key, or None if the state is its own key."""
     fields: tuple[tuple[int, bool], ...]
     key_words: int
     state_words: int
@@ -51,7 +51,7 @@ class Layout:
         return replace(self, **{name: getattr(self, name) * 9 // 8 + 1})
 
     def with_room_for(self, field: int, number: int) -> "Layout":
-        """Every change moves every state, so a field takes a few bits more if they are sure to be free."""
+        """Widen a field to hold a number. Each change repacks every state, so add spare bits if free."""
         bits, was_signed = self.fields[field]
         signed = was_signed or number < 0
         bits = max(bits - was_signed, max(number, ~number).bit_length()) + signed

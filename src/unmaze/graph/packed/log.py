@@ -17,7 +17,7 @@ from .layout import Layout
 
 
 class File:
-    """Its space is given back once no `Block` refers to it."""
+    """A temporary file, whose disk space is freed once no `Block` refers to it."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.length, self.lock = folder, 0, Lock()
@@ -27,7 +27,7 @@ class File:
 
 
 class Block:
-    """An array, added to a file."""
+    """An array that has been appended to a file."""
 
     def __init__(self, file: File, array: NDArray[Any]) -> None:
         self.file, self.offset, self.dtype, self.shape = file, file.length, array.dtype, array.shape
@@ -50,6 +50,8 @@ class Block:
 
 @dataclass
 class LogPage:
+    """Consecutive states on disk: their rows and, if they are needed, their parents and path counts."""
+
     numbers: range
     layout: Layout
     rows: Block
@@ -58,10 +60,12 @@ class LogPage:
 
 
 class Log:
+    """The states that a `DiskSpace` has moved to disk, as pages in the order of their numbers."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self.pages, self.files = folder, list[LogPage](), WeakSet[File]()
         self.file = self.new_file()
-        """For rows and parents. Counts are rewritten and dropped, so they get files of their own."""
+        """The file for rows and parents. Counts are rewritten and dropped, so they get their own files."""
 
     def __len__(self) -> int:
         return self.pages[-1].numbers.stop if self.pages else 0
@@ -71,7 +75,7 @@ class Log:
         return file
 
     def index(self, number: int) -> int:
-        """Of the page that has this state."""
+        """The index of the page that holds this state."""
         return bisect_right(self.pages, number, key=lambda page: page.numbers.stop)
 
     def nbytes(self) -> int:

@@ -1,4 +1,4 @@
-"""Packets into and out of a packed space, as rows wherever Python can read those back."""
+"""Moving packets into and out of a packed space, as rows wherever Python can read those back."""
 
 from typing import Any
 
@@ -33,11 +33,11 @@ from .store import BATCH
 WORDS = {Nothing: "nothing", NoneKind: "none", Bool: "bool", Char: "char", Float: "float", Complex: "complex"}
 BYTES_AT_ONCE = 1 << 22
 CHECKED = 3
-"""So many rows of each packet are read back."""
+"""The number of rows of each packet that are read back, as a check."""
 
 
 class NoShape(Exception):
-    """Python could not read such a row."""
+    """Raised for a kind whose rows Python could not read."""
 
 
 def shape_of(kind: Kind, constants: Constants, names: Names) -> Shape:
@@ -76,10 +76,12 @@ def shape_of(kind: Kind, constants: Constants, names: Names) -> Shape:
 
 
 class PackedPort(Port):
+    """The port of a packed space. It uses rows where the kind of state has a shape, and otherwise pickles."""
+
     space: PackedSpace
 
     def form(self) -> dict[str, Any] | None:
-        assert not self.space.hopes.packs_sharing  # no shape has its tags
+        assert not self.space.hopes.packs_sharing  # no shape describes the tags that mark shared objects
         layout, constants = self.space.store.layout, self.space.store.program.constants
         try:
             shape = shape_of(layout.state, constants, self.names)
@@ -107,7 +109,11 @@ class PackedPort(Port):
         return self.enter(packet, self.space.look_up)
 
     def enter(self, packet: Packet, use: Use) -> Work[Integers]:
-        """States that go through Python may widen the kinds, until the rest have the program's own shape."""
+        """Pass a packet's states to `use`, and return their numbers.
+
+        Rows of another shape go through Python. That may widen the kinds until the rest have the program's
+        own shape.
+        """
         space, numbers, done = self.space, np.empty(packet.length, np.int64), 0
         if packet.form is None:
             return np.array(space.add(packet.states(self.names), use=use), np.int64)
@@ -130,7 +136,7 @@ class PackedPort(Port):
         return numbers
 
     def repack(self, rows: Integers, fields: list[list[Any]]) -> tuple[int, int]:
-        """Make candidates of the first of these rows. Give the kernel's status, and how many."""
+        """Make candidates of the first few of these rows. Return the kernel's status, and their count."""
         workspace, layout = self.space.store.workspace(), self.space.store.layout
         if not layout.key and rows.shape[1] == layout.row_words and [*map(tuple, fields)] == [*layout.fields]:
             workspace.candidates[: len(rows)] = rows

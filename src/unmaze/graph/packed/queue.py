@@ -15,13 +15,15 @@ from ...problem import Cost
 BUCKET, COUNT, SLOT, NUMBERS = 16, 0, 1, 2
 SLOTS = 1 << 12
 FAR = 63
-"""Of equal estimates, the state with less still to pay goes first.
+"""The highest tier. Of equal estimates, the state with less still to pay (its tier) goes first.
 
-From here on, the newest stands in for that.
+Among states with this much or more to pay, the newest goes first, as an approximation.
 """
 
 
 class BucketQueue:
+    """The `Queue` of a packed space: a heap of buckets, each holding states with one estimate and tier."""
+
     def __init__(
         self, entries: Column, buckets: Column, free: Column, recent: Column, serial: Column
     ) -> None:
@@ -71,7 +73,7 @@ class BucketQueue:
         ]
 
     def pop(self, count: int) -> None:
-        """Those that `first` gave."""
+        """Remove the `count` states that `first` returned."""
         buckets, place = self.buckets, ~self.entries[0][2]
         if place > 0:
             buckets[place + COUNT] -= count
@@ -83,7 +85,7 @@ class BucketQueue:
         self.sink()
 
     def sink(self) -> None:
-        """The gap sinks all the way, with no branch to guess, and the last entry rises from there."""
+        """Remove the root. The gap sinks to a leaf, with no branch to predict, and the last entry rises."""
         entries, at = self.entries, 0
         last, size = entries.pop(), len(entries)
         while 2 * at + 2 < size:

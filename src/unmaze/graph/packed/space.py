@@ -1,6 +1,6 @@
 """The packed space.
 
-A state that compiled code doubts is expanded by Python, alone, and its children packed.
+If compiled code has a doubt about a state, Python expands that state alone, and its children are then packed.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -38,14 +38,16 @@ SHARED_FROM = 2048
 STEP_BUDGET, STEP_BATCH = 1 << 17, 256
 PATIENCE_SECONDS = {"auto": 0.1, "native": 1.0}
 WASTE = 0.1
-"""Doubts may take this part of what the plain space would have taken so far."""
+"""Doubts may take this fraction of the time that the plain space would have taken so far."""
 DOUBT_COST = 60
-"""A doubted state takes as long as so many do in the plain space."""
+"""A doubted state takes as long as this many states take in the plain space."""
 
 Use: TypeAlias = Callable[[int], Work[EdgeArrays | None]]
 
 
 class PackedSpace(Space):
+    """A space that keeps its states as rows of bits, and expands them with compiled code."""
+
     engine = "native"
 
     def __init__(
@@ -55,7 +57,7 @@ class PackedSpace(Space):
         samples: list[State],
         new_store: Callable[..., Store] = Store,
     ) -> None:
-        """`samples` are states that the interpreter has met, on which the two are compared."""
+        """`samples` are states that the interpreter has met, on which compiled code is checked against it."""
         super().__init__(problem)
         self.options, self.samples = options, differential.thinned(samples)
         self.hopes: Hopes = options.lessons.setdefault("hopes", Hopes())
@@ -65,11 +67,11 @@ class PackedSpace(Space):
         self.columns, self.tallies = list[Column](), list[PackedLayerCounts]()
         self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
         self.lap = 0, 0, 0.0
-        """The doubts, the size and the doubts' seconds, when they were last weighed."""
+        """The doubts, the states met and the seconds spent on doubts, when their cost was last checked."""
         self.new_store, self.forgotten = new_store, 0
-        """How many states it has held besides those that it holds."""
+        """`forgotten` is the number of states that the space once held and has since dropped."""
         self.undoubted = 0
-        """States expanded since the kernel last stopped."""
+        """The number of states expanded since the kernel last stopped for anything but a pause."""
         self.numbers: dict[Any, int] | None = None
 
     def open(self, needs: Needs, roots: list[State]) -> None:
@@ -145,10 +147,7 @@ class PackedSpace(Space):
         differential.compare(self.samples, python, native)
 
     def recover(self, status: int, registers: GraphRegisters) -> Work[bool]:
-        """Remove what stopped the kernel, and say whether that could be done.
-
-        If not, it is left to Python.
-        """
+        """Remove the cause of the kernel's stop. Return False if the state must be left to Python instead."""
         store = self.store
         if status == steps.TABLE_IS_FULL:
             yield from store.grow()
@@ -166,7 +165,7 @@ class PackedSpace(Space):
         return True
 
     def in_python(self, work: Callable[[], Any]) -> Any:
-        """If that is most of the work, the plain space is quicker."""
+        """Do a doubted state's work in Python. Raise `NotCompiled` if the plain space would be quicker."""
         began, compiling = perf_counter(), self.notes.compiling
         try:
             result = work()
@@ -202,7 +201,10 @@ class PackedSpace(Space):
         return self.store.memory() + self.store.other_bytes()
 
     def given(self, states: list[State]) -> tuple[Any, tuple[int, int]] | None:
-        """States and their keys in words, and what keeps those alive. None if the program is not for such."""
+        """Encode states and keys for the kernel, or return None if they do not fit the program's kinds.
+
+        The result is the images, which keep the memory alive, and the addresses of the states and the keys.
+        """
         program, key = self.store.program, self.problem.key
         values = {"state": states} | ({"key": [key(state) for state in states]} if key else {})
         hash(tuple(values.get("key", states)))
@@ -213,7 +215,7 @@ class PackedSpace(Space):
         return images, (images[0][0].block(images[0][1]), images[-1][0].block(images[-1][1]))
 
     def add(self, states: list[State], source: int = 0, use: Use | None = None) -> list[int]:  # type: ignore[override]
-        """Their numbers, if it keeps those. `use` takes the place of `insert`."""
+        """Add states, and return their numbers if the space keeps those. `use` replaces `insert`."""
         numbers, done = list[int](), 0
         while done < len(states):
             if (given := self.given(some := states[done : done + BATCH])) is None:
@@ -233,7 +235,7 @@ class PackedSpace(Space):
         return numbers
 
     def find(self, state: State) -> int | None:
-        """One at a time is slow. Once that has cost as much as a dict of them all would, there is one."""
+        """A state's number, or None. Look-ups are slow, so build a dict once they have cost as much."""
         self.look_ups += 1
         if self.numbers is None and self.look_ups < 100 + len(self) // 100:
             with suppress(Unsupported, Outgrown):
@@ -287,7 +289,7 @@ class PackedSpace(Space):
         self.store.slots[:] = 0
 
     def forget(self, old: range, kept: range) -> None:
-        """Drop these states but for a few, and renumber the rest. Those after them can no longer be found."""
+        """Drop the `old` states except `kept`, and renumber. Later states can no longer be looked up."""
         store, known = self.store, old.start + len(kept)
         rows, size = store.rows, store.size - len(old) + len(kept)
         rows[old.start : known], rows[known:size] = (
@@ -354,11 +356,11 @@ class PackedSpace(Space):
         return 1, [EdgeArrays(np.full(len(targets), numbers.start, np.uint32), targets)]
 
     def is_shared(self, numbers: range) -> bool:
-        """Threads lose their work beyond a state that stops the kernel, so that must have become rare."""
+        """Whether to use threads. A stop of the kernel wastes their later work, so stops must be rare."""
         return self.options.workers > 1 and min(len(numbers), self.undoubted) >= SHARED_FROM
 
     def insert(self, count: int) -> Work[EdgeArrays | None]:
-        """Add the first workspace's candidates; or else make room, after which they must be found again."""
+        """Add the first workspace's candidates. If the table must grow, return None: they must be remade."""
         store, workspace = self.store, self.store.workspace()
         if store.size + count > store.places:
             yield from store.grow()
@@ -368,7 +370,7 @@ class PackedSpace(Space):
         return EdgeArrays(workspace.sources[:count], workspace.hashes[: count * self.needs.is_numbered])
 
     def look_up(self, count: int) -> Work[EdgeArrays]:
-        """As `insert`, but a candidate that is new only gets the number -1."""
+        """Like `insert`, but add nothing: a new candidate gets the number -1."""
         workspace = self.store.workspace()
         workspace.registers.count = count
         self.store.on_table("find", workspace.registers)
@@ -397,7 +399,7 @@ class PackedSpace(Space):
     # Steps
 
     def repeat(self, step: Step) -> Work[None]:
-        """After a doubt the steps take one state at a time, to find the one that is left to Python."""
+        """Repeat a compiled step. After a doubt, take one state at a time, to find the one for Python."""
         name, store, batch = f"step{self.needs.steps.index(step)}", self.store, STEP_BATCH
         while True:
             if any(column.has_grown_wider for column in self.columns):

@@ -17,7 +17,7 @@ ENDED, TABLE_IS_FULL = 4, 5
 
 
 class StepWriter(Context):
-    """A function that repeats a step. Each step, and each edge that it meets, takes one from the `budget`."""
+    """Writes a function that repeats a step. Each step, and each edge it meets, takes 1 from `budget`."""
 
     def __init__(self, user: Functions, name: str, step: Step, has_key: bool, needs: Needs) -> None:
         super().__init__(user.draft, name, GraphRegisters)

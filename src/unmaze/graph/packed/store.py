@@ -22,16 +22,16 @@ from .layout import Layout
 from .table import BLOCK, table_step
 
 BATCH = 1 << 14
-"""Candidates at a time: enough to hide the cost of a call, and few enough to stay in the cache."""
+"""The candidates in a batch: enough to hide the cost of a call, and few enough to stay in the cache."""
 CANDIDATE_BYTES = 20
-"""What a workspace holds for each candidate besides its row."""
+"""The bytes that a workspace holds for each candidate, besides its row."""
 MOST_STATES = 1 << 31
 SHARED_FROM = 1 << 16
 """Fewer rows than this are not worth a thread."""
 
 
 def slots_for(places: int) -> int:
-    """A table is at most three quarters full."""
+    """The number of slots for `places` states, such that the table is at most three quarters full."""
     return max(4 * BLOCK, 1 << ((4 * places + 2) // 3 - 1).bit_length())
 
 
@@ -85,7 +85,7 @@ class Workspace:
     def reading(
         self, rows: NDArray[np.int64], widths: NDArray[np.uint64], key_words: int
     ) -> Iterator[GraphRegisters]:
-        """Other rows than the store's. There must be two to spare."""
+        """Make the kernel read these rows in place of the store's. The array must end with two spare rows."""
         registers = self.registers
         own = registers.rows, registers.widths, registers.key_words, registers.row_words
         registers.rows, registers.widths = address(rows), address(widths)
@@ -100,18 +100,20 @@ class Workspace:
 
 
 class Store:
+    """The rows, parents and hash table of a packed space, which grow and are repacked as needed."""
+
     def __init__(
         self, program: Program, layout: Layout, needs: Needs, options: Options, other_bytes: Callable[[], int]
     ) -> None:
         self.program, self.needs, self.other_bytes = program, needs, other_bytes
         self.limit, self.workers = options.memory_limit, options.workers
         self.layout = self.new_layout = layout
-        """That of the rows, and that of the candidates. They differ until the rows are rebuilt."""
+        """The layouts of the rows and of the candidates. They differ until the rows are rebuilt."""
         self.size, self.places, self.room, self.capacity = 0, 3 * BATCH, 1 << 20, 2 * BATCH
         self.rows, self.parents = np.zeros((1, 1), np.int64), np.zeros(0, np.uint32)
         self.slots = np.zeros(1, np.uint32)
         self.stage = 0
-        """So many of the first rows are left out of the slots."""
+        """The number of rows, at the start, that are left out of the slots. A `DiskSpace` uses them."""
         self.workspaces: list[Workspace] = []
 
     def workspace(self, worker: int = 0) -> Workspace:
@@ -131,7 +133,7 @@ class Store:
         return 8 if self.new_layout.key_words == 1 and not self.needs.is_numbered else 4
 
     def bytes_at(self, places: int) -> int:
-        """What a full table of this many states takes."""
+        """The bytes that a full table of this many states takes."""
         return (
             places * (8 * self.new_layout.row_words + 4 * self.needs.parents)
             + slots_for(places) * self.slot_bytes()
@@ -187,7 +189,7 @@ class Store:
         return places
 
     def shared(self, rows: range, work: Callable[[range, int, int], object]) -> Work[None]:
-        """Do `work(some rows, worker, workers)` for all of them, a moment at a time."""
+        """Call `work(some rows, worker, workers)` over all the rows, yielding between pieces."""
         workers = self.workers if len(rows) >= SHARED_FROM else 1
         self.workspace(workers - 1)
         for first in range(0, len(rows), step := 32 * BATCH * workers):
@@ -195,7 +197,7 @@ class Store:
             yield
 
     def index(self, count: int) -> Work[None]:
-        """Put the first rows in the slots."""
+        """Put the first `count` rows, except those of the stage, in the slots."""
         return self.shared(range(self.stage, count), self.index_share)
 
     def index_share(self, numbers: range, worker: int, workers: int) -> None:
@@ -206,7 +208,7 @@ class Store:
     def owner(
         self, worker: int, workers: int, slots: NDArray[Any], pieces: NDArray[np.int64]
     ) -> GraphRegisters:
-        """For `claim`, in a worker's share of these slots."""
+        """The registers with which a worker runs `claim` on its own share of these slots."""
         registers, blocks = (
             GraphRegisters.from_buffer_copy(self.workspace(worker).registers),
             len(slots) // BLOCK,
@@ -224,7 +226,7 @@ class Store:
         return self.shared(range(len(source)), copy_share)
 
     def moved_rows(self) -> Work[NDArray[np.int64] | None]:
-        """None if the new layout had to change on the way."""
+        """Copy the rows to a new array. Return None if the new layout had to change on the way."""
         rows = np.empty((self.places + 2, self.new_layout.row_words), np.int64)
         if self.new_layout is self.layout:
             yield from self.copy(rows, self.rows[: self.size])
@@ -232,7 +234,7 @@ class Store:
         return rows if (yield from self.repack(self.rows, self.layout, rows[: self.size])) else None
 
     def repack(self, source: NDArray[np.int64], old: Layout, target: NDArray[np.int64]) -> Work[bool]:
-        """Fill the target with rows in the new layout, unless that has to change."""
+        """Fill the target with rows in the new layout. Return False if that layout had to change."""
         new, moved = self.new_layout, 0
         mode = COPY if (old.state, old.key) == (new.state, new.key) else MIGRATE
         while moved < len(target) and self.new_layout is new:

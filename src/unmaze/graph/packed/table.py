@@ -5,7 +5,7 @@
     slots of `Keys`       │ a key of one word, which is never 0 │      one cache miss for a look-up
     slots of `Numbers`    │ spare bits of the hash │ row number + 1 │  two, but for any key, in 32 bits
 
-Whether a candidate is new cannot be guessed, so no branch here depends on it. A probe wraps round within
+The CPU cannot predict whether a candidate is new, so no branch here depends on it. A probe wraps round within
 a *block* of slots, so threads that own different blocks can write at once.
 """
 
@@ -26,6 +26,8 @@ BLOCK = 1 << 12
 
 
 class StateTable(ABC):
+    """Writes the machine code for the operations on the hash table."""
+
     slot_bits: int
 
     def __init__(self, code: Code, key_words: int, row_words: int) -> None:
@@ -36,7 +38,7 @@ class StateTable(ABC):
 
     @abstractmethod
     def probe(self, candidate: Word) -> tuple[Word, Word, Word]:
-        """The candidate's slot, what that holds now, and whether the candidate is still of interest."""
+        """The candidate's slot, the entry that is in it now, and whether `sift` should keep the candidate."""
 
     @abstractmethod
     def fill(self, candidate: Word, slot: Word, entry: Word, number: Word) -> None:
@@ -66,7 +68,7 @@ class StateTable(ABC):
         """Put in the slots those of the `rows` that belong to blocks from `own_from` up to `own_to`.
 
         The rows come in `pieces` of │ first │ count │ new │. A row that equals an earlier one is left out.
-        Its byte in `flags` says which, and each piece's `new` counts the others.
+        Each row's byte in `flags` says whether it is new, and each piece's `new` counts its new rows.
         """
         code, given = self.code, self.given
         with code.counting(given["piece_count"]) as at:
@@ -87,7 +89,7 @@ class StateTable(ABC):
         code.finish(0)
 
     def place(self) -> None:
-        """Make the candidates that have `flags` the rows from `size` on. It writes no other row."""
+        """Copy the candidates whose `flags` are set to the rows from `size` on. No other row is written."""
         code, kept = self.code, self.code.cell(0)
         with code.counting(self.given["count"]) as candidate:
             self.item("hashes", kept.value, 8).store(candidate)
@@ -174,6 +176,8 @@ class StateTable(ABC):
 
 
 class Keys(StateTable):
+    """A table whose slots hold the keys themselves, each of one word."""
+
     slot_bits = 64
 
     def probe(self, candidate: Word) -> tuple[Word, Word, Word]:
@@ -190,7 +194,11 @@ class Keys(StateTable):
 
 
 class Numbers(StateTable):
-    """`insert` leaves each candidate's number in `hashes`, and `sift` keeps those from `counted_from` on."""
+    """A table whose slots hold row numbers.
+
+    `insert` leaves each candidate's number in `hashes`. `sift` keeps the known candidates too, if their
+    numbers are `counted_from` or higher.
+    """
 
     slot_bits = 32
 
@@ -229,8 +237,8 @@ class Numbers(StateTable):
     def mark(self) -> None:
         """Set the byte in `flags` of each row that equals a candidate.
 
-        Few do, so it first keeps those that one glance does not rule out, with their indices as `sources`.
-        It returns how many, and leaves their numbers as `find` does.
+        Few match, so first keep the candidates that one scan of a bucket does not rule out, with their
+        indices as `sources`. Return how many were kept, and leave their numbers as `find` does.
         """
         code, kept = self.code, self.code.cell(0)
         with self.candidates(reads_rows=False) as candidate:
@@ -256,7 +264,7 @@ class Numbers(StateTable):
 
 @cache
 def table_step(name: str, slot_bytes: int, key_words: int, row_words: int) -> Library:
-    """A step as a function of its own, for rows of one shape; or of any, where that is 0."""
+    """Compile one operation on the table, for rows of these sizes. A size of 0 is read at run time."""
     code = Code(module := Module(), name, GraphRegisters)
     with suppress(Dead):
         getattr((Keys if slot_bytes == 8 else Numbers)(code, key_words, row_words), name)()
@@ -264,7 +272,7 @@ def table_step(name: str, slot_bytes: int, key_words: int, row_words: int) -> Li
 
 
 def write_insert(module: Module) -> None:
-    """For compiled code to call. Most rows are one word, and code for just those has no inner loops."""
+    """Write `insert`, for compiled code to call. Most rows are one word, and get code with no inner loops."""
     code = Code(module, "insert", GraphRegisters)
     with suppress(Dead):
         with code.when(code.register("row_words").load().equals(1)):

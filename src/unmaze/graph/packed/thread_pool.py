@@ -1,12 +1,12 @@
 """Threads that expand a stretch of states together, and number their children just as one thread would.
 
-    gather   each takes the next few states, expands them, and drops the children that the table has.
+    gather   each thread takes the next few states, expands them, and drops the children that the table has.
              What is left is a *piece* of `found`. Pieces are then sorted by their first parents.
     claim    each owns some blocks of a scratch table, and flags the first of equal children there
     place    each copies the flagged rows of some pieces to the end of the store
     index    each owns some blocks of the table, and puts the new rows in them
 
-A table of bare keys needs no numbers, so if it has room the children claim their slots in that at once.
+A table of bare keys needs no numbers, so if it has room the children claim their slots directly in it.
 No two threads write to one word, and none takes a lock for a state.
 """
 
@@ -26,17 +26,21 @@ from .store import BATCH, Store, Workspace, slots_for
 
 ROUND_SECONDS = 0.06
 QUOTA = 1 << 16
-"""The children that a round finds, for each thread."""
+"""The number of children that a round finds, for each thread."""
 
 
 class FoundRows(NamedTuple):
+    """A piece of `ThreadPool.found`: the children kept from one range of parents."""
+
     parents: range
     first: int
-    """Where it is in `found`."""
+    """The index in `found` of the piece's first row."""
     length: int
 
 
 class ThreadPool:
+    """Shares the expansion and the goal tests of a packed space among threads."""
+
     def __init__(self, store: Store, workers: int) -> None:
         self.store, self.workers, self.lock = store, workers, Lock()
         self.strides: dict[int, int] = {}
@@ -44,7 +48,7 @@ class ThreadPool:
         self.found, self.scratch = np.zeros((0, 0), np.int64), np.zeros(0, np.uint32)
 
     def share_out(self, mode: int, numbers: range, keep: Callable[[range, Workspace], bool]) -> int:
-        """Search batches of the states until `keep` has had enough. Give the first that was not reached."""
+        """Search batches of the states until `keep` returns False. Return the first state not reached."""
         workspaces, deadline = (
             [*map(self.store.workspace, range(self.workers))],
             perf_counter() + ROUND_SECONDS,
@@ -89,7 +93,7 @@ class ThreadPool:
     def expand(
         self, mode: int, numbers: range, edges_from: int, nodes_left: int
     ) -> Work[tuple[int, list[EdgeArrays]]]:
-        """It finds `nodes_left` children, give or take a batch for each thread."""
+        """Expand one round, which finds at most `nodes_left` children, plus a batch for each thread."""
         store = self.store
         reached, pieces = self.gather(mode, numbers, edges_from, nodes_left)
         is_direct = store.slots.itemsize == 8 and store.size + self.filled <= store.places
@@ -126,7 +130,7 @@ class ThreadPool:
         return reached, sorted(kept, key=lambda piece: piece.parents.start)
 
     def claim(self, pieces: np.ndarray, is_direct: bool) -> np.ndarray:
-        """How many of each piece's children are new."""
+        """Flag the first of equal children, and return how many are flagged in each piece."""
         store, length = self.store, 0 if is_direct else slots_for(self.filled + 1)
         if len(self.scratch) < length:
             self.scratch = aligned_zeros(length, np.uint32)

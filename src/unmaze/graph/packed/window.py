@@ -1,4 +1,4 @@
-"""The store of a space that spills: it never outgrows `memory`, and it keeps the log in its own layout."""
+"""The store of a `DiskSpace`. It stays within `memory`, and repacks the log when its layout changes."""
 
 from collections.abc import Callable
 from functools import cache
@@ -18,16 +18,18 @@ FEWEST = 2048
 
 @cache
 def rows_within(budget: int, row_bytes: int) -> int:
-    """The number of slots is a power of two, and they are at most three quarters full."""
+    """The most rows that fit in `budget` bytes, with a power of two of slots, at most three quarters full."""
     tables = range(BLOCK.bit_length() + 1, MOST_STATES.bit_length())
     return max(min(3 << bits - 2, (budget - (4 << bits)) // row_bytes) for bits in tables)
 
 
 class Crowded(Exception):
-    """The rows need a new layout, and there is no room for them twice."""
+    """Raised when the rows need a new layout, and there is no room for two copies of them."""
 
 
 class Window(Store):
+    """The part of a `DiskSpace` that is in memory."""
+
     def __init__(
         self,
         log: Log,
@@ -41,12 +43,12 @@ class Window(Store):
         self.log, self.count_bytes = log, 8 * needs.edges
 
     def most(self) -> int:
-        """The rows that fit, with their slots, beside what the threads use."""
+        """The number of rows that fit in memory, with their slots, beside what the threads use."""
         row_bytes = 8 * self.new_layout.row_words + 4 * self.needs.parents + self.count_bytes + 1
         return max(FEWEST, rows_within(self.limit * 7 // 8, row_bytes))
 
     def affordable(self, places: int) -> int:
-        """The last growth is a long one, so that the rows that it copies take at most half."""
+        """The size to grow to. The last growth is a big one, so the rows it copies take at most half."""
         most = self.most()
         if self.new_layout is not self.layout and self.size - self.stage > most // 2:
             raise Crowded

@@ -1,4 +1,4 @@
-"""Holds back the first Ctrl-C while unmaze's own code is where a search could not be saved."""
+"""Delays the first Ctrl-C while unmaze's own code is at a point where the search could not be saved."""
 
 import signal
 import sys
@@ -13,7 +13,7 @@ STUCK_SECONDS = 0.2
 
 
 class Interrupts:
-    """`may_raise` says whether the search can be left now, given whether a user's function is running."""
+    """A Ctrl-C handler. `may_raise(is_in_users_code)` says whether the search can be interrupted now."""
 
     def __init__(self, may_raise: Callable[[bool], bool]) -> None:
         self.may_raise, self.ended = may_raise, threading.Event()
@@ -35,7 +35,7 @@ class Interrupts:
         threading.Thread(target=self.repeat_if_stuck, name="unmaze", daemon=True).start()
 
     def repeat_if_stuck(self) -> None:
-        """The step that Ctrl-C waits for may yet call a function that never returns."""
+        """Send Ctrl-C again if the step that it waits for gets stuck in a user's function."""
         main, before = threading.main_thread().ident or 0, list[FrameType]()
         while not self.ended.wait(STUCK_SECONDS):
             frames = stack_of(sys._current_frames().get(main))

@@ -40,7 +40,7 @@ COUNTS_AT_ONCE = 1 << 18
 
 
 class Journal:
-    """Holds the folder's lock from when it is made until it is closed."""
+    """The open checkpoint of a breadth-first search. It holds the folder's lock until it is closed."""
 
     def __init__(self, options: Options, problem: Problem, question: Question) -> None:
         assert options.checkpoint
@@ -49,7 +49,7 @@ class Journal:
         self.identity = identity = Identity(problem, None, saves_states=True)
         self.run: Run[Breadth] | None = None
         self.pages = WeakKeyDictionary[Breadth, Pages]()
-        """What each search's states are read and written through."""
+        """For each search, the object through which its states are read and written."""
         self.interrupts, self.is_saving = Interrupts(self.may_interrupt), False
         identity.check = self.preparation.check
         with ExitStack() as self.held:
@@ -99,9 +99,10 @@ class Journal:
         return is_set_aside(self.folder.name, unrecorded, again)
 
     def serves_target(self) -> bool:
-        """Whether the states of format 2, which has no record of the target, prove that they serve this one.
+        """Whether a checkpoint of format 2, which does not record its target, is valid for this target.
 
-        They are the same for every target, until it is met. So it must end their path, or not yet be met.
+        The states are the same for every target until that target is met. So this one must end the saved
+        path, or not have been met yet.
         """
         record, goal = self.record, self.identity.problem.goal
         if self.question == "explore":
@@ -144,7 +145,7 @@ class Journal:
                 yield np.array([int.from_bytes(row, "little") for row in data.reshape(-1, width)], object)
 
     def resume(self, search: Breadth) -> Work[None]:
-        """The time that this takes does not count, or a short `timeout` would never get further."""
+        """Load the saved search. The time is not counted, or a short `timeout` would allow no progress."""
         record, at, began = self.record, search.at, perf_counter()
         for size in record["layers"]:
             at.descend(at.layer.stop + size)
@@ -185,7 +186,7 @@ class Journal:
         self.interrupts.take_over()
         search = run.search
         if perf_counter() >= self.due and not search.done and not self.interrupts.heard:
-            search.stride = 0  # until it is at rest
+            search.stride = 0  # pause at every yield, until the search is at rest
             if self.can_save(search):
                 self.save_on_the_way(run)
                 search.stride, self.due = STEP_SECONDS, perf_counter() + self.options.checkpoint_every
@@ -216,7 +217,7 @@ class Journal:
         return not search.resume and search.is_at_rest
 
     def save(self, run: Run[Breadth]) -> None:
-        """Reading a space may change it, so it is not at rest until that is done."""
+        """Save the search. Reading a space may change it, so the search is not at rest meanwhile."""
         self.is_saving, run.search.is_at_rest = True, False
         self.save_states(run)
         self.is_saving, run.search.is_at_rest = False, True
@@ -254,7 +255,7 @@ class Journal:
             form = new_form
 
     def save_answer(self, run: Run[Breadth], paths: int, states: list[State]) -> None:
-        """It takes the place of all the states."""
+        """Save the answer, which replaces all the saved states."""
         log, search = self.folder.new_log("states"), run.search
         self.write_states(log, iter([Page(Packet.pickled(states, self.names))]))
         fields = {"paths": hex(paths), "engine": run.facts()["engine"], "nodes": run.effort()["nodes"]}
@@ -281,7 +282,7 @@ class Journal:
         if not self.can_save(search) and not self.is_saving:
             try:
                 any(search.is_at_rest for _ in search.steps)
-            except (Exception, Overdue, KeyboardInterrupt) as error:  # the next run meets it in its own time
+            except (Exception, Overdue, KeyboardInterrupt) as error:  # a resumed run meets any error again
                 escaped.append(error)
         self.is_saving, reason = True, ending.reason if isinstance(ending, Stopped) else "timeout"
         interruptions = [error for error in escaped if isinstance(error, Overdue | KeyboardInterrupt)]

@@ -14,7 +14,7 @@ from ...runtime.puzzle import Puzzle
 
 
 class Names:
-    """A name is the shortest way to a thing from the problem's functions, such as `moves.MAZE.doors[2]`."""
+    """Names for a problem's objects. Each is the shortest access path, such as `moves.MAZE.doors[2]`."""
 
     def __init__(self, problem: Problem, reading: Reading | None = None) -> None:
         self.things: dict[str, Any] = {}
@@ -61,7 +61,7 @@ class Names:
 
 
 def steps_from(value: Any) -> Iterator[tuple[str, Any]]:
-    """The parts that may hold objects, in an order that is the same in every process."""
+    """The parts of a value that may hold objects, in an order that is the same in every process."""
     yield from ((f".{name}", part) for name, part in sorted(attributes(value).items()) if may_hold(part))
     if isinstance(value, list | tuple | deque):
         yield from ((f"[{at}]", item) for at, item in enumerate(value) if may_hold(item))
@@ -73,7 +73,7 @@ def steps_from(value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def by_key(template: str, pairs: Iterable[tuple[Any, Any]]) -> list[tuple[str, Any]]:
-    """Keys that look alike name nothing."""
+    """Pair each value with an access step made from its key. Keys with the same text are left out."""
     steps = [
         (template.format(plain(k) or Description(k, sight=6).digest), v) for k, v in pairs if may_hold(v)
     ]

@@ -35,10 +35,12 @@ HARMLESS = {
     "numpy": {"dtype", "ndarray"},
     "numpy._core.multiarray": {"scalar", "_reconstruct"},
 }
-"""All that a pickle may call, besides what the problem itself holds."""
+"""The only names that a pickle may load, besides the objects that the problem itself holds."""
 
 
 class Packet(NamedTuple):
+    """Some states, in a form that can be saved or sent."""
+
     length: int
     form: dict[str, Any] | None
     """The `shape` of the rows and the widths of their `fields`; or None, for a pickle."""
@@ -60,7 +62,7 @@ class Packet(NamedTuple):
         return [*decoder.states(self.data.astype("<i8").tobytes(), 8 * self.data.shape[1])]
 
     def parts(self, choices: Sequence[Integers], names: Names) -> list["Packet"]:
-        """For each array of indices, those states."""
+        """Make one packet for each array of indices, with the states at those indices."""
         if self.form:
             return [Packet(len(chosen), self.form, self.data.take(chosen, 0)) for chosen in choices]
         states = self.states(names)
@@ -68,7 +70,7 @@ class Packet(NamedTuple):
 
 
 class Page(NamedTuple):
-    """States with what a search knows of them. An array that it has no use for is None."""
+    """A packet with its states' parents and path counts. An array that the search does not need is None."""
 
     packet: Packet
     parents: Integers | None = None
@@ -89,11 +91,13 @@ class Page(NamedTuple):
 
 
 def named(name: str) -> Any:
-    """Pickles call this, and an `NamingUnpickler` puts its own in its place."""
+    """A placeholder that pickles call. `NamingUnpickler` replaces it with a look-up in its `Names`."""
     raise NotImplementedError
 
 
 class NamingPickler(pickle.Pickler):
+    """A pickler that writes the problem's own objects by name."""
+
     def __init__(self, file: io.BytesIO, names: Names) -> None:
         super().__init__(file, 4)
         self.names = names
@@ -103,6 +107,8 @@ class NamingPickler(pickle.Pickler):
 
 
 class NamingUnpickler(pickle.Unpickler):
+    """An unpickler that loads only named objects and what `HARMLESS` lists."""
+
     def __init__(self, file: io.BytesIO, names: Names) -> None:
         super().__init__(file)
         self.names = names

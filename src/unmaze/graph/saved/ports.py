@@ -1,4 +1,4 @@
-"""Packets into and out of a space. This way serves any space, through Python's own objects."""
+"""Moving packets into and out of any space, by way of Python objects."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -17,13 +17,15 @@ class Pages(Protocol):
     """What a checkpoint needs of a space."""
 
     def page(self, numbers: range) -> Page:
-        """The first of these states, with their parents if it keeps those."""
+        """A page of the first few of these states, with their parents if the space keeps those."""
 
     def restore(self, page: Page) -> Work[None]:
-        """Add states that are all new, and all of one layer unless they are expanded."""
+        """Add a page of states that are all new. Unless they were already expanded, they share a layer."""
 
 
 class Port:
+    """Reads and writes the states of a space as pickled packets."""
+
     def __init__(self, space: Space, names: Names) -> None:
         self.space, self.names = space, names
 
@@ -46,7 +48,7 @@ class Port:
         yield
 
     def look_up(self, packet: Packet) -> Work[Integers]:
-        """The number of each state, or -1."""
+        """The number of each state in the packet, or -1 if the space does not have it."""
         return self.numbers(packet.states(self.names))
         yield
 

@@ -1,7 +1,7 @@
 """Rows of bits, read by Python alone.
 
-A *shape* says what a row holds, as `docs/checkpoints.md` describes. Checkpoints store shapes, so a word must
-keep its meaning: a kind that comes to be packed in another way needs a new one.
+A *shape* says what a row holds, as `docs/checkpoints.md` describes. Checkpoints store shapes, so each name
+in a shape must keep its meaning: a kind that comes to be packed in another way needs a new name.
 """
 
 import struct
@@ -26,6 +26,8 @@ COLLECTIONS: dict[str, Any] = {
 
 
 class Decoder:
+    """Turns rows of one shape into Python states."""
+
     def __init__(self, shape: Shape, fields: list[list[Any]], names: Names) -> None:
         self.fields, self.names, self.bits = iter(fields), names, 0
         self.read = self.reader(shape)
@@ -46,7 +48,7 @@ class Decoder:
         return read
 
     def reader(self, shape: Shape) -> Read:
-        """Each shape takes its own fields, and then those of its parts."""
+        """Make a function that reads one value. A shape takes its own fields, then those of its parts."""
         match shape:
             case ["none" | "nothing"]:
                 return lambda: None

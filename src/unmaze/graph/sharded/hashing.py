@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 CACHED = 1 << 13
-"""So many at a time stay in the cache."""
+"""The number of digests that are mixed at a time, so that they stay in the cache."""
 
 
 def shards_of(digests: Integers, shards: int) -> Integers:
@@ -37,7 +37,7 @@ def plain_digests(space: Space, numbers: Integers, names: Names) -> Integers:
 
 
 def steady_hash(value: Any, names: Names) -> int:
-    """Equal values have the same one. Python's serves for numbers, and for tuples and sets of them."""
+    """A hash that is the same in every process. Python's own is, for numbers and tuples and sets of them."""
     kind: Any = type(value)
     if kind is int or value is None:
         return hash(value or 0)
@@ -75,7 +75,7 @@ def packed_digests(space: "PackedSpace", numbers: Integers) -> Integers:
 
 
 def numbering(space: "PackedSpace", names: Names) -> dict[str, int]:
-    """Compiled code hashes some things by numbers that it gave them. Workers must have given the same."""
+    """The numbers by which compiled code hashes some objects in keys. All workers must agree on them."""
     from ...compiler.kinds.ancestors import Ancestor
     from ...compiler.kinds.functions import Choice
     from ...compiler.kinds.instances import Instance

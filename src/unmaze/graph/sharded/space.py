@@ -1,7 +1,7 @@
 """The client's side of a space on a cluster. States pass from worker to worker, and Dask carries them.
 
 A state lies in the *shard* that its hash names, where duplicates of it are found. While it is needed it is
-also in a *page*, a run of consecutive numbers. Dask makes what a dead worker held again, by the same tasks.
+also in a *page*, a run of consecutive numbers. If a worker dies, Dask reruns the tasks whose results it held.
 """
 
 import pickle
@@ -38,20 +38,24 @@ FEWEST_SHARDS = 2
 SMALLEST_PAGE = {"native": 1 << 14, "python": 1 << 8}
 LARGEST_PAGE = 1 << 24
 ROUNDS = 4
-"""A round expands up to this part of all the states so far, so that what is in flight stays in proportion."""
+"""A round expands up to about 1/ROUNDS of all the states so far, which bounds the data in transit."""
 SCATTERED_FROM = 100_000
-"""Bytes. Less than this goes with its task, and can be had again if it is lost."""
+"""The bytes from which a page is scattered. A smaller one goes with its task, so it survives a loss."""
 PATIENCE = 3.0
 """Seconds that a wait outside the search's steps may take after the search's time is up."""
 
 
 class Held(NamedTuple):
+    """A page that a worker holds, with the numbers of its states."""
+
     numbers: range
     page: Any
-    """A future."""
+    """The Dask future of the page."""
 
 
 class ShardedSpace(LayeredSpace):
+    """A layered space whose states are divided among the workers of a Dask cluster."""
+
     numbers_whole_layers = True
 
     def __init__(
@@ -90,20 +94,20 @@ class ShardedSpace(LayeredSpace):
         return self.size
 
     def memory(self) -> int:
-        """Of all the shards."""
+        """The bytes that all the shards hold together."""
         return self.nbytes
 
     # Tasks
 
     def plan(self, task: Callable[..., Any], results: int, *arguments: Any) -> list[Any]:
-        """A report and so many results, of a task that is yet to be submitted."""
+        """Plan a task without submitting it. Return its report and `results` results, all delayed."""
         name = f"unmaze-{task.__name__}"
         return [
             *delayed(tasks.run, name, nout=1 + results, pure=False)(task, results, self.recipe, *arguments)
         ]
 
     def done(self, reports: list[Any], kept: list[Any], most: int = 0) -> Work[tuple[list[Any], list[Any]]]:
-        """Run the plans. Give the reports' values, up to the `most`-th goal, and futures for the rest."""
+        """Run planned tasks. Return the reports' values, up to the `most`-th goal, and futures for `kept`."""
         values: list[Any] = []
         with self.connected():
             futures = self.client.compute([*reports, *kept], optimize_graph=False)
@@ -129,7 +133,7 @@ class ShardedSpace(LayeredSpace):
             return (yield from awaited(self.client, started(self.client, method, *arguments, **options)))
 
     def blocking(self, work: Work[T], patience: float) -> T:
-        """Do work that the loop cannot look in on, since a worker may be stuck, or there may be none."""
+        """Finish work outside the search's loop. It has a deadline, as workers may be stuck or absent."""
         deadline = max(self.deadline, perf_counter() + patience)
         try:
             while perf_counter() < deadline:
@@ -179,7 +183,7 @@ class ShardedSpace(LayeredSpace):
     def expand(
         self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
     ) -> Work[tuple[int, list[Edges]]]:
-        """One round. The last of a layer is left to `settle`, whose merges then do for both."""
+        """Expand one round of pages. A layer's last round is merged by `settle`, which saves a merge."""
         pages = self.held(numbers)[: self.shards]
         self.last_round = [
             self.plan(tasks.expand, self.shards, p, n.start, numbers.start, self.tag(), self.shards)
@@ -251,7 +255,7 @@ class ShardedSpace(LayeredSpace):
         self.blocking(self.restore(page), PATIENCE)
 
     def restore(self, page: Page) -> Work[None]:
-        """States of a layer that was still growing are pending again, ahead of all that will join them."""
+        """Add saved states. Those of an unfinished layer become pending again, ahead of any found later."""
         if page.packet.data.nbytes < SCATTERED_FROM:
             with self.connected():
                 future = self.client.submit(pickle.loads, pickle.dumps(page), pure=False)
@@ -267,7 +271,7 @@ class ShardedSpace(LayeredSpace):
         self.saved = self.size * bool(self.at.layers)
 
     def scattered(self, page: Page) -> Work[Any]:
-        """Dask gives up if there is no worker for a while, or if the one that it chose has just died."""
+        """Send a page to a worker. Retry, since Dask gives up if there is none, or its choice just died."""
         while True:
             with suppress(OSError):
                 return (
@@ -278,7 +282,7 @@ class ShardedSpace(LayeredSpace):
             yield
 
     def page(self, numbers: range) -> Page:
-        """For a checkpoint. The page comes whole and by no task, which a stuck worker would never run."""
+        """Fetch a page for a checkpoint. It comes whole, with no task, which a stuck worker would not run."""
         [(some, future)] = self.held(numbers[:1])
         page = self.blocking(self.called(self.client.gather, future), PATIENCE + len(some) / 1e5)
         if isinstance(page, tasks.Failure):
@@ -289,7 +293,7 @@ class ShardedSpace(LayeredSpace):
         return page if len(indices) == len(some) else page.parts([indices], self.names)[0]  # type: ignore[no-any-return]
 
     def part(self, numbers: range) -> Page:
-        """The first of these states, cut from their page by the worker that holds it."""
+        """Fetch the first few of these states, cut from their page by the worker that holds it."""
         [(some, page)] = self.held(numbers[:1])
         indices = range(numbers.start - some.start, min(numbers.stop, some.stop) - some.start)
         [found], _ = self.blocking(self.done(self.plan(tasks.fetch, 0, page, indices), []), PATIENCE)

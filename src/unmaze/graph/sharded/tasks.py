@@ -4,7 +4,7 @@
     pending ── strike out the shard's old states ── split by tags ── gather ──▶ pages       once for a layer
 
 A child's *tag* says where it came from: the number of its page, and its place among that page's children. Of
-equal children the first is kept, and pages are in the order of the tags. So is a search in one process.
+equal children the first is kept, and pages are in the order of the tags, just as in a search in one process.
 """
 
 import zlib
@@ -36,11 +36,13 @@ from . import hashing
 SAMPLED_TAGS = 256
 PIECE = 1 << 16
 LIKELY_CHILDREN = 3
-"""Room for so many to a parent is made at once, which spares most of the growing."""
+"""Room for this many children of each parent is reserved at once, which avoids most of the growing."""
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """All that a worker needs to build its space."""
+
     problem: Problem
     needs: Needs
     is_native: bool
@@ -51,9 +53,11 @@ class Recipe:
 
 
 class Parcel(NamedTuple):
+    """States on their way between tasks, each with its tag."""
+
     page: Page
     tags: Integers
-    """In rising order."""
+    """The tag of each state, in rising order."""
     checksum: int = 0
 
 
@@ -67,17 +71,17 @@ class ShardReport(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """It stands in for each result of its task, and of those that follow from it."""
+    """A task's exception. It replaces each result of that task, and of the tasks that depend on it."""
 
     exception: bytes
 
 
 class Diverged(Exception):
-    """Dask has made a lost result again, and the children came in another order than the first time."""
+    """Raised when Dask has recomputed a lost result, and the children came in another order than before."""
 
 
 class Worker:
-    """One thread's spaces. Each is compiled once, for this CPU."""
+    """A space and its port, which one thread uses at a time. A packed one is compiled once, for this CPU."""
 
     def __init__(self, recipe: Recipe, names: Names, is_numbered: bool) -> None:
         if recipe.release != release():
@@ -106,7 +110,7 @@ class Worker:
         return ShardReport(value, replace(self.space.notes), numbering, inputs.saved())
 
     def load(self, pages: Sequence[Page]) -> list[Integers]:
-        """The number of each of their states."""
+        """Add the states of these pages, and return their numbers, page by page."""
         self.space.reserve(sum(page.packet.length for page in pages))
         return [finished(self.port.load(page.packet)) for page in pages]
 
@@ -114,7 +118,7 @@ class Worker:
         return Page(self.port.packet(numbers), parents, counts)
 
     def deal(self, numbers: range, facts: Page, first_tag: int, shards: int) -> list[Parcel]:
-        """A parcel for each shard. `facts` has the parents and the counts of these states."""
+        """Divide these states into a parcel for each shard. `facts` has their parents and counts."""
         pieces = (np.arange(at, min(at + PIECE, numbers.stop)) for at in numbers[::PIECE])
         dealt: list[list[Integers]] = [[np.zeros(0, np.int64)] for _ in range(shards)]
         for piece in pieces:
@@ -145,7 +149,7 @@ def picked(column: Integers | None, chosen: Integers) -> Integers | None:
 def expand(
     worker: Worker, page: Page, first: int, start: int, first_tag: int, shards: int
 ) -> tuple[Any, ...]:
-    """The page's first state has the number `first`, and those before `start` are already expanded."""
+    """Expand a page whose first state has the number `first`. Those before `start` are already expanded."""
     space: Space = worker.space
     space.reserve((1 + LIKELY_CHILDREN) * page.packet.length)
     worker.load([page])
@@ -168,7 +172,7 @@ def expand(
 
 
 def deal(worker: Worker, page: Page, first_tag: int, shards: int) -> tuple[Any, ...]:
-    """For states that come from the client."""
+    """Divide a page that comes from the client into a parcel for each shard."""
     worker.load([page])
     return None, *worker.deal(range(page.packet.length), page, first_tag, shards)
 
@@ -228,7 +232,7 @@ def fetch(worker: Worker, page: Page, indices: range) -> tuple[Page]:
 
 
 def extended(pages: Any, *parcels: Any) -> Any:
-    """A shard's old states, with these."""
+    """A shard's old pages with these parcels added, or the first `Failure` among them."""
     failures = [part for part in (pages, *parcels) if isinstance(part, Failure)]
     return (
         failures[0] if failures else [*pages, *(Page(p.page.packet) for p in parcels if p.page.packet.length)]
@@ -237,14 +241,14 @@ def extended(pages: Any, *parcels: Any) -> Any:
 
 @lru_cache(2)
 def workers_for(recipe: bytes) -> tuple[Recipe, Names, dict[bool, list[Worker]]]:
-    """With the workers that are idle."""
+    """Unpickle a recipe. Return it with its names and its lists of idle workers."""
     unpacked: Recipe = cloudpickle.loads(recipe)()
     return unpacked, Names(unpacked.problem), {False: [], True: []}
 
 
 @contextmanager
 def lent(recipe: bytes, is_numbered: bool) -> Iterator[Worker]:
-    """One that has failed is not lent again."""
+    """Lend an idle worker, or a new one. A worker whose task fails is not used again."""
     unpacked, names, idle = workers_for(recipe)
     try:
         worker = idle[is_numbered].pop()
@@ -258,7 +262,7 @@ def lent(recipe: bytes, is_numbered: bool) -> Iterator[Worker]:
 def run(
     task: Callable[..., tuple[Any, ...]], results: int, recipe: bytes, *arguments: Any
 ) -> tuple[Any, ...]:
-    """A report, and then so many results."""
+    """Run a task on a worker. Return its report, and then its `results` results."""
     parts = [part for argument in arguments for part in (argument if type(argument) is list else [argument])]
     if failures := [part for part in parts if isinstance(part, Failure)]:
         return (failures[0],) * (1 + results)
