@@ -14,7 +14,7 @@ Spans: TypeAlias = list[tuple[int, int]]
 
 
 def changes(before: str, after: str) -> Spans:
-    """In a drawing, the characters that differ; in one line, the words, unless that is all of them."""
+    """The spans that changed: characters in a drawing, or words in one line (none if all changed)."""
     if "\n" not in after:
         old, new = WORD.findall(before), [*WORD.finditer(after)]
         spans = [word.span() for was, word in zip(old, new) if was != word[0]]
@@ -29,7 +29,7 @@ def changes(before: str, after: str) -> Spans:
 
 
 def name_of(text: str, changed: Spans) -> str:
-    """A drawing is named by the line around its rarest new character, which in a maze is the walker."""
+    """A one-line name. For a drawing, the line with its rarest new character, such as a maze's walker."""
     if "\n" not in text:
         return shortened(text, LONGEST_NAME)
     places = {text[at]: at for start, end in reversed(changed) for at in range(start, end)}

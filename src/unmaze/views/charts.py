@@ -25,7 +25,7 @@ def layer_chart(layers: Sequence[int]) -> Markup:
 
 
 def table_chart(heading: str, counts: Mapping[Any, int], name: Callable[[Any], str], noun: str) -> Markup:
-    """How many have each value, with the values in order."""
+    """A bar chart of the count for each value, with the values in order."""
     values = in_order(counts)
     sizes = [counts[value] for value in values]
     return bar_chart(
@@ -39,7 +39,7 @@ def table_chart(heading: str, counts: Mapping[Any, int], name: Callable[[Any], s
 def bar_chart(
     heading: str, sizes: Sequence[int], name: Callable[[int], str], tip: Callable[[int], str]
 ) -> Markup:
-    """A bar for each size; for very many, a bar for the largest of each few."""
+    """Draw a bar for each size. If there are too many, draw only the largest of each group."""
     tallest, height, each = max(sizes), 120, -(-len(sizes) // MOST_BARS)
     step = min(32, WIDTH * each / len(sizes))
     bars = []
@@ -64,7 +64,7 @@ def bar_chart(
 
 
 def magnitudes(numbers: Mapping[str, int]) -> Markup:
-    """A bar for each number, as long as the number has digits."""
+    """Draw a bar for each number, on a logarithmic scale."""
     longest = max(log10(number + 1) for number in numbers.values()) or 1
     rows = []
     for row, (name, number) in enumerate(numbers.items()):

@@ -29,6 +29,8 @@ def solution(cover: Cover, chosen: Chosen) -> str:
 
 
 class CoverView(View):
+    """The view of an exact cover problem, which shows a state as its chosen options."""
+
     labels_add_up = True
 
     def __init__(self, cover: Cover) -> None:

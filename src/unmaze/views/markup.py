@@ -8,7 +8,7 @@ from .text import printable_lines
 
 
 class Markup(str):
-    """Text that is already HTML or SVG. Any other string is escaped where it goes in."""
+    """Text that is already HTML or SVG. Any other string is escaped when it is inserted."""
 
 
 Content: TypeAlias = "str | Iterable[Content] | None"
@@ -26,7 +26,7 @@ def markup(*contents: Content) -> Markup:
 
 
 def tag(name: str, /, *contents: Content, **attributes: str | float | None) -> Markup:
-    """An element. In an attribute's name, `_` stands for `-`, or ends a word that Python has taken."""
+    """Make an element. In an attribute's name, `_` becomes `-`; a final one, as in `class_`, is dropped."""
     pairs = ""
     for key, value in attributes.items():
         if value is not None:

@@ -21,5 +21,5 @@ def cell(shown: Result | Trace) -> str:
 
 
 def frame(*contents: Content) -> str:
-    """These classes keep Jupyter from reading a user's dollar signs as mathematics."""
+    """Wrap the contents in CSS classes that keep Jupyter from reading dollar signs as mathematics."""
     return str(tag("div", contents, class_="tex2jax_ignore mathjax_ignore"))

@@ -1,4 +1,4 @@
-"""One page that plays recordings, and needs nothing else. `player/` holds its source."""
+"""A self-contained HTML page that plays recordings. `player/` holds its source."""
 
 import json
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ SCRIPTS = "moment.js", "state.js", "strip.js", "tree.js", "scene.js", "player.js
 
 
 class Chapter(NamedTuple):
-    """A page has one or more, and shows one at a time."""
+    """One part of a page. A page has one or more chapters, and shows one at a time."""
 
     title: str
     headline: str = ""
@@ -49,7 +49,7 @@ def page(chapters: Sequence[Chapter], title: str, note: str | None = None) -> st
         options=markup(tag("option", chapter.title) for chapter in chapters),
         headlines=markup(notice(note), (part(at, opening(chapter)) for at, chapter in enumerate(chapters))),
         figures=markup(part(at, chapter.figures) for at, chapter in enumerate(chapters)),
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),  # so nothing can end the script
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),  # so no text can end the script
         script="\n".join(map(source, SCRIPTS)),
     )
     return Document(text)
@@ -68,7 +68,7 @@ def notice(text: str | None) -> Markup | None:
 
 
 def as_data(recording: Recording) -> dict[str, Any] | None:
-    """What `moment.js` reads. Steps share their captions, and a node holds only what its move changed."""
+    """The data that `moment.js` reads. Steps share captions, and a node holds only what its move changed."""
     if not recording.steps:
         return None
     view, nodes, captions = recording.view, recording.nodes, dict[tuple[str, str], int]()

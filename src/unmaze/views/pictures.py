@@ -16,7 +16,7 @@ WIDEST_LINE, TALLEST_CARD = 100, 400
 
 
 def picture(view: View, state: State, pixels: int = 240, before: State = None) -> Markup:
-    """A board whose cells are at least legible, with a ring on what has moved; or else the state as text."""
+    """Draw a state: as a board with legible cells and a ring on what has moved, or else as text."""
     if not (board := view.board):
         return card(view.text(state), None if before is None or view.labels_add_up else view.text(before))
     moved = {} if before is None else board.moved(before, state)
@@ -39,7 +39,7 @@ def ring() -> Markup:
 
 
 def card(text: str, before: str | None) -> Markup:
-    """A drawing is whole, and scaled down if it is tall. What differs from the text `before` is marked."""
+    """Draw text in a box, marking what differs from `before`. A tall drawing is scaled down, not cut."""
     text = printable_lines(text) if "\n" in text else shortened(printable_lines(text), WIDEST_LINE)
     parts = cut_at(text, [] if before is None else changes(printable_lines(before), text))
     lines: list[list[str]] = [[]]
@@ -59,7 +59,7 @@ def card(text: str, before: str | None) -> Markup:
 def gallery(
     view: View, states: Sequence[State], is_path: bool = False, labels: Sequence[object] | None = None
 ) -> Markup:
-    """Many states side by side. Of too many, it shows the first ones, and a path's end."""
+    """Draw states side by side. If there are too many, show the first ones, and the last of a path."""
     most = min(MOST_STATES, MOST_CELLS // (view.board.rows * view.board.cols)) if view.board else MOST_STATES
     shown = [*islice(states, max(most, 1))]
     befores = [None, *shown] if is_path else [None] * len(shown)

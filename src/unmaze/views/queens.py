@@ -13,7 +13,7 @@ from .view import CELL, Board, Places, View
 LARGEST_BY_DEFAULT, LARGEST_PICTURED, LARGEST_DRAWN = 100, 200, 2000
 MOST_COORDINATES = 16
 MARKS = {"board": ("Q", ".", "x"), "binary": ("1", "0", "0")}
-"""A queen, an empty square and a blocked one."""
+"""The characters for a queen, an empty square and a blocked square, in each style."""
 SAFE, ATTACKED, NEWEST = (230, 187), (138, 95), 220
 """A terminal's colours for light and dark squares."""
 CROWN = "M9 28 5 12l8 8 1-12 6 10 6-10 1 12 8-8-4 16zM9 30h22v4H9z"
@@ -49,14 +49,14 @@ def step(queens: Queens, event: Event, style: str, colour: bool) -> str:
 
 
 def blind_search(n: int) -> str:
-    """The size of the search that prunes nothing."""
+    """A sentence that gives the size of a search with no pruning."""
     digits = (lgamma(n * n + 1) - lgamma(n * n - n + 1)) / log(10)
     ways = f"{perm(n * n, n):,}" if n <= 16 else f"about 10^{digits:.0f}"
     return f"without pruning: {ways} ways to put {n} queens down one after another"
 
 
 class Chessboard(Board):
-    """A piece is the queen of a row."""
+    """The board of a queens problem. Each piece is a queen, numbered by its row."""
 
     def __init__(self, queens: Queens) -> None:
         self.queens = queens
@@ -79,7 +79,7 @@ class Chessboard(Board):
         )
 
     def reach(self) -> Markup:
-        """Lines of dashes with no length, so that only their round ends show: a dot on each square."""
+        """Dot each attacked square, using dashes of no length, of which only the round ends show."""
         far = self.rows * CELL
 
         def dots(ways: list[tuple[int, int]], apart: float) -> Markup:
@@ -108,6 +108,8 @@ class Chessboard(Board):
 
 
 class QueensView(View):
+    """The view of a queens problem, which describes each step as a queen put on or taken off."""
+
     labels_add_up = True
 
     def __init__(self, queens: Queens) -> None:

@@ -22,51 +22,55 @@ QUEUE_CAPTIONS = {
 
 
 class Node(NamedTuple):
+    """A node of a recorded tree."""
+
     parent: int
-    """Its number in the list of nodes; -1 for a start."""
+    """The parent's index in the list of nodes, or -1 for a start."""
     label: str
     name: str
-    """One short line, for the tree."""
+    """A short one-line name, which the tree shows."""
     changed: Spans
-    """How its label differs from its parent's."""
+    """The spans in which the label differs from the parent's."""
     moved: Places
-    """How its board does."""
+    """The pieces that the move to this node has placed; for a start, all the pieces."""
     cost: str = ""
-    """Of the way to it, if costs count."""
+    """The cost of the path to this node, if costs count."""
 
 
 class RecordedStep(NamedTuple):
+    """One step of a recording: what happened, and at which node."""
+
     kind: str
     caption: str
     node: int
 
 
 class Size(NamedTuple):
-    """Where a recording is cut."""
+    """The limits at which a recording is cut short."""
 
     steps: int
     seconds: float
     letters: int = 5_000_000
-    """Of all the labels together, so that large states cannot make a page of any size."""
+    """The most characters in all the labels together, so that large states cannot make a huge page."""
 
 
 @dataclass
 class Recording:
-    """A repeated state is a node too, with nothing below it."""
+    """The tree and the steps of a search or a path. A state that is met again gets a new node."""
 
     view: View
     search: Literal["backtrack", "bfs", "cheapest", "path"]
     nodes: list[Node] = field(default_factory=list)
     steps: list[RecordedStep] = field(default_factory=list)
     cut: str | None = None
-    """Why it ends before the search does."""
+    """The reason that the recording ends before the search does, if it does."""
     letters: int = 0
     entries: dict[int, tuple[Cost, Cost, int]] = field(default_factory=dict)
-    """In a search by cost, each queued node's place in the queue, which ends in its state's number."""
+    """In a search by cost, each queued node's entry: its estimate, the cost left, and its state's number."""
     beside: "Recording | None" = None
-    """Breadth-first search on the same problem, for a search by cost."""
+    """For a search by cost, a breadth-first search of the same problem, to show beside it."""
     tally: str = ""
-    """How the two compare."""
+    """A line that compares how many states each search has taken from its queue."""
 
     def add(self, state: State, parent: int = -1, before: State = None, cost: Cost | None = None) -> int:
         view, board = self.view, self.view.board
@@ -99,7 +103,7 @@ def record_path(
     prices: Sequence[Cost] | None = None,
     ending: str | None = None,
 ) -> Recording:
-    """`labels` and `prices` are those of its moves. `ending` says what its last state is, if not a goal."""
+    """Record a path, with its moves' `labels` and `prices`. `ending` describes an end that is no goal."""
     recording, states = Recording(view, "path"), iter(path)
     before = next(states)
     paid: Cost | None = None if prices is None else 0
@@ -123,7 +127,7 @@ def record_path(
 def record_search(
     view: View, events: Iterable[Event], size: Size, problem: Problem | None = None
 ) -> Recording:
-    """The `problem` that is searched is given only if the events are known to be all of its search."""
+    """Record a search. Give `problem` only if the events are known to cover its whole search."""
     recording, deadline = Recording(view, "backtrack"), perf_counter() + size.seconds
     growth = Growth(recording)
     try:
@@ -148,15 +152,15 @@ def record_search(
 
 
 class Growth:
-    """Events name states, not nodes. This finds the node of each, and adds it if it is new."""
+    """Grows a recording's tree. Events name only states, so this finds or adds the node of each."""
 
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
         self.trail: list[tuple[int, Event]] = []
-        """Backtracking: the path, whose last node is `here`. With a queue: all that were ever in it."""
+        """In backtracking, the current path, ending at `here`. With a queue, every node ever queued."""
         self.here = -1
         self.latest: dict[int, int] = {}
-        """For each state's number, where in the trail it was last queued."""
+        """For each state's number, the index in `trail` at which it was last queued."""
         self.waiting: set[int] = set()
         """The numbers of the states in the queue."""
 

@@ -44,7 +44,7 @@ NAMES = {
     "path": "the solution",
 }
 RIVAL = Size(steps=PAGE.steps, seconds=2, letters=PAGE.letters // 2)
-"""Of a search that is made only for comparison."""
+"""The limits of a search that is recorded only for comparison."""
 
 
 def html(
@@ -69,7 +69,7 @@ def html(
 
 
 def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter]:
-    """The search and the path. By default, a path's search is played if it was breadth-first."""
+    """The chapters for a result's search and path. By default, a path's search plays if breadth-first."""
     problem, view = result.problem, view_of(result.problem)
     recordings = []
     match result:
@@ -143,18 +143,18 @@ def trace_of(problem: Problem, method: Method, **options: Any) -> Trace:
 
 
 def replay_layers(problem: Problem, length: int | None) -> list[Recording]:
-    """The breadth-first search that found a goal so many moves away."""
+    """Record the breadth-first search that found a goal `length` moves away."""
     steps = events(BreadthTracer(problem, None, length), Options.of("trace", {}))
     return recorded(view_of(problem), problem, steps)
 
 
 def recorded(view: View, problem: Problem, steps: Iterable[Event]) -> list[Recording]:
-    """The steps; or nothing, if this problem's search is not worth playing."""
+    """A list of one recording, or an empty list if this problem's search is not worth playing."""
     return [record(view, problem, steps)] if view.is_replayed else []
 
 
 def record(view: View, problem: Problem, steps: Iterable[Event]) -> Recording:
-    """A search by cost is set beside breadth-first search, and beside itself without its heuristic."""
+    """Record a search. One by cost is compared with breadth-first search, and with having no heuristic."""
     recording = record_search(view, steps, PAGE, problem)
     if recording.search != "cheapest":
         return recording
@@ -169,7 +169,7 @@ def record(view: View, problem: Problem, steps: Iterable[Event]) -> Recording:
 
 
 def rival(view: View, problem: Problem, search: Literal["bfs", "cheapest"]) -> Recording | None:
-    # It meets states that the user's own search did not, and their functions may fail on those.
+    # This search meets states that the user's own did not, and the user's functions may fail on those.
     with suppress(Exception):
         return record_search(view, trace(problem, search), RIVAL, problem)
     return None

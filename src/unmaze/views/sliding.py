@@ -54,7 +54,7 @@ def headline(result: Slides) -> str:
 
 
 class Tray(Board):
-    """A piece is a tile."""
+    """The board of a sliding puzzle. Each piece is a tile."""
 
     def __init__(self, puzzle: Sliding) -> None:
         self.rows, self.cols = puzzle.rows, puzzle.cols
@@ -85,6 +85,8 @@ class Tray(Board):
 
 
 class SlidingView(View):
+    """The view of a sliding puzzle, which describes a move by its tile and direction."""
+
     solved = "the puzzle is solved"
 
     def __init__(self, puzzle: Sliding) -> None:

@@ -21,7 +21,7 @@ def has_colour() -> bool:
 
 
 def paint(text: str, background: int, bold: bool = False) -> str:
-    """Both colours are set, from the 256, so that it reads the same in any theme."""
+    """Colour text. Both colours are set, from the 256-colour palette, so that any theme shows the same."""
     return click.style(text, fg=BLACK, bg=background, bold=bold or None)
 
 
@@ -33,7 +33,7 @@ def bar(length: float, colour: bool) -> str:
 
 
 def side_by_side(blocks: Iterable[str]) -> str:
-    """Blocks of equally many lines."""
+    """Join blocks of text side by side. Each must have the same number of lines."""
 
     def padded(lines: list[str]) -> list[str]:
         widths = [len(click.unstyle(line)) for line in lines]
@@ -43,7 +43,7 @@ def side_by_side(blocks: Iterable[str]) -> str:
 
 
 class Film:
-    """Frames one below another; or, given a `delay` and a terminal, each in the place of the last."""
+    """Prints frames one below another; or, given a `delay` and a terminal, each in the place of the last."""
 
     def __init__(self, delay: float | None, waits: bool = False) -> None:
         self.is_animated = delay is not None and is_terminal()

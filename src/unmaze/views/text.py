@@ -34,7 +34,7 @@ def claim(result: Best | Cheapest) -> str:
 
 
 def in_order(values: Collection[Any]) -> list[Any]:
-    """Sorted, by their text if they cannot be compared."""
+    """Sort the values, by their text if they cannot be compared."""
     by_text = sorted(values, key=lambda value: "" if isinstance(value, int | float) else repr(value))
     try:
         return sorted(by_text)

@@ -61,7 +61,7 @@ def tree(recording: Recording) -> Markup:
 def layout(recording: Recording) -> tuple[list[int], list[int]]:
     """Each node's depth and line. A first child shares its parent's line. Parents are listed first."""
     nodes = recording.nodes
-    leaves = [0] * (len(nodes) + 1)  # the last, at -1, is above all the starts
+    leaves = [0] * (len(nodes) + 1)  # the last item, at index -1, stands for the parent of all the starts
     for at in reversed(range(len(nodes))):
         leaves[nodes[at].parent] += leaves[at] or 1
     depths, rows, next_rows = [0] * len(nodes), [0] * len(nodes), [0] * (len(nodes) + 1)

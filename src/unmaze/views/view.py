@@ -33,14 +33,14 @@ class Board(ABC):
 
     @abstractmethod
     def ground(self) -> Markup:
-        """SVG for all that never moves."""
+        """SVG for the background: everything that never moves."""
 
     @abstractmethod
     def piece(self, number: int) -> Markup:
         """SVG for a piece in the top left cell."""
 
     def reach(self) -> Markup:
-        """SVG for what a piece in the top left cell rules out. Only the player shows it."""
+        """SVG for the cells that a piece in the top left cell rules out. Only the player shows it."""
         return Markup()
 
     def coordinates(self) -> tuple[float, Markup]:
@@ -52,15 +52,17 @@ class Board(ABC):
 
     @abstractmethod
     def moved(self, before: State, after: State) -> Places:
-        """The pieces that one move has placed anew."""
+        """The pieces that one move has added or moved, with their new cells."""
 
 
 class View:
+    """How a problem's states and steps are named and drawn. This base class suits any problem."""
+
     title = "Search"
     solved = "the goal is reached"
     board: Board | None = None
     is_replayed = True
-    """Whether a result's page plays the plain search. It does not if that would show nothing."""
+    """Whether a result's page plays the plain search. This is False if that would show nothing."""
     labels_add_up = False
     """Whether a state is best shown as the labels along the path to it."""
 
@@ -74,11 +76,11 @@ class View:
         return shortened(text, LONGEST_LABEL)
 
     def label(self, before: State, after: State) -> str:
-        """What is written for a state that follows another."""
+        """The label of a state, given the state before it."""
         return self.text(after)
 
     def caption(self, event: Event) -> str:
-        """For a step of backtracking. A step back shows the state that it comes back to."""
+        """The caption for a step of backtracking. A step back shows the state that it comes back to."""
         if event.kind == "step back" and not event.depth:
             return "nothing is left to try from this start"
         return CAPTIONS[event.kind]
@@ -89,14 +91,14 @@ class View:
 
 
 def is_grid(state: State) -> bool:
-    """Whether it is rows of text, all of one length, which read best one below another."""
+    """Whether a state is rows of text, all of one length, which read best one below another."""
     if type(state) not in (tuple, list) or not 3 <= len(state) <= LONGEST_DRAWING:
         return False
     return all(type(row) is str and 3 <= len(row) == len(state[0]) and ", " not in row for row in state)
 
 
 def label_text(label: object) -> str:
-    """What the user calls a move, if anything."""
+    """The text of a move's label, or an empty string if it has none."""
     if label is None:
         return ""
     return shortened(label if isinstance(label, str) else Quoting(LONGEST_LABEL).repr(label), LONGEST_LABEL)
