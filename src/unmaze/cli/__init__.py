@@ -18,7 +18,7 @@ FILES = {"run": "file", "queens": "queens", "slide": "slide", "cover": "cover"}
 
 
 class Commands(click.Group):
-    """A command's file is loaded only if it is used: small questions must start quickly."""
+    """The top-level group. It imports a command's module only on use, so small questions start quickly."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*FILES]

@@ -21,7 +21,7 @@ from .output import DONE, NONE, Output
 
 
 class Style(NamedTuple):
-    """How a puzzle's solutions are printed: each as text, what comes between two, and any more for JSON."""
+    """How a puzzle's solutions are printed: each one's text, the gap between two, and extra JSON fields."""
 
     draw: Callable[[State], str]
     gap: str

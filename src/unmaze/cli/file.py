@@ -83,7 +83,7 @@ def run(
 
 @contextmanager
 def any_digits() -> Iterator[None]:
-    """Python refuses to write out thousands of digits, and a count may have them."""
+    """Lift Python's limit on the digits of a printed integer, since a count may have thousands."""
     most = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(0)
     try:

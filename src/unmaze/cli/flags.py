@@ -61,7 +61,7 @@ def timed(command: Command) -> Command:
 
 
 def for_trace(options: dict[str, Any]) -> dict[str, Any]:
-    """A trace is shown beside the search that gives the answer, and shares only its limits."""
+    """The options for a trace, which shares only the engine and the limits with the real search."""
     return {
         name: options[name]
         for name in ("engine", "timeout", "max_nodes", "max_depth", "memory")

@@ -1,4 +1,4 @@
-"""Which of a file's names are arguments of the search, and which may only happen to be called so."""
+"""Decides which of a file's names are arguments of the search, and which have such a name by chance."""
 
 import ast
 import dis
@@ -22,7 +22,7 @@ OPTIONAL = {
     "bound": [MAIN, "heuristic"],
     "heuristic": [MAIN, "bound", "goal"],
 }
-"""The arguments that a search can do without, each with the code that may read it and raise no doubt."""
+"""The optional arguments of a search, each with the code that may read it without making it ambiguous."""
 GOAL_IS_TARGET = re.compile(
     r"(def goal\(.*:\s+(\"\"\".*\"\"\"\s+)?return|goal = lambda \w+:) (\w+ == target|target == \w+)"
 )
@@ -47,7 +47,7 @@ class ScriptNames:
         return name in self.values and name not in self.ignored
 
     def take(self, name: str, is_needed: bool = False) -> Any:
-        """The argument of that name, or `None`. One that may be something else is refused."""
+        """The argument of that name, or `None`. Raise `InputError` if the name may mean something else."""
         if name not in self or (value := self.values[name]) is None:
             return None
         for file in () if name in self.used else self.files_with(name):
@@ -88,7 +88,7 @@ def other_use(tree: ast.Module, name: str, is_needed: bool) -> int | None:
 
 
 def uses(code: CodeType, name: str) -> Iterator[tuple[str, int]]:
-    """Each instruction on a global of this name, with its line. Python has told it from the locals."""
+    """Yield each instruction on a global of this name, with its line. Bytecode tells globals from locals."""
     for step in dis.get_instructions(code) if name in code.co_names else ():
         is_store = step.opname == "STORE_NAME" and code.co_name == "<module>"
         if step.argval == name and (is_store or step.opname in ("LOAD_NAME", "LOAD_GLOBAL")):
@@ -99,7 +99,7 @@ def uses(code: CodeType, name: str) -> Iterator[tuple[str, int]]:
 
 
 def owner_of(statement: ast.stmt) -> str | None:
-    """The function that a statement at the top level defines, or `MAIN` for the block that is not run."""
+    """The name that a top-level statement defines, or `MAIN` for the `__main__` block, which is not run."""
     match statement:
         case ast.FunctionDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
             return name
@@ -109,7 +109,7 @@ def owner_of(statement: ast.stmt) -> str | None:
 
 
 def tests_a_part(statement: ast.stmt, name: str) -> bool:
-    """Whether it has a test such as `sum(state) == target`, where the name stands for no whole state."""
+    """Whether a statement has a test like `sum(state) == target`, where the name is not a whole state."""
     for node in ast.walk(statement):
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
             sides = node.left, node.comparators[0]
@@ -126,7 +126,7 @@ def is_loop_variable(statement: ast.stmt, name: str) -> bool:
 
 
 def is_passed_to_unmaze(tree: ast.Module, name: str) -> bool:
-    """Whether the file itself gives it as that argument, as in `unmaze.Problem(..., key=key)`."""
+    """Whether the file itself passes the name as that argument, as in `unmaze.Problem(..., key=key)`."""
     imports = (
         node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.module == "unmaze"
     )

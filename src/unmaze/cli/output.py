@@ -1,4 +1,4 @@
-"""Answers go to stdout, as text or as JSON lines; notes go to stderr. Each ends in an exit status."""
+"""A command's output and exit status. Answers go to stdout, as text or JSON lines, and notes to stderr."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ DISK_FAULTS = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO
 
 @dataclass(frozen=True)
 class Output:
+    """Prints a command's answers, notes and errors, and adds the answers to its page, if any."""
+
     as_json: bool = False
     stats: bool = False
     page: PageWriter | None = None
@@ -61,7 +63,7 @@ class Output:
         with_search: bool | None = False,
         **values: Any,
     ) -> int:
-        """Close an answer, whose text is already printed, with its statistics, its JSON and its page."""
+        """Finish an answer, whose text is already printed, with its statistics, its JSON and its page."""
         if self.page:
             self.page.add_result(result, with_search, values.get("line"))
         if self.stats:
@@ -73,7 +75,7 @@ class Output:
     def watching(
         self, problem: Problem, method: Method | None, options: dict[str, Any], line: int | None = None
     ) -> Iterator[None]:
-        """A search that meets a limit still gets its page."""
+        """Add a search to the page even if it stops at a limit."""
         try:
             yield
         except Stopped as stop:
@@ -82,7 +84,7 @@ class Output:
             raise
 
     def crash(self, message: str) -> int:
-        """Neither stream may be working, and the status must get out all the same."""
+        """Report a failure and return its exit status, even if neither stream works."""
         with suppress(OSError):
             self.note(message)
         with suppress(OSError):
@@ -112,5 +114,5 @@ class Output:
 
 
 def place_of(line: int | None, name: str | None) -> dict[str, Any]:
-    """What tells a board from the others of its file."""
+    """The JSON fields that identify a board among the others in its file."""
     return {key: value for key, value in {"line": line, "name": name}.items() if value}

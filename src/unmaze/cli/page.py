@@ -22,6 +22,8 @@ DOCTYPE = b"<!doctype html"
 
 
 class PageWriter:
+    """Collects the chapters of a command, and saves them as one page."""
+
     def __init__(self, path: str, other_files: Iterable[str | None]) -> None:
         require_writable(path, other_files)
         self.path = path
@@ -36,7 +38,7 @@ class PageWriter:
     def add_states(
         self, problem: Problem, headline: str, states: Sequence[State], searched_to: int | None = 0
     ) -> None:
-        """A gallery; and backtracking as far as so many solutions, unless that is 0."""
+        """Add a gallery of states. Also replay backtracking to `searched_to` solutions, unless that is 0."""
         if self.has_space():
             recordings = replay(problem, "backtrack", searched_to) if searched_to != 0 else []
             self.add(
@@ -92,7 +94,7 @@ class PageWriter:
 
 
 def require_writable(name: str, other_files: Iterable[str | None]) -> None:
-    """Find out before the search, which may be long."""
+    """Check that the page can safely be written, before a search that may be long."""
     if name in ("", "-"):
         raise InputError("--html takes the name of a file")
     path = Path(os.path.realpath(name))

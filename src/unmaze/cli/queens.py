@@ -31,7 +31,7 @@ def square(flag: str, text: str) -> Square:
 
 
 def with_problem(command: Command) -> Command:
-    """Hand a command the `problem` that the flags describe, and follow its statistics with a yardstick."""
+    """Hand a command the `problem` that the flags describe. `--stats` also gets the unpruned size."""
 
     @wraps(command)
     def build(

@@ -50,11 +50,13 @@ ARGUMENTS = {
 }
 PARTS = "start", "starts", "moves", "goal", "key"
 NEED_NO_GOAL = "explore", "trace", "distances", "best", "by", "target"
-"""Verbs, and arguments."""
+"""The verbs and the arguments with which a problem needs no goal."""
 
 
 @dataclass
 class Question:
+    """One call of `unmaze run`. Each verb has a method, which asks it and prints the answer."""
+
     file: str
     verb: str
     names: ScriptNames
@@ -69,7 +71,7 @@ class Question:
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
-        """The verb's own. A flag wins over the file, where `search` or `seed` may well be a function."""
+        """The verb's own arguments. A flag overrides the file, where `search` or `seed` may be a function."""
         found: dict[str, Any] = {}
         for verb, name, kind in (
             ("cheapest", "method", str),
@@ -120,7 +122,7 @@ class Question:
 
     @cached_property
     def plain_search(self) -> "tuple[Problem, Method | None, dict[str, Any]]":
-        """What `--trace` shows, and so does the page of a search that is stopped."""
+        """The search that `--trace` shows, as does the page of a search that is stopped."""
         problem, given = self.problem, self.arguments
         if "backward" in given or given.get("method") == "ida" or ("by" in given and not problem.goal):
             return problem, None, {}

@@ -20,7 +20,7 @@ def as_json(values: Mapping[str, Any]) -> str:
 
 
 def plain(value: Any) -> Any:
-    """What JSON has no form for is its `repr`."""
+    """Convert a value to one that JSON can hold. A value with no such form becomes its `repr`."""
     if isinstance(value, Enum) and not isinstance(value, int | str):
         return value.name
     if value is None or isinstance(value, int | float | str):
@@ -43,7 +43,7 @@ def plain(value: Any) -> Any:
 
 
 def plain_mapping(items: Iterable[tuple[Any, Any]]) -> dict[str, Any] | list[list[Any]]:
-    """A key that is no string is its own JSON. Should two keys then look alike, it is a list of pairs."""
+    """Convert a mapping, writing non-string keys as JSON. If two keys then match, return a list of pairs."""
     pairs = [[plain(key), plain(item)] for key, item in items]
     found = {key if isinstance(key, str) else json.dumps(key): item for key, item in pairs}
     return found if len(found) == len(pairs) else pairs

@@ -22,12 +22,12 @@ ANONYMOUS = "__problem__"
 
 @contextmanager
 def loaded(file: str, assignments: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """The file's names. Until the end, an error in its code is reported as the user's."""
+    """Run the file and yield its globals. In the block, an error in its code is reported as the user's."""
     path = "<stdin>" if file == "-" else os.path.abspath(file)
     folder = os.getcwd() if file == "-" else os.path.dirname(os.path.realpath(file))
     with process_restored(path, folder), blaming_the_user(path):
         text = source_of(file)
-        # The compiler needs the text that was run, though the file is edited meanwhile, or was a pipe.
+        # The compiler needs the text that was run, even if the file is edited meanwhile, or was a pipe.
         linecache.cache[path] = len(text), None, io.StringIO(text).readlines(), path
         tree = ast.parse(text, path)
         settings = Settings(assignments, tree)
@@ -36,7 +36,7 @@ def loaded(file: str, assignments: Sequence[str]) -> Iterator[dict[str, Any]]:
         sys.path.insert(0, folder)
         with settings.applied_to(vars(module)):
             exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
-        # From here on we import, and a neighbour called `queue.py` must not stand in for Python's.
+        # Later imports are unmaze's, and a neighbour called `queue.py` must not hide Python's module.
         if folder in sys.path:
             sys.path.append(sys.path.pop(sys.path.index(folder)))
         yield vars(module)
@@ -59,7 +59,7 @@ def source_of(file: str) -> str:
 
 
 def module_name(path: str) -> str:
-    """The file's own, so that a neighbour that imports it gets the same constants; unless that is taken."""
+    """The file's own name, unless it is taken, so that a neighbour importing it gets the same constants."""
     stem = Path(path).stem
     if not stem.isidentifier() or stem in sys.modules:
         return ANONYMOUS

@@ -14,12 +14,12 @@ from ..errors import InputError, quoted
 Assignment: TypeAlias = ast.Assign | ast.AnnAssign
 
 GIVEN = "__settings__"
-"""Where the rewritten file finds the values."""
+"""The name of the global in which the rewritten file finds the values."""
 MOST_LISTED = 20
 
 
 class Settings:
-    """Making them rewrites the tree."""
+    """The values given with `--set`. The constructor rewrites the file's syntax tree to use them."""
 
     def __init__(self, assignments: Sequence[str], tree: ast.Module) -> None:
         self.values: dict[str, Any] = {}
@@ -41,7 +41,7 @@ class Settings:
 
     @contextmanager
     def applied_to(self, names: dict[str, Any]) -> Iterator[None]:
-        """While the file runs."""
+        """Provide the values while the file runs, and check afterwards that it has kept them."""
         names[GIVEN] = self.values
         yield
         del names[GIVEN]
@@ -70,7 +70,7 @@ def targets_of(statement: Assignment) -> list[ast.expr]:
 
 
 def assigned_by(statement: Assignment) -> list[str]:
-    """A statement such as `N = 2 * N` changes a name, and is left to do so."""
+    """The names that a statement sets. One that it also reads, as in `N = 2 * N`, is left out."""
     names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
     read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
     stored = (node for target in targets_of(statement) for node in ast.walk(target) if node in names)
@@ -88,7 +88,7 @@ def holds_text(statement: Assignment, name: str) -> bool:
 
 
 def value_of(name: str, text: str, is_text: bool) -> Any:
-    """Bare text only replaces text: as a string, a mistyped number would give a wrong answer in silence."""
+    """Parse a value. Bare text may only replace a string, or a mistyped number would pass unnoticed."""
     try:
         value = ast.literal_eval(text.strip())
     except (SyntaxError, ValueError, TypeError, RecursionError):
@@ -101,7 +101,7 @@ def value_of(name: str, text: str, is_text: bool) -> Any:
 
 
 def replace(name: str, block: list[ast.stmt], statement: Assignment) -> None:
-    """`N = ...` is not run at all. `M, N = ...` is, for the sake of `M`."""
+    """Make an assignment use the given value. `N = ...` is replaced; `M, N = ...` still runs, to set `M`."""
     [new] = ast.parse(f"{name} = {GIVEN}[{name!r}]").body
     for node in ast.walk(new):
         ast.copy_location(node, statement)

@@ -35,7 +35,7 @@ def slide() -> None:
 
 
 def puzzle(board: WrittenBoard, goal: str) -> Sliding:
-    """The flag's goal wins over the file's."""
+    """The puzzle for a board. A goal given with `--goal` overrides the one in the file."""
     is_default = click.get_current_context().get_parameter_source("goal") is ParameterSource.DEFAULT
     return Sliding(in_rows([*board.tiles], board.shape.cols), goal=(is_default and board.goal) or goal)
 

@@ -1,4 +1,4 @@
-"""What may have been meant by a board that has no solution."""
+"""Hints at what the user may have meant by a board that has no solution."""
 
 from collections.abc import Iterator
 from math import isqrt

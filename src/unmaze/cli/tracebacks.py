@@ -12,6 +12,8 @@ OURS = f"{Path(__file__).parents[1]}{os.sep}"
 
 
 class ErrorInFile(InputError):
+    """An error in a user's file, with a traceback of only the user's lines."""
+
     def __init__(self, message: str, traceback: str) -> None:
         super().__init__(message)
         self.traceback = traceback
@@ -27,7 +29,7 @@ def is_users(file: str) -> bool:
 
 @contextmanager
 def blaming_the_user(path: str) -> Iterator[None]:
-    """`sys.exit` is an error too: the file's status must not pass for an answer."""
+    """Report errors in the user's code. `sys.exit` is one too: its status must not look like an answer."""
     try:
         yield
     except (BrokenPipeError, MemoryError):
@@ -36,7 +38,7 @@ def blaming_the_user(path: str) -> Iterator[None]:
         report = TracebackException.from_exception(error)
         if trimmed(report, path) or isinstance(error, SyntaxError):
             blame = ErrorInFile(f"{type(error).__name__}: {report}", "".join(report.format()).rstrip())
-        elif isinstance(error, TypeError):  # we called a function, or used what it gave
+        elif isinstance(error, TypeError):  # unmaze called a user's function, or used its result
             advice = (
                 "each function must take one state, moves must give states, and a graph's must be hashable"
             )
@@ -49,9 +51,9 @@ def blaming_the_user(path: str) -> Iterator[None]:
 
 
 def trimmed(report: TracebackException, path: str) -> bool:
-    """Leave only the user's lines, in it and in the errors that led to it. Has it or its cause any?"""
+    """Keep only the user's frames, in chained errors too. Return whether the error or its cause has any."""
     own = [frame for frame in report.stack if frame.filename == path or is_users(frame.filename)]
-    # Without their columns, which are wrong in a traceback that has come from a cluster.
+    # Drop the column numbers, which are wrong in a traceback that has come from a cluster.
     report.stack = StackSummary.from_list([(f.filename, f.lineno or 0, f.name, f.line) for f in own])
     if report.__cause__ and not trimmed(report.__cause__, path):
         report.__cause__ = None
