@@ -1,4 +1,4 @@
-"""The choice of a search for each verb, and what goes around that search.
+"""The choice of a search for each verb, and the checks around that search.
 
 engines          a puzzle's own search or the general one, interpreted or compiled
 breadth_first    in memory, on disk or on a cluster

@@ -1,4 +1,4 @@
-"""A breadth-first search: its space, in memory, on disk or on a cluster, and perhaps its checkpoint."""
+"""Sets up a breadth-first search: in memory, on disk or on a cluster, and perhaps with a checkpoint."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -33,7 +33,7 @@ def breadth_first(
     own: Callable[[], Any] = lambda: None,
     is_large: bool = False,
 ) -> Run[Breadth]:
-    """`own` gives a puzzle's own search, if it has one for these options."""
+    """Make a breadth-first run. `own` returns a puzzle's tuned search, if it has one for these options."""
     if options.disk and options.client:
         raise InputError("disk is for one machine: a cluster's workers spill to their own disks")
     if options.disk and options.engine == "python":
@@ -51,6 +51,8 @@ def breadth_first(
 
 
 class LongRun:
+    """Sets up a breadth-first search that uses a disk folder, a checkpoint or a cluster."""
+
     def __init__(
         self, problem: Problem, question: Question, options: Options, own: Callable[[], Any]
     ) -> None:
@@ -82,7 +84,7 @@ class LongRun:
         return run
 
     def make(self, native: bool, before: Breadth | None) -> Breadth:
-        """A cluster may fail it before there is a search to stop."""
+        """Make the search. A cluster may fail before the search exists, so `Stopped` is raised here."""
         try:
             return self.search(native, before)
         except (Limit, Restart) as error:
@@ -90,7 +92,7 @@ class LongRun:
             raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
 
     def search(self, native: bool, before: Breadth | None) -> Breadth:
-        """Each goes on from the last save."""
+        """A new search, which continues from the checkpoint's last save if there is one."""
         journal = self.journal
         space, pages = (
             (PlainSpace(self.problem), None) if journal and journal.has_answer else self.space(native, before)
@@ -104,7 +106,7 @@ class LongRun:
         return search
 
     def space(self, native: bool, before: Breadth | None) -> tuple[LayeredSpace, Any]:
-        """With what a checkpoint reads it through."""
+        """A new space, and the object through which a checkpoint reads its states."""
         from ..graph.saved.ports import Port
 
         problem, options = self.problem, self.options
@@ -128,12 +130,12 @@ class LongRun:
         return (packed := PackedSpace(problem, options, samples)), PackedPort(packed, self.names)
 
     def samples(self) -> list[State]:
-        """To check compiled code on, since the interpreter has had no trial."""
+        """Find some states to check compiled code on, when the interpreter has had no trial run."""
         search, deadline = (
             Breadth(PlainSpace(self.problem), "explore", None),
             perf_counter() + SAMPLING_SECONDS,
         )
-        with suppress(Exception):  # the search may never come there
+        with suppress(Exception):  # the real search may never reach the state that raised
             while not search.done and search.nodes < 1000 and perf_counter() < deadline:
                 search.advance(1000)
         return search.samples()

@@ -1,4 +1,4 @@
-"""Which search answers a question: a puzzle's own, or the general one; interpreted, or native."""
+"""Chooses the search for a question: a puzzle's own or the general one, interpreted or compiled."""
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
@@ -56,7 +56,7 @@ def job_for(
 
 
 def general_job(tree: Tree, options: Options, native: bool, trial: Any = None) -> Job:
-    """`trial` is the search that it takes over from."""
+    """The job that uses no puzzle's tuned search. `trial` is the search that it takes over from."""
     if native:
         require_compilable(tree.problem)
         from ..graph.packed import lookups  # noqa: F401  (so that a table from `distances` compiles)
@@ -87,9 +87,9 @@ def run_for(
     large: bool = False,
     functions: Iterable[object] | None = (),
 ) -> Run[S]:
-    """The run of a search. `functions` are the verb's own, or None if compiled code does not start again.
+    """Make the run of a search. `functions` are the verb's own; None if compiled code does not restart.
 
-    A puzzle's own search goes through other nodes than the interpreter's, so they cannot be raced.
+    A puzzle's own search visits other nodes than the interpreter's, so their speeds cannot be compared.
     """
     if options.engine != "auto" or large or isinstance(problem, Puzzle):
         return Run(options, make, large)
@@ -102,7 +102,7 @@ def run_for(
 
 
 def unless_changed(make: Callable[[bool, S | None], S], roots: list[object]) -> Callable[[bool, S | None], S]:
-    """Refuse to start again in compiled code, if the interpreter has had a side effect by then."""
+    """Wrap `make`, to refuse a restart in compiled code once the user's functions have had a side effect."""
     snapshot = Snapshot(roots, is_quick=True)
 
     def checked(native: bool, before: S | None) -> S:
@@ -119,9 +119,9 @@ def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
     tree, given, is_cut = Tree.of(problem, want, options.max_depth), 0, False
 
     def make(native: bool, before: Sweep | None) -> Sweep:
-        """In `solutions` it goes on from the states that are left, since the reader may change a global.
+        """Make a sweep. In `solutions` it continues from the frontier, as the reader may change a global.
 
-        With no search `before`, it begins where the last one did.
+        If `before` is None, the sweep begins where the previous one began.
         """
         nonlocal tree, given, is_cut
         if isinstance(problem, Puzzle):
@@ -145,7 +145,7 @@ def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
 def whole_tree(
     problem: Problem, options: Options, aim: Aim | None, conclude: Callable[[TreeSearch], object]
 ) -> Run[TreeSearch]:
-    """A finished search of all of a tree, perhaps resumed from a checkpoint or done on a cluster.
+    """Search a whole tree and return the finished run. It may resume a checkpoint, or use a cluster.
 
     `conclude` is as in `Run.answer`.
     """

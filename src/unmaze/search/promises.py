@@ -3,7 +3,7 @@
 The heuristic and the bound are checked at each state of the path found. An *audit* then goes on in the
 interpreter, from states that the search passed over, and trusts none of the three. It is short, so it checks
 a small problem in full and a large one only in part. A solution that is better than the answer is the proof
-of a broken promise. The search never came to the audit's states, so what is raised there is ignored.
+that one of them is wrong. The search never reached the audit's states, so exceptions there are ignored.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -35,10 +35,10 @@ STATES = 200
 SECONDS = 1.0
 MOST_CHILDREN, MOST_BYTES = 1000, 1 << 20
 WEIGHED_FROM, SLOW_FROM, SLOWER = 0.001, 0.03, 20
-"""Children that took so many seconds are weighed. An expansion that takes so many, and is so many times
-slower than those before it, ends the audit."""
+"""The size of children is measured if making them took over `WEIGHED_FROM` seconds. An expansion ends the
+audit if it takes over `SLOW_FROM` seconds, and is `SLOWER` times slower than the mean of the earlier ones."""
 REVISITS = 20
-"""How often, on average, a state may be reached more cheaply. A negative cycle has no end to that."""
+"""How often, on average, a state may be reached more cheaply. On a negative cycle that would never end."""
 REPEATED_NODES, LAST_STATES = 2000, 8
 IGNORED = Exception, SystemExit
 IS_AUDITING = ContextVar("is auditing", default=False)
@@ -54,7 +54,7 @@ class Budget:
         self.expanded, self.expanding_seconds, self.cpu_began = 0, 0.0, thread_time()
 
     def run(self, audit: Callable[[], object]) -> None:
-        """The answer is already found, so the audit's own watchdog takes the place of the verb's."""
+        """Run an audit. The answer is already found, so the audit's own watchdog replaces the verb's."""
         if IS_AUDITING.get():  # this search is part of a user's function, in another search's audit
             return
         token, self.options.watchdog.grace = IS_AUDITING.set(True), inf
@@ -69,14 +69,14 @@ class Budget:
         return perf_counter() < self.deadline
 
     def moves(self, state: State) -> list[Any]:
-        """The children of a state, as far as they come before an exception; none once the budget is spent."""
+        """A state's children, up to the first exception; none once the budget is spent."""
         children: list[Any] = []
         if self.states <= 0:
             return children
         self.states, began = self.states - 1, perf_counter()
         with suppress(*IGNORED):
             children.extend(islice(self.problem.moves(state), MOST_CHILDREN))
-        if (seconds := perf_counter() - began) > SLOW_FROM:  # which may only be a stall of the machine
+        if (seconds := perf_counter() - began) > SLOW_FROM:  # the machine may have stalled: use CPU time
             seconds = min(seconds, thread_time() - self.cpu_began)
         is_slower = seconds > SLOW_FROM and seconds * self.expanded > SLOWER * self.expanding_seconds
         if is_slower or (seconds > WEIGHED_FROM and mean_size(children[:1] + children[-1:]) > MOST_BYTES):
@@ -102,7 +102,7 @@ def check_cheapest(
     audit = CostAudit(problem, heuristic, cost_of(route) if route else None, len(route or ()))
     if isinstance(search, BestFirst):
         audit.go_on_from(search, options)
-    else:  # IDA* keeps no frontier, so the audit may also repeat some of what that has done
+    else:  # IDA* keeps no frontier, so the audit may also repeat some of the search's work
         repeated = min(search.expanded, STATES + audit.length)
         audit.run(
             [(0, start) for start in starts_of(problem)], lambda state: None, options, STATES + repeated
@@ -118,7 +118,7 @@ def check_ties(problem: Problem, search: BestFirst, options: Options) -> Cost | 
 
 
 Visit: TypeAlias = tuple[Cost, int, Any, "Visit | None"]
-"""A way's cost, a number that breaks ties, the child as `moves` gave it, and the parent's visit."""
+"""(the path's cost, a number that breaks ties, the child as `moves` gave it, the parent's visit)."""
 
 
 def route_to(visit: Visit | None) -> Route:
@@ -141,15 +141,15 @@ class CostAudit(NamedTuple):
     problem: Problem
     heuristic: Heuristic | None
     least: Cost | None
-    """The answer, or None if that is that no goal can be reached."""
+    """The cost that the search found, or None if it found that no goal can be reached."""
     length: int = 0
-    """The moves that were added up for it."""
+    """The length of the answer's route, which bounds the rounding error in its cost."""
     counts_ties: bool = False
     """Whether another path that is only as cheap also makes the answer wrong."""
 
     def go_on_from(self, search: BestFirst, options: Options) -> None:
         if frontier := search.frontier(STATES):
-            # To look a state up is slow in a packed space, and worth it only if the audit can be complete.
+            # Looking up a state is slow in a packed space, and pays only if the audit can be complete.
             is_quick = search.engine == "python" or len(frontier) < STATES
             self.run(frontier, search.expanded_at if is_quick else lambda state: None, options)
 
@@ -160,7 +160,7 @@ class CostAudit(NamedTuple):
         options: Options,
         states: int = STATES,
     ) -> None:
-        """`expanded_at` gives the cost with which the search has expanded a state, if it knows that."""
+        """Run the audit. `expanded_at` gives the cost at which the search expanded a state, if known."""
         budget = Budget(self.problem, states, options)
 
         def audit() -> None:
@@ -196,7 +196,7 @@ class CostAudit(NamedTuple):
             yield visit
 
     def offers(self, paid: Cost, children: Iterable[Any]) -> Iterator[tuple[Cost, Any]]:
-        """Each child with the cost of the way to it, if that is a finite number."""
+        """Each child with the cost of the path to it, if that is a finite number."""
         for child in children:
             try:
                 total = paid + (plain_number(child.cost) if type(child) is Move else 1)
@@ -216,7 +216,7 @@ class CostAudit(NamedTuple):
         if self.least is None:
             return True
         cost = goal[0]
-        if self.counts_ties:  # the search has counted all that need no negative cost
+        if self.counts_ties:  # the search has counted every path that has no negative cost
             return self.improves(cost, self.least) and any(move.cost < 0 for move in route_to(goal))
         return bool(clearly_exceeds(self.least, cost, max(TIE_SHARE, self.length * LAST_BITS)))
 
@@ -244,8 +244,8 @@ class CostAudit(NamedTuple):
 def audit_bound(record: BestSoFar, route: Route, options: Options) -> None:
     """Look below pruned states for a solution that beats the record.
 
-    Only the interpreter notes what it prunes. After any other search it repeats the first nodes to learn
-    that, and also looks below the last states of the route.
+    Only the interpreter records what it prunes. After any other search, the audit repeats the first nodes
+    to find pruned states, and also looks below the last states of the route.
     """
     problem, objective, pruned = record.problem, record.objective, record.pruned
     assert record.incumbent

@@ -1,11 +1,11 @@
 """Notices a change to anything that a problem's functions can read.
 
-Compiled code takes globals, closures and attributes for constants, and the reader of `solutions` may change
+Compiled code treats globals, closures and attributes as constants, but the reader of `solutions` may change
 them between two solutions. A snapshot is compared after each one, so it holds only what can change and what
 the functions name: a list in which the reader collects the solutions is no part of it.
 
 The functions themselves may change something, before compiled code starts again from the root. Every search
-must be ready to notice that, so it takes a *quick* snapshot, which knows a large table only by its length.
+must be ready to notice that, so it takes a *quick* snapshot, which records only the length of a large table.
 """
 
 import dis
@@ -42,7 +42,7 @@ REFLECTION = {"getattr", "hasattr", "vars", "__dict__", "attrgetter", "methodcal
 COPYING = {"copy", "deepcopy", "replace", "astuple", "asdict", "format", "__match_args__"}
 """Code that has one of these names may read any attribute of an instance."""
 QUICK_OBJECTS, QUICK_ITEMS = 64, 2000
-"""A quick snapshot looks into this many items of one container, and compares this many."""
+"""A quick snapshot follows the items of containers up to the first size, and compares up to the second."""
 MOST_BINDINGS = 40
 TEST = """
 def has_changed():
@@ -54,16 +54,18 @@ def has_changed():
 
 
 class Snapshot:
+    """A record of all the changeable values that can be read from `roots`. `has_changed()` compares them."""
+
     def __init__(self, roots: Iterable[object], is_quick: bool = False) -> None:
         self.is_quick = is_quick
         self.containers: list[Any] = []
-        """Lists and sets of atoms, which are quickest to compare where they are."""
+        """Lists and sets of atoms, which are quickest to compare directly with a copy."""
         self.bindings: list[tuple[str, Any, str, object]] = []
-        """The first few variables and attributes: an expression that reads it, its holder, name and value."""
+        """The first few variables and attributes, as (an expression that reads it, holder, name, value)."""
         self.reads: list[Callable[[], Sequence[object]]] = []
-        """Each gives some objects, which must stay the very same."""
+        """Functions that each return some objects, which must stay identical."""
         self.measures: list[Callable[[], object]] = []
-        """Each gives a value, which must stay equal."""
+        """Functions that each return a value, which must stay equal."""
         self.names: set[str] = set()
         self.globals: dict[int, tuple[dict[str, Any], set[str]]] = {}
         self.owners: list[object] = []
@@ -83,8 +85,8 @@ class Snapshot:
 
     @cached_property
     def has_changed(self) -> Callable[[], bool]:
-        """The test, as a function that is written for these bindings. A loop over them would take longer
-        than it takes to hand over a solution."""
+        """A function that tests for a change. Its code is generated, because a loop over the bindings would
+        take longer than handing over a solution."""
         tests, names = [], dict[str, Any](rest=self.has_changed_elsewhere)
         for at, (expression, holder, name, value) in enumerate(self.bindings):
             tests.append(f"{expression.format(f'holder{at}', f'name{at}')} is not value{at}")
@@ -115,7 +117,7 @@ class Snapshot:
     # Finding what can be read
 
     def reach(self, waiting: deque[object]) -> None:
-        """Each new function names more attributes, so the owners are looked at again and again."""
+        """Find all that can be read. Each new function names more attributes, so owners are revisited."""
         seen: dict[int, object] = {}
         most = 4 * QUICK_OBJECTS if self.is_quick else inf
         while waiting and len(seen) < most:
@@ -153,7 +155,7 @@ class Snapshot:
         yield function.__kwdefaults__
         self.watch(attrgetter, ["__defaults__"] * bool(function.__defaults__), function)
         for cell in function.__closure__ or ():
-            with suppress(ValueError):  # it is empty
+            with suppress(ValueError):  # the cell is empty
                 yield cell.cell_contents
                 self.watch(attrgetter, ["cell_contents"], cell)
         if package_of((namespace := function.__globals__).get("__name__")) in LIBRARIES:
@@ -168,7 +170,7 @@ class Snapshot:
             yield namespace[name]
 
     def items_of(self, value: Any) -> Iterator[object]:
-        """The methods of built-in classes are called directly, since a subclass may replace them."""
+        """Watch a container, and yield its items. Built-in methods are used: a subclass may replace them."""
         cls = type(value)
         base: Any = next((base for base in (*CONTAINERS, tuple, frozenset) if issubclass(cls, base)), None)
         if base is None:
@@ -191,7 +193,7 @@ class Snapshot:
             yield value.default_factory
 
     def attributes_of(self, owner: object) -> dict[str, Any]:
-        """Those of its own that the functions may read."""
+        """An object's own attributes that the functions may read."""
         own = dict(getattr(owner, "__dict__", {}))
         for name in slots_of(owner):
             with suppress(AttributeError):

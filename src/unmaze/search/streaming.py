@@ -1,7 +1,7 @@
 """`solutions`: a search that goes on only while its reader waits for the next one.
 
 Compiled code runs ahead of the reader, who may change a global between two solutions. So after each one a
-snapshot is compared. If that has changed, the search goes back to that solution, and on in the interpreter.
+snapshot is compared. After a change, the search returns to that solution and continues in the interpreter.
 """
 
 from collections import Counter
@@ -21,17 +21,17 @@ from ..runtime.tree import AT_ONCE, Root, Walk
 from .snapshot import Snapshot
 
 QUICKEST_NODE = 5e-7
-"""Seconds. Until the interpreter has been timed, it is taken to be this quick."""
+"""The seconds that the interpreter is assumed to need for a node, until it has been timed."""
 FIRST_LAP = 0.03
 SLOW_LAPS = 3
-"""One could be a slow spell of the machine."""
+"""Compiled code is dropped after this many slow laps in a row. One alone could be due to a busy machine."""
 TOO_SLOW = "solutions that take longer to hand to Python than to find there"
 CHANGED = "the reader of the solutions changed something that the problem's functions read"
 MOST_REMEMBERED = 100_000
 
 
 class Stream(chain[State]):
-    """A generator of solutions, with a result's common fields as they stand. As a `chain` it adds no time."""
+    """A generator of solutions, with a result's common fields so far. It is a `chain`, which adds no time."""
 
     _run: Run[Sweep]
     _solutions: Generator[State, None, None]
@@ -45,7 +45,7 @@ class Stream(chain[State]):
         return self._solutions.send(value)
 
     def throw(self, *error: Any) -> State:
-        self.close()  # or the search might take the error for its own
+        self.close()  # otherwise the search would handle the error as one of its own
         return self._solutions.throw(*error)
 
     def close(self) -> None:
@@ -60,7 +60,7 @@ def stream(run: Run[Sweep], problem: Problem) -> Stream:
 
 
 def restarting(run: Run[Sweep]) -> Generator[State, None, None]:
-    """A puzzle's compiled code starts again, and goes through the solutions that the interpreter gave."""
+    """Yield a puzzle's solutions. Its compiled code restarts, so those already given are skipped."""
     sweep, given, repeats = run.search, 0, 0
     with run:
         while not sweep.done:
@@ -87,7 +87,7 @@ class Continuing:
         self.given: list[Any] = []
         """The batches that this sweep has given, if it has another order than Python's."""
         self.is_repeat: Callable[[State], bool] | None = None
-        """Tells the solutions that were given before the interpreter began again."""
+        """A test for the solutions that were given before the interpreter restarted."""
         if self.sweep.engine == "native":
             self.watched()
 
@@ -108,7 +108,7 @@ class Continuing:
                                 run.progress.close()  # the caller may print, or never come back
                                 handed = perf_counter()
                                 yield first
-                                reading = perf_counter() - handed  # a sample: to time each would be slow
+                                reading = perf_counter() - handed  # one sample: timing each would be slow
                                 yield from found
                                 run.seconds -= min(reading * walk.found, perf_counter() - handed)
                         self.pace.took(perf_counter() - began)
@@ -133,7 +133,7 @@ class Continuing:
         return self.sweep
 
     def watched(self) -> Snapshot:
-        """It is taken before compiled code gives its first solution, and so before the reader runs again."""
+        """The snapshot, taken before compiled code gives a solution, and so before the reader runs again."""
         if self.snapshot is None:
             self.snapshot = Snapshot([self.problem.moves, self.problem.goal, *starts_of(self.problem)])
         return self.snapshot
@@ -161,7 +161,7 @@ class Continuing:
         return self.checked(batch, states) if self.watched() or batch.are_presumed else states
 
     def checked(self, batch: Any, states: Iterator[State]) -> Iterator[State]:
-        """Up to a change, or to a presumed solution that proves no goal."""
+        """Yield solutions until the snapshot changes, or a presumed solution turns out not to be a goal."""
         goal, has_changed = self.problem.goal if batch.are_presumed else None, self.watched().has_changed
         for before, state in enumerate(states):
             if goal and not goal(state):
@@ -208,18 +208,19 @@ def repeats(sweep: Sweep, batches: list[Any]) -> Callable[[State], bool]:
 
 
 class Race:
-    """Python shares large parts between states, where compiled code must make them anew for each solution.
+    """Chooses the quicker engine for `solutions`, by timing *laps*: short stretches of the search.
 
-    So when that takes long, the interpreter runs a lap, and the quicker engine goes on. Laps double with each
-    change, which bounds what changes cost.
+    Python shares large parts between states, but compiled code must rebuild them for each solution. When that
+    is slow, the interpreter runs a lap, and the quicker engine goes on. Laps double in length with each
+    return to compiled code, which bounds the cost of switching.
     """
 
     def __init__(self, run: Run[Sweep]) -> None:
         self.run, self.lap = run, FIRST_LAP
         self.interpreted = QUICKEST_NODE
-        """Seconds for a node."""
+        """The interpreter's seconds per node."""
         self.slow_laps: list[float] = []
-        """The same, in compiled code's last laps."""
+        """Compiled code's seconds per node, in its latest slow laps."""
         self.start_lap()
 
     def start_lap(self) -> None:

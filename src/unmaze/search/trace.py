@@ -32,7 +32,7 @@ from ..tree.backtrack import CYCLE_DEPTH, endless_path
 from ..tree.best import Objective, measured
 
 LEVEL_BYTES, STATE_BYTES = 200, 600
-"""What backtracking holds for each depth, and a search with a queue for each state, besides the states."""
+"""Bytes of overhead for each depth in backtracking, and for each state in a search with a queue."""
 
 
 class Tracer(Stepwise):
@@ -84,7 +84,7 @@ class BacktrackTracer(Tracer):
         super().__init__(problem, max_depth)
         self.objective, self.found = objective, 0
         self.is_cut = self.was_cut = False
-        """Whether `max_depth` has cut the children of the present state; and of any state."""
+        """Whether `max_depth` has cut the children of the current state, and of any state so far."""
 
     def algorithm(self) -> Iterator[tuple[Any, State, int]]:
         starts, goal, objective = starts_of(self.problem), self.problem.goal, self.objective
@@ -127,9 +127,9 @@ class QueueTracer(Tracer):
         super().__init__(problem, max_depth)
         self.goal = problem.goal or (lambda state: False)
         self.numbers: dict[Any, int] = {}
-        """Each key, in the order that they were met."""
+        """The number of each key, in the order that the keys were met."""
         self.number, self.gauge = 0, Gauge()
-        """That of the last state that was offered."""
+        """`number` is the number of the last state that was offered."""
 
     def key(self, state: State) -> int:
         name = remembered(self.problem.key(state) if self.problem.key else state)
@@ -181,9 +181,9 @@ class CheapestTracer(QueueTracer):
         self.heuristic = heuristic
         self.paid: Cost = 0
         self.left: Cost = 0
-        """The cost of the way that is being offered, and the heuristic's value at its end."""
+        """`paid` is the cost of the path that is being offered, and `left` the heuristic at its end."""
         self.least: Cost = 0
-        """No answer is cheaper."""
+        """A lower bound on the cost of the answer."""
 
     def moves(self, state: State) -> Iterator[tuple[State, Cost]]:
         assert self.event
