@@ -13,19 +13,19 @@ from ..runtime.search import Notes
 from ..runtime.tree import Job, Position, Root, Task, Walk, Want
 
 CYCLE_DEPTH = 1_000_000
-"""With no `max_depth`, a path this long is taken for a cycle."""
+"""With no `max_depth`, a path this long is assumed to be a cycle."""
 MOST_SAMPLES = 200
 
 
 class Aim(ABC):
-    """What a search does at each node, if that is more than to test the goal."""
+    """The work that a search does at each node, when that is more than testing the goal."""
 
     prunes = False
-    """Whether what one walk finds keeps others from some nodes."""
+    """Whether the findings of one walk let other walks skip nodes."""
 
     @property
     def functions(self) -> dict[str, Any]:
-        """The user's own, by the names of the verb's arguments."""
+        """The user's functions, by the names of the verb's arguments."""
         return {}
 
     @abstractmethod
@@ -40,7 +40,7 @@ class Aim(ABC):
 
 @dataclass(frozen=True)
 class Tree:
-    """What is searched, and for what."""
+    """A tree to search: the problem, its roots, the depth limit and the type of answer that is wanted."""
 
     problem: Problem
     want: Want
@@ -54,7 +54,7 @@ class Tree:
         return cls(problem, want, max_depth, [*map(Root, starts_of(problem))], aim)
 
     def walk(self, task: Task, above: Sequence[State] = ()) -> "Backtrack":
-        """In the interpreter. `above` is the path to the root, if that is part of a larger tree."""
+        """An interpreted walk of a task. `above` is the path to the root, in a part of a larger tree."""
         return (self.aim.walk() if self.aim else Backtrack)(self, task, above)
 
     @property
@@ -71,7 +71,9 @@ def interpreted_job(tree: Tree) -> Job:
 
 
 class Backtrack(Walk):
-    """The stack has a level for each depth: (parent, its number of children, those not yet visited).
+    """Backtracking through one task, in the interpreter.
+
+    The stack has a level for each depth: (parent, its number of children, those not yet visited).
 
     The children to visit are kept last first, so that the next one is a `pop` away. They and the parent are
     as `moves` gave them, bare or in a `Move`.
@@ -103,7 +105,7 @@ class Backtrack(Walk):
         return all_children(self.tree.problem.moves(state), self.tree.notes)
 
     def taken(self, state: State) -> Any:
-        """The state that is being visited, as `moves` gave it. This may be asked once for each visit."""
+        """The state that is being visited, as `moves` gave it. Call this at most once for each visit."""
         move, self.move = self.move, None
         return move if move and move.state is state else state
 
@@ -111,7 +113,7 @@ class Backtrack(Walk):
         return [*self.above, *(parent for parent, _, _ in self.stack[1:])]
 
     def examiner(self) -> Callable[[State], object]:
-        """What says of a state that it is not to be expanded. An aim's also counts the solutions."""
+        """A function that is true of states that must not be expanded. An aim's also counts solutions."""
         assert self.tree.problem.goal is not None
         return self.tree.problem.goal
 
@@ -152,7 +154,7 @@ class Backtrack(Walk):
             self.found += 0 if self.tree.aim else found
 
     def stream(self, budget: int) -> Iterator[State]:
-        """`advance`, giving each solution as it is found. No code of the user's runs ahead of the reader."""
+        """Like `advance`, but yield each solution when found. No user code runs ahead of the reader."""
         moves, goal, stack, safe_depth = self.tree.problem.moves, self.examiner(), self.stack, self.safe_depth
         todo, listed = stack[-1][2], lister(self.tree.notes)
         visited = found = 0

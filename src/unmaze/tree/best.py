@@ -27,20 +27,24 @@ from .backtrack import Aim, Backtrack, Tree
 
 MOST_PRUNED = 200
 LEAST_TERM = 1e-8
-"""Sums are taken to have had terms at least this great, since even these may all round to 0."""
+"""A sum is assumed to have had a term at least this large, since every score on a path may round to 0."""
 TRAIL_BYTES = 110
 
 
 class Incumbent(NamedTuple):
+    """The best solution so far: its score, and the path to it."""
+
     value: Any
     path: Callable[[], list[State]]
-    """Made only when it is asked for, since on a long path each step may be a new record."""
+    """Builds the path on demand, since on a long path each step may be a new record."""
     has_moves: bool = False
     """Whether the path has the interpreter's own children, bare or in a `Move`, and not copies of states."""
 
 
 @dataclass(frozen=True)
 class Objective(Aim):
+    """The aim of `best`: a score to maximize or minimize, and perhaps a bound on it."""
+
     score: Any
     bound: Any
     is_maximum: bool
@@ -88,7 +92,7 @@ class Objective(Aim):
         """The greatest finite score or bound along a path. Terms of that size may have cancelled in a sum."""
         sizes = [LEAST_TERM]
         for function, state in product((self.score, self.bound), path):
-            with suppress(Exception):  # a score need not take any state but a solution
+            with suppress(Exception):  # a score need only be defined for solutions
                 sizes.append(abs(float(function(state))))
         return max(filter(isfinite, sizes))
 
@@ -105,7 +109,7 @@ class Objective(Aim):
 
 
 def measured(function: Any, name: str, state: State) -> Any:
-    """A score or a bound. This compiles, with the user's code."""
+    """Call a score or a bound, and check that it gives a number. This function is also compiled."""
     value = function(state)
     if not isinstance(value, (int, float, Real, Decimal)) or value != value:
         raise InputError(f"{name} must give a number, but gives {quoted(value)} for {quoted(state)}")
@@ -113,6 +117,8 @@ def measured(function: Any, name: str, state: State) -> Any:
 
 
 class BestSoFar(Findings):
+    """The findings of branch and bound, which all its walks share."""
+
     def __init__(self, problem: Problem, objective: Objective) -> None:
         super().__init__()
         self.problem, self.objective, self.lock = problem, objective, threading.Lock()
@@ -120,9 +126,9 @@ class BestSoFar(Findings):
         self.reached: dict[Any, Any] = {}
         """The best score that the interpreter has met for each key."""
         self.derived: dict[str, Any] = {}
-        """What has been worked out from the incumbent."""
+        """A cache of values that are computed from the incumbent: its bookmark and its route."""
         self.pruned = deque[State](maxlen=MOST_PRUNED)
-        """The last states that the interpreter has passed over for their bounds."""
+        """The last states that the interpreter has pruned by their bounds."""
         self.is_interpreted = True
         """Whether the interpreter has done all of the search, in this process."""
         self.gauges = Gauge(), Gauge()
@@ -194,7 +200,7 @@ class BestSoFar(Findings):
 
 
 def path_down_to(last: Any) -> list[State]:
-    """A walk keeps its path as a linked list, so that a new record need not copy it."""
+    """The path that ends at `last`. A walk keeps it as a linked list, so a new record need not copy it."""
     path = []
     while last:
         state, _, last = last
@@ -203,6 +209,8 @@ def path_down_to(last: Any) -> list[State]:
 
 
 class BranchAndBound(Backtrack):
+    """A walk that does branch and bound in the interpreter."""
+
     findings: BestSoFar
     improved: tuple[Any, Any] | None = None
     """The value and the trail of the best solution of this step, if that is a record."""

@@ -14,11 +14,13 @@ from ..runtime.memory import Gauge, mean_size
 from .backtrack import Aim, Backtrack
 
 ROW_BYTES = 200
-"""What a row of a table takes in Python, besides its value."""
+"""The bytes that a row of a compiled table takes in Python, besides its value."""
 
 
 @dataclass(frozen=True)
 class Grouping(Aim):
+    """The aim of `count` with `by`: to count the solutions for each value of that function."""
+
     by: Callable[[State], Hashable]
 
     @property
@@ -38,7 +40,7 @@ class Grouping(Aim):
 
 
 class Groups(Findings):
-    """As in a `Counter`, values are in the order that they were met, and the first of equal ones is kept.
+    """The count for each value, in the order first met. As in a `Counter`, the first of equal values stays.
 
     Compiled code counts in tables of its own. Where that order matters it notes a *time* for each value:
     the number of solutions that it had found before.
@@ -91,7 +93,7 @@ class Groups(Findings):
             self.add(value, count)
 
     def in_order(self) -> dict[Any, int]:
-        """By value, if the values have an order."""
+        """The counts, sorted by value if the values can be sorted."""
         pairs = self.saved()
         with suppress(TypeError):
             pairs = sorted(pairs)
@@ -103,6 +105,8 @@ class Groups(Findings):
 
 
 class CountBy(Backtrack):
+    """A walk that counts the solutions for each value of `by`, in the interpreter."""
+
     findings: Groups
 
     def examiner(self) -> Callable[[State], object]:

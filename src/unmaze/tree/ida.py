@@ -24,7 +24,7 @@ FEW_NODES = 200
 
 
 def with_costs(problem: Problem, keeps_moves: bool) -> Problem:
-    """The problem over nodes. Its key names their states, and its labels may keep the user's moves."""
+    """The problem with (state, cost) nodes. Keys ignore the cost, and labels may hold the user's moves."""
     moves, goal, key = problem.moves, problem.goal, problem.key
 
     def paying(node: tuple[State, Cost]) -> Iterator[tuple[State, Cost]]:
@@ -50,7 +50,7 @@ def with_costs(problem: Problem, keeps_moves: bool) -> Problem:
 
 
 def estimate(heuristic: Heuristic | None, node: tuple[State, Cost]) -> Any:
-    """Less than 0 if no goal can be reached. This compiles, with the user's code."""
+    """A node's cost plus heuristic; negative if no goal can be reached. This function is also compiled."""
     state, paid = node
     if heuristic is None:
         return paid
@@ -60,6 +60,8 @@ def estimate(heuristic: Heuristic | None, node: tuple[State, Cost]) -> Any:
 
 @dataclass(frozen=True)
 class Estimating(Aim):
+    """The aim of IDA*: to prune each node whose cost plus heuristic is over the round's limit."""
+
     heuristic: Heuristic | None
     prunes = True
 
@@ -76,13 +78,15 @@ class Estimating(Aim):
 
 
 class Round(Findings):
+    """The findings of one round of IDA*: its limit, and the cheapest path found so far."""
+
     may_end_search = True
 
     def __init__(self) -> None:
         super().__init__()
         self.lock = threading.Lock()
         self.proved: Cost = 0
-        """No path is cheaper."""
+        """A lower bound on the cost of any path to a goal."""
         self.limit: Cost = 0
         self.beyond: Cost | None = None
         """The least estimate past the limit."""
@@ -105,7 +109,7 @@ class Round(Findings):
 
 
 class Bounded(Backtrack):
-    """One round. What it counts as found are the nodes that it expands."""
+    """A walk for one round of IDA*, in the interpreter. Its `found` counts the nodes that it expands."""
 
     findings: Round
 
@@ -143,13 +147,15 @@ class Bounded(Backtrack):
 
 
 class Deepening(Search):
+    """The IDA* search: a series of sweeps, each with a higher limit on cost."""
+
     is_depth_first = True
 
     def __init__(self, job: Job, workers: int) -> None:
         self.job, self.workers, self.engine, self.notes = job, workers, job.engine, job.notes
         self.expanded, self.nodes_before, self.last_size = 0, 0, 0
         self.extra: Cost = 0
-        """How far the limit is past what is proved."""
+        """The amount by which the limit exceeds the proved lower bound."""
         self.met: list[State] = []
         self.begin(0)
 

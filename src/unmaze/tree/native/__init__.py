@@ -1,6 +1,7 @@
 """Tree search as machine code.
 
-driver, stack, walk    backtracking: its code, its memory, and what Python does about that
+driver, stack, walk    backtracking: the code generator, the kernel's memory, and the Python that runs it
 best, counts, ida      what each aim adds to those
 table                  a hash table, for counts and for keys
+memoizing              a pickler that writes the parts that solutions share only once
 """

@@ -1,6 +1,6 @@
-"""Branch and bound.
+"""Branch and bound as machine code.
 
-A thread keeps the record in its own memory, and they compare notes every few milliseconds.
+Each thread keeps the record in its own memory, and the threads exchange records every few milliseconds.
 """
 
 from functools import partial
@@ -20,7 +20,7 @@ BOUND_IS_WRONG = 7
 
 
 class BoundingDriver(Driver):
-    """A level's `note` is the address of the tightest bound down to its node."""
+    """Writes branch and bound. A level's `note` is the address of the tightest bound down to its node."""
 
     def search(self) -> None:
         code, kind = self.code, self.user.knowledge.recall("score")
@@ -42,7 +42,7 @@ class BoundingDriver(Driver):
         return order(self.code, self.objective.beats, value, other)
 
     def beats_ties(self, value: Value, other: Value) -> Word:
-        """Whether it is better by more than rounding."""
+        """Whether `value` is better than `other` by more than rounding."""
         return self.beats(value, self.code.call(farthest_tie, other, known(self.objective.direction)))
 
     def examine(self, state: Value, visited: Label) -> None:
@@ -109,6 +109,8 @@ class BoundingDriver(Driver):
 
 
 class NativeBranchAndBound(NativeWalk):
+    """A walk that runs compiled branch and bound, and shares its record with the other walks."""
+
     driver = BoundingDriver
     findings: BestSoFar
 

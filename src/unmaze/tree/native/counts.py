@@ -1,4 +1,4 @@
-"""Counts by a value. Each thread has a table, which Python reads when the counts are asked for.
+"""`count` with `by`, as machine code. Each thread has a table, which Python reads when counts are needed.
 
     payload   │ count │ time │
 
@@ -23,6 +23,8 @@ def payload_for(kind: Kind | None) -> int:
 
 
 class CountingDriver(Driver):
+    """Writes a search that counts each solution in a hash table, under its value of `by`."""
+
     def search(self) -> None:
         user, kind = self.user, self.user.knowledge.recall("by")
         self.rows, self.row = Rows(self.code, payload_for(kind)), self.code.cell()
@@ -54,6 +56,8 @@ class CountingDriver(Driver):
 
 
 class NativeCountBy(NativeWalk):
+    """A walk that runs the compiled `count` with `by`."""
+
     driver = CountingDriver
     findings: Groups
 

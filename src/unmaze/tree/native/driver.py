@@ -1,4 +1,4 @@
-"""Backtracking around a user's functions.
+"""Writes the machine code of a backtracking loop, with the user's functions inlined. Its memory is:
 
     levels     one for each depth: │ index │ count │ end │ children │ arena │ note │ dumped │
     children   the states of every level, one level's after another's
@@ -45,11 +45,13 @@ NAMES = f"""
 
 
 class TreeRegisters(ctypes.Structure):
+    """The words through which Python and the kernel exchange addresses, limits and counts."""
+
     _fields_ = [(name, ctypes.c_int64) for name in NAMES.split()]
 
 
 class Driver:
-    """Writes the function `search`. A subclass gives it an aim, by `examine` and `commit`."""
+    """Writes the kernel's function `search`. A subclass adds an aim by overriding `examine` and `commit`."""
 
     def __init__(self, tree: Tree, user: Functions) -> None:
         self.tree, self.user = tree, user
@@ -60,7 +62,7 @@ class Driver:
         self.pickler = MemoizingPickler(code) if tree.want == "all" else Pickler(code)
         self.written = code.cell(self.pickler.cursor.value)
         self.is_descending = self.given["is_descending"].differs(0)
-        """Whether it is on the way down to a task, through nodes that have been dealt with."""
+        """Whether the kernel is going down to a task's first node, through nodes that are already done."""
         self.presumes = code.cell(code.test(False))
         with code.loop() as ended:
             with code.body():
@@ -120,7 +122,7 @@ class Driver:
             yield
 
     def examine(self, state: Value, visited: Label) -> None:
-        """Deal with a state before it is expanded. That may yet fail, and the node then comes again."""
+        """Write the tests of a state before its expansion. If that fails, the node is examined again."""
         with self.when_solution(state):
             if self.tree.want == "first":
                 self.code.stop(AT_GOAL)
@@ -133,7 +135,7 @@ class Driver:
             self.skip(visited)
 
     def commit(self) -> None:
-        """Do what must be done only once for a node. It cannot fail."""
+        """Write the updates that must happen only once for a node. Their code must not fail."""
 
     def expand(self, state: Value, visited: Label) -> None:
         code, given, field, size = self.code, self.given, self.field, 8 * self.user.state.size
@@ -189,7 +191,7 @@ class Driver:
         self.field(DUMPED).store(0)
 
     def dump_path(self) -> None:
-        """Make the output the path to this node. What it shares with the last one is there already."""
+        """Write the path to this node as the output, reusing the prefix that it shares with the last path."""
         code, given, cursor = self.code, self.given, self.pickler.cursor
         level = code.cell(self.level.value)
         self.written.value = cursor.value = given["output"]

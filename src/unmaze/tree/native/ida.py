@@ -1,4 +1,4 @@
-"""A round of IDA*."""
+"""A round of IDA*, as machine code."""
 
 import operator
 from typing import Any
@@ -13,7 +13,7 @@ from .walk import NativeWalk
 
 
 class BoundedDriver(Driver):
-    """A level's `note` is the digest of its state's name."""
+    """Writes a round of IDA*. A level's `note` is the digest of its state's key."""
 
     def search(self) -> None:
         self.is_expanded = self.code.cell()
@@ -58,6 +58,8 @@ class BoundedDriver(Driver):
 
 
 class NativeBounded(NativeWalk):
+    """A walk that runs a compiled round of IDA*."""
+
     driver = BoundedDriver
     findings: Round
 

@@ -18,16 +18,16 @@ from ...compiler.pickling import Pickler
 SLOT_BITS, SLOT_WORDS = 10, 8
 PREFIX, PREFIX_WORDS = (1 << SLOT_BITS).to_bytes(4, "little"), 1 << 13
 LONG, TAIL = 32, 8
-"""Of a tuple with so many items, all but so many are expected to be those of the next one too."""
+"""A tuple of `LONG` or more items is expected to share all but its last `TAIL` items with the next one."""
 
 
 def is_plain(kind: Kind) -> bool:
-    """Whether equal words are equal values, which nobody can change."""
+    """Whether values of this kind are immutable, and equal whenever their words are equal."""
     return kind.size > 0 and all(isinstance(inner, Scalar | Record) for inner in kind.within)
 
 
 class MemoizingPickler(Pickler):
-    """Its output must be unpickled as a whole, from the start."""
+    """A pickler that refers back to parts already written. Its output must be unpickled from the start."""
 
     def __init__(self, code: Context) -> None:
         super().__init__(code)
@@ -70,7 +70,7 @@ class MemoizingPickler(Pickler):
                 address.store(word)
 
     def dump_long(self, items: View) -> None:
-        """As the prefix plus the rest."""
+        """Write a tuple. A long one is written as a remembered prefix plus the remaining items."""
         code, shared, is_long = self.code, self.code.cell(), items.length >= LONG
         with code.when(is_long):
             self.refer_to(operator.add)

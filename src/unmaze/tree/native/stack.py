@@ -1,4 +1,4 @@
-"""The memory that the kernel works in, as Python sees it. `driver` draws it."""
+"""The kernel's memory, as Python sees it. `driver.py` has a diagram of the layout."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ MOST_WRITTEN = 1 << 16
 
 
 class Compiled:
-    """A program, and some roots in its words."""
+    """A compiled program, with the roots of a search encoded as its machine words."""
 
     def __init__(self, program: Program, roots: list[Root]) -> None:
         self.program = program
@@ -45,9 +45,9 @@ class Pickled:
     data: bytes
     count: int
     are_presumed: bool
-    """Whether some were given back, and are only likely to be goals."""
+    """Whether some states failed a guard, and are only presumed to be goals."""
     frontier_after: Callable[[int], list[Root]]
-    """Gives what was still to be searched when so many of them had been found."""
+    """A function that gives the frontier as it was after the given number of these states had been found."""
 
     def __len__(self) -> int:
         return self.count
@@ -58,6 +58,8 @@ class Pickled:
 
 
 class Stack:
+    """The buffers and registers of one walk's kernel."""
+
     def __init__(self, code: Compiled, room: int, tree: Tree) -> None:
         self.code, self.room, self.used = code, room, 0
         self.buffers = {name: np.empty(room // 8, np.int64) for name in BUFFERS}
@@ -108,17 +110,17 @@ class Stack:
             registers.depth -= 1
 
     def written(self) -> bytes:
-        """By the last run."""
+        """The bytes that the last run of the kernel wrote."""
         return self.buffers["output"].view(np.uint8)[: self.registers.output - self.output].tobytes()
 
     def number(self, slot: str, name: str) -> Any:
-        """What a slot holds, which is of the kind that has this name; or None."""
+        """The number in a slot, decoded by the kind called `name`; or None if it is not set."""
         is_set, *words = self.numbers[NUMBERS.index(slot)].tolist()
         kind = self.code.program.kinds.get(name)
         return kind.decode(words[: kind.size]) if kind and is_set else None
 
     def set_number(self, slot: str, name: str, value: Any) -> bool:
-        """Say whether the program can take it."""
+        """Put a number in a slot. Return False if the program's kind cannot hold it."""
         program, row = self.code.program, self.numbers[NUMBERS.index(slot)]
         if value is None:
             row[0] = 0

@@ -31,6 +31,8 @@ REGISTERS = "rows mask key_words free"
 
 
 class RowWriter(Packer):
+    """Packs a value into a row's key, with each number after its length in bits."""
+
     def put(self, field: int, number: Word) -> None:
         folded = number << 1 ^ number >> 63  # 0, -1, 1, -2… become 0, 1, 2, 3…
         bits = self.code.word(64) - folded.count_bits("ctlz")
@@ -44,6 +46,8 @@ class RowWriter(Packer):
 
 
 class RowReader(Unpacker):
+    """Unpacks a value that a `RowWriter` has packed."""
+
     def get(self, field: int) -> Word:
         bits = self.get_bits(self.code.word(LENGTH_BITS)) & (1 << LENGTH_BITS) - 1
         mask = bits.equals(0).choose(0, self.code.word(-1).shift_unsigned(self.code.word(64) - bits & 63))
@@ -98,7 +102,7 @@ class Rows:
         return self.probe(wanted)
 
     def claim(self, row: Word) -> None:
-        """Give the row that was last found to its value, if it is free."""
+        """Store the key of the last `find` in its row, if that row is free."""
         code, wanted = self.code, self.key_in(self.row(self.mask + 1))
         with code.when(self.is_free(row)):
             code.register("free").store(code.register("free").load() - 1)
@@ -111,6 +115,8 @@ def value_at(code: Context, kind: Kind, key: Word) -> Value:
 
 
 class Moving(ctypes.Structure):
+    """The registers of the function `rehash`, which moves rows to a larger table."""
+
     _fields_ = [(name, ctypes.c_int64) for name in f"{REGISTERS} old count".split()]
 
 
@@ -128,7 +134,7 @@ def write_rehash(module: Module, payload: int) -> None:
 
 
 class ValueTable:
-    """Its memory. There are rows to spare, since a `RowReader` looks ahead."""
+    """A hash table's memory, as Python sees it. It has spare rows, since a `RowReader` reads ahead."""
 
     def __init__(self, program: Program, payload: int) -> None:
         self.program, self.payload = program, payload
@@ -169,7 +175,7 @@ class ValueTable:
             self.program.library.call("rehash", registers)
 
     def values_in(self, rows: Any) -> list[Any]:
-        """The program must have a function `read`."""
+        """The values in these rows. The program must have a function `read`."""
         keys = address(self.rows) + rows * self.rows.strides[0] + 8 * self.payload
         return self.program.unpickled(self.program.transfer("read", keys))
 
@@ -177,7 +183,7 @@ class ValueTable:
         return self.values_in(np.flatnonzero(self.rows[:FIRST_ROWS, 0])[:8])
 
     def emptied(self) -> list[tuple[int, Any, int]]:
-        """Each value between its time and its count, which is set to 0."""
+        """Return (time, value, count) for each used row, and reset the counts to 0."""
         used = np.flatnonzero(self.rows[:-2, 0])
         times = self.rows[used, 1].tolist() if self.payload > 1 else [0] * len(used)
         values, counts, self.rows[used, 0] = self.values_in(used), self.rows[used, 0].tolist(), 0

@@ -1,4 +1,4 @@
-"""Backtracking on a user's compiled functions, with the interpreter at hand for what they give back."""
+"""Backtracking on a user's compiled functions. The interpreter does the nodes that are given back."""
 
 import threading
 from collections import Counter
@@ -27,13 +27,13 @@ from .table import TABLE_IS_FULL, ValueTable
 
 FIRST_ROOM = 1 << 19
 GIVING_BACK_COST = 200
-"""To give a node back takes as long as so many do in the interpreter."""
+"""Giving one node back takes as long as interpreting this many nodes."""
 STREAMING_COST = 4000
-"""The same in `solutions`, where it also ends a step and waits for the reader."""
+"""`GIVING_BACK_COST` for `solutions`, where giving back also ends a step and waits for the reader."""
 
 
 def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
-    """`samples` are states that the interpreter has met, on which the two are compared."""
+    """Compile a tree search. The machine code is checked against Python on the states in `samples`."""
     walk = tree.aim.native_walk() if tree.aim else NativeWalk
     shared = Shared(tree, walk.driver, options, differential.thinned(samples))
     is_serial = walk.is_serial(shared.code.program)
@@ -41,7 +41,7 @@ def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
 
 
 class Shared:
-    """What the walks of one job have in common."""
+    """The program, hopes and statistics that all the walks of one job share."""
 
     def __init__(self, tree: Tree, driver: type[Driver], options: Options, samples: list[State]) -> None:
         self.tree, self.driver, self.memory = tree, driver, options.memory_limit
@@ -54,11 +54,11 @@ class Shared:
         self.room, self.lock = FIRST_ROOM, threading.Lock()
         self.native_nodes = self.python_nodes = self.given_back = 0
         self.inner_doubts: set[Doubt] = set()
-        """Those that have given back a node that was no goal."""
+        """The doubts that have given back a node that was not a goal."""
         self.last_doubt: Doubt | None = None
         self.presumed = 0
         self.given_back_for = Counter[Doubt]()
-        """The nodes that the interpreter has done, for each reason."""
+        """The number of nodes that the interpreter has done, for each doubt."""
         self.code = self.compiled()
         if samples:
             self.compare(samples)
@@ -69,14 +69,14 @@ class Shared:
             raise NotCompiled(
                 f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {ADVICE}"
             )
-        if program.may_see_order and self.tree.want == "all":  # there is no going back on a solution
+        if program.may_see_order and self.tree.want == "all":  # a given solution cannot be withdrawn
             raise NotCompiled(str(program.may_see_order))
         self.tree.notes.add_program(program)
         self.tree.notes.is_reordered |= self.has_races
         return Compiled(program, self.tree.roots)
 
     def compare(self, samples: list[State]) -> None:
-        """With an aim, the kernel would act on what it met, so it only expands."""
+        """Check the kernel against Python. With an aim it only expands states, so as to record nothing."""
         problem, only_expands = self.tree.problem, self.tree.aim is not None
         stack = Stack(Compiled(self.code.program, [*map(Root, samples)]), self.room, self.tree)
 
@@ -125,12 +125,14 @@ class Shared:
 
     @property
     def is_worth_it(self) -> bool:
-        """If many nodes are given back, Python is quicker alone."""
+        """Whether compiled code still pays. If many nodes are given back, Python alone is quicker."""
         cost = STREAMING_COST if self.tree.want == "all" else GIVING_BACK_COST
         return self.given_back < 200 + (self.native_nodes + self.python_nodes) // cost
 
 
 class NativeWalk(Walk):
+    """A walk that runs the kernel, and handles its doubts by recompiling or by giving nodes back."""
+
     driver = Driver
 
     def __init__(self, shared: Shared, task: Task) -> None:
@@ -140,14 +142,14 @@ class NativeWalk(Walk):
         self.helper: Backtrack | None = None
         """The interpreter, while it does a subtree that was given back."""
         self.above: Path = ()
-        """The root of that subtree; or nothing, if the interpreter has the rest of the task."""
+        """The path to that subtree's root; or empty, if the interpreter has the rest of the task."""
         self.helper_pace = Pace()
         self.doubt: Doubt
-        """Why it was given back."""
+        """The reason that the subtree was given back."""
         self.fault: Exception | None = None
-        """What the kernel has met, to be raised once all before it is done."""
+        """An error that the kernel has met. It is raised once all earlier nodes are done."""
         self.pending: Callable[[], object] | None = None
-        """What must be done next, and runs a user's code."""
+        """A call that must be made next, and that runs the user's code."""
         self.descend(task.first)
 
     @staticmethod
@@ -220,7 +222,7 @@ class NativeWalk(Walk):
         self.shared.require_room(size + sum(table.nbytes for table in self.findings.all_tables))
 
     def numbers(self) -> dict[str, tuple[str, Any]]:
-        """For some of the kernel's slots: the name of a kind, and the value that it is to begin with."""
+        """For some of the kernel's slots: (the name of the number's kind, its initial value)."""
         return {}
 
     def has_taken_numbers(self) -> bool:
@@ -283,7 +285,10 @@ class NativeWalk(Walk):
             self.resolve(self.stack.code.program.doubt(status))
 
     def presumes(self, status: int) -> bool:
-        """If too many nodes are given back, and all are goals, the reader can confirm them in bulk."""
+        """Decide whether to presume that nodes with this doubt are goals, for Python to confirm in bulk.
+
+        That is done if too many nodes are given back, and all with this doubt have been goals.
+        """
         shared, doubt = self.shared, self.stack.code.program.doubt(status)
         is_usual = doubt == shared.last_doubt and doubt not in shared.inner_doubts
         is_resumable = self.tree.max_depth is None and self.stack.node() >= self.first
@@ -293,7 +298,10 @@ class NativeWalk(Walk):
         return True
 
     def resolve(self, doubt: Doubt) -> None:
-        """The reader of `solutions` may have changed a global, so no other code may go by these indices."""
+        """Handle a doubt: recompile, take more memory, give the node back or end the compiled search.
+
+        `solutions` never recompiles in place: its reader may have changed a global, and so the indices.
+        """
         shared, stack, is_streaming = self.shared, self.stack, self.tree.want == "all"
         first = max(stack.node(), self.first)  # on the way down, the kernel is above where it should begin
         holds_sets = any(kind.is_shuffled for kind in stack.code.program.state.within)
@@ -369,7 +377,7 @@ class NativeWalk(Walk):
 
 
 def frontier_after(shared: Shared, first: Path, presumed: int, solutions: int) -> list[Root]:
-    """Repeat a run of the kernel from its first node, but only up to so many solutions."""
+    """The frontier after the given number of solutions, found by repeating a kernel run from `first`."""
     walk, status = NativeWalk(shared, Task(first, shared.tree.whole.stop)), PAUSED
     registers = walk.stack.registers
     registers.presumed, registers.most_written = presumed, 0
