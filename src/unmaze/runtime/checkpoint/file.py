@@ -41,7 +41,7 @@ TRUST = "UNMAZE_TRUST_CHECKPOINT"
 
 
 class OtherProblem(Exception):
-    """A checkpoint is not this search's. The message says what differs."""
+    """A checkpoint belongs to another search. The message says what differs."""
 
     def refusal(self, name: str) -> InputError:
         return InputError(
@@ -50,10 +50,10 @@ class OtherProblem(Exception):
 
 
 class Subject(Protocol):
-    """What a checkpoint is for."""
+    """The search that a checkpoint belongs to. `identity.Identity` implements this."""
 
     check: Callable[[], None]
-    """Called often by `begin` and `resume`. It raises to end them."""
+    """A function that `begin` and `resume` call often. It raises to stop them."""
     unrecorded: list[str]
     """After `resume`: the parts of the question that an earlier release did not save."""
 
@@ -61,17 +61,17 @@ class Subject(Protocol):
         """A context manager for all that may call the functions, so that `record` knows what they read."""
 
     def begin(self) -> None:
-        """There is no file yet, and the search has not begun."""
+        """Record the problem as it is before the search, when there is no checkpoint file yet."""
 
     def resume(self, record: dict[str, Any], tasks: list[Task]) -> list[Task]:
-        """The tasks to go on with, unless the file is for an `OtherProblem`."""
+        """Return the tasks to continue with. Raises `OtherProblem` if the file belongs to another search."""
 
     def record(self) -> dict[str, Any]:
-        """The fields by which `resume` will know it."""
+        """The fields to save, by which `resume` will recognise the search."""
 
 
 class Checkpoint:
-    """Holds the file's lock from when it is made until it is closed."""
+    """Loads and saves a tree search's checkpoint file. It holds the file's lock until it is closed."""
 
     def __init__(self, options: Options, subject: Subject) -> None:
         assert options.checkpoint
@@ -140,7 +140,7 @@ class Checkpoint:
             raise why.refusal(self.name) from None
 
     def stepped(self, run: Run[TreeSearch]) -> None:
-        """Ctrl-C may come in the middle of a step, so what is saved is always from between two."""
+        """Note the progress, and save it if due. This is done between steps, as Ctrl-C may interrupt one."""
         search, began = run.search, perf_counter()
         self.is_done = search.done
         self.preparation.count_in(run)

@@ -1,4 +1,4 @@
-"""A checkpoint that is a folder: logs, and a manifest that says how much of each counts.
+"""A checkpoint that is a folder: logs, and a manifest that says how many bytes of each are valid.
 
 A save syncs the logs and then replaces the manifest, so a crash at any moment leaves the last save whole.
 `docs/checkpoints.md` describes the files; every later release must read them.
@@ -24,14 +24,14 @@ HARMLESS = re.compile(rf"{LOCK}(\.unmaze)?|{MANIFEST}(-[0-9a-f]+)?\.new|lost\+fo
 
 
 class Folder:
-    """Holds the lock from when it is made until it is closed. It changes nothing until it is written to."""
+    """A checkpoint folder, which is locked until it is closed. Nothing in it changes until a write."""
 
     def __init__(self, path: Path) -> None:
         self.name, self.path = repr(str(path)), path.resolve()
         self.record: dict[str, Any] | None = None
-        """What was last saved."""
+        """The manifest that was last saved."""
         self.logs: dict[str, AppendOnlyLog] = {}
-        """Those of the record, by their roles."""
+        """The logs that the manifest lists, by their roles."""
         self.has_saved = False
         if self.path.is_file() or not self.path.parent.is_dir():
             fault = "is a file" if self.path.is_file() else "is in a folder that does not exist"
@@ -85,12 +85,12 @@ class Folder:
         self.record = record
 
     def new_log(self, role: str) -> AppendOnlyLog:
-        """Only after a first `save`, without which a crash would leave a folder that looks foreign."""
+        """Make a new log. Call `save` first, or a crash would leave a folder that is not recognised."""
         assert self.record is not None
         return AppendOnlyLog(self.path / signed_name(role, ".bin"))
 
     def save(self, fields: Mapping[str, Any], logs: Mapping[str, AppendOnlyLog]) -> None:
-        """Any other log is deleted."""
+        """Save a manifest of these fields and logs, and delete any other log."""
         listed = {role: [log.path.name, log.length, log.crc] for role, log in logs.items()}
         record = {"format": FORMAT, "version": VERSION, **fields, "tapes": listed}
         data = json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n"
@@ -108,8 +108,8 @@ class Folder:
         self.tidy(*before)
 
     def tidy(self, *earlier: Path) -> None:
-        """Delete the logs that the manifest does not list: those with signed names, and these."""
-        with suppress(OSError):  # one that is left costs only room
+        """Delete the logs with signed names and those in `earlier`, unless the manifest lists them."""
+        with suppress(OSError):  # a log that is left behind only wastes disk space
             signed = (file for file in self.path.glob("*.bin") if is_signed(file.name))
             for file in {*signed, *earlier} - {log.path for log in self.logs.values()}:
                 file.unlink(missing_ok=True)

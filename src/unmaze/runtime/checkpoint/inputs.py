@@ -50,11 +50,11 @@ LOCK = threading.Lock()
 
 
 class Inputs:
-    """Records within a `with` block. Searches that run at once record each other's inputs too."""
+    """Records the inputs read in a `with` block. Concurrent searches record each other's inputs too."""
 
     def __init__(self) -> None:
         self.digests: dict[str, str] = {}
-        """Each input, as it was when it was first read."""
+        """The digest of each input, from when it was first read."""
         self.written: set[str] = set()
         self.resumed: dict[str, str] = {}
         """The inputs of the earlier runs."""
@@ -79,7 +79,7 @@ class Inputs:
             self.digests[key] = digest_of(key)
 
     def saved(self) -> dict[str, str]:
-        """A file that the functions write is saved as it is now. That it exists is their own doing."""
+        """The digests to save. A file that the functions write counts as it is now, and not by existence."""
         digests = self.digests.copy()
         for name in self.written.copy():
             for kind in "path", "type":
@@ -148,7 +148,7 @@ def contents_of(name: str) -> bytes:
 
 @lru_cache(64)
 def contents_of_large(name: str, *status: int) -> bytes:
-    """Each task on a cluster asks again."""
+    """`contents_of`, cached by the file's status, since each task on a cluster asks again."""
     return contents_of(name)
 
 
@@ -173,7 +173,7 @@ def install() -> None:
 
 
 def stat_key(path: Any, **options: Any) -> str:
-    """A test of whether a file exists does not depend on its size."""
+    """The key for a call of `os.stat`. A test of whether a file exists does not depend on its size."""
     frame: FrameType | None = sys._getframe(2)
     while frame and is_standard(frame):
         if frame.f_code.co_name in TYPE_TESTS:
@@ -200,7 +200,7 @@ def wrap(owner: Any, name: str, key_for: Callable[..., str]) -> None:
 
 @cache
 def add_audit_hook() -> None:
-    """Python cannot remove it again, and calls it for each `id()`, so it must return quickly."""
+    """Add the hook, once. Python cannot remove it, and calls it for each `id()`, so it must be quick."""
     events = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "os.mkdir", "os.remove", "os.rename"}
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
@@ -230,7 +230,7 @@ def note_event(event: str, arguments: tuple[Any, ...], frame: FrameType | None) 
 
 
 def database_keys(name: str) -> list[str]:
-    """SQLite may keep the newest changes in a second file."""
+    """The keys of a database's files. SQLite may keep the newest changes in a second file."""
     return [file_key(name), file_key(f"{name}-wal")]
 
 

@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 
 class Lock:
-    """Earlier releases locked `path`. A user may have a file of that name, so this one has a longer name."""
+    """A lock on `path` + ".unmaze". Earlier releases locked `path`, which may be a user's own file."""
 
     def __init__(self, path: Path) -> None:
         self.earlier, self.path = path, path.with_name(f"{path.name}.unmaze")
@@ -28,7 +28,7 @@ class Lock:
     def release(self, leave_nothing: bool = False) -> None:
         """With `leave_nothing`, the lock's file is deleted if `acquire` made it."""
         if leave_nothing and self.is_new:
-            with suppress(OSError):  # Windows cannot delete an open file, and filelock then does
+            with suppress(OSError):  # Windows cannot delete an open file, but there filelock deletes it
                 self.path.unlink()
         self.is_new = False
         self.held.close()

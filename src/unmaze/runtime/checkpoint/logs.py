@@ -28,13 +28,13 @@ def writing(path: Path) -> Iterator[None]:
 
 
 class AppendOnlyLog:
-    """Its first `length` bytes count, and `crc` is theirs. A crash may have left more."""
+    """A file whose first `length` bytes are valid, with the checksum `crc`. A crash may have left more."""
 
     def __init__(self, path: Path, length: int = 0, crc: int = 0) -> None:
         self.path, self.length, self.crc = path, length, crc
 
     def append(self, data: Any) -> None:
-        """Bytes, or a contiguous array."""
+        """Append bytes, or a contiguous array."""
         view = memoryview(data)
         with writing(self.path.parent), self.path.open("ab") as file:
             file.truncate(self.length)

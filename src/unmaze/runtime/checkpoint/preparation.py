@@ -1,4 +1,4 @@
-"""The time that goes to telling whether a checkpoint belongs to a search, which counts towards `timeout`."""
+"""The time spent checking that a checkpoint belongs to a search, which counts towards `timeout`."""
 
 from time import perf_counter
 from typing import Any
@@ -9,10 +9,12 @@ from ..options import Options
 from ..setup import out_of_time
 
 LEAST_PREPARING, LEAST_SEARCHING = 1.5, 0.1
-"""Seconds that each gets, so that a series of runs with a very short `timeout` still gets further."""
+"""The least seconds for preparing and for searching, so that runs with a tiny `timeout` still progress."""
 
 
 class Preparation:
+    """Times the checks of a checkpoint before the search, and stops them at `timeout`."""
+
     def __init__(self, options: Options) -> None:
         self.options, self.began, self.seconds = options, perf_counter(), 0.0
 

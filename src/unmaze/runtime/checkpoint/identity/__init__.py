@@ -1,14 +1,15 @@
 """What makes two searches the same search, so that a checkpoint resumes its own problem and no other.
 
-    reading      the code and values that the functions can reach, place by place
-    behaviour    what the functions give, since no reading sees everything
+    reading      the code and values that the functions can reach, with a digest for each place
+    behaviour    the results of the functions, since a reading cannot see everything
     description  the digest of a value; `syntax`, of code; `origins` says whose code is read
     tables       the digest of a large table, quickly
     outside      the environment variables and files that only a reading shows
-    format1      what the first checkpoints had instead
+    format1      how checkpoints of the first format identified a problem
     parcel       the same functions, packed for a cluster
+    bookmarks    a solution as plain numbers, from which another process can find it again
 
-Checkpoints store these digests: to change how any is made is to make a new format.
+Checkpoints store these digests, so changing how any of them is made needs a new format.
 """
 
 import hashlib
@@ -34,7 +35,7 @@ from .syntax import codes_in
 
 MOST_PROBES, PROBING_SECONDS = 1000, 0.5
 QUICK_READING = 50_000
-"""The items that may be read again at each save."""
+"""The most items that are read again at each save."""
 TARGET, NAMES, INPUTS = (
     "the target",
     "the naming of the options",
@@ -48,9 +49,9 @@ class TooLarge(Exception):
 
 
 class Identity:
-    """A problem, a verb's own functions and a depth.
+    """Identifies a search by its problem, the verb's own functions and `max_depth`.
 
-    Functions may keep counters and memos, which are not part of the problem. A place is taken for such
+    Functions may keep counters and memos, which are not part of the problem. A place is treated as such
     *scratch* once it is seen to change while they run.
     """
 
@@ -69,11 +70,11 @@ class Identity:
         self.behaviour, self.inputs = Behaviour(problem, own), Inputs()
         self.depends_on_states = saves_states or bool(own)
         self.check: Callable[[], None] = lambda: None
-        """Called often by `begin` and `resume`. It raises to end them."""
+        """A function that `begin` and `resume` call often. It raises to stop them."""
         self.individuals: Sequence[tuple[Any, str]] = ()
         """Objects that are equal only to themselves, with their names."""
         self.found: dict[str, str] = {}
-        """The places as this run found them. Those that are saved are as the first run did."""
+        """The digest of each place as this run found it. The saved digests are those of the first run."""
         self.fields: dict[str, Any] = {}
         self.scratch: set[str] = set()
         self.unrecorded: list[str] = []
@@ -82,7 +83,7 @@ class Identity:
         return hashlib.sha256(f"{text} {self.max_depth}".encode()).hexdigest()
 
     def recording(self) -> AbstractContextManager[object]:
-        """Recording slows down all Python code that calls `id`, such as `deepcopy`, for good."""
+        """Record inputs, only if needed: the hook permanently slows code that calls `id`, like `deepcopy`."""
         if is_self_contained(self.reading):
             return nullcontext()
         self.inputs.codes = {code for function in self.reading.functions for code in codes_in(function)}
@@ -118,7 +119,7 @@ class Identity:
         self.fields["arguments"] = arguments
 
     def find_earlier_inputs(self) -> dict[str, str]:
-        """Record them. A cached value that they no longer give is returned, as one more argument."""
+        """Record inputs read before the search. Return any outdated cached values, as one more argument."""
         for key in held_inputs(self.reading):
             self.inputs.add(key)
         stale = []
@@ -155,7 +156,7 @@ class Identity:
         return tasks
 
     def has_probed_all_names(self, probes: int) -> bool:
-        """Whether so many probes, whose results are as they were, meet every option that a state can hold."""
+        """Whether this many probes, whose results are unchanged, meet every option that a state can hold."""
         assert isinstance(self.problem, Puzzle)
         states = [state for state, _ in islice(self.behaviour.probes(self.max_depth), probes + 1)]
         met = {name for state in states[:probes] for name in state}
@@ -236,5 +237,5 @@ class Identity:
 
 
 def differing(old: dict[str, str], new: dict[str, str]) -> list[str]:
-    """A place that only one of them has is part of another, which then differs."""
+    """The places whose digests differ. A place in only one reading is part of another, which differs."""
     return [place for place in old if place in new and old[place] != new[place]]

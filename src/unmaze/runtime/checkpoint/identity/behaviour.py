@@ -1,4 +1,4 @@
-"""What a problem's functions give: on seeded probes, and along the path of a task.
+"""The results of a problem's functions: on seeded probes, and along the path of a task.
 
 A set has another order in each process, so children are compared in *canonical* order, that of their digests.
 """
@@ -22,7 +22,7 @@ MOST_RANKS = 10_000
 """A witness spells out the order of this many children at most."""
 UNSTEADY = "unsteady"
 UNVISITED = "^"
-"""Begins a witness that calls no function on its path's last node, where one may never return."""
+"""The prefix of a witness that calls no function on its path's last node, where one might never return."""
 
 
 class Brood(NamedTuple):
@@ -36,9 +36,9 @@ class Brood(NamedTuple):
 
 
 class Behaviour:
-    """The only code here that calls the user's functions.
+    """Calls the user's functions on states, and makes digests of their results.
 
-    What they raise is behaviour too. If the search comes to that state, it raises it in its own time.
+    An exception counts as a result. The search will raise it itself, if it ever reaches that state.
     """
 
     def __init__(self, problem: Problem, functions: Functions | None = None) -> None:
@@ -61,14 +61,14 @@ class Behaviour:
         return Brood(states, self.digests(states))
 
     def values(self, state: State) -> tuple[bool, str]:
-        """Whether the search ends at a state, and a digest of what all but `moves` make of it."""
+        """Whether the search ends at a state, and a digest of every function's result there but `moves`."""
         goal = self.problem.goal
         ends = goal is not None and outcome(lambda state: bool(goal(state)), state)
         values = [ends, *(outcome(function, state) for function in self.functions)]
         return bool(ends), Description(values).digest
 
     def probes(self, max_depth: int | None) -> Iterator[tuple[State, str]]:
-        """A series of nodes, each with a digest: dives from random depths, which never meet one twice."""
+        """Yield nodes with their digests, from dives that start at random depths and repeat no node."""
         random = Random(0).random  # the one method that is the same in every version of Python
         unseen, width = {0: self.starts().states}, 0
         while unseen:

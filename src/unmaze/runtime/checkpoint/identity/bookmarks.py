@@ -10,7 +10,7 @@ from .behaviour import Behaviour
 
 
 def bookmark(problem: Problem, path: list[State]) -> tuple[tuple[int, ...], str]:
-    """The index of each state among its siblings, and a witness to those."""
+    """The index of each state of a path among its siblings, and the witness for those indices."""
     if isinstance(problem, Puzzle):
         return tuple(problem._indices(path[-1])), ""
     behaviour = Behaviour(problem)

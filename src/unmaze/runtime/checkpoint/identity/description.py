@@ -1,4 +1,4 @@
-"""A value's digest: by what it is and never by where it lies, so that two processes agree."""
+"""A value's digest, made from its contents and never from its address, so that two processes agree."""
 
 from __future__ import annotations
 
@@ -33,10 +33,10 @@ ATOMS = {bool, float, complex, str, bytes, range, type(None)}
 CONTAINERS = {tuple, list, set, frozenset, dict, defaultdict}
 EMPTY_BY_DEFAULT = int, float, bool, str, tuple, list, set, dict
 LARGE = 256
-"""The fewest items of a table."""
+"""A container with at least this many items is a large table."""
 PICKLING = {"__reduce__", "__reduce_ex__", "__getstate__", "__getnewargs__"}
 DEEPEST = 40
-"""What nests deeper is put off, since Python's stack is short and a linked list may be long."""
+"""Deeper values are described later, since Python's stack is short and a linked list may be long."""
 
 
 class NotPlain(Exception):
@@ -68,10 +68,12 @@ def outline(thing: Any) -> object:
 
 
 class Description:
-    """`refer` gives what stands for a function, a class or a module. A sketch looks only `sight` deep.
+    """Computes the digest of a value.
 
-    The objects in `named` are not looked into. `spend` is told of the items as they are met. With `tables`,
-    large ones are read in a quicker way, which gives other digests, and are kept there by their ids.
+    `refer` gives what stands for a function, a class or a module. `sight` limits the depth that is read.
+
+    The objects in `named` are not looked into. `spend` is called with the number of items read. With
+    `tables`, large ones are read in a quicker way, which gives other digests, and are kept there by id.
     """
 
     def __init__(
@@ -85,7 +87,7 @@ class Description:
     ) -> None:
         self.refer, self.sight, self.spend, self.tables = refer, sight, spend, tables
         self.objects: list[Any] = []
-        """All that it holds but for plain data, functions written in Python, classes and modules."""
+        """All objects in the value, except plain data, functions written in Python, classes and modules."""
         self.orders: list[str] = []
         """The order of each dict, kept apart: one made from a set has a new order in each process."""
         self.known = {id(thing): (thing, name) for thing, name in named}
@@ -154,7 +156,7 @@ class Description:
         return self.tables.get(id(value)) if self.tables else None
 
     def unordered(self, items: list[Any], depth: int) -> dict[int, str]:
-        """The text at each index. Cycles are numbered as they are met, so it goes in an order of its own."""
+        """Each item's text, by index. Items are read in a fixed order, as cycles are numbered when met."""
         texts = [*map(plain, items)]
         order: Iterable[int] = range(len(items))
         if self.sight == inf:
@@ -213,23 +215,23 @@ def contents(value: Any) -> object:
 
 
 def filled(table: defaultdict[Any, Any]) -> dict[Any, Any]:
-    """Merely reading a `defaultdict` adds empty entries, which are as good as none."""
+    """A `defaultdict` without its empty entries, since merely reading it adds those."""
     empty = table.default_factory if table.default_factory in EMPTY_BY_DEFAULT else None
     return {key: item for key, item in table.items() if type(item) is not empty or item}
 
 
 def is_free_function(value: Any) -> bool:
-    """Whether it is written in C, and bound to no object."""
+    """Whether a value is a function that is written in C, and bound to no object."""
     return type(value) is BuiltinMethodType and isinstance(value.__self__, ModuleType | None)
 
 
 def is_opaque(value: Any) -> bool:
-    """Whether it hides even its class, as a part of NumPy's `NpzFile` does. `isinstance` may then raise."""
+    """Whether a value hides its class, as a part of NumPy's `NpzFile` does. `isinstance` may then raise."""
     return not hasattr(value, "__class__")
 
 
 def is_sealed(value: Any) -> bool:
-    """Whether a library says how to copy the object: its attributes are then that library's own business."""
+    """Whether a library defines how to pickle the object, whose attributes are then private to it."""
     bases = type(value).__mro__[:-1]
     return any(not PICKLING.isdisjoint(vars(base)) and is_library(base) for base in bases)
 
@@ -280,7 +282,7 @@ def held_by(function: FunctionType) -> dict[str, Any]:
     held = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1]))
     held |= function.__kwdefaults__ or {}
     for name, cell in zip(code.co_freevars, function.__closure__ or ()):
-        with suppress(ValueError):  # it is empty
+        with suppress(ValueError):  # the cell is empty
             held[name] = cell.cell_contents
     held |= {f"{name} (attribute)": part for name, part in vars(function).items() if is_not_special(name)}
     return dict(sorted(held.items()))

@@ -1,4 +1,4 @@
-"""How checkpoints of format 1 knew their problem. Frozen, faults and all: any change would orphan them."""
+"""How checkpoints of format 1 identified their problem. Any change, even a fix, would make them unusable."""
 
 import __future__
 
@@ -24,7 +24,7 @@ LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib",
 
 
 class Inventory:
-    """Describes values by what they are, never by where they lie, so that two processes agree."""
+    """Describes values by their contents, never by their addresses, so that two processes agree."""
 
     def __init__(self) -> None:
         self.open: list[int] = []
@@ -80,7 +80,7 @@ class Inventory:
         return not is_ours and not file.startswith(LIBRARIES)
 
     def is_written_by_user(self, name: str, member: Any) -> bool:
-        """Python adds members of its own to a class, and not the same ones in every version."""
+        """Whether the user wrote a class's member. Python adds its own, which vary with its version."""
         if isinstance(member, FunctionType):
             return member.__code__.co_filename != "<string>" and self.is_users(member.__module__)
         return name == "_fields" or not name.startswith(("__", "_abc_", "_make", "_field_"))
@@ -140,7 +140,7 @@ def witness(problem: Problem, path: Path) -> str:
 
 
 def definition(function: FunctionType) -> Definition | None:
-    """Today's compiler finds more definitions, and those that it found then must be the only ones."""
+    """A function's syntax tree, found as in format 1. The current compiler finds more, and must not here."""
     code = function.__code__
     linecache.checkcache(code.co_filename)
     with warnings.catch_warnings(action="ignore"), suppress(SyntaxError):
@@ -181,7 +181,7 @@ def compile_alone(node: Definition, like: CodeType, imports: list[str]) -> CodeT
 
 
 def essence(code: object) -> object:
-    """What a piece of code does, without where it stands."""
+    """The parts of a code object that decide what it does, without its file or line numbers."""
     if isinstance(code, CodeType):
         names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
         return code.co_code, code.co_argcount, code.co_kwonlyargcount, names, essence(code.co_consts)

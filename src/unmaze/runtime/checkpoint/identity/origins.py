@@ -1,4 +1,4 @@
-"""Whose code is it? The user's is read, wherever it is installed. A library's is known by name."""
+"""Tells the user's code, which is read wherever it is installed, from a library's, which is known by name."""
 
 import sys
 import sysconfig
@@ -11,7 +11,7 @@ from typing import Any
 STANDARD = sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")
 INSTALLED = *STANDARD, sysconfig.get_path("purelib"), sysconfig.get_path("platlib")
 MOST_FILES = 50
-"""A larger package is taken for a library, which is slow to read and full of caches and platform tests."""
+"""A package with more files counts as a library: slow to read, and full of caches and platform tests."""
 
 
 def module_of(thing: Any) -> str:
@@ -25,7 +25,7 @@ def package_of(thing: Any) -> str:
 
 
 def library_name(thing: Any) -> tuple[str, str]:
-    """Between versions, things move among a package's modules, and to and from its `_twin` in C."""
+    """The package and name. The module is left out: it varies by version, as between `x` and C's `_x`."""
     return package_of(thing).lstrip("_"), thing.__name__
 
 

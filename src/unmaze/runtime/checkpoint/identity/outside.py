@@ -1,4 +1,4 @@
-"""The inputs that a reading shows, but that `runtime/inputs.py` cannot see being read during the search."""
+"""The inputs that a reading shows, but that the hooks of `checkpoint/inputs.py` miss during the search."""
 
 import builtins
 import gc
@@ -29,7 +29,7 @@ READERS = {
 }
 """Functions that read files or folders."""
 COMMON_READERS = {"open", "load", "exists", "stat", "connect", "walk"}
-"""Those whose names a user's own methods often have too."""
+"""Functions that read files, but whose names a user's own methods often have too."""
 SELF_CONTAINED = {
     *["abc", "array", "bisect", "builtins", "cmath", "collections", "copy", "dataclasses", "decimal", "enum"],
     *["fractions", "functools", "heapq", "itertools", "math", "operator", "random", "re", "string", "typing"],
@@ -37,7 +37,7 @@ SELF_CONTAINED = {
 """Standard packages that read no inputs."""
 DYNAMIC = {"eval", "exec", "open", "globals", "vars", "getattr", "attrgetter", "methodcaller"}
 DYNAMIC |= {"__builtins__", "__dict__", "__globals__", "__import__", "__subclasses__"}
-"""The ways from those packages to an input, or to code that a reading does not reach."""
+"""Names by which code that uses only those packages could still reach an input, or code that is not read."""
 CACHE_WRAPPER = type(cache(len))
 
 
@@ -53,12 +53,12 @@ def is_self_contained(reading: Reading) -> bool:
 
 
 def is_generated(thing: Any) -> bool:
-    """Whether Python made it for a dataclass or a named tuple."""
+    """Whether Python generated this for a dataclass or a named tuple."""
     return is_standard(thing) and package_of(thing) not in ("unmaze", *sys.stdlib_module_names)
 
 
 def imports_readers(function: FunctionType) -> bool:
-    """Whether it imports, as it runs, a module that may read inputs."""
+    """Whether a function imports, as it runs, a module that may read inputs."""
     imports = syntax_of(function).imports
     return any(level or name.partition(".")[0] not in SELF_CONTAINED for name, _, level in imports)
 
@@ -90,7 +90,10 @@ def is_log(file: Any) -> bool:
 
 
 def may_open_files_unseen(thing: Any) -> bool:
-    """`linecache` may have a file already, and `from os import stat` gives a function that is not wrapped."""
+    """Whether this may read a file without the hooks seeing it.
+
+    `linecache` may have a file already, and `from os import stat` gives a function that is not wrapped.
+    """
     package = package_of(thing)
     if is_free_function(thing):
         return package in ("posix", "nt") and thing.__name__ in ("stat", "lstat", "access")
@@ -112,7 +115,7 @@ def cached_reads(reading: Reading) -> Iterator[tuple[Call, Call]]:
 
 
 def loads_inputs(function: Any) -> bool:
-    """Standard input cannot be read a second time."""
+    """Whether a function may read inputs, and can be called again: standard input cannot be read twice."""
     reading = Reading({"function": function})
     return may_read_inputs(reading) and reading.mentions.isdisjoint({"stdin", "input"})
 
@@ -123,14 +126,14 @@ def cached_properties(kind: type) -> list[tuple[str, Any]]:
 
 
 def cache_keys(wrapper: Any) -> list[Any]:
-    """Only the garbage collector has a way to the table of a `functools.cache`."""
+    """The keys of a `functools.cache`. Only the garbage collector gives access to its table."""
     size = wrapper.cache_info().currsize
     tables = [r for r in gc.get_referents(wrapper) if type(r) is dict and r is not vars(wrapper)]
     return [key for table in tables[-1:] if len(table) == size for key in table]
 
 
 def call_with_key(function: Callable[..., object], key: Any) -> object:
-    """A key holds the arguments; then a bare object, and the keywords; then their types, if it is `typed`."""
+    """Call with a cache's key: the arguments, a bare object, the keywords, and their types if `typed`."""
     parts = [*key] if type(key) is tuple else [key]
     mark = next((at for at, part in enumerate(parts) if type(part) is object), len(parts))
     with suppress(TypeError):

@@ -26,7 +26,7 @@ from .origins import is_library, is_standard, library_name, module_of, package_o
 from .syntax import syntax_of
 
 MOST_ENTRIES = 32
-"""The first entries of a table are places: those are a memo's base cases."""
+"""This many first entries of a table are places of their own, since they may be a memo's base cases."""
 CODE, ORDER = "the code of ", "the order of "
 NO_SOURCE = " (known by its bytecode, for want of source, so in one version of Python only)"
 FIELD_PARTS = attrgetter("name", "compare", "init", "default", "default_factory")
@@ -41,7 +41,10 @@ def parts_of(problem: Problem) -> dict[str, Any]:
 
 
 class Reading:
-    """`spend` is told of the items as they are met. Format 2 read large tables like any other value."""
+    """Reads all the code and values that can be reached from `roots`, and makes a digest for each place.
+
+    `spend` is called with the number of items read. Format 2 read large tables like any other value.
+    """
 
     def __init__(
         self, roots: Mapping[str, Any], spend: Callable[[int], None] = lambda items: None, version: int = 3
@@ -59,13 +62,13 @@ class Reading:
         self.met: list[tuple[Any, str]] = []
         """Each function, class and module, with the place where it was first met."""
         self.values: list[tuple[str, Any]] = []
-        """Each value, likewise."""
+        """Each value, with the place where it was first met."""
         self.objects: list[Any] = []
         """The instances of classes, and the functions written in C, within those values."""
         self.standard: dict[int, FunctionType] = {}
         """The functions of Python's and unmaze's that were met, and not read."""
         self.foreign: dict[int, Any] = {}
-        """Likewise, the libraries' other functions, and their classes and modules."""
+        """The libraries' other functions, classes and modules that were met, and not read."""
         self.functions: list[FunctionType] = []
         self.modules: list[tuple[ModuleType, set[str]]] = []
         self.module_names: set[str] = set()
@@ -94,7 +97,7 @@ class Reading:
         return [*self.standard.values(), *self.foreign.values()]
 
     def note(self, place: str, name: str, value: Any, detail: int = 3) -> None:
-        """Record a value that the code calls `name`, and as many of its parts as `detail` pays for."""
+        """Record a value that the code calls `name`, and its parts down to about `detail` levels."""
         if id(value) not in self.described:
             self.place = place
             self.values.append((place, value))
@@ -170,7 +173,7 @@ class Reading:
         return found | held_by(function)
 
     def read_modules(self) -> None:
-        """A module may be handed to any function, so what counts is every name that any of them mentions."""
+        """Read each module attribute that any function names, since a module may be passed to any of them."""
         for module, done in self.modules:
             for name in sorted((self.mentions & vars(module).keys()) - done):
                 done.add(name)
@@ -226,5 +229,5 @@ def members(cls: type) -> dict[str, Any]:
 
 
 def is_field(member: Any) -> bool:
-    """Whether it only fetches a slot, a named tuple's item or an enum's member."""
+    """Whether a class's member only fetches a slot, a named tuple's item or an enum's member."""
     return inspect.isdatadescriptor(member) and not isinstance(member, property)

@@ -16,18 +16,20 @@ COMMENTARY = {"annotation", "returns", "type_comment", "type_params", "kind", "c
 
 
 class Syntax(NamedTuple):
+    """A function's code in a normal form, and the names that it uses."""
+
     form: object
     """The syntax tree without layout, docstrings or annotations. Without source, it is the bytecode."""
     reads: set[str]
-    """The names of its globals."""
+    """The names of the globals that the function reads."""
     mentions: set[str]
-    """Every name and string: whatever it may ask of a module."""
+    """Every name and string in the code: any of them may name an attribute of a module."""
     imports: list[tuple[str, tuple[str, ...], int]]
     """Each module's name, the names taken from it, and the number of dots before it."""
     looks_up: set[str]
-    """The variables and attributes that it uses as tables, to which the order of a dict means nothing."""
+    """The variables and attributes that the function uses only for look-ups, where order does not matter."""
     uses: set[str]
-    """Those that it uses in any other way."""
+    """The variables and attributes that the function uses in any other way."""
     calls: set[tuple[str, str]]
     """The first and last names of what it calls, as `os` and `exists`. Opening to write is left out."""
 
@@ -37,7 +39,7 @@ class Syntax(NamedTuple):
 
 
 KNOWN: dict[int, Syntax] = {}
-"""By the id of the code, so that an edit to a file in mid-run changes nothing."""
+"""Each `Syntax`, cached by the id of its code, so that editing a file during a run changes nothing."""
 
 
 def syntax_of(function: FunctionType) -> Syntax:
@@ -48,7 +50,7 @@ def syntax_of(function: FunctionType) -> Syntax:
 
 
 def codes_in(function: FunctionType) -> list[CodeType]:
-    """Its own code, and that of its inner functions."""
+    """A function's code object, and those of its inner functions."""
     codes = [function.__code__]
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
@@ -83,7 +85,7 @@ def read(function: FunctionType) -> Syntax:
 
 
 def fields(node: ast.AST) -> Iterator[tuple[str, list[Any]]]:
-    """Those that matter. Empty ones are left out, since each version of Python has more of them."""
+    """A node's fields that have an effect. Empty ones are left out, since each Python version adds more."""
     for name, value in sorted(ast.iter_fields(node)):
         items = value if isinstance(value, list) else [] if value is None else [value]
         items = [item for item in items if not is_idle(item, node)]
@@ -108,7 +110,7 @@ def walk(tree: ast.AST) -> Iterator[ast.AST]:
 
 
 def form_of(nodes: list[ast.AST]) -> str:
-    """Breadth first, each node with the number of its children: a long `elif` chain nests deeply."""
+    """A syntax tree as text. It is written breadth first, since a long `elif` chain nests deeply."""
 
     def word(item: object) -> str:
         return "*" if isinstance(item, ast.AST) else hex(item) if type(item) is int else ascii(item)

@@ -22,16 +22,16 @@ DEEPEST = 6
 
 
 class TableDigest:
-    """`spend` is told of the items at each level."""
+    """The digest of one large table. `spend` is called with the number of items at each level."""
 
     def __init__(self, value: Any, spend: Callable[[int], None]) -> None:
         self.value, self.spend = value, spend
         self.orders: list[str] = []
-        """Digests of the order of its dicts."""
+        """Digests of the order of the table's dicts."""
         self.classes: set[type] = set()
-        """Those of Python's that it names."""
+        """The standard classes that the table refers to: `defaultdict` and its factories."""
         self.record: type | None = None
-        """The class of its named tuples."""
+        """The class of the table's named tuples."""
         self.text = hex(self.hashes([value], 0)[0])
 
     def hashes(self, values: list[Any], depth: int) -> Hashes:
@@ -81,7 +81,7 @@ class TableDigest:
 
 
 def is_record(kind: Any) -> bool:
-    """Whether it is a named tuple with no other attributes, whose items are read in the usual way."""
+    """Whether a class is a named tuple with no other attributes, whose items are read in the usual way."""
     is_bare = issubclass(kind, tuple) and hasattr(kind, "_fields") and not kind.__dictoffset__
     return is_bare and kind.__iter__ is tuple.__iter__ and kind.__len__ is tuple.__len__
 
