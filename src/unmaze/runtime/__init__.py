@@ -1,4 +1,4 @@
-"""What drives a search, whatever it is looking for.
+"""The code that drives any search, whatever it is looking for.
 
 search       the interface of a search: it advances by a budget, and can be left at any point
 loop         the one loop that advances it, within its `options`; `tiering` changes its engine on the way

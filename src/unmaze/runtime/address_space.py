@@ -1,4 +1,4 @@
-"""When the system refuses memory, as under `ulimit -v`, before a search has met its own limit."""
+"""Handles the system refusing memory, as under `ulimit -v`, before a search has met its own limit."""
 
 import os
 import re
@@ -13,11 +13,11 @@ from .threads import usable_cores
 
 MB = 1 << 20
 RESERVE = 4 * MB
-"""Held back, so that there is memory to report its lack with."""
+"""Bytes that are held back, so that there is enough memory to report running out of it."""
 MARGIN = 48 * MB
-"""What compiling, or a thread's stack, may take."""
+"""The bytes that compiling, or a thread's stack, may take."""
 NUMPY, BLAS_THREAD, NUMBA = 50 * MB, 41 * MB, 185 * MB
-"""What each maps as it loads."""
+"""The address space that each of these maps as it loads."""
 
 
 def room(figure: str = "VmSize") -> float:
@@ -33,7 +33,7 @@ def room(figure: str = "VmSize") -> float:
 
 
 def lack_of_room_to_compile() -> Limit | None:
-    """It must be known beforehand: OpenBLAS and LLVM end the process if they cannot allocate."""
+    """A limit, if there is too little room to compile. OpenBLAS and LLVM abort if they cannot allocate."""
     threads = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS") or ""
     blas = BLAS_THREAD * min(usable_cores(), int(threads) if threads.isdecimal() else 64)
     needed = MARGIN + (NUMPY + blas) * ("numpy" not in sys.modules) + NUMBA * ("numba" not in sys.modules)
@@ -45,14 +45,14 @@ def lack_of_room_to_compile() -> Limit | None:
 
 
 class Watch:
-    """Tells a search that has used up the memory from a function of the user's that fails by itself."""
+    """Decides whether an error means that memory ran out, or that a user's function failed by itself."""
 
     def __init__(self) -> None:
         self.room = room()
         self.reserve = bytes(RESERVE) if 2 * RESERVE < self.room < inf else None
 
     def limit_behind(self, error: Exception) -> Limit | None:
-        """The limit that this error is, or is a sign of."""
+        """The `Limit` that this error is or indicates, if any."""
         if isinstance(error, NotCompiled):  # the search goes on, and may yet need the reserve
             return None
         self.reserve = None

@@ -9,7 +9,7 @@ PROCESS = Path("/proc/self")
 
 
 def memory_left(resident: int) -> Iterator[int]:
-    """What each limit leaves, once this process and the others under it have what they hold."""
+    """The bytes still free under each limit, after this process and the others in its group."""
     for group in groups("memory"):
         # A group's own figure of usage counts cached files, which the kernel drops on demand.
         held = re.search(r"^(?:anon|total_rss) (\d+)$", read(group / "memory.stat"), re.MULTILINE)
@@ -19,7 +19,7 @@ def memory_left(resident: int) -> Iterator[int]:
 
 
 def cpu_quotas() -> Iterator[int]:
-    """The cores that each quota is worth, rounded up."""
+    """The number of cores that each CPU quota allows, rounded up."""
     for group in groups("cpu"):
         files = "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"
         match " ".join(read(group / name) for name in files).split():

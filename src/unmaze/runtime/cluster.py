@@ -27,7 +27,7 @@ from .tree import Job, Path, Task
 SHORT_SECONDS, LONG_SECONDS = 0.25, 2.0
 """How long a Dask task works while tasks are scarce, and while there are plenty."""
 FEW_TASKS, MANY_TASKS, ENOUGH_TASKS = 2, 8, 12
-"""For each thread: how many Dask is given while tasks are scarce, and once there are enough.
+"""Tasks per thread: those submitted while tasks are scarce, those otherwise, and the bound of "scarce".
 
 An adaptive cluster grows only while its queue holds over five seconds of work for each thread.
 """
@@ -51,7 +51,7 @@ def lost(cause: object) -> Limit:
 
 
 def started(client: Any, method: Callable[..., Any], *arguments: Any, **options: Any) -> Future[Any]:
-    """Begin one of the client's calls, which would otherwise block for as long as it lacks a worker.
+    """Start one of the client's calls asynchronously, since it would block while there is no worker.
 
     It must not be cancelled: the client's other calls may be waiting for the same transfer.
     """
@@ -74,6 +74,8 @@ def awaited(client: Any, call: Future[Any]) -> Generator[None, None, Any]:
 
 
 class Report(NamedTuple):
+    """The outcome of one Dask task: its counts, the tasks that are left, and any pickled exception."""
+
     tally: Tally
     fallback: str | None = None
     failure: bytes | None = None
@@ -84,7 +86,7 @@ class Report(NamedTuple):
 
 @cache
 def release() -> str:
-    """Paths and witnesses mean the same only to the same code, and clones of one version may differ."""
+    """unmaze's version and source digest. Paths and witnesses need equal code, and clones may differ."""
     source, version = hashlib.sha256(), "unknown"
     for file in sorted(pathlib.Path(__file__).parents[1].rglob("*.py"), key=pathlib.Path.as_posix):
         source.update(file.read_text("utf-8").encode())
@@ -94,7 +96,10 @@ def release() -> str:
 
 
 def checked_work() -> Callable[..., Report | str]:
-    """`work`, or else the worker's release. An inner function travels whole, so any release can run it."""
+    """A function that calls `work`, or returns the worker's release if that differs from ours.
+
+    An inner function is pickled by value, so a worker with any release can run it.
+    """
     ours = release()
 
     def work_if_alike(*arguments: Any) -> Any:
@@ -108,7 +113,7 @@ def checked_work() -> Callable[..., Report | str]:
 
 @lru_cache(4)
 def job_from(recipe: bytes) -> Job:
-    """Each worker compiles once, for its own CPU."""
+    """Build a job from its pickle. It is cached, so each worker compiles once, for its own CPU."""
     import cloudpickle
 
     make: Callable[[], Job] = cloudpickle.loads(recipe)
@@ -143,6 +148,8 @@ def work_on(recipe: bytes, task: Task, hint: Any, seconds: float, nodes_left: in
 
 
 class Cluster(TreeSearch):
+    """A tree search that sends its tasks to Dask workers, and adds up their reports."""
+
     python_nodes = 0
 
     def __init__(self, job: Job, recipe: bytes, client: Any, saved: Tally | None) -> None:
@@ -202,7 +209,7 @@ class Cluster(TreeSearch):
             future = self.finished.get(timeout=POLL_SECONDS)
         except queue.Empty:
             return
-        if future not in self.fetches:  # which takes long if its worker has died, and Dask runs it again
+        if future not in self.fetches:  # fetch without blocking: if its worker has died, Dask runs it again
             finished, self.fetches[future] = self.finished, started(self.client, self.client.gather, future)
             self.fetches[future].add_done_callback(lambda _: finished.put(future))
             return

@@ -21,28 +21,30 @@ from .sweep import Sweep
 from .tree import Job, Path, Task
 
 EFFORT_SECONDS = 1.5
-"""At the job's nominal speed. The effort is fixed in nodes, so that a seed gives the same figures again."""
+"""The effort in seconds, at the job's nominal speed. It is counted in nodes, so a seed repeats a result."""
 PATIENCE_SECONDS = 5.0
 KEPT = 6
-"""Nodes that a probe keeps at each depth."""
+"""The number of nodes that a probe keeps at each depth."""
 VISITS = 6000
 """About how many nodes the probes search below, in all."""
 FEWEST_PROBES = 3
 CLOCK_DOUBT = 1.5
-"""The speed of the first moments is taken for the whole, and may be out by this factor."""
+"""The factor by which the speed, which is measured only at the start, may be wrong."""
 
 
 class Branches(NamedTuple):
     """Sibling nodes, each of which stands for `weight` nodes."""
 
     path: Path
-    """Their parent is the start of it, as far as their depth. Sharing it keeps a deep probe small."""
+    """A path that begins with the path of their parent. Sharing it keeps a deep probe small."""
     children: range
     weight: Fraction
     symmetry: int
 
 
 class Estimator(Stepwise):
+    """A search that estimates a job's count, nodes and time from random probes."""
+
     stride = 0
 
     def __init__(self, job: Job, workers: int, seed: int | None) -> None:
@@ -59,7 +61,7 @@ class Estimator(Stepwise):
         self.seconds += perf_counter() - began - (self.notes.compiling - before)
 
     def run(self) -> Iterator[None]:
-        # A real start gives the speed, and for a small tree the very answer.
+        # Starting the real count gives the speed, and for a small tree the exact answer.
         trial, marks = Sweep(self.job, "count", self.workers), [(0, 0.0)]
         while not trial.done and self.nodes < self.effort // 3 and self.seconds < PATIENCE_SECONDS / 4:
             trial.advance(min(self.full, self.effort // 3) - self.nodes)
@@ -80,7 +82,7 @@ class Estimator(Stepwise):
         if trial.done:
             self.count, self.total_nodes = Range(*[trial.count] * 3), Range(*[trial.nodes] * 3)
         else:
-            # To see no solution is not to know of none: the rule of three bounds what was missed.
+            # If no probe saw a solution, the statistical rule of three bounds how many were missed.
             missed = math.ceil(3 * self.heaviest / len(counts))
             self.count = (
                 spread(counts, trial.count)
@@ -120,7 +122,7 @@ class Estimator(Stepwise):
         return count, size
 
     def sample(self, stratum: list[Branches], depth: int) -> Iterator[tuple[Path, Fraction, int]]:
-        """All the nodes if they are few; else some at even steps through their weights."""
+        """Yield all the nodes if they are few; otherwise a systematic sample, in proportion to weight."""
         if sum(len(branches.children) for branches in stratum) <= KEPT:
             yield from (
                 ((*b.path[:depth], child), b.weight, b.symmetry) for b in stratum for child in b.children

@@ -1,7 +1,7 @@
-"""An exception, carried from a worker as itself.
+"""Pickles an exception on a worker, so that it arrives with its own class, message and attributes.
 
-Pickle makes one again by calling its class with its `args`. That fails, or gives another message, for any
-class whose `__init__` does not take what it passes on.
+Plain pickle rebuilds an exception by calling its class with its `args`. That fails, or changes the message,
+if the class's `__init__` takes other arguments than it passes to its base.
 """
 
 import io
@@ -17,7 +17,7 @@ from ..errors import quoted
 
 
 def packed(error: BaseException) -> bytes:
-    """For `pickle.loads`. An argument or attribute that cannot be pickled, such as a lock, becomes text."""
+    """Pickle an exception. An argument or attribute that cannot be pickled, such as a lock, becomes text."""
     with suppress(Exception):
         return round_trip(error)
     error.args = tuple(map(portable, error.args))
@@ -41,6 +41,8 @@ def round_trip(value: object) -> bytes:
 
 
 class ExceptionPickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """A pickler that keeps tracebacks, and rebuilds exceptions without calling their own `__init__`."""
+
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, TracebackType):
             return pickle_traceback(value)

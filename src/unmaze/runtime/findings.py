@@ -7,10 +7,10 @@ from ..problem import State
 
 
 class Findings:
-    """This one gathers nothing."""
+    """The base class of what a tree search gathers. By itself it gathers nothing."""
 
     may_end_search = False
-    """Whether one find can make all that lies after it needless."""
+    """Whether one finding can make the rest of the search unnecessary."""
 
     def __init__(self) -> None:
         self.tables: dict[object, list[Any]] = {}
@@ -24,19 +24,19 @@ class Findings:
             return None
 
     def take(self, solutions: Iterable[State]) -> None:
-        """From a puzzle's own walk, which only lists them."""
+        """Add the solutions from a puzzle's own walk, which only lists them."""
 
     def saved(self) -> Any:
-        """All of it so far, for a checkpoint or another process."""
+        """All the findings so far, for a checkpoint or another process."""
 
     def hint(self) -> Any:
-        """What of that would help a search of another part of the tree."""
+        """The part of `saved` that would help a search of another part of the tree."""
 
     def merge(self, saved: Any) -> None:
-        """Add what another has `saved`."""
+        """Add the findings that another object's `saved` returned."""
 
     def inherit(self, earlier: Self) -> None:
-        """The search starts again, on another engine."""
+        """Keep what is useful from an earlier search, when the search restarts on another engine."""
 
     def best(self, facts: dict[str, Any], has_labels: bool) -> Any:
         """The best solution so far, as a result with these common fields."""

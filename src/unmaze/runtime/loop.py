@@ -1,4 +1,4 @@
-"""The one loop: it gives every search its choice of engine, its limits, its clock and its watchers."""
+"""The loop that runs every search: it chooses the engine, checks limits, keeps time and calls watchers."""
 
 import functools
 import weakref
@@ -38,19 +38,21 @@ WEIGHING_SECONDS = 0.02
 SURELY_FITS = 1 << 24
 MOST_RESTARTS = 5
 FIRST_NODES = 1000
-"""To count each state's children slows the interpreter. With no limit given, it does so only for these."""
+"""With no limit given, children are counted only for this many nodes, since that slows the interpreter."""
 SAVING_SECONDS = 3.0
 """How long past `timeout` a user's function may hold up the last save of a checkpoint."""
 
 
 class Watcher(Protocol):
+    """An object that a run notifies after each step and at its end, such as a progress bar or checkpoint."""
+
     def stepped(self, run: "Run[Any]") -> None: ...
 
     def close(self) -> None: ...
 
 
 class Run(Generic[S]):
-    """One call of a verb.
+    """Drives the search for one call of a verb.
 
     `make(native, the search before)` gives its search, and `large` skips the interpreter's trial.
     """
@@ -67,7 +69,7 @@ class Run(Generic[S]):
         self.seconds = self.overhead = self.preparation = 0.0
         self.restarts = 0
         self.failure: Exception | None = None
-        """What compiled code met, if that made the interpreter begin the search again."""
+        """The error in compiled code that made the interpreter restart the search, if any."""
         self.can_begin_again = True
         options.watchdog.run = self
         self.on_trial = options.engine == "auto" and not large
@@ -120,7 +122,7 @@ class Run(Generic[S]):
                 return self.make(True, getattr(self, "search", None))
 
     def exclude(self, seconds: float) -> None:
-        """Compiling is not searching."""
+        """Count these seconds of compiling as overhead, and not towards `timeout`."""
         self.deadline += seconds
         self.overhead += seconds
 
@@ -135,13 +137,13 @@ class Run(Generic[S]):
         self.start(self.make(False, None if self.failure else self.search))
 
     def step(self) -> None:
-        """Advance the search by a moment's work. It may be another search afterwards."""
+        """Advance the search briefly. `self.search` may be another object afterwards."""
         with self.stepping() as nodes_left:
             self.search.advance(nodes_left)
 
     @contextmanager
     def stepping(self) -> Iterator[int]:
-        """Around a moment's work, which is told how many nodes the limits allow."""
+        """Wrap one step: yield the number of nodes that the limits allow, then time it and handle errors."""
         try:
             nodes_left = self.nodes_left()
             began = perf_counter()
@@ -184,7 +186,7 @@ class Run(Generic[S]):
         return search.notes.is_reordered or isinstance(error, RecursionError) or not is_users
 
     def recover(self, error: Exception, is_in_doubt: bool) -> None:
-        """Have the interpreter settle an error that is in doubt. Raise any other, as the caller knows it."""
+        """Search again in the interpreter if the error is in doubt. Otherwise raise it in its public form."""
         if isinstance(error, BrokenPromise):
             raise InputError(*error.args) from None
         self.options.watchdog.note_step()
@@ -207,7 +209,7 @@ class Run(Generic[S]):
         return self.answer(lambda search: search, enough)
 
     def answer(self, conclude: Callable[[S], T], enough: Callable[[S], object] = lambda search: False) -> T:
-        """Finish the search, and give what `conclude` makes of it, which may run the user's functions."""
+        """Finish the search, and return `conclude(search)`. `conclude` may run the user's functions."""
         with self:
             while True:
                 self.search_until(enough)
@@ -227,7 +229,7 @@ class Run(Generic[S]):
             self.step()
 
     def nodes_left(self) -> int:
-        """How many more nodes the limits allow, if they allow any."""
+        """The number of nodes that the next step may visit. Raises `Limit` if a limit is reached."""
         options, nodes = self.options, self.search.nodes
         self.require_time()
         if nodes >= (options.max_nodes or inf):
@@ -246,7 +248,7 @@ class Run(Generic[S]):
             raise out_of_time(self.options.timeout or 0)
 
     def weigh(self) -> None:
-        """Check the memory. Under a limit that is given, also see how far the interpreter can surely go."""
+        """Check the memory. If the user gave a limit, also decide when the interpreter must check again."""
         options, search, before = self.options, self.search, self.memory
         nodes, self.weighed_nodes = search.nodes - self.weighed_nodes, search.nodes
         self.weighed_at, self.memory, self.next_weighing = self.seconds, search.memory(), UNLIMITED
@@ -260,7 +262,7 @@ class Run(Generic[S]):
             search.notes.most_unweighed = UNLIMITED
 
     def require_room(self, size: int) -> None:
-        """For one state's children, which may be too many to wait for the end of the step."""
+        """Check the limits within a step, since one state's children may be enough to exceed them."""
         self.require_time()
         self.require_memory(self.memory + size)
 
@@ -298,7 +300,7 @@ class Run(Generic[S]):
 
 
 def reason_for(error: Exception) -> str:
-    """The fallback for an error that made the interpreter take over."""
+    """The `fallback` message for an error that made the interpreter take over."""
     if isinstance(error, NotCompiled):
         return str(error)
     if isinstance(error, Limit):

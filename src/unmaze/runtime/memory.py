@@ -16,7 +16,7 @@ SAMPLE = 8
 
 
 def available_memory() -> int:
-    """What this process can still take: the least that the machine, its control groups and `ulimit` allow."""
+    """The bytes still available: the least that the machine, the control groups and `ulimit` allow."""
     import psutil
 
     process = psutil.Process()
@@ -66,7 +66,7 @@ def lister(notes: Notes, overhead: int = 8) -> Callable[[Iterable[Any]], list[An
 
 
 def all_children(offered: Iterable[Any], notes: Notes, overhead: int = 8) -> list[Any]:
-    """What `moves` gave, as a new list. If that is long it is weighed, with an overhead for each child."""
+    """The children as a new list. A long list's memory is checked, with `overhead` bytes for each child."""
     children = [*islice(rest := iter(offered), notes.most_unweighed)]
     if len(children) == notes.most_unweighed:
         gauge, count = Gauge(), 0
@@ -78,7 +78,7 @@ def all_children(offered: Iterable[Any], notes: Notes, overhead: int = 8) -> lis
 
 
 def mean_size(sample: Sequence[object]) -> int:
-    """The bytes that each of these keeps alive. What has several owners is shared out among them."""
+    """The mean bytes that an object of the sample keeps alive. A shared part is divided among its owners."""
     [(_, _, sole)] = some_parts([object()])  # what counting itself adds depends on the version of Python
     total, waiting = 0.0, [(item, 1.0) for item in sample]
     counted: dict[int, int] = {}  # at first sight, before `waiting` is one more owner

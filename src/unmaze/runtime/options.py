@@ -33,18 +33,22 @@ class Keywords(TypedDict, total=False):
 
 
 class CountKeywords(Keywords, total=False):
+    """The options of a verb that can also use a checkpoint or a cluster."""
+
     checkpoint: str | os.PathLike[str] | None
     checkpoint_every: float | None
     client: Any
 
 
 class LayerKeywords(CountKeywords, total=False):
+    """The options of a breadth-first verb, which can also keep its states on disk."""
+
     disk: str | os.PathLike[str] | None
 
 
 @dataclass(frozen=True)
 class Options:
-    """The options, checked."""
+    """The options of one call of a verb, after they have been checked."""
 
     engine: str = "auto"
     workers: int = field(default_factory=usable_cores)
@@ -58,9 +62,9 @@ class Options:
     client: Any = None
     disk: Path | None = None
     lessons: dict[str, Any] = field(default_factory=dict, compare=False)
-    """What compiled code has learnt in this call, for any that takes over from it."""
+    """The hopes and examples that compiling has gathered in this call, for later compilations to reuse."""
     watchdog: Watchdog = field(default_factory=Watchdog, compare=False)
-    """A verb enters it around all that may call the user's functions."""
+    """The context manager that a verb enters around all code that may call the user's functions."""
 
     @classmethod
     def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = LONG_RUNS_ONLY) -> Self:

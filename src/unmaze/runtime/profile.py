@@ -14,7 +14,7 @@ CALLS = count()
 
 
 class Profile:
-    """An empty file among the compiled programs, named after the command, the call's number and its moves."""
+    """Marks a call as long, by an empty cache file named after the command, the call's number and `moves`."""
 
     def __init__(self, moves: object) -> None:
         self.number, self.moves = next(CALLS), moves

@@ -20,6 +20,8 @@ CALLBACK_SECONDS, BAR_SECONDS = 0.1, 0.25
 
 
 class Progress:
+    """A watcher that reports a run's progress, by the user's callback or by a bar."""
+
     def __init__(self, setting: bool | Callable[[Partial], object] | None) -> None:
         self.callback = setting if callable(setting) else None
         self.has_bar = setting is True or (setting is None and (in_notebook() or is_terminal()))
@@ -42,7 +44,7 @@ class Progress:
             self.report(run, self.bar.show, BAR_SECONDS)
 
     def report(self, run: Run[Any], show: Callable[[Partial], object], interval: float) -> None:
-        """The figures take time in proportion to the path's length, so on a long one they come less often."""
+        """Show the progress. Computing it takes longer on a deep path, so reports are then less frequent."""
         began = perf_counter()
         figures = run.partial()
         interval = max(interval, 5 * (perf_counter() - began))
@@ -67,12 +69,14 @@ def is_terminal() -> bool:
 
 
 def announce(text: str) -> None:
-    """A line on stderr, terminal or not. It takes the place of a bar, which is then drawn below it."""
+    """Print a line on stderr, even if it is not a terminal. Any progress bar is redrawn below it."""
     if sys.stderr is not None:
         print("\r\x1b[K" * is_terminal() + f"unmaze: {text}", file=sys.stderr, flush=True)
 
 
 class Bar:
+    """A progress bar, on stderr or in a notebook's cell."""
+
     def __init__(self) -> None:
         from rich.console import Console
         from rich.live import Live

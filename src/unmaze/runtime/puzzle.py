@@ -13,25 +13,27 @@ Question: TypeAlias = Literal["first", "all", "count", "shortest", "explore"]
 
 @dataclass(frozen=True)
 class Tuned:
-    """A puzzle's own ways to answer a question. Where one gives None, it is searched like any problem."""
+    """A puzzle's own ways to answer a question. If one returns None, the general search is used."""
 
     result: Callable[[], Any] = lambda: None
-    """The whole answer, by a method that has its own loop."""
+    """Returns the whole result, by a method that has its own loop."""
     native: Callable[..., Any] = lambda *scheme: None
-    """A search in compiled code: for a tree the `Job`, given a checkpoint's scheme or None."""
+    """Returns a compiled search. For a tree it takes a checkpoint's scheme or None, and returns a `Job`."""
     is_large: bool = False
-    """Whether the interpreter is not worth a try."""
+    """Whether the search is so large that the interpreter's trial should be skipped."""
 
 
 class Puzzle(Problem):
+    """The base class of the built-in problems, which can offer tuned searches through `_tuned`."""
+
     _has_cycles = False
-    """Backtracking would never end, so it is refused."""
+    """Whether moves can lead back to a state. Backtracking would then never end, so it is refused."""
 
     _least_depth = 0
-    """No solution lies higher, so a search that is cut above it need not go on."""
+    """A lower bound on the depth of a solution. With a smaller `max_depth`, a search can stop early."""
 
     _why_interpreted: str | None = None
-    """Why only its tuned searches are native, if its `moves` is not for the compiler."""
+    """The reason that the puzzle's `moves` must not be compiled, if any. Its tuned searches still are."""
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("start", "moves", "goal", "key") and name in vars(self):
@@ -45,7 +47,7 @@ class Puzzle(Problem):
         return Tuned()
 
     def _identity(self) -> str:
-        """All that tells this puzzle from another. Checkpoints depend on it, so it must never change."""
+        """A text that identifies this puzzle. Checkpoints depend on it, so it must never change."""
         return repr(self)
 
     def _naming(self) -> Sequence[Any] | None:
@@ -57,7 +59,7 @@ class Puzzle(Problem):
         return None
 
     def _indices(self, solution: State) -> Sequence[int]:
-        """A solution as a checkpoint keeps it. `_chosen` reads that."""
+        """A solution as the indices that a checkpoint stores. `_chosen` is the inverse."""
         return tuple(solution)
 
     def _chosen(self, indices: Sequence[int]) -> State:

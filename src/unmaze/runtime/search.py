@@ -15,12 +15,12 @@ MANY_CHILDREN = 256
 
 
 def always_fits(size: int) -> None:
-    """The check of memory for a search that no run drives."""
+    """The memory check of a search that has no run: it allows any size."""
 
 
 @dataclass
 class Notes:
-    """What a search has to tell the loop, and the verb."""
+    """Facts and settings that a search shares with the loop and the verb."""
 
     compiling: float = 0.0
     """Seconds of the last step that went to compiling."""
@@ -29,19 +29,19 @@ class Notes:
     fallback: str | None = None
     """Why much of the work was given back to the interpreter."""
     is_mostly_python: bool = False
-    """Whether that was most of the nodes."""
+    """Whether the interpreter did most of the nodes."""
     may_have_effects: bool = False
-    """Whether compiled code may yet meet a side effect, which to start again would repeat."""
+    """Whether compiled code may still meet a side effect, which a restart would repeat."""
     has_labels: bool = False
     """Whether `moves` may have given a `Move`."""
     is_compiled: bool = False
     """Whether the user's functions run as machine code here, so that states reach Python as copies."""
     is_reordered: bool = False
-    """Whether compiled code may then visit other states than the interpreter would, or in another order."""
+    """Whether compiled code may visit other states than the interpreter would, or in another order."""
     require_room: Callable[[int], None] = always_fits
-    """Set by the loop: raises a `Limit` unless the search may take so many more bytes within this step."""
+    """Set by the loop: raises a `Limit` unless the search may take this many more bytes within this step."""
     most_unweighed: int = MANY_CHILDREN
-    """Set by the loop: how many children one state may have before they are weighed."""
+    """Set by the loop: how many children one state may have before their memory is measured."""
 
     def add_program(self, program: "Program") -> None:
         """Note what the compiler has found out about the user's functions."""
@@ -52,11 +52,13 @@ class Notes:
 
 
 class Search(ABC):
+    """The base class of all searches: an object that holds a frontier, and advances in short steps."""
+
     engine = "python"
     nodes = 0
     done = False
     earlier_nodes, earlier_seconds = 0, 0.0
-    """What a checkpoint says was done before this run."""
+    """The nodes and seconds of earlier runs, according to the checkpoint."""
     memory_advice = ""
     is_depth_first = False
 
@@ -65,10 +67,10 @@ class Search(ABC):
 
     @abstractmethod
     def advance(self, nodes_left: int) -> None:
-        """Do a moment's work: some, but at most a tenth of a second, and about `nodes_left` nodes."""
+        """Do some work, but for at most a tenth of a second and about `nodes_left` nodes."""
 
     def memory(self) -> int:
-        """The bytes that the search holds, roughly. A search that grows by leaps checks before it leaps."""
+        """The bytes that the search holds, roughly. Before a large allocation it must check for itself."""
         return 0
 
     def figures(self) -> dict[str, Any]:
@@ -83,16 +85,16 @@ class Search(ABC):
         return []
 
     def close(self) -> None:  # noqa: B027
-        """Let go of anything outside this process."""
+        """Release any resources outside this process."""
 
 
 class Stepwise(Search):
-    """A search that is written as a generator, which yields wherever it may be left."""
+    """A search that is written as a generator, which yields wherever it can pause."""
 
     stride = STEP_SECONDS
-    """How long it goes on past those points."""
+    """The seconds for which one `advance` keeps resuming the generator. With 0 it stops at each yield."""
     full = UNLIMITED
-    """The number of nodes at which it must yield."""
+    """The number of nodes at which the search must pause."""
     steps: Iterator[object] | None = None
 
     @abstractmethod
@@ -116,7 +118,7 @@ class Stepwise(Search):
 
 
 def users_stop(error: RuntimeError) -> BaseException | None:
-    """Python wraps a `StopIteration` that passes through a generator, and the user's did not ask for ours."""
+    """The user's `StopIteration`, if one of unmaze's generators has turned it into this `RuntimeError`."""
     cause = error.__cause__
     caught_in = cause.__traceback__ if isinstance(cause, StopIteration) else None
     is_ours = caught_in and caught_in.tb_frame.f_globals.get("__name__", "").startswith("unmaze.")
@@ -124,7 +126,7 @@ def users_stop(error: RuntimeError) -> BaseException | None:
 
 
 class Pace:
-    """Finds the budget that takes a given time, be a node a nanosecond or a second."""
+    """Adapts a budget of nodes so that a step takes a given time, however quick or slow a node is."""
 
     MOST = 1 << 26
 

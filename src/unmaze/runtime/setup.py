@@ -10,11 +10,13 @@ def out_of_time(timeout: float) -> Limit:
 
 
 class Setup:
+    """Times the set-up of a search, and checks it against `timeout`."""
+
     def __init__(self, timeout: float | None = None) -> None:
         self.timeout, self.began = timeout, perf_counter()
 
     def check(self) -> float:
-        """The seconds that it has taken from the timeout, if they are not too many."""
+        """The seconds of the timeout that the set-up has used. Raises `Limit` if it has used them all."""
         if self.timeout is None:
             return 0.0
         if (seconds := perf_counter() - self.began) > self.timeout:

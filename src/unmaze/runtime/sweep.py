@@ -1,8 +1,8 @@
-"""A tree search on threads, with the answers of a search without them.
+"""A tree search on threads, which gives the same answers as a search on one thread.
 
 The work is a row of *pieces*, in the order of the tree. Each worker advances the first piece that is free,
 and cuts its piece up whenever too few are waiting. Only the first piece of the row may hand over
-solutions, run a user's code or raise, and only on the caller's thread. So order is kept, and Ctrl-C heard.
+solutions, run a user's code or raise, and only on the caller's thread. So order is kept, and Ctrl-C works.
 """
 
 import threading
@@ -22,13 +22,13 @@ from .tree import Job, Root, Task, Walk, Want
 
 ROUND_SECONDS = 0.1
 MOST_BUFFERED = 50_000
-"""Solutions that may wait for their turn."""
+"""The number of solutions that may be buffered until the caller can take them."""
 PIECES_PER_WORKER = 64
 
 
 @dataclass(frozen=True)
 class Tally:
-    """All that a count needs to go on from."""
+    """The progress of a count, from which it can be resumed: the tasks left and the totals so far."""
 
     scheme: str
     tasks: list[Task]
@@ -40,11 +40,11 @@ class Tally:
 
 
 class TreeSearch(Search):
-    """Does a job's tasks, or those that are left of them."""
+    """A search that does a job's tasks, or those that a checkpoint has left."""
 
     is_depth_first = True
     found_before = 0
-    """The solutions that were met by the search that this one began again from."""
+    """The number of solutions that the previous search had found, before this one restarted from the root."""
 
     def __init__(self, job: Job, saved: Tally | None) -> None:
         self.job, self.notes, self.engine = job, job.notes, job.engine
@@ -58,7 +58,7 @@ class TreeSearch(Search):
     def remaining(self) -> list[Task]: ...
 
     def conclude(self) -> None:
-        """No task is left."""
+        """End the search, once no task is left. Raises `Limit` if `max_depth` cut a branch."""
         if self.cut:
             raise Limit("max_depth", "deeper branches were cut, and may hold solutions")
         self.done = True
@@ -76,7 +76,7 @@ class TreeSearch(Search):
 
 
 class Solutions:
-    """Batches of them, in order. A batch may make its states only as they are read."""
+    """A queue of solutions, in batches. A batch may build its states only as they are read."""
 
     def __init__(self) -> None:
         self.batches, self.count = list[Any](), 0
@@ -88,7 +88,7 @@ class Solutions:
         return self
 
     def pop(self) -> Any:
-        """The first batch."""
+        """Remove and return the first batch."""
         self.count -= len(self.batches[0])
         return self.batches.pop(0)
 
@@ -101,12 +101,14 @@ class Solutions:
 
 @dataclass(eq=False)
 class Piece:
+    """A task of a sweep, with its walk and the solutions that it has not yet handed over."""
+
     task: Task
     walk: Walk | None = None
     solutions: Solutions = field(default_factory=Solutions)
     busy: bool = False
     debt: float = 0.0
-    """Seconds to work before it is worth cutting up: that takes time in proportion to its depth."""
+    """Seconds to work before a split is worthwhile, since splitting takes time in proportion to depth."""
 
     @property
     def done(self) -> bool:
@@ -117,6 +119,8 @@ class Piece:
 
 
 class Sweep(TreeSearch):
+    """A tree search in this process. It shares a job's tasks among threads, and keeps solutions in order."""
+
     def __init__(self, job: Job, want: Want, workers: int, saved: Tally | None = None) -> None:
         super().__init__(job, saved)
         self.want, self.most_buffered = want, min(MOST_BUFFERED, job.most_buffered)
@@ -145,7 +149,7 @@ class Sweep(TreeSearch):
 
     @property
     def can_stream(self) -> bool:
-        """Whether the interpreter is next, which need not end a step at each solution."""
+        """Whether the next work is the interpreter's, which can yield solutions without ending a step."""
         if not self.pieces or self.engine != "native":
             return bool(self.pieces)
         return bool((walk := self.pieces[0].walk) and walk.can_stream)
@@ -162,7 +166,7 @@ class Sweep(TreeSearch):
                 self.put_back(piece)
 
     def work_round(self, nodes_left: int) -> None:
-        """The first rounds are short and alone, so that a small search starts no thread."""
+        """Do one round. The first rounds are short and use one thread, so a small search starts none."""
         self.threads = self.workers if self.rounds >= 3 and nodes_left > self.workers else 1
         seconds = ROUND_SECONDS if self.threads > 1 else STEP_SECONDS * (2 if self.rounds >= 3 else 1 / 4)
         self.deadline, self.full = perf_counter() + seconds, self.nodes + nodes_left
@@ -188,7 +192,7 @@ class Sweep(TreeSearch):
                 piece.walk.findings = self.findings
                 piece.debt = 4 * (perf_counter() - began)
                 continue
-            # Look up sooner if others wait for a share, and end with the round.
+            # Use a smaller budget if other workers are waiting for work, or if the round is nearly over.
             part = (
                 min((self.deadline - began) / pace.seconds, 1 / 16 if self.idle else 1)
                 if self.threads > 1
@@ -218,7 +222,7 @@ class Sweep(TreeSearch):
             return None
 
     def caller_is_served(self) -> bool:
-        """Solutions go to the caller before any of the user's code runs again, since that might raise."""
+        """Whether to end the round. The caller must get solutions before user code, which may raise, runs."""
         if not self.solutions:
             return self.is_lent and self.can_stream
         walk = self.pieces[0].walk
@@ -228,7 +232,8 @@ class Sweep(TreeSearch):
     def first_free(self, worker: int) -> Piece | None:
         may_run_ahead = sum(len(piece.solutions) for piece in self.pieces) < self.most_buffered
         pieces = self.pieces if may_run_ahead else self.pieces[:1]
-        # The last are nearest the root, and so the largest. If all must be done, one worker keeps the order.
+        # The last pieces are nearest the root, and so the largest. If every piece must be done, only worker 0
+        # goes in order, and the others start from the end.
         is_whole = self.want == "count" and not self.findings.may_end_search
         for piece in pieces[::-1] if worker and is_whole else pieces:
             if piece.busy or piece.done:

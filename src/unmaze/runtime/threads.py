@@ -16,7 +16,7 @@ def usable_cores() -> int:
 
 @cache
 def quota() -> int:
-    """Every call of a verb asks, and reading the files takes longer than a small search."""
+    """The CPU quota in cores. It is cached, since reading the files takes longer than a small search."""
     return min(cgroups.cpu_quotas(), default=sys.maxsize)
 
 

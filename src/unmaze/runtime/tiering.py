@@ -1,8 +1,8 @@
-"""`auto` on a user's problem: the interpreter's search is kept until compiled code has left it far behind.
+"""`engine="auto"` on a user's problem: the interpreter's search is kept until compiled code is far ahead.
 
-Nobody knows when a search will end. So at every moment, the time that is lost to all else is held to an
-allowance, which grows with the search. The interpreter goes on while compiling waits for that, and while LLVM
-works in another process. Compiled code then starts again, and must prove to be the quicker.
+A search may end at any moment. So the time spent on anything but the interpreter's search (the *trial*) is
+kept within an allowance, which grows with the search. The trial goes on while compiling waits for more
+allowance, and while LLVM works in another process. Compiled code then restarts, and must prove to be quicker.
 """
 
 import gc
@@ -20,19 +20,21 @@ from .profile import Profile
 from .progress import QUIET_SECONDS
 
 ALLOWANCE, SHARE = 0.4, 0.15
-"""Seconds that may be lost, and the part of the interpreter's time that may be lost besides."""
+"""The allowance is this many seconds, plus this fraction of the interpreter's time."""
 OVERDRAFT = 0.5
-"""Seconds more for loading and for writing the code: to wait for them would cost a long search far more."""
+"""Extra seconds allowed for loading and writing the code, since a delay would cost a long search far more."""
 LARGE_TABLES, RESERVE = 0.08, 0.15
-"""Reading that takes so many seconds gets no overdraft, and leaves so many for compiled code to catch up."""
+"""If reading tables takes `LARGE_TABLES` seconds, there is no overdraft, and `RESERVE` seconds of the
+allowance are kept for compiled code to catch up.
+"""
 LOADING = 4.5
 """Importing the compiler takes about this many times as long as importing llvmlite."""
 SHORT_TRIAL = 0.02
-"""Seconds, for a call that was long the last time: enough to find states to check compiled code on."""
+"""The trial's seconds if the call was long last time: enough to find states to check compiled code on."""
 WARMING_UP = 0.1
-"""Seconds of compiled code that are not held against it; fewer if it is known to lean on Python."""
+"""Compiled code's first seconds, which are ignored in judging its speed; fewer if it relies on Python."""
 WORTHWHILE = 1.5
-"""How much quicker it must be, for as long as it is behind."""
+"""The factor by which compiled code must be quicker, for as long as it is behind the trial."""
 FAR_AHEAD = 20
 NO_QUICKER = "compiled code was no quicker than Python"
 TOO_LATE = "the search ended before compiling did"
@@ -47,6 +49,8 @@ class Postponed(Unwinding):
 
 
 class TieredRun(Run[S], Pauses):
+    """A run that begins in the interpreter, compiles within an allowance, and keeps the quicker engine."""
+
     def __init__(
         self,
         options: Options,
@@ -60,7 +64,7 @@ class TieredRun(Run[S], Pauses):
         self.began = self.resumed = perf_counter()
         self.trial: S | None = None
         self.is_over: Callable[[], object] | None = None
-        """None in `solutions`, whose reader takes each step, and where each search goes on from the last."""
+        """Tests if the search is over. None in `solutions`, which the reader drives without restarts."""
         self.is_due: Callable[[], object] = lambda: True
         self.lost = self.native_seconds = 0.0
         self.has_waited = self.holds_collector = False
@@ -111,7 +115,7 @@ class TieredRun(Run[S], Pauses):
         elif not self.is_quicker(trial, search):
             with self.losing():
                 super().step()
-            # A stall of the machine is no fault of the code's.
+            # Count at most the CPU time, so that a stall of the machine does not make the code look slow.
             self.native_seconds += max(0.0, min(self.seconds - seconds, process_time() - used))
         elif trial.nodes >= search.nodes:
             self.fall_back(search.notes.fallback or NO_QUICKER)
@@ -121,7 +125,7 @@ class TieredRun(Run[S], Pauses):
                 self.end_trial()
 
     def is_quicker(self, trial: S, native: S) -> bool:
-        """Beyond where the trial has been, this is only a guess: nodes may grow dearer."""
+        """Whether the trial is the quicker. Past its last node this is a guess: later nodes may be slower."""
         seconds = self.native_seconds - WARMING_UP / (4 if native.notes.fallback else 1)
         if (at := bisect_right(self.marks, (native.nodes, inf))) < len(self.marks):
             return self.marks[at][1] < WORTHWHILE * seconds
@@ -189,7 +193,7 @@ class TieredRun(Run[S], Pauses):
 
     @contextmanager
     def without_collector(self) -> Iterator[None]:
-        """Compiling makes so many objects that Python would go through all the user's, again and again."""
+        """Turn off the garbage collector, which compiling would make scan the user's objects many times."""
         self.holds_collector = gc.isenabled()
         self.set_collector(False)
         try:
@@ -206,7 +210,7 @@ class TieredRun(Run[S], Pauses):
 
     @contextmanager
     def losing(self) -> Iterator[None]:
-        """Around work that is lost if the interpreter wins."""
+        """Charge the enclosed work to the allowance, since it is wasted if the interpreter finishes first."""
         self.attempted = self.resumed = perf_counter()
         try:
             with pausing(self if self.trial else NEVER):
@@ -218,7 +222,7 @@ class TieredRun(Run[S], Pauses):
         self.lost, self.resumed = self.lost + perf_counter() - self.resumed, perf_counter()
 
     def spare(self, nodes: int = 0) -> float:
-        """If compiled code has come so far, the interpreter would have taken longer."""
+        """The seconds of allowance left. It grows with the time that the trial would need for `nodes`."""
         reached, seconds = self.marks[-1] if self.is_over else (1, self.seconds)
         return ALLOWANCE + (1 + SHARE) * seconds * max(1, nodes / max(reached, 1)) - seconds - self.lost
 
@@ -230,7 +234,7 @@ class TieredRun(Run[S], Pauses):
         self.share = self.trial.figures().get("share", 0.0) if self.trial else 0.0
 
     def credit(self) -> float:
-        """The overdraft; or less, if so much of a tree is done that the rest would not earn it."""
+        """The overdraft; or less, if too little of the tree is left to repay it."""
         left = (self.marks[-1][1] or self.seconds) * (1 / self.share - 1) if self.share else inf
         return min(self.overdraft, SHARE * left) if self.reading < LARGE_TABLES else -RESERVE
 
@@ -251,7 +255,7 @@ class TieredRun(Run[S], Pauses):
         self.deadline = deadline - searched  # all of the attempt will be added
 
     def until(self, is_ready: Callable[[], bool]) -> None:
-        """`timeout` does not count this time, for which the search would otherwise have had to wait."""
+        """Run the trial until `is_ready()`. `timeout` ignores this time, which would otherwise be idle."""
         self.charge()
         if self.is_over:
             deadline, self.deadline = self.deadline, inf
@@ -266,7 +270,7 @@ class TieredRun(Run[S], Pauses):
         raise Postponed
 
     def interpret(self, is_enough: Callable[[], object]) -> None:
-        """Go on with the trial, from within whatever is being done."""
+        """Continue the trial until `is_enough()`, from within compiling or a step of compiled code."""
         assert self.trial and self.is_over
         search, seconds, self.taken = self.search, self.seconds, self.taken + 1
         self.turn_to(self.trial, self.marks[-1][1])

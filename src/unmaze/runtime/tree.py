@@ -27,20 +27,20 @@ Want: TypeAlias = Literal["count", "all", "first"]
 CHILDREN = "children"
 """The scheme in which a path is indices into what `moves` gives, and every goal counts."""
 AT_ONCE = 64
-"""Solutions that become objects together. Many more would keep the garbage collector busy."""
+"""The number of solutions that are unpickled together. Many more would keep the garbage collector busy."""
 
 
 class Task(NamedTuple):
-    """The nodes from `first` up to, and without, `stop`. All but the last of `stop` is also in `first`."""
+    """The nodes from `first` up to, but not including, `stop`. `stop[:-1]` is a prefix of `first`."""
 
     first: Path = (0,)
     stop: Path = (1,)
     weight: int = 1
     """How many solutions each one found here stands for, by symmetry."""
     share: float = 1.0
-    """Its part of the whole tree, for progress."""
+    """The task's fraction of the whole tree, for progress reports."""
     witness: str = ""
-    """Once it leaves the process: proof of what the indices in `first` pointed at."""
+    """For a task that is saved or sent: digests of the states that the indices in `first` pointed at."""
 
 
 class Root(NamedTuple):
@@ -98,11 +98,11 @@ class Walk(ABC):
     """Backtracking through one task."""
 
     can_stream = False
-    """For a native walk: whether it is within a subtree that was given back."""
+    """For a native walk: whether it is inside a subtree that was given back."""
     needs_caller = False
-    """Whether its next step may run a user's code or raise, which must happen in order and hear Ctrl-C."""
+    """Whether the next step may run user code or raise, and so must run in order on the caller's thread."""
     findings: Findings
-    """Given to it before it advances."""
+    """The search's shared findings, which are set before the walk advances."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -112,11 +112,11 @@ class Walk(ABC):
         self.cut = False
         """Whether `max_depth` cut a branch."""
         self.solutions: Any = []
-        """Those of the last step, unless only the count is wanted: a list, or anything with a length."""
+        """The last step's solutions, unless only the count is wanted: a list, or anything with a length."""
         self.path: list[State] | None = None
         """The states that lead to the first solution, if that is wanted. The interpreter's may be `Move`s."""
         self.samples: list[State] = []
-        """A few states that it has met."""
+        """A few states that the walk has met, to check compiled code on."""
 
     @abstractmethod
     def advance(self, budget: int) -> None:
@@ -124,10 +124,10 @@ class Walk(ABC):
 
     @abstractmethod
     def position(self) -> Position:
-        """Where a walk that is not done has come to."""
+        """The position of a walk that is not yet done."""
 
     def stream(self, budget: int) -> Iterator[State]:
-        """`advance`, giving each solution as it is found. Only the interpreter can."""
+        """Like `advance`, but yield each solution when it is found. Only the interpreter can do this."""
         raise NotImplementedError
 
     def frontier(self) -> list[Root]:
@@ -160,9 +160,9 @@ class Job:
     scheme: str = CHILDREN
     """The name of the tree that the tasks' paths are in. A checkpoint is resumed under the same one."""
     witness: Callable[[Path], str] = lambda path: ""
-    """Proof of what a path's indices point at, if children might come in another order in another process."""
+    """Gives digests of the states along a path, since another process may order children differently."""
     localize: Callable[[Task], list[Task]] = lambda task: [task]
-    """The nodes of a task that bears a witness, by the indices that they have in this process."""
+    """Converts a task that has a witness to tasks with the indices that its nodes have in this process."""
     findings: Callable[[], Findings] = Findings
     only_lists: bool = False
     """Whether the walks know nothing of the findings, which must `take` their solutions."""
@@ -171,9 +171,9 @@ class Job:
     most_buffered: float = inf
     """How many solutions may wait for their turn, if they are so large that memory limits it."""
     ends_at_cut: bool = False
-    """Every solution lies below `max_depth`, so the first cut settles it."""
+    """Whether every solution is deeper than `max_depth`, so that the search can stop at the first cut."""
     nodes_per_second: float = 3e7
-    """Very roughly; it sets the effort of an estimate."""
+    """A very rough speed, which sets the effort of an estimate."""
 
     def stamped(self, task: Task) -> Task:
         return task if task.witness else task._replace(witness=self.witness(task.first))

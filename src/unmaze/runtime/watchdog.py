@@ -1,4 +1,4 @@
-"""Ends a search at its `timeout` while a user's function keeps it from looking at the clock.
+"""Ends a search at its `timeout`, even while a user's function keeps the loop from checking the time.
 
 Once the time is up, a thread samples the search's call stack. If it finds the user's code there again and
 again, with no step of the search in between, it raises `Overdue` in that code. On the main thread a signal
@@ -28,7 +28,7 @@ SAMPLE_SECONDS = 0.1
 GRACE_SECONDS = 0.4
 """How long the user's code may run on, so that a search normally stops between two steps."""
 CALLERS = {f"unmaze.{name}" for name in ("tree.backtrack", "tree.best", "tree.counts", "graph.plain")}
-"""These call the user's functions directly, and a built-in one such as `pattern.match` has no frame."""
+"""Modules that call the user's functions directly. A built-in one such as `pattern.match` has no frame."""
 FEWEST_SAMPLES = 4
 """One long pause of the garbage collector gives fewer samples than this."""
 SIGNAL = getattr(signal, "SIGVTALRM", None)
@@ -37,14 +37,14 @@ SIGNALLED: list[Watchdog] = []
 
 
 class Overdue(BaseException):
-    """Raised in a user's function. It is no `Exception`, which that function might catch."""
+    """Interrupts a user's function. It is not an `Exception`, which that function might catch."""
 
 
 class Watchdog:
     """A context manager that turns an overrun of its block into `Stopped`. With no timeout it is idle."""
 
     def __init__(self, timeout: float | None = None, may_block: bool = True) -> None:
-        """Unless the user's code `may_block`, the timer is enough where there is one, and costs far less."""
+        """If `may_block` is false, a CPU timer is used alone where possible: it costs less than a thread."""
         self.timeout, self.may_block = timeout, may_block
         self.thread: threading.Thread | None = None
         self.samples = 0
@@ -128,7 +128,10 @@ class Watchdog:
         return []
 
     def is_overdue(self, frame: FrameType | None) -> bool:
-        """Take one sample. A run's deadline can lie far ahead while it compiles, so that is not enough."""
+        """Take one sample, and say whether to interrupt the user's code.
+
+        The run's deadline is not enough to decide, since it can lie far ahead while the run compiles.
+        """
         # The signal may come again while its handler runs.
         frames = [*takewhile(lambda frame: frame.f_globals is not globals(), self.frames_to(frame))]
         calls_builtin = bool(frames) and frames[-1].f_globals.get("__name__") in CALLERS
