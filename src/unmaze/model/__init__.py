@@ -2,5 +2,5 @@
 
 copies       whether a state that compiled code has rebuilt is a copy of one in Python
 routes       the moves along a path, with their costs and labels
-heuristic    what A* and IDA* make of a heuristic's value
+heuristic    how A* and IDA* check and convert a heuristic's value
 """

@@ -1,4 +1,4 @@
-"""Whether a value is a copy of another: such as a state that compiled code rebuilt, of the one in Python."""
+"""Tests whether one value is a copy of another, such as a state that compiled code has rebuilt."""
 
 import sys
 from collections import OrderedDict, defaultdict, deque
@@ -13,7 +13,7 @@ IMMUTABLE_TYPE = 1 << 8
 
 
 class InAnyOrder(list[Any]):
-    """Children from a loop over a set."""
+    """A list of children that came from a loop over a set, so that their order is ignored."""
 
 
 def is_copy(a: Any, b: Any) -> bool:
@@ -25,9 +25,9 @@ def is_copy(a: Any, b: Any) -> bool:
 
 
 def copied_parts(a: Any, b: Any) -> int | None:
-    """How many containers and objects in a copy are not the very ones of the original; None for no copy.
+    """The number of containers and objects that a copy does not share with its original; None if no copy.
 
-    Two objects that are older than the search may be alike. The original with the fewest holds the right one.
+    Objects made before the search may look alike. The right original is the one with the lowest number.
     """
     met: dict[tuple[int, int], Any] = {}
     with suppress(Exception):
@@ -37,7 +37,7 @@ def copied_parts(a: Any, b: Any) -> int | None:
 
 
 def are_alike(a: Any, b: Any, met: dict[tuple[int, int], Any]) -> bool:
-    """A pair that has been `met` is taken to be alike, which ends cycles. It is kept, and so are its ids."""
+    """Compare deeply. Pairs in `met` count as alike, which ends cycles. Storing them keeps ids valid."""
     pending = [(a, b)]
     while pending:
         a, b = pair = pending.pop()
@@ -61,7 +61,7 @@ def are_alike(a: Any, b: Any, met: dict[tuple[int, int], Any]) -> bool:
 
 
 def paired(ours: list[Any], theirs: list[Any], met: dict[tuple[int, int], Any]) -> list[Any] | None:
-    """Each of our members with the one of theirs that can be its copy, or None if one has none."""
+    """Pair each member of `ours` with its possible copy in `theirs`; None if a member has none."""
     free, pairs = defaultdict[int, list[Any]](list), []
     for member in theirs:
         free[rough_hash(member)].append(member)
@@ -75,7 +75,7 @@ def paired(ours: list[Any], theirs: list[Any], met: dict[tuple[int, int], Any]) 
 
 
 def rough_hash(value: Any, levels: int = HASHED_LEVELS) -> int:
-    """A hash that copies share."""
+    """A hash that is equal for a value and its copies."""
     if not levels:
         return 0
     atom, items, members = contents(value)
@@ -85,11 +85,13 @@ def rough_hash(value: Any, levels: int = HASHED_LEVELS) -> int:
 
 
 class Contents(NamedTuple):
+    """The parts of a value, in the form in which `are_alike` compares them."""
+
     atom: Any
-    """What is safe to compare by `==`."""
+    """The part that is safe to compare by `==`."""
     items: list[Any]
     members: list[Any]
-    """Those that have no order."""
+    """The parts that have no order, such as the members of a set."""
 
 
 ATOMS: dict[type, Callable[[Any], Hashable]] = {
@@ -101,7 +103,7 @@ ATOMS: dict[type, Callable[[Any], Hashable]] = {
     complex: complex.__repr__,
     range: range.__repr__,
 }
-"""For each of these classes, what tells its values apart, even 0.0 and -0.0."""
+"""For each of these classes, a function whose results tell all its values apart, even 0.0 and -0.0."""
 CONTAINERS = tuple, list, deque, OrderedDict, dict, set, frozenset
 
 
@@ -133,7 +135,7 @@ def contents(value: Any) -> Contents:
 
 
 class Opaque:
-    """A value of a class whose contents cannot be read, such as a date. That class compares it."""
+    """Wraps a value whose contents cannot be read, such as a date, and compares it by its base's `__eq__`."""
 
     def __init__(self, base: Any, value: Any) -> None:
         self.base, self.value = base, value
@@ -144,7 +146,7 @@ class Opaque:
 
 @lru_cache(256)
 def opaque_base(cls: type) -> type | None:
-    """The nearest class that is Python's own or written in C, unless that holds nothing but attributes."""
+    """The nearest base class that is Python's own or written in C, unless it holds only attributes."""
 
     def is_opaque(base: type) -> bool:
         if base in (object, Generic, SimpleNamespace):
@@ -156,7 +158,7 @@ def opaque_base(cls: type) -> type | None:
 
 
 def attributes(thing: Any) -> Iterator[tuple[str, Any]]:
-    """Those in slots and in its dict, but for what a `cached_property` keeps there once it has been read."""
+    """The attributes in an object's slots and dict, except values that a `cached_property` has stored."""
     cls: Any = type(thing)
     slots, cached = descriptors(cls)
     for name, slot in slots.items():

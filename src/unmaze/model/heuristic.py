@@ -1,4 +1,4 @@
-"""What A* and IDA* make of a heuristic's value."""
+"""How A* and IDA* check and convert a heuristic's value."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -14,9 +14,9 @@ Heuristic: TypeAlias = Callable[[State], Any]
 
 
 def still_to_pay(heuristic: Heuristic, state: State, paid: Cost) -> Any:
-    """At least so much; or less than 0 if no goal can be reached. This compiles, with the user's code.
+    """The heuristic's lower bound on the remaining cost; negative if no goal can be reached.
 
-    It is of a type that can be added to `paid`, and the sum is exact if `paid` is.
+    The bound can be added to `paid`, and the sum is exact if `paid` is. This function is also compiled.
     """
     left = plain_number(heuristic(state))
     if not isinstance(left, (int, float, Real, Decimal)) or left != left:
@@ -31,12 +31,12 @@ def still_to_pay(heuristic: Heuristic, state: State, paid: Cost) -> Any:
 
 
 def in_type_of(paid: Any, left: Any) -> Any:
-    """A lower bound as a `Fraction` or a `Decimal`. One that is converted is lowered by its rounding."""
+    """Convert a lower bound to `paid`'s type, `Fraction` or `Decimal`, lowering it to allow for rounding."""
     return left if type(left) is type(paid) else type(paid)(float(left) * (1 - TIE_SHARE))
 
 
 def require_admissible(heuristic: Heuristic, state: State, left: Cost, total: Cost) -> None:
-    """Check the heuristic at a state from which a path of this total cost has so much left to pay."""
+    """Raise if the heuristic exceeds `left`, the cost that remains at `state` on a path of cost `total`."""
     if clearly_exceeds(given := plain_number(heuristic(state)), left, PROMISE_SHARE, total):
         where = "from which a goal can be reached at a cost of" if left else "where the cost still to pay is"
         raise BrokenPromise(

@@ -16,9 +16,9 @@ from ..problem import Cost, Move, Problem, State, added, plain_number, starts_of
 from .copies import copied_parts
 
 Route: TypeAlias = list[Move]
-"""The first move only holds the start."""
+"""A path as a list of moves. The first move only holds the start."""
 Match: TypeAlias = Callable[[State, State], int | None]
-"""How far a child is from the state that is wanted: 0 at best, and None if it is another."""
+"""A function that gives a child's distance from the wanted state: 0 at best, None if they do not match."""
 
 ATOMS = {int, bool, float, complex, str, bytes, type(None)}
 DEEPEST = 8
@@ -41,7 +41,7 @@ def prices_of(route: Route) -> list[Cost]:
 
 
 def cost_of(route: Route) -> Cost:
-    return reduce(added, prices_of(route), 0)  # `sum` adds floats in another way
+    return reduce(added, prices_of(route), 0)  # `sum` rounds floats differently from the search
 
 
 def is_plain(states: Sequence[State]) -> bool:
@@ -73,21 +73,21 @@ def by_keys(problem: Problem) -> list[Match]:
         return 0 if key(child) == key(wanted) else None
 
     def by_contents(child: State, wanted: State) -> int | None:
-        """The copy of an object that is equal only to itself has another key."""
+        """Compare keys by contents, since an object that is equal only to itself differs from its copy."""
         return copied_parts(key(child), key(wanted))
 
     return [by_key, by_contents]
 
 
 def to_a_goal(problem: Problem, route: Route) -> Route:
-    """The route, once Python has confirmed that it ends at a goal."""
+    """Return the route, after checking in Python that it ends at a goal."""
     if problem.goal and not problem.goal(route[-1].state):
         raise unlike_the_search(f"{quoted(route[-1].state)} is no goal")
     return route
 
 
 def replayed(problem: Problem, path: Sequence[State], matches: list[Match], by_cost: bool) -> Route:
-    """Each move is the first, or the cheapest, of those that match the path."""
+    """Find the moves along a path by calling `moves`. Of several matches, take the first or the cheapest."""
     route: Route = []
     for wanted in path:
         moves = matching_moves(problem, [move.state for move in route[-1:]], wanted, matches)
@@ -96,7 +96,7 @@ def replayed(problem: Problem, path: Sequence[State], matches: list[Match], by_c
 
 
 def matching_moves(problem: Problem, source: list[State], wanted: State, matches: list[Match]) -> list[Move]:
-    """The nearest matches, by the first test that finds any. `source` is the parent, if there is one."""
+    """The best matches for `wanted`, by the first test to find any. `source` holds the parent, if any."""
     offered = route_of([*problem.moves(source[0])] if source else starts_of(problem))
     if not source and len(offered) == 1:
         return offered

@@ -16,7 +16,7 @@ def branch_and_bound(
     bound: Callable[[State], Score] | None = None,
     beats: Callable[[Score, Score], bool] = operator.gt,
 ) -> Iterator[tuple[str, State, int]]:
-    """The last "record" is the best solution. Each step is (what happens, the state, its depth).
+    """Yield steps of (what happens, the state, its depth). The last "record" is the best solution.
 
     With no goal, every state is a solution, and is expanded too.
     """
