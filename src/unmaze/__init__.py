@@ -55,7 +55,7 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Drawing is loaded only when it is asked for: it would slow every small question."""
+        """Import `html` on first use, since importing the views would slow down every small search."""
         if name != "html":
             raise AttributeError(f"module 'unmaze' has no attribute {name!r}")
         from .views.replay import html

@@ -1,4 +1,4 @@
-"""Where compiled code and tables live. Anything there can be deleted, and is then rebuilt."""
+"""The folder for compiled code and tables. Anything there can be deleted, and is then rebuilt."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What unmaze raises, and the checks on input that every part shares."""
+"""The exceptions that unmaze raises, and the checks on input that every part shares."""
 
 import operator
 import reprlib
@@ -9,11 +9,11 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """A problem, an option or a file makes no sense. The message names the cause."""
+    """A problem, an option or a file is not valid. The message names the cause."""
 
 
 class Limit(Exception):
-    """Raised inside a search. The loop adds the figures, and raises `Stopped`."""
+    """A search has reached a limit. The loop adds the progress so far, and raises `Stopped`."""
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(reason, detail)
@@ -22,11 +22,11 @@ class Limit(Exception):
 
 
 class BrokenPromise(Exception):
-    """Proof that a heuristic, a bound or a cost breaks its rule. The loop raises it as an `InputError`."""
+    """A heuristic, a bound or a cost has broken its rule. The loop raises this as an `InputError`."""
 
 
 class NotCompiled(Exception):
-    """This search has no native form. The message says why, and becomes a result's `fallback`."""
+    """The search cannot run as compiled code. The message says why, and becomes a result's `fallback`."""
 
 
 class Outgrown(NotCompiled):
@@ -34,11 +34,11 @@ class Outgrown(NotCompiled):
 
 
 class Unsettled(NotCompiled):
-    """The interpreter must begin again, since the copies of states that compiled code holds would not do."""
+    """The interpreter must restart the search, since compiled code's copies of states are not exact."""
 
 
 class Restart(Exception):
-    """The search has lost what it held, and must be made again. The `limit` ends it if that recurs."""
+    """The search has lost its data and must restart. If that happens too often, `limit` ends it."""
 
     def __init__(self, limit: Limit) -> None:
         super().__init__(limit)
@@ -64,7 +64,7 @@ def quoted(value: object) -> str:
 
 
 def printable(text: str) -> str:
-    """A user's text with its control characters spelt out, so that a terminal cannot obey them."""
+    """A user's text with its control characters escaped, so that a terminal does not act on them."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

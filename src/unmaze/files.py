@@ -39,7 +39,7 @@ def read_text(path: FileName) -> str:
 
 
 def has_more_than(most: int, pattern: str, text: str) -> bool:
-    """Whether the pattern occurs so often. It costs no memory, and no time beyond that many."""
+    """Whether the pattern occurs more than `most` times. Matches are not stored, or sought beyond that."""
     return len(text) > most and any(islice(re.finditer(pattern, text), most, None))
 
 
@@ -51,7 +51,7 @@ def write_text(path: FileName, text: str) -> None:
 
 
 def signed_name(stem: str, suffix: str) -> str:
-    """A new name for a file. It holds its own checksum, which a name that a person chooses does not."""
+    """A unique file name that contains its own checksum, unlike any name that a person would choose."""
     unique = f"{stem}-{os.urandom(4).hex()}"
     return f"{unique}{zlib.crc32(os.fsencode(unique + suffix)):08x}{suffix}"
 
@@ -64,11 +64,11 @@ def is_signed(name: str) -> bool:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file so that a crash leaves the old one or the whole new one. Hold its lock meanwhile."""
+    """Write a file atomically: a crash leaves the old one or all of the new. The caller holds its lock."""
     with suppress(OSError):
         for name in os.listdir(path.parent):
             if name.rpartition("-")[0] == path.name and name.endswith(DRAFT) and is_signed(name):
-                path.with_name(name).unlink()  # a crash has left it
+                path.with_name(name).unlink()  # a temporary file that a crash left behind
     draft = path.with_name(signed_name(path.name, DRAFT))
     try:
         with draft.open("xb") as file:
@@ -82,7 +82,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def sync_folder(path: Path) -> None:
-    """Make a folder's list of names safe on disk. Windows and some shared file systems have no way to."""
+    """Flush a folder's entries to disk. Windows and some shared file systems cannot, and are skipped."""
     try:
         folder = os.open(path, os.O_RDONLY)
         try:

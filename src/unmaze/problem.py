@@ -16,7 +16,7 @@ NOT_GIVEN: Any = object()
 
 
 class Move(NamedTuple):
-    """What `moves` may give in place of a bare state, which costs 1. No search depends on the label."""
+    """A next state with a cost and a label. A bare state costs 1. No search depends on the label."""
 
     state: State
     cost: Cost = 1
@@ -35,8 +35,8 @@ class Problem:
 
     `moves(state)` yields or returns the next states, or a `Move` for each, and `goal(state)` says whether a
     state is a solution. `key(state)` names the states that graph search treats as one. All three must
-    be pure: the same state gives the same result, and nothing else happens. `starts` are many in place of
-    one.
+    be pure: the same state gives the same result, and nothing else happens. Give `starts` in place of
+    `start` to search from several states.
     """
 
     _other_starts: tuple[State, ...] = ()
@@ -80,7 +80,7 @@ def state_of(child: Any) -> State:
 
 
 def remembered(name: Any) -> Any:
-    """A state or a key that is to be looked up."""
+    """Return a state or a key unchanged, after checking that it is hashable."""
     try:
         hash(name)
     except TypeError:
@@ -97,9 +97,9 @@ def plain_number(value: Any) -> Any:
 
 
 def price_of(state: State, move: Move) -> Cost:
-    """The cost of a move from this state, or None if an infinite one closes the way.
+    """The cost of a move from this state, or None if it is infinite, which forbids the move.
 
-    This compiles, with the user's code, and so do the next two.
+    This function, `priced` and `added` are also compiled, together with the user's code.
     """
     cost = plain_number(move.cost)
     if not (isinstance(cost, (int, float, Rational, Decimal)) and cost == cost and cost >= 0):  # type: ignore[operator]

@@ -1,4 +1,4 @@
-"""What the verbs return."""
+"""The results that the verbs return."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, fields
@@ -12,11 +12,11 @@ from .problem import Cost, Problem, State
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
-    """What every answer carries."""
+    """The fields that every result has."""
 
     problem: Problem
     nodes: int
-    """States visited, the start included."""
+    """The number of states visited, including the start."""
     seconds: float
     """The time of the search that gave the answer, without loading or compiling."""
     overhead: float = field(default=0.0, compare=False)
@@ -24,7 +24,7 @@ class Result:
     engine: str
     """`"native"` if compiled code did most of the search, else `"python"`."""
     fallback: str | None
-    """Why a long search stayed in the interpreter."""
+    """The reason that the interpreter did work that compiled code was meant to do, or None."""
 
     def __repr__(self) -> str:
         own = [field.name for field in fields(self) if field.repr][len(fields(Result)) :]
@@ -46,7 +46,7 @@ NO_SEARCH: dict[str, Any] = {
     "engine": "python",
     "fallback": None,
 }
-"""The common fields of an answer that a look at the start was enough for."""
+"""The common fields of a result that needed no search, only a look at the start."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -54,7 +54,7 @@ class Route(Result):
     """An answer with a `path`."""
 
     _labels: list[Any] | Exception | None = field(default=None, repr=False)
-    """An exception if a stopped search could not work them out."""
+    """The labels; or the exception that was raised while a stopped search tried to find them."""
 
     @property
     def labels(self) -> list[Any] | None:
@@ -67,39 +67,47 @@ class Route(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class First(Route):
+    """The result of `first`. `solution` and `path` are None if there is no solution."""
+
     solution: State | None
     path: list[State] | None = field(repr=False)
     _max_depth: int | None = field(default=None, repr=False)
-    """A replay needs it, to meet the same solution."""
+    """The search's `max_depth`, which a replay needs to find the same solution."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Count(Result):
+    """The result of `count`: the number of solutions."""
+
     count: int
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Counts(Count):
+    """The result of `count` with `by`: the number of solutions, in total and for each value."""
+
     counts: dict[Any, int]
     """For each value that `by` gave, the number of solutions."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Best(Route):
+    """The result of `best`: the best solution, and its score as `value`. Both are None if there is none."""
+
     value: Any
     solution: State | None
     path: list[State] | None = field(repr=False)
     optimal: bool = field(default=True, repr=False)
-    """False for the best that a stopped search had found."""
+    """False if the search was stopped, so that this is only the best solution found until then."""
     _bound: Any = field(default=None, repr=False, compare=False)
 
 
 class PathCount(Count):
-    """Counted with each state visited once: backtracking might never end."""
+    """The result of `count_paths`. It visits each state once, where backtracking might never end."""
 
 
 class Range(NamedTuple):
-    """A best guess, and bounds that hold the truth 19 times in 20."""
+    """An estimated value, with its 95% confidence interval."""
 
     value: float
     low: float
@@ -108,6 +116,8 @@ class Range(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Estimate(Result):
+    """The result of `estimate`: the number of solutions, and the nodes and time that `count` would need."""
+
     count: Range
     total_nodes: Range
     total_seconds: Range
@@ -120,6 +130,8 @@ class Estimate(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Shortest(Route):
+    """The result of `shortest`: a path with the fewest moves. It is None if no goal can be reached."""
+
     length: int | None
     path: Sequence[State] | None = field(repr=False)
     layers: list[int] | None = field(repr=False)
@@ -129,12 +141,16 @@ class Shortest(Route):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ShortestCount(Result):
+    """The result of `count_shortest`: the number of shortest paths, and their length."""
+
     count: int
     length: int | None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Census(Result):
+    """The result of `explore`: the number of reachable states, in total and at each distance."""
+
     total: int
     depth: int
     layers: list[int]
@@ -143,6 +159,8 @@ class Census(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Cheapest(Route):
+    """The result of `cheapest`: a path of least cost. It is None if no goal can be reached."""
+
     cost: Cost | None
     length: int | None
     path: list[State] | None = field(repr=False)
@@ -151,12 +169,12 @@ class Cheapest(Route):
     _heuristic: Any = field(default=None, repr=False, compare=False)
     _method: str = field(default="auto", repr=False, compare=False)
     _prices: list[Cost] | None = field(default=None, repr=False, compare=False)
-    """A replay needs these three. The last is the cost of each move."""
+    """The cost of each move. A replay needs this, `_heuristic` and `_method`."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class CheapestPaths(Result):
-    """Iterating it gives each path, as a list of states."""
+    """The result of `cheapest_paths`. Iterate over it to get each path, as a list of states."""
 
     cost: Cost | None
     count: int
@@ -168,13 +186,13 @@ class CheapestPaths(Result):
 
     @cached_property
     def states(self) -> Collection[State]:
-        """Those on any of the paths: a frozenset, or a list if they are not hashable."""
+        """The states that lie on any of the paths: a frozenset, or a list if they are not hashable."""
         return self._states()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Partial:
-    """How far a search has come. It is never an answer."""
+    """The progress of a search so far. It is never a final answer."""
 
     nodes: int
     seconds: float
@@ -183,7 +201,7 @@ class Partial:
     layers: list[int] | None = None
     """Breadth-first search: the sizes of the finished layers."""
     share: float | None = None
-    """Backtracking: the part of the tree that is done, from 0 to 1, if siblings' subtrees are alike."""
+    """Backtracking: the fraction of the tree that is done, if sibling subtrees have equal sizes."""
     memory: int = 0
     """Bytes in use, roughly."""
     cost: Cost | None = None
@@ -220,24 +238,24 @@ class Event(NamedTuple):
 
     @property
     def cost(self) -> Cost | None:
-        """In a search by cost: that of the way by which the state is reached."""
+        """In a search by cost, the cost of the path by which the state is reached. Otherwise None."""
         return None
 
 
 class CostEvent(Event):
-    """A step of the search by cost. As a tuple it is any other event's three items."""
+    """A step of a search by cost. As a tuple it has the same three items as any other `Event`."""
 
     cost: Cost = 0
-    """The cost of the way by which the state is reached."""
+    """The cost of the path by which the state is reached."""
     _entry: tuple[Cost, Cost, int]
-    """The state's place in the queue: the cost with the heuristic, the heuristic, and the state's number."""
+    """The state's priority in the queue: (cost plus heuristic, heuristic, the state's number)."""
 
     def __repr__(self) -> str:
         return f"{Event._make(self)!r}"[:-1] + f", cost={self.cost!r})"
 
 
 class Trace(Iterator[Event]):
-    """The steps of a search. Drawing them starts the search anew, and so uses none of them up."""
+    """An iterator over the steps of a search. Drawing it runs the search again, and consumes no steps."""
 
     def __init__(self, problem: Problem, begin: Callable[[], Iterator[Event]]) -> None:
         self.problem, self._again, self._events = problem, begin, begin()

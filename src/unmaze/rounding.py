@@ -1,4 +1,4 @@
-"""When two floats differ only by rounding. These functions compile, with the user's code."""
+"""Tests of whether floats differ only by rounding. They are also compiled, with the user's code."""
 
 from math import inf
 from numbers import Rational
@@ -7,10 +7,10 @@ from typing import Any
 from .problem import plain_number
 
 NEVER_A_TIE = 2.5e-10
-"""A greater difference is real, wherever floats are fine enough to show it."""
+"""A greater difference is never a tie, unless the floats are so large that it is in their last bits."""
 TIE_SHARE, LAST_BITS = 1e-12, 2.0**-51
 PROMISE_SHARE = 1e-6
-"""A bound or a heuristic may be worked out by another formula than the cost, or in single precision."""
+"""The relative tolerance for a bound or heuristic, which may use another formula or single precision."""
 EXACT = int, Rational
 
 
@@ -27,16 +27,16 @@ def farthest_tie(number: Any, direction: int) -> Any:
 
 
 def rounding_error(first: float, second: float) -> float:
-    """What `first + second` lacks of the exact sum (Knuth's TwoSum)."""
+    """The exact sum minus the rounded `first + second` (Knuth's TwoSum)."""
     total = first + second
     part = total - first
     return (first - (total - part)) + (second - part)
 
 
 def clearly_exceeds(high: Any, low: Any, share: float, size: Any = 0) -> Any:
-    """Whether `high` is greater than rounding could explain.
+    """Whether `high` exceeds `low` by more than rounding could explain.
 
-    Rounding may account for this share of either number, or of `size`, the greatest term that went into them.
+    `share` is the tolerance, relative to the numbers or to `size`, the largest term that went into them.
     """
     high, low = plain_number(high), plain_number(low)
     if not high > low:

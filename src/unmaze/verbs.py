@@ -88,7 +88,7 @@ def count(problem: Problem, by: Callable[[State], Hashable], **options: Unpack[C
 def count(
     problem: Problem, by: Callable[[State], Hashable] | None = None, **options: Unpack[CountKeywords]
 ) -> Count:
-    """The number of solutions, by backtracking; and with `by`, how many have each of its values.
+    """Count the solutions by backtracking. With `by`, also count them for each value of `by(state)`.
 
     With `by` and no goal, every state is a solution.
     """
@@ -119,8 +119,9 @@ def best(
 ) -> Best:
     """The solution with the greatest or the least score, by branch and bound.
 
-    `bound(state)` is the best value that a solution at or below that state could have. Of states with one
-    key, only the one with the better score goes on. With no goal, every state is a solution.
+    `bound(state)` is the best value that a solution at or below that state could have. With a key, a state
+    is skipped unless it scores better than the earlier states with that key. With no goal, every state is a
+    solution.
     """
     _require_problem("best", problem)
     if problem.key is None:
@@ -164,7 +165,7 @@ def _layer_options(verb: str, options: LayerKeywords) -> Options:
 
 
 def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywords]) -> Estimate:
-    """What `count` would find, visit and take, from a few seconds of random probes."""
+    """Estimate the answer, the nodes and the time of `count`, from a few seconds of random probes."""
     from .runtime.estimate import Estimator
 
     _require_tree("estimate", problem)
