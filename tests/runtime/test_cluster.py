@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 
+import dask
 import generated
 import pytest
 from checkers import ALL_QUEENS, UNIQUE_QUEENS, python
@@ -178,7 +179,8 @@ def test_an_adaptive_cluster_grows():
 
 def test_a_killed_worker_and_a_lost_scheduler(tmp_path):
     expected = unmaze.count(HARD).count
-    with local_cluster() as cluster, Client(cluster, set_as_default=False, timeout=5) as client:
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})  # or closing waits for 30 s
+    with impatient, local_cluster() as cluster, Client(cluster, set_as_default=False, timeout=5) as client:
         victims = list(client.run(os.getpid).values())[:1]
 
         def kill_a_worker(figures):

@@ -106,6 +106,9 @@ STUCK = {
     "a sleep": lambda **o: [*unmaze.solutions(from_three(lambda n: time.sleep(999)), **o)],
     "a regular expression": lambda **o: unmaze.first(from_three(lambda n: re.match("(a*)*b", "a" * 99)), **o),
     "a built-in goal": lambda **o: unmaze.first(Problem("a" * 99, list, re.compile("(a*)*b").match), **o),
+    "a built-in heuristic": lambda **o: unmaze.cheapest(
+        Problem("a" * 99, list, bool), re.compile("(a*)*b").match, "ida", **o
+    ),
     "the key of a target": lambda **o: unmaze.shortest(Problem(0, list, key=spin), target=1, **o),
     "a bare except": lambda **o: unmaze.shortest(from_three(swallow), **o),
     "the heuristic of the start": lambda **o: unmaze.cheapest(ENDLESS, lambda state: spin(0), **o),

@@ -119,6 +119,17 @@ def test_values_of_by_are_in_the_order_and_of_the_types_that_python_meets(by):
     assert repr([*unmaze.count(PAIRS, by=by, engine="native", workers=2).counts.items()]) == repr(wanted)
 
 
+class Token:
+    def __init__(self, number):
+        self.number = number
+
+
+def test_values_of_by_that_are_equal_only_to_themselves_are_never_merged(monkeypatch):
+    monkeypatch.setattr(loop, "TRIAL_SECONDS", -1)
+    result = unmaze.count(TREE, by=lambda n: (Token(n % 2),))
+    assert {*result.counts.values()} == {1} and "no __eq__" in result.fallback
+
+
 def test_a_stopped_search_has_found_what_the_interpreter_found_before_compiling(monkeypatch):
     monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
     problem = Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= 2**40)

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from decimal import Decimal
 from fractions import Fraction
 from math import inf
 
@@ -151,6 +152,7 @@ def test_a_checkpoint_keeps_the_record_and_the_counts(tmp_path, goal):
 
 def test_a_checkpoint_keeps_the_types_of_values(tmp_path):
     values = [None, True, 2, 2.5, -inf, 10**5000, "a", b"a", 1j, Fraction(1, 3), (1, ()), frozenset([(3,)])]
+    values.append(Decimal("0.10"))
     problem = Problem(-1, lambda at: range(len(values)), lambda at: at >= 0)
     for _ in range(2):
         counts = unmaze.count(problem, by=values.__getitem__, checkpoint=tmp_path / "c").counts

@@ -8,6 +8,7 @@ for a call that never lets another thread run, such as a regular expression that
 
 from __future__ import annotations
 
+import re
 import signal
 import sys
 import threading
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 SAMPLE_SECONDS = 0.1
 GRACE_SECONDS = 0.4
 """How long the user's code may run on, so that a search normally stops between two steps."""
-CALLERS = {f"unmaze.{name}" for name in ("tree.backtrack", "tree.best", "tree.counts", "graph.plain")}
+CALLERS = re.compile(r"unmaze\.(problem|verbs|search\.trace|(model|plain|tree|graph)\.\w+)")
 """Modules that call the user's functions directly. A built-in one such as `pattern.match` has no frame."""
 FEWEST_SAMPLES = 4
 """One long pause of the garbage collector gives fewer samples than this."""
@@ -134,7 +135,7 @@ class Watchdog:
         """
         # The signal may come again while its handler runs.
         frames = [*takewhile(lambda frame: frame.f_globals is not globals(), self.frames_to(frame))]
-        calls_builtin = bool(frames) and frames[-1].f_globals.get("__name__") in CALLERS
+        calls_builtin = bool(frames and CALLERS.fullmatch(str(frames[-1].f_globals.get("__name__"))))
         if not (calls_builtin or enters_users_code(frames)):
             self.stuck_since = None
             return False

@@ -1,5 +1,6 @@
 """Plain values as JSON. An array is a tuple, and a type that JSON lacks is `{name: value}`."""
 
+from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral
 from typing import Any
@@ -12,6 +13,7 @@ CODECS: dict[Any, Any] = {
     complex: (str, complex),
     bytes: (bytes.hex, bytes.fromhex),
     Fraction: (str, Fraction),
+    Decimal: (str, Decimal),
     frozenset: (lambda items: [*map(to_json, items)], lambda items: frozenset(map(from_json, items))),
 }
 READERS = {cls.__name__: read for cls, (_, read) in CODECS.items()}

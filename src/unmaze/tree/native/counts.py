@@ -7,6 +7,7 @@ The time, which `Groups` explains, is left out if the values can be sorted and a
 
 from ...compiler.context import Context
 from ...compiler.kinds.base import Kind, Value
+from ...compiler.kinds.instances import Instance
 from ...compiler.machine import Label, Word
 from ...compiler.program import Program, dumping
 from ..counts import Grouping, Groups
@@ -41,7 +42,11 @@ class CountingDriver(Driver):
         assert isinstance(aim, Grouping)
         self.row.value = 0
         with code.when(~self.is_descending), self.when_solution(state):
-            self.row.value = self.rows.find(code, user.kept(code, "by", user.call(code, aim.by, "by", state)))
+            value = user.kept(code, "by", user.call(code, aim.by, "by", state))
+            for kind in value.kind.within:  # a row holds only the contents of an object that the search made
+                if isinstance(kind, Instance) and kind.is_equal_only_to_itself:
+                    kind.refuse("{} with no __eq__ as a value of by")
+            self.row.value = self.rows.find(code, value)
             if goal:
                 self.skip(visited)
 
