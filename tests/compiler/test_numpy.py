@@ -108,3 +108,7 @@ def test_an_array_as_a_state():
     python, native = (unmaze.shortest(problem, engine=engine) for engine in ("python", "native"))
     assert (repr(native.path), native.layers, native.fallback) == (repr(python.path), python.layers, None)
     assert unmaze.distances(problem, engine="native")[python.path[-1]] == python.length
+
+
+def test_a_step_of_zero_is_numpys_error():
+    compare("caught(ValueError, lambda: len(np.arange(1, 5, n)))", "n, t", ROWS)

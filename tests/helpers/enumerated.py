@@ -16,7 +16,7 @@ import itertools
 import linecache
 import math
 import random
-import re  # noqa: F401  (for the cases)
+import re
 import warnings
 from collections import Counter, OrderedDict, defaultdict, deque  # noqa: F401  (the cases use it)
 from collections.abc import Iterator, MappingView
@@ -24,6 +24,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, partial
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -345,6 +346,8 @@ class Case(NamedTuple):
 
     def check(self):
         chance, columns = random.Random(str(self)), [KINDS[name].samples for name in self.kinds]
+        if "Fraction" in self.kinds and re.search(r"\*\*|pow", self.form):  # Python would never finish
+            columns = [[x for x in some if not isinstance(x, Integral) or -99 < x < 99] for some in columns]
         constant = None
         if self.constant is not None:
             constant, columns[self.constant] = chance.choice(columns[self.constant]), [None]

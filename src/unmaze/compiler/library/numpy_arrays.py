@@ -103,6 +103,8 @@ def arange(*bounds: Any) -> Any:
     for bound in bounds:
         if not is_exactly(bound, int):
             refuse("numpy.arange of {}", bound)
+    if bounds[2:] == (0,):  # NumPy raises another error than `range` does
+        raise LeftToPython
     return built(len(range(*bounds)), range(*bounds), int)
 
 
