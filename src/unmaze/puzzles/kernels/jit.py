@@ -14,18 +14,18 @@ from numba.core import caching, serialize
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from ...cache import cache_folder
+from ...cache import cache_folder, load, store
 
 F = TypeVar("F", bound=Callable[..., Any])
-Key: TypeAlias = tuple[object, object, object]
-"""What Numba knows a compiled function by: its signature, the CPU and its bytecode."""
+OverloadKey: TypeAlias = tuple[object, object, object]
+"""Numba's key for a compiled function: its signature, the CPU and its bytecode."""
 
 
 def kernel(function: F) -> F:
-    """An entry point from Python. It frees the GIL, and must return within tens of milliseconds."""
+    """Compile a function that Python calls. It releases the GIL, and must return within about 50 ms."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     if not numba.config.DISABLE_JIT and not numba.config.BOUNDSCHECK:  # the cache ignores both
-        compiled._cache = Cache(function)
+        compiled._cache = KernelCache(function)
     return cast(F, compiled)
 
 
@@ -50,12 +50,14 @@ def cpu_has(feature: str) -> bool:
 
 @cache
 def source_digest(folder: Path) -> str:
-    """Numba's own stamp misses an edit to a callee in another file, so stamp every file in reach."""
+    """A digest of all the source that a kernel may call. Numba's own covers only the kernel's file."""
     files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 class Locator(caching._CacheLocator):  # type: ignore[misc]
+    """Tells Numba the folder for a kernel's files. Its name changes when the source does."""
+
     def __init__(self, file: str) -> None:
         self._py_file = file
         self.folder = Path(file).parent
@@ -78,46 +80,37 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-class CheckedFiles:
-    """A folder for each type of CPU, and in it a file for each kernel and signature, with a checksum.
+class KernelFiles:
+    """Stores compiled kernels: a folder for each type of CPU, and in it a file for each kernel and signature.
 
-    Numba's own files have none, and damaged machine code crashes as it loads. They are also numbered in one
-    index, so two processes that save at once can each be handed the other's code. Here a write that is torn,
-    by a crash or by a race, only fails the check.
+    Numba's own files have no checksum. They are also numbered in one index, so two processes that save at
+    once can each be handed the other's code.
     """
 
     def __init__(self, folder: Path, kernel: str) -> None:
         self.folder, self.kernel = folder, kernel
 
-    def path(self, key: Key) -> Path:
+    def path(self, key: OverloadKey) -> Path:
         signature, cpu, code = key
         variant = digest(signature, code, numba.__version__, llvmlite.__version__)
         return self.folder / digest(cpu) / f"{self.kernel}.{variant}.nbc"
 
-    def load(self, key: Key) -> object:
-        path = self.path(key)
-        checksum, _, data = path.read_bytes().partition(b"\n")
-        return pickle.loads(data) if checksum == self.checksum(path, data) else None
+    def load(self, key: OverloadKey) -> object:
+        return (data := load(self.path(key))) and pickle.loads(data)
 
-    def save(self, key: Key, compiled: object) -> None:
-        path, data = self.path(key), serialize.dumps(compiled)
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(self.checksum(path, data) + b"\n" + data)
-
-    @staticmethod
-    def checksum(path: Path, data: bytes) -> bytes:
-        return hashlib.sha256(path.name.encode() + data).hexdigest().encode()
+    def save(self, key: OverloadKey, compiled: object) -> None:
+        store(self.path(key), serialize.dumps(compiled))
 
 
-class Cache(caching.FunctionCache):  # type: ignore[misc]
-    """A cache that is read-only, full or damaged only costs time."""
+class KernelCache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's cache for one kernel, kept in `KernelFiles`. If it fails, the kernel is compiled again."""
 
     class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
         _locator_classes = (Locator,)
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file = CheckedFiles(Path(self.cache_path), self._impl.filename_base)
+        self._cache_file = KernelFiles(Path(self.cache_path), self._impl.filename_base)
 
     def load_overload(self, signature: object, context: object) -> object:
         with suppress(Exception):

@@ -4,12 +4,12 @@ A pattern's table has the fewest moves of its own tiles that bring them home, so
 up to a lower bound. It tells apart the regions that the blank may be in, so a move changes an entry by
 exactly one, and the entry's second bit is enough to say which way (as in Clausecker's 24puzzle).
 
-    a pattern's file:  │ a bit for each layout and rank, as `Flood` has them │ CRC-32 of its name and those │
+A pattern's file holds that bit for each layout and rank, in the order that `Flood` gives them.
 """
 
 import errno
-import zlib
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import comb, factorial
@@ -19,7 +19,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ...cache import cache_folder
+from ... import cache
 from ...errors import InputError
 from ...files import replacing
 from ...runtime.checkpoint.locks import Lock
@@ -36,7 +36,6 @@ Steps: TypeAlias = Generator[float, None, NDArray[Any]]
 """Work that yields the share of it that is done, every moment."""
 
 SUFFIX = ".table2"
-PIECE = 1 << 25
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 SMALL_PLACINGS, LARGE_PLACINGS = 7_000_000, 600_000_000
@@ -49,7 +48,7 @@ SECONDS_PER_STATE, SECONDS_PER_BOARD = 2.5e-8, 2e-7
 
 
 def folder() -> Path:
-    return cache_folder() / "tables"
+    return cache.cache_folder() / "tables"
 
 
 @dataclass(frozen=True)
@@ -148,30 +147,12 @@ def build_table(shape: Shape, pattern: Pattern, home: int, workers: int) -> Step
 
 
 def load(path: Path, size: int | None) -> Generator[float, None, Bytes | None]:
-    """A file, if it is whole. Every byte is checked: one could hide a solution."""
-    try:
-        with path.open("rb") as file:
-            length = path.stat().st_size - 4
-            if length != size and (size is not None or not 0 < length < 1 << 30):
-                return None
-            data, crc = np.empty(length, np.uint8), zlib.crc32(path.name.encode())
-            for begin in range(0, length, PIECE):
-                file.readinto(piece := data[begin : begin + PIECE].data)
-                crc = zlib.crc32(piece, crc)
-                yield begin / length
-            return data if file.read() == crc.to_bytes(4, "little") else None
-    except OSError:
-        return None
-
-
-def store(path: Path, data: Bytes) -> Generator[float, None, None]:
-    crc = zlib.crc32(path.name.encode())
-    with replacing(path) as file:
-        for begin in range(0, len(data), PIECE):
-            file.write(piece := data[begin : begin + PIECE].data)
-            crc = zlib.crc32(piece, crc)
-            yield 1.0
-        file.write(crc.to_bytes(4, "little"))
+    """The data in a cache file, or None if it is missing or damaged. It yields the share done."""
+    with suppress(OSError):
+        data = np.empty(size or cache.data_size(path), np.uint8)
+        yield from cache.read_into(path, data.data)
+        return data
+    return None
 
 
 def provided(path: Path, size: int | None, build: Callable[[], Steps], must_store: bool) -> Steps:
@@ -185,7 +166,8 @@ def provided(path: Path, size: int | None, build: Callable[[], Steps], must_stor
             yield 0.0
         if (data := (yield from load(path, size))) is None:  # unless another process has just built it
             data = (yield from build()).ravel().view(np.uint8)
-            yield from store(path, data)
+            with replacing(path) as file:  # atomic, as a table that exists is taken to be ready
+                yield from (1.0 for _ in cache.write_to(file, path, data.data))
     except OSError as error:
         if must_store or error.errno in DISK_FULL:
             raise InputError(
