@@ -13,9 +13,10 @@ from .. import verbs
 from ..errors import InputError, plural, printable
 from ..files import read_text
 from ..puzzles.sliding import Sliding
+from ..puzzles.sliding.board import in_rows
 from ..puzzles.sliding.lists import Entry, read_boards
 from ..puzzles.sliding.model import goal_tiles
-from ..puzzles.sliding.reader import WrittenBoard, in_rows, read_board, read_shape
+from ..puzzles.sliding.reader import WrittenBoard, read_board, read_shape
 from ..puzzles.sliding.routes import LONGEST_SHOWN, Slides
 from ..puzzles.sliding.solver import METHODS
 from ..results import Event, Stopped

@@ -5,10 +5,9 @@ number. The sparse form must also *take back* what it chose.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..kernels.bits import lowest, popcount
-from ..kernels.jit import inline, kernel
+from ..kernels.jit import Numbers, inline, kernel
 from ..kernels.lanes import LANES, count_bits, counting_from, least, lesser, load, nonzero
 from .matrix import GROUP, Dense, Indices, Sparse
 
@@ -26,7 +25,7 @@ def search(
     dense: Dense,
     sparse: Sparse,
     is_dense: bool,
-    levels: NDArray[np.int64],
+    levels: Numbers,
     choices: Indices,
     depth: int,
     deepest: int,
@@ -48,7 +47,8 @@ def search(
         nodes += 1
         if is_dense:
             if depth:
-                dense_choose(dense, depth, option)
+                keep_compatible(dense, depth, option)
+                dense.sizes[depth, 1] = dense.sizes[depth - 1, 1] - dense.weights[option]
             count = dense_choices(dense, depth, choices, top)
             work += dense.sizes[depth, 0] * dense.holders.shape[1] // 16
         else:
@@ -66,10 +66,7 @@ def search(
         if count == SOLVED:
             found += 1
             if len(solutions):
-                solutions[written] = depth
-                for above in range(1, depth + 1):
-                    solutions[written + above] = choices[levels[above, FIRST] + levels[above, INDEX] - 1]
-                written += depth + 1
+                written = write_solution(levels, choices, depth, solutions, written)
         elif count and depth == deepest:
             is_cut = True
         elif count:
@@ -87,14 +84,26 @@ def search(
 
 
 @inline
-def dense_choose(dense: Dense, depth: int, option: int) -> None:
+def write_solution(levels: Numbers, choices: Indices, depth: int, solutions: Indices, at: int) -> int:
+    """Write the current path's length and options from `solutions[at]` on, and return where they end."""
+    solutions[at] = depth
+    for above in range(1, depth + 1):
+        chosen = choices[levels[above, FIRST] + levels[above, INDEX] - 1]
+        solutions[at + above] = max(chosen, ~chosen)  # with multiplicities, a choice may be `~option`
+    return at + depth + 1
+
+
+@inline
+def keep_compatible(dense: Dense, depth: int, option: int) -> int:
+    """Give a level its parent's options that are compatible with `option`. Returns the number of words."""
     words, places, compatible = dense.words[depth], dense.places[depth], dense.compatible[option]
     size = 0
     for at in range(dense.sizes[depth - 1, 0]):
         place = places[size] = dense.places[depth - 1, at]
         word = words[size] = dense.words[depth - 1, at] & compatible[np.uint32(place)]
         size += word != 0
-    dense.sizes[depth, 0], dense.sizes[depth, 1] = size, dense.sizes[depth - 1, 1] - dense.weights[option]
+    dense.sizes[depth, 0] = size
+    return size
 
 
 @inline
@@ -112,7 +121,13 @@ def dense_choices(dense: Dense, depth: int, choices: Indices, top: int) -> int:
         best = lesser(best, counts + -1 << 16 | counting_from(first))
     if coverable < uncovered:
         return 0
-    item, count = least(best) & 0xFFFF, 0
+    return list_dense_holders(dense, depth, size, least(best) & 0xFFFF, choices, top)
+
+
+@inline
+def list_dense_holders(dense: Dense, depth: int, size: int, item: int, choices: Indices, top: int) -> int:
+    """Write the live options that hold an item from `choices[top]` on, in order, and return their number."""
+    words, places, count = dense.words[depth], dense.places[depth], 0
     for at in range(size):
         word = np.int64(words[at] & dense.holders[places[at], item])
         while word:
@@ -188,7 +203,13 @@ def sparse_choices(sparse: Sparse, choices: Indices, top: int) -> int:
                 own = min(own, NO_ITEM if items[item, SETTLED] else items[item, LIVE] << 32 | item)
             sparse.best[group] = own
         best = min(best, sparse.best[group])
-    count, start = best >> 32, items[best & 0xFFFFFFFF, START]
+    return list_sparse_holders(sparse, best & 0xFFFFFFFF, choices, top)
+
+
+@inline
+def list_sparse_holders(sparse: Sparse, item: int, choices: Indices, top: int) -> int:
+    """Write the live options that hold an item from `choices[top]` on, in order, and return their number."""
+    start, count = sparse.items[item, START], sparse.items[item, LIVE]
     for at in range(count):
         choices[top + at] = sparse.entries[sparse.cells[start + at], OPTION]
     sort(choices, top, count)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.setup import Setup
+from ..kernels.jit import Numbers
 from ..kernels.lanes import LANES
 from .table import Table, Times
 
@@ -58,7 +59,7 @@ class Sparse(NamedTuple):
     """How many options are ruled out, and then which, in order."""
     marks: Indices
     """For each level, how many were when it began."""
-    best: NDArray[np.int64]
+    best: Numbers
     """For each group of primary items: the least of (live options, item), or -1 if that is out of date."""
     weights: Indices
     """For each option, how many primary items it has."""
@@ -80,7 +81,7 @@ class Multiplicities(NamedTuple):
     starts: Indices
     members: Indices
     """With `starts`, each option's primary items, without the extra one."""
-    totals: NDArray[np.int64]
+    totals: Numbers
     """For each level: the sum of the needs above 0, the covers still allowed, and the item branched on."""
 
 

@@ -5,10 +5,8 @@ may grow, the level has both.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..kernels.bits import lowest
-from ..kernels.jit import inline, kernel
+from ..kernels.jit import Numbers, inline, kernel
 from ..kernels.lanes import LANES, count_bits, counting_from, least, lesser, load
 from .kernels import (
     COLOUR,
@@ -22,10 +20,13 @@ from .kernels import (
     NO_ITEM,
     OPTION,
     START,
+    keep_compatible,
+    list_dense_holders,
+    list_sparse_holders,
     rule_out,
     rule_out_rivals,
-    sort,
     undo_trail,
+    write_solution,
 )
 from .matrix import GROUP, Dense, Indices, Multiplicities, Sparse
 
@@ -40,7 +41,7 @@ def search_with_times(
     dense: Dense,
     sparse: Sparse,
     is_dense: bool,
-    levels: NDArray[np.int64],
+    levels: Numbers,
     choices: Indices,
     depth: int,
     deepest: int,
@@ -60,11 +61,7 @@ def search_with_times(
         if option < 0:
             found += 1
             if len(solutions):
-                solutions[written] = depth
-                for above in range(1, depth + 1):
-                    chosen = choices[levels[above, FIRST] + levels[above, INDEX] - 1]
-                    solutions[written + above] = max(chosen, ~chosen)
-                written += depth + 1
+                written = write_solution(levels, choices, depth, solutions, written)
         else:
             if is_dense:
                 if depth:
@@ -141,13 +138,7 @@ def mark_solutions(needs: Multiplicities, depth: int, choices: Indices, top: int
 
 @inline
 def dense_choose(needs: Multiplicities, dense: Dense, depth: int, option: int) -> None:
-    words, places, compatible = dense.words[depth], dense.places[depth], dense.compatible[option]
-    size = 0
-    for at in range(dense.sizes[depth - 1, 0]):
-        place = places[size] = dense.places[depth - 1, at]
-        word = words[size] = dense.words[depth - 1, at] & compatible[np.uint32(place)]
-        size += word != 0
-    dense.sizes[depth, 0] = size
+    words, places, size = dense.words[depth], dense.places[depth], keep_compatible(dense, depth, option)
     # `compatible` has seen to the items that one option fills.
     branch = needs.totals[depth - 1, BRANCH]
     if needs.is_shared[branch]:
@@ -176,13 +167,8 @@ def dense_choices(needs: Multiplicities, dense: Dense, depth: int, choices: Indi
         item, most = least(best) & 0xFFFF, (least(best) >> 16) - BIAS + 1
         if most <= 0:
             return 0
-    needs.totals[depth, BRANCH], count = item, 0
-    for at in range(size):
-        word = np.int64(words[at] & dense.holders[places[at], item])
-        while word:
-            choices[top + count] = 32 * places[at] + lowest(word)
-            word, count = word & word - 1, count + 1
-    return min(count, most)
+    needs.totals[depth, BRANCH] = item
+    return min(list_dense_holders(dense, depth, size, item, choices, top), most)
 
 
 @inline
@@ -216,8 +202,5 @@ def sparse_choices(needs: Multiplicities, sparse: Sparse, depth: int, choices: I
         item, most = best & 0xFFFFFFFF, best >> 32
         if most == 0:
             return 0
-    needs.totals[depth, BRANCH], count = item, items[item, LIVE]
-    for at in range(count):
-        choices[top + at] = sparse.entries[sparse.cells[items[item, START] + at], OPTION]
-    sort(choices, top, count)
-    return int(min(count, most))
+    needs.totals[depth, BRANCH] = item
+    return min(list_sparse_holders(sparse, item, choices, top), most)

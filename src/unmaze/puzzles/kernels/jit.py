@@ -10,12 +10,16 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import llvmlite
 import numba
+import numpy as np
 from numba.core import caching, serialize
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 from ...cache import cache_folder, load, store
 
+Numbers: TypeAlias = NDArray[np.int64]
+Bytes: TypeAlias = NDArray[np.uint8]
 F = TypeVar("F", bound=Callable[..., Any])
 OverloadKey: TypeAlias = tuple[object, object, object]
 """Numba's key for a compiled function: its signature, the CPU and its bytecode."""
@@ -30,15 +34,7 @@ def kernel(function: F) -> F:
 
 
 def inline(function: F) -> F:
-    """A step of a kernel. It allocates nothing, so it need not count references to its arrays."""
-    return cast(F, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
-
-
-def inner(function: F) -> F:
-    """As `inline`, for a step that Python never calls and that needs no literal argument.
-
-    It is compiled once whatever constants it is given, and with no entry for Python, so in half the time.
-    """
+    """Compile a function into the kernels that call it. It must not allocate, as it counts no references."""
     return cast(F, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))
 
 

@@ -11,10 +11,9 @@ from math import comb, gcd, isqrt, prod
 import numpy as np
 
 from ..kernels.bits import popcount
-from ..kernels.jit import inner, kernel
+from ..kernels.jit import Numbers, inline, kernel
 from .geometry import QUARTER_TURN, SYMMETRIES, Square
 from .model import Queens
-from .pairs import Numbers
 from .units import Batch, Units
 
 BAND = {24: 2, 25: 2, 26: 3, 27: 3, 28: 4}
@@ -91,7 +90,7 @@ def narrow(boards: Numbers, weights: Numbers, numbers: Numbers, band: int) -> No
         weights[unit] *= reached == (1 << n) - 1
 
 
-@inner
+@inline
 def place_band(board: Numbers, upper: int, band: int) -> int:
     """Rule out what its queens attack, and return their columns. One that is attacked leaves an empty row."""
     taken = 0
@@ -104,7 +103,7 @@ def place_band(board: Numbers, upper: int, band: int) -> int:
     return taken
 
 
-@inner
+@inline
 def set_of_rank(rank: int, size: int, columns: int) -> int:
     """Of the sets of `size` of these columns, as masks in rising order, the one that has `rank` before it."""
     chosen, left = 0, popcount(columns)

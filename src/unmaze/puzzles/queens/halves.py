@@ -8,9 +8,9 @@ from math import gcd
 
 import numpy as np
 
+from ..kernels.jit import Numbers
 from .geometry import attacked_in
 from .join_kernels import Key
-from .pairs import Numbers
 from .units import Batch, Units
 
 MIDDLE_SHIFT, WEIGHT_SHIFT = 32, 40

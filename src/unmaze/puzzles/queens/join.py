@@ -9,12 +9,13 @@ import numpy as np
 from ...compiler.arrays import aligned_zeros
 from ...runtime.options import Options
 from ...runtime.tree import Job, Position, Task, Walk
+from ..kernels.jit import Numbers
 from ..kernels.lanes import ROW
 from .bands import Bands
 from .halves import Halves, listing_memory
 from .join_kernels import join
 from .kernels import PILE
-from .pairs import Numbers, PairWorkspace
+from .pairs import PairWorkspace
 from .tables import BLOCK, CHUNKS, TABLE
 from .units import Batch, Units
 

@@ -19,10 +19,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.bits import popcount
-from ..kernels.jit import inner, kernel
+from ..kernels.jit import Numbers, inline, kernel
 from ..kernels.lanes import LANES, ROW, load, load_row, nonzero, pack, store, zero_row
 from .kernels import FIELD, UNTRIED, fill_rows
-from .pairs import EVERY_LANE, NO_ROOM, Numbers, PairWorkspace, Span, after, count_pairs
+from .pairs import EVERY_LANE, NO_ROOM, PairWorkspace, Span, after, count_pairs
 from .tables import Words
 
 
@@ -67,7 +67,7 @@ def join(
     return done, found, nodes, True
 
 
-@inner
+@inline
 def make_halves(allowed: Numbers, sizes: Numbers, space: PairWorkspace) -> tuple[int, int]:
     for field in range(4):
         space.piles[field * FIELD] = allowed[0] * (field == UNTRIED)
@@ -75,7 +75,7 @@ def make_halves(allowed: Numbers, sizes: Numbers, space: PairWorkspace) -> tuple
     return fill_rows(allowed, space.piles, sizes, 0, space.halves)
 
 
-@inner
+@inline
 def list_tops(count: int, band: int, key: Key, space: PairWorkspace) -> Span:
     """Carry the diagonals down across the band."""
     halves, words, size = space.halves, space.words, 0
@@ -89,7 +89,7 @@ def list_tops(count: int, band: int, key: Key, space: PairWorkspace) -> Span:
     return padded(Span(0, size), words)
 
 
-@inner
+@inline
 def list_bottoms(count: int, to: int, space: PairWorkspace) -> Span:
     """Take the diagonals back by a row. What leans left on the way up leans right on the way down."""
     halves, words = space.halves, space.words
@@ -99,7 +99,7 @@ def list_bottoms(count: int, to: int, space: PairWorkspace) -> Span:
     return padded(Span(to, count), words)
 
 
-@inner
+@inline
 def padded(span: Span, words: Words) -> Span:
     for offset in 0, len(words) // 2:
         store(words, offset + span.first + span.size, zero_row())

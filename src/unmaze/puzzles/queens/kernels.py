@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.bits import lowest, popcount
-from ..kernels.jit import inner, kernel
+from ..kernels.jit import Numbers, inline, kernel
 from ..kernels.lanes import LANES, Lanes, load, nonzero, pack
 
 TAKEN, RISING, FALLING, UNTRIED, COLUMN = range(5)
@@ -32,13 +32,13 @@ PILE = 4 * FIELD
 
 @kernel
 def walk(
-    allowed: NDArray[np.int64],
-    stack: NDArray[np.int64],
+    allowed: Numbers,
+    stack: Numbers,
     row: int,
     top: int,
     bottom: int,
     budget: int,
-    leaves: NDArray[np.int64],
+    leaves: Numbers,
 ) -> tuple[int, int, int]:
     """Backtrack from `row`, and copy the columns of each board with `bottom` queens to `leaves`.
 
@@ -68,9 +68,7 @@ def walk(
 
 
 @kernel
-def complete(
-    allowed: NDArray[np.int64], boards: NDArray[np.int64], top: int, piles: NDArray[np.uint32]
-) -> tuple[int, int]:
+def complete(allowed: Numbers, boards: Numbers, top: int, piles: NDArray[np.uint32]) -> tuple[int, int]:
     """Count the ways to finish these boards of `top` queens. Returns the count and the nodes visited.
 
     At least three rows must be left, and there may be at most `BLOCK` boards.
@@ -81,11 +79,11 @@ def complete(
     return fill_rows(allowed, piles, sizes, top, piles[:0])
 
 
-@inner
+@inline
 def fill_rows(
-    allowed: NDArray[np.int64],
+    allowed: Numbers,
     piles: NDArray[np.uint32],
-    sizes: NDArray[np.int64],
+    sizes: Numbers,
     top: int,
     kept: NDArray[np.uint32],
 ) -> tuple[int, int]:
@@ -107,10 +105,8 @@ def fill_rows(
     return found, nodes + found
 
 
-@inner
-def pile_up(
-    allowed: NDArray[np.int64], board: NDArray[np.int64], row: int, piles: NDArray[np.uint32], at: int
-) -> bool:
+@inline
+def pile_up(allowed: Numbers, board: Numbers, row: int, piles: NDArray[np.uint32], at: int) -> bool:
     """Write a board as masks, and say whether it has a free square."""
     taken = rising = falling = 0
     for above in range(row):
@@ -122,10 +118,8 @@ def pile_up(
     return bool(untried)
 
 
-@inner
-def place_queens(
-    allowed: NDArray[np.int64], piles: NDArray[np.uint32], sizes: NDArray[np.int64], row: int
-) -> None:
+@inline
+def place_queens(allowed: Numbers, piles: NDArray[np.uint32], sizes: Numbers, row: int) -> None:
     """Give each board in the top block of a pile its next queen, and pile the children one row down."""
     begin, end = top_block(piles, sizes, row)
     kept, born = begin, (row + 1) * PILE + sizes[row + 1]
@@ -142,11 +136,11 @@ def place_queens(
     sizes[row], sizes[row + 1] = kept - row * PILE, born - (row + 1) * PILE
 
 
-@inner
+@inline
 def place_last_two(
-    allowed: NDArray[np.int64],
+    allowed: Numbers,
     piles: NDArray[np.uint32],
-    sizes: NDArray[np.int64],
+    sizes: Numbers,
     kept: NDArray[np.uint32],
     found: int,
 ) -> int:
@@ -168,8 +162,8 @@ def place_last_two(
     return found
 
 
-@inner
-def top_block(piles: NDArray[np.uint32], sizes: NDArray[np.int64], row: int) -> tuple[int, int]:
+@inline
+def top_block(piles: NDArray[np.uint32], sizes: Numbers, row: int) -> tuple[int, int]:
     """Where a pile's top block lies. Lanes that reach past its end will find nothing to try."""
     end = row * PILE + sizes[row]
     for lane in range(LANES):
@@ -177,12 +171,12 @@ def top_block(piles: NDArray[np.uint32], sizes: NDArray[np.int64], row: int) -> 
     return max(end - BLOCK, row * PILE), end
 
 
-@inner
+@inline
 def read(piles: NDArray[np.uint32], at: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     return load(piles, at), load(piles, at + FIELD), load(piles, at + 2 * FIELD), load(piles, at + 3 * FIELD)
 
 
-@inner
+@inline
 def write(
     piles: NDArray[np.uint32],
     at: int,

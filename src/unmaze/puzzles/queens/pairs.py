@@ -20,14 +20,11 @@ then squeezed into one. The lists lie on a stack, each padded with zeros to whol
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..kernels.bits import lowest, popcount
-from ..kernels.jit import inner
+from ..kernels.jit import Numbers, inline
 from ..kernels.lanes import LANES, ROW, Lanes, load, load_row, nonzero, pack, store, total, union, zero_row
 from .tables import BLOCK, Words, cost_by_tables, count_by_tables
-
-Numbers = NDArray[np.int64]
 
 NO_ROOM = -1
 EVERY_LANE = (1 << LANES) - 1
@@ -57,7 +54,7 @@ class PairWorkspace(NamedTuple):
     """Lists with more pairs are split."""
 
 
-@inner
+@inline
 def count_pairs(a: Span, b: Span, space: PairWorkspace) -> tuple[int, int]:
     """The pairs that fit, or `NO_ROOM`; and the nodes. Both lists are two words wide, and `b` lies last."""
     words, waiting = space.words, space.waiting
@@ -92,20 +89,20 @@ def count_pairs(a: Span, b: Span, space: PairWorkspace) -> tuple[int, int]:
     return found, nodes
 
 
-@inner
+@inline
 def push(waiting: Numbers, depth: int, a: Span, b: Span, width: int, free: int) -> int:
     for field, value in enumerate((a.first, a.size, b.first, b.size, width, free)):
         waiting[depth, field] = value
     return depth + (a.size > 0 and b.size > 0)
 
 
-@inner
+@inline
 def after(span: Span) -> int:
     """Where the next list may begin."""
     return span.first + span.size + 2 * ROW & -ROW
 
 
-@inner
+@inline
 def bits_in(words: Words, width: int, span: Span) -> int:
     bits = np.int64(0)
     for word in range(width):
@@ -116,7 +113,7 @@ def bits_in(words: Words, width: int, span: Span) -> int:
     return int(bits)
 
 
-@inner
+@inline
 def most_clashing(words: Words, width: int, a: Span, b: Span, live: int, frequencies: Numbers) -> int:
     """The live bit that rules out most pairs, by a sample."""
     for side, span in enumerate((a, b)):
@@ -130,7 +127,7 @@ def most_clashing(words: Words, width: int, a: Span, b: Span, live: int, frequen
     return best & 63
 
 
-@inner
+@inline
 def sample(words: Words, first: int, size: int, frequencies: Numbers) -> None:
     """Count each bit in rows at even steps. A round adds up 15, since a nibble holds each bit's count."""
     rounds = min(1 + size // 8192, 32)
@@ -149,7 +146,7 @@ def sample(words: Words, first: int, size: int, frequencies: Numbers) -> None:
                     frequencies[byte + nibble + shift] += sums >> byte & 255
 
 
-@inner
+@inline
 def sift(words: Words, width: int, span: Span, bit: int, to: int, keeps_both: bool) -> tuple[Span, Span]:
     """Copy the entries without a bit, and perhaps those with it."""
     tested, mask = bit // 32 * (len(words) // 2), 1 << bit % 32
@@ -169,7 +166,7 @@ def sift(words: Words, width: int, span: Span, bit: int, to: int, keeps_both: bo
     return Span(to, span.size - having), Span(others, having)
 
 
-@inner
+@inline
 def squeeze(words: Words, width: int, a: Span, b: Span, live: int, to: int) -> tuple[Span, Span]:
     """Copy `b` and then `a`, with only the live bits, at the low end of one word.
 
@@ -196,7 +193,7 @@ def squeeze(words: Words, width: int, a: Span, b: Span, live: int, to: int) -> t
     return new_a, new_b
 
 
-@inner
+@inline
 def plan_hop(kept: int, gaps: int, distance: int) -> tuple[int, int, int]:
     """Where the bits land that have an odd number of gaps below; and all bits, and gaps, after that."""
     odd = gaps
@@ -206,6 +203,6 @@ def plan_hop(kept: int, gaps: int, distance: int) -> tuple[int, int, int]:
     return landing, kept & ~odd | landing, gaps & ~odd
 
 
-@inner
+@inline
 def hop(these: Lanes, distance: int, landing: int) -> Lanes:
     return these ^ (these ^ these >> distance) & landing if landing else these

@@ -10,7 +10,7 @@ A word from the other side picks one row of each table, and their AND is the wor
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.jit import inner
+from ..kernels.jit import inline
 from ..kernels.lanes import ROW, count_bits_in_all, load_row, store, total, zero_row
 
 Words = NDArray[np.uint32]
@@ -22,7 +22,7 @@ BLOCK_COST = 256
 """Making a block's tables takes about as long as so many tests."""
 
 
-@inner
+@inline
 def count_by_tables(words: Words, first: int, size: int, others: Words, bits: int, tables: Words) -> int:
     """The fitting pairs of one of `size` words, from `first` on, and one of `others`.
 
@@ -39,17 +39,17 @@ def count_by_tables(words: Words, first: int, size: int, others: Words, bits: in
     return fits
 
 
-@inner
+@inline
 def cost_by_tables(size: int, others: int) -> int:
     return (size + BLOCK - 1) // BLOCK * (others + BLOCK_COST)
 
 
-@inner
+@inline
 def chunk_start(chunk: int, bits: int) -> int:
     return chunk * bits // CHUNKS & 63  # the mask tells LLVM that it is a safe shift
 
 
-@inner
+@inline
 def transpose(words: Words, block: int) -> None:
     """Turn 32 rows of words into one row for each bit, by swapping ever smaller squares."""
     swap_squares(words, block, 16, 0x0000FFFF)
@@ -59,7 +59,7 @@ def transpose(words: Words, block: int) -> None:
     swap_squares(words, block, 1, 0x55555555)
 
 
-@inner
+@inline
 def swap_squares(words: Words, block: int, side: int, mask: int) -> None:
     for pair in range(0, BLOCK // 2, ROW):
         low = block + pair + (pair & -side * ROW)
@@ -69,7 +69,7 @@ def swap_squares(words: Words, block: int, side: int, mask: int) -> None:
         store(words, low + side * ROW, those ^ swapped)
 
 
-@inner
+@inline
 def make_tables(words: Words, block: int, bits: int, tables: Words) -> None:
     """Each bit doubles its chunk's table."""
     for chunk in range(CHUNKS):
@@ -82,7 +82,7 @@ def make_tables(words: Words, block: int, bits: int, tables: Words) -> None:
             filled *= 2
 
 
-@inner
+@inline
 def count_fits(others: Words, bits: int, tables: Words) -> int:
     """With fewer than 2**23 others, the sum fits a lane."""
     b, c, d = chunk_start(1, bits), chunk_start(2, bits), chunk_start(3, bits)

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+from ..kernels.jit import Numbers
 from .join_kernels import Key
-from .pairs import Numbers
 
 
 class Batch(NamedTuple):

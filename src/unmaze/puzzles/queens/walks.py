@@ -1,9 +1,9 @@
 """The queens kernels as walks: the same tree as `Queens.moves` gives, in the same order."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...runtime.tree import Position, Task, Walk, Want
+from ..kernels.jit import Numbers
 from . import kernels
 from .kernels import BLOCK, PILE, UNTRIED
 from .model import Queens
@@ -43,7 +43,7 @@ class RowWalk(Walk):
             widths.append(free.bit_count())
         return Position(tuple(path), widths)
 
-    def walk(self, top: int, bottom: int, budget: int, most_leaves: int) -> NDArray[np.int64]:
+    def walk(self, top: int, bottom: int, budget: int, most_leaves: int) -> Numbers:
         leaves = self.leaves[:most_leaves]
         self.row, nodes, found = kernels.walk(self.allowed, self.stack, self.row, top, bottom, budget, leaves)
         self.nodes += nodes

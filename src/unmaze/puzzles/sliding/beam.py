@@ -10,11 +10,8 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.jit import inline, kernel
+from ..kernels.jit import Bytes, Numbers, inline, kernel
 from .board import Shape, Tiles, places
-
-Bytes = NDArray[np.uint8]
-Numbers = NDArray[np.int64]
 
 WIDTH = 20_000
 MOST_LAYERS = 400

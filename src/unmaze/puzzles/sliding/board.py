@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import factorial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ...errors import InputError, plural, quoted
 
@@ -68,13 +68,10 @@ class Shape:
 
     def spiral(self) -> list[int]:
         """The cells, clockwise from the top left and inwards."""
-        rows, cells = (
-            [tuple(range(at, at + self.cols)) for at in range(0, self.cells, self.cols)],
-            list[int](),
-        )
+        rows, cells = in_rows(range(self.cells), self.cols), list[int]()
         while rows:
             cells += rows[0]
-            rows = [*zip(*rows[1:])][::-1]
+            rows = [*map(list, zip(*rows[1:]))][::-1]
         return cells
 
     def distance(self, cell: int, other: int) -> int:
@@ -91,7 +88,7 @@ class Shape:
 
     def text(self, tiles: Tiles) -> str:
         """The board on one line, in a form that reads back as the same board."""
-        rows = [" ".join(map(str, tiles[at : at + self.cols])) for at in range(0, self.cells, self.cols)]
+        rows = [" ".join(map(str, row)) for row in in_rows(tiles, self.cols)]
         return "/".join(rows) + "/" * (self.rows == 1)
 
     def why_unreachable(self, start: Tiles, goal: Tiles) -> str | None:
@@ -103,6 +100,10 @@ class Shape:
         if is_odd([home[tile] for tile in start]) != self.distance(start.index(0), home[0]) % 2:
             return "parity: only half of all boards can reach the goal; swap any two tiles and this one will"
         return None
+
+
+def in_rows(flat: Sequence[Any], width: int) -> list[list[Any]]:
+    return [[*flat[at : at + width]] for at in range(0, len(flat), width)]
 
 
 def places(tiles: Sequence[int]) -> list[int]:

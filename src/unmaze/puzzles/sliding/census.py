@@ -13,10 +13,11 @@ from ...runtime.checkpoint.folder import Folder
 from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
 from ...runtime.search import Stepwise
+from ..kernels.jit import Numbers
 from .board import Shape, Tiles
 from .flood import Flood
 from .frame import Orientation
-from .layouts import Numbers, order_of
+from .layouts import order_of
 
 SEARCH = "bitmap census"
 PIECE_BYTES = 1 << 24

@@ -15,9 +15,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.jit import inline, kernel
+from ..kernels.jit import Numbers, inline, kernel
 from .board import Shape
-from .layouts import Numbers
 
 Automaton: TypeAlias = NDArray[np.int32]
 """An entry for each state and way. The search begins in the state that has the number of the blank's cell."""

@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 
 from ...runtime.threads import in_parallel
 from ..kernels.bits import lowest, popcount
-from ..kernels.jit import inline, kernel
+from ..kernels.jit import Numbers, inline, kernel
 from .board import Shape
-from .layouts import PLACE_BITS, Numbers, layouts_of
+from .layouts import PLACE_BITS, layouts_of
 
 Words: TypeAlias = NDArray[np.uint64]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import product
 
-from .board import Shape, Tiles, places
+from .board import Shape, Tiles, in_rows, places
 
 
 class Orientation:
@@ -14,10 +14,10 @@ class Orientation:
 
     def __init__(self, shape: Shape, goal: Tiles) -> None:
         self.shape, self.goal = Shape(max(shape.rows, shape.cols), min(shape.rows, shape.cols)), goal
-        grid = [range(row * shape.cols, (row + 1) * shape.cols) for row in range(shape.rows)]
+        grid = in_rows(range(shape.cells), shape.cols)
         layings = [
             [cell for row in rows[::down] for cell in row[::across]]
-            for rows, down, across in product([[*map(tuple, grid)], [*zip(*grid)]], (1, -1), (1, -1))
+            for rows, down, across in product([grid, [*map(list, zip(*grid))]], (1, -1), (1, -1))
             if len(rows) == self.shape.rows
         ]
         self.cells = min(layings, key=lambda cells: cells.index(goal.index(0)))

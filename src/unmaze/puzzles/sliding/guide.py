@@ -15,11 +15,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.jit import inline, kernel
+from ..kernels.jit import Bytes, Numbers, inline, kernel
+from . import board
 from .duplicates import Automaton
-from .layouts import PLACE_BITS, Layouts, Numbers, layouts_of
+from .layouts import PLACE_BITS, Layouts, layouts_of
 from .patterns import MOST_TILES, partitions
-from .tables import Bytes, Tables
+from .tables import Tables
 
 MOST_PARTITIONS = 8
 """In each view: a node has a byte for each."""
@@ -83,7 +84,7 @@ class Guide:
     def evaluate(self, labels: list[int]) -> tuple[list[int], list[list[int]]]:
         """A board's slots, and its lower bound by each view and partition."""
         tables, slots, bounds = self.tables, [], []
-        cell_of = {label: cell for cell, label in enumerate(labels)}
+        cell_of = board.places(labels)
         for seen_as in self.views:
             entries = {}
             for pattern, address in zip(tables.patterns, self.addresses):

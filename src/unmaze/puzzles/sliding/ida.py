@@ -19,12 +19,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...compiler.arrays import aligned_zeros
 from ...runtime.tree import Job, Path, Task
 from ..kernels.bits import copy_line, prefetch
-from ..kernels.jit import inline, kernel
+from ..kernels.jit import Numbers, inline, kernel
 from .duplicates import CELL, CELL_BITS
 from .guide import BASE, LOOKUP_WORDS, MEMBER, ROW_BITS, SLOT, SUMS, Arrays, Guide, bit_at, moved
-from .layouts import Numbers
 from .patterns import CUTS, MOST_TILES
 from .rounds import BoundedRound, job_of
 
@@ -57,7 +57,7 @@ class TableRound(BoundedRound):
         self.stack = new_stack(32 * BLOCK, (self.trail + (self.bound + 2) // 32 + 8) // 8 * 8)
         self.goal = np.zeros(self.stack.shape[1], np.int64)
         root, blank = self.stack[0], labels.index(guide.tables.home)
-        root[:], slack = 0, [[128 + (self.bound + 2 - least) // 2 for least in view] for view in bounds]
+        slack = [[128 + (self.bound + 2 - least) // 2 for least in view] for view in bounds]
         root[ENTRY], root[SLOTS : self.trail] = blank << CELL_BITS | blank, slots
         root[SLACK:TILES] = words(
             b"".join(bytes(view).ljust(8, b"\xff") for view in slack).ljust(16, b"\xff")
@@ -105,9 +105,8 @@ def words(data: bytes) -> Numbers:
 
 
 def new_stack(nodes: int, width: int) -> Numbers:
-    """Its nodes begin at cache lines."""
-    buffer = np.empty(nodes * width + 8, np.int64)
-    return buffer[-buffer.ctypes.data % 64 // 8 :][: nodes * width].reshape(nodes, width)
+    """A stack whose nodes begin at cache lines."""
+    return aligned_zeros(nodes * width, np.int64).reshape(nodes, width)
 
 
 @kernel

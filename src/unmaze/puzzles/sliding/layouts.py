@@ -13,14 +13,11 @@ Ranks that differ only in later digits, a *run*, move together.
 from functools import cache
 from itertools import combinations, permutations, product
 from math import factorial
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..kernels.jit import Numbers
 from .board import Shape
-
-Numbers: TypeAlias = NDArray[np.int64]
 
 PLACE_BITS = 4
 

@@ -13,8 +13,8 @@ from ...runtime.memory import in_units
 from ...runtime.options import Keywords, LayerKeywords, Options
 from ...runtime.puzzle import Puzzle, Question, Tuned
 from . import checker, generator, solver
-from .board import Shape, Tiles, places
-from .reader import in_rows, read_board
+from .board import Shape, Tiles, in_rows, places
+from .reader import read_board
 from .routes import Slides
 
 BoardLike: TypeAlias = str | Iterable[Iterable[int]] | Iterable[int]
@@ -73,8 +73,8 @@ class Sliding(Puzzle):
         length = None if length is None else whole_number("length", length, 0)
         rng = Random(None if seed is None else whole_number("seed", seed, 0))
         boards = generator.generate(shape, target, count, length, rng, Options.of("generate", options))
-        goal = goal if isinstance(goal, str) else in_rows([*target], cols)
-        return [cls(in_rows([*board], cols), goal=goal) for board in boards]
+        goal = goal if isinstance(goal, str) else in_rows(target, cols)
+        return [cls(in_rows(board, cols), goal=goal) for board in boards]
 
     def _tuned(self, question: Question, options: Options) -> Tuned:
         if question == "explore":

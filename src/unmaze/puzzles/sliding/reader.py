@@ -18,7 +18,7 @@ from ...errors import InputError, quoted
 from ...files import has_more_than
 from .. import grid
 from ..grid import Rows, whole
-from .board import MAX_CELLS, Shape, Tiles, checked
+from .board import MAX_CELLS, Shape, Tiles, checked, in_rows
 
 MAX_CHARACTERS, MAX_LINES = 100 * MAX_CELLS, 4 * MAX_CELLS
 """More than any way of writing a board takes."""
@@ -173,7 +173,3 @@ def number(cell: str, row: int, is_from_zero: bool = False) -> int:
 def squared(row: list[Any]) -> list[list[Any]]:
     side = isqrt(len(row))
     return in_rows(row, side) if side and side * side == len(row) else [row]
-
-
-def in_rows(flat: list[Any], width: int) -> list[list[Any]]:
-    return [flat[at : at + width] for at in range(0, len(flat), width)]

@@ -25,13 +25,13 @@ from ...files import replacing
 from ...runtime.checkpoint.locks import Lock
 from ...runtime.memory import in_units
 from ...runtime.progress import announce
+from ..kernels.jit import Bytes
 from .board import Shape
 from .duplicates import build_automaton
 from .flood import Flood
 from .layouts import layouts_of
 from .patterns import Pattern, patterns_for
 
-Bytes: TypeAlias = NDArray[np.uint8]
 Steps: TypeAlias = Generator[float, None, NDArray[Any]]
 """Work that yields the share of it that is done, every moment."""
 
