@@ -7,7 +7,7 @@ import pytest
 from checkers import rows_of
 
 from unmaze import InputError
-from unmaze.puzzles.sliding.lists import read_boards
+from unmaze.puzzles.sliding.board_lists import read_boards
 
 SPELLINGS = {
     "spaces": lambda tiles, side: " ".join(map(str, tiles)),

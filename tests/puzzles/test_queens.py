@@ -61,9 +61,10 @@ def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
         script += "import test_queens_join; test_queens_join.compare_joins_with_published_counts()"
     else:
         script += "kernels.complete.compile('(i8[::1], i8[:, ::1], i8, u4[::1])'); "
-        script += "import numba; from unmaze.puzzles.queens import join; batch = join.Halves(8).batch(0, 1); "
-        script += "types = (*batch[:2], 0, batch.key, 0, join.Workspaces(9).new()); "
-        script += "join.join.compile(tuple(map(numba.typeof, types)))"
+        script += "import numba; from unmaze.puzzles.queens import meet_in_middle as m; "
+        script += "batch = m.ByColumnSet(8).batch(0, 1); "
+        script += "types = (*batch[:2], 0, batch.key, 0, m.Workspaces(9).new()); "
+        script += "m.join.compile(tuple(map(numba.typeof, types)))"
     done = python("-c", script, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=feature and f"+{feature}")
     assert done.returncode == 0, done.stderr
 
@@ -92,7 +93,7 @@ def test_the_widest_boards(n, monkeypatch):
     assert is_queens_solution(solution, n)
     queens = Queens(n, placed=[square for square in enumerate(solution) if square[0] % 5 not in (0, 2)])
     by_lines = unmaze.count(queens, engine="native").count
-    monkeypatch.setattr("unmaze.puzzles.queens.jobs.is_better_by_lines", lambda queens, want: False)
+    monkeypatch.setattr("unmaze.puzzles.queens.jobs.is_better_as_cover", lambda queens, want: False)
     assert (
         unmaze.count(queens, engine="native").count
         == unmaze.count(queens, engine="python").count

@@ -9,7 +9,7 @@ from puzzle_cases import random_queens
 
 import unmaze
 from unmaze import InputError, Queens
-from unmaze.puzzles.queens.guessing import staircase
+from unmaze.puzzles.queens.local_search import staircase
 
 
 @pytest.mark.parametrize("n", [100, 200])
@@ -24,7 +24,7 @@ def test_a_cut_above_the_last_row_ends_the_search():
 
 
 def test_the_search_by_lines_against_brute_force(monkeypatch):
-    monkeypatch.setattr("unmaze.puzzles.queens.jobs.is_better_by_lines", lambda queens, want: True)
+    monkeypatch.setattr("unmaze.puzzles.queens.jobs.is_better_as_cover", lambda queens, want: True)
     for seed in range(150):
         queens = random_queens(seed, 7)
         expected = queens_by_brute_force(queens.n, queens.placed, queens.blocked, queens.unique)

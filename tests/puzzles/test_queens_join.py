@@ -13,11 +13,11 @@ from resuming import STORED, count_in_bits
 
 import unmaze
 from unmaze import Queens, Stopped
-from unmaze.puzzles.queens import bands, halves, join
-from unmaze.puzzles.queens.bands import Bands
-from unmaze.puzzles.queens.halves import Halves
+from unmaze.puzzles.queens import by_column_set, by_middle_rows, meet_in_middle
+from unmaze.puzzles.queens.by_column_set import ByColumnSet
+from unmaze.puzzles.queens.by_middle_rows import ByMiddleRows
 from unmaze.puzzles.queens.parts import QueensPart
-from unmaze.puzzles.queens.units import Batch
+from unmaze.puzzles.queens.subproblems import Batch
 from unmaze.runtime.checkpoint.file import checksum
 from unmaze.runtime.options import Options
 from unmaze.runtime.tree import Task
@@ -26,9 +26,9 @@ from unmaze.search.engines import job_for
 LARGE = {21: 314666222712, 22: 2691008701644}
 
 
-def joined(units, first=0, stop=None, halves=1 << 20, most_pairs=join.MOST_PAIRS, batch=None):
-    task = Task((0, first), (0, len(units.places) if stop is None else stop))
-    walk = join.JoinWalk(units, join.Workspaces(halves, most_pairs), task)
+def joined(subproblems, first=0, stop=None, halves=1 << 20, most_pairs=meet_in_middle.MOST_PAIRS, batch=None):
+    task = Task((0, first), (0, len(subproblems.places) if stop is None else stop))
+    walk = meet_in_middle.JoinWalk(subproblems, meet_in_middle.Workspaces(halves, most_pairs), task)
     walk.batch = batch
     while not walk.done:
         walk.advance(10**5)
@@ -36,42 +36,42 @@ def joined(units, first=0, stop=None, halves=1 << 20, most_pairs=join.MOST_PAIRS
 
 
 def compare_joins_with_published_counts():
-    assert [joined(Halves(n)) for n in range(6, 16)] == ALL_QUEENS[5:15]
-    assert joined(Halves(14), most_pairs=300) == ALL_QUEENS[13]
+    assert [joined(ByColumnSet(n)) for n in range(6, 16)] == ALL_QUEENS[5:15]
+    assert joined(ByColumnSet(14), most_pairs=300) == ALL_QUEENS[13]
     for n, part, parts, found in PARTS[1], PARTS[-1]:
-        assert joined(Bands(n, part, parts)) == found
+        assert joined(ByMiddleRows(n, part, parts)) == found
 
 
 def test_seventeen():
     assert unmaze.count(Queens(17, unique=True)).count == UNIQUE_QUEENS[16]
 
 
-@pytest.mark.parametrize("band", [1, 2, 3, 4])
-def test_bands_of_every_width(monkeypatch, band):
-    sizes = range(4 + band, 14)
-    monkeypatch.setattr(bands, "BAND", dict.fromkeys(sizes, band))
-    assert [joined(Bands(n)) for n in sizes] == ALL_QUEENS[3 + band : 13]
+@pytest.mark.parametrize("middle_rows", [1, 2, 3, 4])
+def test_any_number_of_middle_rows(monkeypatch, middle_rows):
+    sizes = range(4 + middle_rows, 14)
+    monkeypatch.setattr(by_middle_rows, "MIDDLE_ROWS", dict.fromkeys(sizes, middle_rows))
+    assert [joined(ByMiddleRows(n)) for n in sizes] == ALL_QUEENS[3 + middle_rows : 13]
 
 
 @pytest.mark.parametrize("limits", [{"halves": 32}, {"most_pairs": 1}, {"halves": 100, "most_pairs": 50}])
-def test_units_cut_and_split_by_tiny_limits(limits):
-    assert joined(Bands(11), **limits) == ALL_QUEENS[10]
-    assert joined(Halves(12), **limits) == ALL_QUEENS[11]
-    assert joined(Halves(14), 0, 5, **limits) == joined(Halves(14), 0, 5) > 0
+def test_subproblems_cut_and_split_by_tiny_limits(limits):
+    assert joined(ByMiddleRows(11), **limits) == ALL_QUEENS[10]
+    assert joined(ByColumnSet(12), **limits) == ALL_QUEENS[11]
+    assert joined(ByColumnSet(14), 0, 5, **limits) == joined(ByColumnSet(14), 0, 5) > 0
 
 
-def test_a_unit_is_cut_if_its_splits_have_no_room(monkeypatch):
-    expected = joined(Halves(18), 0, 9)
-    monkeypatch.setattr(join, "LISTED_PER_HALF", 2)
-    assert joined(Halves(18), 0, 9, halves=10**4, most_pairs=10**4) == expected
+def test_a_subproblem_is_cut_if_its_splits_have_no_room(monkeypatch):
+    expected = joined(ByColumnSet(18), 0, 9)
+    monkeypatch.setattr(meet_in_middle, "LISTED_PER_HALF", 2)
+    assert joined(ByColumnSet(18), 0, 9, halves=10**4, most_pairs=10**4) == expected
 
 
 @pytest.mark.parametrize("key_bits", [1, 8])
-def test_a_unit_is_the_sum_of_its_keys(monkeypatch, key_bits):
-    expected = [joined(Halves(n), 0, 8) for n in (13, 14)]
-    monkeypatch.setattr(halves, "KEY_BITS", {13: key_bits, 14: key_bits})
+def test_a_subproblem_is_the_sum_of_its_keys(monkeypatch, key_bits):
+    expected = [joined(ByColumnSet(n), 0, 8) for n in (13, 14)]
+    monkeypatch.setattr(by_column_set, "KEY_BITS", {13: key_bits, 14: key_bits})
     cuts = [*range(0, 8 << key_bits, 37), 8 << key_bits]
-    assert [sum(joined(Halves(n), a, b, 50) for a, b in pairwise(cuts)) for n in (13, 14)] == expected
+    assert [sum(joined(ByColumnSet(n), a, b, 50) for a, b in pairwise(cuts)) for n in (13, 14)] == expected
 
 
 RELEASED = [
@@ -85,22 +85,22 @@ RELEASED = [
 
 @pytest.mark.parametrize(("n", "first", "stop", "found"), RELEASED)
 def test_places_mean_what_they_did_in_version_1(n, first, stop, found):
-    """These counts came from that release, whose checkpoints may stop in the middle of a unit."""
-    assert joined(Halves(n), first, stop, join.MOST_HALVES) == found
+    """These counts came from that release, whose checkpoints may stop in the middle of a subproblem."""
+    assert joined(ByColumnSet(n), first, stop, meet_in_middle.MOST_HALVES) == found
 
 
 @pytest.mark.parametrize("n", range(25, 29))
 def test_a_piece_of_the_widest_boards_against_backtracking(n):
-    """A unit is a board with blocked squares, and so is a piece of one."""
-    units = Bands(n)
+    """A subproblem is a board with blocked squares, and so is a piece of one."""
+    subproblems = ByMiddleRows(n)
 
     def solutions(board, **limits):
-        return joined(units, 0, 1, batch=Batch(board[None], np.array([1])), **limits)
+        return joined(subproblems, 0, 1, batch=Batch(board[None], np.array([1])), **limits)
 
-    batch = units.batch(1, 30)
+    batch = subproblems.batch(1, 30)
     board = next(board for board in batch.boards[batch.weights > 0] if solutions(board) > 10**4)
     while solutions(board) > 3000:
-        board = max(join.cut(board, units.band), key=solutions)
+        board = max(meet_in_middle.cut(board, subproblems.middle_rows), key=solutions)
     blocked = [(row, col) for row in range(n) for col in range(n) if not board[row] >> col & 1]
     expected = unmaze.count(Queens(n, blocked=blocked)).count
     assert solutions(board) == solutions(board, halves=200, most_pairs=1000) == expected > 200
@@ -120,9 +120,9 @@ def documented_cases(n):
         outer += [square for row, col in (a, b, p, q) for square in [(row, col), (col, row)]]
 
 
-def documented_units(n, band):
-    """Each unit's weight and count, in order of their numbers."""
-    upper, solutions = (n - band) // 2, list(unmaze.solutions(Queens(n), engine="native"))
+def documented_subproblems(n, middle_rows):
+    """Each subproblem's weight and count, in order of their numbers."""
+    upper, solutions = (n - middle_rows) // 2, list(unmaze.solutions(Queens(n), engine="native"))
     for weight, queens, empty in documented_cases(n):
 
         def is_open(row, col, queens=queens, empty=empty):
@@ -130,23 +130,25 @@ def documented_units(n, band):
             return (row, col) not in empty and attackers in ([], [(row, col)])
 
         fitting = [s for s in solutions if all(is_open(*square) for square in enumerate(s))]
-        counts = Counter((s[upper : upper + band], frozenset(s[:upper])) for s in fitting)
-        rows = [[col for col in range(n) if is_open(row, col)] for row in range(upper, upper + band)]
+        counts = Counter((s[upper : upper + middle_rows], frozenset(s[:upper])) for s in fitting)
+        rows = [[col for col in range(n) if is_open(row, col)] for row in range(upper, upper + middle_rows)]
         for middle in product(*rows):
             others = [col for col in range(n) if col not in middle]
             sets = sorted(combinations(others, upper), key=lambda top: sum(1 << col for col in top))
-            yield from (weight * counts[middle, frozenset(top)] for top in sets[: comb(n - band, upper)])
+            yield from (
+                weight * counts[middle, frozenset(top)] for top in sets[: comb(n - middle_rows, upper)]
+            )
 
 
-@pytest.mark.parametrize(("n", "band"), [(5, 1), (9, 1), (10, 1), (10, 2), (9, 2), (9, 3), (10, 4)])
-def test_parts_are_what_the_docs_say(monkeypatch, n, band):
-    monkeypatch.setattr(bands, "BAND", {n: band})
-    counts, parts = list(documented_units(n, band)), 23
+@pytest.mark.parametrize(("n", "middle_rows"), [(5, 1), (9, 1), (10, 1), (10, 2), (9, 2), (9, 3), (10, 4)])
+def test_parts_are_what_the_docs_say(monkeypatch, n, middle_rows):
+    monkeypatch.setattr(by_middle_rows, "MIDDLE_ROWS", {n: middle_rows})
+    counts, parts = list(documented_subproblems(n, middle_rows)), 23
     size = len(counts)
     stride = next(s for s in range((isqrt(5 * size**2) - size) // 2, size) if gcd(s, size) == 1)
     for part in range(1, parts + 1):
         places = range((part - 1) * size // parts, part * size // parts)
-        assert joined(Bands(n, part, parts)) == sum(counts[place * stride % size] for place in places)
+        assert joined(ByMiddleRows(n, part, parts)) == sum(counts[place * stride % size] for place in places)
 
 
 PARTS = [
@@ -166,13 +168,13 @@ def test_parts_never_change(run, n, part, parts, found):
     assert run("queens", "count", n, "--part", f"{part}/{parts}").out == f"{found}\n"
 
 
-def test_more_parts_than_units_and_limits_on_a_part(run, tmp_path):
+def test_more_parts_than_subproblems_and_limits_on_a_part(run, tmp_path):
     counts = [int(run("queens", "count", 5, "--part", f"{part}/30").out) for part in range(1, 31)]
     assert sum(counts) == 10
     saving = "queens", "count", 13, "--checkpoint", tmp_path / "part", "--json", "--part"
     assert 0.1 < run(*saving, "2/3", "--max-nodes", 200_000).records[0]["partial"]["share"] < 0.9
     assert "another problem" in run(*saving, "1/3").err
-    assert run(*saving, "2/3").records[0]["count"] == joined(Bands(13, 2, 3))
+    assert run(*saving, "2/3").records[0]["count"] == joined(ByMiddleRows(13, 2, 3))
 
 
 @pytest.mark.parametrize(

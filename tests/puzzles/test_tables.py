@@ -13,11 +13,11 @@ from checkers import after_moves, rows_of
 
 import unmaze
 from unmaze import InputError, Sliding, Stopped
-from unmaze.puzzles.sliding import ida, supply, tables
+from unmaze.puzzles.sliding import ida_tables, pattern_tables, table_policy
 from unmaze.puzzles.sliding.board import Shape
-from unmaze.puzzles.sliding.frame import Orientation
-from unmaze.puzzles.sliding.manhattan import manhattan_job
-from unmaze.puzzles.sliding.rounds import FoundRoute, whole_round
+from unmaze.puzzles.sliding.ida_manhattan import manhattan_job
+from unmaze.puzzles.sliding.ida_rounds import FoundRoute, whole_round
+from unmaze.puzzles.sliding.orientation import Orientation
 from unmaze.runtime.sweep import Sweep
 
 HARDEST = Sliding("8 6 7/2 5 4/3 0 1")
@@ -26,24 +26,24 @@ HARDEST = Sliding("8 6 7/2 5 4/3 0 1")
 @pytest.fixture(autouse=True)
 def empty_cache(monkeypatch, tmp_path):
     """And tables of three or four tiles, which no search earns."""
-    monkeypatch.setattr(tables, "folder", lambda: tmp_path / "tables")
+    monkeypatch.setattr(pattern_tables, "folder", lambda: tmp_path / "tables")
     monkeypatch.setattr("unmaze.cli.slide_tables.cache_folder", lambda: tmp_path)
     for name, value in {"SMALL_PLACINGS": 14_000, "LARGE_PLACINGS": 50_000, "SMALL_BOARDS": 1000}.items():
-        monkeypatch.setattr(tables, name, value)
-    for name, value in {"loaded": {}, "_seconds": defaultdict(float), "PRICE": 1e9}.items():
-        monkeypatch.setattr(supply, name, value)
-    monkeypatch.setattr(supply, "choices", supply.choices.__wrapped__)
+        monkeypatch.setattr(pattern_tables, name, value)
+    for name, value in {"loaded": {}, "_seconds": defaultdict(float), "SEARCH_PER_BUILD": 1e9}.items():
+        monkeypatch.setattr(table_policy, name, value)
+    monkeypatch.setattr(table_policy, "choices", table_policy.choices.__wrapped__)
 
 
-def guide_for(shape, home):
-    small = supply.choices(shape, home)[0]
-    deque(supply.load(small, workers=2))
-    return supply.loaded[small]
+def heuristic_for(shape, home):
+    small = table_policy.choices(shape, home)[0]
+    deque(table_policy.load(small, workers=2))
+    return table_policy.loaded[small]
 
 
 def load_tables(puzzle):
-    frame = Orientation(puzzle._shape, puzzle._target)
-    return guide_for(frame.shape, frame.home)
+    orientation = Orientation(puzzle._shape, puzzle._target)
+    return heuristic_for(orientation.shape, orientation.home)
 
 
 def wander(rng, shape, board, steps):
@@ -78,21 +78,21 @@ def fewest_moves(shape, pattern, home):
     ("shape", "home", "placings"), [(Shape(3, 3), 4, 4000), (Shape(5, 2), 2, 800), (Shape(5, 5), 0, 600)]
 )
 def test_the_bounds_are_sums_of_true_distances(shape, home, placings, monkeypatch):
-    monkeypatch.setattr(tables, "SMALL_PLACINGS", placings)
-    guide, rng, (goal, labels) = guide_for(shape, home), random.Random(0), labelled(shape, home)
-    partition = guide.partitions[-1]
+    monkeypatch.setattr(pattern_tables, "SMALL_PLACINGS", placings)
+    heuristic, rng, (goal, labels) = heuristic_for(shape, home), random.Random(0), labelled(shape, home)
+    partition = heuristic.partitions[-1]
     truth = {pattern: fewest_moves(shape, pattern, home) for pattern in partition}
     for _ in range(40):
         board = labels(wander(rng, shape, goal, 150))
-        for seen_as, bounds in zip(guide.views, guide.evaluate(board)[1], strict=True):
+        for seen_as, bounds in zip(heuristic.views, heuristic.evaluate(board)[1], strict=True):
             cell_of = {seen_as[label]: seen_as[cell] for cell, label in enumerate(board)}
             assert bounds[-1] == sum(truth[p][cell_of[home], tuple(map(cell_of.get, p))] for p in partition)
 
 
 @pytest.mark.parametrize("shape", [Shape(3, 3), Shape(6, 2), Shape(5, 5)])
 def test_the_automaton_keeps_the_first_shortest_way_to_every_board(shape, monkeypatch):
-    monkeypatch.setattr(tables, "SMALL_PLACINGS", 600)
-    automaton = guide_for(shape, 0).arrays.automaton.reshape(-1, 4).tolist()
+    monkeypatch.setattr(pattern_tables, "SMALL_PLACINGS", 600)
+    automaton = heuristic_for(shape, 0).arrays.automaton.reshape(-1, 4).tolist()
     for start in 0, shape.cells // 2:
         layer, seen, forbidden = {labelled(shape, start)[0]: start}, set(), 0
         while len(seen) < 3000:
@@ -136,7 +136,7 @@ def test_no_solution_is_lost_however_a_round_is_cut_up_and_handed_on(seed):
     rng, shape = random.Random(seed), Shape(3, 3)
     goal, labels = labelled(shape, 0)
     board = labels(wander(rng, shape, goal, 26))
-    guided, bound = ida.table_job(guide_for(shape, 0), board)
+    guided, bound = ida_tables.table_job(heuristic_for(shape, 0), board)
     jobs = [guided, guided, *(manhattan_job(shape, 0, board, native) for native in (False, True))]
     while True:  # the plain walk meets the first solution first, and no automaton forbids that one
         sweep = Sweep(replace(jobs[2], tasks=[whole_round(bound)]), "count", 1)
@@ -161,7 +161,7 @@ def test_no_solution_is_lost_however_a_round_is_cut_up_and_handed_on(seed):
 def test_a_round_may_meet_a_solution_of_the_next_bound():
     lengths = []
     for puzzle in Sliding.generate(3, 3, count=20, length=28, seed=0):
-        job, _ = ida.table_job(
+        job, _ = ida_tables.table_job(
             load_tables(puzzle), Orientation(puzzle._shape, puzzle._target).labels(puzzle.start)
         )
         walk = job.open(whole_round(26))
@@ -226,7 +226,7 @@ def test_build_list_and_clear(run):
 
 def test_a_build_goes_on_from_the_tables_that_it_finished(run):
     assert run("slide", "tables", "build", "4x3", "--max-nodes", 70_000).status == 3
-    finished = {file: file.stat().st_ino for file in tables.folder().glob("*.table2")}
+    finished = {file: file.stat().st_ino for file in pattern_tables.folder().glob("*.table2")}
     assert 1 < len(finished) < len(run("slide", "tables", "build", "4x3", "--json").records)
     assert all(file.stat().st_ino == number for file, number in finished.items())
 
@@ -239,24 +239,24 @@ def test_a_damaged_table_is_rebuilt(damage):
     shutil.copy(*[*files][1:3])
     for file, whole in [*files.items()][:2]:
         file.write_bytes(damage(whole))
-    supply.loaded.clear()
+    table_policy.loaded.clear()
     assert HARDEST.solve(engine="native").length == 31
     assert all(file.read_bytes() == whole for file, whole in files.items())
 
 
 def test_tables_come_when_the_work_justifies_them_and_are_announced(run, monkeypatch):
-    monkeypatch.setattr(tables, "NOTICED_STATES", 1000)
+    monkeypatch.setattr(pattern_tables, "NOTICED_STATES", 1000)
     [puzzle] = Sliding.generate(4, 4, seed=1)
     command = "slide", "solve", puzzle._shape.text(puzzle.start), "--engine", "native", "--json"
-    assert "pattern tables" not in run(*command, "--max-nodes", 10**5).err and not supply.loaded
-    monkeypatch.setattr(supply, "PRICE", 0)
+    assert "pattern tables" not in run(*command, "--max-nodes", 10**5).err and not table_policy.loaded
+    monkeypatch.setattr(table_policy, "SEARCH_PER_BUILD", 0)
     assert "pattern tables" not in run(*command, "--max-nodes", 10**5, "--memory", "50kB").err
     first = run(*command)
     assert first.err.count("pattern tables, once: this takes a few seconds") == 2
-    supply.loaded.clear()
+    table_policy.loaded.clear()
     second = run(*command)
     assert second.err == "" and second.records[0]["length"] == first.records[0]["length"]
-    assert [kept.is_large for kept in supply.loaded] == [True]
+    assert [kept.is_large for kept in table_policy.loaded] == [True]
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):

@@ -14,7 +14,7 @@ from ..errors import InputError, plural, printable
 from ..files import read_text
 from ..puzzles.sliding import Sliding
 from ..puzzles.sliding.board import in_rows
-from ..puzzles.sliding.lists import Entry, read_boards
+from ..puzzles.sliding.board_lists import BoardEntry, read_boards
 from ..puzzles.sliding.model import goal_tiles
 from ..puzzles.sliding.reader import WrittenBoard, read_board, read_shape
 from ..puzzles.sliding.routes import LONGEST_SHOWN, Slides
@@ -41,7 +41,7 @@ def puzzle(board: WrittenBoard, goal: str) -> Sliding:
     return Sliding(in_rows([*board.tiles], board.shape.cols), goal=(is_default and board.goal) or goal)
 
 
-def given_boards(board: str | None, file: str | None, each_line: bool) -> Iterable[Entry]:
+def given_boards(board: str | None, file: str | None, each_line: bool) -> Iterable[BoardEntry]:
     if (board is None) == (file is None):
         raise InputError('give a board, such as "1 2 3/4 0 5", or --file, and not both')
     text = board if board not in (None, "-") else read_text(file or "-")

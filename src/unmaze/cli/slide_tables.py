@@ -9,9 +9,9 @@ import click
 from ..cache import cache_folder
 from ..errors import InputError
 from ..files import DRAFT, is_signed
-from ..puzzles.sliding.deepening import TABLE_CELLS
-from ..puzzles.sliding.frame import Orientation
+from ..puzzles.sliding.ida_star import TABLE_CELLS
 from ..puzzles.sliding.model import goal_tiles
+from ..puzzles.sliding.orientation import Orientation
 from ..puzzles.sliding.reader import read_shape
 from ..puzzles.sliding.solver import SMALL_CELLS
 from ..runtime.loop import Run
@@ -41,11 +41,11 @@ def build(size: str, goal: str, output: Output, options: dict[str, Any]) -> int:
         raise InputError(
             f"tables are for boards of 9 to 25 cells in two or more rows and columns, not {shape}"
         )
-    from ..puzzles.sliding.supply import Building, choices
+    from ..puzzles.sliding.table_policy import TableBuild, choices
 
-    frame, checked = Orientation(shape, goal_tiles(shape, goal)), Options.of("tables build", options)
-    wanted = choices(frame.shape, frame.home)[-1]
-    Run(checked, lambda native, _: Building(wanted, checked), large=True).finish()
+    orientation, checked = Orientation(shape, goal_tiles(shape, goal)), Options.of("tables build", options)
+    wanted = choices(orientation.shape, orientation.home)[-1]
+    Run(checked, lambda native, _: TableBuild(wanted, checked), large=True).finish()
     return max(show(path, output) for path in sorted(wanted.paths))
 
 

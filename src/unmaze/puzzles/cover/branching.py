@@ -8,7 +8,7 @@ from ...errors import InputError, quoted
 from .table import ONCE, Table
 
 
-class Once:
+class ExactBranching:
     """Every primary item is held once. Branch on the item that the fewest options can still cover."""
 
     def __init__(self, table: Table) -> None:
@@ -20,11 +20,11 @@ class Once:
 
     def choices(self, chosen: Sequence[int]) -> list[int]:
         used = {item: colour for index in chosen for item, colour in self.options[index].items()}
-        ruled_out = self.rivals(used)
+        ruled_out = self.conflicts(used)
         left = (self.holders[item] - ruled_out for item in range(self.primary_count) if item not in used)
         return sorted(min(left, key=len, default=()))
 
-    def rivals(self, used: dict[int, int]) -> set[int]:
+    def conflicts(self, used: dict[int, int]) -> set[int]:
         """The options that cannot share these items, with these colours."""
         found: set[int] = set()
         for item, colour in used.items():
@@ -49,14 +49,14 @@ class Open(tuple[Any, ...]):
     __hash__ = tuple.__hash__
 
 
-class Step(NamedTuple):
+class BranchPoint(NamedTuple):
     """A node on a path: the option chosen last, and those that may be next."""
 
     option: int
     choices: list[int]
 
 
-class Several(Once):
+class MultiplicityBranching(ExactBranching):
     """Primary items have multiplicities.
 
     Branch on which is the first of an item's further options: a choice rules out those before it, so each
@@ -69,7 +69,7 @@ class Several(Once):
         self.times = [table.times.get(item, ONCE) for item in range(self.primary_count)]
         self.useful = set[int]().union(*self.holders[: self.primary_count])
         self.total_least, self.total_most = map(sum, zip(*self.times))
-        self.last_path: tuple[Step, ...] = (Step(-1, self.choices_after((), [])),)
+        self.last_path: tuple[BranchPoint, ...] = (BranchPoint(-1, self.choices_after((), [])),)
 
     def choices(self, chosen: Sequence[int]) -> list[int]:
         """A state says nothing of what was ruled out, but only one path leads to it."""
@@ -80,23 +80,23 @@ class Several(Once):
                 raise InputError(f"the search never chooses just the options {quoted(chosen)}")
             if depth == len(path) or path[depth].option != option:
                 order = [*(step.option for step in path[1:depth]), option]
-                path = (*path[:depth], Step(option, self.choices_after(path, order)))
+                path = (*path[:depth], BranchPoint(option, self.choices_after(path, order)))
         self.last_path = path
         return path[len(wanted)].choices
 
-    def choices_after(self, path: Sequence[Step], order: list[int]) -> list[int]:
+    def choices_after(self, path: Sequence[BranchPoint], order: list[int]) -> list[int]:
         held = self.held(order)
         used = {item: colour for index in order for item, colour in self.options[index].items()}
         full = {item: 0 for item, (_, most) in enumerate(self.times) if held[item] == most}
-        ruled_out = self.rivals({item: used[item] for item in used if item >= self.primary_count} | full)
+        ruled_out = self.conflicts({item: used[item] for item in used if item >= self.primary_count} | full)
         for step, option in zip(path, order):
             ruled_out.update(earlier for earlier in step.choices if earlier <= option)
-        needy = [
+        unsatisfied = [
             (self.holders[item] - ruled_out, least - held[item])
             for item, (least, _) in enumerate(self.times)
             if held[item] < least
         ]
-        left, need = min(needy, key=lambda it: len(it[0]) - it[1], default=(self.useful - ruled_out, 1))
+        left, need = min(unsatisfied, key=lambda it: len(it[0]) - it[1], default=(self.useful - ruled_out, 1))
         return sorted(left)[: max(0, len(left) - need + 1)]
 
     def held(self, chosen: Collection[int]) -> Counter[int]:

@@ -6,9 +6,9 @@ number. The sparse form must also *take back* what it chose.
 
 import numpy as np
 
-from ..kernels.bits import lowest, popcount
+from ..kernels.bits import popcount, trailing_zeros
 from ..kernels.jit import Numbers, inline, kernel
-from ..kernels.lanes import LANES, count_bits, counting_from, least, lesser, load, nonzero
+from ..kernels.lanes import LANES, count_bits, counting_from, load, minimum, nonzero, reduce_min
 from .matrix import GROUP, Dense, Indices, Sparse
 
 INDEX, COUNT, END, FIRST = range(4)
@@ -75,7 +75,7 @@ def search(
             continue
         while depth >= 0:
             if not is_dense and depth and sparse.uncovered[depth]:
-                sparse_take_back(sparse, depth, choices[levels[depth, FIRST] + levels[depth, INDEX] - 1])
+                sparse_undo(sparse, depth, choices[levels[depth, FIRST] + levels[depth, INDEX] - 1])
             if levels[depth, INDEX] < min(levels[depth, COUNT], levels[depth, END]):
                 break
             levels[depth, INDEX] = 0
@@ -118,10 +118,10 @@ def dense_choices(dense: Dense, depth: int, choices: Indices, top: int) -> int:
         for at in range(size):
             counts = counts + count_bits(load(dense.holders, places[at] * stride + first) & words[at])
         coverable += popcount(nonzero(counts))
-        best = lesser(best, counts + -1 << 16 | counting_from(first))
+        best = minimum(best, counts + -1 << 16 | counting_from(first))
     if coverable < uncovered:
         return 0
-    return list_dense_holders(dense, depth, size, least(best) & 0xFFFF, choices, top)
+    return list_dense_holders(dense, depth, size, reduce_min(best) & 0xFFFF, choices, top)
 
 
 @inline
@@ -131,7 +131,7 @@ def list_dense_holders(dense: Dense, depth: int, size: int, item: int, choices: 
     for at in range(size):
         word = np.int64(words[at] & dense.holders[places[at], item])
         while word:
-            choices[top + count] = 32 * places[at] + lowest(word)
+            choices[top + count] = 32 * places[at] + trailing_zeros(word)
             word, count = word & word - 1, count + 1
     return count
 
@@ -142,17 +142,17 @@ def sparse_choose(sparse: Sparse, option: int) -> None:
     for entry in range(sparse.option_starts[option], sparse.option_starts[option + 1]):
         item = entries[entry, ITEM]
         items[item, SETTLED] += 1
-        touch(sparse, item)
-        rule_out_rivals(sparse, item, entries[entry, COLOUR])
+        invalidate_best(sparse, item)
+        rule_out_conflicts(sparse, item, entries[entry, COLOUR])
 
 
 @inline
-def rule_out_rivals(sparse: Sparse, item: int, colour: int) -> None:
+def rule_out_conflicts(sparse: Sparse, item: int, colour: int) -> None:
     entries, items = sparse.entries, sparse.items
     for cell in range(items[item, START] + items[item, LIVE] - 1, items[item, START] - 1, -1):
-        rival = sparse.cells[cell]
-        if colour == 0 or entries[rival, COLOUR] != colour:
-            rule_out(sparse, entries[rival, OPTION])
+        conflict = sparse.cells[cell]
+        if colour == 0 or entries[conflict, COLOUR] != colour:
+            rule_out(sparse, entries[conflict, OPTION])
 
 
 @inline
@@ -167,11 +167,11 @@ def rule_out(sparse: Sparse, option: int) -> None:
         last = items[item, START] + items[item, LIVE]
         other = cells[last]
         cells[cell], cells[last], entries[other, WHERE], entries[entry, WHERE] = other, entry, cell, last
-        touch(sparse, item)
+        invalidate_best(sparse, item)
 
 
 @inline
-def sparse_take_back(sparse: Sparse, depth: int, chosen: int) -> None:
+def sparse_undo(sparse: Sparse, depth: int, chosen: int) -> None:
     for entry in range(sparse.option_starts[chosen], sparse.option_starts[chosen + 1]):
         sparse.items[sparse.entries[entry, ITEM], SETTLED] -= 1
     undo_trail(sparse, depth)
@@ -184,12 +184,12 @@ def undo_trail(sparse: Sparse, depth: int) -> None:
     for at in range(mark + 1, sparse.trail[0] + 1):
         for entry in range(starts[sparse.trail[at]], starts[sparse.trail[at] + 1]):
             sparse.items[sparse.entries[entry, ITEM], LIVE] += 1
-            touch(sparse, sparse.entries[entry, ITEM])
+            invalidate_best(sparse, sparse.entries[entry, ITEM])
     sparse.trail[0] = mark
 
 
 @inline
-def touch(sparse: Sparse, item: int) -> None:
+def invalidate_best(sparse: Sparse, item: int) -> None:
     sparse.best[min(item >> GROUP, len(sparse.best) - 1)] = -1
 
 

@@ -14,15 +14,15 @@ from ...runtime.options import Options
 from ...runtime.puzzle import Puzzle, Question, Tuned
 from ...runtime.setup import Setup
 from ...runtime.tree import Job, Want
-from . import arguments, bits
-from .branching import Once, Open, Several
+from . import arguments, matrix_reader
+from .branching import ExactBranching, MultiplicityBranching, Open
 from .numbering import numbered
 from .table import ONCE, Table
 
 Chosen: TypeAlias = tuple[Hashable, ...]
 """Some options, in the order in which they were given: their names, or else their indices."""
 Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
-Multiplicities: TypeAlias = Mapping[Any, int | tuple[int, int]]
+TimesByItem: TypeAlias = Mapping[Any, int | tuple[int, int]]
 
 LARGE_ENTRIES = 100_000
 INTERPRETED_BYTES, SMALL_BYTES = 100, 1 << 20
@@ -45,7 +45,7 @@ class Cover(Puzzle):
         *,
         primary: Iterable[Hashable] | None = None,
         secondary: Iterable[Hashable] = (),
-        times: Multiplicities | None = None,
+        times: TimesByItem | None = None,
     ) -> None:
         self._table, self._names = (
             (options, None) if isinstance(options, Table) else numbered(options, primary, secondary, times)
@@ -70,9 +70,10 @@ class Cover(Puzzle):
             if not isinstance(value, bool | None):
                 raise InputError(f"{name} must be True, False or None, not {quoted(value)}")
         text, is_named_dlx = read_text(path), os.fspath(path).lower().endswith(".dlx")
-        if header is None and index is None and (table := bits.read_unless_matrix(text, is_named_dlx)):
+        may_be_dlx = header is None and index is None
+        if may_be_dlx and (table := matrix_reader.read_unless_matrix(text, is_named_dlx)):
             return cls(table)
-        rows, items = bits.read_matrix(text, header, index)
+        rows, items = matrix_reader.read_matrix(text, header, index)
         return cls.from_matrix(rows, items=items)
 
     @classmethod
@@ -82,7 +83,7 @@ class Cover(Puzzle):
         *,
         items: Iterable[Hashable] | None = None,
         secondary: Iterable[Hashable] = (),
-        times: Multiplicities | None = None,
+        times: TimesByItem | None = None,
     ) -> Self:
         """A matrix of 0 and 1, as lists or an array: a row is an option, and a column an item.
 
@@ -113,30 +114,30 @@ class Cover(Puzzle):
         return {name: index for index, name in enumerate(self._names or ())}
 
     @cached_property
-    def _once(self) -> Once:
-        return Once(self._table)
+    def _exact(self) -> ExactBranching:
+        return ExactBranching(self._table)
 
     @cached_property
-    def _several(self) -> Several:
-        return Several(self._table)
+    def _with_times(self) -> MultiplicityBranching:
+        return MultiplicityBranching(self._table)
 
     def _moves(self, state: Chosen) -> Iterator[Chosen]:
         chosen = self._indices(state)
-        for index in self._once.choices(chosen):
+        for index in self._exact.choices(chosen):
             yield self._chosen((*chosen, index))
 
     def _is_solution(self, state: Chosen) -> bool:
-        return self._once.is_solution(self._indices(state))
+        return self._exact.is_solution(self._indices(state))
 
     def _moves_with_times(self, state: Chosen) -> Iterator[Chosen]:
         chosen = self._indices(state)
-        for index in self._several.choices(chosen):
+        for index in self._with_times.choices(chosen):
             yield (child := self._chosen(more := (*chosen, index)))
-            if self._several.is_open(more):
+            if self._with_times.is_open(more):
                 yield Open(child)
 
     def _is_solution_with_times(self, state: Chosen) -> bool:
-        return not isinstance(state, Open) and self._several.is_solution(self._indices(state))
+        return not isinstance(state, Open) and self._with_times.is_solution(self._indices(state))
 
     def _shortage(self) -> str | None:
         """A primary item that too few options hold, if there is one."""

@@ -16,13 +16,13 @@ from ...runtime.setup import Setup
 from ...runtime.tree import Job, Position, Task, Walk, Want
 from .kernels import COUNT, END, FIRST, INDEX, search
 from .matrix import Dense, Matrix, Multiplicities, Sparse
+from .multiplicity_kernels import search_with_times
 from .table import Table
-from .times_kernels import search_with_times
 
-NOTHING = Matrix.of(Table([], 0, {}))
+EMPTY = Matrix.of(Table([], 0, {}))
 NO_END = 1 << 62
-CHANGING = {"need", "totals", "words", "places", "sizes"}
-CHANGING |= {"entries", "cells", "items", "trail", "marks", "best", "uncovered"}
+MUTABLE = {"need", "totals", "words", "places", "sizes"}
+MUTABLE |= {"entries", "cells", "items", "trail", "marks", "best", "uncovered"}
 """The arrays of the forms that a kernel changes."""
 BYTES_PER_LEVEL = 100
 """A row of `levels`, and the level's part of a task's path."""
@@ -43,7 +43,7 @@ class Forms(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Matrix, is_dense: bool, setup: Setup) -> Self:
-        dense, sparse = (matrix, NOTHING) if is_dense else (NOTHING, matrix)
+        dense, sparse = (matrix, EMPTY) if is_dense else (EMPTY, matrix)
         needs = None if matrix.times is None else matrix.needs()
         return cls(needs, dense.dense(setup), sparse.sparse(setup), is_dense)
 
@@ -51,7 +51,7 @@ class Forms(NamedTuple):
         """With its own copy of each array that a kernel changes."""
 
         def own(form: Any) -> Any:
-            return form and form._replace(**{name: array.copy() for name, array in changing(form)})
+            return form and form._replace(**{name: array.copy() for name, array in mutable_arrays(form)})
 
         return self._replace(needs=own(self.needs), dense=own(self.dense), sparse=own(self.sparse))
 
@@ -63,11 +63,11 @@ class Forms(NamedTuple):
         return [0] if lack else [~0, 0] if spare else [~0]
 
 
-def changing(form: Any) -> list[tuple[str, Any]]:
-    return [(name, array) for name, array in form._asdict().items() if name in CHANGING] if form else []
+def mutable_arrays(form: Any) -> list[tuple[str, Any]]:
+    return [(name, array) for name, array in form._asdict().items() if name in MUTABLE] if form else []
 
 
-class Allowance:
+class MemoryAccount:
     """The memory of one search. Walks open and grow between the loop's checks, so each asks first."""
 
     def __init__(self, limit: int, shared: int = 0) -> None:
@@ -89,12 +89,12 @@ def cover_job(matrix: Matrix, want: Want, options: Options, finish: Finish | Non
     forms = Forms.of(matrix, is_dense, setup)
     shared = 3 * matrix.items.nbytes + sum(array.nbytes for form in forms[:3] for array in form or ())
     notes = Notes(setup=setup.check())
-    tiny = NOTHING if matrix.times is None else Matrix.of(Table([0], 1, {0: (0, 1)}))
-    loader = CoverWalk(tiny, Forms.of(tiny, is_dense, Setup()), Allowance(NO_END), want, None, None, Task())
-    loader.advance(1)  # this loads the kernel
-    walk = partial(CoverWalk, matrix, forms, Allowance(limit, shared), want, options.max_depth, finish)
+    tiny = EMPTY if matrix.times is None else Matrix.of(Table([0], 1, {0: (0, 1)}))
+    tiny_forms = Forms.of(tiny, is_dense, Setup())
+    CoverWalk(tiny, tiny_forms, MemoryAccount(NO_END), want, None, None, Task()).advance(1)  # load the kernel
+    walk = partial(CoverWalk, matrix, forms, MemoryAccount(limit, shared), want, options.max_depth, finish)
     tasks = [Task(stop=(len(forms.roots()),))]
-    all_walks = WALKS_PER_WORKER * options.workers * bytes_of_walk(matrix, forms, room(matrix, want, finish))
+    each_walk = bytes_of_walk(matrix, forms, solution_room(matrix, want, finish))
     speed = 5e6 if is_dense else 1e6
     return Job(
         walk,
@@ -102,18 +102,18 @@ def cover_job(matrix: Matrix, want: Want, options: Options, finish: Finish | Non
         tasks,
         notes=notes,
         nodes_per_second=speed,
-        is_serial=shared + all_walks > limit,
+        is_serial=shared + WALKS_PER_WORKER * options.workers * each_walk > limit,
         most_buffered=1 + limit // (4 * BYTES_PER_LEVEL * (1 + matrix.deepest)),
     )
 
 
-def room(matrix: Matrix, want: Want, finish: Finish | None) -> int:
+def solution_room(matrix: Matrix, want: Want, finish: Finish | None) -> int:
     """How many numbers the solutions of one step may take."""
     return (2 * matrix.deepest + (4 if want == "first" else 1 << 16)) * bool(finish)
 
 
 def bytes_of_walk(matrix: Matrix, forms: Forms, written: int) -> int:
-    copied: int = sum(array.nbytes for form in forms[:3] for _, array in changing(form))
+    copied: int = sum(array.nbytes for form in forms[:3] for _, array in mutable_arrays(form))
     return copied + 4 * (matrix.option_count + written) + BYTES_PER_LEVEL * matrix.deepest
 
 
@@ -122,15 +122,15 @@ class CoverWalk(Walk):
         self,
         matrix: Matrix,
         forms: Forms,
-        allowance: Allowance,
+        account: MemoryAccount,
         want: Want,
         max_depth: int | None,
         finish: Finish | None,
         task: Task,
     ) -> None:
         super().__init__(task)
-        allowance.grow(self, bytes_of_walk(matrix, forms, written := room(matrix, want, finish)))
-        self.allowance, self.want, self.finish, self.forms = allowance, want, finish, forms.copy()
+        account.grow(self, bytes_of_walk(matrix, forms, written := solution_room(matrix, want, finish)))
+        self.account, self.want, self.finish, self.forms = account, want, finish, forms.copy()
         self.deepest = -1 if max_depth is None else min(max_depth, NO_END)
         roots = forms.roots()
         self.choices = np.zeros(matrix.option_count + 2, np.int32)
@@ -165,7 +165,7 @@ class CoverWalk(Walk):
             wanted = self.levels[self.depth, [FIRST, COUNT]].sum() + 2 * len(needs.starts)
             if wanted > len(self.choices):
                 more = int(wanted + wanted // 4) - len(self.choices)
-                self.allowance.grow(self, more * self.choices.itemsize)
+                self.account.grow(self, more * self.choices.itemsize)
                 self.choices.resize(len(self.choices) + more, refcheck=False)
         kernel: Any = partial(search_with_times, needs) if needs else search
         outcome: tuple[int, int, int, int, bool] = kernel(
@@ -180,4 +180,4 @@ class CoverWalk(Walk):
         )
 
     def memory(self) -> int:
-        return self.allowance.sizes[self]
+        return self.account.sizes[self]

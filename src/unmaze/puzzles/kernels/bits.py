@@ -17,9 +17,9 @@ def call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     """A pointer to `array[index]`, with the array taken as flat."""
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
 @intrinsic
@@ -31,7 +31,7 @@ def popcount(_: Any, word: Any) -> Any:
 
 
 @intrinsic
-def lowest(_: Any, word: Any) -> Any:
+def trailing_zeros(_: Any, word: Any) -> Any:
     """The index of the lowest bit that is set."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -57,13 +57,13 @@ def define(operation: Any, arity: int, build: Any) -> None:
         return operands[0] if isinstance(operands[0], LanesType) else None
 
     def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return build(builder, *(spread(builder, operand, operands[0].type) for operand in operands))
+        return build(builder, *(broadcast(builder, operand, operands[0].type) for operand in operands))
 
     type_callable(operation)(lambda _: (lambda a: result(a)) if arity == 1 else (lambda a, b: result(a, b)))
     lower_builtin(operation, LanesType, *[types.Any] * (arity - 1))(lower)
 
 
-def spread(builder: Any, value: Any, vector: Any = VECTOR) -> Any:
+def broadcast(builder: Any, value: Any, vector: Any = VECTOR) -> Any:
     if value.type == vector:
         return value
     zero = vector([0] * vector.count)
@@ -119,7 +119,7 @@ def counting_from(_: Any, first: Any) -> Any:
     """`first`, `first + 1`, … across the lanes."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.add(spread(builder, arguments[0]), ir.Constant(VECTOR, [*range(LANES)]))
+        return builder.add(broadcast(builder, arguments[0]), ir.Constant(VECTOR, [*range(LANES)]))
 
     return lanes(types.int64), build
 
@@ -139,7 +139,7 @@ def count_bits(_: Any, values: Any) -> Any:
 
 
 @intrinsic
-def count_bits_in_all(_: Any, values: Any) -> Any:
+def count_row_bits(_: Any, values: Any) -> Any:
     """A row whose `total` is the number of bits. AVX2 counts pairs of lanes sooner than single ones."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -151,24 +151,24 @@ def count_bits_in_all(_: Any, values: Any) -> Any:
 
 
 @intrinsic
-def total(_: Any, values: Any) -> Any:
+def reduce_add(_: Any, values: Any) -> Any:
     return types.uint32(values), from_llvm("vector.reduce.add", I32)
 
 
 @intrinsic
-def union(_: Any, values: Any) -> Any:
+def reduce_or(_: Any, values: Any) -> Any:
     """The bits that any lane has."""
     return types.uint32(values), from_llvm("vector.reduce.or", I32)
 
 
 @intrinsic
-def lesser(_: Any, these: Any, those: Any) -> Any:
+def minimum(_: Any, these: Any, those: Any) -> Any:
     """In each lane, the smaller of the two, without sign."""
     return lanes(lanes, lanes), from_llvm("umin", VECTOR)
 
 
 @intrinsic
-def least(_: Any, values: Any) -> Any:
+def reduce_min(_: Any, values: Any) -> Any:
     """The smallest of the lanes, without sign."""
     return types.uint32(lanes), from_llvm("vector.reduce.umin", I32)
 
@@ -185,7 +185,7 @@ def nonzero(_: Any, values: Any) -> Any:
 
 
 @intrinsic
-def pack(_: Any, array: Any, index: Any, values: Any, chosen: Any) -> Any:
+def compress_store(_: Any, array: Any, index: Any, values: Any, chosen: Any) -> Any:
     """Store the chosen lanes from `array[index]` on. A whole vector is written, so leave room."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:

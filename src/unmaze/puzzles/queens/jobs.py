@@ -8,10 +8,10 @@ from ...runtime.options import Options
 from ...runtime.tree import CHILDREN, Job, Root, Task, Walk, Want
 from ...search.engines import general_job
 from ...tree.backtrack import Tree
+from .burnside import fixed_by
 from .geometry import HALF_TURN, MIRROR, QUARTER_TURN
-from .join import join_job, units_for
+from .meet_in_middle import join_job, subproblems_for
 from .model import ORDERED_N, WORD_N, Queens
-from .turning import unmoved_by
 from .walks import ScalarWalk, VectorCount, warm_up
 
 VECTOR_SPEED = 1e9
@@ -20,18 +20,18 @@ VECTOR_SPEED = 1e9
 def native_job(queens: Queens, want: Want, options: Options, scheme: str | None) -> Job | None:
     if options.max_depth is not None and options.max_depth < queens.n:
         return None  # no solution lies that high, and the general search knows what was cut
-    if scheme == "lines" or (scheme is None and is_better_by_lines(queens, want)):
-        from .lines import lines_job
+    if scheme == "lines" or (scheme is None and is_better_as_cover(queens, want)):
+        from .as_cover import as_cover_job
 
-        return lines_job(queens, want, options)
+        return as_cover_job(queens, want, options)
     if queens.n > WORD_N:
         return None
     if want != "count" or queens.n < 4 or (queens.unique and scheme == CHILDREN):
         warm_up("all")
         return Job(partial(ScalarWalk, queens, want), "native")
     is_empty = not queens.placed and not queens.blocked
-    if is_empty and (units := units_for(queens.n, options, scheme)):
-        job = join_job(units, options)
+    if is_empty and (subproblems := subproblems_for(queens.n, options, scheme)):
+        job = join_job(subproblems, options)
     else:
         warm_up(want)
         tasks = mirrored_tasks(queens) if MIRROR in queens._symmetries else [Task()]
@@ -42,7 +42,7 @@ def native_job(queens: Queens, want: Want, options: Options, scheme: str | None)
 def with_rotations(queens: Queens, whole: Job) -> Job:
     """Burnside's lemma: see `turning`. Root 1 is the half turn, and root 2 both quarter turns."""
     rotations = {
-        root: rotation_job(unmoved_by(turn, queens._allowed), queens.n)
+        root: rotation_job(fixed_by(turn, queens._allowed), queens.n)
         for root, turn in ((1, HALF_TURN), (2, QUARTER_TURN))
         if turn in queens._symmetries
     }
@@ -55,7 +55,7 @@ def with_rotations(queens: Queens, whole: Job) -> Job:
     return replace(whole, open=open_task, tasks=tasks, divisor=len(queens._symmetries), scheme=scheme)
 
 
-def is_better_by_lines(queens: Queens, want: Want) -> bool:
+def is_better_as_cover(queens: Queens, want: Want) -> bool:
     """The vector count is far quicker for each node, and so wins on a board that is mostly open."""
     if queens.n > WORD_N or (want != "count" and queens.n > ORDERED_N):
         return True

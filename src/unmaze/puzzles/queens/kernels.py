@@ -14,9 +14,9 @@ A partial board is four masks over the columns of the row that is to be filled n
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.bits import lowest, popcount
+from ..kernels.bits import popcount, trailing_zeros
 from ..kernels.jit import Numbers, inline, kernel
-from ..kernels.lanes import LANES, Lanes, load, nonzero, pack
+from ..kernels.lanes import LANES, Lanes, compress_store, load, nonzero
 
 TAKEN, RISING, FALLING, UNTRIED, COLUMN = range(5)
 
@@ -49,7 +49,7 @@ def walk(
     while row >= top and nodes < budget and found < len(leaves):
         bit = stack[row, UNTRIED] & -stack[row, UNTRIED]
         stack[row, UNTRIED] ^= bit
-        stack[row, COLUMN] = lowest(bit)
+        stack[row, COLUMN] = trailing_zeros(bit)
         nodes += 1
         if row + 1 == bottom:
             for above in range(bottom):
@@ -122,7 +122,7 @@ def pile_up(allowed: Numbers, board: Numbers, row: int, piles: NDArray[np.uint32
 def place_queens(allowed: Numbers, piles: NDArray[np.uint32], sizes: Numbers, row: int) -> None:
     """Give each board in the top block of a pile its next queen, and pile the children one row down."""
     begin, end = top_block(piles, sizes, row)
-    kept, born = begin, (row + 1) * PILE + sizes[row + 1]
+    kept, children = begin, (row + 1) * PILE + sizes[row + 1]
     next_row, row_after = allowed[row + 1], allowed[row + 2]
     for at in range(begin, end, LANES):
         taken, rising, falling, untried = read(piles, at)
@@ -132,8 +132,8 @@ def place_queens(allowed: Numbers, piles: NDArray[np.uint32], sizes: Numbers, ro
         free = ~(taken | rising | falling) & next_row
         free_after = ~(taken | rising << 1 | falling >> 1) & row_after  # a cheap look one row ahead
         alive = nonzero(bit) & nonzero(free) & nonzero(free_after)
-        born += write(piles, born, alive, taken, rising, falling, free)
-    sizes[row], sizes[row + 1] = kept - row * PILE, born - (row + 1) * PILE
+        children += write(piles, children, alive, taken, rising, falling, free)
+    sizes[row], sizes[row + 1] = kept - row * PILE, children - (row + 1) * PILE
 
 
 @inline
@@ -155,8 +155,8 @@ def place_last_two(
             free = ~(taken | bit | right | left) & last_row
             finished = nonzero(bit) & nonzero(free)
             if found + LANES <= capacity:
-                pack(kept, found, (right | free) << 1, finished)
-                pack(kept, capacity + found, (left | free) >> 1, finished)
+                compress_store(kept, found, (right | free) << 1, finished)
+                compress_store(kept, capacity + found, (left | free) >> 1, finished)
             found += popcount(finished)
     sizes[row] = begin - row * PILE
     return found
@@ -187,8 +187,8 @@ def write(
     untried: Lanes,
 ) -> int:
     """Store the chosen boards side by side, and return how many they are."""
-    pack(piles, at, taken, chosen)
-    pack(piles, at + FIELD, rising, chosen)
-    pack(piles, at + 2 * FIELD, falling, chosen)
-    pack(piles, at + 3 * FIELD, untried, chosen)
+    compress_store(piles, at, taken, chosen)
+    compress_store(piles, at + FIELD, rising, chosen)
+    compress_store(piles, at + 2 * FIELD, falling, chosen)
+    compress_store(piles, at + 3 * FIELD, untried, chosen)
     return int(popcount(chosen))

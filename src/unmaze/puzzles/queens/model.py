@@ -13,14 +13,14 @@ from ...runtime.options import Options
 from ...runtime.puzzle import Puzzle, Question, Tuned
 from ...runtime.tree import Job
 from .geometry import MAX_N, SYMMETRIES, Columns, Square, Symmetry, attacked_in, image, lines_through
-from .guessing import Guessing
+from .local_search import LocalSearch
 from .reader import read_instance
 
 INTERPRETED_N = 10_000
 """`moves` keeps a bit for each square."""
 ORDERED_N = 20
 """Up to here, solutions come in lexicographic order."""
-GUESSED_FROM = 40
+LOCAL_SEARCH_FROM = 40
 """With so many rows to fill, one solution is sooner guessed than searched for."""
 WORD_N = 32
 """The kernels keep a row in a 32-bit word."""
@@ -41,7 +41,7 @@ class Queens(Puzzle):
         self.placed = squares_on(self.n, "placed", placed)
         self.blocked = squares_on(self.n, "blocked", blocked)
         self.unique = bool(unique)
-        require_peace(self.placed, self.blocked)
+        require_no_attacks(self.placed, self.blocked)
         super().__init__((), self._moves, self._is_solution)
 
     @classmethod
@@ -64,9 +64,9 @@ class Queens(Puzzle):
                 yield (*columns, bit.bit_length() - 1)
 
     def _is_solution(self, columns: Columns) -> bool:
-        return len(columns) == self.n and (not self.unique or columns == self._first_of_its_kind(columns))
+        return len(columns) == self.n and (not self.unique or columns == self._canonical(columns))
 
-    def _first_of_its_kind(self, solution: Columns) -> Columns:
+    def _canonical(self, solution: Columns) -> Columns:
         return min(image(solution, symmetry) for symmetry in self._symmetries)
 
     @cached_property
@@ -107,21 +107,21 @@ class Queens(Puzzle):
 
         is_open = not self.blocked and self.n - len(self.placed) >= 11
         is_large = self.n > ORDERED_N or (question == "count" and is_open)
-        return Tuned(lambda: self._guessed(options) if question == "first" else None, job, is_large)
+        return Tuned(lambda: self._by_local_search(options) if question == "first" else None, job, is_large)
 
     @property
     def _is_mostly_free(self) -> bool:
         free = self.n - len(self.placed)
-        return free >= GUESSED_FROM and 2 * len(self.blocked) < free**2
+        return free >= LOCAL_SEARCH_FROM and 2 * len(self.blocked) < free**2
 
-    def _guessed(self, options: Options) -> First | None:
+    def _by_local_search(self, options: Options) -> First | None:
         if not self._is_mostly_free or options.engine == "python" or options.max_depth is not None:
             return None
-        guessing = Guessing(self.n, self.placed, self.blocked, self.unique)
-        run = Run(replace(options, engine="python"), lambda native, _: guessing)
+        search = LocalSearch(self.n, self.placed, self.blocked, self.unique)
+        run = Run(replace(options, engine="python"), lambda native, _: search)
         if (solution := run.finish().solution) is None:
             return None
-        solution = self._first_of_its_kind(solution) if self.unique else solution
+        solution = self._canonical(solution) if self.unique else solution
         return First(solution=solution, path=None, problem=self, **run.facts())
 
 
@@ -142,7 +142,7 @@ def squares_on(n: int, name: str, given: Any) -> tuple[Square, ...]:
     return tuple(sorted(squares))
 
 
-def require_peace(placed: Iterable[Square], blocked: Iterable[Square]) -> None:
+def require_no_attacks(placed: Iterable[Square], blocked: Iterable[Square]) -> None:
     for row, col in sorted(set(placed) & set(blocked)):
         raise InputError(f"the square {row},{col} is both placed and blocked")
     holders: dict[tuple[str, int], Square] = {}

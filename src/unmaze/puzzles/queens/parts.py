@@ -35,11 +35,11 @@ class QueensPart(Queens):
 
     def _tuned(self, question: Question, options: Options) -> Tuned:
         def job(scheme: str | None) -> Job:
-            from .bands import Bands
-            from .join import join_job
+            from .by_middle_rows import ByMiddleRows
+            from .meet_in_middle import join_job
 
             if question != "count" or (options.max_depth is not None and options.max_depth < self.n):
                 raise InputError(ONLY_COUNTED)
-            return join_job(Bands(self.n, self.part, self.parts), options)
+            return join_job(ByMiddleRows(self.n, self.part, self.parts), options)
 
         return Tuned(native=job, is_large=True)

@@ -75,7 +75,7 @@ def next_layer(
 ) -> int:
     """Score every child, then make the best, best first. `seen` remembers recent boards by their hashes."""
     children = np.empty((4 * len(boards), 3), np.int64)
-    count, tally = 0, np.zeros(1024, np.int64)
+    count, histogram = 0, np.zeros(1024, np.int64)
     for parent in range(len(boards)):
         board, blank = boards[parent], facts[parent, BLANK]
         for cell in sources[blank]:
@@ -83,15 +83,15 @@ def next_layer(
                 hashed = facts[parent, HASH] ^ keys[cell, board[cell]] ^ keys[blank, board[cell]]
                 if seen[hashed & len(seen) - 1] != hashed:
                     seen[hashed & len(seen) - 1] = hashed
-                    score = facts[parent, SCORE] + change(lines, board, cell, blank)
+                    score = facts[parent, SCORE] + score_change(lines, board, cell, blank)
                     children[count, 0], children[count, 1], children[count, 2] = (
                         score,
                         hashed,
                         parent * ROW_BYTES + cell,
                     )
-                    tally[score + 1] += 1
+                    histogram[score + 1] += 1
                     count += 1
-    starts = np.cumsum(tally)
+    starts = np.cumsum(histogram)
     for child in range(count):
         score, hashed, link = children[child]
         at = starts[score]
@@ -113,7 +113,7 @@ def next_layer(
 
 
 @inline
-def change(lines: Numbers, board: Bytes, source: int, target: int) -> int:
+def score_change(lines: Numbers, board: Bytes, source: int, target: int) -> int:
     """What a tile's move adds to the score. It can only enter or leave its own line across the move."""
     tile, axis = board[source], int(lines[source, 0] == lines[target, 0])
     own, was, now = int(lines[tile, axis]), int(lines[source, axis]), int(lines[target, axis])

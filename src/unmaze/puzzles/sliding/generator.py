@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from math import factorial
 from random import Random
 from typing import Any
@@ -14,11 +15,11 @@ from ...runtime.loop import Run
 from ...runtime.options import Options
 from ...search.engines import space_for
 from .board import Shape, Tiles
-from .deepening import ManhattanSearch
+from .ida_star import IDAStar
 from .routes import RouteSearch
 from .solver import OPTIMAL_CELLS, SMALL_CELLS
 
-CENSUS_CELLS = 12
+BITMAP_CELLS = 12
 LISTED_DEPTH = {(2, 7): 33, (2, 8): 32, (3, 5): 24, (4, 4): 22}
 """On larger boards, the layers that are small enough to list: about ten million boards."""
 LONGEST = {(2, 7): 108, (2, 8): 140, (3, 5): 84, (4, 4): 80}
@@ -34,7 +35,7 @@ def generate(
             shape.cells if shape.is_line else factorial(min(shape.cells, 20)) // 2,
             f"solvable {shape} boards",
         )
-        run = Run(replace(options, engine="python"), lambda native, _: Drawing(shape, goal, count, rng))
+        run = Run(replace(options, engine="python"), lambda native, _: BoardSampler(shape, goal, count, rng))
         return list(run.finish().boards)
     if shape.cells > OPTIMAL_CELLS:
         raise InputError(
@@ -46,10 +47,8 @@ def generate(
     corners = 0, shape.cols - 1, shape.cells - shape.cols, shape.cells - 1
     if length > LONGEST[size] + min(shape.distance(goal.index(0), corner) for corner in corners):
         require(count, 0, f"{shape} boards of length {length}")
-    run = Run(
-        options, lambda native, _: Sifting(shape, goal, count, length, rng, options, native), large=True
-    )
-    return list(run.finish().boards)
+    sampler = partial(RejectionSampler, shape, goal, count, length, rng, options)
+    return list(Run(options, lambda native, _: sampler(native), large=True).finish().boards)
 
 
 def require(count: int, existing: int, what: str) -> None:
@@ -75,10 +74,10 @@ def from_layer(
 
     def make(native: bool, before: object) -> Layers:
         search: Layers
-        if native and shape.cells <= CENSUS_CELLS:
-            from .census import BitmapCensus
+        if native and shape.cells <= BITMAP_CELLS:
+            from .exploration import BitmapExploration
 
-            search = BitmapCensus(shape, goal, options)
+            search = BitmapExploration(shape, goal, options)
         else:
             search = Breadth(space_for(problem, options, native), "explore", options.max_depth)
         search.last_layer = length
@@ -93,7 +92,7 @@ def from_layer(
     return boards
 
 
-class Drawing(RouteSearch):
+class BoardSampler(RouteSearch):
     """Draws boards until it has enough."""
 
     def __init__(self, shape: Shape, goal: Tiles, count: int, rng: Random) -> None:
@@ -118,7 +117,7 @@ class Drawing(RouteSearch):
         return {"found": len(self.boards), "share": len(self.boards) / max(self.count, 1)}
 
 
-class Sifting(Drawing):
+class RejectionSampler(BoardSampler):
     """Solves each board that is drawn, and keeps those of the right length."""
 
     def __init__(
@@ -132,7 +131,7 @@ class Sifting(Drawing):
         slack = self.length - self.shape.manhattan(board, self.goal)
         if slack < 0 or slack % 2:
             return
-        search = ManhattanSearch(self.shape, board, self.goal, self.options, self.engine == "native")
+        search = IDAStar(self.shape, board, self.goal, self.options, self.engine == "native")
         search.notes = self.notes
         with suppress(Limit), closing(search):
             while not search.done:

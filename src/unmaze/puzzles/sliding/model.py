@@ -79,7 +79,7 @@ class Sliding(Puzzle):
     def _tuned(self, question: Question, options: Options) -> Tuned:
         if question == "explore":
             is_large = self._shape.cells > 8 and not self._shape.is_line
-            return Tuned(native=lambda: self._census(options), is_large=is_large)
+            return Tuned(native=lambda: self._exploration(options), is_large=is_large)
         return Tuned(lambda: self._shortest(options)) if question == "shortest" else Tuned()
 
     def _shortest(self, options: Options) -> Shortest:
@@ -89,7 +89,7 @@ class Sliding(Puzzle):
     def _why_unreachable(self) -> str | None:
         return self._shape.why_unreachable(self.start, self._target)
 
-    def _census(self, options: Options) -> Layers | None:
+    def _exploration(self, options: Options) -> Layers | None:
         """On bitmaps, unless the general search is better, or has begun the checkpoint."""
         shape = self._shape
         if shape.is_line or options.client or (options.checkpoint and shape.cells <= solver.SMALL_CELLS):
@@ -103,17 +103,17 @@ class Sliding(Puzzle):
             is_new = folder is None or folder.record is None
             if is_new and not self._suits_bitmaps(options):
                 return None
-            from .census import SEARCH, BitmapCensus
+            from .exploration import SEARCH, BitmapExploration
 
             if folder and folder.record and folder.record.get("search") != SEARCH:
                 return None
-            census = BitmapCensus(shape, self.start, options, folder)
+            exploration = BitmapExploration(shape, self.start, options, folder)
             stack.pop_all()
-        return census
+        return exploration
 
     def _suits_bitmaps(self, options: Options) -> bool:
         shape = self._shape
-        if options.max_nodes or (options.max_depth is not None and shape.cells > generator.CENSUS_CELLS):
+        if options.max_nodes or (options.max_depth is not None and shape.cells > generator.BITMAP_CELLS):
             return False
         if options.disk and shape.bitmap_bytes > options.memory_limit:
             return False

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from ...errors import Limit
 from ...runtime.options import Options
 from .board import Shape, Tiles
-from .peeling import Peeler
+from .line_by_line import LineSolver
 from .routes import RouteSearch
 
 BEAM_CELLS = 25
 """Lines are peeled off until so few cells are left. A beam search then does those far better."""
 
 
-class Quick(RouteSearch):
+class QuickSearch(RouteSearch):
     def __init__(self, shape: Shape, start: Tiles, goal: Tiles, options: Options, native: bool) -> None:
         super().__init__()
         self.shape, self.start, self.goal, self.max_depth = shape, start, goal, options.max_depth
@@ -28,33 +28,33 @@ class Quick(RouteSearch):
         if self.shape.is_line:
             self.route = [*range(blank + 1, home + 1), *range(blank - 1, home - 1, -1)]
         else:
-            yield from self.peel_and_beam()
+            yield from self.by_lines_and_beam()
         if self.max_depth is not None and len(self.route or []) > self.max_depth:
             raise Limit("max_depth", f"the quick method found no solution of at most {self.max_depth} moves")
 
-    def peel_and_beam(self) -> Iterator[None]:
+    def by_lines_and_beam(self) -> Iterator[None]:
         shape = self.shape
         # Peeling ends with the blank in the last cell: so aim for the goal with its blank moved there.
-        cornered = Peeler(shape, self.goal, self.goal)
-        cornered.detour([shape.cells - 1], avoided=-1)
-        peeler = Peeler(shape, self.start, tuple(cornered.board))
-        for _ in peeler.peel(BEAM_CELLS):
-            self.nodes = len(peeler.trail)
+        cornered = LineSolver(shape, self.goal, self.goal)
+        cornered.route_blank([shape.cells - 1], avoided=-1)
+        solver = LineSolver(shape, self.start, tuple(cornered.board))
+        for _ in solver.solve_lines(BEAM_CELLS):
+            self.nodes = len(solver.trail)
             yield
-        rows, head = peeler.unsolved, peeler.trail[1:]
+        rows, head = solver.unsolved, solver.trail[1:]
         cells = [cell for row in rows for cell in row]
         is_whole = len(cells) == shape.cells
         rest, aim = (
             [board[cell] for cell in cells]
-            for board in (peeler.board, self.goal if is_whole else peeler.goal)
+            for board in (solver.board, self.goal if is_whole else solver.goal)
         )
         tail = cornered.trail[-2::-1]
 
-        for _ in peeler.peel(0):
+        for _ in solver.solve_lines(0):
             pass
         for cell in tail:
-            peeler.move(cell)
-        self.route = peeler.trail[1:]
+            solver.move(cell)
+        self.route = solver.trail[1:]
         if self.engine == "native":
             from .beam import beam_route
 

@@ -12,9 +12,9 @@ from ...results import NO_SEARCH, Stopped
 from ...runtime.loop import Run
 from ...runtime.options import Options
 from ...search.breadth_first import breadth_first
-from .deepening import TABLE_CELLS, ManhattanSearch
-from .quick import Quick
-from .rounds import SCHEME
+from .ida_rounds import SCHEME
+from .ida_star import TABLE_CELLS, IDAStar
+from .quick import QuickSearch
 from .routes import BestKnown, Slides, describe
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 METHODS = ("auto", "bfs", "ida", "quick")
 SMALL_CELLS, OPTIMAL_CELLS = 8, 16
-NEARLY_SOLVED, GLANCE_NODES = 40, 5000
+NEARLY_SOLVED, BRIEF_NODES = 40, 5000
 """A large board within this Manhattan distance gets a brief try for the optimum."""
 BEST_CELLS = 100
 """On a larger board, a stopped search does not wait for the quick solution."""
@@ -46,20 +46,22 @@ def solve(puzzle: Sliding, method: str, options: Options, must_be_optimal: bool 
             "ask for the method 'ida'"
         )
     if not is_quick and not shape.is_line:
-        return by_deepening(puzzle, options)
+        return by_ida_star(puzzle, options)
     if method == "auto" and least <= NEARLY_SOLVED and options.engine == "auto" and not shape.is_line:
-        glance = replace(
-            options, max_nodes=min(options.max_nodes or GLANCE_NODES, GLANCE_NODES), engine="python"
+        brief = replace(
+            options, max_nodes=min(options.max_nodes or BRIEF_NODES, BRIEF_NODES), engine="python"
         )
         with suppress(Stopped):
-            run = Run(glance, lambda native, _: ManhattanSearch(shape, start, goal, glance, native))
+            run = Run(brief, lambda native, _: IDAStar(shape, start, goal, brief, native))
             return answer(puzzle, run, run.finish().bound)
     return answer(puzzle, quickly(puzzle, options), least)
 
 
-def quickly(puzzle: Sliding, options: Options) -> Run[Quick]:
+def quickly(puzzle: Sliding, options: Options) -> Run[QuickSearch]:
     shape, start, goal = puzzle._shape, puzzle.start, puzzle._target
-    run = Run(options, lambda native, _: Quick(shape, start, goal, options, native), large=not shape.is_line)
+    run = Run(
+        options, lambda native, _: QuickSearch(shape, start, goal, options, native), large=not shape.is_line
+    )
     run.finish()
     return run
 
@@ -69,11 +71,11 @@ def answer(puzzle: Sliding, run: Run[Any], least: int) -> Slides:
     return Slides(**fields, optimal=len(route) == least, lower_bound=least, problem=puzzle, **run.facts())
 
 
-def by_deepening(puzzle: Sliding, options: Options) -> Slides:
+def by_ida_star(puzzle: Sliding, options: Options) -> Slides:
     shape, saved = puzzle._shape, None
 
-    def make(native: bool, before: object) -> ManhattanSearch:
-        return ManhattanSearch(shape, puzzle.start, puzzle._target, options, native, saved)
+    def make(native: bool, before: object) -> IDAStar:
+        return IDAStar(shape, puzzle.start, puzzle._target, options, native, saved)
 
     with ExitStack() as stack:
         watchers: list[Any] = []
@@ -85,7 +87,7 @@ def by_deepening(puzzle: Sliding, options: Options) -> Slides:
             watchers.append(stack.enter_context(closing(file)))
             if (saved := file.load()) and saved.scheme != SCHEME:
                 raise InputError(f"the checkpoint {file.name} was begun by the method {quoted(saved.scheme)}")
-        is_loaded = f"{__package__}.supply" in sys.modules and shape.cells <= TABLE_CELLS
+        is_loaded = f"{__package__}.table_policy" in sys.modules and shape.cells <= TABLE_CELLS
         run = Run(options, make, large=is_loaded or options.client is not None)
         run.watchers[:0] = watchers
         try:
@@ -95,7 +97,7 @@ def by_deepening(puzzle: Sliding, options: Options) -> Slides:
     return answer(puzzle, run, run.search.bound)
 
 
-def with_best(stop: Stopped, puzzle: Sliding, run: Run[ManhattanSearch]) -> Stopped:
+def with_best(stop: Stopped, puzzle: Sliding, run: Run[IDAStar]) -> Stopped:
     """The stop, with the shortest solution known: one that the search has met, or else the quick one."""
     search = run.search
     detail, best = f"{stop.args[2]}; at least {search.bound:,} moves are needed", None

@@ -14,26 +14,26 @@ from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
 from ...runtime.search import Stepwise
 from ..kernels.jit import Numbers
+from .bitmap_bfs import BitmapBFS
 from .board import Shape, Tiles
-from .flood import Flood
-from .frame import Orientation
-from .layouts import order_of
+from .orientation import Orientation
+from .ranking import order_of
 
 SEARCH = "bitmap census"
 PIECE_BYTES = 1 << 24
-REST = 4
+SEARCH_PER_SAVE = 4
 """The search goes on between saves for at least so many times as long as a save takes."""
 
 
-class BitmapCensus(Stepwise, Layers):
+class BitmapExploration(Stepwise, Layers):
     """With a `folder`, it saves its rows there: `docs/checkpoints.md` describes the files."""
 
     engine, stride = "native", 0
 
     def __init__(self, shape: Shape, start: Tiles, options: Options, folder: Folder | None = None) -> None:
         super().__init__()
-        self.frame, self.options, self.folder = Orientation(shape, start), options, folder
-        self.labels = [cell for cell in range(shape.cells) if cell != self.frame.home]
+        self.orientation, self.options, self.folder = Orientation(shape, start), options, folder
+        self.labels = [cell for cell in range(shape.cells) if cell != self.orientation.home]
         self.layers, self.board, self.is_unsaved = [1], shape.text(start), False
         if folder and folder.record:
             if folder.record["board"] != self.board:
@@ -45,29 +45,30 @@ class BitmapCensus(Stepwise, Layers):
             self.earlier_nodes = sum(self.layers) - 1
         if self.memory() <= options.memory_limit:
             followed = {cell: cell for cell in self.labels}
-            self.flood = Flood(self.frame.shape, followed, self.frame.home, options.workers)
+            self.bfs = BitmapBFS(self.orientation.shape, followed, self.orientation.home, options.workers)
         self.began = perf_counter()
 
     def run(self) -> Iterator[None]:
         if self.memory() > self.options.memory_limit:
             raise out_of_memory(self.memory(), self.options.memory_limit)
-        flood, folder = self.flood, self.folder
+        bfs, folder = self.bfs, self.folder
         if folder:
             yield from self.restore(folder) if folder.record else self.save_on_the_way(folder)
         due = perf_counter() + self.options.checkpoint_every
         while self.depth != self.last_layer:
-            for _ in flood.next_layer() if flood.layers == self.layers else ():
+            for _ in bfs.next_layer() if bfs.layers == self.layers else ():
                 self.is_unsaved = True
                 if folder and perf_counter() >= due:
                     began = perf_counter()
                     yield from self.save_on_the_way(folder)
-                    due = perf_counter() + max(self.options.checkpoint_every, REST * (perf_counter() - began))
+                    least = SEARCH_PER_SAVE * (perf_counter() - began)
+                    due = perf_counter() + max(self.options.checkpoint_every, least)
                 yield
-            if flood.layers == self.layers:
+            if bfs.layers == self.layers:
                 break
             if self.depth == self.options.max_depth:
                 raise Limit("max_depth", f"there are states deeper than {self.depth}")
-            self.layers, self.nodes = flood.layers.copy(), sum(flood.layers) - self.earlier_nodes
+            self.layers, self.nodes = bfs.layers.copy(), sum(bfs.layers) - self.earlier_nodes
         if folder and self.is_unsaved:
             with last_failure_reported(folder.name, is_done=True):
                 yield from self.save(folder)
@@ -75,7 +76,7 @@ class BitmapCensus(Stepwise, Layers):
 
     def pieces(self) -> list[Numbers]:
         """The rows that hold any state, a few at a time."""
-        rows, each = np.flatnonzero(self.flood.sizes), 1 + PIECE_BYTES // self.flood.rows[0].nbytes
+        rows, each = np.flatnonzero(self.bfs.sizes), 1 + PIECE_BYTES // self.bfs.rows[0].nbytes
         return [rows[at : at + each] for at in range(0, len(rows), each)]
 
     def save_on_the_way(self, folder: Folder) -> Iterator[None]:
@@ -87,16 +88,16 @@ class BitmapCensus(Stepwise, Layers):
             raise
 
     def save(self, folder: Folder) -> Iterator[None]:
-        flood, seconds = self.flood, self.earlier_seconds + perf_counter() - self.began
-        fields = {"search": SEARCH, "board": self.board, "layers": flood.layers.copy(), "seconds": seconds}
+        bfs, seconds = self.bfs, self.earlier_seconds + perf_counter() - self.began
+        fields = {"search": SEARCH, "board": self.board, "layers": bfs.layers.copy(), "seconds": seconds}
         if folder.record is None:
             folder.save(fields, {})
             return
         folder.tidy()
         logs = {role: folder.new_log(role) for role in ("contents", "rows")}
-        logs["contents"].append(flood.contents.astype("<i8"))
+        logs["contents"].append(bfs.contents.astype("<i8"))
         for rows in self.pieces():
-            logs["rows"].append(flood.rows[rows].astype("<u8", copy=False))
+            logs["rows"].append(bfs.rows[rows].astype("<u8", copy=False))
             logs["rows"].sync()  # or the last sync would take many seconds
             yield
         folder.save(fields, logs)
@@ -104,16 +105,16 @@ class BitmapCensus(Stepwise, Layers):
 
     def restore(self, folder: Folder) -> Iterator[None]:
         assert folder.record is not None
-        flood, logs, offset = self.flood, folder.logs, 0
+        bfs, logs, offset = self.bfs, folder.logs, 0
         if not logs:
             return
-        flood.rows[np.flatnonzero(flood.sizes)], flood.layers = 0, folder.record["layers"].copy()
-        contents = logs["contents"].read(0, flood.contents.nbytes)
-        flood.contents[:] = np.frombuffer(contents, "<i8").reshape(2, -1)
+        bfs.rows[np.flatnonzero(bfs.sizes)], bfs.layers = 0, folder.record["layers"].copy()
+        contents = logs["contents"].read(0, bfs.contents.nbytes)
+        bfs.contents[:] = np.frombuffer(contents, "<i8").reshape(2, -1)
         for rows in self.pieces():
-            piece = np.empty((len(rows), flood.rows.shape[1]), "<u8")
+            piece = np.empty((len(rows), bfs.rows.shape[1]), "<u8")
             logs["rows"].read_into(piece, offset)
-            flood.rows[rows], offset = piece, offset + piece.nbytes
+            bfs.rows[rows], offset = piece, offset + piece.nbytes
             yield
 
     def close(self) -> None:
@@ -123,7 +124,7 @@ class BitmapCensus(Stepwise, Layers):
         if folder:
             try:
                 if self.is_unsaved:
-                    self.flood.halt()
+                    self.bfs.halt()
                     with last_failure_reported(folder.name, is_done=False):
                         deque(self.save(folder), 0)
             finally:
@@ -131,12 +132,12 @@ class BitmapCensus(Stepwise, Layers):
                 folder.close()
 
     def memory(self) -> int:
-        return self.frame.shape.bitmap_bytes
+        return self.orientation.shape.bitmap_bytes
 
     def last(self, indices: list[int]) -> list[Tiles]:
         boards = []
-        for mask, rank in self.flood.members(indices):
+        for mask, rank in self.bfs.members(indices):
             labels = order_of(rank, self.labels)
-            labels.insert((~mask & mask + 1).bit_length() - 1, self.frame.home)
-            boards.append(self.frame.tiles(labels))
+            labels.insert((~mask & mask + 1).bit_length() - 1, self.orientation.home)
+            boards.append(self.orientation.tiles(labels))
         return boards

@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 
 from ..kernels.jit import Bytes, Numbers, inline, kernel
 from . import board
-from .duplicates import Automaton
-from .layouts import PLACE_BITS, Layouts, layouts_of
+from .move_pruning import Automaton
+from .pattern_tables import PatternTables
 from .patterns import MOST_TILES, partitions
-from .tables import Tables
+from .ranking import PLACE_BITS, Layouts, layouts_of
 
 MOST_PARTITIONS = 8
 """In each view: a node has a byte for each."""
@@ -39,15 +39,15 @@ class Arrays(NamedTuple):
     """By layout, place and way, as in `Layouts`."""
     places: Bytes
     """By rank and member."""
-    turned: NDArray[np.uint16]
+    rotated: NDArray[np.uint16]
     """By rank, place and new place: the new rank."""
     lookups: Numbers
     first_lookup: Numbers
     """By view and tile."""
 
 
-class Guide:
-    def __init__(self, tables: Tables, automaton: Bytes, bits: Bytes) -> None:
+class PatternHeuristic:
+    def __init__(self, tables: PatternTables, automaton: Bytes, bits: Bytes) -> None:
         self.tables, shape, patterns = tables, tables.shape, tables.patterns
         cells = range(shape.cells)
         mirror = [cell % shape.cols * shape.cols + cell // shape.cols for cell in cells]
@@ -55,11 +55,10 @@ class Guide:
         self.views = [[*cells], mirror][: 1 + is_mirrored]
         """Where each view has each cell."""
         self.partitions = [*islice(partitions(patterns, {*cells} - {tables.home}), MOST_PARTITIONS)]
-        kinds = [layouts_of(shape, count) for count in sorted({*map(len, patterns)})]
-        self.firsts = {
-            kind.count: (sum(len(k.cells) for k in kinds[:at]), sum(factorial(k.count) for k in kinds[:at]))
-            for at, kind in enumerate(kinds)
-        }
+        sizes = sorted({*map(len, patterns)})
+        by_size = [layouts_of(shape, size) for size in sizes]
+        first_layouts = accumulate((len(layouts.cells) for layouts in by_size), initial=0)
+        self.firsts = dict(zip(sizes, zip(first_layouts, accumulate(map(factorial, sizes), initial=0))))
         """For each size of pattern, its first layout and its first rank."""
         self.addresses, lookups = [], [list[list[int]]() for _ in range(2 * 32)]
         for number, (pattern, begin) in enumerate(zip(patterns, accumulate(tables.sizes(), initial=0))):
@@ -70,13 +69,13 @@ class Guide:
                 for member, tile in enumerate(pattern):
                     lookup = [view * len(patterns) + number, member, *self.addresses[-1], sums, 0, 0, 0]
                     lookups[32 * view + seen_as[tile]].append(lookup)
-        moves, places, turned = zip(*(steps_of(kind, *self.firsts[kind.count]) for kind in kinds))
+        moves, places, rotated = zip(*(steps_of(layouts, *self.firsts[layouts.count]) for layouts in by_size))
         self.arrays = Arrays(
             automaton.view(np.int32),
             bits,
             np.concatenate(moves, axis=None),
             np.concatenate(places, axis=None),
-            np.concatenate(turned, axis=None),
+            np.concatenate(rotated, axis=None),
             np.array([word for ours in lookups for lookup in ours for word in lookup]),
             np.array([*accumulate(map(len, lookups), initial=0)]),
         )
@@ -106,19 +105,19 @@ def steps_of(layouts: Layouts, first_layout: int, first_rank: int) -> tuple[NDAr
     moves[:, :count] = np.where(layouts.moves < 0, -1, layouts.moves + (first_layout << PLACE_BITS))
     places = np.zeros((len(ranks), MOST_TILES), np.uint8)
     places[:, :count] = np.argsort([*permutations(range(count))])
-    turned = np.zeros((len(ranks), MOST_TILES, MOST_TILES), np.uint16)
-    for old, new in zip(*np.nonzero(layouts.turns[..., 0])):
-        run, begin, end = layouts.turns[old, new]
-        turned[:, old, new] = first_rank + ranks + layouts.offsets[begin + ranks // run % (end - begin)]
-    return moves, places, turned
+    rotated = np.zeros((len(ranks), MOST_TILES, MOST_TILES), np.uint16)
+    for old, new in zip(*np.nonzero(layouts.rotations[..., 0])):
+        run, begin, end = layouts.rotations[old, new]
+        rotated[:, old, new] = first_rank + ranks + layouts.offsets[begin + ranks // run % (end - begin)]
+    return moves, places, rotated
 
 
 @inline
 def moved(arrays: Arrays, layout: int, rank: int, place: int, way: int) -> tuple[int, int]:
     """The layout and the rank after a move. The layout is -1 if there is no such move."""
     move = arrays.moves[np.uint64((layout * MOST_TILES + place) * 4 + way)]
-    turn = (rank * MOST_TILES + place) * MOST_TILES + (move & MOST_TILES - 1)
-    return move >> PLACE_BITS, np.int64(arrays.turned[np.uint64(turn)])  # type: ignore[return-value]
+    rotation = (rank * MOST_TILES + place) * MOST_TILES + (move & MOST_TILES - 1)
+    return move >> PLACE_BITS, np.int64(arrays.rotated[np.uint64(rotation)])  # type: ignore[return-value]
 
 
 @inline
@@ -131,8 +130,8 @@ def entry_of(arrays: Arrays, layout: int, rank: int, is_odd: int, base: int, row
     """A whole entry: the number of steps by which the table leads down to the goal."""
     entry, steps, tried = 2 * bit_at(arrays, base + layout * row_bits + rank) + is_odd, 0, 0
     while tried < 4 * MOST_TILES:
-        there, turned = moved(arrays, layout, rank, tried >> 2, tried & 3)
+        there, rotated = moved(arrays, layout, rank, tried >> 2, tried & 3)
         tried += 1
-        if there >= 0 and bit_at(arrays, base + there * row_bits + turned) == entry - steps - 1 >> 1 & 1:
-            layout, rank, steps, tried = there, turned, steps + 1, 0
+        if there >= 0 and bit_at(arrays, base + there * row_bits + rotated) == entry - steps - 1 >> 1 & 1:
+            layout, rank, steps, tried = there, rotated, steps + 1, 0
     return steps

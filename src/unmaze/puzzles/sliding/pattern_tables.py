@@ -26,11 +26,11 @@ from ...runtime.checkpoint.locks import Lock
 from ...runtime.memory import in_units
 from ...runtime.progress import announce
 from ..kernels.jit import Bytes
+from .bitmap_bfs import BitmapBFS
 from .board import Shape
-from .duplicates import build_automaton
-from .flood import Flood
-from .layouts import layouts_of
+from .move_pruning import build_automaton
 from .patterns import Pattern, patterns_for
+from .ranking import layouts_of
 
 Steps: TypeAlias = Generator[float, None, NDArray[Any]]
 """Work that yields the share of it that is done, every moment."""
@@ -52,7 +52,7 @@ def folder() -> Path:
 
 
 @dataclass(frozen=True)
-class Tables:
+class PatternTables:
     """The small or the large tables for a shape that is no wider than tall, and the blank's home in it."""
 
     shape: Shape
@@ -101,7 +101,9 @@ class Tables:
         counts = map(len, self.patterns)
         return [len(layouts_of(self.shape, n).cells) * 8 * -(-factorial(n) // 64) for n in counts]
 
-    def provide(self, workers: int, must_store: bool = False) -> Generator[float, None, tuple[Bytes, Bytes]]:
+    def load_or_build(
+        self, workers: int, must_store: bool = False
+    ) -> Generator[float, None, tuple[Bytes, Bytes]]:
         """The automaton, and all the tables in one array. Each is stored as soon as it is built."""
         sizes, paths, is_announced = self.sizes(), self.paths, self.states < NOTICED_STATES
 
@@ -116,7 +118,7 @@ class Tables:
             return build_table(self.shape, self.patterns[number - 1], self.home, workers)
 
         def part(number: int, size: int | None) -> Steps:
-            steps = provided(paths[number], size, partial(build, number), must_store)
+            steps = load_or_build_file(paths[number], size, partial(build, number), must_store)
             return within(steps, number, len(paths))
 
         automaton, bits, end = (yield from part(0, None)), np.empty(sum(sizes), np.uint8), 0
@@ -138,11 +140,11 @@ def within(steps: Steps, part: int, parts: int) -> Steps:
 
 
 def build_table(shape: Shape, pattern: Pattern, home: int, workers: int) -> Steps:
-    flood = Flood(shape, {cell: cell for cell in pattern}, home, workers)
-    table, depth = np.zeros_like(flood.rows), 0
-    while depth < (depth := len(flood.layers)):
-        for _ in flood.next_layer(table if depth & 2 else table[:0]):
-            yield sum(flood.layers) / (len(table) * flood.row_bits)
+    bfs = BitmapBFS(shape, {cell: cell for cell in pattern}, home, workers)
+    table, depth = np.zeros_like(bfs.rows), 0
+    while depth < (depth := len(bfs.layers)):
+        for _ in bfs.next_layer(table if depth & 2 else table[:0]):
+            yield sum(bfs.layers) / (len(table) * bfs.row_bits)
     return table.astype("<u8", copy=False)
 
 
@@ -155,7 +157,7 @@ def load(path: Path, size: int | None) -> Generator[float, None, Bytes | None]:
     return None
 
 
-def provided(path: Path, size: int | None, build: Callable[[], Steps], must_store: bool) -> Steps:
+def load_or_build_file(path: Path, size: int | None, build: Callable[[], Steps], must_store: bool) -> Steps:
     """A file's bytes, built and stored if need be."""
     if (data := (yield from load(path, size))) is not None:
         return data

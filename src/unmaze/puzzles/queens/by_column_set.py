@@ -10,8 +10,8 @@ import numpy as np
 
 from ..kernels.jit import Numbers
 from .geometry import attacked_in
-from .join_kernels import Key
-from .units import Batch, Units
+from .half_boards import DiagonalKey
+from .subproblems import Batch, Subproblems
 
 MIDDLE_SHIFT, WEIGHT_SHIFT = 32, 40
 """A unit is listed as a word: the top half's columns, the middle row's column if n is odd, and a weight."""
@@ -23,11 +23,11 @@ MOST_KEYS = {24: 32}
 """All of a unit's keys would be too long a step."""
 
 
-class Halves(Units):
+class ByColumnSet(Subproblems):
     scheme = "halves"
 
     def __init__(self, n: int) -> None:
-        self.n, self.band, self.key_bits = n, n % 2, KEY_BITS.get(n, 0)
+        self.n, self.middle_rows, self.key_bits = n, n % 2, KEY_BITS.get(n, 0)
         self.memory = listing_memory(n)
         self.listed = listing(n)
         self.places = range(len(self.listed) << self.key_bits)
@@ -40,19 +40,19 @@ class Halves(Units):
         while first % keys or first + keys > stop:
             keys //= 2
         is_whole = keys == 1 << self.key_bits
-        units = self.listed[first >> self.key_bits :][: (stop - first) // keys if is_whole else 1]
-        boards = self.boards[units >> MIDDLE_SHIFT & 31]
-        boards &= units[:, None] ^ self.is_bottom
-        return Batch(boards, units >> WEIGHT_SHIFT, self.key(first, keys), keys)
+        subproblems = self.listed[first >> self.key_bits :][: (stop - first) // keys if is_whole else 1]
+        boards = self.boards[subproblems >> MIDDLE_SHIFT & 31]
+        boards &= subproblems[:, None] ^ self.is_bottom
+        return Batch(boards, subproblems >> WEIGHT_SHIFT, self.key(first, keys), keys)
 
-    def key(self, first: int, keys: int) -> Key:
+    def key(self, first: int, keys: int) -> DiagonalKey:
         masks, values, h = [0, 0], [0, 0], self.n // 2
         for place, diagonal in zip(range(self.key_bits - 1, keys.bit_length() - 2, -1), KEY_DIAGONALS):
             leans_left, offset = divmod(diagonal, 4)
-            bit = h - 3 + offset + (self.band if leans_left else 1)
+            bit = h - 3 + offset + (self.middle_rows if leans_left else 1)
             masks[leans_left] |= 1 << bit
             values[leans_left] |= (first >> place & 1) << bit
-        return Key(masks[0], values[0], masks[1], values[1])
+        return DiagonalKey(masks[0], values[0], masks[1], values[1])
 
 
 def board_around(n: int, middle: int) -> list[int]:

@@ -16,7 +16,7 @@ Taken: TypeAlias = tuple[int, int, int, int]
 """A bit for each row, column, falling diagonal and rising diagonal that has a queen."""
 
 
-def unmoved_by(turn: Symmetry, allowed: list[int]) -> Problem:
+def fixed_by(turn: Symmetry, allowed: list[int]) -> Problem:
     """The problem whose solutions are those of the board that `turn` leaves as they are."""
     n = len(allowed)
     every_row = (1 << n) - 1
@@ -39,8 +39,8 @@ def orbit(row: int, col: int, turn: Symmetry, n: int) -> Taken | None:
     queens = [(row, col)]
     while (square := turn.apply(queens[-1], n)) != queens[0]:
         queens.append(square)
-    kinds = [set(lines) for lines in zip(*[(r, c, r - c + n - 1, r + c) for r, c in queens])]
-    if any(len(lines) < len(queens) for lines in kinds):
+    directions = [set(lines) for lines in zip(*[(r, c, r - c + n - 1, r + c) for r, c in queens])]
+    if any(len(lines) < len(queens) for lines in directions):
         return None
-    rows, cols, falling, rising = (sum(1 << line for line in lines) for lines in kinds)
+    rows, cols, falling, rising = (sum(1 << line for line in lines) for lines in directions)
     return rows, cols, falling, rising

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from ..kernels.jit import Numbers
-from .join_kernels import Key
+from .half_boards import DiagonalKey
 
 
 class Batch(NamedTuple):
@@ -14,17 +14,17 @@ class Batch(NamedTuple):
     """For each, the squares that each row allows."""
     weights: Numbers
     """How many solutions each one of its own stands for, by symmetry. It may be 0 for a unit with none."""
-    key: Key = Key()
+    key: DiagonalKey = DiagonalKey()
     places: int = 1
     """How far each takes a walk along the list."""
 
 
-class Units(ABC):
+class Subproblems(ABC):
     """Checkpoints and parts name places in this list, so what lies at each must never change."""
 
     scheme: str
     n: int
-    band: int
+    middle_rows: int
     """The middle rows that a unit has already filled."""
     places: range
     memory = 0

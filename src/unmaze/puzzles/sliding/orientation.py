@@ -15,12 +15,12 @@ class Orientation:
     def __init__(self, shape: Shape, goal: Tiles) -> None:
         self.shape, self.goal = Shape(max(shape.rows, shape.cols), min(shape.rows, shape.cols)), goal
         grid = in_rows(range(shape.cells), shape.cols)
-        layings = [
+        orientations = [
             [cell for row in rows[::down] for cell in row[::across]]
             for rows, down, across in product([grid, [*map(list, zip(*grid))]], (1, -1), (1, -1))
             if len(rows) == self.shape.rows
         ]
-        self.cells = min(layings, key=lambda cells: cells.index(goal.index(0)))
+        self.cells = min(orientations, key=lambda cells: cells.index(goal.index(0)))
         """The user's cell for each of the frame's."""
         self.names = [goal[cell] for cell in self.cells]
         """The user's number for each label."""

@@ -20,20 +20,20 @@ from ...runtime.search import STEP_SECONDS, Pace
 from ...runtime.sweep import Sweep, Tally, TreeSearch
 from ...runtime.tree import Job, Task
 from .board import Shape, Tiles
-from .frame import Orientation
-from .manhattan import manhattan_job
-from .rounds import SCHEME, FoundRoute, whole_round
+from .ida_manhattan import manhattan_job
+from .ida_rounds import SCHEME, FoundRoute, whole_round
+from .orientation import Orientation
 from .routes import RouteSearch
 
 if TYPE_CHECKING:
-    from .supply import Supply
-    from .tables import Tables
+    from .pattern_tables import PatternTables
+    from .table_policy import TablePolicy
 
 TABLE_CELLS = 25
 FIRST_BUDGET = 20_000
 
 
-class ManhattanSearch(RouteSearch, TreeSearch):
+class IDAStar(RouteSearch, TreeSearch):
     findings: FoundRoute
 
     def __init__(
@@ -45,17 +45,17 @@ class ManhattanSearch(RouteSearch, TreeSearch):
         native: bool,
         saved: Tally | None = None,
     ) -> None:
-        self.frame, self.options = Orientation(shape, goal), options
-        self.labels = self.frame.labels(start)
-        job = manhattan_job(self.frame.shape, self.frame.home, self.labels, native)
+        self.orientation = turned = Orientation(shape, goal)
+        self.options, self.labels = options, turned.labels(start)
+        job = manhattan_job(turned.shape, turned.home, self.labels, native)
         TreeSearch.__init__(self, job, saved or Tally(SCHEME, [whole_round(shape.manhattan(start, goal))]))
         self.nodes, self.tasks = 0 if saved else 1, self.begun.tasks
         """What was left of this round when it was handed to `round`."""
         self.bound = self.tasks[0].first[0] if self.tasks else len(self.findings.ways or ())
         """No solution is shorter."""
         self.round: TreeSearch | None = None
-        self.tables: Tables | None = None
-        self.supply: Supply | None = None
+        self.tables: PatternTables | None = None
+        self.policy: TablePolicy | None = None
         self.building: float | None = None
         self.paces = [Pace(STEP_SECONDS / 2) for _ in range(options.workers)]
         for pace in self.paces:
@@ -63,24 +63,24 @@ class ManhattanSearch(RouteSearch, TreeSearch):
         if start == goal:
             self.findings.offer(())
         if native and shape.cells <= TABLE_CELLS:
-            from .supply import Supply
+            from .table_policy import TablePolicy
 
-            self.supply = Supply(self.frame.shape, self.frame.home, options, self.earlier_seconds)
+            self.policy = TablePolicy(turned.shape, turned.home, options, self.earlier_seconds)
 
     def run(self) -> Iterator[None]:
-        supply, max_depth = self.supply, self.options.max_depth
-        better = supply and supply.at_hand()
+        policy, max_depth = self.policy, self.options.max_depth
+        better = policy and policy.best_cached()
         while max_depth is None or self.bound <= max_depth:
             if self.findings.is_within(self.bound):
                 self.route = self.best_route()
                 return
             if better:
-                yield from self.take_up(better)
+                yield from self.switch_to(better)
                 better = None
             else:
                 began = perf_counter()
                 self.work()
-                better = supply and supply.earned(perf_counter() - began)
+                better = policy and policy.worth_building(perf_counter() - began)
                 if not self.findings.is_within(self.bound):
                     yield
         raise Limit("max_depth", f"every solution has more than {max_depth} moves")
@@ -102,7 +102,7 @@ class ManhattanSearch(RouteSearch, TreeSearch):
             return sweep
         from ...runtime.cluster import Cluster
 
-        board = self.frame.shape, self.frame.home, self.labels
+        board = self.orientation.shape, self.orientation.home, self.labels
         recipe = partial(job_on_worker, *board, self.engine == "native", self.tables)
         return Cluster(job, pickle.dumps(recipe), self.options.client, left)
 
@@ -116,11 +116,11 @@ class ManhattanSearch(RouteSearch, TreeSearch):
         self.end_round()
         self.bound, self.tasks = bound, [whole_round(bound)]
 
-    def take_up(self, tables: Tables) -> Iterator[None]:
+    def switch_to(self, tables: PatternTables) -> Iterator[None]:
         """Load or build tables. That time is not the search's."""
         began = perf_counter()
-        from .ida import table_job
-        from .supply import load, loaded
+        from .ida_tables import table_job
+        from .table_policy import load, loaded
 
         self.end_round()
         for share in load(tables, self.options.workers):
@@ -138,10 +138,10 @@ class ManhattanSearch(RouteSearch, TreeSearch):
     def best_route(self) -> list[int] | None:
         if self.findings.ways is None:
             return None
-        cells = [self.labels.index(self.frame.home)]
+        cells = [self.labels.index(self.orientation.home)]
         for way in self.findings.ways:
-            cells.append(self.frame.shape.beside[cells[-1]][way])
-        return self.frame.route(cells[1:])
+            cells.append(self.orientation.shape.beside[cells[-1]][way])
+        return self.orientation.route(cells[1:])
 
     def remaining(self) -> list[Task]:
         if self.findings.is_within(self.bound):
@@ -165,12 +165,14 @@ class ManhattanSearch(RouteSearch, TreeSearch):
         return {"found": 0, "cost": self.bound, "share": share if self.building is None else self.building}
 
 
-def job_on_worker(shape: Shape, home: int, labels: list[int], native: bool, tables: Tables | None) -> Job:
+def job_on_worker(
+    shape: Shape, home: int, labels: list[int], native: bool, tables: PatternTables | None
+) -> Job:
     """Each machine of a cluster builds the tables for itself, unless its cache has them."""
     if tables is None:
         return manhattan_job(shape, home, labels, native)
-    from .ida import table_job
-    from .supply import load, loaded
+    from .ida_tables import table_job
+    from .table_policy import load, loaded
 
     deque(load(tables, workers=1), 0)
     return table_job(loaded[tables], labels)[0]

@@ -42,10 +42,10 @@ def build_automaton(shape: Shape, boards_each: int) -> Generator[float, None, Au
             done, size, count = explore(beside, boards, index, done, size, found)
             forbidden.append(found[:count].copy())
             yield (start + size / len(boards)) / shape.cells
-    return (yield from spotting(beside, np.sort(np.concatenate(forbidden))))
+    return (yield from aho_corasick(beside, np.sort(np.concatenate(forbidden))))
 
 
-def spotting(beside: Numbers, forbidden: Numbers) -> Generator[float, None, Automaton]:
+def aho_corasick(beside: Numbers, forbidden: Numbers) -> Generator[float, None, Automaton]:
     """A state is the longest end of the moves so far that begins a forbidden string."""
     beginnings, strings = [], forbidden
     while len(strings := strings[strings >> CELL_BITS > 1]):

@@ -14,77 +14,77 @@ from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
 from ...runtime.search import Stepwise
 from .board import Shape
-from .guide import Guide
-from .tables import Tables
+from .pattern_heuristic import PatternHeuristic
+from .pattern_tables import PatternTables
 
-PRICE = 1.0
+SEARCH_PER_BUILD = 1.0
 """Seconds of search that earn a second of building."""
-PATIENCE = 6
+TIMEOUT_FACTOR = 6
 """Large tables are not built for a search whose `timeout` is less than so many times their price."""
 
-loaded: dict[Tables, Guide] = {}
+loaded: dict[PatternTables, PatternHeuristic] = {}
 """A process keeps all the small tables that it has used, and the last large ones."""
-_seconds: defaultdict[Tables, float] = defaultdict(float)
+_seconds: defaultdict[PatternTables, float] = defaultdict(float)
 
 
 @cache
-def choices(shape: Shape, home: int) -> list[Tables]:
-    small, large = (Tables(shape, home, is_large) for is_large in (False, True))
+def choices(shape: Shape, home: int) -> list[PatternTables]:
+    small, large = (PatternTables(shape, home, is_large) for is_large in (False, True))
     return [small] if small.patterns == large.patterns else [small, large]
 
 
-def load(tables: Tables, workers: int) -> Iterator[float]:
+def load(tables: PatternTables, workers: int) -> Iterator[float]:
     """Put tables in `loaded`, built if need be. It yields the share done."""
     if tables not in loaded:
         for other in [other for other in [*loaded] if other.is_large and tables.is_large]:
             loaded.pop(other, None)
-        loaded[tables] = Guide(tables, *(yield from tables.provide(workers)))
+        loaded[tables] = PatternHeuristic(tables, *(yield from tables.load_or_build(workers)))
 
 
-class Supply:
+class TablePolicy:
     def __init__(self, shape: Shape, home: int, options: Options, earlier_seconds: float) -> None:
         self.options, self.better = options, choices(shape, home)
         self.earlier_seconds = earlier_seconds
 
-    def fits(self, tables: Tables) -> bool:
+    def fits(self, tables: PatternTables) -> bool:
         is_there = tables in loaded and self.options.memory is None
         return is_there or tables.memory <= self.options.memory_limit
 
-    def take(self, tables: Tables) -> Tables:
+    def take(self, tables: PatternTables) -> PatternTables:
         self.better = self.better[self.better.index(tables) + 1 :]
         return tables
 
-    def at_hand(self) -> Tables | None:
+    def best_cached(self) -> PatternTables | None:
         for tables in reversed(self.better):
             if (tables in loaded or all(map(Path.is_file, tables.paths))) and self.fits(tables):
                 return self.take(tables)
         return None
 
-    def earned(self, seconds: float) -> Tables | None:
+    def worth_building(self, seconds: float) -> PatternTables | None:
         """After so many more seconds of search."""
         if not self.better:
             return None
         tables, timeout = self.better[0], self.options.timeout
         _seconds[tables] += seconds
-        price = PRICE * tables.seconds_to_build
-        has_time = timeout is None or timeout > PATIENCE * price or not tables.is_large
-        is_earned = _seconds[tables] + self.earlier_seconds >= price
-        return self.take(tables) if is_earned and has_time and self.fits(tables) else None
+        threshold = SEARCH_PER_BUILD * tables.seconds_to_build
+        has_time = timeout is None or timeout > TIMEOUT_FACTOR * threshold or not tables.is_large
+        is_worth_it = _seconds[tables] + self.earlier_seconds >= threshold
+        return self.take(tables) if is_worth_it and has_time and self.fits(tables) else None
 
 
-class Building(Stepwise):
+class TableBuild(Stepwise):
     """Stores tables under the loop, for its limits and its progress bar."""
 
     engine, stride = "native", 0
 
-    def __init__(self, tables: Tables, options: Options) -> None:
+    def __init__(self, tables: PatternTables, options: Options) -> None:
         super().__init__()
         self.tables, self.options, self.share = tables, options, 0.0
 
     def run(self) -> Iterator[None]:
         if self.memory() > self.options.memory_limit:
             raise out_of_memory(self.memory(), self.options.memory_limit)
-        for share in self.tables.provide(self.options.workers, must_store=True):
+        for share in self.tables.load_or_build(self.options.workers, must_store=True):
             self.share = max(share, self.share)
             self.nodes = int(self.share * self.tables.states)
             yield

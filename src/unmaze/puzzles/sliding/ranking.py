@@ -49,13 +49,13 @@ class Layouts:
                 new_place = np.bitwise_count(after & blank[able] - 1)
                 self.moves[able, place, way] = self.number(after, tile[able]) << PLACE_BITS | new_place
 
-        self.turns, offsets = np.zeros((count, count, 3), np.int64), list[int]()
+        self.rotations, offsets = np.zeros((count, count, 3), np.int64), list[int]()
         """From one place to another: the length of a run, and where its offsets begin and end."""
         for old, new in product(range(count), repeat=2):
             if abs(old - new) < shape.cols:
                 table = rank_offsets(count, old, new)
                 run = factorial(count - 1 - max(old, new))
-                self.turns[old, new] = run, len(offsets), len(offsets) + len(table)
+                self.rotations[old, new] = run, len(offsets), len(offsets) + len(table)
                 offsets += table
         self.offsets = np.array(offsets)
 

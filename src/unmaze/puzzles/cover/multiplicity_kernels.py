@@ -7,7 +7,7 @@ may grow, the level has both.
 import numpy as np
 
 from ..kernels.jit import Numbers, inline, kernel
-from ..kernels.lanes import LANES, count_bits, counting_from, least, lesser, load
+from ..kernels.lanes import LANES, count_bits, counting_from, load, minimum, reduce_min
 from .kernels import (
     COLOUR,
     COUNT,
@@ -24,7 +24,7 @@ from .kernels import (
     list_dense_holders,
     list_sparse_holders,
     rule_out,
-    rule_out_rivals,
+    rule_out_conflicts,
     undo_trail,
     write_solution,
 )
@@ -65,14 +65,14 @@ def search_with_times(
         else:
             if is_dense:
                 if depth:
-                    hold(needs, depth, option)
+                    update_needs(needs, depth, option)
                     dense_choose(needs, dense, depth, option)
                 count = dense_choices(needs, dense, depth, choices, top)
                 work += (dense.sizes[depth, 0] + 1) * dense.holders.shape[1] // 16
             else:
                 sparse.marks[depth] = sparse.trail[0]
                 if depth:
-                    hold(needs, depth, option)
+                    update_needs(needs, depth, option)
                     work += sparse_choose(needs, sparse, depth, option)
                 count = sparse_choices(needs, sparse, depth, choices, top)
                 work += 4 * (sparse.trail[0] - sparse.marks[depth]) + len(sparse.best)
@@ -99,7 +99,7 @@ def search_with_times(
 
 
 @inline
-def hold(needs: Multiplicities, depth: int, option: int) -> None:
+def update_needs(needs: Multiplicities, depth: int, option: int) -> None:
     first, end, lack = needs.starts[option], needs.starts[option + 1], needs.totals[depth - 1, LACK]
     for at in range(first, end):
         item = np.uint32(needs.members[at])
@@ -114,7 +114,7 @@ def hold(needs: Multiplicities, depth: int, option: int) -> None:
 @inline
 def mark_solutions(needs: Multiplicities, depth: int, choices: Indices, top: int, count: int) -> int:
     """Turn a level's options into its choices, and give their number."""
-    lack, spare, twins = needs.totals[depth, LACK], needs.totals[depth, SPARE], 0
+    lack, spare, open_solutions = needs.totals[depth, LACK], needs.totals[depth, SPARE], 0
     for at in range(top, top + count):
         first, end = needs.starts[choices[at]], needs.starts[choices[at] + 1]
         if end - first >= lack:
@@ -123,16 +123,16 @@ def mark_solutions(needs: Multiplicities, depth: int, choices: Indices, top: int
                 met += needs.need[np.uint32(needs.members[member])] > 0
             if met == lack:
                 choices[at] = ~choices[at]
-                twins += end - first < spare
-    count += twins
-    at = top + count - twins
-    while twins:
+                open_solutions += end - first < spare
+    count += open_solutions
+    at = top + count - open_solutions
+    while open_solutions:
         at -= 1
         option = ~choices[at]
         if option >= 0 and needs.starts[option + 1] - needs.starts[option] < spare:
-            choices[at + twins] = option
-            twins -= 1
-        choices[at + twins] = ~option
+            choices[at + open_solutions] = option
+            open_solutions -= 1
+        choices[at + open_solutions] = ~option
     return count
 
 
@@ -160,11 +160,11 @@ def dense_choices(needs: Multiplicities, dense: Dense, depth: int, choices: Indi
         stride, best = dense.holders.shape[1], counting_from(0) | -1
         for first in range(0, stride, LANES):
             spare = -load(needs.need, first)
-            is_content = (spare >> 31) + -1
+            is_satisfied = (spare >> 31) + -1
             for at in range(size):
                 spare = spare + count_bits(load(dense.holders, places[at] * stride + first) & words[at])
-            best = lesser(best, spare + BIAS << 16 | counting_from(first) | is_content)
-        item, most = least(best) & 0xFFFF, (least(best) >> 16) - BIAS + 1
+            best = minimum(best, spare + BIAS << 16 | counting_from(first) | is_satisfied)
+        item, most = reduce_min(best) & 0xFFFF, (reduce_min(best) >> 16) - BIAS + 1
         if most <= 0:
             return 0
     needs.totals[depth, BRANCH] = item
@@ -182,7 +182,7 @@ def sparse_choose(needs: Multiplicities, sparse: Sparse, depth: int, option: int
     for entry in range(sparse.option_starts[option], sparse.option_starts[option + 1]):
         item = entries[entry, ITEM]
         if item >= len(needs.slack) or needs.need[item] + needs.slack[item] == 0:
-            rule_out_rivals(sparse, item, entries[entry, COLOUR])
+            rule_out_conflicts(sparse, item, entries[entry, COLOUR])
     return int(live)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.jit import inline
-from ..kernels.lanes import ROW, count_bits_in_all, load_row, store, total, zero_row
+from ..kernels.lanes import ROW, count_row_bits, load_row, reduce_add, store, zero_row
 
 Words = NDArray[np.uint32]
 
@@ -92,5 +92,5 @@ def count_fits(others: Words, bits: int, tables: Words) -> int:
         word = np.int64(others[at]) * ROW
         fitting = load_row(tables, word & in_a) & load_row(tables, TABLE + (word >> b & in_b))
         fitting = fitting & load_row(tables, 2 * TABLE + (word >> c & in_c))
-        fits = fits + count_bits_in_all(fitting & load_row(tables, 3 * TABLE + (word >> d & -ROW)))
-    return int(total(fits))
+        fits = fits + count_row_bits(fitting & load_row(tables, 3 * TABLE + (word >> d & -ROW)))
+    return int(reduce_add(fits))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from .board import Shape, Tiles, places
 
 
-class Peeler:
+class LineSolver:
     """Works towards a goal whose blank is in the last cell. The unsolved part is from `top`, `left` on."""
 
     def __init__(self, shape: Shape, start: Tiles, goal: Tiles) -> None:
@@ -30,22 +30,22 @@ class Peeler:
         else:
             self.trail.append(cell)
 
-    def peel(self, until_cells: int) -> Iterator[None]:
+    def solve_lines(self, until_cells: int) -> Iterator[None]:
         """Solve lines, the shorter way round, until so few cells are left. It yields after each tile."""
         while len(rows := self.unsolved) * len(rows[0]) > max(until_cells, 4):
             is_row = len(rows) >= len(rows[0])
             lines: Sequence[Sequence[int]] = rows if is_row else [*zip(*rows)]
             for cell in lines[0][:-1]:
-                self.bring(self.goal[cell], [cell])
+                self.move_tile(self.goal[cell], [cell])
                 self.fixed[cell] = True
                 yield
             # The last tile cannot be slid in by itself. The last two are arranged in a window of six cells.
             ends, window = lines[0][-2:], [cell for line in lines[:3] for cell in line[-2:]]
             if self.board[ends[1]] != self.goal[ends[1]]:
                 last = self.goal[ends[1]]
-                self.bring(last, window[::-1])
+                self.move_tile(last, window[::-1])
                 if self.place[0] not in window:
-                    self.detour(window, self.place[last])
+                    self.route_blank(window, self.place[last])
                 self.arrange(ends, window)
             self.fixed[ends[1]] = True
             self.top, self.left = self.top + is_row, self.left + (not is_row)
@@ -59,7 +59,7 @@ class Peeler:
         steps = (cols if row < goal_row else -cols) * (row != goal_row), (col < goal_col) - (col > goal_col)
         return [cell + step for step in steps if step and not self.fixed[cell + step]]
 
-    def bring(self, tile: int, targets: list[int]) -> None:
+    def move_tile(self, tile: int, targets: list[int]) -> None:
         """Slide a tile towards the first of these cells, until it is in any of them."""
         while (cell := self.place[tile]) not in targets:
             ahead = min(
@@ -69,10 +69,10 @@ class Peeler:
                 if steps := [step for step in self.towards(self.place[0], ahead) if step != cell]:
                     self.move(steps[0])
                 else:
-                    self.detour([ahead], cell)
+                    self.route_blank([ahead], cell)
             self.move(cell)
 
-    def detour(self, targets: list[int], avoided: int) -> None:
+    def route_blank(self, targets: list[int], avoided: int) -> None:
         """Take the blank to the nearest of these cells, round a tile and round all that is fixed."""
         routes: dict[int, tuple[int, ...]] = {self.place[0]: ()}
         queue = [self.place[0]]

@@ -28,8 +28,8 @@ def read_unless_matrix(text: str, is_named_dlx: bool) -> Table | None:
         raise
     if not table.option_count:
         return None if looks_like_matrix(text) else table
-    first_row = spread(grid.cells(" ".join(table.items)[:SAMPLED_CHARACTERS]))
-    if not (is_named_dlx or re.match(r"\s*\|", text) or faults(first_row, [])):
+    first_row = split_bits(grid.cells(" ".join(table.items)[:SAMPLED_CHARACTERS]))
+    if not (is_named_dlx or re.match(r"\s*\|", text) or non_bits(first_row, [])):
         raise InputError(
             "this may be a matrix, or a .dlx file whose first line names the items: for a matrix give "
             "--no-header (in Python, header=False), and otherwise end the file's name in .dlx"
@@ -80,21 +80,21 @@ def rows_of(text: str) -> tuple[Rows, bool]:
     last = grid.without_bars(grid.without_comment(lines[-1][1]))
     content = grid.split_titles(iter(lines), partial(is_title, last_row=last))[1]
     body = "\n".join(grid.without_comment(line) for _, line in content)
-    rows = [*map(spread, written := grid.rows(body))]
+    rows = [*map(split_bits, written := grid.rows(body))]
     top, height, width = rows[0], len(rows) - 1, len(rows[-1])
     is_size = [*map(grid.whole, filter(None, top))] in ([width], [height, width]) and height and width > 1
     is_apart = len(top) < width or ("" in top and "0" in rows[-1])
     if is_size and (is_apart or (grid.delimiter_of(last) == " " and height > 1)):
         return rows[1:], False
     is_short = len(top) == width - 1 and any(row[-1] for row in rows[1:])
-    if is_short and (grid.counts_up(top) or faults(top, rows) == top):
+    if is_short and (grid.counts_up(top) or non_bits(top, rows) == top):
         top.insert(0, "")  # a printed data frame has no corner
         if len(rows[1]) == 1 and rows[1][0].isidentifier():
             del rows[1]  # and gives the name of its index a line to itself
     return rows, rows == written and not grid.IN_BRACKETS.match(body)
 
 
-def spread(row: list[str]) -> list[str]:
+def split_bits(row: list[str]) -> list[str]:
     """Bits that are run together, as cells."""
     return [*row[0]] if len(row) == 1 and re.fullmatch("[01]+", row[0]) else row
 
@@ -105,11 +105,11 @@ def is_title(line: str, last_row: str) -> bool:
         return False
     if re.search(r"(?i)\bsecondary\b|^[^|]*\w [^|]*\|[^|]*$", line):
         raise InputError(f"a matrix has no secondary items, as in {quoted(line)}: write a .dlx file")
-    delimiter, last = grid.delimiter_of(last_row), spread(grid.cells(last_row))
-    cells, least = grid.cells(grid.without_bars(line), delimiter), len(last) - len(faults(last[:1], []))
-    words = [cell for cell in faults(cells, []) if len(cell) > 1 and not NO_NAME.fullmatch(cell)]
+    delimiter, last = grid.delimiter_of(last_row), split_bits(grid.cells(last_row))
+    cells, least = grid.cells(grid.without_bars(line), delimiter), len(last) - len(non_bits(last[:1], []))
+    words = [cell for cell in non_bits(cells, []) if len(cell) > 1 and not NO_NAME.fullmatch(cell)]
     if delimiter == " ":
-        has_bits = len(cells) - len(faults(cells, [])) >= min(2, least)
+        has_bits = len(cells) - len(non_bits(cells, [])) >= min(2, least)
         return bool(words) and not has_bits and not least <= len(cells) <= len(last)
     is_alone = len(words) == 1 and len(last) > (1 if cells[0] else 2)  # but `,mon` heads a single item
     return words == [*filter(None, cells)] and (len(cells) < least or is_alone)
@@ -119,14 +119,14 @@ def has_header(rows: Rows, may_be_frame: bool) -> bool:
     corner, *names = rows[0]
     if may_be_frame and rows[0] == ["0", "1", "2"]:
         return True
-    if grid.whole(corner) is not None or not (corner or faults(names, rows) or names[:1] == ["0"]):
+    if grid.whole(corner) is not None or not (corner or non_bits(names, rows) or names[:1] == ["0"]):
         return are_labels("header", rows[0], None, rows, may_be_frame)
-    return bool(names or faults([corner], rows)) and are_labels("header", names, corner, rows, may_be_frame)
+    return bool(names or non_bits([corner], rows)) and are_labels("header", names, corner, rows, may_be_frame)
 
 
 def are_labels(option: str, cells: list[str], corner: str | None, rows: Rows, may_be_frame: bool) -> bool:
     """Labels are lost to the search, so they must not read as cells of the matrix, even with one slip."""
-    others, small = faults(cells, rows), [cell for cell in cells if re.fullmatch(r"-?\d(\.\d+)?", cell)]
+    others, small = non_bits(cells, rows), [cell for cell in cells if re.fullmatch(r"-?\d(\.\d+)?", cell)]
     is_distinct = len({*cells}) == len(cells) and not any(map(NO_NAME.fullmatch, cells))
     is_announced = is_distinct and corner is not None and grid.NAME.fullmatch(corner.lower())
     # In a column with an ordinary heading, a few small numbers may be amounts.
@@ -146,7 +146,7 @@ def are_labels(option: str, cells: list[str], corner: str | None, rows: Rows, ma
     )
 
 
-def faults(cells: list[str], rows: Rows) -> list[str]:
+def non_bits(cells: list[str], rows: Rows) -> list[str]:
     """The cells that the matrix cannot hold. An `x` is a tick, unless the later rows are in digits."""
     has_digits = any(grid.bit(cell) is not None for row in rows[1:SAMPLED_LINES] for cell in row[1:])
     return [cell for cell in cells if cell and grid.bit(cell) is None and (has_digits or cell not in TICKS)]

@@ -16,21 +16,18 @@ from ...runtime.tree import Job, Want
 from ..cover.matrix import Matrix
 from ..cover.walks import cover_job
 from .geometry import Columns
-from .guessing import Guessing
+from .local_search import LocalSearch
 from .model import Queens
 
 BYTES_PER_SQUARE = 400
 
 
-def guessed(queens: Queens) -> Columns | None:
-    return (
-        Run(Options("python", progress=False), lambda *_: Guessing(queens.n, queens.placed, queens.blocked))
-        .finish()
-        .solution
-    )
+def by_local_search(queens: Queens) -> Columns | None:
+    search = LocalSearch(queens.n, queens.placed, queens.blocked)
+    return Run(Options("python", progress=False), lambda *_: search).finish().solution
 
 
-def lines_job(queens: Queens, want: Want, options: Options) -> Job:
+def as_cover_job(queens: Queens, want: Want, options: Options) -> Job:
     n, placed = queens.n, np.array(queens.placed, np.int64).reshape(-1, 2)
     if (needed := BYTES_PER_SQUARE * (n - len(placed)) ** 2) > max(options.memory_limit, 1 << 22):
         raise out_of_memory(needed, options.memory_limit)
@@ -41,18 +38,15 @@ def lines_job(queens: Queens, want: Want, options: Options) -> Job:
     is_open = ~np.isin(rows + cols, placed.sum(axis=1)) & ~np.isin(rows - cols, placed[:, 0] - placed[:, 1])
     is_open &= ~np.isin(rows * n + cols, [row * n + col for row, col in queens.blocked])
     kept = np.flatnonzero(is_open)
-    if want == "all" and queens._is_mostly_free and (guess := guessed(queens)):
+    if want == "all" and queens._is_mostly_free and (guess := by_local_search(queens)):
         # An early wrong turn can cost ages. With a known solution's squares tried first, there is none.
         kept = kept[np.argsort(np.array(guess)[rows[kept]] != cols[kept], kind="stable")]
     rows, cols, lines = rows[kept], cols[kept], 2 * len(free_rows)
-    items = (
-        np.stack(
-            [2 * row_item[kept], 2 * col_item[kept] + 1, lines + rows + cols, lines + 3 * n + rows - cols],
-            axis=1,
-        )
-        .astype(np.int32)
-        .ravel()
-    )
+    items = np.stack(
+        [2 * row_item[kept], 2 * col_item[kept] + 1, lines + rows + cols, lines + 3 * n + rows - cols],
+        axis=1,
+        dtype=np.int32,
+    ).ravel()
     squares = np.repeat(np.arange(len(rows), dtype=np.int32), 4)
     matrix = Matrix(items, squares, np.zeros_like(items), len(rows), lines)
 
@@ -63,7 +57,7 @@ def lines_job(queens: Queens, want: Want, options: Options) -> Job:
         column_of = given | dict(zip(rows[chosen].tolist(), cols[chosen].tolist()))
         solution = tuple(map(column_of.__getitem__, range(n)))
         if is_filtered and want == "first":
-            return queens._first_of_its_kind(solution)
+            return queens._canonical(solution)
         return solution if queens._is_solution(solution) else None
 
     needed_finish = finish if want != "count" or is_filtered else None

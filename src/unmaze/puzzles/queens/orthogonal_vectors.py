@@ -21,10 +21,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.bits import lowest, popcount
+from ..kernels import lanes
+from ..kernels.bits import popcount, trailing_zeros
 from ..kernels.jit import Numbers, inline
-from ..kernels.lanes import LANES, ROW, Lanes, load, load_row, nonzero, pack, store, total, union, zero_row
-from .tables import BLOCK, Words, cost_by_tables, count_by_tables
+from ..kernels.lanes import LANES, ROW, Lanes, compress_store, load, load_row, nonzero, store, zero_row
+from .four_russians import BLOCK, Words, cost_by_tables, count_by_tables
 
 NO_ROOM = -1
 EVERY_LANE = (1 << LANES) - 1
@@ -72,14 +73,14 @@ def count_pairs(a: Span, b: Span, space: PairWorkspace) -> tuple[int, int]:
         nodes += a.size + b.size
         if popcount(live) > 32 or (width == 1 and not is_small):
             bit = most_clashing(words, width, a, b, live, space.frequencies)
-            b_without, _ = sift(words, width, b, bit, free, False)
-            a_without, a_with = sift(words, width, a, bit, after(b_without), True)
+            b_without, _ = partition(words, width, b, bit, free, False)
+            a_without, a_with = partition(words, width, a, bit, after(b_without), True)
             depth = push(waiting, depth, a_without, b, width, after(a_without))
             depth = push(waiting, depth, a_with, b_without, width, after(a_with))
             continue
         if cost_by_tables(b.size, a.size) < cost_by_tables(a.size, b.size):
             a, b = b, a
-        a, b = squeeze(words, width, a, b, live, free)
+        a, b = compress(words, width, a, b, live, free)
         if is_small:
             others = words[b.first : b.first + b.size]
             found += count_by_tables(words, a.first, a.size, others, popcount(live), space.tables)
@@ -109,7 +110,7 @@ def bits_in(words: Words, width: int, span: Span) -> int:
         first, seen = span.first + word * (len(words) // 2), zero_row()
         for at in range(first, first + span.size, ROW):
             seen = seen | load_row(words, at)
-        bits |= np.int64(union(seen)) << 32 * word
+        bits |= np.int64(lanes.reduce_or(seen)) << 32 * word
     return int(bits)
 
 
@@ -121,7 +122,7 @@ def most_clashing(words: Words, width: int, a: Span, b: Span, live: int, frequen
             sample(words, span.first + word * (len(words) // 2), span.size, frequencies[side, 32 * word :])
     best = 0
     while live:
-        bit = lowest(live)
+        bit = trailing_zeros(live)
         best = max(best, frequencies[0, bit] * frequencies[1, bit] << 6 | bit)
         live &= live - 1
     return best & 63
@@ -141,13 +142,13 @@ def sample(words: Words, first: int, size: int, frequencies: Numbers) -> None:
                 these = load_row(words, first + ((picked + pick) * step >> 16) * ROW)
                 nibbles = nibbles + (these >> shift & 0x11111111)
             for nibble in 0, 4:
-                sums = np.int64(total(nibbles >> nibble & 0x0F0F0F0F))
+                sums = np.int64(lanes.reduce_add(nibbles >> nibble & 0x0F0F0F0F))
                 for byte in range(0, 32, 8):
                     frequencies[byte + nibble + shift] += sums >> byte & 255
 
 
 @inline
-def sift(words: Words, width: int, span: Span, bit: int, to: int, keeps_both: bool) -> tuple[Span, Span]:
+def partition(words: Words, width: int, span: Span, bit: int, to: int, keeps_both: bool) -> tuple[Span, Span]:
     """Copy the entries without a bit, and perhaps those with it."""
     tested, mask = bit // 32 * (len(words) // 2), 1 << bit % 32
     others, having = after(Span(to, span.size)), 0
@@ -156,9 +157,9 @@ def sift(words: Words, width: int, span: Span, bit: int, to: int, keeps_both: bo
         end, having = offset + to, 0
         for at in range(span.first, span.first + span.size, LANES):
             these, chosen = load(words, offset + at), nonzero(load(words, tested + at) & mask)
-            pack(words, end, these, chosen ^ EVERY_LANE)
+            compress_store(words, end, these, chosen ^ EVERY_LANE)
             if keeps_both:
-                pack(words, offset + others + having, these, chosen)
+                compress_store(words, offset + others + having, these, chosen)
             end, having = end + LANES - popcount(chosen), having + popcount(chosen)
         store(words, offset + to + span.size - having, zero_row())
         if keeps_both:
@@ -167,7 +168,7 @@ def sift(words: Words, width: int, span: Span, bit: int, to: int, keeps_both: bo
 
 
 @inline
-def squeeze(words: Words, width: int, a: Span, b: Span, live: int, to: int) -> tuple[Span, Span]:
+def compress(words: Words, width: int, a: Span, b: Span, live: int, to: int) -> tuple[Span, Span]:
     """Copy `b` and then `a`, with only the live bits, at the low end of one word.
 
     A bit moves down by the number of dead ones below it, in hops of 1, 2, 4, 8 and 16: Warren's `compress`,
@@ -177,16 +178,16 @@ def squeeze(words: Words, width: int, a: Span, b: Span, live: int, to: int) -> t
     new_a = Span(after(new_b), a.size)
     for word in range(width):
         kept = live >> 32 * word & LOW_WORD
-        by_1, kept, gaps = plan_hop(kept, ~kept << 1, 1)
-        by_2, kept, gaps = plan_hop(kept, gaps, 2)
-        by_4, kept, gaps = plan_hop(kept, gaps, 4)
-        by_8, kept, gaps = plan_hop(kept, gaps, 8)
-        by_16, kept, gaps = plan_hop(kept, gaps, 16)
+        by_1, kept, gaps = plan_shift(kept, ~kept << 1, 1)
+        by_2, kept, gaps = plan_shift(kept, gaps, 2)
+        by_4, kept, gaps = plan_shift(kept, gaps, 4)
+        by_8, kept, gaps = plan_shift(kept, gaps, 8)
+        by_16, kept, gaps = plan_shift(kept, gaps, 16)
         offset, shift = word * (len(words) // 2), popcount(live & LOW_WORD) % 32
         for old, new in (a, new_a), (b, new_b):
             for at in range(0, old.size, ROW):
-                these = hop(hop(load_row(words, offset + old.first + at), 1, by_1), 2, by_2)
-                these = hop(hop(hop(these, 4, by_4), 8, by_8), 16, by_16) & kept
+                these = shift_bits(shift_bits(load_row(words, offset + old.first + at), 1, by_1), 2, by_2)
+                these = shift_bits(shift_bits(shift_bits(these, 4, by_4), 8, by_8), 16, by_16) & kept
                 store(
                     words, new.first + at, load_row(words, new.first + at) | these << shift if word else these
                 )
@@ -194,7 +195,7 @@ def squeeze(words: Words, width: int, a: Span, b: Span, live: int, to: int) -> t
 
 
 @inline
-def plan_hop(kept: int, gaps: int, distance: int) -> tuple[int, int, int]:
+def plan_shift(kept: int, gaps: int, distance: int) -> tuple[int, int, int]:
     """Where the bits land that have an odd number of gaps below; and all bits, and gaps, after that."""
     odd = gaps
     for doubling in range(5):
@@ -204,5 +205,5 @@ def plan_hop(kept: int, gaps: int, distance: int) -> tuple[int, int, int]:
 
 
 @inline
-def hop(these: Lanes, distance: int, landing: int) -> Lanes:
+def shift_bits(these: Lanes, distance: int, landing: int) -> Lanes:
     return these ^ (these ^ these >> distance) & landing if landing else these

@@ -9,7 +9,7 @@ from checkers import LAYERS
 
 import unmaze
 from unmaze import InputError, Sliding, Stopped
-from unmaze.puzzles.sliding import census, flood
+from unmaze.puzzles.sliding import bitmap_bfs, exploration
 from unmaze.runtime.checkpoint.folder import Folder
 from unmaze.runtime.checkpoint.logs import AppendOnlyLog
 
@@ -19,10 +19,10 @@ SAVED = Path(__file__).parents[1] / "checkpoints" / "version-2-census"
 
 @pytest.fixture(autouse=True)
 def a_row_at_a_time(monkeypatch):
-    monkeypatch.setattr(flood, "CALL_WORDS", 0)
-    monkeypatch.setattr(flood, "STEP_SECONDS", 0)
-    monkeypatch.setattr(census, "PIECE_BYTES", 10_000)
-    monkeypatch.setattr(census, "REST", 0)
+    monkeypatch.setattr(bitmap_bfs, "CALL_WORDS", 0)
+    monkeypatch.setattr(bitmap_bfs, "STEP_SECONDS", 0)
+    monkeypatch.setattr(exploration, "PIECE_BYTES", 10_000)
+    monkeypatch.setattr(exploration, "SEARCH_PER_SAVE", 0)
     monkeypatch.setattr("os.fsync", lambda descriptor: None)
 
 
@@ -54,19 +54,23 @@ def test_it_resumes_from_what_a_crash_at_any_moment_leaves(tmp_path, monkeypatch
 
 
 def test_limits_and_ctrl_c_save_it(tmp_path, monkeypatch, run):
-    options, renew, calls = {"checkpoint": tmp_path / "run"}, flood.Flood.renew, iter(range(10**6))
+    options, expand_rows, calls = (
+        {"checkpoint": tmp_path / "run"},
+        bitmap_bfs.BitmapBFS.expand_rows,
+        iter(range(10**6)),
+    )
     for limit, depth in ({"max_depth": 9}, 9), ({"max_depth": 4}, 4), ({"max_nodes": 700}, 12):
         with pytest.raises(Stopped) as stop:
             unmaze.explore(EIGHT, **options, **limit)
         assert stop.value.partial.layers == LAYERS[3, 3][: depth + 1]
 
     def interrupted(*arguments):
-        renew(*arguments)
+        expand_rows(*arguments)
         if next(calls) % 7 == 6:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(flood.Flood, "renew", interrupted)
+        patch.setattr(bitmap_bfs.BitmapBFS, "expand_rows", interrupted)
         for _ in range(5):
             with pytest.raises(KeyboardInterrupt):
                 unmaze.explore(EIGHT, **options, workers=2)

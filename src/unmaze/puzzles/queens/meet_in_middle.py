@@ -11,17 +11,17 @@ from ...runtime.options import Options
 from ...runtime.tree import Job, Position, Task, Walk
 from ..kernels.jit import Numbers
 from ..kernels.lanes import ROW
-from .bands import Bands
-from .halves import Halves, listing_memory
-from .join_kernels import join
+from .by_column_set import ByColumnSet, listing_memory
+from .by_middle_rows import ByMiddleRows
+from .four_russians import BLOCK, CHUNKS, TABLE
+from .half_boards import join
 from .kernels import PILE
-from .pairs import PairWorkspace
-from .tables import BLOCK, CHUNKS, TABLE
-from .units import Batch, Units
+from .orthogonal_vectors import PairWorkspace
+from .subproblems import Batch, Subproblems
 
 SIZES = range(13, 29)
 """Below, backtracking is done sooner."""
-BANDS_FROM = 21
+MIDDLE_ROWS_FROM = 21
 """Below, making the halves more often costs more than the symmetry saves."""
 NODES_PER_SECOND = 1e9
 BATCH = 1024
@@ -34,13 +34,13 @@ MOST_HALVES, ENOUGH_HALVES = 1 << 22, 1 << 15
 """The room for one side of a unit: the most that is ever taken, and the least that is still quick."""
 
 
-def units_for(n: int, options: Options, scheme: str | None) -> Units | None:
+def subproblems_for(n: int, options: Options, scheme: str | None) -> Subproblems | None:
     """The units of a checkpoint's scheme, or else the quickest that memory allows."""
     if scheme is None and n in SIZES:
         each = FIXED_BYTES + BYTES_PER_HALF * min(most_halves(n // 2), ENOUGH_HALVES)
         if (spare := options.memory_limit - options.workers * each) >= 0:
-            scheme = "halves" if n < BANDS_FROM and listing_memory(n) <= spare else "bands"
-    return Halves(n) if scheme == "halves" else Bands(n) if scheme == "bands" else None
+            scheme = "halves" if n < MIDDLE_ROWS_FROM and listing_memory(n) <= spare else "bands"
+    return ByColumnSet(n) if scheme == "halves" else ByMiddleRows(n) if scheme == "bands" else None
 
 
 def most_halves(rows: int) -> int:
@@ -48,15 +48,15 @@ def most_halves(rows: int) -> int:
     return min(int(200_000 * 6.8 ** (rows - 10)) + 500, MOST_HALVES)
 
 
-def join_job(units: Units, options: Options) -> Job:
-    room = ((options.memory_limit - units.memory) // options.workers - FIXED_BYTES) // BYTES_PER_HALF
-    wanted = most_halves((units.n - units.band + 1) // 2)
+def join_job(subproblems: Subproblems, options: Options) -> Job:
+    room = ((options.memory_limit - subproblems.memory) // options.workers - FIXED_BYTES) // BYTES_PER_HALF
+    wanted = most_halves((subproblems.n - subproblems.middle_rows + 1) // 2)
     spaces = Workspaces(min(wanted, max(room, ENOUGH_HALVES // 8)))
     with spaces.borrowed() as space:  # loads the kernels now, so that no search's clock pays for it
-        batch = units.batch(0, 1)
-        join(batch.boards, batch.weights, units.band, batch.key, 0, space)
-    walk = partial(JoinWalk, units, spaces)
-    return Job(walk, "native", scheme=units.scheme, nodes_per_second=NODES_PER_SECOND)
+        batch = subproblems.batch(0, 1)
+        join(batch.boards, batch.weights, subproblems.middle_rows, batch.key, 0, space)
+    walk = partial(JoinWalk, subproblems, spaces)
+    return Job(walk, "native", scheme=subproblems.scheme, nodes_per_second=NODES_PER_SECOND)
 
 
 class Workspaces:
@@ -92,10 +92,10 @@ class Workspaces:
 class JoinWalk(Walk):
     """The tree is flat: the root has a child for each place in the list of units."""
 
-    def __init__(self, units: Units, spaces: Workspaces, task: Task) -> None:
+    def __init__(self, subproblems: Subproblems, spaces: Workspaces, task: Task) -> None:
         super().__init__(task)
-        self.units, self.spaces = units, spaces
-        self.places = units.places[(*task.first, 0)[1] : (*task.stop, None)[1]]
+        self.subproblems, self.spaces = subproblems, spaces
+        self.places = subproblems.places[(*task.first, 0)[1] : (*task.stop, None)[1]]
         self.batch: Batch | None = None
 
     def advance(self, budget: int) -> None:
@@ -107,7 +107,7 @@ class JoinWalk(Walk):
 
     def count_some(self, budget: int, space: PairWorkspace) -> None:
         coming = self.places[:BATCH]
-        batch = self.batch or self.units.batch(coming.start, coming.stop)
+        batch = self.batch or self.subproblems.batch(coming.start, coming.stop)
         done, had_room = self.count(batch, budget, space)
         if not had_room:
             self.count_in_pieces(batch, done, space)
@@ -118,28 +118,28 @@ class JoinWalk(Walk):
 
     def count(self, batch: Batch, budget: int, space: PairWorkspace) -> tuple[int, bool]:
         done, found, nodes, had_room = join(
-            batch.boards, batch.weights, self.units.band, batch.key, budget, space
+            batch.boards, batch.weights, self.subproblems.middle_rows, batch.key, budget, space
         )
         self.found, self.nodes = self.found + found, self.nodes + nodes
         return done, had_room
 
-    def count_in_pieces(self, batch: Batch, unit: int, space: PairWorkspace) -> None:
-        pieces = cut(batch.boards[unit], self.units.band)
+    def count_in_pieces(self, batch: Batch, index: int, space: PairWorkspace) -> None:
+        pieces = cut(batch.boards[index], self.subproblems.middle_rows)
         while pieces:
             piece = pieces.pop()
-            alone = batch._replace(boards=piece[None], weights=batch.weights[unit:])
+            alone = batch._replace(boards=piece[None], weights=batch.weights[index:])
             if not self.count(alone, 1, space)[1]:
-                pieces += cut(piece, self.units.band)
+                pieces += cut(piece, self.subproblems.middle_rows)
 
     def position(self) -> Position:
-        every = self.units.places
+        every = self.subproblems.places
         return Position((0, self.places.start - every.start), (1, len(every)))
 
 
-def cut(board: Numbers, band: int) -> list[Numbers]:
+def cut(board: Numbers, middle_rows: int) -> list[Numbers]:
     """A board for each square of the open row nearest the middle, whose queen thins out both halves."""
-    n, upper = len(board), (len(board) - band) // 2
-    open_rows = [row for row in range(n) if not upper <= row < upper + band and board[row].bit_count() > 1]
+    n, upper = len(board), (len(board) - middle_rows) // 2
+    open_rows = [row for row in (*range(upper), *range(upper + middle_rows, n)) if board[row].bit_count() > 1]
     row = min(open_rows, key=lambda row: abs(2 * row - (n - 1)))
     distances, pieces = abs(np.arange(n) - row), []
     for queen in (1 << col for col in range(n) if board[row] >> col & 1):

@@ -20,13 +20,13 @@ import numpy as np
 
 from ..kernels.bits import popcount
 from ..kernels.jit import Numbers, inline, kernel
-from ..kernels.lanes import LANES, ROW, load, load_row, nonzero, pack, store, zero_row
+from ..kernels.lanes import LANES, ROW, compress_store, load, load_row, nonzero, store, zero_row
+from .four_russians import Words
 from .kernels import FIELD, UNTRIED, fill_rows
-from .pairs import EVERY_LANE, NO_ROOM, PairWorkspace, Span, after, count_pairs
-from .tables import Words
+from .orthogonal_vectors import EVERY_LANE, NO_ROOM, PairWorkspace, Span, after, count_pairs
 
 
-class Key(NamedTuple):
+class DiagonalKey(NamedTuple):
     """Picks the tops whose two words, as `fill_rows` leaves them, have these values under these masks."""
 
     right_mask: int = 0
@@ -37,11 +37,11 @@ class Key(NamedTuple):
 
 @kernel
 def join(
-    boards: Numbers, weights: Numbers, band: int, key: Key, budget: int, space: PairWorkspace
+    boards: Numbers, weights: Numbers, middle_rows: int, key: DiagonalKey, budget: int, space: PairWorkspace
 ) -> tuple[int, int, int, bool]:
     """Count some units. Returns how many, their weighted solutions, the nodes, and if the next had room."""
     n = boards.shape[1]
-    upper = (n - band) // 2
+    upper = (n - middle_rows) // 2
     allowed, sizes = np.empty(n, np.int64), np.zeros(n, np.int64)
     done = found = nodes = 0
     while done < len(boards) and nodes < budget:
@@ -49,7 +49,7 @@ def join(
         for is_top in True, False:
             if not (weights[done] if is_top else tops.size):
                 break
-            rows = upper if is_top else n - band - upper
+            rows = upper if is_top else n - middle_rows - upper
             for row in range(rows):  # from the edge of the board towards the middle
                 allowed[row] = boards[done, row if is_top else n - 1 - row]
             count, visited = make_halves(allowed[:rows], sizes, space)
@@ -57,7 +57,7 @@ def join(
             if count + 2 * ROW > len(space.halves) // 2:
                 return done, found, nodes, False
             if is_top:
-                tops = list_tops(count, band, key, space)
+                tops = list_tops(count, middle_rows, key, space)
             else:
                 bottoms = list_bottoms(count, after(tops), space)
         fits, tests = count_pairs(tops, bottoms, space)
@@ -76,15 +76,15 @@ def make_halves(allowed: Numbers, sizes: Numbers, space: PairWorkspace) -> tuple
 
 
 @inline
-def list_tops(count: int, band: int, key: Key, space: PairWorkspace) -> Span:
+def list_tops(count: int, middle_rows: int, key: DiagonalKey, space: PairWorkspace) -> Span:
     """Carry the diagonals down across the band."""
     halves, words, size = space.halves, space.words, 0
     for at in range(0, count, LANES):
         right, left = load(halves, at), load(halves, len(halves) // 2 + at)
         unwanted = nonzero((right ^ key.right) & key.right_mask | (left ^ key.left) & key.left_mask)
         chosen = ~unwanted & EVERY_LANE >> max(at + LANES - count, 0)
-        pack(words, size, right << band, chosen)
-        pack(words, len(words) // 2 + size, left >> band, chosen)
+        compress_store(words, size, right << middle_rows, chosen)
+        compress_store(words, len(words) // 2 + size, left >> middle_rows, chosen)
         size += popcount(chosen)
     return padded(Span(0, size), words)
 

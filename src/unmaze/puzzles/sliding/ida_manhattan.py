@@ -9,7 +9,7 @@ from typing import Any
 
 from ...runtime.tree import Job, Path, Task
 from .board import Shape
-from .rounds import BoundedRound, job_of
+from .ida_rounds import BoundedRound, job_of
 
 
 def manhattan_job(shape: Shape, home: int, labels: list[int], native: bool) -> Job:

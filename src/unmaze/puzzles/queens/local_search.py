@@ -22,7 +22,7 @@ def staircase(n: int) -> Columns:
     return (*evens, *odds)
 
 
-class Guessing(Stepwise):
+class LocalSearch(Stepwise):
     """Local search after Sosic and Gu (1994): a queen in each row and column, and swaps that attack less."""
 
     stride = 0
@@ -36,7 +36,7 @@ class Guessing(Stepwise):
         self.solution: Columns | None = None
 
     def run(self) -> Iterator[None]:
-        for _ in self.guess():
+        for _ in self.search():
             self.nodes += 1
             if self.nodes >= self.full or not self.nodes % STEP:
                 yield
@@ -49,7 +49,7 @@ class Guessing(Stepwise):
     def figures(self) -> dict[str, Any]:
         return {"found": 0}
 
-    def guess(self) -> Iterator[None]:
+    def search(self) -> Iterator[None]:
         n, given, blocked, random = self.n, self.given, self.blocked, Random(0).random
         steps = staircase(n) if not given else ()
         if steps and not any(steps[row] == col for row, col in blocked):
@@ -69,26 +69,26 @@ class Guessing(Stepwise):
 
         for square in given.items():
             count(*square, 1)
-        suspects = []
+        attacked = []
         for at, row in enumerate(rows):  # most rows find a safe column among those that are left
             for _ in range(50):
                 other = at + int(random() * (len(rows) - at))
                 if not attacks(row, cols[other]):
                     break
             else:
-                suspects.append(at)
+                attacked.append(at)
             cols[at], cols[other] = cols[other], cols[at]
             count(row, cols[at], 1)
             yield
 
         for _ in range(150_000 + 20 * len(rows)):
-            while suspects and attacks(rows[suspects[-1]], cols[suspects[-1]]) == 2:  # only itself
-                suspects.pop()
-            if not suspects:
+            while attacked and attacks(rows[attacked[-1]], cols[attacked[-1]]) == 2:  # only itself
+                attacked.pop()
+            if not attacked:
                 found = iter(cols)
                 self.solution = tuple(given[row] if row in given else next(found) for row in range(n))
                 return
-            a, b = suspects[int(random() * len(suspects))], int(random() * len(rows))
+            a, b = attacked[int(random() * len(attacked))], int(random() * len(rows))
             if a != b:
                 before = 0
                 for at in a, b:
@@ -97,9 +97,9 @@ class Guessing(Stepwise):
                 after = attacks(rows[a], cols[b]) + attacks(rows[b], cols[a])
                 if after + (abs(rows[a] - rows[b]) == abs(cols[a] - cols[b])) <= before:
                     cols[a], cols[b] = cols[b], cols[a]
-                    suspects = [*{*suspects, b}]
+                    attacked = [*{*attacked, b}]
                 count(rows[a], cols[a], 1)
                 count(rows[b], cols[b], 1)
                 if attacks(rows[a], cols[a]) == 2:
-                    suspects.remove(a)
+                    attacked.remove(a)
             yield

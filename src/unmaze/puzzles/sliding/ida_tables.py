@@ -23,10 +23,21 @@ from ...compiler.arrays import aligned_zeros
 from ...runtime.tree import Job, Path, Task
 from ..kernels.bits import copy_line, prefetch
 from ..kernels.jit import Numbers, inline, kernel
-from .duplicates import CELL, CELL_BITS
-from .guide import BASE, LOOKUP_WORDS, MEMBER, ROW_BITS, SLOT, SUMS, Arrays, Guide, bit_at, moved
+from .ida_rounds import BoundedRound, job_of
+from .move_pruning import CELL, CELL_BITS
+from .pattern_heuristic import (
+    BASE,
+    LOOKUP_WORDS,
+    MEMBER,
+    ROW_BITS,
+    SLOT,
+    SUMS,
+    Arrays,
+    PatternHeuristic,
+    bit_at,
+    moved,
+)
 from .patterns import CUTS, MOST_TILES
-from .rounds import BoundedRound, job_of
 
 ENTRY, DEPTH, SLACK, TILES, SLOTS = 0, 1, 2, 4, 8
 PARENT, WAY, TILE, ASKED = 4, 5, 6, 8
@@ -40,23 +51,28 @@ STRICT_SHARE = 0.45
 """The part of a path in which the bound is kept to the letter."""
 
 
-def table_job(guide: Guide, labels: list[int]) -> tuple[Job, int]:
+def table_job(heuristic: PatternHeuristic, labels: list[int]) -> tuple[Job, int]:
     """The job, and a lower bound."""
-    slots, bounds = guide.evaluate(labels)
+    slots, bounds = heuristic.evaluate(labels)
     nothing = np.zeros(8, np.int64)
-    deepen(guide.arrays, nothing, nothing, 0, 0, 0, 0, 0, 0)  # loads the kernel
-    return job_of(partial(TableRound, guide, labels, slots, bounds), native=True), max(map(max, bounds))
+    expand_stack(heuristic.arrays, nothing, nothing, 0, 0, 0, 0, 0, 0)  # loads the kernel
+    return job_of(partial(TableRound, heuristic, labels, slots, bounds), native=True), max(map(max, bounds))
 
 
 class TableRound(BoundedRound):
     def __init__(
-        self, guide: Guide, labels: list[int], slots: list[int], bounds: list[list[int]], task: Task
+        self,
+        heuristic: PatternHeuristic,
+        labels: list[int],
+        slots: list[int],
+        bounds: list[list[int]],
+        task: Task,
     ) -> None:
         super().__init__(task)
-        self.arrays, self.trail, self.size = guide.arrays, SLOTS + len(slots), 0
+        self.arrays, self.trail, self.size = heuristic.arrays, SLOTS + len(slots), 0
         self.stack = new_stack(32 * BLOCK, (self.trail + (self.bound + 2) // 32 + 8) // 8 * 8)
         self.goal = np.zeros(self.stack.shape[1], np.int64)
-        root, blank = self.stack[0], labels.index(guide.tables.home)
+        root, blank = self.stack[0], labels.index(heuristic.tables.home)
         slack = [[128 + (self.bound + 2 - least) // 2 for least in view] for view in bounds]
         root[ENTRY], root[SLOTS : self.trail] = blank << CELL_BITS | blank, slots
         root[SLACK:TILES] = words(
@@ -86,7 +102,9 @@ class TableRound(BoundedRound):
             self.stack[: len(old)] = old
         lenient = NEVER if self.findings.is_within(self.bound + 2) else int(self.bound * STRICT_SHARE)
         limits = self.bound, lenient, ways, budget
-        self.size, nodes = deepen(self.arrays, self.stack.ravel(), self.goal, self.size, self.trail, *limits)
+        self.size, nodes = expand_stack(
+            self.arrays, self.stack.ravel(), self.goal, self.size, self.trail, *limits
+        )
         if self.goal[DEPTH]:
             self.findings.offer(self.ways_to(self.goal))
             self.goal[DEPTH] = 0
@@ -110,7 +128,7 @@ def new_stack(nodes: int, width: int) -> Numbers:
 
 
 @kernel
-def deepen(
+def expand_stack(
     arrays: Arrays,
     stack: Numbers,
     goal: Numbers,
@@ -127,24 +145,24 @@ def deepen(
     """
     width, nodes = len(goal), 0
     block, children = np.empty(BLOCK * width, np.int64), np.empty((4 * BLOCK + 1) * CHILD_WORDS, np.int64)
-    living = np.empty(4 * BLOCK, np.int64)
+    survivors = np.empty(4 * BLOCK, np.int64)
     views = 1 + (arrays.first_lookup[32] < arrays.first_lookup[64])
     while size and (size + 4 * BLOCK) * width <= len(stack):
         parents = min(size, BLOCK, budget)
         size -= parents
         copy(stack, size * width, block, 0, parents * width)
-        count = conceive(arrays, block, parents, width, ways, children, living)
+        count = generate_children(arrays, block, parents, width, ways, children, survivors)
         nodes += count
         for view in range(views):
             for at in range(count):
-                ask(arrays, block, children, living[at], view)
+                prefetch_entries(arrays, block, children, survivors[at], view)
             judged, count = count, 0
             for at in range(judged):
-                child = living[np.uint64(count)] = living[at]
+                child = survivors[np.uint64(count)] = survivors[at]
                 count += is_in_bound(arrays, children, child, view, lenient)
         for at in range(count):
             node = (size + at) * width
-            bear(arrays, block, children, living[at], views, trail, width, stack, node)
+            push_child(arrays, block, children, survivors[at], views, trail, width, stack, node)
             depth = get(stack, node + DEPTH)
             if depth + 2 * (get(stack, node + SLACK) & 127) == bound + 2 and not 0 < goal[DEPTH] <= depth:
                 copy(stack, node, goal, 0, width)
@@ -172,8 +190,8 @@ def copy(source: Numbers, at: int, target: Numbers, to: int, count: int) -> None
 
 
 @inline
-def conceive(
-    arrays: Arrays, block: Numbers, parents: int, width: int, ways: int, children: Numbers, living: Numbers
+def generate_children(
+    arrays: Arrays, block: Numbers, parents: int, width: int, ways: int, children: Numbers, survivors: Numbers
 ) -> int:
     """List the moves that the automaton allows, the last of the tree first."""
     count = 0
@@ -187,7 +205,7 @@ def conceive(
             put(children, child + WAY, way)
             count += (entry >= 0) & ways >> way
     for at in range(count):
-        child = living[at] = at * CHILD_WORDS
+        child = survivors[at] = at * CHILD_WORDS
         parent, cell = get(children, child + PARENT), get(children, child + ENTRY) & CELL
         put(children, child + TILE, get(block, parent + TILES + (cell >> 3)) >> 8 * (cell & 7) & CELL)
         put(children, child + DEPTH, get(block, parent + DEPTH) + 1)
@@ -205,7 +223,7 @@ def lookups_of(arrays: Arrays, children: Numbers, child: int, view: int) -> tupl
 
 
 @inline
-def ask(arrays: Arrays, block: Numbers, children: Numbers, child: int, view: int) -> None:
+def prefetch_entries(arrays: Arrays, block: Numbers, children: Numbers, child: int, view: int) -> None:
     """Move the tile in each slot that has it, and start to fetch the entries."""
     parent, way = get(children, child + PARENT), get(children, child + WAY) ^ 2 * view
     begin, end, asked = lookups_of(arrays, children, child, view)
@@ -238,7 +256,7 @@ def is_in_bound(arrays: Arrays, children: Numbers, child: int, view: int, lenien
 
 
 @inline
-def bear(
+def push_child(
     arrays: Arrays,
     block: Numbers,
     children: Numbers,

@@ -20,7 +20,7 @@ RESULT = re.compile("moves|len|cost|depth|steps|nodes|time")
 ONE_A_LINE = "to read a board from each line, use --each-line"
 
 
-class Entry(NamedTuple):
+class BoardEntry(NamedTuple):
     """A board, or what is wrong with it; its line, if it has one to itself; and its number or name."""
 
     board: WrittenBoard | InputError
@@ -28,18 +28,18 @@ class Entry(NamedTuple):
     name: str | None = None
 
 
-def read_boards(text: str, each_line: bool) -> Iterator[Entry]:
+def read_boards(text: str, each_line: bool) -> Iterator[BoardEntry]:
     if records := json_records(text):
         for number, record in enumerate(records, 1):
             name = name_in(record) or str(number)
-            yield Entry(attempt(from_record, record), None, name if len(records) > 1 else None)
+            yield BoardEntry(attempt(from_record, record), None, name if len(records) > 1 else None)
         return
     titles, lines = grid.split_titles(grid.content_lines(text), is_title)
     head = [*islice(lines, MAX_LINES + 1)]
     if not head or not (each_line or any(SLASH.search(bare(line)) for _, line in head)):
         board = attempt(parse, (line for _, line in titles + head))
         if isinstance(board, WrittenBoard):
-            yield Entry(board)
+            yield BoardEntry(board)
             return
         is_list = all(isinstance(attempt(parse, [line]), WrittenBoard) for _, line in head[:2])
         raise InputError(f"{board}; {ONE_A_LINE}") if head[1:] and (is_list or table_entries(text)) else board
@@ -49,10 +49,10 @@ def read_boards(text: str, each_line: bool) -> Iterator[Entry]:
     mixed = InputError(f"other lines hold '/' and are a board each, but this one has none; {ONE_A_LINE}")
     for number, line in chain(head, lines):
         is_alone = each_line or "/" in bare(line) or is_title(line)
-        yield Entry(attempt(parse, [line]) if is_alone else mixed, number)
+        yield BoardEntry(attempt(parse, [line]) if is_alone else mixed, number)
 
 
-def table_entries(text: str) -> Iterator[Entry] | None:
+def table_entries(text: str) -> Iterator[BoardEntry] | None:
     titles, lines = grid.split_titles(whole_rows(grid.content_lines(text)), is_title)
     head = [*islice(lines, SAMPLED_ROWS)]
     if not (table := BoardTable.of(titles, head)):
@@ -196,13 +196,13 @@ class BoardTable(NamedTuple):
     def board(self, line: str) -> str:
         return "".join(self.fields(line)[self.start : self.start + 1])
 
-    def entry(self, number: int, line: str) -> Entry:
+    def entry(self, number: int, line: str) -> BoardEntry:
         fields, header = self.fields(line), self.header
         is_ragged = len(fields) != len(header) and any(map(GOAL.fullmatch, header))
         if len(line) > LONGEST_ROW or not self.board(line) or is_ragged:
-            return Entry(InputError("this line has not the same columns as the others"), number)
+            return BoardEntry(InputError("this line has not the same columns as the others"), number)
         names = chain(header, (f"column {at + 1}" for at in range(len(header), len(fields))))
         record = {name: field for at, (name, field) in enumerate(zip(names, fields)) if at != self.start}
         before = [cell for key, cell in islice(record.items(), self.start) if cell and not RESULT.search(key)]
         name = name_in(record) or " ".join(before if self.delimiter == " " else before[:1]).rstrip(".:)")
-        return Entry(attempt(from_record, record | {"board": fields[self.start]}, "board"), number, name)
+        return BoardEntry(attempt(from_record, record | {"board": fields[self.start]}, "board"), number, name)

@@ -14,25 +14,25 @@ from ..kernels.bits import popcount
 from ..kernels.jit import Numbers, inline, kernel
 from .geometry import QUARTER_TURN, SYMMETRIES, Square
 from .model import Queens
-from .units import Batch, Units
+from .subproblems import Batch, Subproblems
 
-BAND = {24: 2, 25: 2, 26: 3, 27: 3, 28: 4}
+MIDDLE_ROWS = {24: 2, 25: 2, 26: 3, 27: 3, 28: 4}
 """A smaller board has a band of one row."""
-TIES = [(8, [0], [2, 3]), (4, [0, 2], [1, 3]), (8, [0, 1, 2], [3]), (2, [0, 1, 2, 3], [])]
+TIE_CASES = [(8, [0], [2, 3]), (4, [0, 2], [1, 3]), (8, [0, 1, 2], [3]), (2, [0, 1, 2, 3], [])]
 """A weight, and which of a queen's square and its three quarter turns have a queen, and which have none."""
 BINOMIALS = np.array([[comb(things, chosen) for chosen in range(17)] for things in range(33)])
 
 
-class Bands(Units):
+class ByMiddleRows(Subproblems):
     scheme = "bands"
 
     def __init__(self, n: int, part: int = 1, parts: int = 1) -> None:
-        self.n, self.band = n, BAND.get(n, 1)
-        upper = (n - self.band) // 2
+        self.n, self.middle_rows = n, MIDDLE_ROWS.get(n, 1)
+        upper = (n - self.middle_rows) // 2
         weights, boards = zip(*((weight, board._allowed) for weight, board in cases(n)))
-        bands = [prod(row.bit_count() for row in board[upper : upper + self.band]) for board in boards]
+        placements = [prod(map(int.bit_count, board[upper : upper + self.middle_rows])) for board in boards]
         self.weights, self.boards = np.array(weights), np.array(boards)
-        self.starts = np.array([0, *accumulate(bands)]) * comb(n - self.band, upper)
+        self.starts = np.array([0, *accumulate(placements)]) * comb(n - self.middle_rows, upper)
         self.size = size = int(self.starts[-1])
         # Neighbours are of like size. Steps of the golden ratio make any stretch of places a fair sample.
         self.stride = next(step for step in count((isqrt(5 * size**2) - size) // 2) if gcd(step, size) == 1)
@@ -42,7 +42,7 @@ class Bands(Units):
         numbers = (first * self.stride % self.size + np.arange(stop - first) * self.stride) % self.size
         case = np.searchsorted(self.starts, numbers, side="right") - 1
         batch = Batch(self.boards[case], self.weights[case])
-        narrow(batch.boards, batch.weights, numbers - self.starts[case], self.band)
+        restrict_boards(batch.boards, batch.weights, numbers - self.starts[case], self.middle_rows)
         return batch
 
 
@@ -61,40 +61,40 @@ def cases(n: int) -> Iterator[tuple[int, Queens]]:
         turns = [(h - 1, col)]
         for _ in range(3):
             turns.append(QUARTER_TURN.apply(turns[-1], n))
-        for weight, held, empty in TIES:
+        for weight, held, empty in TIE_CASES:
             placed, blocked = centre + [turns[k] for k in held], farther + [turns[k] for k in empty]
             yield weight, Queens(n, placed=placed, blocked=blocked)
         farther += [symmetry.apply(turns[0], n) for symmetry in SYMMETRIES]
 
 
 @kernel
-def narrow(boards: Numbers, weights: Numbers, numbers: Numbers, band: int) -> None:
+def restrict_boards(boards: Numbers, weights: Numbers, numbers: Numbers, middle_rows: int) -> None:
     """Turn each case's board into its unit of that number. One that is plainly hopeless gets no weight."""
     n = boards.shape[1]
-    upper = (n - band) // 2
-    for unit in range(len(boards)):
-        board = boards[unit]
-        choices, rank = divmod(numbers[unit], BINOMIALS[n - band, upper])
-        for row in range(upper + band - 1, upper - 1, -1):
+    upper = (n - middle_rows) // 2
+    for index in range(len(boards)):
+        board = boards[index]
+        choices, rank = divmod(numbers[index], BINOMIALS[n - middle_rows, upper])
+        for row in range(upper + middle_rows - 1, upper - 1, -1):
             choices, choice = divmod(choices, popcount(board[row]))
             for _ in range(choice):
                 board[row] &= board[row] - 1
             board[row] &= -board[row]
-        taken = place_band(board, upper, band)
+        taken = place_middle_rows(board, upper, middle_rows)
         top = set_of_rank(rank, upper, (1 << n) - 1 & ~taken)
         reached = 0
         for row in range(n):
-            board[row] &= top if row < upper else -1 if row < upper + band else ~top
+            board[row] &= top if row < upper else -1 if row < upper + middle_rows else ~top
             reached |= board[row]
-            weights[unit] *= board[row] != 0
-        weights[unit] *= reached == (1 << n) - 1
+            weights[index] *= board[row] != 0
+        weights[index] *= reached == (1 << n) - 1
 
 
 @inline
-def place_band(board: Numbers, upper: int, band: int) -> int:
+def place_middle_rows(board: Numbers, upper: int, middle_rows: int) -> int:
     """Rule out what its queens attack, and return their columns. One that is attacked leaves an empty row."""
     taken = 0
-    for row in range(upper, upper + band):
+    for row in range(upper, upper + middle_rows):
         queen = board[row]
         for other in range(len(board)):
             board[other] &= ~(queen | queen << abs(row - other) | queen >> abs(row - other))

@@ -20,10 +20,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.threads import in_parallel
-from ..kernels.bits import lowest, popcount
+from ..kernels.bits import popcount, trailing_zeros
 from ..kernels.jit import Numbers, inline, kernel
 from .board import Shape
-from .layouts import PLACE_BITS, layouts_of
+from .ranking import PLACE_BITS, layouts_of
 
 Words: TypeAlias = NDArray[np.uint64]
 
@@ -33,7 +33,7 @@ CALL_WORDS, STEP_SECONDS = 1 << 15, 0.05
 NO_ROWS = np.zeros((0, 0), np.uint64)
 
 
-class Flood:
+class BitmapBFS:
     """Spreads from the board on which the tile `followed[cell]` is in each cell, a layer at a time."""
 
     def __init__(self, shape: Shape, followed: dict[int, int], blank: int, workers: int) -> None:
@@ -48,11 +48,11 @@ class Flood:
         self.rows[row, bit // 64], self.sizes[row] = 1 << bit % 64, 1
         self.is_odd = np.repeat(self.layouts.colours != self.layouts.colours[layout], self.rows_each)
         self.layers, self.is_halted, self.locks = [1], False, [threading.Lock() for _ in range(workers)]
-        self.renew(np.arange(0), NO_ROWS)  # loads the kernel
+        self.expand_rows(np.arange(0), NO_ROWS)  # loads the kernel
 
-    def renew(self, targets: Numbers, copy: Words) -> None:
-        plan = self.layouts.moves, self.layouts.turns, self.layouts.offsets
-        renew(self.rows, self.depths, self.sizes, *plan, targets, len(self.layers), copy)
+    def expand_rows(self, targets: Numbers, copy: Words) -> None:
+        plan = self.layouts.moves, self.layouts.rotations, self.layouts.offsets
+        expand_rows(self.rows, self.depths, self.sizes, *plan, targets, len(self.layers), copy)
 
     def rows_at(self, depth: int) -> Numbers:
         return np.flatnonzero(self.is_odd == depth % 2)
@@ -70,7 +70,7 @@ class Flood:
                 with self.locks[worker]:
                     if self.is_halted:
                         break
-                    self.renew(call, copy)
+                    self.expand_rows(call, copy)
                 done.append(call)
                 if perf_counter() > deadline:
                     break
@@ -101,12 +101,12 @@ class Flood:
 
 
 @kernel
-def renew(
+def expand_rows(
     rows: Words,
     depths: Numbers,
     sizes: Numbers,
     moves: NDArray[np.int32],
-    turns: Numbers,
+    rotations: Numbers,
     offsets: Numbers,
     targets: Numbers,
     depth: int,
@@ -122,7 +122,7 @@ def renew(
             for move in moves[layout, place]:
                 if move >= 0:
                     first, there = (move >> PLACE_BITS) * rows_each, move & (1 << PLACE_BITS) - 1
-                    run, begin, end = turns[place, there]
+                    run, begin, end = rotations[place, there]
                     if there != place and run % 64 == 0:
                         is_reached |= fetch_runs(rows, sizes, first, part, run, offsets[begin:end], reached)
                     elif sizes[first + part]:
@@ -130,10 +130,10 @@ def renew(
                         if there == place:
                             add(rows[first + part], reached)
                         else:
-                            run, begin, end = turns[there, place]
-                            turn_window(rows[first + part], run, offsets[begin:end], reached)
+                            run, begin, end = rotations[there, place]
+                            rotate_window(rows[first + part], run, offsets[begin:end], reached)
         if is_reached or sizes[target]:
-            sizes[target] = settle(reached, rows[target])
+            sizes[target] = keep_new(reached, rows[target])
             if len(copy):
                 add(rows[target], copy[target])
         depths[target] = depth
@@ -162,12 +162,12 @@ def fetch_runs(
 
 
 @inline
-def turn_window(source: Words, run: int, offsets: Numbers, target: Words) -> None:
+def rotate_window(source: Words, run: int, offsets: Numbers, target: Words) -> None:
     one, per_run, per_table = np.uint64(1), 1 / run, 1 / (run * len(offsets))  # floats divide sooner
     for at in range(len(source)):
         word = source[at]
         while word:
-            bit = lowest(word)
+            bit = trailing_zeros(word)
             rank = 64 * at + bit
             runs, tables = int((rank + 0.5) * per_run), int((rank + 0.5) * per_table)
             length = min((runs + 1) * run - rank, 64)
@@ -179,7 +179,7 @@ def turn_window(source: Words, run: int, offsets: Numbers, target: Words) -> Non
 
 
 @inline
-def settle(reached: Words, row: Words) -> int:
+def keep_new(reached: Words, row: Words) -> int:
     """Replace a row by the states reached that were not in it, and count them."""
     size = 0
     for at in range(len(row)):
