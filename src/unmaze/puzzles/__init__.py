@@ -3,6 +3,6 @@
 queens/      N queens
 cover/       exact cover
 sliding/     the sliding puzzle
-grid         a grid of cells, as people type it and programs save it
+grid         reads a grid of cells from text, for all the puzzles
 kernels/     what the puzzles' Numba kernels share
 """

@@ -1,10 +1,10 @@
-"""A grid of cells, as people type it and programs save it. Each puzzle says what a cell means.
+"""Reads a grid of cells, as people type it and programs save it. Each puzzle says what a cell means.
 
     text = [title...] row...    a row is a line, or a list in brackets; or it ends at ";" or "|",
-                                if something else parts its cells
-    row  = cell...              apart by commas, semicolons, bars, tabs or spaces, and perhaps in quotes
+                                if something else separates its cells
+    row  = cell...              separated by commas, semicolons, bars, tabs or spaces, and perhaps in quotes
 
-Every step is lazy or bounded, so that a huge file is refused before it is taken apart.
+Every step is lazy or bounded, so that a huge file is refused before it is parsed.
 """
 
 import csv
@@ -22,18 +22,18 @@ Rows: TypeAlias = list[list[str]]
 
 MAX_TITLES, LONGEST_TITLE = 20, 1_000_000
 ERROR = r"#[^\sa-z]*[A-Z0][!?]|#N/A\b"
-"""What a spreadsheet writes for a formula that fails, such as `#REF!`."""
+"""Matches what a spreadsheet writes for a formula that fails, such as `#REF!`."""
 COMMENT = rf"(?!{ERROR})(?:# |(?<![,;])(?:[#%]|//)(?![^\s,;]*+[,;\t](?! [^\W\d]))).*"
-"""A mark that begins a cell, as in `#1,0,1`, starts no comment."""
+"""Matches a comment. A mark at the start of a cell, as in `#1,0,1`, does not start one."""
 NOISE = r"(?:```|sep=).*|[-|: ]*+[+=\u2500][-+=|: \u2500-\u257f]*+|[\u250c-\u253c][\u2500-\u257f ]*+"
-"""A code fence, Excel's note of its separator, and the rules of a drawn table."""
+"""Matches a code fence, Excel's `sep=` line, or a horizontal line of a drawn table."""
 PADDING = r"[,;'\"\ufeff\uff0c\uff1b]*+"
 NO_CELLS = rf"{PADDING}(?:[^\S\n]++{PADDING})*+(?:{COMMENT}|[\uff03\ufe5f].*)?|[|: ]*+--[-|: ]*+"
-"""An empty row, a comment, or a rule of dashes."""
+"""Matches a line without cells: an empty row, a comment, or a line of dashes."""
 NAME = re.compile(
     r"id|no\.?|nr|#|num(ber)?|name|label|index|instance|case|option|row|\w+[ _](id|no)|unnamed: 0|"
 )
-"""What a header calls the column that names its rows."""
+"""Matches the heading of a column that holds the names of the rows."""
 ARRAY = re.compile(r"(?:np\.|numpy\.)?array\((\[[^()]*\])(?:,\s*dtype=[\w.]+)?\)")
 IN_BRACKETS = re.compile(r"[\s,;]*[\[(]")
 BEFORE_JSON = re.compile(r"(?:\s*+(?://|```|# ).*+)*+\s*+(\S)")
@@ -42,7 +42,7 @@ LIST = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 
 
 def content_lines(text: str, ignored: str = NO_CELLS) -> Iterator[Line]:
-    """The numbered lines that are neither noise nor match `ignored`."""
+    """Yield each line with its number, except those that match `NOISE` or `ignored`."""
     for line_break in ("\r\n", *"\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"):  # those of `str.splitlines`
         text = text.replace(line_break, "\n")
     text = ARRAY.sub(r"\1", text) if "array(" in text else text
@@ -59,7 +59,7 @@ def without_comment(line: str) -> str:
 
 
 def is_title(line: str) -> bool:
-    """A title is mostly words, which no row is after a slip or two of the fingers."""
+    """Whether a line is mostly words. A row of cells is not, even with a typing error or two."""
     if len(line) > LONGEST_TITLE or re.search(ERROR, line):
         return False
     line = re.sub(r"(?i)\b(true|false)\b", "0", line)
@@ -71,13 +71,14 @@ def is_title(line: str) -> bool:
 def split_titles(
     lines: Iterator[Line], test: Callable[[str], bool] = is_title
 ) -> tuple[list[Line], Iterator[Line]]:
-    """The titles, and the lines after them. The last line is never a title."""
+    """Split lines into the titles at the top and the rest. The last line is never a title."""
     head = [*islice(lines, MAX_TITLES + 1)]
     first = next((at for at, (_, line) in enumerate(head) if not test(line)), len(head) - 1)
     return head[:first], chain(head[first:], lines)
 
 
 def rows(text: str) -> Rows:
+    """Split the text of a grid into rows, and each row into cells."""
     lines = text.split("\n")
     if IN_BRACKETS.match(text):
         if not re.fullmatch(r"r+|\[r+\]|\(r+\)", re.sub(r"[\s,;]", "", LIST.sub("r", text))):
@@ -89,12 +90,12 @@ def rows(text: str) -> Rows:
 
 
 def without_bars(line: str) -> str:
-    """A row of a drawn table, with semicolons between its cells."""
+    """Rewrite a row of a drawn table, such as `| 1 | 2 |`, with semicolons between its cells."""
     return re.sub("[|\u2502]", ";", re.sub(r"^\s*[|\u2502](.*)[|\u2502]\s*$", r"\1", line))
 
 
 def are_ended_by_semicolons(lines: list[str]) -> bool:
-    """Spaces in a name part no cells, and nor do the decimal commas of a spreadsheet."""
+    """Whether semicolons end rows, as in `1 2; 3 4`, and do not separate cells, as in `my name;1,00`."""
     split = [line.strip("; ").split(";") for line in lines if ";" in line and '"' not in line]
     parts, is_table = {*chain(*split)}, len(lines) > 1 and any(len(row) > 1 for row in split)
     if is_table and any(re.fullmatch(r"\d+,0+", part) for part in parts):
@@ -103,7 +104,7 @@ def are_ended_by_semicolons(lines: list[str]) -> bool:
 
 
 def delimiter_of(row: str) -> str:
-    """The first of `;`, `,`, tab and space that is outside quotes."""
+    """The first of `;`, `,` and tab that the row has outside quotes, or else a space."""
     return next((mark for mark in ";,\t" if mark in re.sub('"[^"]*"', "", row)), " ")
 
 
@@ -125,7 +126,7 @@ def without_margins(grid: Rows) -> Rows:
 
 
 def without_labels(grid: Rows) -> Rows:
-    """Drop a data frame's labels: a header with an empty corner or none, and the numbers of the rows."""
+    """Drop a data frame's header and row numbers, if the grid has them."""
     if len(grid) < 3 or not counts_up([row[0] for row in grid[1:]]):
         return grid
     header, body = grid[0] if grid[0][0] else grid[0][1:], [row[1:] for row in grid[1:]]
@@ -134,6 +135,7 @@ def without_labels(grid: Rows) -> Rows:
 
 
 def counts_up(labels: list[str]) -> bool:
+    """Whether the labels are consecutive numbers from 0 or from 1."""
     return any(labels == [*map(str, range(first, first + len(labels)))] for first in (0, 1))
 
 
@@ -150,7 +152,7 @@ def whole(cell: str) -> int | None:
 
 
 def json_values(text: str, most: int) -> list[Any]:
-    """The one or more JSON values that make up the text; none if it is not JSON, or has too many parts."""
+    """The JSON values in a text. The list is empty if it is not JSON, or has more than `most` parts."""
     if not any(mark in text for mark in "[{") or sum(map(text.count, ",[{")) > most:
         return []
     decoder, values, at = json.JSONDecoder(object_pairs_hook=record), [], 0
@@ -174,6 +176,6 @@ def record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def as_text(value: Any) -> str:
-    """A JSON value as a grid's text. Strings in a list are its rows, unless they are as short as cells."""
+    """Write a JSON value as the text of a grid. Strings in a list are rows, unless they are very short."""
     is_rows = isinstance(value, list) and all(isinstance(row, str) and len(row) > 2 for row in value)
     return value if isinstance(value, str) else "\n".join(value) if value and is_rows else json.dumps(value)

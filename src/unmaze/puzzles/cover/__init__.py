@@ -1,4 +1,8 @@
-"""Exact cover: the model, its text format, and its tuned searches."""
+"""Exact cover. Start with `model` and `branching`, which is the search in plain Python.
+
+arguments, numbering, dlx, matrix_reader        from Python values or a file to a `table`
+matrix, kernels, multiplicity_kernels, walks    the same search in machine code
+"""
 
 from .model import Cover
 

@@ -1,4 +1,4 @@
-"""What `Cover` is given, checked. Whatever may well mean something else than it says is refused."""
+"""Checks the arguments of `Cover`. An argument that could easily be misunderstood is refused."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from ...errors import InputError, listed, plural, quoted, whole_number
 from .table import ONCE, Times
 
 Colours: TypeAlias = dict[Any, Any]
-"""An option: the colour of each of its items, or `None`."""
+"""An option, as a dict from each of its items to that item's colour, or to `None`."""
 
 SEPARATOR = r"[\s,:]"
 PLAIN = {list, tuple, set, frozenset, str, range}
@@ -33,7 +33,7 @@ def read_options(given: Any) -> tuple[list[Hashable] | None, list[Any]]:
 
 
 def has_names(options: Mapping[Any, Any]) -> bool:
-    """Whether the values are the options. If not, the keys are, and the values are weights or labels."""
+    """Whether a dict maps names to options. If not, its keys are the options, and its values are ignored."""
     others = [key for key, value in options.items() if not isinstance(value, Iterable)]
     if len(others) == len(options):
         return False
@@ -51,12 +51,12 @@ def has_names(options: Mapping[Any, Any]) -> bool:
 
 
 def read_each(options: list[Any], title: Callable[[int], str]) -> list[Any]:
-    """Each option as a collection of distinct items, which is a dict if it has colours."""
+    """Check that each option is a collection of distinct items. One with colours becomes a dict."""
     rows = [row if type(row) in PLAIN else read_option(title(at), row) for at, row in enumerate(options)]
     with suppress(TypeError):
         if sum(map(len, map(set, rows))) == sum(map(len, rows)):
             return rows
-    return [read_option(title(at), row) for at, row in enumerate(rows)]  # to name the fault
+    return [read_option(title(at), row) for at, row in enumerate(rows)]  # slower, but names the error
 
 
 def read_option(name: str, option: Any) -> Colours:
@@ -72,7 +72,7 @@ def read_option(name: str, option: Any) -> Colours:
 
 
 def read_items(name: str, given: Any) -> dict[Any, None]:
-    """The `primary` or the `secondary` items."""
+    """Check the argument `primary` or `secondary`, and return its items."""
     for item, times in given.items() if isinstance(given, Mapping) else ():
         if times is not None and not (isinstance(times, Integral) and int(times) == 1):
             raise InputError(
@@ -83,7 +83,7 @@ def read_items(name: str, given: Any) -> dict[Any, None]:
 
 
 def read_times(given: Any, primary: Container[Any], secondary: Container[Any]) -> dict[Any, Times]:
-    """The least and the most, for each item that is not held just once."""
+    """Check `times`, and return the least and the most for each item that is not held exactly once."""
     if not isinstance(given, Mapping):
         raise InputError(f"times must be a dict from item to a number or a pair, not {quoted(given)}")
     times = {}
@@ -103,10 +103,10 @@ def read_times(given: Any, primary: Container[Any], secondary: Container[Any]) -
 
 
 def read_matrix(given: Any, names: Any) -> tuple[Any, dict[Any, None]]:
-    """The items of each row, and the items of the columns."""
+    """Read a matrix of 0 and 1. Returns its rows as options, and its columns as items."""
     if hasattr(given, "__array__") and not hasattr(given, "tolist"):
         names = getattr(given, "columns", None) if names is None else names
-        given = given.__array__()  # to loop over a data frame would give the names of its columns
+        given = given.__array__()  # a loop over a data frame would give the names of its columns
     elif hasattr(given, "toarray"):
         given = given.toarray()
     items, options = None if names is None else distinct("items", names), {}
@@ -153,7 +153,7 @@ def distinct(name: str, given: Any) -> dict[Any, None]:
 
 
 def require_letters(name: str, text: str, items: Container[Any], declared: Container[Any]) -> None:
-    """Text is read a letter to an item, so it must be neither the name of an item nor a list of names."""
+    """Refuse a string that looks like a name or a list of names, since each letter would become an item."""
     is_list = any(mark not in declared for mark in re.findall(SEPARATOR, text))
     words = [word for word in re.split(SEPARATOR, text) if word]
     if len(text) > 1 and (is_list or any(len(word) > 1 and word in items for word in words)):
@@ -162,7 +162,7 @@ def require_letters(name: str, text: str, items: Container[Any], declared: Conta
 
 
 def require_several(name: str, given: Any, held: Container[Any]) -> None:
-    """One item, given in the place of a collection of them, would be taken apart."""
+    """Refuse a single item where a collection of items is expected, since it would be split into parts."""
     if isinstance(given, str):
         require_letters(name, given, held, declared=held)
     elif isinstance(given, tuple | frozenset) and given in held and not all(part in held for part in given):
@@ -170,9 +170,9 @@ def require_several(name: str, given: Any, held: Container[Any]) -> None:
 
 
 def require_no_colours(items: Iterable[Any], secondary: Collection[Any], held: Container[Any]) -> None:
-    """Of items that are not declared, `"x:red"` and `("x", "red")` are attempts to colour a secondary `x`."""
+    """Refuse an undeclared item like `"x:red"` or `("x", "red")`, which tries to colour a secondary `x`."""
     by_name = {str(item): item for item in secondary}
-    # Pairs of numbers are squares far more often than colours.
+    # A pair of numbers is far more often a square of a board than an item with a colour.
     unused = {item for item in secondary if item not in held and not isinstance(item, Integral)}
     for item in items:
         if isinstance(item, str):

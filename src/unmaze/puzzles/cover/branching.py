@@ -1,4 +1,4 @@
-"""The tree of an exact cover search, in plain Python: the reference for the kernels."""
+"""The branching rules of the exact cover search, in plain Python. The kernels are tested against them."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -9,7 +9,7 @@ from .table import ONCE, Table
 
 
 class ExactBranching:
-    """Every primary item is held once. Branch on the item that the fewest options can still cover."""
+    """Knuth's Algorithm X: each primary item is held once. Branches on the item with the fewest options."""
 
     def __init__(self, table: Table) -> None:
         self.options, self.primary_count = table.options, table.primary_count
@@ -25,7 +25,7 @@ class ExactBranching:
         return sorted(min(left, key=len, default=()))
 
     def conflicts(self, used: dict[int, int]) -> set[int]:
-        """The options that cannot share these items, with these colours."""
+        """The options that conflict with `used`, a dict from each used item to its colour."""
         found: set[int] = set()
         for item, colour in used.items():
             holders = self.holders[item]
@@ -38,7 +38,7 @@ class ExactBranching:
 
 
 class Open(tuple[Any, ...]):
-    """A solution that more options may join. A goal is a leaf, so the search goes on from this twin."""
+    """A copy of a solution that more options may extend. No search goes past a goal, so this is not one."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Open) and tuple(self) == tuple(other)
@@ -50,18 +50,18 @@ class Open(tuple[Any, ...]):
 
 
 class BranchPoint(NamedTuple):
-    """A node on a path: the option chosen last, and those that may be next."""
+    """A node on the current path: the option that was chosen last, and the options that may come next."""
 
     option: int
     choices: list[int]
 
 
 class MultiplicityBranching(ExactBranching):
-    """Primary items have multiplicities.
+    """The branching rule for multiplicities, where a primary item may be held by several options.
 
-    Branch on which is the first of an item's further options: a choice rules out those before it, so each
-    set of options is met once. Of the items that need more, take the one with the fewest options to spare.
-    When none does, any option may be next.
+    It branches on which of an item's options is the next to be chosen. A choice rules out the earlier ones,
+    so each set of options is met once. Of the items that need more options, it takes the one with the fewest
+    to spare. If no item needs more, any option may be next.
     """
 
     def __init__(self, table: Table) -> None:
@@ -72,7 +72,7 @@ class MultiplicityBranching(ExactBranching):
         self.last_path: tuple[BranchPoint, ...] = (BranchPoint(-1, self.choices_after((), [])),)
 
     def choices(self, chosen: Sequence[int]) -> list[int]:
-        """A state says nothing of what was ruled out, but only one path leads to it."""
+        """The options that may come next. To know which are ruled out, find the one path to `chosen`."""
         path, wanted = self.last_path, set(chosen)
         for depth in range(1, len(wanted) + 1):
             option = next((option for option in path[depth - 1].choices if option in wanted), None)

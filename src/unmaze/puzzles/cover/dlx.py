@@ -1,4 +1,4 @@
-"""Knuth's `.dlx` files.
+"""Reads Knuth's `.dlx` files.
 
 | a comment
 A B 2:3|C | x y      the items; C is held two or three times, and those after the bar are secondary
@@ -14,19 +14,19 @@ from .table import ONCE, Table, Times
 Line = re.Match[str]
 
 BAR, OTHER_MARK = r"\|", r"//|[#%]+(?!\S)"
-"""What starts a comment: in Knuth's programs, and in others."""
+"""The marks that start a comment: `BAR` in Knuth's programs, and `OTHER_MARK` in other people's."""
 ANY_MARK = f"{BAR}|{OTHER_MARK}"
 UNUSED_MARK = "may be an item that no option holds, or start a comment: begin a comment's line with |"
 COUNTS = re.compile(r"(\d{1,18})\s+(\d{1,18})\s*")
 MULTIPLICITY = re.compile(r"(?:(\d{1,18}):)?(\d{1,18})\|(.+)")
 AT_ONCE = 1 << 16
-"""Characters that are taken apart together."""
+"""A file is parsed in pieces of about this many characters."""
 LARGE = 1 << 19
-"""A longer text is worth loading NumPy for."""
+"""A text longer than this is parsed with NumPy, which is then worth the time to import."""
 LONGEST = 1 << 20
-"""A longer line may well be a fault, which is found without splitting all of it."""
+"""A piece longer than this probably has an error, which the slow parser finds without splitting it all."""
 COLOUR = 32
-"""The code of a word is its item, and from this bit on its colour."""
+"""A word's code holds its item in the low bits, and its colour from this bit up."""
 
 
 def read_dlx(text: str) -> Table:
@@ -54,9 +54,9 @@ def read_dlx(text: str) -> Table:
 
 
 def find_items(text: str) -> tuple[Line, Line | None]:
-    """The line that names the items, and any before it that gives the numbers of items and options.
+    """Find the line that names the items, and a line before it with the counts of items and options, if any.
 
-    Other programs' comments and counts could also be items. They are, if the next line reads as an option.
+    What looks like a comment or like counts is taken for the items if the next line is an option of them.
     """
 
     def line_from(start: int, mark: str) -> Line | None:
@@ -84,7 +84,7 @@ def number_of(line: Line) -> int:
 
 
 def words(line: str) -> Iterator[str]:
-    """As in Knuth's programs, the bar needs a space before it, and none after it."""
+    """The words of a line. As in Knuth's programs, a bar needs a space before it, but none after it."""
     return (word[0] for word in re.finditer(r"\||\S+", line))
 
 
@@ -121,7 +121,7 @@ def read_items(line: str) -> Table:
 
 
 class OptionReader(dict[str, int]):
-    """The code of each word, which is worked out when the word is first met."""
+    """Adds a file's options to a table. As a dict, it remembers the code of each word that it has met."""
 
     def __init__(self, table: Table) -> None:
         super().__init__({"|": -1})  # no option holds a bar, so it can stand for the end of a line
@@ -137,7 +137,7 @@ class OptionReader(dict[str, int]):
         return self.setdefault(word, self.numbers[item] | self.table.palette[colour or None] << COLOUR)
 
     def is_option(self, line: str) -> bool:
-        """A comment's mark begins an option only if it is an item."""
+        """Whether a line is an option. One that starts with `#`, `%` or `//` is, only if that is an item."""
         if line.startswith(("#", "%", "//")) and re.match(OTHER_MARK, line):
             return line.split(None, 1)[0].partition(":")[0] in self.numbers
         return line[:1] not in ("", "|")
@@ -155,7 +155,7 @@ class OptionReader(dict[str, int]):
 
     def option(self, line: str) -> dict[int, int]:
         option = {}
-        # With more words than items, there is a fault among the first.
+        # A line with more words than there are items has an error among its first words.
         for word in line.split(maxsplit=len(self.numbers) + 1):
             if word == "|":
                 raise InputError("the item '|' is unknown")
@@ -166,7 +166,7 @@ class OptionReader(dict[str, int]):
         return option
 
     def read_at_once(self, lines: str) -> bool:
-        """Whether the lines were read. They are not if they have a fault, which only the slow way names."""
+        """Read many lines with NumPy. Returns False on an error, which `read_one_by_one` then describes."""
         import numpy as np
 
         if any(mark in lines for mark in ("|", "#", "%", "//", "\n\n\n")):

@@ -1,7 +1,7 @@
-"""Exact cover in machine code. Both forms of the matrix give the same tree as `Once`.
+"""The exact cover search as a Numba kernel. It walks the same tree as `ExactBranching`.
 
-Each can *choose* an option, and then list the *choices* for the item that has the fewest, and give their
-number. The sparse form must also *take back* what it chose.
+The matrix is in a dense or a sparse form (see `matrix`). For each form, one function *chooses* an option, and
+another lists the *choices*: the options of the item that has the fewest. The sparse form also needs an undo.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..kernels.lanes import LANES, count_bits, counting_from, load, minimum, non
 from .matrix import GROUP, Dense, Indices, Sparse
 
 INDEX, COUNT, END, FIRST = range(4)
-"""A level: its next choice, how many it has, the one to stop before, and where they are in `choices`."""
+"""The columns of `levels`: the next choice, the number of choices, the one to stop at, and their start."""
 ITEM, OPTION, COLOUR, WHERE = range(4)
 START, LIVE, SETTLED = range(3)
 SOLVED = -1
@@ -32,9 +32,9 @@ def search(
     budget: int,
     solutions: Indices,
 ) -> tuple[int, int, int, int, bool]:
-    """Returns the depth (-1 at the end), nodes, solutions, the length written, and if a branch was cut.
+    """Backtrack for up to `budget` nodes, and write the solutions to `solutions` unless that is empty.
 
-    A solution is written as its length and its options, unless `solutions` has no room at all.
+    Returns the depth (-1 at the end), the nodes, the solutions, the length written, and if a branch was cut.
     """
     nodes = found = written = work = 0
     is_cut = False
@@ -54,7 +54,7 @@ def search(
         else:
             if depth:
                 sparse.uncovered[depth] = sparse.uncovered[depth - 1] - sparse.weights[option]
-            # A solution's last option is never chosen: it could rule out thousands in vain.
+            # A solution's last option is not applied, since that could rule out thousands in vain.
             count = SOLVED
             if sparse.uncovered[depth]:
                 sparse.marks[depth] = sparse.trail[0]
@@ -111,7 +111,7 @@ def dense_choices(dense: Dense, depth: int, choices: Indices, top: int) -> int:
     words, places, (size, uncovered) = dense.words[depth], dense.places[depth], dense.sizes[depth]
     if uncovered == 0:
         return SOLVED
-    # A covered item has no options left either. So a dead end shows as too few items that have some.
+    # Covered items have no options either, so a dead end is when too few items still have options.
     stride, coverable, best = dense.holders.shape[1], 0, counting_from(0) | -1
     for first in range(0, stride, LANES):
         counts = counting_from(0) & 0
@@ -157,7 +157,7 @@ def rule_out_conflicts(sparse: Sparse, item: int, colour: int) -> None:
 
 @inline
 def rule_out(sparse: Sparse, option: int) -> None:
-    """Swap each entry of the option with the last live one of its item, which then has one fewer."""
+    """Remove an option: swap each of its entries with the item's last live entry, and shorten that list."""
     entries, items, cells = sparse.entries, sparse.items, sparse.cells
     sparse.trail[0] += 1
     sparse.trail[sparse.trail[0]] = option
@@ -179,7 +179,7 @@ def sparse_undo(sparse: Sparse, depth: int, chosen: int) -> None:
 
 @inline
 def undo_trail(sparse: Sparse, depth: int) -> None:
-    """The dead entries lie just past the live ones, newest first, so only the numbers need to change."""
+    """Restore the options that a level ruled out. They lie just past the live ones, so only counts change."""
     starts, mark = sparse.option_starts, sparse.marks[depth]
     for at in range(mark + 1, sparse.trail[0] + 1):
         for entry in range(starts[sparse.trail[at]], starts[sparse.trail[at] + 1]):
@@ -218,7 +218,7 @@ def list_sparse_holders(sparse: Sparse, item: int, choices: Indices, top: int) -
 
 @inline
 def sort(values: Indices, first: int, count: int) -> None:
-    """Shell's sort: as quick as insertion on the usual two or three, and not quadratic on thousands."""
+    """Shellsort: as quick as insertion sort on two or three values, and not quadratic on thousands."""
     gap = count
     while gap > 1:
         gap = gap // 3 + 1 if gap > 2 else 1

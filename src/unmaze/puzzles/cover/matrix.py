@@ -1,4 +1,4 @@
-"""An exact cover problem as arrays, and the two forms in which the kernel can hold it."""
+"""An exact cover problem as NumPy arrays, and the dense and sparse forms that the kernels work on."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,16 +17,16 @@ Indices = NDArray[np.int32]
 Bits = NDArray[np.uint32]
 
 MOST_DENSE = 1 << 14
-"""The dense form has a bit for each pair of options."""
+"""The most options or items for the dense form, which needs a bit for each pair of options."""
 AT_ONCE = 1 << 12
 BYTES_PER_ENTRY, BYTES_PER_OPTION = 60, 30
-"""For the matrix and its sparse form, while they are made."""
+"""The memory that the matrix and its sparse form take while they are built."""
 GROUP = 8
-"""The sparse form keeps the best item of each 2**GROUP, so that it need not look at all."""
+"""The sparse form caches the best item in each group of 2**GROUP items, so that it need not scan them all."""
 
 
 class Dense(NamedTuple):
-    """A bit for each option. A level lists the words, other than 0, of the options still possible.
+    """The matrix as bitsets of options. Each level keeps only the nonzero words of its set of live options.
 
     holders[word, item]   │ item 0 │ item 1 │ … │    so one vector counts the options of many items
     """
@@ -38,13 +38,13 @@ class Dense(NamedTuple):
     """For each option, how many primary items it has."""
     words: Bits
     places: Indices
-    """With `words`, for each level: each word that is not 0, and where it belongs."""
+    """For each level: `words` has the nonzero words of its bitset, and `places` has their indices in it."""
     sizes: Indices
     """For each level: the number of those words, and of primary items not yet covered."""
 
 
 class Sparse(NamedTuple):
-    """Knuth's dancing cells. An *entry* is one item of one option, and each item has its live ones first:
+    """The matrix as Knuth's dancing cells. An *entry* is one item of one option. Live entries come first:
 
     cells   │ item 0: live live live · dead dead │ item 1: live · dead dead │ …
     """
@@ -56,11 +56,11 @@ class Sparse(NamedTuple):
     items: Indices
     """For each item: where its cells start, how many are live, and whether it needs no cover."""
     trail: Indices
-    """How many options are ruled out, and then which, in order."""
+    """The number of options that are ruled out, followed by those options in order."""
     marks: Indices
-    """For each level, how many were when it began."""
+    """For each level, the length of the trail when the level began."""
     best: Numbers
-    """For each group of primary items: the least of (live options, item), or -1 if that is out of date."""
+    """For each group of primary items: the minimum of (live options, item), or -1 if that is out of date."""
     weights: Indices
     """For each option, how many primary items it has."""
     uncovered: Indices
@@ -68,26 +68,28 @@ class Sparse(NamedTuple):
 
 
 class Multiplicities(NamedTuple):
-    """Multiplicities, beside either form. The last primary item is an extra one, which every option holds:
-    it needs none, has room for all, and is branched on when no other item needs more.
+    """The counts for a search with multiplicities, which it keeps beside the dense or the sparse form.
+
+    The last primary item is a dummy that every option holds. The search branches on it when no other item
+    needs more options.
     """
 
     need: Indices
     """For each primary item, how many more options must hold it. It is below 0 once more than enough do."""
     slack: Indices
-    """How many it may have beyond the least. So it is full when its need is minus this."""
+    """For each primary item, its most minus its least. The item is full when `need + slack` is 0."""
     is_shared: NDArray[np.bool_]
-    """Whether it takes other than one option to fill it."""
+    """For each primary item, whether its most is other than 1."""
     starts: Indices
     members: Indices
-    """With `starts`, each option's primary items, without the extra one."""
+    """The primary items of each option, without the dummy. `starts` says where each option's begin."""
     totals: Numbers
-    """For each level: the sum of the needs above 0, the covers still allowed, and the item branched on."""
+    """For each level: the sum of the positive needs, the room left in all items, and the item branched on."""
 
 
 @dataclass(frozen=True)
 class Matrix:
-    """The entries, sorted by option. Primary items have the lowest numbers, and a colour of 0 is none."""
+    """A problem's entries, sorted by option. Primary items have the lowest numbers. Colour 0 is no colour."""
 
     items: Indices
     options: Indices
@@ -95,7 +97,7 @@ class Matrix:
     option_count: int
     primary_count: int
     times: Indices | None = None
-    """If there are multiplicities: the least for each primary item, and the most."""
+    """The least and the most for each primary item, as two rows; or None without multiplicities."""
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -105,7 +107,7 @@ class Matrix:
         return matrix.with_times(table.times) if table.times else matrix
 
     def with_times(self, given: dict[int, Times]) -> Self:
-        """Add the extra item of `Multiplicities`, and empty the options that can never be chosen."""
+        """Add the dummy item of `Multiplicities`, and empty the options that can never be chosen."""
         extra, times = self.primary_count, np.ones((self.primary_count + 1, 2), np.int32)
         times[[*given]], times[extra] = np.minimum([*given.values()], self.option_count + 1), 0
         is_useful = self.weights() > 0
@@ -128,7 +130,7 @@ class Matrix:
 
     @property
     def is_best_dense(self) -> bool:
-        """A dense node costs a vector for every 32 options and 16 items; a sparse one, what it rules out."""
+        """Whether dense is quicker. Its nodes cost a vector per 32 options and 16 items, whatever is live."""
         covered = max(1, int(np.count_nonzero(self.items < self.primary_count)))
         needed = self.primary_count if self.times is None else int(self.times[0].sum())
         depth = max(1, needed * self.option_count / covered)
@@ -139,7 +141,7 @@ class Matrix:
         )
 
     def bytes_to_build(self, is_dense: bool) -> int:
-        """Roughly the most that these arrays and either form take while it is made."""
+        """An estimate of the peak memory for the matrix and one of its forms, while that is built."""
         own = BYTES_PER_ENTRY * len(self.items) + BYTES_PER_OPTION * self.option_count
         if not is_dense:
             return own
@@ -148,7 +150,7 @@ class Matrix:
         return own + masks * (self.option_count // 8 + 50)
 
     def starts(self, options: Indices) -> Indices:
-        """Where each option begins among these entries, and where the last one ends."""
+        """The index at which each option's entries begin, followed by the end of the last option's."""
         return np.bincount(options + 1, minlength=self.option_count + 1).cumsum(dtype=np.int32)
 
     def entries(self, setup: Setup) -> Iterator[tuple[int, int, int]]:

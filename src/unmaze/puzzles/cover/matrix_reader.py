@@ -1,4 +1,4 @@
-"""What the cells of a grid mean as an exact cover: a matrix of 0 and 1, perhaps with labels."""
+"""Reads an exact cover problem from a matrix of 0 and 1, which may have labels on its rows and columns."""
 
 import re
 from functools import partial
@@ -15,11 +15,11 @@ MAX_CHARACTERS, MAX_LINES = 20_000_000, 1_000_000
 SAMPLED_LINES, SAMPLED_CHARACTERS = 50, 10_000
 TICKS = "x", "X", "\u2713", "\u2714"
 NO_NAME = re.compile(r"yes|no|n/?a|nan|null|[#%].*|//.*|", re.IGNORECASE)
-"""What is likelier a faulty cell, or the start of a comment, than a label."""
+"""Matches a cell that is more likely a wrong entry, or the start of a comment, than a label."""
 
 
 def read_unless_matrix(text: str, is_named_dlx: bool) -> Table | None:
-    """The `.dlx` file that the text is, or `None` if it is meant as a matrix."""
+    """Read the text as a `.dlx` file, or return `None` if it is meant as a matrix."""
     try:
         table = read_dlx(text)
     except InputError:
@@ -38,7 +38,7 @@ def read_unless_matrix(text: str, is_named_dlx: bool) -> Table | None:
 
 
 def looks_like_matrix(text: str) -> bool:
-    """Whether it is a JSON object, is mostly 0 and 1, or is a table with a 0, a 1, a tick or even rows."""
+    """Whether the text is a JSON object, is mostly 0 and 1, or is a table with bits, ticks or equal rows."""
     lines = [line[:SAMPLED_CHARACTERS] for _, line in islice(grid.content_lines(text), SAMPLED_LINES)]
     words = re.findall(r"""[^\s,;|"'\[\](){}]+""", " ".join(lines[(len(lines) - 1) // 2 :]))
     bits = sum(grid.bit(word) is not None or not word.strip("01") for word in words)
@@ -49,7 +49,7 @@ def looks_like_matrix(text: str) -> bool:
 
 
 def read_matrix(text: str, header: bool | None, index: bool | None) -> tuple[Any, list[str] | None]:
-    """Lists of 0 and 1, by name if the file names them; and the items, if it names those."""
+    """Returns the rows of 0 and 1, as a dict if they have names, and the columns' names if there are any."""
     if grid.OBJECT.match(text) and not (header or index):
         return read_object(grid.json_values(text, MAX_CHARACTERS // 2))
     written, may_be_frame = rows_of(text)
@@ -73,7 +73,7 @@ def read_matrix(text: str, header: bool | None, index: bool | None) -> tuple[Any
 
 
 def rows_of(text: str) -> tuple[Rows, bool]:
-    """The rows, with any header; and whether they are written as a data frame is."""
+    """Returns the rows of cells, with any header, and whether they may have been saved from a data frame."""
     lines = [*islice(grid.content_lines(text), MAX_LINES + 1)]
     if not 0 < len(lines) <= MAX_LINES or sum(len(line) for _, line in lines) > MAX_CHARACTERS:
         raise InputError(f"a matrix has 1 to {MAX_LINES:,} rows, and at most {MAX_CHARACTERS:,} characters")
@@ -95,12 +95,12 @@ def rows_of(text: str) -> tuple[Rows, bool]:
 
 
 def split_bits(row: list[str]) -> list[str]:
-    """Bits that are run together, as cells."""
+    """Split a row such as `0110` into one cell for each bit."""
     return [*row[0]] if len(row) == 1 and re.fullmatch("[01]+", row[0]) else row
 
 
 def is_title(line: str, last_row: str) -> bool:
-    """Whether it is words that have not the cells to be a header or a faulty row."""
+    """Whether a line is a title: it has words, and its cells suit neither a header nor a mistyped row."""
     if not grid.is_title(line) or line.lstrip().startswith("["):
         return False
     if re.search(r"(?i)\bsecondary\b|^[^|]*\w [^|]*\|[^|]*$", line):
@@ -125,7 +125,7 @@ def has_header(rows: Rows, may_be_frame: bool) -> bool:
 
 
 def are_labels(option: str, cells: list[str], corner: str | None, rows: Rows, may_be_frame: bool) -> bool:
-    """Labels are lost to the search, so they must not read as cells of the matrix, even with one slip."""
+    """Whether the first row or column is labels. If it could also be mistyped data, the user must choose."""
     others, small = non_bits(cells, rows), [cell for cell in cells if re.fullmatch(r"-?\d(\.\d+)?", cell)]
     is_distinct = len({*cells}) == len(cells) and not any(map(NO_NAME.fullmatch, cells))
     is_announced = is_distinct and corner is not None and grid.NAME.fullmatch(corner.lower())
@@ -147,7 +147,7 @@ def are_labels(option: str, cells: list[str], corner: str | None, rows: Rows, ma
 
 
 def non_bits(cells: list[str], rows: Rows) -> list[str]:
-    """The cells that the matrix cannot hold. An `x` is a tick, unless the later rows are in digits."""
+    """The cells that are not 0, 1 or empty. An `x` counts as 1, unless the later rows use digits."""
     has_digits = any(grid.bit(cell) is not None for row in rows[1:SAMPLED_LINES] for cell in row[1:])
     return [cell for cell in cells if cell and grid.bit(cell) is None and (has_digits or cell not in TICKS)]
 
@@ -161,7 +161,7 @@ def read_object(values: list[Any]) -> tuple[Any, list[str] | None]:
 
 
 def as_bits(rows: Rows, items: list[str] | None, first: int) -> list[list[int]]:
-    """The cells from the column `first` on. An empty one is 0, and a tick 1, if nothing else is."""
+    """Turn the cells from column `first` on into bits. Empty cells and ticks count where no digit is used."""
     cells = {cell for row in rows for cell in row[first:]}
     bits = {cell: bit for cell in cells if (bit := grid.bit(cell)) is not None}
     if not bits and len({cell.lower() for cell in cells if cell in TICKS}) == 1:

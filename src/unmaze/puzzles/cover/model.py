@@ -20,13 +20,13 @@ from .numbering import numbered
 from .table import ONCE, Table
 
 Chosen: TypeAlias = tuple[Hashable, ...]
-"""Some options, in the order in which they were given: their names, or else their indices."""
+"""A state: the names of the chosen options, or else their indices, in the order in which they were given."""
 Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
 TimesByItem: TypeAlias = Mapping[Any, int | tuple[int, int]]
 
 LARGE_ENTRIES = 100_000
 INTERPRETED_BYTES, SMALL_BYTES = 100, 1 << 20
-"""What the interpreter's tables take for each entry and each option, and a size that is not worth a check."""
+"""The interpreter's memory for each entry and each option; and a total that is too small to be checked."""
 
 
 class Cover(Puzzle):
@@ -140,7 +140,7 @@ class Cover(Puzzle):
         return not isinstance(state, Open) and self._with_times.is_solution(self._indices(state))
 
     def _shortage(self) -> str | None:
-        """A primary item that too few options hold, if there is one."""
+        """Describe a primary item that too few options hold, if there is one."""
         table, held = self._table, Counter(self._table.entries)
         for item in range(table.primary_count):
             if held[item] < (least := table.times.get(item, ONCE)[0]):

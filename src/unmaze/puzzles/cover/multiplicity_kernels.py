@@ -1,7 +1,7 @@
-"""Exact cover with multiplicities in machine code. Both forms give the same tree as `Several`.
+"""The exact cover search with multiplicities as a Numba kernel, on the tree of `MultiplicityBranching`.
 
-Among a level's choices, `~option` completes a solution, and `option` is one to go on from. Where a solution
-may grow, the level has both.
+Among a level's choices, `~option` completes a solution, and `option` is a node to go on from. A level has
+both if more options may extend the solution. `kernels.search` is separate, to spare its nodes this work.
 """
 
 import numpy as np
@@ -32,7 +32,7 @@ from .matrix import GROUP, Dense, Indices, Multiplicities, Sparse
 
 LACK, SPARE, BRANCH = range(3)
 BIAS = 1 << 15
-"""Keeps a number of options to spare, which may be below 0, within 16 bits without sign."""
+"""Added to an item's number of spare options, which may be negative, so that it fits 16 unsigned bits."""
 
 
 @kernel
@@ -48,7 +48,7 @@ def search_with_times(
     budget: int,
     solutions: Indices,
 ) -> tuple[int, int, int, int, bool]:
-    """As `search`, but it also returns when `choices` might not hold another level."""
+    """Like `kernels.search`, but it also returns early when `choices` may be too short for another level."""
     nodes = found = written = work = 0
     is_cut, widest = False, 2 * len(needs.starts)
     while depth >= 0 and nodes < budget and work < MOST_WORK and written <= len(solutions) // 2:
@@ -113,7 +113,7 @@ def update_needs(needs: Multiplicities, depth: int, option: int) -> None:
 
 @inline
 def mark_solutions(needs: Multiplicities, depth: int, choices: Indices, top: int, count: int) -> int:
-    """Turn a level's options into its choices, and give their number."""
+    """Write each choice that completes a solution as `~option`, and return the new number of choices."""
     lack, spare, open_solutions = needs.totals[depth, LACK], needs.totals[depth, SPARE], 0
     for at in range(top, top + count):
         first, end = needs.starts[choices[at]], needs.starts[choices[at] + 1]
@@ -139,7 +139,7 @@ def mark_solutions(needs: Multiplicities, depth: int, choices: Indices, top: int
 @inline
 def dense_choose(needs: Multiplicities, dense: Dense, depth: int, option: int) -> None:
     words, places, size = dense.words[depth], dense.places[depth], keep_compatible(dense, depth, option)
-    # `compatible` has seen to the items that one option fills.
+    # `compatible` has already dealt with the items that a single option fills.
     branch = needs.totals[depth - 1, BRANCH]
     if needs.is_shared[branch]:
         for at in range(size):
@@ -173,7 +173,7 @@ def dense_choices(needs: Multiplicities, dense: Dense, depth: int, choices: Indi
 
 @inline
 def sparse_choose(needs: Multiplicities, sparse: Sparse, depth: int, option: int) -> int:
-    """Returns how many options of the item branched on it looked at."""
+    """Rule out what conflicts with `option`. Returns the number of options scanned, as a measure of work."""
     entries, items, branch = sparse.entries, sparse.items, needs.totals[depth - 1, BRANCH]
     live = items[branch, LIVE]
     for cell in range(items[branch, START] + live - 1, items[branch, START] - 1, -1):

@@ -1,4 +1,4 @@
-"""From the arguments of `Cover` to its table."""
+"""Turns the arguments of `Cover` into a `Table`, by numbering the items and the colours."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Set
@@ -14,12 +14,12 @@ Title: TypeAlias = Callable[[int], str]
 
 
 def numbered(options: Any, primary: Any, secondary: Any, times: Any) -> tuple[Table, list[Hashable] | None]:
-    """The table, and the options' names if they have any."""
+    """Returns the table, and the options' names if they have any."""
 
     def title(index: int) -> str:
         return f"option {index if names is None else quoted(names[index])}"
 
-    # Items first: if they are drawn from a generator of the options, it is then seen to be used up.
+    # Read the items first. If they come from the same generator as the options, it is then seen to be empty.
     optional = arguments.read_items("secondary", secondary)
     required = arguments.read_items("primary", () if primary is None else primary)
     names, written = arguments.read_options(options)
@@ -34,7 +34,7 @@ def numbered(options: Any, primary: Any, secondary: Any, times: Any) -> tuple[Ta
     if primary is None:
         required = dict.fromkeys(item for item in holders if item not in optional)
     check_items(rows, required, optional, holders, title)
-    # A set's order differs from process to process.
+    # Sort items that come from a set, since a set's order differs from process to process.
     is_sorted = primary is None or isinstance(primary, Set)
     items = [*(sorted(required, key=holders.__getitem__) if is_sorted else required), *optional]
     number = dict(zip(items, range(len(items))))

@@ -14,7 +14,7 @@ ONCE = 1, 1
 
 
 class Palette(dict[Any, int]):
-    """Numbers the colours as they come. No colour is 0."""
+    """Numbers the colours in the order in which they are met. `None`, for no colour, is 0."""
 
     def __init__(self) -> None:
         super().__init__({None: 0})
@@ -25,7 +25,9 @@ class Palette(dict[Any, int]):
 
 @dataclass
 class Table:
-    """An *entry* is one item of one option. Primary items have the lowest numbers.
+    """The options, as *entries*: one for each item of each option. Primary items have the lowest numbers.
+
+    A checkpoint whose functions read a `Cover` depends on the names of this class, its fields and `Palette`.
 
     starts    0         3     5
     entries   │ 0  1  4 │ 2  4 │ …
@@ -35,7 +37,7 @@ class Table:
     items: list[Any]
     primary_count: int
     times: dict[int, Times]
-    """Of the primary items that are not held just once."""
+    """The multiplicities of the primary items that are not held exactly once."""
     starts: "array[int]" = field(default_factory=partial(array, "i", [0]))
     entries: "array[int]" = field(default_factory=partial(array, "i"))
     colours: "array[int]" = field(default_factory=partial(array, "i"))
@@ -60,7 +62,7 @@ class Table:
         return [dict(zip(self.entries[a:b], self.colours[a:b])) for a, b in pairwise(self.starts)]
 
     def columns(self) -> list[tuple[list[int], list[int]]]:
-        """For each item: its options, and their colours, numbered afresh."""
+        """For each item: the options that hold it, and their colours, renumbered from 1 within the item."""
         columns: list[tuple[list[int], list[int]]] = [([], []) for _ in self.items]
         for option, (first, end) in enumerate(pairwise(self.starts)):
             for at in range(first, end):
@@ -73,7 +75,7 @@ class Table:
         return columns
 
     def digest(self) -> str:
-        """Of all that decides the tree of the search. Checkpoints depend on it, so it must never change."""
+        """A digest of all that decides the search tree. Checkpoints store it, so it must never change."""
         columns = self.columns()
         shape: list[Any] = [columns[: self.primary_count], sorted(columns[self.primary_count :])]
         if self.times:

@@ -1,4 +1,4 @@
-"""The exact cover kernel as a walk."""
+"""Runs the exact cover kernels as walks, which the runtime can split, save and share among threads."""
 
 import threading
 from collections.abc import Callable
@@ -23,18 +23,18 @@ EMPTY = Matrix.of(Table([], 0, {}))
 NO_END = 1 << 62
 MUTABLE = {"need", "totals", "words", "places", "sizes"}
 MUTABLE |= {"entries", "cells", "items", "trail", "marks", "best", "uncovered"}
-"""The arrays of the forms that a kernel changes."""
+"""The names of the arrays that a kernel changes, and that each walk must therefore copy."""
 BYTES_PER_LEVEL = 100
-"""A row of `levels`, and the level's part of a task's path."""
+"""The memory for one row of `levels`, and for one step of a task's path."""
 WALKS_PER_WORKER = 4
-"""About how many are open at a time."""
+"""About this many walks are open at a time for each worker."""
 
 Finish = Callable[[list[int]], State | None]
-"""Turns the chosen options into a solution, or into None if they are not to count. A count needs none."""
+"""A function that turns the chosen options into a solution, or into None if they must not be counted."""
 
 
 class Forms(NamedTuple):
-    """A matrix as the kernels take it. The form that is not in use is empty."""
+    """A matrix in the forms that the kernels take. One of `dense` and `sparse` is unused, and empty."""
 
     needs: Multiplicities | None
     dense: Dense
@@ -48,7 +48,7 @@ class Forms(NamedTuple):
         return cls(needs, dense.dense(setup), sparse.sparse(setup), is_dense)
 
     def copy(self) -> Self:
-        """With its own copy of each array that a kernel changes."""
+        """Copy the arrays that a kernel changes, and share the others."""
 
         def own(form: Any) -> Any:
             return form and form._replace(**{name: array.copy() for name, array in mutable_arrays(form)})
@@ -56,7 +56,7 @@ class Forms(NamedTuple):
         return self._replace(needs=own(self.needs), dense=own(self.dense), sparse=own(self.sparse))
 
     def roots(self) -> list[int]:
-        """The choices of the top level. With multiplicities, no option at all may be a solution."""
+        """The choices at the top level. With multiplicities, the empty set of options may be a solution."""
         if self.needs is None:
             return [0]
         lack, spare, _ = self.needs.totals[0]
@@ -68,7 +68,7 @@ def mutable_arrays(form: Any) -> list[tuple[str, Any]]:
 
 
 class MemoryAccount:
-    """The memory of one search. Walks open and grow between the loop's checks, so each asks first."""
+    """Counts one search's memory. Walks grow between the loop's checks of the limit, so they ask first."""
 
     def __init__(self, limit: int, shared: int = 0) -> None:
         self.limit, self.shared, self.lock = limit, shared, threading.Lock()
@@ -108,7 +108,7 @@ def cover_job(matrix: Matrix, want: Want, options: Options, finish: Finish | Non
 
 
 def solution_room(matrix: Matrix, want: Want, finish: Finish | None) -> int:
-    """How many numbers the solutions of one step may take."""
+    """The length of the array to which a kernel writes its solutions."""
     return (2 * matrix.deepest + (4 if want == "first" else 1 << 16)) * bool(finish)
 
 
@@ -137,7 +137,7 @@ class CoverWalk(Walk):
         self.choices[: len(roots)] = roots
         self.written = np.zeros(written, np.int32)
 
-        # The task's path goes into the indices, and the kernel follows it down by itself.
+        # Put the task's path into the indices. The kernel then follows that path down by itself.
         self.levels = np.zeros((max(matrix.deepest + 2, len(task.first)), 4), np.int64)
         self.levels[:, END], self.levels[0, COUNT], self.depth = NO_END, len(roots), 0
         self.levels[: len(task.first), INDEX] = task.first
@@ -161,7 +161,7 @@ class CoverWalk(Walk):
     def search(self, budget: int) -> tuple[int, int, int, int, bool]:
         needs, *forms = self.forms
         if needs:
-            # Here an option can be among the choices of many levels.
+            # With multiplicities, an option can be a choice at many levels, so `choices` may have to grow.
             wanted = self.levels[self.depth, [FIRST, COUNT]].sum() + 2 * len(needs.starts)
             if wanted > len(self.choices):
                 more = int(wanted + wanted // 4) - len(self.choices)

@@ -1,1 +1,1 @@
-"""What the puzzles' Numba kernels share: the step that compiles them, and operations on bits and vectors."""
+"""What the puzzles' Numba kernels share: the decorators that compile them, and bit and vector operations."""

@@ -1,4 +1,4 @@
-"""Machine instructions that Numba does not offer."""
+"""Machine instructions for kernels, which Numba does not offer."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +18,7 @@ def call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    """A pointer to `array[index]`, with the array taken as flat."""
+    """Emit a pointer to `array[index]`, where the array is treated as one-dimensional."""
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
@@ -42,7 +42,7 @@ def trailing_zeros(_: Any, word: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start to load `array[index]` into the cache. Any index is safe."""
+    """Start to load `array[index]` into the CPU's cache. An index out of range does no harm."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer = builder.bitcast(address(context, builder, array, *arguments), cgutils.voidptr_t)
@@ -54,7 +54,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def copy_line(_: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
-    """Copy 64 bytes from `source[at]` on to `target[to]` on, in the widest registers that there are."""
+    """Copy one cache line, 64 bytes, from `source[at:]` to `target[to:]`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         line = ir.VectorType(ir.IntType(64), 8).as_pointer()

@@ -1,14 +1,14 @@
-"""A vector of 32-bit lanes for kernels, with `+ & | ^ ~ - << >>`, as wide as the CPU allows.
+"""SIMD vectors for kernels, with the operators `+ & | ^ ~ - << >>`. Each *lane* of a vector has 32 bits.
 
-All but `pack` is the same on every CPU. `pack` stores the chosen lanes side by side:
+A vector is as wide as the CPU allows. `compress_store` stores the chosen lanes side by side:
 
     lanes   a b c d e f g h
     chosen  1 0 0 1 1 0 1 0    ->    a d e g ? ? ? ?
 
-AVX-512 has an instruction for it. AVX2 permutes by a row from a table of all 256 choices, which is
-nine times faster than LLVM's general form. Other CPUs get one lane, which is always stored.
+AVX-512 has an instruction for that. AVX2 permutes the lanes by a table of all 256 choices, which is nine
+times faster than LLVM's general code. On other CPUs a vector has one lane, which is always stored.
 
-A *row* is the same, but has 16 lanes on every CPU, in as many registers as that takes. It cannot be packed.
+A *row* is a vector of 16 lanes on every CPU, in as many registers as that takes. It has no `compress_store`.
 """
 
 import operator
@@ -51,7 +51,7 @@ class LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def define(operation: Any, arity: int, build: Any) -> None:
-    """Give lanes an operator. An integer on its right stands for that value in every lane."""
+    """Define an operator on vectors. An integer as its right operand stands for that value in every lane."""
 
     def result(*operands: Any) -> Any:
         return operands[0] if isinstance(operands[0], LanesType) else None
@@ -91,7 +91,7 @@ def build_load(context: Any, builder: Any, signature: Any, arguments: Any) -> An
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """The lanes that start at `array[index]`."""
+    """Load a vector from `array[index:]`."""
     return lanes(array, types.int64), build_load
 
 
@@ -116,7 +116,7 @@ def zero_row(_: Any) -> Any:
 
 @intrinsic
 def counting_from(_: Any, first: Any) -> Any:
-    """`first`, `first + 1`, … across the lanes."""
+    """The vector `first`, `first + 1`, `first + 2`, and so on."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.add(broadcast(builder, arguments[0]), ir.Constant(VECTOR, [*range(LANES)]))
@@ -125,7 +125,7 @@ def counting_from(_: Any, first: Any) -> Any:
 
 
 def from_llvm(name: str, returns: Any) -> Any:
-    """The code for one of LLVM's own operations on vectors."""
+    """Make the function that emits a call to one of LLVM's vector intrinsics."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return call(builder, f"llvm.{name}.v{arguments[0].type.count}i32", returns, *arguments)
@@ -140,7 +140,7 @@ def count_bits(_: Any, values: Any) -> Any:
 
 @intrinsic
 def count_row_bits(_: Any, values: Any) -> Any:
-    """A row whose `total` is the number of bits. AVX2 counts pairs of lanes sooner than single ones."""
+    """A row whose lanes add up to the number of bits set. On AVX2 this is quicker than `count_bits`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pairs = ir.VectorType(ir.IntType(64), ROW // 2)
@@ -157,25 +157,25 @@ def reduce_add(_: Any, values: Any) -> Any:
 
 @intrinsic
 def reduce_or(_: Any, values: Any) -> Any:
-    """The bits that any lane has."""
+    """The bitwise OR of all the lanes."""
     return types.uint32(values), from_llvm("vector.reduce.or", I32)
 
 
 @intrinsic
 def minimum(_: Any, these: Any, those: Any) -> Any:
-    """In each lane, the smaller of the two, without sign."""
+    """The smaller of two vectors' values in each lane, compared as unsigned."""
     return lanes(lanes, lanes), from_llvm("umin", VECTOR)
 
 
 @intrinsic
 def reduce_min(_: Any, values: Any) -> Any:
-    """The smallest of the lanes, without sign."""
+    """The smallest value in any lane, compared as unsigned."""
     return types.uint32(lanes), from_llvm("vector.reduce.umin", I32)
 
 
 @intrinsic
 def nonzero(_: Any, values: Any) -> Any:
-    """A choice of lanes, a bit for each: those that are not 0."""
+    """A mask with a bit set for each lane that is not 0."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         chosen = builder.icmp_unsigned("!=", arguments[0], ZERO)
@@ -186,7 +186,7 @@ def nonzero(_: Any, values: Any) -> Any:
 
 @intrinsic
 def compress_store(_: Any, array: Any, index: Any, values: Any, chosen: Any) -> Any:
-    """Store the chosen lanes from `array[index]` on. A whole vector is written, so leave room."""
+    """Store the chosen lanes side by side in `array[index:]`. There must be room for a whole vector."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         target, start, vector, bits = arguments

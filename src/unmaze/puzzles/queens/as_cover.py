@@ -1,7 +1,7 @@
-"""Queens as exact cover: each row and column needs a queen, and each diagonal may have one.
+"""Solves queens as exact cover: each row and column needs a queen, and each diagonal may have one.
 
-Row-by-row search meets a hopeless row only when it gets there. This branches on whichever row or column has
-the fewest squares left, and of equals on the one nearest the middle, whose queen attacks most.
+A row-by-row search notices a row with no free square only when it gets there. This one branches on the row or
+column with the fewest free squares. On a tie it takes the one nearest the middle, whose queen attacks most.
 """
 
 from dataclasses import replace
@@ -39,7 +39,7 @@ def as_cover_job(queens: Queens, want: Want, options: Options) -> Job:
     is_open &= ~np.isin(rows * n + cols, [row * n + col for row, col in queens.blocked])
     kept = np.flatnonzero(is_open)
     if want == "all" and queens._is_mostly_free and (guess := by_local_search(queens)):
-        # An early wrong turn can cost ages. With a known solution's squares tried first, there is none.
+        # An early wrong choice can cost hours, so try the squares of a known solution first.
         kept = kept[np.argsort(np.array(guess)[rows[kept]] != cols[kept], kind="stable")]
     rows, cols, lines = rows[kept], cols[kept], 2 * len(free_rows)
     items = np.stack(

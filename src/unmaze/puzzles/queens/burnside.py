@@ -1,9 +1,8 @@
-"""Solutions that a rotation maps to themselves.
+"""Finds the solutions that a rotation maps to themselves, which are needed to count unique solutions.
 
-By Burnside's lemma, the number of unique solutions is the mean, over the symmetries of the problem,
-of the number of solutions that each leaves as it is. The identity leaves all, and a reflection
-leaves none (a queen and its image would share a line), so only the rotations need a search. It is a
-small one: each queen put down brings one or three more with it.
+By Burnside's lemma, the number of unique solutions is the mean, over the symmetries of the problem, of the
+number of solutions that each one fixes. The identity fixes all. A reflection fixes none, since a queen would
+attack its image. So only the rotations need a search, and it is small: each queen brings one or three more.
 """
 
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ Taken: TypeAlias = tuple[int, int, int, int]
 
 
 def fixed_by(turn: Symmetry, allowed: list[int]) -> Problem:
-    """The problem whose solutions are those of the board that `turn` leaves as they are."""
+    """The problem whose solutions are those that the rotation `turn` maps to themselves."""
     n = len(allowed)
     every_row = (1 << n) - 1
     orbits = [

@@ -1,6 +1,6 @@
-"""The scheme "halves": a unit for each set of columns that the top half may use.
+"""Splits the queens count into one subproblem for each set of columns that the top half may use.
 
-An even board gets only four of its symmetries, but each half is made just once, which suits small boards.
+On an even board this uses only four symmetries, but it makes each half only once, which suits small boards.
 """
 
 from functools import lru_cache
@@ -14,13 +14,13 @@ from .half_boards import DiagonalKey
 from .subproblems import Batch, Subproblems
 
 MIDDLE_SHIFT, WEIGHT_SHIFT = 32, 40
-"""A unit is listed as a word: the top half's columns, the middle row's column if n is odd, and a weight."""
+"""A subproblem is one word: the top half's columns, the middle row's column if n is odd, and a weight."""
 KEY_BITS = {21: 4, 22: 5, 23: 7, 24: 8}
-"""At these sizes, which only a checkpoint asks for, a unit has a place for each *key* that its tops have."""
+"""Only version 1 checkpoints use these sizes. They split a subproblem by a *key* of this many bits."""
 KEY_DIAGONALS = [2, 6, 1, 5, 3, 7, 0, 4]
-"""A key's bits, highest first: 0 to 3 are the longest diagonals that lean right, and 4 to 7 left."""
+"""The diagonal for each bit of a key, highest first. 0 to 3 lean right, and 4 to 7 lean left."""
 MOST_KEYS = {24: 32}
-"""All of a unit's keys would be too long a step."""
+"""The most keys to count in one step, where all of a subproblem's keys would take too long."""
 
 
 class ByColumnSet(Subproblems):
@@ -35,7 +35,7 @@ class ByColumnSet(Subproblems):
         self.is_bottom = -(np.arange(n) >= n // 2).astype(np.int64)
 
     def batch(self, first: int, stop: int) -> Batch:
-        # As many keys as are told from the rest by their high bits alone.
+        # Take an aligned power of two of keys, since one mask can select them by their high bits.
         keys = MOST_KEYS.get(self.n, 1 << self.key_bits)
         while first % keys or first + keys > stop:
             keys //= 2
@@ -56,7 +56,7 @@ class ByColumnSet(Subproblems):
 
 
 def board_around(n: int, middle: int) -> list[int]:
-    """If n is odd, the middle column's queen is above the middle row's, and nearer to the centre."""
+    """The open squares of each row. If n is odd, the middle row has a queen in the column `middle`."""
     h, every = n // 2, (1 << n) - 1
     if n % 2 == 0:
         return [every] * n
@@ -64,13 +64,13 @@ def board_around(n: int, middle: int) -> list[int]:
 
 
 def listing_memory(n: int) -> int:
-    """The units are picked from all sets of columns."""
+    """The peak memory of `listing`, which filters an array of all the sets of columns."""
     return (24 if n % 2 else 12) << n - n % 2
 
 
 @lru_cache(1)
 def listing(n: int) -> Numbers:
-    """One unit for each family of solutions that symmetry makes alike, weighted by the family's size."""
+    """List one subproblem from each class that symmetry makes equal, weighted by the size of the class."""
     h = n // 2
     columns = [col for col in range(n) if col != h or n % 2 == 0]  # if n is odd, with a queen in the centre
     sets, every = column_sets(columns, h), sum(1 << col for col in columns)
@@ -82,7 +82,7 @@ def listing(n: int) -> Numbers:
         sets = column_sets([col for col in columns if col != middle], h - 1)
         families.append(sets | 1 << h | middle << MIDDLE_SHIFT | 8 << WEIGHT_SHIFT)
     listed = np.concatenate(families)
-    # Neighbours in the list are of like size. Scattered, any stretch of them is a fair sample.
+    # Shuffle, so that any range is a fair sample. Checkpoints fix this stride, unlike `ByMiddleRows.stride`.
     stride = next(
         step for step in range(len(listed) * 618 // 1000, 2 * len(listed) + 2) if gcd(step, len(listed)) == 1
     )

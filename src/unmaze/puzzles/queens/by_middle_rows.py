@@ -1,7 +1,7 @@
-"""The scheme "bands": a unit is a case of symmetry, queens for the middle rows, and the top half's columns.
+"""Splits the queens count by a case of symmetry, the queens of the middle rows, and the top half's columns.
 
-It uses all eight symmetries, and a wider band keeps units small on a larger board. They are too many to
-list, so each is worked out from its number. `docs/queens.md` defines them for those who check a part.
+This uses all eight symmetries. A larger board fixes more middle rows, which keeps each subproblem small.
+There are too many to list, so each is computed from its number, as `docs/queens.md` defines.
 """
 
 from collections.abc import Iterator
@@ -17,9 +17,9 @@ from .model import Queens
 from .subproblems import Batch, Subproblems
 
 MIDDLE_ROWS = {24: 2, 25: 2, 26: 3, 27: 3, 28: 4}
-"""A smaller board has a band of one row."""
+"""How many middle rows a subproblem fills, by the size of the board. For a smaller board it is one."""
 TIE_CASES = [(8, [0], [2, 3]), (4, [0, 2], [1, 3]), (8, [0, 1, 2], [3]), (2, [0, 1, 2, 3], [])]
-"""A weight, and which of a queen's square and its three quarter turns have a queen, and which have none."""
+"""Each case's weight, and which of a square's four rotations have a queen, and which must be empty."""
 BINOMIALS = np.array([[comb(things, chosen) for chosen in range(17)] for things in range(33)])
 
 
@@ -34,7 +34,7 @@ class ByMiddleRows(Subproblems):
         self.weights, self.boards = np.array(weights), np.array(boards)
         self.starts = np.array([0, *accumulate(placements)]) * comb(n - self.middle_rows, upper)
         self.size = size = int(self.starts[-1])
-        # Neighbours are of like size. Steps of the golden ratio make any stretch of places a fair sample.
+        # Neighbouring subproblems are alike in size. A golden-ratio stride makes any range a fair sample.
         self.stride = next(step for step in count((isqrt(5 * size**2) - size) // 2) if gcd(step, size) == 1)
         self.places = range(size * (part - 1) // parts, size * part // parts)
 
@@ -47,10 +47,10 @@ class ByMiddleRows(Subproblems):
 
 
 def cases(n: int) -> Iterator[tuple[int, Queens]]:
-    """Boards whose counts, times their weights, sum to Q(n).
+    """Yield weights and boards. The boards' counts, times their weights, add up to the count for n queens.
 
     Of the queens on the middle rows and columns, symmetry brings the outermost to the left end of a row. If
-    n is odd and the centre has a queen, the lines beside the centre serve instead.
+    n is odd and the centre has a queen, the rows and columns next to the centre are used instead.
     """
     h = n // 2
     for col in range(h - 1) if n % 2 else ():
@@ -69,7 +69,7 @@ def cases(n: int) -> Iterator[tuple[int, Queens]]:
 
 @kernel
 def restrict_boards(boards: Numbers, weights: Numbers, numbers: Numbers, middle_rows: int) -> None:
-    """Turn each case's board into its unit of that number. One that is plainly hopeless gets no weight."""
+    """Restrict each case's board to the subproblem of that number. A clearly unsolvable one gets weight 0."""
     n = boards.shape[1]
     upper = (n - middle_rows) // 2
     for index in range(len(boards)):
@@ -92,7 +92,7 @@ def restrict_boards(boards: Numbers, weights: Numbers, numbers: Numbers, middle_
 
 @inline
 def place_middle_rows(board: Numbers, upper: int, middle_rows: int) -> int:
-    """Rule out what its queens attack, and return their columns. One that is attacked leaves an empty row."""
+    """Block what the middle rows' queens attack, and return their columns. A conflict leaves a row empty."""
     taken = 0
     for row in range(upper, upper + middle_rows):
         queen = board[row]
@@ -105,7 +105,7 @@ def place_middle_rows(board: Numbers, upper: int, middle_rows: int) -> int:
 
 @inline
 def set_of_rank(rank: int, size: int, columns: int) -> int:
-    """Of the sets of `size` of these columns, as masks in rising order, the one that has `rank` before it."""
+    """Unrank a combination: the mask with index `rank` among those of `size` of these columns, in order."""
     chosen, left = 0, popcount(columns)
     for col in range(31, -1, -1):
         if columns >> col & 1:

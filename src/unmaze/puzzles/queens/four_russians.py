@@ -1,10 +1,10 @@
-"""Counting the pairs of words that have no bit in common, 512 pairs to a test.
+"""Counts the pairs of words that have no bit in common, by the Method of Four Russians: 512 pairs per test.
 
-A *block* of words from one side is turned into a table for each of four *chunks* of their bits:
+The bits of a word are cut into four *chunks*. A *block* of 512 words from one list gets a table per chunk:
 
     tables[chunk][value]  =  a row with a bit for each word of the block that has none of `value`'s bits there
 
-A word from the other side picks one row of each table, and their AND is the words that it fits.
+A word from the other list picks one row of each table. Their AND has a bit for each word that it fits.
 """
 
 import numpy as np
@@ -19,14 +19,14 @@ BLOCK = 32 * ROW
 CHUNKS = 4
 TABLE = 256 * ROW
 BLOCK_COST = 256
-"""Making a block's tables takes about as long as so many tests."""
+"""Making the tables for one block takes about as long as this many tests."""
 
 
 @inline
 def count_by_tables(words: Words, first: int, size: int, others: Words, bits: int, tables: Words) -> int:
-    """The fitting pairs of one of `size` words, from `first` on, and one of `others`.
+    """Count the pairs with no common bit, of one word from `words[first : first + size]` and one of `others`.
 
-    They may use only their lowest `bits` bits. The former are overwritten, to the end of their last block.
+    Only the lowest `bits` bits may be set. `words` is overwritten, up to the end of its last block.
     """
     padding = -size % BLOCK
     for at in range(first + size, first + size + padding, ROW):
@@ -51,7 +51,7 @@ def chunk_start(chunk: int, bits: int) -> int:
 
 @inline
 def transpose(words: Words, block: int) -> None:
-    """Turn 32 rows of words into one row for each bit, by swapping ever smaller squares."""
+    """Transpose a block as a matrix of bits, so that it has one row for each bit of a word."""
     swap_squares(words, block, 16, 0x0000FFFF)
     swap_squares(words, block, 8, 0x00FF00FF)
     swap_squares(words, block, 4, 0x0F0F0F0F)
@@ -71,7 +71,7 @@ def swap_squares(words: Words, block: int, side: int, mask: int) -> None:
 
 @inline
 def make_tables(words: Words, block: int, bits: int, tables: Words) -> None:
-    """Each bit doubles its chunk's table."""
+    """Fill each chunk's table from a transposed block. Each bit of the chunk doubles the table."""
     for chunk in range(CHUNKS):
         table, filled = chunk * TABLE, ROW
         store(tables, table, ~zero_row())
@@ -84,7 +84,7 @@ def make_tables(words: Words, block: int, bits: int, tables: Words) -> None:
 
 @inline
 def count_fits(others: Words, bits: int, tables: Words) -> int:
-    """With fewer than 2**23 others, the sum fits a lane."""
+    """Count the pairs between a block's tables and `others`. There must be under 2**23, to fit a lane."""
     b, c, d = chunk_start(1, bits), chunk_start(2, bits), chunk_start(3, bits)
     in_a, in_b, in_c = (ROW << b) - ROW, (ROW << c - b) - ROW, (ROW << d - c) - ROW
     fits = zero_row()

@@ -6,19 +6,19 @@ from typing import NamedTuple, TypeAlias
 
 Square: TypeAlias = tuple[int, int]
 Columns: TypeAlias = tuple[int, ...]
-"""The column of the queen in each row, from the top."""
+"""A solution or a partial one: the column of the queen in each row, from the top."""
 
 MAX_N = 5_000_000
 
 
 def lines_through(square: Square) -> list[tuple[str, int]]:
-    """The four lines along which a queen attacks. Falling diagonals are even and rising ones odd."""
+    """The four lines along which a queen attacks. Falling diagonals get even numbers, and rising ones odd."""
     row, col = square
     return [("row", row), ("column", col), ("diagonal", 2 * (row - col)), ("diagonal", 2 * (row + col) + 1)]
 
 
 def attacked_in(row: int, queens: Iterable[Square]) -> int:
-    """A bit for each column of `row` that queens in other rows attack. Bits may lie past the edge."""
+    """A mask of the columns in `row` that these queens attack. It may have bits past the board's edge."""
     attacked = 0
     for other, col in queens:
         bit, distance = 1 << col, abs(row - other)
@@ -27,7 +27,7 @@ def attacked_in(row: int, queens: Iterable[Square]) -> int:
 
 
 class Symmetry(NamedTuple):
-    """One of the eight ways to lay a square on itself: three steps, each taken or not."""
+    """One of the eight symmetries of a square, as three reflections that are each applied or not."""
 
     transpose: bool
     flip_rows: bool
@@ -45,7 +45,7 @@ QUARTER_TURN = Symmetry(True, False, True)
 
 
 def image(solution: Columns, symmetry: Symmetry) -> Columns:
-    """The solution, turned or reflected."""
+    """The solution after a rotation or a reflection."""
     last = len(solution) - 1
     columns = sorted(range(last + 1), key=solution.__getitem__) if symmetry.transpose else list(solution)
     if symmetry.flip_rows:

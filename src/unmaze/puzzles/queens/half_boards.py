@@ -1,17 +1,17 @@
-"""Counting queens by joining half boards. `docs/queens.md` has the mathematics.
+"""The kernel that counts queens by making half boards and joining them. `docs/queens.md` explains it.
 
-A *unit* is a board, as the squares that each row allows, on which only diagonals link the two halves:
+A *subproblem* is a board, given as the squares that each row allows, whose halves share only diagonals:
 
     x . x x . x x
-    x . x . . x x     top       has columns of its own, as many as its rows
+    x . x . . x x     top       has its own columns, as many as it has rows
     x x x . . x x
-    Q x x x x x x     band      is already filled, and what it attacks is ruled out; it may have no rows
+    Q x x x x x x     middle    zero or more rows that are filled; what they attack is ruled out
     x x . x x . .
     x x x x x . .     bottom    has the other columns
     x x . x x . .
 
-A half is two words, with a bit for each diagonal that it has through the bottom's nearest row. Two halves
-make a solution if they have no bit in common.
+A half is stored as two words, with a bit for each of its diagonals where that crosses the bottom's first row.
+Two halves make a solution if they have no bit in common.
 """
 
 from typing import NamedTuple
@@ -27,7 +27,7 @@ from .orthogonal_vectors import EVERY_LANE, NO_ROOM, PairWorkspace, Span, after,
 
 
 class DiagonalKey(NamedTuple):
-    """Picks the tops whose two words, as `fill_rows` leaves them, have these values under these masks."""
+    """Selects the top halves whose two words of diagonals have these values under these masks."""
 
     right_mask: int = 0
     right: int = 0
@@ -39,7 +39,7 @@ class DiagonalKey(NamedTuple):
 def join(
     boards: Numbers, weights: Numbers, middle_rows: int, key: DiagonalKey, budget: int, space: PairWorkspace
 ) -> tuple[int, int, int, bool]:
-    """Count some units. Returns how many, their weighted solutions, the nodes, and if the next had room."""
+    """Count subproblems. Returns how many, their weighted solutions, the nodes, and False if out of room."""
     n = boards.shape[1]
     upper = (n - middle_rows) // 2
     allowed, sizes = np.empty(n, np.int64), np.zeros(n, np.int64)
@@ -77,7 +77,7 @@ def make_halves(allowed: Numbers, sizes: Numbers, space: PairWorkspace) -> tuple
 
 @inline
 def list_tops(count: int, middle_rows: int, key: DiagonalKey, space: PairWorkspace) -> Span:
-    """Carry the diagonals down across the band."""
+    """List the top halves that match `key`, with their diagonals shifted down past the middle rows."""
     halves, words, size = space.halves, space.words, 0
     for at in range(0, count, LANES):
         right, left = load(halves, at), load(halves, len(halves) // 2 + at)
@@ -91,7 +91,7 @@ def list_tops(count: int, middle_rows: int, key: DiagonalKey, space: PairWorkspa
 
 @inline
 def list_bottoms(count: int, to: int, space: PairWorkspace) -> Span:
-    """Take the diagonals back by a row. What leans left on the way up leans right on the way down."""
+    """List the bottom halves, shifted back by one row. They were filled upwards, so left and right swap."""
     halves, words = space.halves, space.words
     for at in range(0, count, ROW):
         store(words, to + at, load_row(halves, len(halves) // 2 + at) << 1)

@@ -1,4 +1,4 @@
-"""The tuned searches for queens, and the symmetry that spares them work."""
+"""Chooses the tuned search for a queens problem, and uses symmetry to reduce its work."""
 
 from dataclasses import replace
 from functools import partial
@@ -19,7 +19,7 @@ VECTOR_SPEED = 1e9
 
 def native_job(queens: Queens, want: Want, options: Options, scheme: str | None) -> Job | None:
     if options.max_depth is not None and options.max_depth < queens.n:
-        return None  # no solution lies that high, and the general search knows what was cut
+        return None  # no solution is that shallow, and the general search reports the cut
     if scheme == "lines" or (scheme is None and is_better_as_cover(queens, want)):
         from .as_cover import as_cover_job
 
@@ -40,7 +40,7 @@ def native_job(queens: Queens, want: Want, options: Options, scheme: str | None)
 
 
 def with_rotations(queens: Queens, whole: Job) -> Job:
-    """Burnside's lemma: see `turning`. Root 1 is the half turn, and root 2 both quarter turns."""
+    """Extend a count to unique solutions (see `burnside`). Root 1 is the half turn; 2, the quarter turns."""
     rotations = {
         root: rotation_job(fixed_by(turn, queens._allowed), queens.n)
         for root, turn in ((1, HALF_TURN), (2, QUARTER_TURN))
@@ -56,7 +56,7 @@ def with_rotations(queens: Queens, whole: Job) -> Job:
 
 
 def is_better_as_cover(queens: Queens, want: Want) -> bool:
-    """The vector count is far quicker for each node, and so wins on a board that is mostly open."""
+    """Whether to search as exact cover. To count on a mostly open board, the SIMD kernel is far quicker."""
     if queens.n > WORD_N or (want != "count" and queens.n > ORDERED_N):
         return True
     free = queens.n - len(queens.placed)
@@ -65,13 +65,13 @@ def is_better_as_cover(queens: Queens, want: Want) -> bool:
 
 
 def rotation_job(problem: Problem, n: int) -> Job:
-    """Below 15 queens, the interpreter is done before the compiler would be."""
-    tree = Tree(problem, "count", None, [Root(problem.start)] * 3)  # whichever root its task names
+    """The count for one rotation. Below 15 queens, the interpreter ends before the compiler would."""
+    tree = Tree(problem, "count", None, [Root(problem.start)] * 3)  # a task may name any root
     return general_job(tree, Options(), native=n >= 15)
 
 
 def mirrored_tasks(queens: Queens) -> list[Task]:
-    """The left half of the first row, counted twice, and its middle square if it has one."""
+    """Tasks for the left half of the first row, which counts twice, and for its middle square if any."""
     width = queens._allowed[0].bit_count()
     half = width // 2
     tasks = [

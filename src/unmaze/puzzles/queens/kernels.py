@@ -1,4 +1,4 @@
-"""Queens in machine code: a walk down the board, and a count with a board in each vector lane.
+"""The queens kernels: plain backtracking, and a count that has one board in each SIMD lane.
 
 A partial board is four masks over the columns of the row that is to be filled next:
 
@@ -21,10 +21,10 @@ from ..kernels.lanes import LANES, Lanes, compress_store, load, nonzero
 TAKEN, RISING, FALLING, UNTRIED, COLUMN = range(5)
 
 BLOCK = 256
-"""Boards advanced together: enough to fill the lanes, and few enough to stay in the nearest cache."""
+"""How many boards advance together: enough to fill the lanes, and few enough to stay in the L1 cache."""
 FIELD = 2 * BLOCK + 2 * LANES
 PILE = 4 * FIELD
-"""Each row has a pile of the boards that wait to fill it, and a pile has one array for each mask:
+"""Each row has a *pile*, a stack of the boards that wait to fill it. A pile has one array for each mask:
 
     │ taken … │ rising … │ falling … │ untried … │      for each row
 """
@@ -42,8 +42,7 @@ def walk(
 ) -> tuple[int, int, int]:
     """Backtrack from `row`, and copy the columns of each board with `bottom` queens to `leaves`.
 
-    It ends when it steps back above `top`.
-    Returns the row to go on from, the nodes visited and the number of leaves.
+    It ends when it steps back above `top`. Returns the row to go on from, the nodes and the number of leaves.
     """
     nodes = found = 0
     while row >= top and nodes < budget and found < len(leaves):
@@ -87,9 +86,9 @@ def fill_rows(
     top: int,
     kept: NDArray[np.uint32],
 ) -> tuple[int, int]:
-    """Finish the boards in the piles. If there is room in `kept`, their diagonals are left there."""
+    """Count the ways to finish the boards in the piles, and save their diagonals in `kept` if they fit."""
     n, found, nodes = len(allowed), 0, 0
-    row = top  # The piles above `top` are empty. Below it, a pile is left until it holds a full block.
+    row = top  # The piles above `top` are empty. A pile below it waits until it holds a full block.
     while top < n - 1:
         if sizes[row] < BLOCK and row > top:
             row -= 1
@@ -107,7 +106,7 @@ def fill_rows(
 
 @inline
 def pile_up(allowed: Numbers, board: Numbers, row: int, piles: NDArray[np.uint32], at: int) -> bool:
-    """Write a board as masks, and say whether it has a free square."""
+    """Store a board's masks in a pile, and return whether its next row has a free square."""
     taken = rising = falling = 0
     for above in range(row):
         bit = 1 << board[above]
@@ -120,7 +119,7 @@ def pile_up(allowed: Numbers, board: Numbers, row: int, piles: NDArray[np.uint32
 
 @inline
 def place_queens(allowed: Numbers, piles: NDArray[np.uint32], sizes: Numbers, row: int) -> None:
-    """Give each board in the top block of a pile its next queen, and pile the children one row down."""
+    """Place a queen on each board in a pile's top block, and push the children on the next row's pile."""
     begin, end = top_block(piles, sizes, row)
     kept, children = begin, (row + 1) * PILE + sizes[row + 1]
     next_row, row_after = allowed[row + 1], allowed[row + 2]
@@ -144,7 +143,7 @@ def place_last_two(
     kept: NDArray[np.uint32],
     found: int,
 ) -> int:
-    """Finish the top block of the last pile. With two columns left, a board has two squares to try."""
+    """Fill the last two rows, for the top block of their pile. A board has at most two squares to try."""
     row, capacity = len(allowed) - 2, len(kept) // 2
     (begin, end), last_row = top_block(piles, sizes, row), allowed[row + 1]
     for at in range(begin, end, LANES):
@@ -164,7 +163,7 @@ def place_last_two(
 
 @inline
 def top_block(piles: NDArray[np.uint32], sizes: Numbers, row: int) -> tuple[int, int]:
-    """Where a pile's top block lies. Lanes that reach past its end will find nothing to try."""
+    """The start and end of a pile's top block. Lanes past the end are cleared, so they try no square."""
     end = row * PILE + sizes[row]
     for lane in range(LANES):
         piles[end + UNTRIED * FIELD + lane] = 0

@@ -1,4 +1,4 @@
-"""Finding one solution on a large board without a search. Failing to find one proves nothing."""
+"""Finds one solution on a large board by a formula or by local search. A failure proves nothing."""
 
 from collections.abc import Iterator
 from random import Random
@@ -9,11 +9,11 @@ from .geometry import Columns, Square
 
 STEP = 5000
 STAIRCASE_BYTES, SEARCH_BYTES = 64, 140
-"""The most that each method takes for a row. Turning a solution for `unique` takes as much as a search."""
+"""The peak memory per row, for each method. With `unique`, the formula needs as much as the search."""
 
 
 def staircase(n: int) -> Columns:
-    """A solution for an empty board of 4 or more: two lines of knight's moves, mended if n % 6 is 2 or 3."""
+    """A solution for an empty board, n >= 4: two lines of knight's moves, adjusted if n % 6 is 2 or 3."""
     evens, odds = [*range(1, n, 2)], [*range(0, n, 2)]
     if n % 6 == 2:
         odds = [2, 0, *odds[3:], 4]
@@ -23,7 +23,7 @@ def staircase(n: int) -> Columns:
 
 
 class LocalSearch(Stepwise):
-    """Local search after Sosic and Gu (1994): a queen in each row and column, and swaps that attack less."""
+    """Sosic and Gu's local search (1994): put a queen in each row and column, then swap to reduce attacks."""
 
     stride = 0
 
@@ -43,7 +43,7 @@ class LocalSearch(Stepwise):
         self.nodes += 1
 
     def memory(self) -> int:
-        """It is known from the start, so a board that is too large is stopped before anything is built."""
+        """The memory that the search will need, so a board that is too large is stopped before it starts."""
         return self.n * self.row_bytes
 
     def figures(self) -> dict[str, Any]:
@@ -82,7 +82,7 @@ class LocalSearch(Stepwise):
             yield
 
         for _ in range(150_000 + 20 * len(rows)):
-            while attacked and attacks(rows[attacked[-1]], cols[attacked[-1]]) == 2:  # only itself
+            while attacked and attacks(rows[attacked[-1]], cols[attacked[-1]]) == 2:  # 2 is the queen itself
                 attacked.pop()
             if not attacked:
                 found = iter(cols)

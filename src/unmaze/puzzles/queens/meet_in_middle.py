@@ -1,4 +1,4 @@
-"""Counting queens on an empty board by joining halves: the choice of units, and the walk through them."""
+"""Counts queens on an empty board by meeting in the middle: chooses the subproblems, and walks them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,22 +20,22 @@ from .orthogonal_vectors import PairWorkspace
 from .subproblems import Batch, Subproblems
 
 SIZES = range(13, 29)
-"""Below, backtracking is done sooner."""
+"""The board sizes that are counted this way. On a smaller board, backtracking is quicker."""
 MIDDLE_ROWS_FROM = 21
-"""Below, making the halves more often costs more than the symmetry saves."""
+"""On a smaller board, `ByMiddleRows` loses more by making halves again than it gains by symmetry."""
 NODES_PER_SECOND = 1e9
 BATCH = 1024
 MOST_PAIRS = 1_500_000
 LISTED_PER_HALF = 8
-"""The lists that splitting stacks up, as a multiple of the longer side's."""
+"""The room for the stack of lists in `count_pairs`, as a multiple of the room for one side's halves."""
 BYTES_PER_HALF = 8 + 8 * LISTED_PER_HALF
 FIXED_BYTES = 1 << 18
 MOST_HALVES, ENOUGH_HALVES = 1 << 22, 1 << 15
-"""The room for one side of a unit: the most that is ever taken, and the least that is still quick."""
+"""The room for one side's halves: the most that is ever taken, and the least that is still quick."""
 
 
 def subproblems_for(n: int, options: Options, scheme: str | None) -> Subproblems | None:
-    """The units of a checkpoint's scheme, or else the quickest that memory allows."""
+    """The subproblems of a checkpoint's scheme, or else of the quickest scheme that fits in memory."""
     if scheme is None and n in SIZES:
         each = FIXED_BYTES + BYTES_PER_HALF * min(most_halves(n // 2), ENOUGH_HALVES)
         if (spare := options.memory_limit - options.workers * each) >= 0:
@@ -44,7 +44,7 @@ def subproblems_for(n: int, options: Options, scheme: str | None) -> Subproblems
 
 
 def most_halves(rows: int) -> int:
-    """A guess at the most ways to fill so many rows of a unit."""
+    """An estimate of the most ways to fill this many rows in one subproblem."""
     return min(int(200_000 * 6.8 ** (rows - 10)) + 500, MOST_HALVES)
 
 
@@ -52,7 +52,7 @@ def join_job(subproblems: Subproblems, options: Options) -> Job:
     room = ((options.memory_limit - subproblems.memory) // options.workers - FIXED_BYTES) // BYTES_PER_HALF
     wanted = most_halves((subproblems.n - subproblems.middle_rows + 1) // 2)
     spaces = Workspaces(min(wanted, max(room, ENOUGH_HALVES // 8)))
-    with spaces.borrowed() as space:  # loads the kernels now, so that no search's clock pays for it
+    with spaces.borrowed() as space:  # load the kernels now, outside the search's time
         batch = subproblems.batch(0, 1)
         join(batch.boards, batch.weights, subproblems.middle_rows, batch.key, 0, space)
     walk = partial(JoinWalk, subproblems, spaces)
@@ -60,7 +60,7 @@ def join_job(subproblems: Subproblems, options: Options) -> Job:
 
 
 class Workspaces:
-    """A walk needs memory only during a step, so there are no more of these than threads."""
+    """A pool of workspaces. A walk borrows one only during a step, so one for each thread is enough."""
 
     def __init__(self, halves: int, most_pairs: int = MOST_PAIRS) -> None:
         self.halves, self.most_pairs = halves, most_pairs
@@ -77,12 +77,12 @@ class Workspaces:
 
     def new(self) -> PairWorkspace:
         halves = self.halves // ROW * ROW + 3 * ROW
-        words = LISTED_PER_HALF * halves + 2 * BLOCK | 1023  # halves 4 kB apart would contend for the cache
+        words = LISTED_PER_HALF * halves + 2 * BLOCK | 1023  # avoids cache conflicts at multiples of 4 kB
         return PairWorkspace(
             piles=aligned_zeros(16 * PILE, np.uint32),
             halves=aligned_zeros(2 * halves, np.uint32),
             words=aligned_zeros(2 * (words + 1 + 33 * ROW), np.uint32),
-            waiting=np.zeros((66, 6), np.int64),  # each split leaves one waiting, and ends a live bit
+            waiting=np.zeros((66, 6), np.int64),  # each split adds one entry and uses up one of 64 bits
             frequencies=np.zeros((2, 64), np.int64),
             tables=aligned_zeros(CHUNKS * TABLE, np.uint32),
             most_pairs=self.most_pairs,
@@ -90,7 +90,7 @@ class Workspaces:
 
 
 class JoinWalk(Walk):
-    """The tree is flat: the root has a child for each place in the list of units."""
+    """Counts a range of subproblems. Its tree is flat: the root has a child for each place in their list."""
 
     def __init__(self, subproblems: Subproblems, spaces: Workspaces, task: Task) -> None:
         super().__init__(task)
@@ -137,7 +137,7 @@ class JoinWalk(Walk):
 
 
 def cut(board: Numbers, middle_rows: int) -> list[Numbers]:
-    """A board for each square of the open row nearest the middle, whose queen thins out both halves."""
+    """Split a board by the queen of the open row nearest the middle, which restricts both halves most."""
     n, upper = len(board), (len(board) - middle_rows) // 2
     open_rows = [row for row in (*range(upper), *range(upper + middle_rows, n)) if board[row].bit_count() > 1]
     row = min(open_rows, key=lambda row: abs(2 * row - (n - 1)))

@@ -17,13 +17,13 @@ from .local_search import LocalSearch
 from .reader import read_instance
 
 INTERPRETED_N = 10_000
-"""`moves` keeps a bit for each square."""
+"""The largest n for the interpreter, whose `moves` keeps a bit for each square."""
 ORDERED_N = 20
-"""Up to here, solutions come in lexicographic order."""
+"""Up to this n, solutions come in lexicographic order."""
 LOCAL_SEARCH_FROM = 40
-"""With so many rows to fill, one solution is sooner guessed than searched for."""
+"""With at least this many rows to fill, local search finds a solution sooner than backtracking does."""
 WORD_N = 32
-"""The kernels keep a row in a 32-bit word."""
+"""The largest n for the queens kernels, which keep a row in a 32-bit word."""
 
 
 class Queens(Puzzle):
@@ -126,7 +126,7 @@ class Queens(Puzzle):
 
 
 def squares_on(n: int, name: str, given: Any) -> tuple[Square, ...]:
-    """The squares, checked, in order and without repeats."""
+    """Check that the squares are on the board, and return them sorted and without repeats."""
     squares = set()
     for square in listed(name, given, "a collection of (row, col) squares"):
         pair = tuple(square) if isinstance(square, Iterable) else ()

@@ -1,7 +1,7 @@
-"""Counting the pairs, one from each of two lists, that have no bit in common: *orthogonal vectors*.
+"""Counts *orthogonal vectors*: the pairs, one from each of two lists, that have no bit in common.
 
-Small lists go to `tables`. Large ones are split by a bit that many on both sides have, which rules out a
-corner of their pairs, and leaves two smaller problems in which that bit no longer matters:
+Small lists go to `four_russians`. Large lists are split by a bit that many entries of both have. That rules
+out the pairs in which both have it, and leaves two smaller problems in which the bit no longer matters:
 
                  without   with
                ┌─────────────────┐
@@ -11,7 +11,7 @@ corner of their pairs, and leaves two smaller problems in which that bit no long
                └────────┴────────┘
 
 A bit is *live* while both lists have it. An entry is two words wide until at most 32 bits are live, and is
-then squeezed into one. The lists lie on a stack, each padded with zeros to whole rows:
+then compressed into one. The lists lie on a stack, each padded with zeros to whole rows of 16 words:
 
     words   │ a  0│ b  0│ b without 0│ a without 0│ a with 0│ free …      first words
             │ a  0│ b  0│ b without 0│ a without 0│ a with 0│             second words, in the upper half
@@ -40,24 +40,24 @@ class Span(NamedTuple):
 
 
 class PairWorkspace(NamedTuple):
-    """The memory of one thread."""
+    """The arrays that one thread needs to make half boards and count their pairs."""
 
     piles: Words
     halves: Words
     """The diagonals of one side's halves, as `fill_rows` leaves them."""
     words: Words
     waiting: Numbers
-    """The pairs of lists that are still to be counted: two spans, their width, and where `words` is free."""
+    """A stack of the pairs of lists still to count: two spans, their width, and where `words` is free."""
     frequencies: Numbers
-    """For each of two lists and each bit, how many of a sample have it."""
+    """For each of the two lists and each bit, how many entries of a sample have that bit."""
     tables: Words
     most_pairs: int
-    """Lists with more pairs are split."""
+    """Two lists that have more pairs than this are split."""
 
 
 @inline
 def count_pairs(a: Span, b: Span, space: PairWorkspace) -> tuple[int, int]:
-    """The pairs that fit, or `NO_ROOM`; and the nodes. Both lists are two words wide, and `b` lies last."""
+    """Returns the count, or `NO_ROOM`, and the nodes. Both lists are two words wide, and `b` lies last."""
     words, waiting = space.words, space.waiting
     depth, found, nodes = push(waiting, 0, a, b, 2, after(b)), 0, 0
     while depth:
@@ -99,7 +99,7 @@ def push(waiting: Numbers, depth: int, a: Span, b: Span, width: int, free: int) 
 
 @inline
 def after(span: Span) -> int:
-    """Where the next list may begin."""
+    """The index in `words` at which a list may begin after this one and its padding."""
     return span.first + span.size + 2 * ROW & -ROW
 
 
@@ -116,7 +116,7 @@ def bits_in(words: Words, width: int, span: Span) -> int:
 
 @inline
 def most_clashing(words: Words, width: int, a: Span, b: Span, live: int, frequencies: Numbers) -> int:
-    """The live bit that rules out most pairs, by a sample."""
+    """The live bit that rules out the most pairs, as estimated from a sample."""
     for side, span in enumerate((a, b)):
         for word in range(width):
             sample(words, span.first + word * (len(words) // 2), span.size, frequencies[side, 32 * word :])
@@ -130,7 +130,7 @@ def most_clashing(words: Words, width: int, a: Span, b: Span, live: int, frequen
 
 @inline
 def sample(words: Words, first: int, size: int, frequencies: Numbers) -> None:
-    """Count each bit in rows at even steps. A round adds up 15, since a nibble holds each bit's count."""
+    """Count each bit in evenly spaced rows. A round adds 15 rows, since each count is kept in 4 bits."""
     rounds = min(1 + size // 8192, 32)
     step = ((size + ROW - 1) // ROW << 16) // (15 * rounds)
     for bit in range(32):
@@ -149,7 +149,7 @@ def sample(words: Words, first: int, size: int, frequencies: Numbers) -> None:
 
 @inline
 def partition(words: Words, width: int, span: Span, bit: int, to: int, keeps_both: bool) -> tuple[Span, Span]:
-    """Copy the entries without a bit, and perhaps those with it."""
+    """Copy the entries that lack `bit` to `to`. With `keeps_both`, copy those that have it after them."""
     tested, mask = bit // 32 * (len(words) // 2), 1 << bit % 32
     others, having = after(Span(to, span.size)), 0
     for word in range(width):
@@ -171,8 +171,8 @@ def partition(words: Words, width: int, span: Span, bit: int, to: int, keeps_bot
 def compress(words: Words, width: int, a: Span, b: Span, live: int, to: int) -> tuple[Span, Span]:
     """Copy `b` and then `a`, with only the live bits, at the low end of one word.
 
-    A bit moves down by the number of dead ones below it, in hops of 1, 2, 4, 8 and 16: Warren's `compress`,
-    from Hacker's Delight.
+    This is `compress` from Warren's Hacker's Delight. A bit moves down by the number of dead bits below it,
+    in shifts of 1, 2, 4, 8 and 16.
     """
     new_b = Span(to, b.size)
     new_a = Span(after(new_b), a.size)
@@ -196,7 +196,7 @@ def compress(words: Words, width: int, a: Span, b: Span, live: int, to: int) -> 
 
 @inline
 def plan_shift(kept: int, gaps: int, distance: int) -> tuple[int, int, int]:
-    """Where the bits land that have an odd number of gaps below; and all bits, and gaps, after that."""
+    """Plan one shift of `compress`. Returns where the moved bits land, and the new `kept` and `gaps`."""
     odd = gaps
     for doubling in range(5):
         odd ^= odd << (1 << doubling)

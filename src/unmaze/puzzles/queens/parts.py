@@ -14,7 +14,7 @@ ONLY_COUNTED = "a part can only be counted, in compiled code and to its full dep
 
 
 class QueensPart(Queens):
-    """A stretch of the units in `bands`. Weighted by symmetry, it has a count but no solutions."""
+    """A range of the subproblems of `ByMiddleRows`. It has a weighted count, but no solutions."""
 
     def __init__(self, n: int, part: int, parts: int) -> None:
         super().__init__(n)

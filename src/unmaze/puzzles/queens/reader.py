@@ -1,4 +1,4 @@
-"""Queens problems in files: CSPLib's `.param` files, JSON, and boards drawn in text."""
+"""Reads queens problems from CSPLib's `.param` files, from JSON, and from boards drawn in text."""
 
 import re
 import unicodedata
@@ -16,10 +16,10 @@ QUEEN, EMPTY, BLOCKED = "Qq1\u265b\u2655", ".0_-\xb7", "xX#"
 ODD = re.compile(f"[^{re.escape(QUEEN + EMPTY + BLOCKED)}]")
 SPACES = " \t\x1f\xa0\u1680\u202f\u205f\u3000"
 SEPARATORS = dict.fromkeys([*map(ord, f"{SPACES},;|\u2502\"'[]()"), *range(0x2000, 0x200B)])
-"""For `str.translate`, which unlike `re.sub` makes no list of the pieces."""
+"""A table that deletes separators with `str.translate`, which needs less memory than `re.sub`."""
 STATISTICS = "(?:nodes|time|overhead|engine|fallback|without pruning)"
 NO_SQUARES = rf"(?:(?!{grid.ERROR})#.*?[^\W_xXQq01].*|(?=%|//){grid.COMMENT}|{STATISTICS}: .*)?"
-"""An empty line, words after a `#`, or what `--stats` prints."""
+"""Matches a line without squares: an empty one, words after a `#`, or what `--stats` prints."""
 SIZE = re.compile(r"\s*(?:[nN] ?= ?)?([1-9][0-9]{0,8})(?:[ ,x]{1,3}\1)?[\s,;]*")
 MAX_DRAWN = isqrt(MAX_CHARACTERS)
 TOO_MANY = f"a file may place or block at most {MAX_N:,} squares, and this one has more"
@@ -29,10 +29,10 @@ COLUMN = r"(?<![.\d])\d+"
 PARAMETERS = "n", "blocks", "init", "numdiags", "diags"
 SYNONYMS = {"blocked": "blocks", "placed": "init", "solution": "board"}
 FACTS = "name", "id", "title", "comment", "status", "nodes", "seconds", "overhead", "engine", "fallback"
-"""The fields of a JSON object that set no condition. Most are those that `--json` prints."""
+"""The fields of a JSON object that are ignored. Most are those that `--json` prints."""
 ONE_BOARD = "the file holds several boards: give one at a time"
 MOST_IN_CELLS = 1_000_000
-"""A longer drawing is not taken apart into cells, and must have a character for each square."""
+"""A drawing with more characters is not split into cells, and must have a character for each square."""
 
 
 class QueensFile(NamedTuple):
@@ -57,7 +57,7 @@ def read_instance(text: str) -> QueensFile:
 
 
 def read_param(text: str, keyword: str) -> QueensFile:
-    """`n`, with `blocks` from 1 (CSPLib problem 80), or `init` or `diags` from 0 (problem 79)."""
+    """Read `n`, with `blocks` from 1 (CSPLib problem 80), or `init` or `diags` from 0 (problem 79)."""
     bare = re.sub(r"(?:\$.*\n?){1,1000}", lambda comments: "\n" * comments[0].count("\n"), text)
     bare = re.sub(r"(?m)^[ \t]*language\b.*", "", bare) if "language" in bare else bare
     if bare.count("[") > MAX_N + 3:
@@ -79,7 +79,7 @@ def read_param(text: str, keyword: str) -> QueensFile:
 
 
 def read_object(given: dict[str, Any]) -> QueensFile:
-    """The parameters, all counted from 0; or a `board` or `solution`."""
+    """Read a JSON object: the parameters of `read_param`, all counted from 0, or a `board` or `solution`."""
     values = {}
     for key in (key for key in given if key not in FACTS):
         if (name := SYNONYMS.get(key, key)) not in (*PARAMETERS, "board") or name in values:
@@ -97,7 +97,7 @@ def read_object(given: dict[str, Any]) -> QueensFile:
 
 
 def from_parameters(values: dict[str, tuple[str, str]], first_block: int) -> QueensFile:
-    """`values` has the place and the text of each."""
+    """Read parameters. `values` has each one's place in the file, for error messages, and its text."""
     if "n" not in values:
         raise InputError("the file must give the size of the board, as n")
     size = grid.whole(values["n"][1])
@@ -127,7 +127,7 @@ def from_parameters(values: dict[str, tuple[str, str]], first_block: int) -> Que
 
 
 def read_drawing(text: str) -> QueensFile:
-    """Any of the forms that `queens solve` prints, with or without colours."""
+    """Read a board in any of the forms that `queens solve` prints, with or without colours."""
     content = grid.content_lines(re.sub(r"\x1b\[[\d;]*m", "", text), NO_SQUARES)
     lines = [*islice(grid.split_titles(content, is_title)[1], MAX_DRAWN + 1)]
     if not lines:
@@ -152,7 +152,7 @@ def is_title(line: str) -> bool:
 
 
 def read_columns(line: str) -> QueensFile | None:
-    """The column of each row's queen, if the line is two or more numbers, perhaps in brackets."""
+    """Read a line as the column of each row's queen, if it is two or more numbers, perhaps in brackets."""
     if not COLUMNS.fullmatch(line.strip().strip(",;").removeprefix("[").removeprefix("(").rstrip("])")):
         return None
     if has_more_than(MAX_N, COLUMN, line):
@@ -180,7 +180,7 @@ def read_squares(lines: list[grid.Line]) -> QueensFile:
             raise InputError(f"{place} has {len(marks)} squares, but the board has {n} rows{hint}")
     if sum(marks.count(mark) for marks in rows.values() for mark in BLOCKED) > MAX_N:
         raise InputError(TOO_MANY)
-    # Of n + 1 queens two share a row, and `Queens` refuses them.
+    # It is enough to keep n + 1 queens: two of them share a row, so `Queens` refuses them.
     placed, blocked = [*islice(squares(rows.values(), QUEEN), n + 1)], [*squares(rows.values(), BLOCKED)]
     if len(placed) < n and len(placed) + len(blocked) == n * n:
         raise InputError("x and # block a square, and so no square is open: write . for an empty one")
@@ -195,7 +195,7 @@ def squares(rows: Iterable[str], marks: str) -> Iterator[Square]:
 
 
 def marks_by_cell(text: str) -> list[str]:
-    """The marks of each row. Empty cells are empty squares, if nothing else is."""
+    """Split a drawing into cells, and return each row's marks. An empty cell is `.` if no mark is."""
     rows = grid.without_labels(grid.rows(unicodedata.normalize("NFKC", text)))
     rows = [[cell if (bit := grid.bit(cell)) is None else str(bit) for cell in row] for row in rows]
     empty = "" if any(mark in cell for row in rows for cell in row for mark in EMPTY) else "."

@@ -1,4 +1,4 @@
-"""A count of the empty board as a list of units, in one of two schemes."""
+"""The base class for the two ways to split the count of an empty board into a list of subproblems."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -8,27 +8,27 @@ from .half_boards import DiagonalKey
 
 
 class Batch(NamedTuple):
-    """Units that follow each other in the list."""
+    """Some consecutive subproblems, as the kernel takes them."""
 
     boards: Numbers
-    """For each, the squares that each row allows."""
+    """For each subproblem, a mask of the squares that each row allows."""
     weights: Numbers
-    """How many solutions each one of its own stands for, by symmetry. It may be 0 for a unit with none."""
+    """For each subproblem, how many solutions each of its own stands for. It may be 0 if it has none."""
     key: DiagonalKey = DiagonalKey()
     places: int = 1
-    """How far each takes a walk along the list."""
+    """How many places of the list each subproblem takes up."""
 
 
 class Subproblems(ABC):
-    """Checkpoints and parts name places in this list, so what lies at each must never change."""
+    """A list of subproblems. Checkpoints and parts refer to *places* in it, so it must never change."""
 
     scheme: str
     n: int
     middle_rows: int
-    """The middle rows that a unit has already filled."""
+    """How many middle rows each subproblem has already filled."""
     places: range
     memory = 0
 
     @abstractmethod
     def batch(self, first: int, stop: int) -> Batch:
-        """At least one of the units from `first` up to `stop`."""
+        """The subproblems from the place `first` on: at least one, and none from `stop` on."""

@@ -1,4 +1,4 @@
-"""The queens kernels as walks: the same tree as `Queens.moves` gives, in the same order."""
+"""Runs the queens kernels as walks. They visit the same tree as `Queens.moves`, in the same order."""
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from .kernels import BLOCK, PILE, UNTRIED
 from .model import Queens
 
 VECTOR_ROWS = 11
-"""The vector count takes over for the last rows. More would make a single board too long a step."""
+"""The SIMD kernel fills this many last rows. With more, a single board would take too long for one step."""
 
 
 class RowWalk(Walk):
-    """Backtracks row by row, and leaves it to a subclass what to do with the boards that it finds."""
+    """Backtracks row by row. A subclass decides what to do with the boards that it finds."""
 
     def __init__(self, queens: Queens, task: Task) -> None:
         super().__init__(task)
@@ -52,7 +52,7 @@ class RowWalk(Walk):
 
 
 class ScalarWalk(RowWalk):
-    """Visits every board."""
+    """Visits every board one at a time, and so can list the solutions."""
 
     def __init__(self, queens: Queens, want: Want, task: Task) -> None:
         super().__init__(queens, task)
@@ -69,7 +69,7 @@ class ScalarWalk(RowWalk):
 class VectorCount(RowWalk):
     """Counts the solutions below each board that the walk finds, a block of boards at a time.
 
-    Nothing is left in the piles between steps, so the place of the walk says all that is done.
+    The piles are empty between steps, so the walk's position is all that a checkpoint needs.
     """
 
     def __init__(self, queens: Queens, task: Task) -> None:
@@ -92,6 +92,6 @@ class VectorCount(RowWalk):
 
 
 def warm_up(want: Want) -> None:
-    """Load or compile the kernels now, so that no search's clock pays for it."""
+    """Load or compile the kernels now, so that this time is not counted as the search's."""
     tiny = Queens(4)
     (VectorCount(tiny, Task()) if want == "count" else ScalarWalk(tiny, want, Task())).advance(2)

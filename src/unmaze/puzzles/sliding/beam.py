@@ -1,7 +1,7 @@
-"""Beam search: breadth-first, but keeping of each layer only the boards that look nearest to the goal.
+"""Beam search: a breadth-first search that keeps only the most promising boards of each layer.
 
-A board is a byte for each cell: the cell that its tile belongs in. It looks near if its Manhattan distance
-is small, and if few pairs of tiles in their own row or column stand in the wrong order.
+A board has a byte for each cell, which holds the goal cell of the tile there. A board's score is its
+Manhattan distance, plus 2 for each *linear conflict*: two tiles in their goal row or column, in wrong order.
 """
 
 from collections.abc import Generator
@@ -21,7 +21,7 @@ MEMORY = WIDTH * (MOST_LAYERS * 4 + 400) + (8 << 18)
 
 
 def beam_route(shape: Shape, start: Tiles, goal: Tiles) -> Generator[int, None, list[int] | None]:
-    """A short route, unless the beam loses its way. It yields the size of each layer."""
+    """Find a short route, or None if the search fails. It yields the size of each layer."""
     home, rng = places(goal), Random(0)
     sources = np.array([[*cells.values(), -1, -1, -1][:4] for cells in shape.sources])
     keys = np.array([[rng.getrandbits(63) for _ in home] for _ in home])
@@ -73,7 +73,10 @@ def next_layer(
     new_facts: Numbers,
     links: NDArray[np.int32],
 ) -> int:
-    """Score every child, then make the best, best first. `seen` remembers recent boards by their hashes."""
+    """Score every child, and keep the best in order of score. Returns how many it kept.
+
+    `seen` is a lossy cache of recent hashes. It never fills up, as the exact table of `move_pruning` would.
+    """
     children = np.empty((4 * len(boards), 3), np.int64)
     count, histogram = 0, np.zeros(1024, np.int64)
     for parent in range(len(boards)):
@@ -114,7 +117,7 @@ def next_layer(
 
 @inline
 def score_change(lines: Numbers, board: Bytes, source: int, target: int) -> int:
-    """What a tile's move adds to the score. It can only enter or leave its own line across the move."""
+    """How a tile's move changes the score. Conflicts change only in the lines that it leaves and enters."""
     tile, axis = board[source], int(lines[source, 0] == lines[target, 0])
     own, was, now = int(lines[tile, axis]), int(lines[source, axis]), int(lines[target, axis])
     total = abs(now - own) - abs(was - own)

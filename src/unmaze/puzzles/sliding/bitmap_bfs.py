@@ -1,13 +1,13 @@
-"""Breadth-first search with a bit for each state: for the census of a board, and for pattern tables.
+"""Breadth-first search with one bit for each state. It serves `explore`, and builds the pattern tables.
 
-Each layout (see `layouts`) has a bitmap of ranks, cut into *rows*. Every move changes a layout's colour and
-can be undone. So the next layer is the neighbours of the last, less the one before that, whose place it
-takes; and no other layer is kept (Korf et al., 2005):
+Each layout (see `ranking`) has a bitmap of ranks, which is cut into *rows*. Every move changes a layout's
+colour and can be undone. So the next layer is the neighbours of the last layer, minus the layer before that,
+which it overwrites. No other layer is kept (Korf et al., 2005):
 
     rows of one colour     │ depth d - 1 │  ->  │ depth d + 1 │
     rows of the other      │ depth d     │      │ depth d     │
 
-A row is so long that a turn either stays inside it, or moves whole words.
+Rows are long enough that a move either keeps a rank inside its row, or shifts whole words of ranks.
 """
 
 import threading
@@ -28,13 +28,13 @@ from .ranking import PLACE_BITS, layouts_of
 Words: TypeAlias = NDArray[np.uint64]
 
 WHOLE_WORDS = 8
-"""A run of the orders of so many tiles, or more, is a whole number of words."""
+"""From this number of tiles up, their permutations fill a whole number of 64-bit words."""
 CALL_WORDS, STEP_SECONDS = 1 << 15, 0.05
 NO_ROWS = np.zeros((0, 0), np.uint64)
 
 
 class BitmapBFS:
-    """Spreads from the board on which the tile `followed[cell]` is in each cell, a layer at a time."""
+    """Searches from the board that has the tile `followed[cell]` in each cell. Other tiles are ignored."""
 
     def __init__(self, shape: Shape, followed: dict[int, int], blank: int, workers: int) -> None:
         self.layouts, self.workers = layouts_of(shape, len(followed)), workers
@@ -42,7 +42,7 @@ class BitmapBFS:
         self.rows_each = factorial(len(followed)) // self.row_bits
         self.rows = np.zeros((len(self.layouts.cells) * self.rows_each, -(-self.row_bits // 64)), np.uint64)
         self.depths, self.sizes = self.contents = np.zeros((2, len(self.rows)), np.int64)
-        """The layer that each row holds, and how many states. With `layers`, they say where the search is."""
+        """For each row, the depth of its layer and its number of states. A checkpoint saves these."""
         layout, rank = self.layouts.state(followed, blank)
         row, bit = divmod(layout * self.rows_each * self.row_bits + rank, self.row_bits)
         self.rows[row, bit // 64], self.sizes[row] = 1 << bit % 64, 1
@@ -58,7 +58,7 @@ class BitmapBFS:
         return np.flatnonzero(self.is_odd == depth % 2)
 
     def next_layer(self, copy: Words = NO_ROWS) -> Iterator[None]:
-        """Find the next layer, a moment at a time, and add it to `copy` and, unless empty, to `layers`."""
+        """Find the next layer in short steps. Its bits are added to `copy`, and its size to `layers`."""
         ours = self.rows_at(len(self.layers))
         targets, each = ours[self.depths[ours] < len(self.layers)], 1 + CALL_WORDS // self.rows.shape[1]
         calls = [targets[at : at + each] for at in range(0, len(targets), each)]
@@ -82,14 +82,14 @@ class BitmapBFS:
             self.layers.append(size)
 
     def halt(self) -> None:
-        """No row changes after this, even if Ctrl-C has left a thread running."""
+        """Stop all changes to the rows, even if Ctrl-C has left a thread running."""
         self.is_halted = True
         for lock in self.locks[1:]:
             with lock:
                 pass
 
     def members(self, indices: list[int]) -> Iterator[tuple[int, int]]:
-        """The cells and the rank of some states of the last layer, by their indices in it."""
+        """Yield the mask of cells and the rank of the states with these indices in the last layer."""
         ours = self.rows_at(len(self.layers) - 1)
         ends, last = np.cumsum(self.sizes[ours]), -1
         for index, at in zip(indices, np.searchsorted(ends, indices, "right").tolist()):
@@ -112,7 +112,7 @@ def expand_rows(
     depth: int,
     copy: Words,
 ) -> None:
-    """Put the next layer in these rows."""
+    """Replace the contents of the rows `targets` with their part of the next layer."""
     rows_each, words = len(rows) // len(moves), rows.shape[1]
     reached = np.zeros(words + 1, np.uint64)
     for target in targets:
@@ -149,7 +149,7 @@ def add(source: Words, target: Words) -> None:
 def fetch_runs(
     rows: Words, sizes: Numbers, first: int, part: int, run: int, offsets: Numbers, reached: Words
 ) -> bool:
-    """Fill a row from the layout that begins at row `first`, by the offsets that lead there."""
+    """Add to `reached` the states that come from the layout at row `first`, where runs are whole words."""
     words, has_any = rows.shape[1], False
     length = min(run // 64, words)
     for at in range(0, words, length):
@@ -163,7 +163,7 @@ def fetch_runs(
 
 @inline
 def rotate_window(source: Words, run: int, offsets: Numbers, target: Words) -> None:
-    one, per_run, per_table = np.uint64(1), 1 / run, 1 / (run * len(offsets))  # floats divide sooner
+    one, per_run, per_table = np.uint64(1), 1 / run, 1 / (run * len(offsets))  # floats divide faster
     for at in range(len(source)):
         word = source[at]
         while word:
@@ -180,7 +180,7 @@ def rotate_window(source: Words, run: int, offsets: Numbers, target: Words) -> N
 
 @inline
 def keep_new(reached: Words, row: Words) -> int:
-    """Replace a row by the states reached that were not in it, and count them."""
+    """Replace a row with the reached states that were not in it, and return their number."""
     size = 0
     for at in range(len(row)):
         row[at] = reached[at] & ~row[at]

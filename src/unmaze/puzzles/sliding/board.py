@@ -15,7 +15,7 @@ Tiles: TypeAlias = tuple[int, ...]
 MAX_CELLS = 10_000
 
 DIRECTIONS = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
-"""The way that a *tile* moves, in rows and columns. The blank goes the other way."""
+"""The direction in which each letter moves a *tile*, in rows and columns. The blank goes the opposite way."""
 WAYS = {"U": "up", "D": "down", "L": "left", "R": "right"}
 
 
@@ -43,7 +43,7 @@ class Shape:
 
     @cached_property
     def sources(self) -> list[dict[str, int]]:
-        """For each cell that the blank may be in, the cell whose tile each possible move slides into it."""
+        """For each cell of the blank: a dict from each legal move's letter to the cell whose tile moves."""
         return [
             {
                 letter: (row - down) * self.cols + col - right
@@ -56,7 +56,7 @@ class Shape:
 
     @cached_property
     def beside(self) -> list[list[int]]:
-        """For each cell, the one in each *way* (up, down, left, right), or -1. `way ^ 1` leads back."""
+        """For each cell, its neighbour in each *way* (up, down, left, right), or -1. `way ^ 1` goes back."""
         return [[sources.get(letter, -1) for letter in "DURL"] for sources in self.sources]
 
     def neighbours(self, tiles: Tiles) -> Iterator[Tiles]:
@@ -78,12 +78,12 @@ class Shape:
         return abs(cell // self.cols - other // self.cols) + abs(cell % self.cols - other % self.cols)
 
     def manhattan(self, start: Tiles, goal: Tiles) -> int:
-        """The moves that the tiles would need if they could pass through each other: a lower bound."""
+        """The Manhattan distance, a lower bound: the moves needed if tiles could pass through each other."""
         return sum(map(self.distance, places(start)[1:], places(goal)[1:]))
 
     @property
     def bitmap_bytes(self) -> int:
-        """What a census takes: a bit for each order of the cells."""
+        """The memory that `BitmapExploration` needs: one bit for each permutation of the cells."""
         return factorial(self.cells) // 8
 
     def text(self, tiles: Tiles) -> str:
@@ -107,12 +107,12 @@ def in_rows(flat: Sequence[Any], width: int) -> list[list[Any]]:
 
 
 def places(tiles: Sequence[int]) -> list[int]:
-    """The cell of each tile."""
+    """The cell of each tile: the inverse of the permutation `tiles`."""
     return sorted(range(len(tiles)), key=tiles.__getitem__)
 
 
 def is_odd(permutation: Sequence[int]) -> bool:
-    """Whether it takes an odd number of swaps to sort."""
+    """Whether a permutation takes an odd number of swaps to sort."""
     items, odd = list(permutation), False
     for at in range(len(items)):
         while (item := items[at]) != at:
@@ -122,7 +122,7 @@ def is_odd(permutation: Sequence[int]) -> bool:
 
 
 def checked(rows: Sequence[Sequence[int]]) -> tuple[Shape, Tiles]:
-    """The shape and tiles of these rows, if they are a rectangle with each tile once."""
+    """Check that the rows make a rectangle with each tile once, and return its shape and tiles."""
     if not rows:
         raise InputError("the board is empty")
     width = Counter(map(len, rows)).most_common(1)[0][0]

@@ -1,4 +1,4 @@
-"""Files of boards: one board, a board to a line, a table with a board in each row, or JSON records."""
+"""Reads a file of boards: a single board, one per line, a table with one per row, or JSON records."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ ONE_A_LINE = "to read a board from each line, use --each-line"
 
 
 class BoardEntry(NamedTuple):
-    """A board, or what is wrong with it; its line, if it has one to itself; and its number or name."""
+    """One board of a file, or its error; its line, if it has one to itself; and its number or name."""
 
     board: WrittenBoard | InputError
     line: int | None = None
@@ -62,7 +62,7 @@ def table_entries(text: str) -> Iterator[BoardEntry] | None:
 
 
 def whole_rows(lines: Iterator[grid.Line]) -> Iterator[grid.Line]:
-    """A field in quotes may go on for several lines."""
+    """Join the lines of each row, since a field in quotes may go on for several lines."""
     for number, line in lines:
         while len(line) < LONGEST_ROW and line.count('"') % 2 and re.search('(^|[,;\t])"[^"]*\\Z', line):
             if not (more := next(lines, None)):
@@ -72,13 +72,13 @@ def whole_rows(lines: Iterator[grid.Line]) -> Iterator[grid.Line]:
 
 
 def is_board(text: str) -> bool:
-    """Among other data, a very small board is likelier to be chance."""
+    """Whether a field holds a board. A very small one is not accepted, as other data may match by chance."""
     board = attempt(read_board, text) if 3 < len(text) <= 10 * LONGEST_ROW else None
     return isinstance(board, WrittenBoard) and board.shape.cells >= (4 if re.search(r"[/\[(]", text) else 6)
 
 
 def json_records(text: str) -> list[dict[str, Any]]:
-    """Objects, one after another; or a list of objects or boards."""
+    """The records in JSON text, which is a sequence of objects, or one list of objects or boards."""
     match values := grid.json_values(text, MAX_JSON_PARTS):
         case [[*items]] if all(isinstance(item, dict) or is_board(grid.as_text(item)) for item in items[:2]):
             return [item if isinstance(item, dict) else {"board": item} for item in items]
@@ -90,7 +90,7 @@ def name_in(record: dict[str, Any]) -> str:
 
 
 def from_record(record: dict[str, Any], *known: str) -> WrittenBoard:
-    """The one board among the fields, with the size and the goal that others give."""
+    """Read the one field that holds a board, with the size and the goal that other fields give."""
     boards = [key for key in record if not GOAL.fullmatch(key) and is_board(grid.as_text(record[key]))]
     keys = [*{*known, *boards}] or [*filter(START.fullmatch, record)][:1]
     goals = [grid.as_text(value) for key, value in record.items() if GOAL.fullmatch(key) and value]
@@ -109,7 +109,7 @@ def from_record(record: dict[str, Any], *known: str) -> WrittenBoard:
 
 
 def fields_of(line: str, delimiter: str) -> list[str]:
-    """A list in brackets is one field."""
+    """Split a line into fields. A list in brackets counts as one field."""
     line = re.sub(rf"(?=#\D){grid.COMMENT}", "", line[:LONGEST_ROW])  # but "puzzle #1" is a name
     line = re.sub(
         r'"[^"]*"|[\[({][-\d\s,._\[\](){}]*[\])}]', lambda part: '"{}"'.format(part[0].strip('"')), line
@@ -120,7 +120,7 @@ def fields_of(line: str, delimiter: str) -> list[str]:
 
 
 class BoardTable(NamedTuple):
-    """Where the lines of a file have their boards, among other columns.
+    """Says which columns of a table hold the board.
 
     7   14 13 15 7 11 12 9 5 6 0 2 1 4 8 10 3   41   57   hard
         ^ start = 1                             after = 2
@@ -132,11 +132,11 @@ class BoardTable(NamedTuple):
     """How many numbers follow a board that is spread over fields; `None` if it is one field."""
     header: tuple[str, ...] = ()
     titles: int | None = None
-    """How many lines of words end with the header. Any more are rows that lack their boards."""
+    """How many title lines there are, up to the header. Later lines of words are rows without a board."""
 
     @classmethod
     def of(cls, titles: list[grid.Line], lines: list[grid.Line]) -> "BoardTable | None":
-        """The layout that finds a board in most of the first lines, unless they are boards as they stand."""
+        """Find the columns that hold a board in most of the first lines. None if whole lines are boards."""
         sample = [line for _, line in lines if len(line) <= LONGEST_ROW]
         plain = sum(isinstance(attempt(parse, [line]), WrittenBoard) for line in sample)
         tried = sample[:: 1 + len(sample) // TRIED_ROWS] if 2 * plain <= len(sample) else []
@@ -164,7 +164,7 @@ class BoardTable(NamedTuple):
         return (table for table in tables if is_board(table.board(line)))
 
     def under(self, titles: list[str], row: str) -> "BoardTable":
-        """With the header: the first title that has a name for each column of this row, or for each tile."""
+        """Add the header: the first title that has a name for each column of this row, or for each tile."""
         width, extra = len(self.fields(row)), len(fields_of(row, self.delimiter)) - len(self.fields(row))
         for count, title in enumerate(titles, 1):
             names = [name.lower() for name in fields_of(title, self.delimiter)]
@@ -175,7 +175,7 @@ class BoardTable(NamedTuple):
         return self
 
     def fields(self, line: str) -> list[str]:
-        """Those of the board come as one, which is empty if it may be only a part of a larger board."""
+        """Split a line, with the board as one field. That is empty if it may be part of a larger board."""
         fields = fields_of(line, self.delimiter)
         if self.after is None:
             return fields

@@ -1,4 +1,4 @@
-"""Replaying moves, to see whether they solve a board."""
+"""Replays moves, to check whether they solve a board."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ OPPOSITE = dict(zip("UDLR", "DURL"))
 
 @dataclass(frozen=True)
 class Verdict:
-    """True if the moves solve the board."""
+    """The result of checking moves. It is true if they solve the board."""
 
     solved: bool
     length: int
@@ -37,7 +37,7 @@ def check(shape: Shape, start: Tiles, goal: Tiles, given: Any) -> Verdict:
 
 
 def read_moves(given: Any, shape: Shape) -> list[str | int]:
-    """Letters, run together or apart, or tile numbers; on a board of single digits those may run together."""
+    """Read moves as letters or tile numbers. Letters need no spaces, and nor do tiles that are all digits."""
     if not isinstance(given, Iterable):
         raise InputError(f"moves are letters such as 'ULDR', or tile numbers, not {quoted(given)}")
     text = given if isinstance(given, str) else " ".join(map(str, given))

@@ -1,4 +1,4 @@
-"""Every board that a board can reach, counted on bitmaps."""
+"""`explore` for a sliding puzzle: counts the boards at each distance from the start, on bitmaps."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -22,11 +22,11 @@ from .ranking import order_of
 SEARCH = "bitmap census"
 PIECE_BYTES = 1 << 24
 SEARCH_PER_SAVE = 4
-"""The search goes on between saves for at least so many times as long as a save takes."""
+"""Between two saves, the search runs at least this many times as long as a save takes."""
 
 
 class BitmapExploration(Stepwise, Layers):
-    """With a `folder`, it saves its rows there: `docs/checkpoints.md` describes the files."""
+    """Runs a `BitmapBFS` on all the tiles. It saves to `folder`, if given, as `docs/checkpoints.md` says."""
 
     engine, stride = "native", 0
 
@@ -75,7 +75,7 @@ class BitmapExploration(Stepwise, Layers):
             self.is_unsaved = False
 
     def pieces(self) -> list[Numbers]:
-        """The rows that hold any state, a few at a time."""
+        """The indices of the rows that hold any state, in pieces that are quick to write or read."""
         rows, each = np.flatnonzero(self.bfs.sizes), 1 + PIECE_BYTES // self.bfs.rows[0].nbytes
         return [rows[at : at + each] for at in range(0, len(rows), each)]
 
@@ -118,7 +118,7 @@ class BitmapExploration(Stepwise, Layers):
             yield
 
     def close(self) -> None:
-        """The kernel notes each row as it renews it, so the rows can be saved even after Ctrl-C."""
+        """Save the search. The kernel records each row as it changes it, so this is safe after Ctrl-C."""
         super().close()
         folder, self.folder = self.folder, None
         if folder:

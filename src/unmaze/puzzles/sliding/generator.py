@@ -1,4 +1,4 @@
-"""Distinct solvable boards, each as likely as any other; of a given optimal length, if one is asked for."""
+"""Generates distinct solvable boards uniformly at random, optionally with a given optimal length."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -21,7 +21,7 @@ from .solver import OPTIMAL_CELLS, SMALL_CELLS
 
 BITMAP_CELLS = 12
 LISTED_DEPTH = {(2, 7): 33, (2, 8): 32, (3, 5): 24, (4, 4): 22}
-"""On larger boards, the layers that are small enough to list: about ten million boards."""
+"""For larger boards, the deepest layer that is small enough to list: about ten million boards."""
 LONGEST = {(2, 7): 108, (2, 8): 140, (3, 5): 84, (4, 4): 80}
 """The longest optimal solutions with the blank's home in a corner (OEIS A151944)."""
 
@@ -69,7 +69,7 @@ def random_board(shape: Shape, goal: Tiles, rng: Random) -> Tiles:
 def from_layer(
     shape: Shape, goal: Tiles, count: int, length: int, rng: Random, options: Options
 ) -> list[Tiles]:
-    """Search out from the goal as far as that layer, and draw from it."""
+    """Search breadth-first from the goal to the depth `length`, and sample from that layer."""
     problem, is_small = Problem(goal, shape.neighbours), shape.cells <= SMALL_CELLS or shape.is_line
 
     def make(native: bool, before: object) -> Layers:
@@ -93,7 +93,7 @@ def from_layer(
 
 
 class BoardSampler(RouteSearch):
-    """Draws boards until it has enough."""
+    """Draws random solvable boards until it has `count` distinct ones."""
 
     def __init__(self, shape: Shape, goal: Tiles, count: int, rng: Random) -> None:
         super().__init__()
@@ -118,7 +118,7 @@ class BoardSampler(RouteSearch):
 
 
 class RejectionSampler(BoardSampler):
-    """Solves each board that is drawn, and keeps those of the right length."""
+    """Solves each board that is drawn, and keeps it only if its optimal length is `length`."""
 
     def __init__(
         self, shape: Shape, goal: Tiles, count: int, length: int, rng: Random, options: Options, native: bool

@@ -1,6 +1,6 @@
 """One round of IDA* (Korf, 1985) with the Manhattan distance: for easy boards, and for large ones.
 
-This is the plain method. The same function runs in the interpreter on lists, and as a kernel on arrays.
+The same function, `descend`, runs in the interpreter on lists, and as a Numba kernel on arrays.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from .ida_rounds import BoundedRound, job_of
 
 
 def manhattan_job(shape: Shape, home: int, labels: list[int], native: bool) -> Job:
-    """A tile's label is its cell in the goal, and `home` is the blank's."""
+    """The job for a round. A tile's label is its cell in the goal, and `home` is the blank's."""
     beside = [cell for cells in shape.beside for cell in cells]
     rows, cols = zip(*(divmod(cell, shape.cols) for cell in range(shape.cells)))
     backtrack, array = (compiled(), as_array) if native else (descend, list)
@@ -32,18 +32,20 @@ def compiled() -> Callable[..., tuple[int, int, int, int]]:
     from ..kernels.jit import kernel
 
     backtrack = kernel(descend)
-    backtrack(*[as_array([0])] * 5, *[0] * 7)  # loads it
+    backtrack(*[as_array([0])] * 5, *[0] * 7)  # loads the kernel
     return backtrack
 
 
 class ManhattanRound(BoundedRound):
+    """Walks one task of a round, with the Manhattan distance as the heuristic."""
+
     def __init__(
         self, shape: Shape, home: int, labels: list[int], search: Any, array: Any, task: Task
     ) -> None:
         super().__init__(task)
         board, blank, ways = labels.copy(), labels.index(home), list[int]()
         distance = sum(shape.distance(cell, label) for cell, label in enumerate(labels) if label != home)
-        for way in task.first[1:-1]:  # as far as this heuristic lets it, since another may have made the task
+        for way in task.first[1:-1]:  # a task made with another heuristic may pass this one's bound
             cell = shape.beside[blank][way]
             after = distance + shape.distance(blank, board[cell]) - shape.distance(cell, board[cell])
             if len(ways) + 1 + after > self.bound:
@@ -81,9 +83,9 @@ def descend(
     end: int,
     budget: int,
 ) -> tuple[int, int, int, int]:
-    """Backtrack from the move `ways[depth]`, until it comes to the way `end` at the depth `floor`.
+    """Backtrack from the move `ways[depth]`, until it reaches the move `end` at the depth `floor`.
 
-    Returns the nodes made, and where it is: a depth of -1 is the end, and a distance of 0 the goal.
+    Returns the nodes, the depth (-1 at the end), the blank's cell and the distance (0 at the goal).
     """
     nodes = 0
     while distance:

@@ -1,7 +1,7 @@
-"""A round of IDA* as a tree search, which the runtime can cut up, save and send away.
+"""A round of IDA* as a tree search, which the runtime can split, save and send to a cluster.
 
-A path is the round's bound, and then the ways that the blank goes. That says nothing of a heuristic, so any
-walk can go on with a task that another began: with better tables, on another engine, in another release.
+A path is the round's bound, followed by the blank's *ways*: 0 to 3 for up, down, left and right. A path does
+not depend on the heuristic, so a task can go on with better tables, on another engine or in another release.
 """
 
 import threading
@@ -24,6 +24,8 @@ def job_of(walk: Callable[[Task], "BoundedRound"], native: bool) -> Job:
 
 
 class FoundRoute(Findings):
+    """What the walks of a search share: the best solution so far, and the sizes of the rounds."""
+
     may_end_search = True
 
     def __init__(self) -> None:
@@ -32,7 +34,7 @@ class FoundRoute(Findings):
         self.ways: Path | None = None
         """The shortest solution met so far."""
         self.totals: tuple[int, ...] = ()
-        """The nodes that had been made by the end of each round, from which progress is foretold."""
+        """The total of nodes at the end of each round, from which progress is estimated."""
 
     def is_within(self, length: int) -> bool:
         return self.ways is not None and len(self.ways) <= length
@@ -56,7 +58,7 @@ class FoundRoute(Findings):
 
 
 class BoundedRound(Walk):
-    """No solution is shorter than its bound. So once any walk has one of that length, all are done."""
+    """A walk through one task of a round. All walks stop once any has a solution as short as the bound."""
 
     findings: FoundRoute
 
@@ -69,7 +71,7 @@ class BoundedRound(Walk):
 
     @abstractmethod
     def next_ways(self) -> Path:
-        """The way to the first node that is not done."""
+        """The path, without the bound, to the first node that is not done."""
 
     def advance(self, budget: int) -> None:
         if not self.done and not self.findings.is_within(self.bound):

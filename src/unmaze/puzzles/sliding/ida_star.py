@@ -1,7 +1,7 @@
 """IDA* (Korf, 1985): rounds of backtracking, each with a bound that is two moves higher than the last.
 
-The runtime does each round, on threads or on a cluster. Between any two steps, what is left of it can pass to
-walks with better tables.
+The runtime runs each round, on threads or on a cluster. The search starts with the Manhattan distance, and
+can switch to pattern tables, or to better ones, in the middle of a round.
 """
 
 from __future__ import annotations
@@ -34,6 +34,8 @@ FIRST_BUDGET = 20_000
 
 
 class IDAStar(RouteSearch, TreeSearch):
+    """Finds an optimal solution. It runs the rounds, and asks a `TablePolicy` when to switch to tables."""
+
     findings: FoundRoute
 
     def __init__(
@@ -50,9 +52,9 @@ class IDAStar(RouteSearch, TreeSearch):
         job = manhattan_job(turned.shape, turned.home, self.labels, native)
         TreeSearch.__init__(self, job, saved or Tally(SCHEME, [whole_round(shape.manhattan(start, goal))]))
         self.nodes, self.tasks = 0 if saved else 1, self.begun.tasks
-        """What was left of this round when it was handed to `round`."""
+        """The tasks that were left of the current round when `self.round` began."""
         self.bound = self.tasks[0].first[0] if self.tasks else len(self.findings.ways or ())
-        """No solution is shorter."""
+        """The current round's bound. It is proved that no solution is shorter."""
         self.round: TreeSearch | None = None
         self.tables: PatternTables | None = None
         self.policy: TablePolicy | None = None
@@ -117,7 +119,7 @@ class IDAStar(RouteSearch, TreeSearch):
         self.bound, self.tasks = bound, [whole_round(bound)]
 
     def switch_to(self, tables: PatternTables) -> Iterator[None]:
-        """Load or build tables. That time is not the search's."""
+        """Load or build tables, and go on with them. That time is not counted as the search's."""
         began = perf_counter()
         from .ida_tables import table_job
         from .table_policy import load, loaded
@@ -130,7 +132,7 @@ class IDAStar(RouteSearch, TreeSearch):
         self.job, least = table_job(loaded[tables], self.labels)
         self.notes.compiling += perf_counter() - began
         self.tables, self.building = tables, None
-        if self.nodes:  # rounds on worse tables say nothing of those to come
+        if self.nodes:  # rounds with a weaker heuristic do not predict the next ones
             self.findings.totals = ()
         if least > self.bound:
             self.raise_bound(least)
@@ -155,11 +157,11 @@ class IDAStar(RouteSearch, TreeSearch):
         self.round = None
 
     def memory(self) -> int:
-        """Loaded tables no longer count as available, so they are not held against the default limit."""
+        """The tables' memory. The default limit is the memory still free, which already leaves them out."""
         return self.tables.memory if self.tables and self.options.memory else 0
 
     def figures(self) -> dict[str, Any]:
-        """The share is that of all the nodes to the end of this round, if it grows as the last one did."""
+        """Report progress. `share` assumes that this round grows by the same factor as the last one did."""
         before, last = (0, 1, *self.findings.totals)[-2:]
         share = min((self.earlier_nodes + self.nodes) * before / last**2, 0.99) if before > 1 else 0.0
         return {"found": 0, "cost": self.bound, "share": share if self.building is None else self.building}
@@ -168,7 +170,7 @@ class IDAStar(RouteSearch, TreeSearch):
 def job_on_worker(
     shape: Shape, home: int, labels: list[int], native: bool, tables: PatternTables | None
 ) -> Job:
-    """Each machine of a cluster builds the tables for itself, unless its cache has them."""
+    """Make the job on a cluster's worker, which builds the tables for itself unless its cache has them."""
     if tables is None:
         return manhattan_job(shape, home, labels, native)
     from .ida_tables import table_job

@@ -1,16 +1,16 @@
 """One round of IDA* on pattern tables, for boards of up to 25 cells.
 
-Nearly all of its time would go to waiting for the tables. So the depth-first search takes a block of nodes
-off its stack at once, asks for all their children's entries, and only then reads them. The stack stays in the
-order of the tree, so its top is the walk's position.
+A plain search would spend nearly all its time waiting for the tables to come from memory. So this one pops a
+block of nodes at once, prefetches the entries of all their children, and only then reads them. The stack
+stays in depth-first order, so its top is the walk's position.
 
     a node:  │ automaton's entry │ depth │ slack, 2 words │ tiles, 4 words │ slots … │ ways, 2 bits each … │
 
-The *slack* has a word for each view, and in it a byte for each partition: 128, plus the detours that are
-still allowed. A move that raises a pattern's entry is a detour for the partitions that the pattern is in.
+A *detour* is a move that raises a pattern's entry, and so adds 2 to the bound of each partition with that
+pattern. The *slack* has a word for each view, with a byte for each partition: 128 plus the detours allowed.
 
-Few nodes get far down the tree, so there a round can afford to allow one detour more. That way it
-usually meets a solution of the next bound, if there is one, and then the largest round need not be run.
+Few nodes get deep in the tree, so it is cheap to allow one more detour there. Then a round usually meets a
+solution of the next bound, if there is one, and the next round, which is the largest, need not be run.
 """
 
 from functools import partial
@@ -41,18 +41,18 @@ from .patterns import CUTS, MOST_TILES
 
 ENTRY, DEPTH, SLACK, TILES, SLOTS = 0, 1, 2, 4, 8
 PARENT, WAY, TILE, ASKED = 4, 5, 6, 8
-"""A child that is yet to be judged has a node's first four words, these, and two for each look-up."""
+"""A child not yet checked against the bound has a node's first four words, these, and two per look-up."""
 VIEW_WORDS = 2 * len(CUTS)
 CHILD_WORDS = ASKED + 2 * VIEW_WORDS
 ONES = 0x0101010101010101
 BLOCK = 32
 ALL_WAYS, NEVER = 0b1111, 1 << 30
 STRICT_SHARE = 0.45
-"""The part of a path in which the bound is kept to the letter."""
+"""The bound is strict down to this share of its depth. Deeper nodes may make one more detour."""
 
 
 def table_job(heuristic: PatternHeuristic, labels: list[int]) -> tuple[Job, int]:
-    """The job, and a lower bound."""
+    """Returns the job for a round of IDA* on these tables, and the board's lower bound."""
     slots, bounds = heuristic.evaluate(labels)
     nothing = np.zeros(8, np.int64)
     expand_stack(heuristic.arrays, nothing, nothing, 0, 0, 0, 0, 0, 0)  # loads the kernel
@@ -60,6 +60,8 @@ def table_job(heuristic: PatternHeuristic, labels: list[int]) -> tuple[Job, int]
 
 
 class TableRound(BoundedRound):
+    """Walks one task of a round, with pattern tables as the heuristic."""
+
     def __init__(
         self,
         heuristic: PatternHeuristic,
@@ -139,9 +141,9 @@ def expand_stack(
     ways: int,
     budget: int,
 ) -> tuple[int, int]:
-    """Returns the stack's new size and the nodes made. It stops early if it has put a node in `goal`.
+    """Expand nodes from the top of the stack. Returns its new size and the number of nodes generated.
 
-    With a budget of 1 it expands the top node alone.
+    It stops early after it copies a solution to `goal`. With a budget of 1 it expands only the top node.
     """
     width, nodes = len(goal), 0
     block, children = np.empty(BLOCK * width, np.int64), np.empty((4 * BLOCK + 1) * CHILD_WORDS, np.int64)
@@ -174,7 +176,7 @@ def expand_stack(
 
 @inline
 def get(array: NDArray[Any], index: int) -> int:
-    """Without Numba's test for a negative index."""
+    """Read `array[index]`, without the test that Numba makes for a negative index."""
     return np.int64(array[np.uint64(index)])  # type: ignore[return-value]
 
 
@@ -193,7 +195,7 @@ def copy(source: Numbers, at: int, target: Numbers, to: int, count: int) -> None
 def generate_children(
     arrays: Arrays, block: Numbers, parents: int, width: int, ways: int, children: Numbers, survivors: Numbers
 ) -> int:
-    """List the moves that the automaton allows, the last of the tree first."""
+    """List the moves that the automaton allows, in reverse order of the tree, and return their number."""
     count = 0
     for at in range(parents):
         parent = at * width
@@ -216,7 +218,7 @@ def generate_children(
 
 @inline
 def lookups_of(arrays: Arrays, children: Numbers, child: int, view: int) -> tuple[int, int, int]:
-    """Where the look-ups of a child's tile begin and end, and where the child keeps them."""
+    """Where the look-ups of a child's moved tile begin and end, and where the child stores their results."""
     tile = 32 * view + get(children, child + TILE)
     begin, end = get(arrays.first_lookup, tile), get(arrays.first_lookup, tile + 1)
     return begin, end, child + ASKED + VIEW_WORDS * view
@@ -224,7 +226,7 @@ def lookups_of(arrays: Arrays, children: Numbers, child: int, view: int) -> tupl
 
 @inline
 def prefetch_entries(arrays: Arrays, block: Numbers, children: Numbers, child: int, view: int) -> None:
-    """Move the tile in each slot that has it, and start to fetch the entries."""
+    """Apply a child's move in each slot that has the moved tile, and prefetch the new table entries."""
     parent, way = get(children, child + PARENT), get(children, child + WAY) ^ 2 * view
     begin, end, asked = lookups_of(arrays, children, child, view)
     for number in range(begin, end):
@@ -242,7 +244,7 @@ def prefetch_entries(arrays: Arrays, block: Numbers, children: Numbers, child: i
 
 @inline
 def is_in_bound(arrays: Arrays, children: Numbers, child: int, view: int, lenient: int) -> bool:
-    """Read the entries, and take their detours from the slack."""
+    """Read a child's table entries, subtract its detours from the slack, and say if it is in bound."""
     slack = get(children, child + SLACK + view)
     begin, end, asked = lookups_of(arrays, children, child, view)
     for number in range(begin, end):
@@ -267,7 +269,7 @@ def push_child(
     stack: Numbers,
     node: int,
 ) -> None:
-    """Make a child a whole node, and start to fetch what its own children will need."""
+    """Write a child to the stack as a full node, and prefetch what its own children will need."""
     parent, tile = get(children, child + PARENT), get(children, child + TILE)
     entry, move = get(children, child + ENTRY), get(block, parent + DEPTH)
     prefetch(arrays.automaton, 4 * (entry >> CELL_BITS))

@@ -1,4 +1,4 @@
-"""Solving as people do: a row or a column at a time, tile by tile, never to disturb it again."""
+"""Solves a board as people do: one row or column at a time, tile by tile, and never disturbs it again."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from .board import Shape, Tiles, places
 
 
 class LineSolver:
-    """Works towards a goal whose blank is in the last cell. The unsolved part is from `top`, `left` on."""
+    """Solves towards a goal whose blank is in the last cell. The unsolved part starts at `top`, `left`."""
 
     def __init__(self, shape: Shape, start: Tiles, goal: Tiles) -> None:
         self.shape, self.goal, self.board, self.place = shape, goal, list(start), places(start)
@@ -31,7 +31,7 @@ class LineSolver:
             self.trail.append(cell)
 
     def solve_lines(self, until_cells: int) -> Iterator[None]:
-        """Solve lines, the shorter way round, until so few cells are left. It yields after each tile."""
+        """Solve the top row or left column, the shorter, until `until_cells` are left. Yields per tile."""
         while len(rows := self.unsolved) * len(rows[0]) > max(until_cells, 4):
             is_row = len(rows) >= len(rows[0])
             lines: Sequence[Sequence[int]] = rows if is_row else [*zip(*rows)]
@@ -39,7 +39,7 @@ class LineSolver:
                 self.move_tile(self.goal[cell], [cell])
                 self.fixed[cell] = True
                 yield
-            # The last tile cannot be slid in by itself. The last two are arranged in a window of six cells.
+            # A line's last tile cannot slide in alone, so the last two are arranged in a window of six cells.
             ends, window = lines[0][-2:], [cell for line in lines[:3] for cell in line[-2:]]
             if self.board[ends[1]] != self.goal[ends[1]]:
                 last = self.goal[ends[1]]
@@ -54,7 +54,7 @@ class LineSolver:
             self.arrange(corner[:3], corner)
 
     def towards(self, cell: int, target: int) -> list[int]:
-        """The free cells next to one cell that are nearer to another."""
+        """The neighbours of `cell` that are nearer to `target` and not fixed."""
         (row, col), (goal_row, goal_col), cols = self.at[cell], self.at[target], self.shape.cols
         steps = (cols if row < goal_row else -cols) * (row != goal_row), (col < goal_col) - (col > goal_col)
         return [cell + step for step in steps if step and not self.fixed[cell + step]]
@@ -73,7 +73,7 @@ class LineSolver:
             self.move(cell)
 
     def route_blank(self, targets: list[int], avoided: int) -> None:
-        """Take the blank to the nearest of these cells, round a tile and round all that is fixed."""
+        """Move the blank to the nearest target, around the cell `avoided` and around all the fixed cells."""
         routes: dict[int, tuple[int, ...]] = {self.place[0]: ()}
         queue = [self.place[0]]
         for here in queue:

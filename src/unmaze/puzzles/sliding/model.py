@@ -90,7 +90,7 @@ class Sliding(Puzzle):
         return self._shape.why_unreachable(self.start, self._target)
 
     def _exploration(self, options: Options) -> Layers | None:
-        """On bitmaps, unless the general search is better, or has begun the checkpoint."""
+        """The search on bitmaps, or None if the general search is better or has begun the checkpoint."""
         shape = self._shape
         if shape.is_line or options.client or (options.checkpoint and shape.cells <= solver.SMALL_CELLS):
             return None

@@ -1,9 +1,9 @@
-"""An automaton that forbids needless strings of moves (Taylor and Korf, 1993).
+"""Move pruning by a finite automaton, which forbids redundant strings of moves (Taylor and Korf, 1993).
 
 Of the strings that have the same effect from one cell, only the first is needed: the shortest, and among
-those the first in the order of ways. The first shortest solution has no other string in it, so it survives
-whichever of them are forbidden. Breadth-first search finds the short ones, and the automaton of Aho and
-Corasick (1975) spots them.
+those the first in lexicographic order. The first shortest solution contains none of the others, so it is
+never pruned. Breadth-first search finds the short redundant strings, and an Aho-Corasick automaton (1975)
+recognises them. A *way* is the direction of the blank's move.
 
     a string:   │ 1 │ a way, 2 bits │ … │ the last way │ the blank's cell before them, 5 bits │
     an entry:   │ the next state │ the blank's cell then, 5 bits │,  or -1 if the move is forbidden
@@ -19,17 +19,17 @@ from ..kernels.jit import Numbers, inline, kernel
 from .board import Shape
 
 Automaton: TypeAlias = NDArray[np.int32]
-"""An entry for each state and way. The search begins in the state that has the number of the blank's cell."""
+"""A transition table, with an entry for each state and way. The start state is the blank's cell."""
 
 CELL_BITS, CELL = 5, 31
 LONGEST = 28
 STRING, BLANK, FIRST_WAY, TILES = range(4)
-"""The words of a board that the search has met. The tiles take three, 12 cells to a word."""
+"""The words of a board in the breadth-first search. The tiles take three words, with 12 cells in each."""
 STEP_BOARDS = 50_000
 
 
 def build_automaton(shape: Shape, boards_each: int) -> Generator[float, None, Automaton]:
-    """It looks at so many boards from each cell, and yields the share done."""
+    """Build the automaton, by searching `boards_each` boards from each cell. It yields the share done."""
     beside, forbidden = np.array(shape.beside), []
     boards, found = np.zeros((boards_each + 4, TILES + 3), np.int64), np.empty(4 * STEP_BOARDS, np.int64)
     for start in range(shape.cells):
@@ -46,7 +46,7 @@ def build_automaton(shape: Shape, boards_each: int) -> Generator[float, None, Au
 
 
 def aho_corasick(beside: Numbers, forbidden: Numbers) -> Generator[float, None, Automaton]:
-    """A state is the longest end of the moves so far that begins a forbidden string."""
+    """Build the transition table. A state is the moves' longest suffix that begins a forbidden string."""
     beginnings, strings = [], forbidden
     while len(strings := strings[strings >> CELL_BITS > 1]):
         strings = np.unique(strings >> CELL_BITS + 2 << CELL_BITS | strings & CELL)
@@ -56,7 +56,7 @@ def aho_corasick(beside: Numbers, forbidden: Numbers) -> Generator[float, None, 
     entries = np.empty((len(states), 4), np.int32)
     level = np.arange(len(beside))
     fallbacks = np.where(beside < 0, -1, beside << CELL_BITS | beside)
-    while len(level):  # the states of one length, and where each would lead without its first move
+    while len(level):  # the states of one length, and their failure transitions
         strings = states[level, None]
         longer = (strings >> CELL_BITS << 2 | np.arange(4)) << CELL_BITS | strings & CELL
         numbers = np.searchsorted(states, longer).clip(max=len(states) - 1)
@@ -74,7 +74,7 @@ def aho_corasick(beside: Numbers, forbidden: Numbers) -> Generator[float, None, 
 def explore(
     beside: Numbers, boards: Numbers, index: NDArray[np.int32], done: int, size: int, found: Numbers
 ) -> tuple[int, int, int]:
-    """Expand some boards. Returns how many are expanded and known, and how many strings it has found."""
+    """Expand some boards. Returns the numbers of boards expanded and known, and of strings put in `found`."""
     count = 0
     look_up(boards, index, 0)
     for _ in range(STEP_BOARDS):
@@ -97,7 +97,7 @@ def explore(
                 first = look_up(boards, index, size)
                 if first == size:
                     size += 1
-                elif boards[first, FIRST_WAY] != new[FIRST_WAY]:  # or else a shorter string tells as much
+                elif boards[first, FIRST_WAY] != new[FIRST_WAY]:  # or else a suffix is already forbidden
                     found[count] = new[STRING]
                     count += 1
         done += 1
@@ -106,7 +106,7 @@ def explore(
 
 @inline
 def look_up(boards: Numbers, index: NDArray[np.int32], at: int) -> int:
-    """The first board that equals this one, which is added to the hash table if it is new."""
+    """Look a board up in the hash table, and add it if it is new. Returns the first equal board's index."""
     slot = 0
     for word in range(TILES, TILES + 3):
         slot = (slot ^ slot >> 29 ^ boards[at, word]) * 0x5851F42D4C957F2D

@@ -1,4 +1,4 @@
-"""One way to lay each puzzle down, so that boards that differ only by a turn or by names share tables."""
+"""A canonical orientation, so that puzzles that differ only by symmetry or by tile numbers share tables."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -7,9 +7,9 @@ from .board import Shape, Tiles, in_rows, places
 
 
 class Orientation:
-    """The board turned to be no wider than tall, with the goal's blank as early as can be.
+    """A board, rotated or mirrored to be no wider than tall, with the goal's blank in the lowest cell.
 
-    A tile is *labelled* by the cell that it has in that goal, so the solved board reads 0, 1, 2, …
+    A tile's *label* is its cell in the goal, so the solved board reads 0, 1, 2, … The blank's is `home`.
     """
 
     def __init__(self, shape: Shape, goal: Tiles) -> None:
@@ -21,9 +21,9 @@ class Orientation:
             if len(rows) == self.shape.rows
         ]
         self.cells = min(orientations, key=lambda cells: cells.index(goal.index(0)))
-        """The user's cell for each of the frame's."""
+        """For each cell in this orientation, the same cell on the user's board."""
         self.names = [goal[cell] for cell in self.cells]
-        """The user's number for each label."""
+        """For each label, the number on the user's tile."""
         self.home = self.names.index(0)
 
     def labels(self, tiles: Tiles) -> list[int]:

@@ -1,11 +1,11 @@
-"""Tables as the kernel of IDA* reads them.
+"""The pattern tables as a heuristic, in the arrays that the IDA* kernel reads.
 
-A board has one *view*, or two if it can be mirrored in its diagonal, since the same tables then give more
-bounds. A *slot* is a pattern in a view. A node has a word for each:
+A board has one *view*, or two if it can be mirrored in its diagonal: the same tables then give a second
+bound. A *slot* is one pattern in one view. A node has a word for each slot:
 
     │ layout, 32 bits │ rank, 30 bits │ the table's entry modulo 4 │
 
-Patterns of different sizes have their layouts, and their ranks, numbered one after the other.
+The layouts of all the sizes of pattern are numbered in one sequence, and so are their ranks.
 """
 
 from itertools import accumulate, islice, permutations
@@ -23,37 +23,39 @@ from .patterns import MOST_TILES, partitions
 from .ranking import PLACE_BITS, Layouts, layouts_of
 
 MOST_PARTITIONS = 8
-"""In each view: a node has a byte for each."""
+"""The most partitions in one view. A node has one word for the view, with a byte for each partition."""
 SLOT, MEMBER, BASE, ROW_BITS, SUMS = range(5)
 LOOKUP_WORDS = 8
-"""A tile's part in a slot: which of the pattern's tiles it is, where layout 0 and rank 0 would be in the
-tables, the bits of a layout, and a 1 in the byte of each partition that the pattern is in."""
+"""A *look-up* describes one tile in one slot: the slot, the tile's index in the pattern, the bit address of
+layout 0 and rank 0, the bits per layout, and a word with 1 in the byte of each partition with the pattern."""
 
 
 class Arrays(NamedTuple):
-    """All are flat."""
+    """The tables and the automaton as the kernel takes them. All the arrays are one-dimensional."""
 
     automaton: Automaton
     bits: Bytes
     moves: NDArray[np.int32]
-    """By layout, place and way, as in `Layouts`."""
+    """The result of each move, by layout, place and way, as in `Layouts.moves`."""
     places: Bytes
-    """By rank and member."""
+    """The place of a tile, by rank and the tile's index in its pattern."""
     rotated: NDArray[np.uint16]
-    """By rank, place and new place: the new rank."""
+    """The rank after a move, by rank, old place and new place."""
     lookups: Numbers
     first_lookup: Numbers
-    """By view and tile."""
+    """Where a tile's look-ups begin in `lookups`, by view and tile."""
 
 
 class PatternHeuristic:
+    """Pattern tables that are loaded in memory, with all that is needed to look a board up in them."""
+
     def __init__(self, tables: PatternTables, automaton: Bytes, bits: Bytes) -> None:
         self.tables, shape, patterns = tables, tables.shape, tables.patterns
         cells = range(shape.cells)
         mirror = [cell % shape.cols * shape.cols + cell // shape.cols for cell in cells]
         is_mirrored = shape.rows == shape.cols and mirror[tables.home] == tables.home
         self.views = [[*cells], mirror][: 1 + is_mirrored]
-        """Where each view has each cell."""
+        """For each view, the cell to which it maps each cell."""
         self.partitions = [*islice(partitions(patterns, {*cells} - {tables.home}), MOST_PARTITIONS)]
         sizes = sorted({*map(len, patterns)})
         by_size = [layouts_of(shape, size) for size in sizes]
@@ -81,7 +83,7 @@ class PatternHeuristic:
         )
 
     def evaluate(self, labels: list[int]) -> tuple[list[int], list[list[int]]]:
-        """A board's slots, and its lower bound by each view and partition."""
+        """Returns a board's slots, and its lower bound for each view and partition."""
         tables, slots, bounds = self.tables, [], []
         cell_of = board.places(labels)
         for seen_as in self.views:
@@ -99,7 +101,7 @@ class PatternHeuristic:
 
 
 def steps_of(layouts: Layouts, first_layout: int, first_rank: int) -> tuple[NDArray[np.generic], ...]:
-    """The `moves`, `places` and `turned` of one size of pattern, with room for the largest."""
+    """The arrays `moves`, `places` and `rotated` for one size of pattern, padded to `MOST_TILES`."""
     count, ranks = layouts.count, np.arange(factorial(layouts.count))
     moves = np.full((len(layouts.moves), MOST_TILES, 4), -1, np.int32)
     moves[:, :count] = np.where(layouts.moves < 0, -1, layouts.moves + (first_layout << PLACE_BITS))
@@ -127,7 +129,7 @@ def bit_at(arrays: Arrays, address: int) -> int:
 
 @kernel
 def entry_of(arrays: Arrays, layout: int, rank: int, is_odd: int, base: int, row_bits: int) -> int:
-    """A whole entry: the number of steps by which the table leads down to the goal."""
+    """Recover a full entry from the table's single bits, by counting the steps that lead down to the goal."""
     entry, steps, tried = 2 * bit_at(arrays, base + layout * row_bits + rank) + is_odd, 0, 0
     while tried < 4 * MOST_TILES:
         there, rotated = moved(arrays, layout, rank, tried >> 2, tried & 3)

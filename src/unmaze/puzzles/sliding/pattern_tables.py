@@ -1,10 +1,11 @@
-"""Additive pattern tables (Korf and Felner, 2002), built by breadth-first search and kept in the cache.
+"""Additive pattern databases (Korf and Felner, 2002), here called *tables*. They are kept in the cache.
 
-A pattern's table has the fewest moves of its own tiles that bring them home, so the tables of a partition add
-up to a lower bound. It tells apart the regions that the blank may be in, so a move changes an entry by
-exactly one, and the entry's second bit is enough to say which way (as in Clausecker's 24puzzle).
+A pattern's table has the fewest moves of the pattern's own tiles that bring them to their goal cells. So the
+tables of a partition add up to a lower bound. A table tells apart the regions that the blank may be in, so a
+move changes an entry by exactly one. Only the entry's second bit is stored, which is enough to say whether it
+goes up or down (as in Clausecker's 24puzzle).
 
-A pattern's file holds that bit for each layout and rank, in the order that `Flood` gives them.
+A pattern's file holds that bit for each layout and rank, in the order that `BitmapBFS` gives them.
 """
 
 import errno
@@ -33,16 +34,16 @@ from .patterns import Pattern, patterns_for
 from .ranking import layouts_of
 
 Steps: TypeAlias = Generator[float, None, NDArray[Any]]
-"""Work that yields the share of it that is done, every moment."""
+"""A generator that does long work in short steps. It yields the share done, and returns an array."""
 
 SUFFIX = ".table2"
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 SMALL_PLACINGS, LARGE_PLACINGS = 7_000_000, 600_000_000
-"""The most that one table may have. Together they have up to `MANY` times that, or on 16 cells once."""
+"""The most placements of tiles in one table. Above 16 cells, all together may have `MANY` times as many."""
 MANY = 4
 SMALL_BOARDS, LARGE_BOARDS = 10_000, 1_000_000
-"""How many are searched from each cell for the automaton."""
+"""How many boards are searched from each cell, to build the automaton for move pruning."""
 NOTICED_STATES = 10**6
 SECONDS_PER_STATE, SECONDS_PER_BOARD = 2.5e-8, 2e-7
 
@@ -53,7 +54,7 @@ def folder() -> Path:
 
 @dataclass(frozen=True)
 class PatternTables:
-    """The small or the large tables for a shape that is no wider than tall, and the blank's home in it."""
+    """Describes the small or the large tables for the `shape` and `home` of an `Orientation`."""
 
     shape: Shape
     home: int
@@ -70,7 +71,7 @@ class PatternTables:
 
     @property
     def paths(self) -> list[Path]:
-        """The automaton's file, and then each pattern's."""
+        """The cache files: first the automaton's, and then each pattern's."""
         names = [
             f"moves{self.boards}",
             *(f"blank{self.home}-" + "_".join(map(str, p)) for p in self.patterns),
@@ -78,7 +79,7 @@ class PatternTables:
         return [folder() / f"{self.shape.cols}x{self.shape.rows}-{name}{SUFFIX}" for name in names]
 
     def layouts(self, count: int) -> int:
-        """Roughly, without the work of listing them: tiles cut a narrow board into more regions."""
+        """Estimate the number of layouts of `count` tiles. Tiles cut a narrow board into more regions."""
         cells = self.shape.cells
         return int(comb(cells, count) * (1 + 30 * (count / cells) ** 2 / self.shape.cols))
 
@@ -92,7 +93,7 @@ class PatternTables:
 
     @property
     def memory(self) -> int:
-        """Roughly, at its peak: the tables, one of them twice more, the layouts and the automaton."""
+        """Estimate the peak memory: the tables, two more copies of one, the layouts and the automaton."""
         layouts = sum(map(self.layouts, {*map(len, self.patterns)}))
         return int(self.states / 8 * (1.1 + 2 / len(self.patterns))) + 400 * layouts + 100 * self.boards
 
@@ -104,7 +105,7 @@ class PatternTables:
     def load_or_build(
         self, workers: int, must_store: bool = False
     ) -> Generator[float, None, tuple[Bytes, Bytes]]:
-        """The automaton, and all the tables in one array. Each is stored as soon as it is built."""
+        """Returns the automaton, and all the tables in one array. Each is stored as soon as it is built."""
         sizes, paths, is_announced = self.sizes(), self.paths, self.states < NOTICED_STATES
 
         def build(number: int) -> Steps:
@@ -129,7 +130,7 @@ class PatternTables:
 
 
 def within(steps: Steps, part: int, parts: int) -> Steps:
-    """The steps of one part, with their share of the whole."""
+    """Run `steps` as one of several equal parts, and yield the share of the whole that is done."""
     try:
         while True:
             yield (part + next(steps)) / parts
@@ -158,7 +159,7 @@ def load(path: Path, size: int | None) -> Generator[float, None, Bytes | None]:
 
 
 def load_or_build_file(path: Path, size: int | None, build: Callable[[], Steps], must_store: bool) -> Steps:
-    """A file's bytes, built and stored if need be."""
+    """Load a file's data. If it is missing or damaged, build it and try to store it."""
     if (data := (yield from load(path, size))) is not None:
         return data
     lock = Lock(Path(f"{path}.lock"))

@@ -1,8 +1,8 @@
-"""Which tiles share a table.
+"""Chooses the groups of tiles that the pattern tables are built for.
 
-A *pattern* is a group of tiles, named by their cells in the goal. A *partition* is patterns that hold each
-tile once. Tiles that are close in the goal get in each other's way the most, so a partition is made by
-cutting the board in two, and the halves again. Cuts in other directions see other conflicts.
+A *pattern* is a group of tiles, named by their cells in the goal. A *partition* is a set of patterns that has
+each tile once. Tiles that are close in the goal block each other most, so a partition is made by cutting the
+board in two, and cutting the halves again. Cuts in other directions capture other conflicts.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from .board import Shape
 
 Pattern: TypeAlias = tuple[int, ...]
 Direction: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
-"""An order of the cells: the weights of the row and the column, and those that break ties."""
+"""An order of the cells: the weights of the row and the column, and then a second pair that breaks ties."""
 
 DOWN, ACROSS, ACROSS_UP = ((1, 0), (0, 1)), ((0, 1), (1, 0)), ((0, 1), (-1, 0))
 CUTS = [(DOWN, ACROSS), (DOWN, DOWN), (DOWN, ACROSS_UP)]
@@ -23,7 +23,7 @@ MOST_TILES = 8
 
 
 def patterns_for(shape: Shape, home: int, most_placings: int, most_in_all: int) -> list[Pattern]:
-    """The patterns of as many partitions as fit, and of one at least."""
+    """The patterns of as many partitions as fit the limits, and always of at least one."""
     cells = [cell for cell in range(shape.cells) if cell != home]
     size = max(size for size in range(1, MOST_TILES + 1) if perm(shape.cells, size) <= most_placings)
     parts, found = max(2, -(-len(cells) // size)), list[Pattern]()
@@ -45,7 +45,7 @@ def cut(shape: Shape, cells: list[int], parts: int, first: Direction, later: Dir
 
 
 def partitions(patterns: list[Pattern], tiles: set[int]) -> Iterator[list[Pattern]]:
-    """All that can be put together from these patterns, which is more than they were made from."""
+    """Yield every partition that these patterns can form. There may be more than were used to make them."""
     if not tiles:
         yield []
     for pattern in patterns if tiles else []:

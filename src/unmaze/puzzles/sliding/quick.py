@@ -1,4 +1,4 @@
-"""A good solution for a board of any size, with no promise that it is the shortest."""
+"""Finds a good solution for a board of any size, which need not be the shortest."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from .line_by_line import LineSolver
 from .routes import RouteSearch
 
 BEAM_CELLS = 25
-"""Lines are peeled off until so few cells are left. A beam search then does those far better."""
+"""Lines are solved one by one until this many cells are left. Beam search solves those in far fewer moves."""
 
 
 class QuickSearch(RouteSearch):
@@ -34,7 +34,7 @@ class QuickSearch(RouteSearch):
 
     def by_lines_and_beam(self) -> Iterator[None]:
         shape = self.shape
-        # Peeling ends with the blank in the last cell: so aim for the goal with its blank moved there.
+        # `LineSolver` ends with the blank in the last cell, so aim for the goal with its blank moved there.
         cornered = LineSolver(shape, self.goal, self.goal)
         cornered.route_blank([shape.cells - 1], avoided=-1)
         solver = LineSolver(shape, self.start, tuple(cornered.board))

@@ -1,13 +1,14 @@
-"""Numbers for the states of some tiles, when the other tiles are as good as blank.
+"""Ranking: numbers the states of a subset of the tiles, where the other tiles are ignored.
 
-A state is a *layout* (the cells that those tiles are in, and the region between them that the blank is in)
-and the *rank* of their order, read row by row. A tile's *place* is its index in that order.
+A state is a *layout* and a *rank*. The layout is the set of cells that the tiles are in, with the free region
+that the blank is in. The rank numbers the order of the tiles, read row by row. A tile's *place* is its index
+in that order.
 
-    . 5 2      sideways, the order 5 2 7 stays, and so does the rank
-    7 . .      down, 5 passes 2 and 7: that *turns* a window of the order, and adds an offset to the rank
+    . 5 2      a move sideways keeps the order 5 2 7, and so the rank
+    7 . .      when 5 moves down, it passes 2 and 7: that *rotates* a window of the order
 
-A rank's digits say how many later tiles are smaller, so the offset depends only on the window's digits.
-Ranks that differ only in later digits, a *run*, move together.
+A rank's digits are a Lehmer code: each says how many later tiles are smaller. So a rotation adds an offset
+that depends only on the window's digits. Ranks that differ only in later digits, a *run*, move together.
 """
 
 from functools import cache
@@ -30,13 +31,13 @@ class Layouts:
         bits = [1 << cell for cell in range(shape.cells)]
         sets = np.sort(np.fromiter(map(sum, combinations(bits, count)), np.int64))
         self.cells, self.regions = with_regions(shape, sets)
-        """For each layout, as bits: the cells of the tiles, and those that the blank can reach."""
+        """For each layout, two masks: the cells of the tiles, and the cells that the blank can reach."""
         black = sum(bit for cell, bit in enumerate(bits) if shape.distance(cell, 0) % 2)
         self.colours = np.bitwise_count(self.cells & black) % 2
-        """Every move changes it, as on a chessboard."""
+        """Each layout's colour, 0 or 1. Every move changes it, as on a chessboard."""
 
         self.moves = np.full((len(self.cells), count, 4), -1, np.int32)
-        """By layout, place and the blank's way: the next layout and the tile's place in it, or -1."""
+        """By layout, place and the blank's direction: the next layout and the tile's new place, or -1."""
         later = self.cells.copy()
         beside = np.array([[0 if cell < 0 else 1 << cell for cell in cells] for cells in shape.beside])
         for place in range(count):
@@ -50,7 +51,7 @@ class Layouts:
                 self.moves[able, place, way] = self.number(after, tile[able]) << PLACE_BITS | new_place
 
         self.rotations, offsets = np.zeros((count, count, 3), np.int64), list[int]()
-        """From one place to another: the length of a run, and where its offsets begin and end."""
+        """By old place and new place: the length of a run, and where its offsets begin and end."""
         for old, new in product(range(count), repeat=2):
             if abs(old - new) < shape.cols:
                 table = rank_offsets(count, old, new)
@@ -60,7 +61,7 @@ class Layouts:
         self.offsets = np.array(offsets)
 
     def number(self, cells: Numbers, blanks: Numbers) -> Numbers:
-        """The layout for each set of cells and bit of the blank's cell."""
+        """The numbers of the layouts with these masks of cells, and with the blank at these bits."""
         numbers = np.searchsorted(self.cells, cells)
         while (is_elsewhere := self.regions[numbers] & blanks == 0).any():
             numbers += is_elsewhere
@@ -76,7 +77,7 @@ layouts_of = cache(Layouts)
 
 
 def with_regions(shape: Shape, sets: Numbers) -> tuple[Numbers, Numbers]:
-    """Each set of cells, once with each of the regions that it cuts the other cells into."""
+    """Pair each set of cells with each connected region of the cells that it leaves free."""
     cols, board = shape.cols, (1 << shape.cells) - 1
     left = sum(1 << cell for cell in range(0, shape.cells, cols))
     free, found = board ^ sets, []

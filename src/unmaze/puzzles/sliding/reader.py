@@ -1,10 +1,10 @@
-"""What the cells of a grid mean as a board.
+"""Reads one sliding board from text or from lists.
 
     text = [size] row...      a row may also end at "/", and its cells may be digits run together
     size = RxC, "R C", or the side of a square board and perhaps the cell in which the blank ends
     cell = a number; the blank is 0, one of a few marks, or nothing between two separators
 
-"#" starts a comment. One row that nothing ends, and whose length is a square, is a square board.
+"#" starts a comment. A single row with no "/" is a square board, if its length is a square number.
 """
 
 import re
@@ -21,12 +21,12 @@ from ..grid import Rows, whole
 from .board import MAX_CELLS, Shape, Tiles, checked, in_rows
 
 MAX_CHARACTERS, MAX_LINES = 100 * MAX_CELLS, 4 * MAX_CELLS
-"""More than any way of writing a board takes."""
+"""Limits on a board's text, which are more than any way of writing a board needs."""
 BLANK = re.compile(r"0+(\.0*)?|[_.]+|-1(\.0*)?|[-*xXbB\u25a1]|null|None")
 HEAD = re.compile(r"[\s,;]*([1-9]\d{0,4})(?:(?: *([xX\xd7]) *|[\s,;]+)(-1|\d{1,5}))?[\s,;]*")
-"""The lines above a board that give its size."""
+"""Matches the one or two lines above a board that give its size."""
 TILES = re.compile(r"(?<!\d)(\d{9}|\d{3}/\d{3}|(\d\d?[ ,/]+){3}\d\d?)(?![\d:])")
-"""A run of numbers that is no date or time. A line that has one is no title."""
+"""Matches a run of numbers that is not a date or a time. A line that has one is not a title."""
 SLASH = re.compile(r"(?<![nNV])/[ \t]*\n?")  # but not that of #N/A or #DIV/0!
 PLAIN = str.maketrans("{}", "[]", "\ufeff\"'")
 FROM_ZERO = "the blank is -1 and the tiles count from 0, so each tile is shown as 1 more"
@@ -38,7 +38,7 @@ class WrittenBoard(NamedTuple):
     goal: str | None = None
     """The goal, if the text gives one."""
     remark: str | None = None
-    """What its writer must know of how it was read."""
+    """A note for the user on how the text was understood, if one is needed."""
 
 
 def read_shape(text: str) -> Shape:
@@ -48,7 +48,7 @@ def read_shape(text: str) -> Shape:
 
 
 def read_board(board: Any) -> WrittenBoard:
-    """A board given as text, as a list of rows, or as one flat list."""
+    """Read a board that is given as text, as a list of rows, or as one flat list."""
     if isinstance(board, str):
         return parse(line for _, line in grid.content_lines(board))
     if not is_list(board):
@@ -72,8 +72,8 @@ def is_title(line: str) -> bool:
 
 
 def bare(line: str) -> str:
-    """Without its comment and quotes, and in plain characters."""
-    is_long = len(line) > MAX_CHARACTERS  # and so to be refused
+    """The line without its comment and quotes, and with Unicode variants turned into plain characters."""
+    is_long = len(line) > MAX_CHARACTERS  # such a line will be refused anyway
     return grid.without_comment(line if is_long else unicodedata.normalize("NFKC", line).translate(PLAIN))
 
 
@@ -105,14 +105,14 @@ def parse(given: Iterable[str]) -> WrittenBoard:
 
 
 def may_be_row(title: str, board: WrittenBoard) -> bool:
-    """Whether words above a board may be its top row, which would hold the tiles after the last."""
+    """Whether a title may really be the board's top row, with a typing error in it."""
     cells, shape = [*filter(None, grid.cells(title))], board.shape
     has_tile = any(0 <= (whole(cell) or 0) - shape.cells < shape.cols for cell in cells)
     return len(cells) == shape.cols and (has_tile or len({*cells}) < len(cells))
 
 
 def is_flat(lines: list[str]) -> bool:
-    """Whether the lines are one row that nothing ends."""
+    """Whether the lines are a single flat list of tiles, with no mark for the end of a row."""
     text = "\n".join(lines)
     return sum(map(text.count, "[(")) == 1 if grid.IN_BRACKETS.match(text) else not re.search("[/\n]", text)
 
@@ -130,7 +130,7 @@ def rows_of(text: str) -> Rows:
     if not grid.IN_BRACKETS.match(text):
         text = re.sub(r"\n *\Z", "", SLASH.sub("\n", text))
     text = re.sub(r"(?m)^ *[\d_.*xX]+(-[\d_.*xX]+)+ *$", lambda row: row[0].replace("-", " "), text)
-    text = re.sub(r"(?m)(^|(?<=;))\t+(?=\S+ +\S)", "", text)  # an indent, where tabs part no cells
+    text = re.sub(r"(?m)(^|(?<=;))\t+(?=\S+ +\S)", "", text)  # drop tabs that only indent a row
     rows = [[cell for part in row for cell in part.split() or [""]] for row in grid.rows(text)]
     rows = grid.without_labels(rows)
     may_end_in_blank = len(rows) == 1 and not any(map(BLANK.fullmatch, rows[0]))
@@ -138,7 +138,7 @@ def rows_of(text: str) -> Rows:
 
 
 def sized(board: WrittenBoard, size: re.Match[str], is_flat: bool) -> WrittenBoard:
-    """The board with the shape, and any goal, that the numbers above it give."""
+    """Give a board the shape, and any goal, that the numbers above it state."""
     first, last, cells, goal = int(size[1]), int(size[3] or -1), board.shape.cells, None
     side, is_shapeless = isqrt(cells), is_flat or board.shape.is_line
     gives_side = side > 2 and side * side == cells and first in (side, cells - 1, cells) and last < cells
@@ -154,7 +154,7 @@ def sized(board: WrittenBoard, size: re.Match[str], is_flat: bool) -> WrittenBoa
 
 
 def digits_apart(rows: Rows) -> Rows:
-    """Rows such as `867` as their single digits, unless they are the numbers of a single column."""
+    """Split rows such as `867` into single digits, unless they are the tiles of a one-column board."""
     is_column = len(rows) > 1 and all((whole(row[0]) or 0) < len(rows) for row in rows if row)
     if is_column or not all(len(row) == 1 and len(row[0]) > 1 for row in rows):
         return rows

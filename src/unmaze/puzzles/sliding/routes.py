@@ -1,4 +1,4 @@
-"""A solution as a *route*, the cells that the blank visits; and what users are given for one."""
+"""A solution as a *route*, the list of cells that the blank visits; and the result that is made from it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,14 +10,14 @@ from ...runtime.search import Stepwise
 from .board import Shape, Tiles
 
 LONGEST_SHOWN = 200
-"""A longer solution's boards are made only on demand, and not printed."""
+"""The boards of a solution with more moves than this are made only on demand, and are not printed."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Slides(Result):
     length: int | None = None
     moves: str | None = None
-    """The way that each tile moves: `U`, `D`, `L` or `R`."""
+    """The direction in which each tile moves: `U`, `D`, `L` or `R`."""
     optimal: bool = False
     """Whether it is proved that no solution is shorter."""
     lower_bound: int | None = None
@@ -35,7 +35,7 @@ class BestKnown(Slides, Best):
 
 
 class RouteSearch(Stepwise):
-    """It yields after each moment's work, and sets `route`."""
+    """The base class of searches that yield after each short step, and set `route` when they find one."""
 
     nodes, stride = 1, 0
     route: list[int] | None = None

@@ -1,4 +1,4 @@
-"""Which method solves a board."""
+"""Chooses the method that solves a board, runs it, and makes the result."""
 
 from __future__ import annotations
 
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 METHODS = ("auto", "bfs", "ida", "quick")
 SMALL_CELLS, OPTIMAL_CELLS = 8, 16
 NEARLY_SOLVED, BRIEF_NODES = 40, 5000
-"""A large board within this Manhattan distance gets a brief try for the optimum."""
+"""A large board within this Manhattan distance first gets an optimal search of this many nodes."""
 BEST_CELLS = 100
-"""On a larger board, a stopped search does not wait for the quick solution."""
+"""Up to this many cells, a stopped search runs the quick method, to have some solution to report."""
 
 
 def solve(puzzle: Sliding, method: str, options: Options, must_be_optimal: bool = False) -> Slides:
@@ -98,7 +98,7 @@ def by_ida_star(puzzle: Sliding, options: Options) -> Slides:
 
 
 def with_best(stop: Stopped, puzzle: Sliding, run: Run[IDAStar]) -> Stopped:
-    """The stop, with the shortest solution known: one that the search has met, or else the quick one."""
+    """Add the best known solution to a `Stopped`: one that the search has met, or else the quick one."""
     search = run.search
     detail, best = f"{stop.args[2]}; at least {search.bound:,} moves are needed", None
     if puzzle._shape.cells <= BEST_CELLS:

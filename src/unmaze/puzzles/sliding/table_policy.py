@@ -1,7 +1,7 @@
-"""Which tables a search gets: the best that the cache has, and better ones when it has earned them.
+"""Decides which pattern tables a search uses: the best in the cache, and better ones once they are worth it.
 
-Tables are earned by searching without them for as long as they take to build, over all the boards that a
-process solves. So the wait is never much more than twice the least possible.
+Tables are built once a process has searched without them, over all its boards, for as long as building them
+takes. As in the ski rental problem, the total time is then never much more than twice the least possible.
 """
 
 from collections import defaultdict
@@ -18,12 +18,12 @@ from .pattern_heuristic import PatternHeuristic
 from .pattern_tables import PatternTables
 
 SEARCH_PER_BUILD = 1.0
-"""Seconds of search that earn a second of building."""
+"""Tables are built after this many seconds of search for each second that building them takes."""
 TIMEOUT_FACTOR = 6
-"""Large tables are not built for a search whose `timeout` is less than so many times their price."""
+"""Large tables are not built if the search's `timeout` is less than this many times their building time."""
 
 loaded: dict[PatternTables, PatternHeuristic] = {}
-"""A process keeps all the small tables that it has used, and the last large ones."""
+"""The tables in memory. A process keeps all the small ones that it has used, and the last large ones."""
 _seconds: defaultdict[PatternTables, float] = defaultdict(float)
 
 
@@ -34,7 +34,7 @@ def choices(shape: Shape, home: int) -> list[PatternTables]:
 
 
 def load(tables: PatternTables, workers: int) -> Iterator[float]:
-    """Put tables in `loaded`, built if need be. It yields the share done."""
+    """Load or build tables, and put them in `loaded`. It yields the share done."""
     if tables not in loaded:
         for other in [other for other in [*loaded] if other.is_large and tables.is_large]:
             loaded.pop(other, None)
@@ -42,6 +42,8 @@ def load(tables: PatternTables, workers: int) -> Iterator[float]:
 
 
 class TablePolicy:
+    """Offers one search ever better tables, within its limits on memory and time."""
+
     def __init__(self, shape: Shape, home: int, options: Options, earlier_seconds: float) -> None:
         self.options, self.better = options, choices(shape, home)
         self.earlier_seconds = earlier_seconds
@@ -61,7 +63,7 @@ class TablePolicy:
         return None
 
     def worth_building(self, seconds: float) -> PatternTables | None:
-        """After so many more seconds of search."""
+        """Count `seconds` more of search, and return the next better tables if it is time to build them."""
         if not self.better:
             return None
         tables, timeout = self.better[0], self.options.timeout
@@ -73,7 +75,7 @@ class TablePolicy:
 
 
 class TableBuild(Stepwise):
-    """Stores tables under the loop, for its limits and its progress bar."""
+    """Builds and stores tables as if it were a search, to get the runtime's limits and progress bar."""
 
     engine, stride = "native", 0
 
