@@ -11,7 +11,7 @@ import pytest
 from hypothesis import settings
 
 from unmaze import cli
-from unmaze.compiler import jit, llvm
+from unmaze.compiler.backend import llvm, loader
 from unmaze.runtime import tiering
 
 os.environ["UNMAZE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "unmaze")
@@ -36,7 +36,7 @@ def pytest_addoption(parser):
 def unoptimized(request, monkeypatch):
     """For tests of what code means. Optimizing it would be most of their time."""
     if not request.config.getoption("--optimize-all"):
-        monkeypatch.setattr(jit, "object_code", partial(llvm.machine_code, is_optimized=False))
+        monkeypatch.setattr(loader, "object_code", partial(llvm.machine_code, is_optimized=False))
 
 
 @pytest.fixture

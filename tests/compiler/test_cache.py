@@ -8,7 +8,7 @@ import generated
 import pytest
 
 import unmaze
-from unmaze.compiler import llvm
+from unmaze.compiler.backend import llvm
 
 SOURCE = """
 import enum, functools, math, types

@@ -8,7 +8,7 @@ from values import check, compare
 
 import unmaze
 from unmaze import Problem
-from unmaze.compiler import replies
+from unmaze.compiler.marshalling import replies
 from unmaze.errors import NotCompiled
 
 RECURSIVE = """

@@ -8,9 +8,9 @@ import unmaze
 from unmaze import Problem
 from unmaze.compiler import (
     differential,
-    library,  # noqa: F401  (it fills the table that a test breaks)
+    stdlib,  # noqa: F401  (it fills the table that a test breaks)
 )
-from unmaze.compiler.kinds.base import IMPLEMENTATIONS
+from unmaze.compiler.types.base import IMPLEMENTATIONS
 from unmaze.runtime import loop
 
 TOP = 2**18

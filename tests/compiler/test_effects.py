@@ -12,7 +12,7 @@ from values import check, compare, refusal
 
 import unmaze
 from unmaze import InputError, Problem
-from unmaze.compiler.lowering import earlier_results
+from unmaze.compiler.frontend import earlier_results
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 

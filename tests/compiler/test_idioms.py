@@ -10,7 +10,7 @@ from values import check, compare, compiled, functions_of, refusal
 
 import unmaze
 from unmaze import Problem
-from unmaze.compiler.context import Hopes
+from unmaze.compiler.assumptions import Assumptions
 from unmaze.errors import NotCompiled
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
@@ -383,7 +383,9 @@ def test_md5_needs_no_call_to_python():
     check("sha1(s.encode()).hexdigest(); md5(s.encode('utf-16')).hexdigest()", "s", rows[:3], MD5)
     check("_md5.md5(s.encode()).hexdigest()", "s", rows[:3], MD5)
     compare("md5(s.encode()).hexdigest()", "s", [("é",)], MD5)
-    assert not compiled(functions_of(["md5(s.encode()).hexdigest()"], "s", MD5), rows, Hopes()).library.meter
+    assert not compiled(
+        functions_of(["md5(s.encode()).hexdigest()"], "s", MD5), rows, Assumptions()
+    ).library.meter
 
 
 CACHED = """

@@ -11,7 +11,7 @@ from values import check
 
 import unmaze
 from unmaze import Problem
-from unmaze.compiler.classes import equality_of
+from unmaze.compiler.types.classes import equality_of
 from unmaze.model.copies import is_copy
 
 pytestmark = pytest.mark.usefixtures("unoptimized")

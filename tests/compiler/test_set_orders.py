@@ -8,7 +8,7 @@ import set_orders
 import values
 
 import unmaze
-from unmaze.compiler.context import Hopes
+from unmaze.compiler.assumptions import Assumptions
 
 
 @pytest.mark.usefixtures("unoptimized")
@@ -20,7 +20,7 @@ def test_what_the_order_cannot_decide_compiles(some):
 
 @pytest.mark.usefixtures("unoptimized")
 def test_what_the_order_decides_is_left_to_python():
-    assert set_orders.compare(set_orders.ORDER_DECIDES[::6], Hopes.set_bits)
+    assert set_orders.compare(set_orders.ORDER_DECIDES[::6], Assumptions.set_bits)
 
 
 LETTERS = frozenset(["ant", "bee", "cat", "dog", "eel", "fox", "gnu"])

@@ -16,7 +16,7 @@ from values import check, compare
 
 import unmaze
 from unmaze import Move, Problem
-from unmaze.compiler.context import Hopes
+from unmaze.compiler.assumptions import Assumptions
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 
@@ -85,7 +85,7 @@ def test_wide_integers_and_floats(draw):
         math.lcm(*range(1, k)); math.gcd(*[n, 12][:k])""",
         "n, k",
         [(sign * size, draw.randrange(35)) for size in sizes for sign in (1, -1)],
-        hopes=Hopes(widths={None: 4}, powers_are_fractions=True),
+        assumptions=Assumptions(widths={None: 4}, powers_are_fractions=True),
     )
 
 
@@ -225,7 +225,7 @@ def test_complex_numbers(draw):
         """,
         "z, w, x, n",
         rows,
-        hopes=Hopes(set_bits=0),
+        assumptions=Assumptions(set_bits=0),
     )
 
 

@@ -26,18 +26,20 @@ from fractions import Fraction
 from functools import cache, partial
 from numbers import Integral
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
-from unmaze.compiler import jit, llvm
-from unmaze.compiler.context import Context, Hopes
-from unmaze.compiler.kinds.base import IMPLEMENTATIONS, load, primitive, split
-from unmaze.compiler.kinds.dicts import DictView
-from unmaze.compiler.kinds.iterators import AnIterator
-from unmaze.compiler.kinds.unions import cases
-from unmaze.compiler.pickling import Pickler
+from unmaze.compiler import fixpoint
+from unmaze.compiler.assumptions import Assumptions
+from unmaze.compiler.backend import llvm, loader
+from unmaze.compiler.context import Context
+from unmaze.compiler.marshalling.pickling import Pickler
 from unmaze.compiler.program import Program, Transfer
-from unmaze.compiler.refusals import listed
+from unmaze.compiler.types.base import IMPLEMENTATIONS, load, primitive, split
+from unmaze.compiler.types.dicts import DictView
+from unmaze.compiler.types.iterators import AnIterator
+from unmaze.compiler.types.unions import cases
 from unmaze.errors import NotCompiled
 from unmaze.model.copies import is_copy
 
@@ -233,15 +235,16 @@ COMPILED, GIVEN_BACK, REFUSED = "compiled", "given back", "refused"
 class Direct(Program):
     """The function `case` pickles what a function gives for the arguments at an address."""
 
-    def __init__(self, function, rows, hopes):
+    def __init__(self, function, rows, assumptions):
         self.function = function
-        super().__init__(self.write, {"state": [None], "arguments": rows}, hopes)
+        with patch.object(fixpoint, "MOST_LISTINGS", 0):  # the first reason for a refusal is enough here
+            super().__init__(self.write, {"state": [None], "arguments": rows}, assumptions)
 
     def write(self, user):
-        code, self.returns = Context(user.draft, "case", Transfer), False
+        code, self.returns = Context(user.unit, "case", Transfer), False
         pickler = Pickler(code)
         with code.body():
-            row = load(code, user.knowledge.kinds["arguments"], code.register("addresses").load())
+            row = load(code, user.inference.types["arguments"], code.register("addresses").load())
             with user.entering(code, self.function, "the case"):
                 result = code.call(self.function, *split(row))
                 pickler.dump(user.kept(code, "result", result))
@@ -249,15 +252,10 @@ class Direct(Program):
         code.register("output").store(pickler.cursor.value)
         code.leave()
 
-    def settle(self, *arguments):
-        draft = super().settle(*arguments)
+    def load(self, unit):
         if not self.returns:
             raise NeverReturns  # which spares LLVM most of the cases
-        return draft
-
-    def list_faults(self, *arguments):
-        """The first reason is enough here, and to list the others doubles the time of a refusal."""
-        raise NotCompiled(listed(self.faults)) from self.cause
+        super().load(unit)
 
     def run(self, rows):
         """For each row, a list of the result, or else why it was given back."""
@@ -269,7 +267,9 @@ class Direct(Program):
             registers = Transfer(start + room, start + 2 * room, start, start + room, row.ctypes.data)
             status = self.library.call("case", registers)
             yield (
-                self.doubt(status) if status else self.unpickled(buffer[: registers.output - start].tobytes())
+                self.failure(status)
+                if status
+                else self.unpickled(buffer[: registers.output - start].tobytes())
             )
 
 
@@ -279,13 +279,13 @@ class NeverReturns(Exception):
 
 def check(function, rows, widenings=1):
     """Compare compiled code with Python on some rows of arguments, and give the verdict and its reason."""
-    hopes, rows = Hopes(overflows=6), [*rows]
+    assumptions, rows = Assumptions(overflows=6), [*rows]
     try:
-        results = [*Direct(function, rows, hopes).run(rows)]
+        results = [*Direct(function, rows, assumptions).run(rows)]
         for _ in range(widenings):
-            if doubts := [r for r in results if not isinstance(r, list) and hopes.can_drop(r)]:
-                hopes.drop(doubts[0], 1)
-                wider = Direct(function, rows, hopes).run(rows)
+            if failures := [r for r in results if not isinstance(r, list) and assumptions.can_drop(r)]:
+                assumptions.drop(failures[0], 1)
+                wider = Direct(function, rows, assumptions).run(rows)
                 results = [old if isinstance(old, list) else new for old, new in zip(results, wider)]
     except NeverReturns:
         return GIVEN_BACK, "always"
@@ -310,7 +310,7 @@ def shown(value):
 @primitive(shown.__code__)
 def compiled_shown(code, value, /):
     def show(case):
-        return code.call(list, case) if case.type is AnIterator or isinstance(case.kind, DictView) else case
+        return code.call(list, case) if case.cls is AnIterator or isinstance(case.type, DictView) else case
 
     return cases(code, value, show)
 
@@ -449,7 +449,7 @@ if __name__ == "__main__":
     parser.add_argument("--list", choices=[COMPILED, GIVEN_BACK, REFUSED])
     parser.add_argument("--unoptimized", action="store_true", help="skip LLVM's optimizer, to be quicker")
     options = parser.parse_args()
-    jit.object_code = partial(llvm.machine_code, is_optimized=not options.unoptimized)
+    loader.object_code = partial(llvm.machine_code, is_optimized=not options.unoptimized)
     faulthandler.enable()
     warnings.simplefilter("ignore")
     (part, parts), tally = map(int, options.part.split("/")), Counter()

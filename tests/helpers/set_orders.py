@@ -10,7 +10,7 @@ import textwrap
 
 import values
 
-from unmaze.compiler.context import Hopes
+from unmaze.compiler.assumptions import Assumptions
 
 ROWS = [
     (row,)
@@ -797,12 +797,12 @@ def compare(bodies, set_bits):
     compiling = []
     for body in bodies:
         calls, source = defined([body])
-        if reason := values.refusal(calls, "t", ROWS, source, Hopes(set_bits=set_bits)):
+        if reason := values.refusal(calls, "t", ROWS, source, Assumptions(set_bits=set_bits)):
             assert "over a set" in reason or "of a set" in reason, (body, reason)
         else:
             compiling.append(body)
     calls, source = defined(compiling)
-    values.compare(calls, "t", ROWS, source, Hopes(set_bits=set_bits))
+    values.compare(calls, "t", ROWS, source, Assumptions(set_bits=set_bits))
     return len(compiling)
 
 

@@ -6,11 +6,12 @@ from unittest.mock import patch
 
 import generated
 
-from unmaze.compiler.context import Context, Hopes
-from unmaze.compiler.kinds.base import load, split
-from unmaze.compiler.kinds.unions import convert
-from unmaze.compiler.pickling import Pickler
+from unmaze.compiler.assumptions import Assumptions
+from unmaze.compiler.context import Context
+from unmaze.compiler.marshalling.pickling import Pickler
 from unmaze.compiler.program import Program, Transfer
+from unmaze.compiler.types.base import load, split
+from unmaze.compiler.types.unions import convert
 from unmaze.errors import NotCompiled
 
 HEADER = """
@@ -32,19 +33,19 @@ def functions_of(expressions, parameters, header):
     return [names[f"f{at}"] for at in range(len(expressions))]
 
 
-def compiled(functions, rows, hopes):
+def compiled(functions, rows, assumptions):
     def write(user):
         for at, function in enumerate(functions):
-            code = Context(user.draft, f"f{at}", Transfer)
+            code = Context(user.unit, f"f{at}", Transfer)
             pickler = Pickler(code)
             with code.body(), user.entering(code, function, "moves"):
                 row = load(code, user.state, code.register("addresses").load().load())
                 result = code.call(function, *split(row))
-                pickler.dump(convert(code, result, result.kind.general(code.constants)))
+                pickler.dump(convert(code, result, result.type.general(code.constants)))
             code.register("output").store(pickler.cursor.value)
             code.leave()
 
-    return Program(write, {"state": rows}, hopes)
+    return Program(write, {"state": rows}, assumptions)
 
 
 def in_python(function, row):
@@ -55,13 +56,13 @@ def in_python(function, row):
             return f"raises {error!r}"
 
 
-def compare(expressions, parameters, rows, header="", hopes=None):
+def compare(expressions, parameters, rows, header="", assumptions=None):
     """Every answer must be Python's. For each expression: the share that was given back."""
     expressions = [text.strip() for text in expressions.split(";") if text.strip()]
     functions = functions_of(expressions, parameters, header)
-    program = compiled(functions, rows, hopes or Hopes())
+    program = compiled(functions, rows, assumptions or Assumptions())
     image, words = program.image_of("state", rows)
-    addresses, answered, given_back, wrong = image.rows(words), Counter(), Counter(), {}
+    addresses, answered, deoptimized, wrong = image.rows(words), Counter(), Counter(), {}
     for at, (text, function) in enumerate(zip(expressions, functions)):
         for number, row in enumerate(rows):
             expected = in_python(function, row)
@@ -69,12 +70,12 @@ def compare(expressions, parameters, rows, header="", hopes=None):
             try:
                 (result,) = program.unpickled(program.transfer(f"f{at}", addresses[number : number + 1]))
             except NotCompiled:
-                given_back[text] += not expected.startswith("raises")
+                deoptimized[text] += not expected.startswith("raises")
                 continue
             if repr(result) != expected:
                 wrong.setdefault(text, f"for {row!r} is {expected}, not {result!r}")
     assert not wrong, wrong
-    return {text: given_back[text] / answered[text] if answered[text] else 1 for text in expressions}
+    return {text: deoptimized[text] / answered[text] if answered[text] else 1 for text in expressions}
 
 
 def check(*arguments, most_given_back=0.0, **keywords):
@@ -83,10 +84,10 @@ def check(*arguments, most_given_back=0.0, **keywords):
     assert not too_often, too_often
 
 
-def refusal(expression, parameters, rows, header="", hopes=None):
+def refusal(expression, parameters, rows, header="", assumptions=None):
     """Why it does not compile, if it does not. No machine code is made."""
-    with patch("unmaze.compiler.program.Library"), patch.object(Program, "index"):
+    with patch.object(Program, "load"):
         try:
-            compiled(functions_of([expression], parameters, header), rows, hopes or Hopes())
+            compiled(functions_of([expression], parameters, header), rows, assumptions or Assumptions())
         except NotCompiled as why:
             return str(why)

@@ -13,7 +13,7 @@ import pytest
 
 import unmaze
 from unmaze import InputError, Problem, Sliding, Stopped
-from unmaze.compiler import object_cache
+from unmaze.compiler.backend import object_cache
 from unmaze.graph import plain
 from unmaze.runtime import watchdog
 from unmaze.runtime.checkpoint import identity, preparation

@@ -10,7 +10,9 @@ import pytest
 
 import unmaze
 from unmaze import Problem
-from unmaze.compiler import constants, differential, llvm, object_cache, pauses
+from unmaze.compiler import differential, pauses
+from unmaze.compiler.backend import llvm, object_cache
+from unmaze.compiler.marshalling import constants
 from unmaze.runtime import loop, profile, progress, tiering
 from unmaze.search import tables
 
@@ -180,10 +182,10 @@ def test_a_long_search_that_falls_back_says_so_once(
 @pytest.mark.parametrize("cls", [dict, partial(defaultdict, lambda: 0.5)], ids=["memo", "defaultdict"])
 def test_a_table_may_grow_during_a_pause(cls, monkeypatch):
     """By a value that is not of the kind that it was found to hold."""
-    marks, survey = cls({0: 1}), constants.Constants.survey
+    marks, infer = cls({0: 1}), constants.Constants.infer
 
-    def survey_and_grow(self, values, *depth):
-        kind = survey(self, values, *depth)
+    def infer_and_grow(self, values, *depth):
+        kind = infer(self, values, *depth)
         if values and values[0] is marks and pauses.pauses() is not pauses.NEVER:
             marks[1], pauses.pauses().taken = 0.5, 1
         return kind
@@ -194,7 +196,7 @@ def test_a_table_may_grow_during_a_pause(cls, monkeypatch):
     def recall(key):
         return (marks if key < 2 else {}).setdefault(key, 0.5) if key not in marks else marks[key]
 
-    monkeypatch.setattr(constants.Constants, "survey", survey_and_grow)
+    monkeypatch.setattr(constants.Constants, "infer", infer_and_grow)
     monkeypatch.setattr(differential, "compare", lambda *_: None)
     look_up = recall if cls is dict else read
     result = unmaze.count(Problem(1, halves, lambda n: n >= TOP and look_up(int(n >= 2 * TOP - 10)) == 0.5))

@@ -1,13 +1,16 @@
-"""A user's functions, from Python source to machine code. It knows no search: those bring their own drivers.
+"""The compiler: from a user's Python functions to machine code. It knows no search: each has a driver.
 
-    source      find a function's syntax tree, and prove that it is the code that runs
-    scopes      decide which uses of a name are one variable
-    lowering/   walk the tree, and inline every call and generator
-    kinds/      a home for each kind of value: its words, and all that can be done with it
-    library/    Python's built-ins and methods, in the subset that compiles
-    program     repeat until the kinds settle, then hand the instructions (`machine`) to LLVM (`jit`)
+    frontend/      syntax trees to IR. It evaluates what is constant, and inlines calls and generators
+    types/         a file for each type of value: its words, and the IR for all that can be done with it
+    stdlib/        Python's built-ins and methods, written in the subset that compiles
+    fixpoint       type inference, which runs the front end until no type widens
+    ir/            the typed control-flow IR, and its printer
+    analysis/      passes over the final IR: side effects, and the order of sets
+    backend/       IR to LLVM, the cache of object code, and the loader
+    marshalling/   values on their way in and out of compiled code
+    program        all of that, for one search
 
-Two rules keep the answer Python's. What nobody has stated raises `NotCompiled`, and is interpreted. What
-goes wrong at run time (overflow, a bad index, a loop that runs on) fails a *guard*: the native code gives
-the node back, and Python does it again.
+Two rules keep the answer Python's. What nobody has implemented raises `NotCompiled`, and is interpreted. What
+goes wrong at run time, such as an overflow or a bad index, fails a *guard*. The code then *deoptimizes*: it
+leaves the node to Python, which does it again.
 """

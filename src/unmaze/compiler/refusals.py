@@ -22,7 +22,7 @@ from ..errors import plural, printable
 from .advice import advice_for
 
 if TYPE_CHECKING:
-    from .context import Doubt, Place
+    from .ir import GuardFailure, Place
 
 MOST_SHOWN = 20
 LONGEST_LINE, LONGEST_NAME = 110, 50
@@ -49,10 +49,12 @@ def listed(faults: Iterable[tuple[Place, str]]) -> str:
     return "\n".join(texts[:MOST_SHOWN] + [f"and {plural(more, 'other reason')}"] * (more > 0))
 
 
-def commonest(doubts: Mapping[Doubt, int], total: int) -> str:
+def commonest(failures: Mapping[GuardFailure, int], total: int) -> str:
     """Those that are a tenth of the total, or else the one that comes nearest."""
-    ranked = sorted([*doubts.items()], key=lambda pair: -pair[1])
-    return "\n".join(str(doubt) for at, (doubt, count) in enumerate(ranked) if not at or 10 * count >= total)
+    ranked = sorted([*failures.items()], key=lambda pair: -pair[1])
+    return "\n".join(
+        str(failure) for at, (failure, count) in enumerate(ranked) if not at or 10 * count >= total
+    )
 
 
 def described(place: Place, reason: str) -> str:

@@ -47,7 +47,7 @@ class Notes:
         """Note what the compiler has found out about the user's functions."""
         self.is_compiled = True
         self.has_labels |= program.gives_moves
-        self.may_have_effects |= program.may_have_effects
+        self.may_have_effects |= program.deoptimization.may_have_effects
         self.is_reordered |= program.shuffled_at is not None
 
 

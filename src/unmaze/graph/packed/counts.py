@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiler.columns import Column
+from ...compiler.marshalling.columns import Column
 
 LIMB_BITS = 62
 LIMB_MASK = (1 << LIMB_BITS) - 1

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiler.arrays import address
+from ...compiler.marshalling.arrays import address
 from ...errors import Limit
 from ...problem import Problem, State
 from ...runtime.options import Options

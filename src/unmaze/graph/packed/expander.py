@@ -6,15 +6,15 @@ are known; both only read the `table`. `insert` then adds the rest, in order.
 
 import ctypes
 
-from ...compiler.context import NODE_FUEL, Context, Why
-from ...compiler.kinds.base import NOTHING, Kind, Value, load, split, store
-from ...compiler.kinds.integers import INT
-from ...compiler.kinds.known import concrete, known
-from ...compiler.kinds.unions import branch, merging
-from ...compiler.machine import Word
-from ...compiler.packing import Packer, Unpacker
-from ...compiler.pickling import Pickler
-from ...compiler.program import Functions
+from ...compiler.context import NODE_FUEL, Context
+from ...compiler.functions import Functions
+from ...compiler.ir import Reason, Word
+from ...compiler.marshalling.packing import Packer, Unpacker
+from ...compiler.marshalling.pickling import Pickler
+from ...compiler.types.base import NOTHING, Type, Value, load, split, store
+from ...compiler.types.integers import INT
+from ...compiler.types.known import concrete, known
+from ...compiler.types.unions import branch, merging
 from ...problem import Moves, Problem, priced
 from ..space import Needs
 from .layout import Layout
@@ -24,7 +24,7 @@ EXPAND, EXPAND_BACKWARD, TEST, SHOW, DIGEST, ADD, LOAD, COPY, MIGRATE = range(9)
 
 The first five pack a state's children (forward or backward), test it for a goal, pickle it, or hash its key.
 The last four pack the state itself, taking it from Python, from a row without its key, from a whole row, or
-from a row of an older kind.
+from a row of an older type.
 """
 PAUSED, FULL = range(2)
 
@@ -48,14 +48,14 @@ class GraphRegisters(ctypes.Structure):
     _fields_ = [(name, ctypes.c_int64) for name in NAMES.split()]
 
 
-def key_kind(problem: Problem, kinds: dict[str, Kind]) -> Kind | None:
-    return kinds.get("packed key", INT) if problem.key or not kinds["state"].is_own_key else None
+def key_type(problem: Problem, types: dict[str, Type]) -> Type | None:
+    return types.get("packed key", INT) if problem.key or not types["state"].is_own_key else None
 
 
-def unpacked(code: Context, kind: Kind, number: Word, field: int = 0, is_after_key: bool = False) -> Value:
+def unpacked(code: Context, typ: Type, number: Word, field: int = 0, is_after_key: bool = False) -> Value:
     row = number * code.register("row_words").load()
     row += code.register("key_words").load() if is_after_key else 0
-    return kind.unpack(
+    return typ.unpack(
         Unpacker(code, code.register("widths").load(), code.register("rows").load() + row * 8), field
     )
 
@@ -65,11 +65,15 @@ class Expander:
 
     def __init__(self, problem: Problem, needs: Needs, older: Layout | None, user: Functions) -> None:
         self.problem, self.needs, self.older, self.user = problem, needs, older, user
-        self.code = code = Context(user.draft, "search", GraphRegisters)
+        self.code = code = Context(user.unit, "search", GraphRegisters)
         self.has_key = problem.key is not None or not user.state.is_own_key
-        self.number, self.count = code.cell(self.get("number")), code.cell(self.get("count"))
-        self.children, self.pickler = code.cell(), Pickler(code)
-        done, written, spent = code.cell(self.count.value), code.cell(self.pickler.cursor.value), code.cell()
+        self.number, self.count = code.variable(self.get("number")), code.variable(self.get("count"))
+        self.children, self.pickler = code.variable(), Pickler(code)
+        done, written, spent = (
+            code.variable(self.count.value),
+            code.variable(self.pickler.cursor.value),
+            code.variable(),
+        )
         with code.body(), code.loop():
             code.stop_if(
                 (self.number.value >= self.get("stop")) | (self.count.value >= self.get("most")), PAUSED
@@ -130,18 +134,18 @@ class Expander:
             self.add_candidate(load(code, user.state, self.get("children"), index))
 
     def row(self) -> Word:
-        number = self.code.cell(self.number.value)
+        number = self.code.variable(self.number.value)
         with self.code.when(self.get("chosen").differs(0)):
             number.value = (self.get("chosen") + number.value * 8).load()
         return number.value
 
     def state(self) -> Value:
-        code, kind, row = self.code, self.user.state, self.row()
+        code, typ, row = self.code, self.user.state, self.row()
         return branch(
             code,
             self.get("given").differs(0),
-            lambda: load(code, kind, self.get("given"), row),
-            lambda: unpacked(code, kind, row, 0, self.has_key),
+            lambda: load(code, typ, self.get("given"), row),
+            lambda: unpacked(code, typ, row, 0, self.has_key),
         )
 
     def expand(self, moves: Moves, state: Value) -> None:
@@ -161,8 +165,8 @@ class Expander:
             user.children(code, code.call(priced, known(moves), state), keep_with_price)
 
     def keep(self, child: Value) -> None:
-        end = self.get("children") + (self.children.value + 1) * (8 * child.kind.size)
-        self.code.guard(end <= self.get("children_end"), Why.ROOM)
+        end = self.get("children") + (self.children.value + 1) * (8 * child.type.size)
+        self.code.guard(end <= self.get("children_end"), Reason.ROOM)
         store(self.code, child, self.get("children"), self.children.value)
         self.children.value += 1
 
@@ -173,8 +177,8 @@ class Expander:
     def stored_key(self, state: Value) -> Value:
         if not self.has_key:
             return state
-        kind = self.user.knowledge.recall("packed key") or NOTHING
-        return unpacked(self.code, kind, self.row(), self.user.state.fields)
+        typ = self.user.inference.recall("packed key") or NOTHING
+        return unpacked(self.code, typ, self.row(), self.user.state.fields)
 
     def key_of(self, child: Value) -> Value:
         """The key to pack. The user's `key` runs only if none is stored or given. A sample's is pickled."""
@@ -189,13 +193,13 @@ class Expander:
             if self.older and self.older.key:
                 with code.when(self.in_mode(MIGRATE)):
                     merge.arrive(packed(unpacked(code, self.older.key, number, self.older.state.fields)))
-            if user.knowledge.recall("packed key"):
+            if user.inference.recall("packed key"):
                 with code.when(self.in_mode(COPY)):
                     merge.arrive(self.stored_key(child))
             key = branch(
                 code,
                 self.in_mode(ADD),
-                lambda: load(code, user.knowledge.recall("key") or NOTHING, self.get("given_keys"), number),
+                lambda: load(code, user.inference.recall("key") or NOTHING, self.get("given_keys"), number),
                 lambda: user.kept(code, "key", user.call(code, self.problem.key, "key", child)),
             )
             with code.when(self.is_sample()):
@@ -222,5 +226,5 @@ class Expander:
 
     def pack(self, value: Value, field: int, row: Word, words: Word, is_key: bool) -> None:
         packer = Packer(self.code, self.get("new_widths"), row, words, is_key)
-        value.kind.pack(packer, value, field)
+        value.type.pack(packer, value, field)
         packer.close()

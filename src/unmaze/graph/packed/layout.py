@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiler.kinds.base import Kind
+from ...compiler.types.base import Type
 
 SPARE_BITS = 4
 
@@ -25,15 +25,15 @@ class Layout:
     The state's fields come first, and then the key's.
     """
 
-    state: Kind
-    key: Kind | None
-    """The kind of the key, or None if the state is its own key."""
+    state: Type
+    key: Type | None
+    """The type of the key, or None if the state is its own key."""
     fields: tuple[tuple[int, bool], ...]
     key_words: int
     state_words: int
 
     @staticmethod
-    def least(state: Kind, key: Kind | None) -> "Layout":
+    def least(state: Type, key: Type | None) -> "Layout":
         return Layout(
             state, key, ((0, False),) * (state.fields + (key.fields if key else 0)), 1, int(bool(key))
         )
@@ -55,9 +55,7 @@ class Layout:
         bits, was_signed = self.fields[field]
         signed = was_signed or number < 0
         bits = max(bits - was_signed, max(number, ~number).bit_length()) + signed
-        is_fixed = all(
-            kind.is_flat for whole in (self.state, self.key or self.state) for kind in whole.within
-        )
+        is_fixed = all(typ.is_flat for whole in (self.state, self.key or self.state) for typ in whole.within)
         free = 63 - bits - sum(other for at, (other, _) in enumerate(self.fields) if at != field)
         bits += min(SPARE_BITS, free // (2 * len(self.fields))) if is_fixed and free > 0 else 0
         return replace(self, fields=(*self.fields[:field], (bits, signed), *self.fields[field + 1 :]))

@@ -3,9 +3,9 @@
 from typing import Any
 
 from ...compiler.context import Context
-from ...compiler.kinds.base import UNKNOWN, Value, implements, primitive
-from ...compiler.kinds.known import known
-from ...compiler.kinds.pooled import Pooled
+from ...compiler.types.base import UNKNOWN, Value, implements, primitive
+from ...compiler.types.known import known
+from ...compiler.types.pooled import Pooled
 from ...problem import State
 from ..distances import Distances
 
@@ -14,9 +14,9 @@ from ..distances import Distances
 def by_key(code: Context, table: Value, /) -> Value:
     if table.constant is not UNKNOWN:
         return known(table.constant._by_key)
-    if not isinstance(table.kind, Pooled):
-        table.kind.refuse("a look-up in {}")
-    return table.kind.tabulated(code, table, "(by key)", lambda distances: distances._by_key)
+    if not isinstance(table.type, Pooled):
+        table.type.refuse("a look-up in {}")
+    return table.type.tabulated(code, table, "(by key)", lambda distances: distances._by_key)
 
 
 def key_in(table: Distances, state: State) -> Any:

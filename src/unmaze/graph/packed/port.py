@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from ...compiler.constants import Constants
-from ...compiler.kinds.base import Kind, Nothing
-from ...compiler.kinds.complexes import Complex
-from ...compiler.kinds.deques import Deque
-from ...compiler.kinds.dicts import Dict
-from ...compiler.kinds.floats import Float
-from ...compiler.kinds.hash_sets import Set
-from ...compiler.kinds.instances import Instance, usual_order
-from ...compiler.kinds.integers import Bool, Int
-from ...compiler.kinds.lists import List
-from ...compiler.kinds.none import NoneKind
-from ...compiler.kinds.pooled import Pooled
-from ...compiler.kinds.strings import Char, Str, Symbol, Symbols
-from ...compiler.kinds.tuples import Array, Record
-from ...compiler.kinds.unions import Union
+from ...compiler.marshalling.constants import Constants
+from ...compiler.types.base import Nothing, Type
+from ...compiler.types.complexes import Complex
+from ...compiler.types.deques import Deque
+from ...compiler.types.dicts import Dict
+from ...compiler.types.floats import Float
+from ...compiler.types.hash_sets import Set
+from ...compiler.types.instances import Instance, usual_order
+from ...compiler.types.integers import Bool, Int
+from ...compiler.types.lists import List
+from ...compiler.types.none import TypeOfNone
+from ...compiler.types.pooled import Pooled
+from ...compiler.types.strings import Char, Str, Symbol, Symbols
+from ...compiler.types.tuples import Array, Record
+from ...compiler.types.unions import Union
 from ...model.copies import is_copy
 from ..saved.names import Names
 from ..saved.packets import Integers, Packet
@@ -30,58 +30,67 @@ from .layout import widths_of
 from .space import PackedSpace, Use
 from .store import BATCH
 
-WORDS = {Nothing: "nothing", NoneKind: "none", Bool: "bool", Char: "char", Float: "float", Complex: "complex"}
+WORDS = {
+    Nothing: "nothing",
+    TypeOfNone: "none",
+    Bool: "bool",
+    Char: "char",
+    Float: "float",
+    Complex: "complex",
+}
 BYTES_AT_ONCE = 1 << 22
 CHECKED = 3
 """The number of rows of each packet that are read back, as a check."""
 
 
 class NoShape(Exception):
-    """Raised for a kind whose rows Python could not read."""
+    """Raised for a type whose rows Python could not read."""
 
 
-def shape_of(kind: Kind, constants: Constants, names: Names) -> Shape:
+def shape_of(typ: Type, constants: Constants, names: Names) -> Shape:
     def name(thing: Any) -> str:
         if (found := names.of(thing)) is None:
             raise NoShape
         return found
 
-    def shape(kind: Any) -> Shape:
-        exact = type(kind)
+    def shape(typ: Any) -> Shape:
+        exact = type(typ)
         if exact in WORDS:
             return [WORDS[exact]]
         if exact is Int:
-            return ["int", kind.size]
+            return ["int", typ.size]
         if exact is Str:
             return ["str", ["char"]]
         if exact is Symbol:
             return ["symbol", [*Symbols.of(constants).numbers]]
         if exact is Pooled:
-            return ["named", [*map(name, kind.pool(constants).values)]]
+            return ["named", [*map(name, typ.pool(constants).values)]]
         if exact is Union:
-            return ["union", *map(shape, kind.parts)]
+            return ["union", *map(shape, typ.parts)]
         if exact is Record:
-            return ["record", None if kind.type is tuple else name(kind.type), *map(shape, kind.parts)]
+            return ["record", None if typ.cls is tuple else name(typ.cls), *map(shape, typ.parts)]
         if exact is Deque:
-            return ["deque", shape(kind.items.item)]
-        if exact in (Array, List, Set, Dict) and kind.type in (tuple, list, set, frozenset, dict):
-            return [kind.type.__name__, shape(kind.item)]
-        if exact is Instance and not kind.is_equal_only_to_itself:
-            attributes = [[attribute, shape(part)] for attribute, part in kind.item.by_name.items()]
-            order = [own for own in usual_order(constants, kind.type) if own in kind.item.names]
-            return ["object", name(kind.type), not kind.is_own_key, attributes, order]
+            return ["deque", shape(typ.items.item)]
+        if exact in (Array, List, Set, Dict) and typ.cls in (tuple, list, set, frozenset, dict):
+            return [typ.cls.__name__, shape(typ.item)]
+        if exact is Instance and not typ.is_equal_only_to_itself:
+            attributes = [[attribute, shape(part)] for attribute, part in typ.item.by_name.items()]
+            order = [own for own in usual_order(constants, typ.cls) if own in typ.item.names]
+            return ["object", name(typ.cls), not typ.is_own_key, attributes, order]
         raise NoShape
 
-    return shape(kind)
+    return shape(typ)
 
 
 class PackedPort(Port):
-    """The port of a packed space. It uses rows where the kind of state has a shape, and otherwise pickles."""
+    """The port of a packed space. It uses rows where the type of state has a shape, and otherwise pickles."""
 
     space: PackedSpace
 
     def form(self) -> dict[str, Any] | None:
-        assert not self.space.hopes.packs_sharing  # no shape describes the tags that mark shared objects
+        assert (
+            not self.space.assumptions.packs_sharing
+        )  # no shape describes the tags that mark shared objects
         layout, constants = self.space.store.layout, self.space.store.program.constants
         try:
             shape = shape_of(layout.state, constants, self.names)
@@ -111,7 +120,7 @@ class PackedPort(Port):
     def enter(self, packet: Packet, use: Use) -> Work[Integers]:
         """Pass a packet's states to `use`, and return their numbers.
 
-        Rows of another shape go through Python. That may widen the kinds until the rest have the program's
+        Rows of another shape go through Python. That may widen the types until the rest have the program's
         own shape.
         """
         space, numbers, done = self.space, np.empty(packet.length, np.int64), 0

@@ -9,7 +9,7 @@ An estimate that is not in `recent` gets an entry of its own, so costs that all 
 
 from typing import Any
 
-from ...compiler.columns import Column
+from ...compiler.marshalling.columns import Column
 from ...problem import Cost
 
 BUCKET, COUNT, SLOT, NUMBERS = 16, 0, 1, 2

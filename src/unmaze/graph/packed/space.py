@@ -1,6 +1,6 @@
 """The packed space.
 
-If compiled code has a doubt about a state, Python expands that state alone, and its children are then packed.
+If a guard fails on a state, Python expands that state alone, and its children are then packed.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,12 +12,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...compiler import differential
-from ...compiler.arrays import address
-from ...compiler.columns import Column
-from ...compiler.context import Hopes, Why
-from ...compiler.kinds.base import NOTHING, UNKNOWN, Unsupported, primitive
-from ...compiler.kinds.known import is_frozen
-from ...compiler.program import Functions, Program
+from ...compiler.assumptions import Assumptions
+from ...compiler.functions import Functions
+from ...compiler.ir import Reason
+from ...compiler.marshalling.arrays import address
+from ...compiler.marshalling.columns import Column
+from ...compiler.program import Program
+from ...compiler.types.base import NOTHING, UNKNOWN, Unsupported, primitive
+from ...compiler.types.known import is_frozen
 from ...errors import NotCompiled, Outgrown
 from ...problem import Cost, Moves, Problem, State
 from ...runtime.options import Options
@@ -26,7 +28,7 @@ from ..plain import children_of
 from ..space import Edges, Needs, Space, Step, Work, finished
 from . import lookups, steps  # noqa: F401  (`lookups` adds to the table of implementations)
 from .counts import EdgeArrays, PackedLayerCounts, PackedPathCounts
-from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, GraphRegisters, key_kind
+from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, GraphRegisters, key_type
 from .layout import Layout
 from .queue import BUCKET, SLOTS, BucketQueue
 from .store import BATCH, Store
@@ -38,8 +40,8 @@ SHARED_FROM = 2048
 STEP_BUDGET, STEP_BATCH = 1 << 17, 256
 PATIENCE_SECONDS = {"auto": 0.1, "native": 1.0}
 WASTE = 0.1
-"""Doubts may take this fraction of the time that the plain space would have taken so far."""
-DOUBT_COST = 60
+"""Guard failures may take this fraction of the time that the plain space would have taken so far."""
+FAILURE_COST = 60
 """A doubted state takes as long as this many states take in the plain space."""
 
 Use: TypeAlias = Callable[[int], Work[EdgeArrays | None]]
@@ -60,17 +62,17 @@ class PackedSpace(Space):
         """`samples` are states that the interpreter has met, on which compiled code is checked against it."""
         super().__init__(problem)
         self.options, self.samples = options, differential.thinned(samples)
-        self.hopes: Hopes = options.lessons.setdefault("hopes", Hopes())
+        self.assumptions: Assumptions = options.lessons.setdefault("assumptions", Assumptions())
         if options.checkpoint or options.client:  # bits stand for a set's members only in one process
-            self.hopes.set_bits = 0
-        self.hopes.packs_sharing = not (options.checkpoint or options.client)
+            self.assumptions.set_bits = 0
+        self.assumptions.packs_sharing = not (options.checkpoint or options.client)
         self.columns, self.tallies = list[Column](), list[PackedLayerCounts]()
-        self.doubts, self.doubted_seconds, self.look_ups = 0, 0.0, 0
+        self.failures, self.deoptimized_seconds, self.look_ups = 0, 0.0, 0
         self.lap = 0, 0, 0.0
-        """The doubts, the states met and the seconds spent on doubts, when their cost was last checked."""
+        """The guard failures, the states met and the seconds in Python, when their cost was last checked."""
         self.new_store, self.forgotten = new_store, 0
         """`forgotten` is the number of states that the space once held and has since dropped."""
-        self.undoubted = 0
+        self.since_failure = 0
         """The number of states expanded since the kernel last stopped for anything but a pause."""
         self.numbers: dict[Any, int] | None = None
 
@@ -91,28 +93,28 @@ class PackedSpace(Space):
     # Compiling
 
     def compiled(self, earlier: Program | None) -> Program:
-        older, kinds = self.store.layout if earlier else None, {}
+        older, types = self.store.layout if earlier else None, {}
 
         def write(user: Functions) -> None:
             for column in self.columns if earlier else ():
-                user.knowledge.widen(column, column.kind)
+                user.inference.widen(column, column.type)
             has_key = Expander(self.problem, self.needs, older, user).has_key
             if self.needs.steps:
-                write_insert(user.draft.module)
+                write_insert(user.unit)
             for at, step in enumerate(self.needs.steps):
                 steps.StepWriter(user, f"step{at}", step, has_key, self.needs)
-            kinds.update({column: column.kind_in(user.knowledge) for column in self.columns})
+            types.update({column: column.type_in(user.inference) for column in self.columns})
 
-        program = Program(write, self.examples, self.hopes, earlier)
-        for column, kind in kinds.items():
-            column.adopt(kind)
+        program = Program(write, self.examples, self.assumptions, earlier)
+        for column, typ in types.items():
+            column.adopt(typ)
             column.has_grown_wider = False
         self.notes.add_program(program)
         self.notes.is_reordered |= self.needs.prices  # states of one cost leave the queue in another order
         return program
 
     def layout_for(self, program: Program) -> Layout:
-        return Layout.least(program.state, key_kind(self.problem, program.kinds))
+        return Layout.least(program.state, key_type(self.problem, program.types))
 
     def recompile(self) -> Work[None]:
         store, began = self.store, perf_counter()
@@ -154,13 +156,15 @@ class PackedSpace(Space):
         elif store.make_room(status, registers):
             if store.new_layout is not store.layout:
                 yield from store.rebuild(store.places)
-        elif (doubt := store.program.doubt(status)).why is Why.MEMBERS or store.program.ends_at(doubt):
-            raise store.program.failure(doubt)  # the rows mean nothing to a program without bit sets
-        elif self.hopes.can_drop(doubt):
-            self.hopes.drop(doubt, store.program.constants.widest)
+        elif (
+            failure := store.program.failure(status)
+        ).reason is Reason.MEMBERS or store.program.deoptimization.ends_search(failure):
+            raise store.program.error_for(failure)  # the rows mean nothing to a program without bit sets
+        elif self.assumptions.can_drop(failure):
+            self.assumptions.drop(failure, store.program.constants.widest)
             yield from self.recompile()
         else:
-            self.reason = str(doubt)
+            self.reason = str(failure)
             return False
         return True
 
@@ -173,21 +177,21 @@ class PackedSpace(Space):
             raise
         except NotCompiled:
             raise NotCompiled(self.reason) from None
-        self.doubts += 1
-        self.doubted_seconds += perf_counter() - began - (self.notes.compiling - compiling)
+        self.failures += 1
+        self.deoptimized_seconds += perf_counter() - began - (self.notes.compiling - compiling)
         self.review()
-        (doubts, size, seconds), met = self.lap, len(self) + self.forgotten
-        if self.doubted_seconds > seconds + PATIENCE_SECONDS[self.options.engine]:
-            is_slower = (self.doubts - doubts) * DOUBT_COST > met - size
-            if is_slower and self.doubts * DOUBT_COST > met * WASTE:
+        (failures, size, seconds), met = self.lap, len(self) + self.forgotten
+        if self.deoptimized_seconds > seconds + PATIENCE_SECONDS[self.options.engine]:
+            is_slower = (self.failures - failures) * FAILURE_COST > met - size
+            if is_slower and self.failures * FAILURE_COST > met * WASTE:
                 raise NotCompiled(self.reason)
-            self.lap = self.doubts, met, self.doubted_seconds
+            self.lap = self.failures, met, self.deoptimized_seconds
         return result
 
     def review(self) -> None:
         met = len(self) + self.forgotten
-        is_much = self.doubts * DOUBT_COST > max(met, 5 * DOUBT_COST)
-        self.notes.is_mostly_python = 2 * self.doubts > met
+        is_much = self.failures * FAILURE_COST > max(met, 5 * FAILURE_COST)
+        self.notes.is_mostly_python = 2 * self.failures > met
         is_told = is_much or self.notes.is_mostly_python
         self.notes.fallback = self.reason if is_told else self.store.program.slow_calls
         self.store.program.require_quick_calls()
@@ -201,7 +205,7 @@ class PackedSpace(Space):
         return self.store.memory() + self.store.other_bytes()
 
     def given(self, states: list[State]) -> tuple[Any, tuple[int, int]] | None:
-        """Encode states and keys for the kernel, or return None if they do not fit the program's kinds.
+        """Encode states and keys for the kernel, or return None if they do not fit the program's types.
 
         The result is the images, which keep the memory alive, and the addresses of the states and the keys.
         """
@@ -344,7 +348,7 @@ class PackedSpace(Space):
         workspace = store.workspace()
         status, reached = workspace.search(mode, numbers, nodes_left), workspace.registers.number
         count = store.sift(workspace, edges_from) if self.needs.edges else workspace.registers.count
-        self.undoubted = self.undoubted + reached - numbers.start if status == PAUSED else 0
+        self.since_failure = self.since_failure + reached - numbers.start if status == PAUSED else 0
         if reached > numbers.start:
             edges = yield from self.insert(count)
             return (reached - numbers.start, [edges]) if edges else (0, [])
@@ -357,7 +361,7 @@ class PackedSpace(Space):
 
     def is_shared(self, numbers: range) -> bool:
         """Whether to use threads. A stop of the kernel wastes their later work, so stops must be rare."""
-        return self.options.workers > 1 and min(len(numbers), self.undoubted) >= SHARED_FROM
+        return self.options.workers > 1 and min(len(numbers), self.since_failure) >= SHARED_FROM
 
     def insert(self, count: int) -> Work[EdgeArrays | None]:
         """Add the first workspace's candidates. If the table must grow, return None: they must be remade."""
@@ -382,10 +386,10 @@ class PackedSpace(Space):
 
     def expand_in_python(self, moves: Moves | None, source: int) -> list[tuple[int, int, Cost]]:
         assert moves is not None
-        children, kinds = self.children_of(moves, self.state(source)), self.store.program.kinds
+        children, types = self.children_of(moves, self.state(source)), self.store.program.types
         prices, self.notes.has_labels = [price for _, price in children], True
         if self.needs.prices and not {*map(type, prices)} <= {
-            k.type for k in kinds.get("price", NOTHING).members
+            k.cls for k in types.get("price", NOTHING).members
         }:
             raise NotCompiled(self.reason)  # the costs so far may have been kept in another type
         targets = self.add([child for child, _ in children], source)
@@ -399,7 +403,7 @@ class PackedSpace(Space):
     # Steps
 
     def repeat(self, step: Step) -> Work[None]:
-        """Repeat a compiled step. After a doubt, take one state at a time, to find the one for Python."""
+        """Repeat a compiled step. After a guard failure, take one state at a time to find its cause."""
         name, store, batch = f"step{self.needs.steps.index(step)}", self.store, STEP_BATCH
         while True:
             if any(column.has_grown_wider for column in self.columns):
@@ -416,7 +420,7 @@ class PackedSpace(Space):
             if status == steps.ENDED:
                 return
             if status != PAUSED and registers.has_committed:
-                raise store.program.failure(store.program.doubt(status))
+                raise store.program.error_for(store.program.failure(status))
             if status == PAUSED or (yield from self.recover(status, registers)):
                 batch = STEP_BATCH
             elif batch == 1 and self.in_python(step):

@@ -1,15 +1,15 @@
 """An algorithm's steps as machine code, and what they may ask of the space."""
 
-from ...compiler.columns import prefetch
 from ...compiler.context import NODE_FUEL, Context
-from ...compiler.kinds.base import NOTHING, Consumer, Value, load
-from ...compiler.kinds.integers import INT, integer, number
-from ...compiler.kinds.iterators import iterator
-from ...compiler.kinds.known import NONE, known
-from ...compiler.kinds.sequences import view
-from ...compiler.kinds.tuples import record
-from ...compiler.machine import Word
-from ...compiler.program import Functions
+from ...compiler.functions import Functions
+from ...compiler.ir import Word
+from ...compiler.marshalling.columns import prefetch
+from ...compiler.types.base import NOTHING, Consumer, Value, load
+from ...compiler.types.integers import INT, integer, number
+from ...compiler.types.iterators import iterator
+from ...compiler.types.known import NONE, known
+from ...compiler.types.sequences import view
+from ...compiler.types.tuples import record
 from ..space import Needs, Step
 from .expander import EXPAND, PAUSED, GraphRegisters, unpacked
 
@@ -20,9 +20,9 @@ class StepWriter(Context):
     """Writes a function that repeats a step. Each step, and each edge it meets, takes 1 from `budget`."""
 
     def __init__(self, user: Functions, name: str, step: Step, has_key: bool, needs: Needs) -> None:
-        super().__init__(user.draft, name, GraphRegisters)
+        super().__init__(user.unit, name, GraphRegisters)
         self.user, self.has_key, self.needs, self.arena = user, has_key, needs, self.top.value
-        left, spent = self.cell(self.get("budget")), self.cell()
+        left, spent = self.variable(self.get("budget")), self.variable()
         with self.body(), self.loop():
             self.stop_if((left.value <= 0) | (spent.value > NODE_FUEL // 4), PAUSED)
             self.fuel.value, self.top.value = NODE_FUEL, self.arena
@@ -64,19 +64,19 @@ def edges(code: StepWriter, space: Value, numbers: Value, /) -> Value:
         code.register(name).store(word)
     with code.loop() as expanded:
         code.register("arena").store(code.top.value)
-        status = code.call_entry("search")
+        status = code.call_function("search")
         code.register("arena").store(code.arena)
         code.stop_if(status.differs(PAUSED), status, is_rare=True)
         code.jump_if(code.get("number").equals(code.get("stop")), expanded)
     count = code.get("count")
     code.stop_if(code.get("size") + count > code.get("places"), TABLE_IS_FULL, is_rare=True)
-    code.register("size").store(code.call_entry("insert"))
+    code.register("size").store(code.call_function("insert"))
     with code.counting(count) as at:
         for column in code.needs.read_at_targets:
             prefetch(code, column, (code.get("hashes") + at * 8).load())
 
     def each(consume: Consumer) -> None:
-        price = code.knowledge.recall("price")
+        price = code.inference.recall("price")
         with code.counting(count) as at:
             source = chosen.at((code.get("sources") + at * 4).load(32).resized(64)).load()
             target = (code.get("hashes") + at * 8).load()

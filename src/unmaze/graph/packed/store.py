@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiler.arrays import address, aligned_zeros
-from ...compiler.context import Why
-from ...compiler.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
+from ...compiler.ir import Reason
+from ...compiler.marshalling.arrays import address, aligned_zeros
+from ...compiler.marshalling.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
 from ...compiler.program import Program
 from ...errors import Limit
 from ...runtime.memory import out_of_memory
@@ -40,7 +40,7 @@ class Workspace:
 
     def __init__(self, store: "Store") -> None:
         self.library, layout, capacity = store.program.library, store.new_layout, store.capacity
-        price = store.program.kinds.get("price")
+        price = store.program.types.get("price")
         self.candidates = np.empty((capacity, layout.row_words), np.int64)
         self.sources, self.hashes = np.empty(capacity, np.uint32), np.empty(capacity, np.int64)
         self.prices = np.empty((capacity, price.size if price else 0), np.int64)
@@ -149,7 +149,7 @@ class Store:
 
     def make_room(self, status: int, registers: GraphRegisters) -> bool:
         """If the kernel stopped for want of room, give it more. The rows may then have to be rebuilt."""
-        is_crowded = status < 0 and self.program.doubt(status).why is Why.ROOM
+        is_crowded = status < 0 and self.program.failure(status).reason is Reason.ROOM
         if status == ROW_TOO_SHORT:
             self.new_layout = self.new_layout.with_longer(bool(registers.misfit))
         elif status == FIELD_TOO_NARROW:
@@ -244,6 +244,6 @@ class Store:
             target[moved : registers.number] = workspace.candidates[: registers.number - moved]
             moved = registers.number
             if status != PAUSED and not self.make_room(status, registers):
-                raise self.program.failure(self.program.doubt(status))
+                raise self.program.error_for(self.program.failure(status))
             yield
         return self.new_layout is new

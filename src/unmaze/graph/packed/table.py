@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
-from ...compiler.jit import Library
-from ...compiler.kinds.integers import MIXER
-from ...compiler.machine import Code, Dead, Module, Operand, Word
+from ...compiler.backend.loader import Library
+from ...compiler.ir import Builder, Module, Operand, Unreachable, Word
+from ...compiler.types.integers import MIXER
 from .expander import GraphRegisters
 
 AHEAD = 24
@@ -30,7 +30,7 @@ class StateTable(ABC):
 
     slot_bits: int
 
-    def __init__(self, code: Code, key_words: int, row_words: int) -> None:
+    def __init__(self, code: Builder, key_words: int, row_words: int) -> None:
         self.code, self.lanes = code, 512 // self.slot_bits
         self.given = {name: code.register(name).load() for name, *_ in code.registers._fields_}
         known = {"key_words": key_words, "row_words": row_words}
@@ -46,7 +46,7 @@ class StateTable(ABC):
 
     def sift(self) -> None:
         """Drop the candidates that are known, and return how many are left. It only reads the table."""
-        kept = self.code.cell(0)
+        kept = self.code.variable(0)
         with self.candidates() as candidate:
             _, _, is_wanted = self.probe(candidate)
             self.copy(candidate, self.row("candidates", kept.value), self.item("sources", kept.value))
@@ -55,7 +55,7 @@ class StateTable(ABC):
 
     def insert(self) -> None:
         """Add the new candidates in order, and return the size of the table."""
-        size = self.code.cell(self.given["size"])
+        size = self.code.variable(self.given["size"])
         with self.candidates() as candidate:
             slot, entry, _ = self.probe(candidate)
             self.fill(candidate, slot, entry, size.value)
@@ -72,7 +72,7 @@ class StateTable(ABC):
         """
         code, given = self.code, self.given
         with code.counting(given["piece_count"]) as at:
-            piece, own, new = given["pieces"] + at * 24, code.cell(0), code.cell(0)
+            piece, own, new = given["pieces"] + at * 24, code.variable(0), code.variable(0)
             with code.counting(piece.load() + (piece + 8).load(), piece.load()) as number:
                 self.copy_row(self.row("candidates", own.value), self.row("rows", number))
                 self.item("sources", own.value).store(number.resized(32))
@@ -90,7 +90,7 @@ class StateTable(ABC):
 
     def place(self) -> None:
         """Copy the candidates whose `flags` are set to the rows from `size` on. No other row is written."""
-        code, kept = self.code, self.code.cell(0)
+        code, kept = self.code, self.code.variable(0)
         with code.counting(self.given["count"]) as candidate:
             self.item("hashes", kept.value, 8).store(candidate)
             kept.value += self.item("flags", candidate, 1).load(8).resized(64)
@@ -102,7 +102,7 @@ class StateTable(ABC):
         code.finish(0)
 
     def hash(self, row: Word) -> Word:
-        mixed = self.code.cell(0)
+        mixed = self.code.variable(0)
         with self.code.counting(self.given["key_words"]) as at:
             product = (mixed.value ^ (row + at * 8).load()).resized(128) * (MIXER % 2**64)
             mixed.value = (product ^ product >> 64).resized(64) * MIXER
@@ -156,22 +156,8 @@ class StateTable(ABC):
 
     def scan(self, bucket: Word, wanted: Word, compared: Word) -> Word:
         """The first lane of a bucket that is empty, or whose `compared` bits are `wanted`; else `lanes`."""
-        code, lane = self.code, f"i{self.slot_bits}"
-        vector = f"<{self.lanes} x {lane}>"
-
-        def spread(word: Word) -> Word:
-            one = code.emit(0, f"insertelement {vector} poison, {word.resized(self.slot_bits).typed}, i32 0")
-            return code.emit(
-                0, f"shufflevector {vector} {one}, {vector} poison, <{self.lanes} x i32> zeroinitializer"
-            )
-
-        entries = code.emit(0, f"load {vector}, {self.slot(bucket).pointer}, align 4")
-        masked = code.emit(0, f"and {vector} {entries}, {spread(compared)}")
-        matches = code.emit(0, f"icmp eq {vector} {masked}, {spread(wanted)}")
-        empties = code.emit(0, f"icmp eq {vector} {entries}, zeroinitializer")
-        stops = code.emit(0, f"or <{self.lanes} x i1> {matches}, {empties}")
-        return code.emit(self.lanes, f"bitcast <{self.lanes} x i1> {stops} to i{self.lanes}").count_bits(
-            "cttz"
+        return self.code.scan(
+            self.slot(bucket), wanted.resized(self.slot_bits), compared.resized(self.slot_bits)
         )
 
 
@@ -181,7 +167,7 @@ class Keys(StateTable):
     slot_bits = 64
 
     def probe(self, candidate: Word) -> tuple[Word, Word, Word]:
-        position, key = self.code.cell(self.home(candidate)), self.row("candidates", candidate).load()
+        position, key = self.code.variable(self.home(candidate)), self.row("candidates", candidate).load()
         with self.code.loop() as ended:
             lane = self.scan(position.value, key, self.code.word(-1))
             position.value = self.further(position.value, lane)
@@ -215,13 +201,13 @@ class Numbers(StateTable):
 
     def probe(self, candidate: Word) -> tuple[Word, Word, Word]:
         code, mask = self.code, self.given["mask"]
-        position = code.cell(self.first_stop(candidate))
+        position = code.variable(self.first_stop(candidate))
         with code.loop() as ended:
             entry = self.slot(position.value).load(32).resized(64)
             number = (entry & mask) - 1
             tagged = (entry & ~mask).equals(self.tag(candidate)) & entry.differs(0)
             ours, theirs = self.row("candidates", candidate), self.row("rows", tagged.choose(number, 0))
-            difference = code.cell((~tagged).resized(64))
+            difference = code.variable((~tagged).resized(64))
             with code.counting(self.given["key_words"]) as at:
                 difference.value |= (ours + at * 8).load() ^ (theirs + at * 8).load()
             code.jump_if((difference.value * entry.differs(0).resized(64)).equals(0), ended)
@@ -240,7 +226,7 @@ class Numbers(StateTable):
         Few match, so first keep the candidates that one scan of a bucket does not rule out, with their
         indices as `sources`. Return how many were kept, and leave their numbers as `find` does.
         """
-        code, kept = self.code, self.code.cell(0)
+        code, kept = self.code, self.code.variable(0)
         with self.candidates(reads_rows=False) as candidate:
             lane = self.scan(self.home(candidate), self.tag(candidate), ~self.given["mask"])
             entry = self.slot(self.home(candidate) + lane.at_most(self.lanes - 1)).load(32)
@@ -265,16 +251,16 @@ class Numbers(StateTable):
 @cache
 def table_step(name: str, slot_bytes: int, key_words: int, row_words: int) -> Library:
     """Compile one operation on the table, for rows of these sizes. A size of 0 is read at run time."""
-    code = Code(module := Module(), name, GraphRegisters)
-    with suppress(Dead):
+    code = Builder(module := Module(), name, GraphRegisters)
+    with suppress(Unreachable):
         getattr((Keys if slot_bytes == 8 else Numbers)(code, key_words, row_words), name)()
     return Library(module)
 
 
 def write_insert(module: Module) -> None:
     """Write `insert`, for compiled code to call. Most rows are one word, and get code with no inner loops."""
-    code = Code(module, "insert", GraphRegisters)
-    with suppress(Dead):
+    code = Builder(module, "insert", GraphRegisters)
+    with suppress(Unreachable):
         with code.when(code.register("row_words").load().equals(1)):
             Numbers(code, 1, 1).insert()
         Numbers(code, 0, 0).insert()

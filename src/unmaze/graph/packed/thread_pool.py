@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.arrays import address, aligned_zeros
+from ...compiler.marshalling.arrays import address, aligned_zeros
 from ...runtime.threads import in_phases
 from ..space import Work
 from .counts import EdgeArrays

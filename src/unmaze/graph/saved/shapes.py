@@ -1,7 +1,7 @@
 """Rows of bits, read by Python alone.
 
 A *shape* says what a row holds, as `docs/checkpoints.md` describes. Checkpoints store shapes, so each name
-in a shape must keep its meaning: a kind that comes to be packed in another way needs a new name.
+in a shape must keep its meaning: a type that comes to be packed in another way needs a new name.
 """
 
 import struct
@@ -85,7 +85,7 @@ class Decoder:
         raise ValueError(shape)
 
     def object_reader(self, cls: Any, has_gaps: bool, attributes: list[Any], order: Any = None) -> Read:
-        from ...compiler.kinds.instances import assembled
+        from ...compiler.types.instances import assembled
 
         _, gaps = self.field(), self.field()
         parts = [(name, self.reader(shape)) for name, shape in attributes]

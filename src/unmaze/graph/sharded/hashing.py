@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...compiler.arrays import address
+from ...compiler.marshalling.arrays import address
 from ...errors import InputError, NotCompiled, quoted
 from ...runtime.checkpoint.identity.origins import is_standard
 from ..saved.names import Names
@@ -38,19 +38,19 @@ def plain_digests(space: Space, numbers: Integers, names: Names) -> Integers:
 
 def steady_hash(value: Any, names: Names) -> int:
     """A hash that is the same in every process. Python's own is, for numbers and tuples and sets of them."""
-    kind: Any = type(value)
-    if kind is int or value is None:
+    cls: Any = type(value)
+    if cls is int or value is None:
         return hash(value or 0)
-    if kind.__eq__ is tuple.__eq__ or kind.__eq__ is frozenset.__eq__:
+    if cls.__eq__ is tuple.__eq__ or cls.__eq__ is frozenset.__eq__:
         items = [steady_hash(item, names) for item in value]
         return hash(tuple(items) if isinstance(value, tuple) else frozenset(items))
-    if kind.__eq__ is str.__eq__ or kind is bytes:
-        return zlib.crc32(value if kind is bytes else str.encode(value, errors="surrogatepass"))
-    if isinstance(value, Number) and (is_standard(kind) or isinstance(value, Enum | np.generic)):
+    if cls.__eq__ is str.__eq__ or cls is bytes:
+        return zlib.crc32(value if cls is bytes else str.encode(value, errors="surrogatepass"))
+    if isinstance(value, Number) and (is_standard(cls) or isinstance(value, Enum | np.generic)):
         return hash(value + 0)  # type: ignore[operator]
-    if kind.__eq__ is object.__eq__ and (name := names.of(value)):
+    if cls.__eq__ is object.__eq__ and (name := names.of(value)):
         return steady_hash(name, names)
-    if dataclasses.is_dataclass(value) and hasattr(kind.__eq__, "__code__") and is_standard(kind.__eq__):
+    if dataclasses.is_dataclass(value) and hasattr(cls.__eq__, "__code__") and is_standard(cls.__eq__):
         return steady_hash(
             tuple(getattr(value, f.name) for f in dataclasses.fields(value) if f.compare), names
         )
@@ -76,22 +76,22 @@ def packed_digests(space: "PackedSpace", numbers: Integers) -> Integers:
 
 def numbering(space: "PackedSpace", names: Names) -> dict[str, int]:
     """The numbers by which compiled code hashes some objects in keys. All workers must agree on them."""
-    from ...compiler.kinds.ancestors import Ancestor
-    from ...compiler.kinds.functions import Choice
-    from ...compiler.kinds.instances import Instance
-    from ...compiler.kinds.pooled import Pooled
+    from ...compiler.types.ancestors import Ancestor
+    from ...compiler.types.functions import Choice
+    from ...compiler.types.instances import Instance
+    from ...compiler.types.pooled import Pooled
 
     layout, found = space.store.layout, dict[str, int]()
-    for kind in (layout.key or layout.state).within:
-        if isinstance(kind, Pooled):
-            things = kind.pool(space.store.program.constants).values
+    for typ in (layout.key or layout.state).within:
+        if isinstance(typ, Pooled):
+            things = typ.pool(space.store.program.constants).values
             if not all(spelt := [*map(names.of, things)]):
-                raise NotCompiled(f"workers cannot share keys that hold objects of type {kind.name}")
-            found[f"all of {kind.name}"] = zlib.crc32(ascii(spelt).encode())
-        elif isinstance(kind, Choice):
-            if any(known.value is hash for _, known in kind.options):
+                raise NotCompiled(f"workers cannot share keys that hold objects of type {typ.name}")
+            found[f"all of {typ.name}"] = zlib.crc32(ascii(spelt).encode())
+        elif isinstance(typ, Choice):
+            if any(known.value is hash for _, known in typ.options):
                 raise NotCompiled("workers cannot share keys that need their class's own __hash__")
-            found |= {getattr(known.value, "__qualname__", ""): number for number, known in kind.options}
-        elif isinstance(kind, Ancestor | Instance) and getattr(kind, "is_equal_only_to_itself", True):
+            found |= {getattr(known.value, "__qualname__", ""): number for number, known in typ.options}
+        elif isinstance(typ, Ancestor | Instance) and getattr(typ, "is_equal_only_to_itself", True):
             raise NotCompiled("workers cannot share keys that are compared by identity")
     return found

@@ -93,7 +93,7 @@ class Worker:
             from ..packed.space import PackedSpace
 
             self.space = PackedSpace(problem, replace(recipe.options, lessons={}), recipe.samples)
-            self.space.hopes.set_bits, self.space.hopes.packs_sharing = 0, False
+            self.space.assumptions.set_bits, self.space.assumptions.packs_sharing = 0, False
             self.port: Port = PackedPort(self.space, names)
         else:
             self.space = PlainSpace(problem)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ...compiler.arrays import aligned_zeros
+from ...compiler.marshalling.arrays import aligned_zeros
 from ...runtime.options import Options
 from ...runtime.tree import Job, Position, Task, Walk
 from ..kernels.jit import Numbers

@@ -6,10 +6,10 @@ Each thread keeps the record in its own memory, and the threads exchange records
 from functools import partial
 from typing import Any
 
-from ...compiler.kinds.base import Value, load, store
-from ...compiler.kinds.comparisons import order
-from ...compiler.kinds.known import known
-from ...compiler.machine import Label, Word
+from ...compiler.ir import Block, Word
+from ...compiler.types.base import Value, load, store
+from ...compiler.types.comparisons import order
+from ...compiler.types.known import known
 from ...rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
 from ..best import BestSoFar, Incumbent, Objective, measured
 from .driver import NOTE, PAUSED, STRIDE, Driver
@@ -23,13 +23,13 @@ class BoundingDriver(Driver):
     """Writes branch and bound. A level's `note` is the address of the tightest bound down to its node."""
 
     def search(self) -> None:
-        code, kind = self.code, self.user.knowledge.recall("score")
+        code, typ = self.code, self.user.inference.recall("score")
         assert isinstance(self.tree.aim, Objective)
-        self.objective, self.is_solution = self.tree.aim, code.cell()
+        self.objective, self.is_solution = self.tree.aim, code.variable()
         if self.tree.problem.key:
-            self.rows, self.row = Rows(code, kind.size if kind else 0), code.cell()
-            self.score = [code.cell() for _ in range(self.rows.payload)]
-            write_rehash(self.user.draft.module, self.rows.payload)
+            self.rows, self.row = Rows(code, typ.size if typ else 0), code.variable()
+            self.score = [code.variable() for _ in range(self.rows.payload)]
+            write_rehash(self.user.unit, self.rows.payload)
         super().search()
 
     def measure(self, name: str, state: Value) -> Value:
@@ -45,7 +45,7 @@ class BoundingDriver(Driver):
         """Whether `value` is better than `other` by more than rounding."""
         return self.beats(value, self.code.call(farthest_tie, other, known(self.objective.direction)))
 
-    def examine(self, state: Value, visited: Label) -> None:
+    def examine(self, state: Value, visited: Block) -> None:
         code, problem = self.code, self.tree.problem
         self.forget_path()
         self.is_solution.value = 0
@@ -63,24 +63,24 @@ class BoundingDriver(Driver):
                 if problem.goal:
                     self.skip(visited)
 
-    def apply_bound(self, bound: Value, visited: Label) -> None:
+    def apply_bound(self, bound: Value, visited: Block) -> None:
         code = self.code
         with code.when(~self.holds(partial(self.beats_ties, bound), "record", "score") & ~self.is_descending):
             self.skip(visited)
-        ceiling = code.allocate(bound.kind.size)
+        ceiling = code.allocate(bound.type.size)
         store(code, bound, ceiling)
         self.field(NOTE).store(ceiling)
         with code.when(self.level.value > self.given["levels"]):
             above = (self.field(NOTE) - STRIDE).load()
-            self.field(NOTE).store(self.beats(bound, load(code, bound.kind, above)).choose(above, ceiling))
+            self.field(NOTE).store(self.beats(bound, load(code, bound.type, above)).choose(above, ceiling))
 
-    def apply_key(self, state: Value, score: Value, visited: Label) -> None:
+    def apply_key(self, state: Value, score: Value, visited: Block) -> None:
         code, user = self.code, self.user
         key = user.kept(code, "key", user.call(code, self.tree.problem.key, "key", state).key(code))
         row = self.rows.find(code, key)
         with (
             code.when(~self.rows.is_free(row)),
-            code.when(~self.beats_ties(score, load(code, score.kind, row))),
+            code.when(~self.beats_ties(score, load(code, score.type, row))),
         ):
             self.skip(visited)
         self.row.value = row
@@ -88,12 +88,12 @@ class BoundingDriver(Driver):
             cell.value = word
 
     def offer(self, score: Value) -> None:
-        code, kind = self.code, self.user.knowledge.recall("bound")
+        code, typ = self.code, self.user.inference.recall("bound")
         with code.when(self.holds(partial(self.beats, score), "record", "score")):
             self.dump_path()
             self.set("record", score)
-            if kind:
-                ceiling = load(code, kind, self.field(NOTE).load())
+            if typ:
+                ceiling = load(code, typ, self.field(NOTE).load())
                 is_wrong = code.call(
                     clearly_exceeds, *(score, ceiling)[:: self.objective.direction], known(PROMISE_SHARE)
                 )
@@ -119,10 +119,8 @@ class NativeBranchAndBound(NativeWalk):
         return {"record": ("score", incumbent.value if incumbent else None)}
 
     def run(self, budget: int) -> int:
-        stack, kind = self.stack, self.stack.code.program.kinds.get("score")
-        status = (
-            self.run_with_table(budget, kind.size) if self.tree.problem.key and kind else stack.run(budget)
-        )
+        stack, typ = self.stack, self.stack.code.program.types.get("score")
+        status = self.run_with_table(budget, typ.size) if self.tree.problem.key and typ else stack.run(budget)
         self.findings.is_interpreted = False
         if written := stack.written():
             value, path = stack.number("record", "score"), partial(stack.code.program.unpickled, written)

@@ -12,7 +12,7 @@ roots.
 An aim may leave a `note` on a level's node. `dumped`, unless it is 0, is where that node's pickle ends in the
 output. `numbers` has a slot for each number that Python and the kernel share: │ is set │ words │.
 
-`presumed`, unless it is 0, is a doubt at which a node is not given back, but written out as a solution.
+`presumed`, unless it is 0, is a guard failure at which a node is written out as a solution.
 """
 
 import ctypes
@@ -21,13 +21,13 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NoReturn
 
-from ...compiler.columns import require_decodable
-from ...compiler.context import NODE_FUEL, Context, Why
-from ...compiler.kinds.base import Relation, Value, load, store
-from ...compiler.kinds.comparisons import order
-from ...compiler.machine import Label, Word
-from ...compiler.pickling import BREAK, Pickler
-from ...compiler.program import Functions
+from ...compiler.context import NODE_FUEL, Context
+from ...compiler.functions import Functions
+from ...compiler.ir import Block, Reason, Word
+from ...compiler.marshalling.columns import require_decodable
+from ...compiler.marshalling.pickling import BREAK, Pickler
+from ...compiler.types.base import Relation, Value, load, store
+from ...compiler.types.comparisons import order
 from ...runtime.tree import AT_ONCE
 from ..backtrack import Tree
 from .memoizing import MemoizingPickler
@@ -55,15 +55,15 @@ class Driver:
 
     def __init__(self, tree: Tree, user: Functions) -> None:
         self.tree, self.user = tree, user
-        self.code = code = Context(user.draft, "search", TreeRegisters)
+        self.code = code = Context(user.unit, "search", TreeRegisters)
         self.given = {name: code.register(name).load() for name in NAMES.split()}
-        self.level = code.cell(self.given["levels"] + self.given["depth"] * STRIDE)
-        self.nodes, self.found = code.cell(), code.cell()
+        self.level = code.variable(self.given["levels"] + self.given["depth"] * STRIDE)
+        self.nodes, self.found = code.variable(), code.variable()
         self.pickler = MemoizingPickler(code) if tree.want == "all" else Pickler(code)
-        self.written = code.cell(self.pickler.cursor.value)
+        self.written = code.variable(self.pickler.cursor.value)
         self.is_descending = self.given["is_descending"].differs(0)
         """Whether the kernel is going down to a task's first node, through nodes that are already done."""
-        self.presumes = code.cell(code.test(False))
+        self.presumes = code.variable(code.test(False))
         with code.loop() as ended:
             with code.body():
                 self.search()
@@ -80,7 +80,7 @@ class Driver:
         return self.level.value + 8 * name
 
     def search(self) -> None:
-        code, given, field, spent = self.code, self.given, self.field, self.code.cell()
+        code, given, field, spent = self.code, self.given, self.field, self.code.variable()
         with code.loop():
             code.stop_if((self.nodes.value >= given["budget"]) | (spent.value > NODE_FUEL // 4), PAUSED)
             if self.tree.want == "all":
@@ -105,7 +105,7 @@ class Driver:
     def move_on(self) -> None:
         self.field(INDEX).store(self.field(INDEX).load() + 1)
 
-    def skip(self, visited: Label) -> NoReturn:
+    def skip(self, visited: Block) -> NoReturn:
         """Go on without expanding the node."""
         self.move_on()
         self.code.jump(visited)
@@ -113,7 +113,7 @@ class Driver:
     @contextmanager
     def when_solution(self, state: Value) -> Iterator[None]:
         code, goal = self.code, self.tree.problem.goal
-        is_goal = code.cell(code.test(True))
+        is_goal = code.variable(code.test(True))
         if goal:
             with code.when(~self.presumes.value):
                 is_goal.value = self.user.test(code, goal, "goal", state)
@@ -121,7 +121,7 @@ class Driver:
         with code.when(is_goal.value):
             yield
 
-    def examine(self, state: Value, visited: Label) -> None:
+    def examine(self, state: Value, visited: Block) -> None:
         """Write the tests of a state before its expansion. If that fails, the node is examined again."""
         with self.when_solution(state):
             if self.tree.want == "first":
@@ -137,17 +137,17 @@ class Driver:
     def commit(self) -> None:
         """Write the updates that must happen only once for a node. Their code must not fail."""
 
-    def expand(self, state: Value, visited: Label) -> None:
+    def expand(self, state: Value, visited: Block) -> None:
         code, given, field, size = self.code, self.given, self.field, 8 * self.user.state.size
-        first, count = field(CHILDREN).load() + field(COUNT).load() * size, code.cell()
+        first, count = field(CHILDREN).load() + field(COUNT).load() * size, code.variable()
 
         def keep(child: Value) -> None:
-            code.guard(first + (count.value + 1) * size <= given["children_end"], Why.ROOM)
+            code.guard(first + (count.value + 1) * size <= given["children_end"], Reason.ROOM)
             store(code, child, first, count.value)
             count.value += 1
 
         self.user.moves(code, self.tree.problem.moves, state, keep)
-        code.guard(self.level.value < given["levels_end"], Why.ROOM)
+        code.guard(self.level.value < given["levels_end"], Reason.ROOM)
         with code.when(count.value.equals(0)):
             self.skip(visited)
         with code.when(self.level.value >= given["levels"] + given["safe_depth"] * STRIDE):
@@ -168,16 +168,20 @@ class Driver:
         return self.given["numbers"] + 8 * NUMBER_WORDS * NUMBERS.index(name)
 
     def set(self, name: str, value: Value) -> None:
-        require_decodable(value.kind)
+        require_decodable(value.type)
         self.slot(name).store(1)
         store(self.code, value, self.slot(name) + 8)
 
     def holds(self, test: Callable[[Value], Word], slot: str, name: str) -> Word:
-        """Test the number in a slot, whose kind has this name. The test holds if there is no number."""
-        code, result, kind = self.code, self.code.cell(self.code.test(True)), self.user.knowledge.recall(name)
-        if kind:
+        """Test the number in a slot, whose type has this name. The test holds if there is no number."""
+        code, result, typ = (
+            self.code,
+            self.code.variable(self.code.test(True)),
+            self.user.inference.recall(name),
+        )
+        if typ:
             with code.when(self.slot(slot).load().differs(0)):
-                result.value = test(load(code, kind, self.slot(slot) + 8))
+                result.value = test(load(code, typ, self.slot(slot) + 8))
         return result.value
 
     def compared(self, relation: Relation, value: Value, slot: str, name: str) -> Word:
@@ -193,7 +197,7 @@ class Driver:
     def dump_path(self) -> None:
         """Write the path to this node as the output, reusing the prefix that it shares with the last path."""
         code, given, cursor = self.code, self.given, self.pickler.cursor
-        level = code.cell(self.level.value)
+        level = code.variable(self.level.value)
         self.written.value = cursor.value = given["output"]
         with code.loop() as parted:
             code.jump_if(level.value.equals(given["levels"]), parted)

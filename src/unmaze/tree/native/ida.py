@@ -3,10 +3,10 @@
 import operator
 from typing import Any
 
-from ...compiler.kinds.base import Value, split
-from ...compiler.kinds.comparisons import equal, order
-from ...compiler.kinds.known import concrete, known
-from ...compiler.machine import Label
+from ...compiler.ir import Block
+from ...compiler.types.base import Value, split
+from ...compiler.types.comparisons import equal, order
+from ...compiler.types.known import concrete, known
 from ..ida import Estimating, Round, estimate
 from .driver import NOTE, STRIDE, Driver
 from .walk import NativeWalk
@@ -16,10 +16,10 @@ class BoundedDriver(Driver):
     """Writes a round of IDA*. A level's `note` is the digest of its state's key."""
 
     def search(self) -> None:
-        self.is_expanded = self.code.cell()
+        self.is_expanded = self.code.variable()
         super().search()
 
-    def examine(self, node: Value, visited: Label) -> None:
+    def examine(self, node: Value, visited: Block) -> None:
         code, user, aim = self.code, self.user, self.tree.aim
         assert isinstance(aim, Estimating)
         self.forget_path()
@@ -41,9 +41,9 @@ class BoundedDriver(Driver):
             self.skip(visited)
         self.is_expanded.value = 1
 
-    def avoid_own_path(self, node: Value, visited: Label) -> None:
+    def avoid_own_path(self, node: Value, visited: Block) -> None:
         code, key = self.code, self.tree.problem.key
-        name, level = self.user.call(code, key, "key", node), code.cell(self.level.value)
+        name, level = self.user.call(code, key, "key", node), code.variable(self.level.value)
         self.field(NOTE).store(digest := name.digest(code))
         with code.loop() as at_root:
             code.jump_if(level.value.equals(self.given["levels"]), at_root)

@@ -1,19 +1,19 @@
 """Solutions have most of their parts in common, so a part is unpickled once, and kept in `pickle`'s memo.
 
-slots     one for each small tuple, at its index in the memo: │ which kind │ the tuple's words │
-prefix    the start of the last long tuple: │ which kind │ length │ the items' words │
+slots     one for each small tuple, at its index in the memo: │ which type │ the tuple's words │
+prefix    the start of the last long tuple: │ which type │ length │ the items' words │
 """
 
 import operator
 import pickle
 
 from ...compiler.context import Context
-from ...compiler.kinds.base import Kind, Scalar, Value
-from ...compiler.kinds.integers import MIXER
-from ...compiler.kinds.tuples import Array, Record, array
-from ...compiler.kinds.views import View
-from ...compiler.machine import Word
-from ...compiler.pickling import Pickler
+from ...compiler.ir import Word
+from ...compiler.marshalling.pickling import Pickler
+from ...compiler.types.base import Scalar, Type, Value
+from ...compiler.types.integers import MIXER
+from ...compiler.types.tuples import Array, Record, array
+from ...compiler.types.views import View
 
 SLOT_BITS, SLOT_WORDS = 10, 8
 PREFIX, PREFIX_WORDS = (1 << SLOT_BITS).to_bytes(4, "little"), 1 << 13
@@ -21,9 +21,9 @@ LONG, TAIL = 32, 8
 """A tuple of `LONG` or more items is expected to share all but its last `TAIL` items with the next one."""
 
 
-def is_plain(kind: Kind) -> bool:
-    """Whether values of this kind are immutable, and equal whenever their words are equal."""
-    return kind.size > 0 and all(isinstance(inner, Scalar | Record) for inner in kind.within)
+def is_plain(typ: Type) -> bool:
+    """Whether values of this type are immutable, and equal whenever their words are equal."""
+    return typ.size > 0 and all(isinstance(inner, Scalar | Record) for inner in typ.within)
 
 
 class MemoizingPickler(Pickler):
@@ -31,29 +31,29 @@ class MemoizingPickler(Pickler):
 
     def __init__(self, code: Context) -> None:
         super().__init__(code)
-        self.kinds: dict[Kind, int] = {}
+        self.types: dict[Type, int] = {}
         self.is_in_state = False
         self.slots, self.prefix = code.on_stack(SLOT_WORDS << SLOT_BITS), code.on_stack(2 + PREFIX_WORDS)
         code.clear(self.slots, code.word(8 * SLOT_WORDS << SLOT_BITS))
         code.clear(self.prefix, code.word(16))
 
-    def tag(self, kind: Kind) -> Word:
-        return self.code.word(self.kinds.setdefault(kind, len(self.kinds) + 1))
+    def tag(self, typ: Type) -> Word:
+        return self.code.word(self.types.setdefault(typ, len(self.types) + 1))
 
     def dump(self, value: Value) -> None:
-        kind, is_part, self.is_in_state = value.kind, self.is_in_state, True
+        typ, is_part, self.is_in_state = value.type, self.is_in_state, True
         try:
-            if isinstance(kind, Record) and is_part and is_plain(kind) and kind.size < SLOT_WORDS:
+            if isinstance(typ, Record) and is_part and is_plain(typ) and typ.size < SLOT_WORDS:
                 self.dump_small(value)
-            elif isinstance(kind, Array) and is_plain(kind.item):
-                self.dump_long(kind.view(self.code, value))
+            elif isinstance(typ, Array) and is_plain(typ.item):
+                self.dump_long(typ.view(self.code, value))
             else:
                 super().dump(value)
         finally:
             self.is_in_state = is_part
 
     def dump_small(self, value: Value) -> None:
-        code, words, digest = self.code, [self.tag(value.kind), *value.words], self.code.word(0)
+        code, words, digest = self.code, [self.tag(value.type), *value.words], self.code.word(0)
         for word in words:
             digest = (digest + word) * MIXER
         index = digest.shift_unsigned(64 - SLOT_BITS)
@@ -71,7 +71,7 @@ class MemoizingPickler(Pickler):
 
     def dump_long(self, items: View) -> None:
         """Write a tuple. A long one is written as a remembered prefix plus the remaining items."""
-        code, shared, is_long = self.code, self.code.cell(), items.length >= LONG
+        code, shared, is_long = self.code, self.code.variable(), items.length >= LONG
         with code.when(is_long):
             self.refer_to(operator.add)
             shared.value = self.dump_prefix(items)
@@ -87,7 +87,7 @@ class MemoizingPickler(Pickler):
             with code.block() as is_new:
                 code.jump_if(self.prefix.load().differs(tag), is_new)
                 code.jump_if((length.load() > items.length) | (length.load() + TAIL < wanted), is_new)
-                difference = code.cell()
+                difference = code.variable()
                 with code.counting(length.load() * size) as at:
                     difference.value |= (kept + at * 8).load() ^ (items.address + at * 8).load()
                 code.jump_if(difference.value.differs(0), is_new)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...compiler.pickling import Unpickler
+from ...compiler.marshalling.pickling import Unpickler
 from ...compiler.program import Program
 from ...problem import State
 from ...runtime.tree import AT_ONCE, Path, Root
@@ -114,20 +114,20 @@ class Stack:
         return self.buffers["output"].view(np.uint8)[: self.registers.output - self.output].tobytes()
 
     def number(self, slot: str, name: str) -> Any:
-        """The number in a slot, decoded by the kind called `name`; or None if it is not set."""
+        """The number in a slot, decoded by the type called `name`; or None if it is not set."""
         is_set, *words = self.numbers[NUMBERS.index(slot)].tolist()
-        kind = self.code.program.kinds.get(name)
-        return kind.decode(words[: kind.size]) if kind and is_set else None
+        typ = self.code.program.types.get(name)
+        return typ.decode(words[: typ.size]) if typ and is_set else None
 
     def set_number(self, slot: str, name: str, value: Any) -> bool:
-        """Put a number in a slot. Return False if the program's kind cannot hold it."""
+        """Put a number in a slot. Return False if the program's type cannot hold it."""
         program, row = self.code.program, self.numbers[NUMBERS.index(slot)]
         if value is None:
             row[0] = 0
         elif self.number(slot, name) != value:
-            if name not in program.kinds or not program.holds(name, [value]):
+            if name not in program.types or not program.holds(name, [value]):
                 return False
-            row[: 1 + program.kinds[name].size] = 1, *program.image_of(name, [value])[1][0]
+            row[: 1 + program.types[name].size] = 1, *program.image_of(name, [value])[1][0]
         return True
 
     def node(self) -> Path:

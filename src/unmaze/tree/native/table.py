@@ -1,4 +1,4 @@
-"""A hash table from values of one kind to a few words, with open addressing.
+"""A hash table from values of one type to a few words, with open addressing.
 
     row    │ payload │ the value's bits, or zeros in a free row │
 
@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from ...compiler.arrays import address
 from ...compiler.context import Context
-from ...compiler.kinds.base import Kind, Value
-from ...compiler.kinds.integers import MIXER, mixed
-from ...compiler.machine import Code, Dead, Module, Word
-from ...compiler.packing import Packer, Unpacker
+from ...compiler.ir import Builder, Module, Unreachable, Word
+from ...compiler.marshalling.arrays import address
+from ...compiler.marshalling.packing import Packer, Unpacker
 from ...compiler.program import Program
+from ...compiler.types.base import Type, Value
+from ...compiler.types.integers import MIXER, mixed
 from ...errors import Limit
 
 TABLE_IS_FULL = 6
@@ -35,12 +35,12 @@ class RowWriter(Packer):
 
     def put(self, field: int, number: Word) -> None:
         folded = number << 1 ^ number >> 63  # 0, -1, 1, -2… become 0, 1, 2, 3…
-        bits = self.code.word(64) - folded.count_bits("ctlz")
+        bits = self.code.word(64) - folded.leading_zeros()
         self.put_bits(bits, self.code.word(LENGTH_BITS))
         self.put_bits(folded, bits)
 
     def put_all(self, field: int, address: Word, count: Word) -> None:
-        self.code.burn(count)
+        self.code.spend_fuel(count)
         with self.code.counting(count) as index:
             self.put(field, (address + index * 8).load())
 
@@ -58,7 +58,7 @@ class RowReader(Unpacker):
 class Rows:
     """A table, as compiled code sees it. The row past its end holds the value that is looked for."""
 
-    def __init__(self, code: Code, payload: int) -> None:
+    def __init__(self, code: Builder, payload: int) -> None:
         self.code, self.payload = code, payload
         self.first, self.mask, self.key_words = (code.register(n).load() for n in REGISTERS.split()[:3])
 
@@ -79,14 +79,14 @@ class Rows:
     def probe(self, key: Word) -> Word:
         """The row that has this key, or the free one where it belongs."""
         code, word = self.code, key.load()
-        digest, factor = code.cell(word), code.cell(1)
+        digest, factor = code.variable(word), code.variable(1)
         with self.later_words() as at:
             factor.value *= MIXER
             digest.value += mixed((key + at).load()) * factor.value
-        position = code.cell(mixed(mixed(digest.value)))
+        position = code.variable(mixed(mixed(digest.value)))
         with code.loop() as found:
             theirs = self.key_in(self.row(position.value & self.mask))
-            difference = code.cell(theirs.load() ^ word)
+            difference = code.variable(theirs.load() ^ word)
             with self.later_words() as at:
                 difference.value |= (theirs + at).load() ^ (key + at).load()
             code.jump_if(difference.value.equals(0) | theirs.load().equals(0), found)
@@ -97,7 +97,7 @@ class Rows:
         wanted = self.key_in(self.row(self.mask + 1))
         code.stop_if(code.register("free").load() <= 0, TABLE_IS_FULL, is_rare=True)
         writer = RowWriter(code, code.word(0), wanted, self.key_words, True)
-        value.kind.pack(writer, value, 0)
+        value.type.pack(writer, value, 0)
         writer.close()
         return self.probe(wanted)
 
@@ -110,8 +110,8 @@ class Rows:
                 (self.key_in(row) + at * 8).store((wanted + at * 8).load())
 
 
-def value_at(code: Context, kind: Kind, key: Word) -> Value:
-    return kind.unpack(RowReader(code, code.word(0), key), 0)
+def value_at(code: Context, typ: Type, key: Word) -> Value:
+    return typ.unpack(RowReader(code, code.word(0), key), 0)
 
 
 class Moving(ctypes.Structure):
@@ -121,8 +121,8 @@ class Moving(ctypes.Structure):
 
 
 def write_rehash(module: Module, payload: int) -> None:
-    code = Code(module, "rehash", Moving)
-    with suppress(Dead):
+    code = Builder(module, "rehash", Moving)
+    with suppress(Unreachable):
         rows = Rows(code, payload)
         with code.counting(code.register("count").load()) as number:
             old = code.register("old").load() + (rows.row(number) - rows.first)

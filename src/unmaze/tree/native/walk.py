@@ -9,11 +9,12 @@ from time import perf_counter
 from typing import Any
 
 from ...compiler import differential
-from ...compiler.context import Doubt, Hopes, Why
-from ...compiler.ordering import ADVICE
-from ...compiler.packing import ROW_TOO_SHORT
+from ...compiler.assumptions import Assumptions
+from ...compiler.ir import GuardFailure, Reason
+from ...compiler.marshalling.packing import ROW_TOO_SHORT
 from ...compiler.program import Program
 from ...compiler.refusals import commonest
+from ...compiler.set_loops import ADVICE
 from ...errors import InputError, NotCompiled, Outgrown, Unsettled
 from ...problem import State, state_of
 from ...runtime.memory import all_children, out_of_memory
@@ -41,36 +42,38 @@ def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
 
 
 class Shared:
-    """The program, hopes and statistics that all the walks of one job share."""
+    """The program, assumptions and statistics that all the walks of one job share."""
 
     def __init__(self, tree: Tree, driver: type[Driver], options: Options, samples: list[State]) -> None:
         self.tree, self.driver, self.memory = tree, driver, options.memory_limit
-        self.hopes: Hopes = options.lessons.setdefault("hopes", Hopes())
+        self.assumptions: Assumptions = options.lessons.setdefault("assumptions", Assumptions())
         self.examples = options.lessons.setdefault("examples", {})
         self.examples["state"] = [tree.problem.start, *(root.state for root in tree.roots), *samples]
         self.needs_pythons_order = options.checkpoint is not None or options.client is not None
         self.has_races = options.workers > 1 and tree.aim is not None and tree.aim.prunes
         """Whether the nodes that are visited depend on the timing of threads."""
         self.room, self.lock = FIRST_ROOM, threading.Lock()
-        self.native_nodes = self.python_nodes = self.given_back = 0
-        self.inner_doubts: set[Doubt] = set()
-        """The doubts that have given back a node that was not a goal."""
-        self.last_doubt: Doubt | None = None
+        self.native_nodes = self.python_nodes = self.deoptimized = 0
+        self.inner_failures: set[GuardFailure] = set()
+        """The guard failures that have given back a node that was not a goal."""
+        self.last_failure: GuardFailure | None = None
         self.presumed = 0
-        self.given_back_for = Counter[Doubt]()
-        """The number of nodes that the interpreter has done, for each doubt."""
+        self.deoptimized_for = Counter[GuardFailure]()
+        """The number of nodes that the interpreter has done, for each guard failure."""
         self.code = self.compiled()
         if samples:
             self.compare(samples)
 
     def compiled(self) -> Compiled:
-        program = Program(partial(self.driver, self.tree), self.examples, self.hopes)
+        program = Program(partial(self.driver, self.tree), self.examples, self.assumptions)
         if program.shuffled_at and self.needs_pythons_order:
             raise NotCompiled(
                 f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {ADVICE}"
             )
-        if program.may_see_order and self.tree.want == "all":  # a given solution cannot be withdrawn
-            raise NotCompiled(str(program.may_see_order))
+        if (
+            program.deoptimization.may_see_order and self.tree.want == "all"
+        ):  # a given solution cannot be withdrawn
+            raise NotCompiled(str(program.deoptimization.may_see_order))
         self.tree.notes.add_program(program)
         self.tree.notes.is_reordered |= self.has_races
         return Compiled(program, self.tree.roots)
@@ -119,7 +122,7 @@ class Shared:
         notes = self.tree.notes
         notes.is_mostly_python = self.python_nodes > self.native_nodes
         if 20 * self.python_nodes > self.native_nodes:
-            notes.fallback = commonest(self.given_back_for, self.python_nodes)
+            notes.fallback = commonest(self.deoptimized_for, self.python_nodes)
         elif not self.presumed:
             notes.fallback = self.code.program.slow_calls
 
@@ -127,11 +130,11 @@ class Shared:
     def is_worth_it(self) -> bool:
         """Whether compiled code still pays. If many nodes are given back, Python alone is quicker."""
         cost = STREAMING_COST if self.tree.want == "all" else GIVING_BACK_COST
-        return self.given_back < 200 + (self.native_nodes + self.python_nodes) // cost
+        return self.deoptimized < 200 + (self.native_nodes + self.python_nodes) // cost
 
 
 class NativeWalk(Walk):
-    """A walk that runs the kernel, and handles its doubts by recompiling or by giving nodes back."""
+    """A walk that runs the kernel, and handles its guard failures by recompiling or by giving nodes back."""
 
     driver = Driver
 
@@ -144,7 +147,7 @@ class NativeWalk(Walk):
         self.above: Path = ()
         """The path to that subtree's root; or empty, if the interpreter has the rest of the task."""
         self.helper_pace = Pace()
-        self.doubt: Doubt
+        self.failure: GuardFailure
         """The reason that the subtree was given back."""
         self.fault: Exception | None = None
         """An error that the kernel has met. It is raised once all earlier nodes are done."""
@@ -222,7 +225,7 @@ class NativeWalk(Walk):
         self.shared.require_room(size + sum(table.nbytes for table in self.findings.all_tables))
 
     def numbers(self) -> dict[str, tuple[str, Any]]:
-        """For some of the kernel's slots: (the name of the number's kind, its initial value)."""
+        """For some of the kernel's slots: (the name of the number's type, its initial value)."""
         return {}
 
     def has_taken_numbers(self) -> bool:
@@ -282,58 +285,60 @@ class NativeWalk(Walk):
                 True,
             )
         elif status < 0 and not self.presumes(status):
-            self.resolve(self.stack.code.program.doubt(status))
+            self.resolve(self.stack.code.program.failure(status))
 
     def presumes(self, status: int) -> bool:
-        """Decide whether to presume that nodes with this doubt are goals, for Python to confirm in bulk.
+        """Decide whether to presume that nodes which fail here are goals, for Python to confirm in bulk.
 
-        That is done if too many nodes are given back, and all with this doubt have been goals.
+        That is done if too many nodes are given back, and all with this guard failure have been goals.
         """
-        shared, doubt = self.shared, self.stack.code.program.doubt(status)
-        is_usual = doubt == shared.last_doubt and doubt not in shared.inner_doubts
+        shared, failure = self.shared, self.stack.code.program.failure(status)
+        is_usual = failure == shared.last_failure and failure not in shared.inner_failures
         is_resumable = self.tree.max_depth is None and self.stack.node() >= self.first
         if self.tree.want != "all" or shared.is_worth_it or not (is_usual and is_resumable):
             return False
-        shared.presumed, self.tree.notes.fallback = status, str(doubt)
+        shared.presumed, self.tree.notes.fallback = status, str(failure)
         return True
 
-    def resolve(self, doubt: Doubt) -> None:
-        """Handle a doubt: recompile, take more memory, give the node back or end the compiled search.
+    def resolve(self, failure: GuardFailure) -> None:
+        """Handle a guard failure: recompile, take more memory, give the node back or end the compiled search.
 
         `solutions` never recompiles in place: its reader may have changed a global, and so the indices.
         """
         shared, stack, is_streaming = self.shared, self.stack, self.tree.want == "all"
         first = max(stack.node(), self.first)  # on the way down, the kernel is above where it should begin
-        holds_sets = any(kind.is_shuffled for kind in stack.code.program.state.within)
-        if is_streaming and holds_sets and doubt.why in (Why.CROSSED, Why.ORDER):
-            self.fault = Unsettled(str(doubt))  # a copy of a set has another order
-        elif stack.code.program.ends_at(doubt) or (is_streaming and not shared.is_worth_it):
-            self.fault = NotCompiled(str(doubt))
-        elif shared.hopes.can_drop(doubt) and is_streaming:
-            shared.hopes.drop(doubt, stack.code.program.constants.widest)
-            self.fault = Outgrown(str(doubt))
-        elif shared.hopes.can_drop(doubt):
+        holds_sets = any(typ.is_shuffled for typ in stack.code.program.state.within)
+        if is_streaming and holds_sets and failure.reason in (Reason.CROSSED, Reason.ORDER):
+            self.fault = Unsettled(str(failure))  # a copy of a set has another order
+        elif stack.code.program.deoptimization.ends_search(failure) or (
+            is_streaming and not shared.is_worth_it
+        ):
+            self.fault = NotCompiled(str(failure))
+        elif shared.assumptions.can_drop(failure) and is_streaming:
+            shared.assumptions.drop(failure, stack.code.program.constants.widest)
+            self.fault = Outgrown(str(failure))
+        elif shared.assumptions.can_drop(failure):
             shared.recompile(
-                stack.code, partial(shared.hopes.drop, doubt, stack.code.program.constants.widest)
+                stack.code, partial(shared.assumptions.drop, failure, stack.code.program.constants.widest)
             )
             self.descend(first)
-        elif doubt.why is Why.ROOM and 4 * stack.room > shared.memory:
+        elif failure.reason is Reason.ROOM and 4 * stack.room > shared.memory:
             self.fault = out_of_memory(4 * stack.room, shared.memory)
-        elif doubt.why is Why.ROOM:
+        elif failure.reason is Reason.ROOM:
             shared.room = max(shared.room, stack.room * (4 if 16 * stack.room < shared.memory else 2))
             self.descend(first)
         else:
-            self.give_back(first, doubt)
+            self.deoptimize(first, failure)
 
-    def give_back(self, first: Path, doubt: Doubt) -> None:
+    def deoptimize(self, first: Path, failure: GuardFailure) -> None:
         """The interpreter does the node's subtree; or all that is left of the task, if this is too common."""
         node, stop = self.stack.node(), self.task.stop
-        self.doubt = self.shared.last_doubt = doubt
-        self.shared.given_back += 1
+        self.failure = self.shared.last_failure = failure
+        self.shared.deoptimized += 1
         ends_inside = len(stop) > len(node) and stop[: len(node)] == node
         gives_rest = not self.shared.is_worth_it and self.tree.want != "all"
         if self.stack.code.program.shuffled_at and (gives_rest or ends_inside or len(first) > len(node)):
-            self.fault = NotCompiled(str(doubt))  # to Python these indices would mean other children
+            self.fault = NotCompiled(str(failure))  # to Python these indices would mean other children
             return
         if gives_rest:
             self.above, self.helper = (), self.tree.walk(Task(first, stop))
@@ -363,10 +368,10 @@ class NativeWalk(Walk):
     def take_from(self, helper: Backtrack) -> None:
         shared = self.shared
         shared.python_nodes += helper.nodes
-        shared.given_back_for[self.doubt] += helper.nodes
+        shared.deoptimized_for[self.failure] += helper.nodes
         shared.review()
         if helper.nodes > helper.found:
-            shared.inner_doubts.add(self.doubt)
+            shared.inner_failures.add(self.failure)
         helper.hand_over(self)
         self.tree.notes.has_labels = True  # only the interpreter has seen these moves
         if self.path and self.above:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from ....compiler.source import definition, essence
+from ....compiler.frontend.source import definition, essence
 from ....errors import NotCompiled
 
 COMMENTARY = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx", "simple"}

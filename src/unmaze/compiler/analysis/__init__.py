@@ -1,0 +1,8 @@
+"""Passes over the IR, once types have settled. Each may refuse the code, or add guards to it.
+
+effects          no side effect may go unnoticed
+untranslated     the same for code that has no instructions, judged by its syntax
+reach            the objects that such code could get at
+set_order        nothing may depend on the order of a set
+deoptimization   after a guard has failed, whether Python takes one node or the whole search
+"""

@@ -1,0 +1,43 @@
+"""What Python must do after a guard has failed: only that node, or the whole search.
+
+For one node, Python is given a copy of the state. That will not do if the user's code has side effects, or if
+it could see the order of a set in the copy, which need not be that of the original.
+"""
+
+from ..ir import GuardFailure, Reason
+from ..unit import Unit
+from . import effects, untranslated
+
+END_THE_SEARCH = Reason.EFFECT, Reason.ORDER, Reason.CROSSED, Reason.YIELDED, Reason.IDENTITY
+
+
+class Deoptimization:
+    """The policy of one program."""
+
+    def __init__(self, unit: Unit, failures: list[GuardFailure]) -> None:
+        self.assumptions, self.catches = unit.inference.assumptions, unit.catches
+        self.has_caches = bool(unit.caches)
+        has_sets = any(typ.is_shuffled for typ in unit.inference.types["state"].within)
+        orders = [failure for failure in failures if failure.reason is Reason.ORDER]
+        orders += (GuardFailure(Reason.UNREAD, place) for place in unit.dead_ends)
+        self.may_see_order = orders[0] if has_sets and orders else None
+        """Why Python must not go on from the frontier of compiled code, if it must not."""
+        self.may_have_effects = effects.are_possible(unit)
+        is_order_guarded = any(failure.reason in (Reason.ORDER, Reason.CROSSED) for failure in failures)
+        self.needs_originals = self.may_have_effects or (
+            has_sets and (is_order_guarded or untranslated.may_see_order(unit))
+        )
+        """Whether Python must do all of the search, if it is to do any node."""
+
+    def ends_search(self, failure: GuardFailure) -> bool:
+        """Whether Python must do the whole search after this failure, and not just its node."""
+        if failure.reason in END_THE_SEARCH:
+            return True
+        if failure.reason is Reason.ROOM or self.assumptions.can_drop(failure):
+            return False
+        if (
+            failure.reason is Reason.DEPTH and self.has_caches
+        ):  # Python's cache would have ended the recursion
+            return True
+        ends_in_error = failure.is_error and not self.catches and not self.may_see_order
+        return self.needs_originals and not ends_in_error

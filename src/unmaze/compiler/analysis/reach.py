@@ -1,0 +1,87 @@
+"""The objects that a problem's functions can get at, and so may run or change without naming a call."""
+
+import gc
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType, NoneType
+from typing import Any
+
+from ..frontend.source import OUR_MODULES
+from ..types.base import member
+from ..types.classes import is_users_class
+
+MOST_OBJECTS = 1 << 18
+ATOMS = {int, bool, float, str, NoneType}
+CONTAINERS = {tuple, list, dict, set, frozenset}
+
+
+@dataclass
+class Reach:
+    classes: set[type] = field(default_factory=set)
+    """Those that are named, and those of the objects."""
+    types: set[type] = field(default_factory=set)
+    """Those of the objects alone."""
+    callable_attributes: set[str] = field(default_factory=set)
+    """The names under which an instance holds a function."""
+    is_complete: bool = True
+
+    def visit(self, thing: Any) -> Iterable[Any]:
+        """Note an object, and give those that it leads to."""
+        self.types.add(cls := type(thing))
+        self.classes.add(thing if issubclass(cls, type) else cls)
+        if cls is FunctionType:
+            return named_by(thing)
+        if issubclass(cls, type):
+            return [*vars(thing).values(), *thing.__bases__] if is_own(thing) else ()
+        if cls is ModuleType:
+            return ()
+        held = gc.get_referents(thing)
+        if type(member(cls, "__dict__")) in (GetSetDescriptorType, MemberDescriptorType):
+            attributes = object.__getattribute__(thing, "__dict__")
+            self.callable_attributes.update(name for name, own in attributes.items() if callable(own))
+        return held
+
+    def has(self, cls: Any) -> bool:
+        return any(issubclass(each, cls) for each in self.types)
+
+
+def reach_of(roots: Iterable[Any]) -> Reach:
+    reach, seen, level, count = Reach(), dict[int, Any](), [*roots], 0
+    while level:
+        if (count := count + len(level)) > MOST_OBJECTS:
+            return Reach(is_complete=False)
+        fresh = {id(thing): thing for thing in level if type(thing) not in ATOMS and id(thing) not in seen}
+        seen |= fresh
+        level = gc.get_referents(*(thing for thing in fresh.values() if type(thing) in CONTAINERS))
+        for thing in fresh.values():
+            if type(thing) not in CONTAINERS:
+                level += reach.visit(thing)
+    return reach
+
+
+def is_library(function: FunctionType) -> bool:
+    """Whether it is Python's, NumPy's or unmaze's."""
+    package = str(function.__globals__.get("__name__")).partition(".")[0]
+    return package in sys.stdlib_module_names or package in ("numpy", "unmaze")
+
+
+def is_own(cls: type) -> bool:
+    return is_users_class(cls) and not cls.__module__.startswith(OUR_MODULES)
+
+
+def named_by(function: FunctionType) -> Iterator[Any]:
+    """Its closure and defaults; and if it is the user's, the globals that it names, in modules too."""
+    yield from gc.get_referents(*function.__closure__ or ())
+    yield from (function.__defaults__, function.__kwdefaults__)
+    if not is_library(function):
+        names = [*global_names(function.__code__)]
+        for thing in map(function.__globals__.get, names):
+            yield from map(vars(thing).get, names) if type(thing) is ModuleType else [thing]
+
+
+def global_names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from global_names(constant)

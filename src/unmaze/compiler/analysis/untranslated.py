@@ -1,0 +1,290 @@
+"""The user's code for which no instructions were written, and which Python may still run.
+
+That is what follows a *dead end*, where the node is always given back; and a branch for a type of value that
+only Python makes. The compiler has checked nothing there. So the syntax alone must show that such code has no
+side effect, and cannot tell a state that was rebuilt from the original.
+"""
+
+import ast
+import builtins
+import dataclasses
+import functools
+import itertools
+import math
+from abc import ABCMeta
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from enum import EnumType
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from ...errors import NotCompiled
+from ...problem import Move
+from ..frontend.scopes import Comprehension, assigned_name, scope_of
+from ..frontend.source import Definition, definition
+from ..ir import Place
+from ..types.base import UNKNOWN, Unsupported, member
+from ..types.classes import is_generated, is_users_class
+from ..unit import Unit
+from .reach import is_library, is_own, reach_of
+
+MAKERS = list, set, dict, deque, defaultdict, Counter, sorted
+"""Each of these gives a new container."""
+PURE = (
+    *(*MAKERS, abs, all, any, bin, bool, chr, divmod, enumerate, float, format, frozenset, hash, hex, int),
+    *(isinstance, len, max, min, ord, pow, range, repr, reversed, round, str, sum, tuple, type, zip),
+    *filter(callable, vars(math).values()),
+    *(Move, itertools.product, itertools.permutations, itertools.combinations, itertools.chain),
+)
+PURE_METHODS = {name for cls in (str, tuple, frozenset, int) for name in dir(cls) if "__" not in name}
+PURE_METHODS |= {"get", "items", "keys", "values", "_replace"}
+CONVERSIONS = (
+    "int index float complex bool str repr format hash len iter next getitem contains divmod rdivmod"
+)
+CALLED_BY_BUILTINS = {f"__{name}__" for name in CONVERSIONS.split()} | {"keys"}
+"""The methods of an object that Python may call, where the compiler's library has left the object to it."""
+CONSTRUCTORS = "__new__", "__init__", "__post_init__"
+JUDGED_APART = {*CONSTRUCTORS, "__setitem__", "__delitem__", "__copy__", "__deepcopy__", "__annotate_func__"}
+"""Special methods that only a call or an assignment runs, and those are judged for themselves."""
+MAY_SEE_ORDER = ast.Call | ast.For | ast.comprehension | ast.Starred | ast.YieldFrom | ast.FormattedValue
+
+
+def may_differ(unit: Unit) -> bool:
+    """Whether Python may have a side effect, or use `is`, where compiled code has checked nothing."""
+    if unit.dead_ends:
+        return True
+    if skipped := [*skipped_parts(unit)]:
+        unit.reach = reach_of(unit.roots)
+        if not unit.reach.is_complete or unit.reach.has(Iterator):  # any loop might use one up
+            return True
+    special = (
+        method
+        for cls in users_classes(unit)
+        for base in cls.__mro__
+        for name, method in vars(base).items()
+        if (name in CALLED_BY_BUILTINS or (skipped and is_called_by_syntax(name)))
+        and is_users_class(base)
+        and not is_generated(getattr(method, "__wrapped__", method))
+    )
+    inlined = {function for _, function in unit.definitions.values()}
+    return any(reader.fault(node) for _, reader, node in skipped) or not all(
+        method in inlined or is_pure(unit, method)
+        for method in special
+        if isinstance(method, FunctionType) and not is_library(method)
+    )
+
+
+def is_called_by_syntax(name: str) -> bool:
+    """Whether it is a special method that code which passes for harmless may run, as `a + b` does."""
+    return name.startswith("__") and name.endswith("__") and name not in JUDGED_APART
+
+
+def may_see_order(unit: Unit) -> bool:
+    return any(sees_order(part) for _, _, node in skipped_parts(unit) for part in ast.walk(node))
+
+
+def require_harmless(unit: Unit) -> None:
+    """The interpreter may have passed a dead end already, before compiled code starts again from the root."""
+    for dead_end in unit.dead_ends:
+        callers = {place.node for place in dead_end.outwards()}
+        for entry, reader, node in skipped_parts(unit):
+            may_follow = entry.node in callers or scope_of(reader.whole).is_generator
+            if may_follow and (fault := reader.fault(node)):
+                unit.place = entry.within(node, entry.file)
+                raise Unsupported(f"{fault}, in code that is not compiled: Python takes over at {dead_end}")
+
+
+def sees_order(node: ast.AST) -> bool:
+    is_unpacking = isinstance(node, ast.Tuple | ast.List) and isinstance(node.ctx, ast.Store)
+    return is_unpacking or isinstance(node, MAY_SEE_ORDER)
+
+
+def skipped_parts(unit: Unit) -> Iterator[tuple[Place, "SyntaxCheck", ast.AST]]:
+    """The outermost statements, calls and comparisons that were skipped in the inlined functions."""
+    for whole, (entry, function) in unit.definitions.items():
+        reader, pending = SyntaxCheck(unit, function, whole), [*executed_parts(whole)]
+        for node in pending:
+            if isinstance(node, ast.Raise | ast.Assert) and not unit.catches:
+                continue  # if any of it is left to Python, the search ends with an exception
+            if node in unit.translated or not isinstance(
+                node, ast.stmt | ast.Call | ast.Compare | ast.NamedExpr
+            ):
+                pending += () if node in unit.definitions else executed_parts(node)
+            else:
+                yield entry, reader, node
+
+
+def users_classes(unit: Unit) -> Iterator[type]:
+    constants = unit.inference.constants
+    return filter(
+        is_own, constants.made | constants.inferred_classes | (unit.reach.classes if unit.reach else set())
+    )
+
+
+def executed_parts(node: ast.AST) -> list[ast.AST]:
+    if isinstance(node, Definition):
+        return [*node.body] if isinstance(node.body, list) else [node.body]
+    return [part for part in ast.iter_child_nodes(node) if part is not getattr(node, "annotation", None)]
+
+
+class SyntaxCheck:
+    """Judges parts of one definition by their syntax. `function` has the globals and the closure."""
+
+    def __init__(
+        self, unit: Unit, function: FunctionType, whole: Definition, seen: tuple[Any, ...] = ()
+    ) -> None:
+        self.unit, self.function, self.whole, self.seen = unit, function, whole, seen
+
+    def fault(self, node: ast.AST) -> str | None:
+        for part in ast.walk(node):
+            if self.may_have_effect(part):
+                return "what may be a side effect"
+            for relation, right in zip(part.ops, part.comparators) if isinstance(part, ast.Compare) else ():
+                is_singleton = isinstance(right, ast.Constant) and type(right.value) in (bool, type(None))
+                is_member = type(type(self.value(right))) is EnumType
+                if isinstance(relation, ast.Is | ast.IsNot) and not (is_singleton or is_member):
+                    return "`is`"
+        return None
+
+    def may_have_effect(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Attribute(owner, _, ast.Store() | ast.Del()) | ast.Subscript(
+                owner, _, ast.Store() | ast.Del()
+            ):
+                return not self.is_new(owner)
+            case ast.Name(name, ast.Store() | ast.Del()):
+                return self.outlives_call(name)
+            case ast.AugAssign(ast.Name() as target, _, term):
+                is_number = self.is_number(term) and not isinstance(node.op, ast.Mult)
+                return not (
+                    self.is_new(target, literals_too=True) or (is_number and not self.may_meet(np.ndarray))
+                )
+            case ast.Subscript(owner):
+                return self.may_meet(defaultdict) and not self.is_new(owner)
+            case ast.Attribute(_, name):
+                return not all(map(self.is_pure_lookup, (member(c, name) for c in users_classes(self.unit))))
+            case ast.FunctionDef(decorator_list=decorators):
+                return not all(map(self.is_pure_call, decorators))
+            case ast.Call(callee, arguments, keywords):
+                keys = (keyword.value for keyword in keywords if keyword.arg in ("key", None))
+                functions = [callee, *(key for key in keys if not isinstance(key, ast.Lambda))]
+                if self.value(callee) is defaultdict:
+                    functions += [first for first in arguments[:1] if not isinstance(first, ast.Lambda)]
+                return not all(map(self.is_pure_call, functions))
+        return isinstance(node, ast.With | ast.Import | ast.ImportFrom | ast.ClassDef)
+
+    def may_meet(self, cls: type) -> bool:
+        return bool(self.unit.reach and self.unit.reach.has(cls))
+
+    def is_pure_lookup(self, attribute: Any) -> bool:
+        """Whether to read this attribute of a class changes nothing."""
+        if isinstance(attribute, property | functools.cached_property):
+            getter = attribute.fget if isinstance(attribute, property) else attribute.func
+        elif not (
+            is_own(type(attribute)) and isinstance(getter := member(type(attribute), "__get__"), FunctionType)
+        ):
+            return True
+        return is_pure(self.unit, getter, self.seen)
+
+    def is_number(self, node: ast.expr) -> bool:
+        """Whether it is sure to be no container, so that to add it to a list or a set would fail."""
+        match node:
+            case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+                return self.is_number(left) or self.is_number(right)
+            case ast.BinOp(_, ast.Div() | ast.FloorDiv() | ast.Pow() | ast.LShift() | ast.RShift(), _):
+                return True
+            case ast.Call(callee):
+                return any(self.value(callee) is function for function in (abs, len, int, float, ord, round))
+        return isinstance(node, ast.Constant) and type(node.value) in (int, float)
+
+    def outlives_call(self, name: str) -> bool:
+        declared = (node for node in ast.walk(self.whole) if isinstance(node, ast.Global | ast.Nonlocal))
+        return any(
+            name in node.names
+            and (isinstance(node, ast.Global) or name in self.function.__code__.co_freevars)
+            for node in declared
+        )
+
+    def is_new(self, node: ast.expr, literals_too: bool = False) -> bool:
+        """Whether it is a local name that only ever holds a new container."""
+        if not isinstance(node, ast.Name) or self.outlives_call(node.id):
+            return False
+        nodes = [*ast.walk(self.whole)]
+        bindings = {part for part in nodes if assigned_name(part) == node.id}
+        safe: set[ast.AST] = {part.target for part in nodes if isinstance(part, ast.AugAssign)}
+        for part in nodes:
+            if isinstance(part, ast.Assign) and (
+                self.makes_new(part.value) or (literals_too and isinstance(part.value, ast.Constant))
+            ):
+                safe.update(part.targets)
+        if self.function.__name__ in ("__init__", "__post_init__") and self.whole is definition(
+            self.function
+        ):
+            safe.update(self.whole.args.args[:1])
+        return bool(bindings) and bindings <= safe
+
+    def makes_new(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Call):
+            return any(self.value(node.func) is maker for maker in MAKERS)
+        return isinstance(node, ast.List | ast.Set | ast.Dict | Comprehension)
+
+    def value(self, node: ast.expr) -> Any:
+        """What a global name means, or an attribute of a module or a class; or else `UNKNOWN`."""
+        if isinstance(node, ast.Attribute) and isinstance(owner := self.value(node.value), ModuleType | type):
+            return getattr(owner, node.attr, UNKNOWN)
+        if not isinstance(node, ast.Name):
+            return UNKNOWN
+        outermost = definition(self.function)
+        if any(assigned_name(part) == node.id and part is not outermost for part in ast.walk(outermost)):
+            return UNKNOWN
+        cells = dict(zip(self.function.__code__.co_freevars, self.function.__closure__ or ()))
+        try:
+            if node.id in cells:
+                return cells[node.id].cell_contents
+        except ValueError:
+            return UNKNOWN
+        return self.function.__globals__.get(node.id, vars(builtins).get(node.id, UNKNOWN))
+
+    def is_pure_call(self, callee: ast.expr) -> bool:
+        held = self.unit.reach.callable_attributes if self.unit.reach else ()
+        if isinstance(callee, ast.Attribute) and (callee.attr in CONSTRUCTORS or callee.attr in held):
+            return False
+        if (function := self.value(callee)) is not UNKNOWN or not isinstance(callee, ast.Attribute):
+            return is_pure(self.unit, function, self.seen)
+        classes = users_classes(self.unit)
+        methods = [method for cls in classes if isinstance(method := member(cls, callee.attr), FunctionType)]
+        is_known = methods or callee.attr in PURE_METHODS
+        is_changing = callee.attr not in PURE_METHODS and any(hasattr(cls, callee.attr) for cls in MAKERS)
+        return self.is_new(callee.value) or bool(
+            is_known and not is_changing and all(is_pure(self.unit, m, self.seen) for m in methods)
+        )
+
+
+def is_pure(unit: Unit, function: Any, seen: tuple[Any, ...] = ()) -> bool:
+    """Whether the syntax shows that a call changes nothing. Those in `seen` are being judged."""
+    if any(function is pure for pure in (*PURE, *seen)):
+        return True
+    if isinstance(function, functools._lru_cache_wrapper):
+        return is_pure(unit, function.__wrapped__, seen)
+    if isinstance(function, type):
+        if type(function) is EnumType:
+            missing = function._missing_.__func__  # type: ignore[attr-defined]
+            return is_library(missing) or is_pure(unit, missing, seen)
+        if "_tuple_new" in getattr(function.__new__, "__globals__", ()):
+            return True
+        fields = dataclasses.fields(function) if dataclasses.is_dataclass(function) else ()
+        factories = (f.default_factory for f in fields if f.default_factory is not dataclasses.MISSING)
+        methods = (getattr(function, name, None) for name in CONSTRUCTORS)
+        written = (m for m in methods if isinstance(m, FunctionType) and not is_generated(m))
+        is_plain = issubclass(function, BaseException) or is_users_class(function)
+        is_plain &= type(function) in (type, ABCMeta)
+        return is_plain and all(is_pure(unit, method, seen) for method in (*written, *factories))
+    if not isinstance(function, FunctionType):
+        return False
+    try:
+        whole = definition(function)
+    except NotCompiled:
+        return False
+    return not any(map(SyntaxCheck(unit, function, whole, (*seen, function)).fault, executed_parts(whole)))

@@ -1,0 +1,83 @@
+"""Speculation: what compiled code assumes to be quick, until a guard or the compiler disproves it."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+from .ir import GuardFailure, Place, Reason
+from .types.base import Type
+
+MOST_WORDS = 16
+"""The size of the widest integer."""
+DISPROVING = Reason.LENGTH, Reason.MEMBERS, Reason.RESULT, Reason.FRACTION, Reason.REORDERED
+
+
+class AssumptionFailed(Exception):
+    """The compiler has disproved an assumption, and so type inference must start again."""
+
+    def amend(self, assumptions: "Assumptions") -> None:
+        """Drop the assumption, if whoever raised this could not."""
+
+
+@dataclass
+class Assumptions:
+    """At first, code assumes that 64 bits are enough, that states keep their lengths, and so on."""
+
+    root: Place = field(default_factory=lambda: Place(ast.Pass(), "the problem", None))
+    widths: dict[Hashable, int] = field(default_factory=dict)
+    """The words that integers have proved to need: at a place, for an operator, or under `None` anywhere."""
+    lengths_stay: bool = True
+    set_bits: int = 512
+    """The size of a bit set, or 0 if all sets are hash tables."""
+    powers_are_fractions: bool = False
+    overflows: int = 0
+    made: set[Any] = field(default_factory=set)
+    """The classes that the search makes instances of. Those of any other are older than it, and pooled."""
+    numbered: set[Any] = field(default_factory=set)
+    """The classes in `made` whose instances are compared by identity."""
+    open_generations: dict[Any, float] = field(default_factory=lambda: defaultdict(int))
+    """For a class of nodes that hold their parents, how far back code looks."""
+    results: dict[Hashable, Type] = field(default_factory=dict)
+    """The types that calls back into Python have given so far."""
+    kept: set[ast.AST] = field(default_factory=set)
+    """The inner functions that are put in containers, and so need words."""
+    trials: dict[Place, Place] = field(default_factory=dict)
+    """The loops over sets that are run in every order, each with the call that is made again for that."""
+    reordered: set[Place] = field(default_factory=set)
+    """A place for each class whose instances get their attributes in more than one order."""
+    packs_sharing: bool = False
+    """Whether rows stay in this process, and so can say which of their parts are shared."""
+    labels_are_read: bool = False
+    earlier_results: dict[Any, dict[Any, Any]] = field(default_factory=dict)
+    """For a cached function, what its cache held that it is not known to give again."""
+
+    def width(self, place: Place) -> int:
+        return max(self.widths.get(scope, 1) for scope in scopes_of(place))
+
+    def can_drop(self, failure: GuardFailure) -> bool:
+        """Whether the failure disproves an assumption, so that new code would not fail there."""
+        is_too_narrow = failure.reason is Reason.OVERFLOW and failure.words < MOST_WORDS
+        return is_too_narrow or failure.reason in DISPROVING
+
+    def drop(self, failure: GuardFailure, widest: int) -> None:
+        """Drop the assumption that the failure disproves. `widest` is the size of the largest constant."""
+        if failure.reason is Reason.LENGTH:
+            self.lengths_stay = False
+        elif failure.reason is Reason.MEMBERS:
+            self.set_bits = self.set_bits and failure.words and max(self.set_bits, failure.words)
+        elif failure.reason is Reason.REORDERED:
+            self.reordered.add(failure.place)
+        elif failure.reason is Reason.FRACTION:
+            self.powers_are_fractions = True
+        elif failure.reason is Reason.OVERFLOW:
+            # Compiling is slow, so the more often integers overflow, the more of them are made wider.
+            scope = scopes_of(failure.place)[(self.overflows >= 2) + (self.overflows >= 6)]
+            wider = widest if widest > failure.words else min(2 * failure.words, MOST_WORDS)
+            self.widths[scope] = max(wider, self.widths.get(scope, 0))
+            self.overflows += 1
+
+
+def scopes_of(place: Place) -> tuple[Any, ...]:
+    return place, type(getattr(place.node, "op", place.node)), None

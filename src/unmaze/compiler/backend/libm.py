@@ -1,0 +1,40 @@
+"""The C library's functions of floats.
+
+Their last bits differ from one library to the next. So compiled code calls the very ones that Python does, by
+their addresses, which also keeps LLVM from working any out for itself.
+"""
+
+import ctypes
+import math
+import random
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+from ..types.base import Unsupported
+
+OF_ONE = "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10 log1p log2"
+OF_ONE += " sin sinh tan tanh"
+OF_TWO = "atan2 fmod pow"
+SAMPLES = 200
+
+
+@cache
+def address_of(name: str) -> int:
+    """That of a function which is seen to give what Python does."""
+    arity = 1 if name in OF_ONE.split() else 2
+    try:
+        library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
+        function = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * arity)((name, library))
+    except (OSError, AttributeError):
+        raise Unsupported(f"{name}, which was not found in the C library") from None
+    # `math` has a hypot of its own.
+    python: Callable[..., float] = (lambda x, y: abs(complex(x, y))) if name == "hypot" else vars(math)[name]
+    draw = random.Random(0)
+    for _ in range(SAMPLES):
+        operands = [draw.uniform(-1, 1) * 10 ** draw.randrange(-2, 3) for _ in range(arity)]
+        with suppress(ValueError, OverflowError):
+            if python(*operands) != function(*operands):
+                raise Unsupported(f"{name}, for which this Python does not use the C library's")
+    return ctypes.cast(function, ctypes.c_void_p).value or 0

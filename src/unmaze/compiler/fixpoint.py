@@ -1,0 +1,138 @@
+"""Type inference: the front end writes the IR again and again, until no type widens. Then the analyses run.
+
+No pass writes anything for LLVM, and only the IR of the last one is kept.
+"""
+
+from contextlib import suppress
+from typing import NoReturn
+
+from ..errors import NotCompiled
+from .analysis import effects, set_order
+from .assumptions import AssumptionFailed, Assumptions
+from .frontend import earlier_results
+from .frontend.labels import LEAVES_LABELS_OUT, LabelsAreRead
+from .functions import Driver, Examples, Functions
+from .inference import Inference
+from .ir import Place
+from .marshalling.constants import Constants, LargeTable, TableReading, reading
+from .pauses import NEVER, pauses, pausing
+from .refusals import described, listed
+from .types.base import Type, Unsupported
+from .types.known import LONG_LOOPS_TOO, NAMES_VARY
+from .unit import Unit
+
+MOST_PASSES, MOST_LISTINGS = 60, 8
+
+
+class Fixpoint:
+    """Finds the IR of a driver and of the user's functions, or raises `NotCompiled` with the reasons."""
+
+    def __init__(self, driver: Driver, examples: Examples, assumptions: Assumptions) -> None:
+        self.driver, self.examples, self.assumptions = driver, examples, assumptions
+        self.faults: list[tuple[Place, str]] = []
+        self.cause: Exception | None = None
+
+    def first(self) -> Unit:
+        """The IR for a new search. The interpreter may go on meanwhile, unless it could change a table."""
+        taken, unit = pauses().taken, self.sample_first()
+        if pauses().taken == taken or not effects.are_guarded(unit.failures()):
+            return unit
+        with pausing(NEVER):
+            return self.afresh()
+
+    def wider(self, constants: Constants, types: dict[str, Type], has_effects: bool) -> Unit:
+        """The IR for a search that is under way, and so must keep its constants and only widen its types."""
+        try:
+            with pausing(NEVER if has_effects else pauses()):
+                return self.settle(Inference(self.assumptions, constants, {**types}))  # type: ignore[dict-item]
+        except AssumptionFailed as failure:
+            raise NotCompiled(f"{self.assumptions.root}: {failure}, only late in the search") from None
+
+    def sample_first(self) -> Unit:
+        """If there is a large table, try a sample of it first, since most refusals show on that."""
+        with suppress(LargeTable), reading(TableReading.STOP):
+            return self.afresh()
+        try:
+            with reading(TableReading.SAMPLE):
+                self.afresh()
+        except NotCompiled as refusal:
+            if isinstance(refusal.__cause__, Unsupported | NotCompiled):
+                raise
+        self.faults = []
+        return self.afresh()
+
+    def afresh(self) -> Unit:
+        """Infer from nothing, and start again whenever an assumption fails."""
+        while True:
+            try:
+                return self.settle(Inference(self.assumptions, Constants(self.assumptions)))
+            except AssumptionFailed as failure:
+                failure.amend(self.assumptions)
+
+    def settle(self, inference: Inference) -> Unit:
+        for _ in range(MOST_PASSES):
+            if self.faults:
+                self.list_faults(inference)
+            unit = Unit(inference)
+            fault = self.translate(unit)
+            if certain := effects.refusals(unit):
+                self.faults, self.cause = certain, Unsupported()
+                continue
+            if not fault and not inference.stale:
+                fault = self.analyze(unit)
+            if fault:
+                self.note(unit, fault)
+            elif not inference.stale and all(len(pool.values) == n for pool, n in unit.tabulated.items()):
+                return unit
+        raise NotCompiled(described(self.assumptions.root, "values whose types keep changing"))
+
+    def translate(self, unit: Unit) -> Exception | None:
+        """Make one inference pass, and give the fault that has ended it, if any."""
+        unit.inference.constants.pause()
+        unit.inference.stale, unit.inference.relied_on = False, set()
+        try:
+            self.driver(Functions(unit, self.examples))
+        except AssumptionFailed:
+            raise
+        except Exception as fault:
+            return fault
+        return None
+
+    def analyze(self, unit: Unit) -> Exception | None:
+        try:
+            effects.check(unit)
+            set_order.check(unit)
+            earlier_results.check(unit)
+        except AssumptionFailed:
+            raise
+        except Exception as fault:
+            return fault
+        return None
+
+    def note(self, unit: Unit, fault: Exception) -> None:
+        """A fault is a refusal only if types have settled, and if no slower way of translating is left."""
+        inference = unit.inference
+        for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
+            if not inference.stale and last_resort in inference.relied_on:
+                inference.learn(last_resort)
+        if not inference.stale and LEAVES_LABELS_OUT in inference.facts:
+            raise LabelsAreRead(explained(fault))
+        if not inference.stale:
+            self.faults, self.cause = [(unit.place or self.assumptions.root, explained(fault))], fault
+
+    def list_faults(self, inference: Inference) -> NoReturn:
+        """Translate the code again, going on after each fault, to give the user all the reasons at once."""
+        for _ in range(MOST_LISTINGS):
+            self.translate(unit := Unit(inference, faults=self.faults))
+            self.faults += effects.refusals(unit)
+            if not inference.stale:
+                break
+        raise NotCompiled(listed(self.faults)) from self.cause
+
+
+def explained(fault: Exception) -> str:
+    if isinstance(fault, Unsupported | NotCompiled):
+        return str(fault)
+    if isinstance(fault, RecursionError):
+        return "code that nests too deeply"
+    return f"a fault in unmaze's compiler ({type(fault).__name__}: {fault})"

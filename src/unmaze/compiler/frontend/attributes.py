@@ -1,0 +1,227 @@
+"""Attributes, found as Python finds them: a property, then the object's own, then its class's."""
+
+import enum
+import functools
+import types
+from collections import _tuplegetter  # type: ignore[attr-defined]
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import dropwhile
+from types import NoneType
+from typing import Any, TypeAlias
+
+from ..context import Context, Handler
+from ..types.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value, member, split
+from ..types.classes import cached_names
+from ..types.functions import Bound
+from ..types.instances import Instance, slots_of
+from ..types.known import concrete, known
+from ..types.objects import Object, own_attribute
+from ..types.pooled import Pooled
+from ..types.tuples import Record
+from ..types.unions import branch, cases
+from .caching import cached_attribute
+from .namespaces import Namespace
+from .signatures import Named
+
+METHODS = (
+    types.FunctionType,
+    types.MethodDescriptorType,
+    types.WrapperDescriptorType,
+    functools._lru_cache_wrapper,
+)
+Then: TypeAlias = Callable[[Value], Value]
+
+
+@dataclass(eq=False)
+class Super(Transient):
+    after: Any
+    receiver: Value
+
+    def attribute(self, code: Context, name: str) -> Value:
+        is_class = isinstance(self.receiver.constant, type)
+        cls = self.receiver.constant if is_class else self.receiver.cls
+        bases = [*dropwhile(lambda base: base is not self.after, getattr(cls, "__mro__", ()))][1:]
+        inherited = next((vars(base)[name] for base in bases if name in vars(base)), UNKNOWN)
+        if inherited is UNKNOWN:
+            raise Unsupported(f"the attribute {name} of super()")
+        if is_class:
+            return known(inherited) if isinstance(inherited, METHODS) else from_class(cls, name, inherited)
+        if type(inherited) is property:
+            return described(code, self.receiver, name, inherited)
+        return bound(self.receiver, name, inherited)
+
+
+def attribute(code: Context, owner: Value, name: str) -> Value:
+    def missing(case: Value) -> Value:
+        if isinstance(case.type, Instance):
+            code.throw(AttributeError)
+        if case.cls is NoneType or len(owner.type.members) > 1:  # a search may well never come here
+            code.fail()
+        raise Unsupported(f"the attribute {name}, which a value of type {case.type.name} does not have")
+
+    if isinstance(owner.type, Super | Namespace | Named):
+        return owner.type.attribute(code, name)
+    is_caught = any(issubclass(AttributeError, handler.catches) for handler in code.handlers)
+    return cases(code, owner, lambda case: either(code, case, name, lambda found: found, missing, is_caught))
+
+
+def attribute_or(code: Context, owner: Value, name: str, then: Then, otherwise: Then) -> Value:
+    """`then` takes the attribute, and `otherwise` an owner that lacks it."""
+    with code.handling((Handler(AttributeError, None), *code.handlers)):  # as from within a property
+        return cases(code, owner, lambda case: either(code, case, name, then, otherwise, True))
+
+
+def either(code: Context, owner: Value, name: str, then: Then, otherwise: Then, may_lack: bool) -> Value:
+    """Unless an object is expected to lack the attribute at times, that is left to Python."""
+
+    def result(found: Value | None) -> Value:
+        return then(found) if found else otherwise(owner)
+
+    inherited = member(owner.cls or object, name)
+    has_default = inherited is not UNKNOWN and not hasattr(type(inherited), "__get__")
+    may_lack |= has_default and not getattr(
+        getattr(owner.cls, "__dataclass_fields__", {}).get(name), "init", False
+    )
+    is_own = has_default or inherited is UNKNOWN or isinstance(inherited, types.MemberDescriptorType)
+    if not (isinstance(owner.type, Instance) and may_lack and is_own) or has_hooks(owner.cls):
+        return result(find(code, owner, name))
+    return branch(
+        code,
+        owner.type.lacks(code, owner, name),
+        lambda: result(known(inherited) if has_default else None),
+        lambda: result(find(code, owner, name)),
+    )
+
+
+def has_hooks(cls: Any) -> bool:
+    return any(
+        isinstance(member(cls, f"__{name}__"), types.FunctionType) for name in ("getattr", "getattribute")
+    )
+
+
+def assign(code: Context, owner: Value, name: str, value: Value) -> None:
+    def put(case: Value) -> None:
+        if isinstance(case.type, Instance) and (method := case.type.method("__setattr__")):
+            code.call(method, case, known(name), value)
+        else:
+            assign_plainly(code, case, name, value)
+
+    cases(code, owner, put)
+
+
+def assign_plainly(code: Context, owner: Value, name: str, value: Value) -> None:
+    """`object.__setattr__`."""
+    if owner.cls is NoneType:
+        code.fail()
+    if not isinstance(owner.type, Instance):
+        return code.side_effect("this assigns to an attribute")
+    inherited = member(owner.cls, name)
+    if type(inherited) is property:
+        code.call(inherited.fset or code.fail(), owner, value)
+    elif hasattr(type(inherited), "__set__") and name not in slots_of(owner.cls):
+        owner.type.refuse(f"an assignment to the attribute {name} of {{}}")
+    elif name in slots_of(owner.cls) or member(owner.cls, "__dict__") is not UNKNOWN:
+        owner.type.assign(code, owner, name, value)
+    else:
+        code.fail()
+
+
+def find(code: Context, owner: Value, name: str) -> Value | None:
+    """None if it is sure that there is no such attribute."""
+    thing, cls = owner.constant, owner.cls
+    if isinstance(owner.type, Transient) or cls is None:
+        owner.type.refuse(f"the attribute {name} of {{}}")
+    if isinstance(thing, types.ModuleType):
+        return known(getattr(thing, name)) if hasattr(thing, name) else None
+    if isinstance(thing, types.FunctionType | types.BuiltinFunctionType) and name in ("__name__", "__doc__"):
+        return known(getattr(thing, name))
+    if isinstance(thing, type):
+        return of_class(thing, name)
+    if isinstance(member(cls, "__getattribute__"), types.FunctionType):
+        owner.type.refuse("an attribute of {}, which has a __getattribute__")
+    inherited = member(cls, name)
+    if inherited is not UNKNOWN and hasattr(type(inherited), "__set__"):
+        return described(code, owner, name, inherited)
+    if type(inherited) is functools.cached_property:
+        return cached_attribute(code, owner, name, inherited)
+    if own := own_field(code, owner, name):
+        return own
+    if inherited is not UNKNOWN:
+        return bound(owner, name, inherited)
+    if member(cls, "__getattr__") is not UNKNOWN or cls in (types.MethodType, super):
+        owner.type.refuse(f"the attribute {name} of {{}}")
+    return None
+
+
+def own_field(code: Context, owner: Value, name: str) -> Value | None:
+    if owner.constant is UNKNOWN:
+        return owner.type.field(code, owner, name)
+    own = own_attribute(owner.constant, name)
+    return None if own is UNKNOWN else known(own)
+
+
+def described(code: Context, owner: Value, name: str, descriptor: Any) -> Value:
+    """An attribute that the class has the last word on."""
+    if type(descriptor) is property and descriptor.fget:
+        return code.call(descriptor.fget, owner)
+    if type(descriptor) is enum.property and descriptor in (
+        vars(enum.Enum)["name"],
+        vars(enum.Enum)["value"],
+    ):
+        return attribute(code, owner, f"_{name}_")
+    if type(descriptor) is _tuplegetter and isinstance((whole := concrete(code, owner)).type, Record):
+        return split(whole)[int(descriptor.__reduce__()[1][0])]
+    if type(descriptor) is _tuplegetter and isinstance(whole.type, Object):
+        return code.call(tuple.__getitem__, whole, known(descriptor.__reduce__()[1][0]))
+    if name == "__dict__" and isinstance((whole := concrete(code, owner)).type, Instance):
+        return Value(Namespace(whole))
+    if name == "__dict__" and isinstance(whole.type, Pooled) and not cached_names(owner.cls):
+        return whole.type.tabulated(code, whole, name, vars)
+    if descriptor is vars(object)["__class__"]:
+        return known(owner.cls)
+    if isinstance(descriptor, types.GetSetDescriptorType | types.MemberDescriptorType):
+        if descriptor in IMPLEMENTATIONS:
+            from .calls import call_builtin
+
+            return call_builtin(code, descriptor, [owner], {})
+        if isinstance(descriptor, types.MemberDescriptorType) and (own := own_field(code, owner, name)):
+            return own
+    owner.type.refuse(f"the attribute {name} of {{}}")
+
+
+def bound(owner: Value, name: str, inherited: Any) -> Value:
+    """What an instance makes of an attribute of its class."""
+    if isinstance(inherited, METHODS):
+        return Value(Bound(known(inherited), [owner]))
+    return from_class(owner.cls, name, inherited)
+
+
+def of_class(cls: type, name: str) -> Value | None:
+    if isinstance(cls, enum.EnumType) and name in cls.__members__:
+        return known(cls.__members__[name])
+    if name == "__name__":
+        return known(cls.__name__)
+    inherited = member(cls, name)
+    if inherited is UNKNOWN and not hasattr(cls, name):
+        return None
+    is_shadowed = hasattr(type(member(type(cls), name)), "__set__")
+    if (
+        inherited is UNKNOWN
+        or is_shadowed
+        or member(type(cls), "__getattribute__") is not type.__getattribute__
+    ):
+        raise Unsupported(f"the attribute {name} of the class {cls.__name__}")
+    return known(inherited) if isinstance(inherited, METHODS) else from_class(cls, name, inherited)
+
+
+def from_class(cls: type, name: str, inherited: Any) -> Value:
+    if type(inherited) is staticmethod:
+        return known(inherited.__func__)
+    if type(inherited) is classmethod:
+        return Value(Bound(known(inherited.__func__), [known(cls)]))
+    if type(inherited) is types.ClassMethodDescriptorType:
+        return known(getattr(cls, name))
+    if hasattr(type(inherited), "__get__"):
+        raise Unsupported(f"the attribute {name}, which is a {type(inherited).__name__}")
+    return known(inherited)

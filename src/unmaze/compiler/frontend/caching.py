@@ -1,0 +1,184 @@
+"""`functools.cache` and `cached_property`. A cache must make no difference but to the time."""
+
+import gc
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import cached_property, partial
+from typing import Any
+
+from ..analysis import untranslated
+from ..context import Context
+from ..stdlib.caches import key_of
+from ..types.base import NOTHING, UNKNOWN, Keywords, Transient, Type, Unsupported, Value, member
+from ..types.instances import OWNER, Instance, made
+from ..types.known import Known, concrete, is_frozen, known
+from ..types.mutable import GIVEN, IS_COMPARED
+from ..types.numpy_arrays import NumpyArray
+from ..types.pooled import Pooled
+from ..types.sequences import view
+from ..types.sharing import changeables, is_owned
+from ..types.tuples import record
+from ..types.unions import branch, convert
+from .earlier_results import OUTDATED, Use
+from .memo import can_be_kept, remembered
+from .orders import is_frozen_dataclass
+
+RECURSES, LOOPS = "has recursion within", "has a loop within"
+
+
+def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    inference, given = code.inference, dict[int | str, Value]([*enumerate(arguments), *keywords.items()])
+    if function not in code.unit.caches and id(function.__wrapped__) not in map(
+        id, gc.get_referents(function)
+    ):
+        raise Unsupported("a cached function whose __wrapped__ is another function")
+    use = code.unit.caches.setdefault(function, Use(code.place))
+    lent = {typ.cls for value in given.values() for typ in changeables(value.type) if is_owned(typ)}
+    for place, argument in given.items():
+        require_hashable(code, argument)
+        given[place] = as_key(code, argument)
+        use.arguments[place] = inference.widen((function, place), given[place].type)
+        if not use.arguments[place].is_own_key:
+            for typ in use.arguments[place].within:  # only of records is it known what their attributes are
+                if isinstance(typ, Pooled) and typ.equality and not typ.builtin:
+                    made(code, typ.cls)
+            raise Unsupported(
+                "a cached function with arguments that are equal but not the same, such as 1 and True"
+            )
+    if not (table := inference.assumptions.earlier_results.get(function)):
+        return worked_out(code, function, given, lent)
+    if keywords:
+        raise Unsupported(OUTDATED)
+    with code.apart("earlier results"):
+        held = concrete(code, known(table))
+        held = Value(
+            held.type.given(), [code.variable(held.word).value]
+        )  # so that its length is not in the code
+        key = code.call(key_of, record(given.values()))
+        is_held = code.call(dict.__contains__, held, key).truth(code)
+    return branch(
+        code,
+        is_held,
+        lambda: code.call(dict.__getitem__, held, key),
+        lambda: worked_out(code, function, given, lent),
+    )
+
+
+def as_key(code: Context, argument: Value) -> Value:
+    """An argument stands for all that equal it: it may not change, and a set in it has no known order."""
+    typ = argument.type.general(code.constants)
+    has_order = any(inner.cls is frozenset and not inner.is_shuffled for inner in typ.within)
+    return convert(code, argument, typ.given()) if has_order or is_owned(typ) else argument
+
+
+def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent: set[Any]) -> Value:
+    """Its results are kept if there is recursion within, or if they take a while.
+
+    `lent` has the classes of the objects among its arguments that the caller has made.
+    """
+    inference, unit = code.inference, code.unit
+    arguments = [value for place, value in given.items() if isinstance(place, int)]
+    keywords = {place: value for place, value in given.items() if isinstance(place, str)}
+
+    def compute() -> Value:
+        unit.caches[function].calls.add(code.place)
+        result = code.call(function.__wrapped__, *arguments, **keywords)
+        constants = (typ.constant for typ in result.type.within if isinstance(typ, Known))
+        unit.caches[function].globals_given.update(id(c) for c in constants if not is_frozen(c))
+        for typ in changeables(result.type):  # Python would give the object of the first call
+            may_be_lent = typ.cls in lent and GIVEN in typ.origins
+            if may_be_lent and (not is_frozen_dataclass(typ.cls) or inference.holds((typ.cls, IS_COMPARED))):
+                typ.refuse("a cached function that may give back its argument, {}")
+        return result
+
+    if inference.holds((function, RECURSES)):
+        return remembered(code, (function, *given), record(given.values()), lambda: shared(code, compute))
+    varying = record(argument for argument in given.values() if argument.constant is UNKNOWN)
+    name = function, *((place, value.constant is UNKNOWN or value.type) for place, value in given.items())
+    if inference.holds((name, LOOPS)):
+        return remembered(code, name, varying, lambda: shared(code, compute), may_forget=True)
+    calls, loops = unit.real_calls, code.long_loops
+    try:
+        result = shared(code, compute)
+    finally:
+        if unit.real_calls > calls:
+            inference.learn((function, RECURSES))
+    if code.long_loops > loops and result.constant is UNKNOWN and can_be_kept(code, varying, result):
+        inference.learn((name, LOOPS))
+    return result
+
+
+def require_hashable(code: Context, value: Value) -> None:
+    if value.constant is UNKNOWN:
+        value.digest(code)
+        return
+    try:
+        hash(value.constant)
+    except TypeError:
+        code.fail()
+
+
+def shared(code: Context, compute: Callable[[], Value]) -> Value:
+    """A result that all callers get, and so none may change."""
+    gives_containers = code.place, "gives containers that callers share"
+    with code.owning_apart() if code.inference.holds(gives_containers) else nullcontext():
+        result = compute()
+    if is_owned(result.type):
+        code.inference.learn(gives_containers)
+    for typ in result.type.within:
+        shows_sharing = isinstance(typ, NumpyArray) or is_told_apart(code, typ)
+        if isinstance(typ, Transient) or (shows_sharing and typ.origins != {GIVEN}):  # type: ignore[attr-defined]
+            typ.refuse("a cached function that gives {}, which its callers would share")
+    return Value(result.type.given(), result.words)
+
+
+def is_told_apart(code: Context, typ: Type) -> bool:
+    """Whether it is an object that equals only itself, and that is compared or is part of a state."""
+    if not isinstance(typ, Instance) or not typ.is_equal_only_to_itself:
+        return False
+    state = code.inference.recall("state") or NOTHING
+    return typ.cls in code.inference.assumptions.numbered or any(
+        inner.cls is typ.cls for inner in state.within
+    )
+
+
+def cached_attribute(code: Context, owner: Value, name: str, descriptor: cached_property[Any]) -> Value:
+    """An object that may still change keeps the value. For any other, it is the same each time."""
+    typ, compute = owner.type, partial(code.call, descriptor.func, owner)
+    if descriptor.attrname != name or member(owner.cls, "__dict__") is UNKNOWN:
+        code.deoptimize()
+    if owner.constant is not UNKNOWN:
+        if name not in vars(owner.constant) and not untranslated.is_pure(code.unit, descriptor.func):
+            with code.when(code.test(False)):  # it is written only so that a side effect is refused
+                compute()
+        try:
+            return known(getattr(owner.constant, name))
+        except Exception:
+            code.deoptimize()
+    if isinstance(typ, Pooled):
+        kept = typ.tabulated(
+            code, owner, name, lambda thing: (vars(thing)[name],) if name in vars(thing) else ()
+        )
+        return branch(
+            code, kept.truth(code), lambda: view(code, kept).get(code, 0), lambda: shared(code, compute)
+        )
+    if not isinstance(typ, Instance):
+        typ.refuse(f"the attribute {name} of {{}}")
+
+    def first_time() -> Value:
+        def keep() -> Value:
+            typ.assign(code, owner, name, result := compute())
+            return result
+
+        is_new = code.read(owner.word, OWNER).equals(code.owner.value)
+        is_new = is_new if GIVEN in typ.origins else code.test(True)
+        return branch(
+            code, code.test(False) if typ.origins == {GIVEN} else is_new, keep, lambda: shared(code, compute)
+        )
+
+    return branch(
+        code,
+        typ.lacks(code, owner, name),
+        first_time,
+        lambda: typ.field(code, owner, name) or code.deoptimize(),
+    )

@@ -1,0 +1,180 @@
+"""A call that compiled code has Python make. Its arguments and result are plain data, and it changes nothing.
+
+So results are remembered, and an exception need only give the node back. The type of the result is guessed
+from an example, and widened when another comes. Python's C API is called directly, since a callback of
+`ctypes` would swallow a KeyboardInterrupt.
+"""
+
+import ctypes
+import re
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+from ..backend.meter import Meter
+from ..context import Context
+from ..ir import Builder, Operand, Reason, Word
+from ..marshalling.pickling import Pickler
+from ..marshalling.replies import OF_ANOTHER_TYPE, RAISED, replier, type_of
+from ..refusals import described
+from ..types.base import NOTHING, UNKNOWN, Keywords, Type, Value, join, load
+from ..types.foreign import FOREIGN, Foreign
+from ..types.integers import INT
+from ..types.known import ATOMS, is_frozen
+from ..types.sequences import Slice
+from ..types.tuples import Array, Record
+from ..types.unions import Union, cases, convert
+from .folding import is_too_long
+from .memo import remembered
+
+CALLBACK_FUEL = 1000
+SLOW = "calls back into Python, such as this, are most of the work"
+PLAIN = ATOMS | {tuple, list, dict}
+"""Not sets, whose order would be seen."""
+EXAMPLES: dict[type, Any] = {
+    type(example): example
+    for example in (None, True, 1, 1.0, 1j, "1", b"1", range(2), {1: 1}, Fraction(1), re.compile("1"))
+}
+
+
+def call_back(
+    code: Context,
+    function: Callable[..., Any],
+    arguments: Sequence[Value],
+    keywords: Keywords,
+    likely: Type | None = None,
+) -> Value:
+    given, inference = [*arguments, *keywords.values()], code.inference
+    site = code.place, function, *(value.cls for value in given)
+    function = by_position(function, [*keywords])
+    typ = join(likely or guess(code, function, given), inference.assumptions.results.get(site, NOTHING))
+    typ = inference.widen(site, typ)
+    meter = code.unit.meter = code.unit.meter or Meter(described(code.place, SLOW))
+    code.unit.kept.append(reply := replier(inference, meter, site, typ))
+    address, length = pickled_call(code, function, given, Foreign()).words
+
+    def ask() -> Value:
+        code.spend_fuel(CALLBACK_FUEL)
+        answer, request = code.top.value, code.allocate((length >> 3) + 2)
+        code.move(request, address, length)
+        (request + length).store(answer)
+        room = code.arena_end - answer
+        objects = [code.address(id(thing)) for thing in (reply, meter.interruptions)]
+        code.subroutine(exchange, *objects, request, length + 8, room, size := code.on_stack(1))
+        code.guard(size.load() <= room, Reason.ROOM)
+        code.guard(answer.load().differs(RAISED))
+        code.guard(answer.load().differs(OF_ANOTHER_TYPE), Reason.RESULT)
+        code.top.value = answer + size.load()
+        return load(code, typ, answer + 8)
+
+    result = remembered(code, site, Value(Array(INT), [address, length + 7 >> 3]), ask, may_forget=True)
+    return cases(code, result, lambda case: code.call(list, case) if case.cls is list else case)
+
+
+def by_position(function: Callable[..., Any], names: list[str]) -> Callable[..., Any]:
+    """The function, with these keywords as its last arguments."""
+    if not names:
+        return function
+    return lambda *values: function(*values[: -len(names)], **dict(zip(names, values[-len(names) :])))
+
+
+def is_shared(constant: Any) -> bool:
+    """Whether Python may be given this very object."""
+    if type(constant) is re.RegexFlag:
+        return re.DEBUG not in constant
+    return type(constant) in FOREIGN or is_frozen(constant)
+
+
+def unfit(code: Context, value: Value) -> Type | None:
+    """What keeps a value from being an argument, if anything."""
+    if isinstance(cut := value.type, Slice):
+        return unfit(code, cut.start) or unfit(code, cut.stop) or unfit(code, cut.step)
+    for typ in () if is_shared(value.constant) else value.type.general(code.constants).within:
+        if not (typ.cls in PLAIN or isinstance(typ, Foreign | Union) or typ == NOTHING):
+            return typ
+    return None
+
+
+def pickled_call(code: Context, function: Any, arguments: Sequence[Value], typ: Foreign) -> Value:
+    """The result, as the opcodes that would make it. Zeros fill their last word."""
+    top, end = code.top.value, code.arena_end
+    middle = top + ((end - top >> 4) << 3)  # to dump a value may take room too
+    pickler = Pickler(code, (middle, end - 8))
+
+    def dump(value: Value) -> None:
+        if strange := unfit(code, value):
+            strange.refuse("{} in a call that only Python can make")
+        if isinstance(cut := value.type, Slice):
+            with pickler.calling(slice):
+                for bound in cut.start, cut.stop, cut.step:
+                    dump(bound)
+        elif is_shared(value.constant):
+            pickler.refer_to(value.constant)
+        else:
+            pickler.dump(convert(code, value, value.type.general(code.constants)))
+
+    with code.allocating_to(middle), pickler.calling(function):
+        for argument in arguments:
+            dump(argument)
+    pickler.cursor.value.store(0)
+    code.top.value, length = top, pickler.cursor.value - middle
+    words = length + 7 >> 3
+    code.move(address := code.allocate(words), middle, words * 8)
+    return Value(typ, [address, length])
+
+
+def guess(code: Context, function: Callable[..., Any], arguments: Sequence[Value]) -> Type:
+    """A wrong one costs only another compilation."""
+    try:
+        examples = [example(value.type) for value in arguments]
+        if is_too_long(function, examples):
+            return NOTHING
+        result = function(*examples)
+    except Exception:
+        return NOTHING
+    return type_of(result)
+
+
+def example(typ: Type) -> Any:
+    if typ.constant is not UNKNOWN:
+        return typ.constant
+    if isinstance(typ, Slice):
+        return slice(*(example(bound.type) for bound in (typ.start, typ.stop, typ.step)))
+    if isinstance(typ, Union):
+        return example(typ.types[-1])
+    if typ.cls in (tuple, list):
+        return typ.cls(map(example, typ.parts * (1 if isinstance(typ, Record) else 2)))
+    return EXAMPLES[typ.cls]
+
+
+def exchange(
+    code: Builder, function: Word, errors: Word, request: Word, length: Word, room: Word, size: Word
+) -> None:
+    """Call Python. Put the reply in the request's place if there is room, and its size at `size`.
+
+    An exception that a signal raises is added to the list `errors`.
+    """
+
+    def python(name: str, *arguments: Operand, bits: int = 64) -> Word:
+        address = ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0
+        return code.call_c(address, *arguments, bits=bits)
+
+    lock, reply = python("PyGILState_Ensure", bits=32), code.variable()
+    argument = python("PyBytes_FromStringAndSize", request, length)
+    with code.when(argument.differs(0)):
+        reply.value = python("PyObject_CallOneArg", function, argument)
+    with code.when(reply.value.differs(0)):
+        size.store(python("PyBytes_Size", reply.value))
+        code.move(request, python("PyBytes_AsString", reply.value), size.load().at_most(room))
+    with code.when(reply.value.equals(0)):
+        error = code.on_stack(3)
+        for step in "PyErr_Fetch", "PyErr_NormalizeException":
+            python(step, error, error + 8, error + 16)
+        python("PyList_Append", errors, (error + 8).load())
+        for at in range(3):
+            python("Py_DecRef", (error + 8 * at).load())
+        request.store(RAISED)
+        size.store(8)
+    python("Py_DecRef", argument)
+    python("Py_DecRef", reply.value)
+    python("PyGILState_Release", lock)

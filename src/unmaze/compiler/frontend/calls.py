@@ -1,0 +1,303 @@
+"""Calls. Unless it recurses, a function is inlined: its body is written out with the caller's values."""
+
+import ast
+import functools
+import inspect
+import operator
+import sys
+import typing
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
+from typing import Any, NoReturn
+
+from ..context import Context
+from ..ir import Place
+from ..marshalling.constants import Constants
+from ..stdlib import enums, objects
+from ..types.base import (
+    IMPLEMENTATIONS,
+    Consumer,
+    Keywords,
+    Primitive,
+    Transient,
+    Type,
+    Unsupported,
+    Value,
+    member,
+)
+from ..types.classes import is_generated, is_users_class
+from ..types.functions import AFunction
+from ..types.iterators import iterator
+from ..types.known import NONE, concrete, known
+from ..types.objects import Object
+from ..types.tuples import is_named_tuple, record
+from ..types.unions import cases, merging
+from . import labels, orders, pure, recursion, statements
+from .annotations import class_behind
+from .caching import call_cached
+from .callbacks import unfit
+from .closures import Kept, MustBeKept, environment
+from .folding import ARRANGEMENTS, arranged, folded, is_pure
+from .frames import Frame
+from .operators import BINARY_NAMES
+from .scopes import Scope, names_in, scope_of
+from .signatures import Signature
+from .source import OUR_MODULES, Definition, definition
+
+MOST_NESTED = 4
+"""A function inlined within itself more often than this is taken to recurse without a known end."""
+RECURSES = "recurses"
+GENERATOR_RETURNS = "a generator returns a value"
+TAKE_A_MEMBER = "add", "discard", "remove", "__contains__"
+BINARY_METHODS = {f"__{way}{name}__" for way in ("", "r", "i") for name in BINARY_NAMES.values()}
+
+
+@dataclass(eq=False)
+class Closure(Transient):
+    node: Definition
+    signature: Signature
+    function: FunctionType
+    parent: Frame | None = None
+    cls = AFunction
+    name = "function"
+
+    def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return inline(code, self, arguments, keywords)
+
+    @property
+    def is_kept(self) -> bool:
+        return bool(self.parent and self.node in self.parent.code.inference.assumptions.kept)
+
+    def general(self, constants: Constants) -> Type:
+        if not self.is_kept or (values := environment(self)) is None:
+            return self
+        return Kept(self.node, self.function, (*values,), record(values.values()).type.general(constants))
+
+    def refuse_storage(self) -> NoReturn:
+        if self.parent and not self.is_kept and environment(self) is not None:
+            raise MustBeKept(self.node)
+        raise Unsupported("a function that is kept in a container, and captures a variable that may change")
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether it uses no local name of the functions around it."""
+        names = names_in(self.node)
+        is_capturing = self.parent and self.parent.has_any(names)
+        return not is_capturing and not names.intersection(self.function.__code__.co_freevars)
+
+
+def call_known(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    if code.is_in_label and (text := labels.text(code, function, arguments, keywords)):
+        return text
+    if isinstance(function, Primitive):
+        return call_primitive(code, function, arguments, keywords)
+    if isinstance(function, MethodType):
+        return code.call(function.__func__, known(function.__self__), *arguments, **keywords)
+    if type(function) is functools.partial:
+        given = {name: known(value) for name, value in function.keywords.items()}
+        return code.call(function.func, *map(known, function.args), *arguments, **given | {**keywords})
+    if type(function) in (operator.itemgetter, operator.attrgetter):
+        getter = code.call(type(function), *map(known, function.__reduce__()[1]))
+        return getter.type.call(code, getter, arguments, keywords)
+    if type(function) is typing.NewType:
+        return code.call(typing.cast, NONE, *arguments) if not keywords else code.deoptimize()
+    if cls := class_behind(function):
+        return objects.marked(code, code.call(cls, *arguments, **keywords), function)
+    if isinstance(function, functools._lru_cache_wrapper):
+        return call_cached(code, function, arguments, keywords)
+    if isinstance(function, FunctionType) and function.__code__ in IMPLEMENTATIONS:
+        return code.call(IMPLEMENTATIONS[function.__code__], *arguments, **keywords)
+    if is_generated(function):
+        return objects.call_generated(code, function, arguments, keywords)
+    if is_new_of_named_tuple(function):
+        cls, *items = Signature.of(function).bind(code, arguments, keywords).values()
+        return code.call(tuple.__new__, cls, record(items))
+    if isinstance(function, FunctionType) and not is_standard(function):
+        return inline(
+            code, Closure(definition(function), Signature.of(function), function), arguments, keywords
+        )
+    if is_named_tuple(function) and is_made_plainly(function):
+        return record(
+            [*Signature.of(function.__new__).bind(code, [NONE, *arguments], keywords).values()][1:], function
+        )
+    if enums.is_plain_enum(function):
+        return enums.look_up(code, function, arguments, keywords)
+    if is_users_class(function):
+        return objects.construct(code, function, arguments, keywords)
+    if isinstance((instance := concrete(code, known(function))).type, Object) and is_users(function):
+        return instance.type.call(code, known(function), arguments, keywords)
+    return call_builtin(code, function, arguments, keywords)
+
+
+def is_users(thing: Any) -> bool:
+    return isinstance(member(type(thing), "__call__"), FunctionType) or not (
+        callable(thing) or isinstance(thing, GetSetDescriptorType | MemberDescriptorType)
+    )
+
+
+def is_standard(function: FunctionType) -> bool:
+    module = function.__globals__.get("__name__") or ""
+    return module.partition(".")[0] in sys.stdlib_module_names and function.__code__.co_filename.startswith(
+        ("<frozen", sys.base_prefix)
+    )
+
+
+def is_made_plainly(cls: Any) -> bool:
+    return is_new_of_named_tuple(cls.__new__)
+
+
+def is_new_of_named_tuple(function: Any) -> bool:
+    return isinstance(function, FunctionType) and function.__globals__.get("_tuple_new") is tuple.__new__
+
+
+def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    name = getattr(function, "__qualname__", type(function).__name__)
+    if type(function).__hash__ is None:
+        raise Unsupported(f"a call to {name}")
+    if isinstance(function, type) and issubclass(function, Exception):  # it marks a case that should not come
+        code.deoptimize()
+    if is_pure(function) and (result := folded(code, function, arguments, keywords)):
+        return result
+    if function in ARRANGEMENTS and (result := arranged(code, function, arguments, keywords)):
+        return result
+    owner = getattr(function, "__self__", None)
+    if isinstance(function, BuiltinMethodType | MethodWrapperType) and not isinstance(
+        owner, ModuleType | type | None
+    ):
+        method = getattr(type(owner), function.__name__, None)  # as in `cat = "".join`
+        if hasattr(method, "__objclass__") and method.__get__(owner, type(owner)) == function:  # type: ignore[union-attr]
+            return code.call(method, known(owner), *arguments, **keywords)
+    cls = getattr(function, "__objclass__", object)
+    is_inherited = cls is not object and arguments and is_users_class(arguments[0].cls)
+    if (
+        is_inherited
+        and isinstance((whole := concrete(code, arguments[0])).type, Object)
+        and whole.type.builtin
+    ):
+        return objects.call_inherited(code, function, whole, arguments[1:], keywords)
+    if not pure.is_allowed(function):
+        return call_implementation(code, function, name, arguments, keywords)
+    given, is_lacking = [*arguments, *keywords.values()], (code.place, function, "is called back")
+    if function not in IMPLEMENTATIONS or pure.has_foreign(given) or code.inference.holds(is_lacking):
+        return pure.call(code, function, arguments, keywords)
+    try:
+        return call_implementation(code, function, name, arguments, keywords)
+    except Unsupported:
+        if not code.inference.stale and not any(unfit(code, value) for value in given):
+            code.inference.learn(is_lacking)
+        raise
+
+
+def call_implementation(
+    code: Context, function: Any, name: str, arguments: Sequence[Value], keywords: Keywords
+) -> Value:
+    if function is print:
+        code.side_effect("a call to print")
+        return NONE
+    if function not in IMPLEMENTATIONS:
+        raise Unsupported(f"a call to {name}")
+    if (cls := getattr(function, "__objclass__", object)) is object:
+        return code.call(IMPLEMENTATIONS[function], *arguments, **keywords)
+
+    if cls in (set, frozenset) and function.__name__ not in TAKE_A_MEMBER:
+        arguments = [*arguments[:1], *(objects.plain_set(code, other) for other in arguments[1:])]
+
+    def call_method(receiver: Value) -> Value:
+        if not issubclass(receiver.cls or object, cls):
+            code.fail()
+        whole = concrete(code, receiver)
+        if not (whole.type.base and issubclass(cls, whole.type.base)):
+            whole.type.refuse(f"{name} on {{}}")
+        method = IMPLEMENTATIONS[function]
+        takes_known = isinstance(method, FunctionType) or method.takes_known
+        call = functools.partial(code.call, method, receiver if takes_known else whole)
+        if function.__name__ not in BINARY_METHODS:
+            return call(*arguments[1:], **keywords)
+        if len(arguments) != 2 or keywords:
+            raise Unsupported(f"this form of a call to {name}")
+        return cases(code, arguments[1], call)  # whether it gives NotImplemented depends on the class
+
+    return cases(code, arguments[0], call_method) if arguments else code.fail()
+
+
+@functools.cache
+def python_signature(primitive: Primitive) -> inspect.Signature:
+    return inspect.signature(primitive.write)
+
+
+def call_primitive(
+    code: Context, primitive: Primitive, arguments: Sequence[Value], keywords: Keywords
+) -> Value:
+    try:
+        python_signature(primitive).bind(code, *arguments, **keywords)
+    except TypeError as error:
+        raise Unsupported(f"this form of a call ({error})") from None
+    return primitive.write(code, *arguments, **keywords)
+
+
+def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    node, function = callee.node, callee.function
+    file = None if (function.__module__ or "").startswith(OUR_MODULES) else function.__code__.co_filename
+    variant = None if file else tuple(argument.cls for argument in arguments)
+    entry = code.place.within(node, file, variant)
+    is_real = code.inference.holds((node, RECURSES))
+    if not is_real and depth_of(entry, node) > MOST_NESTED * (1 if file else 3):
+        if file:
+            code.inference.learn((node, RECURSES))
+        raise Unsupported(f"recursion: {getattr(node, 'name', 'a lambda')} calls itself")
+    scope = scope_of(node, not code.inference.holds((node, "has a lazy generator expression")))
+    values = callee.signature.bind(code, arguments, keywords, is_stand_in=file is None)
+    if (others := callee.signature.other_keywords) and not scope.only_forwards(others):
+        values[others] = values[others].type.as_dict(code)  # type: ignore[attr-defined]
+
+    def run(consumer: Consumer | None = None) -> Value:
+        if not is_real:
+            write = functools.partial(write_out, code, callee, entry, scope, values, consumer)
+            is_alone = file and not consumer and not callee.parent
+            return orders.call(code, entry, values.values(), write) if is_alone else write()
+        with code.at(entry.caller or entry):
+            result = recursion.call(code, callee, entry, scope, values)
+        if consumer:
+            result.each(code, consumer)
+        return result
+
+    return iterator(code, run, (node, variant)) if scope.is_generator else run()
+
+
+def write_out(
+    code: Context,
+    callee: Closure,
+    entry: Place,
+    scope: Scope,
+    values: dict[str, Value],
+    consumer: Consumer | None,
+) -> Value:
+    frame = Frame(code, callee.function, entry, callee.parent, scope, consumer=consumer)
+    if entry.file:
+        code.unit.definitions.setdefault(callee.node, (entry, callee.function))
+    with frame.at(callee.node), merging(code) as frame.returns:
+        for parameter in scope.parameters:
+            frame.bind(parameter.arg, parameter, values[parameter.arg])
+        statements.run(frame, scope.body)
+        frame.returns.arrive(NONE)
+    if consumer and frame.returns.value.constant is not None:
+        code.inference.learn(GENERATOR_RETURNS)
+    return frame.returns.value
+
+
+def depth_of(place: Place | None, node: ast.AST) -> int:
+    """How many calls of this function are open."""
+    depth = 0
+    while place:
+        depth += place.node is node and (place.caller is None or place.caller.node is not node)
+        place = place.caller
+    return depth

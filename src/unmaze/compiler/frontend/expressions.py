@@ -1,0 +1,488 @@
+"""Expressions."""
+
+import ast
+import operator
+from collections.abc import Callable
+from enum import Enum
+from functools import partial, reduce
+from types import FunctionType, MethodType, NoneType
+from typing import Any, TypeGuard
+
+from ...problem import Move
+from ..ir import Word
+from ..stdlib import dicts
+from ..types.base import UNKNOWN, Consumer, Keywords, Unsupported, Value, member, split
+from ..types.classes import is_generated, is_users_class
+from ..types.comparisons import every
+from ..types.dicts import new_dict, set_item
+from ..types.functions import Bound
+from ..types.integers import BOOL, INT, boolean, integer, whole
+from ..types.iterators import Iterator, iterator
+from ..types.known import NAMES_VARY, NONE, concrete, is_frozen, known
+from ..types.lists import LIST
+from ..types.mutable import literal
+from ..types.sequences import Slice, concatenate, pieces_of, side_by_side
+from ..types.sets import add, new_set
+from ..types.tuples import LONGEST_MIXED, Record, record, tuple_of
+from ..types.unions import branch, cases
+from . import calls, labels, names, operators, spreading, statements
+from .attributes import attribute
+from .closures import Kept
+from .folding import folded, in_unknown_order
+from .frames import Frame
+from .namespaces import Namespace, named_values
+from .operators import RELATIONS
+from .outcomes import Outcome, comparison
+from .recovery import MISSING, tolerating
+from .scopes import Comprehension, loop_names, names_in
+from .signatures import Signature
+
+WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
+
+
+def evaluator(frame: Frame) -> Callable[[ast.expr], Value]:
+    return partial(evaluate, frame)
+
+
+def evaluate(frame: Frame, node: ast.expr) -> Value:
+    with frame.at(node):
+        value = tolerating(frame.code, partial(lower, frame, node)) or MISSING
+    if value.words and value.word.constant is not None and value.type in (INT, BOOL):
+        return known(value.cls(value.word.constant))
+    return value
+
+
+def lower(frame: Frame, node: ast.expr) -> Value:
+    code, value = frame.code, evaluator(frame)
+    match node:
+        case ast.Constant():
+            return known(node.value)
+        case ast.Name():
+            return frame.look_up(node.id, node)
+        case ast.NamedExpr():
+            result = value(node.value)
+            frame.bind(node.target.id, node, result)
+            return result
+        case ast.Attribute():
+            return attribute(code, value(node.value), node.attr)
+        case ast.Subscript():
+            return operators.subscript(code, value(node.value), value(node.slice))
+        case ast.Slice():
+            return Value(
+                Slice(*(value(part) if part else NONE for part in (node.lower, node.upper, node.step)))
+            )
+        case ast.BinOp(op=ast.Add(), left=ast.BinOp(op=ast.Add())):
+            return add_up(frame, node)
+        case ast.BinOp(op=ast.BitAnd(), left=ast.BinOp()):
+            return masked(frame, node)
+        case ast.BinOp(op=ast.BitOr() | ast.Sub(), right=ast.Set()):
+            return with_members(frame, node)
+        case ast.BinOp():
+            return operators.binary(code, operators.NAMES[type(node.op)], value(node.left), value(node.right))
+        case ast.Compare(left, [relation], [right]) if frame.entry.file and type(relation) in RELATIONS:
+            return comparison(type(relation), code, value(left), value(right))
+        case ast.Compare() if frame.entry.file:  # to the library, as to C, only its truth matters
+            outcome = Outcome(code)
+            return outcome.value(chain(frame, value(node.left), node.ops, node.comparators, outcome.compare))
+        case ast.Compare() | ast.UnaryOp(op=ast.Not()):
+            return boolean(condition(frame, node))
+        case ast.UnaryOp():
+            return operators.unary(code, operators.NAMES[type(node.op)], value(node.operand))
+        case ast.BoolOp():
+            return first_decisive(frame, isinstance(node.op, ast.Or), node.values)
+        case ast.IfExp():
+            return branch(
+                code, condition(frame, node.test), partial(value, node.body), partial(value, node.orelse)
+            )
+        case ast.Tuple():
+            return display(frame, tuple, node.elts)
+        case ast.List():
+            return display(frame, list, node.elts)
+        case ast.Set():
+            return set_display(frame, node.elts)
+        case ast.Dict():
+            return dict_display(frame, node)
+        case ast.GeneratorExp():
+            return iterator(code, comprehension(frame, node))
+        case ast.ListComp():
+            return code.call(list, iterator(code, comprehension(frame, node)))
+        case ast.SetComp():
+            return code.call(set, iterator(code, comprehension(frame, node)))
+        case ast.DictComp():
+            return code.call(dict, iterator(code, comprehension(frame, node)))
+        case ast.JoinedStr():
+            return joined(frame, [*map(value, node.values)] or [known("")])
+        case ast.FormattedValue():
+            shown = value(node.value)
+            if node.conversion in CONVERSIONS:
+                shown = code.call(CONVERSIONS[node.conversion], shown)
+            return code.call(format, shown, value(node.format_spec) if node.format_spec else known(""))
+        case ast.Lambda():
+            return Value(calls.Closure(node, Signature.written(node.args, value), frame.function, frame))
+        case labels.MoveLabel():
+            return labels.left_out(frame, node)
+        case ast.Call(
+            ast.Attribute(ast.Call(ast.Name() as name, [number], []), "count"), [ast.Constant("1")], []
+        ) if value(name).constant is bin and not isinstance(number, ast.Starred):
+            return code.call(int.bit_count, code.call(operator.index, value(number)))
+        case ast.Call():
+            return invoke(frame, node)
+        case ast.Yield() if frame.consumer:
+            frame.consumer(value(node.value) if node.value else NONE)
+            return NONE
+        case ast.YieldFrom() if frame.consumer:
+            read_only(frame, node.value).each(code, frame.consumer)
+            if code.inference.holds(calls.GENERATOR_RETURNS):
+                raise Unsupported("the value of `yield from`, where a generator returns one")
+            return NONE
+    raise Unsupported("this expression")
+
+
+def masked(frame: Frame, node: ast.BinOp) -> Value:
+    """`(a * b + c) & MASK` needs only the low bits of what is in the brackets, so they may wrap around."""
+    code, operands = frame.code, dict[ast.expr, Value]()
+
+    def is_wrapping(part: ast.expr) -> TypeGuard[ast.BinOp]:
+        return isinstance(part, ast.BinOp) and type(part.op) in WRAPPING
+
+    def read(part: ast.expr) -> None:
+        """Arithmetic on integers can wait for the mask, since it neither fails nor changes anything."""
+        if is_wrapping(part):
+            read(part.left)
+            read(part.right)
+            if all(side not in operands or operands[side].cls is int for side in (part.left, part.right)):
+                return
+        operands[part] = exact(part) if is_wrapping(part) else evaluate(frame, part)
+
+    def exact(part: ast.expr) -> Value:
+        if part in operands or not is_wrapping(part):
+            return operands[part]
+        left, right = exact(part.left), exact(part.right)
+        with frame.at(part):
+            return operators.binary(code, operators.NAMES[type(part.op)], left, right)
+
+    def low_bits(part: ast.expr, size: int) -> Word:
+        if part in operands or not is_wrapping(part):
+            return whole(concrete(code, operands[part]), size).resized(64 * size)
+        word: Word = WRAPPING[type(part.op)](low_bits(part.left, size), low_bits(part.right, size))
+        return word
+
+    read(node.left)
+    mask = evaluate(frame, node.right)
+    if node.left in operands or type(mask.constant) is not int or mask.constant < 0:
+        return operators.binary(code, "and", exact(node.left), mask)
+    return operators.binary(code, "and", integer(low_bits(node.left, concrete(code, mask).type.size)), mask)
+
+
+def with_members(frame: Frame, node: ast.BinOp) -> Value:
+    """`seen | {a, b}` or `left - {a}`, which need no second set."""
+    left, elements = evaluate(frame, node.left), node.right.elts  # type: ignore[attr-defined]
+    if left.cls not in (set, frozenset) or any(isinstance(element, ast.Starred) for element in elements):
+        return operators.binary(frame.code, operators.NAMES[type(node.op)], left, evaluate(frame, node.right))
+    code, items, is_union = frame.code, display(frame, tuple, elements), isinstance(node.op, ast.BitOr)
+    if left.constant is not UNKNOWN and is_frozen(items.constant):
+        # Python makes a display of three literals or more from a frozenset, whose order is its own affair.
+        is_built_plainly = len(elements) < 3 or any(map(names_in, elements))
+        operands = [left, known({*items.constant})]
+        if result := folded(code, operator.or_ if is_union else operator.sub, operands):
+            return result if is_built_plainly or not is_union else in_unknown_order(code, result)
+    return code.call(left.cls.union if is_union else left.cls.difference, concrete(code, left), items)
+
+
+def add_up(frame: Frame, node: ast.BinOp) -> Value:
+    """`a + b + c`. Tuples and strings are joined in one go, and so copied once."""
+    sums = [node]
+    while isinstance(left := sums[0].left, ast.BinOp) and isinstance(left.op, ast.Add):
+        sums.insert(0, left)
+    pieces = [evaluate(frame, sums[0].left)]
+    for part in sums:
+        piece = evaluate(frame, part.right)
+        with frame.at(part):
+            if piece.cls is pieces[0].cls and piece.cls in (tuple, str):
+                pieces.append(piece)
+            else:
+                pieces = [operators.binary(frame.code, "add", joined(frame, pieces), piece)]
+    return joined(frame, pieces)
+
+
+def joined(frame: Frame, pieces: list[Value]) -> Value:
+    if len(pieces) > 1 and all(piece.constant is not UNKNOWN for piece in pieces):
+        return known(reduce(operator.add, (piece.constant for piece in pieces)))
+    return frame.code.call(concatenate, *pieces) if len(pieces) > 1 else pieces[0]
+
+
+def condition(frame: Frame, node: ast.expr) -> Word:
+    """An expression of which only the truth matters."""
+
+    def test() -> Word:
+        match node:
+            case ast.UnaryOp(op=ast.Not()):
+                return ~condition(frame, node.operand)
+            case ast.BoolOp(op=ast.And()):
+                return every(frame.code, [partial(condition, frame, part) for part in node.values])
+            case ast.BoolOp():
+                return ~every(
+                    frame.code, [partial(lambda p: ~condition(frame, p), part) for part in node.values]
+                )
+            case ast.Compare():
+                return chain(frame, evaluate(frame, node.left), node.ops, node.comparators)
+        return lower(frame, node).truth(frame.code)
+
+    with frame.at(node):
+        word = tolerating(frame.code, test)
+    return MISSING.truth(frame.code) if word is None else word
+
+
+def chain(
+    frame: Frame,
+    left: Value,
+    relations: list[ast.cmpop],
+    operands: list[ast.expr],
+    compare: Callable[..., Word] | None = None,
+) -> Word:
+    code, operand = frame.code, operands[0]
+    if len(relations) > 1 or not isinstance(relations[0], ast.In | ast.NotIn):
+        right = evaluate(frame, operand)
+    elif isinstance(operand, ast.Set) and not any(isinstance(part, ast.Starred) for part in operand.elts):
+        items = [evaluate(frame, part) for part in operand.elts]  # a few comparisons beat making the set
+        for item in left, *items:
+            item.digest(code)
+        types = (item.type.general(code.constants) for item in (left, *items))
+        is_plain = all(not has_own_equality(inner.cls) for typ in types for inner in typ.within)
+        with frame.at(operand):  # objects that are equal may still differ in their hashes
+            right = tuple_of(code, items) if is_plain else code.call(set, record(items))
+    else:
+        right = read_only(frame, operand)
+    test = (compare or operators.compare)(code, type(relations[0]), left, right)
+    if len(relations) == 1:
+        return test
+    return every(code, [lambda: test, lambda: chain(frame, right, relations[1:], operands[1:], compare)])
+
+
+def has_own_equality(cls: Any) -> bool:
+    methods = (member(cls, name) for name in ("__eq__", "__hash__") if is_users_class(cls))
+    return any(
+        isinstance(m, FunctionType) and not is_generated(m) and m is not Enum.__hash__ for m in methods
+    )
+
+
+def first_decisive(frame: Frame, stops_at_true: bool, operands: list[ast.expr]) -> Value:
+    """`and` and `or`, which give one of their operands."""
+    code, first = frame.code, evaluate(frame, operands[0])
+    if len(operands) == 1:
+        return first
+    test = first.truth(code)
+    return branch(
+        code,
+        test if stops_at_true else ~test,
+        lambda: cases(code, first, lambda v: code.fail() if stops_at_true and v.cls is NoneType else v),
+        lambda: first_decisive(frame, stops_at_true, operands[1:]),
+    )
+
+
+def read_only(frame: Frame, node: ast.expr) -> Value:
+    """An expression that is only looped over or searched. A list written there can be a tuple."""
+    if isinstance(node, ast.List):
+        with frame.at(node):
+            return display(frame, tuple, node.elts)
+    return evaluate(frame, node)
+
+
+def spread(frame: Frame, node: ast.Starred, items: Value | None = None) -> Value:
+    """The items of `*items`, as a tuple."""
+    items = items or read_only(frame, node.value)
+    with frame.at(node):
+        if type(items.constant) in (tuple, list) and len(items.constant) <= LONGEST_MIXED:
+            return record(map(known, items.constant))
+        return frame.code.call(tuple, items)
+
+
+def display(frame: Frame, cls: type, elements: list[ast.expr]) -> Value:
+    code = frame.code
+    pieces = [
+        spread(frame, e) if isinstance(e, ast.Starred) else record([evaluate(frame, e)]) for e in elements
+    ]
+    if cls is tuple:
+        return code.call(concatenate, known(()), *pieces)
+    if any(piece.type.is_shuffled for piece in pieces):
+        return LIST.joined(code, pieces)
+    parts = [part for piece in pieces for part in pieces_of(code, piece)]
+    constants = tuple(part.constant if isinstance(part, Value) else UNKNOWN for part in parts)
+    return (is_frozen(constants) and literal(code, [*constants])) or LIST.holding(
+        code, side_by_side(code, parts)
+    )
+
+
+def set_display(frame: Frame, elements: list[ast.expr]) -> Value:
+    code = frame.code
+    if not any(isinstance(element, ast.Starred) for element in elements):
+        items = record(evaluate(frame, element) for element in elements)
+        constants = tuple(item.constant for item in split(items))
+        return (is_frozen(constants) and literal(code, {*constants})) or code.call(set, items)
+    members = code.call(new_set, known(set))
+    for element in elements:
+        method, part = (set.update, element.value) if isinstance(element, ast.Starred) else (add, element)
+        with frame.at(element):
+            code.call(method, members, evaluate(frame, part))
+    return members
+
+
+def dict_display(frame: Frame, node: ast.Dict) -> Value:
+    code = frame.code
+    if all(node.keys):
+        pairs = [
+            (evaluate(frame, key), evaluate(frame, value))
+            for key, value in zip(node.keys, node.values)
+            if key
+        ]
+        constants = tuple((key.constant, value.constant) for key, value in pairs)
+        table = is_frozen(constants) and literal(code, dict(constants))
+        return table or code.call(dict, record(map(record, pairs)))
+    if node.keys[0] is None:
+        with frame.at(node.values[0]):
+            table = code.call(dicts.spread, evaluate(frame, node.values[0]))
+    else:
+        table = code.call(new_dict)
+    for key, value in [*zip(node.keys, node.values)][node.keys[0] is None :]:
+        if key:
+            code.call(set_item, table, evaluate(frame, key), evaluate(frame, value))
+        else:
+            with frame.at(value):
+                code.call(dicts.merge, table, evaluate(frame, value))
+    return table
+
+
+def comprehension(frame: Frame, node: Comprehension) -> Callable[[Consumer], None]:
+    """Do what Python does at once, and return what writes the rest."""
+    code, outermost = frame.code, read_only(frame, node.generators[0].iter)
+    with frame.at(node.generators[0].iter):
+        outermost = (
+            outermost.type.start_loop(code, outermost) if isinstance(node, ast.GeneratorExp) else outermost
+        )
+
+    def run(
+        outer: dict[str, Value | None], clauses: list[ast.comprehension], source: Value, consume: Consumer
+    ) -> None:
+        clause, *deeper = clauses
+        if clause.is_async:
+            raise Unsupported("`async`")
+
+        def take(item: Value) -> None:
+            inner = Frame(code, frame.function, frame.entry, frame, targets=outer.copy())
+            with inner.at(clause.target), code.block() as skipped:
+                statements.assign(inner, clause.target, item)
+                code.jump_if(~every(code, [partial(condition, inner, test) for test in clause.ifs]), skipped)
+                if deeper:
+                    run(inner.targets, deeper, read_only(inner, deeper[0].iter), consume)
+                elif isinstance(node, ast.DictComp):
+                    consume(record([evaluate(inner, node.key), evaluate(inner, node.value)]))
+                else:
+                    consume(evaluate(inner, node.elt))
+
+        with frame.at(clause.iter):
+            source.each(code, take)
+
+    if sum(len(names_assigned(clause.target)) for clause in node.generators) > len(loop_names(node)):
+        require_no_carry(node)
+    return partial(run, dict.fromkeys(loop_names(node)), node.generators, outermost)
+
+
+def names_assigned(target: ast.expr) -> set[str]:
+    return {
+        part.id for part in ast.walk(target) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
+    }
+
+
+def require_no_carry(node: Comprehension) -> None:
+    """A name that two clauses assign would carry its value from one round to the next, if it were read."""
+    targets = [name for clause in node.generators for name in names_assigned(clause.target)]
+    read = {
+        part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
+    }
+    if twice := [name for name in targets if targets.count(name) > 1 and name in read]:
+        raise Unsupported(f"a comprehension with two loops over the name {twice[0]}")
+
+
+def invoke(frame: Frame, node: ast.Call) -> Value:
+    code, callee, arguments = frame.code, evaluate(frame, node.func), list[Value]()
+    if callee.constant is Move and not code.inference.assumptions.labels_are_read:
+        node = code.inference.once((node, "with its label marked"), partial(labels.marked, node))
+    if is_direct(callee):
+        code.unit.direct_calls.add(code.place)
+
+    lone = keywords = None
+    if len(node.args) == 1 and isinstance(node.args[0], ast.Starred):
+        lone = read_only(frame, node.args[0].value)
+        keywords = keywords_of(frame, node, callee, None)  # Python takes the items only after these
+    if callee.constant is super and not node.args:
+        arguments = [frame.look_up("__class__", node), frame.first_argument()]
+    others = list[Value]()  # tuples of them, from the first whose length is not known
+    for argument in node.args:
+        is_starred = isinstance(argument, ast.Starred)
+        items = spread(frame, argument, lone) if is_starred else record([evaluate(frame, argument)])  # type: ignore[arg-type]
+        if not others and isinstance((whole := concrete(code, items)).type, Record):
+            arguments += split(whole)
+        else:
+            others.append(items)
+    if keywords is None:
+        keywords = keywords_of(frame, node, callee, None if others else arguments)
+    if others:
+        result = spreading.call(code, callee, arguments, joined(frame, others), keywords)
+    else:
+        result = callee.type.call(code, callee, arguments, keywords)
+    scope = frame.function_scope
+    for given in arguments if scope.eager.intersection(node.args) else ():
+        if isinstance(given.type, Iterator):  # it was taken for used up by now
+            given.type.on_use = partial(
+                code.inference.learn, (scope.function, "has a lazy generator expression")
+            )
+    return result
+
+
+def is_direct(callee: Value) -> bool:
+    """Whether it is a function or a method that is written in Python."""
+    if isinstance(typ := callee.type, Bound):
+        return is_direct(typ.function)
+    function = callee.constant.__func__ if callee.cls is MethodType else callee.constant
+    return isinstance(typ, calls.Closure | Kept) or type(function) is FunctionType
+
+
+def keywords_of(frame: Frame, node: ast.Call, callee: Value, arguments: list[Value] | None) -> Keywords:
+    """`arguments` is None if their number is not known."""
+    code, keywords = frame.code, dict[str, Value]()
+
+    def named(source: ast.expr, may_vary: bool = False) -> Keywords:
+        if isinstance(source, ast.Dict):
+            return named_in_display(source, may_vary)
+        mapping = evaluate(frame, source)
+        if isinstance(mapping.type, Namespace):
+            names.parameters(code, callee, arguments or [])  # their order is not known
+        values = named_values(code, mapping)
+        return varying(mapping, may_vary) if values is None else values
+
+    def named_in_display(source: ast.Dict, may_vary: bool) -> Keywords:
+        pairs = list[tuple[Value, Value]]()
+        for key, value in zip(source.keys, source.values):
+            if key:
+                pairs.append((evaluate(frame, key), evaluate(frame, value)))
+            else:
+                pairs += ((known(name), own) for name, own in named(value).items())
+        if all(type(key.constant) is str for key, _ in pairs):
+            return {key.constant: value for key, value in pairs}
+        return varying(code.call(dict, record(map(record, pairs))), may_vary)
+
+    def varying(table: Value, may_vary: bool) -> Keywords:
+        if not (may_vary and table.cls is dict and code.inference.holds(NAMES_VARY)):
+            raise Unsupported("`**` in a call, on a dict whose keys are not constants")
+        return names.spread(code, callee, arguments or [], keywords, table)
+
+    for keyword in node.keywords:
+        if keyword.arg:
+            more: Keywords = {keyword.arg: evaluate(frame, keyword.value)}
+        else:
+            more = named(keyword.value, arguments is not None and keyword is node.keywords[-1])
+        if keywords.keys() & more.keys():
+            code.fail()
+        keywords |= more
+    return keywords

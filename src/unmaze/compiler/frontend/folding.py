@@ -1,0 +1,113 @@
+"""What is done while compiling, by Python itself, since all that it needs is known."""
+
+import itertools
+import math
+import operator
+from collections.abc import Callable, Sequence
+from types import MethodDescriptorType
+from typing import Any
+
+from ..context import Context
+from ..types.base import UNKNOWN, Keywords, Value
+from ..types.iterators import iterator
+from ..types.known import ATOMS, CONTAINERS, FROZEN, MOST_FOLDED, is_data, is_frozen, known
+from ..types.mutable import literal
+from ..types.sequences import Slice
+from ..types.unions import convert
+
+PURE: set[Any] = {
+    abs,
+    all,
+    any,
+    bin,
+    bool,
+    chr,
+    complex,
+    divmod,
+    float,
+    frozenset,
+    hex,
+    int,
+    len,
+    max,
+    min,
+    oct,
+}
+PURE |= {format, ord, pow, range, repr, round, set, sorted, str, sum, tuple}
+PURE |= {function for function in vars(math).values() if callable(function)}
+ARRANGEMENTS = {itertools.product, itertools.combinations, itertools.permutations}
+ARRANGEMENTS |= {itertools.combinations_with_replacement}
+GROWING = {operator.pow, pow, operator.lshift, math.factorial, math.comb, math.perm, round}
+SMALL = 4096
+
+
+def is_pure(function: Any) -> bool:
+    if isinstance(function, MethodDescriptorType):
+        return function.__objclass__ in ATOMS | FROZEN and not function.__name__.startswith("_")
+    return function in PURE
+
+
+def is_too_long(function: Any, values: list[Any]) -> bool:
+    numbers = [abs(value) for value in values if isinstance(value, int)]
+    if function in GROWING:
+        return bool(numbers) and numbers[-1] > SMALL
+    is_repeated = function is operator.mul or getattr(function, "__objclass__", None) is str
+    return is_repeated and len(numbers) == 1 and numbers[0] > SMALL
+
+
+def result_of(
+    code: Context, function: Callable[..., Any], arguments: Sequence[Value], keywords: Keywords
+) -> Any:
+    values, named = [value.constant for value in arguments], {k: v.constant for k, v in keywords.items()}
+    if not is_data([*values, *named.values()]) or is_too_long(function, [*values, *named.values()]):
+        return UNKNOWN
+    try:
+        return function(*values, **named)
+    except Exception as error:
+        code.throw(type(error))
+
+
+def folded(
+    code: Context, function: Callable[..., Any], arguments: Sequence[Value], keywords: Keywords | None = None
+) -> Value | None:
+    """The result, if it can be had now and quickly, and if no change to it could go unnoticed."""
+    result = result_of(code, function, arguments, keywords or {})
+    if type(result) is list and is_frozen(items := tuple(result)) and function not in (min, max, sum):
+        return literal(code, result) or code.call(list, known(items))
+    if type(result) is set and is_frozen(tuple(result)) and function not in (min, max, sum):
+        return literal(code, result)
+    if type(result) is frozenset and is_frozen(result) and not code.place.file:
+        return in_unknown_order(code, known(result))  # the library need not build it as Python would
+    return known(result) if is_frozen(result) else None
+
+
+def in_unknown_order(code: Context, members: Value) -> Value:
+    """A set with the members that Python's has, but which may have been built in other steps."""
+    return (
+        convert(code, members, members.type.general(code.constants).given())
+        if members.cls is frozenset
+        else members
+    )
+
+
+def arranged(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value | None:
+    """Combinations and the like of known items, as a table."""
+    items = result_of(code, function, arguments, keywords)
+    rows = () if items is UNKNOWN else tuple(itertools.islice(items, MOST_FOLDED))
+    if items is UNKNOWN or len(rows) == MOST_FOLDED:
+        return None
+    return iterator(code, lambda consume: known(rows).each(code, consume))
+
+
+def looked_up(code: Context, container: Value, index: Value) -> Value | None:
+    """An item of a known container, whatever that item is. Or a slice, if that cannot change."""
+    whole, key = container.constant, index.constant
+    if isinstance(cut := index.type, Slice):
+        bounds = cut.start.constant, cut.stop.constant, cut.step.constant
+        key = slice(*bounds) if type(whole) in (tuple, str, range) and is_frozen(bounds) else UNKNOWN
+    if type(whole) not in CONTAINERS | {str, range} or not (type(key) is slice or is_frozen(key)):
+        return None
+    try:
+        return known(whole[key])
+    except Exception as error:
+        code.throw(type(error))

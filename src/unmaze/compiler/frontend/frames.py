@@ -1,0 +1,193 @@
+"""One inlined call: its variables, and the names that it can see."""
+
+import ast
+import builtins
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from types import CellType, FunctionType
+
+from ..context import Context
+from ..ir import Block, Op, Place, Reason, Update, Variable
+from ..set_loops import TAKE_ANY_ORDER
+from ..types.base import Consumer, Transient, Unsupported, Value
+from ..types.known import known
+from ..types.unions import Merge, convert, merging
+from .scopes import UNSET, Local, Scope
+
+HOLDS_TRANSIENTS = "holds an iterator or an inner function"
+
+
+@dataclass(eq=False)
+class Storage:
+    """The cells of a variable that is assigned in more than one place, or perhaps not at all."""
+
+    is_set: Variable
+    words: list[Variable] = field(default_factory=list)
+    held: list[tuple[Variable, Value]] = field(default_factory=list)
+    """What it has been given that has no words. Unless it `is_set`, `which` says which of these came last."""
+    which: Variable | None = None
+
+    def cells(self, size: int) -> list[Variable]:
+        self.words += [Variable(self.is_set.code) for _ in range(len(self.words), size)]
+        for cell in self.words:
+            cell.unordered = self.is_set.unordered
+        return self.words[:size]
+
+    def forget(self) -> None:
+        for is_current, _ in self.held:
+            is_current.value = 0
+
+    def hold(self, code: Context, value: Value) -> None:
+        """An iterator or an inner function lives in registers, which the next round of a loop uses again."""
+        is_current = Variable(code, 1)
+        for head in code.loops:
+            with code.writing(head):
+                is_current.value = 0
+        self.which = self.which or Variable(code)
+        self.is_set.value, self.which.value, is_current.value = 0, len(self.held), 1
+        self.held.append((is_current, value))
+        code.module.has_coroutines = True
+
+
+@dataclass
+class Frame:
+    code: Context
+    function: FunctionType
+    """The outermost function, whose globals and closure are in reach."""
+    entry: Place
+    parent: "Frame | None" = None
+    scope: Scope | None = None
+    """None in a comprehension, whose only names are its `targets`."""
+    targets: dict[str, Value | None] = field(default_factory=dict)
+    values: dict[Local, Value] = field(default_factory=dict)
+    stored: dict[Local, Storage] = field(default_factory=dict)
+    loops: list[tuple[Block, Block]] = field(default_factory=list)
+    """Where `break` and `continue` lead."""
+    returns: Merge | None = None
+    consumer: Consumer | None = None
+
+    def __post_init__(self) -> None:
+        for variable in dict.fromkeys(self.scope.variables.values()) if self.scope else ():
+            if variable.is_stored:
+                self.stored[variable] = Storage(self.code.variable(self.code.test(False)))
+
+    def at(self, node: ast.AST) -> AbstractContextManager[None]:
+        return self.code.at(self.entry.within(node, self.entry.file))
+
+    @property
+    def function_scope(self) -> Scope:
+        assert self.scope or self.parent
+        return self.scope or self.parent.function_scope  # type: ignore[union-attr]
+
+    def bind(self, name: str, node: ast.AST, value: Value) -> None:
+        if name in self.targets and not isinstance(node, ast.NamedExpr):
+            self.targets[name] = value
+        elif self.scope and name in self.scope.names:
+            if self.entry.file:
+                self.code.emit(Op.NAME, 0, *value.words, detail=(name, value.type))
+            self.assign(self.scope.variable(name, node), value)
+        elif (
+            self.parent
+            and not (self.scope and name in self.scope.globals)
+            and not self.parent.has_target(name)
+        ):
+            value.type.general(self.code.constants).stored()  # a generator may go on, and outdate an iterator
+            self.parent.bind(name, node, value)
+        else:
+            self.code.side_effect(f"this assigns to {name}, which outlives the call")
+
+    def unbind(self, node: ast.Name) -> None:
+        if not self.scope or node.id not in self.scope.names:
+            raise Unsupported(f"`del` on {node.id}, which outlives the call")
+        storage = self.stored[self.scope.shared[node.id]]
+        self.code.guard(storage.is_set.value)
+        storage.is_set.value = 0
+        storage.forget()
+
+    def is_one_variable(self, use: ast.AST, target: ast.Name) -> bool:
+        """Whether both mean one local variable, to which only statements assign."""
+        scope, name = self.function_scope, target.id
+        return not scope.is_unruly(name) and scope.variable(name, use) is scope.variable(name, target)
+
+    def has_any(self, names: frozenset[str]) -> bool:
+        """Whether one of the names is local to it, or to a frame around it."""
+        own = {*self.targets, *(self.scope.names if self.scope else ())}
+        return bool(names & own or (self.parent and self.parent.has_any(names)))
+
+    def has_target(self, name: str) -> bool:
+        return name in self.targets
+
+    def assign(self, variable: Local | None, value: Value) -> None:
+        assert variable is not None
+        if not variable.is_stored:
+            self.values[variable] = value
+            return
+        if any(isinstance(typ, Transient) for typ in value.type.within):
+            self.code.inference.learn((self.name_of(variable), HOLDS_TRANSIENTS))
+            self.stored[variable].hold(self.code, value)
+            return
+        typ, storage = self.code.inference.widen(self.name_of(variable), value.type), self.stored[variable]
+        words = convert(self.code, value, typ).words
+        with self.accessing():
+            for cell, word in zip(storage.cells(typ.size), words, strict=True):
+                cell.value = word
+            storage.is_set.value = 1
+
+    def accessing(self) -> AbstractContextManager[None]:
+        return self.code.updating(Update("trusted")) if self.function in TAKE_ANY_ORDER else nullcontext()
+
+    def name_of(self, variable: Local) -> tuple[Place, frozenset[ast.AST]]:
+        return self.entry, frozenset(variable.assignments)
+
+    def look_up(self, name: str, node: ast.AST) -> Value:
+        if name in self.targets:
+            return self.targets[name] or self.code.fail()
+        if self.scope and name in self.scope.names:
+            return self.local(self.scope.variable(name, node))
+        if self.scope and name in self.scope.globals:
+            return self.outside(name, {})
+        if self.parent:
+            return self.parent.look_up(name, node)
+        return self.outside(
+            name, dict(zip(self.function.__code__.co_freevars, self.function.__closure__ or ()))
+        )
+
+    def first_argument(self) -> Value:
+        """What `super()` takes for `self`."""
+        first = self.scope.parameters[0] if self.scope and self.scope.parameters else None
+        if not self.scope or not first or self.scope.is_assigned_again(first):
+            raise Unsupported("super() without arguments here")
+        return self.local(self.scope.variable(first.arg, first))
+
+    def local(self, variable: Local | None) -> Value:
+        if variable is None or not variable.is_stored:
+            return self.values[variable] if variable in self.values else self.code.fail()
+        if not self.code.inference.holds((self.name_of(variable), HOLDS_TRANSIENTS)):
+            return self.from_cells(variable)
+        code, storage = self.code, self.stored[variable]
+        with merging(code) as merge:
+            with code.when(storage.is_set.value):
+                merge.arrive(self.from_cells(variable))
+            for at, (is_current, value) in enumerate(storage.held):
+                assert storage.which
+                with code.when(storage.which.value.equals(at) & is_current.value):
+                    merge.arrive(value)
+            code.deoptimize(Reason.CARRIED)
+        return merge.value
+
+    def from_cells(self, variable: Local) -> Value:
+        if (typ := self.code.inference.recall(self.name_of(variable))) is None:
+            self.code.fail()
+        with self.accessing():
+            if UNSET in variable.assignments or variable in self.function_scope.shared.values():
+                self.code.guard(self.stored[variable].is_set.value)
+            return Value(typ, [cell.value for cell in self.stored[variable].cells(typ.size)])
+
+    def outside(self, name: str, closure: dict[str, CellType]) -> Value:
+        try:
+            if name in closure:
+                return known(closure[name].cell_contents)
+            names = self.function.__globals__
+            return known(names[name] if name in names else vars(builtins)[name])
+        except (KeyError, ValueError):
+            raise Unsupported(f"the name {name}, which is not defined") from None

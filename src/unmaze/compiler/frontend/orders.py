@@ -1,0 +1,86 @@
+"""A loop over a few members of a set, whose iterations do not plainly commute, is run in every order.
+
+The call around it is a *trial*: it is made again and again, and must give the same result each time. Its nth
+run takes the digits of n for its choices, each in the base of the number of items that are left.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import is_dataclass
+
+from ..context import Context
+from ..ir import Place, Reason, Trial, Variable, Word
+from ..set_loops import ADVICE
+from ..types.base import Consumer, Transient, Type, Unsupported, Value
+from ..types.comparisons import is_same
+from ..types.instances import Instance
+from ..types.unions import convert
+from ..types.views import collect_in_any_order
+
+MOST_RUNS = 200
+
+
+def call(code: Context, entry: Place, arguments: Iterable[Value], write: Callable[[], Value]) -> Value:
+    """A call that can reach nothing but its arguments and the globals. It offers to be its loops' trial."""
+    if any(isinstance(typ, Transient) for value in arguments for typ in value.type.within):
+        return write()
+    loops, real_calls = len(code.unordered_loops), code.unit.real_calls
+    is_trial = entry in code.inference.assumptions.trials.values()
+    result = in_every_order(code, write) if is_trial else write()
+    if code.unit.real_calls > real_calls:
+        if is_trial:
+            raise Unsupported(f"recursion, and a loop over a set, {ADVICE}")
+    elif code.unordered_loops[loops:] and is_comparable(result.type.general(code.constants)):
+        for loop in code.unordered_loops[loops:]:
+            loop.trial = loop.trial or entry
+    return result
+
+
+def is_comparable(typ: Type) -> bool:
+    """Whether two that are equal are as good as each other, now and later."""
+    return typ.is_own_key and not any(
+        (inner.is_shuffled and inner.cls is not frozenset)
+        or (isinstance(inner, Instance) and not is_frozen_dataclass(inner.cls))
+        for inner in typ.within
+    )
+
+
+def is_frozen_dataclass(cls: type) -> bool:
+    return is_dataclass(cls) and cls.__dataclass_params__.frozen  # type: ignore[attr-defined]
+
+
+def in_every_order(code: Context, write: Callable[[], Value]) -> Value:
+    run, runs, digits = code.variable(), code.variable(1), code.on_stack(2)
+    with code.loop() as end:
+        digits.store(run.value)
+        (digits + 8).store(1)  # the product of the bases so far
+        with code.trying(Trial(code.top.value, digits)), code.handling(()):
+            result = write()
+        result = convert(code, result, result.type.general(code.constants))
+        first = [Variable(code) for _ in result.words]
+        with code.when(run.value > 0):
+            if not is_comparable(result.type):
+                code.deoptimize(Reason.ORDER)
+            code.guard(
+                is_same(code, Value(result.type, [cell.value for cell in first]), result), Reason.ORDER
+            )
+        for cell, word in zip(first, result.words):
+            cell.value = word
+        run.value, runs.value = run.value + 1, runs.value.at_least((digits + 8).load())
+        code.jump_if(run.value >= runs.value, end)
+    return Value(result.type, [cell.value for cell in first])
+
+
+def in_this_order(code: Context, run: Callable[[Consumer], object], consume: Consumer, source: Word) -> None:
+    """The loop of one run."""
+    trial, (items, _) = code.trial, collect_in_any_order(code, run, "in every order")
+    assert trial and trial.digits is not None
+    with code.counting(items.length) as at:
+        base, rest = items.length - at, trial.digits.load()
+        (trial.digits + 8).store(runs := (trial.digits + 8).load() * base)
+        code.guard(runs <= MOST_RUNS, Reason.ORDER)
+        trial.digits.store(rest.quotient(base))
+        chosen = at + rest.unsigned_remainder(base)
+        item = items.get(code, chosen)
+        items.set(code, chosen, items.get(code, at))
+        with code.trying(trial._replace(sources=(*trial.sources, source))):
+            consume(item)

@@ -1,0 +1,167 @@
+"""The functions of Python's own that are known to change nothing, and so may be called back. No other is."""
+
+import hashlib
+import math
+import re
+import sys
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+from types import FunctionType
+from typing import Any
+
+from ..context import Context
+from ..stdlib import md5
+from ..types.base import UNKNOWN, Keywords, Type, Unsupported, Value, join
+from ..types.foreign import MATCH, Foreign
+from ..types.iterators import Iterator
+from ..types.known import known
+from ..types.lists import List
+from ..types.mutable import Mutable
+from ..types.none import TypeOfNone
+from ..types.strings import STR
+from ..types.tuples import Array
+from .callbacks import EXAMPLES, by_position, call_back, is_shared, pickled_call, unfit
+from .folding import is_too_long
+
+IN_MODULES = {
+    "base64": "b16decode b16encode b32decode b32encode b64decode b64encode",
+    "binascii": "crc32 hexlify unhexlify",
+    "fnmatch": "fnmatchcase",
+    "json": "dumps loads",
+    "re": "compile escape findall finditer fullmatch match prefixmatch search split sub subn",
+    "statistics": "fmean geometric_mean harmonic_mean mean median median_high median_low mode multimode "
+    "pstdev pvariance quantiles stdev variance",
+    "string": "capwords",
+    "unicodedata": "category combining decimal digit east_asian_width lookup name normalize numeric",
+    "zlib": "adler32 compress crc32 decompress",
+}
+"""By name, so that a module which nobody uses is not imported."""
+BUILTINS = abs, ascii, bin, bytes, complex, divmod, float, format, hex, int, oct, pow, repr, round, str
+HASHES = {hashlib.new, *(getattr(hashlib, name) for name in hashlib.algorithms_guaranteed)}
+OPERATORS = "add sub mul truediv floordiv mod divmod pow"
+SPECIAL = {f"__{way}{name}__" for name in OPERATORS.split() for way in ("", "r")}
+SPECIAL |= {
+    f"__{name}__" for name in ["neg", "pos", "abs", "getitem", "contains", "floor", "ceil", "trunc", "round"]
+}
+CODE_POINTS = {"utf-8": 0xD800, "utf8": 0xD800, "ascii": 0x80}
+"""Below these, an encoding cannot fail."""
+MAYBE_MATCH = join(MATCH, TypeOfNone())
+LIKELY = dict.fromkeys(["match", "prefixmatch", "fullmatch", "search"], MAYBE_MATCH)
+"""An example would hardly match."""
+
+
+@cache
+def always_there() -> set[Any]:
+    functions = {*BUILTINS, *HASHES, *filter(callable, vars(math).values()), Fraction, re.RegexFlag.__or__}
+    functions |= {str.__mod__, vars(Fraction)["numerator"].fget, vars(Fraction)["denominator"].fget}
+    for cls in int, float, complex, str, bytes, Fraction, re.Pattern:
+        special = SPECIAL if cls in (bytes, Fraction) else ()
+        methods = (getattr(cls, name) for name in vars(cls) if name in special or not name.startswith("_"))
+        functions |= {*filter(callable, methods)}
+    return functions - {re.Pattern.scanner, math.__loader__}  # type: ignore[attr-defined]
+
+
+def is_own_hash(function: Any) -> bool:
+    """Python has some of its own, which are quicker to call than OpenSSL's."""
+    return any(getattr(sys.modules.get(f"_{name}"), name, UNKNOWN) is function for name in ("md5", "sha1"))
+
+
+def is_allowed(function: Any) -> bool:
+    name = getattr(function, "__name__", None)
+    if name in ("digest", "hexdigest"):
+        return getattr(function, "__objclass__", None) in EXAMPLES
+    return (
+        is_own_hash(function)
+        or function in always_there()
+        or any(
+            name in names.split() and getattr(sys.modules.get(module), str(name), None) is function
+            for module, names in IN_MODULES.items()
+        )
+    )
+
+
+def has_foreign(values: Sequence[Value]) -> bool:
+    return any(
+        isinstance(typ, Foreign) or typ.cls in (bytes, Fraction)
+        for value in values
+        for typ in value.type.members
+    )
+
+
+def call(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    name = function.__name__
+    if function in (bytes, bytes.join) or is_in(function, "statistics"):  # these read an iterator to its end
+        arguments = [code.call(list, a) if isinstance(a.type, Iterator) else a for a in arguments]
+    given = [*arguments, *keywords.values()]
+    for value in given:
+        if strange := unfit(code, value):
+            strange.refuse(f"a call to {name} with {{}}")
+    if is_in(function, "statistics") and any(has_inner_lists(code, value) for value in given):
+        raise Unsupported(f"a call to {name} that might give a part of its argument")
+    text = code.spelt.get(arguments[0].word) if arguments and arguments[0].words else None
+    if function in HASHES or is_own_hash(function):
+        made = new_hash(code, by_position(function, [*keywords]), given, len(arguments))
+        code.spelt |= {made.word: text} if text and name.endswith("md5") else {}
+        return made
+    if text and name == "hexdigest" and len(given) == 1 and arguments[0].cls is not bytes:
+        return code.call(md5.hexdigest, text)
+    if function is bytes and len(arguments) == 2 and arguments[0].cls is str:
+        function = str.encode
+    if result := settled(code, by_position(function, [*keywords]), given):
+        return result
+    if function is str.encode and len(arguments) in (1, 2) and not keywords and arguments[0].cls is str:
+        encoding = arguments[1].constant if arguments[1:] else "utf-8"
+        if limit := type(encoding) is str and CODE_POINTS.get(encoding.lower()):
+            arguments[0].each(code, lambda letter: code.guard(letter.word < limit))
+            encoded = pickled_call(code, function, arguments, Foreign(bytes))
+            code.spelt[encoded.word] = arguments[0]
+            return encoded
+    is_regular = is_in(function, "re") or getattr(function, "__objclass__", None) is re.Pattern
+    if is_regular and name == "finditer":
+        return code.call(iter, call_back(code, in_full(function), arguments, keywords, Array(MATCH)))
+    return call_back(code, function, arguments, keywords, likely(name, given) if is_regular else None)
+
+
+def is_in(function: Any, module: str) -> bool:
+    return isinstance(function, FunctionType) and function.__module__ == module
+
+
+def has_inner_lists(code: Context, value: Value) -> bool:
+    return any(isinstance(typ, Mutable) for typ in value.type.general(code.constants).within[1:])
+
+
+def likely(name: str, given: Sequence[Value]) -> Type | None:
+    if name != "findall" or not given or type(pattern := given[0].constant) not in (str, re.Pattern):
+        return LIKELY.get(name)
+    return List(list, STR if str(getattr(pattern, "pattern", pattern)).count("(") < 2 else Array(STR))
+
+
+@cache
+def in_full(function: Any) -> Any:
+    return lambda *arguments, **keywords: tuple(function(*arguments, **keywords))
+
+
+def settled(code: Context, function: Any, given: Sequence[Value]) -> Value | None:
+    """The result, if it can be had now, as that of `re.compile` often can."""
+    values = [value.constant for value in given]
+    if not all(map(is_shared, values)) or is_too_long(function, values):
+        return None
+    try:
+        result = function(*values)
+    except Exception:
+        code.deoptimize()
+    return known(result) if is_shared(result) else None
+
+
+def new_hash(code: Context, function: Any, given: Sequence[Value], positional: int) -> Value:
+    """It cannot fail for some data and not for other, so it is put off until its digest is asked for."""
+    unknown = [at for at, value in enumerate(given) if value.constant is UNKNOWN]
+    if any(given[at].cls is not bytes or at != positional - 1 for at in unknown):
+        raise Unsupported("a hash of anything but bytes, or with options that vary")
+    try:
+        made = function(*(b"" if value.constant is UNKNOWN else value.constant for value in given))
+    except Exception:
+        code.deoptimize()
+    EXAMPLES.setdefault(type(made), made)
+    return pickled_call(code, function, given, Foreign(type(made)))

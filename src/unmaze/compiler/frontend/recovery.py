@@ -1,0 +1,69 @@
+"""After a refusal, the code is walked again to list the other reasons. What this writes is never run.
+
+An expression that is refused has the value `MISSING`, and what then fails for lack of it is no new reason.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NoReturn, TypeVar
+
+from ...errors import NotCompiled
+from ..context import MOST_BLOCKS, Context
+from ..ir import Word
+from ..refusals import blamed
+from ..types.base import Consumer, Type, Unsupported, Value
+
+T = TypeVar("T")
+
+STANDS_ALONE = "a call to", "the source of"
+"""Reasons that hold whatever the operands are."""
+STUMBLES = TypeError, AttributeError, AssertionError, LookupError, ValueError
+"""What the compiler may raise over a missing value."""
+
+
+@dataclass(frozen=True)
+class Missing(Type):
+    name = "<missing>"
+    size = 0
+    can_be_stored = True
+
+    def refuse(self, what: str) -> NoReturn:
+        raise Unsupported(self.name)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return code.variable(code.test(False)).value
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        return value
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        with code.perhaps():
+            consume(value)
+
+
+MISSING = Value(Missing())
+
+
+def is_missing(value: Value) -> bool:
+    return MISSING.type in value.type.within
+
+
+def tolerating(code: Context, write: Callable[[], T]) -> T | None:
+    """While reasons are being listed, one that this meets is noted, and the result is None."""
+    unit, place = code.unit, code.place
+    if unit.faults is None or blamed(place) is not place:
+        return write()
+    misses = unit.misses
+    try:
+        result = write()
+    except (Unsupported, NotCompiled, *STUMBLES) as fault:
+        reason = str(fault)
+        if code.size > MOST_BLOCKS or reason.startswith("recursion"):
+            raise
+        is_own = (unit.misses == misses or reason.startswith(STANDS_ALONE)) and Missing.name not in reason
+        if is_own and not isinstance(fault, STUMBLES) and not code.inference.stale:
+            unit.faults.append((code.place, reason))
+        unit.place, unit.misses = place, misses + 1
+        return None
+    unit.misses = misses + (isinstance(result, Value) and is_missing(result))
+    return result

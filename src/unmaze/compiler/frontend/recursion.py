@@ -1,0 +1,290 @@
+"""Recursion. A function that calls itself cannot be inlined, so it becomes a *routine*: a function of LLVM's.
+
+All that passes between the two goes through a block on the caller's stack:
+
+    │ `Link` │ on the way in, the values and the captured variables; out, the result and the `nonlocal` ones │
+
+An inner function has no words, so the routine is given a `Copy` of it, and of the frames that it can see.
+Nothing else runs meanwhile, so copying variables in and out is the same as sharing them.
+"""
+
+import ast
+import ctypes
+import sys
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from itertools import count
+
+from ..context import Context
+from ..ir import Place, Reason, Unreachable, Word
+from ..types.base import UNKNOWN, Consumer, Transient, Type, Unsupported, Value
+from ..types.functions import Bound
+from ..types.mutable import may_change
+from ..types.tuples import array
+from ..types.unions import convert
+from ..types.views import collect_in_any_order
+from . import calls
+from .frames import HOLDS_TRANSIENTS, Frame
+from .scopes import Comprehension, Local, Scope, names_in, scope_of
+
+MOST_STACK = 1 << 19
+"""In bytes: half of what the meanest of threads has."""
+MOST_OPEN = 4
+"""Routines for one function, each within the last, that differ in the inner functions that they are given."""
+CALL_FUEL = 4
+
+
+class Link(ctypes.Structure):
+    _fields_ = [
+        (name, ctypes.c_int64) for name in ["arena", "arena_end", "owner", "fuel", "depth", "stack", "floor"]
+    ]
+
+
+class Copy:
+    """A function and its arguments, made anew for some code. `take` replaces each plain value."""
+
+    def __init__(
+        self, code: Context, callee: "calls.Closure", values: dict[str, Value], take: Callable[[Value], Value]
+    ) -> None:
+        self.code, self.take = code, take
+        self.shape: list[Hashable] = []
+        """Calls with the same shape differ only in their plain values."""
+        self.closures: dict[Type, calls.Closure] = {}
+        self.frames: dict[int, Frame] = {}
+        self.variables: dict[tuple[int, Local], tuple[Frame, Frame, Local]] = {}
+        """The stored ones that are captured: each with its frame, and the copy of that."""
+        self.assigned: set[tuple[int, Local]] = set()
+        self.callee = self.closure(callee)
+        self.values = {name: self.value(value) for name, value in values.items()}
+
+    def value(self, value: Value) -> Value:
+        if isinstance(typ := value.type, calls.Closure):
+            return Value(self.closure(typ))
+        if isinstance(typ, Bound):
+            self.shape.append((len(typ.arguments), *typ.keywords))
+            keywords = {name: self.value(given) for name, given in typ.keywords.items()}
+            return Value(Bound(self.value(typ.function), [*map(self.value, typ.arguments)], keywords))
+        if any(isinstance(inner, Transient) for inner in typ.within):
+            typ.refuse("{} that a recursive function is given, or captures")
+        self.shape.append(None)
+        return self.take(value)
+
+    def closure(self, original: "calls.Closure") -> "calls.Closure":
+        if original in self.closures:
+            self.shape.append([*self.closures].index(original))
+            return self.closures[original]
+        node, parent, signature = original.node, original.parent, replace(original.signature)
+        self.shape.append((node, original.function))
+        self.closures[original] = copy = replace(original, signature=signature, parent=self.frame(parent))
+        signature.defaults = {name: self.value(value) for name, value in signature.defaults.items()}
+        nonlocals = {name for part in ast.walk(node) if isinstance(part, ast.Nonlocal) for name in part.names}
+        for name in sorted((names_in(node) - scope_of(node).names) if parent else ()):
+            self.capture(parent, name, name in nonlocals)
+        return copy
+
+    def frame(self, original: Frame | None) -> Frame | None:
+        if original is None:
+            return None
+        if id(original) not in self.frames:
+            parent, targets = self.frame(original.parent), dict.fromkeys(original.targets)
+            copy = Frame(self.code, original.function, original.entry, parent, original.scope, targets)
+            self.frames[id(original)] = copy
+        self.shape.append((original.entry, original.scope, [*self.frames].index(id(original))))
+        return self.frames[id(original)]
+
+    def capture(self, frame: Frame | None, name: str, is_assigned: bool) -> None:
+        while frame and name not in frame.targets and not (frame.scope and name in frame.scope.names):
+            frame = frame.parent
+        if frame is None:
+            return
+        copy, variable = self.frames[id(frame)], frame.scope and frame.scope.shared.get(name)
+        self.shape.append(name)
+        if (target := frame.targets.get(name)) and copy.targets[name] is None:
+            copy.targets[name] = self.value(target)
+        if variable in frame.values and variable not in copy.values:
+            copy.values[variable] = self.value(frame.values[variable])
+        if variable in frame.stored:
+            if self.code.inference.holds((frame.name_of(variable), HOLDS_TRANSIENTS)):
+                raise Unsupported(f"a recursive function that captures {name}, which is assigned again")
+            self.variables[id(frame), variable] = frame, copy, variable
+            self.assigned |= {(id(frame), variable)} if is_assigned else set()
+
+    def carry(self, slots: Iterator[Word], of_copy: bool, is_leaving: bool) -> None:
+        """Move variables through the block: all of them on the way in, and those assigned on the way out."""
+        is_way_in = of_copy != is_leaving
+        for key, (original, copy, variable) in self.variables.items():
+            frame = copy if of_copy else original
+            typ, storage = self.code.inference.recall(frame.name_of(variable)), frame.stored[variable]
+            if typ is None or not (is_way_in or key in self.assigned):
+                continue
+            for cell, slot in zip([storage.is_set, *storage.cells(typ.size)], slots):
+                if is_leaving:
+                    slot.store(cell.value.resized(64))
+                else:
+                    cell.value = slot.load().resized(cell.bits)
+
+
+class Routine(Context):
+    def __init__(self, caller: Context, entry: Place) -> None:
+        super().__init__(caller.unit, f"routine{len(caller.module.functions)}", Link)
+        self.entry = entry
+        self.open: list[Place] = [*(caller.open if isinstance(caller, Routine) else ()), entry]
+        """The routines that are being written."""
+        self.owner.value, self.fuel.value = self.register("owner").load(), self.register("fuel").load()
+        self.floor = self.register("floor").load()
+
+    def run(self, callee: "calls.Closure", scope: Scope, values: dict[str, Value], types: list[Type]) -> None:
+        slots, waiting = slots_of(self.register("arena")), iter(types)
+        with self.at(self.entry), self.body():
+            copy = Copy(self, callee, values, lambda _: taken(next(waiting), slots))
+            copy.carry(slots, of_copy=True, is_leaving=False)
+            self.guard(self.register("depth").load() < frames_left(self), Reason.DEPTH)
+            self.guard(self.register("stack").load() - self.register("arena") < MOST_STACK, Reason.DEPTH)
+            self.spend_fuel(CALL_FUEL)
+
+            def body(consumer: Consumer | None = None) -> Value:
+                return calls.write_out(self, copy.callee, self.entry, scope, copy.values, consumer)
+
+            result = array(*collect_in_any_order(self, body, "yielded")) if scope.is_generator else body()
+            if any(isinstance(inner, Transient) for inner in result.type.within):
+                result.type.refuse("a recursive function that gives {}")
+            result = convert(self, result, self.inference.widen((self.entry, "result"), result.type))
+            slots = slots_of(self.register("arena"))
+            put(result, slots)
+            copy.carry(slots, of_copy=True, is_leaving=True)
+            self.register("arena").store(self.top.value)
+            self.register("fuel").store(self.fuel.value)
+        self.leave()
+
+
+def call(
+    code: Context, callee: "calls.Closure", site: Place, scope: Scope, values: dict[str, Value]
+) -> Value:
+    """A generator is run to its end, and gives a tuple. So it may reach nothing that could tell."""
+    given: list[Value] = []
+    copy = Copy(code, callee, values, lambda value: given.append(value) or value)  # type: ignore[func-returns-value]
+    entry = entry_for(code, site, tuple(copy.shape))
+    given = [passed(code, (entry, at), value) for at, value in enumerate(given)]
+    if entry not in code.unit.routines:
+        routine = Routine(code, entry)
+        code.unit.routines[entry] = routine.name
+        with suppress(Unreachable):
+            routine.run(callee, scope, values, [value.type for value in given])
+    code.unit.real_calls += 1
+    typ = code.inference.recall((entry, "result"))
+    types = [value.type for value in given] + ([typ] if typ else [])
+    if scope.is_generator and (copy.variables or any(may_change(code, typ) for typ in types)):
+        raise Unsupported("a recursive generator that is given, captures or yields something that changes")
+    variables = [code.inference.recall(frame.name_of(v)) for frame, _, v in copy.variables.values()]
+    reached = [inner for whole in [*types, *variables] if whole for inner in whole.within]
+    for loop in (loops := code.here.unordered):
+        loop.passed.update(*(getattr(inner, "origins", ()) for inner in reached))
+    block = code.on_stack(len(Link._fields_) + sum(typ.size + 1 for typ in [*types, *variables] if typ))
+
+    is_inner = isinstance(code, Routine)
+    link = {
+        "arena": code.top.value,
+        "arena_end": code.arena_end,
+        "owner": code.owner.value,
+        "fuel": code.fuel.value,
+        "depth": (code.register("depth").load() if is_inner else code.word(0)) + frames_open(code),
+        "stack": code.register("stack").load() if is_inner else block,
+        "floor": loops[-1].floor if loops else code.word(0) if code.floor is None else code.floor,
+    }
+    for name, word in link.items():
+        (block + getattr(Link, name).offset).store(word)
+    slots = slots_of(block)
+    for value in given:
+        put(value, slots)
+    copy.carry(slots, of_copy=False, is_leaving=True)
+    status = code.call_function(code.unit.routines[entry], block)
+    code.stop_if(status.differs(0), status, is_rare=True)
+    if typ is None:
+        code.fail()
+    code.top.value, code.fuel.value = ((block + field.offset).load() for field in (Link.arena, Link.fuel))
+    slots = slots_of(block)
+    result = taken(typ, slots)
+    copy.carry(slots, of_copy=False, is_leaving=False)
+    return result
+
+
+def entry_for(code: Context, site: Place, shape: Hashable) -> Place:
+    """There is a routine for each call from outside the recursion, and for each shape."""
+    same = [entry for entry in code.open if entry.node is site.node] if isinstance(code, Routine) else []
+    if len(same) > MOST_OPEN:
+        raise Unsupported("a recursive function that passes itself a new function each time")
+    outside = (same[0] if same else site).caller
+    assert outside is not None
+    return outside.within(site.node, site.file, shape)
+
+
+def passed(code: Context, parameter: Hashable, value: Value) -> Value:
+    """What is the same known thing in every call stays known."""
+    inference = code.inference
+    if value.constant is UNKNOWN or inference.once(parameter, lambda: value.type) != value.type:
+        inference.learn((parameter, "varies"))
+    if not inference.holds((parameter, "varies")):
+        return value
+    return convert(code, value, inference.widen(parameter, value.type))
+
+
+def frames_open(code: Context) -> int:
+    """No fewer than Python would have, since the routine began. A comprehension and what reads it are two."""
+    frames, place = 0, code.place
+    while entry := place.caller:
+        around = (node for node in ast.walk(entry.node) if isinstance(node, Comprehension) and entry.file)
+        if isinstance(entry.node, ast.FunctionDef | ast.Lambda) and entry.node is not place.node:
+            frames += frames_of_call(code, entry)
+        frames += 2 * sum(place.node in ast.walk(node) for node in around)
+        if isinstance(code, Routine) and entry is code.entry:
+            break
+        place = entry
+    return max(frames, 1)
+
+
+def frames_of_call(code: Context, entry: Place) -> int:
+    """C counts too: in a cache, a class or a built-in, and more than once in an operator."""
+    caller = entry.caller
+    if not entry.file or not caller or caller in code.unit.direct_calls:
+        return 1
+    is_operator = caller.file and not isinstance(caller.node, ast.Call)
+    return frames_through_c(sys.getrecursionlimit()) + 2 * bool(is_operator)
+
+
+@cache
+def frames_through_c(limit: int) -> int:
+    """Python 3.12 and 3.13 have a fixed limit on recursion through C, which a raised limit does not lift."""
+    depth = 0
+
+    @cache
+    def descend() -> None:
+        nonlocal depth
+        depth += 1
+        descend()
+
+    if not (3, 12) <= sys.version_info < (3, 14):
+        return 2
+    with suppress(RecursionError):
+        descend()
+    return max(2, -(-limit // depth))
+
+
+def frames_left(code: Context) -> int:
+    """Those that Python is sure to have for the user's code. The estimate seldom changes the instructions."""
+    limit = sys.getrecursionlimit()
+    return limit - max(limit // 4, code.unit.stack_depth) - 50
+
+
+def slots_of(block: Word) -> Iterator[Word]:
+    return (block + offset for offset in count(ctypes.sizeof(Link), 8))
+
+
+def put(value: Value, slots: Iterator[Word]) -> None:
+    for word, slot in zip(value.words, slots):
+        slot.store(word)
+
+
+def taken(typ: Type, slots: Iterator[Word]) -> Value:
+    return Value(typ, [next(slots).load() for _ in range(typ.size)])

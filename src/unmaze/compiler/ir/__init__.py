@@ -1,0 +1,25 @@
+"""The intermediate representation (IR): functions of basic blocks, whose instructions compute on words.
+
+    instructions   the operations, and what each one's operands are
+    words          integers of any width, with Python's operators to build instructions from them
+    graph          variables, blocks, loops over sets, functions and modules
+    builder        structured control flow for those who write IR
+    guards         why compiled code leaves a node to Python
+    places         positions in the source
+    flow           predecessors, reachability and liveness, for the analyses
+    printer        the IR as text
+
+The IR knows nothing of LLVM. `python -m unmaze.compiler` prints it for a function.
+"""
+
+from .builder import Builder, Unreachable
+from .graph import Block, Function, Module, UnorderedLoop, Variable
+from .guards import GuardFailure, Reason
+from .instructions import Instruction, Mutation, Op, Trial, Update
+from .places import Place
+from .words import Operand, Word
+
+__all__ = [
+    "Block", "Builder", "Function", "GuardFailure", "Instruction", "Module", "Mutation", "Op", "Operand",
+    "Place", "Reason", "Trial", "UnorderedLoop", "Unreachable", "Update", "Variable", "Word",
+]  # fmt: skip

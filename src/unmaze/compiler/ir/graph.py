@@ -1,0 +1,130 @@
+"""The control-flow graph: a module has functions, a function has blocks, and a block has instructions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .instructions import CAN_FAIL, Instruction, Op
+
+if TYPE_CHECKING:
+    from .builder import Builder
+    from .guards import GuardFailure
+    from .places import Place
+    from .words import Operand, Word
+
+
+class Variable:
+    """A word that can be assigned again. It starts as 0."""
+
+    __slots__ = "bits", "code", "is_bookkeeping", "unordered"
+
+    def __init__(self, code: Builder, bits: int = 64, is_bookkeeping: bool = False) -> None:
+        self.code, self.bits = code, bits
+        self.unordered = code.here.unordered
+        """The loops over sets that it is local to."""
+        self.is_bookkeeping = is_bookkeeping
+        """Whether it is the compiler's own, and so may depend on the order of a set."""
+        code.variables.append(self)
+
+    @property
+    def value(self) -> Word:
+        return self.code.access(Op.GET, self.bits, detail=self)
+
+    @value.setter
+    def value(self, value: Operand) -> None:
+        self.code.access(Op.SET, 0, self.code.word(value, self.bits), detail=self)
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    """A basic block. An instruction that fails leaves it early, for the function's exit."""
+
+    unordered: tuple[UnorderedLoop, ...] = ()
+    """The loops over sets that it is in, the outermost first."""
+    instructions: list[Word] = field(default_factory=list)
+    terminator: Instruction | None = None
+    """None while it is being written, or if control never comes to its end."""
+    successors: list[Block] = field(default_factory=list)
+    is_reached: bool = False
+
+    def add_successor(self, target: Block) -> int:
+        """Add a target to the block's terminator, and give its index."""
+        target.is_reached = True
+        self.successors.append(target)
+        return len(self.successors) - 1
+
+    def __iter__(self) -> Iterator[Instruction]:
+        yield from self.instructions
+        if self.terminator is not None:
+            yield self.terminator
+
+
+@dataclass(eq=False)
+class UnorderedLoop:
+    """A loop whose order need not be Python's: over a set, or over what such a loop has filled."""
+
+    place: Place
+    before: Block
+    """The block that control leaves to start the loop."""
+    can_be_tried: bool
+    """Whether it is known what it loops over, so that it could be run in every order."""
+    floor: Word = field(init=False)
+    """The arena's top as an iteration begins. What is above that is the iteration's own."""
+    end: Block = field(init=False)
+    """Where an iteration ends."""
+    after: Block = field(init=False)
+    """Where control comes once every item has had its turn."""
+    trial: Place | None = None
+    """The innermost call around it that could be made in every order."""
+    origins: set[Hashable] = field(default_factory=set)
+    """The origins of the containers that an iteration makes."""
+    passed: set[Hashable] = field(default_factory=set)
+    """The origins of the containers that an iteration passes to functions that are not inlined."""
+    undo_logs: dict[Any, tuple[Any, Variable]] = field(default_factory=dict)
+    """For each layout of item: its type, and a linked list of what an iteration must put back."""
+    checks: list[Callable[[], object]] = field(default_factory=list)
+    """Functions that write guards after the last iteration."""
+
+
+class Function:
+    """A function of words, which returns a status. It begins at its first block."""
+
+    name: str
+    is_exported: bool
+    """Whether Python may call it. If so, its one parameter is the address of its registers."""
+    parameters: list[Word]
+    variables: list[Variable]
+    blocks: list[Block]
+    unordered_loops: list[UnorderedLoop]
+    """Its loops over sets. Each comes before those within it."""
+    exit: Block
+    """Where an instruction that fails goes, after it has set the `status`."""
+    status: Variable
+    top: Variable
+    """The first free address in the arena."""
+    fuel: Variable
+    """The steps that the present node may still take."""
+    floor: Word | None = None
+    """If the user's code calls it: the floor of the innermost loop over a set that the callers are in."""
+
+    def instructions(self, *ops: Op) -> list[tuple[Block, Word]]:
+        """The instructions with one of these operations, each with its block. Terminators are left out."""
+        return [(block, word) for block in self.blocks for word in block.instructions if word.op in ops]
+
+
+@dataclass(kw_only=True)
+class Module:
+    """Functions that are compiled together."""
+
+    functions: list[Builder] = field(default_factory=list)
+    place: Place | None = None
+    """The place in the source that new instructions come from."""
+    has_coroutines: bool = False
+    """Whether a word is used where only the order of events, and not the flow graph, says that it is set."""
+
+    def failures(self) -> list[GuardFailure]:
+        """The ways in which its instructions can fail. The nth of them has the status `~n`."""
+        blocks = (block for function in self.functions for block in function.blocks)
+        return [*{each.detail: None for block in blocks for each in block if each.op in CAN_FAIL}]

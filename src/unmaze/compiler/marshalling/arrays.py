@@ -1,0 +1,16 @@
+"""Arrays as machine code sees them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def address(array: NDArray[Any]) -> int:
+    return array.ctypes.data
+
+
+def aligned_zeros(count: int, typ: Any) -> NDArray[Any]:
+    """An array that starts at the beginning of a cache line."""
+    zeros = np.zeros(count + 64, typ)
+    return zeros[-address(zeros) % 64 // zeros.itemsize :][:count]

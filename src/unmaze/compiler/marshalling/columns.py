@@ -1,0 +1,204 @@
+"""A list of numbers, or of tuples of them, that Python and compiled code both read and change."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...errors import NotCompiled
+from ..context import Context
+from ..inference import Inference
+from ..ir import Reason, Word
+from ..types.base import UNKNOWN, Type, Unsupported, Value, join, load, primitive, store
+from ..types.floats import FLOAT
+from ..types.integers import INT, Int, integer, number
+from ..types.known import NONE
+from ..types.pooled import Pooled
+from ..types.tuples import Record
+from ..types.unions import convert
+from .constants import Constants, Words
+
+ADDRESS, LENGTH, CAPACITY = range(3)
+CHUNK = 1 << 14
+
+
+class Column:
+    """Its type is that of what compiled code puts in it. A `narrow` one holds only integers, in 32 bits."""
+
+    def __init__(self, length: int = 0, like: Any = 0, is_narrow: bool = False) -> None:
+        self.is_narrow, self.header = is_narrow, np.zeros(3, np.int64)
+        self.type = self.first_type = Constants().infer([like])
+        self.grows = False
+        """Whether compiled code appends to it, which it can do only as far as there is room."""
+        self.burst = 1
+        """How many rows it may append for one edge."""
+        self.has_grown_wider = False
+        """Whether Python has put in what the code was not written for."""
+        self.replace(np.zeros((length, self.type.size), np.int32 if is_narrow else np.int64), length)
+
+    def replace(self, rows: Any, length: int) -> None:
+        self.rows = rows
+        self.header[:] = rows.ctypes.data, length, len(rows)
+
+    @property
+    def nbytes(self) -> int:
+        return len(self) * int(self.rows.itemsize) * self.type.size
+
+    def reserve(self, more: int) -> None:
+        if len(self) + more > len(self.rows):
+            factor = 8 if self.nbytes < 1 << 26 and more > 1 else 2  # what is not touched takes no memory
+            rows = np.empty((factor * len(self) + 2 * more, self.type.size), self.rows.dtype)
+            rows[: len(self)] = self.rows[: len(self)]
+            self.replace(rows, len(self))
+
+    def __len__(self) -> int:
+        return int(self.header[LENGTH])
+
+    def __getitem__(self, index: int) -> Any:
+        return self.type.decode(self.rows[: len(self)][index].tolist())
+
+    def __iter__(self) -> Iterator[Any]:
+        for start in range(0, len(self), CHUNK):
+            rows = self.rows[: len(self)][start : start + CHUNK]
+            yield from rows[:, 0].tolist() if self.type == INT else map(self.type.decode, rows.tolist())
+
+    def __setitem__(self, index: int, value: Any) -> None:
+        parts = zip(self.type.items, value) if isinstance(self.type, Record) else [(self.type, value)]
+        if not all(typ == INT and type(part) is int and -(2**63) <= part < 2**63 for typ, part in parts):
+            value, constants = as_floats(self.type, value), Constants()
+            try:
+                typ = join(self.type, constants.infer([value]))
+                self.has_grown_wider |= typ != self.type
+                self.adopt(typ)
+                value = constants.encode(typ, [value])[0]
+            except Unsupported as fault:
+                raise NotCompiled(f"the costs: {fault}") from None
+        self.rows[: len(self)][index] = value
+
+    def append(self, value: Any) -> None:
+        self.reserve(1)
+        self.rows[len(self)] = 0
+        self.header[LENGTH] += 1
+        self[len(self) - 1] = value
+
+    def pop(self) -> Any:
+        last = self[len(self) - 1]
+        self.header[LENGTH] -= 1
+        return last
+
+    def __imul__(self, times: int) -> "Column":
+        """For zeros, which the system gives without touching the memory."""
+        self.replace(np.zeros((len(self) * times, self.type.size), self.rows.dtype), len(self) * times)
+        return self
+
+    def adopt(self, typ: Type) -> None:
+        if typ != self.type:
+            self.replace(np.ascontiguousarray(recoded(self.rows[: len(self)], self.type, typ)), len(self))
+            self.type = typ
+
+    def type_in(self, inference: Inference) -> Type:
+        return inference.recall(self) or self.first_type
+
+
+def require_decodable(typ: Type) -> None:
+    """Refuse numbers that Python cannot read from their words alone, such as a `Fraction`."""
+    for inner in typ.within:
+        if type(inner).decode is Type.decode and inner.members:
+            inner.refuse("{} as a cost, a score or a heuristic")
+
+
+def as_floats(typ: Type, value: Any) -> Any:
+    """A search begins with an integer cost, which need not make every cost after it one of two types.
+
+    So an algorithm must know that cost without reading it from the column.
+    """
+    if isinstance(typ, Record):
+        return tuple(map(as_floats, typ.items, value))
+    return float(value) if typ == FLOAT and type(value) is int and abs(value) < 2**53 else value
+
+
+def recoded(rows: Words, old: Type, new: Type) -> Words:
+    if isinstance(old, Record):
+        parts = np.hsplit(rows, np.cumsum([part.size for part in old.items[:-1]]))
+        return np.hstack([*map(recoded, parts, old.items, new.parts)])
+    if isinstance(old, Int) and isinstance(new, Int):
+        return np.hstack([rows, *[rows[:, -1:] >> 63] * (new.size - old.size)])
+    return rows if old == new else Constants().encode(new, [*map(old.decode, rows.tolist())])
+
+
+def object_of(code: Context, value: Value) -> Any:
+    """An object that is known, if only by its number."""
+    if value.constant is not UNKNOWN:
+        return value.constant
+    assert isinstance(value.type, Pooled) and value.word.constant is not None
+    return value.type.pool(code.constants).values[value.word.constant]
+
+
+def field(code: Context, column: Column, at: int) -> Word:
+    """The address of a word of the header."""
+    return code.address(column.header.ctypes.data) + 8 * at
+
+
+def checked_index(code: Context, column: Column, index: Value) -> Word:
+    at = number(code, index)
+    code.guard(at.below(field(code, column, LENGTH).load()))
+    return at
+
+
+def read(code: Context, column: Column, at: Word) -> Value:
+    address = field(code, column, ADDRESS).load()
+    if column.is_narrow:
+        return integer((address + at * 4).load(32).resized(64, signed=True))
+    return load(code, column.type_in(code.inference), address, at)
+
+
+def prefetch(code: Context, column: Column, at: Word) -> None:
+    size = 4 if column.is_narrow else 8 * column.type_in(code.inference).size
+    code.prefetch(field(code, column, ADDRESS).load() + at * size)
+
+
+def write(code: Context, column: Column, at: Word, value: Value) -> None:
+    address = field(code, column, ADDRESS).load()
+    if column.is_narrow:
+        word = number(code, value)
+        code.guard(word.fits(32))
+        (address + at * 4).store(word.resized(32))
+        return
+    # Until something else is put in it, what is read is only a guess, and must not teach anything.
+    require_decodable(typ := value.type.general(code.constants))
+    if code.inference.recall(column) or typ != column.first_type:
+        typ = code.inference.widen(column, typ)
+    store(code, convert(code, value, typ), address, at)
+
+
+@primitive(Column.__len__.__code__)
+def length(code: Context, column: Value, /) -> Value:
+    return integer(field(code, object_of(code, column), LENGTH).load())
+
+
+@primitive(Column.__getitem__.__code__)
+def get_item(code: Context, column: Value, index: Value, /) -> Value:
+    return read(code, column.constant, checked_index(code, column.constant, index))
+
+
+@primitive(Column.__setitem__.__code__)
+def set_item(code: Context, column: Value, index: Value, value: Value, /) -> Value:
+    write(code, column.constant, checked_index(code, column.constant, index), value)
+    return NONE
+
+
+@primitive(Column.append.__code__)
+def append(code: Context, column: Value, value: Value, /) -> Value:
+    size, column.constant.grows = field(code, column.constant, LENGTH).load(), True
+    code.guard(size < field(code, column.constant, CAPACITY).load(), Reason.ROOM)
+    write(code, column.constant, size, value)
+    field(code, column.constant, LENGTH).store(size + 1)
+    return NONE
+
+
+@primitive(Column.pop.__code__)
+def pop(code: Context, column: Value, /) -> Value:
+    last = field(code, column.constant, LENGTH).load() - 1
+    code.guard(last >= 0)
+    field(code, column.constant, LENGTH).store(last)
+    return read(code, column.constant, last)

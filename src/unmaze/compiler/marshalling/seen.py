@@ -1,0 +1,46 @@
+"""The parts of one value that compiled code has met so far, by which it finds those that are shared."""
+
+from ..context import Context
+from ..ir import Reason, Word
+
+SHARE_BITS = 3
+"""The list takes an eighth of the free arena, so that it never has to move."""
+
+
+class Seen:
+    """A list of addresses. They mostly rise, so that there is seldom a need to search it."""
+
+    def __init__(self, code: Context) -> None:
+        self.code, self.start, self.is_used = code, code.gap(), False
+
+    def open(self) -> None:
+        """Most values have no use for it, so it is only now set up, back at its start."""
+        code, self.is_used = self.code, True
+        with code.writing(self.start):
+            self.first = code.top.value
+            self.end = code.top.value = self.first + ((code.arena_end - self.first >> SHARE_BITS) & -8)
+            self.next, self.highest = code.variable(self.first), code.variable()
+
+    def close(self) -> None:
+        """Give back its room, and all that has been allocated since."""
+        if self.is_used:
+            self.code.top.value = self.first
+
+    def note(self, address: Word, is_unique: Word) -> tuple[Word, Word]:
+        """Add an address. Give the index at which it first came, and how far back that is.
+
+        One that is not unique may stand for many objects, and so is always new.
+        """
+        if not self.is_used:
+            self.open()
+        code, place, highest = self.code, self.next.value, self.highest.value
+        code.guard(place < self.end, Reason.ROOM)
+        place.store(address)
+        self.next.value, found = place + 8, code.variable(place)
+        with code.when(is_unique & (address <= highest)):
+            found.value = self.first
+            with code.loop() as end:
+                code.jump_if(found.value.load().equals(address), end)
+                found.value += 8
+        self.highest.value = highest.at_least(is_unique.choose(address, 0))
+        return found.value - self.first >> 3, place - found.value >> 3

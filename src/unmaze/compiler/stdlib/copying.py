@@ -1,0 +1,151 @@
+"""`copy.copy` and `copy.deepcopy`.
+
+A deep copy of a value that holds one list twice holds one new list twice. Compiled code makes no such copies,
+and states lose such sharing when they are packed. So it makes sure that there is none.
+"""
+
+import copy
+import copyreg
+from collections.abc import Callable
+from enum import Enum
+from typing import Any
+
+from ..context import Context
+from ..types import instances
+from ..types.ancestors import Ancestor
+from ..types.base import UNKNOWN, Type, Value, member, primitive, split
+from ..types.classes import cached_names, is_users_class
+from ..types.dicts import Dict, set_item
+from ..types.functions import Choice
+from ..types.instances import Instance
+from ..types.known import ATOMS, concrete, is_data
+from ..types.mutable import GIVEN, SHARING_MATTERS
+from ..types.numpy_arrays import NumpyArray
+from ..types.numpy_scalars import NumpyScalar
+from ..types.objects import CONTENTS, Object, without_order
+from ..types.sharing import can_share, guard_unshared
+from ..types.tuples import Record, record
+from ..types.unions import cases
+
+PROTOCOL = "__reduce_ex__ __reduce__ __getstate__ __setstate__ __getnewargs__ __getnewargs_ex__ __new__"
+
+
+def is_atom(typ: Type) -> bool:
+    """Whether a copy of such a value is the value itself."""
+    if isinstance(typ, Choice):
+        return typ.is_own_key
+    return isinstance(typ, Ancestor | NumpyScalar) or typ.cls in ATOMS or issubclass(typ.cls or object, Enum)
+
+
+def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Value], Value]) -> Value:
+    typ, cls = value.type, value.cls
+    if not isinstance(typ, Object) or not is_users_class(cls) or cls in copyreg.dispatch_table:
+        typ.refuse("a copy of {}")
+    names = [
+        *PROTOCOL.split(),
+        *["__iter__", "__setitem__", "items", "append", "extend"] * bool(typ.builtin),
+    ]
+    for name in names:
+        method = member(cls, name)
+        is_dataclasses = getattr(method, "__module__", None) == "dataclasses"
+        if method is not member(typ.builtin or object, name) and not is_dataclasses:
+            typ.refuse(f"a copy of {{}}, which has its own {name}")
+    if typ.builtin not in (None, dict, list) or member(cls, "__getattr__") is not UNKNOWN:
+        typ.refuse("a copy of {}")
+    if cached_names(cls):
+        typ.refuse("a copy of {}, which has a cached_property")
+    instances.made(code, cls)
+    assert isinstance(typ, Instance)
+    twin = instances.new(code, cls)
+
+    def put(name: str, attribute: Value) -> None:
+        assert isinstance(twin.type, Instance)
+        twin.type.assign(code, twin, name, copy_attribute(name, attribute))
+
+    typ.present(code, value, put)
+    return twin
+
+
+@primitive(copy.copy.__code__)
+def shallow_copy(code: Context, value: Value, /) -> Value:
+    def copied(case: Value) -> Value:
+        whole = concrete(code, case)
+        if is_atom(whole.type) or case.cls in (tuple, frozenset):
+            return case
+        if isinstance(whole.type, Record) and not hasattr(case.cls, "__copy__"):
+            return code.call(case.cls, *split(whole))
+        if isinstance(whole.type, Object) and (method := whole.type.method("__copy__")):
+            return code.call(method, case)
+        if isinstance(whole.type, Object) or is_users_class(case.cls):
+            return copy_object(
+                code, as_instance(code, whole), lambda name, a: copied(a) if name == CONTENTS else a
+            )
+        return code.call(getattr(case.cls, "copy", None) or case.type.refuse("a copy of {}"), case)
+
+    return cases(code, value, copied)
+
+
+def as_instance(code: Context, value: Value) -> Value:
+    if isinstance(value.type, Dict):
+        instances.made(code, value.cls)
+    return value
+
+
+@primitive(copy.deepcopy.__code__)
+def deep_copy(code: Context, value: Value, /) -> Value:
+    if value.constant is not UNKNOWN and is_data(value.constant, frozenset([tuple])):
+        return value
+    whole = concrete(code, value)
+    if can_share(whole.type):
+        if any(GIVEN in getattr(typ, "origins", ()) for typ in whole.type.within):
+            code.inference.learn(SHARING_MATTERS)
+        if getattr(whole.type, "origins", None) != {GIVEN}:  # states and globals are checked as they come in
+            guard_unshared(code, whole)
+    return code.call(unshared_copy, whole)
+
+
+@primitive()
+def unshared_copy(code: Context, value: Value, /) -> Value:
+    def copied(case: Value) -> Value:
+        case = concrete(code, case)
+        typ = case.type
+        if is_atom(typ):
+            return case
+        if case.cls in (tuple, frozenset) and all(map(is_immutable, typ.general(code.constants).within)):
+            return without_order(code, case)  # Python rebuilds each frozenset
+        if isinstance(typ, Record):
+            if any(hasattr(case.cls, name) for name in ("__deepcopy__", "__setstate__")):
+                typ.refuse("a copy of {}")
+            items = [inner(at, item) for at, item in enumerate(split(case))]
+            return record(items) if case.cls is tuple else code.call(case.cls, *items)
+        if isinstance(typ, Object) or is_users_class(case.cls):
+            if member(case.cls, "__deepcopy__") is not UNKNOWN:
+                typ.refuse("a deep copy of {}, which has a __deepcopy__")
+            return copy_object(code, as_instance(code, case), inner)
+        if isinstance(typ, NumpyArray):
+            return code.call(case.cls.copy, case)
+        if isinstance(typ, Dict):
+            return code.call(copy_items, case, typ.new(code))
+        if case.cls in (list, set) and all(map(is_immutable, typ.parts[0].within)):
+            return code.call(case.cls, case)
+        return code.call(copy_members, case)
+
+    def inner(name: Any, item: Value) -> Value:
+        with code.apart(name):
+            return code.call(unshared_copy, item)
+
+    return cases(code, value, copied)
+
+
+def is_immutable(typ: Type) -> bool:
+    return is_atom(typ) or typ.cls in (tuple, frozenset) or len(typ.members) != 1
+
+
+def copy_members(items: Any) -> Any:
+    return type(items)([unshared_copy(item) for item in items])
+
+
+def copy_items(table: Any, twin: Any) -> Any:
+    for key, value in dict.items(table):
+        set_item(twin, unshared_copy(key), unshared_copy(value))
+    return twin

@@ -1,0 +1,145 @@
+"""`hash`, to the bit: where it disagrees with a user's `__eq__`, it decides which states are one."""
+
+import ctypes
+import sys
+from enum import Enum
+from functools import cache
+
+from ..context import Context
+from ..frontend.attributes import attribute
+from ..ir import Word
+from ..types.base import UNKNOWN, Unsupported, Value, member, primitive, split
+from ..types.floats import FLOAT, Float
+from ..types.hash_sets import Set
+from ..types.integers import Integer, integer, whole
+from ..types.known import concrete, is_frozen
+from ..types.objects import Object
+from ..types.pooled import Pooled
+from ..types.sequences import view
+from ..types.tuples import Record, Tuple
+from ..types.unions import word_cases
+
+BITS = 61
+MODULUS = 2**BITS - 1
+PRIME_1, PRIME_2, PRIME_5 = 11400714785074694791, 14029467366897019727, 2870177450012600261
+
+
+@primitive(hash)
+def hash_(code: Context, value: Value, /) -> Value:
+    if sys.hash_info.modulus != MODULUS or sys.hash_info.cutoff:
+        raise Unsupported("hash, in this build of Python")
+    return integer(hashed(code, value))
+
+
+def hashed(code: Context, value: Value) -> Word:
+    def of_one_class(case: Value) -> Word:
+        if case.constant is not UNKNOWN and is_frozen(case.constant):
+            return code.word(hash(case.constant))
+        case = concrete(code, case)
+        if case.cls and case.cls.__hash__ is None:
+            code.fail()
+        for typ, write in (Integer, of_integer), (Float, of_float), (Tuple, of_tuple), (Set, of_set):
+            if isinstance(case.type, typ):
+                return write(code, case)
+        if isinstance(case.type, Object):
+            return of_object(code, case.type, case)
+        if case.cls is complex:
+            real, imaginary = (of_float(code, Value(FLOAT, [word])) for word in case.words)
+            return not_minus_one(real + imaginary * sys.hash_info.imag)
+        if case.cls is str:
+            return of_string(code, case)
+        return code.word(hash(None)) if case.cls is type(None) else case.type.refuse("the hash of {}")
+
+    return word_cases(code, value, of_one_class)
+
+
+def not_minus_one(word: Word, instead: int = -2) -> Word:
+    return word.equals(-1).choose(instead, word)
+
+
+def signed(size: Word, is_negative: Word) -> Word:
+    return not_minus_one(is_negative.choose(size.like(0) - size, size))
+
+
+def of_integer(code: Context, value: Value) -> Word:
+    number = whole(value)
+    size, total = (number < 0).choose(number.like(0) - number, number), code.word(0)
+    for at in range(0, number.bits, BITS):
+        total = (total + (size.shift_unsigned(at).resized(64) & MODULUS)).unsigned_remainder(MODULUS)
+    return signed(total, number < 0)
+
+
+def of_float(code: Context, value: Value) -> Word:
+    """A power of two, modulo a Mersenne prime, is a rotation."""
+    exponent, fraction = value.word >> 52 & 0x7FF, value.word & 2**52 - 1
+    mantissa = exponent.equals(0).choose(fraction, fraction | 2**52)
+    places = (exponent.at_least(1) + (-1075 % BITS)).unsigned_remainder(BITS)
+    rotated = mantissa << places & MODULUS | mantissa >> code.word(BITS) - places
+    return signed(exponent.equals(0x7FF).choose(sys.hash_info.inf, rotated), value.word < 0)
+
+
+def of_tuple(code: Context, value: Value) -> Word:
+    """xxHash."""
+    total = code.variable(PRIME_5)
+
+    def add(item: Value) -> None:
+        lane = hashed(code, item) * PRIME_2 + total.value
+        total.value = (lane << 31 | lane.shift_unsigned(33)) * PRIME_1
+
+    for item in split(value) if isinstance(value.type, Record) else ():
+        add(item)
+    if not isinstance(value.type, Record):
+        value.each(code, add)
+    return not_minus_one(total.value + (value.length(code) ^ PRIME_5 ^ 3527539), 1546275796)
+
+
+def of_set(code: Context, value: Value) -> Word:
+    total = code.variable((value.length(code) + 1) * 1927868237)
+
+    def add(item: Value) -> None:
+        word = hashed(code, item)
+        total.value ^= (word ^ 89869747 ^ word << 16) * 3644798167
+
+    assert isinstance(value.type, Set)
+    value.type.each_item(code, value, add)
+    word = total.value
+    word ^= word.shift_unsigned(11) ^ word.shift_unsigned(25)
+    return not_minus_one(word * 69069 + 907133923, 590923713)
+
+
+@cache
+def hash_of_bytes() -> int:
+    """The address of Python's own function, which needs no lock."""
+    definition = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_size_t))(("PyHash_GetFuncDef", ctypes.pythonapi))
+    return int(definition()[0])
+
+
+def of_string(code: Context, value: Value) -> Word:
+    """Python hashes its bytes, of which each character has as many as the largest needs."""
+    text, largest = view(code, value), code.variable()
+    text.each(code, lambda character: setattr(largest, "value", largest.value | character.word))
+    width = (largest.value < 1 << 8).choose(1, (largest.value < 1 << 16).choose(2, 4))
+    encoded = code.allocate(text.length + 1)
+    with text.loop(code) as at:
+        (encoded + at * width).store(text.get(code, at).word)
+    word = code.call_c(hash_of_bytes(), encoded, text.length * width)
+    return text.length.equals(0).choose(0, not_minus_one(word))
+
+
+def of_object(code: Context, typ: Object, value: Value) -> Word:
+    if typ.inherits("__hash__"):
+        return hashed(code, typ.contents(code, value))
+    if member(typ.cls, "__hash__") is Enum.__hash__:
+        return hashed(code, attribute(code, value, "_name_"))
+    if isinstance(typ, Pooled) and member(typ.cls, "__hash__") is object.__hash__:
+        return typ.tabulated(code, value, "(hash)", hash).word
+
+    def reduced(result: Value) -> Word:
+        result = concrete(code, result)
+        if not isinstance(result.type, Integer):
+            if not issubclass(result.cls or int, int) and not hasattr(result.cls, "__index__"):
+                code.fail()
+            typ.refuse("a __hash__ of {} that does not give an int")
+        return whole(result).fits(64).choose(not_minus_one(result.word), of_integer(code, result))
+
+    return word_cases(code, code.call(typ.method("__hash__") or typ.refuse("the hash of {}"), value), reduced)

@@ -1,0 +1,173 @@
+"""The methods of tuples and lists, and sorting."""
+
+from typing import Any
+
+from ..types.base import implements
+from ..types.lists import sort_integers
+from .inspection import (
+    MISSING,
+    LeftToPython,
+    index,
+    is_exactly,
+    matches,
+    require_total_order,
+    small_index,
+    without_handlers,
+)
+from .unordered import are_alike_if_tied, is_same, is_shuffled, order_decides, require_comparable, unshuffled
+
+RUN = 32
+"""So many items are sorted by insertion, which is the fastest way for the lengths that states have."""
+
+
+def from_end(bound: int, length: int) -> int:
+    return max(index(bound) + length, 0) if bound < 0 else index(bound)
+
+
+@implements(tuple.index, list.index)
+def index_of(self: Any, wanted: Any, start: Any = MISSING, stop: Any = MISSING, /) -> int:
+    first = 0 if start is MISSING else from_end(start, len(self))
+    last = len(self) if stop is MISSING else from_end(stop, len(self))
+    for at, item in enumerate(self):
+        if (start is MISSING or first <= at < last) and matches(item, wanted):
+            return at
+    raise ValueError
+
+
+@implements(tuple.count, list.count)
+def count(self: Any, wanted: Any, /) -> Any:
+    return sum(matches(item, wanted) for item in self)
+
+
+@implements(list.extend)
+def extend(self: Any, items: Any, /) -> None:
+    for item in tuple(items) if is_exactly(items, list) else items:
+        self.append(item)
+
+
+@implements(list.__iadd__)
+def add_in_place(self: Any, items: Any, /) -> Any:
+    self.extend(items)
+    return self
+
+
+@implements(list.__imul__)
+def repeat_in_place(self: Any, times: int, /) -> Any:
+    self[:] = self * index(times)
+    return self
+
+
+@implements(list.insert)
+def insert(self: Any, at: int, item: Any, /) -> None:
+    self[index(at) : at] = (item,)
+
+
+@implements(list.pop)
+def pop(self: Any, at: int = -1, /) -> Any:
+    item = self[index(at)]
+    del self[at]
+    return item
+
+
+@implements(list.remove)
+def remove(self: Any, item: Any, /) -> None:
+    del self[self.index(item)]
+
+
+@implements(list.clear)
+def clear(self: Any, /) -> None:
+    del self[:]
+
+
+@implements(list.copy)
+def copy(self: Any, /) -> Any:
+    return self[:]
+
+
+@implements(list.reverse)
+def reverse(self: Any, /) -> None:
+    for at in range(len(self) // 2):
+        self[at], self[~at] = self[~at], self[at]
+
+
+@implements(list.sort)
+def sort(self: Any, /, *, key: Any = None, reverse: bool = False) -> None:
+    if key is None:
+        self[:] = sorted(self, reverse=reverse)
+        return
+    items = tuple(self)
+    self.clear()  # as it is in Python, while the keys are worked out
+    ordered = without_handlers(sorted, items, key=key, reverse=reverse)
+    if self:
+        raise LeftToPython
+    self[:] = ordered
+
+
+@implements(sorted)
+def sorted_(source: Any, /, *, key: Any = None, reverse: bool = False) -> Any:
+    items, is_reversed = list(source), small_index(reverse) != 0
+    if is_shuffled(items):
+        return sorted_from_any_order(items, key, is_reversed)
+    return arranged(items, key, is_reversed)
+
+
+def arranged(items: Any, key: Any, is_reversed: bool) -> Any:
+    if key is None and sort_integers(items):
+        if is_reversed:
+            items.reverse()
+        return items
+    ranks = items if key is None else [key(item) for item in items]
+    require_total_order(ranks)
+    for end in range(1, len(items)):
+        item, rank, at = items[end], ranks[end], end
+        while at % RUN and (ranks[at - 1] < rank if is_reversed else rank < ranks[at - 1]):
+            items[at] = items[at - 1]
+            if key is not None:
+                ranks[at] = ranks[at - 1]
+            at -= 1
+        items[at] = item
+        if key is not None:
+            ranks[at] = rank
+    width = RUN
+    while width < len(items):
+        merge_runs(items, ranks if key is not None else None, width, is_reversed)
+        width *= 2
+    return items
+
+
+def sorted_from_any_order(items: Any, key: Any, reverse: bool) -> Any:
+    """Ties would stay in the order that they came in."""
+    if key is None:
+        result = arranged(unshuffled(items), None, reverse)
+        for at in range(1, len(result)):
+            guard_untied(result[at - 1], result[at], result[at - 1], result[at], True)
+        return list(result)
+    pairs = arranged(unshuffled([(key(item), item) for item in items]), lambda pair: pair[0], reverse)
+    for at in range(1, len(pairs)):
+        guard_untied(pairs[at - 1][0], pairs[at][0], pairs[at - 1][1], pairs[at][1], False)
+    return [item for _, item in pairs]
+
+
+def guard_untied(rank: Any, next_rank: Any, item: Any, next_item: Any, is_own_rank: bool) -> None:
+    require_comparable(rank)
+    may_differ = not (is_own_rank and are_alike_if_tied(item))
+    if may_differ and not (rank < next_rank or next_rank < rank or is_same(item, next_item)):
+        order_decides()
+
+
+def merge_runs(items: Any, ranks: Any, width: int, is_reversed: bool) -> None:
+    """Make each two sorted runs of this width into one."""
+    old = items[:]
+    keys = old if ranks is None else ranks[:]
+    for start in range(0, len(items), 2 * width):
+        middle, end = min(start + width, len(items)), min(start + 2 * width, len(items))
+        left, right = start, middle
+        for at in range(start, end):
+            takes_right = left == middle or (
+                right < end and (keys[left] < keys[right] if is_reversed else keys[right] < keys[left])
+            )
+            taken = right if takes_right else left
+            left, right = left + (not takes_right), right + takes_right
+            items[at] = old[taken]
+            if ranks is not None:
+                ranks[at] = keys[taken]

@@ -1,0 +1,81 @@
+"""Objects as text: by their own methods, or as `dataclass`, `namedtuple` and `Enum` show them."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from enum import Enum
+from types import FunctionType
+from typing import Any
+
+from ..context import Context
+from ..frontend.attributes import attribute
+from ..types.base import Value, member, primitive
+from ..types.classes import author_of, is_generated
+from ..types.known import concrete, known
+from ..types.pooled import Pooled
+from ..types.sequences import concatenate
+from ..types.tuples import SAMPLE
+
+
+@primitive()
+def object_text(code: Context, function: Value, value: Value, /) -> Value:
+    """`str` or `repr` of a value whose class is not a built-in."""
+    cls = value.cls or value.type.refuse("{} as text")
+    if issubclass(cls, Enum) and not is_users(cls, f"__{function.constant.__name__}__"):
+        return of_member(code, value, function.constant.__name__, function.constant)
+    method = member(cls, "__str__")
+    if function.constant is repr or method is object.__str__:
+        method = member(cls, "__repr__")
+    if is_generated(getattr(method, "__wrapped__", None)) and (author := author_of(method, cls)):
+        return with_fields(
+            code, value, cls.__qualname__, (f.name for f in dataclasses.fields(author) if f.repr)
+        )
+    return own_text(code, method, value)
+
+
+def own_text(code: Context, method: Any, value: Value, *arguments: Value) -> Value:
+    if not isinstance(method, FunctionType):
+        value.type.refuse("{} as text")
+    text = code.call(method, value, *arguments)
+    return text if text.cls is str else value.type.refuse("{} as text, where its method gives no str")
+
+
+def object_format(code: Context, value: Value, specification: str) -> Value | None:
+    """None unless its class has a `__format__` in Python."""
+    cls = value.cls or object
+    method = member(cls, "__format__")
+    if method is vars(Enum)["__format__"] and is_users(cls, "__str__"):
+        return code.call(format, code.call(str, value), known(specification))
+    if issubclass(cls, Enum) and not is_users(cls, "__format__"):
+        return of_member(code, value, f"format {specification}", lambda thing: format(thing, specification))
+    return own_text(code, method, value, known(specification)) if isinstance(method, FunctionType) else None
+
+
+def is_users(cls: Any, name: str) -> bool:
+    """Whether this method of an enum is the user's own, which may raise or have a side effect."""
+    return isinstance(method := member(cls, name), FunctionType) and method.__module__ != Enum.__module__
+
+
+def of_member(code: Context, value: Value, name: str, show: Callable[[Any], str]) -> Value:
+    """How an enum shows its members differs from one version of Python to the next, so Python is asked."""
+    value = concrete(code, value)
+    assert isinstance(value.type, Pooled)
+    try:
+        return value.type.tabulated(code, value, f"({name})", show)
+    except ValueError:  # the format is not valid
+        code.deoptimize()
+
+
+def with_fields(code: Context, value: Value, title: str, names: Iterable[str]) -> Value:
+    pieces = [known(f"{title}(")]
+    for at, name in enumerate(names):
+        with code.apart(name):
+            pieces += known(f"{', ' * bool(at)}{name}="), code.call(repr, attribute(code, value, name))
+    return code.call(concatenate, *pieces, known(")"))
+
+
+@primitive(SAMPLE.__repr__.__code__)
+def of_named_tuple(code: Context, value: Value, /) -> Value:
+    fields = next(vars(base)["_fields"] for base in value.cls.__mro__[::-1] if "_fields" in vars(base))
+    if any(type(member(value.cls, name)) is not type(vars(SAMPLE)["field"]) for name in fields):
+        value.type.refuse("{} as text")
+    return with_fields(code, value, value.cls.__name__, fields)

@@ -1,0 +1,89 @@
+"""What the library needs in order to take items in another order than Python would."""
+
+from ..context import Context
+from ..ir import Reason, Update
+from ..set_loops import ADVICE, in_any_order
+from ..types import base, comparisons
+from ..types.base import Value, primitive
+from ..types.integers import Integer, boolean
+from ..types.iterators import iterator
+from ..types.known import NONE, known
+from ..types.sequences import view
+from ..types.tuples import array
+from ..types.unions import cases, convert
+
+
+@primitive()
+def unordered_depth(code: Context, /) -> Value:
+    """How many loops over sets are open."""
+    return known(len(code.here.unordered))
+
+
+@primitive()
+def is_shuffled(code: Context, items: Value, /) -> Value:
+    return cases(code, items, lambda case: known(case.type.is_shuffled))
+
+
+@primitive()
+def has_shuffled(code: Context, rows: Value, /) -> Value:
+    return known(any(m.is_shuffled for row in rows.type.general(code.constants).parts for m in row.members))
+
+
+@primitive()
+def unshuffled(code: Context, items: Value, /) -> Value:
+    return cases(code, items, base.unshuffled)
+
+
+@primitive()
+def shuffled(code: Context, items: Value, /) -> Value:
+    """A tuple, or an iterator, whose order nothing may see."""
+    if items.cls is tuple and items.length(code).constant in (0, 1):
+        return items
+    if items.cls is tuple:
+        return array(view(code, items), is_shuffled=True)
+    return iterator(code, lambda consume: in_any_order(code, lambda add: items.each(code, add), consume))
+
+
+@primitive()
+def order_decides(code: Context, /) -> Value:
+    code.deoptimize(Reason.ORDER)
+
+
+@primitive()
+def commuting(code: Context, how: Value, target: Value, change: Value, /, *arguments: Value) -> Value:
+    """Call a function that changes a container, in a way that commutes with itself."""
+    with code.updating(Update(how.constant, target.word)):
+        return change.type.call(code, change, [target, *arguments], {})
+
+
+@primitive()
+def require_integers(code: Context, /, *terms: Value) -> Value:
+    for typ in (typ for term in terms for typ in term.type.general(code.constants).members):
+        if not isinstance(typ, Integer):
+            typ.refuse(f"a sum with {{}} in a loop over a set, {ADVICE}")
+    return NONE
+
+
+@primitive()
+def require_comparable(code: Context, rank: Value, /) -> Value:
+    """Any two must compare, or it depends on the order whether Python raises."""
+    whole = rank.type.general(code.constants)
+    is_mixed = any(
+        len(typ.members) > 1 and not all(member.cls in (bool, int, float) for member in typ.members)
+        for typ in whole.within
+    )
+    if is_mixed or not whole.is_ordered(is_alone=True):
+        whole.refuse(f"a ranking by {{}} of the members of a set, {ADVICE}")
+    return NONE
+
+
+@primitive()
+def are_alike_if_tied(code: Context, item: Value, /) -> Value:
+    typ = item.type.general(code.constants)
+    return known(typ.is_own_key and typ.is_ordered())
+
+
+@primitive()
+def is_same(code: Context, left: Value, right: Value, /) -> Value:
+    typ = base.join(left.type.general(code.constants), right.type.general(code.constants))
+    return boolean(comparisons.is_same(code, convert(code, left, typ), convert(code, right, typ)))

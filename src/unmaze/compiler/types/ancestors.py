@@ -1,0 +1,229 @@
+"""A node's `parent`, which has a parent too, and so on without limit. The search only carries it.
+
+So in a state it is *sealed*: its word is the complement of its number among the constants' objects, or else
+the place of a block.
+
+    │ the word of its own parent │ length │ a pickle, which finds that parent in the memo, and replaces it │
+
+Blocks are in the arena, unless states are packed. Code that does look at a parent is compiled again, with one
+more generation left open.
+"""
+
+import pickle
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import inf
+from types import FunctionType, NoneType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ..assumptions import AssumptionFailed, Assumptions
+from ..context import Context
+from ..ir import Reason, Variable, Word
+from ..marshalling.constants import Constants, Image, Words
+from ..marshalling.packing import Packer, Unpacker
+from ..marshalling.pickling import Pickler, Unpickler
+from .base import UNKNOWN, Type, Value, join, member
+from .classes import is_generated
+from .integers import integer
+
+PARENT, LENGTH, BYTES = 0, 8, 16
+MEMO_INDEX = (2000).to_bytes(4, "little")
+GET, PUT = pickle.LONG_BINGET + MEMO_INDEX, pickle.LONG_BINPUT + MEMO_INDEX
+MOST_OPEN = 2
+HEAP_BYTES = 1 << 30
+ARE_PACKED = "ancestors are packed"
+
+
+class IsRead(AssumptionFailed):
+    def __init__(self, cls: Any) -> None:
+        super().__init__(f"a look at an ancestor of a value of type {cls.__name__}")
+        self.cls = cls
+
+    def amend(self, assumptions: Assumptions) -> None:
+        generations = assumptions.open_generations
+        generations[self.cls] = generations[self.cls] + 1 if generations[self.cls] < MOST_OPEN else inf
+
+
+@dataclass(frozen=True)
+class Ancestor(Type):
+    """It has no class, so that whatever is done with it is refused."""
+
+    node_class: Any
+    can_be_stored = True
+    is_data = may_be_none = False
+    own_fields = 1
+
+    @property
+    def name(self) -> str:
+        return f"ancestor of {self.node_class.__name__}"
+
+    @property
+    def family(self) -> object:
+        return "ancestor", self.node_class
+
+    def refuse(self, what: str) -> NoReturn:
+        raise IsRead(self.node_class)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        is_true = member(self.node_class, "__bool__") is UNKNOWN and (
+            member(self.node_class, "__len__") in (UNKNOWN, tuple.__len__)
+        )
+        return code.test(True) if is_true else super().truth(code, value)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        method = member(self.node_class, "__eq__")
+        is_plain = is_generated(method) or not isinstance(method, FunctionType)
+        return None if other.cls is NoneType and is_plain else super().equal(code, value, other)
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        return ~np.array([*map(image.constants.objects.number, values)], np.int64)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        packer.code.inference.learn(ARE_PACKED)
+        packer.put(field, value.word)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        return Value(self, [unpacker.get(field)])
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        code = pickler.code
+        if isinstance(pickler, Sealer):
+            pickler.leave_out(value)
+        elif code.inference.holds(ARE_PACKED):
+            with pickler.calling(Heap.of(code.constants).restore):
+                pickler.dump(integer(value.word))
+        else:
+            dump_chain(pickler, value.word)
+
+
+def dump_chain(pickler: Pickler, last: Word) -> None:
+    """The oldest must come first, so the blocks are measured, and then written backwards."""
+    code, total = pickler.code, pickler.code.variable()
+
+    def walk(visit: Callable[[Word, Word], None]) -> Word:
+        block = code.variable(last)
+        with code.loop() as end:
+            code.jump_if(block.value < 0, end)
+            visit(block.value + BYTES, (block.value + LENGTH).load())
+            block.value = (block.value + PARENT).load()
+        return block.value
+
+    def measure(start: Word, length: Word) -> None:
+        total.value += length + 1
+
+    def write(start: Word, length: Word) -> None:
+        total.value -= length + 1
+        (pickler.cursor.value + total.value).store(code.word(pickle.POP[0], 8))
+        code.move(pickler.cursor.value + total.value + 1, start, length)
+
+    pickler.refer_by(~walk(measure))
+    pickler.put(PUT)
+    end = pickler.cursor.value + total.value
+    code.guard(end <= pickler.end, Reason.ROOM)
+    walk(write)
+    pickler.cursor.value = end
+
+
+class Heap:
+    """│ the bytes in use │ blocks, which last as long as the search │. Each is unpickled only once."""
+
+    def __init__(self, constants: Constants) -> None:
+        from ..frontend.memo import mapped
+
+        self.memory, self.objects = mapped(HEAP_BYTES), constants.objects.values
+        self.words, self.restored = np.frombuffer(self.memory, np.int64), dict[int, Any]()
+        self.restore = self.object_at
+
+    @staticmethod
+    def of(constants: Constants) -> "Heap":
+        heap: Heap = constants.pools.get(Heap) or constants.pools.setdefault(Heap, Heap(constants))
+        return heap
+
+    def object_at(self, place: int) -> Any:
+        places = []
+        while place >= 0 and place not in self.restored:
+            places.append(place)
+            place = int(self.words[(place + PARENT) // 8])
+        data = pickle.BININT + b"\xff" * 4 + pickle.BINPERSID + PUT  # the last of the objects
+        objects = [*self.objects, self.objects[~place] if place < 0 else self.restored[place]]
+        things = Unpickler(data + b"".join(map(self.pickle_at, places[::-1])), objects).load()
+        self.restored.update(zip(places, things[::-1]))
+        return things[-1]
+
+    def pickle_at(self, place: int) -> bytes:
+        return self.memory[place + BYTES : place + BYTES + int(self.words[(place + LENGTH) // 8])]
+
+
+class Sealer(Pickler):
+    def __init__(self, code: Context, bounds: tuple[Word, Word]) -> None:
+        super().__init__(code, bounds)
+        self.parent, self.loops = code.variable(~code.constants.objects.number(None)), code.loops
+        self.has_parent = False
+
+    def leave_out(self, parent: Value) -> None:
+        if self.has_parent or self.code.loops != self.loops:
+            parent.type.refuse("two parents")
+        self.parent.value, self.has_parent = parent.word, True
+        self.put(GET)
+
+
+def sealed(code: Context, value: Value) -> Value:
+    top = code.top.value
+    middle = top + ((code.arena_end - top >> 4) << 3)  # to dump a value may take room too
+    sealer = Sealer(code, (middle, code.arena_end))
+    with code.allocating_to(middle):
+        sealer.dump(value)
+    sealer.put(PUT)
+    length, code.top.value = sealer.cursor.value - middle, top
+    words = length + (BYTES + 7) >> 3
+    if code.inference.holds(ARE_PACKED):
+        heap = code.address(Heap.of(code.constants).words.ctypes.data)
+        place = heap.atomic_add(words * 8) + 8
+        code.guard(place + words * 8 <= HEAP_BYTES, Reason.ANCESTORS)
+        block = heap + place
+    else:
+        with code.allocating_to(middle):
+            block = place = code.allocate(words)
+    (block + PARENT).store(sealer.parent.value)
+    (block + LENGTH).store(length)
+    code.move(block + BYTES, middle, length)
+    return Value(Ancestor(value.cls), [place])
+
+
+class LastSealed:
+    """The children of one state share a block."""
+
+    def __init__(self, code: Context) -> None:
+        self.code, self.cells = code, dict[Type, Sequence[Variable]]()
+        self.block, self.number = code.variable(), code.variable()
+        """`number` says of which type the value was, or is 0."""
+
+    def sealed(self, value: Value) -> Value:
+        code = self.code
+        cells = self.cells.setdefault(value.type, [Variable(code) for _ in value.words])
+        number = [*self.cells].index(value.type) + 1
+        is_new = self.number.value.differs(number)
+        for cell, word in zip(cells, value.words):
+            is_new |= cell.value.differs(word)
+            cell.value = word
+        with code.when(is_new):
+            self.block.value, self.number.value = sealed(code, value).word, number
+        return Value(Ancestor(value.cls), [self.block.value])
+
+
+def infer_attribute(constants: Constants, cls: Any, column: list[Any], depth: int) -> Type:
+    """The type of an attribute of some instances of a class, which may be their parents."""
+    generations: Counter[Any] = constants.pools.setdefault(Ancestor, Counter())
+    others = [value for value in column if type(value) is not cls]
+    if len(others) == len(column):
+        return constants.infer(column, depth)
+    if generations[cls] >= constants.open_generations[cls]:
+        return join(Ancestor(cls), constants.infer(others, depth))
+    generations[cls] += 1
+    try:
+        return constants.infer(column, depth)
+    finally:
+        generations[cls] -= 1

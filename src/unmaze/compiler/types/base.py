@@ -1,0 +1,464 @@
+"""A *type* is what the compiler knows of a value before the search runs, and how words hold the value.
+
+`Type` refuses everything, so a subclass can do only what it states. Python's own methods and functions are
+closed in the same way: one compiles only if it has an entry in `IMPLEMENTATIONS`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, TypeAlias, TypeVar
+
+if TYPE_CHECKING:
+    from ..context import Context
+    from ..ir import Operand, Word
+    from ..marshalling.constants import Constants, Image, Words
+    from ..marshalling.packing import Packer, Unpacker
+    from ..marshalling.pickling import Pickler
+
+DEEPEST = 10
+UNKNOWN = object()
+
+Consumer: TypeAlias = Callable[["Value"], object]
+Keywords: TypeAlias = Mapping[str, "Value"]
+Relation: TypeAlias = Callable[[Any, Any], Any]
+"""`operator.lt` or one of its like."""
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Unsupported(Exception):
+    """Something outside the subset. `program` adds the file and line."""
+
+
+class Value(NamedTuple):
+    """A value while its code is being written."""
+
+    type: Type
+    words: Sequence[Word] = ()
+
+    @property
+    def word(self) -> Word:
+        return self.words[0]
+
+    @property
+    def constant(self) -> Any:
+        """The value itself if it is known, and otherwise `UNKNOWN`."""
+        return self.type.constant
+
+    @property
+    def cls(self) -> Any:
+        return self.type.cls
+
+    def truth(self, code: Context) -> Word:
+        return self.type.truth(code, self)
+
+    def digest(self, code: Context) -> Word:
+        return self.type.digest(code, self)
+
+    def length(self, code: Context) -> Word:
+        return self.type.length(code, self)
+
+    def each(self, code: Context, consume: Consumer) -> None:
+        self.type.each(code, self, consume)
+
+    def key(self, code: Context) -> Value:
+        return self.type.key(code, self)
+
+
+class Type:
+    """Its methods are given values of this very type. A second operand is never a union, nor `Known`."""
+
+    # What it is
+
+    @property
+    def cls(self) -> Any:
+        """The exact class of its values, if they have just one and it is known."""
+        return None
+
+    @property
+    def base(self) -> Any:
+        """The built-in class whose methods may be given its values."""
+        return self.cls
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.cls, "__name__", type(self).__name__.lower()))
+
+    @property
+    def constant(self) -> Any:
+        return UNKNOWN
+
+    @property
+    def size(self) -> int:
+        """The number of words."""
+        return 1
+
+    @property
+    def parts(self) -> tuple[Type, ...]:
+        """The types that it is made of."""
+        return ()
+
+    def made_of(self, parts: Iterable[Type]) -> Type:
+        return self
+
+    @cached_property
+    def within(self) -> tuple[Type, ...]:
+        """The type itself, and all that it is made of."""
+        return (self, *(inner for part in self.parts for inner in part.within))
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((part.depth for part in self.parts), default=0)
+
+    def __str__(self) -> str:
+        """The type as Python would write it, such as `list[tuple[int, str]]`."""
+        return f"{self.name}[{', '.join(map(str, self.parts))}]" if self.parts else self.name
+
+    def refuse(self, what: str) -> NoReturn:
+        raise Unsupported(what.format(f"a value of type {self.name}"))
+
+    def cannot(self, code: Context, what: str, *methods: str) -> NoReturn:
+        """Without any of these methods Python raises a TypeError, which a search may well never come to."""
+        if self.cls and all(member(self.cls, name) is UNKNOWN for name in methods):
+            code.fail()
+        self.refuse(what)
+
+    # How it meets other types
+
+    @property
+    def family(self) -> object:
+        """Kinds of one family `join` to one type, and others to a union."""
+        return self.cls or self
+
+    @property
+    def members(self) -> tuple[Type, ...]:
+        return (self,)
+
+    def alternatives(self, code: Context, value: Value) -> list[tuple[Word, Value]]:
+        """If it is one of several things, a test for each, and the value as that thing."""
+        return []
+
+    def join(self, other: Any) -> Type:
+        """The narrowest type that holds the values of both, which are of one family and not equal."""
+        return self.made_of(map(join, self.parts, other.parts))
+
+    def general(self, constants: Constants) -> Type:
+        """The type that holds such a value in words, with nothing `Known`."""
+        return self.made_of(part.general(constants) for part in self.parts) if self.parts else self
+
+    @cached_property
+    def layout(self) -> Type:
+        """The type without what makes no difference to its words."""
+        return self.made_of(part.layout for part in self.parts)
+
+    def converted(self, code: Context, value: Value) -> Value:
+        """A value of a narrower type, with another layout, in this one."""
+        self.refuse("{} that changes its form")
+
+    is_flat = False
+    """Whether a few instructions compare it, its parts aside."""
+
+    is_data = True
+    """Whether nothing is lost by not knowing which such value it is."""
+
+    may_be_none = True
+    """Of a type that has no class."""
+
+    can_be_stored = False
+    """Whether its words are all of it, so that it may be kept in a variable or a container."""
+
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether its items may be in another order than Python would have them in."""
+        return False
+
+    def unshuffled(self) -> Type:
+        """The type with which code takes them as they come, and sees to it that this decides nothing."""
+        return self
+
+    def require_order(self) -> None:
+        if self.is_shuffled:
+            self.refuse("the order in {} that a loop over a set has filled, which only Python knows")
+
+    def stored(self) -> Type:
+        for inner in self.within:
+            if not inner.can_be_stored:
+                inner.refuse_storage()
+        return self
+
+    def refuse_storage(self) -> NoReturn:
+        self.refuse("{} that is kept in a container, or in a variable that is assigned again")
+
+    def given(self) -> Type:
+        """The type of such a value in a global or a state, which it would be a side effect to change."""
+        return self.made_of(part.given() for part in self.parts)
+
+    # What Python can do with it
+
+    def truth(self, code: Context, value: Value) -> Word:
+        self.refuse("the truth of {}")
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        """None, like Python's `NotImplemented`, leaves it to the other's type."""
+        self.refuse("== on {}")
+
+    def unequal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if self.cls and isinstance(member(self.cls, "__ne__"), FunctionType):
+            self.refuse("!= on {}")
+        return None if (test := self.equal(code, value, other)) is None else ~test
+
+    def is_reflexive(self, code: Context) -> bool:
+        """Whether each of its values is sure to equal itself. A container's does, whatever its items say."""
+        return True
+
+    def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
+        """`is` or else `==`, for two values of one class that may not be reflexive."""
+        self.refuse("a search for {}")
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        self.refuse("an order on {}")
+
+    def is_ordered(self, is_alone: bool = False) -> bool:
+        """Whether `<` ranks its values. Within a tuple, where it is not alone, `==` must tell the ties."""
+        return self.is_data and self.cls not in (set, frozenset) and all(p.is_ordered() for p in self.parts)
+
+    def is_mirrored(self) -> bool:
+        """Of a type that is ordered: whether `a > b` is `b < a`."""
+        return all(part.is_mirrored() for part in self.parts)
+
+    def identical(self, code: Context, value: Value, other: Value) -> Word:
+        """`is`, for two values of one class."""
+        self.refuse("`is` on {}: use ==")
+
+    def digest(self, code: Context, value: Value) -> Word:
+        """A hash. Values that are equal have the same one, whatever their types."""
+        if self.cls and self.cls.__hash__ is None:
+            code.fail()
+        self.refuse("{} in a set or a key")
+
+    @property
+    def digest_hides_hash(self) -> bool:
+        """Whether equal values with one digest may be different keys, by their hashes in Python."""
+        return False
+
+    def length(self, code: Context, value: Value) -> Word:
+        self.cannot(code, "the length of {}", "__len__")
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        """Write a loop over its items, with the consumer's code inside."""
+        self.cannot(code, "a loop over {}", "__iter__", "__getitem__")
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        """What `iter` does now. The loop over the result is written later."""
+        self.cannot(code, "a loop over {}", "__iter__", "__getitem__")
+
+    def plain_number(self, code: Context, value: Value) -> Value:
+        """If it stands for one of Python's own numbers, that; and otherwise itself."""
+        return value
+
+    def compared_as(self, code: Context, value: Value) -> Value:
+        """If `==` goes by something that it only shows, that; and otherwise itself."""
+        return value
+
+    def contents_for(self, code: Context, value: Value, rival: Type, is_order: bool = False) -> Value | None:
+        """If its class extends a built-in whose values the rival compares itself with, that value."""
+        return None
+
+    def plain_integer(self, code: Context, value: Value) -> Value:
+        """If its class extends `int`, that integer; and otherwise itself."""
+        return value
+
+    def field(self, code: Context, value: Value, name: str) -> Value | None:
+        """An attribute of the value itself, where others belong to its class."""
+        return None
+
+    def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        self.cannot(code, "a call to {}", "__call__")
+
+    # How it enters and leaves compiled code
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        self.refuse("{} in a global")
+
+    def decode(self, words: Sequence[int]) -> Any:
+        """For numbers, which Python and compiled code share without pickles."""
+        self.refuse("{} where a number is needed")
+
+    def equal_to(self, value: Any) -> Any:
+        """A value of this type that equals some plain data, or `UNKNOWN` if there is none."""
+        self.refuse("a look-up of {}")
+
+    owner_at: ClassVar[int | None] = None
+    """If it can change and has a header, the word there that says who may change it."""
+
+    @property
+    def can_change(self) -> bool:
+        return self.owner_at is not None and self.cls is not frozenset
+
+    def owner_and_address(self, code: Context, value: Value) -> tuple[Word, Word]:
+        """Of one that can change: its owner, and a word that tells it from all others in the arena."""
+        return (value.word + 8 * (self.owner_at or 0)).load(), value.word
+
+    def with_owner(self, code: Context, value: Value, owner: Word) -> Value:
+        """Of one that can change, and has just been made."""
+        (value.word + 8 * (self.owner_at or 0)).store(owner)
+        return value
+
+    def original(self, code: Context, value: Value) -> Word:
+        """The owner for a copy that takes its place, which is negative if it came from Python."""
+        return self.owner_and_address(code, value)[0].at_most(0) if self.can_change else code.word(0)
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        self.refuse("{} in a state")
+
+    own_fields = 0
+    """The numbers in a packed row that are this type's own, and not its parts'."""
+
+    @cached_property
+    def fields(self) -> int:
+        return self.own_fields + sum(part.fields for part in self.parts)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        self.refuse("{} in a state that must be remembered")
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        self.refuse("{} in a state that must be remembered")
+
+    def part_fields(self, field: int) -> Iterator[int]:
+        """The first field of each part."""
+        field += self.own_fields
+        for part in self.parts:
+            yield field
+            field += part.fields
+
+    @property
+    def is_own_key(self) -> bool:
+        """Whether two such values are equal only if they pack to the same bits."""
+        return False
+
+    def may_equal(self, other: Type) -> bool:
+        """Whether its values may equal those of another family, though their keys and digests differ."""
+        return False
+
+    def key(self, code: Context, value: Value) -> Value:
+        """A value that stands for all that equal this one: 1 for True, a plain tuple for a named one."""
+        self.refuse("{} in a key, or in a state that must be remembered")
+
+
+class Scalar(Type):
+    """A few words, with nothing behind an address."""
+
+    can_be_stored = is_flat = True
+
+    @property
+    def own_fields(self) -> int:  # type: ignore[override]
+        return self.size
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        for at, word in enumerate(value.words):
+            packer.put(field + at, word)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        return Value(self, [unpacker.get(field + at) for at in range(self.size)])
+
+
+class Transient(Type):
+    """A thing that has no words, since the compiler holds it: each is a type of its own."""
+
+    size = 0
+    is_data = False
+
+    @property
+    def family(self) -> object:
+        return self
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return code.test(True)
+
+
+@dataclass(frozen=True)
+class Nothing(Type):
+    """The items of a container that is always empty."""
+
+    size = 0
+    can_be_stored = is_own_key = True
+    members = ()
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        unpacker.code.fail()
+
+
+NOTHING: Type = Nothing()
+
+
+def join(a: Type, b: Type) -> Type:
+    """The narrowest type that holds values of both."""
+    if a == b:
+        return a
+    from .unions import Union
+
+    families: dict[object, Type] = {}
+    for typ in (*a.members, *b.members):
+        other = families.get(typ.family, typ)
+        families[typ.family] = typ if other == typ else other.join(typ)
+    return families.popitem()[1] if len(families) == 1 else Union.of(families.values())
+
+
+def join_all(types: Iterable[Type]) -> Type:
+    return reduce(join, types, NOTHING)
+
+
+def member(cls: Any, name: str) -> Any:
+    """What a class has under this name, as it stands, or else `UNKNOWN`."""
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), UNKNOWN)
+
+
+def split(value: Value) -> list[Value]:
+    """The parts of a value that holds their words one after another."""
+    words = iter(value.words)
+    return [Value(part, [next(words) for _ in range(part.size)]) for part in value.type.parts]
+
+
+def unshuffled(value: Value) -> Value:
+    return Value(value.type.unshuffled(), value.words)
+
+
+def load(code: Context, typ: Type, address: Word, index: Operand = 0) -> Value:
+    if typ == NOTHING:
+        code.fail()
+    start = address + code.word(index) * (8 * typ.size)
+    return Value(typ, [(start + 8 * at).load() for at in range(typ.size)])
+
+
+def store(code: Context, value: Value, address: Word, index: Operand = 0) -> None:
+    start = address + code.word(index) * (8 * value.type.stored().size)
+    for at, word in enumerate(value.words):
+        (start + 8 * at).store(word)
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """A function that writes instructions: it takes the context, and then values."""
+
+    write: Callable[..., Value] = field(repr=False)
+    takes_known: bool = False
+    """Whether, as a method, it is given a known receiver as it is, and not in words."""
+
+
+IMPLEMENTATIONS: dict[Any, Any] = {}
+"""For a function, a class or a method of Python's own: a primitive, or a function that is inlined."""
+
+
+def primitive(*originals: Any) -> Callable[[Callable[..., Value]], Any]:
+    return lambda write: implements(*originals)(Primitive(write))  # type: ignore[type-var]
+
+
+def implements(*originals: Any) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        IMPLEMENTATIONS.update(dict.fromkeys(originals, function))
+        return function
+
+    return register

@@ -1,0 +1,434 @@
+"""What a user's class says about its instances: which methods were generated, and how they are compared.
+
+A packed key must merge just the states that `__eq__` would. So that is read as a list of *parts*, each of
+which is one expression of `self` and of `other`:
+
+    return isinstance(other, Yard) and self.at == other.at and str(self) == str(other)    ->    at, str(self)
+"""
+
+import ast
+import builtins
+import copy
+import dataclasses
+import functools
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ...errors import NotCompiled
+from ..frontend.scopes import names_in, scope_of
+from ..frontend.source import definition
+from .base import Value, member, primitive
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
+EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
+
+Part: TypeAlias = str | ast.Lambda
+"""The name of an attribute, or a function of the object."""
+Ranking: TypeAlias = dict[Part, bool]
+"""The parts that rank objects, each with whether the method holds for the object in which it is less."""
+
+
+def native_base(cls: Any) -> Any:
+    """The nearest base that is not written in Python."""
+    bases = (base for base in cls.__mro__ if base is not Generic)
+    return next(base for base in bases if base.__flags__ & (IMMUTABLE_TYPE | HEAP_TYPE) != HEAP_TYPE)
+
+
+def is_users_class(cls: Any) -> bool:
+    return (
+        isinstance(cls, type)
+        and native_base(cls) in (object, *EXTENSIBLE)
+        and str(cls.__module__).partition(".")[0] not in sys.stdlib_module_names
+    )
+
+
+def cached_names(cls: Any) -> set[str]:
+    """The attributes that an instance has only once they have been read."""
+    return {name for base in cls.__mro__ for name in vars(base) if type(member(cls, name)) is cached_property}
+
+
+def is_generated(function: Any) -> bool:
+    """Whether `dataclass` wrote it."""
+    return (
+        isinstance(function, FunctionType)
+        and function.__code__.co_filename in ("<string>", "<dynamic-code>")  # the second, on a worker
+        and function.__code__.co_qualname.startswith("__create_fn__.")
+    )
+
+
+def author_of(method: Any, cls: Any) -> Any:
+    """The base of a class that a generated method was written for, or None."""
+    owners = (base for base in reversed(cls.__mro__) if vars(base).get(method.__name__) is method)
+    return next((base for base in owners if "__dataclass_fields__" in vars(base)), None)
+
+
+def compared_fields(dataclass: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(dataclass) if field.compare)
+
+
+def hashed_fields(dataclass: Any) -> tuple[str, ...]:
+    return tuple(f.name for f in dataclasses.fields(dataclass) if (f.compare if f.hash is None else f.hash))
+
+
+class Comparison(NamedTuple):
+    parts: tuple[Part, ...]
+    others: Any = object
+    """The classes whose instances may be equal too."""
+    has_loops: bool = False
+    """If so, the parts stand for it only among objects of one size."""
+
+
+class Unrecognised(Exception):
+    pass
+
+
+def equality_of(cls: Any) -> Comparison | None:
+    """None unless two instances of this very class are equal just if their parts are."""
+    method = member(cls, "__eq__")
+    if is_generated(method):
+        return (author := author_of(method, cls)) and Comparison(compared_fields(author), ())
+    try:
+        reading = ComparisonMethod(method, cls)
+        parts = tuple(reading.parts_of(reading.body))
+    except (Unrecognised, NotCompiled):
+        return None
+    return Comparison(parts, reading.others, reading.has_loops)
+
+
+def ranking_of(cls: Any, name: str = "__lt__") -> Ranking | None:
+    """None unless this method, on two instances of this very class, is `<` on the tuples of their parts."""
+    method = member(cls, name)
+    if is_generated(method):
+        author = author_of(method, cls)
+        return author and dict.fromkeys(compared_fields(author), method.__name__ == "__lt__")
+    with suppress(Unrecognised, NotCompiled):
+        reading = ComparisonMethod(method, cls)
+        match reading.past_class_tests(reading.body):
+            case [ast.Return(ast.Compare(left, [ast.Lt() | ast.Gt() as way], [right])), *_]:
+                ranking: Ranking = {}
+                for part, is_ours_first in reading.sided(left, right):
+                    ranking.setdefault(part, is_ours_first == isinstance(way, ast.Lt))
+                return ranking
+    return None
+
+
+def is_mirrored_order(cls: Any) -> bool:
+    """Whether `a > b` is sure to be `b < a`, on two instances of this very class."""
+    greater = member(cls, "__gt__")
+    if not isinstance(greater, FunctionType):
+        return greater is member(native_base(cls), "__gt__")
+    ours, theirs = ranking_of(cls), ranking_of(cls, "__gt__")
+    if ours is None or theirs is None:
+        return False
+    return [*ours.items()] == [(part, not rises) for part, rises in theirs.items()]
+
+
+def is_derived_order(cls: Any) -> bool:
+    """Whether `total_ordering` gave it `>`, which then holds both ways between ties that are not equal."""
+    return member(cls, "__gt__") is vars(functools)["_gt_from_lt"] and member(cls, "__ne__") is object.__ne__
+
+
+def declines_others(cls: Any) -> bool:
+    """Whether `<` either ranks an object of another class like one of its own, or leaves it to Python."""
+    method = member(cls, "__lt__")
+    returns = () if is_generated(method) else ast.walk(definition(method))
+    answers = [ast.unparse(node) for node in returns if isinstance(node, ast.Return)]
+    return len(answers) - answers.count("return NotImplemented") < 2
+
+
+def hash_reads(cls: Any) -> set[str] | None:
+    """The attributes that `__hash__` depends on, if it sees nothing else of the object."""
+    method = member(cls, "__hash__")
+    if is_generated(method):
+        return {*hashed_fields(author)} if (author := author_of(method, cls)) else None
+    if not isinstance(method, FunctionType) or method.__closure__ or method.__code__.co_argcount != 1:
+        return None
+    try:
+        nodes, name = [*ast.walk(definition(method))], method.__code__.co_varnames[0]
+    except NotCompiled:
+        return None
+    reads = [node.attr for node in nodes if isinstance(node, ast.Attribute) and is_name(node.value, name)]
+    return {*reads} if len(reads) == sum(is_name(node, name) for node in nodes) else None
+
+
+def hashed_parts(cls: Any) -> list[tuple[str, Any]] | None:
+    """None unless `__hash__` only hashes some attributes, and does arithmetic that cannot fail.
+
+    Each attribute comes with what it is converted to. So `hash((self.at, tuple(self.boxes))) ^ self.n` gives
+    `at` with None, `boxes` with `tuple`, and `n` with `int`.
+    """
+    method = member(cls, "__hash__")
+    if is_generated(method):
+        author = author_of(method, cls)
+        return author and [(name, None) for name in hashed_fields(author)]
+    with suppress(Unrecognised, NotCompiled):
+        hashing = Hashing(method, cls, 1)
+        match hashing.body:
+            case [ast.Return(ast.expr() as result)]:
+                return [*hashing.in_integer(result)]
+    return None
+
+
+def is_name(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name
+
+
+class Method:
+    """The source of a special method, whose parameters are all instances of one class."""
+
+    def __init__(self, method: Any, cls: Any, parameters: int) -> None:
+        if not isinstance(method, FunctionType) or method.__code__.co_argcount != parameters:
+            raise Unrecognised
+        self.method, self.cls, self.node = method, cls, definition(method)
+        self.names = method.__code__.co_varnames[:parameters]
+        self.ours, body = self.names[0], scope_of(self.node).body
+        self.body = body[isinstance(body[0], ast.Expr) and isinstance(body[0].value, ast.Constant) :]
+
+    def is_class(self, node: ast.expr) -> bool:
+        return any(ast.unparse(node) in (f"type({name})", f"{name}.__class__") for name in self.names)
+
+    def resolved(self, node: ast.expr) -> Any:
+        """A class or a function that is named."""
+        if self.is_class(node):
+            return self.cls
+        if isinstance(node, ast.Tuple):
+            return tuple(map(self.resolved, node.elts))
+        cells = dict(zip(self.method.__code__.co_freevars, self.method.__closure__ or ()))
+        names = vars(builtins) | self.method.__globals__
+        if not isinstance(node, ast.Name) or node.id in self.names or node.id not in names | cells:
+            raise Unrecognised
+        return cells[node.id].cell_contents if node.id in cells else names[node.id]
+
+
+class Hashing(Method):
+    """A `__hash__`."""
+
+    def in_integer(self, node: ast.expr) -> Iterator[tuple[str, Any]]:
+        match node:
+            case ast.Attribute(ast.Name(self.ours), name):
+                yield name, int
+            case ast.Call(function, [whole], []) if self.resolved(function) is hash:
+                yield from self.in_hashed(whole)
+            case ast.BinOp(
+                left, ast.Add() | ast.Sub() | ast.Mult() | ast.BitXor() | ast.BitOr() | ast.BitAnd(), right
+            ):
+                yield from self.in_integer(left)
+                yield from self.in_integer(right)
+            case ast.BinOp(left, ast.LShift() | ast.RShift() | ast.Mod(), right) if self.number(right) > 0:
+                yield from self.in_integer(left)
+            case _:
+                self.number(node)
+
+    def in_hashed(self, node: ast.expr) -> Iterator[tuple[str, Any]]:
+        match node:
+            case ast.Tuple(items):
+                yield from (part for item in items for part in self.in_hashed(item))
+            case ast.Attribute(ast.Name(self.ours), name):
+                yield name, None
+            case ast.Call(function, [ast.Attribute(ast.Name(self.ours), name)], []) if any(
+                self.resolved(function) is way for way in (str, repr, tuple, frozenset)
+            ):
+                yield name, self.resolved(function)
+            case _:
+                yield from self.in_integer(node)
+
+    def number(self, node: ast.expr) -> int:
+        """An integer that is written out, or named."""
+        if type(number := node.value if isinstance(node, ast.Constant) else self.resolved(node)) is not int:
+            raise Unrecognised
+        return number
+
+
+class ComparisonMethod(Method):
+    """A method that compares two objects of one class."""
+
+    def __init__(self, method: Any, cls: Any) -> None:
+        super().__init__(method, cls, 2)
+        self.theirs = self.names[1]
+        self.others: Any = object
+        self.has_loops, self.twins = False, {self.ours: self.theirs}
+        """For each name that is in reach, the one that stands in its place on the other side."""
+        if any(isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom) for node in ast.walk(self.node)):
+            raise Unrecognised
+
+    def parts_of(self, statements: list[ast.stmt]) -> Iterator[Part]:
+        match statements:
+            case [ast.Return(ast.IfExp(test, yes, no)), *_]:
+                yield from self.parts_of([ast.If(test, [ast.Return(yes)], [ast.Return(no)])])
+            case [ast.Return(ast.Constant(True)), *_]:
+                pass
+            case [ast.Return(ast.expr() as test), *_]:
+                yield from self.conditions(test, True)
+            case [ast.If(test, yes, no), *rest] if self.denies([*yes, *rest]):
+                yield from self.conditions(test, False)
+                yield from self.parts_of([*no, *rest])
+            case [ast.If(test, [ast.Return(ast.Constant(True))], no), *rest] if self.is_shortcut(test):
+                yield from self.parts_of([*no, *rest])
+            case [ast.If(test, yes, no), *rest] if self.denies([*no, *rest]):
+                yield from self.conditions(test, True)
+                yield from self.parts_of([*yes, *rest])
+            case [ast.For(target, source, body, []), *rest] if self.only_denies(body):
+                yield self.looped(target, source, self.parts_of([*body, ast.Return(ast.Constant(True))]))
+                yield from self.parts_of(rest)
+            case _:
+                raise Unrecognised
+
+    def past_class_tests(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        """What is run for two objects of this very class."""
+        match statements:
+            case [ast.If(test, yes, no), *rest]:
+                holds = not self.denies(yes)
+                if not [*self.conditions(test, holds)]:
+                    return self.past_class_tests([*(yes if holds else no), *rest])
+        return statements
+
+    def only_denies(self, body: list[ast.stmt]) -> bool:
+        return all(self.denies([n]) for part in body for n in ast.walk(part) if isinstance(n, ast.Return))
+
+    def looped(self, target: ast.expr, source: ast.expr, inner: Iterator[Part]) -> Part:
+        """A list of the parts that a loop compares. They are read only now, with its names in reach."""
+        twins, others = self.twins, self.others
+        match target, source:
+            case ast.Tuple([ast.Name(ours), ast.Name(theirs)]), ast.Call(function, [left, right], []) if (
+                self.resolved(function) is zip and self.is_mirrored(left, right) and ours != theirs
+            ):
+                source = left
+            case ast.Name(ours), ast.Call(function, [_], []) if self.resolved(function) is range:
+                theirs = ours
+            case ast.Name(ours), _ if not self.is_sided(source):
+                theirs = ours
+            case _:
+                raise Unrecognised
+        if {ours, theirs} & {*twins, *twins.values()} or not self.is_mirrored(source, self.image(source)):
+            raise Unrecognised
+        self.has_loops, self.twins = True, twins | {ours: theirs}
+        parts = tuple(inner)
+        self.twins, self.others = twins, others
+        return loop_of(self.ours, ours, source, self.is_sided(source), parts)
+
+    def is_sided(self, node: ast.expr) -> bool:
+        """Whether it depends on one of the two objects."""
+        return any(names_in(node) & {*pair} for pair in self.twins.items() if len({*pair}) == 2)
+
+    def is_shortcut(self, test: ast.expr) -> bool:
+        return ast.unparse(test) in (f"{self.ours} is {self.theirs}", f"{self.theirs} is {self.ours}")
+
+    def denies(self, statements: list[ast.stmt]) -> bool:
+        return bool(statements) and ast.unparse(statements[0]) in ("return False", "return NotImplemented")
+
+    def conditions(self, test: ast.expr, holds: bool) -> Iterator[Part]:
+        """The parts that must be equal for the test to come out so."""
+        match test:
+            case ast.UnaryOp(ast.Not(), inner):
+                yield from self.conditions(inner, not holds)
+            case ast.BoolOp(operator, tests) if isinstance(operator, ast.And) == holds:
+                for inner in tests:
+                    yield from self.conditions(inner, holds)
+            case ast.BoolOp(ast.Or(), [first, second]) if self.is_shortcut(first):
+                yield from self.conditions(second, holds)
+            case ast.Call(function, [ast.GeneratorExp(inner, clauses)], []) if self.resolved(function) is (
+                all if holds else any
+            ):
+                yield from self.generated(clauses, inner, holds)
+            case ast.Call(function, [ast.Name(self.theirs), classes], []) if holds:
+                self.others = self.others and self.resolved(classes)
+                if self.resolved(function) is not isinstance or not issubclass(
+                    self.cls, self.resolved(classes)
+                ):
+                    raise Unrecognised
+            case ast.Compare(ast.Name(self.theirs), [ast.Is() | ast.IsNot() as way], [ast.Constant(None)]):
+                if isinstance(way, ast.Is) == holds:
+                    raise Unrecognised
+            case ast.Compare(left, [way], [right]) if self.is_class(left) or self.is_class(right):
+                wanted = ast.Is | ast.Eq if holds else ast.IsNot | ast.NotEq
+                if not isinstance(way, wanted) or self.resolved(left) is not self.resolved(right):
+                    raise Unrecognised
+                self.others = () if all(map(ast.unparse(test).__contains__, self.names)) else object
+            case ast.Compare(left, [way], [right]) if isinstance(way, ast.Eq if holds else ast.NotEq):
+                yield from self.mirrored(left, right)
+            case _:
+                raise Unrecognised
+
+    def generated(self, clauses: list[ast.comprehension], test: ast.expr, holds: bool) -> Iterator[Part]:
+        match clauses:
+            case []:
+                yield from self.conditions(test, holds)
+            case [ast.comprehension(target, source, []), *deeper]:
+                yield self.looped(target, source, self.generated(deeper, test, holds))
+            case _:
+                raise Unrecognised
+
+    def mirrored(self, left: ast.expr, right: ast.expr) -> Iterator[Part]:
+        return (part for part, _ in self.sided(left, right))
+
+    def sided(self, left: ast.expr, right: ast.expr) -> Iterator[tuple[Part, bool]]:
+        """The parts that are compared, each with whether ours is on the left."""
+        if isinstance(left, ast.Tuple) and isinstance(right, ast.Tuple) and len(left.elts) == len(right.elts):
+            for pair in zip(left.elts, right.elts):
+                yield from self.sided(*pair)
+            return
+        if not (is_ours_first := self.is_mirrored(left, right)):
+            left, right = right, left
+        if not self.is_mirrored(left, right) or is_name(left, self.ours):
+            raise Unrecognised
+        is_attribute = isinstance(left, ast.Attribute) and is_name(left.value, self.ours)
+        yield left.attr if is_attribute else function_of(self.ours, left), is_ours_first  # type: ignore[attr-defined]
+
+    def is_mirrored(self, left: ast.expr, right: ast.expr) -> bool:
+        """Whether the second is of the other object what the first is of ours."""
+        nodes, code = [*ast.walk(left)], self.method.__code__
+        own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        return not (
+            any(isinstance(node, ast.Lambda | ast.Starred) for node in nodes)
+            or own & {*self.twins, *self.twins.values()}
+            or names_in(left)
+            & {*code.co_varnames, *code.co_cellvars, *self.twins.values()} - own - {*self.twins}
+        ) and ast.dump(self.image(left)) == ast.dump(right)
+
+    def image(self, expression: ast.expr) -> ast.expr:
+        image = copy.deepcopy(expression)
+        for node in ast.walk(image):
+            if isinstance(node, ast.Name):
+                node.id = self.twins.get(node.id, node.id)
+        return image
+
+
+@lru_cache(1024)
+def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple[Part, ...]) -> ast.Lambda:
+    """`lambda name: [(*parts,) for target in source]`."""
+    load = ast.Load()
+    items = [ast.Attribute(ast.Name(name, load), p, load) if isinstance(p, str) else p.body for p in parts]
+    looped = ast.Call(ast.Constant(of_one_length), [source], []) if is_own else source
+    clause = ast.comprehension(ast.Name(target, ast.Store()), looped, [], 0)
+    body = ast.copy_location(ast.ListComp(ast.Tuple(items, load), [clause]), source)
+    return function_of(name, ast.fix_missing_locations(body))
+
+
+@primitive()
+def of_one_length(code: "Context", items: Value, /) -> Value:
+    """A loop over one object's items misses some of a longer one's. So all must be as long as the first."""
+    from ..ir import Reason
+
+    first = code.address(code.constants.pools.setdefault(code.place.node, np.zeros(1, np.int64)).ctypes.data)
+    with code.when(first.load().equals(0)):
+        first.atomic_claim(items.length(code) + 1)
+    code.guard(first.load().equals(items.length(code) + 1), Reason.SIZES)
+    return items
+
+
+@lru_cache(1024)
+def function_of(name: str, body: ast.expr) -> ast.Lambda:
+    """The same node each time, since what is learnt about code is filed under its nodes."""
+    return ast.copy_location(
+        ast.Lambda(ast.arguments([], [ast.arg(name)], None, [], [], None, []), body), body
+    )

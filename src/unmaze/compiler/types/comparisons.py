@@ -1,0 +1,135 @@
+"""`==`, `<` and `is`. As in Python, each operand is asked in turn."""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import reduce
+from types import FunctionType
+from typing import Any
+
+from ..context import Context
+from ..ir import Variable, Word
+from .base import UNKNOWN, Relation, Type, Value, member
+from .known import ATOMS, FROZEN, concrete, is_data
+from .unions import word_cases
+
+REFLECTED = {operator.lt: operator.gt, operator.le: operator.ge}
+REFLECTED |= {after: before for before, after in REFLECTED.items()}
+
+
+def pairs(code: Context, left: Value, right: Value, compare: Callable[[Value, Value], Word]) -> Word:
+    return word_cases(code, left, lambda a: word_cases(code, right, lambda b: compare(a, b)))
+
+
+def is_more_special(a: Value, b: Value) -> bool:
+    """An instance of a subclass is asked first."""
+    return bool(a.cls and b.cls and a.cls is not b.cls and issubclass(a.cls, b.cls))
+
+
+def equal(code: Context, left: Value, right: Value) -> Word:
+    def compare(a: Value, b: Value) -> Word:
+        if is_data(a.constant) and is_data(b.constant):
+            return code.test(a.constant == b.constant)
+        a, b = concrete(code, a), concrete(code, b)
+        for ours, theirs in [(a, b), (b, a)][:: -1 if is_more_special(b, a) else 1]:
+            if contents := theirs.type.contents_for(code, theirs, ours.type):
+                return equal(code, ours, contents)
+            if (test := ours.type.equal(code, ours, theirs)) is not None:
+                return test
+        return a.type.identical(code, a, b) if a.type.family == b.type.family else code.test(False)
+
+    return pairs(code, left, right, compare)
+
+
+def same_or_equal(code: Context, left: Value, right: Value) -> Word:
+    """How a container compares its items: one that is the very same is not asked whether it is equal."""
+
+    def compare(a: Value, b: Value) -> Word:
+        if a.cls is b.cls and has_own_equality(a.type):
+            a, b = concrete(code, a), concrete(code, b)
+            if not a.type.is_reflexive(code) or not b.type.is_reflexive(code):
+                return a.type.same_or_equal(code, a, b)
+        return equal(code, a, b)
+
+    return pairs(code, left, right, compare)
+
+
+def has_own_equality(typ: Type) -> bool:
+    """Whether its class has an `__eq__` that is written in Python."""
+    return isinstance(member(typ.cls or object, "__eq__"), FunctionType)
+
+
+def has_own_inequality(cls: Any) -> bool:
+    """Whether `!=` may be other than `not ==`. A built-in's does not ask a subclass's `__eq__`."""
+    if cls is Counter:
+        return False
+    equals, differs = member(cls, "__eq__"), member(cls, "__ne__")
+    return isinstance(differs, FunctionType) or (
+        isinstance(equals, FunctionType) and differs is not object.__ne__
+    )
+
+
+def unequal(code: Context, left: Value, right: Value) -> Word:
+    def compare(a: Value, b: Value) -> Word:
+        if not any(has_own_inequality(v.cls or object) for v in (a, b)):
+            return ~equal(code, a, b)
+        a, b = concrete(code, a), concrete(code, b)
+        for ours, theirs in [(a, b), (b, a)][:: -1 if is_more_special(b, a) else 1]:
+            if contents := theirs.type.contents_for(code, theirs, ours.type):
+                return unequal(code, ours, contents)
+            if (test := ours.type.unequal(code, ours, theirs)) is not None:
+                return test
+        return ~a.type.identical(code, a, b) if a.type.family == b.type.family else code.test(True)
+
+    return pairs(code, left, right, compare)
+
+
+def order(code: Context, relation: Relation, left: Value, right: Value) -> Word:
+    def compare(a: Value, b: Value) -> Word:
+        a, b = concrete(code, a), concrete(code, b)
+        ways = [(relation, a, b), (REFLECTED[relation], b, a)]
+        for way, ours, theirs in ways[:: -1 if is_more_special(b, a) else 1]:
+            if contents := theirs.type.contents_for(code, theirs, ours.type, is_order=True):
+                return order(code, way, ours, contents)
+            if (test := ours.type.order(code, way, ours, theirs)) is not None:
+                return test
+        code.fail()
+
+    return pairs(code, left, right, compare)
+
+
+def identical(code: Context, left: Value, right: Value) -> Word:
+    def compare(a: Value, b: Value) -> Word:
+        for value, other in (a, b), (b, a):
+            if value.cls is None and (value.type.may_be_none or other.cls is not type(None)):
+                value.type.refuse("`is` on {}")
+        if a.cls is not b.cls:
+            return code.test(False)
+        may_be_a_copy = a.cls in ATOMS | FROZEN  # which of two equal values it is, is Python's own affair
+        if a.constant is not UNKNOWN and b.constant is not UNKNOWN and not may_be_a_copy:
+            return code.test(a.constant is b.constant)
+        a, b = concrete(code, a), concrete(code, b)
+        return a.type.identical(code, a, b)
+
+    return pairs(code, left, right, compare)
+
+
+def is_same(code: Context, left: Value, right: Value) -> Word:
+    """Whether two values of one type are sure to be as good as each other. It may say no in vain."""
+    if left.type.is_own_key:
+        return equal(code, left, right)
+    same: Word = reduce(Word.__and__, map(Word.equals, left.words, right.words), code.test(True))
+    return same
+
+
+def every(code: Context, tests: Iterable[Callable[[], Word]]) -> Word:
+    """`and`: a test is made only if those before it hold."""
+    result, outcomes = Variable(code, 1), set[int | None]()
+    with code.block() as end:
+        for make in tests:
+            test = make()
+            result.value = test
+            outcomes.add(test.constant)
+            code.jump_if(~test, end)
+        result.value = 1
+    return code.test(0 not in outcomes) if 0 in outcomes or None not in outcomes else result.value

@@ -1,0 +1,132 @@
+"""Deques: a list that can give up its first item.
+
+Every change takes 1 from the list's capacity or moves its items, by which a loop sees that it must raise.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ..context import Context
+from ..ir import Word
+from ..marshalling.constants import Constants, Image, Words, infers
+from ..marshalling.packing import Packer, Unpacker
+from ..marshalling.pickling import Pickler
+from . import lists
+from .base import Consumer, Relation, Type, Unsupported, Value, primitive, split
+from .comparisons import equal, order
+from .iterators import iterator
+from .known import NONE, concrete, known
+from .mutable import ADDRESS, CAPACITY, LENGTH
+from .unions import convert
+
+
+@dataclass(frozen=True)
+class Deque(Type):
+    items: Type
+    cls = deque
+    can_be_stored = can_change = True
+
+    @property
+    def parts(self) -> tuple[Type, ...]:
+        return (self.items,)
+
+    def made_of(self, parts: Iterable[Type]) -> Type:
+        return Deque(*parts)
+
+    def converted(self, code: Context, value: Value) -> Value:
+        return Value(self, convert(code, split(value)[0], self.items).words)
+
+    def length(self, code: Context, value: Value) -> Word:
+        return split(value)[0].length(code)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.length(code, value) > 0
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        return equal(code, *split(value), *split(other)) if isinstance(other.type, Deque) else None
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        return order(code, relation, *split(value), *split(other)) if isinstance(other.type, Deque) else None
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        before = {at: code.read(value.word, at) for at in (ADDRESS, CAPACITY)}
+
+        def guard_unchanged() -> None:
+            for at, word in before.items():
+                code.guard(code.read(value.word, at).equals(word))
+
+        def run(consume: Consumer) -> None:
+            def take(item: Value) -> None:
+                consume(item)
+                guard_unchanged()
+
+            guard_unchanged()
+            split(value)[0].each(code, take)
+
+        return iterator(code, run)
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        self.start_loop(code, value).each(code, consume)
+
+    def key(self, code: Context, value: Value) -> Value:
+        code.fail()
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        return image.encode(self.items, values)
+
+    def owner_and_address(self, code: Context, value: Value) -> tuple[Word, Word]:
+        return self.items.owner_and_address(code, value)
+
+    def with_owner(self, code: Context, value: Value, owner: Word) -> Value:
+        return self.items.with_owner(code, value, owner)
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        with pickler.calling(deque):
+            self.items.dump(pickler, *split(value))
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        self.items.pack(packer, split(value)[0], field)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        return Value(self, self.items.unpack(unpacker, field).words)
+
+
+@infers(deque)
+def infer(constants: Constants, values: list[Any], depth: int) -> Type:
+    if any(value.maxlen is not None for value in values):
+        raise Unsupported("a deque with a maxlen")
+    return Deque(lists.infer(constants, values, depth))
+
+
+@primitive(deque)
+def new_deque(code: Context, iterable: Value = known(()), maxlen: Value = NONE) -> Value:
+    if maxlen.constant is not None:
+        raise Unsupported("a deque with a maxlen")
+    items = code.call(list, iterable)
+    return Value(Deque(items.type), items.words)
+
+
+@primitive()
+def items_of(code: Context, queue: Value, /) -> Value:
+    return split(concrete(code, queue))[0]
+
+
+@primitive()
+def changing(code: Context, queue: Value, /) -> Value:
+    """Its list, which is about to change."""
+    items: Value = code.call(items_of, queue)
+    lists.changing(code, items)
+    (items.word + 8 * CAPACITY).store(code.read(items.word, CAPACITY) - 1)
+    return items
+
+
+@primitive(deque.popleft)
+def pop_left(code: Context, queue: Value, /) -> Value:
+    code.require(queue.truth(code), IndexError)
+    target = code.call(changing, queue)
+    items = lists.changing(code, target)
+    (target.word + 8 * ADDRESS).store(items.at(1))
+    (target.word + 8 * LENGTH).store(items.length - 1)
+    return items.get(code, 0)

@@ -1,0 +1,327 @@
+"""Dicts, their subclasses, and their views. An item is a pair: the key and the value."""
+
+import operator
+import pickle
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from operator import methodcaller
+from typing import Any, Self
+
+import numpy as np
+
+from ..context import Context
+from ..ir import Reason, Update, Word
+from ..marshalling.constants import Constants, Image, Words, distinct, flattened, infers
+from ..marshalling.packing import Packer
+from ..marshalling.pickling import Pickler
+from ..set_loops import check_later
+from .base import (
+    NOTHING,
+    UNKNOWN,
+    Consumer,
+    Relation,
+    Type,
+    Unsupported,
+    Value,
+    member,
+    primitive,
+    split,
+    store,
+)
+from .comparisons import equal, is_same, order, same_or_equal
+from .known import NONE, Known, concrete, known
+from .mutable import GIVEN
+from .tables import Table, table_type
+from .tuples import Record, record
+from .unions import branch, convert
+
+KEYS_ARE_SEEN = "code depends on which keys a global defaultdict has"
+OWN_METHODS = (
+    "__len__",
+    "__bool__",
+    "__iter__",
+    "__getattribute__",
+    "__getattr__",
+    "keys",
+    "values",
+    "__hash__",
+)
+"""A subclass must leave these as they are."""
+
+
+@dataclass(frozen=True)
+class Dict(Table):
+    cls: Any = dict
+    factory: Type = NONE.type
+    """A defaultdict's."""
+    base = dict
+
+    def key_of(self, item: Value) -> Value:
+        return split(item)[0]
+
+    def join(self, other: Self) -> Self:
+        if self.factory != other.factory:
+            raise Unsupported("defaultdicts with different factories in one place")
+        return super().join(other)
+
+    def observe(self, code: Context) -> None:
+        if self.factory != NONE.type and GIVEN in self.origins:
+            code.inference.learn(KEYS_ARE_SEEN)
+
+    def field(self, code: Context, value: Value, name: str) -> Value | None:
+        if self.cls not in (dict, defaultdict) and member(self.cls, name) is UNKNOWN:
+            self.refuse("an attribute of {}")
+        return None
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if self.cls is other.cls is Counter:
+            return compare_counts(code, operator.eq, value, other)
+        if member(self.cls, "__eq__") is not dict.__eq__ and (
+            self.cls is not Counter or other.cls is not dict
+        ):
+            self.refuse("== on {}")
+        if not isinstance(theirs := other.type, Dict):
+            return None
+        same = code.variable(code.test(False))
+        with code.block() as end:
+            code.jump_if(value.length(code).differs(other.length(code)), end)
+
+            def compare(item: Value) -> None:
+                entry = theirs.find(code, other, self.key_of(item)).entry
+                code.jump_if(entry.equals(0), end)
+                code.jump_if(~same_or_equal(code, value_of(item), value_of(theirs.item_in(code, entry))), end)
+
+            self.each_item(code, value, compare)
+            same.value = 1
+        return same.value
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        if self.cls is other.cls is Counter and relation in (operator.le, operator.ge):
+            return compare_counts(code, relation, value, other)
+        return None if self.cls is dict else self.refuse("an order on {}")
+
+    def is_ordered(self, is_alone: bool = False) -> bool:
+        return False
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        types, owners = self.item.parts or (NOTHING, NOTHING), image.owners(self, values)
+        if issubclass(self.cls, defaultdict):
+            values = image.constants.snapshots_of(values)
+        items = np.hstack([*map(image.encode, types, keys_and_values(values))])
+        return self.laid_out(image, items, values, owners)
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        self.require_order()
+        if self.cls not in (dict, defaultdict, Counter, OrderedDict) or not isinstance(self.factory, Known):
+            self.refuse("{} in a state")
+        if self.cls is dict:
+            pickler.put(pickle.EMPTY_DICT)
+        else:
+            with pickler.calling(self.cls):
+                if self.cls is defaultdict:
+                    pickler.refer_to(self.factory.value)
+        pickler.put(pickle.MARK)
+        self.each_item(pickler.code, value, lambda item: [*map(pickler.dump, split(item))])
+        pickler.put(pickle.SETITEMS)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        self.require_order()
+        packer.put(field, value.length(packer.code))
+        self.each_item(packer.code, value, lambda item: packer.pack(item, field + 1))
+
+
+def compare_counts(code: Context, relation: Relation, ours: Value, theirs: Value) -> Word:
+    from ..stdlib.counters import are_related
+
+    return code.call(are_related, known(relation), ours, theirs).truth(code)
+
+
+def value_of(item: Value) -> Value:
+    return split(item)[1]
+
+
+def keys_and_values(tables: list[Any]) -> list[list[Any]]:
+    return [flattened(tables), flattened(tables, methodcaller("values"))]
+
+
+def is_plain_dict(cls: Any) -> bool:
+    like = next((base for base in (OrderedDict, defaultdict) if issubclass(cls, base)), dict)
+    names = (
+        (*OWN_METHODS, "__getitem__") if like is OrderedDict else OWN_METHODS
+    )  # its copies go through that
+    return issubclass(cls, dict) and all(member(cls, name) is member(like, name) for name in names)
+
+
+@infers(dict)
+def infer(constants: Constants, values: list[Any], depth: int) -> Type:
+    values, cls = distinct(values), type(values[0])
+    factory, *others = (
+        {Known(table.default_factory) for table in values} if issubclass(cls, defaultdict) else [NONE.type]
+    )
+    if others:
+        raise Unsupported("defaultdicts with different factories in one place")
+    if issubclass(cls, defaultdict):
+        values = constants.snapshots_of(values)
+    pair = tuple(constants.infer(column, depth - 1) for column in keys_and_values(values))
+    return Dict(cls, NOTHING if NOTHING in pair else Record(pair), factory=factory)
+
+
+@primitive()
+def new_dict(code: Context, /) -> Value:
+    return Dict().new(code)
+
+
+@primitive(dict.copy)
+def copy(code: Context, table: Value, /) -> Value:
+    return Dict().copy(code, concrete(code, table))
+
+
+@primitive(dict.__getitem__)
+def get_item(code: Context, table: Value, key: Value, /) -> Value:
+    typ = table_type(table)
+    entry = typ.find(code, table, key).entry
+    if (missing := member(typ.cls, "__missing__")) is UNKNOWN:
+        code.require(entry.differs(0), KeyError)
+        return value_of(typ.item_in(code, entry))
+    return branch(
+        code,
+        entry.differs(0),
+        lambda: value_of(typ.item_in(code, entry)),
+        partial(code.call, missing, table, key),
+    )
+
+
+@primitive(defaultdict.__missing__)
+def default(code: Context, table: Value, key: Value, /) -> Value:
+    """A global one would gain a key. That matters only to code that looks at its keys."""
+    typ = table_type(table)
+    if typ.factory == NONE.type:
+        code.throw(KeyError)
+    if typ.origins == {GIVEN} and code.inference.holds(KEYS_ARE_SEEN):
+        code.deoptimize(Reason.EFFECT)
+    made: Value = typ.factory.call(code, Value(typ.factory), [], {})
+    if typ.origins == {GIVEN}:
+        key.digest(code)  # which may fail
+        made = convert(code, made, made.type.general(code.constants))
+        return Value(made.type.given(), made.words)
+    code.call(set_item, table, key, made)
+    return made
+
+
+@primitive(dict.get)
+def get(code: Context, table: Value, key: Value, default: Value = NONE, /) -> Value:
+    typ = table_type(table)
+    typ.observe(code)
+    entry = typ.find(code, table, key).entry
+    return branch(code, entry.differs(0), lambda: value_of(typ.item_in(code, entry)), lambda: default)
+
+
+@primitive(dict.__setitem__)
+def set_item(code: Context, table: Value, key: Value, value: Value, /) -> Value:
+    table, item = concrete(code, table), record([key, value])
+    with code.updating(update := Update("store", table.word)):
+        typ = table_type(table).changing(code, table, item.type)
+        typ.grows(code)
+        key_type, value_type = typ.item.parts
+        entry, digest = typ.find(code, table, key)
+        with code.block() as end:
+            with code.when(entry.equals(0)):
+                typ.append(code, table, item, digest)
+                code.jump(end)
+            typ.guard_same_key(code, entry, key)
+            store(code, convert(code, value, value_type), entry + 8 * (1 + key_type.size))
+        if (loops := typ.foreign_loops(code)) and code.update_of(table.word) is update:
+            stored = record([Value(typ, table.words), convert(code, item, typ.item)])
+            check_later(code, loops[0], stored, lambda pair: guard_kept(code, *split(pair)))
+    return NONE
+
+
+def guard_kept(code: Context, table: Value, item: Value) -> None:
+    """No other iteration has stored anything else under that key."""
+    typ = table_type(table)
+    kept = typ.item_in(code, typ.find(code, table, typ.key_of(item)).entry)
+    code.guard(is_same(code, value_of(kept), value_of(item)), Reason.ORDER)
+
+
+@primitive(dict.__delitem__)
+def delete(code: Context, table: Value, key: Value, /) -> Value:
+    table = concrete(code, table)
+    with code.updating(Update(None if code.handlers else "delete", table.word)):
+        typ = table_type(table).changing(code, table)
+        entry = typ.find(code, table, key).entry
+        code.require(entry.differs(0), KeyError)
+        typ.remove(code, table, entry)
+    return NONE
+
+
+KEYS, VALUES, ITEMS = type({}.keys()), type({}.values()), type({}.items())  # type: ignore[var-annotated]
+
+
+@dataclass(frozen=True)
+class DictView(Type):
+    cls: Any = KEYS
+    table: Type = NOTHING
+    can_be_stored = True
+
+    @property
+    def parts(self) -> tuple[Type, ...]:
+        return (self.table,)
+
+    def made_of(self, parts: Iterable[Type]) -> Type:
+        return DictView(self.cls, *parts)
+
+    def join(self, other: "DictView") -> Type:
+        if self.table.family != other.table.family:
+            self.refuse("{} of dicts of different classes")
+        return super().join(other)
+
+    def converted(self, code: Context, value: Value) -> Value:
+        return Value(self, convert(code, split(value)[0], self.table).words)
+
+    def length(self, code: Context, value: Value) -> Word:
+        return split(value)[0].length(code)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.length(code, value) > 0
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        return equal(code, *self.as_sets(code, value, other))
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        return order(code, relation, *self.as_sets(code, value, other))
+
+    def as_sets(self, code: Context, value: Value, other: Value) -> tuple[Value, Value]:
+        if self.cls is not KEYS or other.cls not in (KEYS, set, frozenset):
+            self.refuse("this comparison of {}")
+        with code.apart("other"):
+            other = code.call(set, other)
+        return code.call(set, value), other
+
+    def part(self, item: Value) -> Value:
+        return item if self.cls is ITEMS else split(item)[self.cls is VALUES]
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        loop: Value = table_type(split(value)[0]).loop_over(code, split(value)[0], self.part)
+        return loop
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        self.start_loop(code, value).type.run(consume)  # type: ignore[attr-defined]
+
+
+def view(owner: type, cls: Any, code: Context, table: Value, /) -> Value:
+    if owner is dict and issubclass(table.cls, OrderedDict):  # beneath its own order, it has another
+        table.type.refuse("a method of dict on {}")
+    return Value(DictView(cls, table.type), table.words)
+
+
+for cls, name in (KEYS, "keys"), (VALUES, "values"), (ITEMS, "items"):
+    for owner in dict, OrderedDict:
+        primitive(getattr(owner, name))(partial(view, owner, cls))
+
+
+@primitive()
+def viewed(code: Context, value: Value, /) -> Value:
+    """The dict that a view shows."""
+    return split(value)[0]

@@ -1,0 +1,148 @@
+"""What Python gives, when it is called back, besides plain data."""
+
+import io
+import operator
+import pickle
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ..context import Context
+from ..ir import Reason, Word
+from ..marshalling.constants import Constants, Image, Words, infers
+from ..marshalling.pickling import Pickler
+from .base import Consumer, Relation, Type, Value, primitive
+from .integers import INT, integer, number
+from .known import known
+from .strings import STR
+from .tuples import Array, Record, array, record
+from .unions import branch
+from .views import allocated
+
+FOREIGN = bytes, Fraction, re.Pattern
+
+
+@dataclass(frozen=True)
+class Foreign(Type):
+    """An object that never changes, and that only Python can work on.
+
+    │ address │ length │, of the pickle opcodes that make it.
+    """
+
+    cls: Any = bytes
+    size = 2
+    can_be_stored = True
+
+    def ask(self, code: Context, function: Callable[..., Any], *arguments: Value) -> Value:
+        from ..frontend.callbacks import call_back
+
+        if self.cls not in (bytes, Fraction):
+            self.refuse("this use of {}")
+        return call_back(code, function, arguments, {})
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.ask(code, bool, value).truth(code)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        return self.ask(code, operator.eq, value, other).truth(code)
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        return self.ask(code, relation, value, other).truth(code)
+
+    def key(self, code: Context, value: Value) -> Value:
+        if self.cls is not bytes:
+            return super().key(code, value)
+        opcode = value.word.load(8)
+        is_literal = opcode.equals(pickle.SHORT_BINBYTES[0]) | opcode.equals(pickle.BINBYTES[0])
+        address = branch(code, is_literal, lambda: value, lambda: self.ask(code, bytes, value)).word
+        is_short = address.load(8).equals(pickle.SHORT_BINBYTES[0])
+        length = branch(
+            code,
+            is_short,
+            lambda: integer((address + 1).load(8).resized(64)),
+            lambda: integer((address + 1).load(32).resized(64)),
+        ).word
+        words = allocated(code, INT, (length >> 3) + 1)
+        words.at(length >> 3).store(0)
+        code.move(words.address, address + is_short.choose(2, 5), length)
+        return record([known(bytes), integer(length), array(words)])
+
+    def digest(self, code: Context, value: Value) -> Word:
+        return self.key(code, value).digest(code)
+
+    def length(self, code: Context, value: Value) -> Word:
+        return number(code, self.ask(code, len, value))
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        return self.ask(code, list, value)
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        self.start_loop(code, value).each(code, consume)
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        pickles = [*map(opcodes, values)]
+        lengths, whole = np.array([*map(len, pickles)]), b"".join(pickles)
+        start = image.block(np.frombuffer(whole + bytes(-len(whole) % 8), np.int64))
+        return np.column_stack([start + lengths.cumsum() - lengths, lengths])
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        code, (address, length) = pickler.code, value.words
+        code.guard(pickler.cursor.value + length <= pickler.end, Reason.ROOM)
+        code.move(pickler.cursor.value, address, length)
+        pickler.cursor.value += length
+
+    def copy(self, code: Context, value: Value) -> Value:
+        address, length = value.words
+        copy = code.allocate(length + 7 >> 3)
+        code.move(copy, address, length)
+        return Value(self, [copy, length])
+
+
+def blank_bytes(code: Context, length: Word) -> tuple[Value, Word]:
+    """New bytes, and the address where their contents belong."""
+    address = code.allocate((length >> 3) + 2)
+    address.store(pickle.BINBYTES[0])
+    (address + 1).store(length.resized(32))
+    return Value(Foreign(bytes), [address, length + 5]), address + 5
+
+
+def opcodes(value: Any) -> bytes:
+    """Without the header and the STOP, frames, or a memo, which belongs to the pickle that they go into."""
+    pickler = pickle.Pickler(file := io.BytesIO(), 3)
+    pickler.fast = True
+    pickler.dump(value)
+    return file.getvalue()[2:-1]
+
+
+@infers(*FOREIGN)
+def infer(constants: Constants, values: list[Any], depth: int) -> Type:
+    return Foreign(type(values[0]))
+
+
+@dataclass(frozen=True)
+class Match(Type):
+    """A match in a string, which has the words of its `contents`."""
+
+    cls = re.Match
+    can_be_stored = True
+    contents = Record((STR, Array(Record((INT, INT))), Array(Record((STR, INT)))))
+    """The string, the span of each group, and the names of groups with their numbers."""
+    size = contents.size
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return code.test(True)
+
+    def equal(self, code: Context, value: Value, other: Value) -> None:
+        return None
+
+
+MATCH = Match()
+
+
+@primitive()
+def contents(code: Context, match: Value, /) -> Value:
+    return Value(MATCH.contents, match.words) if match.type == MATCH else match.type.refuse("a method of {}")

@@ -1,0 +1,125 @@
+"""Things that are called, when they are not simply known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..context import Context
+from ..ir import Word
+from ..marshalling.constants import Constants, Image, Words, distinct, infers
+from ..marshalling.pickling import Pickler
+from .base import Keywords, Relation, Scalar, Transient, Type, Unsupported, Value, primitive
+from .known import Known
+from .unions import Alternatives
+
+MOST_CHOICES = 64
+
+
+class AFunction:
+    """Stands for the class of a function that is made in compiled code."""
+
+
+@dataclass(eq=False)
+class Bound(Transient):
+    """A method with its receiver, or any function with some of its arguments."""
+
+    function: Value
+    arguments: Sequence[Value]
+    keywords: Keywords = field(default_factory=dict)
+    cls = AFunction
+    name = "function"
+
+    def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return self.function.type.call(
+            code, self.function, [*self.arguments, *arguments], {**self.keywords, **keywords}
+        )
+
+
+@primitive(partial)
+def bind(code: Context, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
+    if function.cls is not AFunction and not callable(function.constant) and function.cls is not None:
+        code.deoptimize()
+    return Value(Bound(function, arguments, keywords))
+
+
+@dataclass(frozen=True)
+class Choice(Alternatives, Scalar):
+    """One of a few functions, classes or modules, by its number among the constants' `objects`."""
+
+    options: frozenset[tuple[int, Known]] = frozenset()
+    name = "function"
+    family = "function"
+    is_data = False
+
+    def alternatives(self, code: Context, value: Value) -> list[tuple[Word, Value]]:
+        return [(value.word.equals(number), Value(option)) for number, option in sorted(self.options)]
+
+    def join(self, other: "Choice") -> Type:
+        if len(self.options | other.options) > MOST_CHOICES:
+            raise Unsupported(f"a choice among more than {MOST_CHOICES} functions")
+        return Choice(self.options | other.options)
+
+    @cached_property
+    def layout(self) -> Type:
+        return Choice()
+
+    @property
+    def is_own_key(self) -> bool:
+        """Two methods can be equal, and a class can have a metaclass with a mind of its own."""
+        plain = FunctionType, ModuleType, type, MethodDescriptorType
+        return all(option.cls in plain or is_builtin(option.value) for _, option in self.options)
+
+    def require_plain(self) -> None:
+        if not self.is_own_key:
+            self.refuse("a comparison of methods")
+
+    def truth(self, code: Context, value: Value) -> Word:
+        if any(hasattr(option.cls, name) for _, option in self.options for name in ("__bool__", "__len__")):
+            self.refuse("the truth of {}")
+        return code.test(True)
+
+    def equal(self, code: Context, value: Value, other: Value) -> None:
+        self.require_plain()
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> None:
+        self.require_plain()
+
+    def identical(self, code: Context, value: Value, other: Value) -> Word:
+        return value.word.equals(other.word)
+
+    def digest(self, code: Context, value: Value) -> Word:
+        self.require_plain()
+        return value.word + 0x63616C6C_0000
+
+    def key(self, code: Context, value: Value) -> Value:
+        self.require_plain()
+        return value
+
+    def length(self, code: Context, value: Value) -> Word:
+        self.refuse("the length of {}")
+
+    def each(self, code: Context, value: Value, consume: Any) -> None:
+        self.refuse("a loop over {}")
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        self.refuse("a loop over {}")
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        return np.array([*map(image.constants.objects.number, values)], np.int64)
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        pickler.refer_by(value.word)
+
+
+def is_builtin(function: Any) -> bool:
+    return isinstance(function, BuiltinFunctionType) and isinstance(function.__self__, ModuleType)
+
+
+@infers(FunctionType, BuiltinFunctionType, MethodType, MethodDescriptorType, ModuleType, partial, type)
+def infer(constants: Constants, values: list[Any], depth: int) -> Type:
+    options = frozenset((constants.objects.number(value), Known(value)) for value in distinct(values))
+    return Choice().join(Choice(options))

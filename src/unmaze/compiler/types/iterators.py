@@ -1,0 +1,202 @@
+"""Iterators. One that is used once *pushes* its items: the consumer's code is written inside its loop.
+
+Any other is a *coroutine*, from which items are pulled: its code is written once, and jumped in and out of.
+"""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+
+from ..context import Context, Handler
+from ..ir import Block, Unreachable, Variable
+from ..set_loops import ADVICE
+from .base import Consumer, Transient, Unsupported, Value, primitive, split
+from .known import concrete, known
+from .sequences import Indexed
+from .tuples import Record, as_array, record
+from .unions import convert
+
+FINISHED = 1
+
+
+class AnIterator:
+    """Stands for the class of any iterator."""
+
+
+class Iterator(Transient):
+    cls = AnIterator
+    name = "iterator"
+
+    def __init__(self, code: Context, run: Callable[[Consumer], object], tag: Hashable) -> None:
+        self.run, self.loops, self.unordered = run, code.loops, code.here.unordered
+        self.site = code.place, "iterator", tag
+        self.is_shared = self.site, "is shared"
+        self.resumes_at, self.is_pushed = code.variable(), False
+        self.coroutine: Coroutine | None = None
+        self.on_use: Callable[[], object] = lambda: None
+        self.stays_finished = False
+        """Some of Python's iterators have more to give after their end."""
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        return value
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        self.on_use()
+        if self.is_pushed or code.loops != self.loops[: len(code.loops)]:
+            code.inference.learn(self.is_shared)
+        if self.coroutine or code.inference.holds(self.is_shared):
+            with code.loop() as end:
+                consume(self.pull(code, end))
+            return
+        self.is_pushed, handlers = True, code.handlers
+
+        def hand_over(item: Value) -> None:
+            with code.handling(handlers):
+                consume(item)
+
+        with code.handling((Handler(StopIteration, None), *handlers)):  # what that means is left to Python
+            self.run(hand_over)
+
+    def require_same_loop(self, code: Context) -> None:
+        if code.here.unordered != self.unordered:
+            raise Unsupported(f"an iterator that is read in step with a loop over a set, {ADVICE}")
+
+    def pull(self, code: Context, exhausted: Block) -> Value:
+        self.on_use()
+        self.require_same_loop(code)
+        if self.is_pushed:
+            code.inference.learn(self.is_shared)
+        if self.coroutine is None:
+            self.coroutine = Coroutine(code, self)
+            self.coroutine.write()
+        return self.coroutine.pull(exhausted)
+
+
+class Coroutine:
+    def __init__(self, code: Context, source: Iterator) -> None:
+        self.code, self.source, self.is_written = code, source, False
+        self.entry, self.caller, self.cells = code.new_block(), Variable(code), list[Variable]()
+        code.module.has_coroutines = True
+
+    def write(self) -> None:
+        code, source = self.code, self.source
+        here, loops, leave, start, finished = (
+            code.here,
+            code.loops,
+            code.new_block(),
+            code.new_block(),
+            code.new_block(),
+        )
+        code.here = leave
+        self.callers = code.switch(self.caller.value)
+        code.here = self.entry
+        resumptions = code.switch(source.resumes_at.value, start, finished)
+
+        def suspend(item: Value) -> None:
+            source.require_same_loop(code)
+            words = convert(code, item, code.inference.widen(source.site, item.type)).words
+            self.cells += [Variable(code) for _ in words[len(self.cells) :]]
+            for cell, word in zip(self.cells, words):
+                cell.value = word
+            onward = code.new_block()
+            source.resumes_at.value = resumptions.add_successor(onward)
+            with suppress(Unreachable):
+                code.jump(leave)
+            code.here = onward
+
+        code.here, code.loops = start, source.loops
+        with code.handling(()), suppress(Unreachable):
+            source.run(suspend)
+            source.resumes_at.value = FINISHED
+            code.jump(leave)
+        code.here = finished
+        with suppress(Unreachable):
+            code.guard(code.test(source.stays_finished))
+            code.jump(leave)
+        code.here, code.loops, self.is_written = here, loops, True
+
+    def pull(self, exhausted: Block) -> Value:
+        code, back = self.code, self.code.new_block()
+        if not self.is_written:
+            raise Unsupported("an iterator that reads itself")
+        code.spend_fuel()
+        self.caller.value = self.callers.add_successor(back)
+        with suppress(Unreachable):
+            code.jump(self.entry)
+        code.here = back
+        code.jump_if(self.source.resumes_at.value.equals(FINISHED), exhausted)
+        if (typ := code.inference.recall(self.source.site)) is None:
+            code.fail()
+        self.cells += [Variable(code) for _ in range(len(self.cells), typ.size)]
+        return Value(typ, [cell.value for cell in self.cells[: typ.size]])
+
+
+def iterator(code: Context, run: Callable[[Consumer], object], tag: Hashable = None) -> Value:
+    return Value(Iterator(code, run, tag))
+
+
+@primitive()
+def start_loop(code: Context, source: Value, /) -> Value:
+    """What Python does at once, when it is given something to loop over later."""
+    return source.type.start_loop(code, source)
+
+
+@primitive(iter)
+def iterate(code: Context, source: Value, /) -> Value:
+    source = source.type.start_loop(code, source)
+    if isinstance(source.type, Iterator):
+        return source
+    items = Iterator(code, lambda consume: source.each(code, consume), "iter")
+    items.stays_finished = True
+    return Value(items)
+
+
+def puller(code: Context, source: Value, tag: Hashable) -> Callable[[Block], Value]:
+    """What writes the code to get its next item, or else jump."""
+    if type(source.constant) is tuple:
+        source = as_array(code, source)
+    if source.cls in (tuple, list, str, range):
+        source = concrete(code, source)
+    if not isinstance(typ := source.type, Indexed):
+        pulled = typ if isinstance(typ, Iterator) else Iterator(code, lambda add: source.each(code, add), tag)
+        return lambda exhausted: pulled.pull(code, exhausted)
+    counter = code.variable()
+
+    def pull(exhausted: Block) -> Value:
+        index = counter.value
+        code.jump_if(index >= source.length(code), exhausted)
+        counter.value = index + 1
+        return typ.item_at(code, source, index)
+
+    return pull
+
+
+@primitive(zip)
+def in_step(code: Context, /, *sources: Value, strict: Value = known(False)) -> Value:
+    """The first source pushes, and the others are pulled."""
+    started = []
+    for at, source in enumerate(sources):
+        with code.at(code.place.within(code.place.node, code.place.file, at)):
+            started.append(source.type.start_loop(code, source))
+    rows = [concrete(code, source) if source.cls is tuple else source for source in started]
+    types, is_strict = [row.type for row in rows if isinstance(row.type, Record)], strict.truth(code)
+
+    def written_out(consume: Consumer) -> None:
+        for items in zip(*map(split, rows)):
+            consume(record(items))
+        code.guard(~is_strict | code.test(len({len(typ.items) for typ in types}) < 2))
+
+    def run(consume: Consumer) -> None:
+        pulls = [puller(code, source, ("zip", at)) for at, source in enumerate(started[1:])]
+        with code.block() as end:
+            with code.block() as short:
+                started[0].each(code, lambda item: consume(record([item, *(pull(short) for pull in pulls)])))
+                code.jump_if(~is_strict, end)
+                for pull in pulls:
+                    with code.block() as exhausted:
+                        pull(exhausted)
+                        code.fail()
+                code.jump(end)
+            code.guard(~is_strict)
+
+    are_unlike = len(types) == len(rows) and not (types and all(typ.is_uniform(code) for typ in types))
+    return iterator(code, written_out if are_unlike else run)

@@ -1,0 +1,211 @@
+"""Lists."""
+
+import pickle
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..context import Context
+from ..ir import Operand, Reason, Update, Word
+from ..marshalling.constants import Constants, Image, Words, distinct, flattened, infers
+from ..marshalling.packing import Packer, Unpacker
+from ..marshalling.pickling import Pickler
+from ..set_loops import UNDONE, borrow, check_later
+from .base import NOTHING, Consumer, Type, Value, join, load, primitive, split, store, unshuffled
+from .comparisons import is_same
+from .integers import INT, boolean, integer
+from .known import NONE, known
+from .mutable import ADDRESS, CAPACITY, LENGTH, Mutable
+from .sequences import Contiguous, Slice, gathered, position, view
+from .strings import CHAR
+from .tuples import record
+from .unions import cases, convert
+from .views import View, unpacked
+
+MOST_SORTED_WITHOUT_BRANCHES = 48
+
+
+@dataclass(frozen=True)
+class List(Mutable, Contiguous):
+    cls: Any = list
+
+    def view(self, code: Context, value: Value) -> View:
+        self.require_order()
+        return View(self.latest(code), code.read(value.word, ADDRESS), code.read(value.word, LENGTH))
+
+    def around(self, code: Context, items: View, owner: Operand = 0) -> Value:
+        if items.item.layout != self.item.layout:
+            items = items.copy(code, self.item)
+        return self.header(code, items.address, items.length, items.length, owner)
+
+    def holding(self, code: Context, items: View) -> Value:
+        return self.made_here(code, items.item).around(code, items, code.owner.value)
+
+    def shuffled(self, code: Context, items: View) -> Value:
+        return self.made_here(code, items.item, is_shuffled=True).around(code, items, code.owner.value)
+
+    def can_share(self, code: Context) -> bool:
+        return self.is_constant(code) and self.made_here(code).is_constant(code)
+
+    def copy_of(self, code: Context, value: Value) -> Value:
+        items = view(code, unshuffled(value))
+        return self.made_of([join(self.item, items.item)]).around(
+            code, items, value.type.original(code, value)
+        )
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        if self.is_shuffled or self.is_constant(code):
+            super().each(code, value, consume)
+        elif self.latest(code) != NOTHING:
+            counter = code.variable()
+            with code.loop() as end:  # the list may change on the way
+                index, items = counter.value, self.view(code, value)
+                code.jump_if(index >= items.length, end)
+                counter.value = index + 1
+                code.spend_fuel()
+                consume(items.get(code, index))
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        addresses, lengths = image.spans(image.encode(self.item, flattened(values)), values)
+        return image.rows(np.column_stack([addresses, lengths, lengths, image.owners(self, values)]))
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        pickler.put(pickle.MARK)
+        self.view(pickler.code, value).dump(pickler)
+        pickler.put(pickle.LIST)
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        self.view(packer.code, value).pack(packer, field)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        return self.around(unpacker.code, unpacked(unpacker, self.item, field))
+
+
+LIST = List()
+
+
+@infers(list)
+def infer(constants: Constants, values: list[Any], depth: int) -> Type:
+    return List(list, constants.infer(flattened(distinct(values)), depth - 1))
+
+
+def changing(code: Context, target: Value, item: Type = NOTHING) -> View:
+    """The items of a list that is about to change."""
+    assert isinstance(target.type, List)
+    return target.type.changing(code, target, item).view(code, target)
+
+
+def resize(code: Context, target: Value, items: View, length: Word) -> View:
+    """Give a list a new length, and return its items, which may have moved."""
+    with code.when(length > code.read(target.word, CAPACITY)):
+        capacity = (length * 2).at_least(16)
+        (target.word + 8 * ADDRESS).store(items.regrown(code, capacity).address)
+        (target.word + 8 * CAPACITY).store(capacity)
+    (target.word + 8 * LENGTH).store(length)
+    return View(items.item, code.read(target.word, ADDRESS), length)
+
+
+def splice(code: Context, target: Value, items: View, start: Word, removed: Operand, added: Operand) -> View:
+    """Replace some items of a list by a gap, and return that."""
+    after = items.length - start - removed
+    items = resize(code, target, items, items.length - removed + added)
+    with code.when(after > 0):
+        code.spend_fuel(after >> 3)
+        code.move(items.at(start + added), items.at(start + removed), after * (8 * items.item.size))
+    return items.part(start, code.word(added))
+
+
+@primitive(list)
+def new_list(code: Context, source: Value = known(()), /) -> Value:
+    return cases(code, source, lambda case: LIST.gathering(code, case))
+
+
+@primitive(list.append)
+def append(code: Context, target: Value, item: Value, /) -> Value:
+    assert isinstance(target.type, List)
+    with code.updating(Update("append", target.word)):
+        items = changing(code, unshuffled(target), item.type)
+        target.type.grows(code)
+        item = convert(code, item, items.item)
+        resize(code, target, items, items.length + 1).set(code, items.length, item)
+    return NONE
+
+
+@primitive(list.__setitem__)
+def set_item(code: Context, target: Value, index: Value, value: Value, /) -> Value:
+    if not isinstance(index.type, Slice):
+        with code.updating(update := Update("store", target.word)):
+            items = changing(code, target, value.type)
+            address, value = items.at(position(code, index, items.length)), convert(code, value, items.item)
+            store(code, value, address)
+            assert isinstance(target.type, List)
+            if (loops := target.type.foreign_loops(code)) and code.update_of(target.word) is update:
+                check_later(code, loops[0], record([integer(address), value]), partial(guard_kept, code))
+        return NONE
+    before = target.length(code)
+    new = gathered(code, value)
+    items = changing(code, target, new.item)
+    code.guard(items.length.equals(before))  # Python has fixed the bounds before it reads the value
+    new = new.copy(code, items.item)  # the source may be the target
+    start, step, count = index.type.indices(code, items.length)
+    if step.constant == 1:
+        splice(code, target, items, start, count, new.length).fill(code, new)
+        return NONE
+    code.guard(count.equals(new.length))
+    with code.counting(count) as at:
+        items.set(code, start + at * step, new.get(code, at))
+    return NONE
+
+
+@primitive()
+def set_for_now(code: Context, target: Value, index: Value, value: Value, /) -> Value:
+    """A store that is to be undone before a loop over a set goes on to its next item."""
+    typ = target.type
+    if not isinstance(typ, List) or isinstance(index.type, Slice) or not (loops := typ.foreign_loops(code)):
+        return code.call(list.__setitem__, target, index, value)
+    with code.updating(Update(UNDONE, target.word)):
+        items = changing(code, target, value.type)
+        at = position(code, index, items.length)
+        borrow(code, loops[-1], items.item, items.at(at))
+        items.set(code, at, value)
+    return NONE
+
+
+def guard_kept(code: Context, stored: Value) -> None:
+    """No other iteration has stored anything else there."""
+    address, value = split(stored)
+    code.guard(is_same(code, load(code, value.type, address.word), value), Reason.ORDER)
+
+
+@primitive(list.__delitem__)
+def delete(code: Context, target: Value, index: Value, /) -> Value:
+    items = changing(code, target)
+    if isinstance(index.type, Slice):
+        start, step, count = index.type.indices(code, items.length)
+        code.guard(step.equals(1))
+        splice(code, target, items, start, count, 0)
+    else:
+        splice(code, target, items, position(code, index, items.length), 1, 0)
+    return NONE
+
+
+@primitive()
+def sort_integers(code: Context, target: Value, /) -> Value:
+    """Sort a short list of numbers, and say whether it was one.
+
+    No branch depends on them, to be mispredicted.
+    """
+    items = changing(code, target)
+    if items.item not in (INT, CHAR):
+        return known(False)
+    is_short = items.length <= MOST_SORTED_WITHOUT_BRANCHES
+    with code.when(is_short), items.loop(code) as end:
+        carried = code.variable(items.at(end).load())
+        with code.counting(end) as index:
+            here = items.at(index).load()
+            items.at(index).store(here.at_most(carried.value))
+            carried.value = here.at_least(carried.value)
+        items.at(end).store(carried.value)
+    return boolean(is_short)

@@ -1,0 +1,289 @@
+"""Instances of a user's classes. What Python does with one is done by its class's special methods.
+
+One whose class extends a built-in has that built-in's value as an attribute, its `CONTENTS`.
+"""
+
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from functools import cached_property, partial
+from types import FunctionType, MemberDescriptorType, NoneType
+from typing import Any
+
+import numpy as np
+
+from ..context import Context
+from ..ir import Word
+from .base import UNKNOWN, Consumer, Keywords, Relation, Type, Value, member
+from .classes import (
+    EXTENSIBLE,
+    Comparison,
+    Part,
+    equality_of,
+    is_derived_order,
+    is_mirrored_order,
+    native_base,
+)
+from .comparisons import equal, every, order
+from .integers import number
+from .iterators import Iterator, iterate
+from .keys import comparison_key, tagged
+from .known import concrete
+from .unions import convert
+
+SPECIAL = {operator.lt: "__lt__", operator.le: "__le__", operator.gt: "__gt__", operator.ge: "__ge__"}
+RIVALS: dict[type, Any] = {int: int | float | complex, float: float | complex, defaultdict: dict}
+RIVALS |= dict.fromkeys([set, frozenset], set | frozenset)
+"""For a built-in, the classes that compare themselves with it, where that is not just its own."""
+CONTENTS, ORDER = "(contents)", "(order)"
+
+
+class Object(Type):
+    base = None
+    is_data = False
+
+    @cached_property
+    def builtin(self) -> Any:
+        """The built-in class that its own extends, or None."""
+        return base if (base := native_base(self.cls)) in EXTENSIBLE else None
+
+    def inherits(self, name: str) -> bool:
+        """Whether this method is that of its built-in class."""
+        return bool(self.builtin) and member(self.cls, name) is member(self.builtin, name)
+
+    def contents(self, code: Context, value: Value) -> Value:
+        """Those of a set are a copy, whose order need not be the original's."""
+        contents = self.field(code, value, CONTENTS) or code.fail()
+        return without_order(code, contents) if self.builtin in (set, frozenset) else contents
+
+    def method(self, name: str) -> Any:
+        """A special method of the user's, or None if the class has none but `object`'s or its built-in's."""
+        method = member(self.cls, name)
+        if method is UNKNOWN or method is member(object, name) or self.inherits(name):
+            return None
+        if not isinstance(method, FunctionType):
+            self.refuse(f"{name} on {{}}")
+        return method
+
+    def truth(self, code: Context, value: Value) -> Word:
+        if method := self.method("__bool__"):
+            return self.as_test(code, code.call(method, value))
+        if self.method("__len__") and self.builtin not in (int, float):
+            return self.length(code, value) > 0
+        return self.contents(code, value).truth(code) if self.builtin else code.test(True)
+
+    def as_test(self, code: Context, result: Value) -> Word:
+        if result.cls is not bool:
+            self.refuse("a special method of {} that does not always give a bool")
+        return result.truth(code)
+
+    def compare(self, code: Context, name: str, value: Value, other: Value) -> Word | None:
+        if not (method := self.method(name)):
+            return None
+        result = code.call(method, value, other)
+        return None if result.constant is NotImplemented else self.as_test(code, result)
+
+    def as_builtin(self, code: Context, name: str, other: Value) -> Value | None:
+        """The second operand of a comparison that is its built-in's. None leaves it to that operand."""
+        if not isinstance(other.type, Object):
+            return other
+        if other.type.builtin and other.cls is not self.cls and other.type.method(name):
+            self.refuse("a comparison of {} with another subclass of a built-in")
+        return other.type.contents(code, other) if other.type.builtin else None
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if self.inherits("__eq__"):
+            theirs = self.as_builtin(code, "__eq__", other)
+            return equal(code, self.contents(code, value), theirs) if theirs else None
+        is_by_parts = other.cls is self.cls and self.is_compared_by_parts(code, other.type)
+        if not (is_by_parts and self.equality) or self.equality.has_loops:
+            return self.compare(code, "__eq__", value, other)
+
+        def are_equal(part: Part) -> Word:
+            return equal(code, *(part_of(code, each, part, "__eq__") for each in (value, other)))
+
+        return every(code, [partial(are_equal, part) for part in self.equality.parts])
+
+    def is_compared_by_parts(self, code: Context, other: Type) -> bool:
+        """Whether `==` on each part can stand for an `__eq__` that may put them in tuples, or try `is`."""
+        return self.is_reflexive(code) and other.is_reflexive(code)
+
+    def unequal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if self.method("__ne__"):
+            return self.compare(code, "__ne__", value, other)
+        if self.inherits("__ne__"):
+            theirs = self.as_builtin(code, "__ne__", other)
+            return ~equal(code, self.contents(code, value), theirs) if theirs else None
+        return super().unequal(code, value, other)
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        if self.inherits(SPECIAL[relation]):
+            theirs = self.as_builtin(code, SPECIAL[relation], other)
+            return order(code, relation, self.contents(code, value), theirs) if theirs else None
+        return self.compare(code, SPECIAL[relation], value, other)
+
+    def is_ordered(self, is_alone: bool = False) -> bool:
+        return self.builtin in (int, str) and self.inherits("__lt__") and self.inherits("__eq__")
+
+    def is_mirrored(self) -> bool:
+        return is_mirrored_order(self.cls) or (is_derived_order(self.cls) and self.is_ordered())
+
+    def length(self, code: Context, value: Value) -> Word:
+        if not (method := self.method("__len__")):
+            return self.contents(code, value).length(code) if self.builtin else code.fail()
+        length = number(code, code.call(method, value))
+        code.guard(length >= 0)
+        return length
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        from ..stdlib.objects import by_index, by_next
+
+        if method := self.method("__iter__"):
+            items = code.call(method, value)
+            if isinstance((whole := concrete(code, items)).type, Object) and whole.type.method("__next__"):
+                return code.call(by_next, items)
+            return items if isinstance(items.type, Iterator) else self.refuse("a loop over {}")
+        if self.builtin:
+            return code.call(iterate, self.contents(code, value))
+        return code.call(by_index, value) if self.method("__getitem__") else code.fail()
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        is_plain = self.builtin and not self.method("__iter__")
+        (self.contents(code, value) if is_plain else self.start_loop(code, value)).each(code, consume)
+
+    def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return code.call(self.method("__call__") or code.fail(), callee, *arguments, **keywords)
+
+    def contents_for(self, code: Context, value: Value, rival: Type, is_order: bool = False) -> Value | None:
+        cls = rival.cls or object
+        if not self.builtin or isinstance(rival, Object) or cls is Counter or issubclass(cls, np.generic):
+            return None
+        is_kin = issubclass(cls, RIVALS.get(self.builtin, self.builtin))
+        return (
+            self.contents(code, value)
+            if is_kin and not (is_order and issubclass(cls, complex | dict))
+            else None
+        )
+
+    def plain_integer(self, code: Context, value: Value) -> Value:
+        return concrete(code, self.contents(code, value)) if self.builtin is int else value
+
+    # As a key
+
+    @cached_property
+    def equality(self) -> Comparison | None:
+        if self.inherits("__eq__"):
+            return Comparison((CONTENTS,), self.builtin)
+        return equality_of(self.cls)
+
+    @property
+    def is_equal_only_to_itself(self) -> bool:
+        return member(self.cls, "__eq__") is object.__eq__
+
+    @property
+    def is_keyed_by_identity(self) -> bool:
+        return self.is_equal_only_to_itself and member(self.cls, "__hash__") in (
+            object.__hash__,
+            Enum.__hash__,
+        )
+
+    @property
+    def is_keyed_by_contents(self) -> bool:
+        return self.inherits("__eq__") and self.inherits("__hash__")
+
+    def may_equal(self, other: Type) -> bool:
+        is_apart = other.cls is NoneType or (isinstance(other, Object) and other.is_keyed_by_identity)
+        if is_apart or self.is_equal_only_to_itself or self.is_keyed_by_contents:
+            return False
+        return issubclass(other.cls or object, self.equality.others if self.equality else object)
+
+    def identity(self, code: Context, value: Value) -> Value:
+        """A key that no other object has."""
+        raise NotImplementedError
+
+    def hash_follows_equality(self) -> bool:
+        """Whether it is sure that two equal ones have the same hash, if compiled code can work that out."""
+        return False
+
+    def hash_is_harmless(self) -> bool:
+        """Of one that is its own key: whether `__hash__` cannot raise, nor see the order of a set."""
+        return False
+
+    def comparison_key(self, code: Context, value: Value) -> Value:
+        if self.is_equal_only_to_itself:
+            return self.identity(code, value)
+        if self.inherits("__eq__"):
+            return comparison_key(code, self.contents(code, value))
+        if not self.equality:
+            self.refuse("{} as a key or a state, with an __eq__ that does not just compare like with like")
+        keys = []
+        for part in self.equality.parts:
+            with code.apart((self.cls, part)):
+                keys.append(comparison_key(code, part_of(code, value, part, "__eq__")))
+        return tagged(self.cls, *keys)
+
+    def key(self, code: Context, value: Value) -> Value:
+        """Python takes two objects for one only if their hashes are equal too."""
+        if member(self.cls, "__hash__") is None:
+            code.fail()
+        if self.is_keyed_by_contents:
+            return self.contents(code, value).key(code)
+        key = self.comparison_key(code, value)
+        if self.is_keyed_by_identity or (self.is_own_key and self.hash_is_harmless()):
+            return key
+        hashed = code.call(hash, value)  # which may fail
+        return key if self.hash_follows_equality() else tagged(hash, key, hashed)
+
+    def digest(self, code: Context, value: Value) -> Word:
+        if self.is_keyed_by_contents:
+            return self.contents(code, value).digest(code)
+        if self.equality or self.is_equal_only_to_itself:
+            return self.key(code, value).digest(code)
+        return code.call(hash, value).digest(code)
+
+
+def without_order(code: Context, value: Value) -> Value:
+    """The value, as one in which compiled code knows the order of no set from Python."""
+    typ = value.type.general(code.constants)
+    is_known = any(inner.cls in (set, frozenset) and not inner.is_shuffled for inner in typ.within)
+    return convert(code, value, typ.given()) if is_known else value
+
+
+def part_of(code: Context, value: Value, part: Part, method: str) -> Value:
+    """Something that a method compares."""
+    from ..frontend.attributes import attribute
+    from ..frontend.calls import Closure
+    from ..frontend.signatures import Signature
+
+    if isinstance(part, str):
+        return attribute(code, value, part)
+    function = Closure(
+        part, Signature([part.args.args[0].arg], 0, [], None, None, {}), member(value.cls, method)
+    )
+    return function.call(code, Value(function), [value], {})
+
+
+def own_attribute(thing: Any, name: str) -> Any:
+    """What an object itself holds under this name, in a slot or in its dict, or else `UNKNOWN`."""
+    if name == CONTENTS:
+        return contents_of(thing)
+    if name == ORDER:
+        return tuple(vars(thing))
+    if isinstance(slot := member(type(thing), name), MemberDescriptorType):
+        try:
+            return slot.__get__(thing)
+        except AttributeError:
+            return UNKNOWN
+    return vars(thing).get(name, UNKNOWN) if member(type(thing), "__dict__") is not UNKNOWN else UNKNOWN
+
+
+def contents_of(thing: Any) -> Any:
+    """A copy in the built-in class, made without the subclass's methods."""
+    base = native_base(type(thing))
+    if base in (int, float, str):
+        return base.__getnewargs__(thing)[0]
+    if base is defaultdict:
+        return defaultdict(thing.default_factory, dict.items(thing))
+    items: Iterable[Any] = dict.items(thing) if base is dict else base.__iter__(thing)
+    return base(items)

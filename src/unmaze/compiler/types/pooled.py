@@ -1,0 +1,179 @@
+"""Objects that are older than the search, such as the members of an enum: a number in their class's pool."""
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, Flag
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ..context import Context
+from ..ir import Word
+from ..marshalling.constants import Constants, Image, Pool, Words, distinct, infers
+from ..marshalling.pickling import Pickler
+from . import dicts, functions, instances, tuples
+from .base import UNKNOWN, Scalar, Type, Value
+from .classes import hashed_parts, is_users_class, native_base, ranking_of
+from .comparisons import equal, every, has_own_equality
+from .keys import tagged
+from .known import known
+from .objects import CONTENTS, Object, own_attribute
+from .sequences import view
+
+MOST_COMPARED = 1000
+
+
+@dataclass(frozen=True)
+class Pooled(Object, Scalar):
+    cls: Any = object
+    is_flat = False
+
+    def pool(self, constants: Constants) -> Pool:
+        pool: Pool = constants.pools.setdefault(self.cls, Pool())
+        return pool
+
+    def field(self, code: Context, value: Value, name: str) -> Value | None:
+        """A look-up in a table of that attribute. Its values may bring more objects to the pool."""
+        pool, column = self.pool(code.constants), list[Any]()
+
+        def read(thing: Any) -> Any:
+            """Its contents are a copy, which is made once."""
+            reading = functools.partial(own_attribute, thing, name)
+            return code.inference.once((id(thing), name), reading) if name == CONTENTS else reading()
+
+        if value.word.constant is not None:
+            return None if (own := read(pool.values[value.word.constant])) is UNKNOWN else known(own)
+        while new := [*map(read, pool.values[len(column) :])]:
+            column += new
+            code.constants.infer([own for own in new if own is not UNKNOWN])
+        code.unit.tabulated.setdefault(pool, len(column))
+        if all(own is UNKNOWN for own in column):
+            return None
+        if any(own is UNKNOWN for own in column):
+            self.refuse(f"the attribute {name}, which {{}} has only sometimes")
+        table = code.inference.once((pool, name, len(column)), lambda: tuple(column))
+        return item_of(code, table, value.word)
+
+    def identical(self, code: Context, value: Value, other: Value) -> Word:
+        if other.type != self:
+            self.refuse("`is` on {}: use ==")
+        return value.word.equals(other.word)
+
+    def is_reflexive(self, code: Context) -> bool:
+        if not has_own_equality(self) or not self.equality:
+            return not has_own_equality(self)
+        try:
+            return all(self.table(code, "(reflexive)", lambda thing: (thing == thing) is True))
+        except Exception:
+            return False
+
+    def is_compared_by_parts(self, code: Context, other: Type) -> bool:
+        """The types of its parts are not known."""
+        return False
+
+    def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
+        return ~every(code, [lambda: value.word.differs(other.word), lambda: ~equal(code, value, other)])
+
+    @property
+    def is_own_key(self) -> bool:
+        return self.is_keyed_by_identity or (self.is_keyed_by_contents and issubclass(self.cls, Enum))
+
+    def is_ordered(self, is_alone: bool = False) -> bool:
+        """The members of an enum are few enough to try."""
+        is_enum = issubclass(self.cls, Enum) and not issubclass(self.cls, Flag)
+        if self.builtin or not is_enum or not ranking_of(self.cls):
+            return super().is_ordered(is_alone)
+        try:
+            members = sorted(self.cls)
+            pairs = product(enumerate(members), repeat=2)
+            is_total = all((a < b) is (i < j) for (i, a), (j, b) in pairs)
+        except Exception:
+            return False
+        return is_total and self.is_equal_only_to_itself
+
+    def identity(self, code: Context, value: Value) -> Value:
+        return value
+
+    def digest(self, code: Context, value: Value) -> Word:
+        return (
+            self.key(code, value).word + 0x706F6F6C_0000
+            if self.has_pooled_key
+            else super().digest(code, value)
+        )
+
+    @property
+    def has_pooled_key(self) -> bool:
+        """Whether an object of the pool stands for it as a key."""
+        return bool(
+            self.cls.__hash__ and (self.is_equal_only_to_itself or (self.equality and not self.builtin))
+        )
+
+    def key(self, code: Context, value: Value) -> Value:
+        """Python finds the first of those that are the same key."""
+        if self.is_keyed_by_identity:
+            return value
+        if not self.has_pooled_key:
+            return super().key(code, value)
+        if hashed_parts(self.cls) is None:
+            code.call(hash, value)  # which may have a side effect
+        firsts: dict[Any, Any] = {}
+        try:
+            keys = self.table(code, "(key)", lambda thing: firsts.setdefault(thing, thing))
+        except Exception:
+            code.deoptimize()
+        return item_of(code, keys, value.word)
+
+    def comparison_key(self, code: Context, value: Value) -> Value:
+        """A large object that all states share, such as the maze, is no larger as a key."""
+        things = self.pool(code.constants).values
+        if self.builtin or not self.equality or not self.is_reflexive(code):
+            return super().comparison_key(code, value)
+        if len(things) > MOST_COMPARED:
+            self.refuse(f"more than {MOST_COMPARED} older objects of type {self.name} in keys")
+        return tagged(self.cls, self.tabulated(code, value, "(equal)", things.index))
+
+    def table(self, code: Context, name: str, function: Callable[[Any], Any]) -> tuple[Any, ...]:
+        """What a function gives in Python, for each object in the pool."""
+        pool = self.pool(code.constants)
+        code.unit.tabulated.setdefault(pool, len(pool.values))
+        return code.inference.once((pool, name, len(pool.values)), lambda: tuple(map(function, pool.values)))  # type: ignore[no-any-return]
+
+    def tabulated(self, code: Context, value: Value, name: str, function: Callable[[Any], Any]) -> Value:
+        return item_of(code, self.table(code, name, function), value.word)
+
+    def encode(self, image: Image, values: list[Any]) -> Words:
+        return np.array([*map(self.pool(image.constants).number, values)], np.int64)
+
+    def dump(self, pickler: Pickler, value: Value) -> None:
+        pickler.put_item(self.pool(pickler.code.constants).values, value.word)
+
+
+def item_of(code: Context, table: tuple[Any, ...], number: Word) -> Value:
+    return view(code, tuples.as_array(code, known(table))).get(code, number)
+
+
+def has_attributes(cls: Any) -> bool:
+    """Whether the instances of a subclass of dict may hold more than their items."""
+    return is_users_class(cls) and native_base(cls) in (dict, defaultdict) and not issubclass(cls, Counter)
+
+
+@infers(object)
+def infer(constants: Constants, values: list[Any], depth: int) -> Type:
+    cls = type(values[0])
+    if tuples.is_named_tuple(cls):
+        return tuples.infer(constants, values, depth)
+    if cls in constants.made:
+        return instances.infer(constants, values, depth)
+    constants.inferred_classes.add(cls)
+    if dicts.is_plain_dict(cls) and not has_attributes(cls):
+        return dicts.infer(constants, values, depth)
+    if issubclass(cls, (type, functools._lru_cache_wrapper)):
+        return functions.infer(constants, values, depth)
+    constants.pause(2 * len(values))
+    pool = (typ := Pooled(cls)).pool(constants)
+    for value in distinct(values):
+        pool.number(value)
+    return typ

@@ -1,0 +1,282 @@
+"""What tuples, strings, lists and ranges have in common."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ..context import NODE_FUEL, Context
+from ..ir import Reason, Variable, Word
+from ..set_loops import ADVICE, COUNTS_MEMBERS, in_any_order
+from .base import Consumer, Relation, Transient, Type, Unsupported, Value, join_all, primitive, unshuffled
+from .comparisons import has_own_equality, order, same_or_equal
+from .integers import boolean, divide, mixed, number
+from .known import NONE, concrete, known
+from .none import is_none
+from .unions import cases, word_cases
+from .views import View, allocated, collect, collect_in_any_order
+
+ENDS = known(0).type, known(-1).type
+
+
+class Indexed(Type):
+    """A type whose items can be had by their index."""
+
+    can_be_stored = True
+
+    def item_at(self, code: Context, value: Value, index: Word) -> Value:
+        """The index is known to be in range."""
+        raise NotImplementedError
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.length(code, value) > 0
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        return value
+
+
+class Contiguous(Indexed):
+    """A sequence whose items are side by side in memory, or can be put so."""
+
+    def view(self, code: Context, value: Value) -> View:
+        raise NotImplementedError
+
+    def holding(self, code: Context, items: View) -> Value:
+        """A new sequence of its `base` class, which takes the items as its own."""
+        raise NotImplementedError
+
+    def shuffled(self, code: Context, items: View) -> Value:
+        """As `holding`, for items that may be in another order than Python's."""
+        self.refuse("{} that is made in a loop over a set")
+
+    def pieces(self, code: Context, value: Value) -> Sequence[Value | View]:
+        """Its items, without putting them in memory if they are not."""
+        return [self.view(code, value)]
+
+    def can_share(self, code: Context) -> bool:
+        """Whether a slice that is taken here may use the same memory."""
+        return True
+
+    def slice(self, code: Context, value: Value, cut: "Slice") -> Value:
+        items = self.view(code, value)
+        start, step, count = cut.indices(code, items.length)
+        if step.constant == 1:
+            part = items.part(start, count)
+            return self.holding(code, part if self.can_share(code) else part.copy(code))
+        taken = allocated(code, items.item, count)
+        with code.counting(count) as index:
+            taken.set(code, index, items.get(code, start + index * step))
+        return self.holding(code, taken)
+
+    def joined(self, code: Context, values: Sequence[Value]) -> Value:
+        """`+`, for any number of sequences of its `base` class."""
+        items = side_by_side(code, [p for v in values for p in pieces_of(code, unshuffled(v))])
+        return (self.shuffled if any(v.type.is_shuffled for v in values) else self.holding)(code, items)
+
+    def gathering(self, code: Context, source: Value) -> Value:
+        """A new sequence of its `base` class, with the items of any iterable."""
+        if is_in_memory(source):
+            return Contiguous.joined(self, code, [source])
+        items, is_shuffled = collect_in_any_order(code, partial(unshuffled(source).each, code))
+        return (self.shuffled if is_shuffled or source.type.is_shuffled else self.holding)(code, items)
+
+    def length(self, code: Context, value: Value) -> Word:
+        return view(code, unshuffled(value)).length
+
+    def item_at(self, code: Context, value: Value, index: Word) -> Value:
+        return self.view(code, value).get(code, index)
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        if self.is_shuffled:
+            source = value.word if self.base is list else code.word(0)
+            in_any_order(code, partial(unshuffled(value).each, code), consume, source)
+        else:
+            self.view(code, value).each(code, consume)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if other.type.base is not self.base:
+            return None
+        ours, theirs, same = self.view(code, value), view(code, other), code.variable(code.test(False))
+        length = ours.length if theirs.length.constant is None else theirs.length
+        with code.block() as end:
+            if self.base is tuple and asks_items(self, other.type):
+                length = ours.length.at_most(theirs.length)
+            else:
+                code.jump_if(ours.length.differs(theirs.length), end)
+            with ours._replace(length=length).loop(code) as index:
+                code.jump_if(~same_or_equal(code, ours.get(code, index), theirs.get(code, index)), end)
+            same.value = ours.length.equals(theirs.length)
+        return same.value
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        """The first items that differ decide, and otherwise the lengths."""
+        if other.type.base is not self.base:
+            return None
+        ours, theirs, result = self.view(code, value), view(code, other), Variable(code, 1)
+        with code.block() as end:
+            with ours.part(0, ours.length.at_most(theirs.length)).loop(code) as index:
+                a, b = ours.get(code, index), theirs.get(code, index)
+                with code.when(~same_or_equal(code, a, b)):
+                    result.value = order(code, relation, a, b)
+                    code.jump(end)
+            result.value = relation(ours.length, theirs.length)
+        return result.value
+
+
+def asks_items(*tuples: Type) -> bool:
+    """Tuples of different lengths still compare their items, which shows if an `__eq__` is the user's."""
+    return any(has_own_equality(inner) for typ in tuples for inner in typ.within)
+
+
+def chained(digest: Word, item: Word) -> Word:
+    """The digest of a sequence with one more item."""
+    return mixed(digest + 1) + item
+
+
+@dataclass(eq=False)
+class Slice(Transient):
+    start: Value
+    stop: Value
+    step: Value
+    cls = slice
+
+    def bounds(self, code: Context, size: Word) -> tuple[Word, Word, Word]:
+        """The start, the step and the stop, as `slice.indices` would have them."""
+        step = word_cases(code, self.step, lambda case: code.word(1) if is_none(case) else number(code, case))
+        code.require(step.differs(0), ValueError)
+        code.guard(step.fits(63))
+        backwards = step < 0
+        low = backwards.choose(-1, 0)
+
+        def clamped(bound: Value, default: Word) -> Word:
+            if is_none(bound):
+                return default
+            word = number(code, bound)
+            return (word < 0).choose((word + size).at_least(low), word.at_most(size + low))
+
+        start = word_cases(code, self.start, lambda case: clamped(case, backwards.choose(size - 1, 0)))
+        stop = word_cases(code, self.stop, lambda case: clamped(case, backwards.choose(-1, size)))
+        return start, step, stop
+
+    def indices(self, code: Context, size: Word) -> tuple[Word, Word, Word]:
+        """The first index, the step and the number of items."""
+        start, step, stop = self.bounds(code, size)
+        if step.constant in (1, -1):
+            return start, step, ((stop - start) * step).at_least(0)
+        return start, step, (code.word(0) - divide(code, start - stop, step)[0]).at_least(0)
+
+
+@primitive(slice)
+def new_slice(code: Context, first: Value, stop: Value | None = None, step: Value = NONE, /) -> Value:
+    return Value(Slice(first, stop, step) if stop else Slice(NONE, first, NONE))
+
+
+def contiguous(code: Context, value: Value) -> tuple[Contiguous, Value]:
+    value = concrete(code, value)
+    if not isinstance(value.type, Contiguous):
+        value.type.refuse("{} where a sequence is needed")
+    return value.type, value
+
+
+def view(code: Context, value: Value) -> View:
+    typ, value = contiguous(code, value)
+    return typ.view(code, value)
+
+
+def pieces_of(code: Context, value: Value) -> Sequence[Value | View]:
+    typ, value = contiguous(code, value)
+    return typ.pieces(code, value)
+
+
+def side_by_side(code: Context, pieces: Sequence[Value | View]) -> View:
+    """New memory with these single items, and the items of these views."""
+    typ = join_all(p.item if isinstance(p, View) else p.type.general(code.constants) for p in pieces)
+    ends = [code.word(0)]
+    for piece in pieces:
+        ends.append(ends[-1] + (piece.length if isinstance(piece, View) else 1))
+    items = allocated(code, typ, ends[-1])
+    for piece, start in zip(pieces, ends):
+        if isinstance(piece, View):
+            items.part(start, piece.length).fill(code, piece)
+        else:
+            items.set(code, start, piece)
+    return items
+
+
+def is_in_memory(value: Value) -> bool:
+    return isinstance(value.type, Contiguous) or value.cls in (tuple, list, str)
+
+
+def gathered(code: Context, source: Value, tag: Hashable = None) -> View:
+    """The items of any iterable, side by side. They may be the source's own."""
+    return (
+        view(code, source) if is_in_memory(source) else collect(code, lambda add: source.each(code, add), tag)
+    )
+
+
+def alone(code: Context, items: Value) -> Value:
+    """One item is in Python's order. Code that has not asked how many there are is likely to have more."""
+    if items.type.is_shuffled:
+        if not code.inference.holds(COUNTS_MEMBERS):
+            raise Unsupported(f"the first or last member of a set, {ADVICE}")
+        code.guard(items.length(code) <= 1, Reason.ORDER)
+    return unshuffled(items)
+
+
+def position(code: Context, index: Value, size: Word) -> Word:
+    word = number(code, index)
+    word = (word < 0).choose(word + size, word)
+    code.require(word.below(size), IndexError)
+    return word
+
+
+@primitive(tuple.__getitem__, list.__getitem__, str.__getitem__)
+def get_item(code: Context, sequence: Value, index: Value, /) -> Value:
+    typ, sequence = contiguous(code, alone(code, sequence) if index.type in ENDS else sequence)
+    if isinstance(index.type, Slice):
+        if typ.is_shuffled and all(
+            p.constant is None for p in (index.type.start, index.type.stop, index.type.step)
+        ):
+            return typ.gathering(code, sequence)
+        return typ.slice(code, sequence, index.type)
+    return typ.item_at(code, sequence, position(code, index, typ.length(code, sequence)))
+
+
+@primitive(tuple.__add__, list.__add__, str.__add__)
+def concatenate(code: Context, first: Value, /, *others: Value) -> Value:
+    typ, first = contiguous(code, first)
+    if not all(issubclass(other.cls or object, typ.base) for other in others):
+        code.fail()
+    return typ.joined(code, [first, *others])
+
+
+@primitive(*(getattr(cls, name) for cls in (tuple, list, str) for name in ("__mul__", "__rmul__")))
+def repeat(code: Context, sequence: Value, times: Value, /) -> Value:
+    typ, sequence = contiguous(code, sequence)
+    items, count = typ.view(code, sequence), number(code, times).at_least(0)
+    code.guard((count < NODE_FUEL) & (items.length * count < NODE_FUEL), Reason.FUEL)
+    result = allocated(code, items.item, items.length * count)
+    with code.counting(count) as index:
+        result.part(index * items.length, items.length).fill(code, items)
+    return typ.holding(code, result)
+
+
+@primitive(tuple.__contains__, list.__contains__)
+def contains(code: Context, items: Value, wanted: Value, /) -> Value:
+    """For items that are cheap to compare, a branch on each would cost more than going on."""
+    is_cheap = isinstance(items.type, Contiguous) and all(
+        typ.is_flat for part in items.type.parts for typ in part.general(code.constants).within
+    )
+
+    def search(wanted: Value) -> Value:
+        found = code.variable(code.test(False))
+        with code.block() as end:
+
+            def compare(item: Value) -> None:
+                found.value |= same_or_equal(code, item, wanted)
+                if not is_cheap:
+                    code.jump_if(found.value, end)
+
+            unshuffled(items).each(code, compare)
+        return boolean(found.value)
+
+    return cases(code, wanted, search)

@@ -1,0 +1,105 @@
+"""Whether a value holds one changeable thing in two places, which only a deep copy can tell."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..context import Context
+from ..ir import Reason
+from .base import Consumer, Type, Value, split
+from .deques import Deque
+from .dicts import DictView
+from .instances import Instance, attributes_of
+from .integers import INT, integer
+from .known import concrete
+from .mutable import GIVEN, Mutable
+from .numpy_arrays import NumpyArray
+from .tables import Table
+from .tuples import Record
+from .unions import cases
+from .views import View
+
+CHANGEABLE = (list, set, dict, deque)
+
+
+def changeables(typ: Type) -> list[Mutable | NumpyArray]:
+    return [k for k in typ.within if isinstance(k, Mutable | NumpyArray) and k.cls is not frozenset]
+
+
+def is_owned(typ: Type) -> bool:
+    """Whether the code that made such a value could change a part of it."""
+    return any(inner.origins != {GIVEN} for inner in changeables(typ))
+
+
+def can_share(typ: Type) -> bool:
+    return any(changeables(part) for part in typ.parts)
+
+
+def guard_unshared(code: Context, value: Value) -> None:
+    """What was made lately has rising addresses, so that there is seldom a need to search those seen."""
+    address, count, capacity, highest = (code.variable() for _ in range(4))
+
+    def note(header: Value) -> None:
+        seen = View(INT, address.value, count.value)
+        with code.when(header.word <= highest.value):
+            seen.each(code, lambda other: code.guard(other.word.differs(header.word), Reason.SHARED))
+        highest.value = highest.value.at_least(header.word)
+        with code.when(count.value.equals(capacity.value)):
+            capacity.value = (count.value * 2).at_least(16)
+            address.value = seen.regrown(code, capacity.value).address
+        View(INT, address.value, count.value).set(code, count.value, integer(header.word))
+        count.value += 1
+
+    def visit(part: Value) -> None:
+        if isinstance(part.type, Mutable):
+            part.type.widen_origins(code, part.type.item)
+        note(part)
+
+    top = code.top.value
+    each_changeable(code, value, visit)
+    code.top.value = top
+
+
+def each_changeable(
+    code: Context, value: Value, visit: Consumer, is_wanted: Callable[[Type], object] = changeables
+) -> None:
+    """Write code for each list, set, dict, array and object within the parts whose types are wanted."""
+
+    def walk_one(case: Value) -> None:
+        typ = case.type
+        if isinstance(typ, Mutable | NumpyArray) and typ.cls is not frozenset:
+            visit(case)
+        if not any(map(is_wanted, typ.parts)):
+            return
+        if isinstance(typ, Instance):
+            typ.present(code, case, lambda name, attribute: walk(attribute))
+        elif isinstance(typ, Table):
+            typ.each_item(code, case, walk)
+        elif isinstance(typ, Record | Deque | DictView):
+            for item in split(case):
+                walk(item)
+        else:
+            case.each(code, walk)
+
+    def walk(part: Value) -> None:
+        if is_wanted(part.type.general(code.constants)):
+            cases(code, part, lambda case: walk_one(concrete(code, case)))
+
+    walk(value)
+
+
+def has_sharing(value: Any, made: set[Any]) -> bool:
+    """The same question of a value in Python. `made` has the classes whose instances are copied."""
+    pending, seen = [value], set[int]()
+    for part in pending:
+        if isinstance(part, (*CHANGEABLE, np.ndarray)) or type(part) in made:
+            if id(part) in seen:
+                return True
+            seen.add(id(part))
+        if type(part) in made:
+            pending += attributes_of(part).values()
+        elif isinstance(part, (*CHANGEABLE, tuple, frozenset)):
+            pending += part.items() if isinstance(part, dict) else part
+    return False

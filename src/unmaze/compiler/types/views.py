@@ -1,0 +1,109 @@
+"""Items side by side in memory, which is how every sequence keeps them."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ..context import Context
+from ..ir import Operand, Update, Word
+from ..marshalling.packing import Packer, Unpacker
+from ..marshalling.pickling import Pickler
+from ..set_loops import ADVICE
+from .base import NOTHING, Consumer, Scalar, Type, Unsupported, Value, load, store
+from .unions import convert
+
+
+class View(NamedTuple):
+    item: Type
+    address: Word
+    length: Word
+
+    def at(self, index: Operand) -> Word:
+        return self.address + self.address.like(index) * (8 * self.item.size)
+
+    def get(self, code: Context, index: Operand) -> Value:
+        return load(code, self.item, self.address, index)
+
+    def set(self, code: Context, index: Operand, value: Value) -> None:
+        store(code, convert(code, value, self.item), self.address, index)
+
+    def part(self, start: Operand, length: Word) -> "View":
+        return View(self.item, self.at(start), length)
+
+    @contextmanager
+    def loop(self, code: Context) -> Iterator[Word]:
+        code.spend_fuel(self.length)
+        with code.counting(self.length) as index:
+            yield index
+
+    def each(self, code: Context, consume: Consumer) -> None:
+        if self.item != NOTHING:
+            with self.loop(code) as index:
+                consume(self.get(code, index))
+
+    def fill(self, code: Context, source: "View") -> None:
+        """Copy the source's items to the start of this view. For a few, a loop is quicker than a call."""
+        if source.item != NOTHING:
+            with code.counting(source.length) as index:
+                self.set(code, index, source.get(code, index))
+
+    def copy(self, code: Context, typ: Type | None = None) -> "View":
+        copy = allocated(code, typ or self.item, self.length)
+        copy.fill(code, self)
+        return copy
+
+    def regrown(self, code: Context, capacity: Word) -> "View":
+        larger = self._replace(address=code.allocate(capacity, self.item.size))
+        with code.when(self.length > 0):
+            code.move(larger.address, self.address, self.length * (8 * self.item.size))
+        return larger
+
+    def dump(self, pickler: Pickler) -> None:
+        self.each(pickler.code, pickler.dump)
+
+    def pack(self, packer: Packer, field: int) -> None:
+        packer.put(field, self.length)
+        if type(self.item).pack is Scalar.pack and self.item.size == 1:
+            packer.put_all(field + 1, self.address, self.length)
+        else:
+            self.each(packer.code, lambda item: packer.pack(item, field + 1))
+
+
+def allocated(code: Context, item: Type, length: Operand) -> View:
+    return View(item.stored(), code.allocate(length, max(item.size, 1)), code.word(length))
+
+
+def unpacked(unpacker: Unpacker, item: Type, field: int) -> View:
+    items = allocated(unpacker.code, item, unpacker.get(field))
+    with unpacker.code.counting(items.length) as index:
+        items.set(unpacker.code, index, unpacker.unpack(item, field + 1))
+    return items
+
+
+def collect(code: Context, produce: Callable[[Consumer], object], tag: Hashable = None) -> View:
+    items, is_shuffled = collect_in_any_order(code, produce, tag)
+    if is_shuffled:
+        raise Unsupported(f"this use of a set, {ADVICE}")
+    return items
+
+
+def collect_in_any_order(
+    code: Context, produce: Callable[[Consumer], object], tag: Hashable = None
+) -> tuple[View, bool]:
+    """Gather items in a block of the arena that doubles as it fills, and say whether they are shuffled."""
+    site, loops = (code.place, "collected", tag), {code.here.unordered}
+    address, count, capacity = code.variable(), code.variable(), code.variable()
+
+    def add(item: Value) -> None:
+        typ = code.inference.widen(site, item.type)
+        item = convert(code, item, typ)
+        loops.add(code.here.unordered)
+        with code.updating(Update("append")):
+            with code.when(count.value.equals(capacity.value)):
+                capacity.value = (count.value * 2).at_least(16)
+                address.value = View(typ, address.value, count.value).regrown(code, capacity.value).address
+            View(typ, address.value, count.value).set(code, count.value, item)
+            count.value += 1
+
+    produce(add)
+    return View(code.inference.recall(site) or NOTHING, address.value, count.value), len(loops) > 1
