@@ -1,7 +1,8 @@
-"""Cases that Python lists: each attribute, operator and built-in, on each kind of value.
+"""Cases that Python lists: each attribute, operator and built-in, on each type of value.
 
-Compiled code must give Python's value and type, or give the arguments back, or be refused. It runs alone,
-with no search and no net around it, and its arguments come at run time. A new kind needs one line in `KINDS`.
+Compiled code must give Python's value and type, or deoptimize, or be refused. It runs alone, with no
+search and no differential check around it, and its arguments come at run time. A new type needs one line in
+`TYPES`.
 
 The sweep has over two million cases. With `--unoptimized`, those that Python accepts take under two hours of
 one core, and the others about eight:  uv run python tests/helpers/enumerated.py --help
@@ -135,75 +136,75 @@ ContraryTuple, ContraryList, ContraryDict, ContraryInt, ContraryStr = map(
 )
 
 
-class Kind(NamedTuple):
+class Operand(NamedTuple):
     samples: list
     made: str = "{}"
     """How a case makes its operand of a sample, which it may not change. The first two samples are small."""
 
 
-KINDS = {
-    "int": Kind([0, 1, -1, 2, 3, -3, 7, 63, 64, 97, 2**53 + 1, 2**63 - 1, -(2**63)]),
-    "wide": Kind([0, 1, -2, 5, 2**63, 2**64, -(2**64) - 1, 2**100 + 7]),
-    "bool": Kind([False, True]),
-    "float": Kind([0.0, -0.0, 1.0, -1.0, 2.0, 0.1, 2.5, -3.5, 2.0**53, 2.0**63, 1e308, 5e-324, -math.inf]),
-    "complex": Kind([0j, 1 + 0j, 1j, complex(-0.0, -0.0), 2.5 - 3j, complex(math.inf, 1e308)]),
-    "int64": Kind([*np.array([0, 1, -1, 2, 64, 2**53 + 1, -(2**63)])]),
-    "uint8": Kind([*np.array([0, 1, 2, 97, 255], np.uint8)]),
-    "float64": Kind([*np.array([0.0, 1.0, -0.0, 2.5, -3.0, 2.0**53, 1e308, math.inf])]),
-    "numpy bool": Kind([np.False_, np.True_]),
-    "array": Kind([np.arange(0), np.arange(1), np.array([3, -1, 2])]),
-    "matrix": Kind([np.zeros((1, 0)), np.eye(2), np.array([[2.5, -0.0, 1]]).T]),
-    "none": Kind([None]),
-    "union": Kind([None, 0, 1, True, 1.0, "a", (1,)]),
-    "char": Kind(["a", "Z", "1", " ", "\x1c", "\xe9", "\ud800", "\U0001f600"]),
-    "symbol": Kind(["", "a", "ab", "aab", "-12", "A b", " 1\n", "\xdf\xb2"]),
-    "str": Kind(["", "a", "ab", "abab", "007", "-", "1_0", "Xy1 \t", "\xe9a"], "({} + '.')[:-1]"),
-    "bytes": Kind([b"", b"a", b"ab\x00", b"-12 \xff"]),
-    "Fraction": Kind([Fraction(0), Fraction(1), Fraction(-7, 2), Fraction(1, 2**70)]),
-    "match": Kind(["", "a", "ab", "cab"], "re.search('(?P<a>a)?(b?)$', {})"),
-    "pair": Kind([(0, 1), (1, 1), (2, -1)]),
-    "record": Kind([(1, "a"), (0, "b")]),
-    "tuple": Kind([(), (1,), (0, 1), (1, 1), (3, -1, 2, 3)]),
-    "rows": Kind([(), ((0, 1),), ((1, 2), (0, 1), (1, 3)), ((), (1,))]),
-    "named": Kind([Point(0, 1), Point(2, -1)]),
-    "range": Kind([range(0), range(3), range(1, 2), range(5, -2, -3), range(4, 4, 2)]),
-    "list": Kind([[], [1], [0, 1], [3, -1, 2, 3]], "list({})"),
-    "mixed list": Kind([[], [1, True, 1.0], [2.5, 0, False], ["a", None]], "list({})"),
-    "given list": Kind([[], [1], [3, -1, 2, 3]]),
-    "set": Kind([set(), {1}, {0, 1}, {3, -1, 2}], "set({})"),
-    "frozenset": Kind([frozenset(), frozenset([True]), frozenset([0.0, 1, "a"]), frozenset([(0, 1), 2])]),
-    "dict": Kind([{}, {1: 2}, {True: 0, 0: 1}, {"a": 1, (0, 1): None}], "dict({})"),
-    "defaultdict": Kind([defaultdict(int), defaultdict(int, {1: 2, 0: 3})]),
-    "Counter": Kind([Counter(), Counter({1: 2, 0: 0})]),
-    "OrderedDict": Kind([OrderedDict({0: 1, 1: 2}), OrderedDict({1: 2, 0: 1})]),
-    "keys": Kind([{}, {1: 2, 0: 1}], "{}.keys()"),
-    "values": Kind([{}, {1: 2, 0: 1}], "{}.values()"),
-    "items": Kind([{}, {1: 2, 0: 1}], "{}.items()"),
-    "iterator": Kind([(), (1,), (3, 0, 2, 1)], "iter({})"),
-    "function": Kind([abs, bool]),
-    "enum": Kind([*Colour]),
-    "IntEnum": Kind([*Level]),
-    "Flag": Kind([Keys(0), Keys.A, Keys(3)]),
-    "StrEnum": Kind([*Side]),
-    "object": Kind([Thing(0), Thing(1)]),
-    "dataclass": Kind([0, 1, -2], "Cell({}, 'a')"),
-    "given dataclass": Kind([Cell(0), Cell(1), Cell(1, "b")]),
-    "container": Kind([(), (1,), (3, 0, 2)], "Bag(list({}))"),
-    "deque": Kind([(), (1,), (3, -1, 2, 3)], "deque({})"),
-    "new Counter": Kind([{}, {1: 2, 0: 0}, {1: 3, 2: -1}], "Counter({})"),
-    "new defaultdict": Kind([{}, {1: 2, 0: 3}], "defaultdict(int, {})"),
-    "tuple subclass": Kind([(), (0, 1), (3, -1, 2)], "Row({})"),
-    "list subclass": Kind([(), (0, 1), (3, -1, 2)], "Stack({})"),
-    "dict subclass": Kind([{}, {1: 2, 0: 1}], "Board({})"),
-    "frozenset subclass": Kind([(), (0, 1)], "Group({})"),
-    "contrary tuple": Kind([(), (0, 1)], "ContraryTuple({})"),
-    "contrary list": Kind([(), (0, 1)], "ContraryList({})"),
-    "contrary dict": Kind([{}, {1: 2, 0: 1}], "ContraryDict({})"),
-    "contrary int": Kind([ContraryInt(0), ContraryInt(2)]),
-    "contrary str": Kind([ContraryStr(""), ContraryStr("a")]),
+TYPES = {
+    "int": Operand([0, 1, -1, 2, 3, -3, 7, 63, 64, 97, 2**53 + 1, 2**63 - 1, -(2**63)]),
+    "wide": Operand([0, 1, -2, 5, 2**63, 2**64, -(2**64) - 1, 2**100 + 7]),
+    "bool": Operand([False, True]),
+    "float": Operand([0.0, -0.0, 1.0, -1.0, 2.0, 0.1, 2.5, -3.5, 2.0**53, 2.0**63, 1e308, 5e-324, -math.inf]),
+    "complex": Operand([0j, 1 + 0j, 1j, complex(-0.0, -0.0), 2.5 - 3j, complex(math.inf, 1e308)]),
+    "int64": Operand([*np.array([0, 1, -1, 2, 64, 2**53 + 1, -(2**63)])]),
+    "uint8": Operand([*np.array([0, 1, 2, 97, 255], np.uint8)]),
+    "float64": Operand([*np.array([0.0, 1.0, -0.0, 2.5, -3.0, 2.0**53, 1e308, math.inf])]),
+    "numpy bool": Operand([np.False_, np.True_]),
+    "array": Operand([np.arange(0), np.arange(1), np.array([3, -1, 2])]),
+    "matrix": Operand([np.zeros((1, 0)), np.eye(2), np.array([[2.5, -0.0, 1]]).T]),
+    "none": Operand([None]),
+    "union": Operand([None, 0, 1, True, 1.0, "a", (1,)]),
+    "char": Operand(["a", "Z", "1", " ", "\x1c", "\xe9", "\ud800", "\U0001f600"]),
+    "symbol": Operand(["", "a", "ab", "aab", "-12", "A b", " 1\n", "\xdf\xb2"]),
+    "str": Operand(["", "a", "ab", "abab", "007", "-", "1_0", "Xy1 \t", "\xe9a"], "({} + '.')[:-1]"),
+    "bytes": Operand([b"", b"a", b"ab\x00", b"-12 \xff"]),
+    "Fraction": Operand([Fraction(0), Fraction(1), Fraction(-7, 2), Fraction(1, 2**70)]),
+    "match": Operand(["", "a", "ab", "cab"], "re.search('(?P<a>a)?(b?)$', {})"),
+    "pair": Operand([(0, 1), (1, 1), (2, -1)]),
+    "record": Operand([(1, "a"), (0, "b")]),
+    "tuple": Operand([(), (1,), (0, 1), (1, 1), (3, -1, 2, 3)]),
+    "rows": Operand([(), ((0, 1),), ((1, 2), (0, 1), (1, 3)), ((), (1,))]),
+    "named": Operand([Point(0, 1), Point(2, -1)]),
+    "range": Operand([range(0), range(3), range(1, 2), range(5, -2, -3), range(4, 4, 2)]),
+    "list": Operand([[], [1], [0, 1], [3, -1, 2, 3]], "list({})"),
+    "mixed list": Operand([[], [1, True, 1.0], [2.5, 0, False], ["a", None]], "list({})"),
+    "given list": Operand([[], [1], [3, -1, 2, 3]]),
+    "set": Operand([set(), {1}, {0, 1}, {3, -1, 2}], "set({})"),
+    "frozenset": Operand([frozenset(), frozenset([True]), frozenset([0.0, 1, "a"]), frozenset([(0, 1), 2])]),
+    "dict": Operand([{}, {1: 2}, {True: 0, 0: 1}, {"a": 1, (0, 1): None}], "dict({})"),
+    "defaultdict": Operand([defaultdict(int), defaultdict(int, {1: 2, 0: 3})]),
+    "Counter": Operand([Counter(), Counter({1: 2, 0: 0})]),
+    "OrderedDict": Operand([OrderedDict({0: 1, 1: 2}), OrderedDict({1: 2, 0: 1})]),
+    "keys": Operand([{}, {1: 2, 0: 1}], "{}.keys()"),
+    "values": Operand([{}, {1: 2, 0: 1}], "{}.values()"),
+    "items": Operand([{}, {1: 2, 0: 1}], "{}.items()"),
+    "iterator": Operand([(), (1,), (3, 0, 2, 1)], "iter({})"),
+    "function": Operand([abs, bool]),
+    "enum": Operand([*Colour]),
+    "IntEnum": Operand([*Level]),
+    "Flag": Operand([Keys(0), Keys.A, Keys(3)]),
+    "StrEnum": Operand([*Side]),
+    "object": Operand([Thing(0), Thing(1)]),
+    "dataclass": Operand([0, 1, -2], "Cell({}, 'a')"),
+    "given dataclass": Operand([Cell(0), Cell(1), Cell(1, "b")]),
+    "container": Operand([(), (1,), (3, 0, 2)], "Bag(list({}))"),
+    "deque": Operand([(), (1,), (3, -1, 2, 3)], "deque({})"),
+    "new Counter": Operand([{}, {1: 2, 0: 0}, {1: 3, 2: -1}], "Counter({})"),
+    "new defaultdict": Operand([{}, {1: 2, 0: 3}], "defaultdict(int, {})"),
+    "tuple subclass": Operand([(), (0, 1), (3, -1, 2)], "Row({})"),
+    "list subclass": Operand([(), (0, 1), (3, -1, 2)], "Stack({})"),
+    "dict subclass": Operand([{}, {1: 2, 0: 1}], "Board({})"),
+    "frozenset subclass": Operand([(), (0, 1)], "Group({})"),
+    "contrary tuple": Operand([(), (0, 1)], "ContraryTuple({})"),
+    "contrary list": Operand([(), (0, 1)], "ContraryList({})"),
+    "contrary dict": Operand([{}, {1: 2, 0: 1}], "ContraryDict({})"),
+    "contrary int": Operand([ContraryInt(0), ContraryInt(2)]),
+    "contrary str": Operand([ContraryStr(""), ContraryStr("a")]),
 }
 USUAL = ["int", "str", "tuple", "none", "bool"]
-"""Where there are too many operands to try every kind in each place."""
+"""Where there are too many operands to try every type in each place."""
 
 ARITHMETIC = ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^", "@"]
 COMPARISONS = ["==", "!=", "<", "<=", ">", ">=", "is", "in"]
@@ -226,7 +227,7 @@ ERRORS = [
     "TypeError",
 ]
 MOST_ROWS = 200
-COMPILED, GIVEN_BACK, REFUSED = "compiled", "given back", "refused"
+COMPILED, DEOPTIMIZED, REFUSED = "compiled", "deoptimized", "refused"
 
 
 # Running one function
@@ -288,7 +289,7 @@ def check(function, rows, widenings=1):
                 wider = Direct(function, rows, assumptions).run(rows)
                 results = [old if isinstance(old, list) else new for old, new in zip(results, wider)]
     except NeverReturns:
-        return GIVEN_BACK, "always"
+        return DEOPTIMIZED, "always"
     except NotCompiled as refusal:
         assert "a fault in unmaze" not in str(refusal), refusal
         return REFUSED, str(refusal).partition(": ")[2]
@@ -299,7 +300,7 @@ def check(function, rows, widenings=1):
         except Exception as error:
             expected = error
         assert is_copy(expected, got), f"on {row!r} Python gives {expected!r}, and compiled code {got!r}"
-    return COMPILED if answered else GIVEN_BACK, "always" if len(answered) in (0, len(rows)) else "in part"
+    return COMPILED if answered else DEOPTIMIZED, "always" if len(answered) in (0, len(rows)) else "in part"
 
 
 def shown(value):
@@ -321,23 +322,23 @@ def compiled_shown(code, value, /):
 class Case(NamedTuple):
     form: str
     """An expression, or statements that may set `r`. Its operands are `a`, `b` and so on."""
-    kinds: tuple[str, ...]
+    types: tuple[str, ...]
     constant: int | None = None
     """The operand that is a global, and so known while compiling."""
 
     def __str__(self):
         return f"{self.form} on " + ", ".join(
-            "constant " * (at == self.constant) + kind for at, kind in enumerate(self.kinds)
+            "constant " * (at == self.constant) + typ for at, typ in enumerate(self.types)
         )
 
     def function(self, constant=None):
-        names, kinds = "abcd"[: len(self.kinds)], [KINDS[name] for name in self.kinds]
+        names, types = "abcd"[: len(self.types)], [TYPES[name] for name in self.types]
         sources = ["CONSTANT" if at == self.constant else name for at, name in enumerate(names)]
         is_expression = isinstance(ast.parse(self.form).body[0], ast.Expr)
-        made = "".join(f"shown({name}), " for name, kind in zip(names, kinds) if kind.made != "{}")
+        made = "".join(f"shown({name}), " for name, typ in zip(names, types) if typ.made != "{}")
         lines = [
             f"def case({', '.join(names)}):",
-            *(f"    {n} = {kind.made.format(source)}" for n, kind, source in zip(names, kinds, sources)),
+            *(f"    {n} = {typ.made.format(source)}" for n, typ, source in zip(names, types, sources)),
             "    r = None",
             f"    try: {'r = ' * is_expression}{self.form}; return shown(r), {made}",
             *(f"    except {error}: return {at}" for at, error in enumerate(ERRORS)),
@@ -345,8 +346,8 @@ class Case(NamedTuple):
         return loaded("\n".join(lines) + "\n", CONSTANT=copy.deepcopy(constant))["case"]
 
     def check(self):
-        chance, columns = random.Random(str(self)), [KINDS[name].samples for name in self.kinds]
-        if "Fraction" in self.kinds and re.search(r"\*\*|pow", self.form):  # Python would never finish
+        chance, columns = random.Random(str(self)), [TYPES[name].samples for name in self.types]
+        if "Fraction" in self.types and re.search(r"\*\*|pow", self.form):  # Python would never finish
             columns = [[x for x in some if not isinstance(x, Integral) or -99 < x < 99] for some in columns]
         constant = None
         if self.constant is not None:
@@ -355,11 +356,11 @@ class Case(NamedTuple):
         return check(self.function(constant), chance.sample(rows, min(len(rows), MOST_ROWS)))
 
     def is_valid(self):
-        """Whether Python accepts some operands of these kinds. Most cases are a TypeError."""
-        function = plain_function(self.form, len(self.kinds))
-        for row in itertools.product(*(range(min(2, len(KINDS[kind].samples))) for kind in self.kinds)):
+        """Whether Python accepts some operands of these types. Most cases are a TypeError."""
+        function = plain_function(self.form, len(self.types))
+        for row in itertools.product(*(range(min(2, len(TYPES[typ].samples))) for typ in self.types)):
             with suppress(Exception):
-                function(*map(example, self.kinds, row))
+                function(*map(example, self.types, row))
                 return True
         return False
 
@@ -379,8 +380,8 @@ def plain_function(form, count):
     return loaded(f"def case({', '.join('abcd'[:count])}): {statement}; return r")["case"]
 
 
-def example(kind, at=0):
-    return plain_function(KINDS[kind].made.format("a"), 1)(copy.copy(KINDS[kind].samples[at]))
+def example(typ, at=0):
+    return plain_function(TYPES[typ].made.format("a"), 1)(copy.copy(TYPES[typ].samples[at]))
 
 
 FUNCTIONS = {
@@ -390,13 +391,13 @@ FUNCTIONS = {
 }
 
 
-ATTRIBUTES = {kind: dir(example(kind)) for kind in KINDS}
+ATTRIBUTES = {typ: dir(example(typ)) for typ in TYPES}
 """Listed now, since copying or pickling a value adds to its class, and would change a seed's cases."""
 
 
-def operands(count, first=KINDS):
-    """Every kind in the first two places, or if there are more, the usual ones."""
-    others = [KINDS] if count == 2 else [USUAL[: 7 - count]] * (count - 1)
+def operands(count, first=TYPES):
+    """Every type in the first two places, or if there are more, the usual ones."""
+    others = [TYPES] if count == 2 else [USUAL[: 7 - count]] * (count - 1)
     return itertools.product(first, *others) if count else [()]
 
 
@@ -404,18 +405,18 @@ def at_run_time():
     calls = ["()", "(b)", "(b, c)", "(b, c, d)"]
     for form in FORMS:
         count = len({node.id for node in ast.walk(ast.parse(form)) if isinstance(node, ast.Name)} & {*"abcd"})
-        yield from (Case(form, kinds) for kinds in operands(count))
-    for kind in KINDS:
-        value = example(kind)
-        for name in ATTRIBUTES[kind]:
+        yield from (Case(form, types) for types in operands(count))
+    for typ in TYPES:
+        value = example(typ)
+        for name in ATTRIBUTES[typ]:
             if not callable(getattr(type(value), name, None)):
-                yield Case(f"a.{name}", (kind,))
+                yield Case(f"a.{name}", (typ,))
                 continue
-            yield Case(f"not a.{name}", (kind,))
+            yield Case(f"not a.{name}", (typ,))
             is_stated = getattr(type(value), name, None) in IMPLEMENTATIONS
             for count, call in enumerate(calls if is_stated else calls[:2], 1):
-                rows = operands(count, [kind]) if is_stated else [(kind,) * count]
-                yield from (Case(f"a.{name}{call}", kinds) for kinds in rows)
+                rows = operands(count, [typ]) if is_stated else [(typ,) * count]
+                yield from (Case(f"a.{name}{call}", types) for types in rows)
     for name in sorted(FUNCTIONS):  # some are registered in the order of a set
         if name.startswith("_operator."):  # they stand for forms that are tried above
             yield Case(f"FUNCTIONS[{name!r}](a)", ("int",))
@@ -425,11 +426,11 @@ def at_run_time():
             continue
         for count in range(4):
             form = f"FUNCTIONS[{name!r}]({', '.join('abc'[:count])})"
-            yield from (Case(form, kinds) for kinds in operands(count))
-        yield from (Case(f"FUNCTIONS[{name!r}](*a)", kinds) for kinds in operands(1))
+            yield from (Case(form, types) for types in operands(count))
+        yield from (Case(f"FUNCTIONS[{name!r}](*a)", types) for types in operands(1))
         for keyword in KEYWORDS:
-            for kinds in itertools.product(["tuple", "str"], [*USUAL, "function"]):
-                yield Case(f"FUNCTIONS[{name!r}](a, {keyword}=b)", kinds)
+            for types in itertools.product(["tuple", "str"], [*USUAL, "function"]):
+                yield Case(f"FUNCTIONS[{name!r}](a, {keyword}=b)", types)
 
 
 def shuffled(seed=0):
@@ -437,16 +438,16 @@ def shuffled(seed=0):
     chance, plain = random.Random(seed), [*at_run_time()]
     for case in chance.sample(plain, len(plain)):
         yield case
-        if case.kinds:
-            yield case._replace(constant=chance.randrange(len(case.kinds)))
+        if case.types:
+            yield case._replace(constant=chance.randrange(len(case.types)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("words", nargs="*", help="only the cases that mention all of these")
     parser.add_argument("--part", default="0/1", help="one of so many equal parts")
-    parser.add_argument("--only", choices=["valid", "invalid"], help="by whether Python accepts the kinds")
-    parser.add_argument("--list", choices=[COMPILED, GIVEN_BACK, REFUSED])
+    parser.add_argument("--only", choices=["valid", "invalid"], help="by whether Python accepts the types")
+    parser.add_argument("--list", choices=[COMPILED, DEOPTIMIZED, REFUSED])
     parser.add_argument("--unoptimized", action="store_true", help="skip LLVM's optimizer, to be quicker")
     options = parser.parse_args()
     loader.object_code = partial(llvm.machine_code, is_optimized=not options.unoptimized)

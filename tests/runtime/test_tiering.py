@@ -48,7 +48,7 @@ def no_allowance(monkeypatch):
 
 @pytest.mark.parametrize("verb", QUESTIONS)
 def test_the_interpreter_answers_while_compiling_waits(verb, no_allowance, monkeypatch):
-    monkeypatch.setattr(constants.Constants, "kind_of", lambda *_: pytest.fail("a value was read"))
+    monkeypatch.setattr(constants.Constants, "type_of", lambda *_: pytest.fail("a value was read"))
     assert QUESTIONS[verb]() == QUESTIONS[verb](engine="python")
     assert gc.isenabled()
 

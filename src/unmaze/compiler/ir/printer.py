@@ -72,7 +72,7 @@ class Printer:
             if block is not joined:
                 yield f"{self.name(block)}:" + "  # in a loop over a set" * bool(block.unordered)
             targets = self.targets(block)
-            is_joined = len(targets) == 1 and self.entrances[targets[0]] == 1
+            is_joined = [(self.entrances[t], t.unordered) for t in targets] == [(1, block.unordered)]
             joined = targets[0] if is_joined else block
             for each in block.instructions if is_joined else block:
                 if each not in self.needed:
