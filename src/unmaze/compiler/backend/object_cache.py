@@ -1,7 +1,7 @@
-"""Object code, from the cache or else from LLVM: in this process, or in another while the search goes on.
+"""Gets a module's object code from the cache, or else from LLVM, in this process or in a subprocess.
 
-The key is the digest of the module's text. That text is written anew in every run, from all that the
-functions read, so it cannot be stale; and it is LLVM's work on it that takes the time.
+The key is the digest of the module's text. Every run writes that text anew, from all that the functions
+read, so the cache is never stale. It saves LLVM's work, which is the slow part.
 """
 
 import atexit
@@ -9,28 +9,28 @@ import os
 import re
 import sys
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import llvmlite
 from llvmlite import binding
 
-from ...cache import cache_folder
+from ... import cache
 from ..pauses import pauses
 from . import llvm
 from .llvm import checksum
 
 MOST_CACHED = 2000
 CACHED = re.compile(r"[0-9a-f]{64}\.o|[0-9a-f]{8}\.long")
-"""The names of programs and of precedents. `UNMAZE_CACHE` may name a folder that has other files too."""
+"""Matches the names of object files and profiles. Any other file in their folder is the user's, and stays."""
 SECONDS_PER_CHARACTER = 4e-6
-"""What LLVM takes, on the slow side."""
+"""A high estimate of LLVM's time for each character of a module's text."""
 
 
 def object_code(text: str) -> bytes:
-    """A cache that is read-only, full or damaged only costs time, and so does a process that fails."""
-    name = checksum(f"{text} {llvm.host()} {recipe()}".encode())
-    if code := cached(name):
+    """The object code for a module's text. A bad cache, or a subprocess that fails, only costs time."""
+    name = checksum(f"{text} {llvm.host()} {toolchain()}".encode())
+    if code := cache.load(file_for(name)):
         return code
     if name not in JOBS and not pauses().can_afford(SECONDS_PER_CHARACTER * len(text)):
         end_jobs()
@@ -43,36 +43,29 @@ def object_code(text: str) -> bytes:
     return store(name, code or llvm.machine_code(text))
 
 
-@cache
-def recipe() -> tuple[object, ...]:
+@lru_cache(1)
+def toolchain() -> tuple[object, ...]:
+    """Everything that decides the object code, apart from the text and the CPU."""
     return llvmlite.__version__, binding.get_process_triple(), checksum(Path(llvm.__file__).read_bytes())
 
 
 def file_for(name: bytes) -> Path:
-    return cache_folder() / "programs" / f"{name.decode()}.o"
-
-
-def cached(name: bytes) -> bytes | None:
-    with suppress(OSError):
-        stamp, _, code = file_for(name).read_bytes().partition(b"\n")
-        if stamp == checksum(name + code):
-            return code
-    return None
+    return cache.cache_folder() / "programs" / f"{name.decode()}.o"
 
 
 def store(name: bytes, code: bytes) -> bytes:
+    """Put code in the cache, and return it. If the cache has too many files, delete the older half."""
     file = file_for(name)
     with suppress(OSError):
-        file.parent.mkdir(parents=True, exist_ok=True)
         if len(files := [f for f in file.parent.iterdir() if CACHED.fullmatch(f.name)]) >= MOST_CACHED:
             for old in sorted(files, key=os.path.getmtime)[: MOST_CACHED // 2]:
                 old.unlink()
-        file.write_bytes(checksum(name + code) + b"\n" + code)
+    cache.store(file, code)
     return code
 
 
 class CompileJob:
-    """LLVM in another process. A thread would not do: it could not be stopped, not even at exit."""
+    """Runs LLVM in a subprocess while the search goes on. A thread could not be stopped, even at exit."""
 
     def __init__(self, text: str) -> None:
         import subprocess
@@ -98,7 +91,7 @@ class CompileJob:
         return self.process.poll() is not None
 
     def end(self) -> bytes | None:
-        """The code, if it is complete."""
+        """Stop the subprocess, and return its object code if that is complete."""
         self.process.kill()
         self.process.wait()
         with self.output:
@@ -108,7 +101,7 @@ class CompileJob:
 
 
 JOBS: dict[bytes, CompileJob] = {}
-"""One whose search has ended goes on, for the next call, until another is needed."""
+"""The running jobs, by key. A job outlives its search, to serve a later call, until another job is needed."""
 
 
 @atexit.register
