@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiler.arrays import aligned_zeros
+from ...compiler.marshalling.arrays import aligned_zeros
 from ...runtime.tree import Job, Path, Task
 from ..kernels.bits import copy_line, prefetch
 from ..kernels.jit import Numbers, inline, kernel
