@@ -24,7 +24,7 @@ from .refusals import described
 from .types.base import Type, Unsupported, Value, join, load
 from .types.mutable import SHARING_MATTERS
 from .types.sharing import has_sharing
-from .types.tables import Table
+from .types.tables import HashTable
 from .unit import Unit
 
 FIRST_ROOM = 1 << 16
@@ -105,7 +105,7 @@ class Program:
         """Write `dump`, which pickles states, and a function to fill the slots of each layout of table."""
         dumping(unit, "dump", lambda code, address: load(code, unit.inference.types["state"], address))
         named = [typ for name, typ in unit.inference.types.items() if isinstance(name, str)]
-        tables = [inner for typ in named for inner in typ.within if isinstance(inner, Table)]
+        tables = [inner for typ in named for inner in typ.within if isinstance(inner, HashTable)]
         self.indexers: dict[Type, str] = {}
         for typ in tables + [typ for typ, _ in unit.inference.constants.unindexed]:
             if typ.layout not in self.indexers:

@@ -22,11 +22,11 @@ from ..types.comparisons import equal
 from ..types.foreign import MATCH, Foreign
 from ..types.instances import IDENTITY, Attributes, Instance
 from ..types.lists import List
+from ..types.spans import allocated
 from ..types.strings import Str
-from ..types.tables import Table, spread
+from ..types.tables import HashTable, spread
 from ..types.tuples import Array, Record, record
 from ..types.unions import Union, convert, merging, select
-from ..types.views import allocated
 
 T = TypeVar("T")
 
@@ -131,10 +131,10 @@ def mapped(size: int) -> mmap.mmap:
 
 def can_be_kept(code: Context, *values: Value) -> bool:
     copyable = (
-        Scalar | Nothing | Foreign | Union | Record | Array | Str | List | Table | Instance | Attributes
+        Scalar | Nothing | Foreign | Union | Record | Array | Str | List | HashTable | Instance | Attributes
     )
     types = (typ for value in values for typ in value.type.general(code.constants).within)
-    return all(isinstance(k, copyable) and (isinstance(k, Table) or not k.is_shuffled) for k in types)
+    return all(isinstance(k, copyable) and (isinstance(k, HashTable) or not k.is_shuffled) for k in types)
 
 
 def deep_copy(code: Context, value: Value) -> Value:
@@ -163,7 +163,7 @@ def deep_copy(code: Context, value: Value) -> Value:
         return twin
     if isinstance(typ, BitSet):
         return Value(typ, typ.copy_of(code, value).words)
-    if isinstance(typ, Table):
+    if isinstance(typ, HashTable):
         table = typ.empty(code)
         typ.reserve(code, table, value.length(code) + 1)
         typ.entries(code, value)(

@@ -13,8 +13,8 @@ from ..set_loops import ADVICE
 from ..types.base import Consumer, Transient, Type, Unsupported, Value
 from ..types.comparisons import is_same
 from ..types.instances import Instance
+from ..types.spans import collect_in_any_order
 from ..types.unions import convert
-from ..types.views import collect_in_any_order
 
 MOST_RUNS = 200
 

@@ -22,9 +22,9 @@ from ..ir import Place, Reason, Unreachable, Word
 from ..types.base import UNKNOWN, Consumer, Transient, Type, Unsupported, Value
 from ..types.functions import Bound
 from ..types.mutable import may_change
+from ..types.spans import collect_in_any_order
 from ..types.tuples import array
 from ..types.unions import convert
-from ..types.views import collect_in_any_order
 from . import calls
 from .frames import HOLDS_TRANSIENTS, Frame
 from .scopes import Comprehension, Local, Scope, names_in, scope_of

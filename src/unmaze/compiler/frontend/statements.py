@@ -15,9 +15,9 @@ from ..types.classes import is_users_class
 from ..types.known import NONE, concrete, known
 from ..types.lists import LIST, set_for_now
 from ..types.sequences import gathered, is_in_memory, side_by_side
+from ..types.spans import collect
 from ..types.tuples import Record, record
 from ..types.unions import cases
-from ..types.views import collect
 from . import accumulations, annotations, attributes, calls, expressions, operators, patterns
 from .frames import Frame
 from .recovery import MISSING, tolerating

@@ -20,7 +20,7 @@ from ..types.base import DEEPEST, NOTHING, Type, Unsupported, join_all
 
 if TYPE_CHECKING:
     from ..assumptions import Assumptions
-    from ..types.tables import Table
+    from ..types.tables import HashTable
 
 Words: TypeAlias = NDArray[np.int64]
 Inferrer: TypeAlias = Callable[["Constants", list[Any], int], Type]
@@ -92,7 +92,7 @@ class Image:
     def __init__(self, constants: "Constants") -> None:
         self.constants = constants
         self.blocks: dict[int, Words] = {}
-        self.unindexed: list[tuple[Table, Words]] = []
+        self.unindexed: list[tuple[HashTable, Words]] = []
         """Hash tables, by their headers, whose keys compiled code must hash before it uses them."""
 
     def block(self, words: Words) -> int:

@@ -5,11 +5,11 @@ from typing import Any
 
 from ..types.base import IMPLEMENTATIONS, implements
 from ..types.complexes import from_parts
-from ..types.floats import LIBRARY, as_float, multiply_add
+from ..types.floats import LIBM, as_float, multiply_add
 from .inspection import LeftToPython, is_exactly
 from .numbers import is_number
 
-hypot = LIBRARY["hypot"]
+hypot = LIBM["hypot"]
 
 REALS_STAY_REAL = math.copysign(1.0, (complex(0.0, -0.0) + 0.0).imag) < 0
 """From Python 3.14. Before, a real operand was given an imaginary part of 0.0."""

@@ -4,15 +4,15 @@ import math
 from typing import Any
 
 from ..types.base import IMPLEMENTATIONS, implements
-from ..types.floats import LIBRARY, as_float, multiply_add, round_down, round_to_even, round_up, square_root
+from ..types.floats import LIBM, as_float, multiply_add, round_down, round_to_even, round_up, square_root
 from .inspection import MISSING, LeftToPython, index, is_exactly, is_plain, special
 from .numbers import EXACT_POWERS, is_number
 
-natural_log = LIBRARY["log"]
+natural_log = LIBM["log"]
 MOST_DIMENSIONS = 1000
 
-for name in LIBRARY.keys() - {"log", "hypot"}:
-    IMPLEMENTATIONS[vars(math)[name]] = LIBRARY[name]
+for name in LIBM.keys() - {"log", "hypot"}:
+    IMPLEMENTATIONS[vars(math)[name]] = LIBM[name]
 
 for original, function in {
     math.sqrt: lambda x, /: square_root(x),

@@ -15,10 +15,10 @@ from ..types.integers import number
 from ..types.known import concrete, is_data, known
 from ..types.mutable import literal
 from ..types.sequences import concatenate, view
+from ..types.spans import allocated
 from ..types.strings import CHAR, STR, numeral
 from ..types.tuples import Record
 from ..types.unions import cases
-from ..types.views import allocated
 from .floats import units
 from .inspection import MISSING, LeftToPython, index, is_exactly, plain_number
 from .numbers import EXACT_POWERS, is_number

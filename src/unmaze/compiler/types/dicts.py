@@ -33,7 +33,7 @@ from .base import (
 from .comparisons import equal, is_same, order, same_or_equal
 from .known import NONE, Known, concrete, known
 from .mutable import GIVEN
-from .tables import Table, table_type
+from .tables import HashTable, table_type
 from .tuples import Record, record
 from .unions import branch, convert
 
@@ -52,7 +52,7 @@ OWN_METHODS = (
 
 
 @dataclass(frozen=True)
-class Dict(Table):
+class Dict(HashTable):
     cls: Any = dict
     factory: Type = NONE.type
     """A defaultdict's."""

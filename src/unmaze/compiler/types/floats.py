@@ -189,7 +189,7 @@ for name in "add", "sub", "mul", "truediv":
     register_operator(name, partial(instruction, f"f{name[-3:]}"))
 register_operator("pow", partial(library_call, "pow"))
 
-LIBRARY = {name: primitive()(partial(call_library, name)) for name in f"{OF_ONE} {OF_TWO} hypot".split()}
+LIBM = {name: primitive()(partial(call_library, name)) for name in f"{OF_ONE} {OF_TWO} hypot".split()}
 square_root, round_down, round_up, round_to_even, multiply_add = (
     primitive()(partial(intrinsic, name)) for name in ("sqrt", "floor", "ceil", "rint", "fma")
 )

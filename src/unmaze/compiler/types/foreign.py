@@ -18,10 +18,10 @@ from ..marshalling.pickling import Pickler
 from .base import Consumer, Relation, Type, Value, primitive
 from .integers import INT, integer, number
 from .known import known
+from .spans import allocated
 from .strings import STR
 from .tuples import Array, Record, array, record
 from .unions import branch
-from .views import allocated
 
 FOREIGN = bytes, Fraction, re.Pattern
 

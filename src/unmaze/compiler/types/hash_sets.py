@@ -13,12 +13,12 @@ from ..marshalling.pickling import Pickler
 from .base import IMPLEMENTATIONS, NOTHING, Relation, Type, Value
 from .comparisons import every
 from .integers import INT, Int
-from .tables import Table, table_type
-from .views import allocated
+from .spans import allocated
+from .tables import HashTable, table_type
 
 
 @dataclass(frozen=True)
-class Set(Table):
+class Set(HashTable):
     cls: Any = set
     is_shuffled: bool = True
 

@@ -10,9 +10,9 @@ from .integers import Int
 from .known import concrete, known
 from .sequences import view
 from .sets import add, new_set
+from .spans import collect
 from .tuples import Record, array, record
 from .unions import cases
-from .views import collect
 
 
 def tagged(tag: Any, *keys: Value) -> Value:

@@ -19,10 +19,10 @@ from .integers import INT, boolean, integer
 from .known import NONE, known
 from .mutable import ADDRESS, CAPACITY, LENGTH, Mutable
 from .sequences import Contiguous, Slice, gathered, position, view
+from .spans import ItemSpan, unpacked
 from .strings import CHAR
 from .tuples import record
 from .unions import cases, convert
-from .views import View, unpacked
 
 MOST_SORTED_WITHOUT_BRANCHES = 48
 
@@ -31,19 +31,19 @@ MOST_SORTED_WITHOUT_BRANCHES = 48
 class List(Mutable, Contiguous):
     cls: Any = list
 
-    def view(self, code: Context, value: Value) -> View:
+    def view(self, code: Context, value: Value) -> ItemSpan:
         self.require_order()
-        return View(self.latest(code), code.read(value.word, ADDRESS), code.read(value.word, LENGTH))
+        return ItemSpan(self.latest(code), code.read(value.word, ADDRESS), code.read(value.word, LENGTH))
 
-    def around(self, code: Context, items: View, owner: Operand = 0) -> Value:
+    def around(self, code: Context, items: ItemSpan, owner: Operand = 0) -> Value:
         if items.item.layout != self.item.layout:
             items = items.copy(code, self.item)
         return self.header(code, items.address, items.length, items.length, owner)
 
-    def holding(self, code: Context, items: View) -> Value:
+    def holding(self, code: Context, items: ItemSpan) -> Value:
         return self.made_here(code, items.item).around(code, items, code.owner.value)
 
-    def shuffled(self, code: Context, items: View) -> Value:
+    def shuffled(self, code: Context, items: ItemSpan) -> Value:
         return self.made_here(code, items.item, is_shuffled=True).around(code, items, code.owner.value)
 
     def can_share(self, code: Context) -> bool:
@@ -91,23 +91,25 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
     return List(list, constants.infer(flattened(distinct(values)), depth - 1))
 
 
-def changing(code: Context, target: Value, item: Type = NOTHING) -> View:
+def changing(code: Context, target: Value, item: Type = NOTHING) -> ItemSpan:
     """The items of a list that is about to change."""
     assert isinstance(target.type, List)
     return target.type.changing(code, target, item).view(code, target)
 
 
-def resize(code: Context, target: Value, items: View, length: Word) -> View:
+def resize(code: Context, target: Value, items: ItemSpan, length: Word) -> ItemSpan:
     """Give a list a new length, and return its items, which may have moved."""
     with code.when(length > code.read(target.word, CAPACITY)):
         capacity = (length * 2).at_least(16)
         (target.word + 8 * ADDRESS).store(items.regrown(code, capacity).address)
         (target.word + 8 * CAPACITY).store(capacity)
     (target.word + 8 * LENGTH).store(length)
-    return View(items.item, code.read(target.word, ADDRESS), length)
+    return ItemSpan(items.item, code.read(target.word, ADDRESS), length)
 
 
-def splice(code: Context, target: Value, items: View, start: Word, removed: Operand, added: Operand) -> View:
+def splice(
+    code: Context, target: Value, items: ItemSpan, start: Word, removed: Operand, added: Operand
+) -> ItemSpan:
     """Replace some items of a list by a gap, and return that."""
     after = items.length - start - removed
     items = resize(code, target, items, items.length - removed + added)

@@ -24,8 +24,8 @@ from .known import NONE, concrete, known
 from .mutable import GIVEN
 from .numpy_scalars import CLASSES, NumpyScalar, convert_to, type_of_items, words_of
 from .sequences import Indexed, Slice, position
+from .spans import ItemSpan, collect
 from .tuples import Record, record
-from .views import View, collect
 
 NEW = "new"
 UNLIKE = "NumPy arrays of different types or dimensions in one place"
@@ -241,7 +241,7 @@ def lengths_in(code: Context, shape: Value) -> list[Word]:
     return [number(code, part) for part in parts]
 
 
-def class_of_items(dtype: Value, items: View) -> NumpyScalar:
+def class_of_items(dtype: Value, items: ItemSpan) -> NumpyScalar:
     """Without a `dtype`, all the classes that they may have must lead to one."""
     if dtype.constant is None:
         classes = {typ.cls for typ in items.item.members}

@@ -18,7 +18,7 @@ from ..marshalling.constants import Constants, Image, Words, infers
 from ..marshalling.pickling import Pickler
 from .base import Relation, Scalar, Type, Unsupported, Value, primitive
 from .comparisons import equal, order
-from .floats import EXACT_BITS, FLOAT, LIBRARY, is_finite, real, square_root
+from .floats import EXACT_BITS, FLOAT, LIBM, is_finite, real, square_root
 from .integers import BOOL, INT, Integer, whole
 from .known import NOT_IMPLEMENTED, concrete
 from .unions import cases
@@ -215,7 +215,7 @@ def hypot(code: Context, x: Value, y: Value, /) -> Value:
         sides = [plain(code, side) for side in (a, b)]
         for side in sides:
             code.guard(whole(side).fits(64) if isinstance(side.type, Integer) else code.test(True))
-        return Value(NumpyScalar(np.float64), code.call(LIBRARY["hypot"], *sides).words)
+        return Value(NumpyScalar(np.float64), code.call(LIBM["hypot"], *sides).words)
 
     return cases(code, x, lambda a: cases(code, y, partial(of_two, a)))
 

@@ -12,8 +12,8 @@ from .comparisons import has_own_equality, order, same_or_equal
 from .integers import boolean, divide, mixed, number
 from .known import NONE, concrete, known
 from .none import is_none
+from .spans import ItemSpan, allocated, collect, collect_in_any_order
 from .unions import cases, word_cases
-from .views import View, allocated, collect, collect_in_any_order
 
 ENDS = known(0).type, known(-1).type
 
@@ -37,18 +37,18 @@ class Indexed(Type):
 class Contiguous(Indexed):
     """A sequence whose items are side by side in memory, or can be put so."""
 
-    def view(self, code: Context, value: Value) -> View:
+    def view(self, code: Context, value: Value) -> ItemSpan:
         raise NotImplementedError
 
-    def holding(self, code: Context, items: View) -> Value:
+    def holding(self, code: Context, items: ItemSpan) -> Value:
         """A new sequence of its `base` class, which takes the items as its own."""
         raise NotImplementedError
 
-    def shuffled(self, code: Context, items: View) -> Value:
+    def shuffled(self, code: Context, items: ItemSpan) -> Value:
         """As `holding`, for items that may be in another order than Python's."""
         self.refuse("{} that is made in a loop over a set")
 
-    def pieces(self, code: Context, value: Value) -> Sequence[Value | View]:
+    def pieces(self, code: Context, value: Value) -> Sequence[Value | ItemSpan]:
         """Its items, without putting them in memory if they are not."""
         return [self.view(code, value)]
 
@@ -177,25 +177,25 @@ def contiguous(code: Context, value: Value) -> tuple[Contiguous, Value]:
     return value.type, value
 
 
-def view(code: Context, value: Value) -> View:
+def view(code: Context, value: Value) -> ItemSpan:
     typ, value = contiguous(code, value)
     return typ.view(code, value)
 
 
-def pieces_of(code: Context, value: Value) -> Sequence[Value | View]:
+def pieces_of(code: Context, value: Value) -> Sequence[Value | ItemSpan]:
     typ, value = contiguous(code, value)
     return typ.pieces(code, value)
 
 
-def side_by_side(code: Context, pieces: Sequence[Value | View]) -> View:
+def side_by_side(code: Context, pieces: Sequence[Value | ItemSpan]) -> ItemSpan:
     """New memory with these single items, and the items of these views."""
-    typ = join_all(p.item if isinstance(p, View) else p.type.general(code.constants) for p in pieces)
+    typ = join_all(p.item if isinstance(p, ItemSpan) else p.type.general(code.constants) for p in pieces)
     ends = [code.word(0)]
     for piece in pieces:
-        ends.append(ends[-1] + (piece.length if isinstance(piece, View) else 1))
+        ends.append(ends[-1] + (piece.length if isinstance(piece, ItemSpan) else 1))
     items = allocated(code, typ, ends[-1])
     for piece, start in zip(pieces, ends):
-        if isinstance(piece, View):
+        if isinstance(piece, ItemSpan):
             items.part(start, piece.length).fill(code, piece)
         else:
             items.set(code, start, piece)
@@ -206,7 +206,7 @@ def is_in_memory(value: Value) -> bool:
     return isinstance(value.type, Contiguous) or value.cls in (tuple, list, str)
 
 
-def gathered(code: Context, source: Value, tag: Hashable = None) -> View:
+def gathered(code: Context, source: Value, tag: Hashable = None) -> ItemSpan:
     """The items of any iterable, side by side. They may be the source's own."""
     return (
         view(code, source) if is_in_memory(source) else collect(code, lambda add: source.each(code, add), tag)

@@ -16,10 +16,10 @@ from .integers import INT, integer
 from .known import concrete
 from .mutable import GIVEN, Mutable
 from .numpy_arrays import NumpyArray
-from .tables import Table
+from .spans import ItemSpan
+from .tables import HashTable
 from .tuples import Record
 from .unions import cases
-from .views import View
 
 CHANGEABLE = (list, set, dict, deque)
 
@@ -42,14 +42,14 @@ def guard_unshared(code: Context, value: Value) -> None:
     address, count, capacity, highest = (code.variable() for _ in range(4))
 
     def note(header: Value) -> None:
-        seen = View(INT, address.value, count.value)
+        seen = ItemSpan(INT, address.value, count.value)
         with code.when(header.word <= highest.value):
             seen.each(code, lambda other: code.guard(other.word.differs(header.word), Reason.SHARED))
         highest.value = highest.value.at_least(header.word)
         with code.when(count.value.equals(capacity.value)):
             capacity.value = (count.value * 2).at_least(16)
             address.value = seen.regrown(code, capacity.value).address
-        View(INT, address.value, count.value).set(code, count.value, integer(header.word))
+        ItemSpan(INT, address.value, count.value).set(code, count.value, integer(header.word))
         count.value += 1
 
     def visit(part: Value) -> None:
@@ -75,7 +75,7 @@ def each_changeable(
             return
         if isinstance(typ, Instance):
             typ.present(code, case, lambda name, attribute: walk(attribute))
-        elif isinstance(typ, Table):
+        elif isinstance(typ, HashTable):
             typ.each_item(code, case, walk)
         elif isinstance(typ, Record | Deque | DictView):
             for item in split(case):

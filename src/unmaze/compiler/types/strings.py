@@ -25,8 +25,8 @@ from .comparisons import equal
 from .integers import MIXER, boolean, divide, exact_integer, integer, magnitude, number
 from .known import NONE, concrete, known
 from .sequences import Contiguous, contiguous, gathered, side_by_side, view
+from .spans import ItemSpan, allocated, unpacked
 from .unions import branch, cases, convert
-from .views import View, allocated, unpacked
 
 LONGEST_SYMBOL = 200
 EMPTY_DIGEST = 0x737472_696E6773
@@ -36,7 +36,7 @@ class String(Contiguous):
     cls = str
     is_own_key = True
 
-    def holding(self, code: Context, items: View) -> Value:
+    def holding(self, code: Context, items: ItemSpan) -> Value:
         return Value(STR, items[1:])
 
     def join(self, other: Type) -> Type:
@@ -80,10 +80,10 @@ class Char(String, Scalar):
     def length(self, code: Context, value: Value) -> Word:
         return code.word(1)
 
-    def pieces(self, code: Context, value: Value) -> Sequence[Value | View]:
+    def pieces(self, code: Context, value: Value) -> Sequence[Value | ItemSpan]:
         return [value]
 
-    def view(self, code: Context, value: Value) -> View:
+    def view(self, code: Context, value: Value) -> ItemSpan:
         return side_by_side(code, [value])
 
     def item_at(self, code: Context, value: Value, index: Word) -> Value:
@@ -126,7 +126,7 @@ class Symbol(String, Scalar):
     def is_char(self, code: Context, value: Value) -> Word:
         return value.word < 0 if self.may_be_char else code.test(False)
 
-    def view(self, code: Context, value: Value) -> View:
+    def view(self, code: Context, value: Value) -> ItemSpan:
         text = branch(
             code,
             self.is_char(code, value),
@@ -161,8 +161,8 @@ class Str(String):
     def converted(self, code: Context, value: Value) -> Value:
         return self.holding(code, view(code, value))
 
-    def view(self, code: Context, value: Value) -> View:
-        return View(CHAR, *value.words)
+    def view(self, code: Context, value: Value) -> ItemSpan:
+        return ItemSpan(CHAR, *value.words)
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         return np.column_stack(image.spans(code_points(values)[:, None], values))
@@ -287,7 +287,7 @@ def with_separator(code: Context, separator: Value, pieces: Value, /) -> Value:
     """`join` of a tuple: measure the pieces, and then copy them."""
     gap, items, length = view(code, separator), gathered(code, pieces), code.variable()
 
-    def each_piece(visit: Callable[[View], None]) -> None:
+    def each_piece(visit: Callable[[ItemSpan], None]) -> None:
         def take(piece: Value) -> None:
             visit(view(code, piece) if piece.cls is str else code.fail())
 
@@ -296,7 +296,7 @@ def with_separator(code: Context, separator: Value, pieces: Value, /) -> Value:
     each_piece(lambda piece: setattr(length, "value", length.value + piece.length + gap.length))
     text, end = allocated(code, CHAR, length.value), code.variable()
 
-    def copy(piece: View) -> None:
+    def copy(piece: ItemSpan) -> None:
         for part in piece, gap:
             text.part(end.value, part.length).fill(code, part)
             end.value += part.length

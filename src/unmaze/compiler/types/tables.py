@@ -35,7 +35,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table(Mutable):
+class HashTable(Mutable):
     def key_of(self, item: Value) -> Value:
         raise NotImplementedError
 
@@ -166,7 +166,7 @@ class Table(Mutable):
 
     def copy_of(self, code: Context, value: Value, owner: Word | None = None) -> Value:
         source, owner = value.type, value.type.original(code, value) if owner is None else owner
-        assert isinstance(source, Table)
+        assert isinstance(source, HashTable)
         typ = self.made_of([join(self.latest(code), source.latest(code))])
         copy, length = typ.empty(code, owner), value.length(code)
         if type(source) is not type(typ) or source.latest(code).layout != typ.item.layout:
@@ -180,7 +180,7 @@ class Table(Mutable):
 
     def copy(self, code: Context, value: Value) -> Value:
         """A new table of this class, with the entries of another."""
-        assert isinstance(value.type, Table)
+        assert isinstance(value.type, HashTable)
         typ = self.made_here(code, value.type.latest(code), value.type.is_shuffled)
         return typ.copy_of(code, value, code.owner.value)
 
@@ -269,4 +269,4 @@ def copy_entries(code: Builder, copy: Word, header: Word, block: Word, words: Wo
 
 def table_type(value: Value) -> Any:
     typ: Type = value.type
-    return typ if isinstance(typ, Table) else typ.refuse("{} where a set or a dict is needed")
+    return typ if isinstance(typ, HashTable) else typ.refuse("{} where a set or a dict is needed")

@@ -35,8 +35,8 @@ from .comparisons import every, order, same_or_equal
 from .integers import Int
 from .known import concrete, known, laid_out
 from .sequences import Contiguous, Slice, asks_items, chained, gathered, side_by_side
+from .spans import ItemSpan, collect, unpacked
 from .unions import cases, convert
-from .views import View, collect, unpacked
 
 LONGEST_RECORD = 8
 """Of like items. One of unlike items may be as long as `LONGEST_MIXED`."""
@@ -50,10 +50,10 @@ SAMPLE = namedtuple("SAMPLE", "field")
 class Tuple(Contiguous):
     base = tuple
 
-    def holding(self, code: Context, items: View) -> Value:
+    def holding(self, code: Context, items: ItemSpan) -> Value:
         return array(items)
 
-    def shuffled(self, code: Context, items: View) -> Value:
+    def shuffled(self, code: Context, items: ItemSpan) -> Value:
         return array(items, is_shuffled=True)
 
     def equal_to(self, value: Any) -> Any:
@@ -92,12 +92,12 @@ class Array(Tuple):
         if isinstance(value.type, Record):
             items = side_by_side(code, [convert(code, item, self.item) for item in split(value)])
         else:
-            items = View(value.type.parts[0], *value.words).copy(code, self.item)
+            items = ItemSpan(value.type.parts[0], *value.words).copy(code, self.item)
         return Value(self, items[1:])
 
-    def view(self, code: Context, value: Value) -> View:
+    def view(self, code: Context, value: Value) -> ItemSpan:
         self.require_order()
-        return View(self.item, *value.words)
+        return ItemSpan(self.item, *value.words)
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
         is_left_to_record = isinstance(other.type, Record) and not asks_items(self, other.type)
@@ -172,10 +172,10 @@ class Record(Tuple):
     def length(self, code: Context, value: Value) -> Word:
         return code.word(len(self.items))
 
-    def pieces(self, code: Context, value: Value) -> Sequence[Value | View]:
+    def pieces(self, code: Context, value: Value) -> Sequence[Value | ItemSpan]:
         return split(value)
 
-    def view(self, code: Context, value: Value) -> View:
+    def view(self, code: Context, value: Value) -> ItemSpan:
         return side_by_side(code, split(value))
 
     def item_at(self, code: Context, value: Value, index: Word) -> Value:
@@ -282,7 +282,7 @@ class Record(Tuple):
         return record(item.key(code) for item in split(value))
 
 
-def array(items: View, is_shuffled: bool = False) -> Value:
+def array(items: ItemSpan, is_shuffled: bool = False) -> Value:
     return Value(Array(items.item, is_shuffled), items[1:])
 
 

@@ -12,8 +12,8 @@ from ...compiler.ir import Word
 from ...compiler.marshalling.pickling import Pickler
 from ...compiler.types.base import Scalar, Type, Value
 from ...compiler.types.integers import MIXER
+from ...compiler.types.spans import ItemSpan
 from ...compiler.types.tuples import Array, Record, array
-from ...compiler.types.views import View
 
 SLOT_BITS, SLOT_WORDS = 10, 8
 PREFIX, PREFIX_WORDS = (1 << SLOT_BITS).to_bytes(4, "little"), 1 << 13
@@ -69,7 +69,7 @@ class MemoizingPickler(Pickler):
             for address, word in zip(slot, words):
                 address.store(word)
 
-    def dump_long(self, items: View) -> None:
+    def dump_long(self, items: ItemSpan) -> None:
         """Write a tuple. A long one is written as a remembered prefix plus the remaining items."""
         code, shared, is_long = self.code, self.code.variable(), items.length >= LONG
         with code.when(is_long):
@@ -79,7 +79,7 @@ class MemoizingPickler(Pickler):
         with code.when(is_long):
             self.put(pickle.TUPLE2 + pickle.REDUCE)
 
-    def dump_prefix(self, items: View) -> Word:
+    def dump_prefix(self, items: ItemSpan) -> Word:
         code, tag, size = self.code, self.tag(items.item), items.item.size
         length, kept = self.prefix + 8, self.prefix + 16
         wanted = (items.length - TAIL).at_most(PREFIX_WORDS // size)

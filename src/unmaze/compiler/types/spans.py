@@ -13,7 +13,7 @@ from .base import NOTHING, Consumer, Scalar, Type, Unsupported, Value, load, sto
 from .unions import convert
 
 
-class View(NamedTuple):
+class ItemSpan(NamedTuple):
     item: Type
     address: Word
     length: Word
@@ -27,8 +27,8 @@ class View(NamedTuple):
     def set(self, code: Context, index: Operand, value: Value) -> None:
         store(code, convert(code, value, self.item), self.address, index)
 
-    def part(self, start: Operand, length: Word) -> "View":
-        return View(self.item, self.at(start), length)
+    def part(self, start: Operand, length: Word) -> "ItemSpan":
+        return ItemSpan(self.item, self.at(start), length)
 
     @contextmanager
     def loop(self, code: Context) -> Iterator[Word]:
@@ -41,18 +41,18 @@ class View(NamedTuple):
             with self.loop(code) as index:
                 consume(self.get(code, index))
 
-    def fill(self, code: Context, source: "View") -> None:
+    def fill(self, code: Context, source: "ItemSpan") -> None:
         """Copy the source's items to the start of this view. For a few, a loop is quicker than a call."""
         if source.item != NOTHING:
             with code.counting(source.length) as index:
                 self.set(code, index, source.get(code, index))
 
-    def copy(self, code: Context, typ: Type | None = None) -> "View":
+    def copy(self, code: Context, typ: Type | None = None) -> "ItemSpan":
         copy = allocated(code, typ or self.item, self.length)
         copy.fill(code, self)
         return copy
 
-    def regrown(self, code: Context, capacity: Word) -> "View":
+    def regrown(self, code: Context, capacity: Word) -> "ItemSpan":
         larger = self._replace(address=code.allocate(capacity, self.item.size))
         with code.when(self.length > 0):
             code.move(larger.address, self.address, self.length * (8 * self.item.size))
@@ -69,18 +69,18 @@ class View(NamedTuple):
             self.each(packer.code, lambda item: packer.pack(item, field + 1))
 
 
-def allocated(code: Context, item: Type, length: Operand) -> View:
-    return View(item.stored(), code.allocate(length, max(item.size, 1)), code.word(length))
+def allocated(code: Context, item: Type, length: Operand) -> ItemSpan:
+    return ItemSpan(item.stored(), code.allocate(length, max(item.size, 1)), code.word(length))
 
 
-def unpacked(unpacker: Unpacker, item: Type, field: int) -> View:
+def unpacked(unpacker: Unpacker, item: Type, field: int) -> ItemSpan:
     items = allocated(unpacker.code, item, unpacker.get(field))
     with unpacker.code.counting(items.length) as index:
         items.set(unpacker.code, index, unpacker.unpack(item, field + 1))
     return items
 
 
-def collect(code: Context, produce: Callable[[Consumer], object], tag: Hashable = None) -> View:
+def collect(code: Context, produce: Callable[[Consumer], object], tag: Hashable = None) -> ItemSpan:
     items, is_shuffled = collect_in_any_order(code, produce, tag)
     if is_shuffled:
         raise Unsupported(f"this use of a set, {ADVICE}")
@@ -89,7 +89,7 @@ def collect(code: Context, produce: Callable[[Consumer], object], tag: Hashable 
 
 def collect_in_any_order(
     code: Context, produce: Callable[[Consumer], object], tag: Hashable = None
-) -> tuple[View, bool]:
+) -> tuple[ItemSpan, bool]:
     """Gather items in a block of the arena that doubles as it fills, and say whether they are shuffled."""
     site, loops = (code.place, "collected", tag), {code.here.unordered}
     address, count, capacity = code.variable(), code.variable(), code.variable()
@@ -101,9 +101,11 @@ def collect_in_any_order(
         with code.updating(Update("append")):
             with code.when(count.value.equals(capacity.value)):
                 capacity.value = (count.value * 2).at_least(16)
-                address.value = View(typ, address.value, count.value).regrown(code, capacity.value).address
-            View(typ, address.value, count.value).set(code, count.value, item)
+                address.value = (
+                    ItemSpan(typ, address.value, count.value).regrown(code, capacity.value).address
+                )
+            ItemSpan(typ, address.value, count.value).set(code, count.value, item)
             count.value += 1
 
     produce(add)
-    return View(code.inference.recall(site) or NOTHING, address.value, count.value), len(loops) > 1
+    return ItemSpan(code.inference.recall(site) or NOTHING, address.value, count.value), len(loops) > 1
