@@ -12,7 +12,7 @@ from hypothesis import settings
 
 from unmaze import cli
 from unmaze.compiler.backend import llvm, loader
-from unmaze.runtime import tiering
+from unmaze.runtime import loop, tiering
 
 os.environ["UNMAZE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "unmaze")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process that a test starts compiles unmaze anew
@@ -21,11 +21,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def patience(monkeypatch):
-    """Which engine ends a search is not to hang on the cache, or on how busy the machine is."""
-    monkeypatch.setattr(tiering, "ALLOWANCE", inf)
-    monkeypatch.setattr(tiering, "SHORT_TRIAL", inf)
+@pytest.fixture
+def compile_after(monkeypatch):
+    """For tests of the change of engine. `compile_after(seconds)` sets the length of the interpreter's trial.
+
+    The default engine then finishes compiling, whatever the cache holds and however busy the machine is.
+    With 0 the interpreter takes one step first, and with a negative number none.
+    """
+
+    def set_trial(seconds):
+        monkeypatch.setattr(loop, "TRIAL_SECONDS", seconds)
+        monkeypatch.setattr(tiering, "SHORT_TRIAL", inf)
+        monkeypatch.setattr(tiering, "ALLOWANCE", inf)
+
+    return set_trial
 
 
 def pytest_addoption(parser):

@@ -9,7 +9,6 @@ import pytest
 from pages import recordings
 
 from unmaze.cli.questions import VERBS
-from unmaze.runtime import loop
 
 SUMS = """\
 from unmaze import Move
@@ -312,8 +311,8 @@ def test_a_file_with_a_setting_compiles_and_a_checkpoint_notices_another(ask):
     assert ask(WALKS, *saving, "--set", "N=10").out == "1024\n"
 
 
-def test_no_solution_is_lost_when_compiled_code_takes_over(ask, monkeypatch):
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
+def test_no_solution_is_lost_when_compiled_code_takes_over(ask, compile_after):
+    compile_after(0)
     source = "start, moves, goal = 1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= 2048"
     *listed, _, _, _, engine = ask(source, "solutions", "--stats").out.splitlines()
     assert ([*map(int, listed)], engine) == ([*range(2048, 4096)], "engine: native")

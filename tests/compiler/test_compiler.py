@@ -258,12 +258,13 @@ def test_what_does_not_compile_is_named_with_its_line(line, message):
         unmaze.count(Problem(0, names["moves"], lambda n: n > 3), engine="native")
 
 
-def test_a_side_effect_happens_once_for_each_node():
+def test_a_side_effect_happens_once_for_each_node(compile_after):
     def goal(n):
         CALLS[0] += 1
         time.sleep(0.001)
         return n >= 128
 
+    compile_after(0)
     result = unmaze.count(Problem(1, lambda n: [2 * n, 2 * n + 1], goal))
     assert (result.count, result.engine, CALLS) == (128, "python", [255])
     assert f"{__file__}, line {goal.__code__.co_firstlineno + 1}" in result.fallback

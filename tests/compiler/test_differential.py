@@ -11,14 +11,14 @@ from unmaze.compiler import (
     stdlib,  # noqa: F401  (it fills the table that a test breaks)
 )
 from unmaze.compiler.types.base import IMPLEMENTATIONS
-from unmaze.runtime import loop
 
+pytestmark = pytest.mark.usefixtures("short_trial")
 TOP = 2**18
 
 
-@pytest.fixture(autouse=True)
-def short_trial(monkeypatch):
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
+@pytest.fixture
+def short_trial(compile_after, monkeypatch):
+    compile_after(0)
     monkeypatch.setattr(differential, "SECONDS", 60)
 
 

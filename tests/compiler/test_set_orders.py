@@ -40,9 +40,9 @@ def spell(state):
 SPELLING = unmaze.Problem((LETTERS, ()), spell, lambda state: not state[0])
 
 
-def test_children_in_another_order_are_the_same_children(monkeypatch):
+def test_children_in_another_order_are_the_same_children(compile_after):
     expected = Counter(unmaze.solutions(SPELLING, engine="python"))
-    monkeypatch.setattr("unmaze.runtime.loop.TRIAL_SECONDS", 0.002)
+    compile_after(0.002)
     assert Counter(unmaze.solutions(SPELLING, workers=3)) == expected
     counted = unmaze.count(SPELLING, workers=3)
     assert (counted.count, counted.engine) == (len(expected), "native")

@@ -16,6 +16,7 @@ from unmaze.compiler.marshalling import constants
 from unmaze.runtime import loop, profile, progress, tiering
 from unmaze.search import tables
 
+pytestmark = pytest.mark.usefixtures("short_trial")
 TOP = 2**14
 WEIGHTS = {n: n % 5 for n in range(4 * TOP)}
 
@@ -35,13 +36,13 @@ QUESTIONS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def short_trial(monkeypatch):
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
+@pytest.fixture
+def short_trial(compile_after):
+    compile_after(0)
 
 
 @pytest.fixture
-def no_allowance(monkeypatch):
+def no_allowance(short_trial, monkeypatch):
     """The interpreter does all the search, from within the compiler's first pause."""
     monkeypatch.setattr(tiering, "ALLOWANCE", -1000)
 
@@ -146,7 +147,7 @@ def test_compiled_code_does_not_start_again_after_a_side_effect(verb, way):
     assert verb(problem()).nodes == 2 * TOP - 1
 
 
-def test_the_engine_is_python_if_most_nodes_are_given_back():
+def test_the_engine_is_python_if_most_nodes_are_left_to_it():
     def goal(n):
         try:
             return n >= TOP or 1 // (n - 3) > 1
@@ -181,14 +182,14 @@ def test_a_long_search_that_falls_back_says_so_once(
 
 @pytest.mark.parametrize("cls", [dict, partial(defaultdict, lambda: 0.5)], ids=["memo", "defaultdict"])
 def test_a_table_may_grow_during_a_pause(cls, monkeypatch):
-    """By a value that is not of the kind that it was found to hold."""
+    """By a value that is not of the type that it was found to hold."""
     marks, infer = cls({0: 1}), constants.Constants.infer
 
     def infer_and_grow(self, values, *depth):
-        kind = infer(self, values, *depth)
+        found = infer(self, values, *depth)
         if values and values[0] is marks and pauses.pauses() is not pauses.NEVER:
             marks[1], pauses.pauses().taken = 0.5, 1
-        return kind
+        return found
 
     def read(key):
         return marks[key]

@@ -12,7 +12,6 @@ import pytest
 
 import unmaze
 from unmaze import InputError, Move, Problem
-from unmaze.runtime import loop
 from unmaze.search import promises
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
@@ -131,8 +130,8 @@ LINE = Problem(0, lambda n: [n + 1, n + 2] if n < 6 else [], lambda n: n >= 6)
 @pytest.mark.parametrize(
     "number", [lambda n: Fraction(n, 2), lambda n: Decimal(n) / 2, lambda n: Level(n // 3)]
 )
-def test_the_default_engine_takes_any_exact_number(number, monkeypatch):
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", -1)
+def test_the_default_engine_takes_any_exact_number(number, compile_after):
+    compile_after(-1)
     assert unmaze.best(LINE, maximize=number, bound=lambda n: number(7)).value == number(7)
     for method in METHODS:
         assert unmaze.cheapest(LINE, lambda n: number(max(0, 6 - n)), method).cost == 3

@@ -11,7 +11,6 @@ import unmaze
 from unmaze import InputError, Problem, Stopped
 from unmaze.compiler.program import Program
 from unmaze.graph.packed.space import PackedSpace
-from unmaze.runtime import loop
 from unmaze.tree import backtrack
 from unmaze.tree.native.walk import NativeWalk
 
@@ -40,16 +39,16 @@ def broken(method, from_call):
 
 @pytest.mark.parametrize("verb", QUESTIONS)
 @pytest.mark.parametrize("is_late", [False, True])
-def test_a_fault_of_the_compiler_never_reaches_the_default_engine(verb, is_late, monkeypatch):
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", -1)
+def test_a_fault_of_the_compiler_never_reaches_the_default_engine(verb, is_late, compile_after, monkeypatch):
+    compile_after(-1)
     faults = [(NativeWalk, "act_on", 9), (PackedSpace, "review", 0)] if is_late else [(Program, "index", 0)]
     for cls, name, call in faults:
         monkeypatch.setattr(cls, name, broken(getattr(cls, name), call))
     assert QUESTIONS[verb]() == QUESTIONS[verb](engine="python")
 
 
-def test_a_fault_is_told(monkeypatch):
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", -1)
+def test_a_fault_is_told(compile_after, monkeypatch):
+    compile_after(-1)
     monkeypatch.setattr(Program, "index", broken(Program.index, 0))
     assert "a fault in unmaze (AssertionError" in unmaze.count(TREE).fallback
     with pytest.raises(InputError, match="does not compile: a fault in unmaze"):
@@ -124,14 +123,14 @@ class Token:
         self.number = number
 
 
-def test_values_of_by_that_are_equal_only_to_themselves_are_never_merged(monkeypatch):
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", -1)
+def test_values_of_by_that_are_equal_only_to_themselves_are_never_merged(compile_after):
+    compile_after(-1)
     result = unmaze.count(TREE, by=lambda n: (Token(n % 2),))
     assert {*result.counts.values()} == {1} and "no __eq__" in result.fallback
 
 
-def test_a_stopped_search_has_found_what_the_interpreter_found_before_compiling(monkeypatch):
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
+def test_a_stopped_search_has_found_what_the_interpreter_found_before_compiling(compile_after):
+    compile_after(0)
     problem = Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= 2**40)
     with pytest.raises(Stopped) as stop:
         unmaze.best(problem, minimize=abs, bound=lambda n: n, max_nodes=300_000)
