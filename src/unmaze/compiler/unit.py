@@ -12,7 +12,7 @@ from .ir import Module, Place
 from .marshalling.constants import Pool
 
 if TYPE_CHECKING:
-    from .analysis.reach import Reach
+    from .analysis.reachable import Reachable
     from .backend.meter import Meter
     from .frontend.earlier_results import Use
 
@@ -58,7 +58,7 @@ class Unit(Module):
     """Whether the user's code has an `except`."""
     roots: list[Any] = field(default_factory=list)
     """The problem's functions, and its start."""
-    reach: "Reach | None" = None
+    reach: "Reachable | None" = None
     """The objects that the roots can get at. They are found only if some code has not been translated."""
 
     # In a pass that only lists the reasons for a refusal

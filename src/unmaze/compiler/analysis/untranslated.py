@@ -28,7 +28,7 @@ from ..ir import Place
 from ..types.base import UNKNOWN, Unsupported, member
 from ..types.classes import is_generated, is_users_class
 from ..unit import Unit
-from .reach import is_library, is_own, reach_of
+from .reachable import is_defined_by_user, is_trusted, reachable_from
 
 MAKERS = list, set, dict, deque, defaultdict, Counter, sorted
 """Each of these gives a new container."""
@@ -56,7 +56,7 @@ def may_differ(unit: Unit) -> bool:
     if unit.dead_ends:
         return True
     if skipped := [*skipped_parts(unit)]:
-        unit.reach = reach_of(unit.roots)
+        unit.reach = reachable_from(unit.roots)
         if not unit.reach.is_complete or unit.reach.has(Iterator):  # any loop might use one up
             return True
     special = (
@@ -69,10 +69,10 @@ def may_differ(unit: Unit) -> bool:
         and not is_generated(getattr(method, "__wrapped__", method))
     )
     inlined = {function for _, function in unit.definitions.values()}
-    return any(reader.fault(node) for _, reader, node in skipped) or not all(
+    return any(checker.fault(node) for _, checker, node in skipped) or not all(
         method in inlined or is_pure(unit, method)
         for method in special
-        if isinstance(method, FunctionType) and not is_library(method)
+        if isinstance(method, FunctionType) and not is_trusted(method)
     )
 
 
@@ -89,9 +89,9 @@ def require_harmless(unit: Unit) -> None:
     """The interpreter may have passed a dead end already, before compiled code starts again from the root."""
     for dead_end in unit.dead_ends:
         callers = {place.node for place in dead_end.outwards()}
-        for entry, reader, node in skipped_parts(unit):
-            may_follow = entry.node in callers or scope_of(reader.whole).is_generator
-            if may_follow and (fault := reader.fault(node)):
+        for entry, checker, node in skipped_parts(unit):
+            may_follow = entry.node in callers or scope_of(checker.whole).is_generator
+            if may_follow and (fault := checker.fault(node)):
                 unit.place = entry.within(node, entry.file)
                 raise Unsupported(f"{fault}, in code that is not compiled: Python takes over at {dead_end}")
 
@@ -104,7 +104,7 @@ def sees_order(node: ast.AST) -> bool:
 def skipped_parts(unit: Unit) -> Iterator[tuple[Place, "SyntaxCheck", ast.AST]]:
     """The outermost statements, calls and comparisons that were skipped in the inlined functions."""
     for whole, (entry, function) in unit.definitions.items():
-        reader, pending = SyntaxCheck(unit, function, whole), [*executed_parts(whole)]
+        checker, pending = SyntaxCheck(unit, function, whole), [*executed_parts(whole)]
         for node in pending:
             if isinstance(node, ast.Raise | ast.Assert) and not unit.catches:
                 continue  # if any of it is left to Python, the search ends with an exception
@@ -113,13 +113,14 @@ def skipped_parts(unit: Unit) -> Iterator[tuple[Place, "SyntaxCheck", ast.AST]]:
             ):
                 pending += () if node in unit.definitions else executed_parts(node)
             else:
-                yield entry, reader, node
+                yield entry, checker, node
 
 
 def users_classes(unit: Unit) -> Iterator[type]:
     constants = unit.inference.constants
     return filter(
-        is_own, constants.made | constants.inferred_classes | (unit.reach.classes if unit.reach else set())
+        is_defined_by_user,
+        constants.made | constants.inferred_classes | (unit.reach.classes if unit.reach else set()),
     )
 
 
@@ -183,7 +184,8 @@ class SyntaxCheck:
         if isinstance(attribute, property | functools.cached_property):
             getter = attribute.fget if isinstance(attribute, property) else attribute.func
         elif not (
-            is_own(type(attribute)) and isinstance(getter := member(type(attribute), "__get__"), FunctionType)
+            is_defined_by_user(type(attribute))
+            and isinstance(getter := member(type(attribute), "__get__"), FunctionType)
         ):
             return True
         return is_pure(self.unit, getter, self.seen)
@@ -271,7 +273,7 @@ def is_pure(unit: Unit, function: Any, seen: tuple[Any, ...] = ()) -> bool:
     if isinstance(function, type):
         if type(function) is EnumType:
             missing = function._missing_.__func__  # type: ignore[attr-defined]
-            return is_library(missing) or is_pure(unit, missing, seen)
+            return is_trusted(missing) or is_pure(unit, missing, seen)
         if "_tuple_new" in getattr(function.__new__, "__globals__", ()):
             return True
         fields = dataclasses.fields(function) if dataclasses.is_dataclass(function) else ()

@@ -25,14 +25,14 @@ from ..types.sequences import Slice, concatenate, pieces_of, side_by_side
 from ..types.sets import add, new_set
 from ..types.tuples import LONGEST_MIXED, Record, record, tuple_of
 from ..types.unions import branch, cases
-from . import calls, labels, names, operators, spreading, statements
+from . import calls, labels, operators, star_arguments, statements
 from .attributes import attribute
 from .closures import Kept
+from .comparison_results import ComparisonResult, comparison
 from .folding import folded, in_unknown_order
 from .frames import Frame
 from .namespaces import Namespace, named_values
 from .operators import RELATIONS
-from .outcomes import Outcome, comparison
 from .recovery import MISSING, tolerating
 from .scopes import Comprehension, loop_names, names_in
 from .signatures import Signature
@@ -83,7 +83,7 @@ def lower(frame: Frame, node: ast.expr) -> Value:
         case ast.Compare(left, [relation], [right]) if frame.entry.file and type(relation) in RELATIONS:
             return comparison(type(relation), code, value(left), value(right))
         case ast.Compare() if frame.entry.file:  # to the library, as to C, only its truth matters
-            outcome = Outcome(code)
+            outcome = ComparisonResult(code)
             return outcome.value(chain(frame, value(node.left), node.ops, node.comparators, outcome.compare))
         case ast.Compare() | ast.UnaryOp(op=ast.Not()):
             return boolean(condition(frame, node))
@@ -428,7 +428,7 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
     if keywords is None:
         keywords = keywords_of(frame, node, callee, None if others else arguments)
     if others:
-        result = spreading.call(code, callee, arguments, joined(frame, others), keywords)
+        result = star_arguments.call(code, callee, arguments, joined(frame, others), keywords)
     else:
         result = callee.type.call(code, callee, arguments, keywords)
     scope = frame.function_scope
@@ -457,7 +457,7 @@ def keywords_of(frame: Frame, node: ast.Call, callee: Value, arguments: list[Val
             return named_in_display(source, may_vary)
         mapping = evaluate(frame, source)
         if isinstance(mapping.type, Namespace):
-            names.parameters(code, callee, arguments or [])  # their order is not known
+            star_arguments.keyword_defaults(code, callee, arguments or [])  # their order is not known
         values = named_values(code, mapping)
         return varying(mapping, may_vary) if values is None else values
 
@@ -475,7 +475,7 @@ def keywords_of(frame: Frame, node: ast.Call, callee: Value, arguments: list[Val
     def varying(table: Value, may_vary: bool) -> Keywords:
         if not (may_vary and table.cls is dict and code.inference.holds(NAMES_VARY)):
             raise Unsupported("`**` in a call, on a dict whose keys are not constants")
-        return names.spread(code, callee, arguments or [], keywords, table)
+        return star_arguments.unpack_keywords(code, callee, arguments or [], keywords, table)
 
     for keyword in node.keywords:
         if keyword.arg:

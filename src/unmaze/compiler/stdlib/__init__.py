@@ -1,58 +1,13 @@
 """Python's built-ins and methods, written in the subset that compiles. They are inlined, and never called.
 
-`raise LeftToPython` gives the node back. Tests of a value's class, and of a default argument, are settled
-while compiling. Each function must be as lazy as the original, and take no more forms of a call than that
-does.
+A function under `@implements` is translated like a user's helper, and one under `@primitive` writes IR.
+Here `assert` is a guard: if it fails, the code deoptimizes. `raise LeftToPython` always deoptimizes. Tests
+of a value's class, and of a default argument, are settled while compiling. Each function must be as lazy as
+the original, and accept no form of a call that the original rejects.
 """
 
-from . import (
-    bisect,
-    builtins,
-    caches,
-    complexes,
-    copying,
-    counters,
-    deques,
-    dicts,
-    enums,
-    floats,
-    formatting,
-    getters,
-    hashing,
-    heaps,
-    inspection,
-    itertools,
-    lists,
-    matches,
-    numbers,
-    numpy_arrays,
-    objects,
-    sets,
-    strings,
-)
+import importlib
+import pkgutil
 
-__all__ = [
-    "bisect",
-    "builtins",
-    "caches",
-    "complexes",
-    "copying",
-    "counters",
-    "deques",
-    "dicts",
-    "enums",
-    "floats",
-    "formatting",
-    "getters",
-    "hashing",
-    "heaps",
-    "inspection",
-    "itertools",
-    "lists",
-    "matches",
-    "numbers",
-    "numpy_arrays",
-    "objects",
-    "sets",
-    "strings",
-]
+for module in pkgutil.iter_modules(__path__):  # each adds its entries to `IMPLEMENTATIONS`
+    importlib.import_module(f"{__name__}.{module.name}")

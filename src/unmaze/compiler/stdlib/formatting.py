@@ -22,8 +22,8 @@ from ..types.unions import cases
 from .floats import units
 from .inspection import MISSING, LeftToPython, index, is_exactly, plain_number
 from .numbers import EXACT_POWERS, is_number
+from .object_formatting import object_format, object_text
 from .strings import text as require_text
-from .texts import object_format, object_text
 
 SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(#?)(0?)([0-9]*)(?:\.([0-9]+))?([bdoxXsf]?)", re.DOTALL)
 PERCENT = re.compile(r"%%|%([-+ 0]*)([0-9]*)(\.[0-9]+)?([dioxXfsr])|%")

@@ -6,13 +6,12 @@ import inspect
 import operator
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
 from ..context import Context
-from ..frontend import names
-from ..frontend.attributes import Super, assign, assign_plainly, attribute, attribute_or
+from ..frontend.attributes import Super, assign, assign_plainly, attribute
 from ..frontend.signatures import Named, Signature
 from ..ir import Word
 from ..types import instances
@@ -21,7 +20,7 @@ from ..types.classes import author_of, compared_fields, hashed_fields, is_users_
 from ..types.comparisons import equal, every, identical, order
 from ..types.instances import Instance
 from ..types.integers import boolean
-from ..types.known import NAMES_VARY, NONE, NOT_IMPLEMENTED, concrete, known
+from ..types.known import NONE, NOT_IMPLEMENTED, concrete, known
 from ..types.objects import CONTENTS, SPECIAL, Object
 from ..types.tuples import SAMPLE, Record, is_named_tuple, record
 from ..types.unions import branch, cases
@@ -180,53 +179,6 @@ def by_next(items: Any) -> Iterator[Any]:
         except StopIteration:
             return
         yield item
-
-
-# Attributes by name
-
-
-def with_name(code: Context, owner: Value, name: Value, act: Callable[[Value, str], Value | None]) -> Value:
-    if type(name.constant) is str:
-        return act(owner, name.constant) or NONE
-    if name.cls is not str or not code.inference.holds(NAMES_VARY):
-        raise Unsupported("an attribute whose name is not a constant")
-    return names.by_name(code, owner, name, act)
-
-
-@primitive(getattr)
-def get_attribute(code: Context, owner: Value, name: Value, default: Value | None = None, /) -> Value:
-    def get(thing: Value, text: str) -> Value:
-        if default is None:
-            return attribute(code, thing, text)
-        return attribute_or(code, thing, text, lambda found: found, lambda case: default)
-
-    return with_name(code, owner, name, get)
-
-
-@primitive(vars)
-def namespace(code: Context, owner: Value, /) -> Value:
-    return attribute(code, owner, "__dict__")
-
-
-@primitive(hasattr)
-def has_attribute(code: Context, owner: Value, name: Value, /) -> Value:
-    def has(thing: Value, text: str) -> Value:
-        return attribute_or(code, thing, text, lambda found: known(True), lambda case: known(False))
-
-    return with_name(code, owner, name, has)
-
-
-@primitive(setattr)
-def set_attribute(code: Context, owner: Value, name: Value, value: Value, /) -> Value:
-    return with_name(code, owner, name, lambda thing, text: assign(code, thing, text, value))
-
-
-@primitive(object.__setattr__)
-def set_attribute_plainly(code: Context, owner: Value, name: Value, value: Value, /) -> Value:
-    def put(thing: Value, text: str) -> Value:
-        return cases(code, thing, lambda case: assign_plainly(code, case, text, value))
-
-    return with_name(code, owner, name, put)
 
 
 # Dataclasses

@@ -15,7 +15,7 @@ from . import operators
 from .operators import RELATIONS
 
 
-class Outcome:
+class ComparisonResult:
     """In a chain, the last comparison that is made gives the value."""
 
     def __init__(self, code: Context) -> None:
@@ -42,13 +42,13 @@ def gives_numpys(code: Context, relation: type, left: Value, right: Value) -> Wo
         if np.ndarray in (a.cls, b.cls):
             raise Unsupported("the value of a chain of comparisons with a NumPy array")
         if a.cls in CLASSES or b.cls in CLASSES:
-            if {a.cls, b.cls} & {str, type(None)}:  # the class of the outcome differs by NumPy's version
+            if {a.cls, b.cls} & {str, type(None)}:  # the class of the result differs by NumPy's version
                 code.deoptimize()
             if not (is_number(a) and is_number(b)):
                 (b if is_number(a) else a).type.refuse("a comparison of a NumPy number with {}")
             return code.test(True)
         for side in (a, b) if relation in operators.ORDERS else ():
-            # Sequences give the outcome of the first items that differ.
+            # Sequences give the result of the first items that differ.
             if issubclass(side.cls or object, tuple | list) and has_numpy(side.type.general(code.constants)):
                 side.type.refuse("the value of an order on {} with NumPy numbers in it: test it with `if`")
         return code.test(False)
@@ -61,9 +61,9 @@ def has_numpy(typ: Type) -> bool:
 
 
 def comparison(relation: type, code: Context, left: Value, right: Value, /) -> Value:
-    outcome = Outcome(code)
-    return operators.compared_items(code, relation, left, right) or outcome.value(
-        outcome.compare(code, relation, left, right)
+    result = ComparisonResult(code)
+    return operators.compared_items(code, relation, left, right) or result.value(
+        result.compare(code, relation, left, right)
     )
 
 

@@ -1,22 +1,28 @@
-"""`f(*items)`, where the number of items is not known until the code runs."""
+"""`f(*items)` and `f(**table)`, where the number of items, or the keys, are unknown until run time.
 
+Code is written for each form of the call that the callee accepts, and any other form deoptimizes.
+"""
+
+import dataclasses
 import inspect
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import _lru_cache_wrapper, partial
 from itertools import takewhile
 from types import FunctionType, MethodType
 from typing import NamedTuple
 
 from ..context import Context
+from ..ir import Reason
 from ..stdlib import formatting
-from ..types.base import IMPLEMENTATIONS, Keywords, Primitive, Unsupported, Value
-from ..types.classes import is_users_class
+from ..types.base import IMPLEMENTATIONS, UNKNOWN, Keywords, Primitive, Unsupported, Value
+from ..types.classes import is_generated, is_users_class
 from ..types.functions import Bound
-from ..types.known import concrete, known
+from ..types.known import NONE, concrete, known
 from ..types.sequences import concatenate, view
-from ..types.tuples import array, record
-from ..types.unions import cases, merging
+from ..types.tuples import SAMPLE, array, is_named_tuple, record
+from ..types.unions import branch, cases, merging
 from . import calls
+from .attributes import attribute
 from .signatures import Rest, Signature
 
 UNKNOWN_LENGTH = "`*` on a sequence of unknown length in this call"
@@ -101,3 +107,60 @@ def of_primitive(write: Callable[..., Value]) -> Arity:
     return Arity(sum(parameter.default is parameter.empty for parameter in positional), len(positional)).less(
         1
     )
+
+
+def unpack_keywords(
+    code: Context, callee: Value, arguments: Sequence[Value], given: Keywords, table: Value
+) -> Keywords:
+    """The rest of the keywords in `callee(*arguments, **given, **table)`: each is looked for in the table."""
+    found, keywords = code.variable(), dict[str, Value]()
+
+    def take(name: str) -> Value:
+        found.value += 1
+        return code.call(dict.__getitem__, table, known(name))
+
+    for name, default in keyword_defaults(code, callee, arguments).items():
+        if name not in given:
+            with code.apart(name):
+                is_there = code.call(dict.__contains__, table, known(name)).truth(code)
+                keywords[name] = branch(code, is_there, partial(take, name), default)
+    code.guard(found.value.equals(table.length(code)), Reason.NAME)
+    return keywords
+
+
+def keyword_defaults(
+    code: Context, callee: Value, arguments: Sequence[Value]
+) -> dict[str, Callable[[], Value]]:
+    """Those that are left for keywords, of a function that cannot tell in which order it is given them."""
+    typ, function = callee.type, callee.constant
+    if isinstance(typ, Bound) and not typ.keywords:
+        return keyword_defaults(code, typ.function, [*typ.arguments, *arguments])
+    if isinstance(function, MethodType):
+        return keyword_defaults(code, known(function.__func__), [known(function.__self__), *arguments])
+    if is_users_class(function) and function.__new__ is object.__new__:
+        return keyword_defaults(code, known(function.__init__), [NONE, *arguments])
+    if is_users_class(function) and function.__init__ is object.__init__:
+        return keyword_defaults(code, known(function.__new__), [NONE, *arguments])
+    if arguments and (fields := replaced_fields(function, arguments[0].cls)):
+        return {name: partial(attribute, code, arguments[0], name) for name in fields}
+    signature = typ.signature if isinstance(typ, calls.Closure) else None
+    if isinstance(function, FunctionType) and not calls.is_standard(function):
+        signature = Signature.of(function)
+    if not signature or signature.other_keywords:
+        raise Unsupported("`**` in this call, on a dict whose keys are not constants")
+
+    def default(name: str) -> Value:
+        value = signature.defaults.get(name)
+        is_usable = value and value.constant is not vars(dataclasses)["_HAS_DEFAULT_FACTORY"]
+        return value if value and is_usable else code.deoptimize(Reason.NAME)
+
+    names = *signature.positional[max(len(arguments), signature.by_position_only) :], *signature.named
+    return {name: partial(default, name) for name in names}
+
+
+def replaced_fields(function: object, cls: type) -> Sequence[str]:
+    """If this is `replace` or `_replace`, for which a field that is left out keeps its value."""
+    if function is dataclasses.replace and dataclasses.is_dataclass(cls) and is_generated(cls.__init__):
+        return [field.name for field in dataclasses.fields(cls) if field.init]
+    is_named_tuples = getattr(function, "__code__", UNKNOWN) is SAMPLE._replace.__code__
+    return getattr(cls, "_fields", ()) if is_named_tuples and is_named_tuple(cls) else ()

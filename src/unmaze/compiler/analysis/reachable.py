@@ -17,7 +17,7 @@ CONTAINERS = {tuple, list, dict, set, frozenset}
 
 
 @dataclass
-class Reach:
+class Reachable:
     classes: set[type] = field(default_factory=set)
     """Those that are named, and those of the objects."""
     types: set[type] = field(default_factory=set)
@@ -33,7 +33,7 @@ class Reach:
         if cls is FunctionType:
             return named_by(thing)
         if issubclass(cls, type):
-            return [*vars(thing).values(), *thing.__bases__] if is_own(thing) else ()
+            return [*vars(thing).values(), *thing.__bases__] if is_defined_by_user(thing) else ()
         if cls is ModuleType:
             return ()
         held = gc.get_referents(thing)
@@ -46,11 +46,11 @@ class Reach:
         return any(issubclass(each, cls) for each in self.types)
 
 
-def reach_of(roots: Iterable[Any]) -> Reach:
-    reach, seen, level, count = Reach(), dict[int, Any](), [*roots], 0
+def reachable_from(roots: Iterable[Any]) -> Reachable:
+    reach, seen, level, count = Reachable(), dict[int, Any](), [*roots], 0
     while level:
         if (count := count + len(level)) > MOST_OBJECTS:
-            return Reach(is_complete=False)
+            return Reachable(is_complete=False)
         fresh = {id(thing): thing for thing in level if type(thing) not in ATOMS and id(thing) not in seen}
         seen |= fresh
         level = gc.get_referents(*(thing for thing in fresh.values() if type(thing) in CONTAINERS))
@@ -60,13 +60,13 @@ def reach_of(roots: Iterable[Any]) -> Reach:
     return reach
 
 
-def is_library(function: FunctionType) -> bool:
+def is_trusted(function: FunctionType) -> bool:
     """Whether it is Python's, NumPy's or unmaze's."""
     package = str(function.__globals__.get("__name__")).partition(".")[0]
     return package in sys.stdlib_module_names or package in ("numpy", "unmaze")
 
 
-def is_own(cls: type) -> bool:
+def is_defined_by_user(cls: type) -> bool:
     return is_users_class(cls) and not cls.__module__.startswith(OUR_MODULES)
 
 
@@ -74,7 +74,7 @@ def named_by(function: FunctionType) -> Iterator[Any]:
     """Its closure and defaults; and if it is the user's, the globals that it names, in modules too."""
     yield from gc.get_referents(*function.__closure__ or ())
     yield from (function.__defaults__, function.__kwdefaults__)
-    if not is_library(function):
+    if not is_trusted(function):
         names = [*global_names(function.__code__)]
         for thing in map(function.__globals__.get, names):
             yield from map(vars(thing).get, names) if type(thing) is ModuleType else [thing]
