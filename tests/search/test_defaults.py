@@ -1,7 +1,7 @@
 """Every verb with its default settings, against the textbook algorithms, on a seeded graph.
 
-Python needs most of a second for each search, so the default engine begins to compile in mid-run. Which engine
-then ends the search depends on the machine and the cache, and must make no difference.
+Python needs most of a second for each search, so the default engine begins to compile in mid-run. Which
+engine then ends the search depends on the machine and the cache, and must make no difference.
 """
 
 from collections import Counter
