@@ -4,16 +4,15 @@ import gc
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType, NoneType
+from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from ..frontend.source import OUR_MODULES
 from ..types.base import member
 from ..types.classes import is_users_class
+from ..types.known import ATOMS, CONTAINERS
 
 MOST_OBJECTS = 1 << 18
-ATOMS = {int, bool, float, str, NoneType}
-CONTAINERS = {tuple, list, dict, set, frozenset}
 
 
 @dataclass

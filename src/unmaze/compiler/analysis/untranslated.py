@@ -40,14 +40,13 @@ PURE = (
 )
 PURE_METHODS = {name for cls in (str, tuple, frozenset, int) for name in dir(cls) if "__" not in name}
 PURE_METHODS |= {"get", "items", "keys", "values", "_replace"}
-CONVERSIONS = (
-    "int index float complex bool str repr format hash len iter next getitem contains divmod rdivmod"
-)
-CALLED_BY_BUILTINS = {f"__{name}__" for name in CONVERSIONS.split()} | {"keys"}
+SPECIAL = "int index float complex bool str repr format hash len iter next getitem contains divmod rdivmod"
+CALLED_BY_BUILTINS = {f"__{name}__" for name in SPECIAL.split()} | {"keys"}
 """The methods of an object that Python may call, where the compiler's library has left the object to it."""
 CONSTRUCTORS = "__new__", "__init__", "__post_init__"
 JUDGED_APART = {*CONSTRUCTORS, "__setitem__", "__delitem__", "__copy__", "__deepcopy__", "__annotate_func__"}
 """Special methods that only a call or an assignment runs, and those are judged for themselves."""
+TRACKED = ast.stmt | ast.Call | ast.Compare | ast.NamedExpr
 MAY_SEE_ORDER = ast.Call | ast.For | ast.comprehension | ast.Starred | ast.YieldFrom | ast.FormattedValue
 
 
@@ -108,20 +107,15 @@ def skipped_parts(unit: Unit) -> Iterator[tuple[Place, "SyntaxCheck", ast.AST]]:
         for node in pending:
             if isinstance(node, ast.Raise | ast.Assert) and not unit.catches:
                 continue  # if any of it is left to Python, the search ends with an exception
-            if node in unit.translated or not isinstance(
-                node, ast.stmt | ast.Call | ast.Compare | ast.NamedExpr
-            ):
+            if node in unit.translated or not isinstance(node, TRACKED):
                 pending += () if node in unit.definitions else executed_parts(node)
             else:
                 yield entry, checker, node
 
 
 def users_classes(unit: Unit) -> Iterator[type]:
-    constants = unit.inference.constants
-    return filter(
-        is_defined_by_user,
-        constants.made | constants.inferred_classes | (unit.reach.classes if unit.reach else set()),
-    )
+    constants, reachable = unit.inference.constants, unit.reach.classes if unit.reach else set()
+    return filter(is_defined_by_user, constants.made | constants.inferred_classes | reachable)
 
 
 def executed_parts(node: ast.AST) -> list[ast.AST]:
@@ -151,17 +145,14 @@ class SyntaxCheck:
 
     def may_have_effect(self, node: ast.AST) -> bool:
         match node:
-            case ast.Attribute(owner, _, ast.Store() | ast.Del()) | ast.Subscript(
-                owner, _, ast.Store() | ast.Del()
-            ):
+            case ast.Attribute(owner, ctx=use) | ast.Subscript(owner, ctx=use) if type(use) is not ast.Load:
                 return not self.is_new(owner)
             case ast.Name(name, ast.Store() | ast.Del()):
                 return self.outlives_call(name)
             case ast.AugAssign(ast.Name() as target, _, term):
                 is_number = self.is_number(term) and not isinstance(node.op, ast.Mult)
-                return not (
-                    self.is_new(target, literals_too=True) or (is_number and not self.may_meet(np.ndarray))
-                )
+                rebinds = is_number and not self.may_meet(np.ndarray)
+                return not (rebinds or self.is_new(target, literals_too=True))
             case ast.Subscript(owner):
                 return self.may_meet(defaultdict) and not self.is_new(owner)
             case ast.Attribute(_, name):
@@ -183,12 +174,9 @@ class SyntaxCheck:
         """Whether to read this attribute of a class changes nothing."""
         if isinstance(attribute, property | functools.cached_property):
             getter = attribute.fget if isinstance(attribute, property) else attribute.func
-        elif not (
-            is_defined_by_user(type(attribute))
-            and isinstance(getter := member(type(attribute), "__get__"), FunctionType)
-        ):
-            return True
-        return is_pure(self.unit, getter, self.seen)
+            return is_pure(self.unit, getter, self.seen)
+        getter = member(type(attribute), "__get__") if is_defined_by_user(type(attribute)) else None
+        return not isinstance(getter, FunctionType) or is_pure(self.unit, getter, self.seen)
 
     def is_number(self, node: ast.expr) -> bool:
         """Whether it is sure to be no container, so that to add it to a list or a set would fail."""
@@ -221,9 +209,8 @@ class SyntaxCheck:
                 self.makes_new(part.value) or (literals_too and isinstance(part.value, ast.Constant))
             ):
                 safe.update(part.targets)
-        if self.function.__name__ in ("__init__", "__post_init__") and self.whole is definition(
-            self.function
-        ):
+        is_initializer = self.function.__name__ in ("__init__", "__post_init__")
+        if is_initializer and self.whole is definition(self.function):
             safe.update(self.whole.args.args[:1])
         return bool(bindings) and bindings <= safe
 

@@ -20,20 +20,8 @@ from ..types.known import known
 from .frames import Frame
 from .scopes import annotations_of
 
-TYPE_SYNTAX = (
-    ast.Name
-    | ast.Attribute
-    | ast.Subscript
-    | ast.Tuple
-    | ast.List
-    | ast.Constant
-    | ast.Starred
-    | ast.BinOp
-    | ast.BitOr
-    | ast.UnaryOp
-    | ast.USub
-    | ast.Load
-)
+TYPE_SYNTAX = ast.Name | ast.Attribute | ast.Subscript | ast.Tuple | ast.List | ast.Constant | ast.Starred
+OPERATOR_SYNTAX = ast.BinOp | ast.BitOr | ast.UnaryOp | ast.USub
 
 
 def is_type(thing: Any) -> bool:
@@ -78,7 +66,7 @@ def evaluate_all(frame: Frame, node: ast.FunctionDef) -> None:
 def is_plain_type(frame: Frame, node: ast.expr, variables: set[str]) -> bool:
     """Whether Python works it out now, with no error and none of the user's code."""
     parts = [*ast.walk(node)]
-    if not all(isinstance(part, TYPE_SYNTAX) for part in parts):
+    if not all(isinstance(part, TYPE_SYNTAX | OPERATOR_SYNTAX | ast.Load) for part in parts):
         return False
     names = {
         part.id: typing.TypeVar(part.id) if part.id in variables else frame.look_up(part.id, part).constant
@@ -87,9 +75,8 @@ def is_plain_type(frame: Frame, node: ast.expr, variables: set[str]) -> bool:
     }
 
     def value(part: ast.expr) -> Any:
-        return eval(
-            compile(ast.Expression(ast.copy_location(ast.Tuple([part], ast.Load()), part)), "", "eval"), names
-        )[0]
+        wrapped = ast.copy_location(ast.Tuple([part], ast.Load()), part)  # `*part` is valid only in a tuple
+        return eval(compile(ast.Expression(wrapped), "", "eval"), names)[0]
 
     try:
         for part in reversed(parts):  # the inner ones first
@@ -110,7 +97,6 @@ def is_plain_type(frame: Frame, node: ast.expr, variables: set[str]) -> bool:
 
 def class_behind(alias: Any) -> Any:
     """`list` for `list[int]`; and None for what is no alias."""
-    is_alias = type(alias) is GenericAlias or (
-        type(alias).__module__ == "typing" and vars(alias).get("_inst")
-    )
+    cls = type(alias)
+    is_alias = cls is GenericAlias or (cls.__module__ == "typing" and vars(alias).get("_inst"))
     return origin if is_alias and isinstance(origin := typing.get_origin(alias), type) else None

@@ -62,9 +62,8 @@ def has_numpy(typ: Type) -> bool:
 
 def comparison(relation: type, code: Context, left: Value, right: Value, /) -> Value:
     result = ComparisonResult(code)
-    return operators.compared_items(code, relation, left, right) or result.value(
-        result.compare(code, relation, left, right)
-    )
+    items = operators.compared_items(code, relation, left, right)
+    return items or result.value(result.compare(code, relation, left, right))
 
 
 for relation, function in RELATIONS.items():

@@ -15,25 +15,8 @@ from ..types.mutable import literal
 from ..types.sequences import Slice
 from ..types.unions import convert
 
-PURE: set[Any] = {
-    abs,
-    all,
-    any,
-    bin,
-    bool,
-    chr,
-    complex,
-    divmod,
-    float,
-    frozenset,
-    hex,
-    int,
-    len,
-    max,
-    min,
-    oct,
-}
-PURE |= {format, ord, pow, range, repr, round, set, sorted, str, sum, tuple}
+PURE: set[Any] = {abs, all, any, bin, bool, chr, complex, divmod, float, format, frozenset, hex, int, len}
+PURE |= {max, min, oct, ord, pow, range, repr, round, set, sorted, str, sum, tuple}
 PURE |= {function for function in vars(math).values() if callable(function)}
 ARRANGEMENTS = {itertools.product, itertools.combinations, itertools.permutations}
 ARRANGEMENTS |= {itertools.combinations_with_replacement}
@@ -83,11 +66,9 @@ def folded(
 
 def in_unknown_order(code: Context, members: Value) -> Value:
     """A set with the members that Python's has, but which may have been built in other steps."""
-    return (
-        convert(code, members, members.type.general(code.constants).given())
-        if members.cls is frozenset
-        else members
-    )
+    if members.cls is not frozenset:
+        return members
+    return convert(code, members, members.type.general(code.constants).given())
 
 
 def arranged(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value | None:

@@ -20,7 +20,6 @@ import numpy as np
 
 from ..assumptions import AssumptionFailed, Assumptions
 from ..context import Context
-from ..stdlib.inspection import LeftToPython
 from ..types.base import UNKNOWN, Keywords, Nothing, Type, Value, member, primitive, split
 from ..types.classes import is_users_class
 from ..types.dicts import ITEMS, KEYS, VALUES
@@ -34,21 +33,11 @@ from ..types.unions import Union, cases
 from . import expressions
 from .frames import Frame
 
-HARDEST = {int: -(2**70), bool: True, float: inf, complex: 1j, str: "\0\0\0", NoneType: None}
+EXTREMES = {int: -(2**70), bool: True, float: inf, complex: 1j, str: "\0\0\0", NoneType: None}
 """A format that takes one of these takes any value of its class."""
-HARDEST |= {cls: HARDEST[float if issubclass(cls, np.floating) else int] for cls in CLASSES - {np.bool_}}
+EXTREMES |= {cls: EXTREMES[float if issubclass(cls, np.floating) else int] for cls in CLASSES - {np.bool_}}
 CONTAINERS = tuple, list, set, frozenset, deque, dict, defaultdict, Counter, OrderedDict, KEYS, VALUES, ITEMS
-ALWAYS_SHOWN = {
-    *HARDEST,
-    np.bool_,
-    np.ndarray,
-    range,
-    bytes,
-    Fraction,
-    type,
-    FunctionType,
-    BuiltinFunctionType,
-}
+PRINTABLE = {*EXTREMES, np.bool_, np.ndarray, range, bytes, Fraction, type, FunctionType, BuiltinFunctionType}
 LOOKS_INSIDE = re.compile(r"\{[^:}]*[.\[]")
 """A field of a template that takes an attribute or an item."""
 CHANGES_OF_TEXT = str.upper, str.lower, str.title, str.capitalize, str.strip, str.lstrip, str.rstrip
@@ -105,14 +94,10 @@ def marked(call: ast.Call) -> ast.Call:
 
 
 def left_out(frame: Frame, label: MoveLabel) -> Value:
-    code, was_in_label = frame.code, frame.code.is_in_label
-    code.is_in_label = True
-    code.inference.learn(LEAVES_LABELS_OUT)
-    try:
+    frame.code.inference.learn(LEAVES_LABELS_OUT)
+    with frame.code.setting("is_in_label", True):
         for part in parts_of(frame, label.value):
             expressions.evaluate(frame, part)
-    finally:
-        code.is_in_label = was_in_label
     return Value(LeftOut())
 
 
@@ -158,9 +143,7 @@ def text(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
         return code.call(lengthened, others[0]) if is_unwritten and others[0].cls is int else None
     if is_one_of(str.join) and len(others) == 1 and is_text(first):
         return code.call(join, others[0])
-    is_plain_format = (
-        is_one_of(format) and all(other.constant == "" for other in others[:1]) and not others[1:]
-    )
+    is_plain_format = is_one_of(format) and len(others) < 2 and all(other.constant == "" for other in others)
     if is_plain_format or (is_one_of(str, repr, ascii) and not others):
         return shown(code, repr if function is ascii else function, first)
 
@@ -202,8 +185,7 @@ def join(pieces: Any) -> Any:
     for piece in pieces:
         if not isinstance(piece, str):
             are_text = False
-    if not are_text:
-        raise LeftToPython
+    assert are_text
     return unwritten()
 
 
@@ -217,12 +199,12 @@ def never_fails(code: Context, function: Any, values: Sequence[Value], template:
     choices = []
     for at, value in enumerate(values):
         members = () if is_data(value.constant) else value.type.general(code.constants).members
-        if members and (at == template or not all(map(is_always_shown, members))):
+        if members and (at == template or not all(map(is_printable, members))):
             return False
         is_operand = function is str.__mod__ and at == 1  # which `%` would take apart, or use as a mapping
-        if is_operand and any(typ.cls not in HARDEST for typ in members):
+        if is_operand and any(typ.cls not in EXTREMES for typ in members):
             return False
-        choices.append([HARDEST.get(typ.cls, object()) for typ in members] or [value.constant])
+        choices.append([EXTREMES.get(typ.cls, object()) for typ in members] or [value.constant])
     firsts = [examples[0] for examples in choices]
     try:
         for at, examples in enumerate(choices):
@@ -233,14 +215,14 @@ def never_fails(code: Context, function: Any, values: Sequence[Value], template:
     return True
 
 
-def is_always_shown(typ: Type) -> bool:
+def is_printable(typ: Type) -> bool:
     """Whether `str` and `repr` of such a value run none of the user's code."""
     if isinstance(typ, Choice):
-        return all(option.cls in ALWAYS_SHOWN for _, option in typ.options)
-    if typ.cls in ALWAYS_SHOWN or shows_its_address(typ.cls):
+        return all(option.cls in PRINTABLE for _, option in typ.options)
+    if typ.cls in PRINTABLE or shows_its_address(typ.cls):
         return True
     is_its_parts = is_container(typ.cls) if typ.cls else isinstance(typ, Union | Nothing)
-    return is_its_parts and all(map(is_always_shown, typ.parts))
+    return is_its_parts and all(map(is_printable, typ.parts))
 
 
 def shows_its_address(cls: Any) -> bool:
@@ -259,7 +241,7 @@ def is_container(cls: Any) -> bool:
 def shown(code: Context, function: Any, value: Value) -> Value | None:
     """None leaves it to the class's own methods."""
     typ = value.type.general(code.constants)
-    if is_always_shown(typ):
+    if is_printable(typ):
         return UNWRITTEN
     if len(typ.members) > 1:
         return cases(code, value, lambda case: code.call(function, case))

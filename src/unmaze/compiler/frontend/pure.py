@@ -40,10 +40,9 @@ IN_MODULES = {
 BUILTINS = abs, ascii, bin, bytes, complex, divmod, float, format, hex, int, oct, pow, repr, round, str
 HASHES = {hashlib.new, *(getattr(hashlib, name) for name in hashlib.algorithms_guaranteed)}
 OPERATORS = "add sub mul truediv floordiv mod divmod pow"
+OTHER_METHODS = "neg pos abs getitem contains floor ceil trunc round"
 SPECIAL = {f"__{way}{name}__" for name in OPERATORS.split() for way in ("", "r")}
-SPECIAL |= {
-    f"__{name}__" for name in ["neg", "pos", "abs", "getitem", "contains", "floor", "ceil", "trunc", "round"]
-}
+SPECIAL |= {f"__{name}__" for name in OTHER_METHODS.split()}
 CODE_POINTS = {"utf-8": 0xD800, "utf8": 0xD800, "ascii": 0x80}
 """Below these, an encoding cannot fail."""
 MAYBE_MATCH = join(MATCH, TypeOfNone())

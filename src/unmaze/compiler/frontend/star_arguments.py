@@ -104,9 +104,8 @@ def of_primitive(write: Callable[..., Value]) -> Arity:
     if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
         raise Unsupported(UNKNOWN_LENGTH)
     positional = [parameter for parameter in parameters if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD]
-    return Arity(sum(parameter.default is parameter.empty for parameter in positional), len(positional)).less(
-        1
-    )
+    required = sum(parameter.default is parameter.empty for parameter in positional)
+    return Arity(required, len(positional)).less(1)  # the first is the context
 
 
 def unpack_keywords(

@@ -62,10 +62,8 @@ class Packer(Bits):
         piece, bits = self.code.variable(), self.code.variable(1)
         with self.code.when(is_shared):
             length = self.code.word(64) - tag.leading_zeros()
-            piece.value, bits.value = (
-                (tag << TAG_LENGTH_BITS | length) << 1 | 1,
-                length + (TAG_LENGTH_BITS + 1),
-            )
+            piece.value = (tag << TAG_LENGTH_BITS | length) << 1 | 1
+            bits.value = length + (TAG_LENGTH_BITS + 1)
         self.put_bits(piece.value, bits.value)
 
     def flush(self) -> None:

@@ -38,11 +38,8 @@ class Misfit(Exception):
 
 def replier(inference: Inference, meter: Meter, site: Hashable, typ: Type) -> Callable[[bytes], bytes]:
     """What escapes from it, such as a KeyboardInterrupt, is none of the call's doing."""
-    objects, results, start = (
-        inference.constants.objects.values,
-        inference.assumptions.results,
-        8 + 8 * typ.size,
-    )
+    objects, results = inference.constants.objects.values, inference.assumptions.results
+    start = 8 + 8 * typ.size
 
     def result_of(request: bytes) -> Any:
         return Unpickler(request[:-8], objects).load()[0]

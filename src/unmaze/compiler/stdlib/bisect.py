@@ -4,7 +4,7 @@ import bisect
 from typing import Any
 
 from ..types.base import implements
-from .inspection import LeftToPython, index, is_exactly
+from .inspection import index, is_exactly
 
 
 @implements(bisect.bisect_left)
@@ -18,12 +18,10 @@ def bisect_right(a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Any
 
 
 def first_where(is_past: Any, items: Any, start: int, stop: int | None, key: Any) -> int:
-    if not is_exactly(items, tuple, list, str, range):
-        raise LeftToPython
+    assert is_exactly(items, tuple, list, str, range)
     low: int = index(start)
     high: int = len(items) if stop is None else index(stop)
-    if not (0 <= low < 1 << 62 and 0 <= high < 1 << 62):
-        raise LeftToPython
+    assert 0 <= low < 1 << 62 and 0 <= high < 1 << 62
     while low < high:
         middle = (low + high) >> 1
         if is_past(items[middle] if key is None else key(items[middle])):

@@ -11,7 +11,7 @@ import numpy as np
 from ..set_loops import takes_any_order
 from ..types.base import IMPLEMENTATIONS, implements
 from ..types.iterators import AnIterator, start_loop
-from .inspection import MISSING, LeftToPython, index, is_exactly, is_plain, matches, require_mirrored, special
+from .inspection import MISSING, index, is_exactly, is_plain, matches, require_mirrored, special
 from .unordered import (
     are_alike_if_tied,
     is_same,
@@ -52,8 +52,7 @@ def contains(items: Any, wanted: Any) -> bool:
 @implements(sum)
 @takes_any_order
 def sum_(items: Any, /, start: Any = 0) -> Any:
-    if isinstance(start, str):
-        raise LeftToPython
+    assert not isinstance(start, str)
     total, error, depth = start, 0.0, unordered_depth()
     for item in items:
         if unordered_depth() > depth:
@@ -62,8 +61,7 @@ def sum_(items: Any, /, start: Any = 0) -> Any:
         if SUM_IS_COMPENSATED and isinstance(total, (float, complex)):
             if is_exactly(total, np.float64) and not error:
                 continue
-            if not (is_exactly(start, int, float) and is_exactly(total, float)):
-                raise LeftToPython
+            assert is_exactly(start, int, float) and is_exactly(total, float)
             is_compensated = INTEGERS_ARE_COMPENSATED or is_exactly(item, float)
             if is_exactly(before, float) and is_compensated and abs(total) < math.inf:
                 error += before - total + item if abs(before) >= abs(item) else item - total + before
@@ -89,8 +87,7 @@ def max_(first: Any, /, *more: Any, key: Any = None, default: Any = MISSING) -> 
 
 @takes_any_order
 def extreme(beats: Any, is_max: bool, first: Any, more: Any, key: Any, default: Any) -> Any:
-    if more and default is not MISSING:
-        raise LeftToPython
+    assert not (more and default is not MISSING)
     if len(more) == 1 and key is None:
         return more[0] if beats(more[0], first) else first
     empty, tie, depth = True, None, unordered_depth()
@@ -117,16 +114,13 @@ def extreme(beats: Any, is_max: bool, first: Any, more: Any, key: Any, default: 
 @implements(next)
 def next_(items: Any, default: Any = MISSING, /) -> Any:
     if not is_exactly(items, AnIterator):
-        return special("next", items) if default is MISSING else left_to_python()
+        assert default is MISSING
+        return special("next", items)
     for item in items:
         return item
     if default is MISSING:
         raise StopIteration
     return default
-
-
-def left_to_python() -> Any:
-    raise LeftToPython
 
 
 @implements(enumerate)
@@ -168,8 +162,7 @@ def filter_(function: Any, items: Any, /) -> Any:
 
 @implements((zip, "*"))
 def transposed(rows: Any) -> Iterator[Any]:
-    if not all(is_plain(row, (tuple, list, str, range)) for row in rows):
-        raise LeftToPython
+    assert all(is_plain(row, (tuple, list, str, range)) for row in rows)
     return columns(rows)
 
 
@@ -190,7 +183,7 @@ def reduce(function: Any, items: Any, initial: Any = MISSING, /) -> Any:
     return result  # if there is none, Python raises
 
 
-for original, function in {
+IMPLEMENTATIONS |= {
     operator.add: lambda a, b, /: a + b,
     operator.sub: lambda a, b, /: a - b,
     operator.mul: lambda a, b, /: a * b,
@@ -212,5 +205,4 @@ for original, function in {
     operator.neg: lambda a, /: -a,
     operator.invert: lambda a, /: ~a,
     operator.not_: lambda a, /: not a,
-}.items():
-    IMPLEMENTATIONS[original] = function
+}

@@ -6,7 +6,7 @@ from typing import Any
 from ..types.base import IMPLEMENTATIONS, implements
 from ..types.complexes import from_parts
 from ..types.floats import LIBM, as_float, multiply_add
-from .inspection import LeftToPython, is_exactly
+from .inspection import is_exactly
 from .numbers import is_number
 
 hypot = LIBM["hypot"]
@@ -23,8 +23,7 @@ HIGHEST_POWER = 100
 
 
 def times(x: float, y: float) -> float:
-    if not PRODUCTS_ARE_ROUNDED and multiply_add(x, y, -(x * y)):
-        raise LeftToPython
+    assert PRODUCTS_ARE_ROUNDED or not multiply_add(x, y, -(x * y))
     return x * y
 
 
@@ -94,20 +93,17 @@ IMPLEMENTATIONS[complex.conjugate] = lambda z, /: from_parts(z.real, -z.imag)
 
 @implements(complex.__pow__)
 def power(self: complex, exponent: Any, /) -> Any:
-    if not is_exactly(exponent, int, bool) or not 0 <= exponent <= HIGHEST_POWER:
-        raise LeftToPython
+    assert is_exactly(exponent, int, bool) and 0 <= exponent <= HIGHEST_POWER
     result, square, left = 1 + 0j, self, exponent
     while left:
         if left & 1:
             result *= square
         left, square = left >> 1, square * square
-    if math.isinf(result.real) or math.isinf(result.imag):
-        raise LeftToPython
+    assert not (math.isinf(result.real) or math.isinf(result.imag))
     return result
 
 
 @implements(complex)
 def complex_(real: Any = 0, imag: Any = 0) -> Any:
-    if not (is_number(real) and is_number(imag)):
-        raise LeftToPython
+    assert is_number(real) and is_number(imag)
     return from_parts(real, imag)

@@ -25,9 +25,10 @@ from ..types.numpy_scalars import NumpyScalar
 from ..types.objects import CONTENTS, Object, without_order
 from ..types.sharing import can_share, guard_unshared
 from ..types.tuples import Record, record
-from ..types.unions import cases
+from .inspection import by_class
 
 PROTOCOL = "__reduce_ex__ __reduce__ __getstate__ __setstate__ __getnewargs__ __getnewargs_ex__ __new__"
+CONTAINER_PROTOCOL = "__iter__ __setitem__ items append extend"
 
 
 def is_atom(typ: Type) -> bool:
@@ -39,13 +40,11 @@ def is_atom(typ: Type) -> bool:
 
 def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Value], Value]) -> Value:
     typ, cls = value.type, value.cls
+    if isinstance(typ, Dict):
+        instances.made(code, cls)
     if not isinstance(typ, Object) or not is_users_class(cls) or cls in copyreg.dispatch_table:
         typ.refuse("a copy of {}")
-    names = [
-        *PROTOCOL.split(),
-        *["__iter__", "__setitem__", "items", "append", "extend"] * bool(typ.builtin),
-    ]
-    for name in names:
+    for name in PROTOCOL.split() + (CONTAINER_PROTOCOL.split() if typ.builtin else []):
         method = member(cls, name)
         is_dataclasses = getattr(method, "__module__", None) == "dataclasses"
         if method is not member(typ.builtin or object, name) and not is_dataclasses:
@@ -67,28 +66,18 @@ def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Valu
 
 
 @primitive(copy.copy.__code__)
+@by_class
 def shallow_copy(code: Context, value: Value, /) -> Value:
-    def copied(case: Value) -> Value:
-        whole = concrete(code, case)
-        if is_atom(whole.type) or case.cls in (tuple, frozenset):
-            return case
-        if isinstance(whole.type, Record) and not hasattr(case.cls, "__copy__"):
-            return code.call(case.cls, *split(whole))
-        if isinstance(whole.type, Object) and (method := whole.type.method("__copy__")):
-            return code.call(method, case)
-        if isinstance(whole.type, Object) or is_users_class(case.cls):
-            return copy_object(
-                code, as_instance(code, whole), lambda name, a: copied(a) if name == CONTENTS else a
-            )
-        return code.call(getattr(case.cls, "copy", None) or case.type.refuse("a copy of {}"), case)
-
-    return cases(code, value, copied)
-
-
-def as_instance(code: Context, value: Value) -> Value:
-    if isinstance(value.type, Dict):
-        instances.made(code, value.cls)
-    return value
+    whole = concrete(code, value)
+    if is_atom(whole.type) or value.cls in (tuple, frozenset):
+        return value
+    if isinstance(whole.type, Record) and not hasattr(value.cls, "__copy__"):
+        return code.call(value.cls, *split(whole))
+    if isinstance(whole.type, Object) and (method := whole.type.method("__copy__")):
+        return code.call(method, value)
+    if isinstance(whole.type, Object) or is_users_class(value.cls):
+        return copy_object(code, whole, lambda name, a: code.call(shallow_copy, a) if name == CONTENTS else a)
+    return code.call(getattr(value.cls, "copy", None) or value.type.refuse("a copy of {}"), value)
 
 
 @primitive(copy.deepcopy.__code__)
@@ -105,36 +94,34 @@ def deep_copy(code: Context, value: Value, /) -> Value:
 
 
 @primitive()
+@by_class
 def unshared_copy(code: Context, value: Value, /) -> Value:
-    def copied(case: Value) -> Value:
-        case = concrete(code, case)
-        typ = case.type
-        if is_atom(typ):
-            return case
-        if case.cls in (tuple, frozenset) and all(map(is_immutable, typ.general(code.constants).within)):
-            return without_order(code, case)  # Python rebuilds each frozenset
-        if isinstance(typ, Record):
-            if any(hasattr(case.cls, name) for name in ("__deepcopy__", "__setstate__")):
-                typ.refuse("a copy of {}")
-            items = [inner(at, item) for at, item in enumerate(split(case))]
-            return record(items) if case.cls is tuple else code.call(case.cls, *items)
-        if isinstance(typ, Object) or is_users_class(case.cls):
-            if member(case.cls, "__deepcopy__") is not UNKNOWN:
-                typ.refuse("a deep copy of {}, which has a __deepcopy__")
-            return copy_object(code, as_instance(code, case), inner)
-        if isinstance(typ, NumpyArray):
-            return code.call(case.cls.copy, case)
-        if isinstance(typ, Dict):
-            return code.call(copy_items, case, typ.new(code))
-        if case.cls in (list, set) and all(map(is_immutable, typ.parts[0].within)):
-            return code.call(case.cls, case)
-        return code.call(copy_members, case)
-
     def inner(name: Any, item: Value) -> Value:
         with code.apart(name):
             return code.call(unshared_copy, item)
 
-    return cases(code, value, copied)
+    value = concrete(code, value)
+    typ, cls = value.type, value.cls
+    if is_atom(typ):
+        return value
+    if cls in (tuple, frozenset) and all(map(is_immutable, typ.general(code.constants).within)):
+        return without_order(code, value)  # Python rebuilds each frozenset
+    if isinstance(typ, Record):
+        if any(hasattr(cls, name) for name in ("__deepcopy__", "__setstate__")):
+            typ.refuse("a copy of {}")
+        items = [inner(at, item) for at, item in enumerate(split(value))]
+        return record(items) if cls is tuple else code.call(cls, *items)
+    if isinstance(typ, Object) or is_users_class(cls):
+        if member(cls, "__deepcopy__") is not UNKNOWN:
+            typ.refuse("a deep copy of {}, which has a __deepcopy__")
+        return copy_object(code, value, inner)
+    if isinstance(typ, NumpyArray):
+        return code.call(cls.copy, value)
+    if isinstance(typ, Dict):
+        return code.call(copy_items, value, typ.new(code))
+    if cls in (list, set) and all(map(is_immutable, typ.parts[0].within)):
+        return code.call(cls, value)
+    return code.call(copy_members, value)
 
 
 def is_immutable(typ: Type) -> bool:

@@ -14,7 +14,7 @@ from ..types.dicts import Dict, delete
 from ..types.iterators import AnIterator
 from ..types.known import NONE, concrete
 from . import dicts
-from .inspection import LeftToPython, is_exactly
+from .inspection import is_exactly
 
 
 @primitive()
@@ -55,8 +55,7 @@ def counter(source: Any = None, /, **keywords: Any) -> Any:
 def is_mapping(source: Any) -> bool:
     if is_exactly(source, AnIterator) or not isinstance(source, Mapping):
         return False
-    if not is_exactly(source, dict, Counter, defaultdict):
-        raise LeftToPython
+    assert is_exactly(source, dict, Counter, defaultdict)
     return True
 
 
@@ -97,6 +96,11 @@ def discard(self: Any, item: Any) -> None:
         delete(self, item)
 
 
+@implements(Counter.__missing__.__code__)
+def missing(self: Any, key: Any) -> int:
+    return 0
+
+
 @implements(Counter.total.__code__)
 def total(self: Any) -> Any:
     return sum(self.values())
@@ -123,7 +127,7 @@ def positive(pairs: Any) -> Any:
 
 
 @implements(Counter.__pos__.__code__)
-def without_noughts(self: Any) -> Any:
+def positive_counts(self: Any) -> Any:
     return positive(self.items())
 
 

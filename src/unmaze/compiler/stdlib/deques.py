@@ -1,26 +1,27 @@
-"""The methods of deques."""
+"""The methods of deques. Most are those of the list that holds a deque's items."""
 
 from collections import deque
 from typing import Any
 
-from ..types.base import implements
+from ..types.base import IMPLEMENTATIONS, implements
 from ..types.deques import changing, items_of
 from .inspection import index, is_exactly
+from .lists import add_in_place
 
-
-@implements(deque.append)
-def append(self: Any, item: Any, /) -> None:
-    changing(self).append(item)
-
-
-@implements(deque.appendleft)
-def append_left(self: Any, item: Any, /) -> None:
-    changing(self).insert(0, item)
-
-
-@implements(deque.pop)
-def pop(self: Any, /) -> Any:
-    return changing(self).pop()
+IMPLEMENTATIONS |= {
+    deque.append: lambda self, item, /: changing(self).append(item),
+    deque.appendleft: lambda self, item, /: changing(self).insert(0, item),
+    deque.pop: lambda self, /: changing(self).pop(),
+    deque.clear: lambda self, /: changing(self).clear(),
+    deque.reverse: lambda self, /: changing(self).reverse(),
+    deque.remove: lambda self, item, /: changing(self).remove(item),
+    deque.insert: lambda self, at, item, /: changing(self).insert(at, item),
+    deque.count: lambda self, item, /: items_of(self).count(item),
+    deque.index: lambda self, item, /: items_of(self).index(item),
+    deque.__getitem__: lambda self, at, /: items_of(self)[index(at)],
+    deque.__contains__: lambda self, item, /: item in items_of(self),
+    deque.__iadd__: add_in_place,
+}
 
 
 @implements(deque.extend)
@@ -35,43 +36,12 @@ def extend_left(self: Any, items: Any, /) -> None:
         self.appendleft(item)
 
 
-@implements(deque.__iadd__)
-def add_in_place(self: Any, items: Any, /) -> Any:
-    self.extend(items)
-    return self
-
-
 @implements(deque.rotate)
 def rotate(self: Any, steps: Any = 1, /) -> None:
     assert -(2**63) <= index(steps) < 2**63
     if len(self) > 1:
         items, cut = changing(self), -index(steps) % len(self)
         items[:] = items[cut:] + items[:cut]
-
-
-@implements(deque.clear)
-def clear(self: Any, /) -> None:
-    changing(self).clear()
-
-
-@implements(deque.reverse)
-def reverse(self: Any, /) -> None:
-    changing(self).reverse()
-
-
-@implements(deque.remove)
-def remove(self: Any, item: Any, /) -> None:
-    changing(self).remove(item)
-
-
-@implements(deque.insert)
-def insert(self: Any, at: Any, item: Any, /) -> None:
-    changing(self).insert(at, item)
-
-
-@implements(deque.__getitem__)
-def get_item(self: Any, at: Any, /) -> Any:
-    return items_of(self)[index(at)]
 
 
 @implements(deque.__setitem__)
@@ -82,21 +52,6 @@ def set_item(self: Any, at: Any, item: Any, /) -> None:
 @implements(deque.__delitem__)
 def delete(self: Any, at: Any, /) -> None:
     del changing(self)[index(at)]
-
-
-@implements(deque.__contains__)
-def contains(self: Any, item: Any, /) -> Any:
-    return item in items_of(self)
-
-
-@implements(deque.count)
-def count(self: Any, item: Any, /) -> Any:
-    return items_of(self).count(item)
-
-
-@implements(deque.index)
-def index_of(self: Any, item: Any, /) -> Any:
-    return items_of(self).index(item)
 
 
 @implements(deque.copy, deque.__copy__)

@@ -1,6 +1,6 @@
 """The methods of dicts and their views."""
 
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from typing import Any
 
 from ..context import Context
@@ -35,10 +35,8 @@ def spread(mapping: Any) -> Any:
 
 
 def merge(table: Any, mapping: Any) -> None:
-    if not isinstance(mapping, dict):
-        raise LeftToPython
-    if not is_plain(mapping, dict) and type(mapping).__iter__ is not dict.__iter__:
-        raise LeftToPython
+    assert isinstance(mapping, dict)
+    assert is_plain(mapping, dict) or type(mapping).__iter__ is dict.__iter__
     for key, value in (OrderedDict if isinstance(mapping, OrderedDict) else dict).items(mapping):
         set_item(table, key, value)
 
@@ -161,8 +159,3 @@ def has_item(self: Any, item: Any, /) -> Any:
     if len(item) != 2:
         return False
     return contains(viewed(self), item[0]) and matches(dict.__getitem__(viewed(self), item[0]), item[1])
-
-
-@implements(Counter.__missing__.__code__)
-def nought(self: Any, key: Any) -> int:
-    return 0

@@ -1,6 +1,7 @@
 """Finding the members of an enum."""
 
 import enum
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,19 +54,14 @@ def require_same_class(code: Context, flag: Value, other: Value, /) -> Value:
     return other
 
 
-@implements(enum.Flag.__or__.__code__)
-def either(self: Any, other: Any) -> Any:
-    return type(self)(self._value_ | require_same_class(self, other)._value_)
+def register_operator(name: str, function: Any) -> None:
+    @implements(getattr(enum.Flag, name).__code__)
+    def combined(self: Any, other: Any) -> Any:
+        return type(self)(function(self._value_, require_same_class(self, other)._value_))
 
 
-@implements(enum.Flag.__and__.__code__)
-def both(self: Any, other: Any) -> Any:
-    return type(self)(self._value_ & require_same_class(self, other)._value_)
-
-
-@implements(enum.Flag.__xor__.__code__)
-def just_one(self: Any, other: Any) -> Any:
-    return type(self)(self._value_ ^ require_same_class(self, other)._value_)
+for name in "__or__", "__and__", "__xor__":
+    register_operator(name, getattr(operator, name))
 
 
 @primitive(enum.Flag.__invert__.__code__)

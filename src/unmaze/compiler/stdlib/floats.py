@@ -5,7 +5,7 @@ from typing import Any
 
 from ..types.base import IMPLEMENTATIONS, implements
 from ..types.floats import LIBM, as_float, multiply_add, round_down, round_to_even, round_up, square_root
-from .inspection import MISSING, LeftToPython, index, is_exactly, is_plain, special
+from .inspection import MISSING, index, is_exactly, is_plain, special
 from .numbers import EXACT_POWERS, is_number
 
 natural_log = LIBM["log"]
@@ -14,7 +14,7 @@ MOST_DIMENSIONS = 1000
 for name in LIBM.keys() - {"log", "hypot"}:
     IMPLEMENTATIONS[vars(math)[name]] = LIBM[name]
 
-for original, function in {
+IMPLEMENTATIONS |= {
     math.sqrt: lambda x, /: square_root(x),
     math.fabs: lambda x, /: abs(as_float(x)),
     math.radians: lambda x, /: as_float(x) * (math.pi / 180.0),
@@ -34,8 +34,7 @@ for original, function in {
     float.__rmod__: lambda b, a, /: remainder(as_float(a), b) if is_operand(a) else NotImplemented,
     float.__floordiv__: lambda a, b, /: quotient(a, as_float(b)) if is_operand(b) else NotImplemented,
     float.__rfloordiv__: lambda b, a, /: quotient(as_float(a), b) if is_operand(a) else NotImplemented,
-}.items():
-    IMPLEMENTATIONS[original] = function
+}
 
 if hasattr(int, "is_integer"):
     IMPLEMENTATIONS[vars(int)["is_integer"]] = lambda n, /: True
@@ -74,8 +73,7 @@ def round_(self: float, digits: Any = None, /) -> Any:
     if digits is None:
         return int(round_to_even(self))
     places = index(digits)
-    if abs(places) >= len(EXACT_POWERS):
-        raise LeftToPython
+    assert abs(places) < len(EXACT_POWERS)
     power = EXACT_POWERS[abs(places)]
     if places >= 0 and abs(self) * power >= 2.0**54:  # the digits that go are beyond those that a float has
         return self
@@ -86,8 +84,7 @@ def units(number: float, places: int) -> float:
     """The integer nearest to the exact `number * 10**places`. What rounding lost settles a seeming tie."""
     power = EXACT_POWERS[abs(places)]
     scaled = number * power if places >= 0 else number / power
-    if abs(scaled) >= 2.0**52:
-        raise LeftToPython
+    assert abs(scaled) < 2.0**52
     lost = multiply_add(number, power, -scaled) if places >= 0 else multiply_add(-scaled, power, number)
     nearest = round_to_even(scaled)
     is_false_tie = lost and abs(nearest - scaled) == 0.5
@@ -118,8 +115,7 @@ def hypot(*coordinates: Any) -> float:
 @implements(math.dist)
 def dist(p: Any, q: Any, /) -> float:
     first, second = coordinates_of(p), coordinates_of(q)
-    if len(first) != len(second):
-        raise LeftToPython
+    assert len(first) == len(second)
     if len(first) == 2:
         return norm((as_float(first[0]) - as_float(second[0]), as_float(first[1]) - as_float(second[1])))
     return norm(as_float(a) - as_float(b) for a, b in zip(first, second))
@@ -146,13 +142,11 @@ def norm(coordinates: Any) -> float:
         low += larger - high + smaller + multiply_add(x, x, -square)
     if not count:
         return 0.0
-    if count > MOST_DIMENSIONS or not 2.0**-800 < high < 2.0**800:
-        raise LeftToPython
+    assert count <= MOST_DIMENSIONS and 2.0**-800 < high < 2.0**800
     root: float = square_root(high)
     correction: float = (multiply_add(-root, root, high) + low) / (2.0 * root)
     margin = root * 2.0**-80
-    if root + (correction - margin) != root + (correction + margin):
-        raise LeftToPython
+    assert root + (correction - margin) == root + (correction + margin)
     return root + correction
 
 
@@ -167,8 +161,7 @@ def fsum(items: Any, /) -> float:
             if lost:
                 partials[kept] = lost
                 kept += 1
-        if math.isinf(x):
-            raise LeftToPython
+        assert not math.isinf(x)
         partials[kept:] = (x,) * (x != 0.0)
     total, lost = 0.0, 0.0
     while partials and not lost:

@@ -20,7 +20,7 @@ from ..types.strings import CHAR, STR, numeral
 from ..types.tuples import Record
 from ..types.unions import cases
 from .floats import units
-from .inspection import MISSING, LeftToPython, index, is_exactly, plain_number
+from .inspection import MISSING, LeftToPython, by_class, index, is_exactly, plain_number
 from .numbers import EXACT_POWERS, is_number
 from .object_formatting import object_format, object_text
 from .strings import text as require_text
@@ -52,11 +52,8 @@ def for_each_class(code: Context, function: Value, value: Value, /) -> Value:
 def as_text(value: Any) -> Any:
     if is_exactly(value, str):
         return value
-    return (
-        shown(plain_number(value))
-        if is_number(value) or is_exactly(value, *SHOWN)
-        else object_text(str, value)
-    )
+    is_builtin = is_number(value) or is_exactly(value, *SHOWN)
+    return shown(plain_number(value)) if is_builtin else object_text(str, value)
 
 
 def shown(value: Any) -> Any:
@@ -67,8 +64,7 @@ def shown(value: Any) -> Any:
     if is_exactly(value, float):
         return "-" * (math.copysign(1.0, value) < 0) + shortest_decimal(abs(value))
     if is_exactly(value, str):
-        if any(not " " <= c <= "~" or c in "'\\" for c in value):
-            raise LeftToPython
+        assert all(" " <= c <= "~" and c not in "'\\" for c in value)
         return "'" + value + "'"
     if is_exactly(value, tuple):
         return "(" + ", ".join([repr(item) for item in value]) + (",)" if len(value) == 1 else ")")
@@ -110,11 +106,8 @@ def aligned(text: str, signs: int, fill: str, align: str, width: int) -> Any:
     if not width:
         return text
     padding = max(width - len(text), 0)
-    start, left = (
-        signs if align == "=" else 0,
-        0 if align == "<" else padding // 2 if align == "^" else padding,
-    )
-    return spaced(text, start, left, padding, fill)
+    left = 0 if align == "<" else padding // 2 if align == "^" else padding
+    return spaced(text, signs if align == "=" else 0, left, padding, fill)
 
 
 @primitive()
@@ -153,9 +146,10 @@ def constant_text(value: Value, what: str) -> str:
 
 
 @primitive(format)
+@by_class
 def format_(code: Context, value: Value, specification: Value = known(""), /) -> Value:
     text = constant_text(specification, "a format")
-    return cases(code, value, lambda case: object_format(code, case, text) or formatted(code, case, text))
+    return object_format(code, value, text) or formatted(code, value, text)
 
 
 def formatted(code: Context, value: Value, text: str) -> Value:
@@ -165,38 +159,32 @@ def formatted(code: Context, value: Value, text: str) -> Value:
         raise Unsupported(f"the format {text!r}")
     fill, align, sign, is_alternate, zero, width, precision, style = parts.groups()
     fill, plus, places = fill or zero or " ", sign.strip("-"), int(precision) if precision else None
-
-    def write(case: Value) -> Value:
-        cls = code.call(plain_number, case).cls
-        is_fixed = style == "f" and not is_alternate and (places or 0) < len(EXACT_POWERS)
-        if not (
-            cls is str or (cls in (int, bool) and style != "f") or (cls in (int, bool, float) and is_fixed)
-        ):
-            case.type.refuse(f"the format {text!r}".replace("{", "{{").replace("}", "}}") + " for {}")
-        try:
-            format(case.cls(), text)
-        except (ValueError, TypeError):
-            code.deoptimize()
-        function: Any
-        arguments: tuple[Any, ...]
-        if cls is str:
-            function, arguments = formatted_text, (places,)
-        elif is_fixed:
-            function, arguments = formatted_float, (plus, 6 if places is None else places)
-        else:
-            prefix = f"0{style}" if is_alternate and style in RADIXES else ""
-            function = formatted_integer
-            arguments = plus, prefix, RADIXES.get(style, 10), "A" if style == "X" else "a"
-        layout = fill, align or ("<" if cls is str else "=" if zero else ">"), int(width or 0)
-        return code.call(function, case, *map(known, arguments + layout))
-
-    return cases(code, value, write)
+    cls = code.call(plain_number, value).cls
+    is_fixed = style == "f" and not is_alternate and (places or 0) < len(EXACT_POWERS)
+    if not (cls is str or (cls in (int, bool) and style != "f") or (cls in (int, bool, float) and is_fixed)):
+        value.type.refuse(f"the format {text!r}".replace("{", "{{").replace("}", "}}") + " for {}")
+    try:
+        format(value.cls(), text)
+    except (ValueError, TypeError):
+        code.deoptimize()
+    function: Any
+    arguments: tuple[Any, ...]
+    if cls is str:
+        function, arguments = formatted_text, (places,)
+    elif is_fixed:
+        function, arguments = formatted_float, (plus, 6 if places is None else places)
+    else:
+        prefix = f"0{style}" if is_alternate and style in RADIXES else ""
+        function = formatted_integer
+        arguments = plus, prefix, RADIXES.get(style, 10), "A" if style == "X" else "a"
+    layout = fill, align or ("<" if cls is str else "=" if zero else ">"), int(width or 0)
+    return code.call(function, value, *map(known, arguments + layout))
 
 
 def filled_in(code: Context, pieces: Sequence[str | Callable[[], Value]]) -> Value:
     texts = list[Value]()
     for at, piece in enumerate(pieces):
-        with code.at(code.place.within(code.place.node, code.place.file, ("field", at))):
+        with code.apart(("field", at)):
             texts += [piece()] if callable(piece) else [known(piece)] * bool(piece)
     return code.call(concatenate, *texts) if len(texts) > 1 else texts[0] if texts else known("")
 
@@ -234,8 +222,7 @@ def format_method(code: Context, template: Value, /, *arguments: Value, **keywor
 
 
 def truncated(value: Any) -> Any:
-    if not is_number(value):
-        raise LeftToPython
+    assert is_number(value)
     return int(value)
 
 
@@ -292,13 +279,11 @@ def translation(code: Context, /, *arguments: Value) -> Value:
 
 
 def pairs_of_points(old: Any, new: Any, dropped: Any = MISSING, /) -> Any:
-    if not (is_exactly(old, str) and is_exactly(new, str) and len(old) == len(new)):
-        raise LeftToPython
+    assert is_exactly(old, str) and is_exactly(new, str) and len(old) == len(new)
     table = {ord(a): ord(b) for a, b in zip(old, new)}
     return table if dropped is MISSING else table | {ord(c): None for c in require_text(dropped)}
 
 
 def keyed_by_points(table: Any, /) -> Any:
-    if not is_exactly(table, dict) or not all(is_exactly(key, str, int) for key in table):
-        raise LeftToPython
+    assert is_exactly(table, dict) and all(is_exactly(key, str, int) for key in table)
     return {ord(key) if is_exactly(key, str) else key: value for key, value in table.items()}

@@ -92,12 +92,8 @@ def likely_names(code: Context, owner: Value, name: Value) -> list[str]:
 
 def prefix_in(call: ast.AST) -> str:
     match call:
-        case ast.Call(
-            args=[
-                _,
-                ast.BinOp(ast.Constant(str(text)), ast.Add()) | ast.JoinedStr([ast.Constant(str(text)), *_]),
-                *_,
-            ]
-        ):
+        case ast.Call(args=[_, ast.BinOp(ast.Constant(str(text)), ast.Add()), *_]):
+            return text
+        case ast.Call(args=[_, ast.JoinedStr([ast.Constant(str(text)), *_]), *_]):
             return text
     return ""

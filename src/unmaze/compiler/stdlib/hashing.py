@@ -86,9 +86,10 @@ def of_tuple(code: Context, value: Value) -> Word:
         lane = hashed(code, item) * PRIME_2 + total.value
         total.value = (lane << 31 | lane.shift_unsigned(33)) * PRIME_1
 
-    for item in split(value) if isinstance(value.type, Record) else ():
-        add(item)
-    if not isinstance(value.type, Record):
+    if isinstance(value.type, Record):
+        for item in split(value):
+            add(item)
+    else:
         value.each(code, add)
     return not_minus_one(total.value + (value.length(code) ^ PRIME_5 ^ 3527539), 1546275796)
 

@@ -126,7 +126,5 @@ def best_by_heap(n: int, ranks: Any, reverse: bool) -> Any:
         for other, _ in heap[at + 1 :]:
             if rank < other or other < rank:
                 break
-            assert not matches(
-                rank, other
-            )  # the pairs then have no total order, so the method of sorting shows
+            assert not matches(rank, other)  # the result would depend on Python's method of sorting
     return heap

@@ -3,7 +3,9 @@
 import operator
 import typing
 from abc import ABCMeta
+from collections.abc import Callable
 from enum import Enum, EnumType
+from functools import wraps
 from types import UnionType
 from typing import Any
 
@@ -32,6 +34,16 @@ class LeftToPython(BaseException):
     """No handler catches it."""
 
 
+def by_class(write: Callable[..., Value]) -> Callable[..., Value]:
+    """Decorate a primitive, so that it is written once for each class that its first argument may have."""
+
+    @wraps(write)
+    def dispatch(code: Context, value: Value, /, *others: Value, **keywords: Value) -> Value:
+        return cases(code, value, lambda case: write(code, case, *others, **keywords))
+
+    return dispatch
+
+
 @primitive(len)
 def length(code: Context, value: Value, /) -> Value:
     if value.type.is_shuffled and code.place.file:
@@ -58,51 +70,38 @@ def small_index(code: Context, value: Value, /) -> Value:
 
 
 @primitive(type)
+@by_class
 def class_of(code: Context, value: Value, /) -> Value:
-    def exact(case: Value) -> Value:
-        return (
-            case.type.refuse("the type of {}")
-            if not case.cls or isinstance(case.type, Transient)
-            else known(case.cls)
-        )
-
-    return cases(code, value, exact)
+    if not value.cls or isinstance(value.type, Transient):
+        value.type.refuse("the type of {}")
+    return known(value.cls)
 
 
 @primitive(isinstance)
+@by_class
 def is_instance(code: Context, value: Value, classes: Value, /) -> Value:
-    wanted = classes_in(
-        tuple(c.constant for c in split(classes)) if isinstance(classes.type, Record) else classes.constant
-    )
-
-    def test(case: Value) -> Value:
-        is_unsure = isinstance(case.type, Transient) and not ATOMS.union(CONTAINERS).issuperset(wanted)
-        if is_unsure or case.cls is None:
-            case.type.refuse("the type of {}")
-        return known(
-            issubclass(case.cls, wanted) if case.constant is UNKNOWN else isinstance(case.constant, wanted)
-        )
-
-    return cases(code, value, test)
+    is_tuple = isinstance(classes.type, Record)
+    wanted = classes_in(tuple(cls.constant for cls in split(classes)) if is_tuple else classes.constant)
+    is_unsure = isinstance(value.type, Transient) and not ATOMS.union(CONTAINERS).issuperset(wanted)
+    if is_unsure or value.cls is None:
+        value.type.refuse("the type of {}")
+    thing = value.constant
+    return known(issubclass(value.cls, wanted) if thing is UNKNOWN else isinstance(thing, wanted))
 
 
 @primitive(issubclass)
+@by_class
 def is_subclass(code: Context, cls: Value, classes: Value, /) -> Value:
-    def test(case: Value) -> Value:
-        if not isinstance(case.constant, type):
-            case.type.refuse("issubclass of {}")
-        return known(issubclass(case.constant, classes_in(classes.constant)))
-
-    return cases(code, cls, test)
+    if not isinstance(cls.constant, type):
+        cls.type.refuse("issubclass of {}")
+    return known(issubclass(cls.constant, classes_in(classes.constant)))
 
 
 @primitive(callable)
+@by_class
 def is_callable(code: Context, value: Value, /) -> Value:
-    def test(case: Value) -> Value:
-        cls = case.cls or case.type.refuse("the type of {}")
-        return known(cls is AFunction or member(cls, "__call__") is not UNKNOWN)
-
-    return cases(code, value, test)
+    cls = value.cls or value.type.refuse("the type of {}")
+    return known(cls is AFunction or member(cls, "__call__") is not UNKNOWN)
 
 
 @primitive(typing.cast.__code__)
@@ -134,14 +133,11 @@ def is_exactly(code: Context, value: Value, /, *classes: Value) -> Value:
 
 
 @primitive()
+@by_class
 def is_plain(code: Context, value: Value, classes: Value, /) -> Value:
-    """As `isinstance`, but false for a subclass that may have special methods of its own."""
-
-    def test(case: Value) -> Value:
-        is_one = code.call(isinstance, case, classes).constant
-        return known(is_one and not isinstance(concrete(code, case).type, Object))
-
-    return cases(code, value, test)
+    """Like `isinstance`, but false for a subclass that may have special methods of its own."""
+    is_one = code.call(isinstance, value, classes).constant
+    return known(is_one and not isinstance(concrete(code, value).type, Object))
 
 
 @primitive()
@@ -156,14 +152,11 @@ def is_known(code: Context, value: Value, /) -> Value:
 
 
 @primitive(problem.plain_number.__code__)
+@by_class
 def plain_number(code: Context, value: Value, /) -> Value:
     """The Python number that a NumPy scalar stands for. Any other value is left as it is."""
-
-    def plain(case: Value) -> Value:
-        whole = concrete(code, case) if isinstance(case.constant, np.generic) else case
-        return whole.type.plain_number(code, whole)
-
-    return cases(code, value, plain)
+    whole = concrete(code, value) if isinstance(value.constant, np.generic) else value
+    return whole.type.plain_number(code, whole)
 
 
 @primitive()

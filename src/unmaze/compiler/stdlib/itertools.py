@@ -6,7 +6,7 @@ from typing import Any
 
 from ..types.base import implements
 from ..types.iterators import start_loop
-from .inspection import MISSING, LeftToPython, index, is_exactly, is_known, matches, small_index
+from .inspection import MISSING, index, is_exactly, is_known, matches, small_index
 from .unordered import has_shuffled, is_shuffled, shuffled, unshuffled
 
 
@@ -36,8 +36,7 @@ def pairs(items: Any) -> Iterator[Any]:
 
 @implements(itertools.tee)
 def tee(source: Any, n: int = 2, /) -> Any:
-    if small_index(n) != 2:
-        raise LeftToPython
+    assert small_index(n) == 2
     items, seen = iter(source), list[Any]()
     return replayed(items, seen), replayed(items, seen)
 
@@ -132,8 +131,7 @@ def rising(items: Any, count: int, gap: int) -> Iterator[Any]:
 
 @implements(itertools.permutations)
 def permutations(iterable: Any, r: int | None = None) -> Any:
-    if not (r is None or isinstance(r, int)):
-        raise LeftToPython
+    assert r is None or isinstance(r, int)
     items = tuple(iterable)
     count = len(items) if r is None else small_index(r)
     if count < 0:
@@ -180,8 +178,7 @@ def totals(items: Any, function: Any, initial: Any) -> Iterator[Any]:
 
 @implements(itertools.count)
 def count_from(start: Any = 0, step: Any = 1) -> Iterator[Any]:
-    if not (is_exactly(start, int, float) and is_exactly(step, int, float)):
-        raise LeftToPython
+    assert is_exactly(start, int, float) and is_exactly(step, int, float)
     return steps(start, step)
 
 
@@ -214,16 +211,14 @@ def repeat_(object: Any, times: Any = MISSING) -> Iterator[Any]:
 def islice(items: Any, first: Any, stop: Any = MISSING, step: Any = None, /) -> Iterator[Any]:
     if stop is MISSING:
         return sliced(start_loop(items), 0, bound(first, -1), 1)
-    if bound(step, 1) == 0:
-        raise LeftToPython
+    assert bound(step, 1) != 0
     return sliced(start_loop(items), bound(first, 0), bound(stop, -1), bound(step, 1))
 
 
 def bound(given: Any, default: int) -> Any:
     if given is None:
         return default
-    if not 0 <= index(given) < 1 << 62:
-        raise LeftToPython
+    assert 0 <= index(given) < 1 << 62
     return index(given)
 
 
@@ -304,15 +299,13 @@ def longer_of_two(first: Any, second: Any, fill: Any) -> Iterator[Any]:
 
 @implements((itertools.zip_longest, "*"))
 def longest(rows: Any, fill: Any = None) -> Iterator[Any]:
-    if not all(is_exactly(row, tuple, list, str, range) for row in rows):
-        raise LeftToPython
+    assert all(is_exactly(row, tuple, list, str, range) for row in rows)
     return padded_columns(rows, [len(row) for row in rows], fill)
 
 
 def padded_columns(rows: Any, lengths: list[int], fill: Any) -> Iterator[Any]:
     for at in range(max(lengths, default=0) + 1):
-        if any(len(row) != length for row, length in zip(rows, lengths)):
-            raise LeftToPython
+        assert all(len(row) == length for row, length in zip(rows, lengths))
         if any(at < length for length in lengths):
             yield tuple(row[at] if at < len(row) else fill for row in rows)
 
@@ -350,8 +343,7 @@ def groups(items: Any, key: Any) -> Iterator[Any]:
 
 
 def batched(iterable: Any, n: int) -> Iterator[Any]:
-    if small_index(n) <= 0:
-        raise LeftToPython
+    assert small_index(n) > 0
     return batches(start_loop(iterable), index(n))
 
 

@@ -6,7 +6,6 @@ from ..types.base import implements
 from ..types.lists import sort_integers
 from .inspection import (
     MISSING,
-    LeftToPython,
     index,
     is_exactly,
     matches,
@@ -98,8 +97,7 @@ def sort(self: Any, /, *, key: Any = None, reverse: bool = False) -> None:
     items = tuple(self)
     self.clear()  # as it is in Python, while the keys are worked out
     ordered = without_handlers(sorted, items, key=key, reverse=reverse)
-    if self:
-        raise LeftToPython
+    assert not self
     self[:] = ordered
 
 

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-from .inspection import LeftToPython
-
 MASK = 2**32 - 1
 SINES = tuple(int(abs(math.sin(step + 1)) * 2**32) for step in range(64))
 SHIFTS = 7, 12, 17, 22, 5, 9, 14, 20, 4, 11, 16, 23, 6, 10, 15, 21
@@ -12,8 +10,7 @@ SHIFTS = 7, 12, 17, 22, 5, 9, 14, 20, 4, 11, 16, 23, 6, 10, 15, 21
 
 def hexdigest(text: str) -> Any:
     """Of a text in ASCII."""
-    if not text.isascii():
-        raise LeftToPython
+    assert text.isascii()
     words = [0] * (16 * ((len(text) + 8) // 64 + 1))
     for at, letter in enumerate(text + "\x80"):
         words[at >> 2] |= ord(letter) << 8 * (at & 3)

@@ -120,8 +120,7 @@ def factorial(n: int, /) -> int:
 @implements(math.perm)
 def perm(n: int, k: int | None = None, /) -> int:
     size, count, ways = index(n), index(n if k is None else k), 1
-    if size < 0 or count < 0:
-        raise LeftToPython
+    assert size >= 0 and count >= 0
     if count > size:
         return 0
     for taken in range(count):
@@ -163,14 +162,12 @@ def int_(value: Any = 0, /, base: Any = MISSING) -> Any:
         number = special("int", value)
         assert is_exactly(number, int)
         return number
-    if base is not MISSING or not is_number(value):
-        raise LeftToPython
+    assert base is MISSING and is_number(value)
     return special("int", plain_number(value))
 
 
 def parsed_integer(text: str, radix: int) -> int:
-    if not 2 <= radix <= 36:
-        raise LeftToPython
+    assert 2 <= radix <= 36
     start, stop, number = 0, len(text), 0
     while start < stop and text[start] in " \n":
         start += 1
@@ -180,8 +177,7 @@ def parsed_integer(text: str, radix: int) -> int:
     start += start < stop and text[start] in "+-"
     if radix != 10 and stop - start > 2 and text[start] == "0" and PREFIXES.get(text[start + 1]) == radix:
         start += 2
-    if stop - start > 600:  # Python's own limit may be as low as 640
-        raise LeftToPython
+    assert stop - start <= 600  # Python's own limit may be as low as 640
     for character in text[start:stop]:
         point = ord(character)
         digit = point - 48 if point <= 57 else (point | 32) - 87 if 97 <= point | 32 <= 122 else -1

@@ -103,8 +103,7 @@ def arange(*bounds: Any) -> Any:
     for bound in bounds:
         if not is_exactly(bound, int):
             refuse("numpy.arange of {}", bound)
-    if bounds[2:] == (0,):  # NumPy raises another error than `range` does
-        raise LeftToPython
+    assert bounds[2:] != (0,)  # NumPy raises another error than `range` does
     return built(len(range(*bounds)), range(*bounds), int)
 
 
@@ -123,8 +122,7 @@ def reshape(source: Any, first: Any, /, *lengths: Any) -> Any:
     """NumPy gives a view or a copy, by a layout that is not ours. Only a change could tell which."""
     source, shape = as_array(source), (first, *lengths) if lengths else first
     if is_owned(source):
-        if not is_row(source):
-            raise LeftToPython
+        assert is_row(source)
         return reshaped(source, shape)
     return read_only(reshaped(flatten(source), shape))
 
@@ -132,8 +130,7 @@ def reshape(source: Any, first: Any, /, *lengths: Any) -> Any:
 @implements(np.ndarray.ravel, np.ravel)
 def ravel(source: Any, /) -> Any:
     source = as_array(source)
-    if is_owned(source):
-        raise LeftToPython
+    assert not is_owned(source)
     return read_only(flatten(source))
 
 
@@ -144,8 +141,7 @@ def set_item(self: Any, index: Any, value: Any, /) -> None:
         overwrite(part, value)
         return
     items = array(value, self.dtype)  # they may overlap
-    if not is_array(self[index]) or items.shape != part.shape:
-        raise LeftToPython
+    assert is_array(self[index]) and items.shape == part.shape
     overwrite(part, items)
 
 
@@ -181,16 +177,14 @@ def elementwise(code: Context, function: Value, left: Value, right: Value, /) ->
 
 def combined(function: Any, a: Any, b: Any) -> Any:
     dtype = result_type(function, a, b)
-    if not (a if is_array(a) else b).size:  # NumPy would still check that the number fits
-        raise LeftToPython
+    assert (a if is_array(a) else b).size  # NumPy would still check that the number fits
     if not is_array(b):
         return built(a.shape, (function(item, b) for item in flat(a)), dtype)
     if not is_array(a):
         return built(b.shape, (function(a, item) for item in flat(b)), dtype)
     if a.ndim != b.ndim:
         refuse("broadcasting on {}", a)
-    if a.shape != b.shape:
-        raise LeftToPython
+    assert a.shape == b.shape
     return built(a.shape, map(function, flat(a), flat(b)), dtype)
 
 
@@ -201,8 +195,7 @@ def register_operator(name: str, function: Any) -> None:
     @implements(getattr(np.ndarray, f"__i{name}__"))
     def changing(self: Any, other: Any, /) -> Any:
         result = elementwise(function, self, other)
-        if not is_exactly(first_of(result), type(first_of(self))):
-            raise LeftToPython
+        assert is_exactly(first_of(result), type(first_of(self)))
         overwrite(self, result)
         return self
 
@@ -280,26 +273,22 @@ COUNT = type(np.count_nonzero(np.ones(1)))
 """It depends on NumPy's version."""
 
 
-@implements(np.ndarray.min, np.min)
-def min_(source: Any, /) -> Any:
-    source = as_array(source)
-    return unambiguous(min(flat(source)), source)
+def register_extreme(name: str, extreme: Any) -> None:
+    @implements(getattr(np.ndarray, name), getattr(np, name))
+    def value(source: Any, /) -> Any:
+        source = as_array(source)
+        found = extreme(flat(source))
+        if is_exactly(found, np.float64) and not found:  # whether NumPy gives 0.0 or -0.0 depends on the CPU
+            assert not any(not item and math.copysign(1.0, item) < 0 for item in flat(source))
+        return found
+
+    @implements(getattr(np.ndarray, f"arg{name}"), getattr(np, f"arg{name}"))
+    def position(source: Any, /) -> Any:
+        return np.intp(extreme(enumerate(flat(as_array(source))), key=lambda pair: pair[1])[0])
 
 
-@implements(np.ndarray.max, np.max)
-def max_(source: Any, /) -> Any:
-    source = as_array(source)
-    return unambiguous(max(flat(source)), source)
-
-
-@implements(np.ndarray.argmin, np.argmin)
-def argmin(source: Any, /) -> Any:
-    return np.intp(min(enumerate(flat(as_array(source))), key=lambda pair: pair[1])[0])
-
-
-@implements(np.ndarray.argmax, np.argmax)
-def argmax(source: Any, /) -> Any:
-    return np.intp(max(enumerate(flat(as_array(source))), key=lambda pair: pair[1])[0])
+register_extreme("min", min)
+register_extreme("max", max)
 
 
 def positions(array: Any) -> Iterator[Any]:
@@ -326,14 +315,6 @@ def nonzero(source: Any, /) -> Any:
 
 def columns(table: Any, count: int) -> Any:
     return (*columns(table, count - 1), table[:, count - 1]) if count else ()
-
-
-def unambiguous(extreme: Any, array: Any) -> Any:
-    """Which of 0.0 and -0.0 NumPy gives depends on the CPU."""
-    is_zero = is_exactly(extreme, np.float64) and not extreme
-    if is_zero and any(not item and math.copysign(1.0, item) < 0 for item in flat(array)):
-        raise LeftToPython
-    return extreme
 
 
 @implements(np.ndarray.tolist)

@@ -1,5 +1,6 @@
 """Making objects, and the methods that `object`, `dataclass` and `total_ordering` give them."""
 
+import copy
 import dataclasses
 import functools
 import inspect
@@ -24,6 +25,7 @@ from ..types.known import NONE, NOT_IMPLEMENTED, concrete, known
 from ..types.objects import CONTENTS, SPECIAL, Object
 from ..types.tuples import SAMPLE, Record, is_named_tuple, record
 from ..types.unions import branch, cases
+from .inspection import by_class
 
 CHANGEABLE = (list, set, dict, defaultdict)
 MAY_GIVE_ITSELF = ("format", "format_map", "__mod__", "partition", "rpartition", "split", "rsplit")
@@ -116,13 +118,13 @@ def call_inherited(
         is_there = code.call(dict.__contains__, contents, *arguments).truth(code)
         found = functools.partial(code.call, method, contents, *arguments)
         return branch(code, is_there, found, lambda: code.call(missing, value, *arguments))
-    if typ.builtin is defaultdict and name in ("copy", "__copy__", "__or__", "__ror__", "__missing__"):
-        typ.refuse(f"{name} on {{}}")
     if name == "__getitem__" and typ.builtin is defaultdict and typ.method("__setitem__"):
         typ.refuse("an item of {}, which has a __setitem__")
-    if base is str and name in MAY_GIVE_ITSELF:
-        typ.refuse(f"{name} on {{}}")
-    if name in ("copy", "__or__", "__ror__") and base is dict and typ.method("__iter__"):
+    if (
+        (typ.builtin is defaultdict and name in ("copy", "__copy__", "__or__", "__ror__", "__missing__"))
+        or (base is str and name in MAY_GIVE_ITSELF)
+        or (base is dict and name in ("copy", "__or__", "__ror__") and typ.method("__iter__"))
+    ):
         typ.refuse(f"{name} on {{}}")
     if name.startswith("__") and not name.endswith(("item__", "contains__")):
         arguments = [cases(code, operand, functools.partial(plain_operand, code)) for operand in arguments]
@@ -260,73 +262,59 @@ def is_dataclass(value: Value) -> bool:
 
 
 @primitive(dataclasses.replace.__code__)
+@by_class
 def replace(code: Context, thing: Value, /, **changes: Value) -> Value:
-    def replaced(case: Value) -> Value:
-        fields = dataclasses.fields(case.cls) if is_dataclass(case) else code.deoptimize()
-        if any(is_init_only(f) and name not in changes for name, f in case.cls.__dataclass_fields__.items()):
-            case.type.refuse("replace on {}, without its InitVar")
-        if any(field.name in changes and not field.init for field in fields):
-            code.fail()
-        kept = {f.name: attribute(code, case, f.name) for f in fields if f.init and f.name not in changes}
-        return code.call(case.cls, **changes, **kept)
-
-    return cases(code, thing, replaced)
+    fields = dataclasses.fields(thing.cls) if is_dataclass(thing) else code.deoptimize()
+    if any(is_init_only(f) and name not in changes for name, f in thing.cls.__dataclass_fields__.items()):
+        thing.type.refuse("replace on {}, without its InitVar")
+    if any(field.name in changes and not field.init for field in fields):
+        code.fail()
+    kept = {f.name: attribute(code, thing, f.name) for f in fields if f.init and f.name not in changes}
+    return code.call(thing.cls, **changes, **kept)
 
 
 @primitive(dataclasses.fields.__code__)
+@by_class
 def fields(code: Context, thing: Value, /) -> Value:
-    def of_class(case: Value) -> Value:
-        cls = case.constant if isinstance(case.constant, type) else case.cls
-        if not dataclasses.is_dataclass(cls):
-            case.type.refuse("the fields of {}")
-        return known(code.inference.once((cls, "fields"), lambda: dataclasses.fields(cls)))
-
-    return cases(code, thing, of_class)
+    cls = thing.constant if isinstance(thing.constant, type) else thing.cls
+    if not dataclasses.is_dataclass(cls):
+        thing.type.refuse("the fields of {}")
+    return known(code.inference.once((cls, "fields"), lambda: dataclasses.fields(cls)))
 
 
 def converted(cls: type, code: Context, thing: Value, /) -> Value:
-    return cases(
-        code,
-        thing,
-        lambda case: code.call(flatten, known(cls), case) if is_dataclass(case) else code.deoptimize(),
-    )
+    return code.call(flatten, thing, known(cls)) if is_dataclass(thing) else code.deoptimize()
 
 
-primitive(dataclasses.astuple.__code__)(functools.partial(converted, tuple))
-primitive(dataclasses.asdict.__code__)(functools.partial(converted, dict))
+primitive(dataclasses.astuple.__code__)(by_class(functools.partial(converted, tuple)))
+primitive(dataclasses.asdict.__code__)(by_class(functools.partial(converted, dict)))
 
 
 @primitive()
-def flatten(code: Context, cls: Value, value: Value, /) -> Value:
-    """A deep copy, with a tuple or a dict for each dataclass."""
-
-    def flat(case: Value) -> Value:
-        if is_dataclass(case):
-            names = [field.name for field in dataclasses.fields(case.cls)]
-            fields = [inner(attribute(code, case, name), name) for name in names]
-            if cls.constant is tuple:
-                return record(fields)
-            return Named(dict(zip(names, fields))).as_dict(code)
-        case = concrete(code, case)
-        if isinstance(case.type, Record):
-            return record((inner(item, at) for at, item in enumerate(split(case))), case.cls)
-        if case.cls in (tuple, list):
-            return code.call(flatten_items, cls, case)
-        if any(hasattr(typ.cls, "__dataclass_fields__") for typ in case.type.within):
-            case.type.refuse(f"as{cls.constant.__name__} on {{}}")
-        from .copying import deep_copy
-
-        return code.call(deep_copy, case)
+@by_class
+def flatten(code: Context, value: Value, cls: Value, /) -> Value:
+    """A deep copy of a value, in which each dataclass becomes a `cls`: a tuple or a dict."""
 
     def inner(item: Value, name: Any) -> Value:
         with code.apart(name):
-            return code.call(flatten, cls, item)
+            return code.call(flatten, item, cls)
 
-    return cases(code, value, flat)
+    if is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value.cls)]
+        fields = {name: inner(attribute(code, value, name), name) for name in names}
+        return record(fields.values()) if cls.constant is tuple else Named(fields).as_dict(code)
+    value = concrete(code, value)
+    if isinstance(value.type, Record):
+        return record((inner(item, at) for at, item in enumerate(split(value))), value.cls)
+    if value.cls in (tuple, list):
+        return code.call(flatten_items, value, cls)
+    if any(hasattr(typ.cls, "__dataclass_fields__") for typ in value.type.within):
+        value.type.refuse(f"as{cls.constant.__name__} on {{}}")
+    return code.call(copy.deepcopy, value)
 
 
-def flatten_items(cls: Any, items: Any) -> Any:
-    return type(items)(flatten(cls, item) for item in items)
+def flatten_items(items: Any, cls: Any) -> Any:
+    return type(items)(flatten(item, cls) for item in items)
 
 
 # Named tuples
@@ -334,12 +322,9 @@ def flatten_items(cls: Any, items: Any) -> Any:
 
 @implements(SAMPLE._make.__code__)
 def make(cls: Any, iterable: Any) -> Any:
-    return tuple.__new__(cls, counted(tuple(iterable), len(cls._fields)))
-
-
-def counted(items: Any, count: int) -> Any:
-    assert len(items) == count
-    return items
+    items = tuple(iterable)
+    assert len(items) == len(cls._fields)
+    return tuple.__new__(cls, items)
 
 
 @primitive(SAMPLE._replace.__code__)

@@ -10,7 +10,7 @@ from ..context import Context
 from ..types.base import Function, Value, implements, primitive
 from ..types.sets import add, are_alike, combine, discard, members, new_set
 from ..types.unions import cases
-from .inspection import LeftToPython, is_exactly
+from .inspection import is_exactly
 from .objects import plain_set
 
 
@@ -19,8 +19,7 @@ def both(name: str) -> Callable[[Function], Function]:
 
 
 def is_set(value: Any) -> Any:
-    if isinstance(value, (set, frozenset)) and not is_exactly(value, set, frozenset):
-        raise LeftToPython
+    assert not isinstance(value, (set, frozenset)) or is_exactly(value, set, frozenset)
     return is_exactly(value, set, frozenset)
 
 
@@ -96,16 +95,12 @@ def common(self: Any, other: Any) -> Any:
     result = new_set(type(self))
     if is_set(other) and len(other) > len(self):
         update(result, (item for item in members(self) if item in other))
-    else:
-        for item in members(other):
-            if (
-                not is_set(other)
-                and len(result) == len(self) > 0
-                and not is_exactly(other, tuple, list, str, range)
-            ):
-                raise LeftToPython  # whether it reads on depends on its version
-            if item in self:
-                add(result, item)
+        return result
+    for item in members(other):
+        if not is_set(other) and not is_exactly(other, tuple, list, str, range):
+            assert not len(result) == len(self) > 0  # whether Python reads on depends on its version
+        if item in self:
+            add(result, item)
     return result
 
 
@@ -158,8 +153,8 @@ def symmetric_difference(self: Any, other: Any, /) -> Any:
 
 @both("issubset")
 def issubset(self: Any, other: Any, /) -> Any:
-    if not is_set(other) and not is_exactly(other, tuple, list, str, range, dict):
-        raise LeftToPython  # how much of it is read depends on its version
+    # How much Python reads of any other iterable depends on its version.
+    assert is_set(other) or is_exactly(other, tuple, list, str, range, dict)
     return self <= (other if is_set(other) else set(other))
 
 

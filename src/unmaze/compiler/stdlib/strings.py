@@ -5,31 +5,22 @@ from typing import Any
 
 from ..types.base import implements
 from ..types.strings import from_characters, is_character, stands_at, with_separator
-from .inspection import LeftToPython, index, is_exactly
+from .inspection import index, is_exactly, small_index
 from .lists import from_end
 
 WIDE_SPACES = "".join(filter(str.isspace, map(chr, range(0x80, 0x3001))))
 LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 
 
-def word(number: int) -> int:
-    """An integer that C is to be given."""
-    if abs(index(number)) >> 31:
-        raise LeftToPython
-    return int(index(number))
-
-
 def text(value: Any) -> Any:
-    if not is_exactly(value, str):
-        raise LeftToPython
+    assert is_exactly(value, str)
     return value
 
 
 def window(length: int, start: Any, stop: Any) -> tuple[int, int]:
     """The bounds of a search. The first may lie past the end."""
-    return 0 if start is None else from_end(start, length), length if stop is None else min(
-        from_end(stop, length), length
-    )
+    first = 0 if start is None else from_end(start, length)
+    return first, length if stop is None else min(from_end(stop, length), length)
 
 
 @implements(str.__contains__)
@@ -88,8 +79,7 @@ def count(self: Any, part: str, start: Any = None, stop: Any = None, /) -> int:
 
 @implements(str.replace)
 def replace(self: Any, old: str, new: str, count: int = -1, /) -> Any:
-    if not text(old):
-        raise LeftToPython
+    assert text(old)
     pieces: Any = []
     start, left, new = 0, index(count), text(new)
     while left and (at := self.find(old, start)) >= 0:
@@ -162,14 +152,13 @@ def strip(self: Any, characters: Any = None, /) -> Any:
 
 
 def separator(value: Any) -> Any:
-    if not text(value):
-        raise LeftToPython
+    assert text(value)
     return value
 
 
 @implements(str.split)
 def split(self: Any, /, sep: Any = None, maxsplit: int = -1) -> Any:
-    pieces, start, left = [], 0, word(maxsplit)
+    pieces, start, left = [], 0, small_index(maxsplit)
     if sep is not None:
         step = len(separator(sep))
         while left and (at := self.find(sep, start)) >= 0:
@@ -196,8 +185,7 @@ def rsplit(self: Any, /, sep: Any = None, maxsplit: int = -1) -> Any:
 
 @implements(str.splitlines)
 def splitlines(self: Any, /, keepends: Any = False) -> Any:
-    if not is_exactly(keepends, bool):
-        raise LeftToPython
+    assert is_exactly(keepends, bool)
     lines, start = [], 0
     while start < len(self):
         stop = start
@@ -225,8 +213,7 @@ def rpartition(self: Any, sep: str, /) -> Any:
 
 @implements(str.translate)
 def translate(self: Any, table: Any, /) -> Any:
-    if not is_exactly(table, dict):
-        raise LeftToPython
+    assert is_exactly(table, dict)
     return from_characters(tuple(translated(self, table)))
 
 
@@ -241,31 +228,30 @@ def translated(characters: str, table: Any) -> Iterator[str]:
 
 
 def padded(self: Any, left: int, width: int, fill: str) -> Any:
-    if len(text(fill)) != 1:
-        raise LeftToPython
+    assert len(text(fill)) == 1
     return fill * left + self + fill * (width - len(self) - max(left, 0))
 
 
 @implements(str.ljust)
 def ljust(self: Any, width: int, fill: str = " ", /) -> Any:
-    return padded(self, 0, word(width), fill)
+    return padded(self, 0, small_index(width), fill)
 
 
 @implements(str.rjust)
 def rjust(self: Any, width: int, fill: str = " ", /) -> Any:
-    return padded(self, word(width) - len(self), 0, fill)
+    return padded(self, small_index(width) - len(self), 0, fill)
 
 
 @implements(str.center)
 def center(self: Any, width: int, fill: str = " ", /) -> Any:
-    padding = max(word(width) - len(self), 0)
-    return padded(self, padding // 2 + (padding & word(width) & 1), word(width), fill)
+    padding = max(small_index(width) - len(self), 0)
+    return padded(self, padding // 2 + (padding & small_index(width) & 1), small_index(width), fill)
 
 
 @implements(str.zfill)
 def zfill(self: Any, width: int, /) -> Any:
     signs = len(self) > 0 and self[0] in "+-"
-    return self[:signs] + "0" * (word(width) - len(self)) + self[signs:]
+    return self[:signs] + "0" * (small_index(width) - len(self)) + self[signs:]
 
 
 @implements(str.isascii)
@@ -277,8 +263,7 @@ def has(characters: str, low: str, high: str) -> bool:
     """Whether a character lies in the range."""
     found = False
     for character in characters:
-        if character > "\x7f":
-            raise LeftToPython
+        assert character <= "\x7f"
         found |= (low <= character) & (character <= high)
     return found
 
@@ -324,14 +309,9 @@ def upper(self: Any, /) -> Any:
     return shifted(self, "a", "z", -32)
 
 
-@implements(str.lower)
+@implements(str.lower, str.casefold)
 def lower(self: Any, /) -> Any:
     return shifted(self, "A", "Z", 32)
-
-
-@implements(str.casefold)
-def casefold(self: Any, /) -> Any:
-    return self.lower()
 
 
 @implements(str.swapcase)

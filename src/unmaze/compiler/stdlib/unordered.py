@@ -1,7 +1,7 @@
 """What the library needs in order to take items in another order than Python would."""
 
 from ..context import Context
-from ..ir import Reason, Update
+from ..ir import Reason
 from ..set_loops import ADVICE, in_any_order
 from ..types import base, comparisons
 from ..types.base import Value, primitive
@@ -47,13 +47,6 @@ def shuffled(code: Context, items: Value, /) -> Value:
 @primitive()
 def order_decides(code: Context, /) -> Value:
     code.deoptimize(Reason.ORDER)
-
-
-@primitive()
-def commuting(code: Context, how: Value, target: Value, change: Value, /, *arguments: Value) -> Value:
-    """Call a function that changes a container, in a way that commutes with itself."""
-    with code.updating(Update(how.constant, target.word)):
-        return change.type.call(code, change, [target, *arguments], {})
 
 
 @primitive()
