@@ -1,4 +1,4 @@
-"""What to write in place of something that does not compile. The first pattern that a reason has decides."""
+"""Advice on what to write instead of code that does not compile. The first pattern that matches decides."""
 
 import re
 
@@ -65,6 +65,6 @@ USUAL = "Write it with numbers, strings, tuples, lists, dicts and plain loops."
 
 
 def advice_for(reason: str) -> str:
-    if re.search(r": (use|test|name|put|load) ", reason):  # it has its own
+    if re.search(r": (use|test|name|put|load) ", reason):  # the reason already gives advice
         return ""
     return next((advice for pattern, advice in ADVICE.items() if re.search(pattern, reason)), USUAL)

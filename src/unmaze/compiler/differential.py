@@ -18,9 +18,9 @@ def thinned(samples: list[State]) -> list[State]:
 
 
 def compare(samples: list[State], python: Callable[[State], Any], native: Callable[[int], Any]) -> None:
-    """`native` takes a sample's index, and gives None where it leaves the state to Python."""
+    """Raise `NotCompiled` if the engines differ. `native` takes an index, and gives None to deoptimize."""
     deadline = perf_counter() + SECONDS
-    for at in sorted(range(len(samples)), key=lambda at: f"{at:08b}"[::-1]):  # any first few are spread out
+    for at in sorted(range(len(samples)), key=lambda at: f"{at:08b}"[::-1]):  # bit reversal spreads them out
         if perf_counter() > deadline:
             return
         if (got := native(at)) is not None and not is_copy(outcome(python, samples[at]), got):

@@ -1,4 +1,4 @@
-"""Points at which compiling lets the interpreter go on with the search. The loop says whether it does."""
+"""Points at which the compiler pauses, so that the interpreter can go on with the search meanwhile."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -6,10 +6,10 @@ from contextvars import ContextVar
 
 
 class Pauses:
-    """These never wait: nobody is searching meanwhile."""
+    """The policy for pausing. This default never waits; the runtime's subclass advances a search."""
 
     taken = 0
-    """How often the interpreter has gone on."""
+    """The number of pauses in which the interpreter has advanced."""
     empty_caches: Collection[object] = ()
     """The `functools` caches that were empty when the search began, so that their results are up to date."""
 
@@ -17,14 +17,14 @@ class Pauses:
         return True
 
     def before(self, seconds: float) -> None:
-        """Work of about this length is next."""
+        """Called before the compiler does work that takes about this many seconds."""
 
     def until(self, is_ready: Callable[[], bool]) -> None:
         """Called while LLVM runs in its subprocess; may return before that has finished."""
 
 
 class Unwinding(BaseException):
-    """Ends an attempt to compile. It is no `Exception`, which the compiler would take for a refusal."""
+    """Abandons a compilation. It is not an `Exception`, which the compiler would report as a refusal."""
 
 
 NEVER = Pauses()

@@ -1,11 +1,11 @@
-"""A reason for leaving code to Python, as the user reads it.
+"""The messages that tell a user why code was left to Python.
 
     walks.py, line 3: a side effect: a call to print
         print("at", n)
         ^^^^^^^^^^^^^^
         Remove it. ...
 
-Users' own text is in the file's name, the reason and the line, so each is made printable.
+The file's name, the reason and the line may hold any of the user's text, so each is made printable.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ def listed(faults: Iterable[tuple[Place, str]]) -> str:
 
 
 def commonest(failures: Mapping[GuardFailure, int], total: int) -> str:
-    """Those that are a tenth of the total, or else the one that comes nearest."""
+    """Describe the commonest guard failure, and any other that makes up a tenth of the total."""
     ranked = sorted([*failures.items()], key=lambda pair: -pair[1])
     return "\n".join(
         str(failure) for at, (failure, count) in enumerate(ranked) if not at or 10 * count >= total
@@ -69,7 +69,7 @@ def described(place: Place, reason: str) -> str:
 
 
 def as_written(reason: str, node: ast.AST) -> str:
-    """The compiler knows a function by its own name, and an operator by its special method."""
+    """Reword a reason with the names and operators in the user's source, in place of the compiler's."""
     if changed := reason.startswith("a side effect") and target_of(node):
         return re.sub(
             r"an attribute$|(?=a global or a state)",
@@ -88,7 +88,7 @@ def as_written(reason: str, node: ast.AST) -> str:
 
 
 def target_of(node: ast.AST) -> ast.AST | None:
-    """What a statement or a call changes, if that is plain to see."""
+    """The expression that a statement or a call changes, if the syntax shows it."""
     match node:
         case ast.Assign(targets=[target]) | ast.AugAssign(target=target) | ast.Delete(targets=[target]):
             return target.value if isinstance(target, ast.Subscript) else target
@@ -106,7 +106,7 @@ def clipped(text: str, most: int) -> str:
 
 
 def excerpt(place: Place) -> list[str]:
-    """The line, and marks under the part that is meant, unless that is all of it."""
+    """The source line of a place, with carets under the part that is meant, unless that is the whole line."""
     node = place.node
     line = linecache.getline(str(place.file), number := getattr(node, "lineno", 0)).rstrip().encode()
     if not line:

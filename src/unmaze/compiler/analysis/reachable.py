@@ -1,4 +1,4 @@
-"""The objects that a problem's functions can get at, and so may run or change without naming a call."""
+"""The objects that a problem's functions can reach, and so may run or change without an explicit call."""
 
 import gc
 import sys
@@ -18,15 +18,15 @@ MOST_OBJECTS = 1 << 18
 @dataclass
 class Reachable:
     classes: set[type] = field(default_factory=set)
-    """Those that are named, and those of the objects."""
+    """The classes that are reachable themselves, and those of the reachable objects."""
     types: set[type] = field(default_factory=set)
-    """Those of the objects alone."""
+    """Only the classes of the reachable objects."""
     callable_attributes: set[str] = field(default_factory=set)
     """The names under which an instance holds a function."""
     is_complete: bool = True
 
     def visit(self, thing: Any) -> Iterable[Any]:
-        """Note an object, and give those that it leads to."""
+        """Record an object, and return the objects that it refers to."""
         self.types.add(cls := type(thing))
         self.classes.add(thing if issubclass(cls, type) else cls)
         if cls is FunctionType:
@@ -60,7 +60,7 @@ def reachable_from(roots: Iterable[Any]) -> Reachable:
 
 
 def is_trusted(function: FunctionType) -> bool:
-    """Whether it is Python's, NumPy's or unmaze's."""
+    """Whether a function belongs to Python, NumPy or unmaze, and not to the user."""
     package = str(function.__globals__.get("__name__")).partition(".")[0]
     return package in sys.stdlib_module_names or package in ("numpy", "unmaze")
 
@@ -70,7 +70,7 @@ def is_defined_by_user(cls: type) -> bool:
 
 
 def named_by(function: FunctionType) -> Iterator[Any]:
-    """Its closure and defaults; and if it is the user's, the globals that it names, in modules too."""
+    """Yield a function's closure and defaults; and for a user's function, the globals that it names."""
     yield from gc.get_referents(*function.__closure__ or ())
     yield from (function.__defaults__, function.__kwdefaults__)
     if not is_trusted(function):

@@ -1,8 +1,8 @@
-"""The user's code for which no instructions were written, and which Python may still run.
+"""Checks the user's code that has no IR, and that Python may still run.
 
-That is what follows a *dead end*, where the node is always given back; and a branch for a type of value that
-only Python makes. The compiler has checked nothing there. So the syntax alone must show that such code has no
-side effect, and cannot tell a state that was rebuilt from the original.
+Such code follows a *dead end*, a place that always deoptimizes; or it is a branch for a type of value that
+only Python makes. The compiler has checked nothing there. So the syntax alone must show that the code has no
+side effect, and cannot tell a copy of a state from the original.
 """
 
 import ast
@@ -31,7 +31,7 @@ from ..unit import Unit
 from .reachable import is_defined_by_user, is_trusted, reachable_from
 
 MAKERS = list, set, dict, deque, defaultdict, Counter, sorted
-"""Each of these gives a new container."""
+"""The callables that always return a new container."""
 PURE = (
     *(*MAKERS, abs, all, any, bin, bool, chr, divmod, enumerate, float, format, frozenset, hash, hex, int),
     *(isinstance, len, max, min, ord, pow, range, repr, reversed, round, str, sum, tuple, type, zip),
@@ -42,10 +42,10 @@ PURE_METHODS = {name for cls in (str, tuple, frozenset, int) for name in dir(cls
 PURE_METHODS |= {"get", "items", "keys", "values", "_replace"}
 SPECIAL = "int index float complex bool str repr format hash len iter next getitem contains divmod rdivmod"
 CALLED_BY_BUILTINS = {f"__{name}__" for name in SPECIAL.split()} | {"keys"}
-"""The methods of an object that Python may call, where the compiler's library has left the object to it."""
+"""The methods of an object that a built-in may call, after `stdlib` has deoptimized on that object."""
 CONSTRUCTORS = "__new__", "__init__", "__post_init__"
 JUDGED_APART = {*CONSTRUCTORS, "__setitem__", "__delitem__", "__copy__", "__deepcopy__", "__annotate_func__"}
-"""Special methods that only a call or an assignment runs, and those are judged for themselves."""
+"""The special methods that only a call or an assignment runs. Those are checked where they occur."""
 TRACKED = ast.stmt | ast.Call | ast.Compare | ast.NamedExpr
 MAY_SEE_ORDER = ast.Call | ast.For | ast.comprehension | ast.Starred | ast.YieldFrom | ast.FormattedValue
 
@@ -76,7 +76,7 @@ def may_differ(unit: Unit) -> bool:
 
 
 def is_called_by_syntax(name: str) -> bool:
-    """Whether it is a special method that code which passes for harmless may run, as `a + b` does."""
+    """Whether a name is that of a special method which harmless-looking syntax may call, as `a + b` does."""
     return name.startswith("__") and name.endswith("__") and name not in JUDGED_APART
 
 
@@ -85,7 +85,7 @@ def may_see_order(unit: Unit) -> bool:
 
 
 def require_harmless(unit: Unit) -> None:
-    """The interpreter may have passed a dead end already, before compiled code starts again from the root."""
+    """Refuse side effects after a dead end: the interpreter may have run them before the search restarts."""
     for dead_end in unit.dead_ends:
         callers = {place.node for place in dead_end.outwards()}
         for entry, checker, node in skipped_parts(unit):
@@ -125,7 +125,7 @@ def executed_parts(node: ast.AST) -> list[ast.AST]:
 
 
 class SyntaxCheck:
-    """Judges parts of one definition by their syntax. `function` has the globals and the closure."""
+    """Checks parts of one definition by their syntax. `function` supplies the globals and the closure."""
 
     def __init__(
         self, unit: Unit, function: FunctionType, whole: Definition, seen: tuple[Any, ...] = ()
@@ -171,7 +171,7 @@ class SyntaxCheck:
         return bool(self.unit.reach and self.unit.reach.has(cls))
 
     def is_pure_lookup(self, attribute: Any) -> bool:
-        """Whether to read this attribute of a class changes nothing."""
+        """Whether reading an attribute has no side effect, given what the class holds under its name."""
         if isinstance(attribute, property | functools.cached_property):
             getter = attribute.fget if isinstance(attribute, property) else attribute.func
             return is_pure(self.unit, getter, self.seen)
@@ -179,7 +179,7 @@ class SyntaxCheck:
         return not isinstance(getter, FunctionType) or is_pure(self.unit, getter, self.seen)
 
     def is_number(self, node: ast.expr) -> bool:
-        """Whether it is sure to be no container, so that to add it to a list or a set would fail."""
+        """Whether an expression is certainly not a container, so that `+=` with it cannot extend a list."""
         match node:
             case ast.BinOp(left, ast.Add() | ast.Sub(), right):
                 return self.is_number(left) or self.is_number(right)
@@ -198,7 +198,7 @@ class SyntaxCheck:
         )
 
     def is_new(self, node: ast.expr, literals_too: bool = False) -> bool:
-        """Whether it is a local name that only ever holds a new container."""
+        """Whether an expression is a local name that only ever holds a new container."""
         if not isinstance(node, ast.Name) or self.outlives_call(node.id):
             return False
         nodes = [*ast.walk(self.whole)]
@@ -220,7 +220,7 @@ class SyntaxCheck:
         return isinstance(node, ast.List | ast.Set | ast.Dict | Comprehension)
 
     def value(self, node: ast.expr) -> Any:
-        """What a global name means, or an attribute of a module or a class; or else `UNKNOWN`."""
+        """The object that a global name, or an attribute of a module or a class, refers to; or `UNKNOWN`."""
         if isinstance(node, ast.Attribute) and isinstance(owner := self.value(node.value), ModuleType | type):
             return getattr(owner, node.attr, UNKNOWN)
         if not isinstance(node, ast.Name):
@@ -252,7 +252,7 @@ class SyntaxCheck:
 
 
 def is_pure(unit: Unit, function: Any, seen: tuple[Any, ...] = ()) -> bool:
-    """Whether the syntax shows that a call changes nothing. Those in `seen` are being judged."""
+    """Whether the syntax shows that a call has no side effect. `seen` has the functions being checked."""
     if any(function is pure for pure in (*PURE, *seen)):
         return True
     if isinstance(function, functools._lru_cache_wrapper):

@@ -1,7 +1,7 @@
 """The C library's functions of floats.
 
-Their last bits differ from one library to the next. So compiled code calls the very ones that Python does, by
-their addresses, which also keeps LLVM from working any out for itself.
+Their last bits differ from one C library to the next. So compiled code calls the same ones as Python, by
+their addresses, which also keeps LLVM from folding the calls.
 """
 
 import ctypes
@@ -22,7 +22,7 @@ SAMPLES = 200
 
 @cache
 def address_of(name: str) -> int:
-    """That of a function which is seen to give what Python does."""
+    """The address of a C function, once samples have shown that it gives the same results as Python."""
     arity = 1 if name in OF_ONE.split() else 2
     try:
         library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))

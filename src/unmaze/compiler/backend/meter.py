@@ -1,4 +1,4 @@
-"""How much of a program's time goes to calling Python back."""
+"""Measures how much of a program's time goes to callbacks into Python."""
 
 import threading
 from collections.abc import Callable
@@ -13,10 +13,10 @@ class Meter:
         self.reason, self.lock = reason, threading.Lock()
         self.in_all = self.in_python = 0.0
         self.interruptions: list[BaseException] = []
-        """What signals raised in callbacks. That gave the node back."""
+        """The exceptions that signal handlers raised during callbacks. Each made its node deoptimize."""
 
     def run(self, native: Callable[[], int]) -> int:
-        """Threads that would only fight over the GIL take turns."""
+        """Run and time a kernel. If callbacks are frequent, threads take turns, to avoid GIL contention."""
         with self.lock if 4 * self.in_python >= self.in_all else nullcontext():
             began = perf_counter()
             status = native()
@@ -31,5 +31,5 @@ class Meter:
 
     @property
     def is_worth_it(self) -> bool:
-        """If compiled code does next to nothing else, Python is quicker alone."""
+        """Whether compiled code does enough besides callbacks to be faster than the interpreter alone."""
         return self.in_all < PATIENCE_SECONDS or self.in_python < 0.8 * self.in_all

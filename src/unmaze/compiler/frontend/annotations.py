@@ -1,6 +1,6 @@
-"""Types where they are values, as in `cast(list[int], x)`, `deque[int]()` or `isinstance(x, int | float)`.
+"""Types that are used as values, as in `cast(list[int], x)`, `deque[int]()` or `isinstance(x, int | float)`.
 
-Before Python 3.14, so are the annotations of an inner function.
+Before Python 3.14, the annotations of an inner function are evaluated too.
 """
 
 import __future__
@@ -25,7 +25,7 @@ OPERATOR_SYNTAX = ast.BinOp | ast.BitOr | ast.UnaryOp | ast.USub
 
 
 def is_type(thing: Any) -> bool:
-    """Whether it is one that runs none of the user's code when it is combined with another."""
+    """Whether an object is a type that can be subscripted or joined by `|` with none of the user's code."""
     if type(thing) in (type, ABCMeta, EnumType):
         subscript = getattr(member(thing, "__class_getitem__"), "__func__", None)
         return getattr(subscript, "__module__", None) in (None, "types", "typing", "collections.abc")
@@ -50,7 +50,7 @@ def combined(code: Context, function: Callable[[Any, Any], Any], left: Value, ri
 
 
 def evaluate_all(frame: Frame, node: ast.FunctionDef) -> None:
-    """The annotations are of no use, but they may raise or change something."""
+    """Evaluate an inner function's annotations, only because they may raise or have a side effect."""
     from .expressions import evaluate
 
     is_postponed = frame.function.__code__.co_flags & __future__.annotations.compiler_flag
@@ -64,7 +64,7 @@ def evaluate_all(frame: Frame, node: ast.FunctionDef) -> None:
 
 
 def is_plain_type(frame: Frame, node: ast.expr, variables: set[str]) -> bool:
-    """Whether Python works it out now, with no error and none of the user's code."""
+    """Whether an annotation can be evaluated while compiling, with no error and none of the user's code."""
     parts = [*ast.walk(node)]
     if not all(isinstance(part, TYPE_SYNTAX | OPERATOR_SYNTAX | ast.Load) for part in parts):
         return False
@@ -96,7 +96,7 @@ def is_plain_type(frame: Frame, node: ast.expr, variables: set[str]) -> bool:
 
 
 def class_behind(alias: Any) -> Any:
-    """`list` for `list[int]`; and None for what is no alias."""
+    """The class of a generic alias, such as `list` for `list[int]`; or None for any other object."""
     cls = type(alias)
     is_alias = cls is GenericAlias or (cls.__module__ == "typing" and vars(alias).get("_inst"))
     return origin if is_alias and isinstance(origin := typing.get_origin(alias), type) else None

@@ -1,8 +1,8 @@
-"""A call that compiled code has Python make. Its arguments and result are plain data, and it changes nothing.
+"""Callbacks: calls from compiled code into Python, of pure functions on plain data.
 
-So results are remembered, and an exception need only give the node back. The type of the result is guessed
-from an example, and widened when another comes. Python's C API is called directly, since a callback of
-`ctypes` would swallow a KeyboardInterrupt.
+Since the functions are pure, results are memoized, and an exception only has to deoptimize. The type of the
+result is guessed from an example, and widened when another type comes. Python's C API is called directly,
+since a `ctypes` callback would swallow a KeyboardInterrupt.
 """
 
 import ctypes
@@ -30,7 +30,7 @@ from .memo import remembered
 CALLBACK_FUEL = 1000
 SLOW = "calls back into Python, such as this, are most of the work"
 PLAIN = ATOMS | {tuple, list, dict}
-"""Not sets, whose order would be seen."""
+"""The classes that an argument may have. Sets are excluded, since the callee could see their order."""
 EXAMPLES: dict[type, Any] = {
     type(example): example
     for example in (None, True, 1, 1.0, 1j, "1", b"1", range(2), {1: 1}, Fraction(1), re.compile("1"))
@@ -72,21 +72,21 @@ def call_back(
 
 
 def by_position(function: Callable[..., Any], names: list[str]) -> Callable[..., Any]:
-    """The function, with these keywords as its last arguments."""
+    """Wrap a function so that it takes these keywords as its last positional arguments."""
     if not names:
         return function
     return lambda *values: function(*values[: -len(names)], **dict(zip(names, values[-len(names) :])))
 
 
 def is_shared(constant: Any) -> bool:
-    """Whether Python may be given this very object."""
+    """Whether a constant is immutable, so that it can pass to and from Python without a copy."""
     if type(constant) is re.RegexFlag:
         return re.DEBUG not in constant
     return type(constant) in FOREIGN or is_frozen(constant)
 
 
 def unfit(code: Context, value: Value) -> Type | None:
-    """What keeps a value from being an argument, if anything."""
+    """The type within a value that cannot be passed to a callback, or None if there is none."""
     if isinstance(cut := value.type, Slice):
         return unfit(code, cut.start) or unfit(code, cut.stop) or unfit(code, cut.step)
     for typ in () if is_shared(value.constant) else value.type.general(code.constants).within:
@@ -96,9 +96,9 @@ def unfit(code: Context, value: Value) -> Type | None:
 
 
 def pickled_call(code: Context, function: Any, arguments: Sequence[Value], typ: Foreign) -> Value:
-    """The result, as the opcodes that would make it. Zeros fill their last word."""
+    """The pickle opcodes that make a call when they are loaded. Zeros pad their last word."""
     top, end = code.top.value, code.arena_end
-    middle = top + ((end - top >> 4) << 3)  # to dump a value may take room too
+    middle = top + ((end - top >> 4) << 3)  # dumping a value may allocate too
     pickler = Pickler(code, (middle, end - 8))
 
     def dump(value: Value) -> None:
@@ -124,7 +124,7 @@ def pickled_call(code: Context, function: Any, arguments: Sequence[Value], typ: 
 
 
 def guess(code: Context, function: Callable[..., Any], arguments: Sequence[Value]) -> Type:
-    """A wrong one costs only another compilation."""
+    """Guess a call's result type by trying it on examples. A wrong guess costs only another compilation."""
     try:
         examples = [example(value.type) for value in arguments]
         if is_too_long(function, examples):

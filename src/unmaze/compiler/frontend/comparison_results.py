@@ -1,4 +1,4 @@
-"""The value of a comparison: a bool, or NumPy's bool if one of its numbers took part."""
+"""The result of a comparison: a `bool`, or NumPy's `bool_` if a NumPy number was compared."""
 
 from functools import partial
 
@@ -16,7 +16,7 @@ from .operators import RELATIONS
 
 
 class ComparisonResult:
-    """In a chain, the last comparison that is made gives the value."""
+    """The result of a chain of comparisons. The last one that runs decides its class."""
 
     def __init__(self, code: Context) -> None:
         self.code, self.is_numpys, self.constants = code, Variable(code, 1), set[int | None]()

@@ -1,8 +1,8 @@
-"""What a `functools` cache holds before compiled code runs.
+"""Checks the results that a `functools` cache already holds before compiled code runs.
 
-Python gives those results, even if the function would now give others: a global may have changed, or a caller
-may have changed a result. So each is worked out again and compared. Compiled code looks up the ones that
-differ, and those that there was no time for.
+Python returns those results even if the function would now give others, because a global or a result itself
+has changed. So each is computed again and compared. Compiled code looks up the ones that differ, and those
+that there was no time to check.
 """
 
 import functools
@@ -28,7 +28,7 @@ from ..types.numpy_scalars import CLASSES
 from ..unit import Unit
 
 CHECKING_SECONDS = 1.0
-"""For one cache. A look-up makes the code slower, and a check takes as long as the result once did."""
+"""The time allowed for checking one cache. Each check takes as long as the original call did."""
 OUTDATED = (
     "a cache that holds results which its function no longer gives: use cache_clear() before the search"
 )
@@ -44,11 +44,11 @@ class Use:
     arguments: dict[int | str, Type] = field(default_factory=dict)
     calls: set[Place] = field(default_factory=set)
     globals_given: set[int] = field(default_factory=set)
-    """The identities of the objects that it is known to give, which `is` can tell from equal ones."""
+    """The ids of the globals that the function returns, which `is` can tell from equal objects."""
 
 
 def entries(function: Any) -> list[tuple[Any, Any]]:
-    """Its keys and results. Only the garbage collector is shown them."""
+    """The keys and results in a cache. Only the garbage collector's interface exposes them."""
     size = function.cache_info().currsize
     if not size:
         return []
@@ -66,7 +66,7 @@ def entries(function: Any) -> list[tuple[Any, Any]]:
 
 @functools.cache
 def keyword_mark() -> object:
-    """What stands between the positional arguments and the keywords, in a key."""
+    """The object that separates the positional arguments from the keywords in a cache's key."""
     (probe := functools.cache(lambda name: name))(name=0)
     return entries(probe)[0][0][0]
 
@@ -82,7 +82,7 @@ def arguments_in(key: Any, is_typed: bool) -> Call:
 
 
 def check(unit: Unit) -> None:
-    """Once the code is known to compile, find the results that it must look up."""
+    """Find the cached results that compiled code must look up. Called once the code is known to compile."""
     inference = unit.inference
     for function, use in unit.caches.items():
         if function not in inference.assumptions.earlier_results:
@@ -93,12 +93,15 @@ def check(unit: Unit) -> None:
 
 
 def unconfirmed(function: Any, use: Use, unit: Unit) -> dict[Any, Any]:
-    """A bounded cache forgets results at times that only Python knows, so all of those must be confirmed."""
+    """The entries of a cache that could not be confirmed by calling its function again.
+
+    Only a plain unbounded cache may have any: a bounded one evicts results at times that only Python knows.
+    """
     parameters, held = function.cache_parameters(), entries(function)
     is_table = parameters == {"maxsize": None, "typed": False} and all(type(p) is int for p in use.arguments)
     calls = [arguments_in(key, parameters["typed"]) for key, _ in held]
     is_pure = not (held and effects.are_possible_within(unit, use.calls))
-    can_check = is_pure and all(are_alike(use, calls, unit.inference.constants))
+    can_check = is_pure and all(are_interchangeable(use, calls, unit.inference.constants))
     deadline, table = perf_counter() + (CHECKING_SECONDS if is_table else inf), dict[Any, Any]()
     for (key, result), (arguments, keywords) in zip(held, calls):
         with suppress(Exception):
@@ -111,8 +114,8 @@ def unconfirmed(function: Any, use: Use, unit: Unit) -> dict[Any, Any]:
     return table
 
 
-def are_alike(use: Use, calls: list[Call], constants: Constants) -> Iterator[bool]:
-    """For each argument, whether it is the same as any that equals it in compiled code, unlike 1.0 and 1."""
+def are_interchangeable(use: Use, calls: list[Call], constants: Constants) -> Iterator[bool]:
+    """For each parameter, whether arguments that are equal are also interchangeable, unlike 1.0 and 1."""
     for place, typ in use.arguments.items():
         if isinstance(place, int):
             column = [arguments[place] for arguments, _ in calls if place < len(arguments)]

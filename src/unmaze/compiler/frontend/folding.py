@@ -1,4 +1,4 @@
-"""What is done while compiling, by Python itself, since all that it needs is known."""
+"""Constant folding: Python evaluates a pure call while compiling, if all its arguments are known."""
 
 import itertools
 import math
@@ -53,26 +53,26 @@ def result_of(
 def folded(
     code: Context, function: Callable[..., Any], arguments: Sequence[Value], keywords: Keywords | None = None
 ) -> Value | None:
-    """The result, if it can be had now and quickly, and if no change to it could go unnoticed."""
+    """The result of a call on constants; or None if it is slow to compute, or mutable and perhaps shared."""
     result = result_of(code, function, arguments, keywords or {})
     if type(result) is list and is_frozen(items := tuple(result)) and function not in (min, max, sum):
         return literal(code, result) or code.call(list, known(items))
     if type(result) is set and is_frozen(tuple(result)) and function not in (min, max, sum):
         return literal(code, result)
     if type(result) is frozenset and is_frozen(result) and not code.place.file:
-        return in_unknown_order(code, known(result))  # the library need not build it as Python would
+        return in_unknown_order(code, known(result))  # `stdlib` may build it in another order
     return known(result) if is_frozen(result) else None
 
 
 def in_unknown_order(code: Context, members: Value) -> Value:
-    """A set with the members that Python's has, but which may have been built in other steps."""
+    """A constant frozenset, marked so that nothing relies on its order being the one Python would give."""
     if members.cls is not frozenset:
         return members
     return convert(code, members, members.type.general(code.constants).given())
 
 
 def arranged(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value | None:
-    """Combinations and the like of known items, as a table."""
+    """Fold `itertools.combinations` or a similar function of constants into an iterator over a table."""
     items = result_of(code, function, arguments, keywords)
     rows = () if items is UNKNOWN else tuple(itertools.islice(items, MOST_FOLDED))
     if items is UNKNOWN or len(rows) == MOST_FOLDED:
@@ -81,7 +81,7 @@ def arranged(code: Context, function: Any, arguments: Sequence[Value], keywords:
 
 
 def looked_up(code: Context, container: Value, index: Value) -> Value | None:
-    """An item of a known container, whatever that item is. Or a slice, if that cannot change."""
+    """Fold an item of a constant container, or a slice of an immutable one."""
     whole, key = container.constant, index.constant
     if isinstance(cut := index.type, Slice):
         bounds = cut.start.constant, cut.stop.constant, cut.step.constant

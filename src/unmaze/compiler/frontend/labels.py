@@ -1,8 +1,8 @@
-"""A move's label. No search depends on it, so it is worked out only for what it raises, changes or uses up.
+"""The label of a `Move`. No search reads it, so it is evaluated only for its exceptions and side effects.
 
-Text in it is not written, where writing it could do none of those. Such text can be joined, padded and
-sliced, and anything else is refused. After a refusal, labels are worked out in full, as they are if the
-user's code reads one.
+Text in a label is not built, where building it could have neither. Such text can be joined, padded and
+sliced, and any other use is refused. After a refusal, or if the user's code reads a label, labels are
+evaluated in full.
 """
 
 import ast
@@ -34,17 +34,17 @@ from . import expressions
 from .frames import Frame
 
 EXTREMES = {int: -(2**70), bool: True, float: inf, complex: 1j, str: "\0\0\0", NoneType: None}
-"""A format that takes one of these takes any value of its class."""
+"""For each class, a value such that a format which accepts it accepts every value of the class."""
 EXTREMES |= {cls: EXTREMES[float if issubclass(cls, np.floating) else int] for cls in CLASSES - {np.bool_}}
 CONTAINERS = tuple, list, set, frozenset, deque, dict, defaultdict, Counter, OrderedDict, KEYS, VALUES, ITEMS
 PRINTABLE = {*EXTREMES, np.bool_, np.ndarray, range, bytes, Fraction, type, FunctionType, BuiltinFunctionType}
 LOOKS_INSIDE = re.compile(r"\{[^:}]*[.\[]")
-"""A field of a template that takes an attribute or an item."""
+"""Matches a template's field that reads an attribute or an item."""
 CHANGES_OF_TEXT = str.upper, str.lower, str.title, str.capitalize, str.strip, str.lstrip, str.rstrip
 CHANGES_BY_TEXT = {str.replace: 2} | dict.fromkeys(
     [str.strip, str.lstrip, str.rstrip, str.removeprefix, str.removesuffix], 1
 )
-"""Each with the number of strings that it takes."""
+"""The methods of `str` whose arguments are strings, each with the number that it takes."""
 PADDINGS = str.ljust, str.rjust, str.center
 LEAVES_LABELS_OUT = "a label is worked out without its text"
 
@@ -56,7 +56,7 @@ class LabelsAreRead(AssumptionFailed):
 
 @dataclass(frozen=True)
 class LeftOut(Type):
-    """A label that has no words, so that whatever is done with it is refused."""
+    """The type of a label that was not computed. It has no words, and every operation on it is refused."""
 
     size = 0
     can_be_stored = True
@@ -64,7 +64,7 @@ class LeftOut(Type):
 
 @dataclass(frozen=True)
 class Unwritten(LeftOut):
-    """A string whose characters are not worked out."""
+    """The type of a string whose characters were not computed."""
 
     cls = str
     base = None
@@ -82,7 +82,7 @@ class MoveLabel(ast.expr):
 
 
 def marked(call: ast.Call) -> ast.Call:
-    """A call of `Move`, with a `MoveLabel` around that argument."""
+    """A copy of a call of `Move`, with its label argument wrapped in a `MoveLabel`."""
 
     def label(node: ast.expr) -> ast.expr:
         return ast.copy_location(MoveLabel(node), node)  # type: ignore[call-arg, arg-type]
@@ -102,7 +102,7 @@ def left_out(frame: Frame, label: MoveLabel) -> Value:
 
 
 def parts_of(frame: Frame, node: ast.expr) -> Iterator[ast.expr]:
-    """What must be worked out. To put it in a new container cannot fail."""
+    """Yield the parts of a label that must be evaluated. Building a container around them cannot fail."""
     match node:
         case ast.Tuple(parts) | ast.List(parts) if not any(isinstance(part, ast.Starred) for part in parts):
             pass
@@ -121,7 +121,7 @@ def parts_of(frame: Frame, node: ast.expr) -> Iterator[ast.expr]:
 
 
 def text(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value | None:
-    """The result of a call within a label, if that is text which need not be written."""
+    """The result of a call within a label, if that is text which need not be built; or else None."""
     values = [*arguments, *keywords.values()]
     if not arguments or is_data([value.constant for value in values]):
         return None
@@ -145,7 +145,7 @@ def text(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
         return code.call(join, others[0])
     is_plain_format = is_one_of(format) and len(others) < 2 and all(other.constant == "" for other in others)
     if is_plain_format or (is_one_of(str, repr, ascii) and not others):
-        return shown(code, repr if function is ascii else function, first)
+        return unwritten_repr(code, repr if function is ascii else function, first)
 
     def fill_in(*given: Any) -> str:
         return str.format(*given[: len(arguments)], **dict(zip(keywords, given[len(arguments) :])))
@@ -195,7 +195,7 @@ def unwritten(code: Context, /) -> Value:
 
 
 def never_fails(code: Context, function: Any, values: Sequence[Value], template: int) -> bool:
-    """Whether it formats the hardest example of each class. The value at `template` must be a constant."""
+    """Whether formatting succeeds for an extreme example of each class. `template` indexes a constant."""
     choices = []
     for at, value in enumerate(values):
         members = () if is_data(value.constant) else value.type.general(code.constants).members
@@ -232,14 +232,14 @@ def shows_its_address(cls: Any) -> bool:
 
 
 def is_container(cls: Any) -> bool:
-    """Whether it is shown by showing each of its items."""
+    """Whether the `repr` of a class's instances only joins the `repr` of their items."""
     is_named_tuple = getattr(member(cls, "__repr__"), "__code__", UNKNOWN) is SAMPLE.__repr__.__code__
     is_plain = all(member(cls, name) is member(object, name) for name in ("__str__", "__format__"))
     return cls in CONTAINERS or (is_named_tuple and is_plain)
 
 
-def shown(code: Context, function: Any, value: Value) -> Value | None:
-    """None leaves it to the class's own methods."""
+def unwritten_repr(code: Context, function: Any, value: Value) -> Value | None:
+    """`str` or `repr` of a value in a label; or None if the class's own method must be translated."""
     typ = value.type.general(code.constants)
     if is_printable(typ):
         return UNWRITTEN

@@ -24,14 +24,14 @@ class Namespace(Transient):
         return self.owner.type
 
     def values(self, code: Context) -> dict[str, Value]:
-        """An object that lacks one of them is left to Python."""
+        """The object's attributes by name. If it lacks one at run time, the code deoptimizes."""
         typ = self.instance
         if cached_names(typ.cls):
             typ.refuse("the __dict__ of {}, which has a cached_property")
         return {name: own for name in typ.names_in_dict(code) if (own := typ.field(code, self.owner, name))}
 
     def entries(self, code: Context) -> Value:
-        """A tuple of names and values, which are sorted by name."""
+        """A flat tuple of the attributes' names and values, sorted by name."""
         values = self.values(code)
         return record(part for name in sorted(values) for part in (known(name), values[name]))
 

@@ -1,4 +1,4 @@
-"""`match`. A pattern jumps away if it fails, and its names are bound only once all of it has matched."""
+"""The `match` statement. A pattern that fails jumps away, and binds names only once all of it has matched."""
 
 import ast
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from .frames import Frame
 from .scopes import assigned_name
 
 SEQUENCE, MAPPING, MATCHES_ITSELF = 1 << 5, 1 << 6, 1 << 22
-"""A class's flags."""
+"""Bits of a class's `__flags__`."""
 
 Captures: TypeAlias = dict[str, Value]
 

@@ -1,4 +1,4 @@
-"""The functions of Python's own that are known to change nothing, and so may be called back. No other is."""
+"""The functions of Python's standard library that are known to be pure. Only these may be called back."""
 
 import hashlib
 import math
@@ -36,7 +36,7 @@ IN_MODULES = {
     "unicodedata": "category combining decimal digit east_asian_width lookup name normalize numeric",
     "zlib": "adler32 compress crc32 decompress",
 }
-"""By name, so that a module which nobody uses is not imported."""
+"""The pure functions of each module. They are listed by name, so that no unused module is imported."""
 BUILTINS = abs, ascii, bin, bytes, complex, divmod, float, format, hex, int, oct, pow, repr, round, str
 HASHES = {hashlib.new, *(getattr(hashlib, name) for name in hashlib.algorithms_guaranteed)}
 OPERATORS = "add sub mul truediv floordiv mod divmod pow"
@@ -44,14 +44,14 @@ OTHER_METHODS = "neg pos abs getitem contains floor ceil trunc round"
 SPECIAL = {f"__{way}{name}__" for name in OPERATORS.split() for way in ("", "r")}
 SPECIAL |= {f"__{name}__" for name in OTHER_METHODS.split()}
 CODE_POINTS = {"utf-8": 0xD800, "utf8": 0xD800, "ascii": 0x80}
-"""Below these, an encoding cannot fail."""
+"""For each encoding, the code point below which encoding cannot fail."""
 MAYBE_MATCH = join(MATCH, TypeOfNone())
 LIKELY = dict.fromkeys(["match", "prefixmatch", "fullmatch", "search"], MAYBE_MATCH)
-"""An example would hardly match."""
+"""The result types of functions for which a guess from an example would seldom give a match."""
 
 
 @cache
-def always_there() -> set[Any]:
+def builtin_functions() -> set[Any]:
     functions = {*BUILTINS, *HASHES, *filter(callable, vars(math).values()), Fraction, re.RegexFlag.__or__}
     functions |= {str.__mod__, vars(Fraction)["numerator"].fget, vars(Fraction)["denominator"].fget}
     for cls in int, float, complex, str, bytes, Fraction, re.Pattern:
@@ -62,7 +62,7 @@ def always_there() -> set[Any]:
 
 
 def is_own_hash(function: Any) -> bool:
-    """Python has some of its own, which are quicker to call than OpenSSL's."""
+    """Whether a function is Python's built-in MD5 or SHA-1, which is quicker to call than OpenSSL's."""
     return any(getattr(sys.modules.get(f"_{name}"), name, UNKNOWN) is function for name in ("md5", "sha1"))
 
 
@@ -72,7 +72,7 @@ def is_allowed(function: Any) -> bool:
         return getattr(function, "__objclass__", None) in EXAMPLES
     return (
         is_own_hash(function)
-        or function in always_there()
+        or function in builtin_functions()
         or any(
             name in names.split() and getattr(sys.modules.get(module), str(name), None) is function
             for module, names in IN_MODULES.items()
@@ -107,7 +107,7 @@ def call(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
         return code.call(md5.hexdigest, text)
     if function is bytes and len(arguments) == 2 and arguments[0].cls is str:
         function = str.encode
-    if result := settled(code, by_position(function, [*keywords]), given):
+    if result := folded_call(code, by_position(function, [*keywords]), given):
         return result
     if function is str.encode and len(arguments) in (1, 2) and not keywords and arguments[0].cls is str:
         encoding = arguments[1].constant if arguments[1:] else "utf-8"
@@ -118,7 +118,7 @@ def call(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
             return encoded
     is_regular = is_in(function, "re") or getattr(function, "__objclass__", None) is re.Pattern
     if is_regular and name == "finditer":
-        return code.call(iter, call_back(code, in_full(function), arguments, keywords, Array(MATCH)))
+        return code.call(iter, call_back(code, eager(function), arguments, keywords, Array(MATCH)))
     return call_back(code, function, arguments, keywords, likely(name, given) if is_regular else None)
 
 
@@ -137,12 +137,12 @@ def likely(name: str, given: Sequence[Value]) -> Type | None:
 
 
 @cache
-def in_full(function: Any) -> Any:
+def eager(function: Any) -> Any:
     return lambda *arguments, **keywords: tuple(function(*arguments, **keywords))
 
 
-def settled(code: Context, function: Any, given: Sequence[Value]) -> Value | None:
-    """The result, if it can be had now, as that of `re.compile` often can."""
+def folded_call(code: Context, function: Any, given: Sequence[Value]) -> Value | None:
+    """Fold a call whose arguments and result are immutable constants, such as most of `re.compile`."""
     values = [value.constant for value in given]
     if not all(map(is_shared, values)) or is_too_long(function, values):
         return None
@@ -154,7 +154,7 @@ def settled(code: Context, function: Any, given: Sequence[Value]) -> Value | Non
 
 
 def new_hash(code: Context, function: Any, given: Sequence[Value], positional: int) -> Value:
-    """It cannot fail for some data and not for other, so it is put off until its digest is asked for."""
+    """Make a `hashlib` object lazily, when its digest is needed. No choice of data can make that fail."""
     unknown = [at for at, value in enumerate(given) if value.constant is UNKNOWN]
     if any(given[at].cls is not bytes or at != positional - 1 for at in unknown):
         raise Unsupported("a hash of anything but bytes, or with options that vary")

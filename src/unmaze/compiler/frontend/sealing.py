@@ -1,4 +1,4 @@
-"""Where a state is kept, the ancestors of the nodes in it are sealed, so that its type nests no deeper."""
+"""Seals the ancestors in a state that is stored, so that its type stops nesting. See `types/ancestors.py`."""
 
 from ..context import Context
 from ..types.ancestors import Ancestor, LastSealed
@@ -9,7 +9,7 @@ from ..types.unions import cases, convert
 
 
 def has_parent(code: Context, typ: Type) -> bool:
-    """Whether there is a node within it that holds another of its class, which is not sealed."""
+    """Whether a type contains an object or a named tuple that holds an unsealed one of its own class."""
     for inner in typ.within:
         if isinstance(inner, Instance) or (isinstance(inner, Record) and inner.cls is not tuple):
             parts = inner.attributes(code).parts if isinstance(inner, Instance) else inner.parts
@@ -40,7 +40,7 @@ def with_ancestors_sealed(code: Context, value: Value, generation: int = 0) -> V
         if part.constant is not UNKNOWN:
             return Value(Ancestor(part.cls), [code.word(~code.constants.objects.number(part.constant))])
         typ = part.type.general(code.constants)
-        if typ != typ.given():  # it may yet change
+        if typ != typ.given():  # the parent could still change after it is sealed
             Ancestor(part.cls).refuse("a parent that is new")
         return (code.last_sealed or LastSealed(code)).sealed(convert(code, part, typ))
 

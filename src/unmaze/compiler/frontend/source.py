@@ -1,4 +1,4 @@
-"""A function's syntax tree, proved to be the code that is running."""
+"""Finds a function's syntax tree, and checks that it is the code that is running."""
 
 import __future__
 
@@ -24,11 +24,11 @@ NAME_FIELDS: dict[type, str] = {
     **dict.fromkeys([ast.Global, ast.Nonlocal], "names"),
     **dict.fromkeys([ast.FunctionDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar], "name"),
 }
-"""Where a class mangles a private name. It leaves the keywords of a call alone."""
+"""The field of each syntax node in which a class mangles private names. A call's keywords are not mangled."""
 
 
 def definition(function: FunctionType) -> Definition:
-    """Private names come mangled, as Python runs them: `self.__x` in class `C` is `self._C__x`."""
+    """The syntax tree of a function, with private names mangled: `self.__x` in class `C` is `self._C__x`."""
     code = function.__code__
     if not (text := "".join(lines_of(function))):
         raise NotCompiled(f"the source of {code.co_name} cannot be found: put it in a file or a cell")
@@ -38,7 +38,7 @@ def definition(function: FunctionType) -> Definition:
 
 
 def lines_of(function: FunctionType) -> list[str]:
-    """The file, cell or input that a function came from."""
+    """The lines of the file, notebook cell or interactive input that a function came from."""
     code = function.__code__
     linecache.checkcache(code.co_filename)
     # From Python 3.13, the source of the REPL and of `python -c` is kept apart, where `inspect` also looks.
@@ -48,14 +48,14 @@ def lines_of(function: FunctionType) -> list[str]:
 
 @lru_cache(256)
 def find(text: str, code: CodeType) -> Definition | None:
-    """The file may have changed, and a line may hold two lambdas: so compile each candidate, and compare."""
+    """The definition that compiles to this code. The file may have changed, or a line hold two lambdas."""
     with warnings.catch_warnings(action="ignore"):
         try:
             definitions, modules = parse(text)
         except SyntaxError:
             return None
         for node in definitions.get(code.co_firstlineno, ()):
-            # Python calls `module.function()` in its own way if it saw the import, as in a file.
+            # The bytecode of `module.function()` depends on whether the import was compiled with it.
             for imports in modules, []:
                 if essence(compile_alone(node, code, imports)) == essence(code):
                     return node
@@ -122,7 +122,7 @@ def compile_alone(node: Definition, like: CodeType, imports: list[str]) -> CodeT
 
 
 def essence(code: object) -> object:
-    """What a piece of code does, without where it stands."""
+    """The parts of a code object that decide its behaviour, without its file and line numbers."""
     if isinstance(code, CodeType):
         names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
         stars = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)

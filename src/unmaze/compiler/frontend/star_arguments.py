@@ -29,7 +29,7 @@ UNKNOWN_LENGTH = "`*` on a sequence of unknown length in this call"
 
 
 class Arity(NamedTuple):
-    """How many positional arguments a call may have. A wrong guess only gives nodes back."""
+    """The range of the number of positional arguments that a callee takes. A wrong guess only deoptimizes."""
 
     least: int
     most: int
@@ -40,7 +40,7 @@ class Arity(NamedTuple):
 
 
 def call(code: Context, callee: Value, first: list[Value], items: Value, keywords: Keywords) -> Value:
-    """`callee(*first, *items, **keywords)`, where `items` is a tuple."""
+    """Write `callee(*first, *items, **keywords)`, where `items` is a tuple."""
 
     def call_one(callee: Value) -> Value:
         function = callee.constant
@@ -111,7 +111,7 @@ def of_primitive(write: Callable[..., Value]) -> Arity:
 def unpack_keywords(
     code: Context, callee: Value, arguments: Sequence[Value], given: Keywords, table: Value
 ) -> Keywords:
-    """The rest of the keywords in `callee(*arguments, **given, **table)`: each is looked for in the table."""
+    """The keywords that `table` adds in `callee(*arguments, **given, **table)`. Each is looked up in it."""
     found, keywords = code.variable(), dict[str, Value]()
 
     def take(name: str) -> Value:
@@ -130,7 +130,7 @@ def unpack_keywords(
 def keyword_defaults(
     code: Context, callee: Value, arguments: Sequence[Value]
 ) -> dict[str, Callable[[], Value]]:
-    """Those that are left for keywords, of a function that cannot tell in which order it is given them."""
+    """The parameters left for keywords, with their defaults. A callee that sees their order is refused."""
     typ, function = callee.type, callee.constant
     if isinstance(typ, Bound) and not typ.keywords:
         return keyword_defaults(code, typ.function, [*typ.arguments, *arguments])
@@ -158,7 +158,7 @@ def keyword_defaults(
 
 
 def replaced_fields(function: object, cls: type) -> Sequence[str]:
-    """If this is `replace` or `_replace`, for which a field that is left out keeps its value."""
+    """The fields of a class, if the function is `replace` or `_replace`, which default to the old values."""
     if function is dataclasses.replace and dataclasses.is_dataclass(cls) and is_generated(cls.__init__):
         return [field.name for field in dataclasses.fields(cls) if field.init]
     is_named_tuples = getattr(function, "__code__", UNKNOWN) is SAMPLE._replace.__code__

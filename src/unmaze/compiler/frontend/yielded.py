@@ -1,7 +1,7 @@
-"""Children that a generator changes after it has yielded them.
+"""Guards against a generator that changes a child after yielding it.
 
-Breadth-first search in the interpreter hashes each child as it comes, and compiled code only after the
-last. So such a change ends the compiled search. A yielded container loses its owner, which a change tests.
+The interpreter's breadth-first search hashes each child as it comes, but compiled code only after the last.
+So such a change ends the compiled search. A yielded container loses its owner, which every change checks.
 """
 
 from ..context import Context
@@ -19,7 +19,7 @@ class Yielded:
     def __init__(self, code: Context) -> None:
         self.code, self.start = code, code.gap()
         self.arrays: list[tuple[NumpyArray, Variable]] = []
-        """An array has no header, so each is kept in a linked list, with the checksum that it had."""
+        """The yielded arrays, with their checksums, in linked lists. An array has no header for an owner."""
 
     def add(self, child: Value) -> None:
         self.code.unyielded.clear()

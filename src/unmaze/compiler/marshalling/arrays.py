@@ -1,4 +1,4 @@
-"""Arrays as machine code sees them."""
+"""The addresses and the alignment of NumPy arrays that machine code uses."""
 
 from typing import Any
 

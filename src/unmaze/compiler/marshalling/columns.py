@@ -1,4 +1,4 @@
-"""A list of numbers, or of tuples of them, that Python and compiled code both read and change."""
+"""Columns: lists of numbers, or of tuples of numbers, that Python and compiled code both read and change."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -23,17 +23,17 @@ CHUNK = 1 << 14
 
 
 class Column:
-    """Its type is that of what compiled code puts in it. A `narrow` one holds only integers, in 32 bits."""
+    """A list whose type widens to hold what is put in it. A narrow one holds only 32-bit integers."""
 
     def __init__(self, length: int = 0, like: Any = 0, is_narrow: bool = False) -> None:
         self.is_narrow, self.header = is_narrow, np.zeros(3, np.int64)
         self.type = self.first_type = Constants().infer([like])
         self.grows = False
-        """Whether compiled code appends to it, which it can do only as far as there is room."""
+        """Whether compiled code appends to the column, which it can do only within the reserved capacity."""
         self.burst = 1
-        """How many rows it may append for one edge."""
+        """The most rows that compiled code may append for one edge."""
         self.has_grown_wider = False
-        """Whether Python has put in what the code was not written for."""
+        """Whether Python has stored a value of a type that the compiled code does not handle."""
         self.replace(np.zeros((length, self.type.size), np.int32 if is_narrow else np.int64), length)
 
     def replace(self, rows: Any, length: int) -> None:
@@ -46,7 +46,7 @@ class Column:
 
     def reserve(self, more: int) -> None:
         if len(self) + more > len(self.rows):
-            factor = 8 if self.nbytes < 1 << 26 and more > 1 else 2  # what is not touched takes no memory
+            factor = 8 if self.nbytes < 1 << 26 and more > 1 else 2  # untouched pages take no memory
             rows = np.empty((factor * len(self) + 2 * more, self.type.size), self.rows.dtype)
             rows[: len(self)] = self.rows[: len(self)]
             self.replace(rows, len(self))
@@ -87,7 +87,7 @@ class Column:
         return last
 
     def __imul__(self, times: int) -> "Column":
-        """For zeros, which the system gives without touching the memory."""
+        """Repeat a column of zeros. The system supplies zeroed pages without touching them."""
         self.replace(np.zeros((len(self) * times, self.type.size), self.rows.dtype), len(self) * times)
         return self
 
@@ -108,9 +108,9 @@ def require_decodable(typ: Type) -> None:
 
 
 def as_floats(typ: Type, value: Any) -> Any:
-    """A search begins with an integer cost, which need not make every cost after it one of two types.
+    """Convert an integer that goes into a column of floats, so that the type does not become a union.
 
-    So an algorithm must know that cost without reading it from the column.
+    A search starts with an integer cost. An algorithm must therefore not read that cost back from the column.
     """
     if isinstance(typ, Record):
         return tuple(map(as_floats, typ.items, value))
@@ -127,7 +127,7 @@ def recoded(rows: Words, old: Type, new: Type) -> Words:
 
 
 def object_of(code: Context, value: Value) -> Any:
-    """An object that is known, if only by its number."""
+    """The Python object behind a value that is a constant, or a constant index into a pool."""
     if value.constant is not UNKNOWN:
         return value.constant
     assert isinstance(value.type, Pooled) and value.word.constant is not None
@@ -135,7 +135,7 @@ def object_of(code: Context, value: Value) -> Any:
 
 
 def field(code: Context, column: Column, at: int) -> Word:
-    """The address of a word of the header."""
+    """The address of a word of a column's header."""
     return code.address(column.header.ctypes.data) + 8 * at
 
 
@@ -164,7 +164,7 @@ def write(code: Context, column: Column, at: Word, value: Value) -> None:
         code.guard(word.fits(32))
         (address + at * 4).store(word.resized(32))
         return
-    # Until something else is put in it, what is read is only a guess, and must not teach anything.
+    # The first type is only a guess, so a value of that type must not widen the column's inferred type.
     require_decodable(typ := value.type.general(code.constants))
     if code.inference.recall(column) or typ != column.first_type:
         typ = code.inference.widen(column, typ)

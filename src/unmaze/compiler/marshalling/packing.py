@@ -1,4 +1,4 @@
-"""States as rows of bits, each number only as wide as has been needed so far.
+"""Packs states into rows of bits, in which each number is only as wide as has been needed so far.
 
 A *field* is a place in the type of a state: an item of a record, the length of an array, or all of its
 items. `widths` holds (low, mask, bits) for each. A state is a 1, so that no row is 0, and then
@@ -20,18 +20,18 @@ from .seen import Seen
 FIELD_TOO_NARROW, ROW_TOO_SHORT = 2, 3
 TAG_LENGTH_BITS = 5
 UNPACKED = 1
-"""The owner of a part that has been unpacked. No call has it, but it says that the address is unique."""
+"""The owner of an unpacked part. No call may change such a part, and its address identifies it."""
 
 
 class Bits:
-    """A place in a row."""
+    """A cursor in a row of bits."""
 
     def __init__(self, code: Context, widths: Word, row: Word) -> None:
         self.code, self.widths = code, widths
         self.address, self.used = code.variable(row), code.variable(1)
 
     def may_be_shared(self, typ: Type) -> bool:
-        """A key's bits cannot tell that, since equal keys must have the same."""
+        """Whether a part of this type has a sharing bit. A key has none: equal keys must pack alike."""
         return self.code.inference.assumptions.packs_sharing and typ.can_change and not typ.is_own_key
 
     def width(self, field: int) -> list[Word]:
@@ -40,7 +40,7 @@ class Bits:
 
 
 class Packer(Bits):
-    """What does not fit stops the code, with the field or the part of the row in the register `misfit`."""
+    """Writes a row. If a field or the row is too small, the kernel stops, and `misfit` says which."""
 
     def __init__(self, code: Context, widths: Word, row: Word, words: Word, is_key: bool) -> None:
         super().__init__(code, widths, row)
@@ -94,7 +94,7 @@ class Packer(Bits):
             self.pending.value = piece.shift_unsigned(1).shift_unsigned(used ^ 63)
 
     def put_all(self, field: int, address: Word, count: Word) -> None:
-        """An array of numbers, as many at a time as fill a word. Most arrays need only one round."""
+        """Pack an array of numbers, a word's worth at a time. Most arrays fit in one word."""
         code, (_, _, bits) = self.code, self.width(field)
         with code.block() as end:
             with code.when(count * bits <= 64):
@@ -126,7 +126,7 @@ class Packer(Bits):
 
 
 class Unpacker(Bits):
-    """It may read two words past the row, so the table has rows to spare."""
+    """Reads a row. It may read two words past the end, so a table of rows needs spare ones."""
 
     def __init__(self, code: Context, widths: Word, row: Word) -> None:
         super().__init__(code, widths, row)
@@ -157,7 +157,7 @@ class Unpacker(Bits):
         return (self.get_bits(bits) & mask) + low
 
     def get_bits(self, bits: Word) -> Word:
-        """With those that follow above them."""
+        """Read some bits. The higher bits of the result are those that follow, so the caller masks them."""
         address, used = self.address.value, self.used.value
         piece = address.load().shift_unsigned(used) | (address + 8).load() << 1 << (used ^ 63)
         self.address.value, self.used.value = address + (used + bits >> 6) * 8, used + bits & 63

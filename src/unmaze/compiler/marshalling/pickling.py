@@ -16,11 +16,11 @@ from .seen import Seen
 
 BREAK = pickle.LIST + pickle.STOP + pickle.MARK
 FIRST_SHARED = 2001
-"""In the memo. The indices before it are for the parts of solutions, and for ancestors."""
+"""The first index in the pickle's memo for shared parts. Lower ones are for solutions and ancestors."""
 
 
 class Pickler:
-    """One with `bounds` of its own writes a piece of another pickle, and so leaves the memo alone."""
+    """Writes the IR that pickles values. Given `bounds`, it writes a fragment, which cannot use the memo."""
 
     def __init__(self, code: Context, bounds: tuple[Word, Word] | None = None) -> None:
         start, self.end = bounds or (code.register("output").load(), code.register("output_end").load())
@@ -29,7 +29,7 @@ class Pickler:
         self.seen: Seen | None = None
 
     def dump(self, value: Value) -> None:
-        """What can change comes back shared as it is here: within the value, and with Python."""
+        """Pickle a value. Its mutable parts stay shared: with each other, and with Python's originals."""
         code, typ = self.code, value.type
         if self.may_share and not self.seen and any(inner.can_change for inner in typ.within[1:]):
             self.seen = seen = Seen(code)
@@ -78,14 +78,14 @@ class Pickler:
         self.put(pickle.BININT, number.resized(32), pickle.BINPERSID)
 
     def put_item(self, things: list[Any], index: Word) -> None:
-        """An item of a list that is in Python."""
+        """Pickle a reference to an item of a Python list."""
         numbers = (self.code.constants.objects.number(thing) for thing in (list.__getitem__, things))
         call = b"".join(pickle.BININT + n.to_bytes(4, "little") + pickle.BINPERSID for n in numbers)
         self.put(call + pickle.BININT, index.resized(32), pickle.TUPLE2 + pickle.REDUCE)
 
     @contextmanager
     def calling(self, function: Any) -> Iterator[None]:
-        """The result of a function, whose arguments are dumped within."""
+        """Pickle a call of a function. Its arguments are dumped within the `with` block."""
         self.refer_to(function)
         self.put(pickle.MARK)
         yield
@@ -93,10 +93,11 @@ class Pickler:
 
 
 class Unpickler(pickle.Unpickler):
+    """Reads what a `Pickler` wrote. Each `load()` gives a list of the values up to the next `BREAK`."""
+
     def __init__(self, values: bytes, objects: list[Any]) -> None:
-        """`load()` gives a list of the values, up to the next `BREAK`."""
         self.objects = objects
-        # Of a file that cannot `peek`, `pickle` calls `read` for every opcode.
+        # Without a buffer that can `peek`, `pickle` would call `read` for every opcode.
         super().__init__(io.BufferedReader(io.BytesIO(pickle.MARK + values + BREAK)))
 
     @property

@@ -3,7 +3,7 @@
     request    │ pickle opcodes │ the address that the reply will be copied to │
     reply      │ status │ the words of the result │ what those point to │
 
-`Image.encode` is made for columns, and would take ten times as long over one value.
+This does not use `Image.encode`, which is made for many values and takes ten times as long for one.
 """
 
 import re
@@ -37,7 +37,7 @@ class Misfit(Exception):
 
 
 def replier(inference: Inference, meter: Meter, site: Hashable, typ: Type) -> Callable[[bytes], bytes]:
-    """What escapes from it, such as a KeyboardInterrupt, is none of the call's doing."""
+    """The function that answers one call site's requests. It raises only what a signal's handler raised."""
     objects, results = inference.constants.objects.values, inference.assumptions.results
     start = 8 + 8 * typ.size
 
@@ -51,7 +51,7 @@ def replier(inference: Inference, meter: Meter, site: Hashable, typ: Type) -> Ca
         except Exception as error:
             try:
                 result_of(request)
-            except type(error):  # so it was not a signal's handler that raised it
+            except type(error):  # the error repeats, so no signal caused it
                 return WORD(RAISED)
             raise
         memory = Memory(struct.unpack("q", request[-8:])[0] + start)
@@ -89,7 +89,7 @@ def type_of(value: Any, depth: int = DEEPEST) -> Type:
 
 
 class Memory:
-    """Bytes that are to lie at some address."""
+    """The bytes of a reply, laid out for the address that they will be copied to."""
 
     def __init__(self, address: int) -> None:
         self.address, self.data = address, bytearray()

@@ -1,4 +1,4 @@
-"""The parts of one value that compiled code has met so far, by which it finds those that are shared."""
+"""Finds the shared parts of a value, by recording the address of each part that compiled code visits."""
 
 from ..context import Context
 from ..ir import Reason, Word
@@ -8,13 +8,13 @@ SHARE_BITS = 3
 
 
 class Seen:
-    """A list of addresses. They mostly rise, so that there is seldom a need to search it."""
+    """A list of addresses. A new one is usually the highest so far, so the list is seldom searched."""
 
     def __init__(self, code: Context) -> None:
         self.code, self.start, self.is_used = code, code.gap(), False
 
     def open(self) -> None:
-        """Most values have no use for it, so it is only now set up, back at its start."""
+        """Set the list up on its first use, by inserting code at the point where it was created."""
         code, self.is_used = self.code, True
         with code.writing(self.start):
             self.first = code.top.value
@@ -22,14 +22,14 @@ class Seen:
             self.next, self.highest = code.variable(self.first), code.variable()
 
     def close(self) -> None:
-        """Give back its room, and all that has been allocated since."""
+        """Free the list, and all that has been allocated since it was set up."""
         if self.is_used:
             self.code.top.value = self.first
 
     def note(self, address: Word, is_unique: Word) -> tuple[Word, Word]:
-        """Add an address. Give the index at which it first came, and how far back that is.
+        """Add an address, and return the index of its first occurrence and the distance back to that.
 
-        One that is not unique may stand for many objects, and so is always new.
+        An address that is not unique may stand for many objects, and so always counts as new.
         """
         if not self.is_used:
             self.open()

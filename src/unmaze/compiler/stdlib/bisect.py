@@ -1,4 +1,4 @@
-"""`bisect`."""
+"""The `bisect` module: binary search in a sorted sequence."""
 
 import bisect
 from typing import Any

@@ -22,7 +22,7 @@ from .unordered import (
 )
 
 SUM_IS_COMPENSATED = sum([1e100, 1.0, -1e100]) == 1
-"""From Python 3.12, by Neumaier's method."""
+"""Whether `sum` corrects rounding errors by Neumaier's method, as it does from Python 3.12."""
 INTEGERS_ARE_COMPENSATED = sum([1e100, 1, -1e100]) == 1
 
 

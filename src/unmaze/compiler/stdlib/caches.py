@@ -1,4 +1,4 @@
-"""`functools.cache` on an inner function. Its results last no longer than the call that defined it."""
+"""`functools.cache` and `lru_cache` on an inner function. Each run of the `def` makes a new cache."""
 
 import functools
 from typing import Any
@@ -7,7 +7,7 @@ from ..types.base import implements
 
 
 def key_of(arguments: Any) -> Any:
-    """A lone int or str is its own key, so that 1 does not find the result for 1.0."""
+    """The cache key for some arguments. A lone int or str is its own key, so 1 does not find 1.0."""
     if len(arguments) == 1 and (type(arguments[0]) is int or type(arguments[0]) is str):
         return arguments[0]
     return arguments

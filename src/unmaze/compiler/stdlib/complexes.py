@@ -1,4 +1,4 @@
-"""The arithmetic of complex numbers, in the steps that Python takes, on which the signs of zeros depend."""
+"""The arithmetic of complex numbers. It takes the same steps as Python, so zeros get the same signs."""
 
 import math
 from typing import Any
@@ -12,14 +12,14 @@ from .numbers import is_number
 hypot = LIBM["hypot"]
 
 REALS_STAY_REAL = math.copysign(1.0, (complex(0.0, -0.0) + 0.0).imag) < 0
-"""From Python 3.14. Before, a real operand was given an imaginary part of 0.0."""
+"""True from Python 3.14. Earlier versions give a real operand an imaginary part of 0.0."""
 PRODUCTS_ARE_ROUNDED = all(
     z * z == complex(z.real * z.real - z.imag * z.imag, 2 * z.real * z.imag)
     for z in (complex(math.pi / n, math.e / n) for n in range(1, 20))
 )
-"""Unless the C compiler fused them with their sums."""
+"""False if Python was built with fused multiply-add, which does not round the product."""
 HIGHEST_POWER = 100
-"""Beyond it, Python uses logarithms."""
+"""The highest exponent for which Python multiplies. Beyond it, Python uses logarithms."""
 
 
 def times(x: float, y: float) -> float:
@@ -50,7 +50,7 @@ def multiply(a: Any, b: Any) -> Any:
 
 
 def divide(a: Any, b: Any) -> Any:
-    """Smith's method."""
+    """Divide two numbers by Smith's method."""
     if not is_exactly(b, complex):
         return from_parts(a.real / b, a.imag / b)
     if abs(b.real) >= abs(b.imag):

@@ -1,7 +1,7 @@
 """`copy.copy` and `copy.deepcopy`.
 
-A deep copy of a value that holds one list twice holds one new list twice. Compiled code makes no such copies,
-and states lose such sharing when they are packed. So it makes sure that there is none.
+If a value holds one list twice, its deep copy holds one new list twice. Compiled code cannot make such a
+copy, so a guard checks that no part of the value is shared.
 """
 
 import copy
@@ -32,7 +32,7 @@ CONTAINER_PROTOCOL = "__iter__ __setitem__ items append extend"
 
 
 def is_atom(typ: Type) -> bool:
-    """Whether a copy of such a value is the value itself."""
+    """Whether `copy` returns a value of this type itself, and not a new object."""
     if isinstance(typ, Choice):
         return typ.is_own_key
     return isinstance(typ, Ancestor | NumpyScalar) or typ.cls in ATOMS or issubclass(typ.cls or object, Enum)

@@ -1,4 +1,4 @@
-"""`Counter` and `defaultdict`."""
+"""The methods of `Counter` and `defaultdict`."""
 
 import ast
 import heapq
@@ -132,7 +132,7 @@ def positive_counts(self: Any) -> Any:
 
 
 def register_operator(name: str, combined: Any, alone: Any, in_place: Any) -> None:
-    """`alone` is for a count that only the second operand has."""
+    """Implement an operator of `Counter`. `alone` handles an item that only the second operand has."""
 
     def pairs(self: Any, other: Any) -> Any:
         for item, count in self.items():
@@ -182,5 +182,5 @@ register_operator("and", lambda a, b: a if a < b else b, lambda b: 0, lower_coun
 
 
 def are_related(relation: Any, ours: Any, theirs: Any) -> bool:
-    """Whether it holds for every count."""
+    """Whether a relation holds between the counts of every item of two counters."""
     return all(relation(ours[item], theirs[item]) for counts in (ours, theirs) for item in counts)

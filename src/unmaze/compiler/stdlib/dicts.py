@@ -26,7 +26,7 @@ def dict_(source: Any = (), /, **keywords: Any) -> Any:
 
 
 def spread(mapping: Any) -> Any:
-    """`{**mapping}`."""
+    """The dict `{**mapping}`."""
     if is_exactly(mapping, dict):
         return copy(mapping)
     table = new_dict()
@@ -140,7 +140,7 @@ def setdefault(self: Any, key: Any, default: Any = None, /) -> Any:
 
 @primitive()
 def require_own(code: Context, table: Value, /) -> Value:
-    """A global that has every key it is asked for never changes."""
+    """Deoptimize if the dict is a global or part of a state, since a new key would be a side effect."""
     if table_type(concrete(code, table)).origins == {GIVEN}:
         code.deoptimize(Reason.EFFECT)
     return NONE

@@ -1,4 +1,4 @@
-"""Finding the members of an enum."""
+"""Looking up the members of an enum, and the operators of `Flag`."""
 
 import enum
 import operator
@@ -19,7 +19,7 @@ def is_plain_enum(cls: Any) -> bool:
 
 
 def look_up(code: Context, cls: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    """`Colour(1)`."""
+    """Write a call of an enum class, such as `Colour(1)`."""
     if len(arguments) != 1 or keywords:
         raise Unsupported(f"this form of a call to {cls.__name__}")
     table = known(code.inference.once((cls, "by value"), lambda: by_value(cls)))
@@ -33,7 +33,7 @@ def look_up(code: Context, cls: Any, arguments: Sequence[Value], keywords: Keywo
 
 
 def by_value(cls: Any) -> dict[Any, Any]:
-    """A flag's combinations are members too."""
+    """An enum's members by their values. For a small `Flag`, that includes every combination."""
     if issubclass(cls, enum.Flag) and 0 <= cls._flag_mask_ < 1 << MOST_FLAGS:
         return {bits: cls(bits) for bits in range(cls._flag_mask_ + 1) if not bits & ~cls._flag_mask_}
     return dict(cls._value2member_map_)

@@ -23,8 +23,8 @@ IMPLEMENTATIONS |= {
     math.isfinite: lambda x, /: abs(as_float(x)) < math.inf,
     math.isnan: lambda x, /: as_float(x) != as_float(x),
     math.trunc: lambda x, /: special("trunc", x),
-    math.floor: lambda x, /: special("floor", x if is_pythons(x) else as_float(x)),
-    math.ceil: lambda x, /: special("ceil", x if is_pythons(x) else as_float(x)),
+    math.floor: lambda x, /: special("floor", x if rounds_itself(x) else as_float(x)),
+    math.ceil: lambda x, /: special("ceil", x if rounds_itself(x) else as_float(x)),
     float.__floor__: lambda x, /: int(round_down(x)),
     float.__ceil__: lambda x, /: int(round_up(x)),
     float.is_integer: lambda x, /: math.isfinite(x) and round_down(x) == x,
@@ -44,13 +44,13 @@ def is_operand(value: Any) -> bool:
     return isinstance(value, (int, float))
 
 
-def is_pythons(value: Any) -> Any:
-    """Whether its class, and not a conversion to float, says how it is rounded."""
+def rounds_itself(value: Any) -> Any:
+    """Whether `floor` and `ceil` call the value's own method, and do not convert it to a float first."""
     return is_exactly(value, int, bool, float) or not is_number(value)
 
 
 def remainder(a: float, b: float) -> float:
-    """It has the sign of the divisor, where C's has that of the dividend."""
+    """Python's `a % b`, which has the sign of the divisor. C's `fmod` has that of the dividend."""
     if not b:
         return a / b
     rest = math.fmod(a, b)
@@ -75,13 +75,13 @@ def round_(self: float, digits: Any = None, /) -> Any:
     places = index(digits)
     assert abs(places) < len(EXACT_POWERS)
     power = EXACT_POWERS[abs(places)]
-    if places >= 0 and abs(self) * power >= 2.0**54:  # the digits that go are beyond those that a float has
+    if places >= 0 and abs(self) * power >= 2.0**54:  # the float has no digits beyond that place
         return self
     return units(self, places) / power if places >= 0 else units(self, places) * power
 
 
 def units(number: float, places: int) -> float:
-    """The integer nearest to the exact `number * 10**places`. What rounding lost settles a seeming tie."""
+    """The integer nearest to the exact `number * 10**places`. The rounding error decides an apparent tie."""
     power = EXACT_POWERS[abs(places)]
     scaled = number * power if places >= 0 else number / power
     assert abs(scaled) < 2.0**52
@@ -122,16 +122,16 @@ def dist(p: Any, q: Any, /) -> float:
 
 
 def coordinates_of(point: Any) -> Any:
-    """Python reads a subclass of tuple without its methods."""
+    """A point as a tuple. Like `math.dist`, this ignores the methods of a tuple's subclass."""
     return tuple(tuple.__iter__(point) if isinstance(point, tuple) and not is_plain(point, tuple) else point)
 
 
 @implements((math.hypot, "*"))
 def norm(coordinates: Any) -> float:
-    """The correctly rounded length, by way of twice a float's precision.
+    """The correctly rounded length of a vector, computed with twice a float's precision.
 
-    Python's method differs by version, but is always good to about 100 bits before it rounds. So it gives the
-    same, unless the length is all but halfway between two floats.
+    Python's method differs by version, but is always exact to about 100 bits before it rounds. So both agree
+    unless the length is almost halfway between two floats, and that case deoptimizes.
     """
     high, low, count = 0.0, 0.0, 0
     for coordinate in coordinates:
@@ -152,7 +152,7 @@ def norm(coordinates: Any) -> float:
 
 @implements(math.fsum)
 def fsum(items: Any, /) -> float:
-    """Shewchuk's method: the exact sum is kept as floats that do not overlap, the least first."""
+    """Sum by Shewchuk's method, which keeps the exact sum as non-overlapping floats, the least first."""
     partials: list[float] = []
     for item in items:
         x, kept = as_float(item), 0
@@ -172,6 +172,6 @@ def fsum(items: Any, /) -> float:
 
 
 def two_sum(a: float, b: float) -> tuple[float, float]:
-    """The rounded sum, and exactly what that lost."""
+    """The rounded sum of two floats, and its exact rounding error."""
     total = a + b
     return total, a - total + b if abs(a) >= abs(b) else b - total + a

@@ -1,4 +1,4 @@
-"""Values as text. A template, and a format specification, are read while compiling."""
+"""`str`, `repr`, `format` and `%`. Templates and format specifications are parsed while compiling."""
 
 import math
 import re
@@ -29,9 +29,9 @@ SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(#?)(0?)([0-9]*)(?:\.([0-9
 PERCENT = re.compile(r"%%|%([-+ 0]*)([0-9]*)(\.[0-9]+)?([dioxXfsr])|%")
 RADIXES = {"b": 2, "o": 8, "x": 16, "X": 16}
 CONVERSIONS = {"s": str, "r": repr}
-SHOWN = tuple, list, dict, type(None)
+REPR_IS_STR = tuple, list, dict, type(None)
 MOST_DIGITS = 15
-"""No two decimals of so many digits are the same float."""
+"""No two decimals with this many digits round to the same float."""
 
 
 @implements(str)
@@ -41,7 +41,7 @@ def str_(value: Any = "", /) -> Any:
 
 @implements(repr)
 def repr_(value: Any, /) -> Any:
-    return for_each_class(shown, value)
+    return for_each_class(represented, value)
 
 
 @primitive()
@@ -52,11 +52,11 @@ def for_each_class(code: Context, function: Value, value: Value, /) -> Value:
 def as_text(value: Any) -> Any:
     if is_exactly(value, str):
         return value
-    is_builtin = is_number(value) or is_exactly(value, *SHOWN)
-    return shown(plain_number(value)) if is_builtin else object_text(str, value)
+    is_builtin = is_number(value) or is_exactly(value, *REPR_IS_STR)
+    return represented(plain_number(value)) if is_builtin else object_text(str, value)
 
 
-def shown(value: Any) -> Any:
+def represented(value: Any) -> Any:
     if is_exactly(value, int):
         return numeral(value, 10)
     if is_exactly(value, bool):
@@ -102,7 +102,7 @@ IMPLEMENTATIONS[hex] = lambda number, /: with_prefix("0x", 16, number)
 
 
 def aligned(text: str, signs: int, fill: str, align: str, width: int) -> Any:
-    """With "=", the fill comes after the `signs`."""
+    """Pad a text to a width. With the alignment "=", the fill comes after the first `signs` characters."""
     if not width:
         return text
     padding = max(width - len(text), 0)
@@ -112,7 +112,7 @@ def aligned(text: str, signs: int, fill: str, align: str, width: int) -> Any:
 
 @primitive()
 def spaced(code: Context, text: Value, start: Value, left: Value, padding: Value, fill: Value, /) -> Value:
-    """Add so much fill in all: `left` of it after the first `start` characters, and the rest at the end."""
+    """Add `padding` fill characters to a text: `left` of them at index `start`, and the rest at the end."""
     characters, first, gap = view(code, text), number(code, start), number(code, left)
     result = allocated(code, CHAR, characters.length + number(code, padding))
     with code.counting(result.length) as at:

@@ -75,7 +75,11 @@ def with_name(code: Context, owner: Value, name: Value, act: Callable[[Value, st
 
 
 def likely_names(code: Context, owner: Value, name: Value) -> list[str]:
-    """Those with the prefix that the call shows; or else its own, and those of its class that are in use."""
+    """The attribute names that a string may hold.
+
+    They are those with the prefix that the call shows. Without a prefix, they are the object's own, and those
+    of its class that the program has as strings.
+    """
     if isinstance(owner.type, Instance):
         own = {*owner.type.attributes(code).names}
     elif isinstance(owner.type, Pooled):

@@ -1,4 +1,4 @@
-"""`hash`, to the bit: where it disagrees with a user's `__eq__`, it decides which states are one."""
+"""`hash`, with exactly Python's results. If it disagrees with a user's `__eq__`, it keeps states apart."""
 
 import ctypes
 import sys
@@ -70,7 +70,7 @@ def of_integer(code: Context, value: Value) -> Word:
 
 
 def of_float(code: Context, value: Value) -> Word:
-    """A power of two, modulo a Mersenne prime, is a rotation."""
+    """The hash of a float. Modulo a Mersenne prime, multiplying by a power of two is a rotation."""
     exponent, fraction = value.word >> 52 & 0x7FF, value.word & 2**52 - 1
     mantissa = exponent.equals(0).choose(fraction, fraction | 2**52)
     places = (exponent.at_least(1) + (-1075 % BITS)).unsigned_remainder(BITS)
@@ -79,7 +79,7 @@ def of_float(code: Context, value: Value) -> Word:
 
 
 def of_tuple(code: Context, value: Value) -> Word:
-    """xxHash."""
+    """The hash of a tuple, by Python's variant of xxHash."""
     total = code.variable(PRIME_5)
 
     def add(item: Value) -> None:
@@ -110,13 +110,13 @@ def of_set(code: Context, value: Value) -> Word:
 
 @cache
 def hash_of_bytes() -> int:
-    """The address of Python's own function, which needs no lock."""
+    """The address of Python's hash function for bytes, which is safe to call without the GIL."""
     definition = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_size_t))(("PyHash_GetFuncDef", ctypes.pythonapi))
     return int(definition()[0])
 
 
 def of_string(code: Context, value: Value) -> Word:
-    """Python hashes its bytes, of which each character has as many as the largest needs."""
+    """The hash of a string's bytes. Python stores each character as wide as the largest needs."""
     text, largest = view(code, value), code.variable()
     text.each(code, lambda character: setattr(largest, "value", largest.value | character.word))
     width = (largest.value < 1 << 8).choose(1, (largest.value < 1 << 16).choose(2, 4))

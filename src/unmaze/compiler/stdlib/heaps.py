@@ -17,7 +17,7 @@ def is_more(a: Any, b: Any) -> Any:
     return b < a
 
 
-def rise(heap: Any, top: int, at: int, is_above: Any = is_less) -> None:
+def sift_up(heap: Any, top: int, at: int, is_above: Any = is_less) -> None:
     item = heap[at]
     while at > top and is_above(item, heap[at - 1 >> 1]):
         heap[at] = heap[at - 1 >> 1]
@@ -25,8 +25,8 @@ def rise(heap: Any, top: int, at: int, is_above: Any = is_less) -> None:
     heap[at] = item
 
 
-def sink(heap: Any, top: int, is_above: Any = is_less) -> None:
-    """Down to a leaf, and then up to its place."""
+def sift_down(heap: Any, top: int, is_above: Any = is_less) -> None:
+    """Sift the item at `top` down to a leaf, and then up to its place, as `heapq` does."""
     item, at = heap[top], top
     while 2 * at + 1 < len(heap):
         child = 2 * at + 1
@@ -34,14 +34,14 @@ def sink(heap: Any, top: int, is_above: Any = is_less) -> None:
             child += 1
         heap[at], at = heap[child], child
     heap[at] = item
-    rise(heap, top, at, is_above)
+    sift_up(heap, top, at, is_above)
 
 
 @implements(heapq.heappush)
 def push(heap: Any, item: Any, /) -> None:
     assert is_exactly(heap, list)
     heap.append(item)
-    without_handlers(rise, heap, 0, len(heap) - 1)
+    without_handlers(sift_up, heap, 0, len(heap) - 1)
 
 
 @implements(heapq.heappop)
@@ -55,7 +55,7 @@ def pop(heap: Any, /) -> Any:
 def replace(heap: Any, item: Any, /) -> Any:
     assert is_exactly(heap, list)
     least, heap[0] = heap[0], item
-    without_handlers(sink, heap, 0)
+    without_handlers(sift_down, heap, 0)
     return least
 
 
@@ -69,7 +69,7 @@ def push_and_pop(heap: Any, item: Any, /) -> Any:
 def heapify(heap: Any, /) -> None:
     assert is_exactly(heap, list)
     for top in reversed(range(len(heap) // 2)):
-        without_handlers(sink, heap, top)
+        without_handlers(sift_down, heap, top)
 
 
 @implements(heapq.nsmallest.__code__)
@@ -83,7 +83,7 @@ def largest(n: int, iterable: Any, key: Any = None) -> Any:
 
 
 def first_few(n: int, iterable: Any, key: Any, reverse: bool) -> Any:
-    """Python's method is a stable sort only where ties are equal."""
+    """`nsmallest` or `nlargest`. Python's heap method matches a stable sort only if ties compare equal."""
     assert is_exactly(n, int)
     if n <= 0:
         iter(iterable)
@@ -112,15 +112,15 @@ def is_sized(items: Any) -> bool:
 
 
 def best_by_heap(n: int, ranks: Any, reverse: bool) -> Any:
-    """The best ranks in order, each with its signed index. The worst of those so far is on top of a heap."""
+    """The best n ranks in order, each with its signed index. A heap has the worst so far on top."""
     sign, is_above = -1 if reverse else 1, is_less if reverse else is_more
     heap = [(rank, sign * at) for at, rank in enumerate(ranks[:n])]
     for top in reversed(range(len(heap) // 2)):
-        sink(heap, top, is_above)
+        sift_down(heap, top, is_above)
     for at in range(n, len(ranks)):
         if is_above(heap[0][0], ranks[at]):
             heap[0] = ranks[at], sign * at
-            sink(heap, 0, is_above)
+            sift_down(heap, 0, is_above)
     heap.sort(key=first, reverse=reverse)
     for at, (rank, _) in enumerate(heap):
         for other, _ in heap[at + 1 :]:

@@ -1,4 +1,4 @@
-"""Questions about a value, which its type answers."""
+"""Primitives that a value's type answers while compiling, such as `isinstance`, and their helpers."""
 
 import operator
 import typing
@@ -31,7 +31,7 @@ MISSING: Any = object()
 
 
 class LeftToPython(BaseException):
-    """No handler catches it."""
+    """Raised in `stdlib` to deoptimize. No `except` clause catches it."""
 
 
 def by_class(write: Callable[..., Value]) -> Callable[..., Value]:
@@ -63,7 +63,7 @@ def index(code: Context, value: Value, /) -> Value:
 
 @primitive()
 def small_index(code: Context, value: Value, /) -> Value:
-    """Where Python wants a C integer, and raises an OverflowError for a larger one."""
+    """An argument that must fit a C int. A larger one deoptimizes, since Python may raise OverflowError."""
     word = number(code, value)
     code.guard(word.fits(32))
     return integer(word)
@@ -136,13 +136,13 @@ def is_exactly(code: Context, value: Value, /, *classes: Value) -> Value:
 @by_class
 def is_plain(code: Context, value: Value, classes: Value, /) -> Value:
     """Like `isinstance`, but false for a subclass that may have special methods of its own."""
-    is_one = code.call(isinstance, value, classes).constant
-    return known(is_one and not isinstance(concrete(code, value).type, Object))
+    is_match = code.call(isinstance, value, classes).constant
+    return known(is_match and not isinstance(concrete(code, value).type, Object))
 
 
 @primitive()
 def matches(code: Context, item: Value, wanted: Value, /) -> Value:
-    """`is` or else `==`, as Python's own containers compare their items."""
+    """Compare two values with `is` and then `==`, as Python's containers compare their items."""
     return boolean(same_or_equal(code, item, wanted))
 
 
@@ -161,7 +161,7 @@ def plain_number(code: Context, value: Value, /) -> Value:
 
 @primitive()
 def allow_fractions(code: Context, /) -> Value:
-    """Until a search comes here, a power of ints is an int, and not now an int and now a float."""
+    """Guard the assumption that a power of ints is an int. Without it, the result may also be a float."""
     if not code.inference.assumptions.powers_are_fractions:
         code.deoptimize(Reason.FRACTION)
     return NONE
@@ -169,17 +169,17 @@ def allow_fractions(code: Context, /) -> Value:
 
 @primitive()
 def without_handlers(code: Context, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
-    """A call after which an exception would find things otherwise than Python leaves them."""
+    """Call a function whose exceptions deoptimize, since a handler would see other changes than Python's."""
     with code.handling(()):
         return function.type.call(code, function, arguments, keywords)
 
 
 @primitive()
 def require_total_order(code: Context, items: Value, /) -> Value:
-    """Otherwise the result of sorting them depends on the method."""
+    """Refuse a list whose items have no total order, since its sorted order depends on the algorithm."""
     for item in items.type.parts:
         if not item.is_ordered(is_alone=True):
-            for typ in item.within:  # only of records is it known what their attributes are
+            for typ in item.within:  # only an instance's attributes have known types
                 if isinstance(typ, Pooled) and not issubclass(typ.cls, Enum) and ranking_of(typ.cls):
                     made(code, typ.cls)
             item.refuse("sorting by {}")
@@ -194,7 +194,7 @@ def are_equal_if_tied(code: Context, items: Value, /) -> Value:
 
 @primitive()
 def require_mirrored(code: Context, rank: Value, /) -> Value:
-    """Only `<` is known to be a total order, so `>` must be its mirror image."""
+    """Refuse a rank whose `a > b` may differ from `b < a`: only `<` is known to be a total order."""
     if not (typ := rank.type.general(code.constants)).is_mirrored():
         typ.refuse(f"a ranking by {{}} of the members of a set, {ADVICE}")
     return NONE

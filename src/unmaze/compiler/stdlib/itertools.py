@@ -1,4 +1,4 @@
-"""`itertools`."""
+"""The `itertools` module. A function takes its iterators at once, and so returns a separate generator."""
 
 import itertools
 from collections.abc import Iterator
@@ -71,20 +71,20 @@ def product_of(sources: Any) -> Any:
 
 
 def choices(pools: Any) -> Any:
-    return shuffled(odometer(pools)) if has_shuffled(pools) else odometer(pools)
+    return shuffled(cartesian_product(pools)) if has_shuffled(pools) else cartesian_product(pools)
 
 
-def odometer(pools: Any) -> Iterator[Any]:
+def cartesian_product(pools: Any) -> Iterator[Any]:
     places = [0] * len(pools)
     while all(pools):
         yield tuple(unshuffled(pool)[at] for pool, at in zip(pools, places))
-        wheel = len(pools) - 1
-        while wheel >= 0 and places[wheel] == len(pools[wheel]) - 1:
-            places[wheel] = 0
-            wheel -= 1
-        if wheel < 0:
+        position = len(pools) - 1
+        while position >= 0 and places[position] == len(pools[position]) - 1:
+            places[position] = 0
+            position -= 1
+        if position < 0:
             return
-        places[wheel] += 1
+        places[position] += 1
 
 
 @implements(itertools.combinations)
@@ -115,7 +115,7 @@ def combinations_with_replacement(iterable: Any, r: int) -> Any:
 
 
 def rising(items: Any, count: int, gap: int) -> Iterator[Any]:
-    """Each choice of so many places, with every one at least `gap` past the one before."""
+    """Yield each choice of `count` items in which every index is at least `gap` past the one before."""
     places = [at * gap for at in range(count)]
     while not places or places[-1] < len(items):
         yield tuple(items[at] for at in places)
@@ -144,7 +144,7 @@ def permutations(iterable: Any, r: int | None = None) -> Any:
 
 
 def arrangements(items: Any, count: int) -> Iterator[Any]:
-    """The first `count` places are the choice, and the others are kept in rising order."""
+    """Yield the permutations of `count` items. Beyond that many, the indices are kept in rising order."""
     places = list(range(len(items)))
     while count <= len(items):
         yield tuple(items[places[at]] for at in range(count))
@@ -223,7 +223,7 @@ def bound(given: Any, default: int) -> Any:
 
 
 def sliced(items: Any, start: int, stop: int, step: int) -> Iterator[Any]:
-    """It reads as far as the later of its bounds, and no further. A `stop` of -1 is none."""
+    """Yield a slice of an iterator, reading only as far as the later bound. A `stop` of -1 means no end."""
     wanted, end = start, -1 if stop < 0 else max(start, stop)
     if end == 0:
         return
@@ -316,7 +316,7 @@ def groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
 
 
 def groups(items: Any, key: Any) -> Iterator[Any]:
-    """A group cannot be kept, as no iterator can. So none is read once the next has begun."""
+    """Yield the groups of `groupby`. No iterator can be stored, so no group is read after the next begins."""
     for item in items:  # noqa: B007
         break
     else:

@@ -16,7 +16,7 @@ from .inspection import (
 from .unordered import are_alike_if_tied, is_same, is_shuffled, order_decides, require_comparable, unshuffled
 
 RUN = 32
-"""So many items are sorted by insertion, which is the fastest way for the lengths that states have."""
+"""The length of the runs that are sorted by insertion, which is fastest for lists as short as states."""
 
 
 def from_end(bound: int, length: int) -> int:
@@ -95,7 +95,7 @@ def sort(self: Any, /, *, key: Any = None, reverse: bool = False) -> None:
         self[:] = sorted(self, reverse=reverse)
         return
     items = tuple(self)
-    self.clear()  # as it is in Python, while the keys are worked out
+    self.clear()  # Python's list is empty too while the keys are computed
     ordered = without_handlers(sorted, items, key=key, reverse=reverse)
     assert not self
     self[:] = ordered
@@ -106,10 +106,10 @@ def sorted_(source: Any, /, *, key: Any = None, reverse: bool = False) -> Any:
     items, is_reversed = list(source), small_index(reverse) != 0
     if is_shuffled(items):
         return sorted_from_any_order(items, key, is_reversed)
-    return arranged(items, key, is_reversed)
+    return merge_sort(items, key, is_reversed)
 
 
-def arranged(items: Any, key: Any, is_reversed: bool) -> Any:
+def merge_sort(items: Any, key: Any, is_reversed: bool) -> Any:
     if key is None and sort_integers(items):
         if is_reversed:
             items.reverse()
@@ -134,13 +134,13 @@ def arranged(items: Any, key: Any, is_reversed: bool) -> Any:
 
 
 def sorted_from_any_order(items: Any, key: Any, reverse: bool) -> Any:
-    """Ties would stay in the order that they came in."""
+    """Sort items whose order came from a set. A stable sort keeps ties in that order, so ties are guarded."""
     if key is None:
-        result = arranged(unshuffled(items), None, reverse)
+        result = merge_sort(unshuffled(items), None, reverse)
         for at in range(1, len(result)):
             guard_untied(result[at - 1], result[at], result[at - 1], result[at], True)
         return list(result)
-    pairs = arranged(unshuffled([(key(item), item) for item in items]), lambda pair: pair[0], reverse)
+    pairs = merge_sort(unshuffled([(key(item), item) for item in items]), lambda pair: pair[0], reverse)
     for at in range(1, len(pairs)):
         guard_untied(pairs[at - 1][0], pairs[at][0], pairs[at - 1][1], pairs[at][1], False)
     return [item for _, item in pairs]
@@ -154,7 +154,7 @@ def guard_untied(rank: Any, next_rank: Any, item: Any, next_item: Any, is_own_ra
 
 
 def merge_runs(items: Any, ranks: Any, width: int, is_reversed: bool) -> None:
-    """Make each two sorted runs of this width into one."""
+    """Merge each pair of adjacent sorted runs of this width."""
     old = items[:]
     keys = old if ranks is None else ranks[:]
     for start in range(0, len(items), 2 * width):

@@ -1,4 +1,4 @@
-"""MD5, as in RFC 1321. Puzzles use it to make their mazes, once for each state."""
+"""MD5, as in RFC 1321. Some puzzles hash each state to find its moves."""
 
 import math
 from typing import Any
@@ -9,7 +9,7 @@ SHIFTS = 7, 12, 17, 22, 5, 9, 14, 20, 4, 11, 16, 23, 6, 10, 15, 21
 
 
 def hexdigest(text: str) -> Any:
-    """Of a text in ASCII."""
+    """The MD5 digest of an ASCII text, in hexadecimal."""
     assert text.isascii()
     words = [0] * (16 * ((len(text) + 8) // 64 + 1))
     for at, letter in enumerate(text + "\x80"):
@@ -17,11 +17,11 @@ def hexdigest(text: str) -> Any:
     words[-2] = 8 * len(text)
     state = 0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476
     for start in range(0, len(words), 16):
-        state = absorbed(state, words[start : start + 16])
+        state = compress(state, words[start : start + 16])
     return "".join(["0123456789abcdef"[word >> 4 * (at ^ 1) & 15] for word in state for at in range(8)])
 
 
-def absorbed(state: tuple[int, int, int, int], block: list[int]) -> tuple[int, int, int, int]:
+def compress(state: tuple[int, int, int, int], block: list[int]) -> tuple[int, int, int, int]:
     a, b, c, d = state
     for step in range(64):
         if step < 16:

@@ -1,4 +1,4 @@
-"""Functions of numbers."""
+"""`int`, `float`, and the built-in and `math` functions of integers."""
 
 import math
 from typing import Any
@@ -199,7 +199,7 @@ def float_(value: Any = 0.0, /) -> Any:
 
 
 def parsed_float(text: str) -> float:
-    """Plain decimals, which are the quotient of two numbers that floats hold exactly."""
+    """Parse a plain decimal. It is the quotient of two exact floats, so one division rounds it correctly."""
     sign = -1.0 if text[:1] == "-" else 1.0
     unsigned = text[text[:1] in ("+", "-") :]
     if unsigned == "inf":

@@ -119,7 +119,7 @@ def reshape_function(source: Any, shape: Any, /) -> Any:
 
 @implements(np.ndarray.reshape)
 def reshape(source: Any, first: Any, /, *lengths: Any) -> Any:
-    """NumPy gives a view or a copy, by a layout that is not ours. Only a change could tell which."""
+    """Reshape an array. NumPy gives a view or a copy by its memory layout, so the copy here is read-only."""
     source, shape = as_array(source), (first, *lengths) if lengths else first
     if is_owned(source):
         assert is_row(source)
@@ -140,17 +140,17 @@ def set_item(self: Any, index: Any, value: Any, /) -> None:
     if is_exactly(value, *NUMBERS):
         overwrite(part, value)
         return
-    items = array(value, self.dtype)  # they may overlap
+    items = array(value, self.dtype)  # a copy, since the value may overlap the target
     assert is_array(self[index]) and items.shape == part.shape
     overwrite(part, items)
 
 
-# Item by item
+# Elementwise operators
 
 
 @primitive()
 def result_type(code: Context, function: Value, /, *operands: Value) -> Value:
-    """NumPy is asked, with examples."""
+    """The dtype of a function's result, found by calling NumPy on examples of the operands."""
     arrays = [concrete(code, operand) for operand in operands]
     examples = [np.ones(1, array_type(x).item.cls) if x.cls is np.ndarray else x.cls(1) for x in arrays]
     try:
@@ -227,7 +227,7 @@ def absolute(value: Any, /) -> Any:
     return abs(as_array(value)) if is_exactly(value, np.ndarray, list, tuple) else SCALAR_ABS(value)
 
 
-# Questions
+# Reductions and searches
 
 
 @implements(np.ndarray.__contains__)
@@ -270,7 +270,7 @@ def count_nonzero(source: Any, /) -> Any:
 
 
 COUNT = type(np.count_nonzero(np.ones(1)))
-"""It depends on NumPy's version."""
+"""The class of `count_nonzero`'s result, which depends on NumPy's version."""
 
 
 def register_extreme(name: str, extreme: Any) -> None:
@@ -292,7 +292,7 @@ register_extreme("max", max)
 
 
 def positions(array: Any) -> Iterator[Any]:
-    """Of the items that are true."""
+    """Yield the indices of an array's nonzero items."""
     for at, part in enumerate(array):
         if array.ndim > 1:
             yield from ((at, *rest) for rest in positions(part))

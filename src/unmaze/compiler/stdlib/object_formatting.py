@@ -1,4 +1,4 @@
-"""Objects as text: by their own methods, or as `dataclass`, `namedtuple` and `Enum` show them."""
+"""`str`, `repr` and `format` of objects: by their own methods, or as a dataclass, named tuple or enum."""
 
 import dataclasses
 from collections.abc import Callable, Iterable
@@ -40,7 +40,7 @@ def own_text(code: Context, method: Any, value: Value, *arguments: Value) -> Val
 
 
 def object_format(code: Context, value: Value, specification: str) -> Value | None:
-    """None unless its class has a `__format__` in Python."""
+    """`format` of an object. The result is None unless its class has a `__format__` written in Python."""
     cls = value.cls or object
     method = member(cls, "__format__")
     if method is vars(Enum)["__format__"] and is_users(cls, "__str__"):
@@ -56,7 +56,7 @@ def is_users(cls: Any, name: str) -> bool:
 
 
 def of_member(code: Context, value: Value, name: str, show: Callable[[Any], str]) -> Value:
-    """How an enum shows its members differs from one version of Python to the next, so Python is asked."""
+    """The text of an enum's member, from a table that Python fills, since the text differs by version."""
     value = concrete(code, value)
     assert isinstance(value.type, Pooled)
     try:

@@ -34,7 +34,7 @@ RELATIONS = {name: relation for relation, name in SPECIAL.items()}
 
 
 def construct(code: Context, cls: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    """A call of a user's class."""
+    """Write a call of a user's class."""
     if member(type(cls), "__call__") is not member(type, "__call__"):
         raise Unsupported(f"a call to {cls.__name__}, whose metaclass has a __call__")
     has_init = cls.__init__ is not object.__init__
@@ -42,7 +42,7 @@ def construct(code: Context, cls: Any, arguments: Sequence[Value], keywords: Key
     if is_bare and not has_init and (arguments or keywords):
         code.fail()
     if is_bare:
-        thing = code.call(blank, known(cls))
+        thing = code.call(new_object, known(cls))
     else:
         thing = code.call(cls.__new__, known(cls), *arguments, **keywords)
     if thing.cls is not cls:
@@ -56,7 +56,7 @@ def construct(code: Context, cls: Any, arguments: Sequence[Value], keywords: Key
 
 
 def marked(code: Context, thing: Value, alias: Any) -> Value:
-    """What `Stack[int]()` gives remembers that alias, if it takes attributes."""
+    """Set `__orig_class__` on an object that takes attributes, as a call such as `Stack[int]()` does."""
     if isinstance(thing.type, Instance) and member(thing.cls, "__dict__") is not UNKNOWN:
         assign(code, thing, "__orig_class__", known(alias))
     return thing
@@ -69,12 +69,12 @@ def chosen_class(code: Context, cls: Value, base: Any) -> Any:
 
 
 @primitive(object.__new__)
-def blank(code: Context, cls: Value, /) -> Value:
+def new_object(code: Context, cls: Value, /) -> Value:
     return instances.new(code, chosen_class(code, cls, object))
 
 
-def extended(base: Any, code: Context, cls: Value, /, *arguments: Value, **keywords: Value) -> Value:
-    """The `__new__` of a built-in. That of one which can change leaves its arguments to `__init__`."""
+def new_builtin(base: Any, code: Context, cls: Value, /, *arguments: Value, **keywords: Value) -> Value:
+    """The `__new__` of a built-in base class. A mutable one leaves its arguments to `__init__`."""
     is_defaultdict = base is dict and isinstance(cls.constant, type) and issubclass(cls.constant, defaultdict)
     base = defaultdict if is_defaultdict else base
     contents = code.call(base) if base in CHANGEABLE else code.call(base, *arguments, **keywords)
@@ -96,14 +96,14 @@ def set_contents(code: Context, thing: Value, contents: Value) -> None:
     thing.type.assign(code, thing, CONTENTS, contents)
 
 
-for base in tuple, frozenset, list, set, defaultdict, dict:  # in some versions the last two share theirs
-    primitive(base.__new__)(functools.partial(extended, base))
+for base in tuple, frozenset, list, set, defaultdict, dict:  # the last two may have the same `__new__`
+    primitive(base.__new__)(functools.partial(new_builtin, base))
 
 
 def call_inherited(
     code: Context, method: Any, value: Value, arguments: Sequence[Value], keywords: Keywords
 ) -> Value:
-    """A method of a built-in, on an instance of a subclass."""
+    """Call a method of a built-in class on an instance of a user's subclass."""
     typ, name, base = value.type, method.__name__, method.__objclass__
     assert isinstance(typ, Object)
     if name == "__init__" and isinstance(typ, Instance):
@@ -141,7 +141,7 @@ def plain_operand(code: Context, operand: Value) -> Value:
 
 
 def plain_set(code: Context, operand: Value) -> Value:
-    """Python's sets read the members of a subclass as they read those of any set."""
+    """Unwrap an instance of a set's subclass, whose own methods the operations of sets ignore."""
 
     def is_extended(cls: Any) -> bool:
         return is_users_class(cls) and issubclass(cls, set | frozenset)
@@ -162,7 +162,7 @@ def make_super(code: Context, cls: Value, receiver: Value, /) -> Value:
 
 
 def by_index(items: Any) -> Iterator[Any]:
-    """A loop over an object that has a `__getitem__`, and no `__iter__`."""
+    """Iterate over an object that has a `__getitem__`, and no `__iter__`."""
     at = 0
     while True:
         try:
@@ -174,7 +174,7 @@ def by_index(items: Any) -> Iterator[Any]:
 
 
 def by_next(items: Any) -> Iterator[Any]:
-    """A loop over an object that has a `__next__`."""
+    """Iterate over an object that has a `__next__`."""
     while True:
         try:
             item = next(items)
@@ -205,7 +205,7 @@ def call_generated(
         )
 
     if name == "__init__":
-        fill(code, author, thing, values)
+        generated_init(code, author, thing, values)
     elif name == "__hash__":
         return code.call(hash, fields_of(code, thing, hashed_fields(author)))
     elif name == "__eq__" or name in RELATIONS:
@@ -218,7 +218,7 @@ def call_generated(
 
 
 def equal_fields(code: Context, thing: Value, other: Value, fields: list[tuple[Value, Value]]) -> Word:
-    """From Python 3.13, the object is tried for identity, and its fields are not."""
+    """A dataclass's `__eq__` from Python 3.13, which tests the identity of the object and not its fields."""
 
     def are_equal() -> Word:
         return every(code, [functools.partial(equal, code, *pair) for pair in fields])
@@ -238,8 +238,8 @@ def is_init_only(field: Any) -> bool:
     return field._field_type is vars(dataclasses)["_FIELD_INITVAR"]
 
 
-def fill(code: Context, dataclass: Any, thing: Value, given: dict[str, Value]) -> None:
-    """What a generated `__init__` does."""
+def generated_init(code: Context, dataclass: Any, thing: Value, given: dict[str, Value]) -> None:
+    """Write the `__init__` that `dataclass` generates."""
     put = assign_plainly if dataclass.__dataclass_params__.frozen else assign
     for field in dataclasses.fields(dataclass):
         value = given[field.name] if field.init else None

@@ -37,7 +37,7 @@ def text(self: Any, group: Any, default: Any) -> Any:
 
 @implements(Match.__getitem__)
 def get_item(self: Any, group: Any, /) -> Any:
-    if is_exactly(group, int) and group == 0:  # it is never None
+    if is_exactly(group, int) and group == 0:  # the whole match is never None
         return contents(self)[0][start(self) : end(self)]
     return text(self, group, None)
 

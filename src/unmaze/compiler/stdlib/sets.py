@@ -1,6 +1,6 @@
 """The methods of sets.
 
-Of two members that are equal, such as 1 and True, each keeps the one that Python does.
+Where two members are equal, such as 1 and True, each method keeps the one that Python keeps.
 """
 
 from collections.abc import Callable
@@ -145,7 +145,7 @@ def symmetric_difference_update(self: Any, other: Any, /) -> None:
 
 @both("symmetric_difference")
 def symmetric_difference(self: Any, other: Any, /) -> Any:
-    others = frozenset(other)  # Python reads them first
+    others = frozenset(other)  # Python reads the other operand first
     result = new_set(type(self), self)
     symmetric_difference_update(result, others)
     return result

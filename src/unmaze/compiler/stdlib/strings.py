@@ -1,4 +1,4 @@
-"""The methods of strings. Only Python knows the classes of the characters beyond ASCII."""
+"""The methods of strings. Those that need the class or the case of a non-ASCII character deoptimize."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,7 +18,7 @@ def text(value: Any) -> Any:
 
 
 def window(length: int, start: Any, stop: Any) -> tuple[int, int]:
-    """The bounds of a search. The first may lie past the end."""
+    """The bounds of a search in a string, as indices. The first may lie past the end."""
     first = 0 if start is None else from_end(start, length)
     return first, length if stop is None else min(from_end(stop, length), length)
 
@@ -260,7 +260,7 @@ def isascii(self: Any, /) -> bool:
 
 
 def has(characters: str, low: str, high: str) -> bool:
-    """Whether a character lies in the range."""
+    """Whether any character of an ASCII string lies between `low` and `high`."""
     found = False
     for character in characters:
         assert character <= "\x7f"

@@ -1,4 +1,4 @@
-"""What the library needs in order to take items in another order than Python would."""
+"""Primitives for *shuffled* items: those whose order came from a set, and so may not be Python's."""
 
 from ..context import Context
 from ..ir import Reason
@@ -15,7 +15,7 @@ from ..types.unions import cases, convert
 
 @primitive()
 def unordered_depth(code: Context, /) -> Value:
-    """How many loops over sets are open."""
+    """The number of open loops over sets."""
     return known(len(code.here.unordered))
 
 
@@ -36,7 +36,7 @@ def unshuffled(code: Context, items: Value, /) -> Value:
 
 @primitive()
 def shuffled(code: Context, items: Value, /) -> Value:
-    """A tuple, or an iterator, whose order nothing may see."""
+    """Mark a tuple or an iterator as shuffled, so that no result may depend on its order."""
     if items.cls is tuple and items.length(code).constant in (0, 1):
         return items
     if items.cls is tuple:
@@ -59,7 +59,7 @@ def require_integers(code: Context, /, *terms: Value) -> Value:
 
 @primitive()
 def require_comparable(code: Context, rank: Value, /) -> Value:
-    """Any two must compare, or it depends on the order whether Python raises."""
+    """Refuse ranks that may not all be comparable, since the order then decides whether Python raises."""
     whole = rank.type.general(code.constants)
     is_mixed = any(
         len(typ.members) > 1 and not all(member.cls in (bool, int, float) for member in typ.members)
