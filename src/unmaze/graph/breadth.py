@@ -151,7 +151,7 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
 
     def check_depth(self) -> None:
         if self.max_depth is not None and self.at.deepest(self.earlier_nodes + self.nodes) > self.max_depth:
-            raise Limit("max_depth", f"there are states deeper than {self.max_depth}")
+            raise self.too_deep()
 
     def settle(self) -> Work[None]:
         if self.space.settled < len(self.space):
@@ -165,9 +165,8 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
             return Answer(0, [])
         if self.ways:
             return Answer(self.ways.total(self.goals), [])
-        return Answer(
-            1, self.space.states([*lineage(self.goals[0], self.space.parent, self.layers[0])][::-1])
-        )
+        numbers = [*lineage(self.goals[0], self.space.parent, self.layers[0])]
+        return Answer(1, self.space.states(numbers[::-1]))
 
     @property
     def nodes(self) -> int:  # type: ignore[override]

@@ -4,21 +4,24 @@ The count goes back from the goals, so it meets only states on a path to one. A 
 that it leads to are done (Kahn, 1962), and one whose turn never comes leads round a cycle.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
 
-from ..errors import InputError, Limit, quoted
+from ..errors import InputError, quoted
 from ..problem import starts_of
-from .space import Column, GraphSearch, Needs, Space, Work
+from .space import Column, Edge, GraphSearch, Needs, Space, Step, Work
 
 STRIDE = 256
 """The number of states that one step of the count handles."""
-NEXT, LAYER_END, DEPTH, IS_REPEATED = range(4)
-"""Indices in a column of progress.
+NEXT, LAYER_END, DEPTH, IS_REPEATED, PAUSE_FROM = range(5)
+"""The indices in `PathsByLayer.progress`.
 
-They hold the next state to expand, the end of its layer, its depth, and whether any move has led to the same
-layer or an earlier one.
+They hold the next state to expand, the end of its layer, its depth, whether any move has led to the same
+layer or an earlier one, and the number of states from which the step pauses after each layer (0 for never).
 """
+
+S = TypeVar("S", bound=Space)
 
 
 class Links:
@@ -54,7 +57,9 @@ class PathCounter:
         self.starts[0] = starts
         self.order *= len(self.space)
         self.waiting *= len(self.space)
-        self.queue(goals)
+        for at, goal in enumerate(goals):
+            self.order[at] = goal
+        self.ends[1] = len(goals)
         yield from self.space.repeat(self.discover)
         self.on_paths = self.ends[1]
         """The number of states on a path to a goal. They are the first items of `order`."""
@@ -67,11 +72,6 @@ class PathCounter:
         if self.ends[1] < self.on_paths:
             raise InputError(f"there is no end to the paths: {quoted(self.state_on_a_cycle())} is on a cycle")
         self.total = sum(map(self.counts.get, range(starts)))
-
-    def queue(self, goals: Column) -> None:
-        for at, goal in enumerate(goals):
-            self.order[at] = goal
-        self.ends[1] = len(goals)
 
     def discover(self) -> bool:
         order, waiting, ends = self.order, self.waiting, self.ends
@@ -141,46 +141,35 @@ def numbered(sources: Iterator[int]) -> Iterator[tuple[int, int]]:
         yield source, turn
 
 
-class AllPaths(GraphSearch[Space]):
-    """Finds every state and edge, breadth first, and then counts. A path ends at the first goal on it."""
+class PathsByLayer(GraphSearch[S]):
+    """The base class of the searches that expand every state breadth first, to count the paths to the goals.
 
-    def __init__(self, space: Space, max_depth: int | None) -> None:
+    A path ends at the first goal on it, so goals are not expanded.
+    """
+
+    total = 0
+
+    def __init__(self, space: S, max_depth: int | None) -> None:
         super().__init__(space, max_depth)
-        self.goal, starts = space.problem.goal, starts_of(space.problem)
-        self.links, self.goals = Links(space), space.column()
-        self.reached = space.column(4)
-        self.counter = PathCounter(space, self.links)
-        space.open(
-            Needs(
-                goal=True,
-                edges=True,
-                steps=[self.expand, *self.counter.steps],
-                read_at_targets=[self.links.latest],
-            ),
-            starts,
-        )
-        space.add(starts)
-        self.starts = self.reached[LAYER_END] = len(space)
-        for _ in range(self.starts):
-            self.links.latest.append(0)
+        self.goal, self.progress = space.problem.goal, space.column(5)
 
-    def run(self) -> Iterator[None]:
-        yield from self.space.repeat(self.expand)
-        if self.reached[NEXT] < len(self.space):
-            raise Limit("max_depth", f"there are states deeper than {self.max_depth}")
-        yield from self.counter.count(self.starts, self.goals)
-        self.total = self.counter.total
+    def begin(self, steps: list[Step], read_at_targets: list[Column]) -> None:
+        """Open the space, for `expand` and these other steps, and add the starts."""
+        starts, steps = starts_of(self.space.problem), [self.expand, *steps]
+        self.space.open(Needs(goal=True, edges=True, steps=steps, read_at_targets=read_at_targets), starts)
+        self.space.add(starts)
+        self.starts = self.progress[LAYER_END] = len(self.space)
 
     @property
     def is_layered(self) -> bool:
-        return not self.reached[IS_REPEATED]
+        return not self.progress[IS_REPEATED]
 
     def expand(self) -> bool:
-        """Expand the next few states and record their edges. Return True to end."""
-        space, links, reached = self.space, self.links, self.reached
-        first, end = reached[NEXT], reached[LAYER_END]
+        """Expand the next few states. Return True, which ends `repeat`, if `run` has something to do."""
+        space, progress = self.space, self.progress
+        first, end = progress[NEXT], progress[LAYER_END]
         stop = min(first + space.batch(), end)
-        if first == stop or (self.max_depth is not None and reached[DEPTH] > self.max_depth):
+        if first == stop or (self.max_depth is not None and progress[DEPTH] > self.max_depth):
             return True
         goals, others = [], []
         for number in range(first, stop):
@@ -188,7 +177,39 @@ class AllPaths(GraphSearch[Space]):
                 goals.append(number)
             else:
                 others.append(number)
-        edges = space.edges(others)
+        if not self.record(first, stop, end, goals, space.edges(others)):
+            return True
+        progress[NEXT] = stop
+        if stop < end:
+            return False
+        progress[LAYER_END], progress[DEPTH] = len(space), progress[DEPTH] + 1
+        return bool(0 < progress[PAUSE_FROM] <= stop)
+
+    @abstractmethod
+    def record(self, first: int, stop: int, end: int, goals: list[int], edges: Iterable[Edge]) -> bool:
+        """Commit the states from `first` up to `stop`, in a layer that ends at `end`; or return False."""
+
+
+class AllPaths(PathsByLayer[Space]):
+    """Finds and keeps every state and edge, and then counts the paths."""
+
+    def __init__(self, space: Space, max_depth: int | None) -> None:
+        super().__init__(space, max_depth)
+        self.links, self.goals = Links(space), space.column()
+        self.counter = PathCounter(space, self.links)
+        self.begin([*self.counter.steps], [self.links.latest])
+        for _ in range(self.starts):
+            self.links.latest.append(0)
+
+    def run(self) -> Iterator[None]:
+        yield from self.space.repeat(self.expand)
+        if self.progress[NEXT] < len(self.space):
+            raise self.too_deep()
+        yield from self.counter.count(self.starts, self.goals)
+        self.total = self.counter.total
+
+    def record(self, first: int, stop: int, end: int, goals: list[int], edges: Iterable[Edge]) -> bool:
+        space, links = self.space, self.links
         space.commit()
         for number in goals:
             self.goals.append(number)
@@ -197,8 +218,5 @@ class AllPaths(GraphSearch[Space]):
         for source, target, _ in edges:
             links.add(source, target)
             if target < end:
-                reached[IS_REPEATED] = 1
-        reached[NEXT] = stop
-        if stop == end:
-            reached[LAYER_END], reached[DEPTH] = len(space), reached[DEPTH] + 1
-        return False
+                self.progress[IS_REPEATED] = 1
+        return True

@@ -16,11 +16,10 @@ def route_to_goal(search: Breadth) -> Route | None:
     if not search.paths:
         return None
     space, path = search.space, search.path()
-    is_interpreted = isinstance(space, PlainSpace) and search.goals
-    if is_interpreted and (
-        kept := space.arrivals([*lineage(search.goals[0], space.parent, search.layers[0])][::-1])
-    ):
-        return route_of(kept)
+    if isinstance(space, PlainSpace) and search.goals:
+        numbers = [*lineage(search.goals[0], space.parent, search.layers[0])]
+        if kept := space.arrivals(numbers[::-1]):
+            return route_of(kept)
     if not (search.notes.has_labels or search.earlier_nodes) and is_plain(path):
         return route_of(path)
     return to_a_goal(space.problem, route_along(space.problem, path))

@@ -8,10 +8,10 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from ..errors import Limit
-from ..problem import NOT_GIVEN, Cost, Move, Moves, Problem, State, price_of, priced, state_of
+from ..problem import NOT_GIVEN, Cost, Move, Moves, Problem, State, price_of, priced, remembered, state_of
 from ..runtime.memory import Gauge, all_children, lister, mean_size
 from ..runtime.search import STEP_SECONDS, UNLIMITED, Notes, Pace
-from .space import Column, Edges, Needs, Space, Step, Work
+from .space import Column, Edge, Expansion, Needs, Space, Step, Work
 
 STATE_BYTES, EDGE_BYTES = 100, 400
 """The bytes that the tables take for each new state, and that a step takes for each edge."""
@@ -56,7 +56,7 @@ class PlainSpace(Space):
 
     def add(self, states: list[State]) -> None:
         for state in states:
-            if (name := self.key_of(state)) not in self.numbers:
+            if (name := remembered(self.key_of(state))) not in self.numbers:
                 self.numbers[name] = len(self.table)
                 self.seen.add(name)
                 self.table.append(state)
@@ -92,27 +92,21 @@ class PlainSpace(Space):
         goal, table, found = self.problem.goal, self.table, list[int]()
         assert goal is not None
         while numbers and len(found) < most:
-            some, numbers, began = (
-                numbers[: self.testing.budget],
-                numbers[self.testing.budget :],
-                perf_counter(),
-            )
+            budget, began = self.testing.budget, perf_counter()
+            some, numbers = numbers[:budget], numbers[budget:]
             found += islice((number for number in some if goal(table[number])), most - len(found))
             if numbers:
                 self.testing.took(perf_counter() - began)
                 yield
         return found
 
-    def expand(
-        self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
-    ) -> Work[tuple[int, list[Edges]]]:
+    def expand(self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False) -> Expansion:
         moves = self.needs.backward if is_backward and self.needs.backward else self.problem.moves
         some, began, edges = numbers[: self.expanding.budget], perf_counter(), EdgeLists([], [])
-        last = (
-            self.number_children(self.expansions(moves, some), edges_from, edges)
-            if self.needs.is_numbered
-            else self.add_children(self.expansions(moves, some))
-        )
+        if self.needs.is_numbered:
+            last = self.number_children(self.expansions(moves, some), edges_from, edges)
+        else:
+            last = self.add_children(self.expansions(moves, some))
         if last == numbers.start + self.expanding.budget - 1:
             self.expanding.took(perf_counter() - began)
         return last + 1 - numbers.start, [edges]
@@ -193,7 +187,7 @@ class PlainSpace(Space):
     def state(self, number: int) -> State:
         return self.table[number]
 
-    def edges(self, numbers: list[int]) -> list[tuple[int, int, Cost]]:
+    def edges(self, numbers: list[int]) -> list[Edge]:
         key, table, numbered, found = self.problem.key, self.table, self.numbers.setdefault, []
         has_prices, has_routes = self.needs.prices, self.needs.routes
         for source in numbers:
@@ -229,9 +223,9 @@ class PlainSpace(Space):
 def children_of(moves: Moves, state: State, has_prices: bool, notes: Notes) -> list[tuple[State, Cost]]:
     """Each child that can be reached, with the cost of its move, or with 1 unless `has_prices`."""
     children = all_children(moves(state), notes, EDGE_BYTES)
-    return (
-        [*priced(lambda _: children, state)] if has_prices else [(state_of(child), 1) for child in children]
-    )
+    if has_prices:
+        return [*priced(lambda _: children, state)]
+    return [(state_of(child), 1) for child in children]
 
 
 class PlainLayerCounts:
@@ -257,9 +251,8 @@ class PlainLayerCounts:
     def of(self, numbers: range) -> Any:
         import numpy as np
 
-        return np.array(
-            self.counts[numbers.start - self.layer.start : numbers.stop - self.layer.start], object
-        )
+        first = self.layer.start
+        return np.array(self.counts[numbers.start - first : numbers.stop - first], object)
 
     def put(self, first: int, counts: Any) -> None:
         self.counts[first - self.layer.start :] = counts.tolist()

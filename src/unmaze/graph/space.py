@@ -12,13 +12,18 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
-from ..problem import Cost, Moves, Problem, State, remembered
+from ..errors import Limit
+from ..problem import Cost, Moves, Problem, State
 from ..runtime.search import UNLIMITED, Notes, Stepwise
 from .position import LayerPosition
 
 T = TypeVar("T")
 Work: TypeAlias = Generator[None, None, T]
 """A computation that may take long, and so yields now and then to let its caller check the limits."""
+Expansion: TypeAlias = Work[tuple[int, list["Edges"]]]
+"""Work whose result is the number of states that were expanded, and some of their edges."""
+Edge: TypeAlias = tuple[int, int, Cost]
+"""The numbers of a move's source and target, and its price."""
 Step: TypeAlias = Callable[[], bool]
 Column: TypeAlias = Any
 """A sequence of numbers that belongs to a space, and is used like a list."""
@@ -126,8 +131,8 @@ class LayeredSpace(ABC):
     @abstractmethod
     def add(self, states: list[State]) -> None: ...
 
-    def key_of(self, root: State) -> Any:
-        return remembered(self.problem.key(root) if self.problem.key else root)
+    def key_of(self, state: State) -> Any:
+        return self.problem.key(state) if self.problem.key else state
 
     @abstractmethod
     def states(self, numbers: Sequence[int]) -> list[State]: ...
@@ -139,13 +144,8 @@ class LayeredSpace(ABC):
     def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]: ...
 
     @abstractmethod
-    def expand(
-        self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
-    ) -> Work[tuple[int, list[Edges]]]:
-        """Add the children of the first few of these states.
-
-        Return how many states were expanded, and the edges to states numbered `edges_from` or higher.
-        """
+    def expand(self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False) -> Expansion:
+        """Add the children of the first few of these states. Give the edges to `edges_from` and above."""
 
     @abstractmethod
     def parent(self, number: int) -> int:
@@ -218,8 +218,8 @@ class Space(LayeredSpace):
     def state(self, number: int) -> State: ...
 
     @abstractmethod
-    def edges(self, numbers: list[int]) -> Iterable[tuple[int, int, Cost]]:
-        """Add these states' children, and return (source, target, price) for each move."""
+    def edges(self, numbers: list[int]) -> Iterable[Edge]:
+        """Add these states' children, and return an edge for each move."""
 
     def batch(self) -> int:
         """How many states this step may expand."""
@@ -259,6 +259,9 @@ class GraphSearch(Stepwise, Generic[S]):
     def advance(self, nodes_left: int) -> None:
         self.space.full = self.earlier_nodes + self.nodes + nodes_left
         super().advance(nodes_left)
+
+    def too_deep(self) -> Limit:
+        return Limit("max_depth", f"there are states deeper than {self.max_depth}")
 
     def memory(self) -> int:
         return self.space.memory()

@@ -21,8 +21,9 @@ class PackedPathCounts:
     free     the numbers of the counts that are not in use, which are 0
     """
 
-    def __init__(self, slot: Column, limbs: Column, free: Column, width: Column) -> None:
-        self.slot, self.limbs, self.free, self.width = slot, limbs, free, width
+    def __init__(self, column: Callable[..., Column]) -> None:
+        self.slot, self.limbs = column(1), column(is_narrow=False)
+        self.free, self.width = column(), column(1)
 
     def begin(self, states: int, ones: Iterable[int]) -> None:
         numbers = np.fromiter(ones, np.int64)
@@ -52,9 +53,6 @@ class PackedPathCounts:
         if not self.slot[target]:
             self.slot[target] = self.free.pop()
         self.add_to(self.slot[target], source)
-
-    def add_to_total(self, source: int) -> None:
-        self.add_to(TOTAL, source)
 
     def add_to(self, slot: int, source: int) -> None:
         limbs, width, carry = self.limbs, self.width[0], 0
@@ -132,9 +130,8 @@ class PackedLayerCounts:
     def add_along(self, edges: EdgeArrays) -> None:
         if len(edges.sources):
             self.reach(int(edges.targets.max()) + 1)
-            self.counts = added(
-                self.counts, edges.targets - self.first, self.counts[edges.sources - self.first]
-            )
+            amounts = self.counts[edges.sources - self.first]
+            self.counts = added(self.counts, edges.targets - self.first, amounts)
 
     def total(self, numbers: Iterable[int]) -> int:
         return sum(int(self.counts[number - self.first]) for number in numbers)

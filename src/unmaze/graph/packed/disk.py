@@ -10,6 +10,7 @@ the *stage*, a page at a time. So the disk is only read and written in order, an
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -26,9 +27,8 @@ from ...runtime.threads import in_phases
 from ..position import LayerPosition
 from ..saved.names import Names
 from ..saved.packets import Integers, Page
-from ..space import Edges, LayeredSpace, Needs, Work
+from ..space import Expansion, LayeredSpace, Needs, Work
 from .counts import KeptCounts, added
-from .expander import GraphRegisters
 from .log import Block, Log, LogPage
 from .port import PackedPort
 from .space import PackedSpace
@@ -169,9 +169,7 @@ class DiskSpace(LayeredSpace):
             found, numbers = found + [row + numbers.start - rows.start for row in goals], numbers[len(rows) :]
         return found
 
-    def expand(
-        self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
-    ) -> Work[tuple[int, list[Edges]]]:
+    def expand(self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False) -> Expansion:
         store, most = self.store, self.store.most()
         room = most - most // 16 - store.size
         is_at_limit = len(self) > self.full > self.settled + 1 and self.is_worth_settling(WARY)
@@ -253,7 +251,7 @@ class DiskSpace(LayeredSpace):
         """Flag the rows that are also in a page. Return some of its indices, and each one's row or -1."""
         states = page.rows.read()
         indices, rows = np.empty(len(states), np.uint32), np.empty(len(states), np.int64)
-        registers = GraphRegisters.from_buffer_copy(self.store.workspace().registers)
+        registers = copy(self.store.workspace().registers)
         registers.candidates, registers.count, registers.flags = address(states), len(states), address(is_old)
         registers.sources, registers.hashes = address(indices), address(rows)
         count = self.store.on_table("mark", registers)
@@ -295,9 +293,8 @@ class DiskSpace(LayeredSpace):
     def write_out(self, stop: int) -> Work[None]:
         """Move the states numbered below `stop` to the log. If the disk is full, nothing changes."""
         store, log, offset, file = self.store, self.log, self.offset, self.log.new_file()
-        stage = store.stage or 1 + min(
-            PAGE_BYTES // store.rows.strides[0], min(store.most(), store.places) // 8
-        )
+        page_rows = min(PAGE_BYTES // store.rows.strides[0], min(store.most(), store.places) // 8)
+        stage = store.stage or 1 + page_rows
         pages, size = list[LogPage](), len(self)
         for first in range(len(log), stop, stage):
             numbers = range(first, min(first + stage, stop))
@@ -323,9 +320,8 @@ class DiskSpace(LayeredSpace):
         assert self.port
         rows = self.rows_of(numbers)
         packet = self.port.page(rows).packet
-        return Page(
-            packet, self.parents_in(rows[: packet.length], numbers.start) if self.needs.parents else None
-        )
+        parents = self.parents_in(rows[: packet.length], numbers.start) if self.needs.parents else None
+        return Page(packet, parents)
 
     def restore(self, page: Page) -> Work[None]:
         """Add saved states. The window is kept under half full, so that it is never `Crowded`."""

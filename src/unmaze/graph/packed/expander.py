@@ -12,7 +12,6 @@ from ...compiler.ir import Reason, Word
 from ...compiler.marshalling.packing import Packer, Unpacker
 from ...compiler.marshalling.pickling import Pickler
 from ...compiler.types.base import NOTHING, Type, Value, load, split, store
-from ...compiler.types.integers import INT
 from ...compiler.types.known import concrete, known
 from ...compiler.types.unions import branch, merging
 from ...problem import Moves, Problem, priced
@@ -48,10 +47,6 @@ class GraphRegisters(ctypes.Structure):
     _fields_ = [(name, ctypes.c_int64) for name in NAMES.split()]
 
 
-def key_type(problem: Problem, types: dict[str, Type]) -> Type | None:
-    return types.get("packed key", INT) if problem.key or not types["state"].is_own_key else None
-
-
 def unpacked(code: Context, typ: Type, number: Word, field: int = 0, is_after_key: bool = False) -> Value:
     row = number * code.register("row_words").load()
     row += code.register("key_words").load() if is_after_key else 0
@@ -69,23 +64,16 @@ class Expander:
         self.has_key = problem.key is not None or not user.state.is_own_key
         self.number, self.count = code.variable(self.get("number")), code.variable(self.get("count"))
         self.children, self.pickler = code.variable(), Pickler(code)
-        done, written, spent = (
-            code.variable(self.count.value),
-            code.variable(self.pickler.cursor.value),
-            code.variable(),
-        )
+        done, written = code.variable(self.count.value), code.variable(self.pickler.cursor.value)
+        spent = code.variable()
         with code.body(), code.loop():
-            code.stop_if(
-                (self.number.value >= self.get("stop")) | (self.count.value >= self.get("most")), PAUSED
-            )
+            is_done = self.number.value >= self.get("stop")
+            code.stop_if(is_done | (self.count.value >= self.get("most")), PAUSED)
             code.stop_if(spent.value > NODE_FUEL // 4, PAUSED)
             code.fuel.value, code.top.value, self.children.value = NODE_FUEL, self.get("arena"), 0
             self.visit()
-            self.number.value, done.value, written.value = (
-                self.number.value + 1,
-                self.count.value,
-                self.pickler.cursor.value,
-            )
+            self.number.value += 1
+            done.value, written.value = self.count.value, self.pickler.cursor.value
             spent.value += code.word(NODE_FUEL + 1) - code.fuel.value
         for name, cell in ("number", self.number), ("count", done), ("output", written):
             code.register(name).store(cell.value)
@@ -112,9 +100,8 @@ class Expander:
                 self.pickler.dump(state)
             if self.needs.digests:
                 with code.when(self.in_mode(DIGEST)):
-                    (self.get("hashes") + self.count.value * 8).store(
-                        self.stored_key(user.shaped(code, state)).digest(code)
-                    )
+                    digest = self.stored_key(user.shaped(code, state)).digest(code)
+                    (self.get("hashes") + self.count.value * 8).store(digest)
                     self.note_source()
             if self.needs.goal:
                 with (
@@ -124,11 +111,8 @@ class Expander:
                     self.note_source()
         if older := self.older:
             with code.when(self.in_mode(MIGRATE)):
-                self.keep(
-                    user.kept(
-                        code, "state", unpacked(code, older.state, self.number.value, 0, bool(older.key))
-                    )
-                )
+                state = unpacked(code, older.state, self.number.value, 0, bool(older.key))
+                self.keep(user.kept(code, "state", state))
         code.stop_if(self.count.value + self.children.value > self.get("capacity"), FULL)
         with code.counting(self.children.value) as index:
             self.add_candidate(load(code, user.state, self.get("children"), index))

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...compiler.types.base import Type
+from ...compiler.types.integers import INT
+from ...problem import Problem
 
 SPARE_BITS = 4
 
@@ -33,10 +35,13 @@ class Layout:
     state_words: int
 
     @staticmethod
-    def least(state: Type, key: Type | None) -> "Layout":
-        return Layout(
-            state, key, ((0, False),) * (state.fields + (key.fields if key else 0)), 1, int(bool(key))
-        )
+    def least(problem: Problem, types: dict[str, Type]) -> "Layout":
+        """The narrowest layout for a program that has these types."""
+        state = types["state"]
+        if not problem.key and state.is_own_key:
+            return Layout(state, None, ((0, False),) * state.fields, 1, 0)
+        key = types.get("packed key", INT)
+        return Layout(state, key, ((0, False),) * (state.fields + key.fields), 1, 1)
 
     @property
     def row_words(self) -> int:

@@ -1,15 +1,18 @@
 """Moving packets into and out of a packed space, as rows wherever Python can read those back."""
 
+import zlib
 from typing import Any
 
 import numpy as np
 
 from ...compiler.marshalling.constants import Constants
+from ...compiler.types.ancestors import Ancestor
 from ...compiler.types.base import Nothing, Type
 from ...compiler.types.complexes import Complex
 from ...compiler.types.deques import Deque
 from ...compiler.types.dicts import Dict
 from ...compiler.types.floats import Float
+from ...compiler.types.functions import Choice
 from ...compiler.types.hash_sets import Set
 from ...compiler.types.instances import Instance, usual_order
 from ...compiler.types.integers import Bool, Int
@@ -19,13 +22,14 @@ from ...compiler.types.pooled import Pooled
 from ...compiler.types.strings import Char, Str, Symbol, Symbols
 from ...compiler.types.tuples import Array, Record
 from ...compiler.types.unions import Union
+from ...errors import NotCompiled
 from ...model.copies import is_copy
 from ..saved.names import Names
 from ..saved.packets import Integers, Packet
 from ..saved.ports import PICKLED_AT_ONCE, Port
 from ..saved.shapes import Shape
 from ..space import Work
-from .expander import LOAD, PAUSED
+from .expander import DIGEST, LOAD, PAUSED
 from .layout import widths_of
 from .space import PackedSpace, Use
 from .store import BATCH
@@ -88,9 +92,7 @@ class PackedPort(Port):
     space: PackedSpace
 
     def form(self) -> dict[str, Any] | None:
-        assert (
-            not self.space.assumptions.packs_sharing
-        )  # no shape describes the tags that mark shared objects
+        assert not self.space.assumptions.packs_sharing, "no shape describes the tags of shared objects"
         layout, constants = self.space.store.layout, self.space.store.program.constants
         try:
             shape = shape_of(layout.state, constants, self.names)
@@ -132,11 +134,10 @@ class PackedPort(Port):
                 program, form = space.store.program, self.form()
             rows, is_ours = packet.data[done : done + BATCH], form and form["shape"] == packet.form["shape"]
             status, count = self.repack(rows, packet.form["fields"]) if is_ours else (PAUSED, 0)
-            if count and (edges := (yield from use(count))):
-                numbers[done : done + len(edges.targets)], done = edges.targets, done + count
-            elif not count and not (
-                is_ours and (yield from space.recover(status, space.store.workspace().registers))
-            ):
+            if count:
+                if edges := (yield from use(count)):
+                    numbers[done : done + len(edges.targets)], done = edges.targets, done + count
+            elif not (is_ours and (yield from space.recover(status, space.store.workspace().registers))):
                 rows = rows[: 1 if is_ours else BATCH]
                 found = space.add(Packet(len(rows), packet.form, rows).states(self.names), use=use)
                 numbers[done : done + len(found)], done = found, done + len(rows)
@@ -156,3 +157,22 @@ class PackedPort(Port):
 
     def set_parents(self, first: int, parents: Integers) -> None:
         self.space.parents[first : first + len(parents)] = parents
+
+    def digests(self, numbers: Integers) -> Integers:
+        batches = (w.hashes[: w.registers.count].copy() for w in self.space.batches(DIGEST, numbers))
+        return np.concatenate([np.zeros(0, np.int64), *batches])
+
+    def numbering(self) -> dict[str, int]:
+        store, found = self.space.store, dict[str, int]()
+        for typ in (store.layout.key or store.layout.state).within:
+            if isinstance(typ, Pooled):
+                if not all(names := [*map(self.names.of, typ.pool(store.program.constants).values)]):
+                    raise NotCompiled(f"workers cannot share keys that hold objects of type {typ.name}")
+                found[f"all of {typ.name}"] = zlib.crc32(ascii(names).encode())
+            elif isinstance(typ, Choice):
+                if any(known.value is hash for _, known in typ.options):
+                    raise NotCompiled("workers cannot share keys that need their class's own __hash__")
+                found |= {getattr(known.value, "__qualname__", ""): number for number, known in typ.options}
+            elif isinstance(typ, Ancestor | Instance) and getattr(typ, "is_equal_only_to_itself", True):
+                raise NotCompiled("workers cannot share keys that are compared by identity")
+        return found

@@ -7,6 +7,7 @@
 An estimate that is not in `recent` gets an entry of its own, so costs that all differ waste no buckets.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from ...compiler.marshalling.columns import Column
@@ -24,17 +25,10 @@ Among states with this much or more to pay, the newest goes first, as an approxi
 class BucketQueue:
     """The `Queue` of a packed space: a heap of buckets, each holding states with one estimate and tier."""
 
-    def __init__(
-        self, entries: Column, buckets: Column, free: Column, recent: Column, serial: Column
-    ) -> None:
-        self.entries, self.buckets, self.free, self.recent, self.serial = (
-            entries,
-            buckets,
-            free,
-            recent,
-            serial,
-        )
-        buckets.burst = BUCKET
+    def __init__(self, column: Callable[..., Column]) -> None:
+        self.entries, self.recent = (column(length, False, (0, 0, 0)) for length in (0, SLOTS))
+        self.buckets, self.free, self.serial = column(BUCKET), column(), column(1, False)
+        self.buckets.burst = BUCKET
 
     def push(self, estimate: Cost, left: Cost, number: int) -> None:
         buckets, tier = self.buckets, int(left) if left < FAR else FAR

@@ -21,17 +21,17 @@ from ...compiler.program import Program
 from ...compiler.types.base import NOTHING, UNKNOWN, Unsupported, primitive
 from ...compiler.types.known import is_frozen
 from ...errors import NotCompiled, Outgrown
-from ...problem import Cost, Moves, Problem, State
+from ...problem import Cost, Moves, Problem, State, remembered
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED, Notes
 from ..plain import children_of
-from ..space import Edges, Needs, Space, Step, Work, finished
+from ..space import Edge, Expansion, Needs, Space, Step, Work, finished
 from . import lookups, steps  # noqa: F401  (`lookups` adds to the table of implementations)
 from .counts import EdgeArrays, PackedLayerCounts, PackedPathCounts
-from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, GraphRegisters, key_type
+from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, GraphRegisters
 from .layout import Layout
-from .queue import BUCKET, SLOTS, BucketQueue
-from .store import BATCH, Store
+from .queue import BucketQueue
+from .store import BATCH, Store, Workspace
 from .table import write_insert
 from .thread_pool import ThreadPool
 
@@ -44,6 +44,7 @@ WASTE = 0.1
 FAILURE_COST = 60
 """A doubted state takes as long as this many states take in the plain space."""
 
+NewStore: TypeAlias = Callable[[Program, Layout, Needs, Options], Store]
 Use: TypeAlias = Callable[[int], Work[EdgeArrays | None]]
 
 
@@ -57,7 +58,7 @@ class PackedSpace(Space):
         problem: Problem,
         options: Options,
         samples: list[State],
-        new_store: Callable[..., Store] = Store,
+        new_store: NewStore = Store,
     ) -> None:
         """`samples` are states that the interpreter has met, on which compiled code is checked against it."""
         super().__init__(problem)
@@ -66,7 +67,7 @@ class PackedSpace(Space):
         if options.checkpoint or options.client:  # bits stand for a set's members only in one process
             self.assumptions.set_bits = 0
         self.assumptions.packs_sharing = not (options.checkpoint or options.client)
-        self.columns, self.tallies = list[Column](), list[PackedLayerCounts]()
+        self.columns: list[Column] = []
         self.failures, self.deoptimized_seconds, self.look_ups = 0, 0.0, 0
         self.lap = 0, 0, 0.0
         """The guard failures, the states met and the seconds in Python, when their cost was last checked."""
@@ -78,14 +79,11 @@ class PackedSpace(Space):
 
     def open(self, needs: Needs, roots: list[State]) -> None:
         self.needs, self.examples = needs, {"state": roots + self.samples}
-        keys = [self.key_of(root) for root in roots]
+        keys = [remembered(self.key_of(root)) for root in roots]
         self.examples |= {"key": keys} if self.problem.key else {}
         program = self.compiled(None)
-        columns, tallies = self.columns, self.tallies
-        self.store = self.new_store(
-            program, self.layout_for(program), needs, self.options,
-            lambda: sum(c.nbytes for c in columns) + sum(t.nbytes for t in tallies),
-        )  # fmt: skip
+        self.store = self.new_store(program, Layout.least(self.problem, program.types), needs, self.options)
+        self.store.other_arrays = self.columns
         self.pool = ThreadPool(self.store, self.options.workers)
         finished(self.store.rebuild(self.store.places))
         self.compare()
@@ -113,14 +111,11 @@ class PackedSpace(Space):
         self.notes.is_reordered |= self.needs.prices  # states of one cost leave the queue in another order
         return program
 
-    def layout_for(self, program: Program) -> Layout:
-        return Layout.least(program.state, key_type(self.problem, program.types))
-
     def recompile(self) -> Work[None]:
         store, began = self.store, perf_counter()
         store.program, store.workspaces = self.compiled(store.program), []
         self.notes.compiling += perf_counter() - began
-        layout = self.layout_for(store.program)
+        layout = Layout.least(self.problem, store.program.types)
         if (layout.state, layout.key) != (store.layout.state, store.layout.key):
             store.new_layout = layout
             yield from store.rebuild(store.places)
@@ -137,10 +132,8 @@ class PackedSpace(Space):
 
         def native(at: int) -> Any:
             workspace, given = store.workspace(), (image.block(words), 0)
-            tested, is_goal = (
-                workspace.search(TEST, range(at, at + 1), given=given),
-                workspace.registers.count > 0,
-            )
+            tested = workspace.search(TEST, range(at, at + 1), given=given)
+            is_goal = workspace.registers.count > 0
             if tested != PAUSED or workspace.search(EXPAND, range(at, at + 1), given=given) != PAUSED:
                 return None
             written = iter(store.program.unpickled(workspace.written()))
@@ -150,23 +143,28 @@ class PackedSpace(Space):
 
     def recover(self, status: int, registers: GraphRegisters) -> Work[bool]:
         """Remove the cause of the kernel's stop. Return False if the state must be left to Python instead."""
-        store = self.store
+        store, program = self.store, self.store.program
         if status == steps.TABLE_IS_FULL:
             yield from store.grow()
-        elif store.make_room(status, registers):
+            return True
+        if store.make_room(status, registers):
             if store.new_layout is not store.layout:
                 yield from store.rebuild(store.places)
-        elif (
-            failure := store.program.failure(status)
-        ).reason is Reason.MEMBERS or store.program.deoptimization.ends_search(failure):
-            raise store.program.error_for(failure)  # the rows mean nothing to a program without bit sets
-        elif self.assumptions.can_drop(failure):
-            self.assumptions.drop(failure, store.program.constants.widest)
-            yield from self.recompile()
-        else:
+            return True
+        failure = program.failure(status)
+        if failure.reason is Reason.MEMBERS or program.deoptimization.ends_search(failure):
+            raise program.error_for(failure)  # the rows mean nothing to a program without bit sets
+        if not self.assumptions.can_drop(failure):
             self.reason = str(failure)
             return False
+        self.assumptions.drop(failure, program.constants.widest)
+        yield from self.recompile()
         return True
+
+    def must_recover(self, status: int, registers: GraphRegisters) -> None:
+        """Like `recover`, for work that Python cannot do in the kernel's place."""
+        if not finished(self.recover(status, registers)):
+            raise NotCompiled(self.reason)
 
     def in_python(self, work: Callable[[], Any]) -> Any:
         """Do a doubted state's work in Python. Raise `NotCompiled` if the plain space would be quicker."""
@@ -223,17 +221,15 @@ class PackedSpace(Space):
         numbers, done = list[int](), 0
         while done < len(states):
             if (given := self.given(some := states[done : done + BATCH])) is None:
-                self.examples = {
-                    name: self.examples[name][:1] + values for name, values in self.misfits.items()
-                }
+                self.examples = {name: self.examples[name][:1] + new for name, new in self.misfits.items()}
                 finished(self.recompile())
                 continue
             workspace = self.store.workspace()
             status, count = workspace.search(ADD, range(len(some)), given=given[1]), workspace.registers.count
             workspace.sources[:count] = source
-            if not count and not finished(self.recover(status, workspace.registers)):
-                raise NotCompiled(self.reason)
-            if count and (edges := finished((use or self.insert)(count))):
+            if not count:
+                self.must_recover(status, workspace.registers)
+            elif edges := finished((use or self.insert)(count)):
                 numbers += edges.targets.tolist()
                 done += count
         return numbers
@@ -245,8 +241,7 @@ class PackedSpace(Space):
             with suppress(Unsupported, Outgrown):
                 return self.find_packed(state)
         if self.numbers is None:
-            key = self.problem.key or (lambda state: state)
-            self.numbers = {key(state): number for number, state in enumerate(self.states(range(len(self))))}
+            self.numbers = {self.key_of(state): at for at, state in enumerate(self.states(range(len(self))))}
         return self.numbers.get(self.problem.key(state) if self.problem.key else state)
 
     def find_packed(self, state: State) -> int | None:
@@ -264,14 +259,22 @@ class PackedSpace(Space):
         number = int(finished(self.look_up(1)).targets[0])
         return None if number < 0 else number
 
+    def batches(self, mode: int, numbers: Any) -> Iterator[Workspace]:
+        """Run the kernel on each of these states. Yield the workspace whenever it has some results."""
+        chosen, done = np.ascontiguousarray(numbers, np.int64), 0
+        while done < len(chosen):
+            workspace = self.store.workspace()
+            status = workspace.search(mode, range(done, len(chosen)), chosen=address(chosen))
+            if workspace.registers.number == done:
+                self.must_recover(status, workspace.registers)
+            else:
+                done = workspace.registers.number
+                yield workspace
+
     def states(self, numbers: Sequence[int]) -> list[State]:
-        chosen, states = np.array(numbers, np.int64), list[State]()
-        while len(states) < len(chosen):
-            workspace, left = self.store.workspace(), range(len(states), len(chosen))
-            status = workspace.search(SHOW, left, chosen=address(chosen))
+        states: list[State] = []
+        for workspace in self.batches(SHOW, numbers):
             states += self.store.program.unpickled(workspace.written())
-            if len(states) == left.start and not finished(self.recover(status, workspace.registers)):
-                raise NotCompiled(self.reason)
         return states
 
     @property
@@ -294,13 +297,12 @@ class PackedSpace(Space):
 
     def forget(self, old: range, kept: range) -> None:
         """Drop the `old` states except `kept`, and renumber. Later states can no longer be looked up."""
-        store, known = self.store, old.start + len(kept)
-        rows, size = store.rows, store.size - len(old) + len(kept)
-        rows[old.start : known], rows[known:size] = (
-            rows[kept.start : kept.stop : kept.step].copy(),
-            rows[old.stop : store.size],
-        )
-        store.size, store.slots[:] = size, 0
+        store, rows = self.store, self.store.rows
+        known, dropped = old.start + len(kept), len(old) - len(kept)
+        rows[old.start : known] = rows[kept.start : kept.stop : kept.step].copy()
+        rows[known : store.size - dropped] = rows[old.stop : store.size]
+        self.forgotten, self.full = self.forgotten + dropped, self.full - dropped
+        store.size, store.slots[:] = store.size - dropped, 0
         finished(store.index(known))
 
     # Many states at once
@@ -314,34 +316,23 @@ class PackedSpace(Space):
                 found, numbers = found + goals, range(reached, numbers.stop)
                 if len(found) >= most or not numbers:
                     break
-            workspace = self.store.workspace()
-            status = workspace.search(
-                TEST, numbers[: 64 * BATCH if self.options.workers == 1 else BATCH], most
-            )
+            workspace, length = self.store.workspace(), 64 * BATCH if self.options.workers == 1 else BATCH
+            status = workspace.search(TEST, numbers[:length], most)
             found += workspace.sources[: workspace.registers.count].tolist()
             numbers = range(workspace.registers.number, numbers.stop)
             if status != PAUSED and not (yield from self.recover(status, workspace.registers)):
-                found += (
-                    numbers[:1]
-                    if self.in_python(partial(lambda n: bool(goal(self.state(n))), numbers[0]))
-                    else []
-                )
+                if self.in_python(partial(lambda number: bool(goal(self.state(number))), numbers[0])):
+                    found.append(numbers[0])
                 numbers = numbers[1:]
             if numbers:
                 yield
         return found
 
-    def expand(
-        self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
-    ) -> Work[tuple[int, list[Edges]]]:
-        mode, nodes_left, store = (
-            EXPAND_BACKWARD if is_backward else EXPAND,
-            self.full - len(self),
-            self.store,
-        )
+    def expand(self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False) -> Expansion:
+        store, nodes_left = self.store, self.full - len(self)
+        mode = EXPAND_BACKWARD if is_backward else EXPAND
         self.review()
-        if self.is_shared(numbers) and nodes_left > self.options.workers * store.capacity:
-            spare = nodes_left - self.options.workers * store.capacity
+        if self.is_shared(numbers) and (spare := nodes_left - self.options.workers * store.capacity) > 0:
             reached, shared = yield from self.pool.expand(mode, numbers, edges_from, spare)
             if reached > numbers.start:
                 return reached - numbers.start, [*shared]
@@ -384,20 +375,19 @@ class PackedSpace(Space):
     def children_of(self, moves: Moves, state: State) -> list[tuple[State, Cost]]:
         return children_of(moves, state, self.needs.prices, Notes(require_room=self.store.require_room))
 
-    def expand_in_python(self, moves: Moves | None, source: int) -> list[tuple[int, int, Cost]]:
+    def expand_in_python(self, moves: Moves | None, source: int) -> list[Edge]:
         assert moves is not None
         children, types = self.children_of(moves, self.state(source)), self.store.program.types
         prices, self.notes.has_labels = [price for _, price in children], True
-        if self.needs.prices and not {*map(type, prices)} <= {
-            k.cls for k in types.get("price", NOTHING).members
-        }:
+        price_classes = {typ.cls for typ in types.get("price", NOTHING).members}
+        if self.needs.prices and not {*map(type, prices)} <= price_classes:
             raise NotCompiled(self.reason)  # the costs so far may have been kept in another type
         targets = self.add([child for child, _ in children], source)
         return [*zip([source] * len(targets), targets, prices)]
 
     def layer_counts(self) -> PackedLayerCounts:
         self.ways = PackedLayerCounts(len(self))
-        self.tallies.append(self.ways)
+        self.store.other_arrays = [*self.columns, self.ways]
         return self.ways
 
     # Steps
@@ -432,14 +422,8 @@ class PackedSpace(Space):
     def state(self, number: int) -> State:
         return self.states([number])[0]
 
-    def edges(self, numbers: list[int]) -> Iterator[tuple[int, int, Cost]]:
-        return iter([edge for n in numbers for edge in self.expand_in_python(self.problem.moves, n)])
-
-    def batch(self) -> int:
-        return 1
-
-    def commit(self) -> None:
-        pass
+    def edges(self, numbers: list[int]) -> list[Edge]:
+        return [edge for number in numbers for edge in self.expand_in_python(self.problem.moves, number)]
 
     def column(self, length: int = 0, is_narrow: bool = True, like: Any = 0) -> Column:
         self.columns.append(Column(length, like, is_narrow))
@@ -449,18 +433,17 @@ class PackedSpace(Space):
         return np.flatnonzero(column.rows[: len(column), 0] < 0)
 
     def queue(self) -> BucketQueue:
-        entries, recent = (self.column(length, False, (0, 0, 0)) for length in (0, SLOTS))
-        return BucketQueue(entries, self.column(BUCKET), self.column(), recent, self.column(1, False))
+        return BucketQueue(self.column)
 
     def counts(self) -> PackedPathCounts:
-        return PackedPathCounts(self.column(1), self.column(is_narrow=False), self.column(), self.column(1))
+        return PackedPathCounts(self.column)
 
 
 for method, write in {
     PackedSpace.__len__: steps.size,
     PackedSpace.state: steps.state,
     PackedSpace.edges: steps.edges,
-    PackedSpace.batch: steps.batch,
-    PackedSpace.commit: steps.commit,
+    Space.batch: steps.batch,
+    Space.commit: steps.commit,
 }.items():
     primitive(method.__code__)(write)  # type: ignore[arg-type]

@@ -1,7 +1,8 @@
 """The memory of a packed space: its rows and slots, and a workspace for each thread."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -46,12 +47,10 @@ class Workspace:
         self.prices = np.empty((capacity, price.size if price else 0), np.int64)
         self.arena, self.children, self.output = (np.empty(store.room, np.uint8) for _ in range(3))
         self.registers = GraphRegisters(
-            **{name: address(getattr(self, name)) for name in ("candidates", "sources", "hashes", "prices")},
-            **{name: address(getattr(self, name)) for name in ("arena", "children")},
-            **{
-                f"{name}_end": address(getattr(self, name)) + store.room
-                for name in ("arena", "children", "output")
-            },
+            **{name: address(array) for name, array in vars(self).items() if isinstance(array, np.ndarray)},
+            arena_end=address(self.arena) + store.room,
+            children_end=address(self.children) + store.room,
+            output_end=address(self.output) + store.room,
             rows=address(store.rows),
             widths=address(store.layout.widths),
             key_words=store.layout.key_words,
@@ -66,18 +65,15 @@ class Workspace:
             capacity=capacity,
             places=store.places,
         )
-        self.first_output = address(self.output)
+        self.first_output = self.registers.output
 
     def search(
         self, mode: int, numbers: range, most: int = BATCH, chosen: int = 0, given: tuple[int, int] = (0, 0)
     ) -> int:
         registers = self.registers
         registers.mode, registers.number, registers.stop = mode, numbers.start, numbers.stop
-        registers.count, registers.most, registers.output = (
-            0,
-            max(1, min(most, registers.capacity // 2)),
-            self.first_output,
-        )
+        registers.count, registers.output = 0, self.first_output
+        registers.most = max(1, min(most, registers.capacity // 2))
         registers.chosen, (registers.given, registers.given_keys) = chosen, given
         return self.library.call("search", registers)
 
@@ -102,10 +98,10 @@ class Workspace:
 class Store:
     """The rows, parents and hash table of a packed space, which grow and are repacked as needed."""
 
-    def __init__(
-        self, program: Program, layout: Layout, needs: Needs, options: Options, other_bytes: Callable[[], int]
-    ) -> None:
-        self.program, self.needs, self.other_bytes = program, needs, other_bytes
+    def __init__(self, program: Program, layout: Layout, needs: Needs, options: Options) -> None:
+        self.program, self.needs = program, needs
+        self.other_arrays: Sequence[Any] = ()
+        """The algorithm's columns and counts, whose `nbytes` count towards the memory limit."""
         self.limit, self.workers = options.memory_limit, options.workers
         self.layout = self.new_layout = layout
         """The layouts of the rows and of the candidates. They differ until the rows are rebuilt."""
@@ -134,10 +130,11 @@ class Store:
 
     def bytes_at(self, places: int) -> int:
         """The bytes that a full table of this many states takes."""
-        return (
-            places * (8 * self.new_layout.row_words + 4 * self.needs.parents)
-            + slots_for(places) * self.slot_bytes()
-        )
+        row_bytes = 8 * self.new_layout.row_words + 4 * self.needs.parents
+        return places * row_bytes + slots_for(places) * self.slot_bytes()
+
+    def other_bytes(self) -> int:
+        return sum(array.nbytes for array in self.other_arrays)
 
     def memory(self) -> int:
         in_use = self.size * (self.rows.strides[0] + 4 * self.needs.parents)
@@ -175,7 +172,7 @@ class Store:
         while (rows := (yield from self.moved_rows())) is None:
             self.places = self.affordable(self.places)
         parents = np.empty(1 + self.places * self.needs.parents, np.uint32)
-        yield from self.copy(parents, self.parents[: self.size * self.needs.parents])
+        yield from self.copy_in_parallel(parents, self.parents[: self.size * self.needs.parents])
         self.rows, self.parents, self.layout = rows, parents, self.new_layout
         self.slots = aligned_zeros(slots_for(self.places), np.int64 if self.slot_bytes() == 8 else np.uint32)
         self.workspaces = []
@@ -209,16 +206,13 @@ class Store:
         self, worker: int, workers: int, slots: NDArray[Any], pieces: NDArray[np.int64]
     ) -> GraphRegisters:
         """The registers with which a worker runs `claim` on its own share of these slots."""
-        registers, blocks = (
-            GraphRegisters.from_buffer_copy(self.workspace(worker).registers),
-            len(slots) // BLOCK,
-        )
+        registers, blocks = copy(self.workspace(worker).registers), len(slots) // BLOCK
         registers.slots, registers.mask = address(slots), len(slots) - 1
         registers.pieces, registers.piece_count = address(pieces), len(pieces)
         registers.own_from, registers.own_to = (blocks * w // workers * BLOCK for w in (worker, worker + 1))
         return registers
 
-    def copy(self, target: NDArray[Any], source: NDArray[Any]) -> Work[None]:
+    def copy_in_parallel(self, target: NDArray[Any], source: NDArray[Any]) -> Work[None]:
         def copy_share(some: range, worker: int, workers: int) -> None:
             share = slice(*(some.start + len(some) * w // workers for w in (worker, worker + 1)))
             target[share] = source[share]
@@ -229,7 +223,7 @@ class Store:
         """Copy the rows to a new array. Return None if the new layout had to change on the way."""
         rows = np.empty((self.places + 2, self.new_layout.row_words), np.int64)
         if self.new_layout is self.layout:
-            yield from self.copy(rows, self.rows[: self.size])
+            yield from self.copy_in_parallel(rows, self.rows[: self.size])
             return rows
         return rows if (yield from self.repack(self.rows, self.layout, rows[: self.size])) else None
 

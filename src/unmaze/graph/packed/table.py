@@ -156,9 +156,8 @@ class StateTable(ABC):
 
     def scan(self, bucket: Word, wanted: Word, compared: Word) -> Word:
         """The first lane of a bucket that is empty, or whose `compared` bits are `wanted`; else `lanes`."""
-        return self.code.scan(
-            self.slot(bucket), wanted.resized(self.slot_bits), compared.resized(self.slot_bits)
-        )
+        bits = self.slot_bits
+        return self.code.scan(self.slot(bucket), wanted.resized(bits), compared.resized(bits))
 
 
 class Keys(StateTable):
@@ -214,10 +213,13 @@ class Numbers(StateTable):
             position.value = self.further(position.value, 1)
         return self.slot(position.value), entry, ~number.below(self.given["counted_from"])
 
+    def number_of(self, candidate: Word) -> Word:
+        return (self.probe(candidate)[1] & self.given["mask"]) - 1
+
     def find(self) -> None:
         """Leave each candidate's number in `hashes`, or -1. It only reads the table."""
         with self.candidates() as candidate:
-            self.item("hashes", candidate, 8).store((self.probe(candidate)[1] & self.given["mask"]) - 1)
+            self.item("hashes", candidate, 8).store(self.number_of(candidate))
         self.code.finish(0)
 
     def mark(self) -> None:
@@ -234,10 +236,7 @@ class Numbers(StateTable):
             self.item("sources", kept.value).store(candidate.resized(32))
             kept.value += entry.differs(0).resized(64)
         with self.candidates(kept.value) as candidate:
-            number, result = (
-                (self.probe(candidate)[1] & self.given["mask"]) - 1,
-                self.item("hashes", candidate, 8),
-            )
+            number, result = self.number_of(candidate), self.item("hashes", candidate, 8)
             (number < 0).choose(result, self.item("flags", number, 1)).store(code.word(1, 8))
             result.store(number)
         code.finish(kept.value)

@@ -11,6 +11,8 @@ No two threads write to one word, and none takes a lock for a state.
 """
 
 from collections.abc import Callable, Iterator
+from copy import copy
+from functools import partial
 from threading import Lock
 from time import perf_counter
 from typing import NamedTuple
@@ -49,10 +51,8 @@ class ThreadPool:
 
     def share_out(self, mode: int, numbers: range, keep: Callable[[range, Workspace], bool]) -> int:
         """Search batches of the states until `keep` returns False. Return the first state not reached."""
-        workspaces, deadline = (
-            [*map(self.store.workspace, range(self.workers))],
-            perf_counter() + ROUND_SECONDS,
-        )
+        workspaces = [*map(self.store.workspace, range(self.workers))]
+        deadline = perf_counter() + ROUND_SECONDS
         following, end = numbers.start, numbers.stop
 
         def work(worker: int) -> None:
@@ -134,10 +134,8 @@ class ThreadPool:
         store, length = self.store, 0 if is_direct else slots_for(self.filled + 1)
         if len(self.scratch) < length:
             self.scratch = aligned_zeros(length, np.uint32)
-        slots, tables = (
-            store.slots if is_direct else self.scratch[:length],
-            [*map(np.copy, [pieces] * self.workers)],
-        )
+        slots = store.slots if is_direct else self.scratch[:length]
+        tables = [pieces.copy() for _ in range(self.workers)]
 
         def work(worker: int) -> None:
             registers = store.owner(worker, self.workers, slots, tables[worker])
@@ -149,53 +147,42 @@ class ThreadPool:
         new: np.ndarray = sum(table[:, 2] for table in tables)  # type: ignore[assignment]
         return new
 
+    def own_pieces(self, pieces: list[FoundRows], worker: int) -> Iterator[tuple[int, GraphRegisters]]:
+        """Yield the index of each of a worker's pieces, and registers that have its rows as candidates."""
+        registers, row_bytes = copy(self.store.workspace(worker).registers), self.found.strides[0]
+        found, sources, flags = address(self.found), address(self.sources), address(self.flags)
+        for at in range(worker, len(pieces), self.workers):
+            _, first, registers.count = pieces[at]
+            registers.candidates = found + first * row_bytes
+            registers.sources, registers.flags = sources + 4 * first, flags + first
+            yield at, registers
+
+    def find(self, pieces: list[FoundRows], numbers: np.ndarray, worker: int) -> None:
+        """Look up a worker's pieces in the table, and write each child's number, or -1, in `numbers`."""
+        for at, registers in self.own_pieces(pieces, worker):
+            registers.hashes = address(numbers[pieces[at].first :])
+            self.store.on_table("find", registers)
+
     def without_known(self, pieces: list[FoundRows]) -> np.ndarray:
         """Unflag the children that the table has, which were kept for their edges. Count the rest again."""
-        store, numbers, new = self.store, np.empty(self.filled, np.int64), np.zeros(len(pieces), np.int64)
-        workspaces = [*map(store.workspace, range(self.workers))]
-
-        def work(worker: int) -> None:
-            registers = GraphRegisters.from_buffer_copy(workspaces[worker].registers)
-            for at in range(worker, len(pieces), self.workers):
-                _, first, registers.count = pieces[at]
-                own = slice(first, first + registers.count)
-                registers.candidates, registers.hashes = address(self.found[own]), address(numbers[own])
-                store.on_table("find", registers)
-                self.flags[own] &= numbers[own] < 0
-                new[at] = np.count_nonzero(self.flags[own])
-
-        in_phases(self.workers, work)
-        return new
+        numbers, flags = np.empty(self.filled, np.int64), self.flags[: self.filled]
+        in_phases(self.workers, partial(self.find, pieces, numbers))
+        flags &= numbers < 0
+        return np.array([np.count_nonzero(flags[at : at + length]) for _, at, length in pieces], np.int64)
 
     def place(self, pieces: list[FoundRows], firsts: list[int], is_direct: bool) -> list[EdgeArrays]:
-        store, edges = self.store, list[EdgeArrays]()
-        workspaces = [*map(store.workspace, range(self.workers))]
-        found, sources, flags = address(self.found), address(self.sources), address(self.flags)
-        row_bytes = self.found.strides[0]
-
-        def own_pieces(worker: int) -> Iterator[tuple[FoundRows, GraphRegisters]]:
-            registers = GraphRegisters.from_buffer_copy(workspaces[worker].registers)
-            for at in range(worker, len(pieces), self.workers):
-                _, first, registers.count = pieces[at]
-                registers.candidates, registers.sources = found + first * row_bytes, sources + 4 * first
-                registers.flags, registers.size = flags + first, firsts[at]
-                yield pieces[at], registers
+        store, has_edges = self.store, self.store.needs.edges
+        store.workspace(self.workers - 1)  # growing drops the workspaces, and threads must not make them
 
         def place(worker: int) -> None:
-            for _, registers in own_pieces(worker):
+            for at, registers in self.own_pieces(pieces, worker):
+                registers.size = firsts[at]
                 store.on_table("place", registers)
 
-        def index(worker: int) -> None:
-            store.index_share(range(firsts[0], firsts[-1]), worker, self.workers)
-
-        def find_targets(worker: int) -> None:
-            for piece, registers in own_pieces(worker):
-                registers.hashes = address(targets[piece.first :])
-                store.on_table("find", registers)
-
-        targets = np.empty(self.filled * store.needs.edges, np.int64)
-        in_phases(self.workers, place, *[index] * (not is_direct), *[find_targets] * store.needs.edges)
+        index = partial(store.index_share, range(firsts[0], firsts[-1]), workers=self.workers)
+        targets = np.empty(self.filled * has_edges, np.int64)
+        find = partial(self.find, pieces, targets)
+        in_phases(self.workers, place, *[index] * (not is_direct), *[find] * has_edges)
         store.size = firsts[-1]
-        for _, first, length in pieces * store.needs.edges:
-            edges.append(EdgeArrays(self.sources[first : first + length], targets[first : first + length]))
-        return edges
+        parts = (slice(first, first + length) for _, first, length in pieces if has_edges)
+        return [EdgeArrays(self.sources[part], targets[part]) for part in parts]

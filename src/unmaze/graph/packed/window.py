@@ -1,6 +1,5 @@
 """The store of a `DiskSpace`. It stays within `memory`, and repacks the log when its layout changes."""
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -30,16 +29,8 @@ class Crowded(Exception):
 class Window(Store):
     """The part of a `DiskSpace` that is in memory."""
 
-    def __init__(
-        self,
-        log: Log,
-        program: Program,
-        layout: Layout,
-        needs: Needs,
-        options: Options,
-        other_bytes: Callable[[], int],
-    ) -> None:
-        super().__init__(program, layout, needs, options, other_bytes)
+    def __init__(self, log: Log, program: Program, layout: Layout, needs: Needs, options: Options) -> None:
+        super().__init__(program, layout, needs, options)
         self.log, self.count_bytes = log, 8 * needs.edges
 
     def most(self) -> int:

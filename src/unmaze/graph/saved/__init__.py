@@ -3,6 +3,7 @@
 names      names for the objects that existed before the search
 packets    some states, as rows of bits or as a pickle
 shapes     how Python reads such rows
+hashing    hashes of keys that are the same in every process
 ports      moving packets into and out of a space
 journal    the checkpoint of a breadth-first search
 interrupts    delaying Ctrl-C until the search can be saved

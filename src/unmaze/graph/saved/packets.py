@@ -78,16 +78,17 @@ class Page(NamedTuple):
 
     def parts(self, choices: Sequence[Integers], names: Names) -> list["Page"]:
         return [
-            Page(
-                packet,
-                *(None if column is None else column[chosen] for column in (self.parents, self.counts)),
-            )
+            Page(packet, picked(self.parents, chosen), picked(self.counts, chosen))
             for packet, chosen in zip(self.packet.parts(choices, names), choices)
         ]
 
     def cut(self, places: Sequence[int], names: Names) -> list["Page"]:
         edges = sorted({0, self.packet.length, *(at for at in places if 0 < at < self.packet.length)})
         return self.parts([np.arange(*pair) for pair in pairwise(edges)], names) if edges[2:] else [self]
+
+
+def picked(column: Integers | None, chosen: Integers) -> Integers | None:
+    return None if column is None else column.take(chosen)
 
 
 def named(name: str) -> Any:

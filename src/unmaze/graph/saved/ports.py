@@ -7,6 +7,7 @@ import numpy as np
 
 from ...errors import InputError, quoted
 from ..space import Space, Work
+from .hashing import steady_hash
 from .names import Names
 from .packets import Integers, Packet, Page
 
@@ -30,7 +31,7 @@ class Port:
         self.space, self.names = space, names
 
     def packet(self, numbers: Integers) -> Packet:
-        states, key = self.space.states(numbers.tolist()), self.space.problem.key or (lambda state: state)
+        states, key = self.space.states(numbers.tolist()), self.space.key_of
         packet = Packet.pickled(states, self.names)
         for state, copy in zip(states, packet.states(self.names), strict=True):
             if len({key(state), key(copy)}) > 1:
@@ -58,9 +59,8 @@ class Port:
     def page(self, numbers: range) -> Page:
         some = numbers[: self.most_at_once()]
         parents = np.array(self.space.parents[some.start : some.stop], np.int64)
-        return Page(
-            self.packet(np.arange(some.start, some.stop)), parents if self.space.needs.parents else None
-        )
+        packet = self.packet(np.arange(some.start, some.stop))
+        return Page(packet, parents if self.space.needs.parents else None)
 
     def most_at_once(self) -> int:
         return PICKLED_AT_ONCE
@@ -78,3 +78,12 @@ class Port:
 
     def set_parents(self, first: int, parents: Integers) -> None:
         self.space.parents[first:] = parents.tolist()
+
+    def digests(self, numbers: Integers) -> Integers:
+        """A hash of each state's key, which is the same in every process that has the same `numbering`."""
+        keys = map(self.space.key_of, self.space.states(numbers.tolist()))
+        return np.array([steady_hash(key, self.names) for key in keys], np.int64)
+
+    def numbering(self) -> dict[str, int]:
+        """The numbers by which compiled code hashes some objects in keys."""
+        return {}

@@ -2,5 +2,4 @@
 
 space      the client's side: it holds futures, and says which tasks make the next ones
 tasks      the workers' side
-hashing    which shard a state belongs to
 """

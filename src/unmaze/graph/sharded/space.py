@@ -31,7 +31,7 @@ from ..position import LayerPosition
 from ..saved.names import Names
 from ..saved.packets import Page
 from ..saved.ports import Port
-from ..space import Edges, LayeredSpace, Needs, T, Work
+from ..space import Expansion, LayeredSpace, Needs, T, Work
 from . import tasks
 
 FEWEST_SHARDS = 2
@@ -101,10 +101,8 @@ class ShardedSpace(LayeredSpace):
 
     def plan(self, task: Callable[..., Any], results: int, *arguments: Any) -> list[Any]:
         """Plan a task without submitting it. Return its report and `results` results, all delayed."""
-        name = f"unmaze-{task.__name__}"
-        return [
-            *delayed(tasks.run, name, nout=1 + results, pure=False)(task, results, self.recipe, *arguments)
-        ]
+        run = delayed(tasks.run, f"unmaze-{task.__name__}", nout=1 + results, pure=False)
+        return [*run(task, results, self.recipe, *arguments)]
 
     def done(self, reports: list[Any], kept: list[Any], most: int = 0) -> Work[tuple[list[Any], list[Any]]]:
         """Run planned tasks. Return the reports' values, up to the `most`-th goal, and futures for `kept`."""
@@ -149,10 +147,9 @@ class ShardedSpace(LayeredSpace):
         inputs.merge(report.inputs)
         self.notes.has_labels |= report.notes.has_labels
         self.notes.fallback = self.notes.fallback or report.notes.fallback
-        if any(
-            self.numbering.setdefault(name, number) != number for name, number in report.numbering.items()
-        ):
-            raise NotCompiled("the workers number the objects in keys differently")
+        for name, number in report.numbering.items():
+            if self.numbering.setdefault(name, number) != number:
+                raise NotCompiled("the workers number the objects in keys differently")
         return report.value
 
     @contextmanager
@@ -180,9 +177,7 @@ class ShardedSpace(LayeredSpace):
         found, _ = yield from self.done(plans, [], most)
         return [number for some in found for number in some][:most]
 
-    def expand(
-        self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False
-    ) -> Work[tuple[int, list[Edges]]]:
+    def expand(self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False) -> Expansion:
         """Expand one round of pages. A layer's last round is merged by `settle`, which saves a merge."""
         pages = self.held(numbers)[: self.shards]
         self.last_round = [
@@ -219,9 +214,8 @@ class ShardedSpace(LayeredSpace):
         bounds = self.bounds(sum(sizes), np.sort(np.concatenate(samples)))
         splits = [self.plan(tasks.split, len(bounds) + 1, *pair, bounds)[1:] for pair in zip(new, checksums)]
         reports, pages = zip(*(self.plan(tasks.gather, 1, [*parcels]) for parcels in zip(*splits)))
-        lengths, futures = yield from self.done(
-            [*reports], [*pages, *self.extended([[parcel] for parcel in new])]
-        )
+        old = self.extended(new)
+        lengths, futures = yield from self.done([*reports], [*pages, *old])
         if not self.needs.parents:
             self.pages = self.held(range(self.saved if self.options.checkpoint else self.size, self.size))
         self.old = futures[len(pages) :]
@@ -232,13 +226,12 @@ class ShardedSpace(LayeredSpace):
         """The tags at which pages begin."""
         in_proportion = min((self.size + states) // (ROUNDS * self.shards), LARGEST_PAGE)
         largest = max(32 * SMALLEST_PAGE[self.engine], in_proportion)
-        count = min(
-            -(-states // SMALLEST_PAGE[self.engine]), self.shards * -(-states // (largest * self.shards))
-        )
+        rounds = -(-states // (largest * self.shards))
+        count = min(-(-states // SMALLEST_PAGE[self.engine]), self.shards * rounds)
         return tags[np.arange(1, count) * len(tags) // count]
 
-    def extended(self, parcels: Sequence[Sequence[Any]]) -> list[Any]:
-        return [delayed(tasks.extended, pure=False)(old, *more) for old, more in zip(self.old, parcels)]
+    def extended(self, parcels: list[Any]) -> list[Any]:
+        return [delayed(tasks.extended, pure=False)(*pair) for pair in zip(self.old, parcels)]
 
     def hold(self, length: int, page: Any) -> None:
         if length:
@@ -266,7 +259,7 @@ class ShardedSpace(LayeredSpace):
             _, futures = yield from self.done([report], parcels)
             self.pending = [[*old, new] for old, new in zip(self.pending, futures)]
             return
-        _, self.old = yield from self.done([report], self.extended([[parcel] for parcel in parcels]))
+        _, self.old = yield from self.done([report], self.extended(parcels))
         self.hold(page.packet.length, future)
         self.saved = self.size * bool(self.at.layers)
 
@@ -274,11 +267,8 @@ class ShardedSpace(LayeredSpace):
         """Send a page to a worker. Retry, since Dask gives up if there is none, or its choice just died."""
         while True:
             with suppress(OSError):
-                return (
-                    yield from awaited(
-                        self.client, started(self.client, self.client.scatter, [page], hash=False)
-                    )
-                )[0]
+                sending = started(self.client, self.client.scatter, [page], hash=False)
+                return (yield from awaited(self.client, sending))[0]
             yield
 
     def page(self, numbers: range) -> Page:

@@ -28,13 +28,15 @@ from ...runtime.search import UNLIMITED, Notes
 from ..packed.counts import added
 from ..plain import PlainSpace
 from ..saved.names import Names
-from ..saved.packets import Integers, Page
+from ..saved.packets import Integers, Packet, Page, picked
 from ..saved.ports import Port
 from ..space import Needs, Space, finished
-from . import hashing
 
 SAMPLED_TAGS = 256
 PIECE = 1 << 16
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+CACHED = 1 << 13
+"""The number of digests that are mixed at a time, so that they stay in the cache."""
 LIKELY_CHILDREN = 3
 """Room for this many children of each parent is reserved at once, which avoids most of the growing."""
 
@@ -100,14 +102,8 @@ class Worker:
             self.port = Port(self.space, names)
         self.space.open(replace(recipe.needs, digests=True, numbers=is_numbered), starts_of(problem))
 
-    def digests(self, numbers: Integers) -> Integers:
-        if self.space.engine == "native":
-            return hashing.packed_digests(self.space, numbers)
-        return hashing.plain_digests(self.space, numbers, self.names)
-
     def report(self, value: Any, inputs: Inputs) -> ShardReport:
-        numbering = hashing.numbering(self.space, self.names) if self.space.engine == "native" else {}
-        return ShardReport(value, replace(self.space.notes), numbering, inputs.saved())
+        return ShardReport(value, replace(self.space.notes), self.port.numbering(), inputs.saved())
 
     def load(self, pages: Sequence[Page]) -> list[Integers]:
         """Add the states of these pages, and return their numbers, page by page."""
@@ -122,7 +118,7 @@ class Worker:
         pieces = (np.arange(at, min(at + PIECE, numbers.stop)) for at in numbers[::PIECE])
         dealt: list[list[Integers]] = [[np.zeros(0, np.int64)] for _ in range(shards)]
         for piece in pieces:
-            homes = hashing.shards_of(self.digests(piece), shards)
+            homes = shards_of(self.port.digests(piece), shards)
             edges = np.cumsum(np.bincount(homes, minlength=shards))[:-1]
             for hand, part in zip(dealt, np.split(piece[0] + np.argsort(homes, kind="stable"), edges)):
                 hand.append(part)
@@ -139,8 +135,13 @@ def joined(columns: list[Any]) -> Integers | None:
     return None if columns[0] is None else np.concatenate(columns)
 
 
-def picked(column: Integers | None, chosen: Integers) -> Integers | None:
-    return None if column is None else column.take(chosen)
+def shards_of(digests: Integers, shards: int) -> Integers:
+    """The shard that each of these digests belongs to."""
+    homes = np.empty(len(digests), np.min_scalar_type(shards))
+    for at in range(0, len(digests), CACHED):
+        mixed = digests[at : at + CACHED].view(np.uint64) * MIXER
+        homes[at : at + CACHED] = ((mixed ^ mixed >> 32) * MIXER >> 32) * shards >> 32
+    return homes
 
 
 # Each task gives a value for its report, and then its results
@@ -163,11 +164,8 @@ def expand(
         for edges in found if ways else ():
             ways.add_along(edges)  # type: ignore[union-attr]
     children = range(parents.stop, len(space))
-    facts = Page(page.packet, None, ways.of(children) if ways else None)
-    if worker.needs.parents:
-        facts = facts._replace(
-            parents=first + np.array(space.parents[children.start : children.stop], np.int64)
-        )
+    sources = first + np.array(space.parents[children.start : children.stop], np.int64)
+    facts = Page(page.packet, sources if worker.needs.parents else None, ways.of(children) if ways else None)
     return None, *worker.deal(children, facts, first_tag, shards)
 
 
@@ -196,7 +194,7 @@ def merge(worker: Worker, parcels: list[Parcel], old: list[Page] | None) -> tupl
     page = worker.page(kept, joined(parents), picked(counts, kept))
     if old is None:
         return None, Parcel(page, tags)
-    checksum = zlib.crc32(tags.data, zlib.crc32(worker.digests(kept).data))
+    checksum = zlib.crc32(tags.data, zlib.crc32(worker.port.digests(kept).data))
     summary = len(tags), page.packet.data.nbytes, checksum, tags[:: 1 + len(tags) // SAMPLED_TAGS]
     return summary, Parcel(page, tags, checksum)
 
@@ -213,11 +211,10 @@ def gather(worker: Worker, parcels: list[Parcel]) -> tuple[int, Page]:
     pages = [parcel.page for parcel in parcels]
     order = np.argsort(np.concatenate([parcel.tags for parcel in parcels]), kind="stable")
     facts = [picked(joined([*column]), order) for column in [*zip(*pages)][1:]]
-    if (form := pages[0].packet.form) and len(
-        {(str(p.packet.form), p.packet.data.shape[1:]) for p in pages}
-    ) == 1:
+    forms = {(str(page.packet.form), page.packet.data.shape[1:]) for page in pages}
+    if (form := pages[0].packet.form) and len(forms) == 1:
         rows = np.concatenate([page.packet.data for page in pages]).take(order, 0)
-        return len(order), Page(pages[0].packet._replace(length=len(order), form=form, data=rows), *facts)
+        return len(order), Page(Packet(len(order), form, rows), *facts)
     worker.load(pages)
     return len(order), worker.page(order, *facts)
 
@@ -231,12 +228,13 @@ def fetch(worker: Worker, page: Page, indices: range) -> tuple[Page]:
     return (page.parts([np.array(indices)], worker.names)[0],)
 
 
-def extended(pages: Any, *parcels: Any) -> Any:
-    """A shard's old pages with these parcels added, or the first `Failure` among them."""
-    failures = [part for part in (pages, *parcels) if isinstance(part, Failure)]
-    return (
-        failures[0] if failures else [*pages, *(Page(p.page.packet) for p in parcels if p.page.packet.length)]
-    )
+def extended(pages: list[Page] | Failure, parcel: Parcel | Failure) -> list[Page] | Failure:
+    """A shard's old pages with a parcel's states added; or a `Failure`, if either is one."""
+    if isinstance(pages, Failure):
+        return pages
+    if isinstance(parcel, Failure):
+        return parcel
+    return [*pages, Page(parcel.page.packet)] if parcel.page.packet.length else pages
 
 
 @lru_cache(2)
