@@ -9,7 +9,7 @@ from ..errors import InputError, Limit
 from ..problem import Move, Problem, State, starts_of, state_of
 from ..runtime.findings import Findings
 from ..runtime.memory import all_children, lister, mean_size
-from ..runtime.search import Notes
+from ..runtime.search import Notes, users_stop
 from ..runtime.tree import Job, Position, Root, Task, Walk, Want
 
 CYCLE_DEPTH = 1_000_000
@@ -118,24 +118,33 @@ class Backtrack(Walk):
         return self.tree.problem.goal
 
     def advance(self, budget: int) -> None:
+        try:
+            next(self.stream(budget, yields=False), None)
+        except RuntimeError as error:
+            if stop := users_stop(error):
+                raise stop from None
+            raise
+
+    def stream(self, budget: int, yields: bool = True) -> Iterator[State]:
+        """Visit up to `budget` nodes. If it `yields` the solutions, no user code runs ahead of the reader."""
         moves, is_leaf, stack = self.tree.problem.moves, self.examiner(), self.stack
-        safe_depth, counting, listed = self.safe_depth, self.tree.want == "count", lister(self.tree.notes)
+        safe_depth, keeps, listed = self.safe_depth, self.tree.want != "count", lister(self.tree.notes)
         todo = stack[-1][2]
-        visited = found = 0
+        visited, found, is_last = 0, 0, False
         self.sample(state_of(todo[-1]))
         try:
-            while visited < budget:
-                visited += 1
+            for visited in range(1, budget + 1):  # noqa: B007
                 child = state = todo.pop()
                 if type(child) is Move:
                     state, self.move = child.state, child
                 if is_leaf(state):
-                    found += 1
-                    if found == 1:
+                    if not found:
                         self.sample(state)
-                    if not counting:
+                    found += 1
+                    if yields:
+                        yield state
+                    elif is_last := keeps:  # the caller may want no more
                         self.keep(child)
-                        budget = 0  # the caller may want no more
                 elif (children := listed(moves(state))) and (
                     len(stack) <= safe_depth or self.may_go_deeper()
                 ):
@@ -149,48 +158,15 @@ class Backtrack(Walk):
                         self.done = True
                         return
                     todo = stack[-1][2]
+                if is_last:
+                    return
         finally:
             self.nodes += visited
             self.found += 0 if self.tree.aim else found
 
-    def stream(self, budget: int) -> Iterator[State]:
-        """Like `advance`, but yield each solution when found. No user code runs ahead of the reader."""
-        moves, goal, stack, safe_depth = self.tree.problem.moves, self.examiner(), self.stack, self.safe_depth
-        todo, listed = stack[-1][2], lister(self.tree.notes)
-        visited = found = 0
-        self.sample(state_of(todo[-1]))
-        try:
-            for visited in range(1, budget + 1):  # noqa: B007
-                state = todo.pop()
-                if type(state) is Move:
-                    state = state.state
-                if goal(state):
-                    if not found:
-                        self.sample(state)
-                    found += 1
-                    yield state
-                elif (children := listed(moves(state))) and (
-                    len(stack) <= safe_depth or self.may_go_deeper()
-                ):
-                    children.reverse()
-                    stack.append((state, len(children), children))
-                    todo = children
-                while not todo:
-                    stack.pop()
-                    if not stack:
-                        self.done = True
-                        return
-                    todo = stack[-1][2]
-        finally:
-            self.nodes += visited
-            self.found += found
-
     def sample(self, state: State) -> None:
         if len(self.samples) < MOST_SAMPLES:
-            self.samples += [
-                state,
-                *(state_of(parent) for parent, _, _ in self.stack[-1:] if len(self.stack) > 1),
-            ]
+            self.samples += [state, state_of(self.stack[-1][0])] if len(self.stack) > 1 else [state]
 
     def position(self) -> Position:
         widths = [width for _, width, _ in self.stack]

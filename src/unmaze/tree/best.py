@@ -170,12 +170,9 @@ class BestSoFar(Findings):
         assert self.incumbent
         if "route" not in self.derived:
             value, path, has_moves = self.incumbent
-            if has_moves or isinstance(self.problem, Puzzle):
-                route = route_of(path())
-            elif (
-                self.objective.score((route := route_down(self.problem, path(), has_labels))[-1].state)
-                != value
-            ):
+            is_own = has_moves or isinstance(self.problem, Puzzle)
+            route = route_of(path()) if is_own else route_down(self.problem, path(), has_labels)
+            if not is_own and self.objective.score(route[-1].state) != value:
                 raise unlike_the_search(f"{quoted(route[-1].state)} does not have the value {quoted(value)}")
             self.derived["route"] = route
         return self.derived["route"]  # type: ignore[no-any-return]

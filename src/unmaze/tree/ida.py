@@ -183,9 +183,8 @@ class Deepening(Search):
         if not (path := self.round.path):
             return None
         if self.notes.is_compiled:
-            return to_a_goal(
-                problem, route_along(problem, [state_of(node)[0] for node in path], by_cost=True)
-            )
+            states = [state_of(node)[0] for node in path]
+            return to_a_goal(problem, route_along(problem, states, by_cost=True))
         return [child.label if type(child) is Move else Move(child[0]) for child in path]
 
     def samples(self) -> list[State]:

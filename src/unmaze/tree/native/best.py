@@ -25,7 +25,7 @@ class BoundingDriver(Driver):
     def search(self) -> None:
         code, typ = self.code, self.user.inference.recall("score")
         assert isinstance(self.tree.aim, Objective)
-        self.objective, self.is_solution = self.tree.aim, code.variable()
+        self.objective = self.tree.aim
         if self.tree.problem.key:
             self.rows, self.row = Rows(code, typ.size if typ else 0), code.variable()
             self.score = [code.variable() for _ in range(self.rows.payload)]
@@ -48,7 +48,6 @@ class BoundingDriver(Driver):
     def examine(self, state: Value, visited: Block) -> None:
         code, problem = self.code, self.tree.problem
         self.forget_path()
-        self.is_solution.value = 0
         if problem.key:
             self.row.value = 0
         if self.objective.bound:
@@ -58,7 +57,7 @@ class BoundingDriver(Driver):
             if score:
                 self.apply_key(state, score, visited)
             with self.when_solution(state):
-                self.is_solution.value = 1
+                self.is_found.value = 1
                 self.offer(score or self.measure("score", state))
                 if problem.goal:
                     self.skip(visited)
@@ -94,13 +93,11 @@ class BoundingDriver(Driver):
             self.set("record", score)
             if typ:
                 ceiling = load(code, typ, self.field(NOTE).load())
-                is_wrong = code.call(
-                    clearly_exceeds, *(score, ceiling)[:: self.objective.direction], known(PROMISE_SHARE)
-                )
+                high, low = (score, ceiling)[:: self.objective.direction]
+                is_wrong = code.call(clearly_exceeds, high, low, known(PROMISE_SHARE))
                 code.stop_if(is_wrong.truth(code), BOUND_IS_WRONG, is_rare=True)
 
     def commit(self) -> None:
-        self.found.value += self.is_solution.value
         if self.tree.problem.key:
             with self.code.when(self.row.value.differs(0)):
                 self.rows.claim(self.row.value)

@@ -63,6 +63,8 @@ class Driver:
         self.written = code.variable(self.pickler.cursor.value)
         self.is_descending = self.given["is_descending"].differs(0)
         """Whether the kernel is going down to a task's first node, through nodes that are already done."""
+        self.is_found = code.variable()
+        """1 if the node is to be counted in `found`, once its expansion can no longer fail."""
         self.presumes = code.variable(code.test(False))
         with code.loop() as ended:
             with code.body():
@@ -87,6 +89,7 @@ class Driver:
                 code.stop_if(self.written.value - given["output"] > given["most_written"], PAUSED)
             code.fuel.value, code.top.value = NODE_FUEL, field(ARENA).load()
             state = load(code, self.user.state, field(CHILDREN).load(), field(INDEX).load())
+            self.is_found.value = 0
             with code.block() as visited:
                 state = self.user.shaped(code, state)
                 with code.perhaps():
@@ -94,6 +97,7 @@ class Driver:
                 self.expand(state, visited)
             self.commit()
             self.nodes.value += 1
+            self.found.value += self.is_found.value
             spent.value += code.word(NODE_FUEL + 1) - code.fuel.value
             with code.loop() as settled:
                 index = field(INDEX).load()
@@ -174,12 +178,8 @@ class Driver:
 
     def holds(self, test: Callable[[Value], Word], slot: str, name: str) -> Word:
         """Test the number in a slot, whose type has this name. The test holds if there is no number."""
-        code, result, typ = (
-            self.code,
-            self.code.variable(self.code.test(True)),
-            self.user.inference.recall(name),
-        )
-        if typ:
+        code, result = self.code, self.code.variable(self.code.test(True))
+        if typ := self.user.inference.recall(name):
             with code.when(self.slot(slot).load().differs(0)):
                 result.value = test(load(code, typ, self.slot(slot) + 8))
         return result.value

@@ -15,15 +15,10 @@ from .walk import NativeWalk
 class BoundedDriver(Driver):
     """Writes a round of IDA*. A level's `note` is the digest of its state's key."""
 
-    def search(self) -> None:
-        self.is_expanded = self.code.variable()
-        super().search()
-
     def examine(self, node: Value, visited: Block) -> None:
         code, user, aim = self.code, self.user, self.tree.aim
         assert isinstance(aim, Estimating)
         self.forget_path()
-        self.is_expanded.value = 0
         with code.when(~self.is_descending):
             with user.entering(code, aim.heuristic, "heuristic"):
                 least = user.kept(code, "cost", code.call(estimate, known(aim.heuristic), node))
@@ -39,7 +34,7 @@ class BoundedDriver(Driver):
             self.dump_path()
             self.set("record", user.kept(code, "cost", split(concrete(code, node))[1]))
             self.skip(visited)
-        self.is_expanded.value = 1
+        self.is_found.value = 1
 
     def avoid_own_path(self, node: Value, visited: Block) -> None:
         code, key = self.code, self.tree.problem.key
@@ -52,9 +47,6 @@ class BoundedDriver(Driver):
                 theirs = self.user.call(code, key, "an ancestor's key", self.state_on_path(level.value))
                 with code.when(equal(code, name, theirs)):
                     self.skip(visited)
-
-    def commit(self) -> None:
-        self.found.value += self.is_expanded.value
 
 
 class NativeBounded(NativeWalk):

@@ -12,16 +12,7 @@ from ...compiler.program import Program
 from ...problem import State
 from ...runtime.tree import AT_ONCE, Path, Root
 from ..backtrack import Tree
-from .driver import (
-    CHILDREN,
-    END,
-    INDEX,
-    LEVEL_WORDS,
-    NUMBER_WORDS,
-    NUMBERS,
-    STRIDE,
-    TreeRegisters,
-)
+from .driver import CHILDREN, END, INDEX, LEVEL_WORDS, NUMBER_WORDS, NUMBERS, STRIDE, TreeRegisters
 
 BUFFERS = ("arena", "children", "levels", "output")
 MOST_WRITTEN = 1 << 16

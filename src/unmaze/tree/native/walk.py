@@ -70,10 +70,8 @@ class Shared:
             raise NotCompiled(
                 f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {ADVICE}"
             )
-        if (
-            program.deoptimization.may_see_order and self.tree.want == "all"
-        ):  # a given solution cannot be withdrawn
-            raise NotCompiled(str(program.deoptimization.may_see_order))
+        if program.deoptimization.may_see_order and self.tree.want == "all":
+            raise NotCompiled(str(program.deoptimization.may_see_order))  # no solution can be taken back
         self.tree.notes.add_program(program)
         self.tree.notes.is_reordered |= self.has_races
         return Compiled(program, self.tree.roots)
@@ -82,7 +80,6 @@ class Shared:
         """Check the kernel against Python. With an aim it only expands states, so as to record nothing."""
         problem, only_expands = self.tree.problem, self.tree.aim is not None
         stack = Stack(Compiled(self.code.program, [*map(Root, samples)]), self.room, self.tree)
-
         notes = Notes(require_room=self.require_room)
         children = differential.InAnyOrder if self.code.program.shuffled_at else list
 
@@ -200,9 +197,8 @@ class NativeWalk(Walk):
             return stack.run(budget)
         again = partial(frontier_after, self.shared, stack.node(), presumed)
         status = stack.run(budget)
-        self.solutions = Pickled(
-            stack.code.program, stack.written(), stack.registers.found, presumed != 0, again
-        )
+        found = stack.registers.found
+        self.solutions = Pickled(stack.code.program, stack.written(), found, presumed != 0, again)
         return status
 
     def run_with_table(self, budget: int, payload: int) -> int:
@@ -231,38 +227,29 @@ class NativeWalk(Walk):
     def has_taken_numbers(self) -> bool:
         for slot, (name, value) in self.numbers().items():
             if not self.stack.set_number(slot, name, value):
-                examples = self.shared.examples
-                self.shared.recompile(
-                    self.stack.code, partial(examples.update, {name: [*examples.get(name, ()), value]})
-                )
+                more = {name: [*self.shared.examples.get(name, ()), value]}
+                self.shared.recompile(self.stack.code, partial(self.shared.examples.update, more))
                 self.descend(self.position().path)
                 return False
         return True
 
     def position(self) -> Position:
-        widths = [
-            len(self.tree.roots),
-            *self.stack.levels[1 : self.stack.registers.depth + 1, COUNT].tolist(),
-        ]
-        if self.helper:
-            path, below = self.helper.position()
-            return (
-                Position((*self.above, *path[1:]), [*widths, *below[1:]])
-                if self.above
-                else Position(path, below)
-            )
-        return Position(max(self.stack.node(), self.first), widths + [1] * (len(self.first) - len(widths)))
+        stack = self.stack
+        widths = [len(self.tree.roots), *stack.levels[1 : stack.registers.depth + 1, COUNT].tolist()]
+        if not self.helper:
+            return Position(max(stack.node(), self.first), widths + [1] * (len(self.first) - len(widths)))
+        below = self.helper.position()
+        return Position((*self.above, *below.path[1:]), [*widths, *below.widths[1:]]) if self.above else below
 
     def frontier(self) -> list[Root]:
         stack, roots = self.stack, self.helper.frontier() if self.helper else []
         node, above = stack.node(), self.tree.roots[stack.node()[0]].depth
         for depth, (index, count, *_) in reversed([*enumerate(stack.levels[: len(node)].tolist())]):
             first = index + (bool(self.helper) and depth == len(node) - 1)
-            roots += (
-                [Root(state, above + depth) for state in stack.states(depth, range(first, count))]
-                if depth
-                else self.tree.roots[first:]
-            )
+            if depth:
+                roots += [Root(state, above + depth) for state in stack.states(depth, range(first, count))]
+            else:
+                roots += self.tree.roots[first:]
         return roots
 
     def memory(self) -> int:
@@ -278,12 +265,8 @@ class NativeWalk(Walk):
         self.done, self.fault = status == DONE, endless_path() if status == ENDLESS else None
         if status == AT_GOAL:
             self.path = self.stack.path()
-            self.solutions, self.nodes, self.found, self.done = (
-                self.path[-1:],
-                self.nodes + 1,
-                self.found + 1,
-                True,
-            )
+            self.solutions, self.done = self.path[-1:], True
+            self.nodes, self.found = self.nodes + 1, self.found + 1
         elif status < 0 and not self.presumes(status):
             self.resolve(self.stack.code.program.failure(status))
 
@@ -307,20 +290,17 @@ class NativeWalk(Walk):
         """
         shared, stack, is_streaming = self.shared, self.stack, self.tree.want == "all"
         first = max(stack.node(), self.first)  # on the way down, the kernel is above where it should begin
-        holds_sets = any(typ.is_shuffled for typ in stack.code.program.state.within)
+        program = stack.code.program
+        holds_sets = any(typ.is_shuffled for typ in program.state.within)
         if is_streaming and holds_sets and failure.reason in (Reason.CROSSED, Reason.ORDER):
             self.fault = Unsettled(str(failure))  # a copy of a set has another order
-        elif stack.code.program.deoptimization.ends_search(failure) or (
-            is_streaming and not shared.is_worth_it
-        ):
+        elif program.deoptimization.ends_search(failure) or (is_streaming and not shared.is_worth_it):
             self.fault = NotCompiled(str(failure))
         elif shared.assumptions.can_drop(failure) and is_streaming:
-            shared.assumptions.drop(failure, stack.code.program.constants.widest)
+            shared.assumptions.drop(failure, program.constants.widest)
             self.fault = Outgrown(str(failure))
         elif shared.assumptions.can_drop(failure):
-            shared.recompile(
-                stack.code, partial(shared.assumptions.drop, failure, stack.code.program.constants.widest)
-            )
+            shared.recompile(stack.code, partial(shared.assumptions.drop, failure, program.constants.widest))
             self.descend(first)
         elif failure.reason is Reason.ROOM and 4 * stack.room > shared.memory:
             self.fault = out_of_memory(4 * stack.room, shared.memory)
