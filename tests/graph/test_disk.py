@@ -64,7 +64,7 @@ def test_limits(tmp_path):
 
 def test_a_full_disk_is_a_stop_that_can_be_resumed(tmp_path, monkeypatch):
     problem, options = tangle(1), {"disk": tmp_path, "memory": 39_000, "checkpoint": tmp_path / "saved"}
-    write = log.Block.__init__
+    write = log.StoredArray.__init__
 
     def write_while_there_is_room(block, file, array):
         if file.length > 2000:
@@ -73,7 +73,7 @@ def test_a_full_disk_is_a_stop_that_can_be_resumed(tmp_path, monkeypatch):
         write(block, file, array)
 
     with monkeypatch.context() as patch, pytest.raises(Stopped, match="No space left") as stop:
-        patch.setattr(log.Block, "__init__", write_while_there_is_room)
+        patch.setattr(log.StoredArray, "__init__", write_while_there_is_room)
         unmaze.explore(problem, **options)
     seen = []
     result = unmaze.explore(problem, **options, progress=seen.append)

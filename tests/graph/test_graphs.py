@@ -135,7 +135,7 @@ def test_only_a_cycle_on_the_way_to_a_goal_is_an_error(engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_a_doubted_state_is_expanded_by_python_alone(engine):
+def test_a_state_that_fails_a_guard_is_expanded_by_python_alone(engine):
     def moves(n):
         return [Move(n + 1, 2), Move(n + 2, 3 + (n == 5000 and (n + 1) ** 999 % 2))]
 

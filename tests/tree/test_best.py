@@ -180,7 +180,7 @@ def test_threads_tables_that_grow_and_a_record_at_every_leaf():
     assert counts == {(n,) * (1 + n // 2**14): 4 for n in range(2**16)}
 
 
-def test_nodes_that_are_given_back_count_once():
+def test_nodes_that_are_left_to_python_count_once():
     def moves(n):
         return [2 * n, 2 * n + 1 + 0 * (n % 301 == 7 and n**999)] if n < 2048 else []
 

@@ -149,7 +149,7 @@ class BestFirst(GraphSearch[Space]):
         for number in range(len(self.link), len(self.space)):
             self.link.append(0)
             if number:
-                self.cost.append(self.cost[0])  # any number of the right kind
+                self.cost.append(self.cost[0])  # any number of the right type
             if self.depth is not None:
                 self.depth.append(-1)
             if self.ties is not None:

@@ -6,7 +6,7 @@ States are numbered as they are found, so the space is the queue, and a layer is
                       └ layer ┘ └ the next one, growing
 
 Each layer is first tested for a goal, and then expanded. A space on disk may number a state a second time,
-and strike out (remove) the duplicate when it *settles*. That is safe: a duplicate has no new children.
+and remove the duplicate when it *settles*. That is safe: a duplicate has no new children.
 """
 
 from abc import abstractmethod
@@ -108,9 +108,9 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
         It cannot if a half-done expansion has left states that are not settled.
         """
         space = self.space
-        return space.is_intact and (space.settled == len(space) or self.sound_size() == len(space))
+        return space.is_intact and (space.settled == len(space) or self.savable_size() == len(space))
 
-    def sound_size(self) -> int:
+    def savable_size(self) -> int:
         return len(self.space) if self.size_before is None else min(self.size_before, len(self.space))
 
     def search(self) -> Work[None]:

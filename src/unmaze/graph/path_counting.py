@@ -94,7 +94,7 @@ class PathCounter:
             if ends[0] == ends[1]:
                 return True
             number = order[ends[0]]
-            if counts.is_cramped(number, sum(1 for _ in self.links.sources(number))):
+            if counts.needs_room(number, sum(1 for _ in self.links.sources(number))):
                 return True
             for source in self.links.sources(number):
                 counts.add(source, number)

@@ -1,4 +1,4 @@
-"""A space in the interpreter: the plain method, and the reference for the packed one."""
+"""The space that the interpreter uses. It is also the reference for the packed one."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -282,11 +282,11 @@ class PlainPathCounts:
         for number in ones:
             self.counts[number] = 1
 
-    def is_cramped(self, source: int, targets: int) -> bool:
+    def needs_room(self, source: int, targets: int) -> bool:
         return False
 
     def enlarge(self) -> None:
-        raise AssertionError("Python's integers are never cramped")
+        raise AssertionError("Python's integers are never short of room")
 
     def add(self, target: int, source: int) -> None:
         self.counts[target] += self.counts[source]

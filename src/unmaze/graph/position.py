@@ -28,7 +28,7 @@ class LayerPosition:
         """The depth that the first `states` states are sure to reach."""
         return len(self.layers) if states > self.layer.stop else self.finished(states) - 1
 
-    def strike(self, numbers: Sequence[int]) -> None:
+    def remove(self, numbers: Sequence[int]) -> None:
         """Account for the removal of these states, given in rising order. Later states are renumbered."""
 
         def moved(number: int) -> int:

@@ -2,7 +2,7 @@
 
 An algorithm works on it in either of two ways. It may `expand` many states at once. Or it may `repeat` a
 *step*: a method that keeps its data in the space's columns, and is written in the subset that compiles. In a
-packed space the step runs as machine code. Python runs it again after a doubt, so a step must not
+packed space the step runs as machine code. Python runs it again after a guard failure, so a step must not
 change anything until it has called the user's functions and then `commit`.
 """
 
@@ -95,7 +95,7 @@ class PathCounts(Protocol):
 
     def begin(self, states: int, ones: Iterable[int]) -> None: ...
 
-    def is_cramped(self, source: int, targets: int) -> bool:
+    def needs_room(self, source: int, targets: int) -> bool:
         """Whether `enlarge` must be called before the count of `source` is added to `targets` others."""
 
     def enlarge(self) -> None: ...
@@ -113,7 +113,7 @@ class LayeredSpace(ABC):
     engine: str
     needs: Needs
     full = UNLIMITED
-    """The size at which work must yield."""
+    """The number of states at which work must yield, so that the caller can check its limit on nodes."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.notes = problem, Notes()
@@ -159,7 +159,7 @@ class LayeredSpace(ABC):
     def layer_counts(self) -> LayerCounts:
         """Start counting shortest paths, with a count of 1 for each state so far."""
 
-    # A space that is not all in one memory finds duplicates late
+    # For a space on disk or on a cluster, which finds duplicates late
 
     numbers_whole_layers = False
     """Whether the space numbers no state until its layer is complete."""
@@ -176,6 +176,7 @@ class LayeredSpace(ABC):
         return False
 
     def settle(self) -> Work[None]:
+        """Remove the duplicates among the states that are not yet `settled`."""
         yield from ()
 
     @property
@@ -195,6 +196,7 @@ class Space(LayeredSpace):
 
     parents: Any
     ways: LayerCounts | None = None
+    """The counts that `layer_counts` has made."""
 
     @abstractmethod
     def find(self, state: State) -> int | None: ...

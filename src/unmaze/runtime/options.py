@@ -61,7 +61,7 @@ class Options:
     checkpoint_every: float = 60.0
     client: Any = None
     disk: Path | None = None
-    lessons: dict[str, Any] = field(default_factory=dict, compare=False)
+    feedback: dict[str, Any] = field(default_factory=dict, compare=False)
     """The hopes and examples that compiling has gathered in this call, for later compilations to reuse."""
     watchdog: Watchdog = field(default_factory=Watchdog, compare=False)
     """The context manager that a verb enters around all code that may call the user's functions."""

@@ -107,7 +107,7 @@ class LongRun:
 
     def space(self, native: bool, before: Breadth | None) -> tuple[LayeredSpace, Any]:
         """A new space, and the object through which a checkpoint reads its states."""
-        from ..graph.saved.ports import Port
+        from ..graph.saved.serializer import Serializer
 
         problem, options = self.problem, self.options
         if native:
@@ -120,14 +120,14 @@ class LongRun:
 
             return (space := ShardedSpace(problem, options, native, samples, self.names)), space
         if not native:
-            return (plain := PlainSpace(problem)), Port(plain, self.names)
+            return (plain := PlainSpace(problem)), Serializer(plain, self.names)
         from ..graph.packed.disk import DiskSpace
-        from ..graph.packed.port import PackedPort
+        from ..graph.packed.serializer import PackedSerializer
         from ..graph.packed.space import PackedSpace
 
         if options.disk:
             return (disk := DiskSpace(problem, options, samples, self.names)), disk
-        return (packed := PackedSpace(problem, options, samples)), PackedPort(packed, self.names)
+        return (packed := PackedSpace(problem, options, samples)), PackedSerializer(packed, self.names)
 
     def samples(self) -> list[State]:
         """Find some states to check compiled code on, when the interpreter has had no trial run."""

@@ -20,7 +20,7 @@ from ..runtime.search import Notes, Search
 from ..runtime.sweep import Sweep, Tally, TreeSearch
 from ..runtime.tiering import TieredRun
 from ..runtime.tree import CHILDREN, Job, Path, Task, Want
-from ..tree.backtrack import Aim, Tree, interpreted_job
+from ..tree.backtrack import Tree, Visitor, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
 from .snapshot import QUICK_OBJECTS, Snapshot
 from .tables import empty_caches, names_large_table
@@ -35,7 +35,7 @@ def job_for(
     native: bool,
     scheme: str | None = None,
     trial: Any = None,
-    aim: Aim | None = None,
+    aim: Visitor | None = None,
 ) -> Job:
     """The tree search for a problem: in the given scheme of tasks, or else in the quickest."""
     # A puzzle's own walks give only whole solutions, and a bound needs the states on the way.
@@ -65,7 +65,7 @@ def general_job(tree: Tree, options: Options, native: bool, trial: Any = None) -
         job = native_job(tree, options, trial.samples() if trial else [])
     else:
         job = interpreted_job(tree)
-    return replace(job, findings=partial(tree.aim.findings, tree.problem)) if tree.aim else job
+    return replace(job, findings=partial(tree.visitor.findings, tree.problem)) if tree.visitor else job
 
 
 def witness(problem: Problem, path: Path) -> str:
@@ -143,7 +143,7 @@ def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
 
 
 def whole_tree(
-    problem: Problem, options: Options, aim: Aim | None, conclude: Callable[[TreeSearch], object]
+    problem: Problem, options: Options, aim: Visitor | None, conclude: Callable[[TreeSearch], object]
 ) -> Run[TreeSearch]:
     """Search a whole tree and return the finished run. It may resume a checkpoint, or use a cluster.
 

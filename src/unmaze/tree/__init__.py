@@ -1,6 +1,6 @@
-"""Tree search. Each algorithm is here in the interpreter, and in `native/` fused with the user's code.
+"""Tree search. Each algorithm is here for the interpreter, and in `native/` as machine code.
 
-backtrack    the walk, which tests the goal at each node, or has another *aim*:
+backtrack    depth-first search, which tests the goal at each node. The others are its *visitors*:
 best         branch and bound
 counts       a count for each value of a function
 ida          iterative-deepening A*

@@ -1,4 +1,4 @@
-"""Backtracking in the interpreter: the plain method, and the reference for every kernel."""
+"""Backtracking in the interpreter, in a form that can pause, resume and be cut into tasks."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ CYCLE_DEPTH = 1_000_000
 MOST_SAMPLES = 200
 
 
-class Aim(ABC):
+class Visitor(ABC):
     """The work that a search does at each node, when that is more than testing the goal."""
 
     prunes = False
@@ -46,16 +46,16 @@ class Tree:
     want: Want
     max_depth: int | None
     roots: list[Root]
-    aim: Aim | None = None
+    visitor: Visitor | None = None
     notes: Notes = field(default_factory=Notes)
 
     @classmethod
-    def of(cls, problem: Problem, want: Want, max_depth: int | None, aim: Aim | None = None) -> Self:
-        return cls(problem, want, max_depth, [*map(Root, starts_of(problem))], aim)
+    def of(cls, problem: Problem, want: Want, max_depth: int | None, visitor: Visitor | None = None) -> Self:
+        return cls(problem, want, max_depth, [*map(Root, starts_of(problem))], visitor)
 
     def walk(self, task: Task, above: Sequence[State] = ()) -> "Backtrack":
         """An interpreted walk of a task. `above` is the path to the root, in a part of a larger tree."""
-        return (self.aim.walk() if self.aim else Backtrack)(self, task, above)
+        return (self.visitor.walk() if self.visitor else Backtrack)(self, task, above)
 
     @property
     def whole(self) -> Task:
@@ -75,7 +75,7 @@ class Backtrack(Walk):
 
     The stack has a level for each depth: (parent, its number of children, those not yet visited).
 
-    The children to visit are kept last first, so that the next one is a `pop` away. They and the parent are
+    The children to visit are in reverse order, so that `pop` gives the next one. They and the parent are
     as `moves` gave them, bare or in a `Move`.
     """
 
@@ -104,7 +104,7 @@ class Backtrack(Walk):
     def children_of(self, state: State) -> list[Any]:
         return all_children(self.tree.problem.moves(state), self.tree.notes)
 
-    def taken(self, state: State) -> Any:
+    def as_given(self, state: State) -> Any:
         """The state that is being visited, as `moves` gave it. Call this at most once for each visit."""
         move, self.move = self.move, None
         return move if move and move.state is state else state
@@ -113,7 +113,7 @@ class Backtrack(Walk):
         return [*self.above, *(parent for parent, _, _ in self.stack[1:])]
 
     def examiner(self) -> Callable[[State], object]:
-        """A function that is true of states that must not be expanded. An aim's also counts solutions."""
+        """Make the test for states that must not be expanded. A subclass's test also counts solutions."""
         assert self.tree.problem.goal is not None
         return self.tree.problem.goal
 
@@ -162,7 +162,7 @@ class Backtrack(Walk):
                     return
         finally:
             self.nodes += visited
-            self.found += 0 if self.tree.aim else found
+            self.found += 0 if self.tree.visitor else found
 
     def sample(self, state: State) -> None:
         if len(self.samples) < MOST_SAMPLES:

@@ -23,7 +23,7 @@ from ..runtime.findings import Findings
 from ..runtime.memory import Gauge
 from ..runtime.puzzle import Puzzle
 from ..runtime.tree import Task
-from .backtrack import Aim, Backtrack, Tree
+from .backtrack import Backtrack, Tree, Visitor
 
 MOST_PRUNED = 200
 LEAST_TERM = 1e-8
@@ -42,8 +42,8 @@ class Incumbent(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Objective(Aim):
-    """The aim of `best`: a score to maximize or minimize, and perhaps a bound on it."""
+class Objective(Visitor):
+    """The visitor for `best`. It has a score to maximize or minimize, and perhaps a bound on it."""
 
     score: Any
     bound: Any
@@ -230,7 +230,7 @@ class BranchAndBound(Backtrack):
         def is_leaf(state: State) -> object:
             nonlocal record, to_beat
             ceiling = value = None
-            child = self.taken(state) if self.move else state
+            child = self.as_given(state) if self.move else state
             if bound:
                 ceiling = measured(bound, "bound", state)
                 if record is not None and not beats(ceiling, to_beat):

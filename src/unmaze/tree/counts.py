@@ -11,15 +11,15 @@ from ..errors import InputError, quoted
 from ..problem import Problem, State
 from ..runtime.findings import Findings
 from ..runtime.memory import Gauge, mean_size
-from .backtrack import Aim, Backtrack
+from .backtrack import Backtrack, Visitor
 
 ROW_BYTES = 200
 """The bytes that a row of a compiled table takes in Python, besides its value."""
 
 
 @dataclass(frozen=True)
-class Grouping(Aim):
-    """The aim of `count` with `by`: to count the solutions for each value of that function."""
+class Grouping(Visitor):
+    """The visitor for `count` with `by`, which counts the solutions for each value of that function."""
 
     by: Callable[[State], Hashable]
 

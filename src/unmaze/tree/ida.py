@@ -1,8 +1,8 @@
-"""Iterative-deepening A* (Korf, 1985): backtrack as far as a limit on cost plus heuristic, and raise that.
+"""Iterative-deepening A* (Korf, 1985): backtrack up to a limit on cost plus heuristic, then raise the limit.
 
 A node of the tree is (state, cost so far). The next limit is the least estimate that was beyond this one.
-Where costs are all different, that would let in one more node each time, so a limit that has added few is
-raised further, and the round goes on after a goal until it has the cheapest (Sarkar et al., 1991).
+If all costs differ, that adds only one node in each round. So after a round that has added few, the limit
+is raised further, and a round goes on past a goal until it has the cheapest (Sarkar et al., 1991).
 """
 
 import threading
@@ -18,7 +18,7 @@ from ..runtime.findings import Findings
 from ..runtime.search import Search
 from ..runtime.sweep import Sweep
 from ..runtime.tree import Job, Task
-from .backtrack import Aim, Backtrack, Tree
+from .backtrack import Backtrack, Tree, Visitor
 
 FEW_NODES = 200
 
@@ -59,8 +59,8 @@ def estimate(heuristic: Heuristic | None, node: tuple[State, Cost]) -> Any:
 
 
 @dataclass(frozen=True)
-class Estimating(Aim):
-    """The aim of IDA*: to prune each node whose cost plus heuristic is over the round's limit."""
+class Estimating(Visitor):
+    """The visitor for IDA*, which prunes each node whose cost plus heuristic is over the round's limit."""
 
     heuristic: Heuristic | None
     prunes = True
@@ -121,11 +121,11 @@ class Bounded(Backtrack):
 
     def examiner(self) -> Callable[[State], object]:
         this, goal, on_path = self.findings, self.tree.problem.goal, self.on_path
-        assert goal is not None and isinstance(self.tree.aim, Estimating)
-        heuristic, above = self.tree.aim.heuristic, len(self.above) - 1
+        assert goal is not None and isinstance(self.tree.visitor, Estimating)
+        heuristic, above = self.tree.visitor.heuristic, len(self.above) - 1
 
         def is_leaf(node: State) -> object:
-            child, least = self.taken(node) if self.move else node, estimate(heuristic, node)
+            child, least = self.as_given(node) if self.move else node, estimate(heuristic, node)
             if least < 0 or (this.cost is not None and least >= this.cost):
                 return True
             if least > this.limit:

@@ -1,14 +1,14 @@
 """A space on rows of bits, with the user's functions compiled.
 
-layout     how wide the fields of a row are (`compiler.packing` draws one)
-expander   machine code that turns states into candidates, which are rows
-table      machine code that finds the new states among the candidates
-store      the memory that `expander` and `table` use, which grows and changes its layout
-thread_pool    threads that share the work of expanding and inserting
-steps      machine code for the steps of an algorithm, which may use `queue` and `counts`
-lookups    a finished table from `distances`, as other compiled code reads it
-space      the `Space` that joins these parts, and runs in Python the states that are given back
-layered    a way to count paths that forgets old states
-disk       a space that spills to disk; `window` is its part in memory, and `log` its part on disk
-port       moving packets into and out of a packed space
+layout        how wide the fields of a row are (`compiler/marshalling/packing.py` draws one)
+expander      machine code that turns states into candidates, which are rows
+table         machine code that finds the new states among the candidates
+store         the memory that `expander` and `table` use, which grows and changes its layout
+thread_pool   threads that share the work of expanding and inserting
+steps         machine code for the steps of an algorithm, which may use `queue` and `counts`
+lookups       a finished table from `distances`, as other compiled code reads it
+space         the `Space` that joins these parts, and has Python expand the states that fail a guard
+layered       a way to count paths that forgets old states
+disk          a space that spills to disk; `window` is its part in memory, and `log` its part on disk
+serializer    moving packets into and out of a packed space
 """

@@ -31,7 +31,7 @@ class PackedPathCounts:
         self.slot.rows[numbers, 0] = np.arange(len(numbers)) + 2
         self.lay_out(np.array([0, 0] + [1] * len(numbers))[:, None], 1)
 
-    def is_cramped(self, source: int, targets: int) -> bool:
+    def needs_room(self, source: int, targets: int) -> bool:
         """Whether to `enlarge` first. The top limb must stay small enough for a sum over any edges."""
         return len(self.free) < targets or self.limbs[(self.slot[source] + 1) * self.width[0] - 1] >> 30 > 0
 
@@ -155,7 +155,7 @@ class KeptCounts:
         raise AssertionError("its space gives no edges")
 
     def put(self, first: int, counts: Any) -> None:
-        raise AssertionError("its space restores them")
+        raise AssertionError("its space restores the counts")
 
     def total(self, numbers: list[int]) -> int:
         total, known, counts = 0, range(0), np.zeros(0)

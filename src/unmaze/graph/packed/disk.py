@@ -29,19 +29,19 @@ from ..saved.names import Names
 from ..saved.packets import Integers, Page
 from ..space import Expansion, LayeredSpace, Needs, Work
 from .counts import KeptCounts, added
-from .log import Block, Log, LogPage
-from .port import PackedPort
+from .log import Log, LogPage, StoredArray
+from .serializer import PackedSerializer
 from .space import PackedSpace
-from .window import Crowded, Window
+from .window import NoRoomToRepack, Window
 
 PAGE_BYTES = 1 << 20
 PAGES_AT_ONCE = 16
 PIECE = 1 << 17
 """The number of rows that NumPy handles at a time, so that its copies stay small."""
-PATIENT, WARY = 8, 64
+LOG_RATIO, WIDE_LOG_RATIO = 8, 64
 """Settling waits until the log is at most this many times as large as the unsettled states.
 
-`WARY` applies after a wait that wasted work, by expanding duplicates.
+`WIDE_LOG_RATIO` applies after a wait that wasted work, by expanding duplicates.
 """
 WRAP = 1 << 32
 """The numbers of parents are stored modulo this."""
@@ -58,9 +58,9 @@ class DiskSpace(LayeredSpace):
         assert options.disk
         self.log, self.workers = Log(options.disk), options.workers
         self.window = PackedSpace(problem, options, samples, partial(Window, self.log))
-        self.notes, self.port = self.window.notes, names and PackedPort(self.window, names)
+        self.notes, self.serializer = self.window.notes, names and PackedSerializer(self.window, names)
         self.staged: LogPage | None = None
-        self.checked, self.patience = 0, PATIENT
+        self.checked, self.ratio = 0, LOG_RATIO
         self.counts: Integers = np.zeros(0, np.int64)
         """The number of shortest paths to the state in each row."""
 
@@ -162,8 +162,8 @@ class DiskSpace(LayeredSpace):
             rows = self.rows_of(numbers)
             try:
                 goals = yield from self.window.goals(rows, most - len(found))
-            except Crowded:
-                yield from self.make_way()
+            except NoRoomToRepack:
+                yield from self.spill_and_repack()
                 found, numbers = [], self.at.layer
                 continue
             found, numbers = found + [row + numbers.start - rows.start for row in goals], numbers[len(rows) :]
@@ -172,7 +172,7 @@ class DiskSpace(LayeredSpace):
     def expand(self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False) -> Expansion:
         store, most = self.store, self.store.most()
         room = most - most // 16 - store.size
-        is_at_limit = len(self) > self.full > self.settled + 1 and self.is_worth_settling(WARY)
+        is_at_limit = len(self) > self.full > self.settled + 1 and self.is_worth_settling(WIDE_LOG_RATIO)
         if (room <= most // 32 and store.size > store.stage) or is_at_limit:
             yield from self.spill()
             return 0, []
@@ -182,26 +182,26 @@ class DiskSpace(LayeredSpace):
         self.window.full = size + max(1, room if self.log.pages else min(room, self.full - size))
         try:
             count, found = yield from self.window.expand(rows, max(edges_from - self.offset, 0))
-        except Crowded:
+        except NoRoomToRepack:
             count, found = -1, []
         if self.needs.parents:
             store.parents[size : store.size] += (numbers.start - rows.start) % WRAP
         if count < 0:
-            yield from self.make_way()
+            yield from self.spill_and_repack()
         edges: Any
         for edges in found * self.needs.edges:
             self.counts = added(self.all_counts(), edges.targets, self.counts[edges.sources])
         return max(count, 0), []
 
-    def make_way(self) -> Work[None]:
-        """Empty the window to the log, and then adopt the new layout that raised `Crowded`."""
+    def spill_and_repack(self) -> Work[None]:
+        """Move the whole window to the log, and then adopt the new layout for which there was no room."""
         yield from self.spill(may_keep=False)
         yield from self.store.rebuild(self.store.places)
 
     # Settling
 
-    def is_worth_settling(self, patience: int) -> bool:
-        return (len(self) - self.settled) * patience >= len(self.log)
+    def is_worth_settling(self, ratio: int) -> bool:
+        return (len(self) - self.settled) * ratio >= len(self.log)
 
     def should_settle(self) -> bool:
         """Whether to settle now. A layer that is partly on disk must be settled before it is expanded.
@@ -209,7 +209,7 @@ class DiskSpace(LayeredSpace):
         So must every layer if there are keys: a duplicate may have other children than the first state.
         """
         is_needed = self.store.layout.key is not None or len(self.log) > self.at.layer.stop
-        return is_needed or self.is_worth_settling(self.patience)
+        return is_needed or self.is_worth_settling(self.ratio)
 
     def settle(self) -> Work[None]:
         if self.settled < len(self):
@@ -218,15 +218,15 @@ class DiskSpace(LayeredSpace):
     def spill(self, may_keep: bool = True) -> Work[None]:
         """Settle, and move the window to the log.
 
-        The last layers stay in memory if they are small. If moves can be undone, all duplicates are of those.
+        The last layers stay in memory if they are small. If moves can be undone, only they have duplicates.
         """
         if self.settled < len(self):
-            yield from self.strike_duplicates()
+            yield from self.remove_duplicates()
         recent = self.at.layer.start - sum(self.at.layers[-2:-1])
         stays = may_keep and len(self.log) <= recent and len(self) - recent <= self.store.most() // 4
         yield from self.write_out(recent if stays else len(self))
 
-    def strike_duplicates(self) -> Work[None]:
+    def remove_duplicates(self) -> Work[None]:
         is_old, pages = np.zeros(self.store.size, np.bool_), self.log.pages
         counted = self.log.index(self.at.layer.stop) if self.needs.edges else len(pages)
         workers = self.workers if len(self.log) >= PIECE else 1
@@ -239,13 +239,13 @@ class DiskSpace(LayeredSpace):
         for first in range(0, counted, step := PAGES_AT_ONCE * workers):
             in_phases(workers, partial(mark_share, pages[first : min(first + step, counted)]))
             yield
-        file, totals = self.log.new_file(), list[Block]()
+        file, totals = self.log.new_file(), list[StoredArray]()
         for page in pages[counted:]:
-            totals.append(Block(file, self.with_new_paths(page, *self.mark(page, is_old))))
+            totals.append(StoredArray(file, self.with_new_paths(page, *self.mark(page, is_old))))
             yield
         for page, counts in zip(pages[counted:], totals):
             page.counts, self.staged = counts, None
-        self.close_up(is_old)
+        self.compact(is_old)
 
     def mark(self, page: LogPage, is_old: NDArray[np.bool_]) -> tuple[Integers, Integers]:
         """Flag the rows that are also in a page. Return some of its indices, and each one's row or -1."""
@@ -262,21 +262,21 @@ class DiskSpace(LayeredSpace):
         found = (rows >= 0) & (indices >= max(0, self.at.layer.stop - page.numbers.start))
         return added(page.counts.read(), indices[found], self.all_counts()[rows[found]])
 
-    def close_up(self, is_old: NDArray[np.bool_]) -> None:
+    def compact(self, is_old: NDArray[np.bool_]) -> None:
         store, offset, size = self.store, self.offset, self.settled - self.offset
-        struck = np.flatnonzero(is_old[: max(0, self.at.layer.stop - offset)]) + offset
+        removed = np.flatnonzero(is_old[: max(0, self.at.layer.stop - offset)]) + offset
         for first in range(size, store.size, PIECE):
             rows = range(first, min(first + PIECE, store.size))
-            if len(struck) and self.needs.parents:
+            if len(removed) and self.needs.parents:
                 parents = self.parents_in(rows, first + offset)
-                store.parents[first : rows.stop] = parents - np.searchsorted(struck, parents)
+                store.parents[first : rows.stop] = parents - np.searchsorted(removed, parents)
             kept = first + np.flatnonzero(~is_old[first : rows.stop])
             for column in self.columns():
                 column[size : size + len(kept)] = column.take(kept, 0)
             size += len(kept)
         self.shrink(size)
-        self.at.strike(struck)  # type: ignore[arg-type]
-        self.checked, self.patience = len(self), WARY if len(struck) else PATIENT
+        self.at.remove(removed)  # type: ignore[arg-type]
+        self.checked, self.ratio = len(self), WIDE_LOG_RATIO if len(removed) else LOG_RATIO
 
     def columns(self) -> Iterator[NDArray[Any]]:
         yield self.store.rows
@@ -299,10 +299,11 @@ class DiskSpace(LayeredSpace):
         for first in range(len(log), stop, stage):
             numbers = range(first, min(first + stage, stop))
             rows = slice(first - offset, numbers.stop - offset)
-            parents = Block(log.file, store.parents[rows]) if self.needs.parents else None
+            parents = StoredArray(log.file, store.parents[rows]) if self.needs.parents else None
             has_counts = self.needs.edges and numbers.stop > self.at.layer.start
-            counts = Block(file, self.all_counts()[rows]) if has_counts else None
-            pages.append(LogPage(numbers, store.layout, Block(log.file, store.rows[rows]), parents, counts))
+            counts = StoredArray(file, self.all_counts()[rows]) if has_counts else None
+            states = StoredArray(log.file, store.rows[rows])
+            pages.append(LogPage(numbers, store.layout, states, parents, counts))
             yield
         if pages:
             for column in self.columns():
@@ -317,21 +318,21 @@ class DiskSpace(LayeredSpace):
     # For a checkpoint
 
     def page(self, numbers: range) -> Page:
-        assert self.port
+        assert self.serializer
         rows = self.rows_of(numbers)
-        packet = self.port.page(rows).packet
+        packet = self.serializer.page(rows).packet
         parents = self.parents_in(rows[: packet.length], numbers.start) if self.needs.parents else None
         return Page(packet, parents)
 
     def restore(self, page: Page) -> Work[None]:
-        """Add saved states. The window is kept under half full, so that it is never `Crowded`."""
-        assert self.port
+        """Add saved states. The window is kept under half full, so that it can be repacked."""
+        assert self.serializer
         store = self.store
-        for part in page.cut(range(0, page.packet.length, 1 + store.most() // 16), self.port.names):
+        for part in page.cut(range(0, page.packet.length, 1 + store.most() // 16), self.serializer.names):
             if store.size - store.stage > store.most() // 4:
                 yield from self.write_out(len(self))
             row = store.size
-            yield from self.port.restore(part._replace(counts=None))
+            yield from self.serializer.restore(part._replace(counts=None))
             if part.counts is not None:
                 self.put_counts(row, part.counts)
             self.checked = len(self)

@@ -4,7 +4,7 @@
 
 The count of paths of each length is right in any graph. But a state that turns up in several layers is
 expanded in each, and a cycle has no end. So a few old states stay as *sentinels*, and a move back to any
-state that is still known hands the problem to `path_counting`.
+state that is still known makes the search start again as `AllPaths`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -57,7 +57,7 @@ class LayeredPaths(PathsByLayer[PackedSpace]):
     def record(self, first: int, stop: int, end: int, goals: list[int], edges: Iterable[Edge]) -> bool:
         space, counts = self.space, self.counts
         for number in range(first, stop):
-            if counts.is_cramped(number, len(space) - len(counts.slot)):
+            if counts.needs_room(number, len(space) - len(counts.slot)):
                 return False
         space.commit()
         while len(counts.slot) < len(space):

@@ -16,8 +16,8 @@ from ...runtime.checkpoint.logs import writing
 from .layout import Layout
 
 
-class File:
-    """A temporary file, whose disk space is freed once no `Block` refers to it."""
+class LogFile:
+    """A temporary file, whose disk space is freed once no `StoredArray` refers to it."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.length, self.lock = folder, 0, Lock()
@@ -26,10 +26,10 @@ class File:
         self.close = finalize(self, self.file.close)
 
 
-class Block:
+class StoredArray:
     """An array that has been appended to a file."""
 
-    def __init__(self, file: File, array: NDArray[Any]) -> None:
+    def __init__(self, file: LogFile, array: NDArray[Any]) -> None:
         self.file, self.offset, self.dtype, self.shape = file, file.length, array.dtype, array.shape
         data = memoryview(pickle.dumps(array) if array.dtype == object else array.data).cast("B")
         self.length = len(data)
@@ -54,24 +54,24 @@ class LogPage:
 
     numbers: range
     layout: Layout
-    rows: Block
-    parents: Block | None
-    counts: Block | None
+    rows: StoredArray
+    parents: StoredArray | None
+    counts: StoredArray | None
 
 
 class Log:
     """The states that a `DiskSpace` has moved to disk, as pages in the order of their numbers."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.pages, self.files = folder, list[LogPage](), WeakSet[File]()
+        self.folder, self.pages, self.files = folder, list[LogPage](), WeakSet[LogFile]()
         self.file = self.new_file()
         """The file for rows and parents. Counts are rewritten and dropped, so they get their own files."""
 
     def __len__(self) -> int:
         return self.pages[-1].numbers.stop if self.pages else 0
 
-    def new_file(self) -> File:
-        self.files.add(file := File(self.folder))
+    def new_file(self) -> LogFile:
+        self.files.add(file := LogFile(self.folder))
         return file
 
     def index(self, number: int) -> int:

@@ -42,10 +42,11 @@ PATIENCE_SECONDS = {"auto": 0.1, "native": 1.0}
 WASTE = 0.1
 """Guard failures may take this fraction of the time that the plain space would have taken so far."""
 FAILURE_COST = 60
-"""A doubted state takes as long as this many states take in the plain space."""
+"""A state that fails a guard takes as long as this many states take in the plain space."""
 
 NewStore: TypeAlias = Callable[[Program, Layout, Needs, Options], Store]
-Use: TypeAlias = Callable[[int], Work[EdgeArrays | None]]
+TableOperation: TypeAlias = Callable[[int], Work[EdgeArrays | None]]
+"""`insert` or `look_up`: a function that is given the number of candidates in the first workspace."""
 
 
 class PackedSpace(Space):
@@ -63,13 +64,13 @@ class PackedSpace(Space):
         """`samples` are states that the interpreter has met, on which compiled code is checked against it."""
         super().__init__(problem)
         self.options, self.samples = options, differential.thinned(samples)
-        self.assumptions: Assumptions = options.lessons.setdefault("assumptions", Assumptions())
+        self.assumptions: Assumptions = options.feedback.setdefault("assumptions", Assumptions())
         if options.checkpoint or options.client:  # bits stand for a set's members only in one process
             self.assumptions.set_bits = 0
         self.assumptions.packs_sharing = not (options.checkpoint or options.client)
         self.columns: list[Column] = []
         self.failures, self.deoptimized_seconds, self.look_ups = 0, 0.0, 0
-        self.lap = 0, 0, 0.0
+        self.last_check = 0, 0, 0.0
         """The guard failures, the states met and the seconds in Python, when their cost was last checked."""
         self.new_store, self.forgotten = new_store, 0
         """`forgotten` is the number of states that the space once held and has since dropped."""
@@ -121,6 +122,7 @@ class PackedSpace(Space):
             yield from store.rebuild(store.places)
 
     def compare(self) -> None:
+        """Run the differential check on the samples."""
         problem, store = self.problem, self.store
         image, words = store.program.image_of("state", self.samples)
         children = differential.InAnyOrder if store.program.shuffled_at else list
@@ -167,7 +169,7 @@ class PackedSpace(Space):
             raise NotCompiled(self.reason)
 
     def in_python(self, work: Callable[[], Any]) -> Any:
-        """Do a doubted state's work in Python. Raise `NotCompiled` if the plain space would be quicker."""
+        """Do in Python the work that failed a guard. Raise `NotCompiled` if the plain space is quicker."""
         began, compiling = perf_counter(), self.notes.compiling
         try:
             result = work()
@@ -178,20 +180,20 @@ class PackedSpace(Space):
         self.failures += 1
         self.deoptimized_seconds += perf_counter() - began - (self.notes.compiling - compiling)
         self.review()
-        (failures, size, seconds), met = self.lap, len(self) + self.forgotten
+        (failures, size, seconds), met = self.last_check, len(self) + self.forgotten
         if self.deoptimized_seconds > seconds + PATIENCE_SECONDS[self.options.engine]:
             is_slower = (self.failures - failures) * FAILURE_COST > met - size
             if is_slower and self.failures * FAILURE_COST > met * WASTE:
                 raise NotCompiled(self.reason)
-            self.lap = self.failures, met, self.deoptimized_seconds
+            self.last_check = self.failures, met, self.deoptimized_seconds
         return result
 
     def review(self) -> None:
         met = len(self) + self.forgotten
         is_much = self.failures * FAILURE_COST > max(met, 5 * FAILURE_COST)
         self.notes.is_mostly_python = 2 * self.failures > met
-        is_told = is_much or self.notes.is_mostly_python
-        self.notes.fallback = self.reason if is_told else self.store.program.slow_calls
+        is_reported = is_much or self.notes.is_mostly_python
+        self.notes.fallback = self.reason if is_reported else self.store.program.slow_calls
         self.store.program.require_quick_calls()
 
     # States in and out
@@ -216,7 +218,7 @@ class PackedSpace(Space):
         images = [program.image_of(*pair) for pair in values.items()]
         return images, (images[0][0].block(images[0][1]), images[-1][0].block(images[-1][1]))
 
-    def add(self, states: list[State], source: int = 0, use: Use | None = None) -> list[int]:  # type: ignore[override]
+    def add(self, states: list[State], source: int = 0, use: TableOperation | None = None) -> list[int]:  # type: ignore[override]
         """Add states, and return their numbers if the space keeps those. `use` replaces `insert`."""
         numbers, done = list[int](), 0
         while done < len(states):

@@ -1,4 +1,4 @@
-"""An algorithm's steps as machine code, and what they may ask of the space."""
+"""An algorithm's steps as machine code, and the compiled versions of the space's methods that they call."""
 
 from ...compiler.context import NODE_FUEL, Context
 from ...compiler.functions import Functions

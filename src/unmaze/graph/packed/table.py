@@ -2,8 +2,8 @@
 
     rows    each state in the order found: │ packed key │ packed state │, or just one if they are the same
 
-    slots of `Keys`       │ a key of one word, which is never 0 │      one cache miss for a look-up
-    slots of `Numbers`    │ spare bits of the hash │ row number + 1 │  two, but for any key, in 32 bits
+    slots of `KeyTable`       │ a key of one word, which is never 0 │      one cache miss for a look-up
+    slots of `NumberTable`    │ spare bits of the hash │ row number + 1 │  two, but for any key, in 32 bits
 
 The CPU cannot predict whether a candidate is new, so no branch here depends on it. A probe wraps round within
 a *block* of slots, so threads that own different blocks can write at once.
@@ -160,7 +160,7 @@ class StateTable(ABC):
         return self.code.scan(self.slot(bucket), wanted.resized(bits), compared.resized(bits))
 
 
-class Keys(StateTable):
+class KeyTable(StateTable):
     """A table whose slots hold the keys themselves, each of one word."""
 
     slot_bits = 64
@@ -178,7 +178,7 @@ class Keys(StateTable):
         slot.store(self.row("candidates", candidate).load())
 
 
-class Numbers(StateTable):
+class NumberTable(StateTable):
     """A table whose slots hold row numbers.
 
     `insert` leaves each candidate's number in `hashes`. `sift` keeps the known candidates too, if their
@@ -252,7 +252,7 @@ def table_step(name: str, slot_bytes: int, key_words: int, row_words: int) -> Li
     """Compile one operation on the table, for rows of these sizes. A size of 0 is read at run time."""
     code = Builder(module := Module(), name, GraphRegisters)
     with suppress(Unreachable):
-        getattr((Keys if slot_bytes == 8 else Numbers)(code, key_words, row_words), name)()
+        getattr((KeyTable if slot_bytes == 8 else NumberTable)(code, key_words, row_words), name)()
     return Library(module)
 
 
@@ -261,5 +261,5 @@ def write_insert(module: Module) -> None:
     code = Builder(module, "insert", GraphRegisters)
     with suppress(Unreachable):
         with code.when(code.register("row_words").load().equals(1)):
-            Numbers(code, 1, 1).insert()
-        Numbers(code, 0, 0).insert()
+            NumberTable(code, 1, 1).insert()
+        NumberTable(code, 0, 0).insert()

@@ -49,7 +49,7 @@ class ThreadPool:
         """For each mode, how many states make a batch."""
         self.found, self.scratch = np.zeros((0, 0), np.int64), np.zeros(0, np.uint32)
 
-    def share_out(self, mode: int, numbers: range, keep: Callable[[range, Workspace], bool]) -> int:
+    def distribute(self, mode: int, numbers: range, keep: Callable[[range, Workspace], bool]) -> int:
         """Search batches of the states until `keep` returns False. Return the first state not reached."""
         workspaces = [*map(self.store.workspace, range(self.workers))]
         deadline = perf_counter() + ROUND_SECONDS
@@ -87,7 +87,7 @@ class ThreadPool:
             found.extend(workspace.sources[: workspace.registers.count].tolist())
             return len(found) < most
 
-        reached = self.share_out(TEST, numbers, keep)
+        reached = self.distribute(TEST, numbers, keep)
         return reached, sorted(number for number in found if number < reached)[:most]
 
     def expand(
@@ -125,7 +125,7 @@ class ThreadPool:
             self.sources[first : first + count] = workspace.sources[:count]
             return self.filled < quota
 
-        reached = self.share_out(mode, numbers, keep)
+        reached = self.distribute(mode, numbers, keep)
         kept = [piece for piece in pieces if piece.length and piece.parents.stop <= reached]
         return reached, sorted(kept, key=lambda piece: piece.parents.start)
 

@@ -8,7 +8,7 @@ from ...compiler.program import Program
 from ...runtime.options import Options
 from ..space import Needs, Work
 from .layout import Layout
-from .log import Block, Log
+from .log import Log, StoredArray
 from .store import BATCH, MOST_STATES, Store
 from .table import BLOCK
 
@@ -22,7 +22,7 @@ def rows_within(budget: int, row_bytes: int) -> int:
     return max(min(3 << bits - 2, (budget - (4 << bits)) // row_bytes) for bits in tables)
 
 
-class Crowded(Exception):
+class NoRoomToRepack(Exception):
     """Raised when the rows need a new layout, and there is no room for two copies of them."""
 
 
@@ -39,10 +39,10 @@ class Window(Store):
         return max(FEWEST, rows_within(self.limit * 7 // 8, row_bytes))
 
     def affordable(self, places: int) -> int:
-        """The size to grow to. The last growth is a big one, so the rows it copies take at most half."""
+        """The size to grow to. The last growth is large, so the old rows take at most half the memory."""
         most = self.most()
         if self.new_layout is not self.layout and self.size - self.stage > most // 2:
-            raise Crowded
+            raise NoRoomToRepack
         if places > self.places >= most:  # for one state with a great many children
             return places
         return max(most if 2 * places > most else places, self.size, 3 * BATCH)
@@ -55,6 +55,6 @@ class Window(Store):
             old, rows = page.rows.read(), np.empty((len(page.numbers), layout.row_words), np.int64)
             if not (yield from self.repack(np.concatenate([old, old[:1], old[:1]]), page.layout, rows)):
                 return None
-            page.rows, page.layout = Block(self.log.file, rows), layout
-            page.parents = page.parents and Block(self.log.file, page.parents.read())
+            page.rows, page.layout = StoredArray(self.log.file, rows), layout
+            page.parents = page.parents and StoredArray(self.log.file, page.parents.read())
         return (yield from super().moved_rows())

@@ -17,7 +17,7 @@ class Interrupts:
 
     def __init__(self, may_raise: Callable[[bool], bool]) -> None:
         self.may_raise, self.ended = may_raise, threading.Event()
-        self.heard = self.raised = 0
+        self.received = self.raised = 0
         """How often Ctrl-C has come, and how often it was raised in a user's function."""
 
     def take_over(self) -> None:
@@ -27,9 +27,9 @@ class Interrupts:
             signal.signal(signal.SIGINT, self.handle)
 
     def handle(self, _: int, frame: FrameType | None) -> None:
-        self.heard += 1
+        self.received += 1
         is_in_users_code = enters_users_code(stack_of(frame))
-        if self.heard > 1 or self.may_raise(is_in_users_code):
+        if self.received > 1 or self.may_raise(is_in_users_code):
             self.raised += is_in_users_code
             raise KeyboardInterrupt
         threading.Thread(target=self.repeat_if_stuck, name="unmaze", daemon=True).start()

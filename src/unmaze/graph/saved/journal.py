@@ -33,7 +33,7 @@ from ..space import Work, finished
 from .interrupts import Interrupts
 from .names import Names
 from .packets import Integers, Packet, Page
-from .ports import Pages
+from .serializer import Pages
 
 SEARCH = "breadth-first"
 COUNTS_AT_ONCE = 1 << 18
@@ -185,12 +185,12 @@ class Journal:
     def stepped(self, run: Run[Breadth]) -> None:
         self.interrupts.take_over()
         search = run.search
-        if perf_counter() >= self.due and not search.done and not self.interrupts.heard:
+        if perf_counter() >= self.due and not search.done and not self.interrupts.received:
             search.stride = 0  # pause at every yield, until the search is at rest
             if self.can_save(search):
                 self.save_on_the_way(run)
                 search.stride, self.due = STEP_SECONDS, perf_counter() + self.options.checkpoint_every
-        if self.interrupts.heard:
+        if self.interrupts.received:
             raise KeyboardInterrupt
 
     def save_on_the_way(self, run: Run[Breadth]) -> None:
@@ -228,7 +228,7 @@ class Journal:
             expanded, size = at.layer.start, at.layer.stop
         else:
             finished(space.settle())
-            expanded, size = at.unexpanded.start, search.sound_size()
+            expanded, size = at.unexpanded.start, search.savable_size()
         saved = self.record.get("nodes", 0)
         if size < saved or (size == saved and expanded <= self.record["expanded"]):
             return
@@ -272,7 +272,7 @@ class Journal:
             if (run := self.run) and not self.has_answer:
                 with last_failure_reported(self.folder.name, is_done=run.search.done):
                     self.save_at_last(run, ending)
-        if self.interrupts.heard and not isinstance(ending, KeyboardInterrupt):
+        if self.interrupts.received and not isinstance(ending, KeyboardInterrupt):
             raise KeyboardInterrupt
 
     def save_at_last(self, run: Run[Breadth], ending: BaseException | None) -> None:

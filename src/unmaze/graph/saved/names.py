@@ -17,16 +17,16 @@ class Names:
     """Names for a problem's objects. Each is the shortest access path, such as `moves.MAZE.doors[2]`."""
 
     def __init__(self, problem: Problem, reading: Reading | None = None) -> None:
-        self.things: dict[str, Any] = {}
+        self.objects: dict[str, Any] = {}
         self.names: dict[int, str] = {}
-        self.namesakes: Counter[str] = Counter()
+        self.uses: Counter[str] = Counter()
         if isinstance(problem, Puzzle):
             return
         reading = reading or Reading(parts_of(problem))
         for thing, _ in reading.met:
-            self.give(thing.__name__, thing)
+            self.assign(thing.__name__, thing)
         for thing in reading.foreign.values():
-            self.give(".".join(library_name(thing)), thing)
+            self.assign(".".join(library_name(thing)), thing)
         waiting, seen = deque(reading.values), dict[int, Any]()
         seen |= {place: table.value for place, table in reading.tables.items() if not table.record}
         while waiting:
@@ -34,30 +34,30 @@ class Names:
             if id(value) not in seen and not isinstance(value, type | FunctionType | ModuleType):
                 seen[id(value)] = value
                 if type(value) is object or not is_standard(type(value)):
-                    self.give(name, value)
+                    self.assign(name, value)
                 waiting.extend((name + step, part) for step, part in steps_from(value))
 
-    def give(self, name: str, thing: Any) -> None:
+    def assign(self, name: str, thing: Any) -> None:
         if id(thing) not in self.names:
-            self.namesakes[name] += 1
-            name += f" ({self.namesakes[name]})" * (self.namesakes[name] > 1)
-            self.things[name], self.names[id(thing)] = thing, name
+            self.uses[name] += 1
+            name += f" ({self.uses[name]})" * (self.uses[name] > 1)
+            self.objects[name], self.names[id(thing)] = thing, name
 
     def of(self, thing: Any) -> str | None:
         return self.names.get(id(thing))
 
     def individuals(self) -> list[tuple[Any, str]]:
-        """The things that are equal only to themselves, with their names."""
+        """The objects that are equal only to themselves, with their names."""
         return [
             (thing, name)
-            for name, thing in self.things.items()
+            for name, thing in self.objects.items()
             if not any("__eq__" in vars(cls) for cls in type(thing).__mro__[:-1])
         ]
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self.things:
+        if name not in self.objects:
             raise InputError(f"saved states refer to {quoted(name)}, which this problem does not have")
-        return self.things[name]
+        return self.objects[name]
 
 
 def steps_from(value: Any) -> Iterator[tuple[str, Any]]:

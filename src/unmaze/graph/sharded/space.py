@@ -30,7 +30,7 @@ from ..plain import PlainSpace
 from ..position import LayerPosition
 from ..saved.names import Names
 from ..saved.packets import Page
-from ..saved.ports import Port
+from ..saved.serializer import Serializer
 from ..space import Expansion, LayeredSpace, Needs, T, Work
 from . import tasks
 
@@ -45,7 +45,7 @@ PATIENCE = 3.0
 """Seconds that a wait outside the search's steps may take after the search's time is up."""
 
 
-class Held(NamedTuple):
+class RemotePage(NamedTuple):
     """A page that a worker holds, with the numbers of its states."""
 
     numbers: range
@@ -65,13 +65,13 @@ class ShardedSpace(LayeredSpace):
         self.options, self.client, self.samples, self.names = options, options.client, samples, names
         self.engine = "native" if is_native else "python"
         self.size = self.tags = self.saved = self.nbytes = 0
-        self.pages, self.numbering = list[Held](), dict[str, int]()
+        self.pages, self.numbering = list[RemotePage](), dict[str, int]()
         self.deadline = inf if options.timeout is None else perf_counter() + options.timeout
 
     def open(self, needs: Needs, roots: list[State]) -> None:
         self.needs, self.at = needs, needs.position or LayerPosition()
         there = Options(self.options.engine, workers=1, memory=self.options.memory)
-        recipe = tasks.Recipe(
+        spec = tasks.WorkerSpec(
             self.problem,
             replace(needs, position=None),
             self.engine == "native",
@@ -82,13 +82,13 @@ class ShardedSpace(LayeredSpace):
         )
         with self.connected():
             self.shards = max(FEWEST_SHARDS, threads_of(self.client))
-            self.recipe = self.client.submit(bytes, parcel(self.problem, {}, lambda: recipe), pure=False)
+            self.spec = self.client.submit(bytes, parcel(self.problem, {}, lambda: spec), pure=False)
         self.old: list[Any] = [[] for _ in range(self.shards)]
         self.pending: list[list[Any]] = [[] for _ in range(self.shards)]
         self.last_round: list[Any] = []
 
     def close(self) -> None:
-        self.pages, self.old, self.pending, self.last_round, self.recipe = [], [], [], [], None
+        self.pages, self.old, self.pending, self.last_round, self.spec = [], [], [], [], None
 
     def __len__(self) -> int:
         return self.size
@@ -102,9 +102,9 @@ class ShardedSpace(LayeredSpace):
     def plan(self, task: Callable[..., Any], results: int, *arguments: Any) -> list[Any]:
         """Plan a task without submitting it. Return its report and `results` results, all delayed."""
         run = delayed(tasks.run, f"unmaze-{task.__name__}", nout=1 + results, pure=False)
-        return [*run(task, results, self.recipe, *arguments)]
+        return [*run(task, results, self.spec, *arguments)]
 
-    def done(self, reports: list[Any], kept: list[Any], most: int = 0) -> Work[tuple[list[Any], list[Any]]]:
+    def compute(self, reports: list[Any], kept: list[Any], most: int = 0) -> Work[tuple[Any, list[Any]]]:
         """Run planned tasks. Return the reports' values, up to the `most`-th goal, and futures for `kept`."""
         values: list[Any] = []
         with self.connected():
@@ -168,18 +168,18 @@ class ShardedSpace(LayeredSpace):
 
     # Searching
 
-    def held(self, numbers: range) -> list[Held]:
-        first = bisect_right(self.pages, numbers.start, key=lambda held: held.numbers.stop)
-        return [held for held in self.pages[first:] if held.numbers.start < numbers.stop]
+    def pages_in(self, numbers: range) -> list[RemotePage]:
+        first = bisect_right(self.pages, numbers.start, key=lambda page: page.numbers.stop)
+        return [page for page in self.pages[first:] if page.numbers.start < numbers.stop]
 
     def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]:
-        plans = [self.plan(tasks.test, 0, page, some.start, most)[0] for some, page in self.held(numbers)]
-        found, _ = yield from self.done(plans, [], most)
+        plans = [self.plan(tasks.test, 0, page, some.start, most)[0] for some, page in self.pages_in(numbers)]
+        found, _ = yield from self.compute(plans, [], most)
         return [number for some in found for number in some][:most]
 
     def expand(self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False) -> Expansion:
         """Expand one round of pages. A layer's last round is merged by `settle`, which saves a merge."""
-        pages = self.held(numbers)[: self.shards]
+        pages = self.pages_in(numbers)[: self.shards]
         self.last_round = [
             self.plan(tasks.expand, self.shards, p, n.start, numbers.start, self.tag(), self.shards)
             for n, p in pages
@@ -197,7 +197,7 @@ class ShardedSpace(LayeredSpace):
         reports, *parcels = [[plan[at] for plan in self.last_round] for at in range(1 + self.shards)]
         self.last_round = []
         merges = [self.plan(tasks.merge, 1, [*a, *b], c) for a, b, c in zip(self.pending, parcels, old)]
-        values, merged = yield from self.done([*reports, *(m[0] for m in merges)], [m[1] for m in merges])
+        values, merged = yield from self.compute([*reports, *(m[0] for m in merges)], [m[1] for m in merges])
         return values[len(reports) :], merged
 
     def should_settle(self) -> bool:
@@ -215,12 +215,12 @@ class ShardedSpace(LayeredSpace):
         splits = [self.plan(tasks.split, len(bounds) + 1, *pair, bounds)[1:] for pair in zip(new, checksums)]
         reports, pages = zip(*(self.plan(tasks.gather, 1, [*parcels]) for parcels in zip(*splits)))
         old = self.extended(new)
-        lengths, futures = yield from self.done([*reports], [*pages, *old])
+        lengths, futures = yield from self.compute([*reports], [*pages, *old])
         if not self.needs.parents:
-            self.pages = self.held(range(self.saved if self.options.checkpoint else self.size, self.size))
+            self.pages = self.pages_in(range(self.saved if self.options.checkpoint else self.size, self.size))
         self.old = futures[len(pages) :]
         for length, page in zip(lengths, futures):
-            self.hold(length, page)
+            self.add_page(length, page)
 
     def bounds(self, states: int, tags: Any) -> Any:
         """The tags at which pages begin."""
@@ -233,9 +233,9 @@ class ShardedSpace(LayeredSpace):
     def extended(self, parcels: list[Any]) -> list[Any]:
         return [delayed(tasks.extended, pure=False)(*pair) for pair in zip(self.old, parcels)]
 
-    def hold(self, length: int, page: Any) -> None:
+    def add_page(self, length: int, page: Any) -> None:
         if length:
-            self.pages.append(Held(range(self.size, self.size + length), page))
+            self.pages.append(RemotePage(range(self.size, self.size + length), page))
             self.size += length
 
     # States in and out
@@ -243,7 +243,8 @@ class ShardedSpace(LayeredSpace):
     def add(self, states: list[State]) -> None:
         space = PlainSpace(self.problem)
         space.add(states)
-        packet, ones = Port(space, self.names).packet(np.arange(len(space))), np.ones(len(space), np.int64)
+        packet = Serializer(space, self.names).packet(np.arange(len(space)))
+        ones = np.ones(len(space), np.int64)
         page = Page(packet, 0 * ones if self.needs.parents else None, ones if self.needs.edges else None)
         self.blocking(self.restore(page), PATIENCE)
 
@@ -254,13 +255,13 @@ class ShardedSpace(LayeredSpace):
                 future = self.client.submit(pickle.loads, pickle.dumps(page), pure=False)
         else:
             future = yield from self.scattered(page)
-        report, *parcels = self.plan(tasks.deal, self.shards, future, self.tag(), self.shards)
+        report, *parcels = self.plan(tasks.partition, self.shards, future, self.tag(), self.shards)
         if self.at.layers and self.size == self.at.layer.stop:
-            _, futures = yield from self.done([report], parcels)
+            _, futures = yield from self.compute([report], parcels)
             self.pending = [[*old, new] for old, new in zip(self.pending, futures)]
             return
-        _, self.old = yield from self.done([report], self.extended(parcels))
-        self.hold(page.packet.length, future)
+        _, self.old = yield from self.compute([report], self.extended(parcels))
+        self.add_page(page.packet.length, future)
         self.saved = self.size * bool(self.at.layers)
 
     def scattered(self, page: Page) -> Work[Any]:
@@ -273,7 +274,7 @@ class ShardedSpace(LayeredSpace):
 
     def page(self, numbers: range) -> Page:
         """Fetch a page for a checkpoint. It comes whole, with no task, which a stuck worker would not run."""
-        [(some, future)] = self.held(numbers[:1])
+        [(some, future)] = self.pages_in(numbers[:1])
         page = self.blocking(self.called(self.client.gather, future), PATIENCE + len(some) / 1e5)
         if isinstance(page, tasks.Failure):
             with self.connected():
@@ -284,9 +285,9 @@ class ShardedSpace(LayeredSpace):
 
     def part(self, numbers: range) -> Page:
         """Fetch the first few of these states, cut from their page by the worker that holds it."""
-        [(some, page)] = self.held(numbers[:1])
+        [(some, page)] = self.pages_in(numbers[:1])
         indices = range(numbers.start - some.start, min(numbers.stop, some.stop) - some.start)
-        [found], _ = self.blocking(self.done(self.plan(tasks.fetch, 0, page, indices), []), PATIENCE)
+        [found], _ = self.blocking(self.compute(self.plan(tasks.fetch, 0, page, indices), []), PATIENCE)
         return found  # type: ignore[no-any-return]
 
     def states(self, numbers: Sequence[int]) -> list[State]:

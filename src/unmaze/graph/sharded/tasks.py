@@ -1,7 +1,7 @@
 """What a worker does. Each task fills a space of its own from its inputs, and changes none of them.
 
     page ── expand ──▶ a parcel for each shard ── merge ──▶ the shard's pending parcel      round by round
-    pending ── strike out the shard's old states ── split by tags ── gather ──▶ pages       once for a layer
+    pending ── remove the shard's old states ── split by tags ── gather ──▶ pages       once for a layer
 
 A child's *tag* says where it came from: the number of its page, and its place among that page's children. Of
 equal children the first is kept, and pages are in the order of the tags, just as in a search in one process.
@@ -29,7 +29,7 @@ from ..packed.counts import added
 from ..plain import PlainSpace
 from ..saved.names import Names
 from ..saved.packets import Integers, Packet, Page, picked
-from ..saved.ports import Port
+from ..saved.serializer import Serializer
 from ..space import Needs, Space, finished
 
 SAMPLED_TAGS = 256
@@ -42,7 +42,7 @@ LIKELY_CHILDREN = 3
 
 
 @dataclass(frozen=True)
-class Recipe:
+class WorkerSpec:
     """All that a worker needs to build its space."""
 
     problem: Problem
@@ -83,50 +83,50 @@ class Diverged(Exception):
 
 
 class Worker:
-    """A space and its port, which one thread uses at a time. A packed one is compiled once, for this CPU."""
+    """A space and its serializer, for one thread at a time. A packed space is compiled once, for this CPU."""
 
-    def __init__(self, recipe: Recipe, names: Names, is_numbered: bool) -> None:
-        if recipe.release != release():
-            raise InputError(f"a worker has another version of unmaze: {release()}, and not {recipe.release}")
-        self.needs, self.names, problem = recipe.needs, names, recipe.problem
+    def __init__(self, spec: WorkerSpec, names: Names, is_numbered: bool) -> None:
+        if spec.release != release():
+            raise InputError(f"a worker has another version of unmaze: {release()}, and not {spec.release}")
+        self.needs, self.names, problem = spec.needs, names, spec.problem
         self.space: Any
-        if recipe.is_native:
-            from ..packed.port import PackedPort
+        if spec.is_native:
+            from ..packed.serializer import PackedSerializer
             from ..packed.space import PackedSpace
 
-            self.space = PackedSpace(problem, replace(recipe.options, lessons={}), recipe.samples)
+            self.space = PackedSpace(problem, replace(spec.options, feedback={}), spec.samples)
             self.space.assumptions.set_bits, self.space.assumptions.packs_sharing = 0, False
-            self.port: Port = PackedPort(self.space, names)
+            self.serializer: Serializer = PackedSerializer(self.space, names)
         else:
             self.space = PlainSpace(problem)
-            self.port = Port(self.space, names)
-        self.space.open(replace(recipe.needs, digests=True, numbers=is_numbered), starts_of(problem))
+            self.serializer = Serializer(self.space, names)
+        self.space.open(replace(spec.needs, digests=True, numbers=is_numbered), starts_of(problem))
 
     def report(self, value: Any, inputs: Inputs) -> ShardReport:
-        return ShardReport(value, replace(self.space.notes), self.port.numbering(), inputs.saved())
+        return ShardReport(value, replace(self.space.notes), self.serializer.numbering(), inputs.saved())
 
     def load(self, pages: Sequence[Page]) -> list[Integers]:
         """Add the states of these pages, and return their numbers, page by page."""
         self.space.reserve(sum(page.packet.length for page in pages))
-        return [finished(self.port.load(page.packet)) for page in pages]
+        return [finished(self.serializer.load(page.packet)) for page in pages]
 
     def page(self, numbers: Integers, parents: Integers | None, counts: Integers | None) -> Page:
-        return Page(self.port.packet(numbers), parents, counts)
+        return Page(self.serializer.packet(numbers), parents, counts)
 
-    def deal(self, numbers: range, facts: Page, first_tag: int, shards: int) -> list[Parcel]:
-        """Divide these states into a parcel for each shard. `facts` has their parents and counts."""
+    def partition(self, numbers: range, columns: Page, first_tag: int, shards: int) -> list[Parcel]:
+        """Divide these states into a parcel for each shard. `columns` has their parents and counts."""
         pieces = (np.arange(at, min(at + PIECE, numbers.stop)) for at in numbers[::PIECE])
-        dealt: list[list[Integers]] = [[np.zeros(0, np.int64)] for _ in range(shards)]
+        by_shard: list[list[Integers]] = [[np.zeros(0, np.int64)] for _ in range(shards)]
         for piece in pieces:
-            homes = shards_of(self.port.digests(piece), shards)
+            homes = shards_of(self.serializer.digests(piece), shards)
             edges = np.cumsum(np.bincount(homes, minlength=shards))[:-1]
-            for hand, part in zip(dealt, np.split(piece[0] + np.argsort(homes, kind="stable"), edges)):
-                hand.append(part)
+            for parts, part in zip(by_shard, np.split(piece[0] + np.argsort(homes, kind="stable"), edges)):
+                parts.append(part)
         parcels = []
-        for chosen in map(np.concatenate, dealt):
-            packet = self.port.packet(chosen)
+        for chosen in map(np.concatenate, by_shard):
+            packet = self.serializer.packet(chosen)
             chosen -= numbers.start
-            page = Page(packet, picked(facts.parents, chosen), picked(facts.counts, chosen))
+            page = Page(packet, picked(columns.parents, chosen), picked(columns.counts, chosen))
             parcels.append(Parcel(page, np.add(chosen, first_tag, out=chosen)))
         return parcels
 
@@ -165,14 +165,15 @@ def expand(
             ways.add_along(edges)  # type: ignore[union-attr]
     children = range(parents.stop, len(space))
     sources = first + np.array(space.parents[children.start : children.stop], np.int64)
-    facts = Page(page.packet, sources if worker.needs.parents else None, ways.of(children) if ways else None)
-    return None, *worker.deal(children, facts, first_tag, shards)
+    counts = ways.of(children) if ways else None
+    columns = Page(page.packet, sources if worker.needs.parents else None, counts)
+    return None, *worker.partition(children, columns, first_tag, shards)
 
 
-def deal(worker: Worker, page: Page, first_tag: int, shards: int) -> tuple[Any, ...]:
+def partition(worker: Worker, page: Page, first_tag: int, shards: int) -> tuple[Any, ...]:
     """Divide a page that comes from the client into a parcel for each shard."""
     worker.load([page])
-    return None, *worker.deal(range(page.packet.length), page, first_tag, shards)
+    return None, *worker.partition(range(page.packet.length), page, first_tag, shards)
 
 
 def merge(worker: Worker, parcels: list[Parcel], old: list[Page] | None) -> tuple[Any, Parcel]:
@@ -181,7 +182,7 @@ def merge(worker: Worker, parcels: list[Parcel], old: list[Page] | None) -> tupl
     numbers = worker.load(pages)
     is_kept = np.ones(len(worker.space) + 1, np.bool_)
     for page in old or ():
-        is_kept[finished(worker.port.look_up(page.packet))] = False
+        is_kept[finished(worker.serializer.look_up(page.packet))] = False
     kept, size, firsts = np.flatnonzero(is_kept[:-1]), 0, list[Integers]()
     counts = np.zeros(len(is_kept), np.int64) if worker.needs.edges else None
     for page, own in zip(pages, numbers):  # the states of one parcel are distinct
@@ -194,7 +195,7 @@ def merge(worker: Worker, parcels: list[Parcel], old: list[Page] | None) -> tupl
     page = worker.page(kept, joined(parents), picked(counts, kept))
     if old is None:
         return None, Parcel(page, tags)
-    checksum = zlib.crc32(tags.data, zlib.crc32(worker.port.digests(kept).data))
+    checksum = zlib.crc32(tags.data, zlib.crc32(worker.serializer.digests(kept).data))
     summary = len(tags), page.packet.data.nbytes, checksum, tags[:: 1 + len(tags) // SAMPLED_TAGS]
     return summary, Parcel(page, tags, checksum)
 
@@ -210,13 +211,13 @@ def split(worker: Worker, parcel: Parcel, checksum: int, bounds: Integers) -> tu
 def gather(worker: Worker, parcels: list[Parcel]) -> tuple[int, Page]:
     pages = [parcel.page for parcel in parcels]
     order = np.argsort(np.concatenate([parcel.tags for parcel in parcels]), kind="stable")
-    facts = [picked(joined([*column]), order) for column in [*zip(*pages)][1:]]
+    columns = [picked(joined([*column]), order) for column in [*zip(*pages)][1:]]
     forms = {(str(page.packet.form), page.packet.data.shape[1:]) for page in pages}
     if (form := pages[0].packet.form) and len(forms) == 1:
         rows = np.concatenate([page.packet.data for page in pages]).take(order, 0)
-        return len(order), Page(Packet(len(order), form, rows), *facts)
+        return len(order), Page(Packet(len(order), form, rows), *columns)
     worker.load(pages)
-    return len(order), worker.page(order, *facts)
+    return len(order), worker.page(order, *columns)
 
 
 def test(worker: Worker, page: Page, first: int, most: int) -> tuple[list[int]]:
@@ -238,16 +239,16 @@ def extended(pages: list[Page] | Failure, parcel: Parcel | Failure) -> list[Page
 
 
 @lru_cache(2)
-def workers_for(recipe: bytes) -> tuple[Recipe, Names, dict[bool, list[Worker]]]:
-    """Unpickle a recipe. Return it with its names and its lists of idle workers."""
-    unpacked: Recipe = cloudpickle.loads(recipe)()
+def workers_for(spec: bytes) -> tuple[WorkerSpec, Names, dict[bool, list[Worker]]]:
+    """Unpickle a spec. Return it with its names and its lists of idle workers."""
+    unpacked: WorkerSpec = cloudpickle.loads(spec)()
     return unpacked, Names(unpacked.problem), {False: [], True: []}
 
 
 @contextmanager
-def lent(recipe: bytes, is_numbered: bool) -> Iterator[Worker]:
-    """Lend an idle worker, or a new one. A worker whose task fails is not used again."""
-    unpacked, names, idle = workers_for(recipe)
+def borrowed_worker(spec: bytes, is_numbered: bool) -> Iterator[Worker]:
+    """Provide an idle worker, or a new one. A worker whose task fails is not used again."""
+    unpacked, names, idle = workers_for(spec)
     try:
         worker = idle[is_numbered].pop()
     except IndexError:
@@ -257,16 +258,14 @@ def lent(recipe: bytes, is_numbered: bool) -> Iterator[Worker]:
     idle[is_numbered].append(worker)
 
 
-def run(
-    task: Callable[..., tuple[Any, ...]], results: int, recipe: bytes, *arguments: Any
-) -> tuple[Any, ...]:
+def run(task: Callable[..., tuple[Any, ...]], results: int, spec: bytes, *arguments: Any) -> tuple[Any, ...]:
     """Run a task on a worker. Return its report, and then its `results` results."""
     parts = [part for argument in arguments for part in (argument if type(argument) is list else [argument])]
     if failures := [part for part in parts if isinstance(part, Failure)]:
         return (failures[0],) * (1 + results)
     try:
-        inputs, is_recorded = Inputs(), workers_for(recipe)[0].records_inputs
-        with inputs if is_recorded else nullcontext(), lent(recipe, task is not expand) as worker:
+        inputs, is_recorded = Inputs(), workers_for(spec)[0].records_inputs
+        with inputs if is_recorded else nullcontext(), borrowed_worker(spec, task is not expand) as worker:
             value, *rest = task(worker, *arguments)
             return worker.report(value, inputs), *rest
     except Exception as error:

@@ -13,7 +13,7 @@ from ...compiler.types.known import known
 from ...rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
 from ..best import BestSoFar, Incumbent, Objective, measured
 from .driver import NOTE, PAUSED, STRIDE, Driver
-from .table import Rows, write_rehash
+from .table import TableCode, write_rehash
 from .walk import NativeWalk
 
 BOUND_IS_WRONG = 7
@@ -24,10 +24,10 @@ class BoundingDriver(Driver):
 
     def search(self) -> None:
         code, typ = self.code, self.user.inference.recall("score")
-        assert isinstance(self.tree.aim, Objective)
-        self.objective = self.tree.aim
+        assert isinstance(self.tree.visitor, Objective)
+        self.objective = self.tree.visitor
         if self.tree.problem.key:
-            self.rows, self.row = Rows(code, typ.size if typ else 0), code.variable()
+            self.rows, self.row = TableCode(code, typ.size if typ else 0), code.variable()
             self.score = [code.variable() for _ in range(self.rows.payload)]
             write_rehash(self.user.unit, self.rows.payload)
         super().search()

@@ -2,7 +2,7 @@
 
     payload   │ count │ time │
 
-The time, which `Groups` explains, is left out if the values can be sorted and are equal only if the same.
+`Groups` explains the time. It is left out if the values can be sorted, and equal values are identical.
 """
 
 from ...compiler.context import Context
@@ -12,7 +12,7 @@ from ...compiler.types.base import Type, Value
 from ...compiler.types.instances import Instance
 from ..counts import Grouping, Groups
 from .driver import Driver
-from .table import Rows, value_at, write_rehash
+from .table import TableCode, value_at, write_rehash
 from .walk import NativeWalk
 
 
@@ -28,7 +28,7 @@ class CountingDriver(Driver):
 
     def search(self) -> None:
         user, typ = self.user, self.user.inference.recall("by")
-        self.rows, self.row = Rows(self.code, payload_for(typ)), self.code.variable()
+        self.rows, self.row = TableCode(self.code, payload_for(typ)), self.code.variable()
         write_rehash(user.unit, self.rows.payload)
 
         def read(code: Context, key: Word) -> Value:
@@ -38,11 +38,11 @@ class CountingDriver(Driver):
         super().search()
 
     def examine(self, state: Value, visited: Block) -> None:
-        code, user, goal, aim = self.code, self.user, self.tree.problem.goal, self.tree.aim
-        assert isinstance(aim, Grouping)
+        code, user, goal, visitor = self.code, self.user, self.tree.problem.goal, self.tree.visitor
+        assert isinstance(visitor, Grouping)
         self.row.value = 0
         with code.when(~self.is_descending), self.when_solution(state):
-            value = user.kept(code, "by", user.call(code, aim.by, "by", state))
+            value = user.kept(code, "by", user.call(code, visitor.by, "by", state))
             for typ in value.type.within:  # a row holds only the contents of an object that the search made
                 if isinstance(typ, Instance) and typ.is_equal_only_to_itself:
                     typ.refuse("{} with no __eq__ as a value of by")

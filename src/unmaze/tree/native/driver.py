@@ -9,8 +9,8 @@ Both are 0 in every level not in use. So a task is opened by writing its
 path into the indices, and its bounds into `end`, before the search goes down. The first level holds the
 roots.
 
-An aim may leave a `note` on a level's node. `dumped`, unless it is 0, is where that node's pickle ends in the
-output. `numbers` has a slot for each number that Python and the kernel share: │ is set │ words │.
+A visitor may leave a `note` on a level's node. `dumped`, unless it is 0, is where that node's pickle ends in
+the output. `numbers` has a slot for each number that Python and the kernel share: │ is set │ words │.
 
 `presumed`, unless it is 0, is a guard failure at which a node is written out as a solution.
 """
@@ -51,7 +51,7 @@ class TreeRegisters(ctypes.Structure):
 
 
 class Driver:
-    """Writes the kernel's function `search`. A subclass adds an aim by overriding `examine` and `commit`."""
+    """Writes the kernel's function `search`. A visitor's subclass overrides `examine` and `commit`."""
 
     def __init__(self, tree: Tree, user: Functions) -> None:
         self.tree, self.user = tree, user
@@ -166,7 +166,7 @@ class Driver:
         for name, value in (COUNT, count.value), (CHILDREN, first), (ARENA, code.top.value):
             field(name).store(value)
 
-    # For aims
+    # Helpers for subclasses
 
     def slot(self, name: str) -> Word:
         return self.given["numbers"] + 8 * NUMBER_WORDS * NUMBERS.index(name)

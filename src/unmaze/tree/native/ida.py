@@ -16,12 +16,12 @@ class BoundedDriver(Driver):
     """Writes a round of IDA*. A level's `note` is the digest of its state's key."""
 
     def examine(self, node: Value, visited: Block) -> None:
-        code, user, aim = self.code, self.user, self.tree.aim
-        assert isinstance(aim, Estimating)
+        code, user, visitor = self.code, self.user, self.tree.visitor
+        assert isinstance(visitor, Estimating)
         self.forget_path()
         with code.when(~self.is_descending):
-            with user.entering(code, aim.heuristic, "heuristic"):
-                least = user.kept(code, "cost", code.call(estimate, known(aim.heuristic), node))
+            with user.entering(code, visitor.heuristic, "heuristic"):
+                least = user.kept(code, "cost", code.call(estimate, known(visitor.heuristic), node))
             is_closed = order(code, operator.lt, least, known(0))
             with code.when(is_closed | ~self.compared(operator.lt, least, "record", "cost")):
                 self.skip(visited)

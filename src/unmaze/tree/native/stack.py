@@ -19,7 +19,7 @@ MOST_WRITTEN = 1 << 16
 """The bytes of solutions after which the kernel pauses."""
 
 
-class Compiled:
+class BoundProgram:
     """A compiled program, with the roots of a search encoded as its machine words."""
 
     def __init__(self, program: Program, roots: list[Root]) -> None:
@@ -29,7 +29,7 @@ class Compiled:
 
 
 @dataclass
-class Pickled:
+class PickledStates:
     """States that become objects only as they are read."""
 
     program: Program
@@ -51,7 +51,7 @@ class Pickled:
 class Stack:
     """The buffers and registers of one walk's kernel."""
 
-    def __init__(self, code: Compiled, room: int, tree: Tree) -> None:
+    def __init__(self, code: BoundProgram, room: int, tree: Tree) -> None:
         self.code, self.room, self.used = code, room, 0
         self.buffers = {name: np.empty(room // 8, np.int64) for name in BUFFERS}
         self.buffers["levels"] = np.zeros(room // 8, np.int64)  # clearing the others would slow every task

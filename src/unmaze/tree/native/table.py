@@ -55,8 +55,8 @@ class RowReader(Unpacker):
         return folded.shift_unsigned(1) ^ self.code.word(0) - (folded & 1)
 
 
-class Rows:
-    """A table, as compiled code sees it. The row past its end holds the value that is looked for."""
+class TableCode:
+    """Writes the machine code for a table's operations. The row past its end holds the value to look for."""
 
     def __init__(self, code: Builder, payload: int) -> None:
         self.code, self.payload = code, payload
@@ -114,16 +114,16 @@ def value_at(code: Context, typ: Type, key: Word) -> Value:
     return typ.unpack(RowReader(code, code.word(0), key), 0)
 
 
-class Moving(ctypes.Structure):
+class RehashRegisters(ctypes.Structure):
     """The registers of the function `rehash`, which moves rows to a larger table."""
 
     _fields_ = [(name, ctypes.c_int64) for name in f"{REGISTERS} old count".split()]
 
 
 def write_rehash(module: Module, payload: int) -> None:
-    code = Builder(module, "rehash", Moving)
+    code = Builder(module, "rehash", RehashRegisters)
     with suppress(Unreachable):
-        rows = Rows(code, payload)
+        rows = TableCode(code, payload)
         with code.counting(code.register("count").load()) as number:
             old = code.register("old").load() + (rows.row(number) - rows.first)
             with code.when(~rows.is_free(old)):
@@ -168,7 +168,7 @@ class ValueTable:
                 require_room(32 * self.rows.nbytes)
                 capacity *= 2
         require_room(8 * capacity * old.shape[1])
-        self.rows, registers = np.zeros((capacity + 2, old.shape[1]), np.int64), Moving()
+        self.rows, registers = np.zeros((capacity + 2, old.shape[1]), np.int64), RehashRegisters()
         self.describe(registers)
         for first in range(0, len(old), MOVED_AT_ONCE):
             registers.old, registers.count = address(old[first:]), min(MOVED_AT_ONCE, len(old) - first)

@@ -1,4 +1,4 @@
-"""Backtracking on a user's compiled functions. The interpreter does the nodes that are given back."""
+"""Backtracking on a user's compiled functions. The interpreter does the nodes that fail a guard."""
 
 import threading
 from collections import Counter
@@ -23,48 +23,49 @@ from ...runtime.search import UNLIMITED, Notes, Pace
 from ...runtime.tree import Job, Path, Position, Root, Task, Walk
 from ..backtrack import Backtrack, Tree, endless_path
 from .driver import ARENA, AT_GOAL, COUNT, DONE, ENDLESS, INDEX, PAUSED, STRIDE, Driver
-from .stack import Compiled, Pickled, Stack
+from .stack import BoundProgram, PickledStates, Stack
 from .table import TABLE_IS_FULL, ValueTable
 
 FIRST_ROOM = 1 << 19
-GIVING_BACK_COST = 200
-"""Giving one node back takes as long as interpreting this many nodes."""
+DEOPTIMIZATION_COST = 200
+"""One deoptimization takes as long as interpreting this many nodes."""
 STREAMING_COST = 4000
-"""`GIVING_BACK_COST` for `solutions`, where giving back also ends a step and waits for the reader."""
+"""`DEOPTIMIZATION_COST` for `solutions`, where each also ends a step and waits for the reader."""
 
 
 def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
     """Compile a tree search. The machine code is checked against Python on the states in `samples`."""
-    walk = tree.aim.native_walk() if tree.aim else NativeWalk
-    shared = Shared(tree, walk.driver, options, differential.thinned(samples))
+    walk = tree.visitor.native_walk() if tree.visitor else NativeWalk
+    shared = CompiledJob(tree, walk.driver, options, differential.thinned(samples))
     is_serial = walk.is_serial(shared.code.program)
     return Job(partial(walk, shared), "native", [tree.whole], notes=tree.notes, is_serial=is_serial)
 
 
-class Shared:
+class CompiledJob:
     """The program, assumptions and statistics that all the walks of one job share."""
 
     def __init__(self, tree: Tree, driver: type[Driver], options: Options, samples: list[State]) -> None:
         self.tree, self.driver, self.memory = tree, driver, options.memory_limit
-        self.assumptions: Assumptions = options.lessons.setdefault("assumptions", Assumptions())
-        self.examples = options.lessons.setdefault("examples", {})
+        self.assumptions: Assumptions = options.feedback.setdefault("assumptions", Assumptions())
+        self.examples = options.feedback.setdefault("examples", {})
         self.examples["state"] = [tree.problem.start, *(root.state for root in tree.roots), *samples]
         self.needs_pythons_order = options.checkpoint is not None or options.client is not None
-        self.has_races = options.workers > 1 and tree.aim is not None and tree.aim.prunes
+        self.has_races = options.workers > 1 and tree.visitor is not None and tree.visitor.prunes
         """Whether the nodes that are visited depend on the timing of threads."""
         self.room, self.lock = FIRST_ROOM, threading.Lock()
         self.native_nodes = self.python_nodes = self.deoptimized = 0
         self.inner_failures: set[GuardFailure] = set()
-        """The guard failures that have given back a node that was not a goal."""
+        """The guard failures that have happened at a node that was not a goal."""
         self.last_failure: GuardFailure | None = None
         self.presumed = 0
+        """The status of the guard failure at which nodes are presumed to be goals, or 0."""
         self.deoptimized_for = Counter[GuardFailure]()
         """The number of nodes that the interpreter has done, for each guard failure."""
         self.code = self.compiled()
         if samples:
             self.compare(samples)
 
-    def compiled(self) -> Compiled:
+    def compiled(self) -> BoundProgram:
         program = Program(partial(self.driver, self.tree), self.examples, self.assumptions)
         if program.shuffled_at and self.needs_pythons_order:
             raise NotCompiled(
@@ -74,12 +75,12 @@ class Shared:
             raise NotCompiled(str(program.deoptimization.may_see_order))  # no solution can be taken back
         self.tree.notes.add_program(program)
         self.tree.notes.is_reordered |= self.has_races
-        return Compiled(program, self.tree.roots)
+        return BoundProgram(program, self.tree.roots)
 
     def compare(self, samples: list[State]) -> None:
-        """Check the kernel against Python. With an aim it only expands states, so as to record nothing."""
-        problem, only_expands = self.tree.problem, self.tree.aim is not None
-        stack = Stack(Compiled(self.code.program, [*map(Root, samples)]), self.room, self.tree)
+        """Check the kernel against Python. With a visitor it only expands states, so as to record nothing."""
+        problem, only_expands = self.tree.problem, self.tree.visitor is not None
+        stack = Stack(BoundProgram(self.code.program, [*map(Root, samples)]), self.room, self.tree)
         notes = Notes(require_room=self.require_room)
         children = differential.InAnyOrder if self.code.program.shuffled_at else list
 
@@ -105,11 +106,11 @@ class Shared:
         if size > self.memory:
             raise out_of_memory(size, self.memory)
 
-    def recompile(self, outdated: Compiled, learn: Callable[[], object]) -> None:
+    def recompile(self, outdated: BoundProgram, amend: Callable[[], object]) -> None:
         with self.lock:
             if self.code is outdated:
                 began = perf_counter()
-                learn()
+                amend()
                 if outdated.program.shuffled_at:  # new code may give the children in another order
                     raise Outgrown("a loop over a set")
                 self.code = self.compiled()
@@ -125,27 +126,27 @@ class Shared:
 
     @property
     def is_worth_it(self) -> bool:
-        """Whether compiled code still pays. If many nodes are given back, Python alone is quicker."""
-        cost = STREAMING_COST if self.tree.want == "all" else GIVING_BACK_COST
+        """Whether compiled code still pays. If many nodes fail a guard, Python alone is quicker."""
+        cost = STREAMING_COST if self.tree.want == "all" else DEOPTIMIZATION_COST
         return self.deoptimized < 200 + (self.native_nodes + self.python_nodes) // cost
 
 
 class NativeWalk(Walk):
-    """A walk that runs the kernel, and handles its guard failures by recompiling or by giving nodes back."""
+    """A walk that runs the kernel. After a guard failure it recompiles, or leaves the node to Python."""
 
     driver = Driver
 
-    def __init__(self, shared: Shared, task: Task) -> None:
+    def __init__(self, shared: CompiledJob, task: Task) -> None:
         super().__init__(task)
         self.shared, self.tree = shared, shared.tree
         self.stack: Stack = None  # type: ignore[assignment]
-        self.helper: Backtrack | None = None
-        """The interpreter, while it does a subtree that was given back."""
+        self.interpreter: Backtrack | None = None
+        """The interpreted walk, while it does the subtree of a node that failed a guard."""
         self.above: Path = ()
         """The path to that subtree's root; or empty, if the interpreter has the rest of the task."""
-        self.helper_pace = Pace()
+        self.interpreter_pace = Pace()
         self.failure: GuardFailure
-        """The reason that the subtree was given back."""
+        """The guard failure at that subtree's root."""
         self.fault: Exception | None = None
         """An error that the kernel has met. It is raised once all earlier nodes are done."""
         self.pending: Callable[[], object] | None = None
@@ -158,7 +159,7 @@ class NativeWalk(Walk):
         return False
 
     def descend(self, first: Path) -> None:
-        """Go down to a node, from its root, with the program and the room that have proved needed."""
+        """Go down from a root to a node, with the job's latest program and size of stack."""
         shared, self.first = self.shared, first
         while shared.room <= max(STRIDE * (len(first) + 3), 2 * shared.code.roots.nbytes):
             shared.room *= 4
@@ -166,10 +167,10 @@ class NativeWalk(Walk):
             self.stack = Stack(shared.code, shared.room, self.tree)
         self.stack.open(first, self.task.stop)
         self.stack.registers.presumed = 0  # a node on the way down is known not to be a goal
-        owed, status = len(first) - 1, PAUSED
-        while owed and status == PAUSED:
-            status = self.stack.run(owed, is_descending=True)
-            owed -= self.stack.registers.nodes
+        left, status = len(first) - 1, PAUSED
+        while left and status == PAUSED:
+            status = self.stack.run(left, is_descending=True)
+            left -= self.stack.registers.nodes
         self.act_on(status)
 
     def advance(self, budget: int) -> None:
@@ -178,9 +179,9 @@ class NativeWalk(Walk):
         if pending := self.pending:
             self.pending = None
             pending()
-        elif self.helper:
-            self.help(self.helper, budget)
-        elif not self.done and self.has_taken_numbers():
+        elif self.interpreter:
+            self.interpret(self.interpreter, budget)
+        elif not self.done and self.pass_numbers():
             self.stack.code.program.require_quick_calls()
             status, registers = self.run(budget), self.stack.registers
             self.nodes += registers.nodes
@@ -198,7 +199,7 @@ class NativeWalk(Walk):
         again = partial(frontier_after, self.shared, stack.node(), presumed)
         status = stack.run(budget)
         found = stack.registers.found
-        self.solutions = Pickled(stack.code.program, stack.written(), found, presumed != 0, again)
+        self.solutions = PickledStates(stack.code.program, stack.written(), found, presumed != 0, again)
         return status
 
     def run_with_table(self, budget: int, payload: int) -> int:
@@ -224,7 +225,8 @@ class NativeWalk(Walk):
         """For some of the kernel's slots: (the name of the number's type, its initial value)."""
         return {}
 
-    def has_taken_numbers(self) -> bool:
+    def pass_numbers(self) -> bool:
+        """Pass `numbers` to the kernel. If one does not fit its type, recompile and return False."""
         for slot, (name, value) in self.numbers().items():
             if not self.stack.set_number(slot, name, value):
                 more = {name: [*self.shared.examples.get(name, ()), value]}
@@ -236,16 +238,16 @@ class NativeWalk(Walk):
     def position(self) -> Position:
         stack = self.stack
         widths = [len(self.tree.roots), *stack.levels[1 : stack.registers.depth + 1, COUNT].tolist()]
-        if not self.helper:
+        if not self.interpreter:
             return Position(max(stack.node(), self.first), widths + [1] * (len(self.first) - len(widths)))
-        below = self.helper.position()
+        below = self.interpreter.position()
         return Position((*self.above, *below.path[1:]), [*widths, *below.widths[1:]]) if self.above else below
 
     def frontier(self) -> list[Root]:
-        stack, roots = self.stack, self.helper.frontier() if self.helper else []
+        stack, roots = self.stack, self.interpreter.frontier() if self.interpreter else []
         node, above = stack.node(), self.tree.roots[stack.node()[0]].depth
         for depth, (index, count, *_) in reversed([*enumerate(stack.levels[: len(node)].tolist())]):
-            first = index + (bool(self.helper) and depth == len(node) - 1)
+            first = index + (bool(self.interpreter) and depth == len(node) - 1)
             if depth:
                 roots += [Root(state, above + depth) for state in stack.states(depth, range(first, count))]
             else:
@@ -255,11 +257,11 @@ class NativeWalk(Walk):
     def memory(self) -> int:
         stack, depth = self.stack, self.stack.registers.depth
         held = stack.levels[depth, ARENA] - stack.registers.arena + STRIDE * depth
-        return int(held) + (self.helper.memory() if self.helper else 0)
+        return int(held) + (self.interpreter.memory() if self.interpreter else 0)
 
     @property
     def needs_caller(self) -> bool:  # type: ignore[override]
-        return bool(self.helper or self.fault or self.pending)
+        return bool(self.interpreter or self.fault or self.pending)
 
     def act_on(self, status: int) -> None:
         self.done, self.fault = status == DONE, endless_path() if status == ENDLESS else None
@@ -273,7 +275,7 @@ class NativeWalk(Walk):
     def presumes(self, status: int) -> bool:
         """Decide whether to presume that nodes which fail here are goals, for Python to confirm in bulk.
 
-        That is done if too many nodes are given back, and all with this guard failure have been goals.
+        That is done if too many nodes fail a guard, and all that failed this one have been goals.
         """
         shared, failure = self.shared, self.stack.code.program.failure(status)
         is_usual = failure == shared.last_failure and failure not in shared.inner_failures
@@ -284,7 +286,7 @@ class NativeWalk(Walk):
         return True
 
     def resolve(self, failure: GuardFailure) -> None:
-        """Handle a guard failure: recompile, take more memory, give the node back or end the compiled search.
+        """Handle a guard failure: recompile, take more memory, deoptimize, or end the compiled search.
 
         `solutions` never recompiles in place: its reader may have changed a global, and so the indices.
         """
@@ -311,57 +313,57 @@ class NativeWalk(Walk):
             self.deoptimize(first, failure)
 
     def deoptimize(self, first: Path, failure: GuardFailure) -> None:
-        """The interpreter does the node's subtree; or all that is left of the task, if this is too common."""
-        node, stop = self.stack.node(), self.task.stop
+        """Leave the node's subtree to the interpreter; or the rest of the task, if failures are common."""
+        stack, node, stop = self.stack, self.stack.node(), self.task.stop
         self.failure = self.shared.last_failure = failure
         self.shared.deoptimized += 1
         ends_inside = len(stop) > len(node) and stop[: len(node)] == node
-        gives_rest = not self.shared.is_worth_it and self.tree.want != "all"
-        if self.stack.code.program.shuffled_at and (gives_rest or ends_inside or len(first) > len(node)):
+        leaves_rest = not self.shared.is_worth_it and self.tree.want != "all"
+        if stack.code.program.shuffled_at and (leaves_rest or ends_inside or len(first) > len(node)):
             self.fault = NotCompiled(str(failure))  # to Python these indices would mean other children
             return
-        if gives_rest:
-            self.above, self.helper = (), self.tree.walk(Task(first, stop))
+        if leaves_rest:
+            self.above, self.interpreter = (), self.tree.walk(Task(first, stop))
             return
-        *above, state = self.stack.path() if self.tree.aim else self.stack.states(len(node) - 1, node[-1:])
+        *above, state = stack.path() if self.tree.visitor else stack.states(len(node) - 1, node[-1:])
         subtree = replace(self.tree, roots=[Root(state, self.tree.roots[node[0]].depth + len(node) - 1)])
         task = Task((0, *first[len(node) :]), (0, *stop[len(node) :]) if ends_inside else (1,))
-        self.above, self.helper = node, subtree.walk(task, above)
+        self.above, self.interpreter = node, subtree.walk(task, above)
 
-    def help(self, helper: Backtrack, budget: int) -> None:
-        began, helper.findings = perf_counter(), self.findings
-        helper.advance(min(budget, self.helper_pace.budget))
-        self.helper_pace.took(perf_counter() - began)
-        self.take_from(helper)
+    def interpret(self, interpreter: Backtrack, budget: int) -> None:
+        began, interpreter.findings = perf_counter(), self.findings
+        interpreter.advance(min(budget, self.interpreter_pace.budget))
+        self.interpreter_pace.took(perf_counter() - began)
+        self.take_from(interpreter)
 
     @property
     def can_stream(self) -> bool:  # type: ignore[override]
-        return bool(self.helper and not (self.fault or self.pending))
+        return bool(self.interpreter and not (self.fault or self.pending))
 
     def stream(self, budget: int) -> Iterator[State]:
-        assert self.helper
+        assert self.interpreter
         try:
-            yield from self.helper.stream(budget)
+            yield from self.interpreter.stream(budget)
         finally:
-            self.take_from(self.helper)
+            self.take_from(self.interpreter)
 
-    def take_from(self, helper: Backtrack) -> None:
+    def take_from(self, interpreter: Backtrack) -> None:
         shared = self.shared
-        shared.python_nodes += helper.nodes
-        shared.deoptimized_for[self.failure] += helper.nodes
+        shared.python_nodes += interpreter.nodes
+        shared.deoptimized_for[self.failure] += interpreter.nodes
         shared.review()
-        if helper.nodes > helper.found:
+        if interpreter.nodes > interpreter.found:
             shared.inner_failures.add(self.failure)
-        helper.hand_over(self)
+        interpreter.hand_over(self)
         self.tree.notes.has_labels = True  # only the interpreter has seen these moves
         if self.path and self.above:
             self.path[:1] = self.stack.path()
-        if helper.done:
+        if interpreter.done:
             self.stack.levels[len(self.above) : len(self.first), INDEX] = 0  # a way down that is not taken
-            self.helper, self.done = None, not self.above or not self.stack.skip()
+            self.interpreter, self.done = None, not self.above or not self.stack.skip()
 
 
-def frontier_after(shared: Shared, first: Path, presumed: int, solutions: int) -> list[Root]:
+def frontier_after(shared: CompiledJob, first: Path, presumed: int, solutions: int) -> list[Root]:
     """The frontier after the given number of solutions, found by repeating a kernel run from `first`."""
     walk, status = NativeWalk(shared, Task(first, shared.tree.whole.stop)), PAUSED
     registers = walk.stack.registers

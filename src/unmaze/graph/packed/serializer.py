@@ -26,12 +26,12 @@ from ...errors import NotCompiled
 from ...model.copies import is_copy
 from ..saved.names import Names
 from ..saved.packets import Integers, Packet
-from ..saved.ports import PICKLED_AT_ONCE, Port
+from ..saved.serializer import PICKLED_AT_ONCE, Serializer
 from ..saved.shapes import Shape
 from ..space import Work
 from .expander import DIGEST, LOAD, PAUSED
 from .layout import widths_of
-from .space import PackedSpace, Use
+from .space import PackedSpace, TableOperation
 from .store import BATCH
 
 WORDS = {
@@ -86,8 +86,8 @@ def shape_of(typ: Type, constants: Constants, names: Names) -> Shape:
     return shape(typ)
 
 
-class PackedPort(Port):
-    """The port of a packed space. It uses rows where the type of state has a shape, and otherwise pickles."""
+class PackedSerializer(Serializer):
+    """The serializer of a packed space. It uses rows if the states' type has a shape, or else pickles."""
 
     space: PackedSpace
 
@@ -119,7 +119,7 @@ class PackedPort(Port):
     def look_up(self, packet: Packet) -> Work[Integers]:
         return self.enter(packet, self.space.look_up)
 
-    def enter(self, packet: Packet, use: Use) -> Work[Integers]:
+    def enter(self, packet: Packet, use: TableOperation) -> Work[Integers]:
         """Pass a packet's states to `use`, and return their numbers.
 
         Rows of another shape go through Python. That may widen the types until the rest have the program's

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import InputError, quoted
 from ..space import Space, Work
-from .hashing import steady_hash
+from .hashing import stable_hash
 from .names import Names
 from .packets import Integers, Packet, Page
 
@@ -24,7 +24,7 @@ class Pages(Protocol):
         """Add a page of states that are all new. Unless they were already expanded, they share a layer."""
 
 
-class Port:
+class Serializer:
     """Reads and writes the states of a space as pickled packets."""
 
     def __init__(self, space: Space, names: Names) -> None:
@@ -82,7 +82,7 @@ class Port:
     def digests(self, numbers: Integers) -> Integers:
         """A hash of each state's key, which is the same in every process that has the same `numbering`."""
         keys = map(self.space.key_of, self.space.states(numbers.tolist()))
-        return np.array([steady_hash(key, self.names) for key in keys], np.int64)
+        return np.array([stable_hash(key, self.names) for key in keys], np.int64)
 
     def numbering(self) -> dict[str, int]:
         """The numbers by which compiled code hashes some objects in keys."""
