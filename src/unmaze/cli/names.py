@@ -11,6 +11,7 @@ from types import CodeType
 from typing import Any
 
 from ..errors import InputError
+from ..runtime.functions import GLOBAL_READS, codes_in
 from .tracebacks import is_users
 
 MAIN = "__main__"
@@ -87,15 +88,13 @@ def other_use(tree: ast.Module, name: str, is_needed: bool) -> int | None:
     return min(in_functions + since_binding, default=None)
 
 
-def uses(code: CodeType, name: str) -> Iterator[tuple[str, int]]:
+def uses(module: CodeType, name: str) -> Iterator[tuple[str, int]]:
     """Yield each instruction on a global of this name, with its line. Bytecode tells globals from locals."""
-    for step in dis.get_instructions(code) if name in code.co_names else ():
-        is_store = step.opname == "STORE_NAME" and code.co_name == "<module>"
-        if step.argval == name and (is_store or step.opname in ("LOAD_NAME", "LOAD_GLOBAL")):
-            yield step.opname, (step.positions and step.positions.lineno) or code.co_firstlineno
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from uses(constant, name)
+    for code in codes_in(module):
+        for step in dis.get_instructions(code) if name in code.co_names else ():
+            is_store = step.opname == "STORE_NAME" and code is module
+            if step.argval == name and (is_store or step.opname in GLOBAL_READS):
+                yield step.opname, (step.positions and step.positions.lineno) or code.co_firstlineno
 
 
 def owner_of(statement: ast.stmt) -> str | None:

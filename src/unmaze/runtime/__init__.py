@@ -6,5 +6,6 @@ tree         a tree search as tasks; `sweep` runs them on threads, `cluster` on 
 puzzle       the hook by which a built-in puzzle offers searches of its own
 checkpoint/  saving a search, and deciding whether a saved one belongs to the problem at hand
 
+`frames` and `functions` inspect call stacks and the user's functions.
 The other modules measure memory and time, show progress, and end a search at its limits.
 """

@@ -2,7 +2,7 @@
 
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from types import FrameType
 
@@ -14,9 +14,20 @@ def package_of(module: object) -> str:
     return str(module).partition(".")[0]
 
 
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def stack_from(frame: FrameType | None) -> Iterator[FrameType]:
+    """A frame, its caller's frame, and so on."""
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
 def enters_users_code(frames: Iterable[FrameType]) -> bool:
     """Whether unmaze calls a user's function in these frames, which are given outermost first."""
-    packages = (package_of(frame.f_globals.get("__name__")) for frame in frames)
+    packages = (package_of(module_of(frame)) for frame in frames)
     calls = pairwise(package for package in packages if package not in sys.stdlib_module_names)
     return any(caller == "unmaze" and callee not in LIBRARIES for caller, callee in calls)
 

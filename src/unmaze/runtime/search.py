@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from .frames import module_of
+
 if TYPE_CHECKING:
     from ..compiler.program import Program
 
@@ -121,7 +123,7 @@ def users_stop(error: RuntimeError) -> BaseException | None:
     """The user's `StopIteration`, if one of unmaze's generators has turned it into this `RuntimeError`."""
     cause = error.__cause__
     caught_in = cause.__traceback__ if isinstance(cause, StopIteration) else None
-    is_ours = caught_in and caught_in.tb_frame.f_globals.get("__name__", "").startswith("unmaze.")
+    is_ours = caught_in and module_of(caught_in.tb_frame).startswith("unmaze.")
     return cause if is_ours else None
 
 

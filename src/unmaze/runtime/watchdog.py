@@ -19,7 +19,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from ..results import Partial, Stopped
-from .frames import enters_users_code
+from .frames import enters_users_code, module_of, stack_from
 from .setup import out_of_time
 
 if TYPE_CHECKING:
@@ -120,13 +120,8 @@ class Watchdog:
 
     def frames_to(self, frame: FrameType | None) -> list[FrameType]:
         """The frames from the block's down to this one; or none, if this one is outside the block."""
-        frames = []
-        while frame:
-            frames.append(frame)
-            if frame is self.block:
-                return frames[::-1]
-            frame = frame.f_back
-        return []
+        frames, block = [*stack_from(frame)], self.block
+        return frames[frames.index(block) :: -1] if block in frames else []
 
     def is_overdue(self, frame: FrameType | None) -> bool:
         """Take one sample, and say whether to interrupt the user's code.
@@ -135,7 +130,7 @@ class Watchdog:
         """
         # The signal may come again while its handler runs.
         frames = [*takewhile(lambda frame: frame.f_globals is not globals(), self.frames_to(frame))]
-        calls_builtin = bool(frames and CALLERS.fullmatch(str(frames[-1].f_globals.get("__name__"))))
+        calls_builtin = bool(frames and CALLERS.fullmatch(module_of(frames[-1])))
         if not (calls_builtin or enters_users_code(frames)):
             self.stuck_since = None
             return False

@@ -34,6 +34,7 @@ from typing import Any
 from ..model.routes import ATOMS
 from ..problem import Problem
 from ..runtime.frames import LIBRARIES, package_of
+from ..runtime.functions import GLOBAL_READS, instructions_in
 
 CONTAINERS = OrderedDict, dict, list, set, deque, bytearray
 WRAPPERS = MethodType, partial, property, staticmethod, classmethod, MappingProxyType
@@ -233,21 +234,14 @@ class Snapshot:
 @lru_cache(maxsize=1024)
 def names_in(code: CodeType) -> tuple[set[str], set[str], set[str]]:
     """All the names that some code reads; the globals among them; and the modules that it imports."""
-    steps = [step for inner in nested(code) for step in dis.get_instructions(inner)]
+    steps = instructions_in(code)
     named = [step for step in steps if step.opcode in dis.hasname and not step.opname.startswith("STORE")]
     return (
         {step.argval for step in named}
         | {"__match_args__" for step in steps if step.opname == "MATCH_CLASS"},
-        {step.argval for step in named if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")},
+        {step.argval for step in named if step.opname in GLOBAL_READS},
         {step.argval for step in named if step.opname == "IMPORT_NAME"},
     )
-
-
-def nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from nested(constant)
 
 
 def slots_of(owner: object) -> list[str]:

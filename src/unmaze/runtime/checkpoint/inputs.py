@@ -10,7 +10,7 @@ import os
 import stat
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache, wraps
 from itertools import dropwhile, takewhile
@@ -19,7 +19,7 @@ from typing import Any, Self
 
 from ...errors import InputError
 from ...files import is_signed
-from ..frames import LIBRARIES, package_of
+from ..frames import LIBRARIES, module_of, package_of, stack_from
 
 SUBJECTS = {
     "variable": "the environment variable {}",
@@ -265,16 +265,6 @@ def is_for_users_function(frame: FrameType | None, inputs: Inputs) -> bool:
 def is_housekeeping(frame: FrameType | None) -> bool:
     frames = takewhile(is_standard, stack_from(frame))
     return any(package_of(module_of(each)) in HOUSEKEEPERS for each in frames)
-
-
-def stack_from(frame: FrameType | None) -> Iterator[FrameType]:
-    while frame:
-        yield frame
-        frame = frame.f_back
-
-
-def module_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__"))
 
 
 def is_ours(frame: FrameType) -> bool:

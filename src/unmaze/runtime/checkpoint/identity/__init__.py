@@ -21,6 +21,7 @@ from time import perf_counter
 from typing import Any
 
 from ....problem import Problem
+from ...functions import codes_in
 from ...puzzle import Puzzle
 from ...tree import Task
 from ..file import OtherProblem
@@ -31,7 +32,6 @@ from .description import Description, digest
 from .origins import package_of
 from .outside import cached_reads, held_inputs, is_self_contained, may_read_inputs
 from .reading import CODE, ORDER, Reading, parts_of
-from .syntax import codes_in
 
 MOST_PROBES, PROBING_SECONDS = 1000, 0.5
 QUICK_READING = 50_000
@@ -86,7 +86,7 @@ class Identity:
         """Record inputs, only if needed: the hook permanently slows code that calls `id`, like `deepcopy`."""
         if is_self_contained(self.reading):
             return nullcontext()
-        self.inputs.codes = {code for function in self.reading.functions for code in codes_in(function)}
+        self.inputs.codes = {code for each in self.reading.functions for code in codes_in(each.__code__)}
         return self.inputs
 
     def read(self, version: int = 3) -> Reading:

@@ -23,6 +23,7 @@ from types import (
 )
 from typing import TYPE_CHECKING, Any
 
+from ...functions import closure_of
 from .origins import is_library, is_standard, library_name
 from .syntax import syntax_of
 
@@ -281,8 +282,6 @@ def held_by(function: FunctionType) -> dict[str, Any]:
     code = function.__code__
     held = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1]))
     held |= function.__kwdefaults__ or {}
-    for name, cell in zip(code.co_freevars, function.__closure__ or ()):
-        with suppress(ValueError):  # the cell is empty
-            held[name] = cell.cell_contents
+    held.update(closure_of(function))
     held |= {f"{name} (attribute)": part for name, part in vars(function).items() if is_not_special(name)}
     return dict(sorted(held.items()))

@@ -1,15 +1,15 @@
 """What a function's code says, in terms that are the same in every version of Python."""
 
 import ast
-import dis
 import weakref
 from collections.abc import Iterator
 from contextlib import suppress
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from ....compiler.frontend.source import definition, essence
 from ....errors import NotCompiled
+from ...functions import GLOBAL_READS, codes_in, instructions_in
 
 COMMENTARY = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx", "simple"}
 """Fields of a syntax tree that have no effect."""
@@ -49,18 +49,9 @@ def syntax_of(function: FunctionType) -> Syntax:
     return KNOWN[key]
 
 
-def codes_in(function: FunctionType) -> list[CodeType]:
-    """A function's code object, and those of its inner functions."""
-    codes = [function.__code__]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return codes
-
-
 def read(function: FunctionType) -> Syntax:
-    codes = codes_in(function)
-    steps = [step for code in codes for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    reads = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    codes, steps = codes_in(function.__code__), instructions_in(function.__code__)
+    reads = {step.argval for step in steps if step.opname in GLOBAL_READS}
     mentions = {name for code in codes for name in (*code.co_names, *code.co_consts) if isinstance(name, str)}
     imports = [
         (step.argval, steps[at - 1].argval or (), steps[at - 2].argval)
