@@ -177,8 +177,7 @@ def whole_tree(
             from ..runtime.checkpoint.file import Checkpoint
             from ..runtime.checkpoint.identity import Identity
 
-            subject = Identity(problem, options.max_depth, functions)
-            file = Checkpoint(options, subject)
+            file = Checkpoint(options, Identity(problem, options.max_depth, functions))
             watchers.append(stack.enter_context(closing(file)))
             saved = file.load()
         skips_trial = options.client is not None or (saved is not None and saved.scheme != CHILDREN)

@@ -3,18 +3,20 @@
 `docs/checkpoints.md` describes the file; every later release must read it.
 """
 
+from __future__ import annotations
+
 import errno
 import hashlib
 import json
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...errors import InputError, Limit
 from ...files import replacing
@@ -29,7 +31,13 @@ from .locks import Lock
 from .logs import WriteError
 from .preparation import Preparation
 
+if TYPE_CHECKING:
+    from .identity import Identity
+
+T = TypeVar("T")
+
 FORMAT, VERSION = "unmaze checkpoint", 3
+"""A checkpoint folder has another format, and the same version."""
 LARGEST = 1 << 28
 IDENTITY: dict[int, dict[str, type]] = {
     1: {"fingerprint": str},
@@ -49,37 +57,16 @@ class OtherProblem(Exception):
         )
 
 
-class Subject(Protocol):
-    """The search that a checkpoint belongs to. `identity.Identity` implements this."""
-
-    check: Callable[[], None]
-    """A function that `begin` and `resume` call often. It raises to stop them."""
-    unrecorded: list[str]
-    """After `resume`: the parts of the question that an earlier release did not save."""
-
-    def recording(self) -> AbstractContextManager[object]:
-        """A context manager for all that may call the functions, so that `record` knows what they read."""
-
-    def begin(self) -> None:
-        """Record the problem as it is before the search, when there is no checkpoint file yet."""
-
-    def resume(self, record: dict[str, Any], tasks: list[Task]) -> list[Task]:
-        """Return the tasks to continue with. Raises `OtherProblem` if the file belongs to another search."""
-
-    def record(self) -> dict[str, Any]:
-        """The fields to save, by which `resume` will recognise the search."""
-
-
 class Checkpoint:
     """Loads and saves a tree search's checkpoint file. It holds the file's lock until it is closed."""
 
-    def __init__(self, options: Options, subject: Subject) -> None:
+    def __init__(self, options: Options, identity: Identity) -> None:
         assert options.checkpoint
-        self.every, self.subject, self.preparation = options.checkpoint_every, subject, Preparation(options)
+        self.every, self.identity, self.preparation = options.checkpoint_every, identity, Preparation(options)
         self.unsaved: tuple[Job, Tally] | None = None
         self.is_done = self.has_saved = False
         self.due, self.next_look = perf_counter() + self.every, 0.0
-        subject.check, self.recording = self.preparation.check, ExitStack()
+        identity.check, self.recording = self.preparation.check, ExitStack()
         self.open(options.checkpoint)
 
     def open(self, path: Path) -> None:
@@ -97,9 +84,11 @@ class Checkpoint:
             raise InputError(f"cannot write beside the checkpoint {self.name}: {error.strerror}") from None
 
     def load(self) -> Tally | None:
-        self.recording.enter_context(self.subject.recording())
+        self.recording.enter_context(self.identity.recording())
         tally = self.read()
-        while tally and is_set_aside(self.name, self.subject.unrecorded, again := Path(f"{self.path}.again")):
+        while tally and is_set_aside(
+            self.name, self.identity.unrecorded, again := Path(f"{self.path}.again")
+        ):
             self.lock.release(leave_nothing=True)
             self.open(again)
             tally = self.read()
@@ -107,35 +96,12 @@ class Checkpoint:
         return tally
 
     def read(self) -> Tally | None:
-        try:
-            with self.path.open("rb") as file:
-                data = file.read(LARGEST)
-        except FileNotFoundError:
-            self.subject.begin()
+        if (saved := read_record(self.path, FORMAT, self.name, tally_of)) is None:
+            self.identity.begin()
             return None
-        except OSError as error:
-            raise InputError(f"cannot read the checkpoint {self.name}: {error.strerror}") from None
+        record, tally = saved
         try:
-            record = json.loads(data)
-            if record["format"] != FORMAT:
-                raise ValueError
-            if record["version"] > VERSION:
-                raise InputError(f"the checkpoint {self.name} is from a newer unmaze: upgrade to resume it")
-            if record.pop("checksum") != checksum(record):
-                raise ValueError
-            tally = tally_of(record)
-            for version in range(1, record["version"] + 1):
-                if not all(isinstance(record[name], kind) for name, kind in IDENTITY[version].items()):
-                    raise TypeError
-        except InputError:
-            raise
-        except (ValueError, TypeError, LookupError, RecursionError):
-            fault = (
-                "is a damaged checkpoint" if FORMAT.encode() in data[:100] else "is not an unmaze checkpoint"
-            )
-            raise InputError(f"{self.name} {fault}; it is left as it is") from None
-        try:
-            return replace(tally, tasks=self.subject.resume(record, tally.tasks))
+            return replace(tally, tasks=self.identity.resume(record, tally.tasks))
         except OtherProblem as why:
             raise why.refusal(self.name) from None
 
@@ -146,16 +112,10 @@ class Checkpoint:
         self.preparation.count_in(run)
         if began < self.next_look and not search.done:
             return
+        job, tasks, findings = search.job, search.remaining(), to_json(search.findings.saved())
         self.unsaved = (
-            search.job,
-            Tally(
-                search.job.scheme,
-                search.remaining(),
-                search.total,
-                search.cut,
-                **run.effort(),
-                findings=to_json(search.findings.saved()),
-            ),
+            job,
+            Tally(job.scheme, tasks, search.total, search.cut, **run.effort(), findings=findings),
         )
         cost = perf_counter() - began  # in proportion to the depth, which may be a million
         self.next_look = began + 20 * cost * (cost > 0.001)
@@ -167,12 +127,11 @@ class Checkpoint:
         if self.unsaved is None:
             return
         job, tally = self.unsaved
-        record = {"format": FORMAT, "version": VERSION, **self.subject.record(), **vars(tally)}
+        record = self.identity.record() | vars(tally)
         record["tasks"] = [job.stamped(task)._asdict() for task in tally.tasks]
-        record["findings"] = tally.findings
         try:
             with replacing(require_ours(self.path, FORMAT)) as file:
-                file.write(json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n")
+                file.write(record_bytes(FORMAT, record))
         except OSError as error:
             self.unsaved = None
             raise WriteError(error.strerror) from None
@@ -239,11 +198,48 @@ def require_ours(path: Path, format: str) -> Path:
     return path
 
 
+def record_bytes(format: str, fields: Mapping[str, Any]) -> bytes:
+    """The contents of a checkpoint file or a manifest: JSON, with a format, a version and a checksum."""
+    record = {"format": format, "version": VERSION, **fields}
+    return json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n"
+
+
+def read_record(
+    path: Path, format: str, name: str, parse: Callable[[dict[str, Any]], T]
+) -> tuple[dict[str, Any], T] | None:
+    """Read what `record_bytes` has made. Return the record and `parse(record)`, or None if there is no file.
+
+    If `parse` fails, the checkpoint counts as damaged.
+    """
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise InputError(f"cannot read the checkpoint {name}: {error.strerror}") from None
+    try:
+        record = json.loads(data)
+        if record["format"] != format:
+            raise ValueError
+        if record["version"] <= VERSION:
+            if record.pop("checksum") != checksum(record):
+                raise ValueError
+            return record, parse(record)
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        fault = "is a damaged checkpoint" if format.encode() in data[:100] else "is not an unmaze checkpoint"
+        raise InputError(f"{name} {fault}; it is left as it is") from None
+    raise InputError(f"the checkpoint {name} is from a newer unmaze: upgrade to resume it")
+
+
 def checksum(record: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
 
 
 def tally_of(record: dict[str, Any]) -> Tally:
+    for version in range(1, record["version"] + 1):
+        if not all(isinstance(record[name], cls) for name, cls in IDENTITY[version].items()):
+            raise TypeError
     tasks = []
     for task in record["tasks"]:
         first, stop = tuple(map(int, task["first"])), tuple(map(int, task["stop"]))

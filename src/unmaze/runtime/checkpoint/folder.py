@@ -4,7 +4,6 @@ A save syncs the logs and then replaces the manifest, so a crash at any moment l
 `docs/checkpoints.md` describes the files; every later release must read them.
 """
 
-import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,11 +12,13 @@ from typing import Any
 
 from ...errors import InputError
 from ...files import is_signed, replacing, signed_name
-from .file import LARGEST, checksum, require_ours
+from .file import VERSION, read_record, record_bytes, require_ours
 from .locks import Lock
 from .logs import AppendOnlyLog, writing
 
-FORMAT, VERSION = "unmaze checkpoint folder", 3
+FORMAT = "unmaze checkpoint folder"
+LOGS = "tapes"
+"""The field of the manifest that lists the logs."""
 MANIFEST, LOCK = "manifest.json", "lock"
 LOG_NAME = re.compile(r"[a-z]+-[0-9a-f]+\.bin")
 HARMLESS = re.compile(rf"{LOCK}(\.unmaze)?|{MANIFEST}(-[0-9a-f]+)?\.new|lost\+found|\..*")
@@ -54,35 +55,19 @@ class Folder:
         return InputError(f"{self.name} {fault}; it is left as it is")
 
     def load(self) -> None:
-        try:
-            with (self.path / MANIFEST).open("rb") as file:
-                data = file.read(LARGEST)
-        except FileNotFoundError:
-            return
-        except OSError as error:
-            raise InputError(f"cannot read the checkpoint {self.name}: {error.strerror}") from None
-        try:
-            record = json.loads(data)
-            if record["format"] != FORMAT:
-                raise ValueError
-            is_newer = record["version"] > VERSION
-            if not is_newer and record.pop("checksum") != checksum(record):
-                raise ValueError
-            for role, (file, length, crc) in {} if is_newer else record["tapes"].items():
-                if not LOG_NAME.fullmatch(file):
-                    raise ValueError
-                self.logs[role] = AppendOnlyLog(self.path / file, length, crc)
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-            is_ours = FORMAT.encode() in data[:100]
-            raise self.refusal(
-                "is a damaged checkpoint" if is_ours else "is not an unmaze checkpoint"
-            ) from None
-        if is_newer:
-            raise InputError(f"the checkpoint {self.name} is from a newer unmaze: upgrade to resume it")
+        self.record, self.logs = read_record(self.path / MANIFEST, FORMAT, self.name, self.logs_in) or (
+            None,
+            {},
+        )
         for log in self.logs.values():
             if not log.is_intact():
                 raise self.refusal(f"is a damaged checkpoint: {log.path.name} is not as it was written")
-        self.record = record
+
+    def logs_in(self, record: dict[str, Any]) -> dict[str, AppendOnlyLog]:
+        listed = record[LOGS].items()
+        if not all(LOG_NAME.fullmatch(file) for _, (file, _, _) in listed):
+            raise ValueError
+        return {role: AppendOnlyLog(self.path / file, length, crc) for role, (file, length, crc) in listed}
 
     def new_log(self, role: str) -> AppendOnlyLog:
         """Make a new log. Call `save` first, or a crash would leave a folder that is not recognised."""
@@ -92,8 +77,7 @@ class Folder:
     def save(self, fields: Mapping[str, Any], logs: Mapping[str, AppendOnlyLog]) -> None:
         """Save a manifest of these fields and logs, and delete any other log."""
         listed = {role: [log.path.name, log.length, log.crc] for role, log in logs.items()}
-        record = {"format": FORMAT, "version": VERSION, **fields, "tapes": listed}
-        data = json.dumps(record | {"checksum": checksum(record)}).encode() + b"\n"
+        data = record_bytes(FORMAT, record := {"version": VERSION, **fields, LOGS: listed})
         before, manifest = [log.path for log in self.logs.values()], self.path / MANIFEST
         for log in logs.values():
             log.sync()
@@ -103,7 +87,7 @@ class Folder:
                     file.write(data)
             finally:  # Ctrl-C or an error may come just after the manifest is replaced
                 if manifest.is_file() and manifest.read_bytes() == data:
-                    self.logs = {role: AppendOnlyLog(t.path, t.length, t.crc) for role, t in logs.items()}
+                    self.logs = self.logs_in(record)
                     self.record, self.has_saved = record, True
         self.tidy(*before)
 

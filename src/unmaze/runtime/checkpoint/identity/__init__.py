@@ -78,6 +78,7 @@ class Identity:
         self.fields: dict[str, Any] = {}
         self.scratch: set[str] = set()
         self.unrecorded: list[str] = []
+        """After `resume`: the parts of the question that an earlier release did not save."""
 
     def sealed(self, text: str) -> str:
         return hashlib.sha256(f"{text} {self.max_depth}".encode()).hexdigest()
@@ -111,6 +112,7 @@ class Identity:
         return {name: Description(value, named=named).digest for name, value in found.items()}
 
     def begin(self) -> None:
+        """Record the problem as it is before the search, when there is no checkpoint yet."""
         self.found, arguments, self.unrecorded = self.reading.places(), self.arguments, []
         arguments = arguments | self.find_earlier_inputs()
         probes = self.probes(MOST_PROBES if self.roots else 0, PROBING_SECONDS)
@@ -140,6 +142,7 @@ class Identity:
         return probes
 
     def resume(self, record: dict[str, Any], tasks: list[Task]) -> list[Task]:
+        """Return the tasks to continue with. Raises `OtherProblem` if the record is of another search."""
         if record["version"] == 1:
             tasks = self.resume_format1(record, tasks)
         elif record["fingerprint"] != self.fingerprint:
@@ -219,6 +222,7 @@ class Identity:
         return [task._replace(witness="") for task in tasks]
 
     def record(self) -> dict[str, Any]:
+        """The fields to save, by which `resume` will recognise the search."""
         left = QUICK_READING
 
         def spend(items: int) -> None:
