@@ -53,8 +53,7 @@ class Problem:
         if moves is NOT_GIVEN:
             raise TypeError("Problem() needs moves")
         for name, function in ("moves", moves), ("goal", goal), ("key", key):
-            if not callable(function) and (function is not None or name == "moves"):
-                raise InputError(f"{name} must be a function of a state, not {quoted(function)}")
+            require_function(name, function, is_optional=name != "moves")
         if (start is NOT_GIVEN) == (starts is None):
             raise InputError("a Problem needs either a start or starts, and not both")
         if starts is not None:
@@ -69,6 +68,11 @@ class Problem:
     def __repr__(self) -> str:
         start = f"starts={quoted(starts_of(self))}" if self._other_starts else f"start={quoted(self.start)}"
         return f"Problem({start}, moves={getattr(self.moves, '__name__', '...')})"
+
+
+def require_function(name: str, function: object, is_optional: bool = True) -> None:
+    if not (callable(function) or (function is None and is_optional)):
+        raise InputError(f"{name} must be a function of a state, not {quoted(function)}")
 
 
 def starts_of(problem: Problem) -> list[State]:

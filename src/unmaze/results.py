@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .errors import Quoting, plural
+from .errors import Limit, Quoting, plural
 from .problem import Cost, Problem, State
 
 
@@ -50,7 +50,7 @@ NO_SEARCH: dict[str, Any] = {
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Route(Result):
+class PathResult(Result):
     """An answer with a `path`."""
 
     _labels: list[Any] | Exception | None = field(default=None, repr=False)
@@ -66,7 +66,7 @@ class Route(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class First(Route):
+class First(PathResult):
     """The result of `first`. `solution` and `path` are None if there is no solution."""
 
     solution: State | None
@@ -91,7 +91,7 @@ class Counts(Count):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Best(Route):
+class Best(PathResult):
     """The result of `best`: the best solution, and its score as `value`. Both are None if there is none."""
 
     value: Any
@@ -129,7 +129,7 @@ class Estimate(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Shortest(Route):
+class Shortest(PathResult):
     """The result of `shortest`: a path with the fewest moves. It is None if no goal can be reached."""
 
     length: int | None
@@ -158,7 +158,7 @@ class Census(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Cheapest(Route):
+class Cheapest(PathResult):
     """The result of `cheapest`: a path of least cost. It is None if no goal can be reached."""
 
     cost: Cost | None
@@ -222,6 +222,11 @@ class Stopped(Exception):
 
     def __str__(self) -> str:
         return f"stopped by {self.reason} after {plural(self.partial.nodes, 'node')}: {self.args[2]}"
+
+
+def stopped_before_start(limit: Limit) -> Stopped:
+    """The exception for a limit that is reached while the search is being set up."""
+    return Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail)
 
 
 Kind: TypeAlias = Literal[

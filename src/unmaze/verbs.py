@@ -12,7 +12,7 @@ from .graph.distances import CostTree, Distances
 from .graph.paths import Paths, route_to_goal
 from .model.heuristic import Heuristic
 from .model.routes import Route, cost_of, path_fields, prices_of, route_along, route_down, route_of
-from .problem import NOT_GIVEN, Moves, Problem, State, starts_of
+from .problem import NOT_GIVEN, Moves, Problem, State, require_function, starts_of
 from .results import (
     NO_SEARCH,
     Best,
@@ -33,7 +33,7 @@ from .runtime.options import LONG_RUNS_ONLY, CountKeywords, Keywords, LayerKeywo
 from .runtime.puzzle import Puzzle, tuned
 from .runtime.search import Search
 from .runtime.sweep import Sweep, TreeSearch
-from .search.breadth_first import breadth_first, census
+from .search.breadth_first import breadth_first
 from .search.engines import (
     backtracking,
     deepening,
@@ -93,8 +93,9 @@ def count(
     With `by` and no goal, every state is a solution.
     """
     _require_tree("count", problem, needs_goal=by is None)
-    _require_function("by", by)
-    checked, aim = _long_run_options("count", options), None if by is None else Grouping(by)
+    require_function("by", by)
+    checked = Options.of("count", options, refused=["disk"])
+    aim = None if by is None else Grouping(by)
 
     def conclude(search: TreeSearch) -> None:
         if isinstance(groups := search.findings, Groups):
@@ -127,7 +128,7 @@ def best(
     if problem.key is None:
         _require_tree("best", problem, needs_goal=False)
     objective = _objective(maximize, minimize, bound)
-    checked = _long_run_options("best", options)
+    checked = Options.of("best", options, refused=["disk"])
     if problem.key and (checked.checkpoint or checked.client):
         raise InputError("best with a key remembers every state, so it cannot use a checkpoint or a client")
 
@@ -148,20 +149,12 @@ def best(
 
 def _objective(maximize: Any, minimize: Any, bound: Any) -> Objective:
     for name, function in ("maximize", maximize), ("minimize", minimize), ("bound", bound):
-        _require_function(name, function)
+        require_function(name, function)
     if (maximize is None) == (minimize is None):
         raise InputError(
             "best needs either maximize or minimize, and not both: the function that scores a state"
         )
     return Objective(minimize if maximize is None else maximize, bound, maximize is not None)
-
-
-def _long_run_options(verb: str, options: CountKeywords) -> Options:
-    return Options.of(verb, options, refused=["disk", *["workers"] * bool(options.get("client"))])
-
-
-def _layer_options(verb: str, options: LayerKeywords) -> Options:
-    return Options.of(verb, options, refused=["workers"] * bool(options.get("client")))
 
 
 def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywords]) -> Estimate:
@@ -178,12 +171,8 @@ def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywor
     with checked.watchdog:
         run = Run(checked, make, tuned(problem, "count", checked).is_large)
         found = run.finish()
-    ranges: dict[str, Any] = {
-        "count": found.count,
-        "total_nodes": found.total_nodes,
-        "total_seconds": found.total_seconds,
-    }
-    return Estimate(**ranges, problem=problem, **run.facts())
+    totals: dict[str, Any] = {"total_nodes": found.total_nodes, "total_seconds": found.total_seconds}
+    return Estimate(count=found.count, **totals, problem=problem, **run.facts())
 
 
 def shortest(
@@ -200,7 +189,7 @@ def shortest(
     _require_problem("shortest", problem)
     if backward is not None:
         return _from_both_ends(problem, target, backward, Options.of("a search from both ends", options))
-    checked = _layer_options("shortest", options)
+    checked = Options.of("shortest", options, refused=())
     with checked.watchdog:
         asked = problem if target is NOT_GIVEN else _with_target(problem, target)
     _require_goal("shortest", asked)
@@ -229,7 +218,7 @@ def _with_target(problem: Problem, target: State) -> Problem:
 def _from_both_ends(problem: Problem, target: State, backward: Moves, options: Options) -> Shortest:
     if target is NOT_GIVEN:
         raise InputError("a search from both ends needs a target: the one state that backward starts from")
-    _require_function("backward", backward)
+    require_function("backward", backward)
 
     def conclude(search: BothEnds) -> Route | None:
         return route_along(problem, search.space.states(search.numbers)) if search.numbers else None
@@ -250,7 +239,7 @@ def cheapest(
     """A path of least cost from a start to a goal, by Dijkstra's algorithm, or with a `heuristic` by A*."""
     _require_goal("cheapest", problem)
     checked = Options.of("cheapest", options)
-    _require_function("heuristic", heuristic)
+    require_function("heuristic", heuristic)
     if method not in ("auto", "ida"):
         raise InputError(f"method must be 'auto' or 'ida', not {quoted(method)}")
 
@@ -338,7 +327,7 @@ def count_paths(problem: Problem, **options: Unpack[Keywords]) -> Count:
 def count_shortest(problem: Problem, **options: Unpack[LayerKeywords]) -> ShortestCount:
     """The number of shortest paths from the start to a goal, and their length."""
     _require_goal("count_shortest", problem)
-    checked = _layer_options("count_shortest", options)
+    checked = Options.of("count_shortest", options, refused=())
     if isinstance(problem, Puzzle) and problem._why_unreachable():
         return ShortestCount(count=0, length=None, problem=problem, **NO_SEARCH)
     with checked.watchdog:
@@ -351,9 +340,9 @@ def count_shortest(problem: Problem, **options: Unpack[LayerKeywords]) -> Shorte
 def explore(problem: Problem, **options: Unpack[LayerKeywords]) -> Census:
     """Every state that can be reached, counted by its distance from the start. The goal is ignored."""
     _require_problem("explore", problem)
-    checked = _layer_options("explore", options)
+    checked = Options.of("explore", options, refused=())
     with checked.watchdog:
-        run = census(problem, checked)
+        run = breadth_first(problem, "explore", checked)
         search = run.finish()
     return Census(
         total=sum(search.layers),
@@ -380,7 +369,7 @@ def trace(
     checked = Options.of("trace", options, refused=[*LONG_RUNS_ONLY, "workers"])
     if checked.engine == "native":
         raise InputError("trace runs in the interpreter, and cannot honour engine='native'")
-    _require_function("heuristic", heuristic)
+    require_function("heuristic", heuristic)
     has_objective = (maximize, minimize, bound) != (None, None, None)
     if search is None:
         is_graph = problem.goal is None or _is_graph(problem)
@@ -408,11 +397,6 @@ def _is_graph(problem: Problem) -> bool:
 def _require_problem(verb: str, problem: object) -> None:
     if not isinstance(problem, Problem):
         raise InputError(f"{verb} takes a Problem or a built-in puzzle, not {quoted(problem)}")
-
-
-def _require_function(name: str, function: object) -> None:
-    if function is not None and not callable(function):
-        raise InputError(f"{name} must be a function of a state, not {quoted(function)}")
 
 
 def _require_goal(verb: str, problem: Problem) -> None:

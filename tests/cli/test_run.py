@@ -73,7 +73,7 @@ def test_every_verb_as_text_json_and_a_page(ask, verb):
     text, fields = ANSWERS[verb]
     result = ask(SUMS, verb, "--html", "page.html", *["--stats"] * (verb != "trace"))
     assert (result.status, result.err) == (0, "") and result.out.startswith(text)
-    assert ("engine: python" in result.out) == (verb != "trace") and recordings(
+    assert ("engine: " in result.out) == (verb != "trace") and recordings(
         Path("page.html").read_text("utf-8")
     )
     record = ask(SUMS, verb, "--json").records[-1]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .. import verbs
 from ..errors import InputError, plural, quoted
 from ..problem import Problem, State
-from ..results import Counts, Result, Route, Stopped, Trace
+from ..results import Counts, PathResult, Result, Stopped, Trace
 from ..search.trace import up_to
 from ..views.terminal import Film
 from ..views.text import UNREACHABLE, claim, estimate_table, in_order, layer_table, printable, printable_lines
@@ -156,7 +156,7 @@ class Question:
             return verb(self.problem, **self.arguments, **self.options, client=client)
 
     def close(self, status: int, result: Result, **values: Any) -> int:
-        labels: dict[str, Any] = {"labels": result.labels} if isinstance(result, Route) else {}
+        labels: dict[str, Any] = {"labels": result.labels} if isinstance(result, PathResult) else {}
         return self.output.result(status, result, with_search=None, **labels, **values)
 
     def first(self) -> int:

@@ -1,14 +1,12 @@
 """Handles the system refusing memory, as under `ulimit -v`, before a search has met its own limit."""
 
 import os
-import re
 import sys
 from math import inf
-from pathlib import Path
 
 from ..errors import Limit, NotCompiled
 from .frames import is_from_users_code
-from .memory import in_units
+from .memory import address_space_left, in_units
 from .threads import usable_cores
 
 MB = 1 << 20
@@ -20,24 +18,12 @@ NUMPY, BLAS_THREAD, NUMBA = 50 * MB, 41 * MB, 185 * MB
 """The address space that each of these maps as it loads."""
 
 
-def room(figure: str = "VmSize") -> float:
-    """The bytes of address space that are left; or, by `VmPeak`, the fewest that ever were."""
-    if sys.platform != "linux":
-        return inf
-    import resource
-
-    if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY:
-        return inf
-    used = re.search(rf"{figure}:\s*(\d+)", Path("/proc/self/status").read_text("latin-1"))
-    return limit - 1024 * int(used[1]) if used else inf
-
-
 def lack_of_room_to_compile() -> Limit | None:
     """A limit, if there is too little room to compile. OpenBLAS and LLVM abort if they cannot allocate."""
     threads = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS") or ""
     blas = BLAS_THREAD * min(usable_cores(), int(threads) if threads.isdecimal() else 64)
     needed = MARGIN + (NUMPY + blas) * ("numpy" not in sys.modules) + NUMBA * ("numba" not in sys.modules)
-    if (left := room()) >= needed:
+    if (left := address_space_left()) >= needed:
         return None
     return Limit(
         "memory", f"compiled code needs {in_units(needed)} of address space, and {in_units(left)} is left"
@@ -48,7 +34,7 @@ class Watch:
     """Decides whether an error means that memory ran out, or that a user's function failed by itself."""
 
     def __init__(self) -> None:
-        self.room = room()
+        self.room = address_space_left()
         self.reserve = bytes(RESERVE) if 2 * RESERVE < self.room < inf else None
 
     def limit_behind(self, error: Exception) -> Limit | None:
@@ -60,10 +46,11 @@ class Watch:
             return error
         if isinstance(error, MemoryError):
             # States that double from one to the next are refused while much is still free.
-            is_used_up = room("VmPeak") < max(MARGIN, 0.75 * self.room)
+            is_used_up = address_space_left("VmPeak") < max(MARGIN, 0.75 * self.room)
             is_ours = is_used_up or not is_from_users_code(error)
         else:  # a thread that cannot start, or a library that cannot be mapped
             is_ours = (
-                isinstance(error, ImportError | OSError | RuntimeError | SystemError) and room() < 4 * RESERVE
+                isinstance(error, ImportError | OSError | RuntimeError | SystemError)
+                and address_space_left() < 4 * RESERVE
             )
         return Limit("memory", "the system refuses this process any more") if is_ours else None

@@ -20,7 +20,7 @@ from uuid import uuid4
 
 from ..errors import InputError, Limit
 from .checkpoint import inputs
-from .search import UNLIMITED
+from .search import UNLIMITED, Notes
 from .sweep import Sweep, Tally, TreeSearch
 from .tree import Job, Path, Task
 
@@ -50,6 +50,11 @@ def lost(cause: object) -> Limit:
     return Limit("client", f"the Dask cluster was lost ({cause})")
 
 
+def require_running(client: Any) -> None:
+    if client.status != "running":
+        raise lost("its scheduler does not answer")
+
+
 def started(client: Any, method: Callable[..., Any], *arguments: Any, **options: Any) -> Future[Any]:
     """Start one of the client's calls asynchronously, since it would block while there is no worker.
 
@@ -59,16 +64,14 @@ def started(client: Any, method: Callable[..., Any], *arguments: Any, **options:
     async def call() -> Any:
         return await method(*arguments, **options, asynchronous=True)
 
-    if client.status != "running":
-        raise lost("its scheduler does not answer")
+    require_running(client)
     return asyncio.run_coroutine_threadsafe(call(), client.loop.asyncio_loop)
 
 
 def awaited(client: Any, call: Future[Any]) -> Generator[None, None, Any]:
     """The result of a call that was `started`. It yields while it waits."""
     while not wait([call], POLL_SECONDS).done:
-        if client.status != "running":
-            raise lost("its scheduler does not answer")
+        require_running(client)
         yield
     return call.result()
 
@@ -77,10 +80,8 @@ class Report(NamedTuple):
     """The outcome of one Dask task: its counts, the tasks that are left, and any pickled exception."""
 
     tally: Tally
-    fallback: str | None = None
+    notes: Notes
     failure: bytes | None = None
-    has_labels: bool = False
-    is_mostly_python: bool = False
     inputs: dict[str, str] | None = None
 
 
@@ -140,11 +141,11 @@ def work_on(recipe: bytes, task: Task, hint: Any, seconds: float, nodes_left: in
         left = [part for piece in sweep.pieces for part in piece.split(cuts)]
         done = sweep.total, sweep.cut, sweep.nodes
         tally = Tally(job.scheme, [*map(job.stamped, left)], *done, findings=sweep.findings.saved())
-        return Report(tally, job.notes.fallback, None, job.notes.has_labels, job.notes.is_mostly_python)
+        return Report(tally, job.notes)
     except Exception as failure:
         from .failures import packed
 
-        return Report(Tally(job.scheme, [task]), failure=packed(failure))
+        return Report(Tally(job.scheme, [task]), Notes(), packed(failure))
 
 
 class Cluster(TreeSearch):
@@ -178,8 +179,7 @@ class Cluster(TreeSearch):
 
     def hand_out(self, nodes_left: int) -> None:
         client = self.client
-        if client.status != "running":
-            raise lost("its scheduler does not answer")
+        require_running(client)
         if perf_counter() > self.counted_at + 2:  # workers come and go
             self.slots, self.counted_at = threads_of(client), perf_counter()
         if self.shared_recipe is None:
@@ -216,20 +216,17 @@ class Cluster(TreeSearch):
         report = self.fetches.pop(future).result()
         if isinstance(report, str):
             raise InputError(f"a worker has another version of unmaze: {report}, and not {release()}")
-        task, (tally, fallback, failure, has_labels, is_mostly_python, read) = (
-            self.running.pop(future),
-            report,
-        )
+        task, (tally, notes, failure, read) = self.running.pop(future), report
         inputs.merge(read)
         self.waiting += tally.tasks
         self.total += tally.total
         self.nodes += tally.nodes
         self.cut |= tally.cut
         self.findings.merge(tally.findings)
-        self.notes.has_labels |= has_labels
-        self.python_nodes += tally.nodes * is_mostly_python
+        self.notes.has_labels |= notes.has_labels
+        self.python_nodes += tally.nodes * notes.is_mostly_python
         self.notes.is_mostly_python = 2 * self.python_nodes > self.nodes
-        self.notes.fallback = self.notes.fallback or fallback
+        self.notes.fallback = self.notes.fallback or notes.fallback
         if failure and (not self.failure or task.first < self.failure[0]):
             self.failure = task.first, failure
 

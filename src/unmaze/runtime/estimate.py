@@ -14,11 +14,10 @@ from statistics import stdev
 from time import perf_counter
 from typing import NamedTuple
 
-from ..errors import Limit
 from ..results import Range
 from .search import Stepwise
 from .sweep import Sweep
-from .tree import Job, Path, Task
+from .tree import Job, Path, Task, branches_cut
 
 EFFORT_SECONDS = 1.5
 """The effort in seconds, at the job's nominal speed. It is counted in nodes, so a seed repeats a result."""
@@ -28,7 +27,7 @@ KEPT = 6
 VISITS = 6000
 """About how many nodes the probes search below, in all."""
 FEWEST_PROBES = 3
-CLOCK_DOUBT = 1.5
+SPEED_ERROR = 1.5
 """The factor by which the speed, which is measured only at the start, may be wrong."""
 
 
@@ -91,7 +90,7 @@ class Estimator(Stepwise):
             )
             self.total_nodes = spread(sizes, trial.nodes)
         value, low, high = (nodes / speed if nodes < 1e300 else math.inf for nodes in self.total_nodes)
-        self.total_seconds = Range(value, low / CLOCK_DOUBT, high * CLOCK_DOUBT)
+        self.total_seconds = Range(value, low / SPEED_ERROR, high * SPEED_ERROR)
 
     def probe(self) -> Generator[None, None, tuple[Fraction, Fraction]]:
         count = size = Fraction(0)
@@ -110,7 +109,7 @@ class Estimator(Stepwise):
                     self.nodes += walk.nodes - before
                     yield
                 if walk.cut:
-                    raise Limit("max_depth", "deeper branches were cut, and may hold solutions")
+                    raise branches_cut()
                 self.spent += walk.nodes + self.reach // 2  # opening a task has its cost too
                 self.heaviest = max(self.heaviest, weight * symmetry)
                 count, size = count + weight * symmetry * walk.found, size + weight * walk.nodes

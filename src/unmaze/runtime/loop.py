@@ -20,7 +20,7 @@ from ..errors import (
     plural,
     quoted,
 )
-from ..results import Best, Partial, Stopped
+from ..results import Best, Partial, Stopped, stopped_before_start
 from .address_space import Watch, lack_of_room_to_compile
 from .frames import is_from_users_code
 from .memory import out_of_memory
@@ -107,7 +107,7 @@ class Run(Generic[S]):
             self.deadline -= self.search.notes.setup
         except Exception as error:
             if limit := self.watch.limit_behind(error):
-                raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
+                raise stopped_before_start(limit) from None
             if isinstance(error, InputError | Stopped) or (is_from_users_code(error) and not was_on_trial):
                 raise
             if self.options.engine == "native":

@@ -2,9 +2,11 @@
 
 import gc
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -19,12 +21,20 @@ def available_memory() -> int:
     """The bytes still available: the least that the machine, the control groups and `ulimit` allow."""
     import psutil
 
-    process = psutil.Process()
-    used = process.memory_info()
-    room = [psutil.virtual_memory().available, *cgroups.memory_left(used.rss)]
-    if sys.platform == "linux" and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) >= 0:
-        room.append(limit - used.vms)
-    return max(min(room), 2)
+    in_groups = cgroups.memory_left(psutil.Process().memory_info().rss)
+    return max(int(min(psutil.virtual_memory().available, *in_groups, address_space_left())), 2)
+
+
+def address_space_left(figure: str = "VmSize") -> float:
+    """The bytes that `ulimit -v` still allows; or, by `VmPeak`, the fewest that it ever did."""
+    if sys.platform != "linux":
+        return math.inf
+    import resource
+
+    if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY:
+        return math.inf
+    used = re.search(rf"{figure}:\s*(\d+)", Path("/proc/self/status").read_text("latin-1"))
+    return limit - 1024 * int(used[1]) if used else math.inf
 
 
 def out_of_memory(needed: int, limit: int) -> Limit:

@@ -68,6 +68,9 @@ class Options:
 
     @classmethod
     def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = LONG_RUNS_ONLY) -> Self:
+        """Check a verb's options. It cannot honour those in `refused`, nor `workers` on a cluster."""
+        if keywords.get("client") and "client" not in refused:
+            refused = [*refused, "workers"]
         checked = {}
         for name, value in keywords.items():
             if name not in CHECKS:
@@ -105,9 +108,9 @@ def size(name: str, value: Any) -> int:
     return whole_number(name, int(value) if isinstance(value, float) and abs(value) < 1e40 else value, 1)
 
 
-def instance(kinds: Any, description: str, convert: Callable[[Any], Any] = lambda value: value) -> Any:
+def instance(classes: Any, description: str, convert: Callable[[Any], Any] = lambda value: value) -> Any:
     def check(name: str, value: Any) -> Any:
-        if not isinstance(value, kinds):
+        if not isinstance(value, classes):
             raise InputError(f"{name} must be {description}, not {quoted(value)}")
         return convert(value)
 

@@ -34,9 +34,7 @@ class Progress:
         if self.tells_fallback and run.seconds > QUIET_SECONDS and (why := run.facts()["fallback"]):
             self.tells_fallback = False
             self.close()
-            print(
-                f"unmaze: Python does much of this search, slowly:\n{printable_lines(why)}", file=sys.stderr
-            )
+            announce(f"Python does much of this search, slowly:\n{printable_lines(why)}")
         if self.callback and (perf_counter() >= self.due or run.search.done):
             self.report(run, self.callback, CALLBACK_SECONDS)
         elif self.has_bar and perf_counter() >= self.due and not run.search.done:

@@ -14,11 +14,10 @@ from itertools import chain
 from time import perf_counter
 from typing import Any, Self
 
-from ..errors import Limit
 from ..problem import State
 from .search import STEP_SECONDS, Pace, Search
 from .threads import in_parallel
-from .tree import Job, Root, Task, Walk, Want
+from .tree import Job, Root, Task, Walk, Want, branches_cut
 
 ROUND_SECONDS = 0.1
 MOST_BUFFERED = 50_000
@@ -60,7 +59,7 @@ class TreeSearch(Search):
     def conclude(self) -> None:
         """End the search, once no task is left. Raises `Limit` if `max_depth` cut a branch."""
         if self.cut:
-            raise Limit("max_depth", "deeper branches were cut, and may hold solutions")
+            raise branches_cut()
         self.done = True
 
     @property

@@ -15,11 +15,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import inf
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
+from ..errors import Limit
 from ..problem import State
 from .findings import Findings
 from .search import Notes
+
+if TYPE_CHECKING:
+    from .checkpoint.identity.behaviour import Behaviour
 
 Path: TypeAlias = tuple[int, ...]
 Want: TypeAlias = Literal["count", "all", "first"]
@@ -28,6 +32,10 @@ CHILDREN = "children"
 """The scheme in which a path is indices into what `moves` gives, and every goal counts."""
 AT_ONCE = 64
 """The number of solutions that are unpickled together. Many more would keep the garbage collector busy."""
+
+
+def branches_cut() -> Limit:
+    return Limit("max_depth", "deeper branches were cut, and may hold solutions")
 
 
 class Task(NamedTuple):
@@ -159,10 +167,8 @@ class Job:
     notes: Notes = field(default_factory=Notes)
     scheme: str = CHILDREN
     """The name of the tree that the tasks' paths are in. A checkpoint is resumed under the same one."""
-    witness: Callable[[Path], str] = lambda path: ""
-    """Gives digests of the states along a path, since another process may order children differently."""
-    localize: Callable[[Task], list[Task]] = lambda task: [task]
-    """Converts a task that has a witness to tasks with the indices that its nodes have in this process."""
+    behaviour: "Callable[[], Behaviour] | None" = None
+    """For a user's problem, whose children may have another order in another process: makes the witnesses."""
     findings: Callable[[], Findings] = Findings
     only_lists: bool = False
     """Whether the walks know nothing of the findings, which must `take` their solutions."""
@@ -176,9 +182,14 @@ class Job:
     """A very rough speed, which sets the effort of an estimate."""
 
     def stamped(self, task: Task) -> Task:
-        return task if task.witness else task._replace(witness=self.witness(task.first))
+        """The task with its witness, ready to be saved or sent."""
+        if task.witness or not self.behaviour:
+            return task
+        return task._replace(witness=self.behaviour().witness(task.first))
 
     def localized(self, tasks: list[Task]) -> list[Task]:
-        if not any(task.witness for task in tasks):
+        """The tasks, converted to the indices that their nodes have in this process."""
+        if not self.behaviour or not any(task.witness for task in tasks):
             return tasks
-        return sorted(part for task in tasks for part in (self.localize(task) if task.witness else [task]))
+        localized = self.behaviour().localized
+        return sorted(part for task in tasks for part in (localized(task) if task.witness else [task]))

@@ -1,73 +1,61 @@
 """Sets up a breadth-first search: in memory, on disk or on a cluster, and perhaps with a checkpoint."""
 
-from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, Limit, Restart
-from ..graph.breadth import Breadth, Layers, Question
+from ..graph.breadth import Breadth, Question
 from ..graph.plain import PlainSpace
 from ..graph.space import LayeredSpace
 from ..problem import Problem, State
-from ..results import Partial, Stopped
+from ..results import stopped_before_start
 from ..runtime.loop import Run
 from ..runtime.options import Options
-from ..runtime.puzzle import require_compilable, tuned
+from ..runtime.puzzle import Tuned, require_compilable, tuned
 from .engines import run_for, space_for
+
+if TYPE_CHECKING:
+    from ..graph.saved.journal import Journal
 
 SAMPLING_SECONDS = 0.02
 MORE_ROOM = "; with a folder as the option disk, it would go on"
 NOT_ON_DISK = "; only a problem that compiles can go on on disk"
 
 
-def census(problem: Problem, options: Options) -> Run[Layers]:
-    own = tuned(problem, "explore", options)
-    return breadth_first(problem, "explore", options, own.native, own.is_large)  # type: ignore[return-value]
-
-
-def breadth_first(
-    problem: Problem,
-    question: Question,
-    options: Options,
-    own: Callable[[], Any] = lambda: None,
-    is_large: bool = False,
-) -> Run[Breadth]:
-    """Make a breadth-first run. `own` returns a puzzle's tuned search, if it has one for these options."""
+def breadth_first(problem: Problem, question: Question, options: Options) -> Run[Breadth]:
+    """Make a breadth-first run. For `explore`, a puzzle may have a tuned search of its own."""
+    own = tuned(problem, question, options) if question == "explore" else Tuned()
     if options.disk and options.client:
         raise InputError("disk is for one machine: a cluster's workers spill to their own disks")
     if options.disk and options.engine == "python":
         raise InputError("disk needs compiled code, which engine='python' rules out")
     if options.disk or options.checkpoint or options.client:
-        return LongRun(problem, question, options, own).run(is_large)
+        return LongRun(problem, question, options).run(own)
 
     def make(native: bool, before: Breadth | None) -> Breadth:
-        search = own() if native else None
+        search = own.native() if native else None
         search = search or Breadth(space_for(problem, options, native, before), question, options.max_depth)
         search.memory_advice = MORE_ROOM
         return search
 
-    return run_for(problem, options, make, is_large)
+    return run_for(problem, options, make, own.is_large)
 
 
 class LongRun:
     """Sets up a breadth-first search that uses a disk folder, a checkpoint or a cluster."""
 
-    def __init__(
-        self, problem: Problem, question: Question, options: Options, own: Callable[[], Any]
-    ) -> None:
-        from ..graph.saved.journal import Journal
-
-        self.problem, self.question, self.options, self.own = problem, question, options, own
+    def __init__(self, problem: Problem, question: Question, options: Options) -> None:
+        self.problem, self.question, self.options = problem, question, options
         self.names: Any = None
         self.journal: Journal | None = None
 
-    def run(self, is_large: bool) -> Run[Breadth]:
+    def run(self, own: Tuned) -> Run[Breadth]:
         from ..graph.saved.journal import Journal
         from ..graph.saved.names import Names
 
-        options = self.options
-        if options.engine != "python" and (search := self.own()):
+        options, is_large = self.options, own.is_large
+        if options.engine != "python" and (search := own.native()):
             search.memory_advice = MORE_ROOM
             return Run(options, lambda native, before: search, large=True)
         with ExitStack() as stack:
@@ -88,8 +76,7 @@ class LongRun:
         try:
             return self.search(native, before)
         except (Limit, Restart) as error:
-            limit = error.limit if isinstance(error, Restart) else error
-            raise Stopped(limit.reason, Partial(nodes=0, seconds=0.0, found=0), limit.detail) from None
+            raise stopped_before_start(error.limit if isinstance(error, Restart) else error) from None
 
     def search(self, native: bool, before: Breadth | None) -> Breadth:
         """A new search, which continues from the checkpoint's last save if there is one."""
@@ -131,10 +118,8 @@ class LongRun:
 
     def samples(self) -> list[State]:
         """Find some states to check compiled code on, when the interpreter has had no trial run."""
-        search, deadline = (
-            Breadth(PlainSpace(self.problem), "explore", None),
-            perf_counter() + SAMPLING_SECONDS,
-        )
+        search = Breadth(PlainSpace(self.problem), "explore", None)
+        deadline = perf_counter() + SAMPLING_SECONDS
         with suppress(Exception):  # the real search may never reach the state that raised
             while not search.done and search.nodes < 1000 and perf_counter() < deadline:
                 search.advance(1000)

@@ -19,7 +19,7 @@ from ..runtime.puzzle import Puzzle, require_compilable, tuned
 from ..runtime.search import Notes, Search
 from ..runtime.sweep import Sweep, Tally, TreeSearch
 from ..runtime.tiering import TieredRun
-from ..runtime.tree import CHILDREN, Job, Path, Task, Want
+from ..runtime.tree import CHILDREN, Job, Want
 from ..tree.backtrack import Tree, Visitor, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
 from .snapshot import QUICK_OBJECTS, Snapshot
@@ -48,8 +48,8 @@ def job_for(
         advice = "a newer unmaze" if native else "compiled code, which engine='python' rules out"
         raise InputError(f"the checkpoint was begun by the method {quoted(scheme)}, and needs {advice}")
     if not isinstance(problem, Puzzle):
-        witnessed = {"witness": partial(witness, problem), "localize": partial(localize, problem)}
-        return replace(job, **witnessed, is_serial=job.is_serial or problem.key is not None)  # type: ignore[arg-type]
+        is_serial = job.is_serial or problem.key is not None
+        return replace(job, behaviour=partial(behaviour_of, problem), is_serial=is_serial)
     return replace(
         job, ends_at_cut=options.max_depth is not None and options.max_depth < problem._least_depth
     )
@@ -68,16 +68,10 @@ def general_job(tree: Tree, options: Options, native: bool, trial: Any = None) -
     return replace(job, findings=partial(tree.visitor.findings, tree.problem)) if tree.visitor else job
 
 
-def witness(problem: Problem, path: Path) -> str:
-    from ..runtime.checkpoint.identity.behaviour import Behaviour
+def behaviour_of(problem: Problem) -> Any:
+    from ..runtime.checkpoint.identity.behaviour import Behaviour  # only a checkpoint or a cluster needs it
 
-    return Behaviour(problem).witness(path)
-
-
-def localize(problem: Problem, task: Task) -> list[Task]:
-    from ..runtime.checkpoint.identity.behaviour import Behaviour
-
-    return Behaviour(problem).localized(task)
+    return Behaviour(problem)
 
 
 def run_for(

@@ -27,6 +27,7 @@ from ..runtime.loop import Run
 from ..runtime.memory import Gauge, all_children, mean_size
 from ..runtime.options import Options
 from ..runtime.search import Stepwise
+from ..runtime.tree import branches_cut
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import CYCLE_DEPTH, endless_path
 from ..tree.best import Objective, measured
@@ -111,7 +112,7 @@ class BacktrackTracer(Tracer):
             if not (event.kind == "dead end" and self.is_cut):
                 yield event
         if self.was_cut:
-            raise Limit("max_depth", "deeper branches were cut, and may hold solutions")
+            raise branches_cut()
 
     def figures(self) -> dict[str, Any]:
         return {"found": self.found}

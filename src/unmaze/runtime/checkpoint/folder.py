@@ -7,12 +7,13 @@ A save syncs the logs and then replaces the manifest, so a crash at any moment l
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
 from ...files import is_signed, replacing, signed_name
-from .file import VERSION, read_record, record_bytes, require_ours
+from .file import read_record, record_bytes, require_ours
 from .locks import Lock
 from .logs import AppendOnlyLog, writing
 
@@ -77,7 +78,7 @@ class Folder:
     def save(self, fields: Mapping[str, Any], logs: Mapping[str, AppendOnlyLog]) -> None:
         """Save a manifest of these fields and logs, and delete any other log."""
         listed = {role: [log.path.name, log.length, log.crc] for role, log in logs.items()}
-        data = record_bytes(FORMAT, record := {"version": VERSION, **fields, LOGS: listed})
+        data = record_bytes(FORMAT, record := {**fields, LOGS: listed})
         before, manifest = [log.path for log in self.logs.values()], self.path / MANIFEST
         for log in logs.values():
             log.sync()
@@ -87,7 +88,7 @@ class Folder:
                     file.write(data)
             finally:  # Ctrl-C or an error may come just after the manifest is replaced
                 if manifest.is_file() and manifest.read_bytes() == data:
-                    self.logs = self.logs_in(record)
+                    self.logs = {role: copy(log) for role, log in logs.items()}
                     self.record, self.has_saved = record, True
         self.tidy(*before)
 

@@ -3,7 +3,8 @@
 from time import perf_counter
 from typing import Any
 
-from ...results import Partial, Stopped
+from ...errors import Limit
+from ...results import stopped_before_start
 from ..loop import Run
 from ..options import Options
 from ..setup import out_of_time
@@ -22,10 +23,8 @@ class Preparation:
         self.options.watchdog.note_step()
         self.seconds, timeout = perf_counter() - self.began, self.options.timeout
         if timeout is not None and self.seconds > max(timeout, LEAST_PREPARING):
-            detail = (
-                f"{out_of_time(timeout).detail}, all of which went to reading the problem for its checkpoint"
-            )
-            raise Stopped("timeout", Partial(nodes=0, seconds=0.0, found=0), detail)
+            detail = "all of which went to reading the problem for its checkpoint"
+            raise stopped_before_start(Limit("timeout", f"{out_of_time(timeout).detail}, {detail}"))
 
     def count_in(self, run: Run[Any]) -> None:
         """Charge the run with the time up to the last `check`, once."""
