@@ -74,8 +74,15 @@ def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
+def amount(number: object) -> str:
+    """A count, a cost or a score: exact, unless it would fill a line, or show a float's last digits."""
+    if isinstance(number, int):
+        return f"{number:,}" if abs(number) < 10**30 else f"about {Decimal(number):.2e}"
+    return f"{number:,.12g}" if isinstance(number, float) else str(number)
+
+
 def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{amount(int(number))} {noun}{'s' * (number != 1)}"
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:

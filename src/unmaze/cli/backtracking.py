@@ -2,105 +2,99 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import verbs
 from ..errors import InputError, plural
 from ..problem import Problem, State
-from ..results import Event, Result
-from ..runtime.options import Options
-from ..search.engines import backtracking
-from ..search.streaming import stream
+from ..results import Event
 from ..search.trace import up_to
 from ..views.terminal import Film
 from ..views.text import estimate_table, statistics
 from .flags import for_trace
 from .output import DONE, NONE, Output
 
-
-class Style(NamedTuple):
-    """How a puzzle's solutions are printed: each one's text, the gap between two, and extra JSON fields."""
-
-    draw: Callable[[State], str]
-    gap: str
-    more: Callable[[State], dict[str, Any]] = lambda solution: {}
-
-
-Frame = Callable[[Event], str]
-
 NO_SOLUTION = "no solution"
 CONNECT_SECONDS = 10
 MOST_PICTURED = 24
 
 
-def show_trace(
-    problem: Problem, frame: Frame, limit: int | None, film: Film, output: Output, options: dict[str, Any]
-) -> None:
-    """Show each step, up to the solution numbered `limit`."""
-    with output.watching(problem, "backtrack", options):
-        for event in up_to(limit, verbs.trace(problem, **for_trace(options))):
-            output.event(event, film, frame(event))
+@dataclass
+class Backtracking:
+    """One command on a problem that is solved by backtracking. Each method prints, and returns a status."""
 
+    problem: Problem
+    output: Output
+    options: dict[str, Any]
+    draw: Callable[[State], str]
+    gap: str
+    """The text between two solutions."""
+    more: Callable[[State], dict[str, Any]] = lambda solution: {}
+    """Gives a solution's extra JSON fields."""
+    film: Film | None = None
+    frame: Callable[[Event], str] = str
+    """Draws one step for the film."""
 
-def solve(problem: Problem, style: Style, output: Output, options: dict[str, Any]) -> int:
-    with output.watching(problem, "backtrack", options):
-        result = verbs.first(problem, **options)
-    if result.solution is None:
-        output.text(NO_SOLUTION)
-        return output.result(NONE, result, without=["path"])
-    output.text("" if output.as_json else style.draw(result.solution))
-    return output.result(DONE, result, without=["path"], **style.more(result.solution))
+    def watching(self) -> AbstractContextManager[None]:
+        return self.output.watching(self.problem, "backtrack", self.options)
 
+    def show_steps(self, solutions: int | None) -> None:
+        """If there is a film, show each step up to this many solutions."""
+        if self.film:
+            with self.watching():
+                for event in up_to(solutions, verbs.trace(self.problem, **for_trace(self.options))):
+                    self.output.event(event, self.film, self.frame(event))
 
-def list_all(
-    problem: Problem, style: Style, limit: int | None, output: Output, options: dict[str, Any]
-) -> int:
-    run = backtracking(problem, "all", Options.of("list", options))
-    listed, firsts = 0, []
-    with output.watching(problem, "backtrack", options):
-        for listed, solution in enumerate(islice(stream(run, problem), limit), 1):
-            if listed <= MOST_PICTURED and output.page:
-                firsts.append(solution)
-            if output.as_json:
-                output.record(DONE, solution=solution, **style.more(solution))
-            else:
-                output.text(style.gap * (listed > 1) + style.draw(solution))
-    if output.page:
-        which = f", the first {MOST_PICTURED} below" if listed > MOST_PICTURED else ""
-        output.page.add_states(problem, f"{plural(listed, 'solution')} listed{which}", firsts, limit)
-    status = DONE if listed or limit == 0 else NONE
-    if status == NONE:
-        output.text(NO_SOLUTION)
-        output.record(NONE)
-    if output.stats:
-        output.text(statistics(Result(problem=problem, **run.facts())))
-    return status
+    def solve(self) -> int:
+        output = self.output
+        self.show_steps(1)
+        with self.watching():
+            result = verbs.first(self.problem, **self.options)
+        if result.solution is None:
+            output.text(NO_SOLUTION)
+            return output.result(NONE, result, without=["path"])
+        output.text("" if output.as_json else self.draw(result.solution))
+        return output.result(DONE, result, without=["path"], **self.more(result.solution))
 
+    def list_all(self, limit: int | None) -> int:
+        problem, output, listed, firsts = self.problem, self.output, 0, []
+        self.show_steps(limit)
+        stream = verbs.solutions(problem, **self.options)
+        with self.watching(), closing(stream):
+            for listed, solution in enumerate(islice(stream, limit), 1):
+                if listed <= MOST_PICTURED and output.page:
+                    firsts.append(solution)
+                if output.as_json:
+                    output.record(DONE, solution=solution, **self.more(solution))
+                else:
+                    output.text(self.gap * (listed > 1) + self.draw(solution))
+        if output.page:
+            which = f", the first {MOST_PICTURED} below" if listed > MOST_PICTURED else ""
+            output.page.add_states(problem, f"{plural(listed, 'solution')} listed{which}", firsts, limit)
+        status = DONE if listed or limit == 0 else NONE
+        if status == NONE:
+            output.text(NO_SOLUTION)
+            output.record(NONE)
+        if output.stats:
+            output.text(statistics(stream))
+        return status
 
-def count(
-    problem: Problem,
-    output: Output,
-    options: dict[str, Any],
-    estimate: bool,
-    seed: int | None,
-    scheduler: str | None,
-) -> int:
-    if seed is not None and not estimate:
-        raise InputError("--seed goes with --estimate")
-    if estimate:
-        options["client"] = scheduler
-        guess = verbs.estimate(problem, seed, **options)
-        output.text(estimate_table(guess))
-        return output.result(DONE, guess)
-    with (
-        connection(scheduler) as client,
-        output.watching(problem, "backtrack", options),
-    ):
-        result = verbs.count(problem, client=client, **options)
-    output.text(str(result.count))
-    return output.result(DONE, result)
+    def count(self, estimate: bool, seed: int | None, scheduler: str | None) -> int:
+        self.show_steps(None)
+        if seed is not None and not estimate:
+            raise InputError("--seed goes with --estimate")
+        if estimate:
+            self.options["client"] = scheduler
+            guess = verbs.estimate(self.problem, seed, **self.options)
+            self.output.text(estimate_table(guess))
+            return self.output.result(DONE, guess)
+        with connection(scheduler) as client, self.watching():
+            result = verbs.count(self.problem, client=client, **self.options)
+        self.output.text(str(result.count))
+        return self.output.result(DONE, result)
 
 
 def connection(address: str | None) -> Any:

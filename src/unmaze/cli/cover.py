@@ -7,11 +7,8 @@ import click
 
 from ..puzzles.cover import Cover
 from ..views import cover as view
-from ..views.terminal import Film
-from . import backtracking
-from .backtracking import Style
-from .flags import Command, counting, limiting, searching, together, tracing, with_page
-from .output import Output
+from .backtracking import Backtracking
+from .flags import Command, counting, film_for, limiting, searching, together, tracing, with_page
 
 
 @click.group()
@@ -20,16 +17,19 @@ def cover() -> None:
 
 
 def with_problem(command: Command) -> Command:
-    """Hand a command the `problem` in the file, and the `film` for its trace, if any."""
+    """Hand a command the `Backtracking` for the problem in the file."""
 
     @wraps(command)
     def build(
         file: str, header: bool | None, index: bool | None, trace: bool, delay: float | None, **rest: Any
     ) -> int:
-        problem = Cover.read(file, header, index)
+        problem, output, options = Cover.read(file, header, index), rest.pop("output"), rest.pop("options")
         if shortage := problem._shortage():
-            rest["output"].note(shortage)
-        return command(problem=problem, film=Film(delay) if trace or delay is not None else None, **rest)
+            output.note(shortage)
+        search = Backtracking(problem, output, options, partial(view.solution, problem), "\n")
+        search.more = lambda chosen: {"options": view.names(problem, chosen)}
+        search.film, search.frame = film_for(trace, delay), partial(view.step, problem)
+        return command(search, **rest)
 
     return build
 
@@ -45,38 +45,24 @@ with_file = together(
 )
 
 
-def style(problem: Cover) -> Style:
-    return Style(
-        partial(view.solution, problem), "\n", lambda chosen: {"options": view.names(problem, chosen)}
-    )
-
-
 @cover.command()
 @with_file
-def solve(problem: Cover, film: Film | None, output: Output, options: dict[str, Any]) -> int:
+def solve(search: Backtracking) -> int:
     """Print the options of one solution."""
-    if film:
-        backtracking.show_trace(problem, partial(view.step, problem), 1, film, output, options)
-    return backtracking.solve(problem, style(problem), output, options)
+    return search.solve()
 
 
 @cover.command("list")
 @limiting
 @with_file
-def list_all(
-    problem: Cover, film: Film | None, limit: int | None, output: Output, options: dict[str, Any]
-) -> int:
+def list_all(search: Backtracking, limit: int | None) -> int:
     """Print every solution, with an empty line between two."""
-    if film:
-        backtracking.show_trace(problem, partial(view.step, problem), limit, film, output, options)
-    return backtracking.list_all(problem, style(problem), limit, output, options)
+    return search.list_all(limit)
 
 
 @cover.command()
 @counting
 @with_file
-def count(problem: Cover, film: Film | None, output: Output, options: dict[str, Any], **how: Any) -> int:
+def count(search: Backtracking, **how: Any) -> int:
     """Count the solutions."""
-    if film:
-        backtracking.show_trace(problem, partial(view.step, problem), None, film, output, options)
-    return backtracking.count(problem, output, options, **how)
+    return search.count(**how)

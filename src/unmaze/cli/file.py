@@ -13,7 +13,7 @@ from ..views.terminal import Film
 from .flags import counting, limiting, searching, spilling, tracing, with_page
 from .names import ScriptNames
 from .output import Output
-from .questions import VERBS, Question
+from .questions import VERBS, FileQuestion
 from .script import loaded
 
 OWN_FLAGS = {
@@ -76,7 +76,7 @@ def run(
         redirect_stdout(sys.stderr if output.as_json else sys.stdout),
         loaded(file, settings) as names,
     ):
-        return Question(
+        return FileQuestion(
             file, verb, ScriptNames(names, used, ignored), output, options, film, **flags
         ).answer()
 

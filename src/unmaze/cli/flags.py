@@ -8,6 +8,7 @@ import click
 
 from ..errors import InputError
 from ..runtime.options import CHECKS, ENGINES
+from ..views.terminal import Film
 from .output import Output
 
 DELAY, LONGEST_DELAY = 0.25, 60
@@ -58,6 +59,11 @@ def timed(command: Command) -> Command:
         return command(delay=DELAY if animate and delay is None else delay, **given)
 
     return time
+
+
+def film_for(trace: bool, delay: float | None) -> Film | None:
+    """The film that shows the steps of a search, if a flag asks for them."""
+    return Film(delay) if trace or delay is not None else None
 
 
 def for_trace(options: dict[str, Any]) -> dict[str, Any]:

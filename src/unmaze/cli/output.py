@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import errno
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, TextIO
 
-from ..errors import InputError, NotCompiled
-from ..problem import Problem
-from ..results import Event, Result, Stopped
+from ..errors import InputError, NotCompiled, plural, printable, printable_lines
+from ..problem import Problem, State
+from ..results import Census, Event, Result, Stopped
 from ..views.terminal import Film, has_colour
-from ..views.text import printable, printable_lines, statistics
+from ..views.text import layer_table, statistics
 from .records import as_json
 
 if TYPE_CHECKING:
@@ -70,6 +70,18 @@ class Output:
             self.text(statistics(result))
         names = [f.name for f in fields(result) if f.name not in ("problem", *without) and f.name[0] != "_"]
         return self.record(status, **values, **{name: getattr(result, name) for name in names})
+
+    def census(self, explore: Callable[[], Census], where: str, show: Callable[[State], str]) -> Census:
+        """Call `explore` and print its answer; or, if it stops at a limit, the layers so far."""
+        try:
+            result = explore()
+        except Stopped as stop:
+            self.text(layer_table(stop.partial.layers or [1], self.colour))
+            raise
+        self.text(layer_table(result.layers, self.colour))
+        self.text(f"{plural(result.total, 'state')}, at most {plural(result.depth, 'move')} {where}")
+        self.text("\n".join(["farthest:", *map(show, result.farthest)]))
+        return result
 
     @contextmanager
     def watching(

@@ -6,11 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, amount
 from ..files import write_text
 from ..problem import Problem, State
 from ..results import Result, Stopped, Trace
-from ..runtime.progress import amount
 from ..search.trace import up_to
 from ..views.choice import view_of
 from ..views.page import PAGE, Chapter, page

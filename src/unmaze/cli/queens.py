@@ -2,7 +2,7 @@
 
 import re
 from functools import partial, wraps
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -13,10 +13,8 @@ from ..puzzles.queens.geometry import Square
 from ..puzzles.queens.parts import QueensPart
 from ..puzzles.queens.reader import QueensFile, read_instance
 from ..views import queens as view
-from ..views.terminal import Film
-from . import backtracking
-from .flags import Command, counting, limiting, searching, together, tracing, with_page
-from .output import Output
+from .backtracking import Backtracking
+from .flags import Command, counting, film_for, limiting, searching, together, tracing, with_page
 
 
 @click.group()
@@ -31,7 +29,7 @@ def square(flag: str, text: str) -> Square:
 
 
 def with_problem(command: Command) -> Command:
-    """Hand a command the `problem` that the flags describe. `--stats` also gets the unpruned size."""
+    """Hand a command the `Backtracking` that the flags describe. `--stats` adds the unpruned size."""
 
     @wraps(command)
     def build(
@@ -49,18 +47,19 @@ def with_problem(command: Command) -> Command:
         size, placed, blocked = given
         if n not in (None, size):
             raise InputError(f"N is {n}, but the file's board has {size} rows")
-        placed, blocked = (
-            placed + [square("--at", t) for t in at],
-            blocked + [square("--block", t) for t in block],
-        )
-        problem, output = Queens(size, placed=placed, blocked=blocked, unique=unique), rest["output"]
+        placed = placed + [square("--at", text) for text in at]
+        blocked = blocked + [square("--block", text) for text in block]
+        problem, output = Queens(size, placed=placed, blocked=blocked, unique=unique), rest.pop("output")
         if size > view.LARGEST_DRAWN and style in view.MARKS:
             raise InputError(
                 f"a board is drawn with at most {view.LARGEST_DRAWN:,} rows: use --format columns"
             )
         style = style or ("board" if size <= view.LARGEST_BY_DEFAULT else "columns")
-        film = Film(delay) if trace or delay is not None else None
-        status = command(problem=problem, style=style, film=film, **rest)
+        draw = partial(view.board, problem, style=style, colour=output.colour)
+        search = Backtracking(problem, output, rest.pop("options"), draw, "\n" * (style != "columns"))
+        search.film = film_for(trace, delay)
+        search.frame = partial(view.step, problem, style=style, colour=output.colour)
+        status = command(search, **rest)
         if output.stats:
             output.text(view.blind_search(problem.n))
         return status
@@ -84,23 +83,17 @@ board_flags = together(
 
 @queens.command()
 @board_flags
-def solve(problem: Queens, style: str, film: Film | None, output: Output, options: dict[str, Any]) -> int:
+def solve(search: Backtracking) -> int:
     """Draw the first solution. N is 8 unless given."""
-    if film:
-        backtracking.show_trace(problem, frames(problem, style, output), 1, film, output, options)
-    return backtracking.solve(problem, drawing(problem, style, output), output, options)
+    return search.solve()
 
 
 @queens.command("list")
 @limiting
 @board_flags
-def list_all(
-    problem: Queens, style: str, film: Film | None, limit: int | None, output: Output, options: dict[str, Any]
-) -> int:
+def list_all(search: Backtracking, limit: int | None) -> int:
     """Draw every solution, as it is found."""
-    if film:
-        backtracking.show_trace(problem, frames(problem, style, output), limit, film, output, options)
-    return backtracking.list_all(problem, drawing(problem, style, output), limit, output, options)
+    return search.list_all(limit)
 
 
 @queens.command()
@@ -109,23 +102,13 @@ def list_all(
     "--part", metavar="I/K", help="Count only part I, from 1, of K fixed parts that sum to the count."
 )
 @board_flags
-def count(
-    problem: Queens,
-    part: str | None,
-    style: str,
-    film: Film | None,
-    output: Output,
-    options: dict[str, Any],
-    **how: Any,
-) -> int:
+def count(search: Backtracking, part: str | None, **how: Any) -> int:
     """Count the solutions."""
     if part is not None:
-        if film or output.page:
+        if search.film or search.output.page:
             raise InputError("--part has no steps to show, so it cannot go with --trace or --html")
-        problem = part_of(problem, part)
-    if film:
-        backtracking.show_trace(problem, frames(problem, style, output), None, film, output, options)
-    return backtracking.count(problem, output, options, **how)
+        search.problem = part_of(cast(Queens, search.problem), part)
+    return search.count(**how)
 
 
 def part_of(whole: Queens, text: str) -> Queens:
@@ -134,12 +117,3 @@ def part_of(whole: Queens, text: str) -> Queens:
     if whole.placed or whole.blocked or whole.unique:
         raise InputError("--part is for all the solutions of an empty board: no --at, --block or --unique")
     return QueensPart(whole.n, int(pair[1]), int(pair[2]))
-
-
-def drawing(problem: Queens, style: str, output: Output) -> backtracking.Style:
-    draw = partial(view.board, problem, style=style, colour=output.colour)
-    return backtracking.Style(draw, "\n" * (style != "columns"))
-
-
-def frames(problem: Queens, style: str, output: Output) -> backtracking.Frame:
-    return partial(view.step, problem, style=style, colour=output.colour)

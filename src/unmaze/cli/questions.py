@@ -8,14 +8,13 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from .. import verbs
-from ..errors import InputError, plural, quoted
+from ..errors import InputError, plural, printable, printable_lines, quoted
 from ..problem import Problem, State
 from ..results import Counts, PathResult, Result, Stopped, Trace
 from ..search.trace import up_to
 from ..views.terminal import Film
-from ..views.text import UNREACHABLE, claim, estimate_table, in_order, layer_table, printable, printable_lines
-from . import backtracking
-from .backtracking import NO_SOLUTION, Style, connection
+from ..views.text import UNREACHABLE, claim, estimate_table, in_order
+from .backtracking import NO_SOLUTION, Backtracking, connection
 from .flags import for_trace
 from .names import ScriptNames
 from .output import DONE, NONE, Output
@@ -48,13 +47,15 @@ ARGUMENTS = {
     "trace": ["heuristic"],
     "best": ["maximize", "minimize", "bound"],
 }
+SETTINGS = {"cheapest": ("method", str), "trace": ("search", str), "estimate": ("seed", int)}
+"""The argument of a verb that either a flag or the file may give, with its type."""
 PARTS = "start", "starts", "moves", "goal", "key"
 NEED_NO_GOAL = "explore", "trace", "distances", "best", "by", "target"
 """The verbs and the arguments with which a problem needs no goal."""
 
 
 @dataclass
-class Question:
+class FileQuestion:
     """One call of `unmaze run`. Each verb has a method, which asks it and prints the answer."""
 
     file: str
@@ -73,14 +74,10 @@ class Question:
     def arguments(self) -> dict[str, Any]:
         """The verb's own arguments. A flag overrides the file, where `search` or `seed` may be a function."""
         found: dict[str, Any] = {}
-        for verb, name, kind in (
-            ("cheapest", "method", str),
-            ("trace", "search", str),
-            ("estimate", "seed", int),
-        ):
-            if verb == self.verb:
-                value = self.names.take(name) if getattr(self, name) is None else getattr(self, name)
-                found |= {name: value} if isinstance(value, kind) else {}
+        if self.verb in SETTINGS:
+            name, cls = SETTINGS[self.verb]
+            value = self.names.take(name) if getattr(self, name) is None else getattr(self, name)
+            found = {name: value} if isinstance(value, cls) else {}
         for name in () if found.get("search") in ("backtrack", "bfs") else ARGUMENTS.get(self.verb, ()):
             is_needed = name == "target" and ("backward" in found or not self.has_goal)
             if (value := self.names.take(name, is_needed)) is not None:
@@ -167,9 +164,8 @@ class Question:
         return self.close(DONE if is_found else NONE, result)
 
     def solutions(self) -> int:
-        verbs._require_tree("solutions", self.problem)
-        style = Style(shown, "\n" * ("\n" in shown(self.problem.start)))
-        return backtracking.list_all(self.problem, style, self.limit, self.output, self.options)
+        gap = "\n" * ("\n" in shown(self.problem.start))
+        return Backtracking(self.problem, self.output, self.options, shown, gap).list_all(self.limit)
 
     def count(self) -> int:
         result = self.ask()
@@ -200,15 +196,7 @@ class Question:
         return self.close(DONE, result)
 
     def explore(self) -> int:
-        try:
-            result = self.ask()
-        except Stopped as stop:
-            self.output.text(layer_table(stop.partial.layers or [1], self.output.colour))
-            raise
-        self.output.text(layer_table(result.layers, self.output.colour))
-        self.output.text(f"{plural(result.total, 'state')}, at most {plural(result.depth, 'move')} away")
-        self.output.text("\n".join(["farthest:", *map(shown, result.farthest)]))
-        return self.close(DONE, result)
+        return self.close(DONE, self.output.census(self.ask, "away", shown))
 
     def trace(self) -> int:
         if self.output.stats:

@@ -19,10 +19,9 @@ from ..puzzles.sliding.model import goal_tiles
 from ..puzzles.sliding.reader import WrittenBoard, read_board, read_shape
 from ..puzzles.sliding.routes import LONGEST_SHOWN, Slides
 from ..puzzles.sliding.solver import METHODS
-from ..results import Event, Stopped
+from ..results import Census, Event, Stopped
 from ..views import sliding as view
 from ..views.terminal import Film
-from ..views.text import layer_table
 from .backtracking import connection
 from .flags import for_trace, json_flag, long_running, searching, spilling, tracing, with_goal, with_page
 from .output import DONE, NONE, Output, place_of
@@ -157,16 +156,12 @@ def explore(size: str, goal: str, scheduler: str | None, output: Output, options
     """Count the boards at each distance from the goal."""
     shape = read_shape(size)
     problem = puzzle(WrittenBoard(shape, goal_tiles(shape, goal)), goal)
-    try:
+
+    def ask() -> Census:
         with connection(scheduler) as client, output.watching(problem, "explore", options):
-            result = verbs.explore(problem, client=client, **options)
-    except Stopped as stop:
-        output.text(layer_table(stop.partial.layers or [1], output.colour))
-        raise
-    output.text(layer_table(result.layers, output.colour))
-    output.text(f"{plural(result.total, 'state')}, at most {plural(result.depth, 'move')} from the goal")
-    output.text("\n".join(["farthest:", *map(shape.text, result.farthest)]))
-    return output.result(DONE, result)
+            return verbs.explore(problem, client=client, **options)
+
+    return output.result(DONE, output.census(ask, "from the goal", shape.text))
 
 
 @slide.command()

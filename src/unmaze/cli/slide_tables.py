@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ..cache import cache_folder
-from ..errors import InputError
+from ..errors import InputError, printable
 from ..files import DRAFT, is_signed
 from ..puzzles.sliding.ida_star import TABLE_CELLS
 from ..puzzles.sliding.model import goal_tiles
@@ -17,7 +17,6 @@ from ..puzzles.sliding.solver import SMALL_CELLS
 from ..runtime.loop import Run
 from ..runtime.memory import in_units
 from ..runtime.options import Options
-from ..views.text import printable
 from .flags import json_flag, searching, together, with_goal
 from .output import DONE, Output
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from decimal import Decimal
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from ..errors import printable_lines
+from ..errors import amount, printable_lines
 from ..results import Partial
 from .memory import in_units
 
@@ -126,13 +125,6 @@ def summary(figures: Partial) -> str:
             f"{duration(figures.seconds * (1 / figures.share - 1))} left",
         ]
     return ", ".join(parts)
-
-
-def amount(number: object) -> str:
-    """A cost or a score: exact, unless it would fill a line, or show a float's last digits."""
-    if isinstance(number, int):
-        return f"{number:,}" if abs(number) < 10**30 else f"about {Decimal(number):.2e}"
-    return f"{number:,.12g}" if isinstance(number, float) else str(number)
 
 
 def rounded(number: float) -> str:

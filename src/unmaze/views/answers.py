@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from ..errors import plural, quoted
+from ..errors import amount, plural, quoted
 from ..graph.breadth import FARTHEST
 from ..graph.distances import Distances
 from ..problem import starts_of
@@ -24,12 +24,12 @@ from ..results import (
     Shortest,
     ShortestCount,
 )
-from ..runtime.progress import amount, duration
+from ..runtime.progress import duration
 from . import sliding
 from .charts import layer_chart, magnitudes, range_chart, table_chart
 from .markup import Content, Markup, tag
 from .pictures import gallery, picture
-from .text import ESTIMATE, UNREACHABLE, claim, counted, estimate_rows, in_order, statistics
+from .text import ESTIMATE, UNREACHABLE, claim, estimate_rows, in_order, statistics
 from .view import LONGEST_LABEL, View, shortened
 
 MOST_ROWS = 50
@@ -61,11 +61,11 @@ def contents(result: Result, view: View) -> list[Content]:
             steps = gallery(view, result.path, True, result.labels) if result.path else None
             return [headline, picture(view, result.solution), steps and "The way to it:", steps]
         case Counts(counts=counts) if counts:
-            headline = f"{counted(result.count, 'solution')}, with {plural(len(counts), 'value')}"
+            headline = f"{plural(result.count, 'solution')}, with {plural(len(counts), 'value')}"
             return [headline, table_chart("Solutions by value", counts, quoted, "solution"), table(counts)]
         case PathCount():
             return [
-                counted(result.count, "path"),
+                plural(result.count, "path"),
                 magnitudes({"states": result.nodes, "paths": result.count}),
             ]
         case Count():
@@ -77,7 +77,7 @@ def contents(result: Result, view: View) -> list[Content]:
             headline = f"{plural(result.total, 'state')}, at most {plural(result.depth, 'move')} away"
             return [headline, layer_chart(result.layers), "The farthest:", gallery(view, result.farthest)]
         case ShortestCount(length=int(length)):
-            paths = counted(result.count, "shortest path")
+            paths = plural(result.count, "shortest path")
             chart = magnitudes({"nodes": result.nodes, "shortest paths": result.count})
             return [f"{paths}, of {plural(length, 'move')}", chart]
         case Slides():
@@ -91,7 +91,7 @@ def contents(result: Result, view: View) -> list[Content]:
             headline = f"a cost of {amount(cost)}, {claim(result)}, in {plural(len(path) - 1, 'move')}"
             return [headline, gallery(view, path, True, result.labels)]
         case CheapestPaths(cost=cost) if cost is not None:
-            headline = f"{counted(result.count, 'cheapest path')}, at a cost of {amount(cost)}"
+            headline = f"{plural(result.count, 'cheapest path')}, at a cost of {amount(cost)}"
             return [headline, "One of them:" * (result.count > 1), gallery(view, next(iter(result)), True)]
         case Distances():
             costs = Counter(result.values())

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import plural
 from ..results import Range
 from .markup import Markup, svg, tag
-from .text import about, counted, in_order
+from .text import about, in_order
 
 BLUE = "#3d8be8"
 WIDTH, RANGE_WIDTH = 360, 480
@@ -32,7 +32,7 @@ def table_chart(heading: str, counts: Mapping[Any, int], name: Callable[[Any], s
         heading,
         sizes,
         lambda at: name(values[at]),
-        lambda at: f"{name(values[at])}: {counted(sizes[at], noun)}",
+        lambda at: f"{name(values[at])}: {plural(sizes[at], noun)}",
     )
 
 

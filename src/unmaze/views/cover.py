@@ -1,10 +1,9 @@
 """Exact covers as text."""
 
-from ..errors import plural
+from ..errors import plural, printable
 from ..puzzles.cover.branching import Open
 from ..puzzles.cover.model import Chosen, Cover
 from ..results import Event
-from .text import printable
 from .view import LONGEST_LABEL, View, shortened
 
 OPEN_CAPTIONS = {

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import TypeAlias
 
-from .text import printable_lines
+from ..errors import printable_lines
 
 
 class Markup(str):

@@ -6,11 +6,10 @@ from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
 
-from ..runtime.progress import amount
+from ..errors import amount, printable_lines
 from .markup import Markup, markup, tag
 from .pictures import ring
 from .recording import Recording, Size
-from .text import printable_lines
 from .view import CELL, Board
 
 PAGE = Size(steps=20_000, seconds=10)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from ..errors import printable_lines
 from ..problem import State
 from .changes import changes, cut_at
 from .markup import Markup, svg, tag
-from .text import printable_lines
 from .view import CELL, View, label_text, shortened
 
 LETTER, LINE = 7.3, 16

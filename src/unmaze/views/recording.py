@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Literal, NamedTuple
 
-from ..errors import InputError, plural, quoted
+from ..errors import InputError, amount, plural, printable_lines, quoted
 from ..problem import Cost, Problem, State
 from ..results import CostEvent, Event, Stopped
-from ..runtime.progress import amount
 from .changes import Spans, changes, name_of
-from .text import printable_lines
 from .view import Places, View, label_text
 
 QUEUE_CAPTIONS = {

@@ -5,10 +5,10 @@ from decimal import Decimal
 from math import inf
 from typing import Any
 
-from ..errors import printable as printable
-from ..errors import printable_lines as printable_lines
+from ..errors import printable_lines
 from ..results import Best, Cheapest, Estimate, Range, Result
-from ..runtime.progress import amount, duration
+from ..runtime.progress import duration
+from ..search.streaming import Stream
 from .terminal import bar
 
 ESTIMATE = "an estimate, with ranges that hold the truth about 19 times in 20"
@@ -18,10 +18,6 @@ LONGEST_BAR = 40
 
 def about(number: float) -> str:
     return f"{number:,}" if number < 10**6 else f"{Decimal(number):.2e}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{amount(number)} {noun}{'s' * (number != 1)}"
 
 
 def claim(result: Best | Cheapest) -> str:
@@ -47,7 +43,7 @@ def in_seconds(seconds: float) -> str:
     return f"{rounded:f} s"
 
 
-def statistics(result: Result, show: Callable[[float], str] = in_seconds) -> str:
+def statistics(result: Result | Stream, show: Callable[[float], str] = in_seconds) -> str:
     times = f"time: {show(result.seconds)}", f"overhead: {show(result.overhead)}"
     lines = [f"nodes: {result.nodes:,}", *times, f"engine: {result.engine}"]
     return "\n".join(lines + ([f"fallback: {printable_lines(result.fallback)}"] if result.fallback else []))
