@@ -37,7 +37,7 @@ def split(n):
     return [2 * n, 2 * n + 1]
 
 
-def doubted(every):
+def deoptimizing(every):
     """Compiled code gives such a goal back, since its number is too wide."""
     return lambda n: n >= 1 << 21 and (n % every != 0 or 1 << n // 1000 > 0)
 
@@ -47,8 +47,8 @@ PROBLEMS = {
     "150 pairs, of which 20 differ": (((0, 0),) * 130, toss, lambda coins: len(coins) == 150),
     "words of 10 letters": ("", insert, lambda word: len(word) == 10),
     "sets of up to 20 pairs": ((frozenset(), 0), choose, lambda state: state[1] == 20),
-    "every goal given back": (1, split, doubted(1)),
-    "a goal in 1,000 given back": (1, split, doubted(1000)),
+    "every goal left to Python": (1, split, deoptimizing(1)),
+    "a goal in 1,000 left to Python": (1, split, deoptimizing(1000)),
 }
 
 

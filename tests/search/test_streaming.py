@@ -26,7 +26,7 @@ def streamed(problem, **options):
 
 
 def mark(state):
-    """Parts with the same words and other kinds, and more of them than the memo has slots."""
+    """Parts with the same words and other types, and more of them than the memo has slots."""
     pairs, flags, n = state
     return [
         (pairs + ((n % 5000, k),), flags + (((n % 2 == 0, k == 1), 0.5 * k),), 3 * n + k) for k in range(3)
@@ -40,8 +40,8 @@ def test_shared_parts_keep_their_values_and_types():
     assert repr(streamed(MARKS, workers=2)[0]) == repr([*plain(MARKS, MARKS.start)])
 
 
-def doubted(exception):
-    """Every leaf is given back, and so is one node that is no goal."""
+def deoptimizing(exception):
+    """Every leaf is left to Python, and so is one node that is no goal."""
     return Problem(
         1,
         lambda n: [2 * n, 2 * n + 1],
@@ -50,8 +50,8 @@ def doubted(exception):
 
 
 @pytest.mark.parametrize(("exception", "engine"), [(0, "native"), (2000, "python")])
-def test_goals_that_are_given_back_are_confirmed_by_the_reader(exception, engine):
-    problem = doubted(exception)
+def test_goals_that_are_left_to_python_are_confirmed_by_the_reader(exception, engine):
+    problem = deoptimizing(exception)
     for workers in 1, 3:
         found, run = streamed(problem, workers=workers)
         assert found == [*plain(problem, 1)]
@@ -61,7 +61,7 @@ def test_goals_that_are_given_back_are_confirmed_by_the_reader(exception, engine
 
 def test_a_goal_that_raises_does_so_after_the_solutions_before_it():
     problem = Problem(
-        1, doubted(0).moves, lambda n: n >= 1 << 13 and (1 << 2000 + n % 2) // (n - 12_000) != 0
+        1, deoptimizing(0).moves, lambda n: n >= 1 << 13 and (1 << 2000 + n % 2) // (n - 12_000) != 0
     )
     found = []
     with pytest.raises(ZeroDivisionError):
@@ -184,7 +184,7 @@ def test_a_change_may_come_at_any_time(changes, unoptimized):
     )
 
 
-def test_a_change_after_a_goal_that_was_given_back(unoptimized):
+def test_a_change_after_a_goal_that_was_left_to_python(unoptimized):
     def question():
         problem, change = changing("dict")
         goal = lambda s: len(s) == 7 and (s[2:] != (1, 0, 1, 0, 1) or 1 << 2000 + s[0] > 0)  # noqa: E731

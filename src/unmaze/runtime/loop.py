@@ -149,7 +149,7 @@ class Run(Generic[S]):
             began = perf_counter()
             yield nodes_left
         except Unsettled as why:
-            self.recover(why, is_in_doubt=True)
+            self.recover(why, may_be_spurious=True)
             return
         except NotCompiled as why:
             if not (isinstance(why, Outgrown) and self.go_native()):
@@ -165,7 +165,7 @@ class Run(Generic[S]):
                 raise self.stopped(restart.limit) from None
             return
         except Exception as error:
-            self.recover(error, self.is_in_doubt(error))
+            self.recover(error, self.may_be_spurious(error))
             return
         self.options.watchdog.note_step()
         compiling, self.search.notes.compiling = self.search.notes.compiling, 0.0
@@ -174,7 +174,7 @@ class Run(Generic[S]):
         for watcher in self.watchers:
             watcher.stepped(self)
 
-    def is_in_doubt(self, error: Exception) -> bool:
+    def may_be_spurious(self, error: Exception) -> bool:
         """Whether the interpreter might not meet this error or limit, which a compiled step has met."""
         search = self.search
         if limit := self.watch.limit_behind(error):
@@ -182,15 +182,15 @@ class Run(Generic[S]):
             is_endless = search.is_depth_first and (is_cycle or limit.reason == "memory")
             return is_endless and search.notes.is_reordered
         is_users = isinstance(error, InputError) or is_from_users_code(error)
-        # Compiled code leaves the user's caches empty, so a state that it gives back may recurse more deeply.
+        # Compiled code leaves the user's caches empty, so a node that it leaves to Python may recurse deeper.
         return search.notes.is_reordered or isinstance(error, RecursionError) or not is_users
 
-    def recover(self, error: Exception, is_in_doubt: bool) -> None:
-        """Search again in the interpreter if the error is in doubt. Otherwise raise it in its public form."""
+    def recover(self, error: Exception, may_be_spurious: bool) -> None:
+        """Search again in the interpreter if the error may be spurious; else raise its public form."""
         if isinstance(error, BrokenPromise):
             raise InputError(*error.args) from None
         self.options.watchdog.note_step()
-        if is_in_doubt and self.search.notes.is_compiled and self.can_begin_again:
+        if may_be_spurious and self.search.notes.is_compiled and self.can_begin_again:
             self.can_begin_again = False
             self.failure = error.with_traceback(None) if isinstance(error, Limit) else error
             self.fall_back(reason_for(error))

@@ -62,7 +62,7 @@ class Options:
     client: Any = None
     disk: Path | None = None
     feedback: dict[str, Any] = field(default_factory=dict, compare=False)
-    """The hopes and examples that compiling has gathered in this call, for later compilations to reuse."""
+    """The assumptions and examples that compiling has gathered in this call, to reuse if it is repeated."""
     watchdog: Watchdog = field(default_factory=Watchdog, compare=False)
     """The context manager that a verb enters around all code that may call the user's functions."""
 

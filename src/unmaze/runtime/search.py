@@ -29,7 +29,7 @@ class Notes:
     setup: float = 0.0
     """Seconds that went to making the search, other than to loading and compiling."""
     fallback: str | None = None
-    """Why much of the work was given back to the interpreter."""
+    """Why much of the work was left to the interpreter."""
     is_mostly_python: bool = False
     """Whether the interpreter did most of the nodes."""
     may_have_effects: bool = False

@@ -106,7 +106,7 @@ class Walk(ABC):
     """Backtracking through one task."""
 
     can_stream = False
-    """For a native walk: whether it is inside a subtree that was given back."""
+    """For a native walk: whether it is inside a subtree that compiled code has left to Python."""
     needs_caller = False
     """Whether the next step may run user code or raise, and so must run in order on the caller's thread."""
     findings: Findings

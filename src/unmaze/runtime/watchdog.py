@@ -75,7 +75,7 @@ class Watchdog:
             self.thread = threading.Thread(target=self.watch, args=[delay], name="unmaze", daemon=True)
             self.thread.start()
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
         if self.timeout is None:
             return
         if self.earlier_timer:
@@ -91,7 +91,7 @@ class Watchdog:
         run, self.run = self.run, None
         del self.block
         # A function that caught `Overdue` may have given a wrong value, so no answer stands.
-        if self.has_fired and kind not in (KeyboardInterrupt, GeneratorExit):
+        if self.has_fired and raised not in (KeyboardInterrupt, GeneratorExit):
             limit = out_of_time(self.timeout)
             if run and hasattr(run, "search"):
                 raise run.stopped(limit) from None

@@ -139,12 +139,12 @@ class Continuing:
         return self.snapshot
 
     def filtered(self, walk: Walk, found: Iterator[State]) -> Iterator[State]:
-        """The solutions that the interpreter finds, by itself or below a node that was given back."""
+        """The solutions that the interpreter finds, by itself or below a node that was left to it."""
         if self.sweep.engine == "native":
-            return self.given_back(walk, found)
+            return self.deoptimized(walk, found)
         return filterfalse(self.is_repeat, found) if self.is_repeat else found
 
-    def given_back(self, walk: Walk, found: Iterator[State]) -> Iterator[State]:
+    def deoptimized(self, walk: Walk, found: Iterator[State]) -> Iterator[State]:
         for state in found:
             snapshot = self.watched()
             self.remember([state])

@@ -20,4 +20,4 @@ VIEWS: dict[type[Problem], Callable[[Any], View]] = {
 
 
 def view_of(problem: Problem) -> View:
-    return next((view(problem) for kind, view in VIEWS.items() if isinstance(problem, kind)), View())
+    return next((view(problem) for cls, view in VIEWS.items() if isinstance(problem, cls)), View())

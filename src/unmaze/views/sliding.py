@@ -49,8 +49,8 @@ def expansion(puzzle: Sliding, events: list[Event], waiting: int, colour: bool) 
 def headline(result: Slides) -> str:
     if result.length is None:
         return f"no solution ({result.reason})"
-    doubt = f"not proved the fewest (at least {result.lower_bound:,} are needed)"
-    return f"{plural(result.length, 'move')}, {'the fewest possible' if result.optimal else doubt}"
+    caveat = f"not proved the fewest (at least {result.lower_bound:,} are needed)"
+    return f"{plural(result.length, 'move')}, {'the fewest possible' if result.optimal else caveat}"
 
 
 class Tray(Board):

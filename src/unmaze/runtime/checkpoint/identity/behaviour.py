@@ -25,7 +25,7 @@ UNVISITED = "^"
 """The prefix of a witness that calls no function on its path's last node, where one might never return."""
 
 
-class Brood(NamedTuple):
+class Siblings(NamedTuple):
     """The children of a node as `moves` gave them."""
 
     states: list[State]
@@ -46,19 +46,19 @@ class Behaviour:
         self.functions = [f for _, f in sorted({"key": problem.key, **(functions or {})}.items()) if f]
         self.shared = shared_parts(problem.start)
 
-    def starts(self) -> Brood:
+    def starts(self) -> Siblings:
         starts = starts_of(self.problem)
-        return Brood(starts, self.digests(starts) if len(starts) > 1 else ["start"])
+        return Siblings(starts, self.digests(starts) if len(starts) > 1 else ["start"])
 
     def digests(self, states: list[State]) -> list[str]:
         return [Description(state, named=self.shared).digest for state in states]
 
-    def children(self, state: State) -> Brood:
+    def children(self, state: State) -> Siblings:
         try:
             states = [*map(state_of, [*self.problem.moves(state)])]
         except Exception:
-            return Brood([], ["raises"])
-        return Brood(states, self.digests(states))
+            return Siblings([], ["raises"])
+        return Siblings(states, self.digests(states))
 
     def values(self, state: State) -> tuple[bool, str]:
         """Whether the search ends at a state, and a digest of every function's result there but `moves`."""
@@ -80,11 +80,11 @@ class Behaviour:
                 if not unseen[depth]:
                     del unseen[depth]
                 ends, values = self.values(state)
-                brood = Brood([], []) if ends else self.children(state)
-                yield state, digest(" ".join([values, *sorted(brood.digests)]))
-                if not (width := len(brood.states)) or depth == max_depth:
+                siblings = Siblings([], []) if ends else self.children(state)
+                yield state, digest(" ".join([values, *sorted(siblings.digests)]))
+                if not (width := len(siblings.states)) or depth == max_depth:
                     break
-                unseen.setdefault(depth + 1, []).extend(brood.states[at] for at in brood.canonical())
+                unseen.setdefault(depth + 1, []).extend(siblings.states[at] for at in siblings.canonical())
 
     def witness(self, path: Path, mark: str = UNVISITED) -> str:
         """A digest of what lies along a path, one of its order, and the canonical order at each depth."""
@@ -137,19 +137,21 @@ class Behaviour:
 
         Gives a digest of what was seen, each order, whether second calls agreed, and the path taken.
         """
-        brood, seen, orders, steady, taken = self.starts(), "", [], True, []
+        siblings, seen, orders, steady, taken = self.starts(), "", [], True, []
         for depth in range(len(path)):
-            orders.append(brood.canonical())
-            seen = digest(" ".join([seen, *sorted(brood.digests)]))
-            if (index := choose(depth, orders[-1])) >= len(brood.states):
+            orders.append(siblings.canonical())
+            seen = digest(" ".join([seen, *sorted(siblings.digests)]))
+            if (index := choose(depth, orders[-1])) >= len(siblings.states):
                 break
             taken.append(index)
-            state = brood.states[index]
+            state = siblings.states[index]
             is_last = depth == len(path) - 1
-            seen = digest(f"{seen} {brood.digests[index]} {mark * is_last or self.values(state)[1]}")
+            seen = digest(f"{seen} {siblings.digests[index]} {mark * is_last or self.values(state)[1]}")
             if not is_last:
-                brood = self.children(state)
-                steady = steady and (len(brood.states) < 2 or self.children(state).digests == brood.digests)
+                siblings = self.children(state)
+                steady = steady and (
+                    len(siblings.states) < 2 or self.children(state).digests == siblings.digests
+                )
         return mark + seen, orders, steady, tuple(taken)
 
 

@@ -50,13 +50,13 @@ def digest(text: str) -> str:
 
 def plain(value: Any, depth: int = 3) -> str | None:
     """The text of an atom, or of a shallow tuple or short list of them: most states, keys and entries."""
-    kind = type(value)
-    if kind is int:
+    cls = type(value)
+    if cls is int:
         return hex(value)
-    if depth and (kind is tuple or (kind is list and len(value) <= 16)):
+    if depth and (cls is tuple or (cls is list and len(value) <= 16)):
         texts: list[Any] = [hex(item) if type(item) is int else plain(item, depth - 1) for item in value]
-        return None if None in texts else f"{kind.__name__}({','.join(texts)})"
-    return ascii(value) if kind in ATOMS else None
+        return None if None in texts else f"{cls.__name__}({','.join(texts)})"
+    return ascii(value) if cls in ATOMS else None
 
 
 def outline(thing: Any) -> object:
@@ -116,35 +116,35 @@ class Description:
         return self.known[id(value)][1]
 
     def spell(self, value: Any, depth: int) -> str:
-        kind = type(value)
-        if kind in CONTAINERS and len(value) >= LARGE and (table := self.table(value)):
+        cls = type(value)
+        if cls in CONTAINERS and len(value) >= LARGE and (table := self.table(value)):
             self.orders += table.orders
-            for cls in table.classes:
-                self.refer(cls)
+            for referred in table.classes:
+                self.refer(referred)
             return f"{table.text} {self.text(table.record, depth)}"
-        self.spend(len(value) if kind in CONTAINERS else 5)
-        if kind is dict:
+        self.spend(len(value) if cls in CONTAINERS else 5)
+        if cls is dict:
             keys, items = self.unordered([*value], depth), [*value.values()]
             self.orders += [digest(",".join(keys[at] for at in range(len(keys))))] * (len(keys) > 1)
             texts = sorted(f"{key}:{self.text(items[at], depth)}" for at, key in keys.items())
-        elif kind in (set, frozenset):
+        elif cls in (set, frozenset):
             texts = sorted(self.unordered([*value], depth).values())
-        elif kind in (tuple, list):
+        elif cls in (tuple, list):
             texts = [self.text(item, depth) for item in value]
         elif isinstance(value, FunctionType | type | ModuleType):
             return self.text(self.refer(value), depth)
         elif is_opaque(value):
-            return self.text(kind, depth)
+            return self.text(cls, depth)
         elif is_free_function(value):
             self.objects.append(value)
             return self.text(library_name(value), depth)
         else:
             self.objects.append(value)
             # Two sentinels look alike, and are still two.
-            number = self.individuals = self.individuals + (is_individual := kind is object)
-            parts = [kind, contents(value), sorted(attributes(value).items()), number * is_individual]
+            number = self.individuals = self.individuals + (is_individual := cls is object)
+            parts = [cls, contents(value), sorted(attributes(value).items()), number * is_individual]
             return " ".join(self.text(part, depth) for part in parts)
-        return f"{kind.__name__}({','.join(texts)})"
+        return f"{cls.__name__}({','.join(texts)})"
 
     def table(self, value: Any) -> TableDigest | None:
         if type(value) is defaultdict and len(filled(value)) < LARGE:
@@ -256,19 +256,19 @@ def attributes(value: Any) -> dict[str, Any]:
             return {}
     state: Any = object.__getstate__(value)  # a class's own might leave something out
     found = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
-    if is_library(kind := type(value)) and kind is not SimpleNamespace:
+    if is_library(cls := type(value)) and cls is not SimpleNamespace:
         if "__wrapped__" in found:  # by `cache`, say, or by Numba
             return {"wrapped": found["__wrapped__"]}
         if is_sealed(value) or isinstance(value, Iterator) or value is os.environ:
             return {}
-    return {str(name): part for name, part in found.items() if is_own(kind, str(name))}
+    return {str(name): part for name, part in found.items() if is_own(cls, str(name))}
 
 
-def is_own(kind: type, attribute: str) -> bool:
+def is_own(cls: type, attribute: str) -> bool:
     """Whether an attribute was put there by the user, and not by Python."""
-    if issubclass(kind, Enum):
+    if issubclass(cls, Enum):
         return not attribute.endswith("_")
-    return is_not_special(attribute) and not isinstance(getattr(kind, attribute, None), cached_property)
+    return is_not_special(attribute) and not isinstance(getattr(cls, attribute, None), cached_property)
 
 
 def is_not_special(name: str) -> bool:

@@ -104,7 +104,7 @@ def may_open_files_unseen(thing: Any) -> bool:
 def cached_reads(reading: Reading) -> Iterator[tuple[Call, Call]]:
     """For each cached read from before the search: a call that repeats it, and one that asks the cache."""
     is_loader = cache(loads_inputs)
-    properties = {kind: cached_properties(kind) for kind in {*map(type, reading.objects)}}
+    properties = {cls: cached_properties(cls) for cls in {*map(type, reading.objects)}}
     for value in {id(value): value for value in reading.objects}.values():
         if type(value) is CACHE_WRAPPER and (keys := cache_keys(value)) and is_loader(value):
             for key in keys:
@@ -120,8 +120,8 @@ def loads_inputs(function: Any) -> bool:
     return may_read_inputs(reading) and reading.mentions.isdisjoint({"stdin", "input"})
 
 
-def cached_properties(kind: type) -> list[tuple[str, Any]]:
-    members = [pair for base in kind.__mro__ if not is_library(base) for pair in vars(base).items()]
+def cached_properties(cls: type) -> list[tuple[str, Any]]:
+    members = [pair for base in cls.__mro__ if not is_library(base) for pair in vars(base).items()]
     return [(name, member.func) for name, member in members if isinstance(member, cached_property)]
 
 

@@ -35,31 +35,31 @@ class TableDigest:
         self.text = hex(self.hashes([value], 0)[0])
 
     def hashes(self, values: list[Any], depth: int) -> Hashes:
-        if len(kinds := {*map(type, values)}) == 1:
-            return self.hashes_of_kind(kinds.pop(), values, depth)
+        if len(classes := {*map(type, values)}) == 1:
+            return self.hashes_of_class(classes.pop(), values, depth)
         groups, found = defaultdict(list), np.zeros(len(values), np.uint64)
-        for at, kind in enumerate(map(type, values)):
-            groups[kind].append(at)
-        for kind, indices in sorted(groups.items(), key=lambda group: group[0].__name__):
-            found[indices] = self.hashes_of_kind(kind, [values[at] for at in indices], depth)
+        for at, cls in enumerate(map(type, values)):
+            groups[cls].append(at)
+        for cls, indices in sorted(groups.items(), key=lambda group: group[0].__name__):
+            found[indices] = self.hashes_of_class(cls, [values[at] for at in indices], depth)
         return found
 
-    def hashes_of_kind(self, kind: type, values: list[Any], depth: int) -> Hashes:
-        if kind is int or kind in ATOMS:
-            return mixed(atom_hashes(kind, values) + text_hashes([kind.__name__]))
-        if self.record is None and is_record(kind):
-            self.record = kind
-        if depth > DEEPEST or not (kind in CONTAINERS or kind is self.record):
+    def hashes_of_class(self, cls: type, values: list[Any], depth: int) -> Hashes:
+        if cls is int or cls in ATOMS:
+            return mixed(atom_hashes(cls, values) + text_hashes([cls.__name__]))
+        if self.record is None and is_record(cls):
+            self.record = cls
+        if depth > DEEPEST or not (cls in CONTAINERS or cls is self.record):
             raise NotPlain
-        if issubclass(kind, tuple) and sum(map(len, values)) <= 4 * len(values):
-            return self.container_hashes(kind, values, depth)
+        if issubclass(cls, tuple) and sum(map(len, values)) <= 4 * len(values):
+            return self.container_hashes(cls, values, depth)
         places = [*map(id, values)]  # one that is shared is read once
         distinct = dict(zip(places, values))
-        return spread(self.container_hashes(kind, [*distinct.values()], depth), distinct, places)
+        return spread(self.container_hashes(cls, [*distinct.values()], depth), distinct, places)
 
-    def container_hashes(self, kind: type, values: list[Any], depth: int) -> Hashes:
-        names = [kind.__name__]
-        if kind is defaultdict:
+    def container_hashes(self, cls: type, values: list[Any], depth: int) -> Hashes:
+        names = [cls.__name__]
+        if cls is defaultdict:
             factories = [value.default_factory for value in values]
             if not all(factory in EMPTY_BY_DEFAULT for factory in factories):
                 raise NotPlain
@@ -69,28 +69,28 @@ class TableDigest:
         ends = np.cumsum(sizes)
         self.spend(int(ends[-1]))
         items = self.hashes([*chain.from_iterable(values)], depth + 1)
-        if issubclass(kind, dict):
+        if issubclass(cls, dict):
             self.orders.append(hashlib.sha256(items.astype("<u8").tobytes()).hexdigest())
             items = mixed(
                 mixed(items) + self.hashes([*chain.from_iterable(map(dict.values, values))], depth + 1)
             )
-        elif issubclass(kind, tuple | list):
+        elif issubclass(cls, tuple | list):
             items = mixed(items + (np.arange(len(items)) - np.repeat(ends - sizes, sizes)).astype(np.uint64))
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(items, dtype=np.uint64)])
         return mixed(sums[ends] - sums[ends - sizes] + text_hashes(names))
 
 
-def is_record(kind: Any) -> bool:
+def is_record(cls: Any) -> bool:
     """Whether a class is a named tuple with no other attributes, whose items are read in the usual way."""
-    is_bare = issubclass(kind, tuple) and hasattr(kind, "_fields") and not kind.__dictoffset__
-    return is_bare and kind.__iter__ is tuple.__iter__ and kind.__len__ is tuple.__len__
+    is_bare = issubclass(cls, tuple) and hasattr(cls, "_fields") and not cls.__dictoffset__
+    return is_bare and cls.__iter__ is tuple.__iter__ and cls.__len__ is tuple.__len__
 
 
-def atom_hashes(kind: type, values: list[Any]) -> Hashes:
-    if kind in (int, float):
+def atom_hashes(cls: type, values: list[Any]) -> Hashes:
+    if cls in (int, float):
         with suppress(OverflowError):
-            return mixed(np.fromiter(values, np.int64 if kind is int else np.float64).view(np.uint64))
-    return text_hashes(values if kind is str else [*map(hex if kind is int else ascii, values)])
+            return mixed(np.fromiter(values, np.int64 if cls is int else np.float64).view(np.uint64))
+    return text_hashes(values if cls is str else [*map(hex if cls is int else ascii, values)])
 
 
 def text_hashes(texts: list[str]) -> Hashes:
