@@ -10,6 +10,7 @@ from ..analysis import untranslated
 from ..context import Context
 from ..stdlib.caches import key_of
 from ..types.base import NOTHING, UNKNOWN, Keywords, Transient, Type, Unsupported, Value, member
+from ..types.deep_copies import can_be_kept
 from ..types.instances import OWNER, Instance, made
 from ..types.known import Known, concrete, is_frozen, known
 from ..types.mutable import GIVEN, IS_COMPARED
@@ -20,7 +21,7 @@ from ..types.sharing import changeables, is_owned
 from ..types.tuples import record
 from ..types.unions import branch, convert
 from .earlier_results import OUTDATED, Use
-from .memo import can_be_kept, remembered
+from .memo import remembered
 from .orders import is_frozen_dataclass
 
 RECURSES, LOOPS = "has recursion within", "has a loop within"

@@ -28,6 +28,7 @@ from ..marshalling.pickling import Pickler, Unpickler
 from .base import UNKNOWN, Type, Value, join, member
 from .classes import is_generated
 from .integers import integer
+from .shared_memory import allocate_shared, mapped
 
 PARENT, LENGTH, BYTES = 0, 8, 16
 MEMO_INDEX = (2000).to_bytes(4, "little")
@@ -131,8 +132,6 @@ class Heap:
     """│ the bytes in use │ blocks, which last as long as the search │. Each is unpickled only once."""
 
     def __init__(self, constants: Constants) -> None:
-        from ..frontend.memo import mapped
-
         self.memory, self.objects = mapped(HEAP_BYTES), constants.objects.values
         self.words, self.restored = np.frombuffer(self.memory, np.int64), dict[int, Any]()
         self.restore = self.object_at
@@ -181,8 +180,7 @@ def sealed(code: Context, value: Value) -> Value:
     words = length + (BYTES + 7) >> 3
     if code.inference.holds(ARE_PACKED):
         heap = code.address(Heap.of(code.constants).words.ctypes.data)
-        place = heap.atomic_add(words * 8) + 8
-        code.guard(place + words * 8 <= HEAP_BYTES, Reason.ANCESTORS)
+        place = allocate_shared(code, heap, HEAP_BYTES, words * 8, Reason.ANCESTORS)
         block = heap + place
     else:
         with code.allocating_to(middle):

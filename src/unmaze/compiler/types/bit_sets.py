@@ -217,7 +217,7 @@ class BitSet(Set):
             code.move(copy.word + 8 * BITS, bits, code.word(8 * size))
             return copy
         copy = typ.empty(code, owner)
-        source.entries(code, value)(lambda e: typ.append(code, copy, source.item_in(code, e), e.load()))
+        typ.append_all(code, copy, value)
         return copy
 
     # In and out

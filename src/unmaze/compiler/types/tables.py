@@ -109,6 +109,13 @@ class HashTable(Mutable):
         (header + 8 * USED).store(used + 1)
         (header + 8 * LENGTH).store(length + 1)
 
+    def append_all(
+        self, code: Context, table: Value, source: Value, change: Callable[[Value], Value] = lambda item: item
+    ) -> None:
+        """Add the entries of another table, whose keys must all be new."""
+        typ = table_type(source)
+        typ.entries(code, source)(lambda e: self.append(code, table, change(typ.item_in(code, e)), e.load()))
+
     def remove(self, code: Context, table: Value, entry: Word) -> None:
         entry.store(0)
         (table.word + 8 * LENGTH).store(self.read(code, table.word, LENGTH) - 1)
@@ -171,7 +178,7 @@ class HashTable(Mutable):
         copy, length = typ.empty(code, owner), value.length(code)
         if type(source) is not type(typ) or source.latest(code).layout != typ.item.layout:
             typ.reserve(code, copy, length + 1)
-            source.entries(code, value)(lambda e: typ.append(code, copy, source.item_in(code, e), e.load()))
+            typ.append_all(code, copy, value)
             return copy
         words, capacity = typ.entry_words(code), source.read(code, value.word, CAPACITY)
         block = code.allocate(capacity, words + 1)

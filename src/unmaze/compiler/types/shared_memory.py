@@ -1,0 +1,77 @@
+"""Memory that lasts for a whole search and that all its threads share, and the hash trie that indexes it.
+
+    heap    │ the number of bytes in use │ blocks, which are never freed │
+
+The trie is apart from `HashTable`, which moves as it grows and so cannot be shared without a lock.
+"""
+
+import gc
+import mmap
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from ..context import Context
+from ..ir import Reason, Word
+from .base import Unsupported
+
+T = TypeVar("T")
+CHILD_BITS = 2
+
+
+class TrieCursor:
+    """A position on one digest's path through a lock-free hash trie.
+
+    The digest's first bits choose a root, and each next two choose a child. Roots and children are *links*:
+    each is 0, or refers to an entry. `children_of` gives the address of an entry's four links.
+    """
+
+    def __init__(
+        self, digest: Word, roots: Word, root_bits: int, link_bits: int, children_of: Callable[[Word], Word]
+    ) -> None:
+        self.link_bits, self.children_of = link_bits, children_of
+        self.link = digest.code.variable(roots + digest.shift_unsigned(64 - root_bits) * (link_bits // 8))
+        self.path = digest.code.variable(digest << root_bits)
+
+    def search(self, code: Context, matches: Callable[[Word], Word], new: Callable[[], Word] | None) -> Word:
+        """Advance to the entry that matches, or give 0. With `new`, add its entry at the first empty link."""
+        entry = code.variable()
+        with code.loop() as end:
+            entry.value = self.link.value.atomic_load(self.link_bits, acquires=True).resized(64)
+            with code.when(entry.value.equals(0)):
+                ours = new() if new else code.jump(end)
+                theirs = self.link.value.atomic_claim(ours.resized(self.link_bits)).resized(64)
+                entry.value = theirs.equals(0).choose(ours, theirs)  # another thread may have been first
+            code.jump_if(matches(entry.value), end)
+            child = self.path.value.shift_unsigned(64 - CHILD_BITS)
+            self.link.value = self.children_of(entry.value) + child * (self.link_bits // 8)
+            self.path.value <<= CHILD_BITS
+        return entry.value
+
+
+def allocate_shared(code: Context, heap: Word, room: int, size: Word, reason: Reason) -> Word:
+    """Take `size` bytes of a heap that has `room` bytes, and give their offset."""
+    offset = heap.atomic_add(size) + 8
+    code.guard(offset + size <= room, reason)
+    return offset
+
+
+def make_shared(code: Context, heap: Word, room: int, make: Callable[[], T], reason: Reason) -> T:
+    """Run `make` twice: in the arena, to learn how much it allocates, and then in the heap."""
+    top = code.top.value
+    make()
+    size = code.top.value - top
+    code.top.value = start = heap + allocate_shared(code, heap, room, size, reason)
+    with code.allocating_to(start + size):
+        made = make()
+    code.top.value = top
+    return made
+
+
+def mapped(size: int) -> mmap.mmap:
+    """Zeroed memory, of which the system provides each page only when it is touched."""
+    for _ in range(2):
+        with suppress(OSError):
+            return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        gc.collect()  # earlier programs may still hold theirs
+    raise Unsupported("a cache, for which the system refuses the memory")
