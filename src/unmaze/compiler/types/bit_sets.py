@@ -10,6 +10,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from ..marshalling.constants import Constants, Image, Words
 from ..marshalling.packing import Packer, Unpacker
 from .base import NOTHING, Relation, Type, Value, join, load
 from .hash_sets import Set
+from .iterators import Loop, fail_fast
 from .mutable import GIVEN
 from .tables import Found, spread, table_type
 from .unions import convert
@@ -46,9 +48,8 @@ class BitSet(Set):
         return typ if can_be_numbered(typ.item) else typ.hashed()
 
     def join(self, other: Self) -> Self:
-        if not isinstance(other, BitSet) or (
-            self.is_listed and other.is_listed and self.layout != other.layout
-        ):
+        is_bits = isinstance(other, BitSet)
+        if not is_bits or (self.is_listed and other.is_listed and self.layout != other.layout):
             return self.hashed().join(other)  # type: ignore[no-any-return]
         typ = replace(super().join(other), is_listed=self.is_listed and other.is_listed)
         return typ.made_of(typ.parts)
@@ -82,6 +83,10 @@ class BitSet(Set):
         """The address of its word, and its mask, which is 0 for the number -1."""
         address = self.address_of_bits(code, value) + (number >> 6 & words(code.constants) - 1) * 8
         return address, (number >= 0).resized(64) << (number & 63)
+
+    def set_bit(self, code: Context, value: Value, number: Word) -> None:
+        address, mask = self.bit(code, value, number)
+        address.store(address.load() | mask)
 
     def count_change(self, value: Value) -> None:
         if self.cls is set:
@@ -153,9 +158,7 @@ class BitSet(Set):
         self.append(code, value, item, self.digest_of(code, item))
 
     def append(self, code: Context, table: Value, item: Value, digest: Word) -> None:
-        number = self.number(code, table, convert(code, item, self.latest(code)), digest)
-        address, mask = self.bit(code, table, number)
-        address.store(address.load() | mask)
+        self.set_bit(code, table, self.number(code, table, convert(code, item, self.latest(code)), digest))
         self.count_change(table)
 
     def discard(self, code: Context, value: Value, item: Value) -> Word:
@@ -168,28 +171,17 @@ class BitSet(Set):
         code.clear(table.word + 8 * BITS, code.word(8 * words(code.constants)))
         self.count_change(table)
 
-    def entries(
-        self, code: Context, table: Value, is_reversed: bool = False
-    ) -> Callable[[Callable[[Word], object]], None]:
-        can_change = self.cls is set and self.origins != {GIVEN}
-        changes = self.read(code, table.word, CHANGES)
-
-        def guard_unchanged() -> None:
-            if can_change:
-                code.guard(self.read(code, table.word, CHANGES).equals(changes))
+    def entries(self, code: Context, table: Value, is_reversed: bool = False) -> Loop:
+        read = partial(self.read, code, table.word)
+        before = {CHANGES: read(CHANGES)}
 
         def loop(visit: Callable[[Word], object]) -> None:
-            def take(number: Word) -> None:
-                visit(self.universe(code).entry(number))
-                guard_unchanged()
-
-            guard_unchanged()
             if self.is_listed:
                 self.each_listed(code, table.word, lambda row: visit(row.load()))
             elif self.latest(code) != NOTHING:
-                self.each_number(code, table, take)
+                self.each_number(code, table, lambda number: visit(self.universe(code).entry(number)))
 
-        return loop
+        return fail_fast(code, loop, read, before) if self.cls is set and self.origins != {GIVEN} else loop
 
     def each_listed(self, code: Context, header: Word, visit: Callable[[Word], object]) -> None:
         listed = BITS + words(code.constants)
@@ -250,8 +242,7 @@ class BitSet(Set):
             with code.when((shape & 1).differs(0)):
                 with code.counting(size):
                     number = unpacker.get_bits(number_bits(code)) & code.constants.set_bits - 1
-                    address, mask = self.bit(code, value, number)
-                    address.store(address.load() | mask)
+                    self.set_bit(code, value, number)
                 code.jump(end)
             with code.counting(size + 63 >> 6) as at:
                 bits = (size - at * 64).at_most(64)
@@ -273,8 +264,7 @@ class BitSet(Set):
             member, value = self.item_in(code, row), Value(self, [header])
             number = self.number(code, value, member, spread(member.digest(code)))
             row.store(self.universe(code).entry(number))
-            address, mask = self.bit(code, value, number)
-            address.store(address.load() | mask)
+            self.set_bit(code, value, number)
 
         code.fuel.value = 1 << 62
         self.each_listed(code, header, add)

@@ -355,7 +355,7 @@ class ComparisonMethod(Method):
                     raise Unrecognised
                 self.others = () if all(map(ast.unparse(test).__contains__, self.names)) else object
             case ast.Compare(left, [way], [right]) if isinstance(way, ast.Eq if holds else ast.NotEq):
-                yield from self.mirrored(left, right)
+                yield from (part for part, _ in self.sided(left, right))
             case _:
                 raise Unrecognised
 
@@ -367,9 +367,6 @@ class ComparisonMethod(Method):
                 yield self.looped(target, source, self.generated(deeper, test, holds))
             case _:
                 raise Unrecognised
-
-    def mirrored(self, left: ast.expr, right: ast.expr) -> Iterator[Part]:
-        return (part for part, _ in self.sided(left, right))
 
     def sided(self, left: ast.expr, right: ast.expr) -> Iterator[tuple[Part, bool]]:
         """The parts that are compared, each with whether ours is on the left."""

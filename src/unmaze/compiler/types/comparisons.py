@@ -26,17 +26,22 @@ def is_more_special(a: Value, b: Value) -> bool:
     return bool(a.cls and b.cls and a.cls is not b.cls and issubclass(a.cls, b.cls))
 
 
+def ask_in_turn(code: Context, a: Value, b: Value, is_negated: bool) -> Word:
+    """`==`, or `!=` if negated, on values of one class each. If both operands decline, identity decides."""
+    a, b = concrete(code, a), concrete(code, b)
+    for ours, theirs in [(a, b), (b, a)][:: -1 if is_more_special(b, a) else 1]:
+        if contents := theirs.type.contents_for(code, theirs, ours.type):
+            return (unequal if is_negated else equal)(code, ours, contents)
+        if (test := (ours.type.unequal if is_negated else ours.type.equal)(code, ours, theirs)) is not None:
+            return test
+    same = a.type.identical(code, a, b) if a.type.family == b.type.family else code.test(False)
+    return ~same if is_negated else same
+
+
 def equal(code: Context, left: Value, right: Value) -> Word:
     def compare(a: Value, b: Value) -> Word:
-        if is_data(a.constant) and is_data(b.constant):
-            return code.test(a.constant == b.constant)
-        a, b = concrete(code, a), concrete(code, b)
-        for ours, theirs in [(a, b), (b, a)][:: -1 if is_more_special(b, a) else 1]:
-            if contents := theirs.type.contents_for(code, theirs, ours.type):
-                return equal(code, ours, contents)
-            if (test := ours.type.equal(code, ours, theirs)) is not None:
-                return test
-        return a.type.identical(code, a, b) if a.type.family == b.type.family else code.test(False)
+        are_known = is_data(a.constant) and is_data(b.constant)
+        return code.test(a.constant == b.constant) if are_known else ask_in_turn(code, a, b, is_negated=False)
 
     return pairs(code, left, right, compare)
 
@@ -71,15 +76,8 @@ def has_own_inequality(cls: Any) -> bool:
 
 def unequal(code: Context, left: Value, right: Value) -> Word:
     def compare(a: Value, b: Value) -> Word:
-        if not any(has_own_inequality(v.cls or object) for v in (a, b)):
-            return ~equal(code, a, b)
-        a, b = concrete(code, a), concrete(code, b)
-        for ours, theirs in [(a, b), (b, a)][:: -1 if is_more_special(b, a) else 1]:
-            if contents := theirs.type.contents_for(code, theirs, ours.type):
-                return unequal(code, ours, contents)
-            if (test := ours.type.unequal(code, ours, theirs)) is not None:
-                return test
-        return ~a.type.identical(code, a, b) if a.type.family == b.type.family else code.test(True)
+        is_overridden = any(has_own_inequality(v.cls or object) for v in (a, b))
+        return ask_in_turn(code, a, b, is_negated=True) if is_overridden else ~equal(code, a, b)
 
     return pairs(code, left, right, compare)
 
@@ -116,10 +114,11 @@ def identical(code: Context, left: Value, right: Value) -> Word:
 
 def is_same(code: Context, left: Value, right: Value) -> Word:
     """Whether two values of one type are sure to be as good as each other. It may say no in vain."""
-    if left.type.is_own_key:
-        return equal(code, left, right)
-    same: Word = reduce(Word.__and__, map(Word.equals, left.words, right.words), code.test(True))
-    return same
+    return (equal if left.type.is_own_key else have_same_words)(code, left, right)
+
+
+def have_same_words(code: Context, left: Value, right: Value) -> Word:
+    return reduce(Word.__and__, map(Word.equals, left.words, right.words), code.test(True))
 
 
 def every(code: Context, tests: Iterable[Callable[[], Word]]) -> Word:

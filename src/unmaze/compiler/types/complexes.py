@@ -61,17 +61,13 @@ class Complex(Scalar):
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         """Backwards, since coordinates are small integers, whose low bytes are all zero."""
-        super().pack(packer, Value(self, [*map(byte_swapped, value.words)]), field)
+        super().pack(packer, Value(self, [*map(Word.swapped_bytes, value.words)]), field)
 
     def unpack(self, unpacker: Unpacker, field: int) -> Value:
-        return Value(self, [*map(byte_swapped, super().unpack(unpacker, field).words)])
+        return Value(self, [*map(Word.swapped_bytes, super().unpack(unpacker, field).words)])
 
 
 COMPLEX = Complex()
-
-
-def byte_swapped(word: Word) -> Word:
-    return word.swapped_bytes()
 
 
 @infers(complex)

@@ -4,8 +4,8 @@ Every change takes 1 from the list's capacity or moves its items, by which a loo
 """
 
 from collections import deque
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..context import Context
@@ -16,33 +16,15 @@ from ..marshalling.pickling import Pickler
 from . import lists
 from .base import Consumer, Relation, Type, Unsupported, Value, primitive, split
 from .comparisons import equal, order
-from .iterators import iterator
+from .iterators import fail_fast, iterator
 from .known import NONE, concrete, known
 from .mutable import ADDRESS, CAPACITY, LENGTH
-from .unions import convert
+from .sequences import Wrapper
 
 
 @dataclass(frozen=True)
-class Deque(Type):
-    items: Type
-    cls = deque
-    can_be_stored = can_change = True
-
-    @property
-    def parts(self) -> tuple[Type, ...]:
-        return (self.items,)
-
-    def made_of(self, parts: Iterable[Type]) -> Type:
-        return Deque(*parts)
-
-    def converted(self, code: Context, value: Value) -> Value:
-        return Value(self, convert(code, split(value)[0], self.items).words)
-
-    def length(self, code: Context, value: Value) -> Word:
-        return split(value)[0].length(code)
-
-    def truth(self, code: Context, value: Value) -> Word:
-        return self.length(code, value) > 0
+class Deque(Wrapper):
+    can_change = True
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
         return equal(code, *split(value), *split(other)) if isinstance(other.type, Deque) else None
@@ -52,20 +34,8 @@ class Deque(Type):
 
     def start_loop(self, code: Context, value: Value) -> Value:
         before = {at: code.read(value.word, at) for at in (ADDRESS, CAPACITY)}
-
-        def guard_unchanged() -> None:
-            for at, word in before.items():
-                code.guard(code.read(value.word, at).equals(word))
-
-        def run(consume: Consumer) -> None:
-            def take(item: Value) -> None:
-                consume(item)
-                guard_unchanged()
-
-            guard_unchanged()
-            split(value)[0].each(code, take)
-
-        return iterator(code, run)
+        loop = partial(split(value)[0].each, code)
+        return iterator(code, fail_fast(code, loop, partial(code.read, value.word), before))
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
         self.start_loop(code, value).each(code, consume)
@@ -97,7 +67,7 @@ class Deque(Type):
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
     if any(value.maxlen is not None for value in values):
         raise Unsupported("a deque with a maxlen")
-    return Deque(lists.infer(constants, values, depth))
+    return Deque(deque, lists.infer(constants, values, depth))
 
 
 @primitive(deque)
@@ -105,7 +75,7 @@ def new_deque(code: Context, iterable: Value = known(()), maxlen: Value = NONE) 
     if maxlen.constant is not None:
         raise Unsupported("a deque with a maxlen")
     items = code.call(list, iterable)
-    return Value(Deque(items.type), items.words)
+    return Value(Deque(deque, items.type), items.words)
 
 
 @primitive()

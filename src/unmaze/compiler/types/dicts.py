@@ -3,7 +3,7 @@
 import operator
 import pickle
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
@@ -33,22 +33,15 @@ from .base import (
 from .comparisons import equal, is_same, order, same_or_equal
 from .known import NONE, Known, concrete, known
 from .mutable import GIVEN
+from .sequences import Wrapper
 from .tables import HashTable, table_type
 from .tuples import Record, record
 from .unions import branch, convert
 
 KEYS_ARE_SEEN = "code depends on which keys a global defaultdict has"
-OWN_METHODS = (
-    "__len__",
-    "__bool__",
-    "__iter__",
-    "__getattribute__",
-    "__getattr__",
-    "keys",
-    "values",
-    "__hash__",
-)
-"""A subclass must leave these as they are."""
+OWN_METHODS = "__len__ __bool__ __iter__ __getattribute__ __getattr__ keys values __hash__"
+"""A subclass of dict compiles only if it overrides none of these."""
+MIXED_FACTORIES = "defaultdicts with different factories in one place"
 
 
 @dataclass(frozen=True)
@@ -63,7 +56,7 @@ class Dict(HashTable):
 
     def join(self, other: Self) -> Self:
         if self.factory != other.factory:
-            raise Unsupported("defaultdicts with different factories in one place")
+            raise Unsupported(MIXED_FACTORIES)
         return super().join(other)
 
     def observe(self, code: Context) -> None:
@@ -148,21 +141,17 @@ def keys_and_values(tables: list[Any]) -> list[list[Any]]:
 
 def is_plain_dict(cls: Any) -> bool:
     like = next((base for base in (OrderedDict, defaultdict) if issubclass(cls, base)), dict)
-    names = (
-        (*OWN_METHODS, "__getitem__") if like is OrderedDict else OWN_METHODS
-    )  # its copies go through that
+    names = OWN_METHODS.split() + ["__getitem__"] * (like is OrderedDict)  # which its copies call
     return issubclass(cls, dict) and all(member(cls, name) is member(like, name) for name in names)
 
 
 @infers(dict)
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
-    values, cls = distinct(values), type(values[0])
-    factory, *others = (
-        {Known(table.default_factory) for table in values} if issubclass(cls, defaultdict) else [NONE.type]
-    )
-    if others:
-        raise Unsupported("defaultdicts with different factories in one place")
+    values, cls, factory = distinct(values), type(values[0]), NONE.type
     if issubclass(cls, defaultdict):
+        factory, *others = {Known(table.default_factory) for table in values}
+        if others:
+            raise Unsupported(MIXED_FACTORIES)
         values = constants.snapshots_of(values)
     pair = tuple(constants.infer(column, depth - 1) for column in keys_and_values(values))
     return Dict(cls, NOTHING if NOTHING in pair else Record(pair), factory=factory)
@@ -185,12 +174,11 @@ def get_item(code: Context, table: Value, key: Value, /) -> Value:
     if (missing := member(typ.cls, "__missing__")) is UNKNOWN:
         code.require(entry.differs(0), KeyError)
         return value_of(typ.item_in(code, entry))
-    return branch(
-        code,
-        entry.differs(0),
-        lambda: value_of(typ.item_in(code, entry)),
-        partial(code.call, missing, table, key),
-    )
+    return value_or(code, table, entry, partial(code.call, missing, table, key))
+
+
+def value_or(code: Context, table: Value, entry: Word, default: Callable[[], Value]) -> Value:
+    return branch(code, entry.differs(0), lambda: value_of(table_type(table).item_in(code, entry)), default)
 
 
 @primitive(defaultdict.__missing__)
@@ -214,8 +202,7 @@ def default(code: Context, table: Value, key: Value, /) -> Value:
 def get(code: Context, table: Value, key: Value, default: Value = NONE, /) -> Value:
     typ = table_type(table)
     typ.observe(code)
-    entry = typ.find(code, table, key).entry
-    return branch(code, entry.differs(0), lambda: value_of(typ.item_in(code, entry)), lambda: default)
+    return value_or(code, table, typ.find(code, table, key).entry, lambda: default)
 
 
 @primitive(dict.__setitem__)
@@ -260,31 +247,11 @@ KEYS, VALUES, ITEMS = type({}.keys()), type({}.values()), type({}.items())  # ty
 
 
 @dataclass(frozen=True)
-class DictView(Type):
-    cls: Any = KEYS
-    table: Type = NOTHING
-    can_be_stored = True
-
-    @property
-    def parts(self) -> tuple[Type, ...]:
-        return (self.table,)
-
-    def made_of(self, parts: Iterable[Type]) -> Type:
-        return DictView(self.cls, *parts)
-
+class DictView(Wrapper):
     def join(self, other: "DictView") -> Type:
-        if self.table.family != other.table.family:
+        if self.items.family != other.items.family:
             self.refuse("{} of dicts of different classes")
         return super().join(other)
-
-    def converted(self, code: Context, value: Value) -> Value:
-        return Value(self, convert(code, split(value)[0], self.table).words)
-
-    def length(self, code: Context, value: Value) -> Word:
-        return split(value)[0].length(code)
-
-    def truth(self, code: Context, value: Value) -> Word:
-        return self.length(code, value) > 0
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
         return equal(code, *self.as_sets(code, value, other))

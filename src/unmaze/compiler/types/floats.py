@@ -23,12 +23,12 @@ from .known import NOT_IMPLEMENTED, concrete
 from .unions import branch, word_cases
 
 CONDITIONS: dict[Relation, Op] = {
+    Word.equals: Op.FEQ,
     operator.lt: Op.FLT,
     operator.le: Op.FLE,
     operator.gt: Op.FGT,
     operator.ge: Op.FGE,
 }
-CONDITIONS[Word.equals] = Op.FEQ
 SIGN = -(1 << 63)
 EXACT_BITS = 54
 """An integer of so many bits, with its sign, is exactly a float."""

@@ -32,10 +32,9 @@ from .base import NOTHING, UNKNOWN, Type, Unsupported, Value, join, load, member
 from .classes import hash_reads, hashed_parts, is_generated, native_base, ranking_of
 from .comparisons import equal, has_own_equality
 from .integers import integer
-from .keys import tagged
 from .known import ATOMS, known
 from .mutable import GIVEN, Mutable
-from .objects import CONTENTS, ORDER, Object, own_attribute
+from .objects import CONTENTS, ORDER, Object, own_attribute, tagged
 from .tuples import Array
 from .unions import branch, convert
 
@@ -272,9 +271,7 @@ class Instance(Object, Mutable):
             return super().digest(code, value)
         is_frozen = is_generated(member(self.cls, "__setattr__"))
         if not is_frozen and any(type(p) is str and p not in self.hashed_names for p in self.equality.parts):
-            return code.call(hash, value).digest(
-                code
-            )  # a change to that part leaves it in its place in a set
+            return code.call(hash, value).digest(code)  # a change to such a part must not move it in a set
         if not (self.is_own_key and self.hash_is_harmless()):
             code.call(hash, value)  # which may fail
         return self.comparison_key(code, value).digest(code)
@@ -462,10 +459,8 @@ def usual_order(constants: Constants, cls: Any) -> list[str]:
 
 def is_in_dict(cls: Any, name: str) -> bool:
     """Whether an attribute has a place in the order. When a cached property gets its own is not known."""
-    return name not in (CONTENTS, ORDER) and type(member(cls, name)) not in (
-        MemberDescriptorType,
-        cached_property,
-    )
+    descriptor = type(member(cls, name))
+    return name not in (CONTENTS, ORDER) and descriptor not in (MemberDescriptorType, cached_property)
 
 
 def have_usual_order(constants: Constants, things: list[Any]) -> bool:

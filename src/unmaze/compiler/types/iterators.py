@@ -5,9 +5,10 @@ Any other is a *coroutine*, from which items are pulled: its code is written onc
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from typing import Any, TypeAlias
 
 from ..context import Context, Handler
-from ..ir import Block, Unreachable, Variable
+from ..ir import Block, Unreachable, Variable, Word
 from ..set_loops import ADVICE
 from .base import Consumer, Transient, Unsupported, Value, primitive, split
 from .known import concrete, known
@@ -16,6 +17,8 @@ from .tuples import Record, as_array, record
 from .unions import convert
 
 FINISHED = 1
+Loop: TypeAlias = Callable[[Callable[[Any], object]], None]
+"""A function that writes a loop, given the function that writes its body for one item."""
 
 
 class AnIterator:
@@ -79,13 +82,8 @@ class Coroutine:
 
     def write(self) -> None:
         code, source = self.code, self.source
-        here, loops, leave, start, finished = (
-            code.here,
-            code.loops,
-            code.new_block(),
-            code.new_block(),
-            code.new_block(),
-        )
+        here, loops = code.here, code.loops
+        leave, start, finished = (code.new_block() for _ in range(3))
         code.here = leave
         self.callers = code.switch(self.caller.value)
         code.here = self.entry
@@ -108,8 +106,7 @@ class Coroutine:
             source.run(suspend)
             source.resumes_at.value = FINISHED
             code.jump(leave)
-        code.here = finished
-        with suppress(Unreachable):
+        with code.writing(finished):
             code.guard(code.test(source.stays_finished))
             code.jump(leave)
         code.here, code.loops, self.is_written = here, loops, True
@@ -132,6 +129,24 @@ class Coroutine:
 
 def iterator(code: Context, run: Callable[[Consumer], object], tag: Hashable = None) -> Value:
     return Value(Iterator(code, run, tag))
+
+
+def fail_fast(code: Context, loop: Loop, read: Callable[[int], Word], before: dict[int, Word]) -> Loop:
+    """Guard that these words of a header stay as `before`, as a loop starts and after each of its items."""
+
+    def guard_unchanged() -> None:
+        for at, word in before.items():
+            code.guard(read(at).equals(word))
+
+    def guarded(visit: Callable[[Any], object]) -> None:
+        def take(item: Any) -> None:
+            visit(item)
+            guard_unchanged()
+
+        guard_unchanged()
+        loop(take)
+
+    return guarded
 
 
 @primitive()

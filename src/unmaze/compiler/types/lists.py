@@ -10,7 +10,7 @@ import numpy as np
 from ..context import Context
 from ..ir import Operand, Reason, Update, Word
 from ..marshalling.constants import Constants, Image, Words, distinct, flattened, infers
-from ..marshalling.packing import Packer, Unpacker
+from ..marshalling.packing import Unpacker
 from ..marshalling.pickling import Pickler
 from ..set_loops import UNDONE, borrow, check_later
 from .base import NOTHING, Consumer, Type, Value, join, load, primitive, split, store, unshuffled
@@ -50,10 +50,8 @@ class List(Mutable, Contiguous):
         return self.is_constant(code) and self.made_here(code).is_constant(code)
 
     def copy_of(self, code: Context, value: Value) -> Value:
-        items = view(code, unshuffled(value))
-        return self.made_of([join(self.item, items.item)]).around(
-            code, items, value.type.original(code, value)
-        )
+        items, owner = view(code, unshuffled(value)), value.type.original(code, value)
+        return self.made_of([join(self.item, items.item)]).around(code, items, owner)
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
         if self.is_shuffled or self.is_constant(code):
@@ -72,12 +70,7 @@ class List(Mutable, Contiguous):
         return image.rows(np.column_stack([addresses, lengths, lengths, image.owners(self, values)]))
 
     def dump(self, pickler: Pickler, value: Value) -> None:
-        pickler.put(pickle.MARK)
-        self.view(pickler.code, value).dump(pickler)
-        pickler.put(pickle.LIST)
-
-    def pack(self, packer: Packer, value: Value, field: int) -> None:
-        self.view(packer.code, value).pack(packer, field)
+        self.view(pickler.code, value).dump(pickler, pickle.LIST)
 
     def unpack(self, unpacker: Unpacker, field: int) -> Value:
         return self.around(unpacker.code, unpacked(unpacker, self.item, field))

@@ -92,11 +92,6 @@ class NumpyArray(Indexed):
     def each_item(self, code: Context, value: Value, consume: Consumer) -> None:
         self.each_address(code, value, lambda address: consume(load(code, self.item, address)))
 
-    def each(self, code: Context, value: Value, consume: Consumer) -> None:
-        code.spend_fuel(self.length(code, value))
-        with code.counting(self.length(code, value)) as index:
-            consume(self.item_at(code, value, index))
-
     def encode(self, image: Image, values: list[Any]) -> Words:
         shapes = np.array([array.shape for array in values], np.int64)
         spans = (
@@ -220,11 +215,8 @@ def overwrite(code: Context, array: Value, source: Value, /) -> Value:
         source = convert_to(typ.item, code, source)  # it must fit, even if there is no place for it
 
     def put(address: Word) -> None:
-        item = (
-            load(code, source.type.item, source.word, at.value)
-            if isinstance(source.type, NumpyArray)
-            else source
-        )
+        is_array = isinstance(source.type, NumpyArray)
+        item = load(code, array_type(source).item, source.word, at.value) if is_array else source
         address.store(convert_to(typ.item, code, item).word)
         at.value += 1
 

@@ -207,26 +207,23 @@ def absolute(code: Context, value: Value, /) -> Value:
     return cases(code, value, of_one)
 
 
+def apply_ufunc(ufunc: np.ufunc, implementation: Any, code: Context, *operands: Value) -> Value:
+    """A NumPy function on numbers of one class each, which compiles only where it gives a float64."""
+    others = [operand for operand in operands if not is_number(operand)]
+    if others or type(ufunc(*(operand.cls(1) for operand in operands))) is not np.float64:
+        (others or operands[::-1])[0].type.refuse(f"numpy.{ufunc.__name__} of {{}}")
+    numbers = [plain(code, operand) for operand in operands]
+    for number in numbers:
+        if isinstance(number.type, Integer):
+            code.guard(whole(number).fits(64))
+    return Value(NumpyScalar(np.float64), code.call(implementation, *numbers).words)
+
+
 @primitive(np.hypot)
 def hypot(code: Context, x: Value, y: Value, /) -> Value:
-    def of_two(a: Value, b: Value) -> Value:
-        if not (is_number(a) and is_number(b)) or type(np.hypot(a.cls(1), b.cls(1))) is not np.float64:
-            (b if is_number(a) else a).type.refuse("numpy.hypot of {}")
-        sides = [plain(code, side) for side in (a, b)]
-        for side in sides:
-            code.guard(whole(side).fits(64) if isinstance(side.type, Integer) else code.test(True))
-        return Value(NumpyScalar(np.float64), code.call(LIBM["hypot"], *sides).words)
-
-    return cases(code, x, lambda a: cases(code, y, partial(of_two, a)))
+    return cases(code, x, lambda a: cases(code, y, partial(apply_ufunc, np.hypot, LIBM["hypot"], code, a)))
 
 
 @primitive(np.sqrt)
 def root(code: Context, value: Value, /) -> Value:
-    def of_one(case: Value) -> Value:
-        if not is_number(case) or type(np.sqrt(case.cls(1))) is not np.float64:
-            case.type.refuse("numpy.sqrt of {}")
-        if isinstance((number := plain(code, case)).type, Integer):
-            code.guard(whole(number).fits(64))
-        return Value(NumpyScalar(np.float64), code.call(square_root, number).words)
-
-    return cases(code, value, of_one)
+    return cases(code, value, partial(apply_ufunc, np.sqrt, square_root, code))

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..context import Context
 from ..ir import Word
-from .base import UNKNOWN, Consumer, Keywords, Relation, Type, Value, member
+from .base import UNKNOWN, Consumer, Keywords, Relation, Type, Value, member, split
 from .classes import (
     EXTENSIBLE,
     Comparison,
@@ -26,11 +26,16 @@ from .classes import (
     native_base,
 )
 from .comparisons import equal, every, order
-from .integers import number
+from .deques import Deque
+from .dicts import Dict, value_of
+from .integers import Int, number
 from .iterators import Iterator, iterate
-from .keys import comparison_key, tagged
-from .known import concrete
-from .unions import convert
+from .known import concrete, known
+from .sequences import view
+from .sets import add, new_set
+from .spans import collect
+from .tuples import Record, array, record
+from .unions import cases, convert
 
 SPECIAL = {operator.lt: "__lt__", operator.le: "__le__", operator.gt: "__gt__", operator.ge: "__ge__"}
 RIVALS: dict[type, Any] = {int: int | float | complex, float: float | complex, defaultdict: dict}
@@ -84,18 +89,20 @@ class Object(Type):
         result = code.call(method, value, other)
         return None if result.constant is NotImplemented else self.as_test(code, result)
 
-    def as_builtin(self, code: Context, name: str, other: Value) -> Value | None:
-        """The second operand of a comparison that is its built-in's. None leaves it to that operand."""
-        if not isinstance(other.type, Object):
-            return other
-        if other.type.builtin and other.cls is not self.cls and other.type.method(name):
-            self.refuse("a comparison of {} with another subclass of a built-in")
-        return other.type.contents(code, other) if other.type.builtin else None
+    def builtin_operands(self, code: Context, name: str, value: Value, other: Value) -> list[Value]:
+        """The operands of a comparison method that is the built-in's; or none, to leave it to the other."""
+        if isinstance(other.type, Object):
+            if not other.type.builtin:
+                return []
+            if other.cls is not self.cls and other.type.method(name):
+                self.refuse("a comparison of {} with another subclass of a built-in")
+            other = other.type.contents(code, other)
+        return [self.contents(code, value), other]
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
         if self.inherits("__eq__"):
-            theirs = self.as_builtin(code, "__eq__", other)
-            return equal(code, self.contents(code, value), theirs) if theirs else None
+            operands = self.builtin_operands(code, "__eq__", value, other)
+            return equal(code, *operands) if operands else None
         is_by_parts = other.cls is self.cls and self.is_compared_by_parts(code, other.type)
         if not (is_by_parts and self.equality) or self.equality.has_loops:
             return self.compare(code, "__eq__", value, other)
@@ -113,14 +120,14 @@ class Object(Type):
         if self.method("__ne__"):
             return self.compare(code, "__ne__", value, other)
         if self.inherits("__ne__"):
-            theirs = self.as_builtin(code, "__ne__", other)
-            return ~equal(code, self.contents(code, value), theirs) if theirs else None
+            operands = self.builtin_operands(code, "__ne__", value, other)
+            return ~equal(code, *operands) if operands else None
         return super().unequal(code, value, other)
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
         if self.inherits(SPECIAL[relation]):
-            theirs = self.as_builtin(code, SPECIAL[relation], other)
-            return order(code, relation, self.contents(code, value), theirs) if theirs else None
+            operands = self.builtin_operands(code, SPECIAL[relation], value, other)
+            return order(code, relation, *operands) if operands else None
         return self.compare(code, SPECIAL[relation], value, other)
 
     def is_ordered(self, is_alone: bool = False) -> bool:
@@ -159,12 +166,9 @@ class Object(Type):
         cls = rival.cls or object
         if not self.builtin or isinstance(rival, Object) or cls is Counter or issubclass(cls, np.generic):
             return None
-        is_kin = issubclass(cls, RIVALS.get(self.builtin, self.builtin))
-        return (
-            self.contents(code, value)
-            if is_kin and not (is_order and issubclass(cls, complex | dict))
-            else None
-        )
+        if is_order and issubclass(cls, complex | dict):
+            return None
+        return self.contents(code, value) if issubclass(cls, RIVALS.get(self.builtin, self.builtin)) else None
 
     def plain_integer(self, code: Context, value: Value) -> Value:
         return concrete(code, self.contents(code, value)) if self.builtin is int else value
@@ -183,10 +187,8 @@ class Object(Type):
 
     @property
     def is_keyed_by_identity(self) -> bool:
-        return self.is_equal_only_to_itself and member(self.cls, "__hash__") in (
-            object.__hash__,
-            Enum.__hash__,
-        )
+        method = member(self.cls, "__hash__")
+        return self.is_equal_only_to_itself and method in (object.__hash__, Enum.__hash__)
 
     @property
     def is_keyed_by_contents(self) -> bool:
@@ -241,6 +243,49 @@ class Object(Type):
         if self.equality or self.is_equal_only_to_itself:
             return self.key(code, value).digest(code)
         return code.call(hash, value).digest(code)
+
+
+def tagged(tag: Any, *keys: Value) -> Value:
+    """The tag keeps it apart from a tuple of the same keys."""
+    return record([known(tag), *keys])
+
+
+def comparison_key(code: Context, value: Value) -> Value:
+    """Two values are equal just if these keys are. One may share a list's items, so use it at once."""
+
+    def key(case: Value) -> Value:
+        case = concrete(code, case.type.compared_as(code, case))
+        if isinstance(case.type, Object):
+            return case.type.comparison_key(code, case)
+        if isinstance(case.type, Record):
+            return record(inner(item, at) for at, item in enumerate(split(case)))
+        if case.cls in (tuple, list):
+            items = view(code, case)
+            if not isinstance(items.item, Int) and items.item.cls is not str:
+                items = collect(code, lambda add: case.each(code, lambda item: add(inner(item))), "keys")
+            return array(items) if case.cls is tuple else tagged(list, array(items))
+        if isinstance(case.type, Deque):
+            return tagged(case.cls, inner(split(case)[0]))
+        if isinstance(case.type, Dict):
+            return tagged(dict, pairs(case.type, case))
+        return (code.call(frozenset, case) if case.cls is set else case).key(code)
+
+    def inner(item: Value, at: int = 0) -> Value:
+        with code.apart(at):
+            return comparison_key(code, item)
+
+    def pairs(typ: Dict, table: Value) -> Value:
+        if typ.cls.__eq__ is not dict.__eq__:
+            typ.refuse("{} in a key")
+        keys = code.call(new_set, known(frozenset))
+
+        def add_pair(item: Value) -> None:
+            code.call(add, keys, record([typ.key_of(item).key(code), inner(value_of(item))]))
+
+        typ.each_item(code, table, add_pair)
+        return keys
+
+    return cases(code, value, key)
 
 
 def without_order(code: Context, value: Value) -> Value:

@@ -18,9 +18,8 @@ from . import dicts, functions, instances, tuples
 from .base import UNKNOWN, Scalar, Type, Value
 from .classes import hashed_parts, is_users_class, native_base, ranking_of
 from .comparisons import equal, every, has_own_equality
-from .keys import tagged
 from .known import known
-from .objects import CONTENTS, Object, own_attribute
+from .objects import CONTENTS, Object, own_attribute, tagged
 from .sequences import view
 
 MOST_COMPARED = 1000
@@ -98,11 +97,9 @@ class Pooled(Object, Scalar):
         return value
 
     def digest(self, code: Context, value: Value) -> Word:
-        return (
-            self.key(code, value).word + 0x706F6F6C_0000
-            if self.has_pooled_key
-            else super().digest(code, value)
-        )
+        if not self.has_pooled_key:
+            return super().digest(code, value)
+        return self.key(code, value).word + 0x706F6F6C_0000
 
     @property
     def has_pooled_key(self) -> bool:

@@ -13,7 +13,7 @@ from ..marshalling.pickling import Pickler
 from .base import Consumer, Relation, Type, Unsupported, Value, primitive
 from .integers import Integer, boolean, divide, integer, number, whole
 from .known import concrete, known
-from .sequences import Indexed, Slice, contains, position
+from .sequences import Indexed, Slice, contains, position, range_length
 from .unions import cases
 
 BITS = 62
@@ -26,10 +26,7 @@ class TypeOfRange(Indexed):
     size = 3
 
     def length(self, code: Context, value: Value) -> Word:
-        start, stop, step = value.words
-        if step.constant in (1, -1):
-            return ((stop - start) * step).at_least(0)
-        return (code.word(0) - divide(code, start - stop, step)[0]).at_least(0)
+        return range_length(code, *value.words)
 
     def item_at(self, code: Context, value: Value, index: Word) -> Value:
         return integer(value.words[0] + index * value.words[2])

@@ -1,19 +1,33 @@
 """What tuples, strings, lists and ranges have in common."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from ..context import NODE_FUEL, Context
 from ..ir import Reason, Variable, Word
+from ..marshalling.packing import Packer
 from ..set_loops import ADVICE, COUNTS_MEMBERS, in_any_order
-from .base import Consumer, Relation, Transient, Type, Unsupported, Value, join_all, primitive, unshuffled
+from .base import (
+    NOTHING,
+    Consumer,
+    Relation,
+    Transient,
+    Type,
+    Unsupported,
+    Value,
+    join_all,
+    primitive,
+    split,
+    unshuffled,
+)
 from .comparisons import has_own_equality, order, same_or_equal
 from .integers import boolean, divide, mixed, number
 from .known import NONE, concrete, known
 from .none import is_none
 from .spans import ItemSpan, allocated, collect, collect_in_any_order
-from .unions import cases, word_cases
+from .unions import cases, convert, word_cases
 
 ENDS = known(0).type, known(-1).type
 
@@ -32,6 +46,11 @@ class Indexed(Type):
 
     def start_loop(self, code: Context, value: Value) -> Value:
         return value
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        code.spend_fuel(length := self.length(code, value))
+        with code.counting(length) as index:
+            consume(self.item_at(code, value, index))
 
 
 class Contiguous(Indexed):
@@ -121,6 +140,34 @@ class Contiguous(Indexed):
             result.value = relation(ours.length, theirs.length)
         return result.value
 
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        self.view(packer.code, value).pack(packer, field)
+
+
+@dataclass(frozen=True)
+class Wrapper(Type):
+    """A collection that has no words but those of another, which holds its `items`."""
+
+    cls: Any = None
+    items: Type = NOTHING
+    can_be_stored = True
+
+    @property
+    def parts(self) -> tuple[Type, ...]:
+        return (self.items,)
+
+    def made_of(self, parts: Iterable[Type]) -> Type:
+        return replace(self, items=next(iter(parts)))
+
+    def converted(self, code: Context, value: Value) -> Value:
+        return Value(self, convert(code, split(value)[0], self.items).words)
+
+    def length(self, code: Context, value: Value) -> Word:
+        return split(value)[0].length(code)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return self.length(code, value) > 0
+
 
 def asks_items(*tuples: Type) -> bool:
     """Tuples of different lengths still compare their items, which shows if an `__eq__` is the user's."""
@@ -160,9 +207,13 @@ class Slice(Transient):
     def indices(self, code: Context, size: Word) -> tuple[Word, Word, Word]:
         """The first index, the step and the number of items."""
         start, step, stop = self.bounds(code, size)
-        if step.constant in (1, -1):
-            return start, step, ((stop - start) * step).at_least(0)
-        return start, step, (code.word(0) - divide(code, start - stop, step)[0]).at_least(0)
+        return start, step, range_length(code, start, stop, step)
+
+
+def range_length(code: Context, start: Word, stop: Word, step: Word) -> Word:
+    if step.constant in (1, -1):
+        return ((stop - start) * step).at_least(0)
+    return (code.word(0) - divide(code, start - stop, step)[0]).at_least(0)
 
 
 @primitive(slice)
@@ -208,9 +259,7 @@ def is_in_memory(value: Value) -> bool:
 
 def gathered(code: Context, source: Value, tag: Hashable = None) -> ItemSpan:
     """The items of any iterable, side by side. They may be the source's own."""
-    return (
-        view(code, source) if is_in_memory(source) else collect(code, lambda add: source.each(code, add), tag)
-    )
+    return view(code, source) if is_in_memory(source) else collect(code, partial(source.each, code), tag)
 
 
 def alone(code: Context, items: Value) -> Value:
@@ -232,12 +281,10 @@ def position(code: Context, index: Value, size: Word) -> Word:
 @primitive(tuple.__getitem__, list.__getitem__, str.__getitem__)
 def get_item(code: Context, sequence: Value, index: Value, /) -> Value:
     typ, sequence = contiguous(code, alone(code, sequence) if index.type in ENDS else sequence)
-    if isinstance(index.type, Slice):
-        if typ.is_shuffled and all(
-            p.constant is None for p in (index.type.start, index.type.stop, index.type.step)
-        ):
+    if isinstance(cut := index.type, Slice):
+        if typ.is_shuffled and all(p.constant is None for p in (cut.start, cut.stop, cut.step)):
             return typ.gathering(code, sequence)
-        return typ.slice(code, sequence, index.type)
+        return typ.slice(code, sequence, cut)
     return typ.item_at(code, sequence, position(code, index, typ.length(code, sequence)))
 
 

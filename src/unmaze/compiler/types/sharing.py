@@ -9,14 +9,13 @@ import numpy as np
 from ..context import Context
 from ..ir import Reason
 from .base import Consumer, Type, Value, split
-from .deques import Deque
-from .dicts import DictView
 from .instances import Instance, attributes_of
 from .integers import INT, integer
 from .known import concrete
 from .mutable import GIVEN, Mutable
 from .numpy_arrays import NumpyArray
-from .spans import ItemSpan
+from .sequences import Wrapper
+from .spans import GrowingSpan
 from .tables import HashTable
 from .tuples import Record
 from .unions import cases
@@ -39,23 +38,15 @@ def can_share(typ: Type) -> bool:
 
 def guard_unshared(code: Context, value: Value) -> None:
     """What was made lately has rising addresses, so that there is seldom a need to search those seen."""
-    address, count, capacity, highest = (code.variable() for _ in range(4))
-
-    def note(header: Value) -> None:
-        seen = ItemSpan(INT, address.value, count.value)
-        with code.when(header.word <= highest.value):
-            seen.each(code, lambda other: code.guard(other.word.differs(header.word), Reason.SHARED))
-        highest.value = highest.value.at_least(header.word)
-        with code.when(count.value.equals(capacity.value)):
-            capacity.value = (count.value * 2).at_least(16)
-            address.value = seen.regrown(code, capacity.value).address
-        ItemSpan(INT, address.value, count.value).set(code, count.value, integer(header.word))
-        count.value += 1
+    seen, highest = GrowingSpan(code), code.variable()
 
     def visit(part: Value) -> None:
         if isinstance(part.type, Mutable):
             part.type.widen_origins(code, part.type.item)
-        note(part)
+        with code.when(part.word <= highest.value):
+            seen.items(INT).each(code, lambda other: code.guard(other.word.differs(part.word), Reason.SHARED))
+        highest.value = highest.value.at_least(part.word)
+        seen.append(code, INT, integer(part.word))
 
     top = code.top.value
     each_changeable(code, value, visit)
@@ -77,7 +68,7 @@ def each_changeable(
             typ.present(code, case, lambda name, attribute: walk(attribute))
         elif isinstance(typ, HashTable):
             typ.each_item(code, case, walk)
-        elif isinstance(typ, Record | Deque | DictView):
+        elif isinstance(typ, Record | Wrapper):
             for item in split(case):
                 walk(item)
         else:

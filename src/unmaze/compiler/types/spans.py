@@ -1,5 +1,6 @@
 """Items side by side in memory, which is how every sequence keeps them."""
 
+import pickle
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -58,8 +59,11 @@ class ItemSpan(NamedTuple):
             code.move(larger.address, self.address, self.length * (8 * self.item.size))
         return larger
 
-    def dump(self, pickler: Pickler) -> None:
+    def dump(self, pickler: Pickler, opcode: bytes) -> None:
+        """Pickle the items, and then the opcode that makes a sequence of them."""
+        pickler.put(pickle.MARK)
         self.each(pickler.code, pickler.dump)
+        pickler.put(opcode)
 
     def pack(self, packer: Packer, field: int) -> None:
         packer.put(field, self.length)
@@ -67,6 +71,23 @@ class ItemSpan(NamedTuple):
             packer.put_all(field + 1, self.address, self.length)
         else:
             self.each(packer.code, lambda item: packer.pack(item, field + 1))
+
+
+class GrowingSpan:
+    """Items in a block of the arena that doubles as it fills."""
+
+    def __init__(self, code: Context) -> None:
+        self.address, self.count, self.capacity = code.variable(), code.variable(), code.variable()
+
+    def items(self, typ: Type) -> ItemSpan:
+        return ItemSpan(typ, self.address.value, self.count.value)
+
+    def append(self, code: Context, typ: Type, item: Value) -> None:
+        with code.when(self.count.value.equals(self.capacity.value)):
+            self.capacity.value = (self.count.value * 2).at_least(16)
+            self.address.value = self.items(typ).regrown(code, self.capacity.value).address
+        self.items(typ).set(code, self.count.value, item)
+        self.count.value += 1
 
 
 def allocated(code: Context, item: Type, length: Operand) -> ItemSpan:
@@ -91,21 +112,14 @@ def collect_in_any_order(
     code: Context, produce: Callable[[Consumer], object], tag: Hashable = None
 ) -> tuple[ItemSpan, bool]:
     """Gather items in a block of the arena that doubles as it fills, and say whether they are shuffled."""
-    site, loops = (code.place, "collected", tag), {code.here.unordered}
-    address, count, capacity = code.variable(), code.variable(), code.variable()
+    site, loops, collected = (code.place, "collected", tag), {code.here.unordered}, GrowingSpan(code)
 
     def add(item: Value) -> None:
         typ = code.inference.widen(site, item.type)
         item = convert(code, item, typ)
         loops.add(code.here.unordered)
         with code.updating(Update("append")):
-            with code.when(count.value.equals(capacity.value)):
-                capacity.value = (count.value * 2).at_least(16)
-                address.value = (
-                    ItemSpan(typ, address.value, count.value).regrown(code, capacity.value).address
-                )
-            ItemSpan(typ, address.value, count.value).set(code, count.value, item)
-            count.value += 1
+            collected.append(code, typ, item)
 
     produce(add)
-    return ItemSpan(code.inference.recall(site) or NOTHING, address.value, count.value), len(loops) > 1
+    return collected.items(code.inference.recall(site) or NOTHING), len(loops) > 1

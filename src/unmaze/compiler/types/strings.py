@@ -18,7 +18,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..context import Context
 from ..ir import Word
 from ..marshalling.constants import Constants, Image, Words, infers
-from ..marshalling.packing import Packer, Unpacker
+from ..marshalling.packing import Unpacker
 from ..marshalling.pickling import Pickler
 from .base import NOTHING, UNKNOWN, Consumer, Relation, Scalar, Type, Value, primitive
 from .comparisons import equal
@@ -76,7 +76,7 @@ def put_utf8(pickler: Pickler, point: Word) -> None:
 
 
 @dataclass(frozen=True)
-class Char(String, Scalar):
+class Char(Scalar, String):
     def length(self, code: Context, value: Value) -> Word:
         return code.word(1)
 
@@ -109,7 +109,7 @@ class Char(String, Scalar):
 
 
 @dataclass(frozen=True)
-class Symbol(String, Scalar):
+class Symbol(Scalar, String):
     may_be_char: bool = False
 
     @property
@@ -166,9 +166,6 @@ class Str(String):
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         return np.column_stack(image.spans(code_points(values)[:, None], values))
-
-    def pack(self, packer: Packer, value: Value, field: int) -> None:
-        self.view(packer.code, value).pack(packer, field)
 
     def unpack(self, unpacker: Unpacker, field: int) -> Value:
         return self.holding(unpacker.code, unpacked(unpacker, CHAR, field))

@@ -17,10 +17,10 @@ from ..ir import Builder, Operand, Reason, Word
 from ..marshalling.constants import Image, Words
 from ..marshalling.packing import Unpacker
 from ..set_loops import in_any_order
-from .base import NOTHING, UNKNOWN, Consumer, Relation, Type, Value, join, load, store
+from .base import NOTHING, UNKNOWN, Consumer, Type, Value, join, load, store
 from .comparisons import every, is_same, same_or_equal
 from .integers import mixed
-from .iterators import iterator
+from .iterators import Loop, fail_fast, iterator
 from .mutable import ADDRESS, CAPACITY, GIVEN, LENGTH, Mutable
 from .unions import convert, require_no_lookalikes
 
@@ -124,28 +124,21 @@ class HashTable(Mutable):
         for at in ADDRESS, LENGTH, CAPACITY, USED:
             (table.word + 8 * at).store(0)
 
-    def entries(
-        self, code: Context, table: Value, is_reversed: bool = False
-    ) -> Callable[[Callable[[Word], object]], None]:
-        """Begin a loop over the entries. Python raises if they change from now on, or may miss some."""
+    def entries(self, code: Context, table: Value, is_reversed: bool = False) -> Loop:
+        """Begin a loop over the entries. If they change from now on, Python raises or may miss some."""
         self.observe(code)
-        before = {at: self.read(code, table.word, at) for at in (ADDRESS, LENGTH, USED)}
-
-        def guard_unchanged() -> None:
-            for at, word in before.items() if self.origins != {GIVEN} else ():
-                code.guard(self.read(code, table.word, at).equals(word))
+        read = partial(self.read, code, table.word)
+        before = {at: read(at) for at in (ADDRESS, LENGTH, USED)}
 
         def loop(visit: Callable[[Word], object]) -> None:
-            guard_unchanged()
             code.spend_fuel(before[USED])
             with code.counting(before[USED]) as index:
                 at = before[USED] - 1 - index if is_reversed else index
                 entry = before[ADDRESS] + at * (8 * self.entry_words(code))
                 with code.when(entry.load().differs(0)):
                     visit(entry)
-                    guard_unchanged()
 
-        return loop
+        return loop if self.origins == {GIVEN} else fail_fast(code, loop, read, before)
 
     def each_item(self, code: Context, table: Value, consume: Consumer) -> None:
         self.entries(code, table)(lambda entry: consume(self.item_in(code, entry)))
@@ -167,9 +160,6 @@ class HashTable(Mutable):
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
         self.start_loop(code, value).type.run(consume)  # type: ignore[attr-defined]
-
-    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
-        return None
 
     def copy_of(self, code: Context, value: Value, owner: Word | None = None) -> Value:
         source, owner = value.type, value.type.original(code, value) if owner is None else owner
@@ -261,16 +251,10 @@ def move_entries(code: Builder, header: Word, block: Word, capacity: Word, words
 
 def copy_entries(code: Builder, copy: Word, header: Word, block: Word, words: Word) -> None:
     """To a block of the same capacity, so that nothing need be hashed."""
-    entries, length, capacity, _, used, slots = ((header + 8 * at).load() for at in range(6))
+    entries, length, capacity, _, used, old_slots = ((header + 8 * at).load() for at in range(6))
     code.move(block, entries, used * words * 8)
-    code.move(new_slots := block + capacity * words * 8, slots, capacity * 8)
-    for field, word in (
-        (ADDRESS, block),
-        (LENGTH, length),
-        (CAPACITY, capacity),
-        (USED, used),
-        (SLOTS, new_slots),
-    ):
+    code.move(slots := block + capacity * words * 8, old_slots, capacity * 8)
+    for field, word in {ADDRESS: block, LENGTH: length, CAPACITY: capacity, USED: used, SLOTS: slots}.items():
         (copy + 8 * field).store(word)
 
 

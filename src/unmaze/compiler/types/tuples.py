@@ -31,10 +31,10 @@ from .base import (
     primitive,
     split,
 )
-from .comparisons import every, order, same_or_equal
+from .comparisons import every, have_same_words, order, same_or_equal
 from .integers import Int
 from .known import concrete, known, laid_out
-from .sequences import Contiguous, Slice, asks_items, chained, gathered, side_by_side
+from .sequences import Contiguous, Indexed, Slice, asks_items, chained, gathered, side_by_side
 from .spans import ItemSpan, collect, unpacked
 from .unions import cases, convert
 
@@ -105,21 +105,14 @@ class Array(Tuple):
 
     def digest(self, code: Context, value: Value) -> Word:
         digest = code.variable(EMPTY_DIGEST)
-        self.each(
-            code, value, lambda item: setattr(digest, "value", chained(digest.value, item.digest(code)))
-        )
+        value.each(code, lambda item: setattr(digest, "value", chained(digest.value, item.digest(code))))
         return digest.value
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         return np.column_stack(image.spans(image.encode(self.item, flattened(values)), values))
 
     def dump(self, pickler: Pickler, value: Value) -> None:
-        pickler.put(pickle.MARK)
-        self.view(pickler.code, value).dump(pickler)
-        pickler.put(pickle.TUPLE)
-
-    def pack(self, packer: Packer, value: Value, field: int) -> None:
-        self.view(packer.code, value).pack(packer, field)
+        self.view(pickler.code, value).dump(pickler, pickle.TUPLE)
 
     def unpack(self, unpacker: Unpacker, field: int) -> Value:
         return array(unpacked(unpacker, self.item, field))
@@ -193,10 +186,8 @@ class Record(Tuple):
         if len(self.items) < 2 or not self.is_uniform(code):
             for item in split(value):
                 consume(item)
-            return
-        code.spend_fuel(len(self.items))
-        with code.counting(self.length(code, value)) as index:
-            consume(self.item_at(code, value, index))
+        else:
+            Indexed.each(self, code, value, consume)
 
     def slice(self, code: Context, value: Value, cut: Slice) -> Value:
         bounds = [part.constant for part in (cut.start, cut.stop, cut.step)]
@@ -227,8 +218,7 @@ class Record(Tuple):
         if len(self.items) != len(other.type.items):
             return every(code, [*tests * is_asked, lambda: code.test(False)])
         if all(item.size == 1 and item.cls is int for item in self.items + other.type.items):
-            same: Word = reduce(Word.__and__, map(Word.equals, value.words, other.words), code.test(True))
-            return same
+            return have_same_words(code, value, other)
         return every(code, tests)
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
