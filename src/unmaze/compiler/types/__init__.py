@@ -1,1 +1,1 @@
-"""A home for each type of value. `base` says what a type can state, and refuses all that it does not."""
+"""One file for each type of value. `base` lists a type's operations, and refuses those that it leaves out."""

@@ -1,12 +1,12 @@
-"""A node's `parent`, which has a parent too, and so on without limit. The search only carries it.
+"""Ancestors: a node's `parent`, which has a parent too, and so on without limit.
 
-So in a state it is *sealed*: its word is the complement of its number among the constants' objects, or else
-the place of a block.
+Most searches never read them, so in a state the parent is *sealed* as one opaque word. That is the complement
+of its number among the constants' objects, or else the position of a block:
 
     │ the word of its own parent │ length │ a pickle, which finds that parent in the memo, and replaces it │
 
-Blocks are in the arena, unless states are packed. Code that does look at a parent is compiled again, with one
-more generation left open.
+Blocks are in the arena, or in a shared heap if states are packed. Code that does read a parent is compiled
+again, with one more generation left unsealed.
 """
 
 import pickle
@@ -38,7 +38,7 @@ HEAP_BYTES = 1 << 30
 ARE_PACKED = "ancestors are packed"
 
 
-class IsRead(AssumptionFailed):
+class AncestorIsRead(AssumptionFailed):
     def __init__(self, cls: Any) -> None:
         super().__init__(f"a look at an ancestor of a value of type {cls.__name__}")
         self.cls = cls
@@ -50,7 +50,7 @@ class IsRead(AssumptionFailed):
 
 @dataclass(frozen=True)
 class Ancestor(Type):
-    """It has no class, so that whatever is done with it is refused."""
+    """A sealed parent. The type has no class, so any use of it raises `AncestorIsRead`."""
 
     node_class: Any
     can_be_stored = True
@@ -66,7 +66,7 @@ class Ancestor(Type):
         return "ancestor", self.node_class
 
     def refuse(self, what: str) -> NoReturn:
-        raise IsRead(self.node_class)
+        raise AncestorIsRead(self.node_class)
 
     def truth(self, code: Context, value: Value) -> Word:
         is_true = member(self.node_class, "__bool__") is UNKNOWN and (
@@ -94,14 +94,14 @@ class Ancestor(Type):
         if isinstance(pickler, Sealer):
             pickler.leave_out(value)
         elif code.inference.holds(ARE_PACKED):
-            with pickler.calling(Heap.of(code.constants).restore):
+            with pickler.calling(AncestorHeap.of(code.constants).restore):
                 pickler.dump(integer(value.word))
         else:
             dump_chain(pickler, value.word)
 
 
 def dump_chain(pickler: Pickler, last: Word) -> None:
-    """The oldest must come first, so the blocks are measured, and then written backwards."""
+    """Pickle a chain of blocks. The oldest must come first, so they are measured and written backwards."""
     code, total = pickler.code, pickler.code.variable()
 
     def walk(visit: Callable[[Word, Word], None]) -> Word:
@@ -128,8 +128,8 @@ def dump_chain(pickler: Pickler, last: Word) -> None:
     pickler.cursor.value = end
 
 
-class Heap:
-    """│ the bytes in use │ blocks, which last as long as the search │. Each is unpickled only once."""
+class AncestorHeap:
+    """The shared heap that holds the blocks of packed states. Each block is unpickled only once."""
 
     def __init__(self, constants: Constants) -> None:
         self.memory, self.objects = mapped(HEAP_BYTES), constants.objects.values
@@ -137,8 +137,10 @@ class Heap:
         self.restore = self.object_at
 
     @staticmethod
-    def of(constants: Constants) -> "Heap":
-        heap: Heap = constants.pools.get(Heap) or constants.pools.setdefault(Heap, Heap(constants))
+    def of(constants: Constants) -> "AncestorHeap":
+        heap: AncestorHeap = constants.pools.get(AncestorHeap) or constants.pools.setdefault(
+            AncestorHeap, AncestorHeap(constants)
+        )
         return heap
 
     def object_at(self, place: int) -> Any:
@@ -157,6 +159,8 @@ class Heap:
 
 
 class Sealer(Pickler):
+    """Pickles a node without its own parent, which is sealed already."""
+
     def __init__(self, code: Context, bounds: tuple[Word, Word]) -> None:
         super().__init__(code, bounds)
         self.parent, self.loops = code.variable(~code.constants.objects.number(None)), code.loops
@@ -170,8 +174,9 @@ class Sealer(Pickler):
 
 
 def sealed(code: Context, value: Value) -> Value:
+    """Pickle a node into a new block, and give it as an `Ancestor`."""
     top = code.top.value
-    middle = top + ((code.arena_end - top >> 4) << 3)  # to dump a value may take room too
+    middle = top + ((code.arena_end - top >> 4) << 3)  # pickling may allocate too
     sealer = Sealer(code, (middle, code.arena_end))
     with code.allocating_to(middle):
         sealer.dump(value)
@@ -179,7 +184,7 @@ def sealed(code: Context, value: Value) -> Value:
     length, code.top.value = sealer.cursor.value - middle, top
     words = length + (BYTES + 7) >> 3
     if code.inference.holds(ARE_PACKED):
-        heap = code.address(Heap.of(code.constants).words.ctypes.data)
+        heap = code.address(AncestorHeap.of(code.constants).words.ctypes.data)
         place = allocate_shared(code, heap, HEAP_BYTES, words * 8, Reason.ANCESTORS)
         block = heap + place
     else:
@@ -192,28 +197,28 @@ def sealed(code: Context, value: Value) -> Value:
 
 
 class LastSealed:
-    """The children of one state share a block."""
+    """Remembers the node that was sealed last, so that the children of one state share its block."""
 
     def __init__(self, code: Context) -> None:
-        self.code, self.cells = code, dict[Type, Sequence[Variable]]()
+        self.code, self.variables = code, dict[Type, Sequence[Variable]]()
         self.block, self.number = code.variable(), code.variable()
-        """`number` says of which type the value was, or is 0."""
+        """`number` is the position of that node's type in `variables`, counted from 1; or 0 for none."""
 
     def sealed(self, value: Value) -> Value:
         code = self.code
-        cells = self.cells.setdefault(value.type, [Variable(code) for _ in value.words])
-        number = [*self.cells].index(value.type) + 1
+        variables = self.variables.setdefault(value.type, [Variable(code) for _ in value.words])
+        number = [*self.variables].index(value.type) + 1
         is_new = self.number.value.differs(number)
-        for cell, word in zip(cells, value.words):
-            is_new |= cell.value.differs(word)
-            cell.value = word
+        for variable, word in zip(variables, value.words):
+            is_new |= variable.value.differs(word)
+            variable.value = word
         with code.when(is_new):
             self.block.value, self.number.value = sealed(code, value).word, number
         return Value(Ancestor(value.cls), [self.block.value])
 
 
 def infer_attribute(constants: Constants, cls: Any, column: list[Any], depth: int) -> Type:
-    """The type of an attribute of some instances of a class, which may be their parents."""
+    """The type of one attribute of some instances of a class. Values of that same class are ancestors."""
     generations: Counter[Any] = constants.pools.setdefault(Ancestor, Counter())
     others = [value for value in column if type(value) is not cls]
     if len(others) == len(column):

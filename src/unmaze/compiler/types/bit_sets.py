@@ -1,8 +1,8 @@
-"""Sets with a bit for each member of a universe. They serve for as long as no universe is full.
+"""Bit sets: sets with a bit for each member of a universe. They are used until a universe is full.
 
     │ owner │ the number of changes │ bits, in chunks of 512 │
 
-One from Python also has │ address │ length │ of its members in Python's order, each │ entry │ member │.
+A set from Python also has │ address │ length │ of its members in Python's order, each │ entry │ member │.
 When a universe is full, the search starts again: with more bits if sets are large, or else with hash tables.
 """
 
@@ -30,27 +30,27 @@ from .universes import Universe, can_be_numbered
 OWNER, CHANGES, BITS = range(3)
 CHUNK, GROWTH, MOST_BITS = 512, 8, 1 << 15
 BITS_PER_MEMBER = 256
-"""A hash table takes about so many."""
+"""A hash table takes about this many bits for each member."""
 HASHED = "meets a set that is a hash table"
 
 
 @dataclass(frozen=True)
 class BitSet(Set):
     is_listed: bool = False
-    """Whether it is a global, whose members are met in Python's order."""
+    """Whether the set is a global, which lists its members in Python's order."""
     owner_at = OWNER
 
-    def hashed(self) -> Any:
+    def as_hash_set(self) -> Any:
         return Set(self.cls, self.item, self.origins, self.is_shuffled)
 
     def made_of(self, parts: Iterable[Type]) -> Self:
         typ = super().made_of(parts)
-        return typ if can_be_numbered(typ.item) else typ.hashed()
+        return typ if can_be_numbered(typ.item) else typ.as_hash_set()
 
     def join(self, other: Self) -> Self:
         is_bits = isinstance(other, BitSet)
         if not is_bits or (self.is_listed and other.is_listed and self.layout != other.layout):
-            return self.hashed().join(other)  # type: ignore[no-any-return]
+            return self.as_hash_set().join(other)  # type: ignore[no-any-return]
         typ = replace(super().join(other), is_listed=self.is_listed and other.is_listed)
         return typ.made_of(typ.parts)
 
@@ -60,9 +60,9 @@ class BitSet(Set):
     def made_here(self, code: Context, item: Type = NOTHING, is_shuffled: bool = True) -> Self:
         typ = replace(super().made_here(code, item), is_listed=False)
         is_hashed = any(code.inference.holds((origin, HASHED)) for origin in typ.origins)
-        return typ.hashed() if is_hashed else typ.made_of(typ.parts)
+        return typ.as_hash_set() if is_hashed else typ.made_of(typ.parts)
 
-    def become(self, code: Context, typ: Type) -> None:
+    def require_form(self, code: Context, typ: Type) -> None:
         for origin in self.origins - {GIVEN} if not isinstance(typ, BitSet) else ():
             code.inference.learn((origin, HASHED))
 
@@ -70,17 +70,17 @@ class BitSet(Set):
         return Universe(code, self.latest(code))
 
     def is_like(self, code: Context, other: Type) -> bool:
-        """Whether the other's bits mean what its own do."""
+        """Whether the other type is a bit set over the same universe."""
         return isinstance(other, BitSet) and other.latest(code).layout in (self.latest(code).layout, NOTHING)
 
     # The bits
 
     def address_of_bits(self, code: Context, value: Value) -> Word:
-        self.read(code, value.word, OWNER)  # a loop over a set must know what it reads
+        self.read(code, value.word, OWNER)  # tells the analysis of set order that the set is read
         return value.word + 8 * BITS
 
     def bit(self, code: Context, value: Value, number: Word) -> tuple[Word, Word]:
-        """The address of its word, and its mask, which is 0 for the number -1."""
+        """The address of the word that holds a member's bit, and the bit's mask, which is 0 for number -1."""
         address = self.address_of_bits(code, value) + (number >> 6 & words(code.constants) - 1) * 8
         return address, (number >= 0).resized(64) << (number & 63)
 
@@ -93,14 +93,14 @@ class BitSet(Set):
             (value.word + 8 * CHANGES).store((value.word + 8 * CHANGES).load() + 1)
 
     def combine(self, code: Context, value: Value, operation: Relation, theirs: Word) -> None:
-        """Change it by the bits at that address."""
+        """Update the set in place, by a bitwise operation with the bits at the address `theirs`."""
         ours = self.address_of_bits(code, value)
         with chunks(code) as at:
             (ours + at).store(operation((ours + at).load(CHUNK), (theirs + at).load(CHUNK)))
         self.count_change(value)
 
     def number(self, code: Context, value: Value, member: Value, digest: Word) -> Word:
-        """Of a member that it is about to take."""
+        """The number in the universe of a member that is about to be added to the set."""
 
         def when_full() -> None:
             more = code.constants.set_bits * GROWTH
@@ -124,7 +124,7 @@ class BitSet(Set):
             code.spend_fuel()
             visit(number)
 
-    # As a table
+    # The operations of a hash table
 
     def length(self, code: Context, value: Value) -> Word:
         address, count = self.address_of_bits(code, value), code.variable()
@@ -212,14 +212,14 @@ class BitSet(Set):
         typ.append_all(code, copy, value)
         return copy
 
-    # In and out
+    # Marshalling
 
     @property
     def is_own_key(self) -> bool:
         return self.cls is frozenset
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
-        """Its bits as far as the last that is set; or if that is shorter, its members' numbers."""
+        """Pack the bits up to the last that is set, or the members' numbers if those are shorter."""
         code, address = packer.code, self.address_of_bits(packer.code, value)
         count, span, width = code.variable(), code.variable(), number_bits(code)
         with code.counting(self.universe(code).count() + 63 >> 6) as at:
@@ -271,7 +271,7 @@ class BitSet(Set):
 
 
 def has_any(code: Context, operation: Relation, value: Value, other: Value) -> Word:
-    """Whether that operation on the two leaves a bit set."""
+    """Whether a bitwise operation on two sets leaves any bit set."""
     ours, theirs = (table_type(either).address_of_bits(code, either) for either in (value, other))
     found = code.variable(code.word(0, CHUNK))
     with chunks(code) as at:
@@ -293,7 +293,7 @@ def number_bits(code: Context) -> Word:
 
 @contextmanager
 def chunks(code: Context) -> Iterator[Word]:
-    """A loop over their offsets in bytes."""
+    """Write a loop over the chunks of a bit set, and give each chunk's offset in bytes."""
     count = code.constants.set_bits // CHUNK
     with code.counting(code.word(count)) if count > 1 else nullcontext(code.word(0)) as index:
         yield index * (CHUNK // 8)

@@ -1,7 +1,7 @@
 """What a user's class says about its instances: which methods were generated, and how they are compared.
 
-A packed key must merge just the states that `__eq__` would. So that is read as a list of *parts*, each of
-which is one expression of `self` and of `other`:
+A packed key must merge exactly the states that `__eq__` would. So the source of `__eq__` is parsed into a
+list of *parts*, each an expression that it evaluates on both `self` and `other`:
 
     return isinstance(other, Yard) and self.at == other.at and str(self) == str(other)    ->    at, str(self)
 """
@@ -35,11 +35,11 @@ EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
 Part: TypeAlias = str | ast.Lambda
 """The name of an attribute, or a function of the object."""
 Ranking: TypeAlias = dict[Part, bool]
-"""The parts that rank objects, each with whether the method holds for the object in which it is less."""
+"""The parts that a method such as `__lt__` compares, each with whether it wants ours to be the smaller."""
 
 
 def native_base(cls: Any) -> Any:
-    """The nearest base that is not written in Python."""
+    """The nearest base of a class that is not written in Python."""
     bases = (base for base in cls.__mro__ if base is not Generic)
     return next(base for base in bases if base.__flags__ & (IMMUTABLE_TYPE | HEAP_TYPE) != HEAP_TYPE)
 
@@ -53,12 +53,12 @@ def is_users_class(cls: Any) -> bool:
 
 
 def cached_names(cls: Any) -> set[str]:
-    """The attributes that an instance has only once they have been read."""
+    """The names of a class's cached properties, which an instance has only once they have been read."""
     return {name for base in cls.__mro__ for name in vars(base) if type(member(cls, name)) is cached_property}
 
 
 def is_generated(function: Any) -> bool:
-    """Whether `dataclass` wrote it."""
+    """Whether `dataclass` generated this function."""
     return (
         isinstance(function, FunctionType)
         and function.__code__.co_filename in ("<string>", "<dynamic-code>")  # the second, on a worker
@@ -67,7 +67,7 @@ def is_generated(function: Any) -> bool:
 
 
 def author_of(method: Any, cls: Any) -> Any:
-    """The base of a class that a generated method was written for, or None."""
+    """The dataclass, among a class's bases, that a generated method was made for, or None."""
     owners = (base for base in reversed(cls.__mro__) if vars(base).get(method.__name__) is method)
     return next((base for base in owners if "__dataclass_fields__" in vars(base)), None)
 
@@ -81,11 +81,13 @@ def hashed_fields(dataclass: Any) -> tuple[str, ...]:
 
 
 class Comparison(NamedTuple):
+    """What an `__eq__` compares."""
+
     parts: tuple[Part, ...]
     others: Any = object
     """The classes whose instances may be equal too."""
     has_loops: bool = False
-    """If so, the parts stand for it only among objects of one size."""
+    """Whether the method has a loop. The parts then describe it only among objects of one size."""
 
 
 class Unrecognised(Exception):
@@ -93,37 +95,37 @@ class Unrecognised(Exception):
 
 
 def equality_of(cls: Any) -> Comparison | None:
-    """None unless two instances of this very class are equal just if their parts are."""
+    """The parts that decide `==` between two instances of exactly this class, or None if unknown."""
     method = member(cls, "__eq__")
     if is_generated(method):
         return (author := author_of(method, cls)) and Comparison(compared_fields(author), ())
     try:
-        reading = ComparisonMethod(method, cls)
-        parts = tuple(reading.parts_of(reading.body))
+        parsed = ComparisonMethod(method, cls)
+        parts = tuple(parsed.parts_of(parsed.body))
     except (Unrecognised, NotCompiled):
         return None
-    return Comparison(parts, reading.others, reading.has_loops)
+    return Comparison(parts, parsed.others, parsed.has_loops)
 
 
 def ranking_of(cls: Any, name: str = "__lt__") -> Ranking | None:
-    """None unless this method, on two instances of this very class, is `<` on the tuples of their parts."""
+    """How a method ranks two instances of exactly this class, or None unless it compares tuples of parts."""
     method = member(cls, name)
     if is_generated(method):
         author = author_of(method, cls)
         return author and dict.fromkeys(compared_fields(author), method.__name__ == "__lt__")
     with suppress(Unrecognised, NotCompiled):
-        reading = ComparisonMethod(method, cls)
-        match reading.past_class_tests(reading.body):
+        parsed = ComparisonMethod(method, cls)
+        match parsed.past_class_tests(parsed.body):
             case [ast.Return(ast.Compare(left, [ast.Lt() | ast.Gt() as way], [right])), *_]:
                 ranking: Ranking = {}
-                for part, is_ours_first in reading.sided(left, right):
+                for part, is_ours_first in parsed.sided(left, right):
                     ranking.setdefault(part, is_ours_first == isinstance(way, ast.Lt))
                 return ranking
     return None
 
 
 def is_mirrored_order(cls: Any) -> bool:
-    """Whether `a > b` is sure to be `b < a`, on two instances of this very class."""
+    """Whether `a > b` is sure to be `b < a`, on two instances of exactly this class."""
     greater = member(cls, "__gt__")
     if not isinstance(greater, FunctionType):
         return greater is member(native_base(cls), "__gt__")
@@ -134,12 +136,12 @@ def is_mirrored_order(cls: Any) -> bool:
 
 
 def is_derived_order(cls: Any) -> bool:
-    """Whether `total_ordering` gave it `>`, which then holds both ways between ties that are not equal."""
+    """Whether `total_ordering` made a class's `>`, which then holds both ways between unequal ties."""
     return member(cls, "__gt__") is vars(functools)["_gt_from_lt"] and member(cls, "__ne__") is object.__ne__
 
 
 def declines_others(cls: Any) -> bool:
-    """Whether `<` either ranks an object of another class like one of its own, or leaves it to Python."""
+    """Whether a class's `<` ranks an object of another class like its own, or else gives NotImplemented."""
     method = member(cls, "__lt__")
     returns = () if is_generated(method) else ast.walk(definition(method))
     answers = [ast.unparse(node) for node in returns if isinstance(node, ast.Return)]
@@ -147,7 +149,7 @@ def declines_others(cls: Any) -> bool:
 
 
 def hash_reads(cls: Any) -> set[str] | None:
-    """The attributes that `__hash__` depends on, if it sees nothing else of the object."""
+    """The attributes that a class's `__hash__` reads, or None if it uses the object in any other way."""
     method = member(cls, "__hash__")
     if is_generated(method):
         return {*hashed_fields(author)} if (author := author_of(method, cls)) else None
@@ -162,7 +164,7 @@ def hash_reads(cls: Any) -> set[str] | None:
 
 
 def hashed_parts(cls: Any) -> list[tuple[str, Any]] | None:
-    """None unless `__hash__` only hashes some attributes, and does arithmetic that cannot fail.
+    """The attributes that `__hash__` hashes, or None if it does more than arithmetic that cannot fail.
 
     Each attribute comes with what it is converted to. So `hash((self.at, tuple(self.boxes))) ^ self.n` gives
     `at` with None, `boxes` with `tuple`, and `n` with `int`.
@@ -172,10 +174,10 @@ def hashed_parts(cls: Any) -> list[tuple[str, Any]] | None:
         author = author_of(method, cls)
         return author and [(name, None) for name in hashed_fields(author)]
     with suppress(Unrecognised, NotCompiled):
-        hashing = Hashing(method, cls, 1)
-        match hashing.body:
+        parsed = HashMethod(method, cls, 1)
+        match parsed.body:
             case [ast.Return(ast.expr() as result)]:
-                return [*hashing.in_integer(result)]
+                return [*parsed.in_integer(result)]
     return None
 
 
@@ -183,7 +185,7 @@ def is_name(node: ast.AST, name: str) -> bool:
     return isinstance(node, ast.Name) and node.id == name
 
 
-class Method:
+class MethodSource:
     """The source of a special method, whose parameters are all instances of one class."""
 
     def __init__(self, method: Any, cls: Any, parameters: int) -> None:
@@ -198,7 +200,7 @@ class Method:
         return any(ast.unparse(node) in (f"type({name})", f"{name}.__class__") for name in self.names)
 
     def resolved(self, node: ast.expr) -> Any:
-        """A class or a function that is named."""
+        """The class, function or constant that an expression names."""
         if self.is_class(node):
             return self.cls
         if isinstance(node, ast.Tuple):
@@ -210,8 +212,8 @@ class Method:
         return cells[node.id].cell_contents if node.id in cells else names[node.id]
 
 
-class Hashing(Method):
-    """A `__hash__`."""
+class HashMethod(MethodSource):
+    """The source of a `__hash__`."""
 
     def in_integer(self, node: ast.expr) -> Iterator[tuple[str, Any]]:
         match node:
@@ -243,21 +245,21 @@ class Hashing(Method):
                 yield from self.in_integer(node)
 
     def number(self, node: ast.expr) -> int:
-        """An integer that is written out, or named."""
+        """The value of an integer literal, or of a name that is bound to an integer."""
         if type(number := node.value if isinstance(node, ast.Constant) else self.resolved(node)) is not int:
             raise Unrecognised
         return number
 
 
-class ComparisonMethod(Method):
-    """A method that compares two objects of one class."""
+class ComparisonMethod(MethodSource):
+    """The source of a method that compares two objects of one class."""
 
     def __init__(self, method: Any, cls: Any) -> None:
         super().__init__(method, cls, 2)
         self.theirs = self.names[1]
         self.others: Any = object
-        self.has_loops, self.twins = False, {self.ours: self.theirs}
-        """For each name that is in reach, the one that stands in its place on the other side."""
+        self.has_loops, self.counterparts = False, {self.ours: self.theirs}
+        """For each name in scope on our side of the comparison, its counterpart on the other side."""
         if any(isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom) for node in ast.walk(self.node)):
             raise Unrecognised
 
@@ -269,35 +271,37 @@ class ComparisonMethod(Method):
                 pass
             case [ast.Return(ast.expr() as test), *_]:
                 yield from self.conditions(test, True)
-            case [ast.If(test, yes, no), *rest] if self.denies([*yes, *rest]):
+            case [ast.If(test, yes, no), *rest] if self.returns_false([*yes, *rest]):
                 yield from self.conditions(test, False)
                 yield from self.parts_of([*no, *rest])
             case [ast.If(test, [ast.Return(ast.Constant(True))], no), *rest] if self.is_shortcut(test):
                 yield from self.parts_of([*no, *rest])
-            case [ast.If(test, yes, no), *rest] if self.denies([*no, *rest]):
+            case [ast.If(test, yes, no), *rest] if self.returns_false([*no, *rest]):
                 yield from self.conditions(test, True)
                 yield from self.parts_of([*yes, *rest])
-            case [ast.For(target, source, body, []), *rest] if self.only_denies(body):
+            case [ast.For(target, source, body, []), *rest] if self.only_returns_false(body):
                 yield self.looped(target, source, self.parts_of([*body, ast.Return(ast.Constant(True))]))
                 yield from self.parts_of(rest)
             case _:
                 raise Unrecognised
 
     def past_class_tests(self, statements: list[ast.stmt]) -> list[ast.stmt]:
-        """What is run for two objects of this very class."""
+        """The statements that run for two objects of exactly this class, after any tests of their class."""
         match statements:
             case [ast.If(test, yes, no), *rest]:
-                holds = not self.denies(yes)
+                holds = not self.returns_false(yes)
                 if not [*self.conditions(test, holds)]:
                     return self.past_class_tests([*(yes if holds else no), *rest])
         return statements
 
-    def only_denies(self, body: list[ast.stmt]) -> bool:
-        return all(self.denies([n]) for part in body for n in ast.walk(part) if isinstance(n, ast.Return))
+    def only_returns_false(self, body: list[ast.stmt]) -> bool:
+        return all(
+            self.returns_false([n]) for part in body for n in ast.walk(part) if isinstance(n, ast.Return)
+        )
 
     def looped(self, target: ast.expr, source: ast.expr, inner: Iterator[Part]) -> Part:
-        """A list of the parts that a loop compares. They are read only now, with its names in reach."""
-        twins, others = self.twins, self.others
+        """One part that lists all that a loop compares. `inner` is read with the loop's names in scope."""
+        counterparts, others = self.counterparts, self.others
         match target, source:
             case ast.Tuple([ast.Name(ours), ast.Name(theirs)]), ast.Call(function, [left, right], []) if (
                 self.resolved(function) is zip and self.is_mirrored(left, right) and ours != theirs
@@ -309,25 +313,27 @@ class ComparisonMethod(Method):
                 theirs = ours
             case _:
                 raise Unrecognised
-        if {ours, theirs} & {*twins, *twins.values()} or not self.is_mirrored(source, self.image(source)):
+        if {ours, theirs} & {*counterparts, *counterparts.values()} or not self.is_mirrored(
+            source, self.mirror_image(source)
+        ):
             raise Unrecognised
-        self.has_loops, self.twins = True, twins | {ours: theirs}
+        self.has_loops, self.counterparts = True, counterparts | {ours: theirs}
         parts = tuple(inner)
-        self.twins, self.others = twins, others
+        self.counterparts, self.others = counterparts, others
         return loop_of(self.ours, ours, source, self.is_sided(source), parts)
 
     def is_sided(self, node: ast.expr) -> bool:
-        """Whether it depends on one of the two objects."""
-        return any(names_in(node) & {*pair} for pair in self.twins.items() if len({*pair}) == 2)
+        """Whether an expression depends on one of the two objects."""
+        return any(names_in(node) & {*pair} for pair in self.counterparts.items() if len({*pair}) == 2)
 
     def is_shortcut(self, test: ast.expr) -> bool:
         return ast.unparse(test) in (f"{self.ours} is {self.theirs}", f"{self.theirs} is {self.ours}")
 
-    def denies(self, statements: list[ast.stmt]) -> bool:
+    def returns_false(self, statements: list[ast.stmt]) -> bool:
         return bool(statements) and ast.unparse(statements[0]) in ("return False", "return NotImplemented")
 
     def conditions(self, test: ast.expr, holds: bool) -> Iterator[Part]:
-        """The parts that must be equal for the test to come out so."""
+        """The parts that must be equal for the test to have the result `holds`."""
         match test:
             case ast.UnaryOp(ast.Not(), inner):
                 yield from self.conditions(inner, not holds)
@@ -382,27 +388,27 @@ class ComparisonMethod(Method):
         yield left.attr if is_attribute else function_of(self.ours, left), is_ours_first  # type: ignore[attr-defined]
 
     def is_mirrored(self, left: ast.expr, right: ast.expr) -> bool:
-        """Whether the second is of the other object what the first is of ours."""
+        """Whether `right` is the same expression of the other object as `left` is of ours."""
         nodes, code = [*ast.walk(left)], self.method.__code__
         own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
         return not (
             any(isinstance(node, ast.Lambda | ast.Starred) for node in nodes)
-            or own & {*self.twins, *self.twins.values()}
+            or own & {*self.counterparts, *self.counterparts.values()}
             or names_in(left)
-            & {*code.co_varnames, *code.co_cellvars, *self.twins.values()} - own - {*self.twins}
-        ) and ast.dump(self.image(left)) == ast.dump(right)
+            & {*code.co_varnames, *code.co_cellvars, *self.counterparts.values()} - own - {*self.counterparts}
+        ) and ast.dump(self.mirror_image(left)) == ast.dump(right)
 
-    def image(self, expression: ast.expr) -> ast.expr:
-        image = copy.deepcopy(expression)
-        for node in ast.walk(image):
+    def mirror_image(self, expression: ast.expr) -> ast.expr:
+        mirror_image = copy.deepcopy(expression)
+        for node in ast.walk(mirror_image):
             if isinstance(node, ast.Name):
-                node.id = self.twins.get(node.id, node.id)
-        return image
+                node.id = self.counterparts.get(node.id, node.id)
+        return mirror_image
 
 
 @lru_cache(1024)
 def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple[Part, ...]) -> ast.Lambda:
-    """`lambda name: [(*parts,) for target in source]`."""
+    """Build the syntax tree of `lambda name: [(*parts,) for target in source]`."""
     load = ast.Load()
     items = [ast.Attribute(ast.Name(name, load), p, load) if isinstance(p, str) else p.body for p in parts]
     looped = ast.Call(ast.Constant(of_one_length), [source], []) if is_own else source
@@ -413,7 +419,7 @@ def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple
 
 @primitive()
 def of_one_length(code: "Context", items: Value, /) -> Value:
-    """A loop over one object's items misses some of a longer one's. So all must be as long as the first."""
+    """Guard that the items are as many as the first time, since `__eq__` would miss some of a longer list."""
     from ..ir import Reason
 
     first = code.address(code.constants.pools.setdefault(code.place.node, np.zeros(1, np.int64)).ctypes.data)
@@ -425,7 +431,7 @@ def of_one_length(code: "Context", items: Value, /) -> Value:
 
 @lru_cache(1024)
 def function_of(name: str, body: ast.expr) -> ast.Lambda:
-    """The same node each time, since what is learnt about code is filed under its nodes."""
+    """Build `lambda name: body`. It is cached, since inference files what it learns under syntax nodes."""
     return ast.copy_location(
         ast.Lambda(ast.arguments([], [ast.arg(name)], None, [], [], None, []), body), body
     )

@@ -22,7 +22,7 @@ def pairs(code: Context, left: Value, right: Value, compare: Callable[[Value, Va
 
 
 def is_more_special(a: Value, b: Value) -> bool:
-    """An instance of a subclass is asked first."""
+    """Whether the class of `a` is a proper subclass of that of `b`. Python then asks `a` first."""
     return bool(a.cls and b.cls and a.cls is not b.cls and issubclass(a.cls, b.cls))
 
 
@@ -47,7 +47,7 @@ def equal(code: Context, left: Value, right: Value) -> Word:
 
 
 def same_or_equal(code: Context, left: Value, right: Value) -> Word:
-    """How a container compares its items: one that is the very same is not asked whether it is equal."""
+    """`is` or else `==`, which is how a container compares its items."""
 
     def compare(a: Value, b: Value) -> Word:
         if a.cls is b.cls and has_own_equality(a.type):
@@ -60,12 +60,12 @@ def same_or_equal(code: Context, left: Value, right: Value) -> Word:
 
 
 def has_own_equality(typ: Type) -> bool:
-    """Whether its class has an `__eq__` that is written in Python."""
+    """Whether a type's class has an `__eq__` that is written in Python."""
     return isinstance(member(typ.cls or object, "__eq__"), FunctionType)
 
 
 def has_own_inequality(cls: Any) -> bool:
-    """Whether `!=` may be other than `not ==`. A built-in's does not ask a subclass's `__eq__`."""
+    """Whether a class's `!=` may differ from `not ==`. A built-in's ignores a subclass's `__eq__`."""
     if cls is Counter:
         return False
     equals, differs = member(cls, "__eq__"), member(cls, "__ne__")
@@ -103,7 +103,7 @@ def identical(code: Context, left: Value, right: Value) -> Word:
                 value.type.refuse("`is` on {}")
         if a.cls is not b.cls:
             return code.test(False)
-        may_be_a_copy = a.cls in ATOMS | FROZEN  # which of two equal values it is, is Python's own affair
+        may_be_a_copy = a.cls in ATOMS | FROZEN  # only Python knows whether two equal ones are one object
         if a.constant is not UNKNOWN and b.constant is not UNKNOWN and not may_be_a_copy:
             return code.test(a.constant is b.constant)
         a, b = concrete(code, a), concrete(code, b)
@@ -113,7 +113,7 @@ def identical(code: Context, left: Value, right: Value) -> Word:
 
 
 def is_same(code: Context, left: Value, right: Value) -> Word:
-    """Whether two values of one type are sure to be as good as each other. It may say no in vain."""
+    """Whether two values of one type are sure to be interchangeable. It may be false though they are."""
     return (equal if left.type.is_own_key else have_same_words)(code, left, right)
 
 
@@ -122,7 +122,7 @@ def have_same_words(code: Context, left: Value, right: Value) -> Word:
 
 
 def every(code: Context, tests: Iterable[Callable[[], Word]]) -> Word:
-    """`and`: a test is made only if those before it hold."""
+    """A short-circuit `and`: each test is made only if those before it hold."""
     result, outcomes = Variable(code, 1), set[int | None]()
     with code.block() as end:
         for make in tests:

@@ -40,7 +40,7 @@ class Complex(Scalar):
         return None
 
     def digest(self, code: Context, value: Value) -> Word:
-        """An imaginary part of 0 adds nothing."""
+        """An imaginary part of 0 adds nothing, so the digest is then that of the equal float."""
         return part(0, code, value).digest(code) + mixed(part(1, code, value).digest(code)) * MIXER
 
     def key(self, code: Context, value: Value) -> Value:
@@ -60,7 +60,7 @@ class Complex(Scalar):
                 pickler.dump(Value(FLOAT, [word]))
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
-        """Backwards, since coordinates are small integers, whose low bytes are all zero."""
+        """Pack with the bytes swapped: the parts are mostly small integers, whose low bytes are zero."""
         super().pack(packer, Value(self, [*map(Word.swapped_bytes, value.words)]), field)
 
     def unpack(self, unpacker: Unpacker, field: int) -> Value:

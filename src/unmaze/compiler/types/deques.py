@@ -1,6 +1,6 @@
-"""Deques: a list that can give up its first item.
+"""Deques, each held as a list whose start can move forward.
 
-Every change takes 1 from the list's capacity or moves its items, by which a loop sees that it must raise.
+Every change lowers the list's capacity or moves its items. That is how a loop notices it, as Python's does.
 """
 
 from collections import deque
@@ -85,7 +85,7 @@ def items_of(code: Context, queue: Value, /) -> Value:
 
 @primitive()
 def changing(code: Context, queue: Value, /) -> Value:
-    """Its list, which is about to change."""
+    """The list behind a deque, marked as changed."""
     items: Value = code.call(items_of, queue)
     lists.changing(code, items)
     (items.word + 8 * CAPACITY).store(code.read(items.word, CAPACITY) - 1)

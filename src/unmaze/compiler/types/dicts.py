@@ -48,7 +48,7 @@ MIXED_FACTORIES = "defaultdicts with different factories in one place"
 class Dict(HashTable):
     cls: Any = dict
     factory: Type = NONE.type
-    """A defaultdict's."""
+    """The type of a defaultdict's `default_factory`."""
     base = dict
 
     def key_of(self, item: Value) -> Value:
@@ -183,7 +183,7 @@ def value_or(code: Context, table: Value, entry: Word, default: Callable[[], Val
 
 @primitive(defaultdict.__missing__)
 def default(code: Context, table: Value, key: Value, /) -> Value:
-    """A global one would gain a key. That matters only to code that looks at its keys."""
+    """The default for a missing key. A global dict does not gain the key, so no code may look at its keys."""
     typ = table_type(table)
     if typ.factory == NONE.type:
         code.throw(KeyError)
@@ -191,7 +191,7 @@ def default(code: Context, table: Value, key: Value, /) -> Value:
         code.deoptimize(Reason.EFFECT)
     made: Value = typ.factory.call(code, Value(typ.factory), [], {})
     if typ.origins == {GIVEN}:
-        key.digest(code)  # which may fail
+        key.digest(code)  # an unhashable key must raise
         made = convert(code, made, made.type.general(code.constants))
         return Value(made.type.given(), made.words)
     code.call(set_item, table, key, made)
@@ -221,12 +221,12 @@ def set_item(code: Context, table: Value, key: Value, value: Value, /) -> Value:
             store(code, convert(code, value, value_type), entry + 8 * (1 + key_type.size))
         if (loops := typ.foreign_loops(code)) and code.update_of(table.word) is update:
             stored = record([Value(typ, table.words), convert(code, item, typ.item)])
-            check_later(code, loops[0], stored, lambda pair: guard_kept(code, *split(pair)))
+            check_later(code, loops[0], stored, lambda pair: guard_not_overwritten(code, *split(pair)))
     return NONE
 
 
-def guard_kept(code: Context, table: Value, item: Value) -> None:
-    """No other iteration has stored anything else under that key."""
+def guard_not_overwritten(code: Context, table: Value, item: Value) -> None:
+    """Guard that no other iteration of a loop over a set has stored another value under this key."""
     typ = table_type(table)
     kept = typ.item_in(code, typ.find(code, table, typ.key_of(item)).entry)
     code.guard(is_same(code, value_of(kept), value_of(item)), Reason.ORDER)
@@ -278,7 +278,7 @@ class DictView(Wrapper):
 
 
 def view(owner: type, cls: Any, code: Context, table: Value, /) -> Value:
-    if owner is dict and issubclass(table.cls, OrderedDict):  # beneath its own order, it has another
+    if owner is dict and issubclass(table.cls, OrderedDict):  # dict's methods see another order
         table.type.refuse("a method of dict on {}")
     return Value(DictView(cls, table.type), table.words)
 

@@ -1,4 +1,4 @@
-"""Floats: the bits of a double, in a word. None is ever a NaN, for which the node is given back."""
+"""Floats: the bits of a double, in a word. No value is ever a NaN: code that would make one deoptimizes."""
 
 import math
 import operator
@@ -49,21 +49,21 @@ class Float(Scalar):
             return compare(relation, value.word, other.word)
         if not isinstance(other.type, Integer):
             return None
-        # Rounding keeps the order, but for making a tie. Beyond a word, only a float near it could tell.
+        # Rounding the integer keeps the order, unless it makes a tie or both numbers are very large.
         number = whole(other)
         rounded = from_word(number.at_most(~SIGN).at_least(SIGN).resized(64))
-        is_small = size_of(value.word) < bits_of(2.0 ** (EXACT_BITS - 1))
+        is_small = absolute_bits(value.word) < bits_of(2.0 ** (EXACT_BITS - 1))
         is_clear = number.fits(64) & ~compare(Word.equals, value.word, rounded)
-        code.guard(is_small | size_of(value.word).equals(bits_of(inf)) | is_clear)
+        code.guard(is_small | absolute_bits(value.word).equals(bits_of(inf)) | is_clear)
         return compare(relation, value.word, rounded)
 
     def digest(self, code: Context, value: Value) -> Word:
         return self.is_integer(code, value).choose(truncated(value.word), value.word)
 
     def is_integer(self, code: Context, value: Value) -> Word:
-        """Whether it equals an integer. One that equals a wide integer is left to Python."""
-        is_small = size_of(value.word) < bits_of(2.0**63)
-        code.guard(is_small | size_of(value.word).equals(bits_of(inf)))
+        """Whether the float equals an integer. A finite one that does not fit a word deoptimizes."""
+        is_small = absolute_bits(value.word) < bits_of(2.0**63)
+        code.guard(is_small | absolute_bits(value.word).equals(bits_of(inf)))
         return is_small & compare(
             Word.equals, value.word, from_word(truncated(is_small.choose(value.word, 0)))
         )
@@ -97,8 +97,8 @@ def bits_of(number: float) -> int:
     return int(struct.unpack("q", struct.pack("d", number))[0])
 
 
-def size_of(word: Word) -> Word:
-    """The bits of its absolute value, which sort as that does."""
+def absolute_bits(word: Word) -> Word:
+    """The bits of a float's absolute value, which sort as that value does."""
     return word & ~SIGN
 
 
@@ -120,11 +120,11 @@ def floating(code: Context, word: Word) -> Value:
 
 
 def is_finite(word: Word) -> Word:
-    return size_of(word) < bits_of(inf)
+    return absolute_bits(word) < bits_of(inf)
 
 
 def from_integer(value: Value) -> Word:
-    """The nearest float. Of a wide one 62 bits are kept, and the last says whether any were dropped."""
+    """The float nearest to an integer. A wide one is cut to 62 bits, of which the last is a sticky bit."""
     if value.type.size == 1:
         return from_word(value.word)
     size = magnitude(value)
@@ -135,7 +135,7 @@ def from_integer(value: Value) -> Word:
 
 
 def real(code: Context, value: Value) -> Word:
-    """A value where Python wants a float."""
+    """Convert a value to a float, as Python does where it needs one."""
 
     def converted(case: Value) -> Word:
         case = concrete(code, case)
@@ -164,8 +164,8 @@ def register_operator(name: str, write: Callable[[Context, Word, Word], Value]) 
         primitive(getattr(float, f"__{prefix}{name}__"))(partial(apply, bool(prefix)))
 
 
-def library_call(name: str, code: Context, *operands: Word) -> Value:
-    """Where anything is not finite, Python has rules of its own, and often raises."""
+def call_libm(name: str, code: Context, *operands: Word) -> Value:
+    """Call C's math library. Unless all is finite this deoptimizes, since Python has its own rules there."""
     for word in operands:
         code.guard(is_finite(word))
     result = code.emit(Op.CALL_MATH, 64, code.address(address_of(name)), *operands)
@@ -173,23 +173,23 @@ def library_call(name: str, code: Context, *operands: Word) -> Value:
     return Value(FLOAT, [result])
 
 
-def call_library(name: str, code: Context, /, *operands: Value) -> Value:
+def math_function(name: str, code: Context, /, *operands: Value) -> Value:
     if len(operands) != 1 + (name not in OF_ONE.split()):
         code.fail()
-    return library_call(name, code, *(real(code, operand) for operand in operands))
+    return call_libm(name, code, *(real(code, operand) for operand in operands))
 
 
 def intrinsic(name: str, code: Context, /, *operands: Value) -> Value:
-    """One of the operations whose result IEEE 754 fixes."""
+    """Apply an LLVM intrinsic whose result IEEE 754 fixes exactly."""
     arguments = [real(code, operand) for operand in operands]
     return floating(code, code.emit(Op.FLOAT_FUNCTION, 64, *arguments, detail=name))
 
 
 for name in "add", "sub", "mul", "truediv":
     register_operator(name, partial(instruction, f"f{name[-3:]}"))
-register_operator("pow", partial(library_call, "pow"))
+register_operator("pow", partial(call_libm, "pow"))
 
-LIBM = {name: primitive()(partial(call_library, name)) for name in f"{OF_ONE} {OF_TWO} hypot".split()}
+LIBM = {name: primitive()(partial(math_function, name)) for name in f"{OF_ONE} {OF_TWO} hypot".split()}
 square_root, round_down, round_up, round_to_even, multiply_add = (
     primitive()(partial(intrinsic, name)) for name in ("sqrt", "floor", "ceil", "rint", "fma")
 )
@@ -217,7 +217,7 @@ def negate(code: Context, value: Value, /) -> Value:
 
 @primitive(float.__abs__)
 def absolute(code: Context, value: Value, /) -> Value:
-    return Value(FLOAT, [size_of(value.word)])
+    return Value(FLOAT, [absolute_bits(value.word)])
 
 
 @primitive(float.__pos__, float.__float__, float.real, int.__float__)
@@ -227,12 +227,12 @@ def as_float(code: Context, value: Value, /) -> Value:
 
 @primitive(math.copysign)
 def copy_sign(code: Context, size: Value, sign: Value, /) -> Value:
-    return Value(FLOAT, [size_of(real(code, size)) | real(code, sign) & SIGN])
+    return Value(FLOAT, [absolute_bits(real(code, size)) | real(code, sign) & SIGN])
 
 
 @primitive(float.__int__, float.__trunc__)
 def as_int(code: Context, value: Value, /) -> Value:
-    words, size = code.inference.assumptions.width(code.place), size_of(value.word)
+    words, size = code.inference.assumptions.width(code.place), absolute_bits(value.word)
     with code.when(size >= bits_of(2.0 ** (64 * words - 1))):
         code.require(is_finite(size), OverflowError)
         code.guard(code.test(False), Reason.OVERFLOW, words)

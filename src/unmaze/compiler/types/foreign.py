@@ -1,4 +1,4 @@
-"""What Python gives, when it is called back, besides plain data."""
+"""Values that calls back to Python may give, besides plain data: bytes, fractions, patterns and matches."""
 
 import io
 import operator
@@ -28,16 +28,13 @@ FOREIGN = bytes, Fraction, re.Pattern
 
 @dataclass(frozen=True)
 class Foreign(Type):
-    """An object that never changes, and that only Python can work on.
-
-    │ address │ length │, of the pickle opcodes that make it.
-    """
+    """An immutable object that only Python can work on: │ address │ length │ of its pickle opcodes."""
 
     cls: Any = bytes
     size = 2
     can_be_stored = True
 
-    def ask(self, code: Context, function: Callable[..., Any], *arguments: Value) -> Value:
+    def call_python(self, code: Context, function: Callable[..., Any], *arguments: Value) -> Value:
         from ..frontend.callbacks import call_back
 
         if self.cls not in (bytes, Fraction):
@@ -45,20 +42,20 @@ class Foreign(Type):
         return call_back(code, function, arguments, {})
 
     def truth(self, code: Context, value: Value) -> Word:
-        return self.ask(code, bool, value).truth(code)
+        return self.call_python(code, bool, value).truth(code)
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
-        return self.ask(code, operator.eq, value, other).truth(code)
+        return self.call_python(code, operator.eq, value, other).truth(code)
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
-        return self.ask(code, relation, value, other).truth(code)
+        return self.call_python(code, relation, value, other).truth(code)
 
     def key(self, code: Context, value: Value) -> Value:
         if self.cls is not bytes:
             return super().key(code, value)
         opcode = value.word.load(8)
         is_literal = opcode.equals(pickle.SHORT_BINBYTES[0]) | opcode.equals(pickle.BINBYTES[0])
-        address = branch(code, is_literal, lambda: value, lambda: self.ask(code, bytes, value)).word
+        address = branch(code, is_literal, lambda: value, lambda: self.call_python(code, bytes, value)).word
         is_short = address.load(8).equals(pickle.SHORT_BINBYTES[0])
         length = branch(
             code,
@@ -75,10 +72,10 @@ class Foreign(Type):
         return self.key(code, value).digest(code)
 
     def length(self, code: Context, value: Value) -> Word:
-        return number(code, self.ask(code, len, value))
+        return number(code, self.call_python(code, len, value))
 
     def start_loop(self, code: Context, value: Value) -> Value:
-        return self.ask(code, list, value)
+        return self.call_python(code, list, value)
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
         self.start_loop(code, value).each(code, consume)
@@ -111,7 +108,7 @@ def blank_bytes(code: Context, length: Word) -> tuple[Value, Word]:
 
 
 def opcodes(value: Any) -> bytes:
-    """Without the header and the STOP, frames, or a memo, which belongs to the pickle that they go into."""
+    """A value's pickle without header, STOP, frames or memo, so that it can go inside another pickle."""
     pickler = pickle.Pickler(file := io.BytesIO(), 3)
     pickler.fast = True
     pickler.dump(value)
@@ -125,7 +122,7 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
 
 @dataclass(frozen=True)
 class Match(Type):
-    """A match in a string, which has the words of its `contents`."""
+    """An `re.Match`, held in the words of the tuple `contents`."""
 
     cls = re.Match
     can_be_stored = True

@@ -1,4 +1,4 @@
-"""Things that are called, when they are not simply known."""
+"""Callables that are not constants: bound methods, partials, and a choice among known functions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -69,7 +69,7 @@ class Choice(Alternatives, Scalar):
 
     @property
     def is_own_key(self) -> bool:
-        """Two methods can be equal, and a class can have a metaclass with a mind of its own."""
+        """Not for methods, since two can be equal, nor for a class whose metaclass may define `==`."""
         plain = FunctionType, ModuleType, type, MethodDescriptorType
         return all(option.cls in plain or is_builtin(option.value) for _, option in self.options)
 

@@ -32,11 +32,11 @@ class Set(HashTable):
         return replace(super().given(), is_shuffled=True)  # type: ignore[type-var]
 
     def converted(self, code: Context, value: Value) -> Value:
-        table_type(value).become(code, self)
+        table_type(value).require_form(code, self)
         return super().converted(code, value)
 
-    def become(self, code: Context, typ: Type) -> None:
-        """Tell its origins to make it in the form that this type has."""
+    def require_form(self, code: Context, typ: Type) -> None:
+        """Make the set's origins build a hash table from the start, if `typ` is one."""
 
     def add(self, code: Context, value: Value, item: Value) -> None:
         entry, digest = self.find(code, value, item)
@@ -47,7 +47,7 @@ class Set(HashTable):
             self.guard_same_key(code, entry, item)
 
     def discard(self, code: Context, value: Value, item: Value) -> Word:
-        """Say whether it was a member."""
+        """Remove an item from the set, and give whether it was a member."""
         entry = self.find(code, value, item).entry
         with code.when(entry.differs(0)):
             self.remove(code, value, entry)
@@ -81,9 +81,10 @@ class Set(HashTable):
         pickler.put(pickle.ADDITEMS if self.cls is set else pickle.FROZENSET)
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
-        """In the order of the digests, so that equal sets are the same bits.
+        """Pack the members in the order of their digests, so that equal sets pack to the same bits.
 
-        Digests are spread evenly, so each is put near its place in a row with gaps, and moves few others.
+        This is an insertion sort into an array with gaps. Digests are uniform, so each member starts near its
+        final position, and moves few others.
         """
         code, length = packer.code, value.length(packer.code)
         row = allocated(code, INT, length * 3)

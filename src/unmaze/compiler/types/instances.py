@@ -2,8 +2,8 @@
 
     │ identity │ a bit for each attribute that is missing │ owner │ the attributes, by name │
 
-Only an object that is equal to nothing but itself has an identity. One from Python has a positive number. A
-new one has a negative number if such objects are ever compared, and otherwise 0 until states may share it.
+Only an object that is equal to nothing but itself has an identity. That of an object from Python is positive.
+A new object's is negative if such objects are ever compared, and otherwise 0 until states may share it.
 
 Python keeps attributes in the order that they were first assigned. Each class has a *usual order*, which a
 guard checks. Once that has failed, objects of the class list their names in one more attribute, `ORDER`.
@@ -132,7 +132,7 @@ class Instance(Object, Mutable):
         typ.put(code, value, name, attribute)
 
     def note_order(self, code: Context, value: Value, name: str) -> None:
-        """An attribute is about to be assigned, and will come last if it is new."""
+        """Guard or record the order of attributes before one is assigned, which comes last if it is new."""
         order, assumptions = usual_order(code.constants, self.cls), code.inference.assumptions
         if name not in order:
             order.insert(
@@ -160,7 +160,7 @@ class Instance(Object, Mutable):
                 )
 
     def names(self, code: Context) -> list[str]:
-        """Those of the attributes that it may have: first the ones in its dict, in their usual order."""
+        """The attributes that the object may have: first those in its dict, in the usual order."""
         names = self.attributes(code).names
         usual = [name for name in usual_order(code.constants, self.cls) if name in names]
         return usual + sorted({*names} - {*usual}, key=lambda name: (name == ORDER, name))
@@ -169,14 +169,14 @@ class Instance(Object, Mutable):
         return [name for name in self.names(code) if is_in_dict(self.cls, name)]
 
     def require_usual_order(self, code: Context, value: Value) -> None:
-        """For code that is about to see its attributes in the order of `names_in_dict`."""
+        """Guard that the object's attributes are in the order of `names_in_dict`."""
         if ORDER in self.attributes(code).names:
             with code.when(~self.lacks(code, value, ORDER)):
                 order = self.field(code, value, ORDER) or code.fail()
                 code.guard(equal(code, order, known(tuple(self.names_in_dict(code)))))
 
     def present(self, code: Context, value: Value, visit: Any, is_sorted: bool = False) -> None:
-        """Write code for the name and the value of each attribute that it has."""
+        """Write code for the name and the value of each attribute that the object has at run time."""
         for name in self.attributes(code).names if is_sorted else self.names(code):
             with code.when(~self.lacks(code, value, name)), code.apart(name):
                 visit(name, self.field(code, value, name))
@@ -189,7 +189,7 @@ class Instance(Object, Mutable):
         return copy
 
     def replaced(self, code: Context, value: Value, change: Callable[[str, Value], Value]) -> Value:
-        """A copy with other attributes, which takes its place. To assign to it now is left to Python."""
+        """A copy with changed attributes, to replace the object. Assigning to the original deoptimizes."""
         for origin in self.origins - {GIVEN}:
             code.inference.learn((origin, IS_REPLACED))
         with code.apart("replacement"):
@@ -216,7 +216,7 @@ class Instance(Object, Mutable):
         return all(inner.is_reflexive(code) for typ in types.values() for inner in typ.within)
 
     def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
-        """A state or a global may be at two addresses. That matters only if it does not equal itself."""
+        """`is` or `==`. A state or a global may be at two addresses, which matters only if `x != x`."""
         assert isinstance(other.type, Instance)
         may_be_copies = GIVEN in self.origins & other.type.origins
         result = code.variable(code.test(True))
@@ -243,14 +243,14 @@ class Instance(Object, Mutable):
 
     @cached_property
     def hashed_names(self) -> set[str] | None:
-        """The attributes that `__hash__` reads, if it sees nothing else, and `__eq__` compares them all."""
+        """The attributes that `__hash__` reads, or None unless it reads only what `__eq__` compares."""
         reads = hash_reads(self.cls)
         if reads is None or not self.equality or not reads <= {*self.equality.parts}:
             return None
         return reads if all(map(self.is_plain_attribute, reads)) else None
 
     def hash_follows_equality(self) -> bool:
-        """It does if it reads only attributes that are compared, and that are the same if they are equal."""
+        """Equal objects hash alike if `__hash__` reads only compared attributes that do so too."""
         reads, types = self.hashed_names, self.item.by_name
         if reads is None or not reads <= {*types}:
             return False
@@ -266,7 +266,7 @@ class Instance(Object, Mutable):
         )
 
     def digest(self, code: Context, value: Value) -> Word:
-        """Which way it is found depends on the class alone, since other types may hold equal objects."""
+        """The method depends only on the class, since equal objects may have other types in the compiler."""
         if self.hashed_names is None or not self.equality:
             return super().digest(code, value)
         is_frozen = is_generated(member(self.cls, "__setattr__"))
@@ -294,7 +294,7 @@ class Instance(Object, Mutable):
             and member(self.cls, "__hash__") is not None
         )
 
-    # In and out
+    # Marshalling
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         rows = np.zeros((len(values), FIRST + self.item.size), np.int64)
@@ -310,7 +310,7 @@ class Instance(Object, Mutable):
         return image.rows(rows)
 
     def give_identity(self, code: Context, value: Value) -> None:
-        """To one that has needed none so far, so that the states which share it will go on sharing it."""
+        """Give an identity to an object that has none, so that the states which share it go on sharing it."""
         if self.is_equal_only_to_itself and self.cls not in code.inference.assumptions.numbered:
             with code.when((address := value.word + 8 * IDENTITY).load().equals(0)):
                 address.store(new_identity(code))
@@ -373,12 +373,12 @@ def is_same_if_equal(typ: Type) -> bool:
 
 
 def is_hashed_alike_if_equal(typ: Type) -> bool:
-    """Python's own classes see to that."""
+    """Whether equal values of this type have equal hashes, as those of Python's own classes do."""
     return typ.is_own_key or (not isinstance(typ, Object) and all(map(is_hashed_alike_if_equal, typ.parts)))
 
 
 def made(code: Context, cls: Any) -> None:
-    """From now on every instance of this class is a record, the older ones too."""
+    """Note that the search makes instances of this class, so that even the older ones are not pooled."""
     if cls not in code.constants.made:
         code.constants.made.add(cls)
         if cls in code.constants.inferred_classes:
@@ -386,7 +386,7 @@ def made(code: Context, cls: Any) -> None:
 
 
 def new(code: Context, cls: Any) -> Value:
-    """One with no attributes yet."""
+    """A new instance of a class, with no attributes yet."""
     if member(cls, "__del__") is not UNKNOWN:
         code.side_effect(f"{cls.__name__} has a __del__")
     made(code, cls)
@@ -400,7 +400,7 @@ def new_identity(code: Context) -> Word:
 
 
 class Identities:
-    """Python's objects by their identities, so that each comes back as the very one."""
+    """Maps identities to Python objects, so that each leaves compiled code as the object that came in."""
 
     def __init__(self, numbered: set[Any]) -> None:
         self.objects, self.numbers = dict[int, Any](), dict[int, int]()
@@ -432,7 +432,7 @@ def identities(constants: Constants) -> Identities:
 
 
 def assembled(cls: Any, attributes: dict[str, Any], order: Iterable[str] | None = None) -> Any:
-    """An object, made without any of its class's code. Without an `order` of attributes, that is guessed."""
+    """Build an object without running its class's code. The `order` of attributes is guessed if not given."""
     base, contents = native_base(cls), [attributes.pop(CONTENTS)] if CONTENTS in attributes else []
     thing, order = base.__new__(cls, *contents), attributes.pop(ORDER, order)
     if base in (list, set, dict, defaultdict):
@@ -458,13 +458,13 @@ def usual_order(constants: Constants, cls: Any) -> list[str]:
 
 
 def is_in_dict(cls: Any, name: str) -> bool:
-    """Whether an attribute has a place in the order. When a cached property gets its own is not known."""
+    """Whether an attribute has a place in the usual order. A cached property is set at no known time."""
     descriptor = type(member(cls, name))
     return name not in (CONTENTS, ORDER) and descriptor not in (MemberDescriptorType, cached_property)
 
 
 def have_usual_order(constants: Constants, things: list[Any]) -> bool:
-    """Whether some objects of one class all have. Their new names are added to it."""
+    """Whether some objects of one class have their attributes in the usual order, which gains new names."""
     cls, is_usual = type(things[0]), True
     order, has_dict = usual_order(constants, cls), member(cls, "__dict__") is not UNKNOWN
     for own in dict.fromkeys(map(tuple, map(vars, things))) if has_dict else ():

@@ -1,4 +1,4 @@
-"""Integers in as many words as they have needed, the lowest first: exact, or the node is given back."""
+"""Integers, in as many words as they have needed, the lowest first. An overflow fails a guard."""
 
 import operator
 import pickle
@@ -43,7 +43,7 @@ class Integer(Scalar):
         return test
 
     def digest(self, code: Context, value: Value) -> Word:
-        """Words that only extend the sign add nothing."""
+        """Words that only extend the sign add nothing, so the digest is the same at every width."""
         sign = value.words[-1] >> 63
         return reduce(
             lambda high, low: mixed(high) + low, [*(w ^ sign for w in value.words[:0:-1]), value.word]
@@ -111,7 +111,7 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
 
 
 def mixed(word: Word) -> Word:
-    """Spread the bits, for a digest. It leaves 0 as it is."""
+    """Mix the bits of a word, for a digest. 0 stays 0."""
     product = word * MIXER
     return product ^ product.shift_unsigned(32)
 
@@ -125,7 +125,7 @@ def boolean(test: Word) -> Value:
 
 
 def whole(value: Value, size: int = 1) -> Word:
-    """An integer as a single machine integer, of at least so many words."""
+    """An integer as a single machine integer, of at least `size` words."""
     bits = 64 * max(size, len(value.words))
     *low, high = value.words
     top = high.resized(bits, signed=True) << 64 * len(low)
@@ -133,7 +133,7 @@ def whole(value: Value, size: int = 1) -> Word:
 
 
 def exact_integer(code: Context, value: Value) -> Value:
-    """A value of one class, where Python wants an integer."""
+    """Convert a value of one class to an integer, as Python does where it needs an index."""
     value = concrete(code, value)
     if issubclass(value.cls or object, np.integer):
         value = value.type.plain_number(code, value)
@@ -144,7 +144,7 @@ def exact_integer(code: Context, value: Value) -> Value:
 
 
 def number(code: Context, value: Value) -> Word:
-    """An index or a count."""
+    """A value as one word, for use as an index or a count."""
 
     def narrowed(case: Value) -> Word:
         case = exact_integer(code, case)
@@ -203,7 +203,7 @@ def wide_quotient(code: Context, a: Word, b: Word) -> Word:
 
 
 def widened(code: Context, *operands: Value) -> list[Word]:
-    """The operands, as wide as the results here have proved to be."""
+    """The operands, extended to the width that results at this place have needed so far."""
     size = max(code.inference.assumptions.width(code.place), *(operand.type.size for operand in operands))
     return [whole(operand, size) for operand in operands]
 
@@ -293,7 +293,7 @@ def absolute(code: Context, value: Value, /) -> Value:
 
 
 def magnitude(value: Value) -> Word:
-    """Unsigned."""
+    """The absolute value of an integer, as an unsigned machine integer."""
     word = whole(value)
     return (word < 0).choose(word.like(0) - word, word)
 

@@ -37,7 +37,7 @@ class Iterator(Transient):
         self.coroutine: Coroutine | None = None
         self.on_use: Callable[[], object] = lambda: None
         self.stays_finished = False
-        """Some of Python's iterators have more to give after their end."""
+        """Whether the iterator is sure to give nothing after its end. Some of Python's do give more."""
 
     def start_loop(self, code: Context, value: Value) -> Value:
         return value
@@ -56,7 +56,7 @@ class Iterator(Transient):
             with code.handling(handlers):
                 consume(item)
 
-        with code.handling((Handler(StopIteration, None), *handlers)):  # what that means is left to Python
+        with code.handling((Handler(StopIteration, None), *handlers)):  # a StopIteration within deoptimizes
             self.run(hand_over)
 
     def require_same_loop(self, code: Context) -> None:
@@ -77,7 +77,7 @@ class Iterator(Transient):
 class Coroutine:
     def __init__(self, code: Context, source: Iterator) -> None:
         self.code, self.source, self.is_written = code, source, False
-        self.entry, self.caller, self.cells = code.new_block(), Variable(code), list[Variable]()
+        self.entry, self.caller, self.variables = code.new_block(), Variable(code), list[Variable]()
         code.module.has_coroutines = True
 
     def write(self) -> None:
@@ -92,9 +92,9 @@ class Coroutine:
         def suspend(item: Value) -> None:
             source.require_same_loop(code)
             words = convert(code, item, code.inference.widen(source.site, item.type)).words
-            self.cells += [Variable(code) for _ in words[len(self.cells) :]]
-            for cell, word in zip(self.cells, words):
-                cell.value = word
+            self.variables += [Variable(code) for _ in words[len(self.variables) :]]
+            for variable, word in zip(self.variables, words):
+                variable.value = word
             onward = code.new_block()
             source.resumes_at.value = resumptions.add_successor(onward)
             with suppress(Unreachable):
@@ -123,8 +123,8 @@ class Coroutine:
         code.jump_if(self.source.resumes_at.value.equals(FINISHED), exhausted)
         if (typ := code.inference.recall(self.source.site)) is None:
             code.fail()
-        self.cells += [Variable(code) for _ in range(len(self.cells), typ.size)]
-        return Value(typ, [cell.value for cell in self.cells[: typ.size]])
+        self.variables += [Variable(code) for _ in range(len(self.variables), typ.size)]
+        return Value(typ, [variable.value for variable in self.variables[: typ.size]])
 
 
 def iterator(code: Context, run: Callable[[Consumer], object], tag: Hashable = None) -> Value:
@@ -151,7 +151,7 @@ def fail_fast(code: Context, loop: Loop, read: Callable[[int], Word], before: di
 
 @primitive()
 def start_loop(code: Context, source: Value, /) -> Value:
-    """What Python does at once, when it is given something to loop over later."""
+    """Do now what `iter` does at once, for an iterable that is looped over later."""
     return source.type.start_loop(code, source)
 
 
@@ -166,7 +166,7 @@ def iterate(code: Context, source: Value, /) -> Value:
 
 
 def puller(code: Context, source: Value, tag: Hashable) -> Callable[[Block], Value]:
-    """What writes the code to get its next item, or else jump."""
+    """A function that writes code to get the source's next item, or to jump to a block if there is none."""
     if type(source.constant) is tuple:
         source = as_array(code, source)
     if source.cls in (tuple, list, str, range):
@@ -186,8 +186,8 @@ def puller(code: Context, source: Value, tag: Hashable) -> Callable[[Block], Val
 
 
 @primitive(zip)
-def in_step(code: Context, /, *sources: Value, strict: Value = known(False)) -> Value:
-    """The first source pushes, and the others are pulled."""
+def zip_(code: Context, /, *sources: Value, strict: Value = known(False)) -> Value:
+    """`zip`: the first source pushes its items, and the others are pulled."""
     started = []
     for at, source in enumerate(sources):
         with code.at(code.place.within(code.place.node, code.place.file, at)):

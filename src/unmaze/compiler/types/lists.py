@@ -58,7 +58,7 @@ class List(Mutable, Contiguous):
             super().each(code, value, consume)
         elif self.latest(code) != NOTHING:
             counter = code.variable()
-            with code.loop() as end:  # the list may change on the way
+            with code.loop() as end:  # the loop's body may change the list
                 index, items = counter.value, self.view(code, value)
                 code.jump_if(index >= items.length, end)
                 counter.value = index + 1
@@ -103,7 +103,7 @@ def resize(code: Context, target: Value, items: ItemSpan, length: Word) -> ItemS
 def splice(
     code: Context, target: Value, items: ItemSpan, start: Word, removed: Operand, added: Operand
 ) -> ItemSpan:
-    """Replace some items of a list by a gap, and return that."""
+    """Replace some items of a list by a gap, and return the gap."""
     after = items.length - start - removed
     items = resize(code, target, items, items.length - removed + added)
     with code.when(after > 0):
@@ -137,7 +137,9 @@ def set_item(code: Context, target: Value, index: Value, value: Value, /) -> Val
             store(code, value, address)
             assert isinstance(target.type, List)
             if (loops := target.type.foreign_loops(code)) and code.update_of(target.word) is update:
-                check_later(code, loops[0], record([integer(address), value]), partial(guard_kept, code))
+                check_later(
+                    code, loops[0], record([integer(address), value]), partial(guard_not_overwritten, code)
+                )
         return NONE
     before = target.length(code)
     new = gathered(code, value)
@@ -156,7 +158,7 @@ def set_item(code: Context, target: Value, index: Value, value: Value, /) -> Val
 
 @primitive()
 def set_for_now(code: Context, target: Value, index: Value, value: Value, /) -> Value:
-    """A store that is to be undone before a loop over a set goes on to its next item."""
+    """Store an item that is restored before the enclosing loop over a set takes its next member."""
     typ = target.type
     if not isinstance(typ, List) or isinstance(index.type, Slice) or not (loops := typ.foreign_loops(code)):
         return code.call(list.__setitem__, target, index, value)
@@ -168,8 +170,8 @@ def set_for_now(code: Context, target: Value, index: Value, value: Value, /) -> 
     return NONE
 
 
-def guard_kept(code: Context, stored: Value) -> None:
-    """No other iteration has stored anything else there."""
+def guard_not_overwritten(code: Context, stored: Value) -> None:
+    """Guard that no other iteration of a loop over a set has stored another value at this address."""
     address, value = split(stored)
     code.guard(is_same(code, load(code, value.type, address.word), value), Reason.ORDER)
 
@@ -188,9 +190,9 @@ def delete(code: Context, target: Value, index: Value, /) -> Value:
 
 @primitive()
 def sort_integers(code: Context, target: Value, /) -> Value:
-    """Sort a short list of numbers, and say whether it was one.
+    """Sort a list if it is a short one of integers or characters, and give whether it was.
 
-    No branch depends on them, to be mispredicted.
+    This insertion sort has no branch that depends on the items, so none is mispredicted.
     """
     items = changing(code, target)
     if items.item not in (INT, CHAR):

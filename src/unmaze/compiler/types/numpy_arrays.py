@@ -1,7 +1,7 @@
 """NumPy's arrays, and views of them: │ address │ owner │ and then │ length │ stride │ for each axis.
 
 An item takes a word, whatever its type. As with a list, only the call that owns an array may change it.
-A view of one from Python has no owner, since it is not that very array.
+A view of an array from Python has no owner, since it is another object than that array.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -72,7 +72,7 @@ class NumpyArray(Indexed):
         return Value(replace(self, dimensions=len(words) // 2), [address, whole.words[1].at_least(0), *words])
 
     def at(self, code: Context, address: Word, owner: Operand, lengths: Sequence[Word]) -> Value:
-        """An array whose items are side by side, row after row."""
+        """An array at this address, whose items are contiguous in row-major order."""
         words, stride = list[Word](), code.word(8)
         for length in reversed(lengths):
             words[:0], stride = [length, stride], stride * length
@@ -160,7 +160,7 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
 
 
 def is_position(index: Value) -> bool:
-    """To NumPy a bool is a mask."""
+    """Whether an index is an integer. A bool is not, since NumPy takes it as a mask."""
     classes = [typ.cls or object for typ in index.type.members]
     return all(cls is int or issubclass(cls, np.integer) for cls in classes)
 
@@ -179,7 +179,7 @@ def target(code: Context, array: Value, index: Value, /) -> Value:
 
 
 def selected(code: Context, array: Value, index: Value) -> tuple[Word, list[tuple[Word, Word]]]:
-    """The offset of a part, and its axes."""
+    """The offset and the axes of the part of an array that an index selects."""
     typ, offset, left, kept = array_type(array), code.word(0), axes(array), []
     indices = [index]
     if issubclass(index.cls or object, tuple):
@@ -206,13 +206,13 @@ def selected(code: Context, array: Value, index: Value) -> tuple[Word, list[tupl
 
 @primitive()
 def overwrite(code: Context, array: Value, source: Value, /) -> Value:
-    """With a number, or with the items of a new array of the same shape."""
+    """Overwrite an array's items with a number, or with the items of a new array of the same shape."""
     typ, at = array_type(array := concrete(code, array)), code.variable()
     code.mutate(array.word, array.words[1], Mutation(typ.origins - {GIVEN}, (), code.trial))
     code.inference.learn((NEW, "changes"))
 
     if not isinstance(source.type, NumpyArray):
-        source = convert_to(typ.item, code, source)  # it must fit, even if there is no place for it
+        source = convert_to(typ.item, code, source)  # it must fit, even if the array is empty
 
     def put(address: Word) -> None:
         is_array = isinstance(source.type, NumpyArray)
@@ -234,7 +234,7 @@ def lengths_in(code: Context, shape: Value) -> list[Word]:
 
 
 def class_of_items(dtype: Value, items: ItemSpan) -> NumpyScalar:
-    """Without a `dtype`, all the classes that they may have must lead to one."""
+    """The type of a new array's items. Without a `dtype`, all their possible classes must imply the same."""
     if dtype.constant is None:
         classes = {typ.cls for typ in items.item.members}
         types = {np.dtype(cls) if cls in CLASSES | {bool, int, float} else None for cls in classes}
@@ -271,7 +271,7 @@ def built(code: Context, shape: Value, source: Value, dtype: Value = NONE, /) ->
 
 @primitive()
 def reshaped(code: Context, array: Value, shape: Value, /) -> Value:
-    """A view of an array whose items are side by side. One length may be -1."""
+    """A view with a new shape, of an array whose items are contiguous. One length may be -1."""
     lengths = lengths_in(code, shape)
     rest = reduce(Word.__mul__, (length.equals(-1).choose(1, length) for length in lengths))
     open_axes = reduce(Word.__add__, (length.equals(-1).resized(64) for length in lengths))
@@ -297,7 +297,7 @@ def is_owned(code: Context, array: Value, /) -> Value:
 
 @primitive()
 def is_row(code: Context, array: Value, /) -> Value:
-    """Whether it has one axis, with its items side by side, as NumPy too would have them."""
+    """Whether an array has one axis and contiguous items, as it then has in NumPy too."""
     return boolean(axes(array)[0][1].equals(8)) if len(axes(array)) == 1 else known(False)
 
 

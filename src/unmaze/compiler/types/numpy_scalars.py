@@ -1,6 +1,6 @@
 """NumPy's scalars, each held as the Python number that it stands for.
 
-NumPy itself is asked for the class of a result. Where it would wrap around or warn, the node is given back.
+NumPy itself is asked for the class of a result. Where it would wrap around or warn, the code deoptimizes.
 """
 
 import operator
@@ -48,7 +48,7 @@ class NumpyScalar(Scalar):
         return Value(self.plain, value.words)
 
     def holding(self, code: Context, number: Value) -> Value:
-        """A Python number in this class, which must have room for it."""
+        """Convert a Python number to this class, and guard that it fits."""
         number = concrete(code, number)
         if self.plain == FLOAT:
             return Value(self, [real(code, number)])
@@ -100,7 +100,7 @@ class NumpyScalar(Scalar):
 
 
 def words_of(numbers: Any) -> Words:
-    """A copy of an array, flat."""
+    """A flat copy of a NumPy array, with a word for each item."""
     is_float = numbers.dtype.type is np.float64
     words: Words = np.array(numbers, np.float64 if is_float else np.int64, order="C").view(np.int64)
     return words.ravel()
@@ -131,7 +131,7 @@ def plain(code: Context, value: Value, /) -> Value:
 
 
 def calculate(function: Any, code: Context, /, *operands: Value) -> Value:
-    """The operands are first given the class of the result, as in NumPy."""
+    """Apply an operator to NumPy numbers. As in NumPy, they are first converted to the result's class."""
     try:
         with np.errstate(all="ignore"):
             typ = type_of_items(np.zeros(0, type(function(*(operand.cls(1) for operand in operands)))))
@@ -156,7 +156,7 @@ def binary(name: str, prefix: str, code: Context, value: Value, other: Value, /)
         return NOT_IMPLEMENTED
     if other.cls is np.ndarray:
         return code.call(getattr(np.ndarray, f"__{'' if prefix else 'r'}{name}__"), other, value)
-    if other.cls in (str, type(None)):  # a search may well never come here
+    if other.cls in (str, type(None)):  # not refused, since the search may never get here
         code.deoptimize()
     if not is_number(other):
         other.type.refuse("arithmetic on a NumPy number and {}")

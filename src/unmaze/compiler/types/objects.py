@@ -1,6 +1,6 @@
-"""Instances of a user's classes. What Python does with one is done by its class's special methods.
+"""What all instances of a user's classes have in common: special methods, and the keys that they imply.
 
-One whose class extends a built-in has that built-in's value as an attribute, its `CONTENTS`.
+An object whose class extends a built-in holds that built-in's value as the attribute `CONTENTS`.
 """
 
 import operator
@@ -50,20 +50,20 @@ class Object(Type):
 
     @cached_property
     def builtin(self) -> Any:
-        """The built-in class that its own extends, or None."""
+        """The built-in class that the object's class extends, or None."""
         return base if (base := native_base(self.cls)) in EXTENSIBLE else None
 
     def inherits(self, name: str) -> bool:
-        """Whether this method is that of its built-in class."""
+        """Whether the class inherits this method from the built-in that it extends."""
         return bool(self.builtin) and member(self.cls, name) is member(self.builtin, name)
 
     def contents(self, code: Context, value: Value) -> Value:
-        """Those of a set are a copy, whose order need not be the original's."""
+        """The object's value as its built-in class. A set is a copy, which may have another order."""
         contents = self.field(code, value, CONTENTS) or code.fail()
         return without_order(code, contents) if self.builtin in (set, frozenset) else contents
 
     def method(self, name: str) -> Any:
-        """A special method of the user's, or None if the class has none but `object`'s or its built-in's."""
+        """The special method that the user wrote, or None if it is missing or comes from a built-in."""
         method = member(self.cls, name)
         if method is UNKNOWN or method is member(object, name) or self.inherits(name):
             return None
@@ -205,11 +205,11 @@ class Object(Type):
         raise NotImplementedError
 
     def hash_follows_equality(self) -> bool:
-        """Whether it is sure that two equal ones have the same hash, if compiled code can work that out."""
+        """Whether two equal objects are sure to have the same hash, if that can be computed."""
         return False
 
     def hash_is_harmless(self) -> bool:
-        """Of one that is its own key: whether `__hash__` cannot raise, nor see the order of a set."""
+        """For a type that is its own key: whether `__hash__` can neither raise nor see a set's order."""
         return False
 
     def comparison_key(self, code: Context, value: Value) -> Value:
@@ -226,7 +226,7 @@ class Object(Type):
         return tagged(self.cls, *keys)
 
     def key(self, code: Context, value: Value) -> Value:
-        """Python takes two objects for one only if their hashes are equal too."""
+        """The key includes the hash unless equality implies it, since a dict compares hashes too."""
         if member(self.cls, "__hash__") is None:
             code.fail()
         if self.is_keyed_by_contents:
@@ -246,12 +246,15 @@ class Object(Type):
 
 
 def tagged(tag: Any, *keys: Value) -> Value:
-    """The tag keeps it apart from a tuple of the same keys."""
+    """A tuple of keys, with a tag that keeps it apart from a plain tuple of the same keys."""
     return record([known(tag), *keys])
 
 
 def comparison_key(code: Context, value: Value) -> Value:
-    """Two values are equal just if these keys are. One may share a list's items, so use it at once."""
+    """A key for any value that `==` compares, even an unhashable one. Equal values have equal keys.
+
+    The key may share a list's memory, so it must be used at once.
+    """
 
     def key(case: Value) -> Value:
         case = concrete(code, case.type.compared_as(code, case))
@@ -289,14 +292,14 @@ def comparison_key(code: Context, value: Value) -> Value:
 
 
 def without_order(code: Context, value: Value) -> Value:
-    """The value, as one in which compiled code knows the order of no set from Python."""
+    """Convert a value to a type in which the order of every set counts as unknown."""
     typ = value.type.general(code.constants)
     is_known = any(inner.cls in (set, frozenset) and not inner.is_shuffled for inner in typ.within)
     return convert(code, value, typ.given()) if is_known else value
 
 
 def part_of(code: Context, value: Value, part: Part, method: str) -> Value:
-    """Something that a method compares."""
+    """Evaluate one of the parts that a comparison method compares."""
     from ..frontend.attributes import attribute
     from ..frontend.calls import Closure
     from ..frontend.signatures import Signature

@@ -1,4 +1,4 @@
-"""Objects that are older than the search, such as the members of an enum: a number in their class's pool."""
+"""Objects that exist before the search, such as enum members, each held as a number in its class's pool."""
 
 import functools
 from collections import Counter, defaultdict
@@ -35,11 +35,11 @@ class Pooled(Object, Scalar):
         return pool
 
     def field(self, code: Context, value: Value, name: str) -> Value | None:
-        """A look-up in a table of that attribute. Its values may bring more objects to the pool."""
+        """Read an attribute from a table that has it for each object. Its values may add to the pool."""
         pool, column = self.pool(code.constants), list[Any]()
 
         def read(thing: Any) -> Any:
-            """Its contents are a copy, which is made once."""
+            """The attribute of one object. `CONTENTS` is a copy, so it is made only once."""
             reading = functools.partial(own_attribute, thing, name)
             return code.inference.once((id(thing), name), reading) if name == CONTENTS else reading()
 
@@ -70,7 +70,7 @@ class Pooled(Object, Scalar):
             return False
 
     def is_compared_by_parts(self, code: Context, other: Type) -> bool:
-        """The types of its parts are not known."""
+        """Never, since the types of a pooled object's attributes are not known."""
         return False
 
     def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
@@ -81,7 +81,7 @@ class Pooled(Object, Scalar):
         return self.is_keyed_by_identity or (self.is_keyed_by_contents and issubclass(self.cls, Enum))
 
     def is_ordered(self, is_alone: bool = False) -> bool:
-        """The members of an enum are few enough to try."""
+        """Whether `<` is a total order. An enum has so few members that every pair is tried."""
         is_enum = issubclass(self.cls, Enum) and not issubclass(self.cls, Flag)
         if self.builtin or not is_enum or not ranking_of(self.cls):
             return super().is_ordered(is_alone)
@@ -103,13 +103,13 @@ class Pooled(Object, Scalar):
 
     @property
     def has_pooled_key(self) -> bool:
-        """Whether an object of the pool stands for it as a key."""
+        """Whether the key of such an object is another object of the same pool."""
         return bool(
             self.cls.__hash__ and (self.is_equal_only_to_itself or (self.equality and not self.builtin))
         )
 
     def key(self, code: Context, value: Value) -> Value:
-        """Python finds the first of those that are the same key."""
+        """The first object of the pool that a dict would take for the same key."""
         if self.is_keyed_by_identity:
             return value
         if not self.has_pooled_key:
@@ -124,7 +124,7 @@ class Pooled(Object, Scalar):
         return item_of(code, keys, value.word)
 
     def comparison_key(self, code: Context, value: Value) -> Value:
-        """A large object that all states share, such as the maze, is no larger as a key."""
+        """The index of the first equal object, so that a large one, such as a maze, has a small key."""
         things = self.pool(code.constants).values
         if self.builtin or not self.equality or not self.is_reflexive(code):
             return super().comparison_key(code, value)
@@ -133,7 +133,7 @@ class Pooled(Object, Scalar):
         return tagged(self.cls, self.tabulated(code, value, "(equal)", things.index))
 
     def table(self, code: Context, name: str, function: Callable[[Any], Any]) -> tuple[Any, ...]:
-        """What a function gives in Python, for each object in the pool."""
+        """The results of a Python function for each object in the pool."""
         pool = self.pool(code.constants)
         code.unit.tabulated.setdefault(pool, len(pool.values))
         return code.inference.once((pool, name, len(pool.values)), lambda: tuple(map(function, pool.values)))  # type: ignore[no-any-return]

@@ -17,7 +17,7 @@ from .sequences import Indexed, Slice, contains, position, range_length
 from .unions import cases
 
 BITS = 62
-"""Within these, nothing that is done with a range can overflow."""
+"""If a range's start, stop and step fit this many bits, no operation on it can overflow."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class TypeOfRange(Indexed):
         if is_short:
             code.spend_fuel(length)
         with code.counting(length) as index:
-            if not is_short:  # the loop may well be left early
+            if not is_short:  # pay by the item, since the loop may be left early
                 code.spend_fuel()
             consume(self.item_at(code, value, index))
 

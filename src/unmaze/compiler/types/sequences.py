@@ -1,4 +1,4 @@
-"""What tuples, strings, lists and ranges have in common."""
+"""What tuples, strings, lists and ranges have in common, and a base for types that wrap a collection."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -33,12 +33,12 @@ ENDS = known(0).type, known(-1).type
 
 
 class Indexed(Type):
-    """A type whose items can be had by their index."""
+    """A type whose items can be read by index."""
 
     can_be_stored = True
 
     def item_at(self, code: Context, value: Value, index: Word) -> Value:
-        """The index is known to be in range."""
+        """The item at an index that is known to be in range."""
         raise NotImplementedError
 
     def truth(self, code: Context, value: Value) -> Word:
@@ -60,19 +60,19 @@ class Contiguous(Indexed):
         raise NotImplementedError
 
     def holding(self, code: Context, items: ItemSpan) -> Value:
-        """A new sequence of its `base` class, which takes the items as its own."""
+        """A new sequence of this type's `base` class, which uses the items without copying them."""
         raise NotImplementedError
 
     def shuffled(self, code: Context, items: ItemSpan) -> Value:
-        """As `holding`, for items that may be in another order than Python's."""
+        """A new sequence as from `holding`, whose items may be in another order than Python's."""
         self.refuse("{} that is made in a loop over a set")
 
     def pieces(self, code: Context, value: Value) -> Sequence[Value | ItemSpan]:
-        """Its items, without putting them in memory if they are not."""
+        """The sequence as single items and spans, so that items in registers need not be stored first."""
         return [self.view(code, value)]
 
     def can_share(self, code: Context) -> bool:
-        """Whether a slice that is taken here may use the same memory."""
+        """Whether a slice that is taken here may share the sequence's memory."""
         return True
 
     def slice(self, code: Context, value: Value, cut: "Slice") -> Value:
@@ -87,12 +87,12 @@ class Contiguous(Indexed):
         return self.holding(code, taken)
 
     def joined(self, code: Context, values: Sequence[Value]) -> Value:
-        """`+`, for any number of sequences of its `base` class."""
+        """Concatenate any number of sequences of this type's `base` class."""
         items = side_by_side(code, [p for v in values for p in pieces_of(code, unshuffled(v))])
         return (self.shuffled if any(v.type.is_shuffled for v in values) else self.holding)(code, items)
 
     def gathering(self, code: Context, source: Value) -> Value:
-        """A new sequence of its `base` class, with the items of any iterable."""
+        """A new sequence of this type's `base` class, with the items of any iterable."""
         if is_in_memory(source):
             return Contiguous.joined(self, code, [source])
         items, is_shuffled = collect_in_any_order(code, partial(unshuffled(source).each, code))
@@ -117,7 +117,7 @@ class Contiguous(Indexed):
         ours, theirs, same = self.view(code, value), view(code, other), code.variable(code.test(False))
         length = ours.length if theirs.length.constant is None else theirs.length
         with code.block() as end:
-            if self.base is tuple and asks_items(self, other.type):
+            if self.base is tuple and calls_users_eq(self, other.type):
                 length = ours.length.at_most(theirs.length)
             else:
                 code.jump_if(ours.length.differs(theirs.length), end)
@@ -169,8 +169,8 @@ class Wrapper(Type):
         return self.length(code, value) > 0
 
 
-def asks_items(*tuples: Type) -> bool:
-    """Tuples of different lengths still compare their items, which shows if an `__eq__` is the user's."""
+def calls_users_eq(*tuples: Type) -> bool:
+    """Whether comparing such tuples may run a user's `__eq__`, which Python does even if lengths differ."""
     return any(has_own_equality(inner) for typ in tuples for inner in typ.within)
 
 
@@ -239,7 +239,7 @@ def pieces_of(code: Context, value: Value) -> Sequence[Value | ItemSpan]:
 
 
 def side_by_side(code: Context, pieces: Sequence[Value | ItemSpan]) -> ItemSpan:
-    """New memory with these single items, and the items of these views."""
+    """A new span, with these single items and the items of these spans."""
     typ = join_all(p.item if isinstance(p, ItemSpan) else p.type.general(code.constants) for p in pieces)
     ends = [code.word(0)]
     for piece in pieces:
@@ -258,12 +258,15 @@ def is_in_memory(value: Value) -> bool:
 
 
 def gathered(code: Context, source: Value, tag: Hashable = None) -> ItemSpan:
-    """The items of any iterable, side by side. They may be the source's own."""
+    """The items of any iterable as a span, which may be the source's own memory."""
     return view(code, source) if is_in_memory(source) else collect(code, partial(source.each, code), tag)
 
 
-def alone(code: Context, items: Value) -> Value:
-    """One item is in Python's order. Code that has not asked how many there are is likely to have more."""
+def at_most_one(code: Context, items: Value) -> Value:
+    """A sequence whose first or last item is wanted. If a set has ordered it, it may have only one item.
+
+    Code that never asks for the length of a set is likely to have more, so it is refused at once.
+    """
     if items.type.is_shuffled:
         if not code.inference.holds(COUNTS_MEMBERS):
             raise Unsupported(f"the first or last member of a set, {ADVICE}")
@@ -272,6 +275,7 @@ def alone(code: Context, items: Value) -> Value:
 
 
 def position(code: Context, index: Value, size: Word) -> Word:
+    """An index counted from the start. One that is out of range raises IndexError."""
     word = number(code, index)
     word = (word < 0).choose(word + size, word)
     code.require(word.below(size), IndexError)
@@ -280,7 +284,7 @@ def position(code: Context, index: Value, size: Word) -> Word:
 
 @primitive(tuple.__getitem__, list.__getitem__, str.__getitem__)
 def get_item(code: Context, sequence: Value, index: Value, /) -> Value:
-    typ, sequence = contiguous(code, alone(code, sequence) if index.type in ENDS else sequence)
+    typ, sequence = contiguous(code, at_most_one(code, sequence) if index.type in ENDS else sequence)
     if isinstance(cut := index.type, Slice):
         if typ.is_shuffled and all(p.constant is None for p in (cut.start, cut.stop, cut.step)):
             return typ.gathering(code, sequence)
@@ -309,7 +313,7 @@ def repeat(code: Context, sequence: Value, times: Value, /) -> Value:
 
 @primitive(tuple.__contains__, list.__contains__)
 def contains(code: Context, items: Value, wanted: Value, /) -> Value:
-    """For items that are cheap to compare, a branch on each would cost more than going on."""
+    """`in` for a sequence. If items are cheap to compare, all are compared, since a branch costs more."""
     is_cheap = isinstance(items.type, Contiguous) and all(
         typ.is_flat for part in items.type.parts for typ in part.general(code.constants).within
     )

@@ -1,4 +1,4 @@
-"""What the methods of sets are made of. A set is bits if it can be, and otherwise a hash table."""
+"""The primitives behind the methods of sets. A set is a bit set if it can be, and otherwise a hash table."""
 
 import operator
 from typing import Any
@@ -26,7 +26,7 @@ class NeedsMoreBits(AssumptionFailed):
 
 @infers(set, frozenset)
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
-    """Bits serve if half the universe is left. Large sets in states make it larger, but globals do not."""
+    """Use bit sets if half the universe stays free. It grows for large sets in states, but not in globals."""
     cls, sets, bits = type(values[0]), distinct(values), constants.set_bits
     item, longest = constants.infer(flattened(sets), depth - 1), max(map(len, sets))
     if bits and can_be_numbered(item) and longest <= (bits if constants.knows_states else MOST_BITS) // 2:
@@ -40,7 +40,7 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
 
 @primitive()
 def new_set(code: Context, cls: Value, source: Value | None = None, /) -> Value:
-    """An empty set or frozenset, or the copy of one. Within the library, a frozenset may change too."""
+    """An empty set or frozenset, or a copy of `source`. Code in `stdlib` may change a frozenset too."""
 
     def copy(case: Value) -> Value:
         case = concrete(code, case)
@@ -86,13 +86,13 @@ def contains(code: Context, table: Value, key: Value, /) -> Value:
 
 @primitive()
 def members(code: Context, source: Value, /) -> Value:
-    """The source, or if that is a set its members, for code to which their order makes no difference."""
+    """An iterable as it is, but without the check on a set's order. The caller must not depend on that."""
     return cases(code, source, lambda case: unshuffled(case) if isinstance(case.type, Set) else case)
 
 
 @primitive()
 def are_alike(code: Context, ours: Value, theirs: Value, /) -> Value:
-    """Whether they are bit sets of one universe."""
+    """Whether two values are bit sets over the same universe."""
     if not {ours.cls, theirs.cls} <= {set, frozenset}:
         return known(False)
     typ = ours.type.general(code.constants)
@@ -101,7 +101,7 @@ def are_alike(code: Context, ours: Value, theirs: Value, /) -> Value:
 
 @primitive()
 def combine(code: Context, how: Value, target: Value, source: Value, /) -> Value:
-    """Change a bit set by all the members of one that is like it."""
+    """Update a bit set with another over the same universe. `how` is a key of `OPERATIONS`."""
     source = concrete(code, source)
     bits, item = table_type(source).address_of_bits(code, source), table_type(source).latest(code)
     with code.updating(Update(how.constant, target.word)):

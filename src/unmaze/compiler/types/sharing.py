@@ -1,4 +1,4 @@
-"""Whether a value holds one changeable thing in two places, which only a deep copy can tell."""
+"""Whether a value holds the same mutable object in two places, which a deep copy would have to preserve."""
 
 from collections import deque
 from collections.abc import Callable
@@ -28,7 +28,7 @@ def changeables(typ: Type) -> list[Mutable | NumpyArray]:
 
 
 def is_owned(typ: Type) -> bool:
-    """Whether the code that made such a value could change a part of it."""
+    """Whether the code that made a value of this type could change a part of it."""
     return any(inner.origins != {GIVEN} for inner in changeables(typ))
 
 
@@ -37,7 +37,7 @@ def can_share(typ: Type) -> bool:
 
 
 def guard_unshared(code: Context, value: Value) -> None:
-    """What was made lately has rising addresses, so that there is seldom a need to search those seen."""
+    """Guard that a value has no mutable object twice. Addresses mostly rise, so few need a search."""
     seen, highest = GrowingSpan(code), code.variable()
 
     def visit(part: Value) -> None:
@@ -82,7 +82,7 @@ def each_changeable(
 
 
 def has_sharing(value: Any, made: set[Any]) -> bool:
-    """The same question of a value in Python. `made` has the classes whose instances are copied."""
+    """Whether a Python value has a mutable object twice. Instances of the classes in `made` count too."""
     pending, seen = [value], set[int]()
     for part in pending:
         if isinstance(part, (*CHANGEABLE, np.ndarray)) or type(part) in made:

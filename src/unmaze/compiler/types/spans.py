@@ -1,4 +1,4 @@
-"""Items side by side in memory, which is how every sequence keeps them."""
+"""Spans: items side by side in memory, which is how every sequence keeps them."""
 
 import pickle
 from collections.abc import Callable, Hashable, Iterator
@@ -43,7 +43,7 @@ class ItemSpan(NamedTuple):
                 consume(self.get(code, index))
 
     def fill(self, code: Context, source: "ItemSpan") -> None:
-        """Copy the source's items to the start of this view. For a few, a loop is quicker than a call."""
+        """Copy the source's items to the start of this span. For a few, a loop is quicker than memmove."""
         if source.item != NOTHING:
             with code.counting(source.length) as index:
                 self.set(code, index, source.get(code, index))
@@ -111,7 +111,7 @@ def collect(code: Context, produce: Callable[[Consumer], object], tag: Hashable 
 def collect_in_any_order(
     code: Context, produce: Callable[[Consumer], object], tag: Hashable = None
 ) -> tuple[ItemSpan, bool]:
-    """Gather items in a block of the arena that doubles as it fills, and say whether they are shuffled."""
+    """Gather the items that `produce` gives, and say whether their order may depend on a set's."""
     site, loops, collected = (code.place, "collected", tag), {code.here.unordered}, GrowingSpan(code)
 
     def add(item: Value) -> None:

@@ -1,4 +1,4 @@
-"""Strings, in three forms. Each holds all that the one before it does.
+"""Strings, in three forms. Each form can hold every string that the one before it can.
 
 Char     a code point
 Symbol   the number of a string that is known while compiling, or the complement of a code point
@@ -175,16 +175,13 @@ CHAR, STR = Char(), Str()
 
 
 class Symbols:
-    """The `anchor` points to a table: │ address │ length │ digest │ for each.
-
-    A new one replaces it to grow.
-    """
+    """The interned strings. `anchor` points to a table of │ address │ length │ digest │, replaced to grow."""
 
     def __init__(self, constants: Constants) -> None:
         self.constants, self.anchor = constants, constants.block(np.zeros(1, np.int64))
         self.numbers: dict[str, int] = defaultdict(count().__next__)
         self.table, self.words = np.zeros((0, 3), np.int64), np.zeros(0, np.int64)
-        """The word for each is its number, unless it is a single character."""
+        """`words` has each string's word as a `Symbol`: its number, unless it is a single character."""
         self.filled = 0
 
     @staticmethod
@@ -213,7 +210,7 @@ class Symbols:
 
 
 def digests(points: Words, starts: Words, lengths: Words) -> Words:
-    """What `String.digest` gives, for all the strings of each length at once."""
+    """What `String.digest` gives for many strings, computed at once for all those of each length."""
     result = np.full(len(starts), EMPTY_DIGEST)
     for length in np.flatnonzero(np.bincount(lengths)).tolist():
         chosen = lengths == length
@@ -254,7 +251,7 @@ def character(code: Context, point: Value, /) -> Value:
 
 @primitive()
 def numeral(code: Context, value: Value, radix: Value, ten: Value = known("a"), /) -> Value:
-    """An int's sign and digits. The radix, and the digit for ten, are known."""
+    """An integer's sign and digits, as a string. The radix and the digit for ten must be constants."""
     value, base = exact_integer(code, value), radix.constant
     bits = 64 * value.type.size
     left = code.variable(magnitude(value).resized(bits + 64 * (bits > 64)))
@@ -304,7 +301,7 @@ def with_separator(code: Context, separator: Value, pieces: Value, /) -> Value:
 
 @primitive()
 def stands_at(code: Context, part: Value, text: Value, at: Value, /) -> Value:
-    """Whether a text has this part at an index, where it is known to have room for it."""
+    """Whether `part` occurs in a text at an index, where it is known to fit."""
 
     def compare(part: Value) -> Value:
         wanted = view(code, part) if part.cls is str else code.fail()
@@ -316,5 +313,5 @@ def stands_at(code: Context, part: Value, text: Value, at: Value, /) -> Value:
 
 @primitive()
 def is_character(code: Context, text: Value, /) -> Value:
-    """Whether it is known to be a string of one character."""
+    """Whether a value is known, while compiling, to be a string of one character."""
     return boolean(code.test(text.cls is str and concrete(code, text).type == CHAR))

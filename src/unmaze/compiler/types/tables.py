@@ -1,8 +1,10 @@
-"""Hash tables, for sets and dicts. As in Python's dict, the entries are in the order that they came in.
+"""Hash tables, for sets and dicts. As in Python's dict, the entries are in the order of insertion.
 
-header    │ entries │ length │ capacity │ owner │ used │ slots │
-entry     │ digest, or 0 if it was deleted │ key │ a dict's value │
-slots     twice as many as the capacity, of 32 bits: the number of an entry plus 1, or 0
+    header    │ entries │ length │ capacity │ owner │ used │ slots │
+    entry     │ digest, or 0 if it was deleted │ key │ a dict's value │
+    slots     twice as many as the capacity, of 32 bits: the number of an entry plus 1, or 0
+
+These belong to one thread, and are ordered, copied and deleted from, which the shared hash trie cannot be.
 """
 
 from collections.abc import Callable
@@ -30,7 +32,7 @@ LEAST_CAPACITY = 8
 
 class Found(NamedTuple):
     entry: Word
-    """Its address, or 0."""
+    """The address of the key's entry, or 0 if there is none."""
     digest: Word
 
 
@@ -46,7 +48,7 @@ class HashTable(Mutable):
         return load(code, self.latest(code), entry + 8)
 
     def observe(self, code: Context) -> None:
-        """Code is about to depend on which keys there are."""
+        """Note that the code being written depends on which keys the table has."""
 
     def length(self, code: Context, value: Value) -> Word:
         self.observe(code)
@@ -84,20 +86,20 @@ class HashTable(Mutable):
         return Found(found.value, digest)
 
     def guard_same_key(self, code: Context, entry: Word, key: Value) -> None:
-        """Of two that are equal, such as 1 and True, the first to come is kept."""
+        """Guard that the order of a set does not decide between equal keys, such as 1 and True."""
         if self.foreign_loops(code) and self.latest(code) != NOTHING:
             kept = self.key_of(self.item_in(code, entry))
             if not kept.type.is_own_key:
                 code.guard(is_same(code, kept, convert(code, key, kept.type)), Reason.ORDER)
 
     def reserve(self, code: Context, table: Value, length: Word) -> None:
-        """Move the entries to where there is room for so many."""
+        """Move the entries to a new block, with room for `length` of them."""
         capacity = code.word(1) << code.word(64) - (length.at_least(LEAST_CAPACITY) - 1).leading_zeros()
         block = code.allocate(capacity, self.entry_words(code) + 1)
         code.subroutine(move_entries, table.word, block, capacity, self.entry_words(code))
 
     def append(self, code: Context, table: Value, item: Value, digest: Word) -> None:
-        """Add an entry, whose key is new."""
+        """Add an entry for a key that is not yet in the table."""
         item, header = convert(code, item, self.latest(code)), table.word
         with code.when(self.read(code, header, USED).equals(self.read(code, header, CAPACITY))):
             self.reserve(code, table, self.read(code, header, LENGTH) * 2)
@@ -191,7 +193,7 @@ class HashTable(Mutable):
         return table
 
     def laid_out(self, image: Image, items: Words, tables: list[Any], owners: Words) -> Words:
-        """The tables, given the items of all of them. Their digests and slots are left to `index`."""
+        """Lay out tables from Python, given all their items. `index` fills in the digests and slots later."""
         entries, lengths = image.spans(np.column_stack([np.zeros(len(items), np.int64), items]), tables)
         capacities = np.int64(1) << np.frexp(lengths)[1]
         slots = image.block(np.zeros(capacities.sum(), np.int64)) + 8 * (capacities.cumsum() - capacities)
@@ -201,6 +203,7 @@ class HashTable(Mutable):
         return headers
 
     def index(self, code: Context, header: Word) -> None:
+        """Hash the keys of a table from Python, and fill in its slots."""
         entries, length, capacity, _, _, slots = (self.read(code, header, at) for at in range(6))
         with code.counting(length) as number:
             entry = entries + number * (8 * self.entry_words(code))
@@ -210,7 +213,7 @@ class HashTable(Mutable):
 
 
 def is_same_key(code: Context, kept: Value, key: Value) -> Word:
-    """For two with one digest."""
+    """Whether Python takes two keys for the same one, given that their digests are equal."""
     types = (*kept.type.within, *key.type.general(code.constants).within)
     if not any(typ.digest_hides_hash for typ in types):
         return same_or_equal(code, kept, key)
@@ -219,6 +222,7 @@ def is_same_key(code: Context, kept: Value, key: Value) -> Word:
 
 
 def spread(digest: Word) -> Word:
+    """A digest as entries hold it: well mixed, and never 0."""
     return mixed(mixed(digest)) | 1
 
 
@@ -235,7 +239,7 @@ def link(code: Builder, slots: Word, capacity: Word, digest: Word, number: Word)
 
 
 def move_entries(code: Builder, header: Word, block: Word, capacity: Word, words: Word) -> None:
-    """To a new block, which has room for the slots too. Those that were deleted are left behind."""
+    """Move a table's entries, but for those deleted, to a new block that has room for the slots too."""
     slots, kept = block + capacity * words * 8, code.variable()
     code.clear(slots, capacity * 8)
     with code.counting((header + 8 * USED).load()) as index:
@@ -250,7 +254,7 @@ def move_entries(code: Builder, header: Word, block: Word, capacity: Word, words
 
 
 def copy_entries(code: Builder, copy: Word, header: Word, block: Word, words: Word) -> None:
-    """To a block of the same capacity, so that nothing need be hashed."""
+    """Copy a table's entries and slots to a block of the same capacity, so that nothing is hashed again."""
     entries, length, capacity, _, used, old_slots = ((header + 8 * at).load() for at in range(6))
     code.move(block, entries, used * words * 8)
     code.move(slots := block + capacity * words * 8, old_slots, capacity * 8)

@@ -34,15 +34,15 @@ from .base import (
 from .comparisons import every, have_same_words, order, same_or_equal
 from .integers import Int
 from .known import concrete, known, laid_out
-from .sequences import Contiguous, Indexed, Slice, asks_items, chained, gathered, side_by_side
+from .sequences import Contiguous, Indexed, Slice, calls_users_eq, chained, gathered, side_by_side
 from .spans import ItemSpan, collect, unpacked
 from .unions import cases, convert
 
 LONGEST_RECORD = 8
-"""Of like items. One of unlike items may be as long as `LONGEST_MIXED`."""
+"""A longer tuple is an `Array`; or if its items differ in type, one longer than `LONGEST_MIXED`."""
 LONGEST_MIXED = 32
 OWN_METHODS = "eq ne lt le gt ge hash len iter reversed getitem contains bool getattribute getattr init del"
-"""A named tuple must leave these as they are. It may have operators and other methods."""
+"""A named tuple is held as a tuple only if it overrides none of these special methods."""
 EMPTY_DIGEST = 0x7475706C65_7475
 SAMPLE = namedtuple("SAMPLE", "field")
 
@@ -100,7 +100,7 @@ class Array(Tuple):
         return ItemSpan(self.item, *value.words)
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
-        is_left_to_record = isinstance(other.type, Record) and not asks_items(self, other.type)
+        is_left_to_record = isinstance(other.type, Record) and not calls_users_eq(self, other.type)
         return None if is_left_to_record else super().equal(code, value, other)
 
     def digest(self, code: Context, value: Value) -> Word:
@@ -155,7 +155,7 @@ class Record(Tuple):
         return record(map(partial(convert, code), split(value), self.items), self.cls)
 
     def is_uniform(self, code: Context) -> bool:
-        """Whether one piece of code does as well for all of its items as one piece for each."""
+        """Whether the items are so alike that one loop handles them as well as unrolled code would."""
         try:
             typ = join_all(item.general(code.constants) for item in self.items)
         except Unsupported:
@@ -202,8 +202,8 @@ class Record(Tuple):
         return super().joined(code, values)
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
-        is_asked = asks_items(self, other.type)
-        if isinstance(other.type, Array) and is_asked:
+        calls_eq = calls_users_eq(self, other.type)
+        if isinstance(other.type, Array) and calls_eq:
             return super().equal(code, value, other)
         if isinstance(other.type, Array):
             items = other.type.view(code, other)
@@ -216,7 +216,7 @@ class Record(Tuple):
             return None
         tests = [partial(same_or_equal, code, a, b) for a, b in zip(split(value), split(other))]
         if len(self.items) != len(other.type.items):
-            return every(code, [*tests * is_asked, lambda: code.test(False)])
+            return every(code, [*tests * calls_eq, lambda: code.test(False)])
         if all(item.size == 1 and item.cls is int for item in self.items + other.type.items):
             return have_same_words(code, value, other)
         return every(code, tests)
@@ -299,7 +299,7 @@ def column(rows: list[Any], at: int) -> list[Any]:
 
 
 def is_named_tuple(cls: Any) -> bool:
-    """Whether it is a class of named tuples that behave as tuples do."""
+    """Whether a class is a named tuple that behaves as a plain tuple does."""
     if type(cls) is not type or not issubclass(cls, tuple) or not hasattr(cls, "_fields"):
         return False
     methods = (f"__{name}__" for name in OWN_METHODS.split())
