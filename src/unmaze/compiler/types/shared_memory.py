@@ -16,7 +16,6 @@ from ..ir import Reason, Word
 from .base import Unsupported
 
 T = TypeVar("T")
-CHILD_BITS = 2
 
 
 class TrieCursor:
@@ -29,23 +28,22 @@ class TrieCursor:
     def __init__(
         self, digest: Word, roots: Word, root_bits: int, link_bits: int, children_of: Callable[[Word], Word]
     ) -> None:
-        self.link_bits, self.children_of = link_bits, children_of
+        self.digest, self.link_bits, self.children_of = digest, link_bits, children_of
         self.link = digest.code.variable(roots + digest.shift_unsigned(64 - root_bits) * (link_bits // 8))
-        self.path = digest.code.variable(digest << root_bits)
+        self.shift = digest.code.variable(64 - root_bits)
 
     def search(self, code: Context, matches: Callable[[Word], Word], new: Callable[[], Word] | None) -> Word:
         """Advance to the entry that matches, or give 0. With `new`, add its entry at the first empty link."""
         entry = code.variable()
-        with code.loop() as end:
+        with code.loop() as end, code.block() as again:
             entry.value = self.link.value.atomic_load(self.link_bits, acquires=True).resized(64)
             with code.when(entry.value.equals(0)):
-                ours = new() if new else code.jump(end)
-                theirs = self.link.value.atomic_claim(ours.resized(self.link_bits)).resized(64)
-                entry.value = theirs.equals(0).choose(ours, theirs)  # another thread may have been first
+                self.link.value.atomic_claim((new() if new else code.jump(end)).resized(self.link_bits))
+                code.jump(again)  # another thread may have been first
             code.jump_if(matches(entry.value), end)
-            child = self.path.value.shift_unsigned(64 - CHILD_BITS)
+            self.shift.value = self.shift.value - 2 & 63
+            child = self.digest.shift_unsigned(self.shift.value) & 3
             self.link.value = self.children_of(entry.value) + child * (self.link_bits // 8)
-            self.path.value <<= CHILD_BITS
         return entry.value
 
 
