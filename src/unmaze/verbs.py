@@ -95,7 +95,7 @@ def count(
     _require_tree("count", problem, needs_goal=by is None)
     require_function("by", by)
     checked = Options.of("count", options, refused=["disk"])
-    aim = None if by is None else Grouping(by)
+    visitor = None if by is None else Grouping(by)
 
     def conclude(search: TreeSearch) -> None:
         if isinstance(groups := search.findings, Groups):
@@ -104,7 +104,7 @@ def count(
                 raise NotCompiled("the order of a set decides which of two equal values of by is met first")
 
     with checked.watchdog:
-        run = whole_tree(problem, checked, aim, conclude)
+        run = whole_tree(problem, checked, visitor, conclude)
     if isinstance(groups := run.search.findings, Groups):
         return Counts(count=run.search.count, counts=groups.in_order(), problem=problem, **run.facts())
     return Count(count=run.search.count, problem=problem, **run.facts())

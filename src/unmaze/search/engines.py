@@ -35,15 +35,15 @@ def job_for(
     native: bool,
     scheme: str | None = None,
     trial: Any = None,
-    aim: Visitor | None = None,
+    visitor: Visitor | None = None,
 ) -> Job:
     """The tree search for a problem: in the given scheme of tasks, or else in the quickest."""
     # A puzzle's own walks give only whole solutions, and a bound needs the states on the way.
-    is_tuned = native and not (aim and aim.functions.get("bound"))
-    job: Job | None = tuned(problem, "all" if aim else want, options).native(scheme) if is_tuned else None
-    if job and aim:
-        job = replace(job, findings=partial(aim.findings, problem), only_lists=True)
-    job = job or general_job(Tree.of(problem, want, options.max_depth, aim), options, native, trial)
+    is_tuned = native and not (visitor and visitor.functions.get("bound"))
+    job: Job | None = tuned(problem, "all" if visitor else want, options).native(scheme) if is_tuned else None
+    if job and visitor:
+        job = replace(job, findings=partial(visitor.findings, problem), only_lists=True)
+    job = job or general_job(Tree.of(problem, want, options.max_depth, visitor), options, native, trial)
     if scheme not in (None, job.scheme):
         advice = "a newer unmaze" if native else "compiled code, which engine='python' rules out"
         raise InputError(f"the checkpoint was begun by the method {quoted(scheme)}, and needs {advice}")
@@ -137,17 +137,19 @@ def backtracking(problem: Problem, want: Want, options: Options) -> Run[Sweep]:
 
 
 def whole_tree(
-    problem: Problem, options: Options, aim: Visitor | None, conclude: Callable[[TreeSearch], object]
+    problem: Problem, options: Options, visitor: Visitor | None, conclude: Callable[[TreeSearch], object]
 ) -> Run[TreeSearch]:
     """Search a whole tree and return the finished run. It may resume a checkpoint, or use a cluster.
 
     `conclude` is as in `Run.answer`.
     """
     saved: Tally | None = None
-    functions = {name: function for name, function in aim.functions.items() if function} if aim else {}
+    functions = (
+        {name: function for name, function in visitor.functions.items() if function} if visitor else {}
+    )
 
     def make(native: bool, before: TreeSearch | None) -> TreeSearch:
-        job = job_for(problem, "count", options, native, saved.scheme if saved else None, before, aim)
+        job = job_for(problem, "count", options, native, saved.scheme if saved else None, before, visitor)
         search = (
             Sweep(job, "count", options.workers, saved) if options.client is None else cluster(job, native)
         )
@@ -162,7 +164,7 @@ def whole_tree(
         from ..runtime.cluster import Cluster
 
         there = Options(workers=1, max_depth=options.max_depth, memory=options.memory)
-        again = partial(job_for, problem, "count", there, native, job.scheme, aim=aim)
+        again = partial(job_for, problem, "count", there, native, job.scheme, visitor=visitor)
         return Cluster(job, parcel(problem, functions, again), options.client, saved)
 
     with ExitStack() as stack:
@@ -175,7 +177,7 @@ def whole_tree(
             watchers.append(stack.enter_context(closing(file)))
             saved = file.load()
         skips_trial = options.client is not None or (saved is not None and saved.scheme != CHILDREN)
-        is_large = skips_trial or tuned(problem, "all" if aim else "count", options).is_large
+        is_large = skips_trial or tuned(problem, "all" if visitor else "count", options).is_large
         run = run_for(problem, options, make, is_large, functions.values())
         run.watchers[:0] = watchers
         run.answer(conclude)
