@@ -328,7 +328,7 @@ FEW = RECIPES[:4]
 """
 
     check("sweetened(t)", "n, t", ROWS, header)
-    with patch("unmaze.compiler.context.MOST_BLOCKS", 4000):
+    with patch("unmaze.compiler.fixpoint.MOST_BLOCKS", 4000):
         check("cooked(t, RECIPES)", "n, t", ROWS, header)
 
 

@@ -238,7 +238,7 @@ class Direct(Program):
 
     def __init__(self, function, rows, assumptions):
         self.function = function
-        with patch.object(fixpoint, "MOST_LISTINGS", 0):  # the first reason for a refusal is enough here
+        with patch.object(fixpoint, "LISTED_BLOCKS", 0):  # the first reason for a refusal is enough here
             super().__init__(self.write, {"state": [None], "arguments": rows}, assumptions)
 
     def write(self, user):

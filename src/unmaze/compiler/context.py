@@ -12,7 +12,6 @@ from .unit import Unit
 
 NODE_FUEL = 1 << 25
 """The steps that one node may take: a few hundredths of a second. Past that, only Python can hear Ctrl-C."""
-MOST_BLOCKS = 30_000
 
 
 class Handler(NamedTuple):
@@ -21,6 +20,28 @@ class Handler(NamedTuple):
     catches: type[BaseException] | tuple[type[BaseException], ...]
     block: Block | None
     """Where its code begins. None leaves the exception to Python."""
+
+
+class At:
+    """A `with` block that writes code for a place. An error leaves the place as it is, for the message."""
+
+    __slots__ = "before", "place", "unit"
+
+    def __init__(self, unit: Unit, place: Place) -> None:
+        self.unit, self.place = unit, place
+
+    def __enter__(self) -> None:
+        self.before, self.unit.place = self.unit.place, self.place
+        self.unit.translated.add(self.place.node)
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        unit, node = self.unit, self.place.node
+        if node in unit.deoptimized_at and (self.before is None or self.before.node is not node):
+            unit.deoptimized_at.remove(node)
+            if error is Unreachable:
+                unit.dead_ends.append(self.place)
+        if error is None or error is Unreachable:
+            unit.place = self.before
 
 
 class Context(Builder):
@@ -51,24 +72,8 @@ class Context(Builder):
     def place(self) -> Place:
         return self.unit.place or self.inference.assumptions.root
 
-    @contextmanager
-    def at(self, place: Place) -> Iterator[None]:
-        """Write code for this place. An error leaves the place as it is, for the message."""
-        unit, before = self.unit, self.unit.place
-        is_outermost = before is None or before.node is not place.node
-        unit.place = place
-        unit.translated.add(place.node)
-        try:
-            yield
-        except Unreachable:
-            if is_outermost and place.node in unit.deoptimized_at:
-                unit.dead_ends.append(place)
-            unit.place = before
-            raise
-        finally:
-            if is_outermost:
-                unit.deoptimized_at.discard(place.node)
-        unit.place = before
+    def at(self, place: Place) -> "At":
+        return At(self.unit, place)
 
     def apart(self, variant: Hashable) -> AbstractContextManager[None]:
         """Write code for this same place, whose types are inferred apart from the place's other code."""
@@ -151,7 +156,7 @@ class Context(Builder):
     # Guards and exceptions
 
     def failure(self, reason: Reason, words: int = 0, is_error: bool = False) -> GuardFailure:
-        if self.size > MOST_BLOCKS:
+        if self.size > self.unit.most_blocks:
             raise Unsupported("too much code, once every call is inlined")
         return GuardFailure(reason, self.place, words, is_error)
 

@@ -3,7 +3,9 @@
 No pass writes anything for LLVM, and only the IR of the last one is kept.
 """
 
-from contextlib import suppress
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from ..errors import NotCompiled
@@ -17,11 +19,13 @@ from .ir import Place
 from .marshalling.constants import Constants, LargeTable, TableReading, reading
 from .pauses import NEVER, pauses, pausing
 from .refusals import described, listed
-from .types.base import Type, Unsupported
+from .types.base import Type, Unimplemented, Unsupported
 from .types.known import LONG_LOOPS_TOO, NAMES_VARY
 from .unit import Unit
 
-MOST_PASSES, MOST_LISTINGS = 60, 8
+MOST_PASSES, MOST_BLOCKS = 60, 30_000
+LISTED_BLOCKS = 4000
+"""The work that may go into listing the reasons for a refusal: about a fifth of a second."""
 
 
 class Fixpoint:
@@ -31,6 +35,7 @@ class Fixpoint:
         self.driver, self.examples, self.assumptions = driver, examples, assumptions
         self.faults: list[tuple[Place, str]] = []
         self.cause: Exception | None = None
+        self.blocks_to_list = LISTED_BLOCKS
 
     def first(self) -> Unit:
         """The IR for a new search. The interpreter may go on meanwhile, unless it could change a table."""
@@ -58,7 +63,7 @@ class Fixpoint:
         except NotCompiled as refusal:
             if isinstance(refusal.__cause__, Unsupported | NotCompiled):
                 raise
-        self.faults = []
+        self.faults, self.blocks_to_list = [], LISTED_BLOCKS
         return self.afresh()
 
     def afresh(self) -> Unit:
@@ -73,7 +78,7 @@ class Fixpoint:
         for _ in range(MOST_PASSES):
             if self.faults:
                 self.list_faults(inference)
-            unit = Unit(inference)
+            unit = Unit(inference, MOST_BLOCKS)
             fault = self.translate(unit)
             if certain := effects.refusals(unit):
                 self.faults, self.cause = certain, Unsupported()
@@ -91,7 +96,8 @@ class Fixpoint:
         unit.inference.constants.pause()
         unit.inference.stale, unit.inference.relied_on = False, set()
         try:
-            self.driver(Functions(unit, self.examples))
+            with collector_off():
+                self.driver(Functions(unit, self.examples))
         except AssumptionFailed:
             raise
         except Exception as fault:
@@ -110,24 +116,42 @@ class Fixpoint:
         return None
 
     def note(self, unit: Unit, fault: Exception) -> None:
-        """A fault is a refusal only if types have settled, and if no slower way of translating is left."""
+        """Take a fault for a refusal, unless wider types or a slower way of translating may cure it."""
         inference = unit.inference
-        for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
-            if not inference.stale and last_resort in inference.relied_on:
-                inference.learn(last_resort)
-        if not inference.stale and LEAVES_LABELS_OUT in inference.facts:
-            raise LabelsAreRead(explained(fault))
-        if not inference.stale:
-            self.faults, self.cause = [(unit.place or self.assumptions.root, explained(fault))], fault
+        if not isinstance(fault, Unimplemented):
+            for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
+                if not inference.stale and last_resort in inference.relied_on:
+                    inference.learn(last_resort)
+            if inference.stale:
+                return
+            if LEAVES_LABELS_OUT in inference.facts:
+                raise LabelsAreRead(explained(fault))
+        self.faults, self.cause = [(unit.place or self.assumptions.root, explained(fault))], fault
 
     def list_faults(self, inference: Inference) -> NoReturn:
-        """Translate the code again, going on after each fault, to give the user all the reasons at once."""
-        for _ in range(MOST_LISTINGS):
-            self.translate(unit := Unit(inference, faults=self.faults))
+        """Translate the code again, going on after each fault, to give the user more reasons at once."""
+        while self.blocks_to_list > 0:
+            unit = Unit(inference, self.blocks_to_list, faults=self.faults)
+            try:
+                self.translate(unit)
+            finally:
+                self.blocks_to_list -= max(sum(code.size for code in unit.functions), LISTED_BLOCKS // 8)
             self.faults += effects.refusals(unit)
             if not inference.stale:
                 break
         raise NotCompiled(listed(self.faults)) from self.cause
+
+
+@contextmanager
+def collector_off() -> Iterator[None]:
+    """A pass makes many objects and frees none, so the garbage collector would only slow it down."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def explained(fault: Exception) -> str:

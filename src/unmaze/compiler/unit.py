@@ -22,6 +22,8 @@ class Unit(Module):
     """The module of one search, with the user's functions in it."""
 
     inference: Inference
+    most_blocks: int
+    """The limit on the size of each function."""
     kept: list[object] = field(default_factory=list)
     """The objects that the code points into, which must last as long as it does."""
     meter: "Meter | None" = None

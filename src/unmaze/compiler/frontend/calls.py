@@ -6,7 +6,7 @@ import inspect
 import operator
 import sys
 import typing
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import (
     BuiltinMethodType,
@@ -30,6 +30,7 @@ from ..types.base import (
     Primitive,
     Transient,
     Type,
+    Unimplemented,
     Unsupported,
     Value,
     member,
@@ -191,10 +192,12 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
         return pure.call(code, function, arguments, keywords)
     try:
         return call_implementation(code, function, name, arguments, keywords)
-    except Unsupported:
-        if not code.inference.stale and not any(unfit(code, value) for value in given):
+    except Unsupported as fault:
+        if any(unfit(code, value) for value in given):
+            raise
+        if not code.inference.stale:
             code.inference.learn(is_lacking)
-        raise
+        raise Unsupported(*fault.args) from None  # a later pass calls Python back
 
 
 def call_implementation(
@@ -204,7 +207,7 @@ def call_implementation(
         code.side_effect("a call to print")
         return NONE
     if function not in IMPLEMENTATIONS:
-        raise Unsupported(f"a call to {name}")
+        raise Unimplemented(f"a call to {name}")
     if (cls := getattr(function, "__objclass__", object)) is object:
         return code.call(IMPLEMENTATIONS[function], *arguments, **keywords)
 
@@ -230,17 +233,20 @@ def call_implementation(
 
 
 @functools.cache
-def python_signature(primitive: Primitive) -> inspect.Signature:
-    return inspect.signature(primitive.write)
+def misfit(write: Callable[..., Value], positional: int, *keywords: str) -> str | None:
+    """Why a primitive cannot take so many arguments and these keywords, if it cannot."""
+    try:
+        inspect.signature(write).bind(*range(1 + positional), **dict.fromkeys(keywords))
+    except TypeError as error:
+        return str(error)
+    return None
 
 
 def call_primitive(
     code: Context, primitive: Primitive, arguments: Sequence[Value], keywords: Keywords
 ) -> Value:
-    try:
-        python_signature(primitive).bind(code, *arguments, **keywords)
-    except TypeError as error:
-        raise Unsupported(f"this form of a call ({error})") from None
+    if why := misfit(primitive.write, len(arguments), *keywords):
+        raise Unsupported(f"this form of a call ({why})")
     return primitive.write(code, *arguments, **keywords)
 
 

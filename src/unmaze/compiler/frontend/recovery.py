@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NoReturn, TypeVar
 
 from ...errors import NotCompiled
-from ..context import MOST_BLOCKS, Context
+from ..context import Context
 from ..ir import Word
 from ..refusals import blamed
 from ..types.base import Consumer, Type, Unsupported, Value
@@ -50,15 +50,15 @@ def is_missing(value: Value) -> bool:
 
 def tolerating(code: Context, write: Callable[[], T]) -> T | None:
     """While reasons are being listed, one that this meets is noted, and the result is None."""
-    unit, place = code.unit, code.place
-    if unit.faults is None or blamed(place) is not place:
+    unit = code.unit
+    if unit.faults is None or not (place := code.place).file or blamed(place) is not place:
         return write()
     misses = unit.misses
     try:
         result = write()
     except (Unsupported, NotCompiled, *STUMBLES) as fault:
         reason = str(fault)
-        if code.size > MOST_BLOCKS or reason.startswith("recursion"):
+        if code.size > unit.most_blocks or reason.startswith("recursion"):
             raise
         is_own = (unit.misses == misses or reason.startswith(STANDS_ALONE)) and Missing.name not in reason
         if is_own and not isinstance(fault, STUMBLES) and not code.inference.stale:

@@ -250,9 +250,9 @@ def throw(frame: Frame, node: ast.Raise) -> None:
     code.unit.translated.add(call)
     try:
         expressions.display(frame, tuple, call.args)
-    except Unsupported:
+    except Unsupported as fault:
         code.inference.learn(is_left)
-        raise
+        raise Unsupported(*fault.args) from None  # the next pass leaves it to Python
     code.throw(cls)
 
 

@@ -62,7 +62,9 @@ class Builder(Function):
 
     def address(self, number: int) -> Word:
         """An address outside the module. It is no constant, so the code is the same in every process."""
-        return self.literals.setdefault((number, 0), Word(self, Op.SYMBOL, 64, (), number))
+        if (number, 0) not in self.literals:
+            self.literals[number, 0] = Word(self, Op.SYMBOL, 64, (), number)
+        return self.literals[number, 0]
 
     def fail_unless(self, test: Word, failure: GuardFailure) -> None:
         if test.constant != 1:

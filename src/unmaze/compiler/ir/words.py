@@ -23,9 +23,11 @@ def arithmetic(op: Op, fold: Callable[[int, int], int], neutral: int) -> Callabl
     is_partial = op in (Op.SHL, Op.SHR, Op.DIV)  # a guard keeps bad operands from these
 
     def apply(self: Word, operand: Operand) -> Word:
+        if type(operand) is int and operand == neutral:
+            return self
         other = self.like(operand)
         if other.constant is not None:
-            if other.constant == wrapped(neutral, self.bits):
+            if other.constant == (neutral if self.bits > 1 else neutral & 1):
                 return self
             if self.constant is not None and (not is_partial or 0 < other.constant < self.bits):
                 return self.like(fold(self.constant, other.constant))

@@ -30,7 +30,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Unsupported(Exception):
-    """Something outside the subset. `program` adds the file and line."""
+    """Something outside the subset that compiles. `fixpoint` adds the file and the line."""
+
+
+class Unimplemented(Unsupported):
+    """A call of a function that never compiles, so that there is no need to wait for types to settle."""
 
 
 class Value(NamedTuple):
@@ -398,13 +402,15 @@ def join(a: Type, b: Type) -> Type:
     """The narrowest type that holds values of both."""
     if a == b:
         return a
-    from .unions import Union
-
     families: dict[object, Type] = {}
     for typ in (*a.members, *b.members):
         other = families.get(typ.family, typ)
         families[typ.family] = typ if other == typ else other.join(typ)
-    return families.popitem()[1] if len(families) == 1 else Union.of(families.values())
+    if len(families) == 1:
+        return families.popitem()[1]
+    from .unions import Union
+
+    return Union.of(families.values())
 
 
 def join_all(types: Iterable[Type]) -> Type:

@@ -106,12 +106,13 @@ NONE, NOT_IMPLEMENTED = known(None), known(NotImplemented)
 
 def concrete(code: Context, value: Value) -> Value:
     """The value in words. The items of a short tuple stay known."""
-    from .tuples import is_record, record
-
-    if (constant := value.constant) is UNKNOWN:
+    if (constant := value.type.constant) is UNKNOWN:
         return value
-    if is_record(constant):
-        return record(map(known, constant), type(constant))
+    if isinstance(constant, tuple):
+        from .tuples import is_record, record
+
+        if is_record(constant):
+            return record(map(known, constant), type(constant))
     return laid_out(code, constant, code.constants.type_of(constant))
 
 
