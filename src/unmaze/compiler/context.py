@@ -57,6 +57,8 @@ class Context(Builder):
         self.handlers: tuple[Handler, ...] = ()
         """The `except` clauses in force, the innermost first."""
         self.trial: Trial | None = None
+        self.loop_around: Place | None = None
+        """The innermost loop over a set that the calls of this function are in."""
         self.last_sealed: Any = None
         self.spelt: dict[Word, Value] = {}
         """For the first word of an encoded text, or of its MD5 hash: that text."""

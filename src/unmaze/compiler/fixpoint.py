@@ -75,34 +75,41 @@ class Fixpoint:
                 failure.amend(self.assumptions)
 
     def settle(self, inference: Inference) -> Unit:
+        """Make inference passes until one is not stale, and has passed the analyses."""
         for _ in range(MOST_PASSES):
             if self.faults:
                 self.list_faults(inference)
             unit = Unit(inference, MOST_BLOCKS)
             fault = self.translate(unit)
-            if certain := effects.refusals(unit):
-                self.faults, self.cause = certain, Unsupported()
-                continue
-            if not fault and not inference.stale:
+            if not (fault or self.faults or inference.stale):
                 fault = self.analyze(unit)
-            if fault:
+            if self.faults:
+                self.cause = Unsupported()
+            elif fault:
                 self.note(unit, fault)
             elif not inference.stale and all(len(pool.values) == n for pool, n in unit.tabulated.items()):
                 return unit
         raise NotCompiled(described(self.assumptions.root, "values whose types keep changing"))
 
     def translate(self, unit: Unit) -> Exception | None:
-        """Make one inference pass, and give the fault that has ended it, if any."""
-        unit.inference.constants.pause()
-        unit.inference.stale, unit.inference.relied_on = False, set()
-        try:
-            with collector_off():
+        """Make one inference pass, and note its side effects. Give the fault that has ended it, if any."""
+        inference, fault = unit.inference, None
+        inference.constants.pause()
+        inference.stale, inference.relied_on = False, set()
+        with collector_off():
+            try:
                 self.driver(Functions(unit, self.examples))
-        except AssumptionFailed:
-            raise
-        except Exception as fault:
-            return fault
-        return None
+            except AssumptionFailed:
+                unit.discard()
+                raise
+            except Exception as error:
+                fault = error
+            self.faults += effects.refusals(unit)
+            if unit.faults is not None:
+                self.blocks_to_list -= max(unit.size, LISTED_BLOCKS // 8)
+            if fault or self.faults or inference.stale:
+                unit.discard()
+        return fault
 
     def analyze(self, unit: Unit) -> Exception | None:
         try:
@@ -131,12 +138,7 @@ class Fixpoint:
     def list_faults(self, inference: Inference) -> NoReturn:
         """Translate the code again, going on after each fault, to give the user more reasons at once."""
         while self.blocks_to_list > 0:
-            unit = Unit(inference, self.blocks_to_list, faults=self.faults)
-            try:
-                self.translate(unit)
-            finally:
-                self.blocks_to_list -= max(sum(code.size for code in unit.functions), LISTED_BLOCKS // 8)
-            self.faults += effects.refusals(unit)
+            self.translate(Unit(inference, self.blocks_to_list, faults=self.faults))
             if not inference.stale:
                 break
         raise NotCompiled(listed(self.faults)) from self.cause

@@ -1,6 +1,7 @@
 """A compilation unit: the IR that one inference pass writes, and what the front end notes beside it."""
 
 import ast
+from collections import defaultdict
 from dataclasses import dataclass, field
 from traceback import walk_stack
 from types import FunctionType
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
     from .analysis.reachable import Reachable
     from .backend.meter import Meter
     from .frontend.earlier_results import Use
+
+
+LARGE_UNIT, LARGE_PIECE = 2500, 24
+"""In blocks. LLVM takes about two seconds for such a unit, and a call costs little beside such a piece."""
+IS_LARGE = "the unit is large"
 
 
 @dataclass
@@ -38,9 +44,13 @@ class Unit(Module):
     # Calls
 
     routines: dict[Place, str] = field(default_factory=dict)
-    """The name of the function that has been written for each call that is not inlined."""
-    real_calls: int = 0
-    """The number of such calls so far."""
+    """The names of the user's functions that are not inlined, by their entries."""
+    call_sites: dict[Place, set[Place]] = field(default_factory=lambda: defaultdict(set))
+    """The calls of each routine, by its entry."""
+    recursive_calls: int = 0
+    """The number of calls so far that lead to recursion."""
+    inlined_sizes: dict[Definition, int] = field(default_factory=dict)
+    """The size of each of the user's functions, where it was last inlined."""
     direct_calls: set[Place] = field(default_factory=set)
     """The calls that Python makes without going through C, which counts towards its recursion limit too."""
     stack_depth: int = field(default_factory=lambda: sum(1 for _ in walk_stack(None)))
@@ -68,3 +78,22 @@ class Unit(Module):
     faults: list[tuple[Place, str]] | None = None
     misses: int = 0
     """The number of operands so far that have no value, because they were refused."""
+
+    @property
+    def size(self) -> int:
+        return sum(function.size for function in self.functions)
+
+    def is_too_much(self, blocks: int) -> bool:
+        """Whether a piece of code of this size should not be written a second time."""
+        if blocks >= LARGE_PIECE and IS_LARGE not in self.inference.facts and self.size > LARGE_UNIT:
+            self.inference.facts.add(IS_LARGE)
+        return blocks >= LARGE_PIECE and IS_LARGE in self.inference.facts
+
+    def calls_around(self, place: Place) -> set[Place]:
+        """The place itself, and every call that may be under way when control is there."""
+        found, waiting = set[Place](), [place]
+        for inner in waiting:
+            new = {*inner.outwards()} - found
+            found |= new
+            waiting += (site for outer in new for site in self.call_sites.get(outer, ()))
+        return found

@@ -50,4 +50,4 @@ def are_possible_within(unit: Unit, calls: Collection[Place]) -> bool:
     """Whether one of these calls may have a side effect."""
     places = [failure.place for failure in unit.failures() if failure.reason is Reason.EFFECT]
     places += (dead_end.caller for dead_end in unit.dead_ends if dead_end.caller)
-    return any(outer in calls for place in places for outer in place.outwards())
+    return any(not unit.calls_around(place).isdisjoint(calls) for place in places)

@@ -87,7 +87,7 @@ def may_see_order(unit: Unit) -> bool:
 def require_harmless(unit: Unit) -> None:
     """Refuse side effects after a dead end: the interpreter may have run them before the search restarts."""
     for dead_end in unit.dead_ends:
-        callers = {place.node for place in dead_end.outwards()}
+        callers = {place.node for place in unit.calls_around(dead_end)}
         for entry, checker, node in skipped_parts(unit):
             may_follow = entry.node in callers or scope_of(checker.whole).is_generator
             if may_follow and (fault := checker.fault(node)):

@@ -98,11 +98,11 @@ def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent
     name = function, *((place, value.constant is UNKNOWN or value.type) for place, value in given.items())
     if inference.holds((name, LOOPS)):
         return remembered(code, name, varying, lambda: shared(code, compute), may_forget=True)
-    calls, loops = unit.real_calls, code.long_loops
+    calls, loops = unit.recursive_calls, code.long_loops
     try:
         result = shared(code, compute)
     finally:
-        if unit.real_calls > calls:
+        if unit.recursive_calls > calls:
             inference.learn((function, RECURSES))
     if code.long_loops > loops and result.constant is UNKNOWN and can_be_kept(code, varying, result):
         inference.learn((name, LOOPS))

@@ -42,7 +42,7 @@ from ..types.known import NONE, concrete, known
 from ..types.objects import Object
 from ..types.tuples import is_named_tuple, record
 from ..types.unions import cases, merging
-from . import labels, orders, pure, recursion, statements
+from . import inlining, labels, orders, pure, routines, statements
 from .annotations import class_behind
 from .caching import call_cached
 from .callbacks import unfit
@@ -123,9 +123,8 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
         cls, *items = Signature.of(function).bind(code, arguments, keywords).values()
         return code.call(tuple.__new__, cls, record(items))
     if isinstance(function, FunctionType) and not is_standard(function):
-        return inline(
-            code, Closure(definition(function), Signature.of(function), function), arguments, keywords
-        )
+        node = code.inference.once((function, "definition"), lambda: definition(function))
+        return inline(code, Closure(node, Signature.of(function), function), arguments, keywords)
     if is_named_tuple(function) and is_made_plainly(function):
         return record(
             [*Signature.of(function.__new__).bind(code, [NONE, *arguments], keywords).values()][1:], function
@@ -255,28 +254,40 @@ def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords:
     file = None if (function.__module__ or "").startswith(OUR_MODULES) else function.__code__.co_filename
     variant = None if file else tuple(argument.cls for argument in arguments)
     entry = code.place.within(node, file, variant)
-    is_real = code.inference.holds((node, RECURSES))
-    if not is_real and depth_of(entry, node) > MOST_NESTED * (1 if file else 3):
-        if file:
-            code.inference.learn((node, RECURSES))
-        raise Unsupported(f"recursion: {getattr(node, 'name', 'a lambda')} calls itself")
+    is_recursive = code.inference.holds((node, RECURSES))
+    if not is_recursive and depth_of(entry, node) > MOST_NESTED * (1 if file else 3):
+        found_recursion(code, node, can_be_routine=bool(file))
     scope = scope_of(node, not code.inference.holds((node, "has a lazy generator expression")))
     values = callee.signature.bind(code, arguments, keywords, is_stand_in=file is None)
     if (others := callee.signature.other_keywords) and not scope.only_forwards(others):
         values[others] = values[others].type.as_dict(code)  # type: ignore[attr-defined]
 
     def run(consumer: Consumer | None = None) -> Value:
-        if not is_real:
-            write = functools.partial(write_out, code, callee, entry, scope, values, consumer)
-            is_alone = file and not consumer and not callee.parent
-            return orders.call(code, entry, values.values(), write) if is_alone else write()
-        with code.at(entry.caller or entry):
-            result = recursion.call(code, callee, entry, scope, values)
-        if consumer:
-            result.each(code, consumer)
-        return result
+        if is_recursive:
+            with code.at(entry.caller or entry):
+                result = routines.call(code, callee, entry, scope, values, is_recursive=True)
+            if consumer:
+                result.each(code, consumer)
+            return result
+        write = functools.partial(write_out, code, callee, entry, scope, values, consumer)
+        if not file or consumer or callee.parent:
+            return write()
+        if inlining.is_outlined(code, node, values.values()):
+            return routines.call(code, callee, entry, scope, values, is_recursive=False)
+        size = code.size
+        try:
+            return orders.call(code, entry, values.values(), write)
+        finally:
+            code.unit.inlined_sizes[node] = code.size - size
 
     return iterator(code, run, (node, variant)) if scope.is_generator else run()
+
+
+def found_recursion(code: Context, node: Definition, can_be_routine: bool = True) -> NoReturn:
+    """End this inference pass, so that the next can make a routine of the function."""
+    if can_be_routine:
+        code.inference.learn((node, RECURSES))
+    raise Unsupported(f"recursion: {getattr(node, 'name', 'a lambda')} calls itself")
 
 
 def write_out(

@@ -23,10 +23,10 @@ def call(code: Context, entry: Place, arguments: Iterable[Value], write: Callabl
     """A call that can reach nothing but its arguments and the globals. It offers to be its loops' trial."""
     if any(isinstance(typ, Transient) for value in arguments for typ in value.type.within):
         return write()
-    loops, real_calls = len(code.unordered_loops), code.unit.real_calls
+    loops, recursive_calls = len(code.unordered_loops), code.unit.recursive_calls
     is_trial = entry in code.inference.assumptions.trials.values()
     result = in_every_order(code, write) if is_trial else write()
-    if code.unit.real_calls > real_calls:
+    if code.unit.recursive_calls > recursive_calls:
         if is_trial:
             raise Unsupported(f"recursion, and a loop over a set, {ADVICE}")
     elif code.unordered_loops[loops:] and is_comparable(result.type.general(code.constants)):

@@ -285,6 +285,7 @@ def assigned_name(node: ast.AST) -> str | None:
     return None
 
 
+@lru_cache(4096)
 def names_in(node: ast.AST) -> frozenset[str]:
     return frozenset(part.id for part in ast.walk(node) if isinstance(part, ast.Name))
 

@@ -124,6 +124,13 @@ class Module:
     has_coroutines: bool = False
     """Whether a word is used where only the order of events, and not the flow graph, says that it is set."""
 
+    def discard(self) -> None:
+        """Free the instructions at once. They are in cycles, which only the garbage collector would find."""
+        for function in self.functions:
+            for block in function.blocks:
+                block.instructions, block.terminator, block.successors = [], None, []
+            function.blocks, function.variables = [], []
+
     def failures(self) -> list[GuardFailure]:
         """The ways in which its instructions can fail. The nth of them has the status `~n`."""
         blocks = (block for function in self.functions for block in function.blocks)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from itertools import chain
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, TypeAlias, TypeVar
 
@@ -111,7 +112,7 @@ class Type:
     @cached_property
     def within(self) -> tuple[Type, ...]:
         """The type itself, and all that it is made of."""
-        return (self, *(inner for part in self.parts for inner in part.within))
+        return (self, *chain.from_iterable(part.within for part in self.parts))
 
     @cached_property
     def depth(self) -> int:
@@ -151,7 +152,12 @@ class Type:
 
     def general(self, constants: Constants) -> Type:
         """The type that holds such a value in words, with nothing `Known`."""
-        return self.made_of(part.general(constants) for part in self.parts) if self.parts else self
+        if not self.parts or "is_general" in vars(self):
+            return self
+        if (general := self.made_of(part.general(constants) for part in self.parts)) != self:
+            return general
+        vars(self)["is_general"] = True
+        return self
 
     @cached_property
     def layout(self) -> Type:
@@ -399,13 +405,22 @@ NOTHING: Type = Nothing()
 
 
 def join(a: Type, b: Type) -> Type:
-    """The narrowest type that holds values of both."""
-    if a == b:
+    """The narrowest type that holds values of both. Deep types are joined often, so they keep the results."""
+    if a is b or b is NOTHING:
         return a
+    if a.depth < 3:
+        return a if a == b else new_join(a, b)
+    joins: dict[int, tuple[Type, Type]] = vars(a).setdefault("joins", {})
+    if id(b) not in joins:
+        joins[id(b)] = b, a if a == b or (joined := new_join(a, b)) == a else joined  # holding b keeps its id
+    return joins[id(b)][1]
+
+
+def new_join(a: Type, b: Type) -> Type:
     families: dict[object, Type] = {}
     for typ in (*a.members, *b.members):
         other = families.get(typ.family, typ)
-        families[typ.family] = typ if other == typ else other.join(typ)
+        families[typ.family] = other if other == typ else other.join(typ)
     if len(families) == 1:
         return families.popitem()[1]
     from .unions import Union

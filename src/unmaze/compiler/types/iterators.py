@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 from ..context import Context, Handler
 from ..ir import Block, Unreachable, Variable, Word
 from ..set_loops import ADVICE
-from .base import Consumer, Transient, Unsupported, Value, primitive, split
-from .known import concrete, known
+from .base import Consumer, Transient, Type, Unsupported, Value, primitive, split
+from .known import ATOMS, concrete, known
 from .sequences import Indexed
 from .tuples import Record, as_array, record
 from .unions import convert
@@ -19,6 +19,10 @@ from .unions import convert
 FINISHED = 1
 Loop: TypeAlias = Callable[[Callable[[Any], object]], None]
 """A function that writes a loop, given the function that writes its body for one item."""
+
+
+def is_plain_data(typ: Type) -> bool:
+    return all(inner.can_be_stored or type(inner.constant) in ATOMS for inner in typ.within)
 
 
 class AnIterator:
@@ -50,14 +54,23 @@ class Iterator(Transient):
             with code.loop() as end:
                 consume(self.pull(code, end))
             return
-        self.is_pushed, handlers = True, code.handlers
+        self.is_pushed, handlers, sizes = True, code.handlers, list[int]()
+        can_be_pulled = code.here.unordered == self.unordered and not any(block for _, block in handlers)
 
         def hand_over(item: Value) -> None:
+            nonlocal can_be_pulled
+            can_be_pulled &= code.here.unordered == self.unordered and is_plain_data(item.type)
+            size = code.size
             with code.handling(handlers):
-                consume(item)
+                try:
+                    consume(item)
+                finally:
+                    sizes.append(code.size - size)
 
         with code.handling((Handler(StopIteration, None), *handlers)):  # a StopIteration within deoptimizes
             self.run(hand_over)
+        if can_be_pulled and code.unit.is_too_much(sum(sizes[1:]) // 4):
+            code.inference.learn(self.is_shared)  # the consumer's code is then written only once
 
     def require_same_loop(self, code: Context) -> None:
         if code.here.unordered != self.unordered:

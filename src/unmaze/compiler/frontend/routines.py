@@ -1,4 +1,4 @@
-"""Recursion. A function that calls itself cannot be inlined, so it becomes a *routine*: a function of LLVM's.
+"""Calls that are not inlined. A function that recurses, or is too large to repeat, becomes a *routine*.
 
 All that passes between the two goes through a block on the caller's stack:
 
@@ -11,10 +11,11 @@ Nothing else runs meanwhile, so copying variables in and out is the same as shar
 import ast
 import ctypes
 import sys
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 
 from ..context import Context
@@ -25,7 +26,7 @@ from ..types.mutable import may_change
 from ..types.spans import collect_in_any_order
 from ..types.tuples import array
 from ..types.unions import convert
-from . import calls
+from . import calls, inlining, orders
 from .frames import HOLDS_TRANSIENTS, Frame
 from .scopes import Comprehension, Local, Scope, names_in, scope_of
 
@@ -34,6 +35,7 @@ MOST_STACK = 1 << 19
 MOST_OPEN = 4
 """Routines for one function, each within the last, that differ in the inner functions that they are given."""
 CALL_FUEL = 4
+VARIES, IS_CONSTANT, LEADS_TO_RECURSION = "varies", "has been a constant", "leads to recursion"
 
 
 class Link(ctypes.Structure):
@@ -127,11 +129,14 @@ class Copy:
 
 
 class Routine(Context):
-    def __init__(self, caller: Context, entry: Place) -> None:
+    """A user's function that is not inlined."""
+
+    def __init__(self, caller: Context, entry: Place, is_recursive: bool) -> None:
         super().__init__(caller.unit, f"routine{len(caller.module.functions)}", Link)
-        self.entry = entry
+        self.entry, self.is_recursive, self.is_exported = entry, is_recursive, False
         self.open: list[Place] = [*(caller.open if isinstance(caller, Routine) else ()), entry]
-        """The routines that are being written."""
+        """The entries of the routines that are being written."""
+        self.loop_around = caller.here.unordered[-1].place if caller.here.unordered else caller.loop_around
         self.owner.value, self.fuel.value = self.register("owner").load(), self.register("fuel").load()
         self.floor = self.register("floor").load()
 
@@ -147,12 +152,17 @@ class Routine(Context):
             def body(consumer: Consumer | None = None) -> Value:
                 return calls.write_out(self, copy.callee, self.entry, scope, copy.values, consumer)
 
-            result = array(*collect_in_any_order(self, body, "yielded")) if scope.is_generator else body()
-            if any(isinstance(inner, Transient) for inner in result.type.within):
+            if scope.is_generator:
+                result = array(*collect_in_any_order(self, body, "yielded"))
+            else:
+                result = (
+                    body() if self.is_recursive else orders.call(self, self.entry, copy.values.values(), body)
+                )
+            if not inlining.can_be_passed(result.type):
+                self.inference.learn((callee.node, inlining.MUST_BE_INLINED))
                 result.type.refuse("a recursive function that gives {}")
-            result = convert(self, result, self.inference.widen((self.entry, "result"), result.type))
             slots = slots_of(self.register("arena"))
-            put(result, slots)
+            put(passed(self, (self.entry, "result"), result), slots)
             copy.carry(slots, of_copy=True, is_leaving=True)
             self.register("arena").store(self.top.value)
             self.register("fuel").store(self.fuel.value)
@@ -160,27 +170,42 @@ class Routine(Context):
 
 
 def call(
-    code: Context, callee: "calls.Closure", site: Place, scope: Scope, values: dict[str, Value]
+    code: Context,
+    callee: "calls.Closure",
+    site: Place,
+    scope: Scope,
+    values: dict[str, Value],
+    is_recursive: bool,
 ) -> Value:
     """A generator is run to its end, and gives a tuple. So it may reach nothing that could tell."""
     given: list[Value] = []
     copy = Copy(code, callee, values, lambda value: given.append(value) or value)  # type: ignore[func-returns-value]
-    entry = entry_for(code, site, tuple(copy.shape))
+    entry = (
+        entry_for(code, site, tuple(copy.shape)) if is_recursive else inlining.shared_entry(code, site, given)
+    )
+    if not is_recursive and isinstance(code, Routine) and entry in code.open:
+        calls.found_recursion(code, callee.node)
     given = [passed(code, (entry, at), value) for at, value in enumerate(given)]
+    code.unit.call_sites[entry].add(code.place)
     if entry not in code.unit.routines:
-        routine = Routine(code, entry)
+        routine, recursive_calls = Routine(code, entry, is_recursive), code.unit.recursive_calls
         code.unit.routines[entry] = routine.name
         with suppress(Unreachable):
             routine.run(callee, scope, values, [value.type for value in given])
-    code.unit.real_calls += 1
-    typ = code.inference.recall((entry, "result"))
+        if code.unit.recursive_calls > recursive_calls:
+            code.inference.learn((entry, LEADS_TO_RECURSION))
+    code.unit.recursive_calls += is_recursive or code.inference.holds((entry, LEADS_TO_RECURSION))
+    code.long_loops += 1
+    typ = type_passed(code, (entry, "result"))
     types = [value.type for value in given] + ([typ] if typ else [])
     if scope.is_generator and (copy.variables or any(may_change(code, typ) for typ in types)):
         raise Unsupported("a recursive generator that is given, captures or yields something that changes")
     variables = [code.inference.recall(frame.name_of(v)) for frame, _, v in copy.variables.values()]
-    reached = [inner for whole in [*types, *variables] if whole for inner in whole.within]
     for loop in (loops := code.here.unordered):
-        loop.passed.update(*(getattr(inner, "origins", ()) for inner in reached))
+        if is_recursive:
+            loop.passed |= inlining.origins_in(filter(None, [*types, *variables]))
+        else:  # it is given nothing that the iterations share
+            loop.origins |= inlining.origins_in(types)
     block = code.on_stack(len(Link._fields_) + sum(typ.size + 1 for typ in [*types, *variables] if typ))
 
     is_inner = isinstance(code, Routine)
@@ -220,28 +245,43 @@ def entry_for(code: Context, site: Place, shape: Hashable) -> Place:
     return outside.within(site.node, site.file, shape)
 
 
-def passed(code: Context, parameter: Hashable, value: Value) -> Value:
-    """What is the same known thing in every call stays known."""
+def passed(code: Context, name: Hashable, value: Value) -> Value:
+    """An argument or a result, in the type for all calls. What is always the same constant stays one."""
     inference = code.inference
-    if value.constant is UNKNOWN or inference.once(parameter, lambda: value.type) != value.type:
-        inference.learn((parameter, "varies"))
-    if not inference.holds((parameter, "varies")):
+    if value.constant is UNKNOWN or inference.once(name, lambda: value.type) != value.type:
+        inference.learn((name, VARIES))
+    if not inference.holds((name, VARIES)):
+        inference.learn((name, IS_CONSTANT))
         return value
-    return convert(code, value, inference.widen(parameter, value.type))
+    return convert(code, value, inference.widen(name, value.type))
+
+
+def type_passed(code: Context, name: Hashable) -> Type | None:
+    """The type of all that has been `passed` under this name so far, if anything has."""
+    if code.inference.holds((name, VARIES)):
+        return code.inference.recall(name)
+    return code.inference.memo[name] if code.inference.holds((name, IS_CONSTANT)) else None
 
 
 def frames_open(code: Context) -> int:
     """No fewer than Python would have, since the routine began. A comprehension and what reads it are two."""
     frames, place = 0, code.place
     while entry := place.caller:
-        around = (node for node in ast.walk(entry.node) if isinstance(node, Comprehension) and entry.file)
         if isinstance(entry.node, ast.FunctionDef | ast.Lambda) and entry.node is not place.node:
             frames += frames_of_call(code, entry)
-        frames += 2 * sum(place.node in ast.walk(node) for node in around)
+        frames += 2 * comprehensions_around(entry.node)[place.node] if entry.file else 0
         if isinstance(code, Routine) and entry is code.entry:
             break
         place = entry
     return max(frames, 1)
+
+
+@lru_cache(1024)
+def comprehensions_around(whole: ast.AST) -> Counter[ast.AST]:
+    """For each part of some syntax, the number of comprehensions that it is in."""
+    return Counter(
+        part for node in ast.walk(whole) if isinstance(node, Comprehension) for part in ast.walk(node)
+    )
 
 
 def frames_of_call(code: Context, entry: Place) -> int:

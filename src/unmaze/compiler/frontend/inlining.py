@@ -1,0 +1,58 @@
+"""When a call is not inlined, although it could be.
+
+Inlined code is the quickest, but helpers that call helpers multiply it. So once a unit has grown large, a
+large function that is called again becomes a routine. Calls with arguments of the same classes share it.
+"""
+
+from collections.abc import Hashable, Iterable
+
+from ..context import Context
+from ..ir import Place
+from ..types.base import UNKNOWN, Type, Value
+from ..types.mutable import GIVEN
+from .source import Definition
+
+IS_OUTLINED, MUST_BE_INLINED = "is a routine wherever it can be", "must be inlined"
+
+
+def is_outlined(code: Context, node: Definition, arguments: Iterable[Value]) -> bool:
+    """Whether this call of a user's function, which captures no variables, is to go to a shared routine."""
+    inference = code.inference
+    if code.unit.is_too_much(code.unit.inlined_sizes.get(node, 0)):
+        inference.learn((node, IS_OUTLINED))
+    if not inference.holds((node, IS_OUTLINED)) or inference.holds((node, MUST_BE_INLINED)):
+        return False
+    # A routine would not know of these.
+    if (
+        code.trial
+        or code.is_in_label
+        or any(handler.catches is not StopIteration for handler in code.handlers)
+    ):
+        return False
+    types = [value.type for value in arguments if value.constant is UNKNOWN]
+    origins = origins_in(types)
+    return all(map(can_be_passed, types)) and all(origins <= loop.origins for loop in code.here.unordered)
+
+
+def can_be_passed(typ: Type) -> bool:
+    """Whether nothing is lost if a value goes through memory."""
+    return all(inner.can_be_stored or inner.constant is not UNKNOWN for inner in typ.within)
+
+
+def origins_in(types: Iterable[Type]) -> set[Hashable]:
+    """The places in the search that may have made parts of values of these types."""
+    return {origin for typ in types for inner in typ.within for origin in getattr(inner, "origins", ())} - {
+        GIVEN
+    }
+
+
+def shared_entry(code: Context, site: Place, arguments: Iterable[Value]) -> Place:
+    """The entry of the routine that a call shares. Each loop over a set has its own, for its own origins."""
+
+    def shape(value: Value) -> Hashable:
+        if value.constant is not UNKNOWN and value.cls not in (int, bool, float):
+            return value.type
+        return value.cls, value.type.is_shuffled
+
+    loop = code.here.unordered[-1].place if code.here.unordered else code.loop_around
+    return code.inference.assumptions.root.within(site.node, site.file, (loop, *map(shape, arguments)))
