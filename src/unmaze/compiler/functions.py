@@ -97,7 +97,7 @@ class Functions:
         yielded.guard_arrays()
 
     def kept(self, code: Context, name: str, value: Value) -> Value:
-        """The value in the type that the program has for all of that name."""
+        """The value, converted to the one type that the program has for all values of that name."""
         value = with_ancestors_sealed(code, value)
         for inner in value.type.within if name in ("state", "key") else ():
             if not isinstance(inner, Set):

@@ -14,7 +14,7 @@ from llvmlite import binding
 
 LLVM_LOCK = threading.Lock()
 COROUTINES = "; It has coroutines.\n"
-"""A first line, which says that words must go through memory before the text is valid."""
+"""The first line of a module in which words must go through memory before LLVM takes its text for valid."""
 
 
 def checksum(data: bytes) -> bytes:
@@ -50,7 +50,7 @@ def machine_code(text: str, is_optimized: bool = True) -> bytes:
 
 
 def run_passes(parsed: Any, machine: Any, manager: Any = None) -> None:
-    """These passes, or else the usual ones."""
+    """Run the manager's passes on a module, or else LLVM's usual ones."""
     with binding.create_pipeline_tuning_options(speed_level=2) as tuning:
         tuning.loop_vectorization = False  # states are short
         with binding.create_pass_builder(machine, tuning) as builder:

@@ -1,1 +1,1 @@
-"""From a syntax tree to operations on values. Every call and every generator is inlined."""
+"""The front end, which translates syntax trees to IR. It evaluates what is constant, and inlines calls."""

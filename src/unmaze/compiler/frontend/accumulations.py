@@ -1,4 +1,4 @@
-"""Statements that fold a value into a variable or an item, in a way that commutes: a loop over a set may.
+"""Reductions: statements that fold a value into a variable or an item, in a way that may commute.
 
 total += cost        mask = mask | bit        best = min(best, cost)        if cost < best: best = cost
 """
@@ -23,7 +23,7 @@ EXTREMES = {ast.Lt: min, ast.LtE: min, ast.Gt: max, ast.GtE: max}
 
 
 def how(code: Context, operation: Hashable, old: Value, term: Value, new: Value) -> Hashable:
-    """A name for the changes that this one commutes with, or None."""
+    """A name that all updates which commute with this one share, or None if it does not commute."""
     types = [value.type.general(code.constants) for value in (old, term, new)]
     if operation in (min, max):
         is_number = types[1].cls is int and all(typ.cls in (int, float) for typ in types[0].members)
@@ -47,7 +47,7 @@ def fold(
     term: ast.expr,
     combine: Callable[[Value, Value], Value],
 ) -> None:
-    """`source` is where the variable is read."""
+    """Write `target = combine(target, term)` as an update. `source` is the syntax that reads the variable."""
     code, update = frame.code, Update()
     with code.updating(update):
         old = frame.look_up(target.id, source)
@@ -79,7 +79,7 @@ def is_name(node: ast.AST, name: str) -> bool:
 
 
 def folded_in(frame: Frame, node: ast.stmt) -> bool:
-    """Write the statement if it has one of those shapes, and say whether it had."""
+    """Write the statement if it is a reduction, and say whether it was."""
     code = frame.code
     match node:
         case ast.Assign([ast.Name(name) as target], ast.BinOp(old, op, term) as whole) if is_name(old, name):

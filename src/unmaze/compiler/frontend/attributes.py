@@ -67,13 +67,13 @@ def attribute(code: Context, owner: Value, name: str) -> Value:
 
 
 def attribute_or(code: Context, owner: Value, name: str, then: Then, otherwise: Then) -> Value:
-    """`then` takes the attribute, and `otherwise` an owner that lacks it."""
+    """Read an attribute that may be missing. `then` takes its value, and `otherwise` an owner without it."""
     with code.handling((Handler(AttributeError, None), *code.handlers)):  # as from within a property
         return cases(code, owner, lambda case: either(code, case, name, then, otherwise, True))
 
 
 def either(code: Context, owner: Value, name: str, then: Then, otherwise: Then, may_lack: bool) -> Value:
-    """Unless an object is expected to lack the attribute at times, that is left to Python."""
+    """As `attribute_or`, for one class. Unless `may_lack` is set, a missing attribute deoptimizes."""
 
     def result(found: Value | None) -> Value:
         return then(found) if found else otherwise(owner)
@@ -111,7 +111,7 @@ def assign(code: Context, owner: Value, name: str, value: Value) -> None:
 
 
 def assign_plainly(code: Context, owner: Value, name: str, value: Value) -> None:
-    """`object.__setattr__`."""
+    """Write an assignment as `object.__setattr__` makes it."""
     if owner.cls is NoneType:
         code.fail()
     if not isinstance(owner.type, Instance):
@@ -128,7 +128,7 @@ def assign_plainly(code: Context, owner: Value, name: str, value: Value) -> None
 
 
 def find(code: Context, owner: Value, name: str) -> Value | None:
-    """None if it is sure that there is no such attribute."""
+    """The value of an attribute, or None if the owner is sure to have none of that name."""
     thing, cls = owner.constant, owner.cls
     if isinstance(owner.type, Transient) or cls is None:
         owner.type.refuse(f"the attribute {name} of {{}}")
@@ -162,7 +162,7 @@ def own_field(code: Context, owner: Value, name: str) -> Value | None:
 
 
 def described(code: Context, owner: Value, name: str, descriptor: Any) -> Value:
-    """An attribute that the class has the last word on."""
+    """The value of an attribute that a data descriptor of the class provides, such as a property."""
     if type(descriptor) is property and descriptor.fget:
         return code.call(descriptor.fget, owner)
     if type(descriptor) is enum.property and descriptor in (
@@ -191,7 +191,7 @@ def described(code: Context, owner: Value, name: str, descriptor: Any) -> Value:
 
 
 def bound(owner: Value, name: str, inherited: Any) -> Value:
-    """What an instance makes of an attribute of its class."""
+    """An attribute of a class, as an instance sees it. A function becomes a bound method."""
     if isinstance(inherited, METHODS):
         return Value(Bound(known(inherited), [owner]))
     return from_class(owner.cls, name, inherited)

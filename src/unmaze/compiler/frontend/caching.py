@@ -66,14 +66,14 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
 
 
 def as_key(code: Context, argument: Value) -> Value:
-    """An argument stands for all that equal it: it may not change, and a set in it has no known order."""
+    """An argument as a cache's key. It may not change, and a set in it has no known order."""
     typ = argument.type.general(code.constants)
     has_order = any(inner.cls is frozenset and not inner.is_shuffled for inner in typ.within)
     return convert(code, argument, typ.given()) if has_order or is_owned(typ) else argument
 
 
 def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent: set[Any]) -> Value:
-    """Its results are kept if there is recursion within, or if they take a while.
+    """Call a cached function. Its results are kept only if it recurses, or if they take a while.
 
     `lent` has the classes of the objects among its arguments that the caller has made.
     """
@@ -120,7 +120,7 @@ def require_hashable(code: Context, value: Value) -> None:
 
 
 def shared(code: Context, compute: Callable[[], Value]) -> Value:
-    """A result that all callers get, and so none may change."""
+    """Compute a result that all callers share, and that none of them may change."""
     gives_containers = code.place, "gives containers that callers share"
     with code.owning_apart() if code.inference.holds(gives_containers) else nullcontext():
         result = compute()
@@ -134,7 +134,7 @@ def shared(code: Context, compute: Callable[[], Value]) -> Value:
 
 
 def is_told_apart(code: Context, typ: Type) -> bool:
-    """Whether it is an object that equals only itself, and that is compared or is part of a state."""
+    """Whether the type is of objects that equal only themselves, and are compared or are part of a state."""
     if not isinstance(typ, Instance) or not typ.is_equal_only_to_itself:
         return False
     state = code.inference.recall("state") or NOTHING
@@ -144,7 +144,7 @@ def is_told_apart(code: Context, typ: Type) -> bool:
 
 
 def cached_attribute(code: Context, owner: Value, name: str, descriptor: cached_property[Any]) -> Value:
-    """An object that may still change keeps the value. For any other, it is the same each time."""
+    """Read a `cached_property`. An object that may still change keeps the value, and others recompute it."""
     typ, compute = owner.type, partial(code.call, descriptor.func, owner)
     if descriptor.attrname != name or member(owner.cls, "__dict__") is UNKNOWN:
         code.deoptimize()

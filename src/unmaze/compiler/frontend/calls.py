@@ -1,4 +1,4 @@
-"""Calls. Unless it recurses, a function is inlined: its body is written out with the caller's values."""
+"""Calls. Most functions are inlined: the body is written out with the caller's values."""
 
 import ast
 import functools
@@ -90,7 +90,7 @@ class Closure(Transient):
 
     @property
     def is_self_contained(self) -> bool:
-        """Whether it uses no local name of the functions around it."""
+        """Whether the function uses no local name of the functions around it."""
         names = names_in(self.node)
         is_capturing = self.parent and self.parent.has_any(names)
         return not is_capturing and not names.intersection(self.function.__code__.co_freevars)

@@ -1,4 +1,4 @@
-"""Inner functions that are kept in a container. The words of one are its defaults and what it captures.
+"""Inner functions that are kept in a container. Their words hold their defaults and what they capture.
 
 A copy of a variable does as well as the variable only if that is assigned just once.
 """
@@ -34,7 +34,7 @@ class MustBeKept(AssumptionFailed):
 
 
 def environment(closure: "Closure") -> dict[str, Value] | None:
-    """By name, or None if some of it cannot be copied."""
+    """The closure's defaults and captured values by name, or None if one of them cannot be copied."""
     scope, found = scope_of(closure.node), {**closure.signature.defaults}
     for name in sorted(frozenset().union(*map(names_in, scope.body)) - scope.names - scope.globals):
         frame = closure.parent

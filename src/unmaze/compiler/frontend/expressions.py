@@ -1,4 +1,4 @@
-"""Expressions."""
+"""The translation of expressions."""
 
 import ast
 import operator
@@ -147,7 +147,7 @@ def masked(frame: Frame, node: ast.BinOp) -> Value:
         return isinstance(part, ast.BinOp) and type(part.op) in WRAPPING
 
     def read(part: ast.expr) -> None:
-        """Arithmetic on integers can wait for the mask, since it neither fails nor changes anything."""
+        """Evaluate the operands. Integer arithmetic can wait for the mask, since it has no effects."""
         if is_wrapping(part):
             read(part.left)
             read(part.right)
@@ -176,7 +176,7 @@ def masked(frame: Frame, node: ast.BinOp) -> Value:
 
 
 def with_members(frame: Frame, node: ast.BinOp) -> Value:
-    """`seen | {a, b}` or `left - {a}`, which need no second set."""
+    """Write `seen | {a, b}` or `left - {a}` without making the second set."""
     left, elements = evaluate(frame, node.left), node.right.elts  # type: ignore[attr-defined]
     if left.cls not in (set, frozenset) or any(isinstance(element, ast.Starred) for element in elements):
         return operators.binary(frame.code, operators.NAMES[type(node.op)], left, evaluate(frame, node.right))
@@ -191,7 +191,7 @@ def with_members(frame: Frame, node: ast.BinOp) -> Value:
 
 
 def add_up(frame: Frame, node: ast.BinOp) -> Value:
-    """`a + b + c`. Tuples and strings are joined in one go, and so copied once."""
+    """Write `a + b + c`. Tuples and strings are joined in one go, and so copied once."""
     sums = [node]
     while isinstance(left := sums[0].left, ast.BinOp) and isinstance(left.op, ast.Add):
         sums.insert(0, left)
@@ -213,7 +213,7 @@ def joined(frame: Frame, pieces: list[Value]) -> Value:
 
 
 def condition(frame: Frame, node: ast.expr) -> Word:
-    """An expression of which only the truth matters."""
+    """Write an expression of which only the truth matters, and give that."""
 
     def test() -> Word:
         match node:
@@ -268,7 +268,7 @@ def has_own_equality(cls: Any) -> bool:
 
 
 def first_decisive(frame: Frame, stops_at_true: bool, operands: list[ast.expr]) -> Value:
-    """`and` and `or`, which give one of their operands."""
+    """Write `and` or `or`, which gives one of its operands."""
     code, first = frame.code, evaluate(frame, operands[0])
     if len(operands) == 1:
         return first
@@ -282,7 +282,7 @@ def first_decisive(frame: Frame, stops_at_true: bool, operands: list[ast.expr]) 
 
 
 def read_only(frame: Frame, node: ast.expr) -> Value:
-    """An expression that is only looped over or searched. A list written there can be a tuple."""
+    """Write an expression that is only looped over or searched. A list display there can be a tuple."""
     if isinstance(node, ast.List):
         with frame.at(node):
             return display(frame, tuple, node.elts)
@@ -354,7 +354,7 @@ def dict_display(frame: Frame, node: ast.Dict) -> Value:
 
 
 def comprehension(frame: Frame, node: Comprehension) -> Callable[[Consumer], None]:
-    """Do what Python does at once, and return what writes the rest."""
+    """Write the part of a comprehension that Python runs at once, and give what writes the rest."""
     code, outermost = frame.code, read_only(frame, node.generators[0].iter)
     with frame.at(node.generators[0].iter):
         outermost = (
@@ -395,7 +395,7 @@ def names_assigned(target: ast.expr) -> set[str]:
 
 
 def require_no_carry(node: Comprehension) -> None:
-    """A name that two clauses assign would carry its value from one round to the next, if it were read."""
+    """Refuse to read a name that two clauses assign, since it would carry a value from round to round."""
     targets = [name for clause in node.generators for name in names_assigned(clause.target)]
     read = {
         part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
@@ -441,7 +441,7 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
 
 
 def is_direct(callee: Value) -> bool:
-    """Whether it is a function or a method that is written in Python."""
+    """Whether the callee is a function or a method that is written in Python."""
     if isinstance(typ := callee.type, Bound):
         return is_direct(typ.function)
     function = callee.constant.__func__ if callee.cls is MethodType else callee.constant
@@ -449,7 +449,7 @@ def is_direct(callee: Value) -> bool:
 
 
 def keywords_of(frame: Frame, node: ast.Call, callee: Value, arguments: list[Value] | None) -> Keywords:
-    """`arguments` is None if their number is not known."""
+    """Evaluate the keyword arguments of a call. `arguments` is None if their number is not known."""
     code, keywords = frame.code, dict[str, Value]()
 
     def named(source: ast.expr, may_vary: bool = False) -> Keywords:

@@ -19,12 +19,12 @@ HOLDS_TRANSIENTS = "holds an iterator or an inner function"
 
 @dataclass(eq=False)
 class Storage:
-    """The cells of a variable that is assigned in more than one place, or perhaps not at all."""
+    """The IR variables for a local that is assigned in more than one place, or perhaps not at all."""
 
     is_set: Variable
     words: list[Variable] = field(default_factory=list)
     held: list[tuple[Variable, Value]] = field(default_factory=list)
-    """What it has been given that has no words. Unless it `is_set`, `which` says which of these came last."""
+    """The values without words that the local was given. Unless it `is_set`, `which` says which came last."""
     which: Variable | None = None
 
     def cells(self, size: int) -> list[Variable]:
@@ -38,7 +38,7 @@ class Storage:
             is_current.value = 0
 
     def hold(self, code: Context, value: Value) -> None:
-        """An iterator or an inner function lives in registers, which the next round of a loop uses again."""
+        """Assign an iterator or an inner function. The next round of any open loop makes it invalid."""
         is_current = Variable(code, 1)
         for head in code.loops:
             with code.writing(head):
@@ -57,12 +57,12 @@ class Frame:
     entry: Place
     parent: "Frame | None" = None
     scope: Scope | None = None
-    """None in a comprehension, whose only names are its `targets`."""
+    """The function's scope; or None in a comprehension, whose only names are its `targets`."""
     targets: dict[str, Value | None] = field(default_factory=dict)
     values: dict[Local, Value] = field(default_factory=dict)
     stored: dict[Local, Storage] = field(default_factory=dict)
     loops: list[tuple[Block, Block]] = field(default_factory=list)
-    """Where `break` and `continue` lead."""
+    """For each open loop, the blocks that `break` and `continue` lead to."""
     returns: Merge | None = None
     consumer: Consumer | None = None
 
@@ -105,12 +105,12 @@ class Frame:
         storage.forget()
 
     def is_one_variable(self, use: ast.AST, target: ast.Name) -> bool:
-        """Whether both mean one local variable, to which only statements assign."""
+        """Whether the use and the target mean one local variable, to which only statements assign."""
         scope, name = self.function_scope, target.id
         return not scope.is_unruly(name) and scope.variable(name, use) is scope.variable(name, target)
 
     def has_any(self, names: frozenset[str]) -> bool:
-        """Whether one of the names is local to it, or to a frame around it."""
+        """Whether one of the names is local to this frame, or to a frame around it."""
         own = {*self.targets, *(self.scope.names if self.scope else ())}
         return bool(names & own or (self.parent and self.parent.has_any(names)))
 

@@ -36,7 +36,7 @@ RELATIONS |= ORDERS.items()
 OPPOSITES = {ast.IsNot: ast.Is, ast.NotIn: ast.In}
 LAST_RESORTS = {getattr(cls, name) for cls in (tuple, list, str) for name in ("__add__", "__mul__")}
 LAST_RESORTS |= {list.__iadd__, list.__imul__, deque.__add__, deque.__mul__, deque.__iadd__, deque.__imul__}
-"""Python tries these only after the other operand's method."""
+"""The methods that Python tries only after the other operand's."""
 
 
 def special(value: Value, name: str) -> Any:
@@ -91,7 +91,7 @@ def first_implemented(code: Context, ways: list[tuple[Any, Value, Value]]) -> Va
 
 
 def compared_items(code: Context, relation: type, left: Value, right: Value) -> Value | None:
-    """A comparison with a NumPy array gives another."""
+    """The array that a comparison with a NumPy array gives, or None for any other comparison."""
     if relation in RELATIONS and np.ndarray in (left.cls, right.cls):
         return code.call(elementwise, known(RELATIONS[relation]), left, right)
     return None

@@ -20,7 +20,7 @@ MOST_RUNS = 200
 
 
 def call(code: Context, entry: Place, arguments: Iterable[Value], write: Callable[[], Value]) -> Value:
-    """A call that can reach nothing but its arguments and the globals. It offers to be its loops' trial."""
+    """Write a call that reaches only its arguments and the globals, and so can be the trial of its loops."""
     if any(isinstance(typ, Transient) for value in arguments for typ in value.type.within):
         return write()
     loops, recursive_calls = len(code.unordered_loops), code.unit.recursive_calls
@@ -36,7 +36,7 @@ def call(code: Context, entry: Place, arguments: Iterable[Value], write: Callabl
 
 
 def is_comparable(typ: Type) -> bool:
-    """Whether two that are equal are as good as each other, now and later."""
+    """Whether equal values of this type can stand for each other, now and later."""
     return typ.is_own_key and not any(
         (inner.is_shuffled and inner.cls is not frozenset)
         or (isinstance(inner, Instance) and not is_frozen_dataclass(inner.cls))
@@ -71,7 +71,7 @@ def in_every_order(code: Context, write: Callable[[], Value]) -> Value:
 
 
 def in_this_order(code: Context, run: Callable[[Consumer], object], consume: Consumer, source: Word) -> None:
-    """The loop of one run."""
+    """Write a loop over a set, in the order that the digits of the present run choose."""
     trial, (items, _) = code.trial, collect_in_any_order(code, run, "in every order")
     assert trial and trial.digits is not None
     with code.counting(items.length) as at:

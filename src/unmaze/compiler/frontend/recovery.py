@@ -1,4 +1,4 @@
-"""After a refusal, the code is walked again to list the other reasons. What this writes is never run.
+"""Error recovery: after a refusal, the code is translated again, only to list the other reasons.
 
 An expression that is refused has the value `MISSING`, and what then fails for lack of it is no new reason.
 """
@@ -16,9 +16,9 @@ from ..types.base import Consumer, Type, Unsupported, Value
 T = TypeVar("T")
 
 STANDS_ALONE = "a call to", "the source of"
-"""Reasons that hold whatever the operands are."""
+"""The beginnings of the reasons that hold whatever the operands are."""
 STUMBLES = TypeError, AttributeError, AssertionError, LookupError, ValueError
-"""What the compiler may raise over a missing value."""
+"""The errors that the compiler may raise because a value is missing."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def is_missing(value: Value) -> bool:
 
 
 def tolerating(code: Context, write: Callable[[], T]) -> T | None:
-    """While reasons are being listed, one that this meets is noted, and the result is None."""
+    """Call `write`. If reasons are being listed and it raises one, note that and give None."""
     unit = code.unit
     if unit.faults is None or not (place := code.place).file or blamed(place) is not place:
         return write()

@@ -31,9 +31,9 @@ from .frames import HOLDS_TRANSIENTS, Frame
 from .scopes import Comprehension, Local, Scope, names_in, scope_of
 
 MOST_STACK = 1 << 19
-"""In bytes: half of what the meanest of threads has."""
+"""The bytes of stack that routines may use: half of what the smallest threads have."""
 MOST_OPEN = 4
-"""Routines for one function, each within the last, that differ in the inner functions that they are given."""
+"""The most routines of one function that may nest, each given other inner functions than the last."""
 CALL_FUEL = 4
 VARIES, IS_CONSTANT, LEADS_TO_RECURSION = "varies", "has been a constant", "leads to recursion"
 
@@ -45,18 +45,18 @@ class Link(ctypes.Structure):
 
 
 class Copy:
-    """A function and its arguments, made anew for some code. `take` replaces each plain value."""
+    """A callee and its arguments, copied for another function of the IR. `take` replaces each plain value."""
 
     def __init__(
         self, code: Context, callee: "calls.Closure", values: dict[str, Value], take: Callable[[Value], Value]
     ) -> None:
         self.code, self.take = code, take
         self.shape: list[Hashable] = []
-        """Calls with the same shape differ only in their plain values."""
+        """A description of all but the plain values. Calls with the same shape can share a routine."""
         self.closures: dict[Type, calls.Closure] = {}
         self.frames: dict[int, Frame] = {}
         self.variables: dict[tuple[int, Local], tuple[Frame, Frame, Local]] = {}
-        """The stored ones that are captured: each with its frame, and the copy of that."""
+        """The captured locals that have storage: each with its frame, and the copy of that frame."""
         self.assigned: set[tuple[int, Local]] = set()
         self.callee = self.closure(callee)
         self.values = {name: self.value(value) for name, value in values.items()}
@@ -177,7 +177,7 @@ def call(
     values: dict[str, Value],
     is_recursive: bool,
 ) -> Value:
-    """A generator is run to its end, and gives a tuple. So it may reach nothing that could tell."""
+    """Call a routine. A generator runs to its end and gives a tuple, so it may reach nothing that changes."""
     given: list[Value] = []
     copy = Copy(code, callee, values, lambda value: given.append(value) or value)  # type: ignore[func-returns-value]
     entry = (
@@ -236,7 +236,7 @@ def call(
 
 
 def entry_for(code: Context, site: Place, shape: Hashable) -> Place:
-    """There is a routine for each call from outside the recursion, and for each shape."""
+    """The entry of a recursive routine. There is one for each call from outside, and for each shape."""
     same = [entry for entry in code.open if entry.node is site.node] if isinstance(code, Routine) else []
     if len(same) > MOST_OPEN:
         raise Unsupported("a recursive function that passes itself a new function each time")
@@ -264,7 +264,7 @@ def type_passed(code: Context, name: Hashable) -> Type | None:
 
 
 def frames_open(code: Context) -> int:
-    """No fewer than Python would have, since the routine began. A comprehension and what reads it are two."""
+    """An upper bound on Python's frames since the routine began. A comprehension counts as two."""
     frames, place = 0, code.place
     while entry := place.caller:
         if isinstance(entry.node, ast.FunctionDef | ast.Lambda) and entry.node is not place.node:
@@ -285,7 +285,7 @@ def comprehensions_around(whole: ast.AST) -> Counter[ast.AST]:
 
 
 def frames_of_call(code: Context, entry: Place) -> int:
-    """C counts too: in a cache, a class or a built-in, and more than once in an operator."""
+    """The frames that Python counts for one call. C counts too, as in a cache, a class or an operator."""
     caller = entry.caller
     if not entry.file or not caller or caller in code.unit.direct_calls:
         return 1
@@ -295,7 +295,7 @@ def frames_of_call(code: Context, entry: Place) -> int:
 
 @cache
 def frames_through_c(limit: int) -> int:
-    """Python 3.12 and 3.13 have a fixed limit on recursion through C, which a raised limit does not lift."""
+    """The frames to count for a call through C. Python 3.12 and 3.13 have a fixed limit on such calls."""
     depth = 0
 
     @cache
@@ -312,7 +312,7 @@ def frames_through_c(limit: int) -> int:
 
 
 def frames_left(code: Context) -> int:
-    """Those that Python is sure to have for the user's code. The estimate seldom changes the instructions."""
+    """The frames that Python is sure to have for the user's code. The estimate seldom changes the IR."""
     limit = sys.getrecursionlimit()
     return limit - max(limit // 4, code.unit.stack_depth) - 50
 

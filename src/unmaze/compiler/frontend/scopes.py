@@ -1,4 +1,4 @@
-"""Which uses of a name are one variable.
+"""Reaching definitions, which decide the uses of a name that are one variable.
 
 In `board = list(board)` there are two variables, of different types. Assignments belong together only if
 some use can see more than one of them. A variable with a single assignment, which surely comes before
@@ -21,7 +21,7 @@ UNSET = ast.Pass()
 """Stands for "perhaps not assigned", and makes any variable that it joins a stored one."""
 
 EAGER = {"all", "any", "sum", "min", "max", "tuple", "list", "sorted", "set", "next", "join", "extend"}
-"""Calls that are likely to use up a generator expression on the spot. Lowering sees if one does not."""
+"""Calls that are likely to use up a generator expression at once. The front end notices if one does not."""
 
 
 @dataclass(eq=False)
@@ -78,7 +78,7 @@ class Scope:
         return self.shared.get(name) or self.variables.get(self.uses.get(node, node))
 
     def is_unruly(self, name: str) -> bool:
-        """Whether an expression might assign to it."""
+        """Whether an expression, and not only a statement, might assign to the name."""
         return name in self.unruly or name not in self.names
 
     def mentions(self, name: str) -> bool:
@@ -92,7 +92,7 @@ class Scope:
         return all(node in forwarded for node in nodes if isinstance(node, ast.Name) and node.id == name)
 
     def undoes(self, target: ast.Subscript) -> bool:
-        """Whether its block assigns to it twice, as backtracking does to make a move and to take it back."""
+        """Whether a block assigns to the target twice, as backtracking does to make a move and to undo it."""
         blocks = (
             getattr(node, part, None) for node in ast.walk(self.function) for part in ("body", "orelse")
         )
@@ -150,7 +150,7 @@ class Scope:
         return reach
 
     def assigned(self, *nodes: ast.AST) -> Reach:
-        """Where a name is assigned twice, as in `a, a = pair`, either may be the last."""
+        """The assignments in some syntax. Of two to one name, as in `a, a = pair`, either may be the last."""
         found = [part for node in nodes for part in own_nodes(node) if part in self.variables]
         return either(*({str(assigned_name(part)): frozenset([part])} for part in found))
 
@@ -221,7 +221,7 @@ scope_of = lru_cache(1024)(Scope)
 
 @lru_cache(1024)
 def as_try(node: ast.With) -> tuple[ast.expr, ast.Try] | None:
-    """The function that it calls, and what the statement means if that is `contextlib.suppress`."""
+    """The function that a `with` calls, and the `try` that it means if that is `contextlib.suppress`."""
     match node.items:
         case [ast.withitem(ast.Call(function, errors, []), None)]:
             handler = ast.ExceptHandler(ast.copy_location(ast.Tuple(errors, ast.Load()), node), None, [])
@@ -256,7 +256,7 @@ def heading_of(node: Definition) -> list[ast.expr]:
 
 
 def annotations_of(node: Definition) -> list[ast.expr]:
-    """In the order in which Python works them out."""
+    """The annotations of a definition, in the order in which Python evaluates them."""
     args = node.args
     parameters = filter(None, [*args.args, *args.posonlyargs, args.vararg, *args.kwonlyargs, args.kwarg])
     return [

@@ -1,4 +1,4 @@
-"""Which argument goes to which parameter.
+"""Binding the arguments of a call to a function's parameters.
 
 Annotations are never looked at: from Python 3.14 that runs them.
 """
@@ -27,7 +27,7 @@ class Named(Transient):
     values: Keywords
 
     def attribute(self, code: Context, name: str) -> Value:
-        """`items`, for a loop that is written out."""
+        """The method `items`, whose loop is written out for each keyword."""
         pairs = [record([known(key), value]) for key, value in self.values.items()]
         return known(Primitive(lambda code: iterator(code, lambda consume: [*map(consume, pairs)])))
 
@@ -89,7 +89,7 @@ class Signature:
     def bind(
         self, code: Context, arguments: Sequence[Value], keywords: Keywords, is_stand_in: bool = False
     ) -> dict[str, Value]:
-        """A call that does not fit is a TypeError, unless this stands in for a built-in with more forms."""
+        """The value of each parameter. A bad call is a TypeError, but a stand-in for a built-in refuses it."""
 
         def misfit(why: str) -> NoReturn:
             if is_stand_in:

@@ -1,4 +1,4 @@
-"""Statements."""
+"""The translation of statements."""
 
 import ast
 import importlib
@@ -41,7 +41,7 @@ def is_executed(frame: Frame, node: ast.stmt) -> bool:
 
 
 def go_on_after(frame: Frame, node: ast.stmt) -> None:
-    """A statement was refused: what it assigns is missing, and its body may hold other reasons."""
+    """Recover from a refused statement: what it assigns is missing, and its body may hold other reasons."""
     parts = [getattr(node, "target", None), *getattr(node, "targets", ()), *getattr(node, "items", ())]
     for name in (name for part in parts if part for name in ast.walk(part)):
         if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store):
@@ -132,7 +132,7 @@ def execute(frame: Frame, node: ast.stmt) -> None:
 
 
 def is_setting(frame: Frame, test: ast.expr) -> bool:
-    """Whether it reads only globals, or attributes of a method's own object, as in `if self.verbose:`."""
+    """Whether a test reads only globals, or attributes of a method's own object, as in `if self.verbose:`."""
     names, scope = names_in(test), frame.scope
     if scope and scope.parameters and (first := scope.parameters[0]).arg in names and frame.entry.file:
         uses = [part for part in ast.walk(test) if isinstance(part, ast.Name) and part.id == first.arg]
@@ -171,7 +171,7 @@ def loop(frame: Frame, node: ast.For | ast.While) -> None:
 
 
 def attempt(frame: Frame, node: ast.Try) -> None:
-    """An exception that compiled code is sure of goes to its handler. Any other gives the node back."""
+    """Write a `try`. An exception that compiled code is sure of goes to its handler. Others deoptimize."""
     code, handlers = frame.code, []
     code.unit.catches |= bool(frame.entry.file and node.handlers)
     for clause in node.handlers:
@@ -203,7 +203,7 @@ def attempt(frame: Frame, node: ast.Try) -> None:
 
 
 def has_caller(frame: Frame) -> bool:
-    """Among the user's functions. What a generator does as it is closed matters to no other code."""
+    """Whether a user's function has called this generator, and so could see what it does as it closes."""
     place = frame.entry.caller
     while place and place.file is None:
         place = place.caller
@@ -211,7 +211,7 @@ def has_caller(frame: Frame) -> bool:
 
 
 def attempt_finally(frame: Frame, node: ast.Try) -> None:
-    """An exception that would pass through the `finally` is left to Python."""
+    """Write a `try` with a `finally`. An exception that would pass through that is left to Python."""
     leaving = ast.Return | ast.Break | ast.Continue | ast.Yield | ast.YieldFrom
     if any(
         isinstance(part, leaving) for part in own_nodes(ast.Try(node.body, node.handlers, node.orelse, []))
@@ -223,7 +223,7 @@ def attempt_finally(frame: Frame, node: ast.Try) -> None:
 
 
 def imported(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> object:
-    """A module of the user's that is not yet loaded would run their code."""
+    """What an import gives. A user's module that is not yet loaded is refused, as it would run their code."""
     path = str(node.module) if isinstance(node, ast.ImportFrom) else alias.name
     if path not in sys.modules and path.partition(".")[0] not in sys.stdlib_module_names:
         raise Unsupported(f"an import of {path}, which is not yet loaded")
@@ -237,7 +237,7 @@ def imported(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> object:
 
 
 def throw(frame: Frame, node: ast.Raise) -> None:
-    """The arguments are worked out only since they might fail. If they do not compile, Python does it all."""
+    """Write a `raise`. Its arguments are evaluated only because they might fail."""
     code, call = frame.code, node.exc if isinstance(node.exc, ast.Call) else ast.Call(node.exc, [], [])  # type: ignore[arg-type]
     is_plain = node.exc and not call.keywords and (not node.cause or ast.unparse(node.cause) == "None")
     if not frame.entry.file and node.exc and ast.unparse(node.exc) == LeftToPython.__name__:
@@ -313,7 +313,7 @@ def unpack(frame: Frame, source: Value, count: int, star: int | None = None) -> 
 
 
 def at_most(code: Context, source: Value, count: int, consume: Consumer) -> None:
-    """Python reads no further than the first item that is too many."""
+    """Loop over the items to unpack. As in Python, this stops at the first item that is too many."""
     taken = code.variable()
 
     def take(item: Value) -> None:

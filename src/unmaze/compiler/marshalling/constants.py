@@ -30,7 +30,7 @@ ITEM_SECONDS = 4e-7
 MOST_IN_STATES = 100_000
 LARGE, SAMPLE = 50_000, 100
 INFERRERS: dict[Any, Inferrer] = {}
-"""For each class, what finds the type of a column of its instances, which may nest so much deeper."""
+"""For each class, the function that infers the type of a column of its instances, to a given depth."""
 
 
 class TableReading(Enum):
@@ -56,7 +56,7 @@ def reading(how: TableReading) -> Iterator[None]:
 
 
 def infers(*classes: Any) -> Callable[[Inferrer], Inferrer]:
-    """`object` stands for every class that has no entry of its own."""
+    """Register the function that infers types for these classes. `object` stands for all the others."""
 
     def register(infer: Inferrer) -> Inferrer:
         INFERRERS.update(dict.fromkeys(classes, infer))
@@ -79,7 +79,7 @@ class Pool:
         return number
 
     def extend(self, values: list[Any]) -> None:
-        """Number many at once."""
+        """Number many values at once."""
         named = dict(zip(map(self.name, values), values))
         new = [*filterfalse(self.numbers.__contains__, named)]
         self.numbers.update(zip(new, count(len(self.values))))
@@ -142,24 +142,24 @@ class Constants(Image):
         self.numbered = assumptions.numbered if assumptions else set()
         self.open_generations = assumptions.open_generations if assumptions else defaultdict(int)
         self.inferred_classes: set[Any] = set()
-        """The classes that have been taken not to be among those that the search makes instances of."""
+        """The classes whose types were inferred on the assumption that the search makes no instances."""
         self.types: dict[int, tuple[Any, Type]] = {}
         self.laid_out: dict[tuple[int, Type], tuple[Any, list[int]]] = {}
         self.pools: dict[Any, Any] = {}
         self.widest = 1
-        """The words of the largest integer."""
+        """The size of the largest integer, in words."""
         self.objects = Pool()
-        """What pickles refer to."""
+        """The objects that pickles refer to by number."""
         self.originals, self.in_states = Pool(), 0
-        """Lists, objects and the like from Python, which go back as the very ones; how many are of states."""
+        """Python's lists, objects and so on, which go back as the very ones; and how many are in states."""
         self.snapshots: dict[int, tuple[Any, dict[Any, Any]]] = {}
 
     def pause(self, items: int = 0) -> None:
-        """Before work on so many items, or with none before an inference pass."""
+        """Offer the interpreter a turn before work on so many items, or before an inference pass."""
         pauses().before(items * ITEM_SECONDS)
 
     def snapshots_of(self, tables: list[Any]) -> list[Any]:
-        """During a pause the interpreter may add to a defaultdict, so each is read as it first was."""
+        """The dicts as they were first read, since the interpreter may add to a defaultdict meanwhile."""
         if pauses() is not NEVER:
             self.pause(sum(map(len, tables)) // 4 + len(tables))
             self.snapshots |= {id(t): (t, dict(t)) for t in tables if id(t) not in self.snapshots}
@@ -193,7 +193,7 @@ class Constants(Image):
 def flattened(
     collections: Collection[Collection[Any]], part: Callable[[Any], Any] | None = None
 ) -> list[Any]:
-    """The items of them all, or those of a `part` of each. Parts are not kept, to spare the collector."""
+    """All the items of some collections, or of a `part` of each. To spare the collector, no part is kept."""
     if (total := sum(map(len, collections))) > LONGEST:
         raise Unsupported(f"a global of more than {LONGEST:,} items")
     items = chain.from_iterable(map(part, collections) if part else collections)
@@ -205,6 +205,6 @@ def flattened(
 
 
 def distinct(values: list[Any]) -> list[Any]:
-    """Each object once, so that things which refer to each other do not multiply at every level."""
+    """The values with each object only once, so that shared things do not multiply at every level."""
     identities = np.sort(np.fromiter(map(id, values), np.uint64, len(values)))
     return values if np.diff(identities).all() else [*dict(zip(map(id, values), values)).values()]

@@ -26,7 +26,7 @@ UNKNOWN = object()
 Consumer: TypeAlias = Callable[["Value"], object]
 Keywords: TypeAlias = Mapping[str, "Value"]
 Relation: TypeAlias = Callable[[Any, Any], Any]
-"""`operator.lt` or one of its like."""
+"""A comparison, such as `operator.lt`."""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -39,7 +39,7 @@ class Unimplemented(Unsupported):
 
 
 class Value(NamedTuple):
-    """A value while its code is being written."""
+    """A Python value in compiled code: its type, and the words that hold it."""
 
     type: Type
     words: Sequence[Word] = ()
@@ -74,7 +74,7 @@ class Value(NamedTuple):
 
 
 class Type:
-    """Its methods are given values of this very type. A second operand is never a union, nor `Known`."""
+    """The base of all types. A method's `value` has this very type, and `other` is no union, nor `Known`."""
 
     # What it is
 
@@ -98,7 +98,7 @@ class Type:
 
     @property
     def size(self) -> int:
-        """The number of words."""
+        """The number of words that hold a value."""
         return 1
 
     @property
@@ -126,7 +126,7 @@ class Type:
         raise Unsupported(what.format(f"a value of type {self.name}"))
 
     def cannot(self, code: Context, what: str, *methods: str) -> NoReturn:
-        """Without any of these methods Python raises a TypeError, which a search may well never come to."""
+        """Refuse an operation; or if the class has none of these methods, leave its TypeError to Python."""
         if self.cls and all(member(self.cls, name) is UNKNOWN for name in methods):
             code.fail()
         self.refuse(what)
@@ -135,7 +135,7 @@ class Type:
 
     @property
     def family(self) -> object:
-        """Kinds of one family `join` to one type, and others to a union."""
+        """A name for the types that `join` to a single type. Those of different families join to a union."""
         return self.cls or self
 
     @property
@@ -143,7 +143,7 @@ class Type:
         return (self,)
 
     def alternatives(self, code: Context, value: Value) -> list[tuple[Word, Value]]:
-        """If it is one of several things, a test for each, and the value as that thing."""
+        """If a value is one of several things: a test for each, and the value as that thing."""
         return []
 
     def join(self, other: Any) -> Type:
@@ -161,32 +161,32 @@ class Type:
 
     @cached_property
     def layout(self) -> Type:
-        """The type without what makes no difference to its words."""
+        """The type without anything that makes no difference to the words of its values."""
         return self.made_of(part.layout for part in self.parts)
 
     def converted(self, code: Context, value: Value) -> Value:
-        """A value of a narrower type, with another layout, in this one."""
+        """Convert a value of a narrower type, which has another layout, to this type."""
         self.refuse("{} that changes its form")
 
     is_flat = False
-    """Whether a few instructions compare it, its parts aside."""
+    """Whether a few instructions compare two of its values, their parts aside."""
 
     is_data = True
-    """Whether nothing is lost by not knowing which such value it is."""
+    """Whether its values are plain data, so that code need not know which one it has."""
 
     may_be_none = True
-    """Of a type that has no class."""
+    """Whether a value might be None, if the type has no class."""
 
     can_be_stored = False
-    """Whether its words are all of it, so that it may be kept in a variable or a container."""
+    """Whether a value is all in its words, so that it may be kept in a variable or a container."""
 
     @property
     def is_shuffled(self) -> bool:
-        """Whether its items may be in another order than Python would have them in."""
+        """Whether a value's items may be in another order than Python would have them in."""
         return False
 
     def unshuffled(self) -> Type:
-        """The type with which code takes them as they come, and sees to it that this decides nothing."""
+        """The type without `is_shuffled`, for code that makes sure itself that the order decides nothing."""
         return self
 
     def require_order(self) -> None:
@@ -212,7 +212,7 @@ class Type:
         self.refuse("the truth of {}")
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
-        """None, like Python's `NotImplemented`, leaves it to the other's type."""
+        """Write `==`. A result of None, like Python's `NotImplemented`, leaves it to the other's type."""
         self.refuse("== on {}")
 
     def unequal(self, code: Context, value: Value, other: Value) -> Word | None:
@@ -225,7 +225,7 @@ class Type:
         return True
 
     def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
-        """`is` or else `==`, for two values of one class that may not be reflexive."""
+        """Write `is` or else `==`, for two values of one class that may not equal themselves."""
         self.refuse("a search for {}")
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
@@ -236,15 +236,15 @@ class Type:
         return self.is_data and self.cls not in (set, frozenset) and all(p.is_ordered() for p in self.parts)
 
     def is_mirrored(self) -> bool:
-        """Of a type that is ordered: whether `a > b` is `b < a`."""
+        """Whether `a > b` is always `b < a`, for a type that is ordered."""
         return all(part.is_mirrored() for part in self.parts)
 
     def identical(self, code: Context, value: Value, other: Value) -> Word:
-        """`is`, for two values of one class."""
+        """Write `is`, for two values of one class."""
         self.refuse("`is` on {}: use ==")
 
     def digest(self, code: Context, value: Value) -> Word:
-        """A hash. Values that are equal have the same one, whatever their types."""
+        """The compiler's own hash of a value. Equal values have the same one, whatever their types."""
         if self.cls and self.cls.__hash__ is None:
             code.fail()
         self.refuse("{} in a set or a key")
@@ -258,31 +258,31 @@ class Type:
         self.cannot(code, "the length of {}", "__len__")
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
-        """Write a loop over its items, with the consumer's code inside."""
+        """Write a loop over a value's items, with the consumer's code inside."""
         self.cannot(code, "a loop over {}", "__iter__", "__getitem__")
 
     def start_loop(self, code: Context, value: Value) -> Value:
-        """What `iter` does now. The loop over the result is written later."""
+        """Write what `iter` does at once. The loop over the result is written later."""
         self.cannot(code, "a loop over {}", "__iter__", "__getitem__")
 
     def plain_number(self, code: Context, value: Value) -> Value:
-        """If it stands for one of Python's own numbers, that; and otherwise itself."""
+        """The Python number that a value stands for, as a NumPy scalar does; or else the value itself."""
         return value
 
     def compared_as(self, code: Context, value: Value) -> Value:
-        """If `==` goes by something that it only shows, that; and otherwise itself."""
+        """What `==` compares in place of a value that only gives a view of it; or else the value itself."""
         return value
 
     def contents_for(self, code: Context, value: Value, rival: Type, is_order: bool = False) -> Value | None:
-        """If its class extends a built-in whose values the rival compares itself with, that value."""
+        """The built-in value within an instance of a subclass, if the rival compares itself with that."""
         return None
 
     def plain_integer(self, code: Context, value: Value) -> Value:
-        """If its class extends `int`, that integer; and otherwise itself."""
+        """The integer within an instance of a subclass of `int`; or else the value itself."""
         return value
 
     def field(self, code: Context, value: Value, name: str) -> Value | None:
-        """An attribute of the value itself, where others belong to its class."""
+        """An attribute that belongs to the value itself, and not to its class; or None."""
         return None
 
     def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
@@ -294,7 +294,7 @@ class Type:
         self.refuse("{} in a global")
 
     def decode(self, words: Sequence[int]) -> Any:
-        """For numbers, which Python and compiled code share without pickles."""
+        """The Python number that some words hold. Numbers are shared with Python without pickles."""
         self.refuse("{} where a number is needed")
 
     def equal_to(self, value: Any) -> Any:
@@ -302,23 +302,23 @@ class Type:
         self.refuse("a look-up of {}")
 
     owner_at: ClassVar[int | None] = None
-    """If it can change and has a header, the word there that says who may change it."""
+    """For a type that can change and has a header: the index of the word that says who may change a value."""
 
     @property
     def can_change(self) -> bool:
         return self.owner_at is not None and self.cls is not frozenset
 
     def owner_and_address(self, code: Context, value: Value) -> tuple[Word, Word]:
-        """Of one that can change: its owner, and a word that tells it from all others in the arena."""
+        """The owner of a value that can change, and a word that tells it from all others in the arena."""
         return (value.word + 8 * (self.owner_at or 0)).load(), value.word
 
     def with_owner(self, code: Context, value: Value, owner: Word) -> Value:
-        """Of one that can change, and has just been made."""
+        """Give an owner to a value that can change, and that has just been made."""
         (value.word + 8 * (self.owner_at or 0)).store(owner)
         return value
 
     def original(self, code: Context, value: Value) -> Word:
-        """The owner for a copy that takes its place, which is negative if it came from Python."""
+        """The owner for a copy that takes a value's place. It is negative if the value came from Python."""
         return self.owner_and_address(code, value)[0].at_most(0) if self.can_change else code.word(0)
 
     def dump(self, pickler: Pickler, value: Value) -> None:
@@ -338,7 +338,7 @@ class Type:
         self.refuse("{} in a state that must be remembered")
 
     def part_fields(self, field: int) -> Iterator[int]:
-        """The first field of each part."""
+        """The first field of each part in a packed row, if this type's fields begin at `field`."""
         field += self.own_fields
         for part in self.parts:
             yield field
@@ -359,7 +359,7 @@ class Type:
 
 
 class Scalar(Type):
-    """A few words, with nothing behind an address."""
+    """A type whose values are a few words, with nothing behind an address."""
 
     can_be_stored = is_flat = True
 
@@ -376,7 +376,7 @@ class Scalar(Type):
 
 
 class Transient(Type):
-    """A thing that has no words, since the compiler holds it: each is a type of its own."""
+    """A type with no words, such as an iterator, whose one value exists only while compiling."""
 
     size = 0
     is_data = False
@@ -391,7 +391,7 @@ class Transient(Type):
 
 @dataclass(frozen=True)
 class Nothing(Type):
-    """The items of a container that is always empty."""
+    """The type with no values, which the items of a container have if it is always empty."""
 
     size = 0
     can_be_stored = is_own_key = True
@@ -462,11 +462,11 @@ def store(code: Context, value: Value, address: Word, index: Operand = 0) -> Non
 
 @dataclass(frozen=True)
 class Primitive:
-    """A function that writes instructions: it takes the context, and then values."""
+    """A function that writes IR. It takes the context, and then values."""
 
     write: Callable[..., Value] = field(repr=False)
     takes_known: bool = False
-    """Whether, as a method, it is given a known receiver as it is, and not in words."""
+    """Whether, as a method, it takes a constant receiver as `Known`, and not in words."""
 
 
 IMPLEMENTATIONS: dict[Any, Any] = {}

@@ -20,7 +20,7 @@ CONTAINERS = FROZEN | {list, set, dict}
 MOST_FOLDED = 100_000
 MOST_WRITTEN_OUT = 32
 MOST_REPEATED_BLOCKS = 400
-"""LLVM takes about a third of a second over so many."""
+"""The most blocks that writing a loop out for each item may add. LLVM takes a third of a second over them."""
 IS_LONG = "is a loop that would be too much code if it were written out"
 NAMES_VARY = "code is written for each name that a string may be"
 LONG_LOOPS_TOO = "loops over a few objects are written out however long they are"
@@ -148,7 +148,7 @@ def write_out(code: Context, items: Any, consume: Consumer) -> None:
 
 
 def is_data(value: Any, containers: frozenset[type] = CONTAINERS) -> bool:
-    """Whether it is small, and so plain that no operation on it runs a user's code."""
+    """Whether a value is small, and so plain that no operation on it runs a user's code."""
     pending = [value]
     for part in pending:
         if type(part) in containers or type(part) is range:
@@ -161,5 +161,5 @@ def is_data(value: Any, containers: frozenset[type] = CONTAINERS) -> bool:
 
 
 def is_frozen(value: Any) -> bool:
-    """Whether it is data that nothing can change, so that one copy can stand for all."""
+    """Whether a value is data that nothing can change, so that one copy can stand for all."""
     return is_data(value, FROZEN)

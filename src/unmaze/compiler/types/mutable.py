@@ -66,11 +66,11 @@ class Mutable(Type):
         return self.copy_of(code, value)
 
     def copy_of(self, code: Context, value: Value) -> Value:
-        """A copy in this type, which nobody owns."""
+        """A copy of the value in this type. Nobody owns the copy."""
         raise NotImplementedError
 
     def latest(self, code: Context) -> Type:
-        """The type of its items, with what has been learnt since it was made. That saves inference passes."""
+        """The type of the items, with what has been inferred since this type was made. That saves passes."""
         return join_all([self.item, *(code.inference.recall(origin) or NOTHING for origin in self.origins)])
 
     def made_here(self, code: Context, item: Type = NOTHING, is_shuffled: bool = False) -> Self:
@@ -90,7 +90,7 @@ class Mutable(Type):
         return Value(self, [header])
 
     def changing(self, code: Context, value: Value, item: Type = NOTHING) -> Self:
-        """Its type, once it is ready to be changed, and to take such an item."""
+        """Announce a change to the value, and give its type, widened to take such an item."""
         owner = code.read(value.word, self.owner_at) if GIVEN in self.origins else None
         code.mutate(
             value.word, owner, Mutation(self.origins - {GIVEN}, (*self.foreign_loops(code),), code.trial)
@@ -110,11 +110,11 @@ class Mutable(Type):
             code.guard((value.word + 8 * self.owner_at).load() > 0, Reason.YIELDED)
 
     def foreign_loops(self, code: Context) -> list[UnorderedLoop]:
-        """The open loops over sets whose iterations share it."""
+        """The open loops over sets whose iterations share a container of this type."""
         return [loop for loop in code.here.unordered if not self.origins - {GIVEN} <= loop.origins]
 
     def grows(self, code: Context) -> None:
-        """It takes a new last item."""
+        """Note that a container of this type takes a new last item, which a loop over a set would shuffle."""
         if self.foreign_loops(code) and not self.is_shuffled:
             for origin in self.origins - {GIVEN}:
                 code.inference.learn((origin, SHUFFLED))
@@ -122,13 +122,13 @@ class Mutable(Type):
                 self.refuse("{} that grows in a loop over a set")
 
     def widen_origins(self, code: Context, item: Type) -> None:
-        """Tell its origins to make a container of its own each time, and one that can take such an item."""
+        """Have each origin make a new container every time, and one that can take such an item."""
         for origin in self.origins - {GIVEN}:
             code.inference.learn((origin, "is not constant"))
             code.inference.widen(origin, item)
 
     def is_constant(self, code: Context) -> bool:
-        """Whether it never changes once it is made."""
+        """Whether a container of this type never changes once it is made."""
         return not any(code.inference.holds((origin, "is not constant")) for origin in self.origins - {GIVEN})
 
     def read(self, code: Context, header: Word, at: int) -> Word:
@@ -163,7 +163,7 @@ def may_change(code: Context, typ: Type) -> bool:
 
 
 def literal(code: Context, container: Any) -> Value | None:
-    """A list, set or dict of constants. It is made only once, unless it turns out to change."""
+    """A list, set or dict of constants that is made only once; or None if it has turned out to change."""
     origin: Any = code.place, type(container)
     if code.inference.holds((origin, "is not constant")):
         return None

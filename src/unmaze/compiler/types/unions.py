@@ -1,4 +1,4 @@
-"""Values that are now of one type and now of another, and the places where control flows together.
+"""Unions, whose values are now of one type and now of another; and the merges of control that make them.
 
 │ tag │ the words of that member, then zeros │
 """
@@ -56,7 +56,7 @@ class Alternatives(Type):
 
 @dataclass(frozen=True)
 class Union(Alternatives):
-    """One member for each family."""
+    """A tagged union. It has one member for each family of types."""
 
     types: tuple[Type, ...]
     own_fields = 1
@@ -137,13 +137,13 @@ class Union(Alternatives):
 
     @property
     def is_own_key(self) -> bool:
-        """Values of different classes can be equal, such as 1 and True."""
+        """Whether keys need no conversion. Values of different classes can be equal, such as 1 and True."""
         classes = [typ.cls or object for typ in self.types]
         rivals = (sum(issubclass(cls, group) for cls in classes) for group in (Number, tuple, str))
         return max(rivals) < 2 and all(typ.is_own_key for typ in self.types) and not self.has_lookalikes
 
     def is_ordered(self, is_alone: bool = False) -> bool:
-        """Objects of several classes are ranked as one only by a single `__lt__`."""
+        """Whether `<` ranks its values. Objects of several classes are ranked only by a single `__lt__`."""
         classes = [typ.cls for typ in self.types if typ.cls and typ.cls is not NoneType]
         methods = {member(cls, "__lt__") for cls in classes}
         if any(isinstance(method, FunctionType) for method in methods):
@@ -194,7 +194,7 @@ class Merge:
         raise Unreachable
 
     def close(self) -> None:
-        """Only now is the type known, so go back and finish each of the ways."""
+        """Join the types that have arrived, and go back to end each way with a conversion and a jump."""
         code, types = self.code, dict.fromkeys(value.type for _, value in self.arrivals)
         leaves_loop = any(block.unordered != self.unordered for block, _ in self.arrivals)
         if len(self.arrivals) == 1 and not leaves_loop:
