@@ -158,8 +158,8 @@ class Context(Builder):
     # Guards and exceptions
 
     def failure(self, reason: Reason, words: int = 0, is_error: bool = False) -> GuardFailure:
-        if self.size > self.unit.most_blocks:
-            raise Unsupported("too much code, once every call is inlined")
+        if self.unit.size > self.unit.most_blocks:
+            raise Unsupported("too much code")
         return GuardFailure(reason, self.place, words, is_error)
 
     def guard(self, test: Word, reason: Reason = Reason.EXCEPTION, words: int = 0) -> None:
@@ -171,11 +171,15 @@ class Context(Builder):
 
     def deoptimize(self, reason: Reason = Reason.EXCEPTION, words: int = 0) -> NoReturn:
         """Leave the node to Python, which may go on from here into code that is never translated."""
-        node = self.place.in_a_file.node
-        if reason in (Reason.EXCEPTION, Reason.CARRIED, Reason.NAME) and hasattr(node, "col_offset"):
-            self.unit.deoptimized_at.add(node)
+        if reason in (Reason.EXCEPTION, Reason.CARRIED, Reason.NAME):
+            self.python_may_go_on()
         self.terminate(Op.DEOPTIMIZE, detail=self.failure(reason, words))
         raise Unreachable
+
+    def python_may_go_on(self) -> None:
+        """Note that the user's expression here is a dead end, if compiled code never gets past it."""
+        if hasattr(node := self.place.in_a_file.node, "col_offset"):
+            self.unit.deoptimized_at.add(node)
 
     def fail(self) -> NoReturn:
         """Leave the node to Python, which is sure to raise here or can never come here."""

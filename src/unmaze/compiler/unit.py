@@ -29,7 +29,7 @@ class Unit(Module):
 
     inference: Inference
     most_blocks: int
-    """The limit on the size of each function."""
+    """The limit on its size."""
     kept: list[object] = field(default_factory=list)
     """The objects that the code points into, which must last as long as it does."""
     meter: "Meter | None" = None
@@ -79,13 +79,9 @@ class Unit(Module):
     misses: int = 0
     """The number of operands so far that have no value, because they were refused."""
 
-    @property
-    def size(self) -> int:
-        return sum(function.size for function in self.functions)
-
     def is_too_much(self, blocks: int) -> bool:
         """Whether a piece of code of this size should not be written a second time."""
-        if blocks >= LARGE_PIECE and IS_LARGE not in self.inference.facts and self.size > LARGE_UNIT:
+        if self.size > LARGE_UNIT:
             self.inference.facts.add(IS_LARGE)
         return blocks >= LARGE_PIECE and IS_LARGE in self.inference.facts
 

@@ -58,7 +58,7 @@ def tolerating(code: Context, write: Callable[[], T]) -> T | None:
         result = write()
     except (Unsupported, NotCompiled, *STUMBLES) as fault:
         reason = str(fault)
-        if code.size > unit.most_blocks or reason.startswith("recursion"):
+        if unit.size > unit.most_blocks or reason.startswith("recursion"):
             raise
         is_own = (unit.misses == misses or reason.startswith(STANDS_ALONE)) and Missing.name not in reason
         if is_own and not isinstance(fault, STUMBLES) and not code.inference.stale:

@@ -89,7 +89,7 @@ class Signature:
     def bind(
         self, code: Context, arguments: Sequence[Value], keywords: Keywords, is_stand_in: bool = False
     ) -> dict[str, Value]:
-        """The value of each parameter. A bad call is a TypeError, but a stand-in for a built-in refuses it."""
+        """The value of each parameter. A bad call is a TypeError, but a built-in's stand-in refuses it."""
 
         def misfit(why: str) -> NoReturn:
             if is_stand_in:

@@ -110,8 +110,10 @@ def execute(frame: Frame, node: ast.stmt) -> None:
             attempt(frame, node)
         case ast.Raise():
             throw(frame, node)
-        case ast.Assert() if not frame.entry.file:  # the library's limits are no errors of Python's
-            code.guard(expressions.condition(frame, node.test))
+        case ast.Assert() if not frame.entry.file:  # the limits of `stdlib` are no errors of Python's
+            if (test := expressions.condition(frame, node.test)).constant != 1:
+                code.python_may_go_on()
+                code.guard(test)
         case ast.Assert() if __debug__:
             with code.handling(code.handlers if isinstance(node.msg, ast.Constant | None) else ()):
                 code.require(expressions.condition(frame, node.test), AssertionError)

@@ -23,6 +23,8 @@ class Builder(Function):
     ) -> None:
         self.module, self.name, self.registers, self.is_exported = module, name, registers, not parameters
         self.parameters = [Word(self, Op.PARAMETER, 64, (), at) for at in range(parameters or 1)]
+        self.size = 0
+        """The number of its blocks and guards, which is what LLVM's time depends on."""
         self.here = Block()
         """The block that new instructions go to."""
         self.blocks, self.variables, self.unordered_loops = [self.here], [], []
@@ -33,13 +35,11 @@ class Builder(Function):
         self.updates: tuple[Update, ...] = ()
         """The updates that are open."""
         self.literals: dict[tuple[int, int], Word] = {}
-        self.guards = 0
         module.functions.append(self)
 
-    @property
-    def size(self) -> int:
-        """The number of branches, which is what LLVM's time depends on."""
-        return len(self.blocks) + self.guards
+    def grow(self) -> None:
+        self.size += 1
+        self.module.size += 1
 
     # Words
 
@@ -72,7 +72,7 @@ class Builder(Function):
 
     def failing(self, op: Op, bits: int, *operands: Word, failure: GuardFailure) -> Word:
         """Emit an instruction that can fail."""
-        self.guards += 1
+        self.grow()
         return self.emit(op, bits, *operands, detail=failure)
 
     # Variables and memory
@@ -146,6 +146,7 @@ class Builder(Function):
     # Blocks and jumps
 
     def new_block(self) -> Block:
+        self.grow()
         self.blocks.append(Block(self.here.unordered))
         return self.blocks[-1]
 

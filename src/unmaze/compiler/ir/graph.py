@@ -121,6 +121,8 @@ class Module:
     functions: list[Builder] = field(default_factory=list)
     place: Place | None = None
     """The place in the source that new instructions come from."""
+    size: int = 0
+    """The number of blocks and guards that have been written."""
     has_coroutines: bool = False
     """Whether a word is used where only the order of events, and not the flow graph, says that it is set."""
 

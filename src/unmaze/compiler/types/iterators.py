@@ -54,23 +54,34 @@ class Iterator(Transient):
             with code.loop() as end:
                 consume(self.pull(code, end))
             return
-        self.is_pushed, handlers, sizes = True, code.handlers, list[int]()
+        self.push(code, consume)
+
+    def push(self, code: Context, consume: Consumer) -> None:
+        """Write the consumer's code at each `yield`. If that is too much, the next pass pulls the items."""
+        self.is_pushed, handlers, must_push = True, code.handlers, (self.site, "must be pushed")
         can_be_pulled = code.here.unordered == self.unordered and not any(block for _, block in handlers)
+        can_be_pulled &= not code.inference.holds(must_push)
+        has_given_up, written = False, 0
 
         def hand_over(item: Value) -> None:
-            nonlocal can_be_pulled
+            nonlocal can_be_pulled, has_given_up, written
             can_be_pulled &= code.here.unordered == self.unordered and is_plain_data(item.type)
-            size = code.size
-            with code.handling(handlers):
-                try:
-                    consume(item)
-                finally:
-                    sizes.append(code.size - size)
+            has_given_up |= can_be_pulled and written > 0 and code.unit.is_too_much(written // 2)
+            written -= code.size
+            try:
+                if not has_given_up:
+                    with code.handling(handlers):
+                        consume(item)
+            finally:
+                written += code.size
 
-        with code.handling((Handler(StopIteration, None), *handlers)):  # a StopIteration within deoptimizes
-            self.run(hand_over)
-        if can_be_pulled and code.unit.is_too_much(sum(sizes[1:]) // 4):
-            code.inference.learn(self.is_shared)  # the consumer's code is then written only once
+        try:
+            with code.handling((Handler(StopIteration, None), *handlers)):  # that one deoptimizes
+                self.run(hand_over)
+        finally:
+            if has_given_up:
+                code.inference.learn(self.is_shared if can_be_pulled else must_push)
+                assert code.inference.stale
 
     def require_same_loop(self, code: Context) -> None:
         if code.here.unordered != self.unordered:
