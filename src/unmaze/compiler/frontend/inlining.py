@@ -55,4 +55,7 @@ def shared_entry(code: Context, site: Place, arguments: Iterable[Value]) -> Plac
         return value.cls, value.type.is_shuffled
 
     loop = code.here.unordered[-1].place if code.here.unordered else code.loop_around
-    return code.inference.assumptions.root.within(site.node, site.file, (loop, *map(shape, arguments)))
+    entry: Place = code.inference.once(
+        (site.node, loop, *map(shape, arguments)), lambda: Place(site.node, site.file, site.caller)
+    )
+    return entry
