@@ -170,7 +170,7 @@ def test_the_first_few_of_other_things():
         Counter(dict(enumerate(nodes(Node, n)))).most_common(k); sorted(nodes(Node, n) + nodes(Child, k))
     """
     check(calls, "k, n", SIZES, ORDERS)
-    check("heapq.nsmallest(k, nodes(Twinned, n))", "k, n", SIZES, ORDERS, most_given_back=0.7)
+    check("heapq.nsmallest(k, nodes(Twinned, n))", "k, n", SIZES, ORDERS, most_deoptimized=0.7)
 
 
 @pytest.mark.parametrize(

@@ -215,7 +215,7 @@ def test_globals_are_read_afresh():
 
 
 @pytest.mark.usefixtures("unoptimized")
-def test_big_integers_are_given_back_and_explained():
+def test_big_integers_are_deoptimized_and_explained():
     def moves(state):
         depth, number = state
         return [(depth + 1, number * 10**40 + k) for k in range(2) if depth < 12]

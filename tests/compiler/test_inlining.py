@@ -66,6 +66,10 @@ class TestRoutines:
     def test_loops_over_sets(self):
         assert set_orders.compare(set_orders.ORDER_DECIDES[::12], Assumptions.set_bits)
 
+    def test_a_loop_that_is_tried_in_every_order_within_a_routine(self):
+        calls, source = set_orders.defined(["return grown(s, (1, 2)), grown(s, (2, 1)), grown(s, (3, 1))"])
+        check(calls, "t", set_orders.ROWS[:4], source, most_deoptimized=0.5)
+
     def test_what_passes_in_and_out(self):
         header = """
 def name(): return "real"

@@ -72,7 +72,7 @@ def test_floats(draw):
         """,
         "x, y, n",
         rows,
-        most_given_back=0.25,
+        most_deoptimized=0.25,
     )
 
 
@@ -108,7 +108,7 @@ def test_numbers_from_text(draw):
         caught(ValueError, lambda: float(s))""",
         "s",
         [(text,) for text in texts],
-        most_given_back=0.8,
+        most_deoptimized=0.8,
     )
 
 
@@ -132,7 +132,7 @@ def test_string_methods(draw):
         "s, t, n",
         rows,
         header="TABLE = str.maketrans({'a': 'xy', 'b': None, ' ': 95, '1': '2'})",
-        most_given_back=0.02,
+        most_deoptimized=0.02,
     )
 
 
@@ -149,7 +149,7 @@ def test_formatting(draw):
         """,
         "n, s, x",
         [*rows, (0, "", -0.0), (1, "it's", math.inf), (-1, "\\", 1e-5), (2, "\xe9", 1e16), (5, "1", 0.125)],
-        most_given_back=0.2,
+        most_deoptimized=0.2,
     )
 
 

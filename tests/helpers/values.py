@@ -78,9 +78,9 @@ def compare(expressions, parameters, rows, header="", assumptions=None):
     return {text: deoptimized[text] / answered[text] if answered[text] else 1 for text in expressions}
 
 
-def check(*arguments, most_given_back=0.0, **keywords):
+def check(*arguments, most_deoptimized=0.0, **keywords):
     shares = compare(*arguments, **keywords)
-    too_often = {text: share for text, share in shares.items() if share > most_given_back}
+    too_often = {text: share for text, share in shares.items() if share > most_deoptimized}
     assert not too_often, too_often
 
 

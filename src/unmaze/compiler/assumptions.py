@@ -26,6 +26,8 @@ class Assumptions:
     """At first, code assumes that 64 bits are enough, that states keep their lengths, and so on."""
 
     root: Place = field(default_factory=lambda: Place(ast.Pass(), "the problem", None))
+    shared_entries: dict[Hashable, Place] = field(default_factory=dict)
+    """The entries of shared routines. They outlast a restart, since other assumptions name them."""
     widths: dict[Hashable, int] = field(default_factory=dict)
     """The words that integers have proved to need: at a place, for an operator, or under `None` anywhere."""
     lengths_stay: bool = True

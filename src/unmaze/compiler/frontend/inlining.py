@@ -55,7 +55,5 @@ def shared_entry(code: Context, site: Place, arguments: Iterable[Value]) -> Plac
         return value.cls, value.type.is_shuffled
 
     loop = code.here.unordered[-1].place if code.here.unordered else code.loop_around
-    entry: Place = code.inference.once(
-        (site.node, loop, *map(shape, arguments)), lambda: Place(site.node, site.file, site.caller)
-    )
-    return entry
+    entries, key = code.inference.assumptions.shared_entries, (site.node, loop, *map(shape, arguments))
+    return entries.setdefault(key, Place(site.node, site.file, site.caller))

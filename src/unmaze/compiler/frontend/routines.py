@@ -81,9 +81,11 @@ class Copy:
         self.shape.append((node, original.function))
         self.closures[original] = copy = replace(original, signature=signature, parent=self.frame(parent))
         signature.defaults = {name: self.value(value) for name, value in signature.defaults.items()}
-        nonlocals = {name for part in ast.walk(node) if isinstance(part, ast.Nonlocal) for name in part.names}
-        for name in sorted((names_in(node) - scope_of(node).names) if parent else ()):
-            self.capture(parent, name, name in nonlocals)
+        if parent:
+            statements = (part for part in ast.walk(node) if isinstance(part, ast.Nonlocal))
+            nonlocals = {name for statement in statements for name in statement.names}
+            for name in sorted(names_in(node) - scope_of(node).names):
+                self.capture(parent, name, name in nonlocals)
         return copy
 
     def frame(self, original: Frame | None) -> Frame | None:
