@@ -6,6 +6,7 @@ No pass writes anything for LLVM, and only the IR of the last one is kept.
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import NoReturn
 
 from ..errors import NotCompiled
@@ -23,7 +24,9 @@ from .types.base import Type, Unimplemented, Unsupported
 from .types.known import LONG_LOOPS_TOO, NAMES_VARY
 from .unit import Unit
 
-MOST_PASSES, MOST_BLOCKS = 60, 30_000
+MOST_PASSES, MOST_IN_A_ROW = 300, 60
+"""The limits on inference passes: in all, and without a restart."""
+MOST_BLOCKS = 30_000
 LISTED_BLOCKS = 4000
 """The work that may go into listing the reasons for a refusal: about a fifth of a second."""
 
@@ -35,7 +38,7 @@ class Fixpoint:
         self.driver, self.examples, self.assumptions = driver, examples, assumptions
         self.faults: list[tuple[Place, str]] = []
         self.cause: Exception | None = None
-        self.blocks_to_list = LISTED_BLOCKS
+        self.blocks_to_list, self.passes = LISTED_BLOCKS, iter(range(MOST_PASSES))
 
     def first(self) -> Unit:
         """The IR for a new search. The interpreter may go on meanwhile, unless it could change a table."""
@@ -76,7 +79,7 @@ class Fixpoint:
 
     def settle(self, inference: Inference) -> Unit:
         """Make inference passes until one is not stale, and has passed the analyses."""
-        for _ in range(MOST_PASSES):
+        for _ in islice(self.passes, MOST_IN_A_ROW):
             if self.faults:
                 self.list_faults(inference)
             unit = Unit(inference, MOST_BLOCKS)

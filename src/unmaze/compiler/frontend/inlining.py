@@ -5,13 +5,17 @@ large function that is called again becomes a routine. Calls with arguments of t
 """
 
 from collections.abc import Hashable, Iterable
+from types import FunctionType, ModuleType
 
 from ..context import Context
 from ..ir import Place
 from ..types.base import UNKNOWN, Type, Value
+from ..types.classes import is_users_class
 from ..types.mutable import GIVEN
 from .source import Definition
 
+LASTING = str, list, dict, set, FunctionType, ModuleType
+"""The classes of constants that get a routine of their own. Others may be made anew in each pass."""
 IS_OUTLINED, MUST_BE_INLINED = "is a routine wherever it can be", "must be inlined"
 
 
@@ -50,7 +54,8 @@ def shared_entry(code: Context, site: Place, arguments: Iterable[Value]) -> Plac
     """The entry of the routine that a call shares. Each loop over a set has its own, for its own origins."""
 
     def shape(value: Value) -> Hashable:
-        if value.constant is not UNKNOWN and value.cls not in (int, bool, float):
+        is_lasting = value.cls in LASTING or (is_users_class(value.cls) and not issubclass(value.cls, tuple))
+        if value.constant is not UNKNOWN and (is_lasting or isinstance(value.constant, type)):
             return value.type
         return value.cls, value.type.is_shuffled
 
