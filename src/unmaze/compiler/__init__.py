@@ -10,7 +10,7 @@
     marshalling/   values on their way in and out of compiled code
     program        all of that, for one search
 
-Two rules keep the answer Python's. What nobody has implemented raises `NotCompiled`, and is interpreted. What
-goes wrong at run time, such as an overflow or a bad index, fails a *guard*. The code then *deoptimizes*: it
-leaves the node to Python, which does it again.
+What nobody has implemented raises `NotCompiled`, and is interpreted. What goes wrong at run time, such as an
+overflow or a bad index, fails a *guard*. The code then *deoptimizes*: it leaves the node to Python, which
+does it again. `docs/architecture.md` has all four rules that keep the answer the same as Python's.
 """

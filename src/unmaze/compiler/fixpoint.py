@@ -28,7 +28,7 @@ MOST_PASSES, MOST_IN_A_ROW = 300, 60
 """The limits on inference passes: in all, and without a restart."""
 MOST_BLOCKS = 30_000
 LISTED_BLOCKS = 4000
-"""The work that may go into listing the reasons for a refusal: about a fifth of a second."""
+"""The limit on IR blocks written only to list the reasons for a refusal: about a fifth of a second."""
 
 
 class Fixpoint:
@@ -41,7 +41,7 @@ class Fixpoint:
         self.blocks_to_list, self.passes = LISTED_BLOCKS, iter(range(MOST_PASSES))
 
     def first(self) -> Unit:
-        """The IR for a new search. The interpreter may go on meanwhile, unless it could change a table."""
+        """The IR for a new search, made again if the interpreter ran meanwhile and may have changed data."""
         taken, unit = pauses().taken, self.sample_first()
         if pauses().taken == taken or not effects.are_guarded(unit.failures()):
             return unit
@@ -57,7 +57,7 @@ class Fixpoint:
             raise NotCompiled(f"{self.assumptions.root}: {failure}, only late in the search") from None
 
     def sample_first(self) -> Unit:
-        """If there is a large table, try a sample of it first, since most refusals show on that."""
+        """Infer the types, first on a sample of any large constant container, to find most refusals early."""
         with suppress(LargeTable), reading(TableReading.STOP):
             return self.afresh()
         try:
@@ -95,7 +95,7 @@ class Fixpoint:
         raise NotCompiled(described(self.assumptions.root, "values whose types keep changing"))
 
     def translate(self, unit: Unit) -> Exception | None:
-        """Make one inference pass, and note its side effects. Give the fault that has ended it, if any."""
+        """Make one inference pass, record the user's side effects, and return its exception, if any."""
         inference, fault = unit.inference, None
         inference.constants.pause()
         inference.stale, inference.relied_on = False, set()
@@ -126,7 +126,7 @@ class Fixpoint:
         return None
 
     def note(self, unit: Unit, fault: Exception) -> None:
-        """Take a fault for a refusal, unless wider types or a slower way of translating may cure it."""
+        """Record the exception as a refusal, unless wider types or a slower translation may avoid it."""
         inference = unit.inference
         if not isinstance(fault, Unimplemented):
             for last_resort in NAMES_VARY, LONG_LOOPS_TOO:

@@ -78,6 +78,7 @@ class BestFirst(GraphSearch[Space]):
             yield from self.counter.count(self.starts, self.goals)
 
     def is_settled(self, estimate: Cost) -> bool:
+        """Whether a goal is found, and no queue entry with this cost plus heuristic can change the answer."""
         return len(self.goals) > 0 and (self.ties is None or self.excess(estimate, 0.0, self.goals[0]) > 0)
 
     def settle(self) -> bool:
@@ -123,7 +124,7 @@ class BestFirst(GraphSearch[Space]):
         return False
 
     def excess(self, total: Cost, error: float, number: int) -> int:
-        """1 if this way to a state is dearer than the best so far, -1 if it is cheaper, and 0 for a tie."""
+        """Give -1 if `total` improves on the state's cost, 0 for a tie if ties are kept, and else 1."""
         least = self.cost[number]
         if self.error is None:  # only a real saving is worth expanding a state again
             return -1 if total < least and (self.link[number] < 0 or total < farthest_tie(least, -1)) else 1
@@ -158,7 +159,7 @@ class BestFirst(GraphSearch[Space]):
                 self.error.append(0.0)
 
     def reach(self, number: int, total: Cost, error: float, left: Cost, parent: int) -> None:
-        """Record the cheapest path to a state so far, and queue it. A start is its own parent."""
+        """Record a state's cost and parent (a start is its own), and queue the state unless `left` < 0."""
         self.cost[number], self.link[number] = total, -1 - parent
         if self.depth is not None:
             self.depth[number] = self.depth[parent] + 1

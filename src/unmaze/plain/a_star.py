@@ -32,9 +32,8 @@ def a_star(
             yield "already seen", state, depth, cost
         elif (left := heuristic(state)) < inf:
             least[number] = cost
-            heappush(
-                queue, (cost + left, left, number, cost, depth, state)
-            )  # in a tie, the nearer goal first
+            # Of states with equal `cost + left`, the one that seems nearest to a goal goes first.
+            heappush(queue, (cost + left, left, number, cost, depth, state))
             yield "enqueue", state, depth, cost
 
     for start in starts:

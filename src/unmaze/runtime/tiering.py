@@ -1,8 +1,9 @@
 """`engine="auto"` on a user's problem: the interpreter's search is kept until compiled code is far ahead.
 
-A search may end at any moment. So the time spent on anything but the interpreter's search (the *trial*) is
-kept within an allowance, which grows with the search. The trial goes on while compiling waits for more
-allowance, and while LLVM works in another process. Compiled code then restarts, and must prove to be quicker.
+The *trial* is the interpreter's search, which may end at any moment.
+The time spent on other work is kept within an *allowance*, which grows with the trial's time.
+The trial goes on while compiling waits for more allowance, and while LLVM works in another process.
+Compiled code then searches again from the start, and must prove to be quicker.
 """
 
 import gc
@@ -36,6 +37,7 @@ WARMING_UP = 0.1
 WORTHWHILE = 1.5
 """The factor by which compiled code must be quicker, for as long as it is behind the trial."""
 FAR_AHEAD = 20
+"""The trial is closed once compiled code, if free of side effects, has this many times its nodes."""
 NO_QUICKER = "compiled code was no quicker than Python"
 TOO_LATE = "the search ended before compiling did"
 
@@ -45,7 +47,7 @@ class Overtaken(Unwinding):
 
 
 class Postponed(Unwinding):
-    """The reader of `solutions` cannot be served from within a pause, so compiling must begin again."""
+    """Abandons compiling until later, since `solutions` cannot yield to its caller from within a pause."""
 
 
 class TieredRun(Run[S], Pauses):
@@ -64,7 +66,7 @@ class TieredRun(Run[S], Pauses):
         self.began = self.resumed = perf_counter()
         self.trial: S | None = None
         self.is_over: Callable[[], object] | None = None
-        """Tests if the search is over. None in `solutions`, which the reader drives without restarts."""
+        """The test for the end of the search, or None in `solutions`, whose caller drives the steps."""
         self.is_due: Callable[[], object] = lambda: True
         self.lost = self.native_seconds = 0.0
         self.has_waited = self.holds_collector = False
@@ -222,7 +224,7 @@ class TieredRun(Run[S], Pauses):
         self.lost, self.resumed = self.lost + perf_counter() - self.resumed, perf_counter()
 
     def spare(self, nodes: int = 0) -> float:
-        """The seconds of allowance left. It grows with the time that the trial would need for `nodes`."""
+        """The seconds of allowance left, as if the trial had run long enough to visit `nodes` nodes."""
         reached, seconds = self.marks[-1] if self.is_over else (1, self.seconds)
         return ALLOWANCE + (1 + SHARE) * seconds * max(1, nodes / max(reached, 1)) - seconds - self.lost
 
@@ -231,10 +233,11 @@ class TieredRun(Run[S], Pauses):
         return self.trial is None or self.spare(self.search.nodes * bool(self.is_over)) >= seconds
 
     def take_stock(self) -> None:
+        """Set `share` to the fraction of the tree that the trial has searched, or to 0 if unknown."""
         self.share = self.trial.figures().get("share", 0.0) if self.trial else 0.0
 
     def credit(self) -> float:
-        """The overdraft; or less, if too little of the tree is left to repay it."""
+        """The seconds by which compiling may exceed the allowance, or `-RESERVE` after large tables."""
         left = (self.marks[-1][1] or self.seconds) * (1 / self.share - 1) if self.share else inf
         return min(self.overdraft, SHARE * left) if self.reading < LARGE_TABLES else -RESERVE
 
@@ -252,7 +255,7 @@ class TieredRun(Run[S], Pauses):
         self.deadline += paused - self.attempted
         self.interpret(lambda: self.spare(nodes) >= needed)
         searched = self.resumed - paused
-        self.deadline = deadline - searched  # all of the attempt will be added
+        self.deadline = deadline - searched  # `go_native` then adds the whole attempt, searching included
 
     def until(self, is_ready: Callable[[], bool]) -> None:
         """Run the trial until `is_ready()`. `timeout` ignores this time, which would otherwise be idle."""
@@ -261,7 +264,7 @@ class TieredRun(Run[S], Pauses):
             deadline, self.deadline = self.deadline, inf
             self.interpret(is_ready)
             self.deadline = deadline
-        elif not self.has_waited:  # a reader who changes a global would have it compiled again and again
+        elif not self.has_waited:  # wait only once, or a caller who changes a global forces endless compiling
             self.has_waited = True
             self.postpone(lambda: is_ready() and self.spare() >= self.resumed - self.attempted - OVERDRAFT)
 

@@ -1,4 +1,4 @@
-"""Checks of what `cheapest` and `best` take on trust: the heuristic, the bound, and that no cost is negative.
+"""Checks what `cheapest`, `cheapest_paths` and `best` trust: heuristic, bound, and no negative cost.
 
 The heuristic and the bound are checked at each state of the path found. An *audit* then goes on in the
 interpreter, from states that the search passed over, and trusts none of the three. It is short, so it checks
@@ -40,6 +40,7 @@ audit if it takes over `SLOW_FROM` seconds, and is `SLOWER` times slower than th
 REVISITS = 20
 """How often, on average, a state may be reached more cheaply. On a negative cycle that would never end."""
 REPEATED_NODES, LAST_STATES = 2000, 8
+"""The nodes that `audit_bound` searches again, and the states at the route's end that it looks below."""
 IGNORED = Exception, SystemExit
 IS_AUDITING = ContextVar("is auditing", default=False)
 
@@ -282,7 +283,7 @@ def pruned_at_first(objective: Objective, budget: Budget) -> Iterable[State]:
 def look_below(
     roots: Iterable[State], objective: Objective, path: list[State], value: Any, budget: Budget
 ) -> None:
-    """Backtrack without the bound, from the last of the roots to the first. `path` leads to the record."""
+    """Search below `roots`, last first and with no bound, for a score that beats `value`, that of `path`."""
     goal, key = budget.problem.goal, budget.problem.key
     stack, reached = [(root, root) for root in roots], dict[Any, Any]()
     while stack and budget.has_time:

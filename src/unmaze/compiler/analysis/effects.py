@@ -2,7 +2,7 @@
 
 A search calls the user's functions in its own order, and some of them twice. So a call may change only what
 it has made itself. A change that is sure to outlive the call is refused, and one that may do so is guarded.
-Code that has no instructions can still run in Python, and `untranslated` judges that by its syntax.
+The user's code that has no IR can still run in Python, so `untranslated.py` judges that code by its syntax.
 """
 
 from collections.abc import Collection
@@ -26,7 +26,7 @@ def refusals(unit: Unit) -> list[tuple[Place, str]]:
 
 
 def check(unit: Unit) -> None:
-    """Guard each change to a container that may come from Python. Refuse effects after a dead end."""
+    """Guard changes to containers from Python, and refuse side effects past an unconditional deoptimize."""
     for code in unit.functions:
         for block, mutate in code.instructions(Op.MUTATE):
             if owners := mutate.operands[1:]:

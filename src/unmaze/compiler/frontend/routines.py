@@ -1,10 +1,10 @@
 """Calls that are not inlined. A function that recurses, or is too large to repeat, becomes a *routine*.
 
-All that passes between the two goes through a block on the caller's stack:
+A caller and a routine exchange all their data through one area of memory on the caller's stack:
 
     │ `Link` │ on the way in, the values and the captured variables; out, the result and the `nonlocal` ones │
 
-An inner function has no words, so the routine is given a `Copy` of it, and of the frames that it can see.
+An inner function has no run-time value, so a routine gets a `Copy` of it and of the frames that it can see.
 Nothing else runs meanwhile, so copying variables in and out is the same as sharing them.
 """
 
@@ -39,6 +39,8 @@ VARIES, IS_CONSTANT, LEADS_TO_RECURSION = "varies", "has been a constant", "lead
 
 
 class Link(ctypes.Structure):
+    """The caller's arena, fuel and recursion counters, which come first in the memory passed to a routine."""
+
     _fields_ = [
         (name, ctypes.c_int64) for name in ["arena", "arena_end", "owner", "fuel", "depth", "stack", "floor"]
     ]
@@ -116,7 +118,7 @@ class Copy:
             self.assigned |= {(id(frame), variable)} if is_assigned else set()
 
     def carry(self, slots: Iterator[Word], of_copy: bool, is_leaving: bool) -> None:
-        """Move variables through the block: all of them on the way in, and those assigned on the way out."""
+        """Store or load the captured variables in `slots`: all at a call, and the assigned ones at return."""
         is_way_in = of_copy != is_leaving
         for key, (original, copy, variable) in self.variables.items():
             frame = copy if of_copy else original
@@ -179,7 +181,7 @@ def call(
     values: dict[str, Value],
     is_recursive: bool,
 ) -> Value:
-    """Call a routine. A generator runs to its end and gives a tuple, so it may reach nothing that changes."""
+    """Write a call of a routine, which runs a generator to its end and so refuses one with mutable data."""
     given: list[Value] = []
     copy = Copy(code, callee, values, lambda value: given.append(value) or value)  # type: ignore[func-returns-value]
     entry = (
@@ -248,7 +250,7 @@ def entry_for(code: Context, site: Place, shape: Hashable) -> Place:
 
 
 def passed(code: Context, name: Hashable, value: Value) -> Value:
-    """An argument or a result, in the type for all calls. What is always the same constant stays one."""
+    """Convert an argument or result to the type that all calls share, unless it is always one constant."""
     inference = code.inference
     if value.constant is UNKNOWN or inference.once(name, lambda: value.type) != value.type:
         inference.learn((name, VARIES))
@@ -287,7 +289,7 @@ def comprehensions_around(whole: ast.AST) -> Counter[ast.AST]:
 
 
 def frames_of_call(code: Context, entry: Place) -> int:
-    """The frames that Python counts for one call. C counts too, as in a cache, a class or an operator."""
+    """The frames that one call adds towards Python's recursion limit, with those of C code on the way."""
     caller = entry.caller
     if not entry.file or not caller or caller in code.unit.direct_calls:
         return 1
@@ -314,7 +316,7 @@ def frames_through_c(limit: int) -> int:
 
 
 def frames_left(code: Context) -> int:
-    """The frames that Python is sure to have for the user's code. The estimate seldom changes the IR."""
+    """The recursion depth that is safe in Python, estimated coarsely so that cached code stays usable."""
     limit = sys.getrecursionlimit()
     return limit - max(limit // 4, code.unit.stack_depth) - 50
 

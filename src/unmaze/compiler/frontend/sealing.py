@@ -1,4 +1,4 @@
-"""Seals the ancestors in a state that is stored, so that its type stops nesting. See `types/ancestors.py`."""
+"""Replaces a stored state's parent links by opaque words (`types/ancestors.py`), so its type is finite."""
 
 from ..context import Context
 from ..types.ancestors import Ancestor, LastSealed
@@ -19,6 +19,8 @@ def has_parent(code: Context, typ: Type) -> bool:
 
 
 def with_ancestors_sealed(code: Context, value: Value, generation: int = 0) -> Value:
+    """The value, with each ancestor beyond its class's `open_generations` sealed as one opaque word."""
+
     def node(case: Value) -> Value:
         def attribute(name: object, part: Value) -> Value:
             with code.apart(name):

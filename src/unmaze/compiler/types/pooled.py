@@ -35,7 +35,7 @@ class Pooled(Object, Scalar):
         return pool
 
     def field(self, code: Context, value: Value, name: str) -> Value | None:
-        """Read an attribute from a table that has it for each object. Its values may add to the pool."""
+        """Write a look-up of an attribute in a table by pool number, and pool any objects that it holds."""
         pool, column = self.pool(code.constants), list[Any]()
 
         def read(thing: Any) -> Any:
@@ -70,7 +70,7 @@ class Pooled(Object, Scalar):
             return False
 
     def is_compared_by_parts(self, code: Context, other: Type) -> bool:
-        """Never, since the types of a pooled object's attributes are not known."""
+        """A pooled object is never compared by parts, since the types of its attributes are not known."""
         return False
 
     def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
@@ -115,7 +115,7 @@ class Pooled(Object, Scalar):
         if not self.has_pooled_key:
             return super().key(code, value)
         if hashed_parts(self.cls) is None:
-            code.call(hash, value)  # which may have a side effect
+            code.call(hash, value)  # translate `__hash__`, so that any side effect in it is noticed
         firsts: dict[Any, Any] = {}
         try:
             keys = self.table(code, "(key)", lambda thing: firsts.setdefault(thing, thing))
@@ -159,6 +159,7 @@ def has_attributes(cls: Any) -> bool:
 
 @infers(object)
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
+    """Infer the type for a class that has no inferrer of its own, with `Pooled` as the last choice."""
     cls = type(values[0])
     if tuples.is_named_tuple(cls):
         return tuples.infer(constants, values, depth)

@@ -1,7 +1,7 @@
 """Decides which pattern tables a search uses: the best in the cache, and better ones once they are worth it.
 
-Tables are built once a process has searched without them, over all its boards, for as long as building them
-takes. As in the ski rental problem, the total time is then never much more than twice the least possible.
+A process builds tables when its search time without them, summed over all boards, reaches their build time.
+As in the ski rental problem, the total time is then never much more than twice the least possible.
 """
 
 from collections import defaultdict
@@ -42,7 +42,7 @@ def load(tables: PatternTables, workers: int) -> Iterator[float]:
 
 
 class TablePolicy:
-    """Offers one search ever better tables, within its limits on memory and time."""
+    """Chooses the pattern tables for one search, small before large, within its memory and time limits."""
 
     def __init__(self, shape: Shape, home: int, options: Options, earlier_seconds: float) -> None:
         self.options, self.better = options, choices(shape, home)

@@ -30,7 +30,7 @@ FIRST_ROOM = 1 << 19
 DEOPTIMIZATION_COST = 200
 """One deoptimization takes as long as interpreting this many nodes."""
 STREAMING_COST = 4000
-"""`DEOPTIMIZATION_COST` for `solutions`, where each also ends a step and waits for the reader."""
+"""The cost in nodes of one deoptimization in `solutions`, where it also ends a step of the search."""
 
 
 def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
@@ -117,6 +117,7 @@ class CompiledJob:
                 self.tree.notes.compiling += perf_counter() - began
 
     def review(self) -> None:
+        """Update the notes that say whether, and why, Python is doing much of the work."""
         notes = self.tree.notes
         notes.is_mostly_python = self.python_nodes > self.native_nodes
         if 20 * self.python_nodes > self.native_nodes:
@@ -222,7 +223,7 @@ class NativeWalk(Walk):
         self.shared.require_room(size + sum(table.nbytes for table in self.findings.all_tables))
 
     def numbers(self) -> dict[str, tuple[str, Any]]:
-        """For some of the kernel's slots: (the name of the number's type, its initial value)."""
+        """The numbers for the kernel, as {slot in `driver.NUMBERS`: (name of its type, value)}."""
         return {}
 
     def pass_numbers(self) -> bool:
@@ -288,7 +289,7 @@ class NativeWalk(Walk):
     def resolve(self, failure: GuardFailure) -> None:
         """Handle a guard failure: recompile, take more memory, deoptimize, or end the compiled search.
 
-        `solutions` never recompiles in place: its reader may have changed a global, and so the indices.
+        `solutions` never recompiles in place, since its caller may have changed a global that `moves` reads.
         """
         shared, stack, is_streaming = self.shared, self.stack, self.tree.want == "all"
         first = max(stack.node(), self.first)  # on the way down, the kernel is above where it should begin
@@ -359,7 +360,8 @@ class NativeWalk(Walk):
         if self.path and self.above:
             self.path[:1] = self.stack.path()
         if interpreter.done:
-            self.stack.levels[len(self.above) : len(self.first), INDEX] = 0  # a way down that is not taken
+            # Clear the indices that `Stack.open` set below this node, since the kernel will not descend.
+            self.stack.levels[len(self.above) : len(self.first), INDEX] = 0
             self.interpreter, self.done = None, not self.above or not self.stack.skip()
 
 
