@@ -308,7 +308,7 @@ def distances(problem: Problem, **options: Unpack[Keywords]) -> Distances:
     with checked.watchdog:
         run = on_graph(problem, checked, lambda space: BestFirst(space, None, checked.max_depth))
         search = run.finish()
-    tree = CostTree(search.space, search.cost, search.link, search.starts)
+    tree = CostTree(search.space, search.cost, search.link, search.start_count)
     return Distances(_tree=tree, problem=problem, **run.facts())
 
 

@@ -14,7 +14,7 @@ import pytest
 import unmaze
 from unmaze import InputError, Problem, Sliding, Stopped
 from unmaze.compiler.backend import object_cache
-from unmaze.graph import plain
+from unmaze.graph import interpreted
 from unmaze.runtime import watchdog
 from unmaze.runtime.checkpoint import identity, preparation
 
@@ -214,10 +214,10 @@ def test_ctrl_c_just_before_a_function_that_never_returns(tmp_path, monkeypatch)
                 signal.raise_signal(signal.SIGINT)
         return original(space, numbers, *arguments)
 
-    original = plain.PlainSpace.expand
+    original = interpreted.InterpretedSpace.expand
     ask = partial(unmaze.count_shortest, stuck("moves", forever), checkpoint=tmp_path, engine="python")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(plain.PlainSpace, "expand", expand)
+        patch.setattr(interpreted.InterpretedSpace, "expand", expand)
         ask()
     assert record_in(tmp_path)["nodes"] >= 36 and ask().count == 1024
 

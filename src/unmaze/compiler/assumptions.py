@@ -45,7 +45,7 @@ class Assumptions:
     """The types that calls back into Python have given so far."""
     kept: set[ast.AST] = field(default_factory=set)
     """The inner functions that are put in containers, and so need words."""
-    trials: dict[Place, Place] = field(default_factory=dict)
+    repeated_calls: dict[Place, Place] = field(default_factory=dict)
     """The loops over sets that are run in every order, each with the call that is made again for that."""
     reordered: set[Place] = field(default_factory=set)
     """A place for each class whose instances get their attributes in more than one order."""

@@ -5,7 +5,19 @@ from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NamedTuple, NoReturn
 
-from .ir import Block, Builder, GuardFailure, Mutation, Op, Operand, Place, Reason, Trial, Unreachable, Word
+from .ir import (
+    Block,
+    Builder,
+    GuardFailure,
+    Mutation,
+    Op,
+    Operand,
+    OrderRun,
+    Place,
+    Reason,
+    Unreachable,
+    Word,
+)
 from .types.base import Unsupported, Value
 from .types.known import known
 from .unit import Unit
@@ -39,7 +51,7 @@ class At:
         if node in unit.deoptimized_at and (self.before is None or self.before.node is not node):
             unit.deoptimized_at.remove(node)
             if error is Unreachable:
-                unit.dead_ends.append(self.place)
+                unit.python_only.append(self.place)
         if error is None or error is Unreachable:
             unit.place = self.before
 
@@ -56,7 +68,7 @@ class Context(Builder):
         """The arena's top when the user's function was called. It marks what that call may change."""
         self.handlers: tuple[Handler, ...] = ()
         """The `except` clauses in force, the innermost first."""
-        self.trial: Trial | None = None
+        self.order_run: OrderRun | None = None
         self.loop_around: Place | None = None
         """The innermost loop over a set that the calls of this function are in."""
         self.last_sealed: Any = None
@@ -94,8 +106,8 @@ class Context(Builder):
     def handling(self, handlers: tuple[Handler, ...]) -> AbstractContextManager[None]:
         return self.setting("handlers", handlers)
 
-    def trying(self, trial: Trial | None) -> AbstractContextManager[None]:
-        return self.setting("trial", trial)
+    def in_order_run(self, order_run: OrderRun | None) -> AbstractContextManager[None]:
+        return self.setting("order_run", order_run)
 
     def owning_apart(self) -> AbstractContextManager[None]:
         """Give what is made within an owner of its own, so that the code around cannot change it."""
@@ -177,7 +189,7 @@ class Context(Builder):
         raise Unreachable
 
     def python_may_go_on(self) -> None:
-        """Note that the user's expression here is a dead end, if compiled code never gets past it."""
+        """Note that only Python may get past the user's expression here, if compiled code never does."""
         if hasattr(node := self.place.in_a_file.node, "col_offset"):
             self.unit.deoptimized_at.add(node)
 

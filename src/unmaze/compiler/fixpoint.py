@@ -52,7 +52,7 @@ class Fixpoint:
         """The IR for a search that is under way, and so must keep its constants and only widen its types."""
         try:
             with pausing(NEVER if has_effects else pauses()):
-                return self.settle(Inference(self.assumptions, constants, {**types}))  # type: ignore[dict-item]
+                return self.until_stable(Inference(self.assumptions, constants, {**types}))  # type: ignore[dict-item]
         except AssumptionFailed as failure:
             raise NotCompiled(f"{self.assumptions.root}: {failure}, only late in the search") from None
 
@@ -73,11 +73,11 @@ class Fixpoint:
         """Infer from nothing, and start again whenever an assumption fails."""
         while True:
             try:
-                return self.settle(Inference(self.assumptions, Constants(self.assumptions)))
+                return self.until_stable(Inference(self.assumptions, Constants(self.assumptions)))
             except AssumptionFailed as failure:
                 failure.amend(self.assumptions)
 
-    def settle(self, inference: Inference) -> Unit:
+    def until_stable(self, inference: Inference) -> Unit:
         """Make inference passes until one is not stale, and has passed the analyses."""
         for _ in islice(self.passes, MOST_IN_A_ROW):
             if self.faults:

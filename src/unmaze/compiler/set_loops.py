@@ -29,7 +29,9 @@ def in_any_order(
     It can be tried in every order if the `source` is known: its header, or 0 if it cannot change.
     """
     is_tried = (
-        code.trial and code.trial.digits is not None and code.place in code.inference.assumptions.trials
+        code.order_run
+        and code.order_run.digits is not None
+        and code.place in code.inference.assumptions.repeated_calls
     )
     if is_tried and source is not None:
         from .frontend.orders import in_this_order

@@ -64,7 +64,7 @@ class Unit(Module):
     """The syntax that has instructions, or that can never run."""
     deoptimized_at: set[ast.AST] = field(default_factory=set)
     """The syntax that is being translated, and in which some case is always left to Python."""
-    dead_ends: list[Place] = field(default_factory=list)
+    python_only: list[Place] = field(default_factory=list)
     """The places beyond which only Python can go."""
     catches: bool = False
     """Whether the user's code has an `except`."""

@@ -1,7 +1,7 @@
 """Graph search: algorithms over a *space*, which numbers states as they are found.
 
 space        what an algorithm may ask of a space
-plain        a space that is a dict and a list
+interpreted  a space that is a dict and a list
 packed/      a space that is rows of bits, with the user's functions compiled
 saved/       states in a form that another process can read
 sharded/     a space on a cluster

@@ -50,7 +50,7 @@ class BestFirst(GraphSearch[Space]):
         """The number of the first state that is not a start."""
         self.ties = Links(space) if ties else None
         self.counter = PathCounter(space, self.ties) if self.ties else None
-        steps = [self.settle, *(self.counter.steps if self.counter else [])]
+        steps = [self.expand_cheapest, *(self.counter.steps if self.counter else [])]
         space.open(
             Needs(
                 goal=goal is not None,
@@ -63,25 +63,27 @@ class BestFirst(GraphSearch[Space]):
             starts,
         )
         space.add(starts)
-        self.starts = self.first_child[0] = len(space)
+        self.start_count = self.first_child[0] = len(space)
         self.make_room()
-        for start, state in enumerate(space.states(range(self.starts))):
+        for start, state in enumerate(space.states(range(self.start_count))):
             self.reach(start, 0, 0.0, still_to_pay(heuristic, state, 0) if heuristic else 0, start)
 
     def run(self) -> Iterator[None]:
-        yield from self.space.repeat(self.settle)
+        yield from self.space.repeat(self.expand_cheapest)
         if len(self.queue.entries) and not self.is_settled(self.queue.entries[0][0]):
             raise Limit(
                 "max_depth", f"there are states as cheap as any answer, and deeper than {self.max_depth}"
             )
         if self.counter:
-            yield from self.counter.count(self.starts, self.goals)
+            yield from self.counter.count(self.start_count, self.goals)
 
     def is_settled(self, estimate: Cost) -> bool:
         """Whether a goal is found, and no queue entry with this cost plus heuristic can change the answer."""
-        return len(self.goals) > 0 and (self.ties is None or self.excess(estimate, 0.0, self.goals[0]) > 0)
+        return len(self.goals) > 0 and (
+            self.ties is None or self.compare_cost(estimate, 0.0, self.goals[0]) > 0
+        )
 
-    def settle(self) -> bool:
+    def expand_cheapest(self) -> bool:
         """Expand the first few states of the queue, which share one estimate. Return True to end."""
         space, queue, cost, link = self.space, self.queue, self.cost, self.link
         if not len(queue.entries) or self.is_settled(queue.entries[0][0]):
@@ -102,7 +104,7 @@ class BestFirst(GraphSearch[Space]):
         for parent, child, price in space.edges(waiting):
             total = added(cost[parent], price) if parent >= first_child else 0 + price
             error = 0.0 if self.ties is None else self.error_after(parent, price, total)
-            excess = -1 if child >= known or not link[child] else self.excess(total, error, child)
+            excess = -1 if child >= known or not link[child] else self.compare_cost(total, error, child)
             # A move whose cost is lost in rounding must not tie with the path to an expanded state.
             if excess < 0 or (excess == 0 and (link[child] < 0 or not price)):
                 left = (
@@ -116,14 +118,14 @@ class BestFirst(GraphSearch[Space]):
         for number in waiting:
             link[number] = abs(link[number])
         for parent, child, total, error, left, _ in offers:
-            excess = self.excess(total, error, child) if link[child] else -1
+            excess = self.compare_cost(total, error, child) if link[child] else -1
             if excess < 0:
                 self.reach(child, total, error, left, parent)
             if self.ties is not None and excess <= 0:
                 self.add_tie(parent, child, total)
         return False
 
-    def excess(self, total: Cost, error: float, number: int) -> int:
+    def compare_cost(self, total: Cost, error: float, number: int) -> int:
         """Give -1 if `total` improves on the state's cost, 0 for a tie if ties are kept, and else 1."""
         least = self.cost[number]
         if self.error is None:  # only a real saving is worth expanding a state again
@@ -172,10 +174,10 @@ class BestFirst(GraphSearch[Space]):
             self.queue.push(total + left, left, number)
 
     def cost_of(self, number: int) -> Cost:
-        return self.cost[number] if number >= self.starts else 0
+        return self.cost[number] if number >= self.start_count else 0
 
     def numbers_to(self, number: int) -> list[int]:
-        return [*lineage(number, lambda child: abs(self.link[child]) - 1, self.starts)][::-1]
+        return [*lineage(number, lambda child: abs(self.link[child]) - 1, self.start_count)][::-1]
 
     def route(self) -> Route | None:
         """The moves to the first goal."""

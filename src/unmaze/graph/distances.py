@@ -12,8 +12,8 @@ from typing import Any
 from ..problem import Cost, Problem, State
 from ..results import Result
 from ..rounding import PROMISE_SHARE, margin
+from .interpreted import InterpretedSpace
 from .paths import Paths
-from .plain import PlainSpace
 from .space import Column, Space, lineage
 
 CHUNK = 4096
@@ -41,7 +41,7 @@ class CostTree:
         return [*lineage(number, lambda child: abs(self.link[child]) - 1, self.starts)]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Machine code cannot be pickled, so a copy always has a plain space."""
+        """Machine code cannot be pickled, so a copy always has an interpreted space."""
         columns = [*self.states()], [*self.costs()], [*self.link]
         return plain_tree, (self.space.problem, *columns, self.starts)
 
@@ -49,7 +49,7 @@ class CostTree:
 def plain_tree(
     problem: Problem, states: list[State], cost: list[Cost], link: list[int], starts: int
 ) -> CostTree:
-    space = PlainSpace(problem)
+    space = InterpretedSpace(problem)
     space.add(states)
     return CostTree(space, cost, link, starts)
 

@@ -7,7 +7,7 @@ from ..model.routes import Route, by_keys, is_plain, matching_moves, route_along
 from ..problem import State, plain_number
 from ..rounding import farthest_tie
 from .breadth import Breadth
-from .plain import PlainSpace
+from .interpreted import InterpretedSpace
 from .space import Space, lineage
 
 
@@ -16,7 +16,7 @@ def route_to_goal(search: Breadth) -> Route | None:
     if not search.paths:
         return None
     space, path = search.space, search.path()
-    if isinstance(space, PlainSpace) and search.goals:
+    if isinstance(space, InterpretedSpace) and search.goals:
         numbers = [*lineage(search.goals[0], space.parent, search.layers[0])]
         if kept := space.arrivals(numbers[::-1]):
             return route_of(kept)

@@ -70,7 +70,7 @@ class TieredRun(Run[S], Pauses):
         self.is_due: Callable[[], object] = lambda: True
         self.lost = self.native_seconds = 0.0
         self.has_waited = self.holds_collector = False
-        self.overdraft, self.reading, self.share = OVERDRAFT, 0.0, 0.0
+        self.overdraft, self.reading, self.searched = OVERDRAFT, 0.0, 0.0
         self.marks = [(0, 0.0)]
         """The trial's nodes and seconds after each step."""
         super().__init__(options, make)
@@ -114,19 +114,19 @@ class TieredRun(Run[S], Pauses):
                 self.marks.append((trial.nodes, self.seconds))
         elif search.nodes > FAR_AHEAD * trial.nodes and not search.notes.may_have_effects:
             self.end_trial()
-        elif not self.is_quicker(trial, search):
-            with self.losing():
+        elif not self.trial_is_quicker(trial, search):
+            with self.charging():
                 super().step()
             # Count at most the CPU time, so that a stall of the machine does not make the code look slow.
             self.native_seconds += max(0.0, min(self.seconds - seconds, process_time() - used))
         elif trial.nodes >= search.nodes:
             self.fall_back(search.notes.fallback or NO_QUICKER)
         else:
-            self.interpret(lambda: trial.nodes >= search.nodes or not self.is_quicker(trial, search))
-            if self.is_cramped():
+            self.interpret(lambda: trial.nodes >= search.nodes or not self.trial_is_quicker(trial, search))
+            if self.is_short_of_memory():
                 self.end_trial()
 
-    def is_quicker(self, trial: S, native: S) -> bool:
+    def trial_is_quicker(self, trial: S, native: S) -> bool:
         """Whether the trial is the quicker. Past its last node this is a guess: later nodes may be slower."""
         seconds = self.native_seconds - WARMING_UP / (4 if native.notes.fallback else 1)
         if (at := bisect_right(self.marks, (native.nodes, inf))) < len(self.marks):
@@ -139,9 +139,9 @@ class TieredRun(Run[S], Pauses):
         if not self.is_due():
             return False
         began = perf_counter()
-        self.take_stock()
+        self.note_progress()
         try:
-            with self.losing(), self.without_collector():
+            with self.charging(), self.without_collector():
                 is_native = super().go_native()
         except Postponed:
             self.on_trial = True
@@ -168,7 +168,7 @@ class TieredRun(Run[S], Pauses):
         elif (
             self.trial
             and self.search is self.trial
-            and (search.notes.may_have_effects or not self.is_cramped())
+            and (search.notes.may_have_effects or not self.is_short_of_memory())
         ):
             self.turn_to(search, 0.0)
         else:
@@ -188,7 +188,7 @@ class TieredRun(Run[S], Pauses):
             self.trial.close()
         self.trial, self.is_due = None, lambda: True
 
-    def is_cramped(self) -> bool:
+    def is_short_of_memory(self) -> bool:
         """Whether the interpreter holds memory that compiled code may need."""
         held = 4 * self.trial.memory() if self.trial else 0
         return held > (self.options.memory or SURELY_FITS) and held > self.options.memory_limit
@@ -211,7 +211,7 @@ class TieredRun(Run[S], Pauses):
     # The allowance
 
     @contextmanager
-    def losing(self) -> Iterator[None]:
+    def charging(self) -> Iterator[None]:
         """Charge the enclosed work to the allowance, since it is wasted if the interpreter finishes first."""
         self.attempted = self.resumed = perf_counter()
         try:
@@ -223,22 +223,22 @@ class TieredRun(Run[S], Pauses):
     def charge(self) -> None:
         self.lost, self.resumed = self.lost + perf_counter() - self.resumed, perf_counter()
 
-    def spare(self, nodes: int = 0) -> float:
+    def allowance_left(self, nodes: int = 0) -> float:
         """The seconds of allowance left, as if the trial had run long enough to visit `nodes` nodes."""
         reached, seconds = self.marks[-1] if self.is_over else (1, self.seconds)
         return ALLOWANCE + (1 + SHARE) * seconds * max(1, nodes / max(reached, 1)) - seconds - self.lost
 
     def can_afford(self, seconds: float) -> bool:
         self.charge()
-        return self.trial is None or self.spare(self.search.nodes * bool(self.is_over)) >= seconds
+        return self.trial is None or self.allowance_left(self.search.nodes * bool(self.is_over)) >= seconds
 
-    def take_stock(self) -> None:
+    def note_progress(self) -> None:
         """Set `share` to the fraction of the tree that the trial has searched, or to 0 if unknown."""
-        self.share = self.trial.figures().get("share", 0.0) if self.trial else 0.0
+        self.searched = self.trial.figures().get("share", 0.0) if self.trial else 0.0
 
-    def credit(self) -> float:
+    def allowed_excess(self) -> float:
         """The seconds by which compiling may exceed the allowance, or `-RESERVE` after large tables."""
-        left = (self.marks[-1][1] or self.seconds) * (1 / self.share - 1) if self.share else inf
+        left = (self.marks[-1][1] or self.seconds) * (1 / self.searched - 1) if self.searched else inf
         return min(self.overdraft, SHARE * left) if self.reading < LARGE_TABLES else -RESERVE
 
     def before(self, seconds: float) -> None:
@@ -246,14 +246,14 @@ class TieredRun(Run[S], Pauses):
         self.wait_for(seconds)
 
     def wait_for(self, seconds: float) -> None:
-        needed, nodes = seconds - self.credit(), self.search.nodes
+        needed, nodes = seconds - self.allowed_excess(), self.search.nodes
         if self.can_afford(needed):
             return
         if self.is_over is None:
-            self.postpone(lambda: self.spare() >= needed + 2 * (self.resumed - self.attempted))
+            self.postpone(lambda: self.allowance_left() >= needed + 2 * (self.resumed - self.attempted))
         deadline, paused = self.deadline, self.resumed
         self.deadline += paused - self.attempted
-        self.interpret(lambda: self.spare(nodes) >= needed)
+        self.interpret(lambda: self.allowance_left(nodes) >= needed)
         searched = self.resumed - paused
         self.deadline = deadline - searched  # `go_native` then adds the whole attempt, searching included
 
@@ -266,7 +266,9 @@ class TieredRun(Run[S], Pauses):
             self.deadline = deadline
         elif not self.has_waited:  # wait only once, or a caller who changes a global forces endless compiling
             self.has_waited = True
-            self.postpone(lambda: is_ready() and self.spare() >= self.resumed - self.attempted - OVERDRAFT)
+            self.postpone(
+                lambda: is_ready() and self.allowance_left() >= self.resumed - self.attempted - OVERDRAFT
+            )
 
     def postpone(self, is_due: Callable[[], object]) -> None:
         self.is_due = is_due
@@ -280,7 +282,7 @@ class TieredRun(Run[S], Pauses):
         try:
             self.set_collector(True)
             with pausing(NEVER):
-                while not (self.is_over() or is_enough() or self.is_cramped()):
+                while not (self.is_over() or is_enough() or self.is_short_of_memory()):
                     self.step()
         except Exception as error:
             raise Overtaken from error
@@ -289,6 +291,6 @@ class TieredRun(Run[S], Pauses):
             self.resumed = perf_counter()
         if self.is_over():
             raise Overtaken
-        self.take_stock()
+        self.note_progress()
         if search is not self.trial:
             self.turn_to(search, seconds)

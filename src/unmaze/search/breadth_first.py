@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, Limit, Restart
 from ..graph.breadth import Breadth, Question
-from ..graph.plain import PlainSpace
+from ..graph.interpreted import InterpretedSpace
 from ..graph.space import LayeredSpace
 from ..problem import Problem, State
 from ..results import stopped_before_start
@@ -82,7 +82,9 @@ class LongRun:
         """A new search, which continues from the checkpoint's last save if there is one."""
         journal = self.journal
         space, pages = (
-            (PlainSpace(self.problem), None) if journal and journal.has_answer else self.space(native, before)
+            (InterpretedSpace(self.problem), None)
+            if journal and journal.has_answer
+            else self.space(native, before)
         )
         resume = journal.resume if journal and journal.has_progress else None
         search = Breadth(space, self.question, self.options.max_depth, resume)
@@ -107,7 +109,7 @@ class LongRun:
 
             return (space := ShardedSpace(problem, options, native, samples, self.names)), space
         if not native:
-            return (plain := PlainSpace(problem)), Serializer(plain, self.names)
+            return (plain := InterpretedSpace(problem)), Serializer(plain, self.names)
         from ..graph.packed.disk import DiskSpace
         from ..graph.packed.serializer import PackedSerializer
         from ..graph.packed.space import PackedSpace
@@ -118,7 +120,7 @@ class LongRun:
 
     def samples(self) -> list[State]:
         """Find some states to check compiled code on, when the interpreter has had no trial run."""
-        search = Breadth(PlainSpace(self.problem), "explore", None)
+        search = Breadth(InterpretedSpace(self.problem), "explore", None)
         deadline = perf_counter() + SAMPLING_SECONDS
         with suppress(Exception):  # the real search may never reach the state that raised
             while not search.done and search.nodes < 1000 and perf_counter() < deadline:

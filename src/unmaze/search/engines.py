@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..errors import InputError, NotCompiled, quoted
+from ..graph.interpreted import InterpretedSpace
 from ..graph.path_counting import AllPaths
-from ..graph.plain import PlainSpace
 from ..graph.space import Space
 from ..model.heuristic import Heuristic
 from ..problem import Problem, starts_of
@@ -196,7 +196,7 @@ def deepening(problem: Problem, heuristic: Heuristic | None, options: Options) -
 
 def space_for(problem: Problem, options: Options, native: bool, trial: Search | None = None) -> Space:
     if not native:
-        return PlainSpace(problem)
+        return InterpretedSpace(problem)
     require_compilable(problem)
     from ..graph.packed.space import PackedSpace
 

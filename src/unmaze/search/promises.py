@@ -45,7 +45,7 @@ IGNORED = Exception, SystemExit
 IS_AUDITING = ContextVar("is auditing", default=False)
 
 
-class Budget:
+class AuditLimits:
     """Limits the work of an audit, which may meet states that are endless, slow or huge."""
 
     def __init__(self, problem: Problem, states: int, options: Options) -> None:
@@ -162,7 +162,7 @@ class CostAudit(NamedTuple):
         states: int = STATES,
     ) -> None:
         """Run the audit. `expanded_at` gives the cost at which the search expanded a state, if known."""
-        budget = Budget(self.problem, states, options)
+        budget = AuditLimits(self.problem, states, options)
 
         def audit() -> None:
             for visit in self.goals(frontier, expanded_at, budget):
@@ -175,7 +175,7 @@ class CostAudit(NamedTuple):
         self,
         frontier: Iterable[tuple[Cost, State]],
         expanded_at: Callable[[State], Cost | None],
-        budget: Budget,
+        budget: AuditLimits,
     ) -> Iterator[Visit]:
         goal, key, serials = self.problem.goal, self.problem.key or (lambda state: state), count()
         queue: list[Visit] = sorted((cost, next(serials), state, None) for cost, state in frontier)
@@ -251,7 +251,7 @@ def audit_bound(record: BestSoFar, route: Route, options: Options) -> None:
     problem, objective, pruned = record.problem, record.objective, record.pruned
     assert record.incumbent
     path = [move.state for move in route]
-    value, budget = record.incumbent.value, Budget(problem, STATES, options)
+    value, budget = record.incumbent.value, AuditLimits(problem, STATES, options)
 
     def audit() -> None:
         if record.is_interpreted:
@@ -265,7 +265,7 @@ def audit_bound(record: BestSoFar, route: Route, options: Options) -> None:
         budget.run(audit)
 
 
-def pruned_at_first(objective: Objective, budget: Budget) -> Iterable[State]:
+def pruned_at_first(objective: Objective, budget: AuditLimits) -> Iterable[State]:
     tree = Tree.of(budget.problem, "count", budget.options.max_depth, objective)
     record = BestSoFar(budget.problem, objective)
     walk = tree.walk(tree.whole)
@@ -281,7 +281,7 @@ def pruned_at_first(objective: Objective, budget: Budget) -> Iterable[State]:
 
 
 def look_below(
-    roots: Iterable[State], objective: Objective, path: list[State], value: Any, budget: Budget
+    roots: Iterable[State], objective: Objective, path: list[State], value: Any, budget: AuditLimits
 ) -> None:
     """Search below `roots`, last first and with no bound, for a score that beats `value`, that of `path`."""
     goal, key = budget.problem.goal, budget.problem.key

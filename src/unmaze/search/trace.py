@@ -13,7 +13,7 @@ from math import inf
 from typing import Any
 
 from ..errors import Limit
-from ..graph.plain import children_of
+from ..graph.interpreted import children_of
 from ..model.heuristic import Heuristic, require_admissible, still_to_pay
 from ..plain.a_star import a_star
 from ..plain.backtracking import backtracking

@@ -19,7 +19,7 @@ class Deoptimization:
         self.has_caches = bool(unit.caches)
         has_sets = any(typ.is_shuffled for typ in unit.inference.types["state"].within)
         orders = [failure for failure in failures if failure.reason is Reason.ORDER]
-        orders += (GuardFailure(Reason.UNREAD, place) for place in unit.dead_ends)
+        orders += (GuardFailure(Reason.UNREAD, place) for place in unit.python_only)
         self.may_see_order = orders[0] if has_sets and orders else None
         """Why Python must not go on from the frontier of compiled code, if it must not."""
         self.may_have_effects = effects.are_possible(unit)

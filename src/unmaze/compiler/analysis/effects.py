@@ -49,5 +49,5 @@ def are_possible(unit: Unit) -> bool:
 def are_possible_within(unit: Unit, calls: Collection[Place]) -> bool:
     """Whether one of these calls may have a side effect."""
     places = [failure.place for failure in unit.failures() if failure.reason is Reason.EFFECT]
-    places += (dead_end.caller for dead_end in unit.dead_ends if dead_end.caller)
+    places += (place.caller for place in unit.python_only if place.caller)
     return any(not unit.calls_around(place).isdisjoint(calls) for place in places)

@@ -54,18 +54,18 @@ def check(unit: Unit) -> None:
 
 
 def guard_mutations(code: Builder, callers_floor: Word | None) -> None:
-    """A container whose changes no loop examines must be the work of the present iteration, or trial."""
+    """A container whose changes no loop examines must be the work of this iteration or order run."""
     fresh = {address: block.unordered for block, address in code.instructions(Op.ALLOCATE)}
     for block, mutate in code.instructions(Op.MUTATE):
-        header, (_, shared_by, trial) = mutate.operands[0], mutate.detail
+        header, (_, shared_by, order_run) = mutate.operands[0], mutate.detail
         own = [loop for loop in block.unordered if loop not in shared_by]
         floors = [own[-1].floor] if own and own[-1] not in fresh.get(header, ()) else []
-        floors += [trial.floor] if trial else []
+        floors += [order_run.floor] if order_run else []
         floors += [] if callers_floor is None else [callers_floor]
         if floors:
             with code.writing_after(block, mutate):
                 tests = [header >= floor for floor in floors]
-                for test in *tests, *map(header.differs, trial.sources if trial else ()):
+                for test in *tests, *map(header.differs, order_run.sources if order_run else ()):
                     code.fail_unless(test, GuardFailure(Reason.CROSSED, mutate.place))  # type: ignore[arg-type]
 
 
@@ -167,12 +167,12 @@ class LoopCheck:
             exit.is_constant &= is_always_set and commute(write for _, write in writes)
 
     def refuse(self, access: Instruction, what: str) -> NoReturn:
-        loop, trials = self.loop, self.unit.inference.assumptions.trials
-        if loop.can_be_tried and loop.trial and loop.place not in trials:
-            trials[loop.place] = loop.trial
+        loop, repeated_calls = self.loop, self.unit.inference.assumptions.repeated_calls
+        if loop.can_be_tried and loop.repeatable_call and loop.place not in repeated_calls:
+            repeated_calls[loop.place] = loop.repeatable_call
             raise AssumptionFailed(f"{what} in a loop over a set, {ADVICE}")
         for entry, name in self.unit.routines.items():
-            if name == self.code.name:  # if it is inlined, one of its callers may serve as the trial
+            if name == self.code.name:  # if it is inlined, one of its callers may be repeated in every order
                 self.unit.inference.learn((entry.node, MUST_BE_INLINED))
         self.unit.place = access.place
         raise Unsupported(f"{what} in a loop over a set, {ADVICE}")

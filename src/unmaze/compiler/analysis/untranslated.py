@@ -1,8 +1,8 @@
 """Checks the user's code that has no IR, and that Python may still run.
 
-Such code follows a *dead end*, a place that always deoptimizes; or it is a branch for a type of value that
-only Python makes. The compiler has checked nothing there. So the syntax alone must show that the code has no
-side effect, and cannot tell a copy of a state from the original.
+Such code follows a place that always deoptimizes, or it is a branch for a type of value that only Python
+makes. The compiler has checked nothing there. So the syntax alone must show that the code has no side effect,
+and cannot tell a copy of a state from the original.
 """
 
 import ast
@@ -52,7 +52,7 @@ MAY_SEE_ORDER = ast.Call | ast.For | ast.comprehension | ast.Starred | ast.Yield
 
 def may_differ(unit: Unit) -> bool:
     """Whether Python may have a side effect, or use `is`, where compiled code has checked nothing."""
-    if unit.dead_ends:
+    if unit.python_only:
         return True
     if skipped := [*skipped_parts(unit)]:
         unit.reach = reachable_from(unit.roots)
@@ -85,14 +85,14 @@ def may_see_order(unit: Unit) -> bool:
 
 
 def require_harmless(unit: Unit) -> None:
-    """Refuse side effects after a dead end: the interpreter may have run them before the search restarts."""
-    for dead_end in unit.dead_ends:
-        callers = {place.node for place in unit.calls_around(dead_end)}
+    """Refuse side effects where only Python goes, since it may have run them before the search restarts."""
+    for hand_over in unit.python_only:
+        callers = {place.node for place in unit.calls_around(hand_over)}
         for entry, checker, node in skipped_parts(unit):
             may_follow = entry.node in callers or scope_of(checker.whole).is_generator
             if may_follow and (fault := checker.fault(node)):
                 unit.place = entry.within(node, entry.file)
-                raise Unsupported(f"{fault}, in code that is not compiled: Python takes over at {dead_end}")
+                raise Unsupported(f"{fault}, in code that is not compiled: Python takes over at {hand_over}")
 
 
 def sees_order(node: ast.AST) -> bool:

@@ -28,7 +28,7 @@ def is_outlined(code: Context, node: Definition, arguments: Iterable[Value]) -> 
         return False
     # A routine would not know of these.
     if (
-        code.trial
+        code.order_run
         or code.is_in_label
         or any(handler.catches is not StopIteration for handler in code.handlers)
     ):

@@ -48,7 +48,7 @@ def remembered(
             with code.when((entry := cursor.search(code, matches, None)).differs(0)):
                 merge.arrive(load(code, typ, entry + (KEY + 8 * key.type.size)))
         fuel = code.fuel.value
-        with code.trying(code.trial and code.trial._replace(digits=None)):
+        with code.in_order_run(code.order_run and code.order_run._replace(digits=None)):
             result = compute()
         typ = inference.widen((name, "result"), result.type.general(code.constants).given())
         result, room = convert(code, result, typ), SPARE_BYTES if may_forget else HEAP_BYTES

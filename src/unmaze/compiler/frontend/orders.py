@@ -1,14 +1,14 @@
 """A loop over a few members of a set, whose iterations do not plainly commute, is run in every order.
 
-The call around it is a *trial*: it is made again and again, and must give the same result each time. Its nth
-run takes the digits of n for its choices, each in the base of the number of items that are left.
+The call around it is made again and again, and must give the same result in each of these *order runs*. The
+nth takes the digits of n for its choices, each in the base of the number of items that are left.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import is_dataclass
 
 from ..context import Context
-from ..ir import Place, Reason, Trial, Variable, Word
+from ..ir import OrderRun, Place, Reason, Variable, Word
 from ..set_loops import ADVICE
 from ..types.base import Consumer, Transient, Type, Unsupported, Value
 from ..types.comparisons import is_same
@@ -20,18 +20,18 @@ MOST_RUNS = 200
 
 
 def call(code: Context, entry: Place, arguments: Iterable[Value], write: Callable[[], Value]) -> Value:
-    """Write a call that reaches only its arguments and the globals, and so can be the trial of its loops."""
+    """Write a call that reaches only its arguments and the globals, and so can be repeated for its loops."""
     if any(isinstance(typ, Transient) for value in arguments for typ in value.type.within):
         return write()
     loops, recursive_calls = len(code.unordered_loops), code.unit.recursive_calls
-    is_trial = entry in code.inference.assumptions.trials.values()
-    result = in_every_order(code, write) if is_trial else write()
+    is_repeated = entry in code.inference.assumptions.repeated_calls.values()
+    result = in_every_order(code, write) if is_repeated else write()
     if code.unit.recursive_calls > recursive_calls:
-        if is_trial:
+        if is_repeated:
             raise Unsupported(f"recursion, and a loop over a set, {ADVICE}")
     elif code.unordered_loops[loops:] and is_comparable(result.type.general(code.constants)):
         for loop in code.unordered_loops[loops:]:
-            loop.trial = loop.trial or entry
+            loop.repeatable_call = loop.repeatable_call or entry
     return result
 
 
@@ -53,7 +53,7 @@ def in_every_order(code: Context, write: Callable[[], Value]) -> Value:
     with code.loop() as end:
         digits.store(run.value)
         (digits + 8).store(1)  # the product of the bases so far
-        with code.trying(Trial(code.top.value, digits)), code.handling(()):
+        with code.in_order_run(OrderRun(code.top.value, digits)), code.handling(()):
             result = write()
         result = convert(code, result, result.type.general(code.constants))
         first = [Variable(code) for _ in result.words]
@@ -72,15 +72,15 @@ def in_every_order(code: Context, write: Callable[[], Value]) -> Value:
 
 def in_this_order(code: Context, run: Callable[[Consumer], object], consume: Consumer, source: Word) -> None:
     """Write a loop over a set, in the order that the digits of the present run choose."""
-    trial, (items, _) = code.trial, collect_in_any_order(code, run, "in every order")
-    assert trial and trial.digits is not None
+    order_run, (items, _) = code.order_run, collect_in_any_order(code, run, "in every order")
+    assert order_run and order_run.digits is not None
     with code.counting(items.length) as at:
-        base, rest = items.length - at, trial.digits.load()
-        (trial.digits + 8).store(runs := (trial.digits + 8).load() * base)
+        base, rest = items.length - at, order_run.digits.load()
+        (order_run.digits + 8).store(runs := (order_run.digits + 8).load() * base)
         code.guard(runs <= MOST_RUNS, Reason.ORDER)
-        trial.digits.store(rest.quotient(base))
+        order_run.digits.store(rest.quotient(base))
         chosen = at + rest.unsigned_remainder(base)
         item = items.get(code, chosen)
         items.set(code, chosen, items.get(code, at))
-        with code.trying(trial._replace(sources=(*trial.sources, source))):
+        with code.in_order_run(order_run._replace(sources=(*order_run.sources, source))):
             consume(item)

@@ -10,12 +10,9 @@ Nothing else runs meanwhile, so copying variables in and out is the same as shar
 
 import ast
 import ctypes
-import sys
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, lru_cache
 from itertools import count
 
 from ..context import Context
@@ -28,7 +25,8 @@ from ..types.tuples import array
 from ..types.unions import convert
 from . import calls, inlining, orders
 from .frames import HOLDS_TRANSIENTS, Frame
-from .scopes import Comprehension, Local, Scope, names_in, scope_of
+from .recursion_limit import frames_left, frames_open
+from .scopes import Local, Scope, names_in, scope_of
 
 MOST_STACK = 1 << 19
 """The bytes of stack that routines may use: half of what the smallest threads have."""
@@ -147,7 +145,7 @@ class Routine(Context):
     def run(self, callee: "calls.Closure", scope: Scope, values: dict[str, Value], types: list[Type]) -> None:
         slots, waiting = slots_of(self.register("arena")), iter(types)
         with self.at(self.entry), self.body():
-            copy = Copy(self, callee, values, lambda _: taken(next(waiting), slots))
+            copy = Copy(self, callee, values, lambda _: load_words(next(waiting), slots))
             copy.carry(slots, of_copy=True, is_leaving=False)
             self.guard(self.register("depth").load() < frames_left(self), Reason.DEPTH)
             self.guard(self.register("stack").load() - self.register("arena") < MOST_STACK, Reason.DEPTH)
@@ -166,7 +164,7 @@ class Routine(Context):
                 self.inference.learn((callee.node, inlining.MUST_BE_INLINED))
                 result.type.refuse("a recursive function that gives {}")
             slots = slots_of(self.register("arena"))
-            put(passed(self, (self.entry, "result"), result), slots)
+            store_words(widened_for_calls(self, (self.entry, "result"), result), slots)
             copy.carry(slots, of_copy=True, is_leaving=True)
             self.register("arena").store(self.top.value)
             self.register("fuel").store(self.fuel.value)
@@ -189,7 +187,7 @@ def call(
     )
     if not is_recursive and isinstance(code, Routine) and entry in code.open:
         calls.found_recursion(code, callee.node)
-    given = [passed(code, (entry, at), value) for at, value in enumerate(given)]
+    given = [widened_for_calls(code, (entry, at), value) for at, value in enumerate(given)]
     code.unit.call_sites[entry].add(code.place)
     if entry not in code.unit.routines:
         routine, recursive_calls = Routine(code, entry, is_recursive), code.unit.recursive_calls
@@ -218,7 +216,8 @@ def call(
         "arena_end": code.arena_end,
         "owner": code.owner.value,
         "fuel": code.fuel.value,
-        "depth": (code.register("depth").load() if is_inner else code.word(0)) + frames_open(code),
+        "depth": (code.register("depth").load() if is_inner else code.word(0))
+        + frames_open(code, getattr(code, "entry", None)),
         "stack": code.register("stack").load() if is_inner else block,
         "floor": loops[-1].floor if loops else code.word(0) if code.floor is None else code.floor,
     }
@@ -226,7 +225,7 @@ def call(
         (block + getattr(Link, name).offset).store(word)
     slots = slots_of(block)
     for value in given:
-        put(value, slots)
+        store_words(value, slots)
     copy.carry(slots, of_copy=False, is_leaving=True)
     status = code.call_function(code.unit.routines[entry], block)
     code.stop_if(status.differs(0), status, is_rare=True)
@@ -234,7 +233,7 @@ def call(
         code.fail()
     code.top.value, code.fuel.value = ((block + field.offset).load() for field in (Link.arena, Link.fuel))
     slots = slots_of(block)
-    result = taken(typ, slots)
+    result = load_words(typ, slots)
     copy.carry(slots, of_copy=False, is_leaving=False)
     return result
 
@@ -249,7 +248,7 @@ def entry_for(code: Context, site: Place, shape: Hashable) -> Place:
     return outside.within(site.node, site.file, shape)
 
 
-def passed(code: Context, name: Hashable, value: Value) -> Value:
+def widened_for_calls(code: Context, name: Hashable, value: Value) -> Value:
     """Convert an argument or result to the type that all calls share, unless it is always one constant."""
     inference = code.inference
     if value.constant is UNKNOWN or inference.once(name, lambda: value.type) != value.type:
@@ -261,74 +260,20 @@ def passed(code: Context, name: Hashable, value: Value) -> Value:
 
 
 def type_passed(code: Context, name: Hashable) -> Type | None:
-    """The type of all that has been `passed` under this name so far, if anything has."""
+    """The type of all that has been passed under this name so far, if anything has."""
     if code.inference.holds((name, VARIES)):
         return code.inference.recall(name)
     return code.inference.memo[name] if code.inference.holds((name, IS_CONSTANT)) else None
-
-
-def frames_open(code: Context) -> int:
-    """An upper bound on Python's frames since the routine began. A comprehension counts as two."""
-    frames, place = 0, code.place
-    while entry := place.caller:
-        if isinstance(entry.node, ast.FunctionDef | ast.Lambda) and entry.node is not place.node:
-            frames += frames_of_call(code, entry)
-        frames += 2 * comprehensions_around(entry.node)[place.node] if entry.file else 0
-        if isinstance(code, Routine) and entry is code.entry:
-            break
-        place = entry
-    return max(frames, 1)
-
-
-@lru_cache(1024)
-def comprehensions_around(whole: ast.AST) -> Counter[ast.AST]:
-    """For each part of some syntax, the number of comprehensions that it is in."""
-    return Counter(
-        part for node in ast.walk(whole) if isinstance(node, Comprehension) for part in ast.walk(node)
-    )
-
-
-def frames_of_call(code: Context, entry: Place) -> int:
-    """The frames that one call adds towards Python's recursion limit, with those of C code on the way."""
-    caller = entry.caller
-    if not entry.file or not caller or caller in code.unit.direct_calls:
-        return 1
-    is_operator = caller.file and not isinstance(caller.node, ast.Call)
-    return frames_through_c(sys.getrecursionlimit()) + 2 * bool(is_operator)
-
-
-@cache
-def frames_through_c(limit: int) -> int:
-    """The frames to count for a call through C. Python 3.12 and 3.13 have a fixed limit on such calls."""
-    depth = 0
-
-    @cache
-    def descend() -> None:
-        nonlocal depth
-        depth += 1
-        descend()
-
-    if not (3, 12) <= sys.version_info < (3, 14):
-        return 2
-    with suppress(RecursionError):
-        descend()
-    return max(2, -(-limit // depth))
-
-
-def frames_left(code: Context) -> int:
-    """The recursion depth that is safe in Python, estimated coarsely so that cached code stays usable."""
-    limit = sys.getrecursionlimit()
-    return limit - max(limit // 4, code.unit.stack_depth) - 50
 
 
 def slots_of(block: Word) -> Iterator[Word]:
     return (block + offset for offset in count(ctypes.sizeof(Link), 8))
 
 
-def put(value: Value, slots: Iterator[Word]) -> None:
+def store_words(value: Value, slots: Iterator[Word]) -> None:
     for word, slot in zip(value.words, slots):
         slot.store(word)
 
 
-def taken(typ: Type, slots: Iterator[Word]) -> Value:
+def load_words(typ: Type, slots: Iterator[Word]) -> Value:
     return Value(typ, [next(slots).load() for _ in range(typ.size)])

@@ -15,11 +15,26 @@ The IR knows nothing of LLVM. `python -m unmaze.compiler` prints it for a functi
 from .builder import Builder, Unreachable
 from .graph import Block, Function, Module, UnorderedLoop, Variable
 from .guards import GuardFailure, Reason
-from .instructions import Instruction, Mutation, Op, Trial, Update
+from .instructions import Instruction, Mutation, Op, OrderRun, Update
 from .places import Place
 from .words import Operand, Word
 
 __all__ = [
-    "Block", "Builder", "Function", "GuardFailure", "Instruction", "Module", "Mutation", "Op", "Operand",
-    "Place", "Reason", "Trial", "UnorderedLoop", "Unreachable", "Update", "Variable", "Word",
+    "Block",
+    "Builder",
+    "Function",
+    "GuardFailure",
+    "Instruction",
+    "Module",
+    "Mutation",
+    "Op",
+    "Operand",
+    "OrderRun",
+    "Place",
+    "Reason",
+    "UnorderedLoop",
+    "Unreachable",
+    "Update",
+    "Variable",
+    "Word",
 ]  # fmt: skip

@@ -76,7 +76,7 @@ class UnorderedLoop:
     """Where an iteration ends."""
     after: Block = field(init=False)
     """Where control comes once every item has had its turn."""
-    trial: Place | None = None
+    repeatable_call: Place | None = None
     """The innermost call around it that could be made in every order."""
     origins: set[Hashable] = field(default_factory=set)
     """The origins of the containers that an iteration makes."""

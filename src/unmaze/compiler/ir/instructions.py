@@ -104,7 +104,7 @@ class Update:
     header: Word | None = None
 
 
-class Trial(NamedTuple):
+class OrderRun(NamedTuple):
     """One run of a call that is made for every order of a set. It may change only what is above `floor`."""
 
     floor: Word
@@ -121,4 +121,4 @@ class Mutation(NamedTuple):
     """The places in the search that may have made it. If there are none, it comes from Python."""
     shared_by: tuple[UnorderedLoop, ...]
     """The open loops over sets that did not make it, so that all their iterations can reach it."""
-    trial: Trial | None
+    order_run: OrderRun | None

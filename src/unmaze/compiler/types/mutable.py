@@ -93,7 +93,7 @@ class Mutable(Type):
         """Announce a change to the value, and give its type, widened to take such an item."""
         owner = code.read(value.word, self.owner_at) if GIVEN in self.origins else None
         code.mutate(
-            value.word, owner, Mutation(self.origins - {GIVEN}, (*self.foreign_loops(code),), code.trial)
+            value.word, owner, Mutation(self.origins - {GIVEN}, (*self.foreign_loops(code),), code.order_run)
         )
         if code.module.has_coroutines or code.unyielded.get(value.word) != code.loops:
             self.guard_unyielded(code, value)

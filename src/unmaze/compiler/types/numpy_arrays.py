@@ -208,7 +208,7 @@ def selected(code: Context, array: Value, index: Value) -> tuple[Word, list[tupl
 def overwrite(code: Context, array: Value, source: Value, /) -> Value:
     """Overwrite an array's items with a number, or with the items of a new array of the same shape."""
     typ, at = array_type(array := concrete(code, array)), code.variable()
-    code.mutate(array.word, array.words[1], Mutation(typ.origins - {GIVEN}, (), code.trial))
+    code.mutate(array.word, array.words[1], Mutation(typ.origins - {GIVEN}, (), code.order_run))
     code.inference.learn((NEW, "changes"))
 
     if not isinstance(source.type, NumpyArray):

@@ -24,7 +24,7 @@ from ...errors import NotCompiled, Outgrown
 from ...problem import Cost, Moves, Problem, State, remembered
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED, Notes
-from ..plain import children_of
+from ..interpreted import children_of
 from ..space import Edge, Expansion, Needs, Space, Step, Work, finished
 from . import lookups, steps  # noqa: F401  (`lookups` adds to the table of implementations)
 from .counts import EdgeArrays, PackedLayerCounts, PackedPathCounts
@@ -40,9 +40,9 @@ SHARED_FROM = 2048
 STEP_BUDGET, STEP_BATCH = 1 << 17, 256
 PATIENCE_SECONDS = {"auto": 0.1, "native": 1.0}
 WASTE = 0.1
-"""Guard failures may take this fraction of the time that the plain space would have taken so far."""
+"""Guard failures may take this fraction of the time that the interpreter would have taken so far."""
 FAILURE_COST = 60
-"""A state that fails a guard takes as long as this many states take in the plain space."""
+"""A state that fails a guard takes as long as this many states take in the interpreter."""
 
 NewStore: TypeAlias = Callable[[Program, Layout, Needs, Options], Store]
 TableOperation: TypeAlias = Callable[[int], Work[EdgeArrays | None]]
@@ -169,7 +169,7 @@ class PackedSpace(Space):
             raise NotCompiled(self.reason)
 
     def in_python(self, work: Callable[[], Any]) -> Any:
-        """Do in Python the work that failed a guard. Raise `NotCompiled` if the plain space is quicker."""
+        """Do in Python the work that failed a guard. Raise `NotCompiled` if the interpreter is quicker."""
         began, compiling = perf_counter(), self.notes.compiling
         try:
             result = work()

@@ -25,8 +25,8 @@ from ...runtime.cluster import POLL_SECONDS, awaited, dask, lost, release, start
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED
 from ...runtime.setup import out_of_time
+from ..interpreted import InterpretedSpace
 from ..packed.counts import KeptCounts
-from ..plain import PlainSpace
 from ..position import LayerPosition
 from ..saved.names import Names
 from ..saved.packets import Page
@@ -241,7 +241,7 @@ class ShardedSpace(LayeredSpace):
     # States in and out
 
     def add(self, states: list[State]) -> None:
-        space = PlainSpace(self.problem)
+        space = InterpretedSpace(self.problem)
         space.add(states)
         packet = Serializer(space, self.names).packet(np.arange(len(space)))
         ones = np.ones(len(space), np.int64)

@@ -25,8 +25,8 @@ from ...runtime.cluster import release
 from ...runtime.failures import packed
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED, Notes
+from ..interpreted import InterpretedSpace
 from ..packed.counts import added
-from ..plain import PlainSpace
 from ..saved.names import Names
 from ..saved.packets import Integers, Packet, Page, picked
 from ..saved.serializer import Serializer
@@ -98,7 +98,7 @@ class Worker:
             self.space.assumptions.set_bits, self.space.assumptions.packs_sharing = 0, False
             self.serializer: Serializer = PackedSerializer(self.space, names)
         else:
-            self.space = PlainSpace(problem)
+            self.space = InterpretedSpace(problem)
             self.serializer = Serializer(self.space, names)
         self.space.open(replace(spec.needs, digests=True, numbers=is_numbered), starts_of(problem))
 

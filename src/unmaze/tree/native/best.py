@@ -116,11 +116,11 @@ class NativeBranchAndBound(NativeWalk):
         return {"record": ("score", incumbent.value if incumbent else None)}
 
     def run(self, budget: int) -> int:
-        stack, typ = self.stack, self.stack.code.program.types.get("score")
+        stack, typ = self.stack, self.stack.rooted.program.types.get("score")
         status = self.run_with_table(budget, typ.size) if self.tree.problem.key and typ else stack.run(budget)
         self.findings.is_interpreted = False
         if written := stack.written():
-            value, path = stack.number("record", "score"), partial(stack.code.program.unpickled, written)
+            value, path = stack.number("record", "score"), partial(stack.rooted.program.unpickled, written)
             self.findings.offer(Incumbent(value, path))
             if status == BOUND_IS_WRONG:
                 self.pending = partial(self.findings.objective.require_bounded, path(), value)

@@ -72,7 +72,7 @@ class NativeCountBy(NativeWalk):
 
     def run(self, budget: int) -> int:
         groups, registers = self.findings, self.stack.registers
-        if (payload := payload_for(self.stack.code.program.types.get("by"))) == 1:
+        if (payload := payload_for(self.stack.rooted.program.types.get("by"))) == 1:
             return self.run_with_table(budget, payload)
         groups.note_times()
         registers.clock = groups.clock

@@ -64,5 +64,5 @@ class NativeBounded(NativeWalk):
         if (beyond := self.stack.number("beyond", "cost")) is not None:
             self.findings.note_beyond(beyond)
         if written := self.stack.written():
-            self.findings.offer_path(self.stack.code.program.unpickled(written))
+            self.findings.offer_path(self.stack.rooted.program.unpickled(written))
         return status

@@ -19,7 +19,7 @@ MOST_WRITTEN = 1 << 16
 """The bytes of solutions after which the kernel pauses."""
 
 
-class BoundProgram:
+class RootedProgram:
     """A compiled program, with the roots of a search encoded as its machine words."""
 
     def __init__(self, program: Program, roots: list[Root]) -> None:
@@ -51,16 +51,16 @@ class PickledStates:
 class Stack:
     """The buffers and registers of one walk's kernel."""
 
-    def __init__(self, code: BoundProgram, room: int, tree: Tree) -> None:
-        self.code, self.room, self.used = code, room, 0
+    def __init__(self, rooted: RootedProgram, room: int, tree: Tree) -> None:
+        self.rooted, self.room, self.used = rooted, room, 0
         self.buffers = {name: np.empty(room // 8, np.int64) for name in BUFFERS}
         self.buffers["levels"] = np.zeros(room // 8, np.int64)  # clearing the others would slow every task
         self.levels = self.buffers["levels"][: room // STRIDE * LEVEL_WORDS].reshape(-1, LEVEL_WORDS)
         self.numbers = np.zeros((len(NUMBERS), NUMBER_WORDS), np.int64)
         self.registers = registers = TreeRegisters(
             deepest=tree.deepest,
-            safe_depth=tree.deepest - int(code.depths.max()),
-            root_depths=code.depths.ctypes.data,
+            safe_depth=tree.deepest - int(rooted.depths.max()),
+            root_depths=rooted.depths.ctypes.data,
             may_cut=tree.max_depth is not None,
             numbers=self.numbers.ctypes.data,
             most_written=MOST_WRITTEN,
@@ -75,7 +75,7 @@ class Stack:
 
         The first level is placed so that only the task's roots take room.
         """
-        registers, roots = self.registers, self.code.roots[first[0] : stop[0] + (len(stop) > 1)]
+        registers, roots = self.registers, self.rooted.roots[first[0] : stop[0] + (len(stop) > 1)]
         self.levels[: max(registers.depth, self.used) + 2] = 0
         self.used, registers.depth = len(first), 0
         self.buffers["children"][: roots.size] = roots.ravel()
@@ -87,7 +87,7 @@ class Stack:
     def run(self, budget: int, is_descending: bool = False) -> int:
         registers = self.registers
         registers.budget, registers.output, registers.is_descending = budget, self.output, is_descending
-        return self.code.program.library.call("search", registers)
+        return self.rooted.program.library.call("search", registers)
 
     def skip(self) -> bool:
         """Move past the node that the kernel is at, and say whether there is another."""
@@ -107,12 +107,12 @@ class Stack:
     def number(self, slot: str, name: str) -> Any:
         """The number in a slot, decoded by the type called `name`; or None if it is not set."""
         is_set, *words = self.numbers[NUMBERS.index(slot)].tolist()
-        typ = self.code.program.types.get(name)
+        typ = self.rooted.program.types.get(name)
         return typ.decode(words[: typ.size]) if typ and is_set else None
 
     def set_number(self, slot: str, name: str, value: Any) -> bool:
         """Put a number in a slot. Return False if the program's type cannot hold it."""
-        program, row = self.code.program, self.numbers[NUMBERS.index(slot)]
+        program, row = self.rooted.program, self.numbers[NUMBERS.index(slot)]
         if value is None:
             row[0] = 0
         elif self.number(slot, name) != value:
@@ -127,7 +127,7 @@ class Stack:
         return (*(index - 1 for index in above), index)
 
     def states(self, depths: Any, indices: Any) -> list[State]:
-        program = self.code.program
+        program = self.rooted.program
         offsets = np.array(indices, np.int64) * (8 * program.state.size)
         return program.states_at(self.levels[depths, CHILDREN] + offsets)
 

@@ -1,7 +1,5 @@
 """Backtracking on a user's compiled functions. The interpreter does the nodes that fail a guard."""
 
-import threading
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -9,127 +7,28 @@ from time import perf_counter
 from typing import Any
 
 from ...compiler import differential
-from ...compiler.assumptions import Assumptions
 from ...compiler.ir import GuardFailure, Reason
 from ...compiler.marshalling.packing import ROW_TOO_SHORT
 from ...compiler.program import Program
-from ...compiler.refusals import commonest
-from ...compiler.set_loops import ADVICE
 from ...errors import InputError, NotCompiled, Outgrown, Unsettled
-from ...problem import State, state_of
-from ...runtime.memory import all_children, out_of_memory
+from ...problem import State
+from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
-from ...runtime.search import UNLIMITED, Notes, Pace
+from ...runtime.search import UNLIMITED, Pace
 from ...runtime.tree import Job, Path, Position, Root, Task, Walk
 from ..backtrack import Backtrack, Tree, endless_path
+from .compiled import CompiledTree
 from .driver import ARENA, AT_GOAL, COUNT, DONE, ENDLESS, INDEX, PAUSED, STRIDE, Driver
-from .stack import BoundProgram, PickledStates, Stack
+from .stack import PickledStates, Stack
 from .table import TABLE_IS_FULL, ValueTable
-
-FIRST_ROOM = 1 << 19
-DEOPTIMIZATION_COST = 200
-"""One deoptimization takes as long as interpreting this many nodes."""
-STREAMING_COST = 4000
-"""The cost in nodes of one deoptimization in `solutions`, where it also ends a step of the search."""
 
 
 def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
     """Compile a tree search. The machine code is checked against Python on the states in `samples`."""
     walk = tree.visitor.native_walk() if tree.visitor else NativeWalk
-    shared = CompiledJob(tree, walk.driver, options, differential.thinned(samples))
-    is_serial = walk.is_serial(shared.code.program)
+    shared = CompiledTree(tree, walk.driver, options, differential.thinned(samples))
+    is_serial = walk.is_serial(shared.rooted.program)
     return Job(partial(walk, shared), "native", [tree.whole], notes=tree.notes, is_serial=is_serial)
-
-
-class CompiledJob:
-    """The program, assumptions and statistics that all the walks of one job share."""
-
-    def __init__(self, tree: Tree, driver: type[Driver], options: Options, samples: list[State]) -> None:
-        self.tree, self.driver, self.memory = tree, driver, options.memory_limit
-        self.assumptions: Assumptions = options.feedback.setdefault("assumptions", Assumptions())
-        self.examples = options.feedback.setdefault("examples", {})
-        self.examples["state"] = [tree.problem.start, *(root.state for root in tree.roots), *samples]
-        self.needs_pythons_order = options.checkpoint is not None or options.client is not None
-        self.has_races = options.workers > 1 and tree.visitor is not None and tree.visitor.prunes
-        """Whether the nodes that are visited depend on the timing of threads."""
-        self.room, self.lock = FIRST_ROOM, threading.Lock()
-        self.native_nodes = self.python_nodes = self.deoptimized = 0
-        self.inner_failures: set[GuardFailure] = set()
-        """The guard failures that have happened at a node that was not a goal."""
-        self.last_failure: GuardFailure | None = None
-        self.presumed = 0
-        """The status of the guard failure at which nodes are presumed to be goals, or 0."""
-        self.deoptimized_for = Counter[GuardFailure]()
-        """The number of nodes that the interpreter has done, for each guard failure."""
-        self.code = self.compiled()
-        if samples:
-            self.compare(samples)
-
-    def compiled(self) -> BoundProgram:
-        program = Program(partial(self.driver, self.tree), self.examples, self.assumptions)
-        if program.shuffled_at and self.needs_pythons_order:
-            raise NotCompiled(
-                f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {ADVICE}"
-            )
-        if program.deoptimization.may_see_order and self.tree.want == "all":
-            raise NotCompiled(str(program.deoptimization.may_see_order))  # no solution can be taken back
-        self.tree.notes.add_program(program)
-        self.tree.notes.is_reordered |= self.has_races
-        return BoundProgram(program, self.tree.roots)
-
-    def compare(self, samples: list[State]) -> None:
-        """Check the kernel against Python. With a visitor it only expands states, so as to record nothing."""
-        problem, only_expands = self.tree.problem, self.tree.visitor is not None
-        stack = Stack(BoundProgram(self.code.program, [*map(Root, samples)]), self.room, self.tree)
-        notes = Notes(require_room=self.require_room)
-        children = differential.InAnyOrder if self.code.program.shuffled_at else list
-
-        def is_goal(state: State) -> bool:
-            return bool(problem.goal and problem.goal(state))
-
-        def python(state: State) -> Any:
-            return is_goal(state) or [*map(state_of, all_children(problem.moves(state), notes))]
-
-        def native(at: int) -> Any:
-            if only_expands and differential.outcome(is_goal, samples[at]):
-                return None
-            stack.open((at,), (len(samples) + 1,))
-            stack.registers.safe_depth = 1
-            status = stack.run(1, only_expands)
-            if status == AT_GOAL or (stack.registers.found and not only_expands):
-                return True
-            return None if status < 0 else children(stack.states(1, range(stack.levels[1, COUNT])))
-
-        differential.compare(samples, python, native)
-
-    def require_room(self, size: int) -> None:
-        if size > self.memory:
-            raise out_of_memory(size, self.memory)
-
-    def recompile(self, outdated: BoundProgram, amend: Callable[[], object]) -> None:
-        with self.lock:
-            if self.code is outdated:
-                began = perf_counter()
-                amend()
-                if outdated.program.shuffled_at:  # new code may give the children in another order
-                    raise Outgrown("a loop over a set")
-                self.code = self.compiled()
-                self.tree.notes.compiling += perf_counter() - began
-
-    def review(self) -> None:
-        """Update the notes that say whether, and why, Python is doing much of the work."""
-        notes = self.tree.notes
-        notes.is_mostly_python = self.python_nodes > self.native_nodes
-        if 20 * self.python_nodes > self.native_nodes:
-            notes.fallback = commonest(self.deoptimized_for, self.python_nodes)
-        elif not self.presumed:
-            notes.fallback = self.code.program.slow_calls
-
-    @property
-    def is_worth_it(self) -> bool:
-        """Whether compiled code still pays. If many nodes fail a guard, Python alone is quicker."""
-        cost = STREAMING_COST if self.tree.want == "all" else DEOPTIMIZATION_COST
-        return self.deoptimized < 200 + (self.native_nodes + self.python_nodes) // cost
 
 
 class NativeWalk(Walk):
@@ -137,7 +36,7 @@ class NativeWalk(Walk):
 
     driver = Driver
 
-    def __init__(self, shared: CompiledJob, task: Task) -> None:
+    def __init__(self, shared: CompiledTree, task: Task) -> None:
         super().__init__(task)
         self.shared, self.tree = shared, shared.tree
         self.stack: Stack = None  # type: ignore[assignment]
@@ -162,10 +61,10 @@ class NativeWalk(Walk):
     def descend(self, first: Path) -> None:
         """Go down from a root to a node, with the job's latest program and size of stack."""
         shared, self.first = self.shared, first
-        while shared.room <= max(STRIDE * (len(first) + 3), 2 * shared.code.roots.nbytes):
+        while shared.room <= max(STRIDE * (len(first) + 3), 2 * shared.rooted.roots.nbytes):
             shared.room *= 4
-        if not self.stack or (self.stack.code, self.stack.room) != (shared.code, shared.room):
-            self.stack = Stack(shared.code, shared.room, self.tree)
+        if not self.stack or (self.stack.rooted, self.stack.room) != (shared.rooted, shared.room):
+            self.stack = Stack(shared.rooted, shared.room, self.tree)
         self.stack.open(first, self.task.stop)
         self.stack.registers.presumed = 0  # a node on the way down is known not to be a goal
         left, status = len(first) - 1, PAUSED
@@ -183,7 +82,7 @@ class NativeWalk(Walk):
         elif self.interpreter:
             self.interpret(self.interpreter, budget)
         elif not self.done and self.pass_numbers():
-            self.stack.code.program.require_quick_calls()
+            self.stack.rooted.program.require_quick_calls()
             status, registers = self.run(budget), self.stack.registers
             self.nodes += registers.nodes
             self.found += registers.found
@@ -200,11 +99,11 @@ class NativeWalk(Walk):
         again = partial(frontier_after, self.shared, stack.node(), presumed)
         status = stack.run(budget)
         found = stack.registers.found
-        self.solutions = PickledStates(stack.code.program, stack.written(), found, presumed != 0, again)
+        self.solutions = PickledStates(stack.rooted.program, stack.written(), found, presumed != 0, again)
         return status
 
     def run_with_table(self, budget: int, payload: int) -> int:
-        program, registers = self.stack.code.program, self.stack.registers
+        program, registers = self.stack.rooted.program, self.stack.registers
         if (table := self.findings.borrow(program)) is None:
             table = ValueTable(program, payload)
             self.findings.all_tables.append(table)
@@ -231,7 +130,7 @@ class NativeWalk(Walk):
         for slot, (name, value) in self.numbers().items():
             if not self.stack.set_number(slot, name, value):
                 more = {name: [*self.shared.examples.get(name, ()), value]}
-                self.shared.recompile(self.stack.code, partial(self.shared.examples.update, more))
+                self.shared.recompile(self.stack.rooted, partial(self.shared.examples.update, more))
                 self.descend(self.position().path)
                 return False
         return True
@@ -271,14 +170,14 @@ class NativeWalk(Walk):
             self.solutions, self.done = self.path[-1:], True
             self.nodes, self.found = self.nodes + 1, self.found + 1
         elif status < 0 and not self.presumes(status):
-            self.resolve(self.stack.code.program.failure(status))
+            self.resolve(self.stack.rooted.program.failure(status))
 
     def presumes(self, status: int) -> bool:
         """Decide whether to presume that nodes which fail here are goals, for Python to confirm in bulk.
 
         That is done if too many nodes fail a guard, and all that failed this one have been goals.
         """
-        shared, failure = self.shared, self.stack.code.program.failure(status)
+        shared, failure = self.shared, self.stack.rooted.program.failure(status)
         is_usual = failure == shared.last_failure and failure not in shared.inner_failures
         is_resumable = self.tree.max_depth is None and self.stack.node() >= self.first
         if self.tree.want != "all" or shared.is_worth_it or not (is_usual and is_resumable):
@@ -293,7 +192,7 @@ class NativeWalk(Walk):
         """
         shared, stack, is_streaming = self.shared, self.stack, self.tree.want == "all"
         first = max(stack.node(), self.first)  # on the way down, the kernel is above where it should begin
-        program = stack.code.program
+        program = stack.rooted.program
         holds_sets = any(typ.is_shuffled for typ in program.state.within)
         if is_streaming and holds_sets and failure.reason in (Reason.CROSSED, Reason.ORDER):
             self.fault = Unsettled(str(failure))  # a copy of a set has another order
@@ -303,7 +202,9 @@ class NativeWalk(Walk):
             shared.assumptions.drop(failure, program.constants.widest)
             self.fault = Outgrown(str(failure))
         elif shared.assumptions.can_drop(failure):
-            shared.recompile(stack.code, partial(shared.assumptions.drop, failure, program.constants.widest))
+            shared.recompile(
+                stack.rooted, partial(shared.assumptions.drop, failure, program.constants.widest)
+            )
             self.descend(first)
         elif failure.reason is Reason.ROOM and 4 * stack.room > shared.memory:
             self.fault = out_of_memory(4 * stack.room, shared.memory)
@@ -320,7 +221,7 @@ class NativeWalk(Walk):
         self.shared.deoptimized += 1
         ends_inside = len(stop) > len(node) and stop[: len(node)] == node
         leaves_rest = not self.shared.is_worth_it and self.tree.want != "all"
-        if stack.code.program.shuffled_at and (leaves_rest or ends_inside or len(first) > len(node)):
+        if stack.rooted.program.shuffled_at and (leaves_rest or ends_inside or len(first) > len(node)):
             self.fault = NotCompiled(str(failure))  # to Python these indices would mean other children
             return
         if leaves_rest:
@@ -365,7 +266,7 @@ class NativeWalk(Walk):
             self.interpreter, self.done = None, not self.above or not self.stack.skip()
 
 
-def frontier_after(shared: CompiledJob, first: Path, presumed: int, solutions: int) -> list[Root]:
+def frontier_after(shared: CompiledTree, first: Path, presumed: int, solutions: int) -> list[Root]:
     """The frontier after the given number of solutions, found by repeating a kernel run from `first`."""
     walk, status = NativeWalk(shared, Task(first, shared.tree.whole.stop)), PAUSED
     registers = walk.stack.registers

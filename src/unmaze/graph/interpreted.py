@@ -27,7 +27,7 @@ class EdgeLists(NamedTuple):
         return next((edge for edge in zip(*self) if edge[1] in targets), None)
 
 
-class PlainSpace(Space):
+class InterpretedSpace(Space):
     """A space that keeps its states as Python objects, in a list and a set or dict."""
 
     engine = "python"
@@ -229,7 +229,7 @@ def children_of(moves: Moves, state: State, has_prices: bool, notes: Notes) -> l
 
 
 class PlainLayerCounts:
-    """The `LayerCounts` of a plain space, in a list."""
+    """The `LayerCounts` of an interpreted space, in a list."""
 
     def __init__(self, roots: int) -> None:
         self.layer, self.counts = range(roots), [1] * roots
@@ -259,7 +259,7 @@ class PlainLayerCounts:
 
 
 class HeapQueue:
-    """The `Queue` of a plain space: a binary heap that gives one state at a time."""
+    """The `Queue` of an interpreted space: a binary heap that gives one state at a time."""
 
     def __init__(self, entries: list[Any]) -> None:
         self.entries = entries
@@ -275,7 +275,7 @@ class HeapQueue:
 
 
 class PlainPathCounts:
-    """The `PathCounts` of a plain space, in a list of Python's integers."""
+    """The `PathCounts` of an interpreted space, in a list of Python's integers."""
 
     def begin(self, states: int, ones: Iterable[int]) -> None:
         self.counts = [0] * states

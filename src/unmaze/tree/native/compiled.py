@@ -1,0 +1,121 @@
+"""A compiled tree search, as its threads share it. This compiles, checks and recompiles the program."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+from ...compiler import differential
+from ...compiler.assumptions import Assumptions
+from ...compiler.ir import GuardFailure
+from ...compiler.program import Program
+from ...compiler.refusals import commonest
+from ...compiler.set_loops import ADVICE
+from ...errors import NotCompiled, Outgrown
+from ...problem import State, state_of
+from ...runtime.memory import all_children, out_of_memory
+from ...runtime.options import Options
+from ...runtime.search import Notes
+from ...runtime.tree import Root
+from ..backtrack import Tree
+from .driver import AT_GOAL, COUNT, Driver
+from .stack import RootedProgram, Stack
+
+FIRST_ROOM = 1 << 19
+DEOPTIMIZATION_COST = 200
+"""One deoptimization takes as long as interpreting this many nodes."""
+STREAMING_COST = 4000
+"""The cost in nodes of one deoptimization in `solutions`, where it also ends a step of the search."""
+
+
+class CompiledTree:
+    """The program, assumptions and statistics that all the walks of one job share."""
+
+    def __init__(self, tree: Tree, driver: type[Driver], options: Options, samples: list[State]) -> None:
+        self.tree, self.driver, self.memory = tree, driver, options.memory_limit
+        self.assumptions: Assumptions = options.feedback.setdefault("assumptions", Assumptions())
+        self.examples = options.feedback.setdefault("examples", {})
+        self.examples["state"] = [tree.problem.start, *(root.state for root in tree.roots), *samples]
+        self.needs_pythons_order = options.checkpoint is not None or options.client is not None
+        self.has_races = options.workers > 1 and tree.visitor is not None and tree.visitor.prunes
+        """Whether the nodes that are visited depend on the timing of threads."""
+        self.room, self.lock = FIRST_ROOM, threading.Lock()
+        self.native_nodes = self.python_nodes = self.deoptimized = 0
+        self.inner_failures: set[GuardFailure] = set()
+        """The guard failures that have happened at a node that was not a goal."""
+        self.last_failure: GuardFailure | None = None
+        self.presumed = 0
+        """The status of the guard failure at which nodes are presumed to be goals, or 0."""
+        self.deoptimized_for = Counter[GuardFailure]()
+        """The number of nodes that the interpreter has done, for each guard failure."""
+        self.rooted = self.compiled()
+        if samples:
+            self.compare(samples)
+
+    def compiled(self) -> RootedProgram:
+        program = Program(partial(self.driver, self.tree), self.examples, self.assumptions)
+        if program.shuffled_at and self.needs_pythons_order:
+            raise NotCompiled(
+                f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {ADVICE}"
+            )
+        if program.deoptimization.may_see_order and self.tree.want == "all":
+            raise NotCompiled(str(program.deoptimization.may_see_order))  # no solution can be taken back
+        self.tree.notes.add_program(program)
+        self.tree.notes.is_reordered |= self.has_races
+        return RootedProgram(program, self.tree.roots)
+
+    def compare(self, samples: list[State]) -> None:
+        """Check the kernel against Python. With a visitor it only expands states, so as to record nothing."""
+        problem, only_expands = self.tree.problem, self.tree.visitor is not None
+        stack = Stack(RootedProgram(self.rooted.program, [*map(Root, samples)]), self.room, self.tree)
+        notes = Notes(require_room=self.require_room)
+        children = differential.InAnyOrder if self.rooted.program.shuffled_at else list
+
+        def is_goal(state: State) -> bool:
+            return bool(problem.goal and problem.goal(state))
+
+        def python(state: State) -> Any:
+            return is_goal(state) or [*map(state_of, all_children(problem.moves(state), notes))]
+
+        def native(at: int) -> Any:
+            if only_expands and differential.outcome(is_goal, samples[at]):
+                return None
+            stack.open((at,), (len(samples) + 1,))
+            stack.registers.safe_depth = 1
+            status = stack.run(1, only_expands)
+            if status == AT_GOAL or (stack.registers.found and not only_expands):
+                return True
+            return None if status < 0 else children(stack.states(1, range(stack.levels[1, COUNT])))
+
+        differential.compare(samples, python, native)
+
+    def require_room(self, size: int) -> None:
+        if size > self.memory:
+            raise out_of_memory(size, self.memory)
+
+    def recompile(self, outdated: RootedProgram, amend: Callable[[], object]) -> None:
+        with self.lock:
+            if self.rooted is outdated:
+                began = perf_counter()
+                amend()
+                if outdated.program.shuffled_at:  # new code may give the children in another order
+                    raise Outgrown("a loop over a set")
+                self.rooted = self.compiled()
+                self.tree.notes.compiling += perf_counter() - began
+
+    def review(self) -> None:
+        """Update the notes that say whether, and why, Python is doing much of the work."""
+        notes = self.tree.notes
+        notes.is_mostly_python = self.python_nodes > self.native_nodes
+        if 20 * self.python_nodes > self.native_nodes:
+            notes.fallback = commonest(self.deoptimized_for, self.python_nodes)
+        elif not self.presumed:
+            notes.fallback = self.rooted.program.slow_calls
+
+    @property
+    def is_worth_it(self) -> bool:
+        """Whether compiled code still pays. If many nodes fail a guard, Python alone is quicker."""
+        cost = STREAMING_COST if self.tree.want == "all" else DEOPTIMIZATION_COST
+        return self.deoptimized < 200 + (self.native_nodes + self.python_nodes) // cost
