@@ -38,6 +38,7 @@ class Seen:
         place.store(address)
         self.next.value, found = place + 8, code.variable(place)
         with code.when(is_unique & (address <= highest)):
+            code.spend_fuel(place - self.first >> 3)
             found.value = self.first
             with code.loop() as end:
                 code.jump_if(found.value.load().equals(address), end)

@@ -8,14 +8,13 @@ import numpy as np
 
 from ..context import Context
 from ..ir import Reason
+from ..marshalling.seen import Seen
 from .base import Consumer, Type, Value, split
 from .instances import Instance, attributes_of
-from .integers import INT, integer
 from .known import concrete
 from .mutable import GIVEN, Mutable
 from .numpy_arrays import NumpyArray
 from .sequences import Wrapper
-from .spans import GrowingSpan
 from .tables import HashTable
 from .tuples import Record
 from .unions import cases
@@ -37,20 +36,17 @@ def can_share(typ: Type) -> bool:
 
 
 def guard_unshared(code: Context, value: Value) -> None:
-    """Guard that a value has no mutable object twice. Addresses mostly rise, so few need a search."""
-    seen, highest = GrowingSpan(code), code.variable()
+    """Guard that a value has no mutable object twice."""
+    seen = Seen(code)
 
     def visit(part: Value) -> None:
         if isinstance(part.type, Mutable):
             part.type.widen_origins(code, part.type.item)
-        with code.when(part.word <= highest.value):
-            seen.items(INT).each(code, lambda other: code.guard(other.word.differs(part.word), Reason.SHARED))
-        highest.value = highest.value.at_least(part.word)
-        seen.append(code, INT, integer(part.word))
+        _, distance = seen.note(part.word, code.test(True))
+        code.guard(distance.equals(0), Reason.SHARED)
 
-    top = code.top.value
     each_changeable(code, value, visit)
-    code.top.value = top
+    seen.close()
 
 
 def each_changeable(
