@@ -666,3 +666,28 @@ def test_ordinary_annotations_compile():
 def test_int_of_an_enum_is_not_left_to_python():
     header = "import enum\nLevel = enum.IntEnum('Level', 'LOW HIGH')\nRights = enum.IntFlag('Rights', 'R W')"
     check("int(Level(n)); int(Rights(n)); int((1.5, Level.HIGH)[n - 1])", "n", [(1,), (2,)], header)
+
+
+def test_a_change_that_only_some_calls_make_to_a_default_or_to_the_key_of_a_cache():
+    header = """
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+ROWS = defaultdict(lambda: [0] * 3)
+def defaulted(n):
+    own = [0] * 3
+    (own if n < 0 else ROWS[n])[1] += 1
+    return own[1], n < 0 or ROWS[n][1] > 0
+@dataclass
+class Box:
+    k: int
+    def __hash__(self): return 1
+@cache
+def bump(box): (box if box.k >= 0 else Box(0)).k += 1
+def bumped(n):
+    box = Box(n)
+    bump(box), bump(box)
+    return box.k
+"""
+    shares = compare("defaulted(n); bumped(n)", "n", [(-2,), (-1,), (0,), (5,)], header)
+    assert [*shares.values()] == [0.5, 0.5]

@@ -107,3 +107,32 @@ def late(n):
     LOG.append(n)
 """
         assert "side effect" in refusal("early(n), early(n + 1), n < 0 and late(n)", "n", NUMBERS, header)
+
+    def test_functions_with_one_source_are_different_routines(self):
+        header = "def adder(k): return lambda n: n + k\na, b = adder(1), adder(100)\n"
+        check("a(n), a(n + 1), b(n), b(n + 1)", "n", NUMBERS, header)
+
+    def test_a_routine_hides_no_read_from_a_loop_over_a_set(self):
+        header = """
+def size(row): return len(row)
+def built(n): return [] if n < 1 else [*again(n - 1), n]
+def again(n): return built(n)
+def sizes(n):
+    row, total = again(n), size([n])
+    for member in {n, 8, 16}:
+        again(member % 2)
+        row.append(1)
+        total += size(row) * member
+    return total
+"""
+        assert "over a set" in refusal("sizes(n)", "n", NUMBERS, header)
+
+    def test_what_is_refused_as_a_routine_is_inlined(self):
+        header = """
+def shout(n, verbosity):
+    if verbosity > 1: print(n)
+    return n + verbosity
+def boxed(x): return [x]
+"""
+        check("shout(n, 0) + shout(n, 1)", "n", NUMBERS, header)
+        check("boxed(boxed(boxed([n])))", "n", NUMBERS, header)

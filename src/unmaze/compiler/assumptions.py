@@ -52,6 +52,8 @@ class Assumptions:
     packs_sharing: bool = False
     """Whether rows stay in this process, and so can say which of their parts are shared."""
     labels_are_read: bool = False
+    inlines_all: bool = False
+    """Whether even a large unit is inlined. A routine knows less of its arguments, and may be refused."""
     earlier_results: dict[Any, dict[Any, Any]] = field(default_factory=dict)
     """For a cached function, what its cache held that it is not known to give again."""
 

@@ -19,16 +19,21 @@ from .inference import Inference
 from .ir import Place
 from .marshalling.constants import Constants, LargeTable, TableReading, reading
 from .pauses import NEVER, pauses, pausing
-from .refusals import described, listed
+from .refusals import listed
 from .types.base import Type, Unimplemented, Unsupported
 from .types.known import LONG_LOOPS_TOO, NAMES_VARY
-from .unit import Unit
+from .unit import IS_LARGE, Unit
 
 MOST_PASSES, MOST_IN_A_ROW = 300, 60
 """The limits on inference passes: in all, and without a restart."""
 MOST_BLOCKS = 30_000
-LISTED_BLOCKS = 4000
+LISTED_BLOCKS = 2500
 """The limit on IR blocks written only to list the reasons for a refusal: about a fifth of a second."""
+
+
+class MustInlineAll(AssumptionFailed):
+    def amend(self, assumptions: Assumptions) -> None:
+        assumptions.inlines_all = True
 
 
 class Fixpoint:
@@ -37,6 +42,9 @@ class Fixpoint:
     def __init__(self, driver: Driver, examples: Examples, assumptions: Assumptions) -> None:
         self.driver, self.examples, self.assumptions = driver, examples, assumptions
         self.faults: list[tuple[Place, str]] = []
+        self.earlier_faults: list[tuple[Place, str]] = []
+        """The reasons for a refusal while some code was not inlined. To inline it all may cure them."""
+        self.is_listing = False
         self.cause: Exception | None = None
         self.blocks_to_list, self.passes = LISTED_BLOCKS, iter(range(MOST_PASSES))
 
@@ -66,7 +74,7 @@ class Fixpoint:
         except NotCompiled as refusal:
             if isinstance(refusal.__cause__, Unsupported | NotCompiled):
                 raise
-        self.faults, self.blocks_to_list = [], LISTED_BLOCKS
+        self.faults, self.is_listing, self.blocks_to_list = [], False, LISTED_BLOCKS
         return self.afresh()
 
     def afresh(self) -> Unit:
@@ -81,8 +89,8 @@ class Fixpoint:
         """Make inference passes until one is not stale, and has passed the analyses."""
         for _ in islice(self.passes, MOST_IN_A_ROW):
             if self.faults:
-                self.list_faults(inference)
-            unit = Unit(inference, MOST_BLOCKS)
+                break
+            unit = Unit(inference, MOST_BLOCKS // 3 if self.earlier_faults else MOST_BLOCKS)
             fault = self.translate(unit)
             if not (fault or self.faults or inference.stale):
                 fault = self.analyze(unit)
@@ -92,7 +100,12 @@ class Fixpoint:
                 self.note(unit, fault)
             elif not inference.stale and all(len(pool.values) == n for pool, n in unit.tabulated.items()):
                 return unit
-        raise NotCompiled(described(self.assumptions.root, "values whose types keep changing"))
+        if not self.faults:
+            self.faults = [(self.assumptions.root, "values whose types keep changing")]
+        if IS_LARGE in inference.facts and not self.is_listing:
+            self.earlier_faults, self.faults = self.faults, []
+            raise MustInlineAll(self.earlier_faults[0][1])
+        self.list_faults(inference)
 
     def translate(self, unit: Unit) -> Exception | None:
         """Make one inference pass, record the user's side effects, and return its exception, if any."""
@@ -127,19 +140,23 @@ class Fixpoint:
 
     def note(self, unit: Unit, fault: Exception) -> None:
         """Record the exception as a refusal, unless wider types or a slower translation may avoid it."""
-        inference = unit.inference
-        if not isinstance(fault, Unimplemented):
+        inference, place, reason = unit.inference, unit.place or self.assumptions.root, explained(fault)
+        is_repeated = any((place.node, reason) == (at.node, text) for at, text in self.earlier_faults)
+        if self.earlier_faults and (is_repeated or unit.size > unit.most_blocks):
+            place, reason = self.earlier_faults[0]
+        elif not isinstance(fault, Unimplemented):
             for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
                 if not inference.stale and last_resort in inference.relied_on:
                     inference.learn(last_resort)
             if inference.stale:
                 return
             if LEAVES_LABELS_OUT in inference.facts:
-                raise LabelsAreRead(explained(fault))
-        self.faults, self.cause = [(unit.place or self.assumptions.root, explained(fault))], fault
+                raise LabelsAreRead(reason)
+        self.faults, self.cause = [(place, reason)], fault
 
     def list_faults(self, inference: Inference) -> NoReturn:
         """Translate the code again, going on after each fault, to give the user more reasons at once."""
+        self.is_listing = True
         while self.blocks_to_list > 0:
             self.translate(Unit(inference, self.blocks_to_list, faults=self.faults))
             if not inference.stale:

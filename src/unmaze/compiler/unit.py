@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 LARGE_UNIT, LARGE_PIECE = 2500, 24
 """In blocks. LLVM takes about two seconds for such a unit, and a call costs little beside such a piece."""
-IS_LARGE = "the unit is large"
+IS_LARGE = "the unit is so large that some code has not been inlined"
 
 
 @dataclass
@@ -81,9 +81,12 @@ class Unit(Module):
 
     def is_too_much(self, blocks: int) -> bool:
         """Whether a piece of code of this size should not be written a second time."""
+        facts = self.inference.facts
+        if self.inference.assumptions.inlines_all or blocks < LARGE_PIECE:
+            return False
         if self.size > LARGE_UNIT:
-            self.inference.facts.add(IS_LARGE)
-        return blocks >= LARGE_PIECE and IS_LARGE in self.inference.facts
+            facts.add(IS_LARGE)
+        return IS_LARGE in facts
 
     def calls_around(self, place: Place) -> set[Place]:
         """The place itself, and every call that may be under way when control is there."""

@@ -16,7 +16,6 @@ from itertools import product
 from typing import NoReturn
 
 from ..assumptions import AssumptionFailed
-from ..frontend.inlining import MUST_BE_INLINED
 from ..ir import Block, Builder, GuardFailure, Instruction, Op, Reason, UnorderedLoop, Variable, Word
 from ..ir.flow import Flow
 from ..ir.instructions import CAN_FAIL
@@ -171,9 +170,6 @@ class LoopCheck:
         if loop.can_be_tried and loop.repeatable_call and loop.place not in repeated_calls:
             repeated_calls[loop.place] = loop.repeatable_call
             raise AssumptionFailed(f"{what} in a loop over a set, {ADVICE}")
-        for entry, name in self.unit.routines.items():
-            if name == self.code.name:  # if it is inlined, one of its callers may be repeated in every order
-                self.unit.inference.learn((entry.node, MUST_BE_INLINED))
         self.unit.place = access.place
         raise Unsupported(f"{what} in a loop over a set, {ADVICE}")
 

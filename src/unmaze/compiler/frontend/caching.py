@@ -83,7 +83,8 @@ def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent
 
     def compute() -> Value:
         unit.caches[function].calls.add(code.place)
-        result = code.call(function.__wrapped__, *arguments, **keywords)
+        with code.owning_apart() if lent else nullcontext():  # to change an argument is a side effect
+            result = code.call(function.__wrapped__, *arguments, **keywords)
         constants = (typ.constant for typ in result.type.within if isinstance(typ, Known))
         unit.caches[function].globals_given.update(id(c) for c in constants if not is_frozen(c))
         for typ in changeables(result.type):  # Python would give the object of the first call

@@ -34,8 +34,8 @@ def is_outlined(code: Context, node: Definition, arguments: Iterable[Value]) -> 
     ):
         return False
     types = [value.type for value in arguments if value.constant is UNKNOWN]
-    origins = origins_in(types)
-    return all(map(can_be_passed, types)) and all(origins <= loop.origins for loop in code.here.unordered)
+    is_hiding_reads = code.here.unordered and origins_in(types)  # from the analysis of a loop over a set
+    return all(map(can_be_passed, types)) and not is_hiding_reads
 
 
 def can_be_passed(typ: Type) -> bool:
@@ -50,15 +50,15 @@ def origins_in(types: Iterable[Type]) -> set[Hashable]:
     }
 
 
-def shared_entry(code: Context, site: Place, arguments: Iterable[Value]) -> Place:
-    """The entry of the routine that a call shares. Each loop over a set has its own, for its own origins."""
+def shared_entry(code: Context, site: Place, function: FunctionType, arguments: Iterable[Value]) -> Place:
+    """The entry of the routine that a call shares. Each loop over a set has routines of its own."""
 
     def shape(value: Value) -> Hashable:
         is_lasting = value.cls in LASTING or (is_users_class(value.cls) and not issubclass(value.cls, tuple))
         if value.constant is not UNKNOWN and (is_lasting or isinstance(value.constant, type)):
             return value.type
-        return value.cls, value.type.is_shuffled
+        return value.cls, value.type.is_shuffled, bool(origins_in([value.type]))
 
     loop = code.here.unordered[-1].place if code.here.unordered else code.loop_around
-    entries, key = code.inference.assumptions.shared_entries, (site.node, loop, *map(shape, arguments))
+    entries, key = code.inference.assumptions.shared_entries, (function, loop, *map(shape, arguments))
     return entries.setdefault(key, Place(site.node, site.file, site.caller))

@@ -183,7 +183,9 @@ def call(
     given: list[Value] = []
     copy = Copy(code, callee, values, lambda value: given.append(value) or value)  # type: ignore[func-returns-value]
     entry = (
-        entry_for(code, site, tuple(copy.shape)) if is_recursive else inlining.shared_entry(code, site, given)
+        entry_for(code, site, tuple(copy.shape))
+        if is_recursive
+        else inlining.shared_entry(code, site, callee.function, given)
     )
     if not is_recursive and isinstance(code, Routine) and entry in code.open:
         calls.found_recursion(code, callee.node)
@@ -204,9 +206,9 @@ def call(
         raise Unsupported("a recursive generator that is given, captures or yields something that changes")
     variables = [code.inference.recall(frame.name_of(v)) for frame, _, v in copy.variables.values()]
     for loop in (loops := code.here.unordered):
-        if is_recursive:
+        if is_recursive or code.inference.holds((entry, LEADS_TO_RECURSION)):
             loop.passed |= inlining.origins_in(filter(None, [*types, *variables]))
-        else:  # it is given nothing that the iterations share
+        else:  # it is given nothing that the search has made, so its result is the iteration's own
             loop.origins |= inlining.origins_in(types)
     block = code.on_stack(len(Link._fields_) + sum(typ.size + 1 for typ in [*types, *variables] if typ))
 

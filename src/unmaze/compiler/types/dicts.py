@@ -4,6 +4,7 @@ import operator
 import pickle
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
@@ -189,8 +190,10 @@ def default(code: Context, table: Value, key: Value, /) -> Value:
         code.throw(KeyError)
     if typ.origins == {GIVEN} and code.inference.holds(KEYS_ARE_SEEN):
         code.deoptimize(Reason.EFFECT)
-    made: Value = typ.factory.call(code, Value(typ.factory), [], {})
-    if typ.origins == {GIVEN}:
+    is_global = typ.origins == {GIVEN}
+    with code.owning_apart() if is_global else nullcontext():  # to change a global's item is a side effect
+        made: Value = typ.factory.call(code, Value(typ.factory), [], {})
+    if is_global:
         key.digest(code)  # an unhashable key must raise
         made = convert(code, made, made.type.general(code.constants))
         return Value(made.type.given(), made.words)

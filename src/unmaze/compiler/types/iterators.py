@@ -22,7 +22,8 @@ Loop: TypeAlias = Callable[[Callable[[Any], object]], None]
 
 
 def is_plain_data(typ: Type) -> bool:
-    return all(inner.can_be_stored or type(inner.constant) in ATOMS for inner in typ.within)
+    """Whether an item can go through variables. A constant string must stay one, since it may be a name."""
+    return all(inner.can_be_stored or type(inner.constant) in ATOMS - {str} for inner in typ.within)
 
 
 class AnIterator:
