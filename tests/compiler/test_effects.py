@@ -691,3 +691,39 @@ def bumped(n):
 """
     shares = compare("defaulted(n); bumped(n)", "n", [(-2,), (-1,), (0,), (5,)], header)
     assert [*shares.values()] == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("engine", ["native", "auto"])
+def test_the_compiler_never_runs_a_cached_property_that_has_a_side_effect(engine, compile_after):
+    compile_after(0)
+    source = """
+OPENED = []
+class World:
+    @cached_property
+    def door(self):
+        OPENED.append(1)
+        return 3
+WORLD = World()
+def moves(n): return [n + 1] * (n < 5000) + ([WORLD.door] if n < 0 else [])
+goal = lambda n: n == 5000 and not OPENED
+"""
+    answer, who = outcome(source, unmaze.count, engine)
+    assert (answer, who) == ("1", "python") if engine == "auto" else "side effect" in who
+
+
+@pytest.mark.parametrize("call", ["print(total)", "input()"])
+def test_a_branch_that_is_dead_for_each_of_many_objects(call):
+    header = f"""
+class Rule:
+    def __init__(self, level): self.level = level
+RULES = [*map(Rule, range(20))]
+def apply(rule, n):
+    total = 0
+    for at in range(n % 3 + 1):
+        if (n + at) % 2: total += n * 3 + at
+        if (n + at) % 3: total += n // (at + 1) - 4
+        if (n + at) % 5: total += (n - at) * 7
+    if rule.level > 99: {call}
+    return total + rule.level
+"""
+    check("sum(apply(rule, n) for rule in RULES)", "n", [(n,) for n in range(5)], header)

@@ -94,7 +94,9 @@ class Fixpoint:
             fault = self.translate(unit)
             if not (fault or self.faults or inference.stale):
                 fault = self.analyze(unit)
-            if self.faults:
+            if self.faults and self.has_last_resort(inference):
+                self.faults = []
+            elif self.faults:
                 self.cause = Unsupported()
             elif fault:
                 self.note(unit, fault)
@@ -144,15 +146,22 @@ class Fixpoint:
         is_repeated = any((place.node, reason) == (at.node, text) for at, text in self.earlier_faults)
         if self.earlier_faults and (is_repeated or unit.size > unit.most_blocks):
             place, reason = self.earlier_faults[0]
-        elif not isinstance(fault, Unimplemented):
-            for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
-                if not inference.stale and last_resort in inference.relied_on:
-                    inference.learn(last_resort)
-            if inference.stale:
+        elif isinstance(fault, Unimplemented):
+            if self.has_last_resort(inference):
                 return
-            if LEAVES_LABELS_OUT in inference.facts:
-                raise LabelsAreRead(reason)
+        elif inference.stale or self.has_last_resort(inference):
+            return
+        elif LEAVES_LABELS_OUT in inference.facts:
+            raise LabelsAreRead(reason)
         self.faults, self.cause = [(place, reason)], fault
+
+    def has_last_resort(self, inference: Inference) -> bool:
+        """Turn on the next way of writing more code to know more constants, if one applies to this code."""
+        for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
+            if last_resort in inference.relied_on and last_resort not in inference.facts:
+                inference.learn(last_resort)
+                return True
+        return False
 
     def list_faults(self, inference: Inference) -> NoReturn:
         """Translate the code again, going on after each fault, to give the user more reasons at once."""
@@ -167,8 +176,8 @@ class Fixpoint:
 @contextmanager
 def collector_off() -> Iterator[None]:
     """A pass makes many objects and frees none, so the garbage collector would only slow it down."""
-    was_on = gc.isenabled()
-    gc.disable()
+    if was_on := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

@@ -47,7 +47,9 @@ def are_possible(unit: Unit) -> bool:
 
 
 def are_possible_within(unit: Unit, calls: Collection[Place]) -> bool:
-    """Whether one of these calls may have a side effect."""
-    places = [failure.place for failure in unit.failures() if failure.reason is Reason.EFFECT]
-    places += (place.caller for place in unit.python_only if place.caller)
-    return any(not unit.calls_around(place).isdisjoint(calls) for place in places)
+    """Whether one of these calls may have a side effect. It may be asked before the unit is complete."""
+    written = (each for code in unit.functions for _, each in code.instructions(Op.SIDE_EFFECT, Op.MUTATE))
+    places = [each.place for each in written if each.op is Op.SIDE_EFFECT or each.operands[1:]]
+    places += (failure.place for failure in unit.failures() if failure.reason is Reason.EFFECT)
+    places += (place.caller for place in unit.python_only)
+    return any(place and not unit.calls_around(place).isdisjoint(calls) for place in places)

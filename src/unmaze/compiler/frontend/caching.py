@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from functools import cached_property, partial
 from typing import Any
 
-from ..analysis import untranslated
+from ..analysis import effects, untranslated
 from ..context import Context
 from ..stdlib.caches import key_of
 from ..types.base import NOTHING, UNKNOWN, Keywords, Transient, Type, Unsupported, Value, member
@@ -151,8 +151,13 @@ def cached_attribute(code: Context, owner: Value, name: str, descriptor: cached_
         code.deoptimize()
     if owner.constant is not UNKNOWN:
         if name not in vars(owner.constant) and not untranslated.is_pure(code.unit, descriptor.func):
-            with code.when(code.test(False)):  # it is written only so that a side effect is refused
+            with code.when(code.test(False)), code.apart("never run"):
+                place = code.place
                 compute()
+            if code.inference.stale:  # this pass may not have reached all of its code
+                raise Unsupported("a cached property whose types keep changing")
+            if code.unit.faults is not None or effects.are_possible_within(code.unit, [place]):
+                return shared(code, compute)  # the compiler must not run what may have a side effect
         try:
             return known(getattr(owner.constant, name))
         except Exception:

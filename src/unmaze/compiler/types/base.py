@@ -156,7 +156,8 @@ class Type:
             return self
         if (general := self.made_of(part.general(constants) for part in self.parts)) != self:
             return general
-        vars(self)["is_general"] = True
+        if all(inner.can_be_stored for inner in self.within):  # that of a closure may yet change
+            vars(self)["is_general"] = True
         return self
 
     @cached_property
