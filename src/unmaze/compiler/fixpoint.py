@@ -26,9 +26,10 @@ from .unit import IS_LARGE, Unit
 
 MOST_PASSES, MOST_IN_A_ROW = 300, 60
 """The limits on inference passes: in all, and without a restart."""
-MOST_BLOCKS = 30_000
-LISTED_BLOCKS = 2500
-"""The limit on IR blocks written only to list the reasons for a refusal: about a fifth of a second."""
+MOST_BLOCKS, MOST_RETRIED = 30_000, 6000
+"""The limits on the size of a unit: at first, and when it is inlined in full after a refusal."""
+LISTED_BLOCKS = 6000
+"""The other reasons for a refusal are listed only until so many blocks have been written, in all passes."""
 
 
 class MustInlineAll(AssumptionFailed):
@@ -90,7 +91,7 @@ class Fixpoint:
         for _ in islice(self.passes, MOST_IN_A_ROW):
             if self.faults:
                 break
-            unit = Unit(inference, MOST_BLOCKS // 3 if self.earlier_faults else MOST_BLOCKS)
+            unit = Unit(inference, MOST_RETRIED if self.earlier_faults else MOST_BLOCKS)
             fault = self.translate(unit)
             if not (fault or self.faults or inference.stale):
                 fault = self.analyze(unit)
@@ -123,8 +124,7 @@ class Fixpoint:
             except Exception as error:
                 fault = error
             self.faults += effects.refusals(unit)
-            if unit.faults is not None:
-                self.blocks_to_list -= max(unit.size, LISTED_BLOCKS // 8)
+            self.blocks_to_list -= max(unit.size, 400 * self.is_listing)
             if fault or self.faults or inference.stale:
                 unit.discard()
         return fault

@@ -15,6 +15,7 @@ import linecache
 import re
 from collections import deque
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,7 @@ INDENT = "    "
 CHANGING = list, set, dict, deque
 
 
+@lru_cache(1024)
 def is_installed(file: str) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(PurePath(file).parts)
 

@@ -21,8 +21,8 @@ FLOAT_TESTS = {Op.FEQ: "oeq", Op.FLT: "olt", Op.FLE: "ole", Op.FGT: "ogt", Op.FG
 
 RARELY = ', !prof !{!"branch_weights", i32 1, i32 10000}'
 MOSTLY = ', !prof !{!"branch_weights", i32 10000, i32 1}'
-LOOP_HINT = '!0 = distinct !{!0, !{!"llvm.loop.unroll.runtime.disable"}}'
-"""Loops are short, so unrolling one whose length is not known only takes time."""
+LOOP_HINT = '!0 = distinct !{!0, !{!"llvm.loop.unroll.runtime.disable"}, !{!"llvm.loop.align", i32 64}}'
+"""Loops are short. To unroll one only takes time, and one that crosses a cache line can be a tenth slower."""
 
 
 class Assembly:

@@ -45,7 +45,7 @@ MISSING = Value(Missing())
 
 
 def is_missing(value: Value) -> bool:
-    return MISSING.type in value.type.within
+    return Missing in map(type, value.type.within)
 
 
 def tolerating(code: Context, write: Callable[[], T]) -> T | None:

@@ -74,6 +74,8 @@ def execute(frame: Frame, node: ast.stmt) -> None:
             assign(frame, node.target, value(source))
         case ast.AnnAssign(target=ast.Name()):
             pass
+        case ast.AnnAssign(target=ast.Attribute(owner)):  # within a function, Python evaluates no annotation
+            value(owner)
         case ast.AugAssign():
             update(frame, node)
         case ast.Delete():
