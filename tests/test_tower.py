@@ -1,6 +1,7 @@
 """The packages form a tower: each imports only those on lower floors, also within a function."""
 
 import ast
+from collections import defaultdict
 from pathlib import Path
 
 import unmaze
@@ -24,17 +25,17 @@ FLOORS = [
 NOTEBOOK_DISPLAY = {("results", "views.notebook")}
 
 
-def imports():
-    """Each importing package or top-level module, with the dotted name of a module that it imports."""
-    for file in SOURCE.rglob("*.py"):
-        parts = file.relative_to(SOURCE).with_suffix("").parts
+def imports(folder=SOURCE):
+    """Each package or module of the folder, with the dotted name of a module there that it imports."""
+    for file in folder.rglob("*.py"):
+        parts = file.relative_to(folder).with_suffix("").parts
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             if isinstance(node, ast.Import):
                 assert not any(alias.name.startswith("unmaze") for alias in node.names), file
-            elif isinstance(node, ast.ImportFrom) and node.level:
+            elif isinstance(node, ast.ImportFrom) and 0 < node.level <= len(parts):
                 module = [*parts[: -node.level], *filter(None, [node.module])]
                 yield from ((parts[0], ".".join(module) or alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
+            elif isinstance(node, ast.ImportFrom) and not node.level:
                 assert not node.module.startswith("unmaze"), file
 
 
@@ -43,6 +44,16 @@ def test_no_import_climbs():
     pairs = {(source, target, target.partition(".")[0]) for source, target in imports()}
     climbing = {pair[:2] for pair in pairs if pair[0] != pair[2] and floor[pair[0]] <= floor[pair[2]]}
     assert climbing == NOTEBOOK_DISPLAY
+
+
+def test_the_stages_of_the_compiler():
+    used = defaultdict(set)
+    for source, target in imports(SOURCE / "compiler"):
+        used[source] |= {target.partition(".")[0]} - {source}
+    assert used["syntax"] == set()
+    assert used["ir"] == {"syntax", "refusals"}
+    assert used["backend"] == {"ir", "meter", "pauses"}
+    assert {source for source in used if used[source] & {"backend", "fixpoint"}} == {"program", "__main__"}
 
 
 def test_every_package_has_a_floor():

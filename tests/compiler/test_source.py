@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from unmaze.compiler.frontend.source import NotCompiled, definition
+from unmaze.compiler.syntax.source import NotCompiled, definition
 
 GENERIC = pytest.mark.skipif(sys.version_info < (3, 12), reason="type parameters came with Python 3.12")
 
@@ -72,6 +72,6 @@ def test_a_function_without_source_is_refused():
 def test_a_function_typed_into_the_repl():
     typed = (
         "import math\ndef f(x):\n    return math.isqrt(x)\n\n"
-        "from unmaze.compiler.frontend.source import definition\nprint(definition(f).name)\n"
+        "from unmaze.compiler.syntax.source import definition\nprint(definition(f).name)\n"
     )
     assert subprocess.run([sys.executable, "-i"], input=typed, capture_output=True, text=True).stdout == "f\n"

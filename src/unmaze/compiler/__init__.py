@@ -1,5 +1,6 @@
 """The compiler: from a user's Python functions to machine code. It knows no search: each has a driver.
 
+    syntax/        a function's syntax tree, proved to be the code that runs
     frontend/      syntax trees to IR. It evaluates what is constant, and inlines calls and generators
     types/         a file for each type of value: its words, and the IR for all that can be done with it
     stdlib/        Python's built-ins and methods, written in the subset that compiles

@@ -8,8 +8,6 @@
 The file's name, the reason and the line may hold any of the user's text, so each is made printable.
 """
 
-from __future__ import annotations
-
 import ast
 import linecache
 import re
@@ -17,13 +15,11 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import Any
 
 from ..errors import plural, printable
 from .advice import advice_for
-
-if TYPE_CHECKING:
-    from .ir import GuardFailure, Place
+from .syntax.places import Place
 
 MOST_SHOWN = 20
 LONGEST_LINE, LONGEST_NAME = 110, 50
@@ -51,7 +47,7 @@ def listed(faults: Iterable[tuple[Place, str]]) -> str:
     return "\n".join(texts[:MOST_SHOWN] + [f"and {plural(more, 'other reason')}"] * (more > 0))
 
 
-def commonest(failures: Mapping[GuardFailure, int], total: int) -> str:
+def commonest(failures: Mapping[Any, int], total: int) -> str:
     """Describe the commonest guard failure, and any other that makes up a tenth of the total."""
     ranked = sorted([*failures.items()], key=lambda pair: -pair[1])
     return "\n".join(

@@ -7,15 +7,15 @@ from traceback import walk_stack
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
-from .frontend.source import Definition
 from .inference import Inference
 from .ir import Module, Place
 from .marshalling.constants import Pool
+from .syntax.source import Definition
 
 if TYPE_CHECKING:
     from .analysis.reachable import Reachable
-    from .backend.meter import Meter
     from .frontend.earlier_results import Use
+    from .meter import Meter
 
 
 LARGE_UNIT, LARGE_PIECE = 2500, 24

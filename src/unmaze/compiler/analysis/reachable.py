@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
-from ..frontend.source import OUR_MODULES
+from ..syntax.source import OUR_MODULES
 from ..types.base import member
 from ..types.classes import is_users_class
 from ..types.known import ATOMS, CONTAINERS

@@ -22,9 +22,9 @@ import numpy as np
 
 from ...errors import NotCompiled
 from ...problem import Move
-from ..frontend.scopes import Comprehension, assigned_name, scope_of
-from ..frontend.source import Definition, definition
 from ..ir import Place
+from ..syntax.scopes import Comprehension, assigned_name, scope_of
+from ..syntax.source import Definition, definition
 from ..types.base import UNKNOWN, Unsupported, member
 from ..types.classes import is_generated, is_users_class
 from ..unit import Unit

@@ -11,9 +11,9 @@ from llvmlite import binding
 
 from ...errors import NotCompiled
 from ..ir import Module
+from ..meter import Meter
 from .codegen import Assembly
 from .llvm import LLVM_LOCK, target_machine
-from .meter import Meter
 from .object_cache import object_code
 
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)

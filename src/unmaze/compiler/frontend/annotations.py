@@ -15,10 +15,10 @@ from types import GenericAlias, ModuleType, NoneType, UnionType
 from typing import Any
 
 from ..context import Context
+from ..syntax.scopes import annotations_of
 from ..types.base import UNKNOWN, Value, member
 from ..types.known import known
 from .frames import Frame
-from .scopes import annotations_of
 
 TYPE_SYNTAX = ast.Name | ast.Attribute | ast.Subscript | ast.Tuple | ast.List | ast.Constant | ast.Starred
 OPERATOR_SYNTAX = ast.BinOp | ast.BitOr | ast.UnaryOp | ast.USub

@@ -11,11 +11,11 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from ..backend.meter import Meter
 from ..context import Context
 from ..ir import Builder, Operand, Reason, Word
 from ..marshalling.pickling import Pickler
 from ..marshalling.replies import OF_ANOTHER_TYPE, RAISED, replier, type_of
+from ..meter import Meter
 from ..refusals import described
 from ..types.base import NOTHING, UNKNOWN, Keywords, Type, Value, join, load
 from ..types.foreign import FOREIGN, Foreign

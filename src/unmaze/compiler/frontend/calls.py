@@ -23,6 +23,8 @@ from ..context import Context
 from ..ir import Place
 from ..marshalling.constants import Constants
 from ..stdlib import enums, objects
+from ..syntax.scopes import Scope, names_in, scope_of
+from ..syntax.source import OUR_MODULES, Definition, definition
 from ..types.base import (
     IMPLEMENTATIONS,
     Consumer,
@@ -50,9 +52,7 @@ from .closures import Kept, MustBeKept, environment
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
 from .operators import BINARY_NAMES
-from .scopes import Scope, names_in, scope_of
 from .signatures import Signature
-from .source import OUR_MODULES, Definition, definition
 
 MOST_NESTED = 4
 """A function inlined within itself more often than this is taken to recurse without a known end."""

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 from ..assumptions import AssumptionFailed, Assumptions
 from ..context import Context
 from ..ir import Word
+from ..syntax.scopes import names_in, scope_of
+from ..syntax.source import Definition
 from ..types.base import Keywords, Transient, Type, Value, split
 from ..types.tuples import record
 from ..types.unions import convert
 from .frames import Frame
-from .scopes import names_in, scope_of
 from .signatures import Signature
-from .source import Definition
 
 if TYPE_CHECKING:
     from .calls import Closure

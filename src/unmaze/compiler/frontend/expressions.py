@@ -11,6 +11,7 @@ from typing import Any, TypeGuard
 from ...problem import Move
 from ..ir import Word
 from ..stdlib import dicts
+from ..syntax.scopes import Comprehension, loop_names, names_in
 from ..types.base import UNKNOWN, Consumer, Keywords, Unsupported, Value, member, split
 from ..types.classes import is_generated, is_users_class
 from ..types.comparisons import every
@@ -34,7 +35,6 @@ from .frames import Frame
 from .namespaces import Namespace, named_values
 from .operators import RELATIONS
 from .recovery import MISSING, tolerating
-from .scopes import Comprehension, loop_names, names_in
 from .signatures import Signature
 
 WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}

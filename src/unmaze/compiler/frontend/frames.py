@@ -9,10 +9,10 @@ from types import CellType, FunctionType
 from ..context import Context
 from ..ir import Block, Op, Place, Reason, Update, Variable
 from ..set_loops import TAKE_ANY_ORDER
+from ..syntax.scopes import UNSET, Local, Scope
 from ..types.base import Consumer, Transient, Unsupported, Value
 from ..types.known import known
 from ..types.unions import Merge, convert, merging
-from .scopes import UNSET, Local, Scope
 
 HOLDS_TRANSIENTS = "holds an iterator or an inner function"
 

@@ -9,10 +9,10 @@ from types import FunctionType, ModuleType
 
 from ..context import Context
 from ..ir import Place
+from ..syntax.source import Definition
 from ..types.base import UNKNOWN, Type, Value
 from ..types.classes import is_users_class
 from ..types.mutable import GIVEN
-from .source import Definition
 
 LASTING = str, list, dict, set, FunctionType, ModuleType
 """The classes of constants that get a routine of their own. Others may be made anew in each pass."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from ..ir import Block
+from ..syntax.scopes import assigned_name
 from ..types.base import UNKNOWN, Transient, Unsupported, Value, split
 from ..types.comparisons import equal, identical
 from ..types.known import concrete, known
@@ -13,7 +14,6 @@ from ..types.unions import cases, merging
 from . import expressions, statements
 from .attributes import attribute_or
 from .frames import Frame
-from .scopes import assigned_name
 
 SEQUENCE, MAPPING, MATCHES_ITSELF = 1 << 5, 1 << 6, 1 << 22
 """Bits of a class's `__flags__`."""

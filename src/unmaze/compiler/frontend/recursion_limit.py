@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 
 from ..context import Context
 from ..ir import Place
-from .scopes import Comprehension
+from ..syntax.scopes import Comprehension
 
 
 def frames_open(code: Context, start: Place | None) -> int:

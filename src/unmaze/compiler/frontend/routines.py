@@ -17,6 +17,7 @@ from itertools import count
 
 from ..context import Context
 from ..ir import Place, Reason, Unreachable, Word
+from ..syntax.scopes import Local, Scope, names_in, scope_of
 from ..types.base import UNKNOWN, Consumer, Transient, Type, Unsupported, Value
 from ..types.functions import Bound
 from ..types.mutable import may_change
@@ -26,7 +27,6 @@ from ..types.unions import convert
 from . import calls, inlining, orders
 from .frames import HOLDS_TRANSIENTS, Frame
 from .recursion_limit import frames_left, frames_open
-from .scopes import Local, Scope, names_in, scope_of
 
 MOST_STACK = 1 << 19
 """The bytes of stack that routines may use: half of what the smallest threads have."""

@@ -10,6 +10,7 @@ from functools import partial
 from ..context import Context, Handler
 from ..ir import Unreachable
 from ..stdlib.inspection import LeftToPython
+from ..syntax.scopes import as_try, assigned_name, has_yield, names_in, own_nodes
 from ..types.base import UNKNOWN, Consumer, Unsupported, Value, split, unshuffled
 from ..types.classes import is_users_class
 from ..types.known import NONE, concrete, known
@@ -21,7 +22,6 @@ from ..types.unions import cases
 from . import accumulations, annotations, attributes, calls, expressions, operators, patterns
 from .frames import Frame
 from .recovery import MISSING, tolerating
-from .scopes import as_try, assigned_name, has_yield, names_in, own_nodes
 from .signatures import Signature
 
 NAMING = ast.Name | ast.Attribute | ast.Tuple | ast.Load

@@ -5,18 +5,17 @@
     graph          variables, blocks, loops over sets, functions and modules
     builder        structured control flow for those who write IR
     guards         why compiled code leaves a node to Python
-    places         positions in the source
     flow           predecessors, reachability and liveness, for the analyses
     printer        the IR as text
 
 The IR knows nothing of LLVM. `python -m unmaze.compiler` prints it for a function.
 """
 
+from ..syntax.places import Place
 from .builder import Builder, Unreachable
 from .graph import Block, Function, Module, UnorderedLoop, Variable
 from .guards import GuardFailure, Reason
 from .instructions import Instruction, Mutation, Op, OrderRun, Update
-from .places import Place
 from .words import Operand, Word
 
 __all__ = [

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from .instructions import CAN_FAIL, Instruction, Op
 
 if TYPE_CHECKING:
+    from ..syntax.places import Place
     from .builder import Builder
     from .guards import GuardFailure
-    from .places import Place
     from .words import Operand, Word
 
 

@@ -4,7 +4,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from ..refusals import described
-from .places import Place
+from ..syntax.places import Place
 
 
 class Reason(Enum):

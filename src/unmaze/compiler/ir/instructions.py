@@ -8,8 +8,8 @@ from enum import StrEnum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
+    from ..syntax.places import Place
     from .graph import UnorderedLoop
-    from .places import Place
     from .words import Word
 
 

@@ -14,8 +14,8 @@ from time import perf_counter
 from typing import Any
 
 from ..assumptions import MOST_WORDS
-from ..backend.meter import Meter
 from ..inference import Inference
+from ..meter import Meter
 from ..types.base import DEEPEST, NOTHING, Type, Unsupported, join, join_all
 from ..types.floats import FLOAT
 from ..types.foreign import FOREIGN, MATCH, Foreign, opcodes

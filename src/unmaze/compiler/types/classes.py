@@ -22,8 +22,8 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias
 import numpy as np
 
 from ...errors import NotCompiled
-from ..frontend.scopes import names_in, scope_of
-from ..frontend.source import definition
+from ..syntax.scopes import names_in, scope_of
+from ..syntax.source import definition
 from .base import Value, member, primitive
 
 if TYPE_CHECKING:

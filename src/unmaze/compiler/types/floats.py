@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from ..backend.libm import OF_ONE, OF_TWO, address_of
 from ..context import Context
 from ..ir import Op, Reason, Word
 from ..marshalling.constants import Constants, Image, Words, infers
@@ -20,6 +19,7 @@ from ..marshalling.pickling import Pickler
 from .base import Relation, Scalar, Type, Unsupported, Value, primitive
 from .integers import Integer, exact_integer, integer, magnitude, whole
 from .known import NOT_IMPLEMENTED, concrete
+from .libm import OF_ONE, OF_TWO, address_of
 from .unions import branch, word_cases
 
 CONDITIONS: dict[Relation, Op] = {

@@ -15,7 +15,7 @@ from functools import lru_cache
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ....compiler.frontend.source import Definition, first_line, imported
+from ....compiler.syntax.source import Definition, first_line, imported
 from ....errors import InputError
 from ....problem import Problem
 from ...tree import Path

@@ -8,7 +8,7 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
-from ....compiler.frontend.source import lines_of
+from ....compiler.syntax.source import lines_of
 from ....errors import InputError
 from ....problem import Problem
 from ...puzzle import Puzzle

@@ -7,7 +7,7 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from ....compiler.frontend.source import definition, essence
+from ....compiler.syntax.source import definition, essence
 from ....errors import NotCompiled
 from ...functions import GLOBAL_READS, codes_in, instructions_in
 

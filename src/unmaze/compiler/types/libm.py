@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
-from ..types.base import Unsupported
+from .base import Unsupported
 
 OF_ONE = "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10 log1p log2"
 OF_ONE += " sin sinh tan tanh"
