@@ -84,7 +84,7 @@ class BestFirst(GraphSearch[Space]):
         )
 
     def expand_cheapest(self) -> bool:
-        """Expand the first few states of the queue, which share one estimate. Return True to end."""
+        """Expand the first few states of the queue, which share one estimate. True ends `repeat`."""
         space, queue, cost, link = self.space, self.queue, self.cost, self.link
         if not len(queue.entries) or self.is_settled(queue.entries[0][0]):
             return True
@@ -110,7 +110,7 @@ class BestFirst(GraphSearch[Space]):
                 left = (
                     0 if self.heuristic is None else still_to_pay(self.heuristic, space.state(child), total)
                 )
-                offers.append((parent, child, total, error, left, total + left))  # overflow before commit
+                offers.append((parent, child, total, error, left, total + left))  # sum must precede commit
         space.commit()
         queue.pop(len(first))
         self.expanded[0] += len(waiting)
@@ -152,7 +152,7 @@ class BestFirst(GraphSearch[Space]):
         for number in range(len(self.link), len(self.space)):
             self.link.append(0)
             if number:
-                self.cost.append(self.cost[0])  # any number of the right type
+                self.cost.append(self.cost[0])  # a placeholder of the column's type
             if self.depth is not None:
                 self.depth.append(-1)
             if self.ties is not None:
@@ -161,7 +161,7 @@ class BestFirst(GraphSearch[Space]):
                 self.error.append(0.0)
 
     def reach(self, number: int, total: Cost, error: float, left: Cost, parent: int) -> None:
-        """Record a state's cost and parent (a start is its own), and queue the state unless `left` < 0."""
+        """Record a state's cost and parent (a start is its own), and queue it unless no goal is in reach."""
         self.cost[number], self.link[number] = total, -1 - parent
         if self.depth is not None:
             self.depth[number] = self.depth[parent] + 1

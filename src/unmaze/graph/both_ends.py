@@ -1,4 +1,4 @@
-"""Breadth-first search from both ends, in one space. The end whose last layer is smaller takes the next turn.
+"""Breadth-first search from both ends, in one space. The end with the smaller last layer is expanded next.
 
     number    starts │ target │ forward 1 │ backward 1 │ backward 2 │ forward 2 …
 

@@ -75,7 +75,7 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
         self.layers = self.at.layers
         self.answer: Answer | None = None
         self.is_at_rest = False
-        """Whether the search paused where the space and the position agree, so that they can be saved."""
+        """Whether the search is *at rest*: paused where its space and position agree, and can be saved."""
         self.size_before: int | None = None
         """The size of the space before the current expansion, if any. Later states cannot be saved."""
         is_counted = question == "count_shortest"
@@ -105,7 +105,7 @@ class Breadth(GraphSearch[LayeredSpace], Layers):
     def is_intact(self) -> bool:
         """Whether the search can be saved after an exception.
 
-        It cannot if a half-done expansion has left states that are not settled.
+        Saving is impossible if a half-done expansion has left states that may still be duplicates.
         """
         space = self.space
         return space.is_intact and (space.settled == len(space) or self.savable_size() == len(space))

@@ -56,7 +56,7 @@ def plain_tree(
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Distances(Result, Mapping[State, Cost]):
-    """A read-only mapping from each state to its least cost. The states stay as the search kept them."""
+    """A read-only mapping from each state to its least cost. The states stay in the search's space."""
 
     _tree: CostTree = field(repr=False)
 

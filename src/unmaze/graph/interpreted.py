@@ -38,7 +38,7 @@ class InterpretedSpace(Space):
         # that they were made, and not at random. Ctrl-C is then answered several times sooner.
         self.seen: set[Any] = set()
         self.numbers: dict[Any, int] = {}
-        """Each key's number. It replaces `seen`, which is smaller, if the algorithm needs numbers."""
+        """Each key's number. If the algorithm needs no numbers, children go in the smaller `seen`."""
         self.keys: list[Any] = []
         self.table: list[State] = []
         self.parents: list[int] = []
@@ -85,7 +85,7 @@ class InterpretedSpace(Space):
         items = sum(g.read(len(c), reversed(c)) for g, c in zip(self.gauges, (self.table, keys, moves)))
         items += sum(len(column) * mean_size(column[-2:]) for column in self.columns)
         tables = self.table, self.keys, self.seen, self.numbers, self.parents, self.children, *self.columns
-        # A table is copied as it grows, so allow for two.
+        # A table is copied as it grows, so count its size twice.
         return items + 2 * sum(map(sys.getsizeof, tables))
 
     def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]:

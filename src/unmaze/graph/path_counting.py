@@ -1,7 +1,7 @@
-"""Counting paths, with each state visited once: its count is the sum of those of the states that it leads to.
+"""Counting paths with one visit to each state: a state's count is the sum of its children's counts.
 
-The count goes back from the goals, so it meets only states on a path to one. A state's turn comes when all
-that it leads to are done (Kahn, 1962), and one whose turn never comes leads round a cycle.
+The count goes back from the goals, so it meets only states on a path to one. A state is counted once all
+its children are (Kahn, 1962). A state that is never counted is on a cycle, or leads to one.
 """
 
 from abc import abstractmethod
@@ -108,7 +108,7 @@ class PathCounter:
         return False
 
     def state_on_a_cycle(self) -> Any:
-        """Find a state on a cycle. Each state that still waits leads to another that does, so follow them."""
+        """Find a state on a cycle. Each uncounted state leads to another, so follow them to a repeat."""
         stuck = [number for number, edges in enumerate(self.waiting) if edges]
         onward = {source: target for target in stuck for source in self.links.sources(target)}
         number, seen = stuck[0], set()

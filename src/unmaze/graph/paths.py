@@ -38,7 +38,7 @@ class Paths:
         """The state that each edge leads to, if the problem has no key. Many paths share their edges."""
 
     def through(self, numbers: Sequence[int], turns: Sequence[int] = ()) -> list[State]:
-        """The path through these states. `turns` picks the move where several that tie lead to one state."""
+        """The path through these states. Where several moves tie for one step, `turns` says which to take."""
         kept = self.space.states(numbers)
         if self.problem.key:
             return self.replayed(numbers, kept, turns)

@@ -42,9 +42,9 @@ class Needs:
     """Whether the moves along one path will be wanted."""
     steps: Sequence[Step] = ()
     read_at_targets: Sequence[Column] = ()
-    """Columns to fetch early, for the states that edges lead to."""
+    """Columns that a step reads at the targets of edges, so that compiled code can prefetch those items."""
     numbers: bool = False
-    """Whether states will be looked up, though there are no edges."""
+    """Whether the numbers of states will be looked up, even if `edges` is false."""
     digests: bool = False
     position: LayerPosition | None = None
     """The search's position, which the space corrects when it removes duplicates."""
@@ -76,7 +76,7 @@ class LayerCounts(Protocol):
 
 
 class Queue(Protocol):
-    """A priority queue of states, by least estimate. Of equals, the one with less `left` to pay is first."""
+    """A priority queue of states, by least estimate. In a tie, the state with less `left` to pay is first."""
 
     entries: Column
     """The entries, each of which begins with its estimate. The first entry has the least."""
@@ -145,7 +145,7 @@ class LayeredSpace(ABC):
 
     @abstractmethod
     def expand(self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False) -> Expansion:
-        """Add the children of the first few of these states. Give the edges to `edges_from` and above."""
+        """Expand the first few of these states. Keep the edges whose targets are `edges_from` or higher."""
 
     @abstractmethod
     def parent(self, number: int) -> int:
@@ -164,7 +164,7 @@ class LayeredSpace(ABC):
     numbers_whole_layers = False
     """Whether the space numbers no state until its layer is complete."""
     deadline = inf
-    """The time from which a call that cannot yield waits only briefly for another machine."""
+    """After this time, a call that cannot yield waits only briefly for a cluster's workers."""
 
     @property
     def settled(self) -> int:

@@ -15,7 +15,7 @@ RESERVE = 4 * MB
 MARGIN = 48 * MB
 """The bytes that compiling, or a thread's stack, may take."""
 NUMPY, BLAS_THREAD, NUMBA = 50 * MB, 41 * MB, 185 * MB
-"""The address space that each of these maps as it loads."""
+"""The bytes of address space that NumPy, each thread of OpenBLAS, and Numba take as they load."""
 
 
 def lack_of_room_to_compile() -> Limit | None:
@@ -45,7 +45,7 @@ class Watch:
         if isinstance(error, Limit):
             return error
         if isinstance(error, MemoryError):
-            # States that double from one to the next are refused while much is still free.
+            # If each state is twice as large as the last, an allocation fails while much is still free.
             is_used_up = address_space_left("VmPeak") < max(MARGIN, 0.75 * self.room)
             is_ours = is_used_up or not is_from_users_code(error)
         else:  # a thread that cannot start, or a library that cannot be mapped

@@ -11,7 +11,7 @@ PROCESS = Path("/proc/self")
 def memory_left(resident: int) -> Iterator[int]:
     """The bytes still free under each limit, after this process and the others in its group."""
     for group in groups("memory"):
-        # A group's own figure of usage counts cached files, which the kernel drops on demand.
+        # A group's own figure of usage counts cached files, which Linux drops on demand, so skip it.
         held = re.search(r"^(?:anon|total_rss) (\d+)$", read(group / "memory.stat"), re.MULTILINE)
         for name in "memory.max", "memory.high", "memory.limit_in_bytes":
             if (limit := read(group / name)).isdigit():
@@ -23,7 +23,7 @@ def cpu_quotas() -> Iterator[int]:
     for group in groups("cpu"):
         files = "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"
         match " ".join(read(group / name) for name in files).split():
-            case [quota, period] if quota.isdigit():  # no quota is "max", or -1
+            case [quota, period] if quota.isdigit():  # a group with no quota has "max" or -1
                 yield math.ceil(int(quota) / int(period))
 
 

@@ -27,7 +27,7 @@ from .tree import Job, Path, Task
 SHORT_SECONDS, LONG_SECONDS = 0.25, 2.0
 """How long a Dask task works while tasks are scarce, and while there are plenty."""
 FEW_TASKS, MANY_TASKS, ENOUGH_TASKS = 2, 8, 12
-"""Tasks per thread: those submitted while tasks are scarce, those otherwise, and the bound of "scarce".
+"""For each thread, `MANY_TASKS` are submitted; or `FEW_TASKS` while there are fewer than `ENOUGH_TASKS`.
 
 An adaptive cluster grows only while its queue holds over five seconds of work for each thread.
 """
@@ -58,7 +58,7 @@ def require_running(client: Any) -> None:
 def started(client: Any, method: Callable[..., Any], *arguments: Any, **options: Any) -> Future[Any]:
     """Start one of the client's calls asynchronously, since it would block while there is no worker.
 
-    It must not be cancelled: the client's other calls may be waiting for the same transfer.
+    The call must not be cancelled: the client's other calls may be waiting for the same transfer.
     """
 
     async def call() -> Any:
@@ -87,7 +87,7 @@ class Report(NamedTuple):
 
 @cache
 def release() -> str:
-    """unmaze's version and source digest. Paths and witnesses need equal code, and clones may differ."""
+    """unmaze's version and source digest. Workers need the same code, and one version's clones may differ."""
     source, version = hashlib.sha256(), "unknown"
     for file in sorted(pathlib.Path(__file__).parents[1].rglob("*.py"), key=pathlib.Path.as_posix):
         source.update(file.read_text("utf-8").encode())
@@ -192,7 +192,7 @@ class Cluster(TreeSearch):
                 break
             seconds = SHORT_SECONDS if is_scarce else LONG_SECONDS
             if len(self.waiting) + len(self.running) < self.slots:
-                seconds = 0  # some worker has nothing, so only cut it up
+                seconds = 0  # some worker has no task, so only cut this one up
             limits = (
                 self.findings.hint(),
                 seconds,

@@ -20,12 +20,12 @@ from .sweep import Sweep
 from .tree import Job, Path, Task, branches_cut
 
 EFFORT_SECONDS = 1.5
-"""The effort in seconds, at the job's nominal speed. It is counted in nodes, so a seed repeats a result."""
+"""An estimate's work, in seconds at `Job.nodes_per_second`. It is counted in nodes, so a seed repeats it."""
 PATIENCE_SECONDS = 5.0
 KEPT = 6
 """The number of nodes that a probe keeps at each depth."""
 VISITS = 6000
-"""About how many nodes the probes search below, in all."""
+"""About how many subtrees the probes search, in all."""
 FEWEST_PROBES = 3
 SPEED_ERROR = 1.5
 """The factor by which the speed, which is measured only at the start, may be wrong."""

@@ -30,7 +30,7 @@ class Findings:
         """All the findings so far, for a checkpoint or another process."""
 
     def hint(self) -> Any:
-        """The part of `saved` that would help a search of another part of the tree."""
+        """The findings that would help a search of another part of the tree, in the form of `saved`."""
 
     def merge(self, saved: Any) -> None:
         """Add the findings that another object's `saved` returned."""
@@ -39,7 +39,7 @@ class Findings:
         """Keep what is useful from an earlier search, when the search restarts on another engine."""
 
     def best(self, facts: dict[str, Any], has_labels: bool) -> Any:
-        """The best solution so far, as a result with these common fields."""
+        """The best solution so far, as a result. `facts` has the fields that all results share."""
 
     def memory(self) -> int:
         return sum(table.nbytes for table in self.all_tables)

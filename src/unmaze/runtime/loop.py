@@ -38,7 +38,7 @@ WEIGHING_SECONDS = 0.02
 SURELY_FITS = 1 << 24
 MOST_RESTARTS = 5
 FIRST_NODES = 1000
-"""With no limit given, children are counted only for this many nodes, since that slows the interpreter."""
+"""With no `timeout` or `memory`, lists of children are measured only for this many nodes, to save time."""
 SAVING_SECONDS = 3.0
 """How long past `timeout` a user's function may hold up the last save of a checkpoint."""
 
@@ -54,7 +54,7 @@ class Watcher(Protocol):
 class Run(Generic[S]):
     """Drives the search for one call of a verb.
 
-    `make(native, the search before)` gives its search, and `large` skips the interpreter's trial.
+    `make(native, before)` makes a search to follow `before`, if any. `large` skips the interpreter's trial.
     """
 
     search: S
@@ -118,7 +118,7 @@ class Run(Generic[S]):
 
     def compiled(self) -> S:
         while True:
-            with suppress(Outgrown):  # it has learnt something for the next attempt
+            with suppress(Outgrown):  # the next attempt uses what this one has learnt
                 return self.make(True, getattr(self, "search", None))
 
     def exclude(self, seconds: float) -> None:
@@ -127,7 +127,7 @@ class Run(Generic[S]):
         self.overhead += seconds
 
     def count_preparation(self, seconds: float) -> None:
-        """Time that was spent before the run was made counts towards `timeout` and `.overhead`."""
+        """Count these seconds, spent before the run was made, towards `timeout` and `.overhead`."""
         self.deadline -= seconds
         self.preparation += seconds
 

@@ -26,7 +26,7 @@ def available_memory() -> int:
 
 
 def address_space_left(figure: str = "VmSize") -> float:
-    """The bytes that `ulimit -v` still allows; or, by `VmPeak`, the fewest that it ever did."""
+    """The bytes that `ulimit -v` still allows; or, with `VmPeak`, the fewest that were ever left."""
     if sys.platform != "linux":
         return math.inf
     import resource
@@ -54,7 +54,7 @@ def in_units(size: float) -> str:
 class Gauge:
     """Estimates the bytes that the items of a growing collection keep alive.
 
-    Items often grow as a search goes on, so each reading weighs a sample of those that are new.
+    Items often grow as a search goes on, so each `read` measures a sample of the new ones.
     """
 
     count = size = 0
@@ -89,9 +89,9 @@ def all_children(offered: Iterable[Any], notes: Notes, overhead: int = 8) -> lis
 
 def mean_size(sample: Sequence[object]) -> int:
     """The mean bytes that an object of the sample keeps alive. A shared part is divided among its owners."""
-    [(_, _, sole)] = some_parts([object()])  # what counting itself adds depends on the version of Python
+    [(_, _, sole)] = some_parts([object()])  # the references that counting adds vary with Python's version
     total, waiting = 0.0, [(item, 1.0) for item in sample]
-    counted: dict[int, int] = {}  # at first sight, before `waiting` is one more owner
+    counted: dict[int, int] = {}  # each part's owners, counted before `waiting` becomes one of them
     for _ in range(2000):
         if not waiting:
             break

@@ -68,7 +68,7 @@ class Options:
 
     @classmethod
     def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = LONG_RUNS_ONLY) -> Self:
-        """Check a verb's options. It cannot honour those in `refused`, nor `workers` on a cluster."""
+        """Check a verb's options. Those in `refused` are errors, and so is `workers` with a `client`."""
         if keywords.get("client") and "client" not in refused:
             refused = [*refused, "workers"]
         checked = {}

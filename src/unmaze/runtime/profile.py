@@ -1,6 +1,6 @@
 """A profile says whether the same call was long enough to compile, in the last run of the script.
 
-It only shortens the interpreter's trial, so one that is wrong costs a moment, and is then put right.
+It only shortens the interpreter's trial, so a wrong profile costs little time, and is then corrected.
 """
 
 import os

@@ -33,7 +33,7 @@ class Puzzle(Problem):
     """A lower bound on the depth of a solution. With a smaller `max_depth`, a search can stop early."""
 
     _why_interpreted: str | None = None
-    """The reason that the puzzle's `moves` must not be compiled, if any. Its tuned searches still are."""
+    """The reason that the puzzle's `moves` must not be compiled, if any. Tuned searches compile anyway."""
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("start", "moves", "goal", "key") and name in vars(self):
@@ -51,7 +51,7 @@ class Puzzle(Problem):
         return repr(self)
 
     def _naming(self) -> Sequence[Any] | None:
-        """The names in its states that `_identity` leaves out, since a count does not depend on them."""
+        """The names in the puzzle's states that `_identity` leaves out, since a count ignores them."""
         return None
 
     def _why_unreachable(self) -> str | None:

@@ -72,7 +72,7 @@ class Search(ABC):
         """Do some work, but for at most a tenth of a second and about `nodes_left` nodes."""
 
     def memory(self) -> int:
-        """The bytes that the search holds, roughly. Before a large allocation it must check for itself."""
+        """The bytes that the search holds, roughly. It checks its own large allocations beforehand."""
         return 0
 
     def figures(self) -> dict[str, Any]:
@@ -80,7 +80,7 @@ class Search(ABC):
         return {}
 
     def best(self, facts: dict[str, Any]) -> Any:  # noqa: B027
-        """For `best`: the answer so far, with these common fields."""
+        """For the verb `best`: the answer so far. `facts` has the fields that all results share."""
 
     def samples(self) -> list[Any]:
         """States that the interpreter has met, on which compiled code can be checked before it takes over."""
@@ -116,7 +116,7 @@ class Stepwise(Search):
         self.done = True
 
     def close(self) -> None:
-        self.steps = None  # it refers to this search, and would keep it from being freed
+        self.steps = None  # the generator refers to this search, and would keep it from being freed
 
 
 def users_stop(error: RuntimeError) -> BaseException | None:

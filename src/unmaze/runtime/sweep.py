@@ -1,7 +1,7 @@
 """A tree search on threads, which gives the same answers as a search on one thread.
 
-The work is a row of *pieces*, in the order of the tree. Each worker advances the first piece that is free,
-and cuts its piece up whenever too few are waiting. Only the first piece of the row may hand over
+The work is a list of *pieces*, each a task with its walk, in the order of the tree. Each worker advances a
+free piece, and cuts it up whenever too few are waiting. Only the first piece of the list may hand over
 solutions, run a user's code or raise, and only on the caller's thread. So order is kept, and Ctrl-C works.
 """
 
@@ -132,7 +132,7 @@ class Sweep(TreeSearch):
         self.threads, self.rounds, self.idle = 1, 0, 0
         self.has_advanced = self.halted = False
         self.is_lent = False
-        """Whether the caller advances the interpreter itself, through `lending`."""
+        """Whether the caller advances interpreted walks directly, through `lending`."""
         self.rewound: Callable[[], list[Root]] | None = None
         """Gives the frontier, if the reader of the solutions is to go on from an earlier point."""
 
@@ -155,7 +155,7 @@ class Sweep(TreeSearch):
 
     @contextmanager
     def lending(self) -> Iterator[Walk]:
-        """The first piece's walk, for the caller to advance itself."""
+        """Lend the first piece's walk to the caller, who advances it directly."""
         piece = self.pieces[0]
         piece.walk = piece.walk or self.job.open(piece.task)
         try:

@@ -25,7 +25,7 @@ def in_phases(workers: int, *phases: Callable[[int], object]) -> None:
     barrier = threading.Barrier(workers)
 
     def work(worker: int) -> None:
-        with suppress(threading.BrokenBarrierError):  # another has failed, and its fault is raised
+        with suppress(threading.BrokenBarrierError):  # another worker has failed, and its error is raised
             for phase in phases:
                 phase(worker)
                 barrier.wait()

@@ -23,7 +23,7 @@ from .progress import QUIET_SECONDS
 ALLOWANCE, SHARE = 0.4, 0.15
 """The allowance is this many seconds, plus this fraction of the interpreter's time."""
 OVERDRAFT = 0.5
-"""Extra seconds allowed for loading and writing the code, since a delay would cost a long search far more."""
+"""The seconds by which compiling may exceed the allowance, since a delay costs a long search far more."""
 LARGE_TABLES, RESERVE = 0.08, 0.15
 """If reading tables takes `LARGE_TABLES` seconds, there is no overdraft, and `RESERVE` seconds of the
 allowance are kept for compiled code to catch up.
@@ -31,7 +31,7 @@ allowance are kept for compiled code to catch up.
 LOADING = 4.5
 """Importing the compiler takes about this many times as long as importing llvmlite."""
 SHORT_TRIAL = 0.02
-"""The trial's seconds if the call was long last time: enough to find states to check compiled code on."""
+"""The trial's seconds if the call was long in the script's last run: enough to find sample states."""
 WARMING_UP = 0.1
 """Compiled code's first seconds, which are ignored in judging its speed; fewer if it relies on Python."""
 WORTHWHILE = 1.5
@@ -43,7 +43,7 @@ TOO_LATE = "the search ended before compiling did"
 
 
 class Overtaken(Unwinding):
-    """The interpreter has ended the search, or has raised this exception's cause."""
+    """Abandons compiling, since the trial has finished, or has raised the error that is in `__cause__`."""
 
 
 class Postponed(Unwinding):
@@ -86,7 +86,7 @@ class TieredRun(Run[S], Pauses):
             return self.search.done or enough(self.search)
 
         self.is_over, failure = is_over, None
-        self.empty_caches = self.began_empty  # not in `solutions`, whose reader may change a global
+        self.empty_caches = self.began_empty  # `solutions` skips this: its reader may change a global
         try:
             while not is_over():
                 self.step()
@@ -127,7 +127,7 @@ class TieredRun(Run[S], Pauses):
                 self.end_trial()
 
     def trial_is_quicker(self, trial: S, native: S) -> bool:
-        """Whether the trial is the quicker. Past its last node this is a guess: later nodes may be slower."""
+        """Whether the trial is quicker. Past its last node this is a guess: later nodes may be slower."""
         seconds = self.native_seconds - WARMING_UP / (4 if native.notes.fallback else 1)
         if (at := bisect_right(self.marks, (native.nodes, inf))) < len(self.marks):
             return self.marks[at][1] < WORTHWHILE * seconds
@@ -233,7 +233,7 @@ class TieredRun(Run[S], Pauses):
         return self.trial is None or self.allowance_left(self.search.nodes * bool(self.is_over)) >= seconds
 
     def note_progress(self) -> None:
-        """Set `share` to the fraction of the tree that the trial has searched, or to 0 if unknown."""
+        """Set `searched` to the fraction of the tree that the trial has searched, or to 0 if unknown."""
         self.searched = self.trial.figures().get("share", 0.0) if self.trial else 0.0
 
     def allowed_excess(self) -> float:

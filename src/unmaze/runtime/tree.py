@@ -29,7 +29,7 @@ Path: TypeAlias = tuple[int, ...]
 Want: TypeAlias = Literal["count", "all", "first"]
 
 CHILDREN = "children"
-"""The scheme in which a path is indices into what `moves` gives, and every goal counts."""
+"""The usual `Job.scheme`: a path's indices are into what `moves` gives, and no symmetry is used."""
 AT_ONCE = 64
 """The number of solutions that are unpickled together. Many more would keep the garbage collector busy."""
 
@@ -59,7 +59,7 @@ class Root(NamedTuple):
 
 
 class Position(NamedTuple):
-    """Where a walk is: the next node, and how many children the node above has at each depth."""
+    """Where a walk is: the next node's path, and the number of siblings (itself included) at each depth."""
 
     path: Path
     widths: Sequence[int]
@@ -68,7 +68,7 @@ class Position(NamedTuple):
         """For each depth in the task: the siblings that are still to come, and the share of each."""
         share = float(
             task.share > 0 and self.path[0] < self.widths[0]
-        )  # a puzzle's other roots are small extras
+        )  # a puzzle's extra roots are small, so they get no share
         for depth, (index, width) in enumerate(zip(self.path, self.widths)):
             share /= width
             if depth >= len(task.stop) - 1:
@@ -122,7 +122,7 @@ class Walk(ABC):
         self.solutions: Any = []
         """The last step's solutions, unless only the count is wanted: a list, or anything with a length."""
         self.path: list[State] | None = None
-        """The states that lead to the first solution, if that is wanted. The interpreter's may be `Move`s."""
+        """The states that lead to the first solution, if wanted. The interpreter may give `Move`s."""
         self.samples: list[State] = []
         """A few states that the walk has met, to check compiled code on."""
 
@@ -168,10 +168,10 @@ class Job:
     scheme: str = CHILDREN
     """The name of the tree that the tasks' paths are in. A checkpoint is resumed under the same one."""
     behaviour: "Callable[[], Behaviour] | None" = None
-    """For a user's problem, whose children may have another order in another process: makes the witnesses."""
+    """Makes each `Task.witness` for a user's problem, whose children's order may differ between processes."""
     findings: Callable[[], Findings] = Findings
     only_lists: bool = False
-    """Whether the walks know nothing of the findings, which must `take` their solutions."""
+    """Whether the walks only list solutions, which the sweep must then pass to `Findings.take`."""
     is_serial: bool = False
     """Whether each node depends on all before it, so that threads are of no use."""
     most_buffered: float = inf

@@ -29,9 +29,9 @@ SAMPLE_SECONDS = 0.1
 GRACE_SECONDS = 0.4
 """How long the user's code may run on, so that a search normally stops between two steps."""
 CALLERS = re.compile(r"unmaze\.(problem|verbs|search\.trace|(model|plain|tree|graph)\.\w+)")
-"""Modules that call the user's functions directly. A built-in one such as `pattern.match` has no frame."""
+"""Modules that call the user's functions directly. A function in C, like `pattern.match`, has no frame."""
 FEWEST_SAMPLES = 4
-"""One long pause of the garbage collector gives fewer samples than this."""
+"""A function in C is interrupted only after this many samples. A long garbage collection gives fewer."""
 SIGNAL = getattr(signal, "SIGVTALRM", None)
 SIGNALLED: list[Watchdog] = []
 """The watchdogs that the signal's handler serves."""
@@ -69,7 +69,7 @@ class Watchdog:
         delay = min(self.timeout + SAMPLE_SECONDS, 1e6)
         if can_take_signal():
             SIGNALLED.append(self)
-            if not self.block.f_code.co_flags & CO_GENERATOR:  # which may never be closed
+            if not self.block.f_code.co_flags & CO_GENERATOR:  # a generator may never be closed
                 self.earlier_timer = signal.setitimer(signal.ITIMER_VIRTUAL, delay, SAMPLE_SECONDS)
         if self.may_block or not self.earlier_timer:
             self.thread = threading.Thread(target=self.watch, args=[delay], name="unmaze", daemon=True)
@@ -86,11 +86,11 @@ class Watchdog:
             self.thread.join()
         if self in SIGNALLED:
             SIGNALLED.remove(self)
-            if not SIGNALLED and can_take_signal():  # no timer or thread is left to send it
+            if not SIGNALLED and can_take_signal():  # no timer or thread is left to send the signal
                 signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
         run, self.run = self.run, None
         del self.block
-        # A function that caught `Overdue` may have given a wrong value, so no answer stands.
+        # A function that caught `Overdue` may have given a wrong value, so any answer is discarded.
         if self.has_fired and raised not in (KeyboardInterrupt, GeneratorExit):
             limit = out_of_time(self.timeout)
             if run and hasattr(run, "search"):

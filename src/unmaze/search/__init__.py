@@ -4,5 +4,6 @@ engines          a puzzle's own search or the general one, interpreted or compil
 breadth_first    in memory, on disk or on a cluster
 streaming        `solutions`, whose reader may change what a `snapshot` watches
 promises         the checks of a heuristic, a bound and the costs
+tables           the large tables and the caches that `moves` can see
 trace            the textbook algorithms, with limits
 """

@@ -37,7 +37,7 @@ def job_for(
     trial: Any = None,
     visitor: Visitor | None = None,
 ) -> Job:
-    """The tree search for a problem: in the given scheme of tasks, or else in the quickest."""
+    """The job for a problem. It is the quickest one, unless `scheme` names the `Job.scheme` to use."""
     # A puzzle's own walks give only whole solutions, and a bound needs the states on the way.
     is_tuned = native and not (visitor and visitor.functions.get("bound"))
     job: Job | None = tuned(problem, "all" if visitor else want, options).native(scheme) if is_tuned else None
@@ -81,7 +81,7 @@ def run_for(
     large: bool = False,
     functions: Iterable[object] | None = (),
 ) -> Run[S]:
-    """Make the run of a search. `functions` are the verb's own; None if compiled code does not restart.
+    """Make the run of a search. `functions` are the verb's own, or None if compiled code never starts again.
 
     A puzzle's own search visits other nodes than the interpreter's, so their speeds cannot be compared.
     """
@@ -141,7 +141,7 @@ def whole_tree(
 ) -> Run[TreeSearch]:
     """Search a whole tree and return the finished run. It may resume a checkpoint, or use a cluster.
 
-    `conclude` is as in `Run.answer`.
+    `conclude` is called on the finished search. If it fails after compiled code, Python may search again.
     """
     saved: Tally | None = None
     functions = (

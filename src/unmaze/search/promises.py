@@ -38,7 +38,7 @@ WEIGHED_FROM, SLOW_FROM, SLOWER = 0.001, 0.03, 20
 """The size of children is measured if making them took over `WEIGHED_FROM` seconds. An expansion ends the
 audit if it takes over `SLOW_FROM` seconds, and is `SLOWER` times slower than the mean of the earlier ones."""
 REVISITS = 20
-"""How often, on average, a state may be reached more cheaply. On a negative cycle that would never end."""
+"""The most visits that an audit makes for each state that it may expand. A negative cycle would never end."""
 REPEATED_NODES, LAST_STATES = 2000, 8
 """The nodes that `audit_bound` searches again, and the states at the route's end that it looks below."""
 IGNORED = Exception, SystemExit
@@ -70,7 +70,7 @@ class AuditLimits:
         return perf_counter() < self.deadline
 
     def moves(self, state: State) -> list[Any]:
-        """A state's children, up to the first exception; none once the budget is spent."""
+        """A state's children, up to the first exception; none once the audit may expand no more states."""
         children: list[Any] = []
         if self.states <= 0:
             return children
@@ -150,7 +150,7 @@ class CostAudit(NamedTuple):
 
     def go_on_from(self, search: BestFirst, options: Options) -> None:
         if frontier := search.frontier(STATES):
-            # Looking up a state is slow in a packed space, and pays only if the audit can be complete.
+            # Looking up a state is slow in a packed space, and is worthwhile only if the audit can finish.
             is_quick = search.engine == "python" or len(frontier) < STATES
             self.run(frontier, search.expanded_at if is_quick else lambda state: None, options)
 
@@ -298,7 +298,7 @@ def look_below(
                 score = measured(objective.score, objective.name, state)
             if goal is None or not is_solution:
                 stack += [(root, state_of(child)) for child in reversed(budget.moves(state))]
-        share = PROMISE_SHARE if getattr(score, "itemsize", 8) < 8 else TIE_SHARE  # NumPy's short floats
+        share = PROMISE_SHARE if getattr(score, "itemsize", 8) < 8 else TIE_SHARE  # float32 rounds more
         is_better = score is not None and objective.clearly_beats(score, value, share)
         if is_better and objective.clearly_beats(
             score, value, share, objective.largest_term([*path, root, state])

@@ -39,11 +39,11 @@ from ..runtime.functions import GLOBAL_READS, instructions_in
 CONTAINERS = OrderedDict, dict, list, set, deque, bytearray
 WRAPPERS = MethodType, partial, property, staticmethod, classmethod, MappingProxyType
 REFLECTION = {"getattr", "hasattr", "vars", "__dict__", "attrgetter", "methodcaller"}
-"""Code that has one of these names may read any attribute."""
+"""Code that uses one of these names may read any attribute."""
 COPYING = {"copy", "deepcopy", "replace", "astuple", "asdict", "format", "__match_args__"}
-"""Code that has one of these names may read any attribute of an instance."""
+"""Code that uses one of these names may read any attribute of an instance."""
 QUICK_OBJECTS, QUICK_ITEMS = 64, 2000
-"""A quick snapshot follows the items of containers up to the first size, and compares up to the second."""
+"""The largest container whose items a quick snapshot looks inside, and the largest that it compares."""
 MOST_BINDINGS = 40
 TEST = """
 def has_changed():

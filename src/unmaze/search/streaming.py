@@ -31,7 +31,7 @@ MOST_REMEMBERED = 100_000
 
 
 class Stream(chain[State]):
-    """A generator of solutions, with a result's common fields so far. It is a `chain`, which adds no time."""
+    """A generator of solutions, with a result's common fields so far. As a `chain`, it iterates in C."""
 
     _run: Run[Sweep]
     _solutions: Generator[State, None, None]
@@ -60,7 +60,7 @@ def stream(run: Run[Sweep], problem: Problem) -> Stream:
 
 
 def restarting(run: Run[Sweep]) -> Generator[State, None, None]:
-    """Yield a puzzle's solutions. Its compiled code restarts, so those already given are skipped."""
+    """Yield a puzzle's solutions. Compiled code starts again from the root, so repeats are skipped."""
     sweep, given, repeats = run.search, 0, 0
     with run:
         while not sweep.done:
@@ -85,7 +85,7 @@ class Continuing:
         self.reason = ""
         """Why the sweep was rewound."""
         self.given: list[Any] = []
-        """The batches that this sweep has given, if it has another order than Python's."""
+        """The batches of solutions already yielded, kept only if the sweep's order may not be Python's."""
         self.is_repeat: Callable[[State], bool] | None = None
         """A test for the solutions that were given before the interpreter restarted."""
         if self.sweep.engine == "native":
@@ -94,7 +94,7 @@ class Continuing:
     def solutions(self) -> Generator[State, None, None]:
         run = self.run
         with run.options.watchdog, run:
-            if self.snapshot and self.snapshot.has_changed():  # since the call of the verb
+            if self.snapshot and self.snapshot.has_changed():  # changed since the verb was called
                 run.fall_back(CHANGED)
             while not run.search.done:
                 with run.stepping() as nodes_left:
@@ -261,7 +261,7 @@ class Race:
         elif run.fallback == TOO_SLOW and seconds > min(self.slow_laps) * nodes:
             self.interpreted, self.slow_laps, self.lap, run.fallback = seconds / nodes, [], 2 * self.lap, None
             run.go_native()
-        elif run.fallback == CHANGED:  # compiling again may cost as much as it has so far
+        elif run.fallback == CHANGED:  # compiling again may take as long as all compiling so far
             if seconds < run.overhead:
                 return
             run.fallback = None

@@ -40,7 +40,7 @@ class Visitor(ABC):
 
 @dataclass(frozen=True)
 class Tree:
-    """A tree to search: the problem, its roots, the depth limit and the type of answer that is wanted."""
+    """A tree to search: the problem, its roots, the depth limit and the kind of answer that is wanted."""
 
     problem: Problem
     want: Want
@@ -54,7 +54,7 @@ class Tree:
         return cls(problem, want, max_depth, [*map(Root, starts_of(problem))], visitor)
 
     def walk(self, task: Task, above: Sequence[State] = ()) -> "Backtrack":
-        """An interpreted walk of a task. `above` is the path to the root, in a part of a larger tree."""
+        """An interpreted walk of a task. If this tree is a subtree, `above` has its root's ancestors."""
         return (self.visitor.walk() if self.visitor else Backtrack)(self, task, above)
 
     @property
@@ -113,7 +113,7 @@ class Backtrack(Walk):
         return [*self.above, *(parent for parent, _, _ in self.stack[1:])]
 
     def examiner(self) -> Callable[[State], object]:
-        """Make the test for states that must not be expanded. A subclass's test also counts solutions."""
+        """Make the test for states that must not be expanded. A subclass's test also updates `found`."""
         assert self.tree.problem.goal is not None
         return self.tree.problem.goal
 
@@ -143,7 +143,7 @@ class Backtrack(Walk):
                     found += 1
                     if yields:
                         yield state
-                    elif is_last := keeps:  # the caller may want no more
+                    elif is_last := keeps:  # stop here, since the caller may want no more solutions
                         self.keep(child)
                 elif (children := listed(moves(state))) and (
                     len(stack) <= safe_depth or self.may_go_deeper()

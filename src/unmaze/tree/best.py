@@ -182,7 +182,7 @@ class BestSoFar(Findings):
             return None
         try:
             fields = path_fields(self.route(has_labels))
-        except Exception as error:  # only in a search that is not finished, which has no other engine to ask
+        except Exception as error:  # an unfinished search cannot fall back, so `labels` gets the error
             fields = {"path": self.incumbent.path(), "_labels": error}
         fields["solution"] = fields["path"][-1]
         if isinstance(self.problem, Puzzle):
@@ -210,7 +210,7 @@ class BranchAndBound(Backtrack):
 
     findings: BestSoFar
     improved: tuple[Any, Any] | None = None
-    """The value and the trail of the best solution of this step, if that is a record."""
+    """The value and the `trail` entry of this step's best solution, if that is a new record."""
 
     def __init__(self, tree: Tree, task: Task, above: Sequence[State] = ()) -> None:
         super().__init__(tree, task, above)

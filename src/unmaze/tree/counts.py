@@ -40,7 +40,7 @@ class Grouping(Visitor):
 
 
 class Groups(Findings):
-    """The count for each value, in the order first met. As in a `Counter`, the first of equal values stays.
+    """The count for each value, in the order first met. Of equal values, the first is the one kept.
 
     Compiled code counts in tables of its own. Where that order matters it notes a *time* for each value:
     the number of solutions that it had found before.
@@ -50,7 +50,7 @@ class Groups(Findings):
         super().__init__()
         self.by, self.counts = by, dict[Any, int]()
         self.clock, self.times = 0, list[int]()
-        """The time now, and the times of the first values of `counts`."""
+        """The current time, counted in solutions; and the times of the first values of `counts`."""
         self.has_lookalikes = False
         """Whether a table held values that are equal but not the same, such as 0 and False."""
         self.gauge = Gauge()

@@ -24,7 +24,7 @@ FEW_NODES = 200
 
 
 def with_costs(problem: Problem, keeps_moves: bool) -> Problem:
-    """The problem with (state, cost) nodes. Keys ignore the cost, and labels may hold the user's moves."""
+    """The problem with (state, cost) nodes. With `keeps_moves`, a move's label is the user's own `Move`."""
     moves, goal, key = problem.moves, problem.goal, problem.key
 
     def paying(node: tuple[State, Cost]) -> Iterator[tuple[State, Cost]]:

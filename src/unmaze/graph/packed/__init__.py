@@ -8,7 +8,7 @@ thread_pool   threads that share the work of expanding and inserting
 steps         machine code for the steps of an algorithm, which may use `queue` and `counts`
 lookups       a finished table from `distances`, as other compiled code reads it
 space         the `Space` that joins these parts, and has Python expand the states that fail a guard
-layered       a way to count paths that forgets old states
+layered       a search that counts paths, and forgets old states
 disk          a space that spills to disk; `window` is its part in memory, and `log` its part on disk
 serializer    moving packets into and out of a packed space
 """

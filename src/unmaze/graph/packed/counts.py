@@ -14,10 +14,10 @@ TOTAL = 1
 
 
 class PackedPathCounts:
-    """The `PathCounts` of a packed space. Only states with a count take room, so counts stay in the cache.
+    """The `PathCounts` of a packed space. Only nonzero counts take room, so they stay in the CPU's cache.
 
     slot     for each state, the number of its count; count 0 is always 0, and count 1 is a running total
-    limbs    │ count 0 │ count 1 │ …    each of `width` limbs, the lowest first
+    limbs    │ count 0 │ count 1 │ …    each is `width` limbs (digits of 62 bits), the lowest first
     free     the numbers of the counts that are not in use, which are 0
     """
 
@@ -32,7 +32,7 @@ class PackedPathCounts:
         self.lay_out(np.array([0, 0] + [1] * len(numbers))[:, None], 1)
 
     def needs_room(self, source: int, targets: int) -> bool:
-        """Whether to `enlarge` first. The top limb must stay small enough for a sum over any edges."""
+        """Whether `enlarge` must come first: too few counts are free, or a sum could overflow."""
         return len(self.free) < targets or self.limbs[(self.slot[source] + 1) * self.width[0] - 1] >> 30 > 0
 
     def enlarge(self) -> None:

@@ -206,7 +206,7 @@ class DiskSpace(LayeredSpace):
     def should_settle(self) -> bool:
         """Whether to settle now. A layer that is partly on disk must be settled before it is expanded.
 
-        So must every layer if there are keys: a duplicate may have other children than the first state.
+        With keys, every layer must be settled, since states with one key may have different children.
         """
         is_needed = self.store.layout.key is not None or len(self.log) > self.at.layer.stop
         return is_needed or self.is_worth_settling(self.ratio)
@@ -218,7 +218,7 @@ class DiskSpace(LayeredSpace):
     def spill(self, may_keep: bool = True) -> Work[None]:
         """Settle, and move the window to the log.
 
-        The last layers stay in memory if they are small. If moves can be undone, only they have duplicates.
+        The last layers stay in memory if they are small: when moves can be undone, children repeat only them.
         """
         if self.settled < len(self):
             yield from self.remove_duplicates()
@@ -248,7 +248,7 @@ class DiskSpace(LayeredSpace):
         self.compact(is_old)
 
     def mark(self, page: LogPage, is_old: NDArray[np.bool_]) -> tuple[Integers, Integers]:
-        """Flag the rows that are also in a page. Return some of its indices, and each one's row or -1."""
+        """Flag the window's rows that a page has too. Return indices in the page, and their rows or -1."""
         states = page.rows.read()
         indices, rows = np.empty(len(states), np.uint32), np.empty(len(states), np.int64)
         registers = copy(self.store.workspace().registers)

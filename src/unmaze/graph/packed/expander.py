@@ -1,7 +1,7 @@
 """The compiled function `search`, which does one thing, chosen by `mode`, to each of a range of states.
 
 A batch goes through three steps. `search` expands states to candidate rows, and `sift` drops those that
-are known; both only read the `table`. `insert` then adds the rest, in order.
+are known; neither writes to the hash table (`table.py`). `insert` then adds the rest, in order.
 """
 
 import ctypes
@@ -165,7 +165,7 @@ class Expander:
         return unpacked(self.code, typ, self.row(), self.user.state.fields)
 
     def key_of(self, child: Value) -> Value:
-        """The key to pack. The user's `key` runs only if none is stored or given. A sample's is pickled."""
+        """The key to pack: stored, given, or else from the user's `key`. A sample's key is also pickled."""
         code, user, number = self.code, self.user, self.number.value
 
         def packed(key: Value) -> Value:

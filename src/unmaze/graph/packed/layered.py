@@ -16,7 +16,7 @@ from .counts import TOTAL
 from .space import PackedSpace
 
 KEPT, SENTINELS = 1 << 15, 32
-"""The states that are found before any are forgotten; and how many of each forgotten range stay."""
+"""How many states are expanded before any are forgotten; and how many of each forgotten range stay."""
 
 
 class LayeredPaths(PathsByLayer[PackedSpace]):

@@ -56,7 +56,7 @@ class Layout:
         return replace(self, **{name: getattr(self, name) * 9 // 8 + 1})
 
     def with_room_for(self, field: int, number: int) -> "Layout":
-        """Widen a field to hold a number. Each change repacks every state, so add spare bits if free."""
+        """Widen a field for a number. Each change repacks every state, so add spare bits if they fit."""
         bits, was_signed = self.fields[field]
         signed = was_signed or number < 0
         bits = max(bits - was_signed, max(number, ~number).bit_length()) + signed

@@ -1,7 +1,7 @@
-"""A priority queue on columns, in the subset that compiles. States with one estimate leave it together.
+"""A priority queue on columns, in the subset that compiles. States with one estimate leave in batches.
 
     entries   a binary heap of (estimate, rank, a state's number or the complement of a bucket's place)
-    buckets   │ count │ slot │ numbers… │ each a cache line; `free` lists those not in use
+    buckets   │ count │ slot │ numbers… │ each is one cache line; `free` lists the buckets not in use
     recent    for each slot, the (estimate, tier) that last hashed to it, and the place of its bucket, or 0
 
 An estimate that is not in `recent` gets an entry of its own, so costs that all differ waste no buckets.

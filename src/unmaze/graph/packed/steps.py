@@ -17,7 +17,7 @@ ENDED, TABLE_IS_FULL = 4, 5
 
 
 class StepWriter(Context):
-    """Writes a function that repeats a step. Each step, and each edge it meets, takes 1 from `budget`."""
+    """Writes a function that repeats a step. Each step, expanded state and edge takes 1 from `budget`."""
 
     def __init__(self, user: Functions, name: str, step: Step, has_key: bool, needs: Needs) -> None:
         super().__init__(user.unit, name, GraphRegisters)

@@ -1,9 +1,9 @@
-"""The set of states that breadth-first search has seen: open addressing, a cache line to a bucket.
+"""The hash table of a packed space's states. It uses open addressing, and each bucket is one cache line.
 
-    rows    each state in the order found: │ packed key │ packed state │, or just one if they are the same
+    rows    each state in the order found: │ packed key │ packed state │, or one part if they are the same
 
     slots of `KeyTable`       │ a key of one word, which is never 0 │      one cache miss for a look-up
-    slots of `NumberTable`    │ spare bits of the hash │ row number + 1 │  two, but for any key, in 32 bits
+    slots of `NumberTable`    │ spare bits of the hash │ row number + 1 │  two misses; 32 bits, for any key
 
 The CPU cannot predict whether a candidate is new, so no branch here depends on it. A probe wraps round within
 a *block* of slots, so threads that own different blocks can write at once.
@@ -65,7 +65,7 @@ class StateTable(ABC):
         self.code.finish(size.value)
 
     def claim(self) -> None:
-        """Put in the slots those of the `rows` that belong to blocks from `own_from` up to `own_to`.
+        """Give a slot to each of the `rows` that hashes to a block from `own_from` up to `own_to`.
 
         The rows come in `pieces` of │ first │ count │ new │. A row that equals an earlier one is left out.
         Each row's byte in `flags` says whether it is new, and each piece's `new` counts its new rows.
@@ -225,7 +225,7 @@ class NumberTable(StateTable):
     def mark(self) -> None:
         """Set the byte in `flags` of each row that equals a candidate.
 
-        Few match, so first keep the candidates that one scan of a bucket does not rule out, with their
+        Few candidates match, so first keep those that one scan of a bucket does not rule out, with their
         indices as `sources`. Return how many were kept, and leave their numbers as `find` does.
         """
         code, kept = self.code, self.code.variable(0)

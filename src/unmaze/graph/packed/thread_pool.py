@@ -2,11 +2,11 @@
 
     gather   each thread takes the next few states, expands them, and drops the children that the table has.
              What is left is a *piece* of `found`. Pieces are then sorted by their first parents.
-    claim    each owns some blocks of a scratch table, and flags the first of equal children there
-    place    each copies the flagged rows of some pieces to the end of the store
-    index    each owns some blocks of the table, and puts the new rows in them
+    claim    each thread owns some blocks of a scratch table, and flags the first of equal children there
+    place    each thread copies the flagged rows of some pieces to the end of the store
+    index    each thread owns some blocks of the table, and puts the new rows in them
 
-A table of bare keys needs no numbers, so if it has room the children claim their slots directly in it.
+A `KeyTable` holds no row numbers, so if it has room the children claim their slots directly in it.
 No two threads write to one word, and none takes a lock for a state.
 """
 
@@ -28,7 +28,7 @@ from .store import BATCH, Store, Workspace, slots_for
 
 ROUND_SECONDS = 0.06
 QUOTA = 1 << 16
-"""The number of children that a round finds, for each thread."""
+"""A round (one call of `ThreadPool.expand`) ends once it has kept this many children for each thread."""
 
 
 class FoundRows(NamedTuple):

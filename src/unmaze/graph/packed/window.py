@@ -17,7 +17,7 @@ FEWEST = 2048
 
 @cache
 def rows_within(budget: int, row_bytes: int) -> int:
-    """The most rows that fit in `budget` bytes, with a power of two of slots, at most three quarters full."""
+    """The most rows that fit in `budget` bytes with a hash table that is at most three quarters full."""
     tables = range(BLOCK.bit_length() + 1, MOST_STATES.bit_length())
     return max(min(3 << bits - 2, (budget - (4 << bits)) // row_bytes) for bits in tables)
 

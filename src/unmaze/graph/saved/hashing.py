@@ -1,4 +1,4 @@
-"""Hashes of keys that are the same in every process, as Python's own are not."""
+"""Hashes of keys that are the same in every process. Python's own hash of a string, for one, is not."""
 
 import dataclasses
 import zlib
@@ -14,7 +14,7 @@ from .names import Names
 
 
 def stable_hash(value: Any, names: Names) -> int:
-    """A hash that is the same in every process. Python's own is, for numbers and tuples and sets of them."""
+    """A hash that is the same in every process. It uses `hash` only on numbers and groups of them."""
     cls: Any = type(value)
     if cls is int or value is None:
         return hash(value or 0)

@@ -186,7 +186,7 @@ class Journal:
         self.interrupts.take_over()
         search = run.search
         if perf_counter() >= self.due and not search.done and not self.interrupts.received:
-            search.stride = 0  # pause at every yield, until the search is at rest
+            search.stride = 0  # pause at every yield, until the search can be saved
             if self.can_save(search):
                 self.save_on_the_way(run)
                 search.stride, self.due = STEP_SECONDS, perf_counter() + self.options.checkpoint_every
@@ -217,7 +217,7 @@ class Journal:
         return not search.resume and search.is_at_rest
 
     def save(self, run: Run[Breadth]) -> None:
-        """Save the search. Reading a space may change it, so the search is not at rest meanwhile."""
+        """Save the search. Reading a space may change it, so `is_at_rest` is false until the save ends."""
         self.is_saving, run.search.is_at_rest = True, False
         self.save_states(run)
         self.is_saving, run.search.is_at_rest = False, True
@@ -282,7 +282,7 @@ class Journal:
         if not self.can_save(search) and not self.is_saving:
             try:
                 any(search.is_at_rest for _ in search.steps)
-            except (Exception, Overdue, KeyboardInterrupt) as error:  # a resumed run meets any error again
+            except (Exception, Overdue, KeyboardInterrupt) as error:  # a resumed run will meet it again
                 escaped.append(error)
         self.is_saving, reason = True, ending.reason if isinstance(ending, Stopped) else "timeout"
         interruptions = [error for error in escaped if isinstance(error, Overdue | KeyboardInterrupt)]

@@ -85,5 +85,5 @@ class Serializer:
         return np.array([stable_hash(key, self.names) for key in keys], np.int64)
 
     def numbering(self) -> dict[str, int]:
-        """The numbers by which compiled code hashes some objects in keys."""
+        """The numbers that stand for objects in compiled keys, by name. All workers must agree on them."""
         return {}

@@ -40,9 +40,9 @@ LARGEST_PAGE = 1 << 24
 ROUNDS = 4
 """A round expands up to about 1/ROUNDS of all the states so far, which bounds the data in transit."""
 SCATTERED_FROM = 100_000
-"""The bytes from which a page is scattered. A smaller one goes with its task, so it survives a loss."""
+"""A page of this many bytes is sent by `scatter`. A smaller one goes in a task, which Dask can run again."""
 PATIENCE = 3.0
-"""Seconds that a wait outside the search's steps may take after the search's time is up."""
+"""The seconds that a call which cannot yield may wait for the workers, even after the `timeout`."""
 
 
 class RemotePage(NamedTuple):
@@ -265,7 +265,7 @@ class ShardedSpace(LayeredSpace):
         self.saved = self.size * bool(self.at.layers)
 
     def scattered(self, page: Page) -> Work[Any]:
-        """Send a page to a worker. Retry, since Dask gives up if there is none, or its choice just died."""
+        """Send a page to a worker. Retry, since Dask gives up if it has no worker or picks a dead one."""
         while True:
             with suppress(OSError):
                 sending = started(self.client, self.client.scatter, [page], hash=False)
@@ -273,7 +273,7 @@ class ShardedSpace(LayeredSpace):
             yield
 
     def page(self, numbers: range) -> Page:
-        """Fetch a page for a checkpoint. It comes whole, with no task, which a stuck worker would not run."""
+        """Fetch a page for a checkpoint. It is fetched whole: a stuck worker would run no task to cut it."""
         [(some, future)] = self.pages_in(numbers[:1])
         page = self.blocking(self.called(self.client.gather, future), PATIENCE + len(some) / 1e5)
         if isinstance(page, tasks.Failure):

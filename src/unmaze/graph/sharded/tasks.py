@@ -36,7 +36,7 @@ SAMPLED_TAGS = 256
 PIECE = 1 << 16
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 CACHED = 1 << 13
-"""The number of digests that are mixed at a time, so that they stay in the cache."""
+"""The number of digests that are mixed at a time, so that they stay in the CPU's cache."""
 LIKELY_CHILDREN = 3
 """Room for this many children of each parent is reserved at once, which avoids most of the growing."""
 
@@ -144,7 +144,7 @@ def shards_of(digests: Integers, shards: int) -> Integers:
     return homes
 
 
-# Each task gives a value for its report, and then its results
+# The tasks. Each returns a value for its `ShardReport`, and then its results
 
 
 def expand(

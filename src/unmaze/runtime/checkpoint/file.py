@@ -37,14 +37,14 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 FORMAT, VERSION = "unmaze checkpoint", 3
-"""A checkpoint folder has another format, and the same version."""
+"""The format's name in a checkpoint file, and its version. A checkpoint folder shares only the version."""
 LARGEST = 1 << 28
 IDENTITY: dict[int, dict[str, type]] = {
     1: {"fingerprint": str},
     2: {"places": dict, "scratch": list, "probes": int, "behaviour": str},
     3: {"arguments": dict, "inputs": dict, "has_all_inputs": bool},
 }
-"""The fields that each version added."""
+"""The fields that identify the problem, with their classes, by the version of the format that added them."""
 TRUST = "UNMAZE_TRUST_CHECKPOINT"
 
 
@@ -117,7 +117,7 @@ class Checkpoint:
             job,
             Tally(job.scheme, tasks, search.total, search.cut, **run.effort(), findings=findings),
         )
-        cost = perf_counter() - began  # in proportion to the depth, which may be a million
+        cost = perf_counter() - began  # this grows with the depth, which may be a million
         self.next_look = began + 20 * cost * (cost > 0.001)
         if perf_counter() >= self.due and not search.done:
             with failure_reported(self.name):
@@ -173,8 +173,8 @@ def failure_reported(name: str) -> Iterator[None]:
 def last_failure_reported(name: str, is_done: bool) -> Iterator[None]:
     """Surround the save at the end of a run.
 
-    A failure replaces a `Stopped`, whose reader would count on resuming. It must not replace an answer,
-    Ctrl-C or the user's own exception, so then it is a warning.
+    A failed save replaces a `Stopped`, since the caller would expect to resume. It must not replace an
+    answer, Ctrl-C or the user's own exception, so then it is a warning.
     """
     ending = sys.exception()
     try:

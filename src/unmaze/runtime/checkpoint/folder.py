@@ -71,7 +71,7 @@ class Folder:
         return {role: AppendOnlyLog(self.path / file, length, crc) for role, (file, length, crc) in listed}
 
     def new_log(self, role: str) -> AppendOnlyLog:
-        """Make a new log. Call `save` first, or a crash would leave a folder that is not recognised."""
+        """Make a new log. Call `save` first: a folder with a log and no manifest is refused later."""
         assert self.record is not None
         return AppendOnlyLog(self.path / signed_name(role, ".bin"))
 
@@ -93,7 +93,7 @@ class Folder:
         self.tidy(*before)
 
     def tidy(self, *earlier: Path) -> None:
-        """Delete the logs with signed names and those in `earlier`, unless the manifest lists them."""
+        """Delete the logs that `new_log` named and those in `earlier`, unless the manifest lists them."""
         with suppress(OSError):  # a log that is left behind only wastes disk space
             signed = (file for file in self.path.glob("*.bin") if is_signed(file.name))
             for file in {*signed, *earlier} - {log.path for log in self.logs.values()}:

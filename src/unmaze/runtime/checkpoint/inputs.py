@@ -36,7 +36,7 @@ SEVERAL = "several"
 """The digest of an input that was not the same on all machines. It matches nothing."""
 IMPORTERS = {"importlib._bootstrap", "_frozen_importlib"}
 HOUSEKEEPERS = {"logging", "tempfile", "warnings", "_py_warnings", "traceback", "inspect"}
-"""What these packages read is no part of a problem."""
+"""Packages whose reads are not recorded, since the answer does not depend on them."""
 TYPE_TESTS = {"exists", "isfile", "isdir", "is_file", "is_dir", "resolve"}
 """The standard functions that call `os.stat`, and ignore the size."""
 THIRD_PARTY = LIBRARIES - sys.stdlib_module_names
@@ -79,7 +79,7 @@ class Inputs:
             self.digests[key] = digest_of(key)
 
     def saved(self) -> dict[str, str]:
-        """The digests to save. A file that the functions write counts as it is now, and not by existence."""
+        """The digests to save. For a file that the functions write, only its present contents count."""
         digests = self.digests.copy()
         for name in self.written.copy():
             for kind in "path", "type":
@@ -153,7 +153,7 @@ def contents_of_large(name: str, *status: int) -> bytes:
 
 
 def is_bookkeeping(folder: str, entry: str) -> bool:
-    """Whether an entry is Python's cache, or belongs to a checkpoint, which its lock shows."""
+    """Whether a folder's entry is Python's cache, or is a checkpoint or another file of unmaze's."""
     path = os.path.join(folder, entry)
     has_lock = any(map(os.path.exists, [f"{path}.lock.unmaze", os.path.join(path, "lock.unmaze")]))
     return has_lock or entry == "__pycache__" or entry.endswith(".unmaze") or is_signed(entry)
@@ -189,7 +189,7 @@ def wrap(owner: Any, name: str, key_for: Callable[..., str]) -> None:
     def wrapper(*arguments: Any, **options: Any) -> Any:
         try:
             key = key_for(*arguments, **options)
-        except TypeError:  # a descriptor, or a call that will fail by itself
+        except TypeError:  # a file descriptor, or a call that will fail by itself
             return original(*arguments, **options)
         note_read(key, sys._getframe().f_back)
         return original(*arguments, **options)
@@ -205,7 +205,7 @@ def add_audit_hook() -> None:
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event in events and RECORDING:
-            with suppress(TypeError):  # a descriptor, whose opening was an event of its own
+            with suppress(TypeError):  # a file descriptor, whose opening was an event of its own
                 note_event(event, arguments, sys._getframe().f_back)
 
     sys.addaudithook(hook)

@@ -27,7 +27,7 @@ def to_json(value: Any) -> Any:
         return [*map(to_json, value)]
     if cls in CODECS:
         return {cls.__name__: CODECS[cls][0](value)}
-    if isinstance(value, Integral) and not isinstance(value, int):  # NumPy's
+    if isinstance(value, Integral) and not isinstance(value, int):  # a NumPy integer
         return to_json(int(value))
     raise InputError(
         f"a checkpoint cannot keep {quoted(value)}: by must give numbers, strings, or plain tuples or "

@@ -26,7 +26,7 @@ class Lock:
         return False
 
     def release(self, leave_nothing: bool = False) -> None:
-        """With `leave_nothing`, the lock's file is deleted if `acquire` made it."""
+        """Release the lock. With `leave_nothing`, also delete its file if `acquire` made it."""
         if leave_nothing and self.is_new:
             with suppress(OSError):  # Windows cannot delete an open file, but there filelock deletes it
                 self.path.unlink()

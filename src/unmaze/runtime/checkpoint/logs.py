@@ -1,4 +1,4 @@
-"""Files that only grow, so that any length which was once safe on disk stays so."""
+"""Files that only grow, so that a crash cannot damage the bytes that an earlier save has synced."""
 
 import errno
 import os

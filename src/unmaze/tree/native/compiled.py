@@ -1,4 +1,4 @@
-"""A compiled tree search, as its threads share it. This compiles, checks and recompiles the program."""
+"""Compiles, checks and recompiles the program that all the threads of a tree search share."""
 
 import threading
 from collections import Counter
@@ -116,6 +116,6 @@ class CompiledTree:
 
     @property
     def is_worth_it(self) -> bool:
-        """Whether compiled code still pays. If many nodes fail a guard, Python alone is quicker."""
+        """Whether compiled code still saves time. If many nodes fail a guard, Python alone is quicker."""
         cost = STREAMING_COST if self.tree.want == "all" else DEOPTIMIZATION_COST
         return self.deoptimized < 200 + (self.native_nodes + self.python_nodes) // cost

@@ -2,7 +2,8 @@
 
     payload   │ count │ time │
 
-`Groups` explains the time. It is left out if the values can be sorted, and equal values are identical.
+`time` is the number of solutions found before the value's first, so that values keep Python's order. It is
+left out if the values can be sorted, and equal values are identical.
 """
 
 from ...compiler.context import Context

@@ -126,7 +126,7 @@ class Driver:
             yield
 
     def examine(self, state: Value, visited: Block) -> None:
-        """Write the tests of a state before its expansion. If that fails, the node is examined again."""
+        """Write the tests that precede a state's expansion. They run again if a guard fails there."""
         with self.when_solution(state):
             if self.tree.want == "first":
                 self.code.stop(AT_GOAL)
@@ -177,7 +177,7 @@ class Driver:
         store(self.code, value, self.slot(name) + 8)
 
     def holds(self, test: Callable[[Value], Word], slot: str, name: str) -> Word:
-        """Test the number in a slot, whose type has this name. The test holds if there is no number."""
+        """Apply `test` to the number in a slot, of the type called `name`. An empty slot passes."""
         code, result = self.code, self.code.variable(self.code.test(True))
         if typ := self.user.inference.recall(name):
             with code.when(self.slot(slot).load().differs(0)):

@@ -1,4 +1,4 @@
-"""A pickler for solutions. They have most parts in common, so it writes a part once, to `pickle`'s memo.
+"""A pickler for solutions. Solutions share most parts, so each part is written once, to `pickle`'s memo.
 
 slots     one for each small tuple, at its index in the memo: │ which type │ the tuple's words │
 prefix    the start of the last long tuple: │ which type │ length │ the items' words │

@@ -73,7 +73,7 @@ class Stack:
     def open(self, first: Path, stop: Path) -> None:
         """Get ready to go down from a root.
 
-        The first level is placed so that only the task's roots take room.
+        Only the task's roots are copied in, so the first level's address is shifted to keep their indices.
         """
         registers, roots = self.registers, self.rooted.roots[first[0] : stop[0] + (len(stop) > 1)]
         self.levels[: max(registers.depth, self.used) + 2] = 0

@@ -56,7 +56,7 @@ class RowReader(Unpacker):
 
 
 class TableCode:
-    """Writes the machine code for a table's operations. The row past its end holds the value to look for."""
+    """Writes the machine code for a table's operations. The value to look for is in an extra last row."""
 
     def __init__(self, code: Builder, payload: int) -> None:
         self.code, self.payload = code, payload

@@ -173,7 +173,7 @@ class NativeWalk(Walk):
             self.resolve(self.stack.rooted.program.failure(status))
 
     def presumes(self, status: int) -> bool:
-        """Decide whether to presume that nodes which fail here are goals, for Python to confirm in bulk.
+        """Decide whether to presume that nodes which fail this guard are goals, for Python to confirm later.
 
         That is done if too many nodes fail a guard, and all that failed this one have been goals.
         """

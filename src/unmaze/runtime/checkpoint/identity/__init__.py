@@ -1,6 +1,6 @@
 """What makes two searches the same search, so that a checkpoint resumes its own problem and no other.
 
-    reading      the code and values that the functions can reach, with a digest for each place
+    reading      the code and values that the functions can reach, with a digest for each variable (*place*)
     behaviour    the results of the functions, since a reading cannot see everything
     description  the digest of a value; `syntax`, of code; `origins` says whose code is read
     tables       the digest of a large table, quickly
@@ -35,7 +35,7 @@ from .reading import CODE, ORDER, Reading, parts_of
 
 MOST_PROBES, PROBING_SECONDS = 1000, 0.5
 QUICK_READING = 50_000
-"""The most items that are read again at each save."""
+"""The most items that each save reads again, to find counters and memos that have changed."""
 TARGET, NAMES, INPUTS = (
     "the target",
     "the naming of the options",
@@ -84,7 +84,7 @@ class Identity:
         return hashlib.sha256(f"{text} {self.max_depth}".encode()).hexdigest()
 
     def recording(self) -> AbstractContextManager[object]:
-        """Record inputs, only if needed: the hook permanently slows code that calls `id`, like `deepcopy`."""
+        """Record inputs if any may be read. The audit hook slows `id`, and so `deepcopy`, permanently."""
         if is_self_contained(self.reading):
             return nullcontext()
         self.inputs.codes = {code for each in self.reading.functions for code in codes_in(each.__code__)}
@@ -126,7 +126,7 @@ class Identity:
             self.inputs.add(key)
         stale = []
         for calls in cached_reads(self.reading):
-            with suppress(Exception):  # what it has tried to read is recorded all the same
+            with suppress(Exception):  # the inputs that a failing call has read are still recorded
                 fresh, kept = (Description(call(), tables={}).digest for call in calls)
                 stale += [kept] * (fresh != kept)
             self.check()
@@ -170,7 +170,7 @@ class Identity:
         is_current, saved, arguments = record["version"] > 2, dict(record["places"]), self.arguments
         found = self.found if is_current else self.read(version=2).places()
         if edited := [place for place in differing(saved, found) if place.startswith(CODE)]:
-            self.refuse(edited)  # before any of it is run
+            self.refuse(edited)  # before any of the edited code is run
         if is_current:
             arguments = arguments | (self.find_earlier_inputs() if STALE in record["arguments"] else {})
             self.compare_question(record, arguments)
@@ -241,5 +241,5 @@ class Identity:
 
 
 def differing(old: dict[str, str], new: dict[str, str]) -> list[str]:
-    """The places whose digests differ. A place in only one reading is part of another, which differs."""
+    """The places whose digests differ. If only one reading has a place, the place around it differs."""
     return [place for place in old if place in new and old[place] != new[place]]

@@ -19,10 +19,10 @@ Functions: TypeAlias = Mapping[str, Callable[[State], object] | None]
 
 DEEPEST_DIVE = 200
 MOST_RANKS = 10_000
-"""A witness spells out the order of this many children at most."""
+"""A `Task.witness` lists the order of the children along its path, if there are this many or fewer."""
 UNSTEADY = "unsteady"
 UNVISITED = "^"
-"""The prefix of a witness that calls no function on its path's last node, where one might never return."""
+"""Marks a witness made with no call on its path's last node, where a user's function might never return."""
 
 
 class Siblings(NamedTuple):
@@ -61,14 +61,14 @@ class Behaviour:
         return Siblings(states, self.digests(states))
 
     def values(self, state: State) -> tuple[bool, str]:
-        """Whether the search ends at a state, and a digest of every function's result there but `moves`."""
+        """Whether the search ends at a state, and a digest of the results there, except from `moves`."""
         goal = self.problem.goal
         ends = goal is not None and outcome(lambda state: bool(goal(state)), state)
         values = [ends, *(outcome(function, state) for function in self.functions)]
         return bool(ends), Description(values).digest
 
     def probes(self, max_depth: int | None) -> Iterator[tuple[State, str]]:
-        """Yield nodes with their digests, from dives that start at random depths and repeat no node."""
+        """Yield states with digests of their results, along seeded random descents that repeat no node."""
         random = Random(0).random  # the one method that is the same in every version of Python
         unseen, width = {0: self.starts().states}, 0
         while unseen:
@@ -87,7 +87,7 @@ class Behaviour:
                 unseen.setdefault(depth + 1, []).extend(siblings.states[at] for at in siblings.canonical())
 
     def witness(self, path: Path, mark: str = UNVISITED) -> str:
-        """A digest of what lies along a path, one of its order, and the canonical order at each depth."""
+        """A path's witness: a digest of its states, a digest of their order, and each depth's order."""
         seen, orders, steady, _ = self.follow(path, lambda depth, order: path[depth], mark)
         if not steady:
             return UNSTEADY
@@ -101,7 +101,7 @@ class Behaviour:
                 "the children of one state, or their order, changed from call to call, "
                 "so this search cannot go on in another run: moves must be pure, and sort any set of objects"
             )
-        mark = UNVISITED if task.witness.startswith(UNVISITED) else ""  # format 2 had none
+        mark = UNVISITED if task.witness.startswith(UNVISITED) else ""  # format 2 had no mark
         if (witness := self.witness(task.first, mark)) == task.witness:
             return [task]
         expected, _, *spelled = task.witness.split(" ")

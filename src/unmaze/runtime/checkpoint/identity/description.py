@@ -74,7 +74,7 @@ class Description:
     `refer` gives what stands for a function, a class or a module. `sight` limits the depth that is read.
 
     The objects in `named` are not looked into. `spend` is called with the number of items read. With
-    `tables`, large ones are read in a quicker way, which gives other digests, and are kept there by id.
+    `tables`, large tables are read in a quicker way, which gives other digests, and are kept there by id.
     """
 
     def __init__(
@@ -140,7 +140,7 @@ class Description:
             return self.text(library_name(value), depth)
         else:
             self.objects.append(value)
-            # Two sentinels look alike, and are still two.
+            # Two results of `object()` have the same contents, so a number tells them apart.
             number = self.individuals = self.individuals + (is_individual := cls is object)
             parts = [cls, contents(value), sorted(attributes(value).items()), number * is_individual]
             return " ".join(self.text(part, depth) for part in parts)
@@ -202,7 +202,7 @@ def contents(value: Any) -> object:
             return [*value]  # type: ignore[misc]
     base: Any
     for base in tuple, list, int, float, complex, str, bytes:
-        if isinstance(value, base):  # past the methods of its own class
+        if isinstance(value, base):  # use the base's methods, since a subclass may override them
             return [*base.__iter__(value)] if base in (tuple, list) else base.__getnewargs__(value)
     if is_sealed(value) and not isinstance(value, Iterator | partial) and "wrapped" not in attributes(value):
         with suppress(Exception):  # the parts that a copy would be made from; nothing is pickled
@@ -254,10 +254,10 @@ def attributes(value: Any) -> dict[str, Any]:
             return {}
         case _ if is_opaque(value):
             return {}
-    state: Any = object.__getstate__(value)  # a class's own might leave something out
+    state: Any = object.__getstate__(value)  # a class's own `__getstate__` might leave something out
     found = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
     if is_library(cls := type(value)) and cls is not SimpleNamespace:
-        if "__wrapped__" in found:  # by `cache`, say, or by Numba
+        if "__wrapped__" in found:  # a function wrapped by `cache`, say, or by Numba
             return {"wrapped": found["__wrapped__"]}
         if is_sealed(value) or isinstance(value, Iterator) or value is os.environ:
             return {}
@@ -277,7 +277,7 @@ def is_not_special(name: str) -> bool:
 
 def held_by(function: FunctionType) -> dict[str, Any]:
     """The values that a function carries with it: its defaults, its closure and its attributes."""
-    if is_standard(function):  # its insides vary with the version of Python
+    if is_standard(function):  # its defaults and closure vary with the version of Python
         return {name: vars(function)[name] for name in ("__wrapped__", "registry") if name in vars(function)}
     code = function.__code__
     held = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1]))

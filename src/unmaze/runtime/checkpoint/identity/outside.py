@@ -1,4 +1,4 @@
-"""The inputs that a reading shows, but that the hooks of `checkpoint/inputs.py` miss during the search."""
+"""The files and other inputs that a `Reading` of the code shows, but that `checkpoint/inputs.py` misses."""
 
 import builtins
 import gc
@@ -37,7 +37,7 @@ SELF_CONTAINED = {
 """Standard packages that read no inputs."""
 DYNAMIC = {"eval", "exec", "open", "globals", "vars", "getattr", "attrgetter", "methodcaller"}
 DYNAMIC |= {"__builtins__", "__dict__", "__globals__", "__import__", "__subclasses__"}
-"""Names by which code that uses only those packages could still reach an input, or code that is not read."""
+"""Names by which code that uses only `SELF_CONTAINED` packages could still reach an input, or unread code."""
 CACHE_WRAPPER = type(cache(len))
 
 
@@ -64,12 +64,12 @@ def imports_readers(function: FunctionType) -> bool:
 
 
 def held_inputs(reading: Reading) -> Iterator[str]:
-    """The keys of `sys.argv`, of files that are already open, and of named ones that may be read unseen."""
+    """The keys of inputs that no hook may see: `sys.argv`, open files, and files that the code names."""
     if reading.mentions & ARGUMENTS:
         yield "argv"
     sqlite = sys.modules.get("sqlite3")
     for value in reading.objects:
-        with suppress(Exception):  # it is closed, or has no name
+        with suppress(Exception):  # the file is closed, or has no name
             if isinstance(value, io.IOBase) and value.readable() and not is_log(value):
                 yield file_key(value.name)  # type: ignore[attr-defined]
             elif sqlite and isinstance(value, sqlite.Connection):
@@ -90,7 +90,7 @@ def is_log(file: Any) -> bool:
 
 
 def may_open_files_unseen(thing: Any) -> bool:
-    """Whether this may read a file without the hooks seeing it.
+    """Whether this function, class or module may read a file without the hooks seeing it.
 
     `linecache` may have a file already, and `from os import stat` gives a function that is not wrapped.
     """

@@ -29,7 +29,7 @@ def parcel(problem: Problem, functions: Functions, make: Callable[[], Any]) -> b
     names = (reading.module_names & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in names]
     modules = [module for module in modules if not is_installed(vars(module).get("__file__") or "")]
-    # A worker keeps what it has unpacked, with its caches. A checkpoint must see the files being read anew.
+    # A worker reuses an equal parcel, caches and all. A checkpoint must see the files read, so make it new.
     nonce = os.urandom(8) if RECORDING else b""
     for module in modules:
         cloudpickle.register_pickle_by_value(module)

@@ -2,7 +2,7 @@
 
 A place is a name for somewhere that a value is kept: `moves`, `allowed.WALLS` (as the function `allowed`
 sees it), `Grid.width`. Some parts of a value are places too, such as `moves.self.size` or
-`goal.STATS['calls']`, so that a counter or a memo can be set aside without what lies next to it.
+`goal.STATS['calls']`, so that a counter or a memo can be ignored while its neighbours are still compared.
 """
 
 import builtins
@@ -60,13 +60,13 @@ class Reading:
         self.namesakes: Counter[tuple[str, str]] = Counter()
         self.place = ""
         self.met: list[tuple[Any, str]] = []
-        """Each function, class and module, with the place where it was first met."""
+        """Each function, class and module that is read, with the place where it was first met."""
         self.values: list[tuple[str, Any]] = []
         """Each value, with the place where it was first met."""
         self.objects: list[Any] = []
         """The instances of classes, and the functions written in C, within those values."""
         self.standard: dict[int, FunctionType] = {}
-        """The functions of Python's and unmaze's that were met, and not read."""
+        """The functions that were met but not read, because they are Python's or unmaze's."""
         self.foreign: dict[int, Any] = {}
         """The libraries' other functions, classes and modules that were met, and not read."""
         self.functions: list[FunctionType] = []
@@ -167,7 +167,7 @@ class Reading:
         self.mentions |= syntax.mentions
         found = {}
         if (key := (id(function.__code__), id(scope), function.__name__)) not in self.scopes:
-            self.scopes.add(key)  # a thousand closures have the same globals
+            self.scopes.add(key)  # many closures may share their code and globals, so read those once
             found = {name: scope.get(name, vars(builtins).get(name)) for name in syntax.reads}
             found |= imported(function)
         return found | held_by(function)

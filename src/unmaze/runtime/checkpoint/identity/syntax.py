@@ -31,7 +31,7 @@ class Syntax(NamedTuple):
     uses: set[str]
     """The variables and attributes that the function uses in any other way."""
     calls: set[tuple[str, str]]
-    """The first and last names of what it calls, as `os` and `exists`. Opening to write is left out."""
+    """Each call's first and last name, such as `os` and `exists`. An `open` for writing is left out."""
 
     @property
     def has_source(self) -> bool:

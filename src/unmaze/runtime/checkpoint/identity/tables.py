@@ -1,7 +1,7 @@
 """The digest of a large table of plain data, made a level at a time so that all the loops run in C.
 
-Each value gets a hash of 64 bits. A container's is made from the sum of its items', so that the order of a
-set or a dict does not count; the items of a sequence are first mixed with their indices.
+Each value gets a hash of 64 bits. A container's hash comes from the sum of its items' hashes, so the order of
+a set or a dict does not count; the items of a sequence are first mixed with their indices.
 """
 
 import hashlib
@@ -53,7 +53,7 @@ class TableDigest:
             raise NotPlain
         if issubclass(cls, tuple) and sum(map(len, values)) <= 4 * len(values):
             return self.container_hashes(cls, values, depth)
-        places = [*map(id, values)]  # one that is shared is read once
+        places = [*map(id, values)]  # a container that appears several times is read once
         distinct = dict(zip(places, values))
         return spread(self.container_hashes(cls, [*distinct.values()], depth), distinct, places)
 
