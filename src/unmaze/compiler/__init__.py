@@ -1,4 +1,4 @@
-"""The compiler: from a user's Python functions to machine code. It knows no search: each has a driver.
+"""The compiler: from a user's Python functions to machine code. It knows nothing of any search.
 
     syntax/        a function's syntax tree, proved to be the code that runs
     frontend/      syntax trees to IR. It evaluates what is constant, and inlines calls and generators
@@ -9,7 +9,7 @@
     analysis/      passes over the final IR: side effects, and the order of sets
     backend/       IR to LLVM, the cache of object code, and the loader
     marshalling/   values on their way in and out of compiled code
-    program        all of that, for one search
+    program        runs these stages for one search, whose *driver* writes the search's own loop
 
 What nobody has implemented raises `NotCompiled`, and is interpreted. What goes wrong at run time, such as an
 overflow or a bad index, fails a *guard*. The code then *deoptimizes*: it leaves the node to Python, which

@@ -1,4 +1,4 @@
-"""Speculation: what compiled code assumes to be quick, until a guard or the compiler disproves it."""
+"""Speculation: what compiled code assumes for speed, until a guard or the compiler disproves it."""
 
 import ast
 from collections import defaultdict
@@ -10,7 +10,7 @@ from .ir import GuardFailure, Place, Reason
 from .types.base import Type
 
 MOST_WORDS = 16
-"""The size of the widest integer."""
+"""The size of the widest integer, in 64-bit words."""
 DISPROVING = Reason.LENGTH, Reason.MEMBERS, Reason.RESULT, Reason.FRACTION, Reason.REORDERED
 
 
@@ -18,7 +18,7 @@ class AssumptionFailed(Exception):
     """The compiler has disproved an assumption, and so type inference must start again."""
 
     def amend(self, assumptions: "Assumptions") -> None:
-        """Drop the assumption, if whoever raised this could not."""
+        """Drop the failed assumption. The default does nothing, for a raiser that has already dropped it."""
 
 
 @dataclass
@@ -29,33 +29,33 @@ class Assumptions:
     shared_entries: dict[Hashable, Place] = field(default_factory=dict)
     """The entries of shared routines. They outlast a restart, since other assumptions name them."""
     widths: dict[Hashable, int] = field(default_factory=dict)
-    """The words that integers have proved to need: at a place, for an operator, or under `None` anywhere."""
+    """How many words integers have needed. A key is a place, a kind of operator, or `None` for everywhere."""
     lengths_stay: bool = True
     set_bits: int = 512
-    """The size of a bit set, or 0 if all sets are hash tables."""
+    """The number of bits in a bit set, or 0 if all sets are hash tables."""
     powers_are_fractions: bool = False
     overflows: int = 0
     made: set[Any] = field(default_factory=set)
-    """The classes that the search makes instances of. Those of any other are older than it, and pooled."""
+    """The classes that the search makes instances of. Instances of any other class are pooled."""
     numbered: set[Any] = field(default_factory=set)
     """The classes in `made` whose instances are compared by identity."""
     open_generations: dict[Any, float] = field(default_factory=lambda: defaultdict(int))
-    """For a class of nodes that hold their parents, how far back code looks."""
+    """For each class of objects that hold their parents, how many generations back the code reads."""
     results: dict[Hashable, Type] = field(default_factory=dict)
     """The types that calls back into Python have given so far."""
     kept: set[ast.AST] = field(default_factory=set)
     """The inner functions that are put in containers, and so need words."""
     repeated_calls: dict[Place, Place] = field(default_factory=dict)
-    """The loops over sets that are run in every order, each with the call that is made again for that."""
+    """The loops over sets that are run in every order, each with the call that is repeated for each order."""
     reordered: set[Place] = field(default_factory=set)
     """A place for each class whose instances get their attributes in more than one order."""
     packs_sharing: bool = False
-    """Whether rows stay in this process, and so can say which of their parts are shared."""
+    """Whether packed rows stay in this process, and so may record which parts of a state are shared."""
     labels_are_read: bool = False
     inlines_all: bool = False
     """Whether even a large unit is inlined. A routine knows less of its arguments, and may be refused."""
     earlier_results: dict[Any, dict[Any, Any]] = field(default_factory=dict)
-    """For a cached function, what its cache held that it is not known to give again."""
+    """For each cached function, the results in its cache that calling it again has not confirmed."""
 
     def width(self, place: Place) -> int:
         return max(self.widths.get(scope, 1) for scope in scopes_of(place))

@@ -23,7 +23,7 @@ from .types.known import known
 from .unit import Unit
 
 NODE_FUEL = 1 << 25
-"""The steps that one node may take: a few hundredths of a second. Past that, only Python can hear Ctrl-C."""
+"""The steps that one node may take: a few hundredths of a second. Compiled code cannot see Ctrl-C."""
 
 
 class Handler(NamedTuple):
@@ -31,11 +31,11 @@ class Handler(NamedTuple):
 
     catches: type[BaseException] | tuple[type[BaseException], ...]
     block: Block | None
-    """Where its code begins. None leaves the exception to Python."""
+    """The block where the clause's code begins, or None if the exception is left to Python."""
 
 
 class At:
-    """A `with` block that writes code for a place. An error leaves the place as it is, for the message."""
+    """A `with` block that writes code for a place. An error keeps `unit.place`, for its message to name."""
 
     __slots__ = "before", "place", "unit"
 
@@ -70,12 +70,12 @@ class Context(Builder):
         """The `except` clauses in force, the innermost first."""
         self.order_run: OrderRun | None = None
         self.loop_around: Place | None = None
-        """The innermost loop over a set that the calls of this function are in."""
+        """The innermost loop over a set from within which this function is called."""
         self.last_sealed: Any = None
         self.spelt: dict[Word, Value] = {}
-        """For the first word of an encoded text, or of its MD5 hash: that text."""
+        """The string behind each result of `str.encode` or of `md5`, keyed by that result's first word."""
         self.unyielded: dict[Word, tuple[Block, ...]] = {}
-        """The headers that have been made since the last child was written, each with the loops open then."""
+        """The headers of the containers made since the last child was yielded, with the loops open then."""
         self.is_in_label = False
         self.long_loops = 0
         """The number of places so far where fuel is spent."""
@@ -90,12 +90,12 @@ class Context(Builder):
         return At(self.unit, place)
 
     def apart(self, variant: Hashable) -> AbstractContextManager[None]:
-        """Write code for this same place, whose types are inferred apart from the place's other code."""
+        """Write a variant of the present place's code, whose types are inferred separately from the rest."""
         return self.at(self.place.within(self.place.node, self.place.file, ("apart", variant)))
 
     @contextmanager
     def setting(self, name: str, value: object) -> Iterator[None]:
-        """Give an attribute another value for the code within."""
+        """Give an attribute of this context another value during a `with` block."""
         before = getattr(self, name)
         setattr(self, name, value)
         try:
@@ -110,7 +110,7 @@ class Context(Builder):
         return self.setting("order_run", order_run)
 
     def owning_apart(self) -> AbstractContextManager[None]:
-        """Give what is made within an owner of its own, so that the code around cannot change it."""
+        """Give the containers made in a `with` block a new owner, so that outer code cannot change them."""
         return self.setting("owner", self.variable(self.allocate(1) + 1))
 
     def allocating_to(self, end: Word) -> AbstractContextManager[None]:
@@ -123,7 +123,7 @@ class Context(Builder):
         return callee.type.call(self, callee, arguments, keywords)
 
     def constant(self, number: int) -> Word:
-        """A word of a Python value that has been laid out in memory, which may be an address."""
+        """The IR for one word of a constant in memory: a symbol if it is an address, or else a number."""
         return self.address(number) if number in self.constants.blocks else self.word(number)
 
     def allocate(self, count: Operand, words_each: int = 1) -> Word:
@@ -132,25 +132,25 @@ class Context(Builder):
         return self.failing(Op.ALLOCATE, 64, words, self.arena_end, failure=self.failure(Reason.ROOM))
 
     def read(self, header: Word, at: int, can_change: bool = True) -> Word:
-        """A word of a container's header. That of a global is read at once, so its length is known."""
+        """Read a word of a container's header. A global's is read while compiling, so its length is known."""
         if header.op is Op.SYMBOL:
             return self.constant(int(self.constants.blocks[header.detail].flat[at]))
         return self.access(Op.READ, 64, header, detail=at) if can_change else (header + 8 * at).load()
 
     def mutate(self, header: Word, owner: Word | None, mutation: Mutation) -> None:
-        """Announce a change to a container. If it may come from Python, this needs its `owner`."""
+        """Mark a change to a container, for the analyses. One that may come from Python needs its `owner`."""
         owners = () if owner is None else (owner, self.owner.value)
         self.access(Op.MUTATE, 0, header, *owners, detail=mutation)
 
     def side_effect(self, description: str) -> None:
-        """Announce something that outlives the call, and that has no instructions."""
+        """Mark a side effect that compiled code cannot perform, such as `print`, so that it is refused."""
         self.emit(Op.SIDE_EFFECT, 0, detail=description)
 
     # Leaving the function
 
     @contextmanager
     def body(self) -> Iterator[None]:
-        """Write the whole of the function, up to its exit. What is written next runs however it has ended."""
+        """Write the function's body. What follows the `with` block is its exit, which failures reach too."""
         with suppress(Unreachable):
             yield
             self.stop(0)
@@ -189,17 +189,17 @@ class Context(Builder):
         raise Unreachable
 
     def python_may_go_on(self) -> None:
-        """Note that only Python may get past the user's expression here, if compiled code never does."""
+        """Note that Python may go on past the user's present expression, where compiled code deoptimizes."""
         if hasattr(node := self.place.in_a_file.node, "col_offset"):
             self.unit.deoptimized_at.add(node)
 
     def fail(self) -> NoReturn:
-        """Leave the node to Python, which is sure to raise here or can never come here."""
+        """Leave the node to Python, at a point where Python is sure to raise, or which it never reaches."""
         self.terminate(Op.DEOPTIMIZE, detail=self.failure(Reason.EXCEPTION, is_error=True))
         raise Unreachable
 
     def require(self, test: Word, error: type[BaseException]) -> None:
-        """Unless the test holds, Python is sure to raise just this."""
+        """Raise `error` unless the test holds: jump to its `except` clause, or leave the node to Python."""
         if block := next((block for catches, block in self.handlers if issubclass(error, catches)), None):
             self.jump_if(~test, block)
         elif test.constant == 0:

@@ -18,7 +18,7 @@ def thinned(samples: list[State]) -> list[State]:
 
 
 def compare(samples: list[State], python: Callable[[State], Any], native: Callable[[int], Any]) -> None:
-    """Raise `NotCompiled` if the engines differ. `native` takes an index, and gives None to deoptimize."""
+    """Raise `NotCompiled` if the engines differ. `native(index)` gives None if it deoptimizes."""
     deadline = perf_counter() + SECONDS
     for at in sorted(range(len(samples)), key=lambda at: f"{at:08b}"[::-1]):  # bit reversal spreads them out
         if perf_counter() > deadline:

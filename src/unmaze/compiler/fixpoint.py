@@ -29,7 +29,7 @@ MOST_PASSES, MOST_IN_A_ROW = 300, 60
 MOST_BLOCKS, MOST_RETRIED = 30_000, 6000
 """The limits on the size of a unit: at first, and when it is inlined in full after a refusal."""
 LISTED_BLOCKS = 6000
-"""The other reasons for a refusal are listed only until so many blocks have been written, in all passes."""
+"""The compiler stops looking for more reasons for a refusal once its passes have written this many blocks."""
 
 
 class MustInlineAll(AssumptionFailed):
@@ -44,7 +44,7 @@ class Fixpoint:
         self.driver, self.examples, self.assumptions = driver, examples, assumptions
         self.faults: list[tuple[Place, str]] = []
         self.earlier_faults: list[tuple[Place, str]] = []
-        """The reasons for a refusal while some code was not inlined. To inline it all may cure them."""
+        """The reasons for a refusal while some code was not inlined. Inlining all of it may remove them."""
         self.is_listing = False
         self.cause: Exception | None = None
         self.blocks_to_list, self.passes = LISTED_BLOCKS, iter(range(MOST_PASSES))
@@ -79,7 +79,7 @@ class Fixpoint:
         return self.afresh()
 
     def afresh(self) -> Unit:
-        """Infer from nothing, and start again whenever an assumption fails."""
+        """Infer the types from scratch, and start again whenever an assumption fails."""
         while True:
             try:
                 return self.until_stable(Inference(self.assumptions, Constants(self.assumptions)))
@@ -156,7 +156,7 @@ class Fixpoint:
         self.faults, self.cause = [(place, reason)], fault
 
     def has_last_resort(self, inference: Inference) -> bool:
-        """Turn on the next way of writing more code to know more constants, if one applies to this code."""
+        """Turn on the next way of writing more code to know more constants, and say whether one applies."""
         for last_resort in NAMES_VARY, LONG_LOOPS_TOO:
             if last_resort in inference.relied_on and last_resort not in inference.facts:
                 inference.learn(last_resort)

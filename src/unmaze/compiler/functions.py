@@ -1,4 +1,4 @@
-"""The user's functions as a *driver* sees them. That is what writes a search's loop around their calls."""
+"""The user's functions as seen by a *driver*, which writes a search's loop around the calls to them."""
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
@@ -47,7 +47,7 @@ class Functions:
 
     @contextmanager
     def entering(self, code: Context, function: Any, role: str) -> Iterator[None]:
-        """Write a call of the function. A refusal that belongs to none of its lines names the first."""
+        """Enter a call of a user's function. A refusal that belongs to no line of it names its first line."""
         self.unit.roots.append(function)
         source = getattr(function, "__code__", None)
         file = source.co_filename if source else f"the {type(function).__name__} given as {role}"
@@ -82,7 +82,7 @@ class Functions:
             self.children(code, code.call(function, state), lambda child: take_apart(code, child, take))
 
     def children(self, code: Context, source: Value, keep: Consumer) -> None:
-        """Write a loop over the children. Unlike all else, they may come in another order than Python's."""
+        """Write a loop over a state's children, which are allowed to come in another order than Python's."""
 
         def take(child: Value) -> None:
             if code.here.unordered:
@@ -101,14 +101,13 @@ class Functions:
         value = with_ancestors_sealed(code, value)
         for inner in value.type.within if name in ("state", "key") else ():
             if not isinstance(inner, Set):
-                inner.require_order()  # to pack or pickle it would refuse too, but name no line
+                inner.require_order()  # packing or pickling would refuse it too, but without a line number
         typ = self.inference.widen(name, value.type.general(code.constants).given())
         if name == "state" and can_share(typ):
             for inner in value.type.within:
                 if isinstance(inner, Mutable) and inner.cls is not frozenset:
-                    inner.widen_origins(
-                        code, NOTHING
-                    )  # a literal that is made only once would seem to be shared
+                    # A literal that is made only once would seem to be shared.
+                    inner.widen_origins(code, NOTHING)
             if self.inference.holds(SHARING_MATTERS):
                 guard_unshared(code, value)
         return convert(code, value, typ)

@@ -15,7 +15,7 @@ from .types.base import DEEPEST, Type, Unsupported, join
 
 @dataclass
 class Inference:
-    """The type environment. Any hashable value can name a stored thing, or be a fact."""
+    """The type environment. A *thing* names where values are stored. Things and facts are any hashables."""
 
     assumptions: Assumptions
     constants: Constants

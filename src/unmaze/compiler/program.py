@@ -31,7 +31,7 @@ FIRST_ROOM = 1 << 16
 
 
 class Transfer(ctypes.Structure):
-    """The registers of the functions that take values in and out."""
+    """The registers of the compiled functions that move values between Python and compiled code."""
 
     _fields_ = [
         (name, ctypes.c_int64)
@@ -61,7 +61,7 @@ def dumping(unit: Unit, name: str, value_at: Callable[[Context, Word], Value]) -
 class Program:
     """Machine code for one search.
 
-    One that replaces an `earlier` one keeps its constants, and widens its types.
+    A program that replaces an `earlier` one keeps that one's constants, and may only widen its types.
     """
 
     constants: Constants
@@ -177,7 +177,7 @@ class Program:
         return self.failures[~status]
 
     def error_for(self, failure: GuardFailure) -> NotCompiled:
-        """The error that ends the compiled search. After too many members, one without bit sets can begin."""
+        """The error that ends the compiled search. If bit sets were too small, a new search can begin."""
         if failure.reason is not Reason.MEMBERS:
             return NotCompiled(str(failure))
         self.assumptions.drop(failure, 1)

@@ -1,4 +1,4 @@
-"""Writing a loop over a set, or over what such a loop has filled. `analysis/set_order` then judges it."""
+"""Writing a loop over a set, or over what such a loop has filled. `analysis/set_order` then checks it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ TAKE_ANY_ORDER: set[Any] = set()
 
 
 def takes_any_order(function: Function) -> Function:
-    """Mark a function of `stdlib` that lets the order of a set decide nothing through its own variables."""
+    """Mark a function of `stdlib` whose local variables are trusted not to make a set's order matter."""
     TAKE_ANY_ORDER.add(function)
     return function
 
@@ -26,7 +26,7 @@ def in_any_order(
 ) -> None:
     """Write a loop over what `run` gives, whose order need not be Python's.
 
-    It can be tried in every order if the `source` is known: its header, or 0 if it cannot change.
+    The loop can be run in every order only with a `source`: the container's header, or 0 if it is immutable.
     """
     is_tried = (
         code.order_run
@@ -44,7 +44,7 @@ def in_any_order(
             raise Unsupported(f"this loop over a set, {ADVICE}")
         code.unordered_loops.append(loop)
         with code.block() as loop.end:
-            code.branch(code.test(False), loop.end)  # an exit that is put off will come here
+            code.branch(code.test(False), loop.end)  # `set_order` will redirect early exits to this block
             code.here.unordered = *outer, loop
             loop.floor = code.top.value
             consume(item)
@@ -91,7 +91,7 @@ def guard_undone(code: Context, loop: UnorderedLoop) -> None:
         log.value = 0
 
 
-# Linked lists in the arena. A variable has the address of the last entry, which begins with that of the next.
+# Linked lists in the arena. A variable points to the newest entry, and each entry to the one before it.
 
 
 def new_list(code: Context, start: Block) -> Variable:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 LARGE_UNIT, LARGE_PIECE = 2500, 24
-"""In blocks. LLVM takes about two seconds for such a unit, and a call costs little beside such a piece."""
+"""Sizes in blocks. LLVM takes about 2 s for a large unit, and a call costs little beside a large piece."""
 IS_LARGE = "the unit is so large that some code has not been inlined"
 
 
@@ -29,17 +29,17 @@ class Unit(Module):
 
     inference: Inference
     most_blocks: int
-    """The limit on its size."""
+    """The limit on the unit's size."""
     kept: list[object] = field(default_factory=list)
     """The objects that the code points into, which must last as long as it does."""
     meter: "Meter | None" = None
-    """What times the calls back into Python, if there are any."""
+    """The timer of the calls back into Python, if there are any."""
     tabulated: dict[Pool, int] = field(default_factory=dict)
     """The pools for which tables were made, and their sizes then."""
     caches: dict[Any, "Use"] = field(default_factory=dict)
     """How the code uses each `functools` cache."""
     shuffled_at: Place | None = None
-    """A loop for which children may come in another order than Python's."""
+    """A loop over a set that may make a state's children come in another order than Python's."""
 
     # Calls
 
@@ -52,7 +52,7 @@ class Unit(Module):
     inlined_sizes: dict[Definition, int] = field(default_factory=dict)
     """The size of each of the user's functions, where it was last inlined."""
     direct_calls: set[Place] = field(default_factory=set)
-    """The calls that Python makes without going through C, which counts towards its recursion limit too."""
+    """The calls that Python makes directly. A call through C uses up more of its recursion limit."""
     stack_depth: int = field(default_factory=lambda: sum(1 for _ in walk_stack(None)))
     """The depth of the Python stack that asks for the program."""
 
@@ -63,7 +63,7 @@ class Unit(Module):
     translated: set[ast.AST] = field(default_factory=set)
     """The syntax that has instructions, or that can never run."""
     deoptimized_at: set[ast.AST] = field(default_factory=set)
-    """The syntax that is being translated, and in which some case is always left to Python."""
+    """The syntax nodes that are still being translated, and in which some case is always left to Python."""
     python_only: list[Place] = field(default_factory=list)
     """The places beyond which only Python can go."""
     catches: bool = False
@@ -71,7 +71,7 @@ class Unit(Module):
     roots: list[Any] = field(default_factory=list)
     """The problem's functions, and its start."""
     reach: "Reachable | None" = None
-    """The objects that the roots can get at. They are found only if some code has not been translated."""
+    """The objects that the roots can reach. They are found only if some code has not been translated."""
 
     # In a pass that only lists the reasons for a refusal
 

@@ -2,7 +2,7 @@
 
 effects          no side effect may go unnoticed
 untranslated     the same for code that has no instructions, judged by its syntax
-reachable        the objects that such code could get at
+reachable        the objects that such code could reach
 set_order        nothing may depend on the order of a set
 deoptimization   after a guard has failed, whether Python takes one node or the whole search
 """

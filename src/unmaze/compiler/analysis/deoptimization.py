@@ -1,6 +1,6 @@
 """What Python must do after a guard has failed: only that node, or the whole search.
 
-For one node, Python is given a copy of the state. That will not do if the user's code has side effects, or if
+For one node, Python is given a copy of the state. That is wrong if the user's code has side effects, or if
 it could see the order of a set in the copy, which need not be that of the original.
 """
 
@@ -12,7 +12,7 @@ END_THE_SEARCH = Reason.EFFECT, Reason.ORDER, Reason.CROSSED, Reason.YIELDED, Re
 
 
 class Deoptimization:
-    """The policy of one program."""
+    """Decides, for one program, how much of the search Python must do after each guard failure."""
 
     def __init__(self, unit: Unit, failures: list[GuardFailure]) -> None:
         self.assumptions, self.catches = unit.inference.assumptions, unit.catches
@@ -35,9 +35,7 @@ class Deoptimization:
             return True
         if failure.reason is Reason.ROOM or self.assumptions.can_drop(failure):
             return False
-        if (
-            failure.reason is Reason.DEPTH and self.has_caches
-        ):  # Python's cache would have ended the recursion
-            return True
+        if failure.reason is Reason.DEPTH and self.has_caches:
+            return True  # Python's cache would have ended the recursion
         ends_in_error = failure.is_error and not self.catches and not self.may_see_order
         return self.needs_originals and not ends_in_error

@@ -26,7 +26,7 @@ def refusals(unit: Unit) -> list[tuple[Place, str]]:
 
 
 def check(unit: Unit) -> None:
-    """Guard changes to containers from Python, and refuse side effects past an unconditional deoptimize."""
+    """Guard changes to containers that Python may have made. Refuse side effects that only Python runs."""
     for code in unit.functions:
         for block, mutate in code.instructions(Op.MUTATE):
             if owners := mutate.operands[1:]:

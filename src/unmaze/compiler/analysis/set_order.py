@@ -2,12 +2,12 @@
 
 So one iteration of a loop over a set may leave for the next only what *commutes*: a sum of integers, a
 constant in a flag, items added to a set. Liveness shows which variables carry anything else, and those are
-refused. Whether two containers are one shows only at run time, so guards compare their addresses.
+refused. Whether two containers are the same shows only at run time, so guards compare their addresses.
 
 A jump out of the loop is put off until every item has had its turn, since Python might have come to any of
 them first. All the iterations that leave must do so in the same way, and with the same values.
 
-What does not commute may still come to the same in every order, which `frontend/orders` tries.
+What does not commute may still give the same result in every order, which `frontend/orders` tries.
 """
 
 from collections.abc import Hashable, Iterable
@@ -41,9 +41,7 @@ def check(unit: Unit) -> None:
             flow = Flow(code) if checks else None
             for loop in checks:
                 loop.examine(flow)  # type: ignore[arg-type]
-        except (
-            AssumptionFailed
-        ) as failure:  # the other functions come first, so that one restart does for all
+        except AssumptionFailed as failure:  # check the other functions first, so that one restart serves all
             restart = failure
             continue
         for loop in checks:
@@ -53,7 +51,7 @@ def check(unit: Unit) -> None:
 
 
 def guard_mutations(code: Builder, callers_floor: Word | None) -> None:
-    """A container whose changes no loop examines must be the work of this iteration or order run."""
+    """Guard that a container whose changes no loop examines was made in this iteration or order run."""
     fresh = {address: block.unordered for block, address in code.instructions(Op.ALLOCATE)}
     for block, mutate in code.instructions(Op.MUTATE):
         header, (_, shared_by, order_run) = mutate.operands[0], mutate.detail
@@ -77,11 +75,11 @@ class Exit:
     carried: list[Variable] = field(default_factory=list)
     """The variables that the loop sets, and that are live after this exit."""
     is_spoilt: bool = False
-    """Whether it takes along what earlier iterations have done."""
+    """Whether the code after the exit could see what earlier iterations have done."""
     is_lone: bool = False
-    """Whether it does something that must not be done twice."""
+    """Whether an iteration that takes the exit does something that must not be done twice."""
     is_constant: bool = True
-    """Whether it always takes the same values along."""
+    """Whether the `carried` variables always have the same values at the exit."""
 
 
 class LoopCheck:
@@ -130,7 +128,7 @@ class LoopCheck:
     # What commutes
 
     def examine(self, flow: Flow) -> None:
-        """Refuse what does not commute, and find out what each exit takes along."""
+        """Refuse what does not commute, and find the variables that each exit carries out of the loop."""
         goes_on = flow.reaching([self.loop.end], lambda block: self.loop in block.unordered)
         for variable in flow.accesses:
             if not variable.is_bookkeeping and self.loop not in variable.unordered:
@@ -147,7 +145,7 @@ class LoopCheck:
                 exit.is_lone = True
 
     def examine_variable(self, flow: Flow, variable: Variable, goes_on: set[Block]) -> None:
-        """`goes_on` has the blocks from which the iteration may come to its end."""
+        """Check a variable that outlives the loop. The blocks in `goes_on` lead to an iteration's end."""
         inside = [(block, each) for block, each in flow.accesses[variable] if self.loop in block.unordered]
         if not (writes := [(block, each) for block, each in inside if each.op is Op.SET]):
             return
@@ -194,7 +192,7 @@ class LoopCheck:
                     self.put_off(exit, saved, is_settled)
 
     def put_off(self, exit: Exit, saved: list[tuple[Variable, Word]], is_settled: bool) -> None:
-        """An exit is settled if every iteration that leaves the loop is sure to do just the same."""
+        """Delay an exit until the loop ends. It `is_settled` if all iterations that leave do the same."""
         code, taken = self.code, self.taken
         if exit.is_spoilt:
             code.terminate(Op.DEOPTIMIZE, detail=self.failure(Reason.ORDER))
@@ -238,12 +236,12 @@ class LoopCheck:
 
 
 def how(access: Instruction) -> Hashable:
-    """The way of the update that an access is part of, or None."""
+    """The kind of commuting update that an access is part of (`Update.how`), or None."""
     return access.update and access.update.how
 
 
 def commute(accesses: Iterable[Instruction]) -> bool:
-    """Whether accesses to a variable are all parts of one way of update, or all store one constant."""
+    """Whether accesses to a variable are all parts of one kind of update, or all store one constant."""
 
     def way(access: Instruction) -> Hashable:
         stores_constant = access.op is Op.SET and access.operands[0].op in (Op.CONSTANT, Op.SYMBOL)

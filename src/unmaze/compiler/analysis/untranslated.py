@@ -85,7 +85,7 @@ def may_see_order(unit: Unit) -> bool:
 
 
 def require_harmless(unit: Unit) -> None:
-    """Refuse side effects where only Python goes, since it may have run them before the search restarts."""
+    """Refuse side effects in code that only Python runs, since they may happen before the search restarts."""
     for hand_over in unit.python_only:
         callers = {place.node for place in unit.calls_around(hand_over)}
         for entry, checker, node in skipped_parts(unit):
@@ -101,7 +101,7 @@ def sees_order(node: ast.AST) -> bool:
 
 
 def skipped_parts(unit: Unit) -> Iterator[tuple[Place, "SyntaxCheck", ast.AST]]:
-    """The outermost statements, calls and comparisons that were skipped in the inlined functions."""
+    """The outermost statements, calls and comparisons that have no IR, in the user's functions that do."""
     for whole, (entry, function) in unit.definitions.items():
         checker, pending = SyntaxCheck(unit, function, whole), [*executed_parts(whole)]
         for node in pending:

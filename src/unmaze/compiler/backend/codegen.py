@@ -22,11 +22,11 @@ FLOAT_TESTS = {Op.FEQ: "oeq", Op.FLT: "olt", Op.FLE: "ole", Op.FGT: "ogt", Op.FG
 RARELY = ', !prof !{!"branch_weights", i32 1, i32 10000}'
 MOSTLY = ', !prof !{!"branch_weights", i32 10000, i32 1}'
 LOOP_HINT = '!0 = distinct !{!0, !{!"llvm.loop.unroll.runtime.disable"}, !{!"llvm.loop.align", i32 64}}'
-"""Loops are short. To unroll one only takes time, and one that crosses a cache line can be a tenth slower."""
+"""Loops are short, so unrolling only slows compiling. One that crosses a cache line can be a tenth slower."""
 
 
 class Assembly:
-    """A module's text. It names addresses outside the module, so that it is the same in every process."""
+    """A module's text. Outside addresses are symbols in it, so that it is the same in every process."""
 
     def __init__(self, module: Module) -> None:
         self.statuses = {failure: ~number for number, failure in enumerate(module.failures())}
@@ -106,7 +106,7 @@ class FunctionWriter:
     # Instructions
 
     def translated(self, instruction: Instruction) -> str | None:
-        """Write what the instruction needs first, and give what computes its result, if it has one."""
+        """Write an instruction's first lines, and return the LLVM expression for its result, if any."""
         op, bits, operands, detail = (
             instruction.op,
             instruction.bits,
@@ -260,7 +260,7 @@ class FunctionWriter:
         return left
 
     def allocate(self, words: Word, end: Word, *, failure: GuardFailure) -> str:
-        """Each word costs a step of fuel too, which the next `SPEND_FUEL` tests."""
+        """Take words from the arena. Each costs a step of fuel too, which the next `SPEND_FUEL` tests."""
         self.spend(words)
         top = self.name(self.function.top)
         address, size = self.temporary(f"load i64, ptr {top}"), self.temporary(f"mul {self.typed(words)}, 8")
@@ -270,7 +270,7 @@ class FunctionWriter:
         return f"add i64 {address}, 0"
 
     def wide_quotient(self, a: Word, b: Word) -> str:
-        """LLVM calls a library to divide 128 bits, which may not be there. Anything wider it writes out."""
+        """Divide in over 128 bits, which LLVM does inline. For 128 it calls a library that may be absent."""
         wide, name = f"i{a.bits + 64}", f"divide{a.bits}"
         self.assembly.declarations[name] = (
             f"define internal {wide} @{name}({wide} %a, {wide} %b) noinline optnone {{\n"

@@ -1,6 +1,6 @@
 """A module's text, as object code for this CPU.
 
-Run as a script, this is a filter from the one to the other. So it imports nothing of unmaze's.
+As a script, this file reads text from stdin and writes object code to stdout. So it imports none of unmaze.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from llvmlite import binding
 
 LLVM_LOCK = threading.Lock()
 COROUTINES = "; It has coroutines.\n"
-"""The first line of a module in which words must go through memory before LLVM takes its text for valid."""
+"""The first line of a module whose text is valid only after LLVM has moved its registers to memory."""
 
 
 def checksum(data: bytes) -> bytes:

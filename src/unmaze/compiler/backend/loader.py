@@ -21,7 +21,7 @@ LIBRARY_NUMBERS = count()
 
 
 class Library:
-    """A module's functions, as machine code. They free the GIL while they run."""
+    """A module's functions, as machine code. They release the GIL while they run."""
 
     def __init__(self, module: Module, kept: Iterable[object] = (), meter: Meter | None = None) -> None:
         """`kept` has the objects that the code points into."""
@@ -51,5 +51,5 @@ class Library:
 
 @cache
 def linker() -> Any:
-    """LLVM's ORC linker. Unlike the older one, it reports a missing function, and never calls address 0."""
+    """LLVM's ORC linker. Unlike MCJIT, it reports a missing function, and never calls address 0."""
     return binding.create_lljit_compiler(target_machine(), suppress_errors=True)

@@ -55,7 +55,7 @@ def fold(
     new = combine(old, value)
     if code.here.unordered:
         if isinstance(old.type, Mutable) and new.words == old.words and frame.is_one_variable(source, target):
-            return  # it has changed in place
+            return  # the container has changed in place, so the variable needs no store
         update.how = how(code, operation, old, value, new)
     with code.updating(update):
         frame.bind(target.id, target, new)

@@ -39,7 +39,7 @@ def is_argument(thing: Any) -> bool:
 
 
 def combined(code: Context, function: Callable[[Any, Any], Any], left: Value, right: Value) -> Value | None:
-    """`left[right]` or `left | right`, if that is a type."""
+    """The type that `left[right]` or `left | right` makes, or None if the operands do not make a type."""
     operands = left.constant, right.constant
     if operands[0] is UNKNOWN or not is_type(operands[0]) or not is_argument(operands[1]):
         return None

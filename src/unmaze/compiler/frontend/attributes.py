@@ -68,7 +68,7 @@ def attribute(code: Context, owner: Value, name: str) -> Value:
 
 def attribute_or(code: Context, owner: Value, name: str, then: Then, otherwise: Then) -> Value:
     """Read an attribute that may be missing. `then` takes its value, and `otherwise` an owner without it."""
-    with code.handling((Handler(AttributeError, None), *code.handlers)):  # as from within a property
+    with code.handling((Handler(AttributeError, None), *code.handlers)):  # a property may raise it too
         return cases(code, owner, lambda case: either(code, case, name, then, otherwise, True))
 
 

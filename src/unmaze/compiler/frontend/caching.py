@@ -1,4 +1,4 @@
-"""`functools.cache` and `cached_property`. A cache must make no difference but to the time."""
+"""`functools.cache` and `cached_property`. A cache may change the time taken, and nothing else."""
 
 import gc
 from collections.abc import Callable, Sequence
@@ -40,7 +40,7 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
         given[place] = as_key(code, argument)
         use.arguments[place] = inference.widen((function, place), given[place].type)
         if not use.arguments[place].is_own_key:
-            for typ in use.arguments[place].within:  # only of records is it known what their attributes are
+            for typ in use.arguments[place].within:  # a pooled type says nothing of its attributes
                 if isinstance(typ, Pooled) and typ.equality and not typ.builtin:
                     made(code, typ.cls)
             raise Unsupported(
@@ -52,9 +52,8 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
         raise Unsupported(OUTDATED)
     with code.apart("earlier results"):
         held = concrete(code, known(table))
-        held = Value(
-            held.type.given(), [code.variable(held.word).value]
-        )  # so that its length is not in the code
+        # The table's address goes through a variable, so that its length is not a constant in the code.
+        held = Value(held.type.given(), [code.variable(held.word).value])
         key = code.call(key_of, record(given.values()))
         is_held = code.call(dict.__contains__, held, key).truth(code)
     return branch(
@@ -73,7 +72,7 @@ def as_key(code: Context, argument: Value) -> Value:
 
 
 def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent: set[Any]) -> Value:
-    """Call a cached function. Its results are kept only if it recurses, or if they take a while.
+    """Call a cached function. Its results are kept only if it recurses, or if they are slow to compute.
 
     `lent` has the classes of the objects among its arguments that the caller has made.
     """
@@ -145,7 +144,7 @@ def is_told_apart(code: Context, typ: Type) -> bool:
 
 
 def cached_attribute(code: Context, owner: Value, name: str, descriptor: cached_property[Any]) -> Value:
-    """Read a `cached_property`. An object that may still change keeps the value, and others recompute it."""
+    """Read a `cached_property`. An object that this call made keeps the value; others compute it again."""
     typ, compute = owner.type, partial(code.call, descriptor.func, owner)
     if descriptor.attrname != name or member(owner.cls, "__dict__") is UNKNOWN:
         code.deoptimize()

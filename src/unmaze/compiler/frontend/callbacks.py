@@ -152,7 +152,7 @@ def exchange(
 ) -> None:
     """Call Python. Put the reply in the request's place if there is room, and its size at `size`.
 
-    An exception that a signal raises is added to the list `errors`.
+    An exception that a signal handler raises is added to the list `errors`.
     """
 
     def python(name: str, *arguments: Operand, bits: int = 64) -> Word:

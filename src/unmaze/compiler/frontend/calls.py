@@ -163,7 +163,7 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
     name = getattr(function, "__qualname__", type(function).__name__)
     if type(function).__hash__ is None:
         raise Unsupported(f"a call to {name}")
-    if isinstance(function, type) and issubclass(function, Exception):  # it marks a case that should not come
+    if isinstance(function, type) and issubclass(function, Exception):  # only Python has exception objects
         code.deoptimize()
     if is_pure(function) and (result := folded(code, function, arguments, keywords)):
         return result

@@ -1,6 +1,6 @@
 """Inner functions that are kept in a container. Their words hold their defaults and what they capture.
 
-A copy of a variable does as well as the variable only if that is assigned just once.
+A captured variable is copied, which is right only if the variable is assigned just once.
 """
 
 import ast

@@ -82,7 +82,7 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return operators.binary(code, operators.NAMES[type(node.op)], value(node.left), value(node.right))
         case ast.Compare(left, [relation], [right]) if frame.entry.file and type(relation) in RELATIONS:
             return comparison(type(relation), code, value(left), value(right))
-        case ast.Compare() if frame.entry.file:  # to the library, as to C, only its truth matters
+        case ast.Compare() if frame.entry.file:  # `stdlib`, like C, needs only a comparison's truth
             outcome = ComparisonResult(code)
             return outcome.value(chain(frame, value(node.left), node.ops, node.comparators, outcome.compare))
         case ast.Compare() | ast.UnaryOp(op=ast.Not()):
@@ -182,7 +182,7 @@ def with_members(frame: Frame, node: ast.BinOp) -> Value:
         return operators.binary(frame.code, operators.NAMES[type(node.op)], left, evaluate(frame, node.right))
     code, items, is_union = frame.code, display(frame, tuple, elements), isinstance(node.op, ast.BitOr)
     if left.constant is not UNKNOWN and is_frozen(items.constant):
-        # Python makes a display of three literals or more from a frozenset, whose order is its own affair.
+        # Python makes a display of three literals or more from a frozenset, whose order may differ.
         is_built_plainly = len(elements) < 3 or any(map(names_in, elements))
         operands = [left, known({*items.constant})]
         if result := folded(code, operator.or_ if is_union else operator.sub, operands):
@@ -213,7 +213,7 @@ def joined(frame: Frame, pieces: list[Value]) -> Value:
 
 
 def condition(frame: Frame, node: ast.expr) -> Word:
-    """Write an expression of which only the truth matters, and give that."""
+    """Write an expression of which only the truth matters, and give that truth as one bit."""
 
     def test() -> Word:
         match node:
@@ -354,7 +354,7 @@ def dict_display(frame: Frame, node: ast.Dict) -> Value:
 
 
 def comprehension(frame: Frame, node: Comprehension) -> Callable[[Consumer], None]:
-    """Write the part of a comprehension that Python runs at once, and give what writes the rest."""
+    """Write the part of a comprehension that Python runs at once, and return a function to write the rest."""
     code, outermost = frame.code, read_only(frame, node.generators[0].iter)
     with frame.at(node.generators[0].iter):
         outermost = (
@@ -395,7 +395,7 @@ def names_assigned(target: ast.expr) -> set[str]:
 
 
 def require_no_carry(node: Comprehension) -> None:
-    """Refuse to read a name that two clauses assign, since it would carry a value from round to round."""
+    """Refuse to read a name that two clauses assign, since it would carry a value between iterations."""
     targets = [name for clause in node.generators for name in names_assigned(clause.target)]
     read = {
         part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
@@ -414,10 +414,10 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
     lone = keywords = None
     if len(node.args) == 1 and isinstance(node.args[0], ast.Starred):
         lone = read_only(frame, node.args[0].value)
-        keywords = keywords_of(frame, node, callee, None)  # Python takes the items only after these
+        keywords = keywords_of(frame, node, callee, None)  # Python unpacks a lone `*` after the keywords
     if callee.constant is super and not node.args:
         arguments = [frame.look_up("__class__", node), frame.first_argument()]
-    others = list[Value]()  # tuples of them, from the first whose length is not known
+    others = list[Value]()  # the arguments as tuples, from the first `*` of unknown length onwards
     for argument in node.args:
         is_starred = isinstance(argument, ast.Starred)
         items = spread(frame, argument, lone) if is_starred else record([evaluate(frame, argument)])  # type: ignore[arg-type]
@@ -433,7 +433,7 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
         result = callee.type.call(code, callee, arguments, keywords)
     scope = frame.function_scope
     for given in arguments if scope.eager.intersection(node.args) else ():
-        if isinstance(given.type, Iterator):  # it was taken for used up by now
+        if isinstance(given.type, Iterator):  # `Scope` assumed that this call would use it up
             given.type.on_use = partial(
                 code.inference.learn, (scope.function, "has a lazy generator expression")
             )

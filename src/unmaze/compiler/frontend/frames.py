@@ -24,7 +24,7 @@ class Storage:
     is_set: Variable
     words: list[Variable] = field(default_factory=list)
     held: list[tuple[Variable, Value]] = field(default_factory=list)
-    """The values without words that the local was given. Unless it `is_set`, `which` says which came last."""
+    """The iterators and inner functions given to the local. Unless `is_set`, `which` indexes the latest."""
     which: Variable | None = None
 
     def cells(self, size: int) -> list[Variable]:
@@ -38,7 +38,7 @@ class Storage:
             is_current.value = 0
 
     def hold(self, code: Context, value: Value) -> None:
-        """Assign an iterator or an inner function. The next round of any open loop makes it invalid."""
+        """Assign an iterator or an inner function. The next iteration of any open loop makes it invalid."""
         is_current = Variable(code, 1)
         for head in code.loops:
             with code.writing(head):

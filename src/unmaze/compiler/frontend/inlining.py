@@ -1,4 +1,4 @@
-"""When a call is not inlined, although it could be.
+"""Decides which calls are not inlined, although they could be.
 
 Inlined code is the quickest, but helpers that call helpers multiply it. So once a unit has grown large, a
 large function that is called again becomes a routine. Calls with arguments of the same classes share it.
@@ -15,7 +15,7 @@ from ..types.classes import is_users_class
 from ..types.mutable import GIVEN
 
 LASTING = str, list, dict, set, FunctionType, ModuleType
-"""The classes of constants that get a routine of their own. Others may be made anew in each pass."""
+"""A constant argument of these classes gets a routine of its own. Others may be made anew in each pass."""
 IS_OUTLINED, MUST_BE_INLINED = "is a routine wherever it can be", "must be inlined"
 
 
@@ -26,7 +26,7 @@ def is_outlined(code: Context, node: Definition, arguments: Iterable[Value]) -> 
         inference.learn((node, IS_OUTLINED))
     if not inference.holds((node, IS_OUTLINED)) or inference.holds((node, MUST_BE_INLINED)):
         return False
-    # A routine would not know of these.
+    # A routine would not know of its caller's order run, label or `except` clauses.
     if (
         code.order_run
         or code.is_in_label

@@ -1,8 +1,8 @@
 """The label of a `Move`. No search reads it, so it is evaluated only for its exceptions and side effects.
 
-Text in a label is not built, where building it could have neither. Such text can be joined, padded and
-sliced, and any other use is refused. After a refusal, or if the user's code reads a label, labels are
-evaluated in full.
+Text in a label is not built if building it can neither raise nor have a side effect. Such text can be joined,
+padded and sliced, and any other use is refused. After a refusal, or if the user's code reads a label, labels
+are evaluated in full.
 """
 
 import ast
@@ -195,7 +195,7 @@ def unwritten(code: Context, /) -> Value:
 
 
 def never_fails(code: Context, function: Any, values: Sequence[Value], template: int) -> bool:
-    """Whether formatting succeeds for an extreme example of each class. `template` indexes a constant."""
+    """Whether formatting succeeds for an extreme example of each class. `template` is the format's index."""
     choices = []
     for at, value in enumerate(values):
         members = () if is_data(value.constant) else value.type.general(code.constants).members

@@ -19,9 +19,9 @@ from ..types.unions import convert, merging
 
 HEAP_BYTES = 1 << 29
 SPARE_BYTES = 1 << 27
-"""The heap for results that Python would not have kept. It takes no more once it is half full."""
+"""The size of the heap for results that may be forgotten. It takes no more once it is half full."""
 WORTH_KEEPING = 200
-"""A result that took fewer steps is as quickly computed again as looked up."""
+"""A result that took fewer steps than this is as quick to compute again as to look up."""
 ROOT_BITS = 16
 DIGEST, KEY = 32, 40
 
@@ -59,7 +59,7 @@ def remembered(
             with code.when(heap.atomic_load() > room // 2):
                 merge.arrive(result)
         if all(any(inner.is_shuffled for inner in whole.within) for whole in (key.type, typ)):
-            if may_forget:  # its order would depend on which of the equal keys came first
+            if may_forget:  # a kept result's order would depend on which of the equal keys came first
                 merge.arrive(result)
             typ.refuse("a cached recursive function that takes a set, and gives {} in an order of its own")
         entry = heap_entry(code, heap, room, digest, record([key, result]))

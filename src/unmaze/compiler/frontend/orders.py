@@ -1,7 +1,7 @@
 """A loop over a few members of a set, whose iterations do not plainly commute, is run in every order.
 
-The call around it is made again and again, and must give the same result in each of these *order runs*. The
-nth takes the digits of n for its choices, each in the base of the number of items that are left.
+The call around it is made again and again, and must give the same result in each of these *order runs*. Run
+n picks each next item by a digit of n, whose base is the number of items that are left.
 """
 
 from collections.abc import Callable, Iterable
@@ -20,7 +20,7 @@ MOST_RUNS = 200
 
 
 def call(code: Context, entry: Place, arguments: Iterable[Value], write: Callable[[], Value]) -> Value:
-    """Write a call that reaches only its arguments and the globals, and so can be repeated for its loops."""
+    """Write a call that reaches only its arguments and globals, in every order if a loop in it needs that."""
     if any(isinstance(typ, Transient) for value in arguments for typ in value.type.within):
         return write()
     loops, recursive_calls = len(code.unordered_loops), code.unit.recursive_calls

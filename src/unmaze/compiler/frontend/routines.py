@@ -31,7 +31,7 @@ from .recursion_limit import frames_left, frames_open
 MOST_STACK = 1 << 19
 """The bytes of stack that routines may use: half of what the smallest threads have."""
 MOST_OPEN = 4
-"""The most routines of one function that may nest, each given other inner functions than the last."""
+"""The most routines of one function that may nest, each with different inner functions as arguments."""
 CALL_FUEL = 4
 VARIES, IS_CONSTANT, LEADS_TO_RECURSION = "varies", "has been a constant", "leads to recursion"
 
@@ -179,7 +179,7 @@ def call(
     values: dict[str, Value],
     is_recursive: bool,
 ) -> Value:
-    """Write a call of a routine, which runs a generator to its end and so refuses one with mutable data."""
+    """Write a call of a routine. A generator runs to its end at once, so one with mutable data is refused."""
     given: list[Value] = []
     copy = Copy(code, callee, values, lambda value: given.append(value) or value)  # type: ignore[func-returns-value]
     entry = (
@@ -208,7 +208,7 @@ def call(
     for loop in (loops := code.here.unordered):
         if is_recursive or code.inference.holds((entry, LEADS_TO_RECURSION)):
             loop.passed |= inlining.origins_in(filter(None, [*types, *variables]))
-        else:  # it is given nothing that the search has made, so its result is the iteration's own
+        else:  # the routine is given nothing that the search has made, so its result is the iteration's own
             loop.origins |= inlining.origins_in(types)
     block = code.on_stack(len(Link._fields_) + sum(typ.size + 1 for typ in [*types, *variables] if typ))
 

@@ -1,6 +1,6 @@
 """Binding the arguments of a call to a function's parameters.
 
-Annotations are never looked at: from Python 3.14 that runs them.
+Annotations are never read, because from Python 3.14 reading them runs the user's code.
 """
 
 import ast
@@ -43,7 +43,7 @@ class Named(Transient):
 
 @dataclass(eq=False)
 class Rest(Transient):
-    """A last argument that stands for a tuple of them, which a `*` parameter is to take."""
+    """A last argument that stands for any number of arguments, as a tuple for a `*` parameter to take."""
 
     items: Value
 
@@ -89,7 +89,7 @@ class Signature:
     def bind(
         self, code: Context, arguments: Sequence[Value], keywords: Keywords, is_stand_in: bool = False
     ) -> dict[str, Value]:
-        """The value of each parameter. A bad call is a TypeError, but a built-in's stand-in refuses it."""
+        """The value of each parameter. A bad call is a TypeError, or a refusal for a `stdlib` callee."""
 
         def misfit(why: str) -> NoReturn:
             if is_stand_in:

@@ -29,7 +29,7 @@ UNKNOWN_LENGTH = "`*` on a sequence of unknown length in this call"
 
 
 class Arity(NamedTuple):
-    """The range of the number of positional arguments that a callee takes. A wrong guess only deoptimizes."""
+    """The least and the most positional arguments that a callee takes. A wrong guess only deoptimizes."""
 
     least: int
     most: int

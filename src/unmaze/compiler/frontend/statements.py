@@ -112,7 +112,7 @@ def execute(frame: Frame, node: ast.stmt) -> None:
             attempt(frame, node)
         case ast.Raise():
             throw(frame, node)
-        case ast.Assert() if not frame.entry.file:  # the limits of `stdlib` are no errors of Python's
+        case ast.Assert() if not frame.entry.file:  # in `stdlib` it marks a limit, not a Python error
             if (test := expressions.condition(frame, node.test)).constant != 1:
                 code.python_may_go_on()
                 code.guard(test)
@@ -180,7 +180,7 @@ def attempt(frame: Frame, node: ast.Try) -> None:
     code.unit.catches |= bool(frame.entry.file and node.handlers)
     for clause in node.handlers:
         if clause.type and not all(isinstance(part, NAMING) for part in ast.walk(clause.type)):
-            raise Unsupported(UNNAMED)  # Python works it out only once there is an exception
+            raise Unsupported(UNNAMED)  # Python evaluates the expression only once there is an exception
         catches = expressions.evaluate(frame, clause.type).constant if clause.type else BaseException
         classes = catches if type(catches) is tuple else (catches,)
         if not all(type(cls) is type and issubclass(cls, BaseException) for cls in classes):
@@ -215,7 +215,7 @@ def has_caller(frame: Frame) -> bool:
 
 
 def attempt_finally(frame: Frame, node: ast.Try) -> None:
-    """Write a `try` with a `finally`. An exception that would pass through that is left to Python."""
+    """Write a `try` with a `finally`. An exception that would reach the `finally` is left to Python."""
     leaving = ast.Return | ast.Break | ast.Continue | ast.Yield | ast.YieldFrom
     if any(
         isinstance(part, leaving) for part in own_nodes(ast.Try(node.body, node.handlers, node.orelse, []))

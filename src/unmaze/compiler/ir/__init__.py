@@ -3,7 +3,7 @@
     instructions   the operations, and what each one's operands are
     words          integers of any width, with Python's operators to build instructions from them
     graph          variables, blocks, loops over sets, functions and modules
-    builder        structured control flow for those who write IR
+    builder        writes instructions, with structured control flow
     guards         why compiled code leaves a node to Python
     flow           predecessors, reachability and liveness, for the analyses
     printer        the IR as text

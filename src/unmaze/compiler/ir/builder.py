@@ -24,7 +24,7 @@ class Builder(Function):
         self.module, self.name, self.registers, self.is_exported = module, name, registers, not parameters
         self.parameters = [Word(self, Op.PARAMETER, 64, (), at) for at in range(parameters or 1)]
         self.size = 0
-        """The number of its blocks and guards, which is what LLVM's time depends on."""
+        """The number of the function's blocks and guards, which is what LLVM's time depends on."""
         self.here = Block()
         """The block that new instructions go to."""
         self.blocks, self.variables, self.unordered_loops = [self.here], [], []
@@ -61,7 +61,7 @@ class Builder(Function):
         return self.word(bool(holds), 1)
 
     def address(self, number: int) -> Word:
-        """An address outside the module. It is no constant, so the code is the same in every process."""
+        """An address outside the module. It is a symbol, so that the code is the same in every process."""
         if (number, 0) not in self.literals:
             self.literals[number, 0] = Word(self, Op.SYMBOL, 64, (), number)
         return self.literals[number, 0]
@@ -94,7 +94,7 @@ class Builder(Function):
 
     @contextmanager
     def updating(self, update: Update) -> Iterator[None]:
-        """Mark the accesses within as parts of this update, unless an outer one has the same target."""
+        """Mark the accesses in a `with` block as parts of the update, unless an outer one has its target."""
         before, self.updates = self.updates, (*self.updates, update)
         try:
             yield
@@ -121,14 +121,14 @@ class Builder(Function):
     def scan(self, line: Word, wanted: Word, mask: Word) -> Word:
         """Search the words of a cache line all at once, for the first that is 0 or is wanted under the mask.
 
-        The result is its index, or the number of words if there is none. They are as wide as `wanted`.
+        The result is that word's index, or the number of words if there is none. Each is as wide as `wanted`.
         """
         return self.emit(Op.SCAN, 512 // wanted.bits, line, wanted, mask).trailing_zeros()
 
     # Calls
 
     def subroutine(self, write: Callable[..., None], *arguments: Operand) -> None:
-        """Call code that is too long to be written out each time."""
+        """Call the function that `write` writes, which is too long to inline. A module has one copy of it."""
         if all(function.name != write.__name__ for function in self.module.functions):
             code = Builder(self.module, write.__name__, self.registers, len(arguments))
             with suppress(Unreachable):
@@ -157,7 +157,7 @@ class Builder(Function):
             self.here.add_successor(target)
 
     def gap(self) -> Block:
-        """End the block here, and give it. Instructions that do not jump can be added to it later."""
+        """End the present block and return it, so that instructions that do not jump can be added later."""
         gap, onward = self.here, self.new_block()
         self.terminate(Op.JUMP, to=(onward,))
         self.here = onward
@@ -173,7 +173,7 @@ class Builder(Function):
 
     @contextmanager
     def writing_after(self, block: Block, instruction: Word) -> Iterator[None]:
-        """Insert instructions that do not jump. They come from the same place in the source."""
+        """After `instruction`, insert instructions that do not jump. They get the same `place` as it has."""
         at, self.module.place = block.instructions.index(instruction) + 1, instruction.place
         rest, block.instructions[at:] = block.instructions[at:], []
         with self.writing(block):
@@ -197,7 +197,7 @@ class Builder(Function):
             self.jump(target)
 
     def switch(self, index: Word, *targets: Block) -> Block:
-        """End the block with a jump to one of its successors, and give it, so that more can be added."""
+        """End the block with a jump to the target at `index`. Return the block, to add more targets to."""
         self.terminate(Op.SWITCH, index, to=targets)
         return self.here
 
@@ -209,7 +209,7 @@ class Builder(Function):
 
     @contextmanager
     def block(self) -> Iterator[Block]:
-        """Write code that can be left by a jump to its end, which this gives."""
+        """Write code that can be left early, by a jump to the block that the `with` statement binds."""
         end = self.new_block()
         try:
             yield end
@@ -233,12 +233,12 @@ class Builder(Function):
         self.here = end
 
     def perhaps(self) -> AbstractContextManager[None]:
-        """Write code after which writing goes on, even if it always ends in a jump."""
+        """Write code that may always end in a jump, and still treat what follows it as reachable."""
         return self.when(self.test(True))
 
     @contextmanager
     def loop(self) -> Iterator[Block]:
-        """Write code that repeats until a jump to its end, which this gives."""
+        """Write code that repeats until it jumps to the block that the `with` statement binds."""
         with self.block() as end:
             self.gap()
             head, outer = self.gap(), self.loops

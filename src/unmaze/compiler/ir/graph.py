@@ -23,9 +23,9 @@ class Variable:
     def __init__(self, code: Builder, bits: int = 64, is_bookkeeping: bool = False) -> None:
         self.code, self.bits = code, bits
         self.unordered = code.here.unordered
-        """The loops over sets that it is local to."""
+        """The loops over sets that the variable is local to."""
         self.is_bookkeeping = is_bookkeeping
-        """Whether it is the compiler's own, and so may depend on the order of a set."""
+        """Whether the variable is the compiler's own, and so may depend on the order of a set."""
         code.variables.append(self)
 
     @property
@@ -42,10 +42,10 @@ class Block:
     """A basic block. An instruction that fails leaves it early, for the function's exit."""
 
     unordered: tuple[UnorderedLoop, ...] = ()
-    """The loops over sets that it is in, the outermost first."""
+    """The loops over sets that the block is in, the outermost first."""
     instructions: list[Word] = field(default_factory=list)
     terminator: Instruction | None = None
-    """None while it is being written, or if control never comes to its end."""
+    """The last instruction. None while the block is being written, or if control never comes to its end."""
     successors: list[Block] = field(default_factory=list)
     is_reached: bool = False
 
@@ -69,7 +69,7 @@ class UnorderedLoop:
     before: Block
     """The block that control leaves to start the loop."""
     can_be_tried: bool
-    """Whether it is known what it loops over, so that it could be run in every order."""
+    """Whether the loop's container is known, so that the loop could be run in every order."""
     floor: Word = field(init=False)
     """The arena's top as an iteration begins. What is above that is the iteration's own."""
     end: Block = field(init=False)
@@ -77,7 +77,7 @@ class UnorderedLoop:
     after: Block = field(init=False)
     """Where control comes once every item has had its turn."""
     repeatable_call: Place | None = None
-    """The innermost call around it that could be made in every order."""
+    """The innermost call around the loop that could be repeated for every order of the set."""
     origins: set[Hashable] = field(default_factory=set)
     """The origins of the containers that an iteration makes."""
     passed: set[Hashable] = field(default_factory=set)
@@ -93,12 +93,12 @@ class Function:
 
     name: str
     is_exported: bool
-    """Whether Python may call it. If so, its one parameter is the address of its registers."""
+    """Whether Python may call the function. If so, its one parameter is the address of its registers."""
     parameters: list[Word]
     variables: list[Variable]
     blocks: list[Block]
     unordered_loops: list[UnorderedLoop]
-    """Its loops over sets. Each comes before those within it."""
+    """The function's loops over sets. Each comes before those within it."""
     exit: Block
     """Where an instruction that fails goes, after it has set the `status`."""
     status: Variable
@@ -107,7 +107,7 @@ class Function:
     fuel: Variable
     """The steps that the present node may still take."""
     floor: Word | None = None
-    """If the user's code calls it: the floor of the innermost loop over a set that the callers are in."""
+    """In a routine, the `floor` of the innermost loop over a set that its callers are in, or else 0."""
 
     def instructions(self, *ops: Op) -> list[tuple[Block, Word]]:
         """The instructions with one of these operations, each with its block. Terminators are left out."""
@@ -124,7 +124,7 @@ class Module:
     size: int = 0
     """The number of blocks and guards that have been written."""
     has_coroutines: bool = False
-    """Whether a word is used where only the order of events, and not the flow graph, says that it is set."""
+    """Whether some word is used where its definition does not dominate, though it has always run by then."""
 
     def discard(self) -> None:
         """Free the instructions at once. They are in cycles, which only the garbage collector would find."""
@@ -134,6 +134,6 @@ class Module:
             function.blocks, function.variables = [], []
 
     def failures(self) -> list[GuardFailure]:
-        """The ways in which its instructions can fail. The nth of them has the status `~n`."""
+        """The ways in which the module's instructions can fail. The nth of them has the status `~n`."""
         blocks = (block for function in self.functions for block in function.blocks)
         return [*{each.detail: None for block in blocks for each in block if each.op in CAN_FAIL}]

@@ -42,7 +42,7 @@ class GuardFailure(NamedTuple):
     reason: Reason
     place: Place
     words: int = 0
-    """The number of words that an integer outgrew; or the bits that sets should have."""
+    """For `OVERFLOW`, the number of words that an integer outgrew. For `MEMBERS`, the bits that sets need."""
     is_error: bool = False
     """Whether Python is sure to raise there."""
 

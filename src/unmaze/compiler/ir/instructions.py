@@ -43,7 +43,7 @@ class Op(StrEnum):
     MOVE = auto()  # the target, the source, the number of bytes
     CLEAR = auto()  # the target, the number of bytes
     STACK = auto()  # ; the number of words to reserve in the function's frame
-    ATOMIC_LOAD = auto()  # an address; whether it acquires what was stored before the word was
+    ATOMIC_LOAD = auto()  # an address; whether the load has acquire ordering
     ATOMIC_ADD = auto()  # an address, a term. The result is the old word
     ATOMIC_CLAIM = auto()  # an address, a word to store there if it holds 0. The result is the old word
     SCAN = auto()  # the address of a cache line, a wanted word, a mask. See `Builder.scan`
@@ -59,9 +59,9 @@ class Op(StrEnum):
     ALLOCATE = auto()  # the number of words, the end of the arena
     SPEND_FUEL = auto()  # the number of steps
 
-    # What Python's objects undergo. The analyses read these
+    # What happens to Python's objects. The analyses read these
     READ = auto()  # the header of a container that can change; the index of a word in it
-    MUTATE = auto()  # a header, then if it may come from Python its owner and the caller's; a `Mutation`
+    MUTATE = auto()  # a header (if it may come from Python, also its owner and the call's); a `Mutation`
     SIDE_EFFECT = auto()  # ; a description, such as "a call to print"
     NAME = auto()  # the words of a value; the Python name that it is assigned to, and its type
 
@@ -88,16 +88,16 @@ class Instruction:
     operands: tuple[Word, ...]
     detail: Any
     place: Place | None
-    """Where in the user's source it comes from, or None in the search's own code."""
+    """Where in the user's source the instruction comes from, or None in the search's own code."""
     update: Update | None
     """For an access to a variable or a container: the update that it is part of."""
 
 
 @dataclass
 class Update:
-    """A change that commutes with all that are made in the same way, `how`, as sums of integers do.
+    """A change that commutes with all others of the same `how`, as integer additions do, unless that is None.
 
-    It changes the container with this `header`, or without one it changes variables.
+    The update changes the container with this `header`, or variables if `header` is None.
     """
 
     how: Hashable = None
@@ -105,7 +105,7 @@ class Update:
 
 
 class OrderRun(NamedTuple):
-    """One run of a call that is made for every order of a set. It may change only what is above `floor`."""
+    """One run of a call that is made for every order of a set. It may change only memory above `floor`."""
 
     floor: Word
     digits: Word | None
@@ -118,7 +118,7 @@ class Mutation(NamedTuple):
     """What is known about a container that is about to change."""
 
     origins: frozenset[Hashable]
-    """The places in the search that may have made it. If there are none, it comes from Python."""
+    """The places in the search that may have made the container. If there are none, it comes from Python."""
     shared_by: tuple[UnorderedLoop, ...]
-    """The open loops over sets that did not make it, so that all their iterations can reach it."""
+    """The open loops over sets that did not make the container, so that all their iterations can reach it."""
     order_run: OrderRun | None

@@ -20,7 +20,7 @@ def wrapped(number: int, bits: int) -> int:
 
 
 def arithmetic(op: Op, fold: Callable[[int, int], int], neutral: int) -> Callable[[Word, Operand], Word]:
-    is_partial = op in (Op.SHL, Op.SHR, Op.DIV)  # a guard keeps bad operands from these
+    is_partial = op in (Op.SHL, Op.SHR, Op.DIV)  # undefined for some operands, which guards keep away
 
     def apply(self: Word, operand: Operand) -> Word:
         if type(operand) is int and operand == neutral:
@@ -133,9 +133,9 @@ class Word(Instruction):
         return self.code.emit(Op.ATOMIC_LOAD, bits, self, detail=acquires)
 
     def atomic_add(self, term: Operand) -> Word:
-        """Add to the word here, and give its old value."""
+        """Add to the word at this address, and give its old value."""
         return self.code.emit(Op.ATOMIC_ADD, 64, self, self.like(term))
 
     def atomic_claim(self, word: Word) -> Word:
-        """Store the word here unless another thread was first. Give what was here, which is 0 on success."""
+        """Store the word at this address if that holds 0. Give the old word, which is 0 on success."""
         return self.code.emit(Op.ATOMIC_CLAIM, word.bits, self, word)

@@ -11,7 +11,7 @@ class Place:
 
     node: ast.AST
     file: str | None
-    """None within unmaze's own `stdlib`."""
+    """The name of the source file, or None within unmaze's own `stdlib`."""
     caller: "Place | None"
     inner: dict[Hashable, "Place"] = field(default_factory=dict)
     texts: dict[Hashable, str] = field(default_factory=dict)

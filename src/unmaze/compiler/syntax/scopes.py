@@ -1,4 +1,4 @@
-"""Reaching definitions, which decide the uses of a name that are one variable.
+"""Reaching definitions, which decide which uses of a name belong to the same variable.
 
 In `board = list(board)` there are two variables, of different types. Assignments belong together only if
 some use can see more than one of them. A variable with a single assignment, which surely comes before
@@ -18,7 +18,7 @@ Reach: TypeAlias = dict[str, frozenset[ast.AST]]
 """For each name, the assignments that it may hold. Empty where control cannot come."""
 
 UNSET = ast.Pass()
-"""Stands for "perhaps not assigned", and makes any variable that it joins a stored one."""
+"""A mock assignment that means "perhaps not assigned". A variable that includes it needs storage."""
 
 EAGER = {"all", "any", "sum", "min", "max", "tuple", "list", "sorted", "set", "next", "join", "extend"}
 """Calls that are likely to use up a generator expression at once. The front end notices if one does not."""
@@ -51,7 +51,7 @@ class Scope:
         self.names = set(assignments.values())
         self.variables = {node: Local({node}) for node in assignments}
         self.uses: dict[ast.AST, ast.AST] = {}
-        # These are assigned at times that the flow does not show.
+        # `:=`, `nonlocal` and `del` change a name at times that the flow of statements does not show.
         unruly = {node.target.id for node in nodes if isinstance(node, ast.NamedExpr)}
         unruly |= {n for node in ast.walk(function) if isinstance(node, ast.Nonlocal) for n in node.names}
         unruly |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)}
@@ -82,11 +82,11 @@ class Scope:
         return name in self.unruly or name not in self.names
 
     def mentions(self, name: str) -> bool:
-        """Whether code could see what the name holds."""
+        """Whether any code could read the name: it is not local, or it occurs in this function."""
         return name not in self.names or name in names_in(self.function)
 
     def only_forwards(self, name: str) -> bool:
-        """Whether the name stands only where its keys are best known while compiling."""
+        """Whether a `**` parameter is only passed on, counted or looped over, and so needs no real dict."""
         nodes = [*ast.walk(self.function)]
         forwarded = {part for node in nodes for part in forwarded_by(node)}
         return all(node in forwarded for node in nodes if isinstance(node, ast.Name) and node.id == name)
@@ -238,7 +238,7 @@ def stored(reach: Reach) -> Reach:
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """A node and those below it, but for inner functions' bodies and comprehensions' targets."""
+    """A node and those below it, except the bodies of functions and classes, and comprehensions' targets."""
     yield node
     if isinstance(node, Definition):
         for part in heading_of(node):

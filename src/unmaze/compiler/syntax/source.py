@@ -48,7 +48,7 @@ def lines_of(function: FunctionType) -> list[str]:
 
 @lru_cache(256)
 def find(text: str, code: CodeType) -> Definition | None:
-    """The definition that compiles to this code. The file may have changed, or a line hold two lambdas."""
+    """The definition that compiles to this code. The file may have changed, or lambdas may share a line."""
     with warnings.catch_warnings(action="ignore"):
         try:
             definitions, modules = parse(text)
@@ -109,7 +109,7 @@ def compile_alone(node: Definition, like: CodeType, imports: list[str]) -> CodeT
     else:
         renamed = copy.copy(node)
         renamed.name = "<inner>"  # so that a call to itself stays a global, or a free variable
-        vars(renamed)["type_params"] = []  # a scope of their own; those in use are among the free variables
+        vars(renamed)["type_params"] = []  # type parameters that are in use are among the free variables
         outer.body = [renamed]
     try:
         flags = like.co_flags & __future__.annotations.compiler_flag
