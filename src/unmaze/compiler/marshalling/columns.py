@@ -31,7 +31,7 @@ class Column:
         self.grows = False
         """Whether compiled code appends to the column, which it can do only within the reserved capacity."""
         self.burst = 1
-        """The most rows that compiled code may append for one edge."""
+        """The most rows that compiled code may append for one move."""
         self.has_grown_wider = False
         """Whether Python has stored a value of a type that the compiled code does not handle."""
         self.replace(np.zeros((length, self.type.size), np.int32 if is_narrow else np.int64), length)
@@ -87,7 +87,7 @@ class Column:
         return last
 
     def __imul__(self, times: int) -> "Column":
-        """Repeat a column of zeros. The system supplies zeroed pages without touching them."""
+        """Repeat a column, which must hold only zeros. Zeroed pages cost nothing until they are touched."""
         self.replace(np.zeros((len(self) * times, self.type.size), self.rows.dtype), len(self) * times)
         return self
 
@@ -110,7 +110,7 @@ def require_decodable(typ: Type) -> None:
 def as_floats(typ: Type, value: Any) -> Any:
     """Convert an integer that goes into a column of floats, so that the type does not become a union.
 
-    A search starts with an integer cost. An algorithm must therefore not read that cost back from the column.
+    A search's first cost is an integer. It would come back as a float, so no algorithm may read it back.
     """
     if isinstance(typ, Record):
         return tuple(map(as_floats, typ.items, value))

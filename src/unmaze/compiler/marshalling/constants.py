@@ -112,9 +112,9 @@ class Image:
         return typ.encode(self, values).reshape(len(values), typ.size)
 
     def owners(self, typ: Any, values: list[Any]) -> Words:
-        """For each thing that can change, the complement of its number among the `originals`, or else 0.
+        """The owner for each mutable object: `~n` if it has the number n in `originals`, or else 0.
 
-        They are all that is in globals, and what is in the first states, of which the start is one.
+        Every such object in a global gets a number. Those in states do until there are `MOST_IN_STATES`.
         """
         from ..types.mutable import GIVEN
 
@@ -151,11 +151,11 @@ class Constants(Image):
         self.objects = Pool()
         """The objects that pickles refer to by number."""
         self.originals, self.in_states = Pool(), 0
-        """Python's lists, objects and so on, which go back as the very ones; and how many are in states."""
+        """Mutable objects that return to Python as themselves, not as copies; and how many are in states."""
         self.snapshots: dict[int, tuple[Any, dict[Any, Any]]] = {}
 
     def pause(self, items: int = 0) -> None:
-        """Offer the interpreter a turn before work on so many items, or before an inference pass."""
+        """Let the interpreter's search run before work on this many items, or before an inference pass."""
         pauses().before(items * ITEM_SECONDS)
 
     def snapshots_of(self, tables: list[Any]) -> list[Any]:
@@ -193,9 +193,10 @@ class Constants(Image):
 def flattened(
     collections: Collection[Collection[Any]], part: Callable[[Any], Any] | None = None
 ) -> list[Any]:
-    """All the items of some collections, or of a `part` of each. To spare the collector, no part is kept."""
+    """The items of some collections, or of a `part` of each. `READING` may cut many items to a sample."""
     if (total := sum(map(len, collections))) > LONGEST:
         raise Unsupported(f"a global of more than {LONGEST:,} items")
+    # No part is kept, since many new objects would make work for the garbage collector.
     items = chain.from_iterable(map(part, collections) if part else collections)
     if total < LARGE or READING.get() is TableReading.WHOLE:
         return [*items]

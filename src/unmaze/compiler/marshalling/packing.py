@@ -1,15 +1,15 @@
 """Packs states into rows of bits, in which each number is only as wide as has been needed so far.
 
 A *field* is a place in the type of a state: an item of a record, the length of an array, or all of its
-items. `widths` holds (low, mask, bits) for each. A state is a 1, so that no row is 0, and then
-its fields' values less `low`:
+items. `widths` holds (low, mask, bits) for each field. A row starts with a 1 bit, so that no row is 0. Then
+comes each field's value minus its `low`:
 
     (3, (1, 0, 2))   ->   │ 1 │ 011 │ 11 │ 01 │ 00 │ 10 │ 0 0 0 … │    padded to whole 64-bit words
                                  3   len    1    0    2
 
 If rows stay in the process, a list or another part that can change begins with a bit that says whether it is
-shared. If it is, a *tag* follows: twice its number among Python's originals; or, in place of its contents,
-1 more than twice the number of such parts back to where it first came.
+shared. If it is, a *tag* follows. The tag 2n means that the part has the number n in `Constants.originals`.
+The tag 2n + 1 replaces the contents, and means that the same part came n such parts earlier in the row.
 """
 
 from ..context import Context

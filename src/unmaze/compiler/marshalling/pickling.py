@@ -1,6 +1,6 @@
 """States leave compiled code as pickle opcodes, since `pickle` makes objects faster than Python can.
 
-The bytes never leave the process. A class or a function is written as its number in a pool of objects.
+The bytes never leave the process. A class or a function is written as its number in `Constants.objects`.
 """
 
 import io

@@ -1,4 +1,4 @@
-"""Python's side of a callback: it unpickles a request, which makes the call, and writes the result in words.
+"""Python's side of a callback: unpickling a request makes the call, and the reply holds the result in words.
 
     request    │ pickle opcodes │ the address that the reply will be copied to │
     reply      │ status │ the words of the result │ what those point to │

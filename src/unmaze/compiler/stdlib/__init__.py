@@ -1,4 +1,4 @@
-"""Python's built-ins and methods, written in the subset that compiles. They are inlined, and never called.
+"""Python's built-ins and methods, written in the subset that compiles. The front end inlines them.
 
 A function under `@implements` is translated like a user's helper, and one under `@primitive` writes IR.
 Here `assert` is a guard: if it fails, the code deoptimizes. `raise LeftToPython` always deoptimizes. Tests

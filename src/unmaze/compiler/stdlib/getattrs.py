@@ -77,8 +77,8 @@ def with_name(code: Context, owner: Value, name: Value, act: Callable[[Value, st
 def likely_names(code: Context, owner: Value, name: Value) -> list[str]:
     """The attribute names that a string may hold.
 
-    They are those with the prefix that the call shows. Without a prefix, they are the object's own, and those
-    of its class that the program has as strings.
+    If the call shows a prefix, as in `"do_" + action`, these are the names with that prefix. Otherwise they
+    are the object's own names, and those of its class that occur as strings in the program.
     """
     if isinstance(owner.type, Instance):
         own = {*owner.type.attributes(code).names}

@@ -1,4 +1,4 @@
-"""`hash`, with exactly Python's results. If it disagrees with a user's `__eq__`, it keeps states apart."""
+"""`hash`, with exactly Python's results, since equal states with different hashes are different keys."""
 
 import ctypes
 import sys
@@ -116,7 +116,7 @@ def hash_of_bytes() -> int:
 
 
 def of_string(code: Context, value: Value) -> Word:
-    """The hash of a string's bytes. Python stores each character as wide as the largest needs."""
+    """The hash of a string's bytes. Python stores every character at the width of the widest."""
     text, largest = view(code, value), code.variable()
     text.each(code, lambda character: setattr(largest, "value", largest.value | character.word))
     width = (largest.value < 1 << 8).choose(1, (largest.value < 1 << 16).choose(2, 4))

@@ -1,4 +1,4 @@
-"""`heapq`, with the same comparisons in the same order, so that ties fall as they do in Python."""
+"""`heapq`, with the same comparisons in the same order, so that ties are broken as in Python."""
 
 import heapq
 from typing import Any

@@ -1,4 +1,4 @@
-"""Primitives that a value's type answers while compiling, such as `isinstance`, and their helpers."""
+"""Primitives that inspect a value, such as `isinstance` and `len`, and helpers for the rest of `stdlib`."""
 
 import operator
 import typing
@@ -169,7 +169,7 @@ def allow_fractions(code: Context, /) -> Value:
 
 @primitive()
 def without_handlers(code: Context, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
-    """Call a function whose exceptions deoptimize, since a handler would see other changes than Python's."""
+    """Call a function so that any exception deoptimizes: its unfinished changes may differ from Python's."""
     with code.handling(()):
         return function.type.call(code, function, arguments, keywords)
 

@@ -1,4 +1,4 @@
-"""The `itertools` module. A function takes its iterators at once, and so returns a separate generator."""
+"""The `itertools` module. Python's functions call `iter` at once, so most here return an inner generator."""
 
 import itertools
 from collections.abc import Iterator
@@ -144,7 +144,7 @@ def permutations(iterable: Any, r: int | None = None) -> Any:
 
 
 def arrangements(items: Any, count: int) -> Iterator[Any]:
-    """Yield the permutations of `count` items. Beyond that many, the indices are kept in rising order."""
+    """Yield the permutations of `count` items. The unused indices, `places[count:]`, stay in rising order."""
     places = list(range(len(items)))
     while count <= len(items):
         yield tuple(items[places[at]] for at in range(count))

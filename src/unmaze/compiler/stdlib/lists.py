@@ -16,7 +16,7 @@ from .inspection import (
 from .unordered import are_alike_if_tied, is_same, is_shuffled, order_decides, require_comparable, unshuffled
 
 RUN = 32
-"""The length of the runs that are sorted by insertion, which is fastest for lists as short as states."""
+"""The length of the runs that are sorted by insertion, which is fastest for the short lists in states."""
 
 
 def from_end(bound: int, length: int) -> int:

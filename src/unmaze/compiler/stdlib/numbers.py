@@ -177,7 +177,7 @@ def parsed_integer(text: str, radix: int) -> int:
     start += start < stop and text[start] in "+-"
     if radix != 10 and stop - start > 2 and text[start] == "0" and PREFIXES.get(text[start + 1]) == radix:
         start += 2
-    assert stop - start <= 600  # Python's own limit may be as low as 640
+    assert stop - start <= 600  # Python's limit on digits may be as low as 640
     for character in text[start:stop]:
         point = ord(character)
         digit = point - 48 if point <= 57 else (point | 32) - 87 if 97 <= point | 32 <= 122 else -1

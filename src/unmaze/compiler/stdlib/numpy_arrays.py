@@ -119,7 +119,7 @@ def reshape_function(source: Any, shape: Any, /) -> Any:
 
 @implements(np.ndarray.reshape)
 def reshape(source: Any, first: Any, /, *lengths: Any) -> Any:
-    """Reshape an array. NumPy gives a view or a copy by its memory layout, so the copy here is read-only."""
+    """Reshape an array. NumPy may give a view where this makes a copy, so the copy is read-only."""
     source, shape = as_array(source), (first, *lengths) if lengths else first
     if is_owned(source):
         assert is_row(source)
@@ -177,7 +177,7 @@ def elementwise(code: Context, function: Value, left: Value, right: Value, /) ->
 
 def combined(function: Any, a: Any, b: Any) -> Any:
     dtype = result_type(function, a, b)
-    assert (a if is_array(a) else b).size  # NumPy would still check that the number fits
+    assert (a if is_array(a) else b).size  # with no items, NumPy still checks the number's range
     if not is_array(b):
         return built(a.shape, (function(item, b) for item in flat(a)), dtype)
     if not is_array(a):

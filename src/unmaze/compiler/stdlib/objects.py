@@ -29,7 +29,7 @@ from .inspection import by_class
 
 CHANGEABLE = (list, set, dict, defaultdict)
 MAY_GIVE_ITSELF = ("format", "format_map", "__mod__", "partition", "rpartition", "split", "rsplit")
-"""Methods of `str` whose results may keep a subclass."""
+"""Methods of `str` whose result may be, or hold, the subclass's instance itself and not a plain string."""
 RELATIONS = {name: relation for relation, name in SPECIAL.items()}
 
 
@@ -50,7 +50,7 @@ def construct(code: Context, cls: Any, arguments: Sequence[Value], keywords: Key
     if has_init and code.call(cls.__init__, thing, *arguments, **keywords).cls is not type(None):
         code.fail()
     if isinstance(thing.type, Instance) and thing.type.builtin is defaultdict:
-        with code.when(thing.type.lacks(code, thing, CONTENTS)):  # its own __init__ was all that ran
+        with code.when(thing.type.lacks(code, thing, CONTENTS)):  # `defaultdict.__init__` was never called
             set_contents(code, thing, code.call(defaultdict))
     return thing
 
@@ -141,7 +141,7 @@ def plain_operand(code: Context, operand: Value) -> Value:
 
 
 def plain_set(code: Context, operand: Value) -> Value:
-    """Unwrap an instance of a set's subclass, whose own methods the operations of sets ignore."""
+    """The plain set within an instance of a subclass. Python's set operations ignore overridden methods."""
 
     def is_extended(cls: Any) -> bool:
         return is_users_class(cls) and issubclass(cls, set | frozenset)

@@ -98,7 +98,7 @@ def common(self: Any, other: Any) -> Any:
         return result
     for item in members(other):
         if not is_set(other) and not is_exactly(other, tuple, list, str, range):
-            assert not len(result) == len(self) > 0  # whether Python reads on depends on its version
+            assert not len(result) == len(self) > 0  # some versions of Python stop reading here
         if item in self:
             add(result, item)
     return result

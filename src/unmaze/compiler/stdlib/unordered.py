@@ -15,7 +15,7 @@ from ..types.unions import cases, convert
 
 @primitive()
 def unordered_depth(code: Context, /) -> Value:
-    """The number of open loops over sets."""
+    """The number of loops over sets that enclose this point in the code."""
     return known(len(code.here.unordered))
 
 

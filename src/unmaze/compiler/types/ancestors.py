@@ -1,7 +1,7 @@
 """Ancestors: a node's `parent`, which has a parent too, and so on without limit.
 
-Most searches never read them, so in a state the parent is *sealed* as one opaque word. That is the complement
-of its number among the constants' objects, or else the position of a block:
+Most searches never read ancestors, so in a state the parent is *sealed* as one opaque word. For a parent from
+Python, the word is `~n`, where n is its number in `Constants.objects`. For any other, it locates a block:
 
     │ the word of its own parent │ length │ a pickle, which finds that parent in the memo, and replaces it │
 
@@ -101,7 +101,7 @@ class Ancestor(Type):
 
 
 def dump_chain(pickler: Pickler, last: Word) -> None:
-    """Pickle a chain of blocks. The oldest must come first, so they are measured and written backwards."""
+    """Pickle a chain of blocks. The oldest must come first, so measure them all, then write backwards."""
     code, total = pickler.code, pickler.code.variable()
 
     def walk(visit: Callable[[Word, Word], None]) -> Word:
@@ -148,7 +148,7 @@ class AncestorHeap:
         while place >= 0 and place not in self.restored:
             places.append(place)
             place = int(self.words[(place + PARENT) // 8])
-        data = pickle.BININT + b"\xff" * 4 + pickle.BINPERSID + PUT  # the last of the objects
+        data = pickle.BININT + b"\xff" * 4 + pickle.BINPERSID + PUT  # refers to `objects[-1]`
         objects = [*self.objects, self.objects[~place] if place < 0 else self.restored[place]]
         things = Unpickler(data + b"".join(map(self.pickle_at, places[::-1])), objects).load()
         self.restored.update(zip(places, things[::-1]))
@@ -176,7 +176,7 @@ class Sealer(Pickler):
 def sealed(code: Context, value: Value) -> Value:
     """Pickle a node into a new block, and give it as an `Ancestor`."""
     top = code.top.value
-    middle = top + ((code.arena_end - top >> 4) << 3)  # pickling may allocate too
+    middle = top + ((code.arena_end - top >> 4) << 3)  # the lower half is for what pickling allocates
     sealer = Sealer(code, (middle, code.arena_end))
     with code.allocating_to(middle):
         sealer.dump(value)

@@ -1,7 +1,7 @@
 """A *type* is what the compiler knows of a value before the search runs, and how words hold the value.
 
-`Type` refuses everything, so a subclass can do only what it states. Python's own methods and functions are
-closed in the same way: one compiles only if it has an entry in `IMPLEMENTATIONS`.
+`Type` refuses every operation, so a subclass can do only what it defines. In the same way, one of Python's
+own methods or functions compiles only if it has an entry in `IMPLEMENTATIONS`.
 """
 
 from __future__ import annotations
@@ -74,18 +74,18 @@ class Value(NamedTuple):
 
 
 class Type:
-    """The base of all types. A method's `value` has this very type, and `other` is no union, nor `Known`."""
+    """The base of all types. In a method, `value` has this type, and `other` is never a union or `Known`."""
 
     # What it is
 
     @property
     def cls(self) -> Any:
-        """The exact class of its values, if they have just one and it is known."""
+        """The exact class of this type's values, or None if it is unknown or there are several."""
         return None
 
     @property
     def base(self) -> Any:
-        """The built-in class whose methods may be given its values."""
+        """The built-in class whose methods accept values of this type."""
         return self.cls
 
     @property
@@ -103,7 +103,7 @@ class Type:
 
     @property
     def parts(self) -> tuple[Type, ...]:
-        """The types that it is made of."""
+        """The types that this type is directly made of, such as the type of a list's items."""
         return ()
 
     def made_of(self, parts: Iterable[Type]) -> Type:
@@ -111,7 +111,7 @@ class Type:
 
     @cached_property
     def within(self) -> tuple[Type, ...]:
-        """The type itself, and all that it is made of."""
+        """This type, its parts, their parts, and so on."""
         return (self, *chain.from_iterable(part.within for part in self.parts))
 
     @cached_property
@@ -131,7 +131,7 @@ class Type:
             code.fail()
         self.refuse(what)
 
-    # How it meets other types
+    # Joining and converting types
 
     @property
     def family(self) -> object:
@@ -156,13 +156,13 @@ class Type:
             return self
         if (general := self.made_of(part.general(constants) for part in self.parts)) != self:
             return general
-        if all(inner.can_be_stored for inner in self.within):  # that of a closure may yet change
+        if all(inner.can_be_stored for inner in self.within):  # a closure's general type may yet change
             vars(self)["is_general"] = True
         return self
 
     @cached_property
     def layout(self) -> Type:
-        """The type without anything that makes no difference to the words of its values."""
+        """The type reduced to how words hold a value. Types with equal layouts need no conversion."""
         return self.made_of(part.layout for part in self.parts)
 
     def converted(self, code: Context, value: Value) -> Value:
@@ -170,16 +170,16 @@ class Type:
         self.refuse("{} that changes its form")
 
     is_flat = False
-    """Whether a few instructions compare two of its values, their parts aside."""
+    """Whether comparing two values of this type takes only a few instructions, not counting their parts."""
 
     is_data = True
-    """Whether its values are plain data, so that code need not know which one it has."""
+    """Whether values of this type are plain data, so that the same code can serve all of them."""
 
     may_be_none = True
     """Whether a value might be None, if the type has no class."""
 
     can_be_stored = False
-    """Whether a value is all in its words, so that it may be kept in a variable or a container."""
+    """Whether a value needs nothing besides its words, so that a variable or a container can keep it."""
 
     @property
     def is_shuffled(self) -> bool:
@@ -187,7 +187,7 @@ class Type:
         return False
 
     def unshuffled(self) -> Type:
-        """The type without `is_shuffled`, for code that makes sure itself that the order decides nothing."""
+        """The type without `is_shuffled`. The caller must make sure that no result depends on the order."""
         return self
 
     def require_order(self) -> None:
@@ -204,7 +204,7 @@ class Type:
         self.refuse("{} that is kept in a container, or in a variable that is assigned again")
 
     def given(self) -> Type:
-        """The type of such a value in a global or a state, which it would be a side effect to change."""
+        """The type that such a value has in a global or a state, where changing it is a side effect."""
         return self.made_of(part.given() for part in self.parts)
 
     # What Python can do with it
@@ -222,7 +222,7 @@ class Type:
         return None if (test := self.equal(code, value, other)) is None else ~test
 
     def is_reflexive(self, code: Context) -> bool:
-        """Whether each of its values is sure to equal itself. A container's does, whatever its items say."""
+        """Whether `x == x` holds for every value. It always does for a container, which tries `is` first."""
         return True
 
     def same_or_equal(self, code: Context, value: Value, other: Value) -> Word:
@@ -233,7 +233,7 @@ class Type:
         self.refuse("an order on {}")
 
     def is_ordered(self, is_alone: bool = False) -> bool:
-        """Whether `<` ranks its values. Within a tuple, where it is not alone, `==` must tell the ties."""
+        """Whether `<` ranks all values. Inside a tuple (not `is_alone`), tied values must also be `==`."""
         return self.is_data and self.cls not in (set, frozenset) and all(p.is_ordered() for p in self.parts)
 
     def is_mirrored(self) -> bool:
@@ -252,7 +252,7 @@ class Type:
 
     @property
     def digest_hides_hash(self) -> bool:
-        """Whether equal values with one digest may be different keys, by their hashes in Python."""
+        """Whether equal values with the same digest may have different hashes, and so be different keys."""
         return False
 
     def length(self, code: Context, value: Value) -> Word:
@@ -271,11 +271,11 @@ class Type:
         return value
 
     def compared_as(self, code: Context, value: Value) -> Value:
-        """What `==` compares in place of a value that only gives a view of it; or else the value itself."""
+        """For a value that is only a view, the data that `==` compares; for any other, the value itself."""
         return value
 
     def contents_for(self, code: Context, value: Value, rival: Type, is_order: bool = False) -> Value | None:
-        """The built-in value within an instance of a subclass, if the rival compares itself with that."""
+        """The built-in value within a subclass's instance, if the other operand, `rival`, compares that."""
         return None
 
     def plain_integer(self, code: Context, value: Value) -> Value:
@@ -295,7 +295,7 @@ class Type:
         self.refuse("{} in a global")
 
     def decode(self, words: Sequence[int]) -> Any:
-        """The Python number that some words hold. Numbers are shared with Python without pickles."""
+        """The Python number, or tuple of numbers, that some words hold. Python needs no pickle for these."""
         self.refuse("{} where a number is needed")
 
     def equal_to(self, value: Any) -> Any:
@@ -310,7 +310,7 @@ class Type:
         return self.owner_at is not None and self.cls is not frozenset
 
     def owner_and_address(self, code: Context, value: Value) -> tuple[Word, Word]:
-        """The owner of a value that can change, and a word that tells it from all others in the arena."""
+        """The owner of a mutable value, and a word that distinguishes the value from others in the arena."""
         return (value.word + 8 * (self.owner_at or 0)).load(), value.word
 
     def with_owner(self, code: Context, value: Value, owner: Word) -> Value:
@@ -326,7 +326,7 @@ class Type:
         self.refuse("{} in a state")
 
     own_fields = 0
-    """The numbers in a packed row that are this type's own, and not its parts'."""
+    """How many fields of a packed row belong to this type itself, and not to its parts."""
 
     @cached_property
     def fields(self) -> int:
@@ -351,11 +351,11 @@ class Type:
         return False
 
     def may_equal(self, other: Type) -> bool:
-        """Whether its values may equal those of another family, though their keys and digests differ."""
+        """Whether a value of this type may equal one of type `other`, though keys and digests differ."""
         return False
 
     def key(self, code: Context, value: Value) -> Value:
-        """A value that stands for all that equal this one: 1 for True, a plain tuple for a named one."""
+        """One value that stands for all equal values: 1 for True, or a plain tuple for a named one."""
         self.refuse("{} in a key, or in a state that must be remembered")
 
 
@@ -406,7 +406,7 @@ NOTHING: Type = Nothing()
 
 
 def join(a: Type, b: Type) -> Type:
-    """The narrowest type that holds values of both. Deep types are joined often, so they keep the results."""
+    """The narrowest type that holds values of both. Deep types are joined often, so results are cached."""
     if a is b or b is NOTHING:
         return a
     if a.depth < 3:
@@ -434,7 +434,7 @@ def join_all(types: Iterable[Type]) -> Type:
 
 
 def member(cls: Any, name: str) -> Any:
-    """What a class has under this name, as it stands, or else `UNKNOWN`."""
+    """The attribute that a class defines or inherits, without calling any descriptor; or else `UNKNOWN`."""
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), UNKNOWN)
 
 

@@ -2,7 +2,7 @@
 
     │ owner │ the number of changes │ bits, in chunks of 512 │
 
-A set from Python also has │ address │ length │ of its members in Python's order, each │ entry │ member │.
+A global set also has │ address │ length │ of a list of its members in Python's order: │ entry │ member │.
 When a universe is full, the search starts again: with more bits if sets are large, or else with hash tables.
 """
 
@@ -70,7 +70,7 @@ class BitSet(Set):
         return Universe(code, self.latest(code))
 
     def is_like(self, code: Context, other: Type) -> bool:
-        """Whether the other type is a bit set over the same universe."""
+        """Whether the other type is a bit set over the same universe, or one that is always empty."""
         return isinstance(other, BitSet) and other.latest(code).layout in (self.latest(code).layout, NOTHING)
 
     # The bits

@@ -35,7 +35,7 @@ EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
 Part: TypeAlias = str | ast.Lambda
 """The name of an attribute, or a function of the object."""
 Ranking: TypeAlias = dict[Part, bool]
-"""The parts that a method such as `__lt__` compares, each with whether it wants ours to be the smaller."""
+"""The parts that a method such as `__lt__` compares. True means that `self`'s part must be the smaller."""
 
 
 def native_base(cls: Any) -> Any:
@@ -61,7 +61,7 @@ def is_generated(function: Any) -> bool:
     """Whether `dataclass` generated this function."""
     return (
         isinstance(function, FunctionType)
-        and function.__code__.co_filename in ("<string>", "<dynamic-code>")  # the second, on a worker
+        and function.__code__.co_filename in ("<string>", "<dynamic-code>")  # the latter on a worker
         and function.__code__.co_qualname.startswith("__create_fn__.")
     )
 
@@ -85,7 +85,7 @@ class Comparison(NamedTuple):
 
     parts: tuple[Part, ...]
     others: Any = object
-    """The classes whose instances may be equal too."""
+    """The other classes whose instances may equal an instance of this one."""
     has_loops: bool = False
     """Whether the method has a loop. The parts then describe it only among objects of one size."""
 
@@ -136,7 +136,7 @@ def is_mirrored_order(cls: Any) -> bool:
 
 
 def is_derived_order(cls: Any) -> bool:
-    """Whether `total_ordering` made a class's `>`, which then holds both ways between unequal ties."""
+    """Whether `total_ordering` made a class's `>`. Then unequal objects that tie are each `>` the other."""
     return member(cls, "__gt__") is vars(functools)["_gt_from_lt"] and member(cls, "__ne__") is object.__ne__
 
 
@@ -259,7 +259,7 @@ class ComparisonMethod(MethodSource):
         self.theirs = self.names[1]
         self.others: Any = object
         self.has_loops, self.counterparts = False, {self.ours: self.theirs}
-        """For each name in scope on our side of the comparison, its counterpart on the other side."""
+        """For each name in scope on the side of `self`, the matching name on the side of `other`."""
         if any(isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom) for node in ast.walk(self.node)):
             raise Unrecognised
 
@@ -375,7 +375,7 @@ class ComparisonMethod(MethodSource):
                 raise Unrecognised
 
     def sided(self, left: ast.expr, right: ast.expr) -> Iterator[tuple[Part, bool]]:
-        """The parts that are compared, each with whether ours is on the left."""
+        """The parts that are compared, each with whether the part of `self` is on the left."""
         if isinstance(left, ast.Tuple) and isinstance(right, ast.Tuple) and len(left.elts) == len(right.elts):
             for pair in zip(left.elts, right.elts):
                 yield from self.sided(*pair)
@@ -388,7 +388,7 @@ class ComparisonMethod(MethodSource):
         yield left.attr if is_attribute else function_of(self.ours, left), is_ours_first  # type: ignore[attr-defined]
 
     def is_mirrored(self, left: ast.expr, right: ast.expr) -> bool:
-        """Whether `right` is the same expression of the other object as `left` is of ours."""
+        """Whether `right` is the expression `left`, with `other` in the place of `self`."""
         nodes, code = [*ast.walk(left)], self.method.__code__
         own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
         return not (
@@ -419,7 +419,7 @@ def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple
 
 @primitive()
 def of_one_length(code: "Context", items: Value, /) -> Value:
-    """Guard that the items are as many as the first time, since `__eq__` would miss some of a longer list."""
+    """Guard that this list always has one length, since `__eq__` would skip the end of a longer list."""
     from ..ir import Reason
 
     first = code.address(code.constants.pools.setdefault(code.place.node, np.zeros(1, np.int64)).ctypes.data)
@@ -431,7 +431,7 @@ def of_one_length(code: "Context", items: Value, /) -> Value:
 
 @lru_cache(1024)
 def function_of(name: str, body: ast.expr) -> ast.Lambda:
-    """Build `lambda name: body`. It is cached, since inference files what it learns under syntax nodes."""
+    """Build `lambda name: body`. It is cached, since inference keys its facts by syntax node."""
     return ast.copy_location(
         ast.Lambda(ast.arguments([], [ast.arg(name)], None, [], [], None, []), body), body
     )

@@ -113,7 +113,7 @@ def identical(code: Context, left: Value, right: Value) -> Word:
 
 
 def is_same(code: Context, left: Value, right: Value) -> Word:
-    """Whether two values of one type are sure to be interchangeable. It may be false though they are."""
+    """Whether two values of one type are sure to be interchangeable. The test may miss some that are."""
     return (equal if left.type.is_own_key else have_same_words)(code, left, right)
 
 

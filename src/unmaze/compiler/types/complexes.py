@@ -1,4 +1,4 @@
-"""Complex numbers: │ real │ imaginary │, each as a float is held."""
+"""Complex numbers: │ real │ imaginary │. Each word holds the bits of a float."""
 
 import operator
 from dataclasses import dataclass

@@ -1,6 +1,7 @@
 """Deques, each held as a list whose start can move forward.
 
-Every change lowers the list's capacity or moves its items. That is how a loop notices it, as Python's does.
+Every change except `queue[i] = x` lowers the list's capacity or moves its items. A loop over the deque checks
+for both, since Python raises if a deque changes during a loop.
 """
 
 from collections import deque

@@ -142,7 +142,7 @@ def keys_and_values(tables: list[Any]) -> list[list[Any]]:
 
 def is_plain_dict(cls: Any) -> bool:
     like = next((base for base in (OrderedDict, defaultdict) if issubclass(cls, base)), dict)
-    names = OWN_METHODS.split() + ["__getitem__"] * (like is OrderedDict)  # which its copies call
+    names = OWN_METHODS.split() + ["__getitem__"] * (like is OrderedDict)  # its `copy` calls this
     return issubclass(cls, dict) and all(member(cls, name) is member(like, name) for name in names)
 
 

@@ -31,7 +31,7 @@ CONDITIONS: dict[Relation, Op] = {
 }
 SIGN = -(1 << 63)
 EXACT_BITS = 54
-"""An integer of so many bits, with its sign, is exactly a float."""
+"""A float can hold exactly any integer of this many bits, counting the sign."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ def register_operator(name: str, write: Callable[[Context, Word, Word], Value]) 
 
 
 def call_libm(name: str, code: Context, *operands: Word) -> Value:
-    """Call C's math library. Unless all is finite this deoptimizes, since Python has its own rules there."""
+    """Call C's math library. An infinity or a NaN deoptimizes, since Python has its own rules for those."""
     for word in operands:
         code.guard(is_finite(word))
     result = code.emit(Op.CALL_MATH, 64, code.address(address_of(name)), *operands)

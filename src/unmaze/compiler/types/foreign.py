@@ -1,4 +1,4 @@
-"""Values that calls back to Python may give, besides plain data: bytes, fractions, patterns and matches."""
+"""Bytes, fractions, regex patterns and matches: what a callback to Python may return besides plain data."""
 
 import io
 import operator

@@ -69,7 +69,7 @@ class Choice(Alternatives, Scalar):
 
     @property
     def is_own_key(self) -> bool:
-        """Not for methods, since two can be equal, nor for a class whose metaclass may define `==`."""
+        """False if `==` may differ from `is`: for bound methods, partials and classes with a metaclass."""
         plain = FunctionType, ModuleType, type, MethodDescriptorType
         return all(option.cls in plain or is_builtin(option.value) for _, option in self.options)
 

@@ -1,4 +1,4 @@
-"""Sets and frozensets as hash tables. Only a global's order is known, since it is read from Python."""
+"""Sets and frozensets as hash tables. Python's order of the members is known only for a global set."""
 
 import operator
 import pickle
@@ -36,7 +36,7 @@ class Set(HashTable):
         return super().converted(code, value)
 
     def require_form(self, code: Context, typ: Type) -> None:
-        """Make the set's origins build a hash table from the start, if `typ` is one."""
+        """Prepare to convert to `typ`. If that is a hash table, a bit set tells its origins to make one."""
 
     def add(self, code: Context, value: Value, item: Value) -> None:
         entry, digest = self.find(code, value, item)

@@ -1,9 +1,10 @@
-"""Objects of the classes that the search itself makes instances of. A value is the address of:
+"""Instances of the classes that the search itself instantiates. A value is the address of:
 
     │ identity │ a bit for each attribute that is missing │ owner │ the attributes, by name │
 
-Only an object that is equal to nothing but itself has an identity. That of an object from Python is positive.
-A new object's is negative if such objects are ever compared, and otherwise 0 until states may share it.
+Only an object that is equal to nothing but itself has an identity. An object from Python has a positive one.
+A new object gets a negative one: at once if objects of its class are ever compared, and otherwise only when
+states may share the object. Until then its identity is 0.
 
 Python keeps attributes in the order that they were first assigned. Each class has a *usual order*, which a
 guard checks. Once that has failed, objects of the class list their names in one more attribute, `ORDER`.
@@ -132,7 +133,7 @@ class Instance(Object, Mutable):
         typ.put(code, value, name, attribute)
 
     def note_order(self, code: Context, value: Value, name: str) -> None:
-        """Guard or record the order of attributes before one is assigned, which comes last if it is new."""
+        """Guard or record the order of attributes before an assignment. Python puts a new attribute last."""
         order, assumptions = usual_order(code.constants, self.cls), code.inference.assumptions
         if name not in order:
             order.insert(
@@ -176,7 +177,7 @@ class Instance(Object, Mutable):
                 code.guard(equal(code, order, known(tuple(self.names_in_dict(code)))))
 
     def present(self, code: Context, value: Value, visit: Any, is_sorted: bool = False) -> None:
-        """Write code for the name and the value of each attribute that the object has at run time."""
+        """Write `visit(name, value)` for each attribute that the object has at run time."""
         for name in self.attributes(code).names if is_sorted else self.names(code):
             with code.when(~self.lacks(code, value, name)), code.apart(name):
                 visit(name, self.field(code, value, name))
@@ -250,7 +251,7 @@ class Instance(Object, Mutable):
         return reads if all(map(self.is_plain_attribute, reads)) else None
 
     def hash_follows_equality(self) -> bool:
-        """Equal objects hash alike if `__hash__` reads only compared attributes that do so too."""
+        """Whether `__hash__` reads only attributes that `__eq__` compares, and that hash alike if equal."""
         reads, types = self.hashed_names, self.item.by_name
         if reads is None or not reads <= {*types}:
             return False
@@ -266,14 +267,14 @@ class Instance(Object, Mutable):
         )
 
     def digest(self, code: Context, value: Value) -> Word:
-        """The method depends only on the class, since equal objects may have other types in the compiler."""
+        """The class alone decides how the digest is computed, since equal objects may differ in type."""
         if self.hashed_names is None or not self.equality:
             return super().digest(code, value)
         is_frozen = is_generated(member(self.cls, "__setattr__"))
         if not is_frozen and any(type(p) is str and p not in self.hashed_names for p in self.equality.parts):
-            return code.call(hash, value).digest(code)  # a change to such a part must not move it in a set
+            return code.call(hash, value).digest(code)  # changing an unhashed part must keep the digest
         if not (self.is_own_key and self.hash_is_harmless()):
-            code.call(hash, value)  # which may fail
+            code.call(hash, value)  # `__hash__` may raise
         return self.comparison_key(code, value).digest(code)
 
     @property
@@ -331,10 +332,10 @@ class Instance(Object, Mutable):
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         code, fields = packer.code, dict(zip(self.item.names, self.item.part_fields(field + 2)))
-        if self.is_own_key:  # the class may have a default, which is equal to an attribute
+        if self.is_own_key:  # a missing attribute reads the class's default, which may be equal
             code.guard(code.read(value.word, MISSING).equals(0))
             if packer.is_key and not self.hash_is_harmless():
-                code.call(hash, value)  # which may fail
+                code.call(hash, value)  # `__hash__` may raise
         if may_repeat(self.cls, code.inference.types["state"]):
             self.give_identity(code, value)
         for at in self.packed_words:
@@ -378,7 +379,7 @@ def is_hashed_alike_if_equal(typ: Type) -> bool:
 
 
 def made(code: Context, cls: Any) -> None:
-    """Note that the search makes instances of this class, so that even the older ones are not pooled."""
+    """Note that the search instantiates this class. Then no instance is `Pooled`, not even an older one."""
     if cls not in code.constants.made:
         code.constants.made.add(cls)
         if cls in code.constants.inferred_classes:
@@ -452,7 +453,7 @@ def likely_order(cls: Any) -> Iterable[str]:
 
 
 def usual_order(constants: Constants, cls: Any) -> list[str]:
-    """The names in the dicts of a class's instances. More may be inserted, but none ever moves."""
+    """The expected order of names in the `__dict__` of an instance. Names are inserted, never reordered."""
     order: list[str] = constants.pools.setdefault((ORDER, cls), [])
     return order
 
@@ -464,7 +465,7 @@ def is_in_dict(cls: Any, name: str) -> bool:
 
 
 def have_usual_order(constants: Constants, things: list[Any]) -> bool:
-    """Whether some objects of one class have their attributes in the usual order, which gains new names."""
+    """Whether objects of one class have their attributes in the usual order. New names are added to it."""
     cls, is_usual = type(things[0]), True
     order, has_dict = usual_order(constants, cls), member(cls, "__dict__") is not UNKNOWN
     for own in dict.fromkeys(map(tuple, map(vars, things))) if has_dict else ():

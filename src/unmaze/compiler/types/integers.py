@@ -125,7 +125,7 @@ def boolean(test: Word) -> Value:
 
 
 def whole(value: Value, size: int = 1) -> Word:
-    """An integer as a single machine integer, of at least `size` words."""
+    """Join the words of an integer into one machine integer, at least `size` words wide."""
     bits = 64 * max(size, len(value.words))
     *low, high = value.words
     top = high.resized(bits, signed=True) << 64 * len(low)
@@ -160,7 +160,7 @@ def checked(code: Context, operation: str, a: Word, b: Word) -> Word:
         exact = getattr(operator, operation)(a.constant, b.constant)
         code.guard(code.test(a.like(exact).constant == exact), Reason.OVERFLOW, a.bits // 64)
         return a.like(exact)
-    if operation == "mul" and a.bits > 64:  # LLVM's own check may call a library that is not there
+    if operation == "mul" and a.bits > 64:  # LLVM's own check may call a library that is not linked
         product = a.resized(2 * a.bits, signed=True) * b.resized(2 * a.bits, signed=True)
         code.guard(product.fits(a.bits), Reason.OVERFLOW, a.bits // 64)
         return product.resized(a.bits)

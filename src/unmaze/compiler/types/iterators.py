@@ -22,7 +22,7 @@ Loop: TypeAlias = Callable[[Callable[[Any], object]], None]
 
 
 def is_plain_data(typ: Type) -> bool:
-    """Whether an item can go through variables. A constant string must stay one, since it may be a name."""
+    """Whether a coroutine may yield such an item. A string constant, which may be a name, must stay known."""
     return all(inner.can_be_stored or type(inner.constant) in ATOMS - {str} for inner in typ.within)
 
 
@@ -58,7 +58,7 @@ class Iterator(Transient):
         self.push(code, consume)
 
     def push(self, code: Context, consume: Consumer) -> None:
-        """Write the consumer's code at each `yield`. If that is too much, the next pass pulls the items."""
+        """Write the consumer's code at each `yield`. If that is too much code, the next pass pulls items."""
         self.is_pushed, handlers, must_push = True, code.handlers, (self.site, "must be pushed")
         can_be_pulled = code.here.unordered == self.unordered and not any(block for _, block in handlers)
         can_be_pulled &= not code.inference.holds(must_push)
@@ -77,7 +77,7 @@ class Iterator(Transient):
                 written += code.size
 
         try:
-            with code.handling((Handler(StopIteration, None), *handlers)):  # that one deoptimizes
+            with code.handling((Handler(StopIteration, None), *handlers)):  # StopIteration deoptimizes
                 self.run(hand_over)
         finally:
             if has_given_up:
@@ -157,7 +157,7 @@ def iterator(code: Context, run: Callable[[Consumer], object], tag: Hashable = N
 
 
 def fail_fast(code: Context, loop: Loop, read: Callable[[int], Word], before: dict[int, Word]) -> Loop:
-    """Guard that these words of a header stay as `before`, as a loop starts and after each of its items."""
+    """Wrap a loop to guard, at its start and after each item, that a header still has the words `before`."""
 
     def guard_unchanged() -> None:
         for at, word in before.items():

@@ -20,7 +20,7 @@ CONTAINERS = FROZEN | {list, set, dict}
 MOST_FOLDED = 100_000
 MOST_WRITTEN_OUT = 32
 MOST_REPEATED_BLOCKS = 400
-"""The most blocks that writing a loop out for each item may add. LLVM takes a third of a second over them."""
+"""The most blocks that unrolling a loop may add. LLVM needs a third of a second to compile that many."""
 IS_LONG = "is a loop that would be too much code if it were written out"
 NAMES_VARY = "code is written for each name that a string may be"
 LONG_LOOPS_TOO = "loops over a few objects are written out however long they are"
@@ -105,7 +105,7 @@ NONE, NOT_IMPLEMENTED = known(None), known(NotImplemented)
 
 
 def concrete(code: Context, value: Value) -> Value:
-    """The value in words. The items of a short tuple stay known."""
+    """Convert a `Known` value to one that words hold. The items of a short tuple stay `Known`."""
     if (constant := value.type.constant) is UNKNOWN:
         return value
     if isinstance(constant, tuple):
@@ -121,7 +121,7 @@ def laid_out(code: Context, constant: Any, typ: Type) -> Value:
 
 
 def is_written_out(code: Context, items: Any) -> bool:
-    """Whether a loop over a global is better written out for each item: they are few, and not plain data."""
+    """Whether to unroll a loop over a constant: its items are few, and each needs code of its own."""
     if type(items) not in CONTAINERS or len(items) > MOST_WRITTEN_OUT:
         return False
     try:

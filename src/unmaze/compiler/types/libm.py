@@ -29,7 +29,7 @@ def address_of(name: str) -> int:
         function = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * arity)((name, library))
     except (OSError, AttributeError):
         raise Unsupported(f"{name}, which was not found in the C library") from None
-    # `math` has a hypot of its own.
+    # `math.hypot` does not use C's `hypot`, but `abs` of a complex number does.
     python: Callable[..., float] = (lambda x, y: abs(complex(x, y))) if name == "hypot" else vars(math)[name]
     draw = random.Random(0)
     for _ in range(SAMPLES):

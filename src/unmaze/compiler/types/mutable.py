@@ -2,8 +2,8 @@
 
     │ address of the items │ length │ capacity │ owner │ …
 
-Two names may mean one container, so it cannot be copied to take a wider type of item. Instead its type lists
-its *origins*, the places that may have made it, and they learn to make it wide enough from the start.
+Two names may refer to one container, so it cannot be copied to take a wider type of item. Instead its type
+lists its *origins*, the places that may have made it. In the next pass they make it wide from the start.
 """
 
 from collections.abc import Hashable, Iterable
@@ -18,7 +18,7 @@ from .known import laid_out
 
 ADDRESS, LENGTH, CAPACITY, OWNER = range(4)
 GIVEN = "given"
-"""The origin of what is in a global or a state. It never changes, and so may be copied."""
+"""The origin of a container in a global or a state. Such a container never changes, and so may be copied."""
 SHUFFLED = "is filled in a loop over a set"
 IS_YIELDED = "is part of a child that a generator yields"
 CHANGES_LATE = "may change after a child has been yielded"
@@ -70,7 +70,7 @@ class Mutable(Type):
         raise NotImplementedError
 
     def latest(self, code: Context) -> Type:
-        """The type of the items, with what has been inferred since this type was made. That saves passes."""
+        """The type of the items, as inferred up to now. Using the newest type saves inference passes."""
         return join_all([self.item, *(code.inference.recall(origin) or NOTHING for origin in self.origins)])
 
     def made_here(self, code: Context, item: Type = NOTHING, is_shuffled: bool = False) -> Self:
@@ -110,11 +110,11 @@ class Mutable(Type):
             code.guard((value.word + 8 * self.owner_at).load() > 0, Reason.YIELDED)
 
     def foreign_loops(self, code: Context) -> list[UnorderedLoop]:
-        """The open loops over sets whose iterations share a container of this type."""
+        """The enclosing loops over sets that did not make this container, so their iterations share it."""
         return [loop for loop in code.here.unordered if not self.origins - {GIVEN} <= loop.origins]
 
     def grows(self, code: Context) -> None:
-        """Note that a container of this type takes a new last item, which a loop over a set would shuffle."""
+        """Note that an item is appended. In a loop over a set, that makes the container shuffled."""
         if self.foreign_loops(code) and not self.is_shuffled:
             for origin in self.origins - {GIVEN}:
                 code.inference.learn((origin, SHUFFLED))

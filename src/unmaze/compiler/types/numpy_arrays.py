@@ -104,7 +104,7 @@ class NumpyArray(Indexed):
         )
 
     def owner_and_address(self, code: Context, value: Value) -> tuple[Word, Word]:
-        """Views of one array are told apart by their axes."""
+        """The address is mixed with the axes, since different views of an array may start at one address."""
         return value.words[1], reduce(lambda total, word: mixed(total) + word, value.words[2:], value.word)
 
     def with_owner(self, code: Context, value: Value, owner: Word) -> Value:
@@ -234,7 +234,7 @@ def lengths_in(code: Context, shape: Value) -> list[Word]:
 
 
 def class_of_items(dtype: Value, items: ItemSpan) -> NumpyScalar:
-    """The type of a new array's items. Without a `dtype`, all their possible classes must imply the same."""
+    """The type of a new array's items. Without a `dtype`, all classes of item must imply the same one."""
     if dtype.constant is None:
         classes = {typ.cls for typ in items.item.members}
         types = {np.dtype(cls) if cls in CLASSES | {bool, int, float} else None for cls in classes}

@@ -1,6 +1,6 @@
 """NumPy's scalars, each held as the Python number that it stands for.
 
-NumPy itself is asked for the class of a result. Where it would wrap around or warn, the code deoptimizes.
+NumPy itself is asked for the class of a result. Where NumPy would wrap around or warn, the code deoptimizes.
 """
 
 import operator

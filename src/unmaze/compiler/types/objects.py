@@ -40,7 +40,7 @@ from .unions import cases, convert
 SPECIAL = {operator.lt: "__lt__", operator.le: "__le__", operator.gt: "__gt__", operator.ge: "__ge__"}
 RIVALS: dict[type, Any] = {int: int | float | complex, float: float | complex, defaultdict: dict}
 RIVALS |= dict.fromkeys([set, frozenset], set | frozenset)
-"""For a built-in, the classes that compare themselves with it, where that is not just its own."""
+"""For a built-in class, the classes whose comparisons accept its values. By default, only it does."""
 CONTENTS, ORDER = "(contents)", "(order)"
 
 
@@ -90,7 +90,7 @@ class Object(Type):
         return None if result.constant is NotImplemented else self.as_test(code, result)
 
     def builtin_operands(self, code: Context, name: str, value: Value, other: Value) -> list[Value]:
-        """The operands of a comparison method that is the built-in's; or none, to leave it to the other."""
+        """The operands for a comparison inherited from a built-in; or [], to let the other operand decide."""
         if isinstance(other.type, Object):
             if not other.type.builtin:
                 return []
@@ -113,7 +113,7 @@ class Object(Type):
         return every(code, [partial(are_equal, part) for part in self.equality.parts])
 
     def is_compared_by_parts(self, code: Context, other: Type) -> bool:
-        """Whether `==` on each part can stand for an `__eq__` that may put them in tuples, or try `is`."""
+        """Whether `==` on each part can replace `__eq__`. That may try `is`, so `x == x` must hold."""
         return self.is_reflexive(code) and other.is_reflexive(code)
 
     def unequal(self, code: Context, value: Value, other: Value) -> Word | None:
@@ -234,7 +234,7 @@ class Object(Type):
         key = self.comparison_key(code, value)
         if self.is_keyed_by_identity or (self.is_own_key and self.hash_is_harmless()):
             return key
-        hashed = code.call(hash, value)  # which may fail
+        hashed = code.call(hash, value)  # `__hash__` may raise
         return key if self.hash_follows_equality() else tagged(hash, key, hashed)
 
     def digest(self, code: Context, value: Value) -> Word:
@@ -327,7 +327,7 @@ def own_attribute(thing: Any, name: str) -> Any:
 
 
 def contents_of(thing: Any) -> Any:
-    """A copy in the built-in class, made without the subclass's methods."""
+    """Copy an object to the built-in class that it extends, without calling the subclass's methods."""
     base = native_base(type(thing))
     if base in (int, float, str):
         return base.__getnewargs__(thing)[0]

@@ -103,7 +103,7 @@ class Pooled(Object, Scalar):
 
     @property
     def has_pooled_key(self) -> bool:
-        """Whether the key of such an object is another object of the same pool."""
+        """Whether the key of such an object is itself an object of the same pool."""
         return bool(
             self.cls.__hash__ and (self.is_equal_only_to_itself or (self.equality and not self.builtin))
         )

@@ -68,7 +68,7 @@ class Contiguous(Indexed):
         self.refuse("{} that is made in a loop over a set")
 
     def pieces(self, code: Context, value: Value) -> Sequence[Value | ItemSpan]:
-        """The sequence as single items and spans, so that items in registers need not be stored first."""
+        """The sequence as single items and spans, so that an item need not be put in memory first."""
         return [self.view(code, value)]
 
     def can_share(self, code: Context) -> bool:
@@ -146,7 +146,7 @@ class Contiguous(Indexed):
 
 @dataclass(frozen=True)
 class Wrapper(Type):
-    """A collection that has no words but those of another, which holds its `items`."""
+    """A collection, such as a deque, that is held in the words of another. `items` is that other's type."""
 
     cls: Any = None
     items: Type = NOTHING
@@ -263,9 +263,9 @@ def gathered(code: Context, source: Value, tag: Hashable = None) -> ItemSpan:
 
 
 def at_most_one(code: Context, items: Value) -> Value:
-    """A sequence whose first or last item is wanted. If a set has ordered it, it may have only one item.
+    """Prepare to read a sequence's first or last item. If it is shuffled, guard that it has at most one.
 
-    Code that never asks for the length of a set is likely to have more, so it is refused at once.
+    In code that never asks for the length of a set, that guard would probably fail, so the code is refused.
     """
     if items.type.is_shuffled:
         if not code.inference.holds(COUNTS_MEMBERS):

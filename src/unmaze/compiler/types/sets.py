@@ -26,7 +26,7 @@ class NeedsMoreBits(AssumptionFailed):
 
 @infers(set, frozenset)
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
-    """Use bit sets if half the universe stays free. It grows for large sets in states, but not in globals."""
+    """Use bit sets if half the universe stays free. Only a large set in a state makes the universe grow."""
     cls, sets, bits = type(values[0]), distinct(values), constants.set_bits
     item, longest = constants.infer(flattened(sets), depth - 1), max(map(len, sets))
     if bits and can_be_numbered(item) and longest <= (bits if constants.knows_states else MOST_BITS) // 2:
@@ -86,7 +86,7 @@ def contains(code: Context, table: Value, key: Value, /) -> Value:
 
 @primitive()
 def members(code: Context, source: Value, /) -> Value:
-    """An iterable as it is, but without the check on a set's order. The caller must not depend on that."""
+    """The same iterable, without the check on a set's order. The caller must not depend on the order."""
     return cases(code, source, lambda case: unshuffled(case) if isinstance(case.type, Set) else case)
 
 

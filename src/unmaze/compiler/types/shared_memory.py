@@ -2,7 +2,7 @@
 
     heap    │ the number of bytes in use │ blocks, which are never freed │
 
-The trie is apart from `HashTable`, which moves as it grows and so cannot be shared without a lock.
+`HashTable` cannot serve here: it moves as it grows, so threads could not share it without a lock.
 """
 
 import gc

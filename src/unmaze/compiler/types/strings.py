@@ -175,7 +175,7 @@ CHAR, STR = Char(), Str()
 
 
 class Symbols:
-    """The interned strings. `anchor` points to a table of │ address │ length │ digest │, replaced to grow."""
+    """The interned strings. `anchor` points to the newest table of │ address │ length │ digest │."""
 
     def __init__(self, constants: Constants) -> None:
         self.constants, self.anchor = constants, constants.block(np.zeros(1, np.int64))

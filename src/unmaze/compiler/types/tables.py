@@ -4,7 +4,7 @@
     entry     │ digest, or 0 if it was deleted │ key │ a dict's value │
     slots     twice as many as the capacity, of 32 bits: the number of an entry plus 1, or 0
 
-These belong to one thread, and are ordered, copied and deleted from, which the shared hash trie cannot be.
+Unlike the trie in `shared_memory`, a table serves one thread, is ordered, and can be copied and deleted from.
 """
 
 from collections.abc import Callable
@@ -239,7 +239,7 @@ def link(code: Builder, slots: Word, capacity: Word, digest: Word, number: Word)
 
 
 def move_entries(code: Builder, header: Word, block: Word, capacity: Word, words: Word) -> None:
-    """Move a table's entries, but for those deleted, to a new block that has room for the slots too."""
+    """Move a table's entries, except deleted ones, to a new block that has room for the slots too."""
     slots, kept = block + capacity * words * 8, code.variable()
     code.clear(slots, capacity * 8)
     with code.counting((header + 8 * USED).load()) as index:

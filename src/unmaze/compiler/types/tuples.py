@@ -39,7 +39,7 @@ from .spans import ItemSpan, collect, unpacked
 from .unions import cases, convert
 
 LONGEST_RECORD = 8
-"""A longer tuple is an `Array`; or if its items differ in type, one longer than `LONGEST_MIXED`."""
+"""A longer tuple is an `Array`. If its items differ in type, the limit is `LONGEST_MIXED` instead."""
 LONGEST_MIXED = 32
 OWN_METHODS = "eq ne lt le gt ge hash len iter reversed getitem contains bool getattribute getattr init del"
 """A named tuple is held as a tuple only if it overrides none of these special methods."""

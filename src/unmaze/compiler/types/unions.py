@@ -1,4 +1,4 @@
-"""Unions, whose values are now of one type and now of another; and the merges of control that make them.
+"""Unions, whose values have one of several types, and the merges of control flow that make them.
 
 │ tag │ the words of that member, then zeros │
 """
@@ -147,7 +147,7 @@ class Union(Alternatives):
         classes = [typ.cls for typ in self.types if typ.cls and typ.cls is not NoneType]
         methods = {member(cls, "__lt__") for cls in classes}
         if any(isinstance(method, FunctionType) for method in methods):
-            is_generated_alone = all(map(is_generated, methods))  # they raise for another class
+            is_generated_alone = all(map(is_generated, methods))  # a dataclass's `<` rejects other classes
             is_one = len(methods) == 1 and (is_alone or len(classes) == 1) and declines_others(classes[0])
             if not (is_generated_alone or is_one):
                 return False
@@ -181,7 +181,7 @@ def convert(code: Context, value: Value, typ: Type) -> Value:
 
 
 class Merge:
-    """A place that control comes to in several ways, each with a value."""
+    """A point where several branches of code meet, each with a value."""
 
     value: Value
 
@@ -194,7 +194,7 @@ class Merge:
         raise Unreachable
 
     def close(self) -> None:
-        """Join the types that have arrived, and go back to end each way with a conversion and a jump."""
+        """Join the types of the branches' values, and end each branch with a conversion and a jump."""
         code, types = self.code, dict.fromkeys(value.type for _, value in self.arrivals)
         leaves_loop = any(block.unordered != self.unordered for block, _ in self.arrivals)
         if len(self.arrivals) == 1 and not leaves_loop:

@@ -1,4 +1,4 @@
-"""A *universe* numbers the members of bit sets, as a search meets them. Each layout of member has one.
+"""A *universe* numbers the members of bit sets, as a search meets them. There is one for each layout.
 
     │ count │ roots │ four children for each entry │ entries │ heap │
 
@@ -23,7 +23,7 @@ from .unions import Union
 
 ROOTS = 8
 ROOTS_EACH, CHILDREN_BYTES_EACH, HEAP_BYTES_EACH = 8, 16, 512
-"""A universe has so many for each member that it has room for."""
+"""The roots, bytes of child links and bytes of heap that a universe reserves for each possible member."""
 
 
 def is_in_words(typ: Type) -> bool:
@@ -31,7 +31,7 @@ def is_in_words(typ: Type) -> bool:
 
 
 def can_be_numbered(member: Type) -> bool:
-    """Whether values of this type can be in a universe: they never change, and `is_same` can judge them."""
+    """Whether values of this type can be in a universe: they never change, and `is_same` works on them."""
     from .instances import Attributes
 
     def is_frozen(typ: Type) -> bool:
