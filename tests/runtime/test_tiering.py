@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import time
 from collections import defaultdict
 from functools import partial
 from itertools import count
@@ -13,6 +14,7 @@ from unmaze import Problem
 from unmaze.compiler import differential, pauses
 from unmaze.compiler.backend import llvm, object_cache
 from unmaze.compiler.marshalling import constants
+from unmaze.graph.packed import store
 from unmaze.runtime import loop, profile, progress, tiering
 from unmaze.search import tables
 
@@ -97,6 +99,16 @@ def test_a_call_that_was_long_has_a_short_trial_until_it_is_short(monkeypatch, t
     assert [engine_for(TOP, trial) for trial in (1000, 0, 1000)] == ["python", "native", "native"]
     monkeypatch.setattr(tiering, "TRIAL_SECONDS", 1000)
     assert [engine_for(TOP, 1000) for _ in range(2)] == ["native", "python"]
+
+
+def test_compiling_in_the_middle_of_a_step_is_not_search_time(monkeypatch):
+    """The clock jumps by an hour whenever an operation on the table is compiled."""
+    hours, table_step = [], store.table_step
+    monkeypatch.setattr(store, "table_step", lambda *name: hours.append(3600) or table_step(*name))
+    for module in loop, store:
+        monkeypatch.setattr(module, "perf_counter", lambda: time.perf_counter() + sum(hours))
+    result = unmaze.explore(TREE, engine="native")
+    assert result.seconds < 3600 <= sum(hours) <= result.overhead < sum(hours) + 3600
 
 
 def test_a_large_table_is_seen_before_the_compiler_is_loaded(monkeypatch):

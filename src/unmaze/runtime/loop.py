@@ -105,6 +105,7 @@ class Run(Generic[S]):
                 raise NotCompiled(lack.detail) if was_on_trial else lack
             self.start(self.compiled())
             self.deadline -= self.search.notes.setup
+            self.search.notes.compiling = 0.0  # all of this is excluded below
         except Exception as error:
             if limit := self.watch.limit_behind(error):
                 raise stopped_before_start(limit) from None

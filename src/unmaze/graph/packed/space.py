@@ -84,7 +84,7 @@ class PackedSpace(Space):
         self.examples |= {"key": keys} if self.problem.key else {}
         program = self.compiled(None)
         self.store = self.new_store(program, Layout.least(self.problem, program.types), needs, self.options)
-        self.store.other_arrays = self.columns
+        self.store.other_arrays, self.store.notes = self.columns, self.notes
         self.pool = ThreadPool(self.store, self.options.workers)
         finished(self.store.rebuild(self.store.places))
         self.compare()

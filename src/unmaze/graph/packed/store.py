@@ -1,21 +1,26 @@
 """The memory of a packed space: its rows and slots, and a workspace for each thread."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...compiler.backend.loader import Library
 from ...compiler.ir import Reason
 from ...compiler.marshalling.arrays import address, aligned_zeros
 from ...compiler.marshalling.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
+from ...compiler.pauses import NEVER, pausing
 from ...compiler.program import Program
 from ...errors import Limit
 from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
+from ...runtime.search import Notes
 from ...runtime.threads import in_phases
 from ..space import Needs, Work
 from .expander import COPY, FULL, MIGRATE, PAUSED, GraphRegisters
@@ -111,6 +116,10 @@ class Store:
         self.stage = 0
         """The number of rows, at the start, that are left out of the slots. A `DiskSpace` uses them."""
         self.workspaces: list[Workspace] = []
+        self.notes = Notes()
+        """The search's notes, which count the time of compiling the table's operations."""
+        self.kernels: dict[tuple[str, int, int, int], Library] = {}
+        self.lock = threading.Lock()
 
     def workspace(self, worker: int = 0) -> Workspace:
         while len(self.workspaces) <= worker:
@@ -118,8 +127,16 @@ class Store:
         return self.workspaces[worker]
 
     def on_table(self, step: str, registers: GraphRegisters, slot_bytes: int = 0) -> int:
-        shape = [words * (words <= 2) for words in (self.layout.key_words, self.layout.row_words)]
-        return table_step(step, slot_bytes or self.slots.itemsize, *shape).call(step, registers)
+        """Run an operation on the hash table. Its first use compiles it, and that is not search time."""
+        key_words, row_words = (
+            words * (words <= 2) for words in (self.layout.key_words, self.layout.row_words)
+        )
+        if (name := (step, slot_bytes or self.slots.itemsize, key_words, row_words)) not in self.kernels:
+            with self.lock, pausing(NEVER):
+                began = perf_counter()
+                self.kernels[name] = table_step(*name)
+                self.notes.compiling += perf_counter() - began
+        return self.kernels[name].call(step, registers)
 
     def sift(self, workspace: Workspace, edges_from: int) -> int:
         workspace.registers.counted_from = min(edges_from, MOST_STATES)
