@@ -9,7 +9,7 @@ from .ir import Block, Reason, UnorderedLoop, Variable, Word
 from .types.base import Consumer, Function, Type, Unsupported, Value, load
 from .types.comparisons import is_same
 
-ADVICE = "whose order only Python knows"
+UNKNOWN_ORDER = "whose order only Python knows"
 COUNTS_MEMBERS = "the user's code takes the length of a set"
 UNDONE = "a store that the iteration undoes"
 TAKE_ANY_ORDER: set[Any] = set()
@@ -41,7 +41,7 @@ def in_any_order(
 
     def iterate(item: Value) -> None:
         if loop in code.unordered_loops:
-            raise Unsupported(f"this loop over a set, {ADVICE}")
+            raise Unsupported(f"this loop over a set, {UNKNOWN_ORDER}")
         code.unordered_loops.append(loop)
         with code.block() as loop.end:
             code.branch(code.test(False), loop.end)  # `set_order` will redirect early exits to this block

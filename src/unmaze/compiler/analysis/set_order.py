@@ -19,7 +19,7 @@ from ..assumptions import AssumptionFailed
 from ..ir import Block, Builder, GuardFailure, Instruction, Op, Reason, UnorderedLoop, Variable, Word
 from ..ir.flow import Flow
 from ..ir.instructions import CAN_FAIL
-from ..set_loops import ADVICE, UNDONE
+from ..set_loops import UNDONE, UNKNOWN_ORDER
 from ..types.base import Unsupported
 from ..unit import Unit
 
@@ -167,9 +167,9 @@ class LoopCheck:
         loop, repeated_calls = self.loop, self.unit.inference.assumptions.repeated_calls
         if loop.can_be_tried and loop.repeatable_call and loop.place not in repeated_calls:
             repeated_calls[loop.place] = loop.repeatable_call
-            raise AssumptionFailed(f"{what} in a loop over a set, {ADVICE}")
+            raise AssumptionFailed(f"{what} in a loop over a set, {UNKNOWN_ORDER}")
         self.unit.place = access.place
-        raise Unsupported(f"{what} in a loop over a set, {ADVICE}")
+        raise Unsupported(f"{what} in a loop over a set, {UNKNOWN_ORDER}")
 
     # Rewriting
 

@@ -9,7 +9,7 @@ from dataclasses import is_dataclass
 
 from ..context import Context
 from ..ir import OrderRun, Place, Reason, Variable, Word
-from ..set_loops import ADVICE
+from ..set_loops import UNKNOWN_ORDER
 from ..types.base import Consumer, Transient, Type, Unsupported, Value
 from ..types.comparisons import is_same
 from ..types.instances import Instance
@@ -28,7 +28,7 @@ def call(code: Context, entry: Place, arguments: Iterable[Value], write: Callabl
     result = in_every_order(code, write) if is_repeated else write()
     if code.unit.recursive_calls > recursive_calls:
         if is_repeated:
-            raise Unsupported(f"recursion, and a loop over a set, {ADVICE}")
+            raise Unsupported(f"recursion, and a loop over a set, {UNKNOWN_ORDER}")
     elif code.unordered_loops[loops:] and is_comparable(result.type.general(code.constants)):
         for loop in code.unordered_loops[loops:]:
             loop.repeatable_call = loop.repeatable_call or entry

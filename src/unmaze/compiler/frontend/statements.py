@@ -249,7 +249,7 @@ def throw(frame: Frame, node: ast.Raise) -> None:
     if not (code.handlers and is_plain) or code.inference.holds(is_left := (node, "is left to Python")):
         code.fail()
     cls = expressions.evaluate(frame, call.func).constant
-    if not (isinstance(cls, type) and issubclass(cls, Exception) and is_made_plainly(cls)):
+    if not (isinstance(cls, type) and issubclass(cls, Exception) and is_plain_exception(cls)):
         code.fail()
     code.unit.translated.add(call)
     try:
@@ -260,7 +260,7 @@ def throw(frame: Frame, node: ast.Raise) -> None:
     code.throw(cls)
 
 
-def is_made_plainly(cls: type) -> bool:
+def is_plain_exception(cls: type) -> bool:
     plain = Exception, ValueError, TypeError, LookupError, KeyError, IndexError, RuntimeError, StopIteration
     base = next(base for base in cls.__mro__ if "__init__" in vars(base) or "__new__" in vars(base))
     return base in (*plain, ArithmeticError, AssertionError, OverflowError, ZeroDivisionError)

@@ -14,7 +14,7 @@ import numpy as np
 from ... import problem
 from ..context import Context
 from ..ir import Reason
-from ..set_loops import ADVICE, COUNTS_MEMBERS
+from ..set_loops import COUNTS_MEMBERS, UNKNOWN_ORDER
 from ..types.base import UNKNOWN, Transient, Unsupported, Value, member, primitive, split
 from ..types.classes import ranking_of
 from ..types.comparisons import same_or_equal
@@ -196,7 +196,7 @@ def are_equal_if_tied(code: Context, items: Value, /) -> Value:
 def require_mirrored(code: Context, rank: Value, /) -> Value:
     """Refuse a rank whose `a > b` may differ from `b < a`: only `<` is known to be a total order."""
     if not (typ := rank.type.general(code.constants)).is_mirrored():
-        typ.refuse(f"a ranking by {{}} of the members of a set, {ADVICE}")
+        typ.refuse(f"a ranking by {{}} of the members of a set, {UNKNOWN_ORDER}")
     return NONE
 
 

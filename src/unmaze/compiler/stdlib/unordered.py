@@ -2,7 +2,7 @@
 
 from ..context import Context
 from ..ir import Reason
-from ..set_loops import ADVICE, in_any_order
+from ..set_loops import UNKNOWN_ORDER, in_any_order
 from ..types import base, comparisons
 from ..types.base import Value, primitive
 from ..types.integers import Integer, boolean
@@ -53,7 +53,7 @@ def order_decides(code: Context, /) -> Value:
 def require_integers(code: Context, /, *terms: Value) -> Value:
     for typ in (typ for term in terms for typ in term.type.general(code.constants).members):
         if not isinstance(typ, Integer):
-            typ.refuse(f"a sum with {{}} in a loop over a set, {ADVICE}")
+            typ.refuse(f"a sum with {{}} in a loop over a set, {UNKNOWN_ORDER}")
     return NONE
 
 
@@ -66,7 +66,7 @@ def require_comparable(code: Context, rank: Value, /) -> Value:
         for typ in whole.within
     )
     if is_mixed or not whole.is_ordered(is_alone=True):
-        whole.refuse(f"a ranking by {{}} of the members of a set, {ADVICE}")
+        whole.refuse(f"a ranking by {{}} of the members of a set, {UNKNOWN_ORDER}")
     return NONE
 
 

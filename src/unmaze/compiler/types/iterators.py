@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from ..context import Context, Handler
 from ..ir import Block, Unreachable, Variable, Word
-from ..set_loops import ADVICE
+from ..set_loops import UNKNOWN_ORDER
 from .base import Consumer, Transient, Type, Unsupported, Value, primitive, split
 from .known import ATOMS, concrete, known
 from .sequences import Indexed
@@ -86,7 +86,7 @@ class Iterator(Transient):
 
     def require_same_loop(self, code: Context) -> None:
         if code.here.unordered != self.unordered:
-            raise Unsupported(f"an iterator that is read in step with a loop over a set, {ADVICE}")
+            raise Unsupported(f"an iterator that is read in step with a loop over a set, {UNKNOWN_ORDER}")
 
     def pull(self, code: Context, exhausted: Block) -> Value:
         self.on_use()

@@ -8,7 +8,7 @@ from typing import Any
 from ..context import NODE_FUEL, Context
 from ..ir import Reason, Variable, Word
 from ..marshalling.packing import Packer
-from ..set_loops import ADVICE, COUNTS_MEMBERS, in_any_order
+from ..set_loops import COUNTS_MEMBERS, UNKNOWN_ORDER, in_any_order
 from .base import (
     NOTHING,
     Consumer,
@@ -269,7 +269,7 @@ def at_most_one(code: Context, items: Value) -> Value:
     """
     if items.type.is_shuffled:
         if not code.inference.holds(COUNTS_MEMBERS):
-            raise Unsupported(f"the first or last member of a set, {ADVICE}")
+            raise Unsupported(f"the first or last member of a set, {UNKNOWN_ORDER}")
         code.guard(items.length(code) <= 1, Reason.ORDER)
     return unshuffled(items)
 

@@ -72,4 +72,4 @@ def mapped(size: int) -> mmap.mmap:
         with suppress(OSError):
             return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
         gc.collect()  # earlier programs may still hold theirs
-    raise Unsupported("a cache, for which the system refuses the memory")
+    raise Unsupported("a table of results or ancestors, for which the system refuses memory")

@@ -9,7 +9,7 @@ from ..context import Context
 from ..ir import Operand, Update, Word
 from ..marshalling.packing import Packer, Unpacker
 from ..marshalling.pickling import Pickler
-from ..set_loops import ADVICE
+from ..set_loops import UNKNOWN_ORDER
 from .base import NOTHING, Consumer, Scalar, Type, Unsupported, Value, load, store
 from .unions import convert
 
@@ -104,7 +104,7 @@ def unpacked(unpacker: Unpacker, item: Type, field: int) -> ItemSpan:
 def collect(code: Context, produce: Callable[[Consumer], object], tag: Hashable = None) -> ItemSpan:
     items, is_shuffled = collect_in_any_order(code, produce, tag)
     if is_shuffled:
-        raise Unsupported(f"this use of a set, {ADVICE}")
+        raise Unsupported(f"this use of a set, {UNKNOWN_ORDER}")
     return items
 
 

@@ -12,7 +12,7 @@ from ...compiler.assumptions import Assumptions
 from ...compiler.ir import GuardFailure
 from ...compiler.program import Program
 from ...compiler.refusals import commonest
-from ...compiler.set_loops import ADVICE
+from ...compiler.set_loops import UNKNOWN_ORDER
 from ...errors import NotCompiled, Outgrown
 from ...problem import State, state_of
 from ...runtime.memory import all_children, out_of_memory
@@ -58,7 +58,7 @@ class CompiledTree:
         program = Program(partial(self.driver, self.tree), self.examples, self.assumptions)
         if program.shuffled_at and self.needs_pythons_order:
             raise NotCompiled(
-                f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {ADVICE}"
+                f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {UNKNOWN_ORDER}"
             )
         if program.deoptimization.may_see_order and self.tree.want == "all":
             raise NotCompiled(str(program.deoptimization.may_see_order))  # no solution can be taken back
