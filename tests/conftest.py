@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -35,6 +36,10 @@ def compile_after(monkeypatch):
         monkeypatch.setattr(tiering, "ALLOWANCE", inf)
 
     return set_trial
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection scans all that the test files have imported
 
 
 def pytest_addoption(parser):

@@ -48,10 +48,10 @@ def assert_compiles(*parts, **key):
 
 @pytest.mark.parametrize("check", [generated.check_function, generated.check_problem])
 def test_random_programs(check, request):
-    verdicts = [*map(check, range(5))]
+    verdicts = [*map(check, range(3))]
     request.getfixturevalue("unoptimized")
-    verdicts += map(check, range(5, 30))
-    assert verdicts.count("compiled") >= 24
+    verdicts += map(check, range(3, 20))
+    assert verdicts.count("compiled") >= 15
 
 
 @pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.stem)

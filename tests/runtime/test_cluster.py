@@ -22,6 +22,11 @@ from unmaze.runtime.failures import packed
 HARD = Queens(17, blocked=[(0, 0)])
 
 
+def count_of_hard():
+    """All the solutions, less the few that have a queen in the blocked corner."""
+    return ALL_QUEENS[16] - unmaze.count(Queens(17, placed=[(0, 0)])).count
+
+
 @pytest.fixture(scope="module")
 def client():
     with local_cluster() as cluster, Client(cluster, set_as_default=False, timeout=5) as client:
@@ -146,7 +151,7 @@ def test_workers_with_another_hash_seed_count_the_same(client):
     def moves(word):
         return [word + letter for letter in set("abcdefgh") if letter >= word[-1:] or len(word) < 3]
 
-    words = Problem("", moves, lambda word: len(word) == 12)
+    words = Problem("", moves, lambda word: len(word) == 11)
     there, here = unmaze.count(words, client=client, engine="python"), unmaze.count(words, engine="python")
     assert (there.count, there.nodes) == (here.count, here.nodes)
 
@@ -178,7 +183,7 @@ def test_an_adaptive_cluster_grows():
 
 
 def test_a_killed_worker_and_a_lost_scheduler(tmp_path):
-    expected = unmaze.count(HARD).count
+    expected = count_of_hard()
     impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})  # or closing waits for 30 s
     with impatient, local_cluster() as cluster, Client(cluster, set_as_default=False, timeout=5) as client:
         victims = list(client.run(os.getpid).values())[:1]

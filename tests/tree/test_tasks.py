@@ -73,21 +73,21 @@ def short_rounds(monkeypatch):
     monkeypatch.setattr(sweep, "MOST_BUFFERED", 500)
 
 
-@pytest.mark.parametrize("workers", [2, 7])
-def test_threads_keep_answers_and_order(short_rounds, workers):
-    problem, options = lopsided(21), {"engine": "native", "workers": workers}
+def test_threads_keep_answers_and_order(short_rounds):
+    problem, queens = lopsided(21), list(unmaze.solutions(Queens(11), engine="python"))
     alone = unmaze.count(problem, engine="python")
-    together = unmaze.count(problem, **options)
-    assert (together.count, together.nodes) == (alone.count, alone.nodes)
     expected = list(unmaze.solutions(problem, engine="python"))
-    assert list(unmaze.solutions(problem, **options)) == expected
     late = {expected[len(expected) // 2], expected[-1]}
     rare = Problem(problem.start, problem.moves, lambda state: state in late)
-    assert unmaze.first(rare, **options).path == unmaze.first(rare, engine="python").path
-    assert unmaze.count(Queens(14), **options).count == ALL_QUEENS[13]
-    assert list(unmaze.solutions(Queens(11), **options)) == list(
-        unmaze.solutions(Queens(11), engine="python")
-    )
+    path = unmaze.first(rare, engine="python").path
+    for workers in 2, 7:
+        options = {"engine": "native", "workers": workers}
+        together = unmaze.count(problem, **options)
+        assert (together.count, together.nodes) == (alone.count, alone.nodes)
+        assert list(unmaze.solutions(problem, **options)) == expected
+        assert unmaze.first(rare, **options).path == path
+        assert unmaze.count(Queens(14), **options).count == ALL_QUEENS[13]
+        assert list(unmaze.solutions(Queens(11), **options)) == queens
 
 
 def test_threads_raise_after_the_same_solutions(short_rounds):
