@@ -347,7 +347,7 @@ class Case(NamedTuple):
 
     def check(self):
         chance, columns = random.Random(str(self)), [TYPES[name].samples for name in self.types]
-        if "Fraction" in self.types and re.search(r"\*\*|pow", self.form):  # Python would never finish
+        if "Fraction" in self.types and re.search(r"\*\*|pow|round", self.form):  # Python would never finish
             columns = [[x for x in some if not isinstance(x, Integral) or -99 < x < 99] for some in columns]
         constant = None
         if self.constant is not None:
