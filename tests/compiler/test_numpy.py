@@ -112,3 +112,7 @@ def test_an_array_as_a_state():
 
 def test_a_step_of_zero_is_numpys_error():
     compare("caught(ValueError, lambda: len(np.arange(1, 5, n)))", "n, t", ROWS)
+
+
+def test_a_dtype_that_numpy_cannot_read_is_no_fault_of_the_compiler():
+    assert "fault" not in refusal(r"np.array(t, '\ud800')", "n, t", ROWS, HEADER)

@@ -245,7 +245,7 @@ def class_of_items(dtype: Value, items: ItemSpan) -> NumpyScalar:
         raise Unsupported("a dtype that is not a constant")
     try:
         example = np.zeros(0, dtype.constant)
-    except TypeError:
+    except (TypeError, ValueError, SyntaxError):
         raise Unsupported("this dtype") from None
     if example.dtype != example.dtype.type:
         raise Unsupported(f"NumPy values of type {example.dtype}: use int64 or float64")
