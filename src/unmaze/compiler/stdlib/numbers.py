@@ -57,7 +57,7 @@ def power(base: int, exponent: Any, /) -> Any:
 
 @implements(int.__rpow__)
 def reflected_power(exponent: int, base: Any, /) -> Any:
-    return power(base, exponent) if isinstance(base, int) else NotImplemented
+    return power(index(base), index(exponent)) if isinstance(base, int) else NotImplemented
 
 
 @implements(pow)
