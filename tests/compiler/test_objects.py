@@ -439,3 +439,8 @@ def test_statements_and_containers():
         PAIRS,
         CLASSES + STATEMENTS,
     )
+
+
+def test_a_power_does_not_use_the_operators_of_a_subclass():
+    odd = "class Odd(int):\n    def __mul__(self, other): return 7\nTWO, ODDS = Odd(2), (Odd(2), Odd(3))\n"
+    check("TWO.__rpow__(ODDS[a % 2])", "a, b", PAIRS, odd)
