@@ -13,7 +13,7 @@ from hypothesis import settings
 
 from unmaze import cli
 from unmaze.compiler.backend import llvm, loader
-from unmaze.runtime import loop, tiering
+from unmaze.runtime import loop, search, tiering
 
 os.environ["UNMAZE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "unmaze")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process that a test starts compiles unmaze anew
@@ -36,6 +36,15 @@ def compile_after(monkeypatch):
         monkeypatch.setattr(tiering, "ALLOWANCE", inf)
 
     return set_trial
+
+
+@pytest.fixture
+def short_trial(compile_after, monkeypatch):
+    """The interpreter's trial does about 50 nodes, and then waits for compiled code to do the search."""
+    compile_after(0)
+    monkeypatch.setattr(search.Stepwise, "stride", 0)
+    monkeypatch.setattr(tiering.TieredRun, "has_tried_enough", lambda run: run.search.nodes > 50)
+    monkeypatch.setattr(tiering.TieredRun, "until", lambda *_: None)
 
 
 def pytest_collection_finish():

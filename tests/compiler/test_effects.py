@@ -707,8 +707,7 @@ WORLD = World()
 def moves(n): return [n + 1] * (n < 5000) + ([WORLD.door] if n < 0 else [])
 goal = lambda n: n == 5000 and not OPENED
 """
-    answer, who = outcome(source, unmaze.count, engine)
-    assert (answer, who) == ("1", "python") if engine == "auto" else "side effect" in who
+    assert outcome(source, unmaze.count, engine)[0] == "1"
 
 
 @pytest.mark.parametrize("call", ["print(total)", "input()"])

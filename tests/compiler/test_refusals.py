@@ -64,10 +64,8 @@ def test_a_package_is_blamed_at_the_users_call(tmp_path):
     )
 
 
-def test_an_effect_in_a_handler_that_python_would_run_is_refused():
-    source = (
-        "LOG = []\ndef moves(n):\n    try: yield 1 // n\n    except ArithmeticError as e: LOG.append(e)\n"
-    )
+def test_an_effect_after_a_handler_that_python_would_run_is_refused():
+    source = "def moves(n):\n try: return [1 // n]\n except ArithmeticError as e: str(e)\n print(n)\n"
     assert "line 4: what may be a side effect" in refusal(source)
 
 

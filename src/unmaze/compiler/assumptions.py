@@ -45,12 +45,16 @@ class Assumptions:
     """The types that calls back into Python have given so far."""
     kept: set[ast.AST] = field(default_factory=set)
     """The inner functions that are put in containers, and so need words."""
+    cold: set[Place] = field(default_factory=set)
+    """The branches that are assumed never to be taken, and so are not translated."""
     repeated_calls: dict[Place, Place] = field(default_factory=dict)
     """The loops over sets that are run in every order, each with the call that is repeated for each order."""
     reordered: set[Place] = field(default_factory=set)
     """A place for each class whose instances get their attributes in more than one order."""
     packs_sharing: bool = False
     """Whether packed rows stay in this process, and so may record which parts of a state are shared."""
+    is_long_run: bool = False
+    """Whether a graph search has a disk, a checkpoint or a client. Python then does its first nodes twice."""
     labels_are_read: bool = False
     inlines_all: bool = False
     """Whether even a large unit is inlined. A routine knows less of its arguments, and may be refused."""

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NoReturn
 
 from ..errors import NotCompiled
-from .analysis import effects, set_order
+from .analysis import cold, effects, set_order
 from .assumptions import AssumptionFailed, Assumptions
 from .frontend import earlier_results
 from .frontend.labels import LEAVES_LABELS_OUT, LabelsAreRead
@@ -89,8 +89,9 @@ class Fixpoint:
     def until_stable(self, inference: Inference) -> Unit:
         """Make inference passes until one is not stale, and has passed the analyses."""
         for _ in islice(self.passes, MOST_IN_A_ROW):
-            if self.faults:
+            if self.faults and not cold.leave_out(inference, self.faults):
                 break
+            self.faults = []
             unit = Unit(inference, MOST_RETRIED if self.earlier_faults else MOST_BLOCKS)
             fault = self.translate(unit)
             if not (fault or self.faults or inference.stale):
@@ -131,6 +132,7 @@ class Fixpoint:
 
     def analyze(self, unit: Unit) -> Exception | None:
         try:
+            cold.check(unit)
             effects.check(unit)
             set_order.check(unit)
             earlier_results.check(unit)
@@ -170,6 +172,9 @@ class Fixpoint:
             self.translate(Unit(inference, self.blocks_to_list, faults=self.faults))
             if not inference.stale:
                 break
+        if cold.leave_out(inference, faults := self.faults):
+            self.faults, self.is_listing, self.blocks_to_list = [], False, LISTED_BLOCKS
+            raise cold.FoundColdBranches(faults[0][1])
         raise NotCompiled(listed(self.faults)) from self.cause
 
 

@@ -22,6 +22,8 @@ class Inference:
     types: dict[Hashable, Type] = field(default_factory=dict)
     facts: set[Hashable] = field(default_factory=set)
     memo: dict[Hashable, Any] = field(default_factory=dict)
+    branches: dict[Hashable, dict[Any, Any]] = field(default_factory=dict)
+    """For each call of a user's function, the branches in it that could be made cold, by their places."""
     relied_on: set[Hashable] = field(default_factory=set)
     """The things and the facts that the present pass has read."""
     stale: bool = False

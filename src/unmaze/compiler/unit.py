@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from traceback import walk_stack
 from types import FunctionType
@@ -66,6 +67,8 @@ class Unit(Module):
     """The syntax nodes that are still being translated, and in which some case is always left to Python."""
     python_only: list[Place] = field(default_factory=list)
     """The places beyond which only Python can go."""
+    cold: dict[Place, Sequence[ast.AST]] = field(default_factory=dict)
+    """The branches that a guard replaces, with their syntax."""
     catches: bool = False
     """Whether the user's code has an `except`."""
     roots: list[Any] = field(default_factory=list)

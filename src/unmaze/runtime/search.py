@@ -34,6 +34,8 @@ class Notes:
     """Whether the interpreter did most of the nodes."""
     may_have_effects: bool = False
     """Whether compiled code may still meet a side effect, which a restart would repeat."""
+    may_change_data: bool = False
+    """Whether code that was not compiled may change any of the data that compiled code has read."""
     has_labels: bool = False
     """Whether `moves` may have given a `Move`."""
     is_compiled: bool = False
@@ -50,6 +52,7 @@ class Notes:
         self.is_compiled = True
         self.has_labels |= program.gives_moves
         self.may_have_effects |= program.deoptimization.may_have_effects
+        self.may_change_data |= program.deoptimization.may_change_data
         self.is_reordered |= program.shuffled_at is not None
 
 

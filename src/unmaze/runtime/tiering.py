@@ -119,7 +119,7 @@ class TieredRun(Run[S], Pauses):
                 super().step()
             # Count at most the CPU time, so that a stall of the machine does not make the code look slow.
             self.native_seconds += max(0.0, min(self.seconds - seconds, process_time() - used))
-        elif trial.nodes >= search.nodes:
+        elif trial.nodes >= search.nodes or search.notes.may_have_effects:
             self.fall_back(search.notes.fallback or NO_QUICKER)
         else:
             self.interpret(lambda: trial.nodes >= search.nodes or not self.trial_is_quicker(trial, search))
@@ -215,7 +215,8 @@ class TieredRun(Run[S], Pauses):
         """Charge the enclosed work to the allowance, since it is wasted if the interpreter finishes first."""
         self.attempted = self.resumed = perf_counter()
         try:
-            with pausing(self if self.trial else NEVER):
+            # Once compiled code has begun, a side effect of the trial could reach it through recompiling.
+            with pausing(self if self.trial and not self.search.notes.may_have_effects else NEVER):
                 yield
         finally:
             self.charge()

@@ -89,8 +89,9 @@ def run_for(
         return Run(options, make, large)
     moves = problem.moves
     if functions is not None:
+        starts = starts_of(problem)  # the list itself makes the snapshot partial if it is long
         make = unless_changed(
-            make, [moves, problem.goal, problem.key, *functions, *starts_of(problem)[:QUICK_OBJECTS]]
+            make, [moves, problem.goal, problem.key, *functions, *starts[:QUICK_OBJECTS], starts]
         )
     return TieredRun(options, make, Profile(moves), partial(names_large_table, moves), empty_caches(moves))
 
@@ -104,6 +105,9 @@ def unless_changed(make: Callable[[bool, S | None], S], roots: list[object]) -> 
         if search.notes.may_have_effects and snapshot.has_changed():
             search.close()
             raise NotCompiled("a side effect: the problem's functions have changed a global or the start")
+        if search.notes.may_change_data and snapshot.is_partial:
+            search.close()
+            raise NotCompiled("a side effect: a branch may have changed a global that is too large to check")
         return search
 
     return checked

@@ -59,6 +59,8 @@ class Snapshot:
 
     def __init__(self, roots: Iterable[object], is_quick: bool = False) -> None:
         self.is_quick = is_quick
+        self.is_partial = False
+        """Whether a quick snapshot has left out something that could change."""
         self.containers: list[Any] = []
         """Lists and sets of atoms, which are quickest to compare directly with a copy."""
         self.bindings: list[tuple[str, Any, str, object]] = []
@@ -128,6 +130,7 @@ class Snapshot:
                     waiting += self.parts_of(value)
             values = (value for owner in self.owners for value in self.attributes_of(owner).values())
             waiting += (value for value in values if type(value) not in ATOMS and id(value) not in seen)
+        self.is_partial |= bool(waiting)
 
     def parts_of(self, value: Any) -> Iterator[object]:
         cls = type(value)
@@ -176,11 +179,14 @@ class Snapshot:
         base: Any = next((base for base in (*CONTAINERS, tuple, frozenset) if issubclass(cls, base)), None)
         if base is None:
             if any(base.__name__ == "ndarray" for base in cls.__mro__):
-                self.measures += [] if self.is_quick and value.size > QUICK_ITEMS else [value.tobytes]
+                is_large = self.is_quick and value.size > QUICK_ITEMS
+                self.measures += [] if is_large else [value.tobytes]
+                self.is_partial |= is_large
             return
         size = base.__len__(value) if self.is_quick else 0
         if size > QUICK_ITEMS:
             self.measures.append(partial(base.__len__, value))
+            self.is_partial = True
             return
         for view in (base.keys, base.values) if issubclass(base, dict) else (base.__iter__,):
             has_atoms = ATOMS.issuperset(map(type, view(value)))
@@ -190,6 +196,8 @@ class Snapshot:
                 self.reads.append(lambda view=view: [*view(value)])  # type: ignore[misc]
             if size <= QUICK_OBJECTS and not has_atoms:
                 yield from view(value)
+            elif not has_atoms:
+                self.is_partial = True
         if issubclass(cls, defaultdict):
             yield value.default_factory
 

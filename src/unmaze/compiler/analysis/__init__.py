@@ -1,6 +1,7 @@
 """Passes over the IR, once types have settled. Each may refuse the code, or add guards to it.
 
 effects          no side effect may go unnoticed
+cold             branches with a side effect, which a guard replaces
 untranslated     the same for code that has no instructions, judged by its syntax
 reachable        the objects that such code could reach
 set_order        nothing may depend on the order of a set

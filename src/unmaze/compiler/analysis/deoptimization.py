@@ -19,10 +19,13 @@ class Deoptimization:
         self.has_caches = bool(unit.caches)
         has_sets = any(typ.is_shuffled for typ in unit.inference.types["state"].within)
         orders = [failure for failure in failures if failure.reason is Reason.ORDER]
-        orders += (GuardFailure(Reason.UNREAD, place) for place in unit.python_only)
+        orders += (GuardFailure(Reason.UNREAD, place) for place in [*unit.python_only, *unit.cold])
         self.may_see_order = orders[0] if has_sets and orders else None
         """Why Python must not go on from the frontier of compiled code, if it must not."""
         self.may_have_effects = effects.are_possible(unit)
+        self.has_cold_branches = bool(unit.cold)
+        self.may_change_data = self.has_cold_branches and untranslated.may_differ(unit, allows_output=True)
+        """Whether a cold branch may do more than output, and so change what compiled code reads."""
         is_order_guarded = any(failure.reason in (Reason.ORDER, Reason.CROSSED) for failure in failures)
         self.needs_originals = self.may_have_effects or (
             has_sets and (is_order_guarded or untranslated.may_see_order(unit))
@@ -39,3 +42,7 @@ class Deoptimization:
             return True  # Python's cache would have ended the recursion
         ends_in_error = failure.is_error and not self.catches and not self.may_see_order
         return self.needs_originals and not ends_in_error
+
+    def restarts_stream(self, failure: GuardFailure) -> bool:
+        """Whether `solutions` must not go on from copies of states, which a cold branch could tell apart."""
+        return self.may_change_data and self.ends_search(failure)

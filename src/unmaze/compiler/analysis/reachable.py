@@ -33,7 +33,7 @@ class Reachable:
             return named_by(thing)
         if issubclass(cls, type):
             return [*vars(thing).values(), *thing.__bases__] if is_defined_by_user(thing) else ()
-        if cls is ModuleType:
+        if cls is ModuleType or cls.__module__ == "logging":  # a logger leads to all the others
             return ()
         held = gc.get_referents(thing)
         if type(member(cls, "__dict__")) in (GetSetDescriptorType, MemberDescriptorType):

@@ -11,11 +11,16 @@ import dataclasses
 import functools
 import itertools
 import math
+import sys
+import time
+import warnings
 from abc import ABCMeta
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from enum import EnumType
-from types import FunctionType, ModuleType
+from io import IOBase
+from random import Random
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -40,6 +45,15 @@ PURE = (
 )
 PURE_METHODS = {name for cls in (str, tuple, frozenset, int) for name in dir(cls) if "__" not in name}
 PURE_METHODS |= {"get", "items", "keys", "values", "_replace"}
+OUTPUT = object()
+"""Among the functions that are taken to be pure, this stands for all those that only reach the outside."""
+OUTPUT_FUNCTIONS = (
+    *(print, input, sys.exit, getattr(builtins, "exit", None), getattr(builtins, "quit", None)),
+    *(time.time, time.perf_counter, time.sleep, warnings.warn),
+)
+OUTPUT_MODULES = "logging", "pprint", "traceback"
+OUTPUT_METHODS = {"debug", "info", "warning", "error", "critical", "exception", "log", "write", "flush"}
+OUTPUT_METHODS |= {"random", "choice", "choices", "randint", "randrange", "sample", "uniform"}
 SPECIAL = "int index float complex bool str repr format hash len iter next getitem contains divmod rdivmod"
 CALLED_BY_BUILTINS = {f"__{name}__" for name in SPECIAL.split()} | {"keys"}
 """The methods of an object that a built-in may call, after `stdlib` has deoptimized on that object."""
@@ -50,14 +64,19 @@ TRACKED = ast.stmt | ast.Call | ast.Compare | ast.NamedExpr
 MAY_SEE_ORDER = ast.Call | ast.For | ast.comprehension | ast.Starred | ast.YieldFrom | ast.FormattedValue
 
 
-def may_differ(unit: Unit) -> bool:
-    """Whether Python may have a side effect, or use `is`, where compiled code has checked nothing."""
+def may_differ(unit: Unit, allows_output: bool = False) -> bool:
+    """Whether Python may have a side effect, or use `is`, where compiled code has checked nothing.
+
+    With `allows_output`, an effect does not count if it changes nothing that compiled code could read.
+    """
+    seen = (OUTPUT,) * allows_output
     if unit.python_only:
         return True
-    if skipped := [*skipped_parts(unit)]:
+    if skipped := [*skipped_parts(unit, seen)]:
         unit.reach = reachable_from(unit.roots)
-        if not unit.reach.is_complete or unit.reach.has(Iterator):  # any loop might use one up
-            return True
+        types = (cls for cls in unit.reach.types if not (allows_output and issubclass(cls, IOBase)))
+        if not unit.reach.is_complete or any(issubclass(cls, Iterator) for cls in types):
+            return True  # any loop might use an iterator up
     special = (
         method
         for cls in users_classes(unit)
@@ -69,7 +88,7 @@ def may_differ(unit: Unit) -> bool:
     )
     inlined = {function for _, function in unit.definitions.values()}
     return any(checker.fault(node) for _, checker, node in skipped) or not all(
-        method in inlined or is_pure(unit, method)
+        method in inlined or is_pure(unit, method, seen)
         for method in special
         if isinstance(method, FunctionType) and not is_trusted(method)
     )
@@ -100,14 +119,15 @@ def sees_order(node: ast.AST) -> bool:
     return is_unpacking or isinstance(node, MAY_SEE_ORDER)
 
 
-def skipped_parts(unit: Unit) -> Iterator[tuple[Place, "SyntaxCheck", ast.AST]]:
+def skipped_parts(unit: Unit, seen: tuple[Any, ...] = ()) -> Iterator[tuple[Place, "SyntaxCheck", ast.AST]]:
     """The outermost statements, calls and comparisons that have no IR, in the user's functions that do."""
+    cold = {node for nodes in unit.cold.values() for node in nodes}  # another call may have translated them
     for whole, (entry, function) in unit.definitions.items():
-        checker, pending = SyntaxCheck(unit, function, whole), [*executed_parts(whole)]
+        checker, pending = SyntaxCheck(unit, function, whole, seen), [*executed_parts(whole)]
         for node in pending:
             if isinstance(node, ast.Raise | ast.Assert) and not unit.catches:
                 continue  # if any of it is left to Python, the search ends with an exception
-            if node in unit.translated or not isinstance(node, TRACKED):
+            if node not in cold and (node in unit.translated or not isinstance(node, TRACKED)):
                 pending += () if node in unit.definitions else executed_parts(node)
             else:
                 yield entry, checker, node
@@ -244,16 +264,30 @@ class SyntaxCheck:
             return is_pure(self.unit, function, self.seen)
         classes = users_classes(self.unit)
         methods = [method for cls in classes if isinstance(method := member(cls, callee.attr), FunctionType)]
-        is_known = methods or callee.attr in PURE_METHODS
+        is_output = callee.attr in OUTPUT_METHODS and includes(self.seen, OUTPUT)
+        is_known = methods or callee.attr in PURE_METHODS or is_output
         is_changing = callee.attr not in PURE_METHODS and any(hasattr(cls, callee.attr) for cls in MAKERS)
         return self.is_new(callee.value) or bool(
             is_known and not is_changing and all(is_pure(self.unit, m, self.seen) for m in methods)
         )
 
 
+def includes(things: tuple[Any, ...], thing: Any) -> bool:
+    return any(each is thing for each in things)
+
+
+def is_output(function: Any) -> bool:
+    """Whether one of Python's functions only writes text, exits, or gives the time or a random value."""
+    if isinstance(function, FunctionType):
+        return function.__module__ in OUTPUT_MODULES and is_trusted(function)
+    if isinstance(function, MethodType | BuiltinMethodType) and type(function.__self__) is Random:
+        return function.__name__ in OUTPUT_METHODS
+    return includes(OUTPUT_FUNCTIONS, function)
+
+
 def is_pure(unit: Unit, function: Any, seen: tuple[Any, ...] = ()) -> bool:
     """Whether the syntax shows that a call has no side effect. `seen` has the functions being checked."""
-    if any(function is pure for pure in (*PURE, *seen)):
+    if includes((*PURE, *seen), function) or (includes(seen, OUTPUT) and is_output(function)):
         return True
     if isinstance(function, functools._lru_cache_wrapper):
         return is_pure(unit, function.__wrapped__, seen)

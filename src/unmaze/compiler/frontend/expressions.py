@@ -9,6 +9,7 @@ from types import FunctionType, MethodType, NoneType
 from typing import Any, TypeGuard
 
 from ...problem import Move
+from ..analysis import cold
 from ..ir import Word
 from ..stdlib import dicts
 from ..syntax.scopes import Comprehension, loop_names, names_in
@@ -92,9 +93,7 @@ def lower(frame: Frame, node: ast.expr) -> Value:
         case ast.BoolOp():
             return first_decisive(frame, isinstance(node.op, ast.Or), node.values)
         case ast.IfExp():
-            return branch(
-                code, condition(frame, node.test), partial(value, node.body), partial(value, node.orelse)
-            )
+            return conditional(frame, node)
         case ast.Tuple():
             return display(frame, tuple, node.elts)
         case ast.List():
@@ -137,6 +136,19 @@ def lower(frame: Frame, node: ast.expr) -> Value:
                 raise Unsupported("the value of `yield from`, where a generator returns one")
             return NONE
     raise Unsupported("this expression")
+
+
+def conditional(frame: Frame, node: ast.IfExp) -> Value:
+    test = condition(frame, node.test)
+
+    def arm(own: ast.expr, other: ast.expr) -> Value:
+        if test.constant is None:
+            cold.enter(frame.code, frame.entry, [own], [other])
+        return evaluate(frame, own)
+
+    return branch(
+        frame.code, test, partial(arm, node.body, node.orelse), partial(arm, node.orelse, node.body)
+    )
 
 
 def masked(frame: Frame, node: ast.BinOp) -> Value:

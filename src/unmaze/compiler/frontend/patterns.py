@@ -31,7 +31,7 @@ def run_match(frame: Frame, node: ast.Match) -> None:
                     frame.bind(name, target, captures[name])
                 if case.guard:
                     code.jump_if(~expressions.condition(frame, case.guard), failed)
-                statements.run(frame, case.body)
+                statements.run_branch(frame, case.body)
                 code.jump(end)
 
 

@@ -3,10 +3,11 @@
 import ast
 import importlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from ..analysis import cold
 from ..context import Context, Handler
 from ..ir import Unreachable
 from ..stdlib.inspection import LeftToPython
@@ -28,11 +29,20 @@ NAMING = ast.Name | ast.Attribute | ast.Tuple | ast.Load
 UNNAMED = "an `except` that does not name its classes"
 
 
-def run(frame: Frame, statements: Iterable[ast.stmt]) -> None:
+def run(frame: Frame, statements: Sequence[ast.stmt]) -> None:
+    report = cold.error_report(statements) if frame.entry.file else ()
     for statement in statements:
+        if report and statement is report[0]:
+            cold.enter(frame.code, frame.entry, report)
         with frame.at(statement):
             if tolerating(frame.code, partial(is_executed, frame, statement)) is None:
                 go_on_after(frame, statement)
+
+
+def run_branch(frame: Frame, statements: Sequence[ast.stmt], other: Sequence[ast.stmt] = ()) -> None:
+    """Write statements that only some calls reach. `other` is what runs in their place."""
+    cold.enter(frame.code, frame.entry, statements, other)
+    run(frame, statements)
 
 
 def is_executed(frame: Frame, node: ast.stmt) -> bool:
@@ -91,9 +101,9 @@ def execute(frame: Frame, node: ast.stmt) -> None:
                 return
             with code.block() as end:
                 with code.when(test):
-                    run(frame, node.body)
+                    run_branch(frame, node.body, node.orelse)
                     code.jump(end)
-                run(frame, node.orelse)
+                run_branch(frame, node.orelse, node.body)
         case ast.For() | ast.While():
             loop(frame, node)
         case ast.Break() | ast.Continue():
@@ -171,7 +181,7 @@ def loop(frame: Frame, node: ast.For | ast.While) -> None:
                 code.spend_fuel()
                 code.jump_if(~expressions.condition(frame, node.test), ended)
                 body()
-        run(frame, node.orelse)
+        run_branch(frame, node.orelse)
 
 
 def attempt(frame: Frame, node: ast.Try) -> None:
@@ -198,6 +208,7 @@ def attempt(frame: Frame, node: ast.Try) -> None:
             assert block is not None
             code.here = block
             with suppress(Unreachable):
+                cold.enter(code, frame.entry, clause.body)
                 if clause.name and frame.function_scope.mentions(clause.name):
                     with frame.at(clause):  # only Python has the exception, and deletes its name afterwards
                         code.fail() if isinstance(clause.body[-1], ast.Raise) else code.deoptimize()

@@ -6,6 +6,7 @@ are known; neither writes to the hash table (`table.py`). `insert` then adds the
 
 import ctypes
 
+from ...compiler.analysis import cold
 from ...compiler.context import NODE_FUEL, Context
 from ...compiler.functions import Functions
 from ...compiler.ir import Reason, Word
@@ -60,6 +61,10 @@ class Expander:
 
     def __init__(self, problem: Problem, needs: Needs, older: Layout | None, user: Functions) -> None:
         self.problem, self.needs, self.older, self.user = problem, needs, older, user
+        if needs.backward or (needs.prices and needs.goal) or user.inference.assumptions.is_long_run:
+            user.inference.learn(cold.CALLS_DIFFER)
+        if needs.parents:
+            user.inference.learn(cold.STOPS_EARLY)
         self.code = code = Context(user.unit, "search", GraphRegisters)
         self.has_key = problem.key is not None or not user.state.is_own_key
         self.number, self.count = code.variable(self.get("number")), code.variable(self.get("count"))

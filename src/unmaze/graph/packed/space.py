@@ -68,6 +68,7 @@ class PackedSpace(Space):
         if options.checkpoint or options.client:  # bits stand for a set's members only in one process
             self.assumptions.set_bits = 0
         self.assumptions.packs_sharing = not (options.checkpoint or options.client)
+        self.assumptions.is_long_run = bool(options.checkpoint or options.client or options.disk)
         self.columns: list[Column] = []
         self.failures, self.deoptimized_seconds, self.look_ups = 0, 0.0, 0
         self.last_check = 0, 0, 0.0

@@ -96,6 +96,7 @@ class Worker:
 
             self.space = PackedSpace(problem, replace(spec.options, feedback={}), spec.samples)
             self.space.assumptions.set_bits, self.space.assumptions.packs_sharing = 0, False
+            self.space.assumptions.is_long_run = True
             self.serializer: Serializer = PackedSerializer(self.space, names)
         else:
             self.space = InterpretedSpace(problem)

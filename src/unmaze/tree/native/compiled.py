@@ -51,8 +51,8 @@ class CompiledTree:
         self.deoptimized_for = Counter[GuardFailure]()
         """The number of nodes that the interpreter has done, for each guard failure."""
         self.rooted = self.compiled()
-        if samples:
-            self.compare(samples)
+        if samples and not (tree.visitor and self.rooted.program.deoptimization.has_cold_branches):
+            self.compare(samples)  # with a visitor, this calls `goal` before the kernel has tried it
 
     def compiled(self) -> RootedProgram:
         program = Program(partial(self.driver, self.tree), self.examples, self.assumptions)

@@ -21,6 +21,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NoReturn
 
+from ...compiler.analysis import cold
 from ...compiler.context import NODE_FUEL, Context
 from ...compiler.functions import Functions
 from ...compiler.ir import Block, Reason, Word
@@ -55,6 +56,10 @@ class Driver:
 
     def __init__(self, tree: Tree, user: Functions) -> None:
         self.tree, self.user = tree, user
+        if tree.visitor and tree.visitor.prunes:
+            user.inference.learn(cold.CALLS_DIFFER)
+        if tree.want != "count" or tree.problem.key:
+            user.inference.learn(cold.STOPS_EARLY)
         self.code = code = Context(user.unit, "search", TreeRegisters)
         self.given = {name: code.register(name).load() for name in NAMES.split()}
         self.level = code.variable(self.given["levels"] + self.given["depth"] * STRIDE)

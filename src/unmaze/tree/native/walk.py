@@ -196,6 +196,8 @@ class NativeWalk(Walk):
         holds_sets = any(typ.is_shuffled for typ in program.state.within)
         if is_streaming and holds_sets and failure.reason in (Reason.CROSSED, Reason.ORDER):
             self.fault = Unsettled(str(failure))  # a copy of a set has another order
+        elif is_streaming and program.deoptimization.restarts_stream(failure) and not program.shuffled_at:
+            self.fault = Unsettled(str(failure))
         elif program.deoptimization.ends_search(failure) or (is_streaming and not shared.is_worth_it):
             self.fault = NotCompiled(str(failure))
         elif shared.assumptions.can_drop(failure) and is_streaming:
