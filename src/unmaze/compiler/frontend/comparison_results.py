@@ -7,9 +7,11 @@ import numpy as np
 from ..context import Context
 from ..ir import Variable, Word
 from ..types.base import Type, Unsupported, Value, primitive
+from ..types.classes import is_users_class
 from ..types.comparisons import pairs
 from ..types.integers import boolean
 from ..types.numpy_scalars import CLASSES, NumpyScalar, is_number
+from ..types.objects import SPECIAL
 from ..types.unions import branch
 from . import operators
 from .operators import RELATIONS
@@ -47,6 +49,8 @@ def gives_numpys(code: Context, relation: type, left: Value, right: Value) -> Wo
             if not (is_number(a) and is_number(b)):
                 (b if is_number(a) else a).type.refuse("a comparison of a NumPy number with {}")
             return code.test(True)
+        if (is_numpys := by_own_method(code, relation, a, b)) is not None:
+            return code.test(is_numpys)
         for side in (a, b) if relation in operators.ORDERS else ():
             # Sequences give the result of the first items that differ.
             if issubclass(side.cls or object, tuple | list) and has_numpy(side.type.general(code.constants)):
@@ -54,6 +58,28 @@ def gives_numpys(code: Context, relation: type, left: Value, right: Value) -> Wo
         return code.test(False)
 
     return pairs(code, left, right, of_pair) if relation in RELATIONS else code.test(False)
+
+
+def by_own_method(code: Context, relation: type, a: Value, b: Value) -> bool | None:
+    """Whether a class's own method gives a NumPy bool here, or None if no method in reach ever gives one."""
+    holds, name, is_order = (
+        code.inference.holds,
+        f"__{RELATIONS[relation].__name__}__",
+        relation in operators.ORDERS,
+    )
+    sides = [side for side in (a, b) if is_order or is_users_class(side.cls)]
+    classes = {
+        typ.cls for side in sides for typ in side.type.general(code.constants).within if not typ.is_data
+    }
+    rivals = [*SPECIAL.values()] * is_order + ["__eq__", "__ne__"]
+    if not any(holds((cls, rival, np.bool_)) for cls in classes for rival in rivals):
+        return None
+    results = {cls for cls in (bool, np.bool_, type(NotImplemented)) if holds((a.cls, name, cls))}
+    if name == "__ne__" and all(side.cls.__ne__ is object.__ne__ for side in sides):
+        return False
+    if a.cls is not b.cls or results != {np.bool_}:
+        a.type.refuse("the value of a comparison of {} that may be a NumPy bool: test it with `if`")
+    return True
 
 
 def has_numpy(typ: Type) -> bool:

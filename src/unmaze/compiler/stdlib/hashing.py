@@ -3,16 +3,18 @@
 import ctypes
 import sys
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 
 from ..context import Context
 from ..frontend.attributes import attribute
 from ..ir import Word
 from ..types.base import UNKNOWN, Unsupported, Value, member, primitive, split
 from ..types.floats import FLOAT, Float
+from ..types.foreign import bytes_in
 from ..types.hash_sets import Set
 from ..types.integers import Integer, integer, whole
 from ..types.known import concrete, is_frozen
+from ..types.numpy_scalars import NumpyScalar
 from ..types.objects import Object
 from ..types.pooled import Pooled
 from ..types.sequences import view
@@ -29,6 +31,20 @@ def hash_(code: Context, value: Value, /) -> Value:
     if sys.hash_info.modulus != MODULUS or sys.hash_info.cutoff:
         raise Unsupported("hash, in this build of Python")
     return integer(hashed(code, value))
+
+
+@primitive(Enum.__hash__.__code__)
+def of_member(code: Context, member: Value, /) -> Value:
+    return code.call(hash_, attribute(code, member, "_name_"))
+
+
+def hash_as(cls: type, code: Context, value: Value, /) -> Value:
+    """A built-in's `__hash__`, called by its name."""
+    return code.call(hash_, value) if value.cls is cls else value.type.refuse("__hash__ on {}")
+
+
+for cls in int, float, str, tuple, frozenset:
+    primitive(cls.__hash__)(partial(hash_as, cls))
 
 
 def hashed(code: Context, value: Value) -> Word:
@@ -48,6 +64,10 @@ def hashed(code: Context, value: Value) -> Word:
             return not_minus_one(real + imaginary * sys.hash_info.imag)
         if case.cls is str:
             return of_string(code, case)
+        if case.cls is bytes:
+            return of_bytes(code, *bytes_in(code, case))
+        if isinstance(case.type, NumpyScalar):
+            return hashed(code, case.type.plain_number(code, case))
         return code.word(hash(None)) if case.cls is type(None) else case.type.refuse("the hash of {}")
 
     return word_cases(code, value, of_one_class)
@@ -123,15 +143,18 @@ def of_string(code: Context, value: Value) -> Word:
     encoded = code.allocate(text.length + 1)
     with text.loop(code) as at:
         (encoded + at * width).store(text.get(code, at).word)
-    word = code.call_c(hash_of_bytes(), encoded, text.length * width)
-    return text.length.equals(0).choose(0, not_minus_one(word))
+    return of_bytes(code, encoded, text.length * width)
+
+
+def of_bytes(code: Context, address: Word, length: Word) -> Word:
+    return length.equals(0).choose(0, not_minus_one(code.call_c(hash_of_bytes(), address, length)))
 
 
 def of_object(code: Context, typ: Object, value: Value) -> Word:
     if typ.inherits("__hash__"):
         return hashed(code, typ.contents(code, value))
     if member(typ.cls, "__hash__") is Enum.__hash__:
-        return hashed(code, attribute(code, value, "_name_"))
+        return code.call(Enum.__hash__, value).word
     if isinstance(typ, Pooled) and member(typ.cls, "__hash__") is object.__hash__:
         return typ.tabulated(code, value, "(hash)", hash).word
 

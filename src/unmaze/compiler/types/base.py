@@ -354,6 +354,10 @@ class Type:
         """Whether a value of this type may equal one of type `other`, though keys and digests differ."""
         return False
 
+    def is_peer(self, other: Type) -> bool:
+        """Whether a value of this type may equal one of another class, and then has its key and digest."""
+        return False
+
     def key(self, code: Context, value: Value) -> Value:
         """One value that stands for all equal values: 1 for True, or a plain tuple for a named one."""
         self.refuse("{} in a key, or in a state that must be remembered")

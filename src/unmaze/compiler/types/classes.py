@@ -12,11 +12,13 @@ import copy
 import dataclasses
 import functools
 import sys
+from abc import ABCMeta
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
+from enum import EnumType
 from functools import cached_property, lru_cache
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias
 
 import numpy as np
@@ -24,13 +26,16 @@ import numpy as np
 from ...errors import NotCompiled
 from ..syntax.scopes import names_in, scope_of
 from ..syntax.source import definition
+from ..syntax.substitution import located, replaced, without_assignment
 from .base import Value, member, primitive
 
 if TYPE_CHECKING:
     from ..context import Context
+    from ..ir import Word
 
 IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
+METACLASSES = type, ABCMeta, EnumType
 
 Part: TypeAlias = str | ast.Lambda
 """The name of an attribute, or a function of the object."""
@@ -86,8 +91,12 @@ class Comparison(NamedTuple):
     parts: tuple[Part, ...]
     others: Any = object
     """The other classes whose instances may equal an instance of this one."""
-    has_loops: bool = False
-    """Whether the method has a loop. The parts then describe it only among objects of one size."""
+    is_for_keys: bool = False
+    """Whether the parts serve only as a key, because the method has a loop or may raise in other cases."""
+    strangers: tuple[Any, ...] = ()
+    """The classes that the method has branches of their own for, in which it may do anything."""
+    asks_class: bool = True
+    """Whether the method depends on the class of `self`. If not, subclasses that share it can be equal."""
 
 
 class Unrecognised(Exception):
@@ -102,9 +111,22 @@ def equality_of(cls: Any) -> Comparison | None:
     try:
         parsed = ComparisonMethod(method, cls)
         parts = tuple(parsed.parts_of(parsed.body))
+        parsed.require_compared(parts)
     except (Unrecognised, NotCompiled):
         return None
-    return Comparison(parts, parsed.others, parsed.has_loops)
+    asks_class = any(
+        isinstance(n, ast.Call | ast.Attribute) and parsed.is_class(n) for n in ast.walk(parsed.node)
+    )
+    return Comparison(parts, parsed.others, parsed.is_for_keys, parsed.strangers, asks_class)
+
+
+def peer_class(cls: Any) -> Any:
+    """The furthest base whose instances `==` compares with those of this class, part by part."""
+    method = member(cls, "__eq__")
+    bases = [base for base in cls.__mro__[:0:-1] if member(base, "__eq__") is method]
+    if not bases or not (equality := equality_of(cls)) or equality.asks_class:
+        return cls
+    return next((base for base in bases if equality_of(base) == equality), cls)
 
 
 def ranking_of(cls: Any, name: str = "__lt__") -> Ranking | None:
@@ -205,6 +227,8 @@ class MethodSource:
             return self.cls
         if isinstance(node, ast.Tuple):
             return tuple(map(self.resolved, node.elts))
+        if isinstance(node, ast.Attribute) and isinstance(owner := self.resolved(node.value), ModuleType):
+            return vars(owner).get(node.attr)
         cells = dict(zip(self.method.__code__.co_freevars, self.method.__closure__ or ()))
         names = vars(builtins) | self.method.__globals__
         if not isinstance(node, ast.Name) or node.id in self.names or node.id not in names | cells:
@@ -258,8 +282,12 @@ class ComparisonMethod(MethodSource):
         super().__init__(method, cls, 2)
         self.theirs = self.names[1]
         self.others: Any = object
-        self.has_loops, self.counterparts = False, {self.ours: self.theirs}
+        self.strangers: tuple[Any, ...] = ()
+        self.is_for_keys = self.has_parts = False
+        self.counterparts = {self.ours: self.theirs}
         """For each name in scope on the side of `self`, the matching name on the side of `other`."""
+        self.evaluated: list[ast.expr] = []
+        """The expressions that the method evaluates outside any comparison."""
         if any(isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom) for node in ast.walk(self.node)):
             raise Unrecognised
 
@@ -271,6 +299,14 @@ class ComparisonMethod(MethodSource):
                 pass
             case [ast.Return(ast.expr() as test), *_]:
                 yield from self.conditions(test, True)
+            case [ast.Assign(value=value) as first, *rest] if len(self.counterparts) == 1:
+                self.is_for_keys, self.evaluated = True, [*self.evaluated, *getattr(value, "elts", [value])]
+                yield from self.parts_of([*without_assignment(first, tuple(rest), self.names)])
+            case [ast.Try(body, [_, *_] as handlers, [], []), *rest] if all(
+                self.returns_false(handler.body) for handler in handlers
+            ):
+                self.is_for_keys = True
+                yield from self.parts_of([*body, *rest])
             case [ast.If(test, yes, no), *rest] if self.returns_false([*yes, *rest]):
                 yield from self.conditions(test, False)
                 yield from self.parts_of([*no, *rest])
@@ -279,11 +315,47 @@ class ComparisonMethod(MethodSource):
             case [ast.If(test, yes, no), *rest] if self.returns_false([*no, *rest]):
                 yield from self.conditions(test, True)
                 yield from self.parts_of([*yes, *rest])
+            case [ast.If(ast.UnaryOp(ast.Not(), test), yes, no), *rest] if self.tested_class(test):
+                yield from self.parts_of([ast.If(test, no, yes), *rest])
+            case [ast.If(test, yes, no), *rest] if classes := self.tested_class(test):
+                if issubclass(self.cls, classes):
+                    self.strangers += self.accepted_by([*no, *rest])
+                    yield from self.parts_of([ast.If(test, [*yes, *rest], [ast.Return(ast.Constant(False))])])
+                else:
+                    self.strangers += (classes,)
+                    yield from self.parts_of([*no, *rest])
             case [ast.For(target, source, body, []), *rest] if self.only_returns_false(body):
                 yield self.looped(target, source, self.parts_of([*body, ast.Return(ast.Constant(True))]))
                 yield from self.parts_of(rest)
             case _:
                 raise Unrecognised
+
+    def tested_class(self, test: ast.expr) -> Any:
+        """The classes in a test such as `isinstance(other, tuple)`, or None for any other test."""
+        match test:
+            case ast.Call(function, [ast.Name(self.theirs), named], []) if self.refers_to(
+                function, isinstance
+            ):
+                classes = self.resolved(named)
+                is_plain = all(
+                    type(cls) in METACLASSES for cls in (classes if type(classes) is tuple else [classes])
+                )
+                return classes if is_plain else None
+        return None
+
+    def accepted_by(self, statements: list[ast.stmt]) -> tuple[Any, ...]:
+        """The classes of `other` for which some statements may give anything but False."""
+        match statements:
+            case [ast.If(test, _, no), *rest] if classes := self.tested_class(test):
+                return classes, *self.accepted_by([*no, *rest])
+        return () if self.returns_false(statements) else (object,)
+
+    def require_compared(self, parts: tuple[Part, ...]) -> None:
+        """Check that all that the method evaluates is within its parts, since only those are translated."""
+        ours = [expression_of(self.ours, part) for part in parts]
+        both = [*ours, *map(self.mirror_image, ours)]
+        if not {*map(ast.dump, self.evaluated)} <= {ast.dump(n) for side in both for n in ast.walk(side)}:
+            raise Unrecognised
 
     def past_class_tests(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         """The statements that run for two objects of exactly this class, after any tests of their class."""
@@ -317,7 +389,7 @@ class ComparisonMethod(MethodSource):
             source, self.mirror_image(source)
         ):
             raise Unrecognised
-        self.has_loops, self.counterparts = True, counterparts | {ours: theirs}
+        self.is_for_keys, self.counterparts = True, counterparts | {ours: theirs}
         parts = tuple(inner)
         self.counterparts, self.others = counterparts, others
         return loop_of(self.ours, ours, source, self.is_sided(source), parts)
@@ -342,10 +414,37 @@ class ComparisonMethod(MethodSource):
                     yield from self.conditions(inner, holds)
             case ast.BoolOp(ast.Or(), [first, second]) if self.is_shortcut(first):
                 yield from self.conditions(second, holds)
+            case ast.Call(ast.Attribute(ast.Compare() as inner, name), [], []) if name == (
+                "all" if holds else "any"
+            ):
+                yield self.item_by_item(inner, holds)
+            case ast.Call(function, [ast.Compare() as inner], []) if self.refers_to(
+                function, np.all if holds else np.any
+            ):
+                yield self.item_by_item(inner, holds)
+            case ast.Call(function, [left, right], []) if holds and self.refers_to(function, np.array_equal):
+                yield self.arrays(left, right, array_contents)
+            case ast.Call(function, [ast.Name(self.theirs) as other, ast.Constant(str(name))], []) if (
+                holds and self.refers_to(function, hasattr) and self.is_equality
+            ):
+                self.evaluated.append(ast.Attribute(other, name, ast.Load()))
+            case ast.Name(self.theirs) if holds and not any(
+                hasattr(self.cls, n) for n in ("__bool__", "__len__")
+            ):
+                pass
+            case ast.Compare(ast.Name(self.theirs), [ast.Eq() | ast.NotEq() as way], [ast.Constant(None)]):
+                # This calls the method with None, which gets as far as this same test, and so gives False.
+                is_plain = self.is_equality and (isinstance(way, ast.Eq) or self.cls.__ne__ is object.__ne__)
+                if isinstance(way, ast.Eq) == holds or self.has_parts or self.evaluated or not is_plain:
+                    raise Unrecognised
             case ast.Call(function, [ast.GeneratorExp(inner, clauses)], []) if self.resolved(function) is (
                 all if holds else any
             ):
                 yield from self.generated(clauses, inner, holds)
+            case ast.Call() if not holds and (unwanted := self.tested_class(test)):
+                if issubclass(self.cls, unwanted):
+                    raise Unrecognised
+                self.strangers += (unwanted,)
             case ast.Call(function, [ast.Name(self.theirs), classes], []) if holds:
                 self.others = self.others and self.resolved(classes)
                 if self.resolved(function) is not isinstance or not issubclass(
@@ -365,6 +464,25 @@ class ComparisonMethod(MethodSource):
             case _:
                 raise Unrecognised
 
+    @property
+    def is_equality(self) -> bool:
+        return self.method is member(self.cls, "__eq__")
+
+    def refers_to(self, node: ast.expr, function: Any) -> bool:
+        with suppress(Unrecognised):
+            return self.resolved(node) is function
+        return False
+
+    def item_by_item(self, test: ast.Compare, holds: bool) -> Part:
+        """The part for a test such as `(self.board == other.board).all()`."""
+        if len(test.ops) > 1 or not isinstance(test.ops[0], ast.Eq if holds else ast.NotEq):
+            raise Unrecognised
+        return self.arrays(test.left, test.comparators[0], contents_of_one_shape)
+
+    def arrays(self, left: ast.expr, right: ast.expr, contents: Any) -> Part:
+        self.is_for_keys = True
+        return applied(self.ours, contents, self.part_in(left, right)[0], left)
+
     def generated(self, clauses: list[ast.comprehension], test: ast.expr, holds: bool) -> Iterator[Part]:
         match clauses:
             case []:
@@ -379,13 +497,19 @@ class ComparisonMethod(MethodSource):
         if isinstance(left, ast.Tuple) and isinstance(right, ast.Tuple) and len(left.elts) == len(right.elts):
             for pair in zip(left.elts, right.elts):
                 yield from self.sided(*pair)
-            return
+        else:
+            yield self.part_in(left, right)
+
+    def part_in(self, left: ast.expr, right: ast.expr) -> tuple[Part, bool]:
+        self.has_parts = True
+        if not (self.is_mirrored(left, right) or self.is_mirrored(right, left)):
+            left, right = (without_getters(side, self.names, getters_of(self.cls)) for side in (left, right))
         if not (is_ours_first := self.is_mirrored(left, right)):
             left, right = right, left
         if not self.is_mirrored(left, right) or is_name(left, self.ours):
             raise Unrecognised
         is_attribute = isinstance(left, ast.Attribute) and is_name(left.value, self.ours)
-        yield left.attr if is_attribute else function_of(self.ours, left), is_ours_first  # type: ignore[attr-defined]
+        return left.attr if is_attribute else function_of(self.ours, left), is_ours_first  # type: ignore[attr-defined]
 
     def is_mirrored(self, left: ast.expr, right: ast.expr) -> bool:
         """Whether `right` is the expression `left`, with `other` in the place of `self`."""
@@ -406,27 +530,81 @@ class ComparisonMethod(MethodSource):
         return mirror_image
 
 
+def expression_of(name: str, part: Part) -> ast.expr:
+    return ast.Attribute(ast.Name(name, ast.Load()), part, ast.Load()) if isinstance(part, str) else part.body
+
+
+def getters_of(cls: Any) -> frozenset[tuple[str, str]]:
+    """The uses of a class, such as `.size` or `.size()`, that only give an attribute, each with its name."""
+    getters = set()
+    for name in {name for base in cls.__mro__ for name in vars(base)}:
+        is_property = type(method := member(cls, name)) is property
+        with suppress(Unrecognised, NotCompiled):
+            parsed = MethodSource(method.fget if is_property else method, cls, 1)
+            match parsed.body:
+                case [ast.Return(ast.Attribute(ast.Name(parsed.ours), attribute))]:
+                    getters.add((name if is_property else f"{name}()", attribute))
+    return frozenset(getters)
+
+
+@lru_cache(1024)
+def without_getters(whole: ast.expr, names: tuple[str, ...], getters: frozenset[tuple[str, str]]) -> ast.expr:
+    plain = {f"{name}.{use}": expression_of(name, own) for name in names for use, own in getters}
+    return replaced(whole, lambda node: plain.get(ast.unparse(node)))
+
+
+@lru_cache(1024)
+def applied(name: str, function: Any, part: Part, origin: ast.expr) -> ast.Lambda:
+    """Build the syntax tree of `lambda name: function(part)`."""
+    return function_of(
+        name, located(ast.Call(ast.Constant(function), [expression_of(name, part)], []), origin)
+    )
+
+
+def array_contents(source: Any) -> Any:
+    array = np.asarray(source)
+    return array.shape, tuple(array.flat)
+
+
+def contents_of_one_shape(source: Any) -> Any:
+    return tuple(of_one_shape(np.asarray(source)).flat)
+
+
 @lru_cache(1024)
 def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple[Part, ...]) -> ast.Lambda:
     """Build the syntax tree of `lambda name: [(*parts,) for target in source]`."""
-    load = ast.Load()
-    items = [ast.Attribute(ast.Name(name, load), p, load) if isinstance(p, str) else p.body for p in parts]
+    load, items = ast.Load(), [expression_of(name, part) for part in parts]
     looped = ast.Call(ast.Constant(of_one_length), [source], []) if is_own else source
     clause = ast.comprehension(ast.Name(target, ast.Store()), looped, [], 0)
-    body = ast.copy_location(ast.ListComp(ast.Tuple(items, load), [clause]), source)
-    return function_of(name, ast.fix_missing_locations(body))
+    return function_of(name, located(ast.ListComp(ast.Tuple(items, load), [clause]), source))
 
 
 @primitive()
 def of_one_length(code: "Context", items: Value, /) -> Value:
     """Guard that this list always has one length, since `__eq__` would skip the end of a longer list."""
+    guard_one_size(code, code.place.node, items.length(code))
+    return items
+
+
+@primitive()
+def of_one_shape(code: "Context", array: Value, /) -> Value:
+    """Guard that this array always has one shape, since `==` would broadcast another."""
+    from .known import concrete
+    from .numpy_arrays import axes
+
+    lengths = [length for length, _ in axes(concrete(code, array))]
+    for at, size in enumerate([code.word(len(lengths)), *lengths]):
+        guard_one_size(code, (code.place.in_a_file.node, at), size)
+    return array
+
+
+def guard_one_size(code: "Context", name: Hashable, size: "Word") -> None:
     from ..ir import Reason
 
-    first = code.address(code.constants.pools.setdefault(code.place.node, np.zeros(1, np.int64)).ctypes.data)
+    first = code.address(code.constants.pools.setdefault(name, np.zeros(1, np.int64)).ctypes.data)
     with code.when(first.load().equals(0)):
-        first.atomic_claim(items.length(code) + 1)
-    code.guard(first.load().equals(items.length(code) + 1), Reason.SIZES)
-    return items
+        first.atomic_claim(size + 1)
+    code.guard(first.load().equals(size + 1), Reason.SIZES)
 
 
 @lru_cache(1024)

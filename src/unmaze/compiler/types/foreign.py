@@ -53,19 +53,10 @@ class Foreign(Type):
     def key(self, code: Context, value: Value) -> Value:
         if self.cls is not bytes:
             return super().key(code, value)
-        opcode = value.word.load(8)
-        is_literal = opcode.equals(pickle.SHORT_BINBYTES[0]) | opcode.equals(pickle.BINBYTES[0])
-        address = branch(code, is_literal, lambda: value, lambda: self.call_python(code, bytes, value)).word
-        is_short = address.load(8).equals(pickle.SHORT_BINBYTES[0])
-        length = branch(
-            code,
-            is_short,
-            lambda: integer((address + 1).load(8).resized(64)),
-            lambda: integer((address + 1).load(32).resized(64)),
-        ).word
+        address, length = bytes_in(code, value)
         words = allocated(code, INT, (length >> 3) + 1)
         words.at(length >> 3).store(0)
-        code.move(words.address, address + is_short.choose(2, 5), length)
+        code.move(words.address, address, length)
         return record([known(bytes), integer(length), array(words)])
 
     def digest(self, code: Context, value: Value) -> Word:
@@ -97,6 +88,21 @@ class Foreign(Type):
         copy = code.allocate(length + 7 >> 3)
         code.move(copy, address, length)
         return Value(self, [copy, length])
+
+
+def bytes_in(code: Context, value: Value) -> tuple[Word, Word]:
+    """The address and the length of the contents of some bytes."""
+    opcode = value.word.load(8)
+    is_literal = opcode.equals(pickle.SHORT_BINBYTES[0]) | opcode.equals(pickle.BINBYTES[0])
+    address = branch(code, is_literal, lambda: value, lambda: Foreign().call_python(code, bytes, value)).word
+    is_short = address.load(8).equals(pickle.SHORT_BINBYTES[0])
+    length = branch(
+        code,
+        is_short,
+        lambda: integer((address + 1).load(8).resized(64)),
+        lambda: integer((address + 1).load(32).resized(64)),
+    ).word
+    return address + is_short.choose(2, 5), length
 
 
 def blank_bytes(code: Context, length: Word) -> tuple[Value, Word]:

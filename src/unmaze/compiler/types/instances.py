@@ -258,6 +258,18 @@ class Instance(Object, Mutable):
         is_safe = is_hashed_alike_if_equal if is_generated(member(self.cls, "__hash__")) else is_same_if_equal
         return all(is_safe(types[name]) for name in reads)
 
+    def is_peer(self, other: Type) -> bool:
+        if not isinstance(other, Instance) or self.peer_class is not other.peer_class:
+            return False
+        either = self.made_of([join(self.item, other.item)])
+        return (
+            all(member(self.cls, name) is member(other.cls, name) for name in ("__hash__", "__setattr__"))
+            and self.hashed_names == other.hashed_names
+            and self.hash_follows_equality()
+            == other.hash_follows_equality()
+            == either.hash_follows_equality()
+        )
+
     def hash_is_harmless(self) -> bool:
         parts, types = hashed_parts(self.cls), self.item.by_name
         if not all(inner.hash_is_harmless() for inner in self.item.within if isinstance(inner, Instance)):

@@ -19,7 +19,7 @@ from ..marshalling.pickling import Pickler
 from .base import Consumer, Type, Unsupported, Value, load, primitive, split
 from .foreign import blank_bytes
 from .integers import boolean, integer, mixed, number
-from .iterators import iterator
+from .iterators import Iterator, iterator
 from .known import NONE, concrete, known
 from .mutable import GIVEN
 from .numpy_scalars import CLASSES, NumpyScalar, convert_to, type_of_items, words_of
@@ -299,6 +299,16 @@ def is_owned(code: Context, array: Value, /) -> Value:
 def is_row(code: Context, array: Value, /) -> Value:
     """Whether an array has one axis and contiguous items, as it then has in NumPy too."""
     return boolean(axes(array)[0][1].equals(8)) if len(axes(array)) == 1 else known(False)
+
+
+class FlatIterator(Iterator):
+    cls: Any = np.flatiter
+
+
+@primitive(vars(np.ndarray)["flat"])
+def flat_iterator(code: Context, array: Value, /) -> Value:
+    array = concrete(code, array)
+    return Value(FlatIterator(code, partial(array_type(array).each_item, code, array), None))
 
 
 @primitive()

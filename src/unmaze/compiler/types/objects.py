@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import cached_property, partial
-from types import FunctionType, MemberDescriptorType, NoneType
+from types import FunctionType, MemberDescriptorType, NoneType, NotImplementedType
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from .classes import (
     is_derived_order,
     is_mirrored_order,
     native_base,
+    peer_class,
 )
 from .comparisons import equal, every, order
 from .deques import Deque
@@ -35,7 +36,7 @@ from .sequences import view
 from .sets import add, new_set
 from .spans import collect
 from .tuples import Record, array, record
-from .unions import cases, convert
+from .unions import cases, convert, require_no_lookalikes, word_cases
 
 SPECIAL = {operator.lt: "__lt__", operator.le: "__le__", operator.gt: "__gt__", operator.ge: "__ge__"}
 RIVALS: dict[type, Any] = {int: int | float | complex, float: float | complex, defaultdict: dict}
@@ -87,7 +88,18 @@ class Object(Type):
         if not (method := self.method(name)):
             return None
         result = code.call(method, value, other)
-        return None if result.constant is NotImplemented else self.as_test(code, result)
+        classes = {typ.cls for typ in result.type.members}
+        for cls in classes:
+            code.inference.learn((self.cls, name, cls))  # for code that keeps the result of a comparison
+        if result.constant is NotImplemented:
+            return None
+        if not classes <= {bool, np.bool_, NotImplementedType}:
+            return self.as_test(code, result)
+        return word_cases(
+            code,
+            result,
+            lambda case: code.deoptimize() if case.cls is NotImplementedType else case.truth(code),
+        )
 
     def builtin_operands(self, code: Context, name: str, value: Value, other: Value) -> list[Value]:
         """The operands for a comparison inherited from a built-in; or [], to let the other operand decide."""
@@ -104,7 +116,7 @@ class Object(Type):
             operands = self.builtin_operands(code, "__eq__", value, other)
             return equal(code, *operands) if operands else None
         is_by_parts = other.cls is self.cls and self.is_compared_by_parts(code, other.type)
-        if not (is_by_parts and self.equality) or self.equality.has_loops:
+        if not (is_by_parts and self.equality) or self.equality.is_for_keys:
             return self.compare(code, "__eq__", value, other)
 
         def are_equal(part: Part) -> Word:
@@ -194,9 +206,15 @@ class Object(Type):
     def is_keyed_by_contents(self) -> bool:
         return self.inherits("__eq__") and self.inherits("__hash__")
 
+    @cached_property
+    def peer_class(self) -> Any:
+        return peer_class(self.cls)
+
     def may_equal(self, other: Type) -> bool:
+        if self.equality and issubclass(other.cls or object, self.equality.strangers):
+            return True
         is_apart = other.cls is NoneType or (isinstance(other, Object) and other.is_keyed_by_identity)
-        if is_apart or self.is_equal_only_to_itself or self.is_keyed_by_contents:
+        if is_apart or self.is_equal_only_to_itself or self.is_keyed_by_contents or self.is_peer(other):
             return False
         return issubclass(other.cls or object, self.equality.others if self.equality else object)
 
@@ -223,7 +241,7 @@ class Object(Type):
         for part in self.equality.parts:
             with code.apart((self.cls, part)):
                 keys.append(comparison_key(code, part_of(code, value, part, "__eq__")))
-        return tagged(self.cls, *keys)
+        return tagged(self.peer_class, *keys)
 
     def key(self, code: Context, value: Value) -> Value:
         """The key includes the hash unless equality implies it, since a dict compares hashes too."""
@@ -288,6 +306,7 @@ def comparison_key(code: Context, value: Value) -> Value:
         typ.each_item(code, table, add_pair)
         return keys
 
+    require_no_lookalikes(value.type)
     return cases(code, value, key)
 
 

@@ -140,7 +140,9 @@ class Union(Alternatives):
         """Whether keys need no conversion. Values of different classes can be equal, such as 1 and True."""
         classes = [typ.cls or object for typ in self.types]
         rivals = (sum(issubclass(cls, group) for cls in classes) for group in (Number, tuple, str))
-        return max(rivals) < 2 and all(typ.is_own_key for typ in self.types) and not self.has_lookalikes
+        if max(rivals) > 1 or not all(typ.is_own_key for typ in self.types):
+            return False
+        return not any(a.may_equal(b) or a.is_peer(b) for a, b in permutations(self.types, 2))
 
     def is_ordered(self, is_alone: bool = False) -> bool:
         """Whether `<` ranks its values. Objects of several classes are ranked only by a single `__lt__`."""
