@@ -171,7 +171,7 @@ def test_calls_back_into_python():
 
 
 @pytest.mark.parametrize(
-    "call", ["re.sub('a', print, s)", "re.purge()", "hashlib.md5().update(s.encode())", "bytes({len(s), 8})"]
+    "call", ["re.sub('a', print, s)", "re.purge()", "hashlib.md5().update(s)", "bytes({len(s), 8})"]
 )
 def test_what_may_have_an_effect_or_show_an_order_is_not_called_back(call):
     with pytest.raises(NotCompiled):

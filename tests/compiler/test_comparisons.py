@@ -139,13 +139,6 @@ class Backward(Node):
     def __lt__(self, other): return self.cost > other.cost
 class Child(Node):
     pass
-class Aloof(Node):
-    def __lt__(self, other):
-        if type(other) is not type(self):
-            return False
-        return self.cost < other.cost
-class AloofChild(Aloof):
-    pass
 def nodes(cls, n):
     return [cls(i * i * n // 3 % 3, i) for i in range(11)]
 """
@@ -176,9 +169,6 @@ def test_the_first_few_of_other_things():
 @pytest.mark.parametrize(
     "call",
     [
-        "sorted(nodes(Node, n) + nodes(Backward, n))",
-        "sorted(nodes(Node, n) + nodes(ByName, n))",
-        "sorted(nodes(Aloof, n) + nodes(AloofChild, n))",
         "heapq.nsmallest(2, [{n}, {1}, {1, n}])",
         "max({n, 5, 8}, key=lambda i: Derived(0, i))",
         "max({n, 5, 8}, key=lambda i: ByName(i, i))",
@@ -186,6 +176,33 @@ def test_the_first_few_of_other_things():
 )
 def test_an_order_that_may_not_be_total_is_refused(call):
     assert "ranking by" in (reason := refusal(call, "n", NUMBERS, ORDERS)) or "sorting by" in reason
+
+
+TRIED = """
+class Plain:
+    def __init__(self, cost, name): self.cost, self.name = cost, name
+class Summed(Plain):
+    def __lt__(self, other): return self.cost + self.name % 2 < other.cost + other.name % 2
+class Counting(Plain):
+    def __lt__(self, other):
+        self.name += 1
+        return self.cost < other.cost
+def names(rows): return [row[-1].name for row in rows]
+"""
+
+
+def test_objects_are_sorted_if_a_trial_shows_that_they_have_an_order():
+    calls = """
+        names(sorted([(x.name % 2, x) for x in nodes(Summed, n)], reverse=k > 2));
+        names(sorted((x.name * 7 % 11, x) for x in nodes(Plain, n)))
+    """
+    check(calls, "k, n", SIZES, ORDERS + TRIED)
+    calls = """
+        sorted(nodes(Node, n) + nodes(Backward, n) + nodes(ByName, k));
+        len(sorted((0, x) for x in nodes(Plain, n)));
+        [x.name for x in sorted(nodes(Counting, n))]
+    """
+    assert {*compare(calls, "k, n", SIZES, ORDERS + TRIED).values()} == {1}
 
 
 def test_an_order_that_is_not_total_is_followed_step_by_step():

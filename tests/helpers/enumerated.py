@@ -191,6 +191,8 @@ TYPES = {
     "given dataclass": Operand([Cell(0), Cell(1), Cell(1, "b")]),
     "container": Operand([(), (1,), (3, 0, 2)], "Bag(list({}))"),
     "deque": Operand([(), (1,), (3, -1, 2, 3)], "deque({})"),
+    "bounded deque": Operand([(), (1,), (3, -1, 2, 3)], "deque({}, 3)"),
+    "new OrderedDict": Operand([{}, {1: 2, 0: 1}, {0: 1, 1: 2}], "OrderedDict({})"),
     "new Counter": Operand([{}, {1: 2, 0: 0}, {1: 3, 2: -1}], "Counter({})"),
     "new defaultdict": Operand([{}, {1: 2, 0: 3}], "defaultdict(int, {})"),
     "tuple subclass": Operand([(), (0, 1), (3, -1, 2)], "Row({})"),

@@ -49,6 +49,8 @@ class Assumptions:
     """The branches that are assumed never to be taken, and so are not translated."""
     repeated_calls: dict[Place, Place] = field(default_factory=dict)
     """The loops over sets that are run in every order, each with the call that is repeated for each order."""
+    sorted_lists: set[Hashable] = field(default_factory=set)
+    """The origins of the lists that a loop over a set fills, and that are then sorted in place."""
     reordered: set[Place] = field(default_factory=set)
     """A place for each class whose instances get their attributes in more than one order."""
     packs_sharing: bool = False

@@ -73,7 +73,7 @@ class Context(Builder):
         """The innermost loop over a set from within which this function is called."""
         self.last_sealed: Any = None
         self.spelt: dict[Word, Value] = {}
-        """The string behind each result of `str.encode` or of `md5`, keyed by that result's first word."""
+        """The string behind each result of `str.encode`, keyed by that result's first word."""
         self.unyielded: dict[Word, tuple[Block, ...]] = {}
         """The headers of the containers made since the last child was yielded, with the loops open then."""
         self.is_in_label = False

@@ -20,7 +20,7 @@ from .types.hash_sets import Set
 from .types.iterators import AnIterator
 from .types.known import concrete, known
 from .types.mutable import SHARING_MATTERS, Mutable
-from .types.sharing import can_share, guard_unshared
+from .types.sharing import can_share, guard_in_order, guard_unshared
 from .types.strings import Str
 from .types.tuples import Array, Record, record
 from .types.unions import cases, convert
@@ -102,6 +102,7 @@ class Functions:
         for inner in value.type.within if name in ("state", "key") else ():
             if not isinstance(inner, Set):
                 inner.require_order()  # packing or pickling would refuse it too, but without a line number
+        guard_in_order(code, value)
         typ = self.inference.widen(name, value.type.general(code.constants).given())
         if name == "state" and can_share(typ):
             for inner in value.type.within:

@@ -131,6 +131,8 @@ def contents(value: Any) -> Contents:
         items += (part for item in base.items(value) for part in item)
     elif base:
         items += base.__iter__(value)
+    if base is deque:
+        items.append(base.maxlen.__get__(value))
     return Contents(names, items, [])
 
 

@@ -8,7 +8,7 @@ from ..ir import GuardFailure, Reason
 from ..unit import Unit
 from . import effects, untranslated
 
-END_THE_SEARCH = Reason.EFFECT, Reason.ORDER, Reason.CROSSED, Reason.YIELDED, Reason.IDENTITY
+END_THE_SEARCH = Reason.EFFECT, Reason.ORDER, Reason.CROSSED, Reason.YIELDED, Reason.IDENTITY, Reason.ALIKE
 
 
 class Deoptimization:

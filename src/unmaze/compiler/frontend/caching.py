@@ -20,6 +20,7 @@ from ..types.sequences import view
 from ..types.sharing import changeables, is_owned
 from ..types.tuples import record
 from ..types.unions import branch, convert
+from .cache_keys import guard_usual, is_own_key_if_usual
 from .earlier_results import OUTDATED, Use
 from .memo import remembered
 from .orders import is_frozen_dataclass
@@ -39,13 +40,14 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
         require_hashable(code, argument)
         given[place] = as_key(code, argument)
         use.arguments[place] = inference.widen((function, place), given[place].type)
-        if not use.arguments[place].is_own_key:
+        if not is_own_key_if_usual(use.arguments[place]):
             for typ in use.arguments[place].within:  # a pooled type says nothing of its attributes
                 if isinstance(typ, Pooled) and typ.equality and not typ.builtin:
                     made(code, typ.cls)
             raise Unsupported(
                 "a cached function with arguments that are equal but not the same, such as 1 and True"
             )
+        guard_usual(code, given[place], use.arguments[place])
     if not (table := inference.assumptions.earlier_results.get(function)):
         return worked_out(code, function, given, lent)
     if keywords:

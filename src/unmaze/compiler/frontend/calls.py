@@ -6,6 +6,7 @@ import inspect
 import operator
 import sys
 import typing
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import (
@@ -217,7 +218,8 @@ def call_implementation(
         if not issubclass(receiver.cls or object, cls):
             code.fail()
         whole = concrete(code, receiver)
-        if not (whole.type.base and issubclass(cls, whole.type.base)):
+        skips_order = cls is dict and whole.cls is OrderedDict and function.__name__ in vars(OrderedDict)
+        if (skips_order and code.place.file) or not (whole.type.base and issubclass(cls, whole.type.base)):
             whole.type.refuse(f"{name} on {{}}")
         method = IMPLEMENTATIONS[function]
         takes_known = isinstance(method, FunctionType) or method.takes_known

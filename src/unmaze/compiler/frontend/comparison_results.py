@@ -1,6 +1,7 @@
 """The result of a comparison: a `bool`, or NumPy's `bool_` if a NumPy number was compared."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from ..types.objects import SPECIAL
 from ..types.unions import branch
 from . import operators
 from .operators import RELATIONS
+
+RESULTS: tuple[Any, ...] = bool, np.bool_, type(NotImplemented)
 
 
 class ComparisonResult:
@@ -74,7 +77,7 @@ def by_own_method(code: Context, relation: type, a: Value, b: Value) -> bool | N
     rivals = [*SPECIAL.values()] * is_order + ["__eq__", "__ne__"]
     if not any(holds((cls, rival, np.bool_)) for cls in classes for rival in rivals):
         return None
-    results = {cls for cls in (bool, np.bool_, type(NotImplemented)) if holds((a.cls, name, cls))}
+    results = {cls for cls in RESULTS if holds((a.cls, name, cls))}
     if name == "__ne__" and all(side.cls.__ne__ is object.__ne__ for side in sides):
         return False
     if a.cls is not b.cls or results != {np.bool_}:

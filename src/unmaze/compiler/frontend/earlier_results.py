@@ -26,6 +26,7 @@ from ..types.instances import attributes_of
 from ..types.known import ATOMS
 from ..types.numpy_scalars import CLASSES
 from ..unit import Unit
+from .cache_keys import is_usual
 
 CHECKING_SECONDS = 1.0
 """The time allowed for checking one cache. Each check takes as long as the original call did."""
@@ -121,7 +122,9 @@ def are_interchangeable(use: Use, calls: list[Call], constants: Constants) -> It
             column = [arguments[place] for arguments, _ in calls if place < len(arguments)]
         else:
             column = [keywords[place] for _, keywords in calls if place in keywords]
-        yield join(typ, constants.infer(column)).is_own_key
+        either = join(typ, constants.infer(column))
+        is_guarded = either.layout == typ.layout and all(is_usual(argument, typ) for argument in column)
+        yield either.is_own_key or is_guarded
 
 
 def is_same(a: Any, b: Any, use: Use, unit: Unit) -> bool:

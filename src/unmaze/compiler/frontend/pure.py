@@ -11,9 +11,9 @@ from types import FunctionType
 from typing import Any
 
 from ..context import Context
-from ..stdlib import md5
 from ..types.base import UNKNOWN, Keywords, Type, Unsupported, Value, join
 from ..types.foreign import MATCH, Foreign
+from ..types.hashers import new_hasher
 from ..types.iterators import Iterator
 from ..types.known import known
 from ..types.lists import List
@@ -21,7 +21,7 @@ from ..types.mutable import Mutable
 from ..types.none import TypeOfNone
 from ..types.strings import STR
 from ..types.tuples import Array
-from .callbacks import EXAMPLES, by_position, call_back, is_shared, pickled_call, unfit
+from .callbacks import by_position, call_back, is_shared, pickled_call, unfit
 from .folding import is_too_long
 
 IN_MODULES = {
@@ -68,8 +68,6 @@ def is_own_hash(function: Any) -> bool:
 
 def is_allowed(function: Any) -> bool:
     name = getattr(function, "__name__", None)
-    if name in ("digest", "hexdigest"):
-        return getattr(function, "__objclass__", None) in EXAMPLES
     return (
         is_own_hash(function)
         or function in builtin_functions()
@@ -98,13 +96,8 @@ def call(code: Context, function: Any, arguments: Sequence[Value], keywords: Key
             strange.refuse(f"a call to {name} with {{}}")
     if is_in(function, "statistics") and any(has_inner_lists(code, value) for value in given):
         raise Unsupported(f"a call to {name} that might give a part of its argument")
-    text = code.spelt.get(arguments[0].word) if arguments and arguments[0].words else None
     if function in HASHES or is_own_hash(function):
-        made = new_hash(code, by_position(function, [*keywords]), given, len(arguments))
-        code.spelt |= {made.word: text} if text and name.endswith("md5") else {}
-        return made
-    if text and name == "hexdigest" and len(given) == 1 and arguments[0].cls is not bytes:
-        return code.call(md5.hexdigest, text)
+        return new_hasher(code, function, arguments, keywords)
     if function is bytes and len(arguments) == 2 and arguments[0].cls is str:
         function = str.encode
     if result := folded_call(code, by_position(function, [*keywords]), given):
@@ -151,16 +144,3 @@ def folded_call(code: Context, function: Any, given: Sequence[Value]) -> Value |
     except Exception:
         code.deoptimize()
     return known(result) if is_shared(result) else None
-
-
-def new_hash(code: Context, function: Any, given: Sequence[Value], positional: int) -> Value:
-    """Make a `hashlib` object lazily, when its digest is needed. No choice of data can make that fail."""
-    unknown = [at for at, value in enumerate(given) if value.constant is UNKNOWN]
-    if any(given[at].cls is not bytes or at != positional - 1 for at in unknown):
-        raise Unsupported("a hash of anything but bytes, or with options that vary")
-    try:
-        made = function(*(b"" if value.constant is UNKNOWN else value.constant for value in given))
-    except Exception:
-        code.deoptimize()
-    EXAMPLES.setdefault(type(made), made)
-    return pickled_call(code, function, given, Foreign(type(made)))

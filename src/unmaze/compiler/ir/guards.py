@@ -32,6 +32,7 @@ class Reason(Enum):
     CROSSED = "a loop over a set changes what it also reads, so that its order may matter"
     REORDERED = "an object whose attributes are first assigned in another order than before"
     IDENTITY = "an object that does not equal itself, where only Python knows whether it is the very same"
+    ALIKE = "a cached function with arguments that are equal but not the same, such as 1 and 1.0"
     YIELDED = "a change to a state that has already been yielded"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 

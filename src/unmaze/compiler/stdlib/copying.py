@@ -6,6 +6,7 @@ copy, so a guard checks that no part of the value is shared.
 
 import copy
 import copyreg
+from collections import OrderedDict, deque
 from collections.abc import Callable
 from enum import Enum
 from typing import Any
@@ -129,10 +130,11 @@ def is_immutable(typ: Type) -> bool:
 
 
 def copy_members(items: Any) -> Any:
-    return type(items)([unshared_copy(item) for item in items])
+    copies = [unshared_copy(item) for item in items]
+    return deque(copies, items.maxlen) if type(items) is deque else type(items)(copies)
 
 
 def copy_items(table: Any, twin: Any) -> Any:
-    for key, value in dict.items(table):
+    for key, value in (OrderedDict if type(table) is OrderedDict else dict).items(table):
         set_item(twin, unshared_copy(key), unshared_copy(value))
     return twin

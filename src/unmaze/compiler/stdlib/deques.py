@@ -9,19 +9,40 @@ from .inspection import index, is_exactly
 from .lists import add_in_place
 
 IMPLEMENTATIONS |= {
-    deque.append: lambda self, item, /: changing(self).append(item),
-    deque.appendleft: lambda self, item, /: changing(self).insert(0, item),
     deque.pop: lambda self, /: changing(self).pop(),
     deque.clear: lambda self, /: changing(self).clear(),
     deque.reverse: lambda self, /: changing(self).reverse(),
     deque.remove: lambda self, item, /: changing(self).remove(item),
-    deque.insert: lambda self, at, item, /: changing(self).insert(at, item),
     deque.count: lambda self, item, /: items_of(self).count(item),
     deque.index: lambda self, item, /: items_of(self).index(item),
     deque.__getitem__: lambda self, at, /: items_of(self)[index(at)],
     deque.__contains__: lambda self, item, /: item in items_of(self),
     deque.__iadd__: add_in_place,
 }
+
+
+def has_too_many(self: Any, more: int = 0) -> Any:
+    return self.maxlen is not None and len(self) + more > self.maxlen
+
+
+@implements(deque.append)
+def append(self: Any, item: Any, /) -> None:
+    changing(self).append(item)
+    if has_too_many(self):
+        self.popleft()
+
+
+@implements(deque.appendleft)
+def append_left(self: Any, item: Any, /) -> None:
+    changing(self).insert(0, item)
+    if has_too_many(self):
+        self.pop()
+
+
+@implements(deque.insert)
+def insert(self: Any, at: Any, item: Any, /) -> None:
+    assert not has_too_many(self, 1)
+    changing(self).insert(at, item)
 
 
 @implements(deque.extend)
@@ -56,4 +77,4 @@ def delete(self: Any, at: Any, /) -> None:
 
 @implements(deque.copy, deque.__copy__)
 def copy(self: Any, /) -> Any:
-    return deque(items_of(self))
+    return deque(items_of(self), self.maxlen)

@@ -13,9 +13,9 @@ import numpy as np
 
 from ... import problem
 from ..context import Context
-from ..ir import Reason
+from ..ir import OrderRun, Reason
 from ..set_loops import COUNTS_MEMBERS, UNKNOWN_ORDER
-from ..types.base import UNKNOWN, Transient, Unsupported, Value, member, primitive, split
+from ..types.base import UNKNOWN, Transient, Type, Unsupported, Value, member, primitive, split
 from ..types.classes import ranking_of
 from ..types.comparisons import same_or_equal
 from ..types.functions import AFunction
@@ -175,13 +175,37 @@ def without_handlers(code: Context, function: Value, /, *arguments: Value, **key
 
 
 @primitive()
+def without_changes(code: Context, function: Value, /, *arguments: Value) -> Value:
+    """Call a function that runs the user's code more often than Python would, so it may change nothing."""
+    calls = code.unit.recursive_calls
+    with code.handling(()), code.in_order_run(OrderRun(code.top.value, None)):
+        result = function.type.call(code, function, arguments, {})
+    if code.unit.recursive_calls > calls:
+        raise Unsupported("sorting by a comparison with recursion in it")
+    return result
+
+
+@primitive()
+def may_lack_order(code: Context, items: Value, /) -> Value:
+    """Whether only a trial can show that the objects within a list's items give the items an order."""
+    (item,) = items.type.parts
+    return known(not is_ranked(code, item) and any(isinstance(typ, Object) for typ in item.within))
+
+
+def is_ranked(code: Context, item: Type) -> bool:
+    if item.is_ordered(is_alone=True):
+        return True
+    for typ in item.within:  # only an instance's attributes have known types
+        if isinstance(typ, Pooled) and not issubclass(typ.cls, Enum) and ranking_of(typ.cls):
+            made(code, typ.cls)
+    return False
+
+
+@primitive()
 def require_total_order(code: Context, items: Value, /) -> Value:
     """Refuse a list whose items have no total order, since its sorted order depends on the algorithm."""
     for item in items.type.parts:
-        if not item.is_ordered(is_alone=True):
-            for typ in item.within:  # only an instance's attributes have known types
-                if isinstance(typ, Pooled) and not issubclass(typ.cls, Enum) and ranking_of(typ.cls):
-                    made(code, typ.cls)
+        if not is_ranked(code, item):
             item.refuse("sorting by {}")
     return NONE
 

@@ -3,14 +3,16 @@
 from typing import Any
 
 from ..types.base import implements
-from ..types.lists import sort_integers
+from ..types.lists import sort_integers, to_be_sorted
 from .inspection import (
     MISSING,
     index,
     is_exactly,
     matches,
+    may_lack_order,
     require_total_order,
     small_index,
+    without_changes,
     without_handlers,
 )
 from .unordered import are_alike_if_tied, is_same, is_shuffled, order_decides, require_comparable, unshuffled
@@ -91,12 +93,7 @@ def reverse(self: Any, /) -> None:
 
 @implements(list.sort)
 def sort(self: Any, /, *, key: Any = None, reverse: bool = False) -> None:
-    if key is None:
-        self[:] = sorted(self, reverse=reverse)
-        return
-    items = tuple(self)
-    self.clear()  # Python's list is empty too while the keys are computed
-    ordered = without_handlers(sorted, items, key=key, reverse=reverse)
+    ordered = without_handlers(sorted, to_be_sorted(self), key=key, reverse=reverse)
     assert not self
     self[:] = ordered
 
@@ -115,6 +112,8 @@ def merge_sort(items: Any, key: Any, is_reversed: bool) -> Any:
             items.reverse()
         return items
     ranks = items if key is None else [key(item) for item in items]
+    if may_lack_order(ranks):
+        return in_places(items, without_changes(places_of, ranks), is_reversed)
     require_total_order(ranks)
     for end in range(1, len(items)):
         item, rank, at = items[end], ranks[end], end
@@ -131,6 +130,34 @@ def merge_sort(items: Any, key: Any, is_reversed: bool) -> Any:
         merge_runs(items, ranks if key is not None else None, width, is_reversed)
         width *= 2
     return items
+
+
+def places_of(ranks: Any) -> Any:
+    """For each rank, the number of smaller ones. Guards check that these numbers say all that `<` does.
+
+    Then `<` is a strict weak order on the ranks, and so every stable sort has the same result.
+    """
+    count = len(ranks)
+    places, is_less = [0] * count, [False] * (count * count)
+    for i in range(count):
+        for j in range(count):
+            if i != j and ranks[i] < ranks[j]:
+                places[j], is_less[i * count + j] = places[j] + 1, True
+    for i in range(count):
+        for j in range(count):
+            assert is_less[i * count + j] == (places[i] < places[j])
+    return places
+
+
+def in_places(items: Any, places: Any, is_reversed: bool) -> Any:
+    """Sort items stably, given how many are smaller than each."""
+    result, taken = items[:], [0] * len(items)
+    for step in range(len(items)):
+        at = ~step if is_reversed else step
+        place = places[at] + taken[places[at]]
+        result[~place if is_reversed else place] = items[at]
+        taken[places[at]] += 1
+    return result
 
 
 def sorted_from_any_order(items: Any, key: Any, reverse: bool) -> Any:

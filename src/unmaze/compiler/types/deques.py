@@ -22,10 +22,18 @@ from .known import NONE, concrete, known
 from .mutable import ADDRESS, CAPACITY, LENGTH
 from .sequences import Wrapper
 
+MIXED_BOUNDS = "deques with different values of maxlen in one place"
+
 
 @dataclass(frozen=True)
 class Deque(Wrapper):
+    maxlen: int | None = None
     can_change = True
+
+    def join(self, other: "Deque") -> Type:
+        if self.maxlen != other.maxlen:
+            raise Unsupported(MIXED_BOUNDS)
+        return super().join(other)
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
         return equal(code, *split(value), *split(other)) if isinstance(other.type, Deque) else None
@@ -56,6 +64,7 @@ class Deque(Wrapper):
     def dump(self, pickler: Pickler, value: Value) -> None:
         with pickler.calling(deque):
             self.items.dump(pickler, *split(value))
+            pickler.refer_to(self.maxlen)
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         self.items.pack(packer, split(value)[0], field)
@@ -66,17 +75,30 @@ class Deque(Wrapper):
 
 @infers(deque)
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
-    if any(value.maxlen is not None for value in values):
-        raise Unsupported("a deque with a maxlen")
-    return Deque(deque, lists.infer(constants, values, depth))
+    maxlen, *others = {value.maxlen for value in values}
+    if others:
+        raise Unsupported(MIXED_BOUNDS)
+    return Deque(deque, lists.infer(constants, values, depth), maxlen)
 
 
 @primitive(deque)
 def new_deque(code: Context, iterable: Value = known(()), maxlen: Value = NONE) -> Value:
-    if maxlen.constant is not None:
-        raise Unsupported("a deque with a maxlen")
-    items = code.call(list, iterable)
-    return Value(Deque(deque, items.type), items.words)
+    most = maxlen.constant
+    if most is not None and (type(most) is not int or not 0 <= most < 1 << 62):
+        raise Unsupported("a maxlen that is not a constant")
+    items = code.call(list, iterable) if most is None else code.call(last_few, iterable, maxlen)
+    return Value(Deque(deque, items.type, most), items.words)
+
+
+def last_few(iterable: Any, count: int) -> Any:
+    items = list(iterable)
+    return items[max(len(items) - count, 0) :]
+
+
+@primitive(vars(deque)["maxlen"])
+def bound(code: Context, queue: Value, /) -> Value:
+    typ = concrete(code, queue).type
+    return known(typ.maxlen) if isinstance(typ, Deque) else typ.refuse("the maxlen of {}")
 
 
 @primitive()

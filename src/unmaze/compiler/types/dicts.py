@@ -72,8 +72,12 @@ class Dict(HashTable):
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
         if self.cls is other.cls is Counter:
             return compare_counts(code, operator.eq, value, other)
+        if self.cls is other.cls is OrderedDict:
+            from ..stdlib.ordered_dicts import are_equal
+
+            return code.call(are_equal, value, other).truth(code)
         if member(self.cls, "__eq__") is not dict.__eq__ and (
-            self.cls is not Counter or other.cls is not dict
+            self.cls not in (Counter, OrderedDict) or other.cls is not dict
         ):
             self.refuse("== on {}")
         if not isinstance(theirs := other.type, Dict):

@@ -1,12 +1,17 @@
-"""Lists."""
+"""Lists.
+
+A list that a loop over a set fills is *shuffled*, and no code may depend on its order. If some code sorts it
+in place, that cannot be settled while compiling. Then a bit of its capacity says whether it is shuffled now.
+"""
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from ..assumptions import AssumptionFailed
 from ..context import Context
 from ..ir import Operand, Reason, Update, Word
 from ..marshalling.constants import Constants, Image, Words, distinct, flattened, infers
@@ -16,23 +21,41 @@ from ..set_loops import UNDONE, borrow, check_later
 from .base import NOTHING, Consumer, Type, Value, join, load, primitive, split, store, unshuffled
 from .comparisons import is_same
 from .integers import INT, boolean, integer
-from .known import NONE, known
+from .known import NONE, concrete, known
 from .mutable import ADDRESS, CAPACITY, LENGTH, Mutable
 from .sequences import Contiguous, Slice, gathered, position, view
 from .spans import ItemSpan, unpacked
 from .strings import CHAR
-from .tuples import record
+from .tuples import array, record
 from .unions import cases, convert
 
 MOST_SORTED_WITHOUT_BRANCHES = 48
+SHUFFLED_NOW = 1 << 62
 
 
 @dataclass(frozen=True)
 class List(Mutable, Contiguous):
     cls: Any = list
+    is_marked: bool = False
+    """Whether the list may have the bit `SHUFFLED_NOW`."""
+
+    def join(self, other: Self) -> Self:
+        return replace(super().join(other), is_marked=self.is_marked or other.is_marked)
+
+    def made_here(self, code: Context, item: Type = NOTHING, is_shuffled: bool = False) -> Self:
+        typ = super().made_here(code, item, is_shuffled)
+        is_marked = typ.is_shuffled and typ.origins <= code.inference.assumptions.sorted_lists
+        return replace(typ, is_shuffled=typ.is_shuffled and not is_marked, is_marked=is_marked)
+
+    def mark(self, value: Value) -> Value:
+        if self.is_marked:
+            (capacity := value.word + 8 * CAPACITY).store(capacity.load() | SHUFFLED_NOW)
+        return value
 
     def view(self, code: Context, value: Value) -> ItemSpan:
         self.require_order()
+        if self.is_marked:
+            code.guard(code.read(value.word, CAPACITY) < SHUFFLED_NOW, Reason.ORDER)
         return ItemSpan(self.latest(code), code.read(value.word, ADDRESS), code.read(value.word, LENGTH))
 
     def around(self, code: Context, items: ItemSpan, owner: Operand = 0) -> Value:
@@ -44,7 +67,8 @@ class List(Mutable, Contiguous):
         return self.made_here(code, items.item).around(code, items, code.owner.value)
 
     def shuffled(self, code: Context, items: ItemSpan) -> Value:
-        return self.made_here(code, items.item, is_shuffled=True).around(code, items, code.owner.value)
+        typ = self.made_here(code, items.item, is_shuffled=True)
+        return typ.mark(typ.around(code, items, code.owner.value))
 
     def can_share(self, code: Context) -> bool:
         return self.is_constant(code) and self.made_here(code).is_constant(code)
@@ -92,10 +116,12 @@ def changing(code: Context, target: Value, item: Type = NOTHING) -> ItemSpan:
 
 def resize(code: Context, target: Value, items: ItemSpan, length: Word) -> ItemSpan:
     """Give a list a new length, and return its items, which may have moved."""
-    with code.when(length > code.read(target.word, CAPACITY)):
+    before = code.read(target.word, CAPACITY)
+    mark = before & SHUFFLED_NOW if may_be_shuffled(target) else 0
+    with code.when(length > before - mark):
         capacity = (length * 2).at_least(16)
         (target.word + 8 * ADDRESS).store(items.regrown(code, capacity).address)
-        (target.word + 8 * CAPACITY).store(capacity)
+        (target.word + 8 * CAPACITY).store(capacity | mark)
     (target.word + 8 * LENGTH).store(length)
     return ItemSpan(items.item, code.read(target.word, ADDRESS), length)
 
@@ -121,11 +147,39 @@ def new_list(code: Context, source: Value = known(()), /) -> Value:
 def append(code: Context, target: Value, item: Value, /) -> Value:
     assert isinstance(target.type, List)
     with code.updating(Update("append", target.word)):
-        items = changing(code, unshuffled(target), item.type)
-        target.type.grows(code)
+        items = changing(code, in_present_order(target), item.type)
+        typ = replace(target.type, is_shuffled=may_be_shuffled(target))
+        typ.grows(code)
+        if typ.foreign_loops(code):
+            typ.mark(target)
         item = convert(code, item, items.item)
         resize(code, target, items, items.length + 1).set(code, items.length, item)
     return NONE
+
+
+def may_be_shuffled(target: Value) -> bool:
+    return isinstance(target.type, List) and (target.type.is_shuffled or target.type.is_marked)
+
+
+def in_present_order(target: Value) -> Value:
+    assert isinstance(target.type, List)
+    return Value(replace(target.type, is_shuffled=False, is_marked=False), target.words)
+
+
+@primitive()
+def to_be_sorted(code: Context, target: Value, /) -> Value:
+    """The items of a list, as a tuple that may be shuffled. The list is left empty, as Python leaves it."""
+    target = concrete(code, target)
+    typ, sorted_lists = target.type, code.inference.assumptions.sorted_lists
+    assert isinstance(typ, List)
+    if typ.is_shuffled and not typ.origins <= sorted_lists:
+        sorted_lists |= typ.origins
+        raise AssumptionFailed("the sorting of a list that a set has filled")
+    typ.require_order()
+    items = changing(code, in_present_order(target))
+    for at in LENGTH, CAPACITY:
+        (target.word + 8 * at).store(0)
+    return array(items, is_shuffled=typ.is_marked)
 
 
 @primitive(list.__setitem__)

@@ -115,10 +115,10 @@ class Mutable(Type):
 
     def grows(self, code: Context) -> None:
         """Note that an item is appended. In a loop over a set, that makes the container shuffled."""
-        if self.foreign_loops(code) and not self.is_shuffled:
+        if self.foreign_loops(code):
             for origin in self.origins - {GIVEN}:
                 code.inference.learn((origin, SHUFFLED))
-            if not code.inference.stale:
+            if not (self.is_shuffled or code.inference.stale):
                 self.refuse("{} that grows in a loop over a set")
 
     def widen_origins(self, code: Context, item: Type) -> None:

@@ -4,7 +4,7 @@ An object whose class extends a built-in holds that built-in's value as the attr
 """
 
 import operator
-from collections import Counter, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import cached_property, partial
@@ -287,6 +287,12 @@ def comparison_key(code: Context, value: Value) -> Value:
             return array(items) if case.cls is tuple else tagged(list, array(items))
         if isinstance(case.type, Deque):
             return tagged(case.cls, inner(split(case)[0]))
+        if isinstance(case.type, Dict) and case.cls is OrderedDict:  # it equals a dict in any order, too
+            if any(typ.cls is not OrderedDict for typ in value.type.members if isinstance(typ, Dict)):
+                case.type.refuse("{} or a dict in a key")
+            return tagged(
+                OrderedDict, inner(code.call(list, code.call(OrderedDict.keys, case))), pairs(case.type, case)
+            )
         if isinstance(case.type, Dict):
             return tagged(dict, pairs(case.type, case))
         return (code.call(frozenset, case) if case.cls is set else case).key(code)
@@ -296,7 +302,7 @@ def comparison_key(code: Context, value: Value) -> Value:
             return comparison_key(code, item)
 
     def pairs(typ: Dict, table: Value) -> Value:
-        if typ.cls.__eq__ is not dict.__eq__:
+        if typ.cls.__eq__ is not dict.__eq__ and typ.cls is not OrderedDict:
             typ.refuse("{} in a key")
         keys = code.call(new_set, known(frozenset))
 

@@ -12,9 +12,10 @@ from ..marshalling.seen import Seen
 from .base import Consumer, Type, Value, split
 from .instances import Instance, attributes_of
 from .known import concrete
+from .lists import List
 from .mutable import GIVEN, Mutable
 from .numpy_arrays import NumpyArray
-from .sequences import Wrapper
+from .sequences import Wrapper, view
 from .tables import HashTable
 from .tuples import Record
 from .unions import cases
@@ -47,6 +48,19 @@ def guard_unshared(code: Context, value: Value) -> None:
 
     each_changeable(code, value, visit)
     seen.close()
+
+
+def guard_in_order(code: Context, value: Value) -> None:
+    """Guard that each list in a value has been sorted since a set last filled it."""
+
+    def is_marked(typ: Type) -> bool:
+        return isinstance(typ, List) and typ.is_marked
+
+    def visit(part: Value) -> None:
+        if is_marked(part.type):
+            view(code, part)
+
+    each_changeable(code, value, visit, lambda typ: any(map(is_marked, typ.within)))
 
 
 def each_changeable(

@@ -73,7 +73,7 @@ def shape_of(typ: Type, constants: Constants, names: Names) -> Shape:
             return ["union", *map(shape, typ.parts)]
         if exact is Record:
             return ["record", None if typ.cls is tuple else name(typ.cls), *map(shape, typ.parts)]
-        if exact is Deque:
+        if exact is Deque and typ.maxlen is None:
             return ["deque", shape(typ.items.item)]
         if exact in (Array, List, Set, Dict) and typ.cls in (tuple, list, set, frozenset, dict):
             return [typ.cls.__name__, shape(typ.item)]
