@@ -9,6 +9,8 @@ from values import check, compare, refusal
 
 import unmaze
 
+pytestmark = pytest.mark.usefixtures("unoptimized")
+
 ROWS = [*itertools.product(range(-1, 4), [(2, 0), (-3, 100)])]
 HEADER = """
 import copy, functools
@@ -63,15 +65,40 @@ def test_arrays_that_the_search_makes():
     )
 
 
-def test_what_would_differ_is_left_to_numpy():
-    cases = (
-        "A * t[1]; A + A[:1]; np.array([t, t[:n]]); np.array(t[:n]); np.array(t, np.uint8); A.reshape(n, -1)"
+PICKING = """
+C = np.arange(24).reshape(2, 3, 4)
+TANGENTS = np.tan(np.arange(99.0)) ** 5
+def put(index, value):
+    board = A.copy()
+    board[index] = value
+    return board
+"""
+
+
+def test_indices_axes_and_broadcasting():
+    check(
+        """
+        A[:, [n, 0]], A[A > n], C[n % 2, :, [[0], [n]]], C[:, n % 3, [0, n]], F[None, n % 3];
+        put(A > n, n / 2), put(([0, 1], [n % 3, 0]), t), put(slice(None), [n, 0, 1]);
+        C.sum(n % 3), A.min(axis=n % 2, keepdims=True), F.sum(), TANGENTS[n::3][::-1].sum(), np.dot(t, A);
+        np.where(A > n, A[0], 0.5), np.maximum(A[:, :1], A[1]), np.append(A, n), np.vstack((t, F));
+        np.roll(C, n, 1), np.rot90(A, n), np.delete(A, n % 3, 1), np.unique(A // 2), str(C[0] - 3 * n)
+        """,
+        "n, t",
+        [row for row in ROWS if row[0] < 3],
+        HEADER + PICKING,
     )
+
+
+def test_what_would_differ_is_left_to_numpy():
+    cases = """
+        A * t[1]; A + A[:n]; np.array([t, t[:n]]); np.array(t[:n]); np.array(t, np.uint8); A.reshape(n, -1);
+        put([0, n], [[1], [2]]); (F / 7).sum(n)"""
     compare(
         f"{cases}; aliased(n); through_a_view(n); in_a_loop(t); either(n); t in A[0, :n]",
         "n, t",
         ROWS,
-        HEADER,
+        HEADER + PICKING,
     )
 
 
@@ -80,7 +107,7 @@ def test_what_would_differ_is_left_to_numpy():
     [
         ("spoil(n)", "side effect"),
         ("blank(n)", "share"),
-        ("F.sum()", "sum"),
+        ("F.prod()", "prod"),
         ("np.array([n, 0.5])", "dtype"),
         ("np.zeros(range(n))", "shape"),
         ("np.reshape(t, 1, 2)", "form"),

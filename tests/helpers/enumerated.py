@@ -154,6 +154,8 @@ TYPES = {
     "numpy bool": Operand([np.False_, np.True_]),
     "array": Operand([np.arange(0), np.arange(1), np.array([3, -1, 2])]),
     "matrix": Operand([np.zeros((1, 0)), np.eye(2), np.array([[2.5, -0.0, 1]]).T]),
+    "mask": Operand([np.array([True]), np.array([True, False]), np.array([False, True, True])]),
+    "new array": Operand([np.zeros((1, 1), np.int8), np.int8([[3, 0], [-1, 127]])], "np.array({})"),
     "none": Operand([None]),
     "union": Operand([None, 0, 1, True, 1.0, "a", (1,)]),
     "char": Operand(["a", "Z", "1", " ", "\x1c", "\xe9", "\ud800", "\U0001f600"]),

@@ -132,7 +132,7 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
         )
     if enums.is_plain_enum(function):
         return enums.look_up(code, function, arguments, keywords)
-    if is_users_class(function):
+    if is_users_class(function) and function not in IMPLEMENTATIONS:
         return objects.construct(code, function, arguments, keywords)
     if isinstance((instance := concrete(code, known(function))).type, Object) and is_users(function):
         return instance.type.call(code, known(function), arguments, keywords)

@@ -14,7 +14,7 @@ import numpy as np
 from ..context import Context
 from ..ir import Word
 from ..stdlib.builtins import contains as scan
-from ..stdlib.numpy_arrays import elementwise
+from ..stdlib.numpy_operators import elementwise
 from ..types.base import UNKNOWN, Unsupported, Value, member
 from ..types.comparisons import equal, identical, is_more_special, order, unequal
 from ..types.known import known

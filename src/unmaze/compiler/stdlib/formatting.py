@@ -19,6 +19,7 @@ from ..types.spans import allocated
 from ..types.strings import CHAR, STR, numeral
 from ..types.tuples import Record
 from ..types.unions import cases
+from . import numpy_arrays
 from .floats import units
 from .inspection import MISSING, LeftToPython, by_class, index, is_exactly, plain_number
 from .numbers import EXACT_POWERS, is_number
@@ -52,6 +53,8 @@ def for_each_class(code: Context, function: Value, value: Value, /) -> Value:
 def as_text(value: Any) -> Any:
     if is_exactly(value, str):
         return value
+    if numpy_arrays.is_array(value):
+        return numpy_arrays.as_text(value)
     is_builtin = is_number(value) or is_exactly(value, *REPR_IS_STR)
     return represented(plain_number(value)) if is_builtin else object_text(str, value)
 

@@ -1,38 +1,66 @@
-"""NumPy's functions and methods, for small boards and vectors. Only a number is broadcast."""
+"""NumPy's functions that make, view and join arrays."""
 
+import ast
 import math
-import operator
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from ..context import Context
-from ..types.base import IMPLEMENTATIONS, Value, implements, primitive
+from ..types.base import Function, Value, implements, primitive, split
 from ..types.known import concrete, known
 from ..types.numpy_arrays import (
     array_type,
     built,
+    diagonal,
     flat,
     is_owned,
     is_row,
-    overwrite,
+    named_by,
     read_only,
     reshaped,
-    target,
+    shape_with,
+    swapped,
 )
-from ..types.numpy_scalars import CLASSES
-from ..types.unions import cases
-from .inspection import LeftToPython, is_exactly, is_plain, refuse, without_handlers
+from ..types.numpy_indexing import overwrite
+from ..types.numpy_scalars import CLASSES, convert_to
+from ..types.tuples import Record, record
+from .inspection import LeftToPython, index, is_exactly, is_plain, refuse, without_handlers
 
 NUMBERS = bool, int, float, *CLASSES
-OPERATORS = "add sub mul truediv floordiv mod and or xor"
+
+
+def named(*names: str) -> Callable[[Function], Function]:
+    """Implement NumPy's functions and the methods of arrays that have these names, whichever exist."""
+    found = [getattr(owner, name) for name in names for owner in (np, np.ndarray) if hasattr(owner, name)]
+    return implements(*(getattr(function, "__code__", function) for function in found))
 
 
 def is_array(value: Any) -> Any:
     return is_exactly(value, np.ndarray)
+
+
+@primitive()
+def result_type(code: Context, function: Value, /, *operands: Value) -> Value:
+    """The dtype of a function's result, found by calling NumPy on examples of the operands."""
+    arrays = [concrete(code, operand) for operand in operands]
+    examples = [np.ones(1, array_type(x).item.cls) if x.cls is np.ndarray else x.cls(1) for x in arrays]
+    try:
+        return known(function.constant(*examples).dtype)
+    except TypeError:
+        code.deoptimize()
+
+
+@primitive()
+def cast(code: Context, number: Value, dtype: Value, /) -> Value:
+    return convert_to(named_by(dtype), code, number)
+
+
+@primitive()
+def item_class(code: Context, array: Value, /) -> Value:
+    return known(array_type(concrete(code, array)).item.cls)
 
 
 # New arrays
@@ -55,18 +83,37 @@ def leaves(rows: Any, shape: Any) -> Iterator[Any]:
 
 
 @implements(np.array)
-def array(source: Any, /, dtype: Any = None) -> Any:
+def array(source: Any, /, dtype: Any = None, *, copy: Any = True) -> Any:
+    assert copy is True
     if is_array(source):
         return built(source.shape, flat(source), source.dtype if dtype is None else dtype)
     if not is_exactly(source, list, tuple, range):
         refuse("a NumPy array made from {}", source)
+    if is_empty_display(source):
+        return built(0, (), float if dtype is None else dtype)
     shape = without_handlers(shape_of, source)
     return built(shape, leaves(source, shape), dtype)
 
 
+@primitive()
+def is_empty_display(code: Context, source: Value, /) -> Value:
+    """Whether a value is the `[]` in the present call. Any other list may yet prove to have items."""
+    displays = [node for node in getattr(code.place.in_a_file.node, "args", ()) if isinstance(node, ast.List)]
+    origins = [origin[0].node for origin in getattr(source.type, "origins", ()) if type(origin) is tuple]
+    is_display = len(origins) == len(getattr(source.type, "origins", ())) == 1 and origins[0] in displays
+    return known(is_display and not origins[0].elts)
+
+
 @implements(np.asarray)
-def as_array(source: Any, /) -> Any:
-    return source if is_array(source) else array(source)
+def as_array(source: Any, /, dtype: Any = None) -> Any:
+    if is_array(source) and (dtype is None or type(cast(0, dtype)) is item_class(source)):
+        return source
+    return array(source, dtype)
+
+
+def as_rows(source: Any) -> Any:
+    """An array, even for a number."""
+    return array((source,)) if is_exactly(source, *NUMBERS) else as_array(source)
 
 
 @implements(np.copy, np.ndarray.copy)
@@ -81,6 +128,8 @@ def as_type(self: Any, /, dtype: Any) -> Any:
 
 @implements(np.full.__code__)
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
+    if dtype is not None:
+        cast(fill_value, dtype)  # it must fit, even if the array is empty
     if not is_plain(shape, (int, np.integer, tuple, list)):
         refuse("{} as the shape of a NumPy array", shape)
     return built(
@@ -96,6 +145,22 @@ def zeros(shape: Any, dtype: Any = None) -> Any:
 @implements(np.ones.__code__)  # type: ignore[attr-defined]
 def ones(shape: Any, dtype: Any = None) -> Any:
     return full(shape, 1, float if dtype is None else dtype)
+
+
+@named("full_like")
+def full_like(model: Any, /, fill_value: Any, dtype: Any = None) -> Any:
+    model = as_array(model)
+    return full(model.shape, fill_value, model.dtype if dtype is None else dtype)
+
+
+@named("zeros_like")
+def zeros_like(model: Any, /, dtype: Any = None) -> Any:
+    return full_like(model, 0, dtype)
+
+
+@named("ones_like")
+def ones_like(model: Any, /, dtype: Any = None) -> Any:
+    return full_like(model, 1, dtype)
 
 
 @implements(np.arange)
@@ -136,187 +201,200 @@ def ravel(source: Any, /) -> Any:
 
 @implements(np.ndarray.__setitem__)
 def set_item(self: Any, index: Any, value: Any, /) -> None:
-    part = target(self, index)
-    if is_exactly(value, *NUMBERS):
-        overwrite(part, value)
-        return
-    items = array(value, self.dtype)  # a copy, since the value may overlap the target
-    assert is_array(self[index]) and items.shape == part.shape
-    overwrite(part, items)
+    # An array is copied, since it may overlap the target.
+    overwrite(self, index, value if is_exactly(value, *NUMBERS) else array(value, self.dtype))
 
 
-# Elementwise operators
+@named("fill")
+def fill(self: Any, value: Any, /) -> None:
+    overwrite(self, slice(None), cast(value, self.dtype))
 
 
-@primitive()
-def result_type(code: Context, function: Value, /, *operands: Value) -> Value:
-    """The dtype of a function's result, found by calling NumPy on examples of the operands."""
-    arrays = [concrete(code, operand) for operand in operands]
-    examples = [np.ones(1, array_type(x).item.cls) if x.cls is np.ndarray else x.cls(1) for x in arrays]
-    try:
-        return known(function.constant(*examples).dtype)
-    except TypeError:
-        code.deoptimize()
+# Plain values
 
 
-@primitive()
-def elementwise(code: Context, function: Value, left: Value, right: Value, /) -> Value:
-    def operand(value: Value) -> Value:
-        if value.cls not in (np.ndarray, list, tuple, *NUMBERS):
-            value.type.refuse("an operator on a NumPy array and {}")
-        return code.call(array, value) if value.cls in (list, tuple) else value
-
-    def apply(a: Value, b: Value) -> Value:
-        with code.apart("left"):
-            a = operand(a)
-        with code.handling(()):
-            return code.call(combined, function, a, operand(b))
-
-    return cases(code, left, lambda a: cases(code, right, partial(apply, a)))
-
-
-def combined(function: Any, a: Any, b: Any) -> Any:
-    dtype = result_type(function, a, b)
-    assert (a if is_array(a) else b).size  # with no items, NumPy still checks the number's range
-    if not is_array(b):
-        return built(a.shape, (function(item, b) for item in flat(a)), dtype)
-    if not is_array(a):
-        return built(b.shape, (function(a, item) for item in flat(b)), dtype)
-    if a.ndim != b.ndim:
-        refuse("broadcasting on {}", a)
-    assert a.shape == b.shape
-    return built(a.shape, map(function, flat(a), flat(b)), dtype)
-
-
-def register_operator(name: str, function: Any) -> None:
-    IMPLEMENTATIONS[getattr(np.ndarray, f"__{name}__")] = lambda a, b, /: elementwise(function, a, b)
-    IMPLEMENTATIONS[getattr(np.ndarray, f"__r{name}__")] = lambda a, b, /: elementwise(function, b, a)
-
-    @implements(getattr(np.ndarray, f"__i{name}__"))
-    def changing(self: Any, other: Any, /) -> Any:
-        result = elementwise(function, self, other)
-        assert is_exactly(first_of(result), type(first_of(self)))
-        overwrite(self, result)
-        return self
-
-
-def first_of(array: Any) -> Any:
-    for item in flat(array):
-        return item
-    raise LeftToPython
-
-
-for name in OPERATORS.split():
-    register_operator(name, getattr(operator, f"__{name}__"))
-
-
-def register_unary(original: Any, function: Any) -> None:
-    IMPLEMENTATIONS[original] = lambda a, /: built(a.shape, map(function, flat(a)), result_type(function, a))
-
-
-register_unary(np.ndarray.__neg__, operator.neg)
-register_unary(np.ndarray.__pos__, operator.pos)
-register_unary(np.ndarray.__abs__, abs)
-register_unary(np.ndarray.__invert__, operator.invert)
-
-SCALAR_ABS = IMPLEMENTATIONS[np.abs]
-
-
-@implements(np.abs)
-def absolute(value: Any, /) -> Any:
-    return abs(as_array(value)) if is_exactly(value, np.ndarray, list, tuple) else SCALAR_ABS(value)
-
-
-# Reductions and searches
-
-
-@implements(np.ndarray.__contains__)
-def contains(self: Any, wanted: Any, /) -> bool:
-    if is_exactly(wanted, np.ndarray, list, tuple):
-        return any(flat(elementwise(operator.eq, self, wanted)))
-    return any(item == wanted for item in flat(self))
-
-
-@implements(np.array_equal)
-def array_equal(a: Any, b: Any, /) -> bool:
-    a, b = as_array(a), as_array(b)
-    return a.shape == b.shape and all(map(operator.eq, flat(a), flat(b)))
-
-
-@implements(np.ndarray.any, np.any)
-def any_(source: Any, /) -> Any:
-    return np.bool_(any(flat(as_array(source))))
-
-
-@implements(np.ndarray.all, np.all)
-def all_(source: Any, /) -> Any:
-    return np.bool_(all(flat(as_array(source))))
-
-
-@implements(np.ndarray.sum, np.sum)
-def sum_(source: Any, /) -> Any:
-    source = as_array(source)
-    total = first_of(zeros(1, result_type(np.sum, source)))
-    if is_exactly(total, np.float64):
-        refuse("NumPy's sum of {}: use sum()", total)
-    for item in flat(source):
-        total += item
-    return total
-
-
-@implements(np.count_nonzero)
-def count_nonzero(source: Any, /) -> Any:
-    return COUNT(sum(1 for item in flat(as_array(source)) if item))
-
-
-COUNT = type(np.count_nonzero(np.ones(1)))
-"""The class of `count_nonzero`'s result, which depends on NumPy's version."""
-
-
-def register_extreme(name: str, extreme: Any) -> None:
-    @implements(getattr(np.ndarray, name), getattr(np, name))
-    def value(source: Any, /) -> Any:
-        source = as_array(source)
-        found = extreme(flat(source))
-        if is_exactly(found, np.float64) and not found:  # whether NumPy gives 0.0 or -0.0 depends on the CPU
-            assert not any(not item and math.copysign(1.0, item) < 0 for item in flat(source))
-        return found
-
-    @implements(getattr(np.ndarray, f"arg{name}"), getattr(np, f"arg{name}"))
-    def position(source: Any, /) -> Any:
-        return np.intp(extreme(enumerate(flat(as_array(source))), key=lambda pair: pair[1])[0])
-
-
-register_extreme("min", min)
-register_extreme("max", max)
-
-
-def positions(array: Any) -> Iterator[Any]:
-    """Yield the indices of an array's nonzero items."""
-    for at, part in enumerate(array):
-        if array.ndim > 1:
-            yield from ((at, *rest) for rest in positions(part))
-        elif part:
-            yield (at,)
-
-
-@implements(np.argwhere)
-def argwhere(source: Any, /) -> Any:
-    source = as_array(source)
-    found = [*positions(source)]
-    return built((len(found), source.ndim), (at for position in found for at in position), np.intp)
-
-
-@implements(np.where, np.nonzero, np.ndarray.nonzero)
-def nonzero(source: Any, /) -> Any:
-    source = as_array(source)
-    return columns(argwhere(source), source.ndim)
-
-
-def columns(table: Any, count: int) -> Any:
-    return (*columns(table, count - 1), table[:, count - 1]) if count else ()
+implements(np.shape)(lambda source, /: as_array(source).shape)
+implements(np.size)(lambda source, /: as_array(source).size)
 
 
 @implements(np.ndarray.tolist)
 def tolist(self: Any, /) -> Any:
     return [part.item() if self.ndim == 1 else part.tolist() for part in self]
+
+
+@implements(np.ndarray.item)
+def only_item(self: Any, /) -> Any:
+    assert self.size == 1
+    return next(flat(self)).item()
+
+
+@implements(np.ndenumerate)
+def enumerated(source: Any, /) -> Iterator[Any]:
+    return with_positions(as_array(source))
+
+
+@implements(np.ndindex)
+def indices(first: Any, /, *others: Any) -> Iterator[Any]:
+    shape = first if is_exactly(first, tuple) and not others else (first, *others)
+    return (position for position, _ in with_positions(zeros(shape, bool)))
+
+
+def with_positions(source: Any) -> Iterator[Any]:
+    for at, part in enumerate(source):
+        if source.ndim == 1:
+            yield (at,), part
+        else:
+            yield from (((at, *rest), item) for rest, item in with_positions(part))
+
+
+def as_text(source: Any) -> Any:
+    """`str` of a line or a matrix of integers that is short enough to need no wrapping."""
+    if source.ndim > 2 or not isinstance(cast(0, source.dtype), np.integer) or not prints_as_usual():
+        refuse("{} as text", source)
+    assert 0 < source.size <= 1000
+    width = max(len(str(item)) for item in flat(source))
+    assert source.shape[-1] * (width + 1) <= 70
+    rows = "]\n [".join([" ".join([str(item).rjust(width) for item in row]) for row in as_matrix(source)])
+    return "[" * source.ndim + rows + "]" * source.ndim
+
+
+@primitive()
+def prints_as_usual(code: Context, /) -> Value:
+    usual = {"threshold": 1000, "linewidth": 75, "sign": "-", "formatter": None, "legacy": False}
+    return known(usual.items() <= np.get_printoptions().items())
+
+
+# Views
+
+
+implements(np.swapaxes)(lambda source, first, second, /: swapped(as_array(source), first, second))
+implements(np.diagonal, np.diag)(lambda source, /: diagonal(as_array(source)))
+named("transpose")(lambda source, /: as_array(source).T)
+
+
+@named("flip")
+def flip(source: Any, /, axis: Any = None) -> Any:
+    source = as_array(source)
+    if axis is None:
+        return flipped_up_to(source, source.ndim)
+    return swapped(swapped(source, 0, axis)[::-1], 0, axis)
+
+
+implements(np.flipud)(lambda source, /: flip(source, 0))
+implements(np.fliplr)(lambda source, /: flip(source, 1))
+
+
+def flipped_up_to(source: Any, count: int) -> Any:
+    return flip(flipped_up_to(source, count - 1), count - 1) if count else source
+
+
+@named("rot90")
+def rot90(source: Any, /, k: Any = 1, axes: Any = (0, 1)) -> Any:
+    assert is_exactly(axes, tuple, list) and len(axes) == 2
+    first, second = index(axes[0]), index(axes[1])
+    turned = swapped(swapped(as_array(source), first, second), first, second)
+    assert (first - second) % turned.ndim
+    for _ in range(index(k) % 4):
+        turned = swapped(flip(turned, second), first, second)
+    return turned
+
+
+# Copies in another order
+
+
+def along(source: Any, axis: Any, positions: Any, count: int) -> Any:
+    """A copy of the `count` parts of an array that are at these positions along an axis."""
+    parts = swapped(source, 0, axis)
+    items = (item for at in positions for item in flat(parts[at : at + 1]))
+    return swapped(built(shape_with(parts, 0, count), items, source.dtype), 0, axis)
+
+
+@named("roll")
+def roll(source: Any, /, shift: Any, axis: Any = None) -> Any:
+    source = as_array(source)
+    if axis is None:
+        return built(source.shape, flat(rolled(flatten(source), shift, 0)), source.dtype)
+    return rolled(source, shift, axis)
+
+
+def rolled(source: Any, shift: Any, axis: Any) -> Any:
+    count, steps = len(swapped(source, 0, axis)), index(shift)
+    assert abs(steps) < 1 << 62
+    return along(source, axis, ((at - steps) % count for at in range(count)), count)
+
+
+@named("delete")
+def delete(source: Any, obj: Any, /, axis: Any = None) -> Any:
+    source = as_array(source)
+    whole, way = flatten(source) if axis is None else source, 0 if axis is None else axis
+    assert obj is not None
+    is_kept = ones(len(swapped(whole, 0, way)), bool)
+    without_handlers(overwrite, is_kept, (obj,), False)
+    return along(whole, way, (at for at, keeps in enumerate(is_kept) if keeps), sum(map(bool, is_kept)))
+
+
+@primitive()
+def arrays_in(code: Context, sources: Value, convert: Value, /) -> Value:
+    """A tuple with an array for each of some sources, and the dtype that holds the items of them all."""
+    if sources.cls not in (tuple, list, np.ndarray):
+        sources.type.refuse("{} as a sequence of NumPy arrays")
+    if isinstance((whole := concrete(code, sources)).type, Record):
+        parts = []
+        for at, part in enumerate(split(whole)):
+            with code.apart(at):
+                parts.append(concrete(code, code.call(convert.constant, part)))
+        arrays = record(parts)
+    else:
+        arrays = code.call(tuple, code.call(map, convert, sources))
+    classes = [array_type(Value(typ)).item.cls for part in arrays.type.parts for typ in part.members]
+    return record([arrays, known(np.result_type(*classes))]) if classes else code.fail()
+
+
+def joined(sources: Any, convert: Any, axis: Any) -> Any:
+    arrays, dtype = arrays_in(sources, convert)
+    assert arrays
+    first, count = swapped(arrays[0], 0, axis), 0
+    for part in arrays:
+        assert shape_with(part, axis, 0) == shape_with(arrays[0], axis, 0)
+        count += len(swapped(part, 0, axis))
+    items = (item for part in arrays for item in flat(swapped(part, 0, axis)))
+    return swapped(built(shape_with(first, 0, count), items, dtype), 0, axis)
+
+
+def as_line(source: Any) -> Any:
+    source = as_rows(source)
+    return source if source.ndim == 1 else flatten(source)
+
+
+def as_matrix(source: Any) -> Any:
+    source = as_rows(source)
+    return source[None] if source.ndim == 1 else source
+
+
+@named("concatenate")
+def concatenate(sources: Any, /, axis: Any = 0) -> Any:
+    return joined(sources, as_line, 0) if axis is None else joined(sources, as_array, axis)
+
+
+@named("append")
+def append(source: Any, /, values: Any, axis: Any = None) -> Any:
+    return concatenate((source, values), axis)
+
+
+@named("vstack")
+def vstack(sources: Any, /) -> Any:
+    return joined(sources, as_matrix, 0)
+
+
+@named("hstack")
+def hstack(sources: Any, /) -> Any:
+    arrays, _ = arrays_in(sources, as_rows)
+    assert arrays
+    return joined(arrays, as_array, int(arrays[0].ndim > 1))
+
+
+@named("insert")
+def insert(source: Any, obj: Any, values: Any, /) -> Any:
+    line, at = as_line(as_array(source)), index(obj)
+    assert not is_exactly(obj, bool) and -len(line) <= at <= len(line)
+    return joined((line[:at], array((cast(values, line.dtype),)), line[at:]), as_array, 0)

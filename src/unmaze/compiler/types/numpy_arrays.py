@@ -7,15 +7,17 @@ A view of an array from Python has no owner, since it is another object than tha
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any
+from itertools import zip_longest
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..context import NODE_FUEL, Context
-from ..ir import Mutation, Operand, Word
+from ..ir import Operand, Word
 from ..marshalling.constants import LONGEST, Constants, Image, Words, infers
 from ..marshalling.packing import Packer, Unpacker
 from ..marshalling.pickling import Pickler
+from ..set_loops import UNKNOWN_ORDER
 from .base import Consumer, Type, Unsupported, Value, load, primitive, split
 from .foreign import blank_bytes
 from .integers import boolean, integer, mixed, number
@@ -23,12 +25,16 @@ from .iterators import Iterator, iterator
 from .known import NONE, concrete, known
 from .mutable import GIVEN
 from .numpy_scalars import CLASSES, NumpyScalar, convert_to, type_of_items, words_of
-from .sequences import Indexed, Slice, position
-from .spans import ItemSpan, collect
+from .sequences import Indexed, position
+from .spans import collect
 from .tuples import Record, record
 
 NEW = "new"
+MOST_DIMENSIONS = 3
 UNLIKE = "NumPy arrays of different types or dimensions in one place"
+
+Cursor: TypeAlias = tuple[Word, Sequence[Word]]
+"""The address of an array's first item, and its strides."""
 
 
 @dataclass(frozen=True)
@@ -78,16 +84,18 @@ class NumpyArray(Indexed):
             words[:0], stride = [length, stride], stride * length
         return Value(replace(self, dimensions=len(lengths)), [address, code.word(owner), *words])
 
-    def each_address(self, code: Context, value: Value, visit: Callable[[Word], object]) -> None:
-        def walk(address: Word, axes: list[tuple[Word, Word]]) -> None:
-            if not axes:
-                visit(address)
-                return
-            with code.counting(axes[0][0]) as index:
-                walk(address + index * axes[0][1], axes[1:])
+    def new(self, code: Context, lengths: Sequence[Word]) -> Value:
+        """An array whose items are not yet set."""
+        size = code.word(1)
+        for length in lengths:
+            code.guard(length.below(NODE_FUEL) & (size * length).below(NODE_FUEL))
+            size *= length
+        typ = replace(self, origins=frozenset([NEW]))
+        return typ.at(code, code.allocate(size + 1), code.owner.value, lengths)
 
+    def each_address(self, code: Context, value: Value, visit: Callable[[Word], object]) -> None:
         code.spend_fuel(count(value))
-        walk(value.word, axes(value))
+        in_step(code, lengths_of(value), [(value.word, strides_of(value))], visit)
 
     def each_item(self, code: Context, value: Value, consume: Consumer) -> None:
         self.each_address(code, value, lambda address: consume(load(code, self.item, address)))
@@ -149,6 +157,42 @@ def axes(array: Value) -> list[tuple[Word, Word]]:
     return [*zip(array.words[2::2], array.words[3::2])]
 
 
+def lengths_of(array: Value) -> list[Word]:
+    return [*array.words[2::2]]
+
+
+def strides_of(array: Value) -> list[Word]:
+    return [*array.words[3::2]]
+
+
+def in_step(
+    code: Context, lengths: Sequence[Word], cursors: Sequence[Cursor], visit: Callable[..., object]
+) -> None:
+    """Write a loop over several arrays of one shape. `visit` takes the address of an item of each."""
+    if not lengths:
+        visit(*(address for address, _ in cursors))
+        return
+    with code.counting(lengths[0]) as index:
+        in_step(code, lengths[1:], [(at + index * strides[0], strides[1:]) for at, strides in cursors], visit)
+
+
+def common_lengths(code: Context, arrays: Sequence[Value]) -> list[Word]:
+    """The shape that some arrays are broadcast to, if they can be."""
+    columns = zip_longest(*(lengths_of(array)[::-1] for array in arrays), fillvalue=code.word(1))
+    return [reduce(lambda a, b: a.equals(1).choose(b, a), column) for column in columns][::-1]
+
+
+def broadcast(code: Context, array: Value, lengths: Sequence[Word]) -> Cursor:
+    """A cursor that repeats an array's items to fill a shape."""
+    code.guard(code.test((more := len(lengths) - len(axes(array))) >= 0))
+    strides = [code.word(0)] * more
+    for (own, stride), length in zip(axes(array), lengths[more:]):
+        if own is not length:
+            code.guard(own.equals(length) | own.equals(1))
+        strides.append(stride if own is length else own.equals(1).choose(0, stride))
+    return array.word, strides
+
+
 @infers(np.ndarray)
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
     if sum(array.size for array in values) > LONGEST:
@@ -165,65 +209,6 @@ def is_position(index: Value) -> bool:
     return all(cls is int or issubclass(cls, np.integer) for cls in classes)
 
 
-@primitive(np.ndarray.__getitem__)
-def get_item(code: Context, array: Value, index: Value, /) -> Value:
-    return array_type(array).part(code, array, *selected(code, array, index))
-
-
-@primitive()
-def target(code: Context, array: Value, index: Value, /) -> Value:
-    """A view of what an assignment changes, even if that is one item."""
-    array = concrete(code, array)
-    offset, kept = selected(code, array, index)
-    return array_type(array).part(code, array, offset, kept or [(code.word(1), code.word(8))])
-
-
-def selected(code: Context, array: Value, index: Value) -> tuple[Word, list[tuple[Word, Word]]]:
-    """The offset and the axes of the part of an array that an index selects."""
-    typ, offset, left, kept = array_type(array), code.word(0), axes(array), []
-    indices = [index]
-    if issubclass(index.cls or object, tuple):
-        if isinstance((index := concrete(code, index)).type, Record):
-            indices = split(index)
-        else:
-            code.guard(index.length(code).equals(typ.dimensions))
-            indices = [code.call(tuple.__getitem__, index, known(at)) for at in range(typ.dimensions)]
-    if len(indices) > len(left):
-        code.fail()
-    for part in indices:
-        if not isinstance(part.type, Slice) and not is_position(part):
-            part.type.refuse("{} as an index of a NumPy array")
-    with code.handling(code.handlers if all(map(is_position, indices)) else ()):
-        for part, (length, stride) in zip(indices, left):
-            if isinstance(part.type, Slice):
-                start, step, count = part.type.indices(code, length)
-                kept.append((count, stride * step))
-            else:
-                start = position(code, part, length)
-            offset += start * stride
-    return offset, kept + left[len(indices) :]
-
-
-@primitive()
-def overwrite(code: Context, array: Value, source: Value, /) -> Value:
-    """Overwrite an array's items with a number, or with the items of a new array of the same shape."""
-    typ, at = array_type(array := concrete(code, array)), code.variable()
-    code.mutate(array.word, array.words[1], Mutation(typ.origins - {GIVEN}, (), code.order_run))
-    code.inference.learn((NEW, "changes"))
-
-    if not isinstance(source.type, NumpyArray):
-        source = convert_to(typ.item, code, source)  # it must fit, even if the array is empty
-
-    def put(address: Word) -> None:
-        is_array = isinstance(source.type, NumpyArray)
-        item = load(code, array_type(source).item, source.word, at.value) if is_array else source
-        address.store(convert_to(typ.item, code, item).word)
-        at.value += 1
-
-    typ.each_address(code, array, put)
-    return NONE
-
-
 def lengths_in(code: Context, shape: Value) -> list[Word]:
     shape = concrete(code, shape)
     if shape.cls in (tuple, list) and not (isinstance(shape.type, Record) and shape.type.items):
@@ -233,14 +218,16 @@ def lengths_in(code: Context, shape: Value) -> list[Word]:
     return [number(code, part) for part in parts]
 
 
-def class_of_items(dtype: Value, items: ItemSpan) -> NumpyScalar:
-    """The type of a new array's items. Without a `dtype`, all classes of item must imply the same one."""
-    if dtype.constant is None:
-        classes = {typ.cls for typ in items.item.members}
-        types = {np.dtype(cls) if cls in CLASSES | {bool, int, float} else None for cls in classes}
-        if len(types) > 1 or None in types:
-            items.item.refuse("a NumPy array, without a dtype, of {}")
-        return type_of_items(np.zeros(0, types.pop()))
+def implied_by(item: Type) -> NumpyScalar:
+    """The type of a new array's items, without a `dtype`. All classes of item must imply the same one."""
+    classes = {typ.cls for typ in item.members}
+    types = {np.dtype(cls) if cls in CLASSES | {bool, int, float} else None for cls in classes}
+    if len(types) > 1 or None in types:
+        item.refuse("a NumPy array, without a dtype, of {}")
+    return type_of_items(np.zeros(0, types.pop()))
+
+
+def named_by(dtype: Value) -> NumpyScalar:
     if not isinstance(dtype.constant, type | str | np.dtype):
         raise Unsupported("a dtype that is not a constant")
     try:
@@ -255,17 +242,25 @@ def class_of_items(dtype: Value, items: ItemSpan) -> NumpyScalar:
 @primitive()
 def built(code: Context, shape: Value, source: Value, dtype: Value = NONE, /) -> Value:
     """A new array, which takes the items of an iterable row after row."""
-    lengths, items = lengths_in(code, shape), collect(code, partial(source.each, code), "items")
-    for length in lengths:
-        code.guard(length.below(NODE_FUEL >> 5))
-    code.guard(items.length.equals(reduce(Word.__mul__, lengths)) & code.test(len(lengths) <= 3))
-    code.guard(items.length.differs(0) | code.test(dtype.constant is not None))
-    if not items.item.members and dtype.constant is None:
-        code.deoptimize()
-    typ = NumpyArray(class_of_items(dtype, items), len(lengths), frozenset([NEW]))
-    array = typ.at(code, code.allocate(items.length + 1), code.owner.value, lengths)
-    with code.counting(items.length) as at:
-        (array.word + at * 8).store(convert_to(typ.item, code, items.get(code, at)).word)
+    lengths, loops, filled = lengths_in(code, shape), code.here.unordered, code.variable()
+    code.guard(code.test(len(lengths) <= MOST_DIMENSIONS))
+    if dtype.constant is None:
+        items = collect(code, partial(source.each, code), "items")
+        code.guard(items.length.differs(0) & code.test(items.item.members))
+        typ, each = implied_by(items.item), items.each
+    else:
+        typ, each = named_by(dtype), source.each
+    array = NumpyArray(typ, len(lengths)).new(code, lengths)
+    size = count(array)
+
+    def put(item: Value) -> None:
+        if code.here.unordered != loops:
+            raise Unsupported(f"this use of a set, {UNKNOWN_ORDER}")
+        (array.word + filled.value.at_most(size) * 8).store(convert_to(typ, code, item).word)
+        filled.value += 1
+
+    each(code, put)
+    code.guard(filled.value.equals(size))
     return array
 
 
@@ -276,7 +271,7 @@ def reshaped(code: Context, array: Value, shape: Value, /) -> Value:
     rest = reduce(Word.__mul__, (length.equals(-1).choose(1, length) for length in lengths))
     open_axes = reduce(Word.__add__, (length.equals(-1).resized(64) for length in lengths))
     for length in lengths:
-        code.guard((length + 1).below(NODE_FUEL >> 5) & code.test(len(lengths) <= 3))
+        code.guard((length + 1).below(NODE_FUEL >> 5) & code.test(len(lengths) <= MOST_DIMENSIONS))
     code.guard((rest > 0) & (open_axes <= 1))
     lengths = [length.equals(-1).choose(count(array).quotient(rest), length) for length in lengths]
     view = array_type(array).at(code, array.word, array.words[1].at_least(0), lengths)
@@ -357,3 +352,81 @@ def to_bytes(code: Context, array: Value, /) -> Value:
 
     typ.each_item(code, array, write)
     return value
+
+
+# Along an axis
+
+
+def axis_in(code: Context, array: Value, axis: Value) -> Word:
+    if not is_position(axis):
+        axis.type.refuse("{} as an axis of a NumPy array")
+    with code.handling(()):
+        return position(code, axis, code.word(len(axes(array))))
+
+
+def axis_at(array: Value, number: Word) -> tuple[Word, Word]:
+    (length, stride), *others = axes(array)
+    for at, other in enumerate(others, 1):
+        length, stride = map(number.equals(at).choose, other, (length, stride))
+    return length, stride
+
+
+@primitive(np.ndarray.swapaxes)
+def swapped(code: Context, array: Value, first: Value, second: Value, /) -> Value:
+    array = concrete(code, array)
+    typ, a, b = array_type(array), axis_in(code, array, first), axis_in(code, array, second)
+    order = [a.equals(at).choose(b, b.equals(at).choose(a, at)) for at in range(typ.dimensions)]
+    return typ.part(code, array, 0, [axis_at(array, number) for number in order])
+
+
+@primitive()
+def moved_last(code: Context, array: Value, axis: Value, /) -> Value:
+    """A view in which one axis comes last, and the others keep their order."""
+    array = concrete(code, array)
+    typ, last = array_type(array), axis_in(code, array, axis)
+    order = [(last <= at).choose(at + 1, at) for at in range(typ.dimensions - 1)]
+    return typ.part(code, array, 0, [axis_at(array, number) for number in (*order, last)])
+
+
+@primitive()
+def shape_with(code: Context, array: Value, axis: Value, length: Value, /) -> Value:
+    """An array's shape, with another length for one axis."""
+    array = concrete(code, array)
+    changed, new = axis_in(code, array, axis), number(code, length)
+    return record(integer(changed.equals(at).choose(new, old)) for at, old in enumerate(lengths_of(array)))
+
+
+@primitive(np.ndarray.diagonal)
+def diagonal(code: Context, array: Value, /) -> Value:
+    if len(axes(array := concrete(code, array))) != 2:
+        array.type.refuse("the diagonal of {} that is not a matrix")
+    (rows, down), (columns, across) = axes(array)
+    view = array_type(array).part(code, array, 0, [(rows.at_most(columns), down + across)])
+    return code.call(read_only, view)
+
+
+# Several arrays at once
+
+
+@primitive()
+def common_shape(code: Context, /, *operands: Value) -> Value:
+    arrays = [concrete(code, operand) for operand in operands if operand.cls is np.ndarray]
+    return record(map(integer, common_lengths(code, arrays)))
+
+
+@primitive()
+def together(code: Context, shape: Value, /, *operands: Value) -> Value:
+    """An iterator of tuples, with an item of each array that is broadcast to a shape, or else a number."""
+    arrays = {at: concrete(code, operand) for at, operand in enumerate(operands) if operand.cls is np.ndarray}
+    lengths = lengths_in(code, shape)
+    cursors = [broadcast(code, array, lengths) for array in arrays.values()]
+
+    def run(consume: Consumer) -> None:
+        def visit(*addresses: Word) -> None:
+            items = {at: load(code, array_type(arrays[at]).item, own) for at, own in zip(arrays, addresses)}
+            consume(record(items.get(at, operand) for at, operand in enumerate(operands)))
+
+        code.spend_fuel(reduce(Word.__mul__, lengths))
+        in_step(code, lengths, cursors, visit)
+
+    return iterator(code, run)

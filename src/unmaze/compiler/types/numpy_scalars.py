@@ -18,7 +18,7 @@ from ..marshalling.constants import Constants, Image, Words, infers
 from ..marshalling.pickling import Pickler
 from .base import Relation, Scalar, Type, Unsupported, Value, primitive
 from .comparisons import equal, order
-from .floats import EXACT_BITS, FLOAT, LIBM, is_finite, real, square_root
+from .floats import EXACT_BITS, FLOAT, LIBM, absolute_bits, bits_of, is_finite, real, square_root, truncated
 from .integers import BOOL, INT, Integer, whole
 from .known import NOT_IMPLEMENTED, concrete
 from .unions import cases
@@ -174,7 +174,11 @@ def invert(code: Context, value: Value, /) -> Value:
 
 def convert_to(typ: NumpyScalar, code: Context, value: Value, /) -> Value:
     def converted(case: Value) -> Value:
-        return typ.holding(code, plain(code, case)) if is_number(case) else case.type.refuse("NumPy on {}")
+        number = plain(code, case) if is_number(case) else case.type.refuse("NumPy on {}")
+        if number.type == FLOAT and typ.plain == INT:
+            code.guard(absolute_bits(number.word) < bits_of(2.0**63))
+            number = Value(INT, [truncated(number.word)])
+        return typ.holding(code, number)
 
     return cases(code, value, converted)
 
