@@ -63,6 +63,7 @@ def test_a_branch_that_is_never_taken_compiles():
         "if n > 5: return 0\nprint(n)",
         "if n > 5: print(n)\nelif n > 3: LOG.append(n)\nelse: print(-n)",
         "if n > 5: n = id(n)",
+        "if n not in LOG: LOG.append(n)",
     ],
 )
 def test_what_is_likely_to_run_is_refused_at_once(body):
@@ -124,7 +125,7 @@ def test_a_change_by_the_trial_that_no_snapshot_could_see(capsys):
     source = (
         tree()
         .replace("n % 1000 == 999", "n == 1 and not BIG[1][0]")
-        .replace("print(n)", "BIG[1][0] = 1; return [2]")
+        .replace("print(n)", "BIG[n][0] = 1; return [2]")
     )
     expected, _ = observed(source, "count", capsys, engine="python")
     assert observed(source, "count", capsys) == (expected, "python")

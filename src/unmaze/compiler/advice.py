@@ -56,6 +56,7 @@ ADVICE = {
     "`(class|import)`": "Move it out of the function.",
     "`with`": "Do that around the call of the verb.",
     "too much code": "Call a large helper from one place, in a loop, and not from many.",
+    "a memo": "Give the memo a key that holds all that its results depend on, or use functools.cache.",
     "cached function": "Remove the cache.",
     "recurs": "Write it as a loop, with a list for its stack.",
     "format|template|as text": "Use str() on numbers, or put the text in the label of a Move.",

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NoReturn
 
 from ..errors import NotCompiled
-from .analysis import cold, effects, set_order
+from .analysis import cold, effects, memos, set_order
 from .assumptions import AssumptionFailed, Assumptions
 from .frontend import earlier_results
 from .frontend.labels import LEAVES_LABELS_OUT, LabelsAreRead
@@ -135,6 +135,7 @@ class Fixpoint:
             cold.check(unit)
             effects.check(unit)
             set_order.check(unit)
+            memos.check(unit)
             earlier_results.check(unit)
         except AssumptionFailed:
             raise

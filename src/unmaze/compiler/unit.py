@@ -39,6 +39,12 @@ class Unit(Module):
     """The pools for which tables were made, and their sizes then."""
     caches: dict[Any, "Use"] = field(default_factory=dict)
     """How the code uses each `functools` cache."""
+    memos: dict[Any, object] = field(default_factory=dict)
+    """The memos that the user keeps in dicts, each with what computes its results."""
+    containers: dict[int, Any] = field(default_factory=dict)
+    """The constant containers that the user's expressions read, by their ids."""
+    hidden_names: set[str] = field(default_factory=set)
+    """The names of the globals and attributes that Python changes, and compiled code does not."""
     shuffled_at: Place | None = None
     """A loop over a set that may make a state's children come in another order than Python's."""
 

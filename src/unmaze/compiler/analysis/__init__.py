@@ -4,6 +4,7 @@ effects          no side effect may go unnoticed
 cold             branches with a side effect, which a guard replaces
 untranslated     the same for code that has no instructions, judged by its syntax
 reachable        the objects that such code could reach
+memos            no other code may read a dict that is the user's own memo
 set_order        nothing may depend on the order of a set
 deoptimization   after a guard has failed, whether Python takes one node or the whole search
 """

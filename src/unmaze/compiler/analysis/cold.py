@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..assumptions import AssumptionFailed
 from ..context import Context
 from ..ir import Place, Reason
-from ..refusals import listed
+from ..refusals import listed, target_of
 from ..types.base import Unsupported
 
 if TYPE_CHECKING:
@@ -35,17 +35,23 @@ class Branch(NamedTuple):
     nodes: Sequence[ast.AST]
     other: Sequence[ast.AST] = ()
     """What runs whenever the branch does not."""
+    test: ast.expr | None = None
+
+    def tests_what_changes(self, place: Place) -> bool:
+        """Whether the test reads what a side effect changes, as with a record or a set of states seen."""
+        target = target_of(place.in_a_file.node)
+        return bool(self.test and target and ast.unparse(target) in map(ast.unparse, ast.walk(self.test)))
 
 
 class FoundColdBranches(AssumptionFailed):
     """Starts inference again, after passes that only listed faults."""
 
 
-def enter(code: Context, entry: Place, nodes: Sequence[ast.AST], other: Sequence[ast.AST] = ()) -> None:
+def enter(code: Context, entry: Place, branch: Branch) -> None:
     """Begin a branch of the call at `entry`. If the branch is cold, write its guard and go no further."""
-    if not (nodes and entry.file):
+    if not ((nodes := branch.nodes) and entry.file):
         return
-    code.inference.branches.setdefault(entry, {})[place := start_of(entry, nodes)] = Branch(nodes, other)
+    code.inference.branches.setdefault(entry, {})[place := start_of(entry, nodes)] = branch
     if place in code.inference.assumptions.cold:
         code.unit.cold[place] = nodes
         with code.at(place):
@@ -82,11 +88,12 @@ def leave_out(inference: "Inference", faults: list[tuple[Place, str]]) -> bool:
     """Mark branches as cold, if that removes all these reasons for a refusal, and say whether it does."""
     cold, chosen = inference.assumptions.cold, set[Place]()
     for place, reason in faults:
-        for start, (nodes, other) in branches_around(inference, place):
+        may_be_cold = EFFECTS.search(reason) and CALLS_DIFFER not in inference.facts
+        for start, branch in branches_around(inference, place):
             assert start.caller
-            is_certain = other and start_of(start.caller, other) in chosen | cold
-            may_be_cold = EFFECTS.search(reason) and CALLS_DIFFER not in inference.facts
-            if not is_certain and (may_be_cold or ends_in_error(nodes)):
+            if branch.other and start_of(start.caller, branch.other) in chosen | cold:
+                continue  # one of the two is sure to run
+            if ends_in_error(branch.nodes) or (may_be_cold and not branch.tests_what_changes(place)):
                 chosen.add(start)
                 break
     reasons = defaultdict[Place, list[tuple[Place, str]]](list)

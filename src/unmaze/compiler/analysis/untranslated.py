@@ -165,6 +165,8 @@ class SyntaxCheck:
 
     def may_have_effect(self, node: ast.AST) -> bool:
         match node:
+            case ast.Name(name) | ast.Attribute(_, name) if name in self.unit.hidden_names:
+                return True
             case ast.Attribute(owner, ctx=use) | ast.Subscript(owner, ctx=use) if type(use) is not ast.Load:
                 return not self.is_new(owner)
             case ast.Name(name, ast.Store() | ast.Del()):

@@ -34,12 +34,24 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
         id, gc.get_referents(function)
     ):
         raise Unsupported("a cached function whose __wrapped__ is another function")
-    use = code.unit.caches.setdefault(function, Use(code.place))
+    code.unit.caches.setdefault(function, Use(code.place))
+    lent = take_arguments(code, function, given)
+    compute = partial(worked_out, code, function, given, lent, known(function.__wrapped__))
+    if not (table := inference.assumptions.earlier_results.get(function)):
+        return compute()
+    if keywords:
+        raise Unsupported(OUTDATED)
+    return held_or(code, table, lambda: code.call(key_of, record(given.values())), compute)
+
+
+def take_arguments(code: Context, function: Any, given: dict[int | str, Value]) -> set[Any]:
+    """Replace each argument by its form in a key. Give the classes of the objects that the caller lends."""
+    use = code.unit.caches[function]
     lent = {typ.cls for value in given.values() for typ in changeables(value.type) if is_owned(typ)}
     for place, argument in given.items():
         require_hashable(code, argument)
         given[place] = as_key(code, argument)
-        use.arguments[place] = inference.widen((function, place), given[place].type)
+        use.arguments[place] = code.inference.widen((function, place), given[place].type)
         if not is_own_key_if_usual(use.arguments[place]):
             for typ in use.arguments[place].within:  # a pooled type says nothing of its attributes
                 if isinstance(typ, Pooled) and typ.equality and not typ.builtin:
@@ -48,22 +60,19 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
                 "a cached function with arguments that are equal but not the same, such as 1 and True"
             )
         guard_usual(code, given[place], use.arguments[place])
-    if not (table := inference.assumptions.earlier_results.get(function)):
-        return worked_out(code, function, given, lent)
-    if keywords:
-        raise Unsupported(OUTDATED)
+    return lent
+
+
+def held_or(
+    code: Context, table: dict[Any, Any], make_key: Callable[[], Value], compute: Callable[[], Value]
+) -> Value:
+    """The result in a table of earlier ones, or else a computed one."""
     with code.apart("earlier results"):
         held = concrete(code, known(table))
         # The table's address goes through a variable, so that its length is not a constant in the code.
         held = Value(held.type.given(), [code.variable(held.word).value])
-        key = code.call(key_of, record(given.values()))
-        is_held = code.call(dict.__contains__, held, key).truth(code)
-    return branch(
-        code,
-        is_held,
-        lambda: code.call(dict.__getitem__, held, key),
-        lambda: worked_out(code, function, given, lent),
-    )
+        is_held = code.call(dict.__contains__, held, key := make_key()).truth(code)
+    return branch(code, is_held, lambda: code.call(dict.__getitem__, held, key), compute)
 
 
 def as_key(code: Context, argument: Value) -> Value:
@@ -73,7 +82,9 @@ def as_key(code: Context, argument: Value) -> Value:
     return convert(code, argument, typ.given()) if has_order or is_owned(typ) else argument
 
 
-def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent: set[Any]) -> Value:
+def worked_out(
+    code: Context, function: Any, given: dict[int | str, Value], lent: set[Any], wrapped: Value
+) -> Value:
     """Call a cached function. Its results are kept only if it recurses, or if they are slow to compute.
 
     `lent` has the classes of the objects among its arguments that the caller has made.
@@ -85,7 +96,7 @@ def worked_out(code: Context, function: Any, given: dict[int | str, Value], lent
     def compute() -> Value:
         unit.caches[function].calls.add(code.place)
         with code.owning_apart() if lent else nullcontext():  # to change an argument is a side effect
-            result = code.call(function.__wrapped__, *arguments, **keywords)
+            result = wrapped.type.call(code, wrapped, arguments, keywords)
         constants = (typ.constant for typ in result.type.within if isinstance(typ, Known))
         unit.caches[function].globals_given.update(id(c) for c in constants if not is_frozen(c))
         for typ in changeables(result.type):  # Python would give the object of the first call

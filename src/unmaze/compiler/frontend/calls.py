@@ -45,7 +45,7 @@ from ..types.known import NONE, concrete, known
 from ..types.objects import Object
 from ..types.tuples import is_named_tuple, record
 from ..types.unions import cases, merging
-from . import inlining, labels, orders, pure, routines, statements
+from . import inlining, labels, orders, own_memos, pure, routines, statements
 from .annotations import class_behind
 from .caching import call_cached
 from .callbacks import unfit
@@ -125,7 +125,11 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
         return code.call(tuple.__new__, cls, record(items))
     if isinstance(function, FunctionType) and not is_standard(function):
         node = code.inference.once((function, "definition"), lambda: definition(function))
-        return inline(code, Closure(node, Signature.of(function), function), arguments, keywords)
+        signature = Signature.of(function)
+        if not is_ours(function):
+            values = signature.defaults | dict(zip(signature.positional, arguments)) | {**keywords}
+            node = own_memos.definition_for(function, node, values)
+        return inline(code, Closure(node, signature, function), arguments, keywords)
     if is_named_tuple(function) and is_made_plainly(function):
         return record(
             [*Signature.of(function.__new__).bind(code, [NONE, *arguments], keywords).values()][1:], function
@@ -137,6 +141,10 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
     if isinstance((instance := concrete(code, known(function))).type, Object) and is_users(function):
         return instance.type.call(code, known(function), arguments, keywords)
     return call_builtin(code, function, arguments, keywords)
+
+
+def is_ours(function: FunctionType) -> bool:
+    return (function.__module__ or "").startswith(OUR_MODULES)
 
 
 def is_users(thing: Any) -> bool:
@@ -253,7 +261,7 @@ def call_primitive(
 
 def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords: Keywords) -> Value:
     node, function = callee.node, callee.function
-    file = None if (function.__module__ or "").startswith(OUR_MODULES) else function.__code__.co_filename
+    file = None if is_ours(function) else function.__code__.co_filename
     variant = None if file else tuple(argument.cls for argument in arguments)
     entry = code.place.within(node, file, variant)
     is_recursive = code.inference.holds((node, RECURSES))

@@ -86,7 +86,7 @@ def check(unit: Unit) -> None:
     """Find the cached results that compiled code must look up. Called once the code is known to compile."""
     inference = unit.inference
     for function, use in unit.caches.items():
-        if function not in inference.assumptions.earlier_results:
+        if function not in inference.assumptions.earlier_results and function not in unit.memos:
             unit.place = use.place
             table = {} if function in pauses().empty_caches else unconfirmed(function, use, unit)
             inference.assumptions.earlier_results[function] = table

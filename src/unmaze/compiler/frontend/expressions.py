@@ -5,13 +5,16 @@ import operator
 from collections.abc import Callable
 from enum import Enum
 from functools import partial, reduce
+from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import FunctionType, MethodType, NoneType
 from typing import Any, TypeGuard
 
 from ...problem import Move
-from ..analysis import cold
+from ..analysis import cold, memos
+from ..analysis.reachable import is_trusted
 from ..ir import Word
 from ..stdlib import dicts
+from ..syntax.memos import Memoized
 from ..syntax.scopes import Comprehension, loop_names, names_in
 from ..types.base import UNKNOWN, Consumer, Keywords, Unsupported, Value, member, split
 from ..types.classes import is_generated, is_users_class
@@ -27,7 +30,7 @@ from ..types.sequences import Slice, concatenate, pieces_of, side_by_side
 from ..types.sets import add, new_set
 from ..types.tuples import LONGEST_MIXED, Record, record, tuple_of
 from ..types.unions import branch, cases
-from . import calls, labels, operators, star_arguments, statements
+from . import calls, labels, operators, own_memos, star_arguments, statements
 from .attributes import attribute
 from .closures import Kept
 from .comparison_results import ComparisonResult, comparison
@@ -47,6 +50,18 @@ def evaluator(frame: Frame) -> Callable[[ast.expr], Value]:
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
+    return noted(frame, passed(frame, node))
+
+
+def noted(frame: Frame, value: Value) -> Value:
+    """Note that a value is read, in case it is or holds a memo."""
+    if isinstance(value.constant, memos.CONTAINERS):
+        frame.code.unit.containers[id(value.constant)] = value.constant
+    return value
+
+
+def passed(frame: Frame, node: ast.expr) -> Value:
+    """Write an expression whose value is only passed on to the user's code, and so is not yet read."""
     with frame.at(node):
         value = tolerating(frame.code, partial(lower, frame, node)) or MISSING
     if value.words and value.word.constant is not None and value.type in (INT, BOOL):
@@ -119,6 +134,8 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return code.call(format, shown, value(node.format_spec) if node.format_spec else known(""))
         case ast.Lambda():
             return Value(calls.Closure(node, Signature.written(node.args, value), frame.function, frame))
+        case Memoized():
+            return own_memos.look_up(frame, node)
         case labels.MoveLabel():
             return labels.left_out(frame, node)
         case ast.Call(
@@ -143,7 +160,7 @@ def conditional(frame: Frame, node: ast.IfExp) -> Value:
 
     def arm(own: ast.expr, other: ast.expr) -> Value:
         if test.constant is None:
-            cold.enter(frame.code, frame.entry, [own], [other])
+            cold.enter(frame.code, frame.entry, cold.Branch([own], [other]))
         return evaluate(frame, own)
 
     return branch(
@@ -239,7 +256,7 @@ def condition(frame: Frame, node: ast.expr) -> Word:
                 )
             case ast.Compare():
                 return chain(frame, evaluate(frame, node.left), node.ops, node.comparators)
-        return lower(frame, node).truth(frame.code)
+        return noted(frame, lower(frame, node)).truth(frame.code)
 
     with frame.at(node):
         word = tolerating(frame.code, test)
@@ -431,8 +448,10 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
         arguments = [frame.look_up("__class__", node), frame.first_argument()]
     others = list[Value]()  # the arguments as tuples, from the first `*` of unknown length onwards
     for argument in node.args:
-        is_starred = isinstance(argument, ast.Starred)
-        items = spread(frame, argument, lone) if is_starred else record([evaluate(frame, argument)])  # type: ignore[arg-type]
+        if isinstance(argument, ast.Starred):
+            items = spread(frame, argument, lone)
+        else:
+            items = record([argument_for(frame, callee, argument)])
         if not others and isinstance((whole := concrete(code, items)).type, Record):
             arguments += split(whole)
         else:
@@ -450,6 +469,14 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
                 code.inference.learn, (scope.function, "has a lazy generator expression")
             )
     return result
+
+
+def argument_for(frame: Frame, callee: Value, node: ast.expr) -> Value:
+    """Write an argument. It counts as read, unless it becomes a plain parameter of a user's function."""
+    function = callee.type.function.constant if isinstance(callee.type, Bound) else callee.constant
+    is_users = type(function) is FunctionType and not is_trusted(function) and not is_generated(function)
+    is_plain = is_users and not function.__code__.co_flags & (CO_VARARGS | CO_VARKEYWORDS)
+    return (passed if is_plain else evaluate)(frame, node)
 
 
 def is_direct(callee: Value) -> bool:
@@ -491,7 +518,7 @@ def keywords_of(frame: Frame, node: ast.Call, callee: Value, arguments: list[Val
 
     for keyword in node.keywords:
         if keyword.arg:
-            more: Keywords = {keyword.arg: evaluate(frame, keyword.value)}
+            more: Keywords = {keyword.arg: argument_for(frame, callee, keyword.value)}
         else:
             more = named(keyword.value, arguments is not None and keyword is node.keywords[-1])
         if keywords.keys() & more.keys():

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 
 from ..context import Context
 from ..ir import Place
+from ..syntax.memos import Memoized
 from ..syntax.scopes import Comprehension
 
 
@@ -35,6 +36,8 @@ def comprehensions_around(whole: ast.AST) -> Counter[ast.AST]:
 def frames_of_call(code: Context, entry: Place) -> int:
     """The frames that one call adds towards Python's recursion limit, with those of C code on the way."""
     caller = entry.caller
+    if caller and isinstance(caller.node, Memoized):  # Python makes no call here
+        return 0
     if not entry.file or not caller or caller in code.unit.direct_calls:
         return 1
     is_operator = caller.file and not isinstance(caller.node, ast.Call)

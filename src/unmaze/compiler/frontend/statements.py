@@ -33,15 +33,17 @@ def run(frame: Frame, statements: Sequence[ast.stmt]) -> None:
     report = cold.error_report(statements) if frame.entry.file else ()
     for statement in statements:
         if report and statement is report[0]:
-            cold.enter(frame.code, frame.entry, report)
+            cold.enter(frame.code, frame.entry, cold.Branch(report))
         with frame.at(statement):
             if tolerating(frame.code, partial(is_executed, frame, statement)) is None:
                 go_on_after(frame, statement)
 
 
-def run_branch(frame: Frame, statements: Sequence[ast.stmt], other: Sequence[ast.stmt] = ()) -> None:
+def run_branch(
+    frame: Frame, statements: Sequence[ast.stmt], other: Sequence[ast.stmt] = (), test: ast.expr | None = None
+) -> None:
     """Write statements that only some calls reach. `other` is what runs in their place."""
-    cold.enter(frame.code, frame.entry, statements, other)
+    cold.enter(frame.code, frame.entry, cold.Branch(statements, other, test))
     run(frame, statements)
 
 
@@ -101,9 +103,9 @@ def execute(frame: Frame, node: ast.stmt) -> None:
                 return
             with code.block() as end:
                 with code.when(test):
-                    run_branch(frame, node.body, node.orelse)
+                    run_branch(frame, node.body, node.orelse, node.test)
                     code.jump(end)
-                run_branch(frame, node.orelse, node.body)
+                run_branch(frame, node.orelse, node.body, node.test)
         case ast.For() | ast.While():
             loop(frame, node)
         case ast.Break() | ast.Continue():
@@ -208,7 +210,7 @@ def attempt(frame: Frame, node: ast.Try) -> None:
             assert block is not None
             code.here = block
             with suppress(Unreachable):
-                cold.enter(code, frame.entry, clause.body)
+                cold.enter(code, frame.entry, cold.Branch(clause.body))
                 if clause.name and frame.function_scope.mentions(clause.name):
                     with frame.at(clause):  # only Python has the exception, and deletes its name afterwards
                         code.fail() if isinstance(clause.body[-1], ast.Raise) else code.deoptimize()
