@@ -98,7 +98,7 @@ PLAIN = "if n not in M: M[n] = n + 1\nreturn M[n]"
         ("if n in M: return M[n]\nM[n] = 0\nM[n] = v = n + f(n // 2, 0)\nreturn v", "f(n, 0)"),
         ("if n not in M: M[n] = n; k = 1\nreturn M[n] + k", "f(n, 0)"),
         ("if n not in M: M[n] = [n]\nM[n].append(1)\nreturn len(M[n])", "f(n, 0)"),
-        ("if n not in M: M[n] = str(n)\nreturn M[n]", "f(n, 0) + f(n / 1, 0)"),
+        ("if n not in M: M[n] = str(n)\nreturn M[n]", "f(n, 0) + f(n > 0, 0)"),
         ("if n not in M: M[n] = len(M)\nreturn M[n]", "f(n, 0)"),
         ("if n not in M: M[n] = n\nreturn [M[n] for n in (0, n)]", "f(n, 0)"),
         (PLAIN, "f(n, 0) + bool(M)"),
