@@ -39,7 +39,7 @@ class Timing(NamedTuple):
 
 def measure(call, answer="None", setup="", repeats=3, preload=True, **environment):
     """The fastest of some runs of `call`, with the value of `answer`, an expression in `result`."""
-    setup = "import numba; numba.njit(lambda: 0)()\n" * preload + setup
+    setup = "import unmaze.puzzles.kernels.jit\n" * preload + setup
     command = [sys.executable, "-c", CHILD.format(call=call, answer=answer, setup=setup)]
     runs = [subprocess.check_output(command, env=os.environ | environment) for _ in range(repeats)]
     timings = [Timing(*json.loads(run)) for run in runs]

@@ -1,6 +1,6 @@
 import sys
 
-from unmaze.puzzles.kernels.jit import cpu_has
+from unmaze.puzzles.kernels.cpu import cpu_has
 
 from .measure import Timing, measure, process, row, textbook
 

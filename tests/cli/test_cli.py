@@ -165,7 +165,7 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path):
         arguments = ["-m", "unmaze", "queens", "solve", 4, "--engine", "native", "--format", "columns"]
         done = python(*arguments, UNMAZE_CACHE=str(cache), **environment)
         assert (done.stdout, done.stderr) == ("1 3 0 2\n", "")
-        return {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*.nbc")}
+        return {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*.o")}
 
     files = solve(tmp_path)
     for file in files:

@@ -80,6 +80,7 @@ def rows_of(tiles, cols):
 def python(*arguments, typed=None, **environment):
     """Run a new interpreter, with the tests' modules in reach."""
     folders = [folder for folder in sys.path if Path(__file__).parents[1] in Path(folder).parents]
+    folders += filter(None, [os.environ.get("PYTHONPATH")])
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(folders), **environment}
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, input=typed, capture_output=True, text=True, env=environment, timeout=300)

@@ -60,7 +60,7 @@ def test_larger_problems_against_the_interpreter(engine):
 
 @pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2"), ("generic", "")])
 def test_narrower_vectors(cpu, features):
-    from unmaze.puzzles.kernels.jit import cpu_has
+    from unmaze.puzzles.kernels.cpu import cpu_has
 
     if features and not cpu_has("avx2"):
         pytest.skip("this CPU has no AVX2")

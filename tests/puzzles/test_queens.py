@@ -6,6 +6,10 @@ from puzzle_cases import random_queens
 
 import unmaze
 from unmaze import InputError, Queens, Stopped
+from unmaze.puzzles.kernels.cpu import cpu_has
+from unmaze.puzzles.kernels.jit import flatten
+from unmaze.puzzles.kernels.lanes import LANES
+from unmaze.puzzles.queens import kernels, meet_in_middle
 
 ENGINES = ["python", "native"]
 
@@ -17,6 +21,15 @@ def compare_counts_with_the_interpreter():
             queens
         )
     assert unmaze.count(Queens(13, blocked=[(12, 0)])).count == ALL_QUEENS[12] - count_at(13, 0, 0)
+
+
+def compile_the_vector_kernels():
+    batch, space = meet_in_middle.ByColumnSet(8).batch(0, 1), meet_in_middle.Workspaces(9).new()
+    for kernel, arguments in [
+        (kernels.complete, (space.allowed, batch.boards, 0, space.piles, space.sizes)),
+        (meet_in_middle.join, (*batch[:2], 0, batch.key, 0, space)),
+    ]:
+        kernel.compiled(flatten(arguments, []))
 
 
 def count_at(n, row, col, engine="native"):
@@ -46,9 +59,6 @@ PATHS = {16: ("skylake-avx512", "avx512f"), 8: ("haswell", "avx2"), 1: ("generic
 def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
     from test_queens_join import compare_joins_with_published_counts
 
-    from unmaze.puzzles.kernels.jit import cpu_has
-    from unmaze.puzzles.kernels.lanes import LANES
-
     cpu, feature = PATHS[lanes]
     if feature and platform.machine() not in ("x86_64", "AMD64"):
         pytest.skip("this LLVM need not know x86")
@@ -60,11 +70,7 @@ def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
         script += "import test_queens; test_queens.compare_counts_with_the_interpreter(); "
         script += "import test_queens_join; test_queens_join.compare_joins_with_published_counts()"
     else:
-        script += "kernels.complete.compile('(i8[::1], i8[:, ::1], i8, u4[::1])'); "
-        script += "import numba; from unmaze.puzzles.queens import meet_in_middle as m; "
-        script += "batch = m.ByColumnSet(8).batch(0, 1); "
-        script += "types = (*batch[:2], 0, batch.key, 0, m.Workspaces(9).new()); "
-        script += "m.join.compile(tuple(map(numba.typeof, types)))"
+        script += "import test_queens; test_queens.compile_the_vector_kernels()"
     done = python("-c", script, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=feature and f"+{feature}")
     assert done.returncode == 0, done.stderr
 

@@ -14,15 +14,16 @@ RESERVE = 4 * MB
 """Bytes that are held back, so that there is enough memory to report running out of it."""
 MARGIN = 48 * MB
 """The bytes that compiling, or a thread's stack, may take."""
-NUMPY, BLAS_THREAD, NUMBA = 50 * MB, 41 * MB, 185 * MB
-"""The bytes of address space that NumPy, each thread of OpenBLAS, and Numba take as they load."""
+NUMPY, BLAS_THREAD, LLVM, NUMBA = 50 * MB, 41 * MB, 155 * MB, 30 * MB
+"""The bytes of address space that NumPy, each thread of OpenBLAS, LLVM and Numba take as they load."""
 
 
 def lack_of_room_to_compile() -> Limit | None:
     """A limit, if there is too little room to compile. OpenBLAS and LLVM abort if they cannot allocate."""
     threads = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS") or ""
     blas = BLAS_THREAD * min(usable_cores(), int(threads) if threads.isdecimal() else 64)
-    needed = MARGIN + (NUMPY + blas) * ("numpy" not in sys.modules) + NUMBA * ("numba" not in sys.modules)
+    sizes = {"numpy": NUMPY + blas, "llvmlite.binding": LLVM, "numba": NUMBA}
+    needed = MARGIN + sum(size for module, size in sizes.items() if module not in sys.modules)
     if (left := address_space_left()) >= needed:
         return None
     return Limit(

@@ -100,7 +100,7 @@ def keep_compatible(dense: Dense, depth: int, option: int) -> int:
     size = 0
     for at in range(dense.sizes[depth - 1, 0]):
         place = places[size] = dense.places[depth - 1, at]
-        word = words[size] = dense.words[depth - 1, at] & compatible[np.uint32(place)]
+        word = words[size] = dense.words[depth - 1, at] & compatible[place]
         size += word != 0
     dense.sizes[depth, 0] = size
     return size

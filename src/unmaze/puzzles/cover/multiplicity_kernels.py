@@ -4,8 +4,6 @@ Among a level's choices, `~option` completes a solution, and `option` is a node 
 both if more options may extend the solution. `kernels.search` is separate, to spare its nodes this work.
 """
 
-import numpy as np
-
 from ..kernels.jit import Numbers, inline, kernel
 from ..kernels.lanes import LANES, count_bits, counting_from, load, minimum, reduce_min
 from .kernels import (
@@ -88,7 +86,7 @@ def search_with_times(
             option = choices[levels[depth, FIRST] + levels[depth, INDEX] - 1]
             if depth and option >= 0:
                 for at in range(needs.starts[option], needs.starts[option + 1]):
-                    needs.need[np.uint32(needs.members[at])] += 1
+                    needs.need[needs.members[at]] += 1
                 if not is_dense:
                     undo_trail(sparse, depth)
             if levels[depth, INDEX] < min(levels[depth, COUNT], levels[depth, END]):
@@ -102,7 +100,7 @@ def search_with_times(
 def update_needs(needs: Multiplicities, depth: int, option: int) -> None:
     first, end, lack = needs.starts[option], needs.starts[option + 1], needs.totals[depth - 1, LACK]
     for at in range(first, end):
-        item = np.uint32(needs.members[at])
+        item = needs.members[at]
         lack -= needs.need[item] > 0
         needs.need[item] -= 1
     needs.totals[depth, LACK], needs.totals[depth, SPARE] = (
@@ -120,7 +118,7 @@ def mark_solutions(needs: Multiplicities, depth: int, choices: Indices, top: int
         if end - first >= lack:
             met = 0
             for member in range(first, end):
-                met += needs.need[np.uint32(needs.members[member])] > 0
+                met += needs.need[needs.members[member]] > 0
             if met == lack:
                 choices[at] = ~choices[at]
                 open_solutions += end - first < spare
@@ -146,10 +144,10 @@ def dense_choose(needs: Multiplicities, dense: Dense, depth: int, option: int) -
             up_to_option = (1 << min(max(option + 1 - 32 * places[at], 0), 32)) - 1
             words[at] &= ~(dense.holders[places[at], branch] & up_to_option)
     for member in range(needs.starts[option], needs.starts[option + 1]):
-        item = np.uint32(needs.members[member])
+        item = needs.members[member]
         if needs.is_shared[item] and needs.need[item] + needs.slack[item] == 0:
             for at in range(size):
-                words[at] &= ~dense.holders[np.uint32(places[at]), item]
+                words[at] &= ~dense.holders[places[at], item]
 
 
 @inline

@@ -1,118 +1,161 @@
-"""`@kernel` compiles a function with Numba, and keeps the result in unmaze's cache folder."""
+"""`@kernel` runs a function as machine code, which is kept in unmaze's cache folder.
 
+Numba is imported only to compile. The code calls neither Numba nor Python, so a later process just links it:
+
+    int64 kernel(int64 *words)
+
+Each integer or array among the arguments has a word, and the results are written over those words.
+
+A kernel takes integers, contiguous arrays and tuples of them. It returns integers and bools. It cannot
+allocate, and an index does not count from the end if it is negative.
+"""
+
+import ctypes
+import gc
 import hashlib
+import os
 import pickle
+from array import array
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import llvmlite
-import numba
 import numpy as np
-from numba.core import caching, serialize
-from numba.core.registry import cpu_target
-from numba.extending import register_jitable
+from llvmlite import binding
 from numpy.typing import NDArray
 
 from ...cache import cache_folder, load, store
+from ...compiler.backend.llvm import LLVM_LOCK
+from . import cpu
 
 Numbers: TypeAlias = NDArray[np.int64]
 Bytes: TypeAlias = NDArray[np.uint8]
 F = TypeVar("F", bound=Callable[..., Any])
-OverloadKey: TypeAlias = tuple[object, object, object]
-"""Numba's key for a compiled function: its signature, the CPU and its bytecode."""
+Signature: TypeAlias = Any
+"""An argument's type: `int`, an array's dtype and dimensions, or a tuple's class and its fields' types."""
+Results: TypeAlias = Any
+"""The type of a kernel's results: `int`, `bool`, a tuple of those, or None."""
+
+ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
+LIBRARY_NUMBERS = count()
+OBJECT_HEADER = object.__basicsize__
+CHECKS_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and must return within about 50 ms."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    if not numba.config.DISABLE_JIT and not numba.config.BOUNDSCHECK:  # the cache ignores both
-        compiled._cache = KernelCache(function)
-    return cast(F, compiled)
+    return cast(F, Kernel(function))
 
 
 def inline(function: F) -> F:
-    """Compile a function into the kernels that call it. It must not allocate, as it counts no references."""
-    return cast(F, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))
+    """Compile a function into the kernels that call it. It gets each integer as an `int64`."""
+    return cast(F, Helper(function))
 
 
-def cpu_has(feature: str) -> bool:
-    """Whether Numba compiles for a CPU with this feature. `NUMBA_CPU_FEATURES` overrides the host's."""
-    _, _, features = cpu_target.target_context.codegen().magic_tuple()
-    return f"+{feature}" in features.split(",")
+def intrinsic(returns: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Define a function for kernels by the instructions that it emits, and the LLVM type of its result.
+
+    It gets LLVM's builder and then the arguments: an integer as 64 bits, and an array as a pointer.
+    """
+    return lambda function: cast(Any, Helper(function, returns))
+
+
+@dataclass(frozen=True)
+class Helper:
+    """A function that only kernels can call. It is an intrinsic if it has `returns`."""
+
+    function: Callable[..., Any]
+    returns: Any = None
+
+
+class Kernel:
+    """A function that is loaded from the cache, or compiled, at its first call with each signature."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.entries: dict[Signature, tuple[Any, Results]] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        words = array("q")
+        signature = flatten(arguments, words)
+        if signature not in self.entries:
+            code, results = self.compiled(signature)
+            self.entries[signature] = linked(code), results
+        entry, results = self.entries[signature]
+        words.extend([0] * (len(results) if isinstance(results, tuple) else 1))
+        if entry(words.buffer_info()[0]):
+            raise RuntimeError(f"the kernel {self.function.__name__} raised an exception")
+        if isinstance(results, tuple):
+            return tuple([kind(word) for kind, word in zip(results, words)])
+        return results and results(words[0])
+
+    def compiled(self, signature: Signature) -> tuple[bytes, Results]:
+        """The object code for a signature, and the type of its results. A bad cache only costs time."""
+        code = self.function.__code__
+        source = Path(code.co_filename)
+        name = f"{code.co_name}.{digest(source.name, code.co_firstlineno, signature)}.o"
+        file = folder_for(source.parent) / name
+        if not (data := load(file)):
+            was_collecting = gc.isenabled()
+            gc.disable()  # Numba makes many objects, and keeps most of them
+            try:
+                from .translation import compile_kernel
+
+                store(file, data := pickle.dumps(compile_kernel(self.function, signature)))
+            finally:
+                if was_collecting:
+                    gc.enable()
+        return cast(tuple[bytes, Results], pickle.loads(data))
+
+
+def flatten(values: tuple[Any, ...], words: "array[int]") -> Signature:
+    """Append the words of a tuple, and return its type. An array's word points to NumPy's fields for it."""
+    fields: list[Signature] = []
+    for value in values:
+        if type(value) is np.ndarray and value.flags.c_contiguous:
+            words.append(id(value) + OBJECT_HEADER)
+            fields.append((value.dtype, value.ndim))
+        elif isinstance(value, tuple):
+            fields.append(flatten(value, words))
+        else:
+            words.append(value)
+            fields.append(int)
+    return type(values), tuple(fields)
+
+
+def linked(code: bytes) -> Any:
+    """The entry point of some object code. The code stays loaded, since a daemon thread may be in it."""
+    with LLVM_LOCK:
+        builder = binding.JITLibraryBuilder().add_object_img(code).add_current_process()
+        library = builder.export_symbol("kernel").link(linker(), f"kernel{next(LIBRARY_NUMBERS)}")
+        entry = ENTRY(library["kernel"])
+        library.detach()
+    return entry
+
+
+@cache
+def linker() -> Any:
+    return binding.create_lljit_compiler(cpu.target_machine(), suppress_errors=True)
+
+
+def folder_for(source: Path) -> Path:
+    """The cache's folder for a folder of kernels. Its name changes with all that decides their code."""
+    machine = digest(
+        binding.get_process_triple(), cpu.NAME, cpu.FEATURES, llvmlite.__version__, CHECKS_BOUNDS
+    )
+    return cache_folder() / "kernels" / f"{source.name}-{source_digest(source)}" / machine
 
 
 @cache
 def source_digest(folder: Path) -> str:
-    """A digest of all the source that a kernel may call. Numba's own covers only the kernel's file."""
+    """A digest of all the source that a kernel in this folder may call."""
     files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-class Locator(caching._CacheLocator):  # type: ignore[misc]
-    """Tells Numba the folder for a kernel's files. Its name changes when the source does."""
-
-    def __init__(self, file: str) -> None:
-        self._py_file = file
-        self.folder = Path(file).parent
-
-    @classmethod
-    def from_function(cls, function: object, file: str) -> "Locator":
-        return cls(file)
-
-    def get_cache_path(self) -> str:
-        return str(cache_folder() / "kernels" / f"{self.folder.name}-{self.get_source_stamp()[:16]}")
-
-    def get_source_stamp(self) -> str:
-        return source_digest(self.folder)
-
-    def get_disambiguator(self) -> str:
-        return "0"
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-class KernelFiles:
-    """Stores compiled kernels: a folder for each type of CPU, and in it a file for each kernel and signature.
-
-    Numba's own files have no checksum. They are also numbered in one index, so two processes that save at
-    once can each be handed the other's code.
-    """
-
-    def __init__(self, folder: Path, kernel: str) -> None:
-        self.folder, self.kernel = folder, kernel
-
-    def path(self, key: OverloadKey) -> Path:
-        signature, cpu, code = key
-        variant = digest(signature, code, numba.__version__, llvmlite.__version__)
-        return self.folder / digest(cpu) / f"{self.kernel}.{variant}.nbc"
-
-    def load(self, key: OverloadKey) -> object:
-        return (data := load(self.path(key))) and pickle.loads(data)
-
-    def save(self, key: OverloadKey, compiled: object) -> None:
-        store(self.path(key), serialize.dumps(compiled))
-
-
-class KernelCache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's cache for one kernel, kept in `KernelFiles`. If it fails, the kernel is compiled again."""
-
-    class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
-        _locator_classes = (Locator,)
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = KernelFiles(Path(self.cache_path), self._impl.filename_base)
-
-    def load_overload(self, signature: object, context: object) -> object:
-        with suppress(Exception):
-            return super().load_overload(signature, context)
-        return None
-
-    def save_overload(self, signature: object, compiled: object) -> None:
-        with suppress(Exception):
-            super().save_overload(signature, compiled)

@@ -11,193 +11,127 @@ times faster than LLVM's general code. On other CPUs a vector has one lane, whic
 A *row* is a vector of 16 lanes on every CPU, in as many registers as that takes. It has no `compress_store`.
 """
 
-import operator
+from array import array
+from itertools import chain
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .bits import address, call, intrinsic
-from .jit import cpu_has
+from .bits import I32, VOID, WORD, address, call
+from .cpu import cpu_has
+from .jit import intrinsic
 
 Lanes: TypeAlias = Any
 LANES = 16 if cpu_has("avx512f") else 8 if cpu_has("avx2") else 1
 ROW = 16
 
-I32 = ir.IntType(32)
-VECTOR = ir.VectorType(I32, LANES)
-CHOICE = ir.VectorType(ir.IntType(1), LANES)
-CHOICE_BITS = ir.IntType(LANES)
-ZERO = ir.Constant(VECTOR, [0] * LANES)
-
-PERMUTATIONS = [sorted(range(8), key=lambda lane: not chosen >> lane & 1) for chosen in range(256)]
+VECTOR, ROW_VECTOR = ir.VectorType(I32, LANES), ir.VectorType(I32, ROW)
 
 
-class LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, name: str, width: int) -> None:
-        super().__init__(name)
-        self.vector = ir.VectorType(I32, width)
-
-
-lanes, row = LanesType("lanes", LANES), LanesType("row", ROW)
-
-
-@register_model(LanesType)
-class LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, kind.vector)
-
-
-def define(operation: Any, arity: int, build: Any) -> None:
-    """Define an operator on vectors. An integer as its right operand stands for that value in every lane."""
-
-    def result(*operands: Any) -> Any:
-        return operands[0] if isinstance(operands[0], LanesType) else None
-
-    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return build(builder, *(broadcast(builder, operand, operands[0].type) for operand in operands))
-
-    type_callable(operation)(lambda _: (lambda a: result(a)) if arity == 1 else (lambda a, b: result(a, b)))
-    lower_builtin(operation, LanesType, *[types.Any] * (arity - 1))(lower)
-
-
-def broadcast(builder: Any, value: Any, vector: Any = VECTOR) -> Any:
+def broadcast(builder: Any, value: Any, vector: Any) -> Any:
+    """Emit a vector with this number in every lane. A vector is left as it is."""
     if value.type == vector:
         return value
-    zero = vector([0] * vector.count)
+    zero = vector(None)
     return builder.shuffle_vector(builder.insert_element(zero, builder.trunc(value, I32), I32(0)), zero, zero)
 
 
-define(operator.add, 2, ir.IRBuilder.add)
-define(operator.and_, 2, ir.IRBuilder.and_)
-define(operator.or_, 2, ir.IRBuilder.or_)
-define(operator.xor, 2, ir.IRBuilder.xor)
-define(operator.lshift, 2, ir.IRBuilder.shl)
-define(operator.rshift, 2, ir.IRBuilder.lshr)
-define(operator.invert, 1, ir.IRBuilder.not_)
-define(operator.neg, 1, lambda builder, value: builder.sub(value.type(None), value))
+def on_vectors(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+    """Call one of LLVM's vector intrinsics."""
+    return call(
+        builder, f"llvm.{name}.v{arguments[0].type.count}{arguments[0].type.element}", returns, *arguments
+    )
 
 
-def vector_at(builder: Any, pointer: Any, vector: Any = VECTOR) -> Any:
-    return builder.bitcast(pointer, vector.as_pointer())
-
-
-def build_load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    start = address(context, builder, signature.args[0], *arguments)
-    return builder.load(vector_at(builder, start, signature.return_type.vector), align=4)
-
-
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
+@intrinsic(VECTOR)
+def load(builder: Any, array: Any, index: Any) -> Any:
     """Load a vector from `array[index:]`."""
-    return lanes(array, types.int64), build_load
+    return builder.load(address(builder, array, index, VECTOR), align=4)
 
 
-@intrinsic
-def load_row(_: Any, array: Any, index: Any) -> Any:
-    return row(array, types.int64), build_load
+@intrinsic(ROW_VECTOR)
+def load_row(builder: Any, array: Any, index: Any) -> Any:
+    return builder.load(address(builder, array, index, ROW_VECTOR), align=4)
 
 
-@intrinsic
-def store(_: Any, array: Any, index: Any, values: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = address(context, builder, array, *arguments[:2])
-        builder.store(arguments[2], vector_at(builder, start, values.vector), align=4)
-
-    return types.none(array, types.int64, values), build
+@intrinsic(VOID)
+def store(builder: Any, array: Any, index: Any, values: Any) -> None:
+    builder.store(values, address(builder, array, index, values.type), align=4)
 
 
-@intrinsic
-def zero_row(_: Any) -> Any:
-    return row(), lambda *_: row.vector([0] * ROW)
+@intrinsic(ROW_VECTOR)
+def zero_row(builder: Any) -> Any:
+    return ROW_VECTOR(None)
 
 
-@intrinsic
-def counting_from(_: Any, first: Any) -> Any:
+@intrinsic(VECTOR)
+def counting_from(builder: Any, first: Any) -> Any:
     """The vector `first`, `first + 1`, `first + 2`, and so on."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.add(broadcast(builder, arguments[0]), ir.Constant(VECTOR, [*range(LANES)]))
-
-    return lanes(types.int64), build
+    return builder.add(broadcast(builder, first, VECTOR), VECTOR([*range(LANES)]))
 
 
-def from_llvm(name: str, returns: Any) -> Any:
-    """Make the function that emits a call to one of LLVM's vector intrinsics."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return call(builder, f"llvm.{name}.v{arguments[0].type.count}i32", returns, *arguments)
-
-    return build
+@intrinsic(VECTOR)
+def count_bits(builder: Any, values: Any) -> Any:
+    return on_vectors(builder, "ctpop", VECTOR, values)
 
 
-@intrinsic
-def count_bits(_: Any, values: Any) -> Any:
-    return lanes(lanes), from_llvm("ctpop", VECTOR)
-
-
-@intrinsic
-def count_row_bits(_: Any, values: Any) -> Any:
+@intrinsic(ROW_VECTOR)
+def count_row_bits(builder: Any, values: Any) -> Any:
     """A row whose lanes add up to the number of bits set. On AVX2 this is quicker than `count_bits`."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = ir.VectorType(ir.IntType(64), ROW // 2)
-        counts = call(builder, f"llvm.ctpop.v{ROW // 2}i64", pairs, builder.bitcast(arguments[0], pairs))
-        return builder.bitcast(counts, row.vector)
-
-    return row(row), build
+    pairs = ir.VectorType(WORD, ROW // 2)
+    return builder.bitcast(on_vectors(builder, "ctpop", pairs, builder.bitcast(values, pairs)), ROW_VECTOR)
 
 
-@intrinsic
-def reduce_add(_: Any, values: Any) -> Any:
-    return types.uint32(values), from_llvm("vector.reduce.add", I32)
+@intrinsic(WORD)
+def reduce_add(builder: Any, values: Any) -> Any:
+    return builder.zext(on_vectors(builder, "vector.reduce.add", I32, values), WORD)
 
 
-@intrinsic
-def reduce_or(_: Any, values: Any) -> Any:
+@intrinsic(WORD)
+def reduce_or(builder: Any, values: Any) -> Any:
     """The bitwise OR of all the lanes."""
-    return types.uint32(values), from_llvm("vector.reduce.or", I32)
+    return builder.zext(on_vectors(builder, "vector.reduce.or", I32, values), WORD)
 
 
-@intrinsic
-def minimum(_: Any, these: Any, those: Any) -> Any:
+@intrinsic(VECTOR)
+def minimum(builder: Any, these: Any, those: Any) -> Any:
     """The smaller of two vectors' values in each lane, compared as unsigned."""
-    return lanes(lanes, lanes), from_llvm("umin", VECTOR)
+    return on_vectors(builder, "umin", VECTOR, these, those)
 
 
-@intrinsic
-def reduce_min(_: Any, values: Any) -> Any:
+@intrinsic(WORD)
+def reduce_min(builder: Any, values: Any) -> Any:
     """The smallest value in any lane, compared as unsigned."""
-    return types.uint32(lanes), from_llvm("vector.reduce.umin", I32)
+    return builder.zext(on_vectors(builder, "vector.reduce.umin", I32, values), WORD)
 
 
-@intrinsic
-def nonzero(_: Any, values: Any) -> Any:
+@intrinsic(WORD)
+def nonzero(builder: Any, values: Any) -> Any:
     """A mask with a bit set for each lane that is not 0."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        chosen = builder.icmp_unsigned("!=", arguments[0], ZERO)
-        return builder.zext(builder.bitcast(chosen, CHOICE_BITS), cgutils.intp_t)
-
-    return types.int64(lanes), build
+    chosen = builder.icmp_unsigned("!=", values, VECTOR(None))
+    return builder.zext(builder.bitcast(chosen, ir.IntType(LANES)), WORD)
 
 
-@intrinsic
-def compress_store(_: Any, array: Any, index: Any, values: Any, chosen: Any) -> Any:
+@intrinsic(VOID)
+def compress_store(builder: Any, array: Any, index: Any, values: Any, chosen: Any) -> None:
     """Store the chosen lanes side by side in `array[index:]`. There must be room for a whole vector."""
+    if LANES == 16:
+        choice = builder.bitcast(builder.trunc(chosen, ir.IntType(16)), ir.VectorType(ir.IntType(1), 16))
+        values = on_vectors(builder, "experimental.vector.compress", VECTOR, values, choice, values)
+    elif LANES == 8:
+        order = builder.load(
+            address(builder, permutations(builder.module), builder.mul(chosen, WORD(8)), VECTOR)
+        )
+        values = call(builder, "llvm.x86.avx2.permd", VECTOR, values, order)
+    builder.store(values, address(builder, array, index, VECTOR), align=4)
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        target, start, vector, bits = arguments
-        if LANES == 16:
-            choice = builder.bitcast(builder.trunc(bits, CHOICE_BITS), CHOICE)
-            vector = call(builder, "llvm.experimental.vector.compress.v16i32", VECTOR, vector, choice, vector)
-        elif LANES == 8:
-            rows = ir.Constant.literal_array([ir.Constant(VECTOR, order) for order in PERMUTATIONS])
-            table = context.insert_unique_const(builder.module, "permutations", rows)
-            order = builder.load(builder.gep(table, [I32(0), bits]))
-            vector = call(builder, "llvm.x86.avx2.permd", VECTOR, vector, order)
-        builder.store(vector, vector_at(builder, address(context, builder, array, target, start)), align=4)
 
-    return types.none(array, types.int64, lanes, types.int64), build
+def permutations(module: Any) -> Any:
+    """A table that has, for each choice of 8 lanes, the order that puts those first."""
+    if "permutations" not in module.globals:
+        orders = (sorted(range(8), key=lambda lane: not chosen >> lane & 1) for chosen in range(256))
+        data = bytearray(array("i", chain.from_iterable(orders)))
+        table = ir.GlobalVariable(module, ir.ArrayType(ir.IntType(8), len(data)), "permutations")
+        table.initializer, table.global_constant = table.value_type(data), True
+        table.linkage, table.align = "linkonce_odr", 32
+    return module.globals["permutations"].bitcast(I32.as_pointer())

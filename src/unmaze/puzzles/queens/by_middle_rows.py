@@ -42,7 +42,7 @@ class ByMiddleRows(Subproblems):
         numbers = (first * self.stride % self.size + np.arange(stop - first) * self.stride) % self.size
         case = np.searchsorted(self.starts, numbers, side="right") - 1
         batch = Batch(self.boards[case], self.weights[case])
-        restrict_boards(batch.boards, batch.weights, numbers - self.starts[case], self.middle_rows)
+        restrict_boards(batch.boards, batch.weights, numbers - self.starts[case], self.middle_rows, BINOMIALS)
         return batch
 
 
@@ -68,20 +68,22 @@ def cases(n: int) -> Iterator[tuple[int, Queens]]:
 
 
 @kernel
-def restrict_boards(boards: Numbers, weights: Numbers, numbers: Numbers, middle_rows: int) -> None:
+def restrict_boards(
+    boards: Numbers, weights: Numbers, numbers: Numbers, middle_rows: int, binomials: Numbers
+) -> None:
     """Restrict each case's board to the subproblem of that number. A clearly unsolvable one gets weight 0."""
     n = boards.shape[1]
     upper = (n - middle_rows) // 2
     for index in range(len(boards)):
         board = boards[index]
-        choices, rank = divmod(numbers[index], BINOMIALS[n - middle_rows, upper])
+        choices, rank = divmod(numbers[index], binomials[n - middle_rows, upper])
         for row in range(upper + middle_rows - 1, upper - 1, -1):
             choices, choice = divmod(choices, popcount(board[row]))
             for _ in range(choice):
                 board[row] &= board[row] - 1
             board[row] &= -board[row]
         taken = place_middle_rows(board, upper, middle_rows)
-        top = set_of_rank(rank, upper, (1 << n) - 1 & ~taken)
+        top = set_of_rank(rank, upper, (1 << n) - 1 & ~taken, binomials)
         reached = 0
         for row in range(n):
             board[row] &= top if row < upper else -1 if row < upper + middle_rows else ~top
@@ -104,12 +106,12 @@ def place_middle_rows(board: Numbers, upper: int, middle_rows: int) -> int:
 
 
 @inline
-def set_of_rank(rank: int, size: int, columns: int) -> int:
+def set_of_rank(rank: int, size: int, columns: int, binomials: Numbers) -> int:
     """Unrank a combination: the mask with index `rank` among those of `size` of these columns, in order."""
     chosen, left = 0, popcount(columns)
     for col in range(31, -1, -1):
         if columns >> col & 1:
             left -= 1
-            if rank >= BINOMIALS[left, size]:
-                chosen, rank, size = chosen | 1 << col, rank - BINOMIALS[left, size], size - 1
+            if rank >= binomials[left, size]:
+                chosen, rank, size = chosen | 1 << col, rank - binomials[left, size], size - 1
     return chosen

@@ -16,8 +16,6 @@ Two halves make a solution if they have no bit in common.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ..kernels.bits import popcount
 from ..kernels.jit import Numbers, inline, kernel
 from ..kernels.lanes import LANES, ROW, compress_store, load, load_row, nonzero, store, zero_row
@@ -42,7 +40,6 @@ def join(
     """Count subproblems. Returns how many, their weighted solutions, the nodes, and False if out of room."""
     n = boards.shape[1]
     upper = (n - middle_rows) // 2
-    allowed, sizes = np.empty(n, np.int64), np.zeros(n, np.int64)
     done = found = nodes = 0
     while done < len(boards) and nodes < budget:
         tops = bottoms = Span(0, 0)
@@ -51,8 +48,8 @@ def join(
                 break
             rows = upper if is_top else n - middle_rows - upper
             for row in range(rows):  # from the edge of the board towards the middle
-                allowed[row] = boards[done, row if is_top else n - 1 - row]
-            count, visited = make_halves(allowed[:rows], sizes, space)
+                space.allowed[row] = boards[done, row if is_top else n - 1 - row]
+            count, visited = make_halves(space.allowed[:rows], space)
             nodes += visited
             if count + 2 * ROW > len(space.halves) // 2:
                 return done, found, nodes, False
@@ -68,11 +65,11 @@ def join(
 
 
 @inline
-def make_halves(allowed: Numbers, sizes: Numbers, space: PairWorkspace) -> tuple[int, int]:
+def make_halves(allowed: Numbers, space: PairWorkspace) -> tuple[int, int]:
     for field in range(4):
         space.piles[field * FIELD] = allowed[0] * (field == UNTRIED)
-    sizes[0] = allowed[0] != 0
-    return fill_rows(allowed, space.piles, sizes, 0, space.halves)
+    space.sizes[0] = allowed[0] != 0
+    return fill_rows(allowed, space.piles, space.sizes, 0, space.halves)
 
 
 @inline

@@ -67,12 +67,13 @@ def walk(
 
 
 @kernel
-def complete(allowed: Numbers, boards: Numbers, top: int, piles: NDArray[np.uint32]) -> tuple[int, int]:
+def complete(
+    allowed: Numbers, boards: Numbers, top: int, piles: NDArray[np.uint32], sizes: Numbers
+) -> tuple[int, int]:
     """Count the ways to finish these boards of `top` queens. Returns the count and the nodes visited.
 
-    At least three rows must be left, and there may be at most `BLOCK` boards.
+    At least three rows must be left, and there may be at most `BLOCK` boards. The piles begin and end empty.
     """
-    sizes = np.zeros(len(allowed), np.int64)
     for board in boards:
         sizes[top] += pile_up(allowed, board, top, piles, top * PILE + sizes[top])
     return fill_rows(allowed, piles, sizes, top, piles[:0])

@@ -79,7 +79,9 @@ class Workspaces:
         halves = self.halves // ROW * ROW + 3 * ROW
         words = LISTED_PER_HALF * halves + 2 * BLOCK | 1023  # avoids cache conflicts at multiples of 4 kB
         return PairWorkspace(
+            allowed=np.zeros(16, np.int64),
             piles=aligned_zeros(16 * PILE, np.uint32),
+            sizes=np.zeros(16, np.int64),
             halves=aligned_zeros(2 * halves, np.uint32),
             words=aligned_zeros(2 * (words + 1 + 33 * ROW), np.uint32),
             waiting=np.zeros((66, 6), np.int64),  # each split adds one entry and uses up one of 64 bits

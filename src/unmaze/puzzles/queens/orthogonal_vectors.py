@@ -42,7 +42,9 @@ class Span(NamedTuple):
 class PairWorkspace(NamedTuple):
     """The arrays that one thread needs to make half boards and count their pairs."""
 
+    allowed: Numbers
     piles: Words
+    sizes: Numbers
     halves: Words
     """The diagonals of one side's halves, as `fill_rows` leaves them."""
     words: Words

@@ -75,7 +75,7 @@ class VectorCount(RowWalk):
     def __init__(self, queens: Queens, task: Task) -> None:
         super().__init__(queens, task)
         self.bottom = max(queens.n - VECTOR_ROWS, (queens.n - 1) // 3, 1)
-        self.piles = np.zeros(queens.n * PILE, np.uint32)
+        self.piles, self.sizes = np.zeros(queens.n * PILE, np.uint32), np.zeros(queens.n, np.int64)
         self.nodes_per_board = 1 << (queens.n - self.bottom)  # a guess, until it is measured
 
     def advance(self, budget: int) -> None:
@@ -85,7 +85,7 @@ class VectorCount(RowWalk):
                 self.found += len(self.walk(self.bottom, len(self.allowed), left, BLOCK))
                 continue
             boards = self.walk(0, self.bottom, left, 1 + left // self.nodes_per_board)
-            found, nodes = kernels.complete(self.allowed, boards, self.bottom, self.piles)
+            found, nodes = kernels.complete(self.allowed, boards, self.bottom, self.piles, self.sizes)
             self.found += found
             self.nodes += nodes
             self.nodes_per_board = 1 + (self.nodes_per_board + nodes // max(len(boards), 1)) // 2

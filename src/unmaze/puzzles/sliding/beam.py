@@ -34,8 +34,18 @@ def beam_route(shape: Shape, start: Tiles, goal: Tiles) -> Generator[int, None, 
     links: list[NDArray[np.int32]] = []
     while size and len(links) < MOST_LAYERS and facts[len(links) % 2, 0, SCORE]:
         old, new, link = len(links) % 2, 1 - len(links) % 2, np.empty(WIDTH, np.int32)
+        scratch = np.empty((4 * size, 3), np.int64), np.zeros(1024, np.int64)
         size = next_layer(
-            sources, keys, lines, seen, boards[old, :size], facts[old], boards[new], facts[new], link
+            sources,
+            keys,
+            lines,
+            seen,
+            boards[old, :size],
+            facts[old],
+            boards[new],
+            facts[new],
+            link,
+            *scratch,
         )
         links.append(link)
         yield size
@@ -72,13 +82,15 @@ def next_layer(
     new_boards: Bytes,
     new_facts: Numbers,
     links: NDArray[np.int32],
+    children: Numbers,
+    starts: Numbers,
 ) -> int:
     """Score every child, and keep the best in order of score. Returns how many it kept.
 
     `seen` is a lossy cache of recent hashes. It never fills up, as the exact table of `move_pruning` would.
+    `children` and `starts`, which is all 0, are scratch space for a counting sort.
     """
-    children = np.empty((4 * len(boards), 3), np.int64)
-    count, histogram = 0, np.zeros(1024, np.int64)
+    count = 0
     for parent in range(len(boards)):
         board, blank = boards[parent], facts[parent, BLANK]
         for cell in sources[blank]:
@@ -92,9 +104,10 @@ def next_layer(
                         hashed,
                         parent * ROW_BYTES + cell,
                     )
-                    histogram[score + 1] += 1
+                    starts[score + 1] += 1
                     count += 1
-    starts = np.cumsum(histogram)
+    for score in range(1, len(starts)):
+        starts[score] += starts[score - 1]
     for child in range(count):
         score, hashed, link = children[child]
         at = starts[score]
@@ -122,7 +135,7 @@ def score_change(lines: Numbers, board: Bytes, source: int, target: int) -> int:
     own, was, now = int(lines[tile, axis]), int(lines[source, axis]), int(lines[target, axis])
     total = abs(now - own) - abs(was - own)
     if own == was or own == now:  # noqa: SIM109
-        here, cols = source if own == was else target, int(lines[-1, 1]) + 1
+        here, cols = source if own == was else target, int(lines[len(lines) - 1, 1]) + 1
         first, stop, step = (own, len(lines), cols) if axis else (own * cols, (own + 1) * cols, 1)
         for cell in range(first, stop, step):
             is_crossed = (

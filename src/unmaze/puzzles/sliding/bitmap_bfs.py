@@ -52,7 +52,8 @@ class BitmapBFS:
 
     def expand_rows(self, targets: Numbers, copy: Words) -> None:
         plan = self.layouts.moves, self.layouts.rotations, self.layouts.offsets
-        expand_rows(self.rows, self.depths, self.sizes, *plan, targets, len(self.layers), copy)
+        reached = np.zeros(self.rows.shape[1] + 1, np.uint64)
+        expand_rows(self.rows, self.depths, self.sizes, *plan, targets, len(self.layers), copy, reached)
 
     def rows_at(self, depth: int) -> Numbers:
         return np.flatnonzero(self.is_odd == depth % 2)
@@ -111,10 +112,10 @@ def expand_rows(
     targets: Numbers,
     depth: int,
     copy: Words,
+    reached: Words,
 ) -> None:
-    """Replace the contents of the rows `targets` with their part of the next layer."""
-    rows_each, words = len(rows) // len(moves), rows.shape[1]
-    reached = np.zeros(words + 1, np.uint64)
+    """Replace the contents of the rows `targets` with their part of the next layer. `reached` is all 0."""
+    rows_each = len(rows) // len(moves)
     for target in targets:
         layout, part = divmod(target, rows_each)
         is_reached = False
@@ -173,9 +174,9 @@ def rotate_window(source: Words, run: int, offsets: Numbers, target: Words) -> N
             length = min((runs + 1) * run - rank, 64)
             piece = word >> np.uint64(bit) & (one << np.uint64(length - 1) << one) - one
             word ^= piece << np.uint64(bit)
-            rank += offsets[np.uint64(runs - tables * len(offsets))]
-            target[np.uint64(rank >> 6)] |= piece << np.uint64(rank & 63)
-            target[np.uint64((rank >> 6) + 1)] |= piece >> one >> np.uint64(~rank & 63)
+            rank += offsets[runs - tables * len(offsets)]
+            target[rank >> 6] |= piece << np.uint64(rank & 63)
+            target[(rank >> 6) + 1] |= piece >> one >> np.uint64(~rank & 63)
 
 
 @inline

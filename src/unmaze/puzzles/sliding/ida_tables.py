@@ -14,10 +14,8 @@ solution of the next bound, if there is one, and the next round, which is the la
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...compiler.marshalling.arrays import aligned_zeros
 from ...runtime.tree import Job, Path, Task
@@ -55,7 +53,7 @@ def table_job(heuristic: PatternHeuristic, labels: list[int]) -> tuple[Job, int]
     """Returns the job for a round of IDA* on these tables, and the board's lower bound."""
     slots, bounds = heuristic.evaluate(labels)
     nothing = np.zeros(8, np.int64)
-    expand_stack(heuristic.arrays, nothing, nothing, 0, 0, 0, 0, 0, 0)  # loads the kernel
+    expand_stack(heuristic.arrays, nothing, nothing, (nothing,) * 3, 0, 0, 0, 0, 0, 0)  # loads the kernel
     return job_of(partial(TableRound, heuristic, labels, slots, bounds), native=True), max(map(max, bounds))
 
 
@@ -74,6 +72,8 @@ class TableRound(BoundedRound):
         self.arrays, self.trail, self.size = heuristic.arrays, SLOTS + len(slots), 0
         self.stack = new_stack(32 * BLOCK, (self.trail + (self.bound + 2) // 32 + 8) // 8 * 8)
         self.goal = np.zeros(self.stack.shape[1], np.int64)
+        lengths = BLOCK * len(self.goal), (4 * BLOCK + 1) * CHILD_WORDS, 4 * BLOCK
+        self.scratch = tuple(aligned_zeros(length, np.int64) for length in lengths)
         root, blank = self.stack[0], labels.index(heuristic.tables.home)
         slack = [[128 + (self.bound + 2 - least) // 2 for least in view] for view in bounds]
         root[ENTRY], root[SLOTS : self.trail] = blank << CELL_BITS | blank, slots
@@ -105,7 +105,7 @@ class TableRound(BoundedRound):
         lenient = NEVER if self.findings.is_within(self.bound + 2) else int(self.bound * STRICT_SHARE)
         limits = self.bound, lenient, ways, budget
         self.size, nodes = expand_stack(
-            self.arrays, self.stack.ravel(), self.goal, self.size, self.trail, *limits
+            self.arrays, self.stack.ravel(), self.goal, self.scratch, self.size, self.trail, *limits
         )
         if self.goal[DEPTH]:
             self.findings.offer(self.ways_to(self.goal))
@@ -134,6 +134,7 @@ def expand_stack(
     arrays: Arrays,
     stack: Numbers,
     goal: Numbers,
+    scratch: tuple[Numbers, ...],
     size: int,
     trail: int,
     bound: int,
@@ -146,11 +147,10 @@ def expand_stack(
     It stops early after it copies a solution to `goal`. With a budget of 1 it expands only the top node.
     """
     width, nodes = len(goal), 0
-    block, children = np.empty(BLOCK * width, np.int64), np.empty((4 * BLOCK + 1) * CHILD_WORDS, np.int64)
-    survivors = np.empty(4 * BLOCK, np.int64)
+    block, children, survivors = scratch
     views = 1 + (arrays.first_lookup[32] < arrays.first_lookup[64])
     while size and (size + 4 * BLOCK) * width <= len(stack):
-        parents = min(size, BLOCK, budget)
+        parents = min(min(size, BLOCK), budget)
         size -= parents
         copy(stack, size * width, block, 0, parents * width)
         count = generate_children(arrays, block, parents, width, ways, children, survivors)
@@ -160,29 +160,18 @@ def expand_stack(
                 prefetch_entries(arrays, block, children, survivors[at], view)
             judged, count = count, 0
             for at in range(judged):
-                child = survivors[np.uint64(count)] = survivors[at]
+                child = survivors[count] = survivors[at]
                 count += is_in_bound(arrays, children, child, view, lenient)
         for at in range(count):
             node = (size + at) * width
             push_child(arrays, block, children, survivors[at], views, trail, width, stack, node)
-            depth = get(stack, node + DEPTH)
-            if depth + 2 * (get(stack, node + SLACK) & 127) == bound + 2 and not 0 < goal[DEPTH] <= depth:
+            depth = stack[node + DEPTH]
+            if depth + 2 * (stack[node + SLACK] & 127) == bound + 2 and not 0 < goal[DEPTH] <= depth:
                 copy(stack, node, goal, 0, width)
         size += count
         if nodes >= budget or budget == 1 or goal[DEPTH]:
             break
     return size, nodes
-
-
-@inline
-def get(array: NDArray[Any], index: int) -> int:
-    """Read `array[index]`, without the test that Numba makes for a negative index."""
-    return np.int64(array[np.uint64(index)])  # type: ignore[return-value]
-
-
-@inline
-def put(array: Numbers, index: int, value: int) -> None:
-    array[np.uint64(index)] = value
 
 
 @inline
@@ -199,62 +188,62 @@ def generate_children(
     count = 0
     for at in range(parents):
         parent = at * width
-        state = get(block, parent + ENTRY) >> CELL_BITS
+        state = block[parent + ENTRY] >> CELL_BITS
         for way in range(3, -1, -1):
-            entry, child = get(arrays.automaton, 4 * state + way), count * CHILD_WORDS
-            put(children, child + ENTRY, entry)
-            put(children, child + PARENT, parent)
-            put(children, child + WAY, way)
+            entry, child = arrays.automaton[4 * state + way], count * CHILD_WORDS
+            children[child + ENTRY] = entry
+            children[child + PARENT] = parent
+            children[child + WAY] = way
             count += (entry >= 0) & ways >> way
     for at in range(count):
         child = survivors[at] = at * CHILD_WORDS
-        parent, cell = get(children, child + PARENT), get(children, child + ENTRY) & CELL
-        put(children, child + TILE, get(block, parent + TILES + (cell >> 3)) >> 8 * (cell & 7) & CELL)
-        put(children, child + DEPTH, get(block, parent + DEPTH) + 1)
-        put(children, child + SLACK, get(block, parent + SLACK))
-        put(children, child + SLACK + 1, get(block, parent + SLACK + 1))
+        parent, cell = children[child + PARENT], children[child + ENTRY] & CELL
+        children[child + TILE] = block[parent + TILES + (cell >> 3)] >> 8 * (cell & 7) & CELL
+        children[child + DEPTH] = block[parent + DEPTH] + 1
+        children[child + SLACK] = block[parent + SLACK]
+        children[child + SLACK + 1] = block[parent + SLACK + 1]
     return count
 
 
 @inline
 def lookups_of(arrays: Arrays, children: Numbers, child: int, view: int) -> tuple[int, int, int]:
     """Where the look-ups of a child's moved tile begin and end, and where the child stores their results."""
-    tile = 32 * view + get(children, child + TILE)
-    begin, end = get(arrays.first_lookup, tile), get(arrays.first_lookup, tile + 1)
+    tile = 32 * view + children[child + TILE]
+    begin, end = arrays.first_lookup[tile], arrays.first_lookup[tile + 1]
     return begin, end, child + ASKED + VIEW_WORDS * view
 
 
 @inline
 def prefetch_entries(arrays: Arrays, block: Numbers, children: Numbers, child: int, view: int) -> None:
     """Apply a child's move in each slot that has the moved tile, and prefetch the new table entries."""
-    parent, way = get(children, child + PARENT), get(children, child + WAY) ^ 2 * view
+    parent, way = children[child + PARENT], children[child + WAY] ^ 2 * view
     begin, end, asked = lookups_of(arrays, children, child, view)
     for number in range(begin, end):
         lookup = number * LOOKUP_WORDS
-        slot = get(block, parent + SLOTS + get(arrays.lookups, lookup + SLOT))
+        slot = block[parent + SLOTS + arrays.lookups[lookup + SLOT]]
         rank = slot >> 2 & 0xFFFF
-        place = get(arrays.places, rank * MOST_TILES + get(arrays.lookups, lookup + MEMBER))
+        place = arrays.places[rank * MOST_TILES + arrays.lookups[lookup + MEMBER]]
         layout, rank = moved(arrays, slot >> 32, rank, place, way)
-        address = get(arrays.lookups, lookup + BASE) + layout * get(arrays.lookups, lookup + ROW_BITS) + rank
+        address = arrays.lookups[lookup + BASE] + layout * arrays.lookups[lookup + ROW_BITS] + rank
         prefetch(arrays.bits, address >> 3)
-        put(children, asked, layout << 32 | rank << 2 | slot & 3)
-        put(children, asked + 1, address)
+        children[asked] = layout << 32 | rank << 2 | slot & 3
+        children[asked + 1] = address
         asked += 2
 
 
 @inline
 def is_in_bound(arrays: Arrays, children: Numbers, child: int, view: int, lenient: int) -> bool:
     """Read a child's table entries, subtract its detours from the slack, and say if it is in bound."""
-    slack = get(children, child + SLACK + view)
+    slack = children[child + SLACK + view]
     begin, end, asked = lookups_of(arrays, children, child, view)
     for number in range(begin, end):
-        slot = get(children, asked)
-        is_raised = ~(slot + 1 >> 1 ^ bit_at(arrays, get(children, asked + 1))) & 1
-        put(children, asked, slot & ~3 | slot + 2 * is_raised - 1 & 3)
-        slack -= get(arrays.lookups, number * LOOKUP_WORDS + SUMS) & -is_raised
+        slot = children[asked]
+        is_raised = ~(slot + 1 >> 1 ^ bit_at(arrays, children[asked + 1])) & 1
+        children[asked] = slot & ~3 | slot + 2 * is_raised - 1 & 3
+        slack -= arrays.lookups[number * LOOKUP_WORDS + SUMS] & -is_raised
         asked += 2
-    put(children, child + SLACK + view, slack)
-    return (slack - ONES * (get(children, child + DEPTH) < lenient)) >> 7 & ONES == ONES
+    children[child + SLACK + view] = slack
+    return bool((slack - ONES * (children[child + DEPTH] < lenient)) >> 7 & ONES == ONES)
 
 
 @inline
@@ -270,22 +259,22 @@ def push_child(
     node: int,
 ) -> None:
     """Write a child to the stack as a full node, and prefetch what its own children will need."""
-    parent, tile = get(children, child + PARENT), get(children, child + TILE)
-    entry, move = get(children, child + ENTRY), get(block, parent + DEPTH)
+    parent, tile = children[child + PARENT], children[child + TILE]
+    entry, move = children[child + ENTRY], block[parent + DEPTH]
     prefetch(arrays.automaton, 4 * (entry >> CELL_BITS))
     copy(block, parent, stack, node, width)
     for word in range(TILES):
-        put(stack, node + word, get(children, child + word))
-    blank = get(block, parent + ENTRY) & CELL
+        stack[node + word] = children[child + word]
+    blank = block[parent + ENTRY] & CELL
     word, shift = TILES + (blank >> 3), 8 * (blank & 7)
-    put(stack, node + word, get(block, parent + word) & ~(CELL << shift) | tile << shift)
+    stack[node + word] = block[parent + word] & ~(CELL << shift) | tile << shift
     word = trail + (move >> 5)
-    put(stack, node + word, get(block, parent + word) | get(children, child + WAY) << 2 * (move & 31))
+    stack[node + word] = block[parent + word] | children[child + WAY] << 2 * (move & 31)
     for view in range(views):
         begin, end, asked = lookups_of(arrays, children, child, view)
         for number in range(begin, end):
-            slot = get(children, asked)
-            put(stack, node + SLOTS + get(arrays.lookups, number * LOOKUP_WORDS + SLOT), slot)
+            slot = children[asked]
+            stack[node + SLOTS + arrays.lookups[number * LOOKUP_WORDS + SLOT]] = slot
             prefetch(arrays.moves, (slot >> 32) * MOST_TILES * 4)
             prefetch(arrays.moves, (slot >> 32) * MOST_TILES * 4 + 16)
             asked += 2

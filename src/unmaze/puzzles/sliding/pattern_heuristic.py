@@ -117,14 +117,14 @@ def steps_of(layouts: Layouts, first_layout: int, first_rank: int) -> tuple[NDAr
 @inline
 def moved(arrays: Arrays, layout: int, rank: int, place: int, way: int) -> tuple[int, int]:
     """The layout and the rank after a move. The layout is -1 if there is no such move."""
-    move = arrays.moves[np.uint64((layout * MOST_TILES + place) * 4 + way)]
+    move = arrays.moves[(layout * MOST_TILES + place) * 4 + way]
     rotation = (rank * MOST_TILES + place) * MOST_TILES + (move & MOST_TILES - 1)
-    return move >> PLACE_BITS, np.int64(arrays.rotated[np.uint64(rotation)])  # type: ignore[return-value]
+    return move >> PLACE_BITS, int(arrays.rotated[rotation])
 
 
 @inline
 def bit_at(arrays: Arrays, address: int) -> int:
-    return np.int64(arrays.bits[np.uint64(address >> 3)]) >> (address & 7) & 1  # type: ignore[return-value]
+    return int(arrays.bits[address >> 3]) >> (address & 7) & 1
 
 
 @kernel
