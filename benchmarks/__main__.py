@@ -17,6 +17,8 @@ GROUPS = [
     "sliding",
     "cover",
     "estimates",
+    "small",
+    "first_use",
 ]
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
