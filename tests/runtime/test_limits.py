@@ -20,6 +20,7 @@ from checkers import python
 import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
 from unmaze.runtime import watchdog
+from unmaze.runtime.memory import mean_size
 from unmaze.runtime.options import Options
 from unmaze.tree import best
 
@@ -180,6 +181,12 @@ def test_a_memory_error_of_the_users_own_comes_through():
 def test_shared_parts_of_states_are_counted_once():
     chain = Problem((0, None), lambda s: [(s[0] + 1, s)], lambda s: s[0] == 30_000, key=lambda s: s[0])
     assert unmaze.shortest(chain, engine="python", memory="30MB").length == 30_000
+
+
+def test_a_state_that_refers_to_itself_is_counted_once():
+    state = [bytes(10_000)]
+    state.append(state)
+    assert 10_000 < mean_size([state]) < 11_000
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from math import inf
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from ..errors import (
@@ -23,7 +23,7 @@ from ..errors import (
 from ..results import Best, Partial, Stopped, stopped_before_start
 from .address_space import Watch, lack_of_room_to_compile
 from .frames import is_from_users_code
-from .memory import out_of_memory
+from .memory import fewer_collections, out_of_memory
 from .options import Options
 from .progress import Progress
 from .search import MANY_CHILDREN, UNLIMITED, Search
@@ -34,7 +34,8 @@ T = TypeVar("T")
 
 TRIAL_SECONDS = 0.15
 """How long the interpreter tries before the search starts again in compiled code."""
-WEIGHING_SECONDS = 0.02
+WEIGHING_SECONDS, WEIGHING_SHARE = 0.02, 0.01
+"""Memory is measured this often; but with no `memory`, in at most this fraction of the time."""
 SURELY_FITS = 1 << 24
 MOST_RESTARTS = 5
 FIRST_NODES = 1000
@@ -93,8 +94,9 @@ class Run(Generic[S]):
         self.turn_to(search, 0.0)
 
     def turn_to(self, search: S, seconds: float) -> None:
-        self.search, self.seconds, self.weighed_at, self.memory = search, seconds, 0.0, 0
-        self.weighed_nodes, self.next_weighing = search.nodes, search.nodes
+        self.search, self.seconds, self.weighing_due, self.memory = search, seconds, 0.0, 0
+        is_pressing = self.options.memory or search.engine != "python"
+        self.weighed_nodes, self.next_weighing = search.nodes, search.nodes if is_pressing else UNLIMITED
         # With a strong reference, the search's memory would wait for the garbage collector.
         search.notes.require_room = functools.partial(Run.require_room, weakref.proxy(self))
 
@@ -211,7 +213,7 @@ class Run(Generic[S]):
 
     def answer(self, conclude: Callable[[S], T], enough: Callable[[S], object] = lambda search: False) -> T:
         """Finish the search, and return `conclude(search)`. `conclude` may run the user's functions."""
-        with self:
+        with self, fewer_collections():
             while True:
                 self.search_until(enough)
                 began = perf_counter()
@@ -235,8 +237,7 @@ class Run(Generic[S]):
         self.require_time()
         if nodes >= (options.max_nodes or inf):
             raise Limit("max_nodes", f"no answer within {plural(options.max_nodes or 0, 'node')}")
-        is_due = self.seconds >= self.weighed_at + min(WEIGHING_SECONDS, self.weighed_at)
-        if is_due or nodes >= self.next_weighing:
+        if self.seconds > self.weighing_due or nodes >= self.next_weighing:
             self.weigh()
         if self.on_trial and self.has_tried_enough():
             self.go_native()
@@ -252,7 +253,9 @@ class Run(Generic[S]):
         """Check the memory. If the user gave a limit, also decide when the interpreter must check again."""
         options, search, before = self.options, self.search, self.memory
         nodes, self.weighed_nodes = search.nodes - self.weighed_nodes, search.nodes
-        self.weighed_at, self.memory, self.next_weighing = self.seconds, search.memory(), UNLIMITED
+        began, self.memory, self.next_weighing = thread_time(), search.memory(), UNLIMITED
+        rest = 0.0 if options.memory else (thread_time() - began) / WEIGHING_SHARE
+        self.weighing_due = self.seconds + max(min(WEIGHING_SECONDS, self.seconds), rest)
         self.require_memory(self.memory)
         if options.memory and search.engine == "python" and not options.client:
             affordable = (options.memory - self.memory) * nodes // max(self.memory - before, 1)

@@ -4,7 +4,8 @@ import gc
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -15,6 +16,9 @@ from . import cgroups
 from .search import UNLIMITED, Notes
 
 SAMPLE = 8
+LONGEST_CYCLE = 8
+"""A part that refers back to an owner this near, as in `game.effects[0].game`, is not followed round."""
+YOUNG_OBJECTS = 5000
 
 
 def available_memory() -> int:
@@ -35,6 +39,20 @@ def address_space_left(figure: str = "VmSize") -> float:
         return math.inf
     used = re.search(rf"{figure}:\s*(\d+)", Path("/proc/self/status").read_text("latin-1"))
     return limit - 1024 * int(used[1]) if used else math.inf
+
+
+@contextmanager
+def fewer_collections() -> Iterator[None]:
+    """Make the garbage collector wait for more new objects, since a search keeps many that it makes."""
+    before = gc.get_threshold()
+    during = (YOUNG_OBJECTS, *before[1:]) if 0 < before[0] < YOUNG_OBJECTS else before
+    if during != before:  # else the user has chosen so, or another search has
+        gc.set_threshold(*during)
+    try:
+        yield
+    finally:
+        if gc.get_threshold() == during != before:
+            gc.set_threshold(*before)
 
 
 def out_of_memory(needed: int, limit: int) -> Limit:
@@ -90,17 +108,22 @@ def all_children(offered: Iterable[Any], notes: Notes, overhead: int = 8) -> lis
 def mean_size(sample: Sequence[object]) -> int:
     """The mean bytes that an object of the sample keeps alive. A shared part is divided among its owners."""
     [(_, _, sole)] = some_parts([object()])  # the references that counting adds vary with Python's version
-    total, waiting = 0.0, [(item, 1.0) for item in sample]
+    total = 0.0
+    waiting: list[tuple[object, float, tuple[int, ...]]] = [(item, 1.0, (id(item),)) for item in sample]
     counted: dict[int, int] = {}  # each part's owners, counted before `waiting` becomes one of them
     for _ in range(2000):
         if not waiting:
             break
-        item, share = waiting.pop(0)
+        item, share, lineage = waiting.pop(0)
         total += share * (sys.getsizeof(item) + 8)  # the allocator rounds up
         for part, step, references in some_parts(item):
             owners = counted.setdefault(id(part), 1 + references - sole)
-            if owners < 50 and not isinstance(part, type | ModuleType | FunctionType):
-                waiting.append((part, share * step / max(owners, 1)))
+            if (
+                owners < 50
+                and not isinstance(part, type | ModuleType | FunctionType)
+                and id(part) not in lineage
+            ):
+                waiting.append((part, share * step / max(owners, 1), (*lineage[-LONGEST_CYCLE:], id(part))))
     return round(total / max(len(sample), 1))
 
 

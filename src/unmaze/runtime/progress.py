@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -23,20 +24,27 @@ class Progress:
 
     def __init__(self, setting: bool | Callable[[Partial], object] | None) -> None:
         self.callback = setting if callable(setting) else None
-        self.has_bar = setting is True or (setting is None and (in_notebook() or is_terminal()))
+        self.setting = setting
         self.quiet = QUIET_SECONDS * (setting is None)
         self.due = perf_counter() + self.quiet
         self.bar: Bar | None = None
-        self.tells_fallback = setting is not False and is_terminal()
+
+    @cached_property
+    def has_bar(self) -> bool:
+        return self.setting is True or (self.setting is None and (in_notebook() or is_terminal()))
+
+    @cached_property
+    def tells_fallback(self) -> bool:
+        return self.setting is not False and is_terminal()
 
     def stepped(self, run: Run[Any]) -> None:
-        if self.tells_fallback and run.seconds > QUIET_SECONDS and (why := run.facts()["fallback"]):
+        if run.seconds > QUIET_SECONDS and self.tells_fallback and (why := run.facts()["fallback"]):
             self.tells_fallback = False
             self.close()
             announce(f"Python does much of this search, slowly:\n{printable_lines(why)}")
         if self.callback and (perf_counter() >= self.due or run.search.done):
             self.report(run, self.callback, CALLBACK_SECONDS)
-        elif self.has_bar and perf_counter() >= self.due and not run.search.done:
+        elif perf_counter() >= self.due and not run.search.done and self.has_bar:
             self.bar = self.bar or Bar()
             self.report(run, self.bar.show, BAR_SECONDS)
 
@@ -50,7 +58,7 @@ class Progress:
 
     def close(self) -> None:
         """Take the bar down. If the search goes on, the bar comes back after a pause."""
-        if self.has_bar:
+        if not self.callback:
             self.due = perf_counter() + max(self.quiet, BAR_SECONDS)
         if self.bar:
             self.bar.close()

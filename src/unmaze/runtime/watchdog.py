@@ -77,6 +77,7 @@ class Watchdog:
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
         if self.timeout is None:
+            self.run = None  # in a cycle, the search's memory would wait for the garbage collector
             return
         if self.earlier_timer:
             signal.setitimer(signal.ITIMER_VIRTUAL, *self.earlier_timer)
@@ -147,9 +148,9 @@ def can_take_signal() -> bool:
     """Install the signal's handler, unless this is not the main thread or the program has its own."""
     if SIGNAL is None or threading.current_thread() is not threading.main_thread():
         return False
-    if signal.getsignal(SIGNAL) == signal.SIG_DFL:
-        signal.signal(SIGNAL, interrupt_if_overdue)
-    return signal.getsignal(SIGNAL) is interrupt_if_overdue
+    if (handler := signal.getsignal(SIGNAL)) == signal.SIG_DFL:
+        signal.signal(SIGNAL, handler := interrupt_if_overdue)
+    return handler is interrupt_if_overdue
 
 
 def interrupt_if_overdue(_: int, frame: FrameType | None) -> None:
