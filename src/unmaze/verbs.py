@@ -9,6 +9,7 @@ from .errors import InputError, NotCompiled, quoted, whole_number
 from .graph.best_first import BestFirst
 from .graph.both_ends import BothEnds
 from .graph.distances import CostTree, Distances
+from .graph.inlined import best_first
 from .graph.paths import Paths, route_to_goal
 from .model.heuristic import Heuristic
 from .model.routes import Route, cost_of, path_fields, prices_of, route_along, route_down, route_of
@@ -264,7 +265,7 @@ def cheapest(
             rounds = deepening(problem, heuristic, checked)
             return answer(rounds.answer(conclude), rounds.search.expanded, rounds.facts())
         run = on_graph(
-            problem, checked, lambda space: BestFirst(space, problem.goal, checked.max_depth, heuristic)
+            problem, checked, lambda space: best_first(space, problem.goal, checked.max_depth, heuristic)
         )
         return answer(run.answer(conclude), run.search.expanded[0], run.facts())
 
@@ -306,7 +307,7 @@ def distances(problem: Problem, **options: Unpack[Keywords]) -> Distances:
     _require_problem("distances", problem)
     checked = Options.of("distances", options)
     with checked.watchdog:
-        run = on_graph(problem, checked, lambda space: BestFirst(space, None, checked.max_depth))
+        run = on_graph(problem, checked, lambda space: best_first(space, None, checked.max_depth))
         search = run.finish()
     tree = CostTree(search.space, search.cost, search.link, search.start_count)
     return Distances(_tree=tree, problem=problem, **run.facts())

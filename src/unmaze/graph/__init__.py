@@ -6,6 +6,7 @@ packed/      a space that is rows of bits, with the user's functions compiled
 saved/       states in a form that another process can read
 sharded/     a space on a cluster
 breadth, both_ends, best_first, path_counting        one algorithm each
+inlined      the interpreter's own loops for the commonest of those
 paths, distances        what a finished search gives
 position     how far a breadth-first search has come
 """

@@ -17,7 +17,7 @@ from ..model.routes import Route, cost_of, route_along, route_of, to_a_goal, unl
 from ..problem import Cost, State, added, starts_of
 from ..rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie, margin, rounding_error
 from .path_counting import Links, PathCounter
-from .space import GraphSearch, Needs, Space, lineage
+from .space import GraphSearch, Needs, Space, Work, lineage
 
 
 class BestFirst(GraphSearch[Space]):
@@ -69,13 +69,16 @@ class BestFirst(GraphSearch[Space]):
             self.reach(start, 0, 0.0, still_to_pay(heuristic, state, 0) if heuristic else 0, start)
 
     def run(self) -> Iterator[None]:
-        yield from self.space.repeat(self.expand_cheapest)
+        yield from self.search()
         if len(self.queue.entries) and not self.is_settled(self.queue.entries[0][0]):
             raise Limit(
                 "max_depth", f"there are states as cheap as any answer, and deeper than {self.max_depth}"
             )
         if self.counter:
             yield from self.counter.count(self.start_count, self.goals)
+
+    def search(self) -> Work[None]:
+        return self.space.repeat(self.expand_cheapest)
 
     def is_settled(self, estimate: Cost) -> bool:
         """Whether a goal is found, and no queue entry with this cost plus heuristic can change the answer."""

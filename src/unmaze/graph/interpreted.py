@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from heapq import heappop, heappush
 from itertools import islice, pairwise
 from time import perf_counter
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from ..errors import Limit
 from ..problem import NOT_GIVEN, Cost, Move, Moves, Problem, State, price_of, priced, remembered, state_of
 from ..runtime.memory import Gauge, all_children, lister, mean_size
-from ..runtime.search import STEP_SECONDS, UNLIMITED, Notes, Pace
+from ..runtime.search import MANY_CHILDREN, STEP_SECONDS, UNLIMITED, Notes, Pace
 from .space import Column, Edge, Expansion, Needs, Space, Step, Work
 
 STATE_BYTES, EDGE_BYTES = 100, 400
@@ -49,7 +50,8 @@ class InterpretedSpace(Space):
         self.testing, self.expanding = Pace(STEP_SECONDS / 2), Pace()
 
     def open(self, needs: Needs, roots: list[State]) -> None:
-        self.needs = needs
+        # The steps refer to the search. In a cycle, its memory would wait for the garbage collector.
+        self.needs = replace(needs, steps=()) if needs.steps else needs
 
     def __len__(self) -> int:
         return len(self.table)
@@ -87,6 +89,10 @@ class InterpretedSpace(Space):
         tables = self.table, self.keys, self.seen, self.numbers, self.parents, self.children, *self.columns
         # A table is copied as it grows, so count its size twice.
         return items + 2 * sum(map(sys.getsizeof, tables))
+
+    def room(self) -> int:
+        """The size to which the space may grow before the limits must be checked."""
+        return min(self.full, len(self.table) + MANY_CHILDREN)
 
     def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]:
         goal, table, found = self.problem.goal, self.table, list[int]()
@@ -173,15 +179,13 @@ class InterpretedSpace(Space):
         return self.ways
 
     def repeat(self, step: Step) -> Work[None]:
-        pace, table = Pace(), self.table
-        while True:
-            began = perf_counter()
-            for _ in range(pace.budget):
+        table = self.table
+        for budget in Pace().budgets():
+            for _ in range(budget):
                 if step():
                     return
                 if len(table) >= self.full:
                     break
-            pace.took(perf_counter() - began)
             yield
 
     def state(self, number: int) -> State:

@@ -6,7 +6,7 @@ its children are (Kahn, 1962). A state that is never counted is on a cycle, or l
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ..errors import InputError, quoted
 from ..problem import starts_of
@@ -70,7 +70,9 @@ class PathCounter:
             self.counts.enlarge()
             yield from self.space.repeat(self.pass_on)
         if self.ends[1] < self.on_paths:
-            raise InputError(f"there is no end to the paths: {quoted(self.state_on_a_cycle())} is on a cycle")
+            stuck = [number for number, edges in enumerate(self.waiting) if edges]
+            onward = {source: target for target in stuck for source in self.links.sources(target)}
+            raise endless_paths(self.space, stuck[0], onward)
         self.total = sum(map(self.counts.get, range(starts)))
 
     def discover(self) -> bool:
@@ -107,16 +109,6 @@ class PathCounter:
             ends[0] += 1
         return False
 
-    def state_on_a_cycle(self) -> Any:
-        """Find a state on a cycle. Each uncounted state leads to another, so follow them to a repeat."""
-        stuck = [number for number, edges in enumerate(self.waiting) if edges]
-        onward = {source: target for target in stuck for source in self.links.sources(target)}
-        number, seen = stuck[0], set()
-        while number not in seen:
-            seen.add(number)
-            number = onward[number]
-        return self.space.states([number])[0]
-
     def paths(self, goals: Column) -> Iterator[tuple[list[int], list[int]]]:
         """Yield each path's state numbers, and which of the parallel edges leads to each state."""
         for goal in goals:
@@ -131,6 +123,15 @@ class PathCounter:
                 untried.append(numbered(self.links.sources(edge[0])))
                 if edge[0] < self.starts[0]:
                     yield path[::-1], [0, *turns[:0:-1]]
+
+
+def endless_paths(space: Space, number: int, neighbour: dict[int, int]) -> InputError:
+    """The error for a cycle. Each uncounted state has an uncounted neighbour, so follow them to a repeat."""
+    seen = set()
+    while number not in seen:
+        seen.add(number)
+        number = neighbour[number]
+    return InputError(f"there is no end to the paths: {quoted(space.states([number])[0])} is on a cycle")
 
 
 def numbered(sources: Iterator[int]) -> Iterator[tuple[int, int]]:

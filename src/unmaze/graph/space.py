@@ -204,6 +204,9 @@ class Space(LayeredSpace):
     @abstractmethod
     def clear(self) -> None: ...
 
+    def expect_look_ups(self, count: int) -> None:
+        """Note that `find` is about to be called this many times."""
+
     def reserve(self, states: int) -> None:
         """Make room for this many states, which are about to be added."""
 

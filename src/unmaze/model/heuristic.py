@@ -14,11 +14,15 @@ Heuristic: TypeAlias = Callable[[State], Any]
 
 
 def still_to_pay(heuristic: Heuristic, state: State, paid: Cost) -> Any:
-    """The heuristic's lower bound on the remaining cost; negative if no goal can be reached.
+    return lower_bound(heuristic(state), state, paid)
+
+
+def lower_bound(given: Any, state: State, paid: Cost) -> Any:
+    """The heuristic's value as a lower bound on the remaining cost; negative if no goal can be reached.
 
     The bound can be added to `paid`, and the sum is exact if `paid` is. This function is also compiled.
     """
-    left = plain_number(heuristic(state))
+    left = plain_number(given)
     if not isinstance(left, (int, float, Real, Decimal)) or left != left:
         raise InputError(f"the heuristic must give a number, but gives {quoted(left)} for {quoted(state)}")
     if isinstance(left, int):
@@ -37,7 +41,9 @@ def in_type_of(paid: Any, left: Any) -> Any:
 
 def require_admissible(heuristic: Heuristic, state: State, left: Cost, total: Cost) -> None:
     """Raise if the heuristic exceeds `left`, the cost that remains at `state` on a path of cost `total`."""
-    if clearly_exceeds(given := plain_number(heuristic(state)), left, PROMISE_SHARE, total):
+    if (given := plain_number(heuristic(state))) > left and clearly_exceeds(
+        given, left, PROMISE_SHARE, total
+    ):
         where = "from which a goal can be reached at a cost of" if left else "where the cost still to pay is"
         raise BrokenPromise(
             f"the heuristic must never overestimate, but gives {quoted(given)} for {quoted(state)}, "

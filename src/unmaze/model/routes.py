@@ -7,18 +7,19 @@ share their parts as the user's code made them share.
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from ..errors import InputError, quoted
-from ..problem import Cost, Move, Problem, State, added, plain_number, starts_of
+from ..problem import Cost, Move, Problem, State, added, plain_number, starts_of, state_of
 from .copies import copied_parts
 
 Route: TypeAlias = list[Move]
 """A path as a list of moves. The first move only holds the start."""
-Match: TypeAlias = Callable[[State, State], int | None]
-"""A function that gives a child's distance from the wanted state: 0 at best, None if they do not match."""
+Match: TypeAlias = Callable[[list[Any], State], list[Any]]
+"""A function that selects, from children as `moves` gave them, those that best match the wanted state."""
 
 ATOMS = {int, bool, float, complex, str, bytes, type(None)}
 DEEPEST = 8
@@ -37,7 +38,8 @@ def path_fields(route: Route | None) -> dict[str, Any]:
 
 
 def prices_of(route: Route) -> list[Cost]:
-    return [plain_number(move.cost) for move in route[1:]]
+    prices = [move.cost for move in route[1:]]
+    return prices if ATOMS.issuperset(map(type, prices)) else [*map(plain_number, prices)]
 
 
 def cost_of(route: Route) -> Cost:
@@ -58,7 +60,7 @@ def route_down(problem: Problem, path: Sequence[State], has_labels: bool = True)
     """The route through copies of a tree's states, which need not be comparable. It ends at a solution."""
     if not has_labels and is_plain(path):
         return route_of(path)
-    return to_a_goal(problem, replayed(problem, path, [copied_parts], by_cost=False))
+    return to_a_goal(problem, replayed(problem, path, [nearest_copies], by_cost=False))
 
 
 def route_along(problem: Problem, path: Sequence[State], by_cost: bool = False) -> Route:
@@ -67,16 +69,24 @@ def route_along(problem: Problem, path: Sequence[State], by_cost: bool = False) 
 
 
 def by_keys(problem: Problem) -> list[Match]:
-    key = problem.key or (lambda state: state)
+    key = problem.key
 
-    def by_key(child: State, wanted: State) -> int | None:
-        return 0 if key(child) == key(wanted) else None
+    def by_key(children: list[Any], wanted: State) -> list[Any]:
+        if key is None:
+            return [child for child in children if (child.state if type(child) is Move else child) == wanted]
+        name = key(wanted)
+        return [child for child in children if key(state_of(child)) == name]
 
-    def by_contents(child: State, wanted: State) -> int | None:
-        """Compare keys by contents, since an object that is equal only to itself differs from its copy."""
-        return copied_parts(key(child), key(wanted))
+    # An object that is equal only to itself differs from its copy, so the contents are compared next.
+    return [by_key, partial(nearest_copies, key=key) if key else nearest_copies]
 
-    return [by_key, by_contents]
+
+def nearest_copies(children: list[Any], wanted: State, key: Any = lambda state: state) -> list[Any]:
+    """The children of which `wanted` is a copy, and which share the most parts with it."""
+    name = key(wanted)
+    distances = [copied_parts(key(state_of(child)), name) for child in children]
+    least = min((far for far in distances if far is not None), default=-1)
+    return [child for child, far in zip(children, distances) if far == least]
 
 
 def to_a_goal(problem: Problem, route: Route) -> Route:
@@ -88,22 +98,22 @@ def to_a_goal(problem: Problem, route: Route) -> Route:
 
 def replayed(problem: Problem, path: Sequence[State], matches: list[Match], by_cost: bool) -> Route:
     """Find the moves along a path by calling `moves`. Of several matches, take the first or the cheapest."""
-    route: Route = []
+    route, source = list[Move](), list[State]()
     for wanted in path:
-        moves = matching_moves(problem, [move.state for move in route[-1:]], wanted, matches)
-        route.append(min(moves, key=lambda move: move.cost) if by_cost else moves[0])
+        moves = matching_moves(problem, source, wanted, matches)
+        route.append(move := min(moves, key=attrgetter("cost")) if by_cost and len(moves) > 1 else moves[0])
+        source = [move.state]
     return route
 
 
 def matching_moves(problem: Problem, source: list[State], wanted: State, matches: list[Match]) -> list[Move]:
     """The best matches for `wanted`, by the first test to find any. `source` holds the parent, if any."""
-    offered = route_of([*problem.moves(source[0])] if source else starts_of(problem))
+    offered = [*problem.moves(source[0])] if source else starts_of(problem)
     if not source and len(offered) == 1:
-        return offered
+        return route_of(offered)
     for match in matches:
-        if fitting := [(far, move) for move in offered if (far := match(move.state, wanted)) is not None]:
-            nearest = min(far for far, _ in fitting)
-            return [move for far, move in fitting if far == nearest]
+        if fitting := match(offered, wanted):
+            return route_of(fitting)
     raise unlike_the_search(
         f"moves does not lead from {quoted(source[0]) if source else 'a start'} to {quoted(wanted)}"
     )

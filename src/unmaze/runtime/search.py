@@ -139,8 +139,15 @@ class Pace:
         self.seconds = seconds
         self.budget = 1
 
+    def budgets(self) -> Iterator[int]:
+        """Yield the budget for each pass of a loop, which is timed."""
+        while True:
+            began = perf_counter()
+            yield self.budget
+            self.took(perf_counter() - began)
+
     def took(self, seconds: float) -> None:
         if seconds > self.seconds:
             self.budget = max(1, int(self.budget * self.seconds / seconds))
         elif 2 * seconds < self.seconds:
-            self.budget = min(2 * self.budget, self.MOST)
+            self.budget = min((4 if 32 * seconds < self.seconds else 2) * self.budget, self.MOST)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, Limit, Restart
 from ..graph.breadth import Breadth, Question
+from ..graph.inlined import InlinedBreadth
 from ..graph.interpreted import InterpretedSpace
 from ..graph.space import LayeredSpace
 from ..problem import Problem, State
@@ -35,7 +36,9 @@ def breadth_first(problem: Problem, question: Question, options: Options) -> Run
 
     def make(native: bool, before: Breadth | None) -> Breadth:
         search = own.native() if native else None
-        search = search or Breadth(space_for(problem, options, native, before), question, options.max_depth)
+        is_inlined = not native and question != "count_shortest" and options.max_depth is None
+        algorithm = InlinedBreadth if is_inlined else Breadth
+        search = search or algorithm(space_for(problem, options, native, before), question, options.max_depth)
         search.memory_advice = MORE_ROOM
         return search
 

@@ -1,5 +1,7 @@
 """Chooses the search for a question: a puzzle's own or the general one, interpreted or compiled."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -7,6 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..errors import InputError, NotCompiled, quoted
+from ..graph.inlined import InlinedPaths
 from ..graph.interpreted import InterpretedSpace
 from ..graph.path_counting import AllPaths
 from ..graph.space import Space
@@ -217,7 +220,9 @@ def on_graph(problem: Problem, options: Options, algorithm: Callable[[Space], S]
 def path_counting(problem: Problem, options: Options) -> Run[Any]:
     def make(native: bool, before: Any) -> Search:
         space: Any = space_for(problem, options, native, before)
-        if not native or (before and not before.is_layered):
+        if not native:
+            return InlinedPaths(space, options.max_depth)
+        if before and not before.is_layered:
             return AllPaths(space, options.max_depth)
         from ..graph.packed.layered import LayeredPaths
 

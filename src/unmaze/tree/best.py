@@ -28,7 +28,7 @@ from .backtrack import Backtrack, Tree, Visitor
 MOST_PRUNED = 200
 LEAST_TERM = 1e-8
 """A sum is assumed to have had a term at least this large, since every score on a path may round to 0."""
-TRAIL_BYTES = 110
+TRAIL_BYTES = 180
 
 
 class Incumbent(NamedTuple):
@@ -110,7 +110,10 @@ class Objective(Visitor):
 
 def measured(function: Any, name: str, state: State) -> Any:
     """Call a score or a bound, and check that it gives a number. This function is also compiled."""
-    value = function(state)
+    return number_from(name, function(state), state)
+
+
+def number_from(name: str, value: Any, state: State) -> Any:
     if not isinstance(value, (int, float, Real, Decimal)) or value != value:
         raise InputError(f"{name} must give a number, but gives {quoted(value)} for {quoted(state)}")
     return value
@@ -214,10 +217,10 @@ class BranchAndBound(Backtrack):
 
     def __init__(self, tree: Tree, task: Task, above: Sequence[State] = ()) -> None:
         super().__init__(tree, task, above)
-        self.trail: list[Any] = [None]
+        self.trail: dict[int, Any] = {0: None}
         """The parent of the state at each depth, as (child, the tightest bound down to it, its parent)."""
-        for state in self.ancestors():
-            self.trail.append((state, None, self.trail[-1]))
+        for depth, state in enumerate(self.ancestors()):
+            self.trail[depth + 1] = state, None, self.trail[depth]
 
     def examiner(self) -> Callable[[State], object]:
         objective, goal, key = self.findings.objective, self.tree.problem.goal, self.tree.problem.key
@@ -228,27 +231,39 @@ class BranchAndBound(Backtrack):
         to_beat, self.improved = farthest_tie(record, direction), None
 
         def is_leaf(state: State) -> object:
+            """Visit a state. An `int` needs neither a check nor a margin, and so saves those calls."""
             nonlocal record, to_beat
             ceiling = value = None
             child = self.as_given(state) if self.move else state
             if bound:
-                ceiling = measured(bound, "bound", state)
+                if type(ceiling := bound(state)) is not int:
+                    number_from("bound", ceiling, state)
                 if record is not None and not beats(ceiling, to_beat):
                     prune(state)
                     return True
             if key:
-                value, future = measured(score, name, state), remembered(key(state))
-                if future in reached and not objective.beats_ties(value, reached[future]):
+                if type(value := score(state)) is not int:
+                    number_from(name, value, state)
+                future = key(state)
+                try:
+                    known = reached.get(future)
+                except TypeError:
+                    remembered(future)
+                    raise
+                if known is not None and not beats(
+                    value, known if type(known) is int else farthest_tie(known, direction)
+                ):
                     return True
                 reached[future] = value
             parent = trail[depth := above + len(stack)]
             if bound and parent and parent[1] is not None and beats(ceiling, parent[1]):
                 ceiling = parent[1]
-            trail[depth + 1 :] = (here := (child, ceiling, parent),)
+            trail[depth + 1] = here = child, ceiling, parent
             if goal and not goal(state):
                 return False
             self.found += 1
-            value = value if key else measured(score, name, state)
+            if not key and type(value := score(state)) is not int:
+                number_from(name, value, state)
             if record is None or beats(value, record):
                 record, to_beat, self.improved = value, farthest_tie(value, direction), (value, here)
                 if bound and objective.clearly_beats(value, ceiling):

@@ -247,6 +247,9 @@ class PackedSpace(Space):
             self.numbers = {self.key_of(state): at for at, state in enumerate(self.states(range(len(self))))}
         return self.numbers.get(self.problem.key(state) if self.problem.key else state)
 
+    def expect_look_ups(self, count: int) -> None:
+        self.look_ups += count
+
     def find_packed(self, state: State) -> int | None:
         store, given = self.store, self.given([state])
         if given is None and not self.problem.key and is_frozen(state):
