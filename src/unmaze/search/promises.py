@@ -4,11 +4,14 @@ The heuristic and the bound are checked at each state of the path found. An *aud
 interpreter, from states that the search passed over, and trusts none of the three. It is short, so it checks
 a small problem in full and a large one only in part. A solution that is better than the answer is the proof
 that one of them is wrong. The search never reached the audit's states, so exceptions there are ignored.
+
+Where a program makes many larger searches with the same functions, only some of them are audited.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import accumulate, count, islice, pairwise
 from math import inf
@@ -32,7 +35,12 @@ from ..tree.ida import Deepening
 
 STATES = 200
 """How many states an audit expands."""
-SECONDS = 1.0
+SMALL = 256
+"""A search of at most this many nodes is always audited, and for up to `SECONDS`."""
+SECONDS, LEAST_SECONDS, SHARE = 1.0, 0.1, 0.03
+"""The audit of a larger search may take this fraction of the search's time, within those bounds."""
+FIRST_TURNS, PERIOD = 8, 64
+"""Of the larger searches with the same functions, the first few are audited, and then one in each period."""
 MOST_CHILDREN, MOST_BYTES = 1000, 1 << 20
 WEIGHED_FROM, SLOW_FROM, SLOWER = 0.001, 0.03, 20
 """The size of children is measured if making them took over `WEIGHED_FROM` seconds. An expansion ends the
@@ -45,12 +53,29 @@ IGNORED = Exception, SystemExit
 IS_AUDITING = ContextVar("is auditing", default=False)
 
 
+def seconds_to_audit(options: Options, *functions: object) -> float:
+    """The time for the audit of the search that has just ended; 0 if there is to be none."""
+    run = options.watchdog.run
+    assert run is not None
+    if (effort := run.effort())["nodes"] <= SMALL:
+        return inf
+    codes: list[Any] = [getattr(function, "__code__", type(function)) for function in functions]
+    turn = next(turns_of(*codes))
+    is_due = turn < FIRST_TURNS or not turn % PERIOD
+    return max(LEAST_SECONDS, SHARE * float(effort["seconds"])) if is_due else 0.0
+
+
+@lru_cache(256)
+def turns_of(*codes: object) -> Iterator[int]:
+    return count()
+
+
 class AuditLimits:
     """Limits the work of an audit, which may meet states that are endless, slow or huge."""
 
-    def __init__(self, problem: Problem, states: int, options: Options) -> None:
+    def __init__(self, problem: Problem, states: int, seconds: float, options: Options) -> None:
         self.problem, self.states, self.options = problem, states, options
-        self.seconds = min(SECONDS, inf if options.timeout is None else options.timeout)
+        self.seconds = min(SECONDS, seconds, inf if options.timeout is None else options.timeout)
         self.deadline = perf_counter() + self.seconds
         self.expanded, self.expanding_seconds, self.cpu_began = 0, 0.0, thread_time()
 
@@ -100,7 +125,9 @@ def check_cheapest(
         require_admissible_along(heuristic, route)
     if not heuristic and isinstance(problem, Puzzle):
         return
-    audit = CostAudit(problem, heuristic, cost_of(route) if route else None, len(route or ()))
+    if not (seconds := seconds_to_audit(options, problem.moves, heuristic)):
+        return
+    audit = CostAudit(problem, heuristic, cost_of(route) if route else None, seconds, len(route or ()))
     if isinstance(search, BestFirst):
         audit.go_on_from(search, options)
     else:  # IDA* keeps no frontier, so the audit may also repeat some of the search's work
@@ -113,8 +140,8 @@ def check_cheapest(
 def check_ties(problem: Problem, search: BestFirst, options: Options) -> Cost | None:
     """Check a search for all the cheapest paths, and give their cost."""
     least = min(map(search.cost_of, search.goals), default=None)
-    if not isinstance(problem, Puzzle):
-        CostAudit(problem, None, least, counts_ties=True).go_on_from(search, options)
+    if not isinstance(problem, Puzzle) and (seconds := seconds_to_audit(options, problem.moves)):
+        CostAudit(problem, None, least, seconds, counts_ties=True).go_on_from(search, options)
     return least
 
 
@@ -143,6 +170,7 @@ class CostAudit(NamedTuple):
     heuristic: Heuristic | None
     least: Cost | None
     """The cost that the search found, or None if it found that no goal can be reached."""
+    seconds: float
     length: int = 0
     """The length of the answer's route, which bounds the rounding error in its cost."""
     counts_ties: bool = False
@@ -152,6 +180,7 @@ class CostAudit(NamedTuple):
         if frontier := search.frontier(STATES):
             # Looking up a state is slow in a packed space, and is worthwhile only if the audit can finish.
             is_quick = search.engine == "python" or len(frontier) < STATES
+            search.space.expect_look_ups(STATES)
             self.run(frontier, search.expanded_at if is_quick else lambda state: None, options)
 
     def run(
@@ -162,7 +191,7 @@ class CostAudit(NamedTuple):
         states: int = STATES,
     ) -> None:
         """Run the audit. `expanded_at` gives the cost at which the search expanded a state, if known."""
-        budget = AuditLimits(self.problem, states, options)
+        budget = AuditLimits(self.problem, states, self.seconds, options)
 
         def audit() -> None:
             for visit in self.goals(frontier, expanded_at, budget):
@@ -250,8 +279,10 @@ def audit_bound(record: BestSoFar, route: Route, options: Options) -> None:
     """
     problem, objective, pruned = record.problem, record.objective, record.pruned
     assert record.incumbent
+    if not (seconds := seconds_to_audit(options, problem.moves, objective.score, objective.bound)):
+        return
     path = [move.state for move in route]
-    value, budget = record.incumbent.value, AuditLimits(problem, STATES, options)
+    value, budget = record.incumbent.value, AuditLimits(problem, STATES, seconds, options)
 
     def audit() -> None:
         if record.is_interpreted:
