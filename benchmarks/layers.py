@@ -1,6 +1,7 @@
 """Breadth-first search on disk, with a checkpoint and on a cluster, each beside the same search in memory."""
 
 import tempfile
+import time
 
 import unmaze
 
@@ -54,10 +55,29 @@ def run(**_):
 
 
 def cluster():
+    from unittest import mock  # these would add to the other rows' memory
+
+    from unmaze.graph.sharded.space import ShardedSpace
+
     with local_client() as client:
         unmaze.explore(pancakes(4), client=client)  # the workers load the compiler
-        for size in 10, 11:
-            problem = pancakes(size)
-            results = unmaze.explore(problem, client=client), unmaze.explore(problem, workers=2)
-            there, here = (Timing(result.seconds, answer=result.layers) for result in results)
-            row(f"{size} pancakes, two Dask workers", there, "two threads", here)
+        problems = {
+            "ten million numbers": sieve(10_000_019),
+            "10 pancakes": pancakes(10),
+            "Hanoi with 14 discs": hanoi(14),
+            "11 pancakes": pancakes(11),
+        }
+        for name, problem in problems.items():
+            here = whole_call(problem, workers=2)
+            row(f"{name}, two Dask workers", whole_call(problem, client=client), "two threads", here)
+            if name == "ten million numbers":  # they fit one worker, so they are not spread unless forced
+                with mock.patch.object(ShardedSpace, "widest", lambda self: 500_000):
+                    row(f"{name}, in two shards", whole_call(problem, client=client), "two threads", here)
+
+
+def whole_call(problem, **options):
+    """The second of two calls, so that the cache is warm."""
+    for _ in range(2):
+        began = time.perf_counter()
+        result = unmaze.explore(problem, **options)
+    return Timing(time.perf_counter() - began, answer=result.layers)

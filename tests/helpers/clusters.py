@@ -1,9 +1,19 @@
 """A Dask cluster on this machine."""
 
+import multiprocessing.forkserver
+from functools import partial
+
+import dask
 from distributed import LocalCluster
+
+from unmaze.compiler.backend import llvm, loader
 
 
 def local_cluster(n_workers=2):
+    """Its workers are forked from one process that has imported the large libraries, which saves seconds."""
+    dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"})
+    multiprocessing.set_forkserver_preload(["distributed", "numba", "llvmlite.binding", "pytest"])
+    multiprocessing.forkserver.ensure_running()
     return LocalCluster(
         n_workers=n_workers,
         threads_per_worker=1,
@@ -11,3 +21,8 @@ def local_cluster(n_workers=2):
         dashboard_address="127.0.0.1:0",
         silence_logs=50,
     )
+
+
+def stop_optimizing():
+    """What the fixture `unoptimized` does, for a worker."""
+    loader.object_code = partial(llvm.machine_code, is_optimized=False)

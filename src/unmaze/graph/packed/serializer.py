@@ -1,6 +1,7 @@
 """Moving packets into and out of a packed space, as rows wherever Python can read those back."""
 
 import zlib
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ from ..saved.names import Names
 from ..saved.packets import Integers, Packet
 from ..saved.serializer import PICKLED_AT_ONCE, Serializer
 from ..saved.shapes import Shape
-from ..space import Work
+from ..space import Work, finished
 from .expander import DIGEST, LOAD, PAUSED
 from .layout import widths_of
 from .space import PackedSpace, TableOperation
@@ -103,15 +104,30 @@ class PackedSerializer(Serializer):
     def most_at_once(self) -> int:
         return 1 + BYTES_AT_ONCE // self.space.store.rows.strides[0] if self.form() else PICKLED_AT_ONCE
 
-    def packet(self, numbers: Integers) -> Packet:
+    def packet(self, numbers: Integers | range) -> Packet:
         store = self.space.store
         if form := self.form():
-            rows = store.rows.take(numbers, 0)[:, store.layout.key_words * bool(store.layout.key) :]
+            if isinstance(numbers, range):
+                rows = store.rows[numbers.start : numbers.stop : numbers.step].copy()
+            else:
+                rows = store.rows.take(numbers, 0)
+            rows = rows[:, store.layout.key_words * bool(store.layout.key) :]
             some = slice(None, None, 1 + len(numbers) // CHECKED)
             read_back = Packet(len(rows[some]), form, rows[some]).states(self.names)
-            if is_copy(read_back, self.space.states(numbers[some].tolist())):
+            if is_copy(read_back, self.space.states([*map(int, numbers[some])])):
                 return Packet(len(rows), form, np.ascontiguousarray(rows))
         return super().packet(numbers)
+
+    def adopt_layout(self, packet: Packet) -> None:
+        """Give the fields this packet's widths, so that its rows can be copied and need no repacking."""
+        store, ours, theirs = self.space.store, self.form(), packet.form
+        if ours and theirs and ours["shape"] == theirs["shape"] and not store.layout.key:
+            fields = tuple(map(tuple, theirs["fields"]))
+            if (
+                layout := replace(store.layout, fields=fields, key_words=packet.data.shape[1])
+            ) != store.layout:
+                store.new_layout = layout
+                finished(store.rebuild(store.places))
 
     def load(self, packet: Packet) -> Work[Integers]:
         return self.enter(packet, self.space.insert)
@@ -158,8 +174,9 @@ class PackedSerializer(Serializer):
     def set_parents(self, first: int, parents: Integers) -> None:
         self.space.parents[first : first + len(parents)] = parents
 
-    def digests(self, numbers: Integers) -> Integers:
-        batches = (w.hashes[: w.registers.count].copy() for w in self.space.batches(DIGEST, numbers))
+    def digests(self, numbers: range) -> Integers:
+        chosen = np.arange(numbers.start, numbers.stop)
+        batches = (w.hashes[: w.registers.count].copy() for w in self.space.batches(DIGEST, chosen))
         return np.concatenate([np.zeros(0, np.int64), *batches])
 
     def numbering(self) -> dict[str, int]:

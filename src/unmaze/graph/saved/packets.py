@@ -82,6 +82,12 @@ class Page(NamedTuple):
             for packet, chosen in zip(self.packet.parts(choices, names), choices)
         ]
 
+    def span(self, span: slice, names: Names) -> "Page":
+        chosen = range(self.packet.length)[span]
+        if len(chosen) == self.packet.length:
+            return self
+        return self.parts([np.arange(chosen.start, chosen.stop)], names)[0]
+
     def cut(self, places: Sequence[int], names: Names) -> list["Page"]:
         edges = sorted({0, self.packet.length, *(at for at in places if 0 < at < self.packet.length)})
         return self.parts([np.arange(*pair) for pair in pairwise(edges)], names) if edges[2:] else [self]

@@ -30,8 +30,8 @@ class Serializer:
     def __init__(self, space: Space, names: Names) -> None:
         self.space, self.names = space, names
 
-    def packet(self, numbers: Integers) -> Packet:
-        states, key = self.space.states(numbers.tolist()), self.space.key_of
+    def packet(self, numbers: Integers | range) -> Packet:
+        states, key = self.space.states([*map(int, numbers)]), self.space.key_of
         packet = Packet.pickled(states, self.names)
         for state, copy in zip(states, packet.states(self.names), strict=True):
             if len({key(state), key(copy)}) > 1:
@@ -40,6 +40,9 @@ class Serializer:
                     "give its class an __eq__ and a __hash__, or give the problem a key"
                 )
         return packet
+
+    def adopt_layout(self, packet: Packet) -> None:
+        """Prepare an empty space to take in packets of this one's form quickly."""
 
     def load(self, packet: Packet) -> Work[Integers]:
         """Add the states that are new, and give the number of each, if the space keeps numbers."""
@@ -59,7 +62,7 @@ class Serializer:
     def page(self, numbers: range) -> Page:
         some = numbers[: self.most_at_once()]
         parents = np.array(self.space.parents[some.start : some.stop], np.int64)
-        packet = self.packet(np.arange(some.start, some.stop))
+        packet = self.packet(some)
         return Page(packet, parents if self.space.needs.parents else None)
 
     def most_at_once(self) -> int:
@@ -79,9 +82,9 @@ class Serializer:
     def set_parents(self, first: int, parents: Integers) -> None:
         self.space.parents[first:] = parents.tolist()
 
-    def digests(self, numbers: Integers) -> Integers:
+    def digests(self, numbers: range) -> Integers:
         """A hash of each state's key, which is the same in every process that has the same `numbering`."""
-        keys = map(self.space.key_of, self.space.states(numbers.tolist()))
+        keys = map(self.space.key_of, self.space.states(numbers))
         return np.array([stable_hash(key, self.names) for key in keys], np.int64)
 
     def numbering(self) -> dict[str, int]:

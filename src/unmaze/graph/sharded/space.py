@@ -6,22 +6,19 @@ also in a *page*, a run of consecutive numbers. If a worker dies, Dask reruns th
 
 import pickle
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate, groupby, pairwise
 from math import inf
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from dask.delayed import delayed
 
-from ...errors import NotCompiled, Restart
 from ...problem import Problem, State
 from ...runtime.checkpoint import inputs
 from ...runtime.checkpoint.identity.parcel import parcel
-from ...runtime.cluster import POLL_SECONDS, awaited, dask, lost, release, started, threads_of
+from ...runtime.cluster import lost, release
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED
 from ...runtime.setup import out_of_time
@@ -33,12 +30,24 @@ from ..saved.packets import Page
 from ..saved.serializer import Serializer
 from ..space import Expansion, LayeredSpace, Needs, T, Work
 from . import tasks
+from .dispatch import Dispatcher, Finished, Remote
+from .workers import Shard, WorkerSpec
 
 FEWEST_SHARDS = 2
 SMALLEST_PAGE = {"native": 1 << 14, "python": 1 << 8}
-LARGEST_PAGE = 1 << 24
+"""Fewer states than this are not divided among workers."""
+PAGES_IN_A_TASK, LARGEST_PAGE = 64, 1 << 24
+"""A task may always expand this many of the smallest pages, and never more states than the largest has."""
 ROUNDS = 4
 """A round expands up to about 1/ROUNDS of all the states so far, which bounds the data in transit."""
+LAYER_SECONDS, STATE_SECONDS = 0.1, {"native": 1e-6, "python": 3e-5}
+"""What it costs to share a layer among workers: its round trips, and sending each state's children."""
+DEEPENING_SECONDS = 0.5
+"""How long one task should go on from layer to layer, while there is one shard."""
+USUAL_MEMORY, MEMORY_SHARE = 1 << 33, 4
+"""A worker's memory, unless Dask knows it. The states are spread once they take 1/MEMORY_SHARE of it."""
+SLOT_BYTES = 32
+"""About what a table takes for a state, besides the state itself."""
 SCATTERED_FROM = 100_000
 """A page of this many bytes is sent by `scatter`. A smaller one goes in a task, which Dask can run again."""
 PATIENCE = 3.0
@@ -49,12 +58,20 @@ class RemotePage(NamedTuple):
     """A page that a worker holds, with the numbers of its states."""
 
     numbers: range
-    page: Any
-    """The Dask future of the page."""
+    home: int
+    page: Remote
+
+
+class Found(NamedTuple):
+    """A page of the unfinished layer, with the number of its states that each shard holds."""
+
+    lengths: Sequence[int]
+    home: int
+    page: Remote
 
 
 class ShardedSpace(LayeredSpace):
-    """A layered space whose states are divided among the workers of a Dask cluster."""
+    """A layered space whose states are divided among a Dask cluster's workers, once that is worth while."""
 
     numbers_whole_layers = True
 
@@ -62,16 +79,23 @@ class ShardedSpace(LayeredSpace):
         self, problem: Problem, options: Options, is_native: bool, samples: list[State], names: Names
     ) -> None:
         super().__init__(problem)
-        self.options, self.client, self.samples, self.names = options, options.client, samples, names
+        self.options, self.samples, self.names = options, samples, names
         self.engine = "native" if is_native else "python"
-        self.size = self.tags = self.saved = self.nbytes = 0
-        self.pages, self.numbering = list[RemotePage](), dict[str, int]()
+        self.size = self.saved = self.nbytes = 0
+        self.pages, self.found, self.parents = list[RemotePage](), list[Found](), dict[int, int]()
+        self.shards: list[Remote] = [Shard()]
+        self.deepened, self.deepening_seconds = 0, 0.0
+        """The states that were expanded in the one shard, and the time that they took."""
+        self.unexpanded = range(0)
+        """The states that `expand` has left to `settle`."""
+        self.is_exhausted = False
+        """Whether the last layer is known to have no new children."""
         self.deadline = inf if options.timeout is None else perf_counter() + options.timeout
 
     def open(self, needs: Needs, roots: list[State]) -> None:
         self.needs, self.at = needs, needs.position or LayerPosition()
         there = Options(self.options.engine, workers=1, memory=self.options.memory)
-        spec = tasks.WorkerSpec(
+        spec = WorkerSpec(
             self.problem,
             replace(needs, position=None),
             self.engine == "native",
@@ -80,15 +104,10 @@ class ShardedSpace(LayeredSpace):
             release(),
             bool(inputs.RECORDING),
         )
-        with self.connected():
-            self.shards = max(FEWEST_SHARDS, threads_of(self.client))
-            self.spec = self.client.submit(bytes, parcel(self.problem, {}, lambda: spec), pure=False)
-        self.old: list[Any] = [[] for _ in range(self.shards)]
-        self.pending: list[list[Any]] = [[] for _ in range(self.shards)]
-        self.last_round: list[Any] = []
+        self.cluster = Dispatcher(self.options.client, parcel(self.problem, {}, lambda: spec), self.notes)
 
     def close(self) -> None:
-        self.pages, self.old, self.pending, self.last_round, self.spec = [], [], [], [], None
+        self.pages, self.found, self.shards, self.cluster.spec = [], [], [], None
 
     def __len__(self) -> int:
         return self.size
@@ -97,40 +116,7 @@ class ShardedSpace(LayeredSpace):
         """The bytes that all the shards hold together."""
         return self.nbytes
 
-    # Tasks
-
-    def plan(self, task: Callable[..., Any], results: int, *arguments: Any) -> list[Any]:
-        """Plan a task without submitting it. Return its report and `results` results, all delayed."""
-        run = delayed(tasks.run, f"unmaze-{task.__name__}", nout=1 + results, pure=False)
-        return [*run(task, results, self.spec, *arguments)]
-
-    def compute(self, reports: list[Any], kept: list[Any], most: int = 0) -> Work[tuple[Any, list[Any]]]:
-        """Run planned tasks. Return the reports' values, up to the `most`-th goal, and futures for `kept`."""
-        values: list[Any] = []
-        with self.connected():
-            futures = self.client.compute([*reports, *kept], optimize_graph=False)
-            yield from self.waiting(futures)
-            for report in (yield from self.called(self.client.gather, futures[: len(reports)])):
-                if not most or sum(map(len, values)) < most:
-                    values.append(self.value_of(report))
-        return values, futures[len(reports) :]
-
-    def waiting(self, futures: list[Any]) -> Work[None]:
-        while futures := [future for future in futures if future.status != "finished"]:
-            if self.client.status != "running":
-                raise lost("its scheduler does not answer")
-            if any(future.cancelled() for future in futures):  # scattered data has been lost
-                raise CancelledError
-            with suppress(TimeoutError):
-                if error := futures[0].exception(POLL_SECONDS):
-                    raise error
-            yield
-
-    def called(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Work[Any]:
-        with self.connected():
-            return (yield from awaited(self.client, started(self.client, method, *arguments, **options)))
-
-    def blocking(self, work: Work[T], patience: float) -> T:
+    def blocking(self, work: Work[T], patience: float = PATIENCE) -> T:
         """Finish work outside the search's loop. It has a deadline, as workers may be stuck or absent."""
         deadline = max(self.deadline, perf_counter() + patience)
         try:
@@ -141,31 +127,6 @@ class ShardedSpace(LayeredSpace):
         timeout = self.options.timeout
         raise lost("no worker answers") if timeout is None else out_of_time(timeout)
 
-    def value_of(self, report: tasks.ShardReport | tasks.Failure) -> Any:
-        if isinstance(report, tasks.Failure):
-            raise pickle.loads(report.exception)
-        inputs.merge(report.inputs)
-        self.notes.has_labels |= report.notes.has_labels
-        self.notes.fallback = self.notes.fallback or report.notes.fallback
-        for name, number in report.numbering.items():
-            if self.numbering.setdefault(name, number) != number:
-                raise NotCompiled("the workers number the objects in keys differently")
-        return report.value
-
-    @contextmanager
-    def connected(self) -> Iterator[None]:
-        try:
-            yield
-        except (tasks.Diverged, CancelledError) as error:
-            raise Restart(lost("what a worker held could not be made again")) from error
-        except (
-            ConnectionError,
-            dask().core.CommClosedError,
-            dask().client.ClosedClientError,
-            dask().KilledWorker,
-        ) as error:
-            raise lost(error) from None
-
     # Searching
 
     def pages_in(self, numbers: range) -> list[RemotePage]:
@@ -173,132 +134,203 @@ class ShardedSpace(LayeredSpace):
         return [page for page in self.pages[first:] if page.numbers.start < numbers.stop]
 
     def goals(self, numbers: range, most: int = UNLIMITED) -> Work[list[int]]:
-        plans = [self.plan(tasks.test, 0, page, some.start, most)[0] for some, page in self.pages_in(numbers)]
-        found, _ = yield from self.compute(plans, [], most)
-        return [number for some in found for number in some][:most]
+        calls = [(home, page, some.start, most) for some, home, page in self.pages_in(numbers)]
+        found = list[int]()
+        for test in (yield from self.cluster.start(tasks.test, calls)):
+            found += test.report.value
+            if len(found) >= most:
+                break
+        return found[:most]
 
     def expand(self, numbers: range, edges_from: int = UNLIMITED, is_backward: bool = False) -> Expansion:
-        """Expand one round of pages. A layer's last round is merged by `settle`, which saves a merge."""
-        pages = self.pages_in(numbers)[: self.shards]
-        self.last_round = [
-            self.plan(tasks.expand, self.shards, p, n.start, numbers.start, self.tag(), self.shards)
-            for n, p in pages
-        ]
-        if pages[-1].numbers.stop < numbers.stop:
-            _, merged = yield from self.merge([None] * self.shards)
-            self.pending = [[parcel] for parcel in merged]
-        return pages[-1].numbers.stop - numbers.start, []
+        """Expand one round of states. With one shard, leave them all to `settle`."""
+        if self.is_exhausted:
+            return len(numbers), []
+        if len(self.shards) == 1:
+            if self.found or self.suits_one_shard():
+                self.unexpanded = numbers
+                return len(numbers), []
+            yield from self.spread()
+        calls = []
+        for home, share in enumerate(shares := self.shares(numbers)):
+            pages = self.pages_in(share)
+            spans = [slice(max(0, share.start - some.start), share.stop - some.start) for some, *_ in pages]
+            calls.append((home, [page for *_, page in pages], spans, share.start, len(self.shards)))
+        yield from self.merge((yield from self.cluster.run(tasks.expand, calls)))
+        return shares[-1].stop - numbers.start, []
 
-    def tag(self) -> int:
-        self.tags += 1 << 32
-        return self.tags
+    def shares(self, numbers: range) -> list[range]:
+        """The states that each task of the next round expands. The rounds of a layer are of one size."""
+        shards, smallest = len(self.shards), SMALLEST_PAGE[self.engine]
+        largest = max(PAGES_IN_A_TASK * smallest, min(self.size // (ROUNDS * shards), LARGEST_PAGE))
+        states = -(-len(numbers) // -(-len(numbers) // (largest * shards)))
+        count = min(-(-states // smallest), shards)
+        return [numbers[states * at // count : states * (at + 1) // count] for at in range(count)]
 
-    def merge(self, old: list[Any]) -> Work[tuple[list[Any], list[Any]]]:
-        reports, *parcels = [[plan[at] for plan in self.last_round] for at in range(1 + self.shards)]
-        self.last_round = []
-        merges = [self.plan(tasks.merge, 1, [*a, *b], c) for a, b, c in zip(self.pending, parcels, old)]
-        values, merged = yield from self.compute([*reports, *(m[0] for m in merges)], [m[1] for m in merges])
-        return values[len(reports) :], merged
+    def merge(self, expansions: list[Finished]) -> Work[None]:
+        """Add these tasks' children to the shards, and make a page of each task's new ones."""
+        cluster = self.cluster
+        children, *parcels = zip(*(cluster.parts(task, range(1 + len(self.shards))) for task in expansions))
+        calls = [(home, shard, [*parcels[home]], not self.found) for home, shard in enumerate(self.shards)]
+        merges = yield from cluster.run(tasks.merge, calls)
+        shards, *flags = zip(*(cluster.parts(task, range(1 + len(expansions))) for task in merges))
+        self.shards, self.nbytes = [*shards], sum(task.report.nbytes for task in merges)
+        for at, lengths in enumerate(zip(*(task.report.value for task in merges))):
+            if any(lengths):
+                home, arguments = expansions[at].home, (children[at], [*flags[at]], self.needs.edges)
+                page = cluster.submit(home, tasks.select, cluster.spec, *arguments)
+                self.found.append(Found(lengths, home, page))
 
     def should_settle(self) -> bool:
         return True
 
     def settle(self) -> Work[None]:
-        if not self.last_round and not any(self.pending):
-            return
-        summaries, new = yield from self.merge(self.old)
-        self.pending, (sizes, nbytes, checksums, samples) = [[] for _ in new], zip(*summaries)
-        self.nbytes += sum(nbytes)
-        if not sum(sizes):
-            return
-        bounds = self.bounds(sum(sizes), np.sort(np.concatenate(samples)))
-        splits = [self.plan(tasks.split, len(bounds) + 1, *pair, bounds)[1:] for pair in zip(new, checksums)]
-        reports, pages = zip(*(self.plan(tasks.gather, 1, [*parcels]) for parcels in zip(*splits)))
-        old = self.extended(new)
-        lengths, futures = yield from self.compute([*reports], [*pages, *old])
-        if not self.needs.parents:
-            self.pages = self.pages_in(range(self.saved if self.options.checkpoint else self.size, self.size))
-        self.old = futures[len(pages) :]
-        for length, page in zip(lengths, futures):
-            self.add_page(length, page)
+        if len(self.shards) > 1:
+            yield from self.number(self.counted() if self.needs.edges else self.found)
+        elif not self.is_exhausted:
+            yield from self.deepen()
 
-    def bounds(self, states: int, tags: Any) -> Any:
-        """The tags at which pages begin."""
-        in_proportion = min((self.size + states) // (ROUNDS * self.shards), LARGEST_PAGE)
-        largest = max(32 * SMALLEST_PAGE[self.engine], in_proportion)
-        rounds = -(-states // (largest * self.shards))
-        count = min(-(-states // SMALLEST_PAGE[self.engine]), self.shards * rounds)
-        return tags[np.arange(1, count) * len(tags) // count]
+    def counted(self) -> list[Found]:
+        """The pages of a layer that is now complete, with the counts that the shards have added up."""
+        counts = []
+        for home, lengths in enumerate(zip(*(found.lengths for found in self.found))):
+            spans = [range(*pair) for pair in pairwise([0, *accumulate(lengths)])]
+            counts.append(self.cluster.map(home, tasks.counts_in, spans, shard=self.shards[home]))
+        return [
+            Found(lengths, home, self.cluster.submit(home, tasks.with_counts, page, own))
+            for (lengths, home, page), *own in zip(self.found, *counts)
+        ]
 
-    def extended(self, parcels: list[Any]) -> list[Any]:
-        return [delayed(tasks.extended, pure=False)(*pair) for pair in zip(self.old, parcels)]
+    def number(self, pages: list[Found]) -> Work[None]:
+        """Give these pages the next numbers once they exist: a stuck worker might never make them."""
+        if pages := [found for found in pages if any(found.lengths)]:
+            yield from self.cluster.wait([found.page for found in pages])
+            if not self.needs.parents:
+                self.pages = self.pages_in(
+                    range(self.saved if self.options.checkpoint else self.size, self.size)
+                )
+        self.found = []
+        for lengths, home, page in pages:
+            self.add_page(sum(lengths), home, page)
 
-    def add_page(self, length: int, page: Any) -> None:
-        if length:
-            self.pages.append(RemotePage(range(self.size, self.size + length), page))
-            self.size += length
+    def add_page(self, length: int, home: int, page: Remote) -> None:
+        self.pages.append(RemotePage(range(self.size, self.size + length), home, page))
+        self.size += length
+
+    # While there is one shard
+
+    def suits_one_shard(self) -> bool:
+        at = self.at
+        likely_size = at.layer.stop + tasks.likely_next(at.layers)
+        return len(at.layer) <= self.widest() and likely_size < self.most_in_one_shard()
+
+    def widest(self) -> int:
+        """The widest layer that one worker expands sooner than all of them together would."""
+        smallest = SMALLEST_PAGE[self.engine]
+        if not self.deepened:
+            return 16 * smallest
+        alone = self.seconds_per_state()
+        saving = alone - (alone + STATE_SECONDS[self.engine]) / max(1, len(self.cluster.addresses))
+        return max(smallest, int(LAYER_SECONDS / saving)) if saving > 0 else UNLIMITED
+
+    def seconds_per_state(self) -> float:
+        return max(self.deepening_seconds, 1e-6) / max(self.deepened, 1)
+
+    def most_in_one_shard(self) -> int:
+        limit = min([*self.cluster.memory_limits] or [USUAL_MEMORY])
+        return (
+            min(limit, self.options.memory or limit)
+            // MEMORY_SHARE
+            * max(1, self.size)
+            // max(1, self.nbytes)
+        )
+
+    def deepen(self) -> Work[None]:
+        """Search some layers in one task, and move the search on to the last but one."""
+        at, layer, depth = self.at, self.at.layer, self.options.max_depth
+        in_time = int(DEEPENING_SECONDS / self.seconds_per_state()) if self.deepened else 0
+        more = max(SMALLEST_PAGE[self.engine] // 16, min(in_time, 64 * self.size))
+        bounds = tasks.Bounds(
+            UNLIMITED if depth is None else depth + 1 - len(at.layers),
+            min(self.size + more, self.full, self.most_in_one_shard()),
+            self.widest(),
+        )
+        start = self.unexpanded.start if self.unexpanded.stop == layer.stop else layer.stop
+        own = [page for *_, page in self.pages_in(layer) if self.needs.edges]
+        call = 0, self.shards[0], layer, start, own, [found.page for found in self.found], bounds
+        [task] = yield from self.cluster.run(tasks.deepen, [call])
+        (sizes, seconds), (shard, *pages) = task.report.value, self.cluster.parts(task, range(3))
+        self.shards, self.nbytes, self.is_exhausted = [shard], task.report.nbytes, not sizes[-1]
+        self.deepened += layer.stop - start + sum(sizes[:-1])
+        self.deepening_seconds += seconds
+        sizes = [size for size in sizes if size]
+        yield from self.number([Found(sizes[:-1], 0, pages[0]), Found(sizes[-1:], 0, pages[1])])
+        for size in sizes[:-1]:
+            at.descend(at.layer.stop + size)
+
+    def spread(self) -> Work[None]:
+        """Divide the one shard into a shard for each of the cluster's threads."""
+        count = max(FEWEST_SHARDS, len(self.cluster.addresses))
+        [task] = yield from self.cluster.run(tasks.spread, [(0, self.shards[0], count)])
+        self.shards = self.cluster.parts(task, range(1, 1 + count))
 
     # States in and out
 
     def add(self, states: list[State]) -> None:
         space = InterpretedSpace(self.problem)
         space.add(states)
-        packet = Serializer(space, self.names).packet(np.arange(len(space)))
+        packet = Serializer(space, self.names).packet(range(len(space)))
         ones = np.ones(len(space), np.int64)
         page = Page(packet, 0 * ones if self.needs.parents else None, ones if self.needs.edges else None)
-        self.blocking(self.restore(page), PATIENCE)
+        self.blocking(self.restore(page))
 
     def restore(self, page: Page) -> Work[None]:
-        """Add saved states. Those of an unfinished layer become pending again, ahead of any found later."""
+        """Add saved states. Those of an unfinished layer are found again, ahead of any found later."""
+        cluster, length = self.cluster, page.packet.length
         if page.packet.data.nbytes < SCATTERED_FROM:
-            with self.connected():
-                future = self.client.submit(pickle.loads, pickle.dumps(page), pure=False)
+            future = cluster.submit(0, pickle.loads, pickle.dumps(page))
         else:
-            future = yield from self.scattered(page)
-        report, *parcels = self.plan(tasks.partition, self.shards, future, self.tag(), self.shards)
-        if self.at.layers and self.size == self.at.layer.stop:
-            _, futures = yield from self.compute([report], parcels)
-            self.pending = [[*old, new] for old, new in zip(self.pending, futures)]
-            return
-        _, self.old = yield from self.compute([report], self.extended(parcels))
-        self.add_page(page.packet.length, future)
+            future = yield from cluster.scattered(page)
+        is_unfinished = self.at.layers and self.size == self.at.layer.stop
+        if len(self.shards) == 1 and self.at.layers and not self.found and not self.suits_one_shard():
+            yield from self.spread()
+        parcels = [future]
+        if len(self.shards) > 1:
+            [task] = yield from cluster.run(tasks.partition, [(0, future, len(self.shards))])
+            if is_unfinished:
+                return (yield from self.merge([task]))
+            parcels = cluster.parts(task, range(1, 1 + len(self.shards)))
+        elif is_unfinished:
+            return self.found.append(Found([length], 0, future))
+        pairs = enumerate(zip(self.shards, parcels))
+        self.shards = [cluster.submit(home, tasks.extended, *pair) for home, pair in pairs]
+        yield from cluster.wait(self.shards)
+        self.add_page(length, 0, future)
+        self.nbytes += page.packet.data.nbytes + SLOT_BYTES * length
         self.saved = self.size * bool(self.at.layers)
-
-    def scattered(self, page: Page) -> Work[Any]:
-        """Send a page to a worker. Retry, since Dask gives up if it has no worker or picks a dead one."""
-        while True:
-            with suppress(OSError):
-                sending = started(self.client, self.client.scatter, [page], hash=False)
-                return (yield from awaited(self.client, sending))[0]
-            yield
 
     def page(self, numbers: range) -> Page:
         """Fetch a page for a checkpoint. It is fetched whole: a stuck worker would run no task to cut it."""
-        [(some, future)] = self.pages_in(numbers[:1])
-        page = self.blocking(self.called(self.client.gather, future), PATIENCE + len(some) / 1e5)
-        if isinstance(page, tasks.Failure):
-            with self.connected():
-                self.value_of(page)
-        indices = np.arange(numbers.start, min(numbers.stop, some.stop)) - some.start
-        self.saved = max(self.saved, numbers.start + len(indices))
-        return page if len(indices) == len(some) else page.parts([indices], self.names)[0]  # type: ignore[no-any-return]
-
-    def part(self, numbers: range) -> Page:
-        """Fetch the first few of these states, cut from their page by the worker that holds it."""
-        [(some, page)] = self.pages_in(numbers[:1])
-        indices = range(numbers.start - some.start, min(numbers.stop, some.stop) - some.start)
-        [found], _ = self.blocking(self.compute(self.plan(tasks.fetch, 0, page, indices), []), PATIENCE)
-        return found  # type: ignore[no-any-return]
+        [(some, _, future)] = self.pages_in(numbers[:1])
+        fetching = self.cluster.called(self.cluster.client.gather, future)
+        page: Page = self.blocking(fetching, PATIENCE + len(some) / 1e5)
+        self.saved = max(self.saved, min(numbers.stop, some.stop))
+        return page.span(slice(numbers.start - some.start, numbers.stop - some.start), self.names)
 
     def states(self, numbers: Sequence[int]) -> list[State]:
-        states: list[State] = []
-        while left := numbers[len(states) :]:
-            run = next((at for at, number in enumerate(left) if number != left[0] + at), len(left))
-            states += self.part(range(left[0], left[0] + run)).packet.states(self.names)
-        return states
+        cluster, packets = self.cluster, []
+        for [(some, home, page)], own in groupby(numbers, lambda at: self.pages_in(range(at, at + 1))):
+            indices = np.fromiter(own, np.int64) - some.start
+            packets.append(cluster.submit(home, tasks.states_at, cluster.spec, page, indices))
+        fetched = self.blocking(cluster.fetched(packets), PATIENCE * max(1, len(packets)))
+        return [state for packet in fetched for state in packet.states(self.names)]
 
     def parent(self, number: int) -> int:
-        return int(self.part(range(number, number + 1)).parents[0])  # type: ignore[index]
+        if number not in self.parents:
+            [(some, home, page)] = self.pages_in(range(number, number + 1))
+            ancestors = self.cluster.submit(home, tasks.ancestors, page, some.start, number)
+            [self.parents] = self.blocking(self.cluster.fetched([ancestors]))
+        return self.parents[number]
 
     def layer_counts(self) -> KeptCounts:
         return KeptCounts(lambda numbers: self.page(numbers).counts, lambda layer: None)  # type: ignore[arg-type, return-value]

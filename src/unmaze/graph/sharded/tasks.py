@@ -1,273 +1,230 @@
-"""What a worker does. Each task fills a space of its own from its inputs, and changes none of them.
+"""What a worker does. No task changes the value of an input, so Dask may run any of them again.
 
-    page ── expand ──▶ a parcel for each shard ── merge ──▶ the shard's pending parcel      round by round
-    pending ── remove the shard's old states ── split by tags ── gather ──▶ pages       once for a layer
+At first there is one shard, and `deepen` searches many layers in it at a time. Once it has been `spread`,
+each layer takes one or more rounds:
 
-A child's *tag* says where it came from: the number of its page, and its place among that page's children. Of
-equal children the first is kept, and pages are in the order of the tags, just as in a search in one process.
+    pages ── expand ──▶ a parcel for each shard ── merge ──▶ which of each parcel are new ── select ──▶ a page
+                   └──▶ all the children, which stay where they are ─────────────────────────┘
+
+A shard merges its parcels in the order of their parents, and a page keeps the order of the children. So
+states are numbered just as in a search in one process.
 """
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Iterator
+from time import perf_counter
 from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 
-from ...errors import InputError
-from ...problem import Problem, State, starts_of
-from ...runtime.checkpoint.inputs import Inputs
-from ...runtime.cluster import release
-from ...runtime.failures import packed
-from ...runtime.options import Options
-from ...runtime.search import UNLIMITED, Notes
-from ..interpreted import InterpretedSpace
+from ...runtime.search import UNLIMITED
 from ..packed.counts import added
-from ..saved.names import Names
 from ..saved.packets import Integers, Packet, Page, picked
-from ..saved.serializer import Serializer
-from ..space import Needs, Space, finished
+from ..space import LayerCounts, finished
+from .workers import Result, Shard, Worker, pool_for
 
-SAMPLED_TAGS = 256
-PIECE = 1 << 16
 MIXER = np.uint64(0x9E3779B97F4A7C15)
-CACHED = 1 << 13
-"""The number of digests that are mixed at a time, so that they stay in the CPU's cache."""
+PIECE = 16_000
+"""The number of digests that are worked on at a time, so that they stay in the CPU's cache."""
 LIKELY_CHILDREN = 3
 """Room for this many children of each parent is reserved at once, which avoids most of the growing."""
 
 
-@dataclass(frozen=True)
-class WorkerSpec:
-    """All that a worker needs to build its space."""
+class Bounds(NamedTuple):
+    """When `deepen` stops: after so many layers, near so many states in all, or before a wider layer."""
 
-    problem: Problem
-    needs: Needs
-    is_native: bool
-    options: Options
-    samples: list[State]
-    release: str
-    records_inputs: bool
+    layers: int
+    states: int
+    width: int
 
 
-class Parcel(NamedTuple):
-    """States on their way between tasks, each with its tag."""
+class Children(NamedTuple):
+    """The children of some states, and for each shard the indices of those that were sent to it."""
 
     page: Page
-    tags: Integers
-    """The tag of each state, in rising order."""
-    checksum: int = 0
+    sent: list[Integers]
 
 
-class ShardReport(NamedTuple):
-    """The part of a task's result that goes to the client."""
-
-    value: Any
-    notes: Notes
-    numbering: dict[str, int]
-    inputs: dict[str, str]
+# Tasks that need a worker
 
 
-class Failure(NamedTuple):
-    """A task's exception. It replaces each result of that task, and of the tasks that depend on it."""
+def deepen(
+    worker: Worker, shard: Shard, layer: range, start: int, own: list[Page], found: list[Page], bounds: Bounds
+) -> Result:
+    """Search on from a layer that is expanded up to `start`, in a shard that has every state.
 
-    exception: bytes
-
-
-class Diverged(Exception):
-    """Raised when Dask has recomputed a lost result, and the children came in another order than before."""
-
-
-class Worker:
-    """A space and its serializer, for one thread at a time. A packed space is compiled once, for this CPU."""
-
-    def __init__(self, spec: WorkerSpec, names: Names, is_numbered: bool) -> None:
-        if spec.release != release():
-            raise InputError(f"a worker has another version of unmaze: {release()}, and not {spec.release}")
-        self.needs, self.names, problem = spec.needs, names, spec.problem
-        self.space: Any
-        if spec.is_native:
-            from ..packed.serializer import PackedSerializer
-            from ..packed.space import PackedSpace
-
-            self.space = PackedSpace(problem, replace(spec.options, feedback={}), spec.samples)
-            self.space.assumptions.set_bits, self.space.assumptions.packs_sharing = 0, False
-            self.space.assumptions.is_long_run = True
-            self.serializer: Serializer = PackedSerializer(self.space, names)
-        else:
-            self.space = InterpretedSpace(problem)
-            self.serializer = Serializer(self.space, names)
-        self.space.open(replace(spec.needs, digests=True, numbers=is_numbered), starts_of(problem))
-
-    def report(self, value: Any, inputs: Inputs) -> ShardReport:
-        return ShardReport(value, replace(self.space.notes), self.serializer.numbering(), inputs.saved())
-
-    def load(self, pages: Sequence[Page]) -> list[Integers]:
-        """Add the states of these pages, and return their numbers, page by page."""
-        self.space.reserve(sum(page.packet.length for page in pages))
-        return [finished(self.serializer.load(page.packet)) for page in pages]
-
-    def page(self, numbers: Integers, parents: Integers | None, counts: Integers | None) -> Page:
-        return Page(self.serializer.packet(numbers), parents, counts)
-
-    def partition(self, numbers: range, columns: Page, first_tag: int, shards: int) -> list[Parcel]:
-        """Divide these states into a parcel for each shard. `columns` has their parents and counts."""
-        pieces = (np.arange(at, min(at + PIECE, numbers.stop)) for at in numbers[::PIECE])
-        by_shard: list[list[Integers]] = [[np.zeros(0, np.int64)] for _ in range(shards)]
-        for piece in pieces:
-            homes = shards_of(self.serializer.digests(piece), shards)
-            edges = np.cumsum(np.bincount(homes, minlength=shards))[:-1]
-            for parts, part in zip(by_shard, np.split(piece[0] + np.argsort(homes, kind="stable"), edges)):
-                parts.append(part)
-        parcels = []
-        for chosen in map(np.concatenate, by_shard):
-            packet = self.serializer.packet(chosen)
-            chosen -= numbers.start
-            page = Page(packet, picked(columns.parents, chosen), picked(columns.counts, chosen))
-            parcels.append(Parcel(page, np.add(chosen, first_tag, out=chosen)))
-        return parcels
-
-
-def joined(columns: list[Any]) -> Integers | None:
-    return None if columns[0] is None else np.concatenate(columns)
-
-
-def shards_of(digests: Integers, shards: int) -> Integers:
-    """The shard that each of these digests belongs to."""
-    homes = np.empty(len(digests), np.min_scalar_type(shards))
-    for at in range(0, len(digests), CACHED):
-        mixed = digests[at : at + CACHED].view(np.uint64) * MIXER
-        homes[at : at + CACHED] = ((mixed ^ mixed >> 32) * MIXER >> 32) * shards >> 32
-    return homes
-
-
-# The tasks. Each returns a value for its `ShardReport`, and then its results
-
-
-def expand(
-    worker: Worker, page: Page, first: int, start: int, first_tag: int, shards: int
-) -> tuple[Any, ...]:
-    """Expand a page whose first state has the number `first`. Those before `start` are already expanded."""
-    space: Space = worker.space
-    space.reserve((1 + LIKELY_CHILDREN) * page.packet.length)
-    worker.load([page])
-    parents = range(page.packet.length)
-    left = parents[max(0, start - first) :]
+    `own` are that layer's pages, if paths are counted, and `found` are those of its children so far. The
+    value is the sizes of the new layers, of which the last may be 0, and the seconds taken. The parts are the
+    shard and two pages of the new states; the second is the last layer that has any.
+    """
+    space, first, sizes = worker.space, layer.stop, list[int]()
+    began = perf_counter() - space.notes.compiling
     if ways := space.layer_counts() if worker.needs.edges else None:
-        ways.put(0, page.counts)
-    while left:
-        expanded, found = finished(space.expand(left, parents.stop if ways else UNLIMITED))
-        left = left[expanded:]
-        for edges in found if ways else ():
-            ways.add_along(edges)  # type: ignore[union-attr]
+        ways.enter(layer)
+        ways.put(layer.start, joined([page.counts for page in own]))
+    for page in found:
+        finished(worker.serializer.restore(page))
+    while True:
+        add_children(worker, range(start, layer.stop), ways)
+        sizes.append(len(space) - layer.stop)
+        if not sizes[-1]:
+            break
+        start, layer = layer.stop, range(layer.stop, len(space))
+        if ways:
+            ways.enter(layer)
+        likely_size = layer.stop + likely_next(sizes)
+        is_bounded = len(sizes) >= bounds.layers or likely_size >= bounds.states or len(layer) > bounds.width
+        if is_bounded or (worker.needs.goal and finished(space.goals(layer, 1))):
+            break
+    last = range(max(first, layer.start), layer.stop)
+    pages = page_of(worker, range(first, last.start), None), page_of(worker, last, ways)
+    checksum = zlib.crc32(np.array(sizes).data)
+    for _, digests in digests_of(worker, range(first, last.stop)):
+        checksum = zlib.crc32(digests.data, checksum)
+    shard = Shard([*shard.pages, *(Page(page.packet) for page in pages)])
+    return Result((sizes, perf_counter() - space.notes.compiling - began), [shard, *pages], checksum)
+
+
+def spread(worker: Worker, shard: Shard, shards: int) -> Result:
+    """Divide a shard into several. The first part is None, so that none of them keeps the worker."""
+    sent, _ = destinations(worker, range(len(worker.space)), shards)
+    return Result(None, [None, *(Shard([Page(worker.serializer.packet(chosen))]) for chosen in sent)])
+
+
+def expand(worker: Worker, pages: list[Page], spans: list[slice], first: int, shards: int) -> Result:
+    """Expand a span of each page. Those states are consecutive, and the first has the number `first`."""
+    space = worker.space
+    pages = [page.span(span, worker.names) for page, span in zip(pages, spans)]
+    worker.load(pages, spare=LIKELY_CHILDREN)
+    parents = range(len(space))
+    if ways := space.layer_counts() if worker.needs.edges else None:
+        ways.put(0, joined([page.counts for page in pages]))
+    add_children(worker, parents, ways)
     children = range(parents.stop, len(space))
-    sources = first + np.array(space.parents[children.start : children.stop], np.int64)
-    counts = ways.of(children) if ways else None
-    columns = Page(page.packet, sources if worker.needs.parents else None, counts)
-    return None, *worker.partition(children, columns, first_tag, shards)
+    return dispatched(worker, page_of(worker, children, ways, first), children, shards)
 
 
-def partition(worker: Worker, page: Page, first_tag: int, shards: int) -> tuple[Any, ...]:
-    """Divide a page that comes from the client into a parcel for each shard."""
+def partition(worker: Worker, page: Page, shards: int) -> Result:
+    """Treat a page that comes from the client as `expand` treats children."""
     worker.load([page])
-    return None, *worker.partition(range(page.packet.length), page, first_tag, shards)
+    return dispatched(worker, page, range(page.packet.length), shards)
 
 
-def merge(worker: Worker, parcels: list[Parcel], old: list[Page] | None) -> tuple[Any, Parcel]:
-    """Keep the first of equal states. With the shard's `old` states, keep only those that are new."""
-    pages = [parcel.page for parcel in parcels]
-    numbers = worker.load(pages)
-    is_kept = np.ones(len(worker.space) + 1, np.bool_)
-    for page in old or ():
-        is_kept[finished(worker.serializer.look_up(page.packet))] = False
-    kept, size, firsts = np.flatnonzero(is_kept[:-1]), 0, list[Integers]()
-    counts = np.zeros(len(is_kept), np.int64) if worker.needs.edges else None
-    for page, own in zip(pages, numbers):  # the states of one parcel are distinct
-        firsts.append(np.flatnonzero((is_new := own >= size) & is_kept.take(own)))
-        size += int(np.count_nonzero(is_new))
-        if counts is not None and page.counts is not None:
-            counts = added(counts, own, page.counts)
-    tags = np.concatenate([parcel.tags.take(chosen) for parcel, chosen in zip(parcels, firsts)])
-    parents = [picked(page.parents, chosen) for page, chosen in zip(pages, firsts)]
-    page = worker.page(kept, joined(parents), picked(counts, kept))
-    if old is None:
-        return None, Parcel(page, tags)
-    checksum = zlib.crc32(tags.data, zlib.crc32(worker.serializer.digests(kept).data))
-    summary = len(tags), page.packet.data.nbytes, checksum, tags[:: 1 + len(tags) // SAMPLED_TAGS]
-    return summary, Parcel(page, tags, checksum)
+def merge(worker: Worker, shard: Shard, parcels: list[Page], is_new_layer: bool) -> Result:
+    """Add parcels to a shard. For each, the value counts its new states, and a part has their flags."""
+    space, size, flags, counted = worker.space, len(worker.space), [], []
+    for parcel in parcels:  # the states of one parcel are distinct
+        known = len(space)
+        numbers = finished(worker.serializer.load(parcel.packet))
+        flags.append(numbers >= known)
+        if parcel.counts is not None:
+            counted.append((numbers, parcel.counts))
+    counts = None
+    if counted:
+        earlier = np.zeros(0, np.int64) if is_new_layer or shard.counts is None else shard.counts
+        counts, first = joined([earlier, np.zeros(len(space) - size, np.int64)]), size - len(earlier)
+        for numbers, amounts in counted:
+            in_layer = np.flatnonzero(numbers >= first)
+            counts = added(counts, numbers.take(in_layer) - first, amounts.take(in_layer))
+    new = Page(worker.serializer.packet(range(size, len(space))))
+    return Result([int(np.count_nonzero(own)) for own in flags], [Shard([*shard.pages, new], counts), *flags])
 
 
-def split(worker: Worker, parcel: Parcel, checksum: int, bounds: Integers) -> tuple[Any, ...]:
-    if parcel.checksum != checksum:
-        raise Diverged
-    edges = [0, *np.searchsorted(parcel.tags, bounds), len(parcel.tags)]
-    choices = [np.arange(*pair) for pair in pairwise(edges)]
-    return None, *map(Parcel, parcel.page.parts(choices, worker.names), map(parcel.tags.take, choices))
-
-
-def gather(worker: Worker, parcels: list[Parcel]) -> tuple[int, Page]:
-    pages = [parcel.page for parcel in parcels]
-    order = np.argsort(np.concatenate([parcel.tags for parcel in parcels]), kind="stable")
-    columns = [picked(joined([*column]), order) for column in [*zip(*pages)][1:]]
-    forms = {(str(page.packet.form), page.packet.data.shape[1:]) for page in pages}
-    if (form := pages[0].packet.form) and len(forms) == 1:
-        rows = np.concatenate([page.packet.data for page in pages]).take(order, 0)
-        return len(order), Page(Packet(len(order), form, rows), *columns)
-    worker.load(pages)
-    return len(order), worker.page(order, *columns)
-
-
-def test(worker: Worker, page: Page, first: int, most: int) -> tuple[list[int]]:
+def test(worker: Worker, page: Page, first: int, most: int) -> Result:
     worker.load([page])
-    return ([first + number for number in finished(worker.space.goals(range(page.packet.length), most))],)
+    return Result([first + number for number in finished(worker.space.goals(range(len(worker.space)), most))])
 
 
-def fetch(worker: Worker, page: Page, indices: range) -> tuple[Page]:
-    return (page.parts([np.array(indices)], worker.names)[0],)
+def likely_next(layers: list[int]) -> int:
+    """The size of the next layer, if it grows as the last one did."""
+    return layers[-1] ** 2 // layers[-2:][0]
 
 
-def extended(pages: list[Page] | Failure, parcel: Parcel | Failure) -> list[Page] | Failure:
-    """A shard's old pages with a parcel's states added; or a `Failure`, if either is one."""
-    if isinstance(pages, Failure):
-        return pages
-    if isinstance(parcel, Failure):
-        return parcel
-    return [*pages, Page(parcel.page.packet)] if parcel.page.packet.length else pages
+def add_children(worker: Worker, parents: range, ways: LayerCounts | None) -> None:
+    while parents:
+        expanded, found = finished(worker.space.expand(parents, parents.stop if ways else UNLIMITED))
+        parents = parents[expanded:]
+        if ways:
+            for edges in found:
+                ways.add_along(edges)
 
 
-@lru_cache(2)
-def workers_for(spec: bytes) -> tuple[WorkerSpec, Names, dict[bool, list[Worker]]]:
-    """Unpickle a spec. Return it with its names and its lists of idle workers."""
-    unpacked: WorkerSpec = cloudpickle.loads(spec)()
-    return unpacked, Names(unpacked.problem), {False: [], True: []}
+def page_of(worker: Worker, numbers: range, ways: LayerCounts | None, offset: int = 0) -> Page:
+    """A page of these states. `offset` is added to the numbers of their parents."""
+    packet, parents = worker.serializer.packet(numbers), None
+    if worker.needs.parents:
+        parents = np.array(worker.space.parents[numbers.start : numbers.stop], np.int64)
+        parents += offset
+    return Page(packet, parents, ways.of(numbers).copy() if ways else None)
 
 
-@contextmanager
-def borrowed_worker(spec: bytes, is_numbered: bool) -> Iterator[Worker]:
-    """Provide an idle worker, or a new one. A worker whose task fails is not used again."""
-    unpacked, names, idle = workers_for(spec)
-    try:
-        worker = idle[is_numbered].pop()
-    except IndexError:
-        worker = Worker(unpacked, names, is_numbered)
-    yield worker
-    worker.space.clear()
-    idle[is_numbered].append(worker)
+def dispatched(worker: Worker, page: Page, numbers: range, shards: int) -> Result:
+    """A result whose parts are the `Children`, and a parcel for each shard. The page has these states."""
+    sent, checksum = destinations(worker, numbers, shards)
+    parcels = Page(page.packet, None, page.counts).parts(sent, worker.names)
+    return Result(None, [Children(Page(page.packet, page.parents), sent), *parcels], checksum)
 
 
-def run(task: Callable[..., tuple[Any, ...]], results: int, spec: bytes, *arguments: Any) -> tuple[Any, ...]:
-    """Run a task on a worker. Return its report, and then its `results` results."""
-    parts = [part for argument in arguments for part in (argument if type(argument) is list else [argument])]
-    if failures := [part for part in parts if isinstance(part, Failure)]:
-        return (failures[0],) * (1 + results)
-    try:
-        inputs, is_recorded = Inputs(), workers_for(spec)[0].records_inputs
-        with inputs if is_recorded else nullcontext(), borrowed_worker(spec, task is not expand) as worker:
-            value, *rest = task(worker, *arguments)
-            return worker.report(value, inputs), *rest
-    except Exception as error:
-        return (Failure(packed(error)),) * (1 + results)
+def destinations(worker: Worker, numbers: range, shards: int) -> tuple[list[Integers], int]:
+    """For each shard, the indices among these states of those that belong to it; and a checksum of all."""
+    homes, checksum = np.empty(len(numbers), np.min_scalar_type(shards)), 0
+    for at, digests in digests_of(worker, numbers):
+        checksum = zlib.crc32(digests.data, checksum)
+        homes[at : at + PIECE] = (digests.view(np.uint64) * MIXER >> 32) * shards >> 32
+    return [np.flatnonzero(homes == shard) for shard in range(shards)], checksum
+
+
+def digests_of(worker: Worker, numbers: range) -> Iterator[tuple[int, Integers]]:
+    for at in range(0, len(numbers), PIECE):
+        yield at, worker.serializer.digests(numbers[at : at + PIECE])
+
+
+def joined(columns: list[Any]) -> Integers:
+    return np.concatenate(columns)
+
+
+# Tasks that only move data
+
+
+def select(spec: bytes, children: Children, flags: list[Integers], is_counted: bool) -> Page:
+    """A page of the children that their shards found new.
+
+    Later rounds may add to their counts. So for now each has its index among the shards' `counts_in` instead.
+    """
+    is_new = np.empty(children.page.packet.length, np.bool_)
+    for sent, own in zip(children.sent, flags):
+        is_new[sent] = own
+    [page] = children.page.parts([np.flatnonzero(is_new)], pool_for(spec).names)
+    if not is_counted:
+        return page
+    by_shard = joined([sent[own] for sent, own in zip(children.sent, flags)])
+    return page._replace(counts=np.argsort(by_shard, kind="stable"))
+
+
+def counts_in(span: range, shard: Shard) -> Integers:
+    assert shard.counts is not None
+    return shard.counts[span.start : span.stop]
+
+
+def with_counts(page: Page, counts: list[Integers]) -> Page:
+    """Complete a page from `select`."""
+    assert page.counts is not None
+    return page._replace(counts=picked(joined(counts), page.counts))
+
+
+def extended(shard: Shard, page: Page) -> Shard:
+    return Shard([*shard.pages, Page(page.packet)])
+
+
+def states_at(spec: bytes, page: Page, indices: Integers) -> Packet:
+    return page.packet.parts([indices], pool_for(spec).names)[0]
+
+
+def ancestors(page: Page, first: int, number: int) -> dict[int, int]:
+    """The parent of a state and of each of its ancestors, as far as they are in this page."""
+    assert page.parents is not None
+    parents = dict[int, int]()
+    while first <= number < first + len(page.parents) and number not in parents:  # a start has no true parent
+        parents[number] = int(page.parents[number - first])
+        number = parents[number]
+    return parents
