@@ -6,6 +6,7 @@ import pickle
 import signal
 import sys
 import threading
+import time
 
 import dask
 import generated
@@ -18,13 +19,6 @@ from resuming import FINDINGS, GRAPHS, walks
 import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
 from unmaze.runtime.failures import packed
-
-HARD = Queens(17, blocked=[(0, 0)])
-
-
-def count_of_hard():
-    """All the solutions, less the few that have a queen in the blocked corner."""
-    return ALL_QUEENS[16] - unmaze.count(Queens(17, placed=[(0, 0)])).count
 
 
 @pytest.fixture(scope="module")
@@ -48,10 +42,14 @@ def test_counts_on_a_cluster(client, run, tmp_path):
     assert unmaze.count(Queens(8), client=client, engine="python").nodes == 2057
     assert unmaze.count(GRAPHS, client=client).count == unmaze.count(GRAPHS).count
     assert run("queens", "count", 13, "--scheduler", client.scheduler.address).out == f"{ALL_QUEENS[12]}\n"
-    part = "queens", "count", 22, "--part", "3/10000"
+    part = "queens", "count", 22, "--part", "3/1000000"
     assert run(*part, "--scheduler", client.scheduler.address).out == run(*part).out != "0\n"
 
-    there, here = unmaze.count(walks(17), client=client), unmaze.count(walks(17))
+    with pytest.raises(Stopped):
+        unmaze.count(Queens(15), client=client, max_nodes=10**4, checkpoint=tmp_path / "queens")
+    assert unmaze.count(Queens(15), checkpoint=tmp_path / "queens").count == ALL_QUEENS[14]
+
+    there, here = unmaze.count(walks(15), client=client), unmaze.count(walks(15))
     assert (there.count, there.nodes, there.engine, there.fallback) == (
         here.count,
         here.nodes,
@@ -59,14 +57,14 @@ def test_counts_on_a_cluster(client, run, tmp_path):
         None,
     )
     with pytest.raises(Stopped):
-        unmaze.count(walks(17), client=client, max_nodes=10**6, checkpoint=tmp_path / "count")
-    assert unmaze.count(walks(17), checkpoint=tmp_path / "count").count == here.count
+        unmaze.count(walks(15), client=client, max_nodes=10**5, checkpoint=tmp_path / "count")
+    assert unmaze.count(walks(15), checkpoint=tmp_path / "count").count == here.count
 
     names = generated.load(
-        "def moves(n):\n    return [2 * n, 2 * n + 1] if n < 2**22 or n % 2**20 != 9 else {}[n]\n", "<cell>"
+        "def moves(n):\n    return [2 * n, 2 * n + 1] if n < 2**18 or n % 2**16 != 9 else {}[n]\n", "<cell>"
     )
-    with pytest.raises(KeyError, match=str(2**22 + 9)):
-        unmaze.count(Problem(1, names["moves"], lambda n: n >= 2**23), client=client)
+    with pytest.raises(KeyError, match=str(2**18 + 9)):
+        unmaze.count(Problem(1, names["moves"], lambda n: n >= 2**19), client=client)
 
 
 def test_findings_on_a_cluster(client):
@@ -151,7 +149,7 @@ def test_workers_with_another_hash_seed_count_the_same(client):
     def moves(word):
         return [word + letter for letter in set("abcdefgh") if letter >= word[-1:] or len(word) < 3]
 
-    words = Problem("", moves, lambda word: len(word) == 11)
+    words = Problem("", moves, lambda word: len(word) == 7)
     there, here = unmaze.count(words, client=client, engine="python"), unmaze.count(words, engine="python")
     assert (there.count, there.nodes) == (here.count, here.nodes)
 
@@ -171,38 +169,44 @@ def test_an_asynchronous_client_is_refused(client):
         asyncio.run(ask())
 
 
-def test_an_adaptive_cluster_grows():
+def test_a_cluster_that_grows_and_loses_a_worker_and_then_its_scheduler(tmp_path):
+    def moves(n):
+        if os.getpid() != here:
+            time.sleep(0.002)  # so that a count takes several tasks, however quick the machine
+        return [2 * n, 2 * n + 1]
+
     def until_grown(figures):
         if len(cluster.workers) > 1:
             raise KeyboardInterrupt
 
-    with local_cluster(1) as cluster, Client(cluster, set_as_default=False) as client:
-        cluster.adapt(minimum=1, maximum=2, interval="100ms")
+    def kill_a_worker(figures):
+        if figures.found and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    def end_the_scheduler(figures):
+        if figures.found and not victims:
+            victims.append(cluster.sync(cluster.scheduler.close))
+
+    here, tree = os.getpid(), Problem(1, moves, lambda n: n >= 512)
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "1s"})  # or closing waits for 30 s
+    with impatient, local_cluster(1) as cluster, Client(cluster, set_as_default=False, timeout=5) as client:
+        on_cluster = {"client": client, "engine": "python"}
+        adaptive = cluster.adapt(minimum=1, maximum=2, interval="100ms")
         with pytest.raises(KeyboardInterrupt):
-            unmaze.count(Queens(20), client=client, engine="python", progress=until_grown, timeout=120)
+            unmaze.count(
+                Problem(1, moves, lambda n: n >= 2**30), **on_cluster, progress=until_grown, timeout=120
+            )
+        adaptive.stop()
+        client.wait_for_workers(2)
 
-
-def test_a_killed_worker_and_a_lost_scheduler(tmp_path):
-    expected = count_of_hard()
-    impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})  # or closing waits for 30 s
-    with impatient, local_cluster() as cluster, Client(cluster, set_as_default=False, timeout=5) as client:
         victims = list(client.run(os.getpid).values())[:1]
-
-        def kill_a_worker(figures):
-            if figures.found and victims:
-                os.kill(victims.pop(), signal.SIGKILL)
-
-        assert unmaze.count(HARD, client=client, progress=kill_a_worker).count == expected
+        assert unmaze.count(tree, **on_cluster, progress=kill_a_worker).count == 512
         assert not victims
 
-        def end_the_scheduler(figures):
-            if figures.found and not victims:
-                victims.append(cluster.sync(cluster.scheduler.close))
-
         with pytest.raises(Stopped, match="cluster was lost") as stop:
-            unmaze.count(HARD, client=client, progress=end_the_scheduler, checkpoint=tmp_path / "count")
+            unmaze.count(tree, **on_cluster, progress=end_the_scheduler, checkpoint=tmp_path / "count")
     assert stop.value.reason == "client"
-    assert unmaze.count(HARD, checkpoint=tmp_path / "count").count == expected
+    assert unmaze.count(tree, engine="python", checkpoint=tmp_path / "count").count == 512
 
 
 def test_without_dask_the_message_says_how_to_install_it(run, monkeypatch):

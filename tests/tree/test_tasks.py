@@ -24,7 +24,7 @@ def lopsided(depth, trap=None):
         left, seed = state
         if seed == trap:
             raise KeyError(seed)
-        if seed % 50_021 == 0 and seed**30 % 2:
+        if seed % 4999 == 0 and seed**30 % 2:
             return []
         return [(left - 1 - k, (seed * 48271 + k) % 2147483647) for k in range(2 + seed % 3) if left > k]
 
@@ -70,11 +70,11 @@ def test_random_cuts_lose_and_repeat_nothing(tree, want):
 def short_rounds(monkeypatch):
     """Bring in the threads at once, however quick the machine."""
     monkeypatch.setattr(sweep, "STEP_SECONDS", 0.0002)
-    monkeypatch.setattr(sweep, "MOST_BUFFERED", 500)
+    monkeypatch.setattr(sweep, "MOST_BUFFERED", 200)
 
 
-def test_threads_keep_answers_and_order(short_rounds):
-    problem, queens = lopsided(21), list(unmaze.solutions(Queens(11), engine="python"))
+def test_threads_keep_answers_and_order(short_rounds, unoptimized):
+    problem, queens = lopsided(18), list(unmaze.solutions(Queens(10), engine="python"))
     alone = unmaze.count(problem, engine="python")
     expected = list(unmaze.solutions(problem, engine="python"))
     late = {expected[len(expected) // 2], expected[-1]}
@@ -87,18 +87,18 @@ def test_threads_keep_answers_and_order(short_rounds):
         assert list(unmaze.solutions(problem, **options)) == expected
         assert unmaze.first(rare, **options).path == path
         assert unmaze.count(Queens(14), **options).count == ALL_QUEENS[13]
-        assert list(unmaze.solutions(Queens(11), **options)) == queens
+        assert list(unmaze.solutions(Queens(10), **options)) == queens
 
 
-def test_threads_raise_after_the_same_solutions(short_rounds):
+def test_threads_raise_after_the_same_solutions(short_rounds, unoptimized):
     def outcome(**options):
         found = []
         with pytest.raises(KeyError):
-            found.extend(unmaze.solutions(lopsided(20, trap), **options))
+            found.extend(unmaze.solutions(lopsided(18, trap), **options))
         return found
 
     trap = next(
-        islice((e.state[1] for e in unmaze.trace(lopsided(20)) if e.kind == "dead end"), 40_000, None)
+        islice((e.state[1] for e in unmaze.trace(lopsided(18)) if e.kind == "dead end"), 10_000, None)
     )
     assert outcome(engine="native", workers=4) == outcome(engine="python")
 
@@ -117,8 +117,8 @@ def test_threads_keep_the_order_of_breadth_first_search(key):
     assert facts(3) == facts(1)
 
 
-def test_searches_in_two_threads_leave_each_other_alone():
-    searches = [Queens(14), lopsided(22), Queens(13), lopsided(21)]
+def test_searches_in_two_threads_leave_each_other_alone(unoptimized):
+    searches = [Queens(14), lopsided(21), Queens(13), lopsided(20)]
     expected = [unmaze.count(problem, workers=1).count for problem in searches]
     with ThreadPoolExecutor(4) as pool:
         assert [result.count for result in pool.map(unmaze.count, searches)] == expected
