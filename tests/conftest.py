@@ -13,7 +13,7 @@ from hypothesis import settings
 
 from unmaze import cli
 from unmaze.compiler.backend import llvm, loader
-from unmaze.runtime import loop, search, tiering
+from unmaze.runtime import loop, tiering
 
 os.environ["UNMAZE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "unmaze")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process that a test starts compiles unmaze anew
@@ -42,7 +42,11 @@ def compile_after(monkeypatch):
 def short_trial(compile_after, monkeypatch):
     """The interpreter's trial does about 50 nodes, and then waits for compiled code to do the search."""
     compile_after(0)
-    monkeypatch.setattr(search.Stepwise, "stride", 0)
+    nodes_left = tiering.TieredRun.nodes_left
+    monkeypatch.setattr(
+        tiering.TieredRun, "nodes_left", lambda run: min(nodes_left(run), 64 if run.on_trial else inf)
+    )
+    monkeypatch.setattr(tiering.TieredRun, "trial_is_quicker", lambda *_: False)
     monkeypatch.setattr(tiering.TieredRun, "has_tried_enough", lambda run: run.search.nodes > 50)
     monkeypatch.setattr(tiering.TieredRun, "until", lambda *_: None)
 

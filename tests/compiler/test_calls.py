@@ -90,6 +90,7 @@ def some_rows():
     return [(n % 12, tuple(draw.randrange(4) for _ in range(n % 7))) for n in range(40)]
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_recursion():
     check(
         """fib(n); even(n); backwards(row); fold(lambda a, b: a * n + b, row, 1); fold(max, row, 0.5);
@@ -155,6 +156,7 @@ def parts(s):
 """
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_calls_back_into_python():
     draw = random.Random(2)
     rows = [("".join(draw.choices("abcÉ1 ", k=n % 7)), n - 9) for n in range(30)] * 2
@@ -178,6 +180,7 @@ def test_what_may_have_an_effect_or_show_an_order_is_not_called_back(call):
         check(call, "s", [("a",), ("bc",)], PURE)
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_a_new_kind_of_result_widens_the_program_and_an_error_is_pythons():
     def moves(n):
         text = "[1.5]" if n == 900 else "null" if n == 901 else "[" if n == 990 else str(n)

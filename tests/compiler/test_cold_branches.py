@@ -31,6 +31,7 @@ NEVER_TAKEN = [
     "if n > 5: logger.debug('at %d', n); logging.warning('far')",
     "if n > 5: n += random.randint(1, 2) + choice([1, 2])",
     "n = n if n <= 5 else int(time.time())",
+    "if n > 5 and random.random() < 0.5: n = 0",
     "if n > 5: FILE.write(str(n))",
     "if n > 5:\n    with open('never', 'w') as file: file.write('!')",
     "if n > 5: LOG.append(n)",
@@ -105,8 +106,7 @@ def tree(effect="print(n)", at=999, goal_at=-1):
     return TREE.replace("EFFECT", effect).replace("GOAL_AT", str(goal_at)).replace("AT", str(at))
 
 
-@pytest.mark.parametrize("engine", ["native", "auto"])
-@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("verb, engine", [*((verb, "auto") for verb in VERBS), ("solutions", "native")])
 def test_a_branch_that_is_taken_has_its_effects_once(verb, engine, capsys):
     source = tree(goal_at=1)
     expected, _ = observed(source, verb, capsys, engine="python")

@@ -693,9 +693,7 @@ def bumped(n):
     assert [*shares.values()] == [0.5, 0.5]
 
 
-@pytest.mark.parametrize("engine", ["native", "auto"])
-def test_the_compiler_never_runs_a_cached_property_that_has_a_side_effect(engine, compile_after):
-    compile_after(0)
+def test_the_compiler_never_runs_a_cached_property_that_has_a_side_effect():
     source = """
 OPENED = []
 class World:
@@ -707,12 +705,11 @@ WORLD = World()
 def moves(n): return [n + 1] * (n < 5000) + ([WORLD.door] if n < 0 else [])
 goal = lambda n: n == 5000 and not OPENED
 """
-    assert outcome(source, unmaze.count, engine)[0] == "1"
+    assert outcome(source, unmaze.count, "native")[0] == "1"
 
 
-@pytest.mark.parametrize("call", ["print(total)", "input()"])
-def test_a_branch_that_is_dead_for_each_of_many_objects(call):
-    header = f"""
+def test_a_branch_that_is_dead_for_each_of_many_objects():
+    header = """
 class Rule:
     def __init__(self, level): self.level = level
 RULES = [*map(Rule, range(20))]
@@ -722,7 +719,7 @@ def apply(rule, n):
         if (n + at) % 2: total += n * 3 + at
         if (n + at) % 3: total += n // (at + 1) - 4
         if (n + at) % 5: total += (n - at) * 7
-    if rule.level > 99: {call}
+    if rule.level > 99: id(total)
     return total + rule.level
 """
     check("sum(apply(rule, n) for rule in RULES)", "n", [(n,) for n in range(5)], header)

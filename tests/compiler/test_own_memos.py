@@ -101,6 +101,7 @@ PLAIN = "if n not in M: M[n] = n + 1\nreturn M[n]"
         ("if n not in M: M[n] = str(n)\nreturn M[n]", "f(n, 0) + f(n > 0, 0)"),
         ("if n not in M: M[n] = len(M)\nreturn M[n]", "f(n, 0)"),
         ("if n not in M: M[n] = n\nreturn [M[n] for n in (0, n)]", "f(n, 0)"),
+        ("assert n < 5, len(M)\n" + PLAIN, "f(n, 0)"),
         (PLAIN, "f(n, 0) + bool(M)"),
         (PLAIN, "f(n, 0) + (1 if M else 0)"),
         (PLAIN, "f(n, 0) + any(TABLES)"),
@@ -132,6 +133,7 @@ def ways(n):
     if n not in WAYS:
         WAYS[n] = ways(n - 1) + ways(n // 2) if n > 1 else 1
     return WAYS[n]
+def size(): return len(WAYS)
 def moves(n):
     EXTRA
     return [2 * n, 2 * n + 1][: 1 + (ways(n % 97) % 5 > 0)] if n < 4096 else []
@@ -144,7 +146,7 @@ def moves(n):
         (unmaze.count, "", "native"),
         (unmaze.explore, "", "native"),
         (unmaze.solutions, "", "native"),
-        (unmaze.count, "if isinstance((4000.0 - n) ** 0.5, complex): return [9000] * len(WAYS)", "python"),
+        (unmaze.count, "if isinstance((4000.0 - n) ** 0.5, complex): return [9000] * size()", "python"),
     ],
 )
 def test_a_search_with_a_memo_that_the_trial_has_begun_to_fill(verb, extra, engine, short_trial):

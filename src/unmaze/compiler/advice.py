@@ -56,6 +56,8 @@ ADVICE = {
     "`(class|import)`": "Move it out of the function.",
     "`with`": "Do that around the call of the verb.",
     "too much code": "Call a large helper from one place, in a loop, and not from many.",
+    "memo that other|lazy attribute": "Read it in one function only, or use functools.cache.",
+    "which the search changes": "Leave it out of this line.",
     "a memo": "Give the memo a key that holds all that its results depend on, or use functools.cache.",
     "cached function": "Remove the cache.",
     "recurs": "Write it as a loop, with a list for its stack.",

@@ -76,6 +76,8 @@ class Context(Builder):
         """The string behind each result of `str.encode`, keyed by that result's first word."""
         self.unyielded: dict[Word, tuple[Block, ...]] = {}
         """The headers of the containers made since the last child was yielded, with the loops open then."""
+        self.scratch: dict[Any, Any] | None = None
+        """The scratch variables of this call of a problem's function; None where it can have none."""
         self.is_in_label = False
         self.long_loops = 0
         """The number of places so far where fuel is spent."""

@@ -124,7 +124,7 @@ class Fixpoint:
                 raise
             except Exception as error:
                 fault = error
-            self.faults += effects.refusals(unit)
+            self.faults += effects.refusals(unit, is_complete=not fault)
             self.blocks_to_list -= max(unit.size, 400 * self.is_listing)
             if fault or self.faults or inference.stale:
                 unit.discard()

@@ -55,7 +55,8 @@ class Functions:
             self.inference.assumptions.root.within(line(source.co_firstlineno if source else 0), file, role)
         ):
             code.owner.value, code.last_sealed = code.top.value, LastSealed(code)
-            yield
+            with code.setting("scratch", {}):
+                yield
 
     def call(self, code: Context, function: Any, role: str, state: Value) -> Value:
         with self.entering(code, function, role):

@@ -15,6 +15,7 @@ from .syntax.source import Definition
 
 if TYPE_CHECKING:
     from .analysis.reachable import Reachable
+    from .analysis.scratch import Scratch
     from .frontend.earlier_results import Use
     from .meter import Meter
 
@@ -39,8 +40,8 @@ class Unit(Module):
     """The pools for which tables were made, and their sizes then."""
     caches: dict[Any, "Use"] = field(default_factory=dict)
     """How the code uses each `functools` cache."""
-    memos: dict[Any, object] = field(default_factory=dict)
-    """The memos that the user keeps in dicts, each with what computes its results."""
+    memos: dict[Any, tuple["Use", object]] = field(default_factory=dict)
+    """The memos that the user keeps in dicts and lazy attributes, each with what computes its results."""
     containers: dict[int, Any] = field(default_factory=dict)
     """The constant containers that the user's expressions read, by their ids."""
     hidden_names: set[str] = field(default_factory=set)
@@ -81,6 +82,12 @@ class Unit(Module):
     """The problem's functions, and its start."""
     reach: "Reachable | None" = None
     """The objects that the roots can reach. They are found only if some code has not been translated."""
+
+    # Assignments to globals and attributes
+
+    scratch: "list[Scratch]" = field(default_factory=list)
+    outside_reads: set[tuple[Any, str]] = field(default_factory=set)
+    """The variables and attributes that are read as Python has left them."""
 
     # In a pass that only lists the reasons for a refusal
 

@@ -2,6 +2,7 @@
 
 effects          no side effect may go unnoticed
 cold             branches with a side effect, which a guard replaces
+scratch          globals and attributes that a call assigns before it reads them
 untranslated     the same for code that has no instructions, judged by its syntax
 reachable        the objects that such code could reach
 memos            no other code may read a dict that is the user's own memo

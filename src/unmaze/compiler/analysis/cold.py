@@ -30,7 +30,7 @@ EFFECTS = re.compile(
 
 
 class Branch(NamedTuple):
-    """Statements, or an arm of a conditional expression, that only some calls of a function run."""
+    """Statements, or a part of an expression, that only some calls of a function run."""
 
     nodes: Sequence[ast.AST]
     other: Sequence[ast.AST] = ()

@@ -16,7 +16,7 @@ class Deoptimization:
 
     def __init__(self, unit: Unit, failures: list[GuardFailure]) -> None:
         self.assumptions, self.catches = unit.inference.assumptions, unit.catches
-        self.has_caches = bool(unit.caches)
+        self.has_caches = bool(unit.caches or unit.memos)
         has_sets = any(typ.is_shuffled for typ in unit.inference.types["state"].within)
         orders = [failure for failure in failures if failure.reason is Reason.ORDER]
         orders += (GuardFailure(Reason.UNREAD, place) for place in [*unit.python_only, *unit.cold])

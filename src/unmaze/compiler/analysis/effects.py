@@ -9,12 +9,12 @@ from collections.abc import Collection
 
 from ..ir import GuardFailure, Op, Place, Reason
 from ..unit import Unit
-from . import untranslated
+from . import scratch, untranslated
 
 
-def refusals(unit: Unit) -> list[tuple[Place, str]]:
+def refusals(unit: Unit, is_complete: bool) -> list[tuple[Place, str]]:
     """The side effects that are certain. A stale pass may not yet know all the origins of a container."""
-    found = []
+    found = scratch.refusals(unit) if is_complete and not unit.inference.stale else []
     for code in unit.functions:
         for _, instruction in code.instructions(Op.SIDE_EFFECT, Op.MUTATE):
             place = instruction.place or unit.inference.assumptions.root
@@ -34,6 +34,7 @@ def check(unit: Unit) -> None:
                     failure = GuardFailure(Reason.EFFECT, mutate.place or unit.inference.assumptions.root)
                     code.fail_unless(owners[0].equals(owners[1]), failure)
     untranslated.require_harmless(unit)
+    untranslated.require_unmentioned(unit)
 
 
 def are_guarded(failures: Collection[GuardFailure]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from ..types.base import Unsupported
 from ..types.known import ATOMS
 from ..unit import Unit
+from . import scratch
 
 CONTAINERS = tuple, list, dict, set, frozenset, deque
 
@@ -24,7 +25,7 @@ def check(unit: Unit) -> None:
             each for each in fresh.values() if isinstance(each, CONTAINERS) or type(each) in constants.made
         )
         level = gc.get_referents(*holders)
-    for memo in unit.memos:
-        if id(memo.table) in seen:
-            unit.place = unit.caches[memo].place
+    for memo, (use, _) in unit.memos.items():
+        if id(memo.table) in seen or (memo.attribute and scratch.is_used_otherwise(unit, memo.attribute)):
+            unit.place = use.place
             raise Unsupported("a memo that other code also reads")

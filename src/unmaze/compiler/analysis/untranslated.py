@@ -114,6 +114,21 @@ def require_harmless(unit: Unit) -> None:
                 raise Unsupported(f"{fault}, in code that is not compiled: Python takes over at {hand_over}")
 
 
+def require_unmentioned(unit: Unit) -> None:
+    """Refuse code that only Python runs if it names a memo or a scratch variable, which are out of date."""
+    if not unit.hidden_names:
+        return
+    parts = [(entry, node) for entry, _, node in skipped_parts(unit)]
+    for whole, (entry, _) in unit.definitions.items():
+        parts += ((entry, node) for node in ast.walk(whole) if isinstance(node, ast.Raise))
+        parts += ((entry, node.msg) for node in ast.walk(whole) if isinstance(node, ast.Assert) and node.msg)
+    for entry, node in parts:
+        for part in ast.walk(node):
+            if (name := getattr(part, "id", getattr(part, "attr", None))) in unit.hidden_names:
+                unit.place = entry.within(part, entry.file)
+                raise Unsupported(f"{name}, which the search changes, in code that is not compiled")
+
+
 def sees_order(node: ast.AST) -> bool:
     is_unpacking = isinstance(node, ast.Tuple | ast.List) and isinstance(node.ctx, ast.Store)
     return is_unpacking or isinstance(node, MAY_SEE_ORDER)

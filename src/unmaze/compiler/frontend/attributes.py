@@ -4,18 +4,21 @@ import enum
 import functools
 import types
 from collections import _tuplegetter  # type: ignore[attr-defined]
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import dropwhile
 from types import NoneType
 from typing import Any, TypeAlias
 
+from ..analysis import scratch
 from ..context import Context, Handler
+from ..ir import Reason
 from ..types.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value, member, split
-from ..types.classes import cached_names
+from ..types.classes import cached_names, equality_of, is_users_class
 from ..types.functions import Bound
 from ..types.instances import Instance, slots_of
-from ..types.known import concrete, known
+from ..types.known import Known, concrete, known
+from ..types.mutable import GIVEN
 from ..types.objects import Object, own_attribute
 from ..types.pooled import Pooled
 from ..types.tuples import Record
@@ -30,6 +33,7 @@ METHODS = (
     types.WrapperDescriptorType,
     functools._lru_cache_wrapper,
 )
+ASSIGNS = "this assigns to an attribute"
 Then: TypeAlias = Callable[[Value], Value]
 
 
@@ -74,6 +78,13 @@ def attribute_or(code: Context, owner: Value, name: str, then: Then, otherwise: 
 
 def either(code: Context, owner: Value, name: str, then: Then, otherwise: Then, may_lack: bool) -> Value:
     """As `attribute_or`, for one class. Unless `may_lack` is set, a missing attribute deoptimizes."""
+    if may_be_older(owner) and (own := scratch.read(code, *variable_of(owner, name))):
+        return then(own)
+    return as_it_is(code, owner, name, then, otherwise, may_lack)
+
+
+def as_it_is(code: Context, owner: Value, name: str, then: Then, otherwise: Then, may_lack: bool) -> Value:
+    """As `either`, but with no regard to scratch variables."""
 
     def result(found: Value | None) -> Value:
         return then(found) if found else otherwise(owner)
@@ -114,8 +125,13 @@ def assign_plainly(code: Context, owner: Value, name: str, value: Value) -> None
     """Write an assignment as `object.__setattr__` makes it."""
     if owner.cls is NoneType:
         code.fail()
+    is_state = isinstance(owner.type, Instance)
+    if is_plain_and_older(owner, name) and not (is_state and code.inference.holds(scratch.HANDS_BACK_COPIES)):
+        reason = Reason.EFFECT.value if is_state else f"a side effect: {ASSIGNS}"
+        if scratch.assign(code, *variable_of(owner, name), value, reason):
+            return None
     if not isinstance(owner.type, Instance):
-        return code.side_effect("this assigns to an attribute")
+        return code.side_effect(ASSIGNS)
     inherited = member(owner.cls, name)
     if type(inherited) is property:
         code.call(inherited.fset or code.fail(), owner, value)
@@ -125,6 +141,32 @@ def assign_plainly(code: Context, owner: Value, name: str, value: Value) -> None
         owner.type.assign(code, owner, name, value)
     else:
         code.fail()
+
+
+def may_be_older(owner: Value) -> bool:
+    """Whether a value may be a module or an object from before the call."""
+    if isinstance(owner.type, Instance):
+        return GIVEN in owner.type.origins
+    return owner.cls is types.ModuleType or is_users_class(owner.cls)
+
+
+def variable_of(owner: Value, name: str) -> tuple[scratch.Name, Hashable]:
+    """An attribute's name as a scratch variable, and what tells its holder from other objects."""
+    if type(owner.constant) is types.ModuleType:
+        return (None, name), id(vars(owner.constant))
+    return (owner.cls, name), (id(owner.constant), *map(id, owner.words))
+
+
+def is_plain_and_older(owner: Value, name: str) -> bool:
+    """Whether an object is from before the call, and neither a hook nor `==` sees the attribute."""
+    cls, typ = owner.cls, owner.type
+    is_older = typ.origins == {GIVEN} if isinstance(typ, Instance) else isinstance(typ, Known | Pooled)
+    if not (is_older and is_users_class(cls)) or has_hooks(cls) or name.endswith("__"):
+        return False
+    is_descriptor = any(hasattr(type(member(cls, name)), method) for method in ("__get__", "__set__"))
+    is_plain = name in slots_of(cls) or (member(cls, "__dict__") is not UNKNOWN and not is_descriptor)
+    is_compared = (equality := equality_of(cls)) is not None and name in equality.parts
+    return is_plain and not is_compared and member(cls, "__setattr__") is object.__setattr__
 
 
 def find(code: Context, owner: Value, name: str) -> Value | None:

@@ -34,9 +34,9 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
         id, gc.get_referents(function)
     ):
         raise Unsupported("a cached function whose __wrapped__ is another function")
-    code.unit.caches.setdefault(function, Use(code.place))
-    lent = take_arguments(code, function, given)
-    compute = partial(worked_out, code, function, given, lent, known(function.__wrapped__))
+    use = code.unit.caches.setdefault(function, Use(function, code.place))
+    lent = take_arguments(code, use, given)
+    compute = partial(worked_out, code, use, given, lent, known(function.__wrapped__))
     if not (table := inference.assumptions.earlier_results.get(function)):
         return compute()
     if keywords:
@@ -44,14 +44,13 @@ def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywor
     return held_or(code, table, lambda: code.call(key_of, record(given.values())), compute)
 
 
-def take_arguments(code: Context, function: Any, given: dict[int | str, Value]) -> set[Any]:
+def take_arguments(code: Context, use: Use, given: dict[int | str, Value]) -> set[Any]:
     """Replace each argument by its form in a key. Give the classes of the objects that the caller lends."""
-    use = code.unit.caches[function]
     lent = {typ.cls for value in given.values() for typ in changeables(value.type) if is_owned(typ)}
     for place, argument in given.items():
         require_hashable(code, argument)
         given[place] = as_key(code, argument)
-        use.arguments[place] = code.inference.widen((function, place), given[place].type)
+        use.arguments[place] = code.inference.widen((use.function, place), given[place].type)
         if not is_own_key_if_usual(use.arguments[place]):
             for typ in use.arguments[place].within:  # a pooled type says nothing of its attributes
                 if isinstance(typ, Pooled) and typ.equality and not typ.builtin:
@@ -83,22 +82,22 @@ def as_key(code: Context, argument: Value) -> Value:
 
 
 def worked_out(
-    code: Context, function: Any, given: dict[int | str, Value], lent: set[Any], wrapped: Value
+    code: Context, use: Use, given: dict[int | str, Value], lent: set[Any], wrapped: Value
 ) -> Value:
     """Call a cached function. Its results are kept only if it recurses, or if they are slow to compute.
 
     `lent` has the classes of the objects among its arguments that the caller has made.
     """
-    inference, unit = code.inference, code.unit
+    inference, unit, function = code.inference, code.unit, use.function
     arguments = [value for place, value in given.items() if isinstance(place, int)]
     keywords = {place: value for place, value in given.items() if isinstance(place, str)}
 
     def compute() -> Value:
-        unit.caches[function].calls.add(code.place)
+        use.calls.add(code.place)
         with code.owning_apart() if lent else nullcontext():  # to change an argument is a side effect
             result = wrapped.type.call(code, wrapped, arguments, keywords)
         constants = (typ.constant for typ in result.type.within if isinstance(typ, Known))
-        unit.caches[function].globals_given.update(id(c) for c in constants if not is_frozen(c))
+        use.globals_given.update(id(c) for c in constants if not is_frozen(c))
         for typ in changeables(result.type):  # Python would give the object of the first call
             may_be_lent = typ.cls in lent and GIVEN in typ.origins
             if may_be_lent and (not is_frozen_dataclass(typ.cls) or inference.holds((typ.cls, IS_COMPARED))):
@@ -135,7 +134,8 @@ def require_hashable(code: Context, value: Value) -> None:
 def shared(code: Context, compute: Callable[[], Value]) -> Value:
     """Compute a result that all callers share, and that none of them may change."""
     gives_containers = code.place, "gives containers that callers share"
-    with code.owning_apart() if code.inference.holds(gives_containers) else nullcontext():
+    owning = code.owning_apart() if code.inference.holds(gives_containers) else nullcontext()
+    with owning, code.setting("scratch", None):
         result = compute()
     if is_owned(result.type):
         code.inference.learn(gives_containers)
@@ -163,7 +163,7 @@ def cached_attribute(code: Context, owner: Value, name: str, descriptor: cached_
         code.deoptimize()
     if owner.constant is not UNKNOWN:
         if name not in vars(owner.constant) and not untranslated.is_pure(code.unit, descriptor.func):
-            with code.when(code.test(False)), code.apart("never run"):
+            with code.when(code.test(False)), code.apart("never run"), code.setting("scratch", None):
                 place = code.place
                 compute()
             if code.inference.stale:  # this pass may not have reached all of its code

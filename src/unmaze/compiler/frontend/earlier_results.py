@@ -41,6 +41,7 @@ Call: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
 class Use:
     """How one program calls a cached function."""
 
+    function: Any
     place: Place
     arguments: dict[int | str, Type] = field(default_factory=dict)
     calls: set[Place] = field(default_factory=set)
@@ -86,7 +87,7 @@ def check(unit: Unit) -> None:
     """Find the cached results that compiled code must look up. Called once the code is known to compile."""
     inference = unit.inference
     for function, use in unit.caches.items():
-        if function not in inference.assumptions.earlier_results and function not in unit.memos:
+        if function not in inference.assumptions.earlier_results:
             unit.place = use.place
             table = {} if function in pauses().empty_caches else unconfirmed(function, use, unit)
             inference.assumptions.earlier_results[function] = table

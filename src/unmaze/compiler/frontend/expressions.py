@@ -243,17 +243,24 @@ def joined(frame: Frame, pieces: list[Value]) -> Value:
 
 def condition(frame: Frame, node: ast.expr) -> Word:
     """Write an expression of which only the truth matters, and give that truth as one bit."""
+    may_be_skipped = False
+
+    def operand(part: ast.expr) -> Word:
+        nonlocal may_be_skipped
+        if may_be_skipped:
+            cold.enter(frame.code, frame.entry, cold.Branch([part]))
+        word = condition(frame, part)
+        may_be_skipped |= word.constant is None
+        return word
 
     def test() -> Word:
         match node:
             case ast.UnaryOp(op=ast.Not()):
                 return ~condition(frame, node.operand)
             case ast.BoolOp(op=ast.And()):
-                return every(frame.code, [partial(condition, frame, part) for part in node.values])
+                return every(frame.code, [partial(operand, part) for part in node.values])
             case ast.BoolOp():
-                return ~every(
-                    frame.code, [partial(lambda p: ~condition(frame, p), part) for part in node.values]
-                )
+                return ~every(frame.code, [partial(lambda p: ~operand(p), part) for part in node.values])
             case ast.Compare():
                 return chain(frame, evaluate(frame, node.left), node.ops, node.comparators)
         return noted(frame, lower(frame, node)).truth(frame.code)

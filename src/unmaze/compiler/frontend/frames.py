@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from types import CellType, FunctionType
 
+from ..analysis import scratch
 from ..context import Context
 from ..ir import Block, Op, Place, Reason, Update, Variable
 from ..set_loops import TAKE_ANY_ORDER
@@ -94,7 +95,15 @@ class Frame:
             value.type.general(self.code.constants).stored()  # a generator may go on, and outdate an iterator
             self.parent.bind(name, node, value)
         else:
-            self.code.side_effect(f"this assigns to {name}, which outlives the call")
+            closure = {} if self.scope and name in self.scope.globals else self.closure
+            holder = id(closure.get(name, self.function.__globals__))
+            change = f"this assigns to {name}, which outlives the call"
+            if not scratch.assign(self.code, (None, name), holder, value, f"a side effect: {change}"):
+                self.code.side_effect(change)
+
+    @property
+    def closure(self) -> dict[str, CellType]:
+        return dict(zip(self.function.__code__.co_freevars, self.function.__closure__ or ()))
 
     def unbind(self, node: ast.Name) -> None:
         if not self.scope or node.id not in self.scope.names:
@@ -148,9 +157,7 @@ class Frame:
             return self.outside(name, {})
         if self.parent:
             return self.parent.look_up(name, node)
-        return self.outside(
-            name, dict(zip(self.function.__code__.co_freevars, self.function.__closure__ or ()))
-        )
+        return self.outside(name, self.closure)
 
     def first_argument(self) -> Value:
         """What `super()` takes for `self`."""
@@ -184,6 +191,8 @@ class Frame:
             return Value(typ, [cell.value for cell in self.stored[variable].cells(typ.size)])
 
     def outside(self, name: str, closure: dict[str, CellType]) -> Value:
+        if own := scratch.read(self.code, (None, name), id(closure.get(name, self.function.__globals__))):
+            return own
         try:
             if name in closure:
                 return known(closure[name].cell_contents)

@@ -142,6 +142,7 @@ def execute(frame: Frame, node: ast.stmt) -> None:
             patterns.run_match(frame, node)
         case ast.Import() | ast.ImportFrom(level=0):
             for alias in node.names:
+                code.unit.outside_reads.add((None, alias.name))
                 frame.bind(str(assigned_name(alias)), alias, known(imported(node, alias)))
         case _:
             raise Unsupported(f"this `{ast.unparse(node).split()[0].rstrip(':')}` statement")

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any
 
+from ..analysis.scratch import ALL_ATTRIBUTES
 from ..context import Context
 from ..types import instances
 from ..types.ancestors import Ancestor
@@ -56,6 +57,8 @@ def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Valu
         typ.refuse("a copy of {}, which has a cached_property")
     instances.made(code, cls)
     assert isinstance(typ, Instance)
+    if GIVEN in typ.origins:
+        code.unit.outside_reads.add((cls, ALL_ATTRIBUTES))
     twin = instances.new(code, cls)
 
     def put(name: str, attribute: Value) -> None:

@@ -5,14 +5,15 @@
     memo[key] = value = ...        becomes        return Memoized(memo, key, compute, the inputs of compute)
     return value
 
-The forms with `not in`, `get` and `except KeyError` are alike. A miss must give just what it stores.
+The forms with `not in`, `get` and `except KeyError` are alike, and so is a *lazy attribute*, which is
+assigned under `if self.name is None`. A miss must give just what it stores.
 """
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy, deepcopy
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from .scopes import Comprehension, Scope, assigned_name, has_yield, names_in, own_nodes
 from .source import Definition
@@ -20,12 +21,15 @@ from .source import Definition
 RETURNED = "return"
 
 
-class Memoized(ast.expr):
-    """The value that a memo holds for a key, or else `compute(*inputs)`."""
+Item: TypeAlias = ast.Subscript | ast.Attribute
+"""`memo[key]`, or a lazy attribute, whose key is its object."""
 
-    _fields = "memo", "key", "inputs"
-    memo: ast.expr
-    key: ast.expr
+
+class Memoized(ast.expr):
+    """The value of an item if it is there, or else `compute(*inputs)`."""
+
+    _fields = "item", "inputs"
+    item: Item
     inputs: list[ast.Name]
     compute: ast.FunctionDef
     determined: frozenset[str]
@@ -36,7 +40,7 @@ class Memoized(ast.expr):
 class Lookup(NamedTuple):
     """Statements that look in a memo."""
 
-    item: ast.Subscript
+    item: Item
     target: str
     """What takes the value on a hit: a local, `RETURNED`, or the text of `item` if later code reads that."""
     miss: list[ast.stmt]
@@ -45,20 +49,26 @@ class Lookup(NamedTuple):
 
 
 @lru_cache(1024)
-def with_memos(function: Definition) -> tuple[Definition, list[ast.expr]]:
-    """A copy of a function with its memos rewritten, and the expressions of those memos, if it has any."""
+def items_in(function: Definition) -> dict[str, Item]:
+    """The items that a function both looks up as in a memo and assigns to, by their text."""
     nodes = [*ast.walk(function)]
     blocks = (block for node in nodes for block in blocks_of(node))
-    if (
-        isinstance(function, ast.Lambda)
-        or not any(isinstance(node, ast.Subscript) and not is_load(node) for node in nodes)
-        or not any(lookup_in(block[at:]) for block in blocks for at in range(len(block)))
-        or any(isinstance(node, ast.Nonlocal) and node not in function.body for node in nodes)
-    ):
-        return function, []
-    rewriter = Rewriter(deepcopy(function))
-    rewriter.rewrite(rewriter.function.body, [], is_last=True)
-    return rewriter.function, rewriter.memos
+    items = [found.item for block in blocks for at in range(len(block)) if (found := lookup_in(block[at:]))]
+    stores = [node for node in nodes if isinstance(node, Item) and not is_load(node)] if items else []
+    return {ast.unparse(item): item for item in items if any(is_same(item, store) for store in stores)}
+
+
+@lru_cache(1024)
+def with_memos(function: ast.FunctionDef, items: frozenset[str]) -> ast.FunctionDef:
+    """A copy of a function in which the look-ups of these items are rewritten, as far as they can be."""
+    rewriter = Rewriter(deepcopy(function), items)
+    if not any(isinstance(node, ast.Nonlocal) and node not in function.body for node in ast.walk(function)):
+        rewriter.rewrite(rewriter.function.body, [], is_last=True)
+    return rewriter.function if rewriter.has_changed else function
+
+
+def key_of(item: Item) -> ast.expr:
+    return item.slice if isinstance(item, ast.Subscript) else item.value
 
 
 def blocks_of(node: ast.AST) -> list[list[ast.stmt]]:
@@ -69,12 +79,19 @@ def lookup_in(statements: list[ast.stmt]) -> Lookup | None:
     """The look-up with which these statements begin, if they do."""
     match statements:
         case [ast.If(ast.Compare(key, [ast.In()], [memo]), hit, miss), *_]:
-            return lookup(memo, key, hit, miss)
+            return lookup(ast.Subscript(memo, key, ast.Load()), hit, miss)
         case [ast.If(ast.Compare(key, [ast.NotIn()], [memo]), miss, hit), *_]:
-            return lookup(memo, key, hit, miss)
+            return lookup(ast.Subscript(memo, key, ast.Load()), hit, miss)
         case [ast.Try(hit, [ast.ExceptHandler(ast.Name("KeyError"), None, miss)], [], []), *_]:
             if isinstance(item := getattr(hit[0], "value", None), ast.Subscript):
-                return lookup(item.value, item.slice, hit, miss)
+                return lookup(item, hit, miss)
+        case [
+            ast.If(ast.Compare(ast.Attribute() as item, [ast.IsNot()], [ast.Constant(None)]), hit, miss),
+            *_,
+        ]:
+            return lookup(item, hit, miss)
+        case [ast.If(ast.Compare(ast.Attribute() as item, [ast.Is()], [ast.Constant(None)]), miss, hit), *_]:
+            return lookup(item, hit, miss)
         case [ast.If(ast.Compare(ast.NamedExpr(ast.Name(name), source))) as test, *_]:
             return lookup_by_get(name, source, test, 1)
         case [ast.Assign([ast.Name(name)], source), ast.If(ast.Compare(ast.Name(tested))) as test, *_]:
@@ -82,10 +99,9 @@ def lookup_in(statements: list[ast.stmt]) -> Lookup | None:
     return None
 
 
-def lookup(memo: ast.expr, key: ast.expr, hit: list[ast.stmt], miss: list[ast.stmt]) -> Lookup | None:
-    if not (is_path(memo) and is_display(key)):
+def lookup(item: Item, hit: list[ast.stmt], miss: list[ast.stmt]) -> Lookup | None:
+    if not (is_path(item.value) and is_display(key_of(item))):
         return None
-    item = ast.Subscript(memo, key, ast.Load())
     match hit:
         case []:
             return Lookup(item, ast.unparse(item), miss)
@@ -101,7 +117,9 @@ def lookup_by_get(name: str, source: ast.expr, statement: ast.If, length: int) -
         case (
             ast.Call(ast.Attribute(memo, "get"), [key] | [key, ast.Constant(None)], []),
             ast.Compare(_, [ast.Is() | ast.IsNot() as relation], [ast.Constant(None)]),
-        ) if (found := lookup(memo, key, [], [])) and name not in names_in(found.item):
+        ) if (found := lookup(ast.Subscript(memo, key, ast.Load()), [], [])) and name not in names_in(
+            found.item
+        ):
             miss, hit = (statement.body, statement.orelse)[:: 1 if isinstance(relation, ast.Is) else -1]
             unset = ast.Assign([ast.Name(name, ast.Store())], ast.Constant(None))
             miss = [ast.fix_missing_locations(ast.copy_location(unset, statement)), *miss]
@@ -116,8 +134,8 @@ def lookup_by_get(name: str, source: ast.expr, statement: ast.If, length: int) -
 class Rewriter:
     """Rewrites the memos of one function, in place."""
 
-    def __init__(self, function: ast.FunctionDef) -> None:
-        self.function, self.scope, self.memos = function, Scope(function), list[ast.expr]()
+    def __init__(self, function: ast.FunctionDef, items: frozenset[str]) -> None:
+        self.function, self.items, self.scope, self.has_changed = function, items, Scope(function), False
 
     def rewrite(self, block: list[ast.stmt], before: list[ast.stmt], is_last: bool) -> None:
         """Rewrite a block, which directly follows `before`. If it `is_last`, the function ends with it."""
@@ -139,6 +157,8 @@ class Rewriter:
     ) -> list[ast.stmt]:
         """The statements that can replace a look-up and the `rest` of its block, if any can."""
         item, target, miss = found.item, found.target, found.miss
+        if ast.unparse(item) not in self.items:
+            return []
         result = item if target == ast.unparse(item) else ast.Name(target, ast.Load())
         if target == RETURNED or (len(rest) == 1 and is_same(rest[0], ast.Return(result))):
             ends = is_last or any(isinstance(last, ast.Return) for last in [*miss, *rest][-1:])
@@ -163,7 +183,9 @@ class Rewriter:
         stores = {node for node in walk(body) if is_same(node, item) and not is_load(node)}
         if not stores or not stores <= {*returned_stores(body, None)} or not can_be_function(body):
             return None
-        if not names_in(item.slice) <= scope.names or names_in(item.value) & assigned_in(self.function.body):
+        if not names_in(key_of(item)) <= scope.names or names_in(item.value) & assigned_in(
+            self.function.body
+        ):
             return None
         if assigned_in(body) & {*names_in(item), *scope.globals, *scope.nonlocals}:
             return None
@@ -171,14 +193,9 @@ class Rewriter:
         body = AsLocal(item).in_copy_of(body)
         inputs = parameters_read(self.defined(body, sorted(assigned_outside)))
         node = Memoized()
-        node.memo, node.key, node.inputs = (
-            item.value,
-            item.slice,
-            [ast.Name(name, ast.Load()) for name in inputs],
-        )
-        node.compute, node.determined = self.defined(body, inputs), determined_by(item.slice, before)
-        node.none_is_missing = found.none_is_missing
-        self.memos.append(item.value)
+        node.item, node.inputs = item, [ast.Name(name, ast.Load()) for name in inputs]
+        node.compute, node.determined = self.defined(body, inputs), determined_by(key_of(item), before)
+        node.none_is_missing, self.has_changed = found.none_is_missing, True
         return node
 
     def nodes_outside(self, statements: list[ast.stmt]) -> set[ast.AST]:
@@ -194,14 +211,14 @@ class Rewriter:
 class AsLocal(ast.NodeTransformer):
     """Replaces `memo[key]` by a local with that text as its name, except in inner scopes."""
 
-    def __init__(self, item: ast.Subscript) -> None:
+    def __init__(self, item: Item) -> None:
         self.item = item
 
     def in_copy_of(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         return [*map(self.visit, deepcopy(statements))]
 
     def visit(self, node: ast.AST) -> Any:
-        if isinstance(node, ast.Subscript) and is_same(node, self.item):
+        if isinstance(node, Item) and is_same(node, self.item):
             return ast.copy_location(ast.Name(ast.unparse(node), node.ctx), node)
         return node if isinstance(node, Definition | Comprehension) else self.generic_visit(node)
 

@@ -6,7 +6,7 @@ are known; neither writes to the hash table (`table.py`). `insert` then adds the
 
 import ctypes
 
-from ...compiler.analysis import cold
+from ...compiler.analysis import cold, scratch
 from ...compiler.context import NODE_FUEL, Context
 from ...compiler.functions import Functions
 from ...compiler.ir import Reason, Word
@@ -65,6 +65,8 @@ class Expander:
             user.inference.learn(cold.CALLS_DIFFER)
         if needs.parents:
             user.inference.learn(cold.STOPS_EARLY)
+        if not (needs.parents or needs.routes or (needs.goal and not needs.prices)):
+            user.inference.learn(scratch.HANDS_BACK_COPIES)
         self.code = code = Context(user.unit, "search", GraphRegisters)
         self.has_key = problem.key is not None or not user.state.is_own_key
         self.number, self.count = code.variable(self.get("number")), code.variable(self.get("count"))

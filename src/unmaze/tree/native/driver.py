@@ -21,7 +21,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NoReturn
 
-from ...compiler.analysis import cold
+from ...compiler.analysis import cold, scratch
 from ...compiler.context import NODE_FUEL, Context
 from ...compiler.functions import Functions
 from ...compiler.ir import Block, Reason, Word
@@ -60,6 +60,10 @@ class Driver:
             user.inference.learn(cold.CALLS_DIFFER)
         if tree.want != "count" or tree.problem.key:
             user.inference.learn(cold.STOPS_EARLY)
+        if tree.want == "all":
+            user.inference.learn(scratch.USER_LOOKS_ON)
+        if tree.visitor and "by" in tree.visitor.functions:
+            user.inference.learn(scratch.HANDS_BACK_COPIES)
         self.code = code = Context(user.unit, "search", TreeRegisters)
         self.given = {name: code.register(name).load() for name in NAMES.split()}
         self.level = code.variable(self.given["levels"] + self.given["depth"] * STRIDE)
