@@ -1,12 +1,10 @@
 """Exhaustive search: describe a problem, ask a question of it, get the exact answer."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import InputError
 from .problem import Move, Problem
-from .puzzles.cover import Cover
-from .puzzles.queens import Queens
-from .puzzles.sliding import Sliding
 from .results import Event, Stopped
 from .verbs import (
     best,
@@ -25,6 +23,9 @@ from .verbs import (
 )
 
 if TYPE_CHECKING:
+    from .puzzles.cover import Cover
+    from .puzzles.queens import Queens
+    from .puzzles.sliding import Sliding
     from .views.replay import html
 
 __all__ = [
@@ -52,12 +53,21 @@ __all__ = [
     "trace",
 ]
 
+_LAZY = {
+    "Cover": ".puzzles.cover",
+    "Queens": ".puzzles.queens",
+    "Sliding": ".puzzles.sliding",
+    "html": ".views.replay",
+}
+"""The names that are imported on first use, since importing them all would slow down every small search."""
+
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Import `html` on first use, since importing the views would slow down every small search."""
-        if name != "html":
+        if name not in _LAZY:
             raise AttributeError(f"module 'unmaze' has no attribute {name!r}")
-        from .views.replay import html
+        globals()[name] = getattr(import_module(_LAZY[name], __name__), name)
+        return globals()[name]
 
-        return html
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

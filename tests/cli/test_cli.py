@@ -178,3 +178,14 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path):
     assert solve(tmp_path) == rebuilt == solve(min(files) / "below-a-file")
     both = solve(tmp_path, NUMBA_CPU_NAME="generic")
     assert rebuilt.items() < both.items() and len({file.parent for file in both}) == 2
+
+
+def test_a_puzzle_is_imported_on_first_use():
+    script = """
+import pickle, sys, unmaze
+assert {*unmaze.__all__} <= {*dir(unmaze)} and not any("puzzles" in name for name in sys.modules)
+assert pickle.loads(pickle.dumps(unmaze.Queens(4))).n == 4 and "unmaze.puzzles.sliding" not in sys.modules
+from unmaze import *
+assert Cover is unmaze.Cover and not hasattr(unmaze, "Nothing")
+"""
+    assert python("-c", script).stderr == ""

@@ -14,7 +14,6 @@ from ...runtime.puzzle import Puzzle, Question, Tuned
 from ...runtime.tree import Job
 from .geometry import MAX_N, SYMMETRIES, Columns, Square, Symmetry, attacked_in, image, lines_through
 from .local_search import LocalSearch
-from .reader import read_instance
 
 INTERPRETED_N = 10_000
 """The largest n for the interpreter, whose `moves` keeps a bit for each square."""
@@ -47,6 +46,8 @@ class Queens(Puzzle):
     @classmethod
     def read(cls, path: FileName) -> Self:
         """The problem in a CSPLib `.param` file, in JSON, or on a board drawn in text."""
+        from .reader import read_instance
+
         n, placed, blocked = read_instance(read_text(path))
         return cls(n, placed=placed, blocked=blocked)
 
