@@ -12,7 +12,10 @@ from puzzle_cases import random_options
 from resuming import count_in_bits
 
 import unmaze
-from unmaze import Cover, InputError, Stopped
+from unmaze import Cover, InputError, Problem, Stopped
+from unmaze.runtime.options import Options
+from unmaze.runtime.tree import Task
+from unmaze.search.engines import job_for
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -56,6 +59,34 @@ def test_random_problems_against_brute_force(engine):
 @pytest.mark.parametrize("engine", ["dense", "sparse"], indirect=True)
 def test_larger_problems_against_the_interpreter(engine):
     compare_with_the_interpreter(engine)
+
+
+def steps_of(problem, want, max_depth, task):
+    """All that the interpreter's walk of a task shows, node by node."""
+    walk = job_for(problem, want, Options(max_depth=max_depth), native=False).open(task)
+    steps = []
+    while not walk.done:
+        position = walk.position()
+        walk.advance(1)
+        steps.append((position, walk.nodes, walk.found, walk.cut, walk.solutions))
+        walk.solutions = []
+    return steps
+
+
+@pytest.mark.parametrize("copies", [0, 260], ids=["bytes", "lists"])
+def test_the_interpreter_walks_the_tree_of_moves(copies):
+    for seed in range(40):
+        rng = random.Random(seed)
+        primary, secondary = rng.randint(0, 9), rng.randint(0, 3)
+        options = random_options(rng, rng.randint(0, 25), primary, secondary) + [["many"]] * copies
+        cover = Cover(
+            options, primary=range(primary), secondary=[*range(primary, primary + secondary), "many"]
+        )
+        plain, question = Problem((), cover.moves, cover.goal), ("all", rng.choice([None, None, 0, 2]))
+        steps = steps_of(plain, *question, Task())
+        assert steps_of(cover, *question, Task()) == steps
+        for task in rng.choice(steps)[0].split(Task(), 3):
+            assert steps_of(cover, *question, task) == steps_of(plain, *question, task)
 
 
 @pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2"), ("generic", "")])
@@ -232,6 +263,7 @@ def test_a_hundred_thousand_items_deep():
         ([1], {}, "option 0 must be a collection"),
         (["ab", "aa"], {}, "option 1 repeats the item 'a'"),
         ([[["a"]]], {}, "not hashable"),
+        ([["a", "a", []], ["b", "b"]], {}, "option 0 has an item that is not hashable"),
         (["ab"], {"primary": "a"}, "option 0 has the unknown item 'b'"),
         (["ab"], {"primary": "ab", "secondary": "b"}, "both primary and secondary"),
         ([{"a": "red"}], {}, "only a secondary item"),

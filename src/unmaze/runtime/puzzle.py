@@ -21,6 +21,8 @@ class Tuned:
     """Returns a compiled search. For a tree it takes a checkpoint's scheme or None, and returns a `Job`."""
     is_large: bool = False
     """Whether the search is so large that the interpreter's trial should be skipped."""
+    interpreted: Callable[[], Any] = lambda: None
+    """Returns a `Job` for the interpreter, which must walk the same tree as `moves`."""
 
 
 class Puzzle(Problem):

@@ -46,6 +46,8 @@ def job_for(
     job: Job | None = tuned(problem, "all" if visitor else want, options).native(scheme) if is_tuned else None
     if job and visitor:
         job = replace(job, findings=partial(visitor.findings, problem), only_lists=True)
+    if not (native or visitor):
+        job = tuned(problem, want, options).interpreted()
     job = job or general_job(Tree.of(problem, want, options.max_depth, visitor), options, native, trial)
     if scheme not in (None, job.scheme):
         advice = "a newer unmaze" if native else "compiled code, which engine='python' rules out"

@@ -1,6 +1,7 @@
 """Exact cover. Start with `model` and `branching`, which is the search in plain Python.
 
 arguments, numbering, dlx, matrix_reader        from Python values or a file to a `table`
+interpreted                                     the same search, made quick in Python
 matrix, kernels, multiplicity_kernels, walks    the same search in machine code
 """
 

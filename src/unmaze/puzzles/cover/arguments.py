@@ -1,9 +1,8 @@
 """Checks the arguments of `Cover`. An argument that could easily be misunderstood is refused."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Container, Hashable, ItemsView, Iterable, Mapping, Set
-from contextlib import suppress
 from itertools import compress
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -13,6 +12,8 @@ from .table import ONCE, Times
 
 Colours: TypeAlias = dict[Any, Any]
 """An option, as a dict from each of its items to that item's colour, or to `None`."""
+Holders: TypeAlias = defaultdict[Any, list[int]]
+"""For each item, the indices of the options that hold it."""
 
 SEPARATOR = r"[\s,:]"
 PLAIN = {list, tuple, set, frozenset, str, range}
@@ -50,13 +51,25 @@ def has_names(options: Mapping[Any, Any]) -> bool:
     return True
 
 
-def read_each(options: list[Any], title: Callable[[int], str]) -> list[Any]:
-    """Check that each option is a collection of distinct items. One with colours becomes a dict."""
-    rows = [row if type(row) in PLAIN else read_option(title(at), row) for at, row in enumerate(options)]
-    with suppress(TypeError):
-        if sum(map(len, map(set, rows))) == sum(map(len, rows)):
-            return rows
-    return [read_option(title(at), row) for at, row in enumerate(rows)]  # slower, but names the error
+def read_each(options: list[Any], kinds: set[type], title: Callable[[int], str]) -> tuple[list[Any], Holders]:
+    """Check that each option is a collection of distinct items. One with colours becomes a dict.
+
+    `kinds` has the options' types. Returns the options, and those that hold each item.
+    """
+    rows = options
+    if not kinds <= PLAIN:
+        rows = [row if type(row) in PLAIN else read_option(title(at), row) for at, row in enumerate(options)]
+    holders: Holders = defaultdict(list)
+    for index, row in enumerate(rows):
+        try:
+            for item in row:
+                if (held := holders[item]) and held[-1] == index:
+                    distinct(title(index), row)  # names the repeated item
+                held.append(index)
+        except TypeError:
+            distinct(title(index), row)
+            raise
+    return rows, holders
 
 
 def read_option(name: str, option: Any) -> Colours:

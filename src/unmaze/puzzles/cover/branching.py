@@ -13,10 +13,7 @@ class ExactBranching:
 
     def __init__(self, table: Table) -> None:
         self.options, self.primary_count = table.options, table.primary_count
-        self.holders: list[set[int]] = [set() for _ in table.items]
-        for index, option in enumerate(self.options):
-            for item in option:
-                self.holders[item].add(index)
+        self.holders = [*map(set, table.holders)]
 
     def choices(self, chosen: Sequence[int]) -> list[int]:
         used = {item: colour for index in chosen for item, colour in self.options[index].items()}

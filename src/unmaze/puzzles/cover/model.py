@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, TypeAlias
 
 from ...errors import InputError, quoted
@@ -14,17 +14,17 @@ from ...runtime.options import Options
 from ...runtime.puzzle import Puzzle, Question, Tuned
 from ...runtime.setup import Setup
 from ...runtime.tree import Job, Want
-from . import arguments, matrix_reader
+from . import arguments
 from .branching import ExactBranching, MultiplicityBranching, Open
+from .interpreted import InterpretedWalk
 from .numbering import numbered
-from .table import ONCE, Table
+from .table import LARGE_ENTRIES, ONCE, Table
 
 Chosen: TypeAlias = tuple[Hashable, ...]
 """A state: the names of the chosen options, or else their indices, in the order in which they were given."""
 Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
 TimesByItem: TypeAlias = Mapping[Any, int | tuple[int, int]]
 
-LARGE_ENTRIES = 100_000
 INTERPRETED_BYTES, SMALL_BYTES = 100, 1 << 20
 """The interpreter's memory for each entry and each option; and a total that is too small to be checked."""
 
@@ -66,6 +66,8 @@ class Cover(Puzzle):
         `header` and `index` say whether a matrix's first row, and its first column, are labels. With `None`
         the file decides, and is refused if both readings are possible.
         """
+        from . import matrix_reader
+
         for name, value in ("header", header), ("index", index):
             if not isinstance(value, bool | None):
                 raise InputError(f"{name} must be True, False or None, not {quoted(value)}")
@@ -168,7 +170,15 @@ class Cover(Puzzle):
             is_large = True
         if question in ("shortest", "explore"):
             return Tuned(is_large=is_large)
-        return Tuned(native=lambda scheme: self._job(question, options), is_large=is_large)
+        return Tuned(
+            native=lambda scheme: self._job(question, options),
+            interpreted=lambda: self._interpreted_job(question, options),
+            is_large=is_large,
+        )
+
+    def _interpreted_job(self, want: Want, options: Options) -> Job | None:
+        walk = partial(InterpretedWalk, self._table, want, options.max_depth, self._chosen)
+        return None if self._table.times else Job(walk, nodes_per_second=3e5)
 
     def _job(self, want: Want, options: Options) -> Job:
         from .matrix import BYTES_PER_ENTRY, Matrix

@@ -1,6 +1,5 @@
 """An exact cover problem with its items and colours numbered, in flat arrays."""
 
-import hashlib
 from array import array
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -11,6 +10,8 @@ from typing import Any, TypeAlias
 Times: TypeAlias = tuple[int, int]
 """The least and the most options that may hold a primary item."""
 ONCE = 1, 1
+LARGE_ENTRIES = 100_000
+"""With more entries than this, a search does not begin in the interpreter."""
 
 
 class Palette(dict[Any, int]):
@@ -61,6 +62,21 @@ class Table:
         """For each option, the colour of each of its items."""
         return [dict(zip(self.entries[a:b], self.colours[a:b])) for a, b in pairwise(self.starts)]
 
+    @cached_property
+    def rows(self) -> list[tuple[int, ...]]:
+        """For each option, its items. The garbage collector ignores tuples of integers, unlike lists."""
+        entries = tuple(self.entries)
+        return [entries[a:b] for a, b in pairwise(self.starts)]
+
+    @cached_property
+    def holders(self) -> list[tuple[int, ...]]:
+        """For each item, the options that hold it, in order."""
+        holders: list[list[int]] = [[] for _ in self.items]
+        for option, row in enumerate(self.rows):
+            for item in row:
+                holders[item].append(option)
+        return [*map(tuple, holders)]
+
     def columns(self) -> list[tuple[list[int], list[int]]]:
         """For each item: the options that hold it, and their colours, renumbered from 1 within the item."""
         columns: list[tuple[list[int], list[int]]] = [([], []) for _ in self.items]
@@ -76,6 +92,8 @@ class Table:
 
     def digest(self) -> str:
         """A digest of all that decides the search tree. Checkpoints store it, so it must never change."""
+        import hashlib  # loading it would slow down every small search
+
         columns = self.columns()
         shape: list[Any] = [columns[: self.primary_count], sorted(columns[self.primary_count :])]
         if self.times:
