@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import cache
 from itertools import combinations, permutations
 from pathlib import Path
 
@@ -35,8 +36,13 @@ def is_queens_solution(columns, n, placed=(), blocked=()):
     )
 
 
+@cache
+def queens_on_an_empty_board(n):
+    return [columns for columns in permutations(range(n)) if is_queens_solution(columns, n)]
+
+
 def queens_by_brute_force(n, placed=(), blocked=(), unique=False):
-    found = [p for p in permutations(range(n)) if is_queens_solution(p, n, placed, blocked)]
+    found = [p for p in queens_on_an_empty_board(n) if is_queens_solution(p, n, placed, blocked)]
     if not unique:
         return found
 

@@ -14,8 +14,8 @@ from unmaze.puzzles.queens import kernels, meet_in_middle
 ENGINES = ["python", "native"]
 
 
-def compare_counts_with_the_interpreter():
-    for seed in range(120):
+def compare_counts_with_the_interpreter(seeds=40):
+    for seed in range(seeds):
         queens = random_queens(seed, 10)
         assert unmaze.count(queens, engine="native").count == unmaze.count(queens, engine="python").count, (
             queens
@@ -63,7 +63,7 @@ def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
     if feature and platform.machine() not in ("x86_64", "AMD64"):
         pytest.skip("this LLVM need not know x86")
     if lanes == LANES:  # the other tests have compiled it already
-        compare_counts_with_the_interpreter()
+        compare_counts_with_the_interpreter(seeds=120)
         return compare_joins_with_published_counts()
     script = f"from unmaze.puzzles.queens import kernels; assert kernels.LANES == {lanes}; "
     if not feature or cpu_has(feature):

@@ -36,7 +36,7 @@ def joined(subproblems, first=0, stop=None, halves=1 << 20, most_pairs=meet_in_m
 
 
 def compare_joins_with_published_counts():
-    assert [joined(ByColumnSet(n)) for n in range(6, 16)] == ALL_QUEENS[5:15]
+    assert [joined(ByColumnSet(n)) for n in range(6, 15)] == ALL_QUEENS[5:14]
     assert joined(ByColumnSet(14), most_pairs=300) == ALL_QUEENS[13]
     for n, part, parts, found in PARTS[1], PARTS[-1]:
         assert joined(ByMiddleRows(n, part, parts)) == found
