@@ -128,7 +128,8 @@ def f(n, k):
 
 
 SEARCH = """
-WAYS = {5: 0}
+WAYS, LAST = {5: 0}, 0
+def spoil(): WAYS[1] = 2
 def ways(n):
     if n not in WAYS:
         WAYS[n] = ways(n - 1) + ways(n // 2) if n > 1 else 1
@@ -143,7 +144,8 @@ def moves(n):
 @pytest.mark.parametrize(
     "verb, extra, engine",
     [
-        (unmaze.count, "", "native"),
+        (unmaze.count, "global LAST; LAST = n; n = LAST if n else print(n)", "native"),
+        (unmaze.count, "if n == 2 and ways(1) == 1: spoil()", "python"),
         (unmaze.explore, "", "native"),
         (unmaze.solutions, "", "native"),
         (unmaze.count, "if isinstance((4000.0 - n) ** 0.5, complex): return [9000] * size()", "python"),

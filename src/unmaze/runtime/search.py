@@ -1,7 +1,7 @@
 """A search is a value, not a call stack: it advances by a budget, and can be left at any point."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -36,6 +36,8 @@ class Notes:
     """Whether compiled code may still meet a side effect, which a restart would repeat."""
     may_change_data: bool = False
     """Whether code that was not compiled may change any of the data that compiled code has read."""
+    harmless: Sequence[object] = ()
+    """The names and the dicts whose changes are no side effects: scratch variables and memos."""
     has_labels: bool = False
     """Whether `moves` may have given a `Move`."""
     is_compiled: bool = False
@@ -53,6 +55,7 @@ class Notes:
         self.has_labels |= program.gives_moves
         self.may_have_effects |= program.deoptimization.may_have_effects
         self.may_change_data |= program.deoptimization.may_change_data
+        self.harmless = program.deoptimization.harmless
         self.is_reordered |= program.shuffled_at is not None
 
 

@@ -107,7 +107,7 @@ def unless_changed(make: Callable[[bool, S | None], S], roots: list[object]) -> 
 
     def checked(native: bool, before: S | None) -> S:
         search = make(native, before)
-        if search.notes.may_have_effects and snapshot.has_changed():
+        if search.notes.may_have_effects and snapshot.without(search.notes.harmless).has_changed():
             search.close()
             raise NotCompiled("a side effect: the problem's functions have changed a global or the start")
         if search.notes.may_change_data and snapshot.is_partial:

@@ -14,6 +14,7 @@ import sys
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property, lru_cache, partial
 from math import inf
 from operator import attrgetter, is_not, itemgetter, methodcaller
@@ -69,6 +70,8 @@ class Snapshot:
         """Functions that each return some objects, which must stay identical."""
         self.measures: list[Callable[[], object]] = []
         """Functions that each return a value, which must stay equal."""
+        self.subjects: dict[object, int] = {}
+        """The id of the container that each of those functions looks at, if it looks at one."""
         self.names: set[str] = set()
         self.globals: dict[int, tuple[dict[str, Any], set[str]]] = {}
         self.owners: list[object] = []
@@ -85,6 +88,15 @@ class Snapshot:
     def __bool__(self) -> bool:
         """Whether there is anything that can change."""
         return bool(self.bindings or self.containers or self.reads or self.measures)
+
+    def without(self, ignored: Sequence[object]) -> "Snapshot":
+        """A snapshot that ignores the variables and attributes of some names, and the items of some dicts."""
+        rest, names, ids = copy(self), {each for each in ignored if type(each) is str}, {*map(id, ignored)}
+        vars(rest).pop("has_changed", None)
+        rest.bindings = [binding for binding in self.bindings if binding[2] not in names]
+        rest.readings = [pair for pair in self.readings if self.subjects.get(pair[0]) not in ids]
+        rest.measurements = [pair for pair in self.measurements if self.subjects.get(pair[0]) not in ids]
+        return rest
 
     @cached_property
     def has_changed(self) -> Callable[[], bool]:
@@ -186,6 +198,7 @@ class Snapshot:
         size = base.__len__(value) if self.is_quick else 0
         if size > QUICK_ITEMS:
             self.measures.append(partial(base.__len__, value))
+            self.subjects[self.measures[-1]] = id(value)
             self.is_partial = True
             return
         for view in (base.keys, base.values) if issubclass(base, dict) else (base.__iter__,):
@@ -194,6 +207,7 @@ class Snapshot:
                 self.containers.append(value)
             elif base in CONTAINERS:
                 self.reads.append(lambda view=view: [*view(value)])  # type: ignore[misc]
+                self.subjects[self.reads[-1]] = id(value)
             if size <= QUICK_OBJECTS and not has_atoms:
                 yield from view(value)
             elif not has_atoms:

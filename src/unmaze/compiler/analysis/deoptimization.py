@@ -26,6 +26,10 @@ class Deoptimization:
         self.has_cold_branches = bool(unit.cold)
         self.may_change_data = self.has_cold_branches and untranslated.may_differ(unit, allows_output=True)
         """Whether a cold branch may do more than output, and so change what compiled code reads."""
+        self.harmless: list[object] = []
+        """The names of scratch variables, and the memos, that the interpreter may have changed to no harm."""
+        if unit.hidden_names and not untranslated.may_differ(unit, allows_output=True):
+            self.harmless = [*unit.hidden_names, *(memo.table for memo in unit.memos)]
         is_order_guarded = any(failure.reason in (Reason.ORDER, Reason.CROSSED) for failure in failures)
         self.needs_originals = self.may_have_effects or (
             has_sets and (is_order_guarded or untranslated.may_see_order(unit))
