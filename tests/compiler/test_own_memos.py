@@ -145,7 +145,7 @@ def moves(n):
     "verb, extra, engine",
     [
         (unmaze.count, "global LAST; LAST = n; n = LAST if n else print(n)", "native"),
-        (unmaze.count, "if n == 2 and ways(1) == 1: spoil()", "python"),
+        (unmaze.count, "if n == 2 and ways(1) == 1: print(id(n)); spoil()", "python"),
         (unmaze.explore, "", "native"),
         (unmaze.solutions, "", "native"),
         (unmaze.count, "if isinstance((4000.0 - n) ** 0.5, complex): return [9000] * size()", "python"),

@@ -28,4 +28,4 @@ def check(unit: Unit) -> None:
     for memo, (use, _) in unit.memos.items():
         if id(memo.table) in seen or (memo.attribute and scratch.is_used_otherwise(unit, memo.attribute)):
             unit.place = use.place
-            raise Unsupported("a memo that other code also reads")
+            raise Unsupported("a memo that other code uses too")
