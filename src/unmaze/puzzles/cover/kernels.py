@@ -22,9 +22,8 @@ MOST_WORK = 5_000_000
 
 @kernel
 def search(
-    dense: Dense,
-    sparse: Sparse,
-    is_dense: bool,
+    dense: Dense | None,
+    sparse: Sparse | None,
     levels: Numbers,
     choices: Indices,
     depth: int,
@@ -45,13 +44,13 @@ def search(
         )
         levels[depth, INDEX] += 1
         nodes += 1
-        if is_dense:
+        if dense is not None:
             if depth:
                 keep_compatible(dense, depth, option)
                 dense.sizes[depth, 1] = dense.sizes[depth - 1, 1] - dense.weights[option]
             count = dense_choices(dense, depth, choices, top)
             work += dense.sizes[depth, 0] * dense.holders.shape[1] // 16
-        else:
+        if sparse is not None:
             if depth:
                 sparse.uncovered[depth] = sparse.uncovered[depth - 1] - sparse.weights[option]
             # A solution's last option is not applied, since that could rule out thousands in vain.
@@ -74,7 +73,7 @@ def search(
             levels[depth, COUNT], levels[depth, FIRST] = count, top
             continue
         while depth >= 0:
-            if not is_dense and depth and sparse.uncovered[depth]:
+            if sparse is not None and depth and sparse.uncovered[depth]:
                 sparse_undo(sparse, depth, choices[levels[depth, FIRST] + levels[depth, INDEX] - 1])
             if levels[depth, INDEX] < min(levels[depth, COUNT], levels[depth, END]):
                 break

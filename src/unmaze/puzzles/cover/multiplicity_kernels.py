@@ -36,9 +36,8 @@ BIAS = 1 << 15
 @kernel
 def search_with_times(
     needs: Multiplicities,
-    dense: Dense,
-    sparse: Sparse,
-    is_dense: bool,
+    dense: Dense | None,
+    sparse: Sparse | None,
     levels: Numbers,
     choices: Indices,
     depth: int,
@@ -61,13 +60,13 @@ def search_with_times(
             if len(solutions):
                 written = write_solution(levels, choices, depth, solutions, written)
         else:
-            if is_dense:
+            if dense is not None:
                 if depth:
                     update_needs(needs, depth, option)
                     dense_choose(needs, dense, depth, option)
                 count = dense_choices(needs, dense, depth, choices, top)
                 work += (dense.sizes[depth, 0] + 1) * dense.holders.shape[1] // 16
-            else:
+            if sparse is not None:
                 sparse.marks[depth] = sparse.trail[0]
                 if depth:
                     update_needs(needs, depth, option)
@@ -87,7 +86,7 @@ def search_with_times(
             if depth and option >= 0:
                 for at in range(needs.starts[option], needs.starts[option + 1]):
                     needs.need[needs.members[at]] += 1
-                if not is_dense:
+                if sparse is not None:
                     undo_trail(sparse, depth)
             if levels[depth, INDEX] < min(levels[depth, COUNT], levels[depth, END]):
                 break

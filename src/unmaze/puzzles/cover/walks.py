@@ -19,7 +19,6 @@ from .matrix import Dense, Matrix, Multiplicities, Sparse
 from .multiplicity_kernels import search_with_times
 from .table import Table
 
-EMPTY = Matrix.of(Table([], 0, {}))
 NO_END = 1 << 62
 MUTABLE = {"need", "totals", "words", "places", "sizes"}
 MUTABLE |= {"entries", "cells", "items", "trail", "marks", "best", "uncovered"}
@@ -34,18 +33,16 @@ Finish = Callable[[list[int]], State | None]
 
 
 class Forms(NamedTuple):
-    """A matrix in the forms that the kernels take. One of `dense` and `sparse` is unused, and empty."""
+    """A matrix in the forms that the kernels take. One of `dense` and `sparse` is None."""
 
     needs: Multiplicities | None
-    dense: Dense
-    sparse: Sparse
-    is_dense: bool
+    dense: Dense | None
+    sparse: Sparse | None
 
     @classmethod
     def of(cls, matrix: Matrix, is_dense: bool, setup: Setup) -> Self:
-        dense, sparse = (matrix, EMPTY) if is_dense else (EMPTY, matrix)
         needs = None if matrix.times is None else matrix.needs()
-        return cls(needs, dense.dense(setup), sparse.sparse(setup), is_dense)
+        return cls(needs, matrix.dense(setup), None) if is_dense else cls(needs, None, matrix.sparse(setup))
 
     def copy(self) -> Self:
         """Copy the arrays that a kernel changes, and share the others."""
@@ -87,9 +84,9 @@ def cover_job(matrix: Matrix, want: Want, options: Options, finish: Finish | Non
     if (needed := matrix.bytes_to_build(is_dense)) > limit:
         raise out_of_memory(needed, limit)
     forms = Forms.of(matrix, is_dense, setup)
-    shared = 3 * matrix.items.nbytes + sum(array.nbytes for form in forms[:3] for array in form or ())
+    shared = 3 * matrix.items.nbytes + sum(array.nbytes for form in forms for array in form or ())
     notes = Notes(setup=setup.check())
-    tiny = EMPTY if matrix.times is None else Matrix.of(Table([0], 1, {0: (0, 1)}))
+    tiny = Matrix.of(Table([], 0, {}) if matrix.times is None else Table([0], 1, {0: (0, 1)}))
     tiny_forms = Forms.of(tiny, is_dense, Setup())
     CoverWalk(tiny, tiny_forms, MemoryAccount(NO_END), want, None, None, Task()).advance(1)  # load the kernel
     walk = partial(CoverWalk, matrix, forms, MemoryAccount(limit, shared), want, options.max_depth, finish)
@@ -113,7 +110,7 @@ def solution_room(matrix: Matrix, want: Want, finish: Finish | None) -> int:
 
 
 def bytes_of_walk(matrix: Matrix, forms: Forms, written: int) -> int:
-    copied: int = sum(array.nbytes for form in forms[:3] for _, array in mutable_arrays(form))
+    copied: int = sum(array.nbytes for form in forms for _, array in mutable_arrays(form))
     return copied + 4 * (matrix.option_count + written) + BYTES_PER_LEVEL * matrix.deepest
 
 

@@ -6,8 +6,9 @@ Numba is imported only to compile. The code calls neither Numba nor Python, so a
 
 Each integer or array among the arguments has a word, and the results are written over those words.
 
-A kernel takes integers, contiguous arrays and tuples of them. It returns integers and bools. It cannot
-allocate, and an index does not count from the end if it is negative.
+A kernel takes integers, contiguous arrays and tuples of them. An argument may also be None, and a branch that
+this rules out is then not compiled. A kernel returns integers and bools. It cannot allocate, and an index
+does not count from the end if it is negative.
 """
 
 import ctypes
@@ -36,7 +37,7 @@ Numbers: TypeAlias = NDArray[np.int64]
 Bytes: TypeAlias = NDArray[np.uint8]
 F = TypeVar("F", bound=Callable[..., Any])
 Signature: TypeAlias = Any
-"""An argument's type: `int`, an array's dtype and dimensions, or a tuple's class and its fields' types."""
+"""An argument's type: `int`, None, an array's dtype and dimensions, or a tuple's class and fields."""
 Results: TypeAlias = Any
 """The type of a kernel's results: `int`, `bool`, a tuple of those, or None."""
 
@@ -121,6 +122,8 @@ def flatten(values: tuple[Any, ...], words: "array[int]") -> Signature:
             fields.append((value.dtype, value.ndim))
         elif isinstance(value, tuple):
             fields.append(flatten(value, words))
+        elif value is None:
+            fields.append(None)
         else:
             words.append(value)
             fields.append(int)

@@ -14,9 +14,11 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import from_dtype, types
 from numba.core import callconv, cgutils, compiler, funcdesc, lowering, targetconfig, typing
+from numba.core.analysis import dead_branch_prune
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.cpu import CPUContext
 from numba.core.ir import Assign, Const, Global
+from numba.core.postproc import PostProcessor
 from numba.core.typed_passes import type_inference_stage
 from numba.core.typing import collections, templates  # noqa: F401  (it registers types)
 from numba.cpython import iterators, numbers, rangeobj, slicing, tupleobj  # noqa: F401  (they register)
@@ -42,6 +44,8 @@ def compile_kernel(function: Callable[..., Any], signature: Signature) -> tuple[
 
 
 def numba_type(signature: Signature) -> Any:
+    if signature is None:
+        return types.none
     if signature is int:
         return types.int64
     if isinstance(signature[0], np.dtype):
@@ -79,6 +83,8 @@ def argument(builder: Any, kind: Any, words: Iterator[Any]) -> Any:
     """Emit the value that `flatten` has turned into the next words."""
     if isinstance(kind, types.BaseTuple):
         return target().make_tuple(builder, kind, [argument(builder, field, words) for field in kind])
+    if kind == types.none:
+        return target().get_dummy_value()
     if not isinstance(kind, Array):
         return next(words)
     fields = builder.load(builder.inttoptr(next(words), ARRAY_FIELDS.as_pointer()))
@@ -127,7 +133,11 @@ def translated(function: Callable[..., Any], kinds: tuple[Any, ...]) -> tuple[An
     """Translate a function for these types of arguments. Returns Numba's description of it, and its code."""
     context, library = target(), Library()
     with targetconfig.ConfigStack().enter(compiler.Flags()), context.push_code_library(library):
-        code = without_literals(compiler.run_frontend(function))
+        code = compiler.run_frontend(function)
+        if types.none in kinds:
+            dead_branch_prune(code, kinds)
+            PostProcessor(code).run()
+        remove_literals(code)
         variables, returns, calls, _ = type_inference_stage(
             context.typing_context, context, code, kinds, None
         )
@@ -138,13 +148,12 @@ def translated(function: Callable[..., Any], kinds: tuple[Any, ...]) -> tuple[An
     return description, library
 
 
-def without_literals(code: Any) -> Any:
+def remove_literals(code: Any) -> None:
     """Give each constant integer the type `int64`. With a type for each value, inference is far slower."""
     for block in code.blocks.values():
         for assignment in block.find_insts(Assign):
             if isinstance(value := assignment.value, Const | Global) and isinstance(value.value, int):
                 assignment.value = Const(value.value, value.loc, use_literal_type=False)
-    return code
 
 
 class HelperType(types.Callable, types.Dummy):  # type: ignore[misc]
