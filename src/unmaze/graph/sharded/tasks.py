@@ -11,8 +11,8 @@ states are numbered just as in a search in one process.
 """
 
 import zlib
-from collections.abc import Iterator
-from time import perf_counter
+from collections.abc import Callable, Iterator
+from time import perf_counter, thread_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ import numpy as np
 from ...runtime.search import UNLIMITED
 from ..packed.counts import added
 from ..saved.packets import Integers, Packet, Page, picked
-from ..space import LayerCounts, finished
+from ..space import LayerCounts, Space, finished
 from .workers import Result, Shard, Worker, pool_for
 
 MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -58,7 +58,7 @@ def deepen(
     shard and two pages of the new states; the second is the last layer that has any.
     """
     space, first, sizes = worker.space, layer.stop, list[int]()
-    began = perf_counter() - space.notes.compiling
+    elapsed = stopwatch(space)
     if ways := space.layer_counts() if worker.needs.edges else None:
         ways.enter(layer)
         ways.put(layer.start, joined([page.counts for page in own]))
@@ -82,7 +82,7 @@ def deepen(
     for _, digests in digests_of(worker, range(first, last.stop)):
         checksum = zlib.crc32(digests.data, checksum)
     shard = Shard([*shard.pages, *(Page(page.packet) for page in pages)])
-    return Result((sizes, perf_counter() - space.notes.compiling - began), [shard, *pages], checksum)
+    return Result((sizes, elapsed()), [shard, *pages], checksum)
 
 
 def spread(worker: Worker, shard: Shard, shards: int) -> Result:
@@ -133,6 +133,21 @@ def merge(worker: Worker, shard: Shard, parcels: list[Page], is_new_layer: bool)
 def test(worker: Worker, page: Page, first: int, most: int) -> Result:
     worker.load([page])
     return Result([first + number for number in finished(worker.space.goals(range(len(worker.space)), most))])
+
+
+def stopwatch(space: Space) -> Callable[[], float]:
+    """A function that gives the seconds of searching from now on, without those of compiling.
+
+    Compiled code is timed by its CPU time, which a busy machine does not stretch. Python code may also wait.
+    """
+    clock = thread_time if space.engine == "native" else perf_counter
+    began, began_on_clock, compiling = perf_counter(), clock(), space.notes.compiling
+
+    def elapsed() -> float:
+        compiling_share = (space.notes.compiling - compiling) / max(perf_counter() - began, 1e-9)
+        return (clock() - began_on_clock) * max(0.0, 1 - compiling_share)
+
+    return elapsed
 
 
 def likely_next(layers: list[int]) -> int:
