@@ -3,7 +3,6 @@ import io
 import json
 import os
 import sys
-from functools import partial
 from math import inf
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,7 +12,8 @@ from hypothesis import settings
 
 from unmaze import cli
 from unmaze.compiler.backend import llvm, loader
-from unmaze.runtime import loop, tiering
+from unmaze.compiler.reuse import program_cache
+from unmaze.runtime import loop, profile, series, tiering
 
 os.environ["UNMAZE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "unmaze")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process that a test starts compiles unmaze anew
@@ -32,7 +32,9 @@ def compile_after(monkeypatch):
 
     def set_trial(seconds):
         monkeypatch.setattr(loop, "TRIAL_SECONDS", seconds)
-        monkeypatch.setattr(tiering, "SHORT_TRIAL", inf)
+        monkeypatch.setattr(profile, "SHORT_TRIAL", inf)
+        monkeypatch.setattr(tiering, "USUAL_COST", 0)
+        monkeypatch.setattr(tiering, "FREE_READING", inf)
         monkeypatch.setattr(tiering, "ALLOWANCE", inf)
 
     return set_trial
@@ -48,7 +50,6 @@ def short_trial(compile_after, monkeypatch):
     )
     monkeypatch.setattr(tiering.TieredRun, "trial_is_quicker", lambda *_: False)
     monkeypatch.setattr(tiering.TieredRun, "has_tried_enough", lambda run: run.search.nodes > 50)
-    monkeypatch.setattr(tiering.TieredRun, "until", lambda *_: None)
 
 
 def pytest_collection_finish():
@@ -57,13 +58,30 @@ def pytest_collection_finish():
 
 def pytest_addoption(parser):
     parser.addoption("--optimize-all", action="store_true", help="let LLVM optimize in every test")
+    parser.addoption("--reuse-programs", action="store_true", help="store programs, for a second run to load")
 
 
 @pytest.fixture
 def unoptimized(request, monkeypatch):
     """For tests of what code means. Optimizing it would be most of their time."""
     if not request.config.getoption("--optimize-all"):
-        monkeypatch.setattr(loader, "object_code", partial(llvm.machine_code, is_optimized=False))
+        monkeypatch.setattr(loader, "object_code", lambda text, *_, **__: llvm.machine_code(text, False))
+
+
+@pytest.fixture(autouse=True)
+def fresh_programs(request, monkeypatch):
+    """A test that changes the compiler's settings must not get a program that another test has stored."""
+    if not (request.config.getoption("--reuse-programs") or "reused_programs" in request.fixturenames):
+        monkeypatch.setattr(program_cache, "fingerprint_of", lambda *_: None)
+        monkeypatch.setattr(series, "SHORTEST", inf)
+    monkeypatch.setattr(series, "SERIES", {})
+
+
+@pytest.fixture
+def reused_programs(monkeypatch, tmp_path):
+    """Turns on the cache of whole programs, in a folder of the test's own."""
+    monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
+    monkeypatch.setattr(program_cache, "LOADED", {})
 
 
 @pytest.fixture

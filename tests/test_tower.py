@@ -52,8 +52,14 @@ def test_the_stages_of_the_compiler():
         used[source] |= {target.partition(".")[0]} - {source}
     assert used["syntax"] == set()
     assert used["ir"] == {"syntax", "refusals"}
-    assert used["backend"] == {"ir", "meter", "pauses"}
-    assert {source for source in used if used[source] & {"backend", "fixpoint"}} == {"program", "__main__"}
+    assert used["backend"] == {"ir", "meter"}
+    assert {source for source in used if "fixpoint" in used[source]} == {"pipeline", "__main__"}
+    assert {source for source in used if "backend" in used[source]} == {
+        "pipeline",
+        "program",
+        "reuse",
+        "__main__",
+    }
 
 
 def test_every_package_has_a_floor():

@@ -225,7 +225,13 @@ def _from_both_ends(problem: Problem, target: State, backward: Moves, options: O
         return route_along(problem, search.space.states(search.numbers)) if search.numbers else None
 
     with options.watchdog:
-        run = on_graph(problem, options, lambda space: BothEnds(space, target, backward, options.max_depth))
+        run = on_graph(
+            problem,
+            options,
+            lambda space: BothEnds(space, target, backward, options.max_depth),
+            backward,
+            target,
+        )
         route = run.answer(conclude)
     length = len(route) - 1 if route else None
     return Shortest(**path_fields(route), length=length, layers=None, problem=problem, **run.facts())
@@ -265,7 +271,10 @@ def cheapest(
             rounds = deepening(problem, heuristic, checked)
             return answer(rounds.answer(conclude), rounds.search.expanded, rounds.facts())
         run = on_graph(
-            problem, checked, lambda space: best_first(space, problem.goal, checked.max_depth, heuristic)
+            problem,
+            checked,
+            lambda space: best_first(space, problem.goal, checked.max_depth, heuristic),
+            heuristic,
         )
         return answer(run.answer(conclude), run.search.expanded[0], run.facts())
 

@@ -35,12 +35,10 @@ def test_generators_that_read_generators_do_not_multiply():
     check("sum(g11(n))", "n", NUMBERS[:2], "def g0(n): yield n\n" + levels(body, 11))
 
 
-def test_a_small_program_is_all_inlined(monkeypatch):
-    units = []
-    monkeypatch.setattr("unmaze.compiler.program.Program.load", lambda self, unit: units.append(unit))
+def test_a_small_program_is_all_inlined():
     header = "def g0(n): return n * n % 7\n" + levels("    return (f(n) + f(n + 1) * f(n - 1)) % 101", 3)
-    compiled(functions_of(["g3(n)"], "n", header), NUMBERS, Assumptions())
-    assert [unit.routines for unit in units] == [{}]
+    program = compiled(functions_of(["g3(n)"], "n", header), NUMBERS, Assumptions())
+    assert "define internal" not in program.assembly.text
 
 
 def test_listing_the_reasons_of_a_large_program_is_cut_short(monkeypatch):

@@ -24,19 +24,19 @@ from collections.abc import Iterator, MappingView
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 from numbers import Integral
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 
-from unmaze.compiler import fixpoint
+from unmaze.compiler import fixpoint, pipeline
 from unmaze.compiler.assumptions import Assumptions
-from unmaze.compiler.backend import llvm, loader
+from unmaze.compiler.backend import codegen, llvm, loader
 from unmaze.compiler.context import Context
 from unmaze.compiler.marshalling.pickling import Pickler
-from unmaze.compiler.program import Program, Transfer
+from unmaze.compiler.marshalling.transfers import Transfer
 from unmaze.compiler.types.base import IMPLEMENTATIONS, load, primitive, split
 from unmaze.compiler.types.dicts import DictView
 from unmaze.compiler.types.iterators import AnIterator
@@ -237,13 +237,16 @@ COMPILED, DEOPTIMIZED, REFUSED = "compiled", "deoptimized", "refused"
 # Running one function
 
 
-class Direct(Program):
+class Direct:
     """The function `case` pickles what a function gives for the arguments at an address."""
 
     def __init__(self, function, rows, assumptions):
         self.function = function
-        with patch.object(fixpoint, "LISTED_BLOCKS", 0):  # the first reason for a refusal is enough here
-            super().__init__(self.write, {"state": [None], "arguments": rows}, assumptions)
+        with (
+            patch.object(fixpoint, "LISTED_BLOCKS", 0),  # the first reason for a refusal is enough here
+            patch.object(pipeline, "assembly_of", self.assembly_of),
+        ):
+            self.program = pipeline.compiled(self.write, {"state": [None], "arguments": rows}, assumptions)
 
     def write(self, user):
         code, self.returns = Context(user.unit, "case", Transfer), False
@@ -257,24 +260,24 @@ class Direct(Program):
         code.register("output").store(pickler.cursor.value)
         code.leave()
 
-    def load(self, unit):
+    def assembly_of(self, *given):
         if not self.returns:
             raise NeverReturns  # which spares LLVM most of the cases
-        super().load(unit)
+        return codegen.assembly_of(*given)
 
     def run(self, rows):
         """For each row, a list of the result, or else why it was given back."""
-        _image, words = self.image_of("arguments", rows)
+        _image, words = self.program.image_of("arguments", rows)
         room = 1 << 20
         buffer = np.empty(2 * room, np.uint8)
         start = buffer.ctypes.data
         for row in words:
             registers = Transfer(start + room, start + 2 * room, start, start + room, row.ctypes.data)
-            status = self.library.call("case", registers)
+            status = self.program.library.call("case", registers)
             yield (
-                self.failure(status)
+                self.program.failure(status)
                 if status
-                else self.unpickled(buffer[: registers.output - start].tobytes())
+                else self.program.unpickled(buffer[: registers.output - start].tobytes())
             )
 
 
@@ -454,7 +457,7 @@ if __name__ == "__main__":
     parser.add_argument("--list", choices=[COMPILED, DEOPTIMIZED, REFUSED])
     parser.add_argument("--unoptimized", action="store_true", help="skip LLVM's optimizer, to be quicker")
     options = parser.parse_args()
-    loader.object_code = partial(llvm.machine_code, is_optimized=not options.unoptimized)
+    loader.object_code = lambda text, *_, **__: llvm.machine_code(text, not options.unoptimized)
     faulthandler.enable()
     warnings.simplefilter("ignore")
     (part, parts), tally = map(int, options.part.split("/")), Counter()

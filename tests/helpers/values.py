@@ -6,10 +6,12 @@ from unittest.mock import patch
 
 import generated
 
+from unmaze.compiler import pipeline
 from unmaze.compiler.assumptions import Assumptions
 from unmaze.compiler.context import Context
 from unmaze.compiler.marshalling.pickling import Pickler
-from unmaze.compiler.program import Program, Transfer
+from unmaze.compiler.marshalling.transfers import Transfer
+from unmaze.compiler.program import Program
 from unmaze.compiler.types.base import load, split
 from unmaze.compiler.types.unions import convert
 from unmaze.errors import NotCompiled
@@ -45,7 +47,7 @@ def compiled(functions, rows, assumptions):
             code.register("output").store(pickler.cursor.value)
             code.leave()
 
-    return Program(write, {"state": rows}, assumptions)
+    return pipeline.compiled(write, {"state": rows}, assumptions)
 
 
 def in_python(function, row):

@@ -91,8 +91,8 @@ def test_other_files_in_the_cache_are_kept(tmp_path, monkeypatch, run):
     for name in *mine, "tables/4x4-moves10.table2":
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    for digit in b"1", b"2", b"3":
-        object_cache.store(digit * 64, b"code")
+    for digit in "123":
+        object_cache.store(tmp_path / "programs" / f"{digit * 64}.o", b"code")
     run("slide", "tables", "clear")
     left = {file.relative_to(tmp_path).as_posix() for file in tmp_path.glob("*/*")}
     assert left > {*mine} and len(left) == len(mine) + 2

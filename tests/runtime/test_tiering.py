@@ -6,17 +6,18 @@ import time
 from collections import defaultdict
 from functools import partial
 from itertools import count
+from math import inf
 
 import pytest
 
 import unmaze
 from unmaze import Problem
 from unmaze.compiler import differential, pauses
-from unmaze.compiler.backend import llvm, object_cache
+from unmaze.compiler.backend import llvm, loader, optimizer
+from unmaze.compiler.frontend import routines
 from unmaze.compiler.marshalling import constants
 from unmaze.graph.packed import store
-from unmaze.runtime import loop, profile, progress, tiering
-from unmaze.search import tables
+from unmaze.runtime import loop, profile, progress, series, tiering
 
 pytestmark = pytest.mark.usefixtures("short_trial")
 TOP = 2**14
@@ -65,40 +66,87 @@ def test_errors_and_limits_get_out_of_a_pause(no_allowance):
 
 
 def test_a_table_that_would_take_too_long_is_not_read_but_a_refusal_is_found(monkeypatch):
-    monkeypatch.setattr(tiering, "ALLOWANCE", 1000)
+    monkeypatch.setattr(tiering, "FREE_READING", 1000)
     monkeypatch.setattr(constants, "ITEM_SECONDS", 0.1)
     assert len(WEIGHTS) > constants.LARGE
     assert unmaze.count(TREE).engine == "python"
     assert "a call to id" in unmaze.count(Problem(1, halves, lambda n: WEIGHTS[n] > id(n))).fallback
 
 
+def wide_tree(top):
+    return Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= top)
+
+
 @pytest.mark.parametrize("works", [True, False])
-def test_llvm_in_another_process(works, monkeypatch, tmp_path):
+def test_quick_code_is_replaced_while_it_runs(works, monkeypatch, tmp_path):
+    """If the subprocess fails, this process optimizes the code."""
     monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
-    monkeypatch.setattr(tiering.TieredRun, "can_afford", lambda self, seconds: seconds < 1000)
-    monkeypatch.setattr(tiering.TieredRun, "until", lambda *_: None)
-    monkeypatch.setattr(object_cache, "SECONDS_PER_CHARACTER", 1000)
-    if works:
-        monkeypatch.setattr(llvm, "machine_code", lambda text: pytest.fail("it was compiled here"))
-    else:
+    monkeypatch.setattr(loader, "HOT_SECONDS", 0)
+    monkeypatch.setattr(loader, "POLL_SECONDS", 0)
+    monkeypatch.setattr(optimizer, "SECONDS_PER_CHARACTER", 0)
+    monkeypatch.setattr(optimizer, "RUNNING", [])
+    if not works:
         monkeypatch.setenv("PYTHONHOME", str(tmp_path))
-    result = unmaze.count(Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= 2**21))
-    assert (result.count, result.engine, object_cache.JOBS) == (2**21, "native", {})
-    assert result.overhead > 0
+    optimized, machine_code, poll = [], llvm.machine_code, optimizer.Optimizer.poll
+
+    def patient_poll(self, seconds):
+        if self.process:
+            self.process.wait()
+        return poll(self, seconds)
+
+    monkeypatch.setattr(optimizer.Optimizer, "poll", patient_poll)
+    monkeypatch.setattr(
+        llvm, "machine_code", lambda text, how: optimized.append(how) or machine_code(text, how)
+    )
+    result = unmaze.count(wide_tree(2**18))
+    assert (result.count, result.engine) == (2**18, "native")
+    assert optimized == ([False] if works else [False, True])
+    assert {file.suffix for file in tmp_path.glob("programs/*")} >= {".o", ".quick"}
+    assert not (works and [*tmp_path.glob("programs/*.ll")])
+
+
+def test_deep_recursion_gets_optimized_code_with_smaller_frames(monkeypatch, tmp_path):
+    def depth(n):
+        return n and depth(n - 1) + sum(k * k % 7 for k in range(n % 5) if k != n) // 100 + 1
+
+    monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
+    monkeypatch.setattr(routines, "MOST_STACK", 120_000)
+    result = unmaze.count(Problem(1, halves, lambda n: n >= TOP and depth(n % 400) % 2 == 0))
+    assert (result.count, result.engine, result.fallback) == (TOP // 2, "native", None)
 
 
 def test_a_call_that_was_long_has_a_short_trial_until_it_is_short(monkeypatch, tmp_path):
-    def engine_for(top, trial):
-        monkeypatch.setattr(profile, "CALLS", count())
+    def engine_for(trial):
+        monkeypatch.setattr(tiering, "CALLS", count())
+        monkeypatch.setattr(series, "SERIES", {})
         monkeypatch.setattr(loop, "TRIAL_SECONDS", trial)
-        return unmaze.count(Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n: n >= top)).engine
+        return unmaze.count(wide_tree(TOP)).engine
 
     monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
-    monkeypatch.setattr(tiering, "SHORT_TRIAL", 0)
-    monkeypatch.setattr(tiering, "TRIAL_SECONDS", 0)
-    assert [engine_for(TOP, trial) for trial in (1000, 0, 1000)] == ["python", "native", "native"]
-    monkeypatch.setattr(tiering, "TRIAL_SECONDS", 1000)
-    assert [engine_for(TOP, 1000) for _ in range(2)] == ["native", "python"]
+    monkeypatch.setattr(profile, "SHORT_TRIAL", 0)
+    assert engine_for(1000) == "python"
+    monkeypatch.setattr(profile, "LONG", 0)
+    assert [engine_for(1000) for _ in range(2)] == ["python", "native"]
+    monkeypatch.setattr(profile, "LONG", 1000)
+    assert [engine_for(1000) for _ in range(2)] == ["native", "python"]
+
+
+def test_a_refusal_is_remembered_until_the_program_may_have_changed(monkeypatch, tmp_path):
+    def attempt():
+        monkeypatch.setattr(tiering, "CALLS", count())
+        monkeypatch.setattr(series, "SERIES", {})
+        result = unmaze.count(Problem(1, lambda n: halves(n) * bool(id(n)), lambda n: n >= TOP))
+        assert result.count == TOP and "a call to id" in result.fallback
+        return result.overhead > 0
+
+    monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
+    monkeypatch.setattr(profile, "SHORT_TRIAL", -1)
+    monkeypatch.setattr(tiering, "PATIENCE", inf)
+    assert [attempt(), attempt(), attempt()] == [True, False, False]
+    monkeypatch.setenv("LEVEL", "hard")
+    assert [attempt(), attempt()] == [True, False]
+    monkeypatch.setattr(tiering, "PATIENCE", 0)
+    assert attempt()
 
 
 def test_compiling_in_the_middle_of_a_step_is_not_search_time(monkeypatch):
@@ -109,13 +157,6 @@ def test_compiling_in_the_middle_of_a_step_is_not_search_time(monkeypatch):
         monkeypatch.setattr(module, "perf_counter", lambda: time.perf_counter() + sum(hours))
     result = unmaze.explore(TREE, engine="native")
     assert result.seconds < 3600 <= sum(hours) <= result.overhead < sum(hours) + 3600
-
-
-def test_a_large_table_is_seen_before_the_compiler_is_loaded(monkeypatch):
-    monkeypatch.setattr(tables, "LARGE_TABLE", len(WEIGHTS))
-    enclosed = [*WEIGHTS]
-    functions = lambda n: [WEIGHTS[k] for k in n], lambda n: enclosed[n], halves, abs
-    assert [*map(tables.names_large_table, functions)] == [True, True, False, False]
 
 
 def test_overhead_is_shown(run):

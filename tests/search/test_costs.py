@@ -298,19 +298,6 @@ def test_the_audit_is_short_and_leaves_no_trace(monkeypatch):
     assert unmaze.cheapest(Problem(0, lambda n: all(iter(lambda: n, 0)) and [1, 2], asleep.goal)).cost == 1
 
 
-def test_many_large_searches_take_turns_to_be_audited(monkeypatch):
-    def is_audited(size):
-        def moves(n):
-            return [Move(n + 1, 10)] + [Move(-1, 1)] * (n == size - 1) if n >= 0 else [Move(size, 1)]
-
-        problem = Problem(0, moves, lambda n: n == size)
-        return not answer_or_none(lambda: unmaze.cheapest(problem, lambda n: 99 * (n < 0), engine="python"))
-
-    monkeypatch.setattr(promises, "PERIOD", 5)
-    assert [turn for turn in range(12) if not is_audited(300)] == [8, 9, 11]
-    assert all(is_audited(200) for _ in range(3))
-
-
 def test_the_audit_leaves_states_that_explode():
     doubling = Problem("a", lambda text: [text * 2, "goal"], lambda text: text == "goal")
     assert unmaze.cheapest(Problem("a", lambda t: [Move("goal", 1), Move(t * 2, 2)], doubling.goal)).cost == 1

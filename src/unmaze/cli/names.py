@@ -11,7 +11,7 @@ from types import CodeType
 from typing import Any
 
 from ..errors import InputError
-from ..runtime.functions import GLOBAL_READS, codes_in
+from ..model.functions import GLOBAL_READS, codes_in
 from .tracebacks import is_users
 
 MAIN = "__main__"

@@ -12,13 +12,13 @@ from typing import Any
 
 from ..errors import NotCompiled
 from .assumptions import Assumptions
-from .backend.codegen import Assembly
+from .backend.codegen import assembly_of
 from .context import Context
 from .fixpoint import Fixpoint
 from .functions import Functions
 from .ir import Op
 from .ir.printer import printed
-from .program import Transfer
+from .marshalling.transfers import Transfer
 from .types.base import Value, load, split
 from .types.iterators import AnIterator
 from .unit import Unit
@@ -59,7 +59,12 @@ def main() -> None:
         parser.error("give a call with positional arguments, such as 'moves((0, 1))'")
     function, *examples = (eval(ast.unparse(part), names) for part in (call.func, *call.args))
     try:
-        print(Assembly(translated(function, *examples)).text if options.llvm else ir_of(function, *examples))
+        unit = translated(function, *examples)
+        print(
+            assembly_of(unit, unit.failures()).text
+            if options.llvm
+            else "\n\n".join(map(printed, unit.functions))
+        )
     except NotCompiled as refusal:
         sys.exit(str(refusal))
 

@@ -30,6 +30,8 @@ class Assumptions:
     """The entries of shared routines. They outlast a restart, since other assumptions name them."""
     widths: dict[Hashable, int] = field(default_factory=dict)
     """How many words integers have needed. A key is a place, a kind of operator, or `None` for everywhere."""
+    is_quick: bool = False
+    """Whether the code may run before it is optimized. Its frames are then too large for deep recursion."""
     lengths_stay: bool = True
     set_bits: int = 512
     """The number of bits in a bit set, or 0 if all sets are hash tables."""
@@ -63,18 +65,36 @@ class Assumptions:
     earlier_results: dict[Any, dict[Any, Any]] = field(default_factory=dict)
     """For each cached function, the results in its cache that calling it again has not confirmed."""
 
+    parameters: dict[Hashable, int] = field(default_factory=dict)
+    """The variables whose values are passed as data, each with its number. Any other is a constant."""
+    settings: str | None = None
+    """The plain fields as they were for the search's first program, or None before that."""
+
+    def __getstate__(self) -> object:
+        """A stored program has no syntax, so what was assumed of that must be found out again."""
+        fresh = Assumptions()
+        return vars(self) | {
+            name: vars(fresh)[name] for name in ("root", "shared_entries", "kept", "parameters")
+        }
+
     def width(self, place: Place) -> int:
         return max(self.widths.get(scope, 1) for scope in scopes_of(place))
 
     def can_drop(self, failure: GuardFailure) -> bool:
         """Whether the failure disproves an assumption, so that new code would not fail there."""
         is_too_narrow = failure.reason is Reason.OVERFLOW and failure.words < MOST_WORDS
-        return is_too_narrow or failure.reason in DISPROVING
+        return (
+            is_too_narrow
+            or (failure.reason is Reason.DEPTH and self.is_quick)
+            or failure.reason in DISPROVING
+        )
 
     def drop(self, failure: GuardFailure, widest: int) -> None:
         """Drop the assumption that the failure disproves. `widest` is the size of the largest constant."""
         if failure.reason is Reason.LENGTH:
             self.lengths_stay = False
+        elif failure.reason is Reason.DEPTH:
+            self.is_quick = False
         elif failure.reason is Reason.MEMBERS:
             self.set_bits = self.set_bits and failure.words and max(self.set_bits, failure.words)
         elif failure.reason is Reason.REORDERED:

@@ -128,6 +128,14 @@ class Context(Builder):
         """The IR for one word of a constant in memory: a symbol if it is an address, or else a number."""
         return self.address(number) if number in self.constants.blocks else self.word(number)
 
+    def variable_outside(self, slot: Hashable, value: Any) -> Value:
+        """The value of a global, a cell or a default. It is constant, unless it is one of the parameters."""
+        if (number := self.inference.assumptions.parameters.get(slot)) is None:
+            return known(value)
+        address = (self.register("parameters").load() + 8 * number).load_constant()
+        typ = self.inference.types[f"parameter {number}"]
+        return Value(typ, [(address + 8 * at).load_constant() for at in range(typ.size)])
+
     def allocate(self, count: Operand, words_each: int = 1) -> Word:
         """Take room in the arena, which the driver takes back when the node is done with."""
         words = self.word(count) * words_each
@@ -136,6 +144,7 @@ class Context(Builder):
     def read(self, header: Word, at: int, can_change: bool = True) -> Word:
         """Read a word of a container's header. A global's is read while compiling, so its length is known."""
         if header.op is Op.SYMBOL:
+            self.unit.header_words.add((header.detail, at))
             return self.constant(int(self.constants.blocks[header.detail].flat[at]))
         return self.access(Op.READ, 64, header, detail=at) if can_change else (header + 8 * at).load()
 

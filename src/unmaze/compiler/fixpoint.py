@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NoReturn
 
 from ..errors import NotCompiled
+from . import stdlib  # noqa: F401  (it fills the table of implementations)
 from .analysis import cold, effects, memos, set_order
 from .assumptions import AssumptionFailed, Assumptions
 from .frontend import earlier_results

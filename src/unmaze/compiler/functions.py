@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from ..problem import Move
-from . import stdlib  # noqa: F401  (it fills the table of implementations)
 from .context import Context
 from .frontend.recovery import is_missing
 from .frontend.sealing import with_ancestors_sealed

@@ -15,6 +15,9 @@ class Meter:
         self.interruptions: list[BaseException] = []
         """The exceptions that signal handlers raised during callbacks. Each made its node deoptimize."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Meter, (self.reason,), {"interruptions": self.interruptions}  # the code points to that list
+
     def run(self, native: Callable[[], int]) -> int:
         """Run and time a kernel. If callbacks are frequent, threads take turns, to avoid GIL contention."""
         with self.lock if 4 * self.in_python >= self.in_all else nullcontext():

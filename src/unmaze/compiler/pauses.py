@@ -1,6 +1,6 @@
 """Points at which the compiler pauses, so that the interpreter can go on with the search meanwhile."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -13,14 +13,8 @@ class Pauses:
     empty_caches: Collection[object] = ()
     """The `functools` caches that were empty when the search began, so that their results are up to date."""
 
-    def can_afford(self, seconds: float) -> bool:
-        return True
-
-    def before(self, seconds: float) -> None:
-        """Called before the compiler does work that takes about this many seconds."""
-
-    def until(self, is_ready: Callable[[], bool]) -> None:
-        """Called while LLVM runs in its subprocess; may return before that has finished."""
+    def before(self, reading: float) -> None:
+        """Called before each step of compiling, with the seconds that it will spend on reading tables."""
 
 
 class Unwinding(BaseException):

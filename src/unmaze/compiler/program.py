@@ -1,119 +1,125 @@
-"""A program: a driver and the user's functions that it calls, as machine code."""
+"""A program: a driver and the user's functions that it calls, as machine code. `pipeline.py` makes one."""
 
-import ctypes
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain
+from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
 
 from ..errors import NotCompiled, Outgrown
-from .analysis import effects
 from .analysis.deoptimization import Deoptimization
 from .assumptions import Assumptions
+from .backend.llvm import Assembly
 from .backend.loader import Library
-from .context import Context
-from .fixpoint import Fixpoint
-from .functions import GIVES_MOVES, Driver, Examples, Functions
-from .ir import GuardFailure, Reason, Word
-from .marshalling.constants import Constants, Image, Words
-from .marshalling.pickling import Pickler, Unpickler
-from .refusals import described
-from .types.base import Type, Unsupported, Value, join, load
-from .types.mutable import SHARING_MATTERS
+from .functions import GIVES_MOVES, Examples
+from .ir import GuardFailure, Reason
+from .marshalling.constants import Image, Words
+from .marshalling.pickling import Unpickler
+from .marshalling.transfers import Transfer
+from .reuse.fingerprint import Parameter
+from .reuse.linkage import Linkage
+from .types.base import Type, Unsupported, join
+from .types.functions import Choice
+from .types.instances import Instance
+from .types.mutable import IS_COMPARED, SHARING_MATTERS
+from .types.shared_memory import ZeroedMemory
 from .types.sharing import has_sharing
-from .types.tables import HashTable
 from .unit import Unit
 
 FIRST_ROOM = 1 << 16
 
 
-class Transfer(ctypes.Structure):
-    """The registers of the compiled functions that move values between Python and compiled code."""
-
-    _fields_ = [
-        (name, ctypes.c_int64)
-        for name in ["arena", "arena_end", "output", "output_end", "addresses", "count"]
-    ]
-
-
-@contextmanager
-def each_address(code: Context) -> Iterator[Word]:
-    addresses, top = code.register("addresses").load(), code.top.value
-    with code.counting(code.register("count").load()) as at:
-        code.top.value = top
-        yield (addresses + at * 8).load()
-
-
-def dumping(unit: Unit, name: str, value_at: Callable[[Context, Word], Value]) -> None:
-    """Write a function for `transfer`, that pickles the value at each address."""
-    code = Context(unit, name, Transfer)
-    pickler = Pickler(code)
-    with code.body(), each_address(code) as address:
-        code.fuel.value = 1 << 62
-        pickler.dump(value_at(code, address))
-    code.register("output").store(pickler.cursor.value)
-    code.leave()
-
-
 class Program:
-    """Machine code for one search.
+    """Machine code for one search, and all that Python needs to run it."""
 
-    A program that replaces an `earlier` one keeps that one's constants, and may only widen its types.
-    """
-
-    constants: Constants
-    types: dict[str, Type]
-    """The types of the things that the driver has named, such as "state"."""
-    failures: list[GuardFailure]
+    library: Library
+    digest: str | None = None
+    """The digest of the fingerprint of all that the compiler could read for it."""
 
     def __init__(
-        self, driver: Driver, examples: Examples, assumptions: Assumptions, earlier: "Program | None" = None
+        self,
+        unit: Unit,
+        assembly: Assembly,
+        indexers: dict[Type, str],
+        deoptimization: Deoptimization,
+        lock: threading.RLock,
     ) -> None:
-        def write(user: Functions) -> None:
-            driver(user)
-            self.write_transfers(user.unit)
+        inference, self.deoptimization, self.lock = unit.inference, deoptimization, lock
+        self.constants, self.assumptions = inference.constants, inference.assumptions
+        self.types = {name: typ for name, typ in inference.types.items() if isinstance(name, str)}
+        """The types of the things that the driver has named, such as "state"."""
+        self.facts = {fact for fact in inference.facts if isinstance(fact, str)}
+        self.state, self.gives_moves = self.types["state"], GIVES_MOVES in self.facts
+        self.indexers, self.tabulated, self.shuffled_at = indexers, unit.tabulated, unit.shuffled_at
+        self.assembly, self.linkage, self.meter = assembly, Linkage(unit, assembly.symbols), unit.meter
+        self.caches = [function for function in unit.caches if function not in unit.memos]
+        is_compared = any(isinstance(fact, tuple) and IS_COMPARED in fact for fact in inference.facts)
+        has_originals = any(
+            (typ.can_change and not isinstance(typ, Instance)) or isinstance(typ, Choice)
+            for typ in self.state.within
+        )
+        has_memory = any(isinstance(thing, ZeroedMemory) for _, thing in unit.located.values())
+        self.is_stateless = not (is_compared or has_originals or has_memory)
+        """Whether searches can share this program: it writes to no memory, and equal data will do."""
+        self.module_attributes, self.is_reused = unit.module_attributes, False
 
-        self.lock: threading.RLock = earlier.lock if earlier else threading.RLock()
-        self.assumptions, fixpoint = assumptions, Fixpoint(write, examples, assumptions)
-        with self.lock:
-            if earlier:
-                unit = fixpoint.wider(earlier.constants, earlier.types, effects.are_guarded(earlier.failures))
-            else:
-                unit = fixpoint.first()
-            inference, self.tabulated, self.shuffled_at = unit.inference, unit.tabulated, unit.shuffled_at
-            self.constants, self.sharing_matters = inference.constants, SHARING_MATTERS in inference.facts
-            given = [value for value, _ in self.constants.laid_out.values()]
-            if self.has_sharing(chain(given, *examples.values())):
-                raise NotCompiled(described(assumptions.root, Reason.SHARED.value))
-            self.types = {name: typ for name, typ in inference.types.items() if isinstance(name, str)}
-            self.state, self.gives_moves = self.types["state"], GIVES_MOVES in inference.facts
-            self.failures = unit.failures()
-            self.deoptimization = Deoptimization(unit, self.failures)
-            self.load(unit)
-
-    def load(self, unit: Unit) -> None:
-        self.library = Library(unit, unit.kept, unit.meter)
+    def load(self, assembly: Assembly, is_quick: bool) -> None:
+        self.library = Library(assembly, self.meter, is_quick)
         self.index(self.constants)
 
-    def has_sharing(self, values: Iterable[Any]) -> bool:
-        return self.sharing_matters and any(has_sharing(value, self.constants.made) for value in values)
+    def take(self, parameters: Sequence[Parameter]) -> None:
+        """Lay out the values of the parameters. The register "parameters" points to the address of each."""
+        self.parameters, self.parameter_image = parameters, Image(self.constants)
+        image, addresses = self.parameter_image, []
+        with self.lock:
+            for name, values in examples_of(parameters).items():
+                addresses.append(image.block(image.encode(self.types[name], values)))
+            self.index(image)
+        self.parameter_address = image.block(np.array(addresses, np.int64))
 
-    def write_transfers(self, unit: Unit) -> None:
-        """Write `dump`, which pickles states, and a function to fill the slots of each layout of table."""
-        dumping(unit, "dump", lambda code, address: load(code, unit.inference.types["state"], address))
-        named = [typ for name, typ in unit.inference.types.items() if isinstance(name, str)]
-        tables = [inner for typ in named for inner in typ.within if isinstance(inner, HashTable)]
-        self.indexers: dict[Type, str] = {}
-        for typ in tables + [typ for typ, _ in unit.inference.constants.unindexed]:
-            if typ.layout not in self.indexers:
-                self.indexers[typ.layout] = f"index{len(self.indexers)}"
-                code = Context(unit, self.indexers[typ.layout], Transfer)
-                with code.body(), each_address(code) as header:
-                    typ.given().index(code, header)  # type: ignore[attr-defined]
-                code.leave()
+    # Reuse
+
+    def __getstate__(self) -> object:
+        local = "lock", "library", "parameters", "parameter_image", "parameter_address", "module_attributes"
+        kept = {name: value for name, value in vars(self).items() if name not in local}
+        return kept | {"assembly": self.assembly._replace(symbols={})}
+
+    def link(self, is_quick: bool) -> bool:
+        """Load a stored program in this process. Return False if its constants cannot be as they were."""
+        self.lock, symbols = threading.RLock(), self.linkage.symbols(self.constants)
+        if symbols is not None:
+            self.load(self.assembly._replace(symbols=symbols), is_quick and self.assumptions.is_quick)
+        return symbols is not None
+
+    def reused(
+        self,
+        examples: Examples,
+        assumptions: Assumptions,
+        parameters: Sequence[Parameter],
+        empty_caches: Collection[object],
+    ) -> "Program | None":
+        """A copy of this program for another search, which takes on its assumptions; or None if unfit."""
+        if not all(self.holds(*named) for named in (examples | examples_of(parameters)).items()):
+            return None
+        if any(function.cache_info().currsize and function not in empty_caches for function in self.caches):
+            return None  # only compiling can check those results
+        own = {
+            "is_quick": assumptions.is_quick and self.assumptions.is_quick,
+            "settings": assumptions.settings,
+        }
+        vars(assumptions).update(vars(self.assumptions) | own)
+        program = object.__new__(Program)
+        vars(program).update(vars(self), assumptions=assumptions, is_reused=True)
+        program.deoptimization = copy(self.deoptimization)
+        program.deoptimization.assumptions = assumptions
+        program.take(parameters)
+        return program
+
+    # Values in and out
+
+    def has_sharing(self, values: Iterable[Any]) -> bool:
+        return SHARING_MATTERS in self.facts and any(has_sharing(v, self.constants.made) for v in values)
 
     def transfer(self, function: str, addresses: Words) -> bytes:
         room, addresses = FIRST_ROOM + 64 * len(addresses), np.ascontiguousarray(addresses, np.int64)
@@ -162,19 +168,21 @@ class Program:
             self.index(image)
         return image, np.ascontiguousarray(words)
 
+    # Failures
+
     @property
     def slow_calls(self) -> str | None:
         """The text for `.fallback`, if calls back into Python are most of the work."""
-        meter = self.library.meter
+        meter = self.meter
         return meter.reason if meter and meter.is_most else None
 
     def require_quick_calls(self) -> None:
-        if (meter := self.library.meter) and not meter.is_worth_it:
+        if (meter := self.meter) and not meter.is_worth_it:
             raise NotCompiled(meter.reason)
 
     def failure(self, status: int) -> GuardFailure:
         """The guard failure that a negative status stands for."""
-        return self.failures[~status]
+        return self.deoptimization.failures[~status]
 
     def error_for(self, failure: GuardFailure) -> NotCompiled:
         """The error that ends the compiled search. If bit sets were too small, a new search can begin."""
@@ -182,3 +190,7 @@ class Program:
             return NotCompiled(str(failure))
         self.assumptions.drop(failure, 1)
         return Outgrown(str(failure))
+
+
+def examples_of(parameters: Sequence[Parameter]) -> Examples:
+    return {f"parameter {number}": [parameter.value] for number, parameter in enumerate(parameters)}

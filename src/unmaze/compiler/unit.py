@@ -2,16 +2,17 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from traceback import walk_stack
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .inference import Inference
 from .ir import Module, Place
 from .marshalling.constants import Pool
 from .syntax.source import Definition
+from .types.base import Type
 
 if TYPE_CHECKING:
     from .analysis.reachable import Reachable
@@ -32,8 +33,6 @@ class Unit(Module):
     inference: Inference
     most_blocks: int
     """The limit on the unit's size."""
-    kept: list[object] = field(default_factory=list)
-    """The objects that the code points into, which must last as long as it does."""
     meter: "Meter | None" = None
     """The timer of the calls back into Python, if there are any."""
     tabulated: dict[Pool, int] = field(default_factory=dict)
@@ -48,6 +47,18 @@ class Unit(Module):
     """The names of the globals and attributes that Python changes, and compiled code does not."""
     shuffled_at: Place | None = None
     """A loop over a set that may make a state's children come in another order than Python's."""
+
+    # What a stored program depends on
+
+    tables: dict[tuple[int, Type], Any] = field(default_factory=dict)
+    """The constants whose words are in the code, by their `id` and type."""
+    header_words: set[tuple[int, int]] = field(default_factory=set)
+    """The address and index of each word of a constant's header that is in the code."""
+    ordered_sets: list[Collection[object]] = field(default_factory=list)
+    """The constant sets whose order is in the code."""
+    module_attributes: set[tuple[ModuleType, str]] = field(default_factory=set)
+    is_portable: bool = True
+    """False if the code holds something that differs between processes, such as the hash of an object."""
 
     # Calls
 

@@ -32,11 +32,10 @@ from .setup import out_of_time
 S = TypeVar("S", bound=Search)
 T = TypeVar("T")
 
-TRIAL_SECONDS = 0.15
+TRIAL_SECONDS = 0.1
 """How long the interpreter tries before the search starts again in compiled code."""
 WEIGHING_SECONDS, WEIGHING_SHARE = 0.02, 0.01
 """Memory is measured this often; but with no `memory`, in at most this fraction of the time."""
-SURELY_FITS = 1 << 24
 MOST_RESTARTS = 5
 FIRST_NODES = 1000
 """With no `timeout` or `memory`, lists of children are measured only for this many nodes, to save time."""
@@ -272,7 +271,7 @@ class Run(Generic[S]):
 
     def require_memory(self, needed: int) -> None:
         options = self.options
-        if needed > (options.memory or SURELY_FITS) and not options.client and needed > options.memory_limit:
+        if not (options.client or options.has_room_for(needed)):
             raise out_of_memory(needed, options.memory_limit)
 
     def has_tried_enough(self) -> bool:

@@ -18,6 +18,7 @@ from .watchdog import Watchdog
 ENGINES = ("auto", "python", "native")
 LONG_RUNS_ONLY = ("checkpoint", "checkpoint_every", "client", "disk")
 MOST_WORKERS = 1024
+SURELY_FITS = 1 << 24
 
 
 class Keywords(TypedDict, total=False):
@@ -86,6 +87,10 @@ class Options:
     @cached_property
     def memory_limit(self) -> int:
         return self.memory or available_memory() // 2
+
+    def has_room_for(self, size: int) -> bool:
+        """Whether the limit allows this many bytes. Asking the system takes longer than a small search."""
+        return size <= (self.memory or SURELY_FITS) or size <= self.memory_limit
 
 
 def engine_name(name: str, value: Any) -> str:

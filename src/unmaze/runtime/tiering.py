@@ -1,41 +1,41 @@
 """`engine="auto"` on a user's problem: the interpreter's search is kept until compiled code is far ahead.
 
-The *trial* is the interpreter's search, which may end at any moment.
-The time spent on other work is kept within an *allowance*, which grows with the trial's time.
-The trial goes on while compiling waits for more allowance, and while LLVM works in another process.
-Compiled code then searches again from the start, and must prove to be quicker.
+The *trial* is the interpreter's search, which may end at any moment. Compiling has an *allowance* of time,
+which grows with the trial's, and the trial goes on whenever that is used up. Compiled code then searches
+again from the start, and is dropped if the interpreter would reach the same node sooner.
 """
 
 import gc
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from importlib import import_module
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import count
 from math import inf
 from time import perf_counter, process_time
 
 from ..compiler.pauses import NEVER, Pauses, Unwinding, pausing
-from .loop import SURELY_FITS, TRIAL_SECONDS, Run, S
+from ..errors import Outgrown
+from . import profile
+from .loop import Run, S
 from .options import Options
-from .profile import Profile
+from .profile import Outcome, Profile
 from .progress import QUIET_SECONDS
+from .series import series_of
 
-ALLOWANCE, SHARE = 0.4, 0.15
+CALLS = count()
+ALLOWANCE, SHARE = 1.2, 0.25
 """The allowance is this many seconds, plus this fraction of the interpreter's time."""
-OVERDRAFT = 0.5
-"""The seconds by which compiling may exceed the allowance, since a delay costs a long search far more."""
-LARGE_TABLES, RESERVE = 0.08, 0.15
-"""If reading tables takes `LARGE_TABLES` seconds, there is no overdraft, and `RESERVE` seconds of the
-allowance are kept for compiled code to catch up.
-"""
-LOADING = 4.5
-"""Importing the compiler takes about this many times as long as importing llvmlite."""
-SHORT_TRIAL = 0.02
-"""The trial's seconds if the call was long in the script's last run: enough to find sample states."""
+FREE_READING = 0.1
+"""Tables may be read for this many seconds, plus as long as the interpreter has searched."""
+PATIENCE = 10
+"""After a refusal in the last run, the interpreter runs for this many times as long as that attempt took."""
+USUAL_COST = 0.6
+"""The seconds that compiling usually takes. A tree that will be done by then is left to the interpreter."""
 WARMING_UP = 0.1
 """Compiled code's first seconds, which are ignored in judging its speed; fewer if it relies on Python."""
-WORTHWHILE = 1.5
-"""The factor by which compiled code must be quicker, for as long as it is behind the trial."""
+FIRST_SAMPLES = 50
+"""The interpreter's nodes before the first compiled call of a series, for the differential check."""
 FAR_AHEAD = 20
 """The trial is closed once compiled code, if free of side effects, has this many times its nodes."""
 NO_QUICKER = "compiled code was no quicker than Python"
@@ -57,20 +57,21 @@ class TieredRun(Run[S], Pauses):
         self,
         options: Options,
         make: Callable[[bool, S | None], S],
-        profile: Profile,
-        has_large_table: Callable[[], bool],
+        functions: Sequence[object],
         empty_caches: Collection[object],
     ) -> None:
-        self.profile, self.has_large_table = profile, has_large_table
-        self.began_empty = empty_caches
+        """`functions` are all that the search calls, and the first is `moves`."""
+        self.profile, self.series = Profile(functions[0], next(CALLS)), series_of(functions[0])
+        self.is_hot, self.began_empty = self.series.is_hot(functions), empty_caches
+        options.feedback.update(varying=self.series.varying, layouts=self.series.layouts)
         self.began = self.resumed = perf_counter()
         self.trial: S | None = None
         self.is_over: Callable[[], object] | None = None
         """The test for the end of the search, or None in `solutions`, whose caller drives the steps."""
         self.is_due: Callable[[], object] = lambda: True
-        self.lost = self.native_seconds = 0.0
-        self.has_waited = self.holds_collector = False
-        self.overdraft, self.reading, self.searched = OVERDRAFT, 0.0, 0.0
+        self.lost = self.reading = self.native_seconds = 0.0
+        """The seconds that compiling has taken, those of them that went to tables, and compiled code's."""
+        self.holds_collector = False
         self.marks = [(0, 0.0)]
         """The trial's nodes and seconds after each step."""
         super().__init__(options, make)
@@ -97,14 +98,45 @@ class TieredRun(Run[S], Pauses):
             self.overhead = 0.0 if self.on_trial else max(0.0, perf_counter() - self.began - self.seconds)
         if failure:
             raise failure
-        if not self.on_trial:
-            nodes, seconds = self.marks[-1]
-            is_long = seconds * self.search.nodes > TRIAL_SECONDS * nodes
-            self.profile.record(is_long and self.search.engine == "native")
+        self.record_profile()
+
+    def record_profile(self) -> None:
+        """Tell the series and the profile how long the interpreter took, or would have taken."""
+        if is_native := self.search.engine == "native":
+            self.series.add_interpreted(*self.marks[-1])
+            seconds = self.series.interpreters_seconds(self.search.nodes)
+        else:
+            self.series.add_interpreted(self.search.nodes, seconds := self.seconds)
+        self.series.add_call(seconds, 0.0 if self.on_trial else seconds - self.seconds - self.overhead)
+        self.series.is_checked |= is_native
+        if self.on_trial and (self.is_hot or self.fallback):
+            return
+        if is_native or self.fallback in (None, TOO_LATE):
+            self.profile.record(Outcome(seconds))
+        elif not self.is_hot:
+            self.profile.record(Outcome(self.overhead, self.fallback or ""))
 
     def has_tried_enough(self) -> bool:
-        is_shortened = self.is_over and self.seconds > SHORT_TRIAL and self.profile.was_long
-        return bool(is_shortened) or super().has_tried_enough()
+        if self.is_over and self.is_hot:
+            return self.series.is_checked or self.seconds > 0
+        if self.is_over and self.seconds > profile.SHORT_TRIAL and any(last := self.profile.last):
+            is_waiting = last.refusal and self.seconds < PATIENCE * last.seconds
+            self.fallback = last.refusal if is_waiting and super().has_tried_enough() else None
+            return not is_waiting
+        if not super().has_tried_enough():
+            return False
+        return bool(self.seconds >= USUAL_COST * self.search.figures().get("share", 0.0))
+
+    def nodes_left(self) -> int:
+        left = super().nodes_left()
+        return min(left, FIRST_SAMPLES) if self.is_hot and self.on_trial and self.is_over else left
+
+    @property
+    def expected_seconds(self) -> float:
+        """How long the interpreter is known to need, from the last run or for the series so far."""
+        return self.series.seconds if self.is_hot else self.profile.last.seconds
+
+    # The race between the engines
 
     def step(self) -> None:
         search, trial, seconds, used = self.search, self.trial, self.seconds, process_time()
@@ -115,8 +147,7 @@ class TieredRun(Run[S], Pauses):
         elif search.nodes > FAR_AHEAD * trial.nodes and not search.notes.may_have_effects:
             self.end_trial()
         elif not self.trial_is_quicker(trial, search):
-            with self.charging():
-                super().step()
+            super().step()
             # Count at most the CPU time, so that a stall of the machine does not make the code look slow.
             self.native_seconds += max(0.0, min(self.seconds - seconds, process_time() - used))
         elif trial.nodes >= search.nodes or search.notes.may_have_effects:
@@ -130,7 +161,7 @@ class TieredRun(Run[S], Pauses):
         """Whether the trial is quicker. Past its last node this is a guess: later nodes may be slower."""
         seconds = self.native_seconds - WARMING_UP / (4 if native.notes.fallback else 1)
         if (at := bisect_right(self.marks, (native.nodes, inf))) < len(self.marks):
-            return self.marks[at][1] < WORTHWHILE * seconds
+            return self.marks[at][1] < seconds
         return self.marks[-1][1] * native.nodes < trial.nodes * seconds
 
     # Changes of engine
@@ -139,7 +170,6 @@ class TieredRun(Run[S], Pauses):
         if not self.is_due():
             return False
         began = perf_counter()
-        self.note_progress()
         try:
             with self.charging(), self.without_collector():
                 is_native = super().go_native()
@@ -152,11 +182,9 @@ class TieredRun(Run[S], Pauses):
         return is_native
 
     def compiled(self) -> S:
-        if self.has_large_table():
-            self.overdraft = 0.0
-        began = perf_counter()
-        import_module("llvmlite.binding")
-        self.wait_for(LOADING * (perf_counter() - began))
+        if self.is_hot and self.series.is_checked and not self.seconds:
+            with suppress(Outgrown):
+                return self.make(True, None)  # with no search before it, it has no samples to check
         return super().compiled()
 
     def start(self, search: S) -> None:
@@ -190,8 +218,7 @@ class TieredRun(Run[S], Pauses):
 
     def is_short_of_memory(self) -> bool:
         """Whether the interpreter holds memory that compiled code may need."""
-        held = 4 * self.trial.memory() if self.trial else 0
-        return held > (self.options.memory or SURELY_FITS) and held > self.options.memory_limit
+        return self.trial is not None and not self.options.has_room_for(4 * self.trial.memory())
 
     @contextmanager
     def without_collector(self) -> Iterator[None]:
@@ -214,6 +241,7 @@ class TieredRun(Run[S], Pauses):
     def charging(self) -> Iterator[None]:
         """Charge the enclosed work to the allowance, since it is wasted if the interpreter finishes first."""
         self.attempted = self.resumed = perf_counter()
+        self.reading = 0.0
         try:
             # Once compiled code has begun, a side effect of the trial could reach it through recompiling.
             with pausing(self if self.trial and not self.search.notes.may_have_effects else NEVER):
@@ -224,59 +252,27 @@ class TieredRun(Run[S], Pauses):
     def charge(self) -> None:
         self.lost, self.resumed = self.lost + perf_counter() - self.resumed, perf_counter()
 
-    def allowance_left(self, nodes: int = 0) -> float:
-        """The seconds of allowance left, as if the trial had run long enough to visit `nodes` nodes."""
-        reached, seconds = self.marks[-1] if self.is_over else (1, self.seconds)
-        return ALLOWANCE + (1 + SHARE) * seconds * max(1, nodes / max(reached, 1)) - seconds - self.lost
+    def can_afford(self, more: float = 0.0) -> bool:
+        """Whether the allowance lets compiling go on, and for `more` seconds."""
+        seconds = max(self.marks[-1][1] if self.is_over else self.seconds, self.expected_seconds)
+        return self.lost + more <= ALLOWANCE + SHARE * seconds and self.reading <= FREE_READING + seconds
 
-    def can_afford(self, seconds: float) -> bool:
+    def before(self, reading: float) -> None:
+        self.reading += reading
         self.charge()
-        return self.trial is None or self.allowance_left(self.search.nodes * bool(self.is_over)) >= seconds
-
-    def note_progress(self) -> None:
-        """Set `searched` to the fraction of the tree that the trial has searched, or to 0 if unknown."""
-        self.searched = self.trial.figures().get("share", 0.0) if self.trial else 0.0
-
-    def allowed_excess(self) -> float:
-        """The seconds by which compiling may exceed the allowance, or `-RESERVE` after large tables."""
-        left = (self.marks[-1][1] or self.seconds) * (1 / self.searched - 1) if self.searched else inf
-        return min(self.overdraft, SHARE * left) if self.reading < LARGE_TABLES else -RESERVE
-
-    def before(self, seconds: float) -> None:
-        self.reading += seconds
-        self.wait_for(seconds)
-
-    def wait_for(self, seconds: float) -> None:
-        needed, nodes = seconds - self.allowed_excess(), self.search.nodes
-        if self.can_afford(needed):
+        if self.trial is None or self.can_afford():
             return
         if self.is_over is None:
-            self.postpone(lambda: self.allowance_left() >= needed + 2 * (self.resumed - self.attempted))
+            self.is_due = partial(self.can_afford, 2 * (self.resumed - self.attempted))
+            raise Postponed
         deadline, paused = self.deadline, self.resumed
         self.deadline += paused - self.attempted
-        self.interpret(lambda: self.allowance_left(nodes) >= needed)
+        self.interpret(self.can_afford)
         searched = self.resumed - paused
         self.deadline = deadline - searched  # `go_native` then adds the whole attempt, searching included
 
-    def until(self, is_ready: Callable[[], bool]) -> None:
-        """Run the trial until `is_ready()`. `timeout` ignores this time, which would otherwise be idle."""
-        self.charge()
-        if self.is_over:
-            deadline, self.deadline = self.deadline, inf
-            self.interpret(is_ready)
-            self.deadline = deadline
-        elif not self.has_waited:  # wait only once, or a caller who changes a global forces endless compiling
-            self.has_waited = True
-            self.postpone(
-                lambda: is_ready() and self.allowance_left() >= self.resumed - self.attempted - OVERDRAFT
-            )
-
-    def postpone(self, is_due: Callable[[], object]) -> None:
-        self.is_due = is_due
-        raise Postponed
-
     def interpret(self, is_enough: Callable[[], object]) -> None:
-        """Continue the trial until `is_enough()`, from within compiling or a step of compiled code."""
+        """Continue the trial until `is_enough()`, from within compiling or between steps of compiled code."""
         assert self.trial and self.is_over
         search, seconds, self.taken = self.search, self.seconds, self.taken + 1
         self.turn_to(self.trial, self.marks[-1][1])
@@ -292,6 +288,5 @@ class TieredRun(Run[S], Pauses):
             self.resumed = perf_counter()
         if self.is_over():
             raise Overtaken
-        self.note_progress()
         if search is not self.trial:
             self.turn_to(search, seconds)

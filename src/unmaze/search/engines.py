@@ -17,7 +17,6 @@ from ..model.heuristic import Heuristic
 from ..problem import Problem, starts_of
 from ..runtime.loop import Run
 from ..runtime.options import Options
-from ..runtime.profile import Profile
 from ..runtime.puzzle import Puzzle, require_compilable, tuned
 from ..runtime.search import Notes, Search
 from ..runtime.sweep import Sweep, Tally, TreeSearch
@@ -25,8 +24,8 @@ from ..runtime.tiering import TieredRun
 from ..runtime.tree import CHILDREN, Job, Want
 from ..tree.backtrack import Tree, Visitor, interpreted_job
 from ..tree.ida import Deepening, Estimating, with_costs
+from .caches import empty_caches
 from .snapshot import QUICK_OBJECTS, Snapshot
-from .tables import empty_caches, names_large_table
 
 S = TypeVar("S", bound=Search)
 
@@ -98,7 +97,9 @@ def run_for(
         make = unless_changed(
             make, [moves, problem.goal, problem.key, *functions, *starts[:QUICK_OBJECTS], starts]
         )
-    return TieredRun(options, make, Profile(moves), partial(names_large_table, moves), empty_caches(moves))
+    return TieredRun(
+        options, make, [moves, problem.goal, problem.key, *(functions or ())], empty_caches(moves)
+    )
 
 
 def unless_changed(make: Callable[[bool, S | None], S], roots: list[object]) -> Callable[[bool, S | None], S]:
@@ -212,11 +213,13 @@ def space_for(problem: Problem, options: Options, native: bool, trial: Search | 
     return PackedSpace(problem, options, trial.samples() if trial else [])
 
 
-def on_graph(problem: Problem, options: Options, algorithm: Callable[[Space], S]) -> Run[S]:
+def on_graph(problem: Problem, options: Options, algorithm: Callable[[Space], S], *given: object) -> Run[S]:
+    """The run of a graph search. The verb's own functions and states are `given`."""
+
     def make(native: bool, before: S | None) -> S:
         return algorithm(space_for(problem, options, native, before))
 
-    return run_for(problem, options, make, functions=[algorithm])  # its closure has the verb's functions
+    return run_for(problem, options, make, functions=given)
 
 
 def path_counting(problem: Problem, options: Options) -> Run[Any]:

@@ -4,14 +4,11 @@ The heuristic and the bound are checked at each state of the path found. An *aud
 interpreter, from states that the search passed over, and trusts none of the three. It is short, so it checks
 a small problem in full and a large one only in part. A solution that is better than the answer is the proof
 that one of them is wrong. The search never reached the audit's states, so exceptions there are ignored.
-
-Where a program makes many larger searches with the same functions, only some of them are audited.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import accumulate, count, islice, pairwise
 from math import inf
@@ -28,6 +25,7 @@ from ..rounding import LAST_BITS, PROMISE_SHARE, TIE_SHARE, clearly_exceeds, far
 from ..runtime.memory import mean_size
 from ..runtime.options import Options
 from ..runtime.puzzle import Puzzle
+from ..runtime.tiering import TieredRun
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import Tree
 from ..tree.best import BestSoFar, Objective, measured
@@ -39,8 +37,8 @@ SMALL = 256
 """A search of at most this many nodes is always audited, and for up to `SECONDS`."""
 SECONDS, LEAST_SECONDS, SHARE = 1.0, 0.1, 0.03
 """The audit of a larger search may take this fraction of the search's time, within those bounds."""
-FIRST_TURNS, PERIOD = 8, 64
-"""Of the larger searches with the same functions, the first few are audited, and then one in each period."""
+PERIOD = 32
+"""Once a series of short calls is compiled, only one in this many of its larger searches is audited."""
 MOST_CHILDREN, MOST_BYTES = 1000, 1 << 20
 WEIGHED_FROM, SLOW_FROM, SLOWER = 0.001, 0.03, 20
 """The size of children is measured if making them took over `WEIGHED_FROM` seconds. An expansion ends the
@@ -53,21 +51,20 @@ IGNORED = Exception, SystemExit
 IS_AUDITING = ContextVar("is auditing", default=False)
 
 
-def seconds_to_audit(options: Options, *functions: object) -> float:
+def seconds_to_audit(options: Options) -> float:
     """The time for the audit of the search that has just ended; 0 if there is to be none."""
     run = options.watchdog.run
     assert run is not None
     if (effort := run.effort())["nodes"] <= SMALL:
         return inf
-    codes: list[Any] = [getattr(function, "__code__", type(function)) for function in functions]
-    turn = next(turns_of(*codes))
-    is_due = turn < FIRST_TURNS or not turn % PERIOD
-    return max(LEAST_SECONDS, SHARE * float(effort["seconds"])) if is_due else 0.0
-
-
-@lru_cache(256)
-def turns_of(*codes: object) -> Iterator[int]:
-    return count()
+    if (
+        isinstance(run, TieredRun)
+        and run.is_hot
+        and run.series.calls % PERIOD
+        and effort["seconds"] < LEAST_SECONDS
+    ):
+        return 0.0
+    return max(LEAST_SECONDS, SHARE * float(effort["seconds"]))
 
 
 class AuditLimits:
@@ -125,7 +122,7 @@ def check_cheapest(
         require_admissible_along(heuristic, route)
     if not heuristic and isinstance(problem, Puzzle):
         return
-    if not (seconds := seconds_to_audit(options, problem.moves, heuristic)):
+    if not (seconds := seconds_to_audit(options)):
         return
     audit = CostAudit(problem, heuristic, cost_of(route) if route else None, seconds, len(route or ()))
     if isinstance(search, BestFirst):
@@ -140,7 +137,7 @@ def check_cheapest(
 def check_ties(problem: Problem, search: BestFirst, options: Options) -> Cost | None:
     """Check a search for all the cheapest paths, and give their cost."""
     least = min(map(search.cost_of, search.goals), default=None)
-    if not isinstance(problem, Puzzle) and (seconds := seconds_to_audit(options, problem.moves)):
+    if not isinstance(problem, Puzzle) and (seconds := seconds_to_audit(options)):
         CostAudit(problem, None, least, seconds, counts_ties=True).go_on_from(search, options)
     return least
 
@@ -279,7 +276,7 @@ def audit_bound(record: BestSoFar, route: Route, options: Options) -> None:
     """
     problem, objective, pruned = record.problem, record.objective, record.pruned
     assert record.incumbent
-    if not (seconds := seconds_to_audit(options, problem.moves, objective.score, objective.bound)):
+    if not (seconds := seconds_to_audit(options)):
         return
     path = [move.state for move in route]
     value, budget = record.incumbent.value, AuditLimits(problem, STATES, seconds, options)

@@ -8,23 +8,20 @@ The functions themselves may change something, before compiled code starts again
 must be ready to notice that, so it takes a *quick* snapshot, which records only the length of a large table.
 """
 
-import dis
 import gc
 import sys
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from math import inf
 from operator import attrgetter, is_not, itemgetter, methodcaller
 from time import perf_counter
 from types import (
     BuiltinMethodType,
-    CodeType,
     FunctionType,
     MappingProxyType,
-    MemberDescriptorType,
     MethodType,
     MethodWrapperType,
     ModuleType,
@@ -32,10 +29,10 @@ from types import (
 )
 from typing import Any
 
+from ..model.functions import names_in, slots_of
 from ..model.routes import ATOMS
 from ..problem import Problem
 from ..runtime.frames import LIBRARIES, package_of
-from ..runtime.functions import GLOBAL_READS, instructions_in
 
 CONTAINERS = OrderedDict, dict, list, set, deque, bytearray
 WRAPPERS = MethodType, partial, property, staticmethod, classmethod, MappingProxyType
@@ -251,24 +248,6 @@ class Snapshot:
             self.bindings += [(expression, holder, name, getter(name)(holder)) for name in names]
         else:
             self.reads.append(partial(getter(*names, names[0]), holder))  # with two names it gives a tuple
-
-
-@lru_cache(maxsize=1024)
-def names_in(code: CodeType) -> tuple[set[str], set[str], set[str]]:
-    """All the names that some code reads; the globals among them; and the modules that it imports."""
-    steps = instructions_in(code)
-    named = [step for step in steps if step.opcode in dis.hasname and not step.opname.startswith("STORE")]
-    return (
-        {step.argval for step in named}
-        | {"__match_args__" for step in steps if step.opname == "MATCH_CLASS"},
-        {step.argval for step in named if step.opname in GLOBAL_READS},
-        {step.argval for step in named if step.opname == "IMPORT_NAME"},
-    )
-
-
-def slots_of(owner: object) -> list[str]:
-    classes = (cls for cls in type(owner).__mro__ if "__slots__" in vars(cls))
-    return [name for cls in classes for name, slot in vars(cls).items() if type(slot) is MemberDescriptorType]
 
 
 def is_implicit(name: object, value: object) -> bool:

@@ -16,6 +16,8 @@ class Deoptimization:
 
     def __init__(self, unit: Unit, failures: list[GuardFailure]) -> None:
         self.assumptions, self.catches = unit.inference.assumptions, unit.catches
+        self.failures = failures
+        """The ways in which the code can fail. The nth of them has the status `~n`."""
         self.has_caches = bool(unit.caches or unit.memos)
         has_sets = any(typ.is_shuffled for typ in unit.inference.types["state"].within)
         orders = [failure for failure in failures if failure.reason is Reason.ORDER]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from ..ir import Block, Function, GuardFailure, Instruction, Module, Op, Word
-from .llvm import COROUTINES
+from .llvm import COROUTINES, Assembly
 
 BINARY = {
     Op.ADD: "add", Op.SUB: "sub", Op.MUL: "mul", Op.DIV: "sdiv", Op.UNSIGNED_DIV: "udiv",
@@ -25,24 +25,30 @@ LOOP_HINT = '!0 = distinct !{!0, !{!"llvm.loop.unroll.runtime.disable"}, !{!"llv
 """Loops are short, so unrolling only slows compiling. One that crosses a cache line can be a tenth slower."""
 
 
-class Assembly:
-    """A module's text. Outside addresses are symbols in it, so that it is the same in every process."""
+def assembly_of(module: Module, failures: Iterable[GuardFailure] = ()) -> Assembly:
+    """A module's text. The nth of the `failures` has the status `~n`."""
+    shared = ModuleWriter(failures)
+    functions = [FunctionWriter(shared, function).text() for function in module.functions]
+    outside = [f"@{name} = external global i8" for name in shared.symbols.values()]
+    lines = [*outside, *shared.declarations.values(), *functions, LOOP_HINT]
+    exported = [function.name for function in module.functions if function.is_exported]
+    return Assembly(COROUTINES * module.has_coroutines + "\n".join(lines), exported, shared.symbols)
 
-    def __init__(self, module: Module) -> None:
-        self.statuses = {failure: ~number for number, failure in enumerate(module.failures())}
+
+class ModuleWriter:
+    """What the functions of one module share."""
+
+    def __init__(self, failures: Iterable[GuardFailure]) -> None:
+        self.statuses = {failure: ~number for number, failure in enumerate(failures)}
         self.symbols: dict[int, str] = {}
         self.declarations: dict[str, str] = {}
-        functions = [FunctionWriter(self, function).text() for function in module.functions]
-        outside = [f"@{name} = external global i8" for name in self.symbols.values()]
-        lines = [*outside, *self.declarations.values(), *functions, LOOP_HINT]
-        self.text = COROUTINES * module.has_coroutines + "\n".join(lines)
 
 
 class FunctionWriter:
     """Writes one function. Each variable is a stack slot, which LLVM then keeps in a register."""
 
-    def __init__(self, assembly: Assembly, function: Function) -> None:
-        self.assembly, self.function, self.numbers = assembly, function, count()
+    def __init__(self, module: ModuleWriter, function: Function) -> None:
+        self.module, self.function, self.numbers = module, function, count()
         self.names: dict[object, str] = {}
         self.slots: list[str] = []
         self.lines: list[str] = []
@@ -74,7 +80,7 @@ class FunctionWriter:
         if isinstance(thing, Word) and thing.op is Op.CONSTANT:
             return str(thing.constant)
         if isinstance(thing, Word) and thing.op is Op.SYMBOL:
-            symbols = self.assembly.symbols
+            symbols = self.module.symbols
             return f"ptrtoint (ptr @{symbols.setdefault(thing.detail, f'outside{len(symbols)}')} to i64)"
         return f"%v{next(self.numbers)}"
 
@@ -100,7 +106,7 @@ class FunctionWriter:
 
     def intrinsic(self, name: str, returns: str, *arguments: str) -> str:
         types = ", ".join(argument.partition(" ")[0] for argument in arguments)
-        self.assembly.declarations.setdefault(name, f"declare {returns} @llvm.{name}({types})")
+        self.module.declarations.setdefault(name, f"declare {returns} @llvm.{name}({types})")
         return f"call {returns} @llvm.{name}({', '.join(arguments)})"
 
     # Instructions
@@ -243,9 +249,7 @@ class FunctionWriter:
         return f"ret {self.listed(last.operands)}"
 
     def set_status(self, failure: GuardFailure) -> None:
-        self.lines.append(
-            f"store i64 {self.assembly.statuses[failure]}, ptr {self.name(self.function.status)}"
-        )
+        self.lines.append(f"store i64 {self.module.statuses[failure]}, ptr {self.name(self.function.status)}")
 
     def fail_unless(self, test: str, failure: GuardFailure) -> None:
         onward, exit = self.new_name(None), self.name(self.function.exit)
@@ -272,7 +276,7 @@ class FunctionWriter:
     def wide_quotient(self, a: Word, b: Word) -> str:
         """Divide in over 128 bits, which LLVM does inline. For 128 it calls a library that may be absent."""
         wide, name = f"i{a.bits + 64}", f"divide{a.bits}"
-        self.assembly.declarations[name] = (
+        self.module.declarations[name] = (
             f"define internal {wide} @{name}({wide} %a, {wide} %b) noinline optnone {{\n"
             f"%quotient = sdiv {wide} %a, %b\nret {wide} %quotient\n}}"
         )

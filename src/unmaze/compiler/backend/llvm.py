@@ -1,14 +1,9 @@
-"""A module's text, as object code for this CPU.
+"""A module's text, as object code for this CPU."""
 
-As a script, this file reads text from stdin and writes object code to stdout. So it imports none of unmaze.
-"""
-
-import hashlib
-import sys
 import threading
 from contextlib import ExitStack
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import binding
 
@@ -17,8 +12,12 @@ COROUTINES = "; It has coroutines.\n"
 """The first line of a module whose text is valid only after LLVM has moved its registers to memory."""
 
 
-def checksum(data: bytes) -> bytes:
-    return hashlib.sha256(data).hexdigest().encode()
+class Assembly(NamedTuple):
+    """A module's text. Outside addresses are symbols in it, so that it is the same in every process."""
+
+    text: str
+    exported: list[str]
+    symbols: dict[int, str]
 
 
 @cache
@@ -34,6 +33,7 @@ def target_machine(level: int = 2) -> Any:
 
 
 def machine_code(text: str, is_optimized: bool = True) -> bytes:
+    """Compile a module. Without optimizing, that is 15 times quicker, and the code 2 or 3 times slower."""
     with LLVM_LOCK, ExitStack() as owned:
         machine = owned.enter_context(target_machine(2 if is_optimized else 0))
         context = owned.enter_context(binding.create_context())
@@ -59,8 +59,3 @@ def run_passes(parsed: Any, machine: Any, manager: Any = None) -> None:
             # The manager's own `close` finds the empty `_dispose` of its first base class, and frees nothing.
             binding.NewPassManager._dispose(manager)
             manager.detach()
-
-
-if __name__ == "__main__":
-    code = machine_code(sys.stdin.buffer.read().decode())
-    sys.stdout.buffer.write(checksum(code) + b"\n" + code)

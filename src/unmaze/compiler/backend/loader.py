@@ -1,52 +1,77 @@
 """The loader, which links a module's object code into this process."""
 
 import ctypes
+import threading
 import weakref
-from collections.abc import Iterable
 from functools import cache, partial
 from itertools import count
+from time import perf_counter
 from typing import Any
 
 from llvmlite import binding
 
 from ...errors import NotCompiled
-from ..ir import Module
 from ..meter import Meter
-from .codegen import Assembly
-from .llvm import LLVM_LOCK, target_machine
-from .object_cache import object_code
+from .llvm import LLVM_LOCK, Assembly, target_machine
+from .object_cache import file_for, object_code
+from .optimizer import Optimizer
 
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 LIBRARY_NUMBERS = count()
+HOT_SECONDS, POLL_SECONDS = 0.05, 0.02
+"""Quick code is optimized once it has run for `HOT_SECONDS`. The result is then asked for at intervals."""
 
 
 class Library:
-    """A module's functions, as machine code. They release the GIL while they run."""
+    """A module's functions, as machine code. They release the GIL while they run.
 
-    def __init__(self, module: Module, kept: Iterable[object] = (), meter: Meter | None = None) -> None:
-        """`kept` has the objects that the code points into."""
-        names = [function.name for function in module.functions if function.is_exported]
-        assembly = Assembly(module)
-        code = object_code(assembly.text)
+    All their data lies outside the code. So *quick* code, which is not optimized, can be replaced any time.
+    """
+
+    def __init__(
+        self,
+        assembly: Assembly,
+        meter: Meter | None = None,
+        is_quick: bool = False,
+    ) -> None:
+        """With `is_quick`, the code may begin as quick code."""
+        self.assembly, self.meter = assembly, meter
+        text, file = assembly.text, file_for(assembly.text)
+        self.optimizer = Optimizer(text, file) if is_quick and not file.exists() else None
+        self.seconds, self.next_poll, self.polling = 0.0, HOT_SECONDS, threading.Lock()
+        file = file.with_suffix(".quick") if self.optimizer else file
+        self.link(object_code(text, file, is_optimized=not self.optimizer))
+
+    def link(self, code: bytes) -> None:
         with LLVM_LOCK:
             builder = binding.JITLibraryBuilder().add_object_img(code).add_current_process()
-            for address, name in assembly.symbols.items():
+            for address, name in self.assembly.symbols.items():
                 builder.import_symbol(name, address)
-            for name in names:
+            for name in self.assembly.exported:
                 builder.export_symbol(name)
             try:
                 linked = builder.link(linker(), f"program{next(LIBRARY_NUMBERS)}")
             except RuntimeError as fault:
                 raise NotCompiled(f"LLVM could not load the code ({fault})") from None
-        # At exit the code stays, since a daemon thread may still be in it.
+        # Replaced code stays, since another thread may still be in it. At exit all stays, for daemon threads.
         weakref.finalize(self, linked.close).atexit = False
-        self.kept, self.meter = kept, meter
-        self.functions = {name: ENTRY(linked[name]) for name in names}
+        self.functions = {name: ENTRY(linked[name]) for name in self.assembly.exported}
 
     def call(self, name: str, registers: ctypes.Structure) -> int:
-        if self.meter:
-            return self.meter.run(partial(self.functions[name], ctypes.addressof(registers)))
-        return int(self.functions[name](ctypes.addressof(registers)))
+        if self.optimizer and self.seconds >= self.next_poll:
+            self.poll()
+        function, address, began = self.functions[name], ctypes.addressof(registers), perf_counter()
+        status: int = self.meter.run(partial(function, address)) if self.meter else function(address)
+        self.seconds += perf_counter() - began
+        return status
+
+    def poll(self) -> None:
+        """Replace the quick code, if the optimized code is ready."""
+        with self.polling:
+            self.next_poll = self.seconds + POLL_SECONDS
+            if self.optimizer and (code := self.optimizer.poll(self.seconds)):
+                self.link(code)
+                self.optimizer = None
 
 
 @cache

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 from ..analysis import scratch
 from ..context import Context, Handler
 from ..ir import Reason
+from ..reuse.fingerprint import is_library
 from ..types.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value, member, split
 from ..types.classes import cached_names, equality_of, is_users_class
 from ..types.functions import Bound
@@ -175,6 +176,8 @@ def find(code: Context, owner: Value, name: str) -> Value | None:
     if isinstance(owner.type, Transient) or cls is None:
         owner.type.refuse(f"the attribute {name} of {{}}")
     if isinstance(thing, types.ModuleType):
+        if code.place.file or not is_library(thing.__name__):
+            code.unit.module_attributes.add((thing, name))
         return known(getattr(thing, name)) if hasattr(thing, name) else None
     if isinstance(thing, types.FunctionType | types.BuiltinFunctionType) and name in ("__name__", "__doc__"):
         return known(getattr(thing, name))

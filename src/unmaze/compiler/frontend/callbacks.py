@@ -5,7 +5,6 @@ result is guessed from an example, and widened when another type comes. Python's
 since a `ctypes` callback would swallow a KeyboardInterrupt.
 """
 
-import ctypes
 import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -14,13 +13,14 @@ from typing import Any
 from ..context import Context
 from ..ir import Builder, Operand, Reason, Word
 from ..marshalling.pickling import Pickler
-from ..marshalling.replies import OF_ANOTHER_TYPE, RAISED, replier, type_of
+from ..marshalling.replies import OF_ANOTHER_TYPE, RAISED, Replier, type_of
 from ..meter import Meter
 from ..refusals import described
 from ..types.base import NOTHING, UNKNOWN, Keywords, Type, Value, join, load
 from ..types.foreign import FOREIGN, Foreign
 from ..types.integers import INT
 from ..types.known import ATOMS, is_frozen
+from ..types.libm import python_function
 from ..types.sequences import Slice
 from ..types.tuples import Array, Record
 from ..types.unions import Union, cases, convert
@@ -50,7 +50,7 @@ def call_back(
     typ = join(likely or guess(code, function, given), inference.assumptions.results.get(site, NOTHING))
     typ = inference.widen(site, typ)
     meter = code.unit.meter = code.unit.meter or Meter(described(code.place, SLOW))
-    code.unit.kept.append(reply := replier(inference, meter, site, typ))
+    reply = Replier(inference.constants.objects.values, inference.assumptions.results, meter, site, typ)
     address, length = pickled_call(code, function, given, Foreign()).words
 
     def ask() -> Value:
@@ -59,7 +59,7 @@ def call_back(
         code.move(request, address, length)
         (request + length).store(answer)
         room = code.arena_end - answer
-        objects = [code.address(id(thing)) for thing in (reply, meter.interruptions)]
+        objects = [code.locate(id, thing) for thing in (reply, meter.interruptions)]
         code.subroutine(exchange, *objects, request, length + 8, room, size := code.on_stack(1))
         code.guard(size.load() <= room, Reason.ROOM)
         code.guard(answer.load().differs(RAISED))
@@ -156,8 +156,7 @@ def exchange(
     """
 
     def python(name: str, *arguments: Operand, bits: int = 64) -> Word:
-        address = ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0
-        return code.call_c(address, *arguments, bits=bits)
+        return code.call_c(code.locate(python_function, name), *arguments, bits=bits)
 
     lock, reply = python("PyGILState_Ensure", bits=32), code.variable()
     argument = python("PyBytes_FromStringAndSize", request, length)

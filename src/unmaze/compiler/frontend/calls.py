@@ -121,18 +121,19 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
     if is_generated(function):
         return objects.call_generated(code, function, arguments, keywords)
     if is_new_of_named_tuple(function):
-        cls, *items = Signature.of(function).bind(code, arguments, keywords).values()
+        cls, *items = Signature.of(code, function).bind(code, arguments, keywords).values()
         return code.call(tuple.__new__, cls, record(items))
     if isinstance(function, FunctionType) and not is_standard(function):
         node = code.inference.once((function, "definition"), lambda: definition(function))
-        signature = Signature.of(function)
+        signature = Signature.of(code, function)
         if not is_ours(function):
             values = signature.defaults | dict(zip(signature.positional, arguments)) | {**keywords}
             node = own_memos.definition_for(function, node, values)
         return inline(code, Closure(node, signature, function), arguments, keywords)
     if is_named_tuple(function) and is_made_plainly(function):
         return record(
-            [*Signature.of(function.__new__).bind(code, [NONE, *arguments], keywords).values()][1:], function
+            [*Signature.of(code, function.__new__).bind(code, [NONE, *arguments], keywords).values()][1:],
+            function,
         )
     if enums.is_plain_enum(function):
         return enums.look_up(code, function, arguments, keywords)

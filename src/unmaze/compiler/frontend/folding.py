@@ -3,10 +3,11 @@
 import itertools
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import MethodDescriptorType
 from typing import Any
 
+from ...model.functions import has_fixed_hash
 from ..context import Context
 from ..types.base import UNKNOWN, Keywords, Value
 from ..types.iterators import iterator
@@ -45,9 +46,24 @@ def result_of(
     if not is_data([*values, *named.values()]) or is_too_long(function, [*values, *named.values()]):
         return UNKNOWN
     try:
-        return function(*values, **named)
+        result = function(*values, **named)
     except Exception as error:
         code.throw(type(error))
+    if function is not len and type(result) not in (bool, set, frozenset):
+        for members in sets_within([*values, *named.values()]):
+            if not (
+                function in (sorted, min, max) and members is values[0] and {*map(type, members)} == {str}
+            ):
+                code.unit.ordered_sets.append(members)
+    return result
+
+
+def sets_within(values: list[Any]) -> Iterator[Any]:
+    for value in values:
+        if type(value) in CONTAINERS:
+            values += value.items() if type(value) is dict else value
+        if type(value) in (set, frozenset):
+            yield value
 
 
 def folded(
@@ -61,6 +77,8 @@ def folded(
         return literal(code, result)
     if type(result) is frozenset and is_frozen(result) and not code.place.file:
         return in_unknown_order(code, known(result))  # `stdlib` may build it in another order
+    if type(result) is frozenset and len(result) > 1:  # its order must be Python's in any process
+        code.unit.is_portable &= has_fixed_hash(result) and [*frozenset([*result])] == [*result]
     return known(result) if is_frozen(result) else None
 
 

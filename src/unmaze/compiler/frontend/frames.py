@@ -12,7 +12,6 @@ from ..ir import Block, Op, Place, Reason, Update, Variable
 from ..set_loops import TAKE_ANY_ORDER
 from ..syntax.scopes import UNSET, Local, Scope
 from ..types.base import Consumer, Transient, Unsupported, Value
-from ..types.known import known
 from ..types.unions import Merge, convert, merging
 
 HOLDS_TRANSIENTS = "holds an iterator or an inner function"
@@ -195,8 +194,9 @@ class Frame:
             return own
         try:
             if name in closure:
-                return known(closure[name].cell_contents)
+                return self.code.variable_outside(id(closure[name]), closure[name].cell_contents)
             names = self.function.__globals__
-            return known(names[name] if name in names else vars(builtins)[name])
+            value = names[name] if name in names else vars(builtins)[name]
+            return self.code.variable_outside((id(names), name), value)
         except (KeyError, ValueError):
             raise Unsupported(f"the name {name}, which is not defined") from None

@@ -5,14 +5,12 @@ entry    │ four children │ digest │ key │ result │, followed in the he
 
 from collections.abc import Callable, Hashable
 
-import numpy as np
-
 from ..context import Context
 from ..ir import Reason, Word
 from ..types.base import Value, load, store
 from ..types.comparisons import equal, every
 from ..types.deep_copies import deep_copy
-from ..types.shared_memory import TrieCursor, make_shared, mapped
+from ..types.shared_memory import TrieCursor, make_shared, zeroed
 from ..types.tables import spread
 from ..types.tuples import record
 from ..types.unions import convert, merging
@@ -36,7 +34,7 @@ def remembered(
     """
     inference = code.inference
     key = convert(code, key, inference.widen((name, "key"), key.type.general(code.constants).given()))
-    digest, roots = spread(key.digest(code)), memory(code, name, 8 << ROOT_BITS)
+    digest, roots = spread(key.digest(code)), zeroed(code, name, 8 << ROOT_BITS)
     cursor = TrieCursor(digest, roots, ROOT_BITS, 64, lambda entry: entry)
 
     def matches(entry: Word) -> Word:
@@ -52,7 +50,7 @@ def remembered(
             result = compute()
         typ = inference.widen((name, "result"), result.type.general(code.constants).given())
         result, room = convert(code, result, typ), SPARE_BYTES if may_forget else HEAP_BYTES
-        heap = memory(code, ("heap", room), room)
+        heap = zeroed(code, ("heap", room), room)
         if may_forget:
             with code.when(fuel - code.fuel.value < WORTH_KEEPING):
                 merge.arrive(result)
@@ -76,10 +74,3 @@ def heap_entry(code: Context, heap: Word, room: int, digest: Word, pair: Value) 
         return entry
 
     return make_shared(code, heap, room, new_entry, Reason.CACHE)
-
-
-def memory(code: Context, name: Hashable, size: int) -> Word:
-    """The address of a zeroed block, which lasts as long as the program does."""
-    block = code.inference.once((name, "memory"), lambda: np.frombuffer(mapped(size), np.uint8))
-    code.unit.kept.append(block)
-    return code.address(block.ctypes.data)

@@ -40,7 +40,8 @@ class Link(ctypes.Structure):
     """The caller's arena, fuel and recursion counters, which come first in the memory passed to a routine."""
 
     _fields_ = [
-        (name, ctypes.c_int64) for name in ["arena", "arena_end", "owner", "fuel", "depth", "stack", "floor"]
+        (name, ctypes.c_int64)
+        for name in ["arena", "arena_end", "owner", "fuel", "depth", "stack", "floor", "parameters"]
     ]
 
 
@@ -223,6 +224,8 @@ def call(
         "stack": code.register("stack").load() if is_inner else block,
         "floor": loops[-1].floor if loops else code.word(0) if code.floor is None else code.floor,
     }
+    if code.inference.assumptions.parameters:
+        link["parameters"] = code.register("parameters").load()
     for name, word in link.items():
         (block + getattr(Link, name).offset).store(word)
     slots = slots_of(block)

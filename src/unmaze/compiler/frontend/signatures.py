@@ -5,11 +5,12 @@ Annotations are never read, because from Python 3.14 reading them runs the user'
 
 import ast
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import FunctionType
 from typing import NoReturn
 
+from ...model.functions import defaults_of
 from ..context import Context
 from ..ir import Word
 from ..types.base import Keywords, Primitive, Transient, Unsupported, Value
@@ -58,7 +59,14 @@ class Signature:
     defaults: dict[str, Value]
 
     @staticmethod
-    def of(function: FunctionType) -> "Signature":
+    def of(code: Context, function: FunctionType) -> "Signature":
+        given = defaults_of(function).items()
+        defaults = {name: code.variable_outside((id(function), name), value) for name, value in given}
+        return replace(Signature.shape_of(function), defaults=defaults)
+
+    @staticmethod
+    def shape_of(function: FunctionType) -> "Signature":
+        """A function's signature, with None for each default value."""
         code = function.__code__
         names = iter(code.co_varnames)
         positional, named = (
@@ -67,10 +75,7 @@ class Signature:
         rest, others = (
             next(names) if code.co_flags & flag else None for flag in (CO_VARARGS, CO_VARKEYWORDS)
         )
-        defaults = dict(zip(positional[::-1], (function.__defaults__ or ())[::-1])) | (
-            function.__kwdefaults__ or {}
-        )
-        values = {name: known(default) for name, default in defaults.items()}
+        values = dict.fromkeys(defaults_of(function), known(None))
         return Signature(positional, code.co_posonlyargcount, named, rest, others, values)
 
     @staticmethod

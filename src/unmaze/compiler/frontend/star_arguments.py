@@ -88,7 +88,7 @@ def arity(callee: Value, keywords: Keywords) -> Arity:
     if isinstance(function, Hashable) and (key := getattr(function, "__code__", function)) in IMPLEMENTATIONS:
         function = IMPLEMENTATIONS[key]
     if isinstance(function, FunctionType):
-        return of_signature(Signature.of(function), keywords)
+        return of_signature(Signature.shape_of(function), keywords)
     if isinstance(function, Primitive):
         return of_primitive(function.write)
     raise Unsupported(UNKNOWN_LENGTH)
@@ -144,7 +144,7 @@ def keyword_defaults(
         return {name: partial(attribute, code, arguments[0], name) for name in fields}
     signature = typ.signature if isinstance(typ, calls.Closure) else None
     if isinstance(function, FunctionType) and not calls.is_standard(function):
-        signature = Signature.of(function)
+        signature = Signature.of(code, function)
     if not signature or signature.other_keywords:
         raise Unsupported("`**` in this call, on a dict whose keys are not constants")
 

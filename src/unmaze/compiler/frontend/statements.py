@@ -143,7 +143,7 @@ def execute(frame: Frame, node: ast.stmt) -> None:
         case ast.Import() | ast.ImportFrom(level=0):
             for alias in node.names:
                 code.unit.outside_reads.add((None, alias.name))
-                frame.bind(str(assigned_name(alias)), alias, known(imported(node, alias)))
+                frame.bind(str(assigned_name(alias)), alias, known(imported(code, node, alias)))
         case _:
             raise Unsupported(f"this `{ast.unparse(node).split()[0].rstrip(':')}` statement")
 
@@ -240,7 +240,7 @@ def attempt_finally(frame: Frame, node: ast.Try) -> None:
     run(frame, node.finalbody)
 
 
-def imported(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> object:
+def imported(code: Context, node: ast.Import | ast.ImportFrom, alias: ast.alias) -> object:
     """What an import gives. A user's module that is not yet loaded is refused, as it would run their code."""
     path = str(node.module) if isinstance(node, ast.ImportFrom) else alias.name
     if path not in sys.modules and path.partition(".")[0] not in sys.stdlib_module_names:
@@ -248,6 +248,7 @@ def imported(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> object:
     try:
         module = importlib.import_module(path)
         if isinstance(node, ast.ImportFrom):
+            code.unit.module_attributes.add((module, alias.name))
             return getattr(module, alias.name)
     except (ImportError, AttributeError):
         raise Unsupported("an import that fails") from None

@@ -66,6 +66,11 @@ class Builder(Function):
             self.literals[number, 0] = Word(self, Op.SYMBOL, 64, (), number)
         return self.literals[number, 0]
 
+    def locate(self, find: Callable[[Any], int], thing: Any) -> Word:
+        """The address `find(thing)`. The thing then lasts as long as the code, and is stored with it."""
+        self.module.located[number := find(thing)] = find, thing
+        return self.address(number)
+
     def fail_unless(self, test: Word, failure: GuardFailure) -> None:
         if test.constant != 1:
             self.failing(Op.GUARD, 0, test, failure=failure)
@@ -140,8 +145,8 @@ class Builder(Function):
         """Call another function of the module. Without arguments, it gets this one's registers."""
         return self.emit(Op.CALL, 64, *map(self.word, arguments or self.parameters), detail=name)
 
-    def call_c(self, address: int, *arguments: Operand, bits: int = 64) -> Word:
-        return self.emit(Op.CALL_C, bits, self.address(address), *map(self.word, arguments))
+    def call_c(self, address: Word, *arguments: Operand, bits: int = 64) -> Word:
+        return self.emit(Op.CALL_C, bits, address, *map(self.word, arguments))
 
     # Blocks and jumps
 

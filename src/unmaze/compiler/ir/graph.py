@@ -123,6 +123,8 @@ class Module:
     """The place in the source that new instructions come from."""
     size: int = 0
     """The number of blocks and guards that have been written."""
+    located: dict[int, tuple[Callable[[Any], int], Any]] = field(default_factory=dict)
+    """For addresses outside the module: a function that finds each in any process, and its argument."""
     has_coroutines: bool = False
     """Whether some word is used where its definition does not dominate, though it has always run by then."""
 

@@ -1,6 +1,7 @@
 """Columns: lists of numbers, or of tuples of numbers, that Python and compiled code both read and change."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,19 @@ from ..types.unions import convert
 from .constants import Constants, Words
 
 ADDRESS, LENGTH, CAPACITY = range(3)
-CHUNK = 1 << 14
+CHUNK, FEWEST_ROWS = 1 << 14, 32
 
 
 class Column:
     """A list whose type widens to hold what is put in it. A narrow one holds only 32-bit integers."""
 
-    def __init__(self, length: int = 0, like: Any = 0, is_narrow: bool = False) -> None:
-        self.is_narrow, self.header = is_narrow, np.zeros(3, np.int64)
-        self.type = self.first_type = Constants().infer([like])
-        self.grows = False
-        """Whether compiled code appends to the column, which it can do only within the reserved capacity."""
+    def __init__(self, headers: Words, number: int, length: int, like: Any, is_narrow: bool) -> None:
+        """The register "columns" points to `headers`, and the row with this `number` is this column's."""
+        self.is_narrow, self.header, self.number = is_narrow, headers[number], number
+        self.name = f"column {number}"
+        self.like, self.type, self.first_type = like, type_like(like), type_like(like)
+        self.grows = f"{self.name} grows"
+        """The fact that compiled code appends to the column, which must have reserved the room."""
         self.burst = 1
         """The most rows that compiled code may append for one move."""
         self.has_grown_wider = False
@@ -47,7 +50,7 @@ class Column:
     def reserve(self, more: int) -> None:
         if len(self) + more > len(self.rows):
             factor = 8 if self.nbytes < 1 << 26 and more > 1 else 2  # untouched pages take no memory
-            rows = np.empty((factor * len(self) + 2 * more, self.type.size), self.rows.dtype)
+            rows = np.empty((factor * len(self) + 2 * more + FEWEST_ROWS, self.type.size), self.rows.dtype)
             rows[: len(self)] = self.rows[: len(self)]
             self.replace(rows, len(self))
 
@@ -97,7 +100,12 @@ class Column:
             self.type = typ
 
     def type_in(self, inference: Inference) -> Type:
-        return inference.recall(self) or self.first_type
+        return inference.recall(self.name) or self.first_type
+
+
+@lru_cache(typed=True)
+def type_like(example: Any) -> Type:
+    return Constants().infer([example])
 
 
 def require_decodable(typ: Type) -> None:
@@ -136,7 +144,7 @@ def object_of(code: Context, value: Value) -> Any:
 
 def field(code: Context, column: Column, at: int) -> Word:
     """The address of a word of a column's header."""
-    return code.address(column.header.ctypes.data) + 8 * at
+    return code.register("columns").load_constant() + 8 * (len(column.header) * column.number + at)
 
 
 def checked_index(code: Context, column: Column, index: Value) -> Word:
@@ -166,8 +174,8 @@ def write(code: Context, column: Column, at: Word, value: Value) -> None:
         return
     # The first type is only a guess, so a value of that type must not widen the column's inferred type.
     require_decodable(typ := value.type.general(code.constants))
-    if code.inference.recall(column) or typ != column.first_type:
-        typ = code.inference.widen(column, typ)
+    if code.inference.recall(column.name) or typ != column.first_type:
+        typ = code.inference.widen(column.name, typ)
     store(code, convert(code, value, typ), address, at)
 
 
@@ -189,7 +197,8 @@ def set_item(code: Context, column: Value, index: Value, value: Value, /) -> Val
 
 @primitive(Column.append.__code__)
 def append(code: Context, column: Value, value: Value, /) -> Value:
-    size, column.constant.grows = field(code, column.constant, LENGTH).load(), True
+    code.inference.learn(column.constant.grows)
+    size = field(code, column.constant, LENGTH).load()
     code.guard(size < field(code, column.constant, CAPACITY).load(), Reason.ROOM)
     write(code, column.constant, size, value)
     field(code, column.constant, LENGTH).store(size + 1)

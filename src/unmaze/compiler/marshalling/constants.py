@@ -9,8 +9,9 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum
+from functools import cached_property
 from itertools import chain, count, filterfalse, islice, repeat
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,7 +71,14 @@ class Pool:
 
     def __init__(self, name: Callable[[Any], Any] = id) -> None:
         self.values: list[Any] = []
-        self.name, self.numbers = name, dict[Any, int]()
+        self.name = name
+
+    @cached_property
+    def numbers(self) -> dict[Any, int]:
+        return dict(zip(map(self.name, self.values), count()))
+
+    def __getstate__(self) -> object:
+        return {"values": self.values, "name": self.name}
 
     def number(self, value: Any) -> int:
         number = self.numbers.setdefault(self.name(value), len(self.values))
@@ -132,6 +140,14 @@ class Image:
         return self.block(items) + (lengths.cumsum() - lengths) * (8 * items.shape[1]), lengths
 
 
+class LaidOut(NamedTuple):
+    """A constant, its words, and the addresses of the blocks that those lead to."""
+
+    value: Any
+    words: list[int]
+    blocks: list[int]
+
+
 class Constants(Image):
     """What a program knows before it runs."""
 
@@ -144,7 +160,7 @@ class Constants(Image):
         self.inferred_classes: set[Any] = set()
         """The classes whose types were inferred on the assumption that the search makes no instances."""
         self.types: dict[int, tuple[Any, Type]] = {}
-        self.laid_out: dict[tuple[int, Type], tuple[Any, list[int]]] = {}
+        self.laid_out: dict[tuple[int, Type], LaidOut] = {}
         self.pools: dict[Any, Any] = {}
         self.widest = 1
         """The size of the largest integer, in words."""
@@ -153,6 +169,10 @@ class Constants(Image):
         self.originals, self.in_states = Pool(), 0
         """Mutable objects that return to Python as themselves, not as copies; and how many are in states."""
         self.snapshots: dict[int, tuple[Any, dict[Any, Any]]] = {}
+
+    def __getstate__(self) -> object:
+        """A stored program keeps no words, nor anything else that is found by an address."""
+        return vars(self) | {"blocks": {}, "unindexed": [], "types": {}, "laid_out": {}, "snapshots": {}}
 
     def pause(self, items: int = 0) -> None:
         """Let the interpreter's search run before work on this many items, or before an inference pass."""
@@ -184,10 +204,11 @@ class Constants(Image):
             for cls, column in zip(classes, columns)
         )
 
-    def words(self, value: Any, typ: Type) -> list[int]:
+    def lay_out(self, value: Any, typ: Type) -> LaidOut:
         if (id(value), typ) not in self.laid_out:
-            self.laid_out[id(value), typ] = value, self.encode(typ, [value])[0].tolist()
-        return self.laid_out[id(value), typ][1]
+            before, words = len(self.blocks), self.encode(typ, [value])[0].tolist()
+            self.laid_out[id(value), typ] = LaidOut(value, words, [*islice(self.blocks, before, None)])
+        return self.laid_out[id(value), typ]
 
 
 def flattened(

@@ -9,12 +9,12 @@ This does not use `Image.encode`, which is made for many values and takes ten ti
 import re
 import struct
 from array import array
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
 from ..assumptions import MOST_WORDS
-from ..inference import Inference
 from ..meter import Meter
 from ..types.base import DEEPEST, NOTHING, Type, Unsupported, join, join_all
 from ..types.floats import FLOAT
@@ -36,25 +36,27 @@ class Misfit(Exception):
     """A value is not of the type that the code was written for."""
 
 
-def replier(inference: Inference, meter: Meter, site: Hashable, typ: Type) -> Callable[[bytes], bytes]:
-    """The function that answers one call site's requests. It raises only what a signal's handler raised."""
-    objects, results = inference.constants.objects.values, inference.assumptions.results
-    start = 8 + 8 * typ.size
+@dataclass(eq=False)
+class Replier:
+    """Answers one call site's requests. It raises only what a signal's handler raised."""
 
-    def result_of(request: bytes) -> Any:
-        return Unpickler(request[:-8], objects).load()[0]
+    objects: list[Any]
+    results: dict[Hashable, Type]
+    meter: Meter
+    site: Hashable
+    type: Type
 
-    def reply(request: bytes) -> bytes:
-        began = perf_counter()
+    def __call__(self, request: bytes) -> bytes:
+        began, typ = perf_counter(), self.type
         try:
-            result = result_of(request)
+            result = self.result_of(request)
         except Exception as error:
             try:
-                result_of(request)
+                self.result_of(request)
             except type(error):  # the error repeats, so no signal caused it
                 return WORD(RAISED)
             raise
-        memory = Memory(struct.unpack("q", request[-8:])[0] + start)
+        memory = Memory(struct.unpack("q", request[-8:])[0] + 8 + 8 * typ.size)
         try:
             return WORD(ANSWERED) + memory.words(typ, result) + memory.data
         except Misfit:
@@ -62,12 +64,13 @@ def replier(inference: Inference, meter: Meter, site: Hashable, typ: Type) -> Ca
                 wider = join(typ, type_of(result))
             except Unsupported:
                 return WORD(RAISED)
-            results[site] = join(results.get(site, NOTHING), wider)
+            self.results[self.site] = join(self.results.get(self.site, NOTHING), wider)
             return WORD(RAISED if wider == typ else OF_ANOTHER_TYPE)
         finally:
-            meter.in_python += perf_counter() - began
+            self.meter.in_python += perf_counter() - began
 
-    return reply
+    def result_of(self, request: bytes) -> Any:
+        return Unpickler(request[:-8], self.objects).load()[0]
 
 
 def type_of(value: Any, depth: int = DEEPEST) -> Type:

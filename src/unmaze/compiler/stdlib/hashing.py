@@ -5,6 +5,7 @@ import sys
 from enum import Enum
 from functools import cache, partial
 
+from ...model.functions import has_fixed_hash
 from ..context import Context
 from ..frontend.attributes import attribute
 from ..ir import Word
@@ -13,7 +14,8 @@ from ..types.floats import FLOAT, Float
 from ..types.foreign import bytes_in
 from ..types.hash_sets import Set
 from ..types.integers import Integer, integer, whole
-from ..types.known import concrete, is_frozen
+from ..types.known import concrete
+from ..types.libm import python_function
 from ..types.numpy_scalars import NumpyScalar
 from ..types.objects import Object
 from ..types.pooled import Pooled
@@ -49,7 +51,7 @@ for cls in int, float, str, tuple, frozenset:
 
 def hashed(code: Context, value: Value) -> Word:
     def of_one_class(case: Value) -> Word:
-        if case.constant is not UNKNOWN and is_frozen(case.constant):
+        if case.constant is not UNKNOWN and has_fixed_hash(case.constant):
             return code.word(hash(case.constant))
         case = concrete(code, case)
         if case.cls and case.cls.__hash__ is None:
@@ -68,7 +70,9 @@ def hashed(code: Context, value: Value) -> Word:
             return of_bytes(code, *bytes_in(code, case))
         if isinstance(case.type, NumpyScalar):
             return hashed(code, case.type.plain_number(code, case))
-        return code.word(hash(None)) if case.cls is type(None) else case.type.refuse("the hash of {}")
+        if case.cls is type(None):  # it may come from the address of None, and needs no GIL
+            return code.call_c(code.locate(python_function, "PyObject_Hash"), code.locate(id, None))
+        case.type.refuse("the hash of {}")
 
     return word_cases(code, value, of_one_class)
 
@@ -129,9 +133,9 @@ def of_set(code: Context, value: Value) -> Word:
 
 
 @cache
-def hash_of_bytes() -> int:
+def hash_of_bytes(name: str) -> int:
     """The address of Python's hash function for bytes, which is safe to call without the GIL."""
-    definition = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_size_t))(("PyHash_GetFuncDef", ctypes.pythonapi))
+    definition = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_size_t))((name, ctypes.pythonapi))
     return int(definition()[0])
 
 
@@ -147,7 +151,8 @@ def of_string(code: Context, value: Value) -> Word:
 
 
 def of_bytes(code: Context, address: Word, length: Word) -> Word:
-    return length.equals(0).choose(0, not_minus_one(code.call_c(hash_of_bytes(), address, length)))
+    word = code.call_c(code.locate(hash_of_bytes, "PyHash_GetFuncDef"), address, length)
+    return length.equals(0).choose(0, not_minus_one(word))
 
 
 def of_object(code: Context, typ: Object, value: Value) -> Word:
@@ -156,6 +161,7 @@ def of_object(code: Context, typ: Object, value: Value) -> Word:
     if member(typ.cls, "__hash__") is Enum.__hash__:
         return code.call(Enum.__hash__, value).word
     if isinstance(typ, Pooled) and member(typ.cls, "__hash__") is object.__hash__:
+        code.unit.is_portable = False
         return typ.tabulated(code, value, "(hash)", hash).word
 
     def reduced(result: Value) -> Word:

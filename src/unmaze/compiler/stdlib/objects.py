@@ -189,7 +189,7 @@ def by_next(items: Any) -> Iterator[Any]:
 def call_generated(
     code: Context, method: FunctionType, arguments: Sequence[Value], keywords: Keywords
 ) -> Value:
-    name, values = method.__name__, Signature.of(method).bind(code, arguments, keywords)
+    name, values = method.__name__, Signature.of(code, method).bind(code, arguments, keywords)
     thing, *others = values.values()
     if thing.cls is None or not (author := author_of(method, thing.cls)):
         raise Unsupported(f"this call to {method.__qualname__}")

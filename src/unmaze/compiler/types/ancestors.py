@@ -28,7 +28,7 @@ from ..marshalling.pickling import Pickler, Unpickler
 from .base import UNKNOWN, Type, Value, join, member
 from .classes import is_generated
 from .integers import integer
-from .shared_memory import allocate_shared, mapped
+from .shared_memory import ZeroedMemory, allocate_shared
 
 PARENT, LENGTH, BYTES = 0, 8, 16
 MEMO_INDEX = (2000).to_bytes(4, "little")
@@ -132,9 +132,11 @@ class AncestorHeap:
     """The shared heap that holds the blocks of packed states. Each block is unpickled only once."""
 
     def __init__(self, constants: Constants) -> None:
-        self.memory, self.objects = mapped(HEAP_BYTES), constants.objects.values
-        self.words, self.restored = np.frombuffer(self.memory, np.int64), dict[int, Any]()
-        self.restore = self.object_at
+        self.memory, self.objects = ZeroedMemory(HEAP_BYTES), constants.objects.values
+        self.restored, self.restore = dict[int, Any](), self.object_at
+
+    def __getstate__(self) -> object:
+        return vars(self) | {"restored": {}}
 
     @staticmethod
     def of(constants: Constants) -> "AncestorHeap":
@@ -147,7 +149,7 @@ class AncestorHeap:
         places = []
         while place >= 0 and place not in self.restored:
             places.append(place)
-            place = int(self.words[(place + PARENT) // 8])
+            place = int(self.memory.words[(place + PARENT) // 8])
         data = pickle.BININT + b"\xff" * 4 + pickle.BINPERSID + PUT  # refers to `objects[-1]`
         objects = [*self.objects, self.objects[~place] if place < 0 else self.restored[place]]
         things = Unpickler(data + b"".join(map(self.pickle_at, places[::-1])), objects).load()
@@ -155,7 +157,9 @@ class AncestorHeap:
         return things[-1]
 
     def pickle_at(self, place: int) -> bytes:
-        return self.memory[place + BYTES : place + BYTES + int(self.words[(place + LENGTH) // 8])]
+        return self.memory.bytes[
+            place + BYTES : place + BYTES + int(self.memory.words[(place + LENGTH) // 8])
+        ]
 
 
 class Sealer(Pickler):
@@ -184,7 +188,7 @@ def sealed(code: Context, value: Value) -> Value:
     length, code.top.value = sealer.cursor.value - middle, top
     words = length + (BYTES + 7) >> 3
     if code.inference.holds(ARE_PACKED):
-        heap = code.address(AncestorHeap.of(code.constants).words.ctypes.data)
+        heap = AncestorHeap.of(code.constants).memory.located(code)
         place = allocate_shared(code, heap, HEAP_BYTES, words * 8, Reason.ANCESTORS)
         block = heap + place
     else:

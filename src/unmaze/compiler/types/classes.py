@@ -14,7 +14,7 @@ import functools
 import sys
 from abc import ABCMeta
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import EnumType
 from functools import cached_property, lru_cache
@@ -582,7 +582,7 @@ def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple
 @primitive()
 def of_one_length(code: "Context", items: Value, /) -> Value:
     """Guard that this list always has one length, since `__eq__` would skip the end of a longer list."""
-    guard_one_size(code, code.place.node, items.length(code))
+    guard_one_size(code, code.place.node, 0, items.length(code))
     return items
 
 
@@ -594,14 +594,16 @@ def of_one_shape(code: "Context", array: Value, /) -> Value:
 
     lengths = [length for length, _ in axes(concrete(code, array))]
     for at, size in enumerate([code.word(len(lengths)), *lengths]):
-        guard_one_size(code, (code.place.in_a_file.node, at), size)
+        guard_one_size(code, code.place.in_a_file.node, at, size)
     return array
 
 
-def guard_one_size(code: "Context", name: Hashable, size: "Word") -> None:
+def guard_one_size(code: "Context", node: ast.AST, axis: int, size: "Word") -> None:
     from ..ir import Reason
+    from .shared_memory import ZeroedMemory
 
-    first = code.address(code.constants.pools.setdefault(name, np.zeros(1, np.int64)).ctypes.data)
+    name = ZeroedMemory, ast.dump(node, include_attributes=True), axis
+    first = code.constants.pools.setdefault(name, ZeroedMemory(8)).located(code)
     with code.when(first.load().equals(0)):
         first.atomic_claim(size + 1)
     code.guard(first.load().equals(size + 1), Reason.SIZES)

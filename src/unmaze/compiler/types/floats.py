@@ -168,7 +168,7 @@ def call_libm(name: str, code: Context, *operands: Word) -> Value:
     """Call C's math library. An infinity or a NaN deoptimizes, since Python has its own rules for those."""
     for word in operands:
         code.guard(is_finite(word))
-    result = code.emit(Op.CALL_MATH, 64, code.address(address_of(name)), *operands)
+    result = code.emit(Op.CALL_MATH, 64, code.locate(address_of, name), *operands)
     code.guard(is_finite(result))
     return Value(FLOAT, [result])
 

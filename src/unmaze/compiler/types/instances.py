@@ -36,6 +36,7 @@ from .integers import integer
 from .known import ATOMS, known
 from .mutable import GIVEN, Mutable
 from .objects import CONTENTS, ORDER, Object, own_attribute, tagged
+from .shared_memory import ZeroedMemory
 from .tuples import Array
 from .unions import branch, convert
 
@@ -408,7 +409,7 @@ def new(code: Context, cls: Any) -> Value:
 
 
 def new_identity(code: Context) -> Word:
-    counter = code.address(identities(code.constants).last_serial.ctypes.data)
+    counter = identities(code.constants).last_serial.located(code)
     return counter.atomic_add(-1) - 1
 
 
@@ -419,11 +420,22 @@ class Identities:
         self.objects, self.numbers = dict[int, Any](), dict[int, int]()
         self.numbered, self.in_use = numbered, WeakValueDictionary[int, Any]()
         """Objects that compiled code never compares are kept only while Python holds them."""
-        self.last_serial = np.zeros(1, np.int64)
+        self.last_given, self.last_serial = 0, ZeroedMemory(8)
         self.restore = self.restored
 
+    def __getstate__(self) -> object:
+        given = {number: thing for number, thing in self.objects.items() if number > 0}
+        return self.numbered, given, self.last_serial, self.restore
+
+    def __setstate__(self, state: Any) -> None:
+        numbered, given, last_serial, restore = state
+        Identities.__init__(self, numbered)
+        self.last_given, self.last_serial, self.restore = max(given, default=0), last_serial, restore
+        self.objects, self.numbers = given, {id(thing): number for number, thing in given.items()}
+
     def number(self, thing: Any) -> int:
-        number = self.numbers.setdefault(id(thing), len(self.objects) + 1)
+        number = self.numbers.setdefault(id(thing), self.last_given + 1)
+        self.last_given = max(self.last_given, number)
         self.objects[number] = thing
         return number
 
@@ -440,7 +452,9 @@ class Identities:
 
 
 def identities(constants: Constants) -> Identities:
-    found: Identities = constants.pools.setdefault(Identities, Identities(constants.numbered))
+    if Identities not in constants.pools:
+        constants.pools[Identities] = Identities(constants.numbered)
+    found: Identities = constants.pools[Identities]
     return found
 
 

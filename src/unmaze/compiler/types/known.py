@@ -117,7 +117,8 @@ def concrete(code: Context, value: Value) -> Value:
 
 
 def laid_out(code: Context, constant: Any, typ: Type) -> Value:
-    return Value(typ, [*map(code.constant, code.constants.words(constant, typ))])
+    code.unit.tables[id(constant), typ] = constant
+    return Value(typ, [*map(code.constant, code.constants.lay_out(constant, typ).words)])
 
 
 def is_written_out(code: Context, items: Any) -> bool:
@@ -138,6 +139,7 @@ def is_written_out(code: Context, items: Any) -> bool:
 
 def write_out(code: Context, items: Any, consume: Consumer) -> None:
     place, first = code.place, code.size
+    code.unit.ordered_sets += [items] * (type(items) in (set, frozenset))
     for done, item in enumerate(items, 1):
         consume(known(item))
         is_long = (code.size - first) * (len(items) - 1) > MOST_REPEATED_BLOCKS * done

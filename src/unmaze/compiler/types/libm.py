@@ -20,6 +20,11 @@ OF_TWO = "atan2 fmod pow"
 SAMPLES = 200
 
 
+def python_function(name: str) -> int:
+    """The address of a function of Python's C API."""
+    return ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0
+
+
 @cache
 def address_of(name: str) -> int:
     """The address of a C function, once samples have shown that it gives the same results as Python."""

@@ -7,9 +7,11 @@
 
 import gc
 import mmap
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import TypeVar
+
+import numpy as np
 
 from ..context import Context
 from ..ir import Reason, Word
@@ -66,8 +68,30 @@ def make_shared(code: Context, heap: Word, room: int, make: Callable[[], T], rea
     return made
 
 
+class ZeroedMemory:
+    """Zeroed memory that compiled code writes to. The system provides each page only when it is touched."""
+
+    def __init__(self, size: int) -> None:
+        self.bytes = mapped(size)
+        self.words = np.frombuffer(self.bytes, np.int64)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ZeroedMemory, (len(self.bytes),)  # a stored program begins with zeros again
+
+    def address(self) -> int:
+        return int(self.words.ctypes.data)
+
+    def located(self, code: Context) -> Word:
+        return code.locate(ZeroedMemory.address, self)
+
+
+def zeroed(code: Context, name: Hashable, size: int) -> Word:
+    """The address of the zeroed memory with this name, which lasts as long as the program does."""
+    memory: ZeroedMemory = code.inference.once((name, "memory"), lambda: ZeroedMemory(size))
+    return memory.located(code)
+
+
 def mapped(size: int) -> mmap.mmap:
-    """Zeroed memory, of which the system provides each page only when it is touched."""
     for _ in range(2):
         with suppress(OSError):
             return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)

@@ -121,7 +121,9 @@ class Symbol(Scalar, String):
 
     def look_up(self, code: Context, value: Value, at: int) -> Word:
         symbols = Symbols.of(code.constants)
-        return (code.address(symbols.anchor).load_constant() + (value.word * 3 + at) * 8).load_constant()
+        return (
+            code.locate(Symbols.address, symbols).load_constant() + (value.word * 3 + at) * 8
+        ).load_constant()
 
     def is_char(self, code: Context, value: Value) -> Word:
         return value.word < 0 if self.may_be_char else code.test(False)
@@ -178,11 +180,20 @@ class Symbols:
     """The interned strings. `anchor` points to the newest table of │ address │ length │ digest │."""
 
     def __init__(self, constants: Constants) -> None:
-        self.constants, self.anchor = constants, constants.block(np.zeros(1, np.int64))
+        self.image, self.anchor = Image(constants), np.zeros(1, np.int64)
         self.numbers: dict[str, int] = defaultdict(count().__next__)
         self.table, self.words = np.zeros((0, 3), np.int64), np.zeros(0, np.int64)
         """`words` has each string's word as a `Symbol`: its number, unless it is a single character."""
         self.filled = 0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Symbols, (self.image.constants,), [*self.numbers]
+
+    def __setstate__(self, texts: list[str]) -> None:
+        self.numbered(texts)
+
+    def address(self) -> int:
+        return int(self.anchor.ctypes.data)
 
     @staticmethod
     def of(constants: Constants) -> "Symbols":
@@ -200,13 +211,13 @@ class Symbols:
         if len(self.numbers) > len(self.table):
             capacity = len(self.numbers) + self.filled
             self.table, self.words = np.resize(self.table, (capacity, 3)), np.resize(self.words, capacity)
-        addresses, lengths = self.constants.spans(points[:, None], texts)
+        addresses, lengths = self.image.spans(points[:, None], texts)
         starts = lengths.cumsum() - lengths
         self.table[new] = np.column_stack([addresses, lengths, digests(points, starts, lengths)])
         self.words[new] = new
         self.words[new[lengths == 1]] = ~points[starts[lengths == 1]]
         self.filled = len(self.numbers)
-        self.constants.blocks[self.anchor][0] = self.constants.block(self.table)
+        self.anchor[0] = self.image.block(self.table)
 
 
 def digests(points: Words, starts: Words, lengths: Words) -> Words:

@@ -9,14 +9,12 @@ is │ digest │ member │, and whatever the member points to is in the heap.
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from ..context import Context
 from ..ir import Reason, Word
 from .base import Nothing, Scalar, Type, Value, load, store
 from .comparisons import equal, every, is_same
 from .mutable import IS_COMPARED
-from .shared_memory import TrieCursor, make_shared
+from .shared_memory import TrieCursor, ZeroedMemory, make_shared
 from .strings import Str, Symbol
 from .tuples import Array, Record
 from .unions import Union
@@ -58,9 +56,8 @@ class Universe:
         self.entries = ROOTS + 4 * self.roots + self.size * CHILDREN_BYTES_EACH
         pools, name = code.constants.pools, (Universe, member.layout)
         if name not in pools:
-            words = (self.entries + self.size * self.stride + self.heap_bytes) // 8
-            pools[name] = code.constants.block(np.zeros(words, np.int64))
-        self.address = code.address(pools[name])
+            pools[name] = ZeroedMemory(self.entries + self.size * self.stride + self.heap_bytes)
+        self.address: Word = pools[name].located(code)
 
     def count(self) -> Word:
         return self.address.atomic_load().at_most(self.size)

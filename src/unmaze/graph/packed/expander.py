@@ -33,7 +33,7 @@ NAMES = """
     rows widths key_words row_words  new_widths new_key_words new_row_words  misfit misfit_number
     candidates sources prices hashes count most capacity
     slots mask size places counted_from parents has_parents  pieces piece_count flags own_from own_to
-    budget full batch has_committed
+    budget full batch has_committed  columns parameters
 """
 """The names of the registers.
 

@@ -5,6 +5,8 @@ If a guard fails on a state, Python expands that state alone, and its children a
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
 from typing import Any, TypeAlias
@@ -18,6 +20,7 @@ from ...compiler.ir import Reason
 from ...compiler.marshalling.arrays import address
 from ...compiler.marshalling.columns import Column
 from ...compiler.program import Program
+from ...compiler.reuse.program_cache import Inputs, program_for
 from ...compiler.types.base import NOTHING, UNKNOWN, Unsupported, primitive
 from ...compiler.types.known import is_frozen
 from ...errors import NotCompiled, Outgrown
@@ -37,6 +40,7 @@ from .thread_pool import ThreadPool
 
 SHARED_FROM = 2048
 """Fewer states than this are not worth a thread."""
+MOST_COLUMNS, FIRST_PLACES = 32, 6144
 STEP_BUDGET, STEP_BATCH = 1 << 17, 256
 PATIENCE_SECONDS = {"auto": 0.1, "native": 1.0}
 WASTE = 0.1
@@ -64,12 +68,16 @@ class PackedSpace(Space):
         """`samples` are states that the interpreter has met, on which compiled code is checked against it."""
         super().__init__(problem)
         self.options, self.samples = options, differential.thinned(samples)
-        self.assumptions: Assumptions = options.feedback.setdefault("assumptions", Assumptions())
+        self.assumptions: Assumptions = options.feedback.setdefault(
+            "assumptions", Assumptions(is_quick=options.engine == "auto")
+        )
         if options.checkpoint or options.client:  # bits stand for a set's members only in one process
             self.assumptions.set_bits = 0
         self.assumptions.packs_sharing = not (options.checkpoint or options.client)
         self.assumptions.is_long_run = bool(options.checkpoint or options.client or options.disk)
         self.columns: list[Column] = []
+        self.layouts: dict[str | None, Layout] = options.feedback.get("layouts", {})
+        self.headers = np.zeros((MOST_COLUMNS, 3), np.int64)
         self.failures, self.deoptimized_seconds, self.look_ups = 0, 0.0, 0
         self.last_check = 0, 0, 0.0
         """The guard failures, the states met and the seconds in Python, when their cost was last checked."""
@@ -83,31 +91,49 @@ class PackedSpace(Space):
         self.needs, self.examples = needs, {"state": roots + self.samples}
         keys = [remembered(self.key_of(root)) for root in roots]
         self.examples |= {"key": keys} if self.problem.key else {}
+        self.inputs = self.compilers_inputs()
         program = self.compiled(None)
-        self.store = self.new_store(program, Layout.least(self.problem, program.types), needs, self.options)
+        least, last = Layout.least(self.problem, program.types), self.layouts.get(program.digest)
+        layout = last if last and (last.state, last.key) == (least.state, least.key) else least
+        self.store = self.new_store(program, layout, needs, self.options)
+        if layout is last:  # the calls of a series are short, and large arrays are slow to make
+            self.store.places, self.store.capacity = FIRST_PLACES, FIRST_PLACES // 2
         self.store.other_arrays, self.store.notes = self.columns, self.notes
         self.pool = ThreadPool(self.store, self.options.workers)
         finished(self.store.rebuild(self.store.places))
-        self.compare()
+        if self.samples:
+            self.compare()
+
+    def close(self) -> None:
+        if self.store.program.is_reused:  # the next call of the series then need not find the widths again
+            self.layouts.clear()
+            self.layouts[self.store.program.digest] = self.store.layout
 
     # Compiling
 
+    def compilers_inputs(self) -> Inputs:
+        """All that the code is written from. A step's object is copied, since it gains attributes later."""
+        problem, needs = self.problem, replace(self.needs, steps=(), position=None)
+        steps = [(step.__func__, copy(step.__self__)) for step in self.needs.steps]  # type: ignore[attr-defined]
+        columns = [(column, column.is_narrow, column.like) for column in self.columns]
+        roots = PackedSpace, problem.moves, problem.goal, problem.key, needs, steps, columns
+        return Inputs(roots, [self, self.notes, *self.columns], self.options.feedback.get("varying"))
+
     def compiled(self, earlier: Program | None) -> Program:
-        older, types = self.store.layout if earlier else None, {}
+        older = self.store.layout if earlier else None
 
         def write(user: Functions) -> None:
             for column in self.columns if earlier else ():
-                user.inference.widen(column, column.type)
+                user.inference.widen(column.name, column.type)
             has_key = Expander(self.problem, self.needs, older, user).has_key
             if self.needs.steps:
                 write_insert(user.unit)
             for at, step in enumerate(self.needs.steps):
                 steps.StepWriter(user, f"step{at}", step, has_key, self.needs)
-            types.update({column: column.type_in(user.inference) for column in self.columns})
 
-        program = Program(write, self.examples, self.assumptions, earlier)
-        for column, typ in types.items():
-            column.adopt(typ)
+        program = program_for(write, self.inputs, self.examples, self.assumptions, earlier)
+        for column in self.columns:
+            column.adopt(program.types.get(column.name, column.first_type))
             column.has_grown_wider = False
         self.notes.add_program(program)
         self.notes.is_reordered |= self.needs.prices  # states of one cost leave the queue in another order
@@ -404,13 +430,15 @@ class PackedSpace(Space):
         while True:
             if any(column.has_grown_wider for column in self.columns):
                 yield from self.recompile()
+            budget = min(STEP_BUDGET, store.places)
             for column in self.columns:
-                if column.grows:
-                    column.reserve(column.burst * (STEP_BUDGET + store.capacity + STEP_BATCH))
+                if column.grows in store.program.facts:
+                    column.reserve(column.burst * (budget + store.capacity + STEP_BATCH))
             self.review()
             registers = store.workspace().registers
-            registers.size, registers.full, registers.budget = store.size, self.full, STEP_BUDGET
+            registers.size, registers.full, registers.budget = store.size, self.full, budget
             registers.most, registers.given, registers.batch = UNLIMITED, 0, batch
+            registers.columns = address(self.headers)
             status = store.program.library.call(name, registers)
             store.size = registers.size
             if status == steps.ENDED:
@@ -432,7 +460,7 @@ class PackedSpace(Space):
         return [edge for number in numbers for edge in self.expand_in_python(self.problem.moves, number)]
 
     def column(self, length: int = 0, is_narrow: bool = True, like: Any = 0) -> Column:
-        self.columns.append(Column(length, like, is_narrow))
+        self.columns.append(Column(self.headers, len(self.columns), length, like, is_narrow))
         return self.columns[-1]
 
     def negatives(self, column: Column) -> Any:

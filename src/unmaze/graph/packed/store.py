@@ -15,7 +15,6 @@ from ...compiler.backend.loader import Library
 from ...compiler.ir import Reason
 from ...compiler.marshalling.arrays import address, aligned_zeros
 from ...compiler.marshalling.packing import FIELD_TOO_NARROW, ROW_TOO_SHORT
-from ...compiler.pauses import NEVER, pausing
 from ...compiler.program import Program
 from ...errors import Limit
 from ...runtime.memory import out_of_memory
@@ -69,6 +68,7 @@ class Workspace:
             has_parents=store.needs.parents,
             capacity=capacity,
             places=store.places,
+            parameters=store.program.parameter_address,
         )
         self.first_output = self.registers.output
 
@@ -107,7 +107,7 @@ class Store:
         self.program, self.needs = program, needs
         self.other_arrays: Sequence[Any] = ()
         """The algorithm's columns and counts, whose `nbytes` count towards the memory limit."""
-        self.limit, self.workers = options.memory_limit, options.workers
+        self.options, self.workers = options, options.workers
         self.layout = self.new_layout = layout
         """The layouts of the rows and of the candidates. They differ until the rows are rebuilt."""
         self.size, self.places, self.room, self.capacity = 0, 3 * BATCH, 1 << 20, 2 * BATCH
@@ -121,6 +121,10 @@ class Store:
         self.kernels: dict[tuple[str, int, int, int], Library] = {}
         self.lock = threading.Lock()
 
+    @property
+    def limit(self) -> int:
+        return self.options.memory_limit
+
     def workspace(self, worker: int = 0) -> Workspace:
         while len(self.workspaces) <= worker:
             self.workspaces.append(Workspace(self))
@@ -132,7 +136,7 @@ class Store:
             words * (words <= 2) for words in (self.layout.key_words, self.layout.row_words)
         )
         if (name := (step, slot_bytes or self.slots.itemsize, key_words, row_words)) not in self.kernels:
-            with self.lock, pausing(NEVER):
+            with self.lock:
                 began = perf_counter()
                 self.kernels[name] = table_step(*name)
                 self.notes.compiling += perf_counter() - began
@@ -158,7 +162,7 @@ class Store:
         return in_use + self.slots.nbytes * (self.places > 3 * BATCH)
 
     def require_room(self, size: int) -> None:
-        if (needed := self.memory() + self.other_bytes() + size) > self.limit:
+        if not self.options.has_room_for(needed := self.memory() + self.other_bytes() + size):
             raise out_of_memory(needed, self.limit)
 
     def make_room(self, status: int, registers: GraphRegisters) -> bool:
@@ -179,7 +183,8 @@ class Store:
         return True
 
     def grow(self) -> Work[None]:
-        leaps = self.places < 500_000 and self.bytes_at(4 * self.places) <= self.limit
+        self.capacity = max(self.capacity, min(self.places, 2 * BATCH))
+        leaps = self.places < 500_000 and self.options.has_room_for(self.bytes_at(4 * self.places))
         return self.rebuild(self.places * (4 if leaps else 2))
 
     def rebuild(self, places: int) -> Work[None]:
@@ -198,7 +203,7 @@ class Store:
     def affordable(self, places: int) -> int:
         if places > MOST_STATES:
             raise Limit("memory", f"a compiled search holds at most {MOST_STATES:,} states")
-        if self.size and (needed := self.bytes_at(places) + self.other_bytes()) > self.limit:
+        if self.size and not self.options.has_room_for(needed := self.bytes_at(places) + self.other_bytes()):
             raise out_of_memory(needed, self.limit)
         return places
 

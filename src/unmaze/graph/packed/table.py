@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
+from ...compiler.backend.codegen import assembly_of
 from ...compiler.backend.loader import Library
 from ...compiler.ir import Builder, Module, Operand, Unreachable, Word
 from ...compiler.types.integers import MIXER
@@ -253,7 +254,7 @@ def table_step(name: str, slot_bytes: int, key_words: int, row_words: int) -> Li
     code = Builder(module := Module(), name, GraphRegisters)
     with suppress(Unreachable):
         getattr((KeyTable if slot_bytes == 8 else NumberTable)(code, key_words, row_words), name)()
-    return Library(module)
+    return Library(assembly_of(module))
 
 
 def write_insert(module: Module) -> None:

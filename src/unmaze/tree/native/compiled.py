@@ -10,8 +10,8 @@ from typing import Any
 from ...compiler import differential
 from ...compiler.assumptions import Assumptions
 from ...compiler.ir import GuardFailure
-from ...compiler.program import Program
 from ...compiler.refusals import commonest
+from ...compiler.reuse.program_cache import Inputs, program_for
 from ...compiler.set_loops import UNKNOWN_ORDER
 from ...errors import NotCompiled, Outgrown
 from ...problem import State, state_of
@@ -34,10 +34,14 @@ class CompiledTree:
     """The program, assumptions and statistics that all the walks of one job share."""
 
     def __init__(self, tree: Tree, driver: type[Driver], options: Options, samples: list[State]) -> None:
-        self.tree, self.driver, self.memory = tree, driver, options.memory_limit
-        self.assumptions: Assumptions = options.feedback.setdefault("assumptions", Assumptions())
+        self.tree, self.driver, self.options = tree, driver, options
+        self.assumptions: Assumptions = options.feedback.setdefault(
+            "assumptions", Assumptions(is_quick=options.engine == "auto")
+        )
         self.examples = options.feedback.setdefault("examples", {})
         self.examples["state"] = [tree.problem.start, *(root.state for root in tree.roots), *samples]
+        roots = driver, tree.want, tree.visitor, tree.problem.moves, tree.problem.goal, tree.problem.key
+        self.inputs = Inputs(roots, varying=options.feedback.get("varying"))
         self.needs_pythons_order = options.checkpoint is not None or options.client is not None
         self.has_races = options.workers > 1 and tree.visitor is not None and tree.visitor.prunes
         """Whether the nodes that are visited depend on the timing of threads."""
@@ -55,7 +59,7 @@ class CompiledTree:
             self.compare(samples)  # with a visitor, this calls `goal` before the kernel has tried it
 
     def compiled(self) -> RootedProgram:
-        program = Program(partial(self.driver, self.tree), self.examples, self.assumptions)
+        program = program_for(partial(self.driver, self.tree), self.inputs, self.examples, self.assumptions)
         if program.shuffled_at and self.needs_pythons_order:
             raise NotCompiled(
                 f"{program.shuffled_at}: with a checkpoint or a client, a loop over a set, {UNKNOWN_ORDER}"
@@ -92,8 +96,8 @@ class CompiledTree:
         differential.compare(samples, python, native)
 
     def require_room(self, size: int) -> None:
-        if size > self.memory:
-            raise out_of_memory(size, self.memory)
+        if not self.options.has_room_for(size):
+            raise out_of_memory(size, self.options.memory_limit)
 
     def recompile(self, outdated: RootedProgram, amend: Callable[[], object]) -> None:
         with self.lock:

@@ -8,7 +8,8 @@ left out if the values can be sorted, and equal values are identical.
 
 from ...compiler.context import Context
 from ...compiler.ir import Block, Word
-from ...compiler.program import Program, dumping
+from ...compiler.marshalling.transfers import dumping
+from ...compiler.program import Program
 from ...compiler.types.base import Type, Value
 from ...compiler.types.instances import Instance
 from ..counts import Grouping, Groups

@@ -41,7 +41,7 @@ PAUSED, DONE, AT_GOAL, ENDLESS = 0, 1, 4, 5
 NAMES = f"""
     arena arena_end children children_end levels levels_end output output_end numbers {REGISTERS} misfit
     depth safe_depth deepest root_depths may_cut is_descending budget nodes found cut presumed
-    clock most_written
+    clock most_written parameters
 """
 
 

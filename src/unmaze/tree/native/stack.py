@@ -64,6 +64,7 @@ class Stack:
             may_cut=tree.max_depth is not None,
             numbers=self.numbers.ctypes.data,
             most_written=MOST_WRITTEN,
+            parameters=rooted.program.parameter_address,
         )
         for name, buffer in self.buffers.items():
             setattr(registers, name, buffer.ctypes.data)

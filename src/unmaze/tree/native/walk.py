@@ -208,10 +208,12 @@ class NativeWalk(Walk):
                 stack.rooted, partial(shared.assumptions.drop, failure, program.constants.widest)
             )
             self.descend(first)
-        elif failure.reason is Reason.ROOM and 4 * stack.room > shared.memory:
-            self.fault = out_of_memory(4 * stack.room, shared.memory)
+        elif failure.reason is Reason.ROOM and 4 * stack.room > shared.options.memory_limit:
+            self.fault = out_of_memory(4 * stack.room, shared.options.memory_limit)
         elif failure.reason is Reason.ROOM:
-            shared.room = max(shared.room, stack.room * (4 if 16 * stack.room < shared.memory else 2))
+            shared.room = max(
+                shared.room, stack.room * (4 if 16 * stack.room < shared.options.memory_limit else 2)
+            )
             self.descend(first)
         else:
             self.deoptimize(first, failure)

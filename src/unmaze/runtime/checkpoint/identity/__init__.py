@@ -20,8 +20,8 @@ from itertools import islice
 from time import perf_counter
 from typing import Any
 
+from ....model.functions import codes_in
 from ....problem import Problem
-from ...functions import codes_in
 from ...puzzle import Puzzle
 from ...tree import Task
 from ..file import OtherProblem

@@ -23,7 +23,7 @@ from types import (
 )
 from typing import TYPE_CHECKING, Any
 
-from ...functions import closure_of
+from ....model.functions import closure_of
 from .origins import is_library, is_standard, library_name
 from .syntax import syntax_of
 

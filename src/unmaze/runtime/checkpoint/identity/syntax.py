@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ....compiler.syntax.source import definition, essence
 from ....errors import NotCompiled
-from ...functions import GLOBAL_READS, codes_in, instructions_in
+from ....model.functions import GLOBAL_READS, codes_in, instructions_in
 
 COMMENTARY = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx", "simple"}
 """Fields of a syntax tree that have no effect."""

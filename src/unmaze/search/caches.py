@@ -1,22 +1,9 @@
-"""The tables and caches that a function may use, as far as can be seen without loading the compiler."""
+"""The caches that a function may use, as far as can be seen without loading the compiler."""
 
-from collections import defaultdict
 from functools import _lru_cache_wrapper
 from types import FunctionType
-from typing import Any
 
-from ..runtime.functions import closure_of, codes_in
-
-TABLES = dict, defaultdict, list, tuple, set, frozenset
-LARGE_TABLE = 200_000
-
-
-def names_large_table(function: object) -> bool:
-    if not isinstance(function, FunctionType):
-        return False
-    names = (name for code in codes_in(function.__code__) for name in code.co_names)
-    named: list[Any] = [*map(function.__globals__.get, names), *dict(closure_of(function)).values()]
-    return any(type(value) in TABLES and len(value) >= LARGE_TABLE for value in named)
+from ..model.functions import closure_of
 
 
 def empty_caches(function: object) -> list[object]:
