@@ -108,7 +108,7 @@ def test_what_would_differ_is_left_to_numpy():
         ("spoil(n)", "side effect"),
         ("blank(n)", "share"),
         ("F.prod()", "prod"),
-        ("np.array([n, 0.5])", "dtype"),
+        ("np.array([n, True])", "dtype"),
         ("np.zeros(range(n))", "shape"),
         ("np.reshape(t, 1, 2)", "form"),
     ],

@@ -154,6 +154,8 @@ TYPES = {
     "numpy bool": Operand([np.False_, np.True_]),
     "array": Operand([np.arange(0), np.arange(1), np.array([3, -1, 2])]),
     "matrix": Operand([np.zeros((1, 0)), np.eye(2), np.array([[2.5, -0.0, 1]]).T]),
+    "numpy char": Operand([*np.array(["a", "1", " ", "\xe9"])]),
+    "char array": Operand([np.array([["a"]]), np.array([["1", "a"], ["Z", "1"]])]),
     "mask": Operand([np.array([True]), np.array([True, False]), np.array([False, True, True])]),
     "new array": Operand([np.zeros((1, 1), np.int8), np.int8([[3, 0], [-1, 127]])], "np.array({})"),
     "none": Operand([None]),
@@ -395,6 +397,7 @@ FUNCTIONS = {
     f"{getattr(function, '__module__', None) or ''}.{function.__qualname__}".lstrip("."): function
     for function in IMPLEMENTATIONS
     if callable(function) and not hasattr(function, "__objclass__")
+    if function not in (np.empty, np.empty_like)  # their items may be anything
 }
 
 

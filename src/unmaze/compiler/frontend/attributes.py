@@ -18,7 +18,7 @@ from ..types.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value
 from ..types.classes import cached_names, equality_of, is_users_class
 from ..types.functions import Bound
 from ..types.instances import Instance, slots_of
-from ..types.known import Known, concrete, known
+from ..types.known import ATOMS, CONTAINERS, Known, concrete, known
 from ..types.mutable import GIVEN
 from ..types.objects import Object, own_attribute
 from ..types.pooled import Pooled
@@ -59,7 +59,7 @@ class Super(Transient):
 
 def attribute(code: Context, owner: Value, name: str) -> Value:
     def missing(case: Value) -> Value:
-        if isinstance(case.type, Instance):
+        if isinstance(case.type, Instance) or (is_caught and case.cls in ATOMS | CONTAINERS):
             code.throw(AttributeError)
         if case.cls is NoneType or len(owner.type.members) > 1:  # a search may well never come here
             code.fail()

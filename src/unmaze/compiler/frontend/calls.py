@@ -227,8 +227,9 @@ def call_implementation(
         if not issubclass(receiver.cls or object, cls):
             code.fail()
         whole = concrete(code, receiver)
-        skips_order = cls is dict and whole.cls is OrderedDict and function.__name__ in vars(OrderedDict)
-        if (skips_order and code.place.file) or not (whole.type.base and issubclass(cls, whole.type.base)):
+        if not (whole.type.base and issubclass(cls, whole.type.base)) or differs_on(
+            code, function, whole.cls
+        ):
             whole.type.refuse(f"{name} on {{}}")
         method = IMPLEMENTATIONS[function]
         takes_known = isinstance(method, FunctionType) or method.takes_known
@@ -240,6 +241,13 @@ def call_implementation(
         return cases(code, arguments[1], call)  # whether it gives NotImplemented depends on the class
 
     return cases(code, arguments[0], call_method) if arguments else code.fail()
+
+
+def differs_on(code: Context, method: Any, cls: type) -> bool:
+    """Whether the implementation of a built-in's method would be wrong on one of Python's own subclasses."""
+    if cls is OrderedDict:  # a method of `dict` would not keep its order
+        return bool(code.place.file) and method.__objclass__ is dict and method.__name__ in vars(cls)
+    return cls is not str and issubclass(cls, str) and method.__name__ in objects.MAY_GIVE_ITSELF
 
 
 @functools.cache

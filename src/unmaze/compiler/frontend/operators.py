@@ -18,6 +18,7 @@ from ..stdlib.numpy_operators import elementwise
 from ..types.base import UNKNOWN, Unsupported, Value, member
 from ..types.comparisons import equal, identical, is_more_special, order, unequal
 from ..types.known import known
+from ..types.numpy_characters import ADDS_AS_TEXT, plain_text
 from ..types.sequences import Slice
 from ..types.unions import cases, word_cases
 from .annotations import combined
@@ -50,7 +51,12 @@ def special(value: Value, name: str) -> Any:
 
 
 def call_special(code: Context, name: str, receiver: Value, /, *arguments: Value) -> Value:
-    return cases(code, receiver, lambda case: code.call(special(case, name) or code.fail(), case, *arguments))
+    def call(case: Value) -> Value:
+        if method := special(case, name):
+            return code.call(method, case, *arguments)
+        code.throw(TypeError) if name == "getitem" and code.place.file else code.fail()
+
+    return cases(code, receiver, call)
 
 
 def unary(code: Context, name: str, operand: Value) -> Value:
@@ -61,6 +67,8 @@ def binary(code: Context, name: str, left: Value, right: Value, in_place: bool =
     def apply(a: Value, b: Value) -> Value:
         if name == "or" and (union := combined(code, operator.or_, a, b)):
             return union
+        if name == "add" and a.cls is str and ADDS_AS_TEXT:
+            b = plain_text(code, b)
         changing = special(a, f"i{name}") if in_place else None
         if not changing and (result := folded(code, getattr(operator, f"__{name}__"), [a, b])):
             return result
@@ -81,7 +89,7 @@ def binary(code: Context, name: str, left: Value, right: Value, in_place: bool =
 
 def first_implemented(code: Context, ways: list[tuple[Any, Value, Value]]) -> Value:
     if not ways:
-        code.fail()
+        code.throw(TypeError) if code.place.file else code.fail()
     result = code.call(*ways[0])
     if not any(typ.cls is type(NotImplemented) for typ in result.type.members):
         return result

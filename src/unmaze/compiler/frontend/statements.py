@@ -209,6 +209,8 @@ def attempt(frame: Frame, node: ast.Try) -> None:
             code.jump(end)
         for clause, (_, block) in zip(node.handlers, handlers):
             assert block is not None
+            if not block.is_reached:  # its code would only widen types
+                continue
             code.here = block
             with suppress(Unreachable):
                 cold.enter(code, frame.entry, cold.Branch(clause.body))

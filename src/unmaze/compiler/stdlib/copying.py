@@ -9,13 +9,15 @@ import copyreg
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from enum import Enum
-from typing import Any
+from types import FunctionType
+from typing import Any, NoReturn
 
 from ..analysis.scratch import ALL_ATTRIBUTES
 from ..context import Context
+from ..ir import Word
 from ..types import instances
 from ..types.ancestors import Ancestor
-from ..types.base import UNKNOWN, Type, Value, member, primitive, split
+from ..types.base import UNKNOWN, Transient, Type, Unsupported, Value, member, primitive, split
 from ..types.classes import cached_names, is_users_class
 from ..types.dicts import Dict, set_item
 from ..types.functions import Choice
@@ -31,6 +33,16 @@ from .inspection import by_class
 
 PROTOCOL = "__reduce_ex__ __reduce__ __getstate__ __setstate__ __getnewargs__ __getnewargs_ex__ __new__"
 CONTAINER_PROTOCOL = "__iter__ __setitem__ items append extend"
+
+
+class Memo(Transient):
+    """The dict that a `__deepcopy__` is given. The method compiles only if it has no use for it."""
+
+    def refuse(self, what: str) -> NoReturn:
+        raise Unsupported("a __deepcopy__ that uses its memo")
+
+    def truth(self, code: Context, value: Value) -> Word:
+        self.refuse("")
 
 
 def is_atom(typ: Type) -> bool:
@@ -116,9 +128,12 @@ def unshared_copy(code: Context, value: Value, /) -> Value:
         items = [inner(at, item) for at, item in enumerate(split(value))]
         return record(items) if cls is tuple else code.call(cls, *items)
     if isinstance(typ, Object) or is_users_class(cls):
-        if member(cls, "__deepcopy__") is not UNKNOWN:
+        if (method := member(cls, "__deepcopy__")) is UNKNOWN:
+            return copy_object(code, value, inner)
+        if not isinstance(method, FunctionType) or not is_users_class(cls):
             typ.refuse("a deep copy of {}, which has a __deepcopy__")
-        return copy_object(code, value, inner)
+        instances.made(code, cls)  # so that a guard finds an object that is in two places
+        return code.call(method, value, Value(Memo()))
     if isinstance(typ, NumpyArray):
         return code.call(cls.copy, value)
     if isinstance(typ, Dict):

@@ -8,12 +8,15 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 from ..context import Context
 from ..types.base import IMPLEMENTATIONS, Primitive, Unsupported, Value, implements, primitive, split
 from ..types.floats import as_float
 from ..types.integers import number
 from ..types.known import concrete, is_data, known
 from ..types.mutable import literal
+from ..types.numpy_characters import as_plain_text
 from ..types.sequences import concatenate, view
 from ..types.spans import allocated
 from ..types.strings import CHAR, STR, numeral
@@ -51,8 +54,8 @@ def for_each_class(code: Context, function: Value, value: Value, /) -> Value:
 
 
 def as_text(value: Any) -> Any:
-    if is_exactly(value, str):
-        return value
+    if is_exactly(value, str, np.str_):
+        return as_plain_text(value)
     if numpy_arrays.is_array(value):
         return numpy_arrays.as_text(value)
     is_builtin = is_number(value) or is_exactly(value, *REPR_IS_STR)
@@ -69,6 +72,8 @@ def represented(value: Any) -> Any:
     if is_exactly(value, str):
         assert all(" " <= c <= "~" and c not in "'\\" for c in value)
         return "'" + value + "'"
+    if is_exactly(value, np.int64, np.str_) and numpy_arrays.prints_as_usual():
+        return "np." + type(value).__name__ + "(" + repr(value.item()) + ")"
     if is_exactly(value, tuple):
         return "(" + ", ".join([repr(item) for item in value]) + (",)" if len(value) == 1 else ")")
     if is_exactly(value, list):

@@ -3,7 +3,9 @@
 import ctypes
 import sys
 from enum import Enum
-from functools import cache, partial
+from functools import cache
+
+import numpy as np
 
 from ...model.functions import has_fixed_hash
 from ..context import Context
@@ -40,15 +42,6 @@ def of_member(code: Context, member: Value, /) -> Value:
     return code.call(hash_, attribute(code, member, "_name_"))
 
 
-def hash_as(cls: type, code: Context, value: Value, /) -> Value:
-    """A built-in's `__hash__`, called by its name."""
-    return code.call(hash_, value) if value.cls is cls else value.type.refuse("__hash__ on {}")
-
-
-for cls in int, float, str, tuple, frozenset:
-    primitive(cls.__hash__)(partial(hash_as, cls))
-
-
 def hashed(code: Context, value: Value) -> Word:
     def of_one_class(case: Value) -> Word:
         if case.constant is not UNKNOWN and has_fixed_hash(case.constant):
@@ -64,7 +57,7 @@ def hashed(code: Context, value: Value) -> Word:
         if case.cls is complex:
             real, imaginary = (of_float(code, Value(FLOAT, [word])) for word in case.words)
             return not_minus_one(real + imaginary * sys.hash_info.imag)
-        if case.cls is str:
+        if case.cls in (str, np.str_):
             return of_string(code, case)
         if case.cls is bytes:
             return of_bytes(code, *bytes_in(code, case))

@@ -48,7 +48,12 @@ def by_class(write: Callable[..., Value]) -> Callable[..., Value]:
 def length(code: Context, value: Value, /) -> Value:
     if value.type.is_shuffled and code.place.file:
         code.inference.learn(COUNTS_MEMBERS)
-    return integer(value.length(code))
+
+    def of_one_class(case: Value) -> Value:
+        is_unsized = case.cls and member(case.cls, "__len__") is UNKNOWN and code.place.file
+        return code.throw(TypeError) if is_unsized else integer(case.length(code))
+
+    return cases(code, value, of_one_class) if code.handlers else integer(value.length(code))
 
 
 @primitive(bool, operator.truth)

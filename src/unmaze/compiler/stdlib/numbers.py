@@ -3,7 +3,10 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ..types.base import implements
+from ..types.numpy_characters import as_plain_text
 from .inspection import (
     MISSING,
     LeftToPython,
@@ -156,8 +159,8 @@ def round_integer(self: int, digits: Any = MISSING, /) -> Any:
 
 @implements(int)
 def int_(value: Any = 0, /, base: Any = MISSING) -> Any:
-    if is_exactly(value, str):
-        return parsed_integer(value, 10 if base is MISSING else index(base))
+    if is_exactly(value, str, np.str_):
+        return parsed_integer(as_plain_text(value), 10 if base is MISSING else index(base))
     if base is MISSING and isinstance(value, int) and not is_number(value):  # such as an IntEnum
         number = special("int", value)
         assert is_exactly(number, int)

@@ -29,7 +29,7 @@ from ..types.numpy_scalars import CLASSES, convert_to
 from ..types.tuples import Record, record
 from .inspection import LeftToPython, index, is_exactly, is_plain, refuse, without_handlers
 
-NUMBERS = bool, int, float, *CLASSES
+SCALARS = bool, int, float, str, np.str_, *CLASSES
 
 
 def named(*names: str) -> Callable[[Function], Function]:
@@ -56,6 +56,11 @@ def result_type(code: Context, function: Value, /, *operands: Value) -> Value:
 @primitive()
 def cast(code: Context, number: Value, dtype: Value, /) -> Value:
     return convert_to(named_by(dtype), code, number)
+
+
+@primitive()
+def class_named(code: Context, dtype: Value, /) -> Value:
+    return known(named_by(dtype).cls)
 
 
 @primitive()
@@ -106,18 +111,19 @@ def is_empty_display(code: Context, source: Value, /) -> Value:
 
 @implements(np.asarray)
 def as_array(source: Any, /, dtype: Any = None) -> Any:
-    if is_array(source) and (dtype is None or type(cast(0, dtype)) is item_class(source)):
+    if is_array(source) and (dtype is None or class_named(dtype) is item_class(source)):
         return source
     return array(source, dtype)
 
 
 def as_rows(source: Any) -> Any:
     """An array, even for a number."""
-    return array((source,)) if is_exactly(source, *NUMBERS) else as_array(source)
+    return array((source,)) if is_exactly(source, *SCALARS) else as_array(source)
 
 
 @implements(np.copy, np.ndarray.copy)
-def copy(source: Any, /) -> Any:
+def copy(source: Any, /, order: Any = "C") -> Any:
+    assert order == "C" or order == "K"
     return array(source)
 
 
@@ -137,7 +143,7 @@ def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     )
 
 
-@implements(np.zeros)
+@implements(np.zeros, np.empty)
 def zeros(shape: Any, dtype: Any = None) -> Any:
     return full(shape, 0, float if dtype is None else dtype)
 
@@ -153,7 +159,7 @@ def full_like(model: Any, /, fill_value: Any, dtype: Any = None) -> Any:
     return full(model.shape, fill_value, model.dtype if dtype is None else dtype)
 
 
-@named("zeros_like")
+@named("zeros_like", "empty_like")
 def zeros_like(model: Any, /, dtype: Any = None) -> Any:
     return full_like(model, 0, dtype)
 
@@ -202,7 +208,7 @@ def ravel(source: Any, /) -> Any:
 @implements(np.ndarray.__setitem__)
 def set_item(self: Any, index: Any, value: Any, /) -> None:
     # An array is copied, since it may overlap the target.
-    overwrite(self, index, value if is_exactly(value, *NUMBERS) else array(value, self.dtype))
+    overwrite(self, index, value if is_exactly(value, *SCALARS) else array(value, self.dtype))
 
 
 @named("fill")
@@ -248,13 +254,15 @@ def with_positions(source: Any) -> Iterator[Any]:
 
 
 def as_text(source: Any) -> Any:
-    """`str` of a line or a matrix of integers that is short enough to need no wrapping."""
-    if source.ndim > 2 or not isinstance(cast(0, source.dtype), np.integer) or not prints_as_usual():
+    """`str` of a line or a matrix of integers or characters, which is short enough to need no wrapping."""
+    if source.ndim > 2 or not issubclass(item_class(source), (np.integer, np.str_)) or not prints_as_usual():
         refuse("{} as text", source)
     assert 0 < source.size <= 1000
-    width = max(len(str(item)) for item in flat(source))
+    width = max(len(repr(item.item())) for item in flat(source))
     assert source.shape[-1] * (width + 1) <= 70
-    rows = "]\n [".join([" ".join([str(item).rjust(width) for item in row]) for row in as_matrix(source)])
+    rows = "]\n [".join(
+        [" ".join([repr(item.item()).rjust(width) for item in row]) for row in as_matrix(source)]
+    )
     return "[" * source.ndim + rows + "]" * source.ndim
 
 
@@ -323,6 +331,12 @@ def rolled(source: Any, shift: Any, axis: Any) -> Any:
     return along(source, axis, ((at - steps) % count for at in range(count)), count)
 
 
+@named("take")
+def take(source: Any, /, indices: Any) -> Any:
+    assert is_exactly(indices, int) or issubclass(item_class(as_array(indices)), np.integer)
+    return as_line(as_array(source))[indices if is_exactly(indices, int) else as_array(indices)]
+
+
 @named("delete")
 def delete(source: Any, obj: Any, /, axis: Any = None) -> Any:
     source = as_array(source)
@@ -384,6 +398,25 @@ def append(source: Any, /, values: Any, axis: Any = None) -> Any:
 @named("vstack")
 def vstack(sources: Any, /) -> Any:
     return joined(sources, as_matrix, 0)
+
+
+@named("stack")
+def stack(sources: Any, /) -> Any:
+    return joined(sources, as_layer, 0)
+
+
+def as_layer(source: Any) -> Any:
+    return as_array(source)[None]
+
+
+@named("column_stack")
+def column_stack(sources: Any, /) -> Any:
+    return joined(sources, as_columns, 1)
+
+
+def as_columns(source: Any) -> Any:
+    source = as_array(source)
+    return source[:, None] if source.ndim == 1 else source
 
 
 @named("hstack")

@@ -8,11 +8,12 @@ import numpy as np
 
 from ..context import Context
 from ..types.base import IMPLEMENTATIONS, Value, implements, primitive
+from ..types.floats import round_down, round_up
 from ..types.numpy_arrays import built, common_shape, flat, together
 from ..types.numpy_indexing import overwrite
 from ..types.unions import cases
 from .inspection import is_exactly, is_known, refuse
-from .numpy_arrays import NUMBERS, array, as_array, cast, is_array, item_class, result_type
+from .numpy_arrays import SCALARS, array, as_array, cast, is_array, item_class, named, result_type
 
 OPERATORS = "add sub mul truediv floordiv mod and or xor lshift rshift"
 SCALAR_ABS, SCALAR_ROOT = IMPLEMENTATIONS[np.abs], IMPLEMENTATIONS[np.sqrt]
@@ -28,7 +29,7 @@ def on_operands(code: Context, write: Value, function: Value, /, *operands: Valu
         return cases(code, operands[len(done)], lambda case: apply((*done, operand(case, len(done)))))
 
     def operand(value: Value, at: int) -> Value:
-        if value.cls not in (np.ndarray, list, tuple, *NUMBERS):
+        if value.cls not in (np.ndarray, list, tuple, *SCALARS):
             value.type.refuse("an operator of NumPy's on {}")
         with code.apart(at):
             return code.call(array, value) if value.cls in (list, tuple) else value
@@ -58,6 +59,8 @@ def require_in_range(result: Any, first: Any, *others: Any) -> None:
     """With no items, NumPy still checks that an integer fits the type of the other operands."""
     if is_exactly(first, int):
         assert result.size or 0 <= first <= 127
+    if is_exactly(first, str):
+        assert result.size and "\0" not in first  # NumPy drops those from the end
     if others:
         require_in_range(result, *others)
 
@@ -136,6 +139,9 @@ def truth(number: Any) -> bool:
 register_ufunc(np.add, operator.add)
 register_ufunc(np.subtract, operator.sub)
 register_ufunc(np.multiply, operator.mul)
+register_ufunc(np.mod, operator.mod)
+register_ufunc(np.floor, lambda a: round_down(a) if is_exactly(a, np.float64) else a)
+register_ufunc(np.ceil, lambda a: round_up(a) if is_exactly(a, np.float64) else a)
 register_ufunc(np.square, lambda a: a * a)
 register_ufunc(np.sign, lambda a: bool(a > 0) - bool(a < 0))
 register_ufunc(np.minimum, lambda a, b: a if a < b else b if b < a else tied(a, b))
@@ -144,6 +150,17 @@ register_ufunc(np.logical_not, lambda a: not truth(a), converts=False)
 register_ufunc(np.logical_and, lambda a, b: truth(a) & truth(b), converts=False)
 register_ufunc(np.logical_or, lambda a, b: truth(a) | truth(b), converts=False)
 register_ufunc(np.logical_xor, lambda a, b: truth(a) ^ truth(b), converts=False)
+
+
+@named("clip")
+def clip(source: Any, low: Any, high: Any, /) -> Any:
+    return np.minimum(np.maximum(as_array(source), low), high)
+
+
+@named("diff")
+def differences(source: Any, /) -> Any:
+    items = as_array(source).T
+    return (items[1:] - items[:-1]).T
 
 
 def chosen(_: Any, test: Any, yes: Any, no: Any) -> Any:

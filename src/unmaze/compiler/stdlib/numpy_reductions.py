@@ -138,6 +138,7 @@ register_reduction("any", lambda a: np.bool_(any(flat(a))))
 register_reduction("all", lambda a: np.bool_(all(flat(a))))
 register_reduction("count_nonzero", lambda a: COUNT(sum(1 for item in flat(a) if item)))
 register_reduction("sum", lambda a: total(flat(a), result_type(np.sum, a)))
+register_reduction("mean", lambda a: total(flat(a), np.float64) / a.size, needs_items=True)
 register_reduction("prod", product)
 register_reduction("min", lambda a: extreme(min, a), needs_items=True)
 register_reduction("max", lambda a: extreme(max, a), needs_items=True)
@@ -184,8 +185,12 @@ def times(x: Any, y: Any) -> Any:
 
 
 @implements(np.linalg.norm)
-def norm(source: Any, /) -> Any:
+def norm(source: Any, /, ord: Any = None) -> Any:
     line = as_line(as_array(source))
+    if ord is not None:
+        assert as_array(source).ndim == 1 and (ord == 1 or ord == 2)
+        if ord == 1:
+            return total((abs(float(item)) for item in line), np.float64)
     return np.float64(square_root(inner(line, line, np.float64)))
 
 
@@ -258,6 +263,17 @@ def argsort(source: Any, /, *, kind: Any = None) -> Any:
     is_stable = kind is not None and kind in ("stable", "mergesort")  # otherwise ties depend on the CPU
     assert is_stable or (kind is None and all(values[a] != values[b] for a, b in pairwise(order)))
     return built(len(order), order, np.intp)
+
+
+@implements(np.bincount)
+def bincount(source: Any, /, *, minlength: Any = 0) -> Any:
+    line = as_array(source)
+    assert line.ndim == 1 and issubclass(item_class(line), np.signedinteger) and line.size and line.min() >= 0
+    assert is_exactly(minlength, int) and minlength >= 0
+    counts = np.zeros(max(int(line.max()) + 1, minlength), np.intp)
+    for item in line:
+        counts[item] += 1
+    return counts
 
 
 @implements(np.unique)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..types.base import implements
+from ..types.numpy_characters import as_plain_text
 from ..types.strings import from_characters, is_character, stands_at, with_separator
 from .inspection import index, is_exactly, small_index
 from .lists import from_end
@@ -24,7 +25,8 @@ def window(length: int, start: Any, stop: Any) -> tuple[int, int]:
 
 
 @implements(str.__contains__)
-def contains(self: Any, part: Any, /) -> bool:
+def contains(self: Any, wanted: Any, /) -> bool:
+    part = as_plain_text(wanted)
     if not is_character(part):
         return bool(self.find(part) >= 0)
     found = False

@@ -1,5 +1,7 @@
 """Primitives for *shuffled* items: those whose order came from a set, and so may not be Python's."""
 
+import numpy as np
+
 from ..context import Context
 from ..ir import Reason
 from ..set_loops import UNKNOWN_ORDER, in_any_order
@@ -52,7 +54,7 @@ def order_decides(code: Context, /) -> Value:
 @primitive()
 def require_integers(code: Context, /, *terms: Value) -> Value:
     for typ in (typ for term in terms for typ in term.type.general(code.constants).members):
-        if not isinstance(typ, Integer):
+        if not isinstance(typ, Integer) and typ.cls is not np.int64:
             typ.refuse(f"a sum with {{}} in a loop over a set, {UNKNOWN_ORDER}")
     return NONE
 

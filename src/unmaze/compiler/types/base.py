@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 DEEPEST = 10
 UNKNOWN = object()
+PROTOCOLS = "__iter__", "__call__"
+"""Where a user's own line needs one of these methods, its absence is sure to be a TypeError."""
 
 Consumer: TypeAlias = Callable[["Value"], object]
 Keywords: TypeAlias = Mapping[str, "Value"]
@@ -128,7 +130,7 @@ class Type:
     def cannot(self, code: Context, what: str, *methods: str) -> NoReturn:
         """Refuse an operation; or if the class has none of these methods, leave its TypeError to Python."""
         if self.cls and all(member(self.cls, name) is UNKNOWN for name in methods):
-            code.fail()
+            code.throw(TypeError) if code.place.file and methods[0] in PROTOCOLS else code.fail()
         self.refuse(what)
 
     # Joining and converting types

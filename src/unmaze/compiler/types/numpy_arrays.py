@@ -6,7 +6,7 @@ A view of an array from Python has no owner, since it is another object than tha
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from itertools import zip_longest
 from typing import Any, TypeAlias
 
@@ -24,10 +24,12 @@ from .integers import boolean, integer, mixed, number
 from .iterators import Iterator, iterator
 from .known import NONE, concrete, known
 from .mutable import GIVEN
+from .numpy_characters import CHARACTER, NumpyCharacter
 from .numpy_scalars import CLASSES, NumpyScalar, convert_to, type_of_items, words_of
 from .sequences import Indexed, position
 from .spans import collect
 from .tuples import Record, record
+from .tuples import array as array_of
 
 NEW = "new"
 MOST_DIMENSIONS = 3
@@ -39,7 +41,7 @@ Cursor: TypeAlias = tuple[Word, Sequence[Word]]
 
 @dataclass(frozen=True)
 class NumpyArray(Indexed):
-    item: NumpyScalar
+    item: NumpyScalar | NumpyCharacter
     dimensions: int
     origins: frozenset[Hashable] = frozenset([GIVEN])
     cls = np.ndarray
@@ -218,23 +220,27 @@ def lengths_in(code: Context, shape: Value) -> list[Word]:
     return [number(code, part) for part in parts]
 
 
-def implied_by(item: Type) -> NumpyScalar:
+def implied_by(item: Type) -> Any:
     """The type of a new array's items, without a `dtype`. All classes of item must imply the same one."""
     classes = {typ.cls for typ in item.members}
+    if classes <= {str, np.str_}:
+        return CHARACTER
+    if classes == {int, float}:
+        return NumpyScalar(np.float64)
     types = {np.dtype(cls) if cls in CLASSES | {bool, int, float} else None for cls in classes}
     if len(types) > 1 or None in types:
         item.refuse("a NumPy array, without a dtype, of {}")
     return type_of_items(np.zeros(0, types.pop()))
 
 
-def named_by(dtype: Value) -> NumpyScalar:
+def named_by(dtype: Value) -> Any:
     if not isinstance(dtype.constant, type | str | np.dtype):
         raise Unsupported("a dtype that is not a constant")
     try:
         example = np.zeros(0, dtype.constant)
     except (TypeError, ValueError, SyntaxError):
         raise Unsupported("this dtype") from None
-    if example.dtype != example.dtype.type:
+    if example.dtype != example.dtype.type and example.dtype.kind != "U":
         raise Unsupported(f"NumPy values of type {example.dtype}: use int64 or float64")
     return type_of_items(example)
 
@@ -248,6 +254,8 @@ def built(code: Context, shape: Value, source: Value, dtype: Value = NONE, /) ->
         items = collect(code, partial(source.each, code), "items")
         code.guard(items.length.differs(0) & code.test(items.item.members))
         typ, each = implied_by(items.item), items.each
+        if typ.cls is np.float64 and len(items.item.members) > 1:
+            code.call(require_a_float, array_of(items))
     else:
         typ, each = named_by(dtype), source.each
     array = NumpyArray(typ, len(lengths)).new(code, lengths)
@@ -262,6 +270,11 @@ def built(code: Context, shape: Value, source: Value, dtype: Value = NONE, /) ->
     each(code, put)
     code.guard(filled.value.equals(size))
     return array
+
+
+def require_a_float(items: Any) -> None:
+    assert any(isinstance(item, float) for item in items)
+    assert all(isinstance(item, float) or abs(item) < 1 << 63 for item in items)
 
 
 @primitive()
@@ -314,7 +327,12 @@ def flat(code: Context, array: Value, /) -> Value:
 
 @primitive(vars(np.ndarray)["dtype"])
 def dtype_of(code: Context, array: Value, /) -> Value:
-    return known(np.dtype(array_type(array).item.cls))
+    return known(dtype_for(array_type(array).item.cls))
+
+
+@cache
+def dtype_for(cls: Any) -> Any:
+    return np.zeros(0, cls).dtype
 
 
 def shape(code: Context, array: Value, /) -> Value:
@@ -342,7 +360,7 @@ def transposed(code: Context, array: Value, /) -> Value:
 @primitive(np.ndarray.tobytes)
 def to_bytes(code: Context, array: Value, /) -> Value:
     typ = array_type(array)
-    width = np.dtype(typ.item.cls).itemsize
+    width = dtype_for(typ.item.cls).itemsize
     value, start = blank_bytes(code, count(array) * width)
     cursor = code.variable(start)
 

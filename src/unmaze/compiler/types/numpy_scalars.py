@@ -21,6 +21,7 @@ from .comparisons import equal, order
 from .floats import EXACT_BITS, FLOAT, LIBM, absolute_bits, bits_of, is_finite, real, square_root, truncated
 from .integers import BOOL, INT, Integer, whole
 from .known import NOT_IMPLEMENTED, concrete
+from .numpy_characters import CHARACTER, NOT_CHARACTERS, NumpyCharacter
 from .unions import cases
 
 CLASSES = frozenset(np.dtype(letter).type for letter in "?bhilqBHILQd")
@@ -102,11 +103,16 @@ class NumpyScalar(Scalar):
 def words_of(numbers: Any) -> Words:
     """A flat copy of a NumPy array, with a word for each item."""
     is_float = numbers.dtype.type is np.float64
+    numbers = numbers.view(np.uint32) if numbers.dtype.kind == "U" else numbers
     words: Words = np.array(numbers, np.float64 if is_float else np.int64, order="C").view(np.int64)
     return words.ravel()
 
 
-def type_of_items(numbers: Any) -> NumpyScalar:
+def type_of_items(numbers: Any) -> Any:
+    if numbers.dtype.kind == "U":
+        if numbers.dtype != "=U1" or (numbers == "").any():
+            raise Unsupported(NOT_CHARACTERS)
+        return CHARACTER
     if numbers.dtype.type not in CLASSES:
         raise Unsupported(f"NumPy values of type {numbers.dtype}: use int64 or float64")
     if numbers.dtype.kind == "f" and np.isnan(numbers).any():
@@ -118,7 +124,8 @@ def type_of_items(numbers: Any) -> NumpyScalar:
 
 @infers(*CLASSES)
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
-    return type_of_items(np.array(values, type(values[0])))
+    typ: Type = type_of_items(np.array(values, type(values[0])))
+    return typ
 
 
 def is_number(value: Value) -> bool:
@@ -172,7 +179,10 @@ def invert(code: Context, value: Value, /) -> Value:
     return calculate(operator.invert, code, value)
 
 
-def convert_to(typ: NumpyScalar, code: Context, value: Value, /) -> Value:
+def convert_to(typ: NumpyScalar | NumpyCharacter, code: Context, value: Value, /) -> Value:
+    if isinstance(typ, NumpyCharacter):
+        return typ.converted_from(code, value)
+
     def converted(case: Value) -> Value:
         number = plain(code, case) if is_number(case) else case.type.refuse("NumPy on {}")
         if number.type == FLOAT and typ.plain == INT:

@@ -244,7 +244,7 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
 @primitive(ord)
 def code_point(code: Context, text: Value, /) -> Value:
     def of_one(text: Value) -> Value:
-        if text.cls is not str:
+        if text.cls not in (str, np.str_):
             text.type.cannot(code, "ord of {}", "__len__")
         typ, text = contiguous(code, text)
         code.guard(text.length(code).equals(1))
@@ -284,7 +284,11 @@ def numeral(code: Context, value: Value, radix: Value, ten: Value = known("a"), 
 def from_characters(code: Context, characters: Value, /) -> Value:
     """`"".join` of a tuple, if every piece is known to be one character; otherwise None."""
     items = gathered(code, characters)
-    return STR.holding(code, items) if items.item in (CHAR, NOTHING) else NONE
+    return (
+        STR.holding(code, items._replace(item=CHAR))
+        if items.item in (CHAR, NOTHING) or items.item.cls is np.str_
+        else NONE
+    )
 
 
 @primitive()
@@ -294,7 +298,7 @@ def with_separator(code: Context, separator: Value, pieces: Value, /) -> Value:
 
     def each_piece(visit: Callable[[ItemSpan], None]) -> None:
         def take(piece: Value) -> None:
-            visit(view(code, piece) if piece.cls is str else code.fail())
+            visit(view(code, piece) if piece.cls in (str, np.str_) else code.fail())
 
         items.each(code, lambda item: cases(code, item, take))
 

@@ -41,6 +41,8 @@ from .unions import cases, convert
 LONGEST_RECORD = 8
 """A longer tuple is an `Array`. If its items differ in type, the limit is `LONGEST_MIXED` instead."""
 LONGEST_MIXED = 32
+LONGEST_OF_OBJECTS = 3
+"""The limit for a given tuple of objects, each of which would need much code of its own in a state."""
 OWN_METHODS = "eq ne lt le gt ge hash len iter reversed getitem contains bool getattribute getattr init del"
 """A named tuple is held as a tuple only if it overrides none of these special methods."""
 EMPTY_DIGEST = 0x7475706C65_7475
@@ -321,7 +323,9 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
         return Array(constants.infer(flattened(values), depth - 1))
     infer_item = constants.infer if cls is tuple else partial(infer_attribute, constants, cls)
     items = tuple(infer_item(column(values, at), depth - 1) for at in range(length))
-    is_long = cls is tuple and length > LONGEST_RECORD and len(join_all(items).members) == 1
+    are_objects = all(item.owner_at is not None and not item.is_data for item in items)
+    longest = LONGEST_OF_OBJECTS if are_objects else LONGEST_RECORD
+    is_long = cls is tuple and length > longest and len(join_all(items).members) == 1
     return Array(join_all(items)) if is_long else Record(items, cls)
 
 
