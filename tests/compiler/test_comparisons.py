@@ -194,6 +194,7 @@ def names(rows): return [row[-1].name for row in rows]
 def test_objects_are_sorted_if_a_trial_shows_that_they_have_an_order():
     calls = """
         names(sorted([(x.name % 2, x) for x in nodes(Summed, n)], reverse=k > 2));
+        [x.name for x in heapq.nsmallest(k, nodes(Summed, n))];
         names(sorted((x.name * 7 % 11, x) for x in nodes(Plain, n)))
     """
     check(calls, "k, n", SIZES, ORDERS + TRIED)

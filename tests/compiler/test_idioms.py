@@ -362,7 +362,7 @@ SIZES, HANDS, MARKS = [*Size] * 2, [*Hand] * 2, [None, "b", "a", "c"]
         ROWS,
         HEADER + header,
     )
-    assert "sorting" in refusal("sorted(HANDS[x] for x in t)", "n, t", ROWS, HEADER + header)
+    assert [*compare("sorted(HANDS[n:])", "n, t", ROWS, HEADER + header).values()] == [1]
 
 
 def test_moves_may_have_a_bare_except():

@@ -50,6 +50,8 @@ RECOGNISED = [
     "try: return self.x == other.x\n  except AttributeError: return NotImplemented",
     "return np.array_equal(self.board, other.board)",
     "return (self.board == other.board).all()",
+    "return self.equals(other)\n def equals(a, b): return a.x == b.x",
+    "for i, x in enumerate(self.pair):\n   if x != other.pair[i]: return False\n  else: return True",
     "return not np.any(self.board != other.board)",
 ]
 UNRECOGNISED = [
@@ -63,6 +65,7 @@ UNRECOGNISED = [
     "if isinstance(other, Base): return False\n  return self.x == other.x",
     "try: return self.x == other.x\n  except AttributeError: return True",
     "return self.x == other.y",
+    "for i, x in enumerate(self.pair):\n   if x != other.pair[i - 1]: return False\n  return True",
     "return (self.board == other.board).any()",
     "return (self.board <= other.board).all()",
 ]

@@ -68,6 +68,11 @@ def test_arrays_that_the_search_makes():
 PICKING = """
 C = np.arange(24).reshape(2, 3, 4)
 TANGENTS = np.tan(np.arange(99.0)) ** 5
+GRID = np.array([list("a#c"), list("#.b")])
+def marked(n):
+    grid = GRID.copy()
+    grid[0, n], grid[grid == "#"] = "x", GRID[1, n]
+    return grid, "+" + grid[0, n], "".join(grid.reshape(-1)), str(grid), grid[1, n] in {".": 0}
 def put(index, value):
     board = A.copy()
     board[index] = value
@@ -82,7 +87,8 @@ def test_indices_axes_and_broadcasting():
         put(A > n, n / 2), put(([0, 1], [n % 3, 0]), t), put(slice(None), [n, 0, 1]);
         C.sum(n % 3), A.min(axis=n % 2, keepdims=True), F.sum(), TANGENTS[n::3][::-1].sum(), np.dot(t, A);
         np.where(A > n, A[0], 0.5), np.maximum(A[:, :1], A[1]), np.append(A, n), np.vstack((t, F));
-        np.roll(C, n, 1), np.rot90(A, n), np.delete(A, n % 3, 1), np.unique(A // 2), str(C[0] - 3 * n)
+        np.roll(C, n, 1), np.rot90(A, n), np.delete(A, n % 3, 1), np.unique(A // 2), str(C[0] - 3 * n);
+        marked(n), str(-np.arange(3) * 1.0)
         """,
         "n, t",
         [row for row in ROWS if row[0] < 3],

@@ -510,7 +510,7 @@ def test_function(name):
 
 def test_what_python_lists():
     verdicts = {True: [], False: []}
-    for case in itertools.islice(enumerated.shuffled(), 500):
+    for case in itertools.islice(enumerated.shuffled(step=11), 500):
         if len(tried := verdicts[case.is_valid()]) < 20:
             tried.append(case.check()[0])
     assert verdicts[True].count(enumerated.COMPILED) >= 5

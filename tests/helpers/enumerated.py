@@ -4,7 +4,7 @@ Compiled code must give Python's value and type, or deoptimize, or be refused. I
 search and no differential check around it, and its arguments come at run time. A new type needs one line in
 `TYPES`.
 
-The sweep has over two million cases. With `--unoptimized`, those that Python accepts take under two hours of
+The sweep has over three million cases. With `--unoptimized`, those that Python accepts take under two hours of
 one core, and the others about eight:  uv run python tests/helpers/enumerated.py --help
 """
 
@@ -405,13 +405,18 @@ ATTRIBUTES = {typ: dir(example(typ)) for typ in TYPES}
 """Listed now, since copying or pickling a value adds to its class, and would change a seed's cases."""
 
 
-def operands(count, first=TYPES):
+def all_operands(count, first):
     """Every type in the first two places, or if there are more, the usual ones."""
     others = [TYPES] if count == 2 else [USUAL[: 7 - count]] * (count - 1)
     return itertools.product(first, *others) if count else [()]
 
 
-def at_run_time():
+def at_run_time(step=1):
+    """The cases whose operands all come at run time. Only every `step`-th choice of types is taken."""
+
+    def operands(count, first=TYPES):
+        return itertools.islice(all_operands(count, first), 0, None, step)
+
     calls = ["()", "(b)", "(b, c)", "(b, c, d)"]
     for form in FORMS:
         count = len({node.id for node in ast.walk(ast.parse(form)) if isinstance(node, ast.Name)} & {*"abcd"})
@@ -443,9 +448,9 @@ def at_run_time():
                 yield Case(f"FUNCTIONS[{name!r}](a, {keyword}=b)", types)
 
 
-def shuffled(seed=0):
+def shuffled(seed=0, step=1):
     """Each case, and each again with a constant for one of its operands."""
-    chance, plain = random.Random(seed), [*at_run_time()]
+    chance, plain = random.Random(seed), [*at_run_time(step)]
     for case in chance.sample(plain, len(plain)):
         yield case
         if case.types:

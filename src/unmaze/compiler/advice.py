@@ -31,6 +31,7 @@ ADVICE = {
     # What only shows while the search runs
     "already been yielded": "Make a new object for each child.",
     "left to Python": "If an exception is the usual route here, test for the case with `if`.",
+    "accepts other classes": "Begin the __eq__ with a test such as type(other) is type(self).",
     "an __eq__ (with a loop|that)": "Compare whole attributes, as in self.rows == other.rows.",
     "big integer|very large numbers": "Reduce it with % sooner, or keep a tuple of smaller ones.",
     "very long loop": "Do less for each state: one may take about 30 million steps.",
@@ -40,9 +41,14 @@ ADVICE = {
     "too many results": "Drop the cache, or make its arguments part of the state.",
     "calls back into Python": "Work the results out before the search, into a table, or use plain loops.",
     # Values
+    "NumPy strings": "Use single characters, or a list of lists.",
     "NumPy|ndarray|ufunc": "Use plain loops over the items.",
     "NaN": "Use None, or math.inf.",
     "first or last member": "Use min() or max(), and to take it out remove().",
+    "one of two members": "Loop over sorted() of the set, or use the two together, as in cells - {a, b}.",
+    "sorting by": "Give a key of numbers or tuples.",
+    "equal but not the same": "Convert the argument to one type first, as with float(x) + 0.0.",
+    "uses its memo": "Write a copy method, and call that.",
     "with a checkpoint or a client|also reads": "Loop over sorted() of it.",
     "only Python knows": "Loop over sorted() of it, and break ties, as with key=lambda x: (f(x), x).",
     "captures a variable": "Pass the variable as a default argument, as in lambda at=at: ...",

@@ -16,6 +16,7 @@ from .ir import (
     Place,
     Reason,
     Unreachable,
+    Variable,
     Word,
 )
 from .types.base import Unsupported, Value
@@ -78,6 +79,8 @@ class Context(Builder):
         """The headers of the containers made since the last child was yielded, with the loops open then."""
         self.scratch: dict[Any, Any] | None = None
         """The scratch variables of this call of a problem's function; None where it can have none."""
+        self.frozen_below: Variable | None = None
+        """The address below which no NumPy array may change in this call of a problem's function."""
         self.is_in_label = False
         self.long_loops = 0
         """The number of places so far where fuel is spent."""

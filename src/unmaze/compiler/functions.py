@@ -11,7 +11,7 @@ from .context import Context
 from .frontend.recovery import is_missing
 from .frontend.sealing import with_ancestors_sealed
 from .frontend.yielded import Yielded
-from .ir import Reason, Update, Word
+from .ir import Reason, Update, Variable, Word
 from .types import floats, pooled, ranges  # noqa: F401  (they say what the types of constants are)
 from .types.ancestors import LastSealed
 from .types.base import NOTHING, Consumer, Value, split
@@ -19,6 +19,7 @@ from .types.hash_sets import Set
 from .types.iterators import AnIterator
 from .types.known import concrete, known
 from .types.mutable import SHARING_MATTERS, Mutable
+from .types.numpy_indexing import FREEZES
 from .types.sharing import can_share, guard_in_order, guard_unshared
 from .types.strings import Str
 from .types.tuples import Array, Record, record
@@ -54,7 +55,10 @@ class Functions:
             self.inference.assumptions.root.within(line(source.co_firstlineno if source else 0), file, role)
         ):
             code.owner.value, code.last_sealed = code.top.value, LastSealed(code)
-            with code.setting("scratch", {}):
+            frozen_below = Variable(code, is_bookkeeping=True) if self.inference.holds(FREEZES) else None
+            if frozen_below:
+                frozen_below.value = 0
+            with code.setting("scratch", {}), code.setting("frozen_below", frozen_below):
                 yield
 
     def call(self, code: Context, function: Any, role: str, state: Value) -> Value:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from .context import Context
-from .ir import Block, Reason, UnorderedLoop, Variable, Word
+from .ir import Block, Op, OrderRun, Reason, UnorderedLoop, Variable, Word
 from .types.base import Consumer, Function, Type, Unsupported, Value, load
 from .types.comparisons import is_same
 
@@ -55,6 +55,18 @@ def in_any_order(
     for check in loop.checks:
         check()
     loop.after = code.gap()
+
+
+@contextmanager
+def changing_nothing(code: Context, refusal: str) -> Iterator[None]:
+    """Write code that runs more often than in Python. It may change only what it makes itself."""
+    code.gap()
+    calls, first, older = code.unit.recursive_calls, len(code.blocks) - 1, {*code.variables}
+    with code.handling(()), code.in_order_run(OrderRun(code.top.value, None)), code.setting("scratch", None):
+        yield
+    assigned = {each.detail for block in code.blocks[first:] for each in block if each.op is Op.SET}
+    if code.unit.recursive_calls > calls or not all(variable.is_bookkeeping for variable in assigned & older):
+        raise Unsupported(refusal)
 
 
 def check_later(code: Context, loop: UnorderedLoop, value: Value, check: Consumer) -> None:

@@ -30,7 +30,7 @@ from ..types.sequences import Slice, concatenate, pieces_of, side_by_side
 from ..types.sets import add, new_set
 from ..types.tuples import LONGEST_MIXED, Record, record, tuple_of
 from ..types.unions import branch, cases
-from . import calls, labels, operators, own_memos, star_arguments, statements
+from . import calls, labels, operators, own_memos, set_pairs, star_arguments, statements
 from .attributes import attribute
 from .closures import Kept
 from .comparison_results import ComparisonResult, comparison
@@ -71,6 +71,8 @@ def passed(frame: Frame, node: ast.expr) -> Value:
 
 def lower(frame: Frame, node: ast.expr) -> Value:
     code, value = frame.code, evaluator(frame)
+    if frame.pairs and (either := set_pairs.both_ways(frame, node, evaluate)):
+        return either
     match node:
         case ast.Constant():
             return known(node.value)
@@ -254,6 +256,10 @@ def condition(frame: Frame, node: ast.expr) -> Word:
         return word
 
     def test() -> Word:
+        if frame.pairs and (
+            either := set_pairs.both_ways(frame, node, lambda *part: boolean(condition(*part)))
+        ):
+            return either.truth(frame.code)
         match node:
             case ast.UnaryOp(op=ast.Not()):
                 return ~condition(frame, node.operand)

@@ -63,6 +63,8 @@ class Frame:
     stored: dict[Local, Storage] = field(default_factory=dict)
     loops: list[tuple[Block, Block]] = field(default_factory=list)
     """For each open loop, the blocks that `break` and `continue` lead to."""
+    pairs: set[tuple[str, str]] = field(default_factory=set)
+    """The pairs of names that have been unpacked from a set."""
     returns: Merge | None = None
     consumer: Consumer | None = None
 

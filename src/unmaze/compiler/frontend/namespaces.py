@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..context import Context
 from ..ir import Word
-from ..types.base import Primitive, Transient, Unsupported, Value, member
+from ..types.base import Consumer, Primitive, Transient, Unsupported, Value, member
 from ..types.classes import cached_names
 from ..types.comparisons import equal
 from ..types.instances import Instance
@@ -47,7 +47,13 @@ class Namespace(Transient):
         return self.entries(code).truth(code)
 
     def attribute(self, code: Context, name: str) -> Value:
+        if name in ("keys", "values", "items"):
+            return known(Primitive(lambda code: self.view(code, name)))
         return known(Primitive(self.update)) if name == "update" else self.refuse(f"{name} on a __dict__")
+
+    def view(self, code: Context, kind: str) -> Value:
+        self.instance.require_usual_order(code, self.owner)
+        return Value(NamespaceView(self, [*self.values(code)], kind))
 
     def update(self, code: Context, source: Value = known({}), /, **keywords: Value) -> Value:
         if (values := named_values(code, source)) is None:
@@ -60,6 +66,31 @@ class Namespace(Transient):
         if hasattr(type(member(self.owner.cls, name)), "__set__"):
             raise Unsupported(f"the name {name} in a __dict__")
         self.instance.assign(code, self.owner, name, value)
+
+
+@dataclass(eq=False)
+class NamespaceView(Transient):
+    """The `keys`, `values` or `items` of a `__dict__` to which no name can be added, for a loop to read."""
+
+    namespace: Namespace
+    names: list[str]
+    kind: str
+    name, base = "view of a __dict__", None
+
+    @property
+    def cls(self) -> type:
+        return type(getattr({}, self.kind)())
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return code.test(self.names)
+
+    def start_loop(self, code: Context, value: Value) -> Value:
+        return value
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        for name in self.names:
+            own = self.namespace.instance.field(code, self.namespace.owner, name) or code.fail()
+            consume({"keys": known(name), "values": own, "items": record([known(name), own])}[self.kind])
 
 
 def named_values(code: Context, mapping: Value) -> dict[str, Value] | None:

@@ -52,9 +52,9 @@ def special(value: Value, name: str) -> Any:
 
 def call_special(code: Context, name: str, receiver: Value, /, *arguments: Value) -> Value:
     def call(case: Value) -> Value:
-        if method := special(case, name):
-            return code.call(method, case, *arguments)
-        code.throw(TypeError) if name == "getitem" and code.place.file else code.fail()
+        if not (method := special(case, name)) and name == "getitem" and code.place.file:
+            code.throw(TypeError)
+        return code.call(method or code.fail(), case, *arguments)
 
     return cases(code, receiver, call)
 

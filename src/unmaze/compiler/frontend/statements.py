@@ -20,7 +20,7 @@ from ..types.sequences import gathered, is_in_memory, side_by_side
 from ..types.spans import collect
 from ..types.tuples import Record, record
 from ..types.unions import cases
-from . import accumulations, annotations, attributes, calls, expressions, operators, patterns
+from . import accumulations, annotations, attributes, calls, expressions, operators, patterns, set_pairs
 from .frames import Frame
 from .recovery import MISSING, tolerating
 from .signatures import Signature
@@ -290,7 +290,9 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
         case ast.Tuple() | ast.List():
             star = next((at for at, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)
             with frame.at(target):
-                items = unpack(frame, value, len(target.elts), star)
+                items = set_pairs.unpacked(frame, target.elts, value) or unpack(
+                    frame, value, len(target.elts), star
+                )
             for part, item in zip(target.elts, items):
                 assign(frame, part.value if isinstance(part, ast.Starred) else part, item)
         case ast.Subscript():

@@ -3,6 +3,7 @@
 import math
 import re
 import string
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count
@@ -33,7 +34,7 @@ SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(#?)(0?)([0-9]*)(?:\.([0-9
 PERCENT = re.compile(r"%%|%([-+ 0]*)([0-9]*)(\.[0-9]+)?([dioxXfsr])|%")
 RADIXES = {"b": 2, "o": 8, "x": 16, "X": 16}
 CONVERSIONS = {"s": str, "r": repr}
-REPR_IS_STR = tuple, list, dict, type(None)
+REPR_IS_STR = tuple, list, dict, deque, type(None)
 MOST_DIGITS = 15
 """No two decimals with this many digits round to the same float."""
 
@@ -78,6 +79,8 @@ def represented(value: Any) -> Any:
         return "(" + ", ".join([repr(item) for item in value]) + (",)" if len(value) == 1 else ")")
     if is_exactly(value, list):
         return "[" + ", ".join([repr(item) for item in value]) + "]"
+    if is_exactly(value, deque) and value.maxlen is None:
+        return "deque(" + repr(list(value)) + ")"
     if is_exactly(value, dict):
         return "{" + ", ".join([repr(key) + ": " + repr(item) for key, item in value.items()]) + "}"
     return "None" if value is None else object_text(repr, value)

@@ -5,7 +5,16 @@ from typing import Any
 
 from ..types.base import implements
 from ..types.iterators import AnIterator
-from .inspection import are_equal_if_tied, is_exactly, matches, require_total_order, without_handlers
+from .inspection import (
+    are_equal_if_tied,
+    is_exactly,
+    matches,
+    may_lack_order,
+    require_total_order,
+    without_changes,
+    without_handlers,
+)
+from .lists import places_of
 from .unordered import is_shuffled
 
 
@@ -91,7 +100,10 @@ def first_few(n: int, iterable: Any, key: Any, reverse: bool) -> Any:
     entries = list(iterable) if key is None else [(key(item), item) for item in iterable]
     rank_of = None if key is None else first
     ranks = entries if key is None else [rank for rank, _ in entries]
-    require_total_order(ranks)
+    if may_lack_order(ranks):
+        without_changes(places_of, ranks)
+    else:
+        require_total_order(ranks)
     if are_equal_if_tied(ranks):
         chosen = sorted(entries, key=rank_of, reverse=reverse)[:n]
     elif n == 1 and entries:

@@ -13,8 +13,8 @@ import numpy as np
 
 from ... import problem
 from ..context import Context
-from ..ir import OrderRun, Reason
-from ..set_loops import COUNTS_MEMBERS, UNKNOWN_ORDER
+from ..ir import Reason
+from ..set_loops import COUNTS_MEMBERS, UNKNOWN_ORDER, changing_nothing
 from ..types.base import UNKNOWN, Transient, Type, Unsupported, Value, member, primitive, split
 from ..types.classes import ranking_of
 from ..types.comparisons import same_or_equal
@@ -182,12 +182,8 @@ def without_handlers(code: Context, function: Value, /, *arguments: Value, **key
 @primitive()
 def without_changes(code: Context, function: Value, /, *arguments: Value) -> Value:
     """Call a function that runs the user's code more often than Python would, so it may change nothing."""
-    calls = code.unit.recursive_calls
-    with code.handling(()), code.in_order_run(OrderRun(code.top.value, None)):
-        result = function.type.call(code, function, arguments, {})
-    if code.unit.recursive_calls > calls:
-        raise Unsupported("sorting by a comparison with recursion in it")
-    return result
+    with changing_nothing(code, "sorting by a comparison that recurses, or has an effect"):
+        return function.type.call(code, function, arguments, {})
 
 
 @primitive()

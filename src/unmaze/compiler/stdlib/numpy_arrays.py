@@ -24,7 +24,7 @@ from ..types.numpy_arrays import (
     shape_with,
     swapped,
 )
-from ..types.numpy_indexing import overwrite
+from ..types.numpy_indexing import freeze, overwrite
 from ..types.numpy_scalars import CLASSES, convert_to
 from ..types.tuples import Record, record
 from .inspection import LeftToPython, index, is_exactly, is_plain, refuse, without_handlers
@@ -193,15 +193,17 @@ def reshape(source: Any, first: Any, /, *lengths: Any) -> Any:
     """Reshape an array. NumPy may give a view where this makes a copy, so the copy is read-only."""
     source, shape = as_array(source), (first, *lengths) if lengths else first
     if is_owned(source):
-        assert is_row(source)
-        return reshaped(source, shape)
+        if is_row(source):
+            return reshaped(source, shape)
+        freeze()
     return read_only(reshaped(flatten(source), shape))
 
 
 @implements(np.ndarray.ravel, np.ravel)
 def ravel(source: Any, /) -> Any:
     source = as_array(source)
-    assert not is_owned(source)
+    if is_owned(source):
+        freeze()
     return read_only(flatten(source))
 
 
@@ -254,21 +256,33 @@ def with_positions(source: Any) -> Iterator[Any]:
 
 
 def as_text(source: Any) -> Any:
-    """`str` of a line or a matrix of integers or characters, which is short enough to need no wrapping."""
-    if source.ndim > 2 or not issubclass(item_class(source), (np.integer, np.str_)) or not prints_as_usual():
+    """`str` of a line or a matrix of whole numbers or characters, if it needs no wrapping."""
+    if (
+        source.ndim > 2
+        or not issubclass(item_class(source), (np.integer, np.float64, np.str_))
+        or not prints_as_usual()
+    ):
         refuse("{} as text", source)
     assert 0 < source.size <= 1000
-    width = max(len(repr(item.item())) for item in flat(source))
+    width = max(len(shown(item.item())) for item in flat(source))
     assert source.shape[-1] * (width + 1) <= 70
     rows = "]\n [".join(
-        [" ".join([repr(item.item()).rjust(width) for item in row]) for row in as_matrix(source)]
+        [" ".join([shown(item.item()).rjust(width) for item in row]) for row in as_matrix(source)]
     )
     return "[" * source.ndim + rows + "]" * source.ndim
+
+
+def shown(item: Any) -> Any:
+    if not is_exactly(item, float):
+        return repr(item)
+    assert item.is_integer() and abs(item) <= 1000  # NumPy may write others with exponents
+    return "-" * (math.copysign(1.0, item) < 0) + str(int(abs(item))) + "."
 
 
 @primitive()
 def prints_as_usual(code: Context, /) -> Value:
     usual = {"threshold": 1000, "linewidth": 75, "sign": "-", "formatter": None, "legacy": False}
+    usual |= {"floatmode": "maxprec"}
     return known(usual.items() <= np.get_printoptions().items())
 
 

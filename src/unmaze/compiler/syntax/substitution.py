@@ -69,3 +69,21 @@ def unpacked(source: Any, count: int) -> Any:
     items = tuple(source)
     assert len(items) == count
     return items
+
+
+@lru_cache(1024)
+def by_index(loop: Any) -> tuple[ast.expr, ast.expr, tuple[ast.stmt, ...]]:
+    """The target, the source and the body of `for at, item in enumerate(items)`, as a loop over indices.
+
+    A body that is not safe to rewrite becomes `break`, in which no caller finds a comparison.
+    """
+    (at, item), (items,) = loop.target.elts, loop.iter.args
+    length = ast.Call(ast.Constant(length_of_sequence), [items], [])  # type: ignore[arg-type]
+    indices = located(ast.Call(ast.Constant(range), [length], []), loop.iter)  # type: ignore[arg-type]
+    first = ast.Assign([item], ast.Subscript(items, ast.Name(at.id, ast.Load()), ast.Load()), lineno=0)
+    return at, indices, without_assignment(first, tuple(loop.body), (at.id,)) or (ast.Break(),)
+
+
+def length_of_sequence(items: Any) -> int:
+    assert type(items) is list or type(items) is tuple or type(items) is str
+    return len(items)

@@ -26,7 +26,7 @@ import numpy as np
 from ...errors import NotCompiled
 from ..syntax.scopes import names_in, scope_of
 from ..syntax.source import definition
-from ..syntax.substitution import located, replaced, without_assignment
+from ..syntax.substitution import by_index, located, replaced, without_assignment
 from .base import Value, member, primitive
 
 if TYPE_CHECKING:
@@ -110,6 +110,19 @@ def equality_of(cls: Any) -> Comparison | None:
         return (author := author_of(method, cls)) and Comparison(compared_fields(author), ())
     try:
         parsed = ComparisonMethod(method, cls)
+        match parsed.body:  # it may leave all its work to another method
+            case [
+                ast.Return(
+                    ast.Call(ast.Attribute(ast.Name(parsed.ours), name), [ast.Name(parsed.theirs)], [])
+                )
+            ]:
+                parsed = ComparisonMethod(member(cls, name), cls)
+                if (
+                    parsed.method.__globals__ is not method.__globals__
+                    or parsed.method.__closure__
+                    or method.__closure__
+                ):
+                    raise Unrecognised
         parts = tuple(parsed.parts_of(parsed.body))
         parsed.require_compared(parts)
     except (Unrecognised, NotCompiled):
@@ -225,6 +238,8 @@ class MethodSource:
         """The class, function or constant that an expression names."""
         if self.is_class(node):
             return self.cls
+        if isinstance(node, ast.Constant) and callable(node.value):
+            return node.value
         if isinstance(node, ast.Tuple):
             return tuple(map(self.resolved, node.elts))
         if isinstance(node, ast.Attribute) and isinstance(owner := self.resolved(node.value), ModuleType):
@@ -324,11 +339,20 @@ class ComparisonMethod(MethodSource):
                 else:
                     self.strangers += (classes,)
                     yield from self.parts_of([*no, *rest])
-            case [ast.For(target, source, body, []), *rest] if self.only_returns_false(body):
+            case [ast.For() as loop, *rest] if self.only_returns_false(loop.body):
+                target, source, body = (
+                    by_index(loop) if self.is_enumeration(loop) else (loop.target, loop.iter, (*loop.body,))
+                )
                 yield self.looped(target, source, self.parts_of([*body, ast.Return(ast.Constant(True))]))
-                yield from self.parts_of(rest)
+                yield from self.parts_of([*loop.orelse, *rest])
             case _:
                 raise Unrecognised
+
+    def is_enumeration(self, loop: ast.For) -> bool:
+        match loop.target, loop.iter:
+            case ast.Tuple([ast.Name(), ast.Name()]), ast.Call(function, [_], []):
+                return self.refers_to(function, enumerate)
+        return False
 
     def tested_class(self, test: ast.expr) -> Any:
         """The classes in a test such as `isinstance(other, tuple)`, or None for any other test."""
@@ -379,7 +403,7 @@ class ComparisonMethod(MethodSource):
                 self.resolved(function) is zip and self.is_mirrored(left, right) and ours != theirs
             ):
                 source = left
-            case ast.Name(ours), ast.Call(function, [_], []) if self.resolved(function) is range:
+            case ast.Name(ours), ast.Call(function, [_], []) if self.refers_to(function, range):
                 theirs = ours
             case ast.Name(ours), _ if not self.is_sided(source):
                 theirs = ours

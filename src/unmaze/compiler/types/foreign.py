@@ -14,10 +14,13 @@ import numpy as np
 from ..context import Context
 from ..ir import Reason, Word
 from ..marshalling.constants import Constants, Image, Words, infers
+from ..marshalling.packing import Packer, Unpacker
 from ..marshalling.pickling import Pickler
 from .base import Consumer, Relation, Type, Value, primitive
+from .comparisons import equal
 from .integers import INT, integer, number
 from .known import known
+from .sequences import view
 from .spans import allocated
 from .strings import STR
 from .tuples import Array, Record, array, record
@@ -31,7 +34,7 @@ class Foreign(Type):
     """An immutable object that only Python can work on: │ address │ length │ of its pickle opcodes."""
 
     cls: Any = bytes
-    size = 2
+    size = own_fields = 2
     can_be_stored = True
 
     def call_python(self, code: Context, function: Callable[..., Any], *arguments: Value) -> Value:
@@ -42,9 +45,15 @@ class Foreign(Type):
         return call_back(code, function, arguments, {})
 
     def truth(self, code: Context, value: Value) -> Word:
-        return self.call_python(code, bool, value).truth(code)
+        return (
+            self.length(code, value) > 0
+            if self.cls is bytes
+            else self.call_python(code, bool, value).truth(code)
+        )
 
     def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        if self.cls is other.cls is bytes:
+            return equal(code, self.key(code, value), self.key(code, other))
         return self.call_python(code, operator.eq, value, other).truth(code)
 
     def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
@@ -63,10 +72,20 @@ class Foreign(Type):
         return self.key(code, value).digest(code)
 
     def length(self, code: Context, value: Value) -> Word:
-        return number(code, self.call_python(code, len, value))
+        return (
+            bytes_in(code, value)[1]
+            if self.cls is bytes
+            else number(code, self.call_python(code, len, value))
+        )
 
     def start_loop(self, code: Context, value: Value) -> Value:
-        return self.call_python(code, list, value)
+        if self.cls is not bytes:
+            return self.call_python(code, list, value)
+        address, length = bytes_in(code, value)
+        items = allocated(code, INT, length)
+        with items.loop(code) as at:
+            items.at(at).store((address + at).load(8).resized(64))
+        return array(items)
 
     def each(self, code: Context, value: Value, consume: Consumer) -> None:
         self.start_loop(code, value).each(code, consume)
@@ -82,6 +101,19 @@ class Foreign(Type):
         code.guard(pickler.cursor.value + length <= pickler.end, Reason.ROOM)
         code.move(pickler.cursor.value, address, length)
         pickler.cursor.value += length
+
+    def pack(self, packer: Packer, value: Value, field: int) -> None:
+        if self.cls is not bytes:
+            return super().pack(packer, value, field)
+        view(packer.code, self.start_loop(packer.code, value)).pack(packer, field)
+
+    def unpack(self, unpacker: Unpacker, field: int) -> Value:
+        if self.cls is not bytes:
+            return super().unpack(unpacker, field)
+        value, start = blank_bytes(unpacker.code, length := unpacker.get(field))
+        with unpacker.code.counting(length) as at:
+            (start + at).store(unpacker.get(field + 1).resized(8))
+        return value
 
     def copy(self, code: Context, value: Value) -> Value:
         address, length = value.words

@@ -32,6 +32,7 @@ from .sequences import Slice, position
 from .tuples import Record
 
 PICKING = np.ndarray, list, tuple, range
+FREEZES, ROUTINES_WRITE = "new arrays are frozen", "a routine changes an array"
 OFFSETS = NumpyArray(NumpyScalar(np.int64), 1)
 
 Axis: TypeAlias = tuple[Word, Word]
@@ -175,12 +176,26 @@ def get_item(code: Context, array: Value, index: Value, /) -> Value:
 
 
 @primitive()
+def freeze(code: Context, /) -> Value:
+    """Guard that no present array changes during the rest of this call. A copy can then stand for a view."""
+    code.inference.learn(FREEZES)
+    if not code.frozen_below or code.inference.holds(ROUTINES_WRITE):
+        code.deoptimize()
+    code.frozen_below.value = code.top.value
+    return NONE
+
+
+@primitive()
 def overwrite(code: Context, array: Value, index: Value, source: Value, /) -> Value:
     """Overwrite the items that an index selects, with a number or with the items of a new array."""
     typ = array_type(array := concrete(code, array))
     selection = selected(code, array, index)
     code.mutate(array.word, array.words[1], Mutation(typ.origins - {GIVEN}, (), code.order_run))
     code.inference.learn((NEW, "changes"))
+    if code.frozen_below:
+        code.guard(array.word >= code.frozen_below.value)
+    elif not code.is_exported:
+        code.inference.learn(ROUTINES_WRITE)
     if not isinstance(source.type, NumpyArray):
         word = convert_to(typ.item, code, source).word  # it must fit, even if nothing is selected
         selection.each(code, array, [], lambda target: target.store(word))
