@@ -508,9 +508,10 @@ def test_function(name):
     assert name.startswith("left_") or verdict == (enumerated.COMPILED, "always")
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_what_python_lists():
     verdicts = {True: [], False: []}
     for case in itertools.islice(enumerated.shuffled(step=11), 500):
-        if len(tried := verdicts[case.is_valid()]) < 20:
+        if len(tried := verdicts[case.is_valid()]) < 30:
             tried.append(case.check()[0])
     assert verdicts[True].count(enumerated.COMPILED) >= 5

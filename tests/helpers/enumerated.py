@@ -4,8 +4,8 @@ Compiled code must give Python's value and type, or deoptimize, or be refused. I
 search and no differential check around it, and its arguments come at run time. A new type needs one line in
 `TYPES`.
 
-The sweep has over three million cases. With `--unoptimized`, those that Python accepts take under two hours of
-one core, and the others about eight:  uv run python tests/helpers/enumerated.py --help
+The sweep has over three million cases. With `--unoptimized`, those that Python accepts take about three
+hours of one core, and the others twelve:  uv run python tests/helpers/enumerated.py --help
 """
 
 import argparse

@@ -340,10 +340,10 @@ class ComparisonMethod(MethodSource):
                     self.strangers += (classes,)
                     yield from self.parts_of([*no, *rest])
             case [ast.For() as loop, *rest] if self.only_returns_false(loop.body):
-                target, source, body = (
+                target, source, steps = (
                     by_index(loop) if self.is_enumeration(loop) else (loop.target, loop.iter, (*loop.body,))
                 )
-                yield self.looped(target, source, self.parts_of([*body, ast.Return(ast.Constant(True))]))
+                yield self.looped(target, source, self.parts_of([*steps, ast.Return(ast.Constant(True))]))
                 yield from self.parts_of([*loop.orelse, *rest])
             case _:
                 raise Unrecognised
