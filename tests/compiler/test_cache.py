@@ -3,13 +3,19 @@
 import os
 import subprocess
 import sys
+import zlib
+from contextlib import suppress
+from types import SimpleNamespace
 
 import generated
+import numpy as np
 import pytest
 
 import unmaze
+from unmaze import cache
 from unmaze.compiler import pipeline
 from unmaze.compiler.backend import llvm
+from unmaze.errors import NotCompiled
 
 SOURCE = """
 import enum, functools, math, types
@@ -185,3 +191,107 @@ def test_a_file_is_trusted_only_whole_and_under_its_own_name(damage, tmp_path, m
     assert counts() == [8, 16]
     monkeypatch.setattr(llvm, "machine_code", lambda *_: pytest.fail("the files were not mended"))
     assert counts() == [8, 16]
+
+
+HIDDEN = {
+    "a cell that two functions share": (
+        """
+def pair():
+    step = 1
+    def write(n):
+        nonlocal step
+        step = 2
+    def read(): return step
+    return write, read
+write, read = pair()
+def moves(n):
+    write(n)
+    return [n + read()] * (n < 9)
+""",
+        "write = pair()[0]",
+    ),
+    "a module with a standard name": (
+        "__name__, STEP = 'tabnanny', 1\ndef moves(n): return [n + STEP] * (n < 9)",
+        "STEP = 2",
+    ),
+    "a built-in class that is registered": (
+        "from contextlib import AbstractAsyncContextManager as Marked\n"
+        "def moves(n): return [n + 1 + isinstance(range(n), Marked)] * (n < 9)",
+        "Marked.register(range)",
+    ),
+    "NumPy's options": (
+        "ROW = np.array([1, 2])\ndef moves(n): return [n + len(str(ROW + n))] * (n < 40)",
+        "np.set_printoptions(formatter={'int': hex})",
+    ),
+    "a class that becomes a mapping": (
+        """
+class Box: pass
+BOX = Box()
+def moves(n):
+    match BOX:
+        case {}: return []
+    return [n + 1] * (n < 9)
+""",
+        "collections.abc.Mapping.register(Box)",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", HIDDEN)
+def test_a_change_that_no_value_shows_is_noticed(case, compilations):
+    source, change = HIDDEN[case]
+    names = generated.load(f"import collections.abc, numpy as np\n{source}", "<hidden>")
+    problem = unmaze.Problem(0, names["moves"])
+    with np.printoptions(), suppress(NotCompiled):  # the change may make it refuse the code
+        before = unmaze.explore(problem, engine="native").nodes
+        exec(change, names)
+        nodes = unmaze.explore(problem, engine="native").nodes
+        assert before != nodes == unmaze.explore(problem, engine="python").nodes
+    assert len(compilations) == 2
+
+
+def test_text_that_depends_on_the_hash_seed_is_not_reused(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "import enum, unmaze\n"
+        "WORDS = frozenset('abcdefgh')\n"
+        "Kind = enum.Enum('Kind', {'ALL': WORDS})\n"
+        "for text in lambda: ascii(WORDS), lambda: repr(Kind.ALL):\n"
+        "    problem = unmaze.Problem('', lambda state: [text()], bool)\n"
+        "    assert unmaze.first(problem, engine='native').solution == text()\n"
+    )
+    for seed in "12":
+        settings = {"UNMAZE_CACHE": str(tmp_path), "PYTHONHASHSEED": seed}
+        subprocess.check_call([sys.executable, script], env=os.environ | settings)
+
+
+def test_odd_objects_are_neither_run_nor_an_obstacle(compilations):
+    def record(*_):
+        calls.append(1)
+
+    class Unhashable(type):
+        def __eq__(cls, other):
+            return cls is other
+
+    class Slotted:
+        __slots__ = ("size",)
+
+    proxy = type("Proxy", (), {"__getattr__": record, "__dict__": property(record)})()
+    odd = [
+        [type("Compared", (), {"__eq__": proxy}), type("Shadowed", (Slotted,), {"size": property(record)})()],
+        proxy,
+        Unhashable("Odd", (), {})(),
+        {"word", 10**5000},
+        np.broadcast_to(0, (1 << 25, 1 << 25)),
+    ]
+    for thing in odd:
+        calls, holder = [], SimpleNamespace(unread=thing, top=3)
+        problem = unmaze.Problem(0, lambda n, holder=holder: [n + 1] * (n < holder.top))
+        assert (unmaze.explore(problem, engine="native").nodes, calls) == (4, [])
+
+
+def test_a_stored_program_that_cannot_be_loaded_only_costs_time(compilations, tmp_path):
+    problem = unmaze.Problem(0, lambda n: [n + 1] * (n < 3))
+    unmaze.explore(problem, engine="native")
+    (file,) = tmp_path.glob("programs/*.program")
+    cache.store(file, zlib.compress(b"cno_such_module\nname\n."))
+    assert (unmaze.explore(problem, engine="native").nodes, len(compilations)) == (4, 2)

@@ -1,7 +1,11 @@
 """Many short calls with the same functions share one program, and each still gets its own answer."""
 
+import gc
 import random
+import sys
+from types import SimpleNamespace
 
+import generated
 import pytest
 
 import unmaze
@@ -71,21 +75,49 @@ def test_what_has_been_constant_may_change_too(monkeypatch):
         assert engine == "native" or turn not in (7, 19)
 
 
+TOWNS = """
+class Town:
+    def __init__(self, number): self.number = number
+    def __eq__(self, other): return self.number % period == other.number % period
+    def __hash__(self): return self.number % period
+
+towns = [*map(Town, range(120))]
+def moves(town): return [towns[(town.number + 1) % 120]]
+"""
+
+
 def test_a_parameter_that_a_method_reads_while_compiling_stays_a_constant():
-    class Town:
-        def __init__(self, number):
-            self.number = number
+    names = generated.load(TOWNS, "<typed in>")
+    for names["period"] in 120, 60, 110, 70, 100, 80:
+        assert unmaze.explore(Problem(names["towns"][0], names["moves"])).nodes == names["period"]
 
-        def __eq__(self, other):
-            return self.number % period == other.number % period
 
-        def __hash__(self):
-            return self.number % period
+def test_a_parameter_holds_only_data():
+    def moves(n):
+        return [n + 1] * (n < 200 + sum(extra.size for extra in extras if extra))
 
-    towns = [*map(Town, range(120))]
-    for period in 120, 60, 110, 70, 100, 80:
-        problem = Problem(towns[0], lambda town: [towns[(town.number + 1) % 120]])
-        assert unmaze.explore(problem).nodes == period
+    box = SimpleNamespace()
+    for box.size in range(9):
+        extras = [None] * (box.size + 1) if box.size < 5 else [box]
+        assert unmaze.explore(Problem(0, moves)).nodes == 201 + box.size * (box.size >= 5)
+
+
+def test_a_shared_program_neither_keeps_nor_reads_the_data_of_earlier_calls():
+    def moves(n):
+        return [n + near[n % 2]] * (n * scales[0] < far[n % 2] * scales[0])
+
+    near, far = [1, 1], [300, 300]
+    for scale in [*range(1, 8), 2**62]:
+        if scale == 2**62:  # the code must be widened, and each list has the contents that the other had
+            near[:], far[:], near, far = far[:], near[:], far, near
+        scales = [scale]
+        result = unmaze.explore(Problem(0, moves))
+        assert result.nodes == 301
+        if scale == 5:
+            kept, references = scales, sys.getrefcount(scales)
+            assert result.engine == "native"
+    gc.collect()
+    assert sys.getrefcount(kept) == 2 < references
 
 
 def test_a_series_of_trees(compilations):

@@ -53,6 +53,8 @@ def compiled(
 
 def widened(fixpoint: Fixpoint, earlier: Program) -> Unit:
     has_effects = effects.are_guarded(earlier.deoptimization.failures)
+    if earlier.is_reused and earlier.is_stateless:  # it has read an earlier call's objects, which may change
+        earlier.constants.forget_objects()
     try:
         return fixpoint.wider(earlier.constants, earlier.types, has_effects)
     except NotCompiled as refusal:

@@ -55,10 +55,8 @@ class Program:
         self.assembly, self.linkage, self.meter = assembly, Linkage(unit, assembly.symbols), unit.meter
         self.caches = [function for function in unit.caches if function not in unit.memos]
         is_compared = any(isinstance(fact, tuple) and IS_COMPARED in fact for fact in inference.facts)
-        has_originals = any(
-            (typ.can_change and not isinstance(typ, Instance)) or isinstance(typ, Choice)
-            for typ in self.state.within
-        )
+        has_originals = any(typ.can_change and not isinstance(typ, Instance) for typ in self.state.within)
+        has_originals |= any(isinstance(inner, Choice) for typ in self.types.values() for inner in typ.within)
         has_memory = any(isinstance(thing, ZeroedMemory) for _, thing in unit.located.values())
         self.is_stateless = not (is_compared or has_originals or has_memory)
         """Whether searches can share this program: it writes to no memory, and equal data will do."""
@@ -70,7 +68,7 @@ class Program:
 
     def take(self, parameters: Sequence[Parameter]) -> None:
         """Lay out the values of the parameters. The register "parameters" points to the address of each."""
-        self.parameters, self.parameter_image = parameters, Image(self.constants)
+        self.parameters, self.parameter_image = parameters, Image(self.constants, not self.is_stateless)
         image, addresses = self.parameter_image, []
         with self.lock:
             for name, values in examples_of(parameters).items():
@@ -108,12 +106,12 @@ class Program:
             "is_quick": assumptions.is_quick and self.assumptions.is_quick,
             "settings": assumptions.settings,
         }
-        vars(assumptions).update(vars(self.assumptions) | own)
         program = object.__new__(Program)
         vars(program).update(vars(self), assumptions=assumptions, is_reused=True)
         program.deoptimization = copy(self.deoptimization)
         program.deoptimization.assumptions = assumptions
         program.take(parameters)
+        vars(assumptions).update(vars(self.assumptions) | own)
         return program
 
     # Values in and out

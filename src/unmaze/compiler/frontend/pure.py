@@ -22,7 +22,7 @@ from ..types.none import TypeOfNone
 from ..types.strings import STR
 from ..types.tuples import Array
 from .callbacks import by_position, call_back, is_shared, pickled_call, unfit
-from .folding import is_too_long
+from .folding import is_too_long, sets_within
 
 IN_MODULES = {
     "base64": "b16decode b16encode b32decode b32encode b64decode b64encode",
@@ -143,4 +143,5 @@ def folded_call(code: Context, function: Any, given: Sequence[Value]) -> Value |
         result = function(*values)
     except Exception:
         code.deoptimize()
+    code.unit.ordered_sets += sets_within(values)
     return known(result) if is_shared(result) else None

@@ -97,8 +97,8 @@ class Pool:
 class Image:
     """Blocks of words, which stay as long as this object does."""
 
-    def __init__(self, constants: "Constants") -> None:
-        self.constants = constants
+    def __init__(self, constants: "Constants", keeps_originals: bool = True) -> None:
+        self.constants, self.keeps_originals = constants, keeps_originals
         self.blocks: dict[int, Words] = {}
         self.unindexed: list[tuple[HashTable, Words]] = []
         """Hash tables, by their headers, whose keys compiled code must hash before it uses them."""
@@ -129,7 +129,7 @@ class Image:
         constants, originals = self.constants, self.constants.originals
         if GIVEN not in typ.origins or typ.cls is frozenset:  # a literal stands for a new one each time
             return np.zeros(len(values), np.int64)
-        if self is constants or constants.in_states < MOST_IN_STATES:
+        if self is constants or (self.keeps_originals and constants.in_states < MOST_IN_STATES):
             constants.in_states += 0 if self is constants else len(values)
             originals.extend(values)
         return ~np.fromiter(map(originals.numbers.get, map(id, values), repeat(-1)), np.int64, len(values))
@@ -173,6 +173,10 @@ class Constants(Image):
     def __getstate__(self) -> object:
         """A stored program keeps no words, nor anything else that is found by an address."""
         return vars(self) | {"blocks": {}, "unindexed": [], "types": {}, "laid_out": {}, "snapshots": {}}
+
+    def forget_objects(self) -> None:
+        """Read every object anew from now on. The blocks stay, for the code that points to them."""
+        self.types, self.laid_out, self.snapshots = {}, {}, {}
 
     def pause(self, items: int = 0) -> None:
         """Let the interpreter's search run before work on this many items, or before an inference pass."""

@@ -19,17 +19,21 @@ from contextlib import suppress
 from enum import Enum
 from functools import _lru_cache_wrapper, cached_property, lru_cache, partial
 from hashlib import blake2b
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
-from ...model.functions import codes_in, defaults_of, has_fixed_hash, names_in, slots_of
+from ...model.functions import codes_in, defaults_of, has_fixed_hash, names_in
 
 MOST_BYTES = 1 << 22
 """The walk fails once its pickle is this long. Reading such tables takes longer than inference anyway."""
+MOST_ARRAY_BYTES = 1 << 27
 DATA = {type(None), bool, int, float, complex, str, tuple, frozenset, list, set, dict}
 IMMUTABLE_TYPE = 1 << 8
 """The flag of a class whose attributes cannot be assigned, as those of most classes written in C."""
-RUN_WHILE_COMPILING = "__eq__", "__hash__", "__lt__", "__le__", "__gt__", "__ge__"
+MATCHED_AS = 1 << 5 | 1 << 6
+"""The flags that make `match` take an instance for a sequence or a mapping. `register` sets them."""
+RUN_WHILE_COMPILING = {"__eq__", "__hash__", "__lt__", "__le__", "__gt__", "__ge__"}
+RUN_WHILE_COMPILING |= {"_missing_", "__subclasshook__", "__class_getitem__", "__getattr__"}
 
 
 class Indescribable(Exception):
@@ -61,12 +65,14 @@ class Fingerprint(pickle.Pickler):
         """The objects that are not built-in data, in the order in which they were met."""
         self.names: set[str] = set()
         """All the names in the code that has been met. Only these count among a module's attributes."""
+        self.holders: dict[int, int] = {}
+        """A number for each cell and each dict of globals, by its `id`, to show which functions share it."""
         self.has_hooks = False
         """Whether a class has a method that the compiler may run, and that could read a parameter."""
         try:
             self.dump(roots)
             self.dump_modules()
-        except (RecursionError, RuntimeError, ValueError) as error:  # too deep, or changed by another thread
+        except Exception as error:  # too deep, changed by another thread, or an object of a very odd class
             raise Indescribable from error
         self.digest = sink.hash.hexdigest()
 
@@ -79,7 +85,7 @@ class Fingerprint(pickle.Pickler):
         members = {}
         for thing in self.objects():
             if type(thing) in (set, frozenset) and not all(map(has_fixed_hash, thing)):
-                with suppress(Indescribable):
+                with suppress(Indescribable, ValueError):  # an integer may be too long for `repr`
                     members[id(thing)] = sorted(thing, key=sort_key)
         return UnorderedFingerprint(members, *self.arguments) if members else self
 
@@ -105,7 +111,7 @@ class Fingerprint(pickle.Pickler):
     def description(self, thing: Any) -> object:
         cls = type(thing)
         if cls is ModuleType:
-            return "module", vars(thing).get("__name__")
+            return "module", vars(thing).get("__name__"), self.number_of(vars(thing))
         if name := library_name(thing):
             return name, registered(thing)
         if cls is FunctionType:
@@ -117,20 +123,16 @@ class Fingerprint(pickle.Pickler):
         contents = CONTENTS.get(base) or CONTENTS.get(name) or (name.startswith("numpy") and numpy_contents)
         if not contents:
             raise Indescribable(name)
-        own = {**object.__getattribute__(thing, "__dict__")} if cls.__dictoffset__ else {}
-        for name in slots_of(thing):
-            with suppress(AttributeError):
-                own[name, "slot"] = object.__getattribute__(thing, name)
-        return cls, contents(thing), own
+        return cls, contents(thing), own_attributes(thing)
+
+    def number_of(self, holder: object) -> int:
+        return self.holders.setdefault(id(holder), len(self.holders))
 
     def users_class(self, cls: type) -> object:
         members = {**vars(cls)}
-        self.has_hooks |= any(
-            type(member) is cached_property
-            or (name in RUN_WHILE_COMPILING and getattr(member, "__code__", NO_FILE).co_filename[0] != "<")
-            for name, member in members.items()
-        )
-        return type(cls), cls.__name__, cls.__qualname__, cls.__mro__[1:], members, registered(cls)
+        self.has_hooks |= any(map(is_hook, members, members.values()))
+        names = cls.__name__, cls.__qualname__
+        return type(cls), names, cls.__mro__[1:], members, registered(cls), cls.__flags__ & MATCHED_AS
 
     def function(self, function: FunctionType) -> object:
         code, namespace = function.__code__, function.__globals__
@@ -141,8 +143,9 @@ class Fingerprint(pickle.Pickler):
             variables[name] = [self.variable(id(cell), name, value) for value in gc.get_referents(cell)]
         for name, value in defaults_of(function).items():
             variables[name] = [self.variable((id(function), name), name, value)]
-        outside = {}
-        for name in () if is_library(namespace.get("__name__")) else sorted(read):
+        outside, module = {}, namespace.get("__name__")
+        is_librarys = is_library(module) and getattr(sys.modules.get(str(module)), "__dict__", 0) is namespace
+        for name in () if is_librarys else sorted(read):
             if name in namespace:
                 outside[name] = self.variable((id(namespace), name), name, namespace[name])
             elif name in vars(builtins):
@@ -150,8 +153,16 @@ class Fingerprint(pickle.Pickler):
         modules = [
             sys.modules.get(name) for path in sorted(imported) for name in (path, path.partition(".")[0])
         ]
-        titles = function.__name__, function.__module__, function.__doc__, namespace.get("__name__")
-        return digest_of(code, code.co_filename), ascii(titles), variables, outside, modules, vars(function)
+        titles = function.__name__, function.__module__, function.__doc__, module
+        holders = [*map(self.number_of, [namespace, *(function.__closure__ or ())])]
+        return (
+            digest_of(code, code.co_filename),
+            ascii([titles, holders]),
+            variables,
+            outside,
+            modules,
+            vars(function),
+        )
 
     def variable(self, slot: Hashable, name: str, value: Any) -> object:
         if type(value) not in DATA:
@@ -161,6 +172,8 @@ class Fingerprint(pickle.Pickler):
             return [value]
         slots = [parameter.slot for parameter in self.parameters]
         if slot not in slots:
+            if not digest_of_data(value):  # the compiler reads the attributes of any other object
+                return [value]
             self.parameters.append(Parameter(slot, value))
         return [*slots, slot].index(slot)
 
@@ -244,7 +257,29 @@ def in_order(constant: object) -> object:
     return "code" if type(constant) is CodeType else [constant]
 
 
-NO_FILE = compile("", "<none>", "exec")
+def is_hook(name: object, member: object) -> bool:
+    """Whether a member of a class may be code of the user's that runs while a program is compiled."""
+    if name not in RUN_WHILE_COMPILING:
+        return type(member) is cached_property
+    if type(member) is FunctionType:
+        return not member.__code__.co_qualname.startswith("__create_fn__.")  # `dataclass` wrote those
+    return member is not None and type(member) is not types.WrapperDescriptorType
+
+
+def own_attributes(thing: object) -> list[object]:
+    """What an object holds in its dict and its slots. No property that hides those is run."""
+    cls, own = type(thing), list[object]()
+    if cls.__dictoffset__:
+        getter = next(vars(base)["__dict__"] for base in cls.__mro__ if "__dict__" in vars(base))
+        if type(getter) not in (GetSetDescriptorType, MemberDescriptorType):
+            raise Indescribable(cls)
+        own.append({**getter.__get__(thing)})
+    for base in cls.__mro__:
+        for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
+            if type(slot) is MemberDescriptorType:
+                with suppress(AttributeError):
+                    own += name, slot.__get__(thing)
+    return own
 
 
 def is_library(module: object) -> bool:
@@ -278,9 +313,14 @@ def registered(cls: Any) -> list[str]:
     if not issubclass(type(cls), abc.ABCMeta):
         return []
     classes = [each for reference in abc._get_dump(cls)[0] if (each := reference())]  # type: ignore[attr-defined]
-    own = [each for each in classes if not (is_library(cls.__module__) and is_library(each.__module__))]
-    inherited = (name for subclass in type.__subclasses__(cls) for name in registered(subclass))
+    own = [each for each in classes if not (is_library(cls.__module__) and may_be_loaded_late(each))]
+    inherited = (name for subclass in [*type.__subclasses__(cls), *own] for name in registered(subclass))
     return sorted([*(f"{each.__module__}.{each.__qualname__}" for each in own), *inherited])
+
+
+def may_be_loaded_late(cls: type) -> bool:
+    """Whether a class is from a library's module that compiling may import, and that then registers it."""
+    return is_library(cls.__module__) and cls.__module__ not in ("builtins", "collections", "numpy")
 
 
 # The contents of objects whose classes are written in C
@@ -296,7 +336,7 @@ def attributes(*names: str) -> Callable[[Any], object]:
 
 def numpy_contents(thing: Any) -> object:
     numpy = sys.modules["numpy"]
-    if type(thing) is numpy.ndarray and not thing.dtype.hasobject:
+    if type(thing) is numpy.ndarray and not thing.dtype.hasobject and thing.nbytes <= MOST_ARRAY_BYTES:
         return (
             thing.dtype,
             thing.shape,
@@ -309,7 +349,7 @@ def numpy_contents(thing: Any) -> object:
     if isinstance(thing, numpy.dtype):
         return repr(thing)
     if type(thing) in (numpy.ufunc, type(numpy.sum)):
-        return thing.__name__
+        return thing.__name__, vars(numpy).get(thing.__name__) is thing
     raise Indescribable(type(thing))
 
 

@@ -1,5 +1,6 @@
 """Finds the program for a search in memory or on disk, or else compiles it and stores it."""
 
+import locale
 import os
 import sys
 import zlib
@@ -51,10 +52,11 @@ def program_for(
     if is_first:
         plain = (item for item in vars(assumptions).items() if isinstance(item[1], int))
         assumptions.settings = str([item for item in plain if item[0] != "is_quick"])
-    roots = versions(), limits(), assumptions.settings, inputs.roots, outline(examples["state"][0])
+    roots = versions(), global_settings(), assumptions.settings, inputs.roots, outline(examples["state"][0])
     fingerprint = fingerprint_of(roots, inputs)
-    if fingerprint and is_first and (program := found(fingerprint, inputs, examples, assumptions)):
-        return program
+    with suppress(Exception):  # a stored program that cannot be loaded only costs time
+        if fingerprint and is_first and (program := found(fingerprint, inputs, examples, assumptions)):
+            return program
     from ..pipeline import compiled  # a program that is found needs none of the compiler's stages
 
     parameters = earlier.parameters if earlier else fingerprint.parameters if fingerprint else ()
@@ -67,7 +69,7 @@ def program_for(
     program.digest = earlier.digest if earlier else fingerprint.digest if fingerprint else None
     # The user's code may have run meanwhile, and changed what the compiler has read.
     if fingerprint and (again := fingerprint_of(roots, inputs)) and again.digest == program.digest:
-        with suppress(NotPortable):
+        with suppress(NotPortable, Indescribable):
             store(program, again, inputs)
     return program
 
@@ -80,10 +82,11 @@ def fingerprint_of(roots: object, inputs: Inputs) -> Fingerprint | None:
     return None
 
 
-def limits() -> object:
-    """Python's limits that compiled code imitates. A stack of ordinary depth makes no difference to them."""
+def global_settings() -> object:
+    """The limits and formats that compiled code imitates. A stack of ordinary depth makes no difference."""
     limit, depth = sys.getrecursionlimit(), sum(1 for _ in walk_stack(None))
-    return limit, max(limit // 5, depth), sys.get_int_max_str_digits()
+    formats = locale.setlocale(locale.LC_NUMERIC), np.get_printoptions()
+    return limit, max(limit // 5, depth), sys.get_int_max_str_digits(), formats
 
 
 def outline(state: Any, depth: int = 4) -> object:

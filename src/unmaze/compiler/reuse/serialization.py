@@ -30,7 +30,7 @@ class NotPortable(Exception):
 def pickled(thing: object, objects: list[object]) -> bytes:
     try:
         Writer(file := io.BytesIO(), objects).dump(thing)
-    except (pickle.PicklingError, AttributeError, TypeError, RecursionError) as error:
+    except Exception as error:
         raise NotPortable from error
     return file.getvalue()
 

@@ -10,7 +10,7 @@ from ..context import Context
 from ..frontend.attributes import attribute
 from ..types.base import Value, member, primitive
 from ..types.classes import author_of, is_generated
-from ..types.known import concrete, known
+from ..types.known import concrete, is_data, known
 from ..types.pooled import Pooled
 from ..types.sequences import concatenate
 from ..types.tuples import SAMPLE
@@ -59,6 +59,10 @@ def of_member(code: Context, value: Value, name: str, show: Callable[[Any], str]
     """The text of an enum's member, from a table that Python fills, since the text differs by version."""
     value = concrete(code, value)
     assert isinstance(value.type, Pooled)
+    values = [thing._value_ for thing in value.type.pool(code.constants).values]
+    code.unit.is_portable &= is_data(
+        values, frozenset([tuple, list])
+    )  # others may show an address or an order
     try:
         return value.type.tabulated(code, value, f"({name})", show)
     except ValueError:  # the format is not valid
