@@ -6,6 +6,9 @@ import click
 from .measure import PROBLEMS, cpu_name
 
 GROUPS = [
+    "whole",
+    "tables",
+    "small",
     "queens",
     "basics",
     "styles",
@@ -17,7 +20,6 @@ GROUPS = [
     "sliding",
     "cover",
     "estimates",
-    "small",
     "first_use",
 ]
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -32,6 +34,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     default=PROBLEMS / "basics",
     help="Problem files in the form that baselines/plain.py loads.",
 )
+@click.option("--programs", type=FOLDER, help="For the group whole: modules that define ask() and plain().")
 @click.option("--largest", default=17, help="The most queens to count. The baseline takes minutes for 18.")
 @click.option("--interpreted", is_flag=True, help="Time those problems in the interpreter too.")
 def main(groups, **settings):

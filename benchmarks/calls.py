@@ -1,10 +1,10 @@
-"""Whole calls on the default engine: problems that compiling does not pay for, and a script's second run."""
+"""Whole calls on the default engine, for problems that compiling does not pay for."""
 
 from tempfile import TemporaryDirectory
 
 from .baselines import plain
 from .basics import ANSWERS
-from .measure import PROBLEMS, Timing, measure, row
+from .measure import PROBLEMS, measure, row
 
 FACTOR, ALLOWANCE = 1.2, 0.5
 
@@ -16,10 +16,6 @@ def run(**_):
         python, auto = map(min, zip(*pairs))
         limit = python._replace(seconds=FACTOR * python.seconds + ALLOWANCE)
         row(f"`{file.stem}`, whole call", auto, f"{FACTOR} times the interpreter, and {ALLOWANCE} s", limit)
-    for file in plain.files_in(PROBLEMS / "styles"):
-        with TemporaryDirectory() as cache:
-            first, *later = (timed(file, "auto", cache, "result.overhead").answer for _ in range(3))
-        row(f"`{file.stem}`, overhead of a later run", Timing(min(later)), "that of the first", Timing(first))
 
 
 def whole_call(file, engine):
@@ -28,8 +24,8 @@ def whole_call(file, engine):
     return timing._replace(seconds=timing.wall)
 
 
-def timed(file, engine, cache, answer=None):
+def timed(file, engine, cache):
     verb = plain.verb_of(file)
     setup = f"from benchmarks.baselines import plain; _, parts = plain.load({str(file)!r})"
     call = f"{verb}(Problem(*parts[:3], key=parts[3]), engine={engine!r})"
-    return measure(call, answer or ANSWERS[verb], setup, 1, preload=False, UNMAZE_CACHE=cache)
+    return measure(call, ANSWERS[verb], setup, 1, preload=False, UNMAZE_CACHE=cache)

@@ -1,22 +1,30 @@
 """Many small searches, as whole runs: each file's `by_unmaze` beside its `by_hand`."""
 
-import sys
+from tempfile import TemporaryDirectory
 
-from .measure import PROBLEMS, process, row
+from .measure import PROBLEMS, row
+from .whole import wait_for_the_optimizer, whole_run
 
 # The plain loop gets an empty module in place of unmaze, so that it does not pay for that import.
-WITHOUT_UNMAZE = "import sys, types; sys.modules['unmaze'] = types.ModuleType('unmaze'); "
+SETUP = """
+import runpy, sys, types
+def ask(): return runpy.run_path({file!r})["by_unmaze"]()
+def plain():
+    sys.modules["unmaze"] = types.ModuleType("unmaze")
+    return runpy.run_path({file!r})["by_hand"]()
+"""
 
 
 def run(**_):
     for file in sorted((PROBLEMS / "small").glob("*.py")):
         # In turns, so that a slow spell of the machine falls on both.
-        pairs = [(whole_run(file, "by_unmaze"), whole_run(file, "by_hand", WITHOUT_UNMAZE)) for _ in range(3)]
-        ours, by_hand = map(min, zip(*pairs))
-        row(f"`{file.stem}`, whole run", ours, "by hand", by_hand)
+        by_hand, *ours = map(min, zip(*(three_runs(SETUP.format(file=str(file))) for _ in range(3))))
+        for which, timing in zip(["first", "second"], ours):
+            row(f"`{file.stem}`, {which} run", timing, "by hand", by_hand)
 
 
-def whole_run(file, function, setup=""):
-    return process(
-        sys.executable, "-c", f"{setup}import runpy; print(runpy.run_path({str(file)!r})[{function!r}]())"
-    )
+def three_runs(setup):
+    with TemporaryDirectory() as cache:
+        timings = [whole_run(setup, function, cache)[0] for function in ("plain", "ask", "ask")]
+        wait_for_the_optimizer(cache)
+    return timings

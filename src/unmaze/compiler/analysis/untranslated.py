@@ -262,8 +262,7 @@ class SyntaxCheck:
             return getattr(owner, node.attr, UNKNOWN)
         if not isinstance(node, ast.Name):
             return UNKNOWN
-        outermost = definition(self.function)
-        if any(assigned_name(part) == node.id and part is not outermost for part in ast.walk(outermost)):
+        if node.id in assigned_within(definition(self.function)):
             return UNKNOWN
         cells = dict(zip(self.function.__code__.co_freevars, self.function.__closure__ or ()))
         try:
@@ -300,6 +299,11 @@ def is_output(function: Any) -> bool:
     if isinstance(function, MethodType | BuiltinMethodType) and type(function.__self__) is Random:
         return function.__name__ in OUTPUT_METHODS
     return includes(OUTPUT_FUNCTIONS, function)
+
+
+@functools.lru_cache(1024)
+def assigned_within(whole: ast.AST) -> set[str | None]:
+    return {assigned_name(part) for part in ast.walk(whole) if part is not whole}
 
 
 def is_pure(unit: Unit, function: Any, seen: tuple[Any, ...] = ()) -> bool:

@@ -72,7 +72,9 @@ def is_allowed(function: Any) -> bool:
         is_own_hash(function)
         or function in builtin_functions()
         or any(
-            name in names.split() and getattr(sys.modules.get(module), str(name), None) is function
+            str(name) in names
+            and name in names.split()
+            and getattr(sys.modules.get(module), str(name), None) is function
             for module, names in IN_MODULES.items()
         )
     )

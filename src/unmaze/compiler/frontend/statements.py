@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from ...errors import InputError
 from ..analysis import cold
 from ..context import Context, Handler
 from ..ir import Unreachable
@@ -267,6 +268,8 @@ def throw(frame: Frame, node: ast.Raise) -> None:
         code.fail()
     cls = expressions.evaluate(frame, call.func).constant
     if not (isinstance(cls, type) and issubclass(cls, Exception) and is_plain_exception(cls)):
+        code.fail()
+    if cls is InputError and not frame.entry.file:  # its message quotes values, which only Python can do
         code.fail()
     code.unit.translated.add(call)
     try:

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from enum import Enum
 from functools import cached_property
 from itertools import chain, count, filterfalse, islice, repeat
+from operator import countOf
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -27,7 +28,7 @@ Words: TypeAlias = NDArray[np.int64]
 Inferrer: TypeAlias = Callable[["Constants", list[Any], int], Type]
 
 LONGEST = 20_000_000
-ITEM_SECONDS = 4e-7
+ITEM_SECONDS = 6e-8
 MOST_IN_STATES = 100_000
 LARGE, SAMPLE = 50_000, 100
 INFERRERS: dict[Any, Inferrer] = {}
@@ -201,7 +202,10 @@ class Constants(Image):
         if depth < 0:
             raise Unsupported(f"values that nest more than {DEEPEST} deep")
         self.pause(len(values))
-        classes = dict.fromkeys(map(type, values))
+        cls = type(values[0])
+        classes = (
+            [cls] if countOf(map(type, values), cls) == len(values) else dict.fromkeys(map(type, values))
+        )
         columns = [values] if len(classes) == 1 else [[v for v in values if type(v) is c] for c in classes]
         return join_all(
             INFERRERS.get(cls, INFERRERS[object])(self, column, depth)

@@ -167,6 +167,8 @@ class Fingerprint(pickle.Pickler):
     def variable(self, slot: Hashable, name: str, value: Any) -> object:
         if type(value) not in DATA:
             return [value]
+        if operator.length_hint(value) > MOST_BYTES // 16:
+            raise Indescribable("too much data")
         self.variables.append((name, value))
         if name not in self.varying:
             return [value]

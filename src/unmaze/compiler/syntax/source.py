@@ -6,7 +6,9 @@ import ast
 import copy
 import inspect
 import linecache
+import re
 import warnings
+from bisect import bisect_left, bisect_right
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import TypeAlias
@@ -67,17 +69,24 @@ def parse(text: str) -> tuple[dict[int, list[Definition]], list[str]]:
     """The definitions that begin on each line, outer ones first, and the names that the module imports."""
     tree, definitions = ast.parse(text), dict[int, list[Definition]]()
     waiting: list[tuple[ast.AST, str]] = [(tree, "")]
+    lambdas = [number for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if "lambda" in line]
     for node, owner in waiting:
         if isinstance(node, Definition):
             definitions.setdefault(first_line(node), []).append(node)
         if owner and (field := NAME_FIELDS.get(type(node))):
             setattr(node, field, mangled(getattr(node, field), owner))
+        if not owner and isinstance(node, ast.expr) and not is_on_one_of(node, lambdas):
+            continue  # most nodes are in expressions that hold no definition
         for child in ast.iter_child_nodes(node):
             if isinstance(node, ast.ClassDef) and isinstance(child, ast.stmt):
                 waiting.append((child, node.name.lstrip("_")))
             else:
                 waiting.append((child, owner))
     return definitions, imported(tree)
+
+
+def is_on_one_of(node: ast.expr, lines: list[int]) -> bool:
+    return bisect_left(lines, node.lineno) < bisect_right(lines, node.end_lineno or node.lineno)
 
 
 def mangled(name: str | list[str] | None, owner: str) -> object:
@@ -94,7 +103,7 @@ def imported(node: ast.AST) -> list[str]:
     """The names that the module itself imports."""
     if isinstance(node, ast.alias):
         return [(node.asname or node.name).partition(".")[0]] * (node.name != "*")
-    children = [] if isinstance(node, Definition | ast.ClassDef) else ast.iter_child_nodes(node)
+    children = [] if isinstance(node, Definition | ast.ClassDef | ast.expr) else ast.iter_child_nodes(node)
     return [name for child in children for name in imported(child)]
 
 

@@ -54,7 +54,7 @@ class Integer(Scalar):
 
     def encode(self, image: Image, values: list[Any]) -> Words:
         if self.size == 1:
-            return np.array(values, np.int64)
+            return np.fromiter(values, np.int64, len(values))
         return np.frombuffer(
             b"".join(n.to_bytes(8 * self.size, "little", signed=True) for n in values), "<i8"
         )

@@ -170,7 +170,7 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
         return dicts.infer(constants, values, depth)
     if issubclass(cls, (type, functools._lru_cache_wrapper)):
         return functions.infer(constants, values, depth)
-    constants.pause(2 * len(values))
+    constants.pause(12 * len(values))
     pool = (typ := Pooled(cls)).pool(constants)
     for value in distinct(values):
         pool.number(value)

@@ -101,7 +101,7 @@ class Union(Alternatives):
         return Value(self, words + [code.word(0)] * (self.size - len(words)))
 
     def encode(self, image: Image, values: list[Any]) -> Words:
-        image.constants.pause(3 * len(values))
+        image.constants.pause(6 * len(values))
         words = np.zeros((len(values), self.size), np.int64)
         classes = [*map(type, values)]
         for cls in dict.fromkeys(classes):
