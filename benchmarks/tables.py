@@ -5,11 +5,13 @@ from tempfile import TemporaryDirectory
 from .measure import row
 from .whole import wait_for_the_optimizer, whole_run
 
+ON_MAP = "0 <= r < SIDE and 0 <= c < SIDE"
+CELLS = "{(r, c): n for r, row in enumerate(rows) for c, n in enumerate(row)}"
 FORMS = {
-    "a list of lists": ("rows", "0 <= r < SIDE and 0 <= c < SIDE", "TABLE[r][c]"),
-    "a list of strings": ("[''.join(map(str, row)) for row in rows]", "0 <= min(r, c) <= max(r, c) < SIDE", "int(TABLE[r][c])"),
-    "a dict": ("{(r, c): n for r, row in enumerate(rows) for c, n in enumerate(row)}", "(r, c) in TABLE", "TABLE[r, c]"),
-}  # fmt: skip
+    "a list of lists": ("rows", ON_MAP, "TABLE[r][c]"),
+    "a list of strings": ("[''.join(map(str, row)) for row in rows]", ON_MAP, "int(TABLE[r][c])"),
+    "a dict": (CELLS, "(r, c) in TABLE", "TABLE[r, c]"),
+}
 PROGRAM = """
 import random
 

@@ -37,7 +37,7 @@ print("\\n" + json.dumps([time.perf_counter() - began, repr(answer), engines[-1]
 """
 OTHER_PROBLEMS = """
 from unmaze import *
-for moves in lambda n: [n // 2], lambda n: [(n // 2, n)][0], lambda n: [n * 2**40 % 2**90]:
+for moves in lambda n: [n // 2], lambda n: [n * 2**40 % 2**90]:
     for verb in shortest, cheapest, explore:
         verb(Problem(9, moves, lambda n: n == 0), engine="native")
 """
@@ -53,7 +53,8 @@ def run(programs, **_):
     ratios, compiled = {"first": [], "second": []}, 0
     with TemporaryDirectory() as folder:
         used = Path(folder, "used")
-        subprocess.run([sys.executable, "-c", OTHER_PROBLEMS], env=os.environ | {"UNMAZE_CACHE": str(used)})
+        (script := Path(folder, "others.py")).write_text(OTHER_PROBLEMS)
+        subprocess.check_call([sys.executable, script], env=os.environ | {"UNMAZE_CACHE": str(used)})
         for name, setup in setups.items():
             cache = shutil.copytree(used, Path(folder, name))
             baseline, _ = whole_run(setup, "plain", cache)
@@ -63,9 +64,8 @@ def run(programs, **_):
             compiled += engine == "native"
             wait_for_the_optimizer(cache)
     for which, each in ratios.items():
-        print(
-            f"| {which} runs, geometric mean; the worst is {min(each):.2f} | | | | | {geometric_mean(each):.3g} |"
-        )
+        title = f"{which} runs, geometric mean; the worst is {min(each):.2f}"
+        print(f"| {title} | | | | | {geometric_mean(each):.3g} |")
     print(f"| {compiled} of {len(setups)} ran compiled | | | | | |")
 
 

@@ -77,7 +77,8 @@ class Series:
 
     def add_call(self, seconds: float, saved: float) -> None:
         """Add a call that the interpreter takes `seconds` for. Compiled code has `saved` some of them."""
-        self.calls, self.seconds, self.balance = self.calls + 1, self.seconds + seconds, self.balance + saved
+        self.calls, self.seconds = self.calls + 1, self.seconds + seconds
+        self.balance += max(saved, -FIRST_BALANCE / 2)  # one slow compilation must not end the series
         self.is_steady &= saved > -COMPILING  # something else may vary
         if self.is_steady and self.seconds >= profile.LONG and not self.is_recorded:
             self.profile.record(Outcome(self.seconds))

@@ -28,7 +28,7 @@ class Column:
 
     def __init__(self, headers: Words, number: int, length: int, like: Any, is_narrow: bool) -> None:
         """The register "columns" points to `headers`, and the row with this `number` is this column's."""
-        self.is_narrow, self.header, self.number = is_narrow, headers[number], number
+        self.is_narrow, self.header, self.number = is_narrow, headers[number].data, number
         self.name = f"column {number}"
         self.like, self.type, self.first_type = like, type_like(like), type_like(like)
         self.grows = f"{self.name} grows"
@@ -41,7 +41,7 @@ class Column:
 
     def replace(self, rows: Any, length: int) -> None:
         self.rows = rows
-        self.header[:] = rows.ctypes.data, length, len(rows)
+        self.header[ADDRESS], self.header[LENGTH], self.header[CAPACITY] = rows.ctypes.data, length, len(rows)
 
     @property
     def nbytes(self) -> int:
@@ -58,7 +58,8 @@ class Column:
         return int(self.header[LENGTH])
 
     def __getitem__(self, index: int) -> Any:
-        return self.type.decode(self.rows[: len(self)][index].tolist())
+        words = self.rows[: len(self)][index].tolist()
+        return words[0] if self.is_narrow else self.type.decode(words)
 
     def __iter__(self) -> Iterator[Any]:
         for start in range(0, len(self), CHUNK):
@@ -66,6 +67,9 @@ class Column:
             yield from rows[:, 0].tolist() if self.type == INT else map(self.type.decode, rows.tolist())
 
     def __setitem__(self, index: int, value: Any) -> None:
+        if self.is_narrow and type(value) is int:
+            self.rows[: len(self)][index] = value
+            return
         parts = zip(self.type.items, value) if isinstance(self.type, Record) else [(self.type, value)]
         if not all(typ == INT and type(part) is int and -(2**63) <= part < 2**63 for typ, part in parts):
             value, constants = as_floats(self.type, value), Constants()

@@ -284,7 +284,8 @@ def own_attributes(thing: object) -> list[object]:
     return own
 
 
-def is_library(module: object) -> bool:
+@lru_cache(1024)
+def is_library(module: Hashable) -> bool:
     """Whether the module of this name belongs to Python, NumPy or unmaze, whose versions are in every key."""
     package = str(module).partition(".")[0]
     if package in ("numpy", "unmaze"):

@@ -115,7 +115,7 @@ class PackedSpace(Space):
         """All that the code is written from. A step's object is copied, since it gains attributes later."""
         problem, needs = self.problem, replace(self.needs, steps=(), position=None)
         steps = [(step.__func__, copy(step.__self__)) for step in self.needs.steps]  # type: ignore[attr-defined]
-        columns = [(column, column.is_narrow, column.like) for column in self.columns]
+        columns = str([(column.is_narrow, column.like) for column in self.columns])
         roots = PackedSpace, problem.moves, problem.goal, problem.key, needs, steps, columns
         return Inputs(roots, [self, self.notes, *self.columns], self.options.feedback.get("varying"))
 
