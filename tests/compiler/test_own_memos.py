@@ -102,7 +102,11 @@ PLAIN = "if n not in M: M[n] = n + 1\nreturn M[n]"
         ("if n not in M: M[n] = len(M)\nreturn M[n]", "f(n, 0)"),
         ("if n not in M: M[n] = n\nreturn [M[n] for n in (0, n)]", "f(n, 0)"),
         ("assert n < 5, len(M)\n" + PLAIN, "f(n, 0)"),
+        ("if n not in M: M[n] = n\nreturn n", "f(n, 0)"),
+        ("v = M.get(n)\nif v is None: M[n] = v = n\nreturn n", "f(n, 0)"),
         (PLAIN, "f(n, 0) + bool(M)"),
+        (PLAIN, "f(n, 0) + bound_size()"),
+        (PLAIN, "f(n, 0) + partial_size()"),
         (PLAIN, "f(n, 0) + (1 if M else 0)"),
         (PLAIN, "f(n, 0) + any(TABLES)"),
         (PLAIN, "f(n, 0) + len(HOLDERS[n % 2].table)"),
@@ -112,10 +116,12 @@ PLAIN = "if n not in M: M[n] = n + 1\nreturn M[n]"
 )
 def test_what_is_not_just_a_memo_is_refused(body, call):
     header = f"""
+import functools
 class Holder:
     def __init__(self, table): self.table = table
 M = {{}}
 TABLES, HOLDERS = [M], [Holder(M), Holder({{}})]
+bound_size, partial_size = M.__len__, functools.partial(len, M)
 def size(*tables): return len(*tables)
 def other(n):
     if n not in M: M[n] = -n

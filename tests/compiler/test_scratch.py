@@ -2,7 +2,7 @@
 
 import sys
 import textwrap
-from types import SimpleNamespace
+from types import ModuleType
 
 import generated
 import pytest
@@ -23,7 +23,7 @@ class Pad:
             self.table = [k * k for k in range(9)]
         return self.table
 PAD, OTHER, AT = Pad(), Pad(), 9
-PADS = [PAD, OTHER]
+PADS, FIELDS, NAMES = [PAD, OTHER], vars(PAD), globals()
 def at(): return AT + PAD.at
 def put(n):
     global AT
@@ -86,13 +86,17 @@ def test_what_is_assigned_before_it_is_read_compiles():
         "PAD.at = 0\nmin(Ranked(), Ranked())\nreturn PAD.at",
         "PAD.at = 0\nfor k in {n, n + 1}: PAD.at = k\nreturn PAD.at",
         "put(n)\nfrom generated import AT as then\nreturn at() + then",
+        "PAD.at = n\nreturn PAD.at + FIELDS['at']",
+        "put(n)\nreturn at() + NAMES['AT']",
+        "if PAD.table is None: PAD.table = 1",
         "return PAD.table is None, PAD.steps()",
         "PAD.steps().append(n)",
         "if n > 5: raise ValueError(PAD.at)\nput(n)\nreturn at()",
     ],
 )
 def test_what_a_call_could_see_of_an_earlier_one_is_refused(body, monkeypatch):
-    monkeypatch.setitem(sys.modules, "generated", SimpleNamespace(AT=9))
+    monkeypatch.setitem(sys.modules, "generated", module := ModuleType("generated"))
+    module.AT = 9
     assert "fault in unmaze" not in refusal("g0(n)", "n", [(0,), (1,)], header_with(body))
 
 

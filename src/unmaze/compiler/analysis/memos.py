@@ -4,12 +4,18 @@ import gc
 from collections import deque
 from typing import Any
 
-from ..types.base import Unsupported
+from ..types.base import Unsupported, Value
 from ..types.known import ATOMS
 from ..unit import Unit
 from . import scratch
 
 CONTAINERS = tuple, list, dict, set, frozenset, deque
+
+
+def note(unit: Unit, value: Value) -> None:
+    """Note that a value is read, in case it is or holds a memo."""
+    if isinstance(value.constant, CONTAINERS):
+        unit.containers[id(value.constant)] = value.constant
 
 
 def check(unit: Unit) -> None:

@@ -97,7 +97,10 @@ def read(code: Context, name: Name, holder: Hashable) -> Value | None:
 
 
 def is_read_outside(unit: Unit, name: Name) -> bool:
-    return not unit.outside_reads.isdisjoint([name, (name[0], ALL_ATTRIBUTES)])
+    """Whether code reads a variable's old value. Any dict with its name as a key may be its namespace."""
+    tables = (table for table in unit.containers.values() if type(table) is dict)
+    is_named = not unit.outside_reads.isdisjoint([name, (name[0], ALL_ATTRIBUTES)])
+    return is_named or any(name[1] in table for table in tables)
 
 
 def is_used_otherwise(unit: Unit, name: Name) -> bool:

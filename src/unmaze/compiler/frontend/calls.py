@@ -20,6 +20,7 @@ from types import (
 )
 from typing import Any, NoReturn
 
+from ..analysis import memos
 from ..context import Context
 from ..ir import Place
 from ..marshalling.constants import Constants
@@ -175,6 +176,8 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
         raise Unsupported(f"a call to {name}")
     if isinstance(function, type) and issubclass(function, Exception):  # only Python has exception objects
         code.deoptimize()
+    for value in *arguments, *keywords.values():  # no expression has read those that a `partial` supplies
+        memos.note(code.unit, value)
     if is_pure(function) and (result := folded(code, function, arguments, keywords)):
         return result
     if function in ARRANGEMENTS and (result := arranged(code, function, arguments, keywords)):

@@ -54,9 +54,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Value:
 
 
 def noted(frame: Frame, value: Value) -> Value:
-    """Note that a value is read, in case it is or holds a memo."""
-    if isinstance(value.constant, memos.CONTAINERS):
-        frame.code.unit.containers[id(value.constant)] = value.constant
+    memos.note(frame.code.unit, value)
     return value
 
 

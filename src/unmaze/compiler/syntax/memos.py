@@ -174,6 +174,10 @@ class Rewriter:
             rest = AsLocal(item).in_copy_of(rest)
             if assigned_in(rest) & {target, *names_in(item)}:
                 return []
+        readers = walk(rest) if result is item else self.nodes_outside(miss)
+        reads = sum(isinstance(node, ast.Name) and node.id == target and is_load(node) for node in readers)
+        if reads < found.length:  # a look-up of two statements reads its target once, to test it
+            return []  # what is stored and not used is a record, for the user to read after the search
         value = self.memoized(found, [*miss, ast.Return(result)], before)
         return [ast.Assign([ast.Name(target, ast.Store())], value), *rest] if value else []
 
