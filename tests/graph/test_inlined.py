@@ -109,10 +109,33 @@ def test_the_state_that_is_shown_is_on_a_cycle_that_leads_to_a_goal():
         unmaze.count_paths(Problem(0, edges.__getitem__, lambda n: n == 6))
 
 
+VERBS = unmaze.shortest, unmaze.explore, unmaze.cheapest, unmaze.count_paths
+
+
+@pytest.mark.parametrize("verb", VERBS)
 @pytest.mark.parametrize("children", [itertools.count, itertools.repeat])
-def test_memory_stops_a_count_among_endless_children(children):
+def test_memory_stops_a_search_among_endless_children(verb, children):
     with pytest.raises(Stopped, match="may use 300 kB"):
-        unmaze.count_paths(Problem(0, lambda n: children(1), bool), memory="300kB", engine="python")
+        verb(Problem(0, lambda n: children(1), bool), memory="300kB", engine="python")
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_moves_runs_to_its_end_before_any_child_is_looked_at(verb):
+    def moves(n):
+        running.append(n)
+        yield from [2 * n, 2 * n + 1] * (n < 8)
+        running.pop()
+
+    running = []
+    key = lambda n: pytest.fail("moves is under way") if running else n  # noqa: E731
+    verb(Problem(1, moves, lambda n: n == 15, key=key), engine="python")
+
+
+def test_a_stop_among_endless_children_proves_only_the_cost_of_their_parent():
+    fan = Problem(0, lambda n: itertools.repeat(3) if n else [1, Move(2, 50)], lambda n: n == 3)
+    with pytest.raises(Stopped) as stop:
+        unmaze.cheapest(fan, memory="300kB", engine="python")
+    assert stop.value.partial.cost == 1
 
 
 def test_a_stop_among_children_proves_only_the_cost_of_their_parent():

@@ -4,7 +4,7 @@ A call costs Python as much as a simple move does, so the general algorithms tak
 loop written by hand. These visit the same states in the same order, and the tests compare them.
 
 Each loop yields after a budget of states. It also yields once the space is larger than `room`, even among the
-children of one state, which may be endless.
+children of one state. As in every engine, `moves` runs to its end before any child is looked at.
 """
 
 import sys
@@ -14,13 +14,15 @@ from itertools import accumulate
 from math import inf
 from typing import Any
 
+from ..errors import Limit
 from ..model.heuristic import Heuristic, lower_bound
 from ..problem import Cost, Move, added, price_of, starts_of
 from ..rounding import farthest_tie
+from ..runtime.memory import lister
 from ..runtime.search import Pace
 from .best_first import BestFirst
 from .breadth import Breadth
-from .interpreted import InterpretedSpace
+from .interpreted import EDGE_BYTES, STATE_BYTES, InterpretedSpace
 from .path_counting import endless_paths
 from .space import GraphSearch, Needs, Space, Work
 
@@ -43,7 +45,7 @@ class InlinedBreadth(Breadth):
         table, seen, keys, parents = space.table, space.seen, space.keys, space.parents
         size, end, first = len(table), 0, 0
         for budget in Pace().budgets():
-            room = space.room()
+            room, listed = space.room(), lister(space.notes, STATE_BYTES)
             for number in range(first, first := first + budget):
                 if number == end:
                     if end == size:
@@ -59,7 +61,8 @@ class InlinedBreadth(Breadth):
                             if goal(table[tested]):
                                 self.goals.append(tested)
                                 return
-                for child in moves(table[number]):
+                children = moves(table[number])
+                for child in children if type(children) is list else listed(children):
                     state = child
                     if type(child) is Move:
                         state, self.notes.has_labels = child.state, True
@@ -85,7 +88,7 @@ class InlinedBestFirst(BestFirst):
 
     space: InterpretedSpace
     estimate: Cost = None
-    """The estimate of the state that is being expanded, if the search has paused among its children."""
+    """The estimate of the state that is being expanded, if the search has halted among its children."""
 
     def search(self) -> Work[None]:
         space, goal, heuristic, cost, link = self.space, self.goal, self.heuristic, self.cost, self.link
@@ -93,7 +96,7 @@ class InlinedBestFirst(BestFirst):
         table, parents, arrivals, has_routes = space.table, space.parents, space.children, space.needs.routes
         size = len(table)
         for budget in Pace().budgets():
-            room = space.room()
+            room, listed = space.room(), lister(space.notes, EDGE_BYTES)
             for _ in range(budget):
                 if not queue:
                     return
@@ -105,8 +108,13 @@ class InlinedBestFirst(BestFirst):
                     self.goals.append(number)
                     return
                 self.expanded[0] += 1
-                paid = cost[number]
-                for child in moves(table[number]):
+                paid, children = cost[number], moves(table[number])
+                try:
+                    children = children if type(children) is list else listed(children)
+                except Limit:
+                    self.estimate = estimate
+                    raise
+                for child in children:
                     if type(child) is Move:
                         state, price = child.state, child.cost
                         if type(price) is not int or price < 0:
@@ -198,7 +206,7 @@ class InlinedPaths(GraphSearch[InterpretedSpace]):
         table, numbered, sources, targets = space.table, space.numbers.setdefault, self.sources, self.targets
         size, end, depth, is_in_order = len(table), len(table), 0, True
         for budget in Pace().budgets():
-            room, first = space.room(), self.passed_on
+            room, first, listed = space.room(), self.passed_on, lister(space.notes, STATE_BYTES)
             for number in range(first, first + budget):
                 if number == end:
                     if end == size:
@@ -212,7 +220,8 @@ class InlinedPaths(GraphSearch[InterpretedSpace]):
                     self.goals.append(number)
                     self.total += paths
                     continue
-                for state in moves(parent):
+                children = moves(parent)
+                for state in children if type(children) is list else listed(children):
                     if type(state) is Move:
                         state = state.state
                     target = numbered(key(state) if key else state, size)

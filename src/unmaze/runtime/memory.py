@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -88,9 +88,13 @@ class Gauge:
 
 def lister(notes: Notes, overhead: int = 8) -> Callable[[Iterable[Any]], list[Any]]:
     """The function that lists a state's children for one step of a search, as quickly as its limits allow."""
-    return (
-        list if notes.most_unweighed == UNLIMITED else lambda offered: all_children(offered, notes, overhead)
-    )
+    most = notes.most_unweighed
+
+    def listed(offered: Iterable[Any]) -> list[Any]:
+        children = [*islice(rest := iter(offered), most)]
+        return children if len(children) < most else all_children(chain(children, rest), notes, overhead)
+
+    return list if most == UNLIMITED else listed
 
 
 def all_children(offered: Iterable[Any], notes: Notes, overhead: int = 8) -> list[Any]:
