@@ -200,6 +200,52 @@ def test_compiled_code_does_not_start_again_after_a_side_effect(verb, way):
     assert verb(problem()).nodes == 2 * TOP - 1
 
 
+@pytest.fixture
+def short_steps(monkeypatch):
+    """Both engines take many steps, and the trial is kept however far behind it is."""
+    nodes_left = tiering.TieredRun.nodes_left
+    monkeypatch.setattr(tiering.TieredRun, "nodes_left", lambda run: min(nodes_left(run), 500))
+    monkeypatch.setattr(tiering, "FAR_AHEAD", inf)
+
+
+@pytest.mark.parametrize("may_have_effects", [False, True])
+def test_the_trial_waits_once_compiled_code_may_have_effects(may_have_effects, short_steps, monkeypatch):
+    """Each step of compiled code makes a pause, as compiling again would, and has no allowance for it."""
+    step, trial_nodes = loop.Run.step, set()
+
+    def step_after_a_pause(run):
+        if run.trial and run.search.engine == "native":
+            run.search.notes.may_have_effects = may_have_effects
+            trial_nodes.add(run.trial.nodes)
+            answers = iter([False, False])
+            run.can_afford = lambda: next(answers, True)
+            with run.charging():
+                pauses.pauses().before(0)
+            trial_nodes.add(run.trial.nodes)
+        step(run)
+
+    monkeypatch.setattr(loop.Run, "step", step_after_a_pause)
+    monkeypatch.setattr(tiering.TieredRun, "trial_is_quicker", lambda *_: False)
+    assert unmaze.count(wide_tree(TOP), workers=1).count == TOP
+    assert trial_nodes and (len(trial_nodes) == 1) == may_have_effects
+
+
+@pytest.mark.parametrize("may_have_effects", [False, True])
+def test_a_quicker_trial_takes_no_turns_with_such_code(may_have_effects, short_steps, monkeypatch):
+    """It takes over for good, at the first step at which it seems quicker."""
+    turns, interpret = [], tiering.TieredRun.interpret
+
+    def trial_is_quicker(run, trial, native):
+        native.notes.may_have_effects = may_have_effects
+        return native.nodes > trial.nodes
+
+    monkeypatch.setattr(tiering.TieredRun, "trial_is_quicker", trial_is_quicker)
+    monkeypatch.setattr(tiering.TieredRun, "interpret", lambda *given: turns.append(interpret(*given)))
+    result = unmaze.count(wide_tree(TOP), workers=1)
+    assert (result.count, not turns) == (TOP, may_have_effects)
+    assert (result.fallback == tiering.NO_QUICKER) == may_have_effects
+
+
 def test_the_engine_is_python_if_most_nodes_are_left_to_it():
     def goal(n):
         try:
