@@ -33,6 +33,8 @@ class Base:
     def __init__(self, n): self.x, self._y, self.pair = n % 2, n // 2 % 2, ([n % 2], n // 2)
     @property
     def y(self): return self._y
+    @property
+    def both(self): return [[self.x], [1 - self.x], [2 + self._y]]
     def get_x(self): return self.x
     @property
     def board(self): return np.array([[self.x, self._y]])
@@ -52,6 +54,8 @@ RECOGNISED = [
     "return (self.board == other.board).all()",
     "return self.equals(other)\n def equals(a, b): return a.x == b.x",
     "for i, x in enumerate(self.pair):\n   if x != other.pair[i]: return False\n  else: return True",
+    "for v in self.both:\n   if v not in other.both: return False\n  return True",
+    "return all(v in other.both for v in self.both)",
     "return not np.any(self.board != other.board)",
 ]
 UNRECOGNISED = [
@@ -65,6 +69,8 @@ UNRECOGNISED = [
     "if isinstance(other, Base): return False\n  return self.x == other.x",
     "try: return self.x == other.x\n  except AttributeError: return True",
     "return self.x == other.y",
+    "return all(v in other.both for v in self.pair)",
+    "return any(v in other.both for v in self.both)",
     "for i, x in enumerate(self.pair):\n   if x != other.pair[i - 1]: return False\n  return True",
     "return (self.board == other.board).any()",
     "return (self.board <= other.board).all()",

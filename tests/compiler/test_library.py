@@ -44,6 +44,7 @@ def drained(waiting, t):
     return [waiting.get() for _ in t], waiting.empty()
 class Own:
     def __init__(self, x):
+        self.x: int
         try: self.x, self.y = x
         except TypeError: self.x, self.y = x, len(caught(AttributeError, lambda: x.y))
     def __deepcopy__(self, memo): return Own(self.x)

@@ -130,7 +130,7 @@ class Scope:
                     reach = self.flow_try(equivalent[1], reach)
                 case ast.Match():
                     reach = self.flow_match(statement, reach)
-                case ast.AnnAssign(value=None):
+                case ast.AnnAssign(target=ast.Name(), value=None):
                     pass
                 case ast.Break() | ast.Continue():
                     (self.breaks if isinstance(statement, ast.Break) else self.continues).append(reach)

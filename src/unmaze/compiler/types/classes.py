@@ -19,7 +19,7 @@ from contextlib import suppress
 from enum import EnumType
 from functools import cached_property, lru_cache
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias
+from typing import Any, Generic, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -27,11 +27,8 @@ from ...errors import NotCompiled
 from ..syntax.scopes import names_in, scope_of
 from ..syntax.source import definition
 from ..syntax.substitution import by_index, located, replaced, without_assignment
-from .base import Value, member, primitive
-
-if TYPE_CHECKING:
-    from ..context import Context
-    from ..ir import Word
+from .base import member
+from .compared_parts import array_contents, as_members, contents_of_one_shape, of_one_length
 
 IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
@@ -339,6 +336,17 @@ class ComparisonMethod(MethodSource):
                 else:
                     self.strangers += (classes,)
                     yield from self.parts_of([*no, *rest])
+            case [
+                ast.For(
+                    ast.Name(item),
+                    ours,
+                    [ast.If(ast.Compare(ast.Name(sought), [ast.NotIn()], [theirs]), no, [])],
+                    [],
+                ),
+                *rest,
+            ] if item == sought not in self.names and self.returns_false(no):
+                yield self.within(ours, theirs)
+                yield from self.parts_of(rest)
             case [ast.For() as loop, *rest] if self.only_returns_false(loop.body):
                 target, source, steps = (
                     by_index(loop) if self.is_enumeration(loop) else (loop.target, loop.iter, (*loop.body,))
@@ -447,7 +455,7 @@ class ComparisonMethod(MethodSource):
             ):
                 yield self.item_by_item(inner, holds)
             case ast.Call(function, [left, right], []) if holds and self.refers_to(function, np.array_equal):
-                yield self.arrays(left, right, array_contents)
+                yield self.by_contents(left, right, array_contents)
             case ast.Call(function, [ast.Name(self.theirs) as other, ast.Constant(str(name))], []) if (
                 holds and self.refers_to(function, hasattr) and self.is_equality
             ):
@@ -501,9 +509,13 @@ class ComparisonMethod(MethodSource):
         """The part for a test such as `(self.board == other.board).all()`."""
         if len(test.ops) > 1 or not isinstance(test.ops[0], ast.Eq if holds else ast.NotEq):
             raise Unrecognised
-        return self.arrays(test.left, test.comparators[0], contents_of_one_shape)
+        return self.by_contents(test.left, test.comparators[0], contents_of_one_shape)
 
-    def arrays(self, left: ast.expr, right: ast.expr, contents: Any) -> Part:
+    def within(self, left: ast.expr, right: ast.expr) -> Part:
+        """The part for a test that each item of one list is in the other."""
+        return self.by_contents(left, right, as_members)
+
+    def by_contents(self, left: ast.expr, right: ast.expr, contents: Any) -> Part:
         self.is_for_keys = True
         return applied(self.ours, contents, self.part_in(left, right)[0], left)
 
@@ -511,6 +523,13 @@ class ComparisonMethod(MethodSource):
         match clauses:
             case []:
                 yield from self.conditions(test, holds)
+            case [ast.comprehension(ast.Name(item), source, [])] if (
+                isinstance(test, ast.Compare)
+                and is_name(test.left, item)
+                and item not in self.names
+                and [*map(type, test.ops)] == [ast.In if holds else ast.NotIn]
+            ):
+                yield self.within(source, test.comparators[0])
             case [ast.comprehension(target, source, []), *deeper]:
                 yield self.looped(target, source, self.generated(deeper, test, holds))
             case _:
@@ -585,15 +604,6 @@ def applied(name: str, function: Any, part: Part, origin: ast.expr) -> ast.Lambd
     )
 
 
-def array_contents(source: Any) -> Any:
-    array = np.asarray(source)
-    return array.shape, tuple(array.flat)
-
-
-def contents_of_one_shape(source: Any) -> Any:
-    return tuple(of_one_shape(np.asarray(source)).flat)
-
-
 @lru_cache(1024)
 def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple[Part, ...]) -> ast.Lambda:
     """Build the syntax tree of `lambda name: [(*parts,) for target in source]`."""
@@ -601,36 +611,6 @@ def loop_of(name: str, target: str, source: ast.expr, is_own: bool, parts: tuple
     looped = ast.Call(ast.Constant(of_one_length), [source], []) if is_own else source
     clause = ast.comprehension(ast.Name(target, ast.Store()), looped, [], 0)
     return function_of(name, located(ast.ListComp(ast.Tuple(items, load), [clause]), source))
-
-
-@primitive()
-def of_one_length(code: "Context", items: Value, /) -> Value:
-    """Guard that this list always has one length, since `__eq__` would skip the end of a longer list."""
-    guard_one_size(code, code.place.node, 0, items.length(code))
-    return items
-
-
-@primitive()
-def of_one_shape(code: "Context", array: Value, /) -> Value:
-    """Guard that this array always has one shape, since `==` would broadcast another."""
-    from .known import concrete
-    from .numpy_arrays import axes
-
-    lengths = [length for length, _ in axes(concrete(code, array))]
-    for at, size in enumerate([code.word(len(lengths)), *lengths]):
-        guard_one_size(code, code.place.in_a_file.node, at, size)
-    return array
-
-
-def guard_one_size(code: "Context", node: ast.AST, axis: int, size: "Word") -> None:
-    from ..ir import Reason
-    from .shared_memory import ZeroedMemory
-
-    name = ZeroedMemory, ast.dump(node, include_attributes=True), axis
-    first = code.constants.pools.setdefault(name, ZeroedMemory(8)).located(code)
-    with code.when(first.load().equals(0)):
-        first.atomic_claim(size + 1)
-    code.guard(first.load().equals(size + 1), Reason.SIZES)
 
 
 @lru_cache(1024)

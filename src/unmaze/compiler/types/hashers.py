@@ -6,7 +6,7 @@ A piece is bytes, or else the string that was encoded to make it. MD5 of strings
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from ..context import Context
@@ -107,13 +107,14 @@ def is_md5(made: Any) -> bool:
 
 @cache
 def digester(algorithm: Algorithm, name: str) -> Callable[..., Any]:
-    def result(pieces: tuple[str | bytes, ...], *length: int) -> Any:
-        made = algorithm.new()
-        for data in pieces:
-            made.update(data.encode() if isinstance(data, str) else data)
-        return getattr(made, name)(*length)
+    return partial(result, algorithm, name)
 
-    return result
+
+def result(algorithm: Algorithm, name: str, pieces: tuple[str | bytes, ...], *length: int) -> Any:
+    made = algorithm.new()
+    for data in pieces:
+        made.update(data.encode() if isinstance(data, str) else data)
+    return getattr(made, name)(*length)
 
 
 METHODS = {
