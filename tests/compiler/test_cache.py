@@ -223,6 +223,15 @@ def moves(n):
         "ROW = np.array([1, 2])\ndef moves(n): return [n + len(str(ROW + n))] * (n < 40)",
         "np.set_printoptions(formatter={'int': hex})",
     ),
+    "a class that gains a reducer": (
+        """
+import copy, copyreg
+class Box:
+    def __init__(self, size): self.size = size
+def moves(n): return [n + copy.copy(Box(1)).size] * (n < 9)
+""",
+        "copyreg.pickle(Box, lambda box: (Box, (2,)))",
+    ),
     "a class that becomes a mapping": (
         """
 class Box: pass
@@ -295,3 +304,14 @@ def test_a_stored_program_that_cannot_be_loaded_only_costs_time(compilations, tm
     (file,) = tmp_path.glob("programs/*.program")
     cache.store(file, zlib.compress(b"cno_such_module\nname\n."))
     assert (unmaze.explore(problem, engine="native").nodes, len(compilations)) == (4, 2)
+
+
+def test_an_import_may_give_an_object_that_is_no_module(compilations, monkeypatch):
+    def moves(n):
+        from stand_in import top
+
+        return [n + 1] * (n < top)
+
+    for size in 3, 4:
+        monkeypatch.setitem(sys.modules, "stand_in", SimpleNamespace(top=size, __spec__=None))
+        assert unmaze.explore(unmaze.Problem(0, moves), engine="native").nodes == size + 1

@@ -1,5 +1,6 @@
 """Many short calls with the same functions share one program, and each still gets its own answer."""
 
+import functools
 import gc
 import random
 import sys
@@ -125,3 +126,22 @@ def test_a_series_of_trees(compilations):
         result = unmaze.count(Problem(1, lambda n: [2 * n, 2 * n + 1], lambda n, top=top: n >= top))
         assert result.count == top
     assert (result.engine, len(compilations)) == ("native", 1)
+
+
+def test_each_call_has_its_own_caches_checked():
+    def problem(first_step):
+        @functools.cache
+        def after(n):
+            return n + steps[0]
+
+        steps = [first_step]
+        if first_step > 1:
+            after(0)
+        steps[0] = 1
+        caches.append(after)
+        return Problem(0, lambda n: [after(n)] * (n < 300))
+
+    caches = []
+    for first_step in [1] * 7 + [100]:
+        assert unmaze.explore(problem(first_step)).nodes == 302 - first_step
+        caches.pop().cache_clear()

@@ -58,7 +58,7 @@ class Program:
         has_originals = any(typ.can_change and not isinstance(typ, Instance) for typ in self.state.within)
         has_originals |= any(isinstance(inner, Choice) for typ in self.types.values() for inner in typ.within)
         has_memory = any(isinstance(thing, ZeroedMemory) for _, thing in unit.located.values())
-        self.is_stateless = not (is_compared or has_originals or has_memory)
+        self.is_stateless = not (is_compared or has_originals or has_memory or unit.caches or unit.memos)
         """Whether searches can share this program: it writes to no memory, and equal data will do."""
         self.module_attributes, self.is_reused = unit.module_attributes, False
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from traceback import walk_stack
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from .inference import Inference
@@ -56,7 +56,7 @@ class Unit(Module):
     """The address and index of each word of a constant's header that is in the code."""
     ordered_sets: list[Collection[object]] = field(default_factory=list)
     """The constant sets whose order is in the code."""
-    module_attributes: set[tuple[ModuleType, str]] = field(default_factory=set)
+    module_attributes: list[tuple[object, str]] = field(default_factory=list)
     is_portable: bool = True
     """False if the code holds something that differs between processes, such as the hash of an object."""
 

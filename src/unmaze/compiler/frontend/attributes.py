@@ -177,7 +177,7 @@ def find(code: Context, owner: Value, name: str) -> Value | None:
         owner.type.refuse(f"the attribute {name} of {{}}")
     if isinstance(thing, types.ModuleType):
         if code.place.file or not is_library(thing.__name__):
-            code.unit.module_attributes.add((thing, name))
+            code.unit.module_attributes.append((thing, name))
         return known(getattr(thing, name)) if hasattr(thing, name) else None
     if isinstance(thing, types.FunctionType | types.BuiltinFunctionType) and name in ("__name__", "__doc__"):
         return known(getattr(thing, name))

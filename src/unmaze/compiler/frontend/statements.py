@@ -251,7 +251,7 @@ def imported(code: Context, node: ast.Import | ast.ImportFrom, alias: ast.alias)
     try:
         module = importlib.import_module(path)
         if isinstance(node, ast.ImportFrom):
-            code.unit.module_attributes.add((module, alias.name))
+            code.unit.module_attributes.append((module, alias.name))
             return getattr(module, alias.name)
     except (ImportError, AttributeError):
         raise Unsupported("an import that fails") from None

@@ -7,6 +7,7 @@ objects by those numbers. The walk runs none of the user's code, and fails at an
 
 import abc
 import builtins
+import copyreg
 import gc
 import operator
 import pickle
@@ -131,8 +132,16 @@ class Fingerprint(pickle.Pickler):
     def users_class(self, cls: type) -> object:
         members = {**vars(cls)}
         self.has_hooks |= any(map(is_hook, members, members.values()))
-        names = cls.__name__, cls.__qualname__
-        return type(cls), names, cls.__mro__[1:], members, registered(cls), cls.__flags__ & MATCHED_AS
+        names, has_reducer = (cls.__name__, cls.__qualname__), id(cls) in map(id, copyreg.dispatch_table)
+        return (
+            type(cls),
+            names,
+            cls.__mro__[1:],
+            members,
+            registered(cls),
+            cls.__flags__ & MATCHED_AS,
+            has_reducer,
+        )
 
     def function(self, function: FunctionType) -> object:
         code, namespace = function.__code__, function.__globals__

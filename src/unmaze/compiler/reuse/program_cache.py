@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from traceback import walk_stack
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -117,7 +118,7 @@ def file_for(fingerprint: Fingerprint) -> Path:
 
 
 def store(program: Program, fingerprint: Fingerprint, inputs: Inputs) -> None:
-    modules = {id(thing) for thing in fingerprint.described}
+    modules = {id(thing) for thing in fingerprint.described if type(thing) is ModuleType}
     is_described = all(
         id(module) in modules and name in fingerprint.names and name in vars(module)
         for module, name in program.module_attributes
