@@ -33,7 +33,7 @@ if {function!r} == "ask":
     from unmaze.runtime.loop import Run
     Run.facts = lambda run, facts=Run.facts: engines.append(facts(run)["engine"]) or facts(run)
 answer = {function}()
-print("\\n" + json.dumps([time.perf_counter() - began, repr(answer), engines[-1]]))
+print("\\n" + json.dumps([time.perf_counter() - began, answer, engines[-1]], default=repr))
 """
 OTHER_PROBLEMS = """
 from unmaze import *
