@@ -14,7 +14,7 @@ FLOORS = [
     {"model"},
     {"compiler"},
     {"runtime"},
-    {"tree", "graph"},
+    {"tree", "graph", "calls"},
     {"search"},
     {"puzzles", "verbs"},
     {"views"},

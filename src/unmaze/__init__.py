@@ -23,6 +23,7 @@ from .verbs import (
 )
 
 if TYPE_CHECKING:
+    from .calls.decorator import jit
     from .puzzles.cover import Cover
     from .puzzles.queens import Queens
     from .puzzles.sliding import Sliding
@@ -48,6 +49,7 @@ __all__ = [
     "explore",
     "first",
     "html",
+    "jit",
     "shortest",
     "solutions",
     "trace",
@@ -58,6 +60,7 @@ _LAZY = {
     "Queens": ".puzzles.queens",
     "Sliding": ".puzzles.sliding",
     "html": ".views.replay",
+    "jit": ".calls.decorator",
 }
 """The names that are imported on first use, since importing them all would slow down every small search."""
 

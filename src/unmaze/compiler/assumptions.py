@@ -32,6 +32,8 @@ class Assumptions:
     """How many words integers have needed. A key is a place, a kind of operator, or `None` for everywhere."""
     is_quick: bool = False
     """Whether the code may run before it is optimized. Its frames are then too large for deep recursion."""
+    is_whole_call: bool = False
+    """Whether the code is for a call of a function that `jit` has, and not for the nodes of a search."""
     lengths_stay: bool = True
     set_bits: int = 512
     """The number of bits in a bit set, or 0 if all sets are hash tables."""

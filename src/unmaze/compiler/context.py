@@ -22,9 +22,13 @@ from .ir import (
 from .types.base import Unsupported, Value
 from .types.known import known
 from .unit import Unit
+from .whole_call import NAMES
 
 NODE_FUEL = 1 << 25
 """The steps that one node may take: a few hundredths of a second. Compiled code cannot see Ctrl-C."""
+
+
+ENDLESS = 1 << 62
 
 
 class Handler(NamedTuple):
@@ -63,7 +67,10 @@ class Context(Builder):
     def __init__(self, unit: Unit, name: str, registers: type[ctypes.Structure]) -> None:
         super().__init__(unit, name, registers)
         self.unit, self.inference, self.constants = unit, unit.inference, unit.inference.constants
-        self.top.value, self.fuel.value = self.register("arena").load(), NODE_FUEL
+        self.top.value, self.fuel.value = (
+            self.register("arena").load(),
+            ENDLESS if self.is_whole_call else NODE_FUEL,
+        )
         self.arena_end = self.register("arena_end").load()
         self.owner = self.variable(self.top.value)
         """The arena's top when the user's function was called. It marks what that call may change."""
@@ -84,6 +91,14 @@ class Context(Builder):
         self.is_in_label = False
         self.long_loops = 0
         """The number of places so far where fuel is spent."""
+
+    @property
+    def is_whole_call(self) -> bool:
+        return self.inference.assumptions.is_whole_call
+
+    def shared(self, name: str) -> Word:
+        """The address of a register of a whole call."""
+        return self.register("parameters").load() + 8 * NAMES.index(name)
 
     # Places
 

@@ -20,6 +20,7 @@ from types import (
 )
 from typing import Any, NoReturn
 
+from ...model.decorated import undecorated
 from ..analysis import memos
 from ..context import Context
 from ..ir import Place
@@ -99,6 +100,7 @@ class Closure(Transient):
 
 
 def call_known(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    function = undecorated(function)
     if code.is_in_label and (text := labels.text(code, function, arguments, keywords)):
         return text
     if isinstance(function, Primitive):

@@ -224,7 +224,7 @@ def call(
         "stack": code.register("stack").load() if is_inner else block,
         "floor": loops[-1].floor if loops else code.word(0) if code.floor is None else code.floor,
     }
-    if code.inference.assumptions.parameters:
+    if code.inference.assumptions.parameters or code.is_whole_call:
         link["parameters"] = code.register("parameters").load()
     for name, word in link.items():
         (block + getattr(Link, name).offset).store(word)

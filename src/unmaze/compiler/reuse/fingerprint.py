@@ -23,6 +23,7 @@ from hashlib import blake2b
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
+from ...model.decorated import undecorated
 from ...model.functions import codes_in, defaults_of, has_fixed_hash, names_in
 
 MOST_BYTES = 1 << 22
@@ -116,7 +117,7 @@ class Fingerprint(pickle.Pickler):
         if name := library_name(thing):
             return name, registered(thing)
         if cls is FunctionType:
-            return self.function(thing)
+            return self.function(thing) if undecorated(thing) is thing else ["decorated", undecorated(thing)]
         if issubclass(cls, type):
             return self.users_class(thing)
         base = next(base for base in cls.__mro__ if is_written_in_c(base))

@@ -1,0 +1,10 @@
+"""`jit`: a whole call of a user's function as machine code, with all that it changes and prints.
+
+A call is a *transaction*. What it may change is copied in, compiled code runs on the copy, and the changes
+are written back to the caller's own objects. If a guard fails, the copy is dropped and Python makes the call.
+
+    decorator     `jit`, and the trampoline through which a decorated function's calls come
+    dispatcher    the choice of an engine for each call
+    transaction   one compiled call, from its arguments to its result
+    driver        writes the machine code around the user's function
+"""

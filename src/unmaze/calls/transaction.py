@@ -1,0 +1,91 @@
+"""One compiled call: from its arguments, through machine code, to its result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import addressof
+from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from ..compiler.assumptions import Assumptions
+from ..compiler.ir import Reason
+from ..compiler.marshalling.arrays import address
+from ..compiler.program import Program
+from ..compiler.reuse.program_cache import Inputs, program_for
+from ..errors import NotCompiled
+from .driver import CallRegisters, write_call
+
+ROOM = 1 << 32
+
+
+@dataclass
+class Outcome:
+    """How a compiled call ended."""
+
+    seconds: float
+    overhead: float
+    """The seconds in machine code, and those that went to copying."""
+    value: Any = None
+    failure: str | None = None
+    """Why Python must make the call after all, if it must. Nothing has then been changed."""
+
+    def result(self) -> Any:
+        return self.value
+
+    @contextmanager
+    def replaying(self) -> Iterator[None]:
+        """Enclose the call that Python makes after a failure."""
+        yield
+
+
+class CompiledFunction:
+    """The programs of one decorated function."""
+
+    def __init__(self, function: FunctionType, engine: str) -> None:
+        self.function, self.engine = function, engine
+
+    def prepare(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> "Transaction":
+        """Find or compile the program for a call. Raises `NotCompiled`, and runs none of the user's code."""
+        return Transaction(self, arguments, keywords)
+
+
+class Transaction:
+    def __init__(self, owner: CompiledFunction, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        self.function, self.names, self.values = (
+            owner.function,
+            (*keywords,),
+            (*arguments, *keywords.values()),
+        )
+        self.assumptions = Assumptions(is_quick=owner.engine == "auto", is_whole_call=True, set_bits=0)
+        self.program = self.compiled()
+
+    def compiled(self) -> Program:
+        driver, inputs = partial(write_call, self.function, self.names), Inputs((self.function, self.names))
+        return program_for(driver, inputs, {"state": [self.values]}, self.assumptions)
+
+    def run(self) -> Outcome:
+        """Run the call. If a guard disproves an assumption, compile it again and begin anew."""
+        while True:
+            began, program = perf_counter(), self.program
+            _image, words = program.image_of("state", [self.values])
+            arena, output = np.empty(ROOM, np.uint8), np.empty(ROOM // 4, np.uint8)
+            registers = CallRegisters(address(arena), address(arena) + ROOM, address(output))
+            registers.output_end, registers.arguments = address(output) + len(output), address(words)
+            registers.parameters, entered = addressof(registers), perf_counter()
+            status = program.library.call("call", registers)
+            seconds = perf_counter() - entered
+            if not status:
+                [value] = program.unpickled(output[: registers.output - address(output)].tobytes())
+                return Outcome(seconds, perf_counter() - began - seconds, value)
+            failure = program.failure(status)
+            if failure.reason is Reason.MEMBERS or not self.assumptions.can_drop(failure):
+                return Outcome(seconds, entered - began, failure=str(failure))
+            self.assumptions.drop(failure, program.constants.widest)
+            try:
+                self.program = self.compiled()
+            except NotCompiled as refusal:
+                return Outcome(seconds, entered - began, failure=str(refusal))
