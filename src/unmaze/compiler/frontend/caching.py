@@ -16,6 +16,7 @@ from ..types.known import Known, concrete, is_frozen, known
 from ..types.mutable import GIVEN, IS_COMPARED
 from ..types.numpy_arrays import NumpyArray
 from ..types.pooled import Pooled
+from ..types.references import Reference
 from ..types.sequences import view
 from ..types.sharing import changeables, is_owned
 from ..types.tuples import record
@@ -29,6 +30,8 @@ RECURSES, LOOPS = "has recursion within", "has a loop within"
 
 
 def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    if code.is_whole_call:
+        raise Unsupported("a cached function")
     inference, given = code.inference, dict[int | str, Value]([*enumerate(arguments), *keywords.items()])
     if function not in code.unit.caches and id(function.__wrapped__) not in map(
         id, gc.get_referents(function)
@@ -161,6 +164,8 @@ def cached_attribute(code: Context, owner: Value, name: str, descriptor: cached_
     typ, compute = owner.type, partial(code.call, descriptor.func, owner)
     if descriptor.attrname != name or member(owner.cls, "__dict__") is UNKNOWN:
         code.deoptimize()
+    if code.is_whole_call and not isinstance(typ, Reference):
+        typ.refuse(f"the cached property {name} of {{}}")
     if owner.constant is not UNKNOWN:
         if name not in vars(owner.constant) and not untranslated.is_pure(code.unit, descriptor.func):
             with code.when(code.test(False)), code.apart("never run"), code.setting("scratch", None):

@@ -27,6 +27,7 @@ from ..types.mutable import GIVEN, SHARING_MATTERS
 from ..types.numpy_arrays import NumpyArray
 from ..types.numpy_scalars import NumpyScalar
 from ..types.objects import CONTENTS, Object, without_order
+from ..types.references import Reference
 from ..types.sharing import can_share, guard_unshared
 from ..types.tuples import Record, record
 from .inspection import by_class
@@ -101,6 +102,8 @@ def deep_copy(code: Context, value: Value, /) -> Value:
     if value.constant is not UNKNOWN and is_data(value.constant, frozenset([tuple])):
         return value
     whole = concrete(code, value)
+    if any(isinstance(typ, Reference) for typ in whole.type.within):
+        whole.type.refuse("a deep copy of {}")
     if can_share(whole.type):
         if any(GIVEN in getattr(typ, "origins", ()) for typ in whole.type.within):
             code.inference.learn(SHARING_MATTERS)

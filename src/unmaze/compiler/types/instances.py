@@ -404,6 +404,10 @@ def new(code: Context, cls: Any) -> Value:
     if member(cls, "__del__") is not UNKNOWN:
         code.side_effect(f"{cls.__name__} has a __del__")
     made(code, cls)
+    if code.is_whole_call:
+        from .references import Reference
+
+        return Reference.of(cls).blank(code, 0, code.owner.value)
     identity = new_identity(code) if cls in code.inference.assumptions.numbered else 0
     return Instance(cls).made_here(code, Attributes()).blank(code, identity, code.owner.value)
 
@@ -522,6 +526,8 @@ def attributes_of(thing: Any) -> dict[str, Any]:
 
 
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
+    if constants.is_whole_call:
+        raise Unsupported(f"a {type(values[0]).__name__} in a constant, where the call makes others")
     values, types = distinct(values), {}
     for name in [*attribute_names(values), *[ORDER] * (not have_usual_order(constants, values))]:
         if column := [own for value in values if (own := own_attribute(value, name)) is not UNKNOWN]:
