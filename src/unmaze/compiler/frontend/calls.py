@@ -30,6 +30,7 @@ from ..syntax.scopes import Scope, names_in, scope_of
 from ..syntax.source import OUR_MODULES, Definition, definition
 from ..types.base import (
     IMPLEMENTATIONS,
+    WHOLE_CALL_IMPLEMENTATIONS,
     Consumer,
     Keywords,
     Primitive,
@@ -101,6 +102,8 @@ class Closure(Transient):
 
 def call_known(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     function = undecorated(function)
+    if code.is_whole_call:
+        function = WHOLE_CALL_IMPLEMENTATIONS.get(id(function), function)
     if code.is_in_label and (text := labels.text(code, function, arguments, keywords)):
         return text
     if isinstance(function, Primitive):

@@ -490,3 +490,15 @@ def implements(*originals: Any) -> Callable[[Function], Function]:
         return function
 
     return register
+
+
+WHOLE_CALL_IMPLEMENTATIONS: dict[int, Any] = {}
+"""The implementations that only a whole call has. Each comes before any other, and is found by an `id`."""
+
+
+def in_whole_calls(*originals: Any) -> Callable[[Any], Any]:
+    def register(implementation: Any) -> Any:
+        WHOLE_CALL_IMPLEMENTATIONS.update(dict.fromkeys(map(id, originals), implementation))
+        return implementation
+
+    return register

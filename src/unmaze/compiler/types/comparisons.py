@@ -104,6 +104,8 @@ def identical(code: Context, left: Value, right: Value) -> Word:
         if a.cls is not b.cls:
             return code.test(False)
         may_be_a_copy = a.cls in ATOMS | FROZEN  # only Python knows whether two equal ones are one object
+        if code.is_whole_call and a.cls is int and all(v.constant in range(-5, 257) for v in (a, b)):
+            may_be_a_copy = False  # CPython has one object for each small integer
         if a.constant is not UNKNOWN and b.constant is not UNKNOWN and not may_be_a_copy:
             return code.test(a.constant is b.constant)
         a, b = concrete(code, a), concrete(code, b)
