@@ -187,6 +187,8 @@ class FunctionWriter:
 
             case Op.CALL:
                 return f"call i64 @{detail}({self.listed(operands)}) noinline"
+            case Op.FUNCTION:
+                return f"ptrtoint ptr @{detail} to i64"
             case Op.CALL_C:
                 return f"call i{bits} {pointer(operands[0])}({self.listed(operands[1:])})"
             case Op.CALL_MATH:

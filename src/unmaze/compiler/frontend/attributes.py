@@ -173,7 +173,7 @@ def is_plain_and_older(owner: Value, name: str) -> bool:
 def find(code: Context, owner: Value, name: str) -> Value | None:
     """The value of an attribute, or None if the owner is sure to have none of that name."""
     thing, cls = owner.constant, owner.cls
-    if isinstance(owner.type, Transient) or cls is None:
+    if owner.type.is_opaque or cls is None:
         owner.type.refuse(f"the attribute {name} of {{}}")
     if isinstance(thing, types.ModuleType):
         if code.place.file or not is_library(thing.__name__):

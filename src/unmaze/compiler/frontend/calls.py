@@ -52,7 +52,7 @@ from . import inlining, labels, orders, own_memos, pure, routines, statements
 from .annotations import class_behind
 from .caching import call_cached
 from .callbacks import unfit
-from .closures import Kept, MustBeKept, environment
+from .closures import Kept, MustBeKept, environment, move_to_cells
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
 from .operators import BINARY_NAMES
@@ -80,7 +80,8 @@ class Closure(Transient):
 
     @property
     def is_kept(self) -> bool:
-        return bool(self.parent and self.node in self.parent.code.inference.assumptions.kept)
+        assumptions = self.parent and self.parent.code.inference.assumptions
+        return bool(assumptions and (assumptions.is_whole_call or self.node in assumptions.kept))
 
     def general(self, constants: Constants) -> Type:
         if not self.is_kept or (values := environment(self)) is None:
@@ -88,6 +89,8 @@ class Closure(Transient):
         return Kept(self.node, self.function, (*values,), record(values.values()).type.general(constants))
 
     def refuse_storage(self) -> NoReturn:
+        if self.parent and self.parent.code.is_whole_call:
+            move_to_cells(self, set())
         if self.parent and not self.is_kept and environment(self) is not None:
             raise MustBeKept(self.node)
         raise Unsupported("a function that is kept in a container, and captures a variable that may change")
@@ -307,7 +310,9 @@ def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords:
         finally:
             code.unit.inlined_sizes[node] = code.size - size
 
-    return iterator(code, run, (node, variant)) if scope.is_generator else run()
+    if not scope.is_generator or (is_recursive and code.is_whole_call):
+        return run()
+    return iterator(code, run, (node, variant), stays_finished=code.is_whole_call and bool(file))
 
 
 def found_recursion(code: Context, node: Definition, can_be_routine: bool = True) -> NoReturn:
@@ -329,6 +334,7 @@ def write_out(
     if entry.file:
         code.unit.definitions.setdefault(callee.node, (entry, callee.function))
     with frame.at(callee.node), merging(code) as frame.returns:
+        frame.make_cells()
         for parameter in scope.parameters:
             frame.bind(parameter.arg, parameter, values[parameter.arg])
         statements.run(frame, scope.body)

@@ -1,10 +1,11 @@
 """Inner functions that are kept in a container. Their words hold their defaults and what they capture.
 
-A captured variable is copied, which is right only if the variable is assigned just once.
+A captured variable is copied, which is right only if the variable is assigned just once. In a whole call
+any other moves to a cell (`types/cells.py`), as does one that holds a function, which may capture itself.
 """
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from types import FunctionType
 from typing import TYPE_CHECKING
@@ -12,9 +13,10 @@ from typing import TYPE_CHECKING
 from ..assumptions import AssumptionFailed, Assumptions
 from ..context import Context
 from ..ir import Word
-from ..syntax.scopes import names_in, scope_of
+from ..syntax.scopes import Local, names_in, scope_of
 from ..syntax.source import Definition
 from ..types.base import Keywords, Transient, Type, Value, split
+from ..types.cells import Cell
 from ..types.tuples import record
 from ..types.unions import convert
 from .frames import Frame
@@ -35,21 +37,50 @@ class MustBeKept(AssumptionFailed):
 
 def environment(closure: "Closure") -> dict[str, Value] | None:
     """The closure's defaults and captured values by name, or None if one of them cannot be copied."""
-    scope, found = scope_of(closure.node), {**closure.signature.defaults}
-    for name in sorted(frozenset().union(*map(names_in, scope.body)) - scope.names - scope.globals):
-        frame = closure.parent
-        while frame and name not in frame.targets and not (frame.scope and name in frame.scope.names):
-            if frame.scope and name in frame.scope.globals:
-                return None
-            frame = frame.parent
-        if frame:
-            variable = frame.scope.shared.get(name) if frame.scope else None
-            if variable not in frame.values:
-                return None
-            found[name] = frame.values[variable]
+    found = {**closure.signature.defaults}
+    for name, frame, variable in captured_by(closure):
+        if (value := copyable(frame, name, variable)) is None:
+            return None
+        found[name] = value
+    if closure.parent and closure.parent.code.is_whole_call:
+        return found
     is_plain = not any(isinstance(typ, Transient) for value in found.values() for typ in value.type.within)
     assigns = any(isinstance(part, ast.Nonlocal) for part in ast.walk(closure.node))
     return found if is_plain and not assigns else None
+
+
+def captured_by(closure: "Closure") -> Iterator[tuple[str, Frame, Local | None]]:
+    """The names that a function captures, each with the frame that decides its meaning, and the variable."""
+    scope = scope_of(closure.node)
+    for name in sorted(frozenset().union(*map(names_in, scope.body)) - scope.names - scope.globals):
+        frame = closure.parent
+        while frame and name not in frame.targets:
+            if frame.scope and name in frame.scope.names | frame.scope.globals:
+                break
+            frame = frame.parent
+        if frame:
+            yield name, frame, frame.scope.shared.get(name) if frame.scope else None
+
+
+def copyable(frame: Frame, name: str, variable: Local | None) -> Value | None:
+    """The value or the cell of a captured variable, unless a copy would not do."""
+    if not frame.code.is_whole_call:
+        return frame.values.get(variable) if variable else None
+    if variable is None:  # only a kept function has targets and no parent, and they never change
+        return None if frame.parent else frame.targets.get(name)
+    value = frame.values.get(variable)
+    return None if not value or any(isinstance(typ, Transient | Kept) for typ in value.type.within) else value
+
+
+def move_to_cells(closure: "Closure", seen: set[Type]) -> None:
+    """Have the next pass give a cell to each variable that keeps a function from being stored."""
+    seen.add(closure)
+    for name, frame, variable in captured_by(closure):
+        if variable and copyable(frame, name, variable) is None:
+            frame.move_to_cell(variable)
+            inner = frame.values[variable].type if variable in frame.values else closure
+            if isinstance(inner, type(closure)) and inner not in seen:
+                move_to_cells(inner, seen)
 
 
 @dataclass(frozen=True)
@@ -64,7 +95,8 @@ class Kept(Type):
 
     @property
     def family(self) -> object:
-        return self.node, self.function, self.names
+        cells = (part for part in self.values.parts if isinstance(part, Cell))
+        return self.node, self.function, self.names, *cells
 
     @property
     def size(self) -> int:
@@ -88,11 +120,13 @@ class Kept(Type):
         return code.test(True)
 
     def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return (inner := self.as_closure(code, callee)).type.call(code, inner, arguments, keywords)
+
+    def as_closure(self, code: Context, callee: Value) -> Value:
         from .calls import Closure
 
         values = dict(zip(self.names, split(split(callee)[0])))
         signature = Signature.written(self.node.args, lambda default: callee)
         signature.defaults = {name: values.pop(name) for name in signature.defaults}
-        around = Frame(code, self.function, code.place, targets={**values})
-        closure = Closure(self.node, signature, self.function, around)
-        return closure.call(code, Value(closure), arguments, keywords)
+        around = Frame(code, self.function, code.inference.assumptions.root, targets={**values})
+        return Value(Closure(self.node, signature, self.function, around))

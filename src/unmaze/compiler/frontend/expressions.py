@@ -118,7 +118,10 @@ def lower(frame: Frame, node: ast.expr) -> Value:
         case ast.Dict():
             return dict_display(frame, node)
         case ast.GeneratorExp():
-            return iterator(code, comprehension(frame, node))
+            items = iterator(code, comprehension(frame, node), stays_finished=is_users_whole_call(frame))
+            if items.words and node in (scope := frame.function_scope).eager:  # it is kept after all
+                code.inference.learn((scope.function, "has a lazy generator expression"))
+            return items
         case ast.ListComp():
             return code.call(list, iterator(code, comprehension(frame, node)))
         case ast.SetComp():
@@ -153,6 +156,10 @@ def lower(frame: Frame, node: ast.expr) -> Value:
                 raise Unsupported("the value of `yield from`, where a generator returns one")
             return NONE
     raise Unsupported("this expression")
+
+
+def is_users_whole_call(frame: Frame) -> bool:
+    return frame.code.is_whole_call and bool(frame.entry.file)
 
 
 def conditional(frame: Frame, node: ast.IfExp) -> Value:

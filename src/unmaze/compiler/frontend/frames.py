@@ -12,9 +12,13 @@ from ..ir import Block, Op, Place, Reason, Update, Variable
 from ..set_loops import TAKE_ANY_ORDER
 from ..syntax.scopes import UNSET, Local, Scope
 from ..types.base import Consumer, Transient, Unsupported, Value
+from ..types.cells import Cell
+from ..types.functions import AFunction
+from ..types.iterators import AnIterator
 from ..types.unions import Merge, convert, merging
 
 HOLDS_TRANSIENTS = "holds an iterator or an inner function"
+IS_IN_CELL = "is a variable in the heap"
 
 
 @dataclass(eq=False)
@@ -60,6 +64,7 @@ class Frame:
     """The function's scope; or None in a comprehension, whose only names are its `targets`."""
     targets: dict[str, Value | None] = field(default_factory=dict)
     values: dict[Local, Value] = field(default_factory=dict)
+    """The locals that are assigned once; and the cell of each that has one, as a target may also be."""
     stored: dict[Local, Storage] = field(default_factory=dict)
     loops: list[tuple[Block, Block]] = field(default_factory=list)
     """For each open loop, the blocks that `break` and `continue` lead to."""
@@ -69,9 +74,28 @@ class Frame:
     consumer: Consumer | None = None
 
     def __post_init__(self) -> None:
+        code, captured = self.code, self.scope.shared.values() if self.scope else ()
+        self.home, self.loops_around = code.name, code.loops
+        """The function of the IR that has the frame's variables, and the loops that are open in it."""
+        self.in_cells = [v for v in captured if code.inference.holds((self.name_of(v), IS_IN_CELL))]
         for variable in dict.fromkeys(self.scope.variables.values()) if self.scope else ():
-            if variable.is_stored:
-                self.stored[variable] = Storage(self.code.variable(self.code.test(False)))
+            if variable.is_stored and variable not in self.in_cells:
+                self.stored[variable] = Storage(code.variable(code.test(False)))
+
+    def make_cells(self) -> None:
+        for variable in self.in_cells:
+            self.values[variable] = Cell(self.name_of(variable)).new(self.code)
+
+    def move_to_cell(self, variable: Local) -> None:
+        """In a whole call, have the next pass keep a captured variable in the heap."""
+        if self.code.is_whole_call:
+            self.code.inference.learn((self.name_of(variable), IS_IN_CELL))
+
+    def require_home(self, variable: Local) -> None:
+        """An iterator in the heap can share a variable of the function around it only through a cell."""
+        if self.code.name != self.home:
+            self.move_to_cell(variable)
+            raise Unsupported("an iterator that is kept, and captures a variable that may change")
 
     def at(self, node: ast.AST) -> AbstractContextManager[None]:
         return self.code.at(self.entry.within(node, self.entry.file))
@@ -82,7 +106,9 @@ class Frame:
         return self.scope or self.parent.function_scope  # type: ignore[union-attr]
 
     def bind(self, name: str, node: ast.AST, value: Value) -> None:
-        if name in self.targets and not isinstance(node, ast.NamedExpr):
+        if (cell := self.targets.get(name)) and isinstance(cell.type, Cell):
+            cell.type.set(self.code, cell, value)
+        elif name in self.targets and not isinstance(node, ast.NamedExpr):
             self.targets[name] = value
         elif self.scope and name in self.scope.names:
             if self.entry.file:
@@ -109,6 +135,8 @@ class Frame:
     def unbind(self, node: ast.Name) -> None:
         if not self.scope or node.id not in self.scope.names:
             raise Unsupported(f"`del` on {node.id}, which outlives the call")
+        if (cell := self.values.get(self.scope.shared[node.id])) and isinstance(cell.type, Cell):
+            return cell.type.delete(self.code, cell)
         storage = self.stored[self.scope.shared[node.id]]
         self.code.guard(storage.is_set.value)
         storage.is_set.value = 0
@@ -125,14 +153,18 @@ class Frame:
         return bool(names & own or (self.parent and self.parent.has_any(names)))
 
     def has_target(self, name: str) -> bool:
-        return name in self.targets
+        target = self.targets.get(name)
+        return name in self.targets and not (target and isinstance(target.type, Cell))
 
     def assign(self, variable: Local | None, value: Value) -> None:
         assert variable is not None
+        if (own := self.values.get(variable)) and isinstance(own.type, Cell):
+            return own.type.set(self.code, own, value)
+        self.require_home(variable)
         if not variable.is_stored:
             self.values[variable] = value
             return
-        if any(isinstance(typ, Transient) for typ in value.type.within):
+        if any(isinstance(typ, Transient) for typ in value.type.within) and not self.must_keep(value):
             self.code.inference.learn((self.name_of(variable), HOLDS_TRANSIENTS))
             self.stored[variable].hold(self.code, value)
             return
@@ -143,6 +175,12 @@ class Frame:
                 cell.value = word
             storage.is_set.value = 1
 
+    def must_keep(self, value: Value) -> bool:
+        """Whether to store iterators and functions as words, since a loop's next round may want them."""
+        is_in_loop = self.code.is_whole_call and self.entry.file and self.code.loops != self.loops_around
+        transients = (typ for typ in value.type.within if isinstance(typ, Transient))
+        return bool(is_in_loop) and all(typ.cls in (AFunction, AnIterator) for typ in transients)
+
     def accessing(self) -> AbstractContextManager[None]:
         return self.code.updating(Update("trusted")) if self.function in TAKE_ANY_ORDER else nullcontext()
 
@@ -151,7 +189,9 @@ class Frame:
 
     def look_up(self, name: str, node: ast.AST) -> Value:
         if name in self.targets:
-            return self.targets[name] or self.code.fail()
+            if self.parent and self.code.name != self.home:
+                raise Unsupported(f"an iterator that is kept, and captures a comprehension's {name}")
+            return self.contents(self.targets[name] or self.code.fail())
         if self.scope and name in self.scope.names:
             return self.local(self.scope.variable(name, node))
         if self.scope and name in self.scope.globals:
@@ -168,8 +208,12 @@ class Frame:
         return self.local(self.scope.variable(first.arg, first))
 
     def local(self, variable: Local | None) -> Value:
+        if variable in self.values:
+            return self.contents(self.values[variable])
+        if variable:
+            self.require_home(variable)
         if variable is None or not variable.is_stored:
-            return self.values[variable] if variable in self.values else self.code.fail()
+            self.code.fail()
         if not self.code.inference.holds((self.name_of(variable), HOLDS_TRANSIENTS)):
             return self.from_cells(variable)
         code, storage = self.code, self.stored[variable]
@@ -182,6 +226,9 @@ class Frame:
                     merge.arrive(value)
             code.deoptimize(Reason.CARRIED)
         return merge.value
+
+    def contents(self, value: Value) -> Value:
+        return value.type.get(self.code, value) if isinstance(value.type, Cell) else value
 
     def from_cells(self, variable: Local) -> Value:
         if (typ := self.code.inference.recall(self.name_of(variable))) is None:

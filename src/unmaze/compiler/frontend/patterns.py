@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from ..ir import Block
 from ..syntax.scopes import assigned_name
-from ..types.base import UNKNOWN, Transient, Unsupported, Value, split
+from ..types.base import UNKNOWN, Unsupported, Value, split
 from ..types.comparisons import equal, identical
 from ..types.known import concrete, known
 from ..types.tuples import Record, record
@@ -49,7 +49,7 @@ class Matcher:
 
         def by_class(match: Callable[[Any, Value], Captures]) -> Captures:
             def matched(case: Value) -> Value:
-                if isinstance(case.type, Transient) or case.cls is None:
+                if case.type.is_opaque or case.cls is None:
                     case.type.refuse("this pattern on {}")
                 return record(map(match(pattern, case).__getitem__, names))
 

@@ -14,7 +14,7 @@ from ..context import Context
 from ..types.base import UNKNOWN, Keywords, Type, Unsupported, Value, join
 from ..types.foreign import MATCH, Foreign
 from ..types.hashers import new_hasher
-from ..types.iterators import Iterator
+from ..types.iterators import is_iterator
 from ..types.known import known
 from ..types.lists import List
 from ..types.mutable import Mutable
@@ -91,7 +91,7 @@ def has_foreign(values: Sequence[Value]) -> bool:
 def call(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     name = function.__name__
     if function in (bytes, bytes.join) or is_in(function, "statistics"):  # these read an iterator to its end
-        arguments = [code.call(list, a) if isinstance(a.type, Iterator) else a for a in arguments]
+        arguments = [code.call(list, a) if is_iterator(a) else a for a in arguments]
     given = [*arguments, *keywords.values()]
     for value in given:
         if strange := unfit(code, value):

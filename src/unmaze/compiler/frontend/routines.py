@@ -24,7 +24,7 @@ from ..types.mutable import may_change
 from ..types.spans import collect_in_any_order
 from ..types.tuples import array
 from ..types.unions import convert
-from . import calls, inlining, orders
+from . import calls, generators, inlining, orders
 from .frames import HOLDS_TRANSIENTS, Frame
 from .recursion_limit import frames_left, frames_open
 
@@ -34,6 +34,7 @@ MOST_OPEN = 4
 """The most routines of one function that may nest, each with different inner functions as arguments."""
 CALL_FUEL = 4
 VARIES, IS_CONSTANT, LEADS_TO_RECURSION = "varies", "has been a constant", "leads to recursion"
+TAKES_ANY_FUNCTION = "passes itself new functions"
 
 
 class Link(ctypes.Structure):
@@ -69,7 +70,7 @@ class Copy:
             self.shape.append((len(typ.arguments), *typ.keywords))
             keywords = {name: self.value(given) for name, given in typ.keywords.items()}
             return Value(Bound(self.value(typ.function), [*map(self.value, typ.arguments)], keywords))
-        if any(isinstance(inner, Transient) for inner in typ.within):
+        if any(isinstance(inner, Transient) for inner in typ.within) and not self.code.is_whole_call:
             typ.refuse("{} that a recursive function is given, or captures")
         self.shape.append(None)
         return self.take(value)
@@ -112,6 +113,7 @@ class Copy:
             copy.values[variable] = self.value(frame.values[variable])
         if variable in frame.stored:
             if self.code.inference.holds((frame.name_of(variable), HOLDS_TRANSIENTS)):
+                frame.move_to_cell(variable)
                 raise Unsupported(f"a recursive function that captures {name}, which is assigned again")
             self.variables[id(frame), variable] = frame, copy, variable
             self.assigned |= {(id(frame), variable)} if is_assigned else set()
@@ -148,28 +150,39 @@ class Routine(Context):
         with self.at(self.entry), self.body():
             copy = Copy(self, callee, values, lambda _: load_words(next(waiting), slots))
             copy.carry(slots, of_copy=True, is_leaving=False)
-            self.guard(self.register("depth").load() < frames_left(self), Reason.DEPTH)
-            self.guard(self.register("stack").load() - self.register("arena") < MOST_STACK, Reason.DEPTH)
-            self.spend_fuel(CALL_FUEL)
+            self.check_depth()
 
             def body(consumer: Consumer | None = None) -> Value:
                 return calls.write_out(self, copy.callee, self.entry, scope, copy.values, consumer)
 
-            if scope.is_generator:
+            if scope.is_generator and self.is_whole_call:
+                result = generators.recursive(self, body)
+            elif scope.is_generator:
                 result = array(*collect_in_any_order(self, body, "yielded"))
             else:
                 result = (
                     body() if self.is_recursive else orders.call(self, self.entry, copy.values.values(), body)
                 )
+            if self.is_whole_call and self.is_recursive:
+                result = in_words(self, result)
             if not inlining.can_be_passed(result.type):
                 self.inference.learn((callee.node, inlining.MUST_BE_INLINED))
                 result.type.refuse("a recursive function that gives {}")
             slots = slots_of(self.register("arena"))
             store_words(widened_for_calls(self, (self.entry, "result"), result), slots)
             copy.carry(slots, of_copy=True, is_leaving=True)
-            self.register("arena").store(self.top.value)
-            self.register("fuel").store(self.fuel.value)
+            self.give_back()
         self.leave()
+
+    def check_depth(self) -> None:
+        self.guard(self.register("depth").load() < frames_left(self), Reason.DEPTH)
+        self.guard(self.register("stack").load() - self.register("arena") < MOST_STACK, Reason.DEPTH)
+        self.spend_fuel(CALL_FUEL)
+
+    def give_back(self) -> None:
+        """Hand the arena and the fuel back to the caller."""
+        self.register("arena").store(self.top.value)
+        self.register("fuel").store(self.fuel.value)
 
 
 def call(
@@ -180,8 +193,10 @@ def call(
     values: dict[str, Value],
     is_recursive: bool,
 ) -> Value:
-    """Write a call of a routine. A generator runs to its end at once, so one with mutable data is refused."""
+    """Write a call of a routine. In a search, a generator runs to its end at once, so it must be pure."""
     given: list[Value] = []
+    if code.inference.holds((site.node, TAKES_ANY_FUNCTION)):
+        values = {name: in_words(code, value) for name, value in values.items()}
     copy = Copy(code, callee, values, lambda value: given.append(value) or value)  # type: ignore[func-returns-value]
     entry = (
         entry_for(code, site, tuple(copy.shape))
@@ -203,16 +218,32 @@ def call(
     code.long_loops += 1
     typ = type_passed(code, (entry, "result"))
     types = [value.type for value in given] + ([typ] if typ else [])
-    if scope.is_generator and (copy.variables or any(may_change(code, typ) for typ in types)):
+    is_collected = scope.is_generator and not code.is_whole_call
+    if is_collected and (copy.variables or any(may_change(code, typ) for typ in types)):
         raise Unsupported("a recursive generator that is given, captures or yields something that changes")
     variables = [code.inference.recall(frame.name_of(v)) for frame, _, v in copy.variables.values()]
-    for loop in (loops := code.here.unordered):
+    for loop in code.here.unordered:
         if is_recursive or code.inference.holds((entry, LEADS_TO_RECURSION)):
             loop.passed |= inlining.origins_in(filter(None, [*types, *variables]))
         else:  # the routine is given nothing that the search has made, so its result is the iteration's own
             loop.origins |= inlining.origins_in(types)
-    block = code.on_stack(len(Link._fields_) + sum(typ.size + 1 for typ in [*types, *variables] if typ))
+    block = new_link(code, sum(typ.size + 1 for typ in [*types, *variables] if typ))
+    slots = slots_of(block)
+    for value in given:
+        store_words(value, slots)
+    copy.carry(slots, of_copy=False, is_leaving=True)
+    enter(code, block, lambda: code.call_function(code.unit.routines[entry], block))
+    if typ is None:
+        code.fail()
+    slots = slots_of(block)
+    result = load_words(typ, slots)
+    copy.carry(slots, of_copy=False, is_leaving=False)
+    return result
 
+
+def new_link(code: Context, slots: int) -> Word:
+    """The memory for one call of a routine, with so many slots after its `Link`."""
+    block, loops = code.on_stack(len(Link._fields_) + slots), code.here.unordered
     is_inner = isinstance(code, Routine)
     link = {
         "arena": code.top.value,
@@ -228,29 +259,33 @@ def call(
         link["parameters"] = code.register("parameters").load()
     for name, word in link.items():
         (block + getattr(Link, name).offset).store(word)
-    slots = slots_of(block)
-    for value in given:
-        store_words(value, slots)
-    copy.carry(slots, of_copy=False, is_leaving=True)
-    status = code.call_function(code.unit.routines[entry], block)
+    return block
+
+
+def enter(code: Context, block: Word, make_call: Callable[[], Word]) -> None:
+    """Call a routine, whose memory is ready, and go on if it succeeds."""
+    status = make_call()
     code.stop_if(status.differs(0), status, is_rare=True)
-    if typ is None:
-        code.fail()
     code.top.value, code.fuel.value = ((block + field.offset).load() for field in (Link.arena, Link.fuel))
-    slots = slots_of(block)
-    result = load_words(typ, slots)
-    copy.carry(slots, of_copy=False, is_leaving=False)
-    return result
 
 
 def entry_for(code: Context, site: Place, shape: Hashable) -> Place:
     """The entry of a recursive routine. There is one for each call from outside, and for each shape."""
     same = [entry for entry in code.open if entry.node is site.node] if isinstance(code, Routine) else []
+    if code.is_whole_call and len(same) > 2 and not code.inference.holds((site.node, TAKES_ANY_FUNCTION)):
+        code.inference.learn((site.node, TAKES_ANY_FUNCTION))
+        raise Unsupported("recursion")  # the next pass passes its functions as words
     if len(same) > MOST_OPEN:
         raise Unsupported("a recursive function that passes itself a new function each time")
     outside = (same[0] if same else site).caller
     assert outside is not None
     return outside.within(site.node, site.file, shape)
+
+
+def in_words(code: Context, value: Value) -> Value:
+    """The value, with any iterator or inner function in it as a whole call stores them."""
+    is_passed = inlining.can_be_passed(value.type)
+    return value if is_passed else convert(code, value, value.type.general(code.constants).stored())
 
 
 def widened_for_calls(code: Context, name: Hashable, value: Value) -> Value:

@@ -16,13 +16,14 @@ from ..ir import Reason
 from ..stdlib import formatting
 from ..types.base import IMPLEMENTATIONS, UNKNOWN, Keywords, Primitive, Unsupported, Value
 from ..types.classes import is_generated, is_users_class
-from ..types.functions import Bound
+from ..types.functions import Bound, KeptBound
 from ..types.known import NONE, concrete, known
 from ..types.sequences import concatenate, view
 from ..types.tuples import SAMPLE, array, is_named_tuple, record
 from ..types.unions import branch, cases, merging
 from . import calls
 from .attributes import attribute
+from .closures import Kept
 from .signatures import Rest, Signature
 
 UNKNOWN_LENGTH = "`*` on a sequence of unknown length in this call"
@@ -43,6 +44,10 @@ def call(code: Context, callee: Value, first: list[Value], items: Value, keyword
     """Write `callee(*first, *items, **keywords)`, where `items` is a tuple."""
 
     def call_one(callee: Value) -> Value:
+        if isinstance(callee.type, Kept):
+            callee = callee.type.as_closure(code, callee)
+        elif isinstance(callee.type, KeptBound):
+            callee = callee.type.as_bound(callee)
         function = callee.constant
         if isinstance(function, Hashable) and (function, "*") in IMPLEMENTATIONS and not keywords:
             whole = code.call(concatenate, record(first), items) if first else items

@@ -6,6 +6,7 @@
     builder        writes instructions, with structured control flow
     guards         why compiled code leaves a node to Python
     flow           predecessors, reachability and liveness, for the analyses
+    resumable      moves to memory what a function needs in order to go on where it stopped
     printer        the IR as text
 
 The IR knows nothing of LLVM. `python -m unmaze.compiler` prints it for a function.

@@ -50,6 +50,7 @@ class Op(StrEnum):
 
     # Calls
     CALL = auto()  # the arguments; the name of a function of the module
+    FUNCTION = auto()  # ; the name of a function of the module, whose address is the result
     CALL_C = auto()  # the address of a function of integers, the arguments
     CALL_MATH = auto()  # the address of a pure function of floats, the arguments
 

@@ -15,7 +15,7 @@ from ... import problem
 from ..context import Context
 from ..ir import Reason
 from ..set_loops import COUNTS_MEMBERS, UNKNOWN_ORDER, changing_nothing
-from ..types.base import UNKNOWN, Transient, Type, Unsupported, Value, member, primitive, split
+from ..types.base import UNKNOWN, Type, Unsupported, Value, member, primitive, split
 from ..types.classes import ranking_of
 from ..types.comparisons import same_or_equal
 from ..types.functions import AFunction
@@ -77,7 +77,7 @@ def small_index(code: Context, value: Value, /) -> Value:
 @primitive(type)
 @by_class
 def class_of(code: Context, value: Value, /) -> Value:
-    if not value.cls or isinstance(value.type, Transient):
+    if not value.cls or value.type.is_opaque:
         value.type.refuse("the type of {}")
     return known(value.cls)
 
@@ -87,7 +87,7 @@ def class_of(code: Context, value: Value, /) -> Value:
 def is_instance(code: Context, value: Value, classes: Value, /) -> Value:
     is_tuple = isinstance(classes.type, Record)
     wanted = classes_in(tuple(cls.constant for cls in split(classes)) if is_tuple else classes.constant)
-    is_unsure = isinstance(value.type, Transient) and not ATOMS.union(CONTAINERS).issuperset(wanted)
+    is_unsure = value.type.is_opaque and not ATOMS.union(CONTAINERS).issuperset(wanted)
     if is_unsure or value.cls is None:
         value.type.refuse("the type of {}")
     thing = value.constant

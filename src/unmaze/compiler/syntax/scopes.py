@@ -67,7 +67,7 @@ class Scope:
             node for s in self.body if isinstance(s, ast.Assign) for t in s.targets for node in ast.walk(t)
         }
         self.shared = {}
-        for name in self.captured & self.names:
+        for name in sorted(self.captured & self.names):
             group = {node for node, assigned in assignments.items() if assigned == name}
             self.shared[name] = self.unite(
                 group if group <= outermost and name not in unruly else group | {UNSET}

@@ -177,6 +177,9 @@ class Type:
     is_data = True
     """Whether values of this type are plain data, so that the same code can serve all of them."""
 
+    is_opaque = False
+    """Whether `cls` only stands for the real class, so that nothing may be looked up in it."""
+
     may_be_none = True
     """Whether a value might be None, if the type has no class."""
 
@@ -386,7 +389,7 @@ class Transient(Type):
     """A type with no words, such as an iterator, whose one value exists only while compiling."""
 
     size = 0
-    is_data = False
+    is_data, is_opaque = False, True
 
     @property
     def family(self) -> object:

@@ -1,7 +1,7 @@
 """Callables that are not constants: bound methods, partials, and a choice among known functions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType, ModuleType
 from typing import Any
@@ -12,9 +12,10 @@ from ..context import Context
 from ..ir import Word
 from ..marshalling.constants import Constants, Image, Words, distinct, infers
 from ..marshalling.pickling import Pickler
-from .base import Keywords, Relation, Scalar, Transient, Type, Unsupported, Value, primitive
+from .base import Keywords, Relation, Scalar, Transient, Type, Unsupported, Value, primitive, split
 from .known import Known
-from .unions import Alternatives
+from .tuples import record
+from .unions import Alternatives, convert
 
 MOST_CHOICES = 64
 
@@ -37,6 +38,59 @@ class Bound(Transient):
         return self.function.type.call(
             code, self.function, [*self.arguments, *arguments], {**self.keywords, **keywords}
         )
+
+    @property
+    def contents(self) -> Value:
+        return record([self.function, *self.arguments, *self.keywords.values()])
+
+    def general(self, constants: Constants) -> Type:
+        if not constants.is_whole_call:
+            return self
+        function = self.function.type if isinstance(self.function.type, Known) else None
+        return KeptBound(self.contents.type.general(constants), (*self.keywords,), function)
+
+
+@dataclass(frozen=True)
+class KeptBound(Type):
+    """A `Bound` in words, which a whole call may store: its function, its arguments, and its keywords."""
+
+    contents: Type
+    keywords: tuple[str, ...]
+    function: Known | None
+    """The function if it is known, so that each keeps its own types of argument."""
+    name = "function"
+    can_be_stored = True
+    is_data = may_be_none = False
+
+    @property
+    def family(self) -> object:
+        return self.function, len(self.contents.parts), self.keywords
+
+    @property
+    def size(self) -> int:
+        return self.contents.size
+
+    @property
+    def parts(self) -> tuple[Type, ...]:
+        return (self.contents,)
+
+    def made_of(self, parts: Iterable[Type]) -> Type:
+        return replace(self, contents=next(iter(parts)))
+
+    def converted(self, code: Context, value: Value) -> Value:
+        contents = value.type.contents if isinstance(value.type, Bound) else split(value)[0]
+        return Value(self, convert(code, contents, self.contents).words)
+
+    def truth(self, code: Context, value: Value) -> Word:
+        return code.test(True)
+
+    def as_bound(self, value: Value) -> Value:
+        function, *given = split(split(value)[0])
+        count = len(given) - len(self.keywords)
+        return Value(Bound(function, given[:count], dict(zip(self.keywords, given[count:]))))
+
+    def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return (bound := self.as_bound(callee)).type.call(code, bound, arguments, keywords)
 
 
 @primitive(partial)

@@ -1,11 +1,12 @@
 """Iterators. One that is used once *pushes* its items: the consumer's code is written inside its loop.
 
 Any other is a *coroutine*, from which items are pulled: its code is written once, and jumped in and out of.
+In a whole call, one that is stored or leaves its function is *kept* in the heap (`frontend/generators.py`).
 """
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from ..context import Context, Handler
 from ..ir import Block, Unreachable, Variable, Word
@@ -17,6 +18,7 @@ from .tuples import Record, as_array, record
 from .unions import convert
 
 FINISHED = 1
+IS_KEPT = "is an iterator in the heap"
 Loop: TypeAlias = Callable[[Callable[[Any], object]], None]
 """A function that writes a loop, given the function that writes its body for one item."""
 
@@ -36,7 +38,9 @@ class Iterator(Transient):
 
     def __init__(self, code: Context, run: Callable[[Consumer], object], tag: Hashable) -> None:
         self.run, self.loops, self.unordered = run, code.loops, code.here.unordered
-        self.site = code.place, "iterator", tag
+        self.site, self.inference = (code.place, "iterator", tag), code.inference
+        self.home = code.name
+        """The function of the IR in which the iterator is made."""
         self.is_shared = self.site, "is shared"
         self.resumes_at, self.is_pushed = code.variable(), False
         self.coroutine: Coroutine | None = None
@@ -47,8 +51,18 @@ class Iterator(Transient):
     def start_loop(self, code: Context, value: Value) -> Value:
         return value
 
-    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+    def refuse_storage(self) -> NoReturn:
+        if self.inference.assumptions.is_whole_call:
+            self.inference.learn((self.site, IS_KEPT))
+        super().refuse_storage()
+
+    def use(self, code: Context) -> None:
         self.on_use()
+        if code.name != self.home:
+            self.refuse_storage()
+
+    def each(self, code: Context, value: Value, consume: Consumer) -> None:
+        self.use(code)
         if self.is_pushed or code.loops != self.loops[: len(code.loops)]:
             code.inference.learn(self.is_shared)
         if self.coroutine or code.inference.holds(self.is_shared):
@@ -89,7 +103,7 @@ class Iterator(Transient):
             raise Unsupported(f"an iterator that is read in step with a loop over a set, {UNKNOWN_ORDER}")
 
     def pull(self, code: Context, exhausted: Block) -> Value:
-        self.on_use()
+        self.use(code)
         self.require_same_loop(code)
         if self.is_pushed:
             code.inference.learn(self.is_shared)
@@ -152,8 +166,20 @@ class Coroutine:
         return Value(typ, [variable.value for variable in self.variables[: typ.size]])
 
 
-def iterator(code: Context, run: Callable[[Consumer], object], tag: Hashable = None) -> Value:
-    return Value(Iterator(code, run, tag))
+def iterator(
+    code: Context, run: Callable[[Consumer], object], tag: Hashable = None, stays_finished: bool = False
+) -> Value:
+    items = Iterator(code, run, tag)
+    items.stays_finished = stays_finished
+    if code.is_whole_call and code.inference.holds((items.site, IS_KEPT)):
+        from ..frontend.generators import kept
+
+        return kept(code, run, items.site, stays_finished)
+    return Value(items)
+
+
+def is_iterator(value: Value) -> bool:
+    return value.cls is AnIterator or isinstance(value.type, Iterator)
 
 
 def fail_fast(code: Context, loop: Loop, read: Callable[[int], Word], before: dict[int, Word]) -> Loop:
@@ -183,11 +209,9 @@ def start_loop(code: Context, source: Value, /) -> Value:
 @primitive(iter)
 def iterate(code: Context, source: Value, /) -> Value:
     source = source.type.start_loop(code, source)
-    if isinstance(source.type, Iterator):
+    if is_iterator(source):
         return source
-    items = Iterator(code, lambda consume: source.each(code, consume), "iter")
-    items.stays_finished = True
-    return Value(items)
+    return iterator(code, lambda consume: source.each(code, consume), "iter", stays_finished=True)
 
 
 def puller(code: Context, source: Value, tag: Hashable) -> Callable[[Block], Value]:

@@ -30,7 +30,7 @@ from .comparisons import equal, every, order
 from .deques import Deque
 from .dicts import Dict, value_of
 from .integers import Int, number
-from .iterators import Iterator, iterate
+from .iterators import is_iterator, iterate
 from .known import concrete, known
 from .sequences import view
 from .sets import add, new_set
@@ -162,7 +162,7 @@ class Object(Type):
             items = code.call(method, value)
             if isinstance((whole := concrete(code, items)).type, Object) and whole.type.method("__next__"):
                 return code.call(by_next, items)
-            return items if isinstance(items.type, Iterator) else self.refuse("a loop over {}")
+            return items if is_iterator(items) else self.refuse("a loop over {}")
         if self.builtin:
             return code.call(iterate, self.contents(code, value))
         return code.call(by_index, value) if self.method("__getitem__") else code.fail()

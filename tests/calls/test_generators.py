@@ -1,0 +1,164 @@
+"""Generators, iterators and inner functions that live in the heap of a whole call."""
+
+import pytest
+from transparent import check, compare
+
+pytestmark = pytest.mark.usefixtures("unoptimized")
+
+
+def test_a_recursive_generator_is_lazy_and_interleaves_with_its_reader():
+    source = """
+        from itertools import islice
+
+        def fill(board, at, log):
+            log.append(at)
+            if at == len(board):
+                yield board
+                return
+            for digit in range(3):
+                board[at] = digit
+                yield from fill(board, at + 1, log)
+                log.append(-1)
+
+        def endless(n):
+            yield n
+            for later in endless(n + 1):
+                yield 2 * later
+
+        def main():
+            board, log, seen = [0] * 3, [], []
+            for full in fill(board, 0, log):
+                seen.append((tuple(full), len(log)))
+                full[0] += 1
+                if len(seen) == 11:
+                    break
+            once = fill([], 0, log)
+            ends = len(next(once)), next(once, None), next(once, None)
+            found = any(sum(full) == 3 for full in fill(board, 0, log))
+            return board, log, seen, ends, found, [*islice(zip(endless(0), endless(5)), 4)]
+    """
+    check(source, "main()")
+
+
+def test_generators_recurse_mutually_as_methods_and_with_nonlocal():
+    source = """
+        def evens(n):
+            if n:
+                yield "e", n
+                yield from odds(n - 1)
+
+        def odds(n):
+            yield from evens(n - 1) if n else ()
+            yield "o", n << 62
+
+        class Tree:
+            def __init__(self, depth):
+                self.depth, self.children = depth, [Tree(depth - 1) for _ in range(depth)]
+
+            def __iter__(self):
+                for child in self.children:
+                    yield from child
+                yield self.depth
+
+        def main():
+            limit = calls = 0
+
+            def walk(n):
+                nonlocal calls
+                calls += 1
+                for step in range(n):
+                    if step < limit:
+                        yield from walk(step)
+                yield n + later
+
+            items, seen = walk(5), []
+            later, limit = 100, 2
+            for item in items:
+                limit += 1
+                seen.append((item, calls))
+            return list(evens(5)), list(Tree(3)), seen
+    """
+    check(source, "main()")
+
+
+def test_iterators_are_kept_in_containers_and_carried_round_loops():
+    source = """
+        def multiples(items, n):
+            return (item for item in items if item % n)
+
+        def main():
+            graph = {0: [1, 2], 1: [2, 3], 2: [0], 3: []}
+            stack, order = [(0, iter(graph[0]))], [0]
+            while stack:
+                for child in stack[-1][1]:
+                    if child not in order:
+                        order.append(child)
+                        stack.append((child, iter(graph[child])))
+                        break
+                else:
+                    stack.pop()
+            numbers, primes = iter(range(2, 40)), []
+            while prime := next(numbers, 0):
+                primes.append(prime)
+                numbers = multiples(numbers, prime)
+            late = []
+            for n in range(3):
+                late.append(n + k for k in range(2))
+            mixed = [enumerate("ab"), zip(primes, order)]
+            return order, primes, [list(items) for items in late], [next(items) for items in mixed * 2]
+    """
+    check(source, "main()")
+
+
+def test_inner_functions_share_their_variables_wherever_they_go():
+    source = """
+        def counter(step):
+            count = 0
+            def advance():
+                nonlocal count
+                count += step
+                return count
+            return advance
+
+        def memoize(function):
+            memo = {}
+            def wrapper(*arguments):
+                if arguments not in memo:
+                    memo[arguments] = function(*arguments)
+                return memo[arguments]
+            return wrapper
+
+        def factorial(n, then):
+            return then(1) if n == 0 else factorial(n - 1, lambda value: then(n * value))
+
+        def main():
+            counters, out, late = [counter(1), counter(5)], [], []
+            for limit in range(3):
+                def size(n):
+                    return 1 + sum(size(k) for k in range(min(n, limit)))
+                late.append(lambda: limit)
+                out += size(4), counters[limit % 2]()
+            adders = [out.append, out.remove]
+            adders[0](late[0]())
+
+            @memoize
+            def paths(a, b):
+                return 1 if a * b == 0 else paths(a - 1, b) + paths(a, b - 1)
+
+            return out, paths(9, 9), factorial(5, lambda value: -value)
+    """
+    check(source, "main()")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return [list(items) for items in [(i + k for k in range(2)) for i in range(3)]]",
+        "return [f() for f in [lambda: i for i in range(3)]]",
+        "box = []; box.append(next(box[0]) for _ in 'ab'); return next(box[0])",
+        "box = [iter(())]; box.append(next(box[0]) for _ in 'ab'); return list(box[1])",
+        "return hasattr([iter('ab')][0], '__next__')",
+    ],
+)
+def test_what_a_kept_iterator_cannot_do_is_left_to_python(body):
+    assert compare(f"def main():\n    {body}", "main()").engine != "native"
