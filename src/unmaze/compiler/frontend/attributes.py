@@ -14,6 +14,7 @@ from ..analysis import scratch
 from ..context import Context, Handler
 from ..ir import Reason
 from ..reuse.fingerprint import is_library
+from ..stdlib.cache_tables import cache_in
 from ..types.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value, member, split
 from ..types.classes import cached_names, equality_of, is_users_class
 from ..types.functions import Bound
@@ -173,6 +174,8 @@ def is_plain_and_older(owner: Value, name: str) -> bool:
 def find(code: Context, owner: Value, name: str) -> Value | None:
     """The value of an attribute, or None if the owner is sure to have none of that name."""
     thing, cls = owner.constant, owner.cls
+    if code.is_whole_call and (cache := cache_in(code, owner)):
+        return cache.attribute(code, name)
     if owner.type.is_opaque or cls is None:
         owner.type.refuse(f"the attribute {name} of {{}}")
     if isinstance(thing, types.ModuleType):

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..analysis import effects, untranslated
 from ..context import Context
+from ..stdlib.cache_tables import call_through, from_outside
 from ..stdlib.caches import key_of
 from ..types.base import NOTHING, UNKNOWN, Keywords, Transient, Type, Unsupported, Value, member
 from ..types.deep_copies import can_be_kept
@@ -31,7 +32,7 @@ RECURSES, LOOPS = "has recursion within", "has a loop within"
 
 def call_cached(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     if code.is_whole_call:
-        raise Unsupported("a cached function")
+        return code.call(call_through, *from_outside(code, function), *arguments, **keywords)
     inference, given = code.inference, dict[int | str, Value]([*enumerate(arguments), *keywords.items()])
     if function not in code.unit.caches and id(function.__wrapped__) not in map(
         id, gc.get_referents(function)

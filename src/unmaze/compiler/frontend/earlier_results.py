@@ -5,8 +5,6 @@ has changed. So each is computed again and compared. Compiled code looks up the 
 that there was no time to check.
 """
 
-import functools
-import gc
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +16,7 @@ from typing import Any, TypeAlias
 from ..analysis import effects, untranslated
 from ..ir import Place
 from ..marshalling.constants import Constants
+from ..marshalling.lru_caches import arguments_in, entries
 from ..pauses import pauses
 from ..types.base import Type, Unsupported, join, member
 from ..types.classes import cached_names
@@ -47,40 +46,6 @@ class Use:
     calls: set[Place] = field(default_factory=set)
     globals_given: set[int] = field(default_factory=set)
     """The ids of the globals that the function returns, which `is` can tell from equal objects."""
-
-
-def entries(function: Any) -> list[tuple[Any, Any]]:
-    """The keys and results in a cache. Only the garbage collector's interface exposes them."""
-    size = function.cache_info().currsize
-    if not size:
-        return []
-    held = gc.get_referents(function)
-    table = [part for part in held if type(part) is dict and part is not vars(function)][-1]
-    found = [*table.items()]
-    if function.cache_parameters()["maxsize"] is not None:
-        # After the wrapper's class come each link's key and result, and in some versions the link's class.
-        step = 2 + (held[3] is type(found[0][1]))
-        found = [*zip(held[1::step], held[2::step])][:size]
-    if len(found) != size or {id(key) for key, _ in found} != {*map(id, table)}:
-        raise Unsupported("a cache whose results cannot be read: use cache_clear() before the search")
-    return found
-
-
-@functools.cache
-def keyword_mark() -> object:
-    """The object that separates the positional arguments from the keywords in a cache's key."""
-    (probe := functools.cache(lambda name: name))(name=0)
-    return entries(probe)[0][0][0]
-
-
-def arguments_in(key: Any, is_typed: bool) -> Call:
-    parts = key if type(key) is tuple else (key,)
-    if id(keyword_mark()) not in (identities := [*map(id, parts)]):
-        return parts[: len(parts) // 2] if is_typed else parts, {}
-    mark = identities.index(id(keyword_mark()))
-    named = parts[mark + 1 :]
-    named = named[: (len(named) - mark) // 3 * 2] if is_typed else named
-    return parts[:mark], dict(zip(named[::2], named[1::2]))
 
 
 def check(unit: Unit) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ..context import Context
 from ..ir import Reason
-from ..stdlib import formatting
+from ..stdlib import cache_tables, formatting
 from ..types.base import IMPLEMENTATIONS, UNKNOWN, Keywords, Primitive, Unsupported, Value
 from ..types.classes import is_generated, is_users_class
 from ..types.functions import Bound, KeptBound
@@ -76,6 +76,8 @@ def arity(callee: Value, keywords: Keywords) -> Arity:
     if isinstance(typ, Bound) and typ.function.constant is str.format:
         fields = formatting.positional_fields(typ.arguments[0])
         return Arity(fields, fields)
+    if isinstance(typ, Bound) and typ.function.constant is cache_tables.call_through:
+        return arity(typ.arguments[0], keywords)._replace(takes_rest=False)
     if isinstance(typ, Bound):
         return arity(typ.function, {**typ.keywords, **keywords}).less(len(typ.arguments))
     if isinstance(typ, calls.Closure):

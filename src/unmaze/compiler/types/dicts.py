@@ -214,12 +214,16 @@ def get(code: Context, table: Value, key: Value, default: Value = NONE, /) -> Va
 
 @primitive(dict.__setitem__)
 def set_item(code: Context, table: Value, key: Value, value: Value, /) -> Value:
+    return put_item(code, table, key, value)
+
+
+def put_item(code: Context, table: Value, key: Value, value: Value, digest: Word | None = None) -> Value:
     table, item = concrete(code, table), record([key, value])
     with code.updating(update := Update("store", table.word)):
         typ = table_type(table).changing(code, table, item.type)
         typ.grows(code)
         key_type, value_type = typ.item.parts
-        entry, digest = typ.find(code, table, key)
+        entry, digest = typ.find(code, table, key, digest)
         with code.block() as end:
             with code.when(entry.equals(0)):
                 typ.append(code, table, item, digest)
