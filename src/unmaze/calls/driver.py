@@ -4,6 +4,7 @@ import ctypes
 from types import FunctionType
 
 from ..compiler.context import Context
+from ..compiler.frontend.recursion_limit import guard_depth
 from ..compiler.functions import Functions
 from ..compiler.marshalling.pickling import Pickler
 from ..compiler.types.base import load, split
@@ -21,6 +22,7 @@ def write_call(function: FunctionType, keywords: tuple[str, ...], user: Function
     code = Context(user.unit, "call", CallRegisters)
     pickler = Pickler(code)
     with code.body():
+        guard_depth(code, code.word(0))
         values = split(load(code, user.state, code.register("arguments").load()))
         count = len(values) - len(keywords)
         with user.entering(code, function, "the call"):

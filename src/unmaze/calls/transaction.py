@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from ctypes import addressof
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
@@ -12,14 +11,19 @@ from typing import Any
 import numpy as np
 
 from ..compiler.assumptions import Assumptions
+from ..compiler.frontend.recursion_limit import python_depth
 from ..compiler.ir import Reason
 from ..compiler.marshalling.arrays import address
 from ..compiler.program import Program
 from ..compiler.reuse.program_cache import Inputs, program_for
+from ..compiler.whole_call import Abandoned
 from ..errors import NotCompiled
-from .driver import CallRegisters, write_call
+from .driver import write_call
+from .machine import Machine, Restart
 
-ROOM = 1 << 32
+ROOM = 1 << 30
+DISPATCH_FRAMES = 4
+"""The frames from the trampoline's to that of `Transaction.run`. A plain call would have none of them."""
 
 
 @dataclass
@@ -69,17 +73,26 @@ class Transaction:
 
     def run(self) -> Outcome:
         """Run the call. If a guard disproves an assumption, compile it again and begin anew."""
+        depth = python_depth() - DISPATCH_FRAMES
         while True:
-            began, program = perf_counter(), self.program
+            began = entered = perf_counter()
+            program = self.program
             _image, words = program.image_of("state", [self.values])
-            arena, output = np.empty(ROOM, np.uint8), np.empty(ROOM // 4, np.uint8)
-            registers = CallRegisters(address(arena), address(arena) + ROOM, address(output))
-            registers.output_end, registers.arguments = address(output) + len(output), address(words)
-            registers.parameters, entered = addressof(registers), perf_counter()
-            status = program.library.call("call", registers)
+            output = np.empty(ROOM, np.uint8)
+            try:
+                with Machine.take() as machine:
+                    registers, entered = machine.registers, perf_counter()
+                    registers.output, registers.output_end = address(output), address(output) + ROOM
+                    registers.arguments = address(words)
+                    status = machine.run(program.library, "call", depth)
+                    size = registers.output - address(output)
+            except Restart:
+                continue
+            except Abandoned as reason:
+                return Outcome(perf_counter() - entered, entered - began, failure=str(reason))
             seconds = perf_counter() - entered
             if not status:
-                [value] = program.unpickled(output[: registers.output - address(output)].tobytes())
+                [value] = program.unpickled(output[:size].tobytes())
                 return Outcome(seconds, perf_counter() - began - seconds, value)
             failure = program.failure(status)
             if failure.reason is Reason.MEMBERS or not self.assumptions.can_drop(failure):

@@ -87,7 +87,7 @@ class Assumptions:
         is_too_narrow = failure.reason is Reason.OVERFLOW and failure.words < MOST_WORDS
         return (
             is_too_narrow
-            or (failure.reason is Reason.DEPTH and self.is_quick)
+            or (failure.reason is Reason.DEPTH and self.is_quick and not self.is_whole_call)
             or failure.reason in DISPROVING
         )
 

@@ -1,7 +1,7 @@
 """The builder for a function in which Python code runs: it adds guards, exceptions, fuel and an arena."""
 
 import ctypes
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NamedTuple, NoReturn
 
@@ -22,13 +22,14 @@ from .ir import (
 from .types.base import Unsupported, Value
 from .types.known import known
 from .unit import Unit
-from .whole_call import NAMES
+from .whole_call import NAMES, Runtime, offset_of
 
 NODE_FUEL = 1 << 25
 """The steps that one node may take: a few hundredths of a second. Compiled code cannot see Ctrl-C."""
-
-
-ENDLESS = 1 << 62
+NO_ARENA = 1 << 62
+"""The arena's top and end in a function that has a heap. No block is above it, and it has no room."""
+UNPOLLED_SIZE = 12
+"""The blocks and guards of a loop over a container, which is soon over if it has no more than these."""
 
 
 class Handler(NamedTuple):
@@ -67,11 +68,18 @@ class Context(Builder):
     def __init__(self, unit: Unit, name: str, registers: type[ctypes.Structure]) -> None:
         super().__init__(unit, name, registers)
         self.unit, self.inference, self.constants = unit, unit.inference, unit.inference.constants
-        self.top.value, self.fuel.value = (
-            self.register("arena").load(),
-            ENDLESS if self.is_whole_call else NODE_FUEL,
-        )
-        self.arena_end = self.register("arena_end").load()
+        if self.is_whole_call and hasattr(registers, "parameters"):
+            self.call_registers = self.register("parameters").load()
+            self.top.value = self.arena_end = self.word(NO_ARENA)
+        else:
+            self.top.value, self.fuel.value = self.register("arena").load(), NODE_FUEL
+            self.arena_end = self.register("arena_end").load()
+        self.polled: set[Block] = set()
+        """The heads of the loops that poll."""
+        self.deepest = 0
+        """The most of Python's frames that this function stands for at one time, so far."""
+        self.on_leaving: list[Callable[[], object]] = []
+        """What to write once the function's body is complete."""
         self.owner = self.variable(self.top.value)
         """The arena's top when the user's function was called. It marks what that call may change."""
         self.handlers: tuple[Handler, ...] = ()
@@ -98,7 +106,30 @@ class Context(Builder):
 
     def shared(self, name: str) -> Word:
         """The address of a register of a whole call."""
-        return self.register("parameters").load() + 8 * NAMES.index(name)
+        return self.with_heap() + 8 * NAMES.index(name)
+
+    def runtime(self, name: str) -> Word:
+        """The address of a field of a whole call's `Runtime`."""
+        return self.with_heap() + offset_of(name)
+
+    def with_heap(self) -> Word:
+        if self.call_registers is None:
+            raise Unsupported("code that needs a whole call, where a value is only being copied")
+        return self.call_registers
+
+    def ask(self, function: Callable[..., int | None], *operands: Operand) -> Word:
+        """In a whole call, have Python call `function(machine, *operands)`, and give its result, or else 0.
+
+        If it raises, the compiled call ends, and `Machine.run` raises the same. It must be picklable.
+        """
+        for at, operand in enumerate(operands):
+            (self.runtime("operands") + 8 * at).store(operand)
+        self.runtime("operand_count").store(len(operands))
+        self.runtime("request").store(self.locate(id, function))
+        self.guard(
+            self.call_c(self.runtime("ask").load(), self.with_heap() - ctypes.sizeof(Runtime)).differs(0)
+        )
+        return self.runtime("reply").load()
 
     # Places
 
@@ -134,6 +165,8 @@ class Context(Builder):
         return self.setting("owner", self.variable(self.allocate(1) + 1))
 
     def allocating_to(self, end: Word) -> AbstractContextManager[None]:
+        if self.call_registers is not None:
+            raise Unsupported("code that needs an arena, in a whole call")
         return self.setting("arena_end", end)
 
     # Values
@@ -155,8 +188,11 @@ class Context(Builder):
         return Value(typ, [(address + 8 * at).load_constant() for at in range(typ.size)])
 
     def allocate(self, count: Operand, words_each: int = 1) -> Word:
-        """Take room in the arena, which the driver takes back when the node is done with."""
-        words = self.word(count) * words_each
+        """Take room in the arena, which the driver takes back when the node is done with; or in the heap."""
+        count = self.word(count)
+        if self.call_registers is not None and count.constant is None and words_each > 1:
+            count = count.at_most(1 << 40)  # too many in any case, but the product does not wrap round
+        words = count * words_each
         return self.failing(Op.ALLOCATE, 64, words, self.arena_end, failure=self.failure(Reason.ROOM))
 
     def read(self, header: Word, at: int, can_change: bool = True) -> Word:
@@ -186,6 +222,8 @@ class Context(Builder):
         self.here = self.exit
 
     def leave(self) -> None:
+        for write in self.on_leaving:
+            write()
         self.terminate(Op.RETURN, self.status.value)
 
     def stop_if(self, test: Word, status: Operand, is_rare: bool = False) -> None:
@@ -241,5 +279,18 @@ class Context(Builder):
         raise AssertionError("a test that cannot hold ends the block")
 
     def spend_fuel(self, steps: Operand = 1) -> None:
+        """Pay for one step of a loop, or for all its steps at once. A whole call has no fuel, and polls."""
         self.long_loops += 1
-        self.failing(Op.SPEND_FUEL, 0, self.word(steps), failure=self.failure(Reason.FUEL))
+        if self.call_registers is None:
+            self.failing(Op.SPEND_FUEL, 0, self.word(steps), failure=self.failure(Reason.FUEL))
+        elif type(steps) is int and steps == 1:
+            self.poll()
+
+    def poll(self, checks_stack: bool = False) -> None:
+        """Let Python handle signals, if it is time; and grow the stack, if this frame is near its end."""
+        self.polled.update(self.loops[-1:])
+        self.failing(Op.SPEND_FUEL, 0, self.word(checks_stack), failure=self.failure(Reason.FUEL))
+
+    def close_loop(self, head: Block, size: int) -> None:
+        if self.call_registers is not None and head not in self.polled and size > UNPOLLED_SIZE:
+            self.poll()

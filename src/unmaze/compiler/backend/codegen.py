@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from itertools import count
 
 from ..ir import Block, Function, GuardFailure, Instruction, Module, Op, Word
+from ..whole_call import offset_of
+from . import helpers
 from .llvm import COROUTINES, Assembly
 
 BINARY = {
@@ -65,7 +67,8 @@ class FunctionWriter:
                     self.lines.append(f"{name(instruction)} = {result}")
             self.lines.append(self.terminator(block))
         linkage = "" if function.is_exported else "internal"
-        head = f"define {linkage} i64 @{function.name}({self.listed(function.parameters)}) nounwind {{"
+        head = f"define {linkage} i64 @{function.name}({self.listed(function.parameters)}) nounwind"
+        head += " {" if function.call_registers is None else f" {helpers.NO_PROBES} {{"
         return "\n".join([head, *self.slots, f"br label {name(function.blocks[0])}", *self.lines, "}"])
 
     # Operands
@@ -149,6 +152,10 @@ class FunctionWriter:
                 overflows = self.temporary(f"extractvalue {both} {pair}, 1")
                 self.fail_unless(self.temporary(f"xor i1 {overflows}, 1"), detail)
                 return f"extractvalue {both} {pair}, 0"
+            case Op.ALLOCATE if (registers := self.function.call_registers) is not None:
+                return f"add i64 {self.call_runtime('allocate', registers, name(operands[0]), detail)}, 0"
+            case Op.SPEND_FUEL if (registers := self.function.call_registers) is not None:
+                self.poll(registers, bool(operands[0].constant), detail)
             case Op.ALLOCATE:
                 return self.allocate(*operands, failure=detail)
             case Op.SPEND_FUEL:
@@ -194,6 +201,11 @@ class FunctionWriter:
             case Op.CALL_MATH:
                 call = f"call double {pointer(operands[0])}({', '.join(self.doubles(operands[1:]))})"
                 return self.bits_of(f"{call} nounwind willreturn memory(none)")
+            case Op.CALL_ON_STACK:
+                return self.helper("call_on_stack", self.listed(operands))
+            case Op.SAVE_REGISTERS:
+                self.lines.append(self.intrinsic("eh.unwind.init", "void"))
+                return None
 
             case Op.SCAN:
                 return self.scan(*operands)
@@ -274,6 +286,31 @@ class FunctionWriter:
         self.lines.append(f"store i64 {new_top}, ptr {top}")
         self.fail_unless(self.temporary(f"icmp sle i64 {new_top}, {self.name(end)}"), failure)
         return f"add i64 {address}, 0"
+
+    def helper(self, name: str, arguments: str) -> str:
+        self.module.declarations[name] = helpers.TEXTS[name]
+        return f"call i64 @{name}({arguments})"
+
+    def call_runtime(self, name: str, registers: Word, operand: str, failure: GuardFailure) -> str:
+        """Call a helper that gives 0 if the whole call has been abandoned."""
+        result = self.temporary(self.helper(name, f"{self.typed(registers)}, i64 {operand}"))
+        self.fail_unless(self.temporary(f"icmp ne i64 {result}, 0"), failure)
+        return result
+
+    def poll(self, registers: Word, checks_stack: bool, failure: GuardFailure) -> None:
+        """Let Python run if the alarm rings. That one test also finds a frame past the stack's limit."""
+        address = self.temporary(f"add {self.typed(registers)}, {offset_of('alarm')}")
+        alarm = self.temporary(f"load volatile i64, ptr {self.temporary(f'inttoptr i64 {address} to ptr')}")
+        frame, test = "0", f"slt i64 {alarm}, 0"
+        if checks_stack:
+            frame = self.temporary(
+                f"ptrtoint ptr {self.temporary(self.intrinsic('stacksave.p0', 'ptr'))} to i64"
+            )
+            test = f"ugt i64 {alarm}, {frame}"
+        test, rare, onward = self.temporary(f"icmp {test}"), self.new_name(None), self.new_name(None)
+        self.lines += f"br i1 {test}, label {rare}, label {onward}{RARELY}", f"{rare[1:]}:"
+        self.call_runtime("poll", registers, frame, failure)
+        self.lines += f"br label {onward}", f"{onward[1:]}:"
 
     def wide_quotient(self, a: Word, b: Word) -> str:
         """Divide in over 128 bits, which LLVM does inline. For 128 it calls a library that may be absent."""

@@ -55,7 +55,8 @@ class Library:
                 raise NotCompiled(f"LLVM could not load the code ({fault})") from None
         # Replaced code stays, since another thread may still be in it. At exit all stays, for daemon threads.
         weakref.finalize(self, linked.close).atexit = False
-        self.functions = {name: ENTRY(linked[name]) for name in self.assembly.exported}
+        self.addresses: dict[str, int] = {name: linked[name] for name in self.assembly.exported}
+        self.functions = {name: ENTRY(address) for name, address in self.addresses.items()}
 
     def call(self, name: str, registers: ctypes.Structure) -> int:
         if self.optimizer and self.seconds >= self.next_poll:
@@ -64,6 +65,21 @@ class Library:
         status: int = self.meter.run(partial(function, address)) if self.meter else function(address)
         self.seconds += perf_counter() - began
         return status
+
+    def note_time(self, seconds: float) -> None:
+        """Account for a run that did not go through `call`."""
+        self.seconds += seconds
+        if self.meter:
+            self.meter.in_all += seconds
+        if self.optimizer and self.seconds >= self.next_poll:
+            self.poll()
+
+    def optimize(self) -> None:
+        """Replace the quick code at once."""
+        with self.polling:
+            if self.optimizer:
+                self.link(object_code(self.optimizer.text, self.optimizer.file))
+                self.optimizer = None
 
     def poll(self) -> None:
         """Replace the quick code, if the optimized code is ready."""

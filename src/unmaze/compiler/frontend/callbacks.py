@@ -7,13 +7,14 @@ since a `ctypes` callback would swallow a KeyboardInterrupt.
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from fractions import Fraction
 from typing import Any
 
 from ..context import Context
 from ..ir import Builder, Operand, Reason, Word
 from ..marshalling.pickling import Pickler
-from ..marshalling.replies import OF_ANOTHER_TYPE, RAISED, Replier, type_of
+from ..marshalling.replies import OF_ANOTHER_TYPE, RAISED, InPlace, Replier, type_of
 from ..meter import Meter
 from ..refusals import described
 from ..types.base import NOTHING, UNKNOWN, Keywords, Type, Value, join, load
@@ -24,10 +25,13 @@ from ..types.libm import python_function
 from ..types.sequences import Slice
 from ..types.tuples import Array, Record
 from ..types.unions import Union, cases, convert
+from ..whole_call import SCRATCH_BYTES
 from .folding import is_too_long
 from .memo import remembered
 
 CALLBACK_FUEL = 1000
+LIKELY_BYTES = 240
+"""The room that a whole call first gives to what a result points to."""
 SLOW = "calls back into Python, such as this, are most of the work"
 PLAIN = ATOMS | {tuple, list, dict}
 """The classes that an argument may have. Sets are excluded, since the callee could see their order."""
@@ -53,6 +57,18 @@ def call_back(
     reply = Replier(inference.constants.objects.values, inference.assumptions.results, meter, site, typ)
     address, length = pickled_call(code, function, given, Foreign()).words
 
+    def ask_machine() -> Value:
+        answer, size = (
+            code.variable(),
+            code.variable(8 * (1 + typ.size) + LIKELY_BYTES * (typ.cls not in (bool, int, float))),
+        )
+        with code.loop() as end:  # the first reply may only say how much room the second needs
+            room = size.value
+            answer.value = code.allocate(room >> 3)
+            size.value = code.ask(InPlace(reply), address, length, answer.value, room)
+            code.jump_if(size.value <= room, end)
+        return replied(code, typ, answer.value)
+
     def ask() -> Value:
         code.spend_fuel(CALLBACK_FUEL)
         answer, request = code.top.value, code.allocate((length >> 3) + 2)
@@ -62,13 +78,18 @@ def call_back(
         objects = [code.locate(id, thing) for thing in (reply, meter.interruptions)]
         code.subroutine(exchange, *objects, request, length + 8, room, size := code.on_stack(1))
         code.guard(size.load() <= room, Reason.ROOM)
-        code.guard(answer.load().differs(RAISED))
-        code.guard(answer.load().differs(OF_ANOTHER_TYPE), Reason.RESULT)
         code.top.value = answer + size.load()
-        return load(code, typ, answer + 8)
+        return replied(code, typ, answer)
 
-    result = remembered(code, site, Value(Array(INT), [address, length + 7 >> 3]), ask, may_forget=True)
+    key = Value(Array(INT), [address, length + 7 >> 3])
+    result = ask_machine() if code.is_whole_call else remembered(code, site, key, ask, may_forget=True)
     return cases(code, result, lambda case: code.call(list, case) if case.cls is list else case)
+
+
+def replied(code: Context, typ: Type, answer: Word) -> Value:
+    code.guard(answer.load().differs(RAISED))
+    code.guard(answer.load().differs(OF_ANOTHER_TYPE), Reason.RESULT)
+    return load(code, typ, answer + 8)
 
 
 def by_position(function: Callable[..., Any], names: list[str]) -> Callable[..., Any]:
@@ -98,7 +119,11 @@ def unfit(code: Context, value: Value) -> Type | None:
 def pickled_call(code: Context, function: Any, arguments: Sequence[Value], typ: Foreign) -> Value:
     """The pickle opcodes that make a call when they are loaded. Zeros pad their last word."""
     top, end = code.top.value, code.arena_end
-    middle = top + ((end - top >> 4) << 3)  # dumping a value may allocate too
+    if code.is_whole_call:
+        middle = code.runtime("scratch").load()
+        end = middle + SCRATCH_BYTES
+    else:
+        middle = top + ((end - top >> 4) << 3)  # dumping a value may allocate too
     pickler = Pickler(code, (middle, end - 8))
 
     def dump(value: Value) -> None:
@@ -113,7 +138,7 @@ def pickled_call(code: Context, function: Any, arguments: Sequence[Value], typ: 
         else:
             pickler.dump(convert(code, value, value.type.general(code.constants)))
 
-    with code.allocating_to(middle), pickler.calling(function):
+    with nullcontext() if code.is_whole_call else code.allocating_to(middle), pickler.calling(function):
         for argument in arguments:
             dump(argument)
     pickler.cursor.value.store(0)

@@ -56,6 +56,7 @@ from .closures import Kept, MustBeKept, environment, move_to_cells
 from .folding import ARRANGEMENTS, arranged, folded, is_pure
 from .frames import Frame
 from .operators import BINARY_NAMES
+from .recursion_limit import note_frame
 from .signatures import Signature
 
 MOST_NESTED = 4
@@ -335,6 +336,8 @@ def write_out(
         code.unit.definitions.setdefault(callee.node, (entry, callee.function))
     with frame.at(callee.node), merging(code) as frame.returns:
         frame.make_cells()
+        if entry.file and code.is_whole_call:
+            note_frame(code, callee.node)
         for parameter in scope.parameters:
             frame.bind(parameter.arg, parameter, values[parameter.arg])
         statements.run(frame, scope.body)

@@ -26,7 +26,7 @@ from ..types.tuples import array
 from ..types.unions import convert
 from . import calls, generators, inlining, orders
 from .frames import HOLDS_TRANSIENTS, Frame
-from .recursion_limit import frames_left, frames_open
+from .recursion_limit import depth_here, frames_left, frames_open, guard_depth
 
 MOST_STACK = 1 << 19
 """The bytes of stack that routines may use: half of what the smallest threads have."""
@@ -142,8 +142,9 @@ class Routine(Context):
         self.open: list[Place] = [*(caller.open if isinstance(caller, Routine) else ()), entry]
         """The entries of the routines that are being written."""
         self.loop_around = caller.here.unordered[-1].place if caller.here.unordered else caller.loop_around
-        self.owner.value, self.fuel.value = self.register("owner").load(), self.register("fuel").load()
-        self.floor = self.register("floor").load()
+        if not self.is_whole_call:
+            self.owner.value, self.fuel.value = self.register("owner").load(), self.register("fuel").load()
+            self.floor = self.register("floor").load()
 
     def run(self, callee: "calls.Closure", scope: Scope, values: dict[str, Value], types: list[Type]) -> None:
         slots, waiting = slots_of(self.register("arena")), iter(types)
@@ -175,14 +176,18 @@ class Routine(Context):
         self.leave()
 
     def check_depth(self) -> None:
+        if self.is_whole_call:
+            guard_depth(self, self.register("depth").load())
+            return self.poll(checks_stack=True)
         self.guard(self.register("depth").load() < frames_left(self), Reason.DEPTH)
         self.guard(self.register("stack").load() - self.register("arena") < MOST_STACK, Reason.DEPTH)
         self.spend_fuel(CALL_FUEL)
 
     def give_back(self) -> None:
         """Hand the arena and the fuel back to the caller."""
-        self.register("arena").store(self.top.value)
-        self.register("fuel").store(self.fuel.value)
+        if not self.is_whole_call:
+            self.register("arena").store(self.top.value)
+            self.register("fuel").store(self.fuel.value)
 
 
 def call(
@@ -243,8 +248,18 @@ def call(
 
 def new_link(code: Context, slots: int) -> Word:
     """The memory for one call of a routine, with so many slots after its `Link`."""
-    block, loops = code.on_stack(len(Link._fields_) + slots), code.here.unordered
-    is_inner = isinstance(code, Routine)
+    block = code.on_stack(len(Link._fields_) + slots)
+    for name, word in (link_of_call(code) if code.is_whole_call else link_of_search(code, block)).items():
+        (block + getattr(Link, name).offset).store(word)
+    return block
+
+
+def link_of_call(code: Context) -> dict[str, Word]:
+    return {"parameters": code.with_heap(), "depth": depth_here(code)}
+
+
+def link_of_search(code: Context, block: Word) -> dict[str, Word]:
+    is_inner, loops = isinstance(code, Routine), code.here.unordered
     link = {
         "arena": code.top.value,
         "arena_end": code.arena_end,
@@ -255,18 +270,17 @@ def new_link(code: Context, slots: int) -> Word:
         "stack": code.register("stack").load() if is_inner else block,
         "floor": loops[-1].floor if loops else code.word(0) if code.floor is None else code.floor,
     }
-    if code.inference.assumptions.parameters or code.is_whole_call:
+    if code.inference.assumptions.parameters:
         link["parameters"] = code.register("parameters").load()
-    for name, word in link.items():
-        (block + getattr(Link, name).offset).store(word)
-    return block
+    return link
 
 
 def enter(code: Context, block: Word, make_call: Callable[[], Word]) -> None:
     """Call a routine, whose memory is ready, and go on if it succeeds."""
     status = make_call()
     code.stop_if(status.differs(0), status, is_rare=True)
-    code.top.value, code.fuel.value = ((block + field.offset).load() for field in (Link.arena, Link.fuel))
+    if not code.is_whole_call:
+        code.top.value, code.fuel.value = ((block + field.offset).load() for field in (Link.arena, Link.fuel))
 
 
 def entry_for(code: Context, site: Place, shape: Hashable) -> Place:

@@ -148,6 +148,10 @@ class Builder(Function):
     def call_c(self, address: Word, *arguments: Operand, bits: int = 64) -> Word:
         return self.emit(Op.CALL_C, bits, address, *map(self.word, arguments))
 
+    def call_on_stack(self, stack: Word, saved: Word, address: Word, argument: Word) -> Word:
+        """Call a function with another stack pointer, after storing the present one at `saved`."""
+        return self.emit(Op.CALL_ON_STACK, 64, stack, saved, address, argument)
+
     # Blocks and jumps
 
     def new_block(self) -> Block:
@@ -246,13 +250,17 @@ class Builder(Function):
         """Write code that repeats until it jumps to the block that the `with` statement binds."""
         with self.block() as end:
             self.gap()
-            head, outer = self.gap(), self.loops
+            head, outer, size = self.gap(), self.loops, self.size
             self.loops = *outer, head
             try:
                 yield end
+                self.close_loop(head, self.size - size)
             finally:
                 self.loops = outer
             self.jump(head, closes_loop=True)
+
+    def close_loop(self, head: Block, size: int) -> None:
+        """Write what ends each round of a loop, which has so many blocks and guards."""
 
     @contextmanager
     def counting(self, stop: Word, start: Operand = 0) -> Iterator[Word]:

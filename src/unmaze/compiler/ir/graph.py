@@ -106,6 +106,8 @@ class Function:
     """The first free address in the arena."""
     fuel: Variable
     """The steps that the present node may still take."""
+    call_registers: Word | None = None
+    """The address of a whole call's registers. With them, a function has a heap and polls, and no arena."""
     floor: Word | None = None
     """In a routine, the `floor` of the innermost loop over a set that its callers are in, or else 0."""
 

@@ -53,12 +53,14 @@ class Op(StrEnum):
     FUNCTION = auto()  # ; the name of a function of the module, whose address is the result
     CALL_C = auto()  # the address of a function of integers, the arguments
     CALL_MATH = auto()  # the address of a pure function of floats, the arguments
+    CALL_ON_STACK = auto()  # a stack pointer, where to store the present one, a function, its argument
+    SAVE_REGISTERS = auto()  # makes the function's frame hold all the registers that it must preserve
 
     # Instructions that can fail. The detail is a `GuardFailure`, and control goes to the function's exit
     GUARD = auto()  # a test that must hold
     CHECKED_ADD, CHECKED_SUB, CHECKED_MUL = auto(), auto(), auto()
-    ALLOCATE = auto()  # the number of words, the end of the arena
-    SPEND_FUEL = auto()  # the number of steps
+    ALLOCATE = auto()  # the number of words, the end of the arena if there is no heap
+    SPEND_FUEL = auto()  # the number of steps; or, with a heap, a poll: whether to check the stack too
 
     # What happens to Python's objects. The analyses read these
     READ = auto()  # the header of a container that can change; the index of a word in it

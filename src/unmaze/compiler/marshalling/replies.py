@@ -6,6 +6,7 @@
 This does not use `Image.encode`, which is made for many values and takes ten times as long for one.
 """
 
+import ctypes
 import re
 import struct
 from array import array
@@ -71,6 +72,19 @@ class Replier:
 
     def result_of(self, request: bytes) -> Any:
         return Unpickler(request[:-8], self.objects).load()[0]
+
+
+@dataclass(eq=False)
+class InPlace:
+    """Answers a whole call's request. It gives the reply's size, and writes the reply if there is room."""
+
+    replier: Replier
+
+    def __call__(self, machine: object, request: int, length: int, answer: int, room: int) -> int:
+        reply = self.replier(ctypes.string_at(request, length) + WORD(answer))
+        if len(reply) <= room:
+            ctypes.memmove(answer, reply, len(reply))
+        return len(reply)
 
 
 def type_of(value: Any, depth: int = DEEPEST) -> Type:

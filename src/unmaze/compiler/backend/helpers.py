@@ -1,0 +1,69 @@
+"""The few functions of whole calls that are written in LLVM's own language."""
+
+import ctypes
+
+from ..whole_call import EXACT_WORDS, Request, Runtime, SizeClass, offset_of
+
+NO_PROBES = '"no-stack-arg-probe"'
+"""Windows would probe a large frame all the way from the thread's own stack."""
+
+ALLOCATE = f"""
+define internal i64 @allocate(i64 %registers, i64 %words) alwaysinline nounwind {{
+%is_exact = icmp ule i64 %words, {EXACT_WORDS}
+%number = select i1 %is_exact, i64 %words, i64 {EXACT_WORDS + 1}
+%base = inttoptr i64 %registers to ptr
+%classes = getelementptr i8, ptr %base, i64 {offset_of("classes")}
+%class = getelementptr [{ctypes.sizeof(SizeClass)} x i8], ptr %classes, i64 %number
+%end_field = getelementptr i8, ptr %class, i64 {SizeClass.end.offset}
+%top = load i64, ptr %class
+%end = load i64, ptr %end_field
+%size = shl i64 %number, 3
+%new_top = add i64 %top, %size
+%fits = icmp ule i64 %new_top, %end
+br i1 %fits, label %quick, label %slow, !prof !{{!"branch_weights", i32 2000, i32 1}}
+quick:
+store i64 %new_top, ptr %class
+ret i64 %top
+slow:
+%runtime = sub i64 %registers, {ctypes.sizeof(Runtime)}
+%refill_field = getelementptr i8, ptr %base, i64 {offset_of("refill")}
+%refill = load ptr, ptr %refill_field
+%block = call i64 %refill(i64 %runtime, i64 %words)
+ret i64 %block
+}}"""
+
+POLL = f"""
+define internal i64 @poll(i64 %registers, i64 %frame) noinline cold nounwind {{
+%base = inttoptr i64 %registers to ptr
+%request = getelementptr i8, ptr %base, i64 {offset_of("request")}
+store i64 {Request.POLL}, ptr %request
+%operand = getelementptr i8, ptr %base, i64 {offset_of("operands")}
+store i64 %frame, ptr %operand
+%runtime = sub i64 %registers, {ctypes.sizeof(Runtime)}
+%ask_field = getelementptr i8, ptr %base, i64 {offset_of("ask")}
+%ask = load ptr, ptr %ask_field
+%is_served = call i64 %ask(i64 %runtime)
+ret i64 %is_served
+}}"""
+
+# A slot of variable size makes LLVM reach the frame through the frame pointer alone.
+CALL_ON_STACK = f"""
+declare ptr @llvm.stacksave.p0()
+declare void @llvm.stackrestore.p0(ptr)
+define internal i64 @call_on_stack(i64 %stack, i64 %saved, i64 %function, i64 %argument)
+noinline optnone nounwind "frame-pointer"="all" {NO_PROBES} {{
+%size = and i64 %stack, 16
+%slot = alloca i8, i64 %size
+%old = call ptr @llvm.stacksave.p0()
+%saved_pointer = inttoptr i64 %saved to ptr
+store volatile ptr %slot, ptr %saved_pointer
+store volatile ptr %old, ptr %saved_pointer
+%new = inttoptr i64 %stack to ptr
+%callee = inttoptr i64 %function to ptr
+call void @llvm.stackrestore.p0(ptr %new)
+%result = call i64 %callee(i64 %argument)
+call void @llvm.stackrestore.p0(ptr %old)
+ret i64 %result
+}}"""
+
+TEXTS = {"allocate": ALLOCATE, "poll": POLL, "call_on_stack": CALL_ON_STACK}
