@@ -14,9 +14,11 @@ from types import (
     FunctionType,
     GetSetDescriptorType,
     MemberDescriptorType,
+    MethodDescriptorType,
     MethodType,
     MethodWrapperType,
     ModuleType,
+    WrapperDescriptorType,
 )
 from typing import Any, NoReturn
 
@@ -106,7 +108,10 @@ class Closure(Transient):
 
 def call_known(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     function = undecorated(function)
-    if code.is_whole_call:
+    is_method = (
+        type(function) in (MethodDescriptorType, WrapperDescriptorType) and function in IMPLEMENTATIONS
+    )
+    if code.is_whole_call and not is_method:  # the receiver of a method is checked first
         function = WHOLE_CALL_IMPLEMENTATIONS.get(id(function), function)
     if code.is_in_label and (text := labels.text(code, function, arguments, keywords)):
         return text
@@ -229,8 +234,11 @@ def call_implementation(
         return NONE
     if function not in IMPLEMENTATIONS:
         raise Unimplemented(f"a call to {name}")
+    method = (code.is_whole_call and WHOLE_CALL_IMPLEMENTATIONS.get(id(function))) or IMPLEMENTATIONS[
+        function
+    ]
     if (cls := getattr(function, "__objclass__", object)) is object:
-        return code.call(IMPLEMENTATIONS[function], *arguments, **keywords)
+        return code.call(method, *arguments, **keywords)
 
     if cls in (set, frozenset) and function.__name__ not in TAKE_A_MEMBER:
         arguments = [*arguments[:1], *(objects.plain_set(code, other) for other in arguments[1:])]
@@ -243,7 +251,6 @@ def call_implementation(
             code, function, whole.cls
         ):
             whole.type.refuse(f"{name} on {{}}")
-        method = IMPLEMENTATIONS[function]
         takes_known = isinstance(method, FunctionType) or method.takes_known
         call = functools.partial(code.call, method, receiver if takes_known else whole)
         if function.__name__ not in BINARY_METHODS:

@@ -13,7 +13,7 @@ from ...problem import Move
 from ..analysis import cold, memos
 from ..analysis.reachable import is_trusted
 from ..ir import Word
-from ..stdlib import dicts
+from ..stdlib import dicts, probed_sets
 from ..syntax.memos import Memoized
 from ..syntax.scopes import Comprehension, loop_names, names_in
 from ..types.base import UNKNOWN, Consumer, Keywords, Unsupported, Value, member, split
@@ -30,7 +30,7 @@ from ..types.sequences import Slice, concatenate, pieces_of, side_by_side
 from ..types.sets import add, new_set
 from ..types.tuples import LONGEST_MIXED, Record, record, tuple_of
 from ..types.unions import branch, cases
-from . import calls, labels, operators, own_memos, set_pairs, star_arguments, statements
+from . import calls, labels, operators, own_memos, set_displays, set_pairs, star_arguments, statements
 from .attributes import attribute
 from .closures import Kept
 from .comparison_results import ComparisonResult, comparison
@@ -114,7 +114,8 @@ def lower(frame: Frame, node: ast.expr) -> Value:
         case ast.List():
             return display(frame, list, node.elts)
         case ast.Set():
-            return set_display(frame, node.elts)
+            constant = code.is_whole_call and set_displays.precomputed(frame, node)
+            return constant or set_display(frame, node.elts)
         case ast.Dict():
             return dict_display(frame, node)
         case ast.GeneratorExp():
@@ -214,9 +215,14 @@ def masked(frame: Frame, node: ast.BinOp) -> Value:
 def with_members(frame: Frame, node: ast.BinOp) -> Value:
     """Write `seen | {a, b}` or `left - {a}` without making the second set."""
     left, elements = evaluate(frame, node.left), node.right.elts  # type: ignore[attr-defined]
-    if left.cls not in (set, frozenset) or any(isinstance(element, ast.Starred) for element in elements):
+    is_needed = frame.code.is_whole_call and len(elements) != 1  # its order decides that of the result
+    if is_needed or left.cls not in (set, frozenset) or any(isinstance(e, ast.Starred) for e in elements):
         return operators.binary(frame.code, operators.NAMES[type(node.op)], left, evaluate(frame, node.right))
-    code, items, is_union = frame.code, display(frame, tuple, elements), isinstance(node.op, ast.BitOr)
+    code, is_union = frame.code, isinstance(node.op, ast.BitOr)
+    if code.is_whole_call:
+        right = probed_sets.singleton(code, evaluate(frame, elements[0]))
+        return (probed_sets.union if is_union else probed_sets.difference)(code, concrete(code, left), right)
+    items = display(frame, tuple, elements)
     if left.constant is not UNKNOWN and is_frozen(items.constant):
         # Python makes a display of three literals or more from a frozenset, whose order may differ.
         is_built_plainly = len(elements) < 3 or any(map(names_in, elements))
@@ -366,7 +372,8 @@ def set_display(frame: Frame, elements: list[ast.expr]) -> Value:
     if not any(isinstance(element, ast.Starred) for element in elements):
         items = record(evaluate(frame, element) for element in elements)
         constants = tuple(item.constant for item in split(items))
-        return (is_frozen(constants) and literal(code, {*constants})) or code.call(set, items)
+        is_shared = is_frozen(constants) and not code.is_whole_call
+        return (is_shared and literal(code, {*constants})) or code.call(set, items)
     members = code.call(new_set, known(set))
     for element in elements:
         method, part = (set.update, element.value) if isinstance(element, ast.Starred) else (add, element)

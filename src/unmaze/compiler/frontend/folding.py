@@ -71,6 +71,8 @@ def folded(
 ) -> Value | None:
     """The result of a call on constants; or None if it is slow to compute, or mutable and perhaps shared."""
     result = result_of(code, function, arguments, keywords or {})
+    if type(result) in (set, frozenset) and code.is_whole_call:  # a stored one would lose its order
+        return None
     if type(result) is list and is_frozen(items := tuple(result)) and function not in (min, max, sum):
         return literal(code, result) or code.call(list, known(items))
     if type(result) is set and is_frozen(tuple(result)) and function not in (min, max, sum):

@@ -132,14 +132,14 @@ class Builder(Function):
 
     # Calls
 
-    def subroutine(self, write: Callable[..., None], *arguments: Operand) -> None:
+    def subroutine(self, write: Callable[..., None], *arguments: Operand) -> Word:
         """Call the function that `write` writes, which is too long to inline. A module has one copy of it."""
         if all(function.name != write.__name__ for function in self.module.functions):
             code = Builder(self.module, write.__name__, self.registers, len(arguments))
             with suppress(Unreachable):
                 write(code, *code.parameters)
                 code.finish(0)
-        self.call_function(write.__name__, *arguments)
+        return self.call_function(write.__name__, *arguments)
 
     def call_function(self, name: str, *arguments: Operand) -> Word:
         """Call another function of the module. Without arguments, it gets this one's registers."""

@@ -171,6 +171,7 @@ class Fingerprint(pickle.Pickler):
             variables,
             outside,
             modules,
+            [each for inner in codes_in(code) for each in inner.co_consts if type(each) is frozenset],
             vars(function),
         )
 

@@ -123,7 +123,12 @@ def unshared_copy(code: Context, value: Value, /) -> Value:
     typ, cls = value.type, value.cls
     if is_atom(typ):
         return value
-    if cls in (tuple, frozenset) and all(map(is_immutable, typ.general(code.constants).within)):
+    has_order = code.is_whole_call and any(inner.cls in (set, frozenset) for inner in typ.within)
+    if (
+        cls in (tuple, frozenset)
+        and not has_order
+        and all(map(is_immutable, typ.general(code.constants).within))
+    ):
         return without_order(code, value)  # Python rebuilds each frozenset
     if isinstance(typ, Record):
         if any(hasattr(cls, name) for name in ("__deepcopy__", "__setstate__")):
@@ -141,7 +146,7 @@ def unshared_copy(code: Context, value: Value, /) -> Value:
         return code.call(cls.copy, value)
     if isinstance(typ, Dict):
         return code.call(copy_items, value, typ.new(code))
-    if cls in (list, set) and all(map(is_immutable, typ.parts[0].within)):
+    if cls in (list, set) and not has_order and all(map(is_immutable, typ.parts[0].within)):
         return code.call(cls, value)
     return code.call(copy_members, value)
 

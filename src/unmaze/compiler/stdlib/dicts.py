@@ -5,13 +5,27 @@ from typing import Any
 
 from ..context import Context
 from ..ir import Reason
-from ..types.base import Value, implements, primitive
-from ..types.dicts import ITEMS, KEYS, VALUES, DictView, copy, delete, new_dict, set_item, viewed
+from ..types.base import Value, implements, in_whole_calls, primitive
+from ..types.dicts import (
+    ITEMS,
+    KEYS,
+    VALUES,
+    DictView,
+    copy,
+    delete,
+    new_dict,
+    set_item,
+    value_of,
+    value_or,
+    viewed,
+)
 from ..types.iterators import AnIterator
 from ..types.known import NONE, concrete, known
 from ..types.mutable import GIVEN
 from ..types.sets import contains, members
 from ..types.tables import table_type
+from ..types.tuples import record
+from ..types.unions import merging
 from .inspection import MISSING, LeftToPython, is_exactly, is_plain, matches
 
 
@@ -94,6 +108,20 @@ def pop(self: Any, key: Any, default: Any = MISSING, /) -> Any:
     return default
 
 
+@in_whole_calls(dict.pop)
+@primitive()
+def pop_at_once(code: Context, table: Value, key: Value, default: Value | None = None, /) -> Value:
+    """`pop` with one look-up, since the user can count the calls of a key's `__hash__`."""
+    typ = table_type(table).changing(code, table)
+    with merging(code) as merge:
+        with code.when(table.truth(code)), code.when((entry := typ.find(code, table, key).entry).differs(0)):
+            value = value_of(typ.item_in(code, entry))
+            typ.remove(code, table, entry)
+            merge.arrive(value)
+        merge.arrive(default or code.throw(KeyError))
+    return merge.value
+
+
 @implements(dict.popitem)
 def pop_item(self: Any, /) -> Any:
     if not self:
@@ -136,6 +164,15 @@ def setdefault(self: Any, key: Any, default: Any = None, /) -> Any:
         require_own(self)
         set_item(self, key, default)
     return dict.__getitem__(self, key)
+
+
+@in_whole_calls(dict.setdefault)
+@primitive()
+def setdefault_at_once(code: Context, table: Value, key: Value, default: Value = NONE, /) -> Value:
+    item = record([key, default])
+    typ = table_type(table).changing(code, table, item.type)
+    entry, digest = typ.find(code, table, key)
+    return value_or(code, table, entry, lambda: typ.append(code, table, item, digest) or default)
 
 
 @primitive()

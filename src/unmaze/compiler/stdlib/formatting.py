@@ -25,7 +25,7 @@ from ..types.tuples import Record
 from ..types.unions import cases
 from . import numpy_arrays
 from .floats import units
-from .inspection import MISSING, LeftToPython, by_class, index, is_exactly, plain_number
+from .inspection import MISSING, LeftToPython, by_class, index, is_exactly, is_whole_call, plain_number
 from .numbers import EXACT_POWERS, is_number
 from .object_formatting import object_format, object_text
 from .strings import text as require_text
@@ -34,7 +34,7 @@ SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(#?)(0?)([0-9]*)(?:\.([0-9
 PERCENT = re.compile(r"%%|%([-+ 0]*)([0-9]*)(\.[0-9]+)?([dioxXfsr])|%")
 RADIXES = {"b": 2, "o": 8, "x": 16, "X": 16}
 CONVERSIONS = {"s": str, "r": repr}
-REPR_IS_STR = tuple, list, dict, deque, type(None)
+REPR_IS_STR = tuple, list, dict, set, frozenset, deque, type(None)
 MOST_DIGITS = 15
 """No two decimals with this many digits round to the same float."""
 
@@ -83,6 +83,9 @@ def represented(value: Any) -> Any:
         return "deque(" + repr(list(value)) + ")"
     if is_exactly(value, dict):
         return "{" + ", ".join([repr(key) + ": " + repr(item) for key, item in value.items()]) + "}"
+    if is_exactly(value, set, frozenset) and is_whole_call():
+        text = "{" + ", ".join([repr(item) for item in value]) + "}" if value else ""
+        return text if value and is_exactly(value, set) else type(value).__name__ + "(" + text + ")"
     return "None" if value is None else object_text(repr, value)
 
 

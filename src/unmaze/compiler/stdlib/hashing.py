@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections.abc import Callable
 from enum import Enum
 from functools import cache
 
@@ -10,7 +11,8 @@ import numpy as np
 from ...model.functions import has_fixed_hash
 from ..context import Context
 from ..frontend.attributes import attribute
-from ..ir import Word
+from ..ir import Builder, Word
+from ..marshalling.constants import Words
 from ..types.base import UNKNOWN, Unsupported, Value, member, primitive, split
 from ..types.floats import FLOAT, Float
 from ..types.foreign import bytes_in
@@ -21,12 +23,17 @@ from ..types.libm import python_function
 from ..types.numpy_scalars import NumpyScalar
 from ..types.objects import Object
 from ..types.pooled import Pooled
+from ..types.probed_sets import ProbedSet, finished_hash, frozen_hash, shuffled
+from ..types.references import Reference
 from ..types.sequences import view
+from ..types.strings import CHAR, Symbol
 from ..types.tuples import Record, Tuple
-from ..types.unions import word_cases
+from ..types.unions import branch, word_cases
 
 BITS = 61
 MODULUS = 2**BITS - 1
+TABULATED, SHORT = 256, 256
+"""The characters whose hashes are in a table, and the length of a string that is encoded on the stack."""
 PRIME_1, PRIME_2, PRIME_5 = 11400714785074694791, 14029467366897019727, 2870177450012600261
 
 
@@ -80,9 +87,13 @@ def signed(size: Word, is_negative: Word) -> Word:
 
 def of_integer(code: Context, value: Value) -> Word:
     number = whole(value)
-    size, total = (number < 0).choose(number.like(0) - number, number), code.word(0)
-    for at in range(0, number.bits, BITS):
-        total = (total + (size.shift_unsigned(at).resized(64) & MODULUS)).unsigned_remainder(MODULUS)
+    size = (number < 0).choose(number.like(0) - number, number)
+    total = size.resized(64) & MODULUS
+    for at in range(BITS, number.bits, BITS):
+        total += size.shift_unsigned(at).resized(64) & MODULUS
+        total = (total < MODULUS).choose(total, total - MODULUS)
+        if at > BITS or number.bits > 64:  # the sum may have been twice the modulus
+            total = total.equals(MODULUS).choose(0, total)
     return signed(total, number < 0)
 
 
@@ -112,17 +123,14 @@ def of_tuple(code: Context, value: Value) -> Word:
 
 
 def of_set(code: Context, value: Value) -> Word:
-    total = code.variable((value.length(code) + 1) * 1927868237)
-
-    def add(item: Value) -> None:
-        word = hashed(code, item)
-        total.value ^= (word ^ 89869747 ^ word << 16) * 3644798167
-
+    if isinstance(value.type, ProbedSet):
+        return frozen_hash(code, value)
     assert isinstance(value.type, Set)
-    value.type.each_item(code, value, add)
-    word = total.value
-    word ^= word.shift_unsigned(11) ^ word.shift_unsigned(25)
-    return not_minus_one(word * 69069 + 907133923, 590923713)
+    total = code.variable()
+    value.type.each_item(
+        code, value, lambda v: setattr(total, "value", shuffled(hashed(code, v)) ^ total.value)
+    )
+    return finished_hash(total.value, value.length(code))
 
 
 @cache
@@ -132,18 +140,54 @@ def hash_of_bytes(name: str) -> int:
     return int(definition()[0])
 
 
+@cache
+def hashes_of_characters() -> Words:
+    return np.array([hash(chr(point)) for point in range(TABULATED)], np.int64)
+
+
+def address_of(table: Callable[[], Words]) -> int:
+    return int(table().ctypes.data)
+
+
 def of_string(code: Context, value: Value) -> Word:
-    """The hash of a string's bytes. Python stores every character at the width of the widest."""
-    text, largest = view(code, value), code.variable()
-    text.each(code, lambda character: setattr(largest, "value", largest.value | character.word))
+    if value.type == CHAR:
+        return of_character(code, value.word)
+    if isinstance(typ := value.type, Symbol):
+        return branch(
+            code,
+            typ.is_char(code, value),
+            lambda: integer(of_character(code, ~value.word)),
+            lambda: integer(typ.look_up(code, value, 3)),
+        ).word
+    return code.subroutine(hash_text, *view(code, value)[1:])
+
+
+def of_character(code: Context, point: Word) -> Word:
+    def computed() -> Value:
+        (text := code.on_stack(1)).store(point)
+        return integer(code.subroutine(hash_text, text, 1))
+
+    table = code.locate(address_of, hashes_of_characters)
+    return branch(code, point < TABULATED, lambda: integer((table + point * 8).load()), computed).word
+
+
+def hash_text(code: Builder, text: Word, length: Word) -> None:
+    """Return the hash of a string's bytes. Python stores every character at the width of the widest."""
+    largest, encoded = code.variable(), code.variable(code.on_stack(SHORT // 2 + 1))
+    with code.counting(length) as at:
+        largest.value |= (text + at * 8).load()
     width = (largest.value < 1 << 8).choose(1, (largest.value < 1 << 16).choose(2, 4))
-    encoded = code.allocate(text.length + 1)
-    with text.loop(code) as at:
-        (encoded + at * width).store(text.get(code, at).word)
-    return of_bytes(code, encoded, text.length * width)
+    with code.when(length > SHORT):
+        encoded.value = code.call_c(code.locate(python_function, "PyMem_RawMalloc"), length * width + 8)
+    with code.counting(length) as at:
+        (encoded.value + at * width).store((text + at * 8).load())
+    word = of_bytes(code, encoded.value, length * width)
+    with code.when(length > SHORT):
+        code.call_c(code.locate(python_function, "PyMem_RawFree"), encoded.value)
+    code.finish(word)
 
 
-def of_bytes(code: Context, address: Word, length: Word) -> Word:
+def of_bytes(code: Builder, address: Word, length: Word) -> Word:
     word = code.call_c(code.locate(hash_of_bytes, "PyHash_GetFuncDef"), address, length)
     return length.equals(0).choose(0, not_minus_one(word))
 
@@ -156,6 +200,9 @@ def of_object(code: Context, typ: Object, value: Value) -> Word:
     if isinstance(typ, Pooled) and member(typ.cls, "__hash__") is object.__hash__:
         code.unit.is_portable = False
         return typ.tabulated(code, value, "(hash)", hash).word
+
+    if isinstance(typ, Reference) and member(typ.cls, "__hash__") is object.__hash__:
+        return value.word.shift_unsigned(3)
 
     def reduced(result: Value) -> Word:
         result = concrete(code, result)

@@ -152,6 +152,11 @@ def matches(code: Context, item: Value, wanted: Value, /) -> Value:
 
 
 @primitive()
+def is_whole_call(code: Context, /) -> Value:
+    return known(code.is_whole_call)
+
+
+@primitive()
 def is_known(code: Context, value: Value, /) -> Value:
     return known(value.constant is not UNKNOWN)
 

@@ -30,6 +30,7 @@ from .inspection import by_class
 CHANGEABLE = (list, set, dict, defaultdict)
 MAY_GIVE_ITSELF = ("format", "format_map", "__mod__", "partition", "rpartition", "split", "rsplit")
 """Methods of `str` whose result may be, or hold, the subclass's instance itself and not a plain string."""
+SHOWS_INHERITED_KEYS = "code takes the keys of an instance of a class that extends dict"
 RELATIONS = {name: relation for relation, name in SPECIAL.items()}
 
 
@@ -112,6 +113,8 @@ def call_inherited(
         set_contents(code, value, code.call(base, *arguments, **keywords))
         return NONE
     contents = typ.contents(code, value)
+    if name == "keys":
+        code.inference.learn(SHOWS_INHERITED_KEYS)
     if name in ("__len__", "__iter__", "__hash__") and not arguments:
         return code.call({"__len__": len, "__iter__": iter, "__hash__": hash}[name], contents)
     if name == "__getitem__" and base is dict and (missing := typ.method("__missing__")):

@@ -15,6 +15,7 @@ import numpy as np
 
 from ..context import Context
 from ..ir import Word
+from ..marshalling.set_tables import are_sets_known, rebuilt, table_of
 from .base import UNKNOWN, Consumer, Keywords, Relation, Type, Value, member, split
 from .classes import (
     EXTENSIBLE,
@@ -320,7 +321,7 @@ def without_order(code: Context, value: Value) -> Value:
     """Convert a value to a type in which the order of every set counts as unknown."""
     typ = value.type.general(code.constants)
     is_known = any(inner.cls in (set, frozenset) and not inner.is_shuffled for inner in typ.within)
-    return convert(code, value, typ.given()) if is_known else value
+    return convert(code, value, typ.given()) if is_known and not code.is_whole_call else value
 
 
 def part_of(code: Context, value: Value, part: Part, method: str) -> Value:
@@ -358,5 +359,7 @@ def contents_of(thing: Any) -> Any:
         return base.__getnewargs__(thing)[0]
     if base is defaultdict:
         return defaultdict(thing.default_factory, dict.items(thing))
+    if base in (set, frozenset) and are_sets_known():
+        return rebuilt(base, *table_of(thing))
     items: Iterable[Any] = dict.items(thing) if base is dict else base.__iter__(thing)
     return base(items)

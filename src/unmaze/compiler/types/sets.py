@@ -12,6 +12,7 @@ from .bit_sets import BITS_PER_MEMBER, GROWTH, MOST_BITS, BitSet, without
 from .hash_sets import Set
 from .integers import boolean
 from .known import NONE, concrete, known
+from .probed_sets import ProbedSet
 from .tables import table_type
 from .unions import cases
 from .universes import can_be_numbered
@@ -29,6 +30,8 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
     """Use bit sets if half the universe stays free. Only a large set in a state makes the universe grow."""
     cls, sets, bits = type(values[0]), distinct(values), constants.set_bits
     item, longest = constants.infer(flattened(sets), depth - 1), max(map(len, sets))
+    if constants.is_whole_call:
+        return ProbedSet(cls, item)
     if bits and can_be_numbered(item) and longest <= (bits if constants.knows_states else MOST_BITS) // 2:
         needed = 2 * len(set().union(*sets))
         if needed <= bits:
@@ -44,11 +47,13 @@ def new_set(code: Context, cls: Value, source: Value | None = None, /) -> Value:
 
     def copy(case: Value) -> Value:
         case = concrete(code, case)
-        return (BitSet if isinstance(case.type, BitSet) else Set)(cls.constant).copy(code, case)
+        form = type(case.type) if isinstance(case.type, Set) else Set
+        return form(cls.constant).copy(code, case)
 
     if source is not None:
         return cases(code, source, copy)
-    return (BitSet if code.constants.set_bits else Set)(cls.constant).new(code)
+    form = ProbedSet if code.is_whole_call else BitSet if code.constants.set_bits else Set
+    return form(cls.constant).new(code)
 
 
 @primitive(set.add)

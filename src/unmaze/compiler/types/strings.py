@@ -122,7 +122,7 @@ class Symbol(Scalar, String):
     def look_up(self, code: Context, value: Value, at: int) -> Word:
         symbols = Symbols.of(code.constants)
         return (
-            code.locate(Symbols.address, symbols).load_constant() + (value.word * 3 + at) * 8
+            code.locate(Symbols.address, symbols).load_constant() + (value.word * 4 + at) * 8
         ).load_constant()
 
     def is_char(self, code: Context, value: Value) -> Word:
@@ -177,12 +177,12 @@ CHAR, STR = Char(), Str()
 
 
 class Symbols:
-    """The interned strings. `anchor` points to the newest table of │ address │ length │ digest │."""
+    """The interned strings. `anchor` points to the newest table of │ address │ length │ digest │ hash │."""
 
     def __init__(self, constants: Constants) -> None:
         self.image, self.anchor = Image(constants), np.zeros(1, np.int64)
         self.numbers: dict[str, int] = defaultdict(count().__next__)
-        self.table, self.words = np.zeros((0, 3), np.int64), np.zeros(0, np.int64)
+        self.table, self.words = np.zeros((0, 4), np.int64), np.zeros(0, np.int64)
         """`words` has each string's word as a `Symbol`: its number, unless it is a single character."""
         self.filled = 0
 
@@ -210,10 +210,11 @@ class Symbols:
         new, points = np.arange(self.filled, len(self.numbers)), code_points(texts)
         if len(self.numbers) > len(self.table):
             capacity = len(self.numbers) + self.filled
-            self.table, self.words = np.resize(self.table, (capacity, 3)), np.resize(self.words, capacity)
+            self.table, self.words = np.resize(self.table, (capacity, 4)), np.resize(self.words, capacity)
         addresses, lengths = self.image.spans(points[:, None], texts)
         starts = lengths.cumsum() - lengths
-        self.table[new] = np.column_stack([addresses, lengths, digests(points, starts, lengths)])
+        hashes = np.fromiter(map(hash, texts), np.int64, len(texts))
+        self.table[new] = np.column_stack([addresses, lengths, digests(points, starts, lengths), hashes])
         self.words[new] = new
         self.words[new[lengths == 1]] = ~points[starts[lengths == 1]]
         self.filled = len(self.numbers)

@@ -1,0 +1,386 @@
+"""The methods of sets in a whole call. Each takes the steps that CPython takes, since they decide the order.
+
+An *operand* is a value of one class that is not a constant. CPython treats a set, a plain dict and any other
+iterable in three different ways.
+"""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, wraps
+from typing import Any
+
+from ..context import Context
+from ..ir import Word
+from ..types.base import NOTHING, Primitive, Transient, Value, in_whole_calls, primitive
+from ..types.comparisons import every, order, same_or_equal
+from ..types.dicts import KEYS, Dict, viewed
+from ..types.integers import boolean
+from ..types.known import NONE, NOT_IMPLEMENTED, concrete, known
+from ..types.probed_sets import FILL, Header, ProbedSet, set_type
+from ..types.tables import table_type
+from ..types.unions import branch, cases
+from .objects import SHOWS_INHERITED_KEYS, plain_set
+
+Visitor = Callable[[Value, Word | None], object]
+"""What writes the code for one item, given its tag if that is known."""
+Operation = Callable[[Context, Value, Value], Value]
+
+
+def leaves_rest(method: Callable[[set[int], Any], object]) -> bool:
+    """Whether a method stops reading an iterator once it has found all the members of its set."""
+    method({0}, items := iter([0, 1]))
+    return bool([*items])
+
+
+INTERSECTION_STOPS, SUBSET_STOPS = leaves_rest(set.intersection), leaves_rest(set.issubset)
+
+
+@dataclass(eq=False)
+class Singleton(Transient):
+    """The set `{member}` on the right of an operator, which need not be made."""
+
+    member: Value
+    tag: Word
+    cls = set
+
+    def length(self, code: Context, value: Value) -> Word:
+        return code.word(1)
+
+
+def singleton(code: Context, member: Value) -> Value:
+    return Value(Singleton(member, ProbedSet().digest_of(code, member)))
+
+
+def is_set(operand: Value) -> bool:
+    return isinstance(operand.type, ProbedSet | Singleton)
+
+
+def is_table(operand: Value) -> bool:
+    return is_set(operand) or (isinstance(operand.type, Dict) and operand.cls is dict)
+
+
+def operands(code: Context, source: Value, handle: Callable[[Value], Value | None]) -> Value:
+    def take(case: Value) -> Value | None:
+        return handle(concrete(code, case) if case.cls in (set, frozenset, dict) else case)
+
+    return cases(code, plain_set(code, source), take)
+
+
+def is_itself(code: Context, table: Value, other: Value) -> Word:
+    return set_type(table).is_same_object(table, other) if other.words and is_set(other) else code.test(False)
+
+
+def each(code: Context, source: Value, visit: Visitor) -> None:
+    if isinstance(typ := source.type, Singleton):
+        visit(typ.member, typ.tag)
+    elif isinstance(typ, ProbedSet):
+        typ.entries(code, source)(lambda slot: visit(typ.item_in(code, slot), slot.load()))
+    else:
+        source.each(code, lambda item: visit(item, None))
+
+
+def tag_of(code: Context, table: Value, item: Value, tag: Word | None) -> Word:
+    return set_type(table).digest_of(code, item, tag)
+
+
+def has(code: Context, table: Value, item: Value, tag: Word | None) -> Word:
+    if isinstance(typ := table.type, Singleton):
+        assert tag is not None
+        return every(code, [partial(tag.equals, typ.tag), partial(same_or_equal, code, typ.member, item)])
+    is_there: Word = table_type(table).has(
+        code, table, item, tag_of(code, table, item, tag) if is_set(table) else None
+    )
+    return is_there
+
+
+def add(code: Context, table: Value, item: Value, tag: Word | None) -> None:
+    set_type(table).changing(code, table, item.type).add(code, table, item, tag)
+
+
+def discard(code: Context, table: Value, item: Value, tag: Word | None) -> Word:
+    typ = set_type(table).changing(code, table)
+    slot = typ.find(code, table, item, tag_of(code, table, item, tag)).entry
+    with code.when(slot.differs(0)):
+        typ.remove(code, table, slot)
+    return slot.differs(0)
+
+
+def new(code: Context, cls: type) -> Value:
+    return ProbedSet(cls).new(code)
+
+
+def copy(code: Context, table: Value) -> Value:
+    return ProbedSet(table.cls).copy(code, table)
+
+
+def made_from(code: Context, cls: type, source: Value) -> Value:
+    if isinstance(source.type, ProbedSet):
+        return ProbedSet(cls).copy(code, source)
+    return update(code, new(code, cls), source)
+
+
+def clear_if(code: Context, table: Value, test: Word, otherwise: Callable[[], object]) -> Value:
+    typ = set_type(table).changing(code, table)
+    with code.block() as end:
+        if test.constant is None:
+            with code.when(test):
+                typ.clear(code, table)
+                code.jump(end)
+        otherwise()
+    return table
+
+
+# Operations that change a set, and give it
+
+
+def update(code: Context, table: Value, other: Value) -> Value:
+    if not is_table(other):
+        each(code, other, partial(add, code, table))
+        return table
+    is_probed, length = isinstance(other.type, ProbedSet), other.length(code)
+    typ = set_type(table).changing(code, table, set_type(other).latest(code) if is_probed else NOTHING)
+    if isinstance(other.type, Singleton):
+        typ = typ.changing(code, table, other.type.member.type)
+    with code.block() as end:
+        if is_probed:
+            code.jump_if(length.equals(0) | is_itself(code, table, other), end)
+        typ.make_room(code, table, length)
+        if is_probed:
+            with code.when(Header(table.word)[FILL].equals(0)):
+                typ.fill_from(code, table, other)
+                code.jump(end)
+        each(code, other, partial(add, code, table))
+    return table
+
+
+def intersection_update(code: Context, table: Value, *others: Value) -> Value:
+    kept = in_turn(intersection, intersection, code, table, *others)
+    typ = set_type(table).changing(code, table, set_type(kept).latest(code))
+    set_type(kept).widen_origins(code, typ.item)  # so that the tables have one layout
+    typ.take_table(table, kept)
+    return table
+
+
+def difference_update(code: Context, table: Value, other: Value) -> Value:
+    def remove_all() -> None:
+        source = other
+        if isinstance(other.type, ProbedSet):
+            with code.apart("common"):
+                is_larger = other.length(code) >> 3 > table.length(code)
+                source = branch(code, is_larger, lambda: common(code, other.cls, table, other), lambda: other)
+        remove_each(code, table, source)
+
+    return clear_if(code, table, is_itself(code, table, other), remove_all)
+
+
+def remove_each(code: Context, table: Value, source: Value) -> Value:
+    each(code, source, partial(discard, code, table))
+    set_type(table).changing(code, table).drop_dummies(code, table)
+    return table
+
+
+def symmetric_difference_update(code: Context, table: Value, other: Value) -> Value:
+    if not is_table(other):
+        with code.apart("other"):
+            other = made_from(code, frozenset, other)
+    return clear_if(code, table, is_itself(code, table, other), partial(toggle_each, code, table, other))
+
+
+def toggle_each(code: Context, table: Value, source: Value) -> Value:
+    def toggle(item: Value, tag: Word | None) -> None:
+        tag = tag_of(code, table, item, tag)
+        with code.when(~discard(code, table, item, tag)):
+            add(code, table, item, tag)
+
+    each(code, source, toggle)
+    return table
+
+
+# Operations that give a new set
+
+
+def union(code: Context, table: Value, *others: Value) -> Value:
+    result = copy(code, table)
+
+    def include(other: Value) -> None:
+        with code.when(~is_itself(code, table, other)):
+            update(code, result, other)
+
+    for other in others:
+        operands(code, other, include)
+    return result
+
+
+def filtered(code: Context, result: Value, source: Value, is_wanted: Callable[..., Word]) -> Value:
+    def take(item: Value, tag: Word | None) -> None:
+        with code.when(is_wanted(item, tag)):
+            add(code, result, item, tag)
+
+    each(code, source, take)
+    return result
+
+
+def common(code: Context, cls: type, small: Value, large: Value) -> Value:
+    return filtered(code, new(code, cls), small, partial(has, code, large))
+
+
+def by_size(code: Context, table: Value, other: Value, write: Callable[[Value, Value], Value]) -> Value:
+    """Write code for the smaller set and the larger, of which `other` is the smaller in a tie."""
+    ours, theirs, is_swapped = set_type(table), set_type(other), other.length(code) > table.length(code)
+    if ours.latest(code).layout != theirs.latest(code).layout or table.cls is not other.cls:
+        return branch(code, is_swapped, lambda: write(table, other), lambda: write(other, table))
+    typ, (a, b) = ours.join(theirs), (table.word, other.word)
+    return write(Value(typ, [is_swapped.choose(a, b)]), Value(typ, [is_swapped.choose(b, a)]))
+
+
+def intersection(code: Context, table: Value, other: Value) -> Value:
+    if is_set(other):
+        both = partial(by_size, code, table, other, partial(common, code, table.cls))
+        return branch(code, is_itself(code, table, other), lambda: copy(code, table), both)
+    return found_in(code, table, other, INTERSECTION_STOPS)
+
+
+def found_in(code: Context, table: Value, items: Value, stops: bool) -> Value:
+    result = new(code, table.cls)
+    with code.block() as end:
+
+        def take(item: Value) -> None:
+            with code.when(has(code, table, item, tag := tag_of(code, table, item, None))):
+                add(code, result, item, tag)
+                code.jump_if(code.test(stops) & (result.length(code) >= table.length(code)), end)
+
+        items.each(code, take)
+    return result
+
+
+def difference(code: Context, table: Value, other: Value) -> Value:
+    def by_removing() -> Value:
+        return remove_each(code, copy(code, table), other)
+
+    def by_adding() -> Value:
+        return filtered(code, new(code, table.cls), table, lambda item, tag: ~has(code, other, item, tag))
+
+    if not is_table(other):
+        return by_removing()
+    return branch(code, table.length(code) >> 2 > other.length(code), by_removing, by_adding)
+
+
+def symmetric_difference(code: Context, table: Value, other: Value) -> Value:
+    return toggle_each(code, made_from(code, table.cls, other), table)
+
+
+def in_turn(first: Operation, later: Operation, code: Context, table: Value, /, *others: Value) -> Value:
+    result = table if others else copy(code, table)
+    for at, other in enumerate(others):
+        with code.apart(at):
+            result = operands(code, other, partial(later if at else first, code, result))
+    return result
+
+
+# Tests
+
+
+def finds_any(code: Context, source: Value, test: Callable[..., Word]) -> Word:
+    found = code.variable(code.test(True))
+    with code.block() as end:
+        each(code, source, lambda item, tag: code.jump_if(test(item, tag), end))
+        found.value = 0
+    return found.value
+
+
+def isdisjoint(code: Context, table: Value, other: Value) -> Value:
+    def are_apart(source: Value, rival: Value) -> Value:
+        return boolean(~finds_any(code, source, partial(has, code, rival)))
+
+    return by_size(code, table, other, are_apart) if is_set(other) else are_apart(other, table)
+
+
+def issubset(code: Context, table: Value, other: Value) -> Value:
+    if is_set(other):
+        return boolean(order(code, operator.le, table, other))
+    if SUBSET_STOPS:
+        return boolean(found_in(code, table, other, stops=True).length(code).equals(table.length(code)))
+    return issubset(code, table, made_from(code, set, other))
+
+
+def issuperset(code: Context, table: Value, other: Value) -> Value:
+    if is_set(other):
+        return issubset(code, other, table)
+    return boolean(~finds_any(code, other, lambda item, tag: ~has(code, table, item, tag)))
+
+
+# The table of implementations
+
+
+def implement(name: str, write: Callable[..., Value]) -> None:
+    in_whole_calls(*(vars(cls)[name] for cls in (set, frozenset) if name in vars(cls)))(Primitive(write))
+
+
+def with_operand(operation: Operation) -> Operation:
+    return lambda code, table, other, /: operands(code, other, partial(operation, code, table))
+
+
+def with_each_operand(operation: Operation) -> Callable[..., Value]:
+    def write(code: Context, table: Value, /, *others: Value) -> Value:
+        for at, other in enumerate(others):
+            with code.apart(at):
+                with_operand(operation)(code, table, other)
+        return NONE
+
+    return write
+
+
+def implement_operator(name: str, operation: Operation, in_place: Operation) -> None:
+    def on_sets(write: Operation) -> Operation:
+        return with_operand(lambda code, a, b: write(code, a, b) if is_set(b) else NOT_IMPLEMENTED)
+
+    implement(f"__{name}__", on_sets(operation))
+    implement(f"__r{name}__", on_sets(lambda code, table, other: operation(code, other, table)))
+    implement(f"__i{name}__", on_sets(in_place))
+
+
+def construct(cls: type, code: Context, source: Value = known(()), /) -> Value:
+    return operands(code, source, lambda s: s if s.cls is cls is frozenset else made_from(code, cls, s))
+
+
+def returning_none(write: Callable[..., Value]) -> Callable[..., Value]:
+    return wraps(write)(lambda *arguments: write(*arguments) and NONE)
+
+
+for cls in set, frozenset:
+    in_whole_calls(cls)(Primitive(partial(construct, cls)))
+for test in isdisjoint, issubset, issuperset:
+    implement(test.__name__, with_operand(test))
+implement("pop", lambda code, table, /: set_type(table).changing(code, table).pop(code, table))
+implement("union", union)
+implement("intersection", partial(in_turn, intersection, intersection))
+implement("difference", partial(in_turn, difference, difference_update))
+implement("symmetric_difference", with_operand(symmetric_difference))
+implement("update", with_each_operand(update))
+implement("intersection_update", returning_none(intersection_update))
+implement("difference_update", with_each_operand(difference_update))
+implement("symmetric_difference_update", returning_none(with_operand(symmetric_difference_update)))
+implement_operator("or", union, update)
+implement_operator("and", intersection, intersection_update)
+implement_operator("sub", difference, difference_update)
+implement_operator("xor", symmetric_difference, symmetric_difference_update)
+
+
+@primitive()
+def set_for_operator(code: Context, left: Value, /) -> Value:
+    """The set that an operator of a dict's keys begins with. Python makes it from a plain dict."""
+    if left.cls is KEYS and code.inference.holds(SHOWS_INHERITED_KEYS):
+        left.type.refuse("an operator on {}, where a class extends dict")
+    is_plain = left.cls is KEYS and code.call(viewed, left).cls is dict
+    return construct(set, code, code.call(viewed, left) if is_plain else left)
+
+
+def keys_operator(in_place: Operation, code: Context, left: Value, right: Value, /) -> Value:
+    return with_operand(in_place)(code, cases(code, left, partial(code.call, set_for_operator)), right)
+
+
+for name, change in ("or", update), ("sub", difference_update), ("xor", symmetric_difference_update):
+    forward = partial(keys_operator, change)
+    in_whole_calls(getattr(KEYS, f"__{name}__"))(Primitive(forward))
+    in_whole_calls(getattr(KEYS, f"__r{name}__"))(Primitive(lambda code, a, b, /, f=forward: f(code, b, a)))
