@@ -87,9 +87,10 @@ def test_whatever_is_read_is_read_again(compilations):
 
 STORED = """
 import dataclasses, enum, functools, math, re
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from unmaze import Move, Problem
 
+Pair = namedtuple("Pair", "n m")
 Side = enum.Enum("Side", "LEFT RIGHT")
 ROOMS = {"hall": ["cellar", "attic"], "cellar": ["hall"], "attic": ["hall", "cellar"]}
 DARK, PRICES, WIDE = {"cellar", "attic"}, defaultdict(int, hall=2), [[2**70, 1], [3]]
@@ -117,7 +118,7 @@ def words(word):
 
 PROBLEMS = {
     "cheapest": Problem(Visit("hall", Side.LEFT, frozenset()), visits, lambda at: len(at.seen) == 3),
-    "explore": Problem(1, lambda n: [m % 2**72 % 997 for m in numbers(n)]),
+    "explore": Problem(1, lambda n: [Pair(n, m).m % 2**72 % 997 for m in numbers(n)]),
     "count": Problem("", words, lambda word: len(word) == 9),
 }
 """

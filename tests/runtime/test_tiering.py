@@ -1,6 +1,8 @@
 """The default engine, while it compiles: what it answers, what it spends, and what it says of itself."""
 
 import gc
+import os
+import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -301,3 +303,27 @@ def test_a_table_may_grow_during_a_pause(cls, monkeypatch):
     look_up = recall if cls is dict else read
     result = unmaze.count(Problem(1, halves, lambda n: n >= TOP and look_up(int(n >= 2 * TOP - 10)) == 0.5))
     assert (result.count, result.engine) == (10, "python" if cls is dict else "native")
+
+
+FORKED = """
+import atexit, math, sys, unmaze
+from unmaze.runtime import forking, loop, tiering
+
+forking.usable_cores, loop.TRIAL_SECONDS, tiering.USUAL_COST = lambda: 2, 0, 0
+tiering.TieredRun.pause_until = lambda run, is_enough: None
+print("buffered", end=" ")
+atexit.register(print, "end")
+for moves in lambda n: [2 * n, 2 * n + 1], lambda n: [2 * n, 2 * n + 1] * bool(id(n)):
+    result = unmaze.count(unmaze.Problem(1, moves, lambda n: n >= 2**15))
+    print(result.count, result.engine, "a call to id" in str(result.fallback), end=" ")
+print("unmaze.compiler.pipeline" in sys.modules, end=" ")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is a process copied")
+def test_a_copy_of_the_process_compiles_and_leaves_no_trace(tmp_path):
+    (script := tmp_path / "script.py").write_text(FORKED)
+    printed = subprocess.check_output(
+        [sys.executable, script], env=os.environ | {"UNMAZE_CACHE": str(tmp_path)}
+    )
+    assert printed == b"buffered 32768 native False 32768 python True False end\n"

@@ -9,7 +9,9 @@
     analysis/      passes over the final IR: side effects, and the order of sets
     backend/       IR to LLVM, the cache of object code, and the loader
     marshalling/   values on their way in and out of compiled code
-    program        runs these stages for one search, whose *driver* writes the search's own loop
+    pipeline       runs these stages for one search, whose *driver* writes the search's own loop
+    program        the machine code that results, and all that Python needs to run it
+    reuse/         the cache of whole programs, which is found before any of these stages run
 
 What nobody has implemented raises `NotCompiled`, and is interpreted. What goes wrong at run time, such as an
 overflow or a bad index, fails a *guard*. The code then *deoptimizes*: it leaves the node to Python, which

@@ -77,6 +77,7 @@ class Fixpoint:
             if isinstance(refusal.__cause__, Unsupported | NotCompiled):
                 raise
         self.faults, self.is_listing, self.blocks_to_list = [], False, LISTED_BLOCKS
+        self.earlier_faults = []
         return self.afresh()
 
     def afresh(self) -> Unit:

@@ -1,6 +1,6 @@
 """Points at which the compiler pauses, so that the interpreter can go on with the search meanwhile."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -15,6 +15,13 @@ class Pauses:
 
     def before(self, reading: float) -> None:
         """Called before each step of compiling, with the seconds that it will spend on reading tables."""
+
+    def elsewhere(self, compile: Callable[[], object]) -> bool:
+        """Call `compile` in a copy of this process if possible, and say whether it has returned there.
+
+        Raises `NotCompiled` if that does.
+        """
+        return False
 
 
 class Unwinding(BaseException):

@@ -95,12 +95,12 @@ class Program:
         examples: Examples,
         assumptions: Assumptions,
         parameters: Sequence[Parameter],
-        empty_caches: Collection[object],
+        good_caches: Collection[object],
     ) -> "Program | None":
         """A copy of this program for another search, which takes on its assumptions; or None if unfit."""
         if not all(self.holds(*named) for named in (examples | examples_of(parameters)).items()):
             return None
-        if any(function.cache_info().currsize and function not in empty_caches for function in self.caches):
+        if any(function.cache_info().currsize and function not in good_caches for function in self.caches):
             return None  # only compiling can check those results
         own = {
             "is_quick": assumptions.is_quick and self.assumptions.is_quick,

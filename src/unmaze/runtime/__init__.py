@@ -6,7 +6,8 @@ tree         a tree search as tasks; `sweep` runs them on threads, `cluster` on 
 puzzle       the hook by which a built-in puzzle offers searches of its own
 checkpoint/  saving a search, and deciding whether a saved one belongs to the problem at hand
 
-`frames` and `functions` inspect call stacks and the user's functions.
+`profile` and `series` tell `tiering` when to compile, and `forking` lets it do so in a copy of the process.
+`frames` inspects call stacks.
 `findings` is what a tree search gathers, and `failures` brings an exception back from a cluster's worker.
 The other modules start threads, measure memory and time, show progress, and end a search at its limits.
 """

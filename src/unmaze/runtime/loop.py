@@ -32,7 +32,7 @@ from .setup import out_of_time
 S = TypeVar("S", bound=Search)
 T = TypeVar("T")
 
-TRIAL_SECONDS = 0.1
+TRIAL_SECONDS = 0.05
 """How long the interpreter tries before the search starts again in compiled code."""
 WEIGHING_SECONDS, WEIGHING_SHARE = 0.02, 0.01
 """Memory is measured this often; but with no `memory`, in at most this fraction of the time."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .frames import module_of
 
 if TYPE_CHECKING:
+    from ..compiler.backend.loader import Library
     from ..compiler.program import Program
 
 STEP_SECONDS = 0.01
@@ -38,6 +39,8 @@ class Notes:
     """Whether code that was not compiled may change any of the data that compiled code has read."""
     harmless: Sequence[object] = ()
     """The names and the dicts whose changes are no side effects: scratch variables and memos."""
+    library: "Library | None" = None
+    """The machine code of the user's functions, which may not be optimized yet."""
     has_labels: bool = False
     """Whether `moves` may have given a `Move`."""
     is_compiled: bool = False
@@ -49,9 +52,12 @@ class Notes:
     most_unweighed: int = MANY_CHILDREN
     """Set by the loop: how many children one state may have before their memory is measured."""
 
+    def __getstate__(self) -> object:
+        return vars(self) | {"library": None}  # a cluster's workers send their notes to the client
+
     def add_program(self, program: "Program") -> None:
         """Note what the compiler has found out about the user's functions."""
-        self.is_compiled = True
+        self.is_compiled, self.library = True, program.library
         self.has_labels |= program.gives_moves
         self.may_have_effects |= program.deoptimization.may_have_effects
         self.may_change_data |= program.deoptimization.may_change_data

@@ -16,7 +16,7 @@ from time import perf_counter, process_time
 
 from ..compiler.pauses import NEVER, Pauses, Unwinding, pausing
 from ..errors import Outgrown
-from . import profile
+from . import forking, profile
 from .loop import Run, S
 from .options import Options
 from .profile import Outcome, Profile
@@ -30,7 +30,7 @@ FREE_READING = 0.1
 """Tables may be read for this many seconds, plus as long as the interpreter has searched."""
 PATIENCE = 10
 """After a refusal in the last run, the interpreter runs for this many times as long as that attempt took."""
-USUAL_COST = 0.6
+USUAL_COST = 0.4
 """The seconds that compiling usually takes. A tree that will be done by then is left to the interpreter."""
 WARMING_UP = 0.1
 """Compiled code's first seconds, which are ignored in judging its speed; fewer if it relies on Python."""
@@ -150,12 +150,21 @@ class TieredRun(Run[S], Pauses):
             super().step()
             # Count at most the CPU time, so that a stall of the machine does not make the code look slow.
             self.native_seconds += max(0.0, min(self.seconds - seconds, process_time() - used))
+        elif (library := search.notes.library) and library.optimizer and self.may_wait_for_better(search):
+            self.interpret(library.poll)
+            self.native_seconds = 0.0
+            if self.is_short_of_memory():
+                self.end_trial()
         elif trial.nodes >= search.nodes or search.notes.may_have_effects:
             self.fall_back(search.notes.fallback or NO_QUICKER)
         else:
             self.interpret(lambda: trial.nodes >= search.nodes or not self.trial_is_quicker(trial, search))
             if self.is_short_of_memory():
                 self.end_trial()
+
+    def may_wait_for_better(self, native: S) -> bool:
+        """Whether optimizing may make compiled code the quicker, so that it is judged again afterwards."""
+        return bool(self.is_over) and not (native.notes.may_have_effects or native.notes.fallback)
 
     def trial_is_quicker(self, trial: S, native: S) -> bool:
         """Whether the trial is quicker. Past its last node this is a guess: later nodes may be slower."""
@@ -265,9 +274,33 @@ class TieredRun(Run[S], Pauses):
         if self.is_over is None:
             self.is_due = partial(self.can_afford, 2 * (self.resumed - self.attempted))
             raise Postponed
+        self.pause_until(self.can_afford)
+
+    def elsewhere(self, compile: Callable[[], object]) -> bool:
+        def undisturbed() -> None:
+            self.trial = None  # in the copy, which thus never pauses
+            compile()
+
+        if not (self.is_over and self.trial is self.search and forking.can_fork()):
+            return False
+        try:
+            fork = forking.Fork(undisturbed)
+        except OSError:
+            return False
+        with fork.reply:
+            self.charge()
+            try:
+                self.pause_until(fork.is_ready)
+            except Overtaken:
+                if self.seconds < profile.LONG:
+                    fork.kill()
+                raise
+            return fork.has_returned()
+
+    def pause_until(self, is_enough: Callable[[], object]) -> None:
         deadline, paused = self.deadline, self.resumed
         self.deadline += paused - self.attempted
-        self.interpret(self.can_afford)
+        self.interpret(is_enough)
         searched = self.resumed - paused
         self.deadline = deadline - searched  # `go_native` then adds the whole attempt, searching included
 

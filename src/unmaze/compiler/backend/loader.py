@@ -81,13 +81,14 @@ class Library:
                 self.link(object_code(self.optimizer.text, self.optimizer.file))
                 self.optimizer = None
 
-    def poll(self) -> None:
-        """Replace the quick code, if the optimized code is ready."""
+    def poll(self) -> bool:
+        """Replace the quick code if the optimized code is ready, and say whether this is now optimized."""
         with self.polling:
             self.next_poll = self.seconds + POLL_SECONDS
             if self.optimizer and (code := self.optimizer.poll(self.seconds)):
                 self.link(code)
                 self.optimizer = None
+        return self.optimizer is None
 
 
 @cache

@@ -379,7 +379,7 @@ UNREAD = """
 """
 """The classes that have no contents beside their attributes, or none that the compiler reads."""
 REFERRING = """
-    builtins.method builtins.staticmethod builtins.classmethod builtins.mappingproxy builtins.dict_keys
+    builtins.method builtins.mappingproxy builtins.dict_keys
     builtins.dict_values builtins.dict_items builtins.slice operator.itemgetter operator.attrgetter
     types.GenericAlias types.UnionType typing.Union
 """
@@ -399,6 +399,8 @@ CONTENTS: dict[type | str, Callable[[Any], object]] = {
     defaultdict: lambda thing: ([*dict.items(thing)], vars(defaultdict)["default_factory"].__get__(thing)),
     deque: lambda thing: ([*deque.__iter__(thing)], vars(deque)["maxlen"].__get__(thing)),
     property: attributes("fget", "fset", "fdel"),
+    staticmethod: attributes("__func__"),
+    classmethod: attributes("__func__"),
     partial: attributes("func", "args", "keywords"),
     re.Pattern: attributes("pattern", "flags"),
     types.BuiltinFunctionType: attributes("__self__", "__module__", "__qualname__"),

@@ -1,5 +1,6 @@
 """Finds the program for a search in memory or on disk, or else compiles it and stores it."""
 
+import gc
 import locale
 import os
 import sys
@@ -7,7 +8,8 @@ import zlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import _lru_cache_wrapper, lru_cache
+from itertools import islice
 from pathlib import Path
 from traceback import walk_stack
 from types import ModuleType
@@ -22,10 +24,12 @@ from ..backend import object_cache
 from ..functions import Driver, Examples
 from ..pauses import NEVER, pauses, pausing
 from ..program import Program
+from ..types.classes import is_users_class, native_base
+from ..types.known import CONTAINERS
 from .fingerprint import Fingerprint, Indescribable
 from .serialization import NotPortable, pickled, unpickled
 
-MOST_LOADED = 4
+MOST_LOADED, MOST_PARTS = 4, 500
 LOADED: dict[str, tuple[Program, dict[int, object]]] = {}
 """The programs of a series of calls, by digest. Each has the user's objects that it holds, by position."""
 
@@ -39,6 +43,8 @@ class Inputs:
     """The search's own objects among the roots. Compiled code must not depend on what they hold."""
     varying: Collection[str] | None = None
     """In a series of calls with the same functions, the names of the variables that change between them."""
+    sample: object = None
+    """A state that the interpreter has reached from the problem's only start."""
 
 
 def program_for(
@@ -55,24 +61,46 @@ def program_for(
         assumptions.settings = str([item for item in plain if item[0] != "is_quick"])
     roots = versions(), global_settings(), assumptions.settings, inputs.roots, outline(examples["state"][0])
     fingerprint = fingerprint_of(roots, inputs)
-    with suppress(Exception):  # a stored program that cannot be loaded only costs time
-        if fingerprint and is_first and (program := found(fingerprint, inputs, examples, assumptions)):
-            return program
-    from ..pipeline import compiled  # a program that is found needs none of the compiler's stages
 
-    parameters = earlier.parameters if earlier else fingerprint.parameters if fingerprint else ()
-    try:
-        program = compiled(driver, examples, assumptions, earlier, parameters)
-    except NotCompiled:
-        if earlier or not parameters:
-            raise
-        return program_for(driver, replace(inputs, varying=None), examples, assumptions)  # constants say more
-    program.digest = earlier.digest if earlier else fingerprint.digest if fingerprint else None
-    # The user's code may have run meanwhile, and changed what the compiler has read.
-    if fingerprint and (again := fingerprint_of(roots, inputs)) and again.digest == program.digest:
-        with suppress(NotPortable, Indescribable):
-            store(program, again, inputs)
-    return program
+    def is_unchanged(digest: str | None) -> Fingerprint | None:
+        """The fingerprint, taken again, unless the user's code has changed what the compiler reads."""
+        again = fingerprint_of(roots, inputs) if fingerprint else None
+        return again if again and again.digest == digest else None
+
+    def compile_and_store() -> Program:
+        from ..pipeline import compiled  # a program that is found needs none of the compiler's stages
+
+        parameters = earlier.parameters if earlier else fingerprint.parameters if fingerprint else ()
+        try:
+            program = compiled(driver, examples, assumptions, earlier, parameters)
+        except NotCompiled:
+            if earlier or not parameters:
+                raise
+            return program_for(driver, replace(inputs, varying=None), examples, assumptions)  # with constants
+        program.digest = earlier.digest if earlier else fingerprint.digest if fingerprint else None
+        if again := is_unchanged(program.digest):
+            with suppress(NotPortable, Indescribable):
+                store(program, again, inputs)
+        return program
+
+    if fingerprint and is_first:
+        if program := found(fingerprint, inputs, examples, assumptions, pauses().empty_caches):
+            return program
+        assumptions.made |= classes_made(inputs.sample, fingerprint)
+        if pauses().elsewhere(compile_and_store) and (again := is_unchanged(fingerprint.digest)):
+            caches = [thing for thing in again.described if type(thing) is _lru_cache_wrapper]  # now checked
+            return found(again, inputs, examples, assumptions, caches) or compile_and_store()
+    return compile_and_store()
+
+
+def classes_made(sample: object, fingerprint: Fingerprint) -> set[type]:
+    """The classes of the objects in a state that the search must have made. Inference then restarts less."""
+    older, parts = {*map(id, fingerprint.described)}, [sample]
+    for part in islice(parts, MOST_PARTS):
+        if id(part) not in older and (type(part) in CONTAINERS or is_users_class(type(part))):
+            parts += gc.get_referents(part)
+    classes = {type(part) for part in parts if id(part) not in older}
+    return {cls for cls in classes if id(cls) in older and is_users_class(cls) and native_base(cls) is object}
 
 
 def fingerprint_of(roots: object, inputs: Inputs) -> Fingerprint | None:
@@ -134,12 +162,15 @@ def store(program: Program, fingerprint: Fingerprint, inputs: Inputs) -> None:
 
 
 def found(
-    fingerprint: Fingerprint, inputs: Inputs, examples: Examples, assumptions: Assumptions
+    fingerprint: Fingerprint,
+    inputs: Inputs,
+    examples: Examples,
+    assumptions: Assumptions,
+    good_caches: Collection[object],
 ) -> Program | None:
     """An earlier program with this fingerprint, if there is one that can serve this search."""
     program, objects = LOADED.get(fingerprint.digest, (None, {}))
-    empty_caches = pauses().empty_caches
-    with pausing(NEVER):
+    with suppress(Exception), pausing(NEVER):  # a stored program that cannot be loaded only costs time
         if program is None or any(fingerprint.described[at] is not thing for at, thing in objects.items()):
             if not (data := cache.load(file_for(key := fingerprint.for_any_process()))):
                 return None
@@ -147,7 +178,8 @@ def found(
             if not program.link(assumptions.is_quick):
                 return None
             keep_loaded(program, fingerprint, inputs)
-        return program.reused(examples, assumptions, fingerprint.parameters, empty_caches)
+        return program.reused(examples, assumptions, fingerprint.parameters, good_caches)
+    return None
 
 
 def keep_loaded(program: Program, fingerprint: Fingerprint, inputs: Inputs) -> None:

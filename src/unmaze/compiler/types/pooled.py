@@ -12,7 +12,7 @@ import numpy as np
 
 from ..context import Context
 from ..ir import Word
-from ..marshalling.constants import Constants, Image, Pool, Words, distinct, infers
+from ..marshalling.constants import Constants, Image, Pool, Words, infers
 from ..marshalling.pickling import Pickler
 from . import dicts, functions, instances, tuples
 from .base import UNKNOWN, Scalar, Type, Value
@@ -142,7 +142,8 @@ class Pooled(Object, Scalar):
         return item_of(code, self.table(code, name, function), value.word)
 
     def encode(self, image: Image, values: list[Any]) -> Words:
-        return np.array([*map(self.pool(image.constants).number, values)], np.int64)
+        (pool := self.pool(image.constants)).extend(values)
+        return np.fromiter(map(pool.numbers.__getitem__, map(pool.name, values)), np.int64, len(values))
 
     def dump(self, pickler: Pickler, value: Value) -> None:
         pickler.put_item(self.pool(pickler.code.constants).values, value.word)
@@ -170,8 +171,6 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
         return dicts.infer(constants, values, depth)
     if issubclass(cls, (type, functools._lru_cache_wrapper)):
         return functions.infer(constants, values, depth)
-    constants.pause(12 * len(values))
-    pool = (typ := Pooled(cls)).pool(constants)
-    for value in distinct(values):
-        pool.number(value)
+    constants.pause(6 * len(values))
+    (typ := Pooled(cls)).pool(constants).extend(values)
     return typ

@@ -116,8 +116,9 @@ class PackedSpace(Space):
         problem, needs = self.problem, replace(self.needs, steps=(), position=None)
         steps = [(step.__func__, copy(step.__self__)) for step in self.needs.steps]  # type: ignore[attr-defined]
         columns = str([(column.is_narrow, column.like) for column in self.columns])
+        sample = self.samples[-1] if self.samples and not self.problem._other_starts else None
         roots = PackedSpace, problem.moves, problem.goal, problem.key, needs, steps, columns
-        return Inputs(roots, [self, self.notes, *self.columns], self.options.feedback.get("varying"))
+        return Inputs(roots, [self, self.notes, *self.columns], self.options.feedback.get("varying"), sample)
 
     def compiled(self, earlier: Program | None) -> Program:
         older = self.store.layout if earlier else None

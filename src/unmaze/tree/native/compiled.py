@@ -41,7 +41,8 @@ class CompiledTree:
         self.examples = options.feedback.setdefault("examples", {})
         self.examples["state"] = [tree.problem.start, *(root.state for root in tree.roots), *samples]
         roots = driver, tree.want, tree.visitor, tree.problem.moves, tree.problem.goal, tree.problem.key
-        self.inputs = Inputs(roots, varying=options.feedback.get("varying"))
+        sample = samples[-1] if samples and not tree.problem._other_starts else None
+        self.inputs = Inputs(roots, (), options.feedback.get("varying"), sample)
         self.needs_pythons_order = options.checkpoint is not None or options.client is not None
         self.has_races = options.workers > 1 and tree.visitor is not None and tree.visitor.prunes
         """Whether the nodes that are visited depend on the timing of threads."""
