@@ -5,6 +5,7 @@ are written back to the caller's own objects. If a guard fails, the copy is drop
 
     decorator     `jit`, and the trampoline through which a decorated function's calls come
     dispatcher    the choice of an engine for each call
+    generator_dispatcher, readers   the same for a generator function, by who will read it
     transaction   one compiled call, from its arguments to its result
     driver        writes the machine code around the user's function
 """

@@ -5,6 +5,7 @@ function's own code instead. Those calls then cost nothing more, and recursion t
 """
 
 import functools
+import inspect
 import weakref
 from collections.abc import Callable
 from types import CodeType, FunctionType, MethodType
@@ -15,6 +16,7 @@ from ..model.decorated import DISPATCHER, undecorated
 from ..problem import NOT_GIVEN
 from ..runtime.options import engine_name
 from .dispatcher import Dispatcher
+from .generator_dispatcher import GeneratorDispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
 Engine = Literal["auto", "python", "native"]
@@ -69,7 +71,8 @@ def copy_of(function: FunctionType) -> FunctionType:
 
 
 def decorate(decorated: FunctionType, plain: FunctionType, engine: str) -> FunctionType:
-    dispatcher = Dispatcher(decorated, plain, engine)
+    is_generator = plain.__code__.co_flags & inspect.CO_GENERATOR
+    dispatcher = (GeneratorDispatcher if is_generator else Dispatcher)(decorated, plain, engine)
     vars(decorated).update({DISPATCHER: dispatcher, "__wrapped__": plain})
     # The collector does not look inside code, so a strong reference from there would never be freed.
     code, reference = trampoline_with(plain.__code__.co_freevars), weakref.ref(dispatcher)

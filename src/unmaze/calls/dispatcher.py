@@ -7,7 +7,7 @@ them, until one is long. If a great many are short, the trampoline is taken out 
 import inspect
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from time import perf_counter
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
@@ -25,7 +25,8 @@ SPEED_UP = 10
 """Compiled code is taken to be this many times as quick as the interpreter."""
 SHORT_CALLS, UNWATCHED_SECONDS = 1000, 0.05
 """After this many short calls in a row in the interpreter, none is timed for these seconds."""
-SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+SUSPENDS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+NOTHING_AROUND = nullcontext()
 TOO_SHORT = "its calls are too short to gain from compiled code"
 
 
@@ -33,17 +34,17 @@ class Dispatcher:
     def __init__(self, decorated: FunctionType, plain: FunctionType, engine: str) -> None:
         self.decorated, self.plain, self.engine = decorated, plain, engine
         self.reported_to: list[Any] = [decorated]
-        self.lock, self.interpreting = threading.Lock(), 0
+        self.lock, self.interpreting = threading.RLock(), 0
         """`interpreting` counts the reasons for which the trampoline is out at present."""
         self.lost = self.overhead = 0.0
         """The seconds that short compiled calls have lost, and those that the last one spent on copying."""
         self.short_calls, self.has_told = 0, False
         self.refusal: str | None = None
-        self.compiled: Any = None
+        self.compiled: dict[Any, Any] = {}
 
     def install(self, trampoline: CodeType) -> None:
         self.trampoline, suspends = trampoline, self.plain.__code__.co_flags & SUSPENDS
-        self.refusal = "a generator or a coroutine: decorate the function that reads it" if suspends else None
+        self.refusal = "a coroutine" if suspends else None
         is_plain = self.engine == "python" or (self.refusal and self.engine == "auto")
         self.decorated.__code__ = self.plain.__code__ if is_plain else trampoline
         self.report("python" if is_plain else None, self.refusal if is_plain else None)
@@ -56,30 +57,31 @@ class Dispatcher:
         for function in self.reported_to:
             function.engine, function.fallback = engine, fallback
 
-    def call(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    def call(self, arguments: tuple[Any, ...], keywords: dict[str, Any], function: Any = None) -> Any:
+        """Make a call. Compiled code makes it through `function`, if that is given."""
         if self.engine == "auto" and (self.refusal or self.lost > MOST_LOST):
             return self.interpret(arguments, keywords, self.refusal or TOO_SHORT)
-        outcome = self.attempt(arguments, keywords)
+        outcome = self.attempt(function or self.plain, arguments, keywords)
         if isinstance(outcome, str):
             return self.interpret(arguments, keywords, outcome)
         if outcome.failure:
             self.tell(outcome.failure)
-            with outcome.replaying():
-                return self.interpret(arguments, keywords, outcome.failure)
+            return self.interpret(arguments, keywords, outcome.failure, outcome.replaying())
         self.overhead = outcome.overhead
         self.lost = max(0.0, self.lost + outcome.overhead - (SPEED_UP - 1) * outcome.seconds)
         self.report("native", None)
         return outcome.result()
 
-    def attempt(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> "Outcome | str":
+    def attempt(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> "Outcome | str":
         """Make the call in compiled code; or else give the reason why it does not compile."""
         from .transaction import CompiledFunction  # until now, nothing heavy has been imported
 
         try:
             if self.refusal:
                 raise NotCompiled(self.refusal)
-            self.compiled = self.compiled or CompiledFunction(self.plain, self.engine)
-            transaction = self.compiled.prepare(arguments, keywords)
+            if function not in self.compiled:
+                self.compiled[function] = CompiledFunction(function, self.engine)
+            transaction = self.compiled[function].prepare(arguments, keywords)
         except Exception as error:
             reason = reason_for(error)
         else:
@@ -91,11 +93,17 @@ class Dispatcher:
         self.tell(reason)
         return reason
 
-    def interpret(self, arguments: tuple[Any, ...], keywords: dict[str, Any], reason: str) -> Any:
+    def interpret(
+        self,
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+        reason: str,
+        around: AbstractContextManager[None] = NOTHING_AROUND,
+    ) -> Any:
         began = perf_counter()
         self.report("python", reason)
         try:
-            with self.without_trampoline():
+            with around, self.without_trampoline():
                 return self.plain(*arguments, **keywords)
         finally:
             self.judge(perf_counter() - began)

@@ -45,7 +45,7 @@ from ..types.base import (
 )
 from ..types.classes import is_generated, is_users_class
 from ..types.functions import AFunction
-from ..types.iterators import iterator
+from ..types.iterators import GENERATOR_RETURNS, iterator
 from ..types.known import NONE, concrete, known
 from ..types.objects import Object
 from ..types.tuples import is_named_tuple, record
@@ -64,7 +64,6 @@ from .signatures import Signature
 MOST_NESTED = 4
 """A function inlined within itself more often than this is taken to recurse without a known end."""
 RECURSES = "recurses"
-GENERATOR_RETURNS = "a generator returns a value"
 TAKE_A_MEMBER = "add", "discard", "remove", "__contains__"
 BINARY_METHODS = {f"__{way}{name}__" for way in ("", "r", "i") for name in BINARY_NAMES.values()}
 

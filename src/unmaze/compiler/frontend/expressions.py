@@ -22,7 +22,7 @@ from ..types.comparisons import every
 from ..types.dicts import new_dict, set_item
 from ..types.functions import Bound
 from ..types.integers import BOOL, INT, boolean, integer, whole
-from ..types.iterators import Iterator, iterator
+from ..types.iterators import GENERATOR_RETURNS, Iterator, iterator
 from ..types.known import NAMES_VARY, NONE, concrete, is_frozen, known
 from ..types.lists import LIST
 from ..types.mutable import literal
@@ -153,7 +153,7 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return NONE
         case ast.YieldFrom() if frame.consumer:
             read_only(frame, node.value).each(code, frame.consumer)
-            if code.inference.holds(calls.GENERATOR_RETURNS):
+            if code.inference.holds(GENERATOR_RETURNS):
                 raise Unsupported("the value of `yield from`, where a generator returns one")
             return NONE
     raise Unsupported("this expression")

@@ -228,7 +228,7 @@ def has_caller(frame: Frame) -> bool:
     place = frame.entry.caller
     while place and place.file is None:
         place = place.caller
-    return not place or place.caller is not frame.code.inference.assumptions.root
+    return frame.code.is_whole_call or not place or place.caller is not frame.code.inference.assumptions.root
 
 
 def attempt_finally(frame: Frame, node: ast.Try) -> None:

@@ -18,6 +18,7 @@ from .tuples import Record, as_array, record
 from .unions import convert
 
 FINISHED = 1
+GENERATOR_RETURNS = "a generator returns a value"
 IS_KEPT = "is an iterator in the heap"
 Loop: TypeAlias = Callable[[Callable[[Any], object]], None]
 """A function that writes a loop, given the function that writes its body for one item."""
