@@ -19,6 +19,7 @@ from .ir import (
     Variable,
     Word,
 )
+from .landings import Landing
 from .types.base import Unsupported, Value
 from .types.known import known
 from .unit import Unit
@@ -36,7 +37,7 @@ class Handler(NamedTuple):
     """An `except` clause."""
 
     catches: type[BaseException] | tuple[type[BaseException], ...]
-    block: Block | None
+    block: Block | Landing | None
     """The block where the clause's code begins, or None if the exception is left to Python."""
 
 
@@ -265,13 +266,28 @@ class Context(Builder):
         self.terminate(Op.DEOPTIMIZE, detail=self.failure(Reason.EXCEPTION, is_error=True))
         raise Unreachable
 
+    def target_of(self, error: type[BaseException]) -> Block | Landing | None:
+        """Where an exception of this class goes first."""
+        return next((target for catches, target in self.handlers if issubclass(error, catches)), None)
+
+    def catches(self, error: type[BaseException]) -> bool:
+        """Whether a clause is waiting for an error of one of Python's operations."""
+        targets = (target for catches, target in self.handlers if issubclass(error, catches))
+        answers = (at.waits_for(error) if isinstance(at, Landing) else at is not None for at in targets)
+        return next((answer for answer in answers if answer is not None), False)
+
     def require(self, test: Word, error: type[BaseException]) -> None:
         """Raise `error` unless the test holds: jump to its `except` clause, or leave the node to Python."""
-        if block := next((block for catches, block in self.handlers if issubclass(error, catches)), None):
-            self.jump_if(~test, block)
+        if test.constant == 1:
+            return
+        target = self.target_of(error) if self.catches(error) else None
+        if isinstance(target, Landing):
+            self.jump_if(~test, target.block_for(error), target.is_rare)
+        elif target:
+            self.jump_if(~test, target)
         elif test.constant == 0:
             self.fail()
-        elif test.constant is None:
+        else:
             self.fail_unless(test, self.failure(Reason.EXCEPTION, is_error=True))
 
     def throw(self, error: type[BaseException]) -> NoReturn:

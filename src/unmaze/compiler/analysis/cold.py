@@ -36,6 +36,8 @@ class Branch(NamedTuple):
     other: Sequence[ast.AST] = ()
     """What runs whenever the branch does not."""
     test: ast.expr | None = None
+    guarded_by: ast.Assert | ast.ExceptHandler | None = None
+    """The `assert` whose message this is, or the `except` whose body."""
 
     def tests_what_changes(self, place: Place) -> bool:
         """Whether the test reads what a side effect changes, as with a record or a set of states seen."""

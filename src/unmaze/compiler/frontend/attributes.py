@@ -16,7 +16,7 @@ from ..ir import Reason
 from ..reuse.fingerprint import is_library
 from ..stdlib.cache_tables import cache_in
 from ..types.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value, member, split
-from ..types.classes import cached_names, equality_of, is_users_class
+from ..types.classes import cached_names, equality_of, exception_fields, is_users_class, native_base
 from ..types.functions import Bound
 from ..types.instances import Instance, slots_of
 from ..types.known import ATOMS, CONTAINERS, Known, concrete, known
@@ -68,7 +68,7 @@ def attribute(code: Context, owner: Value, name: str) -> Value:
 
     if isinstance(owner.type, Super | Namespace | Named):
         return owner.type.attribute(code, name)
-    is_caught = any(issubclass(AttributeError, handler.catches) for handler in code.handlers)
+    is_caught = code.catches(AttributeError) or Handler(AttributeError, None) in code.handlers
     return cases(code, owner, lambda case: either(code, case, name, lambda found: found, missing, is_caught))
 
 
@@ -91,6 +91,8 @@ def as_it_is(code: Context, owner: Value, name: str, then: Then, otherwise: Then
     def result(found: Value | None) -> Value:
         return then(found) if found else otherwise(owner)
 
+    if is_exception_field(owner, name):
+        return then(own_field(code, owner, name) or code.deoptimize())
     inherited = member(owner.cls or object, name)
     has_default = inherited is not UNKNOWN and not hasattr(type(inherited), "__get__")
     may_lack |= has_default and not getattr(
@@ -105,6 +107,11 @@ def as_it_is(code: Context, owner: Value, name: str, then: Then, otherwise: Then
         lambda: result(known(inherited) if has_default else None),
         lambda: result(find(code, owner, name)),
     )
+
+
+def is_exception_field(owner: Value, name: str) -> bool:
+    is_field = isinstance(owner.type, Instance) and name in exception_fields(owner.cls)
+    return is_field and member(owner.cls, name) is member(native_base(owner.cls), name)
 
 
 def has_hooks(cls: Any) -> bool:
@@ -137,6 +144,8 @@ def assign_plainly(code: Context, owner: Value, name: str, value: Value) -> None
     inherited = member(owner.cls, name)
     if type(inherited) is property:
         code.call(inherited.fset or code.fail(), owner, value)
+    elif is_exception_field(owner, name) and name in ("args", "value", "code"):
+        owner.type.assign(code, owner, name, code.call(tuple, value) if name == "args" else value)
     elif hasattr(type(inherited), "__set__") and name not in slots_of(owner.cls):
         owner.type.refuse(f"an assignment to the attribute {name} of {{}}")
     elif name in slots_of(owner.cls) or member(owner.cls, "__dict__") is not UNKNOWN:

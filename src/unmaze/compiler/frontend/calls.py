@@ -44,13 +44,14 @@ from ..types.base import (
     member,
 )
 from ..types.classes import is_generated, is_users_class
+from ..types.exceptions import can_be_made
 from ..types.functions import AFunction
 from ..types.iterators import GENERATOR_RETURNS, iterator
 from ..types.known import NONE, concrete, known
 from ..types.objects import Object
 from ..types.tuples import is_named_tuple, record
 from ..types.unions import cases, merging
-from . import inlining, labels, orders, own_memos, pure, routines, statements
+from . import inlining, labels, orders, own_memos, pure, routines, statements, unwinding
 from .annotations import class_behind
 from .caching import call_cached
 from .callbacks import unfit
@@ -132,6 +133,8 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
         return call_cached(code, function, arguments, keywords)
     if isinstance(function, FunctionType) and function.__code__ in IMPLEMENTATIONS:
         return code.call(IMPLEMENTATIONS[function.__code__], *arguments, **keywords)
+    if code.is_whole_call and unwinding.is_manager_function(function):
+        return unwinding.new_manager(code, function, arguments, keywords)
     if is_generated(function):
         return objects.call_generated(code, function, arguments, keywords)
     if is_new_of_named_tuple(function):
@@ -187,7 +190,10 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
     name = getattr(function, "__qualname__", type(function).__name__)
     if type(function).__hash__ is None:
         raise Unsupported(f"a call to {name}")
-    if isinstance(function, type) and issubclass(function, Exception):  # only Python has exception objects
+    if code.is_whole_call and isinstance(function, type) and issubclass(function, BaseException):
+        code.guard(code.test(can_be_made(function)))
+        return objects.construct(code, function, arguments, keywords)
+    if isinstance(function, type) and issubclass(function, Exception):  # a search has no exception objects
         code.deoptimize()
     for value in *arguments, *keywords.values():  # no expression has read those that a `partial` supplies
         memos.note(code.unit, value)

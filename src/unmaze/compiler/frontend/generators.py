@@ -16,6 +16,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Self
 
+from .. import propagation
 from ..context import Context, Handler
 from ..ir import Block, Op, Unreachable, Word
 from ..ir.resumable import CannotResume, FrameLayout, make_resumable
@@ -27,7 +28,7 @@ from . import routines
 
 RESUMES_AT, HEADER = 8, 16
 STARTS, FINISHED, RUNNING = range(3)
-"""Where a frame resumes, besides after each `yield`. One from which an exception has come stays `RUNNING`."""
+"""Where a frame resumes, besides after each `yield`. To resume one that is `RUNNING` fails a guard."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Generator(Type):
         block = routines.new_link(code, 1 + typ.size)
         slots = routines.slots_of(block)
         next(slots).store(frame)
-        routines.enter(code, block, lambda: code.call_c(frame.load(), block))
+        propagation.expect(code, Generator)
+        routines.enter(code, block, lambda: code.call_c(frame.load(), block), Generator, lambda: None)
         code.jump_if((frame + RESUMES_AT).load().equals(FINISHED), exhausted)
         return code.fail() if typ == NOTHING else routines.load_words(typ, slots)
 
@@ -107,11 +109,11 @@ def write_resumable(
     frame = next(routines.slots_of(code.register("arena"))).load()
     start, finished, running = (code.new_block() for _ in range(3))
 
-    def leave(resumes_at: int) -> None:
+    def leave(resumes_at: int, status: int = 0) -> None:
         (frame + RESUMES_AT).store(resumes_at)
         with suppress(Unreachable):
             code.give_back()
-            code.stop(0)
+            code.stop(status)
 
     def suspend(item: Value) -> None:
         if code.here.unordered:
@@ -134,10 +136,11 @@ def write_resumable(
             code.guard(code.test(stays_finished))
             leave(FINISHED)
         code.here = start
-        with code.handling((Handler(StopIteration, None),)):  # Python makes a RuntimeError of it
-            run(suspend)
-        leave(FINISHED)
-        raise Unreachable
+        after_raising = FINISHED if stays_finished else RUNNING
+        with propagation.boundary(code, Generator, lambda: leave(after_raising, propagation.RAISED)):
+            with code.handling((Handler(StopIteration, None), *code.handlers)):  # it becomes a RuntimeError
+                run(suspend)
+            leave(FINISHED)
     code.leave()
     return frame
 

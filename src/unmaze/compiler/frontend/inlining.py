@@ -30,7 +30,7 @@ def is_outlined(code: Context, node: Definition, arguments: Iterable[Value]) -> 
     if (
         code.order_run
         or code.is_in_label
-        or any(handler.catches is not StopIteration for handler in code.handlers)
+        or (not code.is_whole_call and any(handler.catches is not StopIteration for handler in code.handlers))
     ):
         return False
     types = [value.type for value in arguments if value.constant is UNKNOWN]

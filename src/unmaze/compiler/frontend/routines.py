@@ -13,13 +13,17 @@ import ctypes
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import count
+from typing import NoReturn
 
+from .. import propagation
 from ..context import Context
 from ..ir import Place, Reason, Unreachable, Word
 from ..syntax.scopes import Local, Scope, names_in, scope_of
 from ..types.base import UNKNOWN, Consumer, Transient, Type, Unsupported, Value
 from ..types.functions import Bound
+from ..types.known import NONE
 from ..types.mutable import may_change
 from ..types.spans import collect_in_any_order
 from ..types.tuples import array
@@ -148,7 +152,19 @@ class Routine(Context):
 
     def run(self, callee: "calls.Closure", scope: Scope, values: dict[str, Value], types: list[Type]) -> None:
         slots, waiting = slots_of(self.register("arena")), iter(types)
-        with self.at(self.entry), self.body():
+
+        def leave(status: int, result: Value = NONE) -> NoReturn:
+            slots = slots_of(self.register("arena"))
+            store_words(result, slots)
+            copy.carry(slots, of_copy=True, is_leaving=True)
+            self.give_back()
+            self.stop(status)
+
+        with (
+            self.at(self.entry),
+            self.body(),
+            propagation.boundary(self, self.entry, lambda: leave(propagation.RAISED)),
+        ):
             copy = Copy(self, callee, values, lambda _: load_words(next(waiting), slots))
             copy.carry(slots, of_copy=True, is_leaving=False)
             self.check_depth()
@@ -169,10 +185,7 @@ class Routine(Context):
             if not inlining.can_be_passed(result.type):
                 self.inference.learn((callee.node, inlining.MUST_BE_INLINED))
                 result.type.refuse("a recursive function that gives {}")
-            slots = slots_of(self.register("arena"))
-            store_words(widened_for_calls(self, (self.entry, "result"), result), slots)
-            copy.carry(slots, of_copy=True, is_leaving=True)
-            self.give_back()
+            leave(0, widened_for_calls(self, (self.entry, "result"), result))
         self.leave()
 
     def check_depth(self) -> None:
@@ -212,6 +225,7 @@ def call(
         calls.found_recursion(code, callee.node)
     given = [widened_for_calls(code, (entry, at), value) for at, value in enumerate(given)]
     code.unit.call_sites[entry].add(code.place)
+    propagation.expect(code, entry)
     if entry not in code.unit.routines:
         routine, recursive_calls = Routine(code, entry, is_recursive), code.unit.recursive_calls
         code.unit.routines[entry] = routine.name
@@ -237,7 +251,8 @@ def call(
     for value in given:
         store_words(value, slots)
     copy.carry(slots, of_copy=False, is_leaving=True)
-    enter(code, block, lambda: code.call_function(code.unit.routines[entry], block))
+    unwind = partial(copy.carry, slots_of(block), of_copy=False, is_leaving=False)
+    enter(code, block, lambda: code.call_function(code.unit.routines[entry], block), entry, unwind)
     if typ is None:
         code.fail()
     slots = slots_of(block)
@@ -275,9 +290,17 @@ def link_of_search(code: Context, block: Word) -> dict[str, Word]:
     return link
 
 
-def enter(code: Context, block: Word, make_call: Callable[[], Word]) -> None:
-    """Call a routine, whose memory is ready, and go on if it succeeds."""
+def enter(
+    code: Context, block: Word, make_call: Callable[[], Word], name: Hashable, unwind: Callable[[], object]
+) -> None:
+    """Call a routine, whose memory is ready, and go on if it succeeds. If it raises, `unwind` runs first."""
     status = make_call()
+
+    def resume() -> None:
+        code.stop_if(status.differs(propagation.RAISED), status)
+        unwind()
+
+    propagation.rethrow(code, name, lambda: status.differs(0), resume)
     code.stop_if(status.differs(0), status, is_rare=True)
     if not code.is_whole_call:
         code.top.value, code.fuel.value = ((block + field.offset).load() for field in (Link.arena, Link.fuel))

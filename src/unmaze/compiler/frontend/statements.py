@@ -21,7 +21,17 @@ from ..types.sequences import gathered, is_in_memory, side_by_side
 from ..types.spans import collect
 from ..types.tuples import Record, record
 from ..types.unions import cases
-from . import accumulations, annotations, attributes, calls, expressions, operators, patterns, set_pairs
+from . import (
+    accumulations,
+    annotations,
+    attributes,
+    calls,
+    expressions,
+    operators,
+    patterns,
+    set_pairs,
+    unwinding,
+)
 from .frames import Frame
 from .recovery import MISSING, tolerating
 from .signatures import Signature
@@ -74,6 +84,8 @@ def execute(frame: Frame, node: ast.stmt) -> None:
     if code.here.unordered and accumulations.folded_in(frame, node):
         return
     match node:
+        case ast.Raise() | ast.Assert() | ast.Try() | ast.With() if code.is_whole_call and frame.entry.file:
+            unwinding.execute(frame, node)
         case ast.Expr(ast.YieldFrom(source) as whole) if frame.consumer:
             with frame.at(whole):
                 expressions.read_only(frame, source).each(code, frame.consumer)
@@ -190,26 +202,17 @@ def loop(frame: Frame, node: ast.For | ast.While) -> None:
 
 def attempt(frame: Frame, node: ast.Try) -> None:
     """Write a `try`. An exception that compiled code is sure of goes to its handler. Others deoptimize."""
-    code, handlers = frame.code, []
+    code = frame.code
     code.unit.catches |= bool(frame.entry.file and node.handlers)
-    for clause in node.handlers:
-        if clause.type and not all(isinstance(part, NAMING) for part in ast.walk(clause.type)):
-            raise Unsupported(UNNAMED)  # Python evaluates the expression only once there is an exception
-        catches = expressions.evaluate(frame, clause.type).constant if clause.type else BaseException
-        classes = catches if type(catches) is tuple else (catches,)
-        if not all(type(cls) is type and issubclass(cls, BaseException) for cls in classes):
-            raise Unsupported(UNNAMED)
-        if issubclass(GeneratorExit, classes) and any(map(has_yield, node.body)) and has_caller(frame):
-            raise Unsupported("an `except` that would catch the closing of its generator: name the errors")
-        handlers.append(Handler(classes, code.new_block()))
+    caught = [classes_caught(frame, node, clause) for clause in node.handlers]
+    blocks = [code.new_block() for _ in caught]
     with code.block() as end:
         with suppress(Unreachable):
-            with code.handling((*handlers, *code.handlers)):
+            with code.handling((*map(Handler, caught, blocks), *code.handlers)):
                 run(frame, node.body)
             run(frame, node.orelse)
             code.jump(end)
-        for clause, (_, block) in zip(node.handlers, handlers):
-            assert block is not None
+        for clause, block in zip(node.handlers, blocks):
             if not block.is_reached:  # its code would only widen types
                 continue
             code.here = block
@@ -221,6 +224,18 @@ def attempt(frame: Frame, node: ast.Try) -> None:
                 run(frame, clause.body)
                 code.jump(end)
         raise Unreachable
+
+
+def classes_caught(frame: Frame, node: ast.Try, clause: ast.ExceptHandler) -> tuple[type[BaseException], ...]:
+    if clause.type and not all(isinstance(part, NAMING) for part in ast.walk(clause.type)):
+        raise Unsupported(UNNAMED)  # Python evaluates the expression only once there is an exception
+    catches = expressions.evaluate(frame, clause.type).constant if clause.type else BaseException
+    classes = catches if type(catches) is tuple else (catches,)
+    if not all(type(cls) is type and issubclass(cls, BaseException) for cls in classes):
+        raise Unsupported(UNNAMED)
+    if issubclass(GeneratorExit, classes) and any(map(has_yield, node.body)) and has_caller(frame):
+        raise Unsupported("an `except` that would catch the closing of its generator: name the errors")
+    return classes
 
 
 def has_caller(frame: Frame) -> bool:

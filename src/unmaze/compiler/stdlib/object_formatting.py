@@ -8,8 +8,9 @@ from typing import Any
 
 from ..context import Context
 from ..frontend.attributes import attribute
-from ..types.base import Value, member, primitive
+from ..types.base import WHOLE_CALL_IMPLEMENTATIONS, Value, member, primitive
 from ..types.classes import author_of, is_generated
+from ..types.instances import Instance
 from ..types.known import concrete, is_data, known
 from ..types.pooled import Pooled
 from ..types.sequences import concatenate
@@ -33,7 +34,10 @@ def object_text(code: Context, function: Value, value: Value, /) -> Value:
 
 
 def own_text(code: Context, method: Any, value: Value, *arguments: Value) -> Value:
-    if not isinstance(method, FunctionType):
+    is_of_exception = (
+        code.is_whole_call and isinstance(value.type, Instance) and id(method) in WHOLE_CALL_IMPLEMENTATIONS
+    )
+    if not (isinstance(method, FunctionType) or is_of_exception):
         value.type.refuse("{} as text")
     text = code.call(method, value, *arguments)
     return text if text.cls is str else value.type.refuse("{} as text, where its method gives no str")

@@ -9,7 +9,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from .source import Definition
 
@@ -125,9 +125,11 @@ class Scope:
                     reach = self.flow_round(statement, reach)
                 case ast.Try():
                     reach = self.flow_try(statement, reach)
-                case ast.With() if equivalent := as_try(statement):
-                    self.read(equivalent[0], reach)
-                    reach = self.flow_try(equivalent[1], reach)
+                case ast.With(items=[first, *others]):  # the manager may suppress an exception
+                    self.read(first.context_expr, reach)
+                    inner = [ast.With(others, statement.body)] if others else statement.body
+                    body: list[Any] = [*filter(None, [first.optional_vars]), *inner]
+                    reach = self.flow_try(ast.Try(body, [ast.ExceptHandler(None, None, [])], [], []), reach)
                 case ast.Match():
                     reach = self.flow_match(statement, reach)
                 case ast.AnnAssign(target=ast.Name(), value=None):
@@ -156,9 +158,19 @@ class Scope:
 
     def flow_try(self, statement: ast.Try, reach: Reach) -> Reach:
         anywhere = either(reach, stored(self.assigned(*statement.body))) if reach else {}
+        breaks, continues = len(self.breaks), len(self.continues)
         ways = [self.flow([*statement.body, *statement.orelse], reach)]
         for handler in statement.handlers:
-            ways.append(self.flow([*filter(None, [handler.type]), *handler.body], anywhere))
+            bound = (
+                {handler.name: frozenset([handler, UNSET])} if handler.name in self.names and reach else {}
+            )
+            ways.append(self.flow([*filter(None, [handler.type]), *handler.body], anywhere | bound))
+        if statement.finalbody and reach:  # it is also written for each exception, and each early way out
+            last = stored(self.assigned(*statement.finalbody))
+            for jumps, first in (self.breaks, breaks), (self.continues, continues):
+                jumps[first:] = [either(jump, last) if jump else jump for jump in jumps[first:]]
+            later = stored(self.assigned(*statement.handlers, *statement.orelse))
+            self.flow(statement.finalbody, either(anywhere, later))
         return self.flow(statement.finalbody, either(*ways))
 
     def flow_match(self, statement: ast.Match, reach: Reach) -> Reach:

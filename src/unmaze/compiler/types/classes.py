@@ -54,6 +54,14 @@ def is_users_class(cls: Any) -> bool:
     )
 
 
+def exception_fields(cls: Any) -> list[str]:
+    """The attributes that an exception has outside its dict. To assign `__cause__` changes the next."""
+    if not issubclass(cls, BaseException):
+        return []
+    own = ["value"] * issubclass(cls, StopIteration) + ["code"] * issubclass(cls, SystemExit)
+    return ["args", "__context__", "__cause__", "__suppress_context__", *own]
+
+
 def cached_names(cls: Any) -> set[str]:
     """The names of a class's cached properties, which an instance has only once they have been read."""
     return {name for base in cls.__mro__ for name in vars(base) if type(member(cls, name)) is cached_property}

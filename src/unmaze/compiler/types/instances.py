@@ -30,7 +30,7 @@ from ..marshalling.packing import Packer, Unpacker
 from ..marshalling.pickling import Pickler
 from .ancestors import infer_attribute
 from .base import NOTHING, UNKNOWN, Type, Unsupported, Value, join, load, member, store
-from .classes import hash_reads, hashed_parts, is_generated, native_base, ranking_of
+from .classes import exception_fields, hash_reads, hashed_parts, is_generated, native_base, ranking_of
 from .comparisons import equal, has_own_equality
 from .integers import integer
 from .known import ATOMS, known
@@ -491,7 +491,10 @@ def usual_order(constants: Constants, cls: Any) -> list[str]:
 def is_in_dict(cls: Any, name: str) -> bool:
     """Whether an attribute has a place in the usual order. A cached property is set at no known time."""
     descriptor = type(member(cls, name))
-    return name not in (CONTENTS, ORDER) and descriptor not in (MemberDescriptorType, cached_property)
+    return name not in (CONTENTS, ORDER, *exception_fields(cls)) and descriptor not in (
+        MemberDescriptorType,
+        cached_property,
+    )
 
 
 def have_usual_order(constants: Constants, things: list[Any]) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Any, NoReturn, TypeAlias
 
+from .. import propagation
 from ..context import Context, Handler
 from ..ir import Block, Unreachable, Variable, Word
 from ..set_loops import UNKNOWN_ORDER
@@ -75,7 +76,8 @@ class Iterator(Transient):
     def push(self, code: Context, consume: Consumer) -> None:
         """Write the consumer's code at each `yield`. If that is too much code, the next pass pulls items."""
         self.is_pushed, handlers, must_push = True, code.handlers, (self.site, "must be pushed")
-        can_be_pulled = code.here.unordered == self.unordered and not any(block for _, block in handlers)
+        can_be_pulled = code.here.unordered == self.unordered
+        can_be_pulled &= code.is_whole_call or not any(block for _, block in handlers)
         can_be_pulled &= not code.inference.holds(must_push)
         has_given_up, written = False, 0
 
@@ -108,6 +110,7 @@ class Iterator(Transient):
         self.require_same_loop(code)
         if self.is_pushed:
             code.inference.learn(self.is_shared)
+        propagation.expect(code, self.site)
         if self.coroutine is None:
             self.coroutine = Coroutine(code, self)
             self.coroutine.write()
@@ -118,6 +121,8 @@ class Coroutine:
     def __init__(self, code: Context, source: Iterator) -> None:
         self.code, self.source, self.is_written = code, source, False
         self.entry, self.caller, self.variables = code.new_block(), Variable(code), list[Variable]()
+        self.has_raised = -1
+        """Where the iterator resumes once an exception has come from it."""
         code.module.has_coroutines = True
 
     def write(self) -> None:
@@ -141,9 +146,17 @@ class Coroutine:
                 code.jump(leave)
             code.here = onward
 
+        def give_up() -> None:
+            with code.writing(after := code.new_block()):
+                source.resumes_at.value = FINISHED
+                code.jump(finished)
+            source.resumes_at.value = self.has_raised = resumptions.add_successor(after)
+            code.jump(leave)
+
         code.here, code.loops = start, source.loops
-        with code.handling(()), suppress(Unreachable):
-            source.run(suspend)
+        with suppress(Unreachable), propagation.boundary(code, source.site, give_up):
+            with code.handling((Handler(StopIteration, None), *code.handlers) * code.is_whole_call):
+                source.run(suspend)
             source.resumes_at.value = FINISHED
             code.jump(leave)
         with code.writing(finished):
@@ -160,6 +173,9 @@ class Coroutine:
         with suppress(Unreachable):
             code.jump(self.entry)
         code.here = back
+        propagation.rethrow(
+            code, self.source.site, lambda: self.source.resumes_at.value.equals(self.has_raised)
+        )
         code.jump_if(self.source.resumes_at.value.equals(FINISHED), exhausted)
         if (typ := code.inference.recall(self.source.site)) is None:
             code.fail()

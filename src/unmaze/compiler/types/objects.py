@@ -67,7 +67,11 @@ class Object(Type):
     def method(self, name: str) -> Any:
         """The special method that the user wrote, or None if it is missing or comes from a built-in."""
         method = member(self.cls, name)
-        if method is UNKNOWN or method is member(object, name) or self.inherits(name):
+        if (
+            method is UNKNOWN
+            or method in (member(object, name), BaseException.__setattr__)
+            or self.inherits(name)
+        ):
             return None
         if not isinstance(method, FunctionType):
             self.refuse(f"{name} on {{}}")
