@@ -24,10 +24,9 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import NamedTuple
 
 import unmaze
-from unmaze.model.decorated import DISPATCHER, undecorated
+from unmaze.model.decorated import without_decoration
 
 MODULE = "transparent_program"
-ADDED_BY_JIT = {DISPATCHER, "engine", "fallback", "__wrapped__"}
 MODULES_OWN = {"__builtins__", "__warningregistry__", "jit"}
 REPR_TELLS_ALL = "fractions", "decimal", "array"
 ATOMS = type(None), bool, int, float, complex, str, bytes, range, enum.Enum
@@ -213,7 +212,7 @@ def attributes(thing):
     if is_foreign(thing) or isinstance(thing, enum.Enum | enum.EnumType):
         return
     if isinstance(thing, types.FunctionType):
-        for name, cell in zip(undecorated(thing).__code__.co_freevars, thing.__closure__ or ()):
+        for name, cell in zip(thing.__code__.co_freevars, thing.__closure__ or ()):
             with suppress(ValueError):  # an empty cell
                 yield name, cell.cell_contents
         yield "__defaults__", thing.__defaults__
@@ -226,11 +225,8 @@ def attributes(thing):
             if isinstance(slot, types.MemberDescriptorType):
                 with suppress(AttributeError):
                     yield name, slot.__get__(thing)
-    is_code = isinstance(
-        thing, types.FunctionType | functools._lru_cache_wrapper | staticmethod | classmethod
-    )
-    for name, value in getattr(thing, "__dict__", {}).items():
-        if not name.startswith("__") and not (is_code and name in ADDED_BY_JIT):
+    for name, value in without_decoration(getattr(thing, "__dict__", {})).items():
+        if not name.startswith("__"):
             yield name, value
 
 

@@ -60,9 +60,8 @@ def test_counts_on_a_cluster(client, run, tmp_path):
         unmaze.count(walks(15), client=client, max_nodes=10**5, checkpoint=tmp_path / "count")
     assert unmaze.count(walks(15), checkpoint=tmp_path / "count").count == here.count
 
-    names = generated.load(
-        "def moves(n):\n    return [2 * n, 2 * n + 1] if n < 2**18 or n % 2**16 != 9 else {}[n]\n", "<cell>"
-    )
+    source = "def moves(n):\n    return [2 * n, 2 * n + 1] if n < 2**18 or n % 2**16 != 9 else {}[n]\n"
+    names = generated.load(f"import unmaze\n@unmaze.jit\n{source}", "<cell>")
     with pytest.raises(KeyError, match=str(2**18 + 9)):
         unmaze.count(Problem(1, names["moves"], lambda n: n >= 2**19), client=client)
 

@@ -3,9 +3,10 @@
 A call is a *transaction*. What it may change is copied in, compiled code runs on the copy, and the changes
 are written back to the caller's own objects. If a guard fails, the copy is dropped and Python makes the call.
 
-    decorator     `jit`, and the trampoline through which a decorated function's calls come
+    decorator     `jit`
+    trampoline    the code through which a decorated function's calls come
     dispatcher    the choice of an engine for each call
-    generator_dispatcher, readers   the same for a generator function, by who will read it
+    budget        how much time a function's calls may lose by being compiled
     transaction   one compiled call, from its arguments to its result
     driver        writes the machine code around the user's function
 """

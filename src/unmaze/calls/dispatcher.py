@@ -1,142 +1,255 @@
 """Chooses the engine for each call of a decorated function.
 
-Calls are compiled until the short ones among them have lost some time to copying. The interpreter then makes
-them, until one is long. If a great many are short, the trampoline is taken out for a moment at a time.
+A call is compiled unless one with the same classes of arguments was refused, or short calls have used up
+their budget, or a verb makes it. After a few calls in a row in the interpreter, the trampoline is taken out
+for a *pause*, in which calls cost nothing more than the plain function's.
 """
 
+import gc
 import inspect
+import sys
 import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, suppress
+from math import inf
 from time import perf_counter
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, NotCompiled, printable_lines
+from ..model.decorated import DECORATION, PAUSES, Decoration
+from ..runtime.frames import module_of, stack_from
 from ..runtime.loop import reason_for
 from ..runtime.progress import announce, is_terminal
+from .budget import Budget
+from .trampoline import trampoline_for
 
 if TYPE_CHECKING:
     from .transaction import Outcome
 
-MOST_LOST = 0.02
-"""The seconds that short calls may lose in compiled code, before the interpreter gets them."""
+Arguments, Keywords = tuple[Any, ...], dict[str, Any]
+
+MOST_LOST, MOST_LOST_BY_DEFINITION = 0.01, 2.0
+"""The budget of a function in seconds, and that of all the functions which one inner `def` makes."""
 SPEED_UP = 10
 """Compiled code is taken to be this many times as quick as the interpreter."""
-SHORT_CALLS, UNWATCHED_SECONDS = 1000, 0.05
-"""After this many short calls in a row in the interpreter, none is timed for these seconds."""
-SUSPENDS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-NOTHING_AROUND = nullcontext()
+CALLS_BEFORE_PAUSE, SHORTEST_PAUSE = 20, 0.05
+OWN_FRAMES = 3
+"""The frames below an interpreted call: the trampoline, `call` and `interpret`."""
+SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+NOT_VERBS = "unmaze.calls", "unmaze.cli", "unmaze.__main__"
 TOO_SHORT = "its calls are too short to gain from compiled code"
+IN_A_VERB = "a verb called it, and compiles a problem's functions only together"
+
+
+class Definition:
+    """What the functions with one code object share. An inner function may be decorated many times."""
+
+    def __init__(self) -> None:
+        self.budget, self.has_told = Budget(MOST_LOST_BY_DEFINITION), False
+
+
+DEFINITIONS: dict[int, Definition] = {}
+
+
+def definition_of(code: CodeType) -> Definition:
+    if id(code) not in DEFINITIONS:
+        weakref.finalize(code, DEFINITIONS.pop, id(code), None)
+    return DEFINITIONS.setdefault(id(code), Definition())
 
 
 class Dispatcher:
     def __init__(self, decorated: FunctionType, plain: FunctionType, engine: str) -> None:
-        self.decorated, self.plain, self.engine = decorated, plain, engine
-        self.reported_to: list[Any] = [decorated]
-        self.lock, self.interpreting = threading.RLock(), 0
-        """`interpreting` counts the reasons for which the trampoline is out at present."""
-        self.lost = self.overhead = 0.0
-        """The seconds that short compiled calls have lost, and those that the last one spent on copying."""
-        self.short_calls, self.has_told = 0, False
-        self.refusal: str | None = None
-        self.compiled: dict[Any, Any] = {}
+        """Make `decorated`, which is so far like `plain`, hand its calls to this dispatcher."""
+        self.decorated, self.engine, self.decoration = decorated, engine, Decoration(decorated, plain, self)
+        self.trampoline = trampoline_for(plain.__code__, self)
+        self.definition, self.budget = definition_of(plain.__code__), Budget(MOST_LOST)
+        self.lock, self.interpreting = threading.RLock(), set[object]()
+        """`interpreting` has the reasons for which the trampoline is out at present."""
+        self.timer: threading.Timer | None = None
+        self.interpreted_calls = 0
+        self.refusals: dict[tuple[object, ...], str] = {}
+        self.compiled: Any = None
+        suspends = plain.__code__.co_flags & SUSPENDS
+        self.refusal = "a generator or a coroutine: decorate the function that reads it" if suspends else None
+        is_plain = engine == "python" or (self.refusal and engine == "auto")
+        decorated.__code__ = plain.__code__ if is_plain else self.trampoline
+        self.reported_to: list[dict[str, Any]] = []
+        self.mark(decorated)
+        self.report("python" if is_plain else None, self.refusal if engine == "auto" else None)
+        vars(decorated).setdefault("__wrapped__", plain)
 
-    def install(self, trampoline: CodeType) -> None:
-        self.trampoline, suspends = trampoline, self.plain.__code__.co_flags & SUSPENDS
-        self.refusal = "a coroutine" if suspends else None
-        is_plain = self.engine == "python" or (self.refusal and self.engine == "auto")
-        self.decorated.__code__ = self.plain.__code__ if is_plain else trampoline
-        self.report("python" if is_plain else None, self.refusal if is_plain else None)
+    # `.engine` and `.fallback`
 
-    def report_to(self, wrapper: Any) -> None:
-        self.reported_to.append(wrapper)
-        self.report(*(vars(self.decorated)[name] for name in ("engine", "fallback")))
+    def mark(self, function: Any) -> None:
+        """Give these attributes to the decorated function, or to a cache around it."""
+        vars(function).update({name: vars(self.decorated).get(name) for name in ("engine", "fallback")})
+        vars(function)[DECORATION] = self.decoration
+        self.reported_to.append(vars(function))
+        self.references = sys.getrefcount(self.decoration)
+
+    def find_wrappers(self) -> None:
+        """A decorator above `jit`, such as `cache`, copies the attributes without a word. Look for copies."""
+        if sys.getrefcount(self.decoration) > self.references:
+            holders = (each for each in gc.get_referrers(self.decoration) if type(each) is dict)
+            self.reported_to += [each for each in holders if DECORATION in each and not self.reports_to(each)]
+            self.references = sys.getrefcount(self.decoration)
+
+    def reports_to(self, attributes: dict[str, Any]) -> bool:
+        return any(each is attributes for each in self.reported_to)
 
     def report(self, engine: str | None, fallback: str | None) -> None:
-        for function in self.reported_to:
-            function.engine, function.fallback = engine, fallback
+        for attributes in self.reported_to:
+            attributes["engine"], attributes["fallback"] = engine, fallback
 
-    def call(self, arguments: tuple[Any, ...], keywords: dict[str, Any], function: Any = None) -> Any:
-        """Make a call. Compiled code makes it through `function`, if that is given."""
-        if self.engine == "auto" and (self.refusal or self.lost > MOST_LOST):
-            return self.interpret(arguments, keywords, self.refusal or TOO_SHORT)
-        outcome = self.attempt(function or self.plain, arguments, keywords)
+    def tell(self, reason: str) -> None:
+        if not self.definition.has_told and is_terminal():
+            self.definition.has_told = True
+            announce(f"Python runs {self.decorated.__qualname__}, slowly:\n{printable_lines(reason)}")
+
+    # One call
+
+    def call(self, arguments: Arguments, keywords: Keywords) -> Any:
+        """The trampoline calls this, with a value for every parameter."""
+        kinds = (*map(type, arguments), *keywords, *map(type, keywords.values()))
+        if reason := self.reason_to_interpret(kinds):
+            return self.interpret(arguments, keywords, reason)
+        began, self.interpreted_calls = perf_counter(), 0
+        self.find_wrappers()
+        outcome = self.attempt(*without_defaults(self.decorated, arguments, keywords))
+        gain = 0.0 if isinstance(outcome, str) or outcome.failure else SPEED_UP * outcome.seconds
+        for budget in self.budget, self.definition.budget:
+            budget.charge(perf_counter() - began - gain)
         if isinstance(outcome, str):
+            if self.engine == "native":
+                raise InputError(f"this function does not compile: {outcome}")
+            self.refusals[kinds] = outcome
+            self.tell(outcome)
             return self.interpret(arguments, keywords, outcome)
         if outcome.failure:
             self.tell(outcome.failure)
-            return self.interpret(arguments, keywords, outcome.failure, outcome.replaying())
-        self.overhead = outcome.overhead
-        self.lost = max(0.0, self.lost + outcome.overhead - (SPEED_UP - 1) * outcome.seconds)
+            with outcome.replaying():
+                return self.interpret(arguments, keywords, outcome.failure)
         self.report("native", None)
         return outcome.result()
 
-    def attempt(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> "Outcome | str":
-        """Make the call in compiled code; or else give the reason why it does not compile."""
-        from .transaction import CompiledFunction  # until now, nothing heavy has been imported
+    def reason_to_interpret(self, kinds: tuple[object, ...]) -> str | None:
+        """Why this call is not to be compiled, if it is not. It may begin a pause."""
+        if reason := self.refusals.get(kinds):
+            seconds = inf
+        elif (
+            self.engine == "auto" and (seconds := max(self.budget.wait(), self.definition.budget.wait())) > 0
+        ):
+            reason = TOO_SHORT
+        elif is_in_a_verb():
+            reason, seconds = IN_A_VERB, 0.0
+        else:
+            return None
+        self.interpreted_calls += 1
+        if self.interpreted_calls >= CALLS_BEFORE_PAUSE:
+            self.pause(seconds + SHORTEST_PAUSE)
+        return reason
 
+    def attempt(self, arguments: Arguments, keywords: Keywords) -> "Outcome | str":
+        """Make the call in compiled code; or else give the reason why it does not compile."""
         try:
             if self.refusal:
                 raise NotCompiled(self.refusal)
-            if function not in self.compiled:
-                self.compiled[function] = CompiledFunction(function, self.engine)
-            transaction = self.compiled[function].prepare(arguments, keywords)
-        except Exception as error:
-            reason = reason_for(error)
-        else:
-            outcome: Outcome = transaction.run()
-            return outcome
-        if self.engine == "native":
-            raise InputError(f"this function does not compile: {reason}")
-        self.refusal = reason
-        self.tell(reason)
-        return reason
+            from .transaction import CompiledFunction  # until now, nothing heavy has been imported
 
-    def interpret(
-        self,
-        arguments: tuple[Any, ...],
-        keywords: dict[str, Any],
-        reason: str,
-        around: AbstractContextManager[None] = NOTHING_AROUND,
-    ) -> Any:
-        began = perf_counter()
+            if self.compiled is None or self.compiled.function is not self.decoration.plain:
+                self.compiled = CompiledFunction(self.decoration.plain, self.engine)
+            transaction = self.compiled.prepare(arguments, keywords)
+        except Exception as error:
+            return reason_for(error)
+        outcome: Outcome = transaction.run()
+        return outcome
+
+    def interpret(self, arguments: Arguments, keywords: Keywords, reason: str) -> Any:
+        """Make the call in Python, with its recursive calls."""
         self.report("python", reason)
         try:
-            with around, self.without_trampoline():
-                return self.plain(*arguments, **keywords)
+            self.take_out_trampoline(call := object())
+            with RECURSION_LIMIT.raised():
+                return self.decoration.plain(*arguments, **keywords)
         finally:
-            self.judge(perf_counter() - began)
+            self.put_back_trampoline(call)
 
-    def judge(self, seconds: float) -> None:
-        """Decide about the next calls, after one that took the interpreter this long."""
-        if seconds > 2 * self.overhead and not self.refusal:
-            self.lost = min(self.lost, MOST_LOST - 2 * self.overhead)
-            self.short_calls = 0
-        elif self.engine == "auto":
-            self.short_calls += 1
-        if self.short_calls >= SHORT_CALLS:
-            self.short_calls -= SHORT_CALLS // 100
-            self.count_interpreting(1)
-            if not self.refusal:
-                timer = threading.Timer(UNWATCHED_SECONDS, self.count_interpreting, [-1])
-                timer.daemon = True
+    # Taking the trampoline out
+
+    def take_out_trampoline(self, reason: object) -> None:
+        with self.lock:
+            self.interpreting.add(reason)
+            self.decorated.__code__ = self.decoration.last_plain.__code__
+
+    def put_back_trampoline(self, reason: object) -> None:
+        with self.lock:
+            self.interpreting.discard(reason)
+            if not self.interpreting:
+                self.decorated.__code__ = self.trampoline
+
+    def pause(self, seconds: float) -> None:
+        if seconds == inf:
+            return self.take_out_trampoline("refused")
+        with self.lock, suppress(RuntimeError):  # there may be no more threads
+            if self.timer is None:
+                timer = threading.Timer(seconds, self.end_pause)
+                timer.name, timer.daemon = "unmaze", True
                 timer.start()
+                self.timer = timer
+                PAUSES.add(self.end_pause)
+                self.take_out_trampoline("paused")
+
+    def end_pause(self) -> None:
+        with self.lock:
+            if self.timer:
+                self.timer.cancel()
+            self.timer = None
+            PAUSES.discard(self.end_pause)
+            self.put_back_trampoline("paused")
+
+
+def without_defaults(
+    function: FunctionType, arguments: Arguments, keywords: Keywords
+) -> tuple[Arguments, Keywords]:
+    """The arguments, without those that are the defaults. The compiler may take these as constants."""
+    defaults, named = [*(function.__defaults__ or ())], function.__kwdefaults__ or {}
+    if len(arguments) == function.__code__.co_argcount:
+        while defaults and arguments and arguments[-1] is defaults.pop():
+            arguments = arguments[:-1]
+    return arguments, {key: value for key, value in keywords.items() if value is not named.get(key, named)}
+
+
+def is_in_a_verb() -> bool:
+    modules = map(module_of, stack_from(sys._getframe()))
+    return any(module.startswith("unmaze.") and not module.startswith(NOT_VERBS) for module in modules)
+
+
+class RecursionLimit:
+    """Raises Python's limit by the dispatcher's own frames, so that a recursion gets as deep as it would."""
+
+    def __init__(self) -> None:
+        self.lock, self.expected = threading.RLock(), 0
+        self.changes = 0
+        """How often the user has been seen to set the limit. That value is then left as it is."""
 
     @contextmanager
-    def without_trampoline(self) -> Iterator[None]:
-        self.count_interpreting(1)
+    def raised(self) -> Iterator[None]:
+        changes = self.add(OWN_FRAMES)
         try:
             yield
         finally:
-            self.count_interpreting(-1)
+            with self.lock:
+                if (self.changes, self.expected) == (changes, sys.getrecursionlimit()):
+                    self.add(-OWN_FRAMES)
 
-    def count_interpreting(self, change: int) -> None:
-        with self.lock:
-            self.interpreting += change
-            self.decorated.__code__ = self.plain.__code__ if self.interpreting else self.trampoline
+    def add(self, frames: int) -> int:
+        with self.lock, suppress(OverflowError):
+            self.changes += sys.getrecursionlimit() != self.expected
+            sys.setrecursionlimit(limit := sys.getrecursionlimit() + frames)
+            self.expected = limit
+        return self.changes
 
-    def tell(self, reason: str) -> None:
-        if not self.has_told and is_terminal():
-            self.has_told = True
-            announce(f"Python runs {self.plain.__qualname__}, slowly:\n{printable_lines(reason)}")
+
+RECURSION_LIMIT = RecursionLimit()

@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ..model.decorated import undecorated
 from .frames import LIBRARIES, package_of
 
 SHORT_TRIAL = 0.005
@@ -31,7 +32,7 @@ class Profile:
     """A cache file that is named after the command, the call's `number`, and the code of `moves`."""
 
     def __init__(self, moves: object, number: object) -> None:
-        code = getattr(moves, "__code__", None)
+        code = getattr(undecorated(moves), "__code__", None)
         self.call = number, code and (code.co_filename, code.co_code)
 
     @cached_property

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from ..model.decorated import undecorated
 from . import loop, profile
 from .profile import Outcome, Profile
 
@@ -89,6 +90,6 @@ SERIES = WeakKeyDictionary[Any, Series]()
 
 
 def series_of(moves: object) -> Series:
-    if (code := getattr(moves, "__code__", None)) is None:
+    if (code := getattr(undecorated(moves), "__code__", None)) is None:
         return Series(moves)
     return SERIES.get(code) or SERIES.setdefault(code, Series(moves))

@@ -18,6 +18,7 @@ from time import perf_counter
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
+from ..model.decorated import end_pauses
 from ..results import Partial, Stopped
 from .frames import enters_users_code, module_of, stack_from
 from .setup import out_of_time
@@ -76,6 +77,7 @@ class Watchdog:
             self.thread.start()
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        end_pauses()  # every verb ends here
         if self.timeout is None:
             self.run = None  # in a cycle, the search's memory would wait for the garbage collector
             return

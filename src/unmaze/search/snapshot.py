@@ -29,6 +29,7 @@ from types import (
 )
 from typing import Any
 
+from ..model.decorated import undecorated, without_decoration
 from ..model.functions import names_in, slots_of
 from ..model.routes import ATOMS
 from ..problem import Problem
@@ -173,9 +174,9 @@ class Snapshot:
                 self.watch(attrgetter, ["cell_contents"], cell)
         if package_of((namespace := function.__globals__).get("__name__")) in LIBRARIES:
             return
-        if vars(function):
+        if without_decoration(vars(function)):
             self.owners.append(function)
-        names, read_globals, modules = names_in(function.__code__)
+        names, read_globals, modules = names_in(undecorated(function).__code__)
         self.names |= names
         yield from map(sys.modules.get, modules)
         for name in read_globals & namespace.keys():
@@ -214,7 +215,7 @@ class Snapshot:
 
     def attributes_of(self, owner: object) -> dict[str, Any]:
         """An object's own attributes that the functions may read."""
-        own = dict(getattr(owner, "__dict__", {}))
+        own = without_decoration(getattr(owner, "__dict__", {}))
         for name in slots_of(owner):
             with suppress(AttributeError):
                 own[name] = object.__getattribute__(owner, name)

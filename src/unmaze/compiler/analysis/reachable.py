@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
+from ...model.decorated import Decoration, undecorated
 from ..syntax.source import OUR_MODULES
 from ..types.base import member
 from ..types.classes import is_users_class
@@ -33,7 +34,8 @@ class Reachable:
             return named_by(thing)
         if issubclass(cls, type):
             return [*vars(thing).values(), *thing.__bases__] if is_defined_by_user(thing) else ()
-        if cls is ModuleType or cls.__module__ == "logging":  # a logger leads to all the others
+        # A logger leads to all the others, and a decoration to the compiler.
+        if cls is ModuleType or cls.__module__ == "logging" or issubclass(cls, Decoration):
             return ()
         held = gc.get_referents(thing)
         if type(member(cls, "__dict__")) in (GetSetDescriptorType, MemberDescriptorType):
@@ -74,7 +76,7 @@ def named_by(function: FunctionType) -> Iterator[Any]:
     yield from gc.get_referents(*function.__closure__ or ())
     yield from (function.__defaults__, function.__kwdefaults__)
     if not is_trusted(function):
-        names = [*global_names(function.__code__)]
+        names = [*global_names(undecorated(function).__code__)]
         for thing in map(function.__globals__.get, names):
             yield from map(vars(thing).get, names) if type(thing) is ModuleType else [thing]
 

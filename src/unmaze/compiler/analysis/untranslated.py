@@ -26,6 +26,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import NotCompiled
+from ...model.decorated import undecorated
 from ...problem import Move
 from ..ir import Place
 from ..syntax.scopes import Comprehension, assigned_name, scope_of
@@ -88,7 +89,7 @@ def may_differ(unit: Unit, allows_output: bool = False) -> bool:
     )
     inlined = {function for _, function in unit.definitions.values()}
     return any(checker.fault(node) for _, checker, node in skipped) or not all(
-        method in inlined or is_pure(unit, method, seen)
+        undecorated(method) in inlined or is_pure(unit, method, seen)
         for method in special
         if isinstance(method, FunctionType) and not is_trusted(method)
     )

@@ -23,7 +23,7 @@ from hashlib import blake2b
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
-from ...model.decorated import undecorated
+from ...model.decorated import undecorated, without_decoration
 from ...model.functions import codes_in, defaults_of, has_fixed_hash, names_in
 
 MOST_BYTES = 1 << 22
@@ -117,7 +117,7 @@ class Fingerprint(pickle.Pickler):
         if name := library_name(thing):
             return name, registered(thing)
         if cls is FunctionType:
-            return self.function(thing) if undecorated(thing) is thing else ["decorated", undecorated(thing)]
+            return self.function(thing)
         if issubclass(cls, type):
             return self.users_class(thing)
         base = next(base for base in cls.__mro__ if is_written_in_c(base))
@@ -145,7 +145,7 @@ class Fingerprint(pickle.Pickler):
         )
 
     def function(self, function: FunctionType) -> object:
-        code, namespace = function.__code__, function.__globals__
+        code, namespace = undecorated(function).__code__, function.__globals__
         names, read, imported = names_in(code)
         self.names |= names
         variables = {}
@@ -172,7 +172,7 @@ class Fingerprint(pickle.Pickler):
             outside,
             modules,
             [each for inner in codes_in(code) for each in inner.co_consts if type(each) is frozenset],
-            vars(function),
+            without_decoration(vars(function)),
         )
 
     def variable(self, slot: Hashable, name: str, value: Any) -> object:
@@ -286,7 +286,7 @@ def own_attributes(thing: object) -> list[object]:
         getter = next(vars(base)["__dict__"] for base in cls.__mro__ if "__dict__" in vars(base))
         if type(getter) not in (GetSetDescriptorType, MemberDescriptorType):
             raise Indescribable(cls)
-        own.append({**getter.__get__(thing)})
+        own.append(without_decoration(getter.__get__(thing)))
     for base in cls.__mro__:
         for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
             if type(slot) is MemberDescriptorType:

@@ -14,6 +14,7 @@ from types import CodeType, FunctionType
 from typing import TypeAlias
 
 from ...errors import NotCompiled
+from ...model.decorated import undecorated
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 
@@ -31,7 +32,7 @@ NAME_FIELDS: dict[type, str] = {
 
 def definition(function: FunctionType) -> Definition:
     """The syntax tree of a function, with private names mangled: `self.__x` in class `C` is `self._C__x`."""
-    code = function.__code__
+    code = undecorated(function).__code__
     if not (text := "".join(lines_of(function))):
         raise NotCompiled(f"the source of {code.co_name} cannot be found: put it in a file or a cell")
     if (found := find(text, code)) is None:

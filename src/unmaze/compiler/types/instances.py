@@ -22,6 +22,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from ...model.decorated import undecorated
 from ..assumptions import AssumptionFailed
 from ..context import Context
 from ..ir import Operand, Reason, Word
@@ -478,7 +479,7 @@ def assembled(cls: Any, attributes: dict[str, Any], order: Iterable[str] | None 
 
 
 def likely_order(cls: Any) -> Iterable[str]:
-    code = getattr(cls.__init__, "__code__", None)
+    code = getattr(undecorated(cls.__init__), "__code__", None)
     return getattr(cls, "__dataclass_fields__", None) or (code.co_names if code else ())
 
 

@@ -23,6 +23,7 @@ from types import (
 )
 from typing import TYPE_CHECKING, Any
 
+from ....model.decorated import without_decoration
 from ....model.functions import closure_of
 from .origins import is_library, is_standard, library_name
 from .syntax import syntax_of
@@ -255,7 +256,7 @@ def attributes(value: Any) -> dict[str, Any]:
         case _ if is_opaque(value):
             return {}
     state: Any = object.__getstate__(value)  # a class's own `__getstate__` might leave something out
-    found = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
+    found = without_decoration({**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {})
     if is_library(cls := type(value)) and cls is not SimpleNamespace:
         if "__wrapped__" in found:  # a function wrapped by `cache`, say, or by Numba
             return {"wrapped": found["__wrapped__"]}
@@ -283,5 +284,6 @@ def held_by(function: FunctionType) -> dict[str, Any]:
     held = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1]))
     held |= function.__kwdefaults__ or {}
     held.update(closure_of(function))
-    held |= {f"{name} (attribute)": part for name, part in vars(function).items() if is_not_special(name)}
+    own = without_decoration(vars(function))
+    held |= {f"{name} (attribute)": part for name, part in own.items() if is_not_special(name)}
     return dict(sorted(held.items()))

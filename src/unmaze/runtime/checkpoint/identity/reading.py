@@ -20,6 +20,7 @@ from operator import attrgetter
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
+from ....model.decorated import undecorated
 from ....problem import Problem, starts_of
 from .description import Description, attributes, digest, held_by, plain
 from .origins import is_library, is_standard, library_name, module_of, package_of
@@ -166,7 +167,7 @@ class Reading:
         self.functions.append(function)
         self.mentions |= syntax.mentions
         found = {}
-        if (key := (id(function.__code__), id(scope), function.__name__)) not in self.scopes:
+        if (key := (id(undecorated(function).__code__), id(scope), function.__name__)) not in self.scopes:
             self.scopes.add(key)  # many closures may share their code and globals, so read those once
             found = {name: scope.get(name, vars(builtins).get(name)) for name in syntax.reads}
             found |= imported(function)

@@ -1,6 +1,7 @@
 """What a function's code says, in terms that are the same in every version of Python."""
 
 import ast
+import copy
 import weakref
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ....compiler.syntax.source import definition, essence
 from ....errors import NotCompiled
+from ....model.decorated import undecorated
 from ....model.functions import GLOBAL_READS, codes_in, instructions_in
 
 COMMENTARY = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx", "simple"}
@@ -43,6 +45,7 @@ KNOWN: dict[int, Syntax] = {}
 
 
 def syntax_of(function: FunctionType) -> Syntax:
+    function = undecorated(function)
     if (key := id(function.__code__)) not in KNOWN:
         KNOWN[key] = read(function)
         weakref.finalize(function.__code__, KNOWN.pop, key, None)
@@ -61,7 +64,9 @@ def read(function: FunctionType) -> Syntax:
     if reads & {"globals", "eval"}:
         reads |= mentions & function.__globals__.keys()
     with suppress(NotCompiled):
-        tree = definition(function)
+        tree = copy.copy(definition(function))
+        if isinstance(tree, ast.FunctionDef):
+            tree.decorator_list = [node for node in tree.decorator_list if not is_jit(node, function)]
         nodes = [*walk(tree)]
         tables = tables_in(nodes)
         named = [(node, name) for node in nodes if (name := getattr(node, "id", getattr(node, "attr", "")))]
@@ -73,6 +78,15 @@ def read(function: FunctionType) -> Syntax:
     variables = {name for code in codes for name in (*code.co_varnames, *code.co_freevars)}
     calls = {(name, name) for name in mentions}
     return Syntax(essence(function.__code__), reads, mentions, imports, set(), mentions | variables, calls)
+
+
+def is_jit(decorator: ast.expr, function: FunctionType) -> bool:
+    """Whether a decorator is `unmaze.jit`, which changes no answer."""
+    first, *names = ast.unparse(decorator.func if isinstance(decorator, ast.Call) else decorator).split(".")
+    found = function.__globals__.get(first)
+    for name in names:
+        found = getattr(found, "__dict__", {}).get(name)
+    return getattr(found, "__module__", None) == "unmaze.calls.decorator"
 
 
 def fields(node: ast.AST) -> Iterator[tuple[str, list[Any]]]:
