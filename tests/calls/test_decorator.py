@@ -224,6 +224,7 @@ def test_an_inner_function_that_is_decorated_many_times(attempts, monkeypatch):
         return inner(1), weakref.ref(inner)
 
     monkeypatch.setattr(dispatcher, "MOST_LOST_BY_DEFINITION", 0)
+    monkeypatch.setattr(dispatcher, "SPEED_UP", 0)
     monkeypatch.setattr(budget, "SHARE", 1e-9)
     threads = threading.active_count()
     sums, functions = zip(*map(outer, range(200)))

@@ -28,12 +28,13 @@ from .trampoline import trampoline_for
 if TYPE_CHECKING:
     from .transaction import Outcome
 
-Arguments, Keywords = tuple[Any, ...], dict[str, Any]
+Arguments = tuple[Any, ...]
+Keywords = dict[str, Any]
 
 MOST_LOST, MOST_LOST_BY_DEFINITION = 0.01, 2.0
 """The budget of a function in seconds, and that of all the functions which one inner `def` makes."""
-SPEED_UP = 10
-"""Compiled code is taken to be this many times as quick as the interpreter."""
+SPEED_UP, ENTRY_SECONDS = 10, 1e-4
+"""Compiled code is taken to be this many times as quick as the interpreter, once it has been entered."""
 CALLS_BEFORE_PAUSE, SHORTEST_PAUSE = 20, 0.05
 OWN_FRAMES = 3
 """The frames below an interpreted call: the trampoline, `call` and `interpret`."""
@@ -118,9 +119,9 @@ class Dispatcher:
         began, self.interpreted_calls = perf_counter(), 0
         self.find_wrappers()
         outcome = self.attempt(*without_defaults(self.decorated, arguments, keywords))
-        gain = 0.0 if isinstance(outcome, str) or outcome.failure else SPEED_UP * outcome.seconds
+        useful = 0.0 if isinstance(outcome, str) or outcome.failure else outcome.seconds - ENTRY_SECONDS
         for budget in self.budget, self.definition.budget:
-            budget.charge(perf_counter() - began - gain)
+            budget.charge(perf_counter() - began - SPEED_UP * max(useful, 0.0))
         if isinstance(outcome, str):
             if self.engine == "native":
                 raise InputError(f"this function does not compile: {outcome}")

@@ -22,7 +22,7 @@ class Decoration:
         return setattr, (self.decorated, "__code__", self.last_plain.__code__)
 
     @property
-    def plain(self) -> FunctionType:
+    def plain(self) -> Any:
         """The plain function. It is replaced if somebody has given either of the two other defaults."""
         ours, plain = self.decorated, self.last_plain
         if ours.__defaults__ is not plain.__defaults__ or ours.__kwdefaults__ is not plain.__kwdefaults__:
