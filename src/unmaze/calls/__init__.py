@@ -6,6 +6,7 @@ are written back to the caller's own objects. If a guard fails, the copy is drop
     decorator     `jit`
     trampoline    the code through which a decorated function's calls come
     dispatcher    the choice of an engine for each call
+    generator_dispatcher, readers   the same for a generator function, by who will read it
     budget        how much time a function's calls may lose by being compiled
     transaction   one compiled call, from its arguments to its result
     driver        writes the machine code around the user's function

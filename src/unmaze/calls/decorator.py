@@ -5,6 +5,7 @@ function's own code instead. Those calls then cost nothing more, and recursion t
 """
 
 import functools
+import inspect
 from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any, Literal, TypeVar, overload
@@ -14,6 +15,7 @@ from ..model.decorated import copy_of, undecorated
 from ..problem import NOT_GIVEN
 from ..runtime.options import engine_name
 from .dispatcher import Dispatcher
+from .generator_dispatcher import GeneratorDispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
 Engine = Literal["auto", "python", "native"]
@@ -40,8 +42,9 @@ def jit(function: Any = NOT_GIVEN, /, *, engine: Engine = "auto") -> Any:
     if type(inner) is not FunctionType:
         raise InputError(f"jit needs a function that is written in Python, not {quoted(function)}")
     plain = undecorated(inner)
+    cls = GeneratorDispatcher if plain.__code__.co_flags & inspect.CO_GENERATOR else Dispatcher
     if inner is function:
-        return Dispatcher(copy_of(inner, plain.__code__), plain, engine).decorated
+        return cls(copy_of(inner, plain.__code__), plain, engine).decorated
     # Nothing can change which function a cache calls, so that function itself gets the trampoline.
-    Dispatcher(inner, copy_of(inner, plain.__code__), engine).mark(function)
+    cls(inner, copy_of(inner, plain.__code__), engine).mark(function)
     return function

@@ -11,7 +11,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from math import inf
 from time import perf_counter
 from types import CodeType, FunctionType
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
+Around = AbstractContextManager[None]
 
 MOST_LOST, MOST_LOST_BY_DEFINITION = 0.01, 2.0
 """The budget of a function in seconds, and that of all the functions which one inner `def` makes."""
@@ -38,7 +39,8 @@ SPEED_UP, ENTRY_SECONDS = 10, 1e-4
 CALLS_BEFORE_PAUSE, SHORTEST_PAUSE = 20, 0.05
 OWN_FRAMES = 3
 """The frames below an interpreted call: the trampoline, `call` and `interpret`."""
-SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+SUSPENDS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+NOTHING_AROUND = nullcontext()
 NOT_VERBS = "unmaze.calls", "unmaze.cli", "unmaze.__main__"
 TOO_SHORT = "its calls are too short to gain from compiled code"
 IN_A_VERB = "a verb called it, and compiles a problem's functions only together"
@@ -71,9 +73,8 @@ class Dispatcher:
         self.timer: threading.Timer | None = None
         self.interpreted_calls = 0
         self.refusals: dict[tuple[object, ...], str] = {}
-        self.compiled: Any = None
-        suspends = plain.__code__.co_flags & SUSPENDS
-        self.refusal = "a generator or a coroutine: decorate the function that reads it" if suspends else None
+        self.compiled: dict[tuple[object, object], Any] = {}
+        self.refusal = "a coroutine" if plain.__code__.co_flags & SUSPENDS else None
         is_plain = engine == "python" or (self.refusal and engine == "auto")
         decorated.__code__ = plain.__code__ if is_plain else self.trampoline
         self.reported_to: list[dict[str, Any]] = []
@@ -111,14 +112,14 @@ class Dispatcher:
 
     # One call
 
-    def call(self, arguments: Arguments, keywords: Keywords) -> Any:
-        """The trampoline calls this, with a value for every parameter."""
-        kinds = (*map(type, arguments), *keywords, *map(type, keywords.values()))
+    def call(self, arguments: Arguments, keywords: Keywords, reader: Any = None) -> Any:
+        """The trampoline calls this, with a value for every parameter. Only a generator has a `reader`."""
+        kinds = (reader, *map(type, arguments), *keywords, *map(type, keywords.values()))
         if reason := self.reason_to_interpret(kinds):
             return self.interpret(arguments, keywords, reason)
         began, self.interpreted_calls = perf_counter(), 0
         self.find_wrappers()
-        outcome = self.attempt(*without_defaults(self.decorated, arguments, keywords))
+        outcome = self.attempt(*without_defaults(self.decorated, arguments, keywords), reader)
         useful = 0.0 if isinstance(outcome, str) or outcome.failure else outcome.seconds - ENTRY_SECONDS
         for budget in self.budget, self.definition.budget:
             budget.charge(perf_counter() - began - SPEED_UP * max(useful, 0.0))
@@ -130,8 +131,7 @@ class Dispatcher:
             return self.interpret(arguments, keywords, outcome)
         if outcome.failure:
             self.tell(outcome.failure)
-            with outcome.replaying():
-                return self.interpret(arguments, keywords, outcome.failure)
+            return self.interpret(arguments, keywords, outcome.failure, outcome.replaying())
         self.report("native", None)
         return outcome.result()
 
@@ -152,32 +152,42 @@ class Dispatcher:
             self.pause(seconds + SHORTEST_PAUSE)
         return reason
 
-    def attempt(self, arguments: Arguments, keywords: Keywords) -> "Outcome | str":
+    def attempt(self, arguments: Arguments, keywords: Keywords, reader: Any) -> "Outcome | str":
         """Make the call in compiled code; or else give the reason why it does not compile."""
         try:
-            if self.refusal:
-                raise NotCompiled(self.refusal)
-            from .transaction import CompiledFunction  # until now, nothing heavy has been imported
+            if (key := (self.decoration.plain, reader)) not in self.compiled:
+                function = self.function_to_compile(reader)
+                from .transaction import CompiledFunction  # until now, nothing heavy has been imported
 
-            if self.compiled is None or self.compiled.function is not self.decoration.plain:
-                self.compiled = CompiledFunction(self.decoration.plain, self.engine)
-            transaction = self.compiled.prepare(arguments, keywords)
+                self.compiled[key] = CompiledFunction(function, self.engine)
+            transaction = self.compiled[key].prepare(arguments, keywords)
         except Exception as error:
             return reason_for(error)
         outcome: Outcome = transaction.run()
         return outcome
 
-    def interpret(self, arguments: Arguments, keywords: Keywords, reason: str) -> Any:
+    def function_to_compile(self, reader: Any) -> Any:
+        if self.refusal:
+            raise NotCompiled(self.refusal)
+        return self.decoration.plain
+
+    def interpret(
+        self, arguments: Arguments, keywords: Keywords, reason: str, around: Around = NOTHING_AROUND
+    ) -> Any:
         """Make the call in Python, with its recursive calls."""
         self.report("python", reason)
-        try:
-            self.take_out_trampoline(call := object())
-            with RECURSION_LIMIT.raised():
-                return self.decoration.plain(*arguments, **keywords)
-        finally:
-            self.put_back_trampoline(call)
+        with around, self.without_trampoline(), RECURSION_LIMIT.raised():
+            return self.decoration.plain(*arguments, **keywords)
 
     # Taking the trampoline out
+
+    @contextmanager
+    def without_trampoline(self) -> Iterator[None]:
+        try:
+            self.take_out_trampoline(call := object())
+            yield
+        finally:
+            self.put_back_trampoline(call)
 
     def take_out_trampoline(self, reason: object) -> None:
         with self.lock:
