@@ -1,5 +1,7 @@
 """Generators, iterators and inner functions that live in the heap of a whole call."""
 
+import sys
+
 import pytest
 from transparent import check, compare
 
@@ -162,3 +164,56 @@ def test_inner_functions_share_their_variables_wherever_they_go():
 )
 def test_what_a_kept_iterator_cannot_do_is_left_to_python(body):
     assert compare(f"def main():\n    {body}", "main()").engine != "native"
+
+
+def test_an_exception_finishes_each_generator_that_it_leaves():
+    source = """
+        def walk(n, log):
+            if n == 0:
+                yield len(log)
+                if len(log) % 5 == 4:
+                    raise KeyError(len(log))
+            for step in range(n):
+                log.append(n)
+                if n == 3:
+                    try:
+                        yield from walk(step, log)
+                    except KeyError:
+                        yield -1
+                else:
+                    for item in walk(step, log):
+                        yield item
+
+        def main():
+            log, out = [], []
+            for n in range(7):
+                items = walk(n, log)
+                for _ in range(40):
+                    try:
+                        out.append(next(items, None))
+                    except KeyError as error:
+                        out.append(error.args)
+            return out, log
+    """
+    check(source, "main()")
+
+
+def test_a_generator_that_is_read_too_deep_is_left_to_python():
+    source = """
+        def chain(n, more):
+            if n:
+                yield from chain(n - 1, more)
+            else:
+                yield 0
+                yield from chain(more, 0) if more else ()
+
+        def read(items, n):
+            return read(items, n - 1) if n else sum(items)
+
+        def main(first, more, reader):
+            items = chain(first, more)
+            return next(items) + read(items, reader)
+    """
+    third = sys.getrecursionlimit() // 3
+    check(source, f"main({third}, {third // 2}, {third // 2})")
+    assert type(compare(source, f"main({third}, {third}, {third})").value) is RecursionError

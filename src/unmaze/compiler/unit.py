@@ -9,7 +9,7 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from .inference import Inference
-from .ir import Module, Place
+from .ir import Module, Place, Word
 from .marshalling.constants import Pool
 from .syntax.source import Definition
 from .types.base import Type
@@ -66,6 +66,8 @@ class Unit(Module):
     """The names of the user's functions that are not inlined, by their entries."""
     call_sites: dict[Place, set[Place]] = field(default_factory=lambda: defaultdict(set))
     """The calls of each routine, by its entry."""
+    new_generators: dict[Word, Place] = field(default_factory=dict)
+    """The frames that calls of recursive generator functions give, each with the place of its call."""
     recursive_calls: int = 0
     """The number of calls so far that lead to recursion."""
     inlined_sizes: dict[Definition, int] = field(default_factory=dict)

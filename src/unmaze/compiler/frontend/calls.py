@@ -323,8 +323,11 @@ def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords:
         finally:
             code.unit.inlined_sizes[node] = code.size - size
 
-    if not scope.is_generator or (is_recursive and code.is_whole_call):
+    if not scope.is_generator:
         return run()
+    if is_recursive and code.is_whole_call:
+        code.unit.new_generators[(items := run()).word] = code.place
+        return items
     return iterator(code, run, (node, variant), stays_finished=code.is_whole_call and bool(file))
 
 

@@ -4,29 +4,38 @@ An iterator is written inline if it can be (`types/iterators.py`). One that turn
 or to be read in another routine is *kept*: in the next pass, its code goes to a function of its own, and its
 value is the address of that function's frame:
 
-    │ the function's address │ where it resumes │ what lasts between two items (`ir/resumable.py`) │
+    │ function │ where it resumes │ link │ depth │ what lasts between two items (`ir/resumable.py`) │
 
 The frame gets a copy of each word that the code takes from the function around it. A variable that may be
 assigned again is shared instead, through a cell (`types/cells.py`).
+
+An item does not climb through each `yield from f(...)` of a recursion. The *link* of the outermost frame is
+the innermost one, which the reader resumes. That of any other is the frame that goes on when it finishes, and
+its *depth* is the number of Python's frames between it and the outermost.
 """
 
+import ast
 import copy
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from .. import propagation
 from ..context import Context, Handler
-from ..ir import Block, Op, Unreachable, Word
+from ..ir import Block, Op, Operand, Unreachable, Word
 from ..ir.resumable import CannotResume, FrameLayout, make_resumable
 from ..set_loops import UNKNOWN_ORDER
 from ..types.base import NOTHING, Consumer, Type, Unsupported, Value, join_all
 from ..types.iterators import AnIterator
 from ..types.unions import convert
 from . import routines
+from .frames import Frame
+from .recursion_limit import depth_here
 
-RESUMES_AT, HEADER = 8, 16
+RESUMES_AT, LINK, DEPTH, HEADER = 8, 16, 24, 32
+DELEGATES = "has a `yield from` that its reader may skip"
 STARTS, FINISHED, RUNNING = range(3)
 """Where a frame resumes, besides after each `yield`. To resume one that is `RUNNING` fails a guard."""
 
@@ -58,19 +67,54 @@ class Generator(Type):
             consume(self.pull(code, value.word, end))
 
     def pull(self, code: Context, frame: Word, exhausted: Block) -> Value:
-        if code.here.unordered:
-            raise Unsupported(f"an iterator that is read in step with a loop over a set, {UNKNOWN_ORDER}")
-        typ = join_all(code.inference.recall(site) or NOTHING for site in self.sites)
-        for site in self.sites:  # they must all give their items in one form
-            code.inference.widen(site, typ)
-        code.long_loops += 1
-        block = routines.new_link(code, 1 + typ.size)
-        slots = routines.slots_of(block)
-        next(slots).store(frame)
-        propagation.expect(code, Generator)
-        routines.enter(code, block, lambda: code.call_c(frame.load(), block), Generator, lambda: None)
-        code.jump_if((frame + RESUMES_AT).load().equals(FINISHED), exhausted)
-        return code.fail() if typ == NOTHING else routines.load_words(typ, slots)
+        typ = common_item(code, self.sites)
+        if not any(code.inference.holds((site, DELEGATES)) for site in self.sites):
+            item = resume(code, frame, typ)
+            code.jump_if(is_finished(frame), exhausted)
+            return item()[1]
+
+        def finish_all() -> None:
+            with code.when(inner.differs(frame)):
+                (frame + LINK).store(frame)
+                (frame + RESUMES_AT).store(FINISHED)
+
+        with code.loop() as has_yielded:
+            inner = (frame + LINK).load()
+            item = resume(code, inner, typ, (inner + DEPTH).load(), finish_all)
+            code.jump_if(~is_finished(inner), has_yielded)
+            code.jump_if(inner.equals(frame), exhausted)
+            (frame + LINK).store((inner + LINK).load())
+        innermost, value = item()
+        (frame + LINK).store(innermost)
+        return value
+
+
+def common_item(code: Context, sites: frozenset[Hashable]) -> Type:
+    """The type in which the iterators of all these sites are to give their items."""
+    typ = join_all(code.inference.recall(site) or NOTHING for site in sites)
+    for site in sites:
+        code.inference.widen(site, typ)
+    return typ
+
+
+def is_finished(frame: Word) -> Word:
+    return (frame + RESUMES_AT).load().equals(FINISHED)
+
+
+def resume(
+    code: Context, frame: Word, typ: Type, deeper: Operand = 0, unwind: Callable[[], object] = lambda: None
+) -> Callable[[], tuple[Word, Value]]:
+    """Call a frame's function. If it has yielded, the result reads the frame that did so, and the item."""
+    if code.here.unordered:
+        raise Unsupported(f"an iterator that is read in step with a loop over a set, {UNKNOWN_ORDER}")
+    code.long_loops += 1
+    block = routines.new_link(code, 1 + typ.size)
+    depth, slots = block + routines.Link.depth.offset, routines.slots_of(block)
+    depth.store(depth.load() + deeper)
+    (first := next(slots)).store(frame)
+    propagation.expect(code, Generator)
+    routines.enter(code, block, lambda: code.call_c(frame.load(), block), Generator, unwind)
+    return lambda: code.fail() if typ == NOTHING else (first.load(), routines.load_words(typ, slots))
 
 
 def recursive(code: "routines.Routine", run: Callable[[Consumer], object]) -> Value:
@@ -84,65 +128,91 @@ def recursive(code: "routines.Routine", run: Callable[[Consumer], object]) -> Va
 def kept(code: Context, run: Callable[[Consumer], object], site: Hashable, stays_finished: bool) -> Value:
     """Write an iterator's function, and the code that makes its frame."""
     with writing_routine(code) as number:
-        own_frame = write_resumable(code, run, site, stays_finished)
+        (writer := Resumable(code, site)).write(run, stays_finished)
     function, layout = code.module.functions[number], FrameLayout({}, range(0), HEADER)
     try:
         if not code.inference.stale:
-            layout = make_resumable(function, own_frame, HEADER)
+            layout = make_resumable(function, writer.frame, HEADER)
     except CannotResume:
         raise Unsupported("an iterator of this kind that is kept, or given to a recursive function") from None
     frame = code.allocate(layout.size // 8)
     frame.store(code.emit(Op.FUNCTION, 64, detail=function.name))
-    (frame + RESUMES_AT).store(STARTS)
-    for word, offset in layout.captured.items():
+    for word, offset in (STARTS, RESUMES_AT), (frame, LINK), (0, DEPTH), *layout.captured.items():
         (frame + offset).store(word)
     if layout.zeros:
         code.clear(frame + layout.zeros.start, code.word(len(layout.zeros)))
     return Value(Generator(frozenset([site])), [frame])
 
 
-def write_resumable(
-    code: Context, run: Callable[[Consumer], object], site: Hashable, stays_finished: bool
-) -> Word:
-    """Write the function, as if nothing were lost between its calls. Give the address of its frame."""
-    assert isinstance(code, routines.Routine)
-    frame = next(routines.slots_of(code.register("arena"))).load()
-    start, finished, running = (code.new_block() for _ in range(3))
+class Resumable:
+    """Writes an iterator's function, as if nothing were lost between its calls. It is its code's consumer."""
 
-    def leave(resumes_at: int, status: int = 0) -> None:
-        (frame + RESUMES_AT).store(resumes_at)
+    def __init__(self, code: Context, site: Hashable) -> None:
+        assert isinstance(code, routines.Routine)
+        self.code, self.site = code, site
+        self.frame = next(routines.slots_of(code.register("arena"))).load()
+
+    def write(self, run: Callable[[Consumer], object], stays_finished: bool) -> None:
+        code = self.code
+        start, finished, running = (code.new_block() for _ in range(3))
+        with code.body():
+            code.check_depth()
+            resumes_at = (self.frame + RESUMES_AT).load()
+            (self.frame + RESUMES_AT).store(RUNNING)
+            self.resumptions = code.switch(resumes_at, start, finished, running)
+            with code.writing(running):
+                code.deoptimize()
+            with code.writing(finished):
+                code.guard(code.test(stays_finished))
+                self.leave(FINISHED)
+            code.here = start
+            raised = partial(self.leave, FINISHED if stays_finished else RUNNING, propagation.RAISED)
+            with propagation.boundary(code, Generator, raised):
+                self.handlers = Handler(StopIteration, None), *code.handlers  # it becomes a RuntimeError
+                with code.handling(self.handlers):
+                    run(self)
+                self.leave(FINISHED)
+        code.leave()
+
+    def leave(self, resumes_at: int, status: int = 0) -> None:
+        (self.frame + RESUMES_AT).store(resumes_at)
         with suppress(Unreachable):
-            code.give_back()
-            code.stop(status)
+            self.code.stop(status)
 
-    def suspend(item: Value) -> None:
+    def __call__(self, item: Value, innermost: Word | None = None) -> None:
+        """Write a `yield`."""
+        code = self.code
         if code.here.unordered:
             raise Unsupported(f"an iterator that is kept, and loops over a set, {UNKNOWN_ORDER}")
-        item = convert(code, item, code.inference.widen(site, item.type))
+        item = convert(code, item, code.inference.widen(self.site, item.type))
         slots, onward = routines.slots_of(code.register("arena")), code.new_block()
-        next(slots)
+        next(slots).store(self.frame if innermost is None else innermost)
         routines.store_words(item, slots)
-        leave(resumptions.add_successor(onward))
+        self.leave(self.resumptions.add_successor(onward))
         code.here = onward
 
-    with code.body():
-        code.check_depth()
-        resumes_at = (frame + RESUMES_AT).load()
-        (frame + RESUMES_AT).store(RUNNING)
-        resumptions = code.switch(resumes_at, start, finished, running)
-        with code.writing(running):
-            code.deoptimize()
-        with code.writing(finished):
-            code.guard(code.test(stays_finished))
-            leave(FINISHED)
-        code.here = start
-        after_raising = FINISHED if stays_finished else RUNNING
-        with propagation.boundary(code, Generator, lambda: leave(after_raising, propagation.RAISED)):
-            with code.handling((Handler(StopIteration, None), *code.handlers)):  # it becomes a RuntimeError
-                run(suspend)
-            leave(FINISHED)
-    code.leave()
-    return frame
+    def delegate(self, inner: Word, sites: frozenset[Hashable]) -> None:
+        """Pass on the first item of a new generator. The reader gets the others from it, and then resumes."""
+        code, typ = self.code, common_item(self.code, sites | {self.site})
+        code.inference.learn((self.site, DELEGATES))
+        (inner + LINK).store(self.frame)
+        (inner + DEPTH).store((self.frame + DEPTH).load() + depth_here(code) - code.register("depth").load())
+        item = resume(code, inner, typ)
+        with code.when(~is_finished(inner)):
+            innermost, value = item()
+            self(value, innermost)
+
+
+def delegate(frame: Frame, source: ast.expr, items: Value) -> bool:
+    """Write `yield from source` as a delegation, if nothing else has the generator or sees its items pass."""
+    code, consumer = frame.code, frame.consumer
+    if not (isinstance(consumer, Resumable) and isinstance(items.type, Generator) and frame.entry.file):
+        return False
+    place = frame.entry.within(source, frame.entry.file)
+    if code.handlers != consumer.handlers or code.unit.new_generators.get(items.word) is not place:
+        return False
+    consumer.delegate(items.word, items.type.sites)
+    return True
 
 
 @contextmanager

@@ -157,7 +157,9 @@ class Routine(Context):
             slots = slots_of(self.register("arena"))
             store_words(result, slots)
             copy.carry(slots, of_copy=True, is_leaving=True)
-            self.give_back()
+            if not self.is_whole_call:
+                self.register("arena").store(self.top.value)
+                self.register("fuel").store(self.fuel.value)
             self.stop(status)
 
         with (
@@ -195,12 +197,6 @@ class Routine(Context):
         self.guard(self.register("depth").load() < frames_left(self), Reason.DEPTH)
         self.guard(self.register("stack").load() - self.register("arena") < MOST_STACK, Reason.DEPTH)
         self.spend_fuel(CALL_FUEL)
-
-    def give_back(self) -> None:
-        """Hand the arena and the fuel back to the caller."""
-        if not self.is_whole_call:
-            self.register("arena").store(self.top.value)
-            self.register("fuel").store(self.fuel.value)
 
 
 def call(

@@ -27,6 +27,7 @@ from . import (
     attributes,
     calls,
     expressions,
+    generators,
     operators,
     patterns,
     set_pairs,
@@ -88,7 +89,8 @@ def execute(frame: Frame, node: ast.stmt) -> None:
             unwinding.execute(frame, node)
         case ast.Expr(ast.YieldFrom(source) as whole) if frame.consumer:
             with frame.at(whole):
-                expressions.read_only(frame, source).each(code, frame.consumer)
+                if not generators.delegate(frame, source, items := expressions.read_only(frame, source)):
+                    items.each(code, frame.consumer)
         case ast.Expr():
             value(node.value)
         case ast.Assign():
@@ -174,6 +176,15 @@ def is_setting(frame: Frame, test: ast.expr) -> bool:
     return not frame.has_any(names)
 
 
+def only_passes_on(frame: Frame, loop: ast.For) -> bool:
+    """Whether a loop is `for x in ...: yield x`, and no other code reads that `x`."""
+    match loop:
+        case ast.For(ast.Name(name) as target, _, [ast.Expr(ast.Yield(ast.Name(yielded)))]) if frame.scope:
+            variable = None if name in frame.scope.captured else frame.scope.variable(name, target)
+            return name == yielded and bool(variable and not variable.is_stored)
+    return False
+
+
 def loop(frame: Frame, node: ast.For | ast.While) -> None:
     code = frame.code
     with code.block() as broken:
@@ -191,7 +202,8 @@ def loop(frame: Frame, node: ast.For | ast.While) -> None:
         if isinstance(node, ast.For):
             items = expressions.read_only(frame, node.iter)
             with frame.at(node.iter):
-                items.each(code, body)
+                if not (only_passes_on(frame, node) and generators.delegate(frame, node.iter, items)):
+                    items.each(code, body)
         else:
             with code.loop() as ended:
                 code.spend_fuel()
