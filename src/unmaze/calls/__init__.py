@@ -9,5 +9,7 @@ are written back to the caller's own objects. If a guard fails, the copy is drop
     generator_dispatcher, readers   the same for a generator function, by who will read it
     budget        how much time a function's calls may lose by being compiled
     transaction   one compiled call, from its arguments to its result
+    printer       writes what compiled code prints
+    transcripts   keep a second attempt from printing it again
     driver        writes the machine code around the user's function
 """

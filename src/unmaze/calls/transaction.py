@@ -1,7 +1,6 @@
 """One compiled call: from its arguments, through machine code, to its result."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
@@ -20,6 +19,7 @@ from ..compiler.whole_call import Abandoned
 from ..errors import NotCompiled
 from .driver import write_call
 from .machine import Machine, Restart
+from .printer import Printer
 
 ROOM = 1 << 30
 DISPATCH_FRAMES = 4
@@ -36,14 +36,14 @@ class Outcome:
     value: Any = None
     failure: str | None = None
     """Why Python must make the call after all, if it must. Nothing has then been changed."""
+    printer: Printer | None = None
 
     def result(self) -> Any:
         return self.value
 
-    @contextmanager
-    def replaying(self) -> Iterator[None]:
+    def replaying(self) -> AbstractContextManager[None]:
         """Enclose the call that Python makes after a failure."""
-        yield
+        return self.printer.replaying() if self.printer else nullcontext()
 
 
 class CompiledFunction:
@@ -65,7 +65,7 @@ class Transaction:
             (*arguments, *keywords.values()),
         )
         self.assumptions = Assumptions(is_quick=owner.engine == "auto", is_whole_call=True, set_bits=0)
-        self.program = self.compiled()
+        self.program, self.printer = self.compiled(), Printer()
 
     def compiled(self) -> Program:
         driver, inputs = partial(write_call, self.function, self.names), Inputs((self.function, self.names))
@@ -84,21 +84,24 @@ class Transaction:
                     registers, entered = machine.registers, perf_counter()
                     registers.output, registers.output_end = address(output), address(output) + ROOM
                     registers.arguments = address(words)
-                    status = machine.run(program.library, "call", depth)
+                    machine.owner = self
+                    status = self.printer.run(machine, program.library, "call", depth)
                     size = registers.output - address(output)
             except Restart:
                 continue
             except Abandoned as reason:
-                return Outcome(perf_counter() - entered, entered - began, failure=str(reason))
+                return Outcome(
+                    perf_counter() - entered, entered - began, failure=str(reason), printer=self.printer
+                )
             seconds = perf_counter() - entered
             if not status:
                 [value] = program.unpickled(output[:size].tobytes())
                 return Outcome(seconds, perf_counter() - began - seconds, value)
             failure = program.failure(status)
             if failure.reason is Reason.MEMBERS or not self.assumptions.can_drop(failure):
-                return Outcome(seconds, entered - began, failure=str(failure))
+                return Outcome(seconds, entered - began, failure=str(failure), printer=self.printer)
             self.assumptions.drop(failure, program.constants.widest)
             try:
                 self.program = self.compiled()
             except NotCompiled as refusal:
-                return Outcome(seconds, entered - began, failure=str(refusal))
+                return Outcome(seconds, entered - began, failure=str(refusal), printer=self.printer)

@@ -12,6 +12,7 @@ NAMES = [
     "parameters",  # the address of these registers themselves, which each routine is given
     "arguments",
     *["exception", "more of the exception"],  # the one that is leaving a routine
+    *["printed", "printed_end"],  # the free part of the buffer of printed text
     "raised_at",  # the latest `raise`; at the end, 0 unless the call's outcome is an exception
 ]
 """The registers of a whole call. `Context.shared` gives the address of one, in any function."""

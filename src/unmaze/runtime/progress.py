@@ -70,7 +70,10 @@ def in_notebook() -> bool:
 
 
 def is_terminal() -> bool:
-    return sys.stderr is not None and sys.stderr.isatty()
+    try:
+        return sys.stderr.isatty()
+    except (AttributeError, ValueError):  # there is no stream, or it is closed, or it can only write
+        return False
 
 
 def announce(text: str) -> None:

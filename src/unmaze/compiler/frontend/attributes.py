@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import sys
 import types
 from collections import _tuplegetter  # type: ignore[attr-defined]
 from collections.abc import Callable, Hashable
@@ -15,6 +16,7 @@ from ..context import Context, Handler
 from ..ir import Reason
 from ..reuse.fingerprint import is_library
 from ..stdlib.cache_tables import cache_in
+from ..types import streams
 from ..types.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value, member, split
 from ..types.classes import cached_names, equality_of, exception_fields, is_users_class, native_base
 from ..types.functions import Bound
@@ -185,6 +187,12 @@ def find(code: Context, owner: Value, name: str) -> Value | None:
     thing, cls = owner.constant, owner.cls
     if code.is_whole_call and (cache := cache_in(code, owner)):
         return cache.attribute(code, name)
+    if streams.as_stream(code, owner):
+        from ..stdlib.printing import method_of
+
+        return method_of(owner, name)
+    if code.is_whole_call and thing is sys and name in streams.NAMES:
+        return streams.stream(code, name)
     if owner.type.is_opaque or cls is None:
         owner.type.refuse(f"the attribute {name} of {{}}")
     if isinstance(thing, types.ModuleType):

@@ -14,7 +14,15 @@ from typing import NamedTuple
 from ..context import Context
 from ..ir import Reason
 from ..stdlib import cache_tables, formatting
-from ..types.base import IMPLEMENTATIONS, UNKNOWN, Keywords, Primitive, Unsupported, Value
+from ..types.base import (
+    IMPLEMENTATIONS,
+    UNKNOWN,
+    WHOLE_CALL_IMPLEMENTATIONS,
+    Keywords,
+    Primitive,
+    Unsupported,
+    Value,
+)
 from ..types.classes import is_generated, is_users_class
 from ..types.functions import Bound, KeptBound
 from ..types.known import NONE, concrete, known
@@ -49,6 +57,8 @@ def call(code: Context, callee: Value, first: list[Value], items: Value, keyword
         elif isinstance(callee.type, KeptBound):
             callee = callee.type.as_bound(callee)
         function = callee.constant
+        if code.is_whole_call and id(function) in WHOLE_CALL_IMPLEMENTATIONS:
+            callee = known(function := WHOLE_CALL_IMPLEMENTATIONS[id(function)])
         if isinstance(function, Hashable) and (function, "*") in IMPLEMENTATIONS and not keywords:
             whole = code.call(concatenate, record(first), items) if first else items
             return code.call(IMPLEMENTATIONS[function, "*"], whole)

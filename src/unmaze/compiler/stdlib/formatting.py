@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..context import Context
+from ..frontend.callbacks import call_back
 from ..types.base import IMPLEMENTATIONS, Primitive, Unsupported, Value, implements, primitive, split
 from ..types.floats import as_float
 from ..types.integers import number
@@ -25,7 +26,7 @@ from ..types.tuples import Record
 from ..types.unions import cases
 from . import numpy_arrays
 from .floats import units
-from .inspection import MISSING, LeftToPython, by_class, index, is_exactly, is_whole_call, plain_number
+from .inspection import MISSING, by_class, index, is_exactly, is_whole_call, plain_number
 from .numbers import EXACT_POWERS, is_number
 from .object_formatting import object_format, object_text
 from .strings import text as require_text
@@ -71,8 +72,7 @@ def represented(value: Any) -> Any:
     if is_exactly(value, float):
         return "-" * (math.copysign(1.0, value) < 0) + shortest_decimal(abs(value))
     if is_exactly(value, str):
-        assert all(" " <= c <= "~" and c not in "'\\" for c in value)
-        return "'" + value + "'"
+        return "'" + value + "'" if all(map(stands_for_itself, value)) else by_python(repr, value)
     if is_exactly(value, np.int64, np.str_) and numpy_arrays.prints_as_usual():
         return "np." + type(value).__name__ + "(" + repr(value.item()) + ")"
     if is_exactly(value, tuple):
@@ -86,7 +86,28 @@ def represented(value: Any) -> Any:
     if is_exactly(value, set, frozenset) and is_whole_call():
         text = "{" + ", ".join([repr(item) for item in value]) + "}" if value else ""
         return text if value and is_exactly(value, set) else type(value).__name__ + "(" + text + ")"
+    if is_exactly(value, set, frozenset) and is_in_whole_call():
+        members = "{" + ", ".join([repr(item) for item in value]) + "}" if value else ""
+        return members if members and is_exactly(value, set) else type(value).__name__ + "(" + members + ")"
     return "None" if value is None else object_text(repr, value)
+
+
+def stands_for_itself(c: str) -> bool:
+    """Whether a character needs no escape. Beyond ASCII, it knows letters, arrows, boxes and chessmen."""
+    if c <= "~":
+        return c >= " " and c != "'" and c != "\\"
+    return "\xae" <= c <= "\u0377" or "\u2190" <= c <= "\u2426" or "\u2460" <= c <= "\u2b73"
+
+
+@primitive()
+def is_in_whole_call(code: Context, /) -> Value:
+    return known(code.is_whole_call)
+
+
+@primitive()
+def by_python(code: Context, function: Value, /, *arguments: Value) -> Value:
+    """A rare text. A search leaves its node to Python, but a whole call would lose all its work."""
+    return call_back(code, function.constant, arguments, {}, STR) if code.is_whole_call else code.deoptimize()
 
 
 def decimal(size: float, places: int) -> Any:
@@ -98,12 +119,11 @@ def shortest_decimal(size: float) -> Any:
     if size == math.inf:
         return "inf"
     for places in range(1, len(EXACT_POWERS) if size >= 1e-4 or not size else 0):
-        scaled = units(size, places)
-        if scaled >= EXACT_POWERS[MOST_DIGITS]:
+        if size * EXACT_POWERS[places] >= EXACT_POWERS[MOST_DIGITS] - 1:
             break
-        if scaled / EXACT_POWERS[places] == size:
+        if units(size, places) / EXACT_POWERS[places] == size:
             return decimal(size, places)
-    raise LeftToPython
+    return by_python(repr, size)
 
 
 def with_prefix(prefix: str, radix: int, whole: int) -> Any:
@@ -149,8 +169,10 @@ def formatted_integer(value: int, plus: str, prefix: str, radix: int, ten: str, 
 
 
 def formatted_float(value: float, plus: str, places: int, *layout: Any) -> Any:
-    sign = "-" if math.copysign(1.0, value) < 0 else plus
-    return aligned(sign + decimal(math.fabs(value), places), len(sign), *layout)
+    sign, size = "-" if math.copysign(1.0, value) < 0 else plus, math.fabs(value)
+    is_small = size * EXACT_POWERS[places] < 2.0**52
+    digits = decimal(size, places) if is_small else by_python(format, size, "." + str(places) + "f")
+    return aligned(sign + digits, len(sign), *layout)
 
 
 def constant_text(value: Value, what: str) -> str:
