@@ -31,3 +31,81 @@ def test_objects_hold_their_parents_their_children_and_themselves():
             return path, size(root), node is root, root.right.right.value, root.left == root, root in {node}
     """
     check(source, "main(30)")
+
+
+def test_dataclasses_that_hold_their_own_kind_are_compared_hashed_and_shown():
+    source = """
+        import heapq
+        from dataclasses import dataclass, field
+
+        @dataclass(order=True, frozen=True)
+        class Step:
+            cost: int
+            before: "Step | None"
+            note: str = field(default="", compare=False)
+
+        def main(n):
+            heap, seen = [Step(0, None)], set()
+            while len(seen) < n:
+                step = heapq.heappop(heap)
+                seen.add(step)
+                for cost in 1, 2:
+                    heapq.heappush(heap, Step(step.cost + cost, step, "ab"[cost - 1]))
+            return repr(step), Step(1, Step(0, None)) in seen, Step(1, step) == Step(1, step.before)
+    """
+    check(source, "main(4)")
+
+
+def test_tuples_and_dicts_that_nest_without_bound():
+    source = """
+        import heapq
+        from typing import NamedTuple
+
+        class Entry(NamedTuple):
+            cost: int
+            parent: "Entry | None"
+
+        def main(words):
+            trie, heap, entry = {}, [(0, ())], None
+            for word in words:
+                node = trie
+                for letter in word:
+                    node = node.setdefault(letter, {})
+                    cost, path = heapq.heappop(heap)
+                    heapq.heappush(heap, (cost + 1, (letter, path)))
+                    heapq.heappush(heap, (cost + 1, ("a", path)))
+                    entry = Entry(cost, entry)
+            cost, path = max(heap)
+            letters = []
+            while path:
+                letter, path = path
+                letters.append(letter)
+            return letters, list(trie["a"]["b"]), len({*heap}), entry.parent.parent.cost, {entry: 1}[entry]
+    """
+    check(source, "main(('abc', 'abd', 'aaaaaaaaaaaaaaaab'))")
+
+
+def test_a_deep_copy_keeps_aliases_and_cycles():
+    source = """
+        import copy
+
+        class Room:
+            __slots__ = "rows", "doors", "keys", "late"
+
+            def __init__(self):
+                self.rows, self.doors, self.keys = [[0, 0]] * 2, {}, {1, 9, 17}
+
+        class Fixed:
+            def __deepcopy__(self, memo):
+                return self
+
+        def main():
+            a, b, fixed = Room(), Room(), Fixed()
+            a.doors["b"], b.doors["a"], b.late = (b, fixed), (a, None), a.rows
+            c, rows = copy.deepcopy((a, a.rows))
+            d, e = c.doors["b"][0], copy.copy(b)
+            rows[0][1] = 5
+            same = d.doors["a"][0] is c, d is b, d.late is rows, c.doors["b"][1] is fixed, e.late is a.rows
+            return same, c.rows, a.rows, hasattr(c, "late"), [*d.keys]
+    """
+    check(source, "main()")

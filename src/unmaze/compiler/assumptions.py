@@ -49,6 +49,8 @@ class Assumptions:
     """The types that calls back into Python have given so far."""
     kept: set[ast.AST] = field(default_factory=set)
     """The inner functions that are put in containers, and so need words."""
+    boxed: set[Hashable] = field(default_factory=set)
+    """The positions of the expressions whose values nest without bound."""
     cold: set[Place] = field(default_factory=set)
     """The branches that are assumed never to be taken, and so are not translated."""
     repeated_calls: dict[Place, Place] = field(default_factory=dict)

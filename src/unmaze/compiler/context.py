@@ -98,6 +98,10 @@ class Context(Builder):
         self.frozen_below: Variable | None = None
         """The address below which no NumPy array may change in this call of a problem's function."""
         self.is_in_label = False
+        self.open_operations: tuple[Hashable, ...] = ()
+        """The built-in operations being written on values that may hold their own kind."""
+        self.hidden_frames = 0
+        """The most that those add to Python's depth of recursion."""
         self.long_loops = 0
         """The number of places so far where fuel is spent."""
 

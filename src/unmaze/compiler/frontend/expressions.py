@@ -17,6 +17,7 @@ from ..stdlib import dicts, probed_sets
 from ..syntax.memos import Memoized
 from ..syntax.scopes import Comprehension, loop_names, names_in
 from ..types.base import UNKNOWN, Consumer, Keywords, Unsupported, Value, member, split
+from ..types.boxes import boxed_if_growing
 from ..types.classes import is_generated, is_users_class
 from ..types.comparisons import every
 from ..types.dicts import new_dict, set_item
@@ -41,6 +42,7 @@ from .operators import RELATIONS
 from .recovery import MISSING, tolerating
 from .signatures import Signature
 
+MAKING = ast.Tuple, ast.List, ast.Dict, ast.ListComp, ast.DictComp
 WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
@@ -62,6 +64,8 @@ def passed(frame: Frame, node: ast.expr) -> Value:
     """Write an expression whose value is only passed on to the user's code, and so is not yet read."""
     with frame.at(node):
         value = tolerating(frame.code, partial(lower, frame, node)) or MISSING
+        if isinstance(node, MAKING):
+            value = boxed_if_growing(frame.code, value)
     if value.words and value.word.constant is not None and value.type in (INT, BOOL):
         return known(value.cls(value.word.constant))
     return value
@@ -487,6 +491,8 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
         result = star_arguments.call(code, callee, arguments, joined(frame, others), keywords)
     else:
         result = callee.type.call(code, callee, arguments, keywords)
+    if isinstance(callee.constant, type):
+        result = boxed_if_growing(code, result)
     scope = frame.function_scope
     for given in arguments if scope.eager.intersection(node.args) else ():
         if isinstance(given.type, Iterator):  # `Scope` assumed that this call would use it up

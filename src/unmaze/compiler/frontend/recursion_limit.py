@@ -25,7 +25,7 @@ THROUGH_C = 1 << 20
 
 def frames_open(code: Context, start: Place | None) -> int:
     """An upper bound on Python's frames since the entry `start`."""
-    frames, place = 0, code.place
+    frames, place = code.hidden_frames, code.place
     while entry := place.caller:
         if isinstance(entry.node, ast.FunctionDef | ast.Lambda) and entry.node is not place.node:
             frames += frames_of_call(code, entry)

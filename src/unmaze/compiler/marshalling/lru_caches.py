@@ -124,7 +124,7 @@ def fields() -> Fields:
 
 
 def probed() -> Fields | None:
-    def double(number: int) -> int:
+    def double(number: int) -> object:
         return 2 * number
 
     unbounded, bounded = functools.cache(double), functools.lru_cache(3)(double)

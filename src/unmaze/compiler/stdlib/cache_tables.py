@@ -32,7 +32,7 @@ class Cache(NamedTuple):
     counts: Value
     """A list: the hits, and the misses."""
     results: Value
-    """A dict from each key to its result. In a bounded cache, to its slot and its result. None if it is off."""
+    """A dict from each key to its result. In a bounded cache, to its slot and result. None if it is off."""
     keys: Value = NONE
     """In a bounded cache, a list of the key in each slot. The first slot is number 1."""
     links: Value = NONE
@@ -45,7 +45,7 @@ class Cache(NamedTuple):
     def wrapper(self) -> Value:
         return Value(Bound(known(call_through), [*self]))
 
-    def count(self, code: Context, at: int) -> None:
+    def tally(self, code: Context, at: int) -> None:
         counts = view(code, self.counts)
         counts.set(code, at, integer(counts.get(code, at).word + 1))
 
@@ -95,11 +95,11 @@ def call_through(code: Context, /, *given: Value, **keywords: Value) -> Value:
     table: Any = cache.results.type
 
     def compute() -> Value:
-        cache.count(code, MISSES)
+        cache.tally(code, MISSES)
         return cache.function.type.call(code, cache.function, arguments, keywords)
 
     def hit() -> Value:
-        cache.count(code, HITS)
+        cache.tally(code, HITS)
         held = value_of(table.item_in(code, entry))
         if not cache.is_bounded:
             return held

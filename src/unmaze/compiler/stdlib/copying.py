@@ -53,10 +53,9 @@ def is_atom(typ: Type) -> bool:
     return isinstance(typ, Ancestor | NumpyScalar) or typ.cls in ATOMS or issubclass(typ.cls or object, Enum)
 
 
-def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Value], Value]) -> Value:
-    typ, cls = value.type, value.cls
-    if isinstance(typ, Dict):
-        instances.made(code, cls)
+def require_copyable(typ: Type) -> None:
+    """Refuse an object unless Python copies it attribute by attribute."""
+    cls = typ.cls
     if not isinstance(typ, Object) or not is_users_class(cls) or cls in copyreg.dispatch_table:
         typ.refuse("a copy of {}")
     for name in PROTOCOL.split() + (CONTAINER_PROTOCOL.split() if typ.builtin else []):
@@ -66,8 +65,15 @@ def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Valu
             typ.refuse(f"a copy of {{}}, which has its own {name}")
     if typ.builtin not in (None, dict, list) or member(cls, "__getattr__") is not UNKNOWN:
         typ.refuse("a copy of {}")
-    if cached_names(cls):
+    if cached_names(cls) and not isinstance(typ, Reference):
         typ.refuse("a copy of {}, which has a cached_property")
+
+
+def copy_object(code: Context, value: Value, copy_attribute: Callable[[str, Value], Value]) -> Value:
+    typ, cls = value.type, value.cls
+    if isinstance(typ, Dict):
+        instances.made(code, cls)
+    require_copyable(typ)
     instances.made(code, cls)
     assert isinstance(typ, Instance)
     if GIVEN in typ.origins:
@@ -102,8 +108,6 @@ def deep_copy(code: Context, value: Value, /) -> Value:
     if value.constant is not UNKNOWN and is_data(value.constant, frozenset([tuple])):
         return value
     whole = concrete(code, value)
-    if any(isinstance(typ, Reference) for typ in whole.type.within):
-        whole.type.refuse("a deep copy of {}")
     if can_share(whole.type):
         if any(GIVEN in getattr(typ, "origins", ()) for typ in whole.type.within):
             code.inference.learn(SHARING_MATTERS)
@@ -123,12 +127,7 @@ def unshared_copy(code: Context, value: Value, /) -> Value:
     typ, cls = value.type, value.cls
     if is_atom(typ):
         return value
-    has_order = code.is_whole_call and any(inner.cls in (set, frozenset) for inner in typ.within)
-    if (
-        cls in (tuple, frozenset)
-        and not has_order
-        and all(map(is_immutable, typ.general(code.constants).within))
-    ):
+    if cls in (tuple, frozenset) and all(map(is_immutable, typ.general(code.constants).within)):
         return without_order(code, value)  # Python rebuilds each frozenset
     if isinstance(typ, Record):
         if any(hasattr(cls, name) for name in ("__deepcopy__", "__setstate__")):
@@ -146,7 +145,7 @@ def unshared_copy(code: Context, value: Value, /) -> Value:
         return code.call(cls.copy, value)
     if isinstance(typ, Dict):
         return code.call(copy_items, value, typ.new(code))
-    if cls in (list, set) and not has_order and all(map(is_immutable, typ.parts[0].within)):
+    if cls in (list, set) and all(map(is_immutable, typ.parts[0].within)):
         return code.call(cls, value)
     return code.call(copy_members, value)
 

@@ -28,7 +28,8 @@ from ..types.references import Reference
 from ..types.sequences import view
 from ..types.strings import CHAR, Symbol
 from ..types.tuples import Record, Tuple
-from ..types.unions import branch, word_cases
+from ..types.unions import branch, cases_or_boxes, word_cases
+from .nested import hash_again, of_box
 
 BITS = 61
 MODULUS = 2**BITS - 1
@@ -51,6 +52,10 @@ def of_member(code: Context, member: Value, /) -> Value:
 
 def hashed(code: Context, value: Value) -> Word:
     def of_one_class(case: Value) -> Word:
+        if case.type.is_boxed:
+            return of_box(
+                code, hash_again, [case], lambda: integer(word_cases(code, case, of_one_class))
+            ).word
         if case.constant is not UNKNOWN and has_fixed_hash(case.constant):
             return code.word(hash(case.constant))
         case = concrete(code, case)
@@ -74,7 +79,7 @@ def hashed(code: Context, value: Value) -> Word:
             return code.call_c(code.locate(python_function, "PyObject_Hash"), code.locate(id, None))
         case.type.refuse("the hash of {}")
 
-    return word_cases(code, value, of_one_class)
+    return word_cases(code, value, of_one_class, cases_or_boxes)
 
 
 def not_minus_one(word: Word, instead: int = -2) -> Word:

@@ -15,6 +15,7 @@ from ..types.known import concrete, is_data, known
 from ..types.pooled import Pooled
 from ..types.sequences import concatenate
 from ..types.tuples import SAMPLE
+from .nested import of_dataclass, repr_again
 
 
 @primitive()
@@ -27,8 +28,9 @@ def object_text(code: Context, function: Value, value: Value, /) -> Value:
     if function.constant is repr or method is object.__str__:
         method = member(cls, "__repr__")
     if is_generated(getattr(method, "__wrapped__", None)) and (author := author_of(method, cls)):
-        return with_fields(
-            code, value, cls.__qualname__, (f.name for f in dataclasses.fields(author) if f.repr)
+        names = [field.name for field in dataclasses.fields(author) if field.repr]
+        return of_dataclass(
+            code, repr_again, [value], lambda: with_fields(code, value, cls.__qualname__, names)
         )
     return own_text(code, method, value)
 

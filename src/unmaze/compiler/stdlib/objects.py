@@ -7,7 +7,7 @@ import inspect
 import operator
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
@@ -26,6 +26,7 @@ from ..types.objects import CONTENTS, SPECIAL, Object
 from ..types.tuples import SAMPLE, Record, is_named_tuple, record
 from ..types.unions import branch, cases
 from .inspection import by_class
+from .nested import RELATED, hash_again, of_dataclass
 
 CHANGEABLE = (list, set, dict, defaultdict)
 MAY_GIVE_ITSELF = ("format", "format_map", "__mod__", "partition", "rpartition", "split", "rsplit")
@@ -200,6 +201,14 @@ def call_generated(
     def compare(other: Value) -> Value:
         if other.cls is not thing.cls:
             return NOT_IMPLEMENTED
+        relation = RELATIONS.get(name, operator.eq)
+        return nested(RELATED[relation], functools.partial(by_fields, other), other)
+
+    def nested(routine: Any, write: Callable[[], Value], *others: Value) -> Value:
+        is_own = member(thing.cls, name) is method
+        return of_dataclass(code, routine, [thing, *others], write) if is_own else write()
+
+    def by_fields(other: Value) -> Value:
         ours, theirs = (fields_of(code, each, compared_fields(author)) for each in (thing, other))
         if name == "__eq__" and sys.version_info >= (3, 13):
             return boolean(equal_fields(code, thing, other, [*zip(split(ours), split(theirs))]))
@@ -210,7 +219,7 @@ def call_generated(
     if name == "__init__":
         generated_init(code, author, thing, values)
     elif name == "__hash__":
-        return code.call(hash, fields_of(code, thing, hashed_fields(author)))
+        return nested(hash_again, lambda: code.call(hash, fields_of(code, thing, hashed_fields(author))))
     elif name == "__eq__" or name in RELATIONS:
         return cases(code, others[0], compare)
     elif name == "__setattr__" and thing.cls is not author:

@@ -180,6 +180,9 @@ class Type:
     is_opaque = False
     """Whether `cls` only stands for the real class, so that nothing may be looked up in it."""
 
+    is_boxed = False
+    """Whether the type is of a container that may hold its own kind, and so does not show its parts."""
+
     may_be_none = True
     """Whether a value might be None, if the type has no class."""
 

@@ -3,7 +3,7 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import partial, reduce
 from types import FunctionType
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..context import Context
 from ..ir import Variable, Word
 from .base import UNKNOWN, Relation, Type, Value, member
 from .known import ATOMS, FROZEN, concrete, is_data
-from .unions import word_cases
+from .unions import cases_or_boxes, word_cases
 
 REFLECTED = {operator.lt: operator.gt, operator.le: operator.ge}
 REFLECTED |= {after: before for before, after in REFLECTED.items()}
@@ -19,6 +19,29 @@ REFLECTED |= {after: before for before, after in REFLECTED.items()}
 
 def pairs(code: Context, left: Value, right: Value, compare: Callable[[Value, Value], Word]) -> Word:
     return word_cases(code, left, lambda a: word_cases(code, right, lambda b: compare(a, b)))
+
+
+def related(
+    code: Context, relation: Relation, left: Value, right: Value, compare: Callable[[Value, Value], Word]
+) -> Word:
+    """As `pairs`, for a relation that goes on to compare the parts. Those of two boxes may have no end."""
+
+    def may_go_on(a: Value, b: Value) -> bool:
+        is_box = any(typ.is_boxed for side in (a, b) for typ in side.type.members)
+        return is_box and all(any(typ.is_boxed for typ in side.type.within) for side in (a, b))
+
+    if not may_go_on(left, right):
+        return pairs(code, left, right, compare)
+    from ..stdlib.nested import compare_boxes
+
+    def one_pair(a: Value, b: Value) -> Word:
+        write = partial(pairs, code, a, b, compare)
+        return compare_boxes(code, relation, a, b, write) if may_go_on(a, b) else write()
+
+    def with_each(a: Value) -> Word:
+        return word_cases(code, right, partial(one_pair, a), cases_or_boxes)
+
+    return word_cases(code, left, with_each, cases_or_boxes)
 
 
 def is_more_special(a: Value, b: Value) -> bool:
@@ -43,7 +66,7 @@ def equal(code: Context, left: Value, right: Value) -> Word:
         are_known = is_data(a.constant) and is_data(b.constant)
         return code.test(a.constant == b.constant) if are_known else ask_in_turn(code, a, b, is_negated=False)
 
-    return pairs(code, left, right, compare)
+    return related(code, operator.eq, left, right, compare)
 
 
 def same_or_equal(code: Context, left: Value, right: Value) -> Word:
@@ -56,7 +79,7 @@ def same_or_equal(code: Context, left: Value, right: Value) -> Word:
                 return a.type.same_or_equal(code, a, b)
         return equal(code, a, b)
 
-    return pairs(code, left, right, compare)
+    return related(code, operator.eq, left, right, compare)
 
 
 def has_own_equality(typ: Type) -> bool:
@@ -93,7 +116,7 @@ def order(code: Context, relation: Relation, left: Value, right: Value) -> Word:
                 return test
         code.fail()
 
-    return pairs(code, left, right, compare)
+    return related(code, relation, left, right, compare)
 
 
 def identical(code: Context, left: Value, right: Value) -> Word:

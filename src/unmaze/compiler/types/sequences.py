@@ -171,7 +171,7 @@ class Wrapper(Type):
 
 def calls_users_eq(*tuples: Type) -> bool:
     """Whether comparing such tuples may run a user's `__eq__`, which Python does even if lengths differ."""
-    return any(has_own_equality(inner) for typ in tuples for inner in typ.within)
+    return any(has_own_equality(inner) or inner.is_boxed for typ in tuples for inner in typ.within)
 
 
 def chained(digest: Word, item: Word) -> Word:

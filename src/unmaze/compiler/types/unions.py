@@ -36,7 +36,7 @@ class Alternatives(Type):
         return word_cases(code, value, lambda case: case.truth(code))
 
     def digest(self, code: Context, value: Value) -> Word:
-        return word_cases(code, value, lambda case: case.digest(code))
+        return word_cases(code, value, lambda case: case.digest(code), cases_or_boxes)
 
     def length(self, code: Context, value: Value) -> Word:
         return word_cases(code, value, lambda case: case.length(code))
@@ -256,7 +256,14 @@ def cases(code: Context, value: Value, handle: Callable[[Value], Value | None]) 
     return handle(value) or NONE
 
 
-def word_cases(code: Context, value: Value, handle: Callable[[Value], Word]) -> Word:
+def cases_or_boxes(code: Context, value: Value, handle: Callable[[Value], Value | None]) -> Value:
+    """As `cases`, but a box is not opened."""
+    if isinstance(value.type, Alternatives) and not value.type.is_boxed:
+        return select(code, value, lambda case: cases_or_boxes(code, case, handle))
+    return handle(value) or NONE
+
+
+def word_cases(code: Context, value: Value, handle: Callable[[Value], Word], by: Any = cases) -> Word:
     """As `cases`, for a result that is a word or a test."""
     if not isinstance(value.type, Alternatives):
         return handle(value)
@@ -267,6 +274,6 @@ def word_cases(code: Context, value: Value, handle: Callable[[Value], Word]) -> 
         words.append(handle(case))
         result.value = words[-1].resized(64)
 
-    cases(code, value, note)
+    by(code, value, note)
     is_settled = len({word.constant for word in words}) == 1 and words[0].constant is not None
     return words[0] if is_settled else result.value.resized(words[0].bits)
