@@ -39,6 +39,8 @@ def own_text(code: Context, method: Any, value: Value, *arguments: Value) -> Val
     is_of_exception = (
         code.is_whole_call and isinstance(value.type, Instance) and id(method) in WHOLE_CALL_IMPLEMENTATIONS
     )
+    if code.is_whole_call and method is object.__repr__:  # it shows an address, but may never be reached
+        code.deoptimize()
     if not (isinstance(method, FunctionType) or is_of_exception):
         value.type.refuse("{} as text")
     text = code.call(method, value, *arguments)

@@ -86,7 +86,7 @@ class KeptBound(Type):
 
     def as_bound(self, value: Value) -> Value:
         function, *given = split(split(value)[0])
-        count = len(given) - len(self.keywords)
+        function, count = Value(self.function) if self.function else function, len(given) - len(self.keywords)
         return Value(Bound(function, given[:count], dict(zip(self.keywords, given[count:]))))
 
     def call(self, code: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
