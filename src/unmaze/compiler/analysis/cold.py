@@ -1,6 +1,7 @@
 """Cold branches: code with a side effect that a search may never reach, such as a report of an error.
 
 Such a branch is not translated. A guard takes its place, and if that fails, Python does the whole search.
+In a whole call, any code that does not compile may be left out so, if its branch is `unlikely`.
 """
 
 import ast
@@ -14,6 +15,7 @@ from ..context import Context
 from ..ir import Place, Reason
 from ..refusals import listed, target_of
 from ..types.base import Unsupported
+from .unlikely import is_unlikely
 
 if TYPE_CHECKING:
     from ..inference import Inference
@@ -36,8 +38,8 @@ class Branch(NamedTuple):
     other: Sequence[ast.AST] = ()
     """What runs whenever the branch does not."""
     test: ast.expr | None = None
-    guarded_by: ast.Assert | ast.ExceptHandler | None = None
-    """The `assert` whose message this is, or the `except` whose body."""
+    guarded_by: ast.AST | None = None
+    """The `if`, `and`, `or`, `assert` or `except` that chooses the branch."""
 
     def tests_what_changes(self, place: Place) -> bool:
         """Whether the test reads what a side effect changes, as with a record or a set of states seen."""
@@ -95,7 +97,13 @@ def leave_out(inference: "Inference", faults: list[tuple[Place, str]]) -> bool:
             assert start.caller
             if branch.other and start_of(start.caller, branch.other) in chosen | cold:
                 continue  # one of the two is sure to run
-            if ends_in_error(branch.nodes) or (may_be_cold and not branch.tests_what_changes(place)):
+            if inference.assumptions.is_whole_call:
+                is_cold = is_unlikely(branch.nodes, branch.guarded_by, start.caller.node, reason)
+            else:
+                is_cold = ends_in_error(branch.nodes) or bool(
+                    may_be_cold and not branch.tests_what_changes(place)
+                )
+            if is_cold:
                 chosen.add(start)
                 break
     reasons = defaultdict[Place, list[tuple[Place, str]]](list)

@@ -110,7 +110,7 @@ def lower(frame: Frame, node: ast.expr) -> Value:
         case ast.UnaryOp():
             return operators.unary(code, operators.NAMES[type(node.op)], value(node.operand))
         case ast.BoolOp():
-            return first_decisive(frame, isinstance(node.op, ast.Or), node.values)
+            return first_decisive(frame, node, node.values)
         case ast.IfExp():
             return conditional(frame, node)
         case ast.Tuple():
@@ -172,7 +172,7 @@ def conditional(frame: Frame, node: ast.IfExp) -> Value:
 
     def arm(own: ast.expr, other: ast.expr) -> Value:
         if test.constant is None:
-            cold.enter(frame.code, frame.entry, cold.Branch([own], [other]))
+            cold.enter(frame.code, frame.entry, cold.Branch([own], [other], guarded_by=node))
         return evaluate(frame, own)
 
     return branch(
@@ -265,7 +265,7 @@ def condition(frame: Frame, node: ast.expr) -> Word:
     def operand(part: ast.expr) -> Word:
         nonlocal may_be_skipped
         if may_be_skipped:
-            cold.enter(frame.code, frame.entry, cold.Branch([part]))
+            cold.enter(frame.code, frame.entry, cold.Branch([part], guarded_by=node))
         word = condition(frame, part)
         may_be_skipped |= word.constant is None
         return word
@@ -324,17 +324,23 @@ def has_own_equality(cls: Any) -> bool:
     )
 
 
-def first_decisive(frame: Frame, stops_at_true: bool, operands: list[ast.expr]) -> Value:
+def first_decisive(frame: Frame, node: ast.BoolOp, operands: list[ast.expr]) -> Value:
     """Write `and` or `or`, which gives one of its operands."""
     code, first = frame.code, evaluate(frame, operands[0])
     if len(operands) == 1:
         return first
-    test = first.truth(code)
+    test, stops_at_true = first.truth(code), isinstance(node.op, ast.Or)
+
+    def rest() -> Value:
+        if code.is_whole_call and test.constant is None:
+            cold.enter(code, frame.entry, cold.Branch(operands[1:], guarded_by=node))
+        return first_decisive(frame, node, operands[1:])
+
     return branch(
         code,
         test if stops_at_true else ~test,
         lambda: cases(code, first, lambda v: code.fail() if stops_at_true and v.cls is NoneType else v),
-        lambda: first_decisive(frame, stops_at_true, operands[1:]),
+        rest,
     )
 
 

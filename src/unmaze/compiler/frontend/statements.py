@@ -43,7 +43,9 @@ UNNAMED = "an `except` that does not name its classes"
 
 def run(frame: Frame, statements: Sequence[ast.stmt]) -> None:
     report = cold.error_report(statements) if frame.entry.file else ()
-    for statement in statements:
+    for at, statement in enumerate(statements):
+        if frame.code.is_whole_call and at and is_early_exit(before := statements[at - 1]):
+            cold.enter(frame.code, frame.entry, cold.Branch(statements[at:], guarded_by=before))
         if report and statement is report[0]:
             cold.enter(frame.code, frame.entry, cold.Branch(report))
         with frame.at(statement):
@@ -51,11 +53,16 @@ def run(frame: Frame, statements: Sequence[ast.stmt]) -> None:
                 go_on_after(frame, statement)
 
 
+def is_early_exit(statement: ast.stmt) -> bool:
+    """Whether it is an `if` like `if not verbose: return`, which makes a branch of what follows it."""
+    return isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Return | ast.Continue)
+
+
 def run_branch(
-    frame: Frame, statements: Sequence[ast.stmt], other: Sequence[ast.stmt] = (), test: ast.expr | None = None
+    frame: Frame, statements: Sequence[ast.stmt], other: Sequence[ast.stmt] = (), node: ast.If | None = None
 ) -> None:
     """Write statements that only some calls reach. `other` is what runs in their place."""
-    cold.enter(frame.code, frame.entry, cold.Branch(statements, other, test))
+    cold.enter(frame.code, frame.entry, cold.Branch(statements, other, node.test if node else None, node))
     run(frame, statements)
 
 
@@ -118,9 +125,9 @@ def execute(frame: Frame, node: ast.stmt) -> None:
                 return
             with code.block() as end:
                 with code.when(test):
-                    run_branch(frame, node.body, node.orelse, node.test)
+                    run_branch(frame, node.body, node.orelse, node)
                     code.jump(end)
-                run_branch(frame, node.orelse, node.body, node.test)
+                run_branch(frame, node.orelse, node.body, node)
         case ast.For() | ast.While():
             loop(frame, node)
         case ast.Break() | ast.Continue():
