@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache
 
 from ..compiler.backend.codegen import assembly_of
+from ..compiler.backend.llvm import HAND_WRITTEN
 from ..compiler.backend.loader import Library
 from ..compiler.ir import Builder, Module, Operand, Unreachable, Word
 from ..compiler.types.libm import python_function
@@ -62,4 +63,5 @@ def library() -> Library:
         with suppress(Unreachable):
             write(code, *code.parameters)
             code.finish(1)
-    return Library(assembly_of(module))
+    assembly = assembly_of(module)
+    return Library(assembly._replace(text=HAND_WRITTEN + assembly.text))

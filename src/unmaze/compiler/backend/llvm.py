@@ -10,6 +10,8 @@ from llvmlite import binding
 LLVM_LOCK = threading.Lock()
 COROUTINES = "; It has coroutines.\n"
 """The first line of a module whose text is valid only after LLVM has moved its registers to memory."""
+HAND_WRITTEN = "; It is written by hand.\n"
+"""The first line of a module that gains from few of LLVM's passes. Those take a third of the time."""
 
 
 class Assembly(NamedTuple):
@@ -35,7 +37,8 @@ def target_machine(level: int = 2) -> Any:
 def machine_code(text: str, is_optimized: bool = True) -> bytes:
     """Compile a module. Without optimizing, that is 15 times quicker, and the code 2 or 3 times slower."""
     with LLVM_LOCK, ExitStack() as owned:
-        machine = owned.enter_context(target_machine(2 if is_optimized else 0))
+        is_light = text.startswith(HAND_WRITTEN)
+        machine = owned.enter_context(target_machine(1 if is_light else 2 if is_optimized else 0))
         context = owned.enter_context(binding.create_context())
         parsed = owned.enter_context(binding.parse_assembly(text, context))
         parsed.triple, parsed.data_layout = machine.triple, str(machine.target_data)
@@ -44,7 +47,12 @@ def machine_code(text: str, is_optimized: bool = True) -> bytes:
             repair.add_register_to_memory_pass()
             run_passes(parsed, machine, repair)
         parsed.verify()
-        if is_optimized:
+        if is_light:
+            light = binding.create_new_module_pass_manager()
+            light.add_sroa_pass()
+            light.add_simplify_cfg_pass()
+            run_passes(parsed, machine, light)
+        elif is_optimized:
             run_passes(parsed, machine)
         return bytes(machine.emit_object(parsed))
 
