@@ -177,6 +177,34 @@ def new_span(code: Builder, runtime: Word, words: Word) -> None:
     code.finish(heap + (start << PAGE_BITS))
 
 
+def relocate(code: Builder, runtime: Word, new: Word, old: Word, size: Word) -> None:
+    """Move a growing list's items to a block that has just been allocated, and give their address.
+
+    A large block that ends where the new one begins takes its pages instead, so no item is ever held twice.
+    """
+    heap = get(code, "heap")
+    with code.block() as apart:
+        code.branch((size <= SPAN_BYTES) | ~(old - heap).below(new - heap), apart)
+        first, middle = old - heap >> PAGE_BITS, new - heap >> PAGE_BITS
+        is_whole = (old - heap).equals((Page(code, first)[FIRST] << PAGE_BITS) + SLACK)
+        code.branch(~is_whole | (first + pages_for(Page(code, first)[WORDS])).differs(middle), apart)
+        count = pages_for(words := Page(code, middle)[WORDS])
+        code.branch(first + count < middle, apart)
+        with code.counting(middle + count, first) as number:
+            page = Page(code, number)
+            page[FIRST], page[WORDS], page[LINK] = first, (number < first + count).choose(words, 0), 0
+        code.finish(old)
+    code.move(new, old, size)
+    code.finish(new)
+
+
+def poll(code: Builder, runtime: Word, frame: Word) -> None:
+    """Let Python run. Collect too if that is due, since a loop may only fill a block that it already has."""
+    request(code, Request.POLL, frame)
+    with code.when(get(code, "budget") < 0):
+        call(code, "collect")
+
+
 # Marking
 
 
@@ -298,7 +326,7 @@ def sweep(code: Builder, runtime: Word, root_bytes: Word) -> None:
     work, growth = live.value + root_bytes, live.value - get(code, "live")
     is_growing = growth * 2 > get(code, "last_budget") - get(code, "budget")
     budget = (
-        (work * 6).at_most(is_growing.choose(work, work >> 1).at_least(AMPLE_BUDGET)).at_least(LEAST_BUDGET)
+        (work * 12).at_most(is_growing.choose(work, work >> 1).at_least(AMPLE_BUDGET)).at_least(LEAST_BUDGET)
     )
     for name in "budget", "last_budget":
         code.register(name).store(get(code, "stress").equals(0).choose(budget, get(code, "stress")))
@@ -322,4 +350,4 @@ def poison(code: Builder, span: Word, span_size: Word, size: Word) -> None:
             (get(code, "heap") + offset).store(POISON)
 
 
-FUNCTIONS: list[Callable[..., None]] = [refill, new_span, collect, mark, sweep]
+FUNCTIONS: list[Callable[..., None]] = [refill, new_span, relocate, poll, collect, mark, sweep]

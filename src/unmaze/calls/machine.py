@@ -18,7 +18,7 @@ import numpy as np
 
 from ..compiler.backend.loader import Library
 from ..compiler.frontend.recursion_limit import frames_of_c_call
-from ..compiler.whole_call import SCRATCH_BYTES, Abandoned, Request, Runtime
+from ..compiler.whole_call import SCRATCH_BYTES, SUPPORT, Abandoned, Request, Runtime
 from ..runtime.memory import address_space_left, available_memory
 from . import collector, pages, support
 from .driver import CallRegisters
@@ -32,6 +32,8 @@ STACK_MARGIN = 4 * MB
 """The stack that is committed beyond the last poll, for one frame and the library's."""
 MOST_QUICK_STACK = 48 * MB
 """Quick code has large frames, so deeper recursion waits for optimized code."""
+FEW_CLOCK_READS = 8
+"""A call that reads the clock no more often than this is only timing itself."""
 MOST_KEPT, KEPT_BYTES = 4, 32 * MB
 UNCHECKED_BYTES = 64 * MB
 """Only a machine that has grown past this asks how much memory is left, which is slow."""
@@ -66,6 +68,7 @@ class Machine:
     """Use `with Machine.take() as machine`. What the code has allocated lasts until the block ends."""
 
     def __init__(self) -> None:
+        self.enter = ENTER((addresses := support.library().addresses)["enter"])
         capacity = max(int(min(MOST_HEAP, address_space_left() / 4)), LEAST_HEAP)
         while True:
             sizes = STEP, SCRATCH_BYTES, capacity >> 8, capacity >> 6, capacity // 4, capacity, capacity // 4
@@ -85,6 +88,8 @@ class Machine:
         self.registers = CallRegisters.from_address(own.start + ctypes.sizeof(Runtime))
         runtime.scratch, runtime.pages, runtime.marks = scratch.start, self.table.start, self.marks.start
         runtime.heap, runtime.stack = self.heap.start, self.stack.start + self.stack.size
+        for name in SUPPORT:
+            setattr(runtime, name, addresses[name])
         runtime.grey = runtime.grey_end = self.grey.start
         runtime.classes[0].top = runtime.classes[0].end = scratch.start  # an empty block is never written
         runtime.stress, runtime.budget = STRESS, STRESS or collector.LEAST_BUDGET
@@ -126,18 +131,17 @@ class Machine:
     def run(self, library: Library, name: str, depth: int = 0) -> int:
         """Run a function on `registers`, and give its status. Python's `depth` counts towards its limit.
 
-        Raises `Abandoned`, or whatever a signal's handler or a request has raised. Unless the status is 0, or
-        the call is interrupted, the recursion limit is then as it was.
+        Raises `Abandoned`, or whatever a signal's handler or a request has raised. If the call is abandoned,
+        or a guard fails, the recursion limit is put back.
         """
-        runtime, addresses, server = self.runtime, support.library().addresses, self.serve
-        runtime.refill, runtime.ask, runtime.serve = addresses["refill"], addresses["ask"], addresses["serve"]
+        runtime, server = self.runtime, self.serve
         self.is_quick, self.library = bool(library.optimizer), library
         runtime.entry, runtime.server, runtime.alarm = library.addresses[name], id(server), self.stack_limit
         self.depth, self.is_sound, self.timed_until = depth, False, perf_counter()
         self.read_recursion_limit()
         try:
             TICKER.add(runtime)
-            status: int = ENTER(addresses["enter"])(ctypes.addressof(runtime))
+            status: int = self.enter(ctypes.addressof(runtime))
         except Abandoned:
             self.roll_back()
             raise
@@ -145,7 +149,7 @@ class Machine:
             TICKER.remove(runtime)
         self.is_sound = True
         self.keep_time()
-        if status:
+        if status < 0:
             self.roll_back()
         return status
 
@@ -206,8 +210,13 @@ class Machine:
         if self.is_quick and self.stack.committed > MOST_QUICK_STACK:
             self.library.optimize()
         # What was done would take optimized code a third of the time, and as much again is likely to remain.
-        if self.is_quick and not self.library.optimizer:
+        if self.is_quick and not self.library.optimizer and not self.follows_the_clock:
             raise Restart
+
+    @property
+    def follows_the_clock(self) -> bool:
+        """Whether the call may have printed what depends on its speed, and so had better not begin again."""
+        return bool(self.registers.printed) and self.registers.clock_reads > FEW_CLOCK_READS
 
     def require_memory(self, size: int) -> None:
         if self.committed + size > UNCHECKED_BYTES and size + UNCHECKED_BYTES > available_memory():

@@ -122,6 +122,9 @@ class Context(Builder):
             raise Unsupported("code that needs a whole call, where a value is only being copied")
         return self.call_registers
 
+    def call_support(self, name: str, *arguments: Operand) -> Word:
+        return self.call_c(self.runtime(name).load(), self.with_heap() - ctypes.sizeof(Runtime), *arguments)
+
     def ask(self, function: Callable[..., int | None], *operands: Operand) -> Word:
         """In a whole call, have Python call `function(machine, *operands)`, and give its result, or else 0.
 
@@ -131,9 +134,7 @@ class Context(Builder):
             (self.runtime("operands") + 8 * at).store(operand)
         self.runtime("operand_count").store(len(operands))
         self.runtime("request").store(self.locate(id, function))
-        self.guard(
-            self.call_c(self.runtime("ask").load(), self.with_heap() - ctypes.sizeof(Runtime)).differs(0)
-        )
+        self.guard(self.call_support("ask").differs(0))
         return self.runtime("reply").load()
 
     # Places

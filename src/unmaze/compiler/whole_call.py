@@ -11,6 +11,7 @@ NAMES = [
     *["output", "output_end"],
     "parameters",  # the address of these registers themselves, which each routine is given
     "arguments",
+    "clock_reads",  # how often the call has read a clock or slept
     *["exception", "more of the exception"],  # the one that is leaving a routine
     *["printed", "printed_end"],  # the free part of the buffer of printed text
     "raised_at",  # the latest `raise`; at the end, 0 unless the call's outcome is an exception
@@ -19,6 +20,8 @@ NAMES = [
 
 EXACT_WORDS, SIZE_CLASSES = 32, 66
 """Each size up to `EXACT_WORDS` is the number of its own class. The class after those is always empty."""
+SUPPORT = "refill", "relocate", "poll", "ask", "serve"
+"""The functions of the support library whose addresses the `Runtime` has."""
 RINGING = -1
 SCRATCH_BYTES = 16 << 20
 
@@ -55,7 +58,7 @@ class Runtime(ctypes.Structure):
 
     _fields_ = [
         *words("entry", "server", "thread", "thread_stack", "stack", "has_raised"),
-        *words("refill", "ask", "serve"),  # functions of the support library
+        *words(*SUPPORT),
         *words("request", "reply", "operand_count", "scratch"),
         ("operands", ctypes.c_int64 * 8),
         *words(

@@ -2,7 +2,7 @@
 
 import ctypes
 
-from ..whole_call import EXACT_WORDS, Request, Runtime, SizeClass, offset_of
+from ..whole_call import EXACT_WORDS, Runtime, SizeClass, offset_of
 
 NO_PROBES = '"no-stack-arg-probe"'
 """Windows would probe a large frame all the way from the thread's own stack."""
@@ -35,14 +35,10 @@ ret i64 %block
 POLL = f"""
 define internal i64 @poll(i64 %registers, i64 %frame) noinline cold nounwind {{
 %base = inttoptr i64 %registers to ptr
-%request = getelementptr i8, ptr %base, i64 {offset_of("request")}
-store i64 {Request.POLL}, ptr %request
-%operand = getelementptr i8, ptr %base, i64 {offset_of("operands")}
-store i64 %frame, ptr %operand
 %runtime = sub i64 %registers, {ctypes.sizeof(Runtime)}
-%ask_field = getelementptr i8, ptr %base, i64 {offset_of("ask")}
-%ask = load ptr, ptr %ask_field
-%is_served = call i64 %ask(i64 %runtime)
+%poll_field = getelementptr i8, ptr %base, i64 {offset_of("poll")}
+%poll = load ptr, ptr %poll_field
+%is_served = call i64 %poll(i64 %runtime, i64 %frame)
 ret i64 %is_served
 }}"""
 

@@ -252,6 +252,8 @@ def classes_caught(frame: Frame, node: ast.Try, clause: ast.ExceptHandler) -> tu
     classes = catches if type(catches) is tuple else (catches,)
     if not all(type(cls) is type and issubclass(cls, BaseException) for cls in classes):
         raise Unsupported(UNNAMED)
+    if KeyboardInterrupt in classes and frame.code.is_whole_call:  # Ctrl-C drops all that the call has done
+        raise Unsupported("`except KeyboardInterrupt`")
     if issubclass(GeneratorExit, classes) and any(map(has_yield, node.body)) and has_caller(frame):
         raise Unsupported("an `except` that would catch the closing of its generator: name the errors")
     return classes

@@ -59,7 +59,8 @@ def program_for(
     if is_first:
         plain = (item for item in vars(assumptions).items() if isinstance(item[1], int))
         assumptions.settings = str([item for item in plain if item[0] != "is_quick"])
-    roots = versions(), global_settings(), assumptions.settings, inputs.roots, outline(examples["state"][0])
+    settings = global_settings(assumptions.is_whole_call), assumptions.settings
+    roots = versions(), settings, inputs.roots, outline(examples["state"][0])
     fingerprint = fingerprint_of(roots, inputs)
 
     def is_unchanged(digest: str | None) -> Fingerprint | None:
@@ -111,11 +112,13 @@ def fingerprint_of(roots: object, inputs: Inputs) -> Fingerprint | None:
     return None
 
 
-def global_settings() -> object:
+def global_settings(is_whole_call: bool) -> object:
     """The limits and formats that compiled code imitates. A stack of ordinary depth makes no difference."""
+    formats = sys.get_int_max_str_digits(), locale.setlocale(locale.LC_NUMERIC), np.get_printoptions()
+    if is_whole_call:  # it is given the limit and the depth as it runs
+        return formats
     limit, depth = sys.getrecursionlimit(), sum(1 for _ in walk_stack(None))
-    formats = locale.setlocale(locale.LC_NUMERIC), np.get_printoptions()
-    return limit, max(limit // 5, depth), sys.get_int_max_str_digits(), formats
+    return limit, max(limit // 5, depth), formats
 
 
 def outline(state: Any, depth: int = 4) -> object:

@@ -32,7 +32,12 @@ def read(name: str, machine: Any) -> int:
     return int(getattr(time, f"{name}_ns")())
 
 
+def count_read(code: Context) -> None:
+    code.shared("clock_reads").store(code.shared("clock_reads").load() + 1)
+
+
 def nanoseconds(code: Context, name: str) -> Word:
+    count_read(code)
     if (clock := posix_clock(name)) is None:
         return code.ask(partial(read, name))
     reading = code.on_stack(2)
@@ -64,5 +69,6 @@ def wait(machine: Any, seconds: int) -> None:
 @Primitive
 def sleep(code: Context, seconds: Value, /) -> Value:
     code.guard((word := real(code, seconds)).below(bits_of(LONGEST_SLEEP)))
+    count_read(code)
     code.ask(wait, word)
     return NONE

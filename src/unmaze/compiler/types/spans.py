@@ -55,6 +55,12 @@ class ItemSpan(NamedTuple):
 
     def regrown(self, code: Context, capacity: Word) -> "ItemSpan":
         larger = self._replace(address=code.allocate(capacity, self.item.size))
+        if code.call_registers is not None:
+            address = code.variable(larger.address)
+            with code.when(self.length > 0):
+                size = self.length * (8 * self.item.size)
+                address.value = code.call_support("relocate", larger.address, self.address, size)
+            return self._replace(address=address.value)
         with code.when(self.length > 0):
             code.move(larger.address, self.address, self.length * (8 * self.item.size))
         return larger
