@@ -52,7 +52,7 @@ def test_the_stages_of_the_compiler():
         used[source] |= {target.partition(".")[0]} - {source}
     assert used["syntax"] == set()
     assert used["ir"] == {"syntax", "refusals"}
-    assert used["backend"] == {"ir", "meter"}
+    assert used["backend"] == {"ir", "meter", "whole_call"}
     assert {source for source in used if "fixpoint" in used[source]} == {"pipeline", "__main__"}
     assert {source for source in used if "backend" in used[source]} == {
         "pipeline",

@@ -1,7 +1,6 @@
 """A Dask cluster on this machine."""
 
 import multiprocessing.forkserver
-from functools import partial
 
 import dask
 from distributed import LocalCluster
@@ -25,4 +24,4 @@ def local_cluster(n_workers=2):
 
 def stop_optimizing():
     """What the fixture `unoptimized` does, for a worker."""
-    loader.object_code = partial(llvm.machine_code, is_optimized=False)
+    loader.object_code = lambda text, *_, **__: llvm.machine_code(text, False)

@@ -242,7 +242,7 @@ def test_a_quicker_trial_takes_no_turns_with_such_code(may_have_effects, short_s
         return native.nodes > trial.nodes
 
     monkeypatch.setattr(tiering.TieredRun, "trial_is_quicker", trial_is_quicker)
-    monkeypatch.setattr(tiering.TieredRun, "interpret", lambda *given: turns.append(interpret(*given)))
+    monkeypatch.setattr(tiering.TieredRun, "interpret", lambda *given: turns.append(1) or interpret(*given))
     result = unmaze.count(wide_tree(TOP), workers=1)
     assert (result.count, not turns) == (TOP, may_have_effects)
     assert (result.fallback == tiering.NO_QUICKER) == may_have_effects

@@ -174,4 +174,4 @@ def test_a_trace():
 
 
 def test_no_verb_is_left_out():
-    assert {*filter(str.islower, unmaze.__all__)} - {*CHECKS} == {"trace", "html"}
+    assert {*filter(str.islower, unmaze.__all__)} - {*CHECKS} == {"trace", "html", "jit"}
