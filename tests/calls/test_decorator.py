@@ -19,7 +19,7 @@ from checkers import python
 import unmaze
 from unmaze import InputError, Problem, jit
 from unmaze.calls import budget, dispatcher
-from unmaze.calls.transaction import CompiledFunction
+from unmaze.calls.programs import Programs
 from unmaze.search.snapshot import Snapshot
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
@@ -35,13 +35,13 @@ def double(n: int, factor: int = 2) -> int:
 @pytest.fixture
 def attempts(monkeypatch):
     """The name of the function, for each call that is offered to the compiler."""
-    names, prepare = [], CompiledFunction.prepare
+    names, prepare = [], Programs.for_call
 
     def noted(self, *arguments):
         names.append(self.function.__name__)
         return prepare(self, *arguments)
 
-    monkeypatch.setattr(CompiledFunction, "prepare", noted)
+    monkeypatch.setattr(Programs, "for_call", noted)
     return names
 
 

@@ -8,6 +8,7 @@ are written back to the caller's own objects. If a guard fails, the copy is drop
     dispatcher    the choice of an engine for each call
     generator_dispatcher, readers   the same for a generator function, by who will read it
     budget        how much time a function's calls may lose by being compiled
+    programs      finds the program for a call, or compiles it
     transaction   one compiled call, from its arguments to its result
     printer       writes what compiled code prints
     transcripts   keep a second attempt from printing it again

@@ -157,10 +157,12 @@ class Dispatcher:
         try:
             if (key := (self.decoration.plain, reader)) not in self.compiled:
                 function = self.function_to_compile(reader)
-                from .transaction import CompiledFunction  # until now, nothing heavy has been imported
+                from .programs import Programs  # until now, nothing heavy has been imported
 
-                self.compiled[key] = CompiledFunction(function, self.engine)
-            transaction = self.compiled[key].prepare(arguments, keywords)
+                self.compiled[key] = Programs(function, self.engine)
+            from .transaction import Transaction
+
+            transaction = Transaction(self.compiled[key], arguments, keywords)
         except Exception as error:
             return reason_for(error)
         outcome: Outcome = transaction.run()

@@ -1,32 +1,30 @@
 """Writes the function `call`, around the user's function."""
 
-import ctypes
+from collections.abc import Hashable, Sequence
 from types import FunctionType
+from typing import Any
 
 from ..compiler.context import Context
 from ..compiler.frontend.recursion_limit import guard_depth
 from ..compiler.functions import Functions
-from ..compiler.marshalling.pickling import Pickler
-from ..compiler.types.base import load, split
-from ..compiler.whole_call import NAMES
+from ..compiler.outside import access
+from ..compiler.types.base import Type
+from ..compiler.whole_call import CallRegisters
 
 
-class CallRegisters(ctypes.Structure):
-    """The words through which Python and a compiled call exchange addresses, limits and requests."""
-
-    _fields_ = [(name, ctypes.c_int64) for name in NAMES]
-
-
-def write_call(function: FunctionType, keywords: tuple[str, ...], user: Functions) -> None:
-    """The "state" is the tuple of all arguments. Its last items are those with the names in `keywords`."""
+def write_call(
+    function: FunctionType,
+    keywords: tuple[str, ...],
+    arguments: Sequence[Any],
+    earlier: dict[Hashable, Type],
+    user: Functions,
+) -> None:
+    """The last arguments have the names in `keywords`. The code also takes the types found `earlier`."""
     code = Context(user.unit, "call", CallRegisters)
-    pickler = Pickler(code)
-    with code.body():
+    with code.body(), user.at_first_line(code, function, "the call"), access.with_outside(code, earlier):
         guard_depth(code, code.word(0))
-        values = split(load(code, user.state, code.register("arguments").load()))
+        values = [access.argument(code, at, value) for at, value in enumerate(arguments)]
         count = len(values) - len(keywords)
-        with user.entering(code, function, "the call"):
-            result = code.call(function, *values[:count], **dict(zip(keywords, values[count:])))
-            pickler.dump(user.kept(code, "result", result))
-    code.register("output").store(pickler.cursor.value)
+        result = code.call(function, *values[:count], **dict(zip(keywords, values[count:])))
+        access.hand_back(code, "result", result)
     code.leave()

@@ -18,10 +18,9 @@ import numpy as np
 
 from ..compiler.backend.loader import Library
 from ..compiler.frontend.recursion_limit import frames_of_c_call
-from ..compiler.whole_call import SCRATCH_BYTES, SUPPORT, Abandoned, Request, Runtime
+from ..compiler.whole_call import SCRATCH_BYTES, SUPPORT, Abandoned, CallRegisters, Request, Runtime
 from ..runtime.memory import address_space_left, available_memory
 from . import collector, pages, support
-from .driver import CallRegisters
 from .ticker import TICKER
 
 MB = 1 << 20

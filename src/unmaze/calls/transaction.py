@@ -2,26 +2,23 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from time import perf_counter
-from types import FunctionType
 from typing import Any
 
-import numpy as np
-
-from ..compiler.assumptions import Assumptions
 from ..compiler.frontend.recursion_limit import python_depth
 from ..compiler.ir import Reason
-from ..compiler.marshalling.arrays import address
-from ..compiler.program import Program
-from ..compiler.reuse.program_cache import Inputs, program_for
+from ..compiler.outside.building import Inexact
+from ..compiler.outside.commit import Commit
+from ..compiler.outside.copying import Copy
+from ..compiler.outside.snapshots import Changed
 from ..compiler.whole_call import Abandoned
 from ..errors import NotCompiled
-from .driver import write_call
 from .machine import Machine, Restart
 from .printer import Printer
+from .programs import Programs
 
-ROOM = 1 << 30
+WATCHED_SHARE = 50
+"""A call spends one part in this many, at most, on looking for changes to its data."""
 DISPATCH_FRAMES = 4
 """The frames from the trampoline's to that of `Transaction.run`. A plain call would have none of them."""
 
@@ -46,62 +43,75 @@ class Outcome:
         return self.printer.replaying() if self.printer else nullcontext()
 
 
-class CompiledFunction:
-    """The programs of one decorated function."""
-
-    def __init__(self, function: FunctionType, engine: str) -> None:
-        self.function, self.engine = function, engine
-
-    def prepare(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> "Transaction":
-        """Find or compile the program for a call. Raises `NotCompiled`, and runs none of the user's code."""
-        return Transaction(self, arguments, keywords)
-
-
 class Transaction:
-    def __init__(self, owner: CompiledFunction, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
-        self.function, self.names, self.values = (
-            owner.function,
-            (*keywords,),
-            (*arguments, *keywords.values()),
-        )
-        self.assumptions = Assumptions(is_quick=owner.engine == "auto", is_whole_call=True, set_bits=0)
-        self.program, self.printer = self.compiled(), Printer()
-
-    def compiled(self) -> Program:
-        driver, inputs = partial(write_call, self.function, self.names), Inputs((self.function, self.names))
-        return program_for(driver, inputs, {"state": [self.values]}, self.assumptions)
+    def __init__(self, programs: Programs, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        """Find or compile the program, and copy the data in; or else raise `NotCompiled`."""
+        self.programs, self.names, self.values = programs, (*keywords,), (*arguments, *keywords.values())
+        self.began, self.printer = perf_counter(), Printer()
+        self.change: Changed | None = None
+        try:
+            self.entry, self.copy = programs.for_call(self.names, self.values)
+        except Changed as change:
+            self.change = change
 
     def run(self) -> Outcome:
         """Run the call. If a guard disproves an assumption, compile it again and begin anew."""
         depth = python_depth() - DISPATCH_FRAMES
+        if self.change:
+            return Outcome(0.0, 0.0, failure=str(self.change))
         while True:
-            began = entered = perf_counter()
-            program = self.program
-            _image, words = program.image_of("state", [self.values])
-            output = np.empty(ROOM, np.uint8)
+            self.entered, program, copy = perf_counter(), self.entry.program, self.copy
             try:
-                with Machine.take() as machine:
-                    registers, entered = machine.registers, perf_counter()
-                    registers.output, registers.output_end = address(output), address(output) + ROOM
-                    registers.arguments = address(words)
-                    machine.owner = self
-                    status = self.printer.run(machine, program.library, "call", depth)
-                    size = registers.output - address(output)
-            except Restart:
-                continue
-            except Abandoned as reason:
-                return Outcome(
-                    perf_counter() - entered, entered - began, failure=str(reason), printer=self.printer
+                try:
+                    with Machine.take() as machine:
+                        machine.registers.variables, machine.roots = copy.address, copy.roots
+                        machine.owner = self
+                        machine.on_poll.append(Watch(copy))
+                        if not (status := self.printer.run(machine, program.library, "call", depth)):
+                            return self.committed(machine)
+                except Restart:
+                    self.entry, self.copy = self.programs.for_call(self.names, self.values)
+                    continue
+                failure = program.failure(status)
+                if failure.reason is Reason.MEMBERS or not program.assumptions.can_drop(failure):
+                    return self.failed(failure)
+                assumptions = self.programs.assumptions() if program.is_reused else program.assumptions
+                assumptions.drop(failure, program.constants.widest)
+                self.entry, self.copy = self.programs.compiled(
+                    self.names, self.values, assumptions, program.outside.found
                 )
-            seconds = perf_counter() - entered
-            if not status:
-                [value] = program.unpickled(output[:size].tobytes())
-                return Outcome(seconds, perf_counter() - began - seconds, value)
-            failure = program.failure(status)
-            if failure.reason is Reason.MEMBERS or not self.assumptions.can_drop(failure):
-                return Outcome(seconds, entered - began, failure=str(failure), printer=self.printer)
-            self.assumptions.drop(failure, program.constants.widest)
-            try:
-                self.program = self.compiled()
-            except NotCompiled as refusal:
-                return Outcome(seconds, entered - began, failure=str(refusal), printer=self.printer)
+                self.began = perf_counter()
+            except (Abandoned, NotCompiled, Changed, Inexact) as reason:
+                return self.failed(reason)
+
+    def failed(self, reason: object) -> Outcome:
+        return Outcome(
+            perf_counter() - self.entered, self.entered - self.began, None, str(reason), self.printer
+        )
+
+    def committed(self, machine: Machine) -> Outcome:
+        seconds = perf_counter() - self.entered
+        try:
+            commit = Commit(self.copy)
+            commit.write()
+        except (Changed, Inexact):
+            machine.roll_back()
+            raise
+        self.entry.kept = self.copy.kept.after(self.copy)
+        return Outcome(seconds, perf_counter() - self.began - seconds, commit.results["result"])
+
+
+class Watch:
+    """At a poll, ends the call if Python has changed its data. Large data is looked at less often."""
+
+    def __init__(self, copy: Copy) -> None:
+        self.copy, self.due = copy, 0.0
+
+    def __call__(self) -> None:
+        if (began := perf_counter()) >= self.due:
+            holds = self.copy.holds()
+            self.due = began + WATCHED_SHARE * (perf_counter() - began)
+        else:
+            holds = self.copy.survey.snapshot.holds()
+        if not holds:
+            raise Abandoned(str(Changed()))

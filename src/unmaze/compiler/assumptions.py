@@ -34,6 +34,8 @@ class Assumptions:
     """Whether the code may run before it is optimized. Its frames are then too large for deep recursion."""
     is_whole_call: bool = False
     """Whether the code is for a call of a function that `jit` has, and not for the nodes of a search."""
+    varying: frozenset[str] = frozenset()
+    """In a whole call, the names of the variables whose numbers and strings are data, and not constants."""
     lengths_stay: bool = True
     set_bits: int = 512
     """The number of bits in a bit set, or 0 if all sets are hash tables."""

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from ..problem import Move
-from .context import Context
+from .context import At, Context
 from .frontend.recovery import is_missing
 from .frontend.sealing import with_ancestors_sealed
 from .frontend.yielded import Yielded
@@ -45,15 +45,18 @@ class Functions:
         self.state = self.inference.types["state"]
         unit.roots.append(self.examples[:1])
 
-    @contextmanager
-    def entering(self, code: Context, function: Any, role: str) -> Iterator[None]:
-        """Enter a call of a user's function. A refusal that belongs to no line of it names its first line."""
-        self.unit.roots.append(function)
+    def at_first_line(self, code: Context, function: Any, role: str) -> At:
+        """Write a call of a user's function. A refusal that belongs to no line of it names its first line."""
         source = getattr(function, "__code__", None)
         file = source.co_filename if source else f"the {type(function).__name__} given as {role}"
-        with code.at(
-            self.inference.assumptions.root.within(line(source.co_firstlineno if source else 0), file, role)
-        ):
+        root = self.inference.assumptions.root
+        return code.at(root.within(line(source.co_firstlineno if source else 0), file, role))
+
+    @contextmanager
+    def entering(self, code: Context, function: Any, role: str) -> Iterator[None]:
+        """Enter a call of one of a problem's functions, which may change only what it makes."""
+        self.unit.roots.append(function)
+        with self.at_first_line(code, function, role):
             code.owner.value, code.last_sealed = code.top.value, LastSealed(code)
             frozen_below = Variable(code, is_bookkeeping=True) if self.inference.holds(FREEZES) else None
             if frozen_below:

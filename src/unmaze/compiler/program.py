@@ -60,6 +60,7 @@ class Program:
         has_memory = any(isinstance(thing, ZeroedMemory) for _, thing in unit.located.values())
         self.is_stateless = not (is_compared or has_originals or has_memory or unit.caches or unit.memos)
         """Whether searches can share this program: it writes to no memory, and equal data will do."""
+        self.outside: Any = unit.outside
         self.module_attributes, self.is_reused = unit.module_attributes, False
 
     def load(self, assembly: Assembly, is_quick: bool) -> None:

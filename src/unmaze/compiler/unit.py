@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .analysis.scratch import Scratch
     from .frontend.earlier_results import Use
     from .meter import Meter
+    from .outside.interface import Interface
 
 
 LARGE_UNIT, LARGE_PIECE = 2500, 24
@@ -47,6 +48,9 @@ class Unit(Module):
     """The names of the globals and attributes that Python changes, and compiled code does not."""
     shuffled_at: Place | None = None
     """A loop over a set that may make a state's children come in another order than Python's."""
+
+    outside: "Interface | None" = None
+    """In a whole call, its outside data."""
 
     # What a stored program depends on
 

@@ -8,10 +8,9 @@ import ctypes
 from enum import IntEnum
 
 NAMES = [
-    *["output", "output_end"],
     "parameters",  # the address of these registers themselves, which each routine is given
-    "arguments",
     "clock_reads",  # how often the call has read a clock or slept
+    "variables",  # see outside/interface.py
     *["exception", "more of the exception"],  # the one that is leaving a routine
     *["printed", "printed_end"],  # the free part of the buffer of printed text
     "raised_at",  # the latest `raise`; at the end, 0 unless the call's outcome is an exception
@@ -42,6 +41,12 @@ class Request(IntEnum):
 
 def words(*names: str) -> list[tuple[str, type]]:
     return [(name, ctypes.c_int64) for name in names]
+
+
+class CallRegisters(ctypes.Structure):
+    """The words through which Python and a compiled call exchange addresses, limits and requests."""
+
+    _fields_ = words(*NAMES)
 
 
 class SizeClass(ctypes.Structure):

@@ -26,7 +26,9 @@ class Deoptimization:
         """Why Python must not go on from the frontier of compiled code, if it must not."""
         self.may_have_effects = effects.are_possible(unit)
         self.has_cold_branches = bool(unit.cold)
-        self.may_change_data = self.has_cold_branches and untranslated.may_differ(unit, allows_output=True)
+        self.may_change_data = self.has_cold_branches and (
+            bool(unit.outside) or untranslated.may_differ(unit, allows_output=True)
+        )
         """Whether a cold branch may do more than output, and so change what compiled code reads."""
         self.harmless: list[object] = []
         """The names of scratch variables, and the memos, that the interpreter may have changed to no harm."""

@@ -33,8 +33,9 @@ def check(unit: Unit) -> None:
                 with code.writing_after(block, mutate):
                     failure = GuardFailure(Reason.EFFECT, mutate.place or unit.inference.assumptions.root)
                     code.fail_unless(owners[0].equals(owners[1]), failure)
-    untranslated.require_harmless(unit)
-    untranslated.require_unmentioned(unit)
+    if not unit.outside:  # a whole call is made again from its start
+        untranslated.require_harmless(unit)
+        untranslated.require_unmentioned(unit)
 
 
 def are_guarded(failures: Collection[GuardFailure]) -> bool:
@@ -44,7 +45,7 @@ def are_guarded(failures: Collection[GuardFailure]) -> bool:
 
 def are_possible(unit: Unit) -> bool:
     """Whether the user's functions may have a side effect, or use `is`, when Python runs them."""
-    return are_guarded(unit.failures()) or untranslated.may_differ(unit)
+    return bool(unit.outside) or are_guarded(unit.failures()) or untranslated.may_differ(unit)
 
 
 def are_possible_within(unit: Unit, calls: Collection[Place]) -> bool:

@@ -5,7 +5,7 @@ import functools
 import sys
 import types
 from collections import _tuplegetter  # type: ignore[attr-defined]
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 from types import NoneType
@@ -14,6 +14,8 @@ from typing import Any, TypeAlias
 from ..analysis import scratch
 from ..context import Context, Handler
 from ..ir import Reason
+from ..outside import access
+from ..outside.attributes import assignable, class_attribute, outside_attribute
 from ..reuse.fingerprint import is_library
 from ..stdlib.cache_tables import cache_in
 from ..types import streams
@@ -54,10 +56,14 @@ class Super(Transient):
         if inherited is UNKNOWN:
             raise Unsupported(f"the attribute {name} of super()")
         if is_class:
-            return known(inherited) if isinstance(inherited, METHODS) else from_class(cls, name, inherited)
+            return (
+                known(inherited)
+                if isinstance(inherited, METHODS)
+                else from_class(code, cls, name, inherited, bases)
+            )
         if type(inherited) is property:
             return described(code, self.receiver, name, inherited)
-        return bound(self.receiver, name, inherited)
+        return bound(code, self.receiver, name, inherited, bases)
 
 
 def attribute(code: Context, owner: Value, name: str) -> Value:
@@ -96,6 +102,10 @@ def as_it_is(code: Context, owner: Value, name: str, then: Then, otherwise: Then
     if is_exception_field(owner, name):
         return then(own_field(code, owner, name) or code.deoptimize())
     inherited = member(owner.cls or object, name)
+    if may_lack and inherited is UNKNOWN and (variable := outside_attribute(code, owner, name)):
+        has = access.has_value(code, variable)
+        if has.constant is None:
+            return branch(code, has, lambda: then(access.read(code, variable)), lambda: otherwise(owner))
     has_default = inherited is not UNKNOWN and not hasattr(type(inherited), "__get__")
     may_lack |= has_default and not getattr(
         getattr(owner.cls, "__dataclass_fields__", {}).get(name), "init", False
@@ -106,7 +116,7 @@ def as_it_is(code: Context, owner: Value, name: str, then: Then, otherwise: Then
     return branch(
         code,
         owner.type.lacks(code, owner, name),
-        lambda: result(known(inherited) if has_default else None),
+        lambda: result(from_class(code, owner.cls, name, inherited) if has_default else None),
         lambda: result(find(code, owner, name)),
     )
 
@@ -136,6 +146,8 @@ def assign_plainly(code: Context, owner: Value, name: str, value: Value) -> None
     """Write an assignment as `object.__setattr__` makes it."""
     if owner.cls is NoneType:
         code.fail()
+    if variable := assignable(code, owner, name, value):
+        return access.assign(code, variable, value)
     is_state = isinstance(owner.type, Instance)
     if is_plain_and_older(owner, name) and not (is_state and code.inference.holds(scratch.HANDS_BACK_COPIES)):
         reason = Reason.EFFECT.value if is_state else f"a side effect: {ASSIGNS}"
@@ -198,11 +210,13 @@ def find(code: Context, owner: Value, name: str) -> Value | None:
     if isinstance(thing, types.ModuleType):
         if code.place.file or not is_library(thing.__name__):
             code.unit.module_attributes.append((thing, name))
+        if (variable := outside_attribute(code, owner, name)) and (own := access.value_of(code, variable)):
+            return own
         return known(getattr(thing, name)) if hasattr(thing, name) else None
     if isinstance(thing, types.FunctionType | types.BuiltinFunctionType) and name in ("__name__", "__doc__"):
         return known(getattr(thing, name))
     if isinstance(thing, type):
-        return of_class(thing, name)
+        return of_class(code, thing, name)
     if isinstance(member(cls, "__getattribute__"), types.FunctionType):
         owner.type.refuse("an attribute of {}, which has a __getattribute__")
     inherited = member(cls, name)
@@ -213,7 +227,7 @@ def find(code: Context, owner: Value, name: str) -> Value | None:
     if own := own_field(code, owner, name):
         return own
     if inherited is not UNKNOWN:
-        return bound(owner, name, inherited)
+        return bound(code, owner, name, inherited)
     if member(cls, "__getattr__") is not UNKNOWN or cls in (types.MethodType, super):
         owner.type.refuse(f"the attribute {name} of {{}}")
     return None
@@ -222,6 +236,8 @@ def find(code: Context, owner: Value, name: str) -> Value | None:
 def own_field(code: Context, owner: Value, name: str) -> Value | None:
     if owner.constant is UNKNOWN:
         return owner.type.field(code, owner, name)
+    if variable := outside_attribute(code, owner, name):
+        return access.value_of(code, variable)
     own = own_attribute(owner.constant, name)
     return None if own is UNKNOWN else known(own)
 
@@ -255,14 +271,14 @@ def described(code: Context, owner: Value, name: str, descriptor: Any) -> Value:
     owner.type.refuse(f"the attribute {name} of {{}}")
 
 
-def bound(owner: Value, name: str, inherited: Any) -> Value:
+def bound(code: Context, owner: Value, name: str, inherited: Any, bases: Sequence[type] = ()) -> Value:
     """An attribute of a class, as an instance sees it. A function becomes a bound method."""
     if isinstance(inherited, METHODS):
         return Value(Bound(known(inherited), [owner]))
-    return from_class(owner.cls, name, inherited)
+    return from_class(code, owner.cls, name, inherited, bases)
 
 
-def of_class(cls: type, name: str) -> Value | None:
+def of_class(code: Context, cls: type, name: str) -> Value | None:
     if isinstance(cls, enum.EnumType) and name in cls.__members__:
         return known(cls.__members__[name])
     if name == "__name__":
@@ -277,10 +293,10 @@ def of_class(cls: type, name: str) -> Value | None:
         or member(type(cls), "__getattribute__") is not type.__getattribute__
     ):
         raise Unsupported(f"the attribute {name} of the class {cls.__name__}")
-    return known(inherited) if isinstance(inherited, METHODS) else from_class(cls, name, inherited)
+    return known(inherited) if isinstance(inherited, METHODS) else from_class(code, cls, name, inherited)
 
 
-def from_class(cls: type, name: str, inherited: Any) -> Value:
+def from_class(code: Context, cls: type, name: str, inherited: Any, bases: Sequence[type] = ()) -> Value:
     if type(inherited) is staticmethod:
         return known(inherited.__func__)
     if type(inherited) is classmethod:
@@ -289,4 +305,4 @@ def from_class(cls: type, name: str, inherited: Any) -> Value:
         return known(getattr(cls, name))
     if hasattr(type(inherited), "__get__"):
         raise Unsupported(f"the attribute {name}, which is a {type(inherited).__name__}")
-    return known(inherited)
+    return (code.is_whole_call and class_attribute(code, bases or cls.__mro__, name)) or known(inherited)

@@ -27,6 +27,7 @@ from ..analysis import memos
 from ..context import Context
 from ..ir import Place
 from ..marshalling.constants import Constants
+from ..outside.access import held
 from ..stdlib import enums, objects
 from ..syntax.scopes import Scope, names_in, scope_of
 from ..syntax.source import OUR_MODULES, Definition, definition
@@ -118,10 +119,11 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
     if isinstance(function, Primitive):
         return call_primitive(code, function, arguments, keywords)
     if isinstance(function, MethodType):
-        return code.call(function.__func__, known(function.__self__), *arguments, **keywords)
+        return code.call(function.__func__, held(code, function.__self__), *arguments, **keywords)
     if type(function) is functools.partial:
-        given = {name: known(value) for name, value in function.keywords.items()}
-        return code.call(function.func, *map(known, function.args), *arguments, **given | {**keywords})
+        given = {name: held(code, value) for name, value in function.keywords.items()}
+        first = [held(code, value) for value in function.args]
+        return code.call(function.func, *first, *arguments, **given | {**keywords})
     if type(function) in (operator.itemgetter, operator.attrgetter):
         getter = code.call(type(function), *map(known, function.__reduce__()[1]))
         return getter.type.call(code, getter, arguments, keywords)
@@ -143,7 +145,7 @@ def call_known(code: Context, function: Any, arguments: Sequence[Value], keyword
     if isinstance(function, FunctionType) and not is_standard(function):
         node = code.inference.once((function, "definition"), lambda: definition(function))
         signature = Signature.of(code, function)
-        if not is_ours(function):
+        if not (is_ours(function) or code.is_whole_call):
             values = signature.defaults | dict(zip(signature.positional, arguments)) | {**keywords}
             node = own_memos.definition_for(function, node, values)
         return inline(code, Closure(node, signature, function), arguments, keywords)
@@ -207,7 +209,7 @@ def call_builtin(code: Context, function: Any, arguments: Sequence[Value], keywo
     ):
         method = getattr(type(owner), function.__name__, None)  # as in `cat = "".join`
         if hasattr(method, "__objclass__") and method.__get__(owner, type(owner)) == function:  # type: ignore[union-attr]
-            return code.call(method, known(owner), *arguments, **keywords)
+            return code.call(method, held(code, owner), *arguments, **keywords)
     cls = getattr(function, "__objclass__", object)
     is_inherited = cls is not object and arguments and is_users_class(arguments[0].cls)
     if (

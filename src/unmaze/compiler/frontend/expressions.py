@@ -13,6 +13,7 @@ from ...problem import Move
 from ..analysis import cold, memos
 from ..analysis.reachable import is_trusted
 from ..ir import Word
+from ..outside.access import held
 from ..stdlib import dicts, probed_sets
 from ..syntax.memos import Memoized
 from ..syntax.scopes import Comprehension, loop_names, names_in
@@ -68,6 +69,8 @@ def passed(frame: Frame, node: ast.expr) -> Value:
             value = boxed_if_growing(frame.code, value)
     if value.words and value.word.constant is not None and value.type in (INT, BOOL):
         return known(value.cls(value.word.constant))
+    if frame.code.is_whole_call and frame.entry.file and value.constant is not UNKNOWN:
+        return held(frame.code, value.constant)  # whichever way it was reached, nothing mutable is a constant
     return value
 
 

@@ -9,6 +9,8 @@ from types import CellType, FunctionType
 from ..analysis import scratch
 from ..context import Context
 from ..ir import Block, Op, Place, Reason, Update, Variable
+from ..outside import access, variables
+from ..reuse.fingerprint import is_library
 from ..set_loops import TAKE_ANY_ORDER
 from ..syntax.scopes import UNSET, Local, Scope
 from ..types.base import Consumer, Transient, Unsupported, Value
@@ -123,6 +125,8 @@ class Frame:
             self.parent.bind(name, node, value)
         else:
             closure = {} if self.scope and name in self.scope.globals else self.closure
+            if self.code.is_whole_call:
+                return access.assign(self.code, self.variable_outside(name, closure), value)
             holder = id(closure.get(name, self.function.__globals__))
             change = f"this assigns to {name}, which outlives the call"
             if not scratch.assign(self.code, (None, name), holder, value, f"a side effect: {change}"):
@@ -238,7 +242,17 @@ class Frame:
                 self.code.guard(self.stored[variable].is_set.value)
             return Value(typ, [cell.value for cell in self.stored[variable].cells(typ.size)])
 
+    def variable_outside(self, name: str, closure: dict[str, CellType]) -> variables.Variable:
+        return (variables.Cell if name in closure else variables.Global)(self.function, name)
+
     def outside(self, name: str, closure: dict[str, CellType]) -> Value:
+        if self.code.is_whole_call and not is_library(self.function.__globals__.get("__name__")):
+            variable = self.variable_outside(name, closure)
+            is_builtin = name in vars(builtins) and name not in closure and name not in variable.holder
+            if is_builtin and not self.code.inference.holds((variable, access.IS_ASSIGNED)):
+                return access.held(self.code, vars(builtins)[name])
+            if value := access.value_of(self.code, variable):
+                return value
         if own := scratch.read(self.code, (None, name), id(closure.get(name, self.function.__globals__))):
             return own
         try:

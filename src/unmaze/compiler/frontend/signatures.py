@@ -13,6 +13,9 @@ from typing import NoReturn
 from ...model.functions import defaults_of
 from ..context import Context
 from ..ir import Word
+from ..outside import access
+from ..outside.variables import Default
+from ..reuse.fingerprint import is_library
 from ..types.base import Keywords, Primitive, Transient, Unsupported, Value
 from ..types.dicts import new_dict, set_item
 from ..types.iterators import iterator
@@ -62,6 +65,10 @@ class Signature:
     def of(code: Context, function: FunctionType) -> "Signature":
         given = defaults_of(function).items()
         defaults = {name: code.variable_outside((id(function), name), value) for name, value in given}
+        if code.is_whole_call and not is_library(function.__globals__.get("__name__")):
+            defaults = {
+                name: access.value_of(code, Default(function, name)) or own for name, own in defaults.items()
+            }
         return replace(Signature.shape_of(function), defaults=defaults)
 
     @staticmethod

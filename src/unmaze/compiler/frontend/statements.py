@@ -165,7 +165,7 @@ def execute(frame: Frame, node: ast.stmt) -> None:
         case ast.Import() | ast.ImportFrom(level=0):
             for alias in node.names:
                 code.unit.outside_reads.add((None, alias.name))
-                frame.bind(str(assigned_name(alias)), alias, known(imported(code, node, alias)))
+                frame.bind(str(assigned_name(alias)), alias, imported(code, node, alias))
         case _:
             raise Unsupported(f"this `{ast.unparse(node).split()[0].rstrip(':')}` statement")
 
@@ -279,7 +279,7 @@ def attempt_finally(frame: Frame, node: ast.Try) -> None:
     run(frame, node.finalbody)
 
 
-def imported(code: Context, node: ast.Import | ast.ImportFrom, alias: ast.alias) -> object:
+def imported(code: Context, node: ast.Import | ast.ImportFrom, alias: ast.alias) -> Value:
     """What an import gives. A user's module that is not yet loaded is refused, as it would run their code."""
     path = str(node.module) if isinstance(node, ast.ImportFrom) else alias.name
     if path not in sys.modules and path.partition(".")[0] not in sys.stdlib_module_names:
@@ -288,10 +288,11 @@ def imported(code: Context, node: ast.Import | ast.ImportFrom, alias: ast.alias)
         module = importlib.import_module(path)
         if isinstance(node, ast.ImportFrom):
             code.unit.module_attributes.append((module, alias.name))
-            return getattr(module, alias.name)
+            constant = known(getattr(module, alias.name))
+            return attributes.find(code, known(module), alias.name) if code.is_whole_call else constant  # type: ignore[return-value]
     except (ImportError, AttributeError):
         raise Unsupported("an import that fails") from None
-    return module if alias.asname else sys.modules[path.partition(".")[0]]
+    return known(module if alias.asname else sys.modules[path.partition(".")[0]])
 
 
 def throw(frame: Frame, node: ast.Raise) -> None:

@@ -89,7 +89,10 @@ class Fingerprint(pickle.Pickler):
             if type(thing) in (set, frozenset) and not all(map(has_fixed_hash, thing)):
                 with suppress(Indescribable, ValueError):  # an integer may be too long for `repr`
                     members[id(thing)] = sorted(thing, key=sort_key)
-        return UnorderedFingerprint(members, *self.arguments) if members else self
+        return self.unordered(members) if members else self
+
+    def unordered(self, members: dict[int, list[object]]) -> "Fingerprint":
+        return UnorderedFingerprint(members, *self.arguments)
 
     def dump_modules(self) -> None:
         """Describe the named attributes of modules. Those may lead to more names, and to more modules."""
@@ -125,13 +128,19 @@ class Fingerprint(pickle.Pickler):
         contents = CONTENTS.get(base) or CONTENTS.get(name) or (name.startswith("numpy") and numpy_contents)
         if not contents:
             raise Indescribable(name)
-        return cls, contents(thing), own_attributes(thing)
+        return cls, contents(thing), self.own_attributes(thing)
+
+    def own_attributes(self, thing: object) -> list[object]:
+        return own_attributes(thing)
+
+    def class_members(self, cls: type) -> dict[str, object]:
+        return {**vars(cls)}
 
     def number_of(self, holder: object) -> int:
         return self.holders.setdefault(id(holder), len(self.holders))
 
     def users_class(self, cls: type) -> object:
-        members = {**vars(cls)}
+        members = self.class_members(cls)
         self.has_hooks |= any(map(is_hook, members, members.values()))
         names, has_reducer = (cls.__name__, cls.__qualname__), id(cls) in map(id, copyreg.dispatch_table)
         return (

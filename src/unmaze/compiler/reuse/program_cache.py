@@ -148,15 +148,18 @@ def file_for(fingerprint: Fingerprint) -> Path:
     return cache.cache_folder() / "programs" / f"{fingerprint.digest}.program"
 
 
-def store(program: Program, fingerprint: Fingerprint, inputs: Inputs) -> None:
+def is_portable(program: Program, fingerprint: Fingerprint) -> bool:
+    """Whether the fingerprint has all that the program depends on, and another process can link it."""
     modules = {id(thing) for thing in fingerprint.described if type(thing) is ModuleType}
     is_described = all(
         id(module) in modules and name in fingerprint.names and name in vars(module)
         for module, name in program.module_attributes
     )
-    if not (is_described and program.linkage.is_portable) or any(
-        program.assumptions.earlier_results.values()
-    ):
+    return is_described and program.linkage.is_portable
+
+
+def store(program: Program, fingerprint: Fingerprint, inputs: Inputs) -> None:
+    if not is_portable(program, fingerprint) or any(program.assumptions.earlier_results.values()):
         raise NotPortable
     key = fingerprint.for_any_process()
     data = pickled(program, key.objects())

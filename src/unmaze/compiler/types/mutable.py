@@ -9,7 +9,7 @@ lists its *origins*, the places that may have made it. In the next pass they mak
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from ..context import Context
 from ..ir import Mutation, Operand, Reason, UnorderedLoop, Word
@@ -24,6 +24,14 @@ IS_YIELDED = "is part of a child that a generator yields"
 CHANGES_LATE = "may change after a child has been yielded"
 IS_COMPARED = "is compared by `is`"
 SHARING_MATTERS = "a deep copy is made of what is given"
+
+
+class Outside(NamedTuple):
+    """The origin of the containers that a whole call copies in by one path. They change like any other."""
+
+    path: tuple[Hashable, ...]
+    form: Type
+    """Their type, without items or origins."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,8 @@ class Mutable(Type):
         code.mutate(
             value.word, owner, Mutation(self.origins - {GIVEN}, (*self.foreign_loops(code),), code.order_run)
         )
+        if any(type(origin) is Outside for origin in self.origins):
+            (value.word + 8 * self.owner_at).store(code.owner.value)  # only those so marked are written back
         if code.module.has_coroutines or code.unyielded.get(value.word) != code.loops:
             self.guard_unyielded(code, value)
         for origin in self.origins - {GIVEN}:

@@ -37,6 +37,7 @@ class Pooled(Object, Scalar):
     def field(self, code: Context, value: Value, name: str) -> Value | None:
         """Write a look-up of an attribute in a table by pool number, and pool any objects that it holds."""
         pool, column = self.pool(code.constants), list[Any]()
+        self.require_fixed(code, name)
 
         def read(thing: Any) -> Any:
             """The attribute of one object. `CONTENTS` is a copy, so it is made only once."""
@@ -55,6 +56,15 @@ class Pooled(Object, Scalar):
             self.refuse(f"the attribute {name}, which {{}} has only sometimes")
         table = code.inference.once((pool, name, len(column)), lambda: tuple(column))
         return item_of(code, table, value.word)
+
+    def require_fixed(self, code: Context, name: str) -> None:
+        """Refuse to read an attribute while compiling, if a whole call might change it."""
+        from ..outside.variables import is_mutable
+
+        things = self.pool(code.constants).values if code.is_whole_call else ()
+        own = (own for thing in things if (own := own_attribute(thing, name)) is not UNKNOWN)
+        if any(not issubclass(self.cls, Enum) or is_mutable(value) for value in own):
+            self.refuse(f"the attribute {name} of {{}}")
 
     def identical(self, code: Context, value: Value, other: Value) -> Word:
         if other.type != self:

@@ -22,6 +22,8 @@ from .instances import Attributes, Instance
 from .integers import integer
 from .objects import Object, tagged
 
+IS_USED = "is an attribute that is read or assigned"
+
 
 @dataclass(frozen=True)
 class Reference(Instance):
@@ -55,6 +57,14 @@ class Reference(Instance):
     def blank(self, code: Context, identity: Operand = 0, owner: Operand = 0) -> Value:
         attributes = self.attributes(code)
         return self.header(code, identity, (1 << len(attributes.names)) - 1, owner, spare=attributes.size)
+
+    def field(self, code: Context, value: Value, name: str) -> Value | None:
+        code.inference.learn((self.cls, name, IS_USED))
+        return super().field(code, value, name)
+
+    def put(self, code: Context, value: Value, name: str, attribute: Value) -> None:
+        code.inference.learn((self.cls, name, IS_USED))
+        super().put(code, value, name, attribute)
 
     def replaced(self, code: Context, value: Value, change: Callable[[str, Value], Value]) -> Value:
         return value

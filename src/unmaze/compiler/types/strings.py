@@ -184,7 +184,7 @@ class Symbols:
         self.numbers: dict[str, int] = defaultdict(count().__next__)
         self.table, self.words = np.zeros((0, 4), np.int64), np.zeros(0, np.int64)
         """`words` has each string's word as a `Symbol`: its number, unless it is a single character."""
-        self.filled = 0
+        self.filled, self.texts = 0, list[str]()
 
     def __reduce__(self) -> tuple[object, ...]:
         return Symbols, (self.image.constants,), [*self.numbers]
@@ -218,6 +218,7 @@ class Symbols:
         self.words[new] = new
         self.words[new[lengths == 1]] = ~points[starts[lengths == 1]]
         self.filled = len(self.numbers)
+        self.texts += texts
         self.anchor[0] = self.image.block(self.table)
 
 

@@ -194,8 +194,13 @@ class HashTable(Mutable):
 
     def laid_out(self, image: Image, items: Words, tables: list[Any], owners: Words) -> Words:
         """Lay out tables from Python, given all their items. `index` fills in the digests and slots later."""
-        entries, lengths = image.spans(np.column_stack([np.zeros(len(items), np.int64), items]), tables)
+        lengths = np.fromiter(map(len, tables), np.int64, len(tables))
         capacities = np.int64(1) << np.frexp(lengths)[1]
+        room = capacities if image.constants.is_whole_call else lengths  # only then may a table grow
+        starts, rows = room.cumsum() - room, np.zeros((room.sum(), 1 + items.shape[1]), np.int64)
+        places = np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths)
+        rows[places[: len(items)], 1:] = items  # there may be only a sample
+        entries = image.block(rows) + starts * (8 * rows.shape[1])
         slots = image.block(np.zeros(capacities.sum(), np.int64)) + 8 * (capacities.cumsum() - capacities)
         headers = image.rows(np.column_stack([entries, lengths, capacities, owners, lengths, slots]))
         if len(items):

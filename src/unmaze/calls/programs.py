@@ -1,0 +1,222 @@
+"""The programs of one decorated function: finds the one that fits a call, or else compiles it.
+
+    in memory   a program serves while the snapshot of its constants holds, and the data fits its types
+    on disk     it is found by its fingerprint, which leaves out the variables that are known to vary
+    compiled    if the data did not fit an earlier program, the new one takes both
+
+A function's `History` says which variables vary: those that it assigns, and those whose values have differed
+between two calls, in this process or in another.
+"""
+
+import json
+import locale
+import sys
+import threading
+import zlib
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from functools import partial
+from hashlib import blake2b
+from operator import call, is_, ne
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from .. import cache
+from ..compiler.assumptions import Assumptions
+from ..compiler.backend import object_cache
+from ..compiler.outside.copying import Copy, Kept
+from ..compiler.outside.snapshots import Changed
+from ..compiler.outside.survey import Survey
+from ..compiler.outside.variables import Argument
+from ..compiler.program import Program
+from ..compiler.reuse.call_fingerprint import CallFingerprint
+from ..compiler.reuse.fingerprint import Indescribable, digest_of
+from ..compiler.reuse.program_cache import file_for, is_portable, versions
+from ..compiler.reuse.serialization import NotPortable, pickled, unpickled
+from ..compiler.types.base import Type
+from ..errors import NotCompiled
+
+MOST_PROGRAMS = 8
+SETTINGS = sys.get_int_max_str_digits, partial(locale.setlocale, locale.LC_NUMERIC), np.get_printoptions
+"""The limits and formats that compiled code imitates."""
+
+
+class Entry:
+    """A program that is loaded, with the fingerprint of the constants that it was made for."""
+
+    def __init__(self, program: Program, fingerprint: CallFingerprint | None, form: Hashable) -> None:
+        self.program, self.form, self.kept = program, form, Kept()
+        self.digest, self.watch = (fingerprint.digest, fingerprint.watch) if fingerprint else (None, None)
+        self.described = fingerprint.described if fingerprint else []
+
+    def copy_in(self, values: Sequence[Any]) -> Copy | None:
+        """Lay out the data for a call, or give None if it does not fit."""
+        program, interface = self.program, self.program.outside
+        with program.lock:
+            kept = self.kept if self.kept.holds() else Kept()
+            while True:
+                survey = Survey(program.constants, interface.used, kept.batches)
+                for variable in interface.variables:
+                    is_argument = type(variable) is Argument
+                    survey.add(
+                        variable, values[variable.name] if is_argument else variable.take(survey.snapshot)
+                    )
+                if interface.fits(survey) and all(len(p.values) == n for p, n in program.tabulated.items()):
+                    self.kept = kept
+                    return Copy(program.constants, interface, survey, kept)
+                if not kept.batches:
+                    return None
+                kept = Kept()  # its objects may have other origins now
+
+
+class History:
+    """What earlier calls have shown about a function's variables, by their names."""
+
+    def __init__(self, function: FunctionType) -> None:
+        key = digest_of(function.__code__, function.__code__.co_filename)
+        self.file: Path = cache.cache_folder() / "programs" / f"{key}.history"
+        self.assigned, self.differing, self.needed = set[str](), set[str](), set[str]()
+        """`needed` are those that differ, but that the code compiles only with as constants."""
+        self.values: dict[str, str] = {}
+        self.stored = cache.load(self.file)
+        with suppress(TypeError, ValueError):
+            self.values, *names = json.loads(self.stored)  # type: ignore[arg-type]
+            self.assigned, self.differing, self.needed = map(set, names)
+
+    @property
+    def varying(self) -> frozenset[str]:
+        return frozenset(self.assigned | self.differing - self.needed)
+
+    def note(self, constants: dict[str, list[object]]) -> None:
+        for name, values in constants.items():
+            with suppress(ValueError):  # an integer may be too long for `repr`
+                if not any(type(value) is frozenset for value in values):  # its text depends on the process
+                    text = blake2b(ascii(sorted({*map(ascii, values)})).encode(), digest_size=8).hexdigest()
+                    self.differing |= {name} if self.values.setdefault(name, text) != text else set()
+
+    def store(self) -> None:
+        data = json.dumps([self.values, *map(sorted, [self.assigned, self.differing, self.needed])]).encode()
+        if data != self.stored:
+            object_cache.store(self.file, data)
+            self.stored = data
+
+
+class Programs:
+    def __init__(self, function: FunctionType, engine: str) -> None:
+        self.function, self.is_quick = function, engine == "auto"
+        self.entries: list[Entry] = []
+        """The newest first."""
+        self.lock, self.history = threading.RLock(), History(function)
+
+    def for_call(self, names: tuple[str, ...], values: Sequence[Any]) -> tuple[Entry, Copy]:
+        """A program for these arguments, of which the last have the `names`; and the data in its memory."""
+        form = names, *map(type, values)
+        for entry in self.entries:
+            if entry.form == form and entry.watch and entry.watch.holds() and (copy := entry.copy_in(values)):
+                return entry, copy
+        with self.lock:
+            return self.found_or_compiled(names, values, form)
+
+    def fingerprint(self, names: tuple[str, ...], values: Sequence[Any]) -> CallFingerprint | None:
+        classes = [f"{cls.__module__}.{cls.__qualname__}" for cls in map(type, values)]
+        roots = versions(), ascii([names, classes]), [*map(call, SETTINGS)], self.function
+        with suppress(Indescribable):
+            fingerprint = CallFingerprint(roots, values, self.history.varying)
+            fingerprint.watch.take(partial(map, call, SETTINGS), ne)
+            return fingerprint
+        return None
+
+    def found_or_compiled(
+        self, names: tuple[str, ...], values: Sequence[Any], form: Hashable
+    ) -> tuple[Entry, Copy]:
+        varying, fingerprint = self.history.varying, self.fingerprint(names, values)
+        self.history.note(fingerprint.constants if fingerprint else {})
+        if self.history.varying != varying:
+            fingerprint = self.fingerprint(names, values)
+        if fingerprint and (entry := self.loaded(fingerprint, form) or self.stored(fingerprint, form)):
+            if copy := entry.copy_in(values):
+                return self.listed(entry), copy
+            with suppress(NotCompiled):
+                is_own = (
+                    not entry.program.is_reused
+                )  # a stored program has lost the places in its assumptions
+                assumptions = entry.program.assumptions if is_own else self.assumptions()
+                return self.compiled(names, values, assumptions, entry.program.outside.found)
+        try:
+            return self.compiled(names, values, self.assumptions(), {})
+        except NotCompiled:
+            if not (differing := self.history.varying - self.history.assigned):
+                raise
+        self.history.needed |= differing
+        try:
+            return self.compiled(names, values, self.assumptions(), {})
+        except NotCompiled:
+            self.history.needed -= differing
+            raise
+
+    def assumptions(self) -> Assumptions:
+        return Assumptions(is_quick=self.is_quick, is_whole_call=True, set_bits=0, labels_are_read=True)
+
+    def loaded(self, fingerprint: CallFingerprint, form: Hashable) -> Entry | None:
+        """A program in memory with this digest, and for the very same functions and classes."""
+        for entry in self.entries:
+            if entry.digest == fingerprint.digest and all(map(is_, entry.described, fingerprint.described)):
+                return Entry(entry.program, fingerprint, form)
+        return None
+
+    def stored(self, fingerprint: CallFingerprint, form: Hashable) -> Entry | None:
+        with suppress(Exception):  # a stored program that cannot be loaded only costs time
+            if data := cache.load(file_for(key := fingerprint.for_any_process())):
+                program: Program = unpickled(zlib.decompress(data), key.objects())
+                program.is_reused = True
+                return Entry(program, fingerprint, form) if program.link(self.is_quick) else None
+        return None
+
+    def listed(self, entry: Entry) -> Entry:
+        others = (other for other in self.entries if other.digest != entry.digest)
+        self.entries = [entry, *others][:MOST_PROGRAMS]
+        return entry
+
+    def compiled(
+        self,
+        names: tuple[str, ...],
+        values: Sequence[Any],
+        assumptions: Assumptions,
+        earlier: dict[Hashable, Type],
+    ) -> tuple[Entry, Copy]:
+        """Compile a program for this call, that also fits the types which were found `earlier`."""
+        from ..compiler.pipeline import (
+            compiled,  # a program that is found needs none of the compiler's stages
+        )
+        from .driver import write_call
+
+        with self.lock:
+            before, assumptions.varying = self.fingerprint(names, values), self.history.varying
+            program = compiled(
+                partial(write_call, self.function, names, values, earlier), {"state": [0]}, assumptions
+            )
+            self.history.assigned |= {variable.name for variable in program.outside.assigned}
+            self.history.store()
+            fingerprint = self.fingerprint(names, values)
+            if before and not before.watch.holds():
+                raise Changed
+            entry = Entry(program, fingerprint, (names, *map(type, values)))
+            if fingerprint:
+                for module, name in program.module_attributes:
+                    fingerprint.entry(vars(module), name)
+                with suppress(NotPortable, Indescribable):
+                    store(program, fingerprint)
+            if not (copy := entry.copy_in(values)):
+                raise Changed
+            return self.listed(entry), copy
+
+
+def store(program: Program, fingerprint: CallFingerprint) -> None:
+    key = fingerprint.for_any_process()
+    objects = key.objects()
+    owners = {id(variable.owner) for variable in program.outside.variables if type(variable) is not Argument}
+    if is_portable(program, fingerprint) and owners <= {*map(id, objects)}:
+        object_cache.store(file_for(key), zlib.compress(pickled(program, objects), 1))
