@@ -40,7 +40,7 @@ from ..compiler.types.base import Type
 from ..errors import NotCompiled
 
 MOST_PROGRAMS = 8
-SETTINGS = sys.get_int_max_str_digits, partial(locale.setlocale, locale.LC_NUMERIC), np.get_printoptions
+SETTINGS: Any = sys.get_int_max_str_digits, partial(locale.setlocale, locale.LC_NUMERIC), np.get_printoptions
 """The limits and formats that compiled code imitates."""
 
 
@@ -49,7 +49,8 @@ class Entry:
 
     def __init__(self, program: Program, fingerprint: CallFingerprint | None, form: Hashable) -> None:
         self.program, self.form, self.kept = program, form, Kept()
-        self.digest, self.watch = (fingerprint.digest, fingerprint.watch) if fingerprint else (None, None)
+        self.digest = fingerprint.digest if fingerprint else None
+        self.watch = fingerprint.watch if fingerprint else None
         self.described = fingerprint.described if fingerprint else []
 
     def copy_in(self, values: Sequence[Any]) -> Copy | None:
@@ -75,8 +76,10 @@ class Entry:
 class History:
     """What earlier calls have shown about a function's variables, by their names."""
 
-    def __init__(self, function: FunctionType) -> None:
-        key = digest_of(function.__code__, function.__code__.co_filename)
+    def __init__(self, function: Any) -> None:
+        parts = [function.func, *function.args] if type(function) is partial else [function]  # with a reader
+        code = [part.__code__ for part in parts if type(part) is FunctionType][-1]
+        key = digest_of(code, code.co_filename)
         self.file: Path = cache.cache_folder() / "programs" / f"{key}.history"
         self.assigned, self.differing, self.needed = set[str](), set[str](), set[str]()
         """`needed` are those that differ, but that the code compiles only with as constants."""

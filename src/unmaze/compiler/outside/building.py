@@ -206,14 +206,15 @@ class Builder:
             if typ in own.members:
                 tag = own.members.index(typ) if isinstance(own, Union) else None
                 links.append((layout.bit(name), layout.offsets[name] // 8, tag))
-        found, more = dict.fromkeys(addresses), [*addresses]
+        found, more = {*addresses}, [*addresses]
         for address in more if links else ():
             row = address >> 3
             for bit, start, tag in links:
                 if not WORDS[row + MISSING] & bit and (tag is None or WORDS[row + start] == tag):
                     linked = WORDS[row + start + (tag is not None)]
                     if linked not in found and linked not in self.objects:
-                        found[linked] = more.append(linked)
+                        found.add(linked)
+                        more.append(linked)
         self.objects.update(zip(new := more[len(addresses) :], [*blanks(self, typ, new)]))
         return more
 
@@ -305,7 +306,8 @@ def lists(builder: Builder, typ: Any, columns: Columns, count: int) -> list[Any]
     def make(headers: list[int]) -> Iterable[Any]:
         if typ.cls is list and not has_boxes(builder.contents[typ]):
             return sequences(builder, typ, headers)
-        new, own = [[] if typ.cls is list else deque(maxlen=typ.maxlen) for _ in headers], mutable_in(typ)
+        new: list[Any] = [[] if typ.cls is list else deque(maxlen=typ.maxlen) for _ in headers]
+        own = mutable_in(typ)
         return filled(
             builder, own, new, lambda: Step(typ.cls.extend, [new, sequences(builder, own, headers)])
         )

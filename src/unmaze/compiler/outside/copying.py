@@ -173,7 +173,8 @@ class Kept:
     def __init__(self, copy: Copy | None = None, batches: Sequence[Batch] = ()) -> None:
         self.batches, self.addresses, self.objects = batches, dict[int, int](), dict[int, Any]()
         self.blocks = copy.blocks if copy else {}
-        for batch in batches if copy else ():
+        for batch in batches:
+            assert copy
             addresses = copy.laid[batch].addresses.tolist()
             self.addresses.update(zip(map(id, batch.objects), addresses))
             self.objects.update(zip(addresses, batch.objects))

@@ -81,7 +81,7 @@ class Batch:
     """Some objects of one origin, with all that they held when they were surveyed."""
 
     origin: Hashable
-    objects: Sequence[Any]
+    objects: list[Any]
     snapshot: Snapshot = field(default_factory=Snapshot)
     item: Type = NOTHING
     columns: dict[Any, Column] = field(default_factory=dict)
@@ -182,7 +182,7 @@ class Survey:
         objects, snapshot = batch.objects, batch.snapshot
         batch.lengths = snapshot.lengths(objects, base.__len__)
         if isinstance(objects[0], defaultdict):
-            snapshot.each(defaultdict.default_factory.__get__, objects)  # type: ignore[union-attr]
+            snapshot.each(vars(defaultdict)["default_factory"].__get__, objects)
         for at, iterate in enumerate(
             [base.__iter__, base.values] if issubclass(base, dict) else [base.__iter__]
         ):

@@ -59,7 +59,8 @@ class Fingerprint(pickle.Pickler):
     def __init__(self, roots: object, private: Sequence[object] = (), varying: Collection[str] = ()) -> None:
         super().__init__(sink := Sink(), 5)
         self.private = {id(thing): at for at, thing in enumerate(private)}
-        self.arguments, self.varying = (roots, private, varying), varying
+        self.arguments: tuple[Any, ...] = roots, private, varying
+        self.varying = varying
         self.parameters: list[Parameter] = []
         self.variables: list[tuple[str, Any]] = []
         """The name and value of each variable that holds built-in data."""
