@@ -154,3 +154,27 @@ def test_another_kind_of_set_is_refused(monkeypatch):
     monkeypatch.setattr(set_tables, "KNOWN_ORDERS", 0)
     monkeypatch.setattr(set_tables, "are_sets_known", set_tables.are_sets_known.__wrapped__)
     assert "this build of Python" in compare("def run(n):\n    return [*{n, 1}]", "run(3)").reason
+
+
+def test_sets_whose_order_is_unseen_have_the_same_members():
+    operations = [text.strip() for line in OPERATIONS.strip().splitlines() for text in line.split(";")]
+    unseen = [text for text in operations if not any(word in text for word in ("pop", "frozenset", "table"))]
+    source = machine(unseen).replace("list(a)", "sorted(a)").replace("return out, sets", "return out")
+    source = source.replace("out.append(sorted(a))", "out.append([*sorted(a), len(a), x in a, a == b])")
+    given = steps(len(unseen), lambda draw: draw.randrange(-70, 30) << draw.choice([0, 0, 3]), 700)
+    check(source, f"run({given})")
+
+
+def test_the_order_of_a_set_is_kept_if_it_reaches_one_that_is_read():
+    check(
+        """
+        def run(n):
+            first, second = {*range(0, 8 * n, 8)}, {k * 16 for k in range(n)}
+            third = {k * 24 for k in range(n)}
+            unseen, either = {k * 32 for k in range(9)}, {n * 8, 8, 0} if n else set()
+            third &= first | second
+            letters = {c for c in "search"}
+            return [*(third - unseen)], [*either], max(unseen), 32.0 in {*unseen}, min(letters)
+        """,
+        "run(12)",
+    )

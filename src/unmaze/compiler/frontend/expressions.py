@@ -227,8 +227,8 @@ def with_members(frame: Frame, node: ast.BinOp) -> Value:
         return operators.binary(frame.code, operators.NAMES[type(node.op)], left, evaluate(frame, node.right))
     code, is_union = frame.code, isinstance(node.op, ast.BitOr)
     if code.is_whole_call:
-        right = probed_sets.singleton(code, evaluate(frame, elements[0]))
-        return (probed_sets.union if is_union else probed_sets.difference)(code, concrete(code, left), right)
+        right = probed_sets.singleton(code, evaluate(frame, elements[0]), left := concrete(code, left))
+        return (probed_sets.union if is_union else probed_sets.difference)(code, left, right)
     items = display(frame, tuple, elements)
     if left.constant is not UNKNOWN and is_frozen(items.constant):
         # Python makes a display of three literals or more from a frozenset, whose order may differ.

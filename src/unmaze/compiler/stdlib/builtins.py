@@ -14,6 +14,7 @@ from ..types.iterators import AnIterator, start_loop
 from .inspection import MISSING, index, is_exactly, is_plain, matches, require_mirrored, special
 from .unordered import (
     are_alike_if_tied,
+    in_no_order,
     is_same,
     order_decides,
     require_comparable,
@@ -91,7 +92,7 @@ def extreme(beats: Any, is_max: bool, first: Any, more: Any, key: Any, default: 
     if len(more) == 1 and key is None:
         return more[0] if beats(more[0], first) else first
     empty, tie, depth = True, None, unordered_depth()
-    for item in (first, *more) if more else first:
+    for item in (first, *more) if more else in_no_order(first) if key is None else first:
         rank = item if key is None else key(item)
         if empty or beats(rank, best_rank):  # type: ignore[has-type]  # noqa: F821
             best, best_rank, empty, tie = item, rank, False, None

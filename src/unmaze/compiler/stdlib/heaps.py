@@ -5,9 +5,11 @@ from typing import Any
 
 from ..types.base import implements
 from ..types.iterators import AnIterator
+from . import sifting
 from .inspection import (
     are_equal_if_tied,
     is_exactly,
+    is_whole_call,
     matches,
     may_lack_order,
     require_total_order,
@@ -50,7 +52,7 @@ def sift_down(heap: Any, top: int, is_above: Any = is_less) -> None:
 def push(heap: Any, item: Any, /) -> None:
     assert is_exactly(heap, list)
     heap.append(item)
-    without_handlers(sift_up, heap, 0, len(heap) - 1)
+    without_handlers(sifting.sift_up if is_whole_call() else sift_up, heap, 0, len(heap) - 1)
 
 
 @implements(heapq.heappop)
@@ -64,7 +66,7 @@ def pop(heap: Any, /) -> Any:
 def replace(heap: Any, item: Any, /) -> Any:
     assert is_exactly(heap, list)
     least, heap[0] = heap[0], item
-    without_handlers(sift_down, heap, 0)
+    without_handlers(sifting.sift_down if is_whole_call() else sift_down, heap, 0)
     return least
 
 
@@ -78,7 +80,7 @@ def push_and_pop(heap: Any, item: Any, /) -> Any:
 def heapify(heap: Any, /) -> None:
     assert is_exactly(heap, list)
     for top in reversed(range(len(heap) // 2)):
-        without_handlers(sift_down, heap, top)
+        without_handlers(sifting.sift_down if is_whole_call() else sift_down, heap, top)
 
 
 @implements(heapq.nsmallest.__code__)

@@ -8,6 +8,7 @@ from .inspection import (
     MISSING,
     index,
     is_exactly,
+    is_whole_call,
     matches,
     may_lack_order,
     require_total_order,
@@ -15,7 +16,16 @@ from .inspection import (
     without_changes,
     without_handlers,
 )
-from .unordered import are_alike_if_tied, is_same, is_shuffled, order_decides, require_comparable, unshuffled
+from .timsort import sort_by
+from .unordered import (
+    are_alike_if_tied,
+    in_no_order,
+    is_same,
+    is_shuffled,
+    order_decides,
+    require_comparable,
+    unshuffled,
+)
 
 RUN = 32
 """The length of the runs that are sorted by insertion, which is fastest for the short lists in states."""
@@ -100,10 +110,20 @@ def sort(self: Any, /, *, key: Any = None, reverse: bool = False) -> None:
 
 @implements(sorted)
 def sorted_(source: Any, /, *, key: Any = None, reverse: bool = False) -> Any:
-    items, is_reversed = list(source), small_index(reverse) != 0
+    items, is_reversed = list(in_no_order(source) if key is None else source), small_index(reverse) != 0
+    if is_whole_call():
+        return sorted_as_python_does(items, key, is_reversed)
     if is_shuffled(items):
         return sorted_from_any_order(items, key, is_reversed)
     return merge_sort(items, key, is_reversed)
+
+
+def sorted_as_python_does(items: Any, key: Any, is_reversed: bool) -> Any:
+    if key is not None or not sort_integers(items):
+        sort_by(items, items if key is None else [key(item) for item in items], is_reversed)
+    elif is_reversed:
+        items.reverse()
+    return items
 
 
 def merge_sort(items: Any, key: Any, is_reversed: bool) -> Any:

@@ -12,7 +12,8 @@ from typing import Any
 
 from ..context import Context
 from ..ir import Word
-from ..types.base import NOTHING, Primitive, Transient, Value, in_whole_calls, primitive
+from ..types.base import NOTHING, Primitive, Transient, Type, Value, in_whole_calls, primitive
+from ..types.bit_sets import without
 from ..types.comparisons import every, order, same_or_equal
 from ..types.dicts import KEYS, Dict, viewed
 from ..types.integers import boolean
@@ -20,6 +21,7 @@ from ..types.known import NONE, NOT_IMPLEMENTED, concrete, known
 from ..types.probed_sets import FILL, Header, ProbedSet, set_type
 from ..types.tables import table_type
 from ..types.unions import branch, cases
+from ..types.unordered_sets import UnorderedSet, combine, has_any, set_made_here
 from .objects import SHOWS_INHERITED_KEYS, plain_set
 
 Visitor = Callable[[Value, Word | None], object]
@@ -41,19 +43,41 @@ class Singleton(Transient):
     """The set `{member}` on the right of an operator, which need not be made."""
 
     member: Value
-    tag: Word
+    tag: Word | None
     cls = set
 
     def length(self, code: Context, value: Value) -> Word:
         return code.word(1)
 
 
-def singleton(code: Context, member: Value) -> Value:
-    return Value(Singleton(member, ProbedSet().digest_of(code, member)))
+def singleton(code: Context, member: Value, left: Value) -> Value:
+    if (tag := tag_of(code, left, member, None)) is None:
+        member.digest(code)  # Python raises if it has no hash
+    return Value(Singleton(member, tag))
 
 
 def is_set(operand: Value) -> bool:
-    return isinstance(operand.type, ProbedSet | Singleton)
+    return isinstance(operand.type, ProbedSet | UnorderedSet | Singleton)
+
+
+def form_of(table: Value) -> ProbedSet | UnorderedSet:
+    return table.type if isinstance(table.type, UnorderedSet) else set_type(table)
+
+
+def changing(code: Context, table: Value, item: Type = NOTHING) -> ProbedSet | UnorderedSet:
+    return form_of(table).changing(code, table, item)
+
+
+def item_of(code: Context, source: Value) -> Type:
+    """The type of a set's members, or `NOTHING` for another operand."""
+    if isinstance(source.type, Singleton):
+        return source.type.member.type
+    return form_of(source).latest(code) if is_set(source) else NOTHING
+
+
+def feed(code: Context, source: Value, target: Value) -> None:
+    if isinstance(source.type, UnorderedSet):
+        source.type.feed(code, target.type)
 
 
 def is_table(operand: Value) -> bool:
@@ -68,64 +92,70 @@ def operands(code: Context, source: Value, handle: Callable[[Value], Value | Non
 
 
 def is_itself(code: Context, table: Value, other: Value) -> Word:
-    return set_type(table).is_same_object(table, other) if other.words and is_set(other) else code.test(False)
+    if isinstance(table.type, ProbedSet) and isinstance(other.type, ProbedSet):
+        return table.type.is_same_object(table, other)
+    return table.word.equals(other.word) if type(table.type) is type(other.type) else code.test(False)
 
 
-def each(code: Context, source: Value, visit: Visitor) -> None:
+def each(code: Context, source: Value, visit: Visitor, skips_bits: bool = False) -> None:
+    """Write a loop over an operand. If its order may matter, the caller must `feed` it to the result."""
     if isinstance(typ := source.type, Singleton):
         visit(typ.member, typ.tag)
     elif isinstance(typ, ProbedSet):
         typ.entries(code, source)(lambda slot: visit(typ.item_in(code, slot), slot.load()))
+    elif isinstance(typ, UnorderedSet):
+        typ.each_member(code, source, lambda item: visit(item, None), skips_bits)
     else:
         source.each(code, lambda item: visit(item, None))
 
 
-def tag_of(code: Context, table: Value, item: Value, tag: Word | None) -> Word:
-    return set_type(table).digest_of(code, item, tag)
+def tag_of(code: Context, table: Value, item: Value, tag: Word | None) -> Word | None:
+    """An item's tag, if a table needs one."""
+    return table.type.digest_of(code, item, tag) if isinstance(table.type, ProbedSet) else None
 
 
 def has(code: Context, table: Value, item: Value, tag: Word | None) -> Word:
     if isinstance(typ := table.type, Singleton):
-        assert tag is not None
-        return every(code, [partial(tag.equals, typ.tag), partial(same_or_equal, code, typ.member, item)])
-    is_there: Word = table_type(table).has(
-        code, table, item, tag_of(code, table, item, tag) if is_set(table) else None
-    )
+        tests = [partial(tag.equals, typ.tag)] if tag is not None and typ.tag is not None else []
+        return every(code, [*tests, partial(same_or_equal, code, typ.member, item)])
+    is_there: Word = table_type(table).has(code, table, item, tag_of(code, table, item, tag))
     return is_there
 
 
 def add(code: Context, table: Value, item: Value, tag: Word | None) -> None:
-    set_type(table).changing(code, table, item.type).add(code, table, item, tag)
+    changing(code, table, item.type).add(code, table, item, tag)
 
 
 def discard(code: Context, table: Value, item: Value, tag: Word | None) -> Word:
-    typ = set_type(table).changing(code, table)
+    if isinstance(typ := changing(code, table), UnorderedSet):
+        return typ.discard(code, table, item)
     slot = typ.find(code, table, item, tag_of(code, table, item, tag)).entry
     with code.when(slot.differs(0)):
         typ.remove(code, table, slot)
     return slot.differs(0)
 
 
-def new(code: Context, cls: type) -> Value:
-    return ProbedSet(cls).new(code)
+def new(code: Context, cls: type, item: Type = NOTHING) -> Value:
+    return set_made_here(code, cls, item).new(code)
 
 
 def copy(code: Context, table: Value) -> Value:
-    return ProbedSet(table.cls).copy(code, table)
+    return made_from(code, table.cls, table)
 
 
 def made_from(code: Context, cls: type, source: Value) -> Value:
-    if isinstance(source.type, ProbedSet):
-        return ProbedSet(cls).copy(code, source)
-    return update(code, new(code, cls), source)
+    typ = set_made_here(code, cls, item_of(code, source))
+    if type(typ) is not type(source.type):
+        return update(code, typ.new(code), source)
+    feed(code, source, result := typ.copy(code, source))
+    return result
 
 
 def clear_if(code: Context, table: Value, test: Word, otherwise: Callable[[], object]) -> Value:
-    typ = set_type(table).changing(code, table)
     with code.block() as end:
         if test.constant is None:
             with code.when(test):
-                typ.clear(code, table)
+                changing(code, table).clear(code, table)
                 code.jump(end)
         otherwise()
     return table
@@ -135,55 +165,58 @@ def clear_if(code: Context, table: Value, test: Word, otherwise: Callable[[], ob
 
 
 def update(code: Context, table: Value, other: Value) -> Value:
-    if not is_table(other):
-        each(code, other, partial(add, code, table))
-        return table
-    is_probed, length = isinstance(other.type, ProbedSet), other.length(code)
-    typ = set_type(table).changing(code, table, set_type(other).latest(code) if is_probed else NOTHING)
-    if isinstance(other.type, Singleton):
-        typ = typ.changing(code, table, other.type.member.type)
+    typ = changing(code, table, item_of(code, other))
+    feed(code, other, table)
     with code.block() as end:
-        if is_probed:
-            code.jump_if(length.equals(0) | is_itself(code, table, other), end)
-        typ.make_room(code, table, length)
-        if is_probed:
+        if isinstance(typ, ProbedSet) and isinstance(other.type, ProbedSet):
+            code.jump_if(other.length(code).equals(0) | is_itself(code, table, other), end)
+        if isinstance(typ, ProbedSet) and is_table(other):
+            typ.make_room(code, table, other.length(code))
+        if isinstance(typ, ProbedSet) and isinstance(other.type, ProbedSet):
             with code.when(Header(table.word)[FILL].equals(0)):
                 typ.fill_from(code, table, other)
                 code.jump(end)
-        each(code, other, partial(add, code, table))
+        each(code, other, partial(add, code, table), combine(code, operator.or_, table, table, other))
     return table
 
 
 def intersection_update(code: Context, table: Value, *others: Value) -> Value:
     kept = in_turn(intersection, intersection, code, table, *others)
-    typ = set_type(table).changing(code, table, set_type(kept).latest(code))
-    set_type(kept).widen_origins(code, typ.item)  # so that the tables have one layout
+    typ = changing(code, table, item_of(code, kept))
+    form_of(kept).widen_origins(code, typ.item)  # so that the tables have one layout
+    feed(code, kept, table)
+    feed(code, table, kept)
     typ.take_table(table, kept)
     return table
 
 
 def difference_update(code: Context, table: Value, other: Value) -> Value:
     def remove_all() -> None:
-        source = other
-        if isinstance(other.type, ProbedSet):
-            with code.apart("common"):
-                is_larger = other.length(code) >> 3 > table.length(code)
-                source = branch(code, is_larger, lambda: common(code, other.cls, table, other), lambda: other)
-        remove_each(code, table, source)
+        with code.block() as end:
+            if is_set(other):
+                with code.when(other.length(code) >> 3 > table.length(code)), code.apart("common"):
+                    remove_each(code, table, common(code, set, table, other))
+                    code.jump(end)
+            remove_each(code, table, other)
+        drop_dummies(code, table)
 
     return clear_if(code, table, is_itself(code, table, other), remove_all)
 
 
-def remove_each(code: Context, table: Value, source: Value) -> Value:
-    each(code, source, partial(discard, code, table))
-    set_type(table).changing(code, table).drop_dummies(code, table)
-    return table
+def remove_each(code: Context, table: Value, source: Value) -> None:
+    changing(code, table)
+    each(code, source, partial(discard, code, table), combine(code, without, table, table, source))
+
+
+def drop_dummies(code: Context, table: Value) -> None:
+    if isinstance(typ := changing(code, table), ProbedSet):
+        typ.drop_dummies(code, table)
 
 
 def symmetric_difference_update(code: Context, table: Value, other: Value) -> Value:
     if not is_table(other):
         with code.apart("other"):
-            other = made_from(code, frozenset, other)
+            other = made_from(code, set, other)
     return clear_if(code, table, is_itself(code, table, other), partial(toggle_each, code, table, other))
 
 
@@ -193,7 +226,9 @@ def toggle_each(code: Context, table: Value, source: Value) -> Value:
         with code.when(~discard(code, table, item, tag)):
             add(code, table, item, tag)
 
-    each(code, source, toggle)
+    changing(code, table, item_of(code, source))
+    feed(code, source, table)
+    each(code, source, toggle, combine(code, operator.xor, table, table, source))
     return table
 
 
@@ -212,23 +247,26 @@ def union(code: Context, table: Value, *others: Value) -> Value:
     return result
 
 
-def filtered(code: Context, result: Value, source: Value, is_wanted: Callable[..., Word]) -> Value:
+def filtered(code: Context, cls: type, source: Value, other: Value, is_common: bool) -> Value:
+    """A new set of the members of one that are in another, or else of those that are not."""
+
     def take(item: Value, tag: Word | None) -> None:
-        with code.when(is_wanted(item, tag)):
+        with code.when(has(code, other, item, tag).equals(int(is_common))):
             add(code, result, item, tag)
 
-    each(code, source, take)
+    feed(code, source, result := new(code, cls, item_of(code, source)))
+    each(code, source, take, combine(code, operator.and_ if is_common else without, result, source, other))
     return result
 
 
 def common(code: Context, cls: type, small: Value, large: Value) -> Value:
-    return filtered(code, new(code, cls), small, partial(has, code, large))
+    return filtered(code, cls, small, large, is_common=True)
 
 
 def by_size(code: Context, table: Value, other: Value, write: Callable[[Value, Value], Value]) -> Value:
     """Write code for the smaller set and the larger, of which `other` is the smaller in a tie."""
-    ours, theirs, is_swapped = set_type(table), set_type(other), other.length(code) > table.length(code)
-    if ours.latest(code).layout != theirs.latest(code).layout or table.cls is not other.cls:
+    ours, theirs, is_swapped = form_of(table), form_of(other), other.length(code) > table.length(code)
+    if ours.made_of([ours.latest(code)]).layout != theirs.made_of([theirs.latest(code)]).layout:
         return branch(code, is_swapped, lambda: write(table, other), lambda: write(other, table))
     typ, (a, b) = ours.join(theirs), (table.word, other.word)
     return write(Value(typ, [is_swapped.choose(a, b)]), Value(typ, [is_swapped.choose(b, a)]))
@@ -256,11 +294,11 @@ def found_in(code: Context, table: Value, items: Value, stops: bool) -> Value:
 
 def difference(code: Context, table: Value, other: Value) -> Value:
     def by_removing() -> Value:
-        return remove_each(code, copy(code, table), other)
+        remove_each(code, result := copy(code, table), other)
+        drop_dummies(code, result)
+        return result
 
-    def by_adding() -> Value:
-        return filtered(code, new(code, table.cls), table, lambda item, tag: ~has(code, other, item, tag))
-
+    by_adding = partial(filtered, code, table.cls, table, other, is_common=False)
     if not is_table(other):
         return by_removing()
     return branch(code, table.length(code) >> 2 > other.length(code), by_removing, by_adding)
@@ -291,6 +329,8 @@ def finds_any(code: Context, source: Value, test: Callable[..., Word]) -> Word:
 
 def isdisjoint(code: Context, table: Value, other: Value) -> Value:
     def are_apart(source: Value, rival: Value) -> Value:
+        if UnorderedSet in (type(source.type), type(rival.type)) and is_set(source):
+            return boolean(~has_any(code, source, rival, is_common=True))
         return boolean(~finds_any(code, source, partial(has, code, rival)))
 
     return by_size(code, table, other, are_apart) if is_set(other) else are_apart(other, table)
@@ -352,7 +392,7 @@ for cls in set, frozenset:
     in_whole_calls(cls)(Primitive(partial(construct, cls)))
 for test in isdisjoint, issubset, issuperset:
     implement(test.__name__, with_operand(test))
-implement("pop", lambda code, table, /: set_type(table).changing(code, table).pop(code, table))
+implement("pop", lambda code, table, /: changing(code, table).pop(code, table))
 implement("union", union)
 implement("intersection", partial(in_turn, intersection, intersection))
 implement("difference", partial(in_turn, difference, difference_update))

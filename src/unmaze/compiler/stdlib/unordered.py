@@ -1,18 +1,21 @@
 """Primitives for *shuffled* items: those whose order came from a set, and so may not be Python's."""
 
+from functools import partial
+
 import numpy as np
 
 from ..context import Context
 from ..ir import Reason
 from ..set_loops import UNKNOWN_ORDER, in_any_order
 from ..types import base, comparisons
-from ..types.base import Value, primitive
+from ..types.base import NOTHING, Value, primitive
 from ..types.integers import Integer, boolean
 from ..types.iterators import iterator
 from ..types.known import NONE, known
 from ..types.sequences import view
 from ..types.tuples import array
 from ..types.unions import cases, convert
+from ..types.unordered_sets import UnorderedSet
 
 
 @primitive()
@@ -44,6 +47,16 @@ def shuffled(code: Context, items: Value, /) -> Value:
     if items.cls is tuple:
         return array(view(code, items), is_shuffled=True)
     return iterator(code, lambda consume: in_any_order(code, lambda add: items.each(code, add), consume))
+
+
+@primitive()
+def in_no_order(code: Context, items: Value, /) -> Value:
+    """Items that will only be ranked. A set need not keep its order for that, if ties are interchangeable."""
+    if not isinstance(typ := items.type, UnorderedSet):
+        return items
+    if not all(inner.cls in (int, str, tuple) or inner == NOTHING for inner in typ.latest(code).within):
+        return items
+    return iterator(code, partial(typ.each_member, code, items))
 
 
 @primitive()

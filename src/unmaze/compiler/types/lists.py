@@ -237,6 +237,10 @@ def delete(code: Context, target: Value, index: Value, /) -> Value:
         start, step, count = index.type.indices(code, items.length)
         code.guard(step.equals(1))
         splice(code, target, items, start, count, 0)
+    elif code.is_whole_call and index.constant == 0:  # the list is a queue, and its start moves forward
+        code.require(items.length > 0, IndexError)
+        for at, change in (ADDRESS, 8 * items.item.size), (LENGTH, -1), (CAPACITY, -1):
+            (target.word + 8 * at).store(code.read(target.word, at) + change)
     else:
         splice(code, target, items, position(code, index, items.length), 1, 0)
     return NONE

@@ -23,12 +23,12 @@ from ..ir import Block, Builder, Operand, Word
 from ..marshalling.constants import Image, Words, flattened
 from ..marshalling.pickling import Pickler
 from ..marshalling.set_tables import DUMMY, EMPTY, LEAST_SLOTS, rebuilt, require_known_sets, table_of
-from .base import NOTHING, Type, Value, join, store
-from .comparisons import has_own_equality, same_or_equal
+from .base import NOTHING, Relation, Type, Value, join, store
+from .comparisons import same_or_equal
 from .hash_sets import Set
 from .iterators import Loop
 from .mutable import LENGTH, Mutable
-from .tables import Found
+from .tables import Found, sized
 from .unions import convert, word_cases
 
 TABLE, MASK, FILL, FINGER, OCCUPIED, TOTAL, FIELDS = 0, 2, 4, 5, 6, 7, 8
@@ -53,6 +53,7 @@ class Header:
 @dataclass(frozen=True)
 class ProbedSet(Set):
     is_shuffled: bool = False
+    signs_of_change = TABLE, LENGTH, FILL, TOTAL
 
     def made_here(self, code: Context, item: Type = NOTHING, is_shuffled: bool = False) -> Self:
         require_known_sets()
@@ -67,16 +68,14 @@ class ProbedSet(Set):
     # Making one
 
     def with_slots(self, code: Context, slots: Word, owner: Operand) -> Value:
-        """An empty set, whose table is yet to be written."""
+        """An empty set. The heap gives zeros, so each slot is `EMPTY`."""
         address = code.allocate(slots * self.entry_words(code) + FIELDS)
         for at, word in enumerate([address + 8 * FIELDS, 0, slots - 1, owner, 0, 0, 0, 0]):
             Header(address)[at] = word
         return Value(self, [address])
 
     def empty(self, code: Context, owner: Operand = 0) -> Value:
-        table = self.with_slots(code, code.word(LEAST_SLOTS), owner)
-        code.clear(table.word + 8 * FIELDS, code.word(8 * LEAST_SLOTS * self.entry_words(code)))
-        return table
+        return self.with_slots(code, code.word(LEAST_SLOTS), owner)
 
     def copy(self, code: Context, value: Value) -> Value:
         """A new set of this class, as `set.copy` makes it."""
@@ -94,7 +93,9 @@ class ProbedSet(Set):
 
     def copy_of(self, code: Context, value: Value, owner: Word | None = None) -> Value:
         """The same table, slot for slot, with a wider type of member."""
-        source, old = set_type(value), Header(value.word)
+        if not isinstance(source := value.type, ProbedSet):  # its origins will change, so this pass is stale
+            return self.empty(code)
+        old = Header(value.word)
         typ = self.made_of([join(self.latest(code), source.latest(code))])
         copy = typ.with_slots(code, old[MASK] + 1, source.original(code, value) if owner is None else owner)
         for field in LENGTH, FILL, FINGER, OCCUPIED, TOTAL:
@@ -126,18 +127,8 @@ class ProbedSet(Set):
             code, key, lambda k: ~frozen_hash(code, k) if k.cls is set else self.digest_of(code, k)
         )
 
-    def holds_at(self, code: Context, table: Value, slot: Word, key: Value) -> Word:
-        """Whether a slot that has the key's tag holds the key. A user's `__eq__` may not change the set."""
-        kept, header = self.item_in(code, slot), Header(table.word)
-        if not any(map(has_own_equality, (*kept.type.within, *key.type.within))):
-            return same_or_equal(code, kept, key)
-        before = {field: header[field] for field in (TABLE, LENGTH, FILL, TOTAL)}
-        is_same = same_or_equal(code, kept, key)
-        changes = code.word(0)
-        for field, word in before.items():
-            changes |= header[field] ^ word
-        code.guard(changes.equals(0))
-        return is_same
+    def is_same_key(self, code: Context, kept: Value, key: Value) -> Word:
+        return same_or_equal(code, kept, key)
 
     def find(self, code: Context, table: Value, key: Value, digest: Word | None = None) -> Found:
         tag, found = self.tag_to_find(code, key) if digest is None else digest, code.variable()
@@ -234,6 +225,12 @@ class ProbedSet(Set):
 
         return loop
 
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> Word | None:
+        return super().order(code, relation, value, other) if isinstance(other.type, ProbedSet) else None
+
+    def join(self, other: Any) -> Any:
+        return super().join(other) if isinstance(other, ProbedSet) else other.join(self)
+
     def digest(self, code: Context, value: Value) -> Word:
         return code.deoptimize() if self.cls is set else Header(value.word)[TOTAL]
 
@@ -318,7 +315,9 @@ def finished_hash(total: Word, length: Word) -> Word:
 
 def frozen_hash(code: Context, value: Value) -> Word:
     """Python's hash of the frozenset that equals a set."""
-    header = Header(convert(code, value, value.type.general(code.constants)).word)
+    header = Header(convert(code, value, typ := value.type.general(code.constants)).word)
+    assert isinstance(typ, Set)
+    typ.require_form(code, ProbedSet())
     return finished_hash(header[TOTAL], header[LENGTH])
 
 
@@ -360,20 +359,9 @@ def each_slot(
             yield slot
 
 
-def sized(write: Callable[..., None], words: int) -> Callable[..., None]:
-    """A subroutine for slots of this many words."""
-
-    def specialized(code: Builder, *arguments: Word) -> None:
-        write(code, words, *arguments)
-
-    specialized.__name__ = f"{write.__name__}{words}"
-    return specialized
-
-
 def place_members(code: Builder, words: int, source: Word, table: Word, mask: Word) -> None:
-    """Clear a table, and put each member of a set into its first empty slot there. Return `occupied`."""
+    """Put each member of a set into its first empty slot of a new table. Return `occupied`."""
     occupied = code.variable()
-    code.clear(table, (mask + 1) * (8 * words))
     with each_slot(code, Header(source), words) as slot:
         with probing(code, mask, slot.load()) as (at, end):
             code.jump_if((new := table + at * (8 * words)).load().equals(EMPTY), end)

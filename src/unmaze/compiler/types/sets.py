@@ -16,6 +16,7 @@ from .probed_sets import ProbedSet
 from .tables import table_type
 from .unions import cases
 from .universes import can_be_numbered
+from .unordered_sets import set_made_here
 
 OPERATIONS = {"add": operator.or_, "discard": without, "and": operator.and_, "xor": operator.xor}
 
@@ -47,13 +48,13 @@ def new_set(code: Context, cls: Value, source: Value | None = None, /) -> Value:
 
     def copy(case: Value) -> Value:
         case = concrete(code, case)
-        form = type(case.type) if isinstance(case.type, Set) else Set
-        return form(cls.constant).copy(code, case)
+        return (BitSet if isinstance(case.type, BitSet) else Set)(cls.constant).copy(code, case)
 
     if source is not None:
-        return cases(code, source, copy)
-    form = ProbedSet if code.is_whole_call else BitSet if code.constants.set_bits else Set
-    return form(cls.constant).new(code)
+        return code.call(cls.constant, source) if code.is_whole_call else cases(code, source, copy)
+    if code.is_whole_call:
+        return set_made_here(code, cls.constant).new(code)
+    return (BitSet if code.constants.set_bits else Set)(cls.constant).new(code)
 
 
 @primitive(set.add)

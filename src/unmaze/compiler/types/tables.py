@@ -1,16 +1,19 @@
 """Hash tables, for sets and dicts. As in Python's dict, the entries are in the order of insertion.
 
-    header    │ entries │ length │ capacity │ owner │ used │ slots │
+    header    │ entries │ length │ capacity │ owner │ used │ slots │ first │ removals │
     entry     │ digest, or 0 if it was deleted │ key │ a dict's value │
-    slots     twice as many as the capacity, of 32 bits: the number of an entry plus 1, or 0
+    slots     twice as many as the capacity, of 32 bits: 0, or digest bits and an entry's number plus 1
+
+Those bits save reading most entries with other keys. Only a whole call has the header's last two words, since
+it may delete without end. There no entry before `first` is in use, and no slot leads to a deleted one.
 
 Unlike the trie in `shared_memory`, a table serves one thread, is ordered, and can be copied and deleted from.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
+from functools import partial, reduce
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -20,13 +23,13 @@ from ..marshalling.constants import Image, Words
 from ..marshalling.packing import Unpacker
 from ..set_loops import in_any_order
 from .base import NOTHING, UNKNOWN, Consumer, Type, Value, join, load, store
-from .comparisons import every, is_same, same_or_equal
+from .comparisons import every, has_own_equality, is_same, same_or_equal
 from .integers import mixed
 from .iterators import Loop, fail_fast, iterator
 from .mutable import ADDRESS, CAPACITY, GIVEN, LENGTH, Mutable
 from .unions import convert, require_no_lookalikes
 
-USED, SLOTS = 4, 5
+USED, SLOTS, FIRST, REMOVALS, FIELDS = range(4, 9)
 LEAST_CAPACITY = 8
 
 
@@ -38,6 +41,9 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class HashTable(Mutable):
+    signs_of_change: ClassVar[tuple[int, ...]] = LENGTH, REMOVALS
+    """In a whole call, the header's fields of which some change whenever the keys do."""
+
     def key_of(self, item: Value) -> Value:
         raise NotImplementedError
 
@@ -55,7 +61,7 @@ class HashTable(Mutable):
         return super().length(code, value)
 
     def empty(self, code: Context, owner: Operand = 0) -> Value:
-        return self.header(code, 0, 0, 0, owner, 0, 0)
+        return self.header(code, 0, 0, 0, owner, 0, 0, *[0, 0] * code.is_whole_call)
 
     def new(self, code: Context) -> Value:
         return self.made_here(code).empty(code, code.owner.value)
@@ -76,14 +82,32 @@ class HashTable(Mutable):
         entries, capacity, slots = (self.read(code, table.word, at) for at in (ADDRESS, CAPACITY, SLOTS))
         with code.loop() as end:
             code.jump_if(capacity.equals(0) | code.test(self.latest(code) == NOTHING), end)
-            number = slot(slots, capacity, position.value).load(32).resized(64)
-            code.jump_if(number.equals(0), end)
-            entry = entries + (number - 1) * (8 * self.entry_words(code))
-            with code.when(entry.load().equals(digest)):
-                found.value = entry
-                code.jump_if(is_same_key(code, self.key_of(self.item_in(code, entry)), key), end)
+            marked = slot(slots, capacity, position.value).load(32)
+            code.jump_if(marked.equals(0), end)
+            number = (marked ^ mark(capacity, digest)).resized(64) - 1
+            with code.when(number.below(capacity)):
+                found.value = entry = entries + number * (8 * self.entry_words(code))
+                with code.when(entry.load().equals(digest)):
+                    code.jump_if(self.holds_at(code, table, entry, key), end)
             found.value, position.value = 0, position.value + 1
         return Found(found.value, digest)
+
+    def holds_at(self, code: Context, table: Value, entry: Word, key: Value) -> Word:
+        """Whether an entry that has the key's digest holds the key. An `__eq__` may not change the table."""
+        kept = self.key_of(self.item_in(code, entry))
+        may_change = code.is_whole_call and any(map(has_own_equality, (*kept.type.within, *key.type.within)))
+        fields = [table.word + 8 * at for at in self.signs_of_change if may_change]
+        before, is_same = [*map(Word.load, fields)], self.is_same_key(code, kept, key)
+        code.guard(reduce(Word.__and__, map(Word.equals, map(Word.load, fields), before), code.test(True)))
+        return is_same
+
+    def is_same_key(self, code: Context, kept: Value, key: Value) -> Word:
+        """Whether Python takes two keys for the same one, given that their digests are equal."""
+        types = (*kept.type.within, *key.type.general(code.constants).within)
+        if not any(typ.digest_hides_hash for typ in types):
+            return same_or_equal(code, kept, key)
+        is_hashed_alike = code.call(hash, kept).word.equals(code.call(hash, key).word)
+        return every(code, [lambda: is_hashed_alike, partial(same_or_equal, code, kept, key)])
 
     def guard_same_key(self, code: Context, entry: Word, key: Value) -> None:
         """Guard that the order of a set does not decide between equal keys, such as 1 and True."""
@@ -97,6 +121,8 @@ class HashTable(Mutable):
         capacity = code.word(1) << code.word(64) - (length.at_least(LEAST_CAPACITY) - 1).leading_zeros()
         block = code.allocate(capacity, self.entry_words(code) + 1)
         code.subroutine(move_entries, table.word, block, capacity, self.entry_words(code))
+        if code.is_whole_call:
+            (table.word + 8 * FIRST).store(0)
 
     def append(self, code: Context, table: Value, item: Value, digest: Word) -> None:
         """Add an entry for a key that is not yet in the table."""
@@ -119,24 +145,32 @@ class HashTable(Mutable):
         typ.entries(code, source)(lambda e: self.append(code, table, change(typ.item_in(code, e)), e.load()))
 
     def remove(self, code: Context, table: Value, entry: Word) -> None:
+        if code.is_whole_call:
+            code.subroutine(sized(unlink, self.entry_words(code)), table.word, entry)
         entry.store(0)
         (table.word + 8 * LENGTH).store(self.read(code, table.word, LENGTH) - 1)
 
     def clear(self, code: Context, table: Value) -> None:
         for at in ADDRESS, LENGTH, CAPACITY, USED:
             (table.word + 8 * at).store(0)
+        if code.is_whole_call:
+            (table.word + 8 * FIRST).store(0)
+            (removals := table.word + 8 * REMOVALS).store(removals.load() + 1)
 
     def entries(self, code: Context, table: Value, is_reversed: bool = False) -> Loop:
         """Begin a loop over the entries. If they change from now on, Python raises or may miss some."""
         self.observe(code)
         read = partial(self.read, code, table.word)
-        before = {at: read(at) for at in (ADDRESS, LENGTH, USED)}
+        before = {at: read(at) for at in (self.signs_of_change if code.is_whole_call else ())}
+        entries, used = read(ADDRESS), read(USED)
+        first = read(FIRST) if code.is_whole_call else code.word(0)
+        before = before or {ADDRESS: entries, LENGTH: read(LENGTH), USED: used}
 
         def loop(visit: Callable[[Word], object]) -> None:
-            code.spend_fuel(before[USED])
-            with code.counting(before[USED]) as index:
-                at = before[USED] - 1 - index if is_reversed else index
-                entry = before[ADDRESS] + at * (8 * self.entry_words(code))
+            code.spend_fuel(used)
+            with code.counting(used, first) as index:
+                at = used - 1 - index + first if is_reversed else index
+                entry = entries + at * (8 * self.entry_words(code))
                 with code.when(entry.load().differs(0)):
                     visit(entry)
 
@@ -202,7 +236,8 @@ class HashTable(Mutable):
         rows[places[: len(items)], 1:] = items  # there may be only a sample
         entries = image.block(rows) + starts * (8 * rows.shape[1])
         slots = image.block(np.zeros(capacities.sum(), np.int64)) + 8 * (capacities.cumsum() - capacities)
-        headers = image.rows(np.column_stack([entries, lengths, capacities, owners, lengths, slots]))
+        others = np.zeros((len(tables), 2 * image.constants.is_whole_call), np.int64)
+        headers = image.rows(np.column_stack([entries, lengths, capacities, owners, lengths, slots, others]))
         if len(items):
             image.unindexed.append((self, headers))
         return headers
@@ -217,15 +252,6 @@ class HashTable(Mutable):
             link(code, slots, capacity, entry.load(), number)
 
 
-def is_same_key(code: Context, kept: Value, key: Value) -> Word:
-    """Whether Python takes two keys for the same one, given that their digests are equal."""
-    types = (*kept.type.within, *key.type.general(code.constants).within)
-    if not any(typ.digest_hides_hash for typ in types):
-        return same_or_equal(code, kept, key)
-    is_hashed_alike = code.call(hash, kept).word.equals(code.call(hash, key).word)
-    return every(code, [lambda: is_hashed_alike, partial(same_or_equal, code, kept, key)])
-
-
 def spread(digest: Word) -> Word:
     """A digest as entries hold it: well mixed, and never 0."""
     return mixed(mixed(digest)) | 1
@@ -235,12 +261,60 @@ def slot(slots: Word, capacity: Word, position: Word) -> Word:
     return slots + (position & capacity * 2 - 1) * 4
 
 
+def mark(capacity: Word, digest: Word) -> Word:
+    """The bits of a digest that a slot has room for."""
+    return (digest & capacity * -2).resized(32)
+
+
 def link(code: Builder, slots: Word, capacity: Word, digest: Word, number: Word) -> None:
     position = code.variable(digest.shift_unsigned(32))
     with code.loop() as free:
         code.jump_if(slot(slots, capacity, position.value).load(32).equals(0), free)
         position.value += 1
-    slot(slots, capacity, position.value).store((number + 1).resized(32))
+    slot(slots, capacity, position.value).store((number + 1).resized(32) | mark(capacity, digest))
+
+
+def sized(write: Callable[..., None], words: int) -> Callable[..., None]:
+    """A subroutine for entries of this many words."""
+
+    def specialized(code: Builder, *arguments: Word) -> None:
+        write(code, words, *arguments)
+
+    specialized.__name__ = f"{write.__name__}{words}"
+    return specialized
+
+
+def unlink(code: Builder, words: int, header: Word, entry: Word) -> None:
+    """Delete an entry, and close the gap in the slots. Then drop the deleted entries at both ends."""
+    entries, _, capacity, _, used, slots, first, removals = ((header + 8 * at).load() for at in range(FIELDS))
+    mask, position = capacity * 2 - 1, code.variable(entry.load().shift_unsigned(32))
+
+    def entry_at(position: Word) -> Word:
+        return entries + ((slot(slots, capacity, position).load(32).resized(64) & mask) - 1) * (8 * words)
+
+    with code.loop() as found:
+        code.jump_if(entry_at(position.value).equals(entry), found)
+        position.value += 1
+    gap = code.variable(position.value)
+    with code.loop() as closed:
+        position.value = at = position.value + 1
+        code.jump_if((marked := slot(slots, capacity, at).load(32)).equals(0), closed)
+        with code.when(at - entry_at(at).load().shift_unsigned(32) & mask >= at - gap.value):
+            slot(slots, capacity, gap.value).store(marked)
+            gap.value = at
+    slot(slots, capacity, gap.value).store(code.word(0, 32))
+    for offset in range(0, 8 * words, 8):  # so that the collector can free the item
+        (entry + offset).store(0)
+    low, high = code.variable(first), code.variable(used)
+    for end, step in (high, -1), (low, 1):
+        with code.loop() as done:
+            code.jump_if(low.value.equals(high.value), done)
+            code.jump_if((entries + (end.value + min(step, 0)) * (8 * words)).load().differs(0), done)
+            end.value += step
+    is_empty = low.value.equals(high.value)
+    for field, bound in (FIRST, low), (USED, high):
+        (header + 8 * field).store(is_empty.choose(0, bound.value))
+    (header + 8 * REMOVALS).store(removals + 1)
 
 
 def move_entries(code: Builder, header: Word, block: Word, capacity: Word, words: Word) -> None:
