@@ -7,6 +7,7 @@ from .measure import PROBLEMS, cpu_name
 
 GROUPS = [
     "whole",
+    "jit",
     "tables",
     "small",
     "queens",
@@ -34,7 +35,11 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     default=PROBLEMS / "basics",
     help="Problem files in the form that baselines/plain.py loads.",
 )
-@click.option("--programs", type=FOLDER, help="For the group whole: modules that define ask() and plain().")
+@click.option(
+    "--programs",
+    type=FOLDER,
+    help="Modules with ask() and plain() for the group whole, or with main() for jit.",
+)
 @click.option("--largest", default=17, help="The most queens to count. The baseline takes minutes for 18.")
 @click.option("--interpreted", is_flag=True, help="Time those problems in the interpreter too.")
 def main(groups, **settings):
