@@ -32,7 +32,7 @@ class GeneratorDispatcher(Dispatcher):
     ) -> Any:
         """Give a generator that has the trampoline out while it runs, so that its recursion costs no more."""
 
-        def delegate(items: Any) -> Iterator[Any]:
+        def delegate(items: Any) -> Any:
             with around, self.without_trampoline():
                 return (yield from items)
 

@@ -137,7 +137,10 @@ def kept(code: Context, run: Callable[[Consumer], object], site: Hashable, stays
         raise Unsupported("an iterator of this kind that is kept, or given to a recursive function") from None
     frame = code.allocate(layout.size // 8)
     frame.store(code.emit(Op.FUNCTION, 64, detail=function.name))
-    for word, offset in (STARTS, RESUMES_AT), (frame, LINK), (0, DEPTH), *layout.captured.items():
+    (frame + RESUMES_AT).store(STARTS)
+    (frame + LINK).store(frame)
+    (frame + DEPTH).store(0)
+    for word, offset in layout.captured.items():
         (frame + offset).store(word)
     if layout.zeros:
         code.clear(frame + layout.zeros.start, code.word(len(layout.zeros)))
@@ -150,6 +153,8 @@ class Resumable:
     def __init__(self, code: Context, site: Hashable) -> None:
         assert isinstance(code, routines.Routine)
         self.code, self.site = code, site
+        self.handlers: tuple[Handler, ...] = ()
+        """The clauses in force where the code has none of its own."""
         self.frame = next(routines.slots_of(code.register("arena"))).load()
 
     def write(self, run: Callable[[Consumer], object], stays_finished: bool) -> None:
