@@ -10,7 +10,9 @@ from typing import Any
 
 from ..context import Context
 from ..types.base import UNKNOWN, Value, implements, primitive
-from ..types.dicts import Dict, delete
+from ..types.cells import Cell
+from ..types.functions import AFunction
+from ..types.dicts import FACTORY, Dict, delete
 from ..types.iterators import AnIterator
 from ..types.known import NONE, concrete
 from . import dicts
@@ -25,13 +27,19 @@ def new_counter(code: Context, /) -> Value:
 @primitive(defaultdict)
 def new_defaultdict(code: Context, factory: Value = NONE, /, *source: Value, **keywords: Value) -> Value:
     from ..frontend.calls import Closure
+    from ..frontend.closures import Kept
 
     typ = factory.type
     if isinstance(typ, Closure) and isinstance(typ.node, ast.Lambda) and typ.is_self_contained:
         typ = code.inference.once(typ.node, partial(replace, typ, parent=None))
+    elif code.is_whole_call and (factory.cls is AFunction or isinstance(typ, Kept)):
+        typ = Cell((code.place.node, "factory"))
     elif factory.constant is UNKNOWN or not (factory.constant is None or callable(factory.constant)):
         typ.refuse("a defaultdict whose factory is {} that depends on local names")
     table = Dict(defaultdict, factory=typ).new(code)
+    if isinstance(typ, Cell):
+        typ.set(code, cell := typ.new(code), factory)
+        (table.word + 8 * FACTORY).store(cell.word)
     if source or keywords:
         code.call(dicts.update, table, *source, **keywords)
     return table

@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..context import Context
-from ..ir import Reason, Update, Word
+from ..ir import Operand, Reason, Update, Word
 from ..marshalling.constants import Constants, Image, Words, distinct, flattened, infers
 from ..marshalling.packing import Packer
 from ..marshalling.pickling import Pickler
@@ -35,13 +35,15 @@ from .comparisons import equal, is_same, order, same_or_equal
 from .known import NONE, Known, concrete, known
 from .mutable import GIVEN
 from .sequences import Wrapper
-from .tables import HashTable, table_type
+from .cells import Cell
+from .tables import SLOTS, HashTable, table_type
 from .tuples import Record, record
 from .unions import branch, convert
 
 KEYS_ARE_SEEN = "code depends on which keys a global defaultdict has"
 OWN_METHODS = "__len__ __bool__ __iter__ __getattribute__ __getattr__ keys values __hash__"
 """A subclass of dict compiles only if it overrides none of these."""
+FACTORY = SLOTS + 1
 MIXED_FACTORIES = "defaultdicts with different factories in one place"
 
 
@@ -49,7 +51,7 @@ MIXED_FACTORIES = "defaultdicts with different factories in one place"
 class Dict(HashTable):
     cls: Any = dict
     factory: Type = NONE.type
-    """The type of a defaultdict's `default_factory`."""
+    """The type of a defaultdict's `default_factory`; or a `Cell` that holds it, and ends the header."""
     base = dict
 
     def key_of(self, item: Value) -> Value:
@@ -59,6 +61,21 @@ class Dict(HashTable):
         if self.factory != other.factory:
             raise Unsupported(MIXED_FACTORIES)
         return super().join(other)
+
+    def header(self, code: Context, *fields: Operand, spare: int = 0) -> Value:
+        return super().header(code, *fields, *[0] * self.factory.size, spare=spare)
+
+    def factory_of(self, code: Context, table: Value) -> Value:
+        if not isinstance(self.factory, Cell):
+            return Value(self.factory)
+        code.guard((cell := (table.word + 8 * FACTORY).load()).differs(0))
+        return self.factory.get(code, Value(self.factory, [cell]))
+
+    def copy_of(self, code: Context, value: Value, owner: Word | None = None) -> Value:
+        copy = super().copy_of(code, value, owner)
+        if self.factory.size:
+            (copy.word + 8 * FACTORY).store((value.word + 8 * FACTORY).load())
+        return copy
 
     def observe(self, code: Context) -> None:
         if self.factory != NONE.type and GIVEN in self.origins:
@@ -196,7 +213,8 @@ def default(code: Context, table: Value, key: Value, /) -> Value:
         code.deoptimize(Reason.EFFECT)
     is_global = typ.origins == {GIVEN}
     with code.owning_apart() if is_global else nullcontext():  # to change a global's item is a side effect
-        made: Value = typ.factory.call(code, Value(typ.factory), [], {})
+        factory = typ.factory_of(code, table)
+        made = factory.type.call(code, factory, [], {})
     if is_global:
         key.digest(code)  # an unhashable key must raise
         made = convert(code, made, made.type.general(code.constants))
