@@ -1,5 +1,6 @@
 """Generators, iterators and inner functions that live in the heap of a whole call."""
 
+import random
 import sys
 
 import pytest
@@ -217,3 +218,95 @@ def test_a_generator_that_is_read_too_deep_is_left_to_python():
     third = sys.getrecursionlimit() // 3
     check(source, f"main({third}, {third // 2}, {third // 2})")
     assert type(compare(source, f"main({third}, {third}, {third})").value) is RecursionError
+
+
+def test_a_defaultdict_may_have_any_factory_and_a_heap_may_hold_iterators():
+    source = """
+        import heapq
+        from collections import defaultdict
+        from itertools import count
+
+        def main():
+            width = 1
+            rows, numbers = defaultdict(lambda: [0] * width), defaultdict(count(5).__next__)
+            rows[0][0], width = 7, 2
+            heap = sorted((next(items), at, items) for at, items in enumerate(map(iter, ["bd", "ac"])))
+            while heap:
+                letter, at, items = heapq.heappop(heap)
+                rows[numbers[letter]].append(at)
+                if letter := next(items, ""):
+                    heapq.heappush(heap, (letter, at, items))
+            return dict(rows), dict(numbers), rows.copy()[1]
+    """
+    check(source, "main()")
+
+
+SOURCES = [
+    *["walk(n - 1, a)", "walk(n - 1, b + 1)", "range(a % 3)", "pair(a, b)", "{a: 0, b: 1}", "[a, b, total]"],
+    *["(k + a for k in walk(n - 1, b))", "map(operator.sub, pair(a, n), walk(n - 1, 0))", "{a, b, 9}"],
+    *["islice(walk(n - 1, a), 2)", "sorted(pair(b, a))", "box[0]", "islice(box[-1], 1)"],
+]
+SIMPLE = [
+    *["yield a", "yield b + total", "a = (a * 3 + b) % 11", "b = len(log) % 7", "total += a", "log.append(b)"],
+    *["yield from {}", "yield from {}", "b = next(iter({}), 4) % 5", "box.append(iter({}))", "a, b = b, a"],
+    *["if a % 5 == 3: raise KeyError(a)", "if b == 2: return", "a = (a * 9 + ((yield b) is None)) % 13"],
+]
+
+
+def random_block(rng, depth):
+    lines = []
+    for _ in range(rng.randint(1, 3)):
+        source = rng.choice(SOURCES)
+        if depth == 0 or rng.random() < 0.5:
+            lines.append(rng.choice(SIMPLE).format(source))
+            continue
+        head, *tail = rng.choice(
+            [
+                [f"for b in {source}:", "    if b % 4 == 1: break"],
+                [f"for b in {source}:"],
+                ["if (a + b) % 2:"],
+                ["try:", "except KeyError:", "    yield -a"],
+            ]
+        )
+        lines += [head, *("    " + line for line in random_block(rng, depth - 1)), *tail]
+    return lines
+
+
+def random_program(seed):
+    rng = random.Random(seed)
+    body = "\n                ".join(random_block(rng, 2) + random_block(rng, 1))
+    return f"""
+        import operator
+        from itertools import islice
+
+        def pair(a, b):
+            yield a
+            yield b
+
+        def main():
+            total, log, box = 0, [], [iter(range(9))]
+
+            def walk(n, a):
+                nonlocal total
+                b = n
+                yield a
+                if n == 0:
+                    return
+                {body}
+                yield from walk(n - 1, a + b)
+
+            items = walk(3, 1)
+            for _ in range(60):
+                try:
+                    log.append(next(items, total))
+                except KeyError:
+                    log.append(-1)
+                    items = walk(2, len(log))
+                total = (total + 1) % 100
+            return log
+    """
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_generators(seed):
+    check(random_program(seed), "main()")

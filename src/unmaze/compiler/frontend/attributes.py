@@ -23,6 +23,7 @@ from ..types.base import IMPLEMENTATIONS, UNKNOWN, Transient, Unsupported, Value
 from ..types.classes import cached_names, equality_of, exception_fields, is_users_class, native_base
 from ..types.functions import Bound
 from ..types.instances import Instance, slots_of
+from ..types.iterators import AnIterator
 from ..types.known import ATOMS, CONTAINERS, Known, concrete, known
 from ..types.mutable import GIVEN
 from ..types.objects import Object, own_attribute
@@ -205,6 +206,8 @@ def find(code: Context, owner: Value, name: str) -> Value | None:
         return method_of(owner, name)
     if code.is_whole_call and thing is sys and name in streams.NAMES:
         return streams.stream(code, name)
+    if cls is AnIterator and name == "__next__":
+        return Value(Bound(known(next), [owner]))
     if owner.type.is_opaque or cls is None:
         owner.type.refuse(f"the attribute {name} of {{}}")
     if isinstance(thing, types.ModuleType):

@@ -27,7 +27,7 @@ from ..context import Context, Handler
 from ..ir import Block, Op, Operand, Unreachable, Word
 from ..ir.resumable import CannotResume, FrameLayout, make_resumable
 from ..set_loops import UNKNOWN_ORDER
-from ..types.base import NOTHING, Consumer, Type, Unsupported, Value, join_all
+from ..types.base import NOTHING, Consumer, Relation, Type, Unsupported, Value, join_all
 from ..types.iterators import AnIterator
 from ..types.unions import convert
 from . import routines
@@ -58,6 +58,17 @@ class Generator(Type):
 
     def truth(self, code: Context, value: Value) -> Word:
         return code.test(True)
+
+    def identical(self, code: Context, value: Value, other: Value) -> Word:
+        if not isinstance(other.type, Generator):
+            other.type.refuse_storage()
+        return value.word.equals(other.word)
+
+    def equal(self, code: Context, value: Value, other: Value) -> Word | None:
+        return self.identical(code, value, other) if other.cls is AnIterator else None
+
+    def order(self, code: Context, relation: Relation, value: Value, other: Value) -> None:
+        """Iterators have no order, but may come last in the tuples of a heap."""
 
     def start_loop(self, code: Context, value: Value) -> Value:
         return value
