@@ -247,7 +247,14 @@ SOURCES = [
     *["islice(walk(n - 1, a), 2)", "sorted(pair(b, a))", "box[0]", "islice(box[-1], 1)"],
 ]
 SIMPLE = [
-    *["yield a", "yield b + total", "a = (a * 3 + b) % 11", "b = len(log) % 7", "total += a", "log.append(b)"],
+    *[
+        "yield a",
+        "yield b + total",
+        "a = (a * 3 + b) % 11",
+        "b = len(log) % 7",
+        "total += a",
+        "log.append(b)",
+    ],
     *["yield from {}", "yield from {}", "b = next(iter({}), 4) % 5", "box.append(iter({}))", "a, b = b, a"],
     *["if a % 5 == 3: raise KeyError(a)", "if b == 2: return", "a = (a * 9 + ((yield b) is None)) % 13"],
 ]

@@ -1,7 +1,6 @@
 """The dispatcher of a generator function. A call is compiled together with its reader, if that is known."""
 
 import sys
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 

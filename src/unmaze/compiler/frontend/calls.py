@@ -300,7 +300,7 @@ def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords:
     variant = None if file else tuple(argument.cls for argument in arguments)
     entry = code.place.within(node, file, variant)
     is_recursive = code.inference.holds((node, RECURSES))
-    if not is_recursive and depth_of(entry, node) > MOST_NESTED * (1 if file else 3):
+    if not is_recursive and depth_of(entry, node) > most_nested(code, node, file):
         found_recursion(code, node, can_be_routine=bool(file))
     scope = scope_of(node, not code.inference.holds((node, "has a lazy generator expression")))
     values = callee.signature.bind(code, arguments, keywords, is_stand_in=file is None)
@@ -331,6 +331,12 @@ def inline(code: Context, callee: Closure, arguments: Sequence[Value], keywords:
         code.unit.new_generators[(items := run()).word] = code.place
         return items
     return iterator(code, run, (node, variant), stays_finished=code.is_whole_call and bool(file))
+
+
+def most_nested(code: Context, node: Definition, file: str | None) -> int:
+    if not file:
+        return 3 * MOST_NESTED
+    return 1 if code.is_whole_call and scope_of(node).is_generator else MOST_NESTED
 
 
 def found_recursion(code: Context, node: Definition, can_be_routine: bool = True) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from types import CellType, FunctionType
@@ -79,10 +80,14 @@ class Frame:
         code, captured = self.code, self.scope.shared.values() if self.scope else ()
         self.home, self.loops_around = code.name, code.loops
         """The function of the IR that has the frame's variables, and the loops that are open in it."""
-        self.in_cells = [v for v in captured if code.inference.holds((self.name_of(v), IS_IN_CELL))]
+        self.in_cells = [v for v in captured if code.inference.holds(self.is_in_cell(v))]
         for variable in dict.fromkeys(self.scope.variables.values()) if self.scope else ():
             if variable.is_stored and variable not in self.in_cells:
                 self.stored[variable] = Storage(code.variable(code.test(False)))
+
+    def is_in_cell(self, variable: Local) -> Hashable:
+        """The fact, which holds wherever the function is inlined."""
+        return self.entry.in_a_file.node, frozenset(variable.assignments), IS_IN_CELL
 
     def make_cells(self) -> None:
         for variable in self.in_cells:
@@ -91,7 +96,7 @@ class Frame:
     def move_to_cell(self, variable: Local) -> None:
         """In a whole call, have the next pass keep a captured variable in the heap."""
         if self.code.is_whole_call:
-            self.code.inference.learn((self.name_of(variable), IS_IN_CELL))
+            self.code.inference.learn(self.is_in_cell(variable))
 
     def require_home(self, variable: Local) -> None:
         """An iterator in the heap can share a variable of the function around it only through a cell."""

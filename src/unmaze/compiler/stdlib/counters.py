@@ -11,8 +11,8 @@ from typing import Any
 from ..context import Context
 from ..types.base import UNKNOWN, Value, implements, primitive
 from ..types.cells import Cell
-from ..types.functions import AFunction
 from ..types.dicts import FACTORY, Dict, delete
+from ..types.functions import AFunction
 from ..types.iterators import AnIterator
 from ..types.known import NONE, concrete
 from . import dicts

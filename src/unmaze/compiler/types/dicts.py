@@ -31,11 +31,11 @@ from .base import (
     split,
     store,
 )
+from .cells import Cell
 from .comparisons import equal, is_same, order, same_or_equal
 from .known import NONE, Known, concrete, known
 from .mutable import GIVEN
 from .sequences import Wrapper
-from .cells import Cell
 from .tables import SLOTS, HashTable, table_type
 from .tuples import Record, record
 from .unions import branch, convert

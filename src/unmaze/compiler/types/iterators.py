@@ -41,6 +41,8 @@ class Iterator(Transient):
     def __init__(self, code: Context, run: Callable[[Consumer], object], tag: Hashable) -> None:
         self.run, self.loops, self.unordered = run, code.loops, code.here.unordered
         self.site, self.inference = (code.place, "iterator", tag), code.inference
+        self.is_kept = code.place.in_a_file.node, code.place.node, tag, IS_KEPT
+        """The fact holds wherever the syntax is inlined, since it takes a pass to learn."""
         self.home = code.name
         """The function of the IR in which the iterator is made."""
         self.is_shared = self.site, "is shared"
@@ -55,7 +57,7 @@ class Iterator(Transient):
 
     def refuse_storage(self) -> NoReturn:
         if self.inference.assumptions.is_whole_call:
-            self.inference.learn((self.site, IS_KEPT))
+            self.inference.learn(self.is_kept)
         super().refuse_storage()
 
     def use(self, code: Context) -> None:
@@ -188,7 +190,7 @@ def iterator(
 ) -> Value:
     items = Iterator(code, run, tag)
     items.stays_finished = stays_finished
-    if code.is_whole_call and code.inference.holds((items.site, IS_KEPT)):
+    if code.is_whole_call and code.inference.holds(items.is_kept):
         from ..frontend.generators import kept
 
         return kept(code, run, items.site, stays_finished)
