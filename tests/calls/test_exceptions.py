@@ -1,7 +1,14 @@
 """Exceptions, `finally` and `with` in a whole call."""
 
+import io
+import sys
+import textwrap
+import traceback
+
 import pytest
-from transparent import check, compare
+from transparent import check, compare, load
+
+import unmaze
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 
@@ -133,6 +140,58 @@ def test_what_only_python_knows_of_an_exception_fails_a_guard():
                     raise
                 if way == 3:
                     raise ValueError(way)
-            return e is None
+            return e
     """
     assert compare(source, *(f"main({way})" for way in range(5))).engine == "python"
+
+
+def test_an_exception_that_escapes_commits_the_call():
+    source = """
+        from dataclasses import dataclass
+
+        @dataclass
+        class Found(Exception):
+            rows: list
+
+        def climb(rows, n):
+            rows[0].append(n)
+            if n < 3:
+                yield from climb(rows, n + 1)
+            raise Found(rows)
+
+        def main(rows, way):
+            try:
+                return [*climb(rows, 0)]
+            except Found as found:
+                if way == 1:
+                    raise TimeoutError(way) from None
+                if way == 2:
+                    return found
+                assert way < 3, rows
+                raise
+            finally:
+                rows.append([way])
+    """
+    check(source, *(f"main([[]], {way})" for way in (1, 2, 3)))
+    last = traceback.extract_tb(check(source, "main([[]], 0)").__traceback__)[-1]
+    assert (last.name, last.line) == ("climb", "raise Found(rows)")
+
+
+def test_a_solver_may_exit(monkeypatch, capsys):
+    source = """
+        import sys
+
+        def main(log, n):
+            log.append(n)
+            if n == 2:
+                print("solved")
+                sys.exit() if log[0] else exit("done")
+            main(log, n + 1)
+    """
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    main = unmaze.jit(load(textwrap.dedent(source)).main, engine="native")
+    for log, status in ([1], None), ([0], "done"):
+        with pytest.raises(SystemExit) as raised:
+            main(log, 1)
+        assert (raised.value.code, log[1:], main.engine) == (status, [1, 2], "native")
+        assert (capsys.readouterr().out, sys.stdin.closed) == ("solved\n", bool(status))

@@ -10,6 +10,7 @@ are written back to the caller's own objects. If a guard fails, the copy is drop
     budget        how much time a function's calls may lose by being compiled
     programs      finds the program for a call, or compiles it
     transaction   one compiled call, from its arguments to its result
+    raising       raises the exception that has left a compiled call
     printer       writes what compiled code prints
     transcripts   keep a second attempt from printing it again
     driver        writes the machine code around the user's function

@@ -1,6 +1,7 @@
 """Writes the function `call`, around the user's function."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -8,6 +9,7 @@ from ..compiler.context import Context
 from ..compiler.frontend.recursion_limit import guard_depth
 from ..compiler.functions import Functions
 from ..compiler.outside import access
+from ..compiler.propagation import escaping
 from ..compiler.types.base import Type
 from ..compiler.whole_call import CallRegisters
 
@@ -25,6 +27,7 @@ def write_call(
         guard_depth(code, code.word(0))
         values = [access.argument(code, at, value) for at, value in enumerate(arguments)]
         count = len(values) - len(keywords)
-        result = code.call(function, *values[:count], **dict(zip(keywords, values[count:])))
-        access.hand_back(code, "result", result)
+        with escaping(code, partial(access.hand_back, code, "raised")):
+            result = code.call(function, *values[:count], **dict(zip(keywords, values[count:])))
+            access.hand_back(code, "result", result)
     code.leave()

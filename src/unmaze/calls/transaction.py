@@ -11,11 +11,12 @@ from ..compiler.outside.building import Inexact
 from ..compiler.outside.commit import Commit
 from ..compiler.outside.copying import Copy
 from ..compiler.outside.snapshots import Changed
-from ..compiler.whole_call import Abandoned
+from ..compiler.whole_call import Abandoned, RaiseSite
 from ..errors import NotCompiled
 from .machine import Machine, Restart
 from .printer import Printer
 from .programs import Programs
+from .raising import raise_at
 
 WATCHED_SHARE = 50
 """A call spends one part in this many, at most, on looking for changes to its data."""
@@ -34,9 +35,11 @@ class Outcome:
     failure: str | None = None
     """Why Python must make the call after all, if it must. Nothing has then been changed."""
     printer: Printer | None = None
+    raised_at: RaiseSite | None = None
+    """If the `value` is an exception that the call has raised: where it did so."""
 
     def result(self) -> Any:
-        return self.value
+        return raise_at(self.raised_at, self.value) if self.raised_at else self.value
 
     def replaying(self) -> AbstractContextManager[None]:
         """Enclose the call that Python makes after a failure."""
@@ -98,7 +101,11 @@ class Transaction:
             machine.roll_back()
             raise
         self.entry.kept = self.copy.kept.after(self.copy)
-        return Outcome(seconds, perf_counter() - self.began - seconds, commit.results["result"])
+        outcome = Outcome(seconds, perf_counter() - self.began - seconds, commit.results.get("result"))
+        if "raised" in commit.results:
+            outcome.value = commit.results["raised"]
+            outcome.raised_at = self.copy.constants.objects.values[machine.registers.raised_at]
+        return outcome
 
 
 class Watch:

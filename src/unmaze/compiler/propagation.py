@@ -13,7 +13,7 @@ from .context import Context, Handler
 from .ir import Unreachable, Word
 from .landings import Boundary, Landing
 from .types.base import Value, load, store
-from .types.unions import Merge, cases, convert
+from .types.unions import cases, convert
 
 RAISED = 1
 ERRORS = (
@@ -87,15 +87,13 @@ def rethrow(
             throw(code, load(code, typ, code.shared("exception")))
 
 
-def outcome_of(code: Context, call: Callable[[], Value]) -> Value:
-    """What the whole call gives or raises. The register "raised_at" is 0 in the first case."""
-    landing, outcome = Landing(code, is_waiting=False), Merge(code)
-    with suppress(Unreachable), code.handling((Handler(BaseException, landing),)):
-        result = call()
-        code.shared("raised_at").store(0)
-        outcome.arrive(result)
-    with suppress(Unreachable):
+@contextmanager
+def escaping(code: Context, hand_back: Callable[[Value], object]) -> Iterator[None]:
+    """Enclose the whole call. An exception object that leaves it is handed back, in place of a result."""
+    landing = Landing(code, is_waiting=False)
+    with code.block() as end:
+        with suppress(Unreachable), code.handling((Handler(BaseException, landing),)):
+            yield
+            code.jump(end)
         landing.close()
-        outcome.arrive(landing.value)
-    outcome.close()
-    return outcome.value
+        hand_back(landing.value)

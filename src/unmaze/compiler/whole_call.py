@@ -6,6 +6,7 @@ print. `Context.is_whole_call` says which kind of code is being written.
 
 import ctypes
 from enum import IntEnum
+from typing import NamedTuple
 
 NAMES = [
     "parameters",  # the address of these registers themselves, which each routine is given
@@ -13,7 +14,7 @@ NAMES = [
     "variables",  # see outside/interface.py
     *["exception", "more of the exception"],  # the one that is leaving a routine
     *["printed", "printed_end"],  # the free part of the buffer of printed text
-    "raised_at",  # the latest `raise`; at the end, 0 unless the call's outcome is an exception
+    "raised_at",
 ]
 """The registers of a whole call. `Context.shared` gives the address of one, in any function."""
 
@@ -23,6 +24,14 @@ SUPPORT = "refill", "relocate", "poll", "ask", "serve"
 """The functions of the support library whose addresses the `Runtime` has."""
 RINGING = -1
 SCRATCH_BYTES = 16 << 20
+
+
+class RaiseSite(NamedTuple):
+    """The place of a `raise`. Its number among the constants' `objects` is in the register "raised_at"."""
+
+    file: str
+    function: str
+    span: tuple[int, ...]
 
 
 class Abandoned(BaseException):

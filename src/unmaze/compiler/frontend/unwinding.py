@@ -25,6 +25,7 @@ from ..types.cells import Cell
 from ..types.instances import Instance
 from ..types.known import NONE, known
 from ..types.unions import Merge, cases
+from ..whole_call import RaiseSite
 from . import calls, expressions, statements
 from .frames import Frame
 
@@ -66,9 +67,9 @@ def raise_(code: Context, exception: Value, is_new: bool) -> NoReturn:
         cases(code, handled(code) or NONE, follow)
     place = code.place.in_a_file
     name = getattr(place.caller and place.caller.node, "name", "<lambda>")
-    span = [getattr(place.node, part) for part in ("lineno", "col_offset", "end_lineno", "end_col_offset")]
-    site = code.inference.once((place.node, "site"), lambda: (place.file, name, *span))
-    code.shared("raised_at").store(code.constants.objects.number(site) + 1)
+    span = tuple(getattr(place.node, part, 0) or 0 for part in ast.stmt._attributes)
+    site = code.inference.once((place.node, RaiseSite), lambda: RaiseSite(str(place.file), name, span))
+    code.shared("raised_at").store(code.constants.objects.number(site))
     throw(code, exception)
 
 
