@@ -26,7 +26,7 @@ from .ticker import TICKER
 MB = 1 << 20
 STEP = 2 * MB
 """Regions are aligned to this, and grow by multiples of it. It is the size of a huge page."""
-MOST_HEAP, LEAST_HEAP = 1 << 38, 64 * MB
+MOST_HEAP, LEAST_HEAP = 1 << 37, 64 * MB
 STACK_MARGIN = 4 * MB
 """The stack that is committed beyond the last poll, for one frame and the library's."""
 MOST_QUICK_STACK = 48 * MB
@@ -121,6 +121,7 @@ class Machine:
         if self.is_sound and self.committed <= KEPT_BYTES and len(IDLE) < MOST_KEPT:
             IDLE.append(self)
         else:
+            TICKER.remove(self.runtime)  # a second Ctrl-C may have kept `run` from it
             pages.free(self.address, self.size)
 
     @property

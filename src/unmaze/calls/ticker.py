@@ -34,7 +34,7 @@ class Ticker:
             self.is_ticking = True
 
     def run(self) -> None:
-        while self.is_ticking:
+        while True:
             time.sleep(TICK_SECONDS)
             with self.lock:
                 for runtime in self.running.values():
