@@ -4,6 +4,7 @@ import signal
 import sys
 import textwrap
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -93,7 +94,17 @@ ENDLESS = """
         if kind == 1:
             return sum(i % 7 for i in range(1 << n))
         row = [*range(1 << n // 4)]
-        return sum(1 for a in row for b in row for c in row if a + b == c)
+        if kind == 2:
+            return sum(1 for a in row for b in row for c in row if a + b == c)
+        row *= 40
+        if kind == 3:
+            for a in row:
+                n += -a in row
+        for _ in range(4000):
+            for _ in range(4000):
+                for at in range(4000):
+                    n += row[at]
+        return n
 """
 
 
@@ -108,15 +119,17 @@ def test_a_signal_is_handled_and_may_end_the_call(reused_programs):
         signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
 
     assert main(0, 10) == 55
+    began = time.process_time()
     before = signal.signal(signal.SIGVTALRM, handle)
     try:
-        for kind in range(3):
+        for kind in range(5):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0.03)
             with pytest.raises(KeyboardInterrupt):
                 main(kind, 62)
     finally:
         signal.signal(signal.SIGVTALRM, before)
-    assert ticks == [55] * 6
+    assert time.process_time() - began < 20  # each call would take minutes
+    assert ticks == [55] * 10
     assert (main(1, 3), main.engine) == (21, "native")
 
 

@@ -29,7 +29,8 @@ NODE_FUEL = 1 << 25
 """The steps that one node may take: a few hundredths of a second. Compiled code cannot see Ctrl-C."""
 NO_ARENA = 1 << 62
 """The arena's top and end in a function that has a heap. No block is above it, and it has no room."""
-UNPOLLED_SIZE = 12
+MANY_STEPS = 4096
+UNPOLLED_SIZE = 30
 """The blocks and guards of a loop over a container, which is soon over if it has no more than these."""
 
 
@@ -306,12 +307,20 @@ class Context(Builder):
             self.failing(Op.SPEND_FUEL, 0, self.word(steps), failure=self.failure(Reason.FUEL))
         elif type(steps) is int and steps == 1:
             self.poll()
+        elif self.word(steps).constant is None:
+            self.steps = max(self.steps, MANY_STEPS)
 
     def poll(self, checks_stack: bool = False) -> None:
         """Let Python handle signals, if it is time; and grow the stack, if this frame is near its end."""
         self.polled.update(self.loops[-1:])
         self.failing(Op.SPEND_FUEL, 0, self.word(checks_stack), failure=self.failure(Reason.FUEL))
 
-    def close_loop(self, head: Block, size: int) -> None:
-        if self.call_registers is not None and head not in self.polled and size > UNPOLLED_SIZE:
+    def close_loop(self, head: Block, rounds: int | None, size: int) -> None:
+        """Poll only where time could run on, since a poll slows a tight loop by up to a fifth."""
+        is_simple = self.steps == 1 and size <= UNPOLLED_SIZE
+        self.steps *= MANY_STEPS if rounds is None else rounds
+        if head in self.polled:
+            self.steps = 1
+        elif self.call_registers is not None and self.steps >= MANY_STEPS and rounds != 1 and not is_simple:
             self.poll()
+            self.steps = 1

@@ -32,6 +32,8 @@ class Builder(Function):
         self.status, self.top, self.fuel = (Variable(self, is_bookkeeping=True) for _ in range(3))
         self.loops: tuple[Block, ...] = ()
         """The heads of the loops that are open."""
+        self.steps = 1
+        """The most steps that a loop within the innermost one may take without a poll, of those so far."""
         self.updates: tuple[Update, ...] = ()
         """The updates that are open."""
         self.literals: dict[tuple[int, int], Word] = {}
@@ -246,26 +248,29 @@ class Builder(Function):
         return self.when(self.test(True))
 
     @contextmanager
-    def loop(self) -> Iterator[Block]:
-        """Write code that repeats until it jumps to the block that the `with` statement binds."""
+    def loop(self, rounds: int | None = 1) -> Iterator[Block]:
+        """Write code that repeats until it jumps to the block that the `with` statement binds.
+
+        It makes about so many `rounds`, unless it spends fuel in each. None stands for a container's length.
+        """
         with self.block() as end:
             self.gap()
-            head, outer, size = self.gap(), self.loops, self.size
-            self.loops = *outer, head
+            head, outer, size, before = self.gap(), self.loops, self.size, self.steps
+            self.loops, self.steps = (*outer, head), 1
             try:
                 yield end
-                self.close_loop(head, self.size - size)
+                self.close_loop(head, rounds, self.size - size)
             finally:
-                self.loops = outer
+                self.loops, self.steps = outer, max(before, self.steps)
             self.jump(head, closes_loop=True)
 
-    def close_loop(self, head: Block, size: int) -> None:
+    def close_loop(self, head: Block, rounds: int | None, size: int) -> None:
         """Write what ends each round of a loop, which has so many blocks and guards."""
 
     @contextmanager
     def counting(self, stop: Word, start: Operand = 0) -> Iterator[Word]:
         counter = self.variable(start)
-        with self.loop() as end:
+        with self.loop(stop.constant) as end:
             index = counter.value
             self.branch(index >= stop, end)
             counter.value = index + 1

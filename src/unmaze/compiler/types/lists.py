@@ -82,11 +82,11 @@ class List(Mutable, Contiguous):
             super().each(code, value, consume)
         elif self.latest(code) != NOTHING:
             counter = code.variable()
-            with code.loop() as end:  # the loop's body may change the list
+            with code.loop(rounds=None) as end:  # the loop's body may change the list
                 index, items = counter.value, self.view(code, value)
                 code.jump_if(index >= items.length, end)
                 counter.value = index + 1
-                code.spend_fuel()
+                code.spend_fuel(code.word(1))  # as a word, so that a whole call polls only if it must
                 consume(items.get(code, index))
 
     def encode(self, image: Image, values: list[Any]) -> Words:

@@ -348,7 +348,7 @@ def each_slot(
 ) -> Iterator[Word]:
     """Write a loop over the slots that have members. It reads the header anew for each."""
     index = code.variable()
-    with code.loop() as end:
+    with code.loop(rounds=None) as end:
         before_each()
         first, mask = index.value, header[MASK]
         ahead = (first < 64).choose(header[OCCUPIED].shift_unsigned(first & 63), 0)
