@@ -160,7 +160,7 @@ def test_inner_functions_share_their_variables_wherever_they_go():
         "return [f() for f in [lambda: i for i in range(3)]]",
         "box = []; box.append(next(box[0]) for _ in 'ab'); return next(box[0])",
         "box = [iter(())]; box.append(next(box[0]) for _ in 'ab'); return list(box[1])",
-        "return hasattr([iter('ab')][0], '__next__')",
+        "return hasattr([iter('ab')][0], 'send')",
     ],
 )
 def test_what_a_kept_iterator_cannot_do_is_left_to_python(body):

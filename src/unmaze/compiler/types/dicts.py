@@ -36,14 +36,14 @@ from .comparisons import equal, is_same, order, same_or_equal
 from .known import NONE, Known, concrete, known
 from .mutable import GIVEN
 from .sequences import Wrapper
-from .tables import SLOTS, HashTable, table_type
+from .tables import FIELDS, HashTable, table_type
 from .tuples import Record, record
 from .unions import branch, convert
 
 KEYS_ARE_SEEN = "code depends on which keys a global defaultdict has"
 OWN_METHODS = "__len__ __bool__ __iter__ __getattribute__ __getattr__ keys values __hash__"
 """A subclass of dict compiles only if it overrides none of these."""
-FACTORY = SLOTS + 1
+FACTORY = FIELDS
 MIXED_FACTORIES = "defaultdicts with different factories in one place"
 
 
@@ -214,7 +214,7 @@ def default(code: Context, table: Value, key: Value, /) -> Value:
     is_global = typ.origins == {GIVEN}
     with code.owning_apart() if is_global else nullcontext():  # to change a global's item is a side effect
         factory = typ.factory_of(code, table)
-        made = factory.type.call(code, factory, [], {})
+        made: Value = factory.type.call(code, factory, [], {})
     if is_global:
         key.digest(code)  # an unhashable key must raise
         made = convert(code, made, made.type.general(code.constants))
