@@ -241,6 +241,26 @@ def test_a_defaultdict_may_have_any_factory_and_a_heap_may_hold_iterators():
     check(source, "main()")
 
 
+def test_a_count_from_python_goes_on_where_compiled_code_has_left_it():
+    source = """
+        from itertools import count
+
+        SERIAL = count(10, -3)
+
+        class Queue:
+            def __init__(self):
+                self.counter = count()
+
+            def push(self, times):
+                self.spare = count(times)
+                numbers = [*zip(range(times), self.counter)]
+                return numbers, next(SERIAL), next(iter(self.spare)), self.counter.__next__()
+
+        queue = Queue()
+    """
+    check(source, "queue.push(3)", "x = next(SERIAL), next(queue.counter)", "queue.push(2)")
+
+
 SOURCES = [
     *["walk(n - 1, a)", "walk(n - 1, b + 1)", "range(a % 3)", "pair(a, b)", "{a: 0, b: 1}", "[a, b, total]"],
     *["(k + a for k in walk(n - 1, b))", "map(operator.sub, pair(a, n), walk(n - 1, 0))", "{a, b, 9}"],

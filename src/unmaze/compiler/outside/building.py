@@ -6,13 +6,14 @@ through an instance or a box. Those are made empty and filled later, so recursio
 
 import _random
 import ctypes
+import itertools
 import pickle
 import sys
 from array import array
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate, chain, compress, filterfalse, repeat
-from operator import is_not, setitem
+from itertools import accumulate, chain, compress, filterfalse, islice, repeat
+from operator import is_not, itemgetter, setitem
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -240,6 +241,9 @@ REFILLS: dict[type, Callable[[Any, Any], list[Step]]] = {
         Step(vars(defaultdict)["default_factory"].__set__, [things, [t.default_factory for t in tables]]),
     ],
     set: lambda things, sets: [Step(lambda thing, own: restore(thing, *table_of(own)), [things, sets])],
+    itertools.count: lambda things, states: [
+        Step(deque, [Mapped(islice, things, Mapped(itemgetter(2), states)), repeat(0)])
+    ],
     _random.Random: lambda things, states: [
         Step(_random.Random.setstate, [things, Mapped(tuple, states)]),
     ],
@@ -250,11 +254,11 @@ REFILLS: dict[type, Callable[[Any, Any], list[Step]]] = {
 class Mapped:
     """A column that is computed only when its step is taken."""
 
-    def __init__(self, function: Callable[[Any], Any], things: Sequence[Any]) -> None:
-        self.function, self.things = function, things
+    def __init__(self, function: Callable[..., Any], *columns: Iterable[Any]) -> None:
+        self.function, self.columns = function, columns
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self.function, self.things)
+        return map(self.function, *self.columns)
 
 
 def refills(things: Sequence[Any], contents: Sequence[Any]) -> list[Step]:
@@ -262,7 +266,8 @@ def refills(things: Sequence[Any], contents: Sequence[Any]) -> list[Step]:
 
 
 def blanks(builder: Builder, typ: Reference, addresses: list[int]) -> Iterable[Any]:
-    base = native_base(typ.cls)
+    if (base := native_base(typ.cls)) is itertools.count:
+        return [base(first, step) for first, step, _ in builder.attributes(typ, addresses, CONTENTS)]
     if base is object or base in REFILLS or issubclass(base, BaseException):
         return map(base.__new__, repeat(typ.cls, len(addresses)))
     contents = builder.attributes(typ, addresses, CONTENTS)

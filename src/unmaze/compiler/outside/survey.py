@@ -8,6 +8,7 @@ fits a program, aliases and all, if every type that is found fits the program's 
 
 import _random
 import functools
+import gc
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -251,6 +252,11 @@ def contents(things: Sequence[Any], snapshot: Snapshot) -> Sequence[Any]:
     base = native_base(type(things[0]))
     if base is _random.Random:
         return [*map(list, snapshot.take(partial(map, base.getstate, things), ne))]
+    if base is count:
+        if not {*map(type, gc.get_referents(*things))} <= {int, type}:
+            raise Unsupported("an itertools.count of anything but integers")
+        texts = snapshot.take(partial(map, repr, things), ne)  # nothing else tells its state
+        return [[*[*map(int, text[len("count(") : -1].split(",")), 1][:2], 0] for text in texts]
     if base in (list, set, dict, defaultdict):
         snapshot.lengths(things, base.__len__)
         for iterate in [base.__iter__, dict.values][: 1 + issubclass(base, dict)]:

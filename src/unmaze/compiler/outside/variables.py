@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import partial
-from itertools import chain, compress, filterfalse
+from itertools import chain, compress, count, filterfalse
 from operator import setitem
 from random import Random
 from types import CellType, FunctionType
@@ -125,7 +125,8 @@ class Argument(Variable):
 
 def is_instance_class(cls: type) -> bool:
     """Whether the objects of a class are copied in by their attributes."""
-    return cls is Random or (is_users_class(cls) and not issubclass(cls, Enum) and not is_named_tuple(cls))
+    is_users = is_users_class(cls) and not issubclass(cls, Enum) and not is_named_tuple(cls)
+    return is_users or cls in (Random, count)
 
 
 def can_change(cls: type) -> bool:

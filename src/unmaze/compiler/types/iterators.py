@@ -6,6 +6,7 @@ In a whole call, one that is stored or leaves its function is *kept* in the heap
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from itertools import count
 from typing import Any, NoReturn, TypeAlias
 
 from .. import propagation
@@ -227,6 +228,8 @@ def start_loop(code: Context, source: Value, /) -> Value:
 
 @primitive(iter)
 def iterate(code: Context, source: Value, /) -> Value:
+    if source.cls is count and code.is_whole_call:
+        return source
     source = source.type.start_loop(code, source)
     if is_iterator(source):
         return source

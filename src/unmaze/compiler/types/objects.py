@@ -8,6 +8,7 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import cached_property, partial
+from itertools import count
 from types import FunctionType, MemberDescriptorType, NoneType, NotImplementedType
 from typing import Any
 
@@ -161,8 +162,11 @@ class Object(Type):
         return length
 
     def start_loop(self, code: Context, value: Value) -> Value:
+        from ..stdlib.counts import numbers_of
         from ..stdlib.objects import by_index, by_next
 
+        if self.cls is count and code.is_whole_call:
+            return code.call(numbers_of, value)
         if method := self.method("__iter__"):
             items = code.call(method, value)
             if isinstance((whole := concrete(code, items)).type, Object) and whole.type.method("__next__"):
