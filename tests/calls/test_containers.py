@@ -52,8 +52,10 @@ def test_a_dict_and_a_queue_with_many_deletions():
     steps = [(draw.randrange(4 + at // 300 % 2 * 5), draw.randrange(60)) for at in range(3000)]
     check(
         """
+        from collections import deque
+
         def run(steps):
-            table, queue, out = {}, [], []
+            table, queue, out, line = {}, [], [], deque()
             for operation, key in steps:
                 if operation < 3:
                     table[key] = len(out)
@@ -66,8 +68,13 @@ def test_a_dict_and_a_queue_with_many_deletions():
                     del table[next(iter(table))]
                     out += queue.pop(0)
                     table = table.copy() if key < 3 else table
+                if key % 3 == 0:
+                    line.appendleft((key, operation)) if key % 9 else line.append((key, -1))
+                elif line and operation > 2:
+                    out += line.pop() if key % 2 else line.popleft()
+                line.rotate(key - 30)
                 out.append(sum(k * at for at, k in enumerate(reversed(table))) + (key + 1 in table))
-            return out, table, queue
+            return out, table, queue, line
         """,
         f"run({steps})",
     )

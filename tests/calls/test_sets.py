@@ -134,6 +134,28 @@ def test_objects_are_keys_by_their_own_methods():
     )
 
 
+def test_the_callers_sets_keep_their_histories():
+    source = """
+        class Node:
+            pass
+
+        NODES, LEFT = [Node() for _ in range(20)], {8 * n for n in range(40)}
+        SEEN = {*NODES[:9]}
+
+        def run(n):
+            taken = [LEFT.pop() for _ in range(n)]
+            LEFT.add(64 * n + 1)
+            SEEN.add(NODES[n + 9])
+            return taken, [node in SEEN for node in NODES]
+
+        def grow():
+            return {Node(), (Node(), 1), NODES[0]}
+    """
+    check(source, "LEFT.pop(); LEFT.remove(80)", "run(3)", "LEFT.add(3); LEFT.pop()", "run(7)")
+    members = check(source, "grow()")
+    assert len(members) == 3 and all(member in members for member in members)
+
+
 @pytest.mark.parametrize("cls", [set, frozenset])
 def test_a_table_is_restored_with_its_dummies_and_finger(cls):
     for size in 3, 200:

@@ -76,6 +76,8 @@ class Unit(Module):
     """The number of calls so far that lead to recursion."""
     inlined_sizes: dict[Definition, int] = field(default_factory=dict)
     """The size of each of the user's functions, where it was last inlined."""
+    hashing: list[type] = field(default_factory=list)
+    """The classes whose `__hash__` is being written."""
     direct_calls: set[Place] = field(default_factory=set)
     """The calls that Python makes directly. A call through C uses up more of its recursion limit."""
     stack_depth: int = field(default_factory=lambda: sum(1 for _ in walk_stack(None)))

@@ -19,8 +19,10 @@ from ..types.instances import Attributes
 from ..types.known import NONE, known
 from ..types.mutable import GIVEN, Mutable, Outside
 from ..types.objects import ORDER
-from ..types.references import IS_USED, Reference
+from ..types.probed_sets import ProbedSet
+from ..types.references import HASHES_AN_ADDRESS, IS_USED, Reference
 from ..types.unions import convert
+from ..types.unordered_sets import UnorderedSet
 from .building import require_buildable
 from .interface import Interface
 from .snapshots import Snapshot
@@ -221,6 +223,23 @@ def index_tables(code: Context, found: Iterable[Hashable]) -> None:
                 typ.index(code, (slot.load() + at * 8).load())
 
 
+def hashes_addresses(code: Context, member: Type) -> bool:
+    """Whether the hash of a set's member may change when Python's object is built for it."""
+    types = [*member.within]
+    for typ in types:
+        types += (
+            {*(code.inference.recall(typ) or NOTHING).within} - {*types} if isinstance(typ, Boxed) else ()
+        )
+    classes = {typ.cls for typ in types if isinstance(typ, Reference)}
+    by_address = {cls for cls in classes if cls.__hash__ is object.__hash__}
+    is_plain = all(Reference.of(cls).is_keyed_by_identity for cls in classes)
+    if (by_address and not is_plain) or any(
+        (cls, HASHES_AN_ADDRESS) in code.inference.facts for cls in classes
+    ):
+        raise Unsupported("a set that outlives the call, whose members' own methods hash an address")
+    return bool(by_address)
+
+
 def describe(code: Context, found: dict[Hashable, Type]) -> None:
     """Complete the interface, and make sure that all that may go back to Python can be built there."""
     inference, interface = code.inference, interface_of(code)
@@ -241,7 +260,12 @@ def describe(code: Context, found: dict[Hashable, Type]) -> None:
         form = mutable_in(origin.form) if type(origin) is Outside else Reference.of(origin[1])  # type: ignore[index]
         leaving.append(replace(form, origins=frozenset([origin])))
     for typ, contents in mutables_in(code, leaving):
+        if isinstance(typ, UnorderedSet):
+            typ.keep_order(code)
+            continue
         require_buildable(typ, contents)
+        if isinstance(typ, ProbedSet) and hashes_addresses(code, typ.latest(code)):
+            interface.hashed_by_address.add(typ.latest(code))
         if contents is not None:
             interface.contents[typ] = contents
         if isinstance(typ, Mutable):

@@ -395,7 +395,14 @@ def new_sets(builder: Builder, cls: type, item: Type, headers: Sequence[int]) ->
     is_member = [tag not in (EMPTY, DUMMY) for tag in tags]
     members = builder.values(item, [[*compress(column, is_member)] for column in columns], sum(lengths))
     fingers = words_at(headers, FINGER) if cls is set else repeat(0)
-    return map(rebuilt, repeat(cls), pieces(members, lengths), pieces(array("q", tags), sizes), fingers)
+    build = rehashed if item in builder.copy.interface.hashed_by_address else rebuilt
+    return map(build, repeat(cls), pieces(members, lengths), pieces(array("q", tags), sizes), fingers)
+
+
+def rehashed(cls: type, members: list[Any], tags: Sequence[int], finger: int) -> Any:
+    """A set of members that are hashed by address. With a new object among them, any order is right."""
+    is_as_assumed = [~hash(each) for each in members] == [tag for tag in tags if tag not in (EMPTY, DUMMY)]
+    return rebuilt(cls, members, tags, finger) if is_as_assumed else cls(members)
 
 
 @builds(Record)

@@ -12,7 +12,7 @@ from ..marshalling.constants import Constants, Image, Words
 from ..types.base import NOTHING, Type
 from ..types.deques import Deque
 from ..types.dicts import Dict
-from ..types.instances import FIRST, MISSING, Attributes
+from ..types.instances import FIRST, IDENTITY, MISSING, Attributes
 from ..types.lists import List
 from ..types.mutable import Mutable, Outside
 from ..types.opaque import Opaque
@@ -74,6 +74,7 @@ class Copy(Image):
     def reserve(self, batch: Batch) -> Words:
         """Give instances their addresses first, since they may be in cycles."""
         rows = np.zeros((len(batch.objects), FIRST + self.interface.types[batch.origin].size), np.int64)
+        rows[:, IDENTITY] = [*map(object.__hash__, batch.objects)]
         self.place(batch, self.rows(rows), rows[:0])
         return rows
 

@@ -29,6 +29,8 @@ class Interface:
     """The type of each variable and result, and of the items or attributes of each outside origin."""
     contents: dict[Type, Type] = field(default_factory=dict)
     """The type of the items or attributes of each mutable type that may go back to Python."""
+    hashed_by_address: set[Type] = field(default_factory=set)
+    """The types of sets' members whose hashes are known only once Python has their objects."""
     changing: set[Hashable] = field(default_factory=set)
     """The outside origins whose objects the code may change."""
     used: set[tuple[type, str]] = field(default_factory=set)

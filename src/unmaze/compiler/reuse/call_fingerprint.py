@@ -83,6 +83,8 @@ class CallFingerprint(Fingerprint):
             return DATA
         if value is not UNKNOWN and is_plain(value):
             self.constants.setdefault(name, []).append(value)
+        if type(value) is frozenset:  # the size of its table decides the order of what is made from it
+            return [value, sys.getsizeof(value)]
         return [] if value is UNKNOWN else [value]
 
     def entry(self, holder: Any, name: str, owner: object = None) -> object:

@@ -4,9 +4,12 @@ from collections import deque
 from typing import Any
 
 from ..types.base import IMPLEMENTATIONS, implements
-from ..types.deques import changing, items_of
-from .inspection import index, is_exactly
+from ..types.deques import changing, items_of, prepend
+from .inspection import index, is_exactly, is_whole_call
 from .lists import add_in_place
+
+FEW = 16
+"""The most items that a rotation moves one at a time."""
 
 IMPLEMENTATIONS |= {
     deque.pop: lambda self, /: changing(self).pop(),
@@ -34,7 +37,7 @@ def append(self: Any, item: Any, /) -> None:
 
 @implements(deque.appendleft)
 def append_left(self: Any, item: Any, /) -> None:
-    changing(self).insert(0, item)
+    prepend(self, item)
     if has_too_many(self):
         self.pop()
 
@@ -62,7 +65,14 @@ def rotate(self: Any, steps: Any = 1, /) -> None:
     assert -(2**63) <= index(steps) < 2**63
     if len(self) > 1:
         items, cut = changing(self), -index(steps) % len(self)
-        items[:] = items[cut:] + items[:cut]
+        if is_whole_call() and cut <= FEW:
+            for _ in range(cut):
+                self.append(self.popleft())
+        elif is_whole_call() and len(self) - cut <= FEW:
+            for _ in range(len(self) - cut):
+                prepend(self, self.pop())
+        else:
+            items[:] = items[cut:] + items[:cut]
 
 
 @implements(deque.__setitem__)

@@ -17,6 +17,7 @@ from ..types.base import UNKNOWN, Unsupported, Value, member, primitive, split
 from ..types.floats import FLOAT, Float
 from ..types.foreign import bytes_in
 from ..types.hash_sets import Set
+from ..types.instances import IDENTITY
 from ..types.integers import Integer, integer, whole
 from ..types.known import concrete
 from ..types.libm import python_function
@@ -24,7 +25,7 @@ from ..types.numpy_scalars import NumpyScalar
 from ..types.objects import Object
 from ..types.pooled import Pooled
 from ..types.probed_sets import ProbedSet, finished_hash, frozen_hash, shuffled
-from ..types.references import Reference
+from ..types.references import HASHES_AN_ADDRESS, Reference
 from ..types.sequences import view
 from ..types.strings import CHAR, Symbol
 from ..types.tuples import Record, Tuple
@@ -205,9 +206,11 @@ def of_object(code: Context, typ: Object, value: Value) -> Word:
     if isinstance(typ, Pooled) and member(typ.cls, "__hash__") is object.__hash__:
         code.unit.is_portable = False
         return typ.tabulated(code, value, "(hash)", hash).word
-
     if isinstance(typ, Reference) and member(typ.cls, "__hash__") is object.__hash__:
-        return value.word.shift_unsigned(3)
+        for cls in code.unit.hashing:
+            code.inference.learn((cls, HASHES_AN_ADDRESS))
+        real = (value.word + 8 * IDENTITY).load()
+        return real.equals(0).choose(value.word >> 3, real)
 
     def reduced(result: Value) -> Word:
         result = concrete(code, result)
@@ -217,4 +220,9 @@ def of_object(code: Context, typ: Object, value: Value) -> Word:
             typ.refuse("a __hash__ of {} that does not give an int")
         return whole(result).fits(64).choose(not_minus_one(result.word), of_integer(code, result))
 
-    return word_cases(code, code.call(typ.method("__hash__") or typ.refuse("the hash of {}"), value), reduced)
+    code.unit.hashing.append(typ.cls)
+    try:
+        result = code.call(typ.method("__hash__") or typ.refuse("the hash of {}"), value)
+    finally:
+        code.unit.hashing.pop()
+    return word_cases(code, result, reduced)

@@ -2,6 +2,9 @@
 
 Every change except `queue[i] = x` lowers the list's capacity or moves its items. A loop over the deque checks
 for both, since Python raises if a deque changes during a loop.
+
+A whole call has no owners. There that word of the header may hold the start of the list's block, which shows
+how much room there is on the left.
 """
 
 from collections import deque
@@ -19,8 +22,9 @@ from .base import Consumer, Relation, Type, Unsupported, Value, primitive, split
 from .comparisons import equal, order
 from .iterators import fail_fast, iterator
 from .known import NONE, concrete, known
-from .mutable import ADDRESS, CAPACITY, LENGTH
+from .mutable import ADDRESS, CAPACITY, LENGTH, OWNER, Outside
 from .sequences import Wrapper
+from .spans import allocated
 
 MIXED_BOUNDS = "deques with different values of maxlen in one place"
 
@@ -113,6 +117,26 @@ def changing(code: Context, queue: Value, /) -> Value:
     lists.changing(code, items)
     (items.word + 8 * CAPACITY).store(code.read(items.word, CAPACITY) - 1)
     return items
+
+
+@primitive()
+def prepend(code: Context, queue: Value, item: Value, /) -> Value:
+    target = code.call(changing, queue)
+    assert isinstance(target.type, lists.List)
+    if not code.is_whole_call or any(type(origin) is Outside for origin in target.type.origins):
+        return code.call(list.insert, target, known(0), item)
+    items = lists.changing(code, target, item.type)
+    address, length, capacity, floor = (target.word + 8 * at for at in (ADDRESS, LENGTH, CAPACITY, OWNER))
+    with code.when((floor.load() <= 0) | (floor.load() > items.at(-1))):
+        room = items.length + 8
+        block = allocated(code, items.item, room * 3)
+        block.part(room, items.length).fill(code, items)
+        for field, word in (floor, block.address), (address, block.at(room)), (capacity, room * 2):
+            field.store(word)
+    for field, change in (address, -8 * items.item.size), (length, 1), (capacity, 1):
+        field.store(field.load() + change)
+    items._replace(address=address.load()).set(code, 0, item)
+    return NONE
 
 
 @primitive(deque.popleft)

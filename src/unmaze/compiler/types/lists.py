@@ -22,7 +22,7 @@ from .base import NOTHING, Consumer, Type, Value, join, load, primitive, split, 
 from .comparisons import is_same
 from .integers import INT, boolean, integer
 from .known import NONE, concrete, known
-from .mutable import ADDRESS, CAPACITY, LENGTH, Mutable
+from .mutable import ADDRESS, CAPACITY, LENGTH, OWNER, Mutable
 from .sequences import Contiguous, Slice, gathered, position, view
 from .spans import ItemSpan, unpacked
 from .strings import CHAR
@@ -122,6 +122,8 @@ def resize(code: Context, target: Value, items: ItemSpan, length: Word) -> ItemS
         capacity = (length * 2).at_least(16)
         (target.word + 8 * ADDRESS).store(items.regrown(code, capacity).address)
         (target.word + 8 * CAPACITY).store(capacity | mark)
+        if code.is_whole_call:  # a deque keeps the start of its block there
+            (target.word + 8 * OWNER).store(code.owner.value)
     (target.word + 8 * LENGTH).store(length)
     return ItemSpan(items.item, code.read(target.word, ADDRESS), length)
 

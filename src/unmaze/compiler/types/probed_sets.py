@@ -10,7 +10,6 @@ Two words are only for speed. If a table has at most 64 slots, `occupied` has a 
 loop need not test each slot. `total` is the exclusive or of the members' shuffled hashes.
 """
 
-import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ from ..context import Context
 from ..ir import Block, Builder, Operand, Word
 from ..marshalling.constants import Image, Words, flattened
 from ..marshalling.pickling import Pickler
-from ..marshalling.set_tables import DUMMY, EMPTY, LEAST_SLOTS, rebuilt, require_known_sets, table_of
+from ..marshalling.set_tables import DUMMY, EMPTY, LEAST_SLOTS, require_known_sets, table_of
 from .base import NOTHING, Relation, Type, Value, join, store
 from .comparisons import same_or_equal
 from .hash_sets import Set
@@ -269,19 +268,7 @@ class ProbedSet(Set):
         """A set from Python comes with its hashes."""
 
     def dump(self, pickler: Pickler, value: Value) -> None:
-        with pickler.calling(rebuilt):
-            pickler.refer_to(self.cls)
-            self.dump_table(pickler, value)
-
-    def dump_table(self, pickler: Pickler, value: Value, dump: Callable[[Value], None] | None = None) -> None:
-        """Pickle the members, the tags and the finger, which are the arguments of `set_tables.restore`."""
-        code, header = pickler.code, Header(value.word)
-        pickler.put(pickle.MARK)
-        self.each_item(code, value, dump or pickler.dump)
-        pickler.put(pickle.LIST + pickle.BINBYTES8, (header[MASK] + 1) * 8)
-        with code.counting(header[MASK] + 1) as at:
-            pickler.put(self.slot_at(code, value, at).load())
-        pickler.put(pickle.LONG1 + b"\x08", header[FINGER] if self.cls is set else code.word(0))
+        self.refuse("{} that is given to Python during the call")  # a pickle would lose its order
 
 
 def set_type(value: Value) -> ProbedSet:

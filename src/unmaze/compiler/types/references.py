@@ -4,7 +4,8 @@
 
 The type is *nominal*: it is only the class. The types of the attributes are inferred for the class as a
 whole, under its one `origin`. So an object may hold others of its class, or itself, to any depth, and no
-object is ever converted. The address is the identity, so the first word is free for marshalling.
+object is ever converted. The address is the identity, so the first word holds `object.__hash__` of an
+object from Python, or else 0.
 
 Nothing is concluded from the source of a special method. It is called whenever Python would call it.
 """
@@ -22,6 +23,7 @@ from .instances import Attributes, Instance
 from .integers import integer
 from .objects import Object, tagged
 
+HASHES_AN_ADDRESS = "has a __hash__ that hashes an object by its address"
 IS_USED = "is an attribute that is read or assigned"
 
 

@@ -31,6 +31,8 @@ from .unions import convert, require_no_lookalikes
 
 USED, SLOTS, FIRST, REMOVALS, FIELDS = range(4, 9)
 LEAST_CAPACITY = 8
+AHEAD = 24
+"""How many entries early a slot is fetched, when a table is moved."""
 
 
 class Found(NamedTuple):
@@ -319,10 +321,12 @@ def unlink(code: Builder, words: int, header: Word, entry: Word) -> None:
 
 def move_entries(code: Builder, header: Word, block: Word, capacity: Word, words: Word) -> None:
     """Move a table's entries, except deleted ones, to a new block that has room for the slots too."""
-    slots, kept = block + capacity * words * 8, code.variable()
+    slots, kept, used = block + capacity * words * 8, code.variable(), (header + 8 * USED).load()
     code.clear(slots, capacity * 8)
-    with code.counting((header + 8 * USED).load()) as index:
+    with code.counting(used) as index:
         entry = (header + 8 * ADDRESS).load() + index * words * 8
+        later = entry + (index + AHEAD < used).choose(words * (8 * AHEAD), 0)
+        code.prefetch(slot(slots, capacity, later.load().shift_unsigned(32)))
         with code.when(entry.load().differs(0)):
             with code.counting(words) as at:
                 (block + (kept.value * words + at) * 8).store((entry + at * 8).load())

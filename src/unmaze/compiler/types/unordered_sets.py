@@ -87,7 +87,7 @@ class UnorderedSet(Set):
         return self.item_in(code, self.find(code, table, table).entry)
 
     def dump(self, pickler: Pickler, value: Value) -> None:
-        self.keep_order(pickler.code)
+        self.probed.dump(pickler, value)
 
     def takes(self, code: Context, key: Value) -> bool:
         """Whether a key can be looked up here. It may run no user's code, and must suit any bits."""
