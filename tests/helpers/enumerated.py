@@ -2,7 +2,7 @@
 
 Compiled code must give Python's value and type, or deoptimize, or be refused. It runs alone, with no
 search and no differential check around it, and its arguments come at run time. A new type needs one line in
-`TYPES`.
+`TYPES`. With `--jit` a case is a whole call on its caller's own operands, whose changes are compared too.
 
 The sweep has over three million cases. With `--unoptimized`, those that Python accepts take about three
 hours of one core, and the others twelve:  uv run python tests/helpers/enumerated.py --help
@@ -25,11 +25,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
-from numbers import Integral
+from numbers import Integral, Real
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+import transparent
 
 from unmaze.compiler import fixpoint, pipeline
 from unmaze.compiler.assumptions import Assumptions
@@ -364,6 +365,26 @@ class Case(NamedTuple):
         rows = [*itertools.product(*columns)]
         return check(self.function(constant), chance.sample(rows, min(len(rows), MOST_ROWS)))
 
+    def check_whole_call(self):
+        """Run the case under `jit`, on a few small operands. In the last call, some are aliases."""
+        chance, names = random.Random(str(self)), "abcd"[: len(self.types)]
+        is_expression = isinstance(ast.parse(self.form).body[0], ast.Expr)
+        parameters = ", ".join(name for at, name in enumerate(names) if at != self.constant)
+        source = f"from {__name__} import FUNCTIONS, example, shown\ndef case({parameters}):\n"
+        source += f"    global {names[self.constant]}\n" if self.constant is not None else ""
+        source += f"    r = None; {'r = ' * is_expression}{self.form}; return shown(r)\n"
+        steps = []
+        for is_aliased in False, False, True:
+            for name, typ in zip(names, self.types):
+                first, samples = names[self.types.index(typ)], TYPES[typ].samples
+                small = [at for at, x in enumerate(samples) if not isinstance(x, Real) or -99 < x < 99]
+                made = first if is_aliased and first != name else f"example({typ!r}, {chance.choice(small)})"
+                steps.append(f"{name} = {made}")
+            steps.append(f"case({parameters})")
+        verdict = transparent.compare(source, *steps)
+        assert "a fault in unmaze" not in (verdict.reason or ""), verdict.reason
+        return {"native": COMPILED, "python": DEOPTIMIZED, "refused": REFUSED}[verdict.engine], verdict.reason
+
     def is_valid(self):
         """Whether Python accepts some operands of these types. Most cases are a TypeError."""
         function = plain_function(self.form, len(self.types))
@@ -464,6 +485,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", choices=["valid", "invalid"], help="by whether Python accepts the types")
     parser.add_argument("--list", choices=[COMPILED, DEOPTIMIZED, REFUSED])
     parser.add_argument("--unoptimized", action="store_true", help="skip LLVM's optimizer, to be quicker")
+    parser.add_argument("--jit", action="store_true", help="run each case as a whole call")
     options = parser.parse_args()
     loader.object_code = lambda text, *_, **__: llvm.machine_code(text, not options.unoptimized)
     faulthandler.enable()
@@ -474,7 +496,7 @@ if __name__ == "__main__":
         if options.only and case.is_valid() != (options.only == "valid"):
             continue
         try:
-            verdict, reason = case.check()
+            verdict, reason = case.check_whole_call() if options.jit else case.check()
         except Exception as fault:
             verdict, reason = "DIFFERS", f"{fault!r:.400}"
         tally[verdict] += 1

@@ -1,6 +1,8 @@
 """Random programs in the subset that compiles, and the comparison of the engines on them.
 
-A long batch:  uv run python tests/helpers/generated.py FIRST_SEED LAST_SEED
+A long batch:  uv run python tests/helpers/generated.py FIRST_SEED LAST_SEED [--jit]
+
+With `--jit` the programs have side effects, and run as whole calls.
 """
 
 import linecache
@@ -8,6 +10,8 @@ import random
 import re
 import sys
 from collections import Counter
+
+import transparent
 
 import unmaze
 
@@ -122,7 +126,87 @@ STATEMENTS = """
 """
 
 
+OUTSIDE = """
+import heapq, sys
+from collections import defaultdict, deque
+from functools import cache
+class Found(Exception):
+    pass
+class Node:
+    made = 0
+    def __init__(self, value, items, next=None):
+        self.value, self.items, self.next = value, items, next
+        Node.made += 1
+    def grow(self, v):
+        self.items.append(v)
+        self.value += 1
+        return self
+ROW, MARKS, QUEUE, GROUPS, total, best = [1, 2], {8, 0, 3}, deque([4, 5]), defaultdict(list), 0, None
+GRID, TABLE, PAIR, HEAD = [ROW, [3], ROW], {1: ROW, 2: [5]}, (ROW, [6]), Node(0, ROW)
+HEAD.next = Node(1, GRID[1], HEAD)
+def counter(kept):
+    calls = 0
+    def bump(items):
+        nonlocal calls, kept
+        calls, kept, before = calls + 1, items, kept
+        before.append(calls)
+        return calls
+    return bump
+bump = counter(ROW)
+def remember(v, memo={}):
+    return memo.setdefault(v % 3, v)
+@cache
+def steps(n):
+    global total
+    total += 1
+    return n if n < 2 else steps(n - 1) + steps(n - 2)
+def descend(path, stop):
+    if len(path) > 6:
+        raise Found(path)
+    path.append(len(path))
+    if len(path) != stop:
+        descend(path, stop)
+    path.pop()
+def endings(path, depth):
+    yield len(path)
+    for v in range(depth):
+        path.append(v)
+        yield from endings(path, depth - 1)
+        path.pop()
+"""
+# <r> is a list of ints that the caller may see, <o> is a node, <z> a set, and <d> a dict of such lists.
+FORMS |= {
+    "r": ["TABLE.get(<k>, m)", "<o>.items", "GRID[<i> % len(GRID)]", "GROUPS[<k>]", "<r> if <b> else <r>"],
+    "o": ["<o>.next or node", "<o>.grow(<i>)", "Node(<i>, <r>, <o>)", "Node(<i>, [])"],
+    "z": ["<z> if <b> else <z>", "<z> | {<i>}"],
+    "d": ["<d> if <b> else <d>", "dict(<d>)"],
+}
+LEAVES |= {
+    "r": ["m", "m", "other", "ROW", "PAIR[1]", "GRID[0]"],
+    "o": ["node", "node", "HEAD"],
+    "z": ["marks", "MARKS"],
+    "d": ["table", "TABLE"],
+}
+EFFECTS = """
+    <r>.append(<i>); <r>.extend(<t>); <r>[-1] = <i>; <r>[0] += <i>; b = <r>.pop(); <r>.sort(); <r>.reverse();
+    <r>[1:] = <t>; <r>.clear(); m = <r>; other = <r>[:]; ROW = <r>; ROW += [<i>]; GRID.append(<r>);
+    GRID[0] = <r>; GRID.reverse(); heapq.heappush(<r>, <i>); a = len(<r>); p = <r> is <r>; p = <r> == <r>;
+    <d>[<k>] = <r>; m = <d>.pop(<k>, m); <d>.setdefault(<k>, []).append(<i>); <d>[1] = <d>.pop(1, [0]);
+    <d>.update(<d>); <d>.popitem(); <z>.add(<i>); <z>.discard(<k>); <z>.update(<r>); <r>.extend(<z>);
+    b = <z>.pop(); MARKS = <z>; QUEUE.append(<i>); a = QUEUE.popleft(); QUEUE.rotate(<k>); total += <i>;
+    best = <r>; best = <t>; best = <o>; best = <s>; total = total / 2; <o>.value = <i>; <o>.items = <r>;
+    <o>.next = <o>; <o>.next = None; node = <o>; HEAD = <o>; <o>.note = <s>; p = <o> is <o>; a = Node.made;
+    b = bump(<r>); a = remember(<i>); a = steps(<i> % 9); steps.cache_clear(); descend(<r>, <i> % 9);
+    b = sum(endings(<r>, 2)); a = next(n for n in endings(<r>, 2) if n > <k>); print(<a>); print(<r>, <z>);
+    print(<i>, <s>, sep="-", end=""); print(f"{total} {<d>}", file=sys.stderr);
+    if <b>: raise Found(<r>, <i>); if <b>: raise ValueError(<s>); if <b>: return <r>;
+    if <b>: b = (1 << 5000 + k) % 7
+"""
+
+
 class Writer(random.Random):
+    statements = STATEMENTS.split(";")
+
     def expression(self, kind, depth, names=()):
         kind = self.choice("ibtsln") if kind == "a" else kind
         if kind == "k" or depth <= 0 or self.random() < 0.15:
@@ -152,7 +236,7 @@ class Writer(random.Random):
             return ["j = 0", "while j < 3:", "    j += 1", *("    " + line for line in self.block(0, True))]
         if in_loop and roll < 0.6:
             return [self.fill("if <b>:", 1), "    " + self.choice(["break", "continue"])]
-        return self.fill(self.choice(STATEMENTS.split(";")).strip(), 1).split("\n")
+        return self.fill(self.choice(self.statements).strip(), 1).split("\n")
 
     def arguments(self):
         edges = [2**31, 2**62, 2**63 - 1, 2**63, 2**64 - 1, -(2**63), -(2**40)]
@@ -163,6 +247,24 @@ class Writer(random.Random):
         items = tuple(number() for _ in range(self.randint(0, 5)))
         text = "".join(self.choices("aabXY1 ", k=self.randint(0, 4)))
         return number(), number(), self.randint(-3, 4), self.random() < 0.5, items, text
+
+
+class EffectsWriter(Writer):
+    """Its statements change arguments, globals and cells through aliases, print, raise, and fail a guard."""
+
+    statements, has_edges = EFFECTS.split(";"), False
+
+    def statement(self, depth, in_loop):
+        if not depth or self.random() > 0.2:
+            return super().statement(depth, in_loop)
+        endings = ["except Found as found:\n    best = found.args[0]", "except LookupError:", "finally:"]
+        body, handler = (["    " + line for line in self.block(depth - 1)] for _ in range(2))
+        return ["try:", *body, *self.choice(endings).split("\n"), *handler]
+
+    def call(self):
+        rows = ["ROW", "ROW", "GRID[1]", "[7, 0]", "HEAD.items"]
+        others = ["HEAD", "Node(2, ROW)"], ["MARKS", "{16, 1}"], ["TABLE", "{0: ROW}"]
+        return f"f(*{self.arguments()}, {', '.join(map(self.choice, [rows, rows, *others]))})"
 
 
 def load(source, name):
@@ -246,13 +348,30 @@ def check_problem(seed):
     return agree(ask, source)
 
 
+def check_effects(seed):
+    """A few calls under `jit` of a random function with side effects. Says how they ran."""
+    writer = EffectsWriter(seed)
+    lines = [line for _ in range(writer.randint(1, 3)) for line in writer.block(2)]
+    lines = ["global ROW, MARKS, HEAD, total, best", *lines, writer.fill("return <a>, <r>, <o>, a, b, p", 0)]
+    function = "def f(a, b, k, p, t, s, m, other, node, marks, table):\n"
+    function += "".join(f"    {line}\n" for line in lines)
+    try:
+        verdict = transparent.compare(
+            HEADER + OUTSIDE + function, writer.call(), writer.call(), writer.call()
+        )
+    except AssertionError as difference:
+        raise AssertionError(f"{difference}\n{function}") from None
+    assert "a fault in unmaze" not in (verdict.reason or ""), f"{verdict.reason}\n{function}"
+    return f"{verdict.engine}: {verdict.reason.rpartition(': ')[2]}" if verdict.reason else "compiled"
+
+
 if __name__ == "__main__":
     tally = Counter()
-    for seed in range(*map(int, sys.argv[1:])):
-        for check in check_function, check_problem:
+    for seed in range(*map(int, sys.argv[1:3])):
+        for check in [check_effects] if "--jit" in sys.argv else [check_function, check_problem]:
             try:
                 tally[check(seed)] += 1
             except Exception as fault:
                 tally["FAILED"] += 1
-                print(f"{check.__name__}({seed}): {fault!r:.1500}".replace("\\n", "\n"), flush=True)
+                print(f"{check.__name__}({seed}): {fault!r:.3000}".replace("\\n", "\n"), flush=True)
     print(*(f"{number:6} {what}" for what, number in tally.most_common()), sep="\n")
