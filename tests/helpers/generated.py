@@ -362,7 +362,11 @@ def check_effects(seed):
     except AssertionError as difference:
         raise AssertionError(f"{difference}\n{function}") from None
     assert "a fault in unmaze" not in (verdict.reason or ""), f"{verdict.reason}\n{function}"
-    return f"{verdict.engine}: {verdict.reason.rpartition(': ')[2]}" if verdict.reason else "compiled"
+    return (
+        f"{verdict.engine}: {verdict.reason.splitlines()[0].partition(': ')[2] or verdict.reason}"
+        if verdict.reason
+        else "compiled"
+    )
 
 
 if __name__ == "__main__":
