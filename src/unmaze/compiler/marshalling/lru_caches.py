@@ -7,6 +7,7 @@ import ctypes
 import functools
 import gc
 import threading
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ..types.base import Unsupported
@@ -63,6 +64,10 @@ class Fields(NamedTuple):
     function: int
     table: int
 
+    @property
+    def counts(self) -> tuple[int, int]:
+        return self.hits, self.misses
+
     def object_in(self, cache: Any, at: int) -> Any:
         return ctypes.py_object.from_address(id(cache) + WORD * at).value
 
@@ -71,21 +76,19 @@ class Fields(NamedTuple):
         hits, misses, maxsize, _ = cache.cache_info()
         if maxsize is None:
             return [hits, misses], self.object_in(cache, self.table)
+        if maxsize == 0:
+            return [hits, misses], None
         held = entries(cache)
         ring = [len(held), *range(len(held) + 1), 0]
         links = [slot for pair in zip(ring, ring[2:]) for slot in pair]
         results = {key: (slot, result) for slot, (key, result) in enumerate(held, 1)}
         return [hits, misses], results, [key for key, _ in held], links
 
-    def write(self, cache: Any, state: tuple[Any, ...]) -> None:
-        counts, results, *ring = state
-        if ring:
-            self.refill(cache, oldest_first(results, ring[1]))
-        words = words_of(cache)
-        words[self.hits], words[self.misses] = counts
-
-    def refill(self, cache: Any, held: list[tuple[Any, Any]]) -> None:
+    def refill(self, cache: Any, results: dict[Any, Any], keys: list[Any], links: list[int]) -> None:
         """Only a call can add to a bounded cache. So for a moment its function just gives the results."""
+        held = oldest_first(results, links)
+        if [*map(id, chain(*held))] == [*map(id, chain(*entries(cache)))]:
+            return
         thread, is_typed = threading.get_ident(), cache.cache_parameters()["typed"]
 
         def stand_in(*arguments: Any, **keywords: Any) -> Any:
@@ -134,7 +137,8 @@ def probed() -> Fields | None:
     words = [*words_of(unbounded)]
     places = [[at for at, word in enumerate(words) if word == n] for n in (37, 23, id(double), id(table))]
     found = Fields(*(at for [at] in places))
-    found.write(bounded, ([5, 6], {1: (1, "a"), 2: (2, "b")}, [1, 2], [1, 2, 2, 0, 0, 1]))
+    found.refill(bounded, {1: (1, "a"), 2: (2, "b")}, [1, 2], [1, 2, 2, 0, 0, 1])
+    words_of(bounded)[found.hits], words_of(bounded)[found.misses] = 5, 6
     is_written = bounded(3) == 6 and bounded(2) == "b" and bounded.cache_info() == (6, 7, 3, 3)
     is_read = entries(bounded) == [(1, "a"), (3, 6), (2, "b")] and found.read(unbounded)[1] is table
     return found if is_written and is_read else None

@@ -11,5 +11,6 @@ code treats as its own. At the end, the changes are written back to the caller's
     copying     lays the data out for one call
     building    makes Python's objects from the words that a call leaves
     commit      finds what a call has changed, and writes it back
+    caches      the state of a `functools` cache, as a variable
     snapshots   notices that Python has changed something meanwhile
 """

@@ -10,14 +10,16 @@ from types import MethodType
 from typing import Any, NamedTuple
 
 from ..context import Context
-from ..marshalling.lru_caches import HITS, MISSES, keyword_mark
+from ..marshalling.lru_caches import HITS, MISSES, fields, keyword_mark
+from ..outside import access
+from ..outside.caches import CacheState
 from ..types.base import Keywords, Primitive, Unsupported, Value, in_whole_calls, split
 from ..types.dicts import Dict, new_dict, put_item, value_of
 from ..types.functions import AFunction, Bound, KeptBound
 from ..types.integers import integer
 from ..types.known import NONE, known
 from ..types.sequences import view
-from ..types.tuples import record
+from ..types.tuples import Record, record
 from ..types.unions import branch, cases
 from .inspection import without_handlers
 
@@ -76,7 +78,14 @@ def cache_in(code: Context, value: Value) -> Cache | None:
 
 
 def from_outside(code: Context, wrapper: Any) -> Cache:
-    raise Unsupported("a cached function")
+    function, maxsize = fields().object_in(wrapper, fields().function), wrapper.cache_info().maxsize
+    if function is not vars(wrapper).get("__wrapped__") or "cache_parameters" not in vars(wrapper):
+        raise Unsupported("a cached function whose __wrapped__ is another function")
+    typed = known(True) if wrapper.cache_parameters()["typed"] else NONE
+    state = access.read(code, CacheState(wrapper, "the state of a cache"))
+    if not isinstance(state.type, Record):
+        state.type.refuse("a cache that holds {}")
+    return Cache(known(function), known(maxsize), typed, *split(state))
 
 
 def key_of(code: Context, arguments: tuple[Value, ...], keywords: Keywords, is_typed: bool) -> Value:
