@@ -11,7 +11,7 @@ from .types.base import Type
 
 MOST_WORDS = 16
 """The size of the widest integer, in 64-bit words."""
-DISPROVING = Reason.LENGTH, Reason.MEMBERS, Reason.RESULT, Reason.FRACTION, Reason.REORDERED
+DISPROVING = Reason.LENGTH, Reason.MEMBERS, Reason.RESULT, Reason.FRACTION, Reason.REORDERED, Reason.UNCLEARED
 
 
 class AssumptionFailed(Exception):
@@ -36,6 +36,8 @@ class Assumptions:
     """Whether the code is for a call of a function that `jit` has, and not for the nodes of a search."""
     varying: frozenset[str] = frozenset()
     """In a whole call, the names of the variables whose numbers and strings are data, and not constants."""
+    clears_caches: bool = True
+    """Whether a whole call that begins with `cache_clear()` always does, and so needs no earlier results."""
     lengths_stay: bool = True
     set_bits: int = 512
     """The number of bits in a bit set, or 0 if all sets are hash tables."""
@@ -105,6 +107,8 @@ class Assumptions:
             self.set_bits = self.set_bits and failure.words and max(self.set_bits, failure.words)
         elif failure.reason is Reason.REORDERED:
             self.reordered.add(failure.place)
+        elif failure.reason is Reason.UNCLEARED:
+            self.clears_caches = False
         elif failure.reason is Reason.FRACTION:
             self.powers_are_fractions = True
         elif failure.reason is Reason.OVERFLOW:

@@ -198,7 +198,7 @@ def is_plain_and_older(owner: Value, name: str) -> bool:
 def find(code: Context, owner: Value, name: str) -> Value | None:
     """The value of an attribute, or None if the owner is sure to have none of that name."""
     thing, cls = owner.constant, owner.cls
-    if code.is_whole_call and (cache := cache_in(code, owner)):
+    if code.is_whole_call and (cache := cache_in(code, owner, name)):
         return cache.attribute(code, name)
     if streams.as_stream(code, owner):
         from ..stdlib.printing import method_of

@@ -31,6 +31,7 @@ class Reason(Enum):
     )
     CROSSED = "a loop over a set changes what it also reads, so that its order may matter"
     REORDERED = "an object whose attributes are first assigned in another order than before"
+    UNCLEARED = "a cache that is used before it is cleared"
     IDENTITY = "an object that does not equal itself, where only Python knows whether it is the very same"
     ALIKE = "a cached function with arguments that are equal but not the same, such as 1 and 1.0"
     YIELDED = "a change to a state that has already been yielded"

@@ -3,12 +3,13 @@
 An unbounded cache's own dict is outside data like any other. A bounded one is rebuilt from its stand-ins.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 from operator import ne
 from typing import Any
 
 from ..marshalling.lru_caches import entries, fields, words_of
 from ..types.references import Reference
+from .building import take
 from .snapshots import Snapshot
 from .survey import require_plain_keys
 from .variables import Step, Variable, is_instance_class, within
@@ -28,3 +29,23 @@ class CacheState(Variable):
         counts, *table = value
         store_counts = Step(words_of(self.owner).__setitem__, [fields().counts, counts])
         return [Step.once(fields().refill, self.owner, *table)] * (len(table) > 1) + [store_counts]
+
+
+class StateOnceCleared(CacheState):
+    """A state without the entries, for a call that is assumed to clear the cache before it uses it."""
+
+    def take(self, snapshot: Snapshot) -> Any:
+        snapshot.take(partial(map, words_of(self.owner).__getitem__, fields().counts), ne)
+        _, *table = fields().read(lru_cache(self.owner.cache_info().maxsize)(id))
+        return [0, 0, 0], *table
+
+    def written(self, value: Any) -> list[Step]:
+        return [Step.once(self.replace, value)]
+
+    def replace(self, value: Any) -> None:
+        counts, results, *ring = value
+        if len(counts) == 2:  # the call has cleared it
+            self.owner.cache_clear()
+            if results and not ring:
+                fields().object_in(self.owner, fields().table).update(results)
+            take(super().written(value))

@@ -10,9 +10,10 @@ from types import MethodType
 from typing import Any, NamedTuple
 
 from ..context import Context
+from ..ir import Reason
 from ..marshalling.lru_caches import HITS, MISSES, fields, keyword_mark
 from ..outside import access
-from ..outside.caches import CacheState
+from ..outside.caches import CacheState, StateOnceCleared
 from ..types.base import Keywords, Primitive, Unsupported, Value, in_whole_calls, split
 from ..types.dicts import Dict, new_dict, put_item, value_of
 from ..types.functions import AFunction, Bound, KeptBound
@@ -32,7 +33,7 @@ class Cache(NamedTuple):
     typed: Value
     """True or None."""
     counts: Value
-    """A list: the hits, and the misses."""
+    """A list: the hits, and the misses. A third item says that the entries were left out."""
     results: Value
     """A dict from each key to its result. In a bounded cache, to its slot and result. None if it is off."""
     keys: Value = NONE
@@ -46,6 +47,9 @@ class Cache(NamedTuple):
 
     def wrapper(self) -> Value:
         return Value(Bound(known(call_through), [*self]))
+
+    def require_entries(self, code: Context) -> None:
+        code.guard(self.counts.length(code).equals(2), Reason.UNCLEARED)
 
     def tally(self, code: Context, at: int) -> None:
         counts = view(code, self.counts)
@@ -65,24 +69,29 @@ def cache_of(parts: Sequence[Value]) -> Cache:
     return Cache(*parts)
 
 
-def cache_in(code: Context, value: Value) -> Cache | None:
-    """The cache of a value that is a cached function, or such a function as a method."""
+def cache_in(code: Context, value: Value, name: str) -> Cache | None:
+    """The cache of a value that is a cached function or method, and whose attribute `name` is read."""
     if isinstance(value.type, KeptBound):
         value = value.type.as_bound(value)
     if isinstance(typ := value.type, Bound):
         if typ.function.constant is call_through:
             return cache_of(typ.arguments)
-        return cache_in(code, typ.function) if len(typ.arguments) == 1 and not typ.keywords else None
+        return cache_in(code, typ.function, name) if len(typ.arguments) == 1 and not typ.keywords else None
     thing = value.constant.__func__ if value.cls is MethodType else value.constant
-    return from_outside(code, thing) if type(thing) is functools._lru_cache_wrapper else None
+    is_cached = type(thing) is functools._lru_cache_wrapper and name in (*METHODS, "__wrapped__")
+    return from_outside(code, thing, name == "cache_clear") if is_cached else None
 
 
-def from_outside(code: Context, wrapper: Any) -> Cache:
+def from_outside(code: Context, wrapper: Any, is_clearing: bool = False) -> Cache:
+    """A cache from before the call. If the first code that uses it clears it, no entry is copied in."""
     function, maxsize = fields().object_in(wrapper, fields().function), wrapper.cache_info().maxsize
     if function is not vars(wrapper).get("__wrapped__") or "cache_parameters" not in vars(wrapper):
         raise Unsupported("a cached function whose __wrapped__ is another function")
     typed = known(True) if wrapper.cache_parameters()["typed"] else NONE
-    state = access.read(code, CacheState(wrapper, "the state of a cache"))
+    cls = StateOnceCleared if is_clearing and code.inference.assumptions.clears_caches else CacheState
+    state = access.read(
+        code, code.inference.once((id(wrapper), CacheState), lambda: cls(wrapper, cls.__name__))
+    )
     if not isinstance(state.type, Record):
         state.type.refuse("a cache that holds {}")
     return Cache(known(function), known(maxsize), typed, *split(state))
@@ -123,6 +132,7 @@ def call_through(code: Context, /, *given: Value, **keywords: Value) -> Value:
             put_item(code, cache.results, key, result, digest)
         return result
 
+    cache.require_entries(code)
     if not isinstance(table, Dict):
         return compute()
     key = key_of(code, arguments, keywords, cache.typed.cls is bool)
@@ -158,6 +168,7 @@ def admit(maxsize: int, results: Any, keys: Any, links: list[int], key: Any, res
 @Primitive
 def cache_info(code: Context, *parts: Value) -> Value:
     cache = cache_of(parts)
+    cache.require_entries(code)
     hits, misses = (view(code, cache.counts).get(code, at) for at in (HITS, MISSES))
     size = code.call(len, cache.results) if cache.results.cls is dict else known(0)
     return record([hits, misses, cache.maxsize, size], vars(functools)["_CacheInfo"])

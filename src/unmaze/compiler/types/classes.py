@@ -6,6 +6,7 @@ list of *parts*, each an expression that it evaluates on both `self` and `other`
     return isinstance(other, Yard) and self.at == other.at and str(self) == str(other)    ->    at, str(self)
 """
 
+import _random
 import ast
 import builtins
 import copy
@@ -43,7 +44,9 @@ Ranking: TypeAlias = dict[Part, bool]
 def native_base(cls: Any) -> Any:
     """The nearest base of a class that is not written in Python."""
     bases = (base for base in cls.__mro__ if base is not Generic)
-    return next(base for base in bases if base.__flags__ & (IMMUTABLE_TYPE | HEAP_TYPE) != HEAP_TYPE)
+    return next(
+        b for b in bases if b.__flags__ & (IMMUTABLE_TYPE | HEAP_TYPE) != HEAP_TYPE or b is _random.Random
+    )
 
 
 def is_users_class(cls: Any) -> bool:
