@@ -25,3 +25,59 @@ def test_caches_that_are_made_in_the_call():
             return first, row(5), row.cache_info(), log
     """
     check(source, "main(12, 3)")
+
+
+def test_the_callers_caches_keep_their_entries_their_order_and_their_counts():
+    source = """
+        from functools import cache, lru_cache
+
+        calls = []
+
+        @cache
+        def row(n):
+            calls.append(n)
+            return [n] if n < 2 else [row(n - 1)[0] + row(n - 2)[0]]
+
+        @lru_cache(3)
+        def box(a, b=0):
+            return [a, b]
+
+        first, _ = row(5), [box(1), box(2), box(3, b=1), box(1)]
+
+        def main(n):
+            return row(5) is first, row(n), box(n), box(3, b=1), box.cache_info()
+    """
+    check(source, "main(9)", "kept = row(8), box(9), box(1), box(2)", "main(11)", "kept = box(2), box(9)")
+
+
+def test_a_cache_that_is_cleared_first_and_then_is_not():
+    source = """
+        from functools import cache
+
+        @cache
+        def half(n):
+            return n // 2
+
+        def main(clears):
+            if clears:
+                half.cache_clear()
+            return half(8), half(8)
+    """
+    check(source, "half(1), half(8)", "main(True)", "half(2), half(8)", "main(False)")
+
+
+def test_jit_goes_above_or_below_a_cache():
+    source = """
+        from functools import cache, lru_cache
+
+        @jit
+        @lru_cache(4)
+        def above(n):
+            return n and above(n - 1) + above(n // 2) + 1
+
+        @cache
+        @jit
+        def below(n):
+            return n and below(n - 1) + below(n // 2) + 1
+    """
+    check(source, "above(9), below(9)", "above(8), below(12)")

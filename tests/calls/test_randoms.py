@@ -20,3 +20,18 @@ def test_a_generator_that_is_made_in_the_call():
             return drawn, rng.choices("abc", [1, 2, 3], k=5), random.Random().random() < 1
     """
     check(source, "main((0, -5, 2**32, 2**70, 1.5, -0.3))")
+
+
+def test_the_modules_generator_and_the_callers_go_on_from_where_the_call_left_them():
+    source = """
+        import random
+        from random import randrange
+
+        RNG = random.Random(3)
+
+        def main(seed):
+            if seed:
+                random.seed(seed)
+            return randrange(10**9), random.random(), RNG.getrandbits(40), random.Random(5)
+    """
+    check(source, "main(0)", "main(7)")

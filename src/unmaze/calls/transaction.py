@@ -11,6 +11,7 @@ from ..compiler.outside.building import Inexact
 from ..compiler.outside.commit import Commit
 from ..compiler.outside.copying import Copy
 from ..compiler.outside.snapshots import Changed
+from ..compiler.pauses import collector_off
 from ..compiler.whole_call import Abandoned, RaiseSite
 from ..errors import NotCompiled
 from .machine import Machine, Restart
@@ -95,8 +96,9 @@ class Transaction:
     def committed(self, machine: Machine) -> Outcome:
         seconds = perf_counter() - self.entered
         try:
-            commit = Commit(self.copy)
-            commit.write()
+            with collector_off():
+                commit = Commit(self.copy)
+                commit.write()
         except (Changed, Inexact):
             machine.roll_back()
             raise

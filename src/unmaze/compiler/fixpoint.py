@@ -3,9 +3,7 @@
 No pass writes anything for LLVM, and only the IR of the last one is kept.
 """
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
 from typing import NoReturn
 
@@ -19,7 +17,7 @@ from .functions import Driver, Examples, Functions
 from .inference import Inference
 from .ir import Place
 from .marshalling.constants import Constants, LargeTable, TableReading, reading
-from .pauses import NEVER, pauses, pausing
+from .pauses import NEVER, collector_off, pauses, pausing
 from .refusals import listed
 from .types.base import Type, Unimplemented, Unsupported
 from .types.known import LONG_LOOPS_TOO, NAMES_VARY
@@ -179,18 +177,6 @@ class Fixpoint:
             self.faults, self.is_listing, self.blocks_to_list = [], False, LISTED_BLOCKS
             raise cold.FoundColdBranches(faults[0][1])
         raise NotCompiled(listed(self.faults)) from self.cause
-
-
-@contextmanager
-def collector_off() -> Iterator[None]:
-    """A pass makes many objects and frees none, so the garbage collector would only slow it down."""
-    if was_on := gc.isenabled():
-        gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def explained(fault: Exception) -> str:

@@ -1,5 +1,6 @@
 """Points at which the compiler pauses, so that the interpreter can go on with the search meanwhile."""
 
+import gc
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -40,3 +41,15 @@ def pausing(how: Pauses) -> Iterator[None]:
         yield
     finally:
         CURRENT.reset(token)
+
+
+@contextmanager
+def collector_off() -> Iterator[None]:
+    """Enclose work that makes many objects and frees none, which the collector would only slow down."""
+    if was_on := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -89,12 +89,12 @@ def words_at(addresses: Iterable[int], index: int) -> list[int]:
     return [WORDS[(address >> 3) + index] for address in addresses]
 
 
-def spans_at(starts: Iterable[int], lengths: Iterable[int], size: int) -> list[list[int]]:
-    """The columns of the items in some spans."""
+def spans_at(starts: Iterable[int], lengths: Iterable[int], size: int, first: int = 0) -> list[list[int]]:
+    """The columns of the items in some spans, from the `first` on."""
     words = array("q")
     for start, length in zip(starts, lengths):
         words.frombytes(BYTES[start : start + 8 * size * length])
-    return [words[at::size].tolist() for at in range(size)]
+    return [words[at::size].tolist() for at in range(first, size)]
 
 
 def items_in(typ: Mutable, item: Type, headers: Sequence[int]) -> tuple[list[list[int]], list[int]]:
@@ -102,8 +102,10 @@ def items_in(typ: Mutable, item: Type, headers: Sequence[int]) -> tuple[list[lis
     starts, lengths = words_at(headers, ADDRESS), words_at(headers, LENGTH)
     if isinstance(typ, List):
         return spans_at(starts, lengths, item.size), lengths
-    digests, *columns = spans_at(starts, words_at(headers, USED), 1 + item.size)
-    return columns if len(digests) == sum(lengths) else [[*compress(c, digests)] for c in columns], lengths
+    if (used := words_at(headers, USED)) == lengths:
+        return spans_at(starts, used, 1 + item.size, 1), lengths
+    digests, *columns = spans_at(starts, used, 1 + item.size)
+    return [[*compress(column, digests)] for column in columns], lengths
 
 
 def pieces(items: Any, lengths: Sequence[int]) -> Iterator[Any]:

@@ -21,7 +21,7 @@ class CacheState(Variable):
         snapshot.take(partial(map, words_of(cache).__getitem__, fields().counts), ne)
         if cache.cache_info().maxsize:  # its keys are about to be hashed
             for cls in filter(is_instance_class, {*map(type, within(key for key, _ in entries(cache)))}):
-                if cls.__hash__:
+                if cls.__hash__ is not None:
                     require_plain_keys(Reference.of(cls))
         return fields().read(cache)
 

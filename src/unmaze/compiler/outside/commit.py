@@ -113,6 +113,10 @@ class Commit:
         if columns == old_columns and lengths == old_lengths:
             return
         self.changed.update(map(id, things))
+        if typ.cls is dict and old_lengths == [0]:  # a memo that was empty needs no comparing
+            keys, values = self.builder.parts(item, columns, *lengths)
+            self.builder.hashing.append(Step(setitem, [repeat(things[0]), keys, values]))
+            return
         types = item.parts if isinstance(typ, Dict) else [item]
         sizes, old, new = [part.size for part in types], list[Any](), list[Any]()
         for part, column, own, old_own in zip(

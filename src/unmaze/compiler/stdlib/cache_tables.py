@@ -19,6 +19,7 @@ from ..types.dicts import Dict, new_dict, put_item, value_of
 from ..types.functions import AFunction, Bound, KeptBound
 from ..types.integers import integer
 from ..types.known import NONE, known
+from ..types.lists import changing_view
 from ..types.sequences import view
 from ..types.tuples import Record, record
 from ..types.unions import branch, cases
@@ -52,7 +53,7 @@ class Cache(NamedTuple):
         code.guard(self.counts.length(code).equals(2), Reason.UNCLEARED)
 
     def tally(self, code: Context, at: int) -> None:
-        counts = view(code, self.counts)
+        counts = changing_view(code, self.counts)
         counts.set(code, at, integer(counts.get(code, at).word + 1))
 
     def attribute(self, code: Context, name: str) -> Value:

@@ -20,7 +20,7 @@ from ..types.base import UNKNOWN, Primitive, Value, in_whole_calls
 from ..types.floats import floating, from_word
 from ..types.integers import INT, Integer, integer, magnitude, number
 from ..types.known import NONE, concrete, known
-from ..types.lists import LIST
+from ..types.lists import LIST, changing_view
 from ..types.objects import CONTENTS
 from ..types.references import Reference
 from ..types.sequences import view
@@ -55,7 +55,7 @@ def exact(code: Context, generator: Value) -> Value:
 
 def state_of(code: Context, generator: Value) -> Word:
     generator = exact(code, generator)
-    return view(code, generator.type.field(code, generator, CONTENTS) or code.fail()).address
+    return changing_view(code, generator.type.field(code, generator, CONTENTS) or code.fail()).address
 
 
 @in_whole_calls(Random)

@@ -103,6 +103,12 @@ class List(Mutable, Contiguous):
 LIST = List()
 
 
+def changing_view(code: Context, value: Value) -> ItemSpan:
+    """The items of a list, for code that assigns to them directly."""
+    assert isinstance(value.type, List)
+    return value.type.changing(code, value).view(code, value)
+
+
 @infers(list)
 def infer(constants: Constants, values: list[Any], depth: int) -> Type:
     return List(list, constants.infer(flattened(distinct(values)), depth - 1))
