@@ -115,6 +115,8 @@ def test_iterators_are_kept_in_containers_and_carried_round_loops():
 
 def test_inner_functions_share_their_variables_wherever_they_go():
     source = """
+        import functools
+
         def counter(step):
             count = 0
             def advance():
@@ -125,9 +127,10 @@ def test_inner_functions_share_their_variables_wherever_they_go():
 
         def memoize(function):
             memo = {}
-            def wrapper(*arguments):
+            @functools.wraps(function)
+            def wrapper(*arguments, **keywords):
                 if arguments not in memo:
-                    memo[arguments] = function(*arguments)
+                    memo[arguments] = function(*arguments, **keywords)
                 return memo[arguments]
             return wrapper
 
@@ -236,7 +239,9 @@ def test_a_defaultdict_may_have_any_factory_and_a_heap_may_hold_iterators():
                 rows[numbers[letter]].append(at)
                 if letter := next(items, ""):
                     heapq.heappush(heap, (letter, at, items))
-            return dict(rows), dict(numbers), rows.copy()[1]
+            nested = defaultdict(lambda: defaultdict(lambda: 9))
+            nested[0][1] += nested[1][0]
+            return dict(rows), dict(numbers), rows.copy()[1], nested, nested.copy()
     """
     check(source, "main()")
 

@@ -42,6 +42,7 @@ from ..types.base import (
     Unimplemented,
     Unsupported,
     Value,
+    in_whole_calls,
     member,
 )
 from ..types.classes import is_generated, is_users_class
@@ -105,6 +106,20 @@ class Closure(Transient):
         names = names_in(self.node)
         is_capturing = self.parent and self.parent.has_any(names)
         return not is_capturing and not names.intersection(self.function.__code__.co_freevars)
+
+
+@in_whole_calls(functools.wraps)
+@Primitive
+def wraps(code: Context, wrapped: Value, /) -> Value:
+    """`functools.wraps` only sets attributes, and no compiled code can read those of an inner function."""
+    if wrapped.cls not in (AFunction, FunctionType) and not isinstance(wrapped.type, Kept):
+        wrapped.type.refuse("functools.wraps of {}")
+    return known(as_wrapper)
+
+
+@Primitive
+def as_wrapper(code: Context, wrapper: Value, /) -> Value:
+    return wrapper if isinstance(wrapper.type, Closure) else wrapper.type.refuse("functools.wraps on {}")
 
 
 def call_known(code: Context, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:

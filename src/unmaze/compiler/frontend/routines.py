@@ -31,6 +31,7 @@ from ..types.unions import convert
 from . import calls, generators, inlining, orders
 from .frames import HOLDS_TRANSIENTS, Frame
 from .recursion_limit import depth_here, frames_left, frames_open, guard_depth
+from .signatures import Named
 
 MOST_STACK = 1 << 19
 """The bytes of stack that routines may use: half of what the smallest threads have."""
@@ -74,6 +75,9 @@ class Copy:
             self.shape.append((len(typ.arguments), *typ.keywords))
             keywords = {name: self.value(given) for name, given in typ.keywords.items()}
             return Value(Bound(self.value(typ.function), [*map(self.value, typ.arguments)], keywords))
+        if isinstance(typ, Named):
+            self.shape.append((*typ.values,))
+            return Value(Named({name: self.value(given) for name, given in typ.values.items()}))
         if any(isinstance(inner, Transient) for inner in typ.within) and not self.code.is_whole_call:
             typ.refuse("{} that a recursive function is given, or captures")
         self.shape.append(None)
@@ -210,7 +214,7 @@ def call(
     """Write a call of a routine. In a search, a generator runs to its end at once, so it must be pure."""
     given: list[Value] = []
     if code.inference.holds((site.node, TAKES_ANY_FUNCTION)):
-        values = {name: in_words(code, value) for name, value in values.items()}
+        values = {k: v if isinstance(v.type, Named) else in_words(code, v) for k, v in values.items()}
     copy = Copy(code, callee, values, lambda value: given.append(value) or value)  # type: ignore[func-returns-value]
     entry = (
         entry_for(code, site, tuple(copy.shape))

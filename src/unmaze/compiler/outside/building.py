@@ -24,7 +24,8 @@ from ..types.boxes import CHANGEABLE, Boxed
 from ..types.classes import exception_fields, native_base
 from ..types.complexes import Complex
 from ..types.deques import Deque
-from ..types.dicts import Dict
+from ..types.dicts import FACTORY, Dict
+from ..types.factories import Lambda
 from ..types.floats import Float
 from ..types.foreign import Foreign
 from ..types.functions import Choice
@@ -81,7 +82,7 @@ def require_buildable(typ: Type, contents: Type | None) -> None:
     typ.require_order()
     if isinstance(typ, Dict) and contents is not None:
         require_plain_keys(next(iter(contents.parts), NOTHING))
-        if not isinstance(typ.factory, Known):
+        if not isinstance(typ.factory, Known | Lambda):
             typ.refuse("{} that outlives the call, with a function that the call has made")
 
 
@@ -333,10 +334,25 @@ def dicts(builder: Builder, typ: Dict, columns: Columns, count: int) -> list[Any
 
         tables = [*map(native_base(typ.cls).__new__, repeat(typ.cls, len(headers)))]
         if issubclass(typ.cls, defaultdict):
-            take([Step(vars(defaultdict)["default_factory"].__set__, [tables, repeat(typ.factory.constant)])])
+            take(
+                [
+                    Step(
+                        vars(defaultdict)["default_factory"].__set__,
+                        [tables, factories(builder, typ, headers)],
+                    )
+                ]
+            )
         return filled(builder, typ, tables, fill)
 
     return builder.once(columns[0], make)
+
+
+def factories(builder: Builder, typ: Dict, headers: list[int]) -> Iterable[Any]:
+    if not isinstance(factory := typ.factory, Lambda):
+        return repeat(factory.constant)
+    if not all(identities := words_at(headers, FACTORY)):
+        raise Inexact("a copy of a defaultdict")
+    return builder.once(identities, lambda new: [factory.made() for _ in new])
 
 
 @builds(Boxed)

@@ -12,6 +12,7 @@ from ..context import Context
 from ..types.base import UNKNOWN, Value, implements, primitive
 from ..types.cells import Cell
 from ..types.dicts import FACTORY, Dict, delete
+from ..types.factories import Lambda
 from ..types.functions import AFunction
 from ..types.iterators import AnIterator
 from ..types.known import NONE, concrete
@@ -31,7 +32,9 @@ def new_defaultdict(code: Context, factory: Value = NONE, /, *source: Value, **k
 
     typ = factory.type
     if isinstance(typ, Closure) and isinstance(typ.node, ast.Lambda) and typ.is_self_contained:
-        typ = code.inference.once(typ.node, partial(replace, typ, parent=None))
+        is_fresh = code.is_whole_call and typ.node in getattr(code.place.node, "args", ())
+        own = is_fresh and not typ.signature.defaults and Lambda.of(code, typ.function, typ.node)
+        typ = own or code.inference.once(typ.node, partial(replace, typ, parent=None))
     elif code.is_whole_call and (factory.cls is AFunction or isinstance(typ, Kept)):
         typ = Cell((code.place.node, "factory"))
     elif factory.constant is UNKNOWN or not (factory.constant is None or callable(factory.constant)):
@@ -40,6 +43,8 @@ def new_defaultdict(code: Context, factory: Value = NONE, /, *source: Value, **k
     if isinstance(typ, Cell):
         typ.set(code, cell := typ.new(code), factory)
         (table.word + 8 * FACTORY).store(cell.word)
+    elif isinstance(typ, Lambda):
+        (table.word + 8 * FACTORY).store(code.allocate(1))
     if source or keywords:
         code.call(dicts.update, table, *source, **keywords)
     return table

@@ -51,7 +51,7 @@ MIXED_FACTORIES = "defaultdicts with different factories in one place"
 class Dict(HashTable):
     cls: Any = dict
     factory: Type = NONE.type
-    """The type of a defaultdict's `default_factory`; or a `Cell` that holds it, and ends the header."""
+    """The type of a defaultdict's `default_factory`, or of its `Cell`. Its words end the header."""
     base = dict
 
     def key_of(self, item: Value) -> Value:
