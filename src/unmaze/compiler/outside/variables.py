@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...model.functions import defaults_of
-from ..types.base import UNKNOWN
+from ..types.base import UNKNOWN, Primitive
 from ..types.classes import is_users_class
 from ..types.known import ATOMS, is_frozen
 from ..types.tuples import is_named_tuple
@@ -125,7 +125,7 @@ class Argument(Variable):
 
 def is_instance_class(cls: type) -> bool:
     """Whether the objects of a class are copied in by their attributes."""
-    is_users = is_users_class(cls) and not issubclass(cls, Enum) and not is_named_tuple(cls)
+    is_users = is_users_class(cls) and not issubclass(cls, Enum | Primitive) and not is_named_tuple(cls)
     return is_users or cls in (Random, count)
 
 
