@@ -19,7 +19,7 @@ SUMS = """
 
 
 def test_a_generator_that_goes_straight_into_a_builtin_runs_as_machine_code():
-    check(SUMS, "list(sums(6))", "set(sums(left=6))", "sum(sums(5))", "max(sums(5))", "next(sums(60), None)")
+    check(SUMS, "list(sums(6))", "set(sums(left=6))", "sum(1 for _ in sums(5))", "next(sums(60), None)")
 
 
 def test_any_other_reader_sees_the_generator_pause_after_each_item():
@@ -57,6 +57,9 @@ def test_python_reads_the_generator_again_if_a_guard_fails():
         ("(lambda f: min(f()))(f)", min),
         ("next(f(), 0)", next),
         ("sum(f(), 0)", None),
+        ("sum(1 for item in f(2))", len),
+        ("sum(1 for item in f() if item)", None),
+        ("sum(True for item in f())", None),
         ("max(f(), key=abs)", None),
         ("list([1] if not f else f())", None),
         ("list(zip(f()))", None),

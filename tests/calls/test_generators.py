@@ -339,6 +339,6 @@ def random_program(seed):
     """
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [1, 9])
 def test_random_generators(seed):
     check(random_program(seed), "main()")

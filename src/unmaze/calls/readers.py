@@ -2,13 +2,15 @@
 
 Between two items a reader may look at the generator's arguments, change them, or stop. So a generator may run
 ahead only in `list(f(...))` and the like, where nothing else runs until the generator is dropped.
+The reader of `sum(1 for _ in f(...))` is taken to be `len`.
 """
 
 import dis
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import dropwhile, takewhile
 from types import CodeType, FrameType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 READERS = list, tuple, sorted, set, frozenset, sum, max, min, next
 UNIMPORTANT = "PRECALL", "PUSH_NULL", "EXTENDED_ARG", "NOP"
@@ -16,18 +18,25 @@ GLOBAL_LOADS = "LOAD_GLOBAL", "LOAD_NAME"
 OTHER_LOADS = "LOAD_METHOD", "LOAD_ATTR", "LOAD_FAST", "LOAD_DEREF"
 
 
+class NestedCall(NamedTuple):
+    """The instructions that load the two names in `outer(inner(...))`, and what else the form has."""
+
+    outer: dis.Instruction
+    inner: dis.Instruction
+    readers: Mapping[Any, Any]
+    """The built-ins that `outer` may be, each with the reader that it then is."""
+
+
 def reader_of(caller: FrameType, function: FunctionType) -> Any:
     """The built-in to which a frame will pass the result of its present call of a function, or None."""
     if (call := nested_call(caller.f_code, caller.f_lasti)) is None:
         return None
-    outer, inner, has_default = call
-    if inner.opname in GLOBAL_LOADS:  # the frame may be calling C code, which has called the function
-        is_direct = loaded(caller, inner) is function
+    if call.inner.opname in GLOBAL_LOADS:  # the frame may be calling C code, which has called the function
+        is_direct = loaded(caller, call.inner) is function
     else:
-        is_direct = inner.opname.startswith(OTHER_LOADS) and inner.argval == function.__name__
-    reader = loaded(caller, outer)
-    is_known = any(reader is known for known in ([next] if has_default else READERS))
-    return reader if is_direct and is_known else None
+        is_direct = call.inner.opname.startswith(OTHER_LOADS) and call.inner.argval == function.__name__
+    outer = loaded(caller, call.outer)
+    return next((reader for name, reader in call.readers.items() if name is outer and is_direct), None)
 
 
 def loaded(frame: FrameType, load: dis.Instruction) -> object:
@@ -42,16 +51,12 @@ def loaded(frame: FrameType, load: dis.Instruction) -> object:
 
 
 @lru_cache(256)
-def nested_call(code: CodeType, offset: int) -> tuple[dis.Instruction, dis.Instruction, bool] | None:
-    """For the inner call of `outer(inner(...))`: the loads of both names, and if a constant follows."""
+def nested_call(code: CodeType, offset: int) -> NestedCall | None:
+    """The form around the call at an offset, if it is one in which the reader may be known."""
     instructions = [each for each in dis.get_instructions(code) if each.opname not in UNIMPORTANT]
     *before, inner = [each for each in instructions if each.offset <= offset]
-    after = instructions[len(before) + 1 :]
-    has_default = bool(after) and after[0].opname.startswith(("LOAD_CONST", "LOAD_SMALL_INT"))
-    if not inner.opname.startswith("CALL") or len(after) <= has_default:
-        return None
-    outer, (start, end) = after[has_default], span_of(inner)
-    if (outer.opname, outer.arg) != ("CALL", 1 + has_default) or None in (*start, *end):
+    after, (start, end) = instructions[len(before) + 1 :], span_of(inner)
+    if not inner.opname.startswith("CALL") or None in (*start, *end):
         return None
 
     def is_inside(each: dis.Instruction) -> bool:
@@ -60,10 +65,25 @@ def nested_call(code: CodeType, offset: int) -> tuple[dis.Instruction, dis.Instr
 
     parts = [each for each in takewhile(is_inside, reversed(before)) if span_of(each)[0] == start]
     callee = max((each for each in parts if span_of(each)[1] < end), key=span_of, default=None)
-    name = next(dropwhile(is_inside, reversed(before)), None)
-    if not (callee and name and name.opname in GLOBAL_LOADS and span_of(name)[0] == span_of(outer)[0]):
-        return None
-    return name, callee, has_default
+    readers: Mapping[Any, Any] = {reader: reader for reader in READERS}
+    match [*dropwhile(is_inside, reversed(before))][:3], [(each.opname, each.arg) for each in after[:3]]:
+        case [name, *_], [("CALL", 1), *_]:
+            outer = after[0]
+        case [name, *_], [("LOAD_CONST" | "LOAD_SMALL_INT", _), ("CALL", 2), *_]:
+            outer, readers = after[1], {next: next}
+        case [_, ones, name], [("GET_ITER", _), ("CALL", 0), ("CALL", 1)] if is_ones(ones):
+            outer, readers = after[2], {sum: len}
+        case _:
+            return None
+    is_called = name.opname in GLOBAL_LOADS and span_of(name)[0] == span_of(outer)[0]
+    return NestedCall(name, callee, readers) if callee and is_called else None
+
+
+def is_ones(load: dis.Instruction) -> bool:
+    """Whether an instruction loads the code of `(1 for _ in ...)`."""
+    code, model = load.argval, (1 for _ in "").gi_code  # type: ignore[attr-defined]
+    is_alike = type(code) is CodeType and code.co_code == model.co_code
+    return is_alike and repr(code.co_consts) == repr(model.co_consts)
 
 
 def span_of(instruction: dis.Instruction) -> tuple[Any, Any]:

@@ -1,6 +1,6 @@
 """Stand-ins for the built-ins that read a generator at once, where Python passes them a decorated one.
 
-Each runs the generator just as far as the built-in would. It gives a list of items, from which the built-in
+Each runs the generator just as far as the built-in would. It gives some items, from which the built-in
 then makes the very same result.
 """
 
@@ -14,7 +14,7 @@ from ..types.known import ATOMS, FROZEN, known
 from .inspection import is_exactly
 
 
-def read(reader: Any, function: Any, /, *arguments: Any, **keywords: Any) -> list[Any]:
+def read(reader: Any, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
     items = function(*arguments, **keywords)
     if reader is next:
         first = list(islice(items, 1))
@@ -22,6 +22,8 @@ def read(reader: Any, function: Any, /, *arguments: Any, **keywords: Any) -> lis
         return first
     if reader is max or reader is min:
         return [reader(items)]
+    if reader is len:
+        return range(sum(1 for _ in items))
     if reader is sum:
         total = sum(items)
         assert is_exactly(total, int, float)
