@@ -32,7 +32,7 @@ SLACK = 128
 """Optimized code may keep only an address this far outside a block, such as that of its item -1."""
 CHUNK = 4096
 """The bytes of a range that are scanned at a time."""
-LEAST_BUDGET, AMPLE_BUDGET = 1 << 19, 40 << 20
+LEAST_BUDGET, AMPLE_BUDGET = 1 << 19, 24 << 20
 """The bytes that may be allocated between collections: if little is live, what a CPU's cache holds."""
 RETURNED_PAGES = 1 << 12
 """A dead block of so many pages goes back to the system."""
