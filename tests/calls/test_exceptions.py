@@ -177,6 +177,24 @@ def test_an_exception_that_escapes_commits_the_call():
     assert (last.name, last.line) == ("climb", "raise Found(rows)")
 
 
+def test_a_class_of_exceptions_may_be_local_unless_it_leaves():
+    source = """
+        def main(n):
+            class Found(Exception):
+                pass
+            def count(k):
+                if k == n:
+                    raise Found(k)
+                count(k + 1)
+            try:
+                count(0)
+            except Found as found:
+                return {}
+    """
+    check(source.format("repr(found)"), "main(3)")
+    assert "outlives" in compare(source.format("found"), "main(3)").reason
+
+
 def test_a_solver_may_exit(monkeypatch, capsys):
     source = """
         import sys

@@ -48,6 +48,7 @@ def calls_of_streams(function, *arguments, failing=None):
 def test_values_are_printed_as_python_prints_them():
     source = """
         import math, sys
+        from collections import Counter, defaultdict
         from dataclasses import dataclass
 
         @dataclass
@@ -65,6 +66,7 @@ def test_values_are_printed_as_python_prints_them():
 
         def main(n):
             print()
+            print(Counter([n, 1, 1]), defaultdict(int, {n: 1}), {n: 2}.items(), frozenset())
             print(n, [(n, None), (2, True)], {"it's": {n, 9}}, Point(n, "♛\\n"), Noisy(), end="|")
             for at in range(n):
                 size = (1 / 3, 0.25, 1e22, -math.inf, 0.5123456789012345)[at]

@@ -95,6 +95,7 @@ class Unit(Module):
     """The places beyond which only Python can go."""
     cold: dict[Place, Sequence[ast.AST]] = field(default_factory=dict)
     """The branches that a guard replaces, with their syntax."""
+    class_statements: set[Place] = field(default_factory=set)
     catches: bool = False
     """Whether the user's code has an `except`."""
     roots: list[Any] = field(default_factory=list)

@@ -19,9 +19,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from ..marshalling.set_tables import DUMMY, EMPTY, rebuilt, restore, table_of
-from ..types.base import NOTHING, UNKNOWN, Type, member
+from ..types.base import NOTHING, UNKNOWN, Type, Unsupported, member
 from ..types.boxes import CHANGEABLE, Boxed
-from ..types.classes import exception_fields, native_base
+from ..types.classes import IS_LOCAL, exception_fields, native_base
 from ..types.complexes import Complex
 from ..types.deques import Deque
 from ..types.dicts import FACTORY, Dict
@@ -79,6 +79,9 @@ def builds(*classes: type) -> Callable[[Build], Build]:
 def require_buildable(typ: Type, contents: Type | None) -> None:
     if typ != NOTHING and type(typ) not in BUILDERS:
         typ.refuse("{} that outlives the call")
+    classes = [option.value for _, option in typ.options] if isinstance(typ, Choice) else [typ.cls]
+    if any(isinstance(cls, type) and IS_LOCAL in vars(cls) for cls in classes):
+        raise Unsupported("a class that is defined within the call, and outlives it")
     typ.require_order()
     if isinstance(typ, Dict) and contents is not None:
         require_plain_keys(next(iter(contents.parts), NOTHING))

@@ -3,7 +3,7 @@
 import math
 import re
 import string
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count
@@ -14,6 +14,7 @@ import numpy as np
 from ..context import Context
 from ..frontend.callbacks import call_back
 from ..types.base import IMPLEMENTATIONS, Primitive, Unsupported, Value, implements, primitive, split
+from ..types.dicts import ITEMS, KEYS, VALUES, Dict
 from ..types.floats import as_float
 from ..types.integers import number
 from ..types.known import concrete, is_data, known
@@ -35,7 +36,7 @@ SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(#?)(0?)([0-9]*)(?:\.([0-9
 PERCENT = re.compile(r"%%|%([-+ 0]*)([0-9]*)(\.[0-9]+)?([dioxXfsr])|%")
 RADIXES = {"b": 2, "o": 8, "x": 16, "X": 16}
 CONVERSIONS = {"s": str, "r": repr}
-REPR_IS_STR = tuple, list, dict, set, frozenset, deque, type(None)
+REPR_IS_STR = tuple, list, dict, deque, type(None), set, frozenset, Counter, defaultdict, KEYS, VALUES, ITEMS
 MOST_DIGITS = 15
 """No two decimals with this many digits round to the same float."""
 
@@ -86,6 +87,12 @@ def represented(value: Any) -> Any:
     if is_exactly(value, set, frozenset) and is_whole_call():
         text = "{" + ", ".join([repr(item) for item in value]) + "}" if value else ""
         return text if value and is_exactly(value, set) else type(value).__name__ + "(" + text + ")"
+    if is_exactly(value, Counter) and is_in_whole_call():
+        return "Counter(" + repr(dict(value.most_common())) + ")" if value else "Counter()"
+    if is_exactly(value, defaultdict) and is_in_whole_call():
+        return "defaultdict(" + factory_as_text(value) + ", " + repr(dict(value)) + ")"
+    if is_exactly(value, KEYS, VALUES, ITEMS) and is_in_whole_call():
+        return type(value).__name__ + "(" + repr(list(value)) + ")"
     if is_exactly(value, set, frozenset) and is_in_whole_call():
         members = "{" + ", ".join([repr(item) for item in value]) + "}" if value else ""
         return members if members and is_exactly(value, set) else type(value).__name__ + "(" + members + ")"
@@ -102,6 +109,12 @@ def stands_for_itself(c: str) -> bool:
 @primitive()
 def is_in_whole_call(code: Context, /) -> Value:
     return known(code.is_whole_call)
+
+
+@primitive()
+def factory_as_text(code: Context, table: Value, /) -> Value:
+    assert isinstance(table.type, Dict)
+    return code.call(repr, table.type.factory_of(code, table))
 
 
 @primitive()

@@ -9,7 +9,7 @@ from typing import Any
 from ..context import Context
 from ..frontend.attributes import attribute
 from ..types.base import WHOLE_CALL_IMPLEMENTATIONS, Value, member, primitive
-from ..types.classes import author_of, is_generated
+from ..types.classes import author_of, is_generated, native_base
 from ..types.instances import Instance
 from ..types.known import concrete, is_data, known
 from ..types.pooled import Pooled
@@ -22,6 +22,8 @@ from .nested import of_dataclass, repr_again
 def object_text(code: Context, function: Value, value: Value, /) -> Value:
     """`str` or `repr` of a value whose class is not a built-in."""
     cls = value.cls or value.type.refuse("{} as text")
+    if cls is type and code.is_whole_call and native_base(value.constant) is value.constant:
+        return known(repr(value.constant))
     if issubclass(cls, Enum) and not is_users(cls, f"__{function.constant.__name__}__"):
         return of_member(code, value, function.constant.__name__, function.constant)
     method = member(cls, "__str__")

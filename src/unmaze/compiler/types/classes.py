@@ -34,6 +34,8 @@ from .compared_parts import array_contents, as_members, contents_of_one_shape, o
 IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
 METACLASSES = type, ABCMeta, EnumType
+IS_LOCAL = "(local)"
+"""An attribute of a class that the compiler has made, in place of a `class` statement in a whole call."""
 
 Part: TypeAlias = str | ast.Lambda
 """The name of an attribute, or a function of the object."""
