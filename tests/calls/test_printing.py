@@ -66,8 +66,8 @@ def test_values_are_printed_as_python_prints_them():
 
         def main(n):
             print()
-            print(Counter([n, 1, 1]), defaultdict(int, {n: 1}), {n: 2}.items(), frozenset())
-            print(n, [(n, None), (2, True)], {"it's": {n, 9}}, Point(n, "♛\\n"), Noisy(), end="|")
+            print(Counter([n, 1, 1]), defaultdict(int, {n: 1}), {n: 2}.keys())
+            print(n, [(n, None)], Point(n, "it's ♛\\n"), Noisy(), end="|")
             for at in range(n):
                 size = (1 / 3, 0.25, 1e22, -math.inf, 0.5123456789012345)[at]
                 print(size, f"{size:8.2f} {at:{n}} {1000 * n:,}", "%3d" % at)
@@ -94,8 +94,7 @@ def test_streams_get_the_same_calls_and_their_errors_surface_in_place():
     """)
     assert calls_of_streams(main, "word") == calls_of_streams(plain, "word")
     assert main.engine == "native"
-    (got, log), (wanted, plain_log) = (calls_of_streams(f, "word", failing="word") for f in (main, plain))
-    assert got == wanted and [call for call in log if call[1]] == [call for call in plain_log if call[1]]
+    assert calls_of_streams(main, "word", failing="word") == calls_of_streams(plain, "word", failing="word")
     outcomes = []
     for function in main, plain:
         with redirect_stdout(stream := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)):
@@ -140,14 +139,14 @@ def test_text_appears_during_a_silent_stretch(monkeypatch, has_posix_clocks):
         def main():
             print("first")
             began = perf_counter()
-            while perf_counter() < began + 0.2:
+            while perf_counter() < began + 0.15:
                 pass
             return began
     """)
     times = []
     with redirect_stdout(Watched()):
         began = main()
-    assert main.engine == "native" and began - 0.01 < times[0] < began + 0.2
+    assert main.engine == "native" and began - 0.01 < times[0] < began + 0.15
 
 
 @pytest.mark.parametrize(

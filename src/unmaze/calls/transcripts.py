@@ -27,6 +27,8 @@ class Repetition:
     def __init__(self, counted: int, kept: str) -> None:
         *lines, self.unfinished = LINE_END.split(kept)
         self.counted, self.lines, self.matched, self.held = counted, deque(lines), 0, ""
+        self.has_new = False
+        """Whether any text has been new. Until then, each flush has been made before too."""
 
     @property
     def is_over(self) -> bool:
@@ -42,7 +44,9 @@ class Repetition:
             new += "" if self.is_due(line := pieces.popleft()) else line
         if self.lines:
             self.held = pieces[0]
-        return new + ("" if self.lines else self.past_unfinished("".join(pieces)))
+        new += "" if self.lines else self.past_unfinished("".join(pieces))
+        self.has_new |= bool(new)
+        return new
 
     def is_due(self, line: str) -> bool:
         for at, earlier in enumerate(islice(self.lines, LOOKAHEAD if line.strip() else 1)):
@@ -102,8 +106,9 @@ class Transcript:
             self.kept, self.room = [whole[start:]], KEPT
 
     def flush(self, times: int) -> None:
-        for _ in range(times):
-            self.stream.flush()
+        if not (repetition := self.repeating()) or repetition.has_new:
+            for _ in range(times):
+                self.stream.flush()
 
     def finish(self) -> None:
         """Write the end of the last attempt's text, if that was held back in case it was an old line."""
@@ -148,7 +153,7 @@ class Diversion:
             return self.method(*arguments)
         if new:
             self.method(new)
-        return len(text) if arguments else self.method()
+        return len(text) if arguments else self.method() if repetition.has_new else None
 
     def remove(self) -> None:
         with LOCK:

@@ -87,15 +87,12 @@ def represented(value: Any) -> Any:
     if is_exactly(value, set, frozenset) and is_whole_call():
         text = "{" + ", ".join([repr(item) for item in value]) + "}" if value else ""
         return text if value and is_exactly(value, set) else type(value).__name__ + "(" + text + ")"
-    if is_exactly(value, Counter) and is_in_whole_call():
+    if is_exactly(value, Counter) and is_whole_call():
         return "Counter(" + repr(dict(value.most_common())) + ")" if value else "Counter()"
-    if is_exactly(value, defaultdict) and is_in_whole_call():
+    if is_exactly(value, defaultdict) and is_whole_call():
         return "defaultdict(" + factory_as_text(value) + ", " + repr(dict(value)) + ")"
-    if is_exactly(value, KEYS, VALUES, ITEMS) and is_in_whole_call():
+    if is_exactly(value, KEYS, VALUES, ITEMS) and is_whole_call():
         return type(value).__name__ + "(" + repr(list(value)) + ")"
-    if is_exactly(value, set, frozenset) and is_in_whole_call():
-        members = "{" + ", ".join([repr(item) for item in value]) + "}" if value else ""
-        return members if members and is_exactly(value, set) else type(value).__name__ + "(" + members + ")"
     return "None" if value is None else object_text(repr, value)
 
 
@@ -104,11 +101,6 @@ def stands_for_itself(c: str) -> bool:
     if c <= "~":
         return c >= " " and c != "'" and c != "\\"
     return "\xae" <= c <= "\u0377" or "\u2190" <= c <= "\u2426" or "\u2460" <= c <= "\u2b73"
-
-
-@primitive()
-def is_in_whole_call(code: Context, /) -> Value:
-    return known(code.is_whole_call)
 
 
 @primitive()
