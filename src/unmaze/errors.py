@@ -29,6 +29,10 @@ class NotCompiled(Exception):
     """The search cannot run as compiled code. The message says why, and becomes a result's `fallback`."""
 
 
+class NotForThisData(NotCompiled):
+    """A call of a decorated function is refused, but one with other values of the same classes may not be."""
+
+
 class Outgrown(NotCompiled):
     """The compiled code must be written anew, for wider integers, other lengths or another method."""
 

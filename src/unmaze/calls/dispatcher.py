@@ -17,7 +17,7 @@ from time import perf_counter
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError, NotCompiled, printable_lines
+from ..errors import InputError, NotCompiled, NotForThisData, printable_lines
 from ..model.decorated import DECORATION, PAUSES, Decoration
 from ..runtime.frames import module_of, stack_from
 from ..runtime.loop import reason_for
@@ -37,6 +37,9 @@ MOST_LOST, MOST_LOST_BY_DEFINITION = 0.01, 2.0
 SPEED_UP, ENTRY_SECONDS = 10, 1e-4
 """Compiled code is taken to be this many times as quick as the interpreter, once it has been entered."""
 CALLS_BEFORE_PAUSE, SHORTEST_PAUSE = 20, 0.05
+REFUSED_PAUSE, MOST_REFUSED_DATA = 1.0, 3
+"""A pause for refused calls ends too, since later ones may have other arguments. If the fault may be in the
+values, and not in their classes, a few more calls are tried."""
 OWN_FRAMES = 3
 """The frames below an interpreted call: the trampoline, `call` and `interpret`."""
 SUSPENDS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -71,7 +74,7 @@ class Dispatcher:
         self.lock, self.interpreting = threading.RLock(), set[object]()
         """`interpreting` has the reasons for which the trampoline is out at present."""
         self.timer: threading.Timer | None = None
-        self.interpreted_calls = 0
+        self.interpreted_calls = self.refused_data = 0
         self.refusals: dict[tuple[object, ...], str] = {}
         self.compiled: dict[tuple[object, object], Any] = {}
         self.refusal = "a coroutine" if plain.__code__.co_flags & SUSPENDS else None
@@ -120,15 +123,17 @@ class Dispatcher:
         began, self.interpreted_calls = perf_counter(), 0
         self.find_wrappers()
         outcome = self.attempt(*without_defaults(self.decorated, arguments, keywords), reader)
-        useful = 0.0 if isinstance(outcome, str) or outcome.failure else outcome.seconds - ENTRY_SECONDS
+        useful = 0.0 if isinstance(outcome, NotCompiled) or outcome.failure else outcome.seconds - ENTRY_SECONDS
         for budget in self.budget, self.definition.budget:
             budget.charge(perf_counter() - began - SPEED_UP * max(useful, 0.0))
-        if isinstance(outcome, str):
+        if isinstance(outcome, NotCompiled):
             if self.engine == "native":
                 raise InputError(f"this function does not compile: {outcome}")
-            self.refusals[kinds] = outcome
-            self.tell(outcome)
-            return self.interpret(arguments, keywords, outcome)
+            self.refused_data += isinstance(outcome, NotForThisData)
+            if not isinstance(outcome, NotForThisData) or self.refused_data >= MOST_REFUSED_DATA:
+                self.refusals[kinds] = str(outcome)
+            self.tell(str(outcome))
+            return self.interpret(arguments, keywords, str(outcome))
         if outcome.failure:
             self.tell(outcome.failure)
             return self.interpret(arguments, keywords, outcome.failure, outcome.replaying())
@@ -138,7 +143,7 @@ class Dispatcher:
     def reason_to_interpret(self, kinds: tuple[object, ...]) -> str | None:
         """Why this call is not to be compiled, if it is not. It may begin a pause."""
         if reason := self.refusals.get(kinds):
-            seconds = inf
+            seconds = REFUSED_PAUSE if kinds[1:] else inf
         elif (
             self.engine == "auto" and (seconds := max(self.budget.wait(), self.definition.budget.wait())) > 0
         ):
@@ -152,7 +157,7 @@ class Dispatcher:
             self.pause(seconds + SHORTEST_PAUSE)
         return reason
 
-    def attempt(self, arguments: Arguments, keywords: Keywords, reader: Any) -> "Outcome | str":
+    def attempt(self, arguments: Arguments, keywords: Keywords, reader: Any) -> "Outcome | NotCompiled":
         """Make the call in compiled code; or else give the reason why it does not compile."""
         try:
             if (key := (self.decoration.plain, reader)) not in self.compiled:
@@ -164,7 +169,7 @@ class Dispatcher:
 
             transaction = Transaction(self.compiled[key], arguments, keywords)
         except Exception as error:
-            return reason_for(error)
+            return (NotForThisData if isinstance(error, NotForThisData) else NotCompiled)(reason_for(error))
         outcome: Outcome = transaction.run()
         return outcome
 

@@ -27,6 +27,8 @@ import numpy as np
 from .. import cache
 from ..compiler.assumptions import Assumptions
 from ..compiler.backend import object_cache
+from ..compiler.marshalling.constants import Constants
+from ..compiler.types.opaque import Opaque
 from ..compiler.outside.copying import Copy, Kept
 from ..compiler.outside.snapshots import Changed
 from ..compiler.outside.survey import Survey
@@ -37,7 +39,7 @@ from ..compiler.reuse.fingerprint import Indescribable, digest_of
 from ..compiler.reuse.program_cache import file_for, is_portable, versions
 from ..compiler.reuse.serialization import NotPortable, pickled, unpickled
 from ..compiler.types.base import Type
-from ..errors import NotCompiled
+from ..errors import NotCompiled, NotForThisData
 
 MOST_PROGRAMS = 8
 SETTINGS: Any = sys.get_int_max_str_digits, partial(locale.setlocale, locale.LC_NUMERIC), np.get_printoptions
@@ -66,6 +68,8 @@ class Entry:
                         variable, values[variable.name] if is_argument else variable.take(survey.snapshot)
                     )
                 if interface.fits(survey) and all(len(p.values) == n for p, n in program.tabulated.items()):
+                    if survey.has_namespaces():
+                        raise NotForThisData("a dict that is also an object's `__dict__`")
                     self.kept = kept
                     return Copy(program.constants, interface, survey, kept)
                 if not kept.batches:
@@ -112,6 +116,7 @@ class Programs:
         self.function, self.is_quick = function, engine == "auto"
         self.entries: list[Entry] = []
         """The newest first."""
+        self.last: tuple[object, frozenset[str], CallFingerprint] | None = None
         self.lock, self.history = threading.RLock(), History(function)
 
     def for_call(self, names: tuple[str, ...], values: Sequence[Any]) -> tuple[Entry, Copy]:
@@ -121,14 +126,23 @@ class Programs:
             if entry.form == form and entry.watch and entry.watch.holds() and (copy := entry.copy_in(values)):
                 return entry, copy
         with self.lock:
-            return self.found_or_compiled(names, values, form)
+            try:
+                return self.found_or_compiled(names, values, form)
+            except NotCompiled as refusal:
+                raise NotForThisData(*refusal.args) if has_opaque(values) else refusal from None
+            finally:
+                self.last = None
 
     def fingerprint(self, names: tuple[str, ...], values: Sequence[Any]) -> CallFingerprint | None:
+        """The last one is used again within a call, since it walks all the data."""
+        if self.last and self.last[0] is values and self.last[1] == self.history.varying and self.last[2].watch.holds():
+            return self.last[2]
         classes = [f"{cls.__module__}.{cls.__qualname__}" for cls in map(type, values)]
         roots = versions(), ascii([names, classes]), [*map(call, SETTINGS)], self.function
         with suppress(Indescribable):
             fingerprint = CallFingerprint(roots, values, self.history.varying)
             fingerprint.watch.take(partial(map, call, SETTINGS), ne)
+            self.last = values, self.history.varying, fingerprint
             return fingerprint
         return None
 
@@ -203,7 +217,7 @@ class Programs:
             )
             self.history.assigned |= {variable.name for variable in program.outside.assigned}
             self.history.store()
-            fingerprint = self.fingerprint(names, values)
+            fingerprint, self.last = self.fingerprint(names, values), None
             if before and not before.watch.holds():
                 raise Changed
             entry = Entry(program, fingerprint, (names, *map(type, values)))
@@ -215,6 +229,14 @@ class Programs:
             if not (copy := entry.copy_in(values)):
                 raise Changed
             return self.listed(entry), copy
+
+
+def has_opaque(values: Sequence[Any]) -> bool:
+    """Whether some arguments hold something that compiled code cannot represent."""
+    survey = Survey(Constants(Assumptions(is_whole_call=True)))
+    for at, value in enumerate(values):
+        survey.add(Argument(None, at), value)
+    return any(isinstance(inner, Opaque) for typ in survey.found.values() for inner in typ.within)
 
 
 def store(program: Program, fingerprint: CallFingerprint) -> None:

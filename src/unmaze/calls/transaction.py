@@ -96,8 +96,11 @@ class Transaction:
     def committed(self, machine: Machine) -> Outcome:
         seconds = perf_counter() - self.entered
         try:
-            with collector_off():
+            with collector_off():  # a collection may run a finalizer, and is slow while many objects are made
                 commit = Commit(self.copy)
+                program, raised_at = self.entry.program, machine.registers.raised_at
+                if commit.is_to_check_keys() and (status := machine.run(program.library, "call", 0)):
+                    raise Inexact(program.failure(status))
                 commit.write()
         except (Changed, Inexact):
             machine.roll_back()
@@ -106,7 +109,7 @@ class Transaction:
         outcome = Outcome(seconds, perf_counter() - self.began - seconds, commit.results.get("result"))
         if "raised" in commit.results:
             outcome.value = commit.results["raised"]
-            outcome.raised_at = self.copy.constants.objects.values[machine.registers.raised_at]
+            outcome.raised_at = self.copy.constants.objects.values[raised_at]
         return outcome
 
 
@@ -117,10 +120,9 @@ class Watch:
         self.copy, self.due = copy, 0.0
 
     def __call__(self) -> None:
-        if (began := perf_counter()) >= self.due:
-            holds = self.copy.holds()
-            self.due = began + WATCHED_SHARE * (perf_counter() - began)
-        else:
-            holds = self.copy.survey.snapshot.holds()
-        if not holds:
+        snapshots, began = self.copy.snapshots(), perf_counter()
+        is_due = began >= self.due
+        if not all(snapshot.holds() for snapshot in (snapshots if is_due else snapshots[:1])):
             raise Abandoned(str(Changed()))
+        if is_due:
+            self.due = began + WATCHED_SHARE * (perf_counter() - began)

@@ -38,6 +38,8 @@ class Assumptions:
     """In a whole call, the names of the variables whose numbers and strings are data, and not constants."""
     clears_caches: bool = True
     """Whether a whole call that begins with `cache_clear()` always does, and so needs no earlier results."""
+    boxes_outside: bool = False
+    """Whether all outside containers that hold others of their class are boxed, and not only deep ones."""
     lengths_stay: bool = True
     set_bits: int = 512
     """The number of bits in a bit set, or 0 if all sets are hash tables."""

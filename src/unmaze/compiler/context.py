@@ -131,6 +131,8 @@ class Context(Builder):
 
         If it raises, the compiled call ends, and `Machine.run` raises the same. It must be picklable.
         """
+        if self.unit.outside:
+            self.unit.outside.effects.append(self.place)
         for at, operand in enumerate(operands):
             (self.runtime("operands") + 8 * at).store(operand)
         self.runtime("operand_count").store(len(operands))

@@ -12,6 +12,8 @@ from .assumptions import Assumptions
 from .marshalling.constants import Constants
 from .types.base import DEEPEST, Type, Unsupported, join
 
+TOO_DEEP = "a value that nests deeper and deeper"
+
 
 @dataclass
 class Inference:
@@ -39,7 +41,7 @@ class Inference:
         self.types[thing] = new = join(old or typ, typ)
         if new != old:
             if new.depth > DEEPEST + 1:
-                raise Unsupported("a value that nests deeper and deeper")
+                raise Unsupported(TOO_DEEP)
             self.stale |= thing in self.relied_on
         self.relied_on.add(thing)
         return new

@@ -34,6 +34,7 @@ class Reason(Enum):
     UNCLEARED = "a cache that is used before it is cleared"
     IDENTITY = "an object that does not equal itself, where only Python knows whether it is the very same"
     ALIKE = "a cached function with arguments that are equal but not the same, such as 1 and 1.0"
+    KEY = "a dict whose key has changed since it was added"
     YIELDED = "a change to a state that has already been yielded"
     EFFECT = "a side effect: this changes a global or a state, and not a copy of it"
 

@@ -156,6 +156,7 @@ class Constants(Image):
         super().__init__(self)
         self.set_bits, self.knows_states = (assumptions.set_bits, False) if assumptions else (0, True)
         self.is_whole_call = bool(assumptions and assumptions.is_whole_call)
+        self.boxes_outside = bool(assumptions and assumptions.boxes_outside)
         self.made = assumptions.made if assumptions else set()
         self.numbered = assumptions.numbered if assumptions else set()
         self.open_generations = assumptions.open_generations if assumptions else defaultdict(int)

@@ -7,6 +7,7 @@ code treats as its own. At the end, the changes are written back to the caller's
     survey      walks the data, to give each object an origin and each origin a type
     access      the IR that reads and assigns variables
     attributes  which attributes of constants are variables
+    keys        checks the dicts whose keys the user's code hashes
     interface   what a program needs of the data, and where it keeps each variable
     copying     lays the data out for one call
     building    makes Python's objects from the words that a call leaves

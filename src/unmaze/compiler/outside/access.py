@@ -9,7 +9,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from ..assumptions import AssumptionFailed
 from ..context import Context
+from ..inference import TOO_DEEP
 from ..ir import Op, Unreachable, Word
 from ..types.base import NOTHING, UNKNOWN, Type, Unsupported, Value, join, load, store
 from ..types.boxes import Boxed
@@ -18,11 +20,13 @@ from ..types.functions import Choice
 from ..types.instances import Attributes
 from ..types.known import NONE, known
 from ..types.mutable import GIVEN, Mutable, Outside
+from ..types.numpy_arrays import NEW
 from ..types.objects import ORDER
 from ..types.probed_sets import ProbedSet
 from ..types.references import HASHES_AN_ADDRESS, IS_USED, Reference
 from ..types.unions import convert
 from ..types.unordered_sets import UnorderedSet
+from . import keys
 from .building import require_buildable
 from .interface import Interface
 from .snapshots import Snapshot
@@ -111,6 +115,7 @@ def assign(code: Context, variable: Variable, value: Value) -> None:
     declare(code, variable)
     for name in variable, variable.name:  # a stored program knows only the names of those that are data
         code.inference.learn((name, IS_ASSIGNED))
+    interface_of(code).effects.append(code.place)
     put(code, variable, value, code.inference.holds((variable, MAY_BE_UNSET)))
 
 
@@ -177,20 +182,35 @@ def is_used(code: Context, cls: type, name: str) -> bool:
 def with_outside(code: Context, earlier: dict[Hashable, Type]) -> Iterator[None]:
     """Enclose the body of a whole call. The program is also to fit the types that were found `earlier`."""
     code.unit.outside, survey = Interface(), survey_of(code)
-    settle(code, earlier)
-    settle(code, survey.found)
-    indexing, body = code.new_block(), code.new_block()
+    indexing, checking, body = code.new_block(), code.new_block(), code.new_block()
+    code.branch(code.shared("variables").load_constant().load() < 0, checking, is_rare=True)
     code.terminate(Op.BRANCH, code.test(True), to=(indexing, body))
     code.here = body
-    with suppress(Unreachable):
-        yield
-        code.stop(0)
-    code.here, found = indexing, None
-    while found != (found := earlier | exact_findings(code, earlier)):  # to hash a key may read more
-        settle(code, found)
-        index_tables(code, found)
+    try:
+        settle(code, earlier)
+        settle(code, survey.found)
+        with suppress(Unreachable):
+            yield
+            code.stop(0)
+        code.here, found = indexing, None
+        while found != (found := earlier | exact_findings(code, earlier)):  # to hash a key may read more
+            settle(code, found)
+            index_tables(code, found)
+    except Unsupported as fault:
+        if str(fault) == TOO_DEEP and survey.has_nesting and not code.inference.assumptions.boxes_outside:
+            code.inference.assumptions.boxes_outside = True  # code walks down them, as down a trie
+            raise AssumptionFailed(TOO_DEEP) from None
+        raise
     describe(code, found)
-    code.jump(body)
+    with suppress(Unreachable):
+        code.jump(body)
+    code.here = checking
+    keys.write_checks(code, interface_of(code))
+    code.inference.stale |= used_attributes(code) != interface_of(code).used
+
+
+def used_attributes(code: Context) -> set[tuple[type, str]]:
+    return {fact[:2] for fact in code.inference.facts if type(fact) is tuple and fact[-1] == IS_USED}
 
 
 def exact_findings(code: Context, earlier: dict[Hashable, Type]) -> dict[Hashable, Type]:
@@ -252,7 +272,8 @@ def describe(code: Context, found: dict[Hashable, Type]) -> None:
         variable for variable in interface.variables if (variable, MAY_BE_UNSET) in facts
     }
     interface.changing = {origin for origin in found if (origin, "changes") in facts}
-    interface.used = {fact[:2] for fact in facts if type(fact) is tuple and fact[-1] == IS_USED}
+    interface.used = used_attributes(code)
+    interface.writes_arrays = (NEW, "changes") in facts
     results: Sequence[Hashable] = [(name, "is handed back") for name in interface.results]
     interface.types = {thing: inference.recall(thing) or NOTHING for thing in [*found, *results]}
     leaving = [interface.types[thing] for thing in [*results, *interface.assigned]]
@@ -263,7 +284,7 @@ def describe(code: Context, found: dict[Hashable, Type]) -> None:
         if isinstance(typ, UnorderedSet):
             typ.keep_order(code)
             continue
-        require_buildable(typ, contents)
+        require_buildable(typ)
         if isinstance(typ, ProbedSet) and hashes_addresses(code, typ.latest(code)):
             interface.hashed_by_address.add(typ.latest(code))
         if contents is not None:

@@ -48,6 +48,7 @@ from ..types.strings import Char, Str, Symbol, Symbols
 from ..types.tables import USED
 from ..types.tuples import Array, Record
 from ..types.unions import Union
+from .snapshots import BYTES, WORDS
 from .survey import base_of, mutable_in, require_plain_keys
 from .variables import Step
 
@@ -58,9 +59,6 @@ Columns: TypeAlias = Sequence[Sequence[int]]
 """Some values of one type: the first word of each, then the second of each, and so on."""
 Build: TypeAlias = Callable[["Builder", Any, Columns, int], Iterable[Any]]
 
-BYTES = memoryview((ctypes.c_char * (sys.maxsize & -8)).from_address(0)).cast("B")
-WORDS = BYTES.cast("q")
-"""All of memory."""
 BUILDERS: dict[type, Build] = {}
 
 
@@ -76,17 +74,15 @@ def builds(*classes: type) -> Callable[[Build], Build]:
     return register
 
 
-def require_buildable(typ: Type, contents: Type | None) -> None:
+def require_buildable(typ: Type) -> None:
     if typ != NOTHING and type(typ) not in BUILDERS:
         typ.refuse("{} that outlives the call")
     classes = [option.value for _, option in typ.options] if isinstance(typ, Choice) else [typ.cls]
     if any(isinstance(cls, type) and IS_LOCAL in vars(cls) for cls in classes):
         raise Unsupported("a class that is defined within the call, and outlives it")
     typ.require_order()
-    if isinstance(typ, Dict) and contents is not None:
-        require_plain_keys(next(iter(contents.parts), NOTHING))
-        if not isinstance(typ.factory, Known | Lambda):
-            typ.refuse("{} that outlives the call, with a function that the call has made")
+    if isinstance(typ, Dict) and not isinstance(typ.factory, Known | Lambda):
+        typ.refuse("{} that outlives the call, with a function that the call has made")
 
 
 def words_at(addresses: Iterable[int], index: int) -> list[int]:
@@ -134,6 +130,8 @@ class Builder:
         """What fills the new containers that hold boxes."""
         self.hashing: list[Step] = []
         """The steps that fill tables whose keys are hashed by their attributes, and so must come last."""
+        self.rehashed: dict[Type, list[int]] = {item: [] for item in copy.interface.rehashed}
+        """The headers of the dicts whose keys Python will hash by the user's code, by their type of item."""
         self.arrays: dict[tuple[int, ...], Any] = {}
 
     def values(self, typ: Type, columns: Columns, count: int) -> list[Any]:
@@ -235,6 +233,8 @@ def assignments(things: Sequence[Any], name: str, values: Sequence[Any]) -> Step
         "getset_descriptor",
     ):
         return Step(slot.__set__, [things, values])
+    if things and not hasattr(type(slot), "__set__"):  # without `vars`, which would make each a dict
+        return Step(object.__setattr__, [things, repeat(name), values])
     return Step(setitem, [[*map(vars, things)], repeat(name), values])
 
 
@@ -300,9 +300,7 @@ def filled(builder: Builder, typ: Mutable, empty: list[Any], fill: Callable[[], 
     """Fill new containers now, unless their items may nest without bound, or hash what is not yet there."""
 
     def run() -> None:
-        step, item = fill(), builder.contents[typ]
-        is_late = isinstance(typ, Dict) and item.parts and hashes_attributes(item.parts[0])
-        builder.hashing.append(step) if is_late else take([step])
+        builder.hashing.append(fill()) if builder.contents[typ] in builder.rehashed else take([fill()])
 
     builder.unfilled.append(run) if has_boxes(builder.contents[typ]) else run()
     return empty
@@ -337,14 +335,9 @@ def dicts(builder: Builder, typ: Dict, columns: Columns, count: int) -> list[Any
 
         tables = [*map(native_base(typ.cls).__new__, repeat(typ.cls, len(headers)))]
         if issubclass(typ.cls, defaultdict):
-            take(
-                [
-                    Step(
-                        vars(defaultdict)["default_factory"].__set__,
-                        [tables, factories(builder, typ, headers)],
-                    )
-                ]
-            )
+            assign = vars(defaultdict)["default_factory"].__set__
+            take([Step(assign, [tables, factories(builder, typ, headers)])])
+        builder.rehashed.get(builder.contents[typ], []).extend(headers)
         return filled(builder, typ, tables, fill)
 
     return builder.once(columns[0], make)
@@ -397,10 +390,6 @@ def tuples_in(builder: Builder, typ: Type, address: int) -> Iterator[tuple[Boxed
         start, length = WORDS[address >> 3 : (address >> 3) + 2]
         for at in range(length):
             yield from tuples_in(builder, typ.item, start + 8 * at * typ.item.size)
-
-
-def hashes_attributes(key: Type) -> bool:
-    return any(isinstance(inner, Reference) and not inner.is_keyed_by_identity for inner in key.within)
 
 
 @builds(ProbedSet)
@@ -496,7 +485,7 @@ def foreign(builder: Builder, typ: Foreign, columns: Columns, count: int) -> lis
 def arrays(builder: Builder, typ: NumpyArray, columns: Columns, count: int) -> Iterator[Any]:
     for address, owner, *axes in zip(*columns):
         if owner < 0:
-            yield builder.copy.arrays[~owner]
+            yield builder.copy.arrays[~owner][0]
         elif (key := (address, *axes)) in builder.arrays:
             yield builder.arrays[key][0]
         else:

@@ -7,10 +7,11 @@ neither another thread nor Ctrl-C can come in between.
 """
 
 import ctypes
-import gc
+import threading
+from contextlib import suppress
 from collections import deque
 from collections.abc import Iterable, Sequence
-from itertools import chain, compress, repeat
+from itertools import chain, compress, count, repeat
 from operator import ne, setitem
 from types import MemberDescriptorType
 from typing import Any
@@ -18,20 +19,24 @@ from typing import Any
 import numpy as np
 
 from ..marshalling.set_tables import LEAST_SLOTS, SetObject, fields_of
-from ..types.base import UNKNOWN, member
+from ..types.base import NOTHING, UNKNOWN, Type, member
 from ..types.classes import native_base
 from ..types.deques import Deque
 from ..types.dicts import Dict
 from ..types.instances import MISSING, Attributes
 from ..types.lists import List
-from ..types.mutable import OWNER, Outside
+from ..types.mutable import ADDRESS, LENGTH, OWNER, Mutable, Outside
+from ..types.tables import USED
+from ..marshalling.constants import Words
 from ..types.objects import CONTENTS
 from ..types.probed_sets import ProbedSet
 from ..types.references import Reference
 from .building import (
     EVERYTHING,
     REFILLS,
-    WORDS,
+    array_at,
+    as_items,
+    take,
     Builder,
     Mapped,
     assignments,
@@ -42,9 +47,12 @@ from .building import (
     words_at,
 )
 from .copying import Copy, Laid
-from .snapshots import Changed
+from .snapshots import BYTES, WORDS, Changed
 from .survey import Batch, base_of, mutable_in
 from .variables import Step
+
+WRITING = threading.RLock()
+"""Keeps two commits apart, even if a step of one runs Python code."""
 
 
 class Commit:
@@ -68,6 +76,7 @@ class Commit:
         for batch, laid in copy.laid.items():
             if type(batch.origin) is not Outside:
                 self.instances(batch, laid)
+        self.arrays()
         self.builder.complete()
         self.steps += self.builder.hashing + self.refills
         for variable, column in copy.survey.values.items():
@@ -93,68 +102,70 @@ class Commit:
         return {name: built(thing) for name, thing in results.items() if own(thing)[0]}
 
     def containers(self, batch: Batch, laid: Laid) -> None:
-        origin = batch.origin
+        origin, item = batch.origin, self.interface.types[batch.origin]
         assert isinstance(origin, Outside) and laid.before is not None
-        marks = words_at(addresses := laid.addresses.tolist(), OWNER)
-        if not any(marks):
+        if not any(marks := words_at(addresses := laid.addresses.tolist(), OWNER)):
             return
-        typ, item, things = (
-            mutable_in(origin.form),
-            self.interface.types[origin],
-            [*compress(batch.objects, marks)],
-        )
-        if isinstance(typ, ProbedSet):
-            self.changed.update(map(id, things))
-            self.swaps += map(Swap, things, new_sets(self.builder, set, item, [*compress(addresses, marks)]))
-            return
-        columns, lengths = items_in(typ, item, [*compress(addresses, marks)])
-        chosen = np.repeat(np.array(marks, bool), batch.lengths)
-        old_columns, old_lengths = laid.before[chosen].T.tolist(), [*compress(batch.lengths, marks)]
-        if columns == old_columns and lengths == old_lengths:
-            return
+        things, headers = [*compress(batch.objects, marks)], [*compress(addresses, marks)]
         self.changed.update(map(id, things))
-        if typ.cls is dict and old_lengths == [0]:  # a memo that was empty needs no comparing
-            keys, values = self.builder.parts(item, columns, *lengths)
-            self.builder.hashing.append(Step(setitem, [repeat(things[0]), keys, values]))
-            return
-        types = item.parts if isinstance(typ, Dict) else [item]
-        sizes, old, new = [part.size for part in types], list[Any](), list[Any]()
-        for part, column, own, old_own in zip(
-            types, batch.columns.values(), pieces(columns, sizes), pieces(old_columns, sizes)
-        ):
-            old_items = [*compress(column.values, chosen.tolist())]
-            old_rows, rows = rows_of(old_own, len(old_items)), rows_of(own, sum(lengths))
-            items = self.builder.values(part, own, len(rows))
-            if any(issubclass(inner.cls or object, tuple | str) for inner in part.members):
-                items = [*map(dict(zip(old_rows, old_items)).get, rows, items)]  # each stays the same object
-            old.append(zip(pieces(old_rows, old_lengths), pieces(old_items, old_lengths)))
-            new.append(zip(pieces(rows, lengths), pieces(items, lengths)))
-        if isinstance(typ, List):
-            pairs = [(t, items) for t, (rows, _), (now, items) in zip(things, *old, *new) if rows != now]
-            things, contents = [thing for thing, _ in pairs], [items for _, items in pairs]
-            if isinstance(origin.form, Deque):
-                self.steps += Step(deque.clear, [things]), Step(deque.extend, [things, contents])
-            else:
-                self.steps += REFILLS[list](things, contents)
-        else:
-            self.dicts(base_of(typ.cls), zip(things, *old, *new))
+        if isinstance(typ := mutable_in(origin.form), ProbedSet):
+            self.swaps += map(Swap, things, new_sets(self.builder, set, item, headers))
+        elif item != NOTHING:
+            self.builder.rehashed.get(item, []).extend(headers)
+            change = Change(batch, laid.before, marks, *rows_in(typ, item, headers))
+            self.dicts(change, item) if isinstance(typ, Dict) else self.lists(change, item)
 
-    def dicts(self, base: Any, tables: Iterable[Any]) -> None:
+    def lists(self, change: "Change", item: Type) -> None:
+        things, lengths = change.things, change.lengths
+        is_changed = change.shrinks | (np.bincount(change.owners[new := change.are_new()], None, len(things)) > 0)
+        if not is_changed.any():
+            return
+        old = change.batch.columns[0].values
+        items = [*map(old.__getitem__, change.sources.tolist())] if old and not new.all() else [None] * len(new)
+        take([Step(items.__setitem__, [np.flatnonzero(new).tolist(), self.built(change, item, 0, new)])])
+        chosen = is_changed.tolist()
+        things, contents = [*compress(things, chosen)], [*compress(pieces(items, lengths.tolist()), chosen)]
+        if type(things[0]) is deque:
+            self.steps += Step(deque.clear, [things]), Step(deque.extend, [things, contents])
+        else:
+            self.steps += REFILLS[list](things, contents)
+
+    def dicts(self, change: "Change", item: Type) -> None:
         """Delete and assign only what it takes to give each dict its new items in their order."""
-        removed, stored = (list[Any](), list[Any]()), (list[Any](), list[Any](), list[Any]())
-        for table, (old_rows, old_keys), (old_values, _), (rows, keys), (value_rows, values) in tables:
-            if rows[: len(old_rows)] != old_rows:
-                kept = staying(old_rows, rows)
-                old_values, gone = (
-                    [*compress(old_values, kept)],
-                    [k for k, stays in zip(old_keys, kept) if not stays],
-                )
-                removed[0].extend(repeat(table, len(gone)))
-                removed[1].extend(gone)
-            differs = [*map(ne, old_values, value_rows), *repeat(True, len(rows) - len(old_values))]
-            for column, more in zip(stored, (repeat(table), keys, values)):
-                column.extend(compress(more, differs))
+        (key, value), base = item.parts, base_of(type(change.things[0]))
+        change.match_keys(key.size)
+        gone, new, keys = change.gone(), change.are_new(), change.batch.columns[0].values
+        owners = np.searchsorted(change.old_ends, gone, "right").tolist()
+        removed = [*map(change.batch.objects.__getitem__, owners)], [*map(keys.__getitem__, gone.tolist())]
+        tables = [*map(change.things.__getitem__, change.owners[new].tolist())]
+        stored = tables, self.built(change, key, 0, new), self.built(change, value, 1, new)
         self.builder.hashing += Step(base.pop, [*removed, repeat(None)]), Step(base.__setitem__, stored)
+
+    def built(self, change: "Change", typ: Type, column: int, chosen: Any) -> list[Any]:
+        """The chosen items, keys or values. A tuple or a string that has only moved stays the same object."""
+        words = slice(change.rows.shape[1] - typ.size, None) if column else slice(typ.size)
+        columns = change.rows[chosen, words].T.tolist()
+        values = self.builder.values(typ, columns, int(chosen.sum()))
+        if any(issubclass(inner.cls or object, tuple | str) for inner in typ.members) and typ.size:
+            if len(places := change.vacated(chosen)):
+                old = map(change.batch.columns[column].values.__getitem__, places.tolist())
+                moved = dict(zip(zip(*change.before[places, words].T.tolist()), old))
+                return [*map(moved.get, zip(*columns), values)]
+        return values
+
+    def arrays(self) -> None:
+        for array, typ, (address, _, *axes) in self.copy.arrays if self.interface.writes_arrays else ():
+            if array.size and (new := as_items(typ, array_at(int(address), axes))).tobytes() != array.tobytes():
+                self.steps.append(Step.once(np.ndarray.__setitem__, array, ..., new))
+
+    def is_to_check_keys(self) -> bool:
+        """Prepare the variables for the run that checks the keys of dicts, if any need that."""
+        copy = self.copy
+        for item, headers in self.builder.rehashed.items():
+            if headers:
+                slot, copy.words[0] = self.interface.slots[item], -1
+                copy.words[slot : slot + 2] = copy.block(np.array(headers)), len(headers)
+        return bool(copy.words[0] < 0)
 
     def instances(self, batch: Batch, laid: Laid) -> None:
         typ, builder = Reference.of(type(batch.objects[0])), self.builder
@@ -190,29 +201,77 @@ class Commit:
 
     def write(self) -> None:
         """Make all the changes, or else none and raise `Changed`."""
-        copy, begun = self.copy, list[bool]()
-        changing = [batch.snapshot for batch, laid in copy.laid.items() if laid.before is not None]
-        if not copy.kept.holds() or not all(
-            batch.snapshot.holds() for batch, laid in copy.laid.items() if laid.before is None
-        ):
-            raise Changed
-        differences = [snapshot.differences() for snapshot in (copy.survey.snapshot, *changing)]
+        snapshots, steps, begun = self.copy.snapshots(), self.steps, list[bool]()
+        if not (steps or self.swaps):  # it is as if the whole call had come before any later change
+            snapshots = snapshots[: len(snapshots) - len(self.copy.kept.batches)]
         fields, before, after = (
             [own for swap in self.swaps for own in getattr(swap, name)]
             for name in ("fields", "before", "after")
         )
+        differences = chain(*[snapshot.differences() for snapshot in snapshots], map(ne, fields, before))
         first = [Step.once(begun.append, True), Step(setitem, [fields, repeat(EVERYTHING), after])]
-        steps, was_collecting = self.steps, gc.isenabled()
-        try:
-            gc.disable()  # a collection may run a finalizer
-            if any(chain(*differences, map(ne, fields, before), taking(first + steps))):
-                raise Changed
-            begun.clear()
-        finally:
-            if was_collecting:
-                gc.enable()
-            if begun:  # a key's `__hash__` was interrupted
-                any(taking(steps))
+        with WRITING:
+            try:
+                if any(chain(differences, taking([*first, *steps, Step.once(begun.clear)]))):
+                    raise Changed
+            finally:
+                while begun:  # a step has run Python code, such as a key's `__hash__`, and was interrupted
+                    with suppress(KeyboardInterrupt):
+                        any(taking([*steps, Step.once(begun.clear)]))
+
+
+class Change:
+    """The items of the marked containers of a batch, each matched with the old item whose place it has."""
+
+    def __init__(self, batch: Batch, before: Words, marks: list[int], rows: Words, lengths: list[int]) -> None:
+        self.batch, self.before, self.rows, self.lengths = batch, before, rows, np.array(lengths)
+        self.things, is_marked = [*compress(batch.objects, marks)], np.array(marks, bool)
+        all_lengths = np.array(batch.lengths)
+        self.old_ends, self.is_marked = all_lengths.cumsum(), is_marked.repeat(all_lengths)
+        self.old_lengths = all_lengths[is_marked]
+        self.old_starts = self.old_ends[is_marked] - self.old_lengths
+        self.starts, self.shrinks = self.lengths.cumsum() - self.lengths, self.lengths < self.old_lengths
+        self.owners = np.arange(len(lengths)).repeat(self.lengths)
+        places = np.arange(len(rows)) - self.starts[self.owners]
+        self.sources = np.where(places < self.old_lengths[self.owners], places + self.old_starts[self.owners], -1)
+        """For each item, the index of an old one, or -1."""
+
+    def are_new(self, words: slice = EVERYTHING) -> Any:
+        """Which items differ from their sources, or have none."""
+        new = self.sources < 0
+        new[~new] = (self.rows[~new, words] != self.before[self.sources[~new], words]).any(axis=1)
+        return new
+
+    def match_keys(self, size: int) -> None:
+        """In each dict, an old key stays only if it and all the keys before it are still in their order."""
+        for at in np.unique(self.owners[self.are_new(slice(size)) & (self.sources >= 0)]).tolist():
+            start, old_start = self.starts[at], self.old_starts[at]
+            old_keys = self.before[old_start : old_start + self.old_lengths[at], :size].tolist()
+            places, sources = dict(zip(map(tuple, old_keys), count(old_start))), [-1]
+            for key in self.rows[start : start + self.lengths[at], :size].tolist():
+                if (place := places.get(tuple(key), -1)) <= sources[-1]:
+                    break
+                sources.append(place)
+            self.sources[start : start + self.lengths[at]] = -1
+            self.sources[start : start + len(sources) - 1] = sources[1:]
+
+    def vacated(self, chosen: Any) -> Any:
+        """The indexes of the old items that are gone, or in whose places the chosen ones are."""
+        is_vacated = self.is_marked.copy()
+        is_vacated[self.sources[(self.sources >= 0) & ~chosen]] = False
+        return np.flatnonzero(is_vacated)
+
+    def gone(self) -> Any:
+        return self.vacated(np.zeros(len(self.rows), bool))
+
+
+def rows_in(typ: Mutable, item: Type, headers: list[int]) -> tuple[Words, list[int]]:
+    """The items of some lists or dicts, and the length of each."""
+    lengths, is_dict = words_at(headers, LENGTH), isinstance(typ, Dict)
+    counts, size = words_at(headers, USED) if is_dict else lengths, item.size + is_dict
+    spans = [BYTES[start : start + 8 * size * n] for start, n in zip(words_at(headers, ADDRESS), counts)]
+    rows = np.frombuffer(b"".join(spans), np.int64).reshape(sum(counts), size)
+    return rows[rows[:, 0] != 0, 1:] if is_dict else rows, lengths
 
 
 class Swap:
@@ -241,18 +300,3 @@ def deletions(things: list[Any], name: str) -> list[Step]:
     if things and isinstance(slot := member(type(things[0]), name), MemberDescriptorType):
         return [Step(slot.__set__, [things, repeat(None)]), Step(slot.__delete__, [things])]
     return [Step(dict.pop, [[*map(vars, things)], repeat(name), repeat(None)])]
-
-
-def rows_of(columns: Sequence[Sequence[int]], count: int) -> Sequence[Any]:
-    """Something for each value, that is equal only if the values have the same words."""
-    return columns[0] if len(columns) == 1 else [*zip(*columns)] if columns else [()] * count
-
-
-def staying(old: Sequence[Any], new: Sequence[Any]) -> list[bool]:
-    """Which of a dict's old keys can stay: those that begin the new keys, in the same order."""
-    places, stays, last = {key: at for at, key in enumerate(old)}, [False] * len(old), -1
-    for key in new:
-        if (at := places.get(key, -1)) <= last:
-            break
-        stays[last := at] = True
-    return stays

@@ -1,15 +1,16 @@
 """What a program needs of the outside data, and where it keeps it.
 
-The register "variables" points to a row of words. The first counts the variables that the call has created.
-The others are *slots*:
+The register "variables" points to a row of words. The first counts the variables that the call has created; if
+it is negative, the code only checks the keys of some dicts (`keys.py`). The others are *slots*:
 
     a variable or a result    │ 0 if it is not set, and else its place in the order of creation │ its value │
-    an origin of tables       │ the address of a list of those that are not yet indexed │ their number │
+    dicts to index or check   │ the address of a list of their headers │ their number │
 """
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from ..ir import Place
 from ..types.base import Type, Unsupported, join
 from .survey import Survey
 from .variables import Variable
@@ -35,6 +36,11 @@ class Interface:
     """The outside origins whose objects the code may change."""
     used: set[tuple[type, str]] = field(default_factory=set)
     """The attributes that the code reads or assigns. No other is copied in."""
+    rehashed: list[Type] = field(default_factory=list)
+    """The types of item of the dicts that are copied in or out, and whose keys the user's code hashes."""
+    writes_arrays: bool = False
+    effects: list[Place] = field(default_factory=list)
+    """While compiling, the places that assign to a variable or ask Python for something."""
     found: dict[Hashable, Type] = field(default_factory=dict)
     """The types in the data that the program was compiled for. A wider program starts from these."""
 

@@ -1,17 +1,22 @@
 """Snapshots, which tell whether Python's objects still hold the very objects that they held before."""
 
 import ctypes
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import chain, repeat
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import accumulate, chain, repeat
 from operator import call, is_not, ne
 from typing import Any, TypeAlias
 
+from ..marshalling.set_tables import are_sets_known
 from ..types.base import UNKNOWN
 
 Reader: TypeAlias = Callable[[], Iterator[Any]]
 """Gives an iterator that reads nothing until it is advanced, and that runs no Python code."""
-LONG = 2000
+LONG_LIST = 32
+BYTES = memoryview((ctypes.c_char * (sys.maxsize & -8)).from_address(0)).cast("B")
+WORDS = BYTES.cast("q")
+"""All of memory."""
 
 
 class Changed(Exception):
@@ -23,7 +28,8 @@ class Changed(Exception):
 
 class Snapshot:
     def __init__(self) -> None:
-        self.readings: list[tuple[Reader, tuple[Any, ...], Callable[[Any, Any], bool]]] = []
+        self.readings: list[tuple[Reader, Iterable[Any], Callable[[Any, Any], bool]]] = []
+        self.kept: list[object] = []
         self.holders: list[Any] = []
         self.names: list[str] = []
         self.entries: list[Any] = []
@@ -43,6 +49,22 @@ class Snapshot:
         """Take the items of all the things. Their `lengths` must have been taken."""
         return self.take(lambda: chain.from_iterable(map(iterate, things)))
 
+    def lists(self, things: Sequence[Any], lengths: Sequence[int]) -> tuple[Any, ...]:
+        """Take the items of some lists. Long ones are later compared as memory, without a look at any item."""
+        if sum(lengths) < LONG_LIST * len(things) or not is_layout_known():
+            return self.items(things, list.__iter__)
+        seen, sizes = tuple(chain.from_iterable(things)), [8 * length for length in lengths]
+        starts, fields = [*accumulate(sizes, initial=id(seen) + tuple.__basicsize__)], [*map(items_of, things)]
+
+        def read() -> Iterator[Any]:
+            """No thread can run between a list's length and its memory, and the first difference ends it."""
+            compared = map(compare_memory(), map(WORDS.__getitem__, fields), starts, sizes)
+            return chain(map(ne, map(len, things), lengths), compared)
+
+        self.readings.append((read, repeat(0), ne))
+        self.kept.append(seen)
+        return seen
+
     def entry(self, holder: Any, name: str) -> Any:
         """Take what a namespace has under a name, or `UNKNOWN`."""
         self.holders.append(holder.get)
@@ -53,24 +75,28 @@ class Snapshot:
     def differences(self) -> Iterator[bool]:
         """A test for each thing that was taken. No other thread can run while `any` reads them."""
         readings = [map(differ, read(), seen) for read, seen, differ in self.readings]
-        return chain(self.of_entries(), *readings)
-
-    def of_entries(self) -> Iterator[bool]:
-        return map(is_not, map(call, self.holders, self.names, repeat(UNKNOWN)), self.entries)
+        return chain(map(is_not, map(call, self.holders, self.names, repeat(UNKNOWN)), self.entries), *readings)
 
     def holds(self) -> bool:
-        if any(self.of_entries()):
-            return False
-        for read, seen, differ in self.readings:
-            if differ is is_not and len(seen) > LONG:
-                if addresses_in(now := tuple(read())) != addresses_in(seen) or len(now) != len(seen):
-                    return False
-            elif any(map(differ, read(), seen)):
-                return False
-        return True
+        return not any(self.differences())
 
 
-def addresses_in(items: tuple[Any, ...]) -> bytes:
-    """A tuple's own memory, which is compared ten times as fast as its items are by `is`."""
-    start = id(items) + tuple.__basicsize__
-    return ctypes.string_at(start, len(items) * tuple.__itemsize__)
+def items_of(items: list[Any]) -> int:
+    """The index in `WORDS` of the pointer to a list's items."""
+    return id(items) + object.__basicsize__ + 8 >> 3
+
+
+@cache
+def compare_memory() -> Any:
+    """C's `memcmp`, called without freeing the GIL."""
+    arguments = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t
+    return ctypes.PYFUNCTYPE(ctypes.c_int, *arguments)(("memcmp", ctypes.PyDLL(None)))
+
+
+@cache
+def is_layout_known() -> bool:
+    """Whether lists and tuples are laid out as in CPython, with a GIL."""
+    if not are_sets_known() or sys.platform == "win32":
+        return False
+    row = tuple(items := [cache, partial])
+    return WORDS[WORDS[items_of(items)] + 8 >> 3] == WORDS[id(row) + tuple.__basicsize__ + 8 >> 3] == id(partial)

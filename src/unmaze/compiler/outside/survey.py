@@ -23,6 +23,7 @@ import numpy as np
 from ..marshalling.constants import INFERRERS, Constants
 from ..types import dicts, pooled, tuples
 from ..types.base import DEEPEST, NOTHING, UNKNOWN, Type, Unsupported, join, join_all, member
+from ..types.boxes import CHANGEABLE, Boxed
 from ..types.classes import hashed_parts, native_base
 from ..types.deques import Deque
 from ..types.dicts import Dict
@@ -30,16 +31,20 @@ from ..types.instances import Attributes, have_usual_order, slots_of
 from ..types.known import Known
 from ..types.lists import List
 from ..types.mutable import Mutable, Outside
+from ..types.numpy_arrays import NumpyArray
 from ..types.objects import CONTENTS, ORDER, contents_of
 from ..types.opaque import Opaque
 from ..types.probed_sets import ProbedSet
 from ..types.references import Reference
 from ..types.tuples import Array, Record
 from .snapshots import Changed, Snapshot
-from .variables import Variable, is_instance_class, within
+from .variables import Fixed, Variable, is_instance_class, within
 
 MOST_ROUNDS = 8
 """After so many generations of instances, the rest are found at once, since a chain may be very long."""
+MOST_NESTED = {list: 5, dict: 4, defaultdict: 4}
+"""Containers that are deeper than this within others of their class are boxed."""
+OUTSIDE_ARRAY, BOXED = "outside", ("boxed",)
 
 
 class Kind(Enum):
@@ -75,6 +80,12 @@ class Column(NamedTuple):
     values: Sequence[Any]
     is_opaque: bool = False
     """Whether something in the values cannot be represented, so that none of them is."""
+    boxed: frozenset[type] = frozenset()
+    """The classes of the containers in it that nest without bound, as the dicts of a trie do."""
+
+
+class Nests(Exception):
+    """Containers of one class are so deep within one another that they need a box."""
 
 
 @dataclass(eq=False)
@@ -84,7 +95,6 @@ class Batch:
     origin: Hashable
     objects: list[Any]
     snapshot: Snapshot = field(default_factory=Snapshot)
-    item: Type = NOTHING
     columns: dict[Any, Column] = field(default_factory=dict)
     """The items of all the containers, or their keys and their values; or each attribute that is used."""
     lengths: Sequence[int] = ()
@@ -105,10 +115,14 @@ class Survey:
         self.found: dict[Hashable, Type] = {}
         """The type of each variable, and of the items or attributes of each origin."""
         self.batches: list[Batch] = []
-        """The containers that a batch holds are in earlier batches."""
+        """The containers that a batch holds are in earlier batches, or else boxed."""
         self.origins: dict[int, Hashable] = {}
-        self.open: list[Hashable] = []
-        self.waiting: dict[type, list[Any]] = {}
+        self.open: list[Any] = []
+        self.waiting: dict[Hashable, list[Any]] = {}
+        """The instances and the boxed containers whose contents are yet to be surveyed, by their origins."""
+        self.boxed: frozenset[type] = frozenset()
+        self.has_nesting = False
+        self.arrays, self.namespaces = Snapshot(), list[Any]()
         for batch in kept:
             self.origins.update(zip(map(id, batch.objects), repeat(batch.origin)))
 
@@ -124,13 +138,24 @@ class Survey:
                     if kind_of(cls) is Kind.INSTANCE:
                         self.instances(cls, things)
             waiting, self.waiting = self.waiting, {}
-            for cls, things in waiting.items():
-                self.attributes(cls, things)
+            for origin, things in waiting.items():
+                if type(origin) is Outside:
+                    self.boxes(Batch(origin, things))
+                else:
+                    self.attributes(type(things[0]), things)
 
-    def whole(self, path: tuple[Any, ...], values: Sequence[Any]) -> tuple[Type, Column]:
+    def has_namespaces(self) -> bool:
+        """Whether a dict in the data is also where a variable or an instance keeps its values."""
+        holders = chain((variable.holder for variable in self.values if type(variable) is not Fixed), *self.namespaces)
+        return not self.origins.keys().isdisjoint(map(id, holders))
+
+    def whole(self, path: tuple[Any, ...], values: Sequence[Any], boxed: frozenset[type] = frozenset()) -> tuple[Type, Column]:
         """Survey a variable or an attribute. It is no fault if it cannot be represented, until it is used."""
         try:
-            return self.column(path, values), Column(values)
+            self.boxed = boxed
+            return self.column(path, values), Column(values, boxed=boxed)
+        except Nests as nests:
+            return self.whole(path, values, boxed | {*nests.args})
         except Unsupported as fault:
             has_none = any(value is None for value in values)
             return Opaque(f"{type(values[0]).__name__} (with {fault})", has_none), Column(values, True)
@@ -143,10 +168,8 @@ class Survey:
     def of_class(self, path: tuple[Any, ...], cls: Any, values: Any) -> Type:
         match kind_of(cls):
             case Kind.CONSTANT:
-                if cls is np.ndarray:
-                    self.snapshot.take(partial(map, getattr, values, repeat("shape")), ne)
-                    self.snapshot.take(partial(map, np.ndarray.tobytes, values), ne)
-                return INFERRERS.get(cls, INFERRERS[object])(self.constants, values, 1)
+                typ = INFERRERS.get(cls, INFERRERS[object])(self.constants, values, 1)
+                return self.numpy_arrays(typ, values) if isinstance(typ, NumpyArray) else typ
             case Kind.TUPLE:
                 return self.tuples(path, cls, values)
             case Kind.CONTAINER:
@@ -165,53 +188,68 @@ class Survey:
         is_long = cls is tuple and length > tuples.LONGEST_RECORD and len(join_all(items).members) == 1
         return Array(join_all(items)) if is_long else Record(tuple(items), cls)
 
+    def numpy_arrays(self, typ: NumpyArray, values: Sequence[Any]) -> Type:
+        """Code may write to the arrays, unless NumPy would not let it."""
+        self.arrays.take(partial(map, getattr, values, repeat("shape")), ne)
+        self.arrays.take(partial(map, np.ndarray.tobytes, values), ne)
+        is_writable = all(array.flags.writeable and 0 not in array.strides for array in values)
+        return replace(typ, origins=frozenset([OUTSIDE_ARRAY])) if is_writable else typ
+
     def unclaimed(self, values: Sequence[Any]) -> list[Any]:
         named = dict(zip(map(id, values), values))
         return [*map(named.__getitem__, filterfalse(self.origins.__contains__, named))]
 
     def containers(self, path: tuple[Any, ...], cls: Any, values: Sequence[Any]) -> Type:
         origins: set[Any] = {*map(self.origins.get, map(id, values))}
-        if not origins.isdisjoint(self.open):
+        form, depth = form_of(cls, values), sum(origin.form.cls is cls for origin in self.open)
+        is_cycle, self.has_nesting = not origins.isdisjoint(self.open), self.has_nesting or depth > 0
+        if cls in self.boxed:
+            origin, box = Outside(BOXED, form), Boxed(cls, 1)
+            if new := self.unclaimed(values):
+                self.origins.update(zip(map(id, new), repeat(origin)))
+                self.waiting.setdefault(origin, []).extend(new)
+            typ = with_origins(form, frozenset(origins - {None} | {origin}))
+            self.found[box] = join(self.found.get(box, typ), typ)
+            return box
+        if cls in CHANGEABLE and (is_cycle or depth >= (1 if self.constants.boxes_outside else MOST_NESTED[cls])):
+            raise Nests(cls)
+        if is_cycle:
             raise Unsupported("a container that is within itself")
-        form = form_of(cls, values)
         if None in origins:
             origins = origins - {None} | {origin := Outside(path, form)}
-            self.claim(Batch(origin, self.unclaimed(values)), path, base_of(cls))
+            self.claim(Batch(origin, self.unclaimed(values)), path)
         return with_origins(form, frozenset(origins))
 
-    def claim(self, batch: Batch, path: tuple[Any, ...], base: Any) -> None:
-        objects, snapshot = batch.objects, batch.snapshot
-        batch.lengths = snapshot.lengths(objects, base.__len__)
-        if isinstance(objects[0], defaultdict):
-            snapshot.each(vars(defaultdict)["default_factory"].__get__, objects)
-        for at, iterate in enumerate(
-            [base.__iter__, base.values] if issubclass(base, dict) else [base.__iter__]
-        ):
-            batch.columns[at] = Column(items := snapshot.items(objects, iterate))
-            if len(items) != sum(batch.lengths):
-                raise Changed
-        self.origins.update(zip(map(id, objects), repeat(batch.origin)))
+    def claim(self, batch: Batch, path: tuple[Any, ...]) -> None:
+        columns = items_of(batch)
+        self.origins.update(zip(map(id, batch.objects), repeat(batch.origin)))
         self.open.append(batch.origin)
         try:
-            types = [self.column((*path, at), column.values) for at, column in batch.columns.items()]
-            if issubclass(base, dict):
-                require_plain_keys(types[0])
-        except Unsupported:
-            deque(map(self.origins.pop, map(id, objects)), 0)
+            types = [self.column((*path, at), values) for at, values in enumerate(columns)]
+            batch.columns = {at: Column(values, boxed=self.boxed) for at, values in enumerate(columns)}
+            self.finish(batch, item_of(types))
+        except (Unsupported, Nests):
+            deque(map(self.origins.pop, map(id, batch.objects)), 0)
             raise
         finally:
             self.open.pop()
-        self.finish(batch, Record(tuple(types)) if types[1:] and NOTHING not in types else types[0])
+
+    def boxes(self, batch: Batch) -> None:
+        types, boxed = [], frozenset([type(batch.objects[0])])
+        for at, values in enumerate(items_of(batch)):
+            typ, batch.columns[at] = self.whole(((batch.origin, at),), values, boxed)
+            types.append(typ)
+        self.finish(batch, item_of(types))
 
     def finish(self, batch: Batch, item: Type) -> None:
-        batch.item, self.found[batch.origin] = item, join(self.found.get(batch.origin, item), item)
+        self.found[batch.origin] = join(self.found.get(batch.origin, item), item)
         self.batches.append(batch)
 
     def instances(self, cls: Any, values: Sequence[Any]) -> Type:
         typ = Reference.of(cls)
         if new := self.unclaimed(values):
             self.origins.update(zip(map(id, new), repeat(typ.origin)))
-            self.waiting.setdefault(cls, []).extend(new)
+            self.waiting.setdefault(typ.origin, []).extend(new)
         return typ
 
     def attributes(self, cls: Any, things: list[Any]) -> None:
@@ -221,6 +259,7 @@ class Survey:
         if member(cls, "__dict__") is not UNKNOWN:
             namespaces = snapshot.each(vars, things)
             snapshot.lengths(namespaces)
+            self.namespaces.append(namespaces)
             for name in dict.fromkeys(snapshot.items(namespaces, iter)):
                 readers[name] = partial(entries, namespaces, name)
             if not have_usual_order(self.constants, things):
@@ -237,6 +276,31 @@ class Survey:
                     ((cls, name),), [*compress(values, batch.presence[name])]
                 )
         self.finish(batch, Attributes.of(types))
+
+
+def items_of(batch: Batch) -> list[Sequence[Any]]:
+    """Read the items of some containers, or their keys and their values."""
+    objects, snapshot, base = batch.objects, batch.snapshot, base_of(type(batch.objects[0]))
+    batch.lengths = snapshot.lengths(objects, base.__len__)
+    if isinstance(objects[0], defaultdict):
+        snapshot.each(vars(defaultdict)["default_factory"].__get__, objects)
+    columns: list[Sequence[Any]] = [
+        snapshot.lists(objects, batch.lengths) if base is list else snapshot.items(objects, base.__iter__)
+    ]
+    if issubclass(base, dict):
+        columns.append(snapshot.items(objects, base.values))
+        if any(map(dict.__contains__, objects, repeat("__builtins__"))):
+            raise Unsupported("a module's globals")
+    if any(len(column) != sum(batch.lengths) for column in columns):
+        raise Changed
+    return columns
+
+
+def item_of(types: list[Type]) -> Type:
+    """The type of a container's items, given that of each of its columns."""
+    if types[1:] and (opaque := [inner for inner in types[0].within if isinstance(inner, Opaque)]):
+        raise Unsupported(f"a key of type {opaque[0].name}")
+    return Record(tuple(types)) if types[1:] and NOTHING not in types else types[0]
 
 
 def entries(namespaces: Sequence[Any], name: str, snapshot: Snapshot) -> Sequence[Any]:
@@ -298,7 +362,7 @@ def with_origins(form: Type, origins: frozenset[Hashable]) -> Type:
 
 
 def require_plain_keys(typ: Type) -> None:
-    """Refuse keys that cannot be hashed again without a trace, as they are when a table is copied."""
+    """Refuse keys unless their source shows that Python can hash them again without a trace."""
     for inner in typ.within:
         if isinstance(inner, Opaque) or (isinstance(inner, Reference) and not has_plain_hash(inner)):
             raise Unsupported(f"a key of type {inner.name}")

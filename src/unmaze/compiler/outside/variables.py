@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import partial
 from itertools import chain, compress, count, filterfalse
-from operator import setitem
+from operator import call, setitem
 from random import Random
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
@@ -32,7 +32,7 @@ class Step(NamedTuple):
 
     @staticmethod
     def once(function: Callable[..., object], *arguments: Any) -> "Step":
-        return Step(function, [[argument] for argument in arguments])
+        return Step(call, [[argument] for argument in (function, *arguments)])
 
 
 class Variable:
@@ -161,14 +161,14 @@ def within(roots: Iterable[Any]) -> Iterator[Any]:
     """All the objects, but numbers and strings, that these are or that the data among them leads to."""
     seen, level, is_open = set[int](), [*roots], dict[type, bool]()
     while level:
-        others = [*compress(level, map(ATOMS.isdisjoint, zip(map(type, level))))]
-        named = dict(zip(map(id, others), others))
-        fresh = [*map(named.__getitem__, filterfalse(seen.__contains__, named))]
-        seen.update(named)
-        yield from fresh
-        for cls in {*map(type, fresh)} - is_open.keys():
-            is_open[cls] = can_change(cls) or (
-                issubclass(cls, tuple | frozenset) and not issubclass(cls, Enum)
-            )
-        level = gc.get_referents(*compress(fresh, map(is_open.__getitem__, map(type, fresh))))
-        level = [] if ATOMS.issuperset(map(type, level)) else level
+        holders = []
+        for thing in () if ATOMS.issuperset(map(type, level)) else level:
+            if (cls := type(thing)) not in ATOMS and id(thing) not in seen:
+                seen.add(id(thing))
+                yield thing
+                if cls not in is_open:
+                    is_holder = issubclass(cls, tuple | frozenset) and not issubclass(cls, Enum)
+                    is_open[cls] = is_holder or can_change(cls)
+                if is_open[cls]:
+                    holders.append(thing)
+        level = gc.get_referents(*holders)

@@ -190,7 +190,8 @@ def overwrite(code: Context, array: Value, index: Value, source: Value, /) -> Va
     """Overwrite the items that an index selects, with a number or with the items of a new array."""
     typ = array_type(array := concrete(code, array))
     selection = selected(code, array, index)
-    code.mutate(array.word, array.words[1], Mutation(typ.origins - {GIVEN}, (), code.order_run))
+    owner = None if code.is_whole_call and GIVEN not in typ.origins else array.words[1]
+    code.mutate(array.word, owner, Mutation(typ.origins - {GIVEN}, (), code.order_run))
     code.inference.learn((NEW, "changes"))
     if code.frozen_below:
         code.guard(array.word >= code.frozen_below.value)
