@@ -1,6 +1,28 @@
 """A call's outside data: what is copied in, and how its changes come back to the caller's own objects."""
 
-from helpers.transparent import check
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+from textwrap import dedent
+
+import pytest
+from helpers.transparent import check, compare, load
+
+import unmaze
+from unmaze.calls.programs import Programs
+from unmaze.compiler.outside.copying import Copy
+
+
+@pytest.fixture
+def compilations(monkeypatch, tmp_path):
+    """An item for each program that is compiled. The cache begins empty."""
+    count, compiled = [], Programs.compiled
+    monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
+    monkeypatch.setattr(Programs, "compiled", lambda *arguments: count.append(1) or compiled(*arguments))
+    return count
 
 
 def test_variables():
@@ -113,3 +135,172 @@ def test_deep_results():
             return path, trie
     """
     check(source, "deep(1200)")
+
+
+def test_random_changes_to_many_lists_and_dicts():
+    source = """
+        LISTS = [[(n, "ab") for n in range(size)] for size in range(5)]
+        DICTS = [{(n, 0): n for n in range(size)} for size in range(5)]
+        def play(moves):
+            for kind, at, n in moves:
+                items, table = LISTS[at], DICTS[at]
+                if kind == 0:
+                    items.insert(n, (n, "cd"))
+                    table[n, 0] = at
+                elif kind == 1 and items:
+                    items.pop(n % len(items))
+                    table.pop((n, 0), None)
+                elif kind == 2:
+                    items.reverse()
+                    table[n, 0] = table.pop((n, 0), 7)
+    """
+    draw = random.Random(1).randrange
+    check(source, *(f"play({[(draw(3), draw(5), draw(6)) for _ in range(1 + n % 7)]})" for n in range(40)))
+
+
+def test_tries_and_arrays():
+    source = """
+        import numpy as np
+        def add(trie, word):
+            node = trie
+            for letter in word:
+                node = node.setdefault(letter, {})
+            node["$"] = trie
+            return node
+        def mark(grid, same):
+            grid[0][1] += 2
+            return same[0, 1], grid
+        DEEP, SHALLOW, GRID = {}, {"a": {"b": {}}}, np.zeros((2, 2), np.int8)
+        add(DEEP, "search"), add(DEEP, "sea")
+    """
+    check(source, "add(SHALLOW, 'ac')", "add(DEEP, 'seam')", "add(DEEP, 'x')", "mark(GRID, GRID)")
+    assert "share memory" in compare(source, "mark(GRID, GRID.T)").reason
+
+
+KEYS = """
+    hashed = 0
+    class Key:
+        def __init__(self, cells):
+            self.cells = cells
+        def __eq__(self, other):
+            return self.cells == other.cells
+        def __hash__(self):
+            return hash(tuple(cell + 1 for cell in self.cells))
+    class Counted(Key):
+        def __hash__(self):
+            global hashed
+            hashed += 1
+            return 0
+    TABLE = {Key([1]): 1}
+    def add(table, cls, cell):
+        table[key := cls([2])] = len(table)
+        key.cells[0] = cell
+"""
+
+
+def test_keys_are_hashed_again_only_where_that_cannot_be_seen():
+    check(KEYS, "add(TABLE, Key, 2)")
+    assert "key has changed" in compare(KEYS, "add(TABLE, Key, 1)").reason
+    assert "key has changed" in compare(KEYS, "[*TABLE][0].cells[0] = 5", "add(TABLE, Key, 2)").reason
+    assert "side effect" in compare(KEYS, "add({}, Counted, 2)").reason
+
+
+def test_a_program_serves_until_its_constants_types_or_aliases_differ(compilations):
+    source = """
+        STEP = 1
+        def twice(n):
+            return 2 * n
+        def solve(first, second):
+            first.append(twice(STEP))
+            return second[-1]
+    """
+    steps = ["solve([1], [2])", "solve([], [3, 4])"]
+    steps += [step for n in (2, 3, 4) for step in (f"STEP = {n}", "solve([1], [2])")]  # compiled once more
+    steps += ["both = [0]", "solve(both, both)", "solve([1], [2.5])", "solve(both, both)"]  # and twice more
+    check(source, *steps, "twice = abs", "solve([1], [2])")
+    assert len(compilations) == 5
+
+
+def test_a_large_table_is_copied_only_if_it_has_changed(monkeypatch):
+    copied, containers = [], Copy.containers
+    monkeypatch.setattr(Copy, "containers", lambda copy, batch: copied.append(1) or containers(copy, batch))
+    module = load("TABLE = [[1] * 1000 for _ in range(3)]\ndef first(n):\n    return TABLE[n][0], TABLE[n]")
+    first = unmaze.jit(module.first, engine="native")
+    assert first(0)[0] == 1 and len(copied) == 2
+    assert first(1)[1] is module.TABLE[1] and len(copied) == 3  # only the short outer list
+    module.TABLE[2][0] = True
+    assert first(2)[0] is True and first.engine == "native"
+
+
+def test_a_second_run_finds_its_program_whatever_the_data(tmp_path):
+    script = """
+        import sys, unmaze
+        class Tally:
+            total = int(sys.argv[1])
+        WEIGHTS = {"a": [int(sys.argv[1])]}
+        @unmaze.jit
+        def add(n):
+            Tally.total += WEIGHTS["a"][0] * n
+        add(len(sys.argv[1]))
+        print(Tally.total, add.engine, "unmaze.compiler.pipeline" in sys.modules)
+    """
+    (tmp_path / "script.py").write_text(dedent(script))
+    environment = os.environ | {"UNMAZE_CACHE": str(tmp_path)}
+    runs = ([sys.executable, tmp_path / "script.py", n] for n in ("1", "10"))
+    printed = [subprocess.check_output(run, env=environment, text=True).strip() for run in runs]
+    assert printed == ["2 native True", "30 native False"]
+
+
+def test_a_refusal_of_some_values_does_not_condemn_others(monkeypatch):
+    monkeypatch.setattr("unmaze.calls.dispatcher.MOST_LOST", 100)
+    total = unmaze.jit(load("def total(items):\n    return items[0] + 1").total)
+    total([float("nan")])
+    assert "NaN" in total.fallback
+    assert (total([1.0]), total.engine) == (2.0, "native")
+
+
+SHARED = """
+log, flags = [], {"stop": False}
+def work(tag):
+    log.append((tag, sum(n % 7 for n in range(3000))))
+def spin():
+    turns = 0
+    while not flags["stop"]:
+        turns ^= 1
+    log.append((0, 0))
+"""
+
+
+def test_threads_lose_no_updates():
+    module, interval = load(SHARED), sys.getswitchinterval()
+    work = unmaze.jit(module.work, engine="native")
+    work(-1)
+    threads = [
+        threading.Thread(target=lambda call=call, first=first: [call(first + n) for n in range(60)])
+        for call, first in [(work, 0), (work, 60), (module.work, 120)]
+    ]
+    try:
+        sys.setswitchinterval(1e-5)
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert sorted(tag for tag, _ in module.log) == [*range(-1, 180)]
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer")
+def test_a_flag_that_a_signal_sets_ends_the_call():
+    module = load(SHARED)
+    spin = unmaze.jit(module.spin, engine="native")
+    module.flags["stop"] = True
+    spin()
+    module.flags["stop"] = False
+    handler = signal.signal(signal.SIGVTALRM, lambda *_: module.flags.update(stop=True))
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+        spin()
+    finally:
+        signal.signal(signal.SIGVTALRM, handler)
+    assert len(module.log) == 2 and "changed its data" in spin.fallback

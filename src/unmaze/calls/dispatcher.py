@@ -123,7 +123,9 @@ class Dispatcher:
         began, self.interpreted_calls = perf_counter(), 0
         self.find_wrappers()
         outcome = self.attempt(*without_defaults(self.decorated, arguments, keywords), reader)
-        useful = 0.0 if isinstance(outcome, NotCompiled) or outcome.failure else outcome.seconds - ENTRY_SECONDS
+        useful = (
+            0.0 if isinstance(outcome, NotCompiled) or outcome.failure else outcome.seconds - ENTRY_SECONDS
+        )
         for budget in self.budget, self.definition.budget:
             budget.charge(perf_counter() - began - SPEED_UP * max(useful, 0.0))
         if isinstance(outcome, NotCompiled):

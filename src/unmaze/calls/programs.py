@@ -28,7 +28,6 @@ from .. import cache
 from ..compiler.assumptions import Assumptions
 from ..compiler.backend import object_cache
 from ..compiler.marshalling.constants import Constants
-from ..compiler.types.opaque import Opaque
 from ..compiler.outside.copying import Copy, Kept
 from ..compiler.outside.snapshots import Changed
 from ..compiler.outside.survey import Survey
@@ -39,6 +38,7 @@ from ..compiler.reuse.fingerprint import Indescribable, digest_of
 from ..compiler.reuse.program_cache import file_for, is_portable, versions
 from ..compiler.reuse.serialization import NotPortable, pickled, unpickled
 from ..compiler.types.base import Type
+from ..compiler.types.opaque import Opaque
 from ..errors import NotCompiled, NotForThisData
 
 MOST_PROGRAMS = 8
@@ -135,7 +135,12 @@ class Programs:
 
     def fingerprint(self, names: tuple[str, ...], values: Sequence[Any]) -> CallFingerprint | None:
         """The last one is used again within a call, since it walks all the data."""
-        if self.last and self.last[0] is values and self.last[1] == self.history.varying and self.last[2].watch.holds():
+        if (
+            self.last
+            and self.last[0] is values
+            and self.last[1] == self.history.varying
+            and self.last[2].watch.holds()
+        ):
             return self.last[2]
         classes = [f"{cls.__module__}.{cls.__qualname__}" for cls in map(type, values)]
         roots = versions(), ascii([names, classes]), [*map(call, SETTINGS)], self.function

@@ -5,10 +5,8 @@ through an instance or a box. Those are made empty and filled later, so recursio
 """
 
 import _random
-import ctypes
 import itertools
 import pickle
-import sys
 from array import array
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -49,7 +47,7 @@ from ..types.tables import USED
 from ..types.tuples import Array, Record
 from ..types.unions import Union
 from .snapshots import BYTES, WORDS
-from .survey import base_of, mutable_in, require_plain_keys
+from .survey import base_of, mutable_in
 from .variables import Step
 
 if TYPE_CHECKING:

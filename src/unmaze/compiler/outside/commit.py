@@ -8,9 +8,9 @@ neither another thread nor Ctrl-C can come in between.
 
 import ctypes
 import threading
-from contextlib import suppress
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain, compress, count, repeat
 from operator import ne, setitem
 from types import MemberDescriptorType
@@ -18,32 +18,29 @@ from typing import Any
 
 import numpy as np
 
+from ..marshalling.constants import Words
 from ..marshalling.set_tables import LEAST_SLOTS, SetObject, fields_of
 from ..types.base import NOTHING, UNKNOWN, Type, member
 from ..types.classes import native_base
-from ..types.deques import Deque
 from ..types.dicts import Dict
 from ..types.instances import MISSING, Attributes
-from ..types.lists import List
 from ..types.mutable import ADDRESS, LENGTH, OWNER, Mutable, Outside
-from ..types.tables import USED
-from ..marshalling.constants import Words
 from ..types.objects import CONTENTS
 from ..types.probed_sets import ProbedSet
 from ..types.references import Reference
+from ..types.tables import USED
 from .building import (
     EVERYTHING,
     REFILLS,
-    array_at,
-    as_items,
-    take,
     Builder,
     Mapped,
+    array_at,
+    as_items,
     assignments,
-    items_in,
     new_sets,
     pieces,
     refills,
+    take,
     words_at,
 )
 from .copying import Copy, Laid
@@ -117,11 +114,15 @@ class Commit:
 
     def lists(self, change: "Change", item: Type) -> None:
         things, lengths = change.things, change.lengths
-        is_changed = change.shrinks | (np.bincount(change.owners[new := change.are_new()], None, len(things)) > 0)
+        is_changed = change.shrinks | (
+            np.bincount(change.owners[new := change.are_new()], None, len(things)) > 0
+        )
         if not is_changed.any():
             return
         old = change.batch.columns[0].values
-        items = [*map(old.__getitem__, change.sources.tolist())] if old and not new.all() else [None] * len(new)
+        items = (
+            [*map(old.__getitem__, change.sources.tolist())] if old and not new.all() else [None] * len(new)
+        )
         take([Step(items.__setitem__, [np.flatnonzero(new).tolist(), self.built(change, item, 0, new)])])
         chosen = is_changed.tolist()
         things, contents = [*compress(things, chosen)], [*compress(pieces(items, lengths.tolist()), chosen)]
@@ -146,16 +147,19 @@ class Commit:
         words = slice(change.rows.shape[1] - typ.size, None) if column else slice(typ.size)
         columns = change.rows[chosen, words].T.tolist()
         values = self.builder.values(typ, columns, int(chosen.sum()))
-        if any(issubclass(inner.cls or object, tuple | str) for inner in typ.members) and typ.size:
-            if len(places := change.vacated(chosen)):
-                old = map(change.batch.columns[column].values.__getitem__, places.tolist())
-                moved = dict(zip(zip(*change.before[places, words].T.tolist()), old))
-                return [*map(moved.get, zip(*columns), values)]
-        return values
+        has_identity = typ.size and any(issubclass(own.cls or object, tuple | str) for own in typ.members)
+        if not (has_identity and len(places := change.vacated(chosen))):
+            return values
+        old = map(change.batch.columns[column].values.__getitem__, places.tolist())
+        moved = dict(zip(zip(*change.before[places, words].T.tolist()), old))
+        return [*map(moved.get, zip(*columns), values)]
 
     def arrays(self) -> None:
         for array, typ, (address, _, *axes) in self.copy.arrays if self.interface.writes_arrays else ():
-            if array.size and (new := as_items(typ, array_at(int(address), axes))).tobytes() != array.tobytes():
+            if (
+                array.size
+                and (new := as_items(typ, array_at(int(address), axes))).tobytes() != array.tobytes()
+            ):
                 self.steps.append(Step.once(np.ndarray.__setitem__, array, ..., new))
 
     def is_to_check_keys(self) -> bool:
@@ -223,7 +227,9 @@ class Commit:
 class Change:
     """The items of the marked containers of a batch, each matched with the old item whose place it has."""
 
-    def __init__(self, batch: Batch, before: Words, marks: list[int], rows: Words, lengths: list[int]) -> None:
+    def __init__(
+        self, batch: Batch, before: Words, marks: list[int], rows: Words, lengths: list[int]
+    ) -> None:
         self.batch, self.before, self.rows, self.lengths = batch, before, rows, np.array(lengths)
         self.things, is_marked = [*compress(batch.objects, marks)], np.array(marks, bool)
         all_lengths = np.array(batch.lengths)
@@ -233,7 +239,9 @@ class Change:
         self.starts, self.shrinks = self.lengths.cumsum() - self.lengths, self.lengths < self.old_lengths
         self.owners = np.arange(len(lengths)).repeat(self.lengths)
         places = np.arange(len(rows)) - self.starts[self.owners]
-        self.sources = np.where(places < self.old_lengths[self.owners], places + self.old_starts[self.owners], -1)
+        self.sources = np.where(
+            places < self.old_lengths[self.owners], places + self.old_starts[self.owners], -1
+        )
         """For each item, the index of an old one, or -1."""
 
     def are_new(self, words: slice = EVERYTHING) -> Any:

@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...errors import NotForThisData
 from ..ir import Reason
 from ..marshalling.constants import Constants, Image, Words
 from ..types.base import NOTHING, Type
+from ..types.boxes import Boxed
 from ..types.deques import Deque
 from ..types.dicts import Dict
 from ..types.instances import FIRST, IDENTITY, MISSING, Attributes
 from ..types.lists import List
 from ..types.mutable import OWNER, Mutable, Outside
 from ..types.numpy_arrays import NumpyArray
-from ..types.tables import FIELDS
-from ..types.boxes import Boxed
-from ...errors import NotForThisData
 from ..types.opaque import Opaque
 from ..types.probed_sets import ProbedSet
+from ..types.tables import FIELDS
 from ..types.unions import Union
 from .interface import Interface
 from .snapshots import Snapshot

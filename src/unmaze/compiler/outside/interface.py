@@ -1,7 +1,7 @@
 """What a program needs of the outside data, and where it keeps it.
 
-The register "variables" points to a row of words. The first counts the variables that the call has created; if
-it is negative, the code only checks the keys of some dicts (`keys.py`). The others are *slots*:
+The register "variables" points to a row of words. The first counts the variables that the call has created;
+if it is negative, the code only checks the keys of some dicts (`keys.py`). The others are *slots*:
 
     a variable or a result    │ 0 if it is not set, and else its place in the order of creation │ its value │
     dicts to index or check   │ the address of a list of their headers │ their number │

@@ -29,7 +29,9 @@ def write_checks(code: Context, interface: Interface) -> None:
                 check_keys(code, Dict(item=item, origins=frozenset()), interface.slot(item, 2))
                 if has_effects(code, code.place, interface.effects):
                     name = next(classes_with_own_hash(code, item.parts[0])).__name__
-                    raise Unsupported(f"a dict that outlives the call, where hashing a {name} has a side effect")
+                    raise Unsupported(
+                        f"a dict that outlives the call, where hashing a {name} has a side effect"
+                    )
     interface.effects.clear()
 
 

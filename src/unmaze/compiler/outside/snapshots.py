@@ -50,11 +50,14 @@ class Snapshot:
         return self.take(lambda: chain.from_iterable(map(iterate, things)))
 
     def lists(self, things: Sequence[Any], lengths: Sequence[int]) -> tuple[Any, ...]:
-        """Take the items of some lists. Long ones are later compared as memory, without a look at any item."""
+        """Take the items of some lists. Long ones are later compared as memory, which is quicker."""
         if sum(lengths) < LONG_LIST * len(things) or not is_layout_known():
             return self.items(things, list.__iter__)
         seen, sizes = tuple(chain.from_iterable(things)), [8 * length for length in lengths]
-        starts, fields = [*accumulate(sizes, initial=id(seen) + tuple.__basicsize__)], [*map(items_of, things)]
+        starts, fields = (
+            [*accumulate(sizes, initial=id(seen) + tuple.__basicsize__)],
+            [*map(items_of, things)],
+        )
 
         def read() -> Iterator[Any]:
             """No thread can run between a list's length and its memory, and the first difference ends it."""
@@ -75,7 +78,9 @@ class Snapshot:
     def differences(self) -> Iterator[bool]:
         """A test for each thing that was taken. No other thread can run while `any` reads them."""
         readings = [map(differ, read(), seen) for read, seen, differ in self.readings]
-        return chain(map(is_not, map(call, self.holders, self.names, repeat(UNKNOWN)), self.entries), *readings)
+        return chain(
+            map(is_not, map(call, self.holders, self.names, repeat(UNKNOWN)), self.entries), *readings
+        )
 
     def holds(self) -> bool:
         return not any(self.differences())
@@ -99,4 +104,6 @@ def is_layout_known() -> bool:
     if not are_sets_known() or sys.platform == "win32":
         return False
     row = tuple(items := [cache, partial])
-    return WORDS[WORDS[items_of(items)] + 8 >> 3] == WORDS[id(row) + tuple.__basicsize__ + 8 >> 3] == id(partial)
+    return (
+        WORDS[WORDS[items_of(items)] + 8 >> 3] == WORDS[id(row) + tuple.__basicsize__ + 8 >> 3] == id(partial)
+    )

@@ -146,10 +146,14 @@ class Survey:
 
     def has_namespaces(self) -> bool:
         """Whether a dict in the data is also where a variable or an instance keeps its values."""
-        holders = chain((variable.holder for variable in self.values if type(variable) is not Fixed), *self.namespaces)
+        holders = chain(
+            (variable.holder for variable in self.values if type(variable) is not Fixed), *self.namespaces
+        )
         return not self.origins.keys().isdisjoint(map(id, holders))
 
-    def whole(self, path: tuple[Any, ...], values: Sequence[Any], boxed: frozenset[type] = frozenset()) -> tuple[Type, Column]:
+    def whole(
+        self, path: tuple[Any, ...], values: Sequence[Any], boxed: frozenset[type] = frozenset()
+    ) -> tuple[Type, Column]:
         """Survey a variable or an attribute. It is no fault if it cannot be represented, until it is used."""
         try:
             self.boxed = boxed
@@ -211,7 +215,9 @@ class Survey:
             typ = with_origins(form, frozenset(origins - {None} | {origin}))
             self.found[box] = join(self.found.get(box, typ), typ)
             return box
-        if cls in CHANGEABLE and (is_cycle or depth >= (1 if self.constants.boxes_outside else MOST_NESTED[cls])):
+        if cls in CHANGEABLE and (
+            is_cycle or depth >= (1 if self.constants.boxes_outside else MOST_NESTED[cls])
+        ):
             raise Nests(cls)
         if is_cycle:
             raise Unsupported("a container that is within itself")

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import partial
-from itertools import chain, compress, count, filterfalse
+from itertools import chain, count
 from operator import call, setitem
 from random import Random
 from types import CellType, FunctionType
