@@ -53,6 +53,17 @@ def test_every_operation_leaves_pythons_order():
     check(machine(operations), f"run({given})")
 
 
+def test_frozensets_share_their_members_entries():
+    operations = (
+        "a |= {x}; a -= {x}; a = a | {x}; a = a - {x}; a ^= b; a = a - b; a = a.union(items) & b; a |= b"
+    )
+    source = machine([*operations.split("; "), "a = frozenset(set(a))"]).replace(
+        "set(), set(), set()", "*given"
+    )
+    given = steps(9, lambda draw: (draw.randrange(9), "ab" * draw.randrange(3)), 300)
+    check(source.replace("(steps)", "(steps, given)"), f"run({given}, [frozenset({given[0][4]})] * 3)")
+
+
 def test_members_have_pythons_hashes():
     check(
         """

@@ -399,9 +399,14 @@ def sets(builder: Builder, typ: ProbedSet, columns: Columns, count: int) -> list
 
 def new_sets(builder: Builder, cls: type, item: Type, headers: Sequence[int]) -> Iterator[Any]:
     sizes, lengths = [mask + 1 for mask in words_at(headers, MASK)], words_at(headers, LENGTH)
-    tags, *columns = spans_at(words_at(headers, TABLE), sizes, 1 + item.size)
+    is_indirect = ProbedSet(cls).is_indirect(item)
+    tags, *columns = spans_at(words_at(headers, TABLE), sizes, 1 if is_indirect else 1 + item.size)
     is_member = [tag not in (EMPTY, DUMMY) for tag in tags]
-    members = builder.values(item, [[*compress(column, is_member)] for column in columns], sum(lengths))
+    columns = [[*compress(column, is_member)] for column in columns]
+    if is_indirect:
+        columns = [words_at(compress(tags, is_member), 1 + at) for at in range(item.size)]
+        tags = [WORDS[slot >> 3] if has_entry else slot for slot, has_entry in zip(tags, is_member)]
+    members = builder.values(item, columns, sum(lengths))
     fingers = words_at(headers, FINGER) if cls is set else repeat(0)
     build = rehashed if item in builder.copy.interface.hashed_by_address else rebuilt
     return map(build, repeat(cls), pieces(members, lengths), pieces(array("q", tags), sizes), fingers)

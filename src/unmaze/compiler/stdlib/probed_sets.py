@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..context import Context
 from ..ir import Word
@@ -24,8 +24,15 @@ from ..types.unions import branch, cases
 from ..types.unordered_sets import UnorderedSet, combine, has_any, set_made_here
 from .objects import SHOWS_INHERITED_KEYS, plain_set
 
-Visitor = Callable[[Value, Word | None], object]
-"""What writes the code for one item, given its tag if that is known."""
+
+class Hashed(NamedTuple):
+    """What is known of an item that comes from a set: its tag, and its entry if others may share that."""
+
+    tag: Word | None = None
+    entry: Word | None = None
+
+
+Visitor = Callable[[Value, Hashed], object]
 Operation = Callable[[Context, Value, Value], Value]
 
 
@@ -51,7 +58,7 @@ class Singleton(Transient):
 
 
 def singleton(code: Context, member: Value, left: Value) -> Value:
-    if (tag := tag_of(code, left, member, None)) is None:
+    if (tag := tag_of(code, left, member, Hashed())) is None:
         member.digest(code)  # Python raises if it has no hash
     return Value(Singleton(member, tag))
 
@@ -100,36 +107,43 @@ def is_itself(code: Context, table: Value, other: Value) -> Word:
 def each(code: Context, source: Value, visit: Visitor, skips_bits: bool = False) -> None:
     """Write a loop over an operand. If its order may matter, the caller must `feed` it to the result."""
     if isinstance(typ := source.type, Singleton):
-        visit(typ.member, typ.tag)
+        visit(typ.member, Hashed(typ.tag))
     elif isinstance(typ, ProbedSet):
-        typ.entries(code, source)(lambda slot: visit(typ.item_in(code, slot), slot.load()))
+        shares = typ.is_indirect(typ.latest(code))
+        typ.entries(code, source)(
+            lambda e: visit(typ.item_in(code, e), Hashed(e.load(), e if shares else None))
+        )
     elif isinstance(typ, UnorderedSet):
-        typ.each_member(code, source, lambda item: visit(item, None), skips_bits)
+        typ.each_member(code, source, lambda item: visit(item, Hashed()), skips_bits)
     else:
-        source.each(code, lambda item: visit(item, None))
+        source.each(code, lambda item: visit(item, Hashed()))
 
 
-def tag_of(code: Context, table: Value, item: Value, tag: Word | None) -> Word | None:
+def tag_of(code: Context, table: Value, item: Value, hashed: Hashed) -> Word | None:
     """An item's tag, if a table needs one."""
-    return table.type.digest_of(code, item, tag) if isinstance(table.type, ProbedSet) else None
+    return table.type.digest_of(code, item, hashed.tag) if isinstance(table.type, ProbedSet) else None
 
 
-def has(code: Context, table: Value, item: Value, tag: Word | None) -> Word:
+def has(code: Context, table: Value, item: Value, hashed: Hashed) -> Word:
     if isinstance(typ := table.type, Singleton):
-        tests = [partial(tag.equals, typ.tag)] if tag is not None and typ.tag is not None else []
+        tests = (
+            [partial(hashed.tag.equals, typ.tag)] if hashed.tag is not None and typ.tag is not None else []
+        )
         return every(code, [*tests, partial(same_or_equal, code, typ.member, item)])
-    is_there: Word = table_type(table).has(code, table, item, tag_of(code, table, item, tag))
+    is_there: Word = table_type(table).has(code, table, item, tag_of(code, table, item, hashed))
     return is_there
 
 
-def add(code: Context, table: Value, item: Value, tag: Word | None) -> None:
-    changing(code, table, item.type).add(code, table, item, tag)
+def add(code: Context, table: Value, item: Value, hashed: Hashed) -> None:
+    if isinstance(typ := changing(code, table, item.type), ProbedSet):
+        return typ.add(code, table, item, *hashed)
+    typ.add(code, table, item)
 
 
-def discard(code: Context, table: Value, item: Value, tag: Word | None) -> Word:
+def discard(code: Context, table: Value, item: Value, hashed: Hashed) -> Word:
     if isinstance(typ := changing(code, table), UnorderedSet):
         return typ.discard(code, table, item)
-    slot = typ.find(code, table, item, tag_of(code, table, item, tag)).entry
+    slot = typ.find(code, table, item, tag_of(code, table, item, hashed)).entry
     with code.when(slot.differs(0)):
         typ.remove(code, table, slot)
     return slot.differs(0)
@@ -221,10 +235,10 @@ def symmetric_difference_update(code: Context, table: Value, other: Value) -> Va
 
 
 def toggle_each(code: Context, table: Value, source: Value) -> Value:
-    def toggle(item: Value, tag: Word | None) -> None:
-        tag = tag_of(code, table, item, tag)
-        with code.when(~discard(code, table, item, tag)):
-            add(code, table, item, tag)
+    def toggle(item: Value, hashed: Hashed) -> None:
+        hashed = hashed._replace(tag=tag_of(code, table, item, hashed))
+        with code.when(~discard(code, table, item, hashed)):
+            add(code, table, item, hashed)
 
     changing(code, table, item_of(code, source))
     feed(code, source, table)
@@ -250,9 +264,9 @@ def union(code: Context, table: Value, *others: Value) -> Value:
 def filtered(code: Context, cls: type, source: Value, other: Value, is_common: bool) -> Value:
     """A new set of the members of one that are in another, or else of those that are not."""
 
-    def take(item: Value, tag: Word | None) -> None:
-        with code.when(has(code, other, item, tag).equals(int(is_common))):
-            add(code, result, item, tag)
+    def take(item: Value, hashed: Hashed) -> None:
+        with code.when(has(code, other, item, hashed).equals(int(is_common))):
+            add(code, result, item, hashed)
 
     feed(code, source, result := new(code, cls, item_of(code, source)))
     each(code, source, take, combine(code, operator.and_ if is_common else without, result, source, other))
@@ -284,8 +298,8 @@ def found_in(code: Context, table: Value, items: Value, stops: bool) -> Value:
     with code.block() as end:
 
         def take(item: Value) -> None:
-            with code.when(has(code, table, item, tag := tag_of(code, table, item, None))):
-                add(code, result, item, tag)
+            with code.when(has(code, table, item, hashed := Hashed(tag_of(code, table, item, Hashed())))):
+                add(code, result, item, hashed)
                 code.jump_if(code.test(stops) & (result.length(code) >= table.length(code)), end)
 
         items.each(code, take)
@@ -322,7 +336,7 @@ def in_turn(first: Operation, later: Operation, code: Context, table: Value, /, 
 def finds_any(code: Context, source: Value, test: Callable[..., Word]) -> Word:
     found = code.variable(code.test(True))
     with code.block() as end:
-        each(code, source, lambda item, tag: code.jump_if(test(item, tag), end))
+        each(code, source, lambda item, hashed: code.jump_if(test(item, hashed), end))
         found.value = 0
     return found.value
 
@@ -347,7 +361,7 @@ def issubset(code: Context, table: Value, other: Value) -> Value:
 def issuperset(code: Context, table: Value, other: Value) -> Value:
     if is_set(other):
         return issubset(code, other, table)
-    return boolean(~finds_any(code, other, lambda item, tag: ~has(code, table, item, tag)))
+    return boolean(~finds_any(code, other, lambda item, hashed: ~has(code, table, item, hashed)))
 
 
 # The table of implementations

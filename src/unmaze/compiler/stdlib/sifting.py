@@ -15,6 +15,9 @@ from ..types.spans import ItemSpan
 from ..types.tuples import Record
 from ..types.unions import branch
 
+LINE, MOST_LINES, FEW_BYTES = 64, 6, 40
+"""The bytes of a cache line, the most lines to fetch at a step, and the size of a small item."""
+
 
 class Heap:
     def __init__(self, code: Context, heap: Value) -> None:
@@ -43,7 +46,7 @@ class Heap:
 def ranks_before(code: Context, a: Value, b: Value) -> Word:
     """Write `a < b`. The numbers that begin two tuples are compared with no branch to mispredict."""
     numbers = []
-    for x, y in zip(split(a)[:2], split(b)) if isinstance(a.type, Record) else ():
+    for x, y in zip(split(a)[:3], split(b)) if isinstance(a.type, Record) else ():
         if x.type not in (INT, FLOAT):
             break
         numbers.append((order(code, lt, x, y), order(code, lt, y, x)))
@@ -71,6 +74,11 @@ def sift_down(code: Context, target: Value, top: Value, /) -> Value:
     with code.loop() as end:
         child = code.variable(left := hole.value * 2 + 1)
         code.jump_if(left >= items.length, end)
+        # In a large heap, the wait for memory is most of the work. So fetch what may be compared later.
+        size = 8 * items.item.size
+        count = 8 if size <= FEW_BYTES else 4
+        for offset in range(0, min(count * size + LINE - 8, MOST_LINES * LINE), LINE):
+            code.prefetch(items.at((hole.value + 1) * count - 1) + offset)
         with code.when(left + 1 < items.length):
             child.value = left + (~heap.is_less(items.get(code, left), items.get(code, left + 1))).resized(64)
         items.set(code, hole.value, items.get(code, child.value))

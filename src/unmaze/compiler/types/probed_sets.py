@@ -1,7 +1,10 @@
 """The sets of a whole call. Each has the very table that CPython would have, and so the same order.
 
     header    │ table │ length │ mask │ owner │ fill │ finger │ occupied │ total │ its first table │
-    slot      │ tag │ member │
+    entry     │ tag │ member │
+
+A slot of the table is an entry. But frozensets are small and many, and are made from one another. So if a
+member has several words, a frozenset's slot is *indirect*: `EMPTY`, `DUMMY`, or a shared entry's address.
 
 A tag is `EMPTY`, `DUMMY`, or the complement of Python's hash of the member. `fill` counts the members and the
 dummies. A frozenset has no `pop`, so its `finger` is the `id` of Python's original, or 0.
@@ -62,13 +65,40 @@ class ProbedSet(Set):
         return Mutable.given(self)
 
     def slot_at(self, code: Context, table: Value, at: Word) -> Word:
-        return Header(table.word)[TABLE] + at * (8 * self.entry_words(code))
+        return Header(table.word)[TABLE] + at * (8 * self.slot_words(code))
+
+    def is_indirect(self, item: Type) -> bool:
+        return self.cls is frozenset and item.size > 1
+
+    def slot_words(self, code: Context) -> int:
+        return 1 if self.is_indirect(self.latest(code)) else self.entry_words(code)
+
+    def entry_of(self, code: Context, slot: Word) -> Word:
+        """A slot's entry. Without a member, that is the slot itself, which then holds the tag."""
+        return (
+            is_member(slot.load()).choose(slot.load(), slot) if self.is_indirect(self.latest(code)) else slot
+        )
+
+    def put(self, code: Context, slot: Word, item: Value, tag: Word, shared: Word | None = None) -> None:
+        """Fill a slot. `shared` is an entry of an indirect set with this tag and item, if there is one."""
+        entry, member = slot, self.latest(code)
+        if self.is_indirect(member):
+            if shared is not None and item.type.layout == member.layout:
+                return slot.store(shared)
+            slot.store(entry := code.allocate(self.entry_words(code)))
+        entry.store(tag)
+        store(code, convert(code, item, member), entry + 8)
+
+    def subroutine(self, code: Context, write: Callable[..., None], *arguments: Word) -> None:
+        """Call a subroutine for this type's slots. It takes indirect ones to have no words."""
+        words = 0 if self.is_indirect(self.latest(code)) else self.entry_words(code)
+        code.subroutine(sized(write, words), *arguments)
 
     # Making one
 
     def with_slots(self, code: Context, slots: Word, owner: Operand) -> Value:
         """An empty set. The heap gives zeros, so each slot is `EMPTY`."""
-        address = code.allocate(slots * self.entry_words(code) + FIELDS)
+        address = code.allocate(slots * self.slot_words(code) + FIELDS)
         for at, word in enumerate([address + 8 * FIELDS, 0, slots - 1, owner, 0, 0, 0, 0]):
             Header(address)[at] = word
         return Value(self, [address])
@@ -86,12 +116,15 @@ class ProbedSet(Set):
 
     def fill_from(self, code: Context, table: Value, source: Value) -> None:
         """Put the members of another set into one that has room, and neither members nor dummies."""
-        if set_type(source).latest(code).layout != self.latest(code).layout:
+        typ = set_type(source)
+        if typ.latest(code).layout != self.latest(code).layout or typ.slot_words(code) != self.slot_words(
+            code
+        ):
             source = self.copy_of(code, source)
-        code.subroutine(sized(copy_members, self.entry_words(code)), table.word, source.word)
+        self.subroutine(code, copy_members, table.word, source.word)
 
     def copy_of(self, code: Context, value: Value, owner: Word | None = None) -> Value:
-        """The same table, slot for slot, with a wider type of member."""
+        """The same table, slot for slot, with a wider type of member or in another class."""
         if not isinstance(source := value.type, ProbedSet):  # its origins will change, so this pass is stale
             return self.empty(code)
         old = Header(value.word)
@@ -100,10 +133,10 @@ class ProbedSet(Set):
         for field in LENGTH, FILL, FINGER, OCCUPIED, TOTAL:
             Header(copy.word)[field] = old[field]
         with code.counting(old[MASK] + 1) as at:
-            slot, new = source.slot_at(code, value, at), typ.slot_at(code, copy, at)
-            new.store(tag := slot.load())
+            entry, new = source.entry_of(code, source.slot_at(code, value, at)), typ.slot_at(code, copy, at)
+            new.store(tag := entry.load())
             with code.when(is_member(tag)):
-                store(code, convert(code, source.item_in(code, slot), typ.item), new + 8)
+                typ.put(code, new, source.item_in(code, entry), tag)
         return copy
 
     def reserve(self, code: Context, table: Value, length: Word) -> None:
@@ -133,37 +166,44 @@ class ProbedSet(Set):
         tag, found = self.tag_to_find(code, key) if digest is None else digest, code.variable()
         if self.latest(code) != NOTHING:
             with probing(code, Header(table.word)[MASK], tag) as (at, end):
-                slot = self.slot_at(code, table, at)
-                with code.when(slot.load().equals(tag)):
+                entry = self.entry_of(code, slot := self.slot_at(code, table, at))
+                with code.when(entry.load().equals(tag)):
                     found.value = slot
-                    code.jump_if(self.holds_at(code, table, slot, key), end)
+                    code.jump_if(self.holds_at(code, table, entry, key), end)
                 found.value = 0
                 code.jump_if(slot.load().equals(EMPTY), end)
         return Found(found.value, tag)
 
     # Changing one
 
-    def add(self, code: Context, value: Value, item: Value, digest: Word | None = None) -> None:
+    def add(
+        self, code: Context, value: Value, item: Value, digest: Word | None = None, shared: Word | None = None
+    ) -> None:
         """Add an item, unless an equal one is there. It takes the last dummy on its way, if it meets any."""
         tag, header, dummy = self.digest_of(code, item, digest), Header(value.word), code.variable(-1)
         with code.block() as done:
             with probing(code, header[MASK], tag) as (at, end):
-                slot = self.slot_at(code, value, at)
-                code.jump_if((kept := slot.load()).equals(EMPTY), end)
+                entry = self.entry_of(code, self.slot_at(code, value, at))
+                code.jump_if((kept := entry.load()).equals(EMPTY), end)
                 with code.when(kept.equals(tag)):
-                    code.jump_if(self.holds_at(code, value, slot, item), done)
+                    code.jump_if(self.holds_at(code, value, entry, item), done)
                 dummy.value = kept.equals(DUMMY).choose(at, dummy.value)
             is_unused = dummy.value < 0
             at = is_unused.choose(at, dummy.value)
-            (slot := self.slot_at(code, value, at)).store(tag)
-            store(code, convert(code, item, self.latest(code)), slot + 8)
+            self.put(code, self.slot_at(code, value, at), item, tag, shared)
             count(header, at, tag, 1)
             header[FILL] = fill = header[FILL] + is_unused.resized(64)
             self.resize_if(code, value, is_unused & is_crowded(fill, header[MASK]))
 
     def remove(self, code: Context, table: Value, entry: Word) -> None:
-        header, words = Header(table.word), self.entry_words(code)
-        count(header, (entry - header[TABLE]).unsigned_quotient(8 * words), entry.load(), -1)
+        """Leave a dummy in a slot, which `find` has given."""
+        header, words = Header(table.word), self.slot_words(code)
+        count(
+            header,
+            (entry - header[TABLE]).unsigned_quotient(8 * words),
+            self.entry_of(code, entry).load(),
+            -1,
+        )
         for at in range(words):  # so that the collector can free the member
             (entry + 8 * at).store(0 if at else DUMMY)
 
@@ -190,9 +230,9 @@ class ProbedSet(Set):
     def resize_if(self, code: Context, table: Value, test: Word, room: Word | None = None) -> None:
         """If the test holds, move the members to a table of more than `room` slots, and drop the dummies."""
         with code.when(test):
-            length, words = Header(table.word)[LENGTH], self.entry_words(code)
+            length, words = Header(table.word)[LENGTH], self.slot_words(code)
             slots = slots_for(length * (length > LARGE).choose(2, 4) if room is None else room)
-            code.subroutine(sized(move_members, words), table.word, code.allocate(slots, words), slots)
+            self.subroutine(code, move_members, table.word, code.allocate(slots, words), slots)
 
     def make_room(self, code: Context, table: Value, more: Word) -> None:
         """Resize once, before the members of a set or the keys of a dict are added."""
@@ -208,7 +248,7 @@ class ProbedSet(Set):
     # Reading all of one
 
     def entries(self, code: Context, table: Value, is_reversed: bool = False) -> Loop:
-        """Begin a loop over the members' slots. As in Python, the set may change if its length does not."""
+        """Begin a loop over the members' entries. As in Python, the set may change if its length does not."""
         header = Header(table.word)
         length = header[LENGTH]
 
@@ -219,8 +259,8 @@ class ProbedSet(Set):
         def loop(visit: Callable[[Word], object]) -> None:
             if self.latest(code) != NOTHING:
                 code.spend_fuel(length)
-                with each_slot(code, header, self.entry_words(code), guard_length) as slot:
-                    visit(slot)
+                with each_slot(code, header, self.slot_words(code), guard_length) as slot:
+                    visit(slot.load() if self.is_indirect(self.latest(code)) else slot)
 
         return loop
 
@@ -251,6 +291,10 @@ class ProbedSet(Set):
         members = image.encode(self.item, flattened([table.members for table in tables]))
         slots = np.column_stack([tags, np.zeros((len(tags), self.item.size), np.int64)])
         slots[np.flatnonzero(has_member)[: len(members)], 1:] = members  # there may be only a sample
+        if self.is_indirect(self.item):
+            tags_or_entries = tags.copy()
+            tags_or_entries[has_member] = image.rows(slots[has_member])
+            slots = tags_or_entries[:, None]
         places = np.arange(len(tags)) - starts.repeat(sizes)
         fields = [
             image.block(slots) + starts * (8 * slots.shape[1]),
@@ -348,11 +392,11 @@ def each_slot(
 
 def place_members(code: Builder, words: int, source: Word, table: Word, mask: Word) -> None:
     """Put each member of a set into its first empty slot of a new table. Return `occupied`."""
-    occupied = code.variable()
-    with each_slot(code, Header(source), words) as slot:
-        with probing(code, mask, slot.load()) as (at, end):
-            code.jump_if((new := table + at * (8 * words)).load().equals(EMPTY), end)
-        for offset in range(0, 8 * words, 8):
+    occupied, size = code.variable(), 8 * max(words, 1)
+    with each_slot(code, Header(source), size // 8) as slot:
+        with probing(code, mask, slot.load() if words else slot.load().load()) as (at, end):
+            code.jump_if((new := table + at * size).load().equals(EMPTY), end)
+        for offset in range(0, size, 8):
             (new + offset).store((slot + offset).load())
         occupied.value |= at.like(1) << (at & 63)
     code.finish(occupied.value)
@@ -369,7 +413,7 @@ def copy_members(code: Builder, words: int, address: Word, source: Word) -> None
     new, old = Header(address), Header(source)
     new[LENGTH], new[FILL], new[TOTAL] = old[LENGTH], old[LENGTH], old[TOTAL]
     with code.when(new[MASK].equals(old[MASK]) & old[FILL].equals(old[LENGTH])):
-        code.move(new[TABLE], old[TABLE], (old[MASK] + 1) * (8 * words))
+        code.move(new[TABLE], old[TABLE], (old[MASK] + 1) * (8 * max(words, 1)))
         new[OCCUPIED] = old[OCCUPIED]
         code.finish(0)
     new[OCCUPIED] = code.subroutine(sized(place_members, words), source, new[TABLE], new[MASK])
