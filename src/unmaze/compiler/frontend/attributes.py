@@ -71,7 +71,8 @@ def attribute(code: Context, owner: Value, name: str) -> Value:
     def missing(case: Value) -> Value:
         if isinstance(case.type, Instance) or (is_caught and case.cls in ATOMS | CONTAINERS):
             code.throw(AttributeError)
-        if case.cls is NoneType or len(owner.type.members) > 1:  # a search may well never come here
+        # The code may well never come here. In a whole call, the containers of one place share an item type.
+        if case.cls is NoneType or len(owner.type.members) > 1 or code.is_whole_call:
             code.fail()
         raise Unsupported(f"the attribute {name}, which a value of type {case.type.name} does not have")
 

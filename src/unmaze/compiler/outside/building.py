@@ -6,7 +6,6 @@ through an instance or a box. Those are made empty and filled later, so recursio
 
 import _random
 import itertools
-import pickle
 from array import array
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,9 +15,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from ..marshalling.pickling import Unpickler
 from ..marshalling.set_tables import DUMMY, EMPTY, rebuilt, restore, table_of
 from ..types.base import NOTHING, UNKNOWN, Type, Unsupported, member
 from ..types.boxes import CHANGEABLE, Boxed
+from ..types.bytearrays import ByteArray
 from ..types.classes import IS_LOCAL, exception_fields, native_base
 from ..types.complexes import Complex
 from ..types.deques import Deque
@@ -481,7 +482,14 @@ def floats(words: Sequence[int]) -> list[float]:
 
 @builds(Foreign)
 def foreign(builder: Builder, typ: Foreign, columns: Columns, count: int) -> list[Any]:
-    return [pickle.loads(bytes(BYTES[start : start + size]) + pickle.STOP) for start, size in zip(*columns)]
+    opcodes = b"".join(BYTES[start : start + size] for start, size in zip(*columns))
+    values: list[Any] = Unpickler(opcodes, builder.constants.objects.values).load()
+    return values
+
+
+@builds(ByteArray)
+def bytearrays(builder: Builder, typ: Any, columns: Columns, count: int) -> list[Any]:
+    return builder.once(columns[0], lambda headers: map(bytearray, sequences(builder, typ.items, headers)))
 
 
 @builds(NumpyArray)

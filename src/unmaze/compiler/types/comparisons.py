@@ -10,7 +10,7 @@ from typing import Any
 from ..context import Context
 from ..ir import Variable, Word
 from .base import UNKNOWN, Relation, Type, Value, member
-from .known import ATOMS, FROZEN, concrete, is_data
+from .known import ATOMS, FROZEN, concrete, is_data, known
 from .unions import cases_or_boxes, word_cases
 
 REFLECTED = {operator.lt: operator.gt, operator.le: operator.ge}
@@ -127,14 +127,23 @@ def identical(code: Context, left: Value, right: Value) -> Word:
         if a.cls is not b.cls:
             return code.test(False)
         may_be_a_copy = a.cls in ATOMS | FROZEN  # only Python knows whether two equal ones are one object
-        if code.is_whole_call and a.cls is int and all(v.constant in range(-5, 257) for v in (a, b)):
-            may_be_a_copy = False  # CPython has one object for each small integer
+        if code.is_whole_call and a.cls in (int, float):
+            return identical_numbers(code, a, b)
         if a.constant is not UNKNOWN and b.constant is not UNKNOWN and not may_be_a_copy:
             return code.test(a.constant is b.constant)
         a, b = concrete(code, a), concrete(code, b)
         return a.type.identical(code, a, b)
 
     return pairs(code, left, right, compare)
+
+
+def identical_numbers(code: Context, a: Value, b: Value) -> Word:
+    """Numbers that differ are two objects, and CPython has one object for each small integer."""
+    if (are_equal := equal(code, a, b)).constant != 0:
+        low, high = known(-5), known(256)
+        is_small = order(code, operator.ge, a, low) & order(code, operator.le, a, high)
+        code.guard(~are_equal | is_small if a.cls is int else ~are_equal)
+    return are_equal
 
 
 def is_same(code: Context, left: Value, right: Value) -> Word:
