@@ -1,6 +1,9 @@
 """`functools` caches in a whole call are tables, which end as Python would leave them."""
 
+import pytest
 from transparent import check
+
+pytestmark = pytest.mark.usefixtures("unoptimized")
 
 
 def test_caches_that_are_made_in_the_call():

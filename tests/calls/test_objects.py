@@ -1,6 +1,9 @@
 """Instances in a whole call, which may hold one another to any depth."""
 
+import pytest
 from transparent import check
+
+pytestmark = pytest.mark.usefixtures("unoptimized")
 
 
 def test_objects_hold_their_parents_their_children_and_themselves():

@@ -1,6 +1,9 @@
 """`random` in a whole call gives Python's numbers, bit for bit."""
 
+import pytest
 from transparent import check
+
+pytestmark = pytest.mark.usefixtures("unoptimized")
 
 
 def test_a_generator_that_is_made_in_the_call():
