@@ -69,7 +69,9 @@ class Super(Transient):
 
 def attribute(code: Context, owner: Value, name: str) -> Value:
     def missing(case: Value) -> Value:
-        if isinstance(case.type, Instance) or (is_caught and case.cls in ATOMS | CONTAINERS):
+        if isinstance(case.type, Instance) or (
+            (is_caught or code.is_whole_call) and case.cls in ATOMS | CONTAINERS
+        ):
             code.throw(AttributeError)
         # The code may well never come here. In a whole call, the containers of one place share an item type.
         if case.cls is NoneType or len(owner.type.members) > 1 or code.is_whole_call:
