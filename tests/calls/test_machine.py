@@ -11,8 +11,8 @@ import pytest
 from transparent import compare, load
 
 import unmaze
-from unmaze.calls import machine
-from unmaze.compiler.backend import loader
+from unmaze.calls import machine, quick_runs, ticker
+from unmaze.compiler.backend import llvm, loader
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 
@@ -157,20 +157,24 @@ def test_threads_call_at_once(reused_programs):
         assert [*pool.map(call, sizes := [40_000, 40_001, 40_002])] == [[plain(n)] * 3 for n in sizes]
 
 
-def test_a_hot_call_begins_again_in_optimized_code(monkeypatch, tmp_path, capsys):
+@pytest.mark.parametrize(("loops", "attempts"), [(0, 1), (1 << 27, 2)])
+def test_a_hot_call_gets_into_optimized_code(monkeypatch, tmp_path, capsys, loops, attempts):
     source = """
         def fib(n):
             return n if n < 2 else fib(n - 1) + fib(n - 2)
 
-        def main(n):
+        def main(n, loops):
             print("once")
-            return fib(n)
+            return fib(n) + sum(1 for _ in range(loops))
     """
     monkeypatch.setenv("UNMAZE_CACHE", str(tmp_path))
     monkeypatch.setattr(loader, "HOT_SECONDS", 0)
-    monkeypatch.setattr(loader.Optimizer, "poll", lambda self, _: loader.object_code(self.text, self.file))
-    runs, run = [], machine.Machine.run
-    monkeypatch.setattr(machine.Machine, "run", lambda *all: runs.append(all[2]) or run(*all))
+    monkeypatch.setattr(loader.Optimizer, "poll", lambda self, _: llvm.machine_code(self.text))
+    monkeypatch.setattr(quick_runs, "SAMPLED_SECONDS", 0)
+    monkeypatch.setattr(quick_runs, "EARLY_SECONDS", 100)
+    monkeypatch.setattr(ticker, "TICK_SECONDS", 0.002)
+    libraries, run = [], machine.Machine.run
+    monkeypatch.setattr(machine.Machine, "run", lambda *given: libraries.append(given[1]) or run(*given))
     main = unmaze.jit(load(textwrap.dedent(source)).main)
-    assert (main(34), main.engine) == (5702887, "native")
-    assert (runs.count("call"), capsys.readouterr().out) == (2, "once\n")
+    assert (main(1 if loops else 36, loops), main.engine) == (loops + 1 if loops else 14930352, "native")
+    assert (len(libraries), libraries[0].optimizer, capsys.readouterr().out) == (attempts, None, "once\n")

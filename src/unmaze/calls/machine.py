@@ -21,6 +21,7 @@ from ..compiler.frontend.recursion_limit import frames_of_c_call
 from ..compiler.whole_call import SCRATCH_BYTES, SUPPORT, Abandoned, CallRegisters, Request, Runtime
 from ..runtime.memory import address_space_left, available_memory
 from . import collector, pages, support
+from .quick_runs import QuickRun
 from .ticker import TICKER
 
 MB = 1 << 20
@@ -29,8 +30,6 @@ STEP = 2 * MB
 MOST_HEAP, LEAST_HEAP = 1 << 37, 64 * MB
 STACK_MARGIN = 4 * MB
 """The stack that is committed beyond the last poll, for one frame and the library's."""
-MOST_QUICK_STACK = 48 * MB
-"""Quick code has large frames, so deeper recursion waits for optimized code."""
 FEW_CLOCK_READS = 8
 """A call that reads the clock no more often than this is only timing itself."""
 MOST_KEPT, KEPT_BYTES = 4, 32 * MB
@@ -117,7 +116,7 @@ class Machine:
 
     def __exit__(self, _: object, error: BaseException | None, trace: TracebackType | None) -> None:
         self.on_poll, self.roots, self.owner = [], tuple, None
-        vars(self).pop("library", None)
+        vars(self).update(library=None, quick_run=None)
         if self.is_sound and self.committed <= KEPT_BYTES and len(IDLE) < MOST_KEPT:
             IDLE.append(self)
         else:
@@ -135,7 +134,7 @@ class Machine:
         or a guard fails, the recursion limit is put back.
         """
         runtime, server = self.runtime, self.serve
-        self.is_quick, self.library = bool(library.optimizer), library
+        self.library, self.quick_run = library, QuickRun(library) if library.optimizer else None
         runtime.entry, runtime.server, runtime.alarm = library.addresses[name], id(server), self.stack_limit
         self.depth, self.is_sound, self.timed_until = depth, False, perf_counter()
         self.read_recursion_limit()
@@ -207,10 +206,8 @@ class Machine:
         self.keep_time()
         if (meter := self.library.meter) and not meter.is_worth_it:
             raise Abandoned(meter.reason)
-        if self.is_quick and self.stack.committed > MOST_QUICK_STACK:
-            self.library.optimize()
-        # What was done would take optimized code a third of the time, and as much again is likely to remain.
-        if self.is_quick and not self.library.optimizer and not self.follows_the_clock:
+        is_due = self.quick_run and self.quick_run.is_better_restarted(self.runtime, self.stack.committed)
+        if is_due and not self.follows_the_clock:
             raise Restart
 
     @property

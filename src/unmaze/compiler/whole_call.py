@@ -71,7 +71,7 @@ class Runtime(ctypes.Structure):
     """
 
     _fields_ = [
-        *words("entry", "server", "thread", "thread_stack", "stack", "has_raised"),
+        *words("entry", "server", "thread", "thread_stack", "stack", "has_raised", "is_in_replaced_code"),
         *words(*SUPPORT),
         *words("request", "reply", "operand_count", "scratch"),
         ("operands", ctypes.c_int64 * 8),

@@ -6,7 +6,7 @@ from itertools import count
 from ..ir import Block, Function, GuardFailure, Instruction, Module, Op, Word
 from ..whole_call import offset_of
 from . import helpers
-from .llvm import COROUTINES, Assembly
+from .llvm import COROUTINES, SLOT, Assembly
 
 BINARY = {
     Op.ADD: "add", Op.SUB: "sub", Op.MUL: "mul", Op.DIV: "sdiv", Op.UNSIGNED_DIV: "udiv",
@@ -29,18 +29,21 @@ LOOP_HINT = '!0 = distinct !{!0, !{!"llvm.loop.unroll.runtime.disable"}, !{!"llv
 
 def assembly_of(module: Module, failures: Iterable[GuardFailure] = ()) -> Assembly:
     """A module's text. The nth of the `failures` has the status `~n`."""
-    shared = ModuleWriter(failures)
+    shared = ModuleWriter(failures, [function.name for function in module.functions if function.has_slot])
     functions = [FunctionWriter(shared, function).text() for function in module.functions]
     outside = [f"@{name} = external global i8" for name in shared.symbols.values()]
+    slots = {SLOT + name: name for name in shared.slotted + ["poll"] * ("poll" in shared.declarations)}
+    outside += (f"@{slot} = global ptr @{name}" for slot, name in slots.items())
     lines = [*outside, *shared.declarations.values(), *functions, LOOP_HINT]
-    exported = [function.name for function in module.functions if function.is_exported]
+    exported = [function.name for function in module.functions if function.is_exported] + [*slots]
     return Assembly(COROUTINES * module.has_coroutines + "\n".join(lines), exported, shared.symbols)
 
 
 class ModuleWriter:
     """What the functions of one module share."""
 
-    def __init__(self, failures: Iterable[GuardFailure]) -> None:
+    def __init__(self, failures: Iterable[GuardFailure], slotted: list[str]) -> None:
+        self.slotted = slotted
         self.statuses = {failure: ~number for number, failure in enumerate(failures)}
         self.symbols: dict[int, str] = {}
         self.declarations: dict[str, str] = {}
@@ -192,6 +195,8 @@ class FunctionWriter:
             case Op.FLOAT_FUNCTION:
                 return self.bits_of(self.intrinsic(f"{detail}.f64", "double", *self.doubles(operands)))
 
+            case Op.CALL if detail in self.module.slotted:
+                return f"call i64 {self.temporary(f'load ptr, ptr @{SLOT}{detail}')}({self.listed(operands)})"
             case Op.CALL:
                 return f"call i64 @{detail}({self.listed(operands)}) noinline"
             case Op.FUNCTION:

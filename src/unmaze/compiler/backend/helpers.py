@@ -3,6 +3,7 @@
 import ctypes
 
 from ..whole_call import EXACT_WORDS, Runtime, SizeClass, offset_of
+from .llvm import SLOT
 
 NO_PROBES = '"no-stack-arg-probe"'
 """Windows would probe a large frame all the way from the thread's own stack."""
@@ -35,6 +36,11 @@ ret i64 %block
 POLL = f"""
 define internal i64 @poll(i64 %registers, i64 %frame) noinline cold nounwind {{
 %base = inttoptr i64 %registers to ptr
+%newest = load ptr, ptr @{SLOT}poll
+%is_replaced = icmp ne ptr %newest, @poll
+%flag = zext i1 %is_replaced to i64
+%flag_field = getelementptr i8, ptr %base, i64 {offset_of("is_in_replaced_code")}
+store i64 %flag, ptr %flag_field
 %runtime = sub i64 %registers, {ctypes.sizeof(Runtime)}
 %poll_field = getelementptr i8, ptr %base, i64 {offset_of("poll")}
 %poll = load ptr, ptr %poll_field

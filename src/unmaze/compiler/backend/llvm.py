@@ -10,6 +10,8 @@ from llvmlite import binding
 LLVM_LOCK = threading.Lock()
 COROUTINES = "; It has coroutines.\n"
 """The first line of a module whose text is valid only after LLVM has moved its registers to memory."""
+SLOT = "slot."
+"""Begins the name of a word that holds a function's address. Code that replaces the module overwrites it."""
 HAND_WRITTEN = "; It is written by hand.\n"
 """The first line of a module that gains from few of LLVM's passes. Those take a third of the time."""
 

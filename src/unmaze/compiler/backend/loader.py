@@ -12,7 +12,7 @@ from llvmlite import binding
 
 from ...errors import NotCompiled
 from ..meter import Meter
-from .llvm import LLVM_LOCK, Assembly, target_machine
+from .llvm import LLVM_LOCK, SLOT, Assembly, target_machine
 from .object_cache import file_for, object_code
 from .optimizer import Optimizer
 
@@ -36,6 +36,7 @@ class Library:
     ) -> None:
         """With `is_quick`, the code may begin as quick code."""
         self.assembly, self.meter = assembly, meter
+        self.addresses: dict[str, int] = {}
         text, file = assembly.text, file_for(assembly.text)
         self.optimizer = Optimizer(text, file) if is_quick and not file.exists() else None
         self.seconds, self.next_poll, self.polling = 0.0, HOT_SECONDS, threading.Lock()
@@ -55,7 +56,10 @@ class Library:
                 raise NotCompiled(f"LLVM could not load the code ({fault})") from None
         # Replaced code stays, since another thread may still be in it. At exit all stays, for daemon threads.
         weakref.finalize(self, linked.close).atexit = False
-        self.addresses: dict[str, int] = {name: linked[name] for name in self.assembly.exported}
+        for name, slot in self.addresses.items():
+            if name.startswith(SLOT):
+                ctypes.c_int64.from_address(slot).value = ctypes.c_int64.from_address(linked[name]).value
+        self.addresses = {name: linked[name] for name in self.assembly.exported}
         self.functions = {name: ENTRY(address) for name, address in self.addresses.items()}
 
     def call(self, name: str, registers: ctypes.Structure) -> int:

@@ -147,6 +147,7 @@ class Routine(Context):
     def __init__(self, caller: Context, entry: Place, is_recursive: bool) -> None:
         super().__init__(caller.unit, f"routine{len(caller.module.functions)}", Link)
         self.entry, self.is_recursive, self.is_exported = entry, is_recursive, False
+        self.has_slot = is_recursive and self.is_whole_call
         self.open: list[Place] = [*(caller.open if isinstance(caller, Routine) else ()), entry]
         """The entries of the routines that are being written."""
         self.loop_around = caller.here.unordered[-1].place if caller.here.unordered else caller.loop_around

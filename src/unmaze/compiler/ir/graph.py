@@ -94,6 +94,8 @@ class Function:
     name: str
     is_exported: bool
     """Whether Python may call the function. If so, its one parameter is the address of its registers."""
+    has_slot = False
+    """Whether it is called through a slot, so that quick code that is running can go on in optimized code."""
     parameters: list[Word]
     variables: list[Variable]
     blocks: list[Block]
