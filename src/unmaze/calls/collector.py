@@ -27,6 +27,8 @@ FIRST, WORDS, RECIPROCAL, LINK = range(0, ENTRY_BYTES, 4)
 SPAN_PAGES, LARGEST_CELL = 8, 512
 """The pages of a span of cells, and the words of the largest cell."""
 SPAN_BYTES = SPAN_PAGES << PAGE_BITS
+RUN_BITS = 11
+"""A run has under 2**12 bytes. It is paid for at once, so longer ones of many sizes would use up a budget."""
 MOST_WORDS = (1 << 32) - 4096
 SLACK = 128
 """Optimized code may keep only an address this far outside a block, such as that of its item -1."""
@@ -122,7 +124,8 @@ def refill(code: Builder, runtime: Word, asked: Word) -> None:
             top.store(cell + size)
             code.finish(cell)
         with code.when((start := end.load()) < span_end.load()):
-            stop = next_marked(code, start, span_end.load())
+            run = size << (size.leading_zeros() - (63 - RUN_BITS)).at_least(0)
+            stop = next_marked(code, start, span_end.load().at_most(start + run))
             stop = get(code, "stress").equals(0).choose(stop, stop.at_most(start + size))
             code.clear(start, stop - start)
             add(code, "budget", start - stop)
