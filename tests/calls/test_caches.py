@@ -1,7 +1,13 @@
 """`functools` caches in a whole call are tables, which end as Python would leave them."""
 
+import gc
+import sys
+
 import pytest
-from transparent import check
+from transparent import MODULE, check
+
+from unmaze.compiler.outside import commit
+from unmaze.model.decorated import POSTPONED
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 
@@ -84,3 +90,27 @@ def test_jit_goes_above_or_below_a_cache():
             return n and below(n - 1) + below(n // 2) + 1
     """
     check(source, "above(9), below(9)", "above(8), below(12)")
+
+
+def test_entries_that_are_built_late_are_there_for_whoever_looks(monkeypatch):
+    monkeypatch.setattr(commit, "LEAST_POSTPONED", 3)
+    source = """
+        from functools import cache
+
+        calls = 0
+
+        @cache
+        def cuts(text, used):
+            global calls
+            calls += 1
+            return len(used) + sum(cuts(text[at:], used | {at}) for at in range(1, len(text) + 1))
+
+        def main(text):
+            cuts.cache_clear()
+            return cuts(text[1:], frozenset())
+    """
+    hit, miss = "a = cuts('f', frozenset([1]))", "a = cuts('xef', frozenset())"
+    clear = "cuts.cache_clear(); a = cuts('f', frozenset())"
+    check(source, *["main('abcdef')", hit, "main('abcdef')", "main('zbdef')", miss, "main('abcde')", clear])
+    cache = sys.modules[MODULE].cuts
+    assert cache in POSTPONED and cache.__wrapped__ in gc.get_referents(cache)

@@ -9,6 +9,7 @@ A machine serves one call at a time. One that has stayed small is kept for the n
 
 import ctypes
 import sys
+import weakref
 from collections.abc import Callable, Iterable
 from time import perf_counter
 from types import TracebackType
@@ -98,7 +99,7 @@ class Machine:
         """Gives the address and size of each block outside the heap that may come to point into it."""
         self.owner: Any = None
         """Whoever runs the call, for requests to find."""
-        self.is_sound = True
+        self.is_sound, self.is_left = True, False
 
     @staticmethod
     def take() -> "Machine":
@@ -117,11 +118,18 @@ class Machine:
     def __exit__(self, _: object, error: BaseException | None, trace: TracebackType | None) -> None:
         self.on_poll, self.roots, self.owner = [], tuple, None
         vars(self).update(library=None, quick_run=None)
-        if self.is_sound and self.committed <= KEPT_BYTES and len(IDLE) < MOST_KEPT:
+        if self.is_left:
+            TICKER.remove(self.runtime)
+        elif self.is_sound and self.committed <= KEPT_BYTES and len(IDLE) < MOST_KEPT:
             IDLE.append(self)
         else:
             TICKER.remove(self.runtime)  # a second Ctrl-C may have kept `run` from it
             pages.free(self.address, self.size)
+
+    def leave_to(self, heir: object) -> None:
+        """Keep the memory after the `with` block, for as long as an object lives."""
+        self.is_left = True
+        weakref.finalize(heir, pages.free, self.address, self.size).atexit = False
 
     @property
     def committed(self) -> int:

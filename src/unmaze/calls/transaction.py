@@ -101,6 +101,8 @@ class Transaction:
                 program, raised_at = self.entry.program, machine.registers.raised_at
                 if commit.is_to_check_keys() and (status := machine.run(program.library, "call", 0)):
                     raise Inexact(program.failure(status))
+                if commit.late:
+                    machine.leave_to(commit.late)
                 commit.write()
         except (Changed, Inexact):
             machine.roll_back()

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping
 from types import CodeType, FunctionType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 DECORATION = "_unmaze_decoration"
 """The attribute that holds a function's `Decoration`. `functools.wraps` copies it to other functions."""
@@ -61,3 +62,13 @@ def end_pauses() -> None:
     """Let decorated functions be compiled again, after a verb has had the interpreter run them."""
     for end in [*PAUSES]:
         end()
+
+
+POSTPONED: "WeakKeyDictionary[Any, Callable[[Any], None]]" = WeakKeyDictionary()
+"""The caches whose entries a decorated function may not yet have built, each with what builds them."""
+
+
+def settle_caches() -> None:
+    """Make every cache an ordinary one again, for the code that looks inside caches."""
+    for cache, settle in [*POSTPONED.items()]:
+        settle(cache)

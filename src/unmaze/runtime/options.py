@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypedDict
 
 from ..errors import InputError, quoted, whole_number
+from ..model.decorated import settle_caches
 from ..results import Partial
 from .memory import available_memory
 from .threads import usable_cores
@@ -70,6 +71,7 @@ class Options:
     @classmethod
     def of(cls, verb: str, keywords: Mapping[str, Any], refused: Collection[str] = LONG_RUNS_ONLY) -> Self:
         """Check a verb's options. Those in `refused` are errors, and so is `workers` with a `client`."""
+        settle_caches()
         if keywords.get("client") and "client" not in refused:
             refused = [*refused, "workers"]
         checked = {}

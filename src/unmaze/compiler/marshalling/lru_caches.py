@@ -10,6 +10,7 @@ import threading
 from itertools import chain
 from typing import Any, NamedTuple
 
+from ...model.decorated import POSTPONED
 from ..types.base import Unsupported
 
 HITS, MISSES = range(2)
@@ -52,6 +53,11 @@ def arguments_in(key: Any, is_typed: bool) -> tuple[tuple[Any, ...], dict[str, A
     return parts[:mark], dict(zip(named[::2], named[1::2]))
 
 
+def maxsize_of(cache: Any) -> int | None:
+    """The bound of a cache. If it has had entries postponed it has none, and to ask might build them."""
+    return None if cache in POSTPONED else cache.cache_info().maxsize
+
+
 def words_of(cache: Any) -> Any:
     return (ctypes.c_ssize_t * (type(cache).__basicsize__ // WORD)).from_address(id(cache))
 
@@ -63,6 +69,8 @@ class Fields(NamedTuple):
     misses: int
     function: int
     table: int
+    info: int
+    """The class of the result of `cache_info`."""
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -135,7 +143,8 @@ def probed() -> Fields | None:
         unbounded(number)
     [table] = (part for part in gc.get_referents(unbounded) if type(part) is dict and 22 in part)
     words = [*words_of(unbounded)]
-    places = [[at for at, word in enumerate(words) if word == n] for n in (37, 23, id(double), id(table))]
+    wanted = 37, 23, id(double), id(table), id(type(unbounded.cache_info()))
+    places = [[at for at, word in enumerate(words) if word == n] for n in wanted]
     found = Fields(*(at for [at] in places))
     found.refill(bounded, {1: (1, "a"), 2: (2, "b")}, [1, 2], [1, 2, 2, 0, 0, 1])
     words_of(bounded)[found.hits], words_of(bounded)[found.misses] = 5, 6

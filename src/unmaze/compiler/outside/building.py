@@ -11,7 +11,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress, filterfalse, islice, repeat
 from operator import is_not, itemgetter, setitem
-from typing import TYPE_CHECKING, Any, TypeAlias
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
@@ -132,6 +133,13 @@ class Builder:
         self.rehashed: dict[Type, list[int]] = {item: [] for item in copy.interface.rehashed}
         """The headers of the dicts whose keys Python will hash by the user's code, by their type of item."""
         self.arrays: dict[tuple[int, ...], Any] = {}
+
+    def without_originals(self) -> "Builder":
+        """Keep the memory that was copied in, but not the caller's objects. Only plain data can be built."""
+        memory = self.copy.blocks, self.copy.kept.blocks
+        self.copy = cast("Copy", SimpleNamespace(interface=self.copy.interface, memory=memory))
+        self.has_originals = True
+        return self
 
     def values(self, typ: Type, columns: Columns, count: int) -> list[Any]:
         built = BUILDERS[type(typ)](self, typ, columns, count) if count else []

@@ -3,11 +3,15 @@
 An unbounded cache's own dict is outside data like any other. A bounded one is rebuilt from its stand-ins.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import compress
 from operator import ne
 from typing import Any
 
-from ..marshalling.lru_caches import entries, fields, words_of
+from ...model.decorated import POSTPONED
+from ..marshalling.lru_caches import entries, fields, maxsize_of, words_of
+from ..marshalling.postponed import KEY, settle, table_of, watch
 from ..types.references import Reference
 from .building import take
 from .snapshots import Snapshot
@@ -15,9 +19,20 @@ from .survey import require_plain_keys
 from .variables import Step, Variable, is_instance_class, within
 
 
+class Watched:
+    """A column that has a cache if its entries are postponed, by the time that the step is taken."""
+
+    def __init__(self, cache: Any) -> None:
+        self.cache = cache
+
+    def __iter__(self) -> Iterator[Any]:
+        return compress([self.cache], map(table_of(self.cache).get, [KEY]))
+
+
 class CacheState(Variable):
     def take(self, snapshot: Snapshot) -> Any:
-        cache = self.owner
+        if (cache := self.owner) in POSTPONED:
+            settle(cache)
         snapshot.take(partial(map, words_of(cache).__getitem__, fields().counts), ne)
         if cache.cache_info().maxsize:  # its keys are about to be hashed
             for cls in filter(is_instance_class, {*map(type, within(key for key, _ in entries(cache)))}):
@@ -28,7 +43,12 @@ class CacheState(Variable):
     def written(self, value: Any) -> list[Step]:
         counts, *table = value
         store_counts = Step(words_of(self.owner).__setitem__, [fields().counts, counts])
-        return [Step.once(fields().refill, self.owner, *table)] * (len(table) > 1) + [store_counts]
+        if len(table) > 1:
+            return [Step.once(fields().refill, self.owner, *table), store_counts]
+        return [store_counts, Step(watch, [Watched(self.owner)])]
+
+    def unseen(self, value: Any) -> Any:
+        return value[1] if len(value) == 2 else None
 
 
 class StateOnceCleared(CacheState):
@@ -36,7 +56,7 @@ class StateOnceCleared(CacheState):
 
     def take(self, snapshot: Snapshot) -> Any:
         snapshot.take(partial(map, words_of(self.owner).__getitem__, fields().counts), ne)
-        _, *table = fields().read(lru_cache(self.owner.cache_info().maxsize)(id))
+        _, *table = fields().read(lru_cache(maxsize_of(self.owner))(id))
         return [0, 0, 0], *table
 
     def written(self, value: Any) -> list[Step]:
@@ -47,5 +67,5 @@ class StateOnceCleared(CacheState):
         if len(counts) == 2:  # the call has cleared it
             self.owner.cache_clear()
             if results and not ring:
-                fields().object_in(self.owner, fields().table).update(results)
+                table_of(self.owner).update(results)
             take(super().written(value))

@@ -19,16 +19,19 @@ from typing import Any
 import numpy as np
 
 from ..marshalling.constants import Words
+from ..marshalling.postponed import KEY, Postponed
 from ..marshalling.set_tables import LEAST_SLOTS, SetObject, fields_of
-from ..types.base import NOTHING, UNKNOWN, Type, member
+from ..types.base import NOTHING, UNKNOWN, Nothing, Type, member
 from ..types.classes import native_base
 from ..types.dicts import Dict
 from ..types.instances import MISSING, Attributes
+from ..types.known import ATOMS
 from ..types.mutable import ADDRESS, LENGTH, OWNER, Mutable, Outside
 from ..types.objects import CONTENTS
 from ..types.probed_sets import ProbedSet
 from ..types.references import Reference
 from ..types.tables import USED
+from ..types.unions import Union
 from .building import (
     EVERYTHING,
     REFILLS,
@@ -37,6 +40,7 @@ from .building import (
     array_at,
     as_items,
     assignments,
+    items_in,
     new_sets,
     pieces,
     refills,
@@ -48,6 +52,7 @@ from .snapshots import BYTES, WORDS, Changed
 from .survey import Batch, base_of, mutable_in
 from .variables import Step
 
+LEAST_POSTPONED = 20_000
 WRITING = threading.RLock()
 """Keeps two commits apart, even if a step of one runs Python code."""
 
@@ -62,6 +67,9 @@ class Commit:
         """The `id` of each container that has changed."""
         self.refills: list[Step] = []
         self.swaps: list[Swap] = []
+        self.unseen = {id(own.unseen(v)) for own, column in copy.survey.values.items() for v in column.values}
+        self.late: Builder | None = None
+        """The builder of the postponed items, if there are any. The call's memory must last as long as it."""
         words, changing = (
             copy.words.tolist(),
             [item for item in copy.laid.items() if item[1].before is not None],
@@ -107,10 +115,21 @@ class Commit:
         self.changed.update(map(id, things))
         if isinstance(typ := mutable_in(origin.form), ProbedSet):
             self.swaps += map(Swap, things, new_sets(self.builder, set, item, headers))
+        elif id(things[0]) in self.unseen and is_worth_postponing(batch, item, headers):
+            self.postpone(things[0], typ, item, headers)
         elif item != NOTHING:
             self.builder.rehashed.get(item, []).extend(headers)
             change = Change(batch, laid.before, marks, *rows_in(typ, item, headers))
             self.dicts(change, item) if isinstance(typ, Dict) else self.lists(change, item)
+
+    def postpone(self, table: dict[Any, Any], typ: Mutable, item: Type, headers: list[int]) -> None:
+        builder = self.late = self.late or Builder(self.copy).without_originals()
+
+        def build() -> Iterable[Any]:
+            columns, [length] = items_in(typ, item, headers)
+            return zip(*builder.parts(item, columns, length))
+
+        self.steps.append(Step.once(setitem, table, KEY, Postponed(words_at(headers, LENGTH)[0], build)))
 
     def lists(self, change: "Change", item: Type) -> None:
         things, lengths = change.things, change.lengths
@@ -222,6 +241,18 @@ class Commit:
                 while begun:  # a step has run Python code, such as a key's `__hash__`, and was interrupted
                     with suppress(KeyboardInterrupt):
                         any(taking([*steps, Step.once(begun.clear)]))
+
+
+def is_worth_postponing(batch: Batch, item: Type, headers: list[int]) -> bool:
+    """Whether a dict was empty, and now has many items, none of which could be told from an equal one."""
+    is_large = [*batch.lengths] == [0] and words_at(headers, LENGTH)[0] >= LEAST_POSTPONED
+    return is_large and all(
+        isinstance(inner, Union | Nothing)
+        or inner.cls in ATOMS | {tuple}
+        or (inner.cls is frozenset and is_key)
+        for is_key, part in zip((True, False), item.parts)
+        for inner in part.within
+    )
 
 
 class Change:

@@ -66,6 +66,9 @@ class Variable:
     def assigned(self, value: Any) -> Step:
         return Step.once(setitem, self.holder, self.name, value)
 
+    def unseen(self, value: Any) -> Any:
+        """A dict within the value that Python cannot read unnoticed, so that its items may be built late."""
+
     def written(self, value: Any) -> list[Step]:
         """The steps that follow all others, given the value that `take` gave."""
         return []

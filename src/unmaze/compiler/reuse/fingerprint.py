@@ -23,8 +23,10 @@ from hashlib import blake2b
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
-from ...model.decorated import undecorated, without_decoration
+from ...model.decorated import POSTPONED, undecorated, without_decoration
 from ...model.functions import codes_in, defaults_of, has_fixed_hash, names_in
+from ..marshalling.lru_caches import maxsize_of
+from ..marshalling.postponed import function_of
 
 MOST_BYTES = 1 << 22
 """The walk fails once its pickle is this long. Reading such tables takes longer than inference anyway."""
@@ -380,7 +382,8 @@ def numpy_contents(thing: Any) -> object:
 def cache_contents(function: Any) -> object:
     """What a `functools` cache calls. Its results are checked when a program is compiled or reused."""
     wrapped = vars(function).get("__wrapped__")
-    return any(part is wrapped for part in gc.get_referents(function)), function.cache_info().maxsize
+    called = [function_of(function)] if function in POSTPONED else gc.get_referents(function)
+    return any(part is wrapped for part in called), maxsize_of(function)
 
 
 UNREAD = """

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from ..context import Context
 from ..ir import Reason
-from ..marshalling.lru_caches import HITS, MISSES, fields, keyword_mark
+from ..marshalling.lru_caches import HITS, MISSES, keyword_mark, maxsize_of
+from ..marshalling.postponed import function_of
 from ..outside import access
 from ..outside.caches import CacheState, StateOnceCleared
 from ..types.base import Keywords, Primitive, Unsupported, Value, in_whole_calls, split
@@ -85,7 +86,7 @@ def cache_in(code: Context, value: Value, name: str) -> Cache | None:
 
 def from_outside(code: Context, wrapper: Any, is_clearing: bool = False) -> Cache:
     """A cache from before the call. If the first code that uses it clears it, no entry is copied in."""
-    function, maxsize = fields().object_in(wrapper, fields().function), wrapper.cache_info().maxsize
+    function, maxsize = function_of(wrapper), maxsize_of(wrapper)
     if function is not vars(wrapper).get("__wrapped__") or "cache_parameters" not in vars(wrapper):
         raise Unsupported("a cached function whose __wrapped__ is another function")
     typed = known(True) if wrapper.cache_parameters()["typed"] else NONE
