@@ -13,7 +13,7 @@ from ..assumptions import AssumptionFailed
 from ..context import Context
 from ..inference import TOO_DEEP
 from ..ir import Op, Unreachable, Word
-from ..types.base import NOTHING, UNKNOWN, Type, Unsupported, Value, join, load, store
+from ..types.base import NOTHING, UNKNOWN, Type, Unsupported, Value, join, load, member, store
 from ..types.boxes import Boxed
 from ..types.dicts import Dict
 from ..types.functions import Choice
@@ -277,6 +277,10 @@ def describe(code: Context, found: dict[Hashable, Type]) -> None:
     results: Sequence[Hashable] = [(name, "is handed back") for name in interface.results]
     interface.types = {thing: inference.recall(thing) or NOTHING for thing in [*found, *results]}
     leaving = [interface.types[thing] for thing in [*results, *interface.assigned]]
+    replaced = [interface.types[thing] for thing in [*interface.assigned, *interface.changing]]
+    for typ, _ in mutables_in(code, replaced):
+        if isinstance(typ, Reference) and member(typ.cls, "__del__") is not UNKNOWN:  # it would run too late
+            typ.refuse("{}, which has a __del__, in data that the call changes")
     for origin in interface.changing:
         form = mutable_in(origin.form) if type(origin) is Outside else Reference.of(origin[1])  # type: ignore[index]
         leaving.append(replace(form, origins=frozenset([origin])))
