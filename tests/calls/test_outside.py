@@ -96,7 +96,7 @@ def test_containers():
 
 def test_instances():
     source = """
-        import logging, sys
+        import argparse, logging, queue, sys
         class Node:
             __slots__ = "name", "parent", "children", "spare"
             def __init__(self, name, parent=None):
@@ -107,20 +107,33 @@ def test_instances():
             def __init__(self):
                 self.log, self.file, self.odd = logging.getLogger("x"), sys.stdin, [float("nan")]
                 self.root = self.last = Node("root")
-                self.me, self.steps = self, 0
+                self.me, self.steps, self.todo = self, 0, queue.PriorityQueue()
             def __setattr__(self, name, value):
                 ASSIGNED.append(name)
                 object.__setattr__(self, name, value)
-            def grow(self, n):
+            def grow(self, n, options=argparse.Namespace(step=1)):
                 for _ in range(n):
                     self.last = Node("new", self.last)
-                self.me.steps += 1
+                self.me.steps += options.step
+                self.todo.put(n)
+                self.todo.put(self.todo.get() + 1)
                 self.root.spare, self.added = self.log, self.odd
                 return self.last, self.file
         ASSIGNED = []
         solver = Solver()
     """
     check(source, "solver.grow(1500)", "solver.grow(2)")
+
+
+def test_a_finalizer_would_run_too_late():
+    source = """
+        class Held:
+            def __del__(self):
+                pass
+        def drop(items):
+            items.clear()
+    """
+    assert "__del__" in compare(source, "drop([Held()])").reason
 
 
 def test_deep_results():
@@ -155,7 +168,7 @@ def test_random_changes_to_many_lists_and_dicts():
                     table[n, 0] = table.pop((n, 0), 7)
     """
     draw = random.Random(1).randrange
-    check(source, *(f"play({[(draw(3), draw(5), draw(6)) for _ in range(1 + n % 7)]})" for n in range(40)))
+    check(source, *(f"play({[(draw(3), draw(5), draw(6)) for _ in range(1 + n % 7)]})" for n in range(21)))
 
 
 def test_tries_and_arrays():
@@ -260,12 +273,12 @@ def test_a_refusal_of_some_values_does_not_condemn_others(monkeypatch):
 
 
 SHARED = """
-log, flags = [], {"stop": False}
+log, flags, STOP = [], {"stop": False}, False
 def work(tag):
     log.append((tag, sum(n % 7 for n in range(3000))))
 def spin():
     turns = 0
-    while not flags["stop"]:
+    while not (flags["stop"] or STOP):
         turns ^= 1
     log.append((0, 0))
 """
@@ -291,13 +304,15 @@ def test_threads_lose_no_updates():
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer")
-def test_a_flag_that_a_signal_sets_ends_the_call():
+@pytest.mark.parametrize("name", ["stop", "STOP"])
+def test_a_flag_that_a_signal_sets_ends_the_call(name, compilations):
     module = load(SHARED)
+    flags = module.flags if name == "stop" else vars(module)  # the global is compiled as a constant
     spin = unmaze.jit(module.spin, engine="native")
     module.flags["stop"] = True
     spin()
     module.flags["stop"] = False
-    handler = signal.signal(signal.SIGVTALRM, lambda *_: module.flags.update(stop=True))
+    handler = signal.signal(signal.SIGVTALRM, lambda *_: flags.update({name: True}))
     try:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
         spin()

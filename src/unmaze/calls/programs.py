@@ -29,7 +29,7 @@ from ..compiler.assumptions import Assumptions
 from ..compiler.backend import object_cache
 from ..compiler.marshalling.constants import Constants
 from ..compiler.outside.copying import Copy, Kept
-from ..compiler.outside.snapshots import Changed
+from ..compiler.outside.snapshots import Changed, Snapshot
 from ..compiler.outside.survey import Survey
 from ..compiler.outside.variables import Argument
 from ..compiler.program import Program
@@ -57,24 +57,28 @@ class Entry:
 
     def copy_in(self, values: Sequence[Any]) -> Copy | None:
         """Lay out the data for a call, or give None if it does not fit."""
+        with self.program.lock:
+            if self.kept.batches and self.kept.holds() and (copy := self.copy_with(self.kept, values)):
+                return copy
+            self.kept = Kept()  # its objects may have other origins now
+            return self.copy_with(self.kept, values)
+
+    def copy_with(self, kept: Kept, values: Sequence[Any]) -> Copy | None:
         program, interface = self.program, self.program.outside
-        with program.lock:
-            kept = self.kept if self.kept.holds() else Kept()
-            while True:
-                survey = Survey(program.constants, interface.used, kept.batches)
-                for variable in interface.variables:
-                    is_argument = type(variable) is Argument
-                    survey.add(
-                        variable, values[variable.name] if is_argument else variable.take(survey.snapshot)
-                    )
-                if interface.fits(survey) and all(len(p.values) == n for p, n in program.tabulated.items()):
-                    if survey.has_namespaces():
-                        raise NotForThisData("a dict that is also an object's `__dict__`")
-                    self.kept = kept
-                    return Copy(program.constants, interface, survey, kept)
-                if not kept.batches:
-                    return None
-                kept = Kept()  # its objects may have other origins now
+        survey = Survey(program.constants, interface.used, kept.batches)
+        for variable in interface.variables:
+            is_argument = type(variable) is Argument
+            survey.add(variable, values[variable.name] if is_argument else variable.take(survey.snapshot))
+        if not interface.fits(survey) or any(len(pool.values) != n for pool, n in program.tabulated.items()):
+            return None
+        if survey.has_namespaces():
+            raise NotForThisData("a dict that is also an object's `__dict__`")
+        try:
+            return Copy(program.constants, interface, survey, kept, self.watch or Snapshot())
+        except Exception:  # a set is read again, and another thread may have changed it
+            if all(batch.snapshot.holds() for batch in survey.batches):
+                raise
+            raise Changed from None
 
 
 class History:

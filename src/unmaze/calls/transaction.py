@@ -116,7 +116,7 @@ class Transaction:
 
 
 class Watch:
-    """At a poll, ends the call if Python has changed its data. Large data is looked at less often."""
+    """At a poll, ends the call if Python has changed its data. Only variables are looked at each time."""
 
     def __init__(self, copy: Copy) -> None:
         self.copy, self.due = copy, 0.0
@@ -124,7 +124,7 @@ class Watch:
     def __call__(self) -> None:
         snapshots, began = self.copy.snapshots(), perf_counter()
         is_due = began >= self.due
-        if not all(snapshot.holds() for snapshot in (snapshots if is_due else snapshots[:1])):
+        if not all(snapshot.holds() for snapshot in (snapshots if is_due else snapshots[:2])):
             raise Abandoned(str(Changed()))
         if is_due:
             self.due = began + WATCHED_SHARE * (perf_counter() - began)

@@ -42,9 +42,12 @@ class Laid(NamedTuple):
 class Copy(Image):
     """The memory that holds a survey's data."""
 
-    def __init__(self, constants: Constants, interface: Interface, survey: Survey, kept: "Kept") -> None:
+    def __init__(
+        self, constants: Constants, interface: Interface, survey: Survey, kept: "Kept", watch: Snapshot
+    ) -> None:
+        """The `watch` is the snapshot of the program's constants."""
         super().__init__(constants)
-        self.interface, self.survey, self.kept = interface, survey, kept
+        self.interface, self.survey, self.kept, self.watch = interface, survey, kept, watch
         self.addresses = {**kept.addresses}
         """The address of each mutable object, by its `id`."""
         self.opaque: dict[int, Any] = {}
@@ -189,7 +192,7 @@ class Copy(Image):
     def snapshots(self) -> list[Snapshot]:
         """Those that hold if Python has changed nothing since the survey, the quickest first."""
         batches = chain(self.laid, self.kept.batches)
-        return [self.survey.snapshot, self.survey.arrays, *(batch.snapshot for batch in batches)]
+        return [self.watch, self.survey.snapshot, self.survey.arrays, *(batch.snapshot for batch in batches)]
 
     def roots(self) -> list[tuple[int, int]]:
         """The address and the size of each block, for the garbage collector."""

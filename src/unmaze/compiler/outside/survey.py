@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import partial
 from itertools import chain, compress, count, filterfalse, repeat
-from operator import countOf, is_not, itemgetter, ne
+from operator import call, countOf, is_not, itemgetter, ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ from ..types.probed_sets import ProbedSet
 from ..types.references import Reference
 from ..types.tuples import Array, Record
 from .snapshots import Changed, Snapshot
-from .variables import Fixed, Variable, is_instance_class, within
+from .variables import QUEUES, Fixed, Variable, is_instance_class, within
 
 MOST_ROUNDS = 8
 """After so many generations of instances, the rest are found at once, since a chain may be very long."""
@@ -172,6 +172,8 @@ class Survey:
     def of_class(self, path: tuple[Any, ...], cls: Any, values: Any) -> Type:
         match kind_of(cls):
             case Kind.CONSTANT:
+                if issubclass(cls, Enum):  # so that a later call may have any member
+                    values = [*cls.__members__.values(), *values]
                 typ = INFERRERS.get(cls, INFERRERS[object])(self.constants, values, 1)
                 return self.numpy_arrays(typ, values) if isinstance(typ, NumpyArray) else typ
             case Kind.TUPLE:
@@ -271,6 +273,8 @@ class Survey:
             if not have_usual_order(self.constants, things):
                 readers[ORDER] = lambda _: [*map(tuple, namespaces)]
         readers |= {name: partial(slots, things, name) for name in slots_of(cls)}
+        if cls in QUEUES:
+            require_idle(things, snapshot)
         if native_base(cls) is not object:
             readers[CONTENTS] = partial(contents, things)
         for name, read in readers.items():
@@ -307,6 +311,14 @@ def item_of(types: list[Type]) -> Type:
     if types[1:] and (opaque := [inner for inner in types[0].within if isinstance(inner, Opaque)]):
         raise Unsupported(f"a key of type {opaque[0].name}")
     return Record(tuple(types)) if types[1:] and NOTHING not in types else types[0]
+
+
+def require_idle(queues: Sequence[Any], snapshot: Snapshot) -> None:
+    """Make sure that no thread is using these queues, or waiting for them. A commit would not wake it."""
+    waiting = [condition._waiters for queue in queues for condition in (queue.not_empty, queue.not_full)]
+    is_locked = snapshot.take(partial(map, call, [queue.mutex.locked for queue in queues]))
+    if any(snapshot.lengths(waiting)) or any(is_locked):
+        raise Changed
 
 
 def entries(namespaces: Sequence[Any], name: str, snapshot: Snapshot) -> Sequence[Any]:

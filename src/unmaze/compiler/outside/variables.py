@@ -7,6 +7,7 @@ from enum import Enum
 from functools import partial
 from itertools import chain, count
 from operator import call, setitem
+from queue import LifoQueue, PriorityQueue, Queue
 from random import Random
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from ..types.known import ATOMS, is_frozen
 from ..types.tuples import is_named_tuple
 from .snapshots import Snapshot
 
+QUEUES = Queue, LifoQueue, PriorityQueue
 LONGEST_CONSTANT = 1000
 """A longer string or tuple is taken for the program's input, and so is data."""
 
@@ -129,7 +131,8 @@ class Argument(Variable):
 def is_instance_class(cls: type) -> bool:
     """Whether the objects of a class are copied in by their attributes."""
     is_users = is_users_class(cls) and not issubclass(cls, Enum | Primitive) and not is_named_tuple(cls)
-    return is_users or cls in (Random, count)
+    is_options = (cls.__module__, cls.__name__) == ("argparse", "Namespace")
+    return is_users or is_options or cls in (Random, count, *QUEUES)
 
 
 def can_change(cls: type) -> bool:

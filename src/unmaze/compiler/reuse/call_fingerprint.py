@@ -7,8 +7,10 @@ where it finds a constant. While that holds, a later call in this process needs 
 import builtins
 import sys
 from collections.abc import Collection, Hashable
+from contextlib import suppress
 from enum import Enum
 from functools import _lru_cache_wrapper, partial
+from importlib import import_module
 from itertools import repeat
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -22,6 +24,7 @@ from ..types.base import UNKNOWN
 from .fingerprint import Fingerprint, Indescribable, UnorderedFingerprint, digest_of, is_library
 
 DATA = "data"
+NOISY = {"this", "antigravity"}
 
 
 class CallFingerprint(Fingerprint):
@@ -165,6 +168,9 @@ class CallFingerprint(Fingerprint):
         for name in () if is_librarys else sorted(read | assigned):
             outside[name] = self.entry(namespace, name) or self.entry(vars(builtins), name)
         paths = [name for path in sorted(imported) for name in (path, path.partition(".")[0])]
+        for path in (path for path in paths if path.partition(".")[0] in sys.stdlib_module_names - NOISY):
+            with suppress(ImportError):  # the compiler would import it, and so change the fingerprint
+                import_module(path)
         holders = [*map(self.number_of, [namespace, *(function.__closure__ or ())])]
         return (
             digest_of(code, code.co_filename),

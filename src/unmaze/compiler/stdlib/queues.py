@@ -1,4 +1,7 @@
-"""The classes of `queue`, without a `maxsize`. Each is held as the deque or the list that is its `.queue`."""
+"""The classes of `queue`, without a `maxsize`. Each is held as the deque or the list that is its `.queue`.
+
+One from before a whole call is an instance like any other, and also counts its unfinished tasks.
+"""
 
 import heapq
 from collections import deque
@@ -9,14 +12,18 @@ from typing import Any
 
 from ..context import Context
 from ..ir import Word
-from ..types.base import Unsupported, Value, implements, primitive, split
+from ..types.base import Type, Unsupported, Value, implements, primitive, split
 from ..types.known import known
+from ..types.references import Reference
 from ..types.sequences import Wrapper
 from .inspection import is_exactly
 
 
 @dataclass(frozen=True)
 class QueueType(Wrapper):
+    def join(self, other: Type) -> Type:
+        return other.join(self) if isinstance(other, Reference) else super().join(other)
+
     def length(self, code: Context, value: Value) -> Word:
         code.fail()
 
@@ -42,6 +49,8 @@ for cls in Queue, LifoQueue, PriorityQueue:
 
 @primitive()
 def items_of(code: Context, queue: Value, /) -> Value:
+    if isinstance(queue.type, Reference):
+        return queue.type.field(code, queue, "queue") or code.fail()
     return (
         split(queue)[0]
         if isinstance(queue.type, QueueType)
@@ -49,8 +58,16 @@ def items_of(code: Context, queue: Value, /) -> Value:
     )
 
 
+@primitive()
+def is_from_outside(code: Context, queue: Value, /) -> Value:
+    return known(isinstance(queue.type, Reference))
+
+
 @implements(Queue.put.__code__, Queue.put_nowait.__code__)
 def put(self: Any, item: Any) -> None:
+    if is_from_outside(self):
+        assert self.maxsize <= 0
+        self.unfinished_tasks += 1
     if is_exactly(self, PriorityQueue):
         heapq.heappush(items_of(self), item)
     else:
