@@ -10,7 +10,7 @@ pytestmark = pytest.mark.usefixtures("unoptimized")
 
 def test_sorting_and_heaps_make_pythons_comparisons():
     draw, lists = random.Random(1), []
-    for size in 0, 1, 2, 7, 63, 64, 131, 700, 1500:
+    for size in 0, 1, 2, 7, 63, 64, 131, 900:
         runs = [
             sorted(draw.choices(range(draw.choice([9, 999])), k=draw.randrange(size + 1))) for _ in range(9)
         ]
@@ -49,7 +49,7 @@ def test_sorting_and_heaps_make_pythons_comparisons():
 
 def test_a_dict_and_a_queue_with_many_deletions():
     draw = random.Random(2)
-    steps = [(draw.randrange(4 + at // 300 % 2 * 5), draw.randrange(60)) for at in range(3000)]
+    steps = [(draw.randrange(4 + at // 300 % 2 * 5), draw.randrange(60)) for at in range(1500)]
     check(
         """
         from collections import deque

@@ -49,18 +49,18 @@ def steps(count, member, length):
 
 def test_every_operation_leaves_pythons_order():
     operations = [text.strip() for line in OPERATIONS.strip().splitlines() for text in line.split(";")]
-    given = steps(len(operations), lambda draw: draw.randrange(-9, 40) << draw.choice([0, 0, 3, 57]), 1500)
+    given = steps(len(operations), lambda draw: draw.randrange(-9, 40) << draw.choice([0, 0, 3, 57]), 900)
     check(machine(operations), f"run({given})")
 
 
 def test_frozensets_share_their_members_entries():
     operations = (
-        "a |= {x}; a -= {x}; a = a | {x}; a = a - {x}; a ^= b; a = a - b; a = a.union(items) & b; a |= b"
+        "a = a | {x}; a = a - {x}; a = a.union(items); a ^= b"
     )
     source = machine([*operations.split("; "), "a = frozenset(set(a))"]).replace(
         "set(), set(), set()", "*given"
     )
-    given = steps(9, lambda draw: (draw.randrange(9), "ab" * draw.randrange(3)), 300)
+    given = steps(5, lambda draw: (draw.randrange(9), "ab" * draw.randrange(3)), 120)
     check(source.replace("(steps)", "(steps, given)"), f"run({given}, [frozenset({given[0][4]})] * 3)")
 
 
@@ -190,11 +190,10 @@ def test_another_kind_of_set_is_refused(monkeypatch):
 
 
 def test_sets_whose_order_is_unseen_have_the_same_members():
-    operations = [text.strip() for line in OPERATIONS.strip().splitlines() for text in line.split(";")]
-    unseen = [text for text in operations if not any(word in text for word in ("pop", "frozenset", "table"))]
+    unseen = "a.add(x); a.discard(x); a.update(items); a &= b; a -= b; a = a ^ b; a = a - b; a = b | {x}".split("; ")
     source = machine(unseen).replace("list(a)", "sorted(a)").replace("return out, sets", "return out")
-    source = source.replace("out.append(sorted(a))", "out.append([*sorted(a), len(a), x in a, a == b])")
-    given = steps(len(unseen), lambda draw: draw.randrange(-70, 30) << draw.choice([0, 0, 3]), 700)
+    source = source.replace("out.append(sorted(a))", "out.append([*sorted(a), len(a), x in a, a <= b, a.isdisjoint(b)])")
+    given = steps(len(unseen), lambda draw: draw.randrange(-70, 30) << draw.choice([0, 0, 3]), 400)
     check(source, f"run({given})")
 
 

@@ -34,6 +34,7 @@ SLACK = 128
 """Optimized code may keep only an address this far outside a block, such as that of its item -1."""
 CHUNK = 4096
 """The bytes of a range that are scanned at a time."""
+WAITING = 16
 LEAST_BUDGET, AMPLE_BUDGET = 1 << 19, 24 << 20
 """The bytes that may be allocated between collections: if little is live, what a CPU's cache holds."""
 RETURNED_PAGES = 1 << 12
@@ -243,20 +244,32 @@ class Marker:
             marks, bit = self.marks + (cell >> 9 << 3), code.word(1) << (cell >> 3 & 63)
             code.branch((marks.load() & bit).differs(0), end)
             marks.store(marks.load() | bit)
-            code.prefetch(self.heap + cell)
             self.push(self.heap + cell, self.heap + cell + size)
 
     def drain(self) -> None:
-        code = self.code
+        """Scan the grey ranges. Each first waits in a short queue, while its memory is fetched."""
+        code, first, last = self.code, self.code.variable(), self.code.variable()
+        queue = code.on_stack(2 * WAITING)
         with code.loop() as end:
-            code.branch(self.top.value.equals(get(code, "grey")), end)
             self.make_room()
-            self.top.value -= 16
-            start, stop = self.top.value.load(), (self.top.value + 8).load()
-            with code.when(stop - start > CHUNK):
-                self.push(start + CHUNK, stop)
-            with repeating(code, start, stop.at_most(start + CHUNK), 8) as address:
+            with code.loop() as filled:
+                is_full = (last.value - first.value).equals(WAITING)
+                code.branch(is_full | self.top.value.equals(get(code, "grey")), filled)
+                self.top.value -= 16
+                start, stop = self.top.value.load(), (self.top.value + 8).load()
+                with code.when(stop - start > CHUNK):
+                    self.push(start + CHUNK, stop)
+                (place := queue + (last.value & WAITING - 1) * 16).store(start)
+                (place + 8).store(stop.at_most(start + CHUNK))
+                last.value += 1
+                for offset in range(0, 320, 64):
+                    code.prefetch((start + offset).at_most(stop - 8))
+            code.branch(first.value.equals(last.value), end)
+            place = queue + (first.value & WAITING - 1) * 16
+            first.value += 1
+            with repeating(code, place.load(), (place + 8).load(), 8) as address:
                 self.visit(address.load())
+        code.clear(queue, code.word(16 * WAITING))  # or the next collection would take them for roots
 
 
 def collect(code: Builder, runtime: Word) -> None:

@@ -5,6 +5,7 @@ The order of that frozenset depends on how the code was loaded, so it is taken f
 
 import ast
 import dis
+from functools import cache
 from itertools import pairwise
 from types import CodeType
 
@@ -19,6 +20,8 @@ def precomputed(frame: Frame, node: ast.Set) -> Value | None:
     """The value of a display, if Python's compiler has made its members into a constant."""
     if names_in(node) - {"__debug__"}:
         return None
+    if not are_constants_found():
+        raise Unsupported("a set of constants, in this Python")
     code, function = frame.code, frame.function
     if not (found := code.inference.once((node, function), lambda: constant_for(function.__code__, node))):
         return None
@@ -32,9 +35,14 @@ def constant_for(outer: CodeType, node: ast.Set) -> tuple[frozenset[object], boo
     for code in codes_in(outer):
         if frozenset in map(type, code.co_consts):
             for load, after in pairwise(dis.get_instructions(code)):
-                if type(load.argval) is frozenset:
-                    if not load.positions or load.positions.col_offset is None:
-                        raise Unsupported("a set of constants, in code that has no columns")
-                    if load.positions == span:
-                        return load.argval, after.opname == "SET_UPDATE"
+                if type(load.argval) is frozenset and load.positions == span:
+                    return load.argval, after.opname == "SET_UPDATE"
     return None
+
+
+@cache
+def are_constants_found() -> bool:
+    """Whether this Python's bytecode gives such a constant the position of its display."""
+    tree = ast.parse("a = {1, 2, 3}\nfor x in {4, 5, 6}: [y for y in {7, 8, 9} for z in {10, 11, 12}]")
+    code = compile(tree, "", "exec")
+    return all(constant_for(code, node) for node in ast.walk(tree) if isinstance(node, ast.Set))

@@ -126,6 +126,7 @@ def call_inherited(
         typ.refuse("an item of {}, which has a __setitem__")
     if (
         (typ.builtin is defaultdict and name in ("copy", "__copy__", "__or__", "__ror__", "__missing__"))
+        or (base is frozenset and name == "copy" and code.is_whole_call)  # a true copy has another order
         or (base is str and name in MAY_GIVE_ITSELF)
         or (base is dict and name in ("copy", "__or__", "__ror__") and typ.method("__iter__"))
     ):

@@ -93,6 +93,8 @@ def is_table(operand: Value) -> bool:
 
 def operands(code: Context, source: Value, handle: Callable[[Value], Value | None]) -> Value:
     def take(case: Value) -> Value | None:
+        if case.cls not in (set, frozenset) and issubclass(case.cls or object, set | frozenset):
+            case.type.refuse("an operation on {}, which has its own __iter__")
         return handle(concrete(code, case) if case.cls in (set, frozenset, dict) else case)
 
     return cases(code, plain_set(code, source), take)
@@ -395,7 +397,10 @@ def implement_operator(name: str, operation: Operation, in_place: Operation) -> 
 
 
 def construct(cls: type, code: Context, source: Value = known(()), /) -> Value:
-    return operands(code, source, lambda s: s if s.cls is cls is frozenset else made_from(code, cls, s))
+    def make(case: Value) -> Value:
+        return case if case.cls is cls is frozenset else operands(code, case, partial(made_from, code, cls))
+
+    return cases(code, source, make)
 
 
 def returning_none(write: Callable[..., Value]) -> Callable[..., Value]:
