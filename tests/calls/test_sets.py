@@ -54,9 +54,7 @@ def test_every_operation_leaves_pythons_order():
 
 
 def test_frozensets_share_their_members_entries():
-    operations = (
-        "a = a | {x}; a = a - {x}; a = a.union(items); a ^= b"
-    )
+    operations = "a = a | {x}; a = a - {x}; a = a.union(items); a ^= b"
     source = machine([*operations.split("; "), "a = frozenset(set(a))"]).replace(
         "set(), set(), set()", "*given"
     )
@@ -190,9 +188,20 @@ def test_another_kind_of_set_is_refused(monkeypatch):
 
 
 def test_sets_whose_order_is_unseen_have_the_same_members():
-    unseen = "a.add(x); a.discard(x); a.update(items); a &= b; a -= b; a = a ^ b; a = a - b; a = b | {x}".split("; ")
+    unseen = [
+        "a.add(x)",
+        "a.discard(x)",
+        "a.update(items)",
+        "a &= b",
+        "a -= b",
+        "a = a ^ b",
+        "a = a - b",
+        "a = b | {x}",
+    ]
     source = machine(unseen).replace("list(a)", "sorted(a)").replace("return out, sets", "return out")
-    source = source.replace("out.append(sorted(a))", "out.append([*sorted(a), len(a), x in a, a <= b, a.isdisjoint(b)])")
+    source = source.replace(
+        "out.append(sorted(a))", "out.append([*sorted(a), len(a), x in a, a <= b, a.isdisjoint(b)])"
+    )
     given = steps(len(unseen), lambda draw: draw.randrange(-70, 30) << draw.choice([0, 0, 3]), 400)
     check(source, f"run({given})")
 

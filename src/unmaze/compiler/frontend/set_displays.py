@@ -35,6 +35,8 @@ def constant_for(outer: CodeType, node: ast.Set) -> tuple[frozenset[object], boo
     for code in codes_in(outer):
         if frozenset in map(type, code.co_consts):
             for load, after in pairwise(dis.get_instructions(code)):
+                if not load.positions or (type(load.argval) is frozenset and load.positions[2] is None):
+                    raise Unsupported("a set of constants, in code that has no columns")
                 if type(load.argval) is frozenset and load.positions == span:
                     return load.argval, after.opname == "SET_UPDATE"
     return None

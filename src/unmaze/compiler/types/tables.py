@@ -2,15 +2,17 @@
 
     header    │ entries │ length │ capacity │ owner │ used │ slots │ first │ removals │
     entry     │ digest, or 0 if it was deleted │ key │ a dict's value │
-    slots     twice as many as the capacity, of 32 bits: 0, or digest bits and an entry's number plus 1
+    slots     twice as many as the capacity, of 32 bits: the number of an entry plus 1, or 0
 
-Those bits save reading most entries with other keys. Only a whole call has the header's last two words, since
-it may delete without end. There no entry before `first` is in use, and no slot leads to a deleted one.
+A whole call's tables may be large, and see deletions without end. So there a slot's spare bits are from the
+digest, which saves reading most entries with other keys, and no slot leads to a deleted entry. Only there
+does the header have its last two words. No entry before `first` is in use.
 
 Unlike the trie in `shared_memory`, a table serves one thread, is ordered, and can be copied and deleted from.
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, ClassVar, NamedTuple
@@ -22,6 +24,7 @@ from ..ir import Builder, Operand, Reason, Word
 from ..marshalling.constants import Image, Words
 from ..marshalling.packing import Unpacker
 from ..set_loops import in_any_order
+from ..unit import Unit
 from .base import NOTHING, UNKNOWN, Consumer, Type, Value, join, load, store
 from .comparisons import every, has_own_equality, is_same, same_or_equal
 from .integers import mixed
@@ -86,8 +89,8 @@ class HashTable(Mutable):
             code.jump_if(capacity.equals(0) | code.test(self.latest(code) == NOTHING), end)
             marked = slot(slots, capacity, position.value).load(32)
             code.jump_if(marked.equals(0), end)
-            number = (marked ^ mark(capacity, digest)).resized(64) - 1
-            with code.when(number.below(capacity)):
+            number = (marked ^ mark(code, capacity, digest)).resized(64) - 1
+            with code.when(number.below(capacity)) if code.is_whole_call else nullcontext():
                 found.value = entry = entries + number * (8 * self.entry_words(code))
                 with code.when(entry.load().equals(digest)):
                     code.jump_if(self.holds_at(code, table, entry, key), end)
@@ -263,9 +266,14 @@ def slot(slots: Word, capacity: Word, position: Word) -> Word:
     return slots + (position & capacity * 2 - 1) * 4
 
 
-def mark(capacity: Word, digest: Word) -> Word:
+def may_be_large(code: Builder) -> bool:
+    """Whether to write code that saves cache misses. It would only slow a search's small tables down."""
+    return isinstance(code.module, Unit) and code.module.inference.assumptions.is_whole_call
+
+
+def mark(code: Builder, capacity: Word, digest: Word) -> Word:
     """The bits of a digest that a slot has room for."""
-    return (digest & capacity * -2).resized(32)
+    return (digest & capacity * -2).resized(32) if may_be_large(code) else code.word(0, 32)
 
 
 def link(code: Builder, slots: Word, capacity: Word, digest: Word, number: Word) -> None:
@@ -273,7 +281,7 @@ def link(code: Builder, slots: Word, capacity: Word, digest: Word, number: Word)
     with code.loop() as free:
         code.jump_if(slot(slots, capacity, position.value).load(32).equals(0), free)
         position.value += 1
-    slot(slots, capacity, position.value).store((number + 1).resized(32) | mark(capacity, digest))
+    slot(slots, capacity, position.value).store((number + 1).resized(32) | mark(code, capacity, digest))
 
 
 def sized(write: Callable[..., None], words: int) -> Callable[..., None]:
@@ -325,8 +333,9 @@ def move_entries(code: Builder, header: Word, block: Word, capacity: Word, words
     code.clear(slots, capacity * 8)
     with code.counting(used) as index:
         entry = (header + 8 * ADDRESS).load() + index * words * 8
-        later = entry + (index + AHEAD < used).choose(words * (8 * AHEAD), 0)
-        code.prefetch(slot(slots, capacity, later.load().shift_unsigned(32)))
+        if may_be_large(code):
+            later = entry + (index + AHEAD < used).choose(words * (8 * AHEAD), 0)
+            code.prefetch(slot(slots, capacity, later.load().shift_unsigned(32)))
         with code.when(entry.load().differs(0)):
             with code.counting(words) as at:
                 (block + (kept.value * words + at) * 8).store((entry + at * 8).load())
