@@ -70,7 +70,7 @@ def test_variables():
 def test_containers():
     source = """
         from collections import Counter, OrderedDict, defaultdict, deque
-        ROW = [1, 2]
+        ROW, CELLS = [1, 2], bytearray(2)
         def data():
             groups = defaultdict(list, {1: ROW})
             return [ROW, [3], ROW], dict(a=1, b=2, c=3), groups, Counter("aab"), OrderedDict(x=1, y=2)
@@ -87,6 +87,7 @@ def test_containers():
             counts["z"] += 1
             ordered.move_to_end("x")
             members.discard(8)
+            CELLS[1] += 1
             pair[1].extend([[0] for _ in range(2)])
             return rows[0] is rows[1], groups, {members.pop()}, frozenset(members), pair
     """

@@ -148,7 +148,7 @@ class Commit:
         if type(things[0]) is deque:
             self.steps += Step(deque.clear, [things]), Step(deque.extend, [things, contents])
         else:
-            self.steps += REFILLS[list](things, contents)
+            self.steps.append(Step(type(things[0]).__setitem__, [things, repeat(EVERYTHING), contents]))
 
     def dicts(self, change: "Change", item: Type) -> None:
         """Delete and assign only what it takes to give each dict its new items in their order."""

@@ -13,7 +13,6 @@ from ..ir import Reason
 from ..marshalling.constants import Constants, Image, Words
 from ..types.base import NOTHING, Type
 from ..types.boxes import Boxed
-from ..types.deques import Deque
 from ..types.dicts import Dict
 from ..types.instances import FIRST, IDENTITY, MISSING, Attributes
 from ..types.lists import List
@@ -21,6 +20,7 @@ from ..types.mutable import OWNER, Mutable, Outside
 from ..types.numpy_arrays import NumpyArray
 from ..types.opaque import Opaque
 from ..types.probed_sets import ProbedSet
+from ..types.sequences import Wrapper
 from ..types.tables import FIELDS
 from ..types.unions import Union
 from .interface import Interface
@@ -153,7 +153,7 @@ class Copy(Image):
         return self.arrays[number][2]
 
     def encode(self, typ: Type, values: list[Any]) -> Words:
-        if values and isinstance(typ, Mutable | Deque | Boxed):
+        if values and isinstance(typ, Mutable | Wrapper | Boxed):
             return np.fromiter(map(self.addresses.__getitem__, map(id, values)), np.int64, len(values))[
                 :, None
             ]

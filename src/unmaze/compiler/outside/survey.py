@@ -24,6 +24,7 @@ from ..marshalling.constants import INFERRERS, Constants
 from ..types import dicts, pooled, tuples
 from ..types.base import DEEPEST, NOTHING, UNKNOWN, Type, Unsupported, join, join_all, member
 from ..types.boxes import CHANGEABLE, Boxed
+from ..types.bytearrays import ByteArray
 from ..types.classes import hashed_parts, native_base
 from ..types.deques import Deque
 from ..types.dicts import Dict
@@ -36,6 +37,7 @@ from ..types.objects import CONTENTS, ORDER, contents_of
 from ..types.opaque import Opaque
 from ..types.probed_sets import ProbedSet
 from ..types.references import Reference
+from ..types.sequences import Wrapper
 from ..types.tuples import Array, Record
 from .snapshots import Changed, Snapshot
 from .variables import QUEUES, Fixed, Variable, is_instance_class, within
@@ -54,7 +56,7 @@ class Kind(Enum):
 
 
 KINDS = {tuple: Kind.TUPLE, object: Kind.CONSTANT, functools._lru_cache_wrapper: Kind.CONSTANT}
-KINDS |= dict.fromkeys([list, dict, set, frozenset, deque], Kind.CONTAINER)
+KINDS |= dict.fromkeys([list, dict, set, frozenset, deque, bytearray], Kind.CONTAINER)
 
 
 def kind_of(cls: Any) -> Kind:
@@ -73,7 +75,9 @@ def kind_of(cls: Any) -> Kind:
 
 def base_of(cls: Any) -> Any:
     """The built-in class whose methods read and change a container, without any of a subclass's code."""
-    return next(base for base in (list, OrderedDict, dict, set, frozenset, deque) if issubclass(cls, base))
+    return next(
+        base for base in (list, OrderedDict, dict, set, frozenset, deque, bytearray) if issubclass(cls, base)
+    )
 
 
 class Column(NamedTuple):
@@ -198,6 +202,10 @@ class Survey:
         """Code may write to the arrays, unless NumPy would not let it."""
         self.arrays.take(partial(map, getattr, values, repeat("shape")), ne)
         self.arrays.take(partial(map, np.ndarray.tobytes, values), ne)
+        if any(
+            isinstance(getattr(array.base, "base", array.base), bytearray | memoryview) for array in values
+        ):
+            raise Unsupported("the memory of another object")
         is_writable = all(array.flags.writeable and 0 not in array.strides for array in values)
         return replace(typ, origins=frozenset([OUTSIDE_ARRAY])) if is_writable else typ
 
@@ -361,6 +369,8 @@ def form_of(cls: Any, values: Sequence[Any]) -> Type:
     """The type of some containers of one class, without their items or origins."""
     if cls in FORMS:
         return FORMS[cls]
+    if cls is bytearray:
+        return ByteArray(items=List())
     if cls is deque:
         return join_all(Deque(deque, List(), maxlen) for maxlen in {value.maxlen for value in values})
     if issubclass(cls, defaultdict):
@@ -369,14 +379,14 @@ def form_of(cls: Any, values: Sequence[Any]) -> Type:
 
 
 def mutable_in(typ: Type) -> Mutable:
-    inner = typ.items if isinstance(typ, Deque) else typ
+    inner = typ.items if isinstance(typ, Wrapper) else typ
     assert isinstance(inner, Mutable)
     return inner
 
 
 def with_origins(form: Type, origins: frozenset[Hashable]) -> Type:
     inner = replace(mutable_in(form), origins=origins)
-    return form.made_of([inner]) if isinstance(form, Deque) else inner
+    return form.made_of([inner]) if isinstance(form, Wrapper) else inner
 
 
 def require_plain_keys(typ: Type) -> None:

@@ -137,7 +137,7 @@ def is_instance_class(cls: type) -> bool:
 
 def can_change(cls: type) -> bool:
     return cls not in ATOMS and (
-        issubclass(cls, list | dict | set | deque | np.ndarray) or is_instance_class(cls)
+        issubclass(cls, list | dict | set | deque | bytearray | np.ndarray) or is_instance_class(cls)
     )
 
 

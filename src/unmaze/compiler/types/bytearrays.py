@@ -1,4 +1,4 @@
-"""The bytearrays that a whole call makes, each held as a list of integers."""
+"""The bytearrays of a whole call, each held as a list of integers."""
 
 from dataclasses import dataclass
 from typing import Any
