@@ -2,7 +2,7 @@
 
 from time import perf_counter
 
-SHARE = 0.05
+SHARE = 0.02
 """Calls may go on losing this fraction of the time that passes."""
 FREE_CALLS = 4
 """The first calls are not charged, since they import and compile."""
