@@ -41,6 +41,7 @@ from unmaze.compiler.marshalling.transfers import Transfer
 from unmaze.compiler.types.base import IMPLEMENTATIONS, load, primitive, split
 from unmaze.compiler.types.dicts import DictView
 from unmaze.compiler.types.iterators import AnIterator
+from unmaze.compiler.types.opaque import Opaque
 from unmaze.compiler.types.unions import cases
 from unmaze.errors import NotCompiled
 from unmaze.model.copies import is_copy
@@ -321,6 +322,8 @@ def shown(value):
 @primitive(shown.__code__)
 def compiled_shown(code, value, /):
     def show(case):
+        if isinstance(case.type, Opaque):
+            case.type.refuse("the items of {}")
         return code.call(list, case) if case.cls is AnIterator or isinstance(case.type, DictView) else case
 
     return cases(code, value, show)
