@@ -112,3 +112,25 @@ def test_a_deep_copy_keeps_aliases_and_cycles():
             return same, c.rows, a.rows, hasattr(c, "late"), [*d.keys]
     """
     check(source, "main()")
+
+
+def test_a_cached_property_is_kept_in_its_place_among_the_attributes():
+    source = """
+        from functools import cached_property
+
+        class Board:
+            @cached_property
+            def moves(self):
+                self.asked = True
+                return []
+
+        OLD = Board()
+
+        def main():
+            new = Board()
+            OLD.moves.append(2)
+            new.moves.append(1)
+            new.last = 0
+            return new
+    """
+    check(source, "main()", "main()")

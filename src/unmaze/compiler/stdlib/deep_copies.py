@@ -15,8 +15,10 @@ from ..ir import Reason
 from ..types import instances
 from ..types.base import NOTHING, UNKNOWN, Primitive, Type, Value, in_whole_calls, member, primitive, split
 from ..types.boxes import Boxed
+from ..types.bytearrays import ByteArray
 from ..types.deques import Deque
 from ..types.dicts import Dict, set_item, value_of
+from ..types.foreign import FOREIGN
 from ..types.instances import MISSING
 from ..types.integers import INT, integer
 from ..types.known import NONE
@@ -57,7 +59,7 @@ def deep_copy(code: Context, x: Value, memo: Value = NONE) -> Value:
 def is_own_copy(typ: Type) -> bool:
     is_function = typ.family == "function" and typ.is_own_key
     is_plain = typ.cls is tuple or isinstance(typ, Union) or typ == NOTHING
-    return all(map(is_own_copy, typ.parts)) if is_plain else is_atom(typ) or is_function or typ.cls is bytes
+    return all(map(is_own_copy, typ.parts)) if is_plain else is_atom(typ) or is_function or typ.cls in FOREIGN
 
 
 @primitive()
@@ -191,7 +193,7 @@ def copy_container(code: Context, value: Value, memo: Value) -> Value:
         with span.loop(code) as at:
             copies.set(code, at, part(0, span.get(code, at)))
         return Value(typ, copies[1:])
-    if isinstance(typ, Deque):
+    if isinstance(typ, Deque | ByteArray):
         return Value(typ, part(0, split(value)[0]).words)
     if isinstance(typ, List):
         return once(code, value, memo, copy_list)

@@ -53,7 +53,8 @@ def call_shared(code: Context, routine: Any, values: list[Value]) -> Value:
 
     root, frames = code.inference.assumptions.root, frames_open(code, getattr(code, "entry", None))
     code.inference.learn((node_of(code, routine), RECURSES))
-    with code.at(root.within(root.node, root.file, "nested")), code.setting("hidden_frames", frames):
+    first = code.inference.once((routine, "is first needed at"), lambda: code.place.in_a_file)
+    with code.at(root.within(first.node, first.file, "nested")), code.setting("hidden_frames", frames):
         return code.call(routine, *values)
 
 

@@ -130,7 +130,7 @@ class Instance(Object, Mutable):
         if any(code.inference.holds((origin, IS_REPLACED)) for origin in self.origins):
             code.guard(code.read(value.word, OWNER) > 0)
         typ = self.changing(code, value, Attributes.of({name: attribute.type}))
-        if is_in_dict(self.cls, name):
+        if is_in_dict(code.constants, self.cls, name):
             typ.note_order(code, value, name)
         typ.put(code, value, name, attribute)
 
@@ -169,7 +169,7 @@ class Instance(Object, Mutable):
         return usual + sorted({*names} - {*usual}, key=lambda name: (name == ORDER, name))
 
     def names_in_dict(self, code: Context) -> list[str]:
-        return [name for name in self.names(code) if is_in_dict(self.cls, name)]
+        return [name for name in self.names(code) if is_in_dict(code.constants, self.cls, name)]
 
     def require_usual_order(self, code: Context, value: Value) -> None:
         """Guard that the object's attributes are in the order of `names_in_dict`."""
@@ -489,13 +489,12 @@ def usual_order(constants: Constants, cls: Any) -> list[str]:
     return order
 
 
-def is_in_dict(cls: Any, name: str) -> bool:
-    """Whether an attribute has a place in the usual order. A cached property is set at no known time."""
+def is_in_dict(constants: Constants, cls: Any, name: str) -> bool:
+    """Whether an attribute has a place in the usual order. A search sets a cached property at any time."""
     descriptor = type(member(cls, name))
-    return name not in (CONTENTS, ORDER, *exception_fields(cls)) and descriptor not in (
-        MemberDescriptorType,
-        cached_property,
-    )
+    if descriptor is cached_property:
+        return constants.is_whole_call
+    return name not in (CONTENTS, ORDER, *exception_fields(cls)) and descriptor is not MemberDescriptorType
 
 
 def have_usual_order(constants: Constants, things: list[Any]) -> bool:
@@ -503,7 +502,7 @@ def have_usual_order(constants: Constants, things: list[Any]) -> bool:
     cls, is_usual = type(things[0]), True
     order, has_dict = usual_order(constants, cls), member(cls, "__dict__") is not UNKNOWN
     for own in dict.fromkeys(map(tuple, map(vars, things))) if has_dict else ():
-        names = [name for name in own if is_in_dict(cls, name)]
+        names = [name for name in own if is_in_dict(constants, cls, name)]
         for at, name in enumerate(names):
             if name not in order:
                 order.insert(order.index(names[at - 1]) + 1 if at else 0, name)
