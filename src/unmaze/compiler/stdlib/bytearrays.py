@@ -13,13 +13,13 @@ from ..types.unions import cases
 from .inspection import index, is_exactly, refuse
 
 
-def byte(value: Any) -> int:
+def byte(value: Any) -> Any:
     assert is_exactly(value, int, bool)
     assert 0 <= value < 256
     return index(value)
 
 
-def position(items: Any, at: Any) -> int:
+def position(items: Any, at: Any) -> Any:
     assert -len(items) <= index(at) < len(items)
     return index(at)
 
