@@ -22,6 +22,7 @@ CHURN = """
 
     def main(count):
         table, queue, node, total, rows = {}, deque(), None, 0, []
+        pairs = []
         for i in range(count):
             table[str(i % 97) * (i % 9)] = [i] * (i * 37 % 700)
             queue.append(tuple(range(i % 50)))
@@ -29,10 +30,11 @@ CHURN = """
             if len(queue) > 20:
                 for item in reversed(queue.popleft()[1:]):
                     total += item + len([item] * 3)
+            pairs = pairs[-9:] + [(i, str(i) if i % 2 else None)]
             rows = copy.deepcopy(rows[-5:]) + [[i, total]]
         while node is not None:
             total, node = total + node.label[0], node.parent
-        return total + grow(6, (1,)), rows, [(key, sum(row)) for key, row in table.items()]
+        return total + grow(6, (1,)), rows, pairs, [(key, sum(row)) for key, row in table.items()]
 """
 
 

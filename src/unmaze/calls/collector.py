@@ -11,8 +11,9 @@ calls `refill` at the run's end. The marks of the last collection say where the 
     marks         a bit for each word of the heap, which is set for the first word of a live cell
     grey stack    │ start │ end │ of each range that is still to be scanned
 
-The table's fields have 32 bits. The link of a span leads to the next of its class that has free cells. That
-of a free page says whether the page has been written to.
+The table's fields have 32 bits. The reciprocal has one more bit below it, which says that the span's blocks
+are leaves: they hold no addresses. The link of a span leads to the next of its class that has free cells.
+That of a free page says whether the page has been written to.
 """
 
 import ctypes
@@ -37,6 +38,8 @@ CHUNK = 4096
 WAITING = 16
 LEAST_BUDGET, AMPLE_BUDGET = 1 << 19, 24 << 20
 """The bytes that may be allocated between collections: if little is live, what a CPU's cache holds."""
+LEAF_COST = 64
+"""Marking a leaf, or sweeping one of its pages, takes no longer than scanning so many bytes."""
 RETURNED_PAGES = 1 << 12
 """A dead block of so many pages goes back to the system."""
 POISON = 0x5BAD_5BAD_5BAD_5BAD
@@ -92,12 +95,12 @@ def pages_for(words: Word) -> Word:
     return (words > LARGEST_CELL).choose(words * 8 + ((1 << PAGE_BITS) - 1) >> PAGE_BITS, SPAN_PAGES)
 
 
-def size_class(code: Builder, words: Word) -> tuple[Word, Word]:
+def size_class(code: Builder, words: Word, is_leaf: Word) -> tuple[Word, Word]:
     """The address of a size's class, and the words of its cells. Above the exact ones, 8 classes double."""
     shift = code.word(60) - (words.at_least(EXACT_WORDS + 1) - 1).leading_zeros()
     steps, is_exact = (words - 1 >> shift) + 1, words <= EXACT_WORDS
     number = is_exact.choose(words, shift * 8 + steps + (EXACT_WORDS - 23))
-    address = code.register("classes") + number * ctypes.sizeof(SizeClass)
+    address = code.register("classes") + (number + is_leaf * SIZE_CLASSES) * ctypes.sizeof(SizeClass)
     return address, is_exact.choose(words, steps << shift)
 
 
@@ -108,7 +111,7 @@ def fields(address: Word) -> list[Word]:
 # Allocating
 
 
-def refill(code: Builder, runtime: Word, asked: Word) -> None:
+def refill(code: Builder, runtime: Word, asked: Word, is_leaf: Word) -> None:
     """Allocate a block of zeros, where compiled code could not."""
     with code.when(~asked.below(MOST_WORDS)):
         request(code, Request.HEAP, code.word(1 << 62))
@@ -117,8 +120,8 @@ def refill(code: Builder, runtime: Word, asked: Word) -> None:
         call(code, "collect")
     with code.when(asked > LARGEST_CELL):
         add(code, "budget", asked * -8)
-        code.finish(call(code, "new_span", asked + SLACK // 4) + SLACK)
-    address, words = size_class(code, asked)
+        code.finish(call(code, "new_span", asked + SLACK // 4, is_leaf) + SLACK)
+    address, words = size_class(code, asked, is_leaf)
     (top, end, span_end, spans), size = fields(address), words * 8
     with code.loop(), code.block() as again:
         with code.when((cell := top.load()) + size <= end.load()):
@@ -138,7 +141,7 @@ def refill(code: Builder, runtime: Word, asked: Word) -> None:
                 spans.store(Page(code, link - 1)[LINK])
                 end.store(get(code, "heap") + (link - 1 << PAGE_BITS))
                 code.jump(found)
-            end.store(call(code, "new_span", words))
+            end.store(call(code, "new_span", words, is_leaf))
         top.store(end.load())
         span_end.store(end.load() + code.word(SPAN_BYTES).unsigned_quotient(size) * size)
 
@@ -156,7 +159,7 @@ def next_marked(code: Builder, start: Word, stop: Word) -> Word:
     return address.value.at_most(stop)
 
 
-def new_span(code: Builder, runtime: Word, words: Word) -> None:
+def new_span(code: Builder, runtime: Word, words: Word, is_leaf: Word) -> None:
     """Take the first free pages that suffice. Spans of like size share a cursor, which only goes forwards."""
     count, is_large = pages_for(words), words > LARGEST_CELL
     cursor = code.register("cursors") + (code.word(63) - count.leading_zeros()) * 8
@@ -177,7 +180,7 @@ def new_span(code: Builder, runtime: Word, words: Word) -> None:
         page = Page(code, number)
         with code.when(is_large & page[LINK].differs(0)):
             code.clear(heap + (number << PAGE_BITS), code.word(1 << PAGE_BITS))
-        page[FIRST], page[WORDS], page[RECIPROCAL] = start, words, reciprocal
+        page[FIRST], page[WORDS], page[RECIPROCAL] = start, words, reciprocal * 2 + is_leaf
     code.finish(heap + (start << PAGE_BITS))
 
 
@@ -240,10 +243,11 @@ class Marker:
             page = Page(code, offset >> PAGE_BITS, self.pages)
             code.branch((size := page[WORDS] * 8).equals(0), end)
             span = page[FIRST] << PAGE_BITS
-            cell = span + ((offset - span) * page[RECIPROCAL] >> 32) * size
+            cell = span + ((offset - span) * (page[RECIPROCAL] >> 1) >> 32) * size
             marks, bit = self.marks + (cell >> 9 << 3), code.word(1) << (cell >> 3 & 63)
             code.branch((marks.load() & bit).differs(0), end)
             marks.store(marks.load() | bit)
+            code.branch((page[RECIPROCAL] & 1).differs(0), end)
             self.push(self.heap + cell, self.heap + cell + size)
 
     def drain(self) -> None:
@@ -315,9 +319,11 @@ def mark(code: Builder, runtime: Word) -> None:
 def sweep(code: Builder, runtime: Word, root_bytes: Word) -> None:
     """Free the spans that have nothing live, list those that have room, and set the next budget."""
     step = ctypes.sizeof(SizeClass)
-    code.clear(code.register("classes") + step, code.word((SIZE_CLASSES - 1) * step))
+    for row in 0, SIZE_CLASSES:
+        code.clear(code.register("classes") + (row + 1) * step, code.word((SIZE_CLASSES - 1) * step))
     code.clear(code.register("cursors"), code.word(Runtime.cursors.size))
     after, live, extent = code.variable(get(code, "extent")), code.variable(), code.variable()
+    cost = code.variable(root_bytes)
     with code.loop() as end, code.block() as onward:
         code.branch(after.value.equals(0), end)
         after.value -= 1
@@ -332,14 +338,16 @@ def sweep(code: Builder, runtime: Word, root_bytes: Word) -> None:
             free(code, first, count)
             code.jump(onward)
         live.value += (size := cells.value * words * 8)
+        is_leaf = Page(code, first)[RECIPROCAL] & 1
+        cost.value += is_leaf.differs(0).choose(size.at_most((cells.value + count) * LEAF_COST), size)
         extent.value = extent.value.at_least(first + count)
         with code.when((words <= LARGEST_CELL) & (size < SPAN_BYTES * 3 // 4)):
-            spans = fields(size_class(code, words)[0])[-1]
+            spans = fields(size_class(code, words, is_leaf)[0])[-1]
             Page(code, first)[LINK] = spans.load()
             spans.store(first + 1)
     code.register("extent").store(extent.value)
-    # Collecting costs as much as is live. If little was garbage, the heap is growing and may as well double.
-    work, growth = live.value + root_bytes, live.value - get(code, "live")
+    # The budget pays for the next collection. If little was garbage, the heap may as well grow further.
+    work, growth = cost.value, live.value - get(code, "live")
     is_growing = growth * 2 > get(code, "last_budget") - get(code, "budget")
     budget = (
         (work * 12).at_most(is_growing.choose(work, work >> 1).at_least(AMPLE_BUDGET)).at_least(LEAST_BUDGET)

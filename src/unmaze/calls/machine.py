@@ -90,7 +90,8 @@ class Machine:
         for name in SUPPORT:
             setattr(runtime, name, addresses[name])
         runtime.grey = runtime.grey_end = self.grey.start
-        runtime.classes[0].top = runtime.classes[0].end = scratch.start  # an empty block is never written
+        for row in runtime.classes:
+            row[0].top = row[0].end = scratch.start  # an empty block is never written
         runtime.stress, runtime.budget = STRESS, STRESS or collector.LEAST_BUDGET
         self.grow_stack()
         self.on_poll: list[Callable[[], object]] = []

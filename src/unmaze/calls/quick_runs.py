@@ -18,7 +18,8 @@ SAMPLED_SECONDS, EARLY_SECONDS = 0.05, 0.8
 class QuickRun:
     def __init__(self, library: Library) -> None:
         self.library, self.began = library, perf_counter()
-        self.replaced_at = self.polled_at = self.seconds_in_replaced = 0.0
+        self.replaced_at = self.polled_at = 0.0
+        self.seconds_in_replaced: float = 0.0
 
     def is_better_restarted(self, runtime: Runtime, stack_bytes: int) -> bool:
         """Call this at each poll."""
@@ -28,6 +29,6 @@ class QuickRun:
             if is_too_deep := stack_bytes > MOST_STACK:
                 self.library.optimize()
             return is_too_deep
-        self.seconds_in_replaced += (self.polled_at - before) * runtime.is_in_replaced_code
+        self.seconds_in_replaced += (self.polled_at - before) * bool(runtime.is_in_replaced_code)
         patience = SAMPLED_SECONDS if self.replaced_at < EARLY_SECONDS else self.replaced_at
         return self.seconds_in_replaced > max(patience, (self.polled_at - self.replaced_at) / 2)

@@ -196,13 +196,19 @@ class Context(Builder):
         typ = self.inference.types[f"parameter {number}"]
         return Value(typ, [(address + 8 * at).load_constant() for at in range(typ.size)])
 
-    def allocate(self, count: Operand, words_each: int = 1) -> Word:
-        """Take room in the arena, which the driver takes back when the node is done with; or in the heap."""
+    def allocate(self, count: Operand, words_each: int = 1, is_leaf: bool = False) -> Word:
+        """Take room in the arena, which the driver takes back when the node is done with; or in the heap.
+
+        A block that `is_leaf` will never hold an address, so the collector does not look inside it.
+        """
         count = self.word(count)
         if self.call_registers is not None and count.constant is None and words_each > 1:
             count = count.at_most(1 << 40)  # too many in any case, but the product does not wrap round
-        words = count * words_each
-        return self.failing(Op.ALLOCATE, 64, words, self.arena_end, failure=self.failure(Reason.ROOM))
+        words, second = (
+            count * words_each,
+            self.arena_end if self.call_registers is None else self.word(is_leaf),
+        )
+        return self.failing(Op.ALLOCATE, 64, words, second, failure=self.failure(Reason.ROOM))
 
     def read(self, header: Word, at: int, can_change: bool = True) -> Word:
         """Read a word of a container's header. A global's is read while compiling, so its length is known."""

@@ -80,7 +80,7 @@ class Runtime(ctypes.Structure):
         ),
         *words("budget", "last_budget", "live", "collections", "stress"),
         ("cursors", ctypes.c_int64 * 32),
-        ("classes", SizeClass * SIZE_CLASSES),
+        ("classes", SizeClass * SIZE_CLASSES * 2),  # the second row is for leaves
         *words("alarm", "frames_left", "frames_of_c_call"),
     ]
 

@@ -156,7 +156,7 @@ class FunctionWriter:
                 self.fail_unless(self.temporary(f"xor i1 {overflows}, 1"), detail)
                 return f"extractvalue {both} {pair}, 0"
             case Op.ALLOCATE if (registers := self.function.call_registers) is not None:
-                return f"add i64 {self.call_runtime('allocate', registers, name(operands[0]), detail)}, 0"
+                return f"add i64 {self.call_runtime('allocate', registers, self.listed(operands), detail)}, 0"
             case Op.SPEND_FUEL if (registers := self.function.call_registers) is not None:
                 self.poll(registers, bool(operands[0].constant), detail)
             case Op.ALLOCATE:
@@ -296,9 +296,9 @@ class FunctionWriter:
         self.module.declarations[name] = helpers.TEXTS[name]
         return f"call i64 @{name}({arguments})"
 
-    def call_runtime(self, name: str, registers: Word, operand: str, failure: GuardFailure) -> str:
+    def call_runtime(self, name: str, registers: Word, operands: str, failure: GuardFailure) -> str:
         """Call a helper that gives 0 if the whole call has been abandoned."""
-        result = self.temporary(self.helper(name, f"{self.typed(registers)}, i64 {operand}"))
+        result = self.temporary(self.helper(name, f"{self.typed(registers)}, {operands}"))
         self.fail_unless(self.temporary(f"icmp ne i64 {result}, 0"), failure)
         return result
 
@@ -314,7 +314,7 @@ class FunctionWriter:
             test = f"ugt i64 {alarm}, {frame}"
         test, rare, onward = self.temporary(f"icmp {test}"), self.new_name(None), self.new_name(None)
         self.lines += f"br i1 {test}, label {rare}, label {onward}{RARELY}", f"{rare[1:]}:"
-        self.call_runtime("poll", registers, frame, failure)
+        self.call_runtime("poll", registers, f"i64 {frame}", failure)
         self.lines += f"br label {onward}", f"{onward[1:]}:"
 
     def wide_quotient(self, a: Word, b: Word) -> str:

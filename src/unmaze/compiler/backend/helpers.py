@@ -2,19 +2,20 @@
 
 import ctypes
 
-from ..whole_call import EXACT_WORDS, Runtime, SizeClass, offset_of
+from ..whole_call import EXACT_WORDS, SIZE_CLASSES, Runtime, SizeClass, offset_of
 from .llvm import SLOT
 
 NO_PROBES = '"no-stack-arg-probe"'
 """Windows would probe a large frame all the way from the thread's own stack."""
 
+CLASSES = f"[{SIZE_CLASSES} x [{ctypes.sizeof(SizeClass)} x i8]]"
 ALLOCATE = f"""
-define internal i64 @allocate(i64 %registers, i64 %words) alwaysinline nounwind {{
+define internal i64 @allocate(i64 %registers, i64 %words, i64 %is_leaf) alwaysinline nounwind {{
 %is_exact = icmp ule i64 %words, {EXACT_WORDS}
 %number = select i1 %is_exact, i64 %words, i64 {EXACT_WORDS + 1}
 %base = inttoptr i64 %registers to ptr
 %classes = getelementptr i8, ptr %base, i64 {offset_of("classes")}
-%class = getelementptr [{ctypes.sizeof(SizeClass)} x i8], ptr %classes, i64 %number
+%class = getelementptr {CLASSES}, ptr %classes, i64 %is_leaf, i64 %number
 %end_field = getelementptr i8, ptr %class, i64 {SizeClass.end.offset}
 %top = load i64, ptr %class
 %end = load i64, ptr %end_field
@@ -29,7 +30,7 @@ slow:
 %runtime = sub i64 %registers, {ctypes.sizeof(Runtime)}
 %refill_field = getelementptr i8, ptr %base, i64 {offset_of("refill")}
 %refill = load ptr, ptr %refill_field
-%block = call i64 %refill(i64 %runtime, i64 %words)
+%block = call i64 %refill(i64 %runtime, i64 %words, i64 %is_leaf)
 ret i64 %block
 }}"""
 

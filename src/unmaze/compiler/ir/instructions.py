@@ -59,7 +59,7 @@ class Op(StrEnum):
     # Instructions that can fail. The detail is a `GuardFailure`, and control goes to the function's exit
     GUARD = auto()  # a test that must hold
     CHECKED_ADD, CHECKED_SUB, CHECKED_MUL = auto(), auto(), auto()
-    ALLOCATE = auto()  # the number of words, the end of the arena if there is no heap
+    ALLOCATE = auto()  # the number of words, the end of the arena; with a heap, whether it is a leaf
     SPEND_FUEL = auto()  # the number of steps; or, with a heap, a poll: whether to check the stack too
 
     # What happens to Python's objects. The analyses read these

@@ -171,6 +171,8 @@ class Type:
         """Convert a value of a narrower type, which has another layout, to this type."""
         self.refuse("{} that changes its form")
 
+    has_address = True
+    """Whether one of a value's words may be an address, not counting those of its parts."""
     is_flat = False
     """Whether comparing two values of this type takes only a few instructions, not counting their parts."""
 

@@ -37,6 +37,7 @@ EXACT_BITS = 54
 @dataclass(frozen=True)
 class Float(Scalar):
     cls = float
+    has_address = False
 
     def truth(self, code: Context, value: Value) -> Word:
         return (value.word << 1).differs(0)

@@ -13,7 +13,7 @@ from ..marshalling.pickling import Pickler
 from .base import IMPLEMENTATIONS, NOTHING, Relation, Type, Value
 from .comparisons import every
 from .integers import INT, Int
-from .spans import allocated
+from .spans import ItemSpan
 from .tables import HashTable, table_type
 
 
@@ -87,7 +87,7 @@ class Set(HashTable):
         final position, and moves few others.
         """
         code, length = packer.code, value.length(packer.code)
-        row = allocated(code, INT, length * 3)
+        row = ItemSpan(INT, code.allocate(length, 3), length * 3)  # it holds addresses
         code.clear(row.address, row.length * 8)
 
         def insert(entry: Word) -> None:

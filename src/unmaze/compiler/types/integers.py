@@ -28,6 +28,7 @@ class Integer(Scalar):
 
     base = int
     is_own_key = True
+    has_address = False
 
     def truth(self, code: Context, value: Value) -> Word:
         return whole(value).differs(0)

@@ -16,6 +16,7 @@ class TypeOfNone(Scalar):
     cls = type(None)
     size = 0
     is_own_key = True
+    has_address = False
 
     def truth(self, code: Context, value: Value) -> Word:
         return code.test(False)

@@ -54,7 +54,7 @@ class ItemSpan(NamedTuple):
         return copy
 
     def regrown(self, code: Context, capacity: Word) -> "ItemSpan":
-        larger = self._replace(address=code.allocate(capacity, self.item.size))
+        larger = self._replace(address=code.allocate(capacity, self.item.size, is_leaf(self.item)))
         if code.call_registers is not None:
             address = code.variable(larger.address)
             with code.when(self.length > 0):
@@ -96,8 +96,14 @@ class GrowingSpan:
         self.count.value += 1
 
 
+def is_leaf(item: Type) -> bool:
+    return not any(inner.has_address for inner in item.within)
+
+
 def allocated(code: Context, item: Type, length: Operand) -> ItemSpan:
-    return ItemSpan(item.stored(), code.allocate(length, max(item.size, 1)), code.word(length))
+    return ItemSpan(
+        item.stored(), code.allocate(length, max(item.size, 1), is_leaf(item.stored())), code.word(length)
+    )
 
 
 def unpacked(unpacker: Unpacker, item: Type, field: int) -> ItemSpan:

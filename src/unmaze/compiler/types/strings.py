@@ -77,6 +77,8 @@ def put_utf8(pickler: Pickler, point: Word) -> None:
 
 @dataclass(frozen=True)
 class Char(Scalar, String):
+    has_address = False
+
     def length(self, code: Context, value: Value) -> Word:
         return code.word(1)
 
@@ -111,6 +113,7 @@ class Char(Scalar, String):
 @dataclass(frozen=True)
 class Symbol(Scalar, String):
     may_be_char: bool = False
+    has_address = False
 
     @property
     def layout(self) -> Type:

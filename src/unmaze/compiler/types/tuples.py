@@ -136,6 +136,7 @@ class Record(Tuple):
     items: tuple[Type, ...]
     cls: Any = tuple
     is_flat = True
+    has_address = False
 
     @property
     def size(self) -> int:

@@ -60,6 +60,7 @@ class Union(Alternatives):
 
     types: tuple[Type, ...]
     own_fields = 1
+    has_address = False
 
     @staticmethod
     def of(types: Iterable[Type]) -> Union:
