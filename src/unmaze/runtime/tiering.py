@@ -281,7 +281,8 @@ class TieredRun(Run[S], Pauses):
             self.trial = None  # in the copy, which thus never pauses
             compile()
 
-        if not (self.is_over and self.trial is self.search and forking.can_fork()):
+        # A call of a hot series would always end before the copy does.
+        if self.is_hot or not (self.is_over and self.trial is self.search and forking.can_fork()):
             return False
         try:
             fork = forking.Fork(undisturbed)
