@@ -151,7 +151,8 @@ def test_the_order_pass_guards_only_an_exit_that_may_depend_on_the_order():
 def test_only_the_back_end_writes_llvm():
     folder, llvm = Path(unmaze.compiler.__file__).parents[1], re.compile(r"\bi(64|32)\b|\balloca\b|\bicmp\b")
     files = (file for name in ("compiler", "tree", "graph") for file in (folder / name).rglob("*.py"))
-    assert [file for file in files if llvm.search(file.read_text("utf-8"))] == [Path(codegen.__file__)]
+    writers = {file for file in files if llvm.search(file.read_text("utf-8"))}
+    assert writers == {Path(codegen.__file__), Path(codegen.helpers.__file__)}
 
 
 @pytest.mark.parametrize("flags, wanted", [([], "checked_mul 2"), (["--llvm"], "llvm.smul.with.overflow")])

@@ -1,4 +1,4 @@
-"""Code generation: a module of IR, as text in LLVM's assembly language. Nothing else writes that language."""
+"""Code generation: a module of IR, as text in LLVM's assembly language. Only it and `helpers` write that."""
 
 from collections.abc import Iterable
 from itertools import count
