@@ -114,3 +114,19 @@ def test_entries_that_are_built_late_are_there_for_whoever_looks(monkeypatch):
     check(source, *["main('abcdef')", hit, "main('abcdef')", "main('zbdef')", miss, "main('abcde')", clear])
     cache = sys.modules[MODULE].cuts
     assert cache in POSTPONED and cache.__wrapped__ in gc.get_referents(cache)
+
+
+def test_a_decorated_function_recurses_as_deep_as_it_does_in_python():
+    source = """
+        from functools import cache
+
+        @jit
+        @cache
+        def cached(n):
+            return n and cached(n - 1) + 1
+
+        @jit
+        def plain(n):
+            return n and plain(n - 1) + 1
+    """
+    check(source, "cached(400), plain(800)")

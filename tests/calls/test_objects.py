@@ -134,3 +134,26 @@ def test_a_cached_property_is_kept_in_its_place_among_the_attributes():
             return new
     """
     check(source, "main()", "main()")
+
+
+def test_special_methods_are_called_just_when_python_calls_them():
+    source = """
+        LOG = []
+
+        class Card:
+            def __init__(self, rank):
+                self.rank = rank
+
+            def __eq__(self, other):
+                LOG.append(self.rank)
+                return other is not None and self.rank == other.rank
+
+            def __len__(self):
+                LOG.append(-self.rank)
+                return self.rank
+
+        def main():
+            a, b, c = Card(1), Card(2), Card(2)
+            return c in [a, b, c], a == a, (a, b) == (a, c), [a] != [b, c], a != None, bool(b)
+    """
+    check(source, "main()")

@@ -110,6 +110,12 @@ def depth_here(code: Context) -> Word:
     return before + in_frames(code, frames_open(code, getattr(code, "entry", None)))
 
 
+def depth_of_call(code: Context, site: Place, entry: Place) -> Word:
+    """The depth to give a routine. It counts its own frames as in its first call, which may differ."""
+    own, counted = (in_frames(code, frames_of_call(code, place)) for place in (site, entry))
+    return depth_here(code) + own - counted
+
+
 def note_frame(code: Context, node: ast.AST) -> None:
     """Note that one of the user's functions is being inlined here."""
     inner = max(comprehension_frames(node, True).values(), default=0)

@@ -30,7 +30,7 @@ from ..types.tuples import array
 from ..types.unions import convert
 from . import calls, generators, inlining, orders
 from .frames import HOLDS_TRANSIENTS, Frame
-from .recursion_limit import depth_here, frames_left, frames_open, guard_depth
+from .recursion_limit import depth_here, depth_of_call, frames_left, frames_open, guard_depth
 from .signatures import Named
 
 MOST_STACK = 1 << 19
@@ -248,6 +248,8 @@ def call(
         else:  # the routine is given nothing that the search has made, so its result is the iteration's own
             loop.origins |= inlining.origins_in(types)
     block = new_link(code, sum(typ.size + 1 for typ in [*types, *variables] if typ))
+    if code.is_whole_call:
+        (block + Link.depth.offset).store(depth_of_call(code, site, entry))
     slots = slots_of(block)
     for value in given:
         store_words(value, slots)

@@ -6,13 +6,14 @@ A boxed tuple is the address of the tuple's words. A boxed list or dict has its 
 """
 
 from collections import defaultdict
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from ..assumptions import AssumptionFailed
 from ..context import Context
-from ..ir import Word
+from ..ir import Place, Word
 from .base import Type, Unsupported, Value, join, load, store
 from .mutable import Mutable
 from .tuples import is_named_tuple
@@ -68,16 +69,29 @@ def boxed_if_growing(code: Context, value: Value) -> Value:
         return value
     if value.cls not in (tuple, *CHANGEABLE) and not is_named_tuple(value.cls):
         return value
-    inference, node = code.inference, code.place.node
+    inference = code.inference
     if inference.memo.get(FOUND_IN, code.unit) is not code.unit:  # the deep types must be forgotten
         raise AssumptionFailed("a value that nests deeper and deeper")
-    site = code.place.file, *(getattr(node, name, 0) for name in node._attributes)
-    if site not in inference.assumptions.boxed:
+    if (site := position_of(code.place)) not in inference.assumptions.boxed:
         if not holds_its_like(code, value.type):
             return value
         inference.assumptions.boxed.add(site)
         inference.memo[FOUND_IN], inference.stale = code.unit, True
     return Boxed(value.cls, len(value.type.general(code.constants).parts)).box(code, value)
+
+
+def position_of(place: Place) -> Hashable:
+    return place.file, *(getattr(place.node, name, 0) for name in place.node._attributes)
+
+
+def box_if_within_itself(code: Context, typ: Mutable, item: Type) -> None:
+    """Start again with boxes, if such an item may hold a container that was made where its own was."""
+    inner = (origin for part in item.within for origin in getattr(part, "origins", ()))
+    places = [origin[0] for origin in typ.origins.intersection(inner) if type(origin) is tuple]
+    sites = {position_of(place.in_a_file) for place in places if isinstance(place, Place)}
+    if not sites <= code.inference.assumptions.boxed:
+        code.inference.assumptions.boxed |= sites
+        raise AssumptionFailed("a value that nests deeper and deeper")
 
 
 def holds_its_like(code: Context, typ: Type) -> bool:

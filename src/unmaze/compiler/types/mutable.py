@@ -136,6 +136,10 @@ class Mutable(Type):
         for origin in self.origins - {GIVEN}:
             code.inference.learn((origin, "is not constant"))
             code.inference.widen(origin, item)
+        if code.is_whole_call and item.parts:
+            from .boxes import box_if_within_itself
+
+            box_if_within_itself(code, self, item)
 
     def is_constant(self, code: Context) -> bool:
         """Whether a container of this type never changes once it is made."""
