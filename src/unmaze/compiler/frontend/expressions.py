@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import re
 from collections.abc import Callable
 from enum import Enum
 from functools import partial, reduce
@@ -46,6 +47,7 @@ from .signatures import Signature
 MAKING = ast.Tuple, ast.List, ast.Dict, ast.ListComp, ast.DictComp
 WRAPPING = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
+UP_TO_TEXT_FIELD = re.compile(r"(?:[^%]|%%)*%[-+ #0]*[0-9]{0,2}(?:\.[0-9]{0,2})?[sra]")
 
 
 def evaluator(frame: Frame) -> Callable[[ast.expr], Value]:
@@ -101,6 +103,10 @@ def lower(frame: Frame, node: ast.expr) -> Value:
             return masked(frame, node)
         case ast.BinOp(op=ast.BitOr() | ast.Sub(), right=ast.Set()):
             return with_members(frame, node)
+        case ast.BinOp(ast.Constant(str(template)), ast.Mod(), ast.Tuple(fields)) if is_users_whole_call(
+            frame
+        ):
+            return formatted(frame, template, fields)
         case ast.BinOp():
             return operators.binary(code, operators.NAMES[type(node.op)], value(node.left), value(node.right))
         case ast.Compare(left, [relation], [right]) if frame.entry.file and type(relation) in RELATIONS:
@@ -217,6 +223,22 @@ def masked(frame: Frame, node: ast.BinOp) -> Value:
     if node.left in operands or type(mask.constant) is not int or mask.constant < 0:
         return operators.binary(code, "and", exact(node.left), mask)
     return operators.binary(code, "and", integer(low_bits(node.left, concrete(code, mask).type.size)), mask)
+
+
+def formatted(frame: Frame, template: str, items: list[ast.expr]) -> Value:
+    """Write `"%s %r" % (a, b)`. Python makes it an f-string, and so shows `a` before it evaluates `b`."""
+    parts, rest = [], template
+    while match := UP_TO_TEXT_FIELD.match(rest):
+        parts.append(match[0])
+        rest = rest[match.end() :]
+    if len(parts) != len(items) or "%" in rest.replace("%%", "") or ast.Starred in map(type, items):
+        return operators.binary(frame.code, "mod", known(template), display(frame, tuple, items))
+    pieces = []
+    for part, item in zip(parts, items):
+        shown = record([evaluate(frame, item)])
+        with frame.code.apart(item):
+            pieces.append(operators.binary(frame.code, "mod", known(part), shown))
+    return joined(frame, [*pieces, known(rest % ())])
 
 
 def with_members(frame: Frame, node: ast.BinOp) -> Value:

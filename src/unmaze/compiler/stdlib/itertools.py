@@ -316,12 +316,12 @@ def groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
 
 
 def groups(items: Any, key: Any) -> Iterator[Any]:
-    """Yield the groups of `groupby`. No iterator can be stored, so no group is read after the next begins."""
+    """Yield the groups of `groupby`. A group gives no more items once the next has been asked for."""
     for item in items:  # noqa: B007
         break
     else:
         return
-    rank, has_ended = item if key is None else key(item), False
+    rank, has_ended, current = item if key is None else key(item), False, 0
 
     def advance() -> None:
         nonlocal item, rank, has_ended
@@ -330,14 +330,16 @@ def groups(items: Any, key: Any) -> Iterator[Any]:
             return
         has_ended = True
 
-    def group(wanted: Any) -> Iterator[Any]:
-        while not has_ended and matches(wanted, rank):
+    def group(wanted: Any, number: int) -> Iterator[Any]:
+        while number == current and not has_ended and matches(wanted, rank):
             yield item
-            advance()
+            if number == current:
+                advance()
 
     while not has_ended:
         wanted = rank
-        yield wanted, group(wanted)
+        yield wanted, group(wanted, current)
+        current += 1
         while not has_ended and matches(wanted, rank):
             advance()
 
