@@ -219,6 +219,64 @@ def test_keys_are_hashed_again_only_where_that_cannot_be_seen():
     assert "side effect" in compare(KEYS, "add({}, Counted, 2)").reason
 
 
+def test_keys_are_hashed_only_once_all_that_they_read_is_written():
+    source = """
+        class Cell:
+            def __init__(self, at):
+                self.at = at
+            def __eq__(self, other):
+                return self.at == other.at
+            def __hash__(self):
+                return self.at
+        class State:
+            def __init__(self, board):
+                self.board = board
+            def __eq__(self, other):
+                return self.board == other.board
+            def __hash__(self):
+                return sum(self.board.values())
+        class Row(list):
+            def __hash__(self):
+                return sum(self)
+        CELLS = [Cell(at) for at in range(4)]
+        PLACED, SEEN, OLD = dict.fromkeys(CELLS, 0), {}, State({Cell(0): 1})
+        def solve(seen, old):
+            del PLACED[CELLS[0]], PLACED[CELLS[3]]
+            CELLS[0].at, CELLS[3].at = 20, 30
+            PLACED[CELLS[3]], old.board[Cell(0)] = 0, 5
+            seen[old] = 0
+            return {State({Cell(at): at}): at for at in range(3)}, {Row([at]): at for at in range(3)}
+        def nested():
+            return {State({State({}): at}): at for at in range(3)}
+    """
+    check(source, "solve(SEEN, OLD)", "found = Cell(30) in PLACED, State({Cell(0): 5}) in SEEN")
+    assert "dicts of such keys" in compare(source, "nested()").reason
+    assert "key has changed" in compare(source, "CELLS[1].at += 8", "solve(SEEN, OLD)").reason
+
+
+def test_every_place_that_holds_a_constant_is_watched():
+    source = """
+        import enum, functools
+        class Move(enum.Enum):
+            UP = 1
+            def step(self):
+                return 1
+        class Base:
+            def step(self):
+                return 1
+        class Piece(Base):
+            table = []
+        def two(self, times=1):
+            return 2 * times
+        Move.UP.cost, bound = 1, functools.partial(two, 0, times=1)
+        def solve(move):
+            return move.cost, move.step(), bound(), Piece().step(), Base.__name__, two.__name__
+    """
+    changes = ["Move.UP.cost = 5", "Move.step = two", "bound.keywords['times'] = 3", "Base.__name__ = 'B'"]
+    changes += ["del Piece.table; Piece.step = two", "two.__name__ = 'other'"]
+    check(source, *(step for change in ["pass", *changes] for step in (change, "solve(Move.UP)")))
+
+
 def test_a_program_serves_until_its_constants_types_or_aliases_differ(compilations):
     source = """
         STEP = 1

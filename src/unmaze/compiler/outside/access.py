@@ -106,6 +106,7 @@ def read(code: Context, variable: Variable) -> Value:
     """The value of a variable that is copied in."""
     code.guard(is_set(code, variable))
     typ = declare(code, variable)
+    interface_of(code).reads.append((code.place, typ))
     if isinstance(typ, Choice) and len(typ.options) == 1:
         return Value(next(iter(typ.options))[1])
     return NONE if typ.cls is type(None) else load(code, typ, slot_of(code, variable, 0) + 8)

@@ -128,8 +128,10 @@ class Builder:
         """The instances that have no attributes yet."""
         self.unfilled: list[Callable[[], object]] = []
         """What fills the new containers that hold boxes."""
-        self.hashing: list[Step] = []
-        """The steps that fill tables whose keys are hashed by their attributes, and so must come last."""
+        self.hashing: dict[Type, list[Step]] = {item: [] for item in copy.interface.rehashed}
+        """The steps that fill dicts whose keys are hashed by their attributes, and so must come last."""
+        self.refills: list[Step] = []
+        """The steps that set the contents of objects whose classes extend a built-in."""
         self.rehashed: dict[Type, list[int]] = {item: [] for item in copy.interface.rehashed}
         """The headers of the dicts whose keys Python will hash by the user's code, by their type of item."""
         self.arrays: dict[tuple[int, ...], Any] = {}
@@ -208,7 +210,12 @@ class Builder:
                 own = vars(things[at])
                 own.update({name: own.pop(name) for name in order if name in own})
             if native_base(typ.cls) in REFILLS:
-                self.hashing += refills(things, self.attributes(typ, addresses, CONTENTS))
+                self.refills += refills(things, self.attributes(typ, addresses, CONTENTS))
+
+    def last_steps(self) -> list[Step]:
+        """The steps that follow `complete`. A key is hashed only once all that its methods read is there."""
+        of_dicts = [step for step in self.refills if step.function in (dict.clear, dict.update)]
+        return self.refills + [step for steps in self.hashing.values() if steps for step in steps + of_dicts]
 
     def with_chains(self, typ: Reference, addresses: list[int]) -> list[int]:
         """Add the new instances that these link to directly, so that a long chain is built as one column."""
@@ -307,7 +314,8 @@ def filled(builder: Builder, typ: Mutable, empty: list[Any], fill: Callable[[], 
     """Fill new containers now, unless their items may nest without bound, or hash what is not yet there."""
 
     def run() -> None:
-        builder.hashing.append(fill()) if builder.contents[typ] in builder.rehashed else take([fill()])
+        is_rehashed = isinstance(typ, Dict) and builder.contents[typ] in builder.hashing
+        builder.hashing[builder.contents[typ]].append(fill()) if is_rehashed else take([fill()])
 
     builder.unfilled.append(run) if has_boxes(builder.contents[typ]) else run()
     return empty

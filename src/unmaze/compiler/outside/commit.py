@@ -65,7 +65,6 @@ class Commit:
         self.steps: list[Step] = []
         self.changed: set[int] = set()
         """The `id` of each container that has changed."""
-        self.refills: list[Step] = []
         self.swaps: list[Swap] = []
         self.unseen = {id(own.unseen(v)) for own, column in copy.survey.values.items() for v in column.values}
         self.late: Builder | None = None
@@ -83,7 +82,7 @@ class Commit:
                 self.instances(batch, laid)
         self.arrays()
         self.builder.complete()
-        self.steps += self.builder.hashing + self.refills
+        self.steps += self.builder.last_steps()
         for variable, column in copy.survey.values.items():
             self.steps += chain.from_iterable(map(variable.written, column.values))
 
@@ -157,9 +156,23 @@ class Commit:
         gone, new, keys = change.gone(), change.are_new(), change.batch.columns[0].values
         owners = np.searchsorted(change.old_ends, gone, "right").tolist()
         removed = [*map(change.batch.objects.__getitem__, owners)], [*map(keys.__getitem__, gone.tolist())]
-        tables = [*map(change.things.__getitem__, change.owners[new].tolist())]
-        stored = tables, self.built(change, key, 0, new), self.built(change, value, 1, new)
-        self.builder.hashing += Step(base.pop, [*removed, repeat(None)]), Step(base.__setitem__, stored)
+
+        def storing(chosen: Any) -> Step:
+            tables = [*map(change.things.__getitem__, change.owners[chosen].tolist())]
+            items = self.built(change, key, 0, chosen), self.built(change, value, 1, chosen)
+            return Step(base.__setitem__, [tables, *items])
+
+        edits = [Step(base.pop, [*removed, repeat(None)]), storing(new)]
+        if item not in self.builder.hashing:
+            self.steps += edits
+            return
+        # A key may have been taken out, changed, and perhaps put back. Its old entry cannot then be found.
+        old_keys = [*compress(keys, change.is_marked.tolist())]
+        afresh = [Step(base.clear, [change.things]), storing(np.ones_like(new))] if old_keys else edits
+        before = hashes(old_keys)
+        self.builder.hashing[item].append(
+            Step.once(lambda: take(edits if before is not None and hashes(old_keys) == before else afresh))
+        )
 
     def built(self, change: "Change", typ: Type, column: int, chosen: Any) -> list[Any]:
         """The chosen items, keys or values. A tuple or a string that has only moved stays the same object."""
@@ -195,7 +208,7 @@ class Commit:
         if native_base(typ.cls) in REFILLS and CONTENTS in batch.columns:
             contents = batch.columns[CONTENTS].values
             has_changed = [id(own) in self.changed for own in contents]
-            self.refills += refills(
+            builder.refills += refills(
                 [*compress(batch.objects, has_changed)], [*compress(contents, has_changed)]
             )
         if laid.before is None:
@@ -210,7 +223,7 @@ class Commit:
             if things := [*compress(batch.objects, chosen.tolist())]:
                 values = builder.attributes(typ, laid.addresses[chosen].tolist(), name)
                 if name == CONTENTS:
-                    self.refills += refills(things, values)
+                    builder.refills += refills(things, values)
                     continue
                 self.steps.append(assignments(things, name, values))
                 self.steps += deletions(
@@ -241,6 +254,13 @@ class Commit:
                 while begun:  # a step has run Python code, such as a key's `__hash__`, and was interrupted
                     with suppress(KeyboardInterrupt):
                         any(taking([*steps, Step.once(begun.clear)]))
+
+
+def hashes(keys: list[Any]) -> list[int] | None:
+    """None if some key has changed so much that it cannot be hashed."""
+    with suppress(Exception):
+        return [*map(hash, keys)]
+    return None
 
 
 def is_worth_postponing(batch: Batch, item: Type, headers: list[int]) -> bool:

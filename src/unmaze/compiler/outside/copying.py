@@ -134,10 +134,8 @@ class Copy(Image):
         if isinstance(typ, List):
             starts, lengths = self.spans(items, sized)
             return self.rows(np.column_stack([starts, lengths, lengths, owners])), items
-        if item in self.interface.rehashed:
-            tables = chain.from_iterable(map(repeat, batch.objects, batch.lengths))
-            if not all(map(dict.__contains__, tables, batch.columns[0].values)):
-                raise NotForThisData(Reason.KEY.value)
+        if item in self.interface.rehashed and not all(map(has_current_hashes, batch.objects)):
+            raise NotForThisData(Reason.KEY.value)
         self.tables.setdefault(origin, []).append(headers := typ.laid_out(self, items, sized, owners))
         return headers, items
 
@@ -201,6 +199,13 @@ class Copy(Image):
 
 def may_be_in_cycles(origin: Hashable) -> bool:
     return type(origin) is not Outside or origin.path == BOXED
+
+
+def has_current_hashes(table: dict[Any, Any]) -> bool:
+    """Whether each key still has the hash that it was added with. A look-up may find it by chance if not."""
+    if type(table).__iter__ is not dict.__iter__:
+        return all(map(dict.__contains__, repeat(table), dict.keys(table)))
+    return set(dict.copy(table)) == set(dict.keys(table))  # the first takes the stored hashes
 
 
 def have_overlap(arrays: list[Any]) -> bool:

@@ -37,10 +37,13 @@ class Interface:
     used: set[tuple[type, str]] = field(default_factory=set)
     """The attributes that the code reads or assigns. No other is copied in."""
     rehashed: list[Type] = field(default_factory=list)
-    """The types of item of the dicts that are copied in or out, and whose keys the user's code hashes."""
+    """The types of item of the dicts that are copied in or out, and whose keys the user's code hashes.
+    Each comes after those of the dicts that its keys' methods read."""
     writes_arrays: bool = False
     effects: list[Place] = field(default_factory=list)
     """While compiling, the places that assign to a variable or ask Python for something."""
+    reads: list[tuple[Place, Type]] = field(default_factory=list)
+    """While compiling, the places that read an attribute or a variable, with the type of its value."""
     found: dict[Hashable, Type] = field(default_factory=dict)
     """The types in the data that the program was compiled for. A wider program starts from these."""
 

@@ -8,10 +8,11 @@ import builtins
 import sys
 from collections.abc import Collection, Hashable
 from contextlib import suppress
-from enum import Enum
+from enum import Enum, Flag
 from functools import _lru_cache_wrapper, partial
 from importlib import import_module
 from itertools import repeat
+from operator import ne
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -25,6 +26,7 @@ from .fingerprint import Fingerprint, Indescribable, UnorderedFingerprint, diges
 
 DATA = "data"
 NOISY = {"this", "antigravity"}
+FUNCTION_FIELDS = "__code__", "__defaults__", "__kwdefaults__", "__name__", "__module__", "__doc__"
 
 
 class CallFingerprint(Fingerprint):
@@ -104,6 +106,7 @@ class CallFingerprint(Fingerprint):
     def namespace(self, holder: Any, owner: object = None) -> dict[str, object]:
         """Describe a `__dict__`. Code assigns no special name, and the compiler reads those as they are."""
         self.watch.lengths([holder])
+        self.watch.items([holder], iter)
         described = {}
         for name, value in without_decoration(holder).items():
             if name.endswith("__") or (owner is not None and hasattr(type(value), "__get__")):
@@ -112,6 +115,13 @@ class CallFingerprint(Fingerprint):
             else:
                 described[name] = self.entry(holder, name, owner)
         return described
+
+    def watch_whole(self, holder: Any, may_grow: bool = False) -> None:
+        """Watch a namespace in which no value is taken for a variable's."""
+        if not may_grow:
+            self.watch.lengths([holder])
+        for name in [*holder]:
+            self.watch.entry(holder, name)
 
     def held(self, value: Any) -> object:
         if not is_mutable(value):
@@ -130,6 +140,7 @@ class CallFingerprint(Fingerprint):
         if cls is BuiltinFunctionType and is_mutable(thing.__self__):
             return cls, thing.__qualname__, self.held(thing.__self__)
         if cls is partial:
+            self.watch_whole(thing.keywords)
             keywords = {name: self.held(value) for name, value in thing.keywords.items()}
             return cls, thing.func, [*map(self.held, thing.args)], keywords
         try:
@@ -139,22 +150,26 @@ class CallFingerprint(Fingerprint):
 
     def own_attributes(self, thing: Any) -> list[object]:
         attributes = super().own_attributes(thing)
-        if type(thing).__dictoffset__ and not isinstance(thing, Enum):
+        if isinstance(thing, Enum):
+            self.watch_whole(vars(thing), isinstance(thing, Flag))  # a flag remembers its inverse
+        elif type(thing).__dictoffset__:
             attributes[0] = self.namespace(vars(thing))
         return attributes
 
     def class_members(self, cls: type) -> dict[str, object]:
         self.watch.each(getattr, [cls], "__mro__")
-        return {**vars(cls)} if issubclass(cls, Enum) else self.namespace(vars(cls), cls)
+        self.watch.take(partial(map, getattr, repeat(cls), ["__name__", "__qualname__"]), ne)
+        if not issubclass(cls, Enum):
+            return self.namespace(vars(cls), cls)
+        self.watch_whole(vars(cls))
+        return {**vars(cls)}
 
     def function(self, function: FunctionType) -> object:
         code, namespace = function.__code__, function.__globals__
         names, read, imported = names_in(code)
         assigned = {name for inner in codes_in(code) for name in inner.co_names if name in self.varying}
         self.names |= names | assigned
-        self.watch.take(
-            partial(map, getattr, repeat(function), ["__code__", "__defaults__", "__kwdefaults__"])
-        )
+        self.watch.take(partial(map, getattr, repeat(function), FUNCTION_FIELDS))
         cells = [Cell(function, name) for name in code.co_freevars]
         closure = [self.value(cell.name, cell.take(Snapshot())) for cell in cells]
         for cell, description in zip(cells, closure):

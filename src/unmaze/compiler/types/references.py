@@ -62,7 +62,9 @@ class Reference(Instance):
 
     def field(self, code: Context, value: Value, name: str) -> Value | None:
         code.inference.learn((self.cls, name, IS_USED))
-        return super().field(code, value, name)
+        if (attribute := super().field(code, value, name)) and code.unit.outside:
+            code.unit.outside.reads.append((code.place, attribute.type))
+        return attribute
 
     def put(self, code: Context, value: Value, name: str, attribute: Value) -> None:
         code.inference.learn((self.cls, name, IS_USED))
