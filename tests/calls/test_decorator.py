@@ -18,7 +18,7 @@ from checkers import python
 
 import unmaze
 from unmaze import InputError, Problem, jit
-from unmaze.calls import budget, dispatcher
+from unmaze.calls import budget, dispatcher, programs
 from unmaze.calls.programs import Programs
 from unmaze.search.snapshot import Snapshot
 
@@ -160,6 +160,30 @@ def test_a_refusal_is_told_once_and_tried_once(attempts, capsys, monkeypatch):
     assert function.engine == "python" and "locals" in function.fallback
     assert capsys.readouterr().err.count("Python runs") == 1
     assert attempts == ["names"] * 3
+
+
+def test_a_refusal_is_remembered_while_nothing_changes(reused_programs, monkeypatch):
+    source = "def f(items):\n    if not LOOKS:\n        return 0\n    locals()\n    globals()\n"
+    compiled, attempts = Programs.compiled, []
+    monkeypatch.setattr(Programs, "compiled", lambda *given: attempts.append(1) or compiled(*given))
+
+    def run(looks=True, items=(1,), source=source):
+        attempts.clear()
+        function = jit(transparent.load(source, LOOKS=looks).f)
+        function([*items])
+        return function.fallback, bool(attempts)
+
+    reason, is_tried = run()
+    assert is_tried and "to locals" in reason and "to globals" not in reason
+    assert run() == (reason, False)
+    assert run(items=[{}]) == (reason, True)
+    assert run(source=source.replace("0", "1"))[1]
+    with pytest.raises(InputError, match="to globals"):
+        native(transparent.load(source, LOOKS=True).f)([1])
+    monkeypatch.setattr(programs, "REFUSAL_SECONDS", 0)
+    assert run() == (reason, True)
+    monkeypatch.setattr(programs, "REFUSAL_SECONDS", 600)
+    assert run(looks=False) == (None, True)
 
 
 def test_a_refusal_holds_only_for_the_same_classes_of_arguments():

@@ -5,13 +5,14 @@
     compiled    if the data did not fit an earlier program, the new one takes both
 
 A function's `History` says which variables vary: those that it assigns, and those whose values have differed
-between two calls, in this process or in another.
+between two calls, in this process or in another. A `Refusal` saves the next run from compiling in vain.
 """
 
 import json
 import locale
 import sys
 import threading
+import time
 import zlib
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -40,6 +41,7 @@ from ..compiler.reuse.serialization import NotPortable, pickled, unpickled
 from ..compiler.types.base import Type
 from ..compiler.types.opaque import Opaque
 from ..errors import NotCompiled, NotForThisData
+from ..runtime.profile import REFUSAL_SECONDS
 
 MOST_PROGRAMS = 8
 SETTINGS: Any = sys.get_int_max_str_digits, partial(locale.setlocale, locale.LC_NUMERIC), np.get_printoptions
@@ -115,6 +117,28 @@ class History:
             self.stored = data
 
 
+class Refusal:
+    """A cache file with the reason why a call did not compile.
+
+    It is named after the code, the constants, and the classes of objects in the data. The fault may lie
+    in the rest of the data, so the reason is believed only for a while.
+    """
+
+    def __init__(self, fingerprint: CallFingerprint) -> None:
+        classes = sorted(f"{cls.__module__}.{cls.__qualname__}" for cls in fingerprint.data_classes)
+        key = blake2b(ascii([fingerprint.for_any_process().digest, classes]).encode(), digest_size=32)
+        self.file = cache.cache_folder() / "programs" / f"{key.hexdigest()}.refusal"
+
+    def reason(self) -> str | None:
+        with suppress(TypeError, ValueError):
+            stored_at, reason = json.loads(cache.load(self.file))  # type: ignore[arg-type]
+            return reason if 0 <= time.time() - stored_at < REFUSAL_SECONDS else None
+        return None
+
+    def store(self, reason: str) -> None:
+        object_cache.store(self.file, json.dumps([time.time(), reason]).encode())
+
+
 class Programs:
     def __init__(self, function: FunctionType, engine: str) -> None:
         self.function, self.is_quick = function, engine == "auto"
@@ -137,21 +161,19 @@ class Programs:
             finally:
                 self.last = None
 
-    def fingerprint(self, names: tuple[str, ...], values: Sequence[Any]) -> CallFingerprint | None:
+    def fingerprint(
+        self, names: tuple[str, ...], values: Sequence[Any], varying: frozenset[str] | None = None
+    ) -> CallFingerprint | None:
         """The last one is used again within a call, since it walks all the data."""
-        if (
-            self.last
-            and self.last[0] is values
-            and self.last[1] == self.history.varying
-            and self.last[2].watch.holds()
-        ):
+        varying = self.history.varying if varying is None else varying
+        if self.last and self.last[0] is values and self.last[1] == varying and self.last[2].watch.holds():
             return self.last[2]
         classes = [f"{cls.__module__}.{cls.__qualname__}" for cls in map(type, values)]
         roots = versions(), ascii([names, classes]), [*map(call, SETTINGS)], self.function
         with suppress(Indescribable):
-            fingerprint = CallFingerprint(roots, values, self.history.varying)
+            fingerprint = CallFingerprint(roots, values, varying)
             fingerprint.watch.take(partial(map, call, SETTINGS), ne)
-            self.last = values, self.history.varying, fingerprint
+            self.last = values, varying, fingerprint
             return fingerprint
         return None
 
@@ -171,6 +193,25 @@ class Programs:
                 )  # a stored program has lost the places in its assumptions
                 assumptions = entry.program.assumptions if is_own else self.assumptions()
                 return self.compiled(names, values, assumptions, entry.program.outside.found)
+        refusal = self.refusal(names, values)
+        if refusal and (reason := refusal.reason()):
+            raise NotCompiled(reason)
+        try:
+            return self.compiled_afresh(names, values)
+        except NotCompiled as fault:
+            if refusal and not isinstance(fault, NotForThisData):
+                refusal.store(str(fault))
+            raise
+
+    def refusal(self, names: tuple[str, ...], values: Sequence[Any]) -> Refusal | None:
+        """The place for this call's refusal, unless the user has asked for all the reasons."""
+        with suppress(Indescribable):  # a variable that only differs between calls counts as a constant here
+            if self.is_quick and (key := self.fingerprint(names, values, frozenset(self.history.assigned))):
+                return Refusal(key)
+        return None
+
+    def compiled_afresh(self, names: tuple[str, ...], values: Sequence[Any]) -> tuple[Entry, Copy]:
+        """Compile a program that takes the differing variables as data, or else as constants."""
         try:
             return self.compiled(names, values, self.assumptions(), {})
         except NotCompiled:

@@ -169,7 +169,9 @@ class Fixpoint:
     def list_faults(self, inference: Inference) -> NoReturn:
         """Translate the code again, going on after each fault, to give the user more reasons at once."""
         self.is_listing = True
-        while self.blocks_to_list > 0:
+        falls_back = self.assumptions.is_whole_call and self.assumptions.is_quick  # so one reason will do
+        is_useful = not falls_back or any(cold.may_be_left_out(inference, place) for place, _ in self.faults)
+        while is_useful and self.blocks_to_list > 0:
             self.translate(Unit(inference, self.blocks_to_list, faults=self.faults))
             if not inference.stale:
                 break

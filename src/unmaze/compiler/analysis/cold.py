@@ -15,7 +15,7 @@ from ..context import Context
 from ..ir import Place, Reason
 from ..refusals import listed, target_of
 from ..types.base import Unsupported
-from .unlikely import is_unlikely
+from .unlikely import is_unlikely, may_talk
 
 if TYPE_CHECKING:
     from ..inference import Inference
@@ -117,6 +117,11 @@ def leave_out(inference: "Inference", faults: list[tuple[Place, str]]) -> bool:
         start.texts[Reason.EFFECT] = listed(own)
     cold.update(reasons)
     return True
+
+
+def may_be_left_out(inference: "Inference", place: Place) -> bool:
+    """Whether a fault that has not been found yet may show that this place of a whole call is cold."""
+    return any(may_talk(branch.nodes) for _, branch in branches_around(inference, place))
 
 
 def branches_around(inference: "Inference", place: Place) -> Iterator[tuple[Place, Branch]]:

@@ -54,6 +54,13 @@ def is_unlikely(nodes: Sequence[ast.AST], guarded_by: ast.AST | None, function: 
     return False
 
 
+def may_talk(nodes: Sequence[ast.AST]) -> bool:
+    """Whether a branch has a call that would make it unlikely, once that call has been refused."""
+    called = (part.func for node in nodes for part in ast.walk(node) if isinstance(part, ast.Call))
+    reasons = (f"a call to {ast.unparse(function).rpartition('.')[2]}" for function in called)
+    return any(TALKS.match(reason) or DIAGNOSTICS.match(reason) for reason in reasons)
+
+
 def reports_error(last: ast.AST) -> bool:
     match last:
         case ast.Raise(None):

@@ -14,7 +14,7 @@ from ... import cache
 from . import llvm
 
 MOST_CACHED = 2000
-CACHED = re.compile(r"[0-9a-f]{64}\.(o|quick|ll|program)|[0-9a-f]{8}\.(long|profile)")
+CACHED = re.compile(r"[0-9a-f]{64}\.(o|quick|ll|program|refusal)|[0-9a-f]{8}\.(long|profile)")
 """Matches the names of unmaze's files in the folder of programs. Any other is the user's, and stays."""
 
 

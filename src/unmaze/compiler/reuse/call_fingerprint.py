@@ -39,6 +39,7 @@ class CallFingerprint(Fingerprint):
         self.constants: dict[str, list[object]] = {}
         """The plain values of the variables of each name."""
         self.watched: set[Hashable] = set()
+        self.data_classes: set[type] = set()
         super().__init__(roots, (), varying)
         self.arguments = roots, data, varying
 
@@ -69,6 +70,7 @@ class CallFingerprint(Fingerprint):
     def dump_code_within(self, data: list[object]) -> None:
         things = [*within(data)]
         classes = dict.fromkeys(map(type, things))
+        self.data_classes.update(classes)
         kinds = {cls: kind_of(cls) for cls in classes}
         constants = {
             c for c in classes if kinds[c] is Kind.CONSTANT and (is_code(c) or issubclass(c, Enum | type))
