@@ -50,3 +50,40 @@ def test_an_attribute_that_only_another_containers_items_lack():
             return min(items)
     """
     assert check(source, "f(1)").rank == 1
+
+
+def test_is_on_strings_that_differ():
+    source = "GONE = '<gone>'\ndef f(task):\n    return task is GONE, task is not GONE"
+    assert check(source, "f('<here>')") == (False, True)
+    assert "two equal strings" in compare(source, "f(GONE)", "f(GONE.lower())").reason
+
+
+def test_cmp_to_key_makes_the_same_comparisons():
+    source = """
+        from functools import cmp_to_key
+        def f(items, m):
+            def compare(a, b):
+                print(a, b)
+                return a % m - b % m
+            key = cmp_to_key(compare)
+            return sorted(items, key=key, reverse=True), max(items, key=key), key(1) == key(4), key(1).obj
+        def g():
+            return cmp_to_key(max)(1)
+    """
+    assert check(source, "f([5, 3, 8, 1, 9, 4], 3)")[2:] == (True, 1)
+    assert compare(source, "g()").engine == "refused"
+
+
+def test_a_maxlen_that_is_not_a_constant():
+    source = """
+        from collections import deque
+        def f(sizes):
+            queues = [deque(range(3), size) for size in sizes]
+            for queue in queues:
+                queue.append(7)
+                queue.appendleft(8)
+            print(queues[-1].maxlen)
+            return queues, queues[0].copy()
+    """
+    assert check(source, "f([2, 0, 9])")[1].maxlen == 2
+    assert compare(source, "f([-1])", "f([2**62, 2**63])").engine == "python"

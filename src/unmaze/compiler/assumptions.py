@@ -57,6 +57,8 @@ class Assumptions:
     """The inner functions that are put in containers, and so need words."""
     boxed: set[Hashable] = field(default_factory=set)
     """The positions of the expressions whose values nest without bound."""
+    local_classes: dict[Hashable, type] = field(default_factory=dict)
+    """The classes that a whole call defines, by their places and the constants that they read."""
     cold: set[Place] = field(default_factory=set)
     """The branches that are assumed never to be taken, and so are not translated."""
     repeated_calls: dict[Place, Place] = field(default_factory=dict)
@@ -82,10 +84,8 @@ class Assumptions:
 
     def __getstate__(self) -> object:
         """A stored program has no syntax, so what was assumed of that must be found out again."""
-        fresh = Assumptions()
-        return vars(self) | {
-            name: vars(fresh)[name] for name in ("root", "shared_entries", "kept", "parameters")
-        }
+        fresh, lost = Assumptions(), ("root", "shared_entries", "kept", "local_classes", "parameters")
+        return vars(self) | {name: vars(fresh)[name] for name in lost}
 
     def width(self, place: Place) -> int:
         return max(self.widths.get(scope, 1) for scope in scopes_of(place))

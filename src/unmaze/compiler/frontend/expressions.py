@@ -3,6 +3,7 @@
 import ast
 import operator
 import re
+from collections import namedtuple
 from collections.abc import Callable
 from enum import Enum
 from functools import partial, reduce
@@ -33,7 +34,17 @@ from ..types.sequences import Slice, concatenate, pieces_of, side_by_side
 from ..types.sets import add, new_set
 from ..types.tuples import LONGEST_MIXED, Record, record, tuple_of
 from ..types.unions import branch, cases
-from . import calls, labels, operators, own_memos, set_displays, set_pairs, star_arguments, statements
+from . import (
+    calls,
+    labels,
+    local_classes,
+    operators,
+    own_memos,
+    set_displays,
+    set_pairs,
+    star_arguments,
+    statements,
+)
 from .attributes import attribute
 from .closures import Kept
 from .comparison_results import ComparisonResult, comparison
@@ -497,6 +508,8 @@ def invoke(frame: Frame, node: ast.Call) -> Value:
     code, callee, arguments = frame.code, evaluate(frame, node.func), list[Value]()
     if callee.constant is Move and not code.inference.assumptions.labels_are_read:
         node = code.inference.once((node, "with its label marked"), partial(labels.marked, node))
+    if callee.constant is namedtuple and code.is_whole_call:
+        return local_classes.from_namedtuple(frame, node)
     if is_direct(callee):
         code.unit.direct_calls.add(code.place)
 

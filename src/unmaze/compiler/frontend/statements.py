@@ -28,6 +28,7 @@ from . import (
     calls,
     expressions,
     generators,
+    local_classes,
     operators,
     patterns,
     set_pairs,
@@ -94,8 +95,8 @@ def execute(frame: Frame, node: ast.stmt) -> None:
     match node:
         case ast.Raise() | ast.Assert() | ast.Try() | ast.With() if code.is_whole_call and frame.entry.file:
             unwinding.execute(frame, node)
-        case ast.ClassDef() if code.is_whole_call and (cls := unwinding.local_class(frame, node)):
-            frame.bind(node.name, node, known(cls))
+        case ast.ClassDef() if code.is_whole_call:
+            frame.bind(node.name, node, local_classes.from_statement(frame, node))
         case ast.Expr(ast.YieldFrom(source) as whole) if frame.consumer:
             with frame.at(whole):
                 if not generators.delegate(frame, source, items := expressions.read_only(frame, source)):

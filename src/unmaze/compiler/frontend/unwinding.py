@@ -22,7 +22,6 @@ from ..syntax.source import definition
 from ..types import exceptions, iterators
 from ..types.base import Keywords, Transient, Unsupported, Value, member
 from ..types.cells import Cell
-from ..types.classes import IS_LOCAL, native_base
 from ..types.instances import Instance
 from ..types.known import NONE, known
 from ..types.unions import Merge, cases
@@ -116,30 +115,6 @@ def run_assert(frame: Frame, node: ast.Assert) -> None:
             cold.enter(code, frame.entry, cold.Branch([node.msg], guarded_by=node))
         message = [expressions.evaluate(frame, node.msg)] if node.msg else []
         raise_(code, code.call(AssertionError, *message), is_new=True)
-
-
-def local_class(frame: Frame, node: ast.ClassDef) -> type | None:
-    """The class that `class Found(Exception): pass` makes; or None for any statement that is less simple.
-
-    Python makes a new class each time. So the statement may run only once, and the class stays in the call.
-    """
-    code = frame.code
-    match node:
-        case ast.ClassDef(_, [named], [], [ast.Pass() | ast.Expr(ast.Constant())], []):
-            base = expressions.evaluate(frame, named).constant
-        case _:
-            return None
-    may_repeat = code.loops or not code.is_exported or code.place in code.unit.class_statements
-    if (
-        may_repeat
-        or type(base) is not type
-        or native_base(base) is not base
-        or not issubclass(base, BaseException)
-    ):
-        return None
-    code.unit.class_statements.add(code.place)
-    cls: type = code.inference.once((code.place, type), lambda: type(node.name, (base,), {IS_LOCAL: True}))
-    return cls
 
 
 # Catching

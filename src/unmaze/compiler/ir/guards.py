@@ -33,6 +33,7 @@ class Reason(Enum):
     REORDERED = "an object whose attributes are first assigned in another order than before"
     UNCLEARED = "a cache that is used before it is cleared"
     IDENTITY = "an object that does not equal itself, where only Python knows whether it is the very same"
+    EQUAL_STRINGS = "`is` on two equal strings, where only Python knows whether they are one object"
     ALIKE = "a cached function with arguments that are equal but not the same, such as 1 and 1.0"
     KEY = "a dict whose key has changed since it was added"
     YIELDED = "a change to a state that has already been yielded"

@@ -15,6 +15,7 @@ from ..inference import TOO_DEEP
 from ..ir import Op, Unreachable, Word
 from ..types.base import NOTHING, UNKNOWN, Type, Unsupported, Value, join, load, member, store
 from ..types.boxes import Boxed
+from ..types.classes import is_local
 from ..types.dicts import Dict
 from ..types.functions import Choice
 from ..types.instances import Attributes
@@ -31,7 +32,7 @@ from .building import require_buildable
 from .interface import Interface
 from .snapshots import Snapshot
 from .survey import Survey, mutable_in
-from .variables import Argument, Fixed, Variable, is_data, is_mutable, is_plain
+from .variables import Argument, Fixed, Global, Variable, is_data, is_mutable, is_plain
 
 IS_ASSIGNED, MAY_BE_UNSET = "is assigned in the call", "may be unset"
 
@@ -113,6 +114,8 @@ def read(code: Context, variable: Variable) -> Value:
 
 
 def assign(code: Context, variable: Variable, value: Value) -> None:
+    if is_local(variable.owner) and type(variable) is not Global:  # the next call would see the change
+        raise Unsupported("a class that is defined within the call, and is changed")
     declare(code, variable)
     for name in variable, variable.name:  # a stored program knows only the names of those that are data
         code.inference.learn((name, IS_ASSIGNED))

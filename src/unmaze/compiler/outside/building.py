@@ -21,9 +21,9 @@ from ..marshalling.set_tables import DUMMY, EMPTY, rebuilt, restore, table_of
 from ..types.base import NOTHING, UNKNOWN, Type, Unsupported, member
 from ..types.boxes import CHANGEABLE, Boxed
 from ..types.bytearrays import ByteArray
-from ..types.classes import IS_LOCAL, exception_fields, native_base
+from ..types.classes import exception_fields, is_local, native_base
 from ..types.complexes import Complex
-from ..types.deques import Deque
+from ..types.deques import MAXLEN, VARIES, Deque
 from ..types.dicts import FACTORY, Dict
 from ..types.factories import Lambda
 from ..types.floats import Float
@@ -78,7 +78,7 @@ def require_buildable(typ: Type) -> None:
     if typ != NOTHING and type(typ) not in BUILDERS:
         typ.refuse("{} that outlives the call")
     classes = [option.value for _, option in typ.options] if isinstance(typ, Choice) else [typ.cls]
-    if any(isinstance(cls, type) and IS_LOCAL in vars(cls) for cls in classes):
+    if any(map(is_local, [*classes, typ.constant, typ.factory.constant if isinstance(typ, Dict) else None])):
         raise Unsupported("a class that is defined within the call, and outlives it")
     typ.require_order()
     if isinstance(typ, Dict) and not isinstance(typ.factory, Known | Lambda):
@@ -327,10 +327,13 @@ def has_boxes(typ: Type) -> bool:
 
 @builds(List, Deque)
 def lists(builder: Builder, typ: Any, columns: Columns, count: int) -> list[Any]:
+    def maxlen_at(header: int) -> Any:
+        return words_at([header], MAXLEN)[0] if typ.maxlen == VARIES else typ.maxlen
+
     def make(headers: list[int]) -> Iterable[Any]:
         if typ.cls is list and not has_boxes(builder.contents[typ]):
             return sequences(builder, typ, headers)
-        new: list[Any] = [[] if typ.cls is list else deque(maxlen=typ.maxlen) for _ in headers]
+        new: list[Any] = [[] if typ.cls is list else deque(maxlen=maxlen_at(each)) for each in headers]
         own = mutable_in(typ)
         return filled(
             builder, own, new, lambda: Step(typ.cls.extend, [new, sequences(builder, own, headers)])

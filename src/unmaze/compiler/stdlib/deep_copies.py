@@ -16,7 +16,7 @@ from ..types import instances
 from ..types.base import NOTHING, UNKNOWN, Primitive, Type, Value, in_whole_calls, member, primitive, split
 from ..types.boxes import Boxed
 from ..types.bytearrays import ByteArray
-from ..types.deques import Deque
+from ..types.deques import VARIES, Deque
 from ..types.dicts import Dict, set_item, value_of
 from ..types.foreign import FOREIGN
 from ..types.instances import MISSING
@@ -193,7 +193,7 @@ def copy_container(code: Context, value: Value, memo: Value) -> Value:
         with span.loop(code) as at:
             copies.set(code, at, part(0, span.get(code, at)))
         return Value(typ, copies[1:])
-    if isinstance(typ, Deque | ByteArray):
+    if isinstance(typ, ByteArray) or (isinstance(typ, Deque) and typ.maxlen != VARIES):
         return Value(typ, part(0, split(value)[0]).words)
     if isinstance(typ, List):
         return once(code, value, memo, copy_list)

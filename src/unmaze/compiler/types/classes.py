@@ -19,8 +19,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import EnumType
 from functools import cached_property, lru_cache
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any, Generic, NamedTuple, TypeAlias
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -34,8 +35,8 @@ from .compared_parts import array_contents, as_members, contents_of_one_shape, o
 IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 EXTENSIBLE = (int, float, str, tuple, frozenset, list, set, dict, defaultdict)
 METACLASSES = type, ABCMeta, EnumType
-IS_LOCAL = "(local)"
-"""An attribute of a class that the compiler has made, in place of a `class` statement in a whole call."""
+LOCAL = WeakValueDictionary[int, Any]()
+"""The classes that stand in for those which Python makes within a whole call, and their methods."""
 
 Part: TypeAlias = str | ast.Lambda
 """The name of an attribute, or a function of the object."""
@@ -57,6 +58,23 @@ def is_users_class(cls: Any) -> bool:
         and native_base(cls) in (object, *EXTENSIBLE)
         and str(cls.__module__).partition(".")[0] not in sys.stdlib_module_names
     )
+
+
+def mark_as_local(cls: Any) -> Any:
+    parts = [part for own in vars(cls).values() for part in [own, *functions_of(own)]]
+    LOCAL.update({id(part): part for part in [cls, *parts] if part is cls or type(part) is FunctionType})
+    return cls
+
+
+def functions_of(thing: Any) -> list[Any]:
+    """The functions within a property or a method of any kind."""
+    is_wrapper = type(thing) in (staticmethod, classmethod, property, cached_property)
+    return [getattr(thing, name, None) for name in ("__func__", "func", "fget", "fset") if is_wrapper]
+
+
+def is_local(thing: Any) -> bool:
+    parts = [thing.__self__, thing.__func__] if type(thing) is MethodType else [thing]
+    return any(id(part) in LOCAL for part in parts)
 
 
 def exception_fields(cls: Any) -> list[str]:

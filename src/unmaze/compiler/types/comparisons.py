@@ -1,5 +1,6 @@
 """`==`, `<` and `is`. As in Python, each operand is asked in turn."""
 
+import ast
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -8,7 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from ..context import Context
-from ..ir import Variable, Word
+from ..ir import Reason, Variable, Word
 from .base import UNKNOWN, Relation, Type, Value, member
 from .known import ATOMS, FROZEN, concrete, is_data, known
 from .unions import cases_or_boxes, word_cases
@@ -129,12 +130,20 @@ def identical(code: Context, left: Value, right: Value) -> Word:
         may_be_a_copy = a.cls in ATOMS | FROZEN  # only Python knows whether two equal ones are one object
         if code.is_whole_call and a.cls in (int, float):
             return identical_numbers(code, a, b)
+        if code.is_whole_call and a.cls is str and not has_literal(code.place.node):
+            code.guard(~equal(code, a, b), Reason.EQUAL_STRINGS)
+            return code.test(False)
         if a.constant is not UNKNOWN and b.constant is not UNKNOWN and not may_be_a_copy:
             return code.test(a.constant is b.constant)
         a, b = concrete(code, a), concrete(code, b)
         return a.type.identical(code, a, b)
 
     return pairs(code, left, right, compare)
+
+
+def has_literal(comparison: ast.AST) -> bool:
+    """Whether an operand is a literal. `is` then stands for `==`, and a guard that they differ would fail."""
+    return any(isinstance(operand, ast.Constant) for operand in ast.iter_child_nodes(comparison))
 
 
 def identical_numbers(code: Context, a: Value, b: Value) -> Word:

@@ -4,7 +4,7 @@ Every change except `queue[i] = x` lowers the list's capacity or moves its items
 for both, since Python raises if a deque changes during a loop.
 
 A whole call has no owners. There that word of the header may hold the start of the list's block, which shows
-how much room there is on the left.
+how much room there is on the left. A `maxlen` that is not a constant is one more word of the header.
 """
 
 from collections import deque
@@ -18,8 +18,9 @@ from ..marshalling.constants import Constants, Image, Words, infers
 from ..marshalling.packing import Packer, Unpacker
 from ..marshalling.pickling import Pickler
 from . import lists
-from .base import Consumer, Relation, Type, Unsupported, Value, primitive, split
+from .base import UNKNOWN, Consumer, Relation, Type, Unsupported, Value, primitive, split
 from .comparisons import equal, order
+from .integers import INT, integer, number
 from .iterators import fail_fast, iterator
 from .known import NONE, concrete, known
 from .mutable import ADDRESS, CAPACITY, LENGTH, OWNER, Outside
@@ -27,6 +28,8 @@ from .sequences import Wrapper
 from .spans import allocated
 
 MIXED_BOUNDS = "deques with different values of maxlen in one place"
+VARIES, MAXLEN = -1, OWNER + 1
+"""The `maxlen` of a type whose deques each have their own, and the position of that in the header."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,13 @@ class Deque(Wrapper):
     def dump(self, pickler: Pickler, value: Value) -> None:
         with pickler.calling(deque):
             self.items.dump(pickler, *split(value))
-            pickler.refer_to(self.maxlen)
+            if self.maxlen == VARIES:
+                INT.dump(pickler, self.bound(value))
+            else:
+                pickler.refer_to(self.maxlen)
+
+    def bound(self, value: Value) -> Value:
+        return integer((value.word + 8 * MAXLEN).load()) if self.maxlen == VARIES else known(self.maxlen)
 
     def pack(self, packer: Packer, value: Value, field: int) -> None:
         self.items.pack(packer, split(value)[0], field)
@@ -88,6 +97,11 @@ def infer(constants: Constants, values: list[Any], depth: int) -> Type:
 @primitive(deque)
 def new_deque(code: Context, iterable: Value = known(()), maxlen: Value = NONE) -> Value:
     most = maxlen.constant
+    if code.is_whole_call and most is UNKNOWN and maxlen.cls is int:
+        code.require((count := number(code, maxlen)) >= 0, ValueError)
+        items = code.call(last_few, iterable, integer(count))
+        fields = [code.read(items.word, at) for at in range(MAXLEN)]
+        return Value(Deque(deque, items.type, VARIES), lists.LIST.header(code, *fields, count).words)
     if most is not None and (type(most) is not int or not 0 <= most < 1 << 62):
         raise Unsupported("a maxlen that is not a constant")
     items = code.call(list, iterable) if most is None else code.call(last_few, iterable, maxlen)
@@ -101,8 +115,8 @@ def last_few(iterable: Any, count: int) -> Any:
 
 @primitive(vars(deque)["maxlen"])
 def bound(code: Context, queue: Value, /) -> Value:
-    typ = concrete(code, queue).type
-    return known(typ.maxlen) if isinstance(typ, Deque) else typ.refuse("the maxlen of {}")
+    typ = (queue := concrete(code, queue)).type
+    return typ.bound(queue) if isinstance(typ, Deque) else typ.refuse("the maxlen of {}")
 
 
 @primitive()
