@@ -256,7 +256,9 @@ def test_keys_are_hashed_only_once_all_that_they_read_is_written():
 
 def test_every_place_that_holds_a_constant_is_watched():
     source = """
-        import enum, functools
+        import abc, enum, functools, heapq
+        class Shape(abc.ABC):
+            pass
         class Move(enum.Enum):
             UP = 1
             def step(self):
@@ -270,11 +272,42 @@ def test_every_place_that_holds_a_constant_is_watched():
             return 2 * times
         Move.UP.cost, bound = 1, functools.partial(two, 0, times=1)
         def solve(move):
-            return move.cost, move.step(), bound(), Piece().step(), Base.__name__, two.__name__
+            names = Base.__name__, two.__name__
+            return move.cost, move.step(), bound(), Piece().step(), names, isinstance(Piece(), Shape)
+        RANKS = {"LOW": 1, "HIGH": 2}
+        class Card(enum.Enum):
+            LOW, HIGH = 1, 2
+            def __eq__(self, other):
+                return RANKS[self.name] == RANKS[other.name]
+            def __hash__(self):
+                return RANKS[self.name]
+        class Suit(enum.Enum):
+            LOW, HIGH = 1, 2
+            def __lt__(self, other):
+                return RANKS[self.name] < RANKS[other.name]
+        class Pile(enum.Enum):
+            LEFT = RANKS
+        def show(pile):
+            return repr(pile)
+        def least(suits):
+            return heapq.nsmallest(5, suits)
+        def distinct(cards):
+            return len(dict.fromkeys(cards))
     """
     changes = ["Move.UP.cost = 5", "Move.step = two", "bound.keywords['times'] = 3", "Base.__name__ = 'B'"]
-    changes += ["del Piece.table; Piece.step = two", "two.__name__ = 'other'"]
+    changes += ["del Piece.table; Piece.step = two", "two.__name__ = 'other'", "_ = Shape.register(Piece)"]
     check(source, *(step for change in ["pass", *changes] for step in (change, "solve(Move.UP)")))
+    for call in "distinct([*Card])", "least([*Suit] * 9)", "show(Pile.LEFT)":
+        compare(source, call, "RANKS['LOW'] = 2", call)
+
+
+def test_a_large_set_is_copied_again_if_only_its_table_has_changed():
+    source = """
+        SEEN = {n * n * 64 for n in range(3000)}
+        def order():
+            return hash(tuple(SEEN.copy()))
+    """
+    check(source, "order()", "SEEN.add(1); SEEN.remove(1)", "order()")
 
 
 def test_a_program_serves_until_its_constants_types_or_aliases_differ(compilations):

@@ -14,6 +14,7 @@ import sys
 import threading
 import time
 import zlib
+from abc import get_cache_token
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -56,6 +57,11 @@ class Entry:
         self.digest = fingerprint.digest if fingerprint else None
         self.watch = fingerprint.watch if fingerprint else None
         self.described = fingerprint.described if fingerprint else []
+        self.registrations = get_cache_token()
+
+    def is_current(self) -> bool:
+        """Whether the constants are as they were, and no class has been registered with an abstract one."""
+        return bool(self.watch and self.watch.holds()) and self.registrations == get_cache_token()
 
     def copy_in(self, values: Sequence[Any]) -> Copy | None:
         """Lay out the data for a call, or give None if it does not fit."""
@@ -151,7 +157,7 @@ class Programs:
         """A program for these arguments, of which the last have the `names`; and the data in its memory."""
         form = names, *map(type, values)
         for entry in self.entries:
-            if entry.form == form and entry.watch and entry.watch.holds() and (copy := entry.copy_in(values)):
+            if entry.form == form and entry.is_current() and (copy := entry.copy_in(values)):
                 return entry, copy
         with self.lock:
             try:

@@ -52,7 +52,9 @@ def table_of(members: Any) -> Table:
 
 def read(members: Any) -> Table:
     fields, listed = fields_of(members), [*(set if isinstance(members, set) else frozenset).__iter__(members)]
-    slots = np.frombuffer(ctypes.string_at(fields.table, 16 * (fields.mask + 1)), np.int64)
+    table = ctypes.POINTER(ctypes.c_char).from_buffer(fields, SetObject.table.offset)
+    raw: Any = table[: 16 * (fields.mask + 1)]  # a call would let another thread free the table first
+    slots = np.frombuffer(raw, np.int64)
     keys, hashes = slots[::2], slots[1::2]
     tags = np.where(keys == 0, EMPTY, np.where(hashes == -1, DUMMY, ~hashes))
     if keys[tags << 1 != 0].tolist() != [*map(id, listed)]:

@@ -8,7 +8,7 @@ from itertools import accumulate, chain, repeat
 from operator import call, is_not, ne
 from typing import Any, TypeAlias
 
-from ..marshalling.set_tables import are_sets_known
+from ..marshalling.set_tables import SetObject, are_sets_known
 from ..types.base import UNKNOWN
 
 Reader: TypeAlias = Callable[[], Iterator[Any]]
@@ -67,6 +67,13 @@ class Snapshot:
         self.readings.append((read, repeat(0), ne))
         self.kept.append(seen)
         return seen
+
+    def tables(self, sets: Sequence[Any]) -> None:
+        """Take the size and the fill of some sets' tables. The order of a copy depends on them."""
+        offsets = [object.__basicsize__ + field.offset for field in (SetObject.fill, SetObject.mask)]
+        places = [id(each) + offset >> 3 for offset in offsets for each in sets] if are_sets_known() else []
+        self.take(partial(map, WORDS.__getitem__, places), ne)
+        self.kept.append(sets)
 
     def entry(self, holder: Any, name: str) -> Any:
         """Take what a namespace has under a name, or `UNKNOWN`."""

@@ -300,6 +300,8 @@ def items_of(batch: Batch) -> list[Sequence[Any]]:
     """Read the items of some containers, or their keys and their values."""
     objects, snapshot, base = batch.objects, batch.snapshot, base_of(type(batch.objects[0]))
     batch.lengths = snapshot.lengths(objects, base.__len__)
+    if base is set:
+        snapshot.tables(objects)
     if isinstance(objects[0], defaultdict):
         snapshot.each(vars(defaultdict)["default_factory"].__get__, objects)
     columns: list[Sequence[Any]] = [

@@ -23,7 +23,7 @@ from ..types.instances import made
 from ..types.integers import boolean, exact_integer, integer, number, whole
 from ..types.known import ATOMS, CONTAINERS, NONE, concrete, known
 from ..types.objects import Object
-from ..types.pooled import Pooled
+from ..types.pooled import Pooled, stays_ordered
 from ..types.tuples import Record
 from ..types.unions import cases
 
@@ -199,7 +199,7 @@ def may_lack_order(code: Context, items: Value, /) -> Value:
 
 
 def is_ranked(code: Context, item: Type) -> bool:
-    if item.is_ordered(is_alone=True):
+    if stays_ordered(code, item, is_alone=True):
         return True
     for typ in item.within:  # only an instance's attributes have known types
         if isinstance(typ, Pooled) and not issubclass(typ.cls, Enum) and ranking_of(typ.cls):
@@ -219,7 +219,7 @@ def require_total_order(code: Context, items: Value, /) -> Value:
 @primitive()
 def are_equal_if_tied(code: Context, items: Value, /) -> Value:
     """Whether `<`, `>` and `==` on the items of a list all go by one total order."""
-    return known(all(item.is_ordered() and item.is_mirrored() for item in items.type.parts))
+    return known(all(stays_ordered(code, item) and item.is_mirrored() for item in items.type.parts))
 
 
 @primitive()

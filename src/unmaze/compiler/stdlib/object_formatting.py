@@ -69,6 +69,8 @@ def of_member(code: Context, value: Value, name: str, show: Callable[[Any], str]
     """The text of an enum's member, from a table that Python fills, since the text differs by version."""
     value = concrete(code, value)
     assert isinstance(value.type, Pooled)
+    if name == "repr" or value.type.builtin:  # the text shows the value
+        value.type.require_fixed(code, "_value_")
     values = [thing._value_ for thing in value.type.pool(code.constants).values]
     code.unit.is_portable &= is_data(
         values, frozenset([tuple, list])

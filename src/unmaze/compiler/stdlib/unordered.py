@@ -12,6 +12,7 @@ from ..types.base import NOTHING, Value, primitive
 from ..types.integers import Integer, boolean
 from ..types.iterators import iterator
 from ..types.known import NONE, known
+from ..types.pooled import stays_ordered
 from ..types.sequences import view
 from ..types.tuples import array
 from ..types.unions import cases, convert
@@ -80,7 +81,7 @@ def require_comparable(code: Context, rank: Value, /) -> Value:
         len(typ.members) > 1 and not all(member.cls in (bool, int, float) for member in typ.members)
         for typ in whole.within
     )
-    if is_mixed or not whole.is_ordered(is_alone=True):
+    if is_mixed or not stays_ordered(code, whole, is_alone=True):
         whole.refuse(f"a ranking by {{}} of the members of a set, {UNKNOWN_ORDER}")
     return NONE
 
@@ -88,7 +89,7 @@ def require_comparable(code: Context, rank: Value, /) -> Value:
 @primitive()
 def are_alike_if_tied(code: Context, item: Value, /) -> Value:
     typ = item.type.general(code.constants)
-    return known(typ.is_own_key and typ.is_ordered())
+    return known(typ.is_own_key and stays_ordered(code, typ))
 
 
 @primitive()

@@ -2,10 +2,11 @@
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, Flag
 from itertools import product
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..ir import Word
 from ..marshalling.constants import Constants, Image, Pool, Words, infers
 from ..marshalling.pickling import Pickler
 from . import dicts, functions, instances, tuples
-from .base import UNKNOWN, Scalar, Type, Value
+from .base import UNKNOWN, Scalar, Type, Value, member
 from .classes import hashed_parts, is_users_class, native_base, ranking_of
 from .comparisons import equal, every, has_own_equality
 from .known import known
@@ -145,8 +146,21 @@ class Pooled(Object, Scalar):
     def table(self, code: Context, name: str, function: Callable[[Any], Any]) -> tuple[Any, ...]:
         """The results of a Python function for each object in the pool."""
         pool = self.pool(code.constants)
+        if code.is_whole_call and not self.is_keyed_by_fixed_parts(pool.values):
+            self.refuse("{}, whose __eq__ or __hash__ may read something that changes")
         code.unit.tabulated.setdefault(pool, len(pool.values))
         return code.inference.once((pool, name, len(pool.values)), lambda: tuple(map(function, pool.values)))  # type: ignore[no-any-return]
+
+    def is_keyed_by_fixed_parts(self, things: list[Any]) -> bool:
+        """Whether any `__eq__` and `__hash__` of the user's read only the objects' own attributes."""
+        method = member(self.cls, "__hash__")
+        hashed = (
+            hashed_parts(self.cls) if type(method) is FunctionType and method is not Enum.__hash__ else []
+        )
+        if hashed is None or (has_own_equality(self) and not self.equality):
+            return False
+        compared = self.equality.parts if self.equality and has_own_equality(self) else ()
+        return are_own_attributes([*compared, *(name for name, _ in hashed)], things)
 
     def tabulated(self, code: Context, value: Value, name: str, function: Callable[[Any], Any]) -> Value:
         return item_of(code, self.table(code, name, function), value.word)
@@ -157,6 +171,20 @@ class Pooled(Object, Scalar):
 
     def dump(self, pickler: Pickler, value: Value) -> None:
         pickler.put_item(self.pool(pickler.code.constants).values, value.word)
+
+
+def are_own_attributes(parts: Iterable[object], members: Iterable[Any]) -> bool:
+    """Whether the parts that a method reads are all attributes that these members of an enum hold."""
+    names = {*parts} - {"name", "value"}
+    return all(type(n) is str and own_attribute(each, n) is not UNKNOWN for each in members for n in names)
+
+
+def stays_ordered(code: Context, typ: Type, is_alone: bool = False) -> bool:
+    """Whether `<` is a total order, even after a whole call or its caller has changed what a method reads."""
+    ranked = (inner.cls for inner in typ.within if isinstance(inner, Pooled) and not inner.builtin)
+    return typ.is_ordered(is_alone) and (
+        not code.is_whole_call or all(are_own_attributes(ranking_of(cls) or (), cls) for cls in ranked)
+    )
 
 
 def item_of(code: Context, table: tuple[Any, ...], number: Word) -> Value:
