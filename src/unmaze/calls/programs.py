@@ -205,7 +205,7 @@ class Programs:
         try:
             return self.compiled_afresh(names, values)
         except NotCompiled as fault:
-            if refusal and not isinstance(fault, NotForThisData):
+            if refusal and not isinstance(fault, NotForThisData) and not has_opaque(values):
                 refusal.store(str(fault))
             raise
 
