@@ -126,6 +126,19 @@ def test_instances():
     check(source, "solver.grow(1500)", "solver.grow(2)")
 
 
+def test_a_loop_over_a_deque_survives_an_assignment_to_its_item():
+    source = """
+        from collections import deque
+        QUEUES = [deque([1, 2, 3]) for _ in range(3)]
+        loop = iter(QUEUES[1])
+        def change(queues):
+            queues[0].rotate(1)
+            queues[1][2] = 7
+            queues[2].append(queues[2].popleft())
+    """
+    check(source, "change(QUEUES)", "rest = [*loop]")
+
+
 def test_a_finalizer_would_run_too_late():
     source = """
         class Held:

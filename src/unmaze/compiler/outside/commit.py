@@ -26,7 +26,7 @@ from ..types.classes import native_base
 from ..types.dicts import Dict
 from ..types.instances import MISSING, Attributes
 from ..types.known import ATOMS
-from ..types.mutable import ADDRESS, LENGTH, OWNER, Mutable, Outside
+from ..types.mutable import ADDRESS, CAPACITY, LENGTH, OWNER, Mutable, Outside
 from ..types.objects import CONTENTS
 from ..types.probed_sets import ProbedSet
 from ..types.references import Reference
@@ -119,7 +119,7 @@ class Commit:
         elif item != NOTHING:
             self.builder.rehashed.get(item, []).extend(headers)
             change = Change(batch, laid.before, marks, *rows_in(typ, item, headers))
-            self.dicts(change, item) if isinstance(typ, Dict) else self.lists(change, item)
+            self.dicts(change, item) if isinstance(typ, Dict) else self.lists(change, item, headers)
 
     def postpone(self, table: dict[Any, Any], typ: Mutable, item: Type, headers: list[int]) -> None:
         builder = self.late = self.late or Builder(self.copy).without_originals()
@@ -130,7 +130,7 @@ class Commit:
 
         self.steps.append(Step.once(setitem, table, KEY, Postponed(words_at(headers, LENGTH)[0], build)))
 
-    def lists(self, change: "Change", item: Type) -> None:
+    def lists(self, change: "Change", item: Type, headers: list[int]) -> None:
         things, lengths = change.things, change.lengths
         is_changed = change.shrinks | (
             np.bincount(change.owners[new := change.are_new()], None, len(things)) > 0
@@ -142,6 +142,14 @@ class Commit:
             [*map(old.__getitem__, change.sources.tolist())] if old and not new.all() else [None] * len(new)
         )
         take([Step(items.__setitem__, [np.flatnonzero(new).tolist(), self.built(change, item, 0, new)])])
+        if type(things[0]) is deque:  # a loop over one goes on if its items have only been assigned
+            is_in_place = (lengths == change.old_lengths) & (lengths == words_at(headers, CAPACITY))
+            places = np.flatnonzero(new & is_in_place[change.owners])
+            owners = change.owners[places]
+            queues, indexes = [*map(things.__getitem__, owners)], (places - change.starts[owners]).tolist()
+            self.steps.append(Step(setitem, [queues, indexes, [*map(items.__getitem__, places)]]))
+            if not (is_changed := is_changed & ~is_in_place).any():
+                return
         chosen = is_changed.tolist()
         things, contents = [*compress(things, chosen)], [*compress(pieces(items, lengths.tolist()), chosen)]
         if type(things[0]) is deque:
