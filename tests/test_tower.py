@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import unmaze
@@ -25,11 +26,17 @@ FLOORS = [
 NOTEBOOK_DISPLAY = {("results", "views.notebook")}
 
 
+@cache
+def import_statements(file):
+    nodes = ast.walk(ast.parse(file.read_text("utf-8")))
+    return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
 def imports(folder=SOURCE):
     """Each package or module of the folder, with the dotted name of a module there that it imports."""
     for file in folder.rglob("*.py"):
         parts = file.relative_to(folder).with_suffix("").parts
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+        for node in import_statements(file):
             if isinstance(node, ast.Import):
                 assert not any(alias.name.startswith("unmaze") for alias in node.names), file
             elif isinstance(node, ast.ImportFrom) and 0 < node.level <= len(parts):

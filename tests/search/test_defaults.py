@@ -1,6 +1,6 @@
 """Every verb with its default settings, against the textbook algorithms, on a seeded graph.
 
-Python needs most of a second for each search, so the default engine begins to compile in mid-run. Which
+Python needs a third of a second for each search, so the default engine begins to compile in mid-run. Which
 engine then ends the search depends on the machine and the cache, and must make no difference.
 """
 
@@ -26,7 +26,7 @@ def moves(node):
     if node >= LEAVES:
         return []
     noise = SEED + node
-    for _ in range(3000):
+    for _ in range(1500):
         noise = noise * 48271 % 2147483647
     left = 2 * node - (noise % 16 == 0 and node & (node - 1) != 0)
     toll = 200 * (left >= LEAVES)  # so that a search by cost expands every inner node first

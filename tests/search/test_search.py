@@ -88,8 +88,10 @@ def test_a_hundred_thousand_steps_deep():
     assert unmaze.first(line).path == unmaze.shortest(line).path == list(range(100_001))
 
 
-@pytest.mark.parametrize("engine", ["python", "auto"])
-def test_a_cycle_is_reported(engine):
+@pytest.mark.parametrize("engine", ["python", "native"])
+def test_a_cycle_is_reported(engine, monkeypatch):
+    if engine == "python":
+        monkeypatch.setattr("unmaze.tree.backtrack.CYCLE_DEPTH", 20_000)
     with pytest.raises(Stopped, match="cycle") as stop:
         unmaze.count(Problem(0, lambda n: [1 - n], lambda n: False), engine=engine)
     assert stop.value.reason == "max_depth"

@@ -96,7 +96,7 @@ def assert_leads_there(result):
 
 @pytest.mark.parametrize("question", QUESTIONS)
 @pytest.mark.parametrize(("goal", "key"), [(goal, None), (None, None), (goal, future), (None, future)])
-def test_the_best_is_the_best_of_all_solutions(question, goal, key):
+def test_the_best_is_the_best_of_all_solutions(question, goal, key, unoptimized):
     key = None if question.get("minimize") is quarters else key  # its score is not a sum along the path
     for engine, seeds in ("python", range(25)), ("native", range(1, 3)):
         for seed in seeds:
@@ -180,7 +180,7 @@ def test_threads_tables_that_grow_and_a_record_at_every_leaf():
     assert counts == {(n,) * (1 + n // 2**14): 4 for n in range(2**16)}
 
 
-def test_nodes_that_are_left_to_python_count_once():
+def test_nodes_that_are_left_to_python_count_once(unoptimized):
     def moves(n):
         return [2 * n, 2 * n + 1 + 0 * (n % 301 == 7 and n**999)] if n < 2048 else []
 
