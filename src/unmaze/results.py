@@ -166,10 +166,12 @@ class Cheapest(PathResult):
     path: list[State] | None = field(repr=False)
     expanded: int
     optimal: bool = field(default=True, repr=False)
+    """False if the search was stopped, so that this is only the cheapest path found until then."""
     _heuristic: Any = field(default=None, repr=False, compare=False)
+    _dominance: Any = field(default=None, repr=False, compare=False)
     _method: str = field(default="auto", repr=False, compare=False)
     _prices: list[Cost] | None = field(default=None, repr=False, compare=False)
-    """The cost of each move. A replay needs this, `_heuristic` and `_method`."""
+    """The cost of each move. A replay needs this, and the three fields above."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -205,9 +207,11 @@ class Partial:
     memory: int = 0
     """Bytes in use, roughly."""
     cost: Cost | None = None
-    """A search by cost, or from both ends: no answer that is still to be found is cheaper than this."""
-    best: Best | None = None
-    """Branch and bound: the best solution so far."""
+    """A search by cost, or from both ends: no path to a goal is cheaper than this."""
+    best: Best | Cheapest | None = None
+    """`best` and `cheapest`: the best result so far, which is not proved to be `optimal`."""
+    bound: Any = None
+    """`best` with a `bound`: no solution has a better value than this."""
     disk: int = 0
     """Bytes that a breadth-first search keeps in the folder `disk`."""
 

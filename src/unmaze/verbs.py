@@ -1,6 +1,7 @@
 """The questions that can be asked of a problem. `docs/reference.md` describes their options."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice, starmap
 from typing import Any, Literal, Unpack, overload
@@ -11,8 +12,9 @@ from .graph.both_ends import BothEnds
 from .graph.distances import CostTree, Distances
 from .graph.inlined import best_first
 from .graph.paths import Paths, route_to_goal
+from .model.dominance import Dominance, DominanceFunction
 from .model.heuristic import Heuristic
-from .model.routes import Route, cost_of, path_fields, prices_of, route_along, route_down, route_of
+from .model.routes import Route, path_fields, route_along, route_down, route_of
 from .problem import NOT_GIVEN, Moves, Problem, State, require_function, starts_of
 from .results import (
     NO_SEARCH,
@@ -34,21 +36,23 @@ from .runtime.options import LONG_RUNS_ONLY, CountKeywords, Keywords, LayerKeywo
 from .runtime.puzzle import Puzzle, tuned
 from .runtime.search import Search
 from .runtime.sweep import Sweep, TreeSearch
+from .search.best import METHODS as BEST_METHODS
+from .search.best import BestQuestion
 from .search.breadth_first import breadth_first
+from .search.cheapest import METHODS as CHEAPEST_METHODS
+from .search.cheapest import CheapestQuestion
 from .search.engines import (
     backtracking,
-    deepening,
     job_for,
     on_graph,
     path_counting,
     whole_tree,
 )
-from .search.promises import audit_bound, check_cheapest, check_ties
+from .search.promises import check_ties
 from .search.streaming import Stream, stream
 from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, Tracer, events
-from .tree.best import BestSoFar, Objective
+from .tree.best import Objective
 from .tree.counts import Grouping, Groups
-from .tree.ida import Deepening
 
 
 def first(problem: Problem, **options: Unpack[Keywords]) -> First:
@@ -117,35 +121,39 @@ def best(
     maximize: Callable[[State], Any] | None = None,
     minimize: Callable[[State], Any] | None = None,
     bound: Callable[[State], Any] | None = None,
+    dominance: DominanceFunction | None = None,
+    method: Literal["auto", "dfs", "beam"] = "auto",
     **options: Unpack[CountKeywords],
 ) -> Best:
-    """The solution with the greatest or the least score, by branch and bound.
+    """The solution with the greatest or the least score, by branch and bound or by beam search.
 
     `bound(state)` is the best value that a solution at or below that state could have. With a key, a state
-    is skipped unless it scores better than the earlier states with that key. With no goal, every state is a
-    solution.
+    is skipped unless it scores better than the earlier states with that key. `dominance(state)` gives a group
+    and a tuple of resources, and a state is skipped if another of its group is no worse in its score and in
+    each resource. With no goal, every state is a solution.
     """
     _require_problem("best", problem)
-    if problem.key is None:
+    if problem.key is None and dominance is None:
         _require_tree("best", problem, needs_goal=False)
     objective = _objective(maximize, minimize, bound)
+    require_function("dominance", dominance)
+    _require_method(method, BEST_METHODS)
     checked = Options.of("best", options, refused=["disk"])
-    if problem.key and (checked.checkpoint or checked.client):
-        raise InputError("best with a key remembers every state, so it cannot use a checkpoint or a client")
-
-    def conclude(search: TreeSearch) -> None:
-        record = search.findings
-        assert isinstance(record, BestSoFar)
-        if record.incumbent:
-            route = record.route(search.notes.has_labels)
-            if bound:
-                objective.require_bounded([move.state for move in route], record.incumbent.value)
-                audit_bound(record, route, checked)
-
+    why = (
+        "a key"
+        if problem.key
+        else "dominance"
+        if dominance
+        else "method='beam'"
+        if method == "beam"
+        else None
+    )
+    if why and (checked.checkpoint or checked.client):
+        raise InputError(f"best with {why} remembers every state, so it cannot use a checkpoint or a client")
     with checked.watchdog:
-        run = whole_tree(problem, checked, objective, conclude)
-    found: Best | None = run.search.best(run.facts())
-    return found or Best(value=None, solution=None, path=None, problem=problem, **run.facts())
+        if dominance:
+            objective = replace(objective, dominance=Dominance.of(dominance, problem.start))
+        return BestQuestion(problem, objective, method, checked).answer()
 
 
 def _objective(maximize: Any, minimize: Any, bound: Any) -> Objective:
@@ -240,43 +248,31 @@ def _from_both_ends(problem: Problem, target: State, backward: Moves, options: O
 def cheapest(
     problem: Problem,
     heuristic: Heuristic | None = None,
-    method: Literal["auto", "ida"] = "auto",
+    method: Literal["auto", "astar", "beam", "ida"] = "auto",
+    *,
+    dominance: DominanceFunction | None = None,
     **options: Unpack[Keywords],
 ) -> Cheapest:
-    """A path of least cost from a start to a goal, by Dijkstra's algorithm, or with a `heuristic` by A*."""
+    """A path of least cost from a start to a goal, by Dijkstra's algorithm, or with a `heuristic` by A*.
+
+    `dominance(state)` gives a group and a tuple of resources. A state is dropped if another of its group has
+    cost no more, and has no more of any resource.
+    """
     _require_goal("cheapest", problem)
     checked = Options.of("cheapest", options)
     require_function("heuristic", heuristic)
-    if method not in ("auto", "ida"):
-        raise InputError(f"method must be 'auto' or 'ida', not {quoted(method)}")
-
-    def answer(route: Route | None, expanded: int, facts: dict[str, Any]) -> Cheapest:
-        found: dict[str, Any] = {"cost": None, "length": None, "expanded": expanded, **path_fields(route)}
-        if route:
-            found |= {"cost": cost_of(route), "length": len(route) - 1, "_prices": prices_of(route)}
-        return Cheapest(**found, _heuristic=heuristic, _method=method, problem=problem, **facts)
-
-    def conclude(search: BestFirst | Deepening) -> Route | None:
-        route = search.route() if isinstance(search, BestFirst) else search.route(problem)
-        check_cheapest(problem, heuristic, route, search, checked)
-        return route
-
+    require_function("dominance", dominance)
+    _require_method(method, CHEAPEST_METHODS)
+    if method == "ida" and dominance:
+        raise InputError("IDA* remembers no states, so it cannot use dominance: choose another method")
+    question = CheapestQuestion(problem, heuristic, dominance, method, checked)
     if isinstance(problem, Puzzle) and problem._why_unreachable():
-        return answer(None, 0, NO_SEARCH)
-    if heuristic is None and (solved := tuned(problem, "shortest", checked).result()):
+        return question.result(None, 0, NO_SEARCH)
+    if not (heuristic or dominance) and (solved := tuned(problem, "shortest", checked).result()):
         facts = {name: getattr(solved, name) for name in NO_SEARCH}
-        return answer(solved.path and route_of(solved.path), solved.nodes, facts)
+        return question.result(solved.path and route_of(solved.path), solved.nodes, facts)
     with checked.watchdog:
-        if method == "ida":
-            rounds = deepening(problem, heuristic, checked)
-            return answer(rounds.answer(conclude), rounds.search.expanded, rounds.facts())
-        run = on_graph(
-            problem,
-            checked,
-            lambda space: best_first(space, problem.goal, checked.max_depth, heuristic),
-            heuristic,
-        )
-        return answer(run.answer(conclude), run.search.expanded[0], run.facts())
+        return question.answer()
 
 
 def cheapest_paths(problem: Problem, **options: Unpack[Keywords]) -> CheapestPaths:
@@ -402,6 +398,12 @@ def trace(
 
 def _is_graph(problem: Problem) -> bool:
     return problem.key is not None or (isinstance(problem, Puzzle) and problem._has_cycles)
+
+
+def _require_method(method: object, methods: tuple[str, ...]) -> None:
+    if method not in methods:
+        *others, last = map(repr, methods)
+        raise InputError(f"method must be {', '.join(others)} or {last}, not {quoted(method)}")
 
 
 def _require_problem(verb: str, problem: object) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from ..errors import InputError, NotCompiled, plural, printable, printable_lines
 from ..problem import Problem, State
-from ..results import Census, Event, Result, Stopped
+from ..results import Best, Census, Event, Result, Stopped
 from ..views.terminal import Film, has_colour
 from ..views.text import layer_table, statistics
 from .records import as_json
@@ -119,7 +119,7 @@ class Output:
             lines = {"traceback": traceback} if traceback else {}
             return self.record(INVALID, **place, error=str(error), **lines)
         partial = {name: value for name, value in vars(error.partial).items() if value is not None}
-        if best := error.partial.best:
+        if isinstance(best := error.partial.best, Best):
             names = "value", "solution", "path", "labels", "optimal"
             partial["best"] = {name: getattr(best, name) for name in names}
         return self.record(STOPPED, **place, reason=error.reason, partial=partial)

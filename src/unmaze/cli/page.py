@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import InputError, amount
 from ..files import write_text
 from ..problem import Problem, State
-from ..results import Result, Stopped, Trace
+from ..results import Best, Result, Stopped, Trace
 from ..search.trace import up_to
 from ..views.choice import view_of
 from ..views.page import PAGE, Chapter, page
@@ -60,7 +60,7 @@ class PageWriter:
             limits = {name: options.get(name) for name in ("max_depth", "max_nodes", "heuristic")}
             recordings = replay(problem, method, **limits) if method else []
             headline, state = str(stop), problem.start
-            if (best := stop.partial.best) and stop.partial.cost is None:
+            if isinstance(best := stop.partial.best, Best) and stop.partial.cost is None:
                 headline, state = (
                     f"{headline}. The best so far has a value of {amount(best.value)}",
                     best.solution,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .. import verbs
 from ..errors import InputError, plural, printable, printable_lines, quoted
 from ..problem import Problem, State
-from ..results import Counts, PathResult, Result, Stopped, Trace
+from ..results import Best, Counts, PathResult, Result, Stopped, Trace
 from ..search.trace import up_to
 from ..views.terminal import Film
 from ..views.text import UNREACHABLE, claim, estimate_table, in_order
@@ -238,7 +238,7 @@ class FileQuestion:
         try:
             result = self.ask()
         except Stopped as stop:
-            if found := stop.partial.best:
+            if isinstance(found := stop.partial.best, Best):
                 self.output.text(f"value {found.value}, not proved the best\n{shown(found.solution)}")
                 self.show_labels(found)
             raise

@@ -9,6 +9,7 @@
     analysis/      passes over the final IR: side effects, and the order of sets
     backend/       IR to LLVM, the cache of object code, and the loader
     marshalling/   values on their way in and out of compiled code
+    outside/       for `jit`: the caller's objects, which are copied in and written back
     pipeline       runs these stages for one search, whose *driver* writes the search's own loop
     program        the machine code that results, and all that Python needs to run it
     reuse/         the cache of whole programs, which is found before any of these stages run

@@ -5,6 +5,7 @@ interpreted  a space that is a dict and a list
 packed/      a space that is rows of bits, with the user's functions compiled
 saved/       states in a form that another process can read
 sharded/     a space on a cluster
+anytime/     beam search, and A* with dominance, which keep a best solution and a bound
 breadth, both_ends, best_first, path_counting        one algorithm each
 inlined      the interpreter's own loops for the commonest of those
 paths, distances        what a finished search gives

@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from typing import Any
 
-from ..errors import Limit, quoted
+from ..errors import Limit
 from ..model.heuristic import Heuristic, still_to_pay
-from ..model.routes import Route, cost_of, route_along, route_of, to_a_goal, unlike_the_search
+from ..model.routes import Route, cost_of, route_of, route_to_cost
 from ..problem import Cost, State, added, starts_of
-from ..rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie, margin, rounding_error
+from ..rounding import farthest_tie, margin, rounding_error
 from .path_counting import Links, PathCounter
 from .space import GraphSearch, Needs, Space, Work, lineage
 
@@ -37,7 +37,9 @@ class BestFirst(GraphSearch[Space]):
         super().__init__(space, max_depth)
         self.goal, self.heuristic, starts = goal, heuristic, starts_of(space.problem)
         self.queue, self.cost = space.queue(), space.column(1, is_narrow=False)
-        self.goals, self.expanded = space.column(), space.column(1, is_narrow=False)
+        self.goals, self.expansions = space.column(), space.column(1, is_narrow=False)
+        self.highest: Cost = 0
+        """The highest estimate that has been seen first in the queue. No goal costs less."""
         self.link = space.column()
         """For each state: 0 until it is reached, and then its parent's number plus 1.
 
@@ -116,7 +118,7 @@ class BestFirst(GraphSearch[Space]):
                 offers.append((parent, child, total, error, left, total + left))  # sum must precede commit
         space.commit()
         queue.pop(len(first))
-        self.expanded[0] += len(waiting)
+        self.expansions[0] += len(waiting)
         self.make_room()
         for number in waiting:
             link[number] = abs(link[number])
@@ -189,10 +191,7 @@ class BestFirst(GraphSearch[Space]):
         space, numbers, cost = self.space, self.numbers_to(self.goals[0]), self.cost_of(self.goals[0])
         if (first := space.arrivals(numbers)) and cost_of(route := route_of(first)) == cost:
             return route
-        route = to_a_goal(space.problem, route_along(space.problem, space.states(numbers), by_cost=True))
-        if clearly_exceeds(cost_of(route), cost, PROMISE_SHARE):
-            raise unlike_the_search(f"the path to {quoted(route[-1].state)} costs more than {quoted(cost)}")
-        return route
+        return route_to_cost(space.problem, space.states(numbers), cost)
 
     def frontier(self, most: int) -> list[tuple[Cost, State]]:
         """Some of the cheapest states that were reached and never expanded, with their costs."""
@@ -204,7 +203,18 @@ class BestFirst(GraphSearch[Space]):
         number = self.space.find(state)
         return self.cost_of(number) if number is not None and self.link[number] > 0 else None
 
-    def figures(self) -> dict[str, Any]:
+    @property
+    def expanded(self) -> int:
+        return int(self.expansions[0])
+
+    @property
+    def least_cost(self) -> Cost:
+        """A cost that no goal can beat. It never falls, even if the heuristic is inconsistent."""
         if len(self.goals):
-            return {"cost": self.cost_of(self.goals[0])}
-        return {"cost": self.queue.entries[0][0] if len(self.queue.entries) else None}
+            return self.cost_of(self.goals[0])
+        if len(self.queue.entries):
+            self.highest = max(self.highest, self.queue.entries[0][0])
+        return self.highest
+
+    def figures(self) -> dict[str, Any]:
+        return {"cost": self.least_cost}

@@ -14,7 +14,6 @@ from itertools import accumulate
 from math import inf
 from typing import Any
 
-from ..errors import Limit
 from ..model.heuristic import Heuristic, lower_bound
 from ..problem import Cost, Move, added, price_of, starts_of
 from ..rounding import farthest_tie
@@ -87,8 +86,6 @@ class InlinedBestFirst(BestFirst):
     """A `BestFirst` with no `ties` and no `max_depth`."""
 
     space: InterpretedSpace
-    estimate: Cost = None
-    """The estimate of the state that is being expanded, if the search has halted among its children."""
 
     def search(self) -> Work[None]:
         space, goal, heuristic, cost, link = self.space, self.goal, self.heuristic, self.cost, self.link
@@ -107,14 +104,11 @@ class InlinedBestFirst(BestFirst):
                 if goal is not None and goal(table[number]):
                     self.goals.append(number)
                     return
-                self.expanded[0] += 1
+                self.expansions[0] += 1
+                if estimate > self.highest:
+                    self.highest = estimate
                 paid, children = cost[number], moves(table[number])
-                try:
-                    children = children if type(children) is list else listed(children)
-                except Limit:
-                    self.estimate = estimate
-                    raise
-                for child in children:
+                for child in children if type(children) is list else listed(children):
                     if type(child) is Move:
                         state, price = child.state, child.cost
                         if type(price) is not int or price < 0:
@@ -156,13 +150,13 @@ class InlinedBestFirst(BestFirst):
                         if is_usual or (left := lower_bound(left, state, total)) >= 0:
                             heappush(queue, (total + left, left, target))
                     if size > room:
-                        self.estimate = estimate
                         yield
-                        room, self.estimate = space.room(), None
+                        room = space.room()
             yield
 
-    def figures(self) -> dict[str, Any]:
-        return super().figures() if self.estimate is None else {"cost": self.estimate}
+    @property
+    def least_cost(self) -> Cost:
+        return self.highest  # the queue does not tell, since the search may have halted among some children
 
 
 def best_first(

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 
 from ..errors import InputError, quoted
 from ..problem import Cost, Move, Problem, State, added, plain_number, starts_of, state_of
+from ..rounding import PROMISE_SHARE, clearly_exceeds
 from .copies import copied_parts
 
 Route: TypeAlias = list[Move]
@@ -66,6 +67,14 @@ def route_down(problem: Problem, path: Sequence[State], has_labels: bool = True)
 def route_along(problem: Problem, path: Sequence[State], by_cost: bool = False) -> Route:
     """The route through a graph's states, or through states with the same keys."""
     return replayed(problem, path, by_keys(problem), by_cost)
+
+
+def route_to_cost(problem: Problem, path: Sequence[State], cost: Cost) -> Route:
+    """The cheapest route through a graph's states, after checking that it reaches a goal at this cost."""
+    route = to_a_goal(problem, route_along(problem, path, by_cost=True))
+    if clearly_exceeds(cost_of(route), cost, PROMISE_SHARE):
+        raise unlike_the_search(f"the path to {quoted(route[-1].state)} costs more than {quoted(cost)}")
+    return route
 
 
 def by_keys(problem: Problem) -> list[Match]:

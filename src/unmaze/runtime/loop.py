@@ -20,7 +20,7 @@ from ..errors import (
     plural,
     quoted,
 )
-from ..results import Best, Partial, Stopped, stopped_before_start
+from ..results import Partial, Stopped, stopped_before_start
 from .address_space import Watch, lack_of_room_to_compile
 from .frames import is_from_users_code
 from .memory import fewer_collections, out_of_memory
@@ -93,6 +93,8 @@ class Run(Generic[S]):
         self.turn_to(search, 0.0)
 
     def turn_to(self, search: S, seconds: float) -> None:
+        if getattr(self, "search", search) is not search and not self.failure:
+            search.inherit(self.search)
         self.search, self.seconds, self.weighing_due, self.memory = search, seconds, 0.0, 0
         is_pressing = self.options.memory or search.engine != "python"
         self.weighed_nodes, self.next_weighing = search.nodes, search.nodes if is_pressing else UNLIMITED
@@ -197,7 +199,9 @@ class Run(Generic[S]):
             self.failure = error.with_traceback(None) if isinstance(error, Limit) else error
             self.fall_back(reason_for(error))
         elif limit := self.watch.limit_behind(error):
-            raise self.stopped(limit) from None
+            if not (limit.reason == "memory" and self.search.shed()):
+                raise self.stopped(limit) from None
+            self.weighing_due, self.memory = 0.0, 0
         elif isinstance(error, NotCompiled):
             raise InputError(f"compiled code cannot go on, so use engine='python': {error}") from None
         else:
@@ -241,6 +245,7 @@ class Run(Generic[S]):
         if self.on_trial and self.has_tried_enough():
             self.go_native()
             self.weigh()
+        self.search.notes.deadline = self.deadline
         left = min(options.max_nodes or UNLIMITED, self.next_weighing)
         return UNLIMITED if left == UNLIMITED else left - self.search.nodes
 
@@ -286,10 +291,12 @@ class Run(Generic[S]):
         }
 
     def partial(self) -> Partial:
-        best = self.search.best(self.facts())
-        if isinstance(best, Best):
+        search = self.search
+        if best := search.best(self.facts()):
             best = replace(best, optimal=False)
-        return Partial(**self.effort(), memory=self.memory, best=best, **self.search.figures())
+        return Partial(
+            **self.effort(), memory=self.memory, best=best, bound=search.value_bound(), **search.figures()
+        )
 
     def facts(self) -> dict[str, Any]:
         """The fields that every result has, but for the problem."""

@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from ..errors import amount, printable_lines
-from ..results import Partial
+from ..results import Best, Partial
 from .memory import in_units
 
 if TYPE_CHECKING:
@@ -127,8 +127,8 @@ def summary(figures: Partial) -> str:
         parts = [f"cost at least {amount(figures.cost)}", *stored * (figures.share is None), *parts]
     if figures.found is not None:
         parts.append(f"{figures.found:,} found")
-    if figures.best:
-        parts.insert(0, f"best so far {amount(figures.best.value)}")
+    if best := figures.best:
+        parts.insert(0, f"best so far {amount(best.value if isinstance(best, Best) else best.cost)}")
     if figures.share:
         parts = [
             f"{figures.share:.1%}",

@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from .frames import module_of
 
@@ -51,6 +52,8 @@ class Notes:
     """Set by the loop: raises a `Limit` unless the search may take this many more bytes within this step."""
     most_unweighed: int = MANY_CHILDREN
     """Set by the loop: how many children one state may have before their memory is measured."""
+    deadline: float = inf
+    """Set by the loop: when `timeout` will be reached, by `perf_counter`."""
 
     def __getstate__(self) -> object:
         return vars(self) | {"library": None}  # a cluster's workers send their notes to the client
@@ -75,6 +78,8 @@ class Search(ABC):
     """The nodes and seconds of earlier runs, according to the checkpoint."""
     memory_advice = ""
     is_depth_first = False
+    compiles_eagerly = False
+    """Whether more speed gives a better result at `timeout`, so that compiling is worth waiting for."""
 
     def __init__(self) -> None:
         self.notes = Notes()
@@ -92,7 +97,17 @@ class Search(ABC):
         return {}
 
     def best(self, facts: dict[str, Any]) -> Any:  # noqa: B027
-        """For the verb `best`: the answer so far. `facts` has the fields that all results share."""
+        """For `best` and `cheapest`: the answer so far. `facts` has the fields that all results share."""
+
+    def value_bound(self) -> Any:  # noqa: B027
+        """For `best`: a value that no solution can beat. It may call the user's functions."""
+
+    def inherit(self, earlier: Self) -> None:  # noqa: B027
+        """Keep what is useful from the search that this one takes over from, on another engine."""
+
+    def shed(self) -> bool:
+        """Give up a part of the search so that the rest fits in memory, and say whether there was one."""
+        return False
 
     def samples(self) -> list[Any]:
         """States that the interpreter has met, on which compiled code can be checked before it takes over."""

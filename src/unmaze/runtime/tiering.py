@@ -38,6 +38,8 @@ FIRST_SAMPLES = 50
 """The interpreter's nodes before the first compiled call of a series, for the differential check."""
 FAR_AHEAD = 20
 """The trial is closed once compiled code, if free of side effects, has this many times its nodes."""
+GRACE = 4.0
+"""If a search `compiles_eagerly`, the trial's first so many seconds of waiting for that are not timed."""
 NO_QUICKER = "compiled code was no quicker than Python"
 TOO_LATE = "the search ended before compiling did"
 
@@ -290,13 +292,21 @@ class TieredRun(Run[S], Pauses):
             return False
         with fork.reply:
             self.charge()
+            began, self.deadline = (
+                perf_counter(),
+                self.deadline + (grace := GRACE * self.search.compiles_eagerly),
+            )
             try:
                 self.pause_until(fork.is_ready)
             except Overtaken:
                 if self.seconds < profile.LONG:
                     fork.kill()
                 raise
-            return fork.has_returned()
+            finally:
+                self.deadline -= grace
+            if has_returned := fork.has_returned():
+                self.deadline += min(grace, perf_counter() - began)
+            return has_returned
 
     def pause_until(self, is_enough: Callable[[], object]) -> None:
         deadline, paused = self.deadline, self.resumed

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 SAMPLE_SECONDS = 0.1
 GRACE_SECONDS = 0.4
 """How long the user's code may run on, so that a search normally stops between two steps."""
-CALLERS = re.compile(r"unmaze\.(problem|verbs|search\.trace|(model|plain|tree|graph)\.\w+)")
+CALLERS = re.compile(r"unmaze\.(problem|verbs|search\.trace|(model|plain|tree|graph|graph\.anytime)\.\w+)")
 """Modules that call the user's functions directly. A function in C, like `pattern.match`, has no frame."""
 FEWEST_SAMPLES = 4
 """A function in C is interrupted only after this many samples. A long garbage collection gives fewer."""

@@ -13,7 +13,6 @@ from ..graph.inlined import InlinedPaths
 from ..graph.interpreted import InterpretedSpace
 from ..graph.path_counting import AllPaths
 from ..graph.space import Space
-from ..model.heuristic import Heuristic
 from ..problem import Problem, starts_of
 from ..runtime.loop import Run
 from ..runtime.options import Options
@@ -23,7 +22,6 @@ from ..runtime.sweep import Sweep, Tally, TreeSearch
 from ..runtime.tiering import TieredRun
 from ..runtime.tree import CHILDREN, Job, Want
 from ..tree.backtrack import Tree, Visitor, interpreted_job
-from ..tree.ida import Deepening, Estimating, with_costs
 from .caches import empty_caches
 from .snapshot import QUICK_OBJECTS, Snapshot
 
@@ -192,16 +190,6 @@ def whole_tree(
         run.watchers[:0] = watchers
         run.answer(conclude)
     return run
-
-
-def deepening(problem: Problem, heuristic: Heuristic | None, options: Options) -> Run[Deepening]:
-    def make(native: bool, before: Deepening | None) -> Deepening:
-        tree = Tree.of(
-            with_costs(problem, keeps_moves=not native), "count", options.max_depth, Estimating(heuristic)
-        )
-        return Deepening(general_job(tree, options, native, before), options.workers)
-
-    return run_for(problem, options, make, functions=[heuristic])
 
 
 def space_for(problem: Problem, options: Options, native: bool, trial: Search | None = None) -> Space:

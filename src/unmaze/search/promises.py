@@ -19,17 +19,18 @@ from ..errors import BrokenPromise, quoted
 from ..graph.best_first import BestFirst
 from ..model.heuristic import Heuristic, require_admissible
 from ..model.routes import Route, cost_of, prices_of, route_of
+from ..model.scores import measured
 from ..problem import Cost, Move, Problem, State, added, bad_cost, plain_number, starts_of, state_of
 from ..results import Stopped
 from ..rounding import LAST_BITS, PROMISE_SHARE, TIE_SHARE, clearly_exceeds, farthest_tie
 from ..runtime.memory import mean_size
 from ..runtime.options import Options
 from ..runtime.puzzle import Puzzle
+from ..runtime.search import Search
 from ..runtime.tiering import TieredRun
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import Tree
-from ..tree.best import BestSoFar, Objective, measured
-from ..tree.ida import Deepening
+from ..tree.best import BestSoFar, Objective
 
 STATES = 200
 """How many states an audit expands."""
@@ -115,7 +116,7 @@ def check_cheapest(
     problem: Problem,
     heuristic: Heuristic | None,
     route: Route | None,
-    search: BestFirst | Deepening,
+    search: Search | None,
     options: Options,
 ) -> None:
     if heuristic and route:
@@ -127,8 +128,8 @@ def check_cheapest(
     audit = CostAudit(problem, heuristic, cost_of(route) if route else None, seconds, len(route or ()))
     if isinstance(search, BestFirst):
         audit.go_on_from(search, options)
-    else:  # IDA* keeps no frontier, so the audit may also repeat some of the search's work
-        repeated = min(search.expanded, STATES + audit.length)
+    else:  # there is no frontier to go on from, so the audit may also repeat some of the search's work
+        repeated = min(getattr(search, "expanded", STATES), STATES + audit.length)
         audit.run(
             [(0, start) for start in starts_of(problem)], lambda state: None, options, STATES + repeated
         )

@@ -15,6 +15,7 @@ from typing import Any
 from ..errors import Limit
 from ..graph.interpreted import children_of
 from ..model.heuristic import Heuristic, require_admissible, still_to_pay
+from ..model.scores import measured
 from ..plain.a_star import a_star
 from ..plain.backtracking import backtracking
 from ..plain.branch_and_bound import branch_and_bound
@@ -30,7 +31,7 @@ from ..runtime.search import Stepwise
 from ..runtime.tree import branches_cut
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import CYCLE_DEPTH, endless_path
-from ..tree.best import Objective, measured
+from ..tree.best import Objective
 
 LEVEL_BYTES, STATE_BYTES = 200, 600
 """Bytes of overhead for each depth in backtracking, and for each state in a search with a queue."""

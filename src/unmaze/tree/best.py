@@ -7,15 +7,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cache, partial
 from itertools import product
 from math import isfinite
-from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from ..errors import BrokenPromise, InputError, quoted
+from ..errors import BrokenPromise, quoted
+from ..model.dominance import Dominance
 from ..model.routes import Route, path_fields, route_down, route_of, unlike_the_search
+from ..model.scores import Incumbent, measured, number_from
 from ..problem import Problem, State, remembered, state_of
 from ..results import Best
 from ..rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
@@ -31,16 +31,6 @@ LEAST_TERM = 1e-8
 TRAIL_BYTES = 180
 
 
-class Incumbent(NamedTuple):
-    """The best solution so far: its score, and the path to it."""
-
-    value: Any
-    path: Callable[[], list[State]]
-    """Builds the path on demand, since on a long path each step may be a new record."""
-    has_moves: bool = False
-    """Whether the path has the interpreter's own children, bare or in a `Move`, and not copies of states."""
-
-
 @dataclass(frozen=True)
 class Objective(Visitor):
     """The visitor for `best`. It has a score to maximize or minimize, and perhaps a bound on it."""
@@ -48,6 +38,7 @@ class Objective(Visitor):
     score: Any
     bound: Any
     is_maximum: bool
+    dominance: Dominance | None = None
 
     @property
     def prunes(self) -> bool:  # type: ignore[override]
@@ -67,7 +58,8 @@ class Objective(Visitor):
 
     @property
     def functions(self) -> dict[str, Any]:
-        return {self.name: self.score, "bound": self.bound}
+        dominance = self.dominance and self.dominance.function
+        return {self.name: self.score, "bound": self.bound, "dominance": dominance}
 
     def findings(self, problem: Problem) -> "BestSoFar":
         return BestSoFar(problem, self)
@@ -106,17 +98,6 @@ class Objective(Visitor):
                     f"the bound is wrong: it gives {quoted(most)} for {quoted(state)}, but the solution "
                     f"{quoted(path[-1])}, at or below that state, has the value {quoted(value)}"
                 )
-
-
-def measured(function: Any, name: str, state: State) -> Any:
-    """Call a score or a bound, and check that it gives a number. This function is also compiled."""
-    return number_from(name, function(state), state)
-
-
-def number_from(name: str, value: Any, state: State) -> Any:
-    if not isinstance(value, (int, float, Real, Decimal)) or value != value:
-        raise InputError(f"{name} must give a number, but gives {quoted(value)} for {quoted(state)}")
-    return value
 
 
 class BestSoFar(Findings):

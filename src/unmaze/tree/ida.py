@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..model.heuristic import Heuristic, still_to_pay
-from ..model.routes import Route, route_along, to_a_goal
+from ..model.scores import Incumbent
 from ..problem import Cost, Move, Problem, State, added, price_of, priced, remembered, starts_of, state_of
 from ..rounding import farthest_tie
 from ..runtime.findings import Findings
@@ -178,20 +178,24 @@ class Deepening(Search):
             self.nodes_before, self.last_size = self.nodes, sweep.nodes
             self.begin(this.beyond)
 
-    def route(self, problem: Problem) -> Route | None:
-        """The moves of the user's problem along the path that was found."""
+    def incumbent(self) -> Incumbent | None:
+        """The cheapest path so far, in the states and the moves of the user's problem."""
         if not (path := self.round.path):
             return None
         if self.notes.is_compiled:
-            states = [state_of(node)[0] for node in path]
-            return to_a_goal(problem, route_along(problem, states, by_cost=True))
-        return [child.label if type(child) is Move else Move(child[0]) for child in path]
+            return Incumbent(self.round.cost, lambda: [state_of(node)[0] for node in path])
+        return Incumbent(
+            self.round.cost,
+            lambda: [child.label if type(child) is Move else child[0] for child in path],
+            True,
+        )
+
+    @property
+    def least_cost(self) -> Cost:
+        return self.round.proved
 
     def samples(self) -> list[State]:
         return self.met
 
     def memory(self) -> int:
         return self.sweep.memory()
-
-    def figures(self) -> dict[str, Any]:
-        return {"cost": self.round.proved}

@@ -34,11 +34,12 @@ NAMES = """
     candidates sources prices hashes count most capacity
     slots mask size places counted_from parents has_parents  pieces piece_count flags own_from own_to
     budget full batch has_committed  columns parameters
+    offered stored_words numbers number_words links cutoff cutoff_rank record record_number
 """
 """The names of the registers.
 
 `chosen`, unless it is 0, points to a list of the states' numbers. `given`, unless it is 0, points to states
-from Python, which are read in place of rows.
+from Python, which are read in place of rows. The last line's are for the nodes of `graph/anytime/packed/`.
 """
 
 
@@ -121,8 +122,13 @@ class Expander:
                 state = unpacked(code, older.state, self.number.value, 0, bool(older.key))
                 self.keep(user.kept(code, "state", state))
         code.stop_if(self.count.value + self.children.value > self.get("capacity"), FULL)
+        first = self.count.value
         with code.counting(self.children.value) as index:
-            self.add_candidate(load(code, user.state, self.get("children"), index))
+            self.consider(load(code, user.state, self.get("children"), index), first + index)
+
+    def consider(self, child: Value, place: Word) -> None:
+        """Deal with a child, whose price is at this place in `prices`."""
+        self.add_candidate(child)
 
     def row(self) -> Word:
         number = self.code.variable(self.number.value)

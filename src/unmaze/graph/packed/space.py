@@ -126,7 +126,7 @@ class PackedSpace(Space):
         def write(user: Functions) -> None:
             for column in self.columns if earlier else ():
                 user.inference.widen(column.name, column.type)
-            has_key = Expander(self.problem, self.needs, older, user).has_key
+            has_key = self.expander(older, user).has_key
             if self.needs.steps:
                 write_insert(user.unit)
             for at, step in enumerate(self.needs.steps):
@@ -139,6 +139,9 @@ class PackedSpace(Space):
         self.notes.add_program(program)
         self.notes.is_reordered |= self.needs.prices  # states of one cost leave the queue in another order
         return program
+
+    def expander(self, older: Layout | None, user: Functions) -> Expander:
+        return Expander(self.problem, self.needs, older, user)
 
     def recompile(self) -> Work[None]:
         store, began = self.store, perf_counter()

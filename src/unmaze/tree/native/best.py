@@ -10,8 +10,9 @@ from ...compiler.ir import Block, Word
 from ...compiler.types.base import Value, load, store
 from ...compiler.types.comparisons import order
 from ...compiler.types.known import known
+from ...model.scores import Incumbent, measured
 from ...rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
-from ..best import BestSoFar, Incumbent, Objective, measured
+from ..best import BestSoFar, Objective
 from .driver import NOTE, PAUSED, STRIDE, Driver
 from .table import TableCode, write_rehash
 from .walk import NativeWalk

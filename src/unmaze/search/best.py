@@ -1,0 +1,127 @@
+"""The search of `best`: branch and bound, best-first search or a beam, with the best solution so far."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import quoted
+from ..graph.anytime.beam import BeamSearch
+from ..graph.anytime.best_first import BoundedBestFirst
+from ..graph.anytime.criteria import BestScore
+from ..graph.anytime.record import Record
+from ..model.routes import unlike_the_search
+from ..model.scores import Incumbent, measured
+from ..problem import Problem
+from ..results import Best
+from ..runtime.loop import Run
+from ..runtime.options import Options
+from ..runtime.puzzle import tuned
+from ..runtime.search import Notes, Search
+from ..runtime.sweep import Sweep, TreeSearch
+from ..tree.best import BestSoFar, Objective
+from .engines import job_for, run_for, whole_tree
+from .portfolio import Portfolio, registry_for
+from .promises import audit_bound
+
+METHODS = "auto", "dfs", "beam"
+
+
+@dataclass(frozen=True)
+class BestQuestion:
+    """One call of `best`, after its arguments have been checked."""
+
+    problem: Problem
+    objective: Objective
+    method: str
+    options: Options
+
+    def answer(self) -> Best:
+        problem, objective, options = self.problem, self.objective, self.options
+        run: Run[Any]
+        if options.checkpoint or options.client:
+            run = whole_tree(problem, options, objective, lambda it: self.check(it.findings, it.notes))
+        else:
+            is_large = self.method != "beam" and tuned(problem, "all", options).is_large
+            run = run_for(problem, options, self.make, is_large, objective.functions.values())
+            run.answer(lambda search: self.check(search.findings(), search.notes))
+        found: Best | None = run.search.best(run.facts())
+        return found or Best(value=None, solution=None, path=None, problem=problem, **run.facts())
+
+    def make(self, native: bool, before: "BestSearch | None") -> "BestSearch":
+        problem, objective, options = self.problem, self.objective, self.options
+        score, bound, dominance = objective.score, objective.bound, objective.dominance
+        has_groups = bool(dominance or problem.key)
+        scores_all = has_groups or problem.goal is None
+        record = Record(BestScore(dominance, has_groups, score, bound, objective.name, scores_all))
+        prover: Search
+        if self.method == "beam" or (self.method == "auto" and dominance and bound and not options.max_depth):
+            registry = registry_for(problem, record, options, native, before.samples() if before else [])
+            prover = (BeamSearch if self.method == "beam" else BoundedBestFirst)(registry, options.max_depth)
+        else:
+            job = job_for(problem, "count", options, native, None, before, objective)
+            prover = Sweep(job, "count", options.workers)
+        # Without a bound or a score for each state, nothing could guide a beam.
+        return BestSearch(self, record, prover, self.method == "auto" and bool(bound or scores_all))
+
+    def check(self, findings: Any, notes: Notes) -> None:
+        """Find the route to the answer, and check what the search has taken on trust."""
+        objective = self.objective
+        if findings.incumbent:
+            route = findings.route(notes.has_labels)
+            if objective.bound:
+                objective.require_bounded([move.state for move in route], findings.incumbent.value)
+                audit_bound(findings, route, self.options)
+
+
+class BestSearch(Portfolio):
+    """The portfolio of `best`."""
+
+    def __init__(self, question: BestQuestion, record: Record, prover: Search, has_beam: bool) -> None:
+        super().__init__(question.problem, record, prover, question.options, has_beam)
+        self.objective, self.found = question.objective, 0
+        self.own = BestSoFar(self.problem, self.objective)
+        """The findings, unless the prover is branch and bound and so has its own."""
+        self.own.is_interpreted = False
+
+    def findings(self) -> BestSoFar:
+        """The findings of branch and bound, brought up to date with the record."""
+        findings = self.prover.findings if isinstance(self.prover, TreeSearch) else self.own
+        assert isinstance(findings, BestSoFar)
+        found, known = self.record.incumbent, findings.incumbent
+        if found and (known is None or self.objective.beats(found.value, known.value)):
+            findings.offer(found if found.has_moves else self.rescored(found))
+        return findings
+
+    def rescored(self, found: Incumbent) -> Incumbent:
+        """A solution from compiled code, with the value that Python gives it, in its own type."""
+        path = found.path()
+        if (value := measured(self.objective.score, self.objective.name, path[-1])) != found.value:
+            raise unlike_the_search(f"{quoted(path[-1])} does not have the value {quoted(found.value)}")
+        return Incumbent(value, path.copy)
+
+    def exchange(self, prover: Search) -> None:
+        if isinstance(prover, TreeSearch):
+            self.found = max(self.found, prover.count)
+            if found := self.findings().incumbent:
+                self.record.offer(found)
+
+    def inherit(self, earlier: "BestSearch") -> None:
+        super().inherit(earlier)
+        self.found = max(self.found, earlier.found)
+
+    def retire(self, prover: Search) -> None:
+        self.value_bound()
+        super().retire(prover)
+
+    def value_bound(self) -> Any:
+        criterion = self.record.criterion
+        if self.objective.bound is None:
+            return None
+        if isinstance(self.prover, TreeSearch) and (bound := self.prover.value_bound()) is not None:
+            self.record.prove(criterion.to_cost(bound))
+        return None if (cost := self.least_cost()) is None else criterion.to_cost(cost)
+
+    def figures(self) -> dict[str, Any]:
+        return self.prover.figures() | {"found": self.found} if isinstance(self.prover, TreeSearch) else {}
+
+    def best(self, facts: dict[str, Any]) -> Best | None:
+        return self.findings().best(facts, self.notes.has_labels)
