@@ -199,9 +199,7 @@ class Run(Generic[S]):
             self.failure = error.with_traceback(None) if isinstance(error, Limit) else error
             self.fall_back(reason_for(error))
         elif limit := self.watch.limit_behind(error):
-            if not (limit.reason == "memory" and self.search.shed()):
-                raise self.stopped(limit) from None
-            self.weighing_due, self.memory = 0.0, 0
+            raise self.stopped(limit) from None
         elif isinstance(error, NotCompiled):
             raise InputError(f"compiled code cannot go on, so use engine='python': {error}") from None
         else:
@@ -260,6 +258,8 @@ class Run(Generic[S]):
         began, self.memory, self.next_weighing = thread_time(), search.memory(), UNLIMITED
         rest = 0.0 if options.memory else (thread_time() - began) / WEIGHING_SHARE
         self.weighing_due = self.seconds + max(min(WEIGHING_SECONDS, self.seconds), rest)
+        while not options.has_room_for(self.memory) and search.shed():
+            self.memory = before = search.memory()
         self.require_memory(self.memory)
         if options.memory and search.engine == "python" and not options.client:
             affordable = (options.memory - self.memory) * nodes // max(self.memory - before, 1)

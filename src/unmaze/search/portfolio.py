@@ -6,17 +6,18 @@ the beam goes on alone.
 """
 
 from abc import abstractmethod
+from contextlib import suppress
 from dataclasses import replace
 from math import inf
 from time import perf_counter
 from typing import Any, Self
 
-from ..errors import Limit
+from ..errors import Limit, Outgrown
 from ..graph.anytime.beam import BeamSearch
 from ..graph.anytime.interpreted import InterpretedRegistry
 from ..graph.anytime.record import Record
 from ..graph.anytime.registry import Registry
-from ..problem import Cost, Problem, State
+from ..problem import Cost, Problem, State, starts_of
 from ..runtime.options import Options
 from ..runtime.puzzle import require_compilable
 from ..runtime.search import Search
@@ -60,6 +61,8 @@ class Portfolio(Search):
         self.notes, self.engine = prover.notes, prover.engine
         self.beam: BeamSearch | None = None
         self.can_compile_beam, self.is_beam_waiting = self.engine == "native", False
+        self.beam_feedback: dict[str, Any] = {}
+        """What compiling the beam has learnt. It has a program of its own, apart from the prover's."""
         self.width, self.beam_seconds = 1, 0.0
         self.beam_nodes = self.prover_nodes = self.earlier_expanded = 0
         self.share = WITH_DOMINANCE if record.criterion.dominance else USUAL
@@ -83,6 +86,11 @@ class Portfolio(Search):
     def is_depth_first(self) -> bool:  # type: ignore[override]
         return bool(self.prover and self.prover.is_depth_first)
 
+    @property
+    def may_be_endless(self) -> bool:
+        """Whether compiled code may be on a path without end that Python avoids, so that Python must try."""
+        return self.is_depth_first and self.notes.is_reordered
+
     def advance(self, nodes_left: int) -> None:
         prover, began, compiling = self.prover, perf_counter(), self.notes.compiling
         if self.has_beam and self.options.max_nodes:
@@ -93,11 +101,11 @@ class Portfolio(Search):
             self.beam_seconds += (seconds := perf_counter() - began - (self.notes.compiling - compiling))
             self.credit -= seconds
         else:
-            prover.advance(nodes_left)
+            self.advance_prover(prover, nodes_left)
             self.credit += share * (perf_counter() - began - (self.notes.compiling - compiling))
-        if prover:
-            self.exchange(prover)
-        self.done = bool(prover and prover.done) or (self.has_beam and self.record.is_proved)
+        if self.prover:
+            self.exchange(self.prover)
+        self.done = bool(self.prover and self.prover.done) or (self.has_beam and self.record.is_proved)
 
     # The turns
 
@@ -119,6 +127,15 @@ class Portfolio(Search):
         )
         return bool(self.options.max_nodes) and self.beam_nodes < NODES_SHARE * (prover.nodes - head_start)
 
+    def advance_prover(self, prover: Search, nodes_left: int) -> None:
+        try:
+            prover.advance(nodes_left)
+        except Limit as limit:
+            self.exchange(prover)
+            if limit.reason != "memory" or not self.has_beam or self.may_be_endless:
+                raise
+            self.retire(prover)
+
     def advance_beam(self, nodes_left: int) -> None:
         """Give the beam a turn. While there is a prover, nothing that the beam meets can end the search."""
         try:
@@ -137,6 +154,8 @@ class Portfolio(Search):
                 raise
             self.has_beam, self.is_beam_waiting = limit.reason == "memory", True
             self.close_beam()
+        except Outgrown:
+            self.close_beam()
         except Exception:
             if not (self.prover or self.can_compile_beam):
                 raise
@@ -154,7 +173,7 @@ class Portfolio(Search):
             began, samples = perf_counter(), self.beam.samples() if self.beam else self.samples()
             self.close_beam()
             try:
-                options = replace(self.options, feedback={})
+                options = replace(self.options, feedback=self.beam_feedback)
                 registry = registry_for(self.problem, self.record, options, self.is_beam_compiled, samples)
             finally:
                 self.notes.compiling += (perf_counter() - began) * self.is_beam_compiled
@@ -184,6 +203,10 @@ class Portfolio(Search):
 
     def least_cost(self) -> Cost | None:
         """The record's bound. A packed registry holds integers as floats, so a whole float becomes an int."""
+        if self.record.bound is None:  # the search has not begun
+            with suppress(Exception):
+                assessed = (self.record.criterion.assess(start, 0) for start in starts_of(self.problem))
+                self.record.prove(min(estimate for is_open, _, estimate, _ in assessed if is_open))
         cost = self.record.least_cost
         return int(cost) if self.engine == "native" and type(cost) is float and cost.is_integer() else cost
 
