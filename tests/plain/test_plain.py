@@ -1,6 +1,8 @@
 """The fast searches of both engines, against the textbook algorithms, on seeded random graphs."""
 
 import operator
+from functools import cache
+from math import inf
 from random import Random
 
 import pytest
@@ -8,7 +10,9 @@ import pytest
 import unmaze
 from unmaze import InputError, Move, Problem
 from unmaze.plain.a_star import a_star
+from unmaze.plain.a_star_with_dominance import a_star_with_dominance
 from unmaze.plain.backtracking import backtracking
+from unmaze.plain.beam_search import beam_search
 from unmaze.plain.branch_and_bound import branch_and_bound
 from unmaze.plain.breadth_first import breadth_first
 from unmaze.plain.dijkstra import dijkstra
@@ -72,6 +76,48 @@ def test_branch_and_bound(engine, seeds, has_goal):
         assert found.solution == next((state for state, _ in only("record", steps)[::-1]), None)
         assert found.nodes == len(only("step in", steps))
         assert [*unmaze.trace(problem, "best", minimize=score, bound=abs)] == steps
+
+
+def timed_graph(seed):
+    """The moves of a graph with cycles and free moves, whose edges take time and close. Earlier is better."""
+    chance = Random(seed)
+    edges = [[[chance.randint(0, most) for most in (7, 9, 2, 12)] for _ in range(4)] for _ in range(8)]
+
+    def priced(state):
+        node, time = state
+        return [((to, time + 1 + delay), cost) for to, cost, delay, closes in edges[node] if time <= closes]
+
+    return priced, min(cost for some in edges for to, cost, _, _ in some + [[7, 9, 0, 0]] if to == 7)
+
+
+@pytest.mark.parametrize(("engine", "seeds"), [("python", range(80)), ("native", range(1))])
+def test_beam_search_and_dominance(engine, seeds):
+    def goal(state):
+        return state[0] == 7
+
+    def earlier(state):
+        return state[0], (state[1],)
+
+    kinds = set()
+    for priced, last_step in map(timed_graph, seeds):
+
+        @cache
+        def brute_force(state):
+            costs = (cost + brute_force(child) for child, cost in priced(state))  # noqa: B023
+            return 0 if goal(state) else min(costs, default=inf)
+
+        least = [brute_force((0, 0))] * (brute_force((0, 0)) < inf)
+        given = [(0, 0)], priced, goal, lambda state: 0 if goal(state) else last_step  # noqa: B023
+        for steps in [*beam_search(*given)], [*beam_search(*given, earlier)]:
+            records = [cost for _, _, cost in only("record", steps)]
+            assert records[-1:] == least and records == sorted({*records}, reverse=True)
+            kinds |= {step[0] for step in steps}
+        assert [cost for _, _, cost in only("solution", a_star_with_dominance(*given, earlier))] == least
+        problem = Problem((0, 0), lambda state: [Move(*move) for move in priced(state)], goal)  # noqa: B023
+        for method in "beam", "astar":
+            found = unmaze.cheapest(problem, given[3], method, dominance=earlier, engine=engine)
+            assert found.cost == next(iter(least), None)
+    assert engine == "native" or kinds == {"expand", "pruned", "dominated", "dropped", "record"}
 
 
 def test_a_trace_of_best_can_be_played():
