@@ -3,11 +3,14 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
+from math import inf
+from numbers import Rational
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .errors import Limit, Quoting, plural
-from .problem import Cost, Problem, State
+from .problem import Cost, Problem, State, plain_number
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -100,6 +103,7 @@ class Best(PathResult):
     optimal: bool = field(default=True, repr=False)
     """False if the search was stopped, so that this is only the best solution found until then."""
     _bound: Any = field(default=None, repr=False, compare=False)
+    _dominance: Any = field(default=None, repr=False, compare=False)
 
 
 class PathCount(Count):
@@ -214,6 +218,36 @@ class Partial:
     """`best` with a `bound`: no solution has a better value than this."""
     disk: int = 0
     """Bytes that a breadth-first search keeps in the folder `disk`."""
+
+    @property
+    def gap(self) -> float | None:
+        """How far the best so far may be from the optimum, from 0 to 1. It is None if either is unknown."""
+        value, bound = self._bracket
+        return None if value is None or bound is None else relative_gap(value, bound)
+
+    @property
+    def _bracket(self) -> tuple[Any, Any]:
+        """The cost or value of the best so far, and the bound. The optimum lies between them."""
+        value: Any = self.best and (self.best.value if isinstance(self.best, Best) else self.best.cost)
+        if self.cost is None:
+            return value, self.bound
+        return value, self.cost if value is None else min(value, self.cost)
+
+
+def relative_gap(value: Any, bound: Any) -> float:
+    """The difference of two numbers over the size of the larger, or 1 if that is more or is not finite."""
+    value, bound = plain_number(value), plain_number(bound)
+    if value == bound:
+        return 0.0
+    if value in (inf, -inf) or bound in (inf, -inf):
+        return 1.0
+    value, bound = as_fraction(value), as_fraction(bound)
+    return min(float(abs(value - bound) / max(abs(value), abs(bound))), 1.0)
+
+
+def as_fraction(number: Any) -> Fraction:
+    """A finite number as a `Fraction`, which mixes with any other, and never overflows."""
+    return Fraction(number if isinstance(number, Rational | Decimal) else float(number))
 
 
 class Stopped(Exception):

@@ -9,6 +9,8 @@ from typing import Any
 import click
 
 from ..errors import InputError
+from ..search.best import METHODS as BEST_METHODS
+from ..search.cheapest import METHODS as CHEAPEST_METHODS
 from ..views.terminal import Film
 from .flags import counting, limiting, searching, spilling, tracing, with_page
 from .names import ScriptNames
@@ -18,7 +20,7 @@ from .script import loaded
 
 OWN_FLAGS = {
     "limit": ["solutions", "cheapest-paths", "distances", "trace"],
-    "method": ["cheapest"],
+    "method": ["cheapest", "best"],
     "search": ["trace"],
     "estimate": ["count"],
     "seed": ["count", "estimate"],
@@ -34,7 +36,9 @@ OWN_FLAGS = {
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Replace a top-level constant.")
 @click.option("--use", "used", multiple=True, metavar="NAME", help="Take this name as the search's own.")
 @click.option("--ignore", "ignored", multiple=True, metavar="NAME", help="Leave this name to the file.")
-@click.option("--method", type=click.Choice(["auto", "ida"]), help="For cheapest.")
+@click.option(
+    "--method", type=click.Choice(sorted({*CHEAPEST_METHODS, *BEST_METHODS})), help="For cheapest and best."
+)
 @click.option("--search", type=click.Choice(["backtrack", "bfs", "cheapest"]), help="For trace.")
 @limiting
 @counting
@@ -56,8 +60,8 @@ def run(
     """Ask a question of a problem in a Python file.
 
     FILE defines problem; or start (or starts), moves, and perhaps goal and key. A verb's own arguments, such
-    as heuristic, maximize, minimize, bound, by, target and backward, are taken from its names too. One that
-    the file also uses itself needs --use or --ignore.
+    as heuristic, maximize, minimize, bound, dominance, by, target and backward, are taken from its names too.
+    One that the file also uses itself needs --use or --ignore.
     """
     if (verb := verb.replace("_", "-")) not in VERBS:
         raise InputError(f"VERB must be one of {', '.join(VERBS)}, not {verb!r}")

@@ -22,6 +22,7 @@ OPTIONAL = {
     "by": [MAIN],
     "bound": [MAIN, "heuristic"],
     "heuristic": [MAIN, "bound", "goal"],
+    "dominance": [MAIN],
 }
 """The optional arguments of a search, each with the code that may read it without making it ambiguous."""
 GOAL_IS_TARGET = re.compile(

@@ -7,13 +7,15 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
+from time import perf_counter
 from typing import TYPE_CHECKING, Any, TextIO
 
 from ..errors import InputError, NotCompiled, plural, printable, printable_lines
 from ..problem import Problem, State
-from ..results import Best, Census, Event, Result, Stopped
+from ..results import Best, Census, Event, Partial, Result, Stopped
+from ..runtime.progress import announce, standing
 from ..views.terminal import Film, has_colour
-from ..views.text import layer_table, statistics
+from ..views.text import known_labels, layer_table, statistics
 from .records import as_json
 
 if TYPE_CHECKING:
@@ -21,7 +23,15 @@ if TYPE_CHECKING:
     from .page import PageWriter
 
 DONE, NONE, INVALID, STOPPED, FAILED, INTERRUPTED = 0, 1, 2, 3, 4, 130
-STATUS = {DONE: "done", NONE: "none", INVALID: "invalid", STOPPED: "stopped", FAILED: "failed"}
+STATUS = {
+    DONE: "done",
+    NONE: "none",
+    INVALID: "invalid",
+    STOPPED: "stopped",
+    FAILED: "failed",
+    INTERRUPTED: "interrupted",
+}
+LOG_SECONDS = 1.0
 DISK_FAULTS = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO
 
 
@@ -87,12 +97,19 @@ class Output:
     def watching(
         self, problem: Problem, method: Method | None, options: dict[str, Any], line: int | None = None
     ) -> Iterator[None]:
-        """Add a search to the page even if it stops at a limit."""
+        """Add a search to the page even if it stops at a limit, and keep the best solution of a Ctrl-C."""
         try:
             yield
         except Stopped as stop:
             if self.page:
-                self.page.add_stop(stop, problem, method, options, line)
+                self.page.add_stop(str(stop), stop.partial, problem, method, options, line)
+            raise
+        except KeyboardInterrupt as interrupt:
+            if partial := partial_of(interrupt):
+                with suppress(OSError):  # the same Ctrl-C may have ended the reader of a pipe
+                    self.record(INTERRUPTED, **place_of(line, None), partial=figures_of(partial))
+                if self.page:
+                    self.page.add_stop("interrupted", partial, problem, None, options, line)
             raise
 
     def crash(self, message: str) -> int:
@@ -118,11 +135,37 @@ class Output:
                 self.page.add_invalid(error, line)
             lines = {"traceback": traceback} if traceback else {}
             return self.record(INVALID, **place, error=str(error), **lines)
-        partial = {name: value for name, value in vars(error.partial).items() if value is not None}
-        if isinstance(best := error.partial.best, Best):
-            names = "value", "solution", "path", "labels", "optimal"
-            partial["best"] = {name: getattr(best, name) for name in names}
-        return self.record(STOPPED, **place, reason=error.reason, partial=partial)
+        return self.record(STOPPED, **place, reason=error.reason, partial=figures_of(error.partial))
+
+
+class ImprovementLog:
+    """A `progress` for a stderr that is no terminal. It writes a line when the best or the bound improves."""
+
+    def __init__(self, quiet_seconds: float) -> None:
+        self.quiet_seconds, self.due, self.last = quiet_seconds, 0.0, ""
+
+    def __call__(self, partial: Partial) -> None:
+        is_due = partial.seconds >= self.quiet_seconds and perf_counter() >= self.due
+        if is_due and (text := standing(partial)) not in ("", self.last):
+            self.last, self.due = text, perf_counter() + LOG_SECONDS
+            with suppress(OSError):  # the answer may still have a reader
+                announce(text)
+
+
+def partial_of(ending: Stopped | KeyboardInterrupt) -> Partial | None:
+    """How far a search came. A Ctrl-C says so only if there was a best solution."""
+    return getattr(ending, "partial", None)
+
+
+def figures_of(partial: Partial) -> dict[str, Any]:
+    """The JSON fields of a search that did not finish."""
+    every: dict[str, Any] = vars(partial) | {"gap": partial.gap}
+    figures = {name: value for name, value in every.items() if value is not None}
+    if best := partial.best:
+        names = ("value", "solution", "path") if isinstance(best, Best) else ("cost", "length", "path")
+        figures["best"] = {name: getattr(best, name) for name in names}
+        figures["best"] |= {"labels": known_labels(best), "optimal": best.optimal}
+    return figures
 
 
 def place_of(line: int | None, name: str | None) -> dict[str, Any]:

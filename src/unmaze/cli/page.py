@@ -9,12 +9,13 @@ from typing import Any
 from ..errors import InputError, amount
 from ..files import write_text
 from ..problem import Problem, State
-from ..results import Best, Result, Stopped, Trace
+from ..results import Best, Cheapest, Partial, Result, Trace
 from ..search.trace import up_to
 from ..views.choice import view_of
 from ..views.page import PAGE, Chapter, page
 from ..views.pictures import gallery, picture
-from ..views.replay import Method, chapters, chapters_of, recorded, replay
+from ..views.replay import Method, best_path, chapters, chapters_of, recorded, replay
+from ..views.text import unproved
 
 MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
 DOCTYPE = b"<!doctype html"
@@ -50,26 +51,26 @@ class PageWriter:
 
     def add_stop(
         self,
-        stop: Stopped,
+        why: str,
+        partial: Partial,
         problem: Problem,
         method: Method | None,
         options: dict[str, Any],
         line: int | None,
     ) -> None:
-        if self.has_space():
-            limits = {name: options.get(name) for name in ("max_depth", "max_nodes", "heuristic")}
-            recordings = replay(problem, method, **limits) if method else []
-            headline, state = str(stop), problem.start
-            if isinstance(best := stop.partial.best, Best) and stop.partial.cost is None:
-                headline, state = (
-                    f"{headline}. The best so far has a value of {amount(best.value)}",
-                    best.solution,
-                )
-            self.add(
-                problem,
-                chapters(recordings, headline, None if recordings else picture(view_of(problem), state)),
-                line,
-            )
+        if not self.has_space():
+            return
+        limits = {name: options.get(name) for name in ("max_depth", "max_nodes", "heuristic")}
+        recordings = replay(problem, method, **limits) if method else []
+        headline, state, best = why, problem.start, partial.best
+        if isinstance(best, Cheapest) or (best and partial.cost is None):
+            measure = "cost" if isinstance(best, Cheapest) else "value"
+            headline += f". The best so far has a {measure} of {amount(getattr(best, measure))}"
+            headline += f", {unproved(partial)}"
+            recordings[:0] = best_path(best)
+            state = best.solution if isinstance(best, Best) else state
+        figures = None if recordings else picture(view_of(problem), state)
+        self.add(problem, chapters(recordings, headline, figures), line)
 
     def add_invalid(self, error: InputError, line: int) -> None:
         if self.has_space():

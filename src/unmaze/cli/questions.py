@@ -1,6 +1,7 @@
 """Each verb of `unmaze run`: what it takes from the file, and how its answer is printed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -10,14 +11,16 @@ from typing import TYPE_CHECKING, Any
 from .. import verbs
 from ..errors import InputError, plural, printable, printable_lines, quoted
 from ..problem import Problem, State
-from ..results import Best, Counts, PathResult, Result, Stopped, Trace
-from ..search.trace import up_to
+from ..results import Best, Cheapest, Counts, Partial, PathResult, Result, Stopped, Trace
+from ..runtime.progress import QUIET_SECONDS, is_terminal, standing
+from ..search.best import METHODS as BEST_METHODS
+from ..search.trace import is_plain_a_star, up_to
 from ..views.terminal import Film
-from ..views.text import UNREACHABLE, claim, estimate_table, in_order
+from ..views.text import UNREACHABLE, claim, estimate_table, in_order, known_labels, unproved
 from .backtracking import NO_SOLUTION, Backtracking, connection
 from .flags import for_trace
 from .names import ScriptNames
-from .output import DONE, NONE, Output
+from .output import DONE, NONE, ImprovementLog, Output, partial_of
 from .records import Pairs
 
 if TYPE_CHECKING:
@@ -43,11 +46,16 @@ VERBS = [*SEARCHES]
 ARGUMENTS = {
     "count": ["by"],
     "shortest": ["backward", "target"],
-    "cheapest": ["heuristic"],
+    "cheapest": ["heuristic", "dominance"],
     "trace": ["heuristic"],
-    "best": ["maximize", "minimize", "bound"],
+    "best": ["maximize", "minimize", "bound", "dominance"],
 }
-SETTINGS = {"cheapest": ("method", str), "trace": ("search", str), "estimate": ("seed", int)}
+SETTINGS = {
+    "cheapest": ("method", str),
+    "best": ("method", str),
+    "trace": ("search", str),
+    "estimate": ("seed", int),
+}
 """The argument of a verb that either a flag or the file may give, with its type."""
 PARTS = "start", "starts", "moves", "goal", "key"
 NEED_NO_GOAL = "explore", "trace", "distances", "best", "by", "target"
@@ -78,6 +86,8 @@ class FileQuestion:
             name, cls = SETTINGS[self.verb]
             value = self.names.take(name) if getattr(self, name) is None else getattr(self, name)
             found = {name: value} if isinstance(value, cls) else {}
+            if self.verb == "best" and self.method is None and found.get(name) not in BEST_METHODS:
+                found = {}  # the file's method may be meant for `cheapest`
         for name in () if found.get("search") in ("backtrack", "bfs") else ARGUMENTS.get(self.verb, ()):
             is_needed = name == "target" and ("backward" in found or not self.has_goal)
             if (value := self.names.take(name, is_needed)) is not None:
@@ -121,7 +131,8 @@ class FileQuestion:
     def plain_search(self) -> "tuple[Problem, Method | None, dict[str, Any]]":
         """The search that `--trace` shows, as does the page of a search that is stopped."""
         problem, given = self.problem, self.arguments
-        if "backward" in given or given.get("method") == "ida" or ("by" in given and not problem.goal):
+        is_plain = is_plain_a_star(given.get("method", "auto"), given.get("dominance"))
+        if "backward" in given or not is_plain or ("by" in given and not problem.goal):
             return problem, None, {}
         if "target" in given:
             problem = verbs._with_target(problem, given["target"])
@@ -138,7 +149,8 @@ class FileQuestion:
                 from ..views.replay import trace_of
 
                 if method is None:
-                    raise InputError(f"--trace cannot show this kind of {self.verb}")
+                    advice = ", so give --ignore dominance" * ("dominance" in self.arguments)
+                    raise InputError(f"--trace cannot show this kind of {self.verb}{advice}")
                 steps = trace_of(problem, method, **arguments, **for_trace(self.options))
                 self.show_steps(
                     steps, 1 if self.verb == "first" else self.limit if method == "backtrack" else None
@@ -147,10 +159,38 @@ class FileQuestion:
                 return int(getattr(self, self.verb.replace("-", "_"))())
         return self.solutions()
 
-    def ask(self) -> Any:
+    def ask(self, **overrides: Any) -> Any:
         verb = getattr(verbs, self.verb.replace("-", "_"))
         with connection(self.scheduler) as client:
-            return verb(self.problem, **self.arguments, **self.options, client=client)
+            return verb(self.problem, **self.arguments, **self.options | overrides, client=client)
+
+    def optimize(self) -> Any:
+        """Ask `cheapest` or `best`. If a limit or Ctrl-C ends the search, print the best solution so far."""
+        progress = self.options.get("progress")
+        if progress is not False and not is_terminal():
+            progress = ImprovementLog(0 if progress else QUIET_SECONDS)
+        try:
+            return self.ask(progress=progress)
+        except Stopped as stop:
+            self.show_unproved(stop.partial)
+            raise
+        except KeyboardInterrupt as interrupt:
+            with suppress(OSError):  # the same Ctrl-C may have ended the reader of a pipe
+                if partial := partial_of(interrupt):
+                    self.show_unproved(partial)
+            raise
+
+    def show_unproved(self, partial: Partial) -> None:
+        match partial.best:
+            case Best() as best:
+                self.output.text(f"value {best.value}, {unproved(partial, str)}\n{shown(best.solution)}")
+                self.show_labels(known_labels(best))
+            case Cheapest() as best:
+                moves = plural(best.length or 0, "move")
+                self.output.text(f"cost {best.cost}, in {moves}, {unproved(partial, str)}")
+                self.show_path(best.path, known_labels(best))
+            case None if known := standing(partial):
+                self.output.note(f"no solution yet, {known}")
 
     def close(self, status: int, result: Result, **values: Any) -> int:
         labels: dict[str, Any] = {"labels": result.labels} if isinstance(result, PathResult) else {}
@@ -160,7 +200,7 @@ class FileQuestion:
         result = self.ask()
         is_found = result.solution is not None or result.path is not None
         self.output.text(shown(result.solution) if is_found else NO_SOLUTION)
-        self.show_labels(result)
+        self.show_labels(result.labels)
         return self.close(DONE if is_found else NONE, result)
 
     def solutions(self) -> int:
@@ -208,9 +248,9 @@ class FileQuestion:
         return self.output.record(DONE)
 
     def cheapest(self) -> int:
-        result = self.ask()
+        result = self.optimize()
         if result.path:
-            caveat = f": {claim(result)}" * ("heuristic" in self.arguments)
+            caveat = f": {claim(result)}" * bool(self.arguments.keys() & {"heuristic", "dominance"})
             self.output.text(f"cost {result.cost}, in {plural(result.length, 'move')}{caveat}")
         else:
             self.output.text(UNREACHABLE)
@@ -235,22 +275,16 @@ class FileQuestion:
         return self.close(DONE, result, total=len(result), distances=Pairs(nearest))
 
     def best(self) -> int:
-        try:
-            result = self.ask()
-        except Stopped as stop:
-            if isinstance(found := stop.partial.best, Best):
-                self.output.text(f"value {found.value}, not proved the best\n{shown(found.solution)}")
-                self.show_labels(found)
-            raise
+        result = self.optimize()
         is_found = result.value is not None
         self.output.text(f"value {result.value}\n{shown(result.solution)}" if is_found else NO_SOLUTION)
-        if is_found and "bound" in self.arguments:
+        if is_found and self.arguments.keys() & {"bound", "dominance"}:
             self.output.note(f"this value is {claim(result)}")
-        self.show_labels(result)
+        self.show_labels(result.labels)
         return self.close(DONE if is_found else NONE, result)
 
-    def show_labels(self, result: Any) -> None:
-        for label in result.labels or ():
+    def show_labels(self, labels: list[Any] | None) -> None:
+        for label in labels or ():
             if label is not None:
                 self.output.text(f"  {on_one_line(label)}")
 

@@ -214,7 +214,7 @@ class Run(Generic[S]):
 
     def answer(self, conclude: Callable[[S], T], enough: Callable[[S], object] = lambda search: False) -> T:
         """Finish the search, and return `conclude(search)`. `conclude` may run the user's functions."""
-        with self, fewer_collections():
+        with self, self.keeping_the_best(), fewer_collections():
             while True:
                 self.search_until(enough)
                 began = perf_counter()
@@ -227,6 +227,17 @@ class Run(Generic[S]):
                         self.overhead += perf_counter() - began
                     else:
                         self.seconds += perf_counter() - began
+
+    @contextmanager
+    def keeping_the_best(self) -> Iterator[None]:
+        """Give a Ctrl-C the search's `partial`, if it has a best solution, before the search is closed."""
+        try:
+            yield
+        except KeyboardInterrupt as interrupt:
+            with suppress(Exception):  # a step is half done, and no fault of that may hide the interrupt
+                if self.search.best(self.facts()):
+                    interrupt.partial = self.partial()  # type: ignore[attr-defined]
+            raise
 
     def search_until(self, enough: Callable[[S], object]) -> None:
         while not self.search.done and not enough(self.search):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from decimal import Context
 from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from ..errors import amount, printable_lines
-from ..results import Best, Partial
+from ..results import Partial, as_fraction
 from .memory import in_units
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 1.0
 CALLBACK_SECONDS, BAR_SECONDS = 0.1, 0.25
+COLUMNS, BAR_COLUMNS, LONGEST_NUMBER = 80, 16, 14
 
 
 class Progress:
@@ -104,7 +106,8 @@ class Bar:
 
         line = Table.grid(padding=(0, 1))
         total = None if figures.share is None else 1
-        line.add_row(ProgressBar(total, figures.share or 0, width=16), Text(summary(figures), no_wrap=True))
+        bar = ProgressBar(total, figures.share or 0, width=BAR_COLUMNS)
+        line.add_row(bar, Text(summary(figures), no_wrap=True))
         if self.live:
             self.live.update(line, refresh=True)
         elif self.cell:
@@ -118,24 +121,44 @@ class Bar:
 
 
 def summary(figures: Partial) -> str:
-    parts = [f"{rounded(figures.nodes / max(figures.seconds, 1e-9))} nodes/s"]
+    """The text beside the bar."""
+    speed = f"{rounded(figures.nodes / max(figures.seconds, 1e-9))} nodes/s"
     stored = [f"{figures.nodes:,} states", in_units(figures.memory)]
     stored += [f"{in_units(figures.disk)} on disk"] * (figures.disk > 0)
+    found = [] if figures.found is None else [f"{figures.found:,} found"]
+    done, left = [], []
+    if share := figures.share:
+        done, left = [f"{share:.1%}"], [f"{duration(figures.seconds * (1 / share - 1))} left"]
     if figures.layers is not None:
-        parts = [f"depth {len(figures.layers) - 1}", *stored, *parts]
-    elif figures.cost is not None:
-        parts = [f"cost at least {amount(figures.cost)}", *stored * (figures.share is None), *parts]
-    if figures.found is not None:
-        parts.append(f"{figures.found:,} found")
-    if best := figures.best:
-        parts.insert(0, f"best so far {amount(best.value if isinstance(best, Best) else best.cost)}")
-    if figures.share:
-        parts = [
-            f"{figures.share:.1%}",
-            *parts,
-            f"{duration(figures.seconds * (1 / figures.share - 1))} left",
-        ]
-    return ", ".join(parts)
+        return ", ".join([*done, f"depth {len(figures.layers) - 1}", *stored, speed, *found, *left])
+    if not (known := standing(figures)):
+        return ", ".join([*done, speed, *found, *left])
+    done = [f"{text} done" for text in done]
+    for part in *done, *left, *stored * (figures.cost is not None and share is None), speed, *found:
+        if len(longer := f"{known}, {part}") < COLUMNS - BAR_COLUMNS:
+            known = longer
+    return known
+
+
+def standing(figures: Partial) -> str:
+    """The best so far, the bound and the gap, in a few words. The text is empty if none is known."""
+    value, bound = figures._bracket
+    if value is None:
+        name = "bound" if figures.cost is None else "cost at least"
+        return "" if bound is None else f"{name} {briefly(bound)}"
+    best = f"best so far {briefly(value)}"
+    return best if figures.gap is None else f"{best}, bound {briefly(bound)}, gap {percent(figures.gap)}"
+
+
+def briefly(number: Any) -> str:
+    if len(text := amount(number)) <= LONGEST_NUMBER:
+        return text
+    exact = as_fraction(number)
+    return f"{Context(prec=7).divide(exact.numerator, exact.denominator):g}"
+
+
+def percent(gap: float) -> str:
+    return "<0.1%" if 0 < gap < 0.001 else f"{gap:.1%}"
 
 
 def rounded(number: float) -> str:

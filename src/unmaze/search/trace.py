@@ -72,6 +72,11 @@ def events(tracer: Tracer, options: Options) -> Iterator[Event]:
                 yield tracer.event
 
 
+def is_plain_a_star(method: str, dominance: object) -> bool:
+    """Whether `cheapest` with these arguments does the search that `trace` shows."""
+    return method in ("auto", "astar") and not dominance
+
+
 def up_to(solutions: int | None, steps: Iterator[Event]) -> Iterator[Event]:
     found = 0
     while found != solutions and (event := next(steps, None)):

@@ -171,8 +171,8 @@ class BestSoFar(Findings):
         fields["solution"] = fields["path"][-1]
         if isinstance(self.problem, Puzzle):
             fields |= {"path": None, "_labels": None}
-        value, bound = self.incumbent.value, self.objective.bound
-        return Best(value=value, _bound=bound, problem=self.problem, **fields, **facts)
+        fields |= {"_bound": self.objective.bound, "_dominance": self.objective.dominance}
+        return Best(value=self.incumbent.value, problem=self.problem, **fields, **facts)
 
     def memory(self) -> int:
         parts: Any = zip(self.gauges, (self.reached.keys(), self.reached.values()))

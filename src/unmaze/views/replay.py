@@ -25,14 +25,14 @@ from ..results import (
     Trace,
 )
 from ..runtime.options import Options
-from ..search.trace import BreadthTracer, events, up_to
+from ..search.trace import BreadthTracer, events, is_plain_a_star, up_to
 from ..verbs import trace
 from .answers import answer
 from .choice import view_of
 from .markup import Markup
 from .page import PAGE, Chapter, page
 from .recording import Recording, Size, record_path, record_search
-from .text import claim
+from .text import claim, known_labels
 from .view import View
 
 Method: TypeAlias = Literal["backtrack", "bfs", "cheapest", "explore", "distances", "count_paths"]
@@ -86,13 +86,11 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
         case Distances():
             recordings = replay(problem, "distances")
         case Cheapest():
-            if result.path:
-                recordings = [record_path(view, result.path, PAGE, result.labels, result._prices)]
-            if result._method != "ida":
+            recordings = best_path(result)
+            if result.optimal and is_plain_a_star(result._method, result._dominance):
                 recordings += replay(problem, "cheapest", heuristic=result._heuristic)
-        case Best(path=[*path]):
-            ending = f"the solution is reached: {claim(result)}"
-            recordings = [record_path(view, path, PAGE, result.labels, ending=ending)]
+        case Best():
+            recordings = best_path(result)
         case CheapestPaths():
             recordings = priced_path(problem, next(iter(result), None)) + replay(problem, "cheapest")
         case ShortestCount():
@@ -115,6 +113,16 @@ def chapters(
         for recording in recordings
     ]
     return played or [Chapter("the answer", headline, figures)]
+
+
+def best_path(result: Best | Cheapest) -> list[Recording]:
+    """A list with the recording of a result's path, if it has one."""
+    if not result.path:
+        return []
+    prices = result._prices if isinstance(result, Cheapest) else None
+    is_plain = isinstance(result, Cheapest) and result.optimal
+    ending = None if is_plain else f"the solution is reached: {claim(result)}"
+    return [record_path(view_of(result.problem), result.path, PAGE, known_labels(result), prices, ending)]
 
 
 def priced_path(problem: Problem, path: Sequence[State] | None) -> list[Recording]:

@@ -5,9 +5,9 @@ from decimal import Decimal
 from math import inf
 from typing import Any
 
-from ..errors import printable_lines
-from ..results import Best, Cheapest, Estimate, Range, Result
-from ..runtime.progress import duration
+from ..errors import amount, printable_lines
+from ..results import Best, Cheapest, Estimate, Partial, Range, Result
+from ..runtime.progress import duration, percent
 from ..search.streaming import Stream
 from .terminal import bar
 
@@ -25,8 +25,24 @@ def claim(result: Best | Cheapest) -> str:
     if not result.optimal:
         return "the best so far"
     if isinstance(result, Best):
-        return "the best, if the bound always holds" if result._bound else "the best possible"
-    return "the least, if the heuristic never overestimates" if result._heuristic else "the least possible"
+        extreme, promises = "the best", ["the bound always holds"] * bool(result._bound)
+    else:
+        extreme, promises = "the least", ["the heuristic never overestimates"] * bool(result._heuristic)
+    promises += ["the dominance is right"] * bool(result._dominance)
+    return f"{extreme}, if {' and '.join(promises)}" if promises else f"{extreme} possible"
+
+
+def unproved(partial: Partial, show: Callable[[Any], str] = amount) -> str:
+    """The words that follow the cost or value of a stopped search's best solution."""
+    words = f"not proved the {'best' if isinstance(partial.best, Best) else 'least'}"
+    if partial.gap is None:
+        return words
+    return f"{words}: bound {show(partial._bracket[1])}, gap {percent(partial.gap)}"
+
+
+def known_labels(result: Best | Cheapest) -> list[Any] | None:
+    """The labels of a result, or None if a stopped search could not find them."""
+    return None if isinstance(result._labels, Exception) else result.labels
 
 
 def in_order(values: Collection[Any]) -> list[Any]:
