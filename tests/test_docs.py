@@ -16,7 +16,7 @@ from unmaze.runtime.options import CHECKS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
-PEERS = "aima", "networkx", "ortools"
+PEERS = "aima", "didppy", "networkx", "ortools"
 ONLY_PARSED = {"--scheduler", "--checkpoint", "--disk", "--file", "build", "clear"}
 """Words of a command that needs more than a test has, or that would change the tables of other tests."""
 

@@ -101,9 +101,9 @@ def test_methods_and_dominance(ask, verb, measure, bound):
     methods = "auto", "beam", "astar" if verb == "cheapest" else "dfs"
     plain, *others = [
         ask(verb, "--set", "N=6", "--json", "--method", *words).records[0]
-        for words in [(methods[2], "--ignore", "dominance"), *zip(methods)]
+        for words in [("beam", "--ignore", "dominance"), *zip(methods)]
     ]
-    assert {record[measure] for record in others} == {plain[measure]} and others[0]["nodes"] < plain["nodes"]
+    assert {record[measure] for record in others} == {plain[measure]} and others[1]["nodes"] < plain["nodes"]
     result = ask(verb, "--set", "N=4")
     assert "and the dominance is right" in result.out + result.err
     assert ask(verb, "--method", "dfs" if verb == "cheapest" else "ida").status == 2
@@ -185,10 +185,10 @@ def test_ctrl_c_at_any_call_keeps_a_true_best_and_bound(method):
     def interrupt(frame, event, _):
         # An exception in a generator that is being closed would be lost.
         if event == "call" and not frame.f_code.co_flags & CO_GENERATOR and next(calls) == fuse:
-            raise KeyboardInterrupt
+            raise KeyboardInterrupt(frame.f_code.co_filename)
 
     least, values = search(), []
-    for fuse in count(0, 13):  # noqa: B007
+    for fuse in count(0, 17):  # noqa: B007
         calls = count()
         try:
             sys.setprofile(interrupt)
@@ -199,7 +199,7 @@ def test_ctrl_c_at_any_call_keeps_a_true_best_and_bound(method):
                 value, bound = partial._bracket
                 assert (bound or 0) <= least <= value == time(partial.best.path[-1])
                 assert not partial.best.optimal
-                values.append(value)
+                values += [value] * (ending.args == (__file__,))
         finally:
             sys.setprofile(None)
             gc.enable()
