@@ -15,6 +15,7 @@ GROUPS = [
     "styles",
     "calls",
     "costs",
+    "plans",
     "solutions",
     "runtime",
     "layers",
@@ -39,6 +40,13 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     "--programs",
     type=FOLDER,
     help="Modules with ask() and plain() for the group whole, or with main() for jit.",
+)
+@click.option(
+    "--model",
+    "models",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    help="A file like those of problems/plans, for the group plans. It may be given more than once.",
 )
 @click.option("--largest", default=17, help="The most queens to count. The baseline takes minutes for 18.")
 @click.option("--interpreted", is_flag=True, help="Time those problems in the interpreter too.")

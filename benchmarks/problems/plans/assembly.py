@@ -5,7 +5,7 @@ The model is Kuroiwa and Beck's, from "Domain-Independent Dynamic Programming".
 
 import random
 
-PROVE, LARGE = (40, 1), (200, 1)
+PROVE, LARGE = (39, 2), (200, 1)
 CYCLE = 1000
 
 

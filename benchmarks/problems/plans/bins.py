@@ -2,7 +2,7 @@
 
 import random
 
-PROVE, LARGE = (46, 2), (250, 1)
+PROVE, LARGE = (50, 2), (200, 2)
 CAPACITY = 150
 
 

@@ -6,7 +6,7 @@ here a state holds the maximum so far, and a step is charged the increase.
 
 import random
 
-PROVE, LARGE = (55, 1), (150, 1)
+PROVE, LARGE = (50, 1), (150, 1)
 
 
 def instance(size, seed):

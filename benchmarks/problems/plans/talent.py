@@ -5,7 +5,7 @@ The model follows Kuroiwa and Beck's, from "Domain-Independent Dynamic Programmi
 
 import random
 
-PROVE, LARGE = (20, 10, 1), (40, 16, 1)
+PROVE, LARGE = (18, 10, 1), (40, 16, 1)
 
 
 def instance(size, actors, seed):
