@@ -5,6 +5,7 @@ fifth of `timeout` or of `max_nodes` is used, it gets most of what is left. If t
 the beam goes on alone.
 """
 
+import gc
 from abc import abstractmethod
 from contextlib import suppress
 from dataclasses import replace
@@ -172,6 +173,8 @@ class Portfolio(Search):
         if self.beam is None or (self.is_beam_compiled and self.beam.engine != "native"):
             began, samples = perf_counter(), self.beam.samples() if self.beam else self.samples()
             self.close_beam()
+            if self.prover is None:
+                gc.collect()  # the prover's memory is needed now
             try:
                 options = replace(self.options, feedback=self.beam_feedback)
                 registry = registry_for(self.problem, self.record, options, self.is_beam_compiled, samples)

@@ -423,5 +423,6 @@ CONTENTS: dict[type | str, Callable[[Any], object]] = {
     "collections._tuplegetter": lambda getter: getter.__reduce__()[1],
     "_collections._tuplegetter": lambda getter: getter.__reduce__()[1],
     "typing.TypeVar": attributes("__name__"),
+    "builtins.sentinel": attributes("__name__"),
     "decimal.Decimal": lambda number: sys.modules["decimal"].Decimal.__str__(number),
 }

@@ -93,7 +93,8 @@ class InterpretedRegistry(Registry):
         self.fronts: Fronts = {}
         self.nodes: list[Node] = []
         self.pending: list[Node] = []
-        self.cut, self.gauge = None, Gauge()
+        parts = ["child", *["group", "resources"] * bool(self.criterion.dominance or self.problem.key)]
+        self.cut, self.gauges = None, {attrgetter(part): Gauge() for part in parts}
 
     def layer_after(self, parents: Any, width: int = UNLIMITED) -> Work[Layer]:
         self.pending, self.pending_fronts, self.width = [], Fronts(), width
@@ -200,18 +201,14 @@ class InterpretedRegistry(Registry):
         return self.queue[0][0] if self.queue else None
 
     def memory(self) -> int:
-        nodes, pending = self.nodes, self.pending
-        kept = self.gauge.read(len(nodes), map(owned_by, reversed(nodes)))
-        waiting = Gauge().read(len(pending), map(owned_by, reversed(pending)))
-        return kept + waiting + (len(nodes) + len(pending)) * NODE_BYTES + 2 * sys.getsizeof(self.fronts)
+        size = (len(self.nodes) + len(self.pending)) * NODE_BYTES + 2 * sys.getsizeof(self.fronts)
+        for part, gauge in self.gauges.items():
+            size += gauge.read(len(self.nodes), map(part, reversed(self.nodes)))
+            size += Gauge().read(len(self.pending), map(part, reversed(self.pending)))
+        return size
 
     def samples(self) -> list[State]:
         return [node.state for node in self.nodes[:: 1 + len(self.nodes) // 64]]
 
     def close(self) -> None:
         self.fronts, self.pending_fronts, self.queue = {}, {}, []
-
-
-def owned_by(node: Node) -> list[Any]:
-    """What a node keeps alive of the user's objects."""
-    return [node.child, node.group, node.resources]
