@@ -91,7 +91,7 @@ from collections import defaultdict, namedtuple
 from unmaze import Move, Problem
 
 Pair = namedtuple("Pair", "n m")
-Side = enum.Enum("Side", "LEFT RIGHT")
+Side = enum.Enum("Side", ["LEFT", "RIGHT"])
 ROOMS = {"hall": ["cellar", "attic"], "cellar": ["hall"], "attic": ["hall", "cellar"]}
 DARK, PRICES, WIDE = {"cellar", "attic"}, defaultdict(int, hall=2), [[2**70, 1], [3]]
 

@@ -1,13 +1,17 @@
 """The addresses and the alignment of NumPy arrays that machine code uses."""
 
+from ctypes import c_void_p
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+WORD_AT = c_void_p.from_address
+
 
 def address(array: NDArray[Any]) -> int:
-    return array.ctypes.data
+    """The address of an array's data. It is the first field of the object, and `ctypes.data` is far slower."""
+    return WORD_AT(id(array) + object.__basicsize__).value or 0
 
 
 def aligned_zeros(count: int, typ: Any) -> NDArray[Any]:

@@ -8,8 +8,10 @@ from collections.abc import Iterator
 
 from .registry import RegistrySearch
 
-MOST_AT_ONCE, SHARE = 4096, 64
+MOST_AT_ONCE, SHARE = 4096, 40
 """A batch has at most one node for each `SHARE` expanded so far, since some of them may prove needless."""
+CHILDREN = 64
+"""The children that a node is taken to have, so that a batch does not go far past `max_nodes`."""
 
 
 class BoundedBestFirst(RegistrySearch):
@@ -29,5 +31,5 @@ class BoundedBestFirst(RegistrySearch):
             if record.rules_out(first) or (registry.cut is not None and registry.cut < first):
                 raise self.too_deep()
             yield
-            most = min(MOST_AT_ONCE, min(registry.expanded, self.full - self.nodes) // SHARE)
+            most = min(MOST_AT_ONCE, registry.expanded // SHARE, (self.full - self.nodes) // CHILDREN)
             parents = registry.dequeue(max(most, 1))

@@ -25,6 +25,11 @@ CHECKS, REMOVES = 1, 2
 class FrontTable(NumberTable):
     """Writes the operations on the table. The candidates' numbers are in `offered`."""
 
+    def __init__(self, code: Builder, key_words: int, row_words: int, stored_words: int) -> None:
+        super().__init__(code, key_words, row_words)
+        if stored_words:
+            self.given["stored_words"] = code.word(stored_words)
+
     def sift(self) -> None:
         """Drop the candidates that a node dominates, and return how many are left. It writes no node."""
         code, given, kept = self.code, self.given, self.code.variable(0)
@@ -53,7 +58,9 @@ class FrontTable(NumberTable):
             with code.when((given["mode"] & REMOVES).differs(0)):
                 self.remove_dominated(candidate, head)
             self.copy(candidate, self.row("rows", size.value), self.item("parents", size.value))
-            self.copy_numbers(self.numbers(size.value), candidate, given["number_words"])
+            for words in given["stored_words"], given["stored_words"] + 3:  # a known length is quicker
+                with code.when(given["number_words"].equals(words)):
+                    self.copy_numbers(self.numbers(size.value), candidate, words)
             self.lead(size.value, candidate, slot, head.load(32))
             size.value += 1
         code.register("size").store(size.value)
@@ -124,10 +131,12 @@ class FrontTable(NumberTable):
 
 
 @cache
-def front_operations(key_words: int) -> Library:
-    """Compile the operations, for groups of so many words. With 0, that number is read at run time."""
+def front_operations(key_words: int, row_words: int, stored_words: int) -> Library:
+    """Compile the operations, for rows and numbers of these sizes. A size of 0 is read at run time."""
     module = Module()
     for name in "sift", "insert", "relink":
         with suppress(Unreachable):
-            getattr(FrontTable(Builder(module, name, GraphRegisters), key_words, 0), name)()
+            getattr(
+                FrontTable(Builder(module, name, GraphRegisters), key_words, row_words, stored_words), name
+            )()
     return Library(assembly_of(module))

@@ -59,6 +59,8 @@ class HeapWriter:
         with code.loop() as ended:
             left = at.value * 2 + 1
             code.jump_if(left >= size, ended)
+            for line in range(0, 8 * ENTRY_BYTES + 1, 64):  # the entries two levels below these two
+                code.prefetch(self.given["entries"] + (left * 4 + 3) * ENTRY_BYTES + line)
             is_right = self.precedes(self.entry(left + 1), self.entry(left)) & (left + 1 < size)
             self.put(self.entry(child := left + is_right.resized(64)), at.value)
             at.value = child

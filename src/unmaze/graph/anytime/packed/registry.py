@@ -164,7 +164,7 @@ class PackedRegistry(Registry):
         """Expand some nodes, and sift their children. Any thread may do this, since it only reads."""
         registers, record = workspace.registers, at_least(self.record.cost)
         registers.cutoff, registers.cutoff_rank = bits_of(*self.pending.cutoff)
-        [registers.record], registers.record_number = bits_of(nan if record is None else record), -1
+        registers.record, registers.record_number = bits_of(nan if record is None else record)[0], -1
         status = workspace.search(EXPAND, chunk, chosen=parents)
         if self.criterion.has_groups:
             registers.count = self.store.on_fronts("sift", registers)

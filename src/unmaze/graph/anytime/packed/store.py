@@ -1,7 +1,7 @@
 """The memory of a packed registry: a store that also has each node's numbers and its link."""
 
-import struct
 from math import nan
+from struct import Struct
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -20,6 +20,9 @@ from .fronts import front_operations
 Cutoff = tuple[float, float]
 """The estimate and the rank from which candidates are dropped."""
 NO_CUTOFF = nan, nan
+UNROLLED = 4
+"""Up to this many words, each size gets code of its own."""
+FLOATS, WORDS = Struct("2d"), Struct("2q")
 
 
 class Candidates(NamedTuple):
@@ -39,8 +42,8 @@ class Candidates(NamedTuple):
         return Candidates(*(array.take(places, 0) for array in self))
 
 
-def bits_of(*floats: float) -> tuple[int, ...]:
-    return struct.unpack(f"{len(floats)}q", struct.pack(f"{len(floats)}d", *floats))
+def bits_of(first: float, second: float = 0.0) -> tuple[int, int]:
+    return WORDS.unpack(FLOATS.pack(first, second))
 
 
 class NodeWorkspace(Workspace):
@@ -95,10 +98,11 @@ class NodeStore(Store):
 
     def on_fronts(self, operation: str, registers: GraphRegisters) -> int:
         """Run an operation on a table of fronts. Its first use compiles it, and that is not search time."""
-        name = "fronts", 0, self.layout.key_words * (self.layout.key_words <= 2), 0
-        if name not in self.kernels:
+        sizes = self.layout.key_words, self.layout.row_words, self.words
+        if (name := ("fronts", *sizes)) not in self.kernels:
             with self.lock:
-                began, self.kernels[name] = perf_counter(), front_operations(name[2])
+                began = perf_counter()
+                self.kernels[name] = front_operations(*(size * (size <= UNROLLED) for size in sizes))
                 self.notes.compiling += perf_counter() - began
         return self.kernels[name].call(operation, registers)
 

@@ -13,7 +13,7 @@ from ...packed.expander import PAUSED
 from ...packed.store import BATCH
 from .store import NodeWorkspace
 
-CHUNK_SECONDS = 0.002
+CHUNK_SECONDS = 0.004
 ROUND_SECONDS = 0.01, 0.05
 """How long a round lasts on one thread, and on several."""
 SHARED_CHUNKS = 4
