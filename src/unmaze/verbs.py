@@ -33,7 +33,7 @@ from .results import (
 )
 from .runtime.loop import Run
 from .runtime.options import LONG_RUNS_ONLY, CountKeywords, Keywords, LayerKeywords, Options
-from .runtime.puzzle import Puzzle, tuned
+from .runtime.puzzle import Puzzle, allows_dominance, tuned
 from .runtime.search import Search
 from .runtime.sweep import Sweep, TreeSearch
 from .search.best import METHODS as BEST_METHODS
@@ -151,7 +151,7 @@ def best(
     if why and (checked.checkpoint or checked.client):
         raise InputError(f"best with {why} remembers every state, so it cannot use a checkpoint or a client")
     with checked.watchdog:
-        if dominance:
+        if dominance and allows_dominance(problem):
             objective = replace(objective, dominance=Dominance.of(dominance, problem.start))
         return BestQuestion(problem, objective, method, checked).answer()
 
@@ -265,6 +265,7 @@ def cheapest(
     _require_method(method, CHEAPEST_METHODS)
     if method == "ida" and dominance:
         raise InputError("IDA* remembers no states, so it cannot use dominance: choose another method")
+    dominance = dominance if allows_dominance(problem) else None
     question = CheapestQuestion(problem, heuristic, dominance, method, checked)
     if isinstance(problem, Puzzle) and problem._why_unreachable():
         return question.result(None, 0, NO_SEARCH)

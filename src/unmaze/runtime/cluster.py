@@ -167,9 +167,10 @@ class Cluster(TreeSearch):
 
     def advance(self, nodes_left: int) -> None:
         try:
-            self.hand_out(nodes_left)
-            if self.running:
-                self.take_in()
+            with self.stepping():
+                self.hand_out(nodes_left)
+                if self.running:
+                    self.take_in()
         except (OSError, CancelledError, dask().KilledWorker, dask().client.ClosedClientError) as error:
             raise lost(error) from None
         if self.failure and self.remaining()[0].first >= self.failure[0]:
@@ -222,6 +223,8 @@ class Cluster(TreeSearch):
         self.total += tally.total
         self.nodes += tally.nodes
         self.cut |= tally.cut
+        if tally.cut and self.findings.proved_bound:
+            self.findings.proved_bound.note_cut(None)
         self.findings.merge(tally.findings)
         self.notes.has_labels |= notes.has_labels
         self.python_nodes += tally.nodes * notes.is_mostly_python

@@ -11,6 +11,10 @@ class Findings:
 
     may_end_search = False
     """Whether one finding can make the rest of the search unnecessary."""
+    proved_bound: Any = None
+    """For branch and bound with a bound: its `ProvedBound`."""
+    record: Any = None
+    """For branch and bound: the value of the best solution so far."""
 
     def __init__(self) -> None:
         self.tables: dict[object, list[Any]] = {}

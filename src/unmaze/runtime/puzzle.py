@@ -37,6 +37,9 @@ class Puzzle(Problem):
     _why_interpreted: str | None = None
     """The reason that the puzzle's `moves` must not be compiled, if any. Tuned searches compile anyway."""
 
+    _hides_futures = False
+    """Whether the moves from a state depend on more than it shows, so that no `dominance` can be trusted."""
+
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("start", "moves", "goal", "key") and name in vars(self):
             raise InputError(
@@ -47,6 +50,10 @@ class Puzzle(Problem):
 
     def _tuned(self, question: Question, options: Options) -> Tuned:
         return Tuned()
+
+    def _compilable_form(self) -> Problem:
+        """A problem with the same tree, whose `moves` and `goal` can be compiled if any can."""
+        return self
 
     def _identity(self) -> str:
         """A text that identifies this puzzle. Checkpoints depend on it, so it must never change."""
@@ -70,6 +77,14 @@ class Puzzle(Problem):
 
 def tuned(problem: Problem, question: Question, options: Options) -> Tuned:
     return problem._tuned(question, options) if isinstance(problem, Puzzle) else Tuned()
+
+
+def allows_dominance(problem: Problem) -> bool:
+    return not (isinstance(problem, Puzzle) and problem._hides_futures)
+
+
+def compilable_form(problem: Problem) -> Problem:
+    return problem._compilable_form() if isinstance(problem, Puzzle) else problem
 
 
 def require_compilable(problem: Problem) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any, Self
 
 from ..problem import State
@@ -23,6 +23,9 @@ ROUND_SECONDS = 0.1
 MOST_BUFFERED = 50_000
 """The number of solutions that may be buffered until the caller can take them."""
 PIECES_PER_WORKER = 64
+BOUND_SECONDS, BOUND_SHARE, QUICK_SECONDS = 0.1, 0.01, 0.002
+"""A proved bound is updated this often, in at most this fraction of the time. A report updates it too, if
+that is quick, and else in at most ten times that fraction."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ class TreeSearch(Search):
     is_depth_first = True
     found_before = 0
     """The number of solutions that the previous search had found, before this one restarted from the root."""
+    is_in_step = False
+    """Whether a step has begun and not ended. If it was interrupted, the walks may have lost nodes."""
+    bounded_at = bounding_seconds = 0.0
 
     def __init__(self, job: Job, saved: Tally | None) -> None:
         self.job, self.notes, self.engine = job, job.notes, job.engine
@@ -52,9 +58,47 @@ class TreeSearch(Search):
         self.earlier_nodes, self.earlier_seconds = self.begun.nodes, self.begun.seconds
         self.findings = job.findings()
         self.findings.merge(self.begun.findings)
+        if self.cut and self.findings.proved_bound:
+            self.findings.proved_bound.note_cut(None)
 
     @abstractmethod
     def remaining(self) -> list[Task]: ...
+
+    def work_left(self) -> list[Task | Walk]:
+        """What is left to do: a walk for each task that is begun in this process, and the other tasks."""
+        return [*self.job.localized(self.remaining())]
+
+    @contextmanager
+    def stepping(self) -> Iterator[None]:
+        """Wrap a step. An interrupted one cannot update the proved bound, so that is done now and then."""
+        is_due = perf_counter() > self.bounded_at + max(BOUND_SECONDS, self.bounding_seconds / BOUND_SHARE)
+        if is_due and self.bounded_at:
+            self.update_bound()
+        self.is_in_step = True
+        if self.findings.proved_bound and not self.bounded_at:
+            self.findings.proved_bound.begin()
+            self.bounded_at = perf_counter()
+        yield
+        self.is_in_step = False
+
+    def update_bound(self) -> None:
+        if self.findings.proved_bound and not self.is_in_step:
+            began, self.is_in_step = thread_time(), True  # the user's bound may hang, and be interrupted
+            self.findings.proved_bound.update(self.job, self.work_left(), self.findings.record)
+            self.bounded_at, self.is_in_step = perf_counter(), False
+            self.bounding_seconds = thread_time() - began
+
+    def value_bound(self) -> Any:
+        if not (proved := self.findings.proved_bound):
+            return None
+        seconds = self.bounding_seconds
+        if seconds < QUICK_SECONDS or seconds < 10 * BOUND_SHARE * (perf_counter() - self.bounded_at):
+            self.update_bound()
+        return None if proved.value is None else proved.best_of([self.findings.record, proved.value])
+
+    def inherit(self, earlier: Self) -> None:
+        if isinstance(earlier, TreeSearch):
+            self.findings.inherit(earlier.findings)
 
     def conclude(self) -> None:
         """End the search, once no task is left. Raises `Limit` if `max_depth` cut a branch."""
@@ -140,7 +184,8 @@ class Sweep(TreeSearch):
         if self.cut and self.job.ends_at_cut:
             self.conclude()
         if self.pieces:
-            self.work_round(nodes_left)
+            with self.stepping():
+                self.work_round(nodes_left)
             if self.cut:
                 return  # so that the caller has the last solutions, and the checkpoint, before the stop
         if not self.pieces:
@@ -280,6 +325,9 @@ class Sweep(TreeSearch):
 
     def remaining(self) -> list[Task]:
         return [piece.split(0)[0] for piece in self.pieces if not piece.done]
+
+    def work_left(self) -> list[Task | Walk]:
+        return [piece.walk or piece.task for piece in self.pieces if not piece.done]
 
     def frontier(self) -> list[Root]:
         """All that comes after the last solution that the caller has taken, as states.

@@ -142,6 +142,13 @@ class Walk(ABC):
         """The states whose subtrees come next, to the end of the tree. A puzzle's own walks need none."""
         raise NotImplementedError
 
+    def open_states(self) -> Iterator[tuple[State, bool]]:
+        """The roots of the subtrees that are left of the task, from the top down, each with False.
+
+        Among them are the states of the current path, with True. Each is an ancestor of all that follow it.
+        """
+        raise NotImplementedError
+
     def memory(self) -> int:
         return 0
 

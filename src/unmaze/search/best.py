@@ -14,10 +14,11 @@ from ..problem import Problem
 from ..results import Best
 from ..runtime.loop import Run
 from ..runtime.options import Options
-from ..runtime.puzzle import tuned
+from ..runtime.puzzle import compilable_form, tuned
 from ..runtime.search import Notes, Search
 from ..runtime.sweep import Sweep, TreeSearch
 from ..tree.best import BestSoFar, Objective
+from .dominance_audit import audit_dominance, dominated_in
 from .engines import job_for, run_for, whole_tree
 from .portfolio import Portfolio, registry_for
 from .promises import audit_bound
@@ -42,7 +43,7 @@ class BestQuestion:
         else:
             is_large = self.method != "beam" and tuned(problem, "all", options).is_large
             run = run_for(problem, options, self.make, is_large, objective.functions.values())
-            run.answer(lambda search: self.check(search.findings(), search.notes))
+            run.answer(BestSearch.check)
         found: Best | None = run.search.best(run.facts())
         return found or Best(value=None, solution=None, path=None, problem=problem, **run.facts())
 
@@ -54,7 +55,8 @@ class BestQuestion:
         record = Record(BestScore(dominance, has_groups, score, bound, objective.name, scores_all))
         prover: Search
         if self.method == "beam" or (self.method == "auto" and dominance and bound and not options.max_depth):
-            registry = registry_for(problem, record, options, native, before.samples() if before else [])
+            samples = before.samples() if before else []
+            registry = registry_for(compilable_form(problem), record, options, native, samples)
             prover = (BeamSearch if self.method == "beam" else BoundedBestFirst)(registry, options.max_depth)
         else:
             job = job_for(problem, "count", options, native, None, before, objective)
@@ -76,9 +78,9 @@ class BestSearch(Portfolio):
     """The portfolio of `best`."""
 
     def __init__(self, question: BestQuestion, record: Record, prover: Search, has_beam: bool) -> None:
-        super().__init__(question.problem, record, prover, question.options, has_beam)
-        self.objective, self.found = question.objective, 0
-        self.own = BestSoFar(self.problem, self.objective)
+        super().__init__(compilable_form(question.problem), record, prover, question.options, has_beam)
+        self.question, self.objective, self.found = question, question.objective, 0
+        self.own = BestSoFar(question.problem, self.objective)
         """The findings, unless the prover is branch and bound and so has its own."""
         self.own.is_interpreted = False
 
@@ -90,6 +92,16 @@ class BestSearch(Portfolio):
         if found and (known is None or self.objective.beats(found.value, known.value)):
             findings.offer(found if found.has_moves else self.rescored(found))
         return findings
+
+    def check(self) -> None:
+        findings, prover = self.findings(), self.prover
+        findings.is_interpreted &= bool(prover and prover.done)  # else the beam has pruned what was left
+        if self.objective.dominance:
+            route = findings.route(self.notes.has_labels) if findings.incumbent else None
+            dominated = [(0, state) for state in findings.fronts.dominated] if findings.fronts else []
+            dominated += dominated_in(prover)
+            audit_dominance(self.question.problem, self.record.criterion, route, dominated, self.options)
+        self.question.check(findings, self.notes)
 
     def rescored(self, found: Incumbent) -> Incumbent:
         """A solution from compiled code, with the value that Python gives it, in its own type."""

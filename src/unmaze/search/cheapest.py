@@ -20,6 +20,7 @@ from ..runtime.options import Options
 from ..runtime.search import Search
 from ..tree.backtrack import Tree
 from ..tree.ida import Deepening, Estimating, with_costs
+from .dominance_audit import audit_dominance, dominated_in
 from .engines import general_job, run_for, space_for
 from .portfolio import Portfolio, registry_for
 from .promises import check_cheapest
@@ -100,6 +101,7 @@ class CheapestSearch(Portfolio):
         route = prover.route() if isinstance(prover, BestFirst) else None
         if route is None or (self.record.cost is not None and self.record.cost < cost_of(route)):
             route = self.route()
+        audit_dominance(self.problem, self.record.criterion, route, dominated_in(prover), self.options)
         check_cheapest(self.problem, self.question.heuristic, route, prover, self.options)
         return route
 

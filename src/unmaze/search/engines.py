@@ -16,7 +16,7 @@ from ..graph.space import Space
 from ..problem import Problem, starts_of
 from ..runtime.loop import Run
 from ..runtime.options import Options
-from ..runtime.puzzle import Puzzle, require_compilable, tuned
+from ..runtime.puzzle import Puzzle, compilable_form, require_compilable, tuned
 from ..runtime.search import Notes, Search
 from ..runtime.sweep import Sweep, Tally, TreeSearch
 from ..runtime.tiering import TieredRun
@@ -38,8 +38,8 @@ def job_for(
     visitor: Visitor | None = None,
 ) -> Job:
     """The job for a problem. It is the quickest one, unless `scheme` names the `Job.scheme` to use."""
-    # A puzzle's own walks give only whole solutions, and a bound needs the states on the way.
-    is_tuned = native and not (visitor and visitor.functions.get("bound"))
+    # A puzzle's own walks give only whole solutions. A bound and dominance need the states on the way.
+    is_tuned = native and not (visitor and any(map(visitor.functions.get, ("bound", "dominance"))))
     job: Job | None = tuned(problem, "all" if visitor else want, options).native(scheme) if is_tuned else None
     if job and visitor:
         job = replace(job, findings=partial(visitor.findings, problem), only_lists=True)
@@ -49,6 +49,8 @@ def job_for(
     if scheme not in (None, job.scheme):
         advice = "a newer unmaze" if native else "compiled code, which engine='python' rules out"
         raise InputError(f"the checkpoint was begun by the method {quoted(scheme)}, and needs {advice}")
+    if visitor and visitor.is_serial:
+        job = replace(job, is_serial=True)
     if not isinstance(problem, Puzzle):
         is_serial = job.is_serial or problem.key is not None
         return replace(job, behaviour=partial(behaviour_of, problem), is_serial=is_serial)
@@ -60,11 +62,11 @@ def job_for(
 def general_job(tree: Tree, options: Options, native: bool, trial: Any = None) -> Job:
     """The job that uses no puzzle's tuned search. `trial` is the search that it takes over from."""
     if native:
-        require_compilable(tree.problem)
+        require_compilable(problem := compilable_form(tree.problem))
         from ..graph.packed import lookups  # noqa: F401  (so that a table from `distances` compiles)
         from ..tree.native.walk import native_job
 
-        job = native_job(tree, options, trial.samples() if trial else [])
+        job = native_job(replace(tree, problem=problem), options, trial.samples() if trial else [])
     else:
         job = interpreted_job(tree)
     return replace(job, findings=partial(tree.visitor.findings, tree.problem)) if tree.visitor else job

@@ -16,6 +16,7 @@ from time import perf_counter, thread_time
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import BrokenPromise, quoted
+from ..graph.anytime.registry import RegistrySearch
 from ..graph.best_first import BestFirst
 from ..model.heuristic import Heuristic, require_admissible
 from ..model.routes import Route, cost_of, prices_of, route_of
@@ -129,7 +130,9 @@ def check_cheapest(
     if isinstance(search, BestFirst):
         audit.go_on_from(search, options)
     else:  # there is no frontier to go on from, so the audit may also repeat some of the search's work
-        repeated = min(getattr(search, "expanded", STATES), STATES + audit.length)
+        repeated = STATES + audit.length
+        if not isinstance(search, RegistrySearch):  # a wrong heuristic may have made that search very short
+            repeated = min(getattr(search, "expanded", STATES), repeated)
         audit.run(
             [(0, start) for start in starts_of(problem)], lambda state: None, options, STATES + repeated
         )
@@ -261,8 +264,8 @@ class CostAudit(NamedTuple):
         found = "no goal" if self.least is None else f"a cost of {quoted(self.least)}"
         return BrokenPromise(
             f"the search found {found}, but the goal {quoted(route[-1].state)} can be reached at a cost of "
-            f"{quoted(goal[0])}: the heuristic must never overestimate, and states with one key must have "
-            "the same future"
+            f"{quoted(goal[0])}: the heuristic must never overestimate, states with one key must have "
+            "the same future, and any dominance must hold"
         )
 
 
@@ -286,7 +289,10 @@ def audit_bound(record: BestSoFar, route: Route, options: Options) -> None:
         if record.is_interpreted:
             look_below(pruned, objective, path, value, budget)
         else:
-            look_below(pruned_at_first(objective, budget), objective, path, value, budget)
+            first = first_nodes(objective, budget)
+            if first.incumbent and objective.beats(first.record, value):  # a beam goes in another order
+                objective.require_bounded([*map(state_of, first.incumbent.path())], first.record)
+            look_below(first.pruned, objective, path, value, budget)
             budget.states = STATES
             look_below(path[-LAST_STATES:], objective, path, value, budget)
 
@@ -294,7 +300,7 @@ def audit_bound(record: BestSoFar, route: Route, options: Options) -> None:
         budget.run(audit)
 
 
-def pruned_at_first(objective: Objective, budget: AuditLimits) -> Iterable[State]:
+def first_nodes(objective: Objective, budget: AuditLimits) -> BestSoFar:
     tree = Tree.of(budget.problem, "count", budget.options.max_depth, objective)
     record = BestSoFar(budget.problem, objective)
     walk = tree.walk(tree.whole)
@@ -306,7 +312,7 @@ def pruned_at_first(objective: Objective, budget: AuditLimits) -> Iterable[State
         raise
     except IGNORED:
         pass
-    return record.pruned
+    return record
 
 
 def look_below(
@@ -335,6 +341,6 @@ def look_below(
             objective.require_bounded([root, state], score, share)
             raise BrokenPromise(
                 f"the search found the value {quoted(value)}, but the solution {quoted(state)} has the value "
-                f"{quoted(score)}: the bound must hold at every state, and states with one key must have the "
-                "same future"
+                f"{quoted(score)}: the bound must hold at every state, states with one key must have the "
+                "same future, and any dominance must hold"
             )

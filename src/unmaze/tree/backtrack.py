@@ -22,6 +22,8 @@ class Visitor(ABC):
 
     prunes = False
     """Whether the findings of one walk let other walks skip nodes."""
+    is_serial = False
+    """Whether each node depends on all before it, so that threads are of no use."""
 
     @property
     def functions(self) -> dict[str, Any]:
@@ -186,6 +188,13 @@ class Backtrack(Walk):
             Root(state_of(child), above + depth) for depth, (_, _, todo) in levels for child in todo[::-1]
         ]
         return below + self.tree.roots[self.roots_begun :]
+
+    def open_states(self) -> Iterator[tuple[State, bool]]:
+        for depth, (parent, _, todo) in enumerate(self.stack):
+            if depth:
+                yield state_of(parent), True
+            for child in todo:
+                yield state_of(child), False
 
     def memory(self) -> int:
         levels = self.stack[:: 1 + len(self.stack) // 8]

@@ -16,7 +16,7 @@ from ..errors import BrokenPromise, quoted
 from ..model.dominance import Dominance
 from ..model.routes import Route, path_fields, route_down, route_of, unlike_the_search
 from ..model.scores import Incumbent, measured, number_from
-from ..problem import Problem, State, remembered, state_of
+from ..problem import Problem, State, remembered, starts_of, state_of
 from ..results import Best
 from ..rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
 from ..runtime.findings import Findings
@@ -24,6 +24,8 @@ from ..runtime.memory import Gauge
 from ..runtime.puzzle import Puzzle
 from ..runtime.tree import Task
 from .backtrack import Backtrack, Tree, Visitor
+from .fronts import Fronts
+from .proved_bound import ProvedBound
 
 MOST_PRUNED = 200
 LEAST_TERM = 1e-8
@@ -43,6 +45,10 @@ class Objective(Visitor):
     @property
     def prunes(self) -> bool:  # type: ignore[override]
         return self.bound is not None
+
+    @property
+    def is_serial(self) -> bool:  # type: ignore[override]
+        return self.dominance is not None
 
     @property
     def direction(self) -> int:
@@ -109,6 +115,10 @@ class BestSoFar(Findings):
         self.incumbent: Incumbent | None = None
         self.reached: dict[Any, Any] = {}
         """The best score that the interpreter has met for each key."""
+        self.fronts = objective.dominance and Fronts(objective.dominance, objective.direction)
+        """With `dominance`, what the interpreter keeps in place of `reached`."""
+        if objective.bound:
+            self.proved_bound = ProvedBound(objective.bound, objective.is_maximum, starts_of(problem))
         self.derived: dict[str, Any] = {}
         """A cache of values that are computed from the incumbent: its bookmark and its route."""
         self.pruned = deque[State](maxlen=MOST_PRUNED)
@@ -148,6 +158,12 @@ class BestSoFar(Findings):
     def inherit(self, earlier: Self) -> None:
         if earlier.incumbent:
             self.offer(earlier.incumbent)
+        if self.proved_bound and earlier.proved_bound:
+            self.proved_bound.tighten(earlier.proved_bound.value)
+
+    @property
+    def record(self) -> Any:
+        return self.incumbent.value if self.incumbent else None
 
     def route(self, has_labels: bool) -> Route:
         """The moves to the incumbent."""
@@ -177,7 +193,8 @@ class BestSoFar(Findings):
     def memory(self) -> int:
         parts: Any = zip(self.gauges, (self.reached.keys(), self.reached.values()))
         items = sum(gauge.read(len(part), reversed(part)) for gauge, part in parts)
-        return super().memory() + items + 2 * sys.getsizeof(self.reached)
+        fronts = self.fronts.memory() if self.fronts else 0
+        return super().memory() + items + fronts + 2 * sys.getsizeof(self.reached)
 
 
 def path_down_to(last: Any) -> list[State]:
@@ -207,7 +224,8 @@ class BranchAndBound(Backtrack):
         objective, goal, key = self.findings.objective, self.tree.problem.goal, self.tree.problem.key
         score, name, bound, beats = objective.score, objective.name, objective.bound, objective.beats
         reached, stack, trail, above = self.findings.reached, self.stack, self.trail, len(self.above) - 1
-        record = self.findings.incumbent.value if self.findings.incumbent else None
+        record, fronts = self.findings.record, self.findings.fronts
+        scores_all = bool(key or fronts)
         direction, prune = objective.direction, self.findings.pruned.append
         to_beat, self.improved = farthest_tie(record, direction), None
 
@@ -222,9 +240,12 @@ class BranchAndBound(Backtrack):
                 if record is not None and not beats(ceiling, to_beat):
                     prune(state)
                     return True
-            if key:
-                if type(value := score(state)) is not int:
-                    number_from(name, value, state)
+            if scores_all and type(value := score(state)) is not int:
+                number_from(name, value, state)
+            if fronts:
+                if not fronts.admit(state, value):
+                    return True
+            elif key:
                 future = key(state)
                 try:
                     known = reached.get(future)
@@ -243,7 +264,7 @@ class BranchAndBound(Backtrack):
             if goal and not goal(state):
                 return False
             self.found += 1
-            if not key and type(value := score(state)) is not int:
+            if not scores_all and type(value := score(state)) is not int:
                 number_from(name, value, state)
             if record is None or beats(value, record):
                 record, to_beat, self.improved = value, farthest_tie(value, direction), (value, here)
@@ -252,6 +273,11 @@ class BranchAndBound(Backtrack):
             return goal
 
         return is_leaf
+
+    def may_go_deeper(self) -> bool:
+        if not (may := super().may_go_deeper()) and self.findings.proved_bound:
+            self.findings.proved_bound.note_cut(self.trail[len(self.above) + len(self.stack)][1])
+        return may
 
     def memory(self) -> int:
         return super().memory() + len(self.trail) * TRAIL_BYTES

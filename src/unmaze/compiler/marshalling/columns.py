@@ -112,10 +112,14 @@ def type_like(example: Any) -> Type:
     return Constants().infer([example])
 
 
+def is_decodable(typ: Type) -> bool:
+    return not (type(typ).decode is Type.decode and typ.members)
+
+
 def require_decodable(typ: Type) -> None:
     """Refuse numbers that Python cannot read from their words alone, such as a `Fraction`."""
     for inner in typ.within:
-        if type(inner).decode is Type.decode and inner.members:
+        if not is_decodable(inner):
             inner.refuse("{} as a cost, a score or a heuristic")
 
 

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias
 
 from ...errors import InputError, quoted
 from ...files import FileName, read_text
+from ...problem import Problem, starts_of
 from ...results import Partial, Stopped
 from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
@@ -18,12 +19,14 @@ from . import arguments
 from .branching import ExactBranching, MultiplicityBranching, Open
 from .interpreted import InterpretedWalk
 from .numbering import numbered
+from .replay import ReplayedBranching
 from .table import LARGE_ENTRIES, ONCE, Table
 
 Chosen: TypeAlias = tuple[Hashable, ...]
 """A state: the names of the chosen options, or else their indices, in the order in which they were given."""
 Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
 TimesByItem: TypeAlias = Mapping[Any, int | tuple[int, int]]
+Branching: TypeAlias = MultiplicityBranching | ReplayedBranching
 
 INTERPRETED_BYTES, SMALL_BYTES = 100, 1 << 20
 """The interpreter's memory for each entry and each option; and a total that is too small to be checked."""
@@ -54,7 +57,8 @@ class Cover(Puzzle):
         if not table.times:
             super().__init__((), self._moves, self._is_solution)
             return
-        self._why_interpreted = "with times, only backtracking without a bound has a native form"
+        self._why_interpreted = "with times, only backtracking and best have a native form"
+        self._hides_futures = True  # a choice rules out earlier options, and a solution has an `Open` copy
         least, most = zip(*(table.times.get(item, ONCE) for item in range(table.primary_count)))
         starts = [(), Open()] if any(most) and not any(least) else [()]
         super().__init__(starts=starts, moves=self._moves_with_times, goal=self._is_solution_with_times)
@@ -132,14 +136,30 @@ class Cover(Puzzle):
         return self._exact.is_solution(self._indices(state))
 
     def _moves_with_times(self, state: Chosen) -> Iterator[Chosen]:
-        chosen = self._indices(state)
-        for index in self._with_times.choices(chosen):
-            yield (child := self._chosen(more := (*chosen, index)))
-            if self._with_times.is_open(more):
-                yield Open(child)
+        return self._moves_by(self._with_times, state)
 
     def _is_solution_with_times(self, state: Chosen) -> bool:
-        return not isinstance(state, Open) and self._with_times.is_solution(self._indices(state))
+        return self._is_solution_by(self._with_times, state)
+
+    def _moves_by(self, branching: Branching, state: Chosen) -> Iterator[Chosen]:
+        chosen = self._indices(state)
+        for index in branching.choices(chosen):
+            yield (child := self._chosen(more := (*chosen, index)))
+            if branching.is_open(more):
+                yield Open(child)
+
+    def _is_solution_by(self, branching: Branching, state: Chosen) -> bool:
+        return not isinstance(state, Open) and branching.is_solution(self._indices(state))
+
+    def _compilable_form(self) -> Problem:
+        if not self._table.times:
+            return self
+        branching = ReplayedBranching(self._table)
+        return Problem(
+            starts=starts_of(self),
+            moves=lambda state: self._moves_by(branching, state),
+            goal=lambda state: self._is_solution_by(branching, state),
+        )
 
     def _shortage(self) -> str | None:
         """Describe a primary item that too few options hold, if there is one."""

@@ -3,21 +3,39 @@
 Each thread keeps the record in its own memory, and the threads exchange records every few milliseconds.
 """
 
-from functools import partial
+import operator
+from functools import partial, reduce
 from typing import Any
 
+from ...compiler.analysis import cold
 from ...compiler.ir import Block, Word
-from ...compiler.types.base import Value, load, store
+from ...compiler.marshalling.columns import is_decodable, require_decodable
+from ...compiler.types.base import Value, load, split, store
 from ...compiler.types.comparisons import order
-from ...compiler.types.known import known
+from ...compiler.types.known import concrete, known
+from ...model.dominance import Dominance, Resources
 from ...model.scores import Incumbent, measured
+from ...problem import State, plain_number
 from ...rounding import PROMISE_SHARE, clearly_exceeds, farthest_tie
 from ..best import BestSoFar, Objective
 from .driver import NOTE, PAUSED, STRIDE, Driver
+from .fronts import FrontCode, FrontTable
 from .table import TableCode, write_rehash
 from .walk import NativeWalk
 
 BOUND_IS_WRONG = 7
+
+
+def group_and_resources(dominance: Dominance, state: State) -> Any:
+    return dominance(state)
+
+
+def resource_at(resources: Resources, at: int) -> Any:
+    return plain_number(resources[at])
+
+
+def resource_names(dominance: Dominance) -> list[str]:
+    return [f"resource {at}" for at in range(dominance.count)]
 
 
 class BoundingDriver(Driver):
@@ -27,10 +45,17 @@ class BoundingDriver(Driver):
         code, typ = self.code, self.user.inference.recall("score")
         assert isinstance(self.tree.visitor, Objective)
         self.objective = self.tree.visitor
-        if self.tree.problem.key:
-            self.rows, self.row = TableCode(code, typ.size if typ else 0), code.variable()
-            self.score = [code.variable() for _ in range(self.rows.payload)]
-            write_rehash(self.user.unit, self.rows.payload)
+        dominance = self.objective.dominance
+        self.has_table = bool(dominance or self.tree.problem.key)
+        if self.has_table:
+            payload = 1 if dominance else typ.size if typ else 0
+            self.rows, self.row = TableCode(code, payload), code.variable()
+            write_rehash(self.user.unit, payload)
+            if dominance:
+                self.user.inference.learn(cold.STOPS_EARLY)
+                self.fronts = FrontCode(code)
+            else:
+                self.score = [code.variable() for _ in range(payload)]
         super().search()
 
     def measure(self, name: str, state: Value) -> Value:
@@ -49,13 +74,15 @@ class BoundingDriver(Driver):
     def examine(self, state: Value, visited: Block) -> None:
         code, problem = self.code, self.tree.problem
         self.forget_path()
-        if problem.key:
+        if self.has_table:
             self.row.value = 0
         if self.objective.bound:
             self.apply_bound(self.measure("bound", state), visited)
         with code.when(~self.is_descending):
-            score = self.measure("score", state) if problem.key else None
-            if score:
+            score = self.measure("score", state) if self.has_table else None
+            if score and self.objective.dominance:
+                self.apply_dominance(self.objective.dominance, state, score, visited)
+            elif score:
                 self.apply_key(state, score, visited)
             with self.when_solution(state):
                 self.is_found.value = 1
@@ -87,6 +114,39 @@ class BoundingDriver(Driver):
         for cell, word in zip(self.score, score.words):
             cell.value = word
 
+    def apply_dominance(self, dominance: Dominance, state: Value, score: Value, visited: Block) -> None:
+        code, user, numbers = self.code, self.user, [score]
+        with user.entering(code, dominance.function, "dominance"):
+            group, resources = split(concrete(code, code.call(group_and_resources, known(dominance), state)))
+            key = user.kept(code, "key", group.key(code))
+            for at, name in enumerate(resource_names(dominance)):
+                numbers.append(user.kept(code, name, code.call(resource_at, resources, known(at))))
+        for number in numbers:
+            require_decodable(number.type)  # an entry outlives the arena, so it must not point into it
+        row = self.rows.find(code, key)
+        with code.when(self.fronts.is_dominated(row, numbers, self.loses, self.wins)):
+            self.skip(visited)
+        self.row.value = row
+
+    def loses(self, new: list[Value], old: list[Value]) -> Word:
+        """Whether an old state dominates a new one. Each has its score, and then its resources."""
+        return ~self.beats_ties(new[0], old[0]) & self.needs_no_more(old[1:], new[1:])
+
+    def wins(self, new: list[Value], old: list[Value]) -> Word:
+        return ~self.beats(old[0], new[0]) & self.needs_no_more(new[1:], old[1:])
+
+    def needs_no_more(self, resources: list[Value], others: list[Value]) -> Word:
+        tests = map(partial(order, self.code, operator.le), resources, others)
+        return reduce(operator.and_, tests, self.code.test(True))
+
+    def note_cut(self) -> None:
+        typ = self.user.inference.recall("bound")
+        if typ and all(map(is_decodable, typ.within)):
+            ceiling = load(self.code, typ, self.field(NOTE).load())
+            with self.code.when(self.holds(partial(self.beats, ceiling), "cut", "bound")):
+                self.set("cut", ceiling)
+        super().note_cut()
+
     def offer(self, score: Value) -> None:
         code, typ = self.code, self.user.inference.recall("bound")
         with code.when(self.holds(partial(self.beats, score), "record", "score")):
@@ -99,11 +159,14 @@ class BoundingDriver(Driver):
                 code.stop_if(is_wrong.truth(code), BOUND_IS_WRONG, is_rare=True)
 
     def commit(self) -> None:
-        if self.tree.problem.key:
+        if self.has_table:
             with self.code.when(self.row.value.differs(0)):
                 self.rows.claim(self.row.value)
-                for at, cell in enumerate(self.score):
-                    (self.row.value + 8 * at).store(cell.value)
+                if self.objective.dominance:
+                    self.fronts.add(self.row.value)
+                else:
+                    for at, cell in enumerate(self.score):
+                        (self.row.value + 8 * at).store(cell.value)
 
 
 class NativeBranchAndBound(NativeWalk):
@@ -113,12 +176,22 @@ class NativeBranchAndBound(NativeWalk):
     findings: BestSoFar
 
     def numbers(self) -> dict[str, tuple[str, Any]]:
-        incumbent = self.findings.incumbent
-        return {"record": ("score", incumbent.value if incumbent else None)}
+        return {"record": ("score", self.findings.record)}
+
+    def run_kernel(self, budget: int) -> int:
+        types = self.stack.rooted.program.types
+        if dominance := self.findings.objective.dominance:
+            names = ["score", *resource_names(dominance)]
+            words = sum(types[name].size for name in names if name in types)
+            return self.run_with_table(budget, words, FrontTable)
+        if self.tree.problem.key and "score" in types:
+            return self.run_with_table(budget, types["score"].size)
+        return self.stack.run(budget)
 
     def run(self, budget: int) -> int:
-        stack, typ = self.stack, self.stack.rooted.program.types.get("score")
-        status = self.run_with_table(budget, typ.size) if self.tree.problem.key and typ else stack.run(budget)
+        stack, status = self.stack, self.run_kernel(budget)
+        if stack.registers.cut and self.findings.proved_bound:
+            self.findings.proved_bound.note_cut(stack.number("cut", "bound"))
         self.findings.is_interpreted = False
         if written := stack.written():
             value, path = stack.number("record", "score"), partial(stack.rooted.program.unpickled, written)

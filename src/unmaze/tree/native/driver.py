@@ -36,12 +36,12 @@ from .table import REGISTERS
 
 INDEX, COUNT, END, CHILDREN, ARENA, NOTE, DUMPED = range(LEVEL_WORDS := 7)
 STRIDE = 8 * LEVEL_WORDS
-NUMBERS, NUMBER_WORDS = ("record", "limit", "beyond"), 32
+NUMBERS, NUMBER_WORDS = ("record", "limit", "beyond", "cut"), 32
 PAUSED, DONE, AT_GOAL, ENDLESS = 0, 1, 4, 5
 NAMES = f"""
     arena arena_end children children_end levels levels_end output output_end numbers {REGISTERS} misfit
     depth safe_depth deepest root_depths may_cut is_descending budget nodes found cut presumed
-    clock most_written parameters
+    clock most_written parameters entries
 """
 
 
@@ -150,6 +150,9 @@ class Driver:
     def commit(self) -> None:
         """Write the updates that must happen only once for a node. Their code must not fail."""
 
+    def note_cut(self) -> None:
+        self.code.register("cut").store(1)
+
     def expand(self, state: Value, visited: Block) -> None:
         code, given, field, size = self.code, self.given, self.field, 8 * self.user.state.size
         first, count = field(CHILDREN).load() + field(COUNT).load() * size, code.variable()
@@ -168,7 +171,7 @@ class Driver:
             root = given["levels"].load() - (depth > 0).resized(64)
             with code.when((given["root_depths"] + root * 8).load() + depth >= given["deepest"]):
                 code.stop_if(given["may_cut"].equals(0), ENDLESS)
-                code.register("cut").store(1)
+                self.note_cut()
                 self.skip(visited)
         self.move_on()
         self.level.value += STRIDE

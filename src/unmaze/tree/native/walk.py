@@ -15,10 +15,10 @@ from ...problem import State
 from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED, Pace
-from ...runtime.tree import Job, Path, Position, Root, Task, Walk
+from ...runtime.tree import AT_ONCE, Job, Path, Position, Root, Task, Walk
 from ..backtrack import Backtrack, Tree, endless_path
 from .compiled import CompiledTree
-from .driver import ARENA, AT_GOAL, COUNT, DONE, ENDLESS, INDEX, PAUSED, STRIDE, Driver
+from .driver import ARENA, AT_GOAL, COUNT, DONE, END, ENDLESS, INDEX, PAUSED, STRIDE, Driver
 from .stack import PickledStates, Stack
 from .table import TABLE_IS_FULL, ValueTable
 
@@ -102,10 +102,10 @@ class NativeWalk(Walk):
         self.solutions = PickledStates(stack.rooted.program, stack.written(), found, presumed != 0, again)
         return status
 
-    def run_with_table(self, budget: int, payload: int) -> int:
+    def run_with_table(self, budget: int, payload: int, kind: type[ValueTable] = ValueTable) -> int:
         program, registers = self.stack.rooted.program, self.stack.registers
         if (table := self.findings.borrow(program)) is None:
-            table = ValueTable(program, payload)
+            table = kind(program, payload)
             self.findings.all_tables.append(table)
         try:
             table.describe(registers)
@@ -153,6 +153,18 @@ class NativeWalk(Walk):
             else:
                 roots += self.tree.roots[first:]
         return roots
+
+    def open_states(self) -> Iterator[tuple[State, bool]]:
+        stack, deepest = self.stack, self.stack.registers.depth
+        for depth in range(0 if self.interpreter and not self.above else deepest + 1):
+            index, count, end = stack.levels[depth, [INDEX, COUNT, END]].tolist()
+            later = range(index + (depth == deepest and bool(self.interpreter)), min(end or count, count))
+            for first in range(0, len(later), AT_ONCE):
+                yield from ((state, False) for state in stack.states(depth, later[first : first + AT_ONCE]))
+            if depth < deepest:
+                yield stack.states(depth, [index - 1])[0], True
+        if self.interpreter:
+            yield from self.interpreter.open_states()
 
     def memory(self) -> int:
         stack, depth = self.stack, self.stack.registers.depth
