@@ -23,7 +23,7 @@ from ..runtime.options import Options
 from ..runtime.puzzle import require_compilable
 from ..runtime.search import Search
 
-USUAL, WITH_DOMINANCE, NEAR_A_LIMIT = 1 / 20, 1 / 3, 3.0
+USUAL, WITH_DOMINANCE, NEAR_A_LIMIT = 1 / 20, 1 / 3, 4.0
 """The beam's seconds for each second of the proof."""
 HEAD_START = {USUAL: 1.0, WITH_DOMINANCE: 0.005}
 """The seconds for which the proof runs alone, so that a small search never sees the beam."""
@@ -32,6 +32,8 @@ NODES_SHARE, FIRST_NODES = 1 / 3, 64
 """Under `max_nodes` the turns go by nodes. A beam counts fewer of them, so a smaller share does."""
 COMPILING_SECONDS = 1.0
 """The beam is compiled once it has had this long, or if this much is at stake near a `timeout`."""
+LEAST_COMPILED_WIDTH = 32
+"""A narrower layer takes compiled code just as long, since Python's work between the layers is most of it."""
 MEMORY_SHARE = 1 / 4
 """The beam's share of `memory`, while the proof goes on."""
 
@@ -180,8 +182,11 @@ class Portfolio(Search):
                 registry = registry_for(self.problem, self.record, options, self.is_beam_compiled, samples)
             finally:
                 self.notes.compiling += (perf_counter() - began) * self.is_beam_compiled
-            self.beam, registry.notes.compiling = BeamSearch(registry, options.max_depth, self.width), 0.0
-        self.beam.notes.require_room = self.notes.require_room
+            width = max(self.width, LEAST_COMPILED_WIDTH * (self.is_beam_compiled and not options.max_nodes))
+            self.beam, registry.notes.compiling = BeamSearch(registry, options.max_depth, width), 0.0
+        self.beam.notes.require_room, self.beam.notes.deadline = self.notes.require_room, self.notes.deadline
+        self.beam.notes.deadline += self.notes.compiling
+        self.beam.share = NEAR_A_LIMIT / (1 + NEAR_A_LIMIT) if self.prover else 1.0
         return self.beam
 
     def close_beam(self) -> None:

@@ -229,14 +229,41 @@ def places_of(code: Context, value: Value, bits: int) -> Word:
 
 def shift_left(code: Context, left: Value, right: Value) -> Value:
     (word,) = widened(code, left)
+    if left.type.size == 1 and word.bits > 64:
+        return word_shifted_left(code, left.word, number(code, right), word.bits // 64)
     places = places_of(code, right, word.bits)
     fits = (word << places >> places).equals(word) & (right.word < word.bits)
     code.guard(fits, Reason.OVERFLOW, word.bits // 64)
     return integer(word << places)
 
 
+# LLVM shifts a wide integer through memory, which is slow. A large bit mask is mostly shifted to make or to
+# test one bit, so these two shift word by word, and the words that nothing reads are then never computed.
+
+
+def word_shifted_left(code: Context, word: Word, places: Word, size: int) -> Value:
+    code.require(places >= 0, ValueError)
+    index, low, high = places >> 6, word << (places & 63), word >> 1 >> (~places & 63)
+    code.guard((index < size - 1) | index.equals(size - 1) & high.equals(low >> 63), Reason.OVERFLOW, size)
+    above = [index.equals(at - 1).choose(high, word >> 63) for at in range(size)]
+    return Value(
+        Int(size), [(index > at).choose(0, index.equals(at).choose(low, above[at])) for at in range(size)]
+    )
+
+
 def shift_right(code: Context, left: Value, right: Value) -> Value:
-    return integer(whole(left) >> places_of(code, right, 64 * left.type.size))
+    size, words = left.type.size, [*left.words]
+    places = places_of(code, right, 64 * size)
+    if size == 1 or places.constant is not None:
+        return integer(whole(left) >> places)
+    places, signs = places.resized(64), [words[-1] >> 63] * size
+    for step in (1 << bit for bit in range((size - 1).bit_length())):
+        is_moved = (places & 64 * step).differs(0)
+        words = [is_moved.choose(far, near) for near, far in zip(words, words[step:] + signs)]
+    pairs = zip(words, words[1:] + signs)
+    return Value(
+        Int(size), [low.shift_unsigned(places & 63) | high << 1 << (~places & 63) for low, high in pairs]
+    )
 
 
 def bitwise(operation: Callable[[Word, Word], Word], code: Context, left: Value, right: Value) -> Value:
