@@ -89,6 +89,19 @@ def test_wide_integers_and_floats(draw):
     )
 
 
+def test_shifts_of_wide_integers(draw):
+    places = [-1, 0, 1, 63, 64, 65, 127, 128, 190, 191, 192, 255, 300]
+    words = [0, 1, -1, 5, -(2**63), 2**63 - 1]
+    numbers = [sign * draw.getrandbits(bits) for bits in (60, 130, 191) for sign in (1, -1)]
+    check(
+        "n >> k; n >> k & 1; word << k; n & 1 << k",
+        "n, word, k",
+        [(n, word, k) for n, word in zip(numbers, words) for k in places],
+        assumptions=Assumptions(widths={None: 3}),
+        most_deoptimized=0.6,
+    )
+
+
 def test_a_power_becomes_a_float_when_it_must():
     problem = Problem((0, 1), lambda s: [(s[0] + 1, 2 ** (3 - s[0]))], lambda s: s[0] == 2000)
     result = unmaze.shortest(problem, engine="native")

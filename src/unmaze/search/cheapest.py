@@ -77,6 +77,7 @@ class CheapestSearch(Portfolio):
         super().__init__(question.problem, record, prover, question.options, question.method == "auto")
         self.question = question
         self.routed: tuple[Incumbent, Route] | None = None
+        self.exchange(prover)
 
     def exchange(self, prover: Search) -> None:
         if isinstance(prover, BestFirst | Deepening) and not prover.done:

@@ -7,7 +7,6 @@ the beam goes on alone.
 
 import gc
 from abc import abstractmethod
-from contextlib import suppress
 from dataclasses import replace
 from math import inf
 from time import perf_counter
@@ -41,6 +40,9 @@ MEMORY_SHARE = 1 / 4
 def registry_for(
     problem: Problem, record: Record, options: Options, native: bool, samples: list[State]
 ) -> Registry:
+    if record.bound is None:  # so that a search that is stopped at once has a bound too
+        assessed = [record.criterion.assess(start, 0) for start in starts_of(problem)]
+        record.prove(*(estimate for is_open, _, estimate, _ in assessed if is_open))
     if not native:
         return InterpretedRegistry(problem, record, options.max_depth)
     require_compilable(problem)
@@ -211,10 +213,6 @@ class Portfolio(Search):
 
     def least_cost(self) -> Cost | None:
         """The record's bound. A packed registry holds integers as floats, so a whole float becomes an int."""
-        if self.record.bound is None:  # the search has not begun
-            with suppress(Exception):
-                assessed = (self.record.criterion.assess(start, 0) for start in starts_of(self.problem))
-                self.record.prove(min(estimate for is_open, _, estimate, _ in assessed if is_open))
         cost = self.record.least_cost
         return int(cost) if self.engine == "native" and type(cost) is float and cost.is_integer() else cost
 

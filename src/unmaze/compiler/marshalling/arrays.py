@@ -10,7 +10,7 @@ WORD_AT = c_void_p.from_address
 
 
 def address(array: NDArray[Any]) -> int:
-    """The address of an array's data. It is the first field of the object, and `ctypes.data` is far slower."""
+    """The address of an array's data. It is the object's first field, and `ctypes.data` is far slower."""
     return WORD_AT(id(array) + object.__basicsize__).value or 0
 
 

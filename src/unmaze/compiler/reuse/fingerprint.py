@@ -424,6 +424,6 @@ CONTENTS: dict[type | str, Callable[[Any], object]] = {
     "_collections._tuplegetter": lambda getter: getter.__reduce__()[1],
     "typing.TypeVar": attributes("__name__"),
     "builtins.sentinel": attributes("__name__"),
-    "builtins.frozendict": lambda thing: [*type(thing).__mro__[-2].items(thing)],
+    "builtins.frozendict": lambda thing: [*vars(builtins)["frozendict"].items(thing)],
     "decimal.Decimal": lambda number: sys.modules["decimal"].Decimal.__str__(number),
 }
