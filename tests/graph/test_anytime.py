@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 from math import inf, nan
 
+import numpy as np
 import pytest
 
 import unmaze
@@ -29,6 +30,10 @@ def noise(*numbers):
     for number in numbers:
         mixed = (mixed * 40503 + number * 2654435761 + 12345) % 1000003
     return mixed // 7
+
+
+def int_or_float(number):
+    return number if number % 2 else float(number)
 
 
 # A tour with time windows. The seed and the size are in the state, so that all compile alike.
@@ -77,7 +82,7 @@ def walk(seed):
 
 
 def less_used(state):
-    return state[1], (state[2] / 2, state[3])
+    return state[1], (state[2] / 2, int_or_float(state[3]))
 
 
 def brute_force(problem):
@@ -244,6 +249,25 @@ def test_numbers_that_a_float_cannot_hold_are_exact(short_trial, unit):
     assert found.cost == (pytest.approx(wanted) if unit == 0.1 else wanted) and type(found.cost) is type(unit)
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_with_dominance_states_need_no_equality_and_numpys_resources_are_exact(engine):
+    def moves(state):
+        if state[0] == 0:
+            yield Move(np.array([1, 0]), 1)
+            yield Move(np.array([1, 1]), 2)
+        elif state[1]:
+            yield np.array([2, 1])
+
+    less = np.float32(2**24) if engine == "python" else 2.0**24  # a float32 is equal to 2**24 + 1 in NumPy
+
+    def dominance(state):
+        return int(state[0]), (less if state[1] else 2**24 + 1,)
+
+    problem = Problem(np.array([0, 0]), moves, lambda state: state[0] == 2)
+    found = unmaze.cheapest(problem, dominance=dominance, engine=engine)
+    assert (found.cost, found.engine, found.fallback) == (3, engine, None)
+
+
 def test_python_expands_the_nodes_that_fail_a_guard_and_rows_may_widen():
     def moves(state):
         trail, node, weight = state
@@ -313,8 +337,8 @@ def is_full(state):
 
 
 CASES = {
-    "a tree": ({"goal": is_full}, {"maximize": worth, "bound": at_most}),
-    "no bound": ({"goal": is_full}, {"maximize": worth}),
+    "a tree": ({"goal": is_full}, {"maximize": worth, "bound": lambda it: at_most(it) if it[2] % 2 else inf}),
+    "no bound": ({"goal": is_full}, {"minimize": lambda state: int_or_float(state[3])}),
     "no goal": ({}, {"maximize": worth, "bound": at_most, "dominance": lighter}),
     "a key": ({"key": lambda state: state[1:3]}, {"minimize": lambda state: state[3] / 2}),
 }

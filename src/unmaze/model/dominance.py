@@ -41,6 +41,11 @@ class Dominance:
                 )
         return group, resources
 
+    def exactly(self, state: State) -> tuple[Hashable, Resources]:
+        """The pair with Python's own numbers, since NumPy would round one to compare it with another."""
+        group, resources = self(state)
+        return group, tuple([it if type(it) is int else plain_number(it) for it in resources])
+
     def group(self, state: State) -> Hashable:
         return pair_from(self.function(state), state)[0]
 

@@ -69,9 +69,13 @@ def route_along(problem: Problem, path: Sequence[State], by_cost: bool = False) 
     return replayed(problem, path, by_keys(problem), by_cost)
 
 
-def route_to_cost(problem: Problem, path: Sequence[State], cost: Cost) -> Route:
-    """The cheapest route through a graph's states, after checking that it reaches a goal at this cost."""
-    route = to_a_goal(problem, route_along(problem, path, by_cost=True))
+def route_to_cost(problem: Problem, path: Sequence[State], cost: Cost, has_keys: bool = True) -> Route:
+    """The cheapest route through a graph's states, after checking that it reaches a goal at this cost.
+
+    `has_keys` is false if the search has compared neither states nor keys, so that they need not allow it.
+    """
+    matches = by_keys(problem) if has_keys else [nearest_copies]
+    route = to_a_goal(problem, replayed(problem, path, matches, by_cost=True))
     if clearly_exceeds(cost_of(route), cost, PROMISE_SHARE):
         raise unlike_the_search(f"the path to {quoted(route[-1].state)} costs more than {quoted(cost)}")
     return route

@@ -90,10 +90,12 @@ class CheapestSearch(Portfolio):
         if (found := self.record.incumbent) is None:
             return None
         if self.routed is None or self.routed[0] is not found:
-            path = found.path()
+            path, has_keys = found.path(), not self.question.dominance
             self.routed = (
                 found,
-                route_of(path) if found.has_moves else route_to_cost(self.problem, path, found.value),
+                route_of(path)
+                if found.has_moves
+                else route_to_cost(self.problem, path, found.value, has_keys),
             )
         return self.routed[1]
 

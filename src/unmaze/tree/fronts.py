@@ -7,7 +7,7 @@ from operator import ge, gt, le, lt
 from typing import Any
 
 from ..model.dominance import Dominance, Resources, require_hashable
-from ..problem import State, plain_number
+from ..problem import State
 from ..rounding import farthest_tie
 from ..runtime.memory import Gauge, mean_size
 
@@ -28,14 +28,12 @@ class Fronts:
 
     def admit(self, state: State, score: Any) -> bool:
         """Add a state to its group's front, unless an earlier one dominates it, and say which happened."""
-        group, resources = self.dominance(state)
+        group, resources = self.dominance.exactly(state)
         try:
             front = self.groups.get(group, ())
         except TypeError:
             require_hashable(group, state)
             raise
-        # NumPy would round an integer to compare it with a float.
-        resources = tuple([it if type(it) is int else plain_number(it) for it in resources])
         beats, matches, kept = self.beats, self.matches, [(score, resources)]
         for entry in front:
             known, theirs = entry

@@ -154,7 +154,9 @@ class InterpretedRegistry(Registry):
     def enters_front(self, node: Node, state: State) -> bool:
         """Put a child in the front of the pending nodes, unless it is dominated."""
         dominance, key = self.criterion.dominance, self.problem.key
-        node.group, node.resources = dominance(state) if dominance else (key(state) if key else state, ())
+        node.group, node.resources = (
+            dominance.exactly(state) if dominance else (key(state) if key else state, ())
+        )
         try:
             registered = self.fronts.get(node.group, ())
         except TypeError:

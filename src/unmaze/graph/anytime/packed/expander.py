@@ -3,7 +3,8 @@
     │ cost │ resources… │ estimate │ rank │ the greatest cost that ties with its own │
 
 All are floats, so that the code that compares them is the same for every problem. An integer that a float
-cannot stand for fails a guard, and the interpreter then takes the search.
+cannot stand for fails a guard, and the interpreter then takes the search. A number that may be of several
+types may keep their union even after `as_float`, so its word is always taken with `real`.
 """
 
 from contextlib import ExitStack
@@ -14,7 +15,7 @@ from ....compiler.analysis import cold
 from ....compiler.functions import Functions
 from ....compiler.ir import Op, Word
 from ....compiler.types.base import Value, load, split
-from ....compiler.types.floats import FLOAT
+from ....compiler.types.floats import FLOAT, real
 from ....compiler.types.known import concrete, known
 from ....errors import NotCompiled
 from ....problem import Cost, Moves, Problem, State, plain_number
@@ -125,7 +126,7 @@ class NodeExpander(Expander):
 
     def note_solution(self, state: Value) -> None:
         code = self.code
-        cost = self.measure(cost_of_solution, state, self.own_cost()).word
+        cost = real(code, self.measure(cost_of_solution, state, self.own_cost()))
         with code.when(~code.emit(Op.FGE, 1, cost, code.register("record").load())):
             code.register("record").store(cost)
             code.register("record_number").store(self.row())
@@ -147,12 +148,12 @@ class NodeExpander(Expander):
             price = load(code, typ, self.get("prices"), place) if typ else known(1)
             paid = code.call(paid_after, self.own_cost(), price)
         is_open, *numbers = split(self.measure(assessed, state, paid))
-        return [is_open.truth(code).resized(64), *(concrete(code, number).word for number in numbers)]
+        return [is_open.truth(code).resized(64), *(real(code, number) for number in numbers)]
 
     def write_numbers(self, state: Value, cost: Word, estimate: Word, rank: Word) -> None:
         code, words = self.code, self.words + 3
         numbers = self.get("offered") + self.count.value * (8 * words)
-        tying_cost = concrete(code, code.call(farthest_tie, Value(FLOAT, [cost]), known(1))).word
+        tying_cost = real(code, code.call(farthest_tie, Value(FLOAT, [cost]), known(1)))
         for at, word in (COST, cost), (ESTIMATE, estimate), (RANK, rank), (TYING_COST, tying_cost):
             (numbers + 8 * (at % words)).store(word)
         if dominance := self.criterion.dominance:
@@ -160,7 +161,7 @@ class NodeExpander(Expander):
 
             def write(resource: Value) -> None:
                 cursor.value += 8
-                cursor.value.store(concrete(code, code.call(as_resource, resource)).word)
+                cursor.value.store(real(code, code.call(as_resource, resource)))
 
             with self.user.entering(code, dominance.function, "dominance"):
                 code.call(resources_of, known(self.criterion), state).each(code, write)
