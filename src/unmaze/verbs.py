@@ -319,9 +319,15 @@ def distances(problem: Problem, **options: Unpack[Keywords]) -> Distances:
     return Distances(_tree=tree, problem=problem, **run.facts())
 
 
-def count_paths(problem: Problem, **options: Unpack[Keywords]) -> Count:
+def count_paths(
+    problem: Problem,
+    by: Callable[[State], Hashable] | Literal["cost"] | None = None,
+    **options: Unpack[CountKeywords],
+) -> Count:
     """The number of paths from a start to a goal, with each state visited once."""
     _require_goal("count_paths", problem)
+    if isinstance(problem, Puzzle) and problem._is_tree:  # its own count merges what can be merged
+        return count(problem, len if by == "cost" else by, **options)
     checked = Options.of("count_paths", options)
     if isinstance(problem, Puzzle) and problem._why_unreachable():
         return PathCount(count=0, problem=problem, **NO_SEARCH)

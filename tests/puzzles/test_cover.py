@@ -13,6 +13,7 @@ from resuming import count_in_bits
 
 import unmaze
 from unmaze import Cover, InputError, Problem, Stopped
+from unmaze.puzzles.cover.merging.count import FrontierCount
 from unmaze.runtime.options import Options
 from unmaze.runtime.tree import Task
 from unmaze.search.engines import job_for
@@ -221,6 +222,7 @@ def test_the_timeout_covers_the_setup(monkeypatch):
 )
 def test_memory_stays_near_the_limit(options, times, engine, workers):
     unmaze.count(Cover([["a"]] * 2, times=times and {"a": 2}), engine="native")  # loads the kernel
+    FrontierCount(Cover([])._table, False, True, 0)  # and the other
     cover, limit = Cover(options, times=times), 6_000_000
     tracemalloc.start()
     try:

@@ -39,6 +39,9 @@ class Findings:
     def merge(self, saved: Any) -> None:
         """Add the findings that another object's `saved` returned."""
 
+    def replace(self, counts: dict[Any, int]) -> None:
+        """Take a shortcut's counts, which are complete, in place of what the walks have found."""
+
     def inherit(self, earlier: Self) -> None:
         """Keep what is useful from an earlier search, when the search restarts on another engine."""
 

@@ -23,6 +23,8 @@ class Tuned:
     """Whether the search is so large that the interpreter's trial should be skipped."""
     interpreted: Callable[[], Any] = lambda: None
     """Returns a `Job` for the interpreter, which must walk the same tree as `moves`."""
+    shortcut: Callable[[bool, bool, Any], Any] | None = None
+    """For a count: makes a `Shortcut`, given whether it is native, whether it is by `len`, and any save."""
 
 
 class Puzzle(Problem):
@@ -30,6 +32,9 @@ class Puzzle(Problem):
 
     _has_cycles = False
     """Whether moves can lead back to a state. Backtracking would then never end, so it is refused."""
+
+    _is_tree = False
+    """Whether one path leads to each solution, with one move that costs 1 for each of its items."""
 
     _least_depth = 0
     """A lower bound on the depth of a solution. With a smaller `max_depth`, a search can stop early."""

@@ -39,6 +39,8 @@ class Tally:
     nodes: int = 0
     seconds: float = 0.0
     findings: Any = None
+    shortcut: Any = None
+    """The progress of a `Shortcut` that races the tasks, as plain JSON."""
 
 
 class TreeSearch(Search):
@@ -63,6 +65,9 @@ class TreeSearch(Search):
 
     @abstractmethod
     def remaining(self) -> list[Task]: ...
+
+    def saved_shortcut(self) -> Any:
+        """The progress of a shortcut that races this search, if any, for a checkpoint."""
 
     def work_left(self) -> list[Task | Walk]:
         """What is left to do: a walk for each task that is begun in this process, and the other tasks."""

@@ -17,6 +17,7 @@ from ..problem import Problem, starts_of
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from ..runtime.puzzle import Puzzle, compilable_form, require_compilable, tuned
+from ..runtime.race import Race
 from ..runtime.search import Notes, Search
 from ..runtime.sweep import Sweep, Tally, TreeSearch
 from ..runtime.tiering import TieredRun
@@ -158,11 +159,17 @@ def whole_tree(
         {name: function for name, function in visitor.functions.items() if function} if visitor else {}
     )
 
+    has_shortcut = options.max_depth is None and functions in ({}, {"by": len})
+    shortcut = tuned(problem, "count", options).shortcut if has_shortcut else None
+
     def make(native: bool, before: TreeSearch | None) -> TreeSearch:
         job = job_for(problem, "count", options, native, saved.scheme if saved else None, before, visitor)
         search = (
             Sweep(job, "count", options.workers, saved) if options.client is None else cluster(job, native)
         )
+        is_trial = options.engine == "auto" and not (native or before or is_large)
+        if shortcut and not is_trial:
+            search = Race(search, partial(shortcut, native, visitor is not None), saved)
         if before:
             search.findings.inherit(before.findings)
             search.found_before = max(before.count, before.found_before)
@@ -186,7 +193,9 @@ def whole_tree(
             file = Checkpoint(options, Identity(problem, options.max_depth, functions))
             watchers.append(stack.enter_context(closing(file)))
             saved = file.load()
-        skips_trial = options.client is not None or (saved is not None and saved.scheme != CHILDREN)
+        skips_trial = options.client is not None or bool(
+            saved and (saved.scheme != CHILDREN or saved.shortcut)
+        )
         is_large = skips_trial or tuned(problem, "all" if visitor else "count", options).is_large
         run = run_for(problem, options, make, is_large, functions.values())
         run.watchers[:0] = watchers

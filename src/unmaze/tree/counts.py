@@ -92,6 +92,10 @@ class Groups(Findings):
         for value, count in saved or ():
             self.add(value, count)
 
+    def replace(self, counts: dict[Any, int]) -> None:
+        self.gather()
+        self.counts, self.times = dict(counts), []
+
     def in_order(self) -> dict[Any, int]:
         """The counts, sorted by value if the values can be sorted."""
         pairs = self.saved()

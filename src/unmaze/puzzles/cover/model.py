@@ -13,6 +13,7 @@ from ...results import Partial, Stopped
 from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
 from ...runtime.puzzle import Puzzle, Question, Tuned
+from ...runtime.race import Shortcut
 from ...runtime.setup import Setup
 from ...runtime.tree import Job, Want
 from . import arguments
@@ -41,6 +42,8 @@ class Cover(Puzzle):
     of the least and the most. A solution is a sorted tuple of the options' indices; or, if `options` is a
     dict from name to option, a tuple of their names in the dict's order.
     """
+
+    _is_tree = True
 
     def __init__(
         self,
@@ -194,7 +197,13 @@ class Cover(Puzzle):
             native=lambda scheme: self._job(question, options),
             interpreted=lambda: self._interpreted_job(question, options),
             is_large=is_large,
+            shortcut=partial(self._shortcut, options),
         )
+
+    def _shortcut(self, options: Options, native: bool, by_size: bool, saved: Any) -> Shortcut:
+        from .merging.count import FrontierCount
+
+        return FrontierCount(self._table, by_size, native, options.memory_limit * 3 // 4, saved)
 
     def _interpreted_job(self, want: Want, options: Options) -> Job | None:
         walk = partial(InterpretedWalk, self._table, want, options.max_depth, self._chosen)

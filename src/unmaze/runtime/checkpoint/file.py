@@ -112,11 +112,9 @@ class Checkpoint:
         self.preparation.count_in(run)
         if began < self.next_look and not search.done:
             return
-        job, tasks, findings = search.job, search.remaining(), to_json(search.findings.saved())
-        self.unsaved = (
-            job,
-            Tally(job.scheme, tasks, search.total, search.cut, **run.effort(), findings=findings),
-        )
+        job, tasks = search.job, search.remaining()
+        found = {"findings": to_json(search.findings.saved()), "shortcut": search.saved_shortcut()}
+        self.unsaved = job, Tally(job.scheme, tasks, search.total, search.cut, **run.effort(), **found)
         cost = perf_counter() - began  # this grows with the depth, which may be a million
         self.next_look = began + 20 * cost * (cost > 0.001)
         if perf_counter() >= self.due and not search.done:
@@ -252,4 +250,6 @@ def tally_of(record: dict[str, Any]) -> Tally:
             raise ValueError
         tasks.append(Task(first, stop, int(task["weight"]), float(task["share"]), str(task["witness"])))
     done = int(record["total"]), bool(record["cut"]), int(record["nodes"]), float(record["seconds"])
-    return Tally(str(record["scheme"]), tasks, *done, from_json(record.get("findings")))
+    return Tally(
+        str(record["scheme"]), tasks, *done, from_json(record.get("findings")), record.get("shortcut")
+    )
