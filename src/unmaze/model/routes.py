@@ -74,7 +74,7 @@ def route_to_cost(problem: Problem, path: Sequence[State], cost: Cost, has_keys:
 
     `has_keys` is false if the search has compared neither states nor keys, so that they need not allow it.
     """
-    matches = by_keys(problem) if has_keys else [nearest_copies]
+    matches: list[Match] = by_keys(problem) if has_keys else [nearest_copies]
     route = to_a_goal(problem, replayed(problem, path, matches, by_cost=True))
     if clearly_exceeds(cost_of(route), cost, PROMISE_SHARE):
         raise unlike_the_search(f"the path to {quoted(route[-1].state)} costs more than {quoted(cost)}")
