@@ -21,6 +21,7 @@ GROUPS = [
     "layers",
     "sliding",
     "cover",
+    "merging",
     "estimates",
     "first_use",
 ]
