@@ -2,13 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..errors import InputError, NotCompiled
 from ..problem import Problem, State
 from .options import Options
 
 Question: TypeAlias = Literal["first", "all", "count", "shortest", "explore"]
+
+
+class Term(NamedTuple):
+    """One of the counts of which a puzzle's count is the weighted average."""
+
+    weight: int
+    make: Callable[[], tuple[Problem, Callable[[int], int]]]
+    """Makes the problem to count, and a function from the `len` of its solutions to that of the puzzle's."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,8 @@ class Tuned:
     """Returns a `Job` for the interpreter, which must walk the same tree as `moves`."""
     shortcut: Callable[[bool, bool, Any], Any] | None = None
     """For a count: makes a `Shortcut`, given whether it is native, whether it is by `len`, and any save."""
+    terms: Callable[[bool], Sequence[Term]] = lambda by_size: ()
+    """For a count: the terms to count in the puzzle's place, if any, given whether it is by `len`."""
 
 
 class Puzzle(Problem):

@@ -41,6 +41,8 @@ class Tally:
     findings: Any = None
     shortcut: Any = None
     """The progress of a `Shortcut` that races the tasks, as plain JSON."""
+    terms: Any = None
+    """For an `Average`: its finished terms, as plain JSON. The other fields are then of the present term."""
 
 
 class TreeSearch(Search):
@@ -68,6 +70,9 @@ class TreeSearch(Search):
 
     def saved_shortcut(self) -> Any:
         """The progress of a shortcut that races this search, if any, for a checkpoint."""
+
+    def saved_terms(self) -> Any:
+        """The terms that are finished, if this search has several, for a checkpoint."""
 
     def work_left(self) -> list[Task | Walk]:
         """What is left to do: a walk for each task that is begun in this process, and the other tasks."""

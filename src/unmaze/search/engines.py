@@ -14,6 +14,7 @@ from ..graph.interpreted import InterpretedSpace
 from ..graph.path_counting import AllPaths
 from ..graph.space import Space
 from ..problem import Problem, starts_of
+from ..runtime.average import Average
 from ..runtime.loop import Run
 from ..runtime.options import Options
 from ..runtime.puzzle import Puzzle, compilable_form, require_compilable, tuned
@@ -160,23 +161,32 @@ def whole_tree(
     )
 
     has_shortcut = options.max_depth is None and functions in ({}, {"by": len})
-    shortcut = tuned(problem, "count", options).shortcut if has_shortcut else None
+    by_size = visitor is not None
+    terms = tuned(problem, "count", options).terms(by_size) if has_shortcut else ()
 
     def make(native: bool, before: TreeSearch | None) -> TreeSearch:
-        job = job_for(problem, "count", options, native, saved.scheme if saved else None, before, visitor)
-        search = (
-            Sweep(job, "count", options.workers, saved) if options.client is None else cluster(job, native)
-        )
-        is_trial = options.engine == "auto" and not (native or before or is_large)
-        if shortcut and not is_trial:
-            search = Race(search, partial(shortcut, native, visitor is not None), saved)
+        begin = partial(search_of, native, before)
+        search = Average(terms, begin, by_size, saved) if terms else begin(problem, saved)
         if before:
             search.findings.inherit(before.findings)
             search.found_before = max(before.count, before.found_before)
         search.notes.has_labels |= saved is not None or options.client is not None
         return search
 
-    def cluster(job: Job, native: bool) -> TreeSearch:
+    def search_of(
+        native: bool, before: TreeSearch | None, problem: Problem, saved: Tally | None
+    ) -> TreeSearch:
+        job = job_for(problem, "count", options, native, saved.scheme if saved else None, before, visitor)
+        if options.client is None:
+            search: TreeSearch = Sweep(job, "count", options.workers, saved)
+        else:
+            search = cluster(problem, job, native, saved)
+        is_trial = options.engine == "auto" and not (native or before or is_large)
+        if has_shortcut and not is_trial and (shortcut := tuned(problem, "count", options).shortcut):
+            return Race(search, partial(shortcut, native, by_size), saved)
+        return search
+
+    def cluster(problem: Problem, job: Job, native: bool, saved: Tally | None) -> TreeSearch:
         from ..runtime.checkpoint.identity.parcel import parcel
         from ..runtime.cluster import Cluster
 

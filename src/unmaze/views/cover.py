@@ -44,6 +44,8 @@ class CoverView(View):
     def caption(self, event: Event) -> str:
         if isinstance(event.state, Open) and event.kind in OPEN_CAPTIONS:
             return OPEN_CAPTIONS[event.kind]
+        if event.kind == "dead end" and self.cover._is_other_image(event.state):
+            return "every primary item is covered, but a symmetric solution stands for this one"
         lack = "too few options" if self.cover._table.times else "no option"
         captions = {
             "step in": "an option is chosen, for the item that has the fewest"

@@ -3,6 +3,8 @@
 arguments, numbering, dlx, matrix_reader        from Python values or a file to a `table`
 interpreted                                     the same search, made quick in Python
 matrix, kernels, multiplicity_kernels, walks    the same search in machine code
+merging                                         a count that merges equal subproblems
+symmetry                                        one solution of each class, and their count
 """
 
 from .model import Cover

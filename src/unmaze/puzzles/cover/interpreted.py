@@ -30,7 +30,7 @@ class InterpretedWalk(Walk):
         table: Table,
         want: Want,
         max_depth: int | None,
-        finish: Callable[[list[int]], State],
+        finish: Callable[[list[int]], State | None] | None,
         task: Task,
     ) -> None:
         super().__init__(task)
@@ -72,10 +72,13 @@ class InterpretedWalk(Walk):
             primary = counts[:primary_count]
             fewest = 0 if 0 in primary else 1 if 1 in primary else min(primary, default=covered)
             if fewest == covered:
-                self.found += 1
-                if self.want != "count":
+                if self.finish is None:
+                    self.found += 1
+                else:
                     chosen = [level[0][index - 1] for level, index in zip(stack, following)]
-                    self.solutions.append(self.finish(chosen[1:]))
+                    if (solution := self.finish(chosen[1:])) is not None:
+                        self.found += 1
+                        self.solutions += [solution] * (self.want != "count")
             elif fewest and len(stack) - 1 == self.max_depth:
                 self.cut = True
             elif fewest:

@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 from ...errors import InputError, quoted
 from ...files import FileName, read_text
@@ -12,7 +13,7 @@ from ...problem import Problem, starts_of
 from ...results import Partial, Stopped
 from ...runtime.memory import out_of_memory
 from ...runtime.options import Options
-from ...runtime.puzzle import Puzzle, Question, Tuned
+from ...runtime.puzzle import Puzzle, Question, Term, Tuned
 from ...runtime.race import Shortcut
 from ...runtime.setup import Setup
 from ...runtime.tree import Job, Want
@@ -23,14 +24,32 @@ from .numbering import numbered
 from .replay import ReplayedBranching
 from .table import LARGE_ENTRIES, ONCE, Table
 
+if TYPE_CHECKING:
+    from .symmetry.canonical import Canonical
+    from .symmetry.fixed import FixedSolutions
+    from .symmetry.group import Element, Group
+
 Chosen: TypeAlias = tuple[Hashable, ...]
 """A state: the names of the chosen options, or else their indices, in the order in which they were given."""
 Option: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable]
 TimesByItem: TypeAlias = Mapping[Any, int | tuple[int, int]]
+Symmetry: TypeAlias = Mapping[Any, Hashable] | Callable[[Any], Hashable]
 Branching: TypeAlias = MultiplicityBranching | ReplayedBranching
 
 INTERPRETED_BYTES, SMALL_BYTES = 100, 1 << 20
 """The interpreter's memory for each entry and each option; and a total that is too small to be checked."""
+FILTERED_SPEED = 2e5
+"""Nodes per second, very roughly, where Python tests whether each solution is canonical."""
+
+
+class BurnsideTerm(NamedTuple):
+    """The solutions that one symmetry fixes. `weight` symmetries fix as many, in the same classes."""
+
+    weight: int
+    cover: "Cover"
+    """A cover without symmetries, which has one solution for each of them."""
+    canonical: Callable[[Chosen], Chosen]
+    """Takes a solution of `cover`, and gives the one that stands for its class in the whole problem."""
 
 
 class Cover(Puzzle):
@@ -41,9 +60,14 @@ class Cover(Puzzle):
     not `secondary`. `times` says of a primary item how often it is held, if not once: a number, or a pair
     of the least and the most. A solution is a sorted tuple of the options' indices; or, if `options` is a
     dict from name to option, a tuple of their names in the dict's order.
+
+    Each of the `symmetries` sends items to items, and so options to options. Of the solutions that they map
+    to each other, only one is then a solution.
     """
 
     _is_tree = True
+    _group: "Group | None" = None
+    _canonical: "Canonical | None" = None
 
     def __init__(
         self,
@@ -52,11 +76,14 @@ class Cover(Puzzle):
         primary: Iterable[Hashable] | None = None,
         secondary: Iterable[Hashable] = (),
         times: TimesByItem | None = None,
+        symmetries: Iterable[Symmetry] | None = None,
     ) -> None:
         self._table, self._names = (
             (options, None) if isinstance(options, Table) else numbered(options, primary, secondary, times)
         )
         table = self._table
+        if symmetries is not None:
+            self._take_symmetries(symmetries)
         if not table.times:
             super().__init__((), self._moves, self._is_solution)
             return
@@ -65,6 +92,16 @@ class Cover(Puzzle):
         least, most = zip(*(table.times.get(item, ONCE) for item in range(table.primary_count)))
         starts = [(), Open()] if any(most) and not any(least) else [()]
         super().__init__(starts=starts, moves=self._moves_with_times, goal=self._is_solution_with_times)
+
+    def _take_symmetries(self, symmetries: Iterable[Symmetry]) -> None:
+        from .symmetry.canonical import Canonical
+        from .symmetry.group import Group
+        from .symmetry.mappings import permutations_of
+
+        permutations = permutations_of(self._table, symmetries, self._names)
+        if permutations and (group := Group(permutations)).order > 1:
+            self._group, self._canonical = group, Canonical(group.generators)
+            self._hides_futures = True  # whether a solution is canonical depends on all its options
 
     @classmethod
     def read(cls, path: FileName, header: bool | None = None, index: bool | None = None) -> Self:
@@ -93,6 +130,7 @@ class Cover(Puzzle):
         items: Iterable[Hashable] | None = None,
         secondary: Iterable[Hashable] = (),
         times: TimesByItem | None = None,
+        symmetries: Iterable[Symmetry] | None = None,
     ) -> Self:
         """A matrix of 0 and 1, as lists or an array: a row is an option, and a column an item.
 
@@ -104,12 +142,13 @@ class Cover(Puzzle):
         for item in optional.keys() - columns.keys():
             raise InputError(f"the secondary item {quoted(item)} is not a column of the matrix")
         primary = [item for item in columns if item not in optional]
-        return cls(options, primary=primary, secondary=optional, times=times)
+        return cls(options, primary=primary, secondary=optional, times=times, symmetries=symmetries)
 
     def __repr__(self) -> str:
         table = self._table
         sizes = table.option_count, table.primary_count, len(table.items) - table.primary_count
-        return "<Cover of {:,} options, {:,} primary items, {:,} secondary>".format(*sizes)
+        group = f", {self._group.order:,} symmetries" if self._group else ""
+        return "<Cover of {:,} options, {:,} primary items, {:,} secondary{}>".format(*sizes, group)
 
     def _chosen(self, indices: Iterable[int]) -> Chosen:
         ordered = sorted(indices)
@@ -136,7 +175,20 @@ class Cover(Puzzle):
             yield self._chosen((*chosen, index))
 
     def _is_solution(self, state: Chosen) -> bool:
-        return self._exact.is_solution(self._indices(state))
+        chosen = self._indices(state)
+        return self._exact.is_solution(chosen) and self._is_canonical(chosen)
+
+    def _is_canonical(self, chosen: Sequence[int]) -> bool:
+        return self._canonical is None or self._canonical.holds_for(chosen)
+
+    def _chosen_if_canonical(self, indices: Sequence[int]) -> Chosen | None:
+        return self._chosen(indices) if self._is_canonical(indices) else None
+
+    def _is_other_image(self, state: Chosen) -> bool:
+        """Whether a state would be a solution, but that another stands for its class."""
+        branching = self._with_times if self._table.times else self._exact
+        is_whole = not isinstance(state, Open) and branching.is_solution(self._indices(state))
+        return is_whole and not self._is_canonical(self._indices(state))
 
     def _moves_with_times(self, state: Chosen) -> Iterator[Chosen]:
         return self._moves_by(self._with_times, state)
@@ -146,13 +198,16 @@ class Cover(Puzzle):
 
     def _moves_by(self, branching: Branching, state: Chosen) -> Iterator[Chosen]:
         chosen = self._indices(state)
+        if self._canonical is not None and not isinstance(state, Open) and branching.is_solution(chosen):
+            return  # it may be no goal, but only its `Open` copy goes on
         for index in branching.choices(chosen):
             yield (child := self._chosen(more := (*chosen, index)))
             if branching.is_open(more):
                 yield Open(child)
 
     def _is_solution_by(self, branching: Branching, state: Chosen) -> bool:
-        return not isinstance(state, Open) and branching.is_solution(self._indices(state))
+        chosen = self._indices(state)
+        return not isinstance(state, Open) and branching.is_solution(chosen) and self._is_canonical(chosen)
 
     def _compilable_form(self) -> Problem:
         if not self._table.times:
@@ -178,7 +233,7 @@ class Cover(Puzzle):
         return None
 
     def _identity(self) -> str:
-        return f"cover {self._table.digest()}"
+        return f"cover {self._table.digest()}" + (f" {self._group.generators}" if self._group else "")
 
     def _naming(self) -> Sequence[Hashable] | None:
         return self._names
@@ -197,8 +252,42 @@ class Cover(Puzzle):
             native=lambda scheme: self._job(question, options),
             interpreted=lambda: self._interpreted_job(question, options),
             is_large=is_large,
-            shortcut=partial(self._shortcut, options),
+            shortcut=None if self._group else partial(self._shortcut, options),
+            terms=self._terms,
         )
+
+    def _burnside_terms(self) -> list[BurnsideTerm]:
+        """The terms of Burnside's lemma: the count is the average of their covers' counts, by weight.
+
+        To draw a class uniformly, choose a term in proportion to its weight times its count, draw a solution
+        of its cover uniformly, and apply its `canonical`. Without symmetries the one term is this cover.
+        """
+        if not (self._group and (canonical := self._canonical)):
+            return [BurnsideTerm(1, self, lambda solution: solution)]
+
+        def term(weight: int, element: "Element") -> BurnsideTerm:
+            cover, fixed = self._fixed_by(element, by_size=False)
+            options: Callable[[Any], Sequence[int]] = fixed.options if fixed else tuple
+            return BurnsideTerm(weight, cover, lambda solution: self._chosen(canonical.of(options(solution))))
+
+        return [term(*each) for each in self._group.classes]
+
+    def _terms(self, by_size: bool) -> list[Term]:
+        def make(element: "Element") -> tuple[Problem, Callable[[int], int]]:
+            cover, fixed = self._fixed_by(element, by_size)
+            return cover, fixed.size if fixed else int
+
+        return [Term(weight, partial(make, it)) for weight, it in self._group.classes] if self._group else []
+
+    def _fixed_by(self, element: "Element", by_size: bool) -> "tuple[Cover, FixedSolutions | None]":
+        """The cover of the solutions that a symmetry fixes, and how to read them, unless it fixes all."""
+        from .symmetry.fixed import FixedSolutions
+
+        assert self._group
+        if element == self._group.base:
+            return Cover(self._table), None
+        fixed = FixedSolutions(self._table, self._group.permutation(element), by_size)
+        return Cover(fixed.table), fixed
 
     def _shortcut(self, options: Options, native: bool, by_size: bool, saved: Any) -> Shortcut:
         from .merging.count import FrontierCount
@@ -206,8 +295,14 @@ class Cover(Puzzle):
         return FrontierCount(self._table, by_size, native, options.memory_limit * 3 // 4, saved)
 
     def _interpreted_job(self, want: Want, options: Options) -> Job | None:
-        walk = partial(InterpretedWalk, self._table, want, options.max_depth, self._chosen)
+        walk = partial(InterpretedWalk, self._table, want, options.max_depth, self._finish(want))
         return None if self._table.times else Job(walk, nodes_per_second=3e5)
+
+    def _finish(self, want: Want) -> Callable[[list[int]], Chosen | None] | None:
+        """What a walk must do with the options of each solution, if anything."""
+        if self._group:
+            return self._chosen_if_canonical
+        return None if want == "count" else self._chosen
 
     def _job(self, want: Want, options: Options) -> Job:
         from .matrix import BYTES_PER_ENTRY, Matrix
@@ -216,5 +311,5 @@ class Cover(Puzzle):
         if (needed := BYTES_PER_ENTRY * len(self._table.entries)) > options.memory_limit:
             raise out_of_memory(needed, options.memory_limit)
         setup = Setup(options.timeout)
-        finish = None if want == "count" else self._chosen
-        return cover_job(Matrix.of(self._table), want, options, finish, setup)
+        job = cover_job(Matrix.of(self._table), want, options, self._finish(want), setup)
+        return replace(job, nodes_per_second=FILTERED_SPEED) if self._group else job

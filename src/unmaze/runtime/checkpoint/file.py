@@ -114,6 +114,7 @@ class Checkpoint:
             return
         job, tasks = search.job, search.remaining()
         found = {"findings": to_json(search.findings.saved()), "shortcut": search.saved_shortcut()}
+        found["terms"] = search.saved_terms()
         self.unsaved = job, Tally(job.scheme, tasks, search.total, search.cut, **run.effort(), **found)
         cost = perf_counter() - began  # this grows with the depth, which may be a million
         self.next_look = began + 20 * cost * (cost > 0.001)
@@ -250,6 +251,5 @@ def tally_of(record: dict[str, Any]) -> Tally:
             raise ValueError
         tasks.append(Task(first, stop, int(task["weight"]), float(task["share"]), str(task["witness"])))
     done = int(record["total"]), bool(record["cut"]), int(record["nodes"]), float(record["seconds"])
-    return Tally(
-        str(record["scheme"]), tasks, *done, from_json(record.get("findings")), record.get("shortcut")
-    )
+    found = from_json(record.get("findings")), record.get("shortcut"), record.get("terms")
+    return Tally(str(record["scheme"]), tasks, *done, *found)
