@@ -1,8 +1,10 @@
 """The frontier method for exact cover, against backtracking and against published counts."""
 
 import json
+import shutil
 from collections import Counter
 from itertools import product
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -15,6 +17,11 @@ from unmaze.runtime import race
 
 ENGINES = ["python", "native"]
 PLENTY = 1 << 30
+STORED = Path(__file__).parents[1] / "checkpoints"
+SQUARE = [
+    {(r, c): (c, r) for r, c in product(range(5), repeat=2)},
+    {(r, c): (4 - r, c) for r, c in product(range(5), repeat=2)},
+]
 DOMINO_TILINGS = {8: 12988816, 10: 258584046368, 12: 53060477521960000}  # OEIS A004003
 
 
@@ -144,3 +151,24 @@ def test_a_checkpoint_keeps_the_layers_and_resumes_on_either_engine(eager, tmp_p
     again = unmaze.count(cover, by=by, checkpoint=file, max_nodes=1)
     assert stops > 3 and found.count == again.count == wanted.count
     assert by is None or found.counts == again.counts == wanted.counts
+
+
+def named_kings(n, seed, **more):
+    """Kings whose secondary items come in an order of the seed's, as those of a set might."""
+    options = [["king", *product((r, r + 1), (c, c + 1))] for r, c in product(range(n), repeat=2)]
+    corners = Random(seed).sample([*product(range(n + 1), repeat=2)], (n + 1) ** 2)
+    return Cover(options, secondary=corners, times={"king": (0, n * n)}, **more)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_stored_checkpoint_resumes_its_layers_with_the_secondary_items_in_any_order(tmp_path, engine):
+    file = shutil.copy(STORED / "version-3-shortcut.json", tmp_path)
+    found = unmaze.count(named_kings(8, engine), by=len, checkpoint=file, engine=engine, max_nodes=10_000)
+    assert (found.count, found.counts[16]) == (1355115601, 281571)
+
+
+def test_a_stored_checkpoint_resumes_its_terms(tmp_path):
+    file = shutil.copy(STORED / "version-3-terms.json", tmp_path)
+    cover = named_kings(4, 2, symmetries=SQUARE)
+    found = unmaze.count(cover, by=len, checkpoint=file, engine="python")
+    assert found.counts == Counter(map(len, unmaze.solutions(cover)))

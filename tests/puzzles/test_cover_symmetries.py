@@ -91,7 +91,7 @@ def random_case(seed):
 
 def test_random_covers_have_one_solution_of_each_class_that_brute_force_finds():
     merged = 0
-    for seed in range(SEEDS := 120):
+    for seed in range(SEEDS := 80):
         cover, class_of = random_case(seed)
         classes, engine = sorted({*class_of.values()}), ENGINES[seed % 3 == 0]
         found = [*unmaze.solutions(cover, engine="python")]

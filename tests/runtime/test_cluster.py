@@ -27,6 +27,15 @@ def client():
         yield client
 
 
+def test_a_cover_with_symmetries_on_a_cluster(client):
+    """Necklaces of eight beads, by the number that are black."""
+    turn = {at: (at + 1) % 8 for at in range(8)}
+    beads = unmaze.Cover([[at] for at in turn], times=dict.fromkeys(turn, (0, 1)), symmetries=[turn])
+    by_number = unmaze.count(beads, by=len, client=client, engine="python").counts
+    assert [*by_number.values()] == [1, 1, 4, 7, 10, 7, 4, 1, 1]
+    assert unmaze.count(beads, max_depth=8, client=client, engine="python").count == 36
+
+
 def test_a_sliding_board_on_a_cluster(client, run, tmp_path):
     puzzle, file = unmaze.Sliding("7 2 4/5 0 6/8 3 1"), tmp_path / "solve"
     with pytest.raises(Stopped):

@@ -292,7 +292,9 @@ class Cover(Puzzle):
     def _shortcut(self, options: Options, native: bool, by_size: bool, saved: Any) -> Shortcut:
         from .merging.count import FrontierCount
 
-        return FrontierCount(self._table, by_size, native, options.memory_limit * 3 // 4, saved)
+        # Saved layers name items by number, and a checkpoint accepts the secondary items in any order.
+        table = self._table.with_secondary_sorted() if options.checkpoint else self._table
+        return FrontierCount(table, by_size, native, options.memory_limit * 3 // 4, saved)
 
     def _interpreted_job(self, want: Want, options: Options) -> Job | None:
         walk = partial(InterpretedWalk, self._table, want, options.max_depth, self._finish(want))

@@ -2,10 +2,10 @@
 
 from array import array
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 Times: TypeAlias = tuple[int, int]
 """The least and the most options that may hold a primary item."""
@@ -89,6 +89,14 @@ class Table:
             numbers = {0: 0}
             colours[:] = [numbers.setdefault(colour, len(numbers)) for colour in colours]
         return columns
+
+    def with_secondary_sorted(self) -> Self:
+        """The same problem, with its items numbered as in every other table that has the same `digest`."""
+        columns, first = self.columns(), self.primary_count
+        order = [*range(first), *sorted(range(first, len(self.items)), key=columns.__getitem__)]
+        numbers = sorted(range(len(order)), key=order.__getitem__)
+        entries = array("i", map(numbers.__getitem__, self.entries))
+        return replace(self, items=[self.items[item] for item in order], entries=entries)
 
     def digest(self) -> str:
         """A digest of all that decides the search tree. Checkpoints store it, so it must never change."""
