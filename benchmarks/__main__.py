@@ -22,6 +22,7 @@ GROUPS = [
     "sliding",
     "cover",
     "merging",
+    "samples",
     "estimates",
     "first_use",
 ]

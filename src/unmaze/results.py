@@ -110,6 +110,18 @@ class PathCount(Count):
     """The result of `count_paths`. It visits each state once, where backtracking might never end."""
 
 
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Sample(Result):
+    """The result of `sample`: solutions that were drawn at random, and the number of all the solutions."""
+
+    solutions: list[State]
+    count: int
+    paths: list[list[State]] | None = field(repr=False)
+    """The path to each solution that was drawn. It is None for a built-in puzzle, and so is `labels`."""
+    labels: list[list[Any]] | None = field(repr=False)
+    """For each of those paths, the label of each move."""
+
+
 class Range(NamedTuple):
     """An estimated value, with its 95% confidence interval."""
 

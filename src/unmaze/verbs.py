@@ -15,7 +15,7 @@ from .graph.paths import Paths, route_to_goal
 from .model.dominance import Dominance, DominanceFunction
 from .model.heuristic import Heuristic
 from .model.routes import Route, path_fields, route_along, route_down, route_of
-from .problem import NOT_GIVEN, Moves, Problem, State, require_function, starts_of
+from .problem import NOT_GIVEN, Move, Moves, Problem, State, require_function, starts_of, state_of
 from .results import (
     NO_SEARCH,
     Best,
@@ -27,11 +27,14 @@ from .results import (
     Estimate,
     First,
     PathCount,
+    Sample,
     Shortest,
     ShortestCount,
     Trace,
+    stopped_before_start,
 )
 from .runtime.loop import Run
+from .runtime.memory import out_of_memory
 from .runtime.options import LONG_RUNS_ONLY, CountKeywords, Keywords, LayerKeywords, Options
 from .runtime.puzzle import Puzzle, allows_dominance, tuned
 from .runtime.search import Search
@@ -335,6 +338,35 @@ def count_paths(
         run = path_counting(problem, checked)
         search = run.finish()
     return PathCount(count=search.total, problem=problem, **run.facts())
+
+
+def sample(problem: Problem, k: int = 1, *, seed: int | None = None, **options: Unpack[Keywords]) -> Sample:
+    """`k` independent draws, in each of which every solution that `count` counts is exactly as likely.
+
+    A `seed` gives the same draws with any engine and any workers.
+    """
+    from random import Random
+
+    from .runtime.ranking import DRAW_BYTES, Draws
+    from .runtime.stages import Stages
+    from .search.sampling import draw_paths
+
+    _require_goal("sample", problem)
+    checked = Options.of("sample", options)
+    seed = Random().getrandbits(128) if seed is None else whole_number("seed", seed, 0)
+    draws, stages = Draws(whole_number("k", k, 0), seed), Stages(checked)
+    if not checked.has_room_for(needed := DRAW_BYTES * draws.count):
+        raise stopped_before_start(out_of_memory(needed, checked.memory_limit))
+    paths = labels = None
+    with checked.watchdog:
+        if isinstance(problem, Puzzle):
+            total, drawn = problem._draw(draws, stages)
+        else:
+            total, routes = draw_paths(problem, draws, stages)
+            paths = [[*map(state_of, route)] for route in routes]
+            labels = [[move.label if type(move) is Move else None for move in route[1:]] for route in routes]
+            drawn = [path[-1] for path in paths]
+    return Sample(solutions=drawn, count=total, paths=paths, labels=labels, problem=problem, **stages.facts())
 
 
 def count_shortest(problem: Problem, **options: Unpack[LayerKeywords]) -> ShortestCount:

@@ -1,10 +1,10 @@
-"""`solve`, `list` and `count`, for any puzzle that is solved by backtracking."""
+"""`solve`, `list`, `count` and `sample`, for any puzzle that is solved by backtracking."""
 
 import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from .. import verbs
@@ -81,6 +81,21 @@ class Backtracking:
         if output.stats:
             output.text(statistics(stream))
         return status
+
+    def sample(self, k: int | None, seed: int | None) -> int:
+        output = self.output
+        if self.film:
+            raise InputError("sample has no steps to show, so it cannot go with --trace")
+        with output.watching(self.problem, None, self.options):
+            result = verbs.sample(self.problem, 1 if k is None else k, seed=seed, **self.options)
+        for at, solution in enumerate(() if output.as_json else result.solutions):
+            output.text(self.gap * (at > 0) + self.draw(solution))
+        if not result.count:
+            output.text(NO_SOLUTION)
+        more = [*map(self.more, result.solutions)] if output.as_json else []
+        lists: dict[str, Any] = {name: [fields[name] for fields in more] for name in chain(*more[:1])}
+        without = ["paths", "labels"] * (result.paths is None)
+        return output.result(DONE if result.count else NONE, result, without, **lists)
 
     def count(self, estimate: bool, seed: int | None, scheduler: str | None) -> int:
         self.show_steps(None)

@@ -8,7 +8,7 @@ import click
 from ..puzzles.cover import Cover
 from ..views import cover as view
 from .backtracking import Backtracking
-from .flags import Command, counting, film_for, limiting, searching, together, tracing, with_page
+from .flags import Command, counting, drawing, film_for, limiting, searching, together, tracing, with_page
 
 
 @click.group()
@@ -66,3 +66,11 @@ def list_all(search: Backtracking, limit: int | None) -> int:
 def count(search: Backtracking, **how: Any) -> int:
     """Count the solutions."""
     return search.count(**how)
+
+
+@cover.command()
+@drawing
+@with_file
+def sample(search: Backtracking, draws: int | None, seed: int | None) -> int:
+    """Print solutions that are drawn at random, each as likely as any other."""
+    return search.sample(draws, seed)

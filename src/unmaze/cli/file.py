@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..search.best import METHODS as BEST_METHODS
 from ..search.cheapest import METHODS as CHEAPEST_METHODS
 from ..views.terminal import Film
-from .flags import counting, limiting, searching, spilling, tracing, with_page
+from .flags import counting, draw_count, limiting, searching, spilling, tracing, with_page
 from .names import ScriptNames
 from .output import Output
 from .questions import VERBS, FileQuestion
@@ -20,11 +20,12 @@ from .script import loaded
 
 OWN_FLAGS = {
     "limit": ["solutions", "cheapest-paths", "distances", "trace"],
+    "draws": ["sample"],
     "method": ["cheapest", "best"],
     "search": ["trace"],
     "estimate": ["count"],
-    "seed": ["count", "estimate"],
-    "trace": [verb for verb in VERBS if verb not in ("estimate", "best")],
+    "seed": ["count", "estimate", "sample"],
+    "trace": [verb for verb in VERBS if verb not in ("estimate", "best", "sample")],
     "scheduler": ["count", "best", "explore", "shortest", "count-shortest"],
 }
 """The flags that only some verbs take."""
@@ -41,6 +42,7 @@ OWN_FLAGS = {
 )
 @click.option("--search", type=click.Choice(["backtrack", "bfs", "cheapest"]), help="For trace.")
 @limiting
+@draw_count
 @counting
 @spilling
 @tracing
@@ -68,9 +70,10 @@ def run(
     flags["trace"] |= delay is not None
     for flag, verbs in OWN_FLAGS.items():
         if flags[flag] is not None and flags[flag] is not False and verb not in verbs:
-            raise InputError(f"--{flag} goes with {', '.join(verbs)}, and not with {verb}")
+            name = "count" if flag == "draws" else flag
+            raise InputError(f"--{name} goes with {', '.join(verbs)}, and not with {verb}")
     verb = "estimate" if flags.pop("estimate") else verb
-    if flags["seed"] is not None and verb != "estimate":
+    if flags["seed"] is not None and verb not in ("estimate", "sample"):
         raise InputError("--seed goes with --estimate")
     for path in options.keys() & {"checkpoint", "disk"}:
         options[path] = os.path.abspath(options[path])  # the file may change the working folder

@@ -102,8 +102,14 @@ long_running = together(
 spilling = click.option("--disk", metavar="FOLDER", help="Go on in this folder when memory is full.")
 counting = together(
     click.option("--estimate", is_flag=True, help="Only guess the count, and how long it would take."),
-    click.option("--seed", type=int, metavar="S", help="Make the estimate repeatable."),
+    click.option("--seed", type=int, metavar="S", help="Make the random choices repeatable."),
     long_running,
+)
+draw_count = click.option(
+    "--count", "draws", type=int, metavar="K", help="Draw K solutions at random.  [default: 1]"
+)
+drawing = together(
+    draw_count, click.option("--seed", type=int, metavar="S", help="Make the draws repeatable.")
 )
 with_page = click.option("--html", metavar="FILE", help="Also write a page that shows it, for a browser.")
 tracing = together(

@@ -14,7 +14,7 @@ from ..puzzles.queens.parts import QueensPart
 from ..puzzles.queens.reader import QueensFile, read_instance
 from ..views import queens as view
 from .backtracking import Backtracking
-from .flags import Command, counting, film_for, limiting, searching, together, tracing, with_page
+from .flags import Command, counting, drawing, film_for, limiting, searching, together, tracing, with_page
 
 
 @click.group()
@@ -109,6 +109,14 @@ def count(search: Backtracking, part: str | None, **how: Any) -> int:
             raise InputError("--part has no steps to show, so it cannot go with --trace or --html")
         search.problem = part_of(cast(Queens, search.problem), part)
     return search.count(**how)
+
+
+@queens.command()
+@drawing
+@board_flags
+def sample(search: Backtracking, draws: int | None, seed: int | None) -> int:
+    """Draw random solutions, each as likely as any other."""
+    return search.sample(draws, seed)
 
 
 def part_of(whole: Queens, text: str) -> Queens:

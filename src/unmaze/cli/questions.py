@@ -40,6 +40,7 @@ SEARCHES: "dict[str, Method | None]" = {
     "distances": "distances",
     "count-paths": "count_paths",
     "best": None,
+    "sample": None,
 }
 """Each verb, and the plain search that shows it."""
 VERBS = [*SEARCHES]
@@ -55,6 +56,7 @@ SETTINGS = {
     "best": ("method", str),
     "trace": ("search", str),
     "estimate": ("seed", int),
+    "sample": ("seed", int),
 }
 """The argument of a verb that either a flag or the file may give, with its type."""
 PARTS = "start", "starts", "moves", "goal", "key"
@@ -73,6 +75,7 @@ class FileQuestion:
     options: dict[str, Any]
     film: Film | None
     limit: int | None
+    draws: int | None
     method: str | None
     search: str | None
     seed: int | None
@@ -155,9 +158,9 @@ class FileQuestion:
                 self.show_steps(
                     steps, 1 if self.verb == "first" else self.limit if method == "backtrack" else None
                 )
-            if self.verb != "solutions":
+            if self.verb not in ("solutions", "sample"):  # these watch their own searches
                 return int(getattr(self, self.verb.replace("-", "_"))())
-        return self.solutions()
+        return int(getattr(self, self.verb)())
 
     def ask(self, **overrides: Any) -> Any:
         verb = getattr(verbs, self.verb.replace("-", "_"))
@@ -204,8 +207,14 @@ class FileQuestion:
         return self.close(DONE if is_found else NONE, result)
 
     def solutions(self) -> int:
+        return self.backtracking().list_all(self.limit)
+
+    def sample(self) -> int:
+        return self.backtracking().sample(self.draws, self.arguments.get("seed"))
+
+    def backtracking(self) -> Backtracking:
         gap = "\n" * ("\n" in shown(self.problem.start))
-        return Backtracking(self.problem, self.output, self.options, shown, gap).list_all(self.limit)
+        return Backtracking(self.problem, self.output, self.options, shown, gap)
 
     def count(self) -> int:
         result = self.ask()

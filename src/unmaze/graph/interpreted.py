@@ -300,3 +300,6 @@ class PlainPathCounts:
 
     def get(self, number: int) -> int:
         return self.counts[number]
+
+    def of(self, numbers: list[int]) -> list[int]:
+        return [self.counts[number] for number in numbers]

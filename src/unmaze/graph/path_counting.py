@@ -50,11 +50,12 @@ class PathCounter:
         self.order, self.waiting = space.column(1), space.column(1)
         """A queue of states; and for each state, how many of its edges are still to be counted."""
         self.ends, self.starts = space.column(2), space.column(1)
-        """The indices at which the queue begins and ends; and the number of starts."""
+        """The indices at which the queue begins and ends; and how many states keep their counts."""
         self.steps = [self.discover, self.pass_on]
 
-    def count(self, starts: int, goals: Column) -> Work[None]:
-        self.starts[0] = starts
+    def count(self, starts: int, goals: Column, keeps_all: bool = False) -> Work[None]:
+        """Count the paths. Only the starts' counts are kept, unless it `keeps_all`."""
+        self.starts[0] = len(self.space) if keeps_all else starts
         self.order *= len(self.space)
         self.waiting *= len(self.space)
         for at, goal in enumerate(goals):

@@ -106,6 +106,8 @@ class PathCounts(Protocol):
 
     def get(self, number: int) -> int: ...
 
+    def of(self, numbers: list[int]) -> list[int]: ...
+
 
 class LayeredSpace(ABC):
     """The part of a space that breadth-first search needs."""
@@ -200,6 +202,10 @@ class Space(LayeredSpace):
 
     @abstractmethod
     def find(self, state: State) -> int | None: ...
+
+    def numbers_of(self, states: list[State]) -> list[int]:
+        """The number of each of these states, or -1 for one that is not in the space."""
+        return [-1 if number is None else number for number in map(self.find, states)]
 
     @abstractmethod
     def clear(self) -> None: ...

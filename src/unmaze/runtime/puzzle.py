@@ -66,6 +66,12 @@ class Puzzle(Problem):
     def _tuned(self, question: Question, options: Options) -> Tuned:
         return Tuned()
 
+    def _draw(self, draws: Any, stages: Any) -> tuple[int, list[State]]:
+        """For `sample`: the number of solutions, and those that are drawn."""
+        raise InputError(
+            f"there is no end to the paths: the moves of {type(self).__name__} can go in a cycle"
+        )
+
     def _compilable_form(self) -> Problem:
         """A problem with the same tree, whose `moves` and `goal` can be compiled if any can."""
         return self

@@ -21,6 +21,7 @@ from ..results import (
     First,
     PathCount,
     Result,
+    Sample,
     Shortest,
     ShortestCount,
 )
@@ -71,6 +72,13 @@ def contents(result: Result, view: View) -> list[Content]:
         case Count():
             chart = magnitudes({"nodes": result.nodes, "solutions": result.count})
             return [plural(result.count, "solution"), chart]
+        case Sample(count=0):
+            return ["no solution", start]
+        case Sample():
+            headline = (
+                f"{plural(len(result.solutions), 'random draw')} from {plural(result.count, 'solution')}"
+            )
+            return [headline, gallery(view, result.solutions)]
         case Estimate():
             return [ESTIMATE, range_chart(estimate_rows(result))]
         case Census():

@@ -70,6 +70,10 @@ class PackedPathCounts:
     def get(self, number: int) -> int:
         return whole_number(self.limbs_in(self.slot[number]))
 
+    def of(self, numbers: list[int]) -> list[int]:
+        counts = self.limbs.rows[: len(self.limbs)].reshape(-1, self.width[0])[self.slot.rows[numbers, 0]]
+        return [*sum(limb << LIMB_BITS * at for at, limb in enumerate(counts.T.astype(object)))]  # type: ignore[misc]
+
     def take_total(self) -> int:
         total, self.limbs_in(TOTAL)[:] = whole_number(self.limbs_in(TOTAL)), 0
         return total

@@ -277,6 +277,9 @@ class PackedSpace(Space):
             self.numbers = {self.key_of(state): at for at, state in enumerate(self.states(range(len(self))))}
         return self.numbers.get(self.problem.key(state) if self.problem.key else state)
 
+    def numbers_of(self, states: list[State]) -> list[int]:
+        return self.add(states, use=self.look_up)
+
     def expect_look_ups(self, count: int) -> None:
         self.look_ups += count
 

@@ -289,6 +289,11 @@ class Cover(Puzzle):
         fixed = FixedSolutions(self._table, self._group.permutation(element), by_size)
         return Cover(fixed.table), fixed
 
+    def _draw(self, draws: Any, stages: Any) -> tuple[int, list[Chosen]]:
+        from .sampling import draw
+
+        return draw(self, draws, stages)
+
     def _shortcut(self, options: Options, native: bool, by_size: bool, saved: Any) -> Shortcut:
         from .merging.count import FrontierCount
 

@@ -110,6 +110,11 @@ class Queens(Puzzle):
         is_large = self.n > ORDERED_N or (question == "count" and is_open)
         return Tuned(lambda: self._by_local_search(options) if question == "first" else None, job, is_large)
 
+    def _draw(self, draws: Any, stages: Any) -> tuple[int, list[Columns]]:
+        from .sampling import draw
+
+        return draw(self, draws, stages)
+
     @property
     def _is_mostly_free(self) -> bool:
         free = self.n - len(self.placed)

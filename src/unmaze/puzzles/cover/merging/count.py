@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ....runtime.race import Shortcut
-from ....runtime.search import Notes
+from ....runtime.search import UNLIMITED, Notes
 from ..table import Table
 from .layers import START, Edges, InterpretedLayer, Layer, Rows
 from .ordering import Hypergraph, best_order
@@ -39,6 +39,9 @@ class Part:
 
 class FrontierCount(Shortcut):
     """Counts a cover's solutions, with `by_size` for each number of options, in at most `limit` bytes."""
+
+    most_states = UNLIMITED
+    """The states after which the count would be given up. Finding an order takes no longer than they do."""
 
     def __init__(self, table: Table, by_size: bool, native: bool, limit: int, saved: Any = None) -> None:
         self.table, self.by_size, self.limit, self.last_saved, self.notes = (
@@ -85,7 +88,9 @@ class FrontierCount(Shortcut):
         if rules.rows:
             yield
             graph = Hypergraph(rules.rows, rules.bits(), [*map(rules.is_exclusive, self.order.tolist())])
-            self.order = np.array(saved["order"]) if saved else (yield from best_order(graph))
+            self.order = (
+                np.array(saved["order"]) if saved else (yield from best_order(graph, self.most_states))
+            )
             turns, profile = graph.turns(self.order).tolist(), graph.profile(self.order)
         if (plan := (yield from plan_for(rules, turns, self.order.tolist()))) is None:
             return False

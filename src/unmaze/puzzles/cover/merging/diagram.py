@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ....errors import Limit
+from ....runtime.memory import in_units
+from ....runtime.search import UNLIMITED
 from ...kernels.jit import Numbers
 from ..table import Table
 from .count import FrontierCount, Part
@@ -12,6 +15,7 @@ from .layers import Edges, Layer
 from .steps import NO_OPTION
 
 SOURCE, CHOICE, TARGET = range(3)
+OPTIONS_AT_ONCE, OPTION_BYTES = 1 << 19, 48
 
 
 class FrontierDiagram(FrontierCount):
@@ -67,6 +71,32 @@ class FrontierDiagram(FrontierCount):
             for draw, option in zip(draws.tolist(), options[draws].tolist()):
                 solutions[draw].append(option)
         return solutions
+
+
+class DiagramDraws(FrontierDiagram):
+    """A diagram that ends by finding the solutions with some ranks, unless it is hopeless.
+
+    With `most_states`, only that may make it so: a lack of memory stops the search.
+    """
+
+    def __init__(
+        self, table: Table, native: bool, limit: int, most_states: int | None, ranks: Sequence[int]
+    ) -> None:
+        super().__init__(table, native, limit, min(most_states or UNLIMITED, UNLIMITED))
+        self.ranks, self.drawn, self.may_lack_memory = ranks, list[list[int]](), most_states is None
+
+    def run(self) -> Iterator[None]:
+        yield from super().run()
+        if self.is_hopeless and self.nodes <= self.most_states and not self.may_lack_memory:
+            raise Limit("memory", f"the diagram of all the solutions needs more than {in_units(self.limit)}")
+        while not self.is_hopeless and (ranks := self.ranks[len(self.drawn) : len(self.drawn) + self.batch]):
+            self.drawn += (solutions := self.solutions_at(ranks))
+            self.kept_bytes += OPTION_BYTES * sum(map(len, solutions))
+            yield
+
+    @property
+    def batch(self) -> int:
+        return 1 + OPTIONS_AT_ONCE // (1 + len(self.plan.steps))
 
 
 def edges_into(targets: Any, edges: Any) -> Numbers:

@@ -141,7 +141,7 @@ class Greedy:
         return np.array(order)
 
 
-def best_order(graph: Hypergraph) -> Generator[None, None, Order]:
+def best_order(graph: Hypergraph, most_states: int = 1 << 62) -> Generator[None, None, Order]:
     """The best order found. More are tried while the count is likely to take longer than trying them."""
     best = given = np.arange(graph.item_count)
     least, attempts, effort = graph.cost(best), 0, 0
@@ -155,7 +155,9 @@ def best_order(graph: Hypergraph) -> Generator[None, None, Order]:
 
     def is_worth_more() -> bool:
         per_entry = STATES_PER_ENTRY if attempts >= FIRST_ATTEMPTS else 1
-        return bool(effort < MOST_EFFORT and np.log2(per_entry * (effort + 1)) < least)
+        return bool(
+            effort < MOST_EFFORT and np.log2(per_entry * (effort + 1)) < min(least, np.log2(most_states))
+        )
 
     def smooth(order: Order) -> Iterator[None]:
         for _ in range(SMOOTHINGS):
