@@ -2,6 +2,7 @@ import random
 import runpy
 import tracemalloc
 from contextlib import suppress
+from functools import cache
 from itertools import combinations, count, permutations
 from pathlib import Path
 
@@ -45,15 +46,22 @@ def compare_with_the_interpreter(engine="native"):
         assert (plain.count, plain.nodes) == (other.count, other.nodes)
 
 
+@cache
+def small_case(seed):
+    """A cover, and its solutions in the interpreter's order, which brute force has checked."""
+    rng = random.Random(seed)
+    primary, secondary = rng.randint(0, 5), rng.randint(0, 3)
+    options = random_options(rng, rng.randint(0, 12), primary, secondary)
+    cover = Cover(options, primary=range(primary), secondary=range(primary, primary + secondary))
+    found = list(unmaze.solutions(cover, engine="python"))
+    assert sorted(found) == by_brute_force(options, primary)
+    return cover, found
+
+
 def test_random_problems_against_brute_force(engine):
-    for seed in range(200):
-        rng = random.Random(seed)
-        primary, secondary = rng.randint(0, 5), rng.randint(0, 3)
-        options = random_options(rng, rng.randint(0, 12), primary, secondary)
-        cover = Cover(options, primary=range(primary), secondary=range(primary, primary + secondary))
-        expected, found = by_brute_force(options, primary), list(unmaze.solutions(cover, engine=engine))
-        assert sorted(found) == expected and unmaze.count(cover, engine=engine).count == len(expected)
-        assert found == list(unmaze.solutions(cover, engine="python"))
+    for cover, found in map(small_case, range(200)):
+        assert list(unmaze.solutions(cover, engine=engine)) == found
+        assert unmaze.count(cover, engine=engine).count == len(found)
         assert unmaze.first(cover, engine=engine).solution == next(iter(found), None)
 
 
