@@ -5,10 +5,13 @@ from unmaze.puzzles.kernels.cpu import cpu_has
 from .measure import Timing, measure, process, row, textbook
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+bmi,+bmi2,+popcnt,+lzcnt"}
+SSE4 = {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": "+ssse3,+sse4.2,+popcnt"}
 PATHS = {
     "AVX-512": ("avx512f", {}),
     "AVX2": ("avx2", AVX2),
-    "portable": (None, {"NUMBA_CPU_NAME": "generic"}),
+    "128 bits": (None, SSE4),
+    "128 bits, any x86": (None, {"NUMBA_CPU_NAME": "generic"}),
+    "one lane": (None, SSE4 | {"UNMAZE_ONE_LANE": "1"}),
 }
 PROJECTED = 20, 22, 24, 27, 28
 SAMPLE = """

@@ -6,13 +6,13 @@ If the search ends first, the copy finishes anyway, for the next run of the scri
 
 import gc
 import os
+import select
 import signal
 import sys
 import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from select import poll
 from typing import NoReturn
 
 from ..errors import NotCompiled
@@ -43,7 +43,7 @@ class Fork:
 
     def __init__(self, compile: Callable[[], object]) -> None:
         reading, writing = os.pipe()
-        self.reply, self.poller = open(reading, "rb"), poll()  # noqa: SIM115
+        self.reply, self.poller = open(reading, "rb"), select.poll()  # noqa: SIM115
         self.poller.register(reading)
         try:
             with warnings.catch_warnings(action="ignore"):  # about the threads of a library such as BLAS

@@ -1,7 +1,7 @@
 """A module's text, as object code for this CPU."""
 
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -28,7 +28,10 @@ class Assembly(NamedTuple):
 def host() -> tuple[str, str]:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    return binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot list them on every system, and the CPU's name implies most
+        features = binding.get_host_cpu_features().flatten()
+    return binding.get_host_cpu_name(), features
 
 
 def target_machine(level: int = 2) -> Any:

@@ -1,23 +1,18 @@
-"""The loader, which links a module's object code into this process."""
+"""The loader, which runs a module's machine code, and replaces quick code with optimized code."""
 
 import ctypes
 import threading
 import weakref
-from functools import cache, partial
-from itertools import count
+from functools import partial
 from time import perf_counter
-from typing import Any
 
-from llvmlite import binding
-
-from ...errors import NotCompiled
 from ..meter import Meter
-from .llvm import LLVM_LOCK, SLOT, Assembly, target_machine
+from .linker import Linked
+from .llvm import SLOT, Assembly
 from .object_cache import file_for, object_code
 from .optimizer import Optimizer
 
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
-LIBRARY_NUMBERS = count()
 HOT_SECONDS, POLL_SECONDS = 0.05, 0.02
 """Quick code is optimized once it has run for `HOT_SECONDS`. The result is then asked for at intervals."""
 
@@ -44,22 +39,15 @@ class Library:
         self.link(object_code(text, file, is_optimized=not self.optimizer))
 
     def link(self, code: bytes) -> None:
-        with LLVM_LOCK:
-            builder = binding.JITLibraryBuilder().add_object_img(code).add_current_process()
-            for address, name in self.assembly.symbols.items():
-                builder.import_symbol(name, address)
-            for name in self.assembly.exported:
-                builder.export_symbol(name)
-            try:
-                linked = builder.link(linker(), f"program{next(LIBRARY_NUMBERS)}")
-            except RuntimeError as fault:
-                raise NotCompiled(f"LLVM could not load the code ({fault})") from None
+        linked = Linked(code, self.assembly.exported, self.assembly.symbols)
         # Replaced code stays, since another thread may still be in it. At exit all stays, for daemon threads.
         weakref.finalize(self, linked.close).atexit = False
         for name, slot in self.addresses.items():
             if name.startswith(SLOT):
-                ctypes.c_int64.from_address(slot).value = ctypes.c_int64.from_address(linked[name]).value
-        self.addresses = {name: linked[name] for name in self.assembly.exported}
+                ctypes.c_int64.from_address(slot).value = ctypes.c_int64.from_address(
+                    linked.addresses[name]
+                ).value
+        self.addresses = linked.addresses
         self.functions = {name: ENTRY(address) for name, address in self.addresses.items()}
 
     def call(self, name: str, registers: ctypes.Structure) -> int:
@@ -93,9 +81,3 @@ class Library:
                 self.link(code)
                 self.optimizer = None
         return self.optimizer is None
-
-
-@cache
-def linker() -> Any:
-    """LLVM's ORC linker. Unlike MCJIT, it reports a missing function, and never calls address 0."""
-    return binding.create_lljit_compiler(target_machine(), suppress_errors=True)

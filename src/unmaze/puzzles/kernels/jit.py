@@ -20,7 +20,6 @@ from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -30,7 +29,7 @@ from llvmlite import binding
 from numpy.typing import NDArray
 
 from ...cache import cache_folder, load, store
-from ...compiler.backend.llvm import LLVM_LOCK
+from ...compiler.backend.linker import Linked
 from . import cpu
 
 Numbers: TypeAlias = NDArray[np.int64]
@@ -42,7 +41,6 @@ Results: TypeAlias = Any
 """The type of a kernel's results: `int`, `bool`, a tuple of those, or None."""
 
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
-LIBRARY_NUMBERS = count()
 OBJECT_HEADER = object.__basicsize__
 CHECKS_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 
@@ -131,24 +129,15 @@ def flatten(values: tuple[Any, ...], words: "array[int]") -> Signature:
 
 
 def linked(code: bytes) -> Any:
-    """The entry point of some object code. The code stays loaded, since a daemon thread may be in it."""
-    with LLVM_LOCK:
-        builder = binding.JITLibraryBuilder().add_object_img(code).add_current_process()
-        library = builder.export_symbol("kernel").link(linker(), f"kernel{next(LIBRARY_NUMBERS)}")
-        entry = ENTRY(library["kernel"])
-        library.detach()
-    return entry
-
-
-@cache
-def linker() -> Any:
-    return binding.create_lljit_compiler(cpu.target_machine(), suppress_errors=True)
+    """The entry point of some object code, which stays loaded."""
+    (library := Linked(code, ["kernel"], {})).keep()
+    return ENTRY(library.addresses["kernel"])
 
 
 def folder_for(source: Path) -> Path:
     """The cache's folder for a folder of kernels. Its name changes with all that decides their code."""
     machine = digest(
-        binding.get_process_triple(), cpu.NAME, cpu.FEATURES, llvmlite.__version__, CHECKS_BOUNDS
+        binding.get_process_triple(), cpu.NAME, cpu.FEATURES, cpu.LANES, llvmlite.__version__, CHECKS_BOUNDS
     )
     return cache_folder() / "kernels" / f"{source.name}-{source_digest(source)}" / machine
 

@@ -5,27 +5,28 @@ A vector is as wide as the CPU allows. `compress_store` stores the chosen lanes 
     lanes   a b c d e f g h
     chosen  1 0 0 1 1 0 1 0    ->    a d e g ? ? ? ?
 
-AVX-512 has an instruction for that. AVX2 permutes the lanes by a table of all 256 choices, which is nine
-times faster than LLVM's general code. On other CPUs a vector has one lane, which is always stored.
+AVX-512 has an instruction for that. AVX2 permutes its 8 lanes by a table of all the choices, which is nine
+times faster than LLVM's general code. NEON and SSSE3 permute the bytes of 4 lanes in the same way. Other CPUs
+store each of 4 lanes in turn.
 
 A *row* is a vector of 16 lanes on every CPU, in as many registers as that takes. It has no `compress_store`.
 """
 
 from array import array
-from itertools import chain
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 
 from .bits import I32, VOID, WORD, address, call
-from .cpu import cpu_has
+from .cpu import BYTE_SHUFFLE
+from .cpu import LANES as LANES
 from .jit import intrinsic
 
 Lanes: TypeAlias = Any
-LANES = 16 if cpu_has("avx512f") else 8 if cpu_has("avx2") else 1
 ROW = 16
 
 VECTOR, ROW_VECTOR = ir.VectorType(I32, LANES), ir.VectorType(I32, ROW)
+BYTES = ir.VectorType(ir.IntType(8), 16)
 
 
 def broadcast(builder: Any, value: Any, vector: Any) -> Any:
@@ -119,19 +120,39 @@ def compress_store(builder: Any, array: Any, index: Any, values: Any, chosen: An
         choice = builder.bitcast(builder.trunc(chosen, ir.IntType(16)), ir.VectorType(ir.IntType(1), 16))
         values = on_vectors(builder, "experimental.vector.compress", VECTOR, values, choice, values)
     elif LANES == 8:
-        order = builder.load(
-            address(builder, permutations(builder.module), builder.mul(chosen, WORD(8)), VECTOR)
+        values = call(builder, "llvm.x86.avx2.permd", VECTOR, values, permutation(builder, chosen, VECTOR))
+    elif LANES == 4 and BYTE_SHUFFLE:
+        order = permutation(builder, chosen, BYTES)
+        values = builder.bitcast(
+            call(builder, BYTE_SHUFFLE, BYTES, builder.bitcast(values, BYTES), order), VECTOR
         )
-        values = call(builder, "llvm.x86.avx2.permd", VECTOR, values, order)
+    else:
+        for lane in range(LANES):
+            builder.store(builder.extract_element(values, I32(lane)), address(builder, array, index, I32))
+            index = builder.add(index, builder.and_(builder.lshr(chosen, WORD(lane)), WORD(1)))
+        return
     builder.store(values, address(builder, array, index, VECTOR), align=4)
 
 
-def permutations(module: Any) -> Any:
-    """A table that has, for each choice of 8 lanes, the order that puts those first."""
+def permutation(builder: Any, chosen: Any, vector: Any) -> Any:
+    """Emit the order that puts the chosen lanes first, from a table. It numbers the items of a `vector`."""
+    module, each = builder.module, vector.count // LANES
     if "permutations" not in module.globals:
-        orders = (sorted(range(8), key=lambda lane: not chosen >> lane & 1) for chosen in range(256))
-        data = bytearray(array("i", chain.from_iterable(orders)))
+        orders = (sorted(range(LANES), key=lambda lane: ~choice >> lane & 1) for choice in range(1 << LANES))
+        items = (each * lane + part for order in orders for lane in order for part in range(each))
+        data = bytearray(array("b" if vector is BYTES else "i", items))
         table = ir.GlobalVariable(module, ir.ArrayType(ir.IntType(8), len(data)), "permutations")
         table.initializer, table.global_constant = table.value_type(data), True
         table.linkage, table.align = "linkonce_odr", 32
-    return module.globals["permutations"].bitcast(I32.as_pointer())
+    return builder.load(
+        address(builder, module.globals["permutations"].bitcast(vector.as_pointer()), chosen, vector)
+    )
+
+
+@intrinsic(WORD)
+def count_chosen(builder: Any, chosen: Any) -> Any:
+    """The number of lanes in a mask. For 4 lanes a table in a word is quicker, on a CPU without `popcnt`."""
+    if LANES > 4:
+        return builder.ctpop(chosen)
+    table = WORD(sum(choice.bit_count() << 4 * choice for choice in range(16)))
+    return builder.and_(builder.lshr(table, builder.shl(chosen, WORD(2))), WORD(7))

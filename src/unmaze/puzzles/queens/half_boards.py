@@ -16,9 +16,8 @@ Two halves make a solution if they have no bit in common.
 
 from typing import NamedTuple
 
-from ..kernels.bits import popcount
 from ..kernels.jit import Numbers, inline, kernel
-from ..kernels.lanes import LANES, ROW, compress_store, load, load_row, nonzero, store, zero_row
+from ..kernels.lanes import LANES, ROW, compress_store, count_chosen, load, load_row, nonzero, store, zero_row
 from .four_russians import Words
 from .kernels import FIELD, UNTRIED, fill_rows
 from .orthogonal_vectors import EVERY_LANE, NO_ROOM, PairWorkspace, Span, after, count_pairs
@@ -82,7 +81,7 @@ def list_tops(count: int, middle_rows: int, key: DiagonalKey, space: PairWorkspa
         chosen = ~unwanted & EVERY_LANE >> max(at + LANES - count, 0)
         compress_store(words, size, right << middle_rows, chosen)
         compress_store(words, len(words) // 2 + size, left >> middle_rows, chosen)
-        size += popcount(chosen)
+        size += count_chosen(chosen)
     return padded(Span(0, size), words)
 
 

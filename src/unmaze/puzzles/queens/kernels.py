@@ -14,9 +14,9 @@ A partial board is four masks over the columns of the row that is to be filled n
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.bits import popcount, trailing_zeros
+from ..kernels.bits import trailing_zeros
 from ..kernels.jit import Numbers, inline, kernel
-from ..kernels.lanes import LANES, Lanes, compress_store, load, nonzero
+from ..kernels.lanes import LANES, Lanes, compress_store, count_chosen, load, nonzero
 
 TAKEN, RISING, FALLING, UNTRIED, COLUMN = range(5)
 
@@ -157,7 +157,7 @@ def place_last_two(
             if found + LANES <= capacity:
                 compress_store(kept, found, (right | free) << 1, finished)
                 compress_store(kept, capacity + found, (left | free) >> 1, finished)
-            found += popcount(finished)
+            found += count_chosen(finished)
     sizes[row] = begin - row * PILE
     return found
 
@@ -191,4 +191,4 @@ def write(
     compress_store(piles, at + FIELD, rising, chosen)
     compress_store(piles, at + 2 * FIELD, falling, chosen)
     compress_store(piles, at + 3 * FIELD, untried, chosen)
-    return int(popcount(chosen))
+    return int(count_chosen(chosen))

@@ -24,7 +24,18 @@ import numpy as np
 from ..kernels import lanes
 from ..kernels.bits import popcount, trailing_zeros
 from ..kernels.jit import Numbers, inline
-from ..kernels.lanes import LANES, ROW, Lanes, compress_store, load, load_row, nonzero, store, zero_row
+from ..kernels.lanes import (
+    LANES,
+    ROW,
+    Lanes,
+    compress_store,
+    count_chosen,
+    load,
+    load_row,
+    nonzero,
+    store,
+    zero_row,
+)
 from .four_russians import BLOCK, Words, cost_by_tables, count_by_tables
 
 NO_ROOM = -1
@@ -162,7 +173,7 @@ def partition(words: Words, width: int, span: Span, bit: int, to: int, keeps_bot
             compress_store(words, end, these, chosen ^ EVERY_LANE)
             if keeps_both:
                 compress_store(words, offset + others + having, these, chosen)
-            end, having = end + LANES - popcount(chosen), having + popcount(chosen)
+            end, having = end + LANES - count_chosen(chosen), having + count_chosen(chosen)
         store(words, offset + to + span.size - having, zero_row())
         if keeps_both:
             store(words, offset + others + having, zero_row())
