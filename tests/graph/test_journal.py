@@ -85,7 +85,7 @@ unmaze.explore(tangle(2, 60_013), engine="python", checkpoint=sys.argv[1], check
 """
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", [getattr(signal, "SIGKILL", 9), signal.SIGINT])
 def test_a_process_that_is_killed_loses_only_time(how, tmp_path):
     problem, command = tangle(2, 60_013), [sys.executable, "-c", KILLED, tmp_path]
     with subprocess.Popen(command, cwd=HERE / "helpers", stderr=subprocess.PIPE) as process:

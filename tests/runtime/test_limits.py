@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-import pty
 import re
 import signal
 import subprocess
@@ -230,7 +229,7 @@ def test_a_callback_sees_the_figures_grow():
     [("queens count 22", b" left"), ("slide solve 0,2,1,3/4,5,6,7/8,9,10,11 --method bfs", b" states")],
 )
 def test_a_terminal_gets_a_bar_and_ctrl_c_ends_the_search(command, shown):
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty").openpty()
     arguments, environment = (
         [sys.executable, "-m", "unmaze", *command.split()],
         os.environ | {"TERM": "xterm", "COLUMNS": "120"},

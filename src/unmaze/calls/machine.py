@@ -17,11 +17,12 @@ from typing import Any
 
 import numpy as np
 
+from ..compiler import pages
 from ..compiler.backend.loader import Library
 from ..compiler.frontend.recursion_limit import frames_of_c_call
 from ..compiler.whole_call import SCRATCH_BYTES, SUPPORT, Abandoned, CallRegisters, Request, Runtime
 from ..runtime.memory import address_space_left, available_memory
-from . import collector, pages, support
+from . import collector, support
 from .quick_runs import QuickRun
 from .ticker import TICKER
 

@@ -50,7 +50,7 @@ def remembered(
             result = compute()
         typ = inference.widen((name, "result"), result.type.general(code.constants).given())
         result, room = convert(code, result, typ), SPARE_BYTES if may_forget else HEAP_BYTES
-        heap = zeroed(code, ("heap", room), room)
+        heap = zeroed(code, ("heap", room), 0, room)
         if may_forget:
             with code.when(fuel - code.fuel.value < WORTH_KEEPING):
                 merge.arrive(result)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from ..marshalling.set_tables import SetObject, are_sets_known
 from ..types.base import UNKNOWN
+from ..types.libm import c_function
 
 Reader: TypeAlias = Callable[[], Iterator[Any]]
 """Gives an iterator that reads nothing until it is advanced, and that runs no Python code."""
@@ -102,13 +103,13 @@ def items_of(items: list[Any]) -> int:
 def compare_memory() -> Any:
     """C's `memcmp`, called without freeing the GIL."""
     arguments = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t
-    return ctypes.PYFUNCTYPE(ctypes.c_int, *arguments)(("memcmp", ctypes.PyDLL(None)))
+    return ctypes.PYFUNCTYPE(ctypes.c_int, *arguments)(c_function("memcmp"))
 
 
 @cache
 def is_layout_known() -> bool:
     """Whether lists and tuples are laid out as in CPython, with a GIL."""
-    if not are_sets_known() or sys.platform == "win32":
+    if not are_sets_known():
         return False
     row = tuple(items := [cache, partial])
     return (

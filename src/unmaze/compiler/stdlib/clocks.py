@@ -12,6 +12,7 @@ from ..types.base import Primitive, Value, in_whole_calls
 from ..types.floats import FLOAT, bits_of, from_word, real
 from ..types.integers import integer
 from ..types.known import NONE
+from ..types.libm import c_function
 
 BILLION = 10**9
 LONGEST_SLEEP = 1e9
@@ -22,10 +23,6 @@ def posix_clock(name: str) -> int | None:
     """The number that Python gives to `clock_gettime` for a clock, if it reads the clock in that way."""
     match = re.fullmatch(r"clock_gettime\((\w+)\)", time.get_clock_info(name).implementation)  # type: ignore[arg-type]
     return getattr(time, match[1], None) if match and ctypes.sizeof(ctypes.c_long) == 8 else None
-
-
-def c_function(name: str) -> int:
-    return ctypes.cast(getattr(ctypes.CDLL(None), name), ctypes.c_void_p).value or 0
 
 
 def read(name: str, machine: Any) -> int:

@@ -6,7 +6,7 @@ list of 624 words of 32 bits and then the index of the next, as in `getstate`.
 """
 
 import _random
-import ctypes
+import sys
 from functools import partial
 from random import Random
 from types import FunctionType
@@ -20,6 +20,7 @@ from ..types.base import UNKNOWN, Primitive, Value, in_whole_calls
 from ..types.floats import floating, from_word
 from ..types.integers import INT, Integer, integer, magnitude, number
 from ..types.known import NONE, concrete, known
+from ..types.libm import c_function
 from ..types.lists import LIST, changing_view
 from ..types.objects import CONTENTS
 from ..types.references import Reference
@@ -76,7 +77,12 @@ def seed(code: Context, generator: Value, /, a: Value = NONE) -> Value:
     def start(case: Value) -> None:
         if case.constant is None:
             key = code.allocate(ENTROPY_WORDS)
-            code.guard(code.call_c(code.locate(c_function, "getentropy"), key, 256, bits=32).equals(0))
+            if sys.platform == "win32":  # this is RtlGenRandom, whose result is true on success
+                code.guard(
+                    code.call_c(code.locate(c_function, "SystemFunction036"), key, 256, bits=8).differs(0)
+                )
+            else:
+                code.guard(code.call_c(code.locate(c_function, "getentropy"), key, 256, bits=32).equals(0))
             code.subroutine(seed_by_key, state, key, ENTROPY_WORDS)
         elif case.cls in (str, bytes) and case.constant is not UNKNOWN:
             words = code.inference.once((Random, case.constant), lambda: Random(case.constant).getstate()[1])
@@ -91,10 +97,6 @@ def seed(code: Context, generator: Value, /, a: Value = NONE) -> Value:
     cases(code, a, lambda case: start(NONE if case.cls is type(None) else case))
     Reference.of(Random).assign(code, exact(code, generator), "gauss_next", NONE)
     return NONE
-
-
-def c_function(name: str) -> int:
-    return ctypes.cast(getattr(ctypes.CDLL(None), name), ctypes.c_void_p).value or 0
 
 
 def seed_by_integer(code: Context, state: Word, size: Word) -> None:

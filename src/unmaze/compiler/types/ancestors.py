@@ -132,7 +132,7 @@ class AncestorHeap:
     """The shared heap that holds the blocks of packed states. Each block is unpickled only once."""
 
     def __init__(self, constants: Constants) -> None:
-        self.memory, self.objects = ZeroedMemory(HEAP_BYTES), constants.objects.values
+        self.memory, self.objects = ZeroedMemory(0, HEAP_BYTES), constants.objects.values
         self.restored, self.restore = dict[int, Any](), self.object_at
 
     def __getstate__(self) -> object:
@@ -157,9 +157,8 @@ class AncestorHeap:
         return things[-1]
 
     def pickle_at(self, place: int) -> bytes:
-        return self.memory.bytes[
-            place + BYTES : place + BYTES + int(self.memory.words[(place + LENGTH) // 8])
-        ]
+        length = int(self.memory.words[(place + LENGTH) // 8])
+        return self.memory.bytes[place + BYTES : place + BYTES + length].tobytes()
 
 
 class Sealer(Pickler):

@@ -25,6 +25,15 @@ def python_function(name: str) -> int:
     return ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0
 
 
+def c_function(name: str) -> int:
+    """The address of a function of the C library, or on Windows of the system."""
+    libraries = [
+        *map(ctypes.CDLL, ["ucrtbase", "kernel32", "advapi32"] if sys.platform == "win32" else [None])
+    ]
+    function = next(getattr(library, name) for library in libraries if hasattr(library, name))
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
 @cache
 def address_of(name: str) -> int:
     """The address of a C function, once samples have shown that it gives the same results as Python."""

@@ -1,23 +1,29 @@
 """Memory that lasts for a whole search and that all its threads share, and the hash trie that indexes it.
 
-    heap    │ the number of bytes in use │ blocks, which are never freed │
+    heap    │ the number of bytes in use │ on Windows, the number committed │ blocks, which are never freed │
 
 `HashTable` cannot serve here: it moves as it grows, so threads could not share it without a lock.
 """
 
+import ctypes
 import gc
-import mmap
+import weakref
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
 
+from .. import pages
 from ..context import Context
 from ..ir import Reason, Word
 from .base import Unsupported
+from .libm import c_function
 
 T = TypeVar("T")
+
+HEADER_BYTES, COMMITTED = 16, 8
+CHUNK_BYTES = 1 << 20
+"""Windows charges for all the memory that is committed, so there a heap is committed in chunks."""
 
 
 class TrieCursor:
@@ -51,8 +57,18 @@ class TrieCursor:
 
 def allocate_shared(code: Context, heap: Word, room: int, size: Word, reason: Reason) -> Word:
     """Take `size` bytes of a heap that has `room` bytes, and give their offset."""
-    offset = heap.atomic_add(size) + 8
+    offset = heap.atomic_add(size) + HEADER_BYTES
     code.guard(offset + size <= room, reason)
+    if pages.IS_CHARGED:
+        # Committing a page twice does no harm, so threads need no lock.
+        with code.when(offset + size > (heap + COMMITTED).atomic_load(acquires=True)):
+            end = (offset + size + CHUNK_BYTES).at_most(room)
+            flags = pages.MEM_COMMIT, pages.PAGE_READWRITE  # type: ignore[attr-defined]
+            code.guard(
+                code.call_c(code.locate(c_function, "VirtualAlloc"), heap, end, *flags).differs(0),
+                reason,
+            )
+            (heap + COMMITTED).store(end)
     return offset
 
 
@@ -69,14 +85,20 @@ def make_shared(code: Context, heap: Word, room: int, make: Callable[[], T], rea
 
 
 class ZeroedMemory:
-    """Zeroed memory that compiled code writes to. The system provides each page only when it is touched."""
+    """Zeroed memory that compiled code writes to: `size` bytes, and after those a heap of `room` bytes.
 
-    def __init__(self, size: int) -> None:
-        self.bytes = mapped(size)
+    The system provides each page only when it is touched.
+    """
+
+    def __init__(self, size: int, room: int = 0) -> None:
+        self.sizes, committed = (size, room), size + (min(room, HEADER_BYTES) if pages.IS_CHARGED else room)
+        start = mapped(size + room, committed)
+        self.bytes = memoryview(array := (ctypes.c_char * (size + room)).from_address(start)).cast("B")
+        weakref.finalize(array, pages.free, start, size + room).atexit = False
         self.words = np.frombuffer(self.bytes, np.int64)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return ZeroedMemory, (len(self.bytes),)  # a stored program begins with zeros again
+        return ZeroedMemory, self.sizes  # a stored program begins with zeros again
 
     def address(self) -> int:
         return int(self.words.ctypes.data)
@@ -85,15 +107,17 @@ class ZeroedMemory:
         return code.locate(ZeroedMemory.address, self)
 
 
-def zeroed(code: Context, name: Hashable, size: int) -> Word:
+def zeroed(code: Context, name: Hashable, size: int, room: int = 0) -> Word:
     """The address of the zeroed memory with this name, which lasts as long as the program does."""
-    memory: ZeroedMemory = code.inference.once((name, "memory"), lambda: ZeroedMemory(size))
+    memory: ZeroedMemory = code.inference.once((name, "memory"), lambda: ZeroedMemory(size, room))
     return memory.located(code)
 
 
-def mapped(size: int) -> mmap.mmap:
+def mapped(size: int, committed: int) -> int:
     for _ in range(2):
-        with suppress(OSError):
-            return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        if start := pages.reserve(size):
+            if pages.commit(start, committed):
+                return start
+            pages.free(start, size)
         gc.collect()  # earlier programs may still hold theirs
     raise Unsupported("a table of results or ancestors, for which the system refuses memory")

@@ -56,7 +56,7 @@ class Universe:
         self.entries = ROOTS + 4 * self.roots + self.size * CHILDREN_BYTES_EACH
         pools, name = code.constants.pools, (Universe, member.layout)
         if name not in pools:
-            pools[name] = ZeroedMemory(self.entries + self.size * self.stride + self.heap_bytes)
+            pools[name] = ZeroedMemory(self.entries + self.size * self.stride, self.heap_bytes)
         self.address: Word = pools[name].located(code)
 
     def count(self) -> Word:

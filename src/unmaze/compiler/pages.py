@@ -5,6 +5,9 @@ import mmap
 import sys
 from ctypes import c_int, c_size_t, c_uint32, c_void_p
 
+IS_CHARGED = sys.platform == "win32"
+"""Whether committed pages count against the system's memory before they are touched."""
+
 if sys.platform == "win32":
     MEM_COMMIT, MEM_RESERVE, MEM_DECOMMIT, MEM_RELEASE, PAGE_READWRITE = 0x1000, 0x2000, 0x4000, 0x8000, 4
     system = ctypes.WinDLL("kernel32")
