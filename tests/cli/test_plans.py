@@ -169,7 +169,8 @@ def test_a_log_has_each_improvement_on_stderr(ask, monkeypatch):
 @pytest.mark.parametrize("method", ["beam", "dfs", "cheapest"])
 def test_ctrl_c_at_any_call_keeps_a_true_best_and_bound(method):
     def moves(state):
-        done, last, time = state
+        expanded.append(done := state[0])
+        _, last, time = state
         steps = [(job, 1 + (7 * last + 3) * (job + 2) % 11) for job in range(4) if not done >> job & 1]
         return [Move((done | 1 << job, job, time + minutes), minutes) for job, minutes in steps]
 
@@ -187,9 +188,10 @@ def test_ctrl_c_at_any_call_keeps_a_true_best_and_bound(method):
         if event == "call" and not frame.f_code.co_flags & CO_GENERATOR and next(calls) == fuse:
             raise KeyboardInterrupt(frame.f_code.co_filename)
 
-    least, values = search(), []
+    expanded, values = [], []
+    least = search()
     for fuse in count(0, 17):  # noqa: B007
-        calls = count()
+        calls, expanded = count(), []
         try:
             sys.setprofile(interrupt)
             search()
@@ -199,8 +201,9 @@ def test_ctrl_c_at_any_call_keeps_a_true_best_and_bound(method):
                 value, bound = partial._bracket
                 assert (bound or 0) <= least <= value == time(partial.best.path[-1])
                 assert not partial.best.optimal
-                values += [value] * (ending.args == (__file__,))
+                values += [(-len(expanded), value)] * (ending.args == (__file__,))
         finally:
             sys.setprofile(None)
             gc.enable()
-    assert values == sorted(values, reverse=True) and values[-1] == least
+    latest_first = [value for _, value in sorted(values)]  # the calls in between depend on the clock
+    assert latest_first == sorted(latest_first) and latest_first[0] == least

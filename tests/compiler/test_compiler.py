@@ -16,6 +16,7 @@ from typing import NamedTuple
 import generated
 import pytest
 from checkers import python
+from processes import send, started
 
 import unmaze
 from unmaze import InputError, Problem
@@ -314,12 +315,10 @@ def test_an_endless_function_hears_ctrl_c(tmp_path, verb, body):
         f"import unmaze\ndef moves(n):\n    {body}\n    return []\nprint(flush=True)\n"
         f"unmaze.{verb}(unmaze.Problem(0, moves, bool), engine='native')\n"
     )
-    with subprocess.Popen(
-        [sys.executable, script], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
+    with started([sys.executable, script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         time.sleep(1.5)
-        process.send_signal(signal.SIGINT)
+        send(process, signal.SIGINT)
         assert b"KeyboardInterrupt" in process.communicate(timeout=30)[1]
 
 

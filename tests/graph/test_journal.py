@@ -7,11 +7,14 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 
+import psutil
 import pytest
 from graphs import FACTS, expected, facts, ladder, robots, swelling, tangle
+from processes import KILL, send, started
 
 import unmaze
 from unmaze import InputError, Problem, Stopped
@@ -85,18 +88,19 @@ unmaze.explore(tangle(2, 60_013), engine="python", checkpoint=sys.argv[1], check
 """
 
 
-@pytest.mark.parametrize("how", [getattr(signal, "SIGKILL", 9), signal.SIGINT])
+@pytest.mark.parametrize("how", [KILL, signal.SIGINT])
 def test_a_process_that_is_killed_loses_only_time(how, tmp_path):
     problem, command = tangle(2, 60_013), [sys.executable, "-c", KILLED, tmp_path]
-    with subprocess.Popen(command, cwd=HERE / "helpers", stderr=subprocess.PIPE) as process:
+    with started(command, cwd=HERE / "helpers", stderr=subprocess.PIPE) as process:
         while sum(file.stat().st_size for file in tmp_path.glob("states-*")) < 20_000:
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.001)
-        process.send_signal(signal.SIGSTOP)
+        psutil.Process(process.pid).suspend()
         with pytest.raises(InputError, match="in use by another run"):
             unmaze.explore(problem, checkpoint=tmp_path)
-        process.send_signal(how)
-        process.send_signal(signal.SIGCONT)
+        send(process, how)
+        with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+            psutil.Process(process.pid).resume()
     with next(tmp_path.glob("states-*")).open("ab") as file:
         file.write(b"half of a write")
     result = unmaze.explore(problem, checkpoint=tmp_path)

@@ -11,6 +11,7 @@ import pytest
 from clusters import local_cluster, stop_optimizing
 from distributed import Client
 from graphs import FACTS, expected, facts, ladder, robots, swelling, tangle
+from processes import KILL
 
 import unmaze
 from unmaze import InputError, Problem, Stopped
@@ -149,7 +150,7 @@ def test_a_killed_worker_costs_only_time(client):
 
     def kill(partial):
         if partial.nodes > 20 and victims:
-            os.kill(victims.pop(), signal.SIGKILL)
+            os.kill(victims.pop(), KILL)
 
     result = unmaze.shortest(tangle(3), client=client, progress=kill, engine="python")
     assert not victims and facts(unmaze.shortest, result) == expected(unmaze.shortest, tangle(3))
@@ -161,7 +162,7 @@ def test_lost_pages_of_a_checkpoint_send_the_search_back_to_it(client, tmp_path,
 
     def kill(partial):
         while partial.nodes > saved.value.partial.nodes and victims:
-            os.kill(victims.pop(), signal.SIGKILL)
+            os.kill(victims.pop(), KILL)
 
     with pytest.raises(Stopped) as saved:
         verb(problem, checkpoint=tmp_path, engine="python", max_nodes=10)

@@ -1,7 +1,9 @@
 import platform
 
+import numpy as np
 import pytest
 from checkers import ALL_QUEENS, UNIQUE_QUEENS, is_queens_solution, python, queens_by_brute_force
+from llvmlite.binding import ObjectFileRef
 from puzzle_cases import random_queens
 
 import unmaze
@@ -52,27 +54,46 @@ def test_random_boards_against_brute_force(engine):
         assert unmaze.first(queens, engine=engine).solution == next(iter(expected), None), queens
 
 
-PATHS = {16: ("skylake-avx512", "avx512f"), 8: ("haswell", "avx2"), 1: ("generic", "")}
+PATHS = {
+    "avx512f": (16, "skylake-avx512"),
+    "avx2": (8, "haswell"),
+    "ssse3": (4, "core2"),
+    "": (4, "generic"),
+}
+IS_X86 = platform.machine() in ("x86_64", "AMD64")
 
 
-@pytest.mark.parametrize("lanes", PATHS)
-def test_every_vector_path_counts_right_or_at_least_compiles(lanes):
+@pytest.mark.parametrize("feature", PATHS)
+def test_every_vector_path_counts_right_or_at_least_compiles(feature):
     from test_queens_join import compare_joins_with_published_counts
 
-    cpu, feature = PATHS[lanes]
-    if feature and platform.machine() not in ("x86_64", "AMD64"):
+    lanes, cpu = PATHS[feature]
+    if feature and not IS_X86:
         pytest.skip("this LLVM need not know x86")
-    if lanes == LANES:  # the other tests have compiled it already
+    if feature == next(name for name in PATHS if not name or cpu_has(name)):  # it is compiled already
         compare_counts_with_the_interpreter(seeds=120)
         return compare_joins_with_published_counts()
     script = f"from unmaze.puzzles.queens import kernels; assert kernels.LANES == {lanes}; "
     if not feature or cpu_has(feature):
         script += "import test_queens; test_queens.compare_counts_with_the_interpreter(); "
-        script += "import test_queens_join; test_queens_join.compare_joins_with_published_counts()"
+        script += "import test_queens_join; test_queens_join.compare_joins_with_published_counts()" * bool(
+            feature
+        )
     else:
         script += "import test_queens; test_queens.compile_the_vector_kernels()"
     done = python("-c", script, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=feature and f"+{feature}")
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.skipif(platform.machine() not in ("aarch64", "arm64"), reason="this CPU is not an ARM")
+def test_the_kernel_for_arm_has_neon_instructions():
+    batch, space = meet_in_middle.ByColumnSet(8).batch(0, 1), meet_in_middle.Workspaces(9).new()
+    signature = flatten((space.allowed, batch.boards, 0, space.piles, space.sizes), [])
+    sections = ObjectFileRef.from_data(kernels.complete.compiled(signature)[0]).sections()
+    words = np.frombuffer(b"".join(section.data() for section in sections if section.is_text()), "<u4")
+    table_lookups = np.count_nonzero(words & 0xFFE0FC00 == 0x4E000000)  # TBL on 16 bytes
+    comparisons = np.count_nonzero(words & 0xFFFFFC00 == 0x4EA09800)  # CMEQ with zero, on 4 lanes
+    assert LANES == 4 and table_lookups >= 8 and comparisons >= 1
 
 
 @pytest.mark.parametrize("engine", ENGINES)

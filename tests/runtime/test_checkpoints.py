@@ -2,13 +2,13 @@ import json
 import random
 import shutil
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
 from checkers import ALL_QUEENS, UNIQUE_QUEENS, python
+from processes import KILL, send, started
 from resuming import FINDINGS, GRAPHS, SOURCE, STORED, count_in_bits, walks
 
 import unmaze
@@ -54,16 +54,15 @@ def test_kill_9_at_random_moments(tmp_path):
         "--checkpoint",
         file,
     ]
-    saved = [None]
-    for ending in [signal.SIGKILL] * 4 + [signal.SIGINT]:
-        with subprocess.Popen(
-            [*command, "--checkpoint-every", "0", "--workers", str(rng.randint(1, 3))]
-        ) as process:
-            while process.poll() is None and (not file.exists() or file.read_text() == saved[-1]):
+    saved, last = [None], None
+    for ending in [KILL] * 4 + [signal.SIGINT]:
+        with started([*command, "--checkpoint-every", "0", "--workers", str(rng.randint(1, 3))]) as process:
+            while process.poll() is None and (not file.exists() or file.stat().st_mtime_ns == last):
                 time.sleep(0.002)
             time.sleep(rng.random() / 20)
-            process.send_signal(ending)
+            send(process, ending)
         saved.append(file.read_text())
+        last = file.stat().st_mtime_ns
     assert json.loads(saved[1])["tasks"]
     expected = ALL_QUEENS[16] - unmaze.count(Queens(17, placed=[(0, 0)])).count
     assert python(*command[1:]).stdout == f"{expected}\n"

@@ -3,7 +3,6 @@ import dataclasses
 import json
 import os
 import pickle
-import signal
 import sys
 import threading
 import time
@@ -14,6 +13,7 @@ import pytest
 from checkers import ALL_QUEENS, UNIQUE_QUEENS, python
 from clusters import local_cluster
 from distributed import Client
+from processes import KILL
 from resuming import FINDINGS, GRAPHS, walks
 
 import unmaze
@@ -189,7 +189,7 @@ def test_a_cluster_that_grows_and_loses_a_worker_and_then_its_scheduler(tmp_path
 
     def kill_a_worker(figures):
         if figures.found and victims:
-            os.kill(victims.pop(), signal.SIGKILL)
+            os.kill(victims.pop(), KILL)
 
     def end_the_scheduler(figures):
         if figures.found and not victims:

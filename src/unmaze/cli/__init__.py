@@ -1,5 +1,6 @@
 """The command line: each command parses, calls a verb, and prints."""
 
+import errno
 import gc
 import os
 import re
@@ -74,6 +75,8 @@ def run(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
+            raise BrokenPipeError from None  # which is how Windows reports a pipe that its reader has closed
         return output.crash(f"failed: {error}")
     except MemoryError:
         return output.crash("failed: out of memory")
