@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import sys
+from subprocess import PIPE
 
 import pytest
 
@@ -19,18 +20,17 @@ from unmaze import Cover, Problem, Queens
 
 def moves(state):
     word, seen = state
-    return [(word[-2:] + letter, seen | {word}) for letter in "abç" if word[-2:] + letter not in seen | {word}]
+    words = [word[-2:] + letter for letter in "abç"]
+    return [(other, seen | {word}) for other in words if other not in seen | {word}]
 
 walks = Problem(("", frozenset()), moves, lambda state: len(state[1]) == 8)
 corners = [(r, c, down) for down in (0, 1) for r in range(12 - down) for c in range(11 + down)]
+dominoes = Cover([(r, c), (r + down, c + 1 - down)] for r, c, down in corners)
 QUESTIONS = {
     "tree": (2000, lambda **options: unmaze.count(walks, **options).count),
     "layers": (2000, lambda **options: unmaze.count_shortest(walks, **options).count),
     "queens": (500, lambda **options: unmaze.count(Queens(8), **options).count),
-    "cover": (
-        40_000,
-        lambda **options: unmaze.count(Cover([(r, c), (r + d, c + 1 - d)] for r, c, d in corners), **options).count,
-    ),
+    "cover": (40_000, lambda **options: unmaze.count(dominoes, **options).count),
 }
 for name, (nodes, ask) in QUESTIONS.items():
     options = {"engine": "native" if name in ("tree", "layers") else "python"}
@@ -58,7 +58,7 @@ def test_a_checkpoint_moves_between_systems(pythons, tmp_path):
 
 def test_ctrl_c_from_a_terminal_ends_the_command():
     command = [OTHER, "-m", "unmaze", "queens", "list", "14", "--engine", "python"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         process.communicate(timeout=60)
