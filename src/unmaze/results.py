@@ -110,6 +110,10 @@ class PathCount(Count):
     """The result of `count_paths`. It visits each state once, where backtracking might never end."""
 
 
+class GroupedPathCount(Counts, PathCount):
+    """The result of `count_paths` with `by`: the number of paths, in total and for each value."""
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Sample(Result):
     """The result of `sample`: solutions that were drawn at random, and the number of all the solutions."""

@@ -11,6 +11,7 @@ from .graph.best_first import BestFirst
 from .graph.both_ends import BothEnds
 from .graph.distances import CostTree, Distances
 from .graph.inlined import best_first
+from .graph.path_totals import in_order
 from .graph.paths import Paths, route_to_goal
 from .model.dominance import Dominance, DominanceFunction
 from .model.heuristic import Heuristic
@@ -26,6 +27,7 @@ from .results import (
     Counts,
     Estimate,
     First,
+    GroupedPathCount,
     PathCount,
     Sample,
     Shortest,
@@ -48,9 +50,9 @@ from .search.engines import (
     backtracking,
     job_for,
     on_graph,
-    path_counting,
     whole_tree,
 )
+from .search.paths import PathsQuestion
 from .search.promises import check_ties
 from .search.streaming import Stream, stream
 from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, Tracer, events
@@ -322,22 +324,41 @@ def distances(problem: Problem, **options: Unpack[Keywords]) -> Distances:
     return Distances(_tree=tree, problem=problem, **run.facts())
 
 
+@overload
+def count_paths(problem: Problem, by: None = None, **options: Unpack[CountKeywords]) -> Count: ...
+@overload
+def count_paths(
+    problem: Problem, by: Callable[[State], Hashable] | Literal["cost"], **options: Unpack[CountKeywords]
+) -> Counts: ...
 def count_paths(
     problem: Problem,
     by: Callable[[State], Hashable] | Literal["cost"] | None = None,
     **options: Unpack[CountKeywords],
 ) -> Count:
-    """The number of paths from a start to a goal, with each state visited once."""
+    """The number of paths from a start to a goal, with each state visited once.
+
+    With `by`, also count them for each value of `by(solution)`, or with "cost" for each total cost.
+    """
     _require_goal("count_paths", problem)
+    if not (by is None or callable(by) or (isinstance(by, str) and by == "cost")):
+        raise InputError(f"by must be a function of a solution, or 'cost', not {quoted(by)}")
     if isinstance(problem, Puzzle) and problem._is_tree:  # its own count merges what can be merged
         return count(problem, len if by == "cost" else by, **options)
-    checked = Options.of("count_paths", options)
-    if isinstance(problem, Puzzle) and problem._why_unreachable():
-        return PathCount(count=0, problem=problem, **NO_SEARCH)
-    with checked.watchdog:
-        run = path_counting(problem, checked)
-        search = run.finish()
-    return PathCount(count=search.total, problem=problem, **run.facts())
+    if callable(by) and problem.key:
+        raise InputError(
+            "count_paths cannot count by a function if there is a key: it keeps one state for each key, "
+            "and by might tell the others apart. Make the key the state, or count by 'cost'"
+        )
+    checked = Options.of("count_paths", options, refused=["client", "disk"])
+    total, totals, facts = 0, dict[Any, int](), NO_SEARCH
+    if not (isinstance(problem, Puzzle) and problem._why_unreachable()):
+        with checked.watchdog:
+            run = PathsQuestion(problem, by, checked).run()
+            search = run.finish()
+        total, totals, facts = search.total, {} if by is None else search.totals, run.facts()
+    if by is None:
+        return PathCount(count=total, problem=problem, **facts)
+    return GroupedPathCount(count=total, counts=in_order(totals, by), problem=problem, **facts)
 
 
 def sample(problem: Problem, k: int = 1, *, seed: int | None = None, **options: Unpack[Keywords]) -> Sample:

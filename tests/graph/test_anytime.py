@@ -12,7 +12,7 @@ import pytest
 import unmaze
 from unmaze import InputError, Move, Problem, Stopped
 from unmaze.graph.anytime import registry
-from unmaze.graph.anytime.packed import threads
+from unmaze.graph.packed import rounds as threads
 from unmaze.search import portfolio, promises
 
 pytestmark = pytest.mark.usefixtures("unoptimized")

@@ -46,6 +46,7 @@ SEARCHES: "dict[str, Method | None]" = {
 VERBS = [*SEARCHES]
 ARGUMENTS = {
     "count": ["by"],
+    "count-paths": ["by"],
     "shortest": ["backward", "target"],
     "cheapest": ["heuristic", "dominance"],
     "trace": ["heuristic"],
@@ -118,7 +119,7 @@ class FileQuestion:
     @cached_property
     def problem(self) -> Problem:
         names = self.names
-        needs_goal = not {self.verb, *self.arguments}.intersection(NEED_NO_GOAL)
+        needs_goal = self.verb == "count-paths" or not {self.verb, *self.arguments}.intersection(NEED_NO_GOAL)
         parts = [] if self.whole_problem else ["start or starts", "moves", *["goal"] * needs_goal]
         scores = ["maximize or minimize"] * (self.verb == "best")
         if missing := [need for need in parts + scores if not any(it in names for it in need.split(" or "))]:

@@ -7,6 +7,7 @@ saved/       states in a form that another process can read
 sharded/     a space on a cluster
 anytime/     beam search, and A* with dominance, which keep a best solution and a bound
 breadth, both_ends, best_first, path_counting        one algorithm each
+layered, grouped_paths, path_totals        path counting that forgets old states, or counts by a value
 inlined      the interpreter's own loops for the commonest of those
 paths, distances        what a finished search gives
 position     how far a breadth-first search has come

@@ -10,7 +10,7 @@ children of one state. As in every engine, `moves` runs to its end before any ch
 import sys
 from collections.abc import Iterator
 from heapq import heappop, heappush
-from itertools import accumulate
+from itertools import accumulate, islice
 from math import inf
 from typing import Any
 
@@ -18,15 +18,18 @@ from ..model.heuristic import Heuristic, lower_bound
 from ..problem import Cost, Move, added, price_of, starts_of
 from ..rounding import farthest_tie
 from ..runtime.memory import lister
-from ..runtime.search import Pace
+from ..runtime.search import Pace, Stepwise
 from .best_first import BestFirst
 from .breadth import Breadth
 from .interpreted import EDGE_BYTES, STATE_BYTES, InterpretedSpace
+from .layered import SENTINELS
 from .path_counting import endless_paths
 from .space import GraphSearch, Needs, Space, Work
 
 STRIDE = 4096
 """How many edges or states a count handles between two pauses, where it calls no function of the user's."""
+FORGET_FROM = 1 << 16
+"""How many states a count of paths expands before it drops old layers."""
 
 
 def functions_of(space: Space) -> tuple[Any, Any, Any]:
@@ -179,8 +182,12 @@ class InlinedPaths(GraphSearch[InterpretedSpace]):
 
     def __init__(self, space: InterpretedSpace, max_depth: int | None) -> None:
         super().__init__(space, max_depth)
-        space.open(Needs(goal=True, edges=True), starts := starts_of(space.problem))
-        space.add(starts)
+        space.open(Needs(goal=True, edges=True), starts_of(space.problem))
+        self.begin()
+
+    def begin(self) -> None:
+        space, self.total = self.space, 0
+        space.add(starts_of(space.problem))
         self.starts, self.goals = len(space), space.column()
         self.first_new = space.column()
         """For each state, the number of the first that its moves added. The others follow that one."""
@@ -192,6 +199,14 @@ class InlinedPaths(GraphSearch[InterpretedSpace]):
     def run(self) -> Iterator[None]:
         if not (yield from self.explore()):
             yield from self.count_again()
+
+    @property
+    def nodes(self) -> int:  # type: ignore[override]
+        return self.space.forgotten + len(self.space)
+
+    def advance(self, nodes_left: int) -> None:
+        self.space.full = len(self.space) + nodes_left
+        Stepwise.advance(self, nodes_left)
 
     def explore(self) -> Work[bool]:
         """Find every state and edge. Return whether the count is right."""
@@ -208,6 +223,9 @@ class InlinedPaths(GraphSearch[InterpretedSpace]):
                     if depth == self.max_depth:
                         raise self.too_deep()
                     end, depth = size, depth + 1
+                    if number > FORGET_FROM and self.is_layered:
+                        del ways, first_new, sources, targets  # so that they can be freed
+                        return (yield from self.go_on_by_layers(number, depth)) or (yield from self.explore())
                 first_new.append(size)
                 parent, paths = table[number], ways[number]
                 if goal(parent):
@@ -239,6 +257,61 @@ class InlinedPaths(GraphSearch[InterpretedSpace]):
                 break
             yield
         return is_in_order
+
+    def go_on_by_layers(self, first: int, depth: int) -> Work[bool]:
+        """Count on from the layer at `first`, as `LayeredPaths` does, with only two layers in memory.
+
+        If a state is in two layers, prepare to explore again from the start, and return False.
+        """
+        space, ways, sentinels = self.space, self.ways, set[Any]()
+        moves, goal, key = functions_of(space)
+        table, numbers, unsampled = space.table, space.numbers, FORGET_FROM
+        numbered = numbers.setdefault
+        for column in self.goals, self.first_new, self.sources, self.targets:
+            column.clear()
+        number = end = first
+        size, depth, self.passed_on = len(table), depth - 1, 0
+        for budget in Pace().budgets():
+            room, listed = space.room(), lister(space.notes, STATE_BYTES)
+            for _ in range(budget):
+                if number == end:
+                    if end == size:
+                        return True
+                    if not numbers.keys().isdisjoint(sentinels):
+                        self.is_layered, space.forgotten = False, 0
+                        space.clear()
+                        self.begin()
+                        return False
+                    if depth == self.max_depth:
+                        raise self.too_deep()
+                    if (unsampled := unsampled + end) > FORGET_FROM:
+                        sentinels.update(islice(numbers, 0, None, 1 + len(numbers) // SENTINELS))
+                        unsampled = 0
+                    del table[:end], ways[:end]
+                    numbers.clear()
+                    space.forgotten, space.full, room = space.forgotten + end, space.full - end, room - end
+                    number, end, size, depth = 0, size - end, size - end, depth + 1
+                parent, paths = table[number], ways[number]
+                number += 1
+                if goal(parent):
+                    self.total += paths
+                    continue
+                children = moves(parent)
+                for state in children if type(children) is list else listed(children):
+                    if type(state) is Move:
+                        state = state.state
+                    target = numbered(key(state) if key else state, size)
+                    if target < size:
+                        ways[target] += paths
+                        continue
+                    table.append(state)
+                    ways.append(paths)
+                    size += 1
+                    if size > room:
+                        yield
+                        room = space.room()
+            yield
+        raise AssertionError("the budgets never end")
 
     def count_again(self) -> Work[None]:
         """Count a state once all its parents are counted (Kahn, 1962). Those after a cycle never are."""

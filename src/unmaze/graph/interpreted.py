@@ -12,7 +12,8 @@ from ..errors import Limit
 from ..problem import NOT_GIVEN, Cost, Move, Moves, Problem, State, price_of, priced, remembered, state_of
 from ..runtime.memory import Gauge, all_children, lister, mean_size
 from ..runtime.search import MANY_CHILDREN, STEP_SECONDS, UNLIMITED, Notes, Pace
-from .space import Column, Edge, Expansion, Needs, Space, Step, Work
+from .plain_counts import PlainCostCounts, PlainPathCounts
+from .space import Column, Edge, Expansion, Needs, Pause, Space, Step, Work
 
 STATE_BYTES, EDGE_BYTES = 100, 400
 """The bytes that the tables take for each new state, and that a step takes for each edge."""
@@ -68,6 +69,12 @@ class InterpretedSpace(Space):
     def clear(self) -> None:
         for table in self.seen, self.numbers, self.keys, self.table, self.parents, self.children:
             table.clear()
+
+    def forget(self, old: range, kept: range) -> None:
+        table, dropped = self.table, len(old) - len(kept)
+        table[old.start : old.stop] = table[kept.start : kept.stop : kept.step]
+        self.numbers = {self.key_of(table[number]): number for number in range(old.start + len(kept))}
+        self.forgotten, self.full = self.forgotten + dropped, self.full - dropped
 
     def find(self, state: State) -> int | None:
         return self.numbers.get(self.problem.key(state) if self.problem.key else state)
@@ -178,7 +185,7 @@ class InterpretedSpace(Space):
         self.ways = PlainLayerCounts(len(self))
         return self.ways
 
-    def repeat(self, step: Step) -> Work[None]:
+    def repeat(self, step: Step, pause: Pause | None = None) -> Work[None]:
         table = self.table
         for budget in Pace().budgets():
             for _ in range(budget):
@@ -186,7 +193,7 @@ class InterpretedSpace(Space):
                     return
                 if len(table) >= self.full:
                     break
-            yield
+            yield from pause() if pause else [None]
 
     def state(self, number: int) -> State:
         return self.table[number]
@@ -220,8 +227,11 @@ class InterpretedSpace(Space):
     def queue(self) -> "HeapQueue":
         return HeapQueue(self.column())
 
-    def counts(self) -> "PlainPathCounts":
+    def counts(self) -> PlainPathCounts:
         return PlainPathCounts()
+
+    def cost_counts(self) -> PlainCostCounts:
+        return PlainCostCounts()
 
 
 def children_of(moves: Moves, state: State, has_prices: bool, notes: Notes) -> list[tuple[State, Cost]]:
@@ -276,30 +286,3 @@ class HeapQueue:
 
     def pop(self, count: int) -> None:
         heappop(self.entries)
-
-
-class PlainPathCounts:
-    """The `PathCounts` of an interpreted space, in a list of Python's integers."""
-
-    def begin(self, states: int, ones: Iterable[int]) -> None:
-        self.counts = [0] * states
-        for number in ones:
-            self.counts[number] = 1
-
-    def needs_room(self, source: int, targets: int) -> bool:
-        return False
-
-    def enlarge(self) -> None:
-        raise AssertionError("Python's integers are never short of room")
-
-    def add(self, target: int, source: int) -> None:
-        self.counts[target] += self.counts[source]
-
-    def release(self, number: int) -> None:
-        self.counts[number] = 0
-
-    def get(self, number: int) -> int:
-        return self.counts[number]
-
-    def of(self, numbers: list[int]) -> list[int]:
-        return [self.counts[number] for number in numbers]

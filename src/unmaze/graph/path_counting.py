@@ -5,23 +5,30 @@ its children are (Kahn, 1962). A state that is never counted is on a cycle, or l
 """
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from time import perf_counter
+from typing import Any, NamedTuple, TypeAlias
 
-from ..errors import InputError, quoted
-from ..problem import starts_of
+from ..errors import InputError, Limit, quoted
+from ..problem import Cost, starts_of
+from ..runtime.frames import is_from_users_code
+from ..runtime.search import Pace, Stepwise
+from .path_totals import By, add_values
+from .plain_counts import PlainPathCounts
 from .space import Column, Edge, GraphSearch, Needs, Space, Step, Work
 
 STRIDE = 256
 """The number of states that one step of the count handles."""
-NEXT, LAYER_END, DEPTH, IS_REPEATED, PAUSE_FROM = range(5)
+NEXT, LAYER_END, DEPTH, IS_REPEATED, PAUSE_FROM, HAS_PAUSED, HAS_OTHER_PRICE = range(7)
 """The indices in `PathsByLayer.progress`.
 
 They hold the next state to expand, the end of its layer, its depth, whether any move has led to the same
-layer or an earlier one, and the number of states from which the step pauses after each layer (0 for never).
+layer or an earlier one, the number of states from which the step pauses after each layer (0 for never),
+whether it has just done so, and whether it has met a price that the counts do not accept.
 """
+OTHER_PRICE = "paths are counted by cost in the interpreter, unless the costs are integers below 2**30"
 
-S = TypeVar("S", bound=Space)
+Resume: TypeAlias = Callable[[Any], Work[None]] | None
 
 
 class Links:
@@ -34,6 +41,12 @@ class Links:
         self.earlier.append(self.latest[target])
         self.latest[target] = len(self.source)
         self.source.append(source)
+
+    def into(self, target: int) -> Iterator[int]:
+        link = self.latest[target]
+        while link:
+            yield link
+            link = self.earlier[link]
 
     def sources(self, target: int) -> Iterator[int]:
         link = self.latest[target]
@@ -143,24 +156,123 @@ def numbered(sources: Iterator[int]) -> Iterator[tuple[int, int]]:
         yield source, turn
 
 
-class PathsByLayer(GraphSearch[S]):
+class PathAnswer(NamedTuple):
+    """The outcome of a count of paths."""
+
+    paths: int
+    totals: dict[Any, int]
+    """The number of paths for each value of `by`."""
+
+
+class PathsByLayer(GraphSearch[Space]):
     """The base class of the searches that expand every state breadth first, to count the paths to the goals.
 
     A path ends at the first goal on it, so goals are not expanded.
     """
 
     total = 0
+    answer: PathAnswer | None = None
+    is_at_rest = False
+    """Whether the search is paused between steps, where it can be saved."""
 
-    def __init__(self, space: S, max_depth: int | None) -> None:
+    def __init__(self, space: Space, max_depth: int | None, by: By = None) -> None:
         super().__init__(space, max_depth)
-        self.goal, self.progress = space.problem.goal, space.column(5)
+        self.goal, self.progress, self.are_goals = space.problem.goal, space.column(7), space.column()
+        self.is_grouped, self.has_prices = by is not None, by == "cost"
+        self.reached = space.column()
+        """The goals whose counts are complete, and are yet to be added to `totals`."""
 
-    def begin(self, steps: list[Step], read_at_targets: list[Column]) -> None:
-        """Open the space, for `expand` and these other steps, and add the starts."""
+    def make_counts(self) -> None:
+        """Make the counts of the paths from the starts."""
+        self.counts: Any = self.space.cost_counts() if self.has_prices else self.space.counts()
+
+    def begin(self, steps: list[Step], read_at_targets: list[Column], by: By, resume: Resume) -> None:
+        """Open the space, for `expand` and these other steps. Add the starts, unless `resume` is given."""
         starts, steps = starts_of(self.space.problem), [self.expand, *steps]
-        self.space.open(Needs(goal=True, edges=True, steps=steps, read_at_targets=read_at_targets), starts)
-        self.space.add(starts)
+        needs = Needs(True, edges=True, prices=self.has_prices, steps=steps, read_at_targets=read_at_targets)
+        self.space.open(needs, starts)
+        self.by, self.resume, self.totals = by, resume, dict[Any, int]()  # after `open`: no step reads these
+        self.collecting = Pace()
+        self.space.add([] if resume else starts)
         self.starts = self.progress[LAYER_END] = len(self.space)
+
+    @property
+    def nodes(self) -> int:  # type: ignore[override]
+        return max(0, self.space.forgotten + len(self.space) - self.earlier_nodes)
+
+    def advance(self, nodes_left: int) -> None:
+        self.space.full = len(self.space) + nodes_left
+        Stepwise.advance(self, nodes_left)
+
+    def memory(self) -> int:
+        counts = getattr(self, "counts", None)
+        return super().memory() + (counts.memory() if isinstance(counts, PlainPathCounts) else 0)
+
+    def run(self) -> Iterator[None]:
+        if self.resume:
+            yield from self.resume(self)
+            self.resume = None
+        try:
+            if not self.answer:
+                yield from self.search()
+        except BaseException as error:
+            is_interruption = not isinstance(error, Exception) and is_from_users_code(error)
+            self.is_at_rest = (isinstance(error, Limit) or is_interruption) and self.space.is_intact
+            raise
+        self.answer, self.is_at_rest = PathAnswer(self.total, self.totals), True
+        if self.max_depth is not None and self.progress[DEPTH] - 1 > self.max_depth:
+            raise self.too_deep()  # an earlier run went deeper
+
+    @abstractmethod
+    def search(self) -> Work[None]: ...
+
+    def explore(self) -> Work[None]:
+        """Expand states until the step has something for `search` to do."""
+        yield from self.pause()
+        yield from self.space.repeat(self.expand, self.pause)
+
+    def pause(self) -> Work[None]:
+        """Rest between steps, and then let threads do what they can, short of the layer's last state."""
+        progress = self.progress
+        while True:
+            yield from self.collect()
+            self.is_at_rest = True
+            yield
+            self.is_at_rest = False
+            if not self.space.share(
+                self.expand, range(progress[NEXT], progress[LAYER_END] - 1), self.are_goals
+            ):
+                return
+
+    def collect(self) -> Work[None]:
+        """Add the counts of the goals that have been `reached` to the totals."""
+        reached, by = self.reached, self.by
+        while len(reached):
+            counts, began = self.counts, perf_counter()
+            most = min(len(reached), self.collecting.budget, counts.most_at_once())
+            numbers = reached[len(reached) - most :]
+            if callable(by):
+                values, amounts = [by(state) for state in self.space.states(numbers)], counts.of(numbers)
+            else:
+                values, amounts = [*(by_cost := counts.by_cost(numbers))], [*by_cost.values()]
+            add_values(self.totals, values, amounts)
+            self.total += sum(amounts)
+            counts.release_all(numbers)
+            del reached[len(reached) - most :]
+            if len(reached):
+                self.collecting.took(perf_counter() - began)
+                yield
+
+    def enlarge(self) -> None:
+        if growth := self.counts.growth():
+            self.notes.require_room(growth)
+        self.counts.enlarge()
+
+    def accepts(self, price: Cost) -> bool:
+        if self.counts.accepts(price):
+            return True
+        self.progress[HAS_OTHER_PRICE] = 1
+        return False
 
     @property
     def is_layered(self) -> bool:
@@ -173,9 +285,9 @@ class PathsByLayer(GraphSearch[S]):
         stop = min(first + space.batch(), end)
         if first == stop or (self.max_depth is not None and progress[DEPTH] > self.max_depth):
             return True
-        goals, others = [], []
+        goals, others, is_tested = [], [], len(self.are_goals) > 0
         for number in range(first, stop):
-            if self.goal(space.state(number)):  # type: ignore[misc]
+            if self.are_goals[number - first] > 0 if is_tested else bool(self.goal(space.state(number))):  # type: ignore[misc]
                 goals.append(number)
             else:
                 others.append(number)
@@ -185,28 +297,33 @@ class PathsByLayer(GraphSearch[S]):
         if stop < end:
             return False
         progress[LAYER_END], progress[DEPTH] = len(space), progress[DEPTH] + 1
-        return bool(0 < progress[PAUSE_FROM] <= stop)
+        progress[HAS_PAUSED] = 1 if 0 < progress[PAUSE_FROM] <= stop else 0
+        return bool(progress[HAS_PAUSED])
 
     @abstractmethod
     def record(self, first: int, stop: int, end: int, goals: list[int], edges: Iterable[Edge]) -> bool:
         """Commit the states from `first` up to `stop`, in a layer that ends at `end`; or return False."""
 
 
-class AllPaths(PathsByLayer[Space]):
+class AllPaths(PathsByLayer):
     """Finds and keeps every state and edge, and then counts the paths."""
 
-    def __init__(self, space: Space, max_depth: int | None) -> None:
-        super().__init__(space, max_depth)
+    def __init__(self, space: Space, max_depth: int | None, by: By = None, resume: Resume = None) -> None:
+        super().__init__(space, max_depth, by)
         self.links, self.goals = Links(space), space.column()
         self.counter = PathCounter(space, self.links)
-        self.begin([*self.counter.steps], [self.links.latest])
+        self.begin(self.prepare_steps(), [self.links.latest], by, resume)
         for _ in range(self.starts):
             self.links.latest.append(0)
 
-    def run(self) -> Iterator[None]:
-        yield from self.space.repeat(self.expand)
+    def prepare_steps(self) -> list[Step]:
+        return [*self.counter.steps]
+
+    def search(self) -> Work[None]:
+        yield from self.explore()
         if self.progress[NEXT] < len(self.space):
             raise self.too_deep()
+        self.is_at_rest = True  # counting changes nothing that a checkpoint holds
         yield from self.counter.count(self.starts, self.goals)
         self.total = self.counter.total
 

@@ -10,12 +10,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
 from ..errors import Limit
 from ..problem import Cost, Moves, Problem, State
 from ..runtime.search import UNLIMITED, Notes, Stepwise
 from .position import LayerPosition
+
+if TYPE_CHECKING:
+    from .saved.counts import CountPage
 
 T = TypeVar("T")
 Work: TypeAlias = Generator[None, None, T]
@@ -25,6 +28,7 @@ Expansion: TypeAlias = Work[tuple[int, list["Edges"]]]
 Edge: TypeAlias = tuple[int, int, Cost]
 """The numbers of a move's source and target, and its price."""
 Step: TypeAlias = Callable[[], bool]
+Pause: TypeAlias = Callable[[], Work[None]]
 Column: TypeAlias = Any
 """A sequence of numbers that belongs to a space, and is used like a list."""
 
@@ -106,7 +110,52 @@ class PathCounts(Protocol):
 
     def get(self, number: int) -> int: ...
 
-    def of(self, numbers: list[int]) -> list[int]: ...
+    def of(self, numbers: Sequence[int]) -> list[int]: ...
+
+    def release_all(self, numbers: Sequence[int]) -> None: ...
+
+    def growth(self) -> int:
+        """The bytes that `enlarge` may take, if they are many beside those of the states."""
+
+    # For a count that goes along with the search
+
+    def states(self) -> int: ...
+
+    def extend(self, states: int) -> None:
+        """Give counts of 0 to new states, until there are so many in all."""
+
+    def add_to_total(self, source: int) -> None: ...
+
+    def take_total(self) -> int: ...
+
+    def forget(self, first: int, count: int) -> None:
+        """Remove `count` states, starting at `first`. Their counts must already be released."""
+
+    def most_at_once(self) -> int:
+        """How many states' counts may be read in one call."""
+
+    def page(self, numbers: Sequence[int]) -> "CountPage": ...
+
+    def append(self, page: "CountPage") -> None:
+        """Add the saved counts of the next few states."""
+
+
+class CostCounts(PathCounts, Protocol):
+    """For each state that needs them, the number of paths of each cost."""
+
+    def accepts(self, price: Cost) -> bool:
+        """Whether these counts can hold a path with this price. If not, the interpreter must count."""
+
+    def stored(self, price: Cost) -> Cost:
+        """A price that is accepted, as a narrow column holds it."""
+
+    def needs_span(self, target: int, source: int, price: Cost) -> bool:
+        """Prepare for `add_priced`. Return True if `enlarge` must come first."""
+
+    def add_priced(self, target: int, source: int, price: Cost) -> None: ...
+
+    def by_cost(self, numbers: Sequence[int]) -> dict[Cost, int]:
+        """The number of paths of each cost, to all of these states together."""
 
 
 class LayeredSpace(ABC):
@@ -199,6 +248,17 @@ class Space(LayeredSpace):
     parents: Any
     ways: LayerCounts | None = None
     """The counts that `layer_counts` has made."""
+    forgotten = 0
+    """The number of states that the space once held and has since dropped."""
+
+    @property
+    def places(self) -> int:
+        """The size of the table that `forget` must clear, however few states it holds."""
+        return 0
+
+    @abstractmethod
+    def forget(self, old: range, kept: range) -> None:
+        """Drop the `old` states except `kept`, and renumber. Later states can no longer be looked up."""
 
     @abstractmethod
     def find(self, state: State) -> int | None: ...
@@ -222,8 +282,16 @@ class Space(LayeredSpace):
     # Steps
 
     @abstractmethod
-    def repeat(self, step: Step) -> Work[None]:
-        """Call the step again and again, until it returns True."""
+    def repeat(self, step: Step, pause: Pause | None = None) -> Work[None]:
+        """Call the step again and again, until it returns True. Between steps, `pause` replaces a yield."""
+
+    def share(self, step: Step, numbers: range, are_goals: Column) -> bool:
+        """Have threads run the step on the first few of these states. Return whether to call this again.
+
+        The step must test the next `batch` of states for goals, unless `are_goals` has the results, and ask
+        for the `edges` of the others. It returns True if it could not record them.
+        """
+        return False
 
     @abstractmethod
     def state(self, number: int) -> State: ...
@@ -252,6 +320,9 @@ class Space(LayeredSpace):
 
     @abstractmethod
     def counts(self) -> PathCounts: ...
+
+    @abstractmethod
+    def cost_counts(self) -> CostCounts: ...
 
 
 S = TypeVar("S", bound=LayeredSpace)

@@ -9,9 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..errors import InputError, NotCompiled, quoted
-from ..graph.inlined import InlinedPaths
 from ..graph.interpreted import InterpretedSpace
-from ..graph.path_counting import AllPaths
 from ..graph.space import Space
 from ..problem import Problem, starts_of
 from ..runtime.average import Average
@@ -229,17 +227,3 @@ def on_graph(problem: Problem, options: Options, algorithm: Callable[[Space], S]
         return algorithm(space_for(problem, options, native, before))
 
     return run_for(problem, options, make, functions=given)
-
-
-def path_counting(problem: Problem, options: Options) -> Run[Any]:
-    def make(native: bool, before: Any) -> Search:
-        space: Any = space_for(problem, options, native, before)
-        if not native:
-            return InlinedPaths(space, options.max_depth)
-        if before and not before.is_layered:
-            return AllPaths(space, options.max_depth)
-        from ..graph.packed.layered import LayeredPaths
-
-        return LayeredPaths(space, options.max_depth)
-
-    return run_for(problem, options, make)

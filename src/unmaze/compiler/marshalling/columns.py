@@ -57,9 +57,16 @@ class Column:
     def __len__(self) -> int:
         return int(self.header[LENGTH])
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: int | slice) -> Any:
+        """An item; or, in Python and from a narrow column, a list of them."""
+        if isinstance(index, slice):
+            return self.rows[: len(self), 0][index].tolist()
         words = self.rows[: len(self)][index].tolist()
         return words[0] if self.is_narrow else self.type.decode(words)
+
+    def __delitem__(self, end: slice) -> None:
+        """Drop the items from `end.start` on."""
+        self.header[LENGTH] = end.start
 
     def __iter__(self) -> Iterator[Any]:
         for start in range(0, len(self), CHUNK):

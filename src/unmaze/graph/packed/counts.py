@@ -1,16 +1,17 @@
 """Counts of any size, for the states of a packed space."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...compiler.marshalling.columns import Column
+from ..saved.counts import LIMB_BITS, CountPage, whole_numbers
+from .limbs import add_limbs
 
-LIMB_BITS = 62
-LIMB_MASK = (1 << LIMB_BITS) - 1
 TOTAL = 1
+LIMBS_AT_ONCE = 1 << 18
 
 
 class PackedPathCounts:
@@ -27,16 +28,27 @@ class PackedPathCounts:
 
     def begin(self, states: int, ones: Iterable[int]) -> None:
         numbers = np.fromiter(ones, np.int64)
-        self.slot *= states
+        self.slot.replace(np.zeros((states, 1), np.int32), states)
+        self.free.replace(self.free.rows, 0)
         self.slot.rows[numbers, 0] = np.arange(len(numbers)) + 2
         self.lay_out(np.array([0, 0] + [1] * len(numbers))[:, None], 1)
+
+    def states(self) -> int:
+        return len(self.slot)
+
+    def extend(self, states: int) -> None:
+        while len(self.slot) < states:
+            self.slot.append(self.free.pop())
 
     def needs_room(self, source: int, targets: int) -> bool:
         """Whether `enlarge` must come first: too few counts are free, or a sum could overflow."""
         return len(self.free) < targets or self.limbs[(self.slot[source] + 1) * self.width[0] - 1] >> 30 > 0
 
+    def growth(self) -> int:
+        return 0
+
     def enlarge(self) -> None:
-        counts = self.limbs.rows[: len(self.limbs)].reshape(-1, self.width[0])
+        counts = self.table()
         if (counts[:, -1] >> 30).any():
             self.lay_out(np.pad(counts, [(0, 0), (0, 1 + self.width[0] // 4)]), 0)
         else:
@@ -55,11 +67,11 @@ class PackedPathCounts:
         self.add_to(self.slot[target], source)
 
     def add_to(self, slot: int, source: int) -> None:
-        limbs, width, carry = self.limbs, self.width[0], 0
-        ours, theirs = slot * width, self.slot[source] * width
-        for at in range(width):
-            total = limbs[ours + at] + limbs[theirs + at] + carry
-            limbs[ours + at], carry = total & LIMB_MASK, total >> LIMB_BITS
+        width = self.width[0]
+        add_limbs(self.limbs, slot * width, self.slot[source] * width, width)
+
+    def add_to_total(self, source: int) -> None:
+        self.add_to(TOTAL, source)
 
     def release(self, number: int) -> None:
         slot, width = self.slot[number], self.width[0]
@@ -70,9 +82,45 @@ class PackedPathCounts:
     def get(self, number: int) -> int:
         return whole_number(self.limbs_in(self.slot[number]))
 
-    def of(self, numbers: list[int]) -> list[int]:
-        counts = self.limbs.rows[: len(self.limbs)].reshape(-1, self.width[0])[self.slot.rows[numbers, 0]]
-        return [*sum(limb << LIMB_BITS * at for at, limb in enumerate(counts.T.astype(object)))]  # type: ignore[misc]
+    def slots_of(self, numbers: Sequence[int]) -> NDArray[np.int32]:
+        """The slots of these states. One that has not been given a count yet has the slot 0."""
+        is_range = isinstance(numbers, range)
+        chosen = np.arange(numbers[0], numbers[-1] + 1) if is_range else np.array(numbers, np.int64)
+        return np.where(chosen < len(self.slot), self.slot.rows[:, 0].take(chosen, mode="clip"), 0)
+
+    def table(self) -> NDArray[np.int64]:
+        rows: NDArray[np.int64] = self.limbs.rows[: len(self.limbs)].reshape(-1, self.width[0])
+        return rows
+
+    def of(self, numbers: Sequence[int]) -> list[int]:
+        return whole_numbers(self.table()[self.slots_of(numbers)])
+
+    def release_all(self, numbers: Sequence[int]) -> None:
+        free, slots = self.free, self.slots_of(numbers)
+        self.table()[slots] = 0
+        free.reserve(len(slots))
+        free.rows[len(free) : len(free) + len(slots), 0] = slots
+        free.replace(free.rows, len(free) + len(slots))
+
+    def most_at_once(self) -> int:
+        return 1 + LIMBS_AT_ONCE // int(self.width[0])
+
+    def page(self, numbers: Sequence[int]) -> CountPage:
+        return CountPage(self.table()[self.slots_of(numbers)])
+
+    def append(self, page: CountPage) -> None:
+        states, free, slot = len(page.limbs), self.free, self.slot
+        width = 1 + int(np.flatnonzero(page.limbs.any(0)).max(initial=0))
+        if (wanted := width + bool((page.limbs[:, width - 1] >> 30).any())) > self.width[0]:
+            self.lay_out(np.pad(self.table(), [(0, 0), (0, wanted - self.width[0])]), 0)
+        if len(free) < states:
+            self.lay_out(self.table(), max(states, len(self.table())))
+        slots = free.rows[len(free) - states : len(free), 0]
+        self.table()[slots, :width] = page.limbs[:, :width]
+        slot.reserve(states)
+        slot.rows[len(slot) : len(slot) + states, 0] = slots
+        slot.replace(slot.rows, len(slot) + states)
+        free.replace(free.rows, len(free) - states)
 
     def take_total(self) -> int:
         total, self.limbs_in(TOTAL)[:] = whole_number(self.limbs_in(TOTAL)), 0

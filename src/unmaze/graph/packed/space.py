@@ -28,12 +28,14 @@ from ...problem import Cost, Moves, Problem, State, remembered
 from ...runtime.options import Options
 from ...runtime.search import UNLIMITED, Notes
 from ..interpreted import children_of
-from ..space import Edge, Expansion, Needs, Space, Step, Work, finished
+from ..space import Edge, Expansion, Needs, Pause, Space, Step, Work, finished
 from . import lookups, steps  # noqa: F401  (`lookups` adds to the table of implementations)
+from .cost_counts import PackedCostCounts
 from .counts import EdgeArrays, PackedLayerCounts, PackedPathCounts
 from .expander import ADD, EXPAND, EXPAND_BACKWARD, PAUSED, SHOW, TEST, Expander, GraphRegisters
 from .layout import Layout
 from .queue import BucketQueue
+from .step_threads import StepThreads
 from .store import BATCH, Store, Workspace
 from .table import write_insert
 from .thread_pool import ThreadPool
@@ -81,8 +83,7 @@ class PackedSpace(Space):
         self.failures, self.deoptimized_seconds, self.look_ups = 0, 0.0, 0
         self.last_check = 0, 0, 0.0
         """The guard failures, the states met and the seconds in Python, when their cost was last checked."""
-        self.new_store, self.forgotten = new_store, 0
-        """`forgotten` is the number of states that the space once held and has since dropped."""
+        self.new_store = new_store
         self.since_failure = 0
         """The number of states expanded since the kernel last stopped for anything but a pause."""
         self.numbers: dict[Any, int] | None = None
@@ -100,6 +101,7 @@ class PackedSpace(Space):
             self.store.places, self.store.capacity = FIRST_PLACES, FIRST_PLACES // 2
         self.store.other_arrays, self.store.notes = self.columns, self.notes
         self.pool = ThreadPool(self.store, self.options.workers)
+        self.step_threads = StepThreads(self.store, self.options.workers)
         finished(self.store.rebuild(self.store.places))
         if self.samples:
             self.compare()
@@ -334,8 +336,11 @@ class PackedSpace(Space):
             finished(self.store.rebuild(3 * BATCH))
         self.store.slots[:] = 0
 
+    @property
+    def places(self) -> int:
+        return self.store.places
+
     def forget(self, old: range, kept: range) -> None:
-        """Drop the `old` states except `kept`, and renumber. Later states can no longer be looked up."""
         store, rows = self.store, self.store.rows
         known, dropped = old.start + len(kept), len(old) - len(kept)
         rows[old.start : known] = rows[kept.start : kept.stop : kept.step].copy()
@@ -431,34 +436,51 @@ class PackedSpace(Space):
 
     # Steps
 
-    def repeat(self, step: Step) -> Work[None]:
+    def repeat(self, step: Step, pause: Pause | None = None) -> Work[None]:
         """Repeat a compiled step. After a guard failure, take one state at a time to find its cause."""
-        name, store, batch = f"step{self.needs.steps.index(step)}", self.store, STEP_BATCH
+        store, batch = self.store, STEP_BATCH
         while True:
             if any(column.has_grown_wider for column in self.columns):
                 yield from self.recompile()
-            budget = min(STEP_BUDGET, store.places)
-            for column in self.columns:
-                if column.grows in store.program.facts:
-                    column.reserve(column.burst * (budget + store.capacity + STEP_BATCH))
             self.review()
             registers = store.workspace().registers
-            registers.size, registers.full, registers.budget = store.size, self.full, budget
-            registers.most, registers.given, registers.batch = UNLIMITED, 0, batch
-            registers.columns = address(self.headers)
-            status = store.program.library.call(name, registers)
-            store.size = registers.size
+            began, budget = perf_counter(), self.step_threads.budget(min(STEP_BUDGET, store.places))
+            status = self.call_step(step, registers, batch, budget)
+            self.step_threads.seconds_alone += perf_counter() - began
             if status == steps.ENDED:
                 return
-            if status != PAUSED and registers.has_committed:
-                raise store.program.error_for(store.program.failure(status))
             if status == PAUSED or (yield from self.recover(status, registers)):
                 batch = STEP_BATCH
             elif batch == 1 and self.in_python(step):
                 return
             else:
                 batch = STEP_BATCH if batch == 1 else 1
-            yield
+            yield from pause() if pause else [None]
+
+    def call_step(
+        self, step: Step, registers: GraphRegisters, batch: int, budget: int, offered: int = 0
+    ) -> int:
+        store = self.store
+        for column in self.columns:
+            if column.grows in store.program.facts:
+                column.reserve(column.burst * (budget + store.capacity + batch))
+        registers.size, registers.full, registers.budget = store.size, self.full, budget
+        registers.most, registers.given, registers.batch = UNLIMITED, 0, batch
+        registers.columns, registers.offered = address(self.headers), offered
+        status = store.program.library.call(f"step{self.needs.steps.index(step)}", registers)
+        store.size = registers.size
+        if status not in (PAUSED, steps.ENDED) and registers.has_committed:
+            raise store.program.error_for(store.program.failure(status))
+        return status
+
+    def share(self, step: Step, numbers: range, are_goals: Column) -> bool:
+        def take(workspace: Workspace, states: int) -> bool:
+            registers = workspace.registers
+            has_room = len(self) + registers.count < self.full
+            return has_room and self.call_step(step, registers, states, 1, 1 + registers.count) == PAUSED
+
+        is_current = not any(column.has_grown_wider for column in self.columns)
+        return is_current and self.step_threads.run(numbers, self.forgotten, are_goals, take)
 
     def state(self, number: int) -> State:
         return self.states([number])[0]
@@ -478,6 +500,9 @@ class PackedSpace(Space):
 
     def counts(self) -> PackedPathCounts:
         return PackedPathCounts(self.column)
+
+    def cost_counts(self) -> PackedCostCounts:
+        return PackedCostCounts(self.column)
 
 
 for method, write in {

@@ -63,6 +63,9 @@ def edges(code: StepWriter, space: Value, numbers: Value, /) -> Value:
     for name, word in ("mode", EXPAND), ("number", 0), ("stop", chosen.length), ("chosen", chosen.address):
         code.register(name).store(word)
     with code.loop() as expanded:
+        with code.when(code.get("offered").differs(0)):  # 1 more than the children that a thread has made
+            code.register("count").store(code.get("offered") - 1)
+            code.jump(expanded)
         code.register("arena").store(code.top.value)
         status = code.call_function("search")
         code.register("arena").store(code.arena)

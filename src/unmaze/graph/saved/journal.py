@@ -21,6 +21,7 @@ from ...results import Stopped
 from ...runtime.checkpoint.file import OtherProblem, failure_reported, is_set_aside, last_failure_reported
 from ...runtime.checkpoint.folder import Folder
 from ...runtime.checkpoint.identity import TARGET, Identity
+from ...runtime.checkpoint.identity.behaviour import Functions
 from ...runtime.checkpoint.logs import AppendOnlyLog
 from ...runtime.checkpoint.preparation import Preparation
 from ...runtime.frames import is_from_users_code
@@ -28,7 +29,7 @@ from ...runtime.loop import Run
 from ...runtime.options import Options
 from ...runtime.search import STEP_SECONDS
 from ...runtime.watchdog import Overdue
-from ..breadth import Answer, Breadth, Question
+from ..breadth import Answer, Breadth
 from ..space import Work, finished
 from .interrupts import Interrupts
 from .names import Names
@@ -42,13 +43,15 @@ COUNTS_AT_ONCE = 1 << 18
 class Journal:
     """The open checkpoint of a breadth-first search. It holds the folder's lock until it is closed."""
 
-    def __init__(self, options: Options, problem: Problem, question: Question) -> None:
+    def __init__(
+        self, options: Options, problem: Problem, question: str, functions: Functions | None = None
+    ) -> None:
         assert options.checkpoint
         self.options, self.question, self.preparation = options, question, Preparation(options)
         self.due = perf_counter() + options.checkpoint_every
-        self.identity = identity = Identity(problem, None, saves_states=True)
+        self.identity = identity = Identity(problem, None, functions, saves_states=True)
         self.run: Run[Breadth] | None = None
-        self.pages = WeakKeyDictionary[Breadth, Pages]()
+        self.pages = WeakKeyDictionary[Any, Any]()
         """For each search, the object through which its states are read and written."""
         self.interrupts, self.is_saving = Interrupts(self.may_interrupt), False
         identity.check = self.preparation.check
@@ -58,7 +61,7 @@ class Journal:
             identity.individuals = self.names.individuals()
             self.held.enter_context(identity.recording())
             self.identify()
-            while self.record.get("layers") and self.is_set_aside(again := self.folder.path / "again"):
+            while self.has_progress and self.is_set_aside(again := self.folder.path / "again"):
                 self.folder = self.held.enter_context(closing(Folder(again)))
                 self.identify()
             self.preparation.check()
@@ -313,7 +316,7 @@ def pages_of(pages: Pages, numbers: range) -> Iterator[Page]:
         numbers = numbers[page.packet.length :]
 
 
-def yield_after(work: Work[None]) -> Work[None]:
+def yield_after(work: Work[Any]) -> Work[None]:
     yield from work
     yield
 

@@ -5,6 +5,5 @@ fronts        machine code that compares candidates with the nodes of their grou
 heap          machine code for the priority queue
 store         the registered nodes, and a workspace for each thread
 pending       the children that wait to be admitted, of which a beam selects the best
-threads       threads that expand nodes together, and hand over the children in order
 registry      the `Registry` that joins these parts, and has Python expand the nodes that fail a guard
 """

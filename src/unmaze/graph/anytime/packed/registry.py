@@ -20,6 +20,7 @@ from ....runtime.search import UNLIMITED
 from ...packed.counts import EdgeArrays
 from ...packed.expander import EXPAND, Expander
 from ...packed.layout import Layout
+from ...packed.rounds import Rounds
 from ...packed.space import PackedSpace
 from ...space import Needs, Work, finished, lineage
 from ..criteria import Criterion
@@ -41,7 +42,6 @@ from .fronts import REMOVES
 from .heap import Heap
 from .pending import Pending
 from .store import NodeStore, NodeWorkspace, bits_of
-from .threads import Rounds
 
 
 def no_group(state: State) -> int:
@@ -106,7 +106,10 @@ class PackedRegistry(Registry):
             Pending(self.store, self.criterion.has_groups),
             Heap(self.store.require_room),
         )
-        self.store.other_arrays, self.rounds = [self.pending, self.heap], Rounds(options.workers)
+        self.store.other_arrays, self.rounds = (
+            [self.pending, self.heap],
+            Rounds[NodeWorkspace](options.workers),
+        )
         self.depths = np.zeros(0, np.uint32)
         """The depth of each node, if there is a `max_depth`."""
         self.roots, self.last_path = 0, LaterPath(list)

@@ -7,11 +7,13 @@ earlier nodes' children are handed over. So one thread inserts children while th
 from collections.abc import Callable
 from threading import Condition
 from time import perf_counter
+from typing import Generic, TypeVar
 
-from ....runtime.threads import in_parallel
-from ...packed.expander import PAUSED
-from ...packed.store import BATCH
-from .store import NodeWorkspace
+from ...runtime.threads import in_parallel
+from .expander import PAUSED
+from .store import BATCH, Workspace
+
+W = TypeVar("W", bound=Workspace)
 
 CHUNK_SECONDS = 0.004
 ROUND_SECONDS = 0.01, 0.05
@@ -20,11 +22,12 @@ SHARED_CHUNKS = 4
 """Threads are started only if each would get so many chunks, of at least a quarter of the usual size."""
 
 
-class Rounds:
+class Rounds(Generic[W]):
     """Shares out rounds of work in chunks, whose size follows the time that they take."""
 
-    def __init__(self, workers: int) -> None:
-        self.workers, self.stride = workers, 16
+    def __init__(self, workers: int, children: int = BATCH // 4) -> None:
+        """A chunk should have about so many `children`, unless it would then take too long."""
+        self.workers, self.children, self.stride = workers, children, 16
 
     def workers_for(self, nodes: int) -> int:
         return max(1, min(self.workers, 4 * nodes // (SHARED_CHUNKS * self.stride)))
@@ -32,10 +35,10 @@ class Rounds:
     def run(
         self,
         nodes: range,
-        workspaces: list[NodeWorkspace],
-        expand: Callable[[NodeWorkspace, range], int],
-        hand_over: Callable[[NodeWorkspace], object],
-    ) -> tuple[int, tuple[int, NodeWorkspace] | None]:
+        workspaces: list[W],
+        expand: Callable[[W, range], int],
+        hand_over: Callable[[W], object],
+    ) -> tuple[int, tuple[int, W] | None]:
         """Do one round. Return the first node not reached; and if the kernel stopped there, why and where."""
         turn, workers = Condition(), len(workspaces)
         deadline = perf_counter() + ROUND_SECONDS[workers > 1]
@@ -84,6 +87,6 @@ class Rounds:
         return reached, stop
 
     def adapt(self, nodes: int, seconds: float, children: int) -> None:
-        if 2 * nodes >= self.stride or seconds > CHUNK_SECONDS or children > BATCH // 2:
-            scale = min(2.0, CHUNK_SECONDS / max(seconds, 1e-6), BATCH / 4 / max(children, 1))
+        if 2 * nodes >= self.stride or seconds > CHUNK_SECONDS or children > 2 * self.children:
+            scale = min(2.0, CHUNK_SECONDS / max(seconds, 1e-6), self.children / max(children, 1))
             self.stride = max(1, int(nodes * scale))
