@@ -15,6 +15,7 @@ GROUPS = [
     "styles",
     "calls",
     "costs",
+    "path_counts",
     "plans",
     "solutions",
     "runtime",

@@ -97,7 +97,7 @@ def test_every_verb_with_no_solution_and_at_a_limit(ask, verb):
         ("target = 1; del goal", "shortest", "1 move\n0\nadd 1: 1\n"),
         ("target = 2; backward = lambda n: [n - 1, n - 2]", "shortest", "1 move\n0\nadd 2: 2\n"),
         ("starts = [0, 3]; del start", "count_paths", "6\n"),
-        ("by = 'cost'", "count-paths", "2 1\n3 3\n4 1\ntotal 5\n"),
+        ("by = 'cost'", "count-paths", "4 1\n5 3\n6 1\ntotal 5\n"),
         ("key = lambda n: min(n, 1)", "distances", "0 0\n1 1\n"),
         ("heuristic = lambda n: N - n", "trace --limit 1", "solution, depth 4, cost 4: 4\n"),
         ("heuristic = len", "trace --search bfs", "solution, depth 2: 4\n"),

@@ -9,6 +9,7 @@ import pytest
 
 import unmaze
 from unmaze import InputError, Move, Problem, Queens, Sliding, Stopped
+from unmaze.graph import layered
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 ENGINES = ["python", "native"]
@@ -188,15 +189,17 @@ def broken_profile(state):
     cell, covered, back = state
     if covered & 1:
         yield cell + 1, covered >> 1, back
-    elif cell < 2000:
+    elif cell < 200:
         yield cell + 1, covered >> 1 | 1 << 9, back
         if cell % 10 < 9 and not covered & 2:
             yield cell + 1, covered >> 1 | 1, back
-    if back and cell == 1500 and covered == 0:
+    if back and cell == 150 and covered == 0:
         yield back, 0, back
 
 
-def test_old_layers_are_forgotten_unless_a_state_comes_again():
+def test_old_layers_are_forgotten_unless_a_state_comes_again(unoptimized, monkeypatch):
+    monkeypatch.setattr(layered, "KEPT", 1 << 11)
+
     def by_layers(start):
         layer, found = {start: 1}, 0
         while layer:
@@ -209,7 +212,7 @@ def test_old_layers_are_forgotten_unless_a_state_comes_again():
         return found
 
     def is_end(state):
-        return state[:2] == (2000, 0)
+        return state[:2] == (200, 0)
 
     def ask(back):
         return unmaze.count_paths(
@@ -217,7 +220,7 @@ def test_old_layers_are_forgotten_unless_a_state_comes_again():
         )
 
     assert ask(0).count == by_layers((0, 0, 0))
-    assert ask(1990).count == ask(0).count + by_layers((1990, 0, 0)) * paths_to(1500)
+    assert ask(190).count == ask(0).count + by_layers((190, 0, 0)) * paths_to(150)
     with pytest.raises(InputError, match="on a cycle"):
         ask(10)
 

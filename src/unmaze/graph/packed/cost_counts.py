@@ -9,7 +9,7 @@ from ...compiler.marshalling.columns import Column
 from ...errors import NotCompiled
 from ..saved.counts import LIMB_BITS, LIMB_MASK, CountPage, whole_numbers
 from .counts import PackedPathCounts
-from .limbs import add_limbs, clear_limbs, move_limbs
+from .limbs import add_limbs, clear_limbs, move_limbs, prefetch_limbs
 
 COST_LIMIT = 1 << 30
 SPARSE, SMALL_SPAN, SMALL_BYTES = 64, 1 << 12, 1 << 26
@@ -50,6 +50,7 @@ class PackedCostCounts(PackedPathCounts):
             self.slot[target] = self.free.pop()
         ours, theirs, width = self.slot[target], self.slot[source], self.width[0]
         least, length = self.least[ours], self.length[ours]
+        prefetch_limbs(self.terms, theirs * self.span[0] * width, self.length[theirs] * width)
         low = self.least[theirs] + int(price)
         high = low + self.length[theirs]
         if length and least <= low and high <= least + length:

@@ -10,6 +10,9 @@ from ...compiler.types.integers import number
 from ...compiler.types.known import NONE
 from ..saved.counts import LIMB_BITS, LIMB_MASK
 
+MOST_LINES = 16
+"""After so many cache lines, the CPU fetches ahead by itself."""
+
 
 def add_limbs(column: Column, target: int, source: int, length: int) -> None:
     """Add one long integer to another. The sum must fit."""
@@ -28,6 +31,10 @@ def clear_limbs(column: Column, target: int, length: int) -> None:
     column.rows[target : target + length] = 0
 
 
+def prefetch_limbs(column: Column, first: int, length: int) -> None:
+    """Have compiled code fetch limbs into the cache."""
+
+
 def stretch(code: Context, column: Value, first: Value, length: Word) -> Word:
     """The address of so many limbs, which are checked to be in the column."""
     at, size = number(code, first), field(code, object_of(code, column), LENGTH).load()
@@ -43,6 +50,15 @@ def add(code: Context, column: Value, target: Value, source: Value, length: Valu
         total = (ours + at * 8).load() + (theirs + at * 8).load() + carry.value
         (ours + at * 8).store(total & LIMB_MASK)
         carry.value = total >> LIMB_BITS
+    return NONE
+
+
+@primitive(prefetch_limbs.__code__)
+def prefetch(code: Context, column: Value, first: Value, length: Value, /) -> Value:
+    count = number(code, length)
+    limbs = stretch(code, column, first, count)
+    with code.counting((count >> 3).at_most(MOST_LINES) + 1) as line:
+        code.prefetch(limbs + line * 64)
     return NONE
 
 
