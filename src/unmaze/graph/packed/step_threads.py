@@ -50,13 +50,14 @@ class StepThreads:
         self, numbers: range, forgotten: int, are_goals: Column, take: Callable[[Workspace, int], bool]
     ) -> bool:
         """Do a round, in which `take(workspace, states)` runs the step. Return whether another may follow."""
-        self.states_alone += forgotten + numbers.start - self.position
+        if self.seconds_alone:  # or else the earlier states came from a checkpoint
+            self.states_alone += forgotten + numbers.start - self.position
         self.position, workers = forgotten + numbers.start, self.rounds.workers_for(2 * len(numbers))
         if workers < 2 or len(numbers) < FEWEST_STATES or self.position < self.next_round:
             return False
         began = perf_counter()
         states, is_refused = self.round(numbers, workers, are_goals, take)
-        is_slower = (perf_counter() - began) * self.states_alone > states * self.seconds_alone
+        is_slower = (perf_counter() - began) * self.states_alone >= states * self.seconds_alone
         if self.states_alone > 4 * FEWEST_STATES:
             self.states_alone, self.seconds_alone = self.states_alone / 2, self.seconds_alone / 2
         self.rest = min(2 * self.rest + 1, LONGEST_REST) if is_slower and not is_refused else self.rest // 2
