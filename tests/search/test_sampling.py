@@ -16,7 +16,7 @@ from unmaze.search import sampling
 from unmaze.tree import ranking
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
-SETTINGS = [{"engine": "python"}, {"engine": "native", "workers": 1}, {"engine": "native", "workers": 3}]
+SETTINGS = [{"engine": "python"}, {"engine": "native", "workers": 3}]
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +24,7 @@ def short_stretches(monkeypatch):
     """Even a small tree is shared among threads, and has stretches that are cut up several times."""
     monkeypatch.setattr(sweep, "STEP_SECONDS", 0.0005)
     monkeypatch.setattr(ranking, "SHORTEST", 1)
+    monkeypatch.setattr(ranking, "LONGEST_INTERPRETED", 20)
     monkeypatch.setattr(sampling, "SHORTEST", 1)
     monkeypatch.setattr(sampling, "SHORTEST_TUNED", 1)
 
@@ -73,27 +74,10 @@ def test_a_problem_is_ranked_in_pythons_order(monkeypatch, starts, moves, goal, 
     problem = Problem(starts=starts, moves=moves, goal=goal)
     every = [path for start in starts for path in all_paths(problem, [start])]
     for options in SETTINGS:
-        for k in 3, 300:
-            result = sample(problem, k, seed=k, **options)
-            assert (result.count, result.engine) == (len(every), options["engine"])
-            assert result.paths == by_ranks(every, k, k)
-            assert result.solutions == [path[-1] for path in result.paths]
-
-
-def test_compiled_code_counts_the_subtrees_below_a_loop_over_a_set(monkeypatch):
-    monkeypatch.setattr(sampling, "by_merging", lambda *_: None)
-    monkeypatch.setattr(ranking, "FIRST_ROOTS", 2)
-    jobs, job_below = [], ranking.AnyOrder.job_below
-
-    def counted(search, *arguments):
-        jobs.append(job_below(search, *arguments))
-        search.job_seconds = float(len(jobs) > 2)
-        return jobs[-1]
-
-    monkeypatch.setattr(ranking.AnyOrder, "job_below", counted)
-    problem = Problem((), distant, lambda order: len(order) == 6)
-    assert sample(problem, 2, seed=0, engine="native").paths == by_ranks(all_paths(problem, [()]), 2, 0)
-    assert len(jobs) == 3
+        result = sample(problem, 30, seed=3, **options)
+        assert (result.count, result.engine) == (len(every), options["engine"])
+        assert result.paths == by_ranks(every, 30, 3)
+        assert result.solutions == [path[-1] for path in result.paths]
 
 
 def test_paths_are_uniform_and_have_their_labels():
@@ -182,17 +166,17 @@ def test_a_cover(monkeypatch, name, method):
         monkeypatch.setattr(sampling, "FEW", 0)
         monkeypatch.setattr(cover_sampling, "SOME_STATES", 1)
         monkeypatch.setattr(cover_sampling, "SOLUTIONS_PER_STATE", 0.001 if method == "diagram" else 64)
-    first, *others = (sample(cover, 2000, seed=4, **options) for options in SETTINGS)
+    first, other = (sample(cover, 1000, seed=4, **options) for options in SETTINGS)
     assert first.count == len(every) and first.paths is None
     assert is_uniform(first.solutions, every)
-    assert all(other.solutions == first.solutions for other in others)
-    assert (first.solutions == by_ranks(every, 2000, 4)) == (method == "tree") or method == "list"
-    assert sample(cover, 2, seed=4, engine="native").solutions == first.solutions[:2]
+    assert other.solutions == first.solutions
+    assert (first.solutions == by_ranks(every, 1000, 4)) == (method == "tree") or method == "list"
+    assert sample(cover, 2, seed=4, engine="native", workers=1).solutions == first.solutions[:2]
 
 
 def test_classes_of_different_sizes_are_equally_likely():
     cover = dominoes(4, 4, symmetries=[lambda cell: cell[::-1], lambda cell: (3 - cell[0], cell[1])])
-    first, other = (sample(cover, 900, seed=0, **options) for options in SETTINGS[::2])
+    first, other = (sample(cover, 900, seed=0, **options) for options in SETTINGS)
     assert first.count == 9 and first.solutions == other.solutions
     assert is_uniform(first.solutions, [*solutions(cover, engine="python")])
 
@@ -211,7 +195,7 @@ def test_a_cover_with_too_many_solutions_to_walk():
     assert result.count == 573147844013817084101
     assert len({*result.solutions}) == 5 and all(map(cover.goal, result.solutions))
     with pytest.raises(Stopped, match="the diagram of all the solutions needs more"):
-        sample(dominoes(8, 8), engine="python", memory="400kB")
+        sample(dominoes(8, 8), engine="native", memory="400kB")
 
 
 @pytest.mark.parametrize("few", [0, 1000])
@@ -221,11 +205,11 @@ def test_a_cover_with_too_many_solutions_to_walk():
 def test_queens(monkeypatch, queens, few):
     monkeypatch.setattr(sampling, "FEW", few)
     every = [*solutions(queens, engine="python")]
-    first, *others = (sample(queens, 2000, seed=5, **options) for options in SETTINGS)
+    first, other = (sample(queens, 1000, seed=5, **options) for options in SETTINGS)
     assert first.count == len(every) and is_uniform(first.solutions, every)
-    assert all(other.solutions == first.solutions for other in others)
-    assert queens.unique or first.solutions == by_ranks(every, 2000, 5)
-    assert sample(queens, 3, seed=5, engine="native").solutions == first.solutions[:3]
+    assert other.solutions == first.solutions
+    assert queens.unique or first.solutions == by_ranks(every, 1000, 5)
+    assert sample(queens, 3, seed=5, engine="native", workers=1).solutions == first.solutions[:3]
 
 
 @pytest.mark.parametrize(

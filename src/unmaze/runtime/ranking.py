@@ -20,6 +20,8 @@ from .tree import Job, Path, Task, Walk
 
 PARTS = 8
 """The number of stretches into which a longer one is cut."""
+NODES_PER_LEVEL = 4
+"""A stretch has at least so many nodes for each level of its depth, since a deep position is slow to find."""
 SPARE_DRAWS = 8
 """If draws may be refused, so many are made at once for each that is wanted."""
 STRETCH_BYTES, INDEX_BYTES, DRAW_BYTES = 200, 8, 200
@@ -52,25 +54,28 @@ class Stretch(NamedTuple):
 
 
 class MarkedSweep(Sweep):
-    """A count that keeps a stretch for each step that found a solution."""
+    """A count that keeps the stretches in which it has found solutions."""
 
     def __init__(self, job: Job, workers: int) -> None:
         super().__init__(job, "count", workers)
         self.stretches: list[Stretch] = []
-        self.positions: dict[Piece, Path] = {}
+        self.growing: dict[Piece, Stretch] = {}
         self.size = 0
 
     def put_back(self, piece: Piece) -> None:
         walk = piece.walk
         assert walk is not None
-        first = self.positions.pop(piece, piece.task.first)
-        if walk.found:
-            self.stretches.append(Stretch(first, piece.task.stop, walk.nodes, walk.found))
-            self.size += STRETCH_BYTES + INDEX_BYTES * len(first)
-        after = None if walk.done else walk.position().path
+        first, stop, nodes, found = self.growing.pop(piece, (piece.task.first, piece.task.stop, 0, 0))
+        stretch = Stretch(first, stop, nodes + walk.nodes, found + walk.found)
         super().put_back(piece)
-        if after and piece in self.pieces:
-            self.positions[piece] = after
+        if piece in self.pieces:
+            if stretch.nodes < NODES_PER_LEVEL * len(first):
+                self.growing[piece] = stretch
+                return
+            self.growing[piece] = Stretch(walk.position().path, stop, 0, 0)
+        if stretch.found:
+            self.stretches.append(stretch)
+            self.size += STRETCH_BYTES + INDEX_BYTES * len(first)
 
     def memory(self) -> int:
         return super().memory() + self.size

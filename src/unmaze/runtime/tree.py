@@ -187,6 +187,8 @@ class Job:
     """Whether every solution is deeper than `max_depth`, so that the search can stop at the first cut."""
     nodes_per_second: float = 3e7
     """A very rough speed, which sets the effort of an estimate."""
+    below: "Callable[[list[Root]], Job] | None" = None
+    """For a user's compiled tree: makes the job for other roots, with the same program if that holds them."""
 
     def stamped(self, task: Task) -> Task:
         """The task with its witness, ready to be saved or sent."""

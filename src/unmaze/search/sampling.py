@@ -79,13 +79,17 @@ def by_backtracking(
         counter = general_job(tree, options, native, before)
         if not counter.notes.is_reordered:
             return PythonsOrder(counter, tree, options.workers, draws)
-        return AnyOrder(lambda part: general_job(part, options, native), tree, options.workers, draws)
+        return AnyOrder(counter, tree, options.workers, draws)
 
     def is_too_long(search: RankedTree) -> bool:
+        nonlocal due
         is_settled = search.engine == "native" or run.fallback or options.engine == "python"
-        is_due = is_settled and seconds < inf and run.seconds > JUDGING_SECONDS and not search.sweep.done
-        return bool(is_due and run.seconds > seconds * search.figures()["share"])
+        if not is_settled or run.seconds <= due or search.sweep.done:
+            return False
+        due = 2 * run.seconds
+        return bool(run.seconds > seconds * search.figures()["share"])
 
+    due = JUDGING_SECONDS if seconds < inf else inf
     try:
         with stages.next() as options:
             run = run_for(problem, options, make)

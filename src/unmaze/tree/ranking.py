@@ -1,10 +1,9 @@
 """The draws from a user's tree, ranked in the order in which Python's `moves` gives the children."""
 
 from collections import Counter
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import replace
 from itertools import islice
-from time import perf_counter
 
 from ..errors import NotCompiled
 from ..problem import state_of
@@ -15,9 +14,9 @@ from .backtrack import Tree, interpreted_job
 
 SHORTEST = 30
 """A stretch of so many nodes is listed by the interpreter."""
-FIRST_ROOTS, LATER_ROOTS, MOST_CHILDREN, MOST_LEVELS = 100, 12, 2000, 50
-NODES_PER_SECOND = 100_000
-"""The interpreter's speed, roughly."""
+ROOTS, MOST_CHILDREN, MOST_LEVELS = 12, 2000, 50
+LONGEST_INTERPRETED = 500
+"""Where compiled code has an order of its own, the interpreter cuts up a stretch of at most so many nodes."""
 
 
 def lister_for(tree: Tree) -> Job:
@@ -43,20 +42,19 @@ class AnyOrder(RankedTree):
     So Python cuts a stretch into whole subtrees, and compiled code only counts those.
     """
 
-    def __init__(self, compiled: Callable[[Tree], Job], tree: Tree, workers: int, draws: Draws) -> None:
+    def __init__(self, compiled: Job, tree: Tree, workers: int, draws: Draws) -> None:
         self.compiled, self.tree, self.workers = compiled, tree, workers
         self.roots: dict[Path, Root] = {}
         """The subtrees that have been counted."""
-        job = self.job_below({(at,): root for at, root in enumerate(tree.roots)}, FIRST_ROOTS)
+        job = self.job_below({(at,): root for at, root in enumerate(tree.roots)})
         super().__init__(job, lister_for(tree), SHORTEST, workers, draws.ranks, draws.count)
         self.counter = interpreted_job(replace(tree, notes=Notes()))
 
-    def job_below(self, above: dict[Path, Root], least: int) -> Job:
-        """A job with a task for each of about `least` subtrees, whose paths it leaves in `paths`."""
-        self.roots |= (roots := frontier(self.tree, above, least))
-        self.paths, began = [*roots], perf_counter()
-        job = self.compiled(replace(self.tree, roots=[*roots.values()], notes=Notes()))
-        self.job_seconds = perf_counter() - began
+    def job_below(self, above: dict[Path, Root]) -> Job:
+        """A job with a task for each of about `ROOTS` subtrees, whose paths it leaves in `paths`."""
+        assert self.compiled.below
+        self.roots |= (roots := frontier(self.tree, above))
+        self.paths, job = [*roots], self.compiled.below([*roots.values()])
         return replace(job, tasks=[Task((at,), (at + 1,), share=1 / len(roots)) for at in range(len(roots))])
 
     def count(self, sweep: MarkedSweep) -> Generator[None, None, list[Stretch]]:
@@ -68,9 +66,9 @@ class AnyOrder(RankedTree):
 
     def cut_up(self, stretch: Stretch, last: int) -> Generator[None, None, list[Stretch]]:
         root = self.roots.pop(stretch.first, None)
-        if root is None or stretch.nodes < NODES_PER_SECOND * self.job_seconds:
+        if root is None or stretch.nodes <= LONGEST_INTERPRETED:
             return (yield from super().cut_up(stretch, last))
-        job = self.job_below({stretch.first: root}, LATER_ROOTS)
+        job = self.job_below({stretch.first: root})
         return (yield from self.count(MarkedSweep(job, self.workers)))
 
 
@@ -78,14 +76,14 @@ def next_sibling(path: Path) -> Path:
     return (*path[:-1], path[-1] + 1)
 
 
-def frontier(tree: Tree, nodes: dict[Path, Root], least: int) -> dict[Path, Root]:
-    """About `least` nodes, in order, whose subtrees hold the same solutions as those of these nodes."""
+def frontier(tree: Tree, nodes: dict[Path, Root]) -> dict[Path, Root]:
+    """About `ROOTS` nodes, in order, whose subtrees hold the same solutions as those of these nodes."""
     moves, goal = tree.problem.moves, tree.problem.goal
     assert goal is not None
     for _ in range(MOST_LEVELS):
         deeper: dict[Path, Root] = {}
         for at, (path, (state, depth)) in enumerate(nodes.items()):
-            stays = len(deeper) + len(nodes) - at >= least or depth >= tree.deepest or goal(state)
+            stays = len(deeper) + len(nodes) - at >= ROOTS or depth >= tree.deepest or goal(state)
             children = [] if stays else [*islice(moves(state), MOST_CHILDREN)]
             if 0 < len(children) < MOST_CHILDREN:
                 deeper |= {(*path, i): Root(state_of(child), depth + 1) for i, child in enumerate(children)}

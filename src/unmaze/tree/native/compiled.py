@@ -3,9 +3,11 @@
 import threading
 from collections import Counter
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, Self
 
 from ...compiler import differential
 from ...compiler.assumptions import Assumptions
@@ -70,6 +72,16 @@ class CompiledTree:
         self.tree.notes.add_program(program)
         self.tree.notes.is_reordered |= self.has_races
         return RootedProgram(program, self.tree.roots)
+
+    def below(self, roots: list[Root]) -> Self:
+        """The same search from other roots. It is compiled again only if their types are new."""
+        states = [root.state for root in roots]
+        if not self.rooted.program.holds("state", states):
+            self.examples["state"] += states
+            self.rooted = self.compiled()
+        other = copy(self)
+        other.tree, other.rooted = replace(self.tree, roots=roots), RootedProgram(self.rooted.program, roots)
+        return other
 
     def compare(self, samples: list[State]) -> None:
         """Check the kernel against Python. With a visitor it only expands states, so as to record nothing."""

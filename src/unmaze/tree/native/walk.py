@@ -26,9 +26,18 @@ from .table import TABLE_IS_FULL, ValueTable
 def native_job(tree: Tree, options: Options, samples: list[State]) -> Job:
     """Compile a tree search. The machine code is checked against Python on the states in `samples`."""
     walk = tree.visitor.native_walk() if tree.visitor else NativeWalk
-    shared = CompiledTree(tree, walk.driver, options, differential.thinned(samples))
-    is_serial = walk.is_serial(shared.rooted.program)
-    return Job(partial(walk, shared), "native", [tree.whole], notes=tree.notes, is_serial=is_serial)
+    return job_of(walk, CompiledTree(tree, walk.driver, options, differential.thinned(samples)))
+
+
+def job_of(walk: "type[NativeWalk]", shared: CompiledTree) -> Job:
+    return Job(
+        partial(walk, shared),
+        "native",
+        [shared.tree.whole],
+        notes=shared.tree.notes,
+        is_serial=walk.is_serial(shared.rooted.program),
+        below=lambda roots: job_of(walk, shared.below(roots)),
+    )
 
 
 class NativeWalk(Walk):
