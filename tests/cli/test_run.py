@@ -64,6 +64,7 @@ ANSWERS = {
     "cheapest-paths": ("1\nat a cost of 4 each\n", {"cost": 4, "count": 1, "states": [0, 1, 2, 3, 4]}),
     "distances": ("0 0\n1 1\n", {"distances": {str(n): n for n in range(5)}}),
     "count-paths": ("5\n", {"count": 5}),
+    "sample": ("4\n", {"solutions": [4], "count": 5}),
     "best": ("value -4\n4\n", {"value": -4, "solution": 4}),
 }
 
@@ -84,7 +85,7 @@ def test_every_verb_as_text_json_and_a_page(ask, verb):
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_every_verb_with_no_solution_and_at_a_limit(ask, verb):
-    is_proof = verb in ("first", "solutions", "shortest", "cheapest", "cheapest-paths", "best")
+    is_proof = verb in ("first", "solutions", "shortest", "cheapest", "cheapest-paths", "best", "sample")
     assert ask(SUMS + "goal = lambda n: False", verb).status == is_proof
     result = ask(SUMS, verb, "--set", "N=900", "--max-nodes", 9, "--json", "--html", "page.html")
     assert (result.status, result.records[-1]["reason"]) == (3, "max_nodes") and Path("page.html").exists()

@@ -7,6 +7,7 @@ engine then ends the search depends on the machine and the cache, and must make 
 from collections import Counter
 from functools import cache
 from itertools import islice, pairwise
+from random import Random
 
 import pytest
 
@@ -128,6 +129,12 @@ def check_count_shortest():
 def check_count_paths():
     result = unmaze.count_paths(PROBLEM)
     assert result.count == len(solutions())
+    return result
+
+
+def check_sample():
+    result, every = unmaze.sample(PROBLEM, seed=SEED), paths(1)
+    assert (result.count, result.paths) == (len(every), [every[Random(SEED).randrange(len(every))]])
     return result
 
 

@@ -195,7 +195,7 @@ def test_a_cover_with_too_many_solutions_to_walk():
     assert result.count == 573147844013817084101
     assert len({*result.solutions}) == 5 and all(map(cover.goal, result.solutions))
     with pytest.raises(Stopped, match="the diagram of all the solutions needs more"):
-        sample(dominoes(8, 8), engine="native", memory="400kB")
+        sample(dominoes(12, 12), engine="native", memory="1MB")
 
 
 @pytest.mark.parametrize("few", [0, 1000])

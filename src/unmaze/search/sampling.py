@@ -73,6 +73,7 @@ def by_backtracking(
     problem: Problem, draws: Draws, stages: Stages, seconds: float
 ) -> tuple[int, list[Any]] | None:
     """Draw from the tree, unless that would take longer than `seconds`."""
+    due = JUDGING_SECONDS if seconds < inf else inf
 
     def make(native: bool, before: RankedTree | None) -> RankedTree:
         tree = Tree.of(problem, "count", options.max_depth)
@@ -89,7 +90,6 @@ def by_backtracking(
         due = 2 * run.seconds
         return bool(run.seconds > seconds * search.figures()["share"])
 
-    due = JUDGING_SECONDS if seconds < inf else inf
     try:
         with stages.next() as options:
             run = run_for(problem, options, make)

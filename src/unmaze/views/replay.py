@@ -20,6 +20,7 @@ from ..results import (
     First,
     PathCount,
     Result,
+    Sample,
     Shortest,
     ShortestCount,
     Trace,
@@ -81,6 +82,8 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
             recordings = replay(problem, "count_paths")
         case Count() if problem.goal:
             recordings = replay(problem, "backtrack")
+        case Sample(paths=[path, *_], labels=[moves, *_]):
+            recordings = [record_path(view, path, PAGE, moves)]
         case Census():
             recordings = replay(problem, "explore")
         case Distances():
