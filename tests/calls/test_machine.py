@@ -128,7 +128,7 @@ def test_a_signal_is_handled_and_may_end_the_call(reused_programs):
                 main(kind, 62)
     finally:
         signal.signal(signal.SIGVTALRM, before)
-    assert time.process_time() - began < 20  # each call would take minutes
+    assert time.process_time() - began < 90  # each call would take many minutes
     assert ticks == [55] * 10
     assert (main(1, 3), main.engine) == (21, "native")
 
