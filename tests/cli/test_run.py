@@ -331,7 +331,7 @@ def test_any_state_becomes_json(ask):
 
 def test_a_file_may_be_piped_in_or_have_the_name_of_a_module(ask):
     assert ask(WALKS, "count", name="random.py").out == "8\n" and hasattr(sys.modules["random"], "Random")
-    command = [sys.executable, "-m", "unmaze", "run", "-", "count", "--json"]
+    command = [sys.executable, "-P", "-m", "unmaze", "run", "-", "count", "--json"]
     assert (
         json.loads(subprocess.run(command, input=SUMS, capture_output=True, text=True).stdout)["count"] == 5
     )

@@ -61,6 +61,7 @@ CASES = {
         with_options(unmaze.shortest, problem=problem(), target=40),
         OTHER | {"target": 9, "backward": lambda n: [n // 2]},
     ),
+    unmaze.count_paths: (with_options(unmaze.count_paths, problem=problem()), OTHER | {"by": "cost"}),
     unmaze.count_shortest: (with_options(unmaze.count_shortest, problem=problem()), OTHER),
     unmaze.explore: (with_options(unmaze.explore, problem=problem()), OTHER),
     Sliding.solve: (
