@@ -308,6 +308,8 @@ class CostEvent(Event):
     """The cost of the path by which the state is reached."""
     _entry: tuple[Cost, Cost, int]
     """The state's priority in the queue: (cost plus heuristic, heuristic, the state's number)."""
+    _unrounded: float | None = None
+    """The heuristic's own value, if the search has rounded it down to add it to a whole cost."""
 
     def __repr__(self) -> str:
         return f"{Event._make(self)!r}"[:-1] + f", cost={self.cost!r})"

@@ -1,5 +1,6 @@
 """The player, in headless Chromium. `UNMAZE_BROWSER` names one, and then nothing is skipped."""
 
+import math
 import os
 import shutil
 
@@ -216,7 +217,10 @@ def test_all_is_seen_together_on_a_projector_and_on_a_phone(opened, ask, parts):
         page.evaluate("new Promise(requestAnimationFrame)")
         assert all(texts(page, part) for part in parts.split(", "))
         assert (
-            page.evaluate(HIDDEN, f"h1, #caption, #counters dd, nav button, #speed, #slider, {parts}") == []
+            page.evaluate(
+                HIDDEN, f"h1, #caption, #counters dd, nav > button, #below, #speed, #slider, {parts}"
+            )
+            == []
         )
         assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
         assert page.locator("#state").bounding_box()["height"] >= 80
@@ -268,7 +272,7 @@ def test_the_queue_is_in_order_of_cost_and_a_path_adds_up(opened):
         assert [*map(float, texts(page, "#queue .note"))] == sorted(waiting.values())
         page.keyboard.press("ArrowRight")
     page.keyboard.press("End")
-    assert (page.inner_text("#state"), marks(page, "trail")) == ("'A'", 3)
+    assert (page.inner_text("#state"), marks(page, "trail")) == ("'D'", 3) and counters(page)["depth"] == "3"
 
 
 def test_breadth_firsts_queue_keeps_pace_and_both_its_ends_are_seen(opened):
@@ -291,3 +295,51 @@ def test_breadth_firsts_queue_keeps_pace_and_both_its_ends_are_seen(opened):
     blind = unmaze.cheapest(problem).expanded + 1
     tally = f"6 with the heuristic, {blind} without it, {len(queues)} breadth-first"
     assert more and page.inner_text("#tally").endswith(tally)
+
+
+def test_next_and_previous_solution(opened):
+    page, boards = opened(unmaze.trace(Queens(6))), [*unmaze.solutions(Queens(6))]
+    assert page.is_disabled("#previous")
+    for board in boards:
+        page.keyboard.press("n")
+        assert (*texts(page, "#kind"), columns(page, 6)) == ("solution", board)
+    assert page.is_disabled("#next")
+    page.click("#previous")
+    assert columns(page, 6) == boards[-2]
+
+
+def test_the_place_is_kept_and_arrows_step_after_a_click_on_a_menu(opened):
+    page = opened(unmaze.shortest(PUZZLE))
+    page.click("#speed")
+    page.keyboard.press("Escape")
+    page.keyboard.press("ArrowRight")
+    assert (position(page), page.input_value("#speed")) == (1, "3")
+    page.select_option("#chapter", index=1)
+    page.locator("#slider").fill("7")
+    page.wait_for_function("location.hash == '#view=2&steps=1,7'")
+    page.reload()
+    assert (page.input_value("#chapter"), position(page)) == ("breadth-first search", 7)
+    page.select_option("#chapter", index=0)
+    assert position(page) == 1
+    page.evaluate("location.hash = 'view=99&steps=x,99999'")
+    expect(page.locator("#kind")).to_have_text("solved")
+    page.click("#below")
+    expect(page.locator("#keys")).to_be_in_viewport()
+
+
+def test_on_a_phone_fractional_costs_are_rounded_and_short_states_keep_to_one_line(opened):
+    def moves(cell):
+        ways = [(1, 0, 1), (0, 1, 1), (1, 1, 2**0.5)]
+        return [Move((cell[0] + x, cell[1] + y), cost) for x, y, cost in ways]
+
+    problem = Problem((10, 10), moves, (13, 12).__eq__)
+    page = opened(unmaze.trace(problem, heuristic=lambda cell: math.dist(cell, (13, 12))))
+    assert texts(page, "#queue .note") == ["0+⌊3.61⌋=3"]
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#meaning").endswith("3.60555127546 to go, which the queue counts as 3")
+    page.set_viewport_size(PHONE)
+    page.locator("#slider").fill("4")
+    assert "1.41+2.24=3.65" in texts(page, "#queue .note")
+    page.keyboard.press("End")
+    assert page.eval_on_selector_all(".note", "all => all.every(it => it.scrollWidth <= it.clientWidth)")
+    assert page.eval_on_selector_all("pre", "all => all.every(it => it.offsetHeight < 2 * rem())")

@@ -89,7 +89,8 @@ def test_a_page_holds_the_trace_and_each_node_hangs_from_its_parent(search):
     states = [int(label) for _, label in recording["nodes"]]
     told = [(kind, states[node]) for kind, node in steps(recording)]
     assert told[: len(events)] == [event[:2] for event in events]
-    assert told[len(events) :] == [("parent link", state) for state in (5, 4, 2, 1)] * (search == "bfs")
+    way_back = [("parent link", state) for state in (5, 4, 2, 1)]
+    assert told[len(events) :] == [*way_back, ("solved", 10)] * (search == "bfs")
     assert all(int(label) in DOUBLING.moves(states[parent]) for parent, label in recording["nodes"][1:])
 
 
@@ -151,7 +152,7 @@ def test_the_last_step_says_why_it_ends():
     assert ending(unmaze.shortest(NO_WAY)).endswith("is empty, so the search ends: no goal can be reached")
     assert ending(unmaze.cheapest(NO_WAY)).endswith("no goal can be reached")
     assert ending(unmaze.explore(DOUBLING)).endswith("every state that can be reached has been taken")
-    assert ending(unmaze.trace(DOUBLING, "bfs")).endswith("at the start: a shortest path, of 4 moves")
+    assert ending(unmaze.trace(DOUBLING, "bfs")).endswith("from the start, are a shortest path, of 4 moves")
     assert ending(unmaze.shortest(DOUBLING)).endswith("the goal is reached, in 4 moves")
     assert ending(unmaze.shortest(DOUBLING, 1)) == "solved: the goal is reached, in 0 moves"
     assert ending(islice(unmaze.trace(DOUBLING, "bfs"), 2)).endswith("and the steps end here")
@@ -245,6 +246,17 @@ def test_commands_write_pages(run, tmp_path, command, status, searches, words):
     page = (tmp_path / "page.html").read_text("utf-8")
     assert [recording and recording["search"] for recording in recordings(page)] == searches
     assert words in page
+
+
+def test_the_page_of_a_users_file_is_named_after_it(run, tmp_path):
+    run(
+        "run",
+        Path(__file__).parents[2] / "examples/problems/romania.py",
+        "shortest",
+        "--html",
+        tmp_path / "a",
+    )
+    assert "<title>romania.py: shortest</title>" in (tmp_path / "a").read_text("utf-8")
 
 
 def test_a_file_of_boards_has_a_chapter_each_until_the_page_is_full(run, tmp_path):

@@ -78,6 +78,8 @@ def run(
     for path in options.keys() & {"checkpoint", "disk"}:
         options[path] = os.path.abspath(options[path])  # the file may change the working folder
     film = Film(delay) if flags.pop("trace") or verb == "trace" else None
+    if output.page:
+        output.page.question = f"{os.path.basename(file)}: {verb}"
     with (
         any_digits(),
         redirect_stdout(sys.stderr if output.as_json else sys.stdout),

@@ -16,6 +16,7 @@ from ..views.page import PAGE, Chapter, page
 from ..views.pictures import gallery, picture
 from ..views.replay import Method, best_path, chapters, chapters_of, recorded, replay
 from ..views.text import unproved
+from ..views.view import View
 
 MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
 DOCTYPE = b"<!doctype html"
@@ -30,6 +31,8 @@ class PageWriter:
         self.chapters: list[Chapter] = []
         self.titles: dict[str, None] = {}
         self.note: str | None = None
+        self.question: str | None = None
+        """The title for a problem of the user's own, which has no name."""
 
     def add_result(self, result: Result, with_search: bool | None = False, line: int | None = None) -> None:
         if self.has_space():
@@ -83,7 +86,8 @@ class PageWriter:
         return self.note is None
 
     def add(self, problem: Problem, parts: list[Chapter], line: int | None = None) -> None:
-        self.titles[view_of(problem).title] = None
+        title = view_of(problem).title
+        self.titles[self.question if self.question and title == View.title else title] = None
         place = "" if line is None else f"line {line}: "
         self.chapters += [part._replace(title=place + part.title) for part in parts]
 

@@ -14,14 +14,14 @@ from typing import Any
 
 from ..errors import Limit
 from ..graph.interpreted import children_of
-from ..model.heuristic import Heuristic, require_admissible, still_to_pay
+from ..model.heuristic import Heuristic, lower_bound, require_admissible
 from ..model.scores import measured
 from ..plain.a_star import a_star
 from ..plain.backtracking import backtracking
 from ..plain.branch_and_bound import branch_and_bound
 from ..plain.breadth_first import breadth_first
 from ..plain.dijkstra import dijkstra
-from ..problem import Cost, Problem, State, added, remembered, starts_of, state_of
+from ..problem import Cost, Problem, State, added, plain_number, remembered, starts_of, state_of
 from ..results import CostEvent, Event
 from ..rounding import farthest_tie
 from ..runtime.loop import Run
@@ -189,6 +189,7 @@ class CheapestTracer(QueueTracer):
         self.paid: Cost = 0
         self.left: Cost = 0
         """`paid` is the cost of the path that is being offered, and `left` the heuristic at its end."""
+        self.unrounded: float | None = None
         self.least: Cost = 0
         """A lower bound on the cost of the answer."""
 
@@ -201,21 +202,26 @@ class CheapestTracer(QueueTracer):
 
     def estimate(self, state: State) -> Cost:
         assert self.heuristic
-        self.left = still_to_pay(self.heuristic, state, self.paid)
+        given = plain_number(self.heuristic(state))
+        self.left = lower_bound(given, state, self.paid)
+        is_rounded = isinstance(given, float) and isinstance(self.left, int) and 0 <= self.left < given
+        self.unrounded = given if is_rounded else None
         return inf if self.left < 0 else self.left
 
     def events(self) -> Iterator[Event]:
         search = partial(a_star, heuristic=self.estimate) if self.heuristic else partial(dijkstra)
         steps: Any = search(starts_of(self.problem), self.moves, self.goal, key=self.key, is_less=is_less)
-        entries: dict[int, tuple[Cost, Cost, int]] = {}
+        queued: dict[int, CostEvent] = {}
         for kind, state, depth, cost in steps:
             event, self.nodes = CostEvent(kind, state, depth), len(self.numbers)
             if kind in ("enqueue", "already seen"):
                 left = self.left if kind == "enqueue" else 0
                 event._entry = cost + left, left, self.number
-                entries |= {self.number: event._entry} if kind == "enqueue" else {}
+                if kind == "enqueue":
+                    event._unrounded, queued[self.number] = self.unrounded, event
             else:
-                event._entry = entries[self.key(state)]
+                joined = queued[self.key(state)]
+                event._entry, event._unrounded = joined._entry, joined._unrounded
                 self.least = event._entry[0]
             if kind == "dequeue" and self.max_depth is not None and depth > self.max_depth:
                 raise Limit(

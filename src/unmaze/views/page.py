@@ -13,7 +13,7 @@ from .recording import Recording, Size
 from .view import CELL, Board
 
 PAGE = Size(steps=20_000, seconds=10)
-SCRIPTS = "moment.js", "state.js", "strip.js", "tree.js", "scene.js", "player.js"
+SCRIPTS = "moment.js", "state.js", "strip.js", "tree.js", "scene.js", "place.js", "player.js"
 
 
 class Chapter(NamedTuple):
@@ -85,16 +85,21 @@ def as_data(recording: Recording) -> dict[str, Any] | None:
         "names": {at: node.name for at, node in enumerate(nodes) if node.name != node.label},
         "changes": {at: node.changed for at, node in enumerate(nodes) if node.changed},
         "costs": [node.cost for node in nodes if node.cost],
-        "turns": [
-            [node, state, f"+{amount(left)}={amount(total)}" if left else ""]
-            for node, (total, left, state) in turns
-        ],
+        "turns": [[node, state, to_go(recording, node)] for node, (_, _, state) in turns],
         "captions": [*captions],
         "steps": steps,
         "isCut": bool(recording.cut),
         "beside": recording.beside and as_data(recording.beside),
         "tally": recording.tally,
     }
+
+
+def to_go(recording: Recording, node: int) -> str:
+    """The text that follows a queued node's cost: what the heuristic adds, and the sum."""
+    total, left, _ = recording.entries[node]
+    if given := recording.unrounded.get(node):
+        return f"+⌊{amount(given)}⌋={amount(total)}"
+    return f"+{amount(left)}={amount(total)}" if left else ""
 
 
 def board_data(board: Board, pieces: set[int]) -> dict[str, Any]:

@@ -65,6 +65,8 @@ class Recording:
     letters: int = 0
     entries: dict[int, tuple[Cost, Cost, int]] = field(default_factory=dict)
     """In a search by cost, each queued node's entry: its estimate, the cost left, and its state's number."""
+    unrounded: dict[int, float] = field(default_factory=dict)
+    """For a queued node, the heuristic's own value, if the search has rounded it down."""
     beside: "Recording | None" = None
     """For a search by cost, a breadth-first search of the same problem, to show beside it."""
     tally: str = ""
@@ -180,6 +182,8 @@ class Growth:
             self.waiting.add(number)
             if entry:
                 self.recording.entries[node] = entry
+            if isinstance(event, CostEvent) and event._unrounded:
+                self.recording.unrounded[node] = event._unrounded
         if event.kind == "step back":
             self.trail.pop()
         elif event.kind in ("step in", "enqueue"):
@@ -212,8 +216,9 @@ class Growth:
 
 
 def cost_caption(event: CostEvent, is_known: bool) -> str:
-    cost, left = amount(event.cost), event._entry[1]
+    cost, left = amount(event.cost), event._unrounded or event._entry[1]
     price = f"at a cost of {cost}" + (f", with at least {amount(left)} to go" if left else "")
+    price += f", which the queue counts as {amount(event._entry[1])}" if event._unrounded else ""
     joins = "is queued anew by a cheaper way" if is_known else "joins the queue"
     return {
         "enqueue": f"this state {joins}, {price}",
@@ -235,8 +240,8 @@ def parent_links(recording: Recording) -> list[RecordedStep]:
             if cost
             else f"a shortest path, of {plural(len(steps), 'move')}"
         )
-        caption = f"a goal came off the queue, and its parent links end here, at the start: {path}"
-        steps[-1] = steps[-1]._replace(caption=caption)
+        steps[-1] = steps[-1]._replace(caption="the way back from the goal ends here, at the start")
+        steps.append(RecordedStep("solved", f"the parent links, read from the start, are {path}", goal))
     return steps
 
 

@@ -3,7 +3,7 @@
 const recordings = JSON.parse(byId("recordings").textContent);
 const [chooser, slider, speed] = ["chapter", "slider", "speed"].map(byId);
 
-let recording, showStep, nearestNode, at = 0, animation = null;
+let recording, showStep, nearestNode, solutionSteps, at = 0, animation = null;
 
 const lastStep = () => recording.steps.length - 1;
 
@@ -12,20 +12,36 @@ function openChapter() {
   const chapter = chooser.selectedIndex;
   for (const part of document.querySelectorAll("[data-chapter]")) part.hidden = part.dataset.chapter != chapter;
   recording = recordings[chapter] && unpack(recordings[chapter]);
-  byId("player").hidden = byId("keys").hidden = !recording;
+  byId("player").hidden = byId("keys").hidden = byId("below").hidden = !recording;
   byId("screen").classList.toggle("playing", Boolean(recording));
+  savePlace();
   if (!recording) return;
+  solutionSteps = findSolutions(recording);
+  byId("previous").hidden = byId("next").hidden = !solutionSteps.length;
   showStep = makeScene(recording);
   slider.max = lastStep();
   // As wide as it will ever be, so that the slider does not move under the pointer.
   byId("position").style.minWidth = `${2 * figure(lastStep()).length + 2}ch`;
-  goTo(0);
+  goTo(stepsByChapter[chapter] ?? 0);
 }
+
+/** The steps at which a search meets a solution. A path's only solution is its end. */
+function findSolutions({ steps }) {
+  const isFind = (step) => step?.kind === "solution" || step?.kind === "record";
+  return [...steps.keys()].filter((at) => isFind(steps[at]) && !(isFind(steps[at + 1]) && steps[at + 1].node === steps[at].node));
+}
+
+const nextSolution = () => solutionSteps.find((step) => step > at);
+const previousSolution = () => solutionSteps.findLast((step) => step < at);
 
 function goTo(step) {
   slider.value = at = Math.max(0, Math.min(step, lastStep()));
   byId("position").textContent = `${figure(at)} / ${figure(lastStep())}`;
+  byId("next").disabled = nextSolution() === undefined;
+  byId("previous").disabled = previousSolution() === undefined;
   nearestNode = showStep(at);
+  stepsByChapter[chooser.selectedIndex] = at;
+  savePlace();
 }
 
 function play() {
@@ -66,10 +82,13 @@ const BUTTONS = {
   play: () => (animation ? pause() : play()),
   step: () => seek(at + 1),
   end: () => seek(lastStep()),
+  previous: () => seek(previousSolution() ?? at),
+  next: () => seek(nextSolution() ?? at),
 };
 const KEYS = {
   Home: BUTTONS.start, ArrowLeft: BUTTONS.back, " ": BUTTONS.play, ArrowRight: BUTTONS.step, End: BUTTONS.end,
   PageUp: BUTTONS.back, PageDown: BUTTONS.step, // a presenter's remote
+  p: BUTTONS.previous, P: BUTTONS.previous, n: BUTTONS.next, N: BUTTONS.next,
   "+": () => changeSpeed(1), "=": () => changeSpeed(1), "-": () => changeSpeed(-1),
 };
 
@@ -80,21 +99,34 @@ byId("tree").onclick = once((event) => seek(nearestNode(event.clientX, event.cli
 slider.oninput = () => seek(Number(slider.value));
 speed.onchange = () => changeSpeed(0);
 chooser.onchange = openChapter;
+byId("below").onclick = () => byId("footer").scrollIntoView();
 chooser.hidden = recordings.length < 2;
 addEventListener("resize", () => recording && goTo(at));
 
 // A control that has the focus keeps its own keys. One that a pointer has worked gives the focus up.
-let isPointing = false;
-addEventListener("pointerdown", () => (isPointing = true));
+// A menu that was opened and not changed sends no event, so it gives the focus up at the player's next key.
+let isPointing = false, clicked = null;
+addEventListener("pointerdown", ({ target }) => {
+  isPointing = true;
+  clicked = target.closest("select");
+});
+addEventListener("focusout", ({ target }) => target === clicked && (clicked = null));
 addEventListener("change", ({ target }) => isPointing && target.blur());
 addEventListener("click", ({ target }) => isPointing && target.matches("button") && target.blur());
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   isPointing = false;
   if (!recording || !KEYS[key] || event.altKey || event.ctrlKey || event.metaKey) return;
-  if (target.matches("select") || (key === " " && target.matches("button"))) return;
+  if (target === clicked) target.blur();
+  else if (target.matches("select") || (key === " " && target.matches("button"))) return;
   event.preventDefault();
   if (key !== " " || !event.repeat) KEYS[key]();
 });
+
+function openPlace() {
+  chooser.selectedIndex = readPlace(recordings.length);
+  openChapter();
+}
+addEventListener("hashchange", openPlace);
 changeSpeed(0);
-openChapter();
+openPlace();

@@ -13,6 +13,7 @@ const ROLES = {
   dequeue: "taken",
   solution: "the goal",
   "parent link": "on the path",
+  solved: "the goal",
   "queue empty": "the last taken",
 };
 

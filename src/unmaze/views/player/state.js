@@ -1,6 +1,6 @@
 // One state, scaled to fit its box: pieces on a board, or text. A user's words go in only as text nodes.
 
-const LARGEST_TEXT = 2.2;
+const LARGEST_TEXT = 2.2, LEAST_UNBROKEN = 0.7, LONGEST_UNBROKEN = 12;
 
 function element(name, text = "", className = "") {
   return Object.assign(document.createElement(name), { textContent: text, className });
@@ -55,13 +55,18 @@ function choices(node) {
   return pathTo(node).slice(1).map((above) => element(above === node ? "mark" : "span", above.label, "choice"));
 }
 
-/** Scale, where a smaller font would meet the browser's least size. A drawing keeps its lines. */
+/**
+ * Scale, where a smaller font would meet the browser's least size. A drawing keeps its lines.
+ * One line of text is broken only if it is long, and would otherwise be too small to read.
+ */
 function fit(text, box, wraps, largest) {
   const width = Math.max(1, box.clientWidth - 4), height = Math.max(1, box.clientHeight - 4);
   let scale = largest;
   text.classList.toggle("wraps", wraps);
   text.style.maxWidth = "";
-  for (; wraps && scale > 0.1; scale *= 0.85) {
+  const isLine = wraps && !text.querySelector(".choice");
+  const staysWhole = isLine && (text.textContent.length <= LONGEST_UNBROKEN || width >= LEAST_UNBROKEN * text.offsetWidth);
+  for (; wraps && !staysWhole && scale > 0.1; scale *= 0.85) {
     text.style.maxWidth = `${width / scale}px`;
     if (text.offsetHeight * scale <= height && text.offsetWidth * scale <= width + 1) break;
   }
@@ -70,26 +75,36 @@ function fit(text, box, wraps, largest) {
 
 function makeBoard({ rows, cols, cell, ground, coordinates, reach, ring, pieces }, isSmall) {
   const box = element("div", "", "board"), [margin, numbers] = isSmall ? [0, ""] : coordinates;
-  const layer = (name, draw) =>
-    Object.keys(pieces).map((piece) => `<g class="${name}" data-piece="${piece}">${draw(piece)}</g>`).join("");
   const [width, height] = [cols * cell, rows * cell];
   box.innerHTML = `<svg viewBox="${-margin} ${-margin} ${width + margin} ${height + margin}" role="img">
     ${numbers}
     <svg width="${width}" height="${height}">
       <g class="ground">${ground}</g>
-      ${reach && !isSmall ? layer("reach", () => reach) : ""}
-      ${layer("piece", (piece) => pieces[piece])}
+      <g class="reaches"></g>
+      <g class="pieces"></g>
       <g class="ring">${ring}</g>
     </svg>
   </svg>`;
   const svg = box.firstChild, marker = box.querySelector(".ring");
-  const groups = box.querySelectorAll("[data-piece]");
+  const layers = [[box.querySelector(".pieces"), "piece", (piece) => pieces[piece]]];
+  if (reach && !isSmall) layers.push([box.querySelector(".reaches"), "reach", () => reach]);
+  // Only the pieces on the board have elements, since a tiling has thousands of others.
+  let drawn = new Set();
 
   const show = (node, mover = node) => {
     const places = placesOf(node), moved = mover.parent && mover.moved[0]?.[0];
     marker.remove();
-    for (const group of groups) {
-      const piece = Number(group.dataset.piece), at = places.get(piece) ?? -1;
+    for (const [layer, name, draw] of layers) {
+      const added = [...places.keys()].filter((piece) => !drawn.has(piece));
+      layer.insertAdjacentHTML("beforeend", added.map((piece) => `<g class="${name}" data-piece="${piece}">${draw(piece)}</g>`).join(""));
+    }
+    drawn = new Set(places.keys());
+    for (const group of box.querySelectorAll("[data-piece]")) {
+      const piece = Number(group.dataset.piece), at = places.get(piece);
+      if (at === undefined) {
+        group.remove();
+        continue;
+      }
       if (piece === moved && group.matches(".piece")) group.append(marker);
       if (group.dataset.cell === String(at)) continue;
       group.dataset.cell = at;
