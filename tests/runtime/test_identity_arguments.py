@@ -55,7 +55,9 @@ CASES = {
     unmaze.count: (with_options(unmaze.count, problem=problem(), by=abs), OTHER | {"by": hex}),
     unmaze.best: (
         with_options(unmaze.best, problem=problem(), maximize=abs),
-        OTHER | {"maximize": lambda n: -n, "minimize": abs, "bound": lambda n: 99},
+        OTHER
+        | {"maximize": lambda n: -n, "minimize": abs, "bound": lambda n: 99}
+        | {"dominance": lambda n: (n, ()), "method": "beam"},
     ),
     unmaze.shortest: (
         with_options(unmaze.shortest, problem=problem(), target=40),
@@ -75,7 +77,8 @@ CASES = {
     Queens: (on(queens, unmaze.count), {"n": 6, "placed": [(0, 0)], "blocked": [(0, 0)], "unique": True}),
     Cover: (
         on(cover, unmaze.count),
-        {"options": [["a"], ["b"]], "primary": ["a", "b", "d"], "secondary": [], "times": {"a": (0, 2)}},
+        {"options": [["a"], ["b"]], "primary": ["a", "b", "d"], "secondary": [], "times": {"a": (0, 2)}}
+        | {"symmetries": [{"a": "b", "b": "a"}]},
     ),
     Sliding: (on(sliding, Sliding.solve), {"board": "1 2 3/4 5 6/7 0 8", "goal": "1 2 3/4 5 6/7 0 8"}),
 }

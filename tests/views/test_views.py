@@ -7,9 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 from pages import NASTY, SPELT_OUT, Parsed, pictures, recordings, steps
 
 import unmaze
@@ -291,8 +289,12 @@ def test_a_page_that_a_closed_pipe_cuts_off_is_reported(tmp_path):
 
 
 def test_the_tutorial_runs_on_a_real_kernel(tmp_path):
+    # Wine lacks a library of Windows that these need.
+    nbformat, nbclient = (
+        pytest.importorskip(name, exc_type=ImportError) for name in ("nbformat", "nbclient")
+    )
     notebook = nbformat.read(Path(__file__).parents[2] / "examples" / "tutorial.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    nbclient.NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     shown = [cell.outputs[-1].data for cell in notebook.cells if cell.cell_type == "code"]
     assert all("svg" in data["text/html"] and len(data["text/plain"]) < 400 for data in shown)
     assert "6 moves, the fewest possible" in shown[-2]["text/html"]
