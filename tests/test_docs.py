@@ -15,7 +15,7 @@ from unmaze.results import Partial
 from unmaze.runtime.options import CHECKS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 PEERS = "aima", "didppy", "networkx", "ortools"
 ONLY_PARSED = {"--scheduler", "--checkpoint", "--disk", "--file", "build", "clear"}
 """Words of a command that needs more than a test has, or that would change the tables of other tests."""
@@ -118,7 +118,7 @@ def test_links(page):
 
 
 def test_the_architecture_names_files_that_exist():
-    paths = re.findall(r"`([\w/]+(?:\.py|/))`", text_of("docs/architecture.md"))
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", text_of("docs/internals/architecture.md"))
     assert [
         path for path in paths if not any((top / path).exists() for top in (ROOT, ROOT / "src/unmaze"))
     ] == []

@@ -16,5 +16,5 @@
 
 What nobody has implemented raises `NotCompiled`, and is interpreted. What goes wrong at run time, such as an
 overflow or a bad index, fails a *guard*. The code then *deoptimizes*: it leaves the node to Python, which
-does it again. `docs/architecture.md` has all four rules that keep the answer the same as Python's.
+does it again. `docs/internals/architecture.md` has all four rules that keep the answer the same as Python's.
 """

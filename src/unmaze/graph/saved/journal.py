@@ -1,6 +1,6 @@
 """The checkpoint of a breadth-first search: a folder, to which each save adds the newest states.
 
-`docs/checkpoints.md` describes the files; every later release must read them.
+`docs/internals/checkpoints.md` describes the files; every later release must read them.
 """
 
 import json

@@ -1,7 +1,7 @@
 """Rows of bits, read by Python alone.
 
-A *shape* says what a row holds, as `docs/checkpoints.md` describes. Checkpoints store shapes, so each name
-in a shape must keep its meaning: a type that comes to be packed in another way needs a new name.
+A *shape* says what a row holds, as `docs/internals/checkpoints.md` describes. Checkpoints store shapes, so
+each name in a shape must keep its meaning: a type that comes to be packed in another way needs a new name.
 """
 
 import struct

@@ -26,7 +26,7 @@ SEARCH_PER_SAVE = 4
 
 
 class BitmapExploration(Stepwise, Layers):
-    """Runs a `BitmapBFS` on all the tiles. It saves to `folder`, if given, as `docs/checkpoints.md` says."""
+    """Runs a `BitmapBFS` on all the tiles. `docs/internals/checkpoints.md` says what it saves in `folder`."""
 
     engine, stride = "native", 0
 

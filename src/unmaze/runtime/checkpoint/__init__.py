@@ -1,4 +1,4 @@
-"""Saving a search, to resume it. `docs/checkpoints.md` describes the formats.
+"""Saving a search, to resume it. `docs/internals/checkpoints.md` describes the formats.
 
 file         a tree search, in one file
 folder       a graph search, in a manifest and append-only `logs`

@@ -1,6 +1,6 @@
 """Saving a tree search, to resume it.
 
-`docs/checkpoints.md` describes the file; every later release must read it.
+`docs/internals/checkpoints.md` describes the file; every later release must read it.
 """
 
 from __future__ import annotations

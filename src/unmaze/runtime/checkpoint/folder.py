@@ -1,7 +1,7 @@
 """A checkpoint that is a folder: logs, and a manifest that says how many bytes of each are valid.
 
 A save syncs the logs and then replaces the manifest, so a crash at any moment leaves the last save whole.
-`docs/checkpoints.md` describes the files; every later release must read them.
+`docs/internals/checkpoints.md` describes the files; every later release must read them.
 """
 
 import re
