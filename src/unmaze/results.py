@@ -300,6 +300,11 @@ class Event(NamedTuple):
         """In a search by cost, the cost of the path by which the state is reached. Otherwise None."""
         return None
 
+    @property
+    def label(self) -> Any:
+        """In a step that arrives at a state, the label of the move. Otherwise None."""
+        return getattr(self, "_label", None)
+
 
 class CostEvent(Event):
     """A step of a search by cost. As a tuple it has the same three items as any other `Event`."""

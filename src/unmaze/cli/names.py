@@ -23,6 +23,8 @@ OPTIONAL = {
     "bound": [MAIN, "heuristic"],
     "heuristic": [MAIN, "bound", "goal"],
     "dominance": [MAIN],
+    "draw": [MAIN],
+    "grid": [MAIN, "draw"],
 }
 """The optional arguments of a search, each with the code that may read it without making it ambiguous."""
 GOAL_IS_TARGET = re.compile(
@@ -61,6 +63,13 @@ class ScriptNames:
                     f"give --use {name} for the one, and --ignore {name} (or rename it) for the other"
                 )
         return value
+
+    def is_meant(self, name: str) -> bool:
+        """Whether the file has this name for unmaze, with no sign that it has it for a use of its own."""
+        try:
+            return self.take(name) is not None
+        except InputError:
+            return False
 
     def files_with(self, name: str) -> Iterator[str]:
         """The file, and any of the user's other modules that shares this name with it."""

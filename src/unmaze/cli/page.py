@@ -17,6 +17,7 @@ from ..views.pictures import gallery, picture
 from ..views.replay import Method, best_path, chapters, chapters_of, recorded, replay
 from ..views.text import unproved
 from ..views.view import View
+from .looks import FileLooks, with_looks
 
 MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
 DOCTYPE = b"<!doctype html"
@@ -33,11 +34,14 @@ class PageWriter:
         self.note: str | None = None
         self.question: str | None = None
         """The title for a problem of the user's own, which has no name."""
+        self.looks = FileLooks()
 
+    @with_looks
     def add_result(self, result: Result, with_search: bool | None = False, line: int | None = None) -> None:
         if self.has_space():
             self.add(result.problem, chapters_of(result, with_search), line)
 
+    @with_looks
     def add_states(
         self, problem: Problem, headline: str, states: Sequence[State], searched_to: int | None = 0
     ) -> None:
@@ -48,10 +52,12 @@ class PageWriter:
                 problem, chapters(recordings, headline, gallery(view_of(problem), states), has_answer=True)
             )
 
+    @with_looks
     def add_trace(self, trace: Trace, solutions: int | None) -> None:
         steps = up_to(solutions, trace._again())
         self.add(trace.problem, chapters(recorded(view_of(trace.problem), trace.problem, steps)))
 
+    @with_looks
     def add_stop(
         self,
         why: str,

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from .. import verbs
-from ..errors import InputError, plural, printable, printable_lines, quoted
+from ..errors import InputError, plural, quoted
 from ..problem import Problem, State
 from ..results import Best, Cheapest, Counts, Partial, PathResult, Result, Stopped, Trace
 from ..runtime.progress import QUIET_SECONDS, is_terminal, standing
@@ -19,6 +19,7 @@ from ..views.terminal import Film
 from ..views.text import UNREACHABLE, claim, estimate_table, in_order, known_labels, unproved
 from .backtracking import NO_SOLUTION, Backtracking, connection
 from .flags import for_trace
+from .looks import FileLooks, looks_in, on_one_line
 from .names import ScriptNames
 from .output import DONE, NONE, ImprovementLog, Output, partial_of
 from .records import Pairs
@@ -142,7 +143,16 @@ class FileQuestion:
             problem = verbs._with_target(problem, given["target"])
         return problem, SEARCHES[self.verb], {"heuristic": given.get("heuristic")}
 
+    @cached_property
+    def looks(self) -> FileLooks:
+        return looks_in(self.names, self.problem, self.output)
+
+    def shown(self, state: State) -> str:
+        return self.looks.text(state)
+
     def answer(self) -> int:
+        if self.output.page:
+            self.output.page.looks = self.looks
         if "target" in self.arguments and self.problem.goal:
             self.output.note(f"the file's target, {quoted(self.arguments['target'])}, takes the goal's place")
         problem, method, arguments = self.plain_search
@@ -187,7 +197,7 @@ class FileQuestion:
     def show_unproved(self, partial: Partial) -> None:
         match partial.best:
             case Best() as best:
-                self.output.text(f"value {best.value}, {unproved(partial, str)}\n{shown(best.solution)}")
+                self.output.text(f"value {best.value}, {unproved(partial, str)}\n{self.shown(best.solution)}")
                 self.show_labels(known_labels(best))
             case Cheapest() as best:
                 moves = plural(best.length or 0, "move")
@@ -203,7 +213,7 @@ class FileQuestion:
     def first(self) -> int:
         result = self.ask()
         is_found = result.solution is not None or result.path is not None
-        self.output.text(shown(result.solution) if is_found else NO_SOLUTION)
+        self.output.text(self.shown(result.solution) if is_found else NO_SOLUTION)
         self.show_labels(result.labels)
         return self.close(DONE if is_found else NONE, result)
 
@@ -214,8 +224,8 @@ class FileQuestion:
         return self.backtracking().sample(self.draws, self.arguments.get("seed"))
 
     def backtracking(self) -> Backtracking:
-        gap = "\n" * ("\n" in shown(self.problem.start))
-        return Backtracking(self.problem, self.output, self.options, shown, gap)
+        gap = "\n" * ("\n" in self.shown(self.problem.start))
+        return Backtracking(self.problem, self.output, self.options, self.shown, gap)
 
     def count(self) -> int:
         result = self.ask()
@@ -246,7 +256,7 @@ class FileQuestion:
         return self.close(DONE, result)
 
     def explore(self) -> int:
-        return self.close(DONE, self.output.census(self.ask, "away", shown))
+        return self.close(DONE, self.output.census(self.ask, "away", self.shown))
 
     def trace(self) -> int:
         if self.output.stats:
@@ -287,7 +297,7 @@ class FileQuestion:
     def best(self) -> int:
         result = self.optimize()
         is_found = result.value is not None
-        self.output.text(f"value {result.value}\n{shown(result.solution)}" if is_found else NO_SOLUTION)
+        self.output.text(f"value {result.value}\n{self.shown(result.solution)}" if is_found else NO_SOLUTION)
         if is_found and self.arguments.keys() & {"bound", "dominance"}:
             self.output.note(f"this value is {claim(result)}")
         self.show_labels(result.labels)
@@ -299,23 +309,20 @@ class FileQuestion:
                 self.output.text(f"  {on_one_line(label)}")
 
     def show_path(self, path: Sequence[State] | None, labels: list[Any] | None) -> None:
+        whole = self.looks.path_on_map(path) if path else None
         for at, state in enumerate(path or ()):
-            text, label = shown(state), labels[at - 1] if labels and at else None
+            text, label = self.looks.text(state, on_map=False), labels[at - 1] if labels and at else None
             is_drawn = "\n" in text
             move = "" if label is None else f"{on_one_line(label)}:" + ("" if is_drawn else " ")
             self.output.text(move + "\n" * is_drawn + text)
+        if whole:
+            self.output.text(whole)
 
     def show_steps(self, steps: Trace, solutions: int | None) -> None:
         assert self.film
+        picture = self.looks.painter()
         for event in up_to(solutions, steps):
-            cost, text = "" if event.cost is None else f", cost {event.cost}", shown(event.state)
+            cost, text = "" if event.cost is None else f", cost {event.cost}", picture(event)
+            move = "" if event.label is None else f", by {on_one_line(event.label)}"
             gap = "\n" if "\n" in text else " "
-            self.output.event(event, self.film, f"{event.kind}, depth {event.depth}{cost}:{gap}{text}")
-
-
-def shown(state: State) -> str:
-    return printable_lines(state if isinstance(state, str) and state else repr(state))
-
-
-def on_one_line(value: object) -> str:
-    return printable(shown(value))
+            self.output.event(event, self.film, f"{event.kind}, depth {event.depth}{cost}{move}:{gap}{text}")

@@ -32,6 +32,7 @@ from ..runtime.tree import branches_cut
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import CYCLE_DEPTH, endless_path
 from ..tree.best import Objective
+from .labels import Labels
 
 LEVEL_BYTES, STATE_BYTES = 200, 600
 """Bytes of overhead for each depth in backtracking, and for each state in a search with a queue."""
@@ -46,18 +47,24 @@ class Tracer(Stepwise):
         super().__init__()
         self.problem, self.max_depth = problem, max_depth
         self.event: Event | None = None
+        self.labels = Labels()
 
     @abstractmethod
     def events(self) -> Iterator[Event]: ...
 
     def run(self) -> Iterator[None]:
         for event in self.events():
-            self.event = event
+            self.event = self.labels.attached(event)
             yield
         self.event = None
 
+    def offered(self, state: State, by_cost: bool = False) -> Iterator[Any]:
+        """The moves from the state of the latest event, with their labels noted."""
+        assert self.event
+        return self.labels.noted(self.problem.moves(state), self.event.depth + 1, by_cost)
+
     def children(self, state: State) -> list[State]:
-        return [*map(state_of, all_children(self.problem.moves(state), self.notes))]
+        return [*map(state_of, all_children(self.offered(state), self.notes))]
 
 
 def events(tracer: Tracer, options: Options) -> Iterator[Event]:
@@ -196,7 +203,7 @@ class CheapestTracer(QueueTracer):
     def moves(self, state: State) -> Iterator[tuple[State, Cost]]:
         assert self.event
         paid = self.event.cost
-        for child, price in children_of(self.problem.moves, state, True, self.notes):
+        for child, price in children_of(partial(self.offered, by_cost=True), state, True, self.notes):
             self.paid = added(paid, price)
             yield child, price
 

@@ -13,7 +13,7 @@ from .recording import Recording, Size
 from .view import CELL, Board
 
 PAGE = Size(steps=20_000, seconds=10)
-SCRIPTS = "moment.js", "state.js", "strip.js", "tree.js", "scene.js", "place.js", "player.js"
+SCRIPTS = "moment.js", "state.js", "strip.js", "tree.js", "map.js", "scene.js", "place.js", "player.js"
 
 
 class Chapter(NamedTuple):
@@ -44,7 +44,7 @@ def page(chapters: Sequence[Chapter], title: str, note: str | None = None) -> st
     data = [chapter.recording and as_data(chapter.recording) for chapter in chapters]
     text = Template(source("page.html")).substitute(
         title=markup(title),
-        styles=source("player.css"),
+        styles=source("player.css") + source("map.css"),
         options=markup(tag("option", chapter.title) for chapter in chapters),
         headlines=markup(notice(note), (part(at, opening(chapter)) for at, chapter in enumerate(chapters))),
         figures=markup(part(at, chapter.figures) for at, chapter in enumerate(chapters)),
@@ -82,6 +82,8 @@ def as_data(recording: Recording) -> dict[str, Any] | None:
         "labelsAddUp": view.labels_add_up,
         "board": view.board and board_data(view.board, pieces),
         "nodes": [[node.parent, node.label, *node.moved.items()] for node in nodes],
+        "isDrawn": view.is_drawn,
+        "moves": recording.labels,
         "names": {at: node.name for at, node in enumerate(nodes) if node.name != node.label},
         "changes": {at: node.changed for at, node in enumerate(nodes) if node.changed},
         "costs": [node.cost for node in nodes if node.cost],
@@ -109,6 +111,7 @@ def board_data(board: Board, pieces: set[int]) -> dict[str, Any]:
         "cell": CELL,
         "ground": board.ground(),
         "coordinates": board.coordinates(),
+        "legend": board.legend(),
         "reach": board.reach(),
         "ring": ring(),
         "pieces": {piece: board.piece(piece) for piece in pieces},

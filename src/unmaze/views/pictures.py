@@ -6,6 +6,8 @@ from itertools import islice
 from ..errors import printable_lines
 from ..problem import State
 from .changes import changes, cut_at
+from .drawings import columns
+from .maps import Map
 from .markup import Markup, svg, tag
 from .view import CELL, View, label_text, shortened
 
@@ -17,7 +19,9 @@ WIDEST_LINE, TALLEST_CARD = 100, 400
 
 def picture(view: View, state: State, pixels: int = 240, before: State = None) -> Markup:
     """Draw a state: as a board with legible cells and a ring on what has moved, or else as text."""
-    if not (board := view.board):
+    if isinstance(view.board, Map) and not view.is_drawn:
+        return on_map(view.board, [state])
+    if view.is_drawn or not (board := view.board):
         return card(view.text(state), None if before is None or view.labels_add_up else view.text(before))
     moved = {} if before is None else board.moved(before, state)
     pieces = [
@@ -34,6 +38,13 @@ def picture(view: View, state: State, pixels: int = 240, before: State = None) -
     return svg(board.cols * CELL, board.rows * CELL, view.text(state), board.ground(), pieces, scale=scale)
 
 
+def on_map(board: Map, states: Sequence[State], is_path: bool = False) -> Markup:
+    scale = min(24, 720 / max(board.rows, board.cols)) / CELL
+    meaning = "a path on the map" if is_path else "states on the map"
+    marks = board.marks(states, is_path)
+    return svg(board.cols * CELL, board.rows * CELL, meaning, board.ground(), marks, scale=scale)
+
+
 def ring() -> Markup:
     return tag("rect", x=2, y=2, width=36, height=36, rx=4, fill="none", stroke="#1a6fd4", stroke_width=4)
 
@@ -47,7 +58,7 @@ def card(text: str, before: str | None) -> Markup:
         first, *others = part.split("\n")
         lines[-1].append(tag("tspan", first, fill="#e0561f", font_weight="bold") if at % 2 else first)
         lines += [[line] for line in others]
-    width, height = max(map(len, text.split("\n"))) * LETTER + 16, len(lines) * LINE + 10
+    width, height = max(map(columns, text.split("\n"))) * LETTER + 16, len(lines) * LINE + 10
     frame = tag("rect", width=width, height=height, rx=5, fill_opacity="0.08")
     written = [
         tag("text", line, x=8, y=LINE * row + 1, style="white-space:pre") for row, line in enumerate(lines, 1)
@@ -60,7 +71,12 @@ def gallery(
     view: View, states: Sequence[State], is_path: bool = False, labels: Sequence[object] | None = None
 ) -> Markup:
     """Draw states side by side. If there are too many, show the first ones, and the last of a path."""
-    most = min(MOST_STATES, MOST_CELLS // (view.board.rows * view.board.cols)) if view.board else MOST_STATES
+    if isinstance(view.board, Map) and not view.is_drawn:
+        named = [shortened(label_text(label), 60) for label in labels or () if label is not None]
+        moves = " → ".join(named[:MOST_STATES] + ["…"] * (len(named) > MOST_STATES))
+        return tag("div", on_map(view.board, states, is_path), tag("div", moves, style="font-size:85%"))
+    board = None if view.is_drawn else view.board
+    most = min(MOST_STATES, MOST_CELLS // (board.rows * board.cols)) if board else MOST_STATES
     shown = [*islice(states, max(most, 1))]
     befores = [None, *shown] if is_path else [None] * len(shown)
     items: list[str] = [picture(view, state, 88, before) for state, before in zip(shown, befores)]

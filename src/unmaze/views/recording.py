@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Literal, NamedTuple
 
-from ..errors import InputError, amount, plural, printable_lines, quoted
+from ..errors import InputError, amount, plural, printable, printable_lines, quoted
 from ..problem import Cost, Problem, State
 from ..results import CostEvent, Event, Stopped
-from .changes import Spans, changes, name_of
-from .view import Places, View, label_text
+from .changes import LONGEST_NAME, Spans, changes, name_of
+from .view import Places, View, label_text, shortened
 
 QUEUE_CAPTIONS = {
     "enqueue": "this state is new, and joins the back of the queue",
@@ -71,6 +71,8 @@ class Recording:
     """For a search by cost, a breadth-first search of the same problem, to show beside it."""
     tally: str = ""
     """A line that compares how many states each search has taken from its queue."""
+    labels: dict[int, str] = field(default_factory=dict)
+    """The label of the move to each node, where it has one."""
 
     def add(self, state: State, parent: int = -1, before: State = None, cost: Cost | None = None) -> int:
         view, board = self.view, self.view.board
@@ -85,6 +87,15 @@ class Recording:
         self.nodes.append(Node(parent, label, name_of(label, changed), changed, moved, price))
         self.letters += len(label) + 12 * len(changed)  # about what a span takes on the page
         return len(self.nodes) - 1
+
+    def name_move(self, at: int, label: object) -> str:
+        """Give a node its move's label, which joins its name in the tree. Return the label's text."""
+        if text := printable(label_text(label)):
+            node, short = self.nodes[at], shortened(text, LONGEST_NAME)
+            self.labels[at] = text
+            self.nodes[at] = node._replace(name=short if "\n" in node.label else f"{short}: {node.name}")
+            self.letters += 3 * len(text) + len(node.name)  # in the label, the name and the caption
+        return text
 
     def is_full(self, size: Size) -> bool:
         return len(self.steps) == size.steps or self.letters > size.letters
@@ -117,6 +128,7 @@ def record_path(
             caption, paid = f"{caption}, at a cost of {amount(prices[parent])}", paid + prices[parent]
         recording.steps.append(RecordedStep("move", caption, recording.add(state, parent, before, paid)))
         recording.letters += len(caption)
+        recording.name_move(parent + 1, labels[parent] if labels else None)
         before = state
     _, caption, moves = recording.steps[-1]
     solved = f"{ending or view.solved}, in {plural(moves, 'move')}"
@@ -175,7 +187,8 @@ class Growth:
             self.here = self.latest.get(number, len(self.trail))
             self.waiting.discard(number)
         node = self.node_of(event)
-        step = RecordedStep(event.kind, self.caption(event), node)
+        move = self.recording.name_move(node, event.label)
+        step = RecordedStep(event.kind, f"{move}: " * bool(move) + self.caption(event), node)
         if event.kind == "enqueue":
             number = entry[2] if entry else len(self.trail)
             self.latest[number] = len(self.trail)
@@ -210,7 +223,7 @@ class Growth:
             caption = cost_caption(event, event._entry[2] in self.latest)
         else:
             caption = QUEUE_CAPTIONS[event.kind]
-        if view.board and event.depth and event.kind in ("enqueue", "already seen"):
+        if view.board and event.depth and event.label is None and event.kind in ("enqueue", "already seen"):
             return f"{view.move(self.trail[self.here][1].state, event.state)}: {caption}"
         return caption
 

@@ -29,9 +29,11 @@ from ..runtime.options import Options
 from ..search.trace import BreadthTracer, events, is_plain_a_star, up_to
 from ..verbs import trace
 from .answers import answer
-from .choice import view_of
+from .choice import look_of, shown_with, view_of
+from .drawings import Draw
 from .markup import Markup
 from .page import PAGE, Chapter, page
+from .painting import record_on_map
 from .recording import Recording, Size, record_path, record_search
 from .text import claim, known_labels
 from .view import View
@@ -49,24 +51,41 @@ RIVAL = Size(steps=PAGE.steps, seconds=2, letters=PAGE.letters // 2)
 
 
 def html(
-    result_or_trace: Result | Iterable[Event], path: FileName | None = None, *, title: str | None = None
+    result_or_trace: Result | Iterable[Event],
+    path: FileName | None = None,
+    *,
+    title: str | None = None,
+    draw: Draw | None = None,
+    grid: object = None,
 ) -> str:
-    """One page, which works offline, that plays a search or a solution. With a `path`, it is also saved."""
+    """One page, which works offline, that plays a search or a solution. With a `path`, it is also saved.
+
+    `draw(state)` gives a drawing, as text with line breaks or as rows of cells. With a `grid`, each state
+    is or begins with `(row, col)`, and the search is painted on that map.
+    """
     shown = result_or_trace
+    with shown_with(look_of(draw, grid, shown.problem if isinstance(shown, Result | Trace) else None)):
+        view, parts = view_and_chapters(shown)
+    text = page(parts, view.title if title is None else str(title))
+    if path is not None:
+        write_text(path, text)
+    return text
+
+
+def view_and_chapters(shown: Result | Iterable[Event]) -> tuple[View, list[Chapter]]:
     if isinstance(shown, Result):
         view, parts = view_of(shown.problem), chapters_of(shown)
     elif isinstance(shown, Trace):
         view = view_of(shown.problem)
         parts = chapters([record(view, shown.problem, shown._again())])
     elif isinstance(shown, Iterable) and not isinstance(shown, str):
-        view = View()
-        parts = chapters([record_search(view, shown, PAGE)])
+        view = view_of(None)
+        parts = chapters(
+            [(record_on_map(view, None, shown) if view.is_map else record_search(view, shown, PAGE))]
+        )
     else:
         raise InputError(f"html takes the result of a verb, or a trace, not {quoted(shown)}")
-    text = page(parts, view.title if title is None else str(title))
-    if path is not None:
-        write_text(path, text)
-    return text
+    return view, parts
 
 
 def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter]:
@@ -113,7 +132,7 @@ def chapters(
 ) -> list[Chapter]:
     played = [
         Chapter(NAMES[recording.search], headline, figures, recording, recording.notice(has_answer))
-        for recording in recordings
+        for recording in sorted(recordings, key=lambda it: it.view.is_map and it.search == "path")
     ]
     return played or [Chapter("the answer", headline, figures)]
 
@@ -166,6 +185,8 @@ def recorded(view: View, problem: Problem, steps: Iterable[Event]) -> list[Recor
 
 def record(view: View, problem: Problem, steps: Iterable[Event]) -> Recording:
     """Record a search. One by cost is compared with breadth-first search, and with having no heuristic."""
+    if view.is_map:
+        return record_on_map(view, problem, steps)
     recording = record_search(view, steps, PAGE, problem)
     if recording.search != "cheapest":
         return recording

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from ..errors import Quoting
 from ..problem import State
 from ..results import Event
+from .drawings import is_characters, table
 from .markup import Markup
 
 CELL = 40
@@ -47,6 +48,10 @@ class Board(ABC):
         """The width of a margin above and to the left, and SVG for the player to name the cells there."""
         return 0, Markup()
 
+    def legend(self) -> Markup | None:
+        """For a map, HTML that says what its shades mean. The player paints a search on such a board."""
+        return None
+
     @abstractmethod
     def places(self, state: State) -> Places: ...
 
@@ -63,12 +68,18 @@ class View:
     board: Board | None = None
     is_replayed = True
     """Whether a result's page plays the plain search. This is False if that would show nothing."""
+    is_map = False
+    """Whether the board is the user's grid, on which a search is painted."""
+    is_drawn = False
+    """Whether a state's text comes from the user's `draw`."""
     labels_add_up = False
     """Whether a state is best shown as the labels along the path to it."""
 
     def text(self, state: State) -> str:
         if isinstance(state, str) and "\n" in state:
             return shortened(state, LONGEST_DRAWING)
+        if is_characters(state):
+            return shortened(table(state), LONGEST_DRAWING)
         if is_grid(state):
             return shortened(repr(state).replace(", ", ",\n "), LONGEST_DRAWING)
         if "\n" in (text := Quoting(LONGEST_LABEL).repr(state)):

@@ -8,6 +8,7 @@ function unpack(data) {
     const name = data.names[at] ?? label, changed = data.changes[at] ?? [];
     nodes.push({ parent, depth, label, name, changed, moved, cost: data.costs[at], isRepeat: false });
   });
+  for (const at in data.moves) nodes[at].move = data.moves[at];
   // In a search by cost, a node has its turn in the queue, and shares its state with other ways there.
   data.turns.forEach(([node, state, toGo], turn) => Object.assign(nodes[node], { state, toGo, turn }));
   const takings = [];
@@ -19,7 +20,7 @@ function unpack(data) {
     return { kind, meaning, node: nodes[node] };
   });
   const hasQueue = data.search === "bfs" || data.search === "cheapest";
-  return { ...data, steps, takings, hasQueue, beside: data.beside && unpack(data.beside) };
+  return { ...data, nodes, steps, takings, hasQueue, beside: data.beside && unpack(data.beside) };
 }
 
 /** Replay the steps up to and with number `at`. */

@@ -20,6 +20,10 @@ const ROLES = {
 /** Lay the page out for a recording. Returns a function that shows a step, and returns `showTree`'s finder. */
 function makeScene(recording) {
   const { search, hasQueue, beside } = recording;
+  for (const part of document.querySelectorAll(".map-part")) part.remove();
+  byId("player").classList.toggle("on-map", isOnMap(recording));
+  byId("player").classList.toggle("large-drawing", isLargeDrawing(recording));
+  if (isOnMap(recording)) return makeMapScene(recording);
   const [showState, showParent] = ["state", "parent"].map((id) => {
     const [box, show] = makeState(recording, false);
     byId(id).replaceChildren(box);
@@ -42,7 +46,7 @@ function makeScene(recording) {
     showCounters(recording, moment);
     if (hasQueue) {
       arrangePair(shapeOf(recording, recording.steps[0].node));
-      byId("role").textContent = ROLES[kind];
+      byId("role").textContent = withMove(here, ROLES[kind]);
       byId("parent-role").textContent = moment.neighbours.at(-1) === here ? "parent, just taken" : "its parent";
       byId("before").style.visibility = here.parent ? "" : "hidden";
       showParent(here.parent ?? here, here);
@@ -54,10 +58,24 @@ function makeScene(recording) {
   };
 }
 
+function isLargeDrawing({ board, labelsAddUp, nodes }) {
+  const lines = nodes[0].label.split("\n");
+  return !board && !labelsAddUp && lines.length > 8 && lines.some((line) => line.length > 20);
+}
+
 /** Parent and child go side by side, or one above the other: whichever draws them larger. */
 function arrangePair(shape = 1) {
   const pair = byId("states"), width = pair.clientWidth / shape, height = pair.clientHeight, title = 1.5 * rem();
   pair.classList.toggle("stacked", Math.min(width, height / 2 - title) > Math.min(width / 2, height - title));
+}
+
+const LONGEST_MOVE = 14;
+
+/** A note about a node, after the label of the move that led to it. */
+function withMove({ move }, note) {
+  const letters = [...(move ?? "")];
+  if (!letters.length) return note;
+  return `${letters.length > LONGEST_MOVE ? letters.slice(0, LONGEST_MOVE - 1).join("") + "…" : move} · ${note}`;
 }
 
 const placeInQueue = (node) => (node.cost ? node.cost + (node.toGo ?? "") : `depth ${figure(node.depth)}`);
@@ -69,19 +87,19 @@ function showNearby(recording, { here, neighbours, trail }) {
     ? (node) => node.cost ?? (node.parent ? `move ${figure(node.depth)}` : "start")
     : (node) => (node.isRepeat ? "✕ seen" : "queued");
   byId("nearby-title").textContent = !path.length ? "Neighbours" : recording.hasQueue ? "Path to the goal" : "Path so far";
-  showStrip(byId("nearby"), recording, path.length ? path : neighbours, here, noteOf);
+  showStrip(byId("nearby"), recording, path.length ? path : neighbours, here, (node) => withMove(node, noteOf(node)));
 }
 
 function showQueues(recording, moment) {
   const { beside, search, turns } = recording;
   const order = search === "bfs" ? "front to back" : turns.some((turn) => turn[2]) ? "by cost + heuristic" : "by cost";
   byId("queue-title").textContent = `Queue, ${order}`;
-  showStrip(byId("queue"), recording, moment.queue, moment.here, placeInQueue);
+  showStrip(byId("queue"), recording, moment.queue, moment.here, (node) => withMove(node, placeInQueue(node)));
   if (!beside) return;
   const { queue, taken } = momentBeside(recording, moment);
   const state = taken === moment.taken ? "" : beside.isCut ? "replay cut, " : "ended, ";
   byId("beside-title").textContent = `Breadth-first’s queue: ${state}${figure(taken)} taken`;
-  showStrip(byId("beside"), beside, queue, null, placeInQueue);
+  showStrip(byId("beside"), beside, queue, null, (node) => withMove(node, placeInQueue(node)));
 }
 
 function showCounters(recording, { nodes, here, deadEnds, solutions, queue, repeats, taken }) {
@@ -92,6 +110,10 @@ function showCounters(recording, { nodes, here, deadEnds, solutions, queue, repe
     path: { moves: here.depth },
   }[recording.search];
   if (here.cost) counters.cost = here.cost;
+  listCounters(counters);
+}
+
+function listCounters(counters) {
   byId("counters").replaceChildren(...Object.entries(counters).map(([name, value]) => {
     const pair = element("div");
     pair.append(element("dt", name), element("dd", figure(value)));

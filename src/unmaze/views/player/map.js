@@ -1,0 +1,110 @@
+// A search painted on the user's map. A step is one state taken, or one step of backtracking or of a path.
+
+const PAINTS = { visited: [70, 150, 240, 120], frontier: [255, 176, 20, 225], "dead end": [150, 70, 190, 170] };
+const PLAY_SECONDS = 40;
+
+const cellOf = (node) => node.moved[0][1];
+const isOnMap = ({ board, search }) =>
+  typeof board?.legend === "string" && ["backtrack", "bfs", "cheapest", "path"].includes(search);
+
+/** Lay the page out for a map. Returns a function that shows a step. */
+function makeMapScene(recording) {
+  const { board, beside, search, hasQueue, steps } = recording;
+  const maps = beside ? [makeMap(recording, "With the heuristic"), makeMap(beside, "Without it")] : [makeMap(recording)];
+  const panel = element("div", "", "maps"), legend = element("p", "", "map-legend");
+  panel.append(...maps.map((map) => map.figure));
+  const paints = search === "path" ? [] : ["visited", hasQueue ? "frontier" : "dead end"];
+  legend.innerHTML = paints.map((name) => swatch(name, PAINTS[name])).join("") + swatch("path", [214, 51, 31]) + board.legend;
+  const column = element("div", "", "map-part map-column");
+  column.append(element("p", recording.tally, "saving"), panel, legend);
+  byId("stage").append(column);
+  const [drawing, showDrawing] = recording.isDrawn ? makeText(recording, false) : [];
+  drawing?.classList.add("map-part");
+  if (drawing) byId("stage").append(drawing);
+  const speeds = [...byId("speed").options].map((option) => option.value).slice(1);
+  byId("speed").value = speeds.find((speed) => steps.length <= speed * PLAY_SECONDS) ?? speeds.at(-1);
+
+  return (at) => {
+    const { kind, meaning, node } = steps[at], here = (kind === "step back" && node.parent) || node;
+    const state = recording.isDrawn || kind === "waiting" ? "" : here.label;
+    const move = hasQueue && kind === "dequeue" ? here.move : "";
+    const subject = [move, state].filter(Boolean).join(" → ");
+    const isCutHere = recording.isCut && at === steps.length - 1;
+    byId("player").dataset.kind = byId("kind").textContent = kind;
+    byId("meaning").textContent = (subject && `${subject}: `) + meaning + (isCutHere ? ". The replay ends here." : "");
+    const [counters] = maps.map((map) => map.show(at));
+    listCounters(here.cost ? { ...counters, cost: here.cost } : counters);
+    arrangeMaps(panel, maps, board);
+    showDrawing?.(here);
+    return null;
+  };
+}
+
+const overWhite = ([red, green, blue, alpha = 255]) => [red, green, blue].map((part) => 255 - ((255 - part) * alpha) / 255);
+const swatch = (name, paint) => `<span><i style="background:rgb(${overWhite(paint)})"></i>${name}</span>`;
+
+/** Two maps go side by side, or one above the other: whichever draws them larger. */
+function arrangeMaps(panel, maps, { rows, cols }) {
+  const gap = 0.5 * rem() * (maps.length - 1), title = maps[0].figure.firstChild.offsetHeight;
+  const side = (across, down) => Math.min(
+    (panel.clientWidth - gap * (across > 1)) / across / cols,
+    ((panel.clientHeight - gap * (down > 1)) / down - title) / rows,
+  );
+  const [inRow, inColumn] = [side(maps.length, 1), side(1, maps.length)], cell = Math.max(inRow, inColumn);
+  panel.classList.toggle("stacked", inColumn > inRow);
+  panel.style.setProperty("--width", `${cell * cols}px`);
+  panel.style.setProperty("--height", `${cell * rows}px`);
+  panel.style.setProperty("--line", `${Math.max(2, cell * 0.28)}px`);
+}
+
+/** One search's map: the ground, a pixel of paint for each cell, and the path above both. */
+function makeMap(recording, title) {
+  const { rows, cols, cell, ground } = recording.board, figureOfMap = element("figure");
+  figureOfMap.innerHTML = `<figcaption></figcaption><div class="map">
+    <svg viewBox="0 0 ${cols * cell} ${rows * cell}">${ground}</svg>
+    <canvas width="${cols}" height="${rows}"></canvas>
+    <svg viewBox="-0.5 -0.5 ${cols} ${rows}" role="img" aria-label="The search on the map">
+      <path class="route"/><path class="origin"/><path class="walker"/>
+    </svg>
+  </div>`;
+  const [caption, canvas, route, origin, walker] = figureOfMap.querySelectorAll("figcaption, canvas, .route, .origin, .walker");
+  const point = (node) => `${cellOf(node) % cols} ${Math.floor(cellOf(node) / cols)}`;
+  const children = new Map(), findsNoGoal = recording.steps.some(({ kind }) => kind === "queue empty");
+  for (const node of recording.nodes) (children.get(node.parent) ?? children.set(node.parent, []).get(node.parent)).push(node);
+
+  const show = (step) => {
+    const at = Math.min(step, recording.steps.length - 1), image = new ImageData(cols, rows);
+    const { paints, here, counters } = mapAt(recording, children, at), path = pathTo(here);
+    for (const [name, nodes] of Object.entries(paints)) for (const node of nodes) image.data.set(PAINTS[name], 4 * cellOf(node));
+    canvas.getContext("2d").putImageData(image, 0, 0);
+    const isLost = findsNoGoal && !paints.frontier.length;
+    route.setAttribute("d", isLost ? "" : `M${path.map(point).join(" ")}`);
+    origin.setAttribute("d", `M${point(path[0])}h0`);
+    walker.setAttribute("d", isLost ? "" : `M${point(here)}h0`);
+    const cut = recording.isCut && step > at ? ", replay cut" : "";
+    if (title) caption.textContent = `${title}: ${figure(counters.taken)} taken${cut}`;
+    return counters;
+  };
+  return { figure: figureOfMap, show };
+}
+
+/** The nodes that have each paint at a step. A state's children join the frontier when it is taken. */
+function mapAt({ steps, hasQueue, search }, children, at) {
+  const visited = [], deadEnds = [], waiting = new Map();
+  const queue = (parent) => children.get(parent)?.forEach((node) => waiting.set(node.state ?? node, node));
+  let solutions = 0;
+  if (hasQueue) queue(undefined);
+  for (const { kind, node } of steps.slice(0, at + 1)) {
+    if (kind === "step in" || kind === "dequeue") visited.push(node);
+    if (kind === "dead end") deadEnds.push(node);
+    if (kind === "solution") solutions++;
+    if (kind === "dequeue") waiting.delete(node.state ?? node), queue(node);
+  }
+  const { kind, node } = steps[at], here = (kind === "step back" && node.parent) || node;
+  const counters = hasQueue
+    ? { taken: visited.length, "in the frontier": waiting.size, depth: here.depth }
+    : search === "path"
+      ? { moves: here.depth }
+      : { nodes: visited.length, depth: here.depth, "dead ends": deadEnds.length, solutions };
+  return { paints: { visited, "dead end": deadEnds, frontier: [...waiting.values()] }, here, counters };
+}
