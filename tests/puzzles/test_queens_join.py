@@ -107,7 +107,7 @@ def test_a_piece_of_the_widest_boards_against_backtracking(n):
 
 
 def documented_cases(n):
-    """Weights, queens and empty squares, as docs/queens.md gives them."""
+    """Weights, queens and empty squares, as the docstring of `by_middle_rows` gives them."""
     h, last = n // 2, n - 1
     for c in range(h - 1) if n % 2 else ():
         yield 8, [(h, c)], [(row, h) for row in [*range(c + 1), *range(h, n)]]

@@ -1,4 +1,9 @@
-"""The branching rules of the exact cover search, in plain Python. The kernels are tested against them."""
+"""The branching rules of the exact cover search, in plain Python. The kernels are tested against them.
+
+Every engine branches on the primary item with the fewest options left. With `times`, it takes the item with
+the fewest to spare, and each choice rules out those before it, as in Knuth's Algorithm M. A state does not
+show which options are ruled out, so a `dominance` cannot be applied.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Sequence

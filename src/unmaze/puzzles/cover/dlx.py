@@ -3,6 +3,8 @@
 | a comment
 A B 2:3|C | x y      the items; C is held two or three times, and those after the bar are secondary
 A B x:red            each later line is an option
+
+A line that starts with `//`, `#` or `%` is also a comment, unless the file reads with that mark as an item.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""An exact cover problem as NumPy arrays, and the dense and sparse forms that the kernels work on."""
+"""An exact cover problem as NumPy arrays, and the dense and sparse forms that the kernels work on.
+
+The form is chosen by what a node is expected to cost in each. Both count towards `memory`, as does each
+thread's copy. With too little memory, the search takes the sparse form, and then a single thread.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,16 @@
-"""Reads an exact cover problem from a matrix of 0 and 1, which may have labels on its rows and columns."""
+"""Reads an exact cover problem from a matrix of 0 and 1, which may have labels on its rows and columns.
+
+Unless the user says so, the first row or column is labels only if it could not be cells:
+
+    distinct names, such as `mon,tue` or `L,T,0,1`       labels
+    numbers that count up to 3 or more                   labels; under an ordinary heading they must reach 4
+    after a corner that is empty, `id` or `name`         labels, if distinct and not all 0 and 1
+    numbers that count up after an empty corner          labels, as pandas and R write them
+    just `0,1,2`                                         labels if it is the whole first row, else refused
+    just `0` or `0,1`                                    refused; but cells under an ordinary heading
+    only 0 and 1, in any other order                     cells
+    anything else                                        refused
+"""
 
 import re
 from functools import partial

@@ -1,7 +1,35 @@
 """Splits the queens count by a case of symmetry, the queens of the middle rows, and the top half's columns.
 
 This uses all eight symmetries. A larger board fixes more middle rows, which keeps each subproblem small.
-There are too many to list, so each is computed from its number, as `docs/queens.md` defines.
+There are too many to list, so each is computed from its number, as defined below. A part
+must have the same count in every release, so this definition must never change.
+
+Squares are (row, column), from 0, and h is N // 2. A *case* is a board with some queens placed and some
+squares blocked, and a weight. Q(N) is the sum of each case's solutions times its weight. The cases are:
+
+1. If N is odd, for each c from 0 to h - 2: a queen on (h, c), and column h blocked except for the rows c + 1
+   to h - 1. The weight is 8.
+2. For each c from 0 to h - 2, the four cases below. A is (h - 1, c), and B, C and D are its images under
+   clockwise quarter turns, so B is (c, N - h). For every smaller c, those four squares and their transposes
+   are blocked. If N is odd, there is also a queen in the centre.
+
+       queens        blocked   weight
+       A             C, D      8
+       A, C          B, D      4
+       A, B, C       D         8
+       A, B, C, D              2
+
+The *middle rows* are the m rows from row t on, where m is in `MIDDLE_ROWS` and t is (N - m) // 2. A
+*subproblem* is a case, an open square in each middle row, and a set of t other columns for the rows above.
+A square is open if the case has a queen on it, or else neither blocks nor attacks it. A subproblem's count
+is the case's weight times the number of solutions that agree with the subproblem.
+
+Subproblems are numbered from 0: by case, then by the square in each middle row in turn, from the left, and
+last by the set, in rising order of the sum of 2^column. Middle squares that attack each other still take
+their binomial(N - m, t) numbers, with a count of 0. Their total U is 329,322,934,304 for N = 28.
+
+Let s be the least integer from floor(U (√5 - 1) / 2) up that has no factor in common with U. *Place* p holds
+subproblem p s mod U. Part I of K is the places in `range((I - 1) U // K, I U // K)`.
 """
 
 from collections.abc import Iterator

@@ -5,6 +5,8 @@ The bits of a word are cut into four *chunks*. A *block* of 512 words from one l
     tables[chunk][value]  =  a row with a bit for each word of the block that has none of `value`'s bits there
 
 A word from the other list picks one row of each table. Their AND has a bit for each word that it fits.
+
+The use of such tables for queens is an idea of Evgeny Kluev (github.com/EvgenyKluev/N-Queens-Count-Sol).
 """
 
 import numpy as np

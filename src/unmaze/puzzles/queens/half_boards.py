@@ -1,4 +1,4 @@
-"""The kernel that counts queens by making half boards and joining them. `docs/queens.md` explains it.
+"""The kernel that counts queens by making half boards and joining them.
 
 A *subproblem* is a board, given as the squares that each row allows, whose halves share only diagonals:
 
@@ -12,6 +12,11 @@ A *subproblem* is a board, given as the squares that each row allows, whose halv
 
 A half is stored as two words, with a bit for each of its diagonals where that crosses the bottom's first row.
 Two halves make a solution if they have no bit in common.
+
+Backtracking fills the lower rows again for every filling of the upper ones. This kernel makes each half only
+once, with a board in each vector lane. A subproblem that does not fit in memory is cut by placing the queen
+of one more row in each possible way. The nodes are the partial boards, the halves that a split handles, and
+the tests against a block of halves, so their number differs a little between CPUs.
 """
 
 from typing import NamedTuple

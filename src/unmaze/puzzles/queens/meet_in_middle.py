@@ -1,4 +1,9 @@
-"""Counts queens on an empty board by meeting in the middle: chooses the subproblems, and walks them."""
+"""Counts queens on an empty board by meeting in the middle: chooses the subproblems, and walks them.
+
+In a checkpoint, the path `[0, p]` is place p, counted from the start of the part if there is one. The scheme
+`"bands"` has the places of `ByMiddleRows`, and `"halves"` those of `ByColumnSet`, which checkpoints of
+format 1 used up to N = 24. With `unique`, the roots 1 and 2 are the searches for the half and quarter turns.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,8 @@
-"""Reads a file of boards: a single board, one per line, a table with one per row, or JSON records."""
+"""Reads a file of boards: a single board, one per line, a table with one per row, or JSON records.
+
+A table's board is in the columns that hold a board in most of the sampled rows. If two choices of columns
+fit equally well, the file is refused. A flat board with no `rows` or `cols` must be square.
+"""
 
 import re
 from collections.abc import Iterator
