@@ -46,3 +46,13 @@ def drives(town):
 
 
 TRIP = Problem(starts=["A", "E", "A"], moves=drives, goal=lambda town: town == "D")
+
+
+HIDDEN = """selector => [...document.querySelectorAll(selector)].filter(part => {
+    const { left, right, top, bottom, width, height } = part.getBoundingClientRect();
+    const owner = part.closest("li, .board, .text, nav") ?? part;
+    const isSeen = (x, y) => owner.contains(document.elementFromPoint(x, y));
+    const corners = [left + 3, right - 3].flatMap(x => [top + 3, bottom - 3].map(y => isSeen(x, y)));
+    return width < 8 || height < 8 || corners.includes(false);
+}).map(part => part.outerHTML.slice(0, 80))"""
+"""The parts that are squeezed away, or have a corner that is off the screen, clipped or covered."""

@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from pages import TRIP
+from pages import HIDDEN, TRIP
 from playwright.sync_api import expect, sync_playwright
 
 import unmaze
@@ -16,15 +16,6 @@ BROWSER = os.environ.get("UNMAZE_BROWSER") or next(filter(None, map(shutil.which
 PUZZLE = Sliding("4 1 3/0 2 5")
 ROOM = "\n".join(["#" * 60, *["#" + " " * 58 + "#"] * 22, "#🐭" + " " * 57 + "#", "#" * 60])
 PROJECTOR, PHONE = {"width": 1280, "height": 600}, {"width": 390, "height": 664}
-
-HIDDEN = """selector => [...document.querySelectorAll(selector)].filter(part => {
-    const { left, right, top, bottom, width, height } = part.getBoundingClientRect();
-    const owner = part.closest("li, .board, .text, nav") ?? part;
-    const isSeen = (x, y) => owner.contains(document.elementFromPoint(x, y));
-    const corners = [left + 3, right - 3].flatMap(x => [top + 3, bottom - 3].map(y => isSeen(x, y)));
-    return width < 8 || height < 8 || corners.includes(false);
-}).map(part => part.outerHTML.slice(0, 80))"""
-"""The parts that are squeezed away, or have a corner that is off the screen, clipped or covered."""
 
 pytestmark = pytest.mark.skipif(not BROWSER, reason="no Chromium on PATH: install it, or set UNMAZE_BROWSER")
 

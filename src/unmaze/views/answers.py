@@ -30,6 +30,7 @@ from . import sliding
 from .charts import layer_chart, magnitudes, range_chart, table_chart
 from .markup import Content, Markup, tag
 from .pictures import gallery, picture
+from .solutions import gallery_of_count, gallery_of_sample
 from .text import ESTIMATE, UNREACHABLE, claim, estimate_rows, in_order, statistics
 from .view import LONGEST_LABEL, View, shortened
 
@@ -63,22 +64,24 @@ def contents(result: Result, view: View) -> list[Content]:
             return [headline, picture(view, result.solution), steps and "The way to it:", steps]
         case Counts(counts=counts) if counts:
             headline = f"{plural(result.count, 'solution')}, with {plural(len(counts), 'value')}"
-            return [headline, table_chart("Solutions by value", counts, quoted, "solution"), table(counts)]
+            chart = table_chart("Solutions by value", counts, quoted, "solution")
+            return [headline, chart, table(counts), *gallery_of_count(result, view)]
         case PathCount():
             return [
                 plural(result.count, "path"),
                 magnitudes({"states": result.nodes, "paths": result.count}),
+                *gallery_of_count(result, view),
             ]
         case Count():
             chart = magnitudes({"nodes": result.nodes, "solutions": result.count})
-            return [plural(result.count, "solution"), chart]
+            return [plural(result.count, "solution"), *gallery_of_count(result, view), chart]
         case Sample(count=0):
             return ["no solution", start]
         case Sample():
             headline = (
                 f"{plural(len(result.solutions), 'random draw')} from {plural(result.count, 'solution')}"
             )
-            return [headline, gallery(view, result.solutions)]
+            return [headline, *gallery_of_sample(result, view)]
         case Estimate():
             return [ESTIMATE, range_chart(estimate_rows(result))]
         case Census():

@@ -27,7 +27,9 @@ def layer_chart(layers: Sequence[int]) -> Markup:
 def table_chart(heading: str, counts: Mapping[Any, int], name: Callable[[Any], str], noun: str) -> Markup:
     """A bar chart of the count for each value, with the values in order."""
     values = in_order(counts)
-    sizes = [counts[value] for value in values]
+    if all(type(value) is int for value in values) and values[-1] - values[0] < MOST_BARS:
+        values = [*range(values[0], values[-1] + 1)]  # so that a value with no count leaves a gap
+    sizes = [counts.get(value, 0) for value in values]
     return bar_chart(
         heading,
         sizes,
@@ -45,7 +47,7 @@ def bar_chart(
     bars = []
     for column, first in enumerate(range(0, len(sizes), each)):
         at = max(range(first, min(first + each, len(sizes))), key=sizes.__getitem__)
-        tall = max(1.0, height * sizes[at] / tallest)
+        tall = max(1.0, height * sizes[at] / tallest) if sizes[at] else 0
         bars.append(
             tag(
                 "rect",
@@ -57,7 +59,9 @@ def bar_chart(
             )
         )
     ends = [text(name(0), 0, height + 38)]
-    if last := len(sizes) - 1:
+    if each == 1 and all(8 * len(name(at)) <= step for at in range(len(sizes))):
+        ends = [text(name(at), (at + 0.425) * step, height + 38, "middle") for at in range(len(sizes))]
+    elif last := len(sizes) - 1:
         right = max(len(bars) * step - step * 0.15, 8 * len(name(0) + name(last)))
         ends.append(text(name(last), right, height + 38, "end"))
     return svg(WIDTH, height + 44, heading, text(heading, 0, 12), tag("g", bars, fill=BLUE), ends)

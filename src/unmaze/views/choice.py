@@ -10,17 +10,17 @@ from ..puzzles.cover import Cover
 from ..puzzles.queens import Queens
 from ..puzzles.sliding import Sliding
 from ..results import Event
-from .cover import CoverView
 from .drawings import Draw, checked_draw, drawn
 from .maps import Map
 from .queens import QueensView
 from .sliding import SlidingView
+from .tiling import cover_view
 from .view import LONGEST_DRAWING, View, shortened
 
 VIEWS: dict[type[Problem], Callable[[Any], View]] = {
     Queens: QueensView,
     Sliding: SlidingView,
-    Cover: CoverView,
+    Cover: cover_view,
 }
 LONGEST_ON_MAP = 40
 """The length at which a state's text is cut on a map, which shows it only in the caption."""
