@@ -69,6 +69,16 @@ class PathResult(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
+class AnytimeResult(PathResult):
+    """An answer from a search that improves its best solution and its bound as it goes."""
+
+    _history: tuple[Any, ...] = field(default=(), repr=False, compare=False)
+    """The best and the bound over time, as `search.history.Standing`."""
+    _took_turns: bool = field(default=False, repr=False, compare=False)
+    """Whether a beam took turns with the search that proves the answer."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class First(PathResult):
     """The result of `first`. `solution` and `path` are None if there is no solution."""
 
@@ -94,7 +104,7 @@ class Counts(Count):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Best(PathResult):
+class Best(AnytimeResult):
     """The result of `best`: the best solution, and its score as `value`. Both are None if there is none."""
 
     value: Any
@@ -102,8 +112,21 @@ class Best(PathResult):
     path: list[State] | None = field(repr=False)
     optimal: bool = field(default=True, repr=False)
     """False if the search was stopped, so that this is only the best solution found until then."""
-    _bound: Any = field(default=None, repr=False, compare=False)
-    _dominance: Any = field(default=None, repr=False, compare=False)
+    _functions: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    """The score, the bound and the dominance, by the names of their arguments. A replay needs them."""
+    _search: Any = field(default="best", repr=False, compare=False)
+    """The search of `trace` that shows the method, or None if it cannot be played again."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A score is often a lambda. Only a replay needs it, so it does not keep a result from pickling."""
+        import pickle
+
+        try:
+            pickle.dumps(self._functions)
+        except Exception:
+            promises = {name: True for name in ("bound", "dominance") if self._functions.get(name)}
+            return vars(self) | {"_functions": promises, "_search": None}
+        return vars(self)
 
 
 class PathCount(Count):
@@ -178,7 +201,7 @@ class Census(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Cheapest(PathResult):
+class Cheapest(AnytimeResult):
     """The result of `cheapest`: a path of least cost. It is None if no goal can be reached."""
 
     cost: Cost | None
@@ -284,8 +307,9 @@ def stopped_before_start(limit: Limit) -> Stopped:
 
 
 Kind: TypeAlias = Literal[
-    "step in", "dead end", "step back", "pruned", "record", "dequeue", "enqueue", "already seen", "solution"
-]
+    "step in", "dead end", "step back", "pruned", "record", "dequeue", "enqueue", "already seen", "solution",
+    "dominated", "new pass", "kept", "dropped",
+]  # fmt: skip
 
 
 class Event(NamedTuple):
@@ -318,6 +342,35 @@ class CostEvent(Event):
 
     def __repr__(self) -> str:
         return f"{Event._make(self)!r}"[:-1] + f", cost={self.cost!r})"
+
+
+class PruningEvent(Event):
+    """A step of branch and bound, of a beam, or of a search with dominance. As a tuple it is an `Event`."""
+
+    cost: Cost | None = None
+    bound: Any = None
+    """The state's bound; or in a search by cost, its cost plus the heuristic."""
+    value: Any = None
+    """The score or the cost of a solution, or of a dominated state."""
+    record: Any = None
+    """The value of the best solution before this step."""
+    width: int | None = None
+    """The number of states that a beam keeps of each layer, in this pass."""
+    _node: Any
+    _dominator: Any
+    """The tracer's nodes: this state's, and that of the state which dominates it, if any."""
+    _priority: tuple[Cost, Cost] | None
+    _search: Literal["best", "best-first", "beam"]
+    _aim: str
+    """One of "maximize", "minimize" and "cost"."""
+
+    @property
+    def dominator(self) -> State | None:
+        """For a dominated state, the earlier state that is at least as good."""
+        return self._dominator and self._dominator.state
+
+    def __repr__(self) -> str:
+        return repr(Event._make(self))
 
 
 class Trace(Iterator[Event]):

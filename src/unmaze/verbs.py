@@ -55,7 +55,7 @@ from .search.engines import (
 from .search.paths import PathsQuestion
 from .search.promises import check_ties
 from .search.streaming import Stream, stream
-from .search.trace import BacktrackTracer, BreadthTracer, CheapestTracer, Tracer, events
+from .search.trace import SEARCHES, BacktrackTracer, BreadthTracer, CheapestTracer, Tracer, events
 from .tree.best import Objective
 from .tree.counts import Grouping, Groups
 
@@ -422,12 +422,13 @@ def explore(problem: Problem, **options: Unpack[LayerKeywords]) -> Census:
 
 def trace(
     problem: Problem,
-    search: Literal["backtrack", "bfs", "cheapest", "best"] | None = None,
+    search: Literal["backtrack", "bfs", "cheapest", "best", "best-first", "beam"] | None = None,
     heuristic: Heuristic | None = None,
     *,
     maximize: Callable[[State], Any] | None = None,
     minimize: Callable[[State], Any] | None = None,
     bound: Callable[[State], Any] | None = None,
+    dominance: DominanceFunction | None = None,
     **options: Unpack[Keywords],
 ) -> Trace:
     """Each step of a search, as the caller asks for them. A trace runs in the interpreter."""
@@ -436,23 +437,40 @@ def trace(
     if checked.engine == "native":
         raise InputError("trace runs in the interpreter, and cannot honour engine='native'")
     require_function("heuristic", heuristic)
+    require_function("dominance", dominance)
     has_objective = (maximize, minimize, bound) != (None, None, None)
-    if search is None:
-        is_graph = problem.goal is None or _is_graph(problem)
-        search = "cheapest" if heuristic else "best" if has_objective else "bfs" if is_graph else "backtrack"
-    if search not in ("backtrack", "bfs", "cheapest", "best"):
-        raise InputError(f"search must be 'backtrack', 'bfs', 'cheapest' or 'best', not {quoted(search)}")
-    if heuristic is not None and search != "cheapest":
-        raise InputError(f"a heuristic goes with the search 'cheapest', and not with {search!r}")
-    if has_objective and search != "best":
-        raise InputError(f"a score or a bound goes with the search 'best', and not with {search!r}")
-    tracer: Callable[[Problem, int | None], Tracer] = BreadthTracer
-    if search == "cheapest":
+    if search is None and (heuristic or dominance or has_objective):
+        search = "best" if has_objective and not heuristic else "cheapest"
+    elif search is None:
+        search = "bfs" if problem.goal is None or _is_graph(problem) else "backtrack"
+    _require_method(search, SEARCHES, "search")
+    for argument, is_given, searches in (
+        ("a heuristic", heuristic, ("cheapest", "beam")),
+        ("a score or a bound", has_objective, ("best", "best-first", "beam")),
+        ("dominance", dominance, ("cheapest", "best", "best-first", "beam")),
+    ):
+        if is_given and search not in searches:
+            names = " or ".join(map(repr, searches))
+            raise InputError(f"{argument} goes with the search {names}, and not with {search!r}")
+    if heuristic and has_objective:
+        raise InputError("a beam takes either a heuristic or a score, and not both")
+    objective = (
+        _objective(maximize, minimize, bound) if has_objective or search in ("best", "best-first") else None
+    )
+    if search == "backtrack" or (objective and problem.key is None and dominance is None):
+        _require_tree("a backtracking trace", problem, needs_goal=not objective)
+    elif search == "beam" and not objective:
+        _require_goal("a beam without a score", problem)
+    dominance = dominance if dominance and allows_dominance(problem) else None
+    tracer: Callable[[Problem, int | None], Tracer]
+    if objective or dominance or search == "beam":
+        from .search.pruning_trace import TRACERS
+
+        tracer = partial(TRACERS[search], objective=objective, heuristic=heuristic, dominance=dominance)
+    elif search == "cheapest":
         tracer = partial(CheapestTracer, heuristic=heuristic)
-    elif search != "bfs":
-        _require_tree("a backtracking trace", problem, needs_goal=search == "backtrack")
-        objective = _objective(maximize, minimize, bound) if search == "best" else None
-        tracer = partial(BacktrackTracer, objective=objective)
+    else:
+        tracer = BreadthTracer if search == "bfs" else BacktrackTracer
     return Trace(problem, lambda: events(tracer(problem, checked.max_depth), checked))
 
 
@@ -460,10 +478,10 @@ def _is_graph(problem: Problem) -> bool:
     return problem.key is not None or (isinstance(problem, Puzzle) and problem._has_cycles)
 
 
-def _require_method(method: object, methods: tuple[str, ...]) -> None:
+def _require_method(method: object, methods: tuple[str, ...], name: str = "method") -> None:
     if method not in methods:
         *others, last = map(repr, methods)
-        raise InputError(f"method must be {', '.join(others)} or {last}, not {quoted(method)}")
+        raise InputError(f"{name} must be {', '.join(others)} or {last}, not {quoted(method)}")
 
 
 def _require_problem(verb: str, problem: object) -> None:

@@ -115,15 +115,31 @@ def test_a_method_in_the_file_may_be_meant_for_cheapest(ask):
 
 
 @pytest.mark.parametrize(
-    ("flags", "is_plain"),
-    [("", False), ("--ignore dominance --method beam", False), ("--ignore dominance --method astar", True)],
+    ("words", "search", "line"),
+    [
+        ("cheapest", "best-first", "dequeue, depth 0, cost 0, bound 4: (0, 0, 0)"),
+        ("cheapest --ignore dominance --method beam", "beam", "has no room left for this one"),
+        ("cheapest --ignore dominance --method astar", "cheapest", "dequeue, depth 0, cost 0: (0, 0, 0)"),
+        ("cheapest --ignore dominance --method ida", None, ""),
+        ("best", "best-first", "which does not beat the record of"),
+        ("best --method dfs --ignore bound", "best", "\n  the earlier state: ("),
+        ("best --method beam", "beam", ", by job 2: "),
+    ],
 )
-def test_only_plain_a_star_is_replayed(ask, flags, is_plain):
-    arguments = "cheapest", "--set", "N=3", *flags.split()
-    assert ask(*arguments, "--trace").status == (0 if is_plain else 2)
+def test_a_method_is_replayed_as_itself(ask, words, search, line):
+    arguments = *words.split(), "--set", "N=4"
+    traced = ask(*arguments, "--trace")
+    assert traced.status == (0 if search else 2) and line in traced.out
     for limit in 3, 1000:
         ask(*arguments, "--html", "page.html", "--max-nodes", limit)
-        assert any(it and it["search"] == "cheapest" for it in recordings(page())) == is_plain
+        assert {it["search"] for it in recordings(page()) if it} - {"path"} == {search} - {None}
+
+
+def test_the_verb_trace_takes_a_score_and_gives_the_numbers(ask):
+    events = ask("trace", "--search", "best", "--set", "N=6", "--json").records[:-1]
+    pruned = [event for event in events if event["kind"] == "pruned"]
+    assert pruned and all(event["bound"] >= event["record"] for event in pruned)
+    assert any("dominator" in event for event in events)
 
 
 @pytest.mark.parametrize(("verb", "measure", "bound"), VERBS)

@@ -117,12 +117,20 @@ def test_beam_search_and_dominance(engine, seeds):
         for method in "beam", "astar":
             found = unmaze.cheapest(problem, given[3], method, dominance=earlier, engine=engine)
             assert found.cost == next(iter(least), None)
-    assert engine == "native" or kinds == {"expand", "pruned", "dominated", "dropped", "record"}
+    assert engine == "native" or kinds == {
+        "new pass",
+        "kept",
+        "pruned",
+        "dominated",
+        "dropped",
+        "solution",
+        "record",
+    }
 
 
 def test_a_trace_of_best_can_be_played():
     steps = unmaze.trace(unmaze.Queens(5), maximize=lambda columns: -columns[0], bound=lambda c: -sum(c[:1]))
     page = unmaze.html(steps)
-    assert "becomes the record" in page and "the branch is skipped" in page
+    assert "becomes the record" in page and "the branch is cut" in page
     with pytest.raises(InputError, match="goes with the search 'best'"):
         unmaze.trace(unmaze.Queens(5), "bfs", maximize=sum)

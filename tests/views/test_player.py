@@ -7,6 +7,7 @@ import shutil
 import pytest
 from pages import HIDDEN, TRIP
 from playwright.sync_api import expect, sync_playwright
+from test_pruning import knapsack
 
 import unmaze
 from unmaze import Move, Problem, Queens, Sliding
@@ -334,3 +335,20 @@ def test_on_a_phone_fractional_costs_are_rounded_and_short_states_keep_to_one_li
     page.keyboard.press("End")
     assert page.eval_on_selector_all(".note", "all => all.every(it => it.scrollWidth <= it.clientWidth)")
     assert page.eval_on_selector_all("pre", "all => all.every(it => it.offsetHeight < 2 * rem())")
+
+
+@pytest.mark.parametrize("method", ["dfs", "auto", "beam"])
+def test_a_dominated_state_stands_beside_the_one_that_beats_it(opened, method):
+    problem, given = knapsack(1)
+    result = unmaze.best(problem, **given, method=method, engine="python")
+    steps = [*unmaze.trace(problem, result._search, **given)]
+    at = next(at for at, step in enumerate(steps) if step.kind == "dominated")
+    page = opened(result)
+    page.set_viewport_size(PHONE)
+    page.evaluate("at => goTo(at)", at)
+    shown = [page.inner_text(part) for part in ("#parent", "#state")]
+    assert shown == [str(steps[at].dominator), str(steps[at].state)]
+    assert f"≤{steps[at].bound}" in page.inner_text("#counters")
+    assert page.evaluate(HIDDEN, "#states pre, #tree, nav button:not([hidden])") == []
+    page.keyboard.press("End")
+    assert page.inner_text("#state") == str(result.solution)

@@ -11,6 +11,7 @@ import click
 from ..errors import InputError
 from ..search.best import METHODS as BEST_METHODS
 from ..search.cheapest import METHODS as CHEAPEST_METHODS
+from ..search.trace import SEARCHES
 from ..views.terminal import Film
 from .flags import counting, draw_count, limiting, searching, spilling, tracing, with_page
 from .names import ScriptNames
@@ -25,7 +26,7 @@ OWN_FLAGS = {
     "search": ["trace"],
     "estimate": ["count"],
     "seed": ["count", "estimate", "sample"],
-    "trace": [verb for verb in VERBS if verb not in ("estimate", "best", "sample")],
+    "trace": [verb for verb in VERBS if verb not in ("estimate", "sample")],
     "scheduler": ["count", "best", "explore", "shortest", "count-shortest"],
 }
 """The flags that only some verbs take."""
@@ -40,7 +41,7 @@ OWN_FLAGS = {
 @click.option(
     "--method", type=click.Choice(sorted({*CHEAPEST_METHODS, *BEST_METHODS})), help="For cheapest and best."
 )
-@click.option("--search", type=click.Choice(["backtrack", "bfs", "cheapest"]), help="For trace.")
+@click.option("--search", type=click.Choice(SEARCHES), help="For trace.")
 @limiting
 @draw_count
 @counting

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from ..errors import InputError, NotCompiled, plural, printable, printable_lines
 from ..problem import Problem, State
-from ..results import Best, Census, Event, Partial, Result, Stopped
+from ..results import Best, Census, Event, Partial, PruningEvent, Result, Stopped
 from ..runtime.progress import announce, standing
 from ..views.terminal import Film, has_colour
 from ..views.text import known_labels, layer_table, statistics
@@ -32,6 +32,7 @@ STATUS = {
     INTERRUPTED: "interrupted",
 }
 LOG_SECONDS = 1.0
+PRUNING_FIELDS = "bound", "value", "record", "width", "dominator"
 DISK_FAULTS = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO
 
 
@@ -61,6 +62,10 @@ class Output:
     def event(self, event: Event, film: Film, frame: str) -> None:
         if self.as_json:
             cost = {} if event.cost is None else {"cost": event.cost}
+            if isinstance(event, PruningEvent):
+                cost |= {
+                    name: value for name in PRUNING_FIELDS if (value := getattr(event, name)) is not None
+                }
             print(as_json(event._asdict() | cost), file=self.records, flush=True)
         else:
             film.show(frame)

@@ -11,15 +11,18 @@ from ..files import write_text
 from ..problem import Problem, State
 from ..results import Best, Cheapest, Partial, Result, Trace
 from ..search.trace import up_to
+from ..views.anytime import anytime_plot
 from ..views.choice import view_of
+from ..views.markup import markup
 from ..views.page import PAGE, Chapter, page
 from ..views.pictures import gallery, picture
-from ..views.replay import Method, best_path, chapters, chapters_of, recorded, replay
+from ..views.replay import Method, anytime_replay, best_path, chapters, chapters_of, recorded, replay
 from ..views.text import unproved
 from ..views.view import View
 from .looks import FileLooks, with_looks
 
 MOST_CHAPTERS, MOST_STEPS = 100, 5 * PAGE.steps
+FUNCTIONS = "heuristic", "maximize", "minimize", "bound", "dominance"
 DOCTYPE = b"<!doctype html"
 
 
@@ -69,16 +72,22 @@ class PageWriter:
     ) -> None:
         if not self.has_space():
             return
-        limits = {name: options.get(name) for name in ("max_depth", "max_nodes", "heuristic")}
-        recordings = replay(problem, method, **limits) if method else []
         headline, state, best = why, problem.start, partial.best
+        limits = {name: options.get(name) for name in ("max_depth", "max_nodes")}
+        if method and best:
+            recordings = anytime_replay(best, **limits)
+        else:
+            functions = {name: options[name] for name in FUNCTIONS if name in options}
+            recordings = replay(problem, method, **functions, **limits) if method else []
         if isinstance(best, Cheapest) or (best and partial.cost is None):
             measure = "cost" if isinstance(best, Cheapest) else "value"
             headline += f". The best so far has a {measure} of {amount(getattr(best, measure))}"
             headline += f", {unproved(partial)}"
             recordings[:0] = best_path(best)
             state = best.solution if isinstance(best, Best) else state
-        figures = None if recordings else picture(view_of(problem), state)
+        figures = markup(
+            anytime_plot(best) if best else None, None if recordings else picture(view_of(problem), state)
+        )
         self.add(problem, chapters(recordings, headline, figures), line)
 
     def add_invalid(self, error: InputError, line: int) -> None:

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 from .. import verbs
 from ..errors import InputError, plural, quoted
 from ..problem import Problem, State
-from ..results import Best, Cheapest, Counts, Partial, PathResult, Result, Stopped, Trace
+from ..results import Best, Cheapest, Counts, Partial, PathResult, PruningEvent, Result, Stopped, Trace
 from ..runtime.progress import QUIET_SECONDS, is_terminal, standing
 from ..search.best import METHODS as BEST_METHODS
-from ..search.trace import is_plain_a_star, up_to
+from ..search.best import search_for as search_for_best
+from ..search.cheapest import search_for as search_for_cheapest
+from ..search.trace import up_to
 from ..views.terminal import Film
 from ..views.text import UNREACHABLE, claim, estimate_table, in_order, known_labels, unproved
 from .backtracking import NO_SOLUTION, Backtracking, connection
@@ -40,7 +42,7 @@ SEARCHES: "dict[str, Method | None]" = {
     "cheapest-paths": "cheapest",
     "distances": "distances",
     "count-paths": "count_paths",
-    "best": None,
+    "best": "best",
     "sample": None,
 }
 """Each verb, and the plain search that shows it."""
@@ -50,7 +52,6 @@ ARGUMENTS = {
     "count-paths": ["by"],
     "shortest": ["backward", "target"],
     "cheapest": ["heuristic", "dominance"],
-    "trace": ["heuristic"],
     "best": ["maximize", "minimize", "bound", "dominance"],
 }
 SETTINGS = {
@@ -93,11 +94,22 @@ class FileQuestion:
             found = {name: value} if isinstance(value, cls) else {}
             if self.verb == "best" and self.method is None and found.get(name) not in BEST_METHODS:
                 found = {}  # the file's method may be meant for `cheapest`
-        for name in () if found.get("search") in ("backtrack", "bfs") else ARGUMENTS.get(self.verb, ()):
+        for name in (
+            self.traced(found.get("search")) if self.verb == "trace" else ARGUMENTS.get(self.verb, ())
+        ):
             is_needed = name == "target" and ("backward" in found or not self.has_goal)
             if (value := self.names.take(name, is_needed)) is not None:
                 found[name] = value
         return found
+
+    def traced(self, search: str | None) -> list[str]:
+        """The names that the verb `trace` takes for a search. A beam takes a score if the file has one."""
+        has_score = "maximize" in self.names or "minimize" in self.names
+        if search in ("best", "best-first") or (search == "beam" and has_score):
+            return ARGUMENTS["best"]
+        if search in ("cheapest", "beam"):
+            return ARGUMENTS["cheapest"]
+        return ["heuristic"] * (search is None)
 
     @property
     def has_goal(self) -> bool:
@@ -136,12 +148,17 @@ class FileQuestion:
     def plain_search(self) -> "tuple[Problem, Method | None, dict[str, Any]]":
         """The search that `--trace` shows, as does the page of a search that is stopped."""
         problem, given = self.problem, self.arguments
-        is_plain = is_plain_a_star(given.get("method", "auto"), given.get("dominance"))
-        if "backward" in given or not is_plain or ("by" in given and not problem.goal):
+        if self.verb in ("best", "cheapest"):
+            functions = {name: given.get(name) for name in ARGUMENTS[self.verb]}
+            method, depth = given.get("method", "auto"), self.options.get("max_depth")
+            if self.verb == "cheapest":
+                return problem, search_for_cheapest(method), functions
+            return problem, search_for_best(method, functions, depth), functions
+        if "backward" in given or ("by" in given and not problem.goal):
             return problem, None, {}
         if "target" in given:
             problem = verbs._with_target(problem, given["target"])
-        return problem, SEARCHES[self.verb], {"heuristic": given.get("heuristic")}
+        return problem, SEARCHES[self.verb], {}
 
     @cached_property
     def looks(self) -> FileLooks:
@@ -163,8 +180,7 @@ class FileQuestion:
                 from ..views.replay import trace_of
 
                 if method is None:
-                    advice = ", so give --ignore dominance" * ("dominance" in self.arguments)
-                    raise InputError(f"--trace cannot show this kind of {self.verb}{advice}")
+                    raise InputError(f"--trace cannot show this kind of {self.verb}")
                 steps = trace_of(problem, method, **arguments, **for_trace(self.options))
                 self.show_steps(
                     steps, 1 if self.verb == "first" else self.limit if method == "backtrack" else None
@@ -325,4 +341,19 @@ class FileQuestion:
             cost, text = "" if event.cost is None else f", cost {event.cost}", picture(event)
             move = "" if event.label is None else f", by {on_one_line(event.label)}"
             gap = "\n" if "\n" in text else " "
-            self.output.event(event, self.film, f"{event.kind}, depth {event.depth}{cost}{move}:{gap}{text}")
+            bound, reasons = "", ""
+            if isinstance(event, PruningEvent):
+                bound = "" if event.bound in (None, event.cost) else f", bound {event.bound}"
+                reasons = self.reasons(event)
+            heading = f"{event.kind}, depth {event.depth}{cost}{bound}{move}"
+            self.output.event(event, self.film, f"{heading}:{gap}{text}{reasons}")
+
+    def reasons(self, event: PruningEvent) -> str:
+        """The lines that follow an event, if it needs a reason."""
+        from ..views.pruning import VERDICTS, reason
+
+        lines = f"\n  {reason(event)}" if event.kind in VERDICTS else ""
+        if event.kind == "dominated":
+            text = self.looks.text(event.dominator, on_map=False)
+            lines += "\n  the earlier state:" + ("\n" if "\n" in text else " ") + text
+        return lines

@@ -23,19 +23,19 @@ def a_star_with_dominance(
     dominance: Callable[[State], tuple[Hashable, tuple[Any, ...]]],
 ) -> Iterator[tuple[str, State, int, Cost]]:
     """Search until a goal leaves the queue. Each step is (what happens, the state, its depth, its cost)."""
-    queue: list[tuple[Cost, int, Cost, int, State]] = []
+    queue: list[tuple[Cost, Cost, int, Cost, int, State]] = []
     expanded: dict[Hashable, list[tuple[Any, ...]]] = {}  # for each group, its states' costs and resources
     numbers = count()
 
     def offer(state: State, depth: int, cost: Cost) -> Iterator[tuple[str, State, int, Cost]]:
         if (left := heuristic(state)) < inf:
-            heappush(queue, (cost + left, next(numbers), cost, depth, state))
+            heappush(queue, (cost + left, left, next(numbers), cost, depth, state))
             yield "enqueue", state, depth, cost
 
     for start in starts:
         yield from offer(start, 0, 0)
     while queue:
-        _, _, cost, depth, state = heappop(queue)
+        _, _, _, cost, depth, state = heappop(queue)
         group, resources = dominance(state)
         if any(all(map(le, other, (cost, *resources))) for other in expanded.get(group, ())):
             yield "dominated", state, depth, cost

@@ -15,10 +15,12 @@ def branch_and_bound(
     score: Callable[[State], Score],
     bound: Callable[[State], Score] | None = None,
     beats: Callable[[Score, Score], bool] = operator.gt,
+    is_dominated: Callable[[State], bool] = lambda state: False,
 ) -> Iterator[tuple[str, State, int]]:
     """Yield steps of (what happens, the state, its depth). The last "record" is the best solution.
 
-    With no goal, every state is a solution, and is expanded too.
+    With no goal, every state is a solution, and is expanded too. `is_dominated` says whether a state that was
+    visited earlier is at least as good.
     """
     record: Score = None
     path: list[State] = []
@@ -32,6 +34,8 @@ def branch_and_bound(
         yield "step in", state, depth
         if bound and record is not None and not beats(bound(state), record):
             yield "pruned", state, depth
+        elif is_dominated(state):
+            yield "dominated", state, depth
         elif goal is None or goal(state):
             yield "solution", state, depth
             if record is None or beats(score(state), record):

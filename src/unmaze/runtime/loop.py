@@ -303,11 +303,10 @@ class Run(Generic[S]):
 
     def partial(self) -> Partial:
         search = self.search
+        bound = search.value_bound()  # first, so that the history of the best so far ends in this bound
         if best := search.best(self.facts()):
             best = replace(best, optimal=False)
-        return Partial(
-            **self.effort(), memory=self.memory, best=best, bound=search.value_bound(), **search.figures()
-        )
+        return Partial(**self.effort(), memory=self.memory, best=best, bound=bound, **search.figures())
 
     def facts(self) -> dict[str, Any]:
         """The fields that every result has, but for the problem."""

@@ -1,13 +1,13 @@
 """The search of `best`: branch and bound, best-first search or a beam, with the best solution so far."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from ..errors import quoted
 from ..graph.anytime.beam import BeamSearch
 from ..graph.anytime.best_first import BoundedBestFirst
 from ..graph.anytime.criteria import BestScore
-from ..graph.anytime.record import Record
+from ..graph.anytime.record import Record, least
 from ..model.routes import unlike_the_search
 from ..model.scores import Incumbent, measured
 from ..problem import Problem
@@ -26,6 +26,15 @@ from .promises import audit_bound
 METHODS = "auto", "dfs", "beam"
 
 
+def search_for(
+    method: str, functions: dict[str, Any], max_depth: int | None
+) -> Literal["best", "best-first", "beam"]:
+    """The search that proves the answer of `best` with these arguments, by its name in `trace`."""
+    if method == "auto" and functions.get("dominance") and functions.get("bound") and not max_depth:
+        return "best-first"
+    return "beam" if method == "beam" else "best"
+
+
 @dataclass(frozen=True)
 class BestQuestion:
     """One call of `best`, after its arguments have been checked."""
@@ -34,6 +43,10 @@ class BestQuestion:
     objective: Objective
     method: str
     options: Options
+
+    @property
+    def search(self) -> str:
+        return search_for(self.method, self.objective.functions, self.options.max_depth)
 
     def answer(self) -> Best:
         problem, objective, options = self.problem, self.objective, self.options
@@ -45,7 +58,8 @@ class BestQuestion:
             run = run_for(problem, options, self.make, is_large, objective.functions.values())
             run.answer(BestSearch.check)
         found: Best | None = run.search.best(run.facts())
-        return found or Best(value=None, solution=None, path=None, problem=problem, **run.facts())
+        asked: dict[str, Any] = {"_functions": objective.functions, "_search": self.search}
+        return found or Best(value=None, solution=None, path=None, problem=problem, **asked, **run.facts())
 
     def make(self, native: bool, before: "BestSearch | None") -> "BestSearch":
         problem, objective, options = self.problem, self.objective, self.options
@@ -54,7 +68,7 @@ class BestQuestion:
         scores_all = has_groups or problem.goal is None
         record = Record(BestScore(dominance, has_groups, score, bound, objective.name, scores_all))
         prover: Search
-        if self.method == "beam" or (self.method == "auto" and dominance and bound and not options.max_depth):
+        if self.search != "best":
             samples = before.samples() if before else []
             registry = registry_for(compilable_form(problem), record, options, native, samples)
             prover = (BeamSearch if self.method == "beam" else BoundedBestFirst)(registry, options.max_depth)
@@ -132,8 +146,18 @@ class BestSearch(Portfolio):
             self.record.prove(criterion.to_cost(bound))
         return None if (cost := self.least_cost()) is None else criterion.to_cost(cost)
 
+    def known_bound(self) -> Any:
+        if self.objective.bound is None:
+            return None
+        to_cost, costs = self.record.criterion.to_cost, [self.least_cost()]
+        if isinstance(self.prover, TreeSearch) and (proved := self.prover.findings.proved_bound):
+            costs.append(None if proved.value is None else least(to_cost(proved.value), self.record.cost))
+        known = [cost for cost in costs if cost is not None]
+        return to_cost(max(known)) if known else None
+
     def figures(self) -> dict[str, Any]:
         return self.prover.figures() | {"found": self.found} if isinstance(self.prover, TreeSearch) else {}
 
     def best(self, facts: dict[str, Any]) -> Best | None:
-        return self.findings().best(facts, self.notes.has_labels)
+        found = self.findings().best(facts, self.notes.has_labels)
+        return found and replace(found, _search=self.question.search, **self.course(found.value))

@@ -1,7 +1,7 @@
 """The search of `cheapest`: A*, IDA* or a beam, with a record of the cheapest path so far."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from ..graph.anytime.beam import BeamSearch
 from ..graph.anytime.best_first import BoundedBestFirst
@@ -28,6 +28,11 @@ from .promises import check_cheapest
 METHODS = "auto", "astar", "beam", "ida"
 
 
+def search_for(method: str) -> Literal["cheapest", "beam"] | None:
+    """The search of `trace` that shows a method of `cheapest`. IDA* has none."""
+    return None if method == "ida" else "beam" if method == "beam" else "cheapest"
+
+
 @dataclass(frozen=True)
 class CheapestQuestion:
     """One call of `cheapest`, after its arguments have been checked."""
@@ -48,7 +53,9 @@ class CheapestQuestion:
             return CheapestSearch(self, record, self.prover(record, native, before))
 
         run: Run[CheapestSearch] = run_for(problem, options, make, functions=[self.heuristic, self.dominance])
-        return self.result(run.answer(CheapestSearch.conclude), run.search.expanded, run.facts())
+        route = run.answer(CheapestSearch.conclude)
+        course = run.search.course(cost_of(route) if route else None)
+        return self.result(route, run.search.expanded, run.facts() | course)
 
     def prover(self, record: Record, native: bool, trial: Search | None) -> Search:
         problem, options = self.problem, self.options
@@ -108,12 +115,16 @@ class CheapestSearch(Portfolio):
         check_cheapest(self.problem, self.question.heuristic, route, prover, self.options)
         return route
 
+    def known_bound(self) -> Any:
+        return self.least_cost()
+
     def figures(self) -> dict[str, Any]:
         return {"cost": self.least_cost()}
 
     def best(self, facts: dict[str, Any]) -> Cheapest | None:
         if (found := self.record.incumbent) is None:
             return None
+        facts = facts | self.course(found.value)
         try:
             return self.question.result(self.route(), self.expanded, facts)
         except Exception as error:  # an unfinished search cannot fall back, so `labels` gets the error
@@ -124,4 +135,4 @@ class CheapestSearch(Portfolio):
                 "path": path,
                 "_labels": error,
             }
-            return Cheapest(**found_, expanded=self.expanded, problem=self.problem, **facts)
+            return replace(self.question.result(None, self.expanded, facts), **found_)

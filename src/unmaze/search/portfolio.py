@@ -21,6 +21,7 @@ from ..problem import Cost, Problem, State, starts_of
 from ..runtime.options import Options
 from ..runtime.puzzle import require_compilable
 from ..runtime.search import Search
+from .history import History
 
 USUAL, WITH_DOMINANCE, NEAR_A_LIMIT = 1 / 20, 1 / 3, 4.0
 """The beam's seconds for each second of the proof."""
@@ -74,10 +75,15 @@ class Portfolio(Search):
         self.credit = -self.share * HEAD_START[self.share]
         """The seconds that the beam is owed."""
         self.compiles_eagerly = self.share == WITH_DOMINANCE or isinstance(prover, BeamSearch)
+        self.history = History()
 
     @abstractmethod
     def exchange(self, prover: Search) -> None:
         """Tell the record what the prover has found, and the prover what the record has."""
+
+    @abstractmethod
+    def known_bound(self) -> Any:
+        """The bound as the user sees it, or None. This calls none of the user's functions."""
 
     @property
     def nodes(self) -> int:  # type: ignore[override]
@@ -111,6 +117,15 @@ class Portfolio(Search):
         if self.prover:
             self.exchange(self.prover)
         self.done = bool(self.prover and self.prover.done) or (self.has_beam and self.record.is_proved)
+        self.history.seconds += max(0.0, perf_counter() - began - (self.notes.compiling - compiling))
+        if not self.done:
+            found = self.record.incumbent
+            self.history.note(found and found.value, self.known_bound())
+
+    def course(self, value: Any) -> dict[str, Any]:
+        """The fields of a result with this value that say how the search went."""
+        bound = value if self.done else self.known_bound()
+        return {"_history": self.history.ending_in(value, bound), "_took_turns": self.beam_nodes > 0}
 
     # The turns
 
@@ -222,7 +237,7 @@ class Portfolio(Search):
         if earlier.prover:
             earlier.exchange(earlier.prover)
         self.record.inherit(earlier.record)
-        self.width = max(self.width, earlier.width)
+        self.width, self.history = max(self.width, earlier.width), earlier.history
         if isinstance(self.prover, BeamSearch) and isinstance(earlier.prover, BeamSearch):
             self.prover.width = self.prover.width if self.prover.steps else earlier.prover.width
         if self.prover:

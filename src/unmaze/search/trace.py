@@ -15,10 +15,8 @@ from typing import Any
 from ..errors import Limit
 from ..graph.interpreted import children_of
 from ..model.heuristic import Heuristic, lower_bound, require_admissible
-from ..model.scores import measured
 from ..plain.a_star import a_star
 from ..plain.backtracking import backtracking
-from ..plain.branch_and_bound import branch_and_bound
 from ..plain.breadth_first import breadth_first
 from ..plain.dijkstra import dijkstra
 from ..problem import Cost, Problem, State, added, plain_number, remembered, starts_of, state_of
@@ -31,9 +29,9 @@ from ..runtime.search import Stepwise
 from ..runtime.tree import branches_cut
 from ..runtime.watchdog import Watchdog
 from ..tree.backtrack import CYCLE_DEPTH, endless_path
-from ..tree.best import Objective
 from .labels import Labels
 
+SEARCHES = "backtrack", "bfs", "cheapest", "best", "best-first", "beam"
 LEVEL_BYTES, STATE_BYTES = 200, 600
 """Bytes of overhead for each depth in backtracking, and for each state in a search with a queue."""
 
@@ -79,11 +77,6 @@ def events(tracer: Tracer, options: Options) -> Iterator[Event]:
                 yield tracer.event
 
 
-def is_plain_a_star(method: str, dominance: object) -> bool:
-    """Whether `cheapest` with these arguments does the search that `trace` shows."""
-    return method in ("auto", "astar") and not dominance
-
-
 def up_to(solutions: int | None, steps: Iterator[Event]) -> Iterator[Event]:
     found = 0
     while found != solutions and (event := next(steps, None)):
@@ -92,22 +85,13 @@ def up_to(solutions: int | None, steps: Iterator[Event]) -> Iterator[Event]:
 
 
 class BacktrackTracer(Tracer):
-    """Traces backtracking; or with an objective, branch and bound."""
+    """Traces backtracking."""
 
-    def __init__(self, problem: Problem, max_depth: int | None, objective: Objective | None = None) -> None:
+    def __init__(self, problem: Problem, max_depth: int | None) -> None:
         super().__init__(problem, max_depth)
-        self.objective, self.found = objective, 0
+        self.found = 0
         self.is_cut = self.was_cut = False
         """Whether `max_depth` has cut the children of the current state, and of any state so far."""
-
-    def algorithm(self) -> Iterator[tuple[Any, State, int]]:
-        starts, goal, objective = starts_of(self.problem), self.problem.goal, self.objective
-        if objective is None:
-            assert goal is not None
-            return backtracking(starts, self.moves, goal)
-        score = partial(measured, objective.score, objective.name)
-        bound = objective.bound and partial(measured, objective.bound, "bound")
-        return branch_and_bound(starts, self.moves, goal, score, bound, objective.beats_ties)
 
     def moves(self, state: State) -> list[State]:
         assert self.event
@@ -119,7 +103,8 @@ class BacktrackTracer(Tracer):
         return [] if self.is_cut else children
 
     def events(self) -> Iterator[Event]:
-        for event in map(Event._make, self.algorithm()):
+        assert self.problem.goal
+        for event in map(Event._make, backtracking(starts_of(self.problem), self.moves, self.problem.goal)):
             self.nodes += event.kind == "step in"
             self.found += event.kind == "solution"
             if not (event.kind == "dead end" and self.is_cut):

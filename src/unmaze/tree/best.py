@@ -187,7 +187,7 @@ class BestSoFar(Findings):
         fields["solution"] = fields["path"][-1]
         if isinstance(self.problem, Puzzle):
             fields |= {"path": None, "_labels": None}
-        fields |= {"_bound": self.objective.bound, "_dominance": self.objective.dominance}
+        fields |= {"_functions": self.objective.functions}
         return Best(value=self.incumbent.value, problem=self.problem, **fields, **facts)
 
     def memory(self) -> int:

@@ -27,6 +27,7 @@ from ..results import (
 )
 from ..runtime.progress import duration
 from . import sliding
+from .anytime import anytime_plot
 from .charts import layer_chart, magnitudes, range_chart, table_chart
 from .markup import Content, Markup, tag
 from .pictures import gallery, picture
@@ -39,6 +40,7 @@ MOST_ROWS = 50
 
 def answer(result: Result, view: View) -> tuple[str, Markup]:
     headline, *figures = contents(result, view)
+    figures.insert(0, anytime_plot(result))
     facts = tag("div", statistics(result, duration).replace("\n", " · "), style="font-size:85%;opacity:0.75")
     spaced = [tag("div", figure, style="margin:8px 0") for figure in figures if figure]
     return str(headline), tag("div", spaced, facts)

@@ -13,7 +13,17 @@ from .recording import Recording, Size
 from .view import CELL, Board
 
 PAGE = Size(steps=20_000, seconds=10)
-SCRIPTS = "moment.js", "state.js", "strip.js", "tree.js", "map.js", "scene.js", "place.js", "player.js"
+SCRIPTS = (
+    "moment.js",
+    "state.js",
+    "strip.js",
+    "tree.js",
+    "map.js",
+    "scene.js",
+    "pruning.js",
+    "place.js",
+    "player.js",
+)
 
 
 class Chapter(NamedTuple):
@@ -93,6 +103,7 @@ def as_data(recording: Recording) -> dict[str, Any] | None:
         "isCut": bool(recording.cut),
         "beside": recording.beside and as_data(recording.beside),
         "tally": recording.tally,
+        "pruning": recording.pruning and recording.pruning.as_data(),
     }
 
 

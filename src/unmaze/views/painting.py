@@ -20,6 +20,8 @@ WAITING = "the search with the heuristic has ended, and the search without it go
 def record_on_map(view: View, problem: Problem | None, events: Iterable[Event]) -> Recording:
     """Record a search. One with a heuristic gets the search without it at its side."""
     recording = without_repeats(view, problem, events)
+    if recording.pruning:  # its reasons need the tree, beside which each state is shown on the map
+        return recording
     has_heuristic = any(left for _, left, _ in recording.entries.values())
     condense(recording)
     if problem and has_heuristic:

@@ -3,20 +3,31 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..errors import InputError, amount, plural, printable, printable_lines, quoted
 from ..problem import Cost, Problem, State
-from ..results import CostEvent, Event, Stopped
+from ..results import CostEvent, Event, PruningEvent, Stopped
 from .changes import LONGEST_NAME, Spans, changes, name_of
 from .view import Places, View, label_text, shortened
 
+if TYPE_CHECKING:
+    from .pruning import Pruning, PruningGrowth
+
+OUT_OF_ORDER = "the events must be those of one search, from its start, with none left out"
+PRUNING_KINDS = "pruned", "dominated", "dropped", "kept", "record", "new pass"
+PRUNING_STEPS, PRUNING_LETTERS = 20_000, 3_000_000
+"""The limits for a search that skips states. Its captions count too, since they hold numbers."""
 QUEUE_CAPTIONS = {
     "enqueue": "this state is new, and joins the back of the queue",
     "already seen": "this state was met before, and is dropped",
     "dequeue": "this state has waited longest, and is taken from the queue",
     "solution": "a goal has come off the queue, so the search ends",
 }
+
+
+class Unreplayable(Exception):
+    """A replay has met an error, its `__cause__`, at a state that the real search did not need."""
 
 
 class Node(NamedTuple):
@@ -57,7 +68,7 @@ class Recording:
     """The tree and the steps of a search or a path. A state that is met again gets a new node."""
 
     view: View
-    search: Literal["backtrack", "bfs", "cheapest", "path"]
+    search: Literal["backtrack", "bfs", "cheapest", "path", "best", "best-first", "beam"]
     nodes: list[Node] = field(default_factory=list)
     steps: list[RecordedStep] = field(default_factory=list)
     cut: str | None = None
@@ -73,6 +84,10 @@ class Recording:
     """A line that compares how many states each search has taken from its queue."""
     labels: dict[int, str] = field(default_factory=dict)
     """The label of the move to each node, where it has one."""
+    pruning: "Pruning | None" = None
+    """For a search that skips states, the numbers that say why."""
+    caveat: str = ""
+    """How this search differs from the one that gave the answer, if a reader must know."""
 
     def add(self, state: State, parent: int = -1, before: State = None, cost: Cost | None = None) -> int:
         view, board = self.view, self.view.board
@@ -101,9 +116,10 @@ class Recording:
         return len(self.steps) == size.steps or self.letters > size.letters
 
     def notice(self, has_answer: bool = False) -> str | None:
-        return self.cut and (
+        cut = self.cut and (
             f"The answer is whole: only the {self.cut}." if has_answer else f"The {self.cut}."
         )
+        return " ".join(filter(None, [self.caveat, cut])) or None
 
 
 def record_path(
@@ -141,9 +157,14 @@ def record_search(
 ) -> Recording:
     """Record a search. Give `problem` only if the events are known to cover its whole search."""
     recording, deadline = Recording(view, "backtrack"), perf_counter() + size.seconds
-    growth = Growth(recording)
+    growth: Growth | PruningGrowth = Growth(recording)
     try:
         for count, event in enumerate(events):
+            if not count and isinstance(event, PruningEvent):
+                from . import pruning
+
+                growth = pruning.PruningGrowth(recording, event)
+                size = Size(min(size.steps, PRUNING_STEPS), size.seconds, min(size.letters, PRUNING_LETTERS))
             is_full = recording.is_full(size)
             if is_full or (count and perf_counter() > deadline):
                 slow = "" if is_full else f", which took {size.seconds:g} s"
@@ -152,7 +173,11 @@ def record_search(
             recording.steps.append(growth.step_of(event))
     except Stopped as stop:
         recording.cut = f"replay ends where the search is stopped by {stop.reason}"
-    if recording.steps and recording.steps[0].kind == "enqueue":
+    except Unreplayable as error:
+        recording.cut = f"replay ends where one of your functions raises {quoted(error.__cause__)}"
+    if not isinstance(growth, Growth):
+        recording.steps += growth.ending(is_whole=problem is not None and not recording.cut)
+    elif recording.steps and recording.steps[0].kind == "enqueue":
         recording.search = "cheapest" if recording.entries else "bfs"
         if recording.steps[-1].kind == "solution":
             recording.steps += parent_links(recording)
@@ -181,6 +206,8 @@ class Growth:
             raise InputError(
                 f"html takes the result of a verb, or a trace, not items such as {quoted(event)}"
             )
+        if event.kind in PRUNING_KINDS:
+            raise InputError(OUT_OF_ORDER)
         entry = event._entry if isinstance(event, CostEvent) else None
         if event.kind == "dequeue":
             number = entry[2] if entry else self.here + 1
@@ -211,7 +238,7 @@ class Growth:
         if max(self.here, 0) < len(self.trail) and self.trail[self.here][1].depth + is_new == event.depth:
             node, reached = self.trail[self.here]
             return self.recording.add(event.state, node, reached.state, event.cost) if is_new else node
-        raise InputError("the events must be those of one search, from its start, with none left out")
+        raise InputError(OUT_OF_ORDER)
 
     def caption(self, event: Event) -> str:
         view = self.recording.view

@@ -1,6 +1,6 @@
 """`html`: a page for a result or a trace. A result keeps no steps, so its search is traced again here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
@@ -23,10 +23,12 @@ from ..results import (
     Sample,
     Shortest,
     ShortestCount,
+    Stopped,
     Trace,
 )
 from ..runtime.options import Options
-from ..search.trace import BreadthTracer, events, is_plain_a_star, up_to
+from ..search.cheapest import search_for
+from ..search.trace import BreadthTracer, events, up_to
 from ..verbs import trace
 from .answers import answer
 from .choice import look_of, shown_with, view_of
@@ -34,16 +36,21 @@ from .drawings import Draw
 from .markup import Markup
 from .page import PAGE, Chapter, page
 from .painting import record_on_map
-from .recording import Recording, Size, record_path, record_search
+from .recording import Recording, Size, Unreplayable, record_path, record_search
 from .text import claim, known_labels
 from .view import View
 
-Method: TypeAlias = Literal["backtrack", "bfs", "cheapest", "explore", "distances", "count_paths"]
+Method: TypeAlias = Literal[
+    "backtrack", "bfs", "cheapest", "best", "best-first", "beam", "explore", "distances", "count_paths"
+]
 
 NAMES = {
     "backtrack": "backtracking",
     "bfs": "breadth-first search",
     "cheapest": "the search by cost",
+    "best": "branch and bound",
+    "best-first": "best-first search",
+    "beam": "beam search",
     "path": "the solution",
 }
 RIVAL = Size(steps=PAGE.steps, seconds=2, letters=PAGE.letters // 2)
@@ -108,11 +115,9 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
         case Distances():
             recordings = replay(problem, "distances")
         case Cheapest():
-            recordings = best_path(result)
-            if result.optimal and is_plain_a_star(result._method, result._dominance):
-                recordings += replay(problem, "cheapest", heuristic=result._heuristic)
+            recordings = best_path(result) + anytime_replay(result)
         case Best():
-            recordings = best_path(result)
+            recordings = anytime_replay(result) + best_path(result)
         case CheapestPaths():
             recordings = priced_path(problem, next(iter(result), None)) + replay(problem, "cheapest")
         case ShortestCount():
@@ -124,7 +129,7 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
             if result.path:
                 comes_first = view.board is not None and not with_search
                 recordings.insert(0 if comes_first else 1, record_path(view, result.path, PAGE, labels))
-    return chapters(recordings, *answer(result, view), has_answer=True)
+    return chapters(recordings, *answer(result, view), has_answer=getattr(result, "optimal", True))
 
 
 def chapters(
@@ -135,6 +140,33 @@ def chapters(
         for recording in sorted(recordings, key=lambda it: it.view.is_map and it.search == "path")
     ]
     return played or [Chapter("the answer", headline, figures)]
+
+
+def anytime_replay(result: Best | Cheapest, **limits: Any) -> list[Recording]:
+    """A list with the recording of the search that proves a result, if `trace` has that search."""
+    if isinstance(result, Best):
+        method, functions = result._search, result._functions
+    else:
+        method = search_for(result._method)
+        functions = {"heuristic": result._heuristic, "dominance": result._dominance}
+    if method is None:
+        return []
+    steps = until_an_error(trace(result.problem, method, **functions, **limits))
+    recordings = recorded(view_of(result.problem), result.problem, steps)
+    for recording in recordings if result._took_turns else ():
+        name = NAMES[recording.search]
+        recording.caveat = f"A beam search took turns with {name}, which this replay shows alone."
+    return [recording for recording in recordings if recording.steps]
+
+
+def until_an_error(steps: Iterator[Event]) -> Iterator[Event]:
+    """The steps of a replay that may meet states which the real search did not, and may fail on them."""
+    try:
+        yield from steps
+    except Stopped:
+        raise
+    except Exception as error:
+        raise Unreplayable from error
 
 
 def best_path(result: Best | Cheapest) -> list[Recording]:
@@ -161,7 +193,7 @@ def replay(problem: Problem, method: Method, solutions: int | None = None, **opt
 
 def trace_of(problem: Problem, method: Method, **options: Any) -> Trace:
     """The plain search that answers a question."""
-    if method == "backtrack" or method == "bfs" or method == "cheapest":
+    if method != "explore" and method != "distances" and method != "count_paths":
         return trace(problem, method, **options)
 
     def moves(state: State) -> Iterable[State]:

@@ -25,10 +25,12 @@ def claim(result: Best | Cheapest) -> str:
     if not result.optimal:
         return "the best so far"
     if isinstance(result, Best):
-        extreme, promises = "the best", ["the bound always holds"] * bool(result._bound)
+        extreme, promises = "the best", ["the bound always holds"] * bool(result._functions.get("bound"))
+        dominance = result._functions.get("dominance")
     else:
         extreme, promises = "the least", ["the heuristic never overestimates"] * bool(result._heuristic)
-    promises += ["the dominance is right"] * bool(result._dominance)
+        dominance = result._dominance
+    promises += ["the dominance is right"] * bool(dominance)
     return f"{extreme}, if {' and '.join(promises)}" if promises else f"{extreme} possible"
 
 

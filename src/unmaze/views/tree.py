@@ -6,26 +6,47 @@ from itertools import accumulate
 from .charts import BLUE
 from .markup import Markup, svg, tag
 from .pictures import LETTER
+from .pruning import VERDICTS
 from .recording import Recording
 
 ROW, GAP = 19, 22
-SIGNS = {"dead end": " ✗", "solution": " ◆", "already seen": " ↺"}
+SIGNS = {
+    "dead end": " ✗",
+    "solution": " ◆",
+    "already seen": " ↺",
+    "pruned": " ⊥",
+    "dominated": " □",
+    "dropped": " ▽",
+    "record": " ★",
+}
+PRUNING_LEGEND = (
+    "≤ or ≥ gives a bound. ⊥ is pruned by its bound, □ is dominated, ◆ is a solution, and ★ a new record. "
+    "Point at a state to read why."
+)
 LEGENDS = {
     "backtrack": "Backtracking, from the top down. ✗ is a dead end, and ◆ a solution.",
     "bfs": "Breadth-first search, a layer to a column. ↺ is a state already seen, and ◆ the goal.",
     "cheapest": "Cheapest first, with costs. ↺ is a way that saves nothing, and ◆ the goal.",
+    "best": f"Branch and bound, from the top down. {PRUNING_LEGEND}",
+    "best-first": f"Best-first search. {PRUNING_LEGEND}",
+    "beam": f"Beam search, with a tree for each pass. ▽ is dropped for lack of room. {PRUNING_LEGEND}",
 }
+SKIPPED = {"already seen", "pruned", "dominated", "dropped"}
 
 
 def tree(recording: Recording) -> Markup:
-    nodes = recording.nodes
-    kinds: defaultdict[int, set[str]] = defaultdict(set)
+    nodes, pruning = recording.nodes, recording.pruning
+    kinds: defaultdict[int, dict[str, str]] = defaultdict(
+        dict
+    )  # each node's kinds of step, with their captions
     for step in recording.steps:
-        kinds[step.node].add(step.kind)
+        kinds[step.node][step.kind] = step.caption
     words = [
         node.name
         + (f" ({node.cost})" if node.cost else "")
+        + (pruning.bound_text(at) if pruning else "")
         + "".join(SIGNS.get(kind, "") for kind in kinds[at])
+        + (pruning.verdict_text(at, nodes) if pruning else "")
         for at, node in enumerate(nodes)
     ]
     depths, rows = layout(recording)
@@ -35,17 +56,22 @@ def tree(recording: Recording) -> Markup:
     lefts = [*accumulate((width * LETTER + GAP for width in widths), initial=4)]
 
     lit = {at for at in kinds if "solution" in kinds[at]}
+    if pruning:  # only the best solution so far
+        lit = {*[step.node for step in recording.steps if step.kind in ("record", "solved")][-1:]}
     for at in reversed(range(len(nodes))):
         if at in lit:
             lit.add(nodes[at].parent)
     edges, texts = {False: "", True: ""}, []
     for at, node in enumerate(nodes):
-        x, y, is_seen = lefts[depths[at]], rows[at] * ROW + 10, "already seen" in kinds[at]
+        x, y, is_skipped = lefts[depths[at]], rows[at] * ROW + 10, kinds[at].keys() & SKIPPED
         if (parent := node.parent) >= 0:
             start = lefts[depths[parent]] + len(words[parent]) * LETTER + 3
             edges[at in lit] += f"M{start:.0f} {rows[parent] * ROW + 10}H{x - 11:.0f}V{y}h8"
-        look = {"opacity": "0.65"} if is_seen else {"font_weight": "bold"} if at in lit else {}
-        texts.append(tag("text", tag("title", node.label), words[at], x=x, y=y + 4, **look))
+        look = {"opacity": "0.65"} if is_skipped else {"font_weight": "bold"} if at in lit else {}
+        reasons = [f"{kind}: {why}" for kind, why in kinds[at].items() if pruning and kind in VERDICTS]
+        texts.append(
+            tag("text", tag("title", "\n".join([node.label, *reasons])), words[at], x=x, y=y + 4, **look)
+        )
     return svg(
         lefts[-1],
         (max(rows, default=0) + 1) * ROW + 2,

@@ -21,8 +21,6 @@ CAPTIONS = {
     "dead end": "this state is no goal, and has no moves",
     "step back": "a branch is done, and the search comes back to this state",
     "solution": "this state is a goal",
-    "pruned": "the bound shows that nothing below this state beats the record, so the branch is skipped",
-    "record": "this solution is the best so far, and becomes the record",
 }
 
 

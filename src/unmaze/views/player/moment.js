@@ -11,6 +11,11 @@ function unpack(data) {
   for (const at in data.moves) nodes[at].move = data.moves[at];
   // In a search by cost, a node has its turn in the queue, and shares its state with other ways there.
   data.turns.forEach(([node, state, toGo], turn) => Object.assign(nodes[node], { state, toGo, turn }));
+  const { pruning } = data;
+  pruning?.turns.forEach((node, turn) => (nodes[node].turn = turn));
+  pruning?.bounds.forEach((bound, at) => Object.assign(nodes[at], {
+    bound: bound && pruning.sign + bound, value: pruning.values[at], dominator: nodes[pruning.dominators[at]],
+  }));
   const takings = [];
   const steps = data.steps.map(([caption, node], at) => {
     const [kind, meaning] = data.captions[caption];
@@ -19,12 +24,13 @@ function unpack(data) {
     if (kind === "dequeue") takings.push(at);
     return { kind, meaning, node: nodes[node] };
   });
-  const hasQueue = data.search === "bfs" || data.search === "cheapest";
+  const hasQueue = ["bfs", "cheapest", "best-first", "beam"].includes(data.search);
   return { ...data, nodes, steps, takings, hasQueue, beside: data.beside && unpack(data.beside) };
 }
 
 /** Replay the steps up to and with number `at`. */
 function momentAt(recording, at) {
+  if (recording.pruning) return pruningMomentAt(recording, at);
   const nodes = [], deadEnds = [], solutions = [], linked = [], waiting = new Map();
   let neighbours = [], taken = 0, repeats = 0;
   for (const { kind, node } of recording.steps.slice(0, at + 1)) {
@@ -47,6 +53,29 @@ function momentAt(recording, at) {
     ...step, at, nodes, deadEnds, solutions, repeats, taken, neighbours, here,
     queue: [...waiting.values()].sort((a, b) => (a.turn ?? 0) - (b.turn ?? 0)),
     trail: recording.hasQueue ? [...solutions, ...linked] : pathTo(here),
+  };
+}
+
+/** The same for a search that skips states. A beam has only the nodes of its present pass. */
+function pruningMomentAt({ steps }, at) {
+  const passOf = (last) => Math.max(0, steps.findLastIndex(({ kind }, step) => step <= last && kind === "new pass"));
+  const { kind, node } = steps[at], past = steps.slice(0, at + 1);
+  // The answer is shown in the pass that found it.
+  const first = passOf(kind === "solved" ? node.firstStep : at);
+  const next = past.findIndex((step, place) => place > first && step.kind === "new pass");
+  const pass = past.slice(first, next < 0 ? undefined : next);
+  const nodesOf = (some, ...kinds) => some.filter((step) => kinds.includes(step.kind)).map((step) => step.node);
+  const here = (kind === "step back" && node.parent) || node;
+  const gone = new Set(nodesOf(pass, "dequeue", "pruned", "dominated"));
+  const waiting = nodesOf(pass, "enqueue").filter((node) => !gone.has(node)).sort((a, b) => a.turn - b.turn);
+  return {
+    ...steps[at], at, here, trail: pathTo(here), neighbours: [], repeats: 0,
+    nodes: [...new Set(pass.map((step) => step.node))],
+    queue: [...waiting, ...nodesOf(pass, "kept").filter((node) => node.depth === here.depth)],
+    deadEnds: nodesOf(pass, "dead end"), solutions: nodesOf(pass, "solution"), records: nodesOf(past, "record"),
+    skipped: Object.fromEntries(["pruned", "dominated", "dropped"].map((kind) => [kind, nodesOf(pass, kind)])),
+    dominator: kind === "dominated" ? here.dominator : undefined,
+    taken: nodesOf(pass, "dequeue").length, passes: nodesOf(past.slice(0, first + 1), "new pass").length,
   };
 }
 

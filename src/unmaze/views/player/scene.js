@@ -37,6 +37,7 @@ function makeScene(recording) {
   byId("beside-strip").hidden = !beside;
   byId("tally").textContent = recording.tally;
   byId("legend").textContent = (LEGENDS[search] ?? "") + (recording.board?.reach && !hasQueue ? "   dotted squares: attacked" : "");
+  if (recording.pruning) return makePruningScene(recording, showState, showParent);
 
   return (at) => {
     const moment = momentAt(recording, at), { kind, here } = moment;

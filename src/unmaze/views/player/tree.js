@@ -31,11 +31,14 @@ const SHAPES = {
   dot: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`,
   cross: (r) => `m${-r} ${-r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`,
   diamond: (r) => `m${-r} 0l${r} ${-r} ${r} ${r} ${-r} ${r}z`,
+  pruned: (r) => `m0 ${-r}v${1.6 * r}m${-r} 0h${2 * r}`,
+  dominated: (r) => `m${-0.8 * r} ${-0.8 * r}h${1.6 * r}v${1.6 * r}h${-1.6 * r}z`,
+  dropped: (r) => `m${-r} ${-0.8 * r}h${2 * r}l${-r} ${1.8 * r}z`,
 };
 
 /** Draw a moment, and return a function that finds the node nearest to a point of the window. */
 function showTree(svg, recording, moment) {
-  const { nodes, trail } = moment, { hasQueue } = recording;
+  const { nodes, trail, skipped = {}, dominator } = moment, { hasQueue, pruning } = recording;
   // A state already seen is no part of the tree, which rings the state that it came from.
   const here = moment.here.isRepeat ? moment.here.parent : moment.here;
   const box = svg.getBoundingClientRect(), zoom = rem() / 16, width = box.width / zoom, height = box.height / zoom;
@@ -48,8 +51,9 @@ function showTree(svg, recording, moment) {
   // With a queue, states of one line are all named for as long as there is room.
   const share = (width - left - MARGIN) / across;
   const nameWidth = LETTER * (1 + nodes.reduce((most, node) => Math.max(most, node.name.length), 0));
-  const namesAll = hasQueue && !shapeOf(recording, nodes[0]) && row >= 32 && nameWidth <= share;
-  const gap = Math.min(Math.max(WIDEST_GAP, namesAll * nameWidth), share);
+  const namesAll = hasQueue && !pruning && !shapeOf(recording, nodes[0]) && row >= 32 && nameWidth <= share;
+  const boundWidth = LETTER * (1 + nodes.reduce((most, node) => Math.max(most, node.bound?.length ?? 0), 0));
+  const gap = Math.min(Math.max(WIDEST_GAP, namesAll * nameWidth, boundWidth), share);
   const x = (node) => middle + columns.get(node) * gap, y = (node) => MARGIN + node.depth * row;
   const point = (node) => `${x(node).toFixed(1)} ${y(node).toFixed(1)}`;
   const radius = Math.max(1, Math.min(4.5, gap / 2.6, row / 3));
@@ -66,13 +70,19 @@ function showTree(svg, recording, moment) {
 
   svg.replaceChildren();
   svg.style.setProperty("--line", radius > 2 ? "1.5px" : "0.6px");
-  const special = new Set([...moment.queue, ...moment.deadEnds]);
+  const special = new Set([...moment.queue, ...moment.deadEnds, ...Object.values(skipped).flat()]);
   links("links", nodes.filter((node) => node.parent));
   marks("visited", nodes.filter((node) => !special.has(node)), "dot", radius * 0.7);
   marks("waiting", moment.queue, "dot", radius);
   marks("dead-ends", moment.deadEnds, "cross", radius * 1.2);
-  links("trail", hasQueue ? trail.slice(0, -1) : trail.slice(1));
-  marks("solutions", moment.solutions, "diamond", Math.max(4, radius * 1.9));
+  for (const kind in skipped) marks(kind, skipped[kind], kind, Math.max(1.5, radius * 1.2));
+  links("trail", trail.filter((node) => node.parent));
+  marks("solutions", moment.solutions, "diamond", pruning ? Math.max(2, radius * 1.3) : Math.max(4, radius * 1.9));
+  const record = moment.records?.at(-1);
+  if (nodes.includes(record)) marks("solutions record", [record], "diamond", 9);
+  if (dominator) {
+    add("path", { class: "beaten", d: `M${point(dominator)}L${point(here)}M${point(dominator)}${SHAPES.dot(9)}` });
+  }
   marks("here", here ? [here] : [], "dot", 9);
 
   if (hasQueue) {
@@ -86,11 +96,17 @@ function showTree(svg, recording, moment) {
   for (const node of namesAll ? nodes : []) {
     add("text", { class: "label", x: x(node), y: y(node) + 20, "text-anchor": "middle" }, node.name);
   }
-  for (const node of hasQueue ? [] : row >= 16 ? trail : [here]) {
+  // Each node has its bound below it while there is room, and after that only those of the path have, beside them.
+  const boundsAll = row >= 32 && boundWidth <= gap;
+  for (const node of pruning && boundsAll ? nodes : []) {
+    add("text", { class: "label bound", x: x(node), y: y(node) + 20, "text-anchor": "middle" }, node.bound);
+  }
+  const wordsOf = (node) => (!pruning ? node.name : boundsAll && node.bound ? "" : node.bound || node.name);
+  for (const node of hasQueue && !pruning ? [] : row >= 16 ? trail : [here]) {
     // The tree grows to the right, so that side is empty, if the words fit there.
-    const side = x(node) > middle && x(node) + 13 + node.name.length * LETTER > width ? -1 : 1;
+    const side = x(node) > middle && x(node) + 13 + wordsOf(node).length * LETTER > width ? -1 : 1;
     const place = { x: x(node) + 13 * side, y: y(node) + 4, "text-anchor": side < 0 ? "end" : "start" };
-    add("text", { class: "label", ...place }, node.name);
+    add("text", { class: "label", ...place }, wordsOf(node));
   }
   return (atX, atY) => {
     const { left, top } = svg.getBoundingClientRect();
