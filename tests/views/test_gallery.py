@@ -91,6 +91,13 @@ def test_a_small_count_shows_all_and_a_sample_its_draws():
     ]
 
 
+def test_a_huge_count_shows_random_tilings_and_its_tree_has_short_labels():
+    result = unmaze.count(Cover(dominoes(2, 30)), engine="python")
+    assert "24 random draws" in result._repr_html_()
+    assert len({frozenset(pieces(board)) for board in pictures(result)[:-1]}) == 24
+    assert view_of(Cover([[(0, 1), "I", (0, 0)]])).label((), (0,)) == "I at (0, 0)"
+
+
 def test_a_count_of_paths_shows_random_ones():
     stairs = Problem(0, lambda at: [to for to in (at + 1, at + 2) if to <= 40], lambda at: at == 40)
     result = unmaze.count_paths(stairs, engine="python")

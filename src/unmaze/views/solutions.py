@@ -14,21 +14,27 @@ from .pictures import gallery
 from .view import View
 
 MOST_SOLUTIONS, MOST_PATHS = 24, 4
+MOST_IN_ORDER = 100_000
+"""Of more solutions than this, the first few differ so little that random ones show more."""
 SECONDS = 2
 """The limit of each of the two searches for a gallery."""
 
 
 def gallery_of_count(result: Count, view: View) -> list[Content]:
-    """The first solutions; or random ones, if backtracking is too slow to find them, or they are paths."""
+    """The first solutions of a small count, or random ones of a large one. Either stands in for the other."""
     if not (result.count and result.problem.goal):
         return []
     is_paths = isinstance(result, PathCount)
     wanted = min(result.count, MOST_PATHS if is_paths else MOST_SOLUTIONS)
-    firsts = [] if is_paths else first_solutions(result, wanted)
-    if len(firsts) < wanted and (drawn := random_solutions(result, wanted)):
+    is_large = is_paths or result.count > MOST_IN_ORDER
+    drawn = random_solutions(result, wanted) if is_large else None
+    firsts = [] if drawn or is_paths else first_solutions(result, wanted)
+    if not is_large and len(firsts) < wanted:
+        drawn = random_solutions(result, wanted)
+    if drawn:
         return [f"{plural(wanted, 'random draw')} from them:", *gallery_of_sample(drawn, view)]
     if not firsts:
-        return [f"There is no gallery, since a search of {SECONDS} s for it gave no solution."]
+        return [f"There is no gallery, since none of them could be found again within {SECONDS} s."]
     if len(firsts) == result.count:
         return ["All of them:" if firsts[1:] else None, gallery(view, firsts)]
     slow = f", which is all that {SECONDS} s of search gave" * (len(firsts) < wanted)

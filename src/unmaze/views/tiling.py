@@ -28,10 +28,8 @@ GOLDEN_ANGLE = 137.5
 
 
 def cover_view(cover: Cover) -> CoverView:
-    view, cells = CoverView(cover), cells_among(cover._table.items)
-    if cells and is_tiling(cover, cells):
-        view.board = Tiling(cover, cells)
-    return view
+    cells = cells_among(cover._table.items)
+    return TilingView(cover, cells) if cells and is_tiling(cover, cells) else CoverView(cover)
 
 
 def cells_among(items: Sequence[Hashable]) -> dict[int, Cell]:
@@ -98,6 +96,9 @@ class Tiling(Board):
     def cells_of(self, option: int) -> list[Cell]:
         return sorted(self.cells[item] for item in items_of(self.cover, option) if item in self.cells)
 
+    def names_of(self, option: int) -> list[int]:
+        return [item for item in items_of(self.cover, option) if item in self.ranks]
+
     def ground(self) -> Markup:
         width, height = self.cols * CELL, self.rows * CELL
         lines = "".join(f"M{x} 0V{height}" for x in range(CELL, width, CELL))
@@ -112,7 +113,7 @@ class Tiling(Board):
         """Draw an option. Its first item that is no cell gives its colour; if it has none, its shape does."""
         (top, left), *_ = cells = self.cells_of(number)
         shape = outline([(row - top, col - left) for row, col in cells])
-        names = [item for item in items_of(self.cover, number) if item in self.ranks]
+        names = self.names_of(number)
         hue = (self.ranks[names[0]] if names else crc32(shape.encode())) * GOLDEN_ANGLE % 360
         tip = shortened(solution(self.cover, self.cover._chosen([number])), LONGEST_TIP)
         fill = f"hsl({hue:.0f},70%,72%)"
@@ -131,6 +132,25 @@ class Tiling(Board):
 
     def moved(self, before: Chosen, after: Chosen) -> Places:
         return self.places(tuple({*after} - {*before}))
+
+
+class TilingView(CoverView):
+    """The view of a tiling. Its board shows an option's cells, so a label gives only the first."""
+
+    board: Tiling
+
+    def __init__(self, cover: Cover, cells: dict[int, Cell]) -> None:
+        super().__init__(cover)
+        self.board = Tiling(cover, cells)
+
+    def label(self, before: Chosen, after: Chosen) -> str:
+        added, cells = self.board.moved(before, after), self.board.cells
+        if self.cover._names is not None or not added:
+            return super().label(before, after)
+        [option], items = added, self.cover._table.items
+        first = min((item for item in items_of(self.cover, option) if item in cells), key=cells.__getitem__)
+        names = [f"{items[name]}" for name in self.board.names_of(option)[:1]]
+        return shortened(" at ".join([*names, f"{items[first]}"]), LONGEST_TIP)
 
 
 def outline(cells: Collection[Cell]) -> str:

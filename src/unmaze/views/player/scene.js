@@ -110,7 +110,7 @@ function showCounters(recording, { nodes, here, deadEnds, solutions, queue, repe
     cheapest: { taken, "in the queue": queue.length, depth: here.depth },
     path: { moves: here.depth },
   }[recording.search];
-  if (here.cost) counters.cost = here.cost;
+  if (here.cost) counters.cost = rounded(here.cost);
   listCounters(counters);
 }
 

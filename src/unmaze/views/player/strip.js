@@ -24,7 +24,7 @@ function showStrip(list, recording, nodes, subject, wholeNoteOf) {
   const widthOf = (at) => {
     const node = nodes[at], shape = shapeOf(recording, node);
     const wanted = shape ? shape * height : Math.min(node.label.length, 22) * LETTER_WIDTH + 0.6;
-    return Math.max(Math.min(wanted, room / 3), noteOf(node).length * 0.45, 1.5);
+    return Math.max(Math.min(wanted, room / 3), noteOf(node).length * 0.48, 1.5);
   };
   const isLarge = recording.board && recording.board.rows * recording.board.cols > 100;
   const chosen = choose(nodes.length, nodes.indexOf(subject), widthOf, room, isLarge ? 4 : 24);
