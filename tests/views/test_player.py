@@ -36,8 +36,8 @@ def opened(tab, tmp_path):
         "request": lambda request: request.url == file.as_uri() or troubles.append(request),
     }
 
-    def open_page(shown, title=None):
-        unmaze.html(shown, file, title=title)
+    def open_page(shown, title=None, **look):
+        unmaze.html(shown, file, title=title, **look)
         tab.set_viewport_size(PROJECTOR)
         tab.goto(file.as_uri())
         return tab
@@ -352,3 +352,32 @@ def test_a_dominated_state_stands_beside_the_one_that_beats_it(opened, method):
     assert page.evaluate(HIDDEN, "#states pre, #tree, nav button:not([hidden])") == []
     page.keyboard.press("End")
     assert page.inner_text("#state") == str(result.solution)
+
+
+def test_two_searches_are_painted_on_a_map_that_fits_a_phone(opened):
+    def moves(cell):
+        return [Move((10, col), label="walk") for col in (cell[1] - 1, cell[1] + 1) if 0 <= col < 41]
+
+    trace = unmaze.trace(Problem((10, 20), moves, (10, 23).__eq__), heuristic=lambda cell: abs(23 - cell[1]))
+    page = opened(trace, grid=["." * 41] * 21)
+    page.set_viewport_size(PHONE)
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
+    row = """() => [...document.querySelectorAll(".map canvas")].map(canvas => {
+        const { data } = canvas.getContext("2d").getImageData(17, 10, 7, 1);
+        return [0, 1, 2, 3, 4, 5, 6].map(col => ({ 0: ".", 120: ":", 225: "o" })[data[4 * col + 3]]).join("");
+    })"""
+    assert page.evaluate(row) == ["..o:::o", ".o:::o."]
+    assert texts(page, "#meaning")[0].startswith("walk → (10, 22)")
+    assert texts(page, ".saving") == ["The heuristic saves 42%: 4 states taken with it, and 7 without."]
+    assert page.evaluate(HIDDEN, ".map, .saving, #play") == []
+    assert page.locator(".map").first.bounding_box()["width"] > 280
+
+
+def test_a_large_drawing_takes_the_width_of_a_phone_and_labels_show_in_the_queue(opened):
+    page = opened(unmaze.trace(TRIP, "bfs"), draw=lambda town: [town * 41] * 21)
+    page.keyboard.press("End")
+    assert any(note.startswith("to D · ") for note in texts(page, "#nearby .note"))
+    page.set_viewport_size(PHONE)
+    page.keyboard.press("Home")
+    assert page.locator("#state pre").bounding_box()["width"] > 300

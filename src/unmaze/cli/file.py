@@ -64,7 +64,8 @@ def run(
 
     FILE defines problem; or start (or starts), moves, and perhaps goal and key. A verb's own arguments, such
     as heuristic, maximize, minimize, bound, dominance, by, target and backward, are taken from its names too.
-    One that the file also uses itself needs --use or --ignore.
+    One that the file also uses itself needs --use or --ignore. States are shown with the file's draw and
+    grid, where those fit.
     """
     if (verb := verb.replace("_", "-")) not in VERBS:
         raise InputError(f"VERB must be one of {', '.join(VERBS)}, not {verb!r}")

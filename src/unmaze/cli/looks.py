@@ -63,7 +63,7 @@ class FileLooks:
         assert self.map
         return TextMap(self.map, self.output.colour)
 
-    def text(self, state: State, on_map: bool = True) -> str:
+    def text(self, state: State, on_map: bool = False) -> str:
         if self.draw and not self.output.as_json:
             with self.trying("draw"):
                 return printable_lines(drawn(self.draw, state))
@@ -83,7 +83,7 @@ class FileLooks:
         painter = Painter(self.text_map) if self.map and self.prints_map else None
 
         def picture(event: Event) -> str:
-            text = self.text(event.state, on_map=False)
+            text = self.text(event.state)
             if painter and self.map:
                 with self.trying("grid"):
                     return f"{text}\n{painter.after(event)}"

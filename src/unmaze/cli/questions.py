@@ -165,7 +165,7 @@ class FileQuestion:
         return looks_in(self.names, self.problem, self.output)
 
     def shown(self, state: State) -> str:
-        return self.looks.text(state)
+        return self.looks.text(state, on_map=True)
 
     def answer(self) -> int:
         if self.output.page:
@@ -272,7 +272,7 @@ class FileQuestion:
         return self.close(DONE, result)
 
     def explore(self) -> int:
-        return self.close(DONE, self.output.census(self.ask, "away", self.shown))
+        return self.close(DONE, self.output.census(self.ask, "away", self.looks.text))
 
     def trace(self) -> int:
         if self.output.stats:
@@ -327,7 +327,7 @@ class FileQuestion:
     def show_path(self, path: Sequence[State] | None, labels: list[Any] | None) -> None:
         whole = self.looks.path_on_map(path) if path else None
         for at, state in enumerate(path or ()):
-            text, label = self.looks.text(state, on_map=False), labels[at - 1] if labels and at else None
+            text, label = self.looks.text(state), labels[at - 1] if labels and at else None
             is_drawn = "\n" in text
             move = "" if label is None else f"{on_one_line(label)}:" + ("" if is_drawn else " ")
             self.output.text(move + "\n" * is_drawn + text)
