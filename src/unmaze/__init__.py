@@ -1,4 +1,15 @@
-"""Exhaustive search: describe a problem, ask a question of it, get the exact answer."""
+"""Exact search in plain Python, at native speed: counts, shortest paths and optimal solutions.
+
+Describe a `Problem`, or use a built-in one: `Queens`, `Cover` or `Sliding`. Then ask a question with a verb,
+such as `count`, `shortest` or `best`. To speed up a search that you have already written, use `jit`.
+
+>>> import unmaze
+>>> problem = unmaze.Problem(start=1, moves=lambda n: [n + 1, n * 2], goal=lambda n: n == 10)
+>>> unmaze.shortest(problem).path
+[1, 2, 4, 5, 10]
+>>> unmaze.count(unmaze.Queens(6)).count
+4
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

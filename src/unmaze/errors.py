@@ -9,7 +9,15 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """A problem, an option or a file is not valid. The message names the cause."""
+    """A problem, an option or a file is not valid. The message names the cause.
+
+    >>> from unmaze import InputError, Queens
+    >>> try:
+    ...     Queens(0)
+    ... except InputError as error:
+    ...     print(error)
+    n must be at least 1, not 0
+    """
 
 
 class Limit(Exception):

@@ -16,7 +16,16 @@ NOT_GIVEN: Any = object()
 
 
 class Move(NamedTuple):
-    """A next state with a cost and a label. A bare state costs 1. No search depends on the label."""
+    """A next state with a cost and a label. A bare state costs 1. No search depends on the label.
+
+    >>> from unmaze import Move, Problem, cheapest
+    >>> def moves(stop):
+    ...     yield Move(stop + 1, cost=2, label="walk")
+    ...     yield Move(stop + 3, cost=5, label="bus")
+    >>> result = cheapest(Problem(0, moves, goal=lambda stop: stop == 3))
+    >>> result.cost, result.labels
+    (5, ['bus'])
+    """
 
     state: State
     cost: Cost = 1
@@ -37,6 +46,11 @@ class Problem:
     state is a solution. `key(state)` names the states that graph search treats as one. All three must
     be pure: the same state gives the same result, and nothing else happens. Give `starts` in place of
     `start` to search from several states.
+
+    >>> from unmaze import Problem, solutions
+    >>> words = Problem("", lambda word: [word + "a", word + "b"], goal=lambda word: len(word) == 2)
+    >>> list(solutions(words))
+    ['aa', 'ab', 'ba', 'bb']
     """
 
     _other_starts: tuple[State, ...] = ()

@@ -15,7 +15,7 @@ from .problem import Cost, Problem, State, plain_number
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
-    """The fields that every result has."""
+    """Every result has the `problem`, its `nodes`, `seconds` and `overhead`, an `engine` and a `fallback`."""
 
     problem: Problem
     nodes: int
@@ -80,7 +80,10 @@ class AnytimeResult(PathResult):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class First(PathResult):
-    """The result of `first`. `solution` and `path` are None if there is no solution."""
+    """The result of `first`: a `solution`, the `path` to it, and the `labels` of the path's moves.
+
+    All are None if there is no solution. A built-in puzzle gives no path.
+    """
 
     solution: State | None
     path: list[State] | None = field(repr=False)
@@ -90,14 +93,14 @@ class First(PathResult):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Count(Result):
-    """The result of `count`: the number of solutions."""
+    """The result of `count`. The field `count` is the number of solutions."""
 
     count: int
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Counts(Count):
-    """The result of `count` with `by`: the number of solutions, in total and for each value."""
+    """The result of `count` with `by`: the total `count` of solutions, and the `counts` for each value."""
 
     counts: dict[Any, int]
     """For each value that `by` gave, the number of solutions."""
@@ -105,7 +108,10 @@ class Counts(Count):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Best(AnytimeResult):
-    """The result of `best`: the best solution, and its score as `value`. Both are None if there is none."""
+    """The result of `best`: the best `solution`, its score as `value`, the `path` to it and the `labels`.
+
+    All are None if there is no solution. `optimal` is False only for the best so far of a stopped search.
+    """
 
     value: Any
     solution: State | None
@@ -130,16 +136,19 @@ class Best(AnytimeResult):
 
 
 class PathCount(Count):
-    """The result of `count_paths`. It visits each state once, where backtracking might never end."""
+    """The result of `count_paths`. The field `count` is the number of paths."""
 
 
 class GroupedPathCount(Counts, PathCount):
-    """The result of `count_paths` with `by`: the number of paths, in total and for each value."""
+    """The result of `count_paths` with `by`: the total `count` of paths, and the `counts` for each value."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Sample(Result):
-    """The result of `sample`: solutions that were drawn at random, and the number of all the solutions."""
+    """The result of `sample`: the `solutions` that were drawn, with their `paths` and `labels`.
+
+    `count` is the number of all the problem's solutions.
+    """
 
     solutions: list[State]
     count: int
@@ -150,7 +159,7 @@ class Sample(Result):
 
 
 class Range(NamedTuple):
-    """An estimated value, with its 95% confidence interval."""
+    """An estimated `value`, with its 95% confidence interval from `low` to `high`."""
 
     value: float
     low: float
@@ -159,7 +168,10 @@ class Range(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Estimate(Result):
-    """The result of `estimate`: the number of solutions, and the nodes and time that `count` would need."""
+    """The result of `estimate`. Each of its own fields is a `Range`.
+
+    `count` is the number of solutions. A full count would need `total_nodes` and `total_seconds`.
+    """
 
     count: Range
     total_nodes: Range
@@ -173,7 +185,11 @@ class Estimate(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Shortest(PathResult):
-    """The result of `shortest`: a path with the fewest moves. It is None if no goal can be reached."""
+    """The result of `shortest`: a `path` with the fewest moves, its `length`, and the moves' `labels`.
+
+    All are None if no goal can be reached. After a breadth-first search from one end, `layers` has the number
+    of states at each depth.
+    """
 
     length: int | None
     path: Sequence[State] | None = field(repr=False)
@@ -184,7 +200,7 @@ class Shortest(PathResult):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ShortestCount(Result):
-    """The result of `count_shortest`: the number of shortest paths, and their length."""
+    """The result of `count_shortest`: the `count` of the shortest paths, and their `length`."""
 
     count: int
     length: int | None
@@ -192,7 +208,10 @@ class ShortestCount(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Census(Result):
-    """The result of `explore`: the number of reachable states, in total and at each distance."""
+    """The result of `explore`: the `total` of reachable states, and in `layers` the number at each distance.
+
+    `depth` is the greatest distance, and `farthest` has up to 100 of the states at that distance.
+    """
 
     total: int
     depth: int
@@ -202,7 +221,11 @@ class Census(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Cheapest(AnytimeResult):
-    """The result of `cheapest`: a path of least cost. It is None if no goal can be reached."""
+    """The result of `cheapest`: a `path` of least `cost`, its `length` in moves, and the moves' `labels`.
+
+    All are None if no goal can be reached. `expanded` counts the states whose moves were made. `optimal` is
+    False only for the best so far of a stopped search.
+    """
 
     cost: Cost | None
     length: int | None
@@ -219,7 +242,10 @@ class Cheapest(AnytimeResult):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class CheapestPaths(Result):
-    """The result of `cheapest_paths`. Iterate over it to get each path, as a list of states."""
+    """The result of `cheapest_paths`: the least `cost`, the `count` of such paths, and their `states`.
+
+    Iterate over the result to get each path, as a list of states.
+    """
 
     cost: Cost | None
     count: int
@@ -237,7 +263,11 @@ class CheapestPaths(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class Partial:
-    """The progress of a search so far. It is never a final answer."""
+    """The progress of a search so far. It is never a final answer.
+
+    Every search gives `nodes`, `seconds` and `memory`. Backtracking adds `found` and `share`. Breadth-first
+    search adds `layers` and `disk`. A search for an optimum adds `best`, `gap`, and `cost` or `bound`.
+    """
 
     nodes: int
     seconds: float
@@ -290,7 +320,15 @@ def as_fraction(number: Any) -> Fraction:
 
 
 class Stopped(Exception):
-    """A search met a limit: `reason` names the option, and `partial` says how far it came."""
+    """A search met a limit: `reason` names the option, and `partial` says how far it came.
+
+    >>> from unmaze import Problem, Stopped, explore
+    >>> try:
+    ...     explore(Problem(1, lambda n: [2 * n, 2 * n + 1]), max_depth=3)
+    ... except Stopped as stop:
+    ...     print(stop.reason, stop.partial.layers)
+    max_depth [1, 2, 4, 8]
+    """
 
     def __init__(self, reason: str, partial: Partial, detail: str) -> None:
         super().__init__(reason, partial, detail)
@@ -313,7 +351,12 @@ Kind: TypeAlias = Literal[
 
 
 class Event(NamedTuple):
-    """One step of a traced search."""
+    """One step of a traced search: the `kind` of step, the `state`, and the state's `depth`.
+
+    >>> from unmaze import Queens, trace
+    >>> next(trace(Queens(4)))
+    Event(kind='step in', state=(), depth=0)
+    """
 
     kind: Kind
     state: State
@@ -321,12 +364,24 @@ class Event(NamedTuple):
 
     @property
     def cost(self) -> Cost | None:
-        """In a search by cost, the cost of the path by which the state is reached. Otherwise None."""
+        """In a search by cost, the cost of the path by which the state is reached. Otherwise None.
+
+        >>> from unmaze import Move, Problem, trace
+        >>> problem = Problem(0, lambda n: [Move(n + 1, cost=5)], goal=lambda n: n == 2)
+        >>> [event.cost for event in trace(problem, "cheapest") if event.kind == "dequeue"]
+        [0, 5, 10]
+        """
         return None
 
     @property
     def label(self) -> Any:
-        """In a step that arrives at a state, the label of the move. Otherwise None."""
+        """In a step that arrives at a state, the label of the move. Otherwise None.
+
+        >>> from unmaze import Move, Problem, trace
+        >>> problem = Problem(0, lambda n: [Move(n + 1, label="up")], goal=lambda n: n == 2)
+        >>> [event.label for event in trace(problem) if event.kind == "step in"]
+        [None, 'up', 'up']
+        """
         return getattr(self, "_label", None)
 
 

@@ -61,7 +61,12 @@ from .tree.counts import Grouping, Groups
 
 
 def first(problem: Problem, **options: Unpack[Keywords]) -> First:
-    """The first solution that backtracking meets; `None` when it is proved that there is none."""
+    """Find the first solution that backtracking meets. `.solution` is None if there is no solution.
+
+    >>> from unmaze import Queens, first
+    >>> first(Queens(4)).solution
+    (1, 3, 0, 2)
+    """
     _require_tree("first", problem)
     checked = Options.of("first", options)
     guessed: First | None = tuned(problem, "first", checked).result()
@@ -83,7 +88,12 @@ def first(problem: Problem, **options: Unpack[Keywords]) -> First:
 
 
 def solutions(problem: Problem, **options: Unpack[Keywords]) -> Stream:
-    """Every solution, found by backtracking as the caller asks for them."""
+    """Iterate over every solution. Backtracking finds them as the caller asks for them.
+
+    >>> from unmaze import Queens, solutions
+    >>> list(solutions(Queens(4)))
+    [(1, 3, 0, 2), (2, 0, 3, 1)]
+    """
     _require_tree("solutions", problem)
     checked = Options.of("solutions", options)
     with checked.watchdog:
@@ -101,6 +111,12 @@ def count(
     """Count the solutions by backtracking. With `by`, also count them for each value of `by(state)`.
 
     With `by` and no goal, every state is a solution.
+
+    >>> from unmaze import Queens, count
+    >>> count(Queens(5)).count
+    10
+    >>> count(Queens(4), by=lambda columns: columns[0]).counts
+    {1: 1, 2: 1}
     """
     _require_tree("count", problem, needs_goal=by is None)
     require_function("by", by)
@@ -136,6 +152,14 @@ def best(
     is skipped unless it scores better than the earlier states with that key. `dominance(state)` gives a group
     and a tuple of resources, and a state is skipped if another of its group is no worse in its score and in
     each resource. With no goal, every state is a solution.
+
+    This finds the greatest sum of fours and sevens that is at most 17:
+
+    >>> from unmaze import Problem, best
+    >>> sums = Problem(0, lambda total: [total + n for n in (4, 7) if total + n <= 17])
+    >>> result = best(sums, maximize=lambda total: total)
+    >>> result.value, result.path
+    (16, [0, 4, 8, 12, 16])
     """
     _require_problem("best", problem)
     if problem.key is None and dominance is None:
@@ -172,7 +196,13 @@ def _objective(maximize: Any, minimize: Any, bound: Any) -> Objective:
 
 
 def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Keywords]) -> Estimate:
-    """Estimate the answer, the nodes and the time of `count`, from a few seconds of random probes."""
+    """Estimate the answer, the nodes and the time of `count`, from a few seconds of random probes.
+
+    >>> from unmaze import Queens, estimate
+    >>> value, low, high = estimate(Queens(5), seed=1).count
+    >>> low <= 10 <= high
+    True
+    """
     from .runtime.estimate import Estimator
 
     _require_tree("estimate", problem)
@@ -199,6 +229,10 @@ def shortest(
 
     A `target` takes the goal's place. With `backward`, which gives the states that lead to a state, the
     search goes from both ends.
+
+    >>> from unmaze import Problem, shortest
+    >>> shortest(Problem(1, lambda n: [n + 1, n * 2]), target=10).path
+    [1, 2, 4, 5, 10]
     """
     _require_problem("shortest", problem)
     if backward is not None:
@@ -262,6 +296,12 @@ def cheapest(
 
     `dominance(state)` gives a group and a tuple of resources. A state is dropped if another of its group has
     cost no more, and has no more of any resource.
+
+    >>> from unmaze import Move, Problem, cheapest
+    >>> roads = {"a": [Move("b", 1), Move("c", 5)], "b": [Move("c", 2)], "c": []}
+    >>> result = cheapest(Problem("a", lambda town: roads[town], goal=lambda town: town == "c"))
+    >>> result.cost, result.path
+    (3, ['a', 'b', 'c'])
     """
     _require_goal("cheapest", problem)
     checked = Options.of("cheapest", options)
@@ -282,7 +322,14 @@ def cheapest(
 
 
 def cheapest_paths(problem: Problem, **options: Unpack[Keywords]) -> CheapestPaths:
-    """All the paths of least cost from a start to a goal: their number, their states, and each in turn."""
+    """All the paths of least cost from a start to a goal: their number, their states, and each in turn.
+
+    >>> from unmaze import Move, Problem, cheapest_paths
+    >>> roads = {"a": [Move("b", 1), Move("c", 3)], "b": [Move("c", 2)], "c": []}
+    >>> paths = cheapest_paths(Problem("a", lambda town: roads[town], goal=lambda town: town == "c"))
+    >>> paths.cost, paths.count, sorted(paths)
+    (3, 2, [['a', 'b', 'c'], ['a', 'c']])
+    """
     _require_goal("cheapest_paths", problem)
     checked = Options.of("cheapest_paths", options)
     if isinstance(problem, Puzzle) and problem._why_unreachable():
@@ -314,7 +361,14 @@ def cheapest_paths(problem: Problem, **options: Unpack[Keywords]) -> CheapestPat
 
 
 def distances(problem: Problem, **options: Unpack[Keywords]) -> Distances:
-    """The least cost of reaching each state that can be reached. The goal is ignored."""
+    """The least cost of reaching each state that can be reached. The goal is ignored.
+
+    >>> from unmaze import Move, Problem, distances
+    >>> roads = {"a": [Move("b", 1), Move("c", 5)], "b": [Move("c", 2)], "c": []}
+    >>> table = distances(Problem("a", lambda town: roads[town]))
+    >>> table["c"], table.path("c"), table.at(1)
+    (3, ['a', 'b', 'c'], ['b'])
+    """
     _require_problem("distances", problem)
     checked = Options.of("distances", options)
     with checked.watchdog:
@@ -338,6 +392,13 @@ def count_paths(
     """The number of paths from a start to a goal, with each state visited once.
 
     With `by`, also count them for each value of `by(solution)`, or with "cost" for each total cost.
+
+    This counts the ways to climb 50 stairs, one or two at a time:
+
+    >>> from unmaze import Problem, count_paths
+    >>> stairs = Problem(0, lambda n: [m for m in (n + 1, n + 2) if m <= 50], goal=lambda n: n == 50)
+    >>> count_paths(stairs).count
+    20365011074
     """
     _require_goal("count_paths", problem)
     if not (by is None or callable(by) or (isinstance(by, str) and by == "cost")):
@@ -365,6 +426,12 @@ def sample(problem: Problem, k: int = 1, *, seed: int | None = None, **options: 
     """`k` independent draws, in each of which every solution that `count` counts is exactly as likely.
 
     A `seed` gives the same draws with any engine and any workers.
+
+    >>> from unmaze import Problem, sample
+    >>> words = Problem("", lambda word: [word + "a", word + "b"], goal=lambda word: len(word) == 3)
+    >>> draws = sample(words, 2, seed=1)
+    >>> draws.solutions, draws.count
+    (['aba', 'aab'], 8)
     """
     from random import Random
 
@@ -391,7 +458,14 @@ def sample(problem: Problem, k: int = 1, *, seed: int | None = None, **options: 
 
 
 def count_shortest(problem: Problem, **options: Unpack[LayerKeywords]) -> ShortestCount:
-    """The number of shortest paths from the start to a goal, and their length."""
+    """The number of shortest paths from the start to a goal, and their length.
+
+    >>> from unmaze import Problem, count_shortest
+    >>> grid = Problem((0, 0), lambda p: [(p[0] + 1, p[1]), (p[0], p[1] + 1)], goal=lambda p: p == (2, 2))
+    >>> result = count_shortest(grid)
+    >>> result.count, result.length
+    (6, 4)
+    """
     _require_goal("count_shortest", problem)
     checked = Options.of("count_shortest", options, refused=())
     if isinstance(problem, Puzzle) and problem._why_unreachable():
@@ -404,7 +478,13 @@ def count_shortest(problem: Problem, **options: Unpack[LayerKeywords]) -> Shorte
 
 
 def explore(problem: Problem, **options: Unpack[LayerKeywords]) -> Census:
-    """Every state that can be reached, counted by its distance from the start. The goal is ignored."""
+    """Every state that can be reached, counted by its distance from the start. The goal is ignored.
+
+    >>> from unmaze import Problem, explore
+    >>> ring = explore(Problem(0, lambda n: [(n + 1) % 6, (n - 1) % 6]))
+    >>> ring.total, ring.layers, ring.farthest
+    (6, [1, 2, 2, 1], [3])
+    """
     _require_problem("explore", problem)
     checked = Options.of("explore", options, refused=())
     with checked.watchdog:

@@ -30,6 +30,13 @@ def jit(function: Any = NOT_GIVEN, /, *, engine: Engine = "auto") -> Any:
 
     With `engine="auto"`, a function that does not compile runs in the interpreter. With `"native"` that is an
     `InputError`. After a call, the function's `.engine` and `.fallback` are as on a result.
+
+    >>> from unmaze import jit
+    >>> @jit
+    ... def ways(stairs):
+    ...     return 1 if stairs < 2 else ways(stairs - 1) + ways(stairs - 2)
+    >>> ways(10)
+    89
     """
     engine_name("engine", engine)
     if function is NOT_GIVEN:

@@ -9,6 +9,8 @@ anytime/     beam search, and A* with dominance, which keep a best solution and 
 breadth, both_ends, best_first, path_counting        one algorithm each
 layered, grouped_paths, path_totals        path counting that forgets old states, or counts by a value
 inlined      the interpreter's own loops for the commonest of those
+plain_counts counts of paths for an interpreted space
+ranking      finds the path that has a given rank
 paths, distances        what a finished search gives
 position     how far a breadth-first search has come
 """

@@ -56,7 +56,11 @@ def plain_tree(
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Distances(Result, Mapping[State, Cost]):
-    """A read-only mapping from each state to its least cost. The states stay in the search's space."""
+    """The result of `distances`: a read-only mapping from each state to its least cost.
+
+    `path(state)` gives a cheapest path, and `at(cost)` the states at one cost. The states stay in the
+    search's space, and are not copied to a dict.
+    """
 
     _tree: CostTree = field(repr=False)
 

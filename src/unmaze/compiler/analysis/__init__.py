@@ -2,6 +2,7 @@
 
 effects          no side effect may go unnoticed
 cold             branches with a side effect, which a guard replaces
+unlikely         branches that a whole call will probably never take
 scratch          globals and attributes that a call assigns before it reads them
 untranslated     the same for code that has no instructions, judged by its syntax
 reachable        the objects that such code could reach

@@ -13,4 +13,7 @@ lookups       a finished table from `distances`, as other compiled code reads it
 space         the `Space` that joins these parts, and has Python expand the states that fail a guard
 disk          a space that spills to disk; `window` is its part in memory, and `log` its part on disk
 serializer    moving packets into and out of a packed space
+
+`table` differs from the hash table of a tree search because it takes batches, and numbers their states. Keys
+of one word lie in its slots, without which `explore` is about 15% slower.
 """

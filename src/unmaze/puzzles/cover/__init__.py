@@ -5,6 +5,8 @@ interpreted                                     the same search, made quick in P
 matrix, kernels, multiplicity_kernels, walks    the same search in machine code
 merging                                         a count that merges equal subproblems
 symmetry                                        one solution of each class, and their count
+replay                                          the rule for multiplicities, in a form that compiles
+sampling                                        uniform draws
 """
 
 from .model import Cover

@@ -63,6 +63,11 @@ class Cover(Puzzle):
 
     Each of the `symmetries` sends items to items, and so options to options. Of the solutions that they map
     to each other, only one is then a solution.
+
+    >>> from unmaze import Cover, solutions
+    >>> options = {"A": [1, 2], "B": [2, 3], "C": [3, 4], "D": [4]}
+    >>> list(solutions(Cover(options)))
+    [('A', 'C')]
     """
 
     _is_tree = True
@@ -105,10 +110,20 @@ class Cover(Puzzle):
 
     @classmethod
     def read(cls, path: FileName, header: bool | None = None, index: bool | None = None) -> Self:
-        """The problem in one of Knuth's `.dlx` files, or in a file that is a matrix of 0 and 1.
+        r"""The problem in one of Knuth's `.dlx` files, or in a file that is a matrix of 0 and 1.
 
         `header` and `index` say whether a matrix's first row, and its first column, are labels. With `None`
         the file decides, and is refused if both readings are possible.
+
+        >>> from pathlib import Path
+        >>> from tempfile import TemporaryDirectory
+        >>> from unmaze import Cover, first
+        >>> with TemporaryDirectory() as folder:
+        ...     path = Path(folder, "small.dlx")
+        ...     _ = path.write_text("a b c\na b\nb c\nc\n")  # the items, and then three options
+        ...     cover = Cover.read(path)
+        >>> first(cover).solution
+        (0, 2)
         """
         from . import matrix_reader
 
@@ -136,6 +151,10 @@ class Cover(Puzzle):
 
         `items` names the columns, which otherwise have a data frame's names, or numbers from 0. A dict of
         rows names the options.
+
+        >>> from unmaze import Cover, first
+        >>> first(Cover.from_matrix([[1, 1, 0], [0, 1, 1], [0, 0, 1]])).solution
+        (0, 2)
         """
         options, columns = arguments.read_matrix(rows, items)
         optional = arguments.read_items("secondary", secondary)

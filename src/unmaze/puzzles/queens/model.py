@@ -31,6 +31,10 @@ class Queens(Puzzle):
     Squares are `(row, col)`, from 0: `placed` must hold a queen, and `blocked` must not. A solution
     is a tuple of each row's column. `unique` keeps one solution, the first, of those that a rotation
     or reflection of the problem maps to each other.
+
+    >>> from unmaze import Queens, first
+    >>> first(Queens(6, placed=[(0, 2)])).solution
+    (2, 5, 1, 4, 0, 3)
     """
 
     def __init__(
@@ -45,7 +49,17 @@ class Queens(Puzzle):
 
     @classmethod
     def read(cls, path: FileName) -> Self:
-        """The problem in a CSPLib `.param` file, in JSON, or on a board drawn in text."""
+        r"""The problem in a CSPLib `.param` file, in JSON, or on a board drawn in text.
+
+        >>> from pathlib import Path
+        >>> from tempfile import TemporaryDirectory
+        >>> from unmaze import Queens
+        >>> with TemporaryDirectory() as folder:
+        ...     path = Path(folder, "board.txt")
+        ...     _ = path.write_text(".Q..\n....\n....\n...x\n")
+        ...     Queens.read(path)
+        Queens(4, placed=((0, 1),), blocked=((3, 3),))
+        """
         from .reader import read_instance
 
         n, placed, blocked = read_instance(read_text(path))

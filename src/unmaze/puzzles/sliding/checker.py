@@ -13,7 +13,11 @@ OPPOSITE = dict(zip("UDLR", "DURL"))
 
 @dataclass(frozen=True)
 class Verdict:
-    """The result of checking moves. It is true if they solve the board."""
+    """The result of `Sliding.check`. It is true if the moves have `solved` the board.
+
+    `length` is the number of moves. If they fail, `reason` says why, and `illegal` is the number of the first
+    move that cannot be made, if there is one.
+    """
 
     solved: bool
     length: int

@@ -29,6 +29,10 @@ class Sliding(Puzzle):
     A board is text, such as `"1 2 3/4 0 5"`, or a list of rows; 0 is the blank. `goal` is `"last"` or
     `"first"`, for tiles in order and the blank at that end; `"spiral"`, for tiles clockwise from the top
     left to the blank; or a board. It is `"last"` unless the text gives one. A state is a flat tuple.
+
+    >>> from unmaze import Sliding, shortest
+    >>> shortest(Sliding("1 2 3/0 4 5")).path
+    [(1, 2, 3, 0, 4, 5), (1, 2, 3, 4, 0, 5), (1, 2, 3, 4, 5, 0)]
     """
 
     _has_cycles = True
@@ -47,12 +51,26 @@ class Sliding(Puzzle):
     def solve(
         self, method: Literal["auto", "bfs", "ida", "quick"] = "auto", **options: Unpack[LayerKeywords]
     ) -> Slides:
-        """The moves that solve the board: by default the fewest up to 16 cells, and few above that."""
+        """The moves that solve the board: by default the fewest up to 16 cells, and few above that.
+
+        >>> from unmaze import Sliding
+        >>> result = Sliding("0 2 3/1 4 5").solve()
+        >>> result.moves, result.tiles, result.optimal
+        ('ULL', [1, 4, 5], True)
+        """
         checked = Options.of("solve", options, refused=["workers"] if options.get("client") else [])
         return solver.solve(self, method, checked)
 
     def check(self, moves: str | Iterable[str | int]) -> checker.Verdict:
-        """Whether the moves solve the board, and if not, why. They are letters or tile numbers."""
+        """Whether the moves solve the board, and if not, why. They are letters or tile numbers.
+
+        >>> from unmaze import Sliding
+        >>> board = Sliding("0 2 3/1 4 5")
+        >>> board.check("ULL").solved
+        True
+        >>> board.check([1, 5]).illegal
+        2
+        """
         return checker.check(self._shape, self.start, self._target, moves)
 
     @classmethod
@@ -67,7 +85,13 @@ class Sliding(Puzzle):
         goal: BoardLike = "last",
         **options: Unpack[Keywords],
     ) -> list[Self]:
-        """Distinct, uniformly random solvable boards; with `length`, ones whose optimum is exactly that."""
+        """Distinct, uniformly random solvable boards; with `length`, ones whose optimum is exactly that.
+
+        >>> from unmaze import Sliding
+        >>> boards = Sliding.generate(2, 3, length=5, count=2, seed=1)
+        >>> [board.solve().length for board in boards]
+        [5, 5]
+        """
         shape = Shape(whole_number("rows", rows, 1), whole_number("cols", cols, 1))
         target, count = goal_tiles(shape, goal), whole_number("count", count, 0, MOST_GENERATED)
         length = None if length is None else whole_number("length", length, 0)

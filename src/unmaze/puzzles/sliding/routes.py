@@ -15,6 +15,13 @@ LONGEST_SHOWN = 200
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Slides(Result):
+    """The result of `Sliding.solve`: the `moves` as letters, the `tiles` that move, and their `length`.
+
+    `path` has the boards along the way. No solution is shorter than `lower_bound`, and `optimal` says whether
+    this one is proved to be shortest. After a breadth-first search, `layers` has the number of boards at each
+    depth. If there is no solution, `reason` says why.
+    """
+
     length: int | None = None
     moves: str | None = None
     """The direction in which each tile moves: `U`, `D`, `L` or `R`."""

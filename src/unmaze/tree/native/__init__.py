@@ -4,5 +4,6 @@ driver, stack, walk    backtracking: the code generator, the kernel's memory, an
 compiled               the program that all threads share
 best, counts, ida      what each visitor adds to those
 table                  a hash table, for counts and for keys
+fronts                 the states of each group that no other dominates
 memoizing              a pickler that writes the parts that solutions share only once
 """
