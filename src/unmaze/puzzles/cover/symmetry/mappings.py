@@ -1,8 +1,4 @@
-"""Checks the argument `symmetries`, and turns each mapping of items into a permutation of the options.
-
-An option that is given twice needs its image twice too, and the copies are matched in order. An option that
-can never be chosen needs no image.
-"""
+"""Checks the argument `symmetries`, and turns each mapping of items into a permutation of the options."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
