@@ -1,6 +1,6 @@
-"""Paths between opposite corners of a grid that never cross themselves (OEIS A007764), by a frontier method.
+"""Self-avoiding paths across a grid (OEIS A007764), by a frontier method. count-paths: 41044208702632496804
 
-count-paths: 41044208702632496804. `rook_paths.py` walks each path, which is hopeless beyond 7x7.
+The paths join opposite corners. `rook_paths.py` walks each one, which is hopeless beyond 7x7.
 
 The squares are decided in reading order. All that matters to the rest is the *frontier*: the SIDE + 1 edges
 between decided and undecided squares, and how the pieces of path that cross it are joined behind it. Pieces

@@ -511,7 +511,13 @@ def trace(
     dominance: DominanceFunction | None = None,
     **options: Unpack[Keywords],
 ) -> Trace:
-    """Each step of a search, as the caller asks for them. A trace runs in the interpreter."""
+    """Yield each step of a search as an `Event`, when the caller asks for it. This runs in the interpreter.
+
+    >>> from unmaze import Problem, trace
+    >>> events = trace(Problem(0, lambda n: [n + 1], lambda n: n == 1))
+    >>> [(event.kind, event.state) for event in events][:3]
+    [('step in', 0), ('step in', 1), ('solution', 1)]
+    """
     _require_problem("trace", problem)
     checked = Options.of("trace", options, refused=[*LONG_RUNS_ONLY, "workers"])
     if checked.engine == "native":

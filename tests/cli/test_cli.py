@@ -159,6 +159,7 @@ def test_small_questions_import_nothing_heavy():
     )
 
 
+@pytest.mark.slow
 def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path):
     def solve(cache, **environment):
         arguments = ["-m", "unmaze", "queens", "solve", 4, "--engine", "native", "--format", "columns"]

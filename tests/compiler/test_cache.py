@@ -260,6 +260,7 @@ def test_a_change_that_no_value_shows_is_noticed(case, compilations):
     assert len(compilations) == 2
 
 
+@pytest.mark.slow
 def test_text_that_depends_on_the_hash_seed_is_not_reused(tmp_path):
     (script := tmp_path / "script.py").write_text(
         "import enum, unmaze\n"

@@ -56,11 +56,12 @@ def test_random_programs(check, request):
 
 
 @pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.stem)
+@pytest.mark.slow
 def test_examples_give_their_stated_answers(file, run):
     verb, stated = ast.get_docstring(ast.parse(file.read_text())).splitlines()[0].split(". ")[-1].split(": ")
     [result] = run("run", file, verb, "--engine", "native", "--json").records
-    fields = {"count": "count", "shortest": "length", "explore": "total", "cheapest": "cost", "best": "value"}
-    assert (result[fields[verb]], result["fallback"]) == (int(stated.split()[0].rstrip(".")), None)
+    field = {"shortest": "length", "explore": "total", "cheapest": "cost", "best": "value"}.get(verb, "count")
+    assert (int(result[field]), result["fallback"]) == (int(stated.split()[0].rstrip(".")), None)
 
 
 class Walker(NamedTuple):
@@ -179,6 +180,7 @@ def test_a_copy_of_a_list_of_lists_may_be_changed_but_not_the_state_itself():
         unmaze.count(Problem([[0]], lambda grid: [grid[:][0].append(1)], bool), engine="native")
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_steps_deep():
     line = Problem(0, lambda n: [n + 1], lambda n: n == 100_000)
     for verb in unmaze.first, unmaze.shortest:
@@ -282,6 +284,7 @@ def test_source_that_is_missing_or_newer_is_not_trusted(tmp_path):
         unmaze.count(Problem(0, eval("lambda n: []"), bool), engine="native")
 
 
+@pytest.mark.slow
 def test_a_script_compiles_without_numba(tmp_path):
     (script := tmp_path / "script.py").write_text(
         "import math, sys, unmaze\n"
@@ -310,6 +313,7 @@ def test_code_is_freed_safely_from_a_reference_cycle(tmp_path):
 
 @pytest.mark.parametrize("body", ["while n >= 0: n ^= 1", "n = sum(v & 1 for v in range(10**15))"])
 @pytest.mark.parametrize("verb", ["count", "explore"])
+@pytest.mark.slow
 def test_an_endless_function_hears_ctrl_c(tmp_path, verb, body):
     (script := tmp_path / "script.py").write_text(
         f"import unmaze\ndef moves(n):\n    {body}\n    return []\nprint(flush=True)\n"

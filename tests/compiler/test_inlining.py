@@ -57,6 +57,7 @@ def test_listing_the_reasons_of_a_large_program_is_cut_short(monkeypatch):
 
 @pytest.mark.usefixtures("nothing_is_repeated")
 class TestRoutines:
+    @pytest.mark.slow
     @pytest.mark.parametrize("check", [generated.check_function, generated.check_problem])
     def test_random_programs(self, check):
         assert [*map(check, range(40, 46))].count("compiled") >= 4

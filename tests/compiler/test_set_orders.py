@@ -13,6 +13,7 @@ from unmaze.compiler.assumptions import Assumptions
 
 @pytest.mark.usefixtures("unoptimized")
 @pytest.mark.parametrize("some", [slice(-1), slice(-1, None)], ids=["loops", "recursion"])
+@pytest.mark.slow
 def test_what_the_order_cannot_decide_compiles(some):
     calls, source = set_orders.defined(set_orders.ORDER_FREE[some])
     values.check(calls, "t", set_orders.ROWS, source)

@@ -13,7 +13,7 @@ import unmaze
 from unmaze import InputError, Move, Problem, Stopped
 from unmaze.graph.anytime import registry
 from unmaze.graph.packed import rounds as threads
-from unmaze.search import portfolio, promises
+from unmaze.search import promises
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 ENGINES = ["python", "native"]
@@ -213,8 +213,7 @@ def test_a_beam_is_not_lost_on_a_path_without_end():
     assert unmaze.cheapest(problem, method="beam", engine="python").cost == unmaze.shortest(problem).length
 
 
-def test_an_error_that_only_the_beam_meets_does_not_end_the_search(monkeypatch):
-    monkeypatch.setitem(portfolio.HEAD_START, portfolio.USUAL, 0)
+def test_an_error_that_only_the_beam_meets_does_not_end_the_search():
     errors = []
 
     def moves(cell):
@@ -223,7 +222,8 @@ def test_an_error_that_only_the_beam_meets_does_not_end_the_search(monkeypatch):
             raise ValueError(cell)
         return [(cell[0] + 1, cell[1]), (cell[0], cell[1] + 1)]
 
-    assert unmaze.cheapest(Problem((0, 0), moves, lambda it: it == (0, 140)), engine="python").cost == 140
+    problem = Problem((0, 0), moves, lambda it: it == (0, 140))
+    assert unmaze.cheapest(problem, engine="python", max_nodes=25_000).cost == 140  # so the turns go by nodes
     assert errors
 
 

@@ -32,6 +32,7 @@ def test_the_answer_is_the_same_in_any_memory(verb, graph, seeds, tmp_path):
 
 
 @pytest.mark.parametrize("verb", FACTS)
+@pytest.mark.slow
 def test_threads_share_a_search_on_disk(verb, tmp_path):
     problem = tangle(2, 700_001)
     problem = Problem(problem.start, problem.moves, lambda state: state[2] == 234_567)

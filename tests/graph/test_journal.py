@@ -36,7 +36,9 @@ def stop(verb, problem, **options):
 
 
 @pytest.mark.parametrize("verb", FACTS)
-@pytest.mark.parametrize("graph", [tangle, ladder, swelling, robots])
+@pytest.mark.parametrize(
+    "graph", [tangle, *(pytest.param(it, marks=pytest.mark.slow) for it in (ladder, swelling, robots))]
+)
 def test_each_engine_goes_on_from_the_others(verb, graph, tmp_path):
     problem, folder = graph(2), tmp_path / "saved"
     whole = verb(problem, engine="python")
@@ -89,6 +91,7 @@ unmaze.explore(tangle(2, 60_013), engine="python", checkpoint=sys.argv[1], check
 
 
 @pytest.mark.parametrize("how", [KILL, signal.SIGINT])
+@pytest.mark.slow
 def test_a_process_that_is_killed_loses_only_time(how, tmp_path):
     problem, command = tangle(2, 60_013), [sys.executable, "-c", KILLED, tmp_path]
     with started(command, cwd=HERE / "helpers", stderr=subprocess.PIPE) as process:

@@ -74,6 +74,7 @@ def flood(state):
         (unmaze.count_shortest, robots(2), "python", 55),
     ],
 )
+@pytest.mark.slow
 def test_the_answer_is_the_same_on_a_cluster(verb, problem, engine, width, client, calls, spread_beyond):
     spread_beyond(width)
     result = verb(problem, client=client, engine=engine)
@@ -107,6 +108,7 @@ def test_layers_are_shared_only_if_that_is_quicker(threads, seconds, is_spread, 
 
 @pytest.mark.parametrize("width", [20, 10**6])
 @pytest.mark.parametrize("verb", [unmaze.shortest, unmaze.count_shortest])
+@pytest.mark.slow
 def test_a_checkpoint_goes_to_a_cluster_and_back(verb, width, client, tmp_path, spread_beyond):
     spread_beyond(width)
     problem, nodes = tangle(5), []
@@ -156,6 +158,7 @@ def test_a_killed_worker_costs_only_time(client):
     assert not victims and facts(unmaze.shortest, result) == expected(unmaze.shortest, tangle(3))
 
 
+@pytest.mark.slow
 def test_lost_pages_of_a_checkpoint_send_the_search_back_to_it(client, tmp_path, monkeypatch):
     monkeypatch.setattr(space, "SCATTERED_FROM", 0)
     verb, problem, victims = unmaze.shortest, tangle(3), [*client.run(os.getpid).values()]
@@ -183,6 +186,7 @@ def test_a_file_that_only_workers_read_is_an_input(client, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("verb", [unmaze.count, unmaze.count_shortest])
+@pytest.mark.slow
 def test_ctrl_c_ends_a_search_whose_workers_are_stuck(client, tmp_path, recwarn, verb):
     def moves(n):
         if n >= 4 and os.getpid() != here and not os.access(freed, os.F_OK):

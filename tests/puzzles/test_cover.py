@@ -99,6 +99,7 @@ def test_the_interpreter_walks_the_tree_of_moves(copies):
 
 
 @pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2"), ("generic", "")])
+@pytest.mark.slow
 def test_narrower_vectors(cpu, features):
     from unmaze.puzzles.kernels.cpu import cpu_has
 
@@ -228,6 +229,7 @@ def test_the_timeout_covers_the_setup(monkeypatch):
     ],
     ids=range(5),
 )
+@pytest.mark.slow
 def test_memory_stays_near_the_limit(options, times, engine, workers):
     unmaze.count(Cover([["a"]] * 2, times=times and {"a": 2}), engine="native")  # loads the kernel
     FrontierCount(Cover([])._table, False, True, 0)  # and the other
@@ -261,6 +263,7 @@ def test_threads(engine):
     assert unmaze.count(queens(12), engine=engine, workers=3).count == ALL_QUEENS[11]
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_items_deep():
     dominoes = Cover([cell, cell + 1] for cell in range(199_999))
     assert list(unmaze.solutions(dominoes)) == [tuple(range(0, 199_999, 2))]

@@ -28,6 +28,7 @@ SLIDE, QUEENS, COVER = "slide solve --file", "queens count --file", "cover count
     ],
     ids=lambda text: repr(text[:6]),
 )
+@pytest.mark.slow
 def test_an_oversized_file_takes_little_memory(run, tmp_path, monkeypatch, command, head, part, message):
     monkeypatch.setattr("unmaze.puzzles.queens.reader.MAX_N", 1000)
     monkeypatch.setattr("unmaze.files.MAX_CHARACTERS", 2 * SIZE)

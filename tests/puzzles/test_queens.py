@@ -64,6 +64,7 @@ IS_X86 = platform.machine() in ("x86_64", "AMD64")
 
 
 @pytest.mark.parametrize("feature", PATHS)
+@pytest.mark.slow
 def test_every_vector_path_counts_right_or_at_least_compiles(feature):
     from test_queens_join import compare_joins_with_published_counts
 

@@ -42,6 +42,7 @@ def compare_joins_with_published_counts():
         assert joined(ByMiddleRows(n, part, parts)) == found
 
 
+@pytest.mark.slow
 def test_seventeen():
     assert unmaze.count(Queens(17, unique=True)).count == UNIQUE_QUEENS[16]
 

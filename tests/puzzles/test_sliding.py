@@ -104,6 +104,7 @@ def test_the_census_from_any_board_agrees_with_the_interpreter(shape):
         assert plain.layers[-1] > 100 or set(plain.farthest) == set(native.farthest)
 
 
+@pytest.mark.slow
 def test_the_census_of_twelve_cells():
     census = unmaze.explore(solved(3, 4))
     assert (census.total, census.depth, census.layers[-4:]) == (239_500_800, 53, [5390, 1115, 86, 18])

@@ -40,6 +40,7 @@ def test_a_stop_every_few_nodes_changes_nothing(tmp_path, problem, engines, node
     assert unmaze.count(problem, checkpoint=tmp_path / "count", max_nodes=1).count == count
 
 
+@pytest.mark.slow
 def test_kill_9_at_random_moments(tmp_path):
     file, rng = tmp_path / "count", random.Random(0)
     command = [

@@ -27,6 +27,7 @@ def client():
         yield client
 
 
+@pytest.mark.slow
 def test_a_cover_with_symmetries_on_a_cluster(client):
     """Necklaces of eight beads, by the number that are black."""
     turn = {at: (at + 1) % 8 for at in range(8)}
@@ -177,6 +178,7 @@ def test_an_asynchronous_client_is_refused(client):
         asyncio.run(ask())
 
 
+@pytest.mark.slow
 def test_a_cluster_that_grows_and_loses_a_worker_and_then_its_scheduler(tmp_path):
     def moves(n):
         if os.getpid() != here:

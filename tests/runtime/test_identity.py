@@ -313,6 +313,7 @@ def test_an_order_that_changes_from_call_to_call_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("seed", "123")
+@pytest.mark.slow
 def test_a_file_of_version_2_resumes_under_any_hash_seed_and_python(tmp_path, seed):
     """Neither the file nor its problem may ever be made again. It was begun under Python 3.11."""
     file = shutil.copy(STORED / "version-2-words.json", tmp_path)

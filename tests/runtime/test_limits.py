@@ -69,6 +69,7 @@ def spelt_out(n):
 
 
 @pytest.mark.parametrize("search", GREEDY)
+@pytest.mark.slow
 def test_the_interpreter_keeps_near_its_memory(search):
     tracemalloc.start()
     try:
@@ -118,6 +119,7 @@ STUCK = {
 
 
 @pytest.mark.parametrize("where", STUCK)
+@pytest.mark.slow
 def test_timeout_ends_a_function_that_never_returns(where, monkeypatch):
     monkeypatch.setattr(watchdog, "GRACE_SECONDS", 0.05)
     with pytest.raises(Stopped) as stop:
@@ -167,6 +169,7 @@ except unmaze.Stopped as stop:
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 @pytest.mark.parametrize("verb", ["explore", "count"])
 @pytest.mark.parametrize("options", ["", "memory='1TB'", "engine='native'"])
+@pytest.mark.slow
 def test_a_limit_on_the_address_space_stops_a_search(verb, options):
     done = python("-c", UNDER_ULIMIT.format(verb, options))
     assert (done.stdout, done.stderr) == ("memory\n", "")
@@ -228,6 +231,7 @@ def test_a_callback_sees_the_figures_grow():
     ("command", "shown"),
     [("queens count 22", b" left"), ("slide solve 0,2,1,3/4,5,6,7/8,9,10,11 --method bfs", b" states")],
 )
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_and_ctrl_c_ends_the_search(command, shown):
     ours, theirs = pytest.importorskip("pty").openpty()
     arguments, environment = (
@@ -273,6 +277,7 @@ def test_an_estimate_that_meets_no_solution_does_not_claim_none(monkeypatch):
     assert guess.total_nodes.value == pytest.approx(2**41, rel=0.01)
 
 
+@pytest.mark.slow
 def test_the_command_line_estimates(run):
     [record] = run("queens", "count", 23, "--estimate", "--seed", 1, "--json").records
     assert 24233937684440 / 2 < record["count"][0] < 24233937684440 * 2

@@ -63,6 +63,7 @@ def test_cells_defaults_and_globals_that_vary_are_parameters(compilations):
     assert set(engines[8:]) == {"native"} and len(compilations) <= 2
 
 
+@pytest.mark.slow
 def test_what_has_been_constant_may_change_too(monkeypatch):
     rng, walls = random.Random(2), [(5, 5)]
     for turn in range(24):

@@ -46,6 +46,7 @@ def lattice(seed, unit, size=6):
 
 
 @pytest.mark.parametrize("unit", [0.1, 1 / 3, 1e-15, 12345.67, Fraction(1, 3), Decimal("0.1")], ids=str)
+@pytest.mark.slow
 def test_costs_in_any_unit_tie_as_integers_do(unit):
     for engine, seeds in ("python", range(30)), ("native", [1] * isinstance(unit, float)):
         for seed in seeds:

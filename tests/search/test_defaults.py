@@ -170,6 +170,7 @@ CHECKS = {name.removeprefix("check_"): check for name, check in globals().items(
 
 
 @pytest.mark.parametrize("verb", CHECKS)
+@pytest.mark.slow
 def test_a_search_that_is_long_enough_to_compile(verb):
     result = CHECKS[verb]()
     has_begun_to_compile = result.overhead > 0

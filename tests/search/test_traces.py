@@ -115,10 +115,10 @@ def test_each_start_is_a_root_of_the_picture(search):
         (lambda: unmaze.shortest(LOST, "C"), "1 move", ["bfs", "path"]),
         (lambda: unmaze.shortest(SUMS, 4, lambda n: [n - 1, n - 2]), "1 move", ["path"]),
         (lambda: unmaze.cheapest(TRIP, method="ida"), "a cost of 4.5,", ["path"]),
-        (lambda: unmaze.best(SUMS, minimize=float), "a value of 4, the best", ["path"]),
-        (lambda: unmaze.best(Queens(6), maximize=lambda columns: columns[0]), "a value of 4,", [None]),
-        (lambda: unmaze.best(SUMS, maximize=lambda n: Fraction(n, 3)), "a value of 4/3,", ["path"]),
-        (lambda: unmaze.best(Queens(3), maximize=len), "no solution", [None]),
+        (lambda: unmaze.best(SUMS, minimize=float), "a value of 4, the best", ["best", "path"]),
+        (lambda: unmaze.best(Queens(6), maximize=lambda columns: columns[0]), "a value of 4,", ["best"]),
+        (lambda: unmaze.best(SUMS, maximize=lambda n: Fraction(n, 3)), "a value of 4/3,", ["best", "path"]),
+        (lambda: unmaze.best(Queens(3), maximize=len), "no solution", ["best"]),
         (lambda: unmaze.count(SUMS, by=str), "9 solutions, with 1 value", ["backtrack"]),
         (lambda: unmaze.count(Problem(0, SUMS.moves), by=lambda n: n % 2 or None), "with 2 values", [None]),
         (lambda: unmaze.count(Queens(3), by=len), "0 solutions", ["backtrack"]),
@@ -155,6 +155,7 @@ def test_a_label_stays_text():
         assert "img" not in Parsed(text).tags and "\x1b" not in text and SPELT_OUT in Parsed(text).text
 
 
+@pytest.mark.slow
 def test_an_estimate_takes_moves_and_many_starts(monkeypatch):
     monkeypatch.setattr(estimate, "EFFORT_SECONDS", 0.02)
     problem = Problem(starts=[30, 0, 9], moves=lambda n: [Move(n + 1, 5), n + 1], goal=lambda n: n == 32)

@@ -117,6 +117,7 @@ def test_threads_keep_the_order_of_breadth_first_search(key):
     assert facts(3) == facts(1)
 
 
+@pytest.mark.slow
 def test_searches_in_two_threads_leave_each_other_alone(unoptimized):
     searches = [Queens(14), lopsided(21), Queens(13), lopsided(20)]
     expected = [unmaze.count(problem, workers=1).count for problem in searches]

@@ -288,6 +288,7 @@ def test_a_page_that_a_closed_pipe_cuts_off_is_reported(tmp_path):
         assert b"is not written" in process.stderr.read()
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_on_a_real_kernel(tmp_path):
     # Wine lacks a library of Windows that these need.
     nbformat, nbclient = (

@@ -69,6 +69,10 @@ def html(
 
     `draw(state)` gives a drawing, as text with line breaks or as rows of cells. With a `grid`, each state
     is or begins with `(row, col)`, and the search is painted on that map.
+
+    >>> from unmaze import Queens, first, html
+    >>> "<title>Four queens</title>" in html(first(Queens(4)), title="Four queens")
+    True
     """
     shown = result_or_trace
     with shown_with(look_of(draw, grid, shown.problem if isinstance(shown, Result | Trace) else None)):
