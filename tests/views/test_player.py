@@ -207,6 +207,8 @@ def test_all_is_seen_together_on_a_projector_and_on_a_phone(opened, ask, parts):
     for screen in PROJECTOR, PHONE:
         page.set_viewport_size(screen)
         page.evaluate("new Promise(requestAnimationFrame)")
+        if screen == PHONE and page.locator(".large-drawing").count():
+            parts = "#state pre, #tree"  # the drawing takes the place of its parent and of the queue
         assert all(texts(page, part) for part in parts.split(", "))
         assert (
             page.evaluate(
@@ -261,7 +263,11 @@ def test_the_queue_is_in_order_of_cost_and_a_path_adds_up(opened):
             waiting[event.state] = event.cost
         elif event.kind == "dequeue":
             del waiting[event.state]
-        assert [*map(float, texts(page, "#queue .note"))] == sorted(waiting.values())
+        notes = [
+            f"to {town} · " * (town in "BCD") + f"{waiting[town]:g}"
+            for town in sorted(waiting, key=waiting.get)
+        ]
+        assert texts(page, "#queue .note") == notes
         page.keyboard.press("ArrowRight")
     page.keyboard.press("End")
     assert (page.inner_text("#state"), marks(page, "trail")) == ("'D'", 3) and counters(page)["depth"] == "3"

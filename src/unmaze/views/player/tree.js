@@ -76,7 +76,8 @@ function showTree(svg, recording, moment) {
   marks("waiting", moment.queue, "dot", radius);
   marks("dead-ends", moment.deadEnds, "cross", radius * 1.2);
   for (const kind in skipped) marks(kind, skipped[kind], kind, Math.max(1.5, radius * 1.2));
-  links("trail", trail.filter((node) => node.parent));
+  const onTrail = new Set(trail);
+  links("trail", trail.filter((node) => onTrail.has(node.parent)));
   marks("solutions", moment.solutions, "diamond", pruning ? Math.max(2, radius * 1.3) : Math.max(4, radius * 1.9));
   const record = moment.records?.at(-1);
   if (nodes.includes(record)) marks("solutions record", [record], "diamond", 9);
