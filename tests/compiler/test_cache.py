@@ -15,6 +15,7 @@ import unmaze
 from unmaze import cache
 from unmaze.compiler import pipeline
 from unmaze.compiler.backend import llvm
+from unmaze.compiler.backend.linker import Linked
 from unmaze.errors import NotCompiled
 
 SOURCE = """
@@ -306,6 +307,13 @@ def test_a_stored_program_that_cannot_be_loaded_only_costs_time(compilations, tm
     (file,) = tmp_path.glob("programs/*.program")
     cache.store(file, zlib.compress(b"cno_such_module\nname\n."))
     assert (unmaze.explore(problem, engine="native").nodes, len(compilations)) == (4, 2)
+
+
+def test_a_missing_symbol_does_not_get_the_address_of_an_earlier_program():
+    code = llvm.machine_code("@word = global ptr @outside0\n@outside0 = external global i8", False)
+    Linked(code, ["word"], {id(code): "outside0"}).close()
+    with pytest.raises(NotCompiled, match="could not load"):
+        Linked(code, ["word"], {})
 
 
 def test_an_import_may_give_an_object_that_is_no_module(compilations, monkeypatch):

@@ -57,6 +57,8 @@ class FunctionWriter:
         self.names: dict[object, str] = {}
         self.slots: list[str] = []
         self.lines: list[str] = []
+        self.has_own_stack = function.call_registers is not None
+        self.attributes = "nounwind" + f" {helpers.NO_PROBES}" * self.has_own_stack
 
     def text(self) -> str:
         function, name = self.function, self.name
@@ -70,8 +72,8 @@ class FunctionWriter:
                     self.lines.append(f"{name(instruction)} = {result}")
             self.lines.append(self.terminator(block))
         linkage = "" if function.is_exported else "internal"
-        head = f"define {linkage} i64 @{function.name}({self.listed(function.parameters)}) nounwind"
-        head += " {" if function.call_registers is None else f" {helpers.NO_PROBES} {{"
+        parameters = self.listed(function.parameters)
+        head = f"define {linkage} i64 @{function.name}({parameters}) {self.attributes} {{"
         return "\n".join([head, *self.slots, f"br label {name(function.blocks[0])}", *self.lines, "}"])
 
     # Operands
@@ -319,9 +321,9 @@ class FunctionWriter:
 
     def wide_quotient(self, a: Word, b: Word) -> str:
         """Divide in over 128 bits, which LLVM does inline. For 128 it calls a library that may be absent."""
-        wide, name = f"i{a.bits + 64}", f"divide{a.bits}"
+        wide, name = f"i{a.bits + 64}", f"divide{a.bits}.{self.has_own_stack:d}"
         self.module.declarations[name] = (
-            f"define internal {wide} @{name}({wide} %a, {wide} %b) noinline optnone {{\n"
+            f"define internal {wide} @{name}({wide} %a, {wide} %b) noinline optnone {self.attributes} {{\n"
             f"%quotient = sdiv {wide} %a, %b\nret {wide} %quotient\n}}"
         )
         operands = (self.temporary(f"sext {self.typed(word)} to {wide}") for word in (a, b))

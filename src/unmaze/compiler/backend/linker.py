@@ -43,6 +43,8 @@ class Linked:
                 name: engine.get_global_value_address(name) for name in exported
             }
             witness = ctypes.c_int64.from_address(engine.get_global_value_address("unmaze.witness"))
+            for name in imported.values():
+                binding.add_symbol(name, 0)  # or a later module that lacks this symbol would get our address
         if witness.value != OUTSIDE or not all(self.addresses.values()):
             raise NotCompiled("LLVM could not load the code, which needs a function that is not there")
 
