@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ FileName: TypeAlias = str | os.PathLike[str]
 MAX_CHARACTERS = 200_000_000
 DRAFT = ".new"
 CANNOT_SYNC = errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES
+RENAME_WAITS = 0.01, 0.03, 0.1, 0.3, 1.0, 3.0
 
 
 def read_text(path: FileName) -> str:
@@ -75,10 +77,29 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+            flush_drive(file)
+        rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def flush_drive(file: BinaryIO) -> None:
+    """Have the drive store all that has been synced, of any file. On macOS `fsync` leaves it in a cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # a shared file system may not support it
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+
+
+def rename(source: Path, target: Path) -> None:
+    """Replace a file. Windows refuses while another program, such as a virus scanner, has either open."""
+    for seconds in RENAME_WAITS if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(seconds)
+    os.replace(source, target)
 
 
 def sync_folder(path: Path) -> None:

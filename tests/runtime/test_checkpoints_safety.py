@@ -8,11 +8,12 @@ import stat
 import time
 from contextlib import suppress
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 import unmaze
-from unmaze import InputError, Problem, Sliding, Stopped
+from unmaze import InputError, Problem, Sliding, Stopped, files
 from unmaze.compiler.backend import object_cache
 from unmaze.graph import interpreted
 from unmaze.runtime import watchdog
@@ -114,6 +115,19 @@ def test_a_folder_that_cannot_be_synced_is_no_failure(tmp_path, monkeypatch, rec
     fail_to_sync(monkeypatch, errno.EINVAL, lambda status: stat.S_ISDIR(status.st_mode))
     SEARCHES[kind](checkpoint=tmp_path / "saved")
     assert record_in(tmp_path / "saved")["seconds"] and not recwarn
+
+
+def test_on_windows_a_save_waits_for_a_program_that_has_the_file_open(tmp_path, monkeypatch):
+    def refuse_once(*_):
+        monkeypatch.setattr(os, "replace", replace)
+        raise PermissionError(errno.EACCES, "in use")
+
+    replace = os.replace
+    monkeypatch.setattr(files, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(os, "replace", refuse_once)
+    with pytest.raises(Stopped):
+        SEARCHES["tree"](checkpoint=tmp_path / "saved", **LIMITS["tree"])
+    assert record_in(tmp_path / "saved")["tasks"] and os.replace is replace
 
 
 @every_search
