@@ -238,6 +238,21 @@ def test_a_key_and_a_verbs_own_functions_count():
             other.resume(saved(abs, by=str)[1], [])
 
 
+HOMEBREW = """
+import sys
+sys.base_prefix = sys.base_exec_prefix = "/opt/homebrew/opt/python"
+import _ctypes, heapq, site
+from unmaze.compiler.reuse.fingerprint import is_library
+from unmaze.runtime.checkpoint.identity.origins import is_installed, is_standard
+own = site.getusersitepackages()
+print(is_library("heapq"), is_standard(heapq.merge), is_standard(_ctypes), is_installed(own))
+"""
+
+
+def test_libraries_are_known_wherever_they_are_installed():
+    assert python("-c", HOMEBREW).stdout.split() == ["True"] * 4
+
+
 @pytest.mark.parametrize("files", [0, 60])
 def test_installed_code_is_read(tmp_path, monkeypatch, no_probes, files):
     monkeypatch.setattr(origins, "INSTALLED", (str(tmp_path),))

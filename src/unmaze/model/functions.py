@@ -1,6 +1,8 @@
 """Looks inside functions and objects without running their code: at bytecode, closures and slots."""
 
 import dis
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -8,6 +10,9 @@ from types import CodeType, FunctionType, MemberDescriptorType
 from typing import Any
 
 GLOBAL_READS = "LOAD_GLOBAL", "LOAD_NAME"
+EXTENSIONS = [path for path in sys.path if os.path.basename(path) in ("lib-dynload", "DLLs")]
+STANDARD_FILES = "<frozen", os.path.dirname(dis.__file__), *EXTENSIONS
+"""The prefixes of the standard library's file names. In Homebrew's Python, `sys.base_prefix` is not one."""
 
 
 def codes_in(outer: CodeType) -> list[CodeType]:

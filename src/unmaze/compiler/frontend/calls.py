@@ -23,6 +23,7 @@ from types import (
 from typing import Any, NoReturn
 
 from ...model.decorated import undecorated
+from ...model.functions import STANDARD_FILES
 from ..analysis import memos
 from ..context import Context
 from ..ir import Place
@@ -189,10 +190,8 @@ def is_users(thing: Any) -> bool:
 
 
 def is_standard(function: FunctionType) -> bool:
-    module = function.__globals__.get("__name__") or ""
-    return module.partition(".")[0] in sys.stdlib_module_names and function.__code__.co_filename.startswith(
-        ("<frozen", sys.base_prefix)
-    )
+    package = (function.__globals__.get("__name__") or "").partition(".")[0]
+    return package in sys.stdlib_module_names and function.__code__.co_filename.startswith(STANDARD_FILES)
 
 
 def is_made_plainly(cls: Any) -> bool:

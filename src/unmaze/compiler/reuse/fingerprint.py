@@ -24,7 +24,7 @@ from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptor
 from typing import Any, NamedTuple
 
 from ...model.decorated import POSTPONED, undecorated, without_decoration
-from ...model.functions import codes_in, defaults_of, has_fixed_hash, names_in
+from ...model.functions import STANDARD_FILES, codes_in, defaults_of, has_fixed_hash, names_in
 from ..marshalling.lru_caches import maxsize_of
 from ..marshalling.postponed import function_of
 
@@ -313,8 +313,8 @@ def is_library(module: Hashable) -> bool:
     package = str(module).partition(".")[0]
     if package in ("numpy", "unmaze"):
         return True
-    file = getattr(sys.modules.get(package), "__file__", None) or sys.base_prefix
-    return package in sys.stdlib_module_names and file.startswith(sys.base_prefix)
+    file = getattr(sys.modules.get(package), "__file__", None)
+    return package in sys.stdlib_module_names and (not file or file.startswith(STANDARD_FILES))
 
 
 def library_name(thing: Any) -> str | None:

@@ -19,6 +19,7 @@ from typing import Any, Self
 
 from ...errors import InputError
 from ...files import is_signed
+from ...model.functions import STANDARD_FILES
 from ..frames import LIBRARIES, module_of, package_of, stack_from
 
 SUBJECTS = {
@@ -40,7 +41,6 @@ HOUSEKEEPERS = {"logging", "tempfile", "warnings", "_py_warnings", "traceback", 
 TYPE_TESTS = {"exists", "isfile", "isdir", "is_file", "is_dir", "resolve"}
 """The standard functions that call `os.stat`, and ignore the size."""
 THIRD_PARTY = LIBRARIES - sys.stdlib_module_names
-STANDARD_FILES = "<frozen", os.path.dirname(os.__file__)
 LARGE_FILE = 1 << 24
 ENVIRON: Any = type(os.environ)
 

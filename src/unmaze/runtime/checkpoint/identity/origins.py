@@ -1,5 +1,6 @@
 """Tells the user's code, which is read wherever it is installed, from a library's, which is known by name."""
 
+import site
 import sys
 import sysconfig
 from functools import cache
@@ -8,8 +9,9 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-STANDARD = sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")
-INSTALLED = *STANDARD, sysconfig.get_path("purelib"), sysconfig.get_path("platlib")
+from ....model.functions import STANDARD_FILES
+
+INSTALLED = *STANDARD_FILES, *map(sysconfig.get_path, ["purelib", "platlib"])
 MOST_FILES = 50
 """A package with more files counts as a library. Reading it would be slow, and would meet its caches."""
 
@@ -30,7 +32,7 @@ def library_name(thing: Any) -> tuple[str, str]:
 
 
 def is_installed(file: str) -> bool:
-    return file.startswith(INSTALLED)
+    return file.startswith((*INSTALLED, site.getusersitepackages()))
 
 
 def is_standard(thing: Any) -> bool:
@@ -39,7 +41,7 @@ def is_standard(thing: Any) -> bool:
     if isinstance(thing, FunctionType) and thing.__code__.co_qualname.startswith("__create_fn__"):
         return True  # `dataclasses` generated it
     if package in sys.stdlib_module_names:  # a user's module may be called `code` or `queue` too
-        return file_of(package).startswith(STANDARD) or not file_of(package)
+        return file_of(package).startswith(STANDARD_FILES) or not file_of(package)
     return package == "unmaze" or package.startswith("namedtuple_")
 
 
@@ -53,5 +55,6 @@ def file_of(package: str) -> str:
 
 @cache
 def is_large(file: str) -> bool:
-    is_package = is_installed(file) and Path(file).stem == "__init__"
+    """Whether a package is too large to read. Checkpoints read all that `pip install --user` has added."""
+    is_package = file.startswith(INSTALLED) and Path(file).stem == "__init__"
     return is_package and any(islice(Path(file).parent.rglob("*.py"), MOST_FILES, None))
