@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sys
+import tracemalloc
 from collections import Counter
 from itertools import product
 from pathlib import Path
@@ -119,9 +121,32 @@ def test_a_layer_that_does_not_fit_is_split(native):
     assert search.is_split and not search.is_hopeless and search.counts == {32: DOMINO_TILINGS[8]}
 
 
+def test_a_layer_is_split_before_its_states_outnumber_an_index(monkeypatch):
+    monkeypatch.setattr(merging, "LARGEST_LAYER", 20)
+    search = finished(merging.FrontierCount(dominoes(6, 6)._table, False, True, PLENTY))
+    assert search.is_split and search.counts == {None: 6728}
+
+
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_the_memory_of_a_plan_is_counted(is_wide):
+    """Each option has a step of its own; or has masks of thousands of bits."""
+    cover = Cover([["a"]] * 500, times={"a": (0, 500)})
+    if is_wide:
+        cover = Cover([[0, *range(-8000, 0)], *([0, -1] for _ in range(2000))], secondary=range(-8000, 0))
+    search = merging.FrontierCount(cover._table, False, False, PLENTY)
+    tracemalloc.start()
+    try:
+        list(search.prepare())
+        assert tracemalloc.get_traced_memory()[0] < search.memory()
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.fixture
 def eager(monkeypatch):
-    """The shortcut begins after backtracking's first step."""
+    """The shortcut begins after backtracking's first step and keeps its turn, whatever the clock says."""
+    monkeypatch.setattr(race, "HEAD_START", 1e6)
+    monkeypatch.setattr("unmaze.runtime.checkpoint.file.perf_counter", lambda: 0.0)  # so every step is noted
     monkeypatch.setattr(race, "FIRST_NODES", 0)
     monkeypatch.setattr(race.Race, "walking_left", lambda race: 1e9)
 
@@ -139,11 +164,11 @@ def test_backtracking_goes_on_where_merging_does_not_pay_or_does_not_fit(eager, 
 
 @pytest.mark.parametrize("by", [None, len])
 def test_a_checkpoint_keeps_the_layers_and_resumes_on_either_engine(eager, tmp_path, by):
-    cover, file, stops = kings(8), tmp_path / "kings.json", 0
+    cover, file, stops = kings(6), tmp_path / "kings.json", 0
     wanted = unmaze.count(cover, by=by)
     while True:
         try:
-            found = unmaze.count(cover, by=by, checkpoint=file, max_nodes=533, engine=ENGINES[stops % 2])
+            found = unmaze.count(cover, by=by, checkpoint=file, max_nodes=97, engine=ENGINES[stops % 2])
             break
         except Stopped:
             stops += 1
@@ -151,6 +176,19 @@ def test_a_checkpoint_keeps_the_layers_and_resumes_on_either_engine(eager, tmp_p
     again = unmaze.count(cover, by=by, checkpoint=file, max_nodes=1)
     assert stops > 3 and found.count == again.count == wanted.count
     assert by is None or found.counts == again.counts == wanted.counts
+
+
+def test_a_count_with_more_digits_than_python_writes_is_saved_and_printed(eager, tmp_path, run):
+    items, most = [f"item{at}" for at in range(1400)], sys.get_int_max_str_digits()
+    (file := tmp_path / "threes.dlx").write_text("\n".join([" ".join(items), *items * 3]))
+    sys.set_int_max_str_digits(640)
+    try:
+        saving = {"checkpoint": tmp_path / "threes.json", "engine": "python"}
+        assert unmaze.count(Cover.read(file), **saving).count == 3**1400
+        printed = run("cover", "count", file, "--checkpoint", saving["checkpoint"], "--max-nodes", 1).out
+    finally:
+        sys.set_int_max_str_digits(most)
+    assert int(printed) == 3**1400
 
 
 def named_kings(n, seed, **more):

@@ -3,7 +3,7 @@
 import runpy
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from random import Random
 
@@ -174,6 +174,20 @@ def test_a_cover(monkeypatch, name, method):
     assert sample(cover, 2, seed=4, engine="native", workers=1).solutions == first.solutions[:2]
 
 
+def test_the_draws_do_not_depend_on_the_order_of_sets(monkeypatch):
+    """The lists stand for sets of strings, whose order differs from process to process."""
+    monkeypatch.setattr(sampling, "FEW", 0)
+    monkeypatch.setattr(cover_sampling, "SOLUTIONS_PER_STATE", 0.001)
+    squares, corners, draws = [*product(range(4), repeat=2)], [*product(range(5), repeat=2)], []
+    kings = [[("row", r), ("rank", r), *product((r, r + 1), (c, c + 1))] for r, c in squares]
+    times = {("row", r): (0, 1 + r % 3) for r in range(4)} | {("rank", r): (0, 2) for r in range(4)}
+    for random in map(Random, range(4)):
+        options = [random.sample(king, 6) for king in kings]
+        cover = Cover(options, secondary=random.sample(corners, 25), times=times)
+        draws.append(sample(cover, 5, seed=0, engine="python").solutions)
+    assert draws == draws[:1] * 4
+
+
 def test_classes_of_different_sizes_are_equally_likely():
     cover = dominoes(4, 4, symmetries=[lambda cell: cell[::-1], lambda cell: (3 - cell[0], cell[1])])
     first, other = (sample(cover, 900, seed=0, **options) for options in SETTINGS)
@@ -237,6 +251,8 @@ def test_no_solutions_and_no_draws(none, some):
         (Queens(4), {"checkpoint": "file"}, "sample cannot honour the option checkpoint"),
         (Problem(0, stairs), {}, "sample needs a goal"),
         (Problem(0, lambda n: [(n + 1) % 3, 7], lambda n: n == 7), {}, "[012] is on a cycle"),
+        (Problem([9], lambda s: [[7], [(s[0] + 1) % 3]], lambda s: s == [7]), {}, r"\[[012]\] is on a cycle"),
+        (Problem([0], lambda s: [[1 - s[0]]], lambda s: s == [7]), {"engine": "native"}, r"\] is on a cycle"),
         (Sliding("1 2/3 0"), {}, "Sliding can go in a cycle"),
     ],
 )

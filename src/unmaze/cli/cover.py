@@ -9,6 +9,7 @@ from ..puzzles.cover import Cover
 from ..views import cover as view
 from .backtracking import Backtracking
 from .flags import Command, counting, drawing, film_for, limiting, searching, together, tracing, with_page
+from .output import any_digits
 
 
 @click.group()
@@ -29,7 +30,8 @@ def with_problem(command: Command) -> Command:
         search = Backtracking(problem, output, options, partial(view.solution, problem), "\n")
         search.more = lambda chosen: {"options": view.names(problem, chosen)}
         search.film, search.frame = film_for(trace, delay), partial(view.step, problem)
-        return command(search, **rest)
+        with any_digits():
+            return command(search, **rest)
 
     return build
 

@@ -2,8 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -15,7 +14,7 @@ from ..search.trace import SEARCHES
 from ..views.terminal import Film
 from .flags import counting, draw_count, limiting, searching, spilling, tracing, with_page
 from .names import ScriptNames
-from .output import Output
+from .output import Output, any_digits
 from .questions import VERBS, FileQuestion
 from .script import loaded
 
@@ -90,14 +89,3 @@ def run(
         return FileQuestion(
             file, verb, ScriptNames(names, used, ignored), output, options, film, **flags
         ).answer()
-
-
-@contextmanager
-def any_digits() -> Iterator[None]:
-    """Lift Python's limit on the digits of a printed integer, since a count may have thousands."""
-    most = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)
-    try:
-        yield
-    finally:
-        sys.set_int_max_str_digits(most)

@@ -176,3 +176,14 @@ def figures_of(partial: Partial) -> dict[str, Any]:
 def place_of(line: int | None, name: str | None) -> dict[str, Any]:
     """The JSON fields that identify a board among the others in its file."""
     return {key: value for key, value in {"line": line, "name": name}.items() if value}
+
+
+@contextmanager
+def any_digits() -> Iterator[None]:
+    """Lift Python's limit on the digits of a printed integer, since a count may have thousands."""
+    most = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        yield
+    finally:
+        sys.set_int_max_str_digits(most)

@@ -4,12 +4,13 @@ For a user's problem that is the order of backtracking in Python. Merging equal 
 then give the same draws, so the clock may choose between the two.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from math import inf
 from typing import Any
 
-from ..errors import InputError, NotCompiled
+from ..errors import InputError, NotCompiled, quoted
 from ..graph.ranking import RankedPaths
 from ..model.routes import unlike_the_search
 from ..problem import Problem, State, starts_of
@@ -27,6 +28,8 @@ from .engines import backtracking, general_job, job_for, on_graph, run_for, whol
 ATTEMPTS = (1 << 13, 300.0), (1 << 22, inf)
 """For each attempt: the states within which some must merge, and else the most seconds for backtracking."""
 JUDGING_SECONDS = 0.5
+SUSPICIOUS_DEPTH = 1000
+"""A path that backtracking has followed so far is checked for a cycle, and again at twice the depth."""
 SHORTEST_TUNED = 2000
 """A stretch of so many nodes is listed, if a puzzle's own kernel does that."""
 FEW = 20_000
@@ -74,6 +77,7 @@ def by_backtracking(
 ) -> tuple[int, list[Any]] | None:
     """Draw from the tree, unless that would take longer than `seconds`."""
     due = JUDGING_SECONDS if seconds < inf else inf
+    deepest = SUSPICIOUS_DEPTH if stages.options.max_depth is None else inf
 
     def make(native: bool, before: RankedTree | None) -> RankedTree:
         tree = Tree.of(problem, "count", options.max_depth)
@@ -90,10 +94,21 @@ def by_backtracking(
         due = 2 * run.seconds
         return bool(run.seconds > seconds * search.figures()["share"])
 
+    def is_on_cycle(search: RankedTree) -> bool:
+        nonlocal deepest
+        for piece, stretch in search.sweep.growing.items():
+            if len(stretch.first) > deepest and piece.walk:
+                deepest = 2 * len(stretch.first)
+                for state in repeats(state for state, is_on_path in piece.walk.open_states() if is_on_path):
+                    if seconds < inf:
+                        return True  # merging may show that the cycle leads to no goal
+                    raise InputError(f"there is no end to the paths: {quoted(state)} is on a cycle")
+        return False
+
     try:
         with stages.next() as options:
             run = run_for(problem, options, make)
-            search = run.finish(is_too_long)
+            search = run.finish(lambda search: is_on_cycle(search) or is_too_long(search))
     except Stopped as stop:
         if stop.reason != "max_depth" or stages.options.max_depth is not None:
             raise
@@ -102,6 +117,17 @@ def by_backtracking(
         raise InputError(f"there is no end to the paths: {stop.args[2]}") from None
     stages.add(run)
     return (search.total, search.drawn) if search.done else None
+
+
+def repeats(path: Iterable[State]) -> Iterator[State]:
+    """Some states that a path comes back to, found without a hash (Brent, 1980)."""
+    kept = None
+    with suppress(ValueError, TypeError):  # the `==` of arrays has no truth value
+        for number, state in enumerate(path, 1):
+            if number > 1 and state == kept:
+                yield state
+            if number.bit_count() == 1:
+                kept = state
 
 
 # The parts of which a puzzle makes its own draws

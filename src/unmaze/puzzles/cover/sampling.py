@@ -68,8 +68,10 @@ def from_diagram(
     """
     from .merging.diagram import DiagramDraws
 
+    table = cover._table.without_set_order()
+
     def make(native: bool, before: object) -> DiagramDraws:
-        return DiagramDraws(cover._table, native, options.memory_limit * 3 // 4, most_states, ranks)
+        return DiagramDraws(table, native, options.memory_limit * 3 // 4, most_states, ranks)
 
     with stages.next() as options:
         run = Run(options, make, is_large)

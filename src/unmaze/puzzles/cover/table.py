@@ -92,11 +92,27 @@ class Table:
 
     def with_secondary_sorted(self) -> Self:
         """The same problem, with its items numbered as in every other table that has the same `digest`."""
-        columns, first = self.columns(), self.primary_count
-        order = [*range(first), *sorted(range(first, len(self.items)), key=columns.__getitem__)]
-        numbers = sorted(range(len(order)), key=order.__getitem__)
-        entries = array("i", map(numbers.__getitem__, self.entries))
-        return replace(self, items=[self.items[item] for item in order], entries=entries)
+        return self.renumbered([*range(self.primary_count), *self.sorted_secondary()])
+
+    def without_set_order(self) -> Self:
+        """The same problem, in a form that is the same in every process even if the options are sets."""
+        firsts: dict[tuple[int, ...], int] = {}  # primary items with equal holders are in a set's order
+        primary = range(self.primary_count)
+        keys = [(firsts.setdefault(self.holders[item], item), self.times.get(item, ONCE)) for item in primary]
+        return self.renumbered([*sorted(primary, key=keys.__getitem__), *self.sorted_secondary()])
+
+    def sorted_secondary(self) -> list[int]:
+        return sorted(range(self.primary_count, len(self.items)), key=self.columns().__getitem__)
+
+    def renumbered(self, order: list[int]) -> Self:
+        """The same problem with its items in this order, within each option too."""
+        numbers, entries, colours = sorted(range(len(order)), key=order.__getitem__), array("i"), array("i")
+        for a, b in pairwise(self.starts):
+            for item, colour in sorted(zip(map(numbers.__getitem__, self.entries[a:b]), self.colours[a:b])):
+                entries.append(item)
+                colours.append(colour)
+        items, times = [self.items[item] for item in order], {numbers[at]: n for at, n in self.times.items()}
+        return replace(self, items=items, times=times, entries=entries, colours=colours)
 
     def digest(self) -> str:
         """A digest of all that decides the search tree. Checkpoints store it, so it must never change."""

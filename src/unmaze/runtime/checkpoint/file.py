@@ -126,7 +126,7 @@ class Checkpoint:
         if self.unsaved is None:
             return
         job, tally = self.unsaved
-        record = self.identity.record() | vars(tally)
+        record = self.identity.record() | vars(tally) | {"total": to_json(tally.total)}
         record["tasks"] = [job.stamped(task)._asdict() for task in tally.tasks]
         try:
             with replacing(require_ours(self.path, FORMAT)) as file:
@@ -250,6 +250,7 @@ def tally_of(record: dict[str, Any]) -> Tally:
         ):
             raise ValueError
         tasks.append(Task(first, stop, int(task["weight"]), float(task["share"]), str(task["witness"])))
-    done = int(record["total"]), bool(record["cut"]), int(record["nodes"]), float(record["seconds"])
+    total = int(from_json(record["total"]))
+    done = total, bool(record["cut"]), int(record["nodes"]), float(record["seconds"])
     found = from_json(record.get("findings")), record.get("shortcut"), record.get("terms")
     return Tally(str(record["scheme"]), tasks, *done, *found)

@@ -20,8 +20,10 @@ from .layers import START, Edges, InterpretedLayer, Layer, Rows
 from .ordering import Hypergraph, best_order
 from .steps import NO_OPTION, Choice, Plan, Rules, Step, plan_for
 
-ENTRY_BYTES, OPTION_BYTES = 100, 400
+ENTRY_BYTES, OPTION_BYTES, STEP_BYTES = 100, 400, 600
 """The memory for finding an order, and for the plan."""
+LARGEST_LAYER = 1 << 30
+"""A layer of more states is split, whatever the memory, since a state's number must fit in 32 bits."""
 MOST_SAVED = 100_000_000
 """A checkpoint keeps its earlier layers while the present ones have more bytes than this."""
 MANY_STATES, LEAST_MERGING = 1 << 20, 1.5
@@ -54,6 +56,7 @@ class FrontierCount(Shortcut):
         self.new_layer: type[Layer] = InterpretedLayer
         if native:
             self.load_kernel()
+        self.plan_bytes = bytes_to_plan(table)
         self.parts: list[Part] = []
         self.target: Layer | None = None
         self.counts, self.is_split, self.is_begun = {}, False, False
@@ -92,7 +95,7 @@ class FrontierCount(Shortcut):
                 np.array(saved["order"]) if saved else (yield from best_order(graph, self.most_states))
             )
             turns, profile = graph.turns(self.order).tolist(), graph.profile(self.order)
-        if (plan := (yield from plan_for(rules, turns, self.order.tolist()))) is None:
+        if (plan := (yield from plan_for(rules, turns, self.order.tolist(), self.add_masks))) is None:
             return False
         self.plan, self.entropies = plan, profile[[step.turn for step in plan.steps]]
         if saved:
@@ -101,6 +104,11 @@ class FrontierCount(Shortcut):
             self.parts.append(Part(0, self.new_layer(plan, self.by_size, START)))
         self.is_begun = True
         return True
+
+    def add_masks(self, step: Step) -> None:
+        """Note the memory of a step's masks, which are as wide as the frontier."""
+        masks = step.shared, step.required, step.leaving, *(mask for it in step.choices for mask in it[1:])
+        self.plan_bytes += sum(map(int.bit_length, masks)) // 7
 
     def advance_part(self, part: Part, edges: Edges | None = None) -> Iterator[None]:
         """Take the part on top of the stack through one step, as far as memory allows."""
@@ -129,6 +137,7 @@ class FrontierCount(Shortcut):
         """Give the target more room, if that leaves as much again for the steps that follow."""
         least, free = len(target) + len(step.choices), self.limit - self.memory()
         wanted = least + max(len(target), 3 * (len(part.layer) - part.first) // 2, 16)
+        wanted = min(wanted, LARGEST_LAYER)
         while wanted > least and 2 * target.bytes_for(wanted) > free:
             wanted = least + (wanted - least) * 3 // 4
         if wanted < least + len(target) // 4 or target.bytes_for(wanted) > free:
@@ -162,7 +171,7 @@ class FrontierCount(Shortcut):
     def memory(self) -> int:
         layers = [part.layer for part in self.parts] + [self.target] * (self.target is not None)
         sizes = (layer.bytes_for(max(layer.capacity, len(layer))) for layer in layers if layer is not None)
-        return sum(sizes) + ENTRY_BYTES * len(self.table.entries) + OPTION_BYTES * self.table.option_count
+        return sum(sizes) + self.plan_bytes
 
     # Checkpoints
 
@@ -188,6 +197,13 @@ class FrontierCount(Shortcut):
         if saved["target"]:
             part = self.parts[-1]
             self.target = part.layer.successor(self.plan.steps[part.steps], from_text(saved["target"]))
+
+
+def bytes_to_plan(table: Table) -> int:
+    """The memory for an order and a plan. With `times`, each option may have a step of its own."""
+    options = table.option_count
+    steps = options if any(most > 1 for _, most in table.times.values()) else min(options, len(table.items))
+    return ENTRY_BYTES * len(table.entries) + OPTION_BYTES * options + STEP_BYTES * steps
 
 
 def as_text(rows: Rows) -> dict[str, Any]:

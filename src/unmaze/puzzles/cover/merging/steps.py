@@ -9,7 +9,7 @@ A checkpoint stores states, so this layout must never change.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import reduce
 from itertools import combinations, count
 from math import comb, log2
@@ -143,8 +143,13 @@ def field_for(item: int, rules: Rules, steps: int, fields: Fields) -> Field:
     return Field(shift, width, {0: (1 << width) - 1 << shift, **dict(zip(colours, halves))})
 
 
-def plan_for(rules: Rules, turns: Sequence[int], order: Sequence[int]) -> Generator[None, None, Plan | None]:
-    """The steps for an order of the items; or None if an item is in too few of them for any solution."""
+def plan_for(
+    rules: Rules, turns: Sequence[int], order: Sequence[int], note: Callable[[Step], None]
+) -> Generator[None, None, Plan | None]:
+    """The steps for an order of the items; or None if an item is in too few of them for any solution.
+
+    Each step is given to `note` when it is made.
+    """
     table, groups = rules.table, [*rules.groups(turns, order)]
     items_of = [sorted({item for option in options for item in table.rows[option]}) for _, options in groups]
     left = Counter(item for items in items_of for item in items)
@@ -169,6 +174,7 @@ def plan_for(rules: Rules, turns: Sequence[int], order: Sequence[int]) -> Genera
                 fields.free[field.width].append(field.shift)
         shared = reduce(and_, (choice.conflicts for choice in choices))
         steps.append(Step([Choice(NO_OPTION, 0, 0, 0), *choices], shared, required, leaving, tallies, turn))
+        note(steps[-1])
         yield
     return Plan(steps, max(1, -(-fields.top // WORD_BITS)))
 
