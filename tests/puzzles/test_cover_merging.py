@@ -168,7 +168,7 @@ def test_a_checkpoint_keeps_the_layers_and_resumes_on_either_engine(eager, tmp_p
     wanted = unmaze.count(cover, by=by)
     while True:
         try:
-            found = unmaze.count(cover, by=by, checkpoint=file, max_nodes=97, engine=ENGINES[stops % 2])
+            found = unmaze.count(cover, by=by, checkpoint=file, max_nodes=181, engine=ENGINES[stops % 2])
             break
         except Stopped:
             stops += 1
