@@ -231,7 +231,8 @@ def test_the_timeout_covers_the_setup(monkeypatch):
 )
 @pytest.mark.slow
 def test_memory_stays_near_the_limit(options, times, engine, workers):
-    unmaze.count(Cover([["a"]] * 2, times=times and {"a": 2}), engine="native")  # loads the kernel
+    with suppress(Stopped):  # load this cover's own kernel, since Numba may have to compile it
+        unmaze.count(Cover(options, times=times), memory=6_000_000, max_nodes=1, engine=engine)
     FrontierCount(Cover([])._table, False, True, 0)  # and the other
     cover, limit = Cover(options, times=times), 6_000_000
     tracemalloc.start()
