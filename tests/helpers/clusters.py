@@ -9,10 +9,11 @@ from unmaze.compiler.backend import llvm, loader
 
 
 def local_cluster(n_workers=2):
-    """Its workers are forked from one process that has imported the large libraries, which saves seconds."""
-    dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"})
-    multiprocessing.set_forkserver_preload(["distributed", "numba", "llvmlite.binding", "pytest"])
-    multiprocessing.forkserver.ensure_running()
+    if "forkserver" in multiprocessing.get_all_start_methods():
+        # Forking from one process that has imported the large libraries saves seconds.
+        dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"})
+        multiprocessing.set_forkserver_preload(["distributed", "numba", "llvmlite.binding", "pytest"])
+        multiprocessing.forkserver.ensure_running()
     return LocalCluster(
         n_workers=n_workers,
         threads_per_worker=1,

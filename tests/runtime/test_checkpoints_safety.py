@@ -69,11 +69,12 @@ def test_a_path_that_holds_something_else_is_left_as_it_is(tmp_path, kind):
     for name in "file", "folder/manifest.json":
         (tmp_path / name).write_text("mine")
     (tmp_path / "link").symlink_to("file")
-    os.mkfifo(tmp_path / "pipe")
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(tmp_path / "pipe")
     before = sorted(tmp_path.rglob("*"))
-    for name in "file", "folder", "link", "pipe":
+    for path in [*tmp_path.iterdir()]:
         with pytest.raises(InputError):
-            SEARCHES[kind](checkpoint=tmp_path / name)
+            SEARCHES[kind](checkpoint=path)
     assert sorted(tmp_path.rglob("*")) == before
     assert (tmp_path / "file").read_text() == (tmp_path / "folder/manifest.json").read_text() == "mine"
 
@@ -158,6 +159,7 @@ def test_a_failed_save_is_reported_and_the_last_one_stands(tmp_path, monkeypatch
     assert record_in(saved) == before and ask(checkpoint=saved).nodes == ask().nodes
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not sync a folder")
 def test_a_failure_just_after_the_manifest_is_replaced_damages_nothing(tmp_path, monkeypatch):
     ask = partial(SEARCHES["graph"], checkpoint=tmp_path)
     with pytest.raises(Stopped):

@@ -3,6 +3,7 @@
 import importlib
 import json
 import random
+import runpy
 import shutil
 import sys
 import types
@@ -251,6 +252,17 @@ print(is_library("heapq"), is_standard(heapq.merge), is_standard(_ctypes), is_in
 
 def test_libraries_are_known_wherever_they_are_installed():
     assert python("-c", HOMEBREW).stdout.split() == ["True"] * 4
+
+
+def test_a_file_of_version_2_that_read_the_standard_library_resumes(tmp_path, monkeypatch):
+    monkeypatch.setattr(identity, "STANDARD_IN_FORMAT_2", ("/opt/homebrew",))
+    problem = runpy.run_path(str(STORED / "colours.py"))["problem"]
+    file = shutil.copy(STORED / "version-2-homebrew.json", tmp_path)
+    whole = unmaze.count(problem, engine="python")
+    with pytest.raises(Stopped):
+        unmaze.count(problem, engine="python", checkpoint=file, max_nodes=300)
+    resumed = unmaze.count(problem, engine="python", checkpoint=file, max_nodes=whole.nodes - 700)
+    assert resumed.count == whole.count
 
 
 @pytest.mark.parametrize("files", [0, 60])

@@ -26,6 +26,7 @@ from unmaze.runtime.checkpoint.identity.reading import Reading, parts_of
 
 IMPORTS = "import configparser, glob, gzip, io, json, pathlib, sqlite3, sys\n"
 DEEP = "\ndef f(s): return int(width()) if s == (1, 1, 1, 1) else 2\n"
+CAT = ["cmd", "/c", "type"] if os.name == "nt" else ["cat"]
 WAYS = [
     "width = lambda: os.environ['WIDTH']",
     "width = lambda: os.environ.get('WID' + 'TH')",
@@ -77,7 +78,7 @@ HELD = [
     "width = lambda: 2 + os.path.lexists('flags/wide')",
     "import importlib\nwidth = lambda: importlib.import_module('rules').WIDTH",
     "DB = sqlite3.connect('width.db')\nwidth = lambda: DB.execute('select * from t').fetchone()[0]",
-    "import subprocess\nwidth = lambda: subprocess.check_output(['cat', 'width.txt'])",
+    f"import subprocess\nwidth = lambda: subprocess.check_output({[*CAT, 'width.txt']})",
 ]
 
 
@@ -100,10 +101,9 @@ def set_width(tmp_path, monkeypatch):
         linecache.cache.pop("width.txt", None)
         np.save("width.npy", width)
         np.savez("width.npz", width=width)
-        Path("width.db").unlink(missing_ok=True)
-        with closing(sqlite3.connect("width.db")) as database:
-            database.execute("pragma synchronous = off")
+        with closing(sqlite3.connect(":memory:")) as database:
             database.execute(f"create table t as select {width}")
+            Path("width.db").write_bytes(database.serialize())
         if width == 3:
             monkeypatch.setenv("WIDE", "")
             Path("flags/wide").touch()

@@ -57,6 +57,7 @@ class Journal:
         identity.check = self.preparation.check
         with ExitStack() as self.held:
             self.folder = self.held.enter_context(closing(Folder(options.checkpoint)))
+            self.held.enter_context(identity.as_begun(self.record))
             self.names = Names(problem, identity.reading)
             identity.individuals = self.names.individuals()
             self.held.enter_context(identity.recording())

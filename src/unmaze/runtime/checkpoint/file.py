@@ -100,6 +100,7 @@ class Checkpoint:
             self.identity.begin()
             return None
         record, tally = saved
+        self.recording.enter_context(self.identity.as_begun(record))
         try:
             return replace(tally, tasks=self.identity.resume(record, tally.tasks))
         except OtherProblem as why:

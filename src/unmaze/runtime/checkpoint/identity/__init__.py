@@ -13,8 +13,8 @@ Checkpoints store these digests, so changing how any of them is made needs a new
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import islice
 from time import perf_counter
@@ -27,9 +27,9 @@ from ...tree import Task
 from ..file import OtherProblem
 from ..inputs import Inputs, digest_of, subject_of
 from . import format1
-from .behaviour import Behaviour, Functions
+from .behaviour import Behaviour, Functions, shared_parts
 from .description import Description, digest
-from .origins import package_of
+from .origins import STANDARD, STANDARD_IN_FORMAT_2, package_of
 from .outside import cached_reads, held_inputs, is_self_contained, may_read_inputs
 from .reading import CODE, ORDER, Reading, parts_of
 
@@ -79,6 +79,7 @@ class Identity:
         self.scratch: set[str] = set()
         self.unrecorded: list[str] = []
         """After `resume`: the parts of the question that an earlier release did not save."""
+        self.reads_standard = False
 
     def sealed(self, text: str) -> str:
         return hashlib.sha256(f"{text} {self.max_depth}".encode()).hexdigest()
@@ -89,6 +90,20 @@ class Identity:
             return nullcontext()
         self.inputs.codes = {code for each in self.reading.functions for code in codes_in(each.__code__)}
         return self.inputs
+
+    @contextmanager
+    def as_begun(self, record: dict[str, Any]) -> Iterator[None]:
+        """Keep reading the standard library as the user's code, if the record's search began so."""
+        was_misplaced = record.get("version") == 2 and not hashlib.__file__.startswith(STANDARD_IN_FORMAT_2)
+        if not (was_misplaced or record.get("reads_standard")):
+            yield
+            return
+        token, self.reads_standard = STANDARD.set(STANDARD_IN_FORMAT_2), True
+        try:
+            self.reading, self.behaviour.shared = self.read(), shared_parts(self.problem.start)
+            yield
+        finally:
+            STANDARD.reset(token)
 
     def read(self, version: int = 3) -> Reading:
         return Reading(self.roots, lambda items: self.check(), version)
@@ -232,7 +247,8 @@ class Identity:
 
         with suppress(TooLarge):
             self.find_scratch(Reading(self.roots, spend).places())
-        known = {"scratch": sorted(self.scratch), "inputs": self.inputs.saved()}
+        known: dict[str, Any] = {"scratch": sorted(self.scratch), "inputs": self.inputs.saved()}
+        known |= {"reads_standard": True} if self.reads_standard else {}
         is_whole = INPUTS not in self.unrecorded
         return {"fingerprint": self.fingerprint, **self.fields, **known, "has_all_inputs": is_whole}
 

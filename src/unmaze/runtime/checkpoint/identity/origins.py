@@ -3,6 +3,7 @@
 import site
 import sys
 import sysconfig
+from contextvars import ContextVar
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,9 @@ from ....model.functions import STANDARD_FILES
 INSTALLED = *STANDARD_FILES, *map(sysconfig.get_path, ["purelib", "platlib"])
 MOST_FILES = 50
 """A package with more files counts as a library. Reading it would be slow, and would meet its caches."""
+STANDARD = ContextVar("standard", default=STANDARD_FILES)
+STANDARD_IN_FORMAT_2 = sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")
+"""Where format 2 looked for the standard library. Homebrew has it elsewhere, so there it was read."""
 
 
 def module_of(thing: Any) -> str:
@@ -41,7 +45,7 @@ def is_standard(thing: Any) -> bool:
     if isinstance(thing, FunctionType) and thing.__code__.co_qualname.startswith("__create_fn__"):
         return True  # `dataclasses` generated it
     if package in sys.stdlib_module_names:  # a user's module may be called `code` or `queue` too
-        return file_of(package).startswith(STANDARD_FILES) or not file_of(package)
+        return file_of(package).startswith(STANDARD.get()) or not file_of(package)
     return package == "unmaze" or package.startswith("namedtuple_")
 
 
