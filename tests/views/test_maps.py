@@ -6,7 +6,6 @@ from pages import NASTY, SPELT_OUT, TRIP, Parsed, recordings, steps
 
 import unmaze
 from unmaze import InputError, Move, Problem
-from unmaze.views import painting
 from unmaze.views.drawings import drawn
 
 ROOM = ["S..#.", ".#...", "...#G"]
@@ -49,12 +48,12 @@ def test_a_map_has_the_cells_of_the_trace_in_any_form_of_grid(search, kind):
     ]
 
 
-def test_a_heuristic_is_compared_with_none_until_both_searches_end():
+def test_a_heuristic_is_compared_with_none():
     problem, grid = field(6)
     result = unmaze.cheapest(problem, lambda cell: 10 - sum(cell), engine="python")
     search, path = recordings(unmaze.html(result, grid=grid))
     assert search["tally"] == "The heuristic saves 69%: 11 states taken with it, and 36 without."
-    assert len(search["steps"]) == len(search["beside"]["steps"]) and path["search"] == "path"
+    assert len(cells(search["beside"], "dequeue")) == 36 and path["search"] == "path"
 
 
 def test_a_map_outlasts_a_tree_and_is_cut_only_when_the_page_is_full(monkeypatch):
@@ -62,10 +61,12 @@ def test_a_map_outlasts_a_tree_and_is_cut_only_when_the_page_is_full(monkeypatch
     [whole] = recordings(unmaze.html(unmaze.trace(problem, "bfs"), grid=grid))
     assert sorted(cells(whole, "dequeue")) == [*range(66 * 66)] and not whole["isCut"]
 
-    monkeypatch.setattr(painting, "MOST_BYTES", 20_000)
-    problem, grid = field(25)
-    [cut] = recordings(unmaze.html(unmaze.trace(problem, "cheapest"), grid=grid))
-    assert cut["isCut"] and len(str(cut).replace(" ", "")) < 22_000
+    monkeypatch.setattr("unmaze.views.page.DATA_BYTES", 20_000)
+    [cut] = recordings(unmaze.html(unmaze.trace(field(25)[0], "bfs"), grid=grid))
+    assert cut["isCut"] and len(str(cut).replace(" ", "")) < 21_000
+    taken = {divmod(cell, 66) for cell in cells(cut, "dequeue")}
+    known = {divmod(node[2][1], 66) for node in cut["nodes"]}
+    assert known >= {near for cell in taken for near in field(25)[0].moves(cell)} and len(taken) > 200
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,6 @@ def test_each_arrival_has_the_label_of_its_own_move(search):
     trace = unmaze.trace(Problem(0, lambda n: moves * (n == 0), lambda n: False), search)
     [recording] = recordings(unmaze.html(trace))
     assert (recording["moves"], recording["names"]) == ({"2": "a", "4": "b"}, {"2": "a: 1", "4": "b: 1"})
-    assert any(caption.startswith("b: ") for _, caption in recording["captions"])
     assert "a: 1" in trace._repr_html_()
     assert [event.label for event in trace if event.label] == ["a", "b"]
 

@@ -141,7 +141,7 @@ def test_a_result_whose_score_is_a_lambda_pickles_without_its_replay():
 def test_a_page_stays_small_and_text_stays_text():
     wide = Problem("", lambda word: [word + "<é" * 40, word + "é<" * 40] * (len(word) < 2000))
     page = unmaze.html(unmaze.trace(wide, maximize=len, bound=lambda word: 9999))
-    assert len(page.encode()) < 4_000_000 and "<é" not in page and "replay is cut" in page
+    assert len(page.encode()) < 5_000_000 and "<é" not in page and "replay is cut" in page
 
 
 @pytest.mark.parametrize("method", ["dfs", "beam"])

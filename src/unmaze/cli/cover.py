@@ -9,6 +9,7 @@ from ..puzzles.cover import Cover
 from ..views import cover as view
 from .backtracking import Backtracking
 from .flags import Command, counting, drawing, film_for, limiting, searching, together, tracing, with_page
+from .looks import tiling_in_colour
 from .output import any_digits
 
 
@@ -28,6 +29,8 @@ def with_problem(command: Command) -> Command:
         if shortage := problem._shortage():
             output.note(shortage)
         search = Backtracking(problem, output, options, partial(view.solution, problem), "\n")
+        if output.colour and not output.as_json and (tiling := tiling_in_colour(problem)):
+            search.draw = lambda chosen: f"{view.solution(problem, chosen)}\n{tiling(chosen)}"
         search.more = lambda chosen: {"options": view.names(problem, chosen)}
         search.film, search.frame = film_for(trace, delay), partial(view.step, problem)
         with any_digits():

@@ -43,6 +43,7 @@ class FileLooks:
     map: Map | None = None
     prints_map: bool = False
     used: Sequence[str] = ()
+    tiling: Callable[[State], str] | None = None
 
     @contextmanager
     def trying(self, name: str) -> Iterator[None]:
@@ -68,6 +69,8 @@ class FileLooks:
             with self.trying("draw"):
                 return printable_lines(drawn(self.draw, state))
         text = table(state) if is_characters(state) else plain_text(state)
+        if on_map and self.tiling:
+            return f"{text}\n{self.tiling(state)}"
         return f"{text}\n{whole}" if on_map and (whole := self.path_on_map([state])) else text
 
     def path_on_map(self, path: Sequence[State]) -> str | None:
@@ -116,6 +119,7 @@ def with_looks(method: Method) -> Method:
 
 def looks_in(names: ScriptNames, problem: Problem, output: Output) -> FileLooks:
     looks = FileLooks(output, used=[*names.used])
+    looks.tiling = tiling_in_colour(problem) if output.colour and not output.as_json else None
     draw, grid = (names.values[name] if name in names else None for name in ("draw", "grid"))
     if "draw" in names.used:
         looks.draw = checked_draw(draw)
@@ -134,6 +138,16 @@ def looks_in(names: ScriptNames, problem: Problem, output: Output) -> FileLooks:
                 looks.map = Map(grid, starts_of(problem)[0], has_solid_walls=not is_used)
                 looks.map.cell_of(starts_of(problem)[0])
     return looks
+
+
+def tiling_in_colour(problem: Problem) -> Callable[[State], str] | None:
+    """A function that draws a solution on a terminal, if the problem is an exact cover of cells."""
+    if type(problem) is Problem:  # so that a user's own problem does not wait for the imports
+        return None
+    from ..views.choice import view_of
+    from ..views.tiling import Tiling
+
+    return board.in_colour if isinstance(board := view_of(problem).board, Tiling) else None
 
 
 def may_be_draw(value: object) -> bool:

@@ -16,7 +16,17 @@ from ..views.choice import view_of
 from ..views.markup import markup
 from ..views.page import PAGE, Chapter, page
 from ..views.pictures import gallery, picture
-from ..views.replay import Method, anytime_replay, best_path, chapters, chapters_of, recorded, replay
+from ..views.replay import (
+    Method,
+    anytime_replay,
+    best_path,
+    browsing,
+    chapters,
+    chapters_of,
+    recorded,
+    replay,
+)
+from ..views.solutions import Examples
 from ..views.text import unproved
 from ..views.view import View
 from .looks import FileLooks, with_looks
@@ -51,9 +61,9 @@ class PageWriter:
         """Add a gallery of states. Also replay backtracking to `searched_to` solutions, unless that is 0."""
         if self.has_space():
             recordings = replay(problem, "backtrack", searched_to) if searched_to != 0 else []
-            self.add(
-                problem, chapters(recordings, headline, gallery(view_of(problem), states), has_answer=True)
-            )
+            view, which = view_of(problem), f"the {len(states)} that are shown below"
+            recordings += browsing(view, Examples(states, which), recordings) if recordings else []
+            self.add(problem, chapters(recordings, headline, gallery(view, states), has_answer=True))
 
     @with_looks
     def add_trace(self, trace: Trace, solutions: int | None) -> None:

@@ -18,7 +18,16 @@ from ..search.best import search_for as search_for_best
 from ..search.cheapest import search_for as search_for_cheapest
 from ..search.trace import up_to
 from ..views.terminal import Film
-from ..views.text import UNREACHABLE, claim, estimate_table, in_order, known_labels, unproved
+from ..views.text import (
+    UNREACHABLE,
+    claim,
+    count_chart,
+    estimate_table,
+    in_order,
+    known_labels,
+    labels_along,
+    unproved,
+)
 from .backtracking import NO_SOLUTION, Backtracking, connection
 from .flags import for_trace
 from .looks import FileLooks, looks_in, on_one_line
@@ -248,8 +257,9 @@ class FileQuestion:
         if not isinstance(result, Counts):
             self.output.text(str(result.count))
             return self.close(DONE, result)
-        for value in in_order(result.counts):
-            self.output.text(f"{on_one_line(value)} {result.counts[value]}")
+        rows = [(on_one_line(value), result.counts[value]) for value in in_order(result.counts)]
+        for line in count_chart(rows) if self.output.colour else (f"{name} {count}" for name, count in rows):
+            self.output.text(line)
         self.output.text(f"total {result.count}")
         return self.close(DONE, result)
 
@@ -299,7 +309,7 @@ class FileQuestion:
         paths = [*islice(result, self.limit or 0)]
         for path in paths:
             self.output.text("")
-            self.show_path(path, None)
+            self.show_path(path, None if self.output.as_json else labels_along(self.problem, path))
         more = {"states": result.states, "paths": paths} if self.output.as_json else {}
         return self.close(DONE if result.count else NONE, result, **more)
 

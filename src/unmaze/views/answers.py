@@ -30,23 +30,23 @@ from . import sliding
 from .anytime import anytime_plot
 from .charts import layer_chart, magnitudes, range_chart, table_chart
 from .markup import Content, Markup, tag
-from .pictures import gallery, picture
-from .solutions import gallery_of_count, gallery_of_sample
-from .text import ESTIMATE, UNREACHABLE, claim, estimate_rows, in_order, statistics
+from .pictures import MOST_STATES, gallery, picture
+from .solutions import Examples, gallery_of
+from .text import ESTIMATE, UNREACHABLE, claim, estimate_rows, in_order, labels_along, statistics
 from .view import LONGEST_LABEL, View, shortened
 
 MOST_ROWS = 50
 
 
-def answer(result: Result, view: View) -> tuple[str, Markup]:
-    headline, *figures = contents(result, view)
+def answer(result: Result, view: View, examples: Examples | None) -> tuple[str, Markup]:
+    headline, *figures = contents(result, view, examples)
     figures.insert(0, anytime_plot(result))
     facts = tag("div", statistics(result, duration).replace("\n", " · "), style="font-size:85%;opacity:0.75")
     spaced = [tag("div", figure, style="margin:8px 0") for figure in figures if figure]
     return str(headline), tag("div", spaced, facts)
 
 
-def contents(result: Result, view: View) -> list[Content]:
+def contents(result: Result, view: View, examples: Examples | None) -> list[Content]:
     """The headline, and then the figures."""
     starts = starts_of(result.problem)
     start = gallery(view, starts) if starts[1:] else picture(view, starts[0])
@@ -67,23 +67,23 @@ def contents(result: Result, view: View) -> list[Content]:
         case Counts(counts=counts) if counts:
             headline = f"{plural(result.count, 'solution')}, with {plural(len(counts), 'value')}"
             chart = table_chart("Solutions by value", counts, quoted, "solution")
-            return [headline, chart, table(counts), *gallery_of_count(result, view)]
+            return [headline, chart, table(counts), *gallery_of(examples, view)]
         case PathCount():
             return [
                 plural(result.count, "path"),
                 magnitudes({"states": result.nodes, "paths": result.count}),
-                *gallery_of_count(result, view),
+                *gallery_of(examples, view),
             ]
         case Count():
             chart = magnitudes({"nodes": result.nodes, "solutions": result.count})
-            return [plural(result.count, "solution"), *gallery_of_count(result, view), chart]
+            return [plural(result.count, "solution"), *gallery_of(examples, view), chart]
         case Sample(count=0):
             return ["no solution", start]
         case Sample():
             headline = (
                 f"{plural(len(result.solutions), 'random draw')} from {plural(result.count, 'solution')}"
             )
-            return [headline, *gallery_of_sample(result, view)]
+            return [headline, *gallery_of(examples, view)]
         case Estimate():
             return [ESTIMATE, range_chart(estimate_rows(result))]
         case Census():
@@ -105,7 +105,9 @@ def contents(result: Result, view: View) -> list[Content]:
             return [headline, gallery(view, path, True, result.labels)]
         case CheapestPaths(cost=cost) if cost is not None:
             headline = f"{plural(result.count, 'cheapest path')}, at a cost of {amount(cost)}"
-            return [headline, "One of them:" * (result.count > 1), gallery(view, next(iter(result)), True)]
+            one = next(iter(result))
+            labels = labels_along(result.problem, one[: MOST_STATES + 2])
+            return [headline, "One of them:" * (result.count > 1), gallery(view, one, True, labels)]
         case Distances():
             costs = Counter(result.values())
             most = max(costs)

@@ -33,7 +33,8 @@ class Map(Board):
         """Whether a state on a wall is an error: a sign that it is no place on this map."""
         self.cells, self.start = cells_of(grid), start
         self.rows, self.cols = len(self.cells), max(map(len, self.cells))
-        self.counts = Counter(text for row in self.cells for text in map(cell_text, row))
+        self.texts = [[*map(cell_text, row)] for row in self.cells]
+        self.counts = Counter(text for row in self.texts for text in row)
 
     def cell_of(self, state: State) -> tuple[int, int]:
         if self.has_solid_walls and self.greys[self.text_at(state)] == WALL:
@@ -64,7 +65,7 @@ class Map(Board):
 
     def text_at(self, state: State) -> str:
         row, col = self.place_on_map(state)
-        return cell_text(self.cells[row][col])
+        return self.texts[row][col]
 
     def places(self, state: State) -> Places:
         row, col = self.cell_of(state)
@@ -93,21 +94,24 @@ class Map(Board):
         return greys
 
     def ground(self) -> Markup:
-        texts = [[*map(cell_text, row)] for row in self.cells]
-        pixels = [bytes(map(self.greys.__getitem__, row)).ljust(self.cols, bytes([FLOOR])) for row in texts]
+        pixels = [
+            bytes(map(self.greys.__getitem__, row)).ljust(self.cols, bytes([FLOOR])) for row in self.texts
+        ]
         size = {"width": self.cols * CELL, "height": self.rows * CELL}
-        image = tag(
-            "image", href=png(pixels), style="image-rendering:pixelated", preserveAspectRatio="none", **size
-        )
+        look = {"style": "image-rendering:pixelated", "preserveAspectRatio": "none"}
+        edge = {"fill": "none", "stroke": "#888", "vector_effect": "non-scaling-stroke"}
+        return markup(tag("image", href=png(pixels), **look, **size), tag("rect", **edge, **size))
+
+    def writing(self) -> Markup:
         written = self.written()
         letters = [
             tag("text", shortened(text, 4), x=x, y=y + 8, font_size=None if len(text) < 3 else 15)
-            for row, line in enumerate(texts)
+            for row, line in enumerate(self.texts)
             for col, text in enumerate(line)
             if text in written
             for x, y in [centre(row, col)]
         ]
-        return markup(image, tag("g", letters, fill=INK, font_size=24, text_anchor="middle"))
+        return tag("g", letters, fill=INK, font_size=24, text_anchor="middle")
 
     def written(self) -> set[str]:
         """The kinds of cell whose text is written on the map: all that say something, or else the rare."""

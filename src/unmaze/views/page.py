@@ -1,8 +1,10 @@
 """A self-contained HTML page that plays recordings. `player/` holds its source."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
+from itertools import groupby
+from operator import itemgetter
 from string import Template
 from typing import Any, NamedTuple
 
@@ -13,6 +15,9 @@ from .recording import Recording, Size
 from .view import CELL, Board
 
 PAGE = Size(steps=20_000, seconds=10)
+DATA_BYTES, FIGURE_BYTES = 4_800_000, 1_500_000
+"""The room for the recordings and the figures, which keeps a page under 5 MB, and for the figures alone."""
+NO_ROOM = "The page has no room for these figures."
 SCRIPTS = (
     "moment.js",
     "state.js",
@@ -33,7 +38,7 @@ class Chapter(NamedTuple):
     headline: str = ""
     figures: Markup | None = None
     recording: Recording | None = None
-    notice: str | None = None
+    has_answer: bool = False
 
 
 class Document(str):
@@ -51,29 +56,66 @@ def page(chapters: Sequence[Chapter], title: str, note: str | None = None) -> st
     def source(name: str) -> str:
         return (files(__package__) / "player" / name).read_text("utf-8")
 
-    data = [chapter.recording and as_data(chapter.recording) for chapter in chapters]
+    figures = markup(figures_of(chapters))
+    recordings, room = [chapter.recording for chapter in chapters], DATA_BYTES - len(figures.encode())
+    if len(data := as_json([*map(with_beside, recordings)])) > room:
+        shorten(recordings, room)
+        data = as_json([*map(with_beside, recordings)])
     text = Template(source("page.html")).substitute(
         title=markup(title),
         styles=source("player.css") + source("map.css"),
         options=markup(tag("option", chapter.title) for chapter in chapters),
-        headlines=markup(notice(note), (part(at, opening(chapter)) for at, chapter in enumerate(chapters))),
-        figures=markup(part(at, chapter.figures) for at, chapter in enumerate(chapters)),
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),  # so no text can end the script
+        headlines=markup(notice(note), (part([at], opening(chapter)) for at, chapter in enumerate(chapters))),
+        figures=figures,
+        data=data,
         script="\n".join(map(source, SCRIPTS)),
     )
     return Document(text)
 
 
-def part(chapter: int, content: Markup | None) -> Markup:
-    return tag("div", content, data_chapter=chapter, hidden="" if chapter else None)
+def part(chapters: list[int], content: Markup | None) -> Markup:
+    """An element that is shown only with these chapters."""
+    return tag("div", content, data_chapters=" ".join(map(str, chapters)), hidden="" if chapters[0] else None)
+
+
+def figures_of(chapters: Sequence[Chapter]) -> Iterator[Markup]:
+    """The figures that there is room for. The chapters of one answer share theirs."""
+    room = FIGURE_BYTES
+    for figures, numbers in groupby(range(len(chapters)), lambda at: chapters[at].figures):
+        room -= len((figures or "").encode())
+        yield part([*numbers], notice(NO_ROOM) if figures and room < 0 else figures)
 
 
 def opening(chapter: Chapter) -> Markup:
-    return markup(tag("p", chapter.headline), notice(chapter.notice))
+    recording = chapter.recording
+    return markup(
+        tag("p", chapter.headline), notice(recording.notice(chapter.has_answer)) if recording else None
+    )
 
 
 def notice(text: str | None) -> Markup | None:
     return tag("p", text, class_="notice") if text else None
+
+
+def as_json(data: object) -> str:
+    return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")  # so no text can end the script
+
+
+def shorten(recordings: list[Recording | None], room: int) -> None:
+    """Make the recordings fit in so many bytes, by cutting those that need more than an equal share."""
+    every = [it for recording in recordings if recording for it in (recording, recording.beside) if it]
+    sizes = [(len(as_json(as_data(recording))), recording) for recording in every]
+    for done, (size, recording) in enumerate(sorted(sizes, key=itemgetter(0))):
+        share = room // (len(every) - done)
+        while size > share:
+            recording.keep_nodes(int(len(recording.nodes) * 0.97 * share / size))
+            size = len(as_json(as_data(recording)))
+        room -= size
+
+
+def with_beside(recording: Recording | None) -> dict[str, Any] | None:
+    data = as_data(recording) if recording else None
+    return data | {"beside": with_beside(recording.beside)} if recording and data else None
 
 
 def as_data(recording: Recording) -> dict[str, Any] | None:
@@ -101,7 +143,6 @@ def as_data(recording: Recording) -> dict[str, Any] | None:
         "captions": [*captions],
         "steps": steps,
         "isCut": bool(recording.cut),
-        "beside": recording.beside and as_data(recording.beside),
         "tally": recording.tally,
         "pruning": recording.pruning and recording.pruning.as_data(),
     }
@@ -109,6 +150,8 @@ def as_data(recording: Recording) -> dict[str, Any] | None:
 
 def to_go(recording: Recording, node: int) -> str:
     """The text that follows a queued node's cost: what the heuristic adds, and the sum."""
+    if recording.view.is_map:  # it shows no queue
+        return ""
     total, left, _ = recording.entries[node]
     if given := recording.unrounded.get(node):
         return f"+⌊{amount(given)}⌋={amount(total)}"
@@ -121,6 +164,7 @@ def board_data(board: Board, pieces: set[int]) -> dict[str, Any]:
         "cols": board.cols,
         "cell": CELL,
         "ground": board.ground(),
+        "writing": board.writing(),
         "coordinates": board.coordinates(),
         "legend": board.legend(),
         "reach": board.reach(),

@@ -13,7 +13,7 @@ from .view import CELL, View, label_text, shortened
 
 LETTER, LINE = 7.3, 16
 """The width and height that monospaced text of size 12 takes."""
-MOST_STATES, MOST_CELLS = 48, 5000
+MOST_STATES, MOST_CELLS, MOST_BYTES = 48, 5000, 300_000
 WIDEST_LINE, TALLEST_CARD = 100, 400
 
 
@@ -42,7 +42,9 @@ def on_map(board: Map, states: Sequence[State], is_path: bool = False) -> Markup
     scale = min(24, 720 / max(board.rows, board.cols)) / CELL
     meaning = "a path on the map" if is_path else "states on the map"
     marks = board.marks(states, is_path)
-    return svg(board.cols * CELL, board.rows * CELL, meaning, board.ground(), marks, scale=scale)
+    return svg(
+        board.cols * CELL, board.rows * CELL, meaning, board.ground(), board.writing(), marks, scale=scale
+    )
 
 
 def ring() -> Markup:
@@ -79,7 +81,12 @@ def gallery(
     most = min(MOST_STATES, MOST_CELLS // (board.rows * board.cols)) if board else MOST_STATES
     shown = [*islice(states, max(most, 1))]
     befores = [None, *shown] if is_path else [None] * len(shown)
-    items: list[str] = [picture(view, state, 88, before) for state, before in zip(shown, befores)]
+    items, room = list[str](), MOST_BYTES
+    for state, before in zip(shown, befores):
+        items.append(picture(view, state, 88, before))
+        if (room := room - len(items[-1].encode())) < 0:
+            break
+    del shown[len(items) :]
     for at, label in enumerate((labels or ())[: len(shown) - 1], 1):
         if label is not None:
             arrow = tag("span", f"{shortened(label_text(label), 60)} →", style="font-size:85%")

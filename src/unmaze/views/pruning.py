@@ -1,18 +1,15 @@
 """The recording of a search that skips states, with the reason for each step in words and numbers."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError, amount, plural
 from ..results import Event, PruningEvent
-from .recording import OUT_OF_ORDER, Node, RecordedStep, Recording
+from .recording import OUT_OF_ORDER, Node, RecordedStep, Recording, of_nodes
 
 VERDICTS = "pruned", "dominated", "dropped", "record", "new pass"
 """The kinds of event whose reasons a terminal prints too."""
 MOST_RESOURCES = 8
-NODE_LETTERS = 50
-"""About what a node's numbers and its steps take on the page."""
 
 
 @dataclass
@@ -39,6 +36,11 @@ class Pruning:
             return f" by {nodes[self.dominators[node]].name}"
         return f" {self.values[node]}" if node in self.values else ""
 
+    def keep_nodes(self, count: int) -> None:
+        del self.bounds[count:]
+        self.values, self.dominators = of_nodes(count, self.values), of_nodes(count, self.dominators)
+        self.priorities = of_nodes(count, self.priorities)
+
     def as_data(self) -> dict[str, Any]:
         turns = sorted(self.priorities, key=self.priorities.__getitem__)
         numbers = {"bounds": self.bounds, "values": self.values, "dominators": self.dominators}
@@ -53,10 +55,9 @@ class PruningGrowth:
         recording.search, recording.pruning = first._search, self.numbers
         self.places: dict[object, int] = {}
         """For each of the tracer's nodes, its index in the recording."""
-        self.captions: set[str] = set()
         self.answer: int | None = None
 
-    def step_of(self, event: Event) -> RecordedStep:
+    def add(self, event: Event) -> None:
         if not isinstance(event, PruningEvent):
             raise InputError(OUT_OF_ORDER)
         if event.kind == "new pass":
@@ -70,11 +71,9 @@ class PruningGrowth:
             numbers.priorities[node] = event._priority
         if event.kind == "record" or (event.kind == "solution" and ends_at_a_goal(event)):
             self.answer = node
-        move = self.recording.name_move(node, event.label)
-        caption = f"{move}: " * bool(move) + (reason(event) or self.recording.view.caption(event))
-        self.recording.letters += written(caption) * (caption not in self.captions) + 2 * written(move)
-        self.captions.add(caption)
-        return RecordedStep(event.kind, caption, node)
+        self.recording.name_move(node, event.label)
+        caption = reason(event) or self.recording.view.caption(event)
+        self.recording.steps.append(RecordedStep(event.kind, caption, node))
 
     def known(self, node: object) -> int:
         if node not in self.places:
@@ -86,11 +85,7 @@ class PruningGrowth:
         if event._node not in self.places:
             above, before = (self.known(parent), parent.state) if parent else (-1, None)
             self.places[event._node] = recording.add(event.state, above, before, event.cost)
-            self.numbers.bounds.append(bound := "" if event.bound is None else amount(event.bound))
-            node = recording.nodes[-1]  # `add` has counted the label's letters, but not their escapes
-            recording.letters += (
-                written(node.label + node.name + node.cost + bound) - len(node.label) + NODE_LETTERS
-            )
+            self.numbers.bounds.append("" if event.bound is None else amount(event.bound))
         return self.places[event._node]
 
     def ending(self, is_whole: bool) -> list[RecordedStep]:
@@ -103,11 +98,6 @@ class PruningGrowth:
         measure = "cost" if self.numbers.aim == "cost" else "value"
         caption = f"this solution is the answer, with a {measure} of {self.numbers.values[self.answer]}"
         return [RecordedStep("solved", f"nothing better is left, so {caption}", self.answer)]
-
-
-def written(text: str) -> int:
-    """The length of a text on the page, with its escapes."""
-    return len(json.dumps(text)) + 5 * text.count("<")
 
 
 def ends_at_a_goal(event: PruningEvent) -> bool:

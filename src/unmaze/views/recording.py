@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from time import perf_counter
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ..errors import InputError, amount, plural, printable, printable_lines, quoted
 from ..problem import Cost, Problem, State
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
 OUT_OF_ORDER = "the events must be those of one search, from its start, with none left out"
 PRUNING_KINDS = "pruned", "dominated", "dropped", "kept", "record", "new pass"
-PRUNING_STEPS, PRUNING_LETTERS = 20_000, 3_000_000
-"""The limits for a search that skips states. Its captions count too, since they hold numbers."""
+PRUNING_STEPS = 20_000
+"""The limit for a search that skips states, which has a tree even on a map."""
 QUEUE_CAPTIONS = {
     "enqueue": "this state is new, and joins the back of the queue",
     "already seen": "this state was met before, and is dropped",
@@ -60,7 +61,7 @@ class Size(NamedTuple):
     steps: int
     seconds: float
     letters: int = 5_000_000
-    """The most characters in all the labels together, so that large states cannot make a huge page."""
+    """The most characters in all the labels together, so that large states cannot fill the memory."""
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Recording:
     """The tree and the steps of a search or a path. A state that is met again gets a new node."""
 
     view: View
-    search: Literal["backtrack", "bfs", "cheapest", "path", "best", "best-first", "beam"]
+    search: Literal["backtrack", "bfs", "cheapest", "path", "solutions", "best", "best-first", "beam"]
     nodes: list[Node] = field(default_factory=list)
     steps: list[RecordedStep] = field(default_factory=list)
     cut: str | None = None
@@ -100,17 +101,41 @@ class Recording:
         changed = changes(self.nodes[parent].label, label) if is_compared else []
         price = "" if cost is None else amount(cost)
         self.nodes.append(Node(parent, label, name_of(label, changed), changed, moved, price))
-        self.letters += len(label) + 12 * len(changed)  # about what a span takes on the page
+        self.letters += len(label)
         return len(self.nodes) - 1
 
-    def name_move(self, at: int, label: object) -> str:
-        """Give a node its move's label, which joins its name in the tree. Return the label's text."""
+    def name_move(self, at: int, label: object) -> None:
+        """Give a node its move's label, which joins its name in the tree."""
         if text := printable(label_text(label)):
             node, short = self.nodes[at], shortened(text, LONGEST_NAME)
             self.labels[at] = text
             self.nodes[at] = node._replace(name=short if "\n" in node.label else f"{short}: {node.name}")
-            self.letters += 3 * len(text) + len(node.name)  # in the label, the name and the caption
-        return text
+            self.letters += len(text)
+
+    @property
+    def taken(self) -> int:
+        """The number of states that are taken from the queue."""
+        return sum(step.kind == "dequeue" for step in self.steps)
+
+    @property
+    def has_heuristic(self) -> bool:
+        return bool(self.unrounded) or any(left for _, left, _ in self.entries.values())
+
+    def mark_as_cut(self, why: str = "") -> None:
+        count = len(self.steps)
+        kept = plural(max(count - 1, 0), "move") if self.search == "path" else plural(count, "step")
+        self.cut = f"replay is cut after its first {kept}{why}"
+
+    def keep_nodes(self, count: int) -> None:
+        """Cut the recording down to its first `count` nodes, and the steps that need no others."""
+        # On a map, the step that takes a state also shows all its children.
+        incomplete = ("dequeue", self.nodes[count].parent) if self.view.is_map else None
+        self.steps = [*takewhile(lambda it: it.node < count and (it.kind, it.node) != incomplete, self.steps)]
+        del self.nodes[count:]
+        self.entries, self.labels = of_nodes(count, self.entries), of_nodes(count, self.labels)
+        if self.pruning:
+            self.pruning.keep_nodes(count)
+        self.mark_as_cut()
 
     def is_full(self, size: Size) -> bool:
         return len(self.steps) == size.steps or self.letters > size.letters
@@ -120,6 +145,21 @@ class Recording:
             f"The answer is whole: only the {self.cut}." if has_answer else f"The {self.cut}."
         )
         return " ".join(filter(None, [self.caveat, cut])) or None
+
+
+def of_nodes(count: int, by_node: dict[int, Any]) -> dict[int, Any]:
+    """The items for the first `count` nodes."""
+    return {node: value for node, value in by_node.items() if node < count}
+
+
+def record_solutions(view: View, solutions: Sequence[State], which: str) -> Recording:
+    """Record a step for each solution. `which` names them all, as in "the first 24"."""
+    recording = Recording(view, "solutions")
+    for number, solution in enumerate(solutions, 1):
+        recording.steps.append(
+            RecordedStep("solution", f"number {number} of {which}", recording.add(solution))
+        )
+    return recording
 
 
 def record_path(
@@ -137,13 +177,12 @@ def record_path(
     recording.steps.append(RecordedStep("start", "no move is made yet", recording.add(before, cost=paid)))
     for parent, state in enumerate(states):
         if recording.is_full(size):
-            recording.cut = f"replay is cut after its first {plural(parent, 'move')}"
+            recording.mark_as_cut()
             return recording
         caption = label_text(labels[parent] if labels else None) or view.move(before, state)
         if prices and paid is not None:
             caption, paid = f"{caption}, at a cost of {amount(prices[parent])}", paid + prices[parent]
         recording.steps.append(RecordedStep("move", caption, recording.add(state, parent, before, paid)))
-        recording.letters += len(caption)
         recording.name_move(parent + 1, labels[parent] if labels else None)
         before = state
     _, caption, moves = recording.steps[-1]
@@ -164,13 +203,12 @@ def record_search(
                 from . import pruning
 
                 growth = pruning.PruningGrowth(recording, event)
-                size = Size(min(size.steps, PRUNING_STEPS), size.seconds, min(size.letters, PRUNING_LETTERS))
+                size = size._replace(steps=min(size.steps, PRUNING_STEPS))
             is_full = recording.is_full(size)
             if is_full or (count and perf_counter() > deadline):
-                slow = "" if is_full else f", which took {size.seconds:g} s"
-                recording.cut = f"replay is cut after its first {plural(count, 'step')}{slow}"
+                recording.mark_as_cut("" if is_full else f", which took {size.seconds:g} s")
                 break
-            recording.steps.append(growth.step_of(event))
+            growth.add(event)
     except Stopped as stop:
         recording.cut = f"replay ends where the search is stopped by {stop.reason}"
     except Unreplayable as error:
@@ -201,7 +239,7 @@ class Growth:
         self.waiting: set[int] = set()
         """The numbers of the states in the queue."""
 
-    def step_of(self, event: Event) -> RecordedStep:
+    def add(self, event: Event) -> None:
         if not isinstance(event, Event):
             raise InputError(
                 f"html takes the result of a verb, or a trace, not items such as {quoted(event)}"
@@ -214,8 +252,8 @@ class Growth:
             self.here = self.latest.get(number, len(self.trail))
             self.waiting.discard(number)
         node = self.node_of(event)
-        move = self.recording.name_move(node, event.label)
-        step = RecordedStep(event.kind, f"{move}: " * bool(move) + self.caption(event), node)
+        self.recording.name_move(node, event.label)
+        self.recording.steps.append(RecordedStep(event.kind, self.caption(event), node))
         if event.kind == "enqueue":
             number = entry[2] if entry else len(self.trail)
             self.latest[number] = len(self.trail)
@@ -228,7 +266,6 @@ class Growth:
             self.trail.pop()
         elif event.kind in ("step in", "enqueue"):
             self.trail.append((node, event))
-        return step
 
     def node_of(self, event: Event) -> int:
         is_new = event.kind in ("step in", "enqueue", "already seen")

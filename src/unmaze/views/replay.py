@@ -35,8 +35,9 @@ from .choice import look_of, shown_with, view_of
 from .drawings import Draw
 from .markup import Markup
 from .page import PAGE, Chapter, page
-from .painting import record_on_map
-from .recording import Recording, Size, Unreplayable, record_path, record_search
+from .painting import record_on_map, saving
+from .recording import Recording, Size, Unreplayable, record_path, record_search, record_solutions
+from .solutions import Examples, examples_of
 from .text import claim, known_labels
 from .view import View
 
@@ -52,6 +53,7 @@ NAMES = {
     "best-first": "best-first search",
     "beam": "beam search",
     "path": "the solution",
+    "solutions": "the gallery",
 }
 RIVAL = Size(steps=PAGE.steps, seconds=2, letters=PAGE.letters // 2)
 """The limits of a search that is recorded only for comparison."""
@@ -91,9 +93,7 @@ def view_and_chapters(shown: Result | Iterable[Event]) -> tuple[View, list[Chapt
         parts = chapters([record(view, shown.problem, shown._again())])
     elif isinstance(shown, Iterable) and not isinstance(shown, str):
         view = view_of(None)
-        parts = chapters(
-            [(record_on_map(view, None, shown) if view.is_map else record_search(view, shown, PAGE))]
-        )
+        parts = chapters([record(view, None, shown)])
     else:
         raise InputError(f"html takes the result of a verb, or a trace, not {quoted(shown)}")
     return view, parts
@@ -102,7 +102,7 @@ def view_and_chapters(shown: Result | Iterable[Event]) -> tuple[View, list[Chapt
 def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter]:
     """The chapters for a result's search and path. By default, a path's search plays if breadth-first."""
     problem, view = result.problem, view_of(result.problem)
-    recordings = []
+    recordings, examples = [], examples_of(result)
     match result:
         case First():
             recordings = replay(problem, "backtrack", solutions=1, max_depth=result._max_depth)
@@ -133,14 +133,24 @@ def chapters_of(result: Result, with_search: bool | None = None) -> list[Chapter
             if result.path:
                 comes_first = view.board is not None and not with_search
                 recordings.insert(0 if comes_first else 1, record_path(view, result.path, PAGE, labels))
-    return chapters(recordings, *answer(result, view), has_answer=getattr(result, "optimal", True))
+    recordings += browsing(view, examples, recordings)
+    return chapters(recordings, *answer(result, view, examples), has_answer=getattr(result, "optimal", True))
+
+
+def browsing(view: View, examples: Examples | None, recordings: list[Recording]) -> list[Recording]:
+    """A list with a recording of the gallery's solutions, if the other recordings do not reach as many."""
+    if not examples or not view.is_replayed or len(examples.solutions) < 2 or examples.look_alike(view):
+        return []
+    if sum(step.kind == "solution" for it in recordings for step in it.steps) >= len(examples.solutions):
+        return []
+    return [record_solutions(view, examples.solutions, examples.name)]
 
 
 def chapters(
     recordings: list[Recording], headline: str = "", figures: Markup | None = None, has_answer: bool = False
 ) -> list[Chapter]:
     played = [
-        Chapter(NAMES[recording.search], headline, figures, recording, recording.notice(has_answer))
+        Chapter(NAMES[recording.search], headline, figures, recording, has_answer)
         for recording in sorted(recordings, key=lambda it: it.view.is_map and it.search == "path")
     ]
     return played or [Chapter("the answer", headline, figures)]
@@ -219,30 +229,30 @@ def recorded(view: View, problem: Problem, steps: Iterable[Event]) -> list[Recor
     return [record(view, problem, steps)] if view.is_replayed else []
 
 
-def record(view: View, problem: Problem, steps: Iterable[Event]) -> Recording:
-    """Record a search. One by cost is compared with breadth-first search, and with having no heuristic."""
+def record(view: View, problem: Problem | None, steps: Iterable[Event]) -> Recording:
+    """Record a search. One by cost is compared with having no heuristic, and off a map with breadth-first."""
+    recording = record_alone(view, problem, steps, PAGE)
+    if recording.search != "cheapest" or problem is None:
+        return recording
+    blind = rival(view, problem, "cheapest") if recording.has_heuristic else None
     if view.is_map:
-        return record_on_map(view, problem, steps)
-    recording = record_search(view, steps, PAGE, problem)
-    if recording.search != "cheapest":
+        recording.beside = blind
+        recording.tally = saving(recording, blind) if blind and not recording.cut else ""
         return recording
     recording.beside = rival(view, problem, "bfs")
-    searches: dict[str, Recording | None] = {"by cost": recording}
-    if any(left for _, left, _ in recording.entries.values()):
-        searches = {"with the heuristic": recording, "without it": rival(view, problem, "cheapest")}
-    searches["breadth-first"] = recording.beside
-    counts = [f"{states_taken(search)} {name}" for name, search in searches.items() if search]
+    own = "with the heuristic" if recording.has_heuristic else "by cost"
+    searches = {own: recording, "without it": blind, "breadth-first": recording.beside}
+    counts = [f"{'at least ' * bool(it.cut)}{it.taken:,} {name}" for name, it in searches.items() if it]
     recording.tally = f"States taken in all: {', '.join(counts)}" if problem.goal and counts[1:] else ""
     return recording
+
+
+def record_alone(view: View, problem: Problem | None, steps: Iterable[Event], size: Size) -> Recording:
+    return record_on_map(view, steps, problem) if view.is_map else record_search(view, steps, size, problem)
 
 
 def rival(view: View, problem: Problem, search: Literal["bfs", "cheapest"]) -> Recording | None:
     # This search meets states that the user's own did not, and the user's functions may fail on those.
     with suppress(Exception):
-        return record_search(view, trace(problem, search), RIVAL, problem)
+        return record_alone(view, problem, trace(problem, search), RIVAL)
     return None
-
-
-def states_taken(recording: Recording) -> str:
-    taken = sum(step.kind == "dequeue" for step in recording.steps)
-    return f"{'at least ' * bool(recording.cut)}{taken:,}"

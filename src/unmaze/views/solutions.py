@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from itertools import islice
+from typing import NamedTuple
 
 from .. import verbs
-from ..errors import amount, plural
+from ..errors import plural
 from ..problem import State
-from ..results import Count, PathCount, Sample
+from ..results import Count, PathCount, Result, Sample
 from ..runtime.options import Keywords
 from .markup import Content
-from .pictures import gallery
+from .pictures import MOST_STATES, gallery
 from .view import View
 
 MOST_SOLUTIONS, MOST_PATHS = 24, 4
@@ -20,10 +21,25 @@ SECONDS = 2
 """The limit of each of the two searches for a gallery."""
 
 
-def gallery_of_count(result: Count, view: View) -> list[Content]:
-    """The first solutions of a small count, or random ones of a large one. Either stands in for the other."""
-    if not (result.count and result.problem.goal):
-        return []
+class Examples(NamedTuple):
+    """Some solutions of a count or a sample."""
+
+    solutions: Sequence[State]
+    name: str = ""
+    """The words for them within a sentence, such as "the first 24"."""
+    heading: str | None = None
+    drawn: Sample | None = None
+
+    def look_alike(self, view: View) -> bool:
+        return len({*map(view.text, self.solutions[:MOST_SOLUTIONS])}) == 1
+
+
+def examples_of(result: Result) -> Examples | None:
+    """A sample's draws, the first solutions of a small count, or random ones of a large count."""
+    if isinstance(result, Sample) and result.count:
+        return draws(result)
+    if isinstance(result, Sample) or not (isinstance(result, Count) and result.count and result.problem.goal):
+        return None
     is_paths = isinstance(result, PathCount)
     wanted = min(result.count, MOST_PATHS if is_paths else MOST_SOLUTIONS)
     is_large = is_paths or result.count > MOST_IN_ORDER
@@ -32,28 +48,32 @@ def gallery_of_count(result: Count, view: View) -> list[Content]:
     if not is_large and len(firsts) < wanted:
         drawn = random_solutions(result, wanted)
     if drawn:
-        return [f"{plural(wanted, 'random draw')} from them:", *gallery_of_sample(drawn, view)]
+        return draws(drawn, f"{plural(wanted, 'random draw')} from them:")
     if not firsts:
-        return [f"There is no gallery, since none of them could be found again within {SECONDS} s."]
+        why = f"There is no gallery, since none of them could be found again within {SECONDS} s."
+        return Examples([], heading=why)
     if len(firsts) == result.count:
-        return ["All of them:" if firsts[1:] else None, gallery(view, firsts)]
+        return Examples(firsts, f"all {len(firsts)}", "All of them:" if firsts[1:] else None)
     slow = f", which is all that {SECONDS} s of search gave" * (len(firsts) < wanted)
-    return [f"The first {amount(len(firsts))}{slow}:", gallery(view, firsts)]
+    return Examples(firsts, f"the first {len(firsts)}", f"The first {len(firsts)}{slow}:")
 
 
-def gallery_of_sample(result: Sample, view: View) -> list[Content]:
-    """The solutions that were drawn; or the paths to them, if the solutions alone would all look the same."""
-    if not (result.paths and result.labels and look_alike(view, result.solutions)):
-        return [gallery(view, result.solutions)]
-    paths = [
-        gallery(view, path, True, moves) for path, moves in zip(result.paths[:MOST_PATHS], result.labels)
-    ]
-    left_out = len(result.paths) - len(paths)
-    return [*paths, f"… {left_out:,} more …" if left_out else None]
+def draws(sample: Sample, heading: str | None = None) -> Examples:
+    return Examples(
+        sample.solutions[:MOST_STATES], plural(len(sample.solutions), "random draw"), heading, sample
+    )
 
 
-def look_alike(view: View, states: Sequence[State]) -> bool:
-    return len({*map(view.text, states[:MOST_SOLUTIONS])}) == 1
+def gallery_of(examples: Examples | None, view: View) -> list[Content]:
+    """The solutions; or the paths to them, if those are known and the solutions all look the same."""
+    if examples is None:
+        return []
+    solutions, _, heading, drawn = examples
+    if not (drawn and drawn.paths and drawn.labels and examples.look_alike(view)):
+        return [heading, gallery(view, drawn.solutions if drawn else solutions) if solutions else None]
+    paths = [gallery(view, path, True, moves) for path, moves in zip(drawn.paths[:MOST_PATHS], drawn.labels)]
+    left_out = len(drawn.paths) - len(paths)
+    return [heading, *paths, f"… {left_out:,} more …" if left_out else None]
 
 
 def limits(result: Count) -> Keywords:

@@ -6,6 +6,8 @@ from math import inf
 from typing import Any
 
 from ..errors import amount, printable_lines
+from ..model.routes import route_along
+from ..problem import Problem, State
 from ..results import Best, Cheapest, Estimate, Partial, Range, Result
 from ..runtime.progress import duration, percent
 from ..search.streaming import Stream
@@ -47,6 +49,11 @@ def known_labels(result: Best | Cheapest) -> list[Any] | None:
     return None if isinstance(result._labels, Exception) else result.labels
 
 
+def labels_along(problem: Problem, path: Sequence[State]) -> list[Any]:
+    """The labels of the cheapest moves along a path."""
+    return [move.label for move in route_along(problem, path, by_cost=True)[1:]]
+
+
 def in_order(values: Collection[Any]) -> list[Any]:
     """Sort the values, by their text if they cannot be compared."""
     by_text = sorted(values, key=lambda value: "" if isinstance(value, int | float) else repr(value))
@@ -81,6 +88,18 @@ def estimate_table(guess: Estimate) -> str:
         rough = f"about {show(value)} ({show(low)} to {show(high)})"
         lines.append(f"{name}: exactly {value:,}" if low == high != inf else f"{name}: {rough}")
     return "\n".join(lines)
+
+
+def count_chart(rows: Sequence[tuple[str, int]]) -> list[str]:
+    """A line for each name and its count, with a bar in colour."""
+    largest, widest = (
+        max((count for _, count in rows), default=0),
+        max((len(name) for name, _ in rows), default=0),
+    )
+    return [
+        f"{name:>{widest}} {count:>{len(str(largest))}}  {bar(LONGEST_BAR * count / largest, True)}"
+        for name, count in rows
+    ]
 
 
 def layer_table(layers: Sequence[int], colour: bool) -> str:

@@ -4,16 +4,14 @@ import re
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import groupby
 from numbers import Integral
-from typing import TypeAlias
 from zlib import crc32
 
 from ..puzzles.cover.model import Chosen, Cover
 from ..puzzles.cover.table import ONCE
 from .cover import CoverView, solution
 from .markup import Markup, markup, tag
-from .view import CELL, Board, Places, shortened
-
-Cell: TypeAlias = tuple[int, int]
+from .terminal import paint
+from .view import CELL, Board, Cell, Places, shortened
 
 MOST_CELLS = 5000
 """The largest rectangle that is drawn. A larger tiling is shown as text."""
@@ -25,6 +23,8 @@ TWO_DIGITS = re.compile(r"[0-9a-z]{2}")
 """Knuth's spelling: a digit for the row and one for the column, where `a` is ten."""
 GOLDEN_ANGLE = 137.5
 """A step round the colour wheel that keeps any run of hues far apart."""
+BACKGROUNDS = 210, 120, 141, 222, 117, 218, 155, 111, 215, 86, 177, 229
+"""Light colours of a terminal's palette."""
 
 
 def cover_view(cover: Cover) -> CoverView:
@@ -71,11 +71,15 @@ def items_of(cover: Cover, option: int) -> Sequence[int]:
     return table.entries[table.starts[option] : table.starts[option + 1]]
 
 
+def neighbours(row: int, col: int) -> set[Cell]:
+    return {(row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)}
+
+
 def is_connected(cells: Collection[Cell]) -> bool:
     left = {*cells}
     reached = [left.pop()] if left else []
     for row, col in reached:
-        found = left & {(row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)}
+        found = left & neighbours(row, col)
         left -= found
         reached += found
     return not left
@@ -125,6 +129,21 @@ class Tiling(Board):
         return markup(
             drawn, tag("text", name, x=20, y=27, font_size=size, text_anchor="middle", fill="#1d1a16")
         )
+
+    def in_colour(self, state: Chosen) -> str:
+        """Draw a state for a terminal. Pieces have no outlines there, so neighbours differ in colour."""
+        colours: dict[Cell, int] = {}
+        for rank, option in enumerate(self.cover._indices(state)):
+            cells = self.cells_of(option)
+            touched = {colours.get(near) for cell in cells for near in neighbours(*cell)}
+            turn = rank % len(BACKGROUNDS)
+            best = min(BACKGROUNDS[turn:] + BACKGROUNDS[:turn], key=touched.__contains__)
+            colours |= dict.fromkeys(cells, best)
+        squares = dict.fromkeys(self.cells.values(), " .") | {
+            at: paint("  ", it) for at, it in colours.items()
+        }
+        rows = ([squares.get((row, col), "  ") for col in range(self.cols)] for row in range(self.rows))
+        return "\n".join(map("".join, rows))
 
     def places(self, state: Chosen) -> Places:
         pieces = ((option, self.cells_of(option)) for option in self.cover._indices(state))

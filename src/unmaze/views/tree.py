@@ -1,5 +1,6 @@
 """A recorded search as a still picture: the start at the top left, and a line for each leaf."""
 
+import re
 from collections import defaultdict
 from itertools import accumulate
 
@@ -43,8 +44,8 @@ def tree(recording: Recording) -> Markup:
         kinds[step.node][step.kind] = step.caption
     words = [
         node.name
-        + (f" ({node.cost})" if node.cost else "")
-        + (pruning.bound_text(at) if pruning else "")
+        + (f" ({brief(node.cost)})" if node.cost else "")
+        + (brief(pruning.bound_text(at)) if pruning else "")
         + "".join(SIGNS.get(kind, "") for kind in kinds[at])
         + (pruning.verdict_text(at, nodes) if pruning else "")
         for at, node in enumerate(nodes)
@@ -82,6 +83,11 @@ def tree(recording: Recording) -> Markup:
         font_family="monospace",
         style="max-width:none;white-space:pre",
     )
+
+
+def brief(number: str) -> str:
+    """A number's text with at most three decimal places, so that it does not widen its whole column."""
+    return re.sub(r"(\.\d{3})\d\d+", r"\1…", number)
 
 
 def layout(recording: Recording) -> tuple[list[int], list[int]]:

@@ -13,6 +13,8 @@ CELL = 40
 """The side of a cell, in a picture's units."""
 LONGEST_LABEL, LONGEST_DRAWING = 400, 10_000
 
+Cell: TypeAlias = tuple[int, int]
+"""A row and a column."""
 Places: TypeAlias = dict[int, int]
 """The cell of each piece that is on the board. Cells are numbered row by row."""
 
@@ -40,6 +42,10 @@ class Board(ABC):
 
     def reach(self) -> Markup:
         """SVG for the cells that a piece in the top left cell rules out. Only the player shows it."""
+        return Markup()
+
+    def writing(self) -> Markup:
+        """SVG for the text on a map, which stands above the ground and above the paint of a search."""
         return Markup()
 
     def coordinates(self) -> tuple[float, Markup]:

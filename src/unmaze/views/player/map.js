@@ -7,10 +7,18 @@ const cellOf = (node) => node.moved[0][1];
 const isOnMap = ({ board, search }) =>
   typeof board?.legend === "string" && ["backtrack", "bfs", "cheapest", "path"].includes(search);
 
+/** Add steps to a search that has ended, for as long as the search beside it goes on. */
+function waitFor(beside, steps) {
+  const last = steps.at(-1), meaning = "the search with the heuristic has ended, and the search without it goes on";
+  if (steps.length >= beside.steps.length) return;
+  while (steps.length < beside.steps.length - 1) steps.push({ ...last, kind: "waiting", meaning });
+  steps.push(last);
+}
+
 /** Lay the page out for a map. Returns a function that shows a step. */
 function makeMapScene(recording) {
   const { board, beside, search, hasQueue, steps } = recording;
-  const maps = beside ? [makeMap(recording, "With the heuristic"), makeMap(beside, "Without it")] : [makeMap(recording)];
+  const maps = beside ? [makeMap(recording, "With heuristic"), makeMap(beside, "Without it")] : [makeMap(recording)];
   const panel = element("div", "", "maps"), legend = element("p", "", "map-legend");
   panel.append(...maps.map((map) => map.figure));
   const paints = search === "path" ? [] : ["visited", hasQueue ? "frontier" : "dead end"];
@@ -25,13 +33,8 @@ function makeMapScene(recording) {
   byId("speed").value = speeds.find((speed) => steps.length <= speed * PLAY_SECONDS) ?? speeds.at(-1);
 
   return (at) => {
-    const { kind, meaning, node } = steps[at], here = (kind === "step back" && node.parent) || node;
-    const state = recording.isDrawn || kind === "waiting" ? "" : here.label;
-    const move = hasQueue && kind === "dequeue" ? here.move : "";
-    const subject = [move, state].filter(Boolean).join(" → ");
-    const isCutHere = recording.isCut && at === steps.length - 1;
-    byId("player").dataset.kind = byId("kind").textContent = kind;
-    byId("meaning").textContent = (subject && `${subject}: `) + meaning + (isCutHere ? ". The replay ends here." : "");
+    const { kind, here } = steps[at];
+    showCaption(recording, at, recording.isDrawn || kind === "waiting" ? "" : here.label);
     const [counters] = maps.map((map) => map.show(at));
     listCounters(here.cost ? { ...counters, cost: here.cost } : counters);
     arrangeMaps(panel, maps, board);
@@ -59,16 +62,20 @@ function arrangeMaps(panel, maps, { rows, cols }) {
 
 /** One search's map: the ground, a pixel of paint for each cell, and the path above both. */
 function makeMap(recording, title) {
-  const { rows, cols, cell, ground } = recording.board, figureOfMap = element("figure");
+  const { rows, cols, cell, ground, writing } = recording.board, figureOfMap = element("figure");
   figureOfMap.innerHTML = `<figcaption></figcaption><div class="map">
     <svg viewBox="0 0 ${cols * cell} ${rows * cell}">${ground}</svg>
     <canvas width="${cols}" height="${rows}"></canvas>
+    <svg viewBox="0 0 ${cols * cell} ${rows * cell}">${writing}</svg>
     <svg viewBox="-0.5 -0.5 ${cols} ${rows}" role="img" aria-label="The search on the map">
-      <path class="route"/><path class="origin"/><path class="walker"/>
+      <path class="goal"/><path class="route"/><path class="origin"/><path class="walker"/>
     </svg>
   </div>`;
   const [caption, canvas, route, origin, walker] = figureOfMap.querySelectorAll("figcaption, canvas, .route, .origin, .walker");
   const point = (node) => `${cellOf(node) % cols} ${Math.floor(cellOf(node) / cols)}`;
+  // A letter is too small to see on a large map, so the goal at which a search ends has a ring from the start.
+  const { kind, node } = recording.steps.at(-1), radius = Math.max(0.45, Math.max(rows, cols) / 60);
+  if (kind === "solved") figureOfMap.querySelector(".goal").setAttribute("d", `M${point(node)}${SHAPES.dot(radius)}`);
   const children = new Map(), findsNoGoal = recording.steps.some(({ kind }) => kind === "queue empty");
   for (const node of recording.nodes) (children.get(node.parent) ?? children.set(node.parent, []).get(node.parent)).push(node);
 
@@ -100,7 +107,7 @@ function mapAt({ steps, hasQueue, search }, children, at) {
     if (kind === "solution") solutions++;
     if (kind === "dequeue") waiting.delete(node.state ?? node), queue(node);
   }
-  const { kind, node } = steps[at], here = (kind === "step back" && node.parent) || node;
+  const { here } = steps[at];
   const counters = hasQueue
     ? { taken: visited.length, "in the frontier": waiting.size, depth: here.depth }
     : search === "path"

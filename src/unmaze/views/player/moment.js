@@ -14,7 +14,7 @@ function unpack(data) {
   const { pruning } = data;
   pruning?.turns.forEach((node, turn) => (nodes[node].turn = turn));
   pruning?.bounds.forEach((bound, at) => Object.assign(nodes[at], {
-    bound: bound && pruning.sign + bound, value: pruning.values[at], dominator: nodes[pruning.dominators[at]],
+    bound: bound && pruning.sign + rounded(bound), value: pruning.values[at], dominator: nodes[pruning.dominators[at]],
   }));
   const takings = [];
   const steps = data.steps.map(([caption, node], at) => {
@@ -22,8 +22,10 @@ function unpack(data) {
     nodes[node].firstStep ??= at;
     if (kind === "already seen") nodes[node].isRepeat = true;
     if (kind === "dequeue") takings.push(at);
-    return { kind, meaning, node: nodes[node] };
+    // A step back shows the state that it comes back to.
+    return { kind, meaning, node: nodes[node], here: (kind === "step back" && nodes[node].parent) || nodes[node] };
   });
+  if (isOnMap(data) && data.beside && !data.isCut) waitFor(data.beside, steps);
   const hasQueue = ["bfs", "cheapest", "best-first", "beam"].includes(data.search);
   return { ...data, nodes, steps, takings, hasQueue, beside: data.beside && unpack(data.beside) };
 }
@@ -48,28 +50,26 @@ function momentAt(recording, at) {
     if (kind === "parent link") linked.push(node);
   }
   const step = recording.steps[at];
-  const here = (step.kind === "step back" && step.node.parent) || step.node;
   return {
-    ...step, at, nodes, deadEnds, solutions, repeats, taken, neighbours, here,
+    ...step, at, nodes, deadEnds, solutions, repeats, taken, neighbours,
     queue: [...waiting.values()].sort((a, b) => (a.turn ?? 0) - (b.turn ?? 0)),
-    trail: recording.hasQueue ? [...solutions, ...linked] : pathTo(here),
+    trail: recording.hasQueue ? [...solutions, ...linked] : pathTo(step.here),
   };
 }
 
 /** The same for a search that skips states. A beam has only the nodes of its present pass. */
 function pruningMomentAt({ steps }, at) {
   const passOf = (last) => Math.max(0, steps.findLastIndex(({ kind }, step) => step <= last && kind === "new pass"));
-  const { kind, node } = steps[at], past = steps.slice(0, at + 1);
+  const { kind, node, here } = steps[at], past = steps.slice(0, at + 1);
   // The answer is shown in the pass that found it.
   const first = passOf(kind === "solved" ? node.firstStep : at);
   const next = past.findIndex((step, place) => place > first && step.kind === "new pass");
   const pass = past.slice(first, next < 0 ? undefined : next);
   const nodesOf = (some, ...kinds) => some.filter((step) => kinds.includes(step.kind)).map((step) => step.node);
-  const here = (kind === "step back" && node.parent) || node;
   const gone = new Set(nodesOf(pass, "dequeue", "pruned", "dominated"));
   const waiting = nodesOf(pass, "enqueue").filter((node) => !gone.has(node)).sort((a, b) => a.turn - b.turn);
   return {
-    ...steps[at], at, here, trail: pathTo(here), neighbours: [], repeats: 0,
+    ...steps[at], at, trail: pathTo(here), neighbours: [], repeats: 0,
     nodes: [...new Set(pass.map((step) => step.node))],
     queue: [...waiting, ...nodesOf(pass, "kept").filter((node) => node.depth === here.depth)],
     deadEnds: nodesOf(pass, "dead end"), solutions: nodesOf(pass, "solution"), records: nodesOf(past, "record"),

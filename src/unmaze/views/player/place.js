@@ -6,9 +6,9 @@ const SAVE_EVERY = 100; // milliseconds: browsers refuse more frequent changes o
 let stepsByChapter = [];
 let saving = null;
 
-/** Take the steps from the address, and return the chapter that it names. */
-function readPlace(chapters) {
-  const place = new URLSearchParams(location.hash.slice(1)), whole = (text) => Math.max(0, parseInt(text) || 0);
+/** Take the steps from an address, and return the chapter that it names. */
+function readPlace(address, chapters) {
+  const place = new URLSearchParams(new URL(address).hash.slice(1)), whole = (text) => Math.max(0, parseInt(text) || 0);
   stepsByChapter = (place.get("steps") ?? "").split(",").slice(0, chapters).map(whole);
   return Math.min(Math.max(whole(place.get("view")), 1), chapters) - 1;
 }

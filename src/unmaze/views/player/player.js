@@ -10,14 +10,14 @@ const lastStep = () => recording.steps.length - 1;
 function openChapter() {
   pause();
   const chapter = chooser.selectedIndex;
-  for (const part of document.querySelectorAll("[data-chapter]")) part.hidden = part.dataset.chapter != chapter;
+  for (const part of document.querySelectorAll("[data-chapters]")) part.hidden = !part.matches(`[data-chapters~="${chapter}"]`);
   recording = recordings[chapter] && unpack(recordings[chapter]);
   byId("player").hidden = byId("keys").hidden = byId("below").hidden = !recording;
   byId("screen").classList.toggle("playing", Boolean(recording));
   savePlace();
   if (!recording) return;
   solutionSteps = findSolutions(recording);
-  byId("previous").hidden = byId("next").hidden = !solutionSteps.length;
+  byId("previous").hidden = byId("next").hidden = !solutionSteps.length && !hasMoreInGallery();
   showStep = makeScene(recording);
   slider.max = lastStep();
   // As wide as it will ever be, so that the slider does not move under the pointer.
@@ -34,10 +34,21 @@ function findSolutions({ steps }) {
 const nextSolution = () => solutionSteps.find((step) => step > at);
 const previousSolution = () => solutionSteps.findLast((step) => step < at);
 
+// After the last solution of a replay, the next ones are those of the gallery.
+const gallery = recordings.findIndex((data) => data?.search === "solutions");
+const hasMoreInGallery = () => recording.search === "backtrack" && solutionSteps.length < recordings[gallery]?.steps.length;
+
+function goToNextSolution() {
+  if (nextSolution() !== undefined || !hasMoreInGallery()) return seek(nextSolution() ?? at);
+  stepsByChapter[gallery] = solutionSteps.length;
+  chooser.selectedIndex = gallery;
+  openChapter();
+}
+
 function goTo(step) {
   slider.value = at = Math.max(0, Math.min(step, lastStep()));
   byId("position").textContent = `${figure(at)} / ${figure(lastStep())}`;
-  byId("next").disabled = nextSolution() === undefined;
+  byId("next").disabled = nextSolution() === undefined && !hasMoreInGallery();
   byId("previous").disabled = previousSolution() === undefined;
   nearestNode = showStep(at);
   stepsByChapter[chooser.selectedIndex] = at;
@@ -83,7 +94,7 @@ const BUTTONS = {
   step: () => seek(at + 1),
   end: () => seek(lastStep()),
   previous: () => seek(previousSolution() ?? at),
-  next: () => seek(nextSolution() ?? at),
+  next: goToNextSolution,
 };
 const KEYS = {
   Home: BUTTONS.start, ArrowLeft: BUTTONS.back, " ": BUTTONS.play, ArrowRight: BUTTONS.step, End: BUTTONS.end,
@@ -123,10 +134,11 @@ addEventListener("keydown", (event) => {
   if (key !== " " || !event.repeat) KEYS[key]();
 });
 
-function openPlace() {
-  chooser.selectedIndex = readPlace(recordings.length);
+function openPlace(address) {
+  chooser.selectedIndex = readPlace(address, recordings.length);
   openChapter();
 }
-addEventListener("hashchange", openPlace);
+// By the time of this event, `savePlace` may have written over the new address.
+addEventListener("hashchange", ({ newURL }) => openPlace(newURL));
 changeSpeed(0);
-openPlace();
+openPlace(location.href);

@@ -9,8 +9,8 @@ const VERDICTS = {
 /** Like `makeScene`, for branch and bound, best-first search and a beam. */
 function makePruningScene(recording, showState, showOther) {
   const { search, pruning, hasQueue, steps } = recording, kinds = new Set(steps.map((step) => step.kind));
-  const hasPair = kinds.has("dominated"), hasRecords = !hasQueue && kinds.has("record"), player = byId("player");
-  player.classList.toggle("queued", hasPair);
+  const hasPair = kinds.has("dominated"), hasRecords = !hasQueue && kinds.has("record");
+  byId("player").classList.toggle("queued", hasPair);
   byId("nearby-strip").hidden = !hasRecords;
   byId("nearby-title").textContent = "Records";
   byId("queue-title").textContent = search === "beam" ? "Kept in this layer" : "Queue, best bound first";
@@ -26,9 +26,7 @@ function makePruningScene(recording, showState, showOther) {
 
   return (at) => {
     const moment = momentAt(recording, at), { kind, here } = moment;
-    const isCutHere = recording.isCut && at === steps.length - 1;
-    player.dataset.kind = byId("kind").textContent = kind;
-    byId("meaning").textContent = moment.meaning + (isCutHere ? ". The replay ends here." : "");
+    showCaption(recording, at);
     listCounters(pruningCounters(recording, kinds, moment));
     if (hasPair) {
       const other = moment.dominator ?? here.parent;
@@ -36,7 +34,8 @@ function makePruningScene(recording, showState, showOther) {
       byId("role").textContent = withMove(here, VERDICTS[kind] ?? kind);
       byId("parent-role").textContent = moment.dominator ? "the state that beats it" : "its parent";
       byId("before").style.visibility = other ? "" : "hidden";
-      showOther(other ?? here, moment.dominator ?? here);
+      // No move joins a state to the one that beats it, so nothing is marked in that one.
+      showOther(other ?? here, moment.dominator ? { label: other.label, changed: [] } : here);
     }
     showState(here);
     const boundOf = (node) => withMove(node, node.bound || `depth ${figure(node.depth)}`);

@@ -7,6 +7,7 @@ const LEGENDS = {
   bfs: "Left: depth, states   ○ in the queue   ◆ goal",
 };
 LEGENDS.cheapest = LEGENDS.bfs;
+const WITHOUT_A_MOVE = ["step back", "parent link", "solved", "queue empty", "no solution", "waiting"];
 const ROLES = {
   enqueue: "joins the queue",
   "already seen": "already seen",
@@ -20,6 +21,7 @@ const ROLES = {
 /** Lay the page out for a recording. Returns a function that shows a step, and returns `showTree`'s finder. */
 function makeScene(recording) {
   const { search, hasQueue, beside } = recording;
+  const hasTree = search !== "path" && search !== "solutions", hasNearby = hasQueue || search === "path";
   for (const part of document.querySelectorAll(".map-part")) part.remove();
   byId("player").classList.toggle("on-map", isOnMap(recording));
   byId("player").classList.toggle("large-drawing", isLargeDrawing(recording));
@@ -31,8 +33,8 @@ function makeScene(recording) {
   });
   byId("player").dataset.search = search;
   byId("player").classList.toggle("queued", hasQueue);
-  byId("overview").hidden = search === "path";
-  byId("nearby-strip").hidden = search === "backtrack";
+  byId("overview").hidden = !hasTree;
+  byId("nearby-strip").hidden = !hasNearby;
   byId("queue-strip").hidden = !hasQueue;
   byId("beside-strip").hidden = !beside;
   byId("tally").textContent = recording.tally;
@@ -41,9 +43,7 @@ function makeScene(recording) {
 
   return (at) => {
     const moment = momentAt(recording, at), { kind, here } = moment;
-    const isCutHere = recording.isCut && at === recording.steps.length - 1;
-    byId("player").dataset.kind = byId("kind").textContent = kind;
-    byId("meaning").textContent = moment.meaning + (isCutHere ? ". The replay ends here." : "");
+    showCaption(recording, at);
     showCounters(recording, moment);
     if (hasQueue) {
       arrangePair(shapeOf(recording, recording.steps[0].node));
@@ -54,9 +54,18 @@ function makeScene(recording) {
       showQueues(recording, moment);
     }
     showState(here);
-    if (search !== "backtrack") showNearby(recording, moment);
-    return search === "path" ? null : showTree(byId("tree"), recording, moment);
+    if (hasNearby) showNearby(recording, moment);
+    return hasTree ? showTree(byId("tree"), recording, moment) : null;
   };
+}
+
+/** A caption begins with the label of the move to the step's state. That of a path has it already. */
+function showCaption({ search, steps, isCut }, at, state = "") {
+  const { kind, meaning, here } = steps[at];
+  const subject = [search !== "path" && !WITHOUT_A_MOVE.includes(kind) && here.move, state].filter(Boolean).join(" → ");
+  const ending = isCut && at === steps.length - 1 ? ". The replay ends here." : "";
+  byId("player").dataset.kind = byId("kind").textContent = kind;
+  byId("meaning").textContent = (subject && `${subject}: `) + meaning + ending;
 }
 
 function isLargeDrawing({ board, labelsAddUp, nodes }) {
@@ -75,8 +84,8 @@ const LONGEST_MOVE = 14;
 /** A note about a node, after the label of the move that led to it. */
 function withMove({ move }, note) {
   const letters = [...(move ?? "")];
-  if (!letters.length) return note;
-  return `${letters.length > LONGEST_MOVE ? letters.slice(0, LONGEST_MOVE - 1).join("") + "…" : move} · ${note}`;
+  const label = letters.length > LONGEST_MOVE ? letters.slice(0, LONGEST_MOVE - 1).join("") + "…" : move;
+  return [label, note].filter(Boolean).join(" · ");
 }
 
 const placeInQueue = (node) => (node.cost ? node.cost + (node.toGo ?? "") : `depth ${figure(node.depth)}`);
@@ -109,15 +118,16 @@ function showCounters(recording, { nodes, here, deadEnds, solutions, queue, repe
     bfs: { taken, "in the queue": queue.length, "already seen": repeats, depth: here.depth },
     cheapest: { taken, "in the queue": queue.length, depth: here.depth },
     path: { moves: here.depth },
+    solutions: {},
   }[recording.search];
-  if (here.cost) counters.cost = rounded(here.cost);
+  if (here.cost) counters.cost = here.cost;
   listCounters(counters);
 }
 
 function listCounters(counters) {
   byId("counters").replaceChildren(...Object.entries(counters).map(([name, value]) => {
     const pair = element("div");
-    pair.append(element("dt", name), element("dd", figure(value)));
+    pair.append(element("dt", name), element("dd", rounded(figure(value))));
     return pair;
   }));
 }

@@ -19,7 +19,8 @@ function showStrip(list, recording, nodes, subject, wholeNoteOf) {
   const widest = nodes.length < 3 ? room / 2 : (room - (nodes.length > 3) * GAP_WIDTH) / 3;
   const noteOf = (node) => {
     const note = rounded(wholeNoteOf(node));
-    return note.length * 0.45 > widest ? note.replace(/^.*=/, "=") : note;
+    const forms = [note, note.replace(/[^ ]*=(?!.* )/, "="), note.replace(/^.*=(?!.* )/, "=")];
+    return forms.find((form) => form.length * 0.45 <= widest) ?? forms.at(-1);
   };
   const widthOf = (at) => {
     const node = nodes[at], shape = shapeOf(recording, node);

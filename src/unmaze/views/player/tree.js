@@ -97,12 +97,12 @@ function showTree(svg, recording, moment) {
   for (const node of namesAll ? nodes : []) {
     add("text", { class: "label", x: x(node), y: y(node) + 20, "text-anchor": "middle" }, node.name);
   }
-  // Each node has its bound below it while there is room, and after that only those of the path have, beside them.
+  // Each node has its bound below it while there is room. After that only those of the path have, beside their labels.
   const boundsAll = row >= 32 && boundWidth <= gap;
   for (const node of pruning && boundsAll ? nodes : []) {
     add("text", { class: "label bound", x: x(node), y: y(node) + 20, "text-anchor": "middle" }, node.bound);
   }
-  const wordsOf = (node) => (!pruning ? node.name : boundsAll && node.bound ? "" : node.bound || node.name);
+  const wordsOf = (node) => (node.bound ? withMove(node, boundsAll ? "" : node.bound) : node.name);
   for (const node of hasQueue && !pruning ? [] : row >= 16 ? trail : [here]) {
     // The tree grows to the right, so that side is empty, if the words fit there.
     const side = x(node) > middle && x(node) + 13 + wordsOf(node).length * LETTER > width ? -1 : 1;
