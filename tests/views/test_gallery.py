@@ -3,6 +3,7 @@
 import random
 import re
 from itertools import chain, product
+from operator import ne
 
 import pytest
 from pages import NASTY, SPELT_OUT, Parsed, pictures, recordings
@@ -80,6 +81,15 @@ def test_a_tiling_plays_and_its_names_stay_text():
     assert recordings(unmaze.html(result))[0]["board"]["pieces"].keys() == {"0"}
     shown = Parsed(result._repr_html_())
     assert SPELT_OUT in shown.text and "img" not in shown.tags and shown.tags.count("b") == 1
+
+
+def test_pieces_that_touch_differ_in_colour_on_a_terminal():
+    options = dominoes(2, 25)
+    chosen = [at for at, (a, b) in enumerate(options) if a[0] == b[0] and a[1] % 2 == 0]
+    text = view_of(Cover(options)).board.in_colour(tuple(chosen))
+    rows = [re.findall(r"48;5;(\d+)", line) for line in text.split("\n")]
+    assert all(row[::2] == row[1::2] and all(map(ne, row[::2], row[2::2])) for row in rows)
+    assert all(map(ne, *rows)) and len(rows[0]) == 24 and text.endswith(" .")
 
 
 def test_a_small_count_shows_all_and_a_sample_its_draws():

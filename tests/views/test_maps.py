@@ -159,6 +159,19 @@ def test_a_command_paints_the_files_grid(ask, tmp_path):
     assert printed.endswith("down: (2, 4)\n***#.\n.#***\n...#@\n")
 
 
+def test_a_command_paints_the_path_of_the_state_that_is_taken_out_of_turn(ask):
+    source = (
+        MAZE.replace("label=name", "9 if name == 'down' else 1, name") + "dominance = lambda at: (at, (0,))"
+    )
+    printed = ask(source, "cheapest", "--trace", "--use", "grid").out
+    assert "dequeue, depth 2, cost 2:\n(0, 2)\n**@#.\no#...\n" in printed
+
+
+def test_the_cheapest_paths_have_their_labels(ask):
+    assert "down: (2, 4)" in ask(MAZE, "cheapest-paths", "--limit", 1).out
+    assert "to D →" in unmaze.cheapest_paths(TRIP, engine="python")._repr_html_()
+
+
 def test_a_command_uses_the_files_draw(ask):
     source = MAZE + "def draw(cell):\n    return [['row', cell[0]], ['col', cell[1]]]\n"
     assert ask(source, "first").out.startswith("row   2\ncol   4\n")

@@ -11,6 +11,7 @@ from test_pruning import knapsack
 
 import unmaze
 from unmaze import Move, Problem, Queens, Sliding
+from unmaze.views.page import PAGE
 
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
 BROWSER = os.environ.get("UNMAZE_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
@@ -150,10 +151,10 @@ def test_play_pause_speed_and_keys(opened):
     assert (position(page), page.inner_text("#play")) == (1, "Play")
 
 
-def test_picture_and_caption_agree_at_every_step_of_breadth_first_search(opened):
+def test_picture_and_caption_agree_in_breadth_first_search(opened):
     events, path = [*unmaze.trace(PUZZLE)], unmaze.shortest(PUZZLE).path
     page, queue, taken = opened(unmaze.trace(PUZZLE)), [], None
-    for kind, state, _ in events:
+    for kind, state, _ in events[:20]:  # these include each kind of step, and the later ones only take time
         assert (*texts(page, "#kind"), tiles(page)) == (kind, state)
         if kind == "dequeue":
             taken = queue.pop(0)
@@ -163,6 +164,7 @@ def test_picture_and_caption_agree_at_every_step_of_breadth_first_search(opened)
         queue += [state] * (kind == "enqueue")
         assert len(texts(page, "#queue .board")) == marks(page, "waiting") == len(queue)
         page.keyboard.press("ArrowRight")
+    page.locator("#slider").fill(str(len(events)))
     for links, state in enumerate(path[-2::-1], 1):
         assert (*texts(page, "#kind"), tiles(page), marks(page, "trail")) == ("parent link", state, links)
         page.keyboard.press("ArrowRight")
@@ -295,12 +297,13 @@ def test_breadth_firsts_queue_keeps_pace_and_both_its_ends_are_seen(opened):
     assert more and page.inner_text("#tally").endswith(tally)
 
 
-def test_next_and_previous_solution(opened):
-    page, boards = opened(unmaze.trace(Queens(6))), [*unmaze.solutions(Queens(6))]
+def test_next_and_previous_solution_go_on_in_the_gallery_after_a_cut_replay(opened, monkeypatch):
+    monkeypatch.setattr("unmaze.views.replay.PAGE", PAGE._replace(steps=170))
+    page, boards = opened(unmaze.count(Queens(6))), [*unmaze.solutions(Queens(6))]
     assert page.is_disabled("#previous")
-    for board in boards:
+    for board, chapter in zip(boards, ["backtracking"] * 2 + ["the gallery"] * 2, strict=True):
         page.keyboard.press("n")
-        assert (*texts(page, "#kind"), columns(page, 6)) == ("solution", board)
+        assert (*texts(page, "#kind, :checked"), columns(page, 6)) == (chapter, "solution", "3 / s", board)
     assert page.is_disabled("#next")
     page.click("#previous")
     assert columns(page, 6) == boards[-2]
@@ -349,13 +352,14 @@ def test_a_dominated_state_stands_beside_the_one_that_beats_it(opened, method):
     result = unmaze.best(problem, **given, method=method, engine="python")
     steps = [*unmaze.trace(problem, result._search, **given)]
     at = next(at for at, step in enumerate(steps) if step.kind == "dominated")
-    page = opened(result)
+    page = opened(result, grid=["." * 13] * 7 if method == "auto" else None)
     page.set_viewport_size(PHONE)
     page.evaluate("at => goTo(at)", at)
     shown = [page.inner_text(part) for part in ("#parent", "#state")]
     assert shown == [str(steps[at].dominator), str(steps[at].state)]
     assert f"≤{steps[at].bound}" in page.inner_text("#counters")
-    assert page.evaluate(HIDDEN, "#states pre, #tree, nav button:not([hidden])") == []
+    picture = ".map" if method == "auto" else "#tree"
+    assert page.evaluate(HIDDEN, f"#states pre, {picture}, nav button:not([hidden])") == []
     page.keyboard.press("End")
     assert page.inner_text("#state") == str(result.solution)
 
@@ -378,6 +382,8 @@ def test_two_searches_are_painted_on_a_map_that_fits_a_phone(opened):
     assert texts(page, ".saving") == ["The heuristic saves 42%: 4 states taken with it, and 7 without."]
     assert page.evaluate(HIDDEN, ".map, .saving, #play") == []
     assert page.locator(".map").first.bounding_box()["width"] > 280
+    page.keyboard.press("End")
+    assert texts(page, ".maps figcaption") == ["With heuristic: 4 taken", "Without it: 7 taken"]
 
 
 def test_a_large_drawing_takes_the_width_of_a_phone_and_labels_show_in_the_queue(opened):

@@ -138,10 +138,17 @@ def test_a_result_whose_score_is_a_lambda_pickles_without_its_replay():
     assert recordings(unmaze.html(result))[0]["search"] == "best"
 
 
-def test_a_page_stays_small_and_text_stays_text():
-    wide = Problem("", lambda word: [word + "<é" * 40, word + "é<" * 40] * (len(word) < 2000))
-    page = unmaze.html(unmaze.trace(wide, maximize=len, bound=lambda word: 9999))
-    assert len(page.encode()) < 5_000_000 and "<é" not in page and "replay is cut" in page
+@pytest.mark.parametrize("method", ["astar", "beam"])
+def test_a_page_stays_small_and_text_stays_text(method, monkeypatch):
+    monkeypatch.setattr("unmaze.views.page.DATA_BYTES", 100_000)
+    monkeypatch.setattr("unmaze.views.page.FIGURE_BYTES", 5_000)
+    line = Problem(0, lambda n: [Move(n + 1, 2, "<é" * 150)], (60).__eq__)
+    result = unmaze.cheapest(line, method=method, engine="python")
+    page = unmaze.html(result, draw=lambda n: f"{n}\n" + "🐭<é" * 30)
+    assert len(page.encode()) < 100_000 + len(unmaze.html([]).encode()) + 2_000 and "<é" not in page
+    assert page.count("replay is cut after") == 2 and page.count("no room for these figures") == 1
+    for recording in recordings(page):
+        assert 5 < len(recording["nodes"]) == 1 + max(node for _, node in recording["steps"])
 
 
 @pytest.mark.parametrize("method", ["dfs", "beam"])

@@ -17,7 +17,7 @@ def record_on_map(view: View, events: Iterable[Event], problem: Problem | None) 
     """Record a search, with only the steps and the facts that a map shows."""
     news = (event for event in events if getattr(event, "kind", None) != "already seen")
     recording = record_search(view, news, ON_A_MAP, problem)
-    if recording.pruning:  # its reasons need the tree, beside which each state is shown on the map
+    if recording.pruning:  # its reasons need every step, and the tree
         return recording
     parents = {node.parent for node in recording.nodes}
     recording.nodes = [node._replace(name=node.label) for node in recording.nodes]  # there is no tree

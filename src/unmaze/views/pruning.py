@@ -6,6 +6,7 @@ from typing import Any
 from ..errors import InputError, amount, plural
 from ..results import Event, PruningEvent
 from .recording import OUT_OF_ORDER, Node, RecordedStep, Recording, of_nodes
+from .view import rough
 
 VERDICTS = "pruned", "dominated", "dropped", "record", "new pass"
 """The kinds of event whose reasons a terminal prints too."""
@@ -144,9 +145,9 @@ def promise(event: PruningEvent) -> str:
     """What a state's bound means."""
     if event._aim == "cost":
         paid = f"costs {amount(event.cost)} so far, and " * (event.cost != event.bound)
-        return f"this path {paid}will cost at least {amount(event.bound)}"
+        return f"this path {paid}will cost at least {rough(event.bound)}"
     side = "above" if event._aim == "maximize" else "below"
-    return f"no solution from here has a value {side} {amount(event.bound)}"
+    return f"no solution from here has a value {side} {rough(event.bound)}"
 
 
 def standing(event: PruningEvent) -> str:

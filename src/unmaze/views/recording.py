@@ -10,7 +10,7 @@ from ..errors import InputError, amount, plural, printable, printable_lines, quo
 from ..problem import Cost, Problem, State
 from ..results import CostEvent, Event, PruningEvent, Stopped
 from .changes import LONGEST_NAME, Spans, changes, name_of
-from .view import Places, View, label_text, shortened
+from .view import Places, View, label_text, rough, shortened
 
 if TYPE_CHECKING:
     from .pruning import Pruning, PruningGrowth
@@ -294,7 +294,7 @@ class Growth:
 
 def cost_caption(event: CostEvent, is_known: bool) -> str:
     cost, left = amount(event.cost), event._unrounded or event._entry[1]
-    price = f"at a cost of {cost}" + (f", with at least {amount(left)} to go" if left else "")
+    price = f"at a cost of {cost}" + (f", with at least {rough(left)} to go" if left else "")
     price += f", which the queue counts as {amount(event._entry[1])}" if event._unrounded else ""
     joins = "is queued anew by a cheaper way" if is_known else "joins the queue"
     return {

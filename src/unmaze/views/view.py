@@ -1,9 +1,11 @@
 """What must be known of a problem to draw it. A puzzle's own view says more than this general one."""
 
 from abc import ABC, abstractmethod
-from typing import TypeAlias
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
 
-from ..errors import Quoting
+from ..errors import Quoting, amount
 from ..problem import State
 from ..results import Event
 from .drawings import is_characters, table
@@ -11,7 +13,7 @@ from .markup import Markup
 
 CELL = 40
 """The side of a cell, in a picture's units."""
-LONGEST_LABEL, LONGEST_DRAWING = 400, 10_000
+LONGEST_BOUND, LONGEST_LABEL, LONGEST_DRAWING = 20, 400, 10_000
 
 Cell: TypeAlias = tuple[int, int]
 """A row and a column."""
@@ -117,6 +119,14 @@ def label_text(label: object) -> str:
     if label is None:
         return ""
     return shortened(label if isinstance(label, str) else Quoting(LONGEST_LABEL).repr(label), LONGEST_LABEL)
+
+
+def rough(bound: Any) -> str:
+    """The text of a bound, which is rounded if it is a very long fraction, as a converted float is."""
+    is_long = (
+        isinstance(bound, Fraction | Decimal) and len(str(bound)) > LONGEST_BOUND and abs(bound) < 10**30
+    )
+    return f"about {float(bound):,.6g}" if is_long else amount(bound)
 
 
 def shortened(text: str, most: int) -> str:

@@ -1,11 +1,13 @@
 // A search painted on the user's map. A step is one state taken, or one step of backtracking or of a path.
 
-const PAINTS = { visited: [70, 150, 240, 120], frontier: [255, 176, 20, 225], "dead end": [150, 70, 190, 170] };
+const PURPLE = [150, 70, 190, 170];
+const PAINTS = { visited: [70, 150, 240, 120], frontier: [255, 176, 20, 225], "dead end": PURPLE, skipped: PURPLE };
+const TITLES = ["With heuristic", "Without it"];
 const PLAY_SECONDS = 40;
 
 const cellOf = (node) => node.moved[0][1];
-const isOnMap = ({ board, search }) =>
-  typeof board?.legend === "string" && ["backtrack", "bfs", "cheapest", "path"].includes(search);
+/** Whether the map takes the whole stage. A search that skips states keeps its tree beside the map. */
+const isOnMap = ({ map, search }) => Boolean(map) && ["backtrack", "bfs", "cheapest", "path"].includes(search);
 
 /** Add steps to a search that has ended, for as long as the search beside it goes on. */
 function waitFor(beside, steps) {
@@ -17,15 +19,9 @@ function waitFor(beside, steps) {
 
 /** Lay the page out for a map. Returns a function that shows a step. */
 function makeMapScene(recording) {
-  const { board, beside, search, hasQueue, steps } = recording;
-  const maps = beside ? [makeMap(recording, "With heuristic"), makeMap(beside, "Without it")] : [makeMap(recording)];
-  const panel = element("div", "", "maps"), legend = element("p", "", "map-legend");
-  panel.append(...maps.map((map) => map.figure));
-  const paints = search === "path" ? [] : ["visited", hasQueue ? "frontier" : "dead end"];
-  legend.innerHTML = paints.map((name) => swatch(name, PAINTS[name])).join("") + swatch("path", [214, 51, 31]) + board.legend;
-  const column = element("div", "", "map-part map-column");
-  column.append(element("p", recording.tally, "saving"), panel, legend);
-  byId("stage").append(column);
+  const { beside, search, hasQueue, steps } = recording;
+  const searches = beside ? [recording, beside] : [recording], families = searches.map(childrenOf);
+  const paint = addMaps(searches, search === "path" ? [] : ["visited", hasQueue ? "frontier" : "dead end"]);
   const [drawing, showDrawing] = recording.isDrawn ? makeText(recording, false) : [];
   drawing?.classList.add("map-part");
   if (drawing) byId("stage").append(drawing);
@@ -35,11 +31,29 @@ function makeMapScene(recording) {
   return (at) => {
     const { kind, here } = steps[at];
     showCaption(recording, at, recording.isDrawn || kind === "waiting" ? "" : here.label);
-    const [counters] = maps.map((map) => map.show(at));
-    listCounters(here.cost ? { ...counters, cost: here.cost } : counters);
-    arrangeMaps(panel, maps, board);
+    const moments = searches.map((search, which) => mapAt(search, families[which], Math.min(at, search.steps.length - 1)));
+    listCounters(here.cost ? { ...moments[0].counters, cost: here.cost } : moments[0].counters);
+    paint(moments, beside && searches.map(({ steps, isCut }, which) => {
+      const cut = isCut && at >= steps.length ? ", replay cut" : "";
+      return `${TITLES[which]}: ${figure(moments[which].counters.taken)} taken${cut}`;
+    }));
     showDrawing?.(here);
     return null;
+  };
+}
+
+/** Put a map for each search on the stage. Returns a function that paints a moment on each, below its title. */
+function addMaps(searches, paints) {
+  const [{ map, tally }] = searches, maps = searches.map(makeMap);
+  const panel = element("div", "", "maps"), legend = element("p", "", "map-legend");
+  panel.append(...maps.map(({ figure }) => figure));
+  legend.innerHTML = paints.map((name) => swatch(name, PAINTS[name])).join("") + swatch("path", [214, 51, 31]) + map.legend;
+  const column = element("div", "", "map-part map-column");
+  column.append(element("p", tally, "saving"), panel, legend);
+  byId("overview").before(column);
+  return (moments, titles) => {
+    maps.forEach(({ show }, which) => show(moments[which], titles?.[which]));
+    arrangeMaps(panel, maps, map);
   };
 }
 
@@ -61,8 +75,8 @@ function arrangeMaps(panel, maps, { rows, cols }) {
 }
 
 /** One search's map: the ground, a pixel of paint for each cell, and the path above both. */
-function makeMap(recording, title) {
-  const { rows, cols, cell, ground, writing } = recording.board, figureOfMap = element("figure");
+function makeMap(recording) {
+  const { rows, cols, cell, ground, writing } = recording.map, figureOfMap = element("figure");
   figureOfMap.innerHTML = `<figcaption></figcaption><div class="map">
     <svg viewBox="0 0 ${cols * cell} ${rows * cell}">${ground}</svg>
     <canvas width="${cols}" height="${rows}"></canvas>
@@ -76,23 +90,23 @@ function makeMap(recording, title) {
   // A letter is too small to see on a large map, so the goal at which a search ends has a ring from the start.
   const { kind, node } = recording.steps.at(-1), radius = Math.max(0.45, Math.max(rows, cols) / 60);
   if (kind === "solved") figureOfMap.querySelector(".goal").setAttribute("d", `M${point(node)}${SHAPES.dot(radius)}`);
-  const children = new Map(), findsNoGoal = recording.steps.some(({ kind }) => kind === "queue empty");
-  for (const node of recording.nodes) (children.get(node.parent) ?? children.set(node.parent, []).get(node.parent)).push(node);
 
-  const show = (step) => {
-    const at = Math.min(step, recording.steps.length - 1), image = new ImageData(cols, rows);
-    const { paints, here, counters } = mapAt(recording, children, at), path = pathTo(here);
+  const show = ({ paints, here }, title = "") => {
+    const image = new ImageData(cols, rows), path = here ? pathTo(here) : [];
     for (const [name, nodes] of Object.entries(paints)) for (const node of nodes) image.data.set(PAINTS[name], 4 * cellOf(node));
     canvas.getContext("2d").putImageData(image, 0, 0);
-    const isLost = findsNoGoal && !paints.frontier.length;
-    route.setAttribute("d", isLost ? "" : `M${path.map(point).join(" ")}`);
-    origin.setAttribute("d", `M${point(path[0])}h0`);
-    walker.setAttribute("d", isLost ? "" : `M${point(here)}h0`);
-    const cut = recording.isCut && step > at ? ", replay cut" : "";
-    if (title) caption.textContent = `${title}: ${figure(counters.taken)} taken${cut}`;
-    return counters;
+    route.setAttribute("d", here ? `M${path.map(point).join(" ")}` : "");
+    origin.setAttribute("d", `M${point(path[0] ?? recording.nodes[0])}h0`);
+    walker.setAttribute("d", here ? `M${point(here)}h0` : "");
+    caption.textContent = title;
   };
   return { figure: figureOfMap, show };
+}
+
+function childrenOf({ nodes }) {
+  const children = new Map();
+  for (const node of nodes) (children.get(node.parent) ?? children.set(node.parent, []).get(node.parent)).push(node);
+  return children;
 }
 
 /** The nodes that have each paint at a step. A state's children join the frontier when it is taken. */
@@ -107,11 +121,11 @@ function mapAt({ steps, hasQueue, search }, children, at) {
     if (kind === "solution") solutions++;
     if (kind === "dequeue") waiting.delete(node.state ?? node), queue(node);
   }
-  const { here } = steps[at];
+  const { here } = steps[at], isLost = steps.at(-1).kind === "queue empty" && !waiting.size;
   const counters = hasQueue
     ? { taken: visited.length, "in the frontier": waiting.size, depth: here.depth }
     : search === "path"
       ? { moves: here.depth }
       : { nodes: visited.length, depth: here.depth, "dead ends": deadEnds.length, solutions };
-  return { paints: { visited, "dead end": deadEnds, frontier: [...waiting.values()] }, here, counters };
+  return { paints: { visited, "dead end": deadEnds, frontier: [...waiting.values()] }, here: isLost ? null : here, counters };
 }

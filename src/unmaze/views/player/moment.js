@@ -25,9 +25,11 @@ function unpack(data) {
     // A step back shows the state that it comes back to.
     return { kind, meaning, node: nodes[node], here: (kind === "step back" && nodes[node].parent) || nodes[node] };
   });
-  if (isOnMap(data) && data.beside && !data.isCut) waitFor(data.beside, steps);
+  // A map is painted as a whole, and its states are shown as text.
+  const [map, board] = typeof data.board?.legend === "string" ? [data.board, null] : [null, data.board];
+  if (map && data.beside && !data.isCut) waitFor(data.beside, steps);
   const hasQueue = ["bfs", "cheapest", "best-first", "beam"].includes(data.search);
-  return { ...data, nodes, steps, takings, hasQueue, beside: data.beside && unpack(data.beside) };
+  return { ...data, map, board, nodes, steps, takings, hasQueue, beside: data.beside && unpack(data.beside) };
 }
 
 /** Replay the steps up to and with number `at`. */

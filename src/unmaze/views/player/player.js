@@ -47,7 +47,8 @@ function goToNextSolution() {
 
 function goTo(step) {
   slider.value = at = Math.max(0, Math.min(step, lastStep()));
-  byId("position").textContent = `${figure(at)} / ${figure(lastStep())}`;
+  const first = Number(recording.search === "solutions");
+  byId("position").textContent = `${figure(first + at)} / ${figure(first + lastStep())}`;
   byId("next").disabled = nextSolution() === undefined && !hasMoreInGallery();
   byId("previous").disabled = previousSolution() === undefined;
   nearestNode = showStep(at);

@@ -23,6 +23,7 @@ function makePruningScene(recording, showState, showOther) {
     "◆ solution",
     pruning.bounds[0] && `${pruning.sign} bound`,
   ].filter(Boolean).map((entry) => entry.replaceAll(" ", "\u00a0")).join("   ");
+  const paint = recording.map && addMaps([recording], ["visited", ...(search === "best-first" ? ["frontier"] : []), "skipped"]);
 
   return (at) => {
     const moment = momentAt(recording, at), { kind, here } = moment;
@@ -45,8 +46,16 @@ function makePruningScene(recording, showState, showOther) {
       const dropped = moment.skipped.dropped.filter((node) => node.depth === here.depth);
       showStrip(byId("beside"), recording, dropped, here, boundOf);
     }
+    paint?.([{ here, paints: pruningPaints(recording, moment) }]);
     return showTree(byId("tree"), recording, moment);
   };
+}
+
+/** The nodes that have each paint on a map. A later paint covers an earlier one. */
+function pruningPaints({ search }, { nodes, queue, skipped }) {
+  const paints = { skipped: Object.values(skipped).flat(), frontier: search === "best-first" ? queue : [] };
+  const others = new Set([...paints.skipped, ...paints.frontier]);
+  return { ...paints, visited: nodes.filter((node) => !others.has(node)) };
 }
 
 function pruningCounters({ search, pruning }, kinds, { here, nodes, records, skipped, passes, taken }) {

@@ -73,13 +73,13 @@ function fit(text, box, wraps, largest) {
   text.style.setProperty("--scale", Math.min(scale, width / text.offsetWidth, height / text.offsetHeight));
 }
 
-function makeBoard({ rows, cols, cell, ground, writing, coordinates, reach, ring, pieces }, isSmall) {
+function makeBoard({ rows, cols, cell, ground, coordinates, reach, ring, pieces }, isSmall) {
   const box = element("div", "", "board"), [margin, numbers] = isSmall ? [0, ""] : coordinates;
   const [width, height] = [cols * cell, rows * cell];
   box.innerHTML = `<svg viewBox="${-margin} ${-margin} ${width + margin} ${height + margin}" role="img">
     ${numbers}
     <svg width="${width}" height="${height}">
-      <g class="ground">${ground}${writing}</g>
+      <g class="ground">${ground}</g>
       <g class="reaches"></g>
       <g class="pieces"></g>
       <g class="ring">${ring}</g>

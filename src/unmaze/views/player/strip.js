@@ -16,7 +16,8 @@ function rounded(text) {
 /** `wholeNoteOf(node)` is written below each, rounded. Of a sum that is too wide, only the total is. */
 function showStrip(list, recording, nodes, subject, wholeNoteOf) {
   const unit = rem(), room = list.clientWidth / unit, height = list.clientHeight / unit - NOTE_HEIGHT;
-  const widest = nodes.length < 3 ? room / 2 : (room - (nodes.length > 3) * GAP_WIDTH) / 3;
+  const gaps = nodes.length > 3 ? 1 + nodes.slice(2, -2).includes(subject) : 0;
+  const widest = nodes.length < 3 ? room / 2 : (room - gaps * (GAP_WIDTH + SPACING) - 2 * SPACING) / 3;
   const noteOf = (node) => {
     const note = rounded(wholeNoteOf(node));
     const forms = [note, note.replace(/[^ ]*=(?!.* )/, "="), note.replace(/^.*=(?!.* )/, "=")];

@@ -98,14 +98,16 @@ function showTree(svg, recording, moment) {
     add("text", { class: "label", x: x(node), y: y(node) + 20, "text-anchor": "middle" }, node.name);
   }
   // Each node has its bound below it while there is room. After that only those of the path have, beside their labels.
-  const boundsAll = row >= 32 && boundWidth <= gap;
+  const boundsAll = row >= 26 && boundWidth <= gap;
   for (const node of pruning && boundsAll ? nodes : []) {
-    add("text", { class: "label bound", x: x(node), y: y(node) + 20, "text-anchor": "middle" }, node.bound);
+    add("text", { class: "label bound", x: x(node), y: y(node) + Math.min(20, row - 9), "text-anchor": "middle" }, node.bound);
   }
   const wordsOf = (node) => (node.bound ? withMove(node, boundsAll ? "" : node.bound) : node.name);
   for (const node of hasQueue && !pruning ? [] : row >= 16 ? trail : [here]) {
-    // The tree grows to the right, so that side is empty, if the words fit there.
-    const side = x(node) > middle && x(node) + 13 + wordsOf(node).length * LETTER > width ? -1 : 1;
+    // The tree grows to the right, so that side is empty, if the words fit there. In a layer, the best come first.
+    const reach = 13 + wordsOf(node).length * LETTER;
+    const opensLayer = hasQueue && layers[node.depth][0] === node && x(node) - reach > LAYER_COLUMN + BELOW;
+    const side = opensLayer || (x(node) > middle && x(node) + reach > width) ? -1 : 1;
     const place = { x: x(node) + 13 * side, y: y(node) + 4, "text-anchor": side < 0 ? "end" : "start" };
     add("text", { class: "label", ...place }, wordsOf(node));
   }
