@@ -167,7 +167,8 @@ def test_a_command_paints_the_path_of_the_state_that_is_taken_out_of_turn(ask):
     assert "dequeue, depth 2, cost 2:\n(0, 2)\n**@#.\no#...\n" in printed
 
 
-def test_the_cheapest_paths_have_their_labels(ask):
+def test_the_cheapest_paths_have_their_labels(ask, monkeypatch):
+    monkeypatch.setattr("unmaze.views.terminal.is_terminal", lambda: True)
     assert "down: (2, 4)" in ask(MAZE, "cheapest-paths", "--limit", 1).out
     assert "to D →" in unmaze.cheapest_paths(TRIP, engine="python")._repr_html_()
 

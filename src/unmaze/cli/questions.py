@@ -17,6 +17,7 @@ from ..search.best import METHODS as BEST_METHODS
 from ..search.best import search_for as search_for_best
 from ..search.cheapest import search_for as search_for_cheapest
 from ..search.trace import up_to
+from ..views import terminal
 from ..views.terminal import Film
 from ..views.text import (
     UNREACHABLE,
@@ -307,9 +308,10 @@ class FileQuestion:
         result = self.ask()
         self.output.text(f"{result.count}\nat a cost of {result.cost} each" if result.count else UNREACHABLE)
         paths = [*islice(result, self.limit or 0)]
+        has_labels = terminal.is_terminal() and not self.output.as_json  # a pipe gets only the states
         for path in paths:
             self.output.text("")
-            self.show_path(path, None if self.output.as_json else labels_along(self.problem, path))
+            self.show_path(path, labels_along(self.problem, path) if has_labels else None)
         more = {"states": result.states, "paths": paths} if self.output.as_json else {}
         return self.close(DONE if result.count else NONE, result, **more)
 

@@ -124,7 +124,7 @@ def label_text(label: object) -> str:
 def rough(bound: Any) -> str:
     """The text of a bound, which is rounded if it is a very long fraction, as a converted float is."""
     is_long = (
-        isinstance(bound, Fraction | Decimal) and len(str(bound)) > LONGEST_BOUND and abs(bound) < 10**30
+        isinstance(bound, Fraction | Decimal) and len(str(bound)) > LONGEST_BOUND and -1e30 < bound < 1e30
     )
     return f"about {float(bound):,.6g}" if is_long else amount(bound)
 
