@@ -78,6 +78,9 @@ HELD = [
     "width = lambda: 2 + os.path.lexists('flags/wide')",
     "import importlib\nwidth = lambda: importlib.import_module('rules').WIDTH",
     "DB = sqlite3.connect('width.db')\nwidth = lambda: DB.execute('select * from t').fetchone()[0]",
+    f"import os\nwidth = lambda: os.popen('{CAT[-1]} width' + '.txt'.lower()).read()",
+    f"import subprocess\nRUN = {[*CAT, 'width.txt']}\nwidth = lambda: subprocess.check_output(RUN)",
+    "width = lambda: 1 + os.path.isdir('flags') + os.path.isfile('flags/wide')",
     f"import subprocess\nwidth = lambda: subprocess.check_output({[*CAT, 'width.txt']})",
 ]
 
@@ -173,8 +176,8 @@ def test_what_only_an_earlier_run_has_read_still_counts(set_width):
         " return pathlib.Path('out/n').read_text()",
         "width = lambda: len(glob.glob('width.[tn]*[ty]'))",
         "width = lambda: os.path.isfile('size') + pathlib.Path('size').resolve().exists()",
-        "import tempfile\ndef width():\n with tempfile.NamedTemporaryFile() as file:\n"
-        "  return 2 + len(pathlib.Path(file.name).read_text())",
+        "import tempfile\ndef width():\n with tempfile.NamedTemporaryFile(delete=False) as file: pass\n"
+        " path = pathlib.Path(file.name)\n return 2 + len(path.read_text()) + bool(path.unlink())",
         "import warnings\ndef width():\n warnings.formatwarning('', Warning, 'helper.py', 1)\n return 2",
     ],
 )

@@ -121,10 +121,13 @@ STUCK = {
 @pytest.mark.parametrize("where", STUCK)
 @pytest.mark.slow
 def test_timeout_ends_a_function_that_never_returns(where, monkeypatch):
+    if not watchdog.SIGNAL and where.startswith(("a sleep", "a regular", "a built-in")):
+        pytest.skip("only a signal interrupts a function in C, and this system has no timer that sends one")
     monkeypatch.setattr(watchdog, "GRACE_SECONDS", 0.05)
     with pytest.raises(Stopped) as stop:
         STUCK[where](timeout=0.05)
-    assert stop.value.reason == "timeout" and signal.getsignal(signal.SIGVTALRM) == signal.SIG_DFL
+    assert stop.value.reason == "timeout"
+    assert not watchdog.SIGNAL or signal.getsignal(watchdog.SIGNAL) == signal.SIG_DFL
 
 
 def test_timeout_never_interrupts_the_reader_of_solutions(monkeypatch):

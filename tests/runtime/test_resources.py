@@ -18,6 +18,9 @@ CONTAINER = "4:memory:/docker/abc", "40 36 0:36 /docker/abc {} ro - cgroup cgrou
 
 @pytest.fixture
 def confine(tmp_path, monkeypatch):
+    if sys.platform != "linux":
+        pytest.skip("only Linux has control groups")
+
     def write(membership, mounts, files):
         mounts = mounts.format(f"{tmp_path}/control\\040groups")
         files = {f"control groups/{name}": text for name, text in files.items()}

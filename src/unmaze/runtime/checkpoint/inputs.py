@@ -7,6 +7,7 @@ has no events for `os.environ`, `os.stat` and the like, so those are wrapped whi
 
 import hashlib
 import os
+import re
 import stat
 import sys
 import threading
@@ -40,6 +41,9 @@ HOUSEKEEPERS = {"logging", "tempfile", "warnings", "_py_warnings", "traceback", 
 """Packages whose reads are not recorded, since the answer does not depend on them."""
 TYPE_TESTS = {"exists", "isfile", "isdir", "is_file", "is_dir", "resolve"}
 """The standard functions that call `os.stat`, and ignore the size."""
+COMMANDS = {"os.system": 0, "subprocess.Popen": 1}
+"""The events that run a program, each with the index of the argument that holds the command."""
+WORDS = r"""[^\s<>|;="']+""", '"([^"]*)"', "'([^']*)'"
 THIRD_PARTY = LIBRARIES - sys.stdlib_module_names
 LARGE_FILE = 1 << 24
 ENVIRON: Any = type(os.environ)
@@ -170,6 +174,10 @@ def install() -> None:
     for name in "lstat", "access":
         wrap(os, name, lambda path, *_, **options: f"type {os.fsdecode(path)}")
     wrap(os, "getcwd", lambda: "cwd")
+    if sys.platform == "win32":  # there these are written in C, and call none of the above
+        for name in "exists", "lexists", "isfile", "isdir":
+            wrap(os.path, name, lambda path: f"type {os.fsdecode(path)}")
+        wrap(os.path, "abspath", lambda path: f"type {os.fsdecode(path)}" if os.path.isabs(path) else "cwd")
 
 
 def stat_key(path: Any, **options: Any) -> str:
@@ -202,6 +210,7 @@ def wrap(owner: Any, name: str, key_for: Callable[..., str]) -> None:
 def add_audit_hook() -> None:
     """Add the hook, once. Python cannot remove it, and calls it for each `id()`, so it must be quick."""
     events = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "os.mkdir", "os.remove", "os.rename"}
+    events |= COMMANDS.keys()
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event in events and RECORDING:
@@ -221,12 +230,21 @@ def note_event(event: str, arguments: tuple[Any, ...], frame: FrameType | None) 
                 note_read(file_key(name), frame)
         case "os.listdir" | "os.scandir":
             note_read(f"folder {name}", frame)
+        case _ if event in COMMANDS:
+            for word in filter(os.path.isfile, words_of(arguments[COMMANDS[event]])):
+                note_read(file_key(word), frame)
         case "sqlite3.connect":
             for key in database_keys(name.removeprefix("file:").partition("?")[0]):
                 note_read(key, frame)
         case _:
             for path in arguments[: 1 + (event == "os.rename")]:
                 note_written(os.fsdecode(path), frame)
+
+
+def words_of(command: Any) -> set[str]:
+    """The parts of a command that may name files. On Windows, and for a shell, the command is one string."""
+    parts = [*map(os.fsdecode, command if isinstance(command, list | tuple) else [command])]
+    return {*parts, *(word for part in parts for pattern in WORDS for word in re.findall(pattern, part))}
 
 
 def database_keys(name: str) -> list[str]:

@@ -38,6 +38,8 @@ SELF_CONTAINED = {
 DYNAMIC = {"eval", "exec", "open", "globals", "vars", "getattr", "attrgetter", "methodcaller"}
 DYNAMIC |= {"__builtins__", "__dict__", "__globals__", "__import__", "__subclasses__"}
 """Names by which code that uses only `SELF_CONTAINED` packages could still reach an input, or unread code."""
+UNWRAPPED = "stat", "access", "exists", "isfile", "isdir"
+"""How the names end of the system's functions that the hooks see only through their modules."""
 CACHE_WRAPPER = type(cache(len))
 
 
@@ -96,7 +98,7 @@ def may_open_files_unseen(thing: Any) -> bool:
     """
     package = package_of(thing)
     if is_free_function(thing):
-        return package in ("posix", "nt") and thing.__name__ in ("stat", "lstat", "access")
+        return package in ("posix", "nt") and thing.__name__.endswith(UNWRAPPED)
     is_known = is_standard(thing) or package in ("numpy", "numba")
     return package in ("subprocess", "ctypes", "linecache") or not is_known
 
