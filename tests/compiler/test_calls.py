@@ -8,6 +8,7 @@ from values import check, compare
 
 import unmaze
 from unmaze import Problem
+from unmaze.compiler import meter
 from unmaze.compiler.marshalling import replies
 from unmaze.errors import NotCompiled
 
@@ -181,7 +182,9 @@ def test_what_may_have_an_effect_or_show_an_order_is_not_called_back(call):
 
 
 @pytest.mark.usefixtures("unoptimized")
-def test_a_new_kind_of_result_widens_the_program_and_an_error_is_pythons():
+def test_a_new_kind_of_result_widens_the_program_and_an_error_is_pythons(monkeypatch):
+    monkeypatch.setattr(meter, "PATIENCE_SECONDS", float("inf"))  # or a slow machine goes back to Python
+
     def moves(n):
         text = "[1.5]" if n == 900 else "null" if n == 901 else "[" if n == 990 else str(n)
         try:
