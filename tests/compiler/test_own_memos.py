@@ -8,6 +8,7 @@ from values import check, refusal
 
 import unmaze
 from unmaze import Problem
+from unmaze.search import streaming
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
 
@@ -157,7 +158,9 @@ def moves(n):
         (unmaze.count, "if isinstance((4000.0 - n) ** 0.5, complex): return [9000] * size()", "python"),
     ],
 )
-def test_a_search_with_a_memo_that_the_trial_has_begun_to_fill(verb, extra, engine, short_trial):
+def test_a_search_with_a_memo_that_the_trial_has_begun_to_fill(verb, extra, engine, short_trial, monkeypatch):
+    monkeypatch.setattr(streaming, "FIRST_LAP", float("inf"))  # or a slow machine goes back to Python
+
     def outcome(**how):
         names = generated.load(SEARCH.replace("EXTRA", extra), f"<memo {hash(extra)}>")
         result = verb(Problem(1, names["moves"], lambda n: n >= 4096), **how)

@@ -212,6 +212,9 @@ def test_a_cluster_that_grows_and_loses_a_worker_and_then_its_scheduler(tmp_path
         victims = list(client.run(os.getpid).values())[:1]
         assert unmaze.count(tree, **on_cluster, progress=kill_a_worker).count == 512
         assert not victims
+        client.wait_for_workers(
+            2
+        )  # Dask cannot close a worker that is still starting when the scheduler ends
 
         with pytest.raises(Stopped, match="cluster was lost") as stop:
             unmaze.count(tree, **on_cluster, progress=end_the_scheduler, checkpoint=tmp_path / "count")

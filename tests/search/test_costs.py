@@ -12,6 +12,7 @@ import pytest
 
 import unmaze
 from unmaze import InputError, Move, Problem
+from unmaze.runtime import watchdog
 from unmaze.search import promises
 
 pytestmark = pytest.mark.usefixtures("unoptimized")
@@ -295,7 +296,8 @@ def test_the_audit_is_short_and_leaves_no_trace(monkeypatch):
 
     monkeypatch.setattr(promises, "SECONDS", 0.1)
     asleep = Problem(0, lambda n: time.sleep(999) if n else [1, 2], lambda n: n == 1)
-    assert unmaze.cheapest(asleep, timeout=0.2).cost == 1
+    if watchdog.SIGNAL:  # Windows cannot interrupt a sleep
+        assert unmaze.cheapest(asleep, timeout=0.2).cost == 1
     assert unmaze.cheapest(Problem(0, lambda n: all(iter(lambda: n, 0)) and [1, 2], asleep.goal)).cost == 1
 
 

@@ -13,10 +13,18 @@ import unmaze
 from unmaze import Cover, InputError, Move, Problem, Stopped
 from unmaze.puzzles.cover.branching import MultiplicityBranching
 from unmaze.puzzles.cover.replay import ReplayedBranching
+from unmaze.runtime import watchdog
 from unmaze.search import dominance_audit
+from unmaze.tree import proved_bound
 
 ENGINES = ["python", "native"]
 ROOM = 40
+
+
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """Or a slow machine gives a looser bound."""
+    monkeypatch.setattr(proved_bound, "MOST_SECONDS", 1.0)
 
 
 # A knapsack with two limits. A state is (seed, items left, weight, volume, value).
@@ -166,6 +174,7 @@ def test_no_open_state_is_lost_by_threads_a_guard_or_a_checkpoint(tmp_path, unop
     assert bounds == [10 + 128, 10 + 128, 10 + 64, 10 + 16]
 
 
+@pytest.mark.skipif(not watchdog.SIGNAL, reason="Windows cannot interrupt a sleep")
 def test_a_step_that_is_interrupted_loses_no_open_state():
     def bound(state):
         if state == "slow":
