@@ -50,7 +50,7 @@ def test_it_resumes_from_what_a_crash_at_any_moment_leaves(tmp_path, monkeypatch
     for copy in [*copies, tmp_path / "run"]:
         resumed = unmaze.explore(EIGHT, checkpoint=copy, workers=1)
         assert (resumed.layers, resumed.farthest) == (whole.layers, whole.farthest)
-        assert resumed.total == resumed.nodes == 181_440 and len(files_in(copy)) == 4
+        assert resumed.total == resumed.nodes == 181_440 and len(files_in(copy).keys() - {"lock.unmaze"}) == 3
 
 
 def test_limits_and_ctrl_c_save_it(tmp_path, monkeypatch, run):

@@ -277,7 +277,7 @@ def test_the_commands(run, tmp_path):
     page, file = tmp_path / "page.html", tmp_path / "stairs.py"
     [record] = run("queens", "sample", 6, "--count", 3, "--seed", 1, "--json", "--html", page).records
     assert [*map(tuple, record["solutions"])] == sample(Queens(6), 3, seed=1).solutions
-    assert record["count"] == 4 and "3 random draws from 4 solutions" in page.read_text()
+    assert record["count"] == 4 and "3 random draws from 4 solutions" in page.read_text("utf-8")
     assert run("queens", "sample", 3).status == 1
     assert run("queens", "sample", "--count", -1).status == 2
     (cover := tmp_path / "one.dlx").write_text("a b\na b\n")

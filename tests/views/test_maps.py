@@ -153,7 +153,7 @@ def ask(run, tmp_path):
 def test_a_command_paints_the_files_grid(ask, tmp_path):
     page = tmp_path / "page.html"
     assert ask(MAZE, "shortest", "--html", page).out == ask(MAZE, "shortest", "--ignore", "grid").out
-    assert recordings(page.read_text())[0]["board"]["cols"] == 5
+    assert recordings(page.read_text("utf-8"))[0]["board"]["cols"] == 5
     printed = ask(MAZE, "shortest", "--trace", "--use", "grid").out
     assert "enqueue, depth 2, by right:\n(0, 2)\n**@#.\n:#...\no..#G\n" in printed
     assert printed.endswith("down: (2, 4)\n***#.\n.#***\n...#@\n")
@@ -199,6 +199,6 @@ def test_a_command_uses_the_files_draw(ask):
 def test_a_name_that_does_not_fit_is_left_out_unless_it_is_asked_for(ask, tmp_path, source):
     page = tmp_path / "page.html"
     plain, done = ask(MAZE, "shortest"), ask(source, "shortest", "--html", page)
-    assert (done.status, done.out) == (0, plain.out) and not recordings(page.read_text())[0]["board"]
+    assert (done.status, done.out) == (0, plain.out) and not recordings(page.read_text("utf-8"))[0]["board"]
     name = "grid" if "grid" in source else "draw"
     assert ask(source, "shortest", "--use", name).status == (0 if "####" in source else 2)
