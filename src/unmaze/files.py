@@ -30,7 +30,9 @@ def read_text(path: FileName) -> str:
             sys.stdin.fileno() if name == "-" else name, encoding="utf-8-sig", closefd=name != "-"
         ) as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe
-            text = file.read(MAX_CHARACTERS + 1) if size <= MAX_CHARACTERS else ""
+            # A limit allocates a buffer of its size, so a file of known size is read without one.
+            most = None if size and file.seekable() else MAX_CHARACTERS + 1
+            text = file.read(most) if size <= MAX_CHARACTERS else ""
     except OSError as error:
         raise InputError(f"cannot read {name!r}: {error.strerror}") from None
     except UnicodeDecodeError:

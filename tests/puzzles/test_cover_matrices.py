@@ -17,7 +17,7 @@ NUMBERED, BY_ITEM, BY_NAME = [["0 1", "2"], ["0", "1 2"]], [["a b", "c"], ["a", 
 @pytest.fixture
 def cover(run, tmp_path):
     def command(verb, text, *flags):
-        (file := tmp_path / "matrix").write_text(text)
+        (file := tmp_path / "matrix").write_text(text, "utf-8")
         return run("cover", verb, file, *flags)
 
     return command
