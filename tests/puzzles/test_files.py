@@ -32,7 +32,7 @@ SLIDE, QUEENS, COVER = "slide solve --file", "queens count --file", "cover count
 def test_an_oversized_file_takes_little_memory(run, tmp_path, monkeypatch, command, head, part, message):
     monkeypatch.setattr("unmaze.puzzles.queens.reader.MAX_N", 1000)
     monkeypatch.setattr("unmaze.files.MAX_CHARACTERS", 2 * SIZE)
-    (file := tmp_path / "large").write_text(head + part * (SIZE // len(part)))
+    (file := tmp_path / "large").write_text(head + part * (SIZE // len(part)), newline="")
     run(*command.split(), "missing")  # loads the command
     tracemalloc.start()
     try:

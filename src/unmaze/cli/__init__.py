@@ -1,6 +1,5 @@
 """The command line: each command parses, calls a verb, and prints."""
 
-import errno
 import gc
 import os
 import re
@@ -13,7 +12,7 @@ import click
 
 from ..errors import InputError
 from ..results import Stopped
-from .output import DONE, INTERRUPTED, Output
+from .output import DONE, INTERRUPTED, Output, is_closed_pipe
 
 FILES = {"run": "file", "queens": "queens", "slide": "slide", "cover": "cover"}
 
@@ -72,11 +71,9 @@ def run(arguments: list[str]) -> int:
         status = answer(arguments, output)
         sys.stdout.flush()
         return status
-    except BrokenPipeError:
-        raise
     except OSError as error:
-        if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
-            raise BrokenPipeError from None  # which is how Windows reports a pipe that its reader has closed
+        if is_closed_pipe(error):
+            raise BrokenPipeError from None
         return output.crash(f"failed: {error}")
     except MemoryError:
         return output.crash("failed: out of memory")

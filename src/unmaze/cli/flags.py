@@ -9,7 +9,7 @@ import click
 from ..errors import InputError
 from ..runtime.options import CHECKS, ENGINES
 from ..views.terminal import Film
-from .output import Output
+from .output import Output, is_closed_pipe
 
 DELAY, LONGEST_DELAY = 0.25, 60
 
@@ -39,9 +39,10 @@ def gathered(command: Command) -> Command:
         page = PageWriter(html, other_files=[given.get("file"), options.get("checkpoint"), "/dev/stdin"])
         try:
             return command(output=Output(as_json, stats, page), options=options, **given)
-        except BrokenPipeError:
-            fate = "is cut short" if page.titles else "is not written"
-            Output().note(f"the output was closed before the end, so {html!r} {fate}")
+        except OSError as error:
+            if is_closed_pipe(error):
+                fate = "is cut short" if page.titles else "is not written"
+                Output().note(f"the output was closed before the end, so {html!r} {fate}")
             raise
         finally:
             page.save()

@@ -187,3 +187,10 @@ def any_digits() -> Iterator[None]:
         yield
     finally:
         sys.set_int_max_str_digits(most)
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Whether the reader of the output has closed it. Windows reports that as an invalid argument."""
+    if sys.platform == "win32" and type(error) is OSError:
+        return error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError)

@@ -7,6 +7,7 @@ from pathlib import Path
 from traceback import StackSummary, TracebackException
 
 from ..errors import InputError
+from .output import is_closed_pipe
 
 OURS = f"{Path(__file__).parents[1]}{os.sep}"
 
@@ -32,9 +33,9 @@ def blaming_the_user(path: str) -> Iterator[None]:
     """Report errors in the user's code. `sys.exit` is one too: its status must not look like an answer."""
     try:
         yield
-    except (BrokenPipeError, MemoryError):
-        raise
     except (Exception, SystemExit) as error:
+        if isinstance(error, MemoryError) or is_closed_pipe(error):
+            raise
         report = TracebackException.from_exception(error)
         if trimmed(report, path) or isinstance(error, SyntaxError):
             blame = ErrorInFile(f"{type(error).__name__}: {report}", "".join(report.format()).rstrip())
