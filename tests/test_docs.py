@@ -45,7 +45,7 @@ def run_page(run, tmp_path, monkeypatch):
                 exec(compile(block, str(file), "exec"), names)
             elif language == "pycon":
                 test = doctest.DocTestParser().get_doctest(block, names, str(page), str(page), 0)
-                runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+                runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
                 assert runner.run(test, clear_globs=False).failed == 0
                 names = test.globs
             elif language == "console":

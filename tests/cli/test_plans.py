@@ -3,6 +3,7 @@
 import gc
 import json
 import sys
+import threading
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -200,8 +201,9 @@ def test_ctrl_c_at_any_call_keeps_a_true_best_and_bound(method):
         return unmaze.best(problem, minimize=time, bound=time, method=method, **options).value
 
     def interrupt(frame, event, _):
-        # An exception in a generator that is being closed would be lost.
-        if event == "call" and not frame.f_code.co_flags & CO_GENERATOR and next(calls) == fuse:
+        # An exception in a generator that is being closed would be lost, and `threading` survives none.
+        is_safe = not frame.f_code.co_flags & CO_GENERATOR and frame.f_globals is not vars(threading)
+        if event == "call" and is_safe and next(calls) == fuse:
             raise KeyboardInterrupt(frame.f_code.co_filename)
 
     expanded, values = [], []

@@ -1,6 +1,7 @@
 """What a user reads when code is left to Python."""
 
 import re
+import sys
 
 import generated
 import pytest
@@ -69,6 +70,7 @@ def test_an_effect_after_a_handler_that_python_would_run_is_refused():
     assert "line 4: what may be a side effect" in refusal(source)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such file name")
 def test_a_users_text_stays_text(tmp_path, run):
     text = "start = 0\ngoal = bool\ndef moves(n):\n    return [id('\x1b[2J[red]\u202e'), id(n)]\n"
     (file := tmp_path / "a\x1b[1m\nb.py").write_text(text, "utf-8")
