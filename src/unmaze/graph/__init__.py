@@ -13,4 +13,7 @@ plain_counts counts of paths for an interpreted space
 ranking      finds the path that has a given rank
 paths, distances        what a finished search gives
 position     how far a breadth-first search has come
+
+In the interpreter, the calls to a space would take longer than simple moves do. That is why `inlined` repeats
+some searches as plain loops.
 """

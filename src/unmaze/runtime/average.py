@@ -1,4 +1,10 @@
-"""A count that is a weighted average of other counts, as in Burnside's lemma. They are made one by one."""
+"""A count that is a weighted average of other counts, as in Burnside's lemma. They are made one by one.
+
+A cover with `symmetries` counts the terms in the order of `puzzles/cover/symmetry/group.py`. A checkpoint's
+field `terms` has the number of terms that are `finished`, and their weighted `sums`. Each sum is a pair: a
+number of options (null without `by`), and a count in hexadecimal. Until all terms are finished, `tasks`,
+`total`, `findings` and `shortcut` describe the present term. Every later release must read this format.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

@@ -2,6 +2,8 @@
 
 Backtracking begins, and shows roughly how long it will take. The shortcut may have a small fraction of that
 time; or more, while it promises to finish first. Whichever finishes gives the answer.
+
+The loop sees one search, so both methods share its limits and its checkpoint.
 """
 
 from abc import abstractmethod

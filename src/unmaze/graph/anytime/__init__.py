@@ -9,4 +9,7 @@ registry      what a search may ask of the registry that holds its nodes
 interpreted   a registry of Python's objects; the reference for the packed one
 packed/       a registry of rows of bits, with the user's functions compiled
 beam, best_first        one algorithm each
+
+These searches work on a *registry* instead of a space. A registry drops each child that is dominated, cannot
+beat the record or does not fit in the beam.
 """

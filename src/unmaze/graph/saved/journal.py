@@ -1,6 +1,20 @@
 """The checkpoint of a breadth-first search: a folder, to which each save adds the newest states.
 
-`docs/internals/checkpoints.md` describes the files; every later release must read them.
+`docs/internals/checkpoints.md` describes the manifest. Every later release must read the manifest and logs.
+
+A log is a series of records. Each has a word with its header's length, a JSON header, and as many `bytes` as
+the header says.
+
+- In the log `states`, a record has `length` states, in the order found. If `parents` is true, a word follows
+  for each state, with its parent's number. The header has a `form` whenever that changes. A finished search
+  keeps only the path, or the farthest states.
+- The log `counts` has the number of shortest paths to each state, from the last finished layer on. Each takes
+  `width` bytes.
+
+If `form` is null, the states are a pickled list. An object that is older than the search is saved as a
+*name*, such as `moves.MAZE.doors[2]`. This is the shortest way to it from the problem's functions.
+
+Otherwise each state is a row of words, and `form` gives the row's shape (`shapes.py`).
 """
 
 import json

@@ -1,4 +1,38 @@
-"""The checkpoint of `count_paths`. A save holds all the states that the search has, and replaces the last."""
+"""The checkpoint of `count_paths`. A save holds all the states that the search has, and replaces the last.
+
+Every later release must read this format. It extends the format of a breadth-first search, which `journal.py`
+describes. In the manifest, `search` is `"breadth-first"`, and the log `states` is the same as in that search.
+Each save has new logs. Totals are in hexadecimal. Values and costs are written as in a tree search's
+`findings`.
+
+- `question` is `"count_paths"` or `"count_paths by cost"`. A function `by` is part of `fingerprint` and
+  `places`.
+- `depth` is that of the layer being expanded. It and the other fields of progress are missing until the first
+  save.
+- `starts` counts the starts, and `nodes` includes the dropped states.
+- `states` counts the saved states. The first `expanded` have been expanded, and their layer ends at
+  `layer_end`.
+- `total` counts the paths to goals so far. `totals` has pairs of a value or cost and its number of paths.
+- `sentinels`, with the log `counts`, says how many of the first states are kept only to detect a move back.
+- `paths` and `engine` appear when the search is done. There are then no logs.
+
+While every move has led to the next layer, there is a log `counts`. Its records cover the states from
+`expanded` on. A record has `counts` numbers. Each has `limbs` digits of 62 bits, one to a word, the lowest
+first. By cost, the header also has `costs`, and there is a count for each cost of each state. The counts are
+then followed by a word for each count (the index of its cost), and a word for each state (its number of
+counts).
+
+Otherwise there is a log `links`. Each record extends one `column` with items of 4 bytes. Move 0 means no
+move.
+
+- `latest` has the last move into each state.
+- `source` has each move's parent.
+- `earlier` has each move's predecessor among the moves into the same state.
+- `prices` has the index of each move's cost in the header's `costs`.
+- `goals` has the goals' numbers.
+
+In `costs`, a float is a pair: its value, and the rounding error of its sum.
+"""
 
 from collections.abc import Iterator
 from time import perf_counter

@@ -1,7 +1,32 @@
 """Rows of bits, read by Python alone.
 
-A *shape* says what a row holds, as `docs/internals/checkpoints.md` describes. Checkpoints store shapes, so
-each name in a shape must keep its meaning: a type that comes to be packed in another way needs a new name.
+A *shape* says what a row holds. Checkpoints store shapes, so each name in a shape must keep its meaning: a
+type that comes to be packed in another way needs a new name.
+
+From the lowest bit up, a row has a 1 bit and then its fields. A `form` has a `shape`, and gives the width and
+signedness of each of its `fields`. A signed number has half of its range added. A shape's own fields, which
+this table lists, come before those of its parts.
+
+    ["none"]                            no fields
+    ["nothing"]                         no fields; this is the item of an always empty collection
+    ["int", words]                      each word, the lowest first
+    ["bool"]                            0 or 1
+    ["char"]                            a code point
+    ["float"]                           the bits of a double
+    ["complex"]                         two doubles, each with its bytes reversed
+    ["symbol", texts]                   an index into `texts`, or `~c` for the character `c`
+    ["named", names]                    an index into `names`
+    ["union", shape, ...]               the index of the shape that follows
+    ["record", name or null, shape, ...]
+                                        no fields; this is a named or plain tuple
+    ["object", name, has_gaps, [[attribute, shape], ...], order]
+                                        one field that is never stored, and a bit for each missing
+                                        attribute, which is stored only if `has_gaps`
+    ["tuple", shape]                    the length; all items share the fields that follow
+
+The shapes `list`, `deque`, `set`, `frozenset` and `str` are like `tuple`, and so is `dict`, whose items are
+pairs. `order` lists the attributes as `vars` does, unless the object has an attribute `(order)`. Older files
+lack `order`.
 """
 
 import struct

@@ -1,4 +1,16 @@
-"""`explore` for a sliding puzzle: counts the boards at each distance from the start, on bitmaps."""
+"""`explore` for a sliding puzzle: counts the boards at each distance from the start, on bitmaps.
+
+A checkpoint is a folder (`docs/internals/checkpoints.md`), which every later release must read. The manifest
+has the start as text in `board`, and `layers` and `seconds` as in any breadth-first search. Two logs of words
+appear at the first save after the start.
+
+- `contents` has the depth of each row's layer, and then each row's number of states.
+- `rows` has the bits of each row that holds any state.
+
+Each cell of the blank, from last to first, has a bit for each order of the tiles, in lexicographic order. A
+row has (7 + the shorter side)! of these bits, or all of them if there are fewer. `orientation.py` numbers the
+cells and tiles.
+"""
 
 from collections import deque
 from collections.abc import Iterator
@@ -26,7 +38,7 @@ SEARCH_PER_SAVE = 4
 
 
 class BitmapExploration(Stepwise, Layers):
-    """Runs a `BitmapBFS` on all the tiles. `docs/internals/checkpoints.md` says what it saves in `folder`."""
+    """Runs a `BitmapBFS` on all the tiles. The module's docstring says what it saves in `folder`."""
 
     engine, stride = "native", 0
 

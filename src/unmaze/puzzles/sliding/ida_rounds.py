@@ -2,6 +2,10 @@
 
 A path is the round's bound, followed by the blank's *ways*: 0 to 3 for up, down, left and right. A path does
 not depend on the heuristic, so a task can go on with better tables, on another engine or in another release.
+
+The ways are those of the board as `orientation.py` turns it. In a checkpoint, `findings` has the moves of the
+shortest solution so far, or null, and the nodes at the end of each round. Every later release must read this
+format.
 """
 
 import threading

@@ -1,6 +1,10 @@
 """Saving a tree search, to resume it.
 
 `docs/internals/checkpoints.md` describes the file; every later release must read it.
+
+A task's `witness` is text in three parts. The first is `^` and a digest of the children and results along
+`first`, without the last node's results. The second is a digest of their order. The third has the children's
+indices at each depth, sorted by digest.
 """
 
 from __future__ import annotations

@@ -2,6 +2,18 @@
 
 If a layer does not fit in memory, the part that does is taken to the end first, and the rest waits on a
 stack. States in different parts are not merged, so that is slower, but the sum is the same.
+
+A checkpoint saves this count in its field `shortcut`, which every later release must read:
+
+- `order` lists the items' numbers, in the order in which their options are decided. Secondary items are
+  numbered in the order of their lists of options.
+- `parts` is a stack of pairs: the number of steps that a layer has passed, and its unexpanded states.
+- `target` is the layer that the last part is being expanded into, or null.
+- `counts` has pairs: a number of options (null without `by`), and the finished solutions in hexadecimal.
+
+A layer's `shape` gives its numbers of states, sizes, limbs in a count, and words in a state. Its `states`,
+`counts` and `smallest` are little-endian words of 64 bits, in Base64. `smallest` is the number of options for
+each state's first count. `steps.py` lays out a state, and `layers.py` lays out a count.
 """
 
 from base64 import b64decode, b64encode

@@ -10,6 +10,28 @@
     bookmarks    a solution as plain numbers, from which another process can find it again
 
 Checkpoints store these digests, so changing how any of them is made needs a new format.
+
+These fields of a checkpoint identify the problem:
+
+- `fingerprint` is the SHA-256 of a tree search's `max_depth`, and of a built-in puzzle with its symmetries.
+- `places` has a digest for each function, variable and attribute, under a name such as `moves.WALLS`.
+- `scratch` lists the places that are counters or memos.
+- `arguments` has digests of the `target` and of a cover's option names, where the answer depends on them.
+  Another digest covers any cached values that were out of date when the search began.
+- `inputs` has a digest for each thing that the functions have read. Its keys are `variable NAME`, `variables`
+  (their names), `file PATH` (its bytes), `path PATH` (its type and size), `type PATH`, `folder PATH`, `cwd`
+  and `argv`.
+- `has_all_inputs` is false if the search began in an earlier format, and may have read other inputs then.
+- `reads_standard` is present if the search began in format 2 with Homebrew's Python. That format took the
+  standard library there for the user's code, so the search continues to do so.
+- `probes` counts the nodes that were probed, and `behaviour` is a digest of the results.
+
+Version 2 has no `arguments`, `inputs` or `has_all_inputs`. Its `places` digest a table of 256 or more items
+in a slower way. A witness without `^` includes the last node's results.
+
+Version 1 also has no `places`, `scratch`, `probes`, `behaviour` or `findings`. Its `fingerprint` covers the
+functions less deeply, and may differ between versions of Python. It resumes only with the same order of
+children.
 """
 
 import hashlib
