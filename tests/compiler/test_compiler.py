@@ -20,6 +20,7 @@ from processes import send, started
 
 import unmaze
 from unmaze import InputError, Problem
+from unmaze.runtime.memory import address_space_left
 
 pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore::DeprecationWarning")
 
@@ -330,6 +331,8 @@ def test_an_endless_function_hears_ctrl_c(tmp_path, verb, body):
     ("expression", "error"), [("len((n,) * 2**61)", MemoryError), ("(n,)[n + 10**9]", IndexError)]
 )
 def test_a_wrong_function_raises_and_does_not_crash(expression, error):
+    if error is MemoryError and address_space_left() < math.inf:
+        pytest.skip("under `ulimit -v`, a MemoryError stops the search")
     names = generated.load(f"def moves(n):\n    return [{expression}]\n", "<wrong>")
     for verb in unmaze.count, unmaze.explore:
         with pytest.raises(error):

@@ -19,7 +19,7 @@ from checkers import python
 import unmaze
 from unmaze import InputError, Problem, Queens, Stopped
 from unmaze.runtime import watchdog
-from unmaze.runtime.memory import mean_size
+from unmaze.runtime.memory import address_space_left, mean_size
 from unmaze.runtime.options import Options
 from unmaze.tree import best
 
@@ -178,6 +178,7 @@ def test_a_limit_on_the_address_space_stops_a_search(verb, options):
     assert (done.stdout, done.stderr) == ("memory\n", "")
 
 
+@pytest.mark.skipif(address_space_left() < 2**60, reason="under `ulimit -v`, a MemoryError stops the search")
 def test_a_memory_error_of_the_users_own_comes_through():
     with pytest.raises(MemoryError):
         unmaze.explore(Problem(0, lambda n: [bytes(1 << 60)]), engine="python")

@@ -217,7 +217,7 @@ def read_record(
     """
     try:
         with path.open("rb") as file:
-            data = file.read(LARGEST)
+            data = file.read(min(LARGEST, os.fstat(file.fileno()).st_size))
     except FileNotFoundError:
         return None
     except OSError as error:
