@@ -15,6 +15,7 @@ from resuming import count_in_bits
 import unmaze
 from unmaze import Cover, InputError, Problem, Stopped
 from unmaze.puzzles.cover.merging.count import FrontierCount
+from unmaze.runtime.memory import address_space_left
 from unmaze.runtime.options import Options
 from unmaze.runtime.tree import Task
 from unmaze.search.engines import job_for
@@ -230,6 +231,7 @@ def test_the_timeout_covers_the_setup(monkeypatch):
     ids=range(5),
 )
 @pytest.mark.slow
+@pytest.mark.skipif(address_space_left() < 2**60, reason="under `ulimit -v`, a search holds a reserve")
 def test_memory_stays_near_the_limit(options, times, engine, workers):
     with suppress(Stopped):  # load this cover's own kernel, since Numba may have to compile it
         unmaze.count(Cover(options, times=times), memory=6_000_000, max_nodes=1, engine=engine)

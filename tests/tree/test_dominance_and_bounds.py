@@ -25,6 +25,7 @@ ROOM = 40
 def unhurried(monkeypatch):
     """Or a slow machine gives a looser bound."""
     monkeypatch.setattr(proved_bound, "MOST_SECONDS", 1.0)
+    monkeypatch.setattr("unmaze.runtime.checkpoint.file.perf_counter", lambda: 0.0)  # so every step is noted
 
 
 # A knapsack with two limits. A state is (seed, items left, weight, volume, value).
