@@ -74,9 +74,9 @@ def test_ctrl_c_saves(tmp_path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        unmaze.count(Queens(8), checkpoint=tmp_path / "count", progress=interrupt)
+        unmaze.count(Queens(8), checkpoint=tmp_path / "count", progress=interrupt, engine="python")
     assert json.loads((tmp_path / "count").read_text())["nodes"] > 0
-    assert unmaze.count(Queens(8), checkpoint=tmp_path / "count").nodes == 2057
+    assert unmaze.count(Queens(8), checkpoint=tmp_path / "count", engine="python").nodes == 2057
 
 
 @pytest.mark.parametrize(
