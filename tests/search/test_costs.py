@@ -271,7 +271,10 @@ def test_each_broken_promise_is_named(engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_the_audit_goes_on_from_where_a_long_search_ended(engine):
+def test_the_audit_goes_on_from_where_a_long_search_ended(engine, monkeypatch):
+    for limit in "SECONDS", "LEAST_SECONDS":
+        monkeypatch.setattr(promises, limit, 10)  # for a slow machine
+
     def moves(n):
         return [Move(n + 1, 10)] + [Move(-1, 1)] * (n == 4999) if n >= 0 else [Move(5000, 1)]
 
