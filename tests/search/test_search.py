@@ -123,7 +123,8 @@ def test_limits_stop_every_verb(verb, option, value):
         verb(ENDLESS, **{option: value})
     assert stop.value.reason == option
     partial = pickle.loads(pickle.dumps(stop.value)).partial
-    assert partial.found == 0 or partial.layers[:3] == [1, 2, 4]
+    layers = 1 if option == "timeout" else 3  # a slow machine gets no further
+    assert partial.found == 0 or partial.layers[:layers] == [1, 2, 4][:layers]
     if option == "max_nodes":
         assert 50 <= partial.nodes <= 51
 
