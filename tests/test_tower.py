@@ -9,7 +9,7 @@ import unmaze
 
 SOURCE = Path(unmaze.__file__).parent
 FLOORS = [
-    {"errors", "cache", "plain"},
+    {"errors", "cache", "plain", "scopes"},
     {"problem", "files"},
     {"results", "rounding"},
     {"model"},

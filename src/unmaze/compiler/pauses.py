@@ -2,8 +2,10 @@
 
 import gc
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+
+from ..scopes import set_to
 
 
 class Pauses:
@@ -34,13 +36,8 @@ CURRENT = ContextVar("pauses", default=NEVER)
 pauses = CURRENT.get
 
 
-@contextmanager
-def pausing(how: Pauses) -> Iterator[None]:
-    token = CURRENT.set(how)
-    try:
-        yield
-    finally:
-        CURRENT.reset(token)
+def pausing(how: Pauses) -> AbstractContextManager[None]:
+    return set_to(CURRENT, how)
 
 
 @contextmanager

@@ -30,6 +30,7 @@ from ..runtime.puzzle import Puzzle
 from ..runtime.search import Search
 from ..runtime.tiering import TieredRun
 from ..runtime.watchdog import Watchdog
+from ..scopes import set_to
 from ..tree.backtrack import Tree
 from ..tree.best import BestSoFar, Objective
 
@@ -82,12 +83,10 @@ class AuditLimits:
         """Run an audit. The answer is already found, so the audit's own watchdog replaces the verb's."""
         if IS_AUDITING.get():  # this search is part of a user's function, in another search's audit
             return
-        token, self.options.watchdog.grace = IS_AUDITING.set(True), inf
-        try:
-            with suppress(Stopped), Watchdog(self.seconds, may_block=self.options.timeout is not None):
-                audit()
-        finally:
-            IS_AUDITING.reset(token)
+        self.options.watchdog.grace = inf
+        may_block = self.options.timeout is not None
+        with set_to(IS_AUDITING, True), suppress(Stopped), Watchdog(self.seconds, may_block=may_block):
+            audit()
 
     @property
     def has_time(self) -> bool:

@@ -1,7 +1,7 @@
 """Which view draws a problem."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from ..puzzles.cover import Cover
 from ..puzzles.queens import Queens
 from ..puzzles.sliding import Sliding
 from ..results import Event
+from ..scopes import set_to
 from .drawings import Draw, checked_draw, drawn
 from .maps import Map
 from .queens import QueensView
@@ -61,14 +62,9 @@ def look_of(draw: Draw | None, grid: object, problem: Problem | None) -> Look:
     return Look(checked_draw(draw), None if grid is None else Map(grid, problem and starts_of(problem)[0]))
 
 
-@contextmanager
-def shown_with(look: Look) -> Iterator[None]:
+def shown_with(look: Look) -> AbstractContextManager[None]:
     """Give this look to every view that is chosen inside the block."""
-    token = LOOK.set(look)
-    try:
-        yield
-    finally:
-        LOOK.reset(token)
+    return set_to(LOOK, look)
 
 
 def view_of(problem: Problem | None) -> View:

@@ -5,8 +5,8 @@ each item is done by NumPy or a built-in, and a table of a million costs little.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from enum import Enum
 from functools import cached_property
@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ...scopes import set_to
 from ..pauses import NEVER, Unwinding, pauses
 from ..types.base import DEEPEST, NOTHING, Type, Unsupported, join_all
 
@@ -48,13 +49,8 @@ class LargeTable(Unwinding):
 READING = ContextVar("reading", default=TableReading.WHOLE)
 
 
-@contextmanager
-def reading(how: TableReading) -> Iterator[None]:
-    token = READING.set(how)
-    try:
-        yield
-    finally:
-        READING.reset(token)
+def reading(how: TableReading) -> AbstractContextManager[None]:
+    return set_to(READING, how)
 
 
 def infers(*classes: Any) -> Callable[[Inferrer], Inferrer]:

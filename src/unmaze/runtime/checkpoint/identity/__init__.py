@@ -44,6 +44,7 @@ from typing import Any
 
 from ....model.functions import codes_in
 from ....problem import Problem
+from ....scopes import set_to
 from ...puzzle import Puzzle
 from ...tree import Task
 from ..file import OtherProblem
@@ -120,12 +121,10 @@ class Identity:
         if not (was_misplaced or record.get("reads_standard")):
             yield
             return
-        token, self.reads_standard = STANDARD.set(STANDARD_IN_FORMAT_2), True
-        try:
+        self.reads_standard = True
+        with set_to(STANDARD, STANDARD_IN_FORMAT_2):
             self.reading, self.behaviour.shared = self.read(), shared_parts(self.problem.start)
             yield
-        finally:
-            STANDARD.reset(token)
 
     def read(self, version: int = 3) -> Reading:
         return Reading(self.roots, lambda items: self.check(), version)
